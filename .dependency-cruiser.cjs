@@ -1,0 +1,38 @@
+// Bottom first. A folder may import only from the rows above its own in this list.
+const layers = [
+  ['common'],
+  ['isa', 'binary', 'dwarf'],
+  ['jit'],
+  ['gpu'],
+  ['runtime'],
+  ['debugger'],
+  ['terminal'],
+  ['cli'],
+];
+
+const importsPointDown = layers.flatMap((layer, level) =>
+  layer.map((folder) => ({
+    name: `${folder}-imports-point-down`,
+    severity: 'error',
+    from: { path: `^src/${folder}/` },
+    to: { path: '^src/', pathNot: `^src/(${[folder, ...layers.slice(0, level).flat()].join('|')})/` },
+  })),
+);
+
+module.exports = {
+  forbidden: [
+    ...importsPointDown,
+    {
+      name: 'every-folder-has-a-layer',
+      severity: 'error',
+      from: { path: '^src/', pathNot: `^src/(${layers.flat().join('|')})/` },
+      to: {},
+    },
+    { name: 'imports-resolve', severity: 'error', from: {}, to: { couldNotResolve: true } },
+  ],
+  options: {
+    parser: 'swc',
+    doNotFollow: { path: 'node_modules' },
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'node', 'default'] },
+  },
+};

@@ -1,0 +1,272 @@
+/** What the layers above see of the virtual GPU. Everything here is used from the main thread. */
+import type { AddressSpace } from '../common/address-space.js';
+import type { AddressRange } from '../common/ranges.js';
+import type { Target, WaveSize } from '../isa/targets.js';
+
+export type Vector3 = readonly [number, number, number];
+
+export interface DeviceOptions {
+  readonly target: Target;
+  /** Picks the wave schedule. Without one, waves and work-groups run in their natural order. */
+  readonly seed?: number;
+  /** Threads that execute waves. */
+  readonly jobs: number;
+  /** Note where each lane is switched off. It costs a little speed. */
+  readonly tracksLanes: boolean;
+}
+
+export interface Device {
+  readonly target: Target;
+  readonly computeUnits: number;
+  readonly memory: GlobalMemory;
+
+  /** Called with the device paused. It stays paused until `resume`, which the handler may call at once. */
+  onStop: (stop: DeviceStop) => void;
+  /** Something that hardware lets pass but is probably a bug. Reported once for each instruction. */
+  onWarning: (warning: DeviceWarning) => void;
+  /** A worker died: a bug of ours, or no memory. The device is unusable. */
+  onFailure: (error: Error) => void;
+
+  /** Makes a range of global memory executable. Its bytes must not change until `removeCode`. */
+  addCode(range: AddressRange): void;
+  removeCode(range: AddressRange): void;
+  /** Starts serving the AQL ring of the `amd_queue_t` at this global address. Returns the queue's id, from 1. */
+  addQueue(address: number): number;
+  removeQueue(id: number): void;
+  /** Makes the device look at its queues, as the stand-in's doorbell does. */
+  ringDoorbell(): void;
+
+  readonly paused: boolean;
+  /**
+   * Returns once no wave runs and no packet is read. A stop that came in the meantime is kept, and is delivered after
+   * the next `resume` before anything runs.
+   */
+  pause(): void;
+  /** Runs every wave that is not held. With `onlyWave`, runs just that one, and starts no new wave. */
+  resume(onlyWave?: Wave): void;
+  /** Pauses if need be, and leaves the device as it found it. */
+  whilePaused<T>(action: () => T): T;
+
+  /** Needs a paused device. Fills the free wave slots first, as hardware would have; that changes no schedule. */
+  waves(): Wave[];
+  /** Needs a paused device. */
+  dispatches(): Dispatch[];
+  queues(): Queue[];
+  statistics(): DeviceStatistics;
+
+  /** Replaces the set. A wave stops before it executes such an instruction, and goes past it when resumed. */
+  setBreakpoints(addresses: readonly number[]): void;
+  /** Replaces the set. A wave stops just after an instruction that touches such a range. */
+  setWatches(watches: readonly Watch[]): void;
+  /** Whether `s_trap 3` stops the wave. Off at first, as it is with no debugger. */
+  setDebugTraps(enabled: boolean): void;
+
+  close(): Promise<void>;
+}
+
+export type AllocationKind =
+  /** From the GPU's own pool. */
+  | 'device'
+  /** From the host's pools: pinned, managed and kernarg memory. */
+  | 'host'
+  /** A loaded code object. */
+  | 'code'
+  /** Queues and signals. */
+  | 'system';
+
+export interface Allocation {
+  readonly address: number;
+  /** As asked for. Access is allowed up to the end of the last page, and an unmapped page follows. */
+  readonly size: number;
+  readonly kind: AllocationKind;
+}
+
+/** Addresses are the program's own 64-bit ones, which fit a number. */
+export interface GlobalMemory {
+  /** The memfd. The program maps `HOST_VISIBLE` of it, at `ARENA_ADDRESS` plus the same offset. */
+  readonly fd: number;
+  readonly capacity: number;
+  readonly available: number;
+
+  /** Page-aligned and zeroed. Undefined when memory has run out. */
+  allocate(size: number, kind: AllocationKind, alignment?: number): Allocation | undefined;
+  /** False if no allocation starts there. */
+  free(address: number): boolean;
+  allocationAt(address: number): Allocation | undefined;
+  /** The live allocation closest to an address, and whether the address lies in one that was freed. */
+  surroundings(address: number): { readonly nearest?: Allocation; readonly freed?: Allocation };
+
+  /**
+   * Lets the device reach memory of process `pid` that lies outside the arena, on a slow path. Both the host's address
+   * and the returned alias resolve.
+   */
+  mapHost(pid: number, range: AddressRange): number;
+  /** Undoes the latest `mapHost` that started at this host address. False if there is none. */
+  unmapHost(address: number): boolean;
+  /** The host's address for an alias, and any other address unchanged. */
+  hostAddressOf(address: number): number;
+
+  /** The arena's own bytes, not a copy. Undefined unless one allocation's pages hold the whole range. */
+  view(address: number, length: number): Uint8Array | undefined;
+  /** A copy, from the arena or from mapped host memory. Undefined if any of it is unmapped. */
+  read(address: number, length: number): Uint8Array | undefined;
+  write(address: number, bytes: Uint8Array): boolean;
+}
+
+export interface Queue {
+  readonly id: number;
+  readonly ringAddress: number;
+  readonly ringBytes: number;
+  readonly readIndex: number;
+  readonly writeIndex: number;
+}
+
+export interface Dispatch {
+  /** Counts from 1 over all queues. */
+  readonly id: number;
+  readonly queueId: number;
+  /** The packet's index in its queue. */
+  readonly packetId: number;
+  /** The AQL header, which holds the barrier bit and the fence scopes. */
+  readonly header: number;
+  readonly dimensions: number;
+  /** In work-items. */
+  readonly gridSize: Vector3;
+  readonly groupSize: Vector3;
+  readonly localBytes: number;
+  readonly privateBytes: number;
+  readonly descriptorAddress: number;
+  readonly entryAddress: number;
+  readonly kernargAddress: number;
+  readonly completionSignal: number;
+}
+
+/** A call that has not returned, with the caller's registers as they were at the call. */
+export interface CallRecord {
+  readonly returnAddress: number;
+  readonly stackPointer: number;
+  readonly framePointer: number;
+  readonly exec: bigint;
+}
+
+/** Where a wave stops stepping: at the first instruction, after at least one, that none of these fields excuses. */
+export interface StepPlan {
+  /** Keep going while the pc is in one of these, unless the function that the step began in has returned. */
+  readonly ranges: readonly AddressRange[];
+  /** Keep going, at full speed, while more calls than this are open. */
+  readonly maxDepth: number;
+  /** Keep going while this lane is off. */
+  readonly lane?: number;
+}
+
+/** A view of a resident wave. Use it only while the device is paused or the wave is held. */
+export interface Wave {
+  /** Counts from 1 in launch order. */
+  readonly id: number;
+  /** False once the wave has ended; then only `id`, `dispatch`, `groupId` and `indexInGroup` hold. */
+  readonly alive: boolean;
+  readonly dispatch: Dispatch;
+  readonly groupId: Vector3;
+  readonly indexInGroup: number;
+  readonly size: WaveSize;
+  /** Lanes from 0 up to this one hold a work-item. */
+  readonly usedLanes: number;
+  /** How many of each the kernel's descriptor asks for. */
+  readonly registerCounts: { readonly scalar: number; readonly vector: number; readonly accumulator: number };
+  /** A wave at a barrier has its pc after the `s_barrier`. */
+  readonly atBarrier: boolean;
+
+  pc: number;
+  readonly exec: bigint;
+  /** A held wave does not run. */
+  held: boolean;
+
+  workItemId(lane: number): Vector3;
+  /** Registers are numbered as in `isa/registers.ts`. Values are unsigned. */
+  scalar(index: number): number;
+  setScalar(index: number, value: number): void;
+  vector(index: number, lane: number): number;
+  setVector(index: number, lane: number, value: number): void;
+
+  /** Undefined if any byte is out of reach. `lane` matters for `private_lane` and `generic`. */
+  read(space: AddressSpace, address: number, length: number, lane: number): Uint8Array | undefined;
+  write(space: AddressSpace, address: number, bytes: Uint8Array, lane: number): boolean;
+
+  /** How many calls are open. */
+  readonly depth: number;
+  /** The shadow call stack, outermost first. */
+  calls(): CallRecord[];
+  /**
+   * The instruction that switched a lane off, and how many calls were open then. Undefined for a lane that is on, or
+   * only masked for a moment by spill code. Needs `tracksLanes`.
+   */
+  switchedOffAt(lane: number): { readonly pc: number; readonly depth: number } | undefined;
+
+  /** Takes effect at the next `resume`, and lasts until a `stepped` or `exited` stop, or until it is replaced. */
+  step(plan: StepPlan | undefined): void;
+  /** Opens a call that returns to the present pc, and jumps to `entry`. The caller sets up the registers. */
+  enterFunction(entry: number): void;
+  /** Saves the registers, pc, call stack and barrier state, and returns the function that puts them back. */
+  checkpoint(): () => void;
+}
+
+export interface Watch extends AddressRange {
+  readonly id: number;
+  readonly space: 'global' | 'local' | 'private_lane';
+  readonly on: 'read' | 'write' | 'access';
+  /** For `local`, any wave of the work-group; for `private_lane`, the wave. */
+  readonly waveId?: number;
+  /** For `private_lane`. */
+  readonly lane?: number;
+}
+
+export interface WatchHit {
+  readonly id: number;
+  readonly lanes: bigint;
+  readonly wrote: boolean;
+}
+
+export interface BadAccess {
+  readonly space: AddressSpace;
+  readonly address: bigint;
+  readonly bytes: number;
+  readonly operation: 'read' | 'write' | 'atomic';
+  /** The first lane at fault. Undefined for a scalar access, which the whole wave makes. */
+  readonly lane?: number;
+  readonly cause: 'unmapped' | 'out_of_range' | 'misaligned';
+}
+
+/** The pc stays on the instruction, which has had no effect, and a resumed wave tries it again. */
+export type Fault =
+  | ({ readonly kind: 'memory' } & BadAccess)
+  /** The pc is outside all loaded code. */
+  | { readonly kind: 'bad_jump' }
+  | { readonly kind: 'illegal_instruction' }
+  | { readonly kind: 'unimplemented'; readonly instruction: string }
+  /** `s_trap`. Only after the debug trap, number 3, does the pc move on. */
+  | { readonly kind: 'trap'; readonly number: number };
+
+export type DeviceStop =
+  | { readonly kind: 'breakpoint' | 'stepped'; readonly wave: Wave }
+  /** A wave with a step plan, or the only wave allowed to run, has ended. */
+  | { readonly kind: 'exited'; readonly wave: Wave }
+  | { readonly kind: 'watch'; readonly wave: Wave; readonly hits: readonly WatchHit[] }
+  | { readonly kind: 'fault'; readonly wave: Wave; readonly fault: Fault }
+  /** A packet that cannot be carried out. The queue reads no more. */
+  | { readonly kind: 'queue_error'; readonly queueId: number; readonly message: string };
+
+export interface DeviceWarning {
+  readonly pc: number;
+  readonly groupId: Vector3;
+  readonly indexInGroup: number;
+  readonly access: BadAccess;
+}
+
+export interface DeviceStatistics {
+  readonly dispatches: number;
+  readonly waves: number;
+  /** Wave instructions, not lane operations. */
+  readonly instructions: number;
+  /** Wall time during which a dispatch was running, compilation included. */
+  readonly busySeconds: number;
+}

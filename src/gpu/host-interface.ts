@@ -1,0 +1,39 @@
+/** What the device and the HSA stand-in agree on. `native/` repeats these numbers. */
+import type { AddressRange } from '../common/ranges.js';
+
+/**
+ * Where the arena starts in the program. It is 4 GiB-aligned, so a pointer's low word is its offset in the arena, and
+ * it lies clear of the executable, the mmap area and the sanitizers' shadows.
+ */
+export const ARENA_ADDRESS = 0x2000_0000_0000;
+
+/** The offsets that the program maps. Registers, LDS and scratch lie below, where no global address reaches. */
+export const HOST_VISIBLE: AddressRange = { start: 0x3000_0000, end: 0xffff_0000 };
+
+/**
+ * Arena offsets of the 32-bit futex words, in the first host-visible page. To wake the other side, add one to its
+ * epoch, then `FUTEX_WAKE` all waiters on the epoch if its count of sleepers is not zero.
+ */
+export const Wakeup = {
+  /** Bumped by the host after it rings a doorbell or changes a signal. */
+  deviceEpoch: HOST_VISIBLE.start,
+  deviceSleepers: HOST_VISIBLE.start + 4,
+  /** Bumped by the device after it completes a packet, and on `s_sendmsg`. */
+  hostEpoch: HOST_VISIBLE.start + 64,
+  hostSleepers: HOST_VISIBLE.start + 68,
+} as const;
+
+/** Offsets in `amd_queue_t`. The device advances `readIndex` and invalidates each header that it has read. */
+export const QueueField = { ring: 8, packetCount: 24, writeIndex: 56, readIndex: 128 } as const;
+
+/** Offsets in `amd_signal_t`, whose address is the signal's handle. Times are `CLOCK_MONOTONIC` nanoseconds. */
+export const SignalField = { value: 8, startTime: 32, endTime: 40 } as const;
+
+/** The rate of the virtual clock that `s_memtime` reads. */
+export const SHADER_CLOCK_MHZ = 1000;
+
+/** The rate of the virtual clock that `s_memrealtime` reads. */
+export const WALL_CLOCK_MHZ = 100;
+
+export const MAX_GROUP_SIZE = 1024;
+export const LOCAL_MEMORY_BYTES = 65536;

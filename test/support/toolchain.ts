@@ -1,0 +1,71 @@
+// The real compilers. What they build is kept in build/cache, under a hash of the command and the sources.
+import { execFile } from 'node:child_process';
+import { createHash, randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs';
+import { dirname, join, parse, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { BUILD, fromRoot, ROOT } from './paths.ts';
+
+const run = promisify(execFile);
+
+/** HIP 6.3.3 and its device libraries, from conda-forge. */
+export const NEWER_ROCM = join(BUILD, 'rocm');
+const DEBIAN_BITCODE = '/usr/lib/x86_64-linux-gnu/amdgcn/bitcode';
+const NEWER_BITCODE = join(NEWER_ROCM, 'lib/amdgcn/bitcode');
+
+/** The targets that each toolchain compiles for. */
+export const TOOLCHAIN_TARGETS = {
+  debian: ['gfx906', 'gfx90a', 'gfx1030'],
+  newer: ['gfx906', 'gfx90a', 'gfx942', 'gfx1030', 'gfx1100', 'gfx1201'],
+};
+
+export function toolchainFor(targets) {
+  return targets.every((target) => TOOLCHAIN_TARGETS.debian.includes(target)) ? 'debian' : 'newer';
+}
+
+/** Runs `compiler ARGS SOURCE -o OUTPUT` unless the output is there already, and returns its path. */
+export async function compile(compiler, args, source) {
+  const path = resolve(ROOT, source);
+  const hash = createHash('sha256').update(JSON.stringify([compiler, args, path]));
+  const headers = readdirSync(dirname(path)).filter((name) => name.endsWith('.h'));
+  for (const file of [path, ...headers.map((name) => join(dirname(path), name))]) hash.update(readFileSync(file));
+  const output = join(BUILD, 'cache', hash.digest('hex').slice(0, 16), parse(path).name);
+  if (existsSync(output)) return output;
+
+  mkdirSync(dirname(output), { recursive: true });
+  const partial = `${output}.${randomUUID()}`;
+  const libraries = args.filter((arg) => arg.startsWith('-l'));
+  const options = args.filter((arg) => !arg.startsWith('-l'));
+  await run(compiler, [...options, path, ...libraries, '-o', partial], {
+    env: { ...process.env, HIP_PLATFORM: 'amd' },
+    maxBuffer: 1 << 26,
+  });
+  renameSync(partial, output);
+  return output;
+}
+
+/** Builds one executable that holds code for all of `targets`. Paths are relative to the project's root. */
+export function buildHip(
+  source,
+  { targets = ['gfx906'], level = 0, flags = [], toolchain = toolchainFor(targets) } = {},
+) {
+  const common = [...targets.map((target) => `--offload-arch=${target}`), '-g', `-O${level}`, '-std=c++17', ...flags];
+  if (toolchain === 'debian') return compile('hipcc', common, source);
+  const library = join(NEWER_ROCM, 'lib');
+  const newer = [
+    ...['-x', 'hip', '--rocm-path=/usr', '--hip-version=5.2.21153', `--hip-device-lib-path=${NEWER_BITCODE}`],
+    ...['-include', fromRoot('test/support/compat.h'), '-no-hip-rt', `-L${library}`, `-Wl,-rpath,${library}`],
+  ];
+  return compile('clang++-19', [...newer, ...common, '-lamdhip64'], source);
+}
+
+/** Builds a code object from OpenCL C or, if the name ends in `.s`, from assembly. */
+export function buildKernel(
+  source,
+  { target = 'gfx906', level = 0, flags = [], toolchain = toolchainFor([target]) } = {},
+) {
+  const [compiler, bitcode] = toolchain === 'debian' ? ['clang-15', DEBIAN_BITCODE] : ['clang-19', NEWER_BITCODE];
+  const language = source.endsWith('.s') ? [] : ['-x', 'cl', '-cl-std=CL2.0', `--rocm-device-lib-path=${bitcode}`];
+  const common = ['--target=amdgcn-amd-amdhsa', `-mcpu=${target}`, '-g', `-O${level}`];
+  return compile(compiler, [...language, ...common, ...flags], source);
+}
