@@ -28,7 +28,7 @@ export interface ArrayType {
   readonly element: Type;
   /** Undefined for `T[]`. */
   readonly count?: number;
-  /** Set for `ext_vector_type` and OpenCL vectors, where three elements take the room of four. */
+  /** The size in bytes of an `ext_vector_type` or an OpenCL vector, where three elements take the room of four. */
   readonly vectorSize?: number;
 }
 
@@ -40,6 +40,10 @@ export interface RecordType {
   readonly size?: number;
   readonly bases: readonly BaseClass[];
   readonly members: readonly Member[];
+  /** Look one up as `RECORD::NAME` to get its value. */
+  readonly staticMembers?: readonly { readonly name: string; readonly type: Type }[];
+  /** Find one's code under the name `RECORD::NAME`. Unless it is static, its first parameter is `this`. */
+  readonly methods?: readonly { readonly name: string; readonly type: FunctionType; readonly isStatic: boolean }[];
   /** The ABI passes it through memory, as it has a copy constructor or destructor of its own. */
   readonly passedByReference?: boolean;
 }
@@ -86,4 +90,22 @@ export interface QualifiedType {
   readonly kind: 'qualified';
   readonly qualifier: 'const' | 'volatile' | 'restrict' | '_Atomic';
   readonly target: Type;
+}
+
+/** The type behind any typedefs and qualifiers. */
+export function underlying(type: Type): Exclude<Type, TypedefType | QualifiedType> {
+  let bare = type;
+  while (bare.kind === 'typedef' || bare.kind === 'qualified') bare = bare.target;
+  return bare;
+}
+
+/** In bytes. Undefined for a type that has no size: `void`, a function, `T[]`, or a record that is only declared. */
+export function sizeOf(type: Type): number | undefined {
+  const bare = underlying(type);
+  if (bare.kind === 'void' || bare.kind === 'function') return undefined;
+  if (bare.kind !== 'array') return bare.size;
+  const elementSize = sizeOf(bare.element);
+  return (
+    bare.vectorSize ?? (bare.count === undefined || elementSize === undefined ? undefined : bare.count * elementSize)
+  );
 }

@@ -1,0 +1,116 @@
+/**
+ * What is known about device code without looking at a wave. Every address is the one that the device uses, or the
+ * file's own for a code object that is not loaded.
+ */
+import type { AddressRange } from '../../common/ranges.js';
+import type { FunctionType, Type } from '../../dwarf/types.js';
+
+export interface SourceFile {
+  /** As the compiler was given it, which is how frames and breakpoints show it. */
+  readonly name: string;
+  /** Absolute. Two positions are in one file if their paths are equal. */
+  readonly path: string;
+}
+
+export interface SourcePosition {
+  readonly file: SourceFile;
+  readonly line: number;
+}
+
+/** A run of instructions that belong to one source line. */
+export interface LineSpan extends SourcePosition, AddressRange {
+  /** Whether `start` is a place where a step should end. */
+  readonly isStatement: boolean;
+}
+
+export interface FunctionSymbol {
+  /** As a frame shows it: `ns::sum<int>` with debug info, and the whole demangled name without. */
+  readonly name: string;
+  /** With its parameter types, as in `<scale(float*)+8>`. */
+  readonly signature: string;
+  readonly linkageName: string;
+  readonly isKernel: boolean;
+  /** True for a copy that the compiler placed inside another function. */
+  readonly isInlined: boolean;
+  readonly entry: number;
+  readonly ranges: readonly AddressRange[];
+  /** The address after the prologue, where a breakpoint or a step into the function lands. */
+  readonly bodyStart: number;
+  /** Undefined without debug info. A method's first parameter is `this`. */
+  readonly type?: FunctionType;
+  readonly declaredAt?: SourcePosition;
+  readonly code: CodeSymbols;
+}
+
+/** One level of source at an address: a function, and the line in it. */
+export interface SourceLevel {
+  /** The same object for the same function or inlined copy, so levels can be compared with `===`. */
+  readonly function: FunctionSymbol;
+  /** For a level that has another inlined into it, the call. Undefined without line info. */
+  readonly position?: SourcePosition;
+}
+
+export interface BreakpointSite {
+  readonly address: number;
+  /** The function that was asked for, or the one that holds the line. It may be an inlined copy. */
+  readonly function: FunctionSymbol;
+  readonly position?: SourcePosition;
+}
+
+export interface ElfSymbolAt {
+  /** Demangled. */
+  readonly name: string;
+  readonly offset: number;
+}
+
+/** Questions that one code object and a whole set of them both answer. */
+export interface Symbols {
+  /** The function with code of its own that holds an address. */
+  functionAt(address: number): FunctionSymbol | undefined;
+  /** The inlined functions at an address, innermost first, and last the function that holds them. */
+  levelsAt(address: number): SourceLevel[];
+  /** The line table's own answer, which is that of the innermost level. Undefined for code that has no line. */
+  lineAt(address: number): LineSpan | undefined;
+  /** The function or variable of the ELF symbol table that holds an address, for `<name+offset>`. */
+  symbolAt(address: number): ElfSymbolAt | undefined;
+
+  /**
+   * Functions with code of their own. As in gdb, `f` finds `ns::f`, `f<int>` and every overload, while `::f`, `ns::f`,
+   * `f<int>` and `f(int)` narrow the search. A linkage name works too.
+   */
+  functionsNamed(name: string): FunctionSymbol[];
+  /** Where `break NAME` stops: in each of `functionsNamed`, and in each inlined copy. `file` narrows the search. */
+  functionSites(name: string, file?: string): BreakpointSite[];
+  /**
+   * Where `break FILE:LINE` stops. `file` is a path or its last components. A line without code slides to the next one
+   * with code, but only from within a device function: a line of host code has no site.
+   */
+  lineSites(file: string, line: number): BreakpointSite[];
+  /** Every run of instructions of exactly this line, by rising address. */
+  lineSpans(file: string, line: number): LineSpan[];
+  /** The source files that have device code. With `file`, those that it names. */
+  sourceFiles(file?: string): SourceFile[];
+
+  /** A struct, class, union, enum or typedef, by its qualified name. */
+  typeNamed(name: string): Type | undefined;
+  /** Sorted names that start with `prefix`. */
+  complete(prefix: string, kind: 'function' | 'variable' | 'type' | 'file'): string[];
+}
+
+export interface CodeSymbols extends Symbols {
+  /** What was added to the file's addresses; 0 if it is not loaded. */
+  readonly loadBias: number;
+  /** From the first to the last instruction. */
+  readonly textRange: AddressRange;
+  readonly hasDebugInfo: boolean;
+  /** The same code at another place. What has been parsed is shared. */
+  loadedAt(loadBias: number): CodeSymbols;
+}
+
+/** The code objects that are loaded, or those that a program holds before it runs. */
+export interface ProgramSymbols extends Symbols {
+  readonly codeObjects: readonly CodeSymbols[];
+  add(code: CodeSymbols): void;
+  remove(code: CodeSymbols): void;
+  codeAt(address: number): CodeSymbols | undefined;
+}
