@@ -1,0 +1,5 @@
+import type { CommandGroup } from '../../command.js';
+
+export function dataCommands(): CommandGroup {
+  return { commands: [] };
+}
