@@ -1,6 +1,9 @@
 /** What values, expressions and the commands that show data see of a session. */
 import type { Device } from '../gpu/contract.js';
+import type { Evaluator } from './expressions/model.js';
+import type { Frame } from './frames/model.js';
 import type { MiTuple } from './host/mi.js';
+import type { ProgramSymbols } from './symbols/model.js';
 import type { Focus, WaveThread } from './threads.js';
 
 export interface Settings {
@@ -33,6 +36,12 @@ export interface SessionView {
   readonly focus: Focus | undefined;
   /** The wave in focus, if a wave has it. Throws if that wave is running or has ended. */
   focusedWave(): WaveThread | undefined;
+  /** The frame in focus, if a wave has the focus. Throws as `focusedWave` does. */
+  focusedFrame(): Frame | undefined;
+  /** The loaded code objects, or those that the program holds while none is loaded. */
+  readonly symbols: ProgramSymbols;
+  /** `createEvaluator(this)`. */
+  readonly evaluator: Evaluator;
   /** Undefined until the program first uses the GPU, and after it ends. */
   readonly device: Device | undefined;
   /** Undefined if gdb is not installed, or the program is a lone kernel. */
