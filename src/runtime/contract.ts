@@ -1,0 +1,121 @@
+/**
+ * What the layers above see of the runtime. `prepareProgram` (program.ts) resolves PROGRAM. A host program then needs
+ * `startServer` (server.ts) and its environment; a lone kernel needs `startKernel` (lone/launch.ts).
+ */
+import type { CodeObject } from '../binary/code-object.js';
+import type { AddressRange } from '../common/ranges.js';
+import type { Device, DeviceOptions, Fault } from '../gpu/contract.js';
+import type { Target } from '../isa/targets.js';
+import type { KernelLaunch } from './lone/plan.js';
+
+export type DeviceSettings = Omit<DeviceOptions, 'target'>;
+
+/** The options of the command line that say what PROGRAM is, as the user typed them. */
+export interface ProgramOptions {
+  readonly gpu?: string;
+  readonly cflags?: string;
+  readonly kernel?: string;
+  readonly grid?: string;
+  readonly block?: string;
+  readonly arg?: readonly string[];
+  readonly save?: readonly string[];
+}
+
+/** An executable, a script, or a HIP source that has been compiled. A compiled one lasts until wavebreak exits. */
+export interface HostProgram {
+  readonly kind: 'host';
+  /** An absolute path. */
+  readonly executable: string;
+  /** Undefined if it holds no device code and there is no `--gpu`. Each process that it starts then picks its own. */
+  readonly target?: Target;
+  /** The code for `target` in the executable and the libraries that it links. Always the same objects. */
+  codeObjects(): readonly CodeObject[];
+}
+
+export interface KernelProgram {
+  readonly kind: 'kernel';
+  readonly target: Target;
+  readonly launch: KernelLaunch;
+  codeObjects(): readonly CodeObject[];
+}
+
+export type Program = HostProgram | KernelProgram;
+
+export interface LoadedCode {
+  /** Its `source` stays readable, whatever the program does to its own copy. */
+  readonly codeObject: CodeObject;
+  /** `file://PATH#offset=N&size=N`, or `memory://PID#offset=0xN&size=N`. */
+  readonly uri: string;
+  /** What was added to the code object's own addresses. */
+  readonly loadBias: number;
+  /** All of its segments. */
+  readonly range: AddressRange;
+  /** The HIP runtime's own kernels for copies and fills. */
+  readonly isInternal: boolean;
+}
+
+/** A copy or fill that the runtime made. Ranges are the host's addresses, never aliases. */
+export interface Copy {
+  /** One range for each row. */
+  readonly written: readonly AddressRange[];
+  readonly read: readonly AddressRange[];
+}
+
+/** While a promise that one of these returns is open, the program's thread that asked waits. */
+export interface ClientObserver {
+  /** Before any of it can run. */
+  codeLoaded?(code: LoadedCode): void | Promise<void>;
+  /** Before its memory goes. */
+  codeUnloaded?(code: LoadedCode): void | Promise<void>;
+  /** After the bytes have moved, and before the copy's signal completes. */
+  copied?(copy: Copy): void | Promise<void>;
+  /** The process has ended, or the lone kernel's run was closed. The device closes right after. */
+  gone?(): void;
+}
+
+/** One process that uses the GPU, or a lone kernel. Each has a device and an arena of its own. */
+export interface Client {
+  /** Undefined for a lone kernel. */
+  readonly pid?: number;
+  /** Its `onStop`, `onWarning` and `onFailure` are the caller's to set. */
+  readonly device: Device;
+  readonly loadedCode: readonly LoadedCode[];
+  observe(observer: ClientObserver): void;
+  /**
+   * Hands a fault to the queue's error callback, as hardware does; HIP then aborts. A lone kernel's run ends as
+   * `aborted`. Keep the wave held or the device paused, or it faults again.
+   */
+  deliverFault(queueId: number, fault: Fault | 'queue_error'): void;
+  /** Ends the process once it has written out what its stdout still buffers. */
+  terminate(): void;
+}
+
+export interface ServerHandlers {
+  /** A process has called `hsa_init`, and waits until this returns. */
+  connected(client: Client): void | Promise<void>;
+  /** Something was refused, such as a code object for another target. The program gets an HSA error. */
+  refused(message: string): void;
+  /** A bug of ours. */
+  failed(error: Error): void;
+}
+
+export interface Server {
+  /** The variables to set for the program, on top of wavebreak's own. Do not set them for gdb itself. */
+  readonly environment: Readonly<Record<string, string>>;
+  /** Closes every device. A process that is still connected ends. */
+  close(): Promise<void>;
+}
+
+export interface KernelResult {
+  readonly end: 'completed' | 'aborted';
+  /** What the kernel printed and, if it completed, its buffers. */
+  readonly output: string;
+}
+
+export interface KernelRun {
+  readonly client: Client;
+  /** Loads the code, which observers hear of, and dispatches it. When it completes, the `--save` files are written. */
+  run(): Promise<KernelResult>;
+  /** Ends an open `run` as `aborted`, and closes the device. */
+  close(): Promise<void>;
+}

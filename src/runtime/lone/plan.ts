@@ -1,0 +1,3 @@
+export interface KernelLaunch {
+  readonly kernel: { readonly name: string };
+}
