@@ -1,7 +1,7 @@
 // The real compilers. What they build is kept in build/cache, under a hash of the command and the sources.
 import { execFile } from 'node:child_process';
 import { createHash, randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join, parse, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { BUILD, fromRoot, ROOT } from './paths.ts';
@@ -23,13 +23,36 @@ export function toolchainFor(targets) {
   return targets.every((target) => TOOLCHAIN_TARGETS.debian.includes(target)) ? 'debian' : 'newer';
 }
 
+function shortHash(parts) {
+  const hash = createHash('sha256');
+  for (const part of parts) hash.update(part);
+  return hash.digest('hex').slice(0, 16);
+}
+
+function filesIn(folder, pattern) {
+  return readdirSync(folder)
+    .filter((name) => pattern.test(name))
+    .map((name) => join(folder, name));
+}
+
+/** Puts generated text into a file whose path depends on nothing else, and returns that path. */
+export function generatedSource(name, text) {
+  const path = join(BUILD, 'cache', shortHash([name, text]), name);
+  const partial = `${path}.${randomUUID()}`;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(partial, text);
+  renameSync(partial, path);
+  return path;
+}
+
 /** Runs `compiler ARGS SOURCE -o OUTPUT` unless the output is there already, and returns its path. */
 export async function compile(compiler, args, source) {
   const path = resolve(ROOT, source);
-  const hash = createHash('sha256').update(JSON.stringify([compiler, args, path]));
-  const headers = readdirSync(dirname(path)).filter((name) => name.endsWith('.h'));
-  for (const file of [path, ...headers.map((name) => join(dirname(path), name))]) hash.update(readFileSync(file));
-  const output = join(BUILD, 'cache', hash.digest('hex').slice(0, 16), parse(path).name);
+  const included = args.filter((arg) => /^-I./.test(arg)).map((arg) => resolve(ROOT, arg.slice(2)));
+  const ours = included.filter((folder) => folder.startsWith(ROOT));
+  const inputs = [path, ...filesIn(dirname(path), /\.h$/), ...ours.flatMap((folder) => filesIn(folder, /\.(h|hip)$/))];
+  const hash = shortHash([JSON.stringify([compiler, args, path]), ...inputs.map((file) => readFileSync(file))]);
+  const output = join(BUILD, 'cache', hash, parse(path).name);
   if (existsSync(output)) return output;
 
   mkdirSync(dirname(output), { recursive: true });
