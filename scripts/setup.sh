@@ -1,0 +1,78 @@
+#!/usr/bin/env bash
+# Installs whatever is missing for one purpose, on Debian or Ubuntu, and says what and why.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+fail() {
+  echo "setup: $*" >&2
+  exit 1
+}
+
+missing=()
+reasons=()
+
+# need REASON PACKAGE...
+need() {
+  local reason=$1 package absent=()
+  shift
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || absent+=("$package")
+  done
+  ((${#absent[@]})) || return 0
+  missing+=("${absent[@]}")
+  reasons+=("${absent[*]}: $reason")
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+install_system_packages() {
+  ((${#missing[@]})) || return 0
+  echo "setup: installing with apt-get:"
+  printf '  %s\n' "${reasons[@]}"
+  ((EUID == 0)) || command -v sudo >/dev/null || fail "there is no sudo. As root, run: apt-get install ${missing[*]}"
+  # One unreachable source fails the update, though the others may have all that we need.
+  as_root apt-get update -qq || true
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" ||
+    fail "apt-get could not install the packages above. Debian 12 has them all; on Ubuntu, enable 'universe'."
+}
+
+install_newer_rocm() {
+  [[ -e build/rocm/lib/libamdhip64.so.6 && -e build/rocm/lib/amdgcn/bitcode/ocml.bc ]] && return 0
+  local conda packages=(rocm-device-libs=6.4.3 hip-runtime-amd=6.3.3)
+  echo "setup: installing from conda-forge into build/rocm:"
+  echo "  ${packages[*]}: the HIP runtime and device libraries for gfx942, gfx1100 and gfx1201"
+  conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+    fail "that takes micromamba, mamba or conda. Put one of them on PATH, then run this again."
+  "$conda" create --yes --quiet --prefix "$PWD/build/rocm" --override-channels --channel conda-forge "${packages[@]}"
+}
+
+install_node_packages() {
+  npm ls --include=dev >/dev/null 2>&1 && return 0
+  echo "setup: installing wavebreak's own dependencies with npm ci"
+  npm ci --include=dev --no-audit --no-fund
+}
+
+purpose=${1:-}
+[[ $purpose =~ ^(demo|test|bench)$ ]] || fail "usage: scripts/setup.sh demo|test|bench"
+[[ $(uname -sm) == 'Linux x86_64' ]] || fail "wavebreak runs only on x86-64 Linux, and this is $(uname -sm)."
+command -v apt-get >/dev/null || fail "this script knows only apt-get. Install HIP, gdb and a C compiler, then run 'npm ci && npm run build'."
+
+need "AMD's compiler, HIP runtime and device libraries" hipcc libamdhip64-dev rocm-device-libs
+need "builds the library that stands in for the GPU's driver" gcc libc6-dev
+need "debugs the host's threads" gdb
+if [[ $purpose != demo ]]; then
+  need "compiles kernels for gfx906, gfx90a and gfx1030" clang-15 llvm-15 lld-15
+  need "compiles kernels for gfx942, gfx1100 and gfx1201" clang-19 lld-19 clang-tools-19
+fi
+if [[ $purpose == test ]]; then
+  need "the reference for decoding, disassembly and DWARF" llvm-22
+fi
+if [[ $purpose == bench ]]; then
+  need "the OpenCL implementations that wavebreak is compared with" pocl-opencl-icd oclgrind
+fi
+
+install_system_packages
+[[ $purpose == demo ]] || install_newer_rocm
+install_node_packages
