@@ -1,3 +1,5 @@
+import type { Opcode } from './encodings/opcode-table.js';
+
 /** An encoding, as the ISA manuals name it. SDWA and DPP are extensions of one: see `Instruction.extension`. */
 export type Encoding =
   | 'sop1'
@@ -104,6 +106,22 @@ export interface Modifiers {
   readonly cbsz?: number;
   readonly abid?: number;
   readonly blgp?: number;
+  /** Whether gfx9's SMEM has a constant offset. */
+  readonly hasOffset?: number;
+  /** A typed buffer access's data and number format. */
+  readonly format?: number;
+  /** A buffer load writes a status dword after its data, which `dst` includes. */
+  readonly tfe?: number;
+  /** Cache policy, under each target's names. */
+  readonly glc?: number;
+  readonly slc?: number;
+  readonly dlc?: number;
+  readonly scc?: number;
+  readonly sc0?: number;
+  readonly sc1?: number;
+  readonly nt?: number;
+  readonly scope?: number;
+  readonly temporalHint?: number;
 }
 
 export interface Instruction {
@@ -117,4 +135,6 @@ export interface Instruction {
   readonly modifiers: Modifiers;
   /** The second half of a VOPD pair. */
   readonly partner?: Instruction;
+  /** Its row of the opcode table, which says how it is written. */
+  readonly opcode: Opcode;
 }
