@@ -38,6 +38,8 @@ export interface RecordType {
   readonly name?: string;
   /** Undefined if the type is only declared. */
   readonly size?: number;
+  /** Set if the source asks for one. */
+  readonly alignment?: number;
   readonly bases: readonly BaseClass[];
   readonly members: readonly Member[];
   /** Look one up as `RECORD::NAME` to get its value. */
@@ -108,4 +110,22 @@ export function sizeOf(type: Type): number | undefined {
   return (
     bare.vectorSize ?? (bare.count === undefined || elementSize === undefined ? undefined : bare.count * elementSize)
   );
+}
+
+/** The record's parts that hold data: its bases, then its members. */
+export function partsOf(record: RecordType): Member[] {
+  return [...record.bases.map(({ type, offset = 0 }) => ({ type, bitOffset: 8 * offset })), ...record.members];
+}
+
+/** The alignment in bytes that a type has on the device. DWARF does not mark a packed record, so its offsets tell. */
+export function alignmentOf(type: Type): number {
+  const bare = underlying(type);
+  if (bare.kind === 'void' || bare.kind === 'function') return 1;
+  if (bare.kind === 'array') return bare.vectorSize ?? alignmentOf(bare.element);
+  if (!('members' in bare)) return bare.kind === 'base' && bare.encoding === 'complex' ? bare.size / 2 : bare.size;
+  const parts = partsOf(bare);
+  const natural = parts.reduce((largest, part) => Math.max(largest, alignmentOf(part.type)), 1);
+  const isMisplaced = (part: Member): boolean => !part.bitSize && part.bitOffset % (8 * alignmentOf(part.type)) !== 0;
+  const isPacked = (bare.size ?? 0) % natural !== 0 || parts.some(isMisplaced);
+  return bare.alignment ?? (isPacked ? 1 : natural);
 }

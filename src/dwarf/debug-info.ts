@@ -1,0 +1,139 @@
+import { cached, lastAtOrBefore, lazy } from '../common/collections.js';
+import type { AddressRange } from '../common/ranges.js';
+import { At, Tag } from './constants.js';
+import type { Die } from './die.js';
+import { canonicalName, enclosingScopes, isNamedType, isRecord, qualifiedName, withoutTemplateArguments } from './names.js';
+import { TypeReader } from './type-reader.js';
+import { readUnits, type Sections, type Unit } from './unit.js';
+
+interface Span<T> extends AddressRange {
+  readonly item: T;
+}
+
+function spansOf<T>(items: readonly T[], rangesOf: (item: T) => readonly AddressRange[]): Span<T>[] {
+  return items.flatMap((item) => rangesOf(item).map((range) => ({ ...range, item }))).sort((a, b) => a.start - b.start);
+}
+
+function itemAt<T>(spans: readonly Span<T>[], address: number): T | undefined {
+  const span = spans[lastAtOrBefore(spans, address, ({ start }) => start)];
+  return span && address < span.end ? span.item : undefined;
+}
+
+function isCodeScope(die: Die): boolean {
+  return die.tag === Tag.lexicalBlock || die.tag === Tag.inlinedSubroutine;
+}
+
+/** The entries that are declared outside functions. */
+function outerEntries(scope: Die, intoRecords: boolean, found: Die[] = []): Die[] {
+  for (const child of scope.children) {
+    found.push(child);
+    const opens = child.tag === Tag.namespace || (intoRecords && (isRecord(child) || child.tag === Tag.enumerationType));
+    if (opens) outerEntries(child, intoRecords, found);
+  }
+  return found;
+}
+
+/** The blocks and inlined calls in a function, each before those that it holds. */
+export function scopesWithin(scope: Die, found: Die[] = []): Die[] {
+  for (const child of scope.children.filter(isCodeScope)) {
+    found.push(child);
+    scopesWithin(child, found);
+  }
+  return found;
+}
+
+/** The DWARF of one file, at the file's own addresses. Each index is built when it is first needed. */
+export class DebugInfo {
+  readonly units: readonly Unit[];
+  readonly types = new TypeReader((declaration) => this.definitionOf(declaration));
+  private readonly functionSpans = new Map<Unit, Span<Die>[]>();
+
+  constructor(sections: Sections) {
+    this.units = readUnits(sections);
+  }
+
+  private readonly unitSpans = lazy(() =>
+    spansOf(this.units, (unit) => (unit.root().ranges.length > 0 ? unit.root().ranges : this.spansIn(unit))),
+  );
+
+  /** Everything with a name outside functions, by its last component without template arguments. */
+  private readonly byName = lazy(() => {
+    const index = new Map<string, Die[]>();
+    for (const die of this.units.flatMap((unit) => outerEntries(unit.root(), true))) {
+      const isField = die.tag === Tag.member && !die.has(At.declaration);
+      const name = isField || die.tag === Tag.baseType ? undefined : die.name;
+      if (name) cached(index, withoutTemplateArguments(canonicalName(name)), () => []).push(die);
+    }
+    return index;
+  });
+
+  /** The inlined copies of each function, by its declaration. */
+  readonly inlinedCopies = lazy(() => {
+    const copies = new Map<Die, Die[]>();
+    for (const die of this.functions().flatMap((outer) => scopesWithin(outer))) {
+      if (die.tag === Tag.inlinedSubroutine && die.ranges.length > 0) cached(copies, die.declaration, () => []).push(die);
+    }
+    return copies;
+  });
+
+  /** The functions that have code of their own. */
+  readonly functions = lazy(() => [...new Set(this.units.flatMap((unit) => this.spansIn(unit).map(({ item }) => item)))]);
+
+  unitAt(address: number): Unit | undefined {
+    return itemAt(this.unitSpans(), address);
+  }
+
+  functionAt(address: number): Die | undefined {
+    const unit = this.unitAt(address);
+    return unit && itemAt(this.spansIn(unit), address);
+  }
+
+  /** The function at an address, then the blocks and inlined calls in it that hold the address, outermost first. */
+  scopesAt(address: number): Die[] {
+    const scopes: Die[] = [];
+    for (let scope = this.functionAt(address); scope; ) {
+      scopes.push(scope);
+      scope = scope.children.find((child) => isCodeScope(child) && child.covers(address));
+    }
+    return scopes;
+  }
+
+  /** The entries outside functions whose own name is `component`, whatever their template arguments. */
+  named(component: string): readonly Die[] {
+    return this.byName().get(withoutTemplateArguments(component)) ?? [];
+  }
+
+  /** The entries of exactly this qualified name. Anonymous and inline namespaces may be left out of it. */
+  lookup(path: readonly string[]): Die[] {
+    const last = path[path.length - 1];
+    return this.named(last).filter((die) => {
+      if (canonicalName(die.name ?? '') !== last) return false;
+      let matched = 0;
+      for (const scope of enclosingScopes(die)) {
+        if (matched < path.length - 1 && canonicalName(scope.name ?? '') === path[matched]) matched++;
+        else if (scope.name !== undefined && !scope.flag(At.exportSymbols)) return false;
+      }
+      return matched === path.length - 1;
+    });
+  }
+
+  /** Every entry outside functions that has a name. */
+  allNamed(): Die[] {
+    return [...this.byName().values()].flat();
+  }
+
+  private definitionOf(declaration: Die): Die | undefined {
+    const name = qualifiedName(declaration);
+    return this.named(canonicalName(declaration.name ?? '')).find(
+      (die) => isNamedType(die) && die.tag !== Tag.typedef && !die.has(At.declaration) && qualifiedName(die) === name,
+    );
+  }
+
+  /** Compilers define even a method or a lambda outside its class, so only namespaces are searched. */
+  private spansIn(unit: Unit): Span<Die>[] {
+    return cached(this.functionSpans, unit, () => {
+      const functions = outerEntries(unit.root(), false).filter((die) => die.tag === Tag.subprogram);
+      return spansOf(functions, (die) => die.ranges);
+    });
+  }
+}

@@ -1,0 +1,167 @@
+import type { AddressRange } from '../common/ranges.js';
+import { At, Form } from './constants.js';
+import { Cursor } from './cursor.js';
+import { errors } from './errors.js';
+import { type RawValue, readForm } from './forms.js';
+import { readLocationList, readRangeList } from './lists.js';
+import type { Abbreviation, Unit } from './unit.js';
+
+/** Far past what compilers write. It keeps corrupt input from exhausting the stack of those who walk the tree. */
+const MAX_NESTING = 1000;
+/** An inlined copy refers to an abstract entry, and that to a declaration. A longer chain is a cycle. */
+const MAX_ORIGINS = 8;
+
+const NO_CHILDREN: readonly Die[] = [];
+
+/** A debugging information entry. Its attributes are decoded when asked for, and its children on first use. */
+export class Die {
+  private childList?: readonly Die[];
+  private rangeList?: readonly AddressRange[];
+
+  constructor(
+    readonly unit: Unit,
+    readonly offset: number,
+    readonly abbreviation: Abbreviation,
+    private readonly attributesAt: number,
+    readonly parent: Die | undefined,
+  ) {}
+
+  get tag(): number {
+    return this.abbreviation.tag;
+  }
+
+  get children(): readonly Die[] {
+    this.childList ??= this.abbreviation.hasChildren ? this.readChildren() : NO_CHILDREN;
+    return this.childList;
+  }
+
+  childrenTagged(tag: number): Die[] {
+    return this.children.filter((child) => child.tag === tag);
+  }
+
+  has(name: number): boolean {
+    return this.abbreviation.attributes.some((spec) => spec.name === name);
+  }
+
+  attribute(name: number): { readonly form: number; readonly value: RawValue } | undefined {
+    if (!this.has(name)) return undefined;
+    const cursor = new Cursor(this.unit.data, this.attributesAt);
+    for (const spec of this.abbreviation.attributes) {
+      if (spec.name === name) return { form: spec.form, value: spec.implicit ?? readForm(cursor, spec.form, this.unit) };
+      this.unit.skipAttribute(cursor, spec);
+    }
+    return undefined;
+  }
+
+  /** Undefined unless the attribute is a constant or an offset. */
+  number(name: number): number | undefined {
+    const attribute = this.attribute(name);
+    if (!attribute || typeof attribute.value === 'object' || isReference(attribute.form)) return undefined;
+    return Number(attribute.value);
+  }
+
+  flag(name: number): boolean {
+    return Boolean(this.number(name));
+  }
+
+  string(name: number): string | undefined {
+    const attribute = this.attribute(name);
+    return attribute && this.unit.stringOf(attribute.form, attribute.value);
+  }
+
+  address(name: number): number | undefined {
+    const attribute = this.attribute(name);
+    if (!attribute || !isAddress(attribute.form)) return undefined;
+    return attribute.form === Form.addr ? Number(attribute.value) : this.unit.indexedAddress(Number(attribute.value));
+  }
+
+  reference(name: number): Die | undefined {
+    const attribute = this.attribute(name);
+    if (!attribute || !isReference(attribute.form)) return undefined;
+    return this.unit.dieAt(Number(attribute.value) + (attribute.form === Form.refAddr ? 0 : this.unit.offset));
+  }
+
+  /** This entry, then the abstract entry and the declaration that it completes. */
+  get origins(): Die[] {
+    const chain: Die[] = [];
+    for (let die: Die | undefined = this; die; die = die.reference(At.abstractOrigin) ?? die.reference(At.specification)) {
+      if (chain.push(die) > MAX_ORIGINS) throw errors.corrupt('an entry is its own origin');
+    }
+    return chain;
+  }
+
+  /** The last of `origins`, which stands in the namespace or class that the entity belongs to. */
+  get declaration(): Die {
+    return this.origins.at(-1) ?? this;
+  }
+
+  /** The first of `origins` that has an attribute. */
+  holderOf(name: number): Die | undefined {
+    return this.has(name) ? this : this.origins.find((die) => die.has(name));
+  }
+
+  get name(): string | undefined {
+    return this.holderOf(At.name)?.string(At.name);
+  }
+
+  get linkageName(): string | undefined {
+    return this.holderOf(At.linkageName)?.string(At.linkageName);
+  }
+
+  /** The entry's code. What the linker discarded, it moved to address 0 or -1, and that is left out. */
+  get ranges(): readonly AddressRange[] {
+    this.rangeList ??= this.readRanges().filter(({ start, end }) => start > 0 && start < end && end < 2 ** 53);
+    return this.rangeList;
+  }
+
+  covers(address: number): boolean {
+    return this.ranges.some(({ start, end }) => address >= start && address < end);
+  }
+
+  /** The expression that a location attribute has at an address. Without an address, only one that always holds. */
+  expressionAt(name: number, address?: number): Buffer | undefined {
+    const attribute = this.attribute(name);
+    if (!attribute) return undefined;
+    if (typeof attribute.value === 'object') return attribute.value;
+    if (address === undefined) return undefined;
+    const list = readLocationList(this.unit, attribute.form, Number(attribute.value));
+    const entry = list.find(({ range }) => range && address >= range.start && address < range.end);
+    return (entry ?? list.find(({ range }) => !range))?.expression;
+  }
+
+  private readRanges(): AddressRange[] {
+    const list = this.attribute(At.ranges);
+    if (list) return readRangeList(this.unit, list.form, Number(list.value));
+    const start = this.address(At.lowPc);
+    if (start === undefined) return [];
+    return [{ start, end: this.address(At.highPc) ?? start + (this.number(At.highPc) ?? 0) }];
+  }
+
+  private readChildren(): Die[] {
+    const { unit } = this;
+    const cursor = new Cursor(unit.data, this.attributesAt);
+    for (const spec of this.abbreviation.attributes) unit.skipAttribute(cursor, spec);
+    const children: Die[] = [];
+    for (let depth = 1; depth > 0 && !cursor.atEnd; ) {
+      const offset = cursor.offset;
+      const code = cursor.uleb();
+      if (code === 0) {
+        depth--;
+        continue;
+      }
+      const abbreviation = unit.abbreviation(code);
+      if (depth === 1) children.push(new Die(unit, offset, abbreviation, cursor.offset, this));
+      for (const spec of abbreviation.attributes) unit.skipAttribute(cursor, spec);
+      if (abbreviation.hasChildren && ++depth > MAX_NESTING) throw errors.corrupt('its entries nest too deeply');
+    }
+    return children;
+  }
+}
+
+function isReference(form: number): boolean {
+  return form >= Form.refAddr && form <= Form.refUdata;
+}
+
+function isAddress(form: number): boolean {
+  return form === Form.addr || form === Form.addrx || (form >= Form.addrx1 && form <= Form.addrx4);
+}

@@ -1,0 +1,222 @@
+import type { AddressSpace } from '../common/address-space.js';
+import { fromLittleEndian } from '../common/bytes.js';
+import { lazy } from '../common/collections.js';
+import { At, CallingConvention, Encoding, HETEROGENEOUS_ATTRIBUTES, Tag } from './constants.js';
+import type { Die } from './die.js';
+import { errors } from './errors.js';
+import { qualifiedName } from './names.js';
+import {
+  type BaseType,
+  type EnumType,
+  type FunctionType,
+  type Member,
+  type PointerType,
+  type QualifiedType,
+  type RecordType,
+  sizeOf,
+  type Type,
+  underlying,
+} from './types.js';
+
+const VOID: Type = { kind: 'void' };
+/** A chain of typedefs, qualifiers, pointers and arrays that is longer than this is a cycle. */
+const MAX_CHAIN = 500;
+
+const ENCODINGS: Record<number, BaseType['encoding']> = {
+  [Encoding.boolean]: 'boolean',
+  [Encoding.complexFloat]: 'complex',
+  [Encoding.float]: 'float',
+  [Encoding.signed]: 'signed',
+  [Encoding.signedChar]: 'signed_char',
+  [Encoding.unsignedChar]: 'unsigned_char',
+};
+
+const QUALIFIERS: Record<number, QualifiedType['qualifier']> = {
+  [Tag.constType]: 'const',
+  [Tag.volatileType]: 'volatile',
+  [Tag.restrictType]: 'restrict',
+  [Tag.atomicType]: '_Atomic',
+};
+
+const POINTERS: Record<number, PointerType['kind']> = {
+  [Tag.pointerType]: 'pointer',
+  [Tag.referenceType]: 'reference',
+  [Tag.rvalueReferenceType]: 'rvalue_reference',
+};
+
+const RECORDS: Record<number, RecordType['kind']> = {
+  [Tag.structureType]: 'struct',
+  [Tag.classType]: 'class',
+  [Tag.unionType]: 'union',
+};
+
+/** How upstream clang numbered a pointer's space before release 22. */
+const EARLY_SPACES: Record<number, AddressSpace> = { 1: 'private_lane', 2: 'local' };
+/** AMD's address spaces. Its memory spaces agree on 3, and have 4 for private, so one table serves both. */
+const SPACES: Record<number, AddressSpace> = { 3: 'local', 4: 'private_lane', 5: 'private_lane', 6: 'private_wave' };
+
+function spaceOf(pointer: Die): AddressSpace | undefined {
+  const { first, last } = HETEROGENEOUS_ATTRIBUTES;
+  const vendor = pointer.abbreviation.attributes.map(({ name }) => name).filter((name) => name >= first && name <= last);
+  // In every release, the address space has a higher attribute number than the memory space.
+  if (vendor.length > 0) return SPACES[pointer.number(Math.max(...vendor)) ?? 0];
+  const number = pointer.number(At.addressClass) ?? 0;
+  const { clangVersion = Infinity, isAmd } = pointer.unit.compiler();
+  return (clangVersion < 22 && !isAmd ? EARLY_SPACES[number] : undefined) ?? SPACES[number];
+}
+
+/** The value of `DW_AT_const_value`, as unsigned or, if it was stored so, signed. */
+export function constantOf(die: Die): bigint | undefined {
+  const value = die.attribute(At.constValue)?.value;
+  if (value === undefined || typeof value === 'string') return undefined;
+  return typeof value === 'object' ? fromLittleEndian(value) : BigInt(value);
+}
+
+/** A static member is a member that is only declared before DWARF 5, and a variable since. */
+export function isStaticMember(die: Die): boolean {
+  return die.tag === Tag.variable || (die.tag === Tag.member && die.has(At.declaration));
+}
+
+/** Makes one `Type` for each entry, so types can be compared with `===`. */
+export class TypeReader {
+  private readonly types = new Map<Die, Type>();
+  private chain = 0;
+
+  constructor(private readonly definitionOf: (declaration: Die) => Die | undefined) {}
+
+  /** The type of a variable or member, or what a function returns. */
+  typeOf(die: Die): Type {
+    const type = die.holderOf(At.type)?.reference(At.type);
+    return type ? this.read(type) : VOID;
+  }
+
+  /** The type that an entry describes. For a function, that is its signature. */
+  read(die: Die): Type {
+    let type = this.types.get(die);
+    if (type) return type;
+    try {
+      if (++this.chain > MAX_CHAIN) throw errors.corrupt('a type is made of itself');
+      type = this.build(die);
+    } finally {
+      this.chain--;
+    }
+    this.types.set(die, type);
+    return type;
+  }
+
+  signatureOf(die: Die): FunctionType {
+    // A concrete copy may lack the parameters that were optimized away, so the most abstract list is the whole one.
+    const lists = die.origins.map((origin) => origin.childrenTagged(Tag.formalParameter));
+    const parameters = lists.reduce((longest, list) => (list.length > longest.length ? list : longest));
+    return { kind: 'function', returns: this.typeOf(die), parameters: parameters.map((each) => this.typeOf(each)) };
+  }
+
+  private build(die: Die): Type {
+    const { tag } = die;
+    if (tag in QUALIFIERS) return { kind: 'qualified', qualifier: QUALIFIERS[tag], target: this.typeOf(die) };
+    if (tag in POINTERS) {
+      const space = spaceOf(die);
+      return { kind: POINTERS[tag], size: die.number(At.byteSize) ?? (space ? 4 : 8), target: this.typeOf(die), space };
+    }
+    if (tag in RECORDS || tag === Tag.enumerationType) {
+      const definition = die.has(At.declaration) ? this.definitionOf(die) : undefined;
+      if (definition) return this.read(definition);
+      return tag in RECORDS ? this.record(die) : this.enumeration(die);
+    }
+    switch (tag) {
+      case Tag.baseType: {
+        const encoding = ENCODINGS[die.number(At.encoding) ?? 0] ?? 'unsigned';
+        return { kind: 'base', name: die.name ?? '', size: die.number(At.byteSize) ?? 0, encoding };
+      }
+      case Tag.typedef:
+        return { kind: 'typedef', name: qualifiedName(die) ?? '', target: this.typeOf(die) };
+      case Tag.arrayType:
+        return this.array(die);
+      case Tag.subroutineType:
+      case Tag.subprogram:
+        return this.signatureOf(die);
+      case Tag.unspecifiedType:
+        return { kind: 'typedef', name: die.name ?? '', target: { kind: 'pointer', size: 8, target: VOID } };
+      case Tag.pointerToMemberType: {
+        const size = underlying(this.typeOf(die)).kind === 'function' ? 16 : 8;
+        return { kind: 'base', name: 'pointer to member', size, encoding: 'signed' };
+      }
+      default:
+        return VOID;
+    }
+  }
+
+  private array(die: Die): Type {
+    const counts = die.childrenTagged(Tag.subrangeType).map((subrange) => {
+      const upperBound = subrange.number(At.upperBound);
+      return subrange.number(At.count) ?? (upperBound === undefined ? undefined : upperBound + 1);
+    });
+    const array = counts.reduceRight((element: Type, count): Type => ({ kind: 'array', element, count }), this.typeOf(die));
+    if (!die.has(At.gnuVector) || array.kind !== 'array') return array;
+    return { ...array, vectorSize: die.number(At.byteSize) ?? sizeOf(array) };
+  }
+
+  private enumeration(die: Die): EnumType {
+    const size = die.number(At.byteSize) ?? 4;
+    const base = underlying(this.typeOf(die));
+    const values = die.childrenTagged(Tag.enumerator).map((each) => ({ name: each.name ?? '', value: constantOf(each) ?? 0n }));
+    const signed = base.kind === 'base' ? base.encoding.startsWith('signed') : values.some(({ value }) => value < 0n);
+    const wrap = signed ? BigInt.asIntN : BigInt.asUintN;
+    const enumerators = values.map(({ name, value }) => ({ name, value: wrap(8 * size, value) }));
+    return { kind: 'enum', name: qualifiedName(die), size, signed, scoped: die.flag(At.enumClass), enumerators };
+  }
+
+  private record(die: Die): RecordType {
+    const bases = lazy(() =>
+      die.childrenTagged(Tag.inheritance).map((base) => ({
+        type: this.typeOf(base),
+        offset: base.number(At.dataMemberLocation),
+      })),
+    );
+    const members = lazy(() =>
+      die.childrenTagged(Tag.member).flatMap((member) => (isStaticMember(member) ? [] : [this.member(member)])),
+    );
+    const staticMembers = lazy(() =>
+      die.children.filter(isStaticMember).map((member) => ({ name: member.name ?? '', type: this.typeOf(member) })),
+    );
+    const methods = lazy(() =>
+      die.childrenTagged(Tag.subprogram).map((method) => ({
+        name: method.name ?? '',
+        type: this.signatureOf(method),
+        isStatic: !method.childrenTagged(Tag.formalParameter)[0]?.flag(At.artificial),
+      })),
+    );
+    return {
+      kind: RECORDS[die.tag],
+      name: qualifiedName(die),
+      size: die.has(At.declaration) ? undefined : die.number(At.byteSize),
+      alignment: die.number(At.alignment),
+      passedByReference: die.number(At.callingConvention) === CallingConvention.passByReference,
+      get bases() {
+        return bases();
+      },
+      get members() {
+        return members();
+      },
+      get staticMembers() {
+        return staticMembers();
+      },
+      get methods() {
+        return methods();
+      },
+    };
+  }
+
+  private member(die: Die): Member {
+    const type = this.typeOf(die);
+    const bitSize = die.number(At.bitSize);
+    let bitOffset = die.number(At.dataBitOffset) ?? 8 * (die.number(At.dataMemberLocation) ?? 0);
+    // The older attribute counts from the most significant bit of the storage unit, and may be negative.
+    const fromTop = die.attribute(At.bitOffset)?.value;
+    if (typeof fromTop === 'number' || typeof fromTop === 'bigint') {
+      const unitBits = 8 * (die.number(At.byteSize) ?? sizeOf(type) ?? 0);
+      bitOffset += unitBits - Number(BigInt.asIntN(64, BigInt(fromTop))) - (bitSize ?? 0);
+    }
+    return { name: die.name, type, bitOffset, bitSize };
+  }
+}
