@@ -14,7 +14,8 @@ export class Cursor {
   /** Returns where the skipped bytes start. */
   skip(length: number): number {
     const start = this.offset;
-    if (!(length >= 0 && start >= 0 && start + length <= this.data.length)) throw errors.corrupt('a section ends early');
+    if (!(length >= 0 && start >= 0 && start + length <= this.data.length))
+      throw errors.corrupt('a section ends early');
     this.offset += length;
     return start;
   }

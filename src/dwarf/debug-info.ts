@@ -2,7 +2,14 @@ import { cached, lastAtOrBefore, lazy } from '../common/collections.js';
 import type { AddressRange } from '../common/ranges.js';
 import { At, Tag } from './constants.js';
 import type { Die } from './die.js';
-import { canonicalName, enclosingScopes, isNamedType, isRecord, qualifiedName, withoutTemplateArguments } from './names.js';
+import {
+  canonicalName,
+  enclosingScopes,
+  isNamedType,
+  isRecord,
+  qualifiedName,
+  withoutTemplateArguments,
+} from './names.js';
 import { TypeReader } from './type-reader.js';
 import { readUnits, type Sections, type Unit } from './unit.js';
 
@@ -27,7 +34,8 @@ function isCodeScope(die: Die): boolean {
 function outerEntries(scope: Die, intoRecords: boolean, found: Die[] = []): Die[] {
   for (const child of scope.children) {
     found.push(child);
-    const opens = child.tag === Tag.namespace || (intoRecords && (isRecord(child) || child.tag === Tag.enumerationType));
+    const opens =
+      child.tag === Tag.namespace || (intoRecords && (isRecord(child) || child.tag === Tag.enumerationType));
     if (opens) outerEntries(child, intoRecords, found);
   }
   return found;
@@ -71,13 +79,16 @@ export class DebugInfo {
   readonly inlinedCopies = lazy(() => {
     const copies = new Map<Die, Die[]>();
     for (const die of this.functions().flatMap((outer) => scopesWithin(outer))) {
-      if (die.tag === Tag.inlinedSubroutine && die.ranges.length > 0) cached(copies, die.declaration, () => []).push(die);
+      if (die.tag === Tag.inlinedSubroutine && die.ranges.length > 0)
+        cached(copies, die.declaration, () => []).push(die);
     }
     return copies;
   });
 
   /** The functions that have code of their own. */
-  readonly functions = lazy(() => [...new Set(this.units.flatMap((unit) => this.spansIn(unit).map(({ item }) => item)))]);
+  readonly functions = lazy(() => [
+    ...new Set(this.units.flatMap((unit) => this.spansIn(unit).map(({ item }) => item))),
+  ]);
 
   unitAt(address: number): Unit | undefined {
     return itemAt(this.unitSpans(), address);

@@ -47,7 +47,8 @@ export class Die {
     if (!this.has(name)) return undefined;
     const cursor = new Cursor(this.unit.data, this.attributesAt);
     for (const spec of this.abbreviation.attributes) {
-      if (spec.name === name) return { form: spec.form, value: spec.implicit ?? readForm(cursor, spec.form, this.unit) };
+      if (spec.name === name)
+        return { form: spec.form, value: spec.implicit ?? readForm(cursor, spec.form, this.unit) };
       this.unit.skipAttribute(cursor, spec);
     }
     return undefined;
@@ -84,7 +85,11 @@ export class Die {
   /** This entry, then the abstract entry and the declaration that it completes. */
   get origins(): Die[] {
     const chain: Die[] = [];
-    for (let die: Die | undefined = this; die; die = die.reference(At.abstractOrigin) ?? die.reference(At.specification)) {
+    for (
+      let die: Die | undefined = this;
+      die;
+      die = die.reference(At.abstractOrigin) ?? die.reference(At.specification)
+    ) {
       if (chain.push(die) > MAX_ORIGINS) throw errors.corrupt('an entry is its own origin');
     }
     return chain;

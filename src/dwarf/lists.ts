@@ -58,10 +58,16 @@ export function readRangeList(unit: Unit, form: number, value: number): AddressR
 export function readLocationList(unit: Unit, form: number, value: number): LocationEntry[] {
   if (unit.version < 5) {
     const cursor = unit.cursor('.debug_loc', value);
-    return Array.from(version4Ranges(unit, cursor), (range) => ({ range, expression: cursor.bytes(cursor.unsigned(2)) }));
+    return Array.from(version4Ranges(unit, cursor), (range) => ({
+      range,
+      expression: cursor.bytes(cursor.unsigned(2)),
+    }));
   }
   const section = '.debug_loclists';
-  const cursor = unit.cursor(section, form === Form.loclistx ? unit.indexedList(section, At.loclistsBase, value) : value);
+  const cursor = unit.cursor(
+    section,
+    form === Form.loclistx ? unit.indexedList(section, At.loclistsBase, value) : value,
+  );
   const ranges = version5Ranges(unit, cursor, LOCATION_KINDS);
   return Array.from(ranges, (range) => ({ range, expression: cursor.bytes(cursor.uleb()) }));
 }

@@ -32,7 +32,12 @@ export function qualifiedName(die: Die): string | undefined {
 
 /** One spelling for all the ways to space a name: a space is kept only between two words. */
 export function canonicalName(name: string): string {
-  return name.includes(' ') ? name.trim().replace(/\s+/g, ' ').replace(/(?<!\w) | (?!\w)/g, '') : name;
+  return name.includes(' ')
+    ? name
+        .trim()
+        .replace(/\s+/g, ' ')
+        .replace(/(?<!\w) | (?!\w)/g, '')
+    : name;
 }
 
 export interface NameParts {

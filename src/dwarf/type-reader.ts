@@ -57,7 +57,9 @@ const SPACES: Record<number, AddressSpace> = { 3: 'local', 4: 'private_lane', 5:
 
 function spaceOf(pointer: Die): AddressSpace | undefined {
   const { first, last } = HETEROGENEOUS_ATTRIBUTES;
-  const vendor = pointer.abbreviation.attributes.map(({ name }) => name).filter((name) => name >= first && name <= last);
+  const vendor = pointer.abbreviation.attributes
+    .map(({ name }) => name)
+    .filter((name) => name >= first && name <= last);
   // In every release, the address space has a higher attribute number than the memory space.
   if (vendor.length > 0) return SPACES[pointer.number(Math.max(...vendor)) ?? 0];
   const number = pointer.number(At.addressClass) ?? 0;
@@ -151,7 +153,10 @@ export class TypeReader {
       const upperBound = subrange.number(At.upperBound);
       return subrange.number(At.count) ?? (upperBound === undefined ? undefined : upperBound + 1);
     });
-    const array = counts.reduceRight((element: Type, count): Type => ({ kind: 'array', element, count }), this.typeOf(die));
+    const array = counts.reduceRight(
+      (element: Type, count): Type => ({ kind: 'array', element, count }),
+      this.typeOf(die),
+    );
     if (!die.has(At.gnuVector) || array.kind !== 'array') return array;
     return { ...array, vectorSize: die.number(At.byteSize) ?? sizeOf(array) };
   }
@@ -159,7 +164,9 @@ export class TypeReader {
   private enumeration(die: Die): EnumType {
     const size = die.number(At.byteSize) ?? 4;
     const base = underlying(this.typeOf(die));
-    const values = die.childrenTagged(Tag.enumerator).map((each) => ({ name: each.name ?? '', value: constantOf(each) ?? 0n }));
+    const values = die
+      .childrenTagged(Tag.enumerator)
+      .map((each) => ({ name: each.name ?? '', value: constantOf(each) ?? 0n }));
     const signed = base.kind === 'base' ? base.encoding.startsWith('signed') : values.some(({ value }) => value < 0n);
     const wrap = signed ? BigInt.asIntN : BigInt.asUintN;
     const enumerators = values.map(({ name, value }) => ({ name, value: wrap(8 * size, value) }));

@@ -153,6 +153,7 @@ export class Unit implements Format {
 export function readUnits(sections: Sections): Unit[] {
   const units: Unit[] = [];
   const size = sections('.debug_info')?.length ?? 0;
-  for (let offset = 0; offset < size; offset = units[units.length - 1].end) units.push(new Unit(sections, offset, units));
+  for (let offset = 0; offset < size; offset = units[units.length - 1].end)
+    units.push(new Unit(sections, offset, units));
   return units;
 }

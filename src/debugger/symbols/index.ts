@@ -1,24 +1,19 @@
-import type { CodeSymbols, ProgramSymbols, SourceFile } from './model.js';
+import { CodeObject } from '../../binary/code-object.js';
+import { Source } from '../../binary/source.js';
+import { LoadedCode } from './code-symbols.js';
+import { CodeImage } from './image.js';
+import type { CodeSymbols, ProgramSymbols } from './model.js';
+import { CodeSet } from './program-symbols.js';
+
+export { demangle, waveName } from './demangle.js';
+export { sourceLines } from './source-text.js';
 
 /** Reads nothing until asked. Call `loadedAt` on the result for a loaded code object. */
-export function readSymbols(_elfImage: Uint8Array): CodeSymbols {
-  throw new Error('not built yet');
+export function readSymbols(code: CodeObject | Uint8Array): CodeSymbols {
+  const codeObject = code instanceof CodeObject ? code : new CodeObject(Source.fromBytes(code, 'The code object'));
+  return new LoadedCode(new CodeImage(codeObject), 0);
 }
 
-export function programSymbols(_codeObjects: readonly CodeSymbols[] = []): ProgramSymbols {
-  throw new Error('not built yet');
-}
-
-export function demangle(name: string): string {
-  return name;
-}
-
-/** ROCgdb's name for the waves of a kernel, from its linkage name. */
-export function waveName(linkageName: string): string {
-  return linkageName;
-}
-
-/** The lines of a source file, from index 0, without their ends. Undefined if it cannot be read. */
-export function sourceLines(_file: SourceFile): readonly string[] | undefined {
-  return undefined;
+export function programSymbols(codeObjects: readonly CodeSymbols[] = []): ProgramSymbols {
+  return new CodeSet(codeObjects);
 }

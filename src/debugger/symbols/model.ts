@@ -3,7 +3,9 @@
  * file's own for a code object that is not loaded.
  */
 import type { AddressRange } from '../../common/ranges.js';
+import type { Die } from '../../dwarf/die.js';
 import type { FunctionType, Type } from '../../dwarf/types.js';
+import type { CodeImage } from './image.js';
 
 export interface SourceFile {
   /** As the compiler was given it, which is how frames and breakpoints show it. */
@@ -40,6 +42,8 @@ export interface FunctionSymbol {
   readonly type?: FunctionType;
   readonly declaredAt?: SourcePosition;
   readonly code: CodeSymbols;
+  /** Its entry in the debug info. */
+  readonly die?: Die;
 }
 
 /** One level of source at an address: a function, and the line in it. */
@@ -69,7 +73,7 @@ export interface Symbols {
   functionAt(address: number): FunctionSymbol | undefined;
   /** The inlined functions at an address, innermost first, and last the function that holds them. */
   levelsAt(address: number): SourceLevel[];
-  /** The line table's own answer, which is that of the innermost level. Undefined for code that has no line. */
+  /** The line table's own answer, which is that of the innermost level. As in gdb, line 0 continues the line before. */
   lineAt(address: number): LineSpan | undefined;
   /** The function or variable of the ELF symbol table that holds an address, for `<name+offset>`. */
   symbolAt(address: number): ElfSymbolAt | undefined;
@@ -103,6 +107,8 @@ export interface CodeSymbols extends Symbols {
   /** From the first to the last instruction. */
   readonly textRange: AddressRange;
   readonly hasDebugInfo: boolean;
+  /** The file itself, at its own addresses. */
+  readonly image: CodeImage;
   /** The same code at another place. What has been parsed is shared. */
   loadedAt(loadBias: number): CodeSymbols;
 }

@@ -1,0 +1,130 @@
+import type { CodeObject, Kernel } from '../../binary/code-object.js';
+import { ABSOLUTE_SECTION, type ElfSymbol, SectionFlag } from '../../binary/elf.js';
+import { cached, lastAtOrBefore, lazy } from '../../common/collections.js';
+import { type AddressRange, contains } from '../../common/ranges.js';
+import { At } from '../../dwarf/constants.js';
+import { DebugInfo } from '../../dwarf/debug-info.js';
+import type { Die } from '../../dwarf/die.js';
+import { DwarfError } from '../../dwarf/errors.js';
+import type { Unit } from '../../dwarf/unit.js';
+import { type IndexedSpan, LineIndex } from './line-index.js';
+import type { SourcePosition } from './model.js';
+
+export interface NamedRange extends AddressRange {
+  readonly name: string;
+}
+
+/** Where an address must be answered for, corrupt debug info counts as none: a backtrace of symbols is still of use. */
+function unlessCorrupt<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof DwarfError) return undefined;
+    throw error;
+  }
+}
+
+function positionOf(die: Die, fileAttribute: number, lineAttribute: number): SourcePosition | undefined {
+  const holder = die.holderOf(fileAttribute);
+  const file = holder?.unit.lineTable()?.files[holder.number(fileAttribute) ?? -1];
+  const line = die.holderOf(lineAttribute)?.number(lineAttribute);
+  return file && line ? { file, line } : undefined;
+}
+
+export function declarationPosition(die: Die): SourcePosition | undefined {
+  return positionOf(die, At.declFile, At.declLine);
+}
+
+export function callPosition(inlined: Die): SourcePosition | undefined {
+  return positionOf(inlined, At.callFile, At.callLine);
+}
+
+function rangeAt(ranges: readonly NamedRange[], address: number): NamedRange | undefined {
+  const range = ranges[lastAtOrBefore(ranges, address, ({ start }) => start)];
+  return range && address < range.end ? range : undefined;
+}
+
+/** One code object at the file's own addresses, with all that has been parsed of it. */
+export class CodeImage {
+  private readonly lineIndexes = new Map<Unit, LineIndex | undefined>();
+
+  constructor(readonly codeObject: CodeObject) {}
+
+  readonly debugInfo = lazy((): DebugInfo | undefined => {
+    const info = unlessCorrupt(() => new DebugInfo((name) => this.codeObject.elf.sectionData(name)));
+    return info?.units.length ? info : undefined;
+  });
+
+  readonly textSections = lazy(() => this.codeObject.elf.sections.filter(({ flags }) => flags & SectionFlag.execute));
+
+  /** By rising address. Assembly may leave a function's size out; it then runs up to the next. */
+  readonly functions = lazy((): NamedRange[] => {
+    const symbols = this.definedSymbols('function');
+    return symbols.map(({ name, value, size, sectionIndex }, index) => {
+      const section = this.codeObject.elf.sections[sectionIndex];
+      const limit = (): number => symbols[index + 1]?.value ?? (section ? section.address + section.size : value);
+      return { name, start: value, end: size > 0 ? value + size : limit() };
+    });
+  });
+
+  readonly objects = lazy((): NamedRange[] =>
+    this.definedSymbols('object').map(({ name, value, size }) => ({ name, start: value, end: value + size })),
+  );
+
+  private readonly kernels = lazy(() => new Map(this.codeObject.kernels.map((kernel) => [kernel.name, kernel])));
+
+  kernelNamed(linkageName: string): Kernel | undefined {
+    return this.kernels().get(linkageName);
+  }
+
+  functionAt(address: number): NamedRange | undefined {
+    return rangeAt(this.functions(), address);
+  }
+
+  objectAt(address: number): NamedRange | undefined {
+    return rangeAt(this.objects(), address);
+  }
+
+  /** The machine code in a range. */
+  codeIn({ start, end }: AddressRange): Buffer | undefined {
+    const section = this.textSections().find(({ address, size }) =>
+      contains({ start: address, end: address + size }, start),
+    );
+    return (
+      section && this.codeObject.elf.sectionData(section.name)?.subarray(start - section.address, end - section.address)
+    );
+  }
+
+  /** The function, blocks and inlined calls that hold an address, outermost first. */
+  scopesAt(address: number): Die[] {
+    return unlessCorrupt(() => this.debugInfo()?.scopesAt(address)) ?? [];
+  }
+
+  linesOf(unit: Unit): LineIndex | undefined {
+    return cached(this.lineIndexes, unit, () =>
+      unlessCorrupt(() => {
+        const table = unit.lineTable();
+        return table && new LineIndex(table);
+      }),
+    );
+  }
+
+  linesAround(address: number): LineIndex | undefined {
+    const unit = unlessCorrupt(() => this.debugInfo()?.unitAt(address));
+    return unit && this.linesOf(unit);
+  }
+
+  /** A sequence of the line table can run on through a function that has no debug info, and says nothing of that. */
+  lineAt(address: number): IndexedSpan | undefined {
+    const span = this.linesAround(address)?.at(address);
+    const owner = this.functionAt(address);
+    if (!span || !owner) return span;
+    return span.start < owner.start ? undefined : { ...span, end: Math.min(span.end, owner.end) };
+  }
+
+  private definedSymbols(kind: ElfSymbol['kind']): ElfSymbol[] {
+    return this.codeObject.elf.symbols
+      .filter((symbol) => symbol.kind === kind && symbol.sectionIndex !== 0 && symbol.sectionIndex !== ABSOLUTE_SECTION)
+      .sort((a, b) => a.value - b.value);
+  }
+}

@@ -1,0 +1,47 @@
+import { readFileSync, statSync } from 'node:fs';
+import { posix } from 'node:path';
+import type { SourceFile } from './model.js';
+
+const texts = new Map<string, { readonly modified: number; readonly lines: readonly string[] }>();
+
+function linesOf(path: string): readonly string[] | undefined {
+  try {
+    const status = statSync(path);
+    if (!status.isFile()) return undefined;
+    if (texts.get(path)?.modified !== status.mtimeMs) {
+      const lines = new TextDecoder().decode(readFileSync(path)).split(/\r\n|\r|\n/);
+      if (lines.at(-1) === '') lines.pop();
+      texts.set(path, { modified: status.mtimeMs, lines });
+    }
+    return texts.get(path)?.lines;
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * The lines of a source file, from index 0, without their ends. Like gdb, it looks where the file was compiled and then
+ * in the current directory. Undefined if it cannot be read.
+ */
+export function sourceLines(file: SourceFile): readonly string[] | undefined {
+  return linesOf(file.path) ?? linesOf(file.name) ?? linesOf(posix.basename(file.name));
+}
+
+/** Whether what a user typed is the file's path, or its last components. */
+export function namesFile(typed: string, file: SourceFile): boolean {
+  const tail = posix.normalize(typed);
+  return typed === file.name || file.path.endsWith(`/${tail}`) || file.path === posix.resolve(tail);
+}
+
+const NOT_CODE = /\/\/.*|\/\*[\s\S]*?\*\/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'/g;
+const codeTexts = new WeakMap<readonly string[], readonly string[]>();
+
+/** Like `sourceLines`, with comments and literals blanked out. */
+export function codeLines(file: SourceFile): readonly string[] | undefined {
+  const lines = sourceLines(file);
+  if (lines && !codeTexts.has(lines)) {
+    const code = lines.join('\n').replace(NOT_CODE, (text) => text.replace(/[^\n]/g, ' '));
+    codeTexts.set(lines, code.split('\n'));
+  }
+  return lines && codeTexts.get(lines);
+}
