@@ -70,7 +70,7 @@ if [[ $purpose == test ]]; then
   need "the reference for decoding, disassembly and DWARF" llvm-22
 fi
 if [[ $purpose == bench ]]; then
-  need "the OpenCL implementations that wavebreak is compared with" pocl-opencl-icd oclgrind
+  need "the OpenCL implementations that wavebreak is compared with" pocl-opencl-icd oclgrind ocl-icd-libopencl1
 fi
 
 install_system_packages

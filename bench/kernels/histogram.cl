@@ -1,0 +1,3 @@
+kernel void histogram(global const int *values, global int *bins) {
+  atomic_inc(&bins[values[get_global_id(0)] & 255]);
+}

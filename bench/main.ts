@@ -1,0 +1,47 @@
+/** `npm run bench`. It prints the tables of docs/performance.md, which describes the method. */
+import { cpus } from 'node:os';
+import { Argument, Command, Option } from 'commander';
+import { kernelTables } from './kernel-speed.ts';
+import { PEERS, type Peer } from './launch.ts';
+import { MEASURES } from './measures.ts';
+import { table } from './table.ts';
+import { WORKLOADS } from './workloads.ts';
+
+const GROUPS: Readonly<Record<string, string[]>> = { kernels: Object.keys(WORKLOADS), measures: Object.keys(MEASURES) };
+
+async function measuresTable(names: readonly string[]): Promise<string> {
+  const rows = [['Measure', 'Result', 'Goal']];
+  for (const name of names) {
+    console.error(`measuring ${name}`);
+    const { title, goal, take } = MEASURES[name];
+    const result = await take().catch((error: Error) => {
+      console.error(error.message);
+      process.exitCode = 1;
+      return 'failed';
+    });
+    rows.push([title, result, goal]);
+  }
+  return table(rows);
+}
+
+async function bench(chosen: readonly string[], options: { gpu: string[]; without: string[] }): Promise<void> {
+  const names = chosen.flatMap((name) => GROUPS[name] ?? name);
+  const [kernels, measures] = [WORKLOADS, MEASURES].map((known) => names.filter((name) => name in known));
+  const peers = (Object.keys(PEERS) as Peer[]).filter((peer) => !options.without.includes(peer));
+  console.log(`${cpus()[0].model}, ${cpus().length} cores, Node ${process.versions.node}.`);
+  if (kernels.length > 0) console.log(`\n${(await kernelTables(kernels, options.gpu, peers)).join('\n\n')}`);
+  if (measures.length > 0) console.log(`\n${await measuresTable(measures)}`);
+}
+
+await new Command('npm run bench --')
+  .addArgument(
+    new Argument('[names...]', 'what to time').choices(Object.entries(GROUPS).flat(2)).default(Object.keys(GROUPS)),
+  )
+  .option('--gpu <targets...>', 'the targets of the kernels', ['gfx906', 'gfx1100'])
+  .addOption(new Option('--without <peers...>', 'leave peers out').choices(Object.keys(PEERS)).default([]))
+  .action(bench)
+  .parseAsync()
+  .catch((error: Error) => {
+    console.error(error.message);
+    process.exitCode = 1;
+  });

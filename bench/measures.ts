@@ -1,0 +1,125 @@
+/** Everything that is timed apart from the kernels: start-up, latency, idleness, scaling and the debugger. */
+import { generatedSource } from '../test/support/toolchain.ts';
+import { timeChecked } from './kernel-speed.ts';
+import { onWavebreak } from './launch.ts';
+import { markedLine, type ProbeResult, peakMegabytes, percentOfCore, probe } from './probe.ts';
+import { figure } from './table.ts';
+
+export interface Measure {
+  readonly title: string;
+  readonly goal: string;
+  take(): Promise<string>;
+}
+
+/** Work-groups of 256 that make a million work-items. */
+const MILLION = ['churn', '4096'];
+
+function median(values: readonly number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1];
+}
+
+function best({ times }: ProbeResult): number {
+  return Math.min(...times);
+}
+
+function debugging(commands: readonly string[]): string[] {
+  return ['debug', '--batch', ...commands.flatMap((command) => ['-ex', command]), '--args'];
+}
+
+function timesOf({ lines }: ProbeResult, pattern: RegExp): number[] {
+  const found = lines.filter(({ text }) => pattern.test(text));
+  if (found.length === 0) throw new Error(`No line matches ${pattern}:\n${lines.map(({ text }) => text).join('\n')}`);
+  return found.map(({ at }) => at);
+}
+
+async function twoThreads(): Promise<string> {
+  const [one, two] = [await probe(MILLION), await probe(MILLION, { command: ['run', '--jobs', '2'] })];
+  return `${figure(best(one) / best(two))}x`;
+}
+
+async function idleBreakpoint(): Promise<string> {
+  const debugged = await probe(MILLION, { command: debugging([`break ${markedLine('no work-item')}`, 'run']) });
+  timesOf(debugged, /exited normally/);
+  return `${figure(best(debugged) / best(await probe(MILLION)))}x`;
+}
+
+async function trivialProgram(): Promise<string> {
+  const runs = [];
+  for (let run = 0; run < 5; run++) runs.push(await probe(['nothing'], { command: ['run'], sample: peakMegabytes }));
+  const seconds = median(runs.map((run) => run.elapsed)) / 1000;
+  return `${figure(seconds)} s, ${figure(median(runs.map((run) => run.sampled)))} MB`;
+}
+
+async function secondsBesideOtherKernels(count: number): Promise<number> {
+  const filler = (index: number): string => `kernel void filler${index}() { __asm(".fill 25000, 4, 0xbf800000"); }\n`;
+  const fillers = Array.from({ length: count }, (_, index) => filler(index)).join('');
+  const source = generatedSource('large.cl', `${fillers}kernel void answer(global int *out) { *out = 42; }\n`);
+  const launcher = { ...(await onWavebreak(source, 'gfx906', [])), repeats: 1 };
+  const problem = { grid: [1, 1], block: [1, 1], args: [Int32Array.of(0)], expected: Int32Array.of(42) } as const;
+  const seconds = [];
+  for (let run = 0; run < 3; run++) {
+    const start = performance.now();
+    await timeChecked(launcher, 'answer', problem);
+    seconds.push((performance.now() - start) / 1000);
+  }
+  return median(seconds);
+}
+
+async function tenTimesTheGrid(): Promise<string> {
+  const small = await probe(['churn', '2000'], { sample: peakMegabytes });
+  const large = await probe(['churn', '20000'], { sample: peakMegabytes });
+  return `${figure(best(large) / best(small))}x, ${Math.round(large.sampled - small.sampled)} MB more`;
+}
+
+async function nextLatency(): Promise<string> {
+  const steps = Array.from({ length: 100 }, () => ['next', 'echo answered\\n']).flat();
+  const command = debugging([`break ${markedLine('before the loop')}`, 'run', 'delete', ...steps, 'kill']);
+  const answers = timesOf(await probe(['churn', '16'], { command, level: 0 }), /^answered$/);
+  const waits = answers.slice(1).map((at, index) => at - answers[index]);
+  return `${figure(median(waits))} ms, at worst ${figure(Math.max(...waits))} ms`;
+}
+
+async function rareCondition(): Promise<string> {
+  const command = debugging([
+    `break ${markedLine('every work-item')} if index == 999999`,
+    'run',
+    'print index',
+    'kill',
+  ]);
+  const result = await probe(['haystack'], { command, level: 0 });
+  return `${figure((timesOf(result, /= 999999$/)[0] - timesOf(result, /^launching$/)[0]) / 1000)} s`;
+}
+
+async function processorShare(situation: string): Promise<string> {
+  return `${figure((await probe([situation], { command: ['run'], sample: percentOfCore })).sampled)}%`;
+}
+
+export const MEASURES: Readonly<Record<string, Measure>> = {
+  threads: { title: 'Two threads against one', goal: 'at least 1.7x', take: twoThreads },
+  breakpoint: {
+    title: '`debug` with a breakpoint that is not hit',
+    goal: 'within 1.3x of `run`',
+    take: idleBreakpoint,
+  },
+  launch: {
+    title: 'Launching and synchronising an empty kernel',
+    goal: 'at most 100 µs',
+    take: async () => `${figure(1000 * median((await probe(['launches'])).times))} µs`,
+  },
+  trivial: { title: 'A trivial HIP program, start to exit', goal: 'at most 0.8 s, 250 MB', take: trivialProgram },
+  large: {
+    title: 'First launch from a 100 MB code object',
+    goal: 'at most 1 s more',
+    take: async () =>
+      `${figure((await secondsBesideOtherKernels(1000)) - (await secondsBesideOtherKernels(0)))} s more`,
+  },
+  idle: { title: 'An idle program', goal: 'under 10% of a core', take: () => processorShare('nothing') },
+  sleeping: {
+    title: 'A kernel whose waves only sleep',
+    goal: 'under 10% of a core',
+    take: () => processorShare('doze'),
+  },
+  grid: { title: 'Ten times the grid', goal: 'at most 11x, no more memory', take: tenTimesTheGrid },
+  next: { title: '`next` in a kernel', goal: 'within 20 ms', take: nextLatency },
+  condition: { title: 'A condition true for one work-item in a million', goal: 'within 2 s', take: rareCondition },
+};

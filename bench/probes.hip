@@ -1,0 +1,61 @@
+// The situations that measures.ts times. The first argument names one.
+#include "timing.h"
+
+#include <string>
+#include <unistd.h>
+
+__global__ void empty() {}
+
+__global__ void doze(volatile int *wake) {
+  while (!*wake) __builtin_amdgcn_s_sleep(100);
+}
+
+__global__ void churn(unsigned *out) {
+  unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
+  unsigned value = index; // before the loop
+  for (unsigned round = 0; round < 100; round++) {
+    value = value * 1664525 + 1013904223;
+    value ^= value >> 13;
+    if (value == 1 && index == round)
+      atomicAdd(out, round); // no work-item
+  }
+  if (value == 0) *out = index;
+}
+
+__global__ void haystack(unsigned *values) {
+  unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
+  values[index] = 2 * index; // every work-item
+}
+
+/** Lets the benchmark look at this process, until it closes our input. */
+void standStill() {
+  printf("pid %d\n", getpid());
+  getchar();
+}
+
+int main(int, char **argv) {
+  const std::string probe = argv[1];
+  setvbuf(stdout, nullptr, _IOLBF, 0);
+  unsigned *word;
+  HIP(hipMallocManaged(&word, sizeof *word));
+  *word = 0;
+  empty<<<1, 1>>>();
+  HIP(hipDeviceSynchronize());
+
+  if (probe == "launches") {
+    for (int i = 0; i < 2000; i++) printTimeOf([] { empty<<<1, 1>>>(); });
+  } else if (probe == "churn") {
+    for (int i = 0; i < 4; i++) printTimeOf([&] { churn<<<atoi(argv[2]), 256>>>(word); });
+  } else if (probe == "haystack") {
+    unsigned *values;
+    HIP(hipMalloc(&values, 4096 * 256 * sizeof *values));
+    puts("launching");
+    haystack<<<4096, 256>>>(values);
+    HIP(hipDeviceSynchronize());
+  } else if (probe == "doze") {
+    doze<<<16, 256>>>((int *)word);
+  }
+  standStill();
+  *word = 1;
+  HIP(hipDeviceSynchronize());
+}
