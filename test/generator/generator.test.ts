@@ -1,0 +1,38 @@
+import assert from 'node:assert/strict';
+import { describe, it } from 'node:test';
+import { TOOLCHAIN_TARGETS, toolchainFor } from '../support/toolchain.ts';
+import { batchOf, buildForGpu, differences, nameOf } from './compare.ts';
+import { generateKernel } from './kernels.ts';
+
+const KERNELS_PER_TARGET = 10;
+
+describe('generated kernels agree with the CPU', { concurrency: 2 }, () => {
+  for (const [position, target] of TOOLCHAIN_TARGETS.newer.entries()) {
+    it(target, async () => {
+      const seeds = Array.from({ length: KERNELS_PER_TARGET }, (_, index) => position * KERNELS_PER_TARGET + index);
+      const batch = await batchOf(seeds.map(generateKernel));
+      for (const build of [
+        { target, level: 0, toolchain: toolchainFor([target]) },
+        { target, level: 2, toolchain: 'newer' },
+      ]) {
+        const { wrong, stderr } = await differences(batch, await buildForGpu(batch, build), target);
+        const differing = wrong.map((index) => seeds[index]);
+        assert.deepEqual(
+          { build: nameOf(build), differing, stderr },
+          { build: nameOf(build), differing: [], stderr: '' },
+        );
+      }
+    });
+  }
+
+  it('a kernel that computes something else is noticed', async () => {
+    const [one, other] = await Promise.all(
+      [
+        [0, 1],
+        [0, 2],
+      ].map((seeds) => batchOf(seeds.map(generateKernel))),
+    );
+    const codeObject = await buildForGpu(other, { target: 'gfx906', level: 1, toolchain: 'newer' });
+    assert.deepEqual((await differences(one, codeObject, 'gfx906')).wrong, [1]);
+  });
+});
