@@ -20,7 +20,7 @@ interface Sighting {
 /** Aligned for every tuple, and unlike the 0 in all other fields. */
 const MARK = 16;
 const INVERSE_TWO_PI_AS_HALF = 0x3118;
-const MARKED = /^(?:[sva]\[?[1-9]\d|16\b)/;
+const MARKED = /^(?:[sva]\[?[1-9]\d|(?:sendmsg\()?16\b|0x10\b)/;
 
 async function sight(probe: Probe, field: Field, value: number): Promise<Sighting | undefined> {
   const text = await probe.with([field, value]).text();
@@ -70,7 +70,7 @@ async function learnSlot(probe: Probe, name: string, slot: Slot): Promise<[numbe
   const holdsVectors = slot.takesConstants ? width === 9 : name === 'vdst';
   if (has(/^a/)) properties.push('agpr');
   else if (holdsVectors && !has(/^v/)) properties.push('sgpr');
-  if (has(/^\d/)) properties.push('number');
+  if (has(/^(\d|sendmsg)/)) properties.push('number');
   if (has(/^v\d+\.l/)) properties.push('half');
   const [{ position }] = sightings;
   if (slot.takesConstants && !has(/^a/)) properties.push(...(await constantType(probe, field, position)));

@@ -26,10 +26,11 @@ export function branchTarget({ name, size, modifiers: { simm16 } }: Instruction,
 const MASK_BITS: Readonly<Record<string, number>> = { src0: 0, src1: 1, src2: 2, dst: 3 };
 
 function operandInText(instruction: Instruction, { role, type }: OpcodeOperand): string | undefined {
-  if (role === 'simm16') return immediateText(instruction);
+  if (role === 'simm16') return immediateText(instruction, instruction.modifiers.simm16 ?? 0);
   if (role === 'soffset' && instruction.encoding === 'smem') return scalarOffsetText(instruction);
   const operand = instruction.operands[role];
   if (!operand) return role === 'dst' ? undefined : 'off';
+  if (type.isNumber && operand.kind === 'integer') return immediateText(instruction, operand.value);
   const bit = MASK_BITS[role];
   if (bit === undefined) return operandText(operand, type);
   const isHigh = (((instruction.modifiers.opSel ?? 0) >> bit) & 1) === 1;
@@ -48,10 +49,11 @@ function withSourceModifiers({ opcode, modifiers }: Instruction, bit: number, op
 }
 
 /** A scalar load's constant offset is an operand when it stands alone, and a modifier beside a register. */
-function scalarOffsetText({ operands: { soffset }, modifiers, opcode }: Instruction): string {
+function scalarOffsetText({ name, operands: { soffset }, modifiers, opcode }: Instruction): string {
   const { offset = 0, hasOffset = offset !== 0 || opcode.architecture.generation === 12 } = modifiers;
   const constant = offset < 0 ? `-${hex(-offset)}` : hex(offset);
   const register = soffset && operandText(soffset, { dwords: 1 });
+  if (name.includes('_prefetch_')) return `${constant}, ${register ?? 'null'}`;
   if (!hasOffset) return register ?? 'null';
   return register ? `${register} offset:${constant}` : constant;
 }

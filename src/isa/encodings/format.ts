@@ -18,7 +18,7 @@ export interface OperandType {
   readonly dwords: number;
   /** The register file, where the slot allows another. */
   readonly file?: 'sgpr' | 'agpr';
-  /** The field holds a plain number, as in `s_prefetch_data`. */
+  /** The field holds a plain number, as in `s_sendmsg_rtn_b32`. */
   readonly isNumber?: boolean;
   /** A vector register is named by halves, as in `v1.h`. */
   readonly half?: boolean;

@@ -44,6 +44,7 @@ export function source(field: Field, { accumulator, numbersHalves }: VectorOptio
     takesConstants: true,
     read(reading, type) {
       const code = field.read(reading.words);
+      if (type.isNumber) return { kind: 'integer', value: code };
       if (code < Code.v0) return scalarSource(reading, code, type);
       if (type.file === 'sgpr') return undefined;
       if (type.half && numbersHalves) return halfRegister(code - Code.v0);

@@ -104,11 +104,11 @@ function dpp(base: Format, { generation }: Architecture): Format {
   });
 }
 
-/** DPP8 has two codes, and bit 1 tells them apart. */
+/** DPP8 has two codes, and bit 1 tells them apart. The sweep tries the first, which shows `fi`. */
 function dpp8(base: Format): Format[] {
   const at = base.dwords * 32;
-  const modifiers = { laneSelect: bits(at + 31, at + 8), fetchInactive: bit(at - 31) };
-  return [Code.dpp8, Code.dpp8FetchInactive].map((code) => extend(base, 'dpp8', dppSource(base), modifiers, code));
+  const modifiers = { laneSelect: bits(at + 31, at + 8), fetchInactive: bit(at - 32 + 1) };
+  return [Code.dpp8FetchInactive, Code.dpp8].map((code) => extend(base, 'dpp8', dppSource(base), modifiers, code));
 }
 
 const longDst = bits(7, 0);

@@ -205,9 +205,9 @@ vop2_dpp: `
   v_ldexp_f16=59
 `,
 vop1_dpp8: `
-[| | dpp8]
+[| | dpp8 fi]
   v_nop=0
-[_dpp | vdst src0 | dpp8]
+[_dpp | vdst src0 | dpp8 fi]
   v_mov_b32=1 v_cvt_f32_i32=5 v_cvt_f32_u32=6 v_cvt_u32_f32=7 v_cvt_i32_f32=8 v_cvt_f16_f32=10 v_cvt_f32_f16=11
   v_cvt_rpi_i32_f32=12 v_cvt_flr_i32_f32=13 v_cvt_off_f32_i4=14 v_cvt_f32_ubyte0=17 v_cvt_f32_ubyte1=18
   v_cvt_f32_ubyte2=19 v_cvt_f32_ubyte3=20 v_fract_f32=32 v_trunc_f32=33 v_ceil_f32=34 v_rndne_f32=35 v_floor_f32=36
@@ -219,16 +219,16 @@ vop1_dpp8: `
   v_sin_f16=96 v_cos_f16=97 v_sat_pk_u8_i16=98 v_cvt_norm_i16_f16=99 v_cvt_norm_u16_f16=100
 `,
 vop2_dpp8: `
-[_dpp | vdst src0 src1 vccIn.1/2 | dpp8]
+[_dpp | vdst src0 src1 vccIn.1/2 | dpp8 fi]
   v_cndmask_b32=1
-[_dpp | vdst src0 src1 | dpp8]
+[_dpp | vdst src0 src1 | dpp8 fi]
   v_dot2c_f32_f16=2 v_add_f32=3 v_sub_f32=4 v_subrev_f32=5 v_mul_legacy_f32=7 v_mul_f32=8 v_mul_i32_i24=9
   v_mul_hi_i32_i24=10 v_mul_u32_u24=11 v_mul_hi_u32_u24=12 v_dot4c_i32_i8=13 v_min_f32=15 v_max_f32=16 v_min_i32=17
   v_max_i32=18 v_min_u32=19 v_max_u32=20 v_lshrrev_b32=22 v_ashrrev_i32=24 v_lshlrev_b32=26 v_and_b32=27 v_or_b32=28
   v_xor_b32=29 v_xnor_b32=30 v_add_nc_u32=37 v_sub_nc_u32=38 v_subrev_nc_u32=39 v_fmac_f32=43 v_cvt_pkrtz_f16_f32=47
   v_add_f16=50 v_sub_f16=51 v_subrev_f16=52 v_mul_f16=53 v_fmac_f16=54 v_max_f16=57 v_min_f16=58 v_ldexp_f16=59
   v_pk_fmac_f16=60
-[_dpp | vdst vccOut.1/2 src0 src1 vccIn.1/2 | dpp8]
+[_dpp | vdst vccOut.1/2 src0 src1 vccIn.1/2 | dpp8 fi]
   v_add_co_ci_u32=40 v_sub_co_ci_u32=41 v_subrev_co_ci_u32=42
 `,
 vop1: `

@@ -23,11 +23,13 @@ sop1: `
 [| sdst.2 src0.2 |]
   s_movrels_b64=65
 [| sdst.2 |]
-  s_getpc_b64=71 s_sendmsg_rtn_b64=77
+  s_getpc_b64=71
 [| src0.2 |]
   s_setpc_b64=72 s_rfe_b64=74
-[| sdst |]
+[| sdst src0.number |]
   s_sendmsg_rtn_b32=76
+[| sdst.2 src0.number |]
+  s_sendmsg_rtn_b64=77
 [| src0 |]
   s_barrier_signal=78 s_barrier_signal_isfirst=79 s_barrier_init=81 s_barrier_join=82 s_alloc_vgpr=83 s_sleep_var=88
 `,
@@ -346,41 +348,41 @@ vop3_dpp: `
   v_cvt_sr_fp8_f32=875 v_cvt_sr_bf8_f32=876
 `,
 vop1_dpp8: `
-[_dpp | vdst src0 | dpp8]
+[_dpp | vdst src0 | dpp8 fi]
   v_mov_b32=1 v_cvt_f32_i32=5 v_cvt_f32_u32=6 v_cvt_u32_f32=7 v_cvt_i32_f32=8 v_cvt_nearest_i32_f32=12
   v_cvt_floor_i32_f32=13 v_cvt_off_f32_i4=14 v_cvt_f32_ubyte0=17 v_cvt_f32_ubyte1=18 v_cvt_f32_ubyte2=19
   v_cvt_f32_ubyte3=20 v_fract_f32=32 v_trunc_f32=33 v_ceil_f32=34 v_rndne_f32=35 v_floor_f32=36 v_exp_f32=37
   v_log_f32=39 v_rcp_f32=42 v_rcp_iflag_f32=43 v_rsq_f32=46 v_sqrt_f32=51 v_sin_f32=53 v_cos_f32=54 v_not_b32=55
   v_bfrev_b32=56 v_clz_i32_u32=57 v_ctz_i32_b32=58 v_cls_i32=59 v_frexp_exp_i32_f32=63 v_frexp_mant_f32=64
   v_movreld_b32=66 v_movrels_b32=67 v_movrelsd_b32=68 v_movrelsd_2_b32=72 v_cvt_f32_fp8=108 v_cvt_f32_bf8=109
-[_dpp | vdst.half src0 | dpp8]
+[_dpp | vdst.half src0 | dpp8 fi]
   v_cvt_f16_f32=10 v_sat_pk_u8_i16=98
-[_dpp | vdst src0.half | dpp8]
+[_dpp | vdst src0.half | dpp8 fi]
   v_cvt_f32_f16=11 v_cvt_i32_i16=106 v_cvt_u32_u16=107
-[_dpp | vdst.half src0.half | dpp8]
+[_dpp | vdst.half src0.half | dpp8 fi]
   v_mov_b16=28 v_cvt_f16_u16=80 v_cvt_f16_i16=81 v_cvt_u16_f16=82 v_cvt_i16_f16=83 v_rcp_f16=84 v_sqrt_f16=85
   v_rsq_f16=86 v_log_f16=87 v_exp_f16=88 v_frexp_mant_f16=89 v_frexp_exp_i16_f16=90 v_floor_f16=91 v_ceil_f16=92
   v_trunc_f16=93 v_rndne_f16=94 v_fract_f16=95 v_sin_f16=96 v_cos_f16=97 v_cvt_norm_i16_f16=99 v_cvt_norm_u16_f16=100
   v_not_b16=105
 `,
 vopc_dpp8: `
-[| vccOut.1/2 src0.half src1.half | dpp8]
+[| vccOut.1/2 src0.half src1.half | dpp8 fi]
   v_cmp_lt_f16=1 v_cmp_eq_f16=2 v_cmp_le_f16=3 v_cmp_gt_f16=4 v_cmp_lg_f16=5 v_cmp_ge_f16=6 v_cmp_o_f16=7 v_cmp_u_f16=8
   v_cmp_nge_f16=9 v_cmp_nlg_f16=10 v_cmp_ngt_f16=11 v_cmp_nle_f16=12 v_cmp_neq_f16=13 v_cmp_nlt_f16=14 v_cmp_lt_i16=49
   v_cmp_eq_i16=50 v_cmp_le_i16=51 v_cmp_gt_i16=52 v_cmp_ne_i16=53 v_cmp_ge_i16=54 v_cmp_lt_u16=57 v_cmp_eq_u16=58
   v_cmp_le_u16=59 v_cmp_gt_u16=60 v_cmp_ne_u16=61 v_cmp_ge_u16=62 v_cmp_class_f16=125
-[| vccOut.1/2 src0 src1 | dpp8]
+[| vccOut.1/2 src0 src1 | dpp8 fi]
   v_cmp_lt_f32=17 v_cmp_eq_f32=18 v_cmp_le_f32=19 v_cmp_gt_f32=20 v_cmp_lg_f32=21 v_cmp_ge_f32=22 v_cmp_o_f32=23
   v_cmp_u_f32=24 v_cmp_nge_f32=25 v_cmp_nlg_f32=26 v_cmp_ngt_f32=27 v_cmp_nle_f32=28 v_cmp_neq_f32=29 v_cmp_nlt_f32=30
   v_cmp_lt_i32=65 v_cmp_eq_i32=66 v_cmp_le_i32=67 v_cmp_gt_i32=68 v_cmp_ne_i32=69 v_cmp_ge_i32=70 v_cmp_lt_u32=73
   v_cmp_eq_u32=74 v_cmp_le_u32=75 v_cmp_gt_u32=76 v_cmp_ne_u32=77 v_cmp_ge_u32=78 v_cmp_class_f32=126
-[| src0.half src1.half | dpp8]
+[| src0.half src1.half | dpp8 fi]
   v_cmpx_lt_f16=129 v_cmpx_eq_f16=130 v_cmpx_le_f16=131 v_cmpx_gt_f16=132 v_cmpx_lg_f16=133 v_cmpx_ge_f16=134
   v_cmpx_o_f16=135 v_cmpx_u_f16=136 v_cmpx_nge_f16=137 v_cmpx_nlg_f16=138 v_cmpx_ngt_f16=139 v_cmpx_nle_f16=140
   v_cmpx_neq_f16=141 v_cmpx_nlt_f16=142 v_cmpx_lt_i16=177 v_cmpx_eq_i16=178 v_cmpx_le_i16=179 v_cmpx_gt_i16=180
   v_cmpx_ne_i16=181 v_cmpx_ge_i16=182 v_cmpx_lt_u16=185 v_cmpx_eq_u16=186 v_cmpx_le_u16=187 v_cmpx_gt_u16=188
   v_cmpx_ne_u16=189 v_cmpx_ge_u16=190 v_cmpx_class_f16=253
-[| src0 src1 | dpp8]
+[| src0 src1 | dpp8 fi]
   v_cmpx_lt_f32=145 v_cmpx_eq_f32=146 v_cmpx_le_f32=147 v_cmpx_gt_f32=148 v_cmpx_lg_f32=149 v_cmpx_ge_f32=150
   v_cmpx_o_f32=151 v_cmpx_u_f32=152 v_cmpx_nge_f32=153 v_cmpx_nlg_f32=154 v_cmpx_ngt_f32=155 v_cmpx_nle_f32=156
   v_cmpx_neq_f32=157 v_cmpx_nlt_f32=158 v_cmpx_lt_i32=193 v_cmpx_eq_i32=194 v_cmpx_le_i32=195 v_cmpx_gt_i32=196
@@ -388,158 +390,158 @@ vopc_dpp8: `
   v_cmpx_ne_u32=205 v_cmpx_ge_u32=206 v_cmpx_class_f32=254
 `,
 vop2_dpp8: `
-[_dpp | vdst src0 src1 vccIn.1/2 | dpp8]
+[_dpp | vdst src0 src1 vccIn.1/2 | dpp8 fi]
   v_cndmask_b32=1
-[_dpp | vdst src0 src1 | dpp8]
+[_dpp | vdst src0 src1 | dpp8 fi]
   v_add_f32=3 v_sub_f32=4 v_subrev_f32=5 v_mul_dx9_zero_f32=7 v_mul_f32=8 v_mul_i32_i24=9 v_mul_hi_i32_i24=10
   v_mul_u32_u24=11 v_mul_hi_u32_u24=12 v_min_i32=17 v_max_i32=18 v_min_u32=19 v_max_u32=20 v_min_num_f32=21
   v_max_num_f32=22 v_lshlrev_b32=24 v_lshrrev_b32=25 v_ashrrev_i32=26 v_and_b32=27 v_or_b32=28 v_xor_b32=29
   v_xnor_b32=30 v_add_nc_u32=37 v_sub_nc_u32=38 v_subrev_nc_u32=39 v_fmac_f32=43 v_cvt_pk_rtz_f16_f32=47
-[_dpp | vdst vccOut.1/2 src0 src1 vccIn.1/2 | dpp8]
+[_dpp | vdst vccOut.1/2 src0 src1 vccIn.1/2 | dpp8 fi]
   v_add_co_ci_u32=32 v_sub_co_ci_u32=33 v_subrev_co_ci_u32=34
-[_dpp | vdst.half src0.half src1.half | dpp8]
+[_dpp | vdst.half src0.half src1.half | dpp8 fi]
   v_min_num_f16=48 v_max_num_f16=49 v_add_f16=50 v_sub_f16=51 v_subrev_f16=52 v_mul_f16=53 v_fmac_f16=54 v_ldexp_f16=59
 `,
 vop3p_dpp8: `
-[_e64_dpp | vdst src0 src1 src2 | op_sel=012 op_sel_hi=012 neg_lo=012 neg_hi=012 clamp dpp8]
+[_e64_dpp | vdst src0 src1 src2 | op_sel=012 op_sel_hi=012 neg_lo=012 neg_hi=012 clamp dpp8 fi]
   v_dot2_f32_f16=19 v_dot2_f32_bf16=26
-[_e64_dpp | vdst src0 src1 src2 | neg=012 neg_hi_as_abs=012 op_sel=012 op_sel_hi=012 clamp dpp8]
+[_e64_dpp | vdst src0 src1 src2 | neg=012 neg_hi_as_abs=012 op_sel=012 op_sel_hi=012 clamp dpp8 fi]
   v_fma_mix_f32=32 v_fma_mixlo_f16=33 v_fma_mixhi_f16=34
-[_e64_dpp | vdst src0 src1 src2 | neg_lo=--2 neg_hi=--2 dpp8]
+[_e64_dpp | vdst src0 src1 src2 | neg_lo=--2 neg_hi=--2 dpp8 fi]
   v_dot4_f32_fp8_bf8=36 v_dot4_f32_bf8_fp8=37 v_dot4_f32_fp8_fp8=38 v_dot4_f32_bf8_bf8=39
 `,
 vop3c_dpp8: `
-[_e64_dpp | sdst.1/2 src0.half src1.half | neg=01 abs=01 op_sel=01 clamp dpp8]
+[_e64_dpp | sdst.1/2 src0.half src1.half | neg=01 abs=01 op_sel=01 clamp dpp8 fi]
   v_cmp_lt_f16=1 v_cmp_eq_f16=2 v_cmp_le_f16=3 v_cmp_gt_f16=4 v_cmp_lg_f16=5 v_cmp_ge_f16=6 v_cmp_o_f16=7 v_cmp_u_f16=8
   v_cmp_nge_f16=9 v_cmp_nlg_f16=10 v_cmp_ngt_f16=11 v_cmp_nle_f16=12 v_cmp_neq_f16=13 v_cmp_nlt_f16=14
-[_e64_dpp | sdst.1/2 src0 src1 | neg=01 abs=01 clamp dpp8]
+[_e64_dpp | sdst.1/2 src0 src1 | neg=01 abs=01 clamp dpp8 fi]
   v_cmp_lt_f32=17 v_cmp_eq_f32=18 v_cmp_le_f32=19 v_cmp_gt_f32=20 v_cmp_lg_f32=21 v_cmp_ge_f32=22 v_cmp_o_f32=23
   v_cmp_u_f32=24 v_cmp_nge_f32=25 v_cmp_nlg_f32=26 v_cmp_ngt_f32=27 v_cmp_nle_f32=28 v_cmp_neq_f32=29 v_cmp_nlt_f32=30
-[_e64_dpp | sdst.1/2 src0.half src1.half.i16 | op_sel=01 dpp8]
+[_e64_dpp | sdst.1/2 src0.half src1.half.i16 | op_sel=01 dpp8 fi]
   v_cmp_lt_i16=49 v_cmp_eq_i16=50 v_cmp_le_i16=51 v_cmp_gt_i16=52 v_cmp_ne_i16=53 v_cmp_ge_i16=54 v_cmp_lt_u16=57
   v_cmp_eq_u16=58 v_cmp_le_u16=59 v_cmp_gt_u16=60 v_cmp_ne_u16=61 v_cmp_ge_u16=62
-[_e64_dpp | sdst.1/2 src0 src1 | dpp8]
+[_e64_dpp | sdst.1/2 src0 src1 | dpp8 fi]
   v_cmp_lt_i32=65 v_cmp_eq_i32=66 v_cmp_le_i32=67 v_cmp_gt_i32=68 v_cmp_ne_i32=69 v_cmp_ge_i32=70 v_cmp_lt_u32=73
   v_cmp_eq_u32=74 v_cmp_le_u32=75 v_cmp_gt_u32=76 v_cmp_ne_u32=77 v_cmp_ge_u32=78
-[_e64_dpp | sdst.1/2 src0.half src1.half | neg=01 abs=01 op_sel=01 dpp8]
+[_e64_dpp | sdst.1/2 src0.half src1.half | neg=01 abs=01 op_sel=01 dpp8 fi]
   v_cmp_class_f16=125
-[_e64_dpp | sdst.1/2 src0 src1 | neg=0 abs=0 dpp8]
+[_e64_dpp | sdst.1/2 src0 src1 | neg=0 abs=0 dpp8 fi]
   v_cmp_class_f32=126
-[_e64_dpp | src0.half src1.half | neg=01 abs=01 op_sel=01 clamp dpp8]
+[_e64_dpp | src0.half src1.half | neg=01 abs=01 op_sel=01 clamp dpp8 fi]
   v_cmpx_lt_f16=129 v_cmpx_eq_f16=130 v_cmpx_le_f16=131 v_cmpx_gt_f16=132 v_cmpx_lg_f16=133 v_cmpx_ge_f16=134
   v_cmpx_o_f16=135 v_cmpx_u_f16=136 v_cmpx_nge_f16=137 v_cmpx_nlg_f16=138 v_cmpx_ngt_f16=139 v_cmpx_nle_f16=140
   v_cmpx_neq_f16=141 v_cmpx_nlt_f16=142
-[_e64_dpp | src0 src1 | neg=01 abs=01 clamp dpp8]
+[_e64_dpp | src0 src1 | neg=01 abs=01 clamp dpp8 fi]
   v_cmpx_lt_f32=145 v_cmpx_eq_f32=146 v_cmpx_le_f32=147 v_cmpx_gt_f32=148 v_cmpx_lg_f32=149 v_cmpx_ge_f32=150
   v_cmpx_o_f32=151 v_cmpx_u_f32=152 v_cmpx_nge_f32=153 v_cmpx_nlg_f32=154 v_cmpx_ngt_f32=155 v_cmpx_nle_f32=156
   v_cmpx_neq_f32=157 v_cmpx_nlt_f32=158
-[_e64_dpp | src0.half src1.half.i16 | op_sel=01 dpp8]
+[_e64_dpp | src0.half src1.half.i16 | op_sel=01 dpp8 fi]
   v_cmpx_lt_i16=177 v_cmpx_eq_i16=178 v_cmpx_le_i16=179 v_cmpx_gt_i16=180 v_cmpx_ne_i16=181 v_cmpx_ge_i16=182
   v_cmpx_lt_u16=185 v_cmpx_eq_u16=186 v_cmpx_le_u16=187 v_cmpx_gt_u16=188 v_cmpx_ne_u16=189 v_cmpx_ge_u16=190
-[_e64_dpp | src0 src1 | dpp8]
+[_e64_dpp | src0 src1 | dpp8 fi]
   v_cmpx_lt_i32=193 v_cmpx_eq_i32=194 v_cmpx_le_i32=195 v_cmpx_gt_i32=196 v_cmpx_ne_i32=197 v_cmpx_ge_i32=198
   v_cmpx_lt_u32=201 v_cmpx_eq_u32=202 v_cmpx_le_u32=203 v_cmpx_gt_u32=204 v_cmpx_ne_u32=205 v_cmpx_ge_u32=206
-[_e64_dpp | src0.half src1.half | neg=01 abs=01 op_sel=01 dpp8]
+[_e64_dpp | src0.half src1.half | neg=01 abs=01 op_sel=01 dpp8 fi]
   v_cmpx_class_f16=253
-[_e64_dpp | src0 src1 | neg=0 abs=0 dpp8]
+[_e64_dpp | src0 src1 | neg=0 abs=0 dpp8 fi]
   v_cmpx_class_f32=254
 `,
 vop3b_dpp8: `
-[_e64_dpp | vdst sdst.1/2 src0 src1 src2.1/2 | clamp dpp8]
+[_e64_dpp | vdst sdst.1/2 src0 src1 src2.1/2 | clamp dpp8 fi]
   v_add_co_ci_u32=288 v_sub_co_ci_u32=289 v_subrev_co_ci_u32=290
-[_e64_dpp | vdst sdst.1/2 src0 src1 | clamp dpp8]
+[_e64_dpp | vdst sdst.1/2 src0 src1 | clamp dpp8 fi]
   v_add_co_u32=768 v_sub_co_u32=769 v_subrev_co_u32=770
 `,
 vop3_dpp8: `
-[_e64_dpp | vdst src0 src1 src2.1/2 | neg=01 abs=01 dpp8]
+[_e64_dpp | vdst src0 src1 src2.1/2 | neg=01 abs=01 dpp8 fi]
   v_cndmask_b32=257
-[_e64_dpp | vdst src0 src1 | neg=01 abs=01 clamp omod dpp8]
+[_e64_dpp | vdst src0 src1 | neg=01 abs=01 clamp omod dpp8 fi]
   v_add_f32=259 v_sub_f32=260 v_subrev_f32=261 v_mul_dx9_zero_f32=263 v_mul_f32=264 v_min_num_f32=277 v_max_num_f32=278
   v_fmac_f32=299 v_cvt_pk_rtz_f16_f32=303 v_minimum_f32=869 v_maximum_f32=870
-[_e64_dpp | vdst src0 src1 | clamp dpp8]
+[_e64_dpp | vdst src0 src1 | clamp dpp8 fi]
   v_mul_i32_i24=265 v_mul_u32_u24=267 v_add_nc_u32=293 v_sub_nc_u32=294 v_subrev_nc_u32=295 v_sub_nc_i32=805
   v_add_nc_i32=806
-[_e64_dpp | vdst src0 src1 | dpp8]
+[_e64_dpp | vdst src0 src1 | dpp8 fi]
   v_mul_hi_i32_i24=266 v_mul_hi_u32_u24=268 v_min_i32=273 v_max_i32=274 v_min_u32=275 v_max_u32=276 v_lshlrev_b32=280
   v_lshrrev_b32=281 v_ashrrev_i32=282 v_and_b32=283 v_or_b32=284 v_xor_b32=285 v_xnor_b32=286 v_bfm_b32=797
   v_bcnt_u32_b32=798 v_mbcnt_lo_u32_b32=799 v_mbcnt_hi_u32_b32=800 v_cvt_pk_u16_u32=803 v_cvt_pk_i16_i32=804
-[_e64_dpp | vdst.half src0.half src1.half | neg=01 abs=01 op_sel=013 clamp omod dpp8]
+[_e64_dpp | vdst.half src0.half src1.half | neg=01 abs=01 op_sel=013 clamp omod dpp8 fi]
   v_min_num_f16=304 v_max_num_f16=305 v_add_f16=306 v_sub_f16=307 v_subrev_f16=308 v_mul_f16=309 v_minimum_f16=871
   v_maximum_f16=872
-[_e64_dpp | vdst.half src0.half src1.half | neg=01 abs=01 op_sel=01-3 clamp omod dpp8]
+[_e64_dpp | vdst.half src0.half src1.half | neg=01 abs=01 op_sel=01-3 clamp omod dpp8 fi]
   v_fmac_f16=310
-[_e64_dpp | vdst.half src0.half src1.half | neg=0 abs=0 op_sel=013 clamp omod dpp8]
+[_e64_dpp | vdst.half src0.half src1.half | neg=0 abs=0 op_sel=013 clamp omod dpp8 fi]
   v_ldexp_f16=315
-[_e64_dpp | vdst src0 | dpp8]
+[_e64_dpp | vdst src0 | dpp8 fi]
   v_mov_b32=385 v_not_b32=439 v_bfrev_b32=440 v_clz_i32_u32=441 v_ctz_i32_b32=442 v_cls_i32=443 v_movreld_b32=450
   v_movrels_b32=451 v_movrelsd_b32=452 v_movrelsd_2_b32=456
-[_e64_dpp | vdst src0 | clamp omod dpp8]
+[_e64_dpp | vdst src0 | clamp omod dpp8 fi]
   v_cvt_f32_i32=389 v_cvt_f32_u32=390 v_cvt_off_f32_i4=398 v_cvt_f32_ubyte0=401 v_cvt_f32_ubyte1=402
   v_cvt_f32_ubyte2=403 v_cvt_f32_ubyte3=404
-[_e64_dpp | vdst src0 | neg=0 abs=0 clamp omod dpp8]
+[_e64_dpp | vdst src0 | neg=0 abs=0 clamp omod dpp8 fi]
   v_cvt_u32_f32=391 v_cvt_i32_f32=392 v_fract_f32=416 v_trunc_f32=417 v_ceil_f32=418 v_rndne_f32=419 v_floor_f32=420
   v_exp_f32=421 v_log_f32=423 v_rcp_f32=426 v_rcp_iflag_f32=427 v_rsq_f32=430 v_sqrt_f32=435 v_sin_f32=437 v_cos_f32=438
   v_frexp_mant_f32=448
-[_e64_dpp | vdst.half src0 | neg=0 abs=0 op_sel=03 clamp omod dpp8]
+[_e64_dpp | vdst.half src0 | neg=0 abs=0 op_sel=03 clamp omod dpp8 fi]
   v_cvt_f16_f32=394
-[_e64_dpp | vdst src0.half | neg=0 abs=0 op_sel=03 clamp omod dpp8]
+[_e64_dpp | vdst src0.half | neg=0 abs=0 op_sel=03 clamp omod dpp8 fi]
   v_cvt_f32_f16=395
-[_e64_dpp | vdst src0 | neg=0 abs=0 clamp dpp8]
+[_e64_dpp | vdst src0 | neg=0 abs=0 clamp dpp8 fi]
   v_cvt_nearest_i32_f32=396 v_cvt_floor_i32_f32=397 v_frexp_exp_i32_f32=447
-[_e64_dpp | vdst.half src0.half | op_sel=03 dpp8]
+[_e64_dpp | vdst.half src0.half | op_sel=03 dpp8 fi]
   v_mov_b16=412 v_not_b16=489
-[_e64_dpp | vdst.half src0.half | op_sel=03 clamp omod dpp8]
+[_e64_dpp | vdst.half src0.half | op_sel=03 clamp omod dpp8 fi]
   v_cvt_f16_u16=464 v_cvt_f16_i16=465
-[_e64_dpp | vdst.half src0.half | neg=0 abs=0 op_sel=03 clamp omod dpp8]
+[_e64_dpp | vdst.half src0.half | neg=0 abs=0 op_sel=03 clamp omod dpp8 fi]
   v_cvt_u16_f16=466 v_cvt_i16_f16=467 v_rcp_f16=468 v_sqrt_f16=469 v_rsq_f16=470 v_log_f16=471 v_exp_f16=472
   v_frexp_mant_f16=473 v_frexp_exp_i16_f16=474 v_floor_f16=475 v_ceil_f16=476 v_trunc_f16=477 v_rndne_f16=478
   v_fract_f16=479 v_sin_f16=480 v_cos_f16=481 v_cvt_norm_i16_f16=483 v_cvt_norm_u16_f16=484
-[_e64_dpp | vdst.half src0 | op_sel=03 dpp8]
+[_e64_dpp | vdst.half src0 | op_sel=03 dpp8 fi]
   v_sat_pk_u8_i16=482
-[_e64_dpp | vdst src0.half | op_sel=03 dpp8]
+[_e64_dpp | vdst src0.half | op_sel=03 dpp8 fi]
   v_cvt_i32_i16=490 v_cvt_u32_u16=491
-[_e64_dpp | vdst src0 | byte_sel dpp8]
+[_e64_dpp | vdst src0 | byte_sel dpp8 fi]
   v_cvt_f32_fp8=492 v_cvt_f32_bf8=493
-[_e64_dpp | vdst src0 src1 src2 | clamp dpp8]
+[_e64_dpp | vdst src0 src1 src2 | clamp dpp8 fi]
   v_mad_i32_i24=522 v_mad_u32_u24=523 v_sad_u8=546 v_sad_hi_u8=547 v_sad_u16=548 v_sad_u32=549 v_msad_u8=569
-[_e64_dpp | vdst src0 src1 src2 | neg=012 abs=012 clamp omod dpp8]
+[_e64_dpp | vdst src0 src1 src2 | neg=012 abs=012 clamp omod dpp8 fi]
   v_cubeid_f32=524 v_cubesc_f32=525 v_cubetc_f32=526 v_cubema_f32=527 v_fma_f32=531 v_mullit_f32=536 v_min3_num_f32=553
   v_max3_num_f32=554 v_minimum3_f32=557 v_maximum3_f32=558 v_med3_num_f32=561 v_minmax_num_f32=616 v_maxmin_num_f32=617
   v_minimummaximum_f32=620 v_maximumminimum_f32=621
-[_e64_dpp | vdst src0 src1 src2 | dpp8]
+[_e64_dpp | vdst src0 src1 src2 | dpp8 fi]
   v_bfe_u32=528 v_bfe_i32=529 v_bfi_b32=530 v_lerp_u8=533 v_min3_i32=538 v_min3_u32=539 v_max3_i32=541 v_max3_u32=542
   v_med3_i32=544 v_med3_u32=545 v_xor3_b32=576 v_perm_b32=580 v_xad_u32=581 v_lshl_add_u32=582 v_add_lshl_u32=583
   v_add3_u32=597 v_lshl_or_b32=598 v_and_or_b32=599 v_or3_b32=600 v_maxmin_u32=610 v_minmax_u32=611 v_maxmin_i32=612
   v_minmax_i32=613
-[_e64_dpp | vdst src0 src1 src2.half.i16 | op_sel=0123 clamp dpp8]
+[_e64_dpp | vdst src0 src1 src2.half.i16 | op_sel=0123 clamp dpp8 fi]
   v_alignbit_b32=534 v_alignbyte_b32=535
-[_e64_dpp | vdst src0 src1 src2 | neg=0 abs=0 clamp dpp8]
+[_e64_dpp | vdst src0 src1 src2 | neg=0 abs=0 clamp dpp8 fi]
   v_cvt_pk_u8_f32=550
-[_e64_dpp | vdst.half src0.half src1.half src2.half | neg=012 abs=012 op_sel=0123 clamp omod dpp8]
+[_e64_dpp | vdst.half src0.half src1.half src2.half | neg=012 abs=012 op_sel=0123 clamp omod dpp8 fi]
   v_min3_num_f16=555 v_max3_num_f16=556 v_minimum3_f16=559 v_maximum3_f16=560 v_med3_num_f16=562 v_fma_f16=584
   v_div_fixup_f16=596 v_minmax_num_f16=618 v_maxmin_num_f16=619 v_minimummaximum_f16=622 v_maximumminimum_f16=623
-[_e64_dpp | vdst.half src0.half src1.half.i16 src2.half.i16 | op_sel=0123 clamp dpp8]
+[_e64_dpp | vdst.half src0.half src1.half.i16 src2.half.i16 | op_sel=0123 clamp dpp8 fi]
   v_mad_u16=577 v_min3_i16=586 v_min3_u16=587 v_max3_i16=589 v_max3_u16=590 v_med3_i16=592 v_med3_u16=593 v_mad_i16=595
-[_e64_dpp | vdst src0.half src1.half.i16 src2 | op_sel=0123 clamp dpp8]
+[_e64_dpp | vdst src0.half src1.half.i16 src2 | op_sel=0123 clamp dpp8 fi]
   v_mad_u32_u16=601 v_mad_i32_i16=602
-[_e64_dpp | vdst.half src0.half src1.half.i16 src2.1/2 | neg=01 abs=01 dpp8]
+[_e64_dpp | vdst.half src0.half src1.half.i16 src2.1/2 | neg=01 abs=01 dpp8 fi]
   v_cndmask_b16=605
-[_e64_dpp | vdst.half src0 src1 src2.half | neg=012 abs=012 op_sel=--23 dpp8]
+[_e64_dpp | vdst.half src0 src1 src2.half | neg=012 abs=012 op_sel=--23 dpp8 fi]
   v_dot2_f16_f16=614 v_dot2_bf16_bf16=615
-[_e64_dpp | vdst.half src0.half src1.half.i16 | op_sel=013 clamp dpp8]
+[_e64_dpp | vdst.half src0.half src1.half.i16 | op_sel=013 clamp dpp8 fi]
   v_add_nc_u16=771 v_sub_nc_u16=772 v_add_nc_i16=781 v_sub_nc_i16=782
-[_e64_dpp | vdst.half src0.half src1.half.i16 | op_sel=013 dpp8]
+[_e64_dpp | vdst.half src0.half src1.half.i16 | op_sel=013 dpp8 fi]
   v_mul_lo_u16=773 v_max_u16=777 v_max_i16=778 v_min_u16=779 v_min_i16=780 v_lshlrev_b16=824 v_lshrrev_b16=825
   v_ashrrev_i16=826 v_and_b16=866 v_or_b16=867 v_xor_b16=868
-[_e64_dpp | vdst src0 src1 | neg=01 abs=01 clamp dpp8]
+[_e64_dpp | vdst src0 src1 | neg=01 abs=01 clamp dpp8 fi]
   v_cvt_pk_i16_f32=774 v_cvt_pk_u16_f32=775 v_cvt_pk_norm_i16_f32=801 v_cvt_pk_norm_u16_f32=802
-[_e64_dpp | vdst src0.half src1.half | neg=01 abs=01 op_sel=013 clamp dpp8]
+[_e64_dpp | vdst src0.half src1.half | neg=01 abs=01 op_sel=013 clamp dpp8 fi]
   v_pack_b32_f16=785 v_cvt_pk_norm_i16_f16=786 v_cvt_pk_norm_u16_f16=787
-[_e64_dpp | vdst src0 src1 | neg=0 abs=0 clamp omod dpp8]
+[_e64_dpp | vdst src0 src1 | neg=0 abs=0 clamp omod dpp8 fi]
   v_ldexp_f32=796
-[_e64_dpp | vdst.half src0 src1 | neg=01 abs=01 op_sel=013 dpp8]
+[_e64_dpp | vdst.half src0 src1 | neg=01 abs=01 op_sel=013 dpp8 fi]
   v_cvt_pk_fp8_f32=873 v_cvt_pk_bf8_f32=874
-[_e64_dpp | vdst src0 src1 | neg=0 abs=0 byte_sel dpp8]
+[_e64_dpp | vdst src0 src1 | neg=0 abs=0 byte_sel dpp8 fi]
   v_cvt_sr_fp8_f32=875 v_cvt_sr_bf8_f32=876
 `,
 vop1: `

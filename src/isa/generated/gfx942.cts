@@ -30,7 +30,7 @@ sopc: `
   s_setvskip=16
 [| src0.2.b64 src1 |]
   s_bitcmp0_b64=14 s_bitcmp1_b64=15
-[| src0 |]
+[| src0 src1.number |]
   s_set_gpr_idx_on=17
 [| src0.2.b64 src1.2.b64 |]
   s_cmp_eq_u64=18 s_cmp_lg_u64=19

@@ -1,4 +1,4 @@
-// How LLVM writes the 16-bit immediate of SOPP and SOPK. Its meaning goes with the instruction's name.
+// How LLVM writes SOPP's and SOPK's 16 bits, and a plain number in a register's field. The meaning goes with the instruction's name.
 import { hex } from '../../common/hex.js';
 import { generatedTable } from '../encodings/opcode-table.js';
 import type { Instruction } from '../instruction.js';
@@ -10,7 +10,7 @@ function field(value: number, low: number, width: number): number {
   return (value >> low) & (2 ** width - 1);
 }
 
-export function smallOrHex(value: number): string {
+function smallOrHex(value: number): string {
   return value <= 64 ? `${value}` : hex(value);
 }
 
@@ -79,7 +79,7 @@ function symbolicName(architecture: Architecture, table: 'hwreg' | 'sendmsg', va
 }
 
 /** Only graphics sends a message with an operation, and those stay numbers. */
-export function messageText(value: number, architecture: Architecture): string {
+function messageText(value: number, architecture: Architecture): string {
   const name = symbolicName(architecture, 'sendmsg', value);
   if (name) return `sendmsg(${name})`;
   if (architecture.generation >= 11) return value < 256 ? `sendmsg(${value}, 0, 0)` : `${value}`;
@@ -93,10 +93,16 @@ function hardwareRegister(value: number, architecture: Architecture): string {
   return offset === 0 && width === 32 ? `hwreg(${name})` : `hwreg(${name}, ${offset}, ${width})`;
 }
 
-export function indexMode(value: number): string {
+function indexMode(value: number): string {
   return value > 15
     ? hex(value)
     : `gpr_idx(${['SRC0', 'SRC1', 'SRC2', 'DST'].filter((_, bit) => field(value, bit, 1))})`;
+}
+
+const VERSIONS: Readonly<Record<number, string>> = { 0: 'GFX7', 1: 'GFX8', 2: 'GFX9', 4: 'GFX10', 6: 'GFX11', 9: 'GFX12' };
+
+function version(value: number): string {
+  return VERSIONS[value] ? `UC_VERSION_${VERSIONS[value]}` : hex(value);
 }
 
 export const BRANCHES = /^s_(c?branch|call|subvector_loop)/;
@@ -106,15 +112,16 @@ const SYNTAXES: readonly (readonly [names: RegExp, syntax: Syntax])[] = [
   [/^s_endpgm$/, (value) => (value === 0 ? '' : `${value}`)],
   [/^s_waitcnt$/, waitCounts],
   [/^s_(waitcnt_depctr|wait_alu)$/, dependencyCounts],
+  [/^s_version$/, version],
   [/^s_delay_alu$/, aluDelay],
   [/^s_[gs]etreg/, hardwareRegister],
   [/^s_sendmsg/, messageText],
-  [/^s_set_gpr_idx_mode$/, indexMode],
+  [/^s_set_gpr_idx_/, indexMode],
   [/^s_(wait_|clause|inst_prefetch|set_inst_prefetch|round_mode|ttracedata_imm)/, (value) => hex(value)],
 ];
 
-export function immediateText({ name, encoding, modifiers: { simm16 = 0 }, opcode }: Instruction): string {
+export function immediateText({ name, encoding, opcode }: Instruction, value: number): string {
   const syntax = SYNTAXES.find(([names]) => names.test(name))?.[1];
-  if (syntax) return syntax(simm16, opcode.architecture);
-  return encoding === 'sopk' ? hex(simm16) : smallOrHex(simm16);
+  if (syntax) return syntax(value, opcode.architecture);
+  return encoding === 'sopk' ? hex(value) : smallOrHex(value);
 }
