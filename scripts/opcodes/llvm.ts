@@ -12,6 +12,9 @@ export interface Disassembly {
 const SEPARATOR = '[0x77 0x77 0x80 0xbf]';
 const SEPARATOR_TEXT = /^\ts_nop 0x7777 .*\n/m;
 
+/** More instructions than fit in LLVM's output buffer. */
+const LOST_AT_MOST = 128;
+
 /** Without true16, LLVM ignores the bits that pick a register's half on gfx12. */
 export function llvmFeatures(target: Target, waveSize: WaveSize): string {
   return [`+wavefrontsize${waveSize}`, ...(target.generation >= 11 ? ['+real-true16'] : [])].join();
@@ -51,6 +54,3 @@ export function llvmDisassemble(
     ...[rest.slice(0, cut), rest.slice(cut)].map((part) => llvmDisassemble(target, waveSize, part)),
   );
 }
-
-/** More instructions than fit in LLVM's output buffer. */
-const LOST_AT_MOST = 128;

@@ -2,7 +2,7 @@ import { hex } from '../common/hex.js';
 import type { OpcodeOperand } from './encodings/opcode-table.js';
 import type { Instruction, Operand } from './instruction.js';
 import { BRANCHES, immediateText } from './syntax/immediates.js';
-import { operandText } from './syntax/operands.js';
+import { operandText, settingText } from './syntax/operands.js';
 import { SOURCE_SPELLINGS, SPELLINGS } from './syntax/spellings.js';
 
 export const ILLEGAL_INSTRUCTION = '<illegal instruction>';
@@ -25,12 +25,15 @@ export function branchTarget({ name, size, modifiers: { simm16 } }: Instruction,
 /** The bit of a source mask, or of op_sel, that belongs to each role. */
 const MASK_BITS: Readonly<Record<string, number>> = { src0: 0, src1: 1, src2: 2, dst: 3 };
 
-function operandInText(instruction: Instruction, { role, type }: OpcodeOperand): string | undefined {
+function operandInText(instruction: Instruction, { slot, role, type }: OpcodeOperand): string | undefined {
   if (role === 'simm16') return immediateText(instruction, instruction.modifiers.simm16 ?? 0);
   if (role === 'soffset' && instruction.encoding === 'smem') return scalarOffsetText(instruction);
   const operand = instruction.operands[role];
   if (!operand) return role === 'dst' ? undefined : 'off';
   if (type.isNumber && operand.kind === 'integer') return immediateText(instruction, operand.value);
+  if (operand.kind === 'literal' && !slot.field) {
+    return instruction.encoding === 'sopk' ? settingText(operand.bits) : hex(operand.bits);
+  }
   const bit = MASK_BITS[role];
   if (bit === undefined) return operandText(operand, type);
   const isHigh = (((instruction.modifiers.opSel ?? 0) >> bit) & 1) === 1;

@@ -31,6 +31,9 @@ export interface OperandType {
  */
 export type Role = keyof Operands | 'source' | 'data' | 'simm16';
 
+/** Undefined if the encoding is illegal. */
+export type SlotContent = Operand | 'off' | undefined;
+
 /** A place in a format that can hold an operand. */
 export interface Slot {
   readonly role: Role;
@@ -38,8 +41,7 @@ export interface Slot {
   readonly field?: Field;
   /** The field takes the codes of constants too. */
   readonly takesConstants?: boolean;
-  /** Undefined if the encoding is illegal. */
-  read(reading: Reading, type: OperandType): Operand | 'off' | undefined;
+  read(reading: Reading, type: OperandType): SlotContent;
 }
 
 export interface Format {

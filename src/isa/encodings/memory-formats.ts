@@ -1,6 +1,6 @@
 import type { Architecture } from '../targets.js';
 import { bit, bits, type Field, join, prefix, type Setting, signed, type Words } from './fields.js';
-import type { Format, Slot } from './format.js';
+import type { Format, Slot, SlotContent } from './format.js';
 import { nullCode, scalarRegister, vectorRegister } from './operand-codes.js';
 import { scalar, source, vector } from './slots.js';
 
@@ -31,7 +31,7 @@ function address(field: Field, countDwords: (words: Words) => number): Slot {
   return {
     role: 'vaddr',
     field,
-    read({ words }) {
+    read({ words }): SlotContent {
       const dwords = countDwords(words);
       return dwords === 0 ? 'off' : vectorRegister(field.read(words), dwords, false);
     },

@@ -1,6 +1,6 @@
 import type { Architecture } from '../targets.js';
 import { bit, bits, prefix, signed } from './fields.js';
-import type { Format, Slot } from './format.js';
+import type { Format, Slot, SlotContent } from './format.js';
 import { nullCode, scalarRegister } from './operand-codes.js';
 import { scalar, source } from './slots.js';
 
@@ -47,7 +47,7 @@ function gfx9ScalarMemory(): Format {
   const offsetRegister: Slot = {
     role: 'soffset',
     field: soffset,
-    read({ words }) {
+    read({ words }): SlotContent {
       if (soffsetEnable.read(words)) return scalarRegister(9, soffset.read(words), 1);
       return immediate.read(words) ? 'off' : scalarRegister(9, registerInOffset.read(words), 1);
     },
@@ -71,7 +71,7 @@ export function scalarMemoryFormat({ generation }: Architecture): Format {
   const offsetRegister: Slot = {
     role: 'soffset',
     field: soffset,
-    read({ words }) {
+    read({ words }): SlotContent {
       const code = soffset.read(words);
       return code === nullCode(generation) ? 'off' : scalarRegister(generation, code, 1);
     },

@@ -1,7 +1,7 @@
 // The kinds of operand field that several formats share.
 import { Scalar } from '../registers.js';
 import type { Field } from './fields.js';
-import type { Role, Slot } from './format.js';
+import type { Role, Slot, SlotContent } from './format.js';
 import { Code, halfRegister, scalarRegister, scalarSource, vectorRegister } from './operand-codes.js';
 
 interface VectorOptions {
@@ -16,7 +16,7 @@ export function scalar(role: Role, field: Field, scale = 1): Slot {
   return {
     role,
     field,
-    read({ generation, words }, { dwords, isNumber }) {
+    read({ generation, words }, { dwords, isNumber }): SlotContent {
       const value = field.read(words);
       return isNumber ? { kind: 'integer', value } : scalarRegister(generation, value * scale, dwords);
     },
@@ -27,7 +27,7 @@ export function vector(role: Role, field: Field, { accumulator, numbersHalves }:
   return {
     role,
     field,
-    read({ generation, words }, { dwords, file, half }) {
+    read({ generation, words }, { dwords, file, half }): SlotContent {
       const number = field.read(words);
       if (file === 'sgpr') return scalarRegister(generation, number, dwords);
       if (half && numbersHalves) return halfRegister(number);
@@ -42,7 +42,7 @@ export function source(field: Field, { accumulator, numbersHalves }: VectorOptio
     role: 'source',
     field,
     takesConstants: true,
-    read(reading, type) {
+    read(reading, type): SlotContent {
       const code = field.read(reading.words);
       if (type.isNumber) return { kind: 'integer', value: code };
       if (code < Code.v0) return scalarSource(reading, code, type);

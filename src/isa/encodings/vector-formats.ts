@@ -1,7 +1,7 @@
 import { Scalar } from '../registers.js';
 import type { Architecture } from '../targets.js';
 import { bit, bits, type Field, join, prefix } from './fields.js';
-import type { Format, Slot } from './format.js';
+import type { Format, Slot, SlotContent } from './format.js';
 import { Code, scalarRegister, scalarSource, vectorRegister } from './operand-codes.js';
 import { scalar, source, vector } from './slots.js';
 
@@ -56,7 +56,7 @@ function sdwaSource(field: Field, isScalar: Field): Slot {
     role: 'source',
     field: join(field, isScalar),
     takesConstants: true,
-    read(reading, type) {
+    read(reading, type): SlotContent {
       const code = field.read(reading.words);
       return isScalar.read(reading.words) ? scalarSource(reading, code, type) : vectorRegister(code, 1, false);
     },
@@ -92,16 +92,21 @@ function dppSource(base: Format): Format['slots'] {
   return { src0: vector('source', bits(at + 7, at), { numbersHalves: base.dwords === 1 }) };
 }
 
-function dpp(base: Format, { generation }: Architecture): Format {
+/** The one control that CDNA's 64-bit operations accept. */
+const ROW_NEWBCAST = 0x150;
+
+function dpp(base: Format, { generation, hasAccumulators }: Architecture): Format {
   const at = base.dwords * 32;
-  return extend(base, 'dpp', dppSource(base), {
-    dppControl: bits(at + 16, at + 8),
+  const dppControl = bits(at + 16, at + 8);
+  const format = extend(base, 'dpp', dppSource(base), {
+    dppControl,
     ...(generation >= 10 && { fetchInactive: bit(at + 18) }),
     boundControl: bit(at + 19),
     ...(base.dwords === 1 && { neg: join(bit(52), bit(54)), abs: join(bit(53), bit(55)) }),
     bankMask: bits(at + 27, at + 24),
     rowMask: bits(at + 31, at + 28),
   });
+  return hasAccumulators ? { ...format, rareSettings: [[dppControl, ROW_NEWBCAST]] } : format;
 }
 
 /** DPP8 has two codes, and bit 1 tells them apart. The sweep tries the first, which shows `fi`. */

@@ -665,7 +665,7 @@ mubuf: `
   buffer_store_short_d16_hi=27 buffer_store_dword=28 buffer_load_ubyte_d16=32 buffer_load_ubyte_d16_hi=33
   buffer_load_sbyte_d16=34 buffer_load_sbyte_d16_hi=35 buffer_load_short_d16=36 buffer_load_short_d16_hi=37
   buffer_load_format_d16_hi_x=38 buffer_store_format_d16_hi_x=39
-[| srsrc.4 soffset | offset glc slc lds]
+[| srsrc.4 soffset | offset store_lds glc slc]
   buffer_store_lds_dword=61
 [| |]
   buffer_wbinvl1=62 buffer_wbinvl1_vol=63

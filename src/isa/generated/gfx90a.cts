@@ -710,7 +710,7 @@ mubuf: `
   buffer_atomic_and=72 buffer_atomic_or=73 buffer_atomic_xor=74 buffer_atomic_inc=75 buffer_atomic_dec=76
 [| |]
   buffer_wbl2=40 buffer_invl2=41 buffer_wbinvl1=62 buffer_wbinvl1_vol=63
-[| srsrc.4 soffset | offset glc slc scc lds]
+[| srsrc.4 soffset | offset store_lds glc slc scc]
   buffer_store_lds_dword=61
 [| vdata vaddr srsrc.4 soffset | idxen offen offset glc slc]
   buffer_atomic_add_f32=77 buffer_atomic_pk_add_f16=78

@@ -99,10 +99,18 @@ function indexMode(value: number): string {
     : `gpr_idx(${['SRC0', 'SRC1', 'SRC2', 'DST'].filter((_, bit) => field(value, bit, 1))})`;
 }
 
-const VERSIONS: Readonly<Record<number, string>> = { 0: 'GFX7', 1: 'GFX8', 2: 'GFX9', 4: 'GFX10', 6: 'GFX11', 9: 'GFX12' };
+const VERSIONS: Readonly<Record<number, string>> = { 0: 'GFX7', 4: 'GFX10', 6: 'GFX11', 9: 'GFX12' };
+const VERSION_FLAGS = ['W64', 'W32', 'MDP'];
+const UNUSED_VERSION_BITS = 0x1f00;
 
 function version(value: number): string {
-  return VERSIONS[value] ? `UC_VERSION_${VERSIONS[value]}` : hex(value);
+  if (value & UNUSED_VERSION_BITS) return hex(value);
+  const number = field(value, 0, 8);
+  let text = VERSIONS[number] ? `UC_VERSION_${VERSIONS[number]}` : `${number}`;
+  for (const flag of VERSION_FLAGS.filter((_, index) => field(value, 13 + index, 1))) {
+    text = `${text.includes('|') ? `(${text})` : text}|UC_VERSION_${flag}_BIT`;
+  }
+  return text;
 }
 
 export const BRANCHES = /^s_(c?branch|call|subvector_loop)/;

@@ -34,12 +34,23 @@ function floatText(value: number, { constant }: OperandType): string {
   return constant === 'b64' ? `${value}` : value.toFixed(8);
 }
 
+function isInlineInteger(value: number): boolean {
+  return value >= -16 && value <= 64;
+}
+
 /** `lit(...)` marks a literal that an assembler would otherwise make an inline constant. */
 function literalText(bits: number, { constant }: OperandType): string {
-  const isInlineInteger = constant === 'b64' ? bits <= 64 : (bits | 0) >= -16 && (bits | 0) <= 64;
-  const isInlineFloat = constant === 'f16' ? INLINE_HALVES.includes(bits) : !constant && INLINE_SINGLES.includes(bits);
-  if (isInlineInteger || isInlineFloat) return `lit(${hex(bits)})`;
+  const floats = constant === 'f16' ? INLINE_HALVES : INLINE_SINGLES;
+  const isInlineFloat = constant !== 'b64' && floats.includes(bits);
+  if (isInlineFloat || isInlineInteger(constant === 'b64' ? bits : bits | 0)) return `lit(${hex(bits)})`;
   return hex(constant === 'f16' || constant === 'i16' ? bits & 0xffff : bits);
+}
+
+/** The literal of `s_setreg_imm32_b32` prints as the inline constant with its bits, if there is one. */
+export function settingText(bits: number): string {
+  const float = INLINE_FLOATS[INLINE_SINGLES.indexOf(bits)];
+  if (float) return floatText(float, { dwords: 1 });
+  return isInlineInteger(bits | 0) ? `${bits | 0}` : hex(bits);
 }
 
 /** `isHigh` is for the encodings in which op_sel, and not the operand, picks a register's half. */

@@ -31,7 +31,7 @@ function valued(
     name,
     field,
     pattern: new RegExp(` ${name}:\\S+`),
-    print(...args) {
+    print(...args): string | undefined {
       const shown = show(...args);
       return shown === undefined ? undefined : `${name}:${shown}`;
     },
@@ -91,10 +91,11 @@ export const SPELLINGS: readonly Spelling[] = [
   valued('offset', 'offset', offset),
   valued('offset', 'offset0', (value) => value & 255 || undefined),
   valued('offset', 'offset1', (value) => value >> 8 || undefined),
+  { ...flag('lds'), name: 'store_lds', pattern: /^buffer_store.* lds/ },
   ...(['gds', 'glc', 'sc0', 'slc', 'nt', 'dlc', 'scc', 'sc1'] as const).map((field) => flag(field)),
   valued('temporalHint', 'th', temporalHint),
   valued('scope', 'scope', (value) => SCOPES[value]),
-  flag('lds'),
+  { ...flag('lds'), pattern: /(?<!_store.*) lds/ },
   flag('tfe'),
   list('opSel', 'op_sel'),
   list('opSelHi', 'op_sel_hi', ({ name }) => (name.includes('_mix') ? 0 : 1)),
