@@ -1,0 +1,36 @@
+import assert from 'node:assert/strict';
+import { describe, it } from 'node:test';
+import { TOOLCHAIN_TARGETS } from '../support/toolchain.ts';
+import { CROSS_LANE } from './cases/cross-lane.ts';
+import { FLOAT } from './cases/float.ts';
+import { INTEGER } from './cases/integer.ts';
+import { MATRIX } from './cases/matrix.ts';
+import { MEMORY } from './cases/memory.ts';
+import { SCALAR } from './cases/scalar.ts';
+import { SUBWORD } from './cases/subword.ts';
+import { casesFor, failuresOf, nameOf } from './run.ts';
+
+const CASES = [...SCALAR, ...INTEGER, ...FLOAT, ...SUBWORD, ...CROSS_LANE, ...MEMORY, ...MATRIX];
+
+const MACHINES = TOOLCHAIN_TARGETS.newer.flatMap((target) =>
+  (target.startsWith('gfx9') ? [64] : [32, 64]).map((waveSize) => ({ target, waveSize })),
+);
+
+const casesByMachine = await Promise.all(MACHINES.map((machine) => casesFor(CASES, machine)));
+
+describe('instructions give what the manuals say', { concurrency: 2 }, () => {
+  it('every case runs on some machine', () => {
+    const used = new Set(casesByMachine.flat());
+    assert.deepEqual(
+      CASES.filter((each) => !used.has(each)).map(({ text }) => text),
+      [],
+    );
+  });
+
+  for (const [index, machine] of MACHINES.entries()) {
+    it(`${nameOf(machine)}, ${casesByMachine[index].length} cases`, async () => {
+      const failures = await failuresOf(casesByMachine[index], machine);
+      assert.equal(failures.length, 0, failures.join('\n'));
+    });
+  }
+});
