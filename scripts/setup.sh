@@ -29,12 +29,12 @@ as_root() {
 
 install_system_packages() {
   ((${#missing[@]})) || return 0
-  echo "setup: installing with apt-get:"
+  echo "setup: installing with apt-get, which can take a few minutes:"
   printf '  %s\n' "${reasons[@]}"
   ((EUID == 0)) || command -v sudo >/dev/null || fail "there is no sudo. As root, run: apt-get install ${missing[*]}"
   # One unreachable source fails the update, though the others may have all that we need.
   as_root apt-get update -qq || true
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" ||
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null ||
     fail "apt-get could not install the packages above. Debian 12 has them all; on Ubuntu, enable 'universe'."
 }
 
@@ -51,7 +51,7 @@ install_newer_rocm() {
 install_node_packages() {
   npm ls --include=dev >/dev/null 2>&1 && return 0
   echo "setup: installing wavebreak's own dependencies with npm ci"
-  npm ci --include=dev --no-audit --no-fund
+  npm ci --include=dev --ignore-scripts --no-audit --no-fund
 }
 
 purpose=${1:-}
