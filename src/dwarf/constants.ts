@@ -49,6 +49,7 @@ export const At = {
   producer: 0x25,
   upperBound: 0x2f,
   abstractOrigin: 0x31,
+  accessibility: 0x32,
   addressClass: 0x33,
   artificial: 0x34,
   callingConvention: 0x36,

@@ -90,6 +90,12 @@ export class DebugInfo {
     ...new Set(this.units.flatMap((unit) => this.spansIn(unit).map(({ item }) => item))),
   ]);
 
+  /** The entries of functions that have neither a name nor code. */
+  namelessFunctions(): Die[] {
+    const outer = this.units.flatMap((unit) => unit.root().children);
+    return outer.filter((die) => die.tag === Tag.subprogram && die.abbreviation.attributes.length === 0);
+  }
+
   unitAt(address: number): Unit | undefined {
     return itemAt(this.unitSpans(), address);
   }

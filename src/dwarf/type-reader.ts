@@ -4,7 +4,7 @@ import { lazy } from '../common/collections.js';
 import { At, CallingConvention, Encoding, HETEROGENEOUS_ATTRIBUTES, Tag } from './constants.js';
 import type { Die } from './die.js';
 import { errors } from './errors.js';
-import { qualifiedName } from './names.js';
+import { qualifiedName, withoutTemplateArguments } from './names.js';
 import {
   type BaseType,
   type EnumType,
@@ -77,6 +77,19 @@ export function constantOf(die: Die): bigint | undefined {
 /** A static member is a member that is only declared before DWARF 5, and a variable since. */
 export function isStaticMember(die: Die): boolean {
   return die.tag === Tag.variable || (die.tag === Tag.member && die.has(At.declaration));
+}
+
+const PUBLIC = 1;
+
+function isPlain(record: Die): boolean {
+  const name = withoutTemplateArguments(record.name ?? '');
+  const hiddenByDefault = record.tag === Tag.classType;
+  return !record.children.some((child) => {
+    if (child.tag === Tag.subprogram)
+      return [name, `~${name}`, 'operator='].includes(withoutTemplateArguments(child.name ?? '?'));
+    if (child.tag !== Tag.member || isStaticMember(child)) return child.tag === Tag.inheritance;
+    return child.has(At.accessibility) ? child.number(At.accessibility) !== PUBLIC : hiddenByDefault;
+  });
 }
 
 /** Makes one `Type` for each entry, so types can be compared with `===`. */
@@ -199,16 +212,19 @@ export class TypeReader {
       size: die.has(At.declaration) ? undefined : die.number(At.byteSize),
       alignment: die.number(At.alignment),
       passedByReference: die.number(At.callingConvention) === CallingConvention.passByReference,
-      get bases() {
+      get isPlain(): boolean {
+        return isPlain(die);
+      },
+      get bases(): RecordType['bases'] {
         return bases();
       },
-      get members() {
+      get members(): RecordType['members'] {
         return members();
       },
-      get staticMembers() {
+      get staticMembers(): RecordType['staticMembers'] {
         return staticMembers();
       },
-      get methods() {
+      get methods(): RecordType['methods'] {
         return methods();
       },
     };

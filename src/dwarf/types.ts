@@ -48,6 +48,8 @@ export interface RecordType {
   readonly methods?: readonly { readonly name: string; readonly type: FunctionType; readonly isStatic: boolean }[];
   /** The ABI passes it through memory, as it has a copy constructor or destructor of its own. */
   readonly passedByReference?: boolean;
+  /** Like a C struct, it has no base, no constructor and no hidden member. */
+  readonly isPlain?: boolean;
 }
 
 export interface BaseClass {

@@ -1,7 +1,7 @@
 import { cached, lastAtOrBefore } from '../../common/collections.js';
 import type { AddressRange } from '../../common/ranges.js';
 import type { LineTable } from '../../dwarf/line-table.js';
-import type { LineSpan } from './model.js';
+import type { LineSpan, SourcePosition } from './model.js';
 
 export interface IndexedSpan extends LineSpan {
   readonly endsPrologue: boolean;
@@ -13,7 +13,7 @@ export class LineIndex {
   readonly spans: readonly IndexedSpan[];
   private byPath?: Map<string, IndexedSpan[]>;
 
-  constructor(table: LineTable) {
+  constructor(private readonly table: LineTable) {
     const spans: IndexedSpan[] = [];
     let open: Omit<IndexedSpan, 'end'> | undefined;
     for (const { address, line, isStatement, endsPrologue, endsSequence, ...row } of table.rows()) {
@@ -30,6 +30,14 @@ export class LineIndex {
   at(address: number): IndexedSpan | undefined {
     const span = this.spans[this.indexAt(address)];
     return span && address < span.end ? span : undefined;
+  }
+
+  /** Unlike `at`, undefined for code that the compiler gave to no line. */
+  exactlyAt(address: number): SourcePosition | undefined {
+    const rows = this.table.rows();
+    const row = rows[lastAtOrBefore(rows, address, (each) => each.address)];
+    const file = row && !row.endsSequence && row.line !== 0 ? this.table.files[row.file] : undefined;
+    return file && { file, line: row.line };
   }
 
   /** The spans that start in a range. */

@@ -1,0 +1,196 @@
+/** Turns a variable's entry and a pc into a function that finds its bytes in any wave and lane. */
+import { toLittleEndian } from '../../common/bytes.js';
+import { At } from '../../dwarf/constants.js';
+import type { Die } from '../../dwarf/die.js';
+import { DwarfError } from '../../dwarf/errors.js';
+import { evaluate } from '../../dwarf/evaluate.js';
+import { type Operation, parseExpression } from '../../dwarf/operations.js';
+import { constantOf } from '../../dwarf/type-reader.js';
+import { sizeOf, type Type, underlying } from '../../dwarf/types.js';
+import { FRAME_POINTER, STACK_POINTER } from '../../isa/registers.js';
+import type { CodeSymbols } from '../symbols/model.js';
+import { reasons } from './errors.js';
+import { hasLeftFrame, registerIn, stackAddress } from './frame-registers.js';
+import { flatMemory, OPTIMIZED_OUT, privateMemory, readNumber, readWhole } from './locations.js';
+import { VECTOR } from './machine-code/tracker.js';
+import type { Activation, Location, Variable } from './model.js';
+import { dialectOf, withoutTags } from './upstream-expressions.js';
+import { type CodePoint, dwarfRegister, frameRegisterOf, WaveMachine } from './wave-machine.js';
+
+export type Locator = Variable['locate'];
+
+const WORD = 2 ** 32;
+/** Stands for the size of `T[]`, so that any element can be reached. */
+const UNBOUNDED_BITS = 2 ** 40;
+
+export function always(location: Location): Locator {
+  return () => location;
+}
+
+export function inWave(name: string, locate: (activation: Activation) => Location): Locator {
+  return (activation) => (activation ? locate(activation) : { kind: 'unknown', reason: reasons.needsWave(name) });
+}
+
+/** `point` is where the wave stands, and is undefined for a global that is looked up from nowhere. */
+export function locatorOf(code: CodeSymbols, die: Die, type: Type, point?: CodePoint): Locator {
+  try {
+    const holder = die.holderOf(At.location);
+    if (!holder) return always(constantLocation(die, type));
+    const expression = holder.expressionAt(At.location, point && point.pc - code.loadBias);
+    if (!expression?.length) return always(OPTIMIZED_OUT);
+    const operations = parseExpression(expression, holder.unit);
+    const dialect = dialectOf(operations);
+    const plain = dialect === 'lane' ? withoutTags(operations, type) : operations;
+    const name = die.name ?? '';
+    const address = symbolAddress(plain);
+    if (address !== undefined) return globalLocator(code, address, name);
+    if (dialect === 'lane' && point) return inWave(name, laneLocator(plain, holder, type, point));
+    return inWave(name, (activation) => {
+      const owner = point?.owner ?? code.functionAt(activation.wave.pc);
+      return owner
+        ? evaluated(plain, holder, type, point ?? { owner, pc: activation.wave.pc }, activation)
+        : OPTIMIZED_OUT;
+    });
+  } catch (error) {
+    return always(unreadable(error));
+  }
+}
+
+function unreadable(error: unknown): Location {
+  if (error instanceof DwarfError) return { kind: 'unknown', reason: error.message };
+  throw error;
+}
+
+function constantLocation(die: Die, type: Type): Location {
+  const holder = die.holderOf(At.constValue);
+  const value = holder && constantOf(holder);
+  return value === undefined ? OPTIMIZED_OUT : { kind: 'constant', bytes: toLittleEndian(value, sizeOf(type) ?? 8) };
+}
+
+/** The address in an expression that is nothing but a global one. */
+function symbolAddress([first, ...rest]: readonly Operation[]): number | undefined {
+  const isGlobalSpace = rest.length === 2 && rest[0].operands[0] <= 1n && rest[1].name === 'form_aspace_address';
+  return first?.name === 'addr' && (rest.length === 0 || isGlobalSpace) ? Number(first.operands[0]) : undefined;
+}
+
+/** The symbol of a `__managed__` variable is a pointer to it, and `NAME.managed` holds only its first value. */
+export function globalLocator(code: CodeSymbols, address: number, name: string): Locator {
+  if (address === 0) return always(OPTIMIZED_OUT);
+  const symbol = code.image.objectAt(address)?.name.replace(/\.managed$/, '');
+  const named = (wanted: string): number | undefined =>
+    code.image.objects().find((each) => each.name === wanted)?.start;
+  const pointer = symbol !== undefined && named(`${symbol}.managed`) !== undefined ? named(symbol) : undefined;
+  if (pointer === undefined) return always(flatMemory(address + code.loadBias));
+  return inWave(name, (activation) => {
+    const target = readNumber(flatMemory(pointer + code.loadBias), 8, activation);
+    return target ? flatMemory(target) : OPTIMIZED_OUT;
+  });
+}
+
+function evaluated(
+  operations: readonly Operation[],
+  die: Die,
+  type: Type,
+  point: CodePoint,
+  activation: Activation,
+): Location {
+  try {
+    const machine = new WaveMachine(point, activation, dialectOf(operations));
+    const size = sizeOf(type);
+    return machine.locationOf(evaluate(operations, die.unit, machine), size === undefined ? UNBOUNDED_BITS : 8 * size);
+  } catch (error) {
+    return unreadable(error);
+  }
+}
+
+function registersIn(operations: readonly Operation[], ...names: Operation['name'][]): number[] {
+  return operations
+    .filter(({ name }) => names.includes(name))
+    .map(({ operands }) => dwarfRegister(Number(operands[0]))?.key ?? 0);
+}
+
+function isStackRegister(key: number): boolean {
+  return key === FRAME_POINTER || key === STACK_POINTER;
+}
+
+/** Whether clang wrote something that it cannot have meant. */
+function isMisleading(operations: readonly Operation[], type: Type): boolean {
+  const bare = underlying(type);
+  const isScalar = (key: number): boolean => key < VECTOR && !isStackRegister(key);
+  // A bool in a scalar register may be a mask of all lanes, of which the expression would take lane 0's bit.
+  if (bare.kind === 'base' && bare.encoding === 'boolean' && registersIn(operations, 'reg', 'breg').some(isScalar))
+    return true;
+  // Half of a 64-bit pointer is no address. Only a whole variable behind a vector register is private memory.
+  return operations.some(({ name, operands }, index) => {
+    const key = dwarfRegister(Number(operands[0]))?.key ?? 0;
+    const next = operations[index + 1]?.name;
+    return name === 'breg' && !isStackRegister(key) && (next === undefined ? key < VECTOR : next.endsWith('piece'));
+  });
+}
+
+function laneLocator(
+  operations: readonly Operation[],
+  die: Die,
+  type: Type,
+  point: CodePoint,
+): (activation: Activation) => Location {
+  if (isMisleading(operations, type)) return () => OPTIMIZED_OUT;
+  const { owner, pc } = point;
+  const frameRegister = frameRegisterOf(point);
+  const usesFrame =
+    operations.some(({ name }) => name === 'fbreg') || registersIn(operations, 'breg').some(isStackRegister);
+  if (usesFrame && pc < owner.bodyStart && frameRegister !== STACK_POINTER) return () => OPTIMIZED_OUT;
+
+  const locate = fastLocator(operations, type, point, frameRegister) ?? generalLocator(operations, die, type, point);
+  if (!usesFrame || owner.isKernel || frameRegister !== FRAME_POINTER) return locate;
+  let isGone: boolean | undefined;
+  return (activation) => {
+    isGone ??= hasLeftFrame(owner.code, activation, pc);
+    return isGone && !activation.parked ? OPTIMIZED_OUT : locate(activation);
+  };
+}
+
+/** The two forms that nearly all variables have, for conditions that are tested in a million lanes. */
+function fastLocator(
+  [only, ...rest]: readonly Operation[],
+  type: Type,
+  { owner }: CodePoint,
+  frameRegister: number | undefined,
+): ((activation: Activation) => Location) | undefined {
+  if (!only || rest.length > 0) return undefined;
+  const operand = Number(only.operands[0]);
+  if (only.name === 'fbreg' && frameRegister !== undefined) {
+    const inKernel = privateMemory(operand);
+    if (owner.isKernel) return () => inKernel;
+    return (activation) => privateMemory(stackAddress(owner.code, activation, frameRegister) + operand);
+  }
+  const register = only.name === 'reg' && (sizeOf(type) ?? 8) <= 4 ? dwarfRegister(operand) : undefined;
+  return register && ((activation) => registerIn(owner.code, activation, register.key));
+}
+
+function generalLocator(
+  operations: readonly Operation[],
+  die: Die,
+  type: Type,
+  point: CodePoint,
+): (activation: Activation) => Location {
+  const pointer: Type = { kind: 'pointer', size: 8, target: type };
+  if (operations.at(-1)?.name === 'deref') {
+    return (activation) =>
+      behindPointer(evaluated(operations.slice(0, -1), die, pointer, point, activation), activation);
+  }
+  return (activation) => {
+    const location = evaluated(operations, die, type, point, activation);
+    const isNarrow = location.kind === 'memory' && location.space === 'global' && location.address < WORD;
+    return isNarrow ? privateMemory(location.address) : location;
+  };
+}
+
+/** An argument or a result that is passed through memory has a private pointer of 4 bytes, and all else one of 8. */
+function behindPointer(slot: Location, activation: Activation): Location {
+  const wide = slot.kind === 'memory' && slot.address % 8 !== 0 ? undefined : readNumber(slot, 8, activation);
+  const target = wide === undefined || wide < WORD ? undefined : flatMemory(wide);
+  if (target && readWhole(target, 1, activation)) return target;
+  const narrow = readNumber(slot, 4, activation);
+  return narrow === undefined ? OPTIMIZED_OUT : privateMemory(narrow);
+}
