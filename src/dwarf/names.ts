@@ -30,14 +30,13 @@ export function qualifiedName(die: Die): string | undefined {
   return [...scopes.filter((scope) => scope !== undefined), name].join('::');
 }
 
-/** One spelling for all the ways to space a name: a space is kept only between two words. */
+/** One spelling for all the ways to write a name: a space is kept only between two words, and `4U` is `4`. */
 export function canonicalName(name: string): string {
-  return name.includes(' ')
-    ? name
-        .trim()
-        .replace(/\s+/g, ' ')
-        .replace(/(?<!\w) | (?!\w)/g, '')
-    : name;
+  if (!/[ <]/.test(name)) return name;
+  return name
+    .trim()
+    .replace(/\s+/g, ' ')
+    .replace(/(?<!\w) | (?!\w)|(?<=\b\d+)[uUlL]+\b/g, '');
 }
 
 export interface NameParts {

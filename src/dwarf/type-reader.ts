@@ -6,6 +6,7 @@ import type { Die } from './die.js';
 import { errors } from './errors.js';
 import { qualifiedName, withoutTemplateArguments } from './names.js';
 import {
+  type Access,
   type BaseType,
   type EnumType,
   type FunctionType,
@@ -79,16 +80,19 @@ export function isStaticMember(die: Die): boolean {
   return die.tag === Tag.variable || (die.tag === Tag.member && die.has(At.declaration));
 }
 
-const PUBLIC = 1;
+const ACCESSES: Record<number, Access> = { 1: 'public', 2: 'protected', 3: 'private' };
+
+function accessOf(die: Die): Access | undefined {
+  return ACCESSES[die.number(At.accessibility) ?? 0];
+}
 
 function isPlain(record: Die): boolean {
   const name = withoutTemplateArguments(record.name ?? '');
-  const hiddenByDefault = record.tag === Tag.classType;
   return !record.children.some((child) => {
     if (child.tag === Tag.subprogram)
       return [name, `~${name}`, 'operator='].includes(withoutTemplateArguments(child.name ?? '?'));
     if (child.tag !== Tag.member || isStaticMember(child)) return child.tag === Tag.inheritance;
-    return child.has(At.accessibility) ? child.number(At.accessibility) !== PUBLIC : hiddenByDefault;
+    return (accessOf(child) ?? (record.tag === Tag.classType ? 'private' : 'public')) !== 'public';
   });
 }
 
@@ -183,13 +187,22 @@ export class TypeReader {
     const signed = base.kind === 'base' ? base.encoding.startsWith('signed') : values.some(({ value }) => value < 0n);
     const wrap = signed ? BigInt.asIntN : BigInt.asUintN;
     const enumerators = values.map(({ name, value }) => ({ name, value: wrap(8 * size, value) }));
-    return { kind: 'enum', name: qualifiedName(die), size, signed, scoped: die.flag(At.enumClass), enumerators };
+    return {
+      kind: 'enum',
+      name: qualifiedName(die),
+      size,
+      signed,
+      base: die.has(At.type) ? this.typeOf(die) : undefined,
+      scoped: die.flag(At.enumClass),
+      enumerators,
+    };
   }
 
   private record(die: Die): RecordType {
     const bases = lazy(() =>
       die.childrenTagged(Tag.inheritance).map((base) => ({
         type: this.typeOf(base),
+        access: accessOf(base),
         offset: base.number(At.dataMemberLocation),
       })),
     );
@@ -197,12 +210,15 @@ export class TypeReader {
       die.childrenTagged(Tag.member).flatMap((member) => (isStaticMember(member) ? [] : [this.member(member)])),
     );
     const staticMembers = lazy(() =>
-      die.children.filter(isStaticMember).map((member) => ({ name: member.name ?? '', type: this.typeOf(member) })),
+      die.children
+        .filter(isStaticMember)
+        .map((member) => ({ name: member.name ?? '', type: this.typeOf(member), access: accessOf(member) })),
     );
     const methods = lazy(() =>
       die.childrenTagged(Tag.subprogram).map((method) => ({
         name: method.name ?? '',
         type: this.signatureOf(method),
+        access: accessOf(method),
         isStatic: !method.childrenTagged(Tag.formalParameter)[0]?.flag(At.artificial),
       })),
     );
@@ -240,6 +256,6 @@ export class TypeReader {
       const unitBits = 8 * (die.number(At.byteSize) ?? sizeOf(type) ?? 0);
       bitOffset += unitBits - Number(BigInt.asIntN(64, BigInt(fromTop))) - (bitSize ?? 0);
     }
-    return { name: die.name, type, bitOffset, bitSize };
+    return { name: die.name, type, bitOffset, bitSize, access: accessOf(die) };
   }
 }

@@ -43,22 +43,32 @@ export interface RecordType {
   readonly bases: readonly BaseClass[];
   readonly members: readonly Member[];
   /** Look one up as `RECORD::NAME` to get its value. */
-  readonly staticMembers?: readonly { readonly name: string; readonly type: Type }[];
+  readonly staticMembers?: readonly { readonly name: string; readonly type: Type; readonly access?: Access }[];
   /** Find one's code under the name `RECORD::NAME`. Unless it is static, its first parameter is `this`. */
-  readonly methods?: readonly { readonly name: string; readonly type: FunctionType; readonly isStatic: boolean }[];
+  readonly methods?: readonly {
+    readonly name: string;
+    readonly type: FunctionType;
+    readonly isStatic: boolean;
+    readonly access?: Access;
+  }[];
   /** The ABI passes it through memory, as it has a copy constructor or destructor of its own. */
   readonly passedByReference?: boolean;
   /** Like a C struct, it has no base, no constructor and no hidden member. */
   readonly isPlain?: boolean;
 }
 
+/** Undefined stands for the default: private in a class, and otherwise public. */
+export type Access = 'public' | 'protected' | 'private';
+
 export interface BaseClass {
+  readonly access?: Access;
   readonly type: Type;
   /** In bytes. Undefined for a virtual base. */
   readonly offset?: number;
 }
 
 export interface Member {
+  readonly access?: Access;
   /** Undefined for an anonymous struct or union. */
   readonly name?: string;
   readonly type: Type;
@@ -73,6 +83,7 @@ export interface EnumType {
   readonly name?: string;
   readonly size: number;
   readonly signed: boolean;
+  readonly base?: Type;
   /** An `enum class`. */
   readonly scoped: boolean;
   readonly enumerators: readonly { readonly name: string; readonly value: bigint }[];

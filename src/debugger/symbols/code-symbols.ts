@@ -52,6 +52,14 @@ export class LoadedCode implements CodeSymbols {
     return this.image.codeObject.elf.section('.debug_info') !== undefined && this.image.debugInfo() !== undefined;
   }
 
+  get processor(): string {
+    return this.image.codeObject.target.processor;
+  }
+
+  readImage(address: number, length: number): Uint8Array | undefined {
+    return this.image.read(address - this.loadBias, length);
+  }
+
   loadedAt(loadBias: number): CodeSymbols {
     return new LoadedCode(this.image, loadBias);
   }

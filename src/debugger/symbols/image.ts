@@ -1,7 +1,7 @@
 import type { CodeObject, Kernel } from '../../binary/code-object.js';
-import { ABSOLUTE_SECTION, type ElfSymbol, SectionFlag } from '../../binary/elf.js';
+import { ABSOLUTE_SECTION, type ElfSymbol, SectionFlag, SegmentType } from '../../binary/elf.js';
 import { cached, lastAtOrBefore, lazy } from '../../common/collections.js';
-import { type AddressRange, contains } from '../../common/ranges.js';
+import type { AddressRange } from '../../common/ranges.js';
 import { At } from '../../dwarf/constants.js';
 import { DebugInfo } from '../../dwarf/debug-info.js';
 import type { Die } from '../../dwarf/die.js';
@@ -85,14 +85,15 @@ export class CodeImage {
     return rangeAt(this.objects(), address);
   }
 
-  /** The machine code in a range. */
-  codeIn({ start, end }: AddressRange): Buffer | undefined {
-    const section = this.textSections().find(({ address, size }) =>
-      contains({ start: address, end: address + size }, start),
+  read(address: number, length: number): Buffer | undefined {
+    const { elf, source } = this.codeObject;
+    const segment = elf.segments.find(
+      (each) =>
+        each.type === SegmentType.load && address >= each.address && address + length <= each.address + each.memorySize,
     );
-    return (
-      section && this.codeObject.elf.sectionData(section.name)?.subarray(start - section.address, end - section.address)
-    );
+    if (!segment) return undefined;
+    const start = Math.min(address - segment.address, segment.fileSize);
+    return Buffer.concat([source.read(segment.offset + start, Math.min(length, segment.fileSize - start))], length);
   }
 
   /** The function, blocks and inlined calls that hold an address, outermost first. */

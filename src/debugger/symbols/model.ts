@@ -107,6 +107,10 @@ export interface CodeSymbols extends Symbols {
   /** From the first to the last instruction. */
   readonly textRange: AddressRange;
   readonly hasDebugInfo: boolean;
+  /** The chip that it was compiled for. */
+  readonly processor: string;
+  /** The bytes that the file gives an address when it is loaded. Undefined unless one segment holds them all. */
+  readImage(address: number, length: number): Uint8Array | undefined;
   /** The file itself, at its own addresses. */
   readonly image: CodeImage;
   /** The same code at another place. What has been parsed is shared. */

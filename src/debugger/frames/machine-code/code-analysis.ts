@@ -124,7 +124,7 @@ export class CodeAnalysis {
 
   private listingOf(owner: NamedRange): Map<number, Instruction> {
     return cached(this.listings, owner, () => {
-      const bytes = this.image.codeIn(owner) ?? Buffer.alloc(0);
+      const bytes = this.image.read(owner.start, owner.end - owner.start) ?? Buffer.alloc(0);
       const code = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
       const listing = new Map<number, Instruction>();
       for (let offset = 0; offset < bytes.length; ) {
