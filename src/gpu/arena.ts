@@ -1,0 +1,86 @@
+import { ftruncateSync } from 'node:fs';
+import { PAGE_LIMITS, PAGE_SHIFT } from '../jit/layout.js';
+import { ARENA_ADDRESS, HOST_VISIBLE, Wakeup } from './host-interface.js';
+import { addressOf, createMemoryFile, futexWait, futexWakeAll, mapFileOver } from './libc.js';
+
+const WASM_PAGES = 0x1_0000;
+const ARENA_BYTES = 2 ** 32;
+
+/** One thread's view of the 4 GiB in which the whole device lives. */
+export class Arena {
+  readonly bytes: Uint8Array;
+  readonly words: Int32Array;
+  readonly longs: BigInt64Array;
+  readonly data: DataView;
+  /** Where the arena lies in this process. */
+  readonly base: number;
+
+  constructor(readonly memory: WebAssembly.Memory) {
+    this.bytes = new Uint8Array(memory.buffer);
+    this.words = new Int32Array(memory.buffer);
+    this.longs = new BigInt64Array(memory.buffer);
+    this.data = new DataView(memory.buffer);
+    this.base = addressOf(this.bytes.subarray(0, 1));
+  }
+
+  /** A new arena, and the memfd behind its host-visible part. */
+  static create(): { arena: Arena; fd: number } {
+    const arena = new Arena(new WebAssembly.Memory({ initial: WASM_PAGES, maximum: WASM_PAGES, shared: true }));
+    const fd = createMemoryFile('wavebreak-arena');
+    ftruncateSync(fd, ARENA_BYTES);
+    mapFileOver(arena.base + HOST_VISIBLE.start, HOST_VISIBLE.end - HOST_VISIBLE.start, fd, HOST_VISIBLE.start);
+    return { arena, fd };
+  }
+
+  /** Where the allocation that holds a global address ends in the arena, or 0 if there is none. */
+  limitAt(address: number): number {
+    const offset = address - ARENA_ADDRESS;
+    if (offset < 0 || offset >= ARENA_BYTES) return 0;
+    return this.words[(PAGE_LIMITS >> 2) + (offset >>> PAGE_SHIFT)] >>> 0;
+  }
+
+  /** The arena offset of a range of global memory, if one allocation's pages hold all of it. */
+  offsetOf(address: number, length: number): number | undefined {
+    const limit = this.limitAt(address);
+    return limit !== 0 && address - ARENA_ADDRESS + length <= limit ? address - ARENA_ADDRESS : undefined;
+  }
+
+  view(address: number, length: number): Uint8Array | undefined {
+    const offset = this.offsetOf(address, length);
+    return offset === undefined ? undefined : this.bytes.subarray(offset, offset + length);
+  }
+
+  /** An unsigned 64-bit value, which is exact if it is an address or a count. */
+  readLong(offset: number): number {
+    return (this.words[offset >>> 2] >>> 0) + (this.words[(offset >>> 2) + 1] >>> 0) * 2 ** 32;
+  }
+
+  writeLong(offset: number, value: number): void {
+    this.words[offset >>> 2] = value % 2 ** 32;
+    this.words[(offset >>> 2) + 1] = value / 2 ** 32;
+  }
+
+  wakeDevice(): void {
+    this.wake(Wakeup.deviceEpoch, Wakeup.deviceSleepers);
+  }
+
+  wakeHost(): void {
+    this.wake(Wakeup.hostEpoch, Wakeup.hostSleepers);
+  }
+
+  get deviceEpoch(): number {
+    return Atomics.load(this.words, Wakeup.deviceEpoch >> 2);
+  }
+
+  /** Returns early if the device was woken since `epoch` was read. */
+  sleepDevice(epoch: number, milliseconds: number): void {
+    Atomics.add(this.words, Wakeup.deviceSleepers >> 2, 1);
+    futexWait(this.base + Wakeup.deviceEpoch, epoch, milliseconds);
+    Atomics.sub(this.words, Wakeup.deviceSleepers >> 2, 1);
+  }
+
+  private wake(epoch: number, sleepers: number): void {
+    Atomics.add(this.words, epoch >> 2, 1);
+    if (Atomics.load(this.words, sleepers >> 2) !== 0) futexWakeAll(this.base + epoch);
+  }
+}

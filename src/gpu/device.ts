@@ -1,0 +1,308 @@
+import { closeSync } from 'node:fs';
+import type { AddressRange } from '../common/ranges.js';
+import { UserError } from '../common/user-error.js';
+import type { Target } from '../isa/targets.js';
+import { prepareWebAssembly } from '../jit/prepare.js';
+import { Arena } from './arena.js';
+import type {
+  Device,
+  DeviceOptions,
+  DeviceStatistics,
+  DeviceStop,
+  DeviceWarning,
+  Dispatch,
+  Queue,
+  StepPlan,
+  Watch,
+  Wave,
+} from './contract.js';
+import { ArenaMemory } from './global-memory.js';
+import { ARENA_ADDRESS, QueueField } from './host-interface.js';
+import { PACKET_BYTES } from './launch.js';
+import type { WorkerMessage, WorkerStop } from './messages.js';
+import {
+  COMPUTE_UNITS,
+  Control,
+  MAX_QUEUES,
+  QueueRecord,
+  QueueState,
+  queueRecord,
+  StepState,
+  WaveRecord,
+} from './records.js';
+import { DispatchTable } from './running-dispatch.js';
+import { placeWatch, publishWatchBounds } from './watches.js';
+import { type WaveOwner, WaveView } from './wave-view.js';
+import { WorkerPool } from './worker-pool.js';
+
+/** After a handler resumes, the next stop often follows at once. Waiting this long for it saves two context switches. */
+const NEXT_STOP_MILLISECONDS = 0.1;
+
+/** How long a stream of stops may keep the event loop waiting. */
+const STOP_STREAM_MILLISECONDS = 10;
+
+class VirtualDevice implements Device, WaveOwner {
+  readonly target: Target;
+  readonly computeUnits = COMPUTE_UNITS;
+  readonly arena: Arena;
+  readonly memory: ArenaMemory;
+  paused = false;
+
+  onStop: (stop: DeviceStop) => void = () => {};
+  onWarning: (warning: DeviceWarning) => void = () => {};
+  onFailure: (error: Error) => void = (error) => {
+    throw error;
+  };
+
+  private readonly words: Int32Array;
+  private readonly pool: WorkerPool;
+  private readonly running: DispatchTable;
+  /** By record, so that a wave is the same object each time that it is seen. */
+  private readonly views = new Map<number, WaveView>();
+  private keptStops: DeviceStop[] = [];
+  private onlyWave: WaveView | undefined;
+  private stopsReceived = 0;
+  private queuesAdded = 0;
+  private codeAdded = 0;
+  /** Stops that arrive now are kept, for the caller to deliver. */
+  private collecting = false;
+  private closed = false;
+
+  constructor(options: DeviceOptions) {
+    const { arena, fd } = Arena.create();
+    this.target = options.target;
+    this.arena = arena;
+    this.words = arena.words;
+    this.memory = new ArenaMemory(arena, fd, (hostMappings) => this.pool.change({ hostMappings }));
+    this.running = new DispatchTable(arena, options);
+    this.pool = new WorkerPool(arena, options, (message) => this.receive(message));
+  }
+
+  addCode({ start, end }: AddressRange): void {
+    this.pool.change({ code: [...this.pool.settings.code, { start, end, serial: ++this.codeAdded }] });
+  }
+
+  removeCode(range: AddressRange): void {
+    this.pool.change({ code: this.pool.settings.code.filter((code) => code.start !== range.start) });
+  }
+
+  addQueue(address: number): number {
+    const { words } = this;
+    let index = 0;
+    while (index < MAX_QUEUES && Atomics.load(words, queueRecord(index) + QueueRecord.id) !== 0) index++;
+    if (index === MAX_QUEUES) throw new UserError(`The device has only ${MAX_QUEUES} queues. Destroy some first.`);
+    const record = queueRecord(index);
+    words[record + QueueRecord.address] = address - ARENA_ADDRESS;
+    words[record + QueueRecord.state] = QueueState.serving;
+    Atomics.store(words, record + QueueRecord.id, ++this.queuesAdded);
+    Atomics.store(words, Control.queueCount, Math.max(words[Control.queueCount], index + 1));
+    return this.queuesAdded;
+  }
+
+  removeQueue(id: number): void {
+    this.whilePaused(() => {
+      const record = this.queueRecords().find((candidate) => this.words[candidate + QueueRecord.id] === id);
+      if (record === undefined) return;
+      this.running.at(record)?.cancel();
+      this.words[record + QueueRecord.state] = QueueState.removed;
+    });
+  }
+
+  ringDoorbell(): void {
+    this.arena.wakeDevice();
+  }
+
+  pause(): void {
+    if (this.paused) return;
+    this.paused = true;
+    this.pool.park();
+  }
+
+  resume(onlyWave?: Wave): void {
+    this.pause();
+    this.onlyWave = onlyWave instanceof WaveView ? onlyWave : undefined;
+    this.words[Control.onlyWave] = this.onlyWave?.alive ? this.onlyWave.record : 0;
+    this.release();
+  }
+
+  whilePaused<T>(action: () => T): T {
+    if (this.paused) return action();
+    this.pause();
+    try {
+      return action();
+    } finally {
+      if (this.paused) this.release();
+    }
+  }
+
+  waves(): Wave[] {
+    const dispatches = this.running.all();
+    for (const dispatch of dispatches) dispatch.stageGroups();
+    return dispatches
+      .flatMap((dispatch) => dispatch.liveWaves())
+      .map((record) => this.viewOf(record, this.words[(record >> 2) + WaveRecord.id]))
+      .sort((a, b) => a.id - b.id);
+  }
+
+  dispatches(): Dispatch[] {
+    return this.running
+      .all()
+      .map(({ launch }) => launch.dispatch)
+      .sort((a, b) => a.id - b.id);
+  }
+
+  queues(): Queue[] {
+    const { arena, words } = this;
+    const queues = this.queueRecords().map((record) => {
+      const queue = words[record + QueueRecord.address] >>> 0;
+      return {
+        id: words[record + QueueRecord.id],
+        ringAddress: arena.readLong(queue + QueueField.ring),
+        ringBytes: arena.data.getUint32(queue + QueueField.packetCount, true) * PACKET_BYTES,
+        readIndex: arena.readLong(queue + QueueField.readIndex),
+        writeIndex: arena.readLong(queue + QueueField.writeIndex),
+      };
+    });
+    return queues.sort((a, b) => a.id - b.id);
+  }
+
+  statistics(): DeviceStatistics {
+    const { longs } = this.arena;
+    const busySince = longs[Control.busySince >> 1];
+    const busy = longs[Control.busyNanoseconds >> 1] + (busySince === 0n ? 0n : process.hrtime.bigint() - busySince);
+    return {
+      dispatches: this.words[Control.dispatchesStarted],
+      waves: this.words[Control.wavesStarted] >>> 0,
+      instructions: Number(longs[Control.instructions >> 1]),
+      busySeconds: Number(busy) / 1e9,
+    };
+  }
+
+  setBreakpoints(addresses: readonly number[]): void {
+    this.whilePaused(() => this.pool.change({ breakpoints: [...addresses] }));
+  }
+
+  setWatches(watches: readonly Watch[]): void {
+    this.whilePaused(() => {
+      const views = [...this.views.values()].filter((view) => view.alive);
+      const placed = watches.flatMap((watch) => placeWatch(watch, views) ?? []);
+      publishWatchBounds(this.words, placed);
+      this.pool.change({ watches: placed });
+    });
+  }
+
+  setDebugTraps(debugTraps: boolean): void {
+    this.pool.change({ debugTraps });
+  }
+
+  setPlan(wave: WaveView, plan: StepPlan | undefined): void {
+    const state = (wave.record >> 2) + WaveRecord.stepState;
+    this.keptStops = this.keptStops.filter((stop) => stop.kind !== 'stepped' || stop.wave !== wave);
+    if (plan) {
+      const plans = [...this.pool.settings.plans].filter(
+        ([record]) => this.words[(record >> 2) + WaveRecord.stepState] !== 0,
+      );
+      const { maxDepth, lane } = plan;
+      const ranges = plan.ranges.map(({ start, end }) => ({ start, end }));
+      this.pool.change({
+        plans: new Map([...plans, [wave.record, { ranges, maxDepth, lane, startDepth: wave.depth }]]),
+      });
+      if (this.paused) this.words[Control.firstWave] = wave.record;
+    }
+    Atomics.store(this.words, state, plan ? StepState.planned : StepState.none);
+  }
+
+  async close(): Promise<void> {
+    if (this.closed) return;
+    this.closed = true;
+    this.paused = true;
+    await this.pool.close();
+    closeSync(this.memory.fd);
+  }
+
+  private queueRecords(): number[] {
+    const { words } = this;
+    return Array.from({ length: words[Control.queueCount] }, (_, index) => queueRecord(index)).filter(
+      (record) => words[record + QueueRecord.id] !== 0 && words[record + QueueRecord.state] !== QueueState.removed,
+    );
+  }
+
+  private viewOf(record: number, id: number): WaveView {
+    const known = this.views.get(record);
+    if (known?.id === id) return known;
+    const view = new WaveView(this, this.running.ofWave(record).launch, record, id);
+    this.views.set(record, view);
+    return view;
+  }
+
+  private receive(message: WorkerMessage): void {
+    if (this.closed) return;
+    if (message.kind === 'warning') this.onWarning(message.warning);
+    else if (message.kind === 'needs_help') this.pool.startAll();
+    else if (message.kind === 'failure') this.onFailure(message.error);
+    else this.keep(message);
+  }
+
+  private keep(stop: WorkerStop): void {
+    this.stopsReceived++;
+    if (stop.kind === 'queue_error') {
+      this.keptStops.push(stop);
+    } else {
+      const { waveId, ...details } = stop;
+      this.keptStops.push({ ...details, wave: this.viewOf(stop.wave, waveId) });
+    }
+    if (!this.paused) this.deliverStops();
+  }
+
+  /** Lets the workers go, unless a kept stop has to be delivered first. */
+  private release(): void {
+    if (this.closed) return;
+    this.paused = false;
+    if (this.nextStop() >= 0) {
+      if (!this.collecting) setImmediate(() => this.paused || this.deliverStops());
+    } else if (!this.onlyWave || this.onlyWave.alive) {
+      this.pool.release();
+    }
+  }
+
+  /** The index of the first kept stop that may be delivered, once those that no longer apply are dropped. */
+  private nextStop(): number {
+    if (this.keptStops.length === 0) return -1;
+    const { breakpoints } = this.pool.settings;
+    this.keptStops = this.keptStops.filter((stop) => {
+      if (stop.kind === 'queue_error' || stop.kind === 'exited') return true;
+      return stop.wave.alive && (stop.kind !== 'breakpoint' || breakpoints.includes(stop.wave.pc));
+    });
+    return this.keptStops.findIndex(
+      (stop) => !this.onlyWave || stop.kind === 'queue_error' || stop.wave === this.onlyWave,
+    );
+  }
+
+  private deliverStops(): void {
+    const deadline = performance.now() + STOP_STREAM_MILLISECONDS;
+    this.collecting = true;
+    try {
+      do {
+        this.pause();
+        const index = this.nextStop();
+        if (index < 0) this.release();
+        else this.onStop(this.keptStops.splice(index, 1)[0]);
+      } while (!this.paused && (this.nextStop() >= 0 || this.stopComesSoon(deadline)));
+    } finally {
+      this.collecting = false;
+    }
+  }
+
+  private stopComesSoon(deadline: number): boolean {
+    const end = Math.min(deadline, performance.now() + NEXT_STOP_MILLISECONDS);
+    while (performance.now() < end) {
+      if (Atomics.load(this.words, Control.stops) > this.stopsReceived) return true;
+    }
+    return false;
+  }
+}
+
+export async function startDevice(options: DeviceOptions): Promise<Device> {
+  prepareWebAssembly();
+  return new VirtualDevice(options);
+}

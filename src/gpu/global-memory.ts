@@ -1,0 +1,146 @@
+import { type AddressRange, alignUp } from '../common/ranges.js';
+import { PAGE_LIMITS, PAGE_SHIFT } from '../jit/layout.js';
+import type { Arena } from './arena.js';
+import type { Allocation, AllocationKind, GlobalMemory } from './contract.js';
+import { ARENA_ADDRESS, HOST_VISIBLE } from './host-interface.js';
+import { ALIAS_OFFSET, type HostMapping, readMapped, withoutAlias, writeMapped } from './host-mappings.js';
+import { discardPages } from './libc.js';
+
+const PAGE_BYTES = 1 << PAGE_SHIFT;
+
+/** Large blocks come from the top and small ones from the bottom, so that small ones do not split the free space. */
+const LARGE_BYTES = 1 << 21;
+
+/** How many freed allocations a fault report can still name. */
+const FREED_REMEMBERED = 4096;
+
+/** The first page holds the futex words, and the second guards them. */
+const ALLOCATABLE: AddressRange = { start: HOST_VISIBLE.start + 2 * PAGE_BYTES, end: HOST_VISIBLE.end };
+
+function mappedBytes(size: number): number {
+  return alignUp(Math.max(size, 1), PAGE_BYTES);
+}
+
+function distance(allocation: Allocation, address: number): number {
+  return Math.max(allocation.address - address, address - (allocation.address + allocation.size - 1), 0);
+}
+
+export class ArenaMemory implements GlobalMemory {
+  readonly capacity = ALLOCATABLE.end - ALLOCATABLE.start;
+  available = this.capacity;
+
+  /** In arena offsets, sorted. */
+  private readonly gaps: AddressRange[] = [ALLOCATABLE];
+  private readonly byLimit = new Map<number, Allocation>();
+  private readonly freed: Allocation[] = [];
+  private mappings: readonly HostMapping[] = [];
+
+  constructor(
+    private readonly arena: Arena,
+    readonly fd: number,
+    private readonly onMappingsChanged: (mappings: readonly HostMapping[]) => void,
+  ) {}
+
+  allocate(size: number, kind: AllocationKind, alignment = PAGE_BYTES): Allocation | undefined {
+    const length = mappedBytes(size);
+    const start = this.take(length + PAGE_BYTES, Math.max(alignment, PAGE_BYTES));
+    if (start === undefined) return undefined;
+    const allocation = { address: ARENA_ADDRESS + start, size, kind };
+    this.byLimit.set(start + length, allocation);
+    this.setLimits(start, length, start + length);
+    return allocation;
+  }
+
+  free(address: number): boolean {
+    const allocation = this.allocationAt(address);
+    if (allocation?.address !== address) return false;
+    const start = address - ARENA_ADDRESS;
+    const length = mappedBytes(allocation.size);
+    this.byLimit.delete(start + length);
+    this.setLimits(start, length, 0);
+    // The guard page goes too: the host can have written there, and the next owner expects zeros.
+    discardPages(this.arena.base + start, length + PAGE_BYTES);
+    this.giveBack({ start, end: start + length + PAGE_BYTES });
+    if (this.freed.push(allocation) > FREED_REMEMBERED) this.freed.shift();
+    return true;
+  }
+
+  allocationAt(address: number): Allocation | undefined {
+    return this.byLimit.get(this.arena.limitAt(address));
+  }
+
+  surroundings(address: number): { readonly nearest?: Allocation; readonly freed?: Allocation } {
+    let nearest: Allocation | undefined;
+    for (const allocation of this.byLimit.values()) {
+      if (!nearest || distance(allocation, address) < distance(nearest, address)) nearest = allocation;
+    }
+    return { nearest, freed: this.freed.findLast((allocation) => distance(allocation, address) === 0) };
+  }
+
+  mapHost(pid: number, range: AddressRange): number {
+    this.setMappings([...this.mappings, { pid, start: range.start, end: range.end }]);
+    return range.start + ALIAS_OFFSET;
+  }
+
+  unmapHost(address: number): boolean {
+    const index = this.mappings.findLastIndex((mapping) => mapping.start === address);
+    if (index >= 0) this.setMappings(this.mappings.toSpliced(index, 1));
+    return index >= 0;
+  }
+
+  hostAddressOf(address: number): number {
+    return withoutAlias(address);
+  }
+
+  view(address: number, length: number): Uint8Array | undefined {
+    return this.arena.view(address, length);
+  }
+
+  read(address: number, length: number): Uint8Array | undefined {
+    return this.view(address, length)?.slice() ?? readMapped(this.mappings, address, length);
+  }
+
+  write(address: number, bytes: Uint8Array): boolean {
+    const view = this.view(address, bytes.length);
+    view?.set(bytes);
+    return view !== undefined || writeMapped(this.mappings, address, bytes);
+  }
+
+  private setMappings(mappings: readonly HostMapping[]): void {
+    this.mappings = mappings;
+    this.onMappingsChanged(mappings);
+  }
+
+  private setLimits(start: number, length: number, limit: number): void {
+    const first = (PAGE_LIMITS >> 2) + start / PAGE_BYTES;
+    this.arena.words.fill(limit, first, first + length / PAGE_BYTES);
+  }
+
+  private take(length: number, alignment: number): number | undefined {
+    const fits = (gap: AddressRange): boolean => alignUp(gap.start, alignment) + length <= gap.end;
+    const large = length >= LARGE_BYTES;
+    const index = large ? this.gaps.findLastIndex(fits) : this.gaps.findIndex(fits);
+    if (index < 0) return undefined;
+    const gap = this.gaps[index];
+    const start = large ? Math.floor((gap.end - length) / alignment) * alignment : alignUp(gap.start, alignment);
+    const rest = [
+      { start: gap.start, end: start },
+      { start: start + length, end: gap.end },
+    ];
+    this.gaps.splice(index, 1, ...rest.filter((part) => part.end > part.start));
+    this.available -= length;
+    return start;
+  }
+
+  private giveBack(range: AddressRange): void {
+    const index = this.gaps.findLastIndex((gap) => gap.end <= range.start) + 1;
+    const before = this.gaps[index - 1]?.end === range.start ? 1 : 0;
+    const after = this.gaps[index]?.start === range.end ? 1 : 0;
+    const merged = {
+      start: before ? this.gaps[index - 1].start : range.start,
+      end: after ? this.gaps[index].end : range.end,
+    };
+    this.gaps.splice(index - before, before + after, merged);
+    this.available += range.end - range.start;
+  }
+}

@@ -1,0 +1,46 @@
+import { type AddressRange, alignUp, contains } from '../common/ranges.js';
+import { PAGE_SHIFT } from '../jit/layout.js';
+import { readProcess, writeProcess } from './libc.js';
+
+/** Memory of the program that lies outside the arena, and that the device may reach. */
+export interface HostMapping extends AddressRange {
+  readonly pid: number;
+}
+
+/** An alias is the host's address with a bit set that no x86-64 user address has. */
+export const ALIAS_OFFSET = 2 ** 47;
+
+const PAGE_BYTES = 1 << PAGE_SHIFT;
+
+export function withoutAlias(address: number): number {
+  return address >= ALIAS_OFFSET && address < 2 * ALIAS_OFFSET ? address - ALIAS_OFFSET : address;
+}
+
+/** Hardware maps whole pages, and copy kernels count on it. */
+function holds(mapping: HostMapping, address: number): boolean {
+  const pages = { start: mapping.start - (mapping.start % PAGE_BYTES), end: alignUp(mapping.end, PAGE_BYTES) };
+  return contains(pages, address);
+}
+
+function ownerOf(mappings: readonly HostMapping[], start: number, length: number): number | undefined {
+  let pid: number | undefined;
+  for (let at = start; at < start + Math.max(length, 1); ) {
+    const mapping = mappings.find((candidate) => holds(candidate, at));
+    if (!mapping) return undefined;
+    pid = mapping.pid;
+    at = alignUp(mapping.end, PAGE_BYTES);
+  }
+  return pid;
+}
+
+export function readMapped(mappings: readonly HostMapping[], address: number, length: number): Uint8Array | undefined {
+  const pid = ownerOf(mappings, withoutAlias(address), length);
+  if (pid === undefined) return undefined;
+  const bytes = new Uint8Array(length);
+  return readProcess(pid, withoutAlias(address), bytes) ? bytes : undefined;
+}
+
+export function writeMapped(mappings: readonly HostMapping[], address: number, bytes: Uint8Array): boolean {
+  const pid = ownerOf(mappings, withoutAlias(address), bytes.length);
+  return pid !== undefined && writeProcess(pid, withoutAlias(address), bytes);
+}

@@ -1,0 +1,77 @@
+/** The system calls that Node lacks. */
+import koffi from 'koffi';
+
+const libc = koffi.load('libc.so.6');
+
+const memfdCreate = libc.func('int memfd_create(const char *name, unsigned flags)');
+const mmap = libc.func('intptr_t mmap(uintptr_t at, size_t length, int protection, int flags, int fd, long offset)');
+const madvise = libc.func('int madvise(uintptr_t at, size_t length, int advice)');
+const memset = libc.func('uintptr_t memset(void *bytes, int value, size_t length)');
+const futex = libc.func('long syscall(long number, uintptr_t word, long operation, long value, const void *timeout)');
+const IOVEC_CALL = '(int pid, const void *local, long localCount, const void *remote, long remoteCount, long flags)';
+const processRead = libc.func(`long process_vm_readv${IOVEC_CALL}`);
+const processWrite = libc.func(`long process_vm_writev${IOVEC_CALL}`);
+
+const MFD_CLOEXEC = 1;
+const PROT_READ_WRITE = 3;
+const MAP_SHARED_FIXED = 0x11;
+const MADV_REMOVE = 9;
+const SYS_FUTEX = 202;
+const FUTEX_WAIT = 0;
+const FUTEX_WAKE = 1;
+
+export function createMemoryFile(name: string): number {
+  const fd: number = memfdCreate(name, MFD_CLOEXEC);
+  if (fd < 0) throw new Error(`memfd_create failed with errno ${koffi.errno()}`);
+  return fd;
+}
+
+export function mapFileOver(address: number, length: number, fd: number, offset: number): void {
+  if (Number(mmap(address, length, PROT_READ_WRITE, MAP_SHARED_FIXED, fd, offset)) !== address) {
+    throw new Error(`mmap failed with errno ${koffi.errno()}`);
+  }
+}
+
+/** Gives shared pages back to the system. They read as zeros afterwards. */
+export function discardPages(address: number, length: number): void {
+  if (madvise(address, length, MADV_REMOVE) !== 0) throw new Error(`madvise failed with errno ${koffi.errno()}`);
+}
+
+/** Where the bytes lie in this process. */
+export function addressOf(bytes: Uint8Array): number {
+  return Number(memset(bytes, 0, 0));
+}
+
+export function futexWait(address: number, expected: number, milliseconds: number): void {
+  const timeout = BigInt64Array.of(
+    BigInt(Math.floor(milliseconds / 1000)),
+    BigInt(Math.round((milliseconds % 1000) * 1e6)),
+  );
+  futex(SYS_FUTEX, address, FUTEX_WAIT, expected, timeout);
+}
+
+export function futexWakeAll(address: number): void {
+  futex(SYS_FUTEX, address, FUTEX_WAKE, 0x7fff_ffff, null);
+}
+
+/** The kernel moves at most 2 GiB in one call. */
+const TRANSFER_BYTES = 1 << 30;
+
+function transfer(call: typeof processRead, pid: number, address: number, bytes: Uint8Array): boolean {
+  // Asking for the buffer moves a small array out of the JavaScript heap, where its address could change.
+  const pinned = new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
+  for (let done = 0; done < bytes.length; done += TRANSFER_BYTES) {
+    const part = pinned.subarray(done, done + TRANSFER_BYTES);
+    const iovec = (start: number): BigUint64Array => BigUint64Array.of(BigInt(start), BigInt(part.length));
+    if (Number(call(pid, iovec(addressOf(part)), 1, iovec(address + done), 1, 0)) !== part.length) return false;
+  }
+  return true;
+}
+
+export function readProcess(pid: number, address: number, into: Uint8Array): boolean {
+  return transfer(processRead, pid, address, into);
+}
+
+export function writeProcess(pid: number, address: number, bytes: Uint8Array): boolean {
+  return transfer(processWrite, pid, address, bytes);
+}

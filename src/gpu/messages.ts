@@ -1,0 +1,57 @@
+/** What the main thread and the workers tell each other. Waves are named by the address of their record. */
+import type { MessagePort } from 'node:worker_threads';
+import type { AddressRange } from '../common/ranges.js';
+import type { DeviceOptions, DeviceWarning, Fault, StepPlan, Watch, WatchHit } from './contract.js';
+import type { HostMapping } from './host-mappings.js';
+
+export interface WorkerStart {
+  /** Worker 0 also reads the queues. */
+  readonly index: number;
+  readonly options: DeviceOptions;
+  readonly memory: WebAssembly.Memory;
+  readonly port: MessagePort;
+  readonly settings: Settings;
+}
+
+export interface LoadedCode extends AddressRange {
+  /** Tells apart two code objects that were loaded at one address in turn. */
+  readonly serial: number;
+}
+
+export interface PlacedWatch extends Watch {
+  /** The record of the wave or the work-group that a private or local watch belongs to. */
+  readonly owner?: number;
+  /** The id that the owner's first wave had, as records are reused. */
+  readonly ownerId?: number;
+}
+
+export interface PlacedPlan extends StepPlan {
+  /** How many calls were open when the step began. */
+  readonly startDepth: number;
+}
+
+/** The main thread sends the fields that change. */
+export interface Settings {
+  readonly code: readonly LoadedCode[];
+  readonly hostMappings: readonly HostMapping[];
+  readonly breakpoints: readonly number[];
+  readonly watches: readonly PlacedWatch[];
+  readonly plans: ReadonlyMap<number, PlacedPlan>;
+  readonly debugTraps: boolean;
+}
+
+export type WaveStop =
+  | { readonly kind: 'breakpoint' | 'stepped' | 'exited' }
+  | { readonly kind: 'watch'; readonly hits: readonly WatchHit[] }
+  | { readonly kind: 'fault'; readonly fault: Fault };
+
+export type WorkerStop =
+  | (WaveStop & { readonly wave: number; readonly waveId: number })
+  | { readonly kind: 'queue_error'; readonly queueId: number; readonly message: string };
+
+export type WorkerMessage =
+  | WorkerStop
+  | { readonly kind: 'warning'; readonly warning: DeviceWarning }
+  /** There is enough work to pay for starting the other workers. */
+  | { readonly kind: 'needs_help' }
+  | { readonly kind: 'failure'; readonly error: Error };

@@ -1,0 +1,147 @@
+/**
+ * The scheduler's state. All of it lies in the arena, so that any thread can take up any work-group, and a copy of the
+ * memory is a copy of the device. Addresses are byte offsets; fields are word indices from a record's start.
+ */
+import type { AddressRange } from '../common/ranges.js';
+import { WaveField } from '../jit/layout.js';
+import { HOST_VISIBLE } from './host-interface.js';
+
+export const COMPUTE_UNITS = 16;
+export const MAX_WORKERS = 64;
+export const MAX_QUEUES = 256;
+
+/** At least the wave slots of any target, and a power of two. */
+export const MAX_RESIDENT_GROUPS = 1024;
+
+const CONTROL = 0x1000 >> 2;
+
+/** Word indices in the arena. */
+export const Control = {
+  /** Set by the main thread, or by a worker that stops. Workers park while it is set. */
+  pause: CONTROL,
+  /** Counts the changes of settings sent to the workers. */
+  mail: CONTROL + 1,
+  /** Counts the stops sent to the main thread. */
+  stops: CONTROL + 2,
+  /** The one wave that may run, or 0. */
+  onlyWave: CONTROL + 3,
+  /** A wave that was told to step, and so runs before the others, or 0. */
+  firstWave: CONTROL + 4,
+  /** Queue records from this one up were never used. */
+  queueCount: CONTROL + 5,
+  dispatchesStarted: CONTROL + 6,
+  /** Bumped when there is work for the workers that do not read the queues. */
+  work: CONTROL + 7,
+  wavesStarted: CONTROL + 16,
+  /** 64 bits each. */
+  instructions: CONTROL + 32,
+  cycles: CONTROL + 34,
+  busyNanoseconds: CONTROL + 36,
+  /** When the device last went from idle to busy, or 0 while it is idle. */
+  busySince: CONTROL + 38,
+  /** One word for each worker, set while it may touch the device. */
+  working: CONTROL + 64,
+} as const;
+
+/** A queue, with the one dispatch that it is running. */
+export const QueueRecord = {
+  /** 0 for a free record. */
+  id: 0,
+  /** The arena offset of the `amd_queue_t`. */
+  address: 1,
+  state: 2,
+  /** 0 between dispatches. */
+  dispatchId: 3,
+  lock: 4,
+  /** The storage of the dispatch's work-groups. */
+  poolStart: 5,
+  poolEnd: 6,
+  slotCount: 7,
+  /** Slots from this one up were never used. */
+  slotsTouched: 8,
+  /** The last slot freed, which links to the one before. Reusing it first keeps it in the CPU's cache. */
+  freeSlot: 9,
+  /** Work-groups that are taking turns, those on a worker included. */
+  admitted: 10,
+  ringHead: 11,
+  ringLength: 12,
+  turnsLeftInRound: 13,
+  /** Work-groups that were set up for the debugger to see, and wait to be admitted. */
+  firstStaged: 14,
+  lastStaged: 15,
+  /** The next work-group's x, y and z. */
+  nextGroup: 16,
+  random: 19,
+  gridBarrierArrived: 20,
+  gridBarrierGeneration: 21,
+  /** 64 bits each. */
+  packetId: 22,
+  startTime: 24,
+  /** A copy of the AQL packet. */
+  packet: 32,
+  /** A copy of the kernel descriptor. */
+  descriptor: 48,
+  /** The work-groups that wait for a turn. */
+  ring: 64,
+} as const;
+
+export const QueueState = { serving: 0, failed: 1, removed: 2 } as const;
+
+const QUEUE_RECORD_WORDS = QueueRecord.ring + MAX_RESIDENT_GROUPS;
+
+/** The word index of a queue's record. */
+export function queueRecord(index: number): number {
+  return (0x1_0000 >> 2) + index * QUEUE_RECORD_WORDS;
+}
+
+/** The start of a slot. The work-group's LDS and waves follow. */
+export const GroupRecord = {
+  /** The word index of its queue's record. */
+  queue: 0,
+  /** In the list of free slots, or of staged work-groups. */
+  next: 1,
+  id: 2,
+  waveCount: 5,
+  /** 0 in a free slot. */
+  liveWaves: 6,
+  barrierArrived: 7,
+  barrierGeneration: 8,
+} as const;
+
+export const GROUP_RECORD_BYTES = 64;
+
+const SCHEDULING = WaveField.scheduling >> 2;
+
+/** The rest of a wave's record is in `jit/layout.ts`. */
+export const WaveRecord = {
+  /** 0 once the wave has ended. */
+  id: SCHEDULING,
+  group: SCHEDULING + 1,
+  indexInGroup: SCHEDULING + 2,
+  size: SCHEDULING + 3,
+  held: SCHEDULING + 4,
+  /** The word index of the barrier generation that the wave waits on, or 0. */
+  waitsOn: SCHEDULING + 5,
+  /** The generation in which it arrived. */
+  arrivedIn: SCHEDULING + 6,
+  /** The low word of the pc where it last stopped, until it moves. A breakpoint there is behind it. */
+  stoppedAt: SCHEDULING + 7,
+  stepState: SCHEDULING + 8,
+  /** Times that it has slept with nothing else in between. */
+  sleeps: SCHEDULING + 9,
+  sleepChecksum: SCHEDULING + 10,
+  /** Its state was the same the last two times that it was looked at. */
+  dormant: SCHEDULING + 11,
+} as const;
+
+export const StepState = { none: 0, planned: 1, moved: 2 } as const;
+
+/** Each worker's cache from pc to generated code. */
+export const ENTRY_CACHES = 0x80_0000;
+
+/** For each worker, room for copies of memory that generated code cannot reach in place. */
+export const BOUNCE_BUFFERS = 0x180_0000;
+export const BOUNCE_BYTES = 0x2000;
+
+/** Registers, LDS and scratch. */
+export const GROUP_STORAGE: AddressRange = { start: 0x200_0000, end: HOST_VISIBLE.start };

@@ -1,0 +1,51 @@
+import { WatchBounds } from '../jit/layout.js';
+import type { Watch } from './contract.js';
+import { ARENA_ADDRESS } from './host-interface.js';
+import { withoutAlias } from './host-mappings.js';
+import type { PlacedWatch } from './messages.js';
+import { WaveRecord } from './records.js';
+import type { SpacedAddress } from './wave-memory.js';
+import type { WaveView } from './wave-view.js';
+
+/** Ties a watch to the record of its wave or work-group. Undefined if that has ended. */
+export function placeWatch(watch: Watch, waves: readonly WaveView[]): PlacedWatch | undefined {
+  const { id, space, on, start, end, lane, waveId } = watch;
+  if (space === 'global') return { id, space, on, start: withoutAlias(start), end: withoutAlias(end) };
+  const plain = { id, space, on, start, end, lane };
+  if (waveId === undefined) return plain;
+  const wave = waves.find((candidate) => candidate.id === waveId);
+  if (!wave) return undefined;
+  if (space === 'local') return { ...plain, owner: wave.group, ownerId: wave.id - wave.indexInGroup };
+  return { ...plain, owner: wave.record, ownerId: wave.id };
+}
+
+/** Sends the accesses that come near a watch down the slow path. */
+export function publishWatchBounds(words: Int32Array, watches: readonly PlacedWatch[]): void {
+  const publish = (bounds: number, space: Watch['space'], origin: number): void => {
+    const near = watches.filter(
+      (watch) => watch.space === space && watch.end > origin && watch.start < origin + 2 ** 32,
+    );
+    const clamp = (address: number): number => Math.min(Math.max(address - origin, 0), 2 ** 32 - 1);
+    words[bounds >> 2] = clamp(Math.min(...near.map((watch) => watch.start)));
+    words[(bounds >> 2) + 1] = clamp(Math.max(...near.map((watch) => watch.end)));
+  };
+  publish(WatchBounds.global, 'global', ARENA_ADDRESS);
+  publish(WatchBounds.local, 'local', 0);
+  publish(WatchBounds.private, 'private_lane', 0);
+}
+
+export interface LaneAccess extends SpacedAddress {
+  readonly lane: number;
+  readonly bytes: number;
+}
+
+export function touches(watch: PlacedWatch, words: Int32Array, wave: number, access: LaneAccess): boolean {
+  const address = access.space === 'global' ? withoutAlias(access.address) : access.address;
+  if (watch.space !== access.space || address >= watch.end || address + access.bytes <= watch.start) return false;
+  if (watch.space === 'private_lane' && watch.lane !== undefined && watch.lane !== access.lane) return false;
+  if (watch.owner === undefined) return true;
+  const at = wave >> 2;
+  const id = words[at + WaveRecord.id];
+  if (watch.space === 'private_lane') return watch.owner === wave && watch.ownerId === id;
+  return watch.owner === words[at + WaveRecord.group] && watch.ownerId === id - words[at + WaveRecord.indexInGroup];
+}

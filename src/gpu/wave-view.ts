@@ -1,0 +1,211 @@
+import type { AddressSpace } from '../common/address-space.js';
+import { alignUp } from '../common/ranges.js';
+import { FRAME_POINTER, Scalar, STACK_POINTER } from '../isa/registers.js';
+import type { WaveSize } from '../isa/targets.js';
+import { CALL_RECORD_BYTES, CallField, WaveField } from '../jit/layout.js';
+import type { Arena } from './arena.js';
+import type { CallRecord, Dispatch, GlobalMemory, StepPlan, Vector3, Wave } from './contract.js';
+import { ARENA_ADDRESS } from './host-interface.js';
+import { DEBUGGER_STACK_BYTES, groupExtent, type Launch, mapAxes, workItemAt } from './launch.js';
+import { GroupRecord, QueueRecord, WaveRecord } from './records.js';
+import { localOffset, privateOffsets, resolveGeneric, scratchOffset } from './wave-memory.js';
+
+export interface WaveOwner {
+  readonly arena: Arena;
+  readonly memory: GlobalMemory;
+  setPlan(wave: WaveView, plan: StepPlan | undefined): void;
+}
+
+/** The main thread's window on a wave's record. */
+export class WaveView implements Wave {
+  readonly dispatch: Dispatch;
+  readonly groupId: Vector3;
+  readonly indexInGroup: number;
+  readonly size: WaveSize;
+  readonly usedLanes: number;
+  readonly registerCounts: Wave['registerCounts'];
+  /** The work-group's slot. */
+  readonly group: number;
+
+  private readonly arena: Arena;
+  private readonly words: Int32Array;
+  private readonly at: number;
+  private readonly queue: number;
+  private readonly extent: Vector3;
+
+  constructor(
+    private readonly owner: WaveOwner,
+    private readonly launch: Launch,
+    readonly record: number,
+    readonly id: number,
+  ) {
+    this.arena = owner.arena;
+    this.words = owner.arena.words;
+    this.at = record >> 2;
+    this.group = this.words[this.at + WaveRecord.group];
+    this.queue = this.words[(this.group >> 2) + GroupRecord.queue];
+    this.dispatch = launch.dispatch;
+    this.groupId = mapAxes((axis) => this.words[(this.group >> 2) + GroupRecord.id + axis] >>> 0);
+    this.indexInGroup = this.words[this.at + WaveRecord.indexInGroup];
+    this.size = launch.waveSize;
+    this.registerCounts = launch.registerCounts;
+    this.extent = groupExtent(this.dispatch, this.groupId);
+    const workItems = this.extent[0] * this.extent[1] * this.extent[2];
+    this.usedLanes = Math.min(this.size, workItems - this.indexInGroup * this.size);
+  }
+
+  get alive(): boolean {
+    const { words } = this;
+    return (
+      words[this.queue + QueueRecord.dispatchId] === this.dispatch.id && words[this.at + WaveRecord.id] === this.id
+    );
+  }
+
+  get atBarrier(): boolean {
+    const generation = this.words[this.at + WaveRecord.waitsOn];
+    return generation !== 0 && this.words[generation] === this.words[this.at + WaveRecord.arrivedIn];
+  }
+
+  get pc(): number {
+    return this.arena.readLong(this.record + WaveField.pc);
+  }
+
+  set pc(address: number) {
+    this.arena.writeLong(this.record + WaveField.pc, address);
+  }
+
+  get exec(): bigint {
+    return this.laneMaskAt(this.record + Scalar.execLo * 4);
+  }
+
+  get held(): boolean {
+    return this.alive && this.words[this.at + WaveRecord.held] !== 0;
+  }
+
+  set held(held: boolean) {
+    if (!this.alive) return;
+    Atomics.store(this.words, this.at + WaveRecord.held, held ? 1 : 0);
+    if (!held) this.arena.wakeDevice();
+  }
+
+  get depth(): number {
+    return this.words[this.at + (WaveField.depth >> 2)];
+  }
+
+  workItemId(lane: number): Vector3 {
+    return workItemAt(this.extent, this.indexInGroup * this.size + lane);
+  }
+
+  scalar(index: number): number {
+    return index === Scalar.null ? 0 : this.words[this.at + index] >>> 0;
+  }
+
+  setScalar(index: number, value: number): void {
+    this.words[this.at + index] = value;
+    if (index === Scalar.execLo || index === Scalar.execHi) {
+      this.words[this.at + (WaveField.logicalExec >> 2) + index - Scalar.execLo] = value;
+    }
+  }
+
+  vector(index: number, lane: number): number {
+    return this.words[this.at + (WaveField.vectors >> 2) + index * this.size + lane] >>> 0;
+  }
+
+  setVector(index: number, lane: number, value: number): void {
+    this.words[this.at + (WaveField.vectors >> 2) + index * this.size + lane] = value;
+  }
+
+  read(space: AddressSpace, address: number, length: number, lane: number): Uint8Array | undefined {
+    const place = resolveGeneric(space, address);
+    if (place.space === 'global') return this.owner.memory.read(place.address, length);
+    if (place.space !== 'private_lane') return this.contiguous(place.space, place.address, length)?.slice();
+    const offsets = privateOffsets(this.words, this.record, lane, place.address, length);
+    if (!offsets) return undefined;
+    const bytes = new Uint8Array(length);
+    for (let index = 0; index < length; index++) bytes[index] = this.arena.bytes[offsets[index]];
+    return bytes;
+  }
+
+  write(space: AddressSpace, address: number, bytes: Uint8Array, lane: number): boolean {
+    const place = resolveGeneric(space, address);
+    if (place.space === 'global') return this.owner.memory.write(place.address, bytes);
+    if (place.space !== 'private_lane') {
+      const view = this.contiguous(place.space, place.address, bytes.length);
+      view?.set(bytes);
+      return view !== undefined;
+    }
+    const offsets = privateOffsets(this.words, this.record, lane, place.address, bytes.length);
+    for (const [index, offset] of offsets?.entries() ?? []) this.arena.bytes[offset] = bytes[index];
+    return offsets !== undefined;
+  }
+
+  calls(): CallRecord[] {
+    const { data } = this.arena;
+    return Array.from({ length: Math.min(this.depth, this.launch.callCapacity) }, (_, index) => {
+      const call = this.callRecord(index);
+      return {
+        returnAddress: ARENA_ADDRESS + data.getUint32(call + CallField.returnAddress, true),
+        stackPointer: data.getUint32(call + CallField.stackPointer, true),
+        framePointer: data.getUint32(call + CallField.framePointer, true),
+        exec: this.laneMaskAt(call + CallField.exec),
+      };
+    });
+  }
+
+  switchedOffAt(lane: number): { readonly pc: number; readonly depth: number } | undefined {
+    const on = this.laneMaskAt(this.record + WaveField.logicalExec);
+    if (lane >= this.usedLanes || (on >> BigInt(lane)) & 1n) return undefined;
+    const note = this.at + (WaveField.switchedOff >> 2) + lane * 2;
+    return { pc: ARENA_ADDRESS + (this.words[note] >>> 0), depth: this.words[note + 1] };
+  }
+
+  step(plan: StepPlan | undefined): void {
+    if (this.alive) this.owner.setPlan(this, plan);
+  }
+
+  enterFunction(entry: number): void {
+    const { data } = this.arena;
+    const call = this.callRecord(this.depth);
+    data.setUint32(call + CallField.returnAddress, this.pc - ARENA_ADDRESS, true);
+    data.setUint32(call + CallField.stackPointer, this.scalar(STACK_POINTER), true);
+    data.setUint32(call + CallField.framePointer, this.scalar(FRAME_POINTER), true);
+    data.setBigUint64(call + CallField.exec, this.exec, true);
+    this.words[this.at + (WaveField.depth >> 2)]++;
+    this.words[this.at + WaveRecord.waitsOn] = 0;
+    this.words[this.at + WaveRecord.stoppedAt] = 0;
+    this.openDebuggerStack();
+    this.pc = entry;
+  }
+
+  checkpoint(): () => void {
+    const saved = this.arena.bytes.slice(this.record, this.record + this.launch.privateOffset);
+    this.openDebuggerStack();
+    return () => {
+      if (!this.alive) return;
+      const { held } = this;
+      this.arena.bytes.set(saved, this.record);
+      this.held = held;
+      this.step(undefined);
+    };
+  }
+
+  /** The kernel's own stack may have no room for a function that it never calls at this depth. */
+  private openDebuggerStack(): void {
+    this.words[this.at + (WaveField.privateBytes >> 2)] = alignUp(this.dispatch.privateBytes, 4) + DEBUGGER_STACK_BYTES;
+  }
+
+  private callRecord(index: number): number {
+    return (
+      this.record + this.launch.callStackOffset + Math.min(index, this.launch.callCapacity - 1) * CALL_RECORD_BYTES
+    );
+  }
+
+  private laneMaskAt(offset: number): bigint {
+    return BigInt.asUintN(this.size, this.arena.longs[offset >> 3]);
+  }
+
+  private contiguous(space: 'local' | 'private_wave', address: number, length: number): Uint8Array | undefined {
+    const offset = (space === 'local' ? localOffset : scratchOffset)(this.words, this.record, address, length);
+    return offset === undefined ? undefined : this.arena.bytes.subarray(offset, offset + length);
+  }
+}

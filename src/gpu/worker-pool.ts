@@ -1,0 +1,78 @@
+import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads';
+import type { Arena } from './arena.js';
+import type { DeviceOptions } from './contract.js';
+import type { Settings, WorkerMessage, WorkerStart } from './messages.js';
+import { Control, MAX_WORKERS } from './records.js';
+
+/** The main thread's end of the workers: it starts them, sends them settings, parks them and lets them go. */
+export class WorkerPool {
+  settings: Settings = {
+    code: [],
+    hostMappings: [],
+    breakpoints: [],
+    watches: [],
+    plans: new Map(),
+    debugTraps: false,
+  };
+  private readonly workers: { readonly thread: Worker; readonly port: MessagePort }[] = [];
+
+  constructor(
+    private readonly arena: Arena,
+    private readonly options: DeviceOptions,
+    private readonly onMessage: (message: WorkerMessage) => void,
+  ) {
+    this.startWorker();
+  }
+
+  /** A worker costs time and memory, so all but the first wait until there is work for them. */
+  startAll(): void {
+    while (this.workers.length < Math.min(this.options.jobs, MAX_WORKERS)) this.startWorker();
+  }
+
+  change(changes: Partial<Settings>): void {
+    this.settings = { ...this.settings, ...changes };
+    for (const { port } of this.workers) port.postMessage(changes);
+    Atomics.add(this.arena.words, Control.mail, 1);
+  }
+
+  /** Returns once no worker touches the device, with all that they had to say handled. */
+  park(): void {
+    const { words } = this.arena;
+    Atomics.store(words, Control.pause, 1);
+    for (let index = 0; index < this.workers.length; index++) {
+      while (Atomics.load(words, Control.working + index) !== 0) Atomics.wait(words, Control.working + index, 1);
+    }
+    for (const { port } of this.workers) {
+      for (let mail = receiveMessageOnPort(port); mail; mail = receiveMessageOnPort(port)) this.onMessage(mail.message);
+    }
+  }
+
+  release(): void {
+    Atomics.store(this.arena.words, Control.pause, 0);
+    Atomics.notify(this.arena.words, Control.pause);
+    this.arena.wakeDevice();
+  }
+
+  async close(): Promise<void> {
+    this.park();
+    this.arena.wakeDevice();
+    for (const { port } of this.workers) port.close();
+    await Promise.all(this.workers.map(({ thread }) => thread.terminate()));
+  }
+
+  private startWorker(): void {
+    const { port1: port, port2 } = new MessageChannel();
+    const { options, settings } = this;
+    const start: WorkerStart = {
+      index: this.workers.length,
+      options,
+      memory: this.arena.memory,
+      port: port2,
+      settings,
+    };
+    const thread = new Worker(new URL('./worker.js', import.meta.url), { workerData: start, transferList: [port2] });
+    thread.on('error', (error) => this.onMessage({ kind: 'failure', error }));
+    port.on('message', this.onMessage);
+    this.workers.push({ thread, port });
+  }
+}

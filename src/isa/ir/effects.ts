@@ -1,0 +1,95 @@
+/** What an instruction does: a list of phases, each a set of simultaneous writes and then at most one action. */
+import type { Bool, Int } from './integer.js';
+import type { Long } from './long.js';
+
+export type Write =
+  | { readonly kind: 'scalar'; readonly index: number; readonly value: Int }
+  /** In the active lanes. */
+  | { readonly kind: 'vector'; readonly index: number; readonly value: Int }
+  /** In one lane, active or not. */
+  | { readonly kind: 'lane'; readonly index: number; readonly lane: Int; readonly value: Int };
+
+export interface AtomicUpdate {
+  /** Tells updates apart, so that the code for each is generated once. */
+  readonly name: string;
+  readonly words: 1 | 2;
+  /** The words to store, from those in memory and those of the operands. */
+  apply(old: readonly Int[], data: readonly Int[], second: readonly Int[]): readonly Int[];
+}
+
+/** Rows are vector registers. Data wider than a word continues in the rows that follow. */
+export type Transfer =
+  | { readonly kind: 'load'; readonly bytes: number; readonly signed: boolean; readonly row: number }
+  | { readonly kind: 'store'; readonly bytes: number; readonly row: number }
+  | {
+      readonly kind: 'atomic';
+      readonly bytes: number;
+      readonly update: AtomicUpdate;
+      readonly row: number;
+      readonly secondRow: number;
+      /** Gets the old value. */
+      readonly resultRow: number;
+    };
+
+/** The parts of a buffer access that matter when its descriptor is not the one for scratch. */
+export interface BufferOperands {
+  /** The first of its four scalar registers. */
+  readonly descriptor: number;
+  readonly offset: number;
+  readonly indexRow?: number;
+}
+
+/** Each active lane goes to `base` plus its own offset. Local and private addresses wrap at 32 bits. */
+export interface LaneAccess {
+  readonly kind: 'access';
+  readonly space: 'global' | 'generic' | 'local' | 'private';
+  /** A private access with a high word other than 0 goes through `buffer`, and the low word is its scalar offset. */
+  readonly base: Long;
+  /** Unsigned, and one or two words wide. */
+  readonly offset?: { readonly row: number; readonly words: number };
+  readonly transfer: Transfer;
+  readonly buffer?: BufferOperands;
+}
+
+export interface ScalarLoad {
+  readonly kind: 'scalarLoad';
+  readonly address: Long;
+  /** Less than a word leaves the rest of the register undefined. */
+  readonly bytes: number;
+  readonly register: number;
+}
+
+/** What generated code leaves to the scheduler. */
+export type Service =
+  | { readonly kind: 'end' }
+  | { readonly kind: 'barrier'; readonly arrives: boolean; readonly waits: boolean }
+  /** Waits for as many other waves of the dispatch as `TEMPORARY_SCALAR` says. */
+  | { readonly kind: 'gridBarrier' }
+  | { readonly kind: 'sleep'; readonly cycles: number }
+  | { readonly kind: 'interruptHost' }
+  | { readonly kind: 'trap'; readonly number: number }
+  | { readonly kind: 'unimplemented'; readonly instruction: string }
+  | { readonly kind: 'illegal' };
+
+/** Its expressions are the same for all lanes, and see the state from before the phase's writes. */
+export type Action =
+  | LaneAccess
+  | ScalarLoad
+  /** Between registers whose numbers are only known at run time. */
+  | { readonly kind: 'copyVector' | 'copyScalar'; readonly from: Int; readonly to: Int }
+  | { readonly kind: 'fence' }
+  /** Puts the time in the pair at `TEMPORARY_SCALAR`. */
+  | { readonly kind: 'clock'; readonly wall: boolean }
+  /** Exec has changed because the program's lanes part or meet, and not for the sake of spill code. */
+  | { readonly kind: 'lanesDiverged' }
+  | { readonly kind: 'branch'; readonly condition: Bool; readonly target: number }
+  /** A jump to the address that the innermost call saved is a return. */
+  | { readonly kind: 'jump' | 'call'; readonly target: Long }
+  /** The instructions that follow have to be translated for the new mode. */
+  | { readonly kind: 'modeChanged' }
+  | { readonly kind: 'service'; readonly service: Service };
+
+export interface Phase {
+  readonly writes: readonly Write[];
+  readonly action?: Action;
+}

@@ -1,0 +1,228 @@
+/** Writes WebAssembly functions and modules. */
+
+export const ValueType = { i32: 0x7f, i64: 0x7e, v128: 0x7b } as const;
+export type ValueType = (typeof ValueType)[keyof typeof ValueType];
+
+export interface Signature {
+  readonly parameters: readonly ValueType[];
+  readonly results: readonly ValueType[];
+}
+
+/** A function that generated code can call: JavaScript, or an export of another module. */
+export interface Callee {
+  readonly signature: Signature;
+  readonly call: (...parameters: never[]) => unknown;
+}
+
+/** A place that `jump` goes to: the end of a block, or the start of a loop. */
+export interface Label {
+  readonly depth: number;
+}
+
+const NO_RESULT = 0x40;
+
+function writeUnsigned(bytes: number[], value: number): void {
+  let rest = value >>> 0;
+  for (; rest >= 0x80; rest >>>= 7) bytes.push((rest & 0x7f) | 0x80);
+  bytes.push(rest);
+}
+
+function unsigned(value: number): number[] {
+  const bytes: number[] = [];
+  writeUnsigned(bytes, value);
+  return bytes;
+}
+
+function list(items: readonly (readonly number[])[]): number[] {
+  return [...unsigned(items.length), ...items.flat()];
+}
+
+function name(text: string): number[] {
+  return [text.length, ...Buffer.from(text)];
+}
+
+function section(id: number, items: readonly (readonly number[])[]): number[] {
+  const content = list(items);
+  return [id, ...unsigned(content.length), ...content];
+}
+
+function encodeSignature({ parameters, results }: Signature): number[] {
+  return [0x60, parameters.length, ...parameters, results.length, ...results];
+}
+
+/** One function, which becomes a module of its own. Opcodes above 0xff carry their prefix in bits 16 and up. */
+export class Assembler {
+  private readonly code: number[] = [];
+  private readonly locals: ValueType[] = [];
+  private readonly callees: Callee[] = [];
+  private tableSignature: Signature | undefined;
+  private depth = 0;
+
+  constructor(readonly signature: Signature) {}
+
+  /** Parameters are the first locals. */
+  local(type: ValueType): number {
+    return this.signature.parameters.length + this.locals.push(type) - 1;
+  }
+
+  op(opcode: number): this {
+    if (opcode > 0xff) this.code.push(opcode >>> 16);
+    if (opcode > 0xff) writeUnsigned(this.code, opcode & 0xffff);
+    else this.code.push(opcode);
+    return this;
+  }
+
+  /** An instruction with immediate bytes, such as a lane number. */
+  opWith(opcode: number, ...immediates: readonly number[]): this {
+    this.op(opcode).code.push(...immediates);
+    return this;
+  }
+
+  get(local: number): this {
+    return this.indexed(0x20, local);
+  }
+
+  set(local: number): this {
+    return this.indexed(0x21, local);
+  }
+
+  tee(local: number): this {
+    return this.indexed(0x22, local);
+  }
+
+  i32(value: number): this {
+    return this.signed(0x41, value | 0);
+  }
+
+  /** For safe integers. */
+  i64(value: number): this {
+    return this.signed(0x42, value);
+  }
+
+  /** A load or store at a constant offset from its address. Only atomics need their alignment stated. */
+  memory(opcode: number, offset = 0, log2Alignment = 0): this {
+    this.op(opcode).code.push(log2Alignment);
+    writeUnsigned(this.code, offset);
+    return this;
+  }
+
+  /** The same, for one lane of a vector. */
+  memoryLane(opcode: number, offset: number, lane: number): this {
+    this.memory(opcode, offset).code.push(lane);
+    return this;
+  }
+
+  openBlock(): Label {
+    return this.open(0x02);
+  }
+
+  close(): this {
+    this.depth--;
+    return this.op(0x0b);
+  }
+
+  block(body: (end: Label) => void): this {
+    body(this.openBlock());
+    return this.close();
+  }
+
+  loop(body: (start: Label) => void): this {
+    body(this.open(0x03));
+    return this.close();
+  }
+
+  /** Takes its condition from the stack. */
+  when(then: () => void, otherwise?: () => void): this {
+    this.open(0x04);
+    then();
+    if (otherwise) {
+      this.op(0x05);
+      otherwise();
+    }
+    return this.close();
+  }
+
+  jump(label: Label): this {
+    return this.indexed(0x0c, this.depth - label.depth);
+  }
+
+  jumpIf(label: Label): this {
+    return this.indexed(0x0d, this.depth - label.depth);
+  }
+
+  /** An index past the end takes the last label. */
+  jumpByIndex(labels: readonly Label[]): this {
+    this.indexed(0x0e, labels.length - 1);
+    for (const label of labels) writeUnsigned(this.code, this.depth - label.depth);
+    return this;
+  }
+
+  return(): this {
+    return this.op(0x0f);
+  }
+
+  call(callee: Callee): this {
+    if (!this.callees.includes(callee)) this.callees.push(callee);
+    return this.indexed(0x10, this.callees.indexOf(callee));
+  }
+
+  /** Calls the table's entry whose index is on top of the stack. */
+  callTable(signature: Signature): this {
+    this.tableSignature = signature;
+    return this.opWith(0x11, 1, 0);
+  }
+
+  /** The memory must be shared, and 4 GiB. */
+  link(memory?: WebAssembly.Memory, table?: WebAssembly.Table): Callee {
+    const imports = { memory, table, ...Object.fromEntries(this.callees.map((callee, index) => [index, callee.call])) };
+    const module = new WebAssembly.Module(this.encode(memory !== undefined));
+    const instance = new WebAssembly.Instance(module, { e: imports as WebAssembly.ModuleImports });
+    return { signature: this.signature, call: instance.exports.f as Callee['call'] };
+  }
+
+  private encode(usesMemory: boolean): Uint8Array<ArrayBuffer> {
+    const signatures = [
+      this.signature,
+      this.tableSignature ?? this.signature,
+      ...this.callees.map((callee) => callee.signature),
+    ];
+    const imports = this.callees.map((_, index) => [...name('e'), ...name(`${index}`), 0, ...unsigned(index + 2)]);
+    if (usesMemory) imports.push([...name('e'), ...name('memory'), 2, 3, ...unsigned(0x1_0000), ...unsigned(0x1_0000)]);
+    if (this.tableSignature) imports.push([...name('e'), ...name('table'), 1, 0x70, 0, 0]);
+    const locals = list(this.locals.map((type) => [1, type]));
+    const bodyLength = locals.length + this.code.length + 1;
+    const bodyStart = [1, ...unsigned(bodyLength)];
+    const head = [
+      ...[0, 0x61, 0x73, 0x6d, 1, 0, 0, 0],
+      ...section(1, signatures.map(encodeSignature)),
+      ...section(2, imports),
+      ...section(3, [[0]]),
+      ...section(7, [[...name('f'), 0, ...unsigned(this.callees.length)]]),
+      ...[10, ...unsigned(bodyStart.length + bodyLength), ...bodyStart, ...locals],
+    ];
+    const bytes = new Uint8Array(head.length + this.code.length + 1);
+    bytes.set(head);
+    bytes.set(this.code, head.length);
+    bytes[bytes.length - 1] = 0x0b;
+    return bytes;
+  }
+
+  private open(opcode: number): Label {
+    this.code.push(opcode, NO_RESULT);
+    return { depth: ++this.depth };
+  }
+
+  private indexed(opcode: number, index: number): this {
+    this.code.push(opcode);
+    writeUnsigned(this.code, index);
+    return this;
+  }
+
+  private signed(opcode: number, value: number): this {
+    this.code.push(opcode);
+    let rest = value;
+    for (; rest < -0x40 || rest >= 0x40; rest = Math.floor(rest / 0x80)) this.code.push((rest & 0x7f) | 0x80);
+    this.code.push(rest & 0x7f);
+    return this;
+  }
+}

@@ -1,0 +1,54 @@
+/** Where generated code finds things in its WebAssembly memory. All numbers are byte offsets. */
+
+/** The high word of every global address that lies in the WebAssembly memory. */
+export const ARENA_HIGH_WORD = 0x2000;
+
+export const PAGE_SHIFT = 12;
+
+/** Sixteen vectors: entry n has all bits set in the lanes whose bit is set in n. */
+export const QUAD_MASKS = 0x100;
+
+/** The words 0 to 63. */
+export const LANE_NUMBERS = 0x200;
+
+/** For each address space, the lowest watched address and the end of the highest. */
+export const WatchBounds = { global: 0x300, local: 0x308, private: 0x310 } as const;
+
+/** One word a page: where the page's allocation ends, or 0 if it is unmapped. */
+export const PAGE_LIMITS = 0x40_0000;
+
+/** An engine's cache from pc to generated code. */
+export const ENTRY_CACHE_BYTES = 0x4_0000;
+
+/** The part of a wave that generated code uses. A wave is known by the address of this record. */
+export const WaveField = {
+  scalars: 0,
+  /** 64 bits. */
+  pc: 640,
+  /** Instructions left before the wave yields. It goes below zero, as only backward jumps look at it. */
+  budget: 648,
+  /** Open calls. */
+  depth: 652,
+  /** A return that leaves this many calls open, or fewer, leaves the generated code. */
+  stopDepth: 656,
+  callStack: 660,
+  callCapacity: 664,
+  localBase: 668,
+  localBytes: 672,
+  privateBase: 676,
+  /** For one lane. */
+  privateBytes: 680,
+  /** 64 bits: exec, but for the moments in which spill code borrows it. */
+  logicalExec: 688,
+  /** 64 bytes that belong to the scheduler. */
+  scheduling: 704,
+  /** For each lane, where its part of the memory access in progress lies. */
+  resolved: 768,
+  /** For each lane, the low word of the pc that switched it off, and the depth then. */
+  switchedOff: 1024,
+  /** One row for each vector register, a word for each lane. */
+  vectors: 1536,
+} as const;
+
+export const CallField = { returnAddress: 0, stackPointer: 4, framePointer: 8, exec: 16 } as const;
+export const CALL_RECORD_BYTES = 24;

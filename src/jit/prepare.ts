@@ -1,0 +1,22 @@
+import { setFlagsFromString } from 'node:v8';
+import { UserError } from '../common/user-error.js';
+import { Assembler, ValueType } from './assembler.js';
+import { f32x4, i32x4 } from './opcodes.js';
+
+/** (1 + 2^-23) * (1 - 2^-23) - 1 is -2^-46, but 0 if the product is rounded first. */
+const FUSED_PROBE = { operands: [0x3f80_0001, 0x3f7f_fffe, 0xbf80_0000], result: 0xa880_0000 | 0 };
+
+/** Turns on what generated code needs. Call it before any worker starts, as V8's flags belong to the whole process. */
+export function prepareWebAssembly(): void {
+  if (process.versions.node.startsWith('20.')) setFlagsFromString('--experimental-wasm-relaxed-simd');
+
+  // The standard lets relaxed_madd round twice, which would make every fma wrong in its last bit.
+  const probe = new Assembler({ parameters: [], results: [ValueType.i32] });
+  for (const bits of FUSED_PROBE.operands) probe.i32(bits).op(i32x4.splat);
+  probe.op(f32x4.relaxed_madd).opWith(i32x4.extract_lane, 0);
+  if (probe.link().call() !== FUSED_PROBE.result) {
+    throw new UserError(
+      'This CPU has no fused multiply-add, which exact results need. Use one with FMA3 (2013 or later).',
+    );
+  }
+}
