@@ -28,6 +28,8 @@ export interface HostProgram {
   readonly executable: string;
   /** Undefined if it holds no device code and there is no `--gpu`. Each process that it starts then picks its own. */
   readonly target?: Target;
+  /** The `--gpu`, which binds those processes too. */
+  readonly gpu?: Target;
   /** The code for `target` in the executable and the libraries that it links. Always the same objects. */
   codeObjects(): readonly CodeObject[];
 }

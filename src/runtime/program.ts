@@ -1,5 +1,84 @@
-import type { Program, ProgramOptions } from './contract.js';
+/** Resolves PROGRAM: finds it, compiles it if it is a source, and chooses its device. */
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { extname, resolve } from 'node:path';
+import type { CodeObject } from '../binary/code-object.js';
+import { isElf64 } from '../binary/elf.js';
+import { errors as binaryErrors } from '../binary/errors.js';
+import { Source } from '../binary/source.js';
+import type { Target } from '../isa/targets.js';
+import { assemble, type Compilation, compileHip, compileOpenCl, splitFlags } from './compile.js';
+import type { HostProgram, KernelProgram, Program, ProgramOptions } from './contract.js';
+import { errors } from './errors.js';
+import { codeObjectsFor, namedTarget, targetOfFiles } from './target-choice.js';
+import { findCommand, isExecutable } from './tools.js';
 
-export async function prepareProgram(_command: string, _options: ProgramOptions): Promise<Program> {
-  throw new Error('not built yet');
+const HIP_SOURCES = ['.hip', '.cpp', '.cc', '.cxx', '.cu'];
+const KERNEL_SOURCES = ['.cl', '.s'];
+const CODE_OBJECTS = ['.hsaco', '.co'];
+const KERNEL_OPTIONS = ['kernel', 'grid', 'block', 'arg', 'save'] as const;
+
+export function isLoneKernel(command: string): boolean {
+  return [...KERNEL_SOURCES, ...CODE_OBJECTS].includes(extname(command));
+}
+
+function linkedLibraries(executable: string): string[] {
+  const { stdout } = spawnSync('ldd', [executable], { encoding: 'utf8' });
+  return Array.from((stdout ?? '').matchAll(/=> (\/.*) \(0x\w+\)$/gm), ([, path]) => path);
+}
+
+/** The libraries are looked for only if the executable does not settle the question. */
+function* filesOf(executable: string): Generator<string> {
+  if (!isElf64(Source.fromFile(executable))) return;
+  yield executable;
+  yield* linkedLibraries(executable);
+}
+
+function hostProgram(executable: string, gpu: Target | undefined): HostProgram {
+  const target = targetOfFiles(filesOf(executable), gpu) ?? gpu;
+  let found: CodeObject[] | undefined;
+  const codeObjects = (): CodeObject[] => {
+    found ??= target ? [...filesOf(executable)].flatMap((path) => codeObjectsFor(path, target)) : [];
+    return found;
+  };
+  return { kind: 'host', executable, target, gpu, codeObjects };
+}
+
+/** Unlike a shell, this tries the current folder too, and first, as gdb does. */
+function findExecutable(command: string): string {
+  if (isExecutable(command)) return resolve(command);
+  const found = command.includes('/') ? undefined : findCommand(command);
+  if (found) return found;
+  throw existsSync(command) ? errors.notExecutable(command) : errors.commandNotFound(command);
+}
+
+async function kernelProgram(job: Compilation, options: ProgramOptions): Promise<KernelProgram> {
+  const { source, gpu } = job;
+  const file = Source.fromFile(source);
+  let path = source;
+  if (extname(source) === '.cl') path = await compileOpenCl(job, file.read().toString());
+  if (extname(source) === '.s') path = await assemble(job, file.read().toString());
+
+  const target = targetOfFiles([path], gpu, source);
+  if (!target) throw binaryErrors.notCodeObject(source);
+  const codeObjects = codeObjectsFor(path, target);
+  const { planLaunch } = await import('./lone/plan.js');
+  return { kind: 'kernel', target, launch: planLaunch(source, codeObjects, options), codeObjects: () => codeObjects };
+}
+
+/** Throws a `UserError` for all that can be known to be wrong before the program starts. */
+export async function prepareProgram(command: string, options: ProgramOptions): Promise<Program> {
+  const gpu = options.gpu === undefined ? undefined : namedTarget(options.gpu);
+  const job = { source: command, gpu, flags: splitFlags(options.cflags ?? '') };
+  const extension = extname(command);
+  if (options.cflags !== undefined && ![...HIP_SOURCES, ...KERNEL_SOURCES].includes(extension)) {
+    throw errors.cflagsWithoutSource(command);
+  }
+  if (isLoneKernel(command)) return kernelProgram(job, options);
+
+  const kernelOption = KERNEL_OPTIONS.find((name) => options[name] !== undefined);
+  if (kernelOption) throw errors.kernelOptionOnProgram(kernelOption, command);
+  // An executable may well be called app.hip.
+  const isSource = HIP_SOURCES.includes(extension) && !isElf64(Source.fromFile(command));
+  return hostProgram(isSource ? await compileHip(job) : findExecutable(command), gpu);
 }

@@ -1,9 +1,137 @@
+/** Serves the HSA stand-ins of a program's processes over a Unix socket. */
+import { once } from 'node:events';
+import { realpathSync } from 'node:fs';
+import { createServer, type Socket } from 'node:net';
+import { join } from 'node:path';
+import { UserError } from '../common/user-error.js';
+import type { Device } from '../gpu/contract.js';
+import { startDevice } from '../gpu/device.js';
+import type { Target } from '../isa/targets.js';
 import type { DeviceSettings, HostProgram, Server, ServerHandlers } from './contract.js';
+import { ProcessClient } from './process-client.js';
+import { mappedFiles } from './process-memory.js';
+import { type Answer, encodeReply, HsaError, parseRequest, type Request, Status, u64 } from './protocol.js';
+import { standInEnvironment } from './stand-in.js';
+import { checkRuntimeKnows, DEFAULT_TARGET, targetOfFiles } from './target-choice.js';
+import { temporaryFolder } from './temporary.js';
+
+class HsaServer implements Server {
+  private readonly listener = createServer((socket) => this.serve(socket));
+  private readonly sockets = new Set<Socket>();
+  private readonly clients = new Map<number, ProcessClient>();
+  private nextClient = 1;
+  /** Starts while the program does, which hides most of its start-up time. */
+  private spareDevice?: Promise<Device>;
+
+  constructor(
+    private readonly program: HostProgram,
+    private readonly settings: DeviceSettings,
+    private readonly handlers: ServerHandlers,
+    readonly environment: Readonly<Record<string, string>>,
+  ) {}
+
+  async listen(path: string): Promise<void> {
+    await once(this.listener.listen(path), 'listening');
+    const { target } = this.program;
+    if (!target) return;
+    this.spareDevice = new Promise(setImmediate).then(() => startDevice({ ...this.settings, target }));
+    // Whoever takes the device hears of its failure.
+    this.spareDevice.catch(() => {});
+  }
+
+  async close(): Promise<void> {
+    this.listener.close();
+    for (const socket of this.sockets) socket.destroy();
+    const spare = this.takeSpare()?.catch(() => undefined);
+    await Promise.all([...Array.from(this.clients.values(), (client) => client.close()), (await spare)?.close()]);
+  }
+
+  private takeSpare(): Promise<Device> | undefined {
+    const device = this.spareDevice;
+    this.spareDevice = undefined;
+    return device;
+  }
+
+  /** A stand-in sends its next request only once it has the answer to the last. */
+  private serve(socket: Socket): void {
+    let client: ProcessClient | undefined;
+    const answer = async (request: Request): Promise<Answer> => {
+      if (client) return client.answer(request);
+      const id = this.nextClient++;
+      client = await this.attach(socket, id, request.args[0]);
+      return u64(id, client.device.memory.fd);
+    };
+
+    let pending: Buffer = Buffer.alloc(0);
+    socket.on('data', (data: Buffer) => {
+      pending = pending.length === 0 ? data : Buffer.concat([pending, data]);
+      const parsed = parseRequest(pending);
+      if (!parsed) return;
+      const { request, size } = parsed;
+      pending = pending.subarray(size);
+      if (request.operation === 'listen') this.clients.get(request.args[0])?.listen(socket);
+      else {
+        answer(request).then(
+          (bytes) => socket.write(encodeReply(Status.success, bytes)),
+          (error: Error) => socket.destroyed || socket.write(encodeReply(this.statusOf(error, request))),
+        );
+      }
+    });
+    // The process has died, and 'close' follows.
+    socket.on('error', () => {});
+    socket.on('close', () => this.sockets.delete(socket));
+    this.sockets.add(socket);
+  }
+
+  private async attach(socket: Socket, id: number, pid: number): Promise<ProcessClient> {
+    const target = this.targetOf(pid);
+    const spare = target === this.program.target ? this.takeSpare() : undefined;
+    const client = new ProcessClient(await (spare ?? startDevice({ ...this.settings, target })), pid);
+    const drop = (): Promise<void> =>
+      client
+        .close()
+        .catch(this.handlers.failed)
+        .finally(() => this.clients.delete(id));
+
+    this.clients.set(id, client);
+    if (socket.destroyed) await drop();
+    else {
+      socket.on('close', drop);
+      await this.handlers.connected(client);
+    }
+    return client;
+  }
+
+  /** A process that PROGRAM has started holds code of its own. */
+  private targetOf(pid: number): Target {
+    const { executable, target: expected, gpu } = this.program;
+    const files = mappedFiles(pid);
+    const isProgram = expected !== undefined && files[0] === realpathSync(executable);
+    const target = (isProgram ? undefined : targetOfFiles(files, gpu)) ?? expected ?? DEFAULT_TARGET;
+    checkRuntimeKnows(target, files);
+    return target;
+  }
+
+  private statusOf(error: Error, { operation }: Request): number {
+    if (error instanceof HsaError) return error.status;
+    if (!(error instanceof UserError)) {
+      this.handlers.failed(error);
+      return Status.error;
+    }
+    this.handlers.refused(error.message);
+    if (operation === 'loadCode') return Status.invalidCodeObject;
+    return operation === 'copy' || operation === 'fill' ? Status.memoryFault : Status.outOfResources;
+  }
+}
 
 export async function startServer(
-  _program: HostProgram,
-  _settings: DeviceSettings,
-  _handlers: ServerHandlers,
+  program: HostProgram,
+  settings: DeviceSettings,
+  handlers: ServerHandlers,
 ): Promise<Server> {
-  throw new Error('not built yet');
+  const folder = temporaryFolder();
+  const socketPath = join(folder, 'hsa');
+  const server = new HsaServer(program, settings, handlers, await standInEnvironment(folder, socketPath));
+  await server.listen(socketPath);
+  return server;
 }

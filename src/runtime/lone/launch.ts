@@ -1,5 +1,175 @@
-import type { DeviceSettings, KernelProgram, KernelRun } from '../contract.js';
+/** Plays the host for a lone kernel: loads it, lays out its arguments, dispatches it and shows its buffers. */
+import { writeFile } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { systemReason } from '../../binary/source.js';
+import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../../common/address-space.js';
+import type { AllocationKind, Device } from '../../gpu/contract.js';
+import { startDevice } from '../../gpu/device.js';
+import { QueueField, SignalField } from '../../gpu/host-interface.js';
+import { allocateBlock, type Block } from '../arena.js';
+import type { DeviceSettings, KernelProgram, KernelResult, KernelRun } from '../contract.js';
+import { DeviceClient } from '../device-client.js';
+import { fileUri } from '../loader.js';
+import { u16, u32, u64 } from '../protocol.js';
+import { type HardwareQueue, MIN_QUEUE_PACKETS } from '../queues.js';
+import { errors } from './errors.js';
+import { HOSTCALL_BYTES, Hostcalls } from './hostcalls.js';
+import { type ArrayLayout, byteLength, npyHeader } from './npy.js';
+import type { BoundArgument, KernelLaunch } from './plan.js';
+import { PRINTF_BYTES, preparePrintfBuffer, printedText } from './printf.js';
+import { formatScalar, readScalar } from './scalars.js';
 
-export async function startKernel(_program: KernelProgram, _settings: DeviceSettings): Promise<KernelRun> {
-  throw new Error('not built yet');
+/** A kernel dispatch, with system-scope fences before and after. */
+const DISPATCH_HEADER = 2 | (2 << 9) | (2 << 11);
+const SIGNAL_BYTES = 64;
+/** What the compiler itself assumes for recursion and indirect calls, before code object version 5. */
+const DYNAMIC_STACK_BYTES = 16384;
+const MAX_PRINTED_ELEMENTS = 4096;
+const LONGEST_POLL_MILLISECONDS = 20;
+
+interface PlacedBuffer extends Block {
+  readonly index: number;
+  readonly bound: BoundArgument;
+  readonly layout: ArrayLayout;
+}
+
+function bufferText({ index, bound, layout: { type }, bytes }: PlacedBuffer): string {
+  const count = bytes.length / type.size;
+  const shown = Array.from({ length: Math.min(count, MAX_PRINTED_ELEMENTS) }, (_, element) =>
+    formatScalar(type, readScalar(type, bytes, element * type.size)),
+  );
+  if (count > shown.length) shown.push(`... ${count - shown.length} more, which --save ${index}=FILE writes`);
+  const label = [`arg ${index}`, bound.parameter.name && `(${bound.parameter.name})`].filter(Boolean).join(' ');
+  return `${label}: ${type.name}[${count}] = {${shown.join(', ')}}\n`;
+}
+
+async function save({ layout, bytes }: PlacedBuffer, path: string): Promise<void> {
+  await writeFile(path, path.endsWith('.npy') ? [npyHeader(layout), bytes] : [bytes]).catch((error) => {
+    throw errors.cannotSave(path, systemReason(error));
+  });
+}
+
+class LoneKernel extends DeviceClient implements KernelRun {
+  readonly client = this;
+  private readonly buffers: PlacedBuffer[] = [];
+  private printf?: Block;
+  private hostcalls?: Hostcalls;
+  private aborted = false;
+
+  constructor(
+    device: Device,
+    private readonly launch: KernelLaunch,
+  ) {
+    super(device);
+  }
+
+  deliverFault(): void {
+    this.aborted = true;
+  }
+
+  terminate(): void {
+    this.aborted = true;
+  }
+
+  async run(): Promise<KernelResult> {
+    const { codeObject, descriptor } = this.launch;
+    const { path, fileOffset, size } = codeObject.source;
+    const uri = path ? fileUri(path, fileOffset, size) : `memory://${process.pid}#offset=0x0&size=${size}`;
+    const { loadBias } = await this.load(codeObject, uri);
+    if (this.closed) return { end: 'aborted', output: '' };
+
+    const queue = this.queues.create(MIN_QUEUE_PACKETS, 0, 0);
+    const completion = this.allocate(SIGNAL_BYTES, 'system', 'a signal');
+    completion.bytes[SignalField.value] = 1;
+    this.dispatch(queue, loadBias + descriptor, this.layOutArguments(queue), completion);
+    for (let poll = 1; completion.bytes[SignalField.value] !== 0 && !this.aborted && !this.closed; poll++) {
+      if (this.hostcalls?.serve()) poll = 0;
+      await sleep(Math.min(poll, LONGEST_POLL_MILLISECONDS));
+    }
+    if (this.closed) return { end: 'aborted', output: '' };
+
+    const buffered = this.printf ? printedText(this.printf.bytes, codeObject.metadata.printfFormats) : '';
+    const printed = buffered + (this.hostcalls?.printed ?? '');
+    if (this.aborted) return { end: 'aborted', output: printed };
+    const lineEnd = printed === '' || printed.endsWith('\n') ? '' : '\n';
+    const output = printed + lineEnd + this.buffers.map(bufferText).join('');
+    for (const buffer of this.buffers) for (const file of buffer.bound.savePaths) await save(buffer, file);
+    return { end: 'completed', output };
+  }
+
+  private allocate(size: number, kind: AllocationKind, purpose: string): Block {
+    return allocateBlock(this.device.memory, size, kind, purpose);
+  }
+
+  private bytesOf(bound: BoundArgument, index: number): Uint8Array {
+    const { argument, localAddress } = bound;
+    if (argument.kind === 'value') return argument.bytes;
+    if (argument.kind === 'local') return u64(localAddress);
+    const block = this.allocate(byteLength(argument.layout), 'device', `argument ${index}`);
+    argument.fill(block.bytes);
+    this.buffers.push({ ...block, index, bound, layout: argument.layout });
+    return u64(block.address);
+  }
+
+  /** Those that are left out stay zero: offsets, remainders, and the heap, which only the HIP runtime has. */
+  private hiddenArguments(queue: HardwareQueue): Record<string, number | undefined> {
+    const { grid, block, dimensions, localBytes, kernel, codeObject } = this.launch;
+    if (codeObject.metadata.printfFormats.length > 0) {
+      this.printf = this.allocate(PRINTF_BYTES, 'system', 'the output of printf');
+      preparePrintfBuffer(this.printf.bytes);
+    }
+    if (kernel.args.some((arg) => arg.valueKind === 'hidden_hostcall_buffer')) {
+      this.hostcalls = new Hostcalls(this.allocate(HOSTCALL_BYTES, 'system', 'the output of printf'), () =>
+        this.device.ringDoorbell(),
+      );
+    }
+    const perAxis = [...'xyz'].flatMap((axis, index) => [
+      [`hidden_block_count_${axis}`, grid[index]],
+      [`hidden_group_size_${axis}`, block[index]],
+    ]);
+    return {
+      ...Object.fromEntries(perAxis),
+      hidden_grid_dims: dimensions,
+      hidden_dynamic_lds_size: localBytes - kernel.localBytes,
+      hidden_printf_buffer: this.printf?.address,
+      hidden_hostcall_buffer: this.hostcalls?.block.address,
+      hidden_private_base: PRIVATE_APERTURE,
+      hidden_shared_base: LOCAL_APERTURE,
+      hidden_queue_ptr: queue.address,
+    };
+  }
+
+  private layOutArguments(queue: HardwareQueue): Block {
+    const { kernel, args } = this.launch;
+    const places = [...kernel.args, ...args.map((bound) => bound.parameter)];
+    const size = Math.max(kernel.kernargBytes, ...places.map((place) => place.offset + place.size));
+    const kernarg = this.allocate(size, 'host', "the kernel's arguments");
+    for (const [index, bound] of args.entries()) {
+      kernarg.bytes.set(this.bytesOf(bound, index).subarray(0, bound.parameter.size), bound.parameter.offset);
+    }
+    const hidden = this.hiddenArguments(queue);
+    for (const arg of kernel.args.filter((each) => each.hidden)) {
+      kernarg.bytes.set(u64(hidden[arg.valueKind] ?? 0).subarray(0, arg.size), arg.offset);
+    }
+    return kernarg;
+  }
+
+  private dispatch(queue: HardwareQueue, descriptor: number, kernarg: Block, completion: Block): void {
+    const { kernel, grid, block, dimensions, localBytes } = this.launch;
+    const privateBytes = kernel.privateBytes + (kernel.usesDynamicStack ? DYNAMIC_STACK_BYTES : 0);
+    const body = Buffer.concat([
+      u16(dimensions, ...block, 0),
+      u32(...grid.map((groups, axis) => groups * block[axis]), privateBytes, localBytes),
+      u64(descriptor, kernarg.address, 0, completion.address),
+    ]);
+    // The header makes the packet valid, so it goes last.
+    queue.ring.set(body, 2);
+    Atomics.store(new Uint16Array(queue.ring.buffer, queue.ring.byteOffset, 1), 0, DISPATCH_HEADER);
+    queue.bytes[QueueField.writeIndex] = 1;
+    this.device.ringDoorbell();
+  }
+}
+
+export async function startKernel({ target, launch }: KernelProgram, settings: DeviceSettings): Promise<KernelRun> {
+  return new LoneKernel(await startDevice({ ...settings, target }), launch);
 }

@@ -1,3 +1,155 @@
-export interface KernelLaunch {
-  readonly kernel: { readonly name: string };
+/** Checks the options of a lone kernel against its code, and turns them into a launch. */
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { CodeObject, Kernel } from '../../binary/code-object.js';
+import { systemReason } from '../../binary/source.js';
+import { alignUp } from '../../common/ranges.js';
+import { canonicalName, splitName, withoutTemplateArguments } from '../../dwarf/names.js';
+import type { Vector3 } from '../../gpu/contract.js';
+import { LOCAL_MEMORY_BYTES, MAX_GROUP_SIZE } from '../../gpu/host-interface.js';
+import type { ProgramOptions } from '../contract.js';
+import { kernelAt } from '../kernels.js';
+import { type Argument, isLocal, parseArgument } from './arguments.js';
+import { ArgumentError, errors } from './errors.js';
+import { type Parameter, type Signature, signatureOf, sourceName } from './signature.js';
+
+interface FoundKernel {
+  readonly codeObject: CodeObject;
+  readonly kernel: Kernel;
+  /** The descriptor's address before loading. */
+  readonly descriptor: number;
+}
+
+export interface BoundArgument {
+  readonly parameter: Parameter;
+  readonly argument: Argument;
+  /** Where a `local` argument lies in LDS. */
+  readonly localAddress: number;
+  readonly savePaths: readonly string[];
+}
+
+export interface KernelLaunch extends FoundKernel {
+  readonly dimensions: number;
+  /** In work-groups. */
+  readonly grid: Vector3;
+  readonly block: Vector3;
+  readonly args: readonly BoundArgument[];
+  /** Static and dynamic together. */
+  readonly localBytes: number;
+}
+
+function findKernel(path: string, codeObjects: readonly CodeObject[], name: string | undefined): FoundKernel {
+  const all = codeObjects.flatMap((codeObject) =>
+    codeObject.elf.symbols.flatMap((symbol) => {
+      const kernel = kernelAt(codeObject, symbol);
+      return kernel ? [{ codeObject, kernel, descriptor: symbol.value }] : [];
+    }),
+  );
+  if (all.length === 0) throw errors.noKernels(path);
+  const spellings: ((kernel: Kernel) => string)[] = [
+    (kernel) => kernel.name,
+    sourceName,
+    (kernel) => withoutTemplateArguments(splitName(sourceName(kernel)).path.at(-1) ?? ''),
+  ];
+  const matches =
+    name === undefined
+      ? all
+      : spellings
+          .map((spell) => all.filter(({ kernel }) => spell(kernel) === canonicalName(name)))
+          .find((found) => found.length > 0);
+  if (matches?.length === 1) return matches[0];
+
+  const names = (matches ?? all).map(({ kernel }) => sourceName(kernel));
+  if (!matches) throw errors.noSuchKernel(path, name ?? '', names);
+  // Overloads differ only in their mangled names.
+  throw errors.whichKernel(path, new Set(names).size < names.length ? matches.map(({ kernel }) => kernel.name) : names);
+}
+
+function parseSize(option: 'grid' | 'block', text: string | undefined): number[] {
+  if (text === undefined) throw errors.missingSize(option);
+  const sizes = text.split(',').map((part) => (/^\s*\d+\s*$/.test(part) ? Number(part) : 0));
+  if (sizes.length > 3 || sizes.includes(0)) throw errors.badSize(option, text);
+  return sizes;
+}
+
+function geometryOf(kernel: Kernel, options: ProgramOptions): Pick<KernelLaunch, 'dimensions' | 'grid' | 'block'> {
+  const given = [parseSize('grid', options.grid), parseSize('block', options.block)];
+  const [grid, block] = given.map(([x, y = 1, z = 1]): Vector3 => [x, y, z]);
+  const { requiredGroupSize: required, maxGroupSize: limit = MAX_GROUP_SIZE } = kernel;
+  if (required?.some((size, axis) => size !== block[axis])) throw errors.blockIsFixed(sourceName(kernel), required);
+  const items = block[0] * block[1] * block[2];
+  if (items > limit) throw errors.blockTooLarge(items, sourceName(kernel), limit);
+  if (grid.some((groups, axis) => groups * block[axis] >= 2 ** 32)) throw errors.gridTooLarge();
+  return { dimensions: Math.max(given[0].length, given[1].length), grid, block };
+}
+
+/** The parameters that the texts are for, which for some kernels only the texts can tell. */
+function parametersFor(
+  { codeObject, kernel }: FoundKernel,
+  signature: Signature,
+  texts: readonly string[],
+): Parameter[] {
+  const parameters = [...signature.parameters];
+  const last = texts.at(-1) ?? '';
+  // Assembly with no metadata: buffers' addresses follow one another.
+  if (!codeObject.kernels.includes(kernel)) {
+    const count = texts.length - Number(isLocal(last));
+    parameters.push(
+      ...Array.from({ length: count }, (_, index) => ({ takes: 'buffer' as const, offset: 8 * index, size: 8 })),
+    );
+  }
+  // HIP's `extern __shared__` array is no parameter, but it needs a size.
+  const isOpenCl = kernel.args.some((arg) => arg.typeName);
+  if (!isOpenCl && isLocal(last) && texts.length === parameters.length + 1) {
+    parameters.push({ takes: 'local', offset: 0, size: 0, pointeeAlignment: 16 });
+  }
+  if (texts.length !== parameters.length) throw errors.argumentCount(parameters.length, texts.length, signature.text);
+  return parameters;
+}
+
+/** Checked now, so that a long run is not lost to a mistyped folder. */
+function checkWritable(path: string): void {
+  try {
+    accessSync(existsSync(path) ? path : `${dirname(path)}/`, constants.W_OK);
+  } catch (error) {
+    throw errors.cannotSave(path, systemReason(error));
+  }
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw errors.cannotSave(path, 'it is a folder');
+}
+
+function parseSave(
+  text: string,
+  parameters: readonly Parameter[],
+  signature: Signature,
+): { index: number; path: string } {
+  const [, index, path] = /^(\d+)=(.+)$/s.exec(text) ?? [];
+  if (!path) throw errors.badSave(text);
+  if (parameters[Number(index)]?.takes !== 'buffer') throw errors.saveOfNoBuffer(index, signature.text);
+  checkWritable(path);
+  return { index: Number(index), path };
+}
+
+export function planLaunch(path: string, codeObjects: readonly CodeObject[], options: ProgramOptions): KernelLaunch {
+  const found = findKernel(path, codeObjects, options.kernel);
+  const signature = signatureOf(found.codeObject, found.kernel);
+  const { arg: texts = [], save = [] } = options;
+  const parameters = parametersFor(found, signature, texts);
+  const saves = save.map((text) => parseSave(text, parameters, signature));
+
+  let localBytes = found.kernel.localBytes;
+  const args = parameters.map((parameter, index): BoundArgument => {
+    try {
+      const argument = parseArgument(texts[index].trim(), parameter);
+      const localAddress = alignUp(localBytes, parameter.pointeeAlignment || 1);
+      if (argument.kind === 'local') localBytes = localAddress + argument.size;
+      const savePaths = saves.filter((each) => each.index === index).map((each) => each.path);
+      return { parameter, argument, localAddress, savePaths };
+    } catch (error) {
+      throw error instanceof ArgumentError
+        ? errors.badArgument(index, texts[index], error.message, signature.text)
+        : error;
+    }
+  });
+  if (localBytes > LOCAL_MEMORY_BYTES) throw errors.tooMuchLocal(localBytes, LOCAL_MEMORY_BYTES);
+  return { ...found, ...geometryOf(found.kernel, options), args, localBytes };
 }

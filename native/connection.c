@@ -1,0 +1,177 @@
+// The process's tie to wavebreak: one socket for requests, one for events, and the arena.
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+static pthread_mutex_t request_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t init_lock = PTHREAD_MUTEX_INITIALIZER;
+static int request_socket = -1;
+static int event_socket = -1;
+static bool attached;
+static unsigned users;
+
+static pid_t server_pid(void) {
+  const char *text = getenv(SERVER_VARIABLE);
+  return text ? atoi(text) : 0;
+}
+
+// Covers the time before hsa_init, and a command that never calls it.
+__attribute__((constructor)) static void end_with_server(void) {
+  if (getppid() == server_pid()) prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+static void flush_stdout(void) {
+  if (ftrylockfile(stdout) != 0) return;
+  fflush(stdout);
+  funlockfile(stdout);
+}
+
+_Noreturn static void die(void) {
+  for (;;) kill(getpid(), SIGKILL);
+}
+
+_Noreturn static void give_up(const char *action) {
+  fprintf(stderr, "wavebreak: cannot %s: %s\n", action, strerror(errno));
+  _exit(REFUSED_EXIT_STATUS);
+}
+
+// If wavebreak has gone, so has the device, and the process cannot go on.
+static void transfer(int socket, void *buffer, size_t size, bool sending) {
+  for (char *at = buffer; size > 0;) {
+    ssize_t count = sending ? send(socket, at, size, MSG_NOSIGNAL) : recv(socket, at, size, 0);
+    if (count < 0 && errno == EINTR) continue;
+    if (count <= 0) die();
+    at += count;
+    size -= count;
+  }
+}
+
+static int connect_to_server(void) {
+  const char *path = getenv(SOCKET_VARIABLE);
+  struct sockaddr_un address = {.sun_family = AF_UNIX};
+  snprintf(address.sun_path, sizeof address.sun_path, "%s", path ? path : "");
+  errno = ENOENT;
+  int fd = path ? socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0) : -1;
+  if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) != 0) {
+    give_up("reach the virtual GPU through $" SOCKET_VARIABLE);
+  }
+  return fd;
+}
+
+// With `list`, the answer goes into a new block, whose size is put in `bytes`.
+static status_t exchange(request_t *request, const char *name, void *answer, void **list, size_t *bytes) {
+  if (request_socket < 0) return HSA_NOT_INITIALIZED;
+  int cancellation;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+  pthread_mutex_lock(&request_lock);
+  request->name_bytes = strlen(name);
+  transfer(request_socket, request, sizeof *request, true);
+  transfer(request_socket, (void *)name, request->name_bytes, true);
+  reply_t reply;
+  transfer(request_socket, &reply, sizeof reply, false);
+  if (list) {
+    *bytes = reply.bytes;
+    *list = answer = malloc(reply.bytes + 1);
+  }
+  char unwanted;
+  if (answer) transfer(request_socket, answer, reply.bytes, false);
+  else for (uint32_t i = 0; i < reply.bytes; i++) transfer(request_socket, &unwanted, 1, false);
+  pthread_mutex_unlock(&request_lock);
+  pthread_setcancelstate(cancellation, NULL);
+  return reply.bytes > 0 && !answer ? HSA_INVALID_ARGUMENT : reply.status;
+}
+
+status_t ask(request_t *request, void *answer) { return exchange(request, "", answer, NULL, NULL); }
+
+status_t ask_by_name(request_t *request, const char *name, void *answer) {
+  return name ? exchange(request, name, answer, NULL, NULL) : HSA_INVALID_ARGUMENT;
+}
+
+status_t ask_each(request_t *request, status_t (*visit)(handle_t, void *), void *data) {
+  if (!visit) return HSA_INVALID_ARGUMENT;
+  void *list = NULL;
+  size_t bytes = 0;
+  status_t status = exchange(request, "", NULL, &list, &bytes);
+  for (size_t i = 0; list && status == HSA_SUCCESS && i < bytes / sizeof(handle_t); i++) {
+    status = visit(((handle_t *)list)[i], data);
+  }
+  free(list);
+  return status;
+}
+
+static void *serve_events(void *unused) {
+  for (;;) {
+    event_t event;
+    transfer(event_socket, &event, sizeof event, false);
+    // Either event ends the process with no exit handlers, and what it has printed should not be lost.
+    flush_stdout();
+    if (event.kind == EVENT_TERMINATE) die();
+    report_queue_error((queue_t *)(uintptr_t)event.queue, event.status);
+  }
+  return unused;
+}
+
+static void map_arena(int server_fd) {
+  char path[64];
+  snprintf(path, sizeof path, "/proc/%d/fd/%d", server_pid(), server_fd);
+  int fd = open(path, O_RDWR | O_CLOEXEC);
+  if (fd < 0) give_up("open the device's memory");
+  void *start = (void *)(ARENA_ADDRESS + HOST_VISIBLE_START);
+  size_t size = HOST_VISIBLE_END - HOST_VISIBLE_START;
+  if (mmap(start, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, fd, HOST_VISIBLE_START) != start) {
+    give_up("map the device's memory");
+  }
+  close(fd);
+  madvise(start, size, MADV_DONTFORK);
+  // A core dump would touch, and so allocate, all of it.
+  madvise(start, size, MADV_DONTDUMP);
+}
+
+// As on hardware, a forked child cannot use the device. It must not keep its parent's sockets open either.
+static void leave_to_parent(void) {
+  close(request_socket);
+  close(event_socket);
+  request_socket = event_socket = -1;
+}
+
+static void attach(void) {
+  // wavebreak reads and writes this process's memory, for copies.
+  prctl(PR_SET_PTRACER, server_pid());
+  request_socket = connect_to_server();
+  struct { uint64_t client, arena_fd; } answer;
+  // wavebreak has said why.
+  if (ask(REQUEST(OP_ATTACH, getpid()), &answer) != HSA_SUCCESS) _exit(REFUSED_EXIT_STATUS);
+  map_arena(answer.arena_fd);
+  event_socket = connect_to_server();
+  transfer(event_socket, REQUEST(OP_LISTEN, answer.client), sizeof(request_t), true);
+  if (!start_thread("hsa-events", serve_events, NULL)) give_up("start a thread");
+  pthread_atfork(NULL, NULL, leave_to_parent);
+  attached = true;
+}
+
+HSA_API status_t hsa_init(void) {
+  pthread_mutex_lock(&init_lock);
+  if (!attached) attach();
+  users++;
+  pthread_mutex_unlock(&init_lock);
+  return request_socket < 0 ? HSA_OUT_OF_RESOURCES : HSA_SUCCESS;
+}
+
+// The device stays until the process ends, since the runtime's threads may still be waiting on signals.
+HSA_API status_t hsa_shut_down(void) {
+  pthread_mutex_lock(&init_lock);
+  status_t status = users > 0 ? HSA_SUCCESS : HSA_NOT_INITIALIZED;
+  if (users > 0) users--;
+  pthread_mutex_unlock(&init_lock);
+  return status;
+}

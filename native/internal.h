@@ -1,0 +1,58 @@
+// What the files of the stand-in share. None of it is exported.
+#pragma once
+
+#include <pthread.h>
+
+#include "hsa.h"
+#include "protocol.h"
+
+#define ORDER __ATOMIC_SEQ_CST
+#define WORD(pointer) ((uint64_t)(uintptr_t)(pointer))
+#define REQUEST(op, ...) (&(request_t){.operation = op, .args = {__VA_ARGS__}})
+
+// connection.c. HSA gives no size for a result, so `answer` gets as many bytes as the request's result has.
+status_t ask(request_t *request, void *answer);
+status_t ask_by_name(request_t *request, const char *name, void *answer);
+// Calls back for each handle of a list, until the callback returns anything but success.
+status_t ask_each(request_t *request, status_t (*visit)(handle_t, void *), void *data);
+
+// wait.c
+#define FOREVER UINT64_MAX
+uint64_t now(void);
+void wake_device(void);
+void wake_host(void);
+bool wait_until(bool (*ready)(void *), void *data, uint64_t timeout);
+
+// signal.c
+signal_t *create_signal(int64_t kind, int64_t value);
+void retain_signal(signal_t *signal);
+void release_signal(signal_t *signal);
+bool signal_meets(signal_t *signal, condition_t condition, int64_t operand, int64_t *seen);
+HSA_API void hsa_signal_subtract_relaxed(signal_t *signal, int64_t value);
+
+// queue.c
+void report_queue_error(queue_t *queue, status_t status);
+
+// worker.c. A task starts a block from malloc. `run` returns true to stay, or false to be freed.
+typedef struct task {
+  struct task *next;
+  bool (*ready)(struct task *);
+  bool (*run)(struct task *);
+} task_t;
+
+typedef struct {
+  const char *name;
+  pthread_mutex_t lock;
+  pthread_cond_t has_tasks;
+  task_t *tasks;
+  bool started;
+} worker_t;
+
+#define WORKER(thread_name) {thread_name, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, false}
+
+bool start_thread(const char *name, void *(*body)(void *), void *data);
+status_t submit(worker_t *worker, task_t *task);
+bool is_idle(worker_t *worker);
+
+// unsupported.c. Logs the name, and returns the error.
+status_t unsupported(const char *name);

@@ -1,0 +1,89 @@
+// Pools, regions and locked host memory, which wavebreak keeps. A region is a pool under its older name.
+#include <string.h>
+
+#include "internal.h"
+
+enum { REGION_MAX_SIZE = 4, POOL_MAX_SIZE = 16 };
+
+typedef status_t (*visitor_t)(handle_t, void *);
+
+// hsa_amd_pointer_info_t, as far as it is filled in. Callers say how much of it they know.
+typedef struct {
+  uint32_t size;
+  uint32_t type;
+  uint64_t device_base, host_base, bytes, user_data, owner;
+  uint32_t flags;
+  uint32_t registered;
+} pointer_info_t;
+
+HSA_API status_t hsa_amd_agent_iterate_memory_pools(handle_t agent, visitor_t visit, void *data) {
+  return ask_each(REQUEST(OP_LIST_POOLS, agent), visit, data);
+}
+
+HSA_API status_t hsa_agent_iterate_regions(handle_t agent, visitor_t visit, void *data) {
+  return ask_each(REQUEST(OP_LIST_REGIONS, agent), visit, data);
+}
+
+HSA_API status_t hsa_amd_memory_pool_get_info(handle_t pool, uint32_t attribute, void *value) {
+  return ask(REQUEST(OP_POOL_INFO, pool, attribute), value);
+}
+
+HSA_API status_t hsa_region_get_info(handle_t region, uint32_t attribute, void *value) {
+  return hsa_amd_memory_pool_get_info(region, attribute == REGION_MAX_SIZE ? POOL_MAX_SIZE : attribute, value);
+}
+
+HSA_API status_t hsa_amd_agent_memory_pool_get_info(handle_t agent, handle_t pool, uint32_t attribute, void *value) {
+  return ask(REQUEST(OP_POOL_ACCESS_INFO, agent, pool, attribute), value);
+}
+
+HSA_API status_t hsa_memory_allocate(handle_t region, size_t size, void **pointer) {
+  return pointer ? ask(REQUEST(OP_ALLOCATE, region, size), pointer) : HSA_INVALID_ARGUMENT;
+}
+
+HSA_API status_t hsa_amd_memory_pool_allocate(handle_t pool, size_t size, uint32_t flags, void **pointer) {
+  return hsa_memory_allocate(pool, size, pointer);
+}
+
+HSA_API status_t hsa_memory_free(void *pointer) { return pointer ? ask(REQUEST(OP_FREE, WORD(pointer)), NULL) : HSA_SUCCESS; }
+ALIAS(hsa_amd_memory_pool_free, hsa_memory_free)
+
+HSA_API status_t hsa_amd_memory_lock(void *pointer, size_t size, handle_t *agents, int agent_count, void **alias) {
+  return alias ? ask(REQUEST(OP_LOCK, WORD(pointer), size), alias) : HSA_INVALID_ARGUMENT;
+}
+
+HSA_API status_t hsa_amd_memory_lock_to_pool(void *pointer, size_t size, handle_t *agents, int agent_count, handle_t pool,
+                                             uint32_t flags, void **alias) {
+  return hsa_amd_memory_lock(pointer, size, agents, agent_count, alias);
+}
+
+HSA_API status_t hsa_amd_memory_unlock(void *pointer) { return ask(REQUEST(OP_UNLOCK, WORD(pointer)), NULL); }
+
+typedef struct {
+  handle_t handles[8];
+  uint32_t count;
+} agents_t;
+
+static status_t add_agent(handle_t agent, void *data) {
+  agents_t *agents = data;
+  if (agents->count < sizeof agents->handles / sizeof agent) agents->handles[agents->count++] = agent;
+  return HSA_SUCCESS;
+}
+
+HSA_API status_t hsa_amd_pointer_info(const void *pointer, pointer_info_t *info, void *(*allocate)(size_t),
+                                      uint32_t *agent_count, handle_t **accessible) {
+  if (!pointer || !info) return HSA_INVALID_ARGUMENT;
+  pointer_info_t full;
+  status_t status = ask(REQUEST(OP_POINTER_INFO, WORD(pointer)), &full);
+  if (status != HSA_SUCCESS) return status;
+  full.size = info->size < sizeof full ? info->size : sizeof full;
+  memcpy(info, &full, full.size);
+  if (!allocate || !agent_count || !accessible) return HSA_SUCCESS;
+
+  agents_t agents = {.count = 0};
+  if (full.type != 0) ask_each(REQUEST(OP_LIST_AGENTS, 0), add_agent, &agents);
+  *accessible = allocate(sizeof agents.handles);
+  if (!*accessible) return HSA_OUT_OF_RESOURCES;
+  memcpy(*accessible, agents.handles, sizeof agents.handles);
+  *agent_count = agents.count;
+  return HSA_SUCCESS;
+}

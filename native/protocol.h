@@ -1,0 +1,69 @@
+// What the stand-in and wavebreak agree on. src/runtime/protocol.ts and src/gpu/host-interface.ts hold the other side.
+#pragma once
+
+#include <stdint.h>
+
+#define SOCKET_VARIABLE "WAVEBREAK_SOCKET"
+#define SERVER_VARIABLE "WAVEBREAK_PID"
+#define REFUSED_EXIT_STATUS 125
+
+#define ARENA_ADDRESS 0x200000000000ull
+#define HOST_VISIBLE_START 0x30000000ull
+#define HOST_VISIBLE_END 0xffff0000ull
+#define DEVICE_WAKEUP (ARENA_ADDRESS + HOST_VISIBLE_START)
+#define HOST_WAKEUP (ARENA_ADDRESS + HOST_VISIBLE_START + 64)
+
+typedef enum {
+  OP_ATTACH,
+  OP_LISTEN,
+  OP_SYSTEM_INFO,
+  OP_LIST_AGENTS,
+  OP_AGENT_INFO,
+  OP_LIST_ISAS,
+  OP_ISA_INFO,
+  OP_LIST_POOLS,
+  OP_LIST_REGIONS,
+  OP_POOL_INFO,
+  OP_POOL_ACCESS_INFO,
+  OP_ALLOCATE,
+  OP_ALLOCATE_SIGNALS,
+  OP_FREE,
+  OP_LOCK,
+  OP_UNLOCK,
+  OP_POINTER_INFO,
+  OP_COPY,
+  OP_FILL,
+  OP_CREATE_QUEUE,
+  OP_DESTROY_QUEUE,
+  OP_CREATE_EXECUTABLE,
+  OP_DESTROY_EXECUTABLE,
+  OP_DEFINE_VARIABLE,
+  OP_LOAD_CODE,
+  OP_FREEZE_EXECUTABLE,
+  OP_EXECUTABLE_INFO,
+  OP_FIND_SYMBOL,
+  OP_LIST_SYMBOLS,
+  OP_SYMBOL_INFO,
+} operation_t;
+
+// A name follows it.
+typedef struct {
+  uint32_t operation;
+  uint32_t name_bytes;
+  uint64_t args[9];
+} request_t;
+
+// The answer follows it.
+typedef struct {
+  uint32_t status;
+  uint32_t bytes;
+} reply_t;
+
+enum { EVENT_QUEUE_ERROR, EVENT_TERMINATE };
+
+// What wavebreak sends, at any time, on a connection that has asked OP_LISTEN.
+typedef struct {
+  uint64_t kind;
+  uint64_t queue;
+  uint64_t status;
+} event_t;

@@ -1,0 +1,91 @@
+// Queues live in the arena, where the device reads their packets itself.
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "internal.h"
+
+typedef void (*error_callback_t)(status_t, queue_t *, void *);
+
+typedef struct listener {
+  struct listener *next;
+  queue_t *queue;
+  error_callback_t callback;
+  void *data;
+} listener_t;
+
+static pthread_mutex_t listeners_lock = PTHREAD_MUTEX_INITIALIZER;
+static listener_t *listeners;
+
+static listener_t **link_to(queue_t *queue) {
+  listener_t **link = &listeners;
+  while (*link && (*link)->queue != queue) link = &(*link)->next;
+  return link;
+}
+
+HSA_API status_t hsa_queue_create(handle_t agent, uint32_t packets, uint32_t type, error_callback_t callback, void *data,
+                                  uint32_t private_bytes, uint32_t group_bytes, queue_t **queue) {
+  if (!queue) return HSA_INVALID_ARGUMENT;
+  listener_t *listener = malloc(sizeof *listener);
+  signal_t *doorbell = listener ? create_signal(SIGNAL_DOORBELL, 0) : NULL;
+  status_t status =
+      doorbell ? ask(REQUEST(OP_CREATE_QUEUE, agent, packets, type, WORD(doorbell)), queue) : HSA_OUT_OF_RESOURCES;
+  if (status != HSA_SUCCESS) {
+    if (doorbell) release_signal(doorbell);
+    free(listener);
+    return status;
+  }
+  pthread_mutex_lock(&listeners_lock);
+  *listener = (listener_t){listeners, *queue, callback, data};
+  listeners = listener;
+  pthread_mutex_unlock(&listeners_lock);
+  return HSA_SUCCESS;
+}
+
+HSA_API status_t hsa_queue_destroy(queue_t *queue) {
+  pthread_mutex_lock(&listeners_lock);
+  listener_t **link = link_to(queue);
+  listener_t *listener = *link;
+  if (listener) *link = listener->next;
+  pthread_mutex_unlock(&listeners_lock);
+  if (!listener) return HSA_INVALID_QUEUE;
+  free(listener);
+  release_signal(queue->doorbell);
+  return ask(REQUEST(OP_DESTROY_QUEUE, WORD(queue)), NULL);
+}
+
+void report_queue_error(queue_t *queue, status_t status) {
+  pthread_mutex_lock(&listeners_lock);
+  listener_t *found = *link_to(queue);
+  listener_t listener = found ? *found : (listener_t){0};
+  pthread_mutex_unlock(&listeners_lock);
+  if (listener.callback) {
+    listener.callback(status, queue, listener.data);
+    return;
+  }
+  const char *text = "";
+  hsa_status_string(status, &text);
+  fprintf(stderr, "Queue %p failed: %s\n", (void *)queue, text);
+  abort();
+}
+
+#define INDEX(name)                                                                                         \
+  HSA_API uint64_t hsa_queue_load_##name##_relaxed(queue_t *queue) { return __atomic_load_n(&queue->name, ORDER); } \
+  LOAD_ORDERS(hsa_queue_load_##name)                                                                        \
+  HSA_API void hsa_queue_store_##name##_relaxed(queue_t *queue, uint64_t value) {                           \
+    __atomic_store_n(&queue->name, value, ORDER);                                                           \
+  }                                                                                                         \
+  STORE_ORDERS(hsa_queue_store_##name)
+
+INDEX(read_index)
+INDEX(write_index)
+
+HSA_API uint64_t hsa_queue_add_write_index_relaxed(queue_t *queue, uint64_t value) {
+  return __atomic_fetch_add(&queue->write_index, value, ORDER);
+}
+UPDATE_ORDERS(hsa_queue_add_write_index)
+
+HSA_API uint64_t hsa_queue_cas_write_index_relaxed(queue_t *queue, uint64_t expected, uint64_t value) {
+  __atomic_compare_exchange_n(&queue->write_index, &expected, value, false, ORDER, ORDER);
+  return expected;
+}
+UPDATE_ORDERS(hsa_queue_cas_write_index)

@@ -1,0 +1,114 @@
+// Signals live in the arena, where the device completes them itself.
+#include "internal.h"
+
+#define SIGNALS_PER_BLOCK 1024
+
+static pthread_mutex_t free_lock = PTHREAD_MUTEX_INITIALIZER;
+static signal_t *free_signals;
+
+signal_t *create_signal(int64_t kind, int64_t value) {
+  pthread_mutex_lock(&free_lock);
+  signal_t *block;
+  if (!free_signals && ask(REQUEST(OP_ALLOCATE_SIGNALS, SIGNALS_PER_BLOCK * sizeof *block), &block) == HSA_SUCCESS) {
+    for (int i = 0; i + 1 < SIGNALS_PER_BLOCK; i++) block[i].next_free = &block[i + 1];
+    free_signals = block;
+  }
+  signal_t *signal = free_signals;
+  if (signal) {
+    free_signals = signal->next_free;
+    // Device code that changes a signal sends the interrupt that wakes us only if the signal has a mailbox.
+    *signal = (signal_t){.kind = kind, .value = value, .mailbox = &signal->mailbox_word, .event_id = 1, .references = 1};
+  }
+  pthread_mutex_unlock(&free_lock);
+  return signal;
+}
+
+void retain_signal(signal_t *signal) { __atomic_add_fetch(&signal->references, 1, ORDER); }
+
+void release_signal(signal_t *signal) {
+  if (__atomic_sub_fetch(&signal->references, 1, ORDER) != 0) return;
+  pthread_mutex_lock(&free_lock);
+  signal->next_free = free_signals;
+  free_signals = signal;
+  pthread_mutex_unlock(&free_lock);
+}
+
+HSA_API status_t hsa_signal_create(int64_t value, uint32_t consumer_count, const handle_t *consumers, signal_t **signal) {
+  if (!signal) return HSA_INVALID_ARGUMENT;
+  *signal = create_signal(SIGNAL_USER, value);
+  return *signal ? HSA_SUCCESS : HSA_OUT_OF_RESOURCES;
+}
+
+HSA_API status_t hsa_amd_signal_create(int64_t value, uint32_t consumer_count, const handle_t *consumers,
+                                       uint64_t attributes, signal_t **signal) {
+  return hsa_signal_create(value, consumer_count, consumers, signal);
+}
+
+HSA_API status_t hsa_signal_destroy(signal_t *signal) {
+  if (!signal) return HSA_INVALID_ARGUMENT;
+  release_signal(signal);
+  return HSA_SUCCESS;
+}
+
+HSA_API status_t hsa_amd_signal_value_pointer(signal_t *signal, int64_t **pointer) {
+  if (!signal || !pointer) return HSA_INVALID_ARGUMENT;
+  *pointer = &signal->value;
+  return HSA_SUCCESS;
+}
+
+static void announce(const signal_t *signal) {
+  wake_device();
+  if (signal->kind != SIGNAL_DOORBELL) wake_host();
+}
+
+HSA_API int64_t hsa_signal_load_relaxed(signal_t *signal) { return __atomic_load_n(&signal->value, ORDER); }
+LOAD_ORDERS(hsa_signal_load)
+
+HSA_API void hsa_signal_silent_store_relaxed(signal_t *signal, int64_t value) {
+  __atomic_store_n(&signal->value, value, ORDER);
+}
+ALIAS(hsa_signal_silent_store_screlease, hsa_signal_silent_store_relaxed)
+
+HSA_API void hsa_signal_store_relaxed(signal_t *signal, int64_t value) {
+  __atomic_store_n(&signal->value, value, ORDER);
+  announce(signal);
+}
+STORE_ORDERS(hsa_signal_store)
+
+HSA_API int64_t hsa_signal_exchange_relaxed(signal_t *signal, int64_t value) {
+  int64_t old = __atomic_exchange_n(&signal->value, value, ORDER);
+  announce(signal);
+  return old;
+}
+UPDATE_ORDERS(hsa_signal_exchange)
+
+HSA_API int64_t hsa_signal_cas_relaxed(signal_t *signal, int64_t expected, int64_t value) {
+  if (__atomic_compare_exchange_n(&signal->value, &expected, value, false, ORDER, ORDER)) announce(signal);
+  return expected;
+}
+UPDATE_ORDERS(hsa_signal_cas)
+
+#define ARITHMETIC(name, builtin)                                \
+  HSA_API void name##_relaxed(signal_t *signal, int64_t value) { \
+    builtin(&signal->value, value, ORDER);                       \
+    announce(signal);                                            \
+  }                                                              \
+  UPDATE_ORDERS(name)
+
+ARITHMETIC(hsa_signal_add, __atomic_fetch_add)
+ARITHMETIC(hsa_signal_subtract, __atomic_fetch_sub)
+ARITHMETIC(hsa_signal_and, __atomic_fetch_and)
+ARITHMETIC(hsa_signal_or, __atomic_fetch_or)
+ARITHMETIC(hsa_signal_xor, __atomic_fetch_xor)
+
+// Dispatches and copies are stamped with the system's clock, so there is nothing to convert.
+HSA_API status_t hsa_amd_profiling_get_async_copy_time(signal_t *signal, uint64_t times[2]) {
+  if (!signal || !times) return HSA_INVALID_ARGUMENT;
+  times[0] = signal->start_time;
+  times[1] = signal->end_time;
+  return HSA_SUCCESS;
+}
+
+HSA_API status_t hsa_amd_profiling_get_dispatch_time(handle_t agent, signal_t *signal, uint64_t times[2]) {
+  return hsa_amd_profiling_get_async_copy_time(signal, times);
+}

@@ -1,0 +1,53 @@
+// Sleeping and waking, on the futex words that the device shares.
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+// A plain store by a kernel wakes nobody, so a sleeper looks again: soon at first, then so rarely that it costs nothing.
+#define FIRST_NAP_NS 200000
+#define LONGEST_NAP_NS 50000000
+
+typedef struct {
+  uint32_t epoch;
+  uint32_t sleepers;
+} wakeup_t;
+
+static wakeup_t *const device = (wakeup_t *)DEVICE_WAKEUP;
+static wakeup_t *const host = (wakeup_t *)HOST_WAKEUP;
+
+uint64_t now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1000000000ull + time.tv_nsec;
+}
+
+static void wake(wakeup_t *side) {
+  __atomic_add_fetch(&side->epoch, 1, ORDER);
+  if (__atomic_load_n(&side->sleepers, ORDER) != 0) syscall(SYS_futex, &side->epoch, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
+void wake_device(void) { wake(device); }
+void wake_host(void) { wake(host); }
+
+static void nap(uint32_t epoch, uint64_t nanoseconds) {
+  __atomic_add_fetch(&host->sleepers, 1, ORDER);
+  syscall(SYS_futex, &host->epoch, FUTEX_WAIT, epoch, &(struct timespec){.tv_nsec = nanoseconds}, NULL, 0);
+  __atomic_sub_fetch(&host->sleepers, 1, ORDER);
+}
+
+bool wait_until(bool (*ready)(void *), void *data, uint64_t timeout) {
+  uint64_t start = now();
+  for (;;) {
+    uint32_t epoch = __atomic_load_n(&host->epoch, ORDER);
+    if (ready(data)) return true;
+    uint64_t waited = now() - start;
+    if (waited >= timeout) return false;
+    uint64_t length = waited < FIRST_NAP_NS ? FIRST_NAP_NS : waited > LONGEST_NAP_NS ? LONGEST_NAP_NS : waited;
+    // A wait with a limit looks again when that runs out, which is soon enough if the limit is short.
+    nap(epoch, timeout - waited <= LONGEST_NAP_NS ? timeout - waited : length);
+  }
+}

@@ -1,0 +1,31 @@
+import { readFileSync } from 'node:fs';
+import { Command, CommanderError } from 'commander';
+import { ExitStatus, exit, reportError } from './exit.js';
+import { addRunCommand } from './run-command.js';
+
+function createProgram(): Command {
+  const { description, version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
+  const program = new Command('wavebreak')
+    .description(description)
+    .version(version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error: /, 'wavebreak: ')) });
+  // Each command imports its implementation only when it runs, which keeps start-up quick.
+  addRunCommand(program);
+  return program;
+}
+
+function fail(error: unknown): Promise<never> {
+  // Commander has already printed its errors, and it ends --help and --version with one too.
+  if (error instanceof CommanderError) return exit(error.exitCode === 0 ? 0 : ExitStatus.refused);
+  reportError(error);
+  return exit(ExitStatus.refused);
+}
+
+export async function runCommandLine(args: readonly string[]): Promise<void> {
+  process.on('uncaughtException', fail);
+  // A reader that has gone, such as `head`, is no failure of ours.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  await createProgram().parseAsync(args, { from: 'user' }).catch(fail);
+}

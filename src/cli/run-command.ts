@@ -1,0 +1,50 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { exit } from './exit.js';
+import { addSharedOptions, type SharedOptions, wholeNumber } from './options.js';
+
+const MAX_JOBS = 256;
+/** Node's timers hold 31 bits of milliseconds. */
+const MAX_TIMEOUT_SECONDS = 2_000_000;
+
+export interface RunOptions extends SharedOptions {
+  readonly jobs?: number;
+  readonly timeout?: number;
+  readonly stats?: boolean;
+}
+
+function seconds(text: string): number {
+  const value = Number(text);
+  if (value > 0 && value <= MAX_TIMEOUT_SECONDS) return value;
+  throw new InvalidArgumentError(`It must be a number of seconds above 0, and at most ${MAX_TIMEOUT_SECONDS}.`);
+}
+
+export function addRunCommand(program: Command): void {
+  const command = program
+    .command('run')
+    .description('run a program on the virtual GPU')
+    .argument(
+      '<program>',
+      'an executable, a command that starts some, a HIP source, or a kernel (.cl, .s, .hsaco, .co)',
+    )
+    .argument('[args...]', "the program's own arguments")
+    .passThroughOptions();
+  addSharedOptions(command)
+    .option('--jobs <n>', 'threads that execute waves (default: all cores; 1 with --seed)', wholeNumber(1, MAX_JOBS))
+    .option('--timeout <seconds>', 'stop the program, show where each wave was, and exit with 124', seconds)
+    .option('--stats', 'print dispatches, instructions and time on stderr')
+    .action(async (name: string, args: string[]) => {
+      const { isLoneKernel } = await import('../runtime/program.js');
+      // A lone kernel takes no arguments, so what follows it can only be more options.
+      const rest = isLoneKernel(name) ? parseTrailingOptions(command, args) : args;
+      const { run } = await import('./run.js');
+      await exit(await run(name, rest, command.opts()));
+    });
+}
+
+function parseTrailingOptions(command: Command, args: string[]): string[] {
+  const { operands, unknown } = command.parseOptions(args);
+  const [extra] = [...operands, ...unknown];
+  if (extra === '--help' || extra === '-h') command.help();
+  if (extra !== undefined) command.error(`error: ${extra} is not an option. Pass a kernel's arguments with --arg`);
+  return [];
+}

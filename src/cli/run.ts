@@ -1,0 +1,84 @@
+/** `wavebreak run`. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { availableParallelism } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { systemReason } from '../binary/source.js';
+import type { DeviceSettings, HostProgram, KernelProgram } from '../runtime/contract.js';
+import { errors as runtimeErrors } from '../runtime/errors.js';
+import { processTree, signalAll } from '../runtime/process-tree.js';
+import { prepareProgram } from '../runtime/program.js';
+import { errors } from './errors.js';
+import { exit, statusOfSignal } from './exit.js';
+import type { RunOptions } from './run-command.js';
+import { Supervisor } from './supervisor.js';
+
+const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
+/** How long a process that was asked to end may take to write out its stdout. */
+const FLUSH_MILLISECONDS = 500;
+
+/** Replaces what a signal does to wavebreak. Dying of it would leave the temporary files behind. */
+function onEndingSignal(handle: (signal: NodeJS.Signals) => void): void {
+  for (const signal of ENDING_SIGNALS) process.removeAllListeners(signal).on(signal, handle);
+}
+
+async function runHost(
+  program: HostProgram,
+  args: string[],
+  settings: DeviceSettings,
+  supervisor: Supervisor,
+): Promise<number> {
+  const { startServer } = await import('../runtime/server.js');
+  const server = await startServer(program, settings, supervisor);
+  try {
+    const child = spawn(program.executable, args, { stdio: 'inherit', env: { ...process.env, ...server.environment } });
+    const exited = once(child, 'exit').catch((error) => {
+      throw runtimeErrors.cannotRun(program.executable, systemReason(error));
+    });
+    onEndingSignal((signal) => child.kill(signal));
+
+    await Promise.race([exited, supervisor.mustEnd()]);
+    if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) {
+      // A shell must not go on to its next command while the GPU's users write out what they have printed.
+      const tree = processTree(child.pid);
+      const others = tree.filter((pid) => !supervisor.usesDevice(pid));
+      signalAll(others, 'SIGKILL');
+      await Promise.race([supervisor.terminateClients(), sleep(FLUSH_MILLISECONDS)]);
+      signalAll(tree, 'SIGKILL');
+    }
+    const [status, signal] = await exited;
+    return status ?? statusOfSignal(signal);
+  } finally {
+    await server.close();
+  }
+}
+
+async function runKernel(program: KernelProgram, settings: DeviceSettings, supervisor: Supervisor): Promise<number> {
+  const { startKernel } = await import('../runtime/lone/launch.js');
+  const kernel = await startKernel(program, settings);
+  try {
+    supervisor.connected(kernel.client);
+    void supervisor.mustEnd().then(() => supervisor.terminateClients());
+    const { end, output } = await kernel.run();
+    process.stdout.write(output);
+    return end === 'completed' ? 0 : statusOfSignal('SIGABRT');
+  } finally {
+    await kernel.close();
+  }
+}
+
+export async function run(command: string, args: string[], options: RunOptions): Promise<number> {
+  const { seed, jobs = seed === undefined ? availableParallelism() : 1 } = options;
+  if (seed !== undefined && jobs > 1) throw errors.seedWithJobs();
+  onEndingSignal((signal) => exit(statusOfSignal(signal)));
+
+  const program = await prepareProgram(command, options);
+  const settings = { seed, jobs, tracksLanes: false };
+  const supervisor = new Supervisor(options.timeout);
+  const status = await (program.kind === 'host'
+    ? runHost(program, args, settings, supervisor)
+    : runKernel(program, settings, supervisor));
+  await supervisor.finish();
+  if (options.stats) supervisor.printStatistics();
+  return supervisor.status ?? status;
+}

@@ -1,0 +1,118 @@
+/** Watches the devices of a run that has no debugger, and says what goes wrong on them. */
+import type { DeviceStatistics, DeviceStop } from '../gpu/contract.js';
+import type { Client, ServerHandlers } from '../runtime/contract.js';
+import { ExitStatus, reportError, say } from './exit.js';
+
+type Reports = typeof import('../debugger/fault-report.js');
+
+/** HIP aborts when it is told of a fault. A program that carries on would wait for its kernel for ever. */
+const ABORT_MILLISECONDS = 3000;
+
+export class Supervisor implements ServerHandlers {
+  /** Set when the exit status is not to be the program's own. */
+  status?: number;
+  private readonly clients = new Map<Client, Promise<void>>();
+  private readonly statistics: DeviceStatistics[] = [];
+  private readonly startTime = performance.now();
+  private reporting: Promise<void> = Promise.resolve();
+  private end!: () => void;
+  private readonly ending = new Promise<void>((resolve) => {
+    this.end = resolve;
+  });
+
+  constructor(private readonly timeoutSeconds?: number) {}
+
+  /** Starts the clock of `--timeout`, and resolves when the program has to be ended. */
+  mustEnd(): Promise<void> {
+    const seconds = this.timeoutSeconds;
+    if (seconds !== undefined) setTimeout(() => this.timeOut(seconds), seconds * 1000).unref();
+    return this.ending;
+  }
+
+  usesDevice(pid: number): boolean {
+    return [...this.clients.keys()].some((client) => client.pid === pid);
+  }
+
+  async terminateClients(): Promise<void> {
+    for (const client of this.clients.keys()) client.terminate();
+    await Promise.all(this.clients.values());
+  }
+
+  connected(client: Client): void {
+    const { device } = client;
+    device.onStop = (stop) => this.report((reports) => this.stopped(reports, client, stop));
+    device.onWarning = (warning) => {
+      // The code may be unloaded by the time that the report is made.
+      const code = [...client.loadedCode];
+      this.report((reports) => say(reports.describeWarning(code, warning)));
+    };
+    device.onFailure = (error) => this.failed(error);
+    const gone = new Promise<void>((resolve) => client.observe({ gone: resolve }));
+    this.clients.set(client, gone);
+    client.observe({
+      gone: () => {
+        this.clients.delete(client);
+        this.statistics.push(device.statistics());
+      },
+    });
+  }
+
+  refused(message: string): void {
+    say(message);
+  }
+
+  failed(error: Error): void {
+    reportError(error);
+    this.status = ExitStatus.refused;
+    this.end();
+  }
+
+  /** Waits for the reports that are still being made. */
+  async finish(): Promise<void> {
+    await this.reporting;
+  }
+
+  printStatistics(): void {
+    const total = (field: keyof DeviceStatistics): number =>
+      this.statistics.reduce((sum, each) => sum + each[field], 0);
+    const seconds = (performance.now() - this.startTime) / 1000;
+    const rate = total('instructions') / 1e6 / (total('busySeconds') || 1);
+    say(
+      `${total('dispatches')} dispatches, ${total('waves')} waves, ${total('instructions')} instructions, ` +
+        `${total('busySeconds').toFixed(3)} s on the device (${rate.toFixed(1)} M instructions/s), ` +
+        `${seconds.toFixed(3)} s in all`,
+    );
+  }
+
+  /** The readers of debug info are loaded only when there is something to report. */
+  private report(action: (reports: Reports) => void): void {
+    this.reporting = this.reporting
+      .then(async () => action(await import('../debugger/fault-report.js')))
+      .catch((error) => this.failed(error));
+  }
+
+  private stopped(reports: Reports, client: Client, stop: DeviceStop): void {
+    if (!this.clients.has(client)) return;
+    if (stop.kind === 'queue_error') {
+      say(stop.message);
+      client.deliverFault(stop.queueId, 'queue_error');
+    } else if (stop.kind === 'fault') {
+      say(reports.describeFault(client, stop.wave, stop.fault));
+      // The program has done no wrong, so the failure is ours.
+      if (stop.fault.kind === 'unimplemented') {
+        this.status = ExitStatus.refused;
+        client.terminate();
+      } else client.deliverFault(stop.wave.dispatch.queueId, stop.fault);
+    } else throw new Error(`the device stopped for no debugger: ${stop.kind}`);
+    setTimeout(() => client.terminate(), ABORT_MILLISECONDS).unref();
+  }
+
+  private timeOut(seconds: number): void {
+    for (const { device } of this.clients.keys()) device.pause();
+    this.status = ExitStatus.timedOut;
+    this.report((reports) => {
+      say(`timed out after ${seconds} s\n${reports.describeWaves([...this.clients.keys()])}`);
+      this.end();
+    });
+  }
+}

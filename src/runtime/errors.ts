@@ -1,0 +1,55 @@
+import { hex } from '../common/hex.js';
+import { UserError } from '../common/user-error.js';
+import { TARGETS } from '../isa/targets.js';
+
+const supported = (): string => TARGETS.map((target) => target.name).join(', ');
+
+export const errors = {
+  commandNotFound: (command: string): UserError => new UserError(`${command}: no such file or command`),
+  noTemporaryFolder: (parent: string, reason: string): UserError =>
+    new UserError(`cannot make a folder in ${parent}: ${reason}. Set TMPDIR to a folder that you can write to`),
+  cannotRun: (path: string, reason: string): UserError => new UserError(`cannot run ${path}: ${reason}`),
+  notExecutable: (path: string): UserError =>
+    new UserError(
+      `${path} is not executable. Give a program, a HIP source (.hip, .cpp, .cu) or a kernel (.cl, .s, .hsaco, .co)`,
+    ),
+  unknownGpu: (name: string): UserError => new UserError(`--gpu ${name} is not supported. Use one of ${supported()}`),
+  noSupportedCode: (path: string, found: readonly string[]): UserError =>
+    new UserError(
+      `${path} has code only for ${found.join(', ')}. Build it with --offload-arch for one of ${supported()}`,
+    ),
+  noCodeForGpu: (path: string, gpu: string, found: readonly string[]): UserError =>
+    new UserError(`${path} has no code for ${gpu}, only for ${found.join(', ')}. Change --gpu, or build it for ${gpu}`),
+  runtimeTooOld: (gpu: string): UserError =>
+    new UserError(`HIP 5.2 does not know ${gpu}. Link the program with HIP 6, or choose an older --gpu`),
+  wrongTarget: (name: string, built: string, gpu: string): UserError =>
+    new UserError(`${name} was built for ${built}, but the device is ${gpu}. Choose the device with --gpu`),
+  notLinked: (name: string): UserError =>
+    new UserError(`${name} has nothing to load. If it is an object file, link it with ld.lld -shared`),
+  undefinedSymbol: (name: string, symbol: string): UserError =>
+    new UserError(`${name} uses ${symbol}, which nothing defines. Link in the code that has it`),
+  badRelocation: (name: string, type: number): UserError =>
+    new UserError(`${name} has a relocation of type ${type} that cannot be applied. Build it again`),
+  outOfMemory: (what: string, bytes: number): UserError =>
+    new UserError(`the device has no room for ${what}, which needs ${bytes} bytes`),
+  badCopy: (role: 'source' | 'destination', address: number, bytes: number): UserError =>
+    new UserError(`the ${role} of a copy, ${bytes} bytes at ${hex(address)}, is not all valid memory`),
+
+  missingCompiler: (compiler: string, purpose: string, packages: string): UserError =>
+    new UserError(`${purpose} needs ${compiler}, which was not found. On Debian or Ubuntu, install ${packages}`),
+  missingDeviceLibraries: (gpu: string): UserError =>
+    new UserError(
+      `found no ROCm device libraries for ${gpu}. Install rocm-device-libs, or name their folder in HIP_DEVICE_LIB_PATH`,
+    ),
+  compileFailed: (source: string, compiler: string): UserError =>
+    new UserError(`${compiler} could not compile ${source}`),
+  unclosedQuote: (): UserError => new UserError('--cflags has a quote that is never closed'),
+  cflagsWithoutSource: (path: string): UserError => new UserError(`--cflags is for sources, and ${path} is not one`),
+  kernelOptionOnProgram: (option: string, path: string): UserError =>
+    new UserError(`--${option} is for a kernel with no host program (.cl, .s, .hsaco, .co), and ${path} is not one`),
+};
+
+export const warnings = {
+  silentPrintf: (folder: string): string =>
+    `warning: printf prints nothing with the device libraries in ${folder}. Name newer ones in HIP_DEVICE_LIB_PATH`,
+};

@@ -1,0 +1,142 @@
+/** HSA's memory pools, which all draw on the one arena, and host memory that is locked for the device. */
+import { contains } from '../common/ranges.js';
+import type { GlobalMemory } from '../gpu/contract.js';
+import { LOCAL_MEMORY_BYTES } from '../gpu/host-interface.js';
+import { readProcess } from '../gpu/libc.js';
+import { attributeOf, CPU_AGENT, GPU_AGENT, isGpu } from './agents.js';
+import { refuse, Status, u8, u32, u64 } from './protocol.js';
+
+const Segment = { global: 0, group: 3 } as const;
+const Grain = { kernarg: 1, fine: 2, coarse: 4 } as const;
+const Access = { never: 0, byDefault: 1, onRequest: 2 } as const;
+const PointerType = { unknown: 0, allocated: 1, locked: 2 } as const;
+const PAGE_BYTES = 4096;
+const FIRST_POOL = 0x300;
+const PCIE_LINK = 2;
+
+interface Pool {
+  readonly handle: number;
+  readonly agent: number;
+  readonly segment: number;
+  readonly flags: number;
+}
+
+const POOLS: readonly Pool[] = [
+  { agent: GPU_AGENT, segment: Segment.global, flags: Grain.coarse },
+  { agent: GPU_AGENT, segment: Segment.global, flags: Grain.fine },
+  { agent: GPU_AGENT, segment: Segment.group, flags: 0 },
+  { agent: CPU_AGENT, segment: Segment.global, flags: Grain.fine },
+  { agent: CPU_AGENT, segment: Segment.global, flags: Grain.fine | Grain.kernarg },
+  { agent: CPU_AGENT, segment: Segment.global, flags: Grain.coarse },
+].map((pool, index) => ({ ...pool, handle: FIRST_POOL + index }));
+
+/** Latencies and bandwidths, then 32- and 64-bit atomics, without which HIP 6 launches no kernel that can print. */
+const LINK = Buffer.concat([u32(0, 0, 0, 0), u8(1, 1, 0, 0), u32(PCIE_LINK, 20)]);
+
+function poolOf(handle: number): Pool {
+  return POOLS[handle - FIRST_POOL] ?? refuse(Status.invalidPool);
+}
+
+export function listPools(agent: number): number[] {
+  return POOLS.filter((pool) => isGpu(pool.agent) === isGpu(agent)).map((pool) => pool.handle);
+}
+
+/** Unlike pools, the regions of a GPU include the host's. */
+export function listRegions(agent: number): number[] {
+  return isGpu(agent) ? POOLS.map((pool) => pool.handle) : listPools(agent);
+}
+
+export function poolAccessInfo(agent: number, handle: number, attribute: number): Uint8Array {
+  const isOwn = isGpu(agent) === isGpu(poolOf(handle).agent);
+  // If the CPU could reach device memory, HIP would make small copies itself, out of our sight.
+  const access = isOwn ? Access.byDefault : isGpu(agent) ? Access.onRequest : Access.never;
+  const hops = access === Access.onRequest ? 1 : 0;
+  return attributeOf([u32(access), u32(hops), hops ? LINK : u8()], attribute);
+}
+
+interface Lock {
+  readonly start: number;
+  readonly end: number;
+  readonly alias: number;
+}
+
+export class Pools {
+  private readonly owners = new Map<number, Pool>();
+  private readonly locks: Lock[] = [];
+
+  constructor(
+    private readonly memory: GlobalMemory,
+    private readonly pid: number,
+  ) {}
+
+  info(handle: number, attribute: number): Uint8Array {
+    const { agent, segment, flags } = poolOf(handle);
+    const isGlobal = segment === Segment.global;
+    const granule = u64(isGlobal ? PAGE_BYTES : 0);
+    const attributes = {
+      0: u32(segment),
+      1: u32(flags),
+      2: u64(isGlobal ? this.memory.capacity : LOCAL_MEMORY_BYTES),
+      5: u8(Number(isGlobal)), // allocation is allowed
+      6: granule,
+      7: granule, // alignment
+      15: u8(Number(!isGpu(agent))), // every agent reaches it
+      16: u64(isGlobal ? this.memory.capacity : 0), // largest allocation
+      17: u32(Number(isGpu(agent))), // location
+      18: granule, // recommended
+      40960: u8(Number(!isGpu(agent))), // the host reaches it
+    };
+    return attributeOf(attributes, attribute);
+  }
+
+  allocate(handle: number, size: number): number {
+    const pool = poolOf(handle);
+    if (size === 0) refuse(Status.invalidArgument);
+    if (pool.segment !== Segment.global) refuse(Status.invalidAllocation);
+    const { address } =
+      this.memory.allocate(size, isGpu(pool.agent) ? 'device' : 'host') ?? refuse(Status.outOfResources);
+    this.owners.set(address, pool);
+    return address;
+  }
+
+  free(address: number): void {
+    if (!this.owners.delete(address)) refuse(Status.invalidAllocation);
+    this.memory.free(address);
+  }
+
+  lock(start: number, size: number): number {
+    if (start === 0 || size === 0) refuse(Status.invalidArgument);
+    const end = start + size;
+    const probe = new Uint8Array(1);
+    if (!Number.isSafeInteger(end) || ![start, end - 1].every((at) => readProcess(this.pid, at, probe))) {
+      refuse(Status.outOfResources);
+    }
+    const alias = this.memory.mapHost(this.pid, { start, end });
+    this.locks.push({ start, end, alias });
+    return alias;
+  }
+
+  unlock(start: number): void {
+    const index = this.locks.findLastIndex((lock) => lock.start === start);
+    // AMD's own runtime lets the unlocking of what is not locked pass, too.
+    if (index < 0) return;
+    this.locks.splice(index, 1);
+    this.memory.unmapHost(start);
+  }
+
+  /** As `hsa_amd_pointer_info_t` has it. */
+  pointerInfo(address: number): Uint8Array {
+    const describe = (type: number, places: number[], owner: number, flags: number): Uint8Array =>
+      Buffer.concat([u32(0, type), u64(...places, 0, owner), u32(flags, Number(type === PointerType.locked))]);
+
+    const allocation = this.memory.allocationAt(address);
+    if (allocation) {
+      const { agent, flags } = this.owners.get(allocation.address) ?? POOLS[0];
+      return describe(PointerType.allocated, [allocation.address, allocation.address, allocation.size], agent, flags);
+    }
+    const hostAddress = this.memory.hostAddressOf(address);
+    const lock = this.locks.findLast((range) => contains(range, hostAddress));
+    if (!lock) return describe(PointerType.unknown, [0, 0, 0], 0, 0);
+    return describe(PointerType.locked, [lock.alias, lock.start, lock.end - lock.start], CPU_AGENT, Grain.fine);
+  }
+}

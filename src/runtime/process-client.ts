@@ -1,0 +1,113 @@
+/** Answers the requests of one process. */
+import type { Socket } from 'node:net';
+import type { Device, Fault } from '../gpu/contract.js';
+import { agentInfo, CPU_AGENT, GPU_AGENT, GPU_ISA, isaInfo, isGpu, systemInfo } from './agents.js';
+import { allocateBlock } from './arena.js';
+import type { Copy } from './contract.js';
+import { CopyEngine } from './copies.js';
+import { DeviceClient } from './device-client.js';
+import { Executables } from './executables.js';
+import { listPools, listRegions, Pools, poolAccessInfo } from './pools.js';
+import { codeObjectIn } from './process-memory.js';
+import { type Answer, EventKind, type Operation, type Request, refuse, Status, u64, u64List } from './protocol.js';
+
+// biome-ignore lint/suspicious/noConfusingVoidType: a call that has no result has no answer
+type Handler = (args: readonly number[], name: string) => Answer | void | Promise<Answer | void>;
+
+function statusOf(fault: Fault | 'queue_error'): number {
+  if (fault === 'queue_error') return Status.invalidPacket;
+  switch (fault.kind) {
+    case 'memory':
+      return fault.cause === 'unmapped' ? Status.memoryFault : Status.apertureViolation;
+    case 'bad_jump':
+      return Status.memoryFault;
+    case 'trap':
+      return Status.exception;
+    default:
+      return Status.illegalInstruction;
+  }
+}
+
+export class ProcessClient extends DeviceClient {
+  private readonly handlers: Record<Exclude<Operation, 'attach' | 'listen'>, Handler>;
+  private readonly eventSocket: Promise<Socket>;
+  /** Takes the socket on which the stand-in waits for events. */
+  listen!: (socket: Socket) => void;
+
+  constructor(
+    device: Device,
+    readonly pid: number,
+  ) {
+    super(device);
+    this.eventSocket = new Promise((resolve) => {
+      this.listen = resolve;
+    });
+    const pools = new Pools(device.memory, pid);
+    const engine = new CopyEngine(device.memory, pid);
+    const executables = new Executables(this);
+    const copied = (copy: Copy): Promise<void> => this.notify((observer) => observer.copied?.(copy));
+
+    this.handlers = {
+      systemInfo: ([attribute]) => systemInfo(attribute),
+      listAgents: () => u64(CPU_AGENT, GPU_AGENT),
+      agentInfo: ([agent, attribute]) => agentInfo(device, agent, attribute),
+      listIsas: ([agent]) => (isGpu(agent) ? u64(GPU_ISA) : u64()),
+      isaInfo: ([isa, attribute]) => isaInfo(device.target, isa, attribute),
+
+      listPools: ([agent]) => u64List(listPools(agent)),
+      listRegions: ([agent]) => u64List(listRegions(agent)),
+      poolInfo: ([pool, attribute]) => pools.info(pool, attribute),
+      poolAccessInfo: ([agent, pool, attribute]) => poolAccessInfo(agent, pool, attribute),
+      allocate: ([pool, size]) => u64(pools.allocate(pool, size)),
+      allocateSignals: ([size]) => u64(allocateBlock(device.memory, size, 'system', 'signals').address),
+      free: ([address]) => pools.free(address),
+      lock: ([address, size]) => u64(pools.lock(address, size)),
+      unlock: ([address]) => pools.unlock(address),
+      pointerInfo: ([address]) => pools.pointerInfo(address),
+
+      copy: ([to, from, rowBytes, rows, slices, toRow, toSlice, fromRow, fromSlice]) =>
+        copied(
+          engine.copy(
+            { address: to, rowPitch: toRow, slicePitch: toSlice },
+            { address: from, rowPitch: fromRow, slicePitch: fromSlice },
+            { rowBytes, rows, slices },
+          ),
+        ),
+      fill: ([address, value, words]) => copied(engine.fill(address, value, words)),
+
+      createQueue: ([agent, packets, type, doorbell]) =>
+        isGpu(agent) ? u64(this.queues.create(packets, type, doorbell).address) : refuse(Status.invalidQueueCreation),
+      destroyQueue: ([address]) => this.queues.destroy(address),
+
+      createExecutable: ([profile]) => u64(executables.create(profile)),
+      destroyExecutable: ([executable]) => executables.destroy(executable),
+      defineVariable: ([executable, address], name) => executables.define(executable, name, address),
+      loadCode: async ([executable, address, size]) => {
+        const { codeObject, uri } = codeObjectIn(pid, address, size);
+        return u64((await executables.load(executable, codeObject, uri)).loadBias);
+      },
+      freezeExecutable: ([executable]) => executables.freeze(executable),
+      executableInfo: ([executable, attribute]) => executables.info(executable, attribute),
+      findSymbol: ([executable], name) => u64(executables.findSymbol(executable, name)),
+      listSymbols: ([executable]) => u64List(executables.listSymbols(executable)),
+      symbolInfo: ([symbol, attribute]) => executables.symbolInfo(symbol, attribute),
+    };
+  }
+
+  async answer({ operation, args, name }: Request): Promise<Answer> {
+    const handler = this.handlers[operation as keyof typeof this.handlers] ?? refuse(Status.invalidArgument);
+    return (await handler(args, name)) ?? undefined;
+  }
+
+  deliverFault(queueId: number, fault: Fault | 'queue_error'): void {
+    this.send(EventKind.queueError, this.queues.addressOf(queueId) ?? 0, statusOf(fault));
+  }
+
+  terminate(): void {
+    this.send(EventKind.terminate, 0, 0);
+  }
+
+  private send(kind: number, queue: number, status: number): void {
+    void this.eventSocket.then((socket) => socket.write(u64(kind, queue, status)));
+  }
+}

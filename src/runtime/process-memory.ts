@@ -1,0 +1,52 @@
+/** What /proc says about the memory of a process. */
+import { readFileSync, statSync } from 'node:fs';
+import { CodeObject } from '../binary/code-object.js';
+import { Source } from '../binary/source.js';
+import { hex } from '../common/hex.js';
+import type { AddressRange } from '../common/ranges.js';
+import { readProcess } from '../gpu/libc.js';
+import { fileUri } from './loader.js';
+import { refuse, Status } from './protocol.js';
+
+/** A read-only mapping of a file, whose bytes are therefore the file's. */
+interface FileMapping extends AddressRange {
+  readonly offset: number;
+  readonly inode: bigint;
+  readonly path: string;
+}
+
+function fileMappings(pid: number): FileMapping[] {
+  const lines = readFileSync(`/proc/${pid}/maps`, 'utf8').matchAll(/^(\w+)-(\w+) r-.. (\w+) \S+ (\d+) +(\/.*)$/gm);
+  return Array.from(lines, ([, start, end, offset, inode, path]) => ({
+    start: Number.parseInt(start, 16),
+    end: Number.parseInt(end, 16),
+    offset: Number.parseInt(offset, 16),
+    inode: BigInt(inode),
+    path,
+  }));
+}
+
+function isUnchanged({ path, inode }: FileMapping): boolean {
+  return statSync(path, { bigint: true, throwIfNoEntry: false })?.ino === inode;
+}
+
+/** The executable and its libraries, by rising address, which puts the executable first. */
+export function mappedFiles(pid: number): string[] {
+  const starts = fileMappings(pid).filter((mapping) => mapping.offset === 0 && !mapping.path.startsWith('/dev/'));
+  return [...new Set(starts.filter(isUnchanged).map((mapping) => mapping.path))];
+}
+
+/** Reads from the file where there is one, so that the parts which nobody asks for are never read. */
+export function codeObjectIn(pid: number, address: number, size: number): { codeObject: CodeObject; uri: string } {
+  const mapping = fileMappings(pid).find(({ start, end }) => start <= address && address + size <= end);
+  if (mapping && isUnchanged(mapping)) {
+    const offset = mapping.offset + address - mapping.start;
+    const codeObject = new CodeObject(Source.fromFile(mapping.path).slice(offset, size));
+    return { codeObject, uri: fileUri(mapping.path, offset, size) };
+  }
+  if (size >= 2 ** 32) refuse(Status.invalidCodeObject);
+  const bytes = Buffer.allocUnsafeSlow(size);
+  if (!readProcess(pid, address, bytes)) refuse(Status.invalidCodeObject);
+  const uri = `memory://${pid}#offset=${hex(address)}&size=${size}`;
+  return { codeObject: new CodeObject(Source.fromBytes(bytes, `the code object at ${hex(address)}`)), uri };
+}

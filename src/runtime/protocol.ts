@@ -1,0 +1,114 @@
+/** The messages between the HSA stand-in and the server. native/protocol.h holds the other side. */
+import { readWord } from '../binary/source.js';
+
+export const OPERATIONS = [
+  'attach',
+  'listen',
+  'systemInfo',
+  'listAgents',
+  'agentInfo',
+  'listIsas',
+  'isaInfo',
+  'listPools',
+  'listRegions',
+  'poolInfo',
+  'poolAccessInfo',
+  'allocate',
+  'allocateSignals',
+  'free',
+  'lock',
+  'unlock',
+  'pointerInfo',
+  'copy',
+  'fill',
+  'createQueue',
+  'destroyQueue',
+  'createExecutable',
+  'destroyExecutable',
+  'defineVariable',
+  'loadCode',
+  'freezeExecutable',
+  'executableInfo',
+  'findSymbol',
+  'listSymbols',
+  'symbolInfo',
+] as const;
+
+export type Operation = (typeof OPERATIONS)[number];
+
+export const Status = {
+  success: 0,
+  invalidPool: 40,
+  apertureViolation: 41,
+  illegalInstruction: 42,
+  memoryFault: 43,
+  error: 0x1000,
+  invalidArgument: 0x1001,
+  invalidQueueCreation: 0x1002,
+  invalidAllocation: 0x1003,
+  invalidAgent: 0x1004,
+  invalidQueue: 0x1007,
+  outOfResources: 0x1008,
+  invalidPacket: 0x1009,
+  invalidIsa: 0x100f,
+  invalidCodeObject: 0x1010,
+  invalidExecutable: 0x1011,
+  frozenExecutable: 0x1012,
+  invalidSymbolName: 0x1013,
+  alreadyDefined: 0x1014,
+  exception: 0x1016,
+  invalidSymbol: 0x1019,
+} as const;
+
+export const EventKind = { queueError: 0, terminate: 1 } as const;
+
+/** An error that only the program hears of, as the result of its call. */
+export class HsaError extends Error {
+  constructor(readonly status: number) {
+    super(`HSA status ${status}`);
+  }
+}
+
+export function refuse(status: number): never {
+  throw new HsaError(status);
+}
+
+export interface Request {
+  readonly operation: Operation;
+  readonly args: readonly number[];
+  readonly name: string;
+}
+
+/** The bytes that the stand-in copies to its caller's result. */
+export type Answer = Uint8Array | undefined;
+
+const ARG_COUNT = 9;
+const REQUEST_BYTES = 8 + ARG_COUNT * 8;
+
+/** The first request in `bytes`, if all of it has come. */
+export function parseRequest(bytes: Buffer): { request: Request; size: number } | undefined {
+  if (bytes.length < REQUEST_BYTES) return undefined;
+  const size = REQUEST_BYTES + bytes.readUInt32LE(4);
+  if (bytes.length < size) return undefined;
+  const args = Array.from({ length: ARG_COUNT }, (_, index) => readWord(bytes, 8 + index * 8));
+  const name = bytes.toString('utf8', REQUEST_BYTES, size);
+  return { request: { operation: OPERATIONS[bytes.readUInt32LE(0)], args, name }, size };
+}
+
+export function encodeReply(status: number, answer: Answer = new Uint8Array()): Buffer {
+  return Buffer.concat([u32(status, answer.length), answer]);
+}
+
+export const u8 = (...values: number[]): Uint8Array => Uint8Array.from(values);
+export const u16 = (...values: number[]): Uint8Array => new Uint8Array(Uint16Array.from(values).buffer);
+export const u32 = (...values: number[]): Uint8Array => new Uint8Array(Uint32Array.from(values).buffer);
+export const u64 = (...values: (number | bigint)[]): Uint8Array => u64List(values);
+export const u64List = (values: readonly (number | bigint)[]): Uint8Array =>
+  new Uint8Array(BigUint64Array.from(values, (value) => BigInt(value)).buffer);
+
+/** A C array of `size` characters. */
+export function chars(text: string, size: number): Uint8Array {
+  const bytes = Buffer.alloc(size);
+  bytes.write(text);
+  return bytes;
+}

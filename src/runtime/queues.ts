@@ -1,0 +1,60 @@
+/** Lays out `amd_queue_t` and its ring in the arena, and hands the queue to the device. */
+import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../common/address-space.js';
+import type { Device } from '../gpu/contract.js';
+import { QueueField } from '../gpu/host-interface.js';
+import { allocateBlock, type Block } from './arena.js';
+import { refuse, Status, u32, u64 } from './protocol.js';
+
+export const MIN_QUEUE_PACKETS = 64;
+export const MAX_QUEUE_PACKETS = 1 << 17;
+export const MAX_QUEUES = 64;
+export const PACKET_BYTES = 64;
+
+/** The ring starts on the page after the queue. */
+const RING_OFFSET = 4096;
+const INVALID_PACKET = 1;
+const KERNEL_DISPATCH_FEATURE = 1;
+const Field = { type: 0, doorbell: 16, id: 32, apertures: 64, readIndexOffset: 136 } as const;
+
+export interface HardwareQueue extends Block {
+  readonly id: number;
+  readonly ring: Buffer;
+}
+
+export class Queues {
+  private readonly queues = new Map<number, HardwareQueue>();
+
+  constructor(private readonly device: Device) {}
+
+  create(wanted: number, type: number, doorbell: number): HardwareQueue {
+    if (wanted === 0 || wanted > MAX_QUEUE_PACKETS || wanted & (wanted - 1)) refuse(Status.invalidArgument);
+    if (this.queues.size === MAX_QUEUES) refuse(Status.outOfResources);
+    const packets = Math.max(wanted, MIN_QUEUE_PACKETS);
+    const size = RING_OFFSET + packets * PACKET_BYTES;
+    const { address, bytes } = allocateBlock(this.device.memory, size, 'system', 'a queue');
+    const ring = bytes.subarray(RING_OFFSET);
+    for (let at = 0; at < ring.length; at += PACKET_BYTES) ring[at] = INVALID_PACKET;
+    bytes.set(u32(type, KERNEL_DISPATCH_FEATURE), Field.type);
+    bytes.set(u64(address + RING_OFFSET), QueueField.ring);
+    bytes.set(u64(doorbell), Field.doorbell);
+    bytes.set(u32(packets), QueueField.packetCount);
+    bytes.set(u32(LOCAL_APERTURE, PRIVATE_APERTURE), Field.apertures);
+    bytes.set(u32(QueueField.readIndex), Field.readIndexOffset);
+
+    const queue = { id: this.device.addQueue(address), address, bytes, ring };
+    bytes.set(u64(queue.id), Field.id);
+    this.queues.set(address, queue);
+    return queue;
+  }
+
+  destroy(address: number): void {
+    const queue = this.queues.get(address) ?? refuse(Status.invalidQueue);
+    this.queues.delete(address);
+    this.device.removeQueue(queue.id);
+    this.device.memory.free(address);
+  }
+
+  addressOf(id: number): number | undefined {
+    return [...this.queues.values()].find((queue) => queue.id === id)?.address;
+  }
+}

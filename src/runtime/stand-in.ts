@@ -1,0 +1,94 @@
+/** Builds the HSA stand-in of native/, and gets it into a program. */
+import { createHash } from 'node:crypto';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { errors } from './errors.js';
+import { findCommand, runCompiler } from './tools.js';
+
+const SOURCES = fileURLToPath(new URL('../../native', import.meta.url));
+const DIST = fileURLToPath(new URL('..', import.meta.url));
+
+const LIBRARY = 'libhsa-runtime64.so.1';
+/** OpenMP asks `dlopen` for this name. An empty library that has it, and needs the real one, answers. */
+const UNVERSIONED = 'libhsa-runtime64.so';
+
+const FLAGS = ['-std=gnu11', '-D_GNU_SOURCE', '-O2', '-Wall', '-fPIC', '-fvisibility=hidden', '-pthread', '-shared'];
+
+function sourceFiles(): string[] {
+  return readdirSync(SOURCES)
+    .sort()
+    .map((name) => join(SOURCES, name));
+}
+
+function isWritable(folder: string): boolean {
+  try {
+    accessSync(folder, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+async function build(folder: string): Promise<void> {
+  const cc = findCommand('cc');
+  if (!cc) throw errors.missingCompiler('cc', "building wavebreak's HSA library", 'gcc');
+  mkdirSync(dirname(folder), { recursive: true });
+  const partial = mkdtempSync(`${folder}-`);
+  try {
+    const library = join(partial, LIBRARY);
+    const sources = sourceFiles().filter((path) => path.endsWith('.c'));
+    // -Bsymbolic keeps calls between our own functions from reaching any other HSA library.
+    const linking = [
+      `-Wl,-soname,${LIBRARY},-Bsymbolic`,
+      '-Xlinker',
+      `--version-script=${join(SOURCES, 'exports.map')}`,
+    ];
+    await runCompiler(cc, [...FLAGS, ...sources, ...linking, '-o', library], SOURCES);
+    const forwarding = ['-shared', `-Wl,-soname,${UNVERSIONED},--no-as-needed`, library];
+    await runCompiler(cc, [...forwarding, '-o', join(partial, UNVERSIONED)], SOURCES);
+    renameSync(partial, folder);
+  } catch (error) {
+    // Another wavebreak may have finished the same build first.
+    if (!existsSync(folder)) throw error;
+  } finally {
+    rmSync(partial, { recursive: true, force: true });
+  }
+}
+
+/** The folder of the libraries. It is named after a hash of their sources, so that a stale build is never used. */
+export async function buildStandIn(): Promise<string> {
+  const hash = createHash('sha256');
+  for (const path of sourceFiles()) hash.update(readFileSync(path));
+  const name = join('native', hash.digest('hex').slice(0, 16));
+  const cache = process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
+  const folder = join(existsSync(join(DIST, name)) || isWritable(DIST) ? DIST : join(cache, 'wavebreak'), name);
+  if (!existsSync(folder)) await build(folder);
+  return folder;
+}
+
+/** LD_LIBRARY_PATH would lose to an RPATH, so the libraries are preloaded, from links in a folder with a plain path. */
+export async function standInEnvironment(folder: string, socketPath: string): Promise<Record<string, string>> {
+  const built = await buildStandIn();
+  for (const name of [LIBRARY, UNVERSIONED]) symlinkSync(join(built, name), join(folder, name));
+  const list = (...items: (string | undefined)[]): string => items.filter(Boolean).join(':');
+  return {
+    LD_PRELOAD: list(process.env.LD_PRELOAD, join(folder, LIBRARY), join(folder, UNVERSIONED)),
+    // AddressSanitizer refuses to start behind a preloaded library, although ours replaces nothing of libc.
+    ASAN_OPTIONS: list('verify_asan_link_order=0', process.env.ASAN_OPTIONS),
+    WAVEBREAK_SOCKET: socketPath,
+    WAVEBREAK_PID: String(process.pid),
+  };
+}

@@ -1,0 +1,81 @@
+/** Which device a program gets, and which of its code runs there. */
+import { basename } from 'node:path';
+import { CodeObject } from '../binary/code-object.js';
+import { type EmbeddedCode, findBundles } from '../binary/offload.js';
+import { formatTargetId, type TargetId } from '../binary/processors.js';
+import { Source } from '../binary/source.js';
+import { findTarget, type InstructionSet, TARGETS, type Target } from '../isa/targets.js';
+import { errors } from './errors.js';
+
+/** For a program that says nothing of its target. Every HIP release knows this one. */
+export const DEFAULT_TARGET: Target = TARGETS[0];
+
+const GENERIC_PROCESSORS: Record<string, InstructionSet> = {
+  'gfx9-generic': 'gfx906',
+  'gfx9-4-generic': 'gfx942',
+  'gfx10-3-generic': 'gfx1030',
+  'gfx11-generic': 'gfx1100',
+  'gfx12-generic': 'gfx1201',
+};
+
+export function namedTarget(name: string): Target {
+  const target = findTarget(name);
+  if (!target) throw errors.unknownGpu(name);
+  return target;
+}
+
+function isChipOf({ processor }: TargetId, target: Target): boolean {
+  return processor === target.name || GENERIC_PROCESSORS[processor] === target.instructionSet;
+}
+
+export function runsOn(built: TargetId, target: Target): boolean {
+  return isChipOf(built, target) && built.features.every((feature) => target.features.includes(feature));
+}
+
+/** The device executes the same either way, so it takes on the `xnack` and `sramecc` that the code insists on. */
+function withFeaturesOf(built: TargetId, target: Target): Target {
+  const setting = (feature: string, name: string): string =>
+    built.features.find((own) => own.startsWith(name)) ?? feature;
+  return { ...target, features: target.features.replace(/(\w+)[+-]/g, setting) };
+}
+
+function targetFor(bundle: readonly EmbeddedCode[], choices: readonly Target[]): Target | undefined {
+  for (const { target: built } of bundle) {
+    const chip = choices.find((target) => isChipOf(built, target));
+    if (chip) return bundle.some((code) => runsOn(code.target, chip)) ? chip : withFeaturesOf(built, chip);
+  }
+  return undefined;
+}
+
+/**
+ * The first supported target, or the `wanted` one, in the first of the files that has device code. Undefined if none
+ * has any.
+ */
+export function targetOfFiles(paths: Iterable<string>, wanted?: Target, shownAs?: string): Target | undefined {
+  for (const path of paths) {
+    const found = new Set<string>();
+    for (const bundle of findBundles(Source.fromFile(path))) {
+      const target = targetFor(bundle, wanted ? [wanted] : TARGETS);
+      if (target) return target;
+      for (const code of bundle) found.add(formatTargetId(code.target));
+    }
+    if (found.size === 0) continue;
+    const name = shownAs ?? path;
+    throw wanted ? errors.noCodeForGpu(name, wanted.name, [...found]) : errors.noSupportedCode(name, [...found]);
+  }
+  return undefined;
+}
+
+export function codeObjectsFor(path: string, target: Target): CodeObject[] {
+  return Array.from(findBundles(Source.fromFile(path)), (bundle) => bundle.find((code) => runsOn(code.target, target)))
+    .filter((code) => code !== undefined)
+    .map((code) => new CodeObject(code.source));
+}
+
+/** HIP 5.2 crashes at start on a chip that came after it. */
+export function checkRuntimeKnows(target: Target, libraries: readonly string[]): void {
+  const isNewer = target.generation > 10 || target.instructionSet === 'gfx942';
+  if (isNewer && libraries.some((path) => basename(path).startsWith('libamdhip64.so.5.2.'))) {
+    throw errors.runtimeTooOld(target.name);
+  }
+}

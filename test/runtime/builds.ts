@@ -1,0 +1,30 @@
+import { join } from 'node:path';
+import { buildHip, buildKernel, compile, NEWER_ROCM } from '../support/toolchain.ts';
+
+const SERVICES = 'test/runtime/services.hip';
+const flags = ['-Itest/programs', '-pthread'];
+
+/** The same program under each HIP runtime. The newer build also has a compressed bundle. */
+export const RUNTIMES = [
+  {
+    name: 'HIP 5.2',
+    target: 'gfx906',
+    build: () => buildHip(SERVICES, { level: 1, flags }),
+  },
+  {
+    name: 'HIP 6.3',
+    target: 'gfx1100',
+    build: () =>
+      buildHip(SERVICES, { targets: ['gfx1100'], level: 1, flags: [...flags, '--offload-compress', '-lhiprtc'] }),
+  },
+];
+
+export function buildModule(target) {
+  return buildKernel('test/runtime/module.cl', { target, level: 1 });
+}
+
+export function buildOpenMp() {
+  const libraries = `--rocm-device-lib-path=${join(NEWER_ROCM, 'lib/amdgcn/bitcode')}`;
+  const args = ['-fopenmp', '--offload-arch=gfx90a', '-O2', libraries, '-Wl,-rpath,/usr/lib/llvm-19/lib'];
+  return compile('clang-19', args, 'test/runtime/offload.c');
+}

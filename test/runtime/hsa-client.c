@@ -1,0 +1,121 @@
+// Uses the stand-in through AMD's own headers, so the two must agree on every layout that it touches.
+#include <assert.h>
+#include <hsa/hsa.h>
+#include <hsa/hsa_ext_amd.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define OK(call) assert((call) == HSA_STATUS_SUCCESS)
+
+static hsa_agent_t gpu;
+static hsa_amd_memory_pool_t pool;
+
+static hsa_status_t find_gpu(hsa_agent_t agent, void *unused) {
+  hsa_device_type_t type;
+  OK(hsa_agent_get_info(agent, HSA_AGENT_INFO_DEVICE, &type));
+  gpu = agent;
+  return type == HSA_DEVICE_TYPE_GPU ? HSA_STATUS_INFO_BREAK : HSA_STATUS_SUCCESS;
+}
+
+static hsa_status_t take_pool(hsa_amd_memory_pool_t first, void *unused) {
+  pool = first;
+  return HSA_STATUS_INFO_BREAK;
+}
+
+static hsa_signal_t new_signal(hsa_signal_value_t value) {
+  hsa_signal_t signal;
+  OK(hsa_signal_create(value, 0, NULL, &signal));
+  return signal;
+}
+
+static hsa_signal_value_t wait_for(hsa_signal_t signal, hsa_signal_value_t value, uint64_t timeout) {
+  return hsa_signal_wait_scacquire(signal, HSA_SIGNAL_CONDITION_EQ, value, timeout, HSA_WAIT_STATE_BLOCKED);
+}
+
+static void *store_later(void *value) {
+  usleep(20000);
+  *(volatile hsa_signal_value_t *)value = 7;
+  return NULL;
+}
+
+static bool count_down(hsa_signal_value_t value, void *signal) {
+  hsa_signal_subtract_relaxed(*(hsa_signal_t *)signal, 1);
+  return value > 4;
+}
+
+static void signals(void) {
+  hsa_signal_t signal = new_signal(6);
+  hsa_signal_xor_relaxed(signal, 3);
+  assert(hsa_signal_cas_scacq_screl(signal, 4, 9) == 5);
+  assert(hsa_signal_exchange_screlease(signal, 1) == 5);
+  assert(wait_for(signal, 0, 1000000) == 1);
+
+  // A plain store wakes nobody.
+  volatile hsa_signal_value_t *value;
+  pthread_t thread;
+  OK(hsa_amd_signal_value_pointer(signal, &value));
+  pthread_create(&thread, NULL, store_later, (void *)value);
+  assert(wait_for(signal, 7, UINT64_MAX) == 7);
+  pthread_join(thread, NULL);
+
+  OK(hsa_amd_signal_async_handler(signal, HSA_SIGNAL_CONDITION_NE, 0, count_down, &signal));
+  assert(wait_for(signal, 3, UINT64_MAX) == 3);
+  assert(wait_for(signal, 2, 5000000) == 3);
+}
+
+static void memory(void) {
+  uint32_t *words, copy[4] = {0};
+  OK(hsa_amd_memory_pool_allocate(pool, 100, 0, (void **)&words));
+  hsa_amd_pointer_info_t info = {.size = sizeof info};
+  OK(hsa_amd_pointer_info(words + 3, &info, NULL, NULL, NULL));
+  assert(info.type == HSA_EXT_POINTER_TYPE_HSA && info.agentBaseAddress == words && info.sizeInBytes == 100);
+  assert(info.agentOwner.handle == gpu.handle);
+
+  hsa_signal_t gate = new_signal(1), done = new_signal(1);
+  OK(hsa_amd_memory_async_copy(copy, gpu, words, gpu, sizeof copy, 1, &gate, done));
+  OK(hsa_amd_memory_fill(words + 1, 0xabcd, 2));
+  assert(hsa_signal_load_scacquire(done) == 1);
+  hsa_signal_store_screlease(gate, 0);
+  assert(wait_for(done, 0, UINT64_MAX) == 0);
+  assert(!memcmp(copy, (uint32_t[]){0, 0xabcd, 0xabcd, 0}, sizeof copy));
+
+  OK(hsa_amd_memory_pool_free(words));
+  assert(hsa_amd_memory_pool_free(words) != HSA_STATUS_SUCCESS);
+  assert(hsa_memory_copy(copy, words, sizeof copy) != HSA_STATUS_SUCCESS);
+}
+
+static void queue(void) {
+  hsa_queue_t *queue;
+  assert(hsa_queue_create(gpu, 100, HSA_QUEUE_TYPE_MULTI, NULL, NULL, 0, 0, &queue) != HSA_STATUS_SUCCESS);
+  OK(hsa_queue_create(gpu, 64, HSA_QUEUE_TYPE_MULTI, NULL, NULL, 0, 0, &queue));
+  hsa_signal_t done = new_signal(0);
+  // Three times round the ring.
+  for (int i = 0; i < 200; i++) {
+    uint64_t index = hsa_queue_add_write_index_relaxed(queue, 1);
+    hsa_barrier_and_packet_t *packet = (hsa_barrier_and_packet_t *)queue->base_address + index % queue->size;
+    packet->completion_signal = done;
+    __atomic_store_n(&packet->header, HSA_PACKET_TYPE_BARRIER_AND, __ATOMIC_RELEASE);
+    hsa_signal_store_screlease(queue->doorbell_signal, index);
+    assert(wait_for(done, -1 - i, UINT64_MAX) == -1 - i);
+  }
+  assert(hsa_queue_load_read_index_scacquire(queue) >= 199);
+  OK(hsa_queue_destroy(queue));
+}
+
+int main(void) {
+  assert(hsa_iterate_agents(find_gpu, NULL) == HSA_STATUS_ERROR_NOT_INITIALIZED);
+  OK(hsa_init());
+  assert(hsa_iterate_agents(find_gpu, NULL) == HSA_STATUS_INFO_BREAK);
+  hsa_amd_agent_iterate_memory_pools(gpu, take_pool, NULL);
+  signals();
+  memory();
+  queue();
+  hsa_amd_ipc_memory_t shared;
+  assert(hsa_amd_ipc_memory_create(&shared, 1, &shared) == HSA_STATUS_ERROR);
+  char name[64];
+  OK(hsa_agent_get_info(gpu, HSA_AGENT_INFO_NAME, name));
+  puts(name);
+  OK(hsa_shut_down());
+}

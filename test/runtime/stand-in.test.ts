@@ -1,0 +1,41 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { it } from 'node:test';
+import { OPERATIONS } from '../../dist/runtime/protocol.js';
+import { buildStandIn } from '../../dist/runtime/stand-in.js';
+import { wavebreak } from '../support/cli.ts';
+import { fromRoot } from '../support/paths.ts';
+import { compile, NEWER_ROCM } from '../support/toolchain.ts';
+
+function exportsOf(library) {
+  const listing = execFileSync('nm', ['--dynamic', '--defined-only', library], { encoding: 'utf8' });
+  return listing.match(/\bhsa_\w+@@\w+/g);
+}
+
+it("exports all that AMD's library does, under the same version", async () => {
+  const ours = exportsOf(join(await buildStandIn(), 'libhsa-runtime64.so.1'));
+  const theirs = exportsOf(join(NEWER_ROCM, 'lib/libhsa-runtime64.so.1'));
+  assert.ok(theirs.length > 200);
+  assert.deepEqual(
+    theirs.filter((name) => !ours.includes(name)),
+    [],
+  );
+});
+
+it('numbers its requests as the server does', () => {
+  const names = readFileSync(fromRoot('native/protocol.h'), 'utf8').match(/(?<=^ {2}OP_)\w+/gm);
+  assert.deepEqual(
+    names.map((name) => name.replaceAll('_', '')),
+    OPERATIONS.map((name) => name.toUpperCase()),
+  );
+});
+
+it('serves a plain HSA client, and names a function that it lacks', async () => {
+  const client = await compile('cc', ['-pthread', '-lhsa-runtime64'], 'test/runtime/hsa-client.c');
+  const { status, stdout, stderr } = await wavebreak(['run', '--gpu', 'gfx1201', client]);
+  assert.deepEqual({ status, stdout }, { status: 0, stdout: 'gfx1201\n' }, stderr);
+  assert.match(stderr, /^wavebreak: the source of a copy, 16 bytes at 0x\w+, is not all valid memory\n/);
+  assert.match(stderr, /\nwavebreak: hsa_amd_ipc_memory_create is not supported\n$/);
+});
