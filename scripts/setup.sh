@@ -68,6 +68,7 @@ if [[ $purpose != demo ]]; then
 fi
 if [[ $purpose == test ]]; then
   need "the reference for decoding, disassembly and DWARF" llvm-22
+  need "a second user of the GPU, beside HIP: OpenMP offload" libomp-19-dev
 fi
 if [[ $purpose == bench ]]; then
   need "the OpenCL implementations that wavebreak is compared with" pocl-opencl-icd oclgrind ocl-icd-libopencl1
