@@ -2,9 +2,10 @@
 import { availableParallelism } from 'node:os';
 import type { Device } from '../gpu/contract.js';
 import { MAX_GROUP_SIZE, SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from '../gpu/host-interface.js';
+import { MAX_QUEUES } from '../gpu/records.js';
 import type { InstructionSet, Target } from '../isa/targets.js';
 import { chars, refuse, Status, u8, u16, u32, u64 } from './protocol.js';
-import { MAX_QUEUE_PACKETS, MAX_QUEUES, MIN_QUEUE_PACKETS } from './queues.js';
+import { MAX_QUEUE_PACKETS, MIN_QUEUE_PACKETS } from './queues.js';
 
 export const CPU_AGENT = 0x100;
 export const GPU_AGENT = 0x101;

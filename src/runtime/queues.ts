@@ -2,13 +2,13 @@
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../common/address-space.js';
 import type { Device } from '../gpu/contract.js';
 import { QueueField } from '../gpu/host-interface.js';
+import { PACKET_BYTES } from '../gpu/launch.js';
+import { MAX_QUEUES } from '../gpu/records.js';
 import { allocateBlock, type Block } from './arena.js';
 import { refuse, Status, u32, u64 } from './protocol.js';
 
 export const MIN_QUEUE_PACKETS = 64;
 export const MAX_QUEUE_PACKETS = 1 << 17;
-export const MAX_QUEUES = 64;
-export const PACKET_BYTES = 64;
 
 /** The ring starts on the page after the queue. */
 const RING_OFFSET = 4096;

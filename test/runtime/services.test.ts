@@ -28,7 +28,7 @@ describe('the services of the HIP runtime', { concurrency: 2 }, () => {
       const failed = await wavebreak(['run', program, 'assert']);
       assert.equal(failed.status, 134);
       assert.match(failed.stdout + failed.stderr, /Device-side assertion `\(int\)threadIdx\.x < limit' failed/);
-      assert.match(failed.stderr, /the kernel aborted.*\n +by lane 3 of wave 0[^]*insist.* at .*services\.hip:\d+/);
+      assert.match(failed.stderr, /the kernel aborted.*\n +by lane 3 of wave 0[\s\S]*insist.* at .*services\.hip:\d+/);
     });
   }
 });
