@@ -3,7 +3,7 @@ import koffi from 'koffi';
 
 const libc = koffi.load('libc.so.6');
 
-const memfdCreate = libc.func('int memfd_create(const char *name, unsigned flags)');
+const memfdCreate = libc.func('int memfd_create(const char *name, unsigned int flags)');
 const mmap = libc.func('intptr_t mmap(uintptr_t at, size_t length, int protection, int flags, int fd, long offset)');
 const madvise = libc.func('int madvise(uintptr_t at, size_t length, int advice)');
 const memset = libc.func('uintptr_t memset(void *bytes, int value, size_t length)');
