@@ -43,7 +43,7 @@ export const At = {
   stmtList: 0x10,
   lowPc: 0x11,
   highPc: 0x12,
-  import: 0x18,
+  language: 0x13,
   compDir: 0x1b,
   constValue: 0x1c,
   producer: 0x25,
@@ -76,6 +76,8 @@ export const At = {
   alignment: 0x88,
   exportSymbols: 0x89,
   loclistsBase: 0x8c,
+  callAllCalls: 0x7a,
+  gnuAllCallSites: 0x2117,
   gnuVector: 0x2107,
 } as const;
 
@@ -84,6 +86,8 @@ export const HETEROGENEOUS_ATTRIBUTES = { first: 0x3e08, last: 0x3e13 } as const
 
 /** `DW_AT_LLVM_lane_pc`, in newer and in older releases. */
 export const LANE_PC_ATTRIBUTES = [0x3e12, 0x3e0b] as const;
+
+export const LANGUAGE_OPENCL = 0x15;
 
 export const CallingConvention = {
   /** The optimiser changed the function's arguments or result. */

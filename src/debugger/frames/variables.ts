@@ -3,10 +3,10 @@
 import { fromLittleEndian, toLittleEndian } from '../../common/bytes.js';
 import { cached } from '../../common/collections.js';
 import { hex } from '../../common/hex.js';
-import { At, Tag } from '../../dwarf/constants.js';
+import { Tag } from '../../dwarf/constants.js';
 import type { Die } from '../../dwarf/die.js';
 import { DwarfError } from '../../dwarf/errors.js';
-import { parseExpression } from '../../dwarf/operations.js';
+
 import { partsOf, sizeOf, type Type, underlying } from '../../dwarf/types.js';
 import type { Wave } from '../../gpu/contract.js';
 import { declarationPosition, type NamedRange } from '../symbols/image.js';
@@ -16,8 +16,8 @@ import { reasons } from './errors.js';
 import { flatMemory, OPTIMIZED_OUT, offsetLocation, readNumber, readWhole } from './locations.js';
 import { analysisOf } from './machine-code/code-analysis.js';
 import type { Location, Variable } from './model.js';
-import { type DynamicArray, isUnplacedShared } from './shared-memory/declarations.js';
-import { placementOf } from './shared-memory/layout.js';
+import { type DynamicArray, sharedForms } from './shared-memory/declarations.js';
+import { sharedLocation } from './shared-memory/layout.js';
 import { inWave, type Locator, locatorOf } from './variable-locations.js';
 import type { CodePoint } from './wave-machine.js';
 
@@ -32,23 +32,18 @@ export function staticLocalBytes(code: CodeSymbols, wave: Wave): number | undefi
 
 function sharedLocator(code: CodeSymbols, die: Die, name: string): Locator {
   const byKernel = new Map<number, Location>();
-  // The optimiser may split a variable into several, which the debug info lists as pieces.
-  const expression = die.expressionAt(At.location);
-  const isSplit = expression && parseExpression(expression, die.unit).some((each) => each.name === 'piece');
   return inWave(name, ({ wave }) =>
     cached(byKernel, wave.dispatch.entryAddress, (): Location => {
       const kernel = kernelOf(code, wave);
-      const placement = kernel ? placementOf(analysisOf(code.image, wave.size), kernel, die) : 'unused';
-      if (placement === 'unused') return { kind: 'unknown', reason: reasons.sharedElsewhere(name) };
-      if (placement === 'unknown' || isSplit) return { kind: 'unknown', reason: reasons.sharedLayout(name) };
-      return { kind: 'memory', space: 'local', address: placement };
+      const location = kernel && sharedLocation(analysisOf(code.image, wave.size), kernel, die);
+      return location ?? { kind: 'unknown', reason: reasons.sharedElsewhere(name) };
     }),
   );
 }
 
 function isShared(die: Die, type: Type): boolean {
   try {
-    return isUnplacedShared(die, type);
+    return sharedForms(die, type) !== undefined;
   } catch (error) {
     if (error instanceof DwarfError) return false;
     throw error;

@@ -1,5 +1,5 @@
 /** Which variables are in shared memory. The debug info tells of some, and only the source tells of the rest. */
-import { At, Tag } from '../../../dwarf/constants.js';
+import { At, LANGUAGE_OPENCL, Tag } from '../../../dwarf/constants.js';
 import type { Die } from '../../../dwarf/die.js';
 import { parseExpression } from '../../../dwarf/operations.js';
 import { type Type, underlying } from '../../../dwarf/types.js';
@@ -20,25 +20,30 @@ function declarationText({ file, line }: SourcePosition, name: string): string {
   return before.slice(before.search(/[^;{}]*$/));
 }
 
-/** Whether a variable is in shared memory, at an address that the debug info does not give. */
-export function isUnplacedShared(die: Die, type: Type): boolean {
-  if (die.tag !== Tag.variable || die.has(At.constValue)) return false;
+/** What the optimiser may have made of a variable: it splits one whose parts are only reached by constant indexes. */
+export type Form = 'whole' | 'split' | 'gone';
+
+/** The forms that a variable may have, if it is in shared memory at an address that the debug info does not give. */
+export function sharedForms(die: Die, type: Type): readonly Form[] | undefined {
+  if (die.tag !== Tag.variable || die.has(At.constValue)) return undefined;
   const holder = die.holderOf(At.location);
   if (holder) {
     const expression = holder.expressionAt(At.location);
     const operations = expression ? parseExpression(expression, holder.unit) : [];
-    return (
-      namesLocalSymbol(operations) && operations.every(({ name, operands }) => name !== 'addr' || operands[0] === 0n)
-    );
+    if (!namesLocalSymbol(operations) || operations.some(({ name, operands }) => name === 'addr' && operands[0] !== 0n))
+      return undefined;
+    return operations.some(({ name }) => name === 'piece') ? ['split'] : ['whole', 'gone'];
   }
-  const [position, bare] = [declarationPosition(die), underlying(type)];
+  const position = declarationPosition(die);
+  const text = position && die.name ? declarationText(position, die.name.replace(/\W.*/, '')) : '';
+  const isOpenClLocal = isOpenCl(die) && /\b(__)?local\b/.test(text) && underlying(type).kind !== 'pointer';
+  if (!/\b__shared__\b/.test(text) && !isOpenClLocal) return undefined;
   const { clangVersion = 0, isAmd } = die.unit.compiler();
-  if (!position || !die.name || (clangVersion < FIRST_WITHOUT_LOCATIONS && !isAmd)) return false;
-  const text = declarationText(position, die.name.replace(/\W.*/, ''));
-  return (
-    /\b__shared__\b/.test(text) ||
-    (/\b(__)?local\b[^=]*$/.test(text) && !position.file.path.endsWith('.hip') && bare.kind !== 'pointer')
-  );
+  return clangVersion >= FIRST_WITHOUT_LOCATIONS || isAmd ? ['whole', 'split', 'gone'] : ['split', 'gone'];
+}
+
+export function isOpenCl({ unit }: Die): boolean {
+  return unit.root().number(At.language) === LANGUAGE_OPENCL;
 }
 
 /** An `extern __shared__` array, of which the debug info has no trace. */

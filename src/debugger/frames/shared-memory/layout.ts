@@ -1,144 +1,143 @@
 /**
  * Works out where a kernel's shared variables are. We build each layout that LLVM could have chosen, and keep those
- * that fit the kernel's size and best explain the constants in its code. A variable has an address only if all of those
+ * that best explain the constants in the kernel's code and its size. A variable has an address only if all of those
  * agree on it and the code does not speak against it.
  */
 import { cached } from '../../../common/collections.js';
 import { alignUp } from '../../../common/ranges.js';
+import { At } from '../../../dwarf/constants.js';
 import type { Die } from '../../../dwarf/die.js';
 import type { NamedRange } from '../../symbols/image.js';
-import type { CodeAnalysis, LocalAccess } from '../machine-code/code-analysis.js';
-import { type Packing, pack } from './packing.js';
-import { SharedUsage, type SharedVariable } from './usage.js';
+import { reasons } from '../errors.js';
+import { OPTIMIZED_OUT, piece } from '../locations.js';
+import type { CodeAnalysis } from '../machine-code/code-analysis.js';
+import type { Location } from '../model.js';
+import type { Form } from './declarations.js';
+import { Evidence, type Offsets } from './evidence.js';
+import { pack } from './packing.js';
+import { type SharedField, SharedUsage, type SharedVariable } from './usage.js';
 
-/** An address, or why there is none. */
-export type Placement = number | 'unused' | 'unknown';
+/** How a layout's size compares with the kernel's. Dynamic memory pads it, and the optimiser may add private arrays. */
+const Fit = { exact: 0, padded: 1, short: 2 } as const;
 
-/** The accesses of one source line, and a variable that the line names. */
-interface Witness {
-  readonly variable: SharedVariable;
-  readonly accesses: readonly LocalAccess[];
-  readonly namesNoOther: boolean;
-}
-
-interface Candidate extends Packing<SharedVariable> {
-  /** Lower is better, and earlier numbers count more. */
-  readonly rank: readonly number[];
+interface Candidate {
+  readonly offsets: Offsets;
+  readonly score: number;
+  readonly fit: number;
+  /** In how many ways it differs from what this release of the compiler does. */
+  readonly surprises: number;
 }
 
 /** The device libraries' own, for the work-group reductions behind `__syncthreads_count` and its kin. */
-const LIBRARY_SCRATCH: SharedVariable = { symbol: '__scratch_lds', size: 256, alignment: 8 };
-/** Variables that may have been optimized away. Each doubles the layouts to try. */
-const MAX_DOUBTFUL = 10;
+const LIBRARY_SCRATCH: SharedField = { symbol: '__scratch_lds', size: 256, alignment: 8, order: 2 ** 53 };
+/** Past this many combinations of forms, further variables are taken to have their first. */
+const MAX_COMBINATIONS = 1024;
 const FIRST_SORTING_BY_NAME = 16;
 const FIRST_HYBRID = 17;
 
 const inferences = new WeakMap<CodeAnalysis, LayoutInference>();
 
-export function placementOf(analysis: CodeAnalysis, kernel: NamedRange, variable: Die): Placement {
+/** Undefined if the kernel has nothing to do with the variable. */
+export function sharedLocation(analysis: CodeAnalysis, kernel: NamedRange, variable: Die): Location | undefined {
   const info = analysis.image.debugInfo();
-  if (!info) return 'unknown';
+  if (!info) return undefined;
   const inference = inferences.get(analysis) ?? new LayoutInference(analysis, new SharedUsage(analysis.image, info));
   inferences.set(analysis, inference);
-  return inference.layoutOf(kernel).get(variable.declaration) ?? 'unused';
+  return inference.layoutOf(kernel).get(variable.declaration);
 }
 
-function subsetsOf<T>(items: readonly T[]): T[][] {
-  return items.reduce<T[][]>((subsets, item) => subsets.flatMap((subset) => [subset, [...subset, item]]), [[]]);
+function byMerit(a: Candidate, b: Candidate): number {
+  return b.score - a.score || a.fit - b.fit || a.surprises - b.surprises;
 }
 
-function compareRanks(a: Candidate, b: Candidate): number {
-  return a.rank.map((value, index) => value - b.rank[index]).find((difference) => difference !== 0) ?? 0;
+function bySymbol(a: SharedField, b: SharedField): number {
+  return Number(a.symbol > b.symbol) - Number(a.symbol < b.symbol);
 }
 
-/** 2 if the line uses the variable's very address, 1 for one inside it, and otherwise 0. */
-function support({ variable, accesses }: Witness, offsets: ReadonlyMap<SharedVariable, number>): number {
-  const start = offsets.get(variable);
-  if (start === undefined) return 0;
-  if (accesses.some(({ offset }) => offset === start)) return 2;
-  return accesses.some(({ offset }) => offset > start && offset < start + variable.size) ? 1 : 0;
+function byDefinition(a: SharedField, b: SharedField): number {
+  return a.order - b.order;
 }
 
-/** An address of which we know no constant part says nothing. */
-function isTelling({ accesses, namesNoOther }: Witness): boolean {
-  return namesNoOther && accesses.some(({ offset, isExact }) => isExact || offset !== 0);
+/** Where each part of a variable is, or the variable itself if it has none. */
+function addressesOf(variable: SharedVariable, offsets: Offsets): (number | undefined)[] {
+  const whole = offsets.get(variable);
+  if (variable.parts.length === 0) return [whole];
+  return variable.parts.map((part) => (whole === undefined ? offsets.get(part) : whole + part.offset));
+}
+
+function local(address: number): Location {
+  return { kind: 'memory', space: 'local', address };
+}
+
+function splitLocation({ parts, size }: SharedVariable, offsets: Offsets): Location {
+  const pieces = parts.flatMap((part, index) => [
+    piece(local(offsets.get(part) ?? 0), part.size),
+    piece(OPTIMIZED_OUT, (parts[index + 1]?.offset ?? size) - part.offset - part.size),
+  ]);
+  return { kind: 'pieces', pieces };
 }
 
 class LayoutInference {
-  private readonly layouts = new Map<NamedRange, Map<Die, Placement>>();
+  private readonly layouts = new Map<NamedRange, Map<Die, Location>>();
 
   constructor(
     private readonly analysis: CodeAnalysis,
     private readonly usage: SharedUsage,
   ) {}
 
-  layoutOf(kernel: NamedRange): ReadonlyMap<Die, Placement> {
+  layoutOf(kernel: NamedRange): ReadonlyMap<Die, Location> {
     return cached(this.layouts, kernel, () => {
-      const variables = this.variablesOf(kernel);
-      const witnesses = [...this.analysis.reachedFrom(kernel).functions].flatMap((each) => this.witnessesIn(each));
-      const candidates = this.candidates(kernel, variables, witnesses).sort(compareRanks);
-      const best = candidates.filter((candidate) => compareRanks(candidate, candidates[0]) === 0);
+      const variables = this.usedIn([kernel, ...this.calleesOf(kernel)]);
+      const evidence = new Evidence(this.analysis, this.usage, this.analysis.reachedFrom(kernel).functions);
+      const candidates = this.candidates(kernel, variables, evidence).sort(byMerit);
+      const best = candidates.filter((candidate) => byMerit(candidate, candidates[0]) === 0);
+      const isSound =
+        best.length > 0 && best[0].fit !== Fit.short && !evidence.refutes(best[0].offsets, this.sizeOf(kernel));
 
-      const about = (variable: SharedVariable): Witness[] => witnesses.filter((each) => each.variable === variable);
-      const isSupported = (variable: SharedVariable): boolean =>
-        about(variable).some((each) => support(each, best[0].offsets) > 0);
-      const isRefuted = (variable: SharedVariable): boolean =>
-        !isSupported(variable) && about(variable).some(isTelling);
-      const isProven = (variable: SharedVariable): boolean =>
-        about(variable).some((each) => each.namesNoOther && support(each, best[0].offsets) === 2);
-      const isSound = best.length > 0 && best[0].rank[1] < 2 && !variables.some(isRefuted);
-
-      const placement = (variable: SharedVariable): Placement => {
-        const [offset, ...others] = new Set(best.map(({ offsets }) => offsets.get(variable)));
-        if (best.length === 0 || others.length > 0) return 'unknown';
-        return isSound || isProven(variable) ? (offset ?? 'unused') : 'unknown';
+      const locationOf = (variable: SharedVariable): Location | undefined => {
+        if (new Set(best.map(({ offsets }) => addressesOf(variable, offsets).join())).size !== 1) return undefined;
+        const { offsets } = best.find((candidate) => candidate.offsets.has(variable)) ?? best[0];
+        const address = offsets.get(variable);
+        if (address !== undefined) return isSound || evidence.proves(variable, offsets) ? local(address) : undefined;
+        if (!isSound) return undefined;
+        if (!variable.parts.some((part) => offsets.has(part))) return OPTIMIZED_OUT;
+        return variable.parts.every((part) => evidence.touches(offsets.get(part)))
+          ? splitLocation(variable, offsets)
+          : undefined;
       };
-      return new Map(variables.flatMap((variable) => (variable.die ? [[variable.die, placement(variable)]] : [])));
+      const unknown = ({ die }: SharedVariable): Location => ({
+        kind: 'unknown',
+        reason: reasons.sharedLayout(die.name ?? ''),
+      });
+      return new Map(variables.map((variable) => [variable.die, locationOf(variable) ?? unknown(variable)]));
     });
   }
 
-  private isKernel({ name }: NamedRange): boolean {
-    return this.analysis.image.kernelNamed(name) !== undefined;
+  private sizeOf(kernel: NamedRange): number {
+    return this.analysis.image.kernelNamed(kernel.name)?.localBytes ?? 0;
   }
 
-  private deviceFunctions(): NamedRange[] {
-    return this.analysis.image.functions().filter((each) => !this.isKernel(each));
+  private functions(kind: 'kernels' | 'others'): NamedRange[] {
+    const { image } = this.analysis;
+    return image.functions().filter(({ name }) => (image.kernelNamed(name) !== undefined) === (kind === 'kernels'));
   }
 
   private calleesOf(kernel: NamedRange): NamedRange[] {
     const { functions, isOpen } = this.analysis.reachedFrom(kernel);
-    return isOpen ? this.deviceFunctions() : [...functions].filter((each) => each !== kernel);
+    return isOpen ? this.functions('others') : [...functions].filter((each) => each !== kernel);
   }
 
   private usedIn(functions: readonly NamedRange[]): SharedVariable[] {
     return [...new Set(functions.flatMap((each) => [...this.usage.usedBy(each)]))];
   }
 
-  private variablesOf(kernel: NamedRange): SharedVariable[] {
-    return this.usedIn([kernel, ...this.calleesOf(kernel)]);
-  }
-
-  private witnessesIn(symbol: NamedRange): Witness[] {
-    const byLine = new Map<string, { named: SharedVariable[]; accesses: LocalAccess[] }>();
-    const { image } = this.analysis;
-    for (const access of this.analysis.factsOf(symbol).localAccesses) {
-      const position = image.linesAround(access.address)?.exactlyAt(access.address);
-      if (!position) continue;
-      const named = this.usage.namedAt(access.address, position);
-      const key = [position.file.path, position.line, ...named.map(({ die }) => die?.offset)].join();
-      cached(byLine, key, () => ({ named, accesses: [] })).accesses.push(access);
-    }
-    return [...byLine.values()].flatMap(({ named, accesses }) =>
-      named.map((variable) => ({ variable, accesses, namesNoOther: named.length === 1 })),
-    );
-  }
-
   /**
-   * Since LLVM 17, the struct that starts every kernel's memory holds the variable that most kernels reach through
-   * calls, and those that only some of these kernels reach. One that a single kernel reaches goes with its own.
+   * Before LLVM 17, a struct of all that device functions use starts a kernel's memory. Since, that holds only the
+   * variable that most kernels reach through calls, and those that just some of these kernels reach. One that a single
+   * kernel reaches goes with its own.
    */
   private hybridModule(inFunctions: readonly SharedVariable[]): SharedVariable[] {
-    const kernels = inFunctions.length > 0 ? this.analysis.image.functions().filter((each) => this.isKernel(each)) : [];
+    const kernels = this.functions('kernels');
     const reached = kernels.map((kernel) => this.usedIn(this.calleesOf(kernel)));
     const common = inFunctions
       .map((variable) => ({ variable, users: kernels.filter((_, index) => reached[index].includes(variable)) }))
@@ -152,61 +151,65 @@ class LayoutInference {
       .map(({ variable }) => variable);
   }
 
-  private candidates(
-    kernel: NamedRange,
+  /** Each way to pick a form for every variable. */
+  private formChoices(
     variables: readonly SharedVariable[],
-    witnesses: readonly Witness[],
-  ): Candidate[] {
-    const { image } = this.analysis;
-    const localBytes = image.kernelNamed(kernel.name)?.localBytes ?? 0;
-    const version = image.scopesAt(kernel.start)[0]?.unit.compiler().clangVersion ?? Infinity;
-    const inFunctions = this.usedIn(this.deviceFunctions());
+    evidence: Evidence,
+    isOptimized: boolean,
+  ): Map<SharedVariable, Form>[] {
+    let choices = [new Map<SharedVariable, Form>()];
+    for (const variable of variables) {
+      const maySplit = isOptimized && variable.parts.length > 0 && !evidence.showsIndexingOf(variable);
+      const possible = variable.forms.filter((form) => form !== 'split' || maySplit);
+      const forms =
+        possible.length > 1 && evidence.showsUseOf(variable) ? possible.filter((form) => form !== 'gone') : possible;
+      const tried = choices.length * forms.length > MAX_COMBINATIONS ? forms.slice(0, 1) : forms;
+      if (tried.length > 0)
+        choices = choices.flatMap((choice) => tried.map((form) => new Map(choice).set(variable, form)));
+    }
+    return choices;
+  }
+
+  private candidates(kernel: NamedRange, variables: readonly SharedVariable[], evidence: Evidence): Candidate[] {
+    const localBytes = this.sizeOf(kernel);
+    const [die] = this.analysis.image.scopesAt(kernel.start);
+    const version = die?.unit.compiler().clangVersion ?? Infinity;
+    const isOptimized = !die || die.has(At.callAllCalls) || die.has(At.gnuAllCallSites);
+    const inFunctions = this.usedIn(this.functions('others'));
     const hybrid = variables.some((each) => inFunctions.includes(each)) ? this.hybridModule(inFunctions) : [];
-    const modules = [
-      { module: inFunctions, isExpected: version < FIRST_HYBRID },
-      { module: hybrid.some((each) => variables.includes(each)) ? hybrid : [], isExpected: version >= FIRST_HYBRID },
-      { module: [], isExpected: false },
-    ];
-    const orders = [
-      { order: bySymbol, isExpected: version >= FIRST_SORTING_BY_NAME },
-      { order: byDefinition, isExpected: version < FIRST_SORTING_BY_NAME },
-    ];
-    const isCertain = (variable: SharedVariable): boolean =>
-      witnesses.some((each) => each.variable === variable && each.namesNoOther);
-    const doubtful = [...new Set([...variables, ...(version < FIRST_HYBRID ? inFunctions : hybrid)])].filter(
-      (each) => !isCertain(each),
-    );
+    const expectedModule =
+      version < FIRST_HYBRID ? inFunctions : hybrid.some((each) => variables.includes(each)) ? hybrid : [];
+    const expectedOrder = version < FIRST_SORTING_BY_NAME ? byDefinition : bySymbol;
 
     const found: Candidate[] = [];
-    for (const absent of subsetsOf(doubtful.slice(0, MAX_DOUBTFUL))) {
-      for (const { module, isExpected: expectsModule } of modules) {
-        const own = variables.filter((each) => !module.includes(each));
+    for (const forms of this.formChoices(
+      [...new Set([...variables, ...expectedModule, ...inFunctions])],
+      evidence,
+      isOptimized,
+    )) {
+      const fieldsOf = (list: readonly SharedVariable[]): SharedField[] =>
+        list.flatMap((each): readonly SharedField[] =>
+          forms.get(each) === 'whole' ? [each] : forms.get(each) === 'split' ? each.parts : [],
+        );
+      for (const module of [expectedModule, version < FIRST_HYBRID ? [] : inFunctions]) {
+        const [common, own] = [fieldsOf(module), fieldsOf(variables.filter((each) => !module.includes(each)))];
         const withScratch = [
-          [module, own],
-          [module, [...own, LIBRARY_SCRATCH]],
-          [[...module, LIBRARY_SCRATCH], own],
+          [common, own],
+          [common, [...own, LIBRARY_SCRATCH]],
+          [[...common, LIBRARY_SCRATCH], own],
         ];
-        withScratch.forEach((structs, scratchChoice) => {
-          for (const { order, isExpected } of orders) {
-            const packing = pack(structs.map((fields) => fields.filter((each) => !absent.includes(each)).sort(order)));
-            if (packing.end > localBytes) continue;
-            const score = witnesses.reduce((sum, witness) => sum + support(witness, packing.offsets), 0);
-            // Dynamic shared memory pads the size, and the optimiser may add private arrays after it.
-            const fit = packing.size === localBytes ? 0 : localBytes <= alignUp(packing.size, 16) ? 1 : 2;
-            const surprises = [expectsModule, isExpected, scratchChoice === 0].filter((holds) => !holds).length;
-            found.push({ ...packing, rank: [-score, fit, surprises] });
+        for (const structs of withScratch) {
+          for (const order of [bySymbol, byDefinition]) {
+            const { offsets, end, size } = pack(structs.map((fields) => fields.toSorted(order)));
+            if (end > localBytes) continue;
+            const fit = size === localBytes ? Fit.exact : localBytes <= alignUp(size, 16) ? Fit.padded : Fit.short;
+            const surprises =
+              Number(module !== expectedModule) + Number(order !== expectedOrder) + Number(structs !== withScratch[0]);
+            found.push({ offsets, score: evidence.score(offsets), fit, surprises });
           }
-        });
+        }
       }
     }
     return found;
   }
-}
-
-function bySymbol(a: SharedVariable, b: SharedVariable): number {
-  return Number(a.symbol > b.symbol) - Number(a.symbol < b.symbol);
-}
-
-function byDefinition(a: SharedVariable, b: SharedVariable): number {
-  return (a.die?.offset ?? Infinity) - (b.die?.offset ?? Infinity);
 }

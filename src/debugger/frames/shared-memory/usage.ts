@@ -3,21 +3,60 @@ import { cached } from '../../../common/collections.js';
 import { At, Tag } from '../../../dwarf/constants.js';
 import { type DebugInfo, scopesWithin } from '../../../dwarf/debug-info.js';
 import type { Die } from '../../../dwarf/die.js';
-import { alignmentOf, sizeOf } from '../../../dwarf/types.js';
+import { alignmentOf, partsOf, sizeOf, type Type, underlying } from '../../../dwarf/types.js';
 import { OPENCL_BODY_PREFIX } from '../../symbols/function-symbol.js';
-import { type CodeImage, declarationPosition, type NamedRange } from '../../symbols/image.js';
+import type { CodeImage, NamedRange } from '../../symbols/image.js';
 import { innermostFunction } from '../../symbols/line-sites.js';
 import type { SourcePosition } from '../../symbols/model.js';
 import { codeLines } from '../../symbols/source-text.js';
 import { declaredIn, strayStatics } from '../statics.js';
-import { isUnplacedShared } from './declarations.js';
+import { type Form, isOpenCl, sharedForms } from './declarations.js';
 import type { Field } from './packing.js';
 
-export interface SharedVariable extends Field {
-  /** Undefined for one of the device libraries. */
-  readonly die?: Die;
-  /** The name of its symbol, which LLVM sorts by. */
+/** What LLVM places: a variable, or a part of one that was split. */
+export interface SharedField extends Field {
+  /** The name of its symbol, which newer releases sort by. */
   readonly symbol: string;
+  /** Older releases keep the order of definition. */
+  readonly order: number;
+}
+
+export interface SharedVariable extends SharedField {
+  readonly die: Die;
+  readonly forms: readonly Form[];
+  /** Its scalars, and where each is in the variable. Empty if it cannot be split. */
+  readonly parts: readonly (SharedField & { readonly offset: number })[];
+}
+
+/** The optimiser splits nothing into more parts than this. */
+const MAX_PARTS = 16;
+
+function scalarsOf(type: Type, offset: number): (Field & { offset: number })[] {
+  const bare = underlying(type);
+  if ('members' in bare)
+    return partsOf(bare).flatMap((part) => scalarsOf(part.type, offset + Math.floor(part.bitOffset / 8)));
+  if (bare.kind !== 'array' || bare.vectorSize)
+    return [{ offset, size: sizeOf(type) ?? 0, alignment: alignmentOf(type) }];
+  const [count, step] = [Math.min(bare.count ?? 0, MAX_PARTS + 1), sizeOf(bare.element) ?? 0];
+  return Array.from({ length: count }, (_, index) => scalarsOf(bare.element, offset + index * step))
+    .flat()
+    .slice(0, MAX_PARTS + 1);
+}
+
+function fieldsOfParts(type: Type, whole: SharedField): SharedVariable['parts'] {
+  const scalars = scalarsOf(type, 0);
+  const overlap = scalars.some(
+    ({ offset }, index) => index > 0 && offset < scalars[index - 1].offset + scalars[index - 1].size,
+  );
+  if (scalars.length < 2 || scalars.length > MAX_PARTS || overlap) return [];
+  return scalars.map(({ offset, size, alignment }, index) => ({
+    offset,
+    size,
+    // A part keeps the alignment that it had within the whole.
+    alignment: Math.max(alignment, Math.min(whole.alignment, offset & -offset || Infinity)),
+    symbol: `${whole.symbol}.${index}`,
+    order: whole.order,
+  }));
 }
 
 function symbolOf(die: Die, owner?: Die): string {
@@ -25,7 +64,7 @@ function symbolOf(die: Die, owner?: Die): string {
   if (!owner) return die.linkageName ?? name;
   const ownerName = owner.name ?? '';
   const linkage = owner.linkageName?.replace(OPENCL_BODY_PREFIX, '') ?? ownerName;
-  if (declarationPosition(die)?.file.path.endsWith('.cl')) return `${ownerName}.${name}`;
+  if (isOpenCl(die)) return `${ownerName}.${name}`;
   return `_ZZ${linkage.startsWith('_Z') ? linkage.slice(2) : `${linkage.length}${linkage}`}E${name.length}${name}`;
 }
 
@@ -63,7 +102,7 @@ export class SharedUsage {
     for (let scope = innermostFunction(this.image.scopesAt(address)); scope; scope = scope.declaration.parent) {
       if (scope.tag === Tag.subprogram || scope.tag === Tag.inlinedSubroutine) visible.push(...this.ownedBy(scope));
     }
-    return visible.filter(({ die }) => words.has(die?.name ?? ''));
+    return visible.filter(({ die }) => words.has(die.name ?? ''));
   }
 
   private ownedBy(owner: Die): SharedVariable[] {
@@ -79,9 +118,11 @@ export class SharedUsage {
     return cached(this.variables, die.declaration, () => {
       const type = this.info.types.typeOf(die);
       const size = sizeOf(type);
-      if (!size || !isUnplacedShared(die, type)) return undefined;
+      const forms = size ? sharedForms(die, type) : undefined;
+      if (!size || !forms) return undefined;
       const alignment = die.holderOf(At.alignment)?.number(At.alignment) ?? alignmentOf(type);
-      return { die: die.declaration, size, alignment, symbol: symbolOf(die, owner) };
+      const field = { size, alignment, symbol: symbolOf(die, owner), order: die.offset };
+      return { ...field, die: die.declaration, forms, parts: fieldsOfParts(type, field) };
     });
   }
 }
