@@ -12,6 +12,8 @@ export const VECTOR = 1000;
 export interface Tracked {
   readonly origin: 'constant' | 'varying' | 'loaded' | 'local_aperture' | number;
   readonly offset: number;
+  /** The scalars that are spilled into a vector register's lanes. They move with it. */
+  readonly lanes?: ReadonlyMap<number, Tracked>;
 }
 
 const VARYING: Tracked = { origin: 'varying', offset: 0 };
@@ -20,8 +22,8 @@ const LOCAL_APERTURE: Tracked = { origin: 'local_aperture', offset: 0 };
 
 /** `hwreg(HW_REG_SH_MEM_BASES, 16, 16)`, where older compilers read the aperture. */
 const LOCAL_BASE_FIELD = 15 | (16 << 6) | (15 << 11);
-/** A call returns its value in these, and may change them all. */
-const RESULT_REGISTERS = 32;
+/** A call returns most values in these. Optimised code may rely on any other register staying as it is. */
+const RESULT_REGISTERS = 4;
 
 const MOVES = /^(s_mov_b|v_mov_b(32|64)|v_dual_mov_b32|v_readfirstlane|v_accvgpr_(mov|read|write))/;
 const SUMS = /^(s_addc?(_co|_nc)?(_ci)?_[iu](32|64)|v_(dual_)?addc?(_co|_nc)?(_ci)?_[iu]32|[sv]_or_b32)$/;
@@ -98,8 +100,6 @@ export class Tracker {
     const slotKey = (dword: number): string => `${slot?.origin}+${(slot?.offset ?? 0) + 4 * dword}`;
     if (slot)
       registersOf(operands.data0).forEach((key, dword) => void this.slots.set(slotKey(dword), this.register(key)));
-    if (name === 'v_writelane_b32')
-      this.slots.set(this.laneKey(operands.dst, operands.src1), this.value(operands.src0));
 
     const results = [instruction, ...(partner ? [partner] : [])].flatMap((half) =>
       registersOf(half.operands.dst).map((key, dword) => {
@@ -115,10 +115,6 @@ export class Tracker {
     }
   }
 
-  private laneKey(register: Operand | undefined, lane: Operand | undefined): string {
-    return `${registersOf(register)[0]}[${this.value(lane).offset}]`;
-  }
-
   private result(
     { name, operands, modifiers, extension }: Instruction,
     dword: number,
@@ -127,6 +123,9 @@ export class Tracker {
     const [a, b, c] = [operands.src0, operands.src1, operands.src2].map((source) => this.value(source, dword));
     if (extension) return undefined;
     if (MOVES.test(name)) return a;
+    // A cast to a generic pointer chooses between the address and null.
+    if (/^(s_cselect|v_cndmask)_b32/.test(name))
+      return [a, b].find(({ origin }) => origin === 'local_aperture' || origin === 'loaded');
     if (SUMS.test(name)) return sum(a, b);
     if (SCALED_SUMS.test(name)) return sum(VARYING, c);
     if (name.startsWith('s_load')) return LOADED;
@@ -142,7 +141,9 @@ export class Tracker {
       case 's_getpc_b64':
         return dword === 0 ? constant(next) : undefined;
       case 'v_readlane_b32':
-        return this.slots.get(this.laneKey(operands.src0, operands.src1));
+        return a.lanes?.get(b.offset);
+      case 'v_writelane_b32':
+        return { ...VARYING, lanes: new Map(this.value(operands.dst).lanes).set(b.offset, a) };
       case 's_getreg_b32':
         return modifiers.simm16 === LOCAL_BASE_FIELD ? LOCAL_APERTURE : undefined;
       case 's_lshl_b32':

@@ -52,10 +52,13 @@ export class Evidence {
     return this.about(variable).some(({ namesNoOther }) => namesNoOther);
   }
 
-  /** Whether a line reaches it at a varying address, which keeps the optimiser from splitting it. */
+  /** Whether its lines reach it at varying addresses, which keeps the optimiser from splitting it. */
   showsIndexingOf(variable: SharedVariable): boolean {
-    return this.about(variable).some(
-      ({ namesNoOther, accesses }) => namesNoOther && accesses.every(({ isExact }) => !isExact),
+    return (
+      this.showsUseOf(variable) &&
+      this.about(variable).every(
+        ({ namesNoOther, accesses }) => !namesNoOther || accesses.every(({ isExact }) => !isExact),
+      )
     );
   }
 

@@ -191,6 +191,9 @@ class LayoutInference {
         list.flatMap((each): readonly SharedField[] =>
           forms.get(each) === 'whole' ? [each] : forms.get(each) === 'split' ? each.parts : [],
         );
+      const vanished = isOptimized
+        ? []
+        : [...forms].filter(([each, form]) => form === 'gone' && this.usage.mentioned.has(each));
       for (const module of [expectedModule, version < FIRST_HYBRID ? [] : inFunctions]) {
         const [common, own] = [fieldsOf(module), fieldsOf(variables.filter((each) => !module.includes(each)))];
         const withScratch = [
@@ -204,7 +207,10 @@ class LayoutInference {
             if (end > localBytes) continue;
             const fit = size === localBytes ? Fit.exact : localBytes <= alignUp(size, 16) ? Fit.padded : Fit.short;
             const surprises =
-              Number(module !== expectedModule) + Number(order !== expectedOrder) + Number(structs !== withScratch[0]);
+              vanished.length +
+              Number(module !== expectedModule) +
+              Number(order !== expectedOrder) +
+              Number(structs !== withScratch[0]);
             found.push({ offsets, score: evidence.score(offsets), fit, surprises });
           }
         }

@@ -72,6 +72,8 @@ export class SharedUsage {
   private readonly variables = new Map<Die, SharedVariable | undefined>();
   private readonly owned = new Map<Die, SharedVariable[]>();
   private readonly used = new Map<NamedRange, ReadonlySet<SharedVariable>>();
+  /** Those that a line with code names, in the functions that `usedBy` has seen. */
+  readonly mentioned = new Set<SharedVariable>();
   private readonly atFileScope: readonly SharedVariable[];
 
   constructor(
@@ -89,6 +91,7 @@ export class SharedUsage {
       const functions = [die, ...scopesWithin(die)].filter(({ tag }) => tag !== Tag.lexicalBlock);
       const spans = this.image.linesAround(symbol.start)?.within(symbol) ?? [];
       const named = spans.flatMap((span) => this.namedAt(span.start, span));
+      for (const variable of named) this.mentioned.add(variable);
       const hasSource = spans.length > 0 && codeLines(spans[0].file) !== undefined;
       return new Set([...functions.flatMap((each) => this.ownedBy(each)), ...(hasSource ? named : this.atFileScope)]);
     });
