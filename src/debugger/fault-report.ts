@@ -167,6 +167,14 @@ export function describeFault(client: Client, wave: Wave, fault: Fault): string 
   return [headline(fault, wave), ...indented(details)].join('\n');
 }
 
+/** The cause and the lane, for a debugger that shows the place itself. */
+export function summarizeFault(client: Client, wave: Wave, fault: Fault): string {
+  const isAccess = fault.kind === 'memory';
+  const cause = headline(fault, wave).replace(/^./, (letter) => letter.toUpperCase());
+  const sentence = `${cause}, ${whoText(wave, isAccess ? fault.lane : undefined)}.`;
+  return [sentence, ...(isAccess ? accessHint(client, wave, fault) : [])].join('\n');
+}
+
 export function describeWarning(
   code: readonly LoadedCode[],
   { pc, groupId, indexInGroup, access }: DeviceWarning,

@@ -21,10 +21,22 @@ export interface CommandContext {
   forward(line: string): Promise<void>;
 }
 
-export type Category = 'running' | 'breakpoints' | 'threads' | 'stack' | 'data' | 'status' | 'support';
+export type Category =
+  | 'running'
+  | 'breakpoints'
+  | 'threads'
+  | 'stack'
+  | 'data'
+  | 'status'
+  | 'settings'
+  | 'scripts'
+  | 'support'
+  | 'user'
+  /** Not listed by `help` or in the reference. */
+  | 'hidden';
 
 /** A row of the command table, from which `help`, completion and docs/commands.md all come. */
-export interface Command {
+export interface Command<Context = CommandContext> {
   /** One word, or several for a subcommand: `info locals`. Any prefix of a word that is not ambiguous is accepted. */
   readonly name: string;
   /** Other names, and the abbreviations that win although they are ambiguous: `p`, `info r`. */
@@ -43,9 +55,9 @@ export interface Command {
   /** What Enter does next: by default the same line, for `false` nothing, or this command with another argument. */
   readonly repeat?: false | ((argument: string) => string);
   /** `argument` is the rest of the line, trimmed. For `p/x y` it is `/x y`. */
-  run(context: CommandContext, argument: string): void | Promise<void>;
+  run(context: Context, argument: string): void | Promise<void>;
   /** Each way to go on from `argument`, which ends at the cursor, as a whole argument. */
-  complete?(context: CommandContext, argument: string): readonly string[] | Promise<readonly string[]>;
+  complete?(context: Context, argument: string): readonly string[] | Promise<readonly string[]>;
 }
 
 /** A group of commands with the state that they share, made once for each terminal. */

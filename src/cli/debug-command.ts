@@ -1,0 +1,88 @@
+import type { Command } from 'commander';
+import { exit } from './exit.js';
+import { addSharedOptions, type SharedOptions } from './options.js';
+
+export interface Step {
+  readonly kind: 'command' | 'file';
+  readonly text: string;
+}
+
+export interface DebugOptions extends SharedOptions {
+  readonly batch?: boolean;
+  readonly quiet?: boolean;
+  readonly args?: boolean;
+  readonly interpreter?: string;
+}
+
+export interface DebugRequest {
+  readonly program?: string;
+  readonly args: readonly string[];
+  /** What to run before the program is loaded, and after. */
+  readonly earlySteps: readonly Step[];
+  readonly steps: readonly Step[];
+  readonly options: DebugOptions;
+}
+
+/** GDB takes each flag with one dash or two, and some under a short name. */
+const GDB_SPELLINGS: Readonly<Record<string, string>> = {
+  ex: 'eval-command',
+  iex: 'init-eval-command',
+  x: 'command',
+  ix: 'init-command',
+  i: 'interpreter',
+  q: 'quiet',
+  silent: 'quiet',
+  n: 'nx',
+  nh: 'nx',
+  nw: 'nx',
+};
+
+/** Rewrites GDB's spellings, and ends the options at the program that follows `--args`. */
+function normalise(command: Command, words: readonly string[]): string[] {
+  const result: string[] = [];
+  for (let index = 0; index < words.length; index++) {
+    const [, name, value = ''] = /^--?([a-z][\w-]*)(=.*)?$/s.exec(words[index]) ?? [];
+    const option = command.options.find(({ long }) => long === `--${GDB_SPELLINGS[name] ?? name}`);
+    if (words[index] === '--') return [...result, ...words.slice(index)];
+    if (!words[index].startsWith('-') && result.includes('--args')) return [...result, '--', ...words.slice(index)];
+    result.push(option ? `${option.long}${value}` : words[index]);
+    if (option?.required && !value && index + 1 < words.length) result.push(words[++index]);
+  }
+  return result;
+}
+
+export function addDebugCommand(program: Command): void {
+  const earlySteps: Step[] = [];
+  const steps: Step[] = [];
+  const into = (list: Step[], kind: Step['kind']) => (text: string) => void list.push({ kind, text });
+  const command = program
+    .command('debug')
+    .description("debug a program on the virtual GPU, with GDB's commands")
+    .usage('[options] [program | --args program args...]')
+    .argument('[program...]', 'an executable, a HIP source, or a kernel (.cl, .s, .hsaco, .co)')
+    .option('--eval-command <command>', 'or -ex: run a command once the program is loaded', into(steps, 'command'))
+    .option('--command <file>', 'or -x: run the commands in a file', into(steps, 'file'))
+    .option(
+      '--init-eval-command <command>',
+      'or -iex: as -ex, before the program is loaded',
+      into(earlySteps, 'command'),
+    )
+    .option('--init-command <file>', 'or -ix: as -x, before the program is loaded', into(earlySteps, 'file'))
+    .option('--batch', 'exit after -ex and -x, with no prompt')
+    .option('--args', 'pass the words after the program to it, as its arguments')
+    .option('--quiet', 'or -q: print no greeting')
+    .option('--nx', 'accepted for GDB users; no start-up file is read in any case')
+    .option('--interpreter <name>', 'or -i: only "console"');
+  addSharedOptions(command).action(async ([name, ...args]: string[], options: DebugOptions) => {
+    if (args.length > 0 && !options.args) {
+      command.error(`error: to pass "${args[0]}" to the program, write --args before the program's name`);
+    }
+    if (options.interpreter !== undefined && options.interpreter !== 'console') {
+      command.error(`error: the interpreter "${options.interpreter}" is not supported. Only "console" is`);
+    }
+    const { debug } = await import('./debug.js');
+    await exit(await debug({ program: name, args, earlySteps, steps, options }));
+  });
+  const parseOptions = command.parseOptions.bind(command);
+  command.parseOptions = (words) => parseOptions(normalise(command, words));
+}

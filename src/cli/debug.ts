@@ -1,0 +1,66 @@
+/** `wavebreak debug`, from loading the program to the exit status. */
+import { shellQuote } from '../debugger/inferior.js';
+import { Session } from '../debugger/session.js';
+import { sourceFile } from '../terminal/commands/scripts.js';
+import { loadProgram } from '../terminal/commands/support.js';
+import { Farewell } from '../terminal/jumps.js';
+import { Terminal } from '../terminal/terminal.js';
+import type { DebugRequest, Step } from './debug-command.js';
+import { exit, statusOfSignal } from './exit.js';
+
+export async function debug(request: DebugRequest): Promise<number> {
+  const { options } = request;
+  const session = new Session({ seed: options.seed, jobs: 1, tracksLanes: true });
+  const terminal = new Terminal(session, options);
+  process.on('exit', () => session.killNow());
+  process.on('SIGINT', () => terminal.interrupt());
+  for (const signal of ['SIGTERM', 'SIGHUP', 'SIGQUIT'] as const)
+    process.on(signal, () => exit(statusOfSignal(signal)));
+  try {
+    await converse(terminal, request);
+    return statusOf(terminal, Boolean(options.batch));
+  } catch (error) {
+    if (error instanceof Farewell) return error.status ?? statusOf(terminal, false);
+    throw error;
+  } finally {
+    await session.close();
+  }
+}
+
+async function converse(
+  terminal: Terminal,
+  { program, args, earlySteps, steps, options }: DebugRequest,
+): Promise<void> {
+  const { out, style, session } = terminal;
+  const greets = !options.quiet && !options.batch;
+  if (greets) out.line('wavebreak: GDB\'s commands, on a virtual GPU. For a list, type "help".');
+  await runSteps(terminal, earlySteps);
+  if (program !== undefined) {
+    if (greets) out.line(`Reading symbols from ${style.file(program)}...`);
+    await loadProgram(terminal, program);
+  }
+  if (args.length > 0) session.settings.args = args.map(shellQuote).join(' ');
+  await runSteps(terminal, steps);
+  if (!options.batch) await terminal.interact();
+}
+
+/** Commands that follow each other make one script, so the body of `commands` can be given with more `-ex`. */
+async function runSteps(terminal: Terminal, steps: readonly Step[]): Promise<void> {
+  const lines: string[] = [];
+  for (const { kind, text } of steps) {
+    if (kind === 'command') {
+      lines.push(...text.split('\n'));
+      continue;
+    }
+    await terminal.runEach(lines.splice(0));
+    await terminal.topLevel(() => sourceFile(terminal, text));
+  }
+  await terminal.runEach(lines);
+}
+
+/** The program's own, if it ended badly. Otherwise, as in GDB, 1 if the last command of a batch failed. */
+function statusOf({ session, lastCommandFailed }: Terminal, batch: boolean): number {
+  const { code, signal } = session.inferior.lastExit ?? {};
+  if (signal) return statusOfSignal(signal as NodeJS.Signals);
+  return code || Number(batch && lastCommandFailed);
+}

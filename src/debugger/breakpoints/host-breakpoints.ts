@@ -1,0 +1,160 @@
+/** The host's half of each breakpoint. gdb numbers its own breakpoints and threads, so its words are translated. */
+import { errors, UnresolvedLocation } from '../errors.js';
+import type { BreakpointHit, StopReason } from '../events.js';
+import { type MiTuple, quote, textOf, tupleOf, tuplesOf } from '../host/mi.js';
+import type { Session } from '../session.js';
+import type { HostThread } from '../threads.js';
+import type { LocationSpec } from './location.js';
+import { type Breakpoint, type CodeBreakpoint, commonFields } from './model.js';
+
+const UNRESOLVED = /^(Function .* not defined|No source file named|No line \d+ in|No symbol table is loaded)/;
+const NUMBER_IN_TEXT = /\b([Bb]reakpoint|[Ww]atchpoint|[Cc]atchpoint|Dprintf) (\d+)(?:\.(\d+))?\b/;
+const FORMAT = /^("(?:[^"\\]|\\.)*")\s*(?:,(.+))?$/;
+
+export function checkFormat(format: string): void {
+  if (!FORMAT.test(format)) throw errors.badFormat();
+}
+
+/** The places on the host where a breakpoint really stops. */
+export function hostLocationsOf(breakpoint: Breakpoint): MiTuple[] {
+  const { host } = breakpoint;
+  if (!host || breakpoint.kind !== 'code' || host.pending !== undefined) return [];
+  const all = host.locations ? tuplesOf(host.locations) : [host];
+  return all.filter((location) => !breakpoint.falseHostLocations.has(String(location.number)));
+}
+
+export class HostBreakpoints {
+  constructor(private readonly session: Session) {}
+
+  /** Leaves `breakpoint.host` undefined if the location holds only device code. */
+  async insert(breakpoint: CodeBreakpoint, allowsPending: boolean): Promise<void> {
+    const host = this.session.requireHost();
+    const thread = breakpoint.thread === undefined ? undefined : this.session.threads.byNumber(breakpoint.thread);
+    const onDevice = breakpoint.device.length > 0;
+    if (onDevice && (thread?.kind === 'wave' || breakpoint.lane !== undefined)) return;
+    const [, format, values] = FORMAT.exec(breakpoint.format ?? '') ?? [];
+    const command = [
+      format ? '-dprintf-insert -d' : '-break-insert -d',
+      breakpoint.afterHit === 'delete' && '-t',
+      allowsPending && !onDevice && '-f',
+      thread?.kind === 'host' && `-p ${thread.gdbId}`,
+      gdbLocation(breakpoint.spec),
+      format,
+      values && quote(values),
+    ];
+    const { fields, error } = await host.gdb.ask(command.filter(Boolean).join(' '));
+    if (error !== undefined) {
+      if (onDevice) return;
+      throw UNRESOLVED.test(error) ? new UnresolvedLocation(error) : errors.fromGdb(error);
+    }
+    breakpoint.host = tupleOf(fields.bkpt);
+  }
+
+  /**
+   * gdb slides a line of device code on to the next host code, and finds a launch stub under a kernel's name. Such
+   * locations are switched off.
+   */
+  async dropFalseLocations(breakpoint: CodeBreakpoint): Promise<void> {
+    const sites = breakpoint.device.map((location) => location.site);
+    const lastLine = Math.max(...sites.map((site) => site.position?.line ?? 0));
+    const slid = (location: MiTuple): boolean => breakpoint.spec.kind === 'line' && Number(location.line) > lastLine;
+    const locations = sites.length > 0 ? hostLocationsOf(breakpoint) : [];
+    const wrong = locations.filter((location) => isLaunchStub(location) || slid(location));
+    if (wrong.length === 0) return;
+    if (wrong.length === locations.length) return this.remove(breakpoint);
+    for (const location of wrong) breakpoint.falseHostLocations.add(String(location.number));
+    await this.ask(`-break-disable ${wrong.map((location) => location.number).join(' ')}`);
+  }
+
+  /** With `forced`, a condition that only the device understands rules the host out, and is no error. */
+  async setCondition(breakpoint: Breakpoint, condition = '', forced = false): Promise<void> {
+    if (!breakpoint.host) return;
+    const force = forced && condition ? '-force ' : '';
+    const { error } = await this.session
+      .requireHost()
+      .tryConsole(`condition ${force}${breakpoint.host.number} ${condition}`);
+    if (error !== undefined) throw errors.fromGdb(error);
+  }
+
+  async setEnabled(breakpoint: Breakpoint, enabled: boolean, location = breakpoint.host): Promise<void> {
+    if (!location) return;
+    await this.ask(`-break-${enabled ? 'enable' : 'disable'} ${location.number}`);
+    const { fields } = (await this.session.host?.gdb.ask(`-break-info ${breakpoint.host?.number}`)) ?? {};
+    breakpoint.host &&= tuplesOf(tupleOf(fields?.BreakpointTable)?.body)[0] ?? breakpoint.host;
+  }
+
+  async setIgnoreCount({ host, ignoreCount }: Breakpoint): Promise<void> {
+    if (host) await this.ask(`-break-after ${host.number} ${ignoreCount}`);
+  }
+
+  async remove(breakpoint: Breakpoint): Promise<void> {
+    const { host } = breakpoint;
+    breakpoint.host = undefined;
+    if (host) await this.ask(`-break-delete ${host.number}`);
+  }
+
+  /** gdb has changed a breakpoint, or has made one for a command that was handed to it. */
+  changed(description: MiTuple, isNew: boolean): void {
+    const { breakpoints } = this.session;
+    const known = this.find(description.number);
+    if (isNew) {
+      const options = { condition: textOf(description.cond), temporary: description.disp === 'del' };
+      breakpoints.add({ kind: 'host', ...commonFields(breakpoints.nextNumber, options), host: description });
+    } else if (known) {
+      const newHits = Number(description.times) - Number(known.host?.times);
+      if (newHits > 0) known.hits += newHits;
+      if (newHits > 0) known.ignoreCount = Number(description.ignore ?? 0);
+      known.host = description;
+    }
+  }
+
+  deleted(gdbNumber: number): void {
+    const breakpoint = this.find(gdbNumber);
+    if (!breakpoint) return;
+    breakpoint.host = undefined;
+    void this.session.breakpoints.remove(breakpoint);
+  }
+
+  find(gdbNumber: unknown): Breakpoint | undefined {
+    return this.session.breakpoints.all.find(({ host }) => host && Number(host.number) === Number(gdbNumber));
+  }
+
+  reasonOf(thread: HostThread, fields: MiTuple, text: string): StopReason {
+    const breakpoint = this.find(fields.bkptno ?? watchNumberOf(fields));
+    const hits: BreakpointHit[] = breakpoint ? [{ breakpoint }] : [];
+    const lines = text.split('\n').map((line) => {
+      if (!/^(Thread \d|Temporary |Breakpoint \d|Catchpoint \d|Hardware |Watchpoint \d|Error in test)/.test(line))
+        return line;
+      return this.renumber(line.replace(/^Thread \d+/, `Thread ${thread.number}`), true);
+    });
+    return { kind: 'host', cause: textOf(fields.reason) ?? '', report: lines.join('\n'), hits };
+  }
+
+  /** Puts the session's number for gdb's in one line of gdb's output. */
+  renumber(line: string, withLocation = false): string {
+    return line.replace(NUMBER_IN_TEXT, (whole, word: string, number: string, place?: string) => {
+      const breakpoint = this.find(number);
+      if (!breakpoint) return whole;
+      const locations = hostLocationsOf(breakpoint);
+      const several = breakpoint.kind === 'code' && locations.length + breakpoint.device.length > 1;
+      const index = place ? locations.findIndex((location) => location.number === `${number}.${place}`) : 0;
+      return `${word} ${breakpoint.number}${several && withLocation ? `.${index + 1}` : ''}`;
+    });
+  }
+
+  private async ask(command: string): Promise<void> {
+    await this.session.host?.gdb.ask(command);
+  }
+}
+
+export function watchNumberOf(fields: MiTuple): number {
+  return Number(tupleOf(fields.wpt ?? fields['hw-rwpt'] ?? fields['hw-awpt'])?.number);
+}
+
+export function isLaunchStub(location: MiTuple): boolean {
+  return /__device_stub_/.test(`${location.func} ${location.at}`);
+}
+
+function gdbLocation(spec: LocationSpec): string {
+  return spec.kind === 'line' ? `--source ${quote(spec.file)} --line ${spec.line}` : quote(spec.text);
+}

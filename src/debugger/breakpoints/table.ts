@@ -1,0 +1,327 @@
+/** The one list of breakpoints. Each lands on the device, on the host, or on both. */
+import { UserError } from '../../common/user-error.js';
+import type { Wave } from '../../gpu/contract.js';
+import { framesStartingAt } from '../control/stepping.js';
+import { errors, UnresolvedLocation } from '../errors.js';
+import type { BreakpointHit, StopReason } from '../events.js';
+import { scopeAt } from '../frames/index.js';
+import { activeLanes, laneBit, lanesOf, usedLanes } from '../lanes.js';
+import type { Session } from '../session.js';
+import { programSymbols } from '../symbols/index.js';
+import type { WaveEntry } from '../thread-list.js';
+import { checkFormat, HostBreakpoints, hostLocationsOf, isLaunchStub } from './host-breakpoints.js';
+import { isInArena, type LocationSpec, parseLocation, sitesOf } from './location.js';
+import {
+  type Breakpoint,
+  type BreakpointOptions,
+  type CodeBreakpoint,
+  commonFields,
+  type DeviceLocation,
+} from './model.js';
+
+export interface CodeRequest extends BreakpointOptions, Pick<CodeBreakpoint, 'lane' | 'format'> {
+  readonly location: string;
+  /** Keep it even if nothing matches yet. */
+  readonly allowsPending?: boolean;
+}
+
+interface Print {
+  readonly format: string;
+  readonly lane: number;
+}
+
+export interface Arrival {
+  readonly hits: BreakpointHit[];
+  readonly prints: Print[];
+  lanes: bigint;
+  hiddenFrames: number;
+}
+
+export class BreakpointTable {
+  readonly host: HostBreakpoints;
+  all: Breakpoint[] = [];
+  nextNumber = 1;
+  private byAddress = new Map<number, { breakpoint: CodeBreakpoint; location: DeviceLocation }[]>();
+
+  constructor(private readonly session: Session) {
+    this.host = new HostBreakpoints(session);
+  }
+
+  get(number: number): Breakpoint {
+    const breakpoint = this.all.find((each) => each.number === number);
+    if (!breakpoint) throw errors.noBreakpoint(number);
+    return breakpoint;
+  }
+
+  add(breakpoint: Breakpoint): void {
+    this.all.push(breakpoint);
+    this.nextNumber = breakpoint.number + 1;
+    this.install();
+  }
+
+  async create(request: CodeRequest): Promise<CodeBreakpoint> {
+    if (!this.session.program) throw errors.noSourceFile();
+    if (request.format !== undefined) checkFormat(request.format);
+    if (request.thread !== undefined) this.session.threads.byNumber(request.thread);
+    const breakpoint = await this.place(await parseLocation(this.session, request.location), request);
+    try {
+      await this.host.dropFalseLocations(breakpoint);
+      if (request.condition) await this.setCondition(breakpoint, request.condition);
+      await this.host.setEnabled(breakpoint, true);
+    } catch (error) {
+      await this.host.remove(breakpoint);
+      throw error;
+    }
+    this.add(breakpoint);
+    return breakpoint;
+  }
+
+  async remove(breakpoint: Breakpoint): Promise<void> {
+    this.all = this.all.filter((each) => each !== breakpoint);
+    await this.changed(breakpoint);
+    await this.host.remove(breakpoint);
+  }
+
+  /** The breakpoints that `clear LOCATION` deletes. */
+  async at(text: string): Promise<Breakpoint[]> {
+    const spec = await parseLocation(this.session, text);
+    const probe = await this.place(spec, { location: text, allowsPending: true });
+    const placesOf = (breakpoint: CodeBreakpoint): unknown[] => [
+      breakpoint.spec.text,
+      ...breakpoint.device.map(({ site }) => site.address),
+      ...hostLocationsOf(breakpoint).map((location) => location.addr),
+    ];
+    await this.host.dropFalseLocations(probe);
+    const places = placesOf(probe);
+    await this.host.remove(probe);
+    const found = this.all.filter((each) => each.kind === 'code' && placesOf(each).some((at) => places.includes(at)));
+    if (found.length === 0) throw errors.noBreakpointAt(text);
+    return found;
+  }
+
+  /** `location` counts from 1, the host's first. */
+  async setEnabled(breakpoint: Breakpoint, enabled: boolean, location?: number): Promise<void> {
+    if (location === undefined) {
+      breakpoint.enabled = enabled;
+      await this.changed(breakpoint);
+      return this.host.setEnabled(breakpoint, enabled);
+    }
+    const onHost = hostLocationsOf(breakpoint);
+    if (onHost[location - 1]) return this.host.setEnabled(breakpoint, enabled, onHost[location - 1]);
+    const onDevice = breakpoint.kind === 'code' ? breakpoint.device[location - 1 - onHost.length] : undefined;
+    if (!onDevice) throw errors.noLocation(location);
+    onDevice.enabled = enabled;
+    this.install();
+  }
+
+  /** A condition is refused only if it makes sense at none of the locations. */
+  async setCondition(breakpoint: Breakpoint, condition: string | undefined): Promise<void> {
+    const locations = breakpoint.kind === 'code' ? breakpoint.device : [];
+    const compiled = locations.map((location) => this.compile(location, condition));
+    const invalid = compiled.length > 0 && compiled.every((each) => each instanceof Error);
+    if (invalid && !breakpoint.host) throw compiled[0];
+    await this.host.setCondition(breakpoint, condition, !invalid && locations.length > 0);
+    breakpoint.condition = condition;
+    for (const [index, location] of locations.entries()) location.condition = compiled[index];
+    this.install();
+  }
+
+  async setIgnoreCount(breakpoint: Breakpoint, count: number): Promise<void> {
+    breakpoint.ignoreCount = Math.max(count, 0);
+    await this.host.setIgnoreCount(breakpoint);
+  }
+
+  /** After a code object has come or gone. */
+  resolveOnDevice(): void {
+    for (const breakpoint of this.all) {
+      if (breakpoint.kind !== 'code') continue;
+      this.locate(breakpoint);
+      void this.host.dropFalseLocations(breakpoint);
+      const fresh = breakpoint.device.filter((location) => location.loaded && location.condition instanceof Error);
+      if (fresh.length > 0 && fresh.length === breakpoint.device.length && !breakpoint.host) {
+        this.session.warn(errors.conditionInvalid(breakpoint.number, fresh[0].condition as Error).message);
+      }
+    }
+    this.install();
+  }
+
+  /** Tells the device where to stop. */
+  install(): void {
+    const { device, control, watchpoints } = this.session;
+    this.byAddress = new Map();
+    for (const breakpoint of this.all) {
+      if (breakpoint.kind !== 'code' || !breakpoint.enabled) continue;
+      for (const location of breakpoint.device) {
+        if (!location.loaded || !location.enabled || location.condition instanceof Error) continue;
+        const { address } = location.site;
+        this.byAddress.set(address, [...(this.byAddress.get(address) ?? []), { breakpoint, location }]);
+      }
+    }
+    const addresses = new Set([...this.byAddress.keys(), ...(control.runner?.goals ?? []), ...watchpoints.frameEnds]);
+    device?.whilePaused(() => device.setBreakpoints([...addresses]));
+  }
+
+  /** Undefined if the wave just goes on. This runs for every wave that passes, so a false condition must cost little. */
+  waveArrived(wave: Wave): Arrival | undefined {
+    const here = this.byAddress.get(wave.pc);
+    if (!here) return undefined;
+    let arrival: Arrival | undefined;
+    for (const { breakpoint, location } of here) {
+      const lanes = this.passingLanes(breakpoint, location, wave);
+      if (lanes === 0n || !this.countHit(breakpoint)) continue;
+      arrival ??= { hits: [], prints: [], lanes: 0n, hiddenFrames: 0 };
+      if (breakpoint.format !== undefined) {
+        arrival.prints.push({ format: breakpoint.format, lane: lanesOf(lanes)[0] });
+      } else if (!arrival.hits.some((hit) => hit.breakpoint === breakpoint)) {
+        const onHost = hostLocationsOf(breakpoint).length;
+        const several = onHost + breakpoint.device.length > 1;
+        const number = onHost + breakpoint.device.indexOf(location) + 1;
+        if (arrival.hits.length === 0) {
+          arrival.hiddenFrames = framesStartingAt(this.session.code.loaded.levelsAt(wave.pc), location.site.function);
+          arrival.lanes = lanes;
+        }
+        arrival.hits.push({ breakpoint, location: several ? number : undefined });
+      }
+    }
+    return arrival;
+  }
+
+  async print(thread: WaveEntry, prints: readonly Print[]): Promise<void> {
+    const { session } = this;
+    for (const { format, lane } of prints) {
+      const text = await session.inspect({ thread, lane }, () => session.evaluator.printf(format));
+      session.emit({ kind: 'output', text, stream: 'stdout' });
+    }
+  }
+
+  /** Counts a hit on the device, and returns whether it is to be acted on. */
+  countHit(breakpoint: Breakpoint): boolean {
+    breakpoint.hits++;
+    if (breakpoint.ignoreCount === 0) return true;
+    void this.setIgnoreCount(breakpoint, breakpoint.ignoreCount - 1);
+    return false;
+  }
+
+  /** Deletes or disables what was meant for one stop. */
+  afterStop(reason: StopReason): void {
+    for (const breakpoint of breakpointsOf(reason)) {
+      if (breakpoint.afterHit === 'delete') void this.remove(breakpoint);
+      else if (breakpoint.afterHit === 'disable') void this.setEnabled(breakpoint, false);
+    }
+  }
+
+  /** Whether a stop that had to wait is still wanted. */
+  stillHolds(reason: StopReason): boolean {
+    const causes = breakpointsOf(reason);
+    const holds = (each: Breakpoint): boolean =>
+      each.afterHit === 'delete' || (each.enabled && this.all.includes(each));
+    return causes.length === 0 || causes.some(holds);
+  }
+
+  private async changed(breakpoint: Breakpoint): Promise<void> {
+    if (breakpoint.kind === 'watch') await this.session.watchpoints.changed(breakpoint);
+    this.install();
+  }
+
+  private async place(spec: LocationSpec, request: CodeRequest): Promise<CodeBreakpoint> {
+    const { lane, format, allowsPending = false } = request;
+    const common = commonFields(this.nextNumber, { ...request, condition: undefined });
+    const breakpoint: CodeBreakpoint = {
+      kind: 'code',
+      ...common,
+      spec,
+      lane,
+      format,
+      device: [],
+      falseHostLocations: new Set(),
+    };
+    this.locate(breakpoint);
+    const deviceOnly = !this.session.host || (spec.kind === 'address' && isInArena(spec.address));
+    if (deviceOnly) {
+      if (breakpoint.device.length === 0 && !allowsPending) throw this.unresolved(spec);
+      return breakpoint;
+    }
+    await this.host.insert(breakpoint, allowsPending);
+    const [first] = hostLocationsOf(breakpoint);
+    if (spec.kind !== 'line' || breakpoint.device.length > 0 || !first || !isLaunchStub(first)) return breakpoint;
+    // A line just above a kernel slides into the kernel, not into its launch stub.
+    if (Number(first.line) <= spec.line) return breakpoint;
+    await this.host.remove(breakpoint);
+    return this.place({ ...spec, line: Number(first.line) }, request);
+  }
+
+  private unresolved(spec: LocationSpec): UserError {
+    const { code, whyNoHost, program } = this.session;
+    let error = errors.notInDeviceCode(spec.text);
+    if (spec.kind === 'function') error = errors.noFunction(spec.name);
+    if (spec.kind === 'line') {
+      const known = code.current.sourceFiles(spec.file).length > 0;
+      error = known ? errors.noLine(spec.line, spec.file) : errors.noSourceFile(spec.file);
+    }
+    const remark = program?.kind === 'host' && whyNoHost ? `\n${whyNoHost.message}` : '';
+    return new UnresolvedLocation(error.message + remark);
+  }
+
+  private locate(breakpoint: CodeBreakpoint): void {
+    const { code } = this.session;
+    const loadedSites = sitesOf(code.loaded, breakpoint.spec);
+    const loaded = loadedSites.length > 0;
+    const sites = loaded ? loadedSites : sitesOf(code.held, breakpoint.spec);
+    const earlier = breakpoint.device;
+    breakpoint.device = sites.map((site, index) => {
+      const enabled = earlier.length !== sites.length || earlier[index].enabled;
+      const location: DeviceLocation = { site, loaded, enabled };
+      location.condition = this.compile(location, breakpoint.condition);
+      return location;
+    });
+  }
+
+  private compile({ site, loaded }: DeviceLocation, condition: string | undefined): DeviceLocation['condition'] {
+    if (!condition) return undefined;
+    // Code objects that are not loaded all start at 0, so an address means something only within one of them.
+    const symbols = loaded ? this.session.code.loaded : programSymbols([site.function.code]);
+    try {
+      return this.session.evaluator.compileCondition(condition, scopeAt(symbols, site.address, site.function));
+    } catch (error) {
+      if (error instanceof UserError) return error;
+      throw error;
+    }
+  }
+
+  private passingLanes(breakpoint: CodeBreakpoint, { condition }: DeviceLocation, wave: Wave): bigint {
+    const { threads, settings } = this.session;
+    if (breakpoint.thread !== undefined && threads.known(wave)?.number !== breakpoint.thread) return 0n;
+    let lanes = activeLanes(wave);
+    if (lanes === 0n && !settings.laneDivergence) lanes = usedLanes(wave);
+    if (breakpoint.lane !== undefined) lanes &= laneBit(breakpoint.lane);
+    if (lanes === 0n || !condition || condition instanceof Error) return lanes;
+    try {
+      return condition.passing(new Passerby(wave, this.session), lanes);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      this.session.emit({
+        kind: 'output',
+        text: `${errors.conditionFailed(breakpoint.number, error).message}\n`,
+        stream: 'stderr',
+      });
+      return lanes;
+    }
+  }
+}
+
+/** A wave that gets a thread number only if a condition asks for it. */
+class Passerby {
+  constructor(
+    readonly wave: Wave,
+    private readonly session: Session,
+  ) {}
+
+  get number(): number {
+    return this.session.threads.entryOf(this.wave).number;
+  }
+}
+
+export function breakpointsOf(reason: StopReason): Breakpoint[] {
+  if (reason.kind === 'watch') return reason.reports.map((report) => report.watchpoint);
+  return 'hits' in reason ? reason.hits.map((hit) => hit.breakpoint) : [];
+}

@@ -1,0 +1,334 @@
+/**
+ * Watchpoints on what the device can reach. Three things touch such memory: waves, which the device reports; copies,
+ * which the runtime reports; and host threads, which gdb reports. After each, the expression is read again.
+ */
+
+import { overlaps } from '../../common/ranges.js';
+import { UserError } from '../../common/user-error.js';
+import type { Watch, WatchHit, Wave } from '../../gpu/contract.js';
+import type { Copy } from '../../runtime/contract.js';
+import { errors } from '../errors.js';
+import type { StopReason, WatchReport } from '../events.js';
+import type { WatchSample } from '../expressions/model.js';
+import type { MiTuple } from '../host/mi.js';
+import { activeLanes, laneBit, lanesOf } from '../lanes.js';
+import type { Session } from '../session.js';
+import type { WaveEntry } from '../thread-list.js';
+import { watchNumberOf } from './host-breakpoints.js';
+import { HostMirrors } from './host-mirrors.js';
+import { type Breakpoint, type BreakpointOptions, commonFields, type Watchpoint } from './model.js';
+import { attempt, deviceTarget, sharedTarget, type WatchTarget } from './watch-targets.js';
+
+export interface WatchRequest extends BreakpointOptions, Pick<Watchpoint, 'access' | 'expression'> {
+  readonly byLocation: boolean;
+}
+
+interface Binding {
+  target: WatchTarget;
+  sample: WatchSample;
+  warned?: boolean;
+}
+
+export interface Trigger {
+  /** Undefined if one of the runtime's own kernels did it. */
+  readonly thread?: WaveEntry;
+  readonly lanes?: bigint;
+  readonly reason: StopReason;
+}
+
+const COMMANDS = { write: 'watch', read: 'rwatch', access: 'awatch' };
+
+export class Watchpoints {
+  private readonly bound = new Map<Watchpoint, Binding>();
+  /** Those on device variables, which are bound anew whenever their code is loaded. */
+  private readonly lasting = new Set<Watchpoint>();
+  /** gdb's own watchpoints, in case a pointer in one comes to point at device memory. */
+  private readonly onHost = new WeakMap<Breakpoint, WatchRequest>();
+  private readonly mirrors: HostMirrors;
+
+  constructor(private readonly session: Session) {
+    this.mirrors = new HostMirrors(session);
+  }
+
+  /** The addresses at which a watched frame has returned. */
+  get frameEnds(): number[] {
+    return [...this.bound.values()].flatMap(({ target }) => target.returnAddress ?? []);
+  }
+
+  async create(request: WatchRequest): Promise<Breakpoint> {
+    const { session } = this;
+    const { breakpoints, evaluator } = session;
+    const { expression, byLocation } = request;
+    const onDevice = session.focusedWave() || !session.host || (await evaluator.concernsDevice(expression));
+    const target = onDevice
+      ? await deviceTarget(session, expression, byLocation)
+      : await sharedTarget(session, expression, breakpoints.nextNumber);
+    if (!target) return this.createOnHost(request);
+
+    const isLoaded = !onDevice || session.code.loaded.codeObjects.length > 0;
+    const sample = isLoaded ? await target.sample() : undefined;
+    if (sample?.ranges.length === 0 && !sample.readsRegisters) throw errors.constantWatch(expression);
+    if (sample?.ownRanges.length === 0 && request.access !== 'write') throw errors.readWatchNeedsMemory();
+    const watchpoint = this.describe(breakpoints.nextNumber, request, sample);
+    if (onDevice && !byLocation && !target.frame && !target.lane) this.lasting.add(watchpoint);
+    if (sample) this.bound.set(watchpoint, { target, sample });
+    breakpoints.add(watchpoint);
+    await this.install();
+    return watchpoint;
+  }
+
+  /** It has been enabled, disabled or deleted. */
+  async changed(watchpoint: Watchpoint): Promise<void> {
+    const binding = this.bound.get(watchpoint);
+    if (!this.session.breakpoints.all.includes(watchpoint)) {
+      this.bound.delete(watchpoint);
+      this.lasting.delete(watchpoint);
+      await this.mirrors.remove(watchpoint);
+    } else if (binding && watchpoint.enabled) {
+      binding.sample = await binding.target.sample();
+    }
+    await this.install();
+  }
+
+  /** The user has changed memory or registers, which is no hit. */
+  async resample(): Promise<void> {
+    for (const binding of this.bound.values()) binding.sample = await binding.target.sample();
+    await this.install();
+  }
+
+  async bindPending(): Promise<void> {
+    const { session } = this;
+    for (const watchpoint of this.lasting) {
+      if (this.bound.has(watchpoint) || session.focus?.thread.kind === 'wave') continue;
+      const target = await attempt(() => deviceTarget(session, watchpoint.expression, false));
+      if (target) this.bound.set(watchpoint, { target, sample: await target.sample() });
+    }
+    await this.install();
+  }
+
+  deviceGone(): void {
+    for (const watchpoint of [...this.bound.keys()]) {
+      this.bound.delete(watchpoint);
+      if (this.lasting.has(watchpoint)) void this.mirrors.remove(watchpoint);
+      else void this.session.breakpoints.remove(watchpoint);
+    }
+  }
+
+  watchesRegistersOf(wave: Wave): boolean {
+    for (const [{ enabled }, { sample, target }] of this.bound) {
+      if (enabled && sample.readsRegisters && target.lane?.wave.id === wave.id) return true;
+    }
+    return false;
+  }
+
+  /** Whether `waveStopped` has anything to look at. */
+  concerns(wave: Wave, hits: readonly WatchHit[]): boolean {
+    return hits.length > 0 || [...this.bound.values()].some(({ target }) => target.lane?.wave.id === wave.id);
+  }
+
+  async waveStopped(wave: Wave, hits: readonly WatchHit[]): Promise<Trigger | undefined> {
+    const { threads, code } = this.session;
+    const ended = await this.retireFrames();
+    const own = ended.filter(({ waveId }) => waveId === wave.id).map(({ watchpoint }) => watchpoint);
+    for (const { watchpoint } of ended)
+      if (!own.includes(watchpoint)) this.session.emit({ kind: 'watch-ended', watchpoint });
+    const byCopy = code.isInternal(wave.pc);
+    const reports: WatchReport[] = [];
+    let lanes: bigint | undefined;
+    for (const [watchpoint, { sample, target }] of this.enabled()) {
+      const touches = hits.filter((hit) => Math.abs(hit.id) === watchpoint.number);
+      const stepped = sample.readsRegisters && target.lane?.wave.id === wave.id;
+      if (touches.length === 0 && !stepped) continue;
+      const report = await this.examine(
+        watchpoint,
+        touches.some((hit) => hit.id > 0),
+      );
+      const touching =
+        touches.reduce((mask, hit) => mask | hit.lanes, 0n) || (target.lane && laneBit(target.lane.lane));
+      const passing =
+        report && (await this.passing(watchpoint, byCopy ? undefined : wave, touching || activeLanes(wave)));
+      if (!report || !passing) continue;
+      reports.push(report);
+      lanes ??= passing;
+    }
+    await this.install();
+    if (reports.length === 0 && own.length === 0) return undefined;
+    const reason: StopReason =
+      reports.length > 0 ? { kind: 'watch', reports, byCopy } : { kind: 'watch-ended', watchpoints: own };
+    return { thread: byCopy ? undefined : threads.entryOf(wave), lanes, reason };
+  }
+
+  async copied(copy: Copy): Promise<void> {
+    const reports: WatchReport[] = [];
+    for (const [watchpoint, { sample }] of this.enabled()) {
+      const touches = (rows: Copy['read'], ranges: WatchSample['ranges']): boolean =>
+        ranges.some((range) => range.space === 'global' && rows.some((row) => overlaps(row, range)));
+      const read = watchpoint.access !== 'write' && touches(copy.read, sample.ownRanges);
+      const written = watchpoint.access !== 'read' && touches(copy.written, sample.ownRanges);
+      if (!read && !touches(copy.written, sample.ranges)) continue;
+      const report = await this.examine(watchpoint, read || written);
+      if (report && (await this.passing(watchpoint))) reports.push(report);
+    }
+    if (this.bound.size > 0) await this.install();
+    if (reports.length > 0) await this.session.control.stopHost({ kind: 'watch', reports, byCopy: true });
+  }
+
+  /** Undefined if the stop is not for one of ours. Otherwise it comes to the reason to stop, if there is one. */
+  hostStopped(fields: MiTuple): Promise<StopReason | undefined> | undefined {
+    const watchpoint = this.mirrors.ownerOf(watchNumberOf(fields));
+    return watchpoint && this.examineForHost(watchpoint);
+  }
+
+  /** Before anything resumes: drops what has lost its frame, and takes over what has come to lie on the device. */
+  async syncHost(): Promise<void> {
+    const { breakpoints } = this.session;
+    for (const { watchpoint } of await this.retireFrames()) this.session.emit({ kind: 'watch-ended', watchpoint });
+    for (const [index, breakpoint] of breakpoints.all.entries()) {
+      const request = this.onHost.get(breakpoint);
+      const target = request && (await sharedTarget(this.session, request.expression, breakpoint.number));
+      if (!request || !target) continue;
+      const sample = await target.sample();
+      await breakpoints.host.remove(breakpoint);
+      const watchpoint = {
+        ...this.describe(breakpoint.number, request, sample),
+        ...breakpoint,
+        kind: 'watch',
+      } as const;
+      breakpoints.all[index] = watchpoint;
+      this.bound.set(watchpoint, { target, sample });
+    }
+    if (this.bound.size > 0) await this.install();
+  }
+
+  private describe(number: number, request: WatchRequest, sample?: WatchSample): Watchpoint {
+    const expression = request.byLocation ? `-location ${request.expression}` : request.expression;
+    const software = sample?.readsRegisters ?? false;
+    return { kind: 'watch', ...commonFields(number, request), access: request.access, expression, software };
+  }
+
+  private async createOnHost(request: WatchRequest): Promise<Breakpoint> {
+    const { breakpoints, threads } = this.session;
+    const thread = request.thread === undefined ? undefined : threads.byNumber(request.thread);
+    const words = [
+      COMMANDS[request.access],
+      request.byLocation && '-location',
+      request.expression,
+      thread?.kind === 'host' && `thread ${thread.gdbId}`,
+      request.condition && `if ${request.condition}`,
+    ];
+    const number = breakpoints.nextNumber;
+    await this.session.requireHost().console(words.filter(Boolean).join(' '));
+    const breakpoint = breakpoints.get(number);
+    if (!request.byLocation) this.onHost.set(breakpoint, request);
+    return breakpoint;
+  }
+
+  private enabled(): [Watchpoint, Binding][] {
+    return [...this.bound].filter(([watchpoint]) => watchpoint.enabled);
+  }
+
+  private async examineForHost(watchpoint: Watchpoint): Promise<StopReason | undefined> {
+    const reports: WatchReport[] = [];
+    // One store may change several, and gdb names only the first.
+    for (const [each] of this.enabled()) {
+      const report = await this.examine(each, each === watchpoint);
+      if (report && (await this.passing(each))) reports.push(report);
+    }
+    await this.install();
+    return reports.length > 0 ? { kind: 'watch', reports, byCopy: false } : undefined;
+  }
+
+  /** Reads the value again. `touched` tells that it was accessed in the way that a read or access watchpoint asks for. */
+  private async examine(watchpoint: Watchpoint, touched: boolean): Promise<WatchReport | undefined> {
+    const binding = this.bound.get(watchpoint);
+    if (!binding) return undefined;
+    const before = binding.sample;
+    binding.sample = await binding.target.sample();
+    const changed = binding.sample.key !== before.key && watchpoint.access !== 'read';
+    if (!changed && (watchpoint.access === 'write' || !touched)) return undefined;
+    return { watchpoint, oldValue: changed ? before.text : undefined, value: binding.sample.text };
+  }
+
+  /** Applies the thread, the condition and the ignore count. Returns the lanes that pass; for the host, 1 or 0. */
+  private async passing(watchpoint: Watchpoint, wave?: Wave, lanes = 1n): Promise<bigint> {
+    const { session } = this;
+    const thread = wave ? session.threads.entryOf(wave) : session.threads.hostFocus?.thread;
+    if (watchpoint.thread !== undefined && thread?.number !== watchpoint.thread) return 0n;
+    const { condition } = watchpoint;
+    let passing = lanes;
+    for (const lane of condition ? lanesOf(lanes) : []) {
+      if (!(await this.holds(watchpoint, wave, lane))) passing &= ~laneBit(lane);
+    }
+    return passing !== 0n && session.breakpoints.countHit(watchpoint) ? passing : 0n;
+  }
+
+  /** A condition is read in the watched frame if there is one, else where the access was made, else on the host. */
+  private async holds(watchpoint: Watchpoint, wave: Wave | undefined, lane: number): Promise<boolean> {
+    const { session } = this;
+    const { threads } = session;
+    const frame = this.bound.get(watchpoint)?.target.frame;
+    const test = async (): Promise<boolean> => (await session.evaluator.integer(watchpoint.condition ?? '1')) !== 0n;
+    const onHost = (): Promise<boolean> => session.inspect({ thread: threads.hostFocus?.thread }, test);
+    try {
+      if (frame && wave?.id === frame.wave.id) {
+        const thread = threads.entryOf(wave);
+        const level = session
+          .framesOf(thread, lane)
+          .findIndex((each) => each.depth === frame.depth && each.function === frame.function);
+        return await session.inspect({ thread, lane, frameLevel: Math.max(level, 0) }, test);
+      }
+      if (!wave) return await onHost();
+      const inWave = (): Promise<boolean> => session.inspect({ thread: threads.entryOf(wave), lane }, test);
+      return (await attempt(inWave)) ?? (session.host && (await attempt(onHost))) ?? (await inWave());
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      session.emit({
+        kind: 'output',
+        text: `${errors.conditionFailed(watchpoint.number, error).message}\n`,
+        stream: 'stderr',
+      });
+      return true;
+    }
+  }
+
+  /** Returns the watchpoints that have ended with their frame or their wave. */
+  private async retireFrames(): Promise<{ watchpoint: Watchpoint; waveId: number }[]> {
+    const ended = [];
+    for (const [watchpoint, binding] of [...this.bound]) {
+      const { frame, lane, afterFrame } = binding.target;
+      const wave = (frame ?? lane)?.wave;
+      if (!wave || this.session.whilePaused(() => wave.alive && wave.depth >= (frame?.depth ?? 0))) continue;
+      const rest = frame ? afterFrame : binding.target;
+      const ranges = binding.sample.ownRanges;
+      const isGlobal = ranges.length > 0 && ranges.every((range) => range.space === 'global');
+      const sameMemory = JSON.stringify((await rest?.sample())?.ownRanges) === JSON.stringify(ranges);
+      if (rest && sameMemory && (isGlobal || wave.alive)) {
+        binding.target = isGlobal ? { sample: rest.sample } : rest;
+        binding.sample = { ...binding.sample, ranges, readsRegisters: false };
+        this.session.breakpoints.install();
+      } else {
+        await this.session.breakpoints.remove(watchpoint);
+        ended.push({ watchpoint, waveId: wave.id });
+      }
+    }
+    return ended;
+  }
+
+  /** An id is the watchpoint's number, negated for a write that only makes a read watchpoint look again. */
+  private async install(): Promise<void> {
+    const { device } = this.session;
+    const watches = this.enabled().flatMap(([{ number, access }, { sample, target }]): Watch[] => {
+      const owner = { waveId: target.lane?.wave.id, lane: target.lane?.lane };
+      const writes = sample.ranges.map((range) => ({ ...range, ...owner, id: -number, on: 'write' as const }));
+      const own = sample.ownRanges.map((range) => ({ ...range, ...owner, id: number, on: access }));
+      return access === 'write' ? writes : [...own, ...writes];
+    });
+    device?.whilePaused(() => device.setWatches(watches));
+    for (const [watchpoint, binding] of this.bound) {
+      const ranges = watchpoint.enabled ? binding.sample.ownRanges.filter((range) => range.space === 'global') : [];
+      const problem = await this.mirrors.set(watchpoint, ranges, binding.sample.key);
+      if (problem && !binding.warned) this.session.warn(errors.hostStoresUnseen(watchpoint.number, problem).message);
+      binding.warned ||= problem !== undefined;
+    }
+  }
+}

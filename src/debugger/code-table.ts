@@ -1,0 +1,57 @@
+/** The device code that the program holds, and the part of it that is loaded. */
+import type { CodeObject } from '../binary/code-object.js';
+import { contains } from '../common/ranges.js';
+import type { LoadedCode, Program } from '../runtime/contract.js';
+import { programSymbols, readSymbols } from './symbols/index.js';
+import type { CodeSymbols, ProgramSymbols } from './symbols/model.js';
+
+export class CodeTable {
+  /** Without the runtime's own kernels. */
+  readonly loaded: ProgramSymbols = programSymbols();
+  private readonly entries = new Map<LoadedCode, CodeSymbols | undefined>();
+  private readonly parsed = new WeakMap<CodeObject, CodeSymbols>();
+  private heldSymbols?: ProgramSymbols;
+
+  constructor(private readonly program?: Program) {}
+
+  /** What the program's files hold, at the files' own addresses. */
+  get held(): ProgramSymbols {
+    this.heldSymbols ??= programSymbols(this.program?.codeObjects().map((object) => this.symbolsOf(object)));
+    return this.heldSymbols;
+  }
+
+  get current(): ProgramSymbols {
+    return this.loaded.codeObjects.length > 0 ? this.loaded : this.held;
+  }
+
+  list(): { readonly uri: string; readonly symbols: CodeSymbols }[] {
+    return [...this.entries].flatMap(([{ uri }, symbols]) => (symbols ? [{ uri, symbols }] : []));
+  }
+
+  add(code: LoadedCode): void {
+    const symbols = code.isInternal ? undefined : this.symbolsOf(code.codeObject).loadedAt(code.loadBias);
+    this.entries.set(code, symbols);
+    if (symbols) this.loaded.add(symbols);
+  }
+
+  remove(code: LoadedCode): void {
+    const symbols = this.entries.get(code);
+    if (symbols) this.loaded.remove(symbols);
+    this.entries.delete(code);
+  }
+
+  clear(): void {
+    for (const code of [...this.entries.keys()]) this.remove(code);
+  }
+
+  isInternal(address: number): boolean {
+    for (const code of this.entries.keys()) if (contains(code.range, address)) return code.isInternal;
+    return false;
+  }
+
+  private symbolsOf(object: CodeObject): CodeSymbols {
+    const symbols = this.parsed.get(object) ?? readSymbols(object);
+    this.parsed.set(object, symbols);
+    return symbols;
+  }
+}

@@ -1,0 +1,18 @@
+import type { Fault } from '../../gpu/contract.js';
+
+const ABORT_TRAP = 2;
+export const DEBUG_TRAP = 3;
+
+/** The signal that ROCgdb reports for a fault. */
+export function signalOf(fault: Fault): string {
+  switch (fault.kind) {
+    case 'memory':
+      return fault.cause === 'unmapped' ? 'SIGSEGV' : 'SIGBUS';
+    case 'bad_jump':
+      return 'SIGSEGV';
+    case 'trap':
+      return fault.number === ABORT_TRAP ? 'SIGABRT' : 'SIGTRAP';
+    default:
+      return 'SIGILL';
+  }
+}

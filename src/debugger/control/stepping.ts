@@ -1,0 +1,185 @@
+/**
+ * Where each stepping command takes a wave. A motion yields one plan after another, each of which the device carries
+ * out at full speed, and is resumed with the wave at the plan's end. The rules are GDB's, for the lane in focus.
+ */
+import { type AddressRange, contains } from '../../common/ranges.js';
+import type { StepPlan, Wave } from '../../gpu/contract.js';
+import type { StepEnd } from '../events.js';
+import { returnValueOf } from '../frames/index.js';
+import type { Frame } from '../frames/model.js';
+import { laneState } from '../lanes.js';
+import type { FunctionSymbol, SourceLevel, SourcePosition, Symbols } from '../symbols/model.js';
+import type { WaveEntry } from '../thread-list.js';
+
+export interface Leg extends StepPlan {
+  /** The leg also ends at these addresses, while at most `depth` calls are open. */
+  readonly goal?: { readonly addresses: readonly number[]; readonly depth: number };
+}
+
+export type Motion = Generator<Leg, StepEnd, void>;
+
+export interface Stepper {
+  readonly thread: WaveEntry;
+  readonly symbols: Symbols;
+  /** Undefined to follow the wave. */
+  readonly lane?: number;
+  readonly entersHeaders: boolean;
+}
+
+/** More calls than can ever be open. */
+export const ANY_DEPTH = 0x7fff_ffff;
+
+const INSTRUCTION_ALIGNMENT = 4;
+
+const RUNTIME_HEADER = /\/include\/hip\/|\/lib\/clang\/[^/]+\/include\/|\/include\/cuda_wrappers\//;
+
+/** Whether a leg is over, by the device's own rule. `startDepth` is the wave's depth when the leg began. */
+export function hasEnded(leg: Leg, wave: Wave, startDepth: number): boolean {
+  if (leg.lane !== undefined && laneState(wave, leg.lane) !== 'active') return false;
+  if (leg.goal?.addresses.includes(wave.pc) && wave.depth <= leg.goal.depth) return true;
+  if (wave.depth > leg.maxDepth) return false;
+  return wave.depth < startDepth || !leg.ranges.some((range) => contains(range, wave.pc));
+}
+
+export function* stepInstruction({ thread, symbols }: Stepper, entersCalls: boolean): Motion {
+  const { wave } = thread;
+  const before = { depth: wave.depth, function: symbols.levelsAt(wave.pc)[thread.hiddenFrames]?.function };
+  yield { ranges: [], maxDepth: entersCalls ? ANY_DEPTH : wave.depth };
+  const frameChanged = wave.depth !== before.depth || symbols.levelsAt(wave.pc)[0]?.function !== before.function;
+  return { kind: 'stepped', unit: 'instruction', frameChanged };
+}
+
+/** `until` is a `next` that does not stop on the way back up a loop. */
+export function* stepLine(stepper: Stepper, start: Frame, kind: 'step' | 'next' | 'until'): Motion {
+  const { thread, symbols, lane } = stepper;
+  const { wave } = thread;
+  const end = (frameChanged: boolean, hiddenFrames = 0): StepEnd => {
+    thread.hiddenFrames = hiddenFrames;
+    return { kind: 'stepped', unit: 'line', frameChanged };
+  };
+  const enters = (callee?: FunctionSymbol): boolean => kind === 'step' && isWorthEntering(stepper, callee);
+
+  const hidden = start.parked ? 0 : thread.hiddenFrames;
+  if (hidden > 0 && enters(symbols.levelsAt(wave.pc)[hidden - 1]?.function)) return end(true, hidden - 1);
+
+  let home = homeOf(symbols, start);
+  if (kind === 'until' && start.function) home.ranges.push({ start: start.function.entry, end: start.pc });
+  let frameChanged = false;
+  let maxDepth = kind === 'step' ? ANY_DEPTH : home.depth;
+  for (;;) {
+    yield { ranges: [...home.ranges], maxDepth, lane };
+    maxDepth = kind === 'step' ? ANY_DEPTH : home.depth;
+    const levels = symbols.levelsAt(wave.pc);
+    const holder = levels.at(-1)?.function;
+
+    if (wave.depth > home.depth || (wave.depth === home.depth && holder !== home.functions.at(-1))) {
+      if (holder && enters(holder)) {
+        if (wave.pc !== holder.bodyStart) yield* prologueOf(stepper, holder);
+        return end(true, framesStartingAt(symbols.levelsAt(wave.pc), holder));
+      }
+      // A tail call has replaced the frame, so only its return leads on.
+      maxDepth = wave.depth > home.depth ? home.depth : home.depth - 1;
+      continue;
+    }
+
+    const returned = wave.depth < home.depth;
+    const shared = returned ? 0 : levels.findIndex((level) => home.functions.includes(level.function));
+    const index = returned ? framesStartingAt(levels, holder, wave.pc) : shared;
+    const level: SourceLevel | undefined = levels[index];
+    const left = returned || level?.function !== home.functions[0];
+    frameChanged ||= left;
+    if (!level?.function.type && !level?.position && left) return end(true);
+
+    const span = symbols.lineAt(wave.pc);
+    const isStatement = index > 0 || Boolean(span?.isStatement);
+    const isNewLine = level?.position !== undefined && (left || !sameLine(level.position, home.position));
+    // After a return, the rest of the calling line is not worth a stop.
+    const midLine =
+      left && index === 0 && (span?.start !== wave.pc || sameLine(level?.position, home.callers.get(level?.function)));
+    if (isNewLine && isStatement && !midLine) return end(frameChanged, index);
+
+    if (left) {
+      home = homeAt(levels.slice(index), wave.depth, returned ? undefined : home);
+      maxDepth = kind === 'step' ? ANY_DEPTH : home.depth;
+    }
+    const inlined = levels[index - 1]?.function;
+    if (inlined && span && enters(inlined)) return end(true, index - 1);
+    home.ranges.push(...(inlined?.ranges ?? [span ?? { start: wave.pc, end: wave.pc + INSTRUCTION_ALIGNMENT }]));
+  }
+}
+
+export function* finish({ thread, symbols, lane }: Stepper, frame: Frame): Motion {
+  const callee = frame.function;
+  if (callee?.isInlined) {
+    do yield { ranges: callee.ranges, maxDepth: frame.depth, lane };
+    while (thread.wave.depth === frame.depth && isWithin(symbols, thread.wave.pc, callee));
+    return { kind: 'arrived' };
+  }
+  const type = callee?.type?.returns;
+  const readValue = returnValueOf(frame);
+  yield { ranges: [], maxDepth: frame.depth - 1, lane };
+  const location = readValue();
+  return { kind: 'arrived', returned: type && location && { type, location } };
+}
+
+/** Runs to one of `addresses`, or until the frame returns. `until` passes them in deeper calls; `advance` does not. */
+export function* runTo({ lane }: Stepper, frame: Frame, addresses: number[], kind: 'until' | 'advance'): Motion {
+  const goal = { addresses, depth: kind === 'until' ? frame.depth : ANY_DEPTH };
+  yield { ranges: [], maxDepth: frame.depth - 1, lane, goal };
+  return { kind: 'arrived' };
+}
+
+/** The line that is being stepped. */
+interface Home {
+  readonly depth: number;
+  /** The frame's function, then those that it is inlined into. */
+  readonly functions: readonly (FunctionSymbol | undefined)[];
+  /** For each of those, the line that it is in. */
+  readonly callers: ReadonlyMap<FunctionSymbol | undefined, SourcePosition | undefined>;
+  readonly position?: SourcePosition;
+  /** Code that is known to end no step. It grows, so that a loop within one line comes to run unchecked. */
+  readonly ranges: AddressRange[];
+}
+
+function homeOf(symbols: Symbols, frame: Frame): Home {
+  const levels = symbols.levelsAt(frame.pc);
+  const index = levels.findIndex((level) => level.function === frame.function);
+  const home = homeAt(levels.slice(Math.max(index, 0)), frame.depth);
+  const span = symbols.lineAt(frame.pc);
+  if (!frame.function?.type && !span) home.ranges.push(...(frame.function?.ranges ?? []));
+  else if (span && index === 0) home.ranges.push(span);
+  return { ...home, position: frame.position };
+}
+
+function homeAt(levels: readonly SourceLevel[], depth: number, inner?: Home): Home {
+  const position = levels[0]?.position ?? inner?.callers.get(levels[0]?.function);
+  const callers = new Map(levels.map((level) => [level.function, level.position]));
+  return { depth, functions: levels.map((level) => level.function), callers, position, ranges: [] };
+}
+
+function* prologueOf({ thread, lane }: Stepper, callee: FunctionSymbol): Generator<Leg, void, void> {
+  yield { ranges: [{ start: callee.entry, end: callee.bodyStart }], maxDepth: thread.wave.depth, lane };
+}
+
+/** How many of the innermost levels lie inside `outer`. With `entry`, only if they all start there. */
+export function framesStartingAt(levels: readonly SourceLevel[], outer?: FunctionSymbol, entry?: number): number {
+  const count = levels.findIndex((level) => level.function === outer);
+  if (entry === undefined) return Math.max(count, 0);
+  return Math.max(
+    levels.findIndex((level) => !level.function.isInlined || level.function.entry !== entry),
+    0,
+  );
+}
+
+function isWithin(symbols: Symbols, pc: number, callee: FunctionSymbol): boolean {
+  return symbols.levelsAt(pc).some((level) => level.function === callee);
+}
+
+function isWorthEntering({ entersHeaders, symbols }: Stepper, callee?: FunctionSymbol): boolean {
+  const file = callee && (callee.declaredAt ?? symbols.lineAt(callee.entry))?.file;
+  return file !== undefined && (entersHeaders || !RUNTIME_HEADER.test(file.path));
+}
+
+function sameLine(a?: SourcePosition, b?: SourcePosition): boolean {
+  return a?.line === b?.line && a?.file.path === b?.file.path;
+}

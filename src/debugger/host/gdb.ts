@@ -1,0 +1,169 @@
+/**
+ * A gdb process, spoken to over MI.
+ *
+ * It runs in a session of its own, so Ctrl-C reaches only us, and the program can read the terminal without job
+ * control. It gets our standard streams as descriptors 3 to 5, for the program. At the end of its input it kills the
+ * program and exits, so neither outlives us.
+ */
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { errors } from '../errors.js';
+import { type MiTuple, parseRecord, textOf } from './mi.js';
+
+export interface GdbListener {
+  /** For `stopped`, `text` is gdb's account of the stop. */
+  announced(name: string, fields: MiTuple, text: string): void;
+  /** Output that belongs to no command and no stop. */
+  printed(text: string, stream: 'stdout' | 'stderr'): void;
+  died(): void;
+}
+
+export interface Answer {
+  readonly fields: MiTuple;
+  readonly text: string;
+  readonly warnings: string;
+  readonly error?: string;
+}
+
+/** Lines that gdb prints whenever they happen, even amid a command's output. */
+const NOTICE =
+  /^(\[(New Thread|Thread debugging|Detaching after|Thread .* exited\]|New LWP|LWP .* exited\])|Using host lib)/;
+
+/** How long text waits for the stop that it may belong to. */
+const UNCLAIMED_TEXT_MS = 150;
+
+export class Gdb {
+  private readonly waiting = new Map<number, (answer: Answer) => void>();
+  private nextToken = 1;
+  private text = '';
+  /** How much of `text` came before the command that is now waiting was sent. */
+  private earlierText = 0;
+  private warnings = '';
+  private flushTimer?: NodeJS.Timeout;
+  private state: 'alive' | 'closing' | 'dead' = 'alive';
+
+  private constructor(
+    private readonly process: ChildProcess,
+    private readonly listener: GdbListener,
+  ) {
+    const input = process.stdout?.setEncoding('latin1');
+    if (input) createInterface({ input }).on('line', (line) => this.receive(line));
+    process.stdin?.on('error', () => {});
+    process.on('exit', () => this.ended());
+  }
+
+  /** Undefined if gdb is not installed. */
+  static async start(listener: GdbListener): Promise<Gdb | undefined> {
+    const child = spawn('gdb', ['-q', '-nx', '--interpreter=mi3'], {
+      stdio: ['pipe', 'pipe', 'inherit', 0, 1, 2],
+      detached: true,
+      // gdb starts the program through $SHELL, with redirections that only a POSIX shell reads.
+      env: { ...process.env, SHELL: '/bin/sh' },
+    });
+    try {
+      await once(child, 'spawn');
+    } catch {
+      return undefined;
+    }
+    return new Gdb(child, listener);
+  }
+
+  /** Never rejects. */
+  ask(command: string): Promise<Answer> {
+    if (this.state === 'dead') return Promise.resolve(deadAnswer());
+    if (this.waiting.size === 0) this.earlierText = this.text.length;
+    const token = this.nextToken++;
+    this.process.stdin?.write(`${token}${command}\n`);
+    return new Promise((resolve) => this.waiting.set(token, resolve));
+  }
+
+  async require(command: string): Promise<Answer> {
+    const answer = await this.ask(command);
+    if (answer.error !== undefined) throw errors.fromGdb(answer.error);
+    return answer;
+  }
+
+  interrupt(): void {
+    this.process.kill('SIGINT');
+  }
+
+  async close(): Promise<void> {
+    if (this.state === 'dead') return;
+    this.state = 'closing';
+    const exited = once(this.process, 'exit');
+    this.process.kill('SIGKILL');
+    await exited;
+  }
+
+  private receive(line: string): void {
+    const record = parseRecord(line);
+    if (!record) return;
+    if ('text' in record) {
+      if (record.kind === '&') this.receiveWarning(record.text);
+      else this.receiveText(record.text);
+    } else if (record.kind === '^') {
+      this.answer(record.token, record.fields, record.name === 'error');
+    } else if (record.name === 'stopped') {
+      this.listener.announced(record.name, record.fields, this.takeText());
+    } else {
+      if (record.name !== 'thread-exited' && record.name !== 'thread-group-exited') this.flush();
+      this.listener.announced(record.name, record.fields, '');
+    }
+  }
+
+  private receiveWarning(text: string): void {
+    if (this.waiting.size > 0) this.warnings += text;
+    else this.listener.printed(text, 'stderr');
+  }
+
+  private receiveText(text: string): void {
+    if (NOTICE.test(text)) {
+      if (this.text.endsWith('\n')) this.flush();
+      this.listener.printed(text, 'stdout');
+      return;
+    }
+    this.text += text;
+    clearTimeout(this.flushTimer);
+    this.flushTimer = setTimeout(() => this.flush(), UNCLAIMED_TEXT_MS).unref();
+  }
+
+  private answer(token: number | undefined, fields: MiTuple, failed: boolean): void {
+    const resolve = this.waiting.get(token ?? 0);
+    if (!resolve) return;
+    this.waiting.delete(token ?? 0);
+    const earlier = this.earlierText;
+    const text = this.takeText();
+    if (earlier > 0) this.listener.printed(text.slice(0, earlier), 'stdout');
+    resolve({
+      fields,
+      text: text.slice(earlier),
+      warnings: this.warnings,
+      error: failed ? textOf(fields.msg) : undefined,
+    });
+    this.warnings = '';
+  }
+
+  private takeText(): string {
+    const text = this.text;
+    this.text = '';
+    this.earlierText = 0;
+    return text;
+  }
+
+  private flush(): void {
+    if (this.waiting.size === 0 && this.text) this.listener.printed(this.takeText(), 'stdout');
+  }
+
+  private ended(): void {
+    const expected = this.state === 'closing';
+    this.state = 'dead';
+    for (const resolve of this.waiting.values()) resolve(deadAnswer());
+    this.waiting.clear();
+    if (!expected) this.listener.died();
+  }
+}
+
+function deadAnswer(): Answer {
+  return { fields: {}, text: '', warnings: '', error: errors.gdbDied().message };
+}

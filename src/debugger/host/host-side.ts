@@ -1,0 +1,226 @@
+/** The host threads, as gdb holds them. gdb always runs non-stop, and is told which threads to stop and resume. */
+import { existsSync } from 'node:fs';
+import { constants } from 'node:os';
+import type { UserError } from '../../common/user-error.js';
+import type { Host } from '../contract.js';
+import { errors } from '../errors.js';
+import type { Session } from '../session.js';
+import type { HostThread } from '../threads.js';
+import { type Answer, Gdb, type GdbListener } from './gdb.js';
+import { type MiTuple, quote, textOf, tupleOf, tuplesOf } from './mi.js';
+
+const START_UP = [
+  'mi-async on',
+  'non-stop on',
+  'confirm off',
+  'width 0',
+  'height 0',
+  'debuginfod enabled off',
+  process.env.SHELL ? `environment SHELL=${process.env.SHELL}` : 'environment SHELL',
+];
+
+const RUNTIME_LIBRARY = /\/lib(amdhip64|hsa-runtime64)[^/]*$/;
+
+/** The runtime's own calls nest less deeply than this. */
+const RUNTIME_FRAME_LIMIT = 64;
+
+/** How often a thread that has not stopped yet is asked again. One that was just born misses the first request. */
+const STOP_RETRY_MS = 20;
+
+export interface HostThreadDescription {
+  readonly targetId: string;
+  readonly name?: string;
+  readonly frame?: MiTuple;
+}
+
+export class HostSide implements Host, GdbListener {
+  gdb!: Gdb;
+  pid?: number;
+  private selected?: { gdbId: number; frameLevel: number };
+  private readonly isServiceThread = new WeakMap<HostThread, boolean>();
+  private consoleCommands = 0;
+  private stateChanged = (): void => {};
+
+  private constructor(private readonly session: Session) {}
+
+  /** Returns the reason if gdb cannot take the program. */
+  static async start(session: Session, executable: string): Promise<HostSide | UserError> {
+    const side = new HostSide(session);
+    const gdb = await Gdb.start(side);
+    if (!gdb) return errors.gdbMissing();
+    side.gdb = gdb;
+    await Promise.all(START_UP.map((setting) => gdb.ask(`-gdb-set ${setting}`)));
+    const { error } = await gdb.ask(`-file-exec-and-symbols ${quote(executable)}`);
+    if (error === undefined) return side;
+    await gdb.close();
+    return errors.gdbCannotLoad(error);
+  }
+
+  async console(command: string): Promise<string> {
+    const answer = await this.tryConsole(command);
+    if (answer.error !== undefined) throw errors.fromGdb(answer.error);
+    if (answer.warnings) this.printed(answer.warnings, 'stderr');
+    return answer.text;
+  }
+
+  async tryConsole(command: string): Promise<Answer> {
+    await this.select();
+    this.consoleCommands++;
+    const answer = await this.gdb.ask(`-interpreter-exec console ${quote(command)}`);
+    this.consoleCommands--;
+    return answer;
+  }
+
+  /** Ends a user's command that takes too long, such as a call that does not return. */
+  abortCommand(): void {
+    if (this.consoleCommands > 0) this.gdb.interrupt();
+  }
+
+  async mi(operation: string, ...parameters: string[]): Promise<MiTuple> {
+    await this.select();
+    return (await this.gdb.require([operation, ...parameters].join(' '))).fields;
+  }
+
+  async evaluate(expression: string): Promise<string> {
+    return textOf((await this.mi('-data-evaluate-expression', quote(expression))).value) ?? '';
+  }
+
+  /** `wrapper` is the start of the shell command, which the program's path and arguments follow. */
+  async run(wrapper: string, args: string): Promise<void> {
+    for (const setting of [`exec-wrapper <&3 >&4 2>&5 3<&- 4>&- 5>&- ${wrapper}`, `args ${args}`]) {
+      await this.gdb.require(`-interpreter-exec console ${quote(`set ${setting}`)}`);
+    }
+    await this.gdb.require('-exec-run');
+  }
+
+  async kill(): Promise<void> {
+    if (this.pid !== undefined) await this.gdb.ask('-interpreter-exec console "kill inferiors 1"');
+  }
+
+  async resume(threads: readonly HostThread[]): Promise<void> {
+    const stopped = threads.filter((thread) => thread.state === 'stopped');
+    await Promise.all(stopped.map((thread) => this.gdb.ask(`-exec-continue --thread ${thread.gdbId}`)));
+  }
+
+  /** Returns once each of them has stopped or ended. `threads` is asked again, as new ones may come. */
+  async stop(threads: () => readonly HostThread[]): Promise<void> {
+    const running = (): HostThread[] => threads().filter((thread) => thread.state === 'running');
+    while (running().length > 0) {
+      await Promise.all(running().map((thread) => this.gdb.ask(`-exec-interrupt --thread ${thread.gdbId}`)));
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, STOP_RETRY_MS);
+        this.stateChanged = () => {
+          if (running().length > 0) return;
+          clearTimeout(timer);
+          resolve();
+        };
+        this.stateChanged();
+      });
+    }
+  }
+
+  /** The stopped threads that the HIP runtime or the stand-in started. They serve the device's printf and malloc. */
+  async serviceThreads(): Promise<HostThread[]> {
+    const stopped = this.session.threads.hostThreads.filter((thread) => thread.state === 'stopped');
+    for (const thread of stopped.filter((each) => !this.isServiceThread.has(each))) {
+      const { fields } = await this.gdb.ask(`-stack-list-frames --thread ${thread.gdbId}`);
+      // Under the thread's own function lie only libc's start_thread and clone.
+      const starter = tuplesOf(fields.stack).at(-3);
+      this.isServiceThread.set(thread, thread.gdbId !== 1 && RUNTIME_LIBRARY.test(await this.libraryOf(starter)));
+    }
+    return stopped.filter((thread) => this.isServiceThread.get(thread));
+  }
+
+  /** The level of the innermost frame that has source and is not the runtime's, or else 0. */
+  async programFrameOf(thread: HostThread): Promise<number> {
+    const { fields } = await this.gdb.ask(`-stack-list-frames --thread ${thread.gdbId} 0 ${RUNTIME_FRAME_LIMIT}`);
+    const isOwn = ({ fullname }: MiTuple): boolean =>
+      existsSync(String(fullname)) && !/^\/(usr|opt)\//.test(String(fullname));
+    return Number(tuplesOf(fields.stack).find(isOwn)?.level ?? 0);
+  }
+
+  async describeThreads(): Promise<Map<number, HostThreadDescription>> {
+    const { fields } = await this.gdb.ask('-thread-info');
+    return new Map(
+      tuplesOf(fields.threads).map((thread) => [
+        Number(thread.id),
+        { targetId: textOf(thread['target-id']) ?? '', name: textOf(thread.name), frame: tupleOf(thread.frame) },
+      ]),
+    );
+  }
+
+  announced(name: string, fields: MiTuple, text: string): void {
+    const { threads, breakpoints } = this.session;
+    if (name === 'thread-group-started') this.pid = Number(fields.pid);
+    else if (name === 'thread-created') threads.addHost(Number(fields.id));
+    else if (name === 'thread-exited') threads.removeHost(Number(fields.id));
+    else if (name === 'running') this.markRunning(fields['thread-id']);
+    else if (name === 'stopped') this.stopped(fields, text);
+    else if (name === 'thread-selected')
+      this.noteSelection(Number(fields.id), Number(tupleOf(fields.frame)?.level ?? 0));
+    else if (name === 'breakpoint-deleted') breakpoints.host.deleted(Number(fields.id));
+    else if (name.startsWith('breakpoint-'))
+      breakpoints.host.changed(tupleOf(fields.bkpt) ?? {}, name.endsWith('created'));
+    this.stateChanged();
+  }
+
+  printed(text: string, stream: 'stdout' | 'stderr'): void {
+    this.session.emit({ kind: 'output', text, stream });
+  }
+
+  died(): void {
+    this.session.hostLost();
+    this.stateChanged();
+  }
+
+  private markRunning(id: unknown): void {
+    for (const thread of this.session.threads.hostThreads) {
+      if (id === 'all' || Number(id) === thread.gdbId) thread.state = 'running';
+    }
+    this.selected = undefined;
+  }
+
+  private stopped(fields: MiTuple, text: string): void {
+    const cause = textOf(fields.reason) ?? '';
+    if (cause.startsWith('exited')) {
+      const signal = textOf(fields['signal-name']);
+      const code = signal ? undefined : Number.parseInt(textOf(fields['exit-code']) ?? '0', 8);
+      const before = text.replace(/(\[Inferior \d+ \(|\nProgram terminated with signal)[\s\S]*/, '');
+      if (before) this.printed(before, 'stdout');
+      this.session.inferior.ended({ code, signal });
+      return;
+    }
+    const thread = this.session.threads.hostByGdbId(Number(fields['thread-id']));
+    if (!thread) return;
+    thread.state = 'stopped';
+    this.selected = undefined;
+    if (fields['signal-name'] !== '0') this.session.control.hostStopped(thread, fields, text);
+  }
+
+  private noteSelection(gdbId: number, frameLevel: number): void {
+    this.selected = { gdbId, frameLevel };
+    const thread = this.session.threads.hostByGdbId(gdbId);
+    if (thread && this.session.focus?.thread.kind === 'host') this.session.threads.setFocus(thread, frameLevel);
+  }
+
+  private async select(): Promise<void> {
+    const focus = this.session.threads.hostFocus;
+    if (!focus) return;
+    const { thread, frameLevel } = focus;
+    if (this.selected?.gdbId === thread.gdbId && this.selected.frameLevel === frameLevel) return;
+    this.selected = { gdbId: thread.gdbId, frameLevel };
+    await this.gdb.ask(`-thread-select ${thread.gdbId}`);
+    if (thread.state === 'stopped') await this.gdb.ask(`-stack-select-frame ${frameLevel}`);
+  }
+
+  private async libraryOf(frame: MiTuple | undefined): Promise<string> {
+    if (!frame) return '';
+    if (frame.from) return textOf(frame.from) ?? '';
+    const { text } = await this.gdb.ask(`-interpreter-exec console "info symbol ${frame.addr}"`);
+    return text.trim();
+  }
+}
+
+export function signalNumber(name: string): number | undefined {
+  return constants.signals[name as NodeJS.Signals];
+}

@@ -1,0 +1,36 @@
+import type { Settings } from './contract.js';
+
+export interface SessionSettings extends Settings {
+  maxValueSize: number;
+  /** Whether `step` enters the functions of HIP's and clang's own headers. */
+  stepIntoHeaders: boolean;
+  /** Kept for ROCgdb's scripts. The virtual device is always precise. */
+  preciseMemory: boolean;
+  preciseAluExceptions: boolean;
+  ldsException: boolean;
+  stopOnCodeObjects: number;
+  /** The program's arguments, as a shell would read them. */
+  args: string;
+}
+
+export function defaultSettings(): SessionSettings {
+  return {
+    nonStop: false,
+    schedulerLocking: 'replay',
+    laneDivergence: true,
+    language: 'auto',
+    printElements: 200,
+    printRepeats: 10,
+    printPretty: false,
+    outputRadix: 10,
+    listSize: 10,
+    disassembleNextLine: false,
+    maxValueSize: 65536,
+    stepIntoHeaders: false,
+    preciseMemory: false,
+    preciseAluExceptions: false,
+    ldsException: false,
+    stopOnCodeObjects: 0,
+    args: '',
+  };
+}

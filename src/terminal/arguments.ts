@@ -1,0 +1,74 @@
+/** The small grammars that many commands share. */
+import { errors } from './errors.js';
+import type { Terminal } from './terminal.js';
+
+export interface IdRange {
+  readonly first: number;
+  readonly last: number;
+}
+
+/** The first word, and the rest without the space before it. */
+export function splitWord(text: string): [string, string] {
+  const [, word, rest] = /^(\S*)\s*([\s\S]*)$/.exec(text.trim()) ?? [];
+  return [word, rest];
+}
+
+/** Takes those of `known` that start the argument, up to an optional `--`. */
+export function takeFlags(text: string, known: readonly string[]): { flags: Set<string>; rest: string } {
+  const flags = new Set<string>();
+  let rest = text;
+  for (let [word, after] = splitWord(rest); word === '--' || known.includes(word); [word, after] = splitWord(rest)) {
+    rest = after;
+    if (word === '--') break;
+    flags.add(word);
+  }
+  return { flags, rest };
+}
+
+/** A number, or any expression that gives one. */
+export async function numberOf({ session }: Terminal, text: string, fallback?: number): Promise<number> {
+  if (text === '' && fallback !== undefined) return fallback;
+  return /^-?\d+$/.test(text) ? Number(text) : Number(await session.evaluator.integer(text));
+}
+
+/** Takes the list, such as `0-3 8 $n`, that starts the argument. The id of something in an inferior may start with `1.`. */
+export async function takeIds(
+  terminal: Terminal,
+  text: string,
+  what: string,
+  ofInferior = true,
+): Promise<{ ids: IdRange[]; rest: string }> {
+  const ids: IdRange[] = [];
+  let rest = text;
+  while (/^(-?\d|\$)/.test(rest)) {
+    const [word, after] = splitWord(rest);
+    if (word.startsWith('-')) throw errors.negativeValue();
+    const [, from, to] = /^(\d+|\$\w*)(?:-(\d+|\$\w*))?$/.exec(ofInferior ? word.replace(/^1\./, '') : word) ?? [];
+    if (from === undefined) throw errors.badId(what, word);
+    const range = { first: await numberOf(terminal, from), last: await numberOf(terminal, to ?? from) };
+    if (range.last < range.first) throw errors.invertedRange();
+    ids.push(range);
+    rest = after;
+  }
+  return { ids, rest };
+}
+
+/** An empty list lets every id through. */
+export async function idFilter(terminal: Terminal, text: string, what: string): Promise<(id: number) => boolean> {
+  const { ids, rest } = await takeIds(terminal, text, what);
+  if (rest) throw errors.badId(what, rest);
+  return (id) => ids.length === 0 || includesId(ids, id);
+}
+
+export function includesId(ids: readonly IdRange[], id: number): boolean {
+  return ids.some(({ first, last }) => id >= first && id <= last);
+}
+
+export function patternOf(text: string): RegExp {
+  if (!text) throw errors.argumentRequired('a regular expression');
+  try {
+    return new RegExp(text);
+  } catch (error) {
+    throw errors.badPattern((error as Error).message);
+  }
+}

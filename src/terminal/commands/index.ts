@@ -1,0 +1,26 @@
+import type { TerminalCommand } from '../table.js';
+import { BREAKPOINT_COMMANDS } from './breakpoints.js';
+import { LANE_COMMANDS } from './lanes.js';
+import { RUNNING_COMMANDS } from './running.js';
+import { SCRIPT_COMMANDS } from './scripts.js';
+import { SETTING_COMMANDS } from './settings.js';
+import { STACK_COMMANDS } from './stack.js';
+import { STATUS_COMMANDS } from './status.js';
+import { SUPPORT_COMMANDS } from './support.js';
+import { THREAD_COMMANDS } from './threads.js';
+
+/** Every command but those that show data, which keep state and so are made for each terminal. */
+export const SESSION_COMMANDS: readonly TerminalCommand[] = [
+  ...RUNNING_COMMANDS,
+  ...BREAKPOINT_COMMANDS,
+  ...THREAD_COMMANDS,
+  ...LANE_COMMANDS,
+  ...STACK_COMMANDS,
+  ...STATUS_COMMANDS,
+  ...SETTING_COMMANDS,
+  ...SCRIPT_COMMANDS,
+  ...SUPPORT_COMMANDS,
+];
+
+/** Abbreviations of words that are no commands by themselves. */
+export const GROUP_ALIASES: Readonly<Record<string, string>> = { i: 'info', inf: 'info', mt: 'maintenance' };

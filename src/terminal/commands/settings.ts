@@ -1,0 +1,252 @@
+/** Each setting is one row here, from which its `set` and its `show` are made. */
+import { errors as sessionErrors } from '../../debugger/errors.js';
+import { textOf } from '../../debugger/host/mi.js';
+import { defaultSettings, type SessionSettings } from '../../debugger/settings.js';
+import { splitWord } from '../arguments.js';
+import { completeOnHost } from '../completion.js';
+import { errors } from '../errors.js';
+import { forwardUnknown } from '../forwarding.js';
+import { ASSIGNMENT_TAIL, type TerminalCommand } from '../table.js';
+import type { Preferences, Terminal } from '../terminal.js';
+
+type Values = SessionSettings & Preferences;
+
+interface Kind {
+  readonly usage: string;
+  readonly choices?: readonly string[];
+  parse(text: string): unknown;
+}
+
+interface Setting {
+  readonly name: string;
+  readonly key: keyof Values;
+  readonly kind: Kind;
+  readonly summary: string;
+  /** What `show` says, with `%` for the value. */
+  readonly shown: string | ((terminal: Terminal, value: string) => string);
+  /** gdb has the same setting, and follows. */
+  readonly mirrored?: boolean;
+}
+
+const SWITCH: Kind = {
+  usage: 'on | off',
+  choices: ['on', 'off'],
+  parse(text) {
+    if (!/^(on|1|yes|enable|off?|0|no|disable|)$/.test(text)) throw errors.onOrOff();
+    return /^(on|1|yes|enable|)$/.test(text);
+  },
+};
+
+const COUNT: Kind = {
+  usage: 'N',
+  parse(text) {
+    if (!/^(\d+|0x[\da-f]+)$/i.test(text))
+      throw text ? errors.badNumber(text) : errors.argumentRequired('integer to set it to');
+    return Number(text);
+  },
+};
+
+const LIMIT: Kind = {
+  usage: 'N | unlimited',
+  choices: ['unlimited'],
+  parse: (text) => (text && 'unlimited'.startsWith(text) ? 0 : COUNT.parse(text)) || Number.POSITIVE_INFINITY,
+};
+
+const TEXT: Kind = { usage: 'TEXT', parse: (text) => text };
+
+function oneOf(...choices: string[]): Kind {
+  const parse = (text: string): string | number => {
+    const found = choices.includes(text) ? [text] : choices.filter((choice) => text && choice.startsWith(text));
+    if (found.length !== 1) throw errors.badChoice(text, choices);
+    return /^\d+$/.test(found[0]) ? Number(found[0]) : found[0];
+  };
+  return { usage: choices.join(' | '), choices, parse };
+}
+
+function precise(name: string, key: keyof Values, what: string, state: string): Setting {
+  const summary = `Accepted for ROCgdb's scripts. On the virtual GPU, ${what} is always ${state}.`;
+  return { name: `amdgpu ${name}`, key, kind: SWITCH, summary, shown: `AMDGPU ${what} is % (currently ${state}).` };
+}
+
+function languageText({ session }: Terminal, value: string): string {
+  const current = session.focus?.thread.kind === 'wave' ? 'hip' : 'c++';
+  return `The current source language is "${value === 'auto' ? `auto; currently ${current}` : value}".`;
+}
+
+// biome-ignore format: a table reads best with two lines to a row
+const SETTINGS: readonly Setting[] = [
+  { name: 'non-stop', key: 'nonStop', kind: SWITCH, shown: 'Controlling the inferior in non-stop mode is %.',
+    summary: 'Whether a stop halts only its own thread. Set it before "run".' },
+  { name: 'scheduler-locking', key: 'schedulerLocking', kind: oneOf('off', 'on', 'step', 'replay'),
+    shown: 'Mode for locking scheduler during execution is "%".',
+    summary: 'Whether only the thread in focus runs: never (off, replay), always (on), or while stepping.' },
+  { name: 'args', key: 'args', kind: TEXT, summary: "The program's arguments.",
+    shown: 'Argument list to give program being debugged when it is started is "%".' },
+  { name: 'breakpoint pending', key: 'pendingBreakpoints', kind: oneOf('auto', 'on', 'off'),
+    shown: "Debugger's behavior regarding pending breakpoints is %.",
+    summary: 'Whether a location that matches nothing yet makes a breakpoint; auto asks.' },
+  { name: 'step-into-headers', key: 'stepIntoHeaders', kind: SWITCH, shown: "Stepping into HIP's headers is %.",
+    summary: 'Whether "step" enters HIP\'s and clang\'s own functions, such as those behind threadIdx.x.' },
+  { name: 'stop-on-solib-events', key: 'stopOnCodeObjects', kind: COUNT, mirrored: true,
+    shown: 'Stopping for shared library events is %.',
+    summary: 'With 1, stop when a library or a code object is loaded or unloaded.' },
+  { name: 'language', key: 'language', kind: oneOf('auto', 'hip', 'c++', 'c', 'opencl', 'asm', 'fortran', 'rust'),
+    shown: languageText, mirrored: true, summary: 'The language of expressions. threadIdx and its kin need auto or hip.' },
+  { name: 'print elements', key: 'printElements', kind: LIMIT, mirrored: true,
+    shown: 'Limit on string chars or array elements to print is %.', summary: 'How much of an array is printed.' },
+  { name: 'print repeats', key: 'printRepeats', kind: LIMIT, mirrored: true,
+    shown: 'Threshold for repeated print elements is %.', summary: 'How many equal elements are folded into one.' },
+  { name: 'print pretty', key: 'printPretty', kind: SWITCH, mirrored: true,
+    shown: 'Pretty formatting of structures is %.', summary: 'Whether each member of a struct gets a line.' },
+  { name: 'max-value-size', key: 'maxValueSize', kind: LIMIT, mirrored: true,
+    shown: 'Maximum value size is % bytes.', summary: 'The size of the largest value that is read.' },
+  { name: 'output-radix', key: 'outputRadix', kind: oneOf('8', '10', '16'), mirrored: true,
+    shown: 'Default output radix for printing of values is %.', summary: 'The base in which integers are printed.' },
+  { name: 'listsize', key: 'listSize', kind: LIMIT, mirrored: true,
+    shown: 'Number of source lines gdb will list by default is %.', summary: 'How many lines "list" shows.' },
+  { name: 'disassemble-next-line', key: 'disassembleNextLine', kind: SWITCH, mirrored: true,
+    shown: "Debugger's willingness to use disassemble-next-line is %.",
+    summary: "Whether each stop shows the next line's instructions." },
+  { name: 'confirm', key: 'confirm', kind: SWITCH, shown: 'Whether to confirm potentially dangerous operations is %.',
+    summary: 'Whether to ask before killing the program or deleting every breakpoint.' },
+  { name: 'prompt', key: 'prompt', kind: { usage: 'TEXT', parse: (text) => `${text} ` }, shown: 'The prompt is "%".',
+    summary: 'The prompt.' },
+  { name: 'style enabled', key: 'styled', kind: SWITCH, shown: 'CLI output styling is %.',
+    summary: 'Whether output is coloured. It starts on at a terminal, unless NO_COLOR is set.' },
+  precise('precise-memory', 'preciseMemory', 'precise memory access reporting', 'enabled'),
+  precise('precise-alu-exceptions', 'preciseAluExceptions', 'precise ALU exceptions reporting', 'disabled'),
+  precise('lds-exception', 'ldsException', 'LDS address range exception reporting', 'disabled'),
+];
+
+const LANE_DIVERGENCE: Setting = {
+  name: 'lane-divergence-support',
+  key: 'laneDivergence',
+  kind: SWITCH,
+  shown: 'Lane divergence support is %.',
+  summary: 'Off makes stepping and breakpoints ignore which lanes are active.',
+};
+
+/** These would upset the way that gdb is driven, or mean nothing here. */
+const IGNORED = [
+  'pagination',
+  'height',
+  'width',
+  'mi-async',
+  'target-async',
+  'editing',
+  'debug amd-dbgapi',
+  'debug amd-dbgapi-lib',
+];
+
+function storeOf({ session, preferences }: Terminal, key: keyof Values): Record<string, unknown> {
+  return (key in preferences ? preferences : session.settings) as unknown as Record<string, unknown>;
+}
+
+function valueText(terminal: Terminal, { key }: Setting): string {
+  const value = storeOf(terminal, key)[key];
+  if (typeof value === 'boolean') return value ? 'on' : 'off';
+  return value === Number.POSITIVE_INFINITY ? 'unlimited' : String(value);
+}
+
+async function assign(terminal: Terminal, setting: Setting, text: string): Promise<void> {
+  const { session } = terminal;
+  const value = setting.kind.parse(text);
+  const changesMode = setting.key === 'nonStop' && value !== session.settings.nonStop;
+  if (changesMode && session.inferior.live) throw sessionErrors.modeWhileRunning();
+  if (setting.mirrored) await session.host?.console(`set ${setting.name} ${value === 'hip' ? 'c++' : text}`);
+  storeOf(terminal, setting.key)[setting.key] = value;
+}
+
+/** Brings a new gdb up to date. */
+export async function mirrorSettings(terminal: Terminal): Promise<void> {
+  const defaults: Record<string, unknown> = { ...defaultSettings() };
+  const changed = SETTINGS.filter(({ key, mirrored }) => mirrored && storeOf(terminal, key)[key] !== defaults[key]);
+  for (const setting of changed) await assign(terminal, setting, valueText(terminal, setting));
+}
+
+function commandsOf(setting: Setting, prefix = ''): TerminalCommand[] {
+  const { name, kind, summary, shown } = setting;
+  const show = (terminal: Terminal): void => {
+    const value = valueText(terminal, setting);
+    terminal.out.line(typeof shown === 'string' ? shown.replace('%', () => value) : shown(terminal, value));
+  };
+  return [
+    {
+      name: `${prefix}set ${name}`,
+      category: 'settings',
+      usage: kind.usage,
+      summary,
+      run: (terminal, text) => assign(terminal, setting, text),
+      complete: () => kind.choices ?? [],
+    },
+    { name: `${prefix}show ${name}`, category: 'hidden', summary, run: show },
+  ];
+}
+
+/** A setting of gdb's, or an assignment. */
+function setOther(terminal: Terminal, argument: string): Promise<void> {
+  if (!argument) throw errors.argumentRequired('expression to compute');
+  const word = /^[a-z][\w-]*/.exec(argument)?.[0];
+  const assigns = !word || ASSIGNMENT_TAIL.test(argument.slice(word.length)) || /^\w+(::|\+\+|--)/.test(argument);
+  if (assigns) return terminal.execute(`set variable ${argument}`);
+  return forwardUnknown(terminal, { node: terminal.table.resolve('set').node, argument });
+}
+
+async function withSetting(terminal: Terminal, argument: string): Promise<void> {
+  const [, change, command] = /^(.+?)\s+--\s+(.+)$/.exec(argument) ?? [];
+  if (!command) throw errors.argumentRequired('SETTING [VALUE] -- COMMAND');
+  const { node } = terminal.table.resolve(`set ${change}`);
+  const own = SETTINGS.find(({ name }) => `set ${name}` === node.name);
+  const words = change.split(/\s+/);
+  const name = own?.name ?? words.slice(0, words[0] === 'print' ? 2 : Math.max(words.length - 1, 1)).join(' ');
+  const before = own
+    ? valueText(terminal, own)
+    : textOf((await terminal.session.requireHost().mi('-gdb-show', name)).value);
+  await terminal.execute(`set ${change}`);
+  try {
+    await terminal.execute(command);
+  } finally {
+    await (own ? assign(terminal, own, before ?? '') : terminal.forward(`set ${name} ${before}`));
+  }
+}
+
+export const SETTING_COMMANDS: readonly TerminalCommand[] = [
+  {
+    name: 'set',
+    category: 'settings',
+    usage: 'SETTING VALUE | VARIABLE = EXPRESSION',
+    summary: 'Change a setting or a variable. "show SETTING" shows a setting, and any that is not listed is gdb\'s.',
+    repeat: false,
+    run: setOther,
+    complete: async (terminal, argument) =>
+      (await completeOnHost(terminal, `set ${argument}`)).map((line) => splitWord(line)[1]),
+  },
+  ...SETTINGS.flatMap((setting) => commandsOf(setting)),
+  ...commandsOf(LANE_DIVERGENCE, 'maintenance '),
+  ...IGNORED.map(
+    (name): TerminalCommand => ({
+      name: `set ${name}`,
+      category: 'hidden',
+      summary: 'Accepted, and has no effect.',
+      run() {},
+    }),
+  ),
+  {
+    name: 'with',
+    aliases: ['w'],
+    category: 'settings',
+    usage: 'SETTING [VALUE] -- COMMAND',
+    summary: 'Run one command with a setting changed.',
+    run: withSetting,
+  },
+  {
+    name: 'show architecture',
+    category: 'settings',
+    summary: 'Show the architecture of the thread in focus.',
+    forwardsOnHost: true,
+    run({ session, out }): void {
+      const target = session.device?.target ?? session.program?.target;
+      out.line(`The target architecture is set to "auto" (currently "amdgcn${target ? `:${target.name}` : ''}").`);
+    },
+  },
+];

@@ -1,0 +1,178 @@
+/** What is on the device: agents, queues, dispatches, waves and code objects. */
+import { hex } from '../../common/hex.js';
+import { AGENT, AGENT_TARGET_ID, dispatchTargetId, kernelOf, queueTargetId } from '../../debugger/target-ids.js';
+import type { Dispatch } from '../../gpu/contract.js';
+import { idFilter, patternOf, takeFlags } from '../arguments.js';
+import { type Row, tableText } from '../present/columns.js';
+import { addressText } from '../present/frames.js';
+import type { TerminalCommand } from '../table.js';
+import type { Terminal } from '../terminal.js';
+
+/** The device is on no bus. */
+const PCI_LOCATION = '0000:00:00.0';
+
+const BARRIER_BIT = 8;
+const ACQUIRE_SCOPE_SHIFT = 9;
+const RELEASE_SCOPE_SHIFT = 11;
+
+function focusedDispatch({ session }: Terminal): Dispatch | undefined {
+  const thread = session.focus?.thread;
+  return thread?.kind === 'wave' && thread.state !== 'exited' ? thread.wave.dispatch : undefined;
+}
+
+function dispatchesOf({ session }: Terminal): Dispatch[] {
+  const all = session.whilePaused(() => session.device?.dispatches() ?? []);
+  return all.filter((dispatch) => !session.code.isInternal(dispatch.entryAddress));
+}
+
+function kernelName({ session }: Terminal, dispatch: Dispatch): string {
+  return kernelOf(session, dispatch)?.signature ?? hex(dispatch.entryAddress, 16);
+}
+
+/** The first cell of each row is its id. */
+async function showListing(
+  terminal: Terminal,
+  plural: string,
+  list: string,
+  headings: string[],
+  rows: Row[],
+): Promise<void> {
+  const shows = await idFilter(terminal, list, plural.replace(/e?s$/, plural === 'queues' ? 'e' : ''));
+  const chosen = rows.filter(({ cells }) => shows(Number(cells[0])));
+  if (chosen.length > 0) terminal.out.write(tableText(headings, chosen));
+  else terminal.out.line(list ? `No active ${plural} match '${list}'.` : `No ${plural} are currently active.`);
+}
+
+function listAgents(terminal: Terminal, argument: string): Promise<void> {
+  const { device } = terminal.session;
+  const rows = (device ? [device] : []).map(({ target, computeUnits }): Row => {
+    const cores = computeUnits * target.simdsPerComputeUnit;
+    const threads = computeUnits * target.wavesPerComputeUnit;
+    const cells = [AGENT, 'A', AGENT_TARGET_ID, target.name, `wavebreak ${target.name}`, cores, threads, PCI_LOCATION];
+    return { current: focusedDispatch(terminal) !== undefined, cells: cells.map(String) };
+  });
+  const headings = ['Id', 'State', 'Target Id', 'Architecture', 'Device Name', 'Cores', 'Threads', 'Location'];
+  return showListing(terminal, 'agents', argument, headings, rows);
+}
+
+function listQueues(terminal: Terminal, argument: string): Promise<void> {
+  const rows = (terminal.session.device?.queues() ?? []).map((queue): Row => {
+    const { id, readIndex, writeIndex, ringBytes, ringAddress } = queue;
+    const cells = [
+      id,
+      queueTargetId(queue),
+      'HSA',
+      readIndex,
+      writeIndex,
+      ringBytes,
+      addressText(terminal, ringAddress),
+    ];
+    return { current: focusedDispatch(terminal)?.queueId === id, cells: cells.map(String) };
+  });
+  const headings = ['Id  ', 'Target Id', 'Type        ', 'Read  ', 'Write ', 'Size    ', 'Address'];
+  return showListing(terminal, 'queues', argument, headings, rows);
+}
+
+function fenceText({ header }: Dispatch): string {
+  const scope = (letter: string, shift: number): string => ['', `${letter}a`, `${letter}s`, ''][(header >> shift) & 3];
+  const parts = [
+    (header >> BARRIER_BIT) & 1 ? 'B' : '',
+    scope('A', ACQUIRE_SCOPE_SHIFT),
+    scope('R', RELEASE_SCOPE_SHIFT),
+  ];
+  return parts.filter(Boolean).join('|');
+}
+
+function listDispatches(terminal: Terminal, argument: string): Promise<void> {
+  const { flags, rest } = takeFlags(argument, ['-full']);
+  const full = <T>(...cells: T[]): T[] => (flags.has('-full') ? cells : []);
+  const rows = dispatchesOf(terminal).map((dispatch): Row => {
+    const shape = (sizes: readonly number[]): string => `[${sizes.slice(0, dispatch.dimensions)}]`;
+    const { descriptorAddress, kernargAddress, completionSignal } = dispatch;
+    const addresses = [descriptorAddress, kernargAddress, completionSignal].map((at) =>
+      at ? addressText(terminal, at) : '(nil)',
+    );
+    const cells = [
+      ...[String(dispatch.id), dispatchTargetId(dispatch), shape(dispatch.gridSize), shape(dispatch.groupSize)],
+      fenceText(dispatch),
+      ...full(`Shared(${dispatch.localBytes}), Private(${dispatch.privateBytes})`, ...addresses),
+      terminal.style.function(kernelName(terminal, dispatch)),
+    ];
+    return { current: focusedDispatch(terminal)?.id === dispatch.id, cells };
+  });
+  const more = full('Address Spaces', 'Kernel Descriptor', 'Kernel Args', 'Completion Signal');
+  const headings = ['Id  ', 'Target Id', 'Grid', 'Workgroup', 'Fence', ...more, 'Kernel Function'];
+  return showListing(terminal, 'dispatches', rest, headings, rows);
+}
+
+/** `fieldsOf` gives the name of each thing, the title of a field, and the field's text. */
+function finding(plural: string, fieldsOf: (terminal: Terminal) => string[][]): TerminalCommand['run'] {
+  return (terminal, argument) => {
+    const pattern = patternOf(argument);
+    const found = fieldsOf(terminal).filter(([, , text]) => pattern.test(text));
+    const lines = found.map(([name, title, text]) => `${name} has ${title} '${text}'`);
+    terminal.out.line(lines.join('\n') || `No ${plural} match '${argument}'`);
+  };
+}
+
+async function listCodeObjects(terminal: Terminal, argument: string): Promise<void> {
+  const { session, out, style } = terminal;
+  const footnote = '(*): Shared library is missing debugging information.';
+  const pattern = argument ? patternOf(argument) : undefined;
+  const onHost = (await session.host?.console(`info sharedlibrary ${argument}`))?.split('\n') ?? [];
+  const rows = onHost.filter((line) => /^(0x| +(Yes|No))/.test(line));
+  for (const { uri, symbols } of session.code.list().filter((code) => !pattern || pattern.test(code.uri))) {
+    const [from, to] = [symbols.textRange.start, symbols.textRange.end].map((address) =>
+      addressText(terminal, address),
+    );
+    rows.push(`${from}  ${to}  ${(symbols.hasDebugInfo ? 'Yes' : 'Yes (*)').padEnd(11)} ${style.file(uri)}`);
+  }
+  if (rows.length === 0) {
+    out.line(argument ? 'No shared libraries matched.' : 'No shared libraries loaded at this time.');
+    return;
+  }
+  out.line(['From                To                  Syms Read   Shared Object Library', ...rows].join('\n'));
+  if (rows.some((row) => row.includes('(*)'))) out.line(footnote);
+}
+
+export const STATUS_COMMANDS: readonly TerminalCommand[] = [
+  { name: 'info agents', category: 'status', usage: '[IDS]', summary: 'List the GPUs.', run: listAgents },
+  { name: 'info queues', category: 'status', usage: '[IDS]', summary: 'List the queues.', run: listQueues },
+  {
+    name: 'info dispatches',
+    category: 'status',
+    usage: '[-full] [IDS]',
+    summary: 'List the kernel launches that are running.',
+    details: 'The grid counts work-items, not work-groups.',
+    run: listDispatches,
+  },
+  {
+    name: 'queue find',
+    category: 'status',
+    usage: 'REGEXP',
+    summary: 'Find queues by target id.',
+    run: finding('queues', ({ session }) =>
+      (session.device?.queues() ?? []).map((queue) => [`Queue ${queue.id}`, 'Target Id', queueTargetId(queue)]),
+    ),
+  },
+  {
+    name: 'dispatch find',
+    category: 'status',
+    usage: 'REGEXP',
+    summary: 'Find dispatches by target id or kernel.',
+    run: finding('dispatches', (terminal) =>
+      dispatchesOf(terminal).flatMap((dispatch) => [
+        [`Dispatch ${dispatch.id}`, 'Target Id', dispatchTargetId(dispatch)],
+        [`Dispatch ${dispatch.id}`, 'Kernel Function', kernelName(terminal, dispatch)],
+      ]),
+    ),
+  },
+  {
+    name: 'info sharedlibrary',
+    aliases: ['info dll'],
+    category: 'status',
+    usage: '[REGEXP]',
+    summary: "List the host's libraries, then the loaded code objects.",
+    run: listCodeObjects,
+  },
+];

@@ -1,0 +1,148 @@
+import { prepareProgram } from '../../runtime/program.js';
+import { numberOf } from '../arguments.js';
+import { completeLine } from '../completion.js';
+import { errors } from '../errors.js';
+import { Farewell } from '../jumps.js';
+import { inferiorLabel } from '../present/stops.js';
+import { CATEGORY_TITLES, synopsisOf } from '../reference.js';
+import type { TerminalCommand } from '../table.js';
+import type { Terminal } from '../terminal.js';
+import { pathOf } from './scripts.js';
+import { mirrorSettings } from './settings.js';
+
+const HELP_WIDTH = 100;
+
+const ONE_PROCESS = "wavebreak debugs the one program that it starts, as it is that program's GPU";
+const NO_RECORDING = 'waves run only forwards';
+const OWN_TERMINAL = 'gdb does not have the terminal';
+
+/** gdb's commands that would take it out of the session's hands. */
+const UNSUPPORTED: Readonly<Record<string, readonly string[]>> = {
+  [ONE_PROCESS]: [
+    'attach',
+    'detach',
+    'target',
+    'core-file',
+    'add-inferior',
+    'clone-inferior',
+    'checkpoint',
+    'exec-file',
+  ],
+  [NO_RECORDING]: ['record', 'reverse-continue', 'reverse-next', 'reverse-step', 'reverse-finish', 'rc', 'rn', 'rs'],
+  [OWN_TERMINAL]: ['tui', 'layout', 'edit', 'python-interactive', 'pi', 'guile-repl', 'explore', 'compile', 'actions'],
+  'use "start", or "break *ADDRESS"': ['starti'],
+  'use "shell make"': ['make'],
+};
+
+function wrap(text: string): string {
+  return text
+    .replace(new RegExp(`(.{1,${HELP_WIDTH}})(?: +|$)`, 'gm'), '$1\n')
+    .replaceAll('\n\n', '\n')
+    .trimEnd();
+}
+
+function listCommands({ out, style }: Terminal, commands: readonly TerminalCommand[]): void {
+  for (const { name, summary } of commands) out.line(`${style.title(name)} -- ${summary}`);
+}
+
+async function help(terminal: Terminal, topic: string): Promise<void> {
+  const { table, out, style, session } = terminal;
+  const inCategory = (category: string): TerminalCommand[] =>
+    table.commands.filter((each) => each.category === category);
+  if (!topic) {
+    for (const [category, title] of Object.entries(CATEGORY_TITLES)) {
+      const names = inCategory(category).map(({ name }) => name);
+      if (names.length > 0)
+        out.line(`${style.title(category)} -- ${title}\n${wrap(names.join(', ')).replace(/^/gm, '  ')}`);
+    }
+    out.line('\nType "help" and a command or a class for more. Other commands go to gdb, and work on host threads.');
+    return;
+  }
+  if (Object.hasOwn(CATEGORY_TITLES, topic)) return listCommands(terminal, inCategory(topic));
+  const { node, argument } = table.resolve(topic);
+  if (argument) {
+    const answer = await session.host?.tryConsole(`help ${topic}`);
+    if (!answer || answer.error) throw errors.undefinedCommand(node.name, argument, table.suggestions(node, argument));
+    return out.write(answer.text);
+  }
+  const { command } = node;
+  if (command) {
+    const aliases = command.aliases?.length ? `Also: ${command.aliases.join(', ')}` : '';
+    out.line(
+      [`Usage: ${synopsisOf(command)}`, wrap(command.summary), wrap(command.details ?? ''), aliases]
+        .filter(Boolean)
+        .join('\n'),
+    );
+  }
+  const below = table.commands.filter(({ name }) => name.startsWith(`${node.name} `));
+  if (command && below.length > 0) out.line();
+  listCommands(terminal, below);
+}
+
+export async function loadProgram(terminal: Terminal, path: string): Promise<void> {
+  const { session, programOptions, out } = terminal;
+  await session.load(await prepareProgram(path, programOptions));
+  if (session.program?.kind === 'host' && session.whyNoHost) {
+    out.warning(`${session.whyNoHost.message}\nDevice code can still be debugged.`);
+  }
+  await mirrorSettings(terminal);
+}
+
+export const SUPPORT_COMMANDS: readonly TerminalCommand[] = [
+  {
+    name: 'help',
+    aliases: ['h'],
+    category: 'support',
+    usage: '[COMMAND | CLASS]',
+    summary: 'List the commands, or explain one.',
+    repeat: false,
+    run: help,
+    complete: completeLine,
+  },
+  {
+    name: 'file',
+    category: 'support',
+    usage: 'PROGRAM',
+    summary: 'Load another program, or the same one after a rebuild.',
+    details: 'The breakpoints are deleted.',
+    repeat: false,
+    async run(terminal, argument): Promise<void> {
+      if (!argument) throw errors.argumentRequired('a program');
+      const question = 'A program is being debugged already.\nAre you sure you want to change the file?';
+      if (terminal.session.inferior.live && !(await terminal.confirm(question))) throw errors.notConfirmed();
+      terminal.out.line(`Reading symbols from ${terminal.style.file(pathOf(argument))}...`);
+      await loadProgram(terminal, pathOf(argument));
+    },
+  },
+  {
+    name: 'complete',
+    category: 'support',
+    usage: 'TEXT',
+    summary: 'List the ways to complete a line, as Tab does.',
+    repeat: false,
+    async run(terminal, text): Promise<void> {
+      for (const line of await completeLine(terminal, text)) terminal.out.line(line);
+    },
+  },
+  {
+    name: 'quit',
+    aliases: ['q', 'exit'],
+    category: 'support',
+    usage: '[STATUS]',
+    summary: 'End the program and leave.',
+    repeat: false,
+    async run(terminal, argument): Promise<void> {
+      const { inferior } = terminal.session;
+      const status = argument ? await numberOf(terminal, argument) : undefined;
+      const question = `A debugging session is active.\n\n\t${inferiorLabel(inferior.pid)} will be killed.\n\nQuit anyway?`;
+      if (inferior.live && !(await terminal.confirm(question))) throw errors.notConfirmed();
+      throw new Farewell(status);
+    },
+  },
+  ...Object.entries(UNSUPPORTED).flatMap(([why, names]) =>
+    names.map((name): TerminalCommand => {
+      const error = errors.unsupported(name, why);
+      return { name, category: 'hidden', summary: error.message, repeat: false, run: () => Promise.reject(error) };
+    }),
+  ),
+];

@@ -1,0 +1,150 @@
+/** Where command lines come from. */
+import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { clearLine, createInterface, cursorTo, type Interface } from 'node:readline';
+import type { TerminalOutput } from './output.js';
+
+export interface LineSource {
+  /** Undefined at the end. */
+  next(prompt: string): Promise<string | undefined>;
+}
+
+export class ScriptLines implements LineSource {
+  /** Of the line that was last taken. */
+  lineNumber = 0;
+
+  constructor(private readonly lines: readonly string[]) {}
+
+  async next(): Promise<string | undefined> {
+    let line = this.lines[this.lineNumber++];
+    while (line?.endsWith('\\')) line = line.slice(0, -1) + (this.lines[this.lineNumber++] ?? '');
+    return line;
+  }
+}
+
+const HISTORY_LINES = 1000;
+
+export interface KeyboardHandlers {
+  complete(line: string): Promise<readonly string[]>;
+  /** Ctrl-C at the prompt. */
+  interrupted(): void;
+}
+
+/** Standard input: a terminal with editing, history and completion, or a pipe. It is read only while a prompt shows. */
+export class Keyboard implements LineSource {
+  readonly isTerminal = Boolean(process.stdin.isTTY && process.stdout.isTTY);
+  private readonly reader: Interface;
+  private readonly typed: string[] = [];
+  private closed = false;
+  private prompt?: string;
+  private wake = (): void => {};
+
+  constructor(
+    private readonly out: TerminalOutput,
+    handlers: KeyboardHandlers,
+  ) {
+    this.reader = createInterface({
+      input: process.stdin,
+      output: this.isTerminal ? process.stdout : undefined,
+      terminal: this.isTerminal,
+      crlfDelay: Number.POSITIVE_INFINITY,
+      history: this.isTerminal ? readHistory() : [],
+      historySize: HISTORY_LINES,
+      completer: (line: string, done: (error: null, result: [string[], string]) => void) => {
+        void handlers.complete(line).then((lines) => done(null, lastWords(line, lines)));
+      },
+    });
+    this.reader.on('line', (line) => {
+      this.typed.push(line);
+      this.release();
+      this.wake();
+    });
+    this.reader.on('close', () => {
+      this.closed = true;
+      this.prompt = undefined;
+      this.wake();
+    });
+    this.reader.on('SIGINT', () => {
+      this.reader.write('', { ctrl: true, name: 'e' });
+      this.reader.write('', { ctrl: true, name: 'u' });
+      handlers.interrupted();
+    });
+    this.release();
+    if (this.isTerminal) out.around = (write) => this.besidePrompt(write);
+  }
+
+  async next(prompt: string): Promise<string | undefined> {
+    if (!this.isTerminal || this.typed.length > 0) this.out.write(prompt);
+    else if (!this.closed) this.show(prompt);
+    const echoes = this.isTerminal && this.typed.length > 0;
+    while (this.typed.length === 0 && !this.closed) {
+      this.reader.resume();
+      await new Promise<void>((resolve) => {
+        this.wake = resolve;
+      });
+    }
+    const line = this.typed.shift();
+    if (echoes) this.out.line(line);
+    return line?.replace(/^\uFEFF/, '');
+  }
+
+  remember(line: string): void {
+    if (!this.isTerminal || line.trim() === '') return;
+    try {
+      mkdirSync(dirname(historyPath()), { recursive: true });
+      appendFileSync(historyPath(), `${line}\n`, { mode: 0o600 });
+    } catch {
+      // History is a convenience, and the home directory may be read-only.
+    }
+  }
+
+  close(): void {
+    this.reader.close();
+  }
+
+  private show(prompt: string): void {
+    this.prompt = prompt;
+    process.stdin.setRawMode(true);
+    this.reader.setPrompt(prompt);
+    this.reader.prompt();
+  }
+
+  /** Gives the terminal back: the program may read it, and Ctrl-C becomes a signal. */
+  private release(): void {
+    this.prompt = undefined;
+    if (this.closed) return;
+    this.reader.pause();
+    if (this.isTerminal) process.stdin.setRawMode(false);
+  }
+
+  private besidePrompt(write: () => void): void {
+    if (this.prompt === undefined) {
+      write();
+      return;
+    }
+    cursorTo(process.stdout, 0);
+    clearLine(process.stdout, 0);
+    write();
+    this.reader.prompt(true);
+  }
+}
+
+/** Readline lists whatever it is given, so it gets only the word that is being completed. */
+function lastWords(line: string, completions: readonly string[]): [string[], string] {
+  const start = line.lastIndexOf(' ') + 1;
+  const words = completions.map((completion) => completion.slice(start));
+  return [words.length === 1 && /\w$/.test(words[0]) ? [`${words[0]} `] : words, line.slice(start)];
+}
+
+function historyPath(): string {
+  return join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'wavebreak/history');
+}
+
+function readHistory(): string[] {
+  try {
+    return readFileSync(historyPath(), 'utf8').split('\n').filter(Boolean).slice(-HISTORY_LINES).reverse();
+  } catch {
+    return [];
+  }
+}

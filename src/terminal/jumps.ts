@@ -1,0 +1,15 @@
+/** The ways in which a command ends the commands around it. */
+import { UserError } from '../common/user-error.js';
+
+/** Ctrl-C. */
+export class Quit extends UserError {}
+
+/** One of a breakpoint's commands has resumed the program, so the rest are dropped. */
+export class Resumed extends Error {}
+
+/** `quit`. */
+export class Farewell extends Error {
+  constructor(readonly status?: number) {
+    super();
+  }
+}

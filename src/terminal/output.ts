@@ -1,0 +1,44 @@
+import type { Output } from './command.js';
+
+export type Stream = 'stdout' | 'stderr';
+
+export class TerminalOutput implements Output {
+  /** Wraps each write, so that a prompt can step aside. */
+  around = (write: () => void): void => write();
+  private captured?: string[];
+
+  constructor() {
+    // The program shares these descriptors. It expects them to block, and its output must stay in order with ours.
+    for (const stream of [process.stdout, process.stderr]) {
+      (stream as { _handle?: { setBlocking?(on: boolean): void } })._handle?.setBlocking?.(true);
+    }
+  }
+
+  write(text: string, stream: Stream = 'stdout'): void {
+    if (this.captured && stream === 'stdout') this.captured.push(text);
+    else if (text) this.around(() => process[stream].write(text));
+  }
+
+  line(text = ''): void {
+    this.write(`${text}\n`);
+  }
+
+  warning(text: string): void {
+    this.write(`warning: ${text}\n`, 'stderr');
+  }
+
+  /** Collects what `action` prints. */
+  async capture(action: () => Promise<void>): Promise<{ text: string; failure?: unknown }> {
+    const outer = this.captured;
+    const parts: string[] = [];
+    this.captured = parts;
+    try {
+      await action();
+      return { text: parts.join('') };
+    } catch (failure) {
+      return { text: parts.join(''), failure };
+    } finally {
+      this.captured = outer;
+    }
+  }
+}

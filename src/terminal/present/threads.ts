@@ -1,0 +1,35 @@
+import { lanesOf } from '../../debugger/lanes.js';
+import { laneTargetId, waveNameOf, waveTargetId } from '../../debugger/target-ids.js';
+import type { ListedThread } from '../../debugger/thread-list.js';
+import type { Terminal } from '../terminal.js';
+
+/** `lane 0` or `lanes [1-10 13]` */
+export function lanesText(mask: bigint): string {
+  const lanes = lanesOf(mask);
+  if (lanes.length === 1) return `lane ${lanes[0]}`;
+  const starts = lanes.filter((lane, index) => lanes[index - 1] !== lane - 1);
+  const ends = lanes.filter((lane, index) => lanes[index + 1] !== lane + 1);
+  return `lanes [${starts.map((start, index) => (start === ends[index] ? start : `${start}-${ends[index]}`)).join(' ')}]`;
+}
+
+export async function identify(
+  { session }: Terminal,
+  thread: ListedThread,
+): Promise<{ targetId: string; name?: string }> {
+  if (thread.kind === 'wave') return { targetId: waveTargetId(thread.wave), name: waveNameOf(session, thread) };
+  return (await session.host?.describeThreads())?.get(thread.gdbId) ?? { targetId: `Thread ${thread.number}` };
+}
+
+/** `Thread 7 "scale"` */
+export async function threadLabel(terminal: Terminal, thread: ListedThread | undefined): Promise<string> {
+  if (!thread) return 'Program';
+  const { name } = await identify(terminal, thread);
+  return `Thread ${thread.number}${name ? ` "${name}"` : ''}`;
+}
+
+/** `7, lane 0 (AMDGPU Lane ...)`, or `1 (Thread ...)` */
+export async function focusText(terminal: Terminal, thread: ListedThread): Promise<string> {
+  if (thread.kind === 'host' || thread.state === 'exited')
+    return `${thread.number} (${(await identify(terminal, thread)).targetId})`;
+  return `${thread.number}, lane ${thread.lane} (${laneTargetId(thread.wave, thread.lane)})`;
+}

@@ -1,0 +1,224 @@
+/** GDB's command line, as one client of a session. */
+import { setImmediate } from 'node:timers/promises';
+import { UserError } from '../common/user-error.js';
+import type { Session } from '../debugger/session.js';
+import type { ProgramOptions } from '../runtime/contract.js';
+import type { CommandContext, CommandGroup } from './command.js';
+import { dataCommands } from './commands/data/index.js';
+import { GROUP_ALIASES, SESSION_COMMANDS } from './commands/index.js';
+import { completeLine } from './completion.js';
+import { errors } from './errors.js';
+import { EventPrinter } from './event-printer.js';
+import { forward, forwardUnknown } from './forwarding.js';
+import { Keyboard, type LineSource, ScriptLines } from './input.js';
+import { Farewell, Quit, Resumed } from './jumps.js';
+import { TerminalOutput } from './output.js';
+import { createStyle } from './style.js';
+import { CommandTable } from './table.js';
+
+export interface Preferences {
+  prompt: string;
+  confirm: boolean;
+  styled: boolean;
+  pendingBreakpoints: 'auto' | 'on' | 'off';
+}
+
+const MAX_NESTING = 200;
+
+export class Terminal implements CommandContext {
+  readonly out = new TerminalOutput();
+  readonly preferences: Preferences = {
+    prompt: '(wavebreak) ',
+    confirm: true,
+    styled: Boolean(process.stdout.isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb',
+    pendingBreakpoints: 'auto',
+  };
+  readonly style = createStyle(() => this.preferences.styled);
+  readonly data: CommandGroup = dataCommands();
+  readonly table = new CommandTable([...SESSION_COMMANDS, ...this.data.commands], GROUP_ALIASES);
+  /** Where a command that needs more lines, such as `commands`, gets them. */
+  source: LineSource = new ScriptLines([]);
+  lastCommandFailed = false;
+  private readonly events = new EventPrinter(this);
+  private keyboard?: Keyboard;
+  private activity: 'idle' | 'command' | 'program' = 'idle';
+  private interrupted = false;
+  private nesting = 0;
+
+  constructor(
+    readonly session: Session,
+    readonly programOptions: ProgramOptions,
+  ) {
+    session.emit = (event) => this.events.receive(event);
+  }
+
+  async execute(text: string): Promise<void> {
+    const line = text.trim();
+    if (line === '' || line.startsWith('#')) return;
+    this.checkInterrupt();
+    if (this.nesting >= MAX_NESTING) throw errors.tooDeep(MAX_NESTING);
+    this.nesting++;
+    try {
+      const resolution = this.table.resolve(line);
+      const { command } = resolution.node;
+      const onHost = this.session.focus?.thread.kind !== 'wave' && this.session.host;
+      if (!command) await forwardUnknown(this, resolution);
+      else if (command.forwardsOnHost && onHost) await this.forward(`${command.name} ${resolution.argument}`);
+      else await command.run(this, resolution.argument);
+    } finally {
+      this.nesting--;
+      await this.session.settled;
+      this.session.control.reportStrayStop();
+    }
+  }
+
+  forward(line: string): Promise<void> {
+    return forward(this, line);
+  }
+
+  /** Stops at the first line that fails. */
+  async runLines(lines: readonly string[] | LineSource): Promise<void> {
+    const source = 'next' in lines ? lines : new ScriptLines(lines);
+    await this.readingFrom(source, async (line) => {
+      await this.execute(line);
+      await this.events.drain();
+    });
+  }
+
+  /** Goes on after a line that fails, as with `-ex`. */
+  async runEach(lines: readonly string[]): Promise<void> {
+    await this.readingFrom(new ScriptLines(lines), (line) => this.topLevel(() => this.execute(line)));
+  }
+
+  /** Reads standard input to its end. */
+  async interact(): Promise<void> {
+    const keyboard = new Keyboard(this.out, {
+      complete: (line) => completeLine(this, line),
+      interrupted: () => this.interrupt(),
+    });
+    this.keyboard = keyboard;
+    this.source = keyboard;
+    let repeat = '';
+    try {
+      for (let line = await this.prompt(keyboard); line !== undefined; line = await this.prompt(keyboard)) {
+        const typed = line.trim() || repeat;
+        keyboard.remember(line);
+        repeat = this.repetitionOf(typed);
+        await this.topLevel(() => this.execute(typed));
+      }
+      this.out.line(keyboard.isTerminal ? 'quit' : '');
+    } finally {
+      keyboard.close();
+    }
+  }
+
+  /** Lets the program go, and unless it is to run in the background, waits until it stops. */
+  async resume(start: () => Promise<void>, background: boolean): Promise<void> {
+    await start();
+    if (this.events.runsBreakpointCommands) throw new Resumed();
+    if (background) return;
+    this.activity = 'program';
+    try {
+      if (this.interrupted) this.interrupt();
+      await this.events.waitForStop();
+    } finally {
+      this.activity = 'command';
+    }
+  }
+
+  /** Ctrl-C. It stops the program if that runs in the foreground, and ends any script. */
+  interrupt(): void {
+    const { control, host, settings } = this.session;
+    this.interrupted = true;
+    if (control.runner?.abandonCall('was interrupted')) return;
+    const inBackground = this.activity === 'idle' && control.running && !settings.nonStop;
+    if (this.activity === 'program' || inBackground) void control.interrupt({ byKey: true });
+    else if (this.activity === 'idle') this.out.write('Quit\n', 'stderr');
+    else host?.abortCommand();
+  }
+
+  /** Lets a loop notice Ctrl-C. */
+  async breathe(): Promise<void> {
+    await setImmediate();
+    this.checkInterrupt();
+  }
+
+  /** Whether a person typed the present command at a terminal, and so can be asked. */
+  get asks(): boolean {
+    return this.source === this.keyboard && this.keyboard.isTerminal;
+  }
+
+  async confirm(question: string, otherwise = true): Promise<boolean> {
+    if (!this.asks || (otherwise && !this.preferences.confirm)) return otherwise;
+    const lines = question.split('\n');
+    for (const line of lines.slice(0, -1)) this.out.line(line);
+    for (;;) {
+      const answer = (await this.source.next(`${lines.at(-1)} (y or ${otherwise ? 'n' : '[n]'}) `))
+        ?.trim()
+        .toLowerCase();
+      if (answer === undefined || (answer === '' && !otherwise)) return otherwise;
+      if (/^(y|yes|n|no)$/.test(answer)) return answer.startsWith('y');
+      this.out.line('Please answer y or n.');
+    }
+  }
+
+  /** Prints an error in place of throwing it. Returns whether there was none. */
+  async guarded(action: () => Promise<void> | void): Promise<boolean> {
+    try {
+      await action();
+      return true;
+    } catch (error) {
+      if (error instanceof Farewell) throw error;
+      const detail = error instanceof Error ? error.stack : error;
+      const message = error instanceof UserError ? error.message : `Internal error, please report it: ${detail}`;
+      this.out.write(`${message}\n`, 'stderr');
+      return false;
+    }
+  }
+
+  async topLevel(action: () => Promise<void>): Promise<void> {
+    this.activity = 'command';
+    this.interrupted = false;
+    await this.events.drain();
+    this.lastCommandFailed = !(await this.guarded(action));
+    this.interrupted = false;
+    await this.events.drain();
+    this.activity = 'idle';
+  }
+
+  /** Prints the events of a program that runs in the background, until a line has been typed. */
+  private async prompt(keyboard: Keyboard): Promise<string | undefined> {
+    const typed = keyboard.next(this.preferences.prompt).then((line) => ({ line }));
+    for (;;) {
+      const outcome = await Promise.race([typed, this.events.arrival()]);
+      if (outcome) return outcome.line;
+      this.interrupted = false;
+      await this.events.drain();
+    }
+  }
+
+  private async readingFrom(source: LineSource, each: (line: string) => Promise<void>): Promise<void> {
+    const outer = this.source;
+    this.source = source;
+    try {
+      for (let line = await source.next(''); line !== undefined; line = await source.next('')) await each(line);
+    } finally {
+      this.source = outer;
+    }
+  }
+
+  private repetitionOf(line: string): string {
+    try {
+      const { node, argument } = this.table.resolve(line);
+      const repeat = node.command?.repeat;
+      if (repeat === false || !node.command || line.endsWith('&')) return '';
+      return repeat ? `${node.name} ${repeat(argument)}` : line;
+    } catch {
+      return '';
+    }
+  }
+
+  private checkInterrupt(): void {
+    if (this.interrupted) throw new Quit('Quit');
+  }
+}
