@@ -44,7 +44,7 @@ export async function sharedTarget(
   if (!device.memory.read(start, size)) return undefined;
   const ranges = [{ space: 'global', start, end: start + size }] as const;
   return {
-    async sample() {
+    async sample(): Promise<WatchSample> {
       const key = Buffer.from(session.device?.memory.read(start, size) ?? []).toString('latin1');
       const text = (await attempt(() => host.evaluate(`*${pointer}`))) ?? '<unreadable>';
       return { key, text, ranges, ownRanges: ranges, readsRegisters: false };

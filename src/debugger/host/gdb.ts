@@ -30,6 +30,9 @@ export interface Answer {
 const NOTICE =
   /^(\[(New Thread|Thread debugging|Detaching after|Thread .* exited\]|New LWP|LWP .* exited\])|Using host lib)/;
 
+/** gdb sends this as a warning, though it stands in the place of a source line. */
+const MISSING_SOURCE = /^\d+\t.*: No such file or directory/;
+
 /** How long text waits for the stop that it may belong to. */
 const UNCLAIMED_TEXT_MS = 150;
 
@@ -100,7 +103,7 @@ export class Gdb {
     const record = parseRecord(line);
     if (!record) return;
     if ('text' in record) {
-      if (record.kind === '&') this.receiveWarning(record.text);
+      if (record.kind === '&' && !MISSING_SOURCE.test(record.text)) this.receiveWarning(record.text);
       else this.receiveText(record.text);
     } else if (record.kind === '^') {
       this.answer(record.token, record.fields, record.name === 'error');

@@ -185,8 +185,7 @@ export class HostSide implements Host, GdbListener {
     if (cause.startsWith('exited')) {
       const signal = textOf(fields['signal-name']);
       const code = signal ? undefined : Number.parseInt(textOf(fields['exit-code']) ?? '0', 8);
-      const before = text.replace(/(\[Inferior \d+ \(|\nProgram terminated with signal)[\s\S]*/, '');
-      if (before) this.printed(before, 'stdout');
+      this.printBefore(text, /\[Inferior \d+ \(|\nProgram terminated with signal/);
       this.session.inferior.ended({ code, signal });
       return;
     }
@@ -194,7 +193,14 @@ export class HostSide implements Host, GdbListener {
     if (!thread) return;
     thread.state = 'stopped';
     this.selected = undefined;
-    if (fields['signal-name'] !== '0') this.session.control.hostStopped(thread, fields, text);
+    if (fields['signal-name'] === '0') this.printBefore(text, /\n(Thread \d.*|Program) stopped\./);
+    else this.session.control.hostStopped(thread, fields, text);
+  }
+
+  /** Drops gdb's account of an event, but not what it printed earlier. */
+  private printBefore(text: string, account: RegExp): void {
+    const before = text.slice(0, Math.max(text.search(account), 0));
+    if (before) this.printed(before, 'stdout');
   }
 
   private noteSelection(gdbId: number, frameLevel: number): void {

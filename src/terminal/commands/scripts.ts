@@ -76,7 +76,7 @@ function userCommand(name: string, body: readonly string[]): TerminalCommand {
     name,
     category: 'user',
     summary: 'User-defined.',
-    run(terminal, argument): void {
+    run(terminal, argument): Promise<void> {
       const args = argument.match(/(?:"(?:[^"\\]|\\.)*"|'[^']*'|\S)+/g) ?? [];
       const substitute = (line: string): string =>
         line.replace(/\$arg(c|\d+)\b/g, (whole, index: string) =>
@@ -120,7 +120,7 @@ const COMMANDS: readonly Omit<TerminalCommand, 'category'>[] = [
     aliases: ['so'],
     usage: 'FILE',
     summary: 'Run the commands in a file, up to the first that fails.',
-    run(terminal, argument): void {
+    run(terminal, argument): Promise<void> {
       if (!argument) throw errors.argumentRequired('file name');
       return sourceFile(terminal, pathOf(argument));
     },

@@ -31,7 +31,7 @@ interface Setting {
 const SWITCH: Kind = {
   usage: 'on | off',
   choices: ['on', 'off'],
-  parse(text) {
+  parse(text): boolean {
     if (!/^(on|1|yes|enable|off?|0|no|disable|)$/.test(text)) throw errors.onOrOff();
     return /^(on|1|yes|enable|)$/.test(text);
   },
@@ -39,7 +39,7 @@ const SWITCH: Kind = {
 
 const COUNT: Kind = {
   usage: 'N',
-  parse(text) {
+  parse(text): number {
     if (!/^(\d+|0x[\da-f]+)$/i.test(text))
       throw text ? errors.badNumber(text) : errors.argumentRequired('integer to set it to');
     return Number(text);
@@ -228,7 +228,7 @@ export const SETTING_COMMANDS: readonly TerminalCommand[] = [
       name: `set ${name}`,
       category: 'hidden',
       summary: 'Accepted, and has no effect.',
-      run() {},
+      run: () => {},
     }),
   ),
   {
