@@ -19,6 +19,8 @@ export interface Settings {
   printPretty: boolean;
   outputRadix: 8 | 10 | 16;
   listSize: number;
+  /** Undefined stands for gdb's default. */
+  maxValueSize?: number;
   disassembleNextLine: boolean;
 }
 
@@ -44,6 +46,8 @@ export interface SessionView {
   readonly evaluator: Evaluator;
   /** Undefined until the program first uses the GPU, and after it ends. */
   readonly device: Device | undefined;
+  /** Undefined while there is no process. */
+  readonly pid?: number;
   /** Undefined if gdb is not installed, or the program is a lone kernel. */
   readonly host: Host | undefined;
   /** `host`, or a `UserError` that says why there is none. */

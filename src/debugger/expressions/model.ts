@@ -3,6 +3,8 @@ import type { Watch } from '../../gpu/contract.js';
 import type { Frame, LaneRef, Location, Scope } from '../frames/model.js';
 import type { WaveThread } from '../threads.js';
 import type { FormatLetter, Value } from '../values/model.js';
+import type { Environment } from './environment.js';
+import type { Node } from './syntax.js';
 
 /** `number` is read only if an expression names `$_thread`, so it may be a getter. */
 export type NumberedWave = Pick<WaveThread, 'wave' | 'number'>;
@@ -41,6 +43,12 @@ export interface NamedText {
   readonly value: string;
 }
 
+/** An expression that has been parsed, with all that it needs from gdb. */
+export interface Prepared {
+  readonly root: Node;
+  readonly environment: Environment;
+}
+
 /** Expressions and values for one session, with its value history and convenience variables. */
 export interface Evaluator {
   /** Evaluates on the device's side, in the frame in focus. With no wave in focus, only globals are in reach. */
@@ -49,6 +57,18 @@ export interface Evaluator {
   integer(expression: string): Promise<bigint>;
   /** Whether, on a host thread, the expression is ours and not gdb's: it names a device variable or `SPACE#`. */
   concernsDevice(expression: string): Promise<boolean>;
+  /** The expression as it must be handed to gdb, or undefined if it is ours. */
+  forHost(expression: string): Promise<string | undefined>;
+  /** Takes in the history and the variables that the expression names. Call it after gdb has evaluated one. */
+  takeFromHost(expression: string): Promise<void>;
+  /** The two halves of `evaluate`. `frame`, here and below, is one of any lane of the wave in focus. */
+  prepare(expression: string, frame?: Frame): Promise<Prepared>;
+  run(prepared: Prepared): Promise<Value>;
+  environment(frame?: Frame): Environment;
+  /** What went amiss without stopping an evaluation, since the last call. */
+  takeWarnings(): string[];
+  /** Sets convenience variables, named without the `$`, to values whose bytes have been read. */
+  setVariables(variables: Readonly<Record<string, Value>>): Promise<void>;
   /** As `print` shows it. */
   format(value: Value, letter?: FormatLetter): string;
   /** Adds a value to the history that host and device share. Returns the N of `$N`. */
@@ -57,6 +77,8 @@ export interface Evaluator {
   valueAt(type: Type, location: Location, lane: LaneRef): Value;
   /** What a frame line shows between its parentheses. Never throws. */
   frameArguments(frame: Frame): NamedText[];
+  /** What `info args` shows. Never throws. */
+  frameParameters(frame: Frame): NamedText[];
   /** What `info locals` and `bt full` show. Never throws. */
   frameLocals(frame: Frame): NamedText[];
   /** The text for the arguments of `printf` or `dprintf` (`"%d\n", x`), on the side that has the focus. */

@@ -1,6 +1,6 @@
 import type { AddressSpace } from '../../common/address-space.js';
 import type { Type } from '../../dwarf/types.js';
-import type { Contents, LaneRef, Location } from '../frames/model.js';
+import type { Contents, Location } from '../frames/model.js';
 import type { FunctionSymbol } from '../symbols/model.js';
 
 /** An address as a user sees it. It can hold any 64 bits, whether or not they lead anywhere. */
@@ -9,27 +9,52 @@ export interface Address {
   readonly offset: bigint;
 }
 
-/** Something that can be assigned to but is neither memory nor a variable: a register or a convenience variable. */
+/** Storage that is neither memory nor a variable's: a register named by the user, or a convenience variable. */
 export interface Cell {
   readonly kind: 'cell';
-  write(bytes: Uint8Array, offset: number): void;
   readonly offset: number;
+  write(bytes: Uint8Array, offset: number): void;
 }
+
+export type Place =
+  { readonly kind: 'memory'; readonly address: Address } | Exclude<Location, { kind: 'memory' }> | Cell;
 
 export interface Value {
   readonly type: Type;
   /** Where it is stored. Undefined for the result of a computation. */
-  readonly place?: Location | Cell;
-  /** Its bytes. Undefined while they have not been read from `place`, so a huge array costs nothing. */
+  readonly place?: Place;
+  /** Undefined while the bytes have not been read from `place`, so that naming a huge array costs nothing. */
   readonly contents?: Contents;
   /** For a bit-field: its bits, counted from the start of `place`. `contents` holds the widened value. */
   readonly bitField?: { readonly offset: number; readonly size: number };
-  /** The lane whose registers and private memory `place` means. */
-  readonly lane?: LaneRef;
-  /** For a function. */
+  /** A value of the history, or a part of one. */
+  readonly frozen?: boolean;
+  /** For a function: every one that its name stands for. */
   readonly overloads?: readonly FunctionSymbol[];
-  /** A value that has no meaning in this thread, such as `threadIdx` on the host. */
+  /** It has no meaning in this thread, as `threadIdx` has none on the host. */
   readonly unavailable?: boolean;
 }
 
+/** Memory and registers as one lane sees them. Reads and writes throw a `UserError` for what is out of reach. */
+export interface Store {
+  readonly maxValueSize: number;
+  readMemory(address: Address, size: number): Uint8Array;
+  writeMemory(address: Address, bytes: Uint8Array): void;
+  readLocation(location: Location, size: number): Contents;
+  writeLocation(location: Location, bytes: Uint8Array): void;
+  /** Gives a temporary a place in global memory, so that device code can be handed its address. */
+  allocate(bytes: Uint8Array): Address;
+  /** `name` or `name+offset`. */
+  symbolAt(address: Address): string | undefined;
+  /** A static member, by its qualified name. */
+  staticValue(name: string): Value | undefined;
+}
+
 export type FormatLetter = 'x' | 'd' | 'u' | 'o' | 't' | 'c' | 'a' | 'f' | 's' | 'z' | 'i';
+
+export interface PrintSettings {
+  readonly printElements: number;
+  readonly printRepeats: number;
+  readonly printPretty: boolean;
+  readonly outputRadix: 8 | 10 | 16;
+}

@@ -1,5 +1,48 @@
-import type { CommandGroup } from '../../command.js';
+import { nextLineDump } from '../../../debugger/inspection/disassembly.js';
+import { Displays } from '../../../debugger/inspection/displays.js';
+import { Listing } from '../../../debugger/inspection/listing.js';
+import type { CommandContext, CommandGroup } from '../../command.js';
+import { displayCommands, showDisplays } from './displays.js';
+import { FRAME_DATA_COMMANDS } from './frame-data.js';
+import { type ExamineState, FIRST_EXAMINATION, memoryCommands } from './memory.js';
+import { PRINTING_COMMANDS } from './printing.js';
+import { type SourceState, sourceCommands } from './source.js';
+import { SYMBOL_COMMANDS } from './symbols.js';
 
 export function dataCommands(): CommandGroup {
-  return { commands: [] };
+  let displays: Displays | undefined;
+  let listing: Listing | undefined;
+  let shown: { readonly path: string; readonly line: number } | undefined;
+  const displaysOf = ({ session }: CommandContext): Displays => {
+    displays ??= new Displays(session);
+    return displays;
+  };
+  const examined: ExamineState = { last: FIRST_EXAMINATION };
+  const source: SourceState = {
+    listing({ session }): Listing {
+      listing ??= new Listing(session, shown);
+      return listing;
+    },
+  };
+  return {
+    commands: [
+      ...PRINTING_COMMANDS,
+      ...memoryCommands(examined),
+      ...SYMBOL_COMMANDS,
+      ...FRAME_DATA_COMMANDS,
+      ...sourceCommands(source, examined),
+      ...displayCommands(displaysOf),
+    ],
+    async afterStop(context): Promise<void> {
+      const { session, out } = context;
+      if (session.settings.disassembleNextLine)
+        for (const line of nextLineDump(session.evaluator.environment())) out.line(line);
+      await showDisplays(context, displaysOf(context));
+    },
+    sourceShown(position): void {
+      shown = position;
+      listing = undefined;
+      source.side = undefined;
+    },
+  };
 }

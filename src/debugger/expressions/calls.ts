@@ -1,0 +1,138 @@
+/** Picks the function that a call means, and turns the arguments into what it takes. */
+import type { FunctionType, Type } from '../../dwarf/types.js';
+import type { Scope } from '../frames/model.js';
+import type { FunctionSymbol } from '../symbols/model.js';
+import { converted, decayed } from '../values/convert.js';
+import { plainType } from '../values/hip-types.js';
+import { baseOffset, hierarchy } from '../values/members.js';
+import type { Store, Value } from '../values/model.js';
+import { globalAddress } from '../values/pointers.js';
+import {
+  asArray,
+  asPointer,
+  asRecord,
+  asReference,
+  byteSize,
+  DOUBLE,
+  isArithmetic,
+  isFloat,
+  isIntegral,
+  promoted,
+  sameType,
+  UNKNOWN_FUNCTION,
+  VOID,
+} from '../values/types.js';
+import { addressOf, bytesOf, memoryValue, pointerValue, referent } from '../values/value.js';
+import { narrowed } from './access.js';
+import { expressionErrors } from './errors.js';
+
+export interface CallRequest {
+  readonly callee: FunctionSymbol;
+  readonly returns: Type;
+  /** The bytes of each parameter. */
+  readonly args: readonly Uint8Array[];
+}
+
+/** A function that a call may mean, with the object that it takes as `this`. */
+export interface Candidate {
+  readonly callee: FunctionSymbol;
+  readonly self?: Value;
+}
+
+export function functionValue(overloads: readonly FunctionSymbol[]): Value {
+  const [{ type, entry }] = overloads;
+  return { ...memoryValue(type ?? UNKNOWN_FUNCTION, globalAddress(entry)), overloads };
+}
+
+export function functionsNamed(scope: Scope, name: string): readonly FunctionSymbol[] {
+  const binding = scope.lookup(name);
+  return binding?.kind === 'functions' ? binding.functions : [];
+}
+
+/** The methods of that name in the nearest class that has any. Undefined if none does; empty if none has code. */
+export function methodsOf(scope: Scope, whole: Value, name: string): Candidate[] | undefined {
+  const wholeRecord = asRecord(whole.type);
+  if (!wholeRecord) return undefined;
+  const [object, record, bare] = narrowed(whole, wholeRecord, name);
+  for (const { record: owner } of hierarchy(record)) {
+    const declared = owner.methods?.filter((method) => method.name.replace(/(?<=\w)<.*/, '') === bare) ?? [];
+    const functions = owner.name === undefined ? [] : functionsNamed(scope, `${owner.name}::${bare}`);
+    if (declared.length === 0 && functions.length === 0) continue;
+    const isStatic = declared.length > 0 && declared.every((method) => method.isStatic);
+    return functions.map((callee) => ({ callee, self: isStatic ? undefined : object }));
+  }
+  return undefined;
+}
+
+const EXACT = 0;
+const PROMOTION = 1;
+const CONVERSION = 2;
+/** Not C++, but GDB lets a user pass a number for a pointer, or one pointer for another. */
+const LENIENT = 3;
+const IMPOSSIBLE = Number.POSITIVE_INFINITY;
+
+function conversionCost(argument: Type, parameter: Type): number {
+  const from = plainType(asReference(argument)?.target ?? argument);
+  const to = plainType(asReference(parameter)?.target ?? parameter);
+  if (sameType(from, to)) return EXACT;
+  if (isArithmetic(from) && isArithmetic(to)) {
+    return sameType(isFloat(from) ? DOUBLE : promoted(from), to) && byteSize(from) <= 4 ? PROMOTION : CONVERSION;
+  }
+  const wanted = asPointer(to)?.target;
+  if (!wanted) return baseOffset(from, to) === undefined && !asArray(from) ? IMPOSSIBLE : CONVERSION;
+  const given = asPointer(from)?.target ?? asArray(from)?.element ?? (from.kind === 'function' ? from : undefined);
+  if (!given) return isIntegral(from) ? LENIENT : IMPOSSIBLE;
+  if (sameType(given, wanted)) return EXACT;
+  return sameType(wanted, VOID) || baseOffset(given, wanted) !== undefined ? CONVERSION : LENIENT;
+}
+
+function typeOfCallee(callee: FunctionSymbol): FunctionType {
+  if (!callee.type) throw expressionErrors.noDebugInfo(callee.name);
+  return callee.type;
+}
+
+function parametersOf({ callee, self }: Candidate): readonly Type[] {
+  return typeOfCallee(callee).parameters.slice(self ? 1 : 0);
+}
+
+/** The candidate that takes the arguments most nearly as they are. Undefined if none takes them. */
+export function bestCandidate(candidates: readonly Candidate[], args: readonly Value[]): Candidate | undefined {
+  const costs = candidates.map((candidate) => {
+    const parameters = parametersOf(candidate);
+    if (parameters.length !== args.length) return IMPOSSIBLE;
+    return parameters.reduce((sum, parameter, index) => sum + conversionCost(args[index].type, parameter), 0);
+  });
+  const least = Math.min(...costs);
+  if (least === IMPOSSIBLE) return undefined;
+  const best = candidates.filter((_, index) => costs[index] === least);
+  // Copies of one function in several code objects, and its const and non-const forms, do the same.
+  const distinct = new Set(best.map(({ callee }) => callee.signature.replace(/ const$/, '')));
+  if (distinct.size > 1) throw expressionErrors.ambiguousCall(best[0].callee.name, [...distinct]);
+  return best[0];
+}
+
+export function callRequest(store: Store, candidates: readonly Candidate[], args: readonly Value[]): CallRequest {
+  if (candidates.length === 0) throw expressionErrors.noCode();
+  const chosen = bestCandidate(candidates, args);
+  if (!chosen) {
+    const lacksArguments = candidates.every((candidate) => parametersOf(candidate).length > args.length);
+    throw lacksArguments ? expressionErrors.tooFewArguments() : expressionErrors.noOverload(candidates[0].callee.name);
+  }
+  const { callee, self } = chosen;
+  if (callee.isKernel) throw expressionErrors.callsKernel(callee.name);
+  const { parameters, returns } = typeOfCallee(callee);
+  const values = self ? [pointerTo(store, self), ...args] : args;
+  const bytes = values.map((value, index) => bytesOf(store, converted(store, value, parameters[index], 'implicit')));
+  return { callee, returns, args: bytes };
+}
+
+function pointerTo(store: Store, value: Value): Value {
+  const object = referent(store, value);
+  return pointerValue(object.type, addressOf(object) ?? store.allocate(bytesOf(store, object)));
+}
+
+/** Whether an operator on this value is the program's own function rather than one of C's. */
+export function overloadsOperators(store: Store, value: Value): boolean {
+  const { type } = decayed(store, value);
+  return asRecord(type) !== undefined && plainType(type) === type;
+}

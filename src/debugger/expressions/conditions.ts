@@ -1,0 +1,64 @@
+import { UserError } from '../../common/user-error.js';
+import { isTrue } from '../values/convert.js';
+import { type Cursor, compileTest } from './compile.js';
+import { UNSURE, unsure } from './compiled-numbers.js';
+import { isBuiltInCall } from './convenience-functions.js';
+import type { Environment, LanePlace } from './environment.js';
+import { expressionErrors } from './errors.js';
+import { evaluateNow, parserFor } from './evaluate.js';
+import type { Condition } from './model.js';
+import { namesOuterLocal, unboundNames } from './names.js';
+import { unknownName } from './parser.js';
+import { nodesOf } from './syntax.js';
+
+const WHERE = 'a condition';
+
+/** What `attempt` gives, or undefined if it has no sure answer. `evaluate` will then say what is wrong. */
+function ifSure<A, T>(attempt: (argument: A) => T, argument: A): T | undefined {
+  try {
+    return attempt(argument);
+  } catch (error) {
+    if (error === UNSURE || error instanceof UserError) return undefined;
+    throw error;
+  }
+}
+
+/** `environmentFor` has the scope of the breakpoint's location. */
+export function compileCondition(text: string, environmentFor: (place?: LanePlace) => Environment): Condition {
+  const base = environmentFor();
+  const root = parserFor(text, base).expression();
+  const nodes = nodesOf(root);
+  const unknown = unboundNames(root, base.settings.language).find((name) => !namesOuterLocal(name, base));
+  if (unknown) throw unknownName(unknown, base.scope);
+  if (nodes.some((node) => node.kind === 'call' && !isBuiltInCall(node))) throw expressionErrors.cannotCall(WHERE);
+
+  const changesState = nodes.some((node) => node.kind === 'assignment');
+  const environmentAt = ({ thread, wave, lane }: Cursor): Environment =>
+    environmentFor({ thread, activation: { wave, lane } });
+  const slowly = (at: Cursor): boolean => {
+    const environment = environmentAt(at);
+    return isTrue(environment.store, evaluateNow(root, environment, WHERE));
+  };
+  let quickly: (at: Cursor) => boolean = unsure;
+  let compiledVersion: number | undefined;
+
+  return {
+    passing(thread, lanes): bigint {
+      const at: Cursor = { thread, wave: thread.wave, lane: 0 };
+      // The values of convenience variables are compiled in.
+      if (!changesState && compiledVersion !== base.values.version) {
+        quickly = ifSure((first) => compileTest(root, environmentAt, first), at) ?? unsure;
+        compiledVersion = base.values.version;
+      }
+      let passed = 0n;
+      for (let first = 0; first < at.wave.size; first += 32) {
+        for (let left = Number(BigInt.asIntN(32, lanes >> BigInt(first))); left !== 0; left &= left - 1) {
+          at.lane = first + 31 - Math.clz32(left & -left);
+          const holds = quickly === unsure ? undefined : ifSure(quickly, at);
+          if (holds ?? slowly(at)) passed |= 1n << BigInt(at.lane);
+        }
+      }
+      return passed;
+    },
+  };
+}

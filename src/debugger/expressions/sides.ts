@@ -1,0 +1,101 @@
+/** Decides who evaluates an expression: gdb, or we. */
+import { UserError } from '../../common/user-error.js';
+import { valueText } from '../values/format.js';
+import type { Environment } from './environment.js';
+import type { HostLink } from './host-link.js';
+import { registerNamed } from './names.js';
+import { type Token, tokenize } from './tokens.js';
+import { isHistoryName, isHostValue } from './user-values.js';
+import { BUILT_IN_VARIABLES, builtInVariable, HIP_NAMES, STRING_VARIABLES, speaksHip } from './wave-variables.js';
+
+/** None for text that is no C expression: it may still be one that gdb understands. */
+export function tokensOf(expression: string): Token[] {
+  try {
+    return tokenize(expression);
+  } catch (error) {
+    if (error instanceof UserError) return [];
+    throw error;
+  }
+}
+
+/** The names that follow a `$`, but for those of the wave's registers and the built-in variables. */
+export function keptNames(tokens: readonly Token[], environment: Environment): string[] {
+  const names = tokens.filter((token) => token.kind === 'dollar').map((token) => token.text.slice(1));
+  return [...new Set(names)].filter((name) => !BUILT_IN_VARIABLES.includes(name) && !registerNamed(name, environment));
+}
+
+/** The identifiers, with their qualifiers, that are not members after `.` or `->`. */
+function freeNames(tokens: readonly Token[]): string[] {
+  const text = tokens.map((token) => (token.kind === 'name' || token.kind === 'operator' ? token.text : '0')).join(' ');
+  const names = [...text.replaceAll(' :: ', '::').matchAll(/(?<=^| )(?<!\. |-> )[\p{L}_]\S*/gu)];
+  return [...new Set(names.map(([name]) => name))];
+}
+
+/** Whether, on a host thread, a name means the device's thing. gdb would show the empty shadow of a `__device__` variable. */
+export async function isDeviceName(name: string, environment: Environment, link: HostLink): Promise<boolean> {
+  const binding = environment.scope.lookup(name);
+  const isHip = HIP_NAMES.includes(name) && speaksHip(environment.settings.language);
+  if (!binding && !isHip) return false;
+  if (binding?.kind === 'type' || binding?.kind === 'namespace')
+    return (await link.ask(`whatis ${name}`)) === undefined;
+  const hostSymbol = await link.ask(`info address ${name}`);
+  if (hostSymbol === undefined) return true;
+  if (binding?.kind === 'functions') return binding.functions.some((each) => each.isKernel);
+  const isGlobal = /static storage|without debugging|optimized out/.test(hostSymbol);
+  if (isHip) return isGlobal || /constant/.test(hostSymbol);
+  return isGlobal && binding?.kind === 'variable' && binding.variable.locate().kind !== 'constant';
+}
+
+/** The text to hand to gdb, or undefined if the expression is ours. The history and variables must be up to date. */
+export async function textForHost(
+  expression: string,
+  environment: Environment,
+  link: HostLink,
+): Promise<string | undefined> {
+  const tokens = tokensOf(expression);
+  const { values } = environment;
+  const kept = keptNames(tokens, environment)
+    .filter(
+      (name) =>
+        !isHistoryName(name) || Number(name.replace('$', '')) <= values.history.length - Number(name.startsWith('$')),
+    )
+    .filter(
+      (name) =>
+        !(
+          tokens[0].text === `$${name}` &&
+          tokens[1].text === '=' &&
+          !tokens.slice(1).some((token) => token.text === `$${name}`)
+        ),
+    )
+    .map((name) => values.kept(name));
+  if (
+    tokens.some((token) => token.kind === 'operator' && token.text === '#') ||
+    kept.some((each) => link.gdbLacks(each))
+  ) {
+    return undefined;
+  }
+  const names = freeNames(tokens);
+  if (environment.place) {
+    const usesRegister = tokens.some(
+      (token) => token.kind === 'dollar' && registerNamed(token.text.slice(1), environment),
+    );
+    const usesLane = usesRegister || names.some((name) => name !== 'sizeof');
+    if (usesLane || !kept.some(isHostValue)) return undefined;
+  }
+  for (const name of names) {
+    if (await isDeviceName(name, environment, link)) return undefined;
+  }
+  return withOurVariables(expression, tokens, environment);
+}
+
+/** Puts in the values of `$_lane`, `$_thread` and their kin, which gdb lacks or counts in its own way. */
+function withOurVariables(expression: string, tokens: readonly Token[], environment: Environment): string {
+  const settings = { ...environment.settings, outputRadix: 10 } as const;
+  return tokens.reduceRight((text, { kind, start, end, text: word }) => {
+    const name = word.slice(1);
+    if (kind !== 'dollar' || !BUILT_IN_VARIABLES.includes(name)) return text;
+    const value = builtInVariable(name, environment);
+    const isSet = STRING_VARIABLES.has(name) || value.type.kind !== 'void';
+    return isSet ? text.slice(0, start) + valueText(environment.store, value, settings) + text.slice(end) : text;
+  }, expression);
+}

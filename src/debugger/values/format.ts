@@ -1,0 +1,186 @@
+/** A whole value as text, laid out as GDB does it. */
+import { UserError } from '../../common/user-error.js';
+import { type ArrayType, type PointerType, type RecordType, type Type, underlying } from '../../dwarf/types.js';
+import type { Contents } from '../frames/model.js';
+import { plainType } from './hip-types.js';
+import type { FormatLetter, PrintSettings, Store, Value } from './model.js';
+import { addressText, isNull } from './pointers.js';
+import { letterText, plainScalarText, symbolicAddress } from './scalar-text.js';
+import { cStringText, readCString, stringText } from './strings.js';
+import { typeName } from './type-names.js';
+import { asArray, asRecord, asReference, byteSize, isCharacter, isIntegral, isSigned, sizedInteger } from './types.js';
+import { addressOf, contentsOf, elementOf, fetched, memberOf, partOf, referent, targetOf } from './value.js';
+
+/** GDB's `print max-depth`. */
+const MAX_DEPTH = 20;
+
+const RADIX_LETTERS: Readonly<Record<number, FormatLetter | undefined>> = { 8: 'o', 16: 'x' };
+
+/** As `print` shows it, which puts the type before a pointer or a reference. */
+export function printedText(store: Store, value: Value, settings: PrintSettings, letter?: FormatLetter): string {
+  const text = new Formatter(store, settings, letter).outermost(value);
+  const { kind } = underlying(value.type);
+  const isPlainPointer = kind === 'pointer' && (letter ?? 's') === 's' && !isCharPointer(value.type);
+  const showsType = (isPlainPointer || asReference(value.type)) && !text.startsWith('<');
+  return showsType ? `(${typeName(value.type)}) ${text}` : text;
+}
+
+/** As `info locals` shows it. */
+export function valueText(store: Store, value: Value, settings: PrintSettings, letter?: FormatLetter): string {
+  return new Formatter(store, settings, letter).outermost(value);
+}
+
+/** As a frame line shows an argument: anything but a scalar is `...`. */
+export function summaryText(store: Store, value: Value, settings: PrintSettings): string {
+  const shown = plainType(asReference(value.type)?.target ?? value.type);
+  return asRecord(shown) || asArray(shown) ? '...' : valueText(store, value, settings);
+}
+
+function unqualified(type: Type): Type {
+  return type.kind === 'qualified' ? unqualified(type.target) : type;
+}
+
+function isCharPointer(type: Type): boolean {
+  const pointer = unqualified(type);
+  const target = pointer.kind === 'pointer' ? unqualified(pointer.target) : undefined;
+  return target?.kind === 'base' && target.name === 'char';
+}
+
+function sameBytes(bytes: Uint8Array | undefined, first: number, second: number, size: number): boolean {
+  for (let index = 0; bytes && index < size; index++) {
+    if (bytes[first + index] !== bytes[second + index]) return false;
+  }
+  return true;
+}
+
+class Formatter {
+  private readonly openStatics = new Set<string>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly settings: PrintSettings,
+    private readonly letter: FormatLetter | undefined,
+  ) {}
+
+  outermost(value: Value): string {
+    const whole = fetched(this.store, value);
+    const text = this.text(whole, 0);
+    if (!asReference(whole.type) || text.startsWith('<')) return text;
+    return `${text}: ${this.guarded(() => this.text(fetched(this.store, referent(this.store, whole)), 0))}`;
+  }
+
+  private guarded(show: () => string): string {
+    try {
+      return show();
+    } catch (error) {
+      if (error instanceof UserError) return `<error reading variable: ${error.message}>`;
+      throw error;
+    }
+  }
+
+  private get formats(): FormatLetter | undefined {
+    return this.letter === 's' ? undefined : this.letter;
+  }
+
+  private text(value: Value, depth: number): string {
+    const bare = underlying(plainType(value.type));
+    if (value.unavailable) return '<unavailable>';
+    if (value.place?.kind === 'optimized_out') return '<optimized out>';
+    if (bare.kind === 'void') return 'void';
+    if (bare.kind === 'function') return this.functionText(value);
+    const contents = contentsOf(this.store, value);
+    const isAggregate = bare.kind === 'array' || 'members' in bare;
+    const { bytes, missing } = contents;
+    if (missing?.some(Boolean) && (!isAggregate || missing.every((mask) => mask === 0xff))) return '<optimized out>';
+    if (bare.kind === 'array') return this.array(value, bare, contents, depth);
+    if ('members' in bare) return this.record(value, bare, depth);
+    if ('target' in bare) return this.pointer(value, bare, bytes);
+    const followsRadix = bare.kind === 'base' && isIntegral(bare) && !('fields' in bare);
+    const letter = this.formats ?? (followsRadix ? RADIX_LETTERS[this.settings.outputRadix] : undefined);
+    return letter ? letterText(this.store, bytes, bare, letter) : plainScalarText(bytes, bare);
+  }
+
+  private functionText(value: Value): string {
+    const address = addressOf(value);
+    const type = value.overloads?.[0].type === undefined ? '<text variable, no debug info>' : typeName(value.type);
+    return `{${value.overloads ? type : typeName(value.type)}} ${address ? symbolicAddress(this.store, address) : ''}`;
+  }
+
+  private pointer(value: Value, type: PointerType, bytes: Uint8Array): string {
+    const address = targetOf(this.store, value);
+    if (type.kind !== 'pointer') return `@${addressText(address)}`;
+    if (this.formats) return letterText(this.store, bytes, type, this.formats);
+    const text = symbolicAddress(this.store, address);
+    if (!isCharacter(type.target) || isNull(address)) return text;
+    return `${text} ${cStringText(readCString(this.store, address, this.settings.printElements), this.settings)}`;
+  }
+
+  private array(value: Value, type: ArrayType, { bytes, missing }: Contents, depth: number): string {
+    const { count = 0, element } = type;
+    const size = byteSize(element);
+    const address = addressOf(value);
+    if (count === 0 || size === 0) return address ? this.flexibleArray(value, type) : '{}';
+    const isText = isCharacter(element) && !this.formats;
+    if (isText && type.vectorSize === undefined && !missing?.some(Boolean)) {
+      return stringText(bytes[count - 1] === 0 ? bytes.subarray(0, -1) : bytes, this.settings);
+    }
+    if (depth >= MAX_DEPTH) return '{...}';
+
+    const shownType = isText && type.vectorSize !== undefined ? sizedInteger(1, isSigned(element)) : element;
+    const { printElements, printRepeats } = this.settings;
+    const same = (a: number, b: number): boolean =>
+      sameBytes(bytes, a * size, b * size, size) && sameBytes(missing, a * size, b * size, size);
+    const items: string[] = [];
+    let index = 0;
+    for (let shown = 0; index < count && shown < printElements; ) {
+      let run = 1;
+      while (Number.isFinite(printRepeats) && index + run < count && same(index, index + run)) run++;
+      const text = this.text({ ...elementOf(value, index), type: shownType }, depth + 1);
+      const folds = run > printRepeats;
+      items.push(folds ? `${text} <repeats ${run} times>` : text);
+      index += folds ? run : 1;
+      shown += folds ? printRepeats : 1;
+    }
+    return `{${items.join(', ')}${index < count ? '...' : ''}}`;
+  }
+
+  /** An array of unknown length prints as the pointer that it decays to. */
+  private flexibleArray(value: Value, type: ArrayType): string {
+    const address = addressOf(value);
+    if (!address) return '{}';
+    const text = symbolicAddress(this.store, address);
+    if (!isCharacter(type.element)) return text;
+    return `${text} ${cStringText(readCString(this.store, address, this.settings.printElements), this.settings)}`;
+  }
+
+  private record(value: Value, type: RecordType, depth: number): string {
+    if (type.size === undefined) return '<incomplete type>';
+    if (depth >= MAX_DEPTH) return '{...}';
+    const part = (inner: Value): string => this.guarded(() => this.text(inner, depth + 1));
+    const bases = type.bases.map(
+      (base) => `<${typeName(base.type)}> = ${part(partOf(value, base.type, base.offset ?? Number.NaN))}`,
+    );
+    const fields = [
+      ...type.members.map((member) => `${member.name ? `${member.name} = ` : ''}${part(memberOf(value, member))}`),
+      ...(type.staticMembers ?? []).map(({ name }) => `static ${name} = ${this.staticMember(type, name, depth)}`),
+    ];
+    if (!this.settings.printPretty) {
+      return `{${[...bases, ...(fields.length ? fields : ['<No data fields>'])].join(', ')}}`;
+    }
+    const newLine = `\n${'  '.repeat(depth + 1)}`;
+    const inherited = bases.map((base) => `${newLine}${base}, `).join('');
+    if (fields.length === 0) return `{${inherited}<No data fields>}`;
+    const heading = bases.length ? `${newLine}members of ${type.name}:` : '';
+    return `{${inherited}${heading}${newLine}${fields.join(`,${newLine}`)}\n${'  '.repeat(depth)}}`;
+  }
+
+  private staticMember(owner: RecordType, name: string, depth: number): string {
+    const qualified = `${owner.name}::${name}`;
+    if (this.openStatics.has(qualified)) return '<same as static member of an already seen type>';
+    this.openStatics.add(qualified);
+    const member = this.store.staticValue(qualified);
+    const text = member ? this.guarded(() => this.text(fetched(this.store, member), depth + 1)) : '<optimized out>';
+    this.openStatics.delete(qualified);
+    return text;
+  }
+}
