@@ -71,8 +71,8 @@ export function displayCommands(displaysOf: (context: CommandContext) => Display
       summary: 'List the displays.',
       run(context): void {
         const displays = displaysOf(context);
-        if (displays.all.length === 0) return context.out.line('There are no auto-display expressions now.');
-        context.out.line('Auto-display expressions now in effect:\nNum Enb Expression');
+        if (displays.all.length === 0) context.out.line('There are no auto-display expressions now.');
+        else context.out.line('Auto-display expressions now in effect:\nNum Enb Expression');
         for (const display of displays.all) {
           const { number, enabled, format, expression } = display;
           const remark = displays.isInReach(display) ? '' : ' (cannot be evaluated in the current context)';
