@@ -33,7 +33,7 @@ export interface Kernel {
   /** For each work-item. */
   readonly privateBytes: number;
   readonly usesDynamicStack: boolean;
-  readonly waveSize: 32 | 64;
+  readonly waveSize?: 32 | 64;
   readonly maxGroupSize?: number;
   readonly requiredGroupSize?: readonly number[];
 }
