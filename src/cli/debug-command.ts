@@ -1,13 +1,14 @@
 import type { Command } from 'commander';
 import { exit } from './exit.js';
-import { addSharedOptions, type SharedOptions } from './options.js';
+import { addSharedOptions, wholeNumber } from './options.js';
+import { type RunOptions, seconds } from './run-command.js';
 
 export interface Step {
   readonly kind: 'command' | 'file';
   readonly text: string;
 }
 
-export interface DebugOptions extends SharedOptions {
+export interface DebugOptions extends RunOptions {
   readonly batch?: boolean;
   readonly quiet?: boolean;
   readonly args?: boolean;
@@ -72,7 +73,14 @@ export function addDebugCommand(program: Command): void {
     .option('--args', 'pass the words after the program to it, as its arguments')
     .option('--quiet', 'or -q: print no greeting')
     .option('--nx', 'accepted for GDB users; no start-up file is read in any case')
-    .option('--interpreter <name>', 'or -i: only "console"');
+    .option('--interpreter <name>', 'or -i: only "console"')
+    .option(
+      '--timeout <seconds>',
+      'interrupt the program when it runs this long without a stop; exit with 124',
+      seconds,
+    )
+    .option('--stats', 'print dispatches, instructions and time on stderr, at the end')
+    .option('--jobs <n>', 'only 1, so that sessions repeat', wholeNumber(1, 1));
   addSharedOptions(command).action(async ([name, ...args]: string[], options: DebugOptions) => {
     if (args.length > 0 && !options.args) {
       command.error(`error: to pass "${args[0]}" to the program, write --args before the program's name`);

@@ -2,11 +2,12 @@
 import { shellQuote } from '../debugger/inferior.js';
 import { Session } from '../debugger/session.js';
 import { sourceFile } from '../terminal/commands/scripts.js';
-import { loadProgram } from '../terminal/commands/support.js';
 import { Farewell } from '../terminal/jumps.js';
+import { loadProgram } from '../terminal/loading.js';
 import { Terminal } from '../terminal/terminal.js';
 import type { DebugRequest, Step } from './debug-command.js';
-import { exit, statusOfSignal } from './exit.js';
+import { ExitStatus, exit, statusOfSignal } from './exit.js';
+import { sayStatistics } from './supervisor.js';
 
 export async function debug(request: DebugRequest): Promise<number> {
   const { options } = request;
@@ -24,6 +25,7 @@ export async function debug(request: DebugRequest): Promise<number> {
     throw error;
   } finally {
     await session.close();
+    if (options.stats) sayStatistics(session.inferior.statistics, 0);
   }
 }
 
@@ -34,6 +36,7 @@ async function converse(
   const { out, style, session } = terminal;
   const greets = !options.quiet && !options.batch;
   if (greets) out.line('wavebreak: GDB\'s commands, on a virtual GPU. For a list, type "help".');
+  if (program === undefined || earlySteps.length > 0) await session.openHost();
   await runSteps(terminal, earlySteps);
   if (program !== undefined) {
     if (greets) out.line(`Reading symbols from ${style.file(program)}...`);
@@ -59,7 +62,8 @@ async function runSteps(terminal: Terminal, steps: readonly Step[]): Promise<voi
 }
 
 /** The program's own, if it ended badly. Otherwise, as in GDB, 1 if the last command of a batch failed. */
-function statusOf({ session, lastCommandFailed }: Terminal, batch: boolean): number {
+function statusOf({ session, lastCommandFailed, timedOut }: Terminal, batch: boolean): number {
+  if (timedOut) return ExitStatus.timedOut;
   const { code, signal } = session.inferior.lastExit ?? {};
   if (signal) return statusOfSignal(signal as NodeJS.Signals);
   return code || Number(batch && lastCommandFailed);

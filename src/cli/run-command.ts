@@ -12,7 +12,7 @@ export interface RunOptions extends SharedOptions {
   readonly stats?: boolean;
 }
 
-function seconds(text: string): number {
+export function seconds(text: string): number {
   const value = Number(text);
   if (value > 0 && value <= MAX_TIMEOUT_SECONDS) return value;
   throw new InvalidArgumentError(`It must be a number of seconds above 0, and at most ${MAX_TIMEOUT_SECONDS}.`);

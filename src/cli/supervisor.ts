@@ -8,6 +8,17 @@ type Reports = typeof import('../debugger/fault-report.js');
 /** HIP aborts when it is told of a fault. A program that carries on would wait for its kernel for ever. */
 const ABORT_MILLISECONDS = 3000;
 
+export function sayStatistics(statistics: readonly DeviceStatistics[], startTime: number): void {
+  const total = (field: keyof DeviceStatistics): number => statistics.reduce((sum, each) => sum + each[field], 0);
+  const seconds = (performance.now() - startTime) / 1000;
+  const rate = total('instructions') / 1e6 / (total('busySeconds') || 1);
+  say(
+    `${total('dispatches')} dispatches, ${total('waves')} waves, ${total('instructions')} instructions, ` +
+      `${total('busySeconds').toFixed(3)} s on the device (${rate.toFixed(1)} M instructions/s), ` +
+      `${seconds.toFixed(3)} s in all`,
+  );
+}
+
 export class Supervisor implements ServerHandlers {
   /** Set when the exit status is not to be the program's own. */
   status?: number;
@@ -73,15 +84,7 @@ export class Supervisor implements ServerHandlers {
   }
 
   printStatistics(): void {
-    const total = (field: keyof DeviceStatistics): number =>
-      this.statistics.reduce((sum, each) => sum + each[field], 0);
-    const seconds = (performance.now() - this.startTime) / 1000;
-    const rate = total('instructions') / 1e6 / (total('busySeconds') || 1);
-    say(
-      `${total('dispatches')} dispatches, ${total('waves')} waves, ${total('instructions')} instructions, ` +
-        `${total('busySeconds').toFixed(3)} s on the device (${rate.toFixed(1)} M instructions/s), ` +
-        `${seconds.toFixed(3)} s in all`,
-    );
+    sayStatistics(this.statistics, this.startTime);
   }
 
   /** The readers of debug info are loaded only when there is something to report. */

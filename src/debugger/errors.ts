@@ -53,7 +53,6 @@ export const errors = {
     error(`Error in testing the condition for breakpoint ${number}:\n${cause.message}`),
   hostStoresUnseen: (number: number, why: string) =>
     error(`Watchpoint ${number} sees the device and copies, but not the host's own accesses: ${why}.`),
-  constantWatch: (expression: string) => error(`Cannot watch constant value \`${expression}'.`),
   readWatchNeedsMemory: () => error('Expression cannot be implemented with read/access watchpoint.'),
 };
 

@@ -1,6 +1,7 @@
 /** One run of the program: under gdb, by itself when there is no gdb, or as a lone kernel. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import type { DeviceStatistics } from '../gpu/contract.js';
 import type { Client, DeviceSettings, HostProgram, KernelProgram, LoadedCode, Program } from '../runtime/contract.js';
 import { startKernel } from '../runtime/lone/launch.js';
 import { startServer } from '../runtime/server.js';
@@ -23,6 +24,8 @@ export class Inferior {
   client?: Client;
   /** How the latest run ended. Undefined if it was killed, or has not ended. */
   lastExit?: Exit;
+  /** Of each device that has closed. */
+  readonly statistics: DeviceStatistics[] = [];
   private run?: Run;
   private cleanUp: Promise<void> = Promise.resolve();
 
@@ -154,6 +157,7 @@ export class Inferior {
   private disconnect(): void {
     if (!this.client) return;
     this.client.device.onStop = () => {};
+    this.statistics.push(this.client.device.statistics());
     this.client = undefined;
     this.session.deviceGone();
   }

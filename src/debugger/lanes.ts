@@ -16,7 +16,8 @@ export function activeLanes(wave: Wave): bigint {
 
 export function laneState(wave: Wave, lane: number): LaneState {
   if (lane >= wave.usedLanes) return 'unused';
-  return wave.exec & laneBit(lane) ? 'active' : 'inactive';
+  // Spill code switches every lane on for a moment.
+  return wave.exec & laneBit(lane) && !wave.switchedOffAt(lane) ? 'active' : 'inactive';
 }
 
 export function lanesOf(mask: bigint): number[] {

@@ -1,5 +1,5 @@
 /** One debugging session: the model that every front end works on. */
-import { UserError } from '../common/user-error.js';
+import type { UserError } from '../common/user-error.js';
 import type { Device } from '../gpu/contract.js';
 import type { DeviceSettings, Program } from '../runtime/contract.js';
 import { BreakpointTable, breakpointsOf } from './breakpoints/table.js';
@@ -67,16 +67,25 @@ export class Session implements SessionView {
     return this.code.current;
   }
 
-  /** Breakpoints in the earlier program go with it. */
+  /** Starts gdb, unless it runs already. */
+  async openHost(): Promise<void> {
+    this.host ??= await HostSide.start(this);
+    this.whyNoHost = this.host ? undefined : errors.gdbMissing();
+  }
+
+  /** Breakpoints are placed anew in the program that is loaded. */
   async load(program: Program): Promise<void> {
-    await this.close();
-    for (const breakpoint of this.breakpoints.all) await this.breakpoints.remove(breakpoint);
+    await this.inferior.kill();
     this.program = program;
     this.code = new CodeTable(program);
     this.lastSource = undefined;
-    const host = program.kind === 'kernel' ? errors.noHostCode() : await HostSide.start(this, program.executable);
-    this.host = host instanceof UserError ? undefined : host;
-    this.whyNoHost = host instanceof UserError ? host : undefined;
+    if (program.kind === 'host') await this.openHost();
+    const refusal = program.kind === 'host' ? await this.host?.load(program.executable) : errors.noHostCode();
+    if (refusal) {
+      await this.close();
+      this.whyNoHost = refusal;
+    }
+    await this.breakpoints.placeAnew();
   }
 
   async run(): Promise<void> {

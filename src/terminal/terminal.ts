@@ -1,6 +1,7 @@
 /** GDB's command line, as one client of a session. */
 import { setImmediate } from 'node:timers/promises';
 import { UserError } from '../common/user-error.js';
+import { describeWaves } from '../debugger/fault-report.js';
 import type { Session } from '../debugger/session.js';
 import type { ProgramOptions } from '../runtime/contract.js';
 import type { CommandContext, CommandGroup } from './command.js';
@@ -12,9 +13,15 @@ import { EventPrinter } from './event-printer.js';
 import { forward, forwardUnknown } from './forwarding.js';
 import { Keyboard, type LineSource, ScriptLines } from './input.js';
 import { Farewell, Quit, Resumed } from './jumps.js';
+import type { LoadedFile } from './loading.js';
 import { TerminalOutput } from './output.js';
 import { createStyle } from './style.js';
 import { CommandTable } from './table.js';
+
+export interface TerminalOptions extends ProgramOptions {
+  /** Seconds that the program may run in the foreground without a stop. */
+  readonly timeout?: number;
+}
 
 export interface Preferences {
   prompt: string;
@@ -38,7 +45,9 @@ export class Terminal implements CommandContext {
   readonly table = new CommandTable([...SESSION_COMMANDS, ...this.data.commands], GROUP_ALIASES);
   /** Where a command that needs more lines, such as `commands`, gets them. */
   source: LineSource = new ScriptLines([]);
+  loadedFile?: LoadedFile;
   lastCommandFailed = false;
+  timedOut = false;
   private readonly events = new EventPrinter(this);
   private keyboard?: Keyboard;
   private activity: 'idle' | 'command' | 'program' = 'idle';
@@ -47,7 +56,7 @@ export class Terminal implements CommandContext {
 
   constructor(
     readonly session: Session,
-    readonly programOptions: ProgramOptions,
+    readonly options: TerminalOptions,
   ) {
     session.emit = (event) => this.events.receive(event);
   }
@@ -118,10 +127,13 @@ export class Terminal implements CommandContext {
     if (this.events.runsBreakpointCommands) throw new Resumed();
     if (background) return;
     this.activity = 'program';
+    const { timeout } = this.options;
+    const timer = timeout === undefined ? undefined : setTimeout(() => this.timeOut(timeout), timeout * 1000);
     try {
       if (this.interrupted) this.interrupt();
       await this.events.waitForStop();
     } finally {
+      clearTimeout(timer);
       this.activity = 'command';
     }
   }
@@ -216,6 +228,14 @@ export class Terminal implements CommandContext {
     } catch {
       return '';
     }
+  }
+
+  private timeOut(seconds: number): void {
+    const { session } = this;
+    const { client } = session.inferior;
+    this.timedOut = true;
+    session.warn(`timed out after ${seconds} s\n${session.whilePaused(() => describeWaves(client ? [client] : []))}`);
+    void session.control.interrupt({ byKey: true });
   }
 
   private checkInterrupt(): void {

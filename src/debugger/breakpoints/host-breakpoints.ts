@@ -29,7 +29,8 @@ export class HostBreakpoints {
   /** Leaves `breakpoint.host` undefined if the location holds only device code. */
   async insert(breakpoint: CodeBreakpoint, allowsPending: boolean): Promise<void> {
     const host = this.session.requireHost();
-    const thread = breakpoint.thread === undefined ? undefined : this.session.threads.byNumber(breakpoint.thread);
+    const threads = breakpoint.thread === undefined ? [] : this.session.threads.all();
+    const thread = threads.find(({ number }) => number === breakpoint.thread);
     const onDevice = breakpoint.device.length > 0;
     if (onDevice && (thread?.kind === 'wave' || breakpoint.lane !== undefined)) return;
     const [, format, values] = FORMAT.exec(breakpoint.format ?? '') ?? [];

@@ -60,7 +60,7 @@ export class BreakpointTable {
   }
 
   async create(request: CodeRequest): Promise<CodeBreakpoint> {
-    if (!this.session.program) throw errors.noSourceFile();
+    if (!this.session.program && !request.allowsPending) throw new UnresolvedLocation(errors.noSourceFile().message);
     if (request.format !== undefined) checkFormat(request.format);
     if (request.thread !== undefined) this.session.threads.byNumber(request.thread);
     const breakpoint = await this.place(await parseLocation(this.session, request.location), request);
@@ -129,6 +129,27 @@ export class BreakpointTable {
   async setIgnoreCount(breakpoint: Breakpoint, count: number): Promise<void> {
     breakpoint.ignoreCount = Math.max(count, 0);
     await this.host.setIgnoreCount(breakpoint);
+  }
+
+  /** After another program has been loaded. */
+  async placeAnew(): Promise<void> {
+    for (const breakpoint of this.all) {
+      if (breakpoint.kind === 'host' && !this.session.host) await this.remove(breakpoint);
+      if (breakpoint.kind !== 'code') continue;
+      await this.host.remove(breakpoint);
+      const { host, device } = await this.place(breakpoint.spec, {
+        ...breakpoint,
+        temporary: breakpoint.afterHit === 'delete',
+        location: '',
+        allowsPending: true,
+      });
+      Object.assign(breakpoint, { host, device });
+      breakpoint.falseHostLocations.clear();
+      await this.host.dropFalseLocations(breakpoint);
+      await this.setCondition(breakpoint, breakpoint.condition).catch((error) => this.session.warn(error.message));
+      await this.host.setIgnoreCount(breakpoint);
+      await this.host.setEnabled(breakpoint, breakpoint.enabled);
+    }
   }
 
   /** After a code object has come or gone. */

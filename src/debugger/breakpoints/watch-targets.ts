@@ -1,8 +1,11 @@
 /** What a watchpoint looks at, and how its value is read. */
+import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../../common/user-error.js';
 import type { WatchedExpression, WatchSample } from '../expressions/model.js';
 import type { Frame, LaneRef } from '../frames/model.js';
 import type { Session } from '../session.js';
+import type { WaveEntry } from '../thread-list.js';
+import type { Value } from '../values/model.js';
 
 export interface WatchTarget {
   /** The frame whose variables it names, and where that frame returns to. */
@@ -11,21 +14,33 @@ export interface WatchTarget {
   readonly lane?: LaneRef;
   /** What is left to watch once the frame has ended: the memory that it stood for, unless that is private. */
   readonly afterFrame?: WatchTarget;
+  /** For shared memory: the same place as another wave of the work-group sees it. */
+  readonly inWave?: (thread: WaveEntry) => Promise<WatchTarget>;
   sample(): Promise<WatchSample>;
 }
 
 /** An expression of the device's side, in the frame in focus. */
 export async function deviceTarget(session: Session, expression: string, byLocation: boolean): Promise<WatchTarget> {
-  const watched = await session.evaluator.watch(expression, byLocation);
+  const { evaluator } = session;
+  const watched = await evaluator.watch(expression, byLocation);
   const { frame } = watched;
-  const target = adapt(session, watched);
-  if (!frame) return target;
-  const location = await attempt(() => session.evaluator.watch(expression, true));
-  const afterFrame = location && adapt(session, location);
-  const ranges = (await afterFrame?.sample())?.ownRanges ?? [];
-  const outlives = ranges.length > 0 && ranges.every((range) => range.space !== 'private_lane');
+  const location = frame ? await attempt(() => evaluator.watch(expression, true)) : watched;
+  const ranges = session.whilePaused(() => location?.sample().ownRanges ?? []);
+  const isIn = (space: string): boolean => ranges.length > 0 && ranges.every((range) => range.space === space);
+  const pointer = isIn('local') ? await attempt(() => evaluator.evaluate(`&(${expression})`)) : undefined;
+  const inWave = pointer && ((thread: WaveEntry) => pointedTarget(session, pointer, thread));
+  if (!frame) return { ...adapt(session, watched), inWave };
+  const afterFrame =
+    location && (isIn('global') || isIn('local')) ? { ...adapt(session, location), inWave } : undefined;
   const returnAddress = frame.wave.calls()[frame.depth - 1]?.returnAddress;
-  return { ...target, frame, returnAddress, afterFrame: outlives ? afterFrame : undefined };
+  return { ...adapt(session, watched), frame, returnAddress, afterFrame };
+}
+
+function pointedTarget(session: Session, pointer: Value, thread: WaveEntry): Promise<WatchTarget> {
+  return session.inspect({ thread, lane: 0 }, async () => {
+    await session.evaluator.setVariables({ _wavebreak_watch: pointer });
+    return deviceTarget(session, '*$_wavebreak_watch', true);
+  });
 }
 
 /** An expression of the host's side. Undefined unless it lies in memory that the device can reach. */
@@ -50,6 +65,29 @@ export async function sharedTarget(
       return { key, text, ranges, ownRanges: ranges, readsRegisters: false };
     },
   };
+}
+
+/** Whether the frame or the wave that a target was made in has ended. */
+export function hasLapsed(session: Session, { frame, lane }: WatchTarget): boolean {
+  const wave = (frame ?? lane)?.wave;
+  return wave !== undefined && !session.whilePaused(() => wave.alive && wave.depth >= (frame?.depth ?? 0));
+}
+
+/** What takes over from a target that has lapsed, if the memory that it last stood for lives on. */
+export async function successorOf(
+  session: Session,
+  target: WatchTarget,
+  last: WatchSample,
+): Promise<WatchTarget | undefined> {
+  let rest = target.frame ? target.afterFrame : target;
+  const owner = rest?.lane?.wave;
+  if (owner && !owner.alive) {
+    const isSibling = ({ wave }: WaveEntry): boolean =>
+      wave.dispatch.id === owner.dispatch.id && `${wave.groupId}` === `${owner.groupId}`;
+    const sibling = session.threads.residentWaves().find(isSibling);
+    rest = sibling && (await rest?.inWave?.(sibling));
+  }
+  return isDeepStrictEqual((await rest?.sample())?.ownRanges, last.ownRanges) ? rest : undefined;
 }
 
 /** Undefined in place of a `UserError`. */

@@ -17,7 +17,7 @@ import type { WaveEntry } from '../thread-list.js';
 import { watchNumberOf } from './host-breakpoints.js';
 import { HostMirrors } from './host-mirrors.js';
 import { type Breakpoint, type BreakpointOptions, commonFields, type Watchpoint } from './model.js';
-import { attempt, deviceTarget, sharedTarget, type WatchTarget } from './watch-targets.js';
+import { attempt, deviceTarget, hasLapsed, sharedTarget, successorOf, type WatchTarget } from './watch-targets.js';
 
 export interface WatchRequest extends BreakpointOptions, Pick<Watchpoint, 'access' | 'expression'> {
   readonly byLocation: boolean;
@@ -67,7 +67,6 @@ export class Watchpoints {
 
     const isLoaded = !onDevice || session.code.loaded.codeObjects.length > 0;
     const sample = isLoaded ? await target.sample() : undefined;
-    if (sample?.ranges.length === 0 && !sample.readsRegisters) throw errors.constantWatch(expression);
     if (sample?.ownRanges.length === 0 && request.access !== 'write') throw errors.readWatchNeedsMemory();
     const watchpoint = this.describe(breakpoints.nextNumber, request, sample);
     if (onDevice && !byLocation && !target.frame && !target.lane) this.lasting.add(watchpoint);
@@ -292,23 +291,19 @@ export class Watchpoints {
   }
 
   /** Returns the watchpoints that have ended with their frame or their wave. */
-  private async retireFrames(): Promise<{ watchpoint: Watchpoint; waveId: number }[]> {
+  private async retireFrames(): Promise<{ watchpoint: Watchpoint; waveId?: number }[]> {
     const ended = [];
     for (const [watchpoint, binding] of [...this.bound]) {
-      const { frame, lane, afterFrame } = binding.target;
-      const wave = (frame ?? lane)?.wave;
-      if (!wave || this.session.whilePaused(() => wave.alive && wave.depth >= (frame?.depth ?? 0))) continue;
-      const rest = frame ? afterFrame : binding.target;
-      const ranges = binding.sample.ownRanges;
-      const isGlobal = ranges.length > 0 && ranges.every((range) => range.space === 'global');
-      const sameMemory = JSON.stringify((await rest?.sample())?.ownRanges) === JSON.stringify(ranges);
-      if (rest && sameMemory && (isGlobal || wave.alive)) {
-        binding.target = isGlobal ? { sample: rest.sample } : rest;
-        binding.sample = { ...binding.sample, ranges, readsRegisters: false };
+      const { target, sample } = binding;
+      if (!hasLapsed(this.session, target)) continue;
+      const successor = await successorOf(this.session, target, sample);
+      if (successor) {
+        binding.target = successor;
+        binding.sample = { ...sample, ranges: sample.ownRanges, readsRegisters: false };
         this.session.breakpoints.install();
       } else {
         await this.session.breakpoints.remove(watchpoint);
-        ended.push({ watchpoint, waveId: wave.id });
+        ended.push({ watchpoint, waveId: (target.frame ?? target.lane)?.wave.id });
       }
     }
     return ended;

@@ -192,7 +192,8 @@ export class WaveRunner {
     const hits = stop.kind === 'watch' ? stop.hits : [];
     if (!this.session.watchpoints.concerns(wave, hits)) return this.arrived(wave);
     return this.session.watchpoints.waveStopped(wave, hits).then((trigger) => {
-      if (!trigger) return this.arrived(wave);
+      // A breakpoint or the end of a step, just after the access, is still to come from the device.
+      if (!trigger) return stop.kind === 'watch' ? undefined : this.arrived(wave);
       if (!trigger.thread) return void this.session.control.stopHost(trigger.reason);
       chooseLane(trigger.thread, trigger.lanes);
       return this.report(trigger.thread, trigger.reason);

@@ -43,17 +43,20 @@ export class HostSide implements Host, GdbListener {
 
   private constructor(private readonly session: Session) {}
 
-  /** Returns the reason if gdb cannot take the program. */
-  static async start(session: Session, executable: string): Promise<HostSide | UserError> {
+  /** Undefined if gdb is not installed. */
+  static async start(session: Session): Promise<HostSide | undefined> {
     const side = new HostSide(session);
     const gdb = await Gdb.start(side);
-    if (!gdb) return errors.gdbMissing();
+    if (!gdb) return undefined;
     side.gdb = gdb;
     await Promise.all(START_UP.map((setting) => gdb.ask(`-gdb-set ${setting}`)));
-    const { error } = await gdb.ask(`-file-exec-and-symbols ${quote(executable)}`);
-    if (error === undefined) return side;
-    await gdb.close();
-    return errors.gdbCannotLoad(error);
+    return side;
+  }
+
+  /** Returns the reason if gdb cannot take the program, as it cannot take a script. */
+  async load(executable: string): Promise<UserError | undefined> {
+    const { error } = await this.gdb.ask(`-file-exec-and-symbols ${quote(executable)}`);
+    return error === undefined ? undefined : errors.gdbCannotLoad(error);
   }
 
   async console(command: string): Promise<string> {

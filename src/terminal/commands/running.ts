@@ -4,6 +4,7 @@ import { errors as sessionErrors } from '../../debugger/errors.js';
 import { numberOf, takeFlags } from '../arguments.js';
 import { completeLocation } from '../completion.js';
 import { errors } from '../errors.js';
+import { reloadIfChanged } from '../loading.js';
 import { numberedFrameText } from '../present/frames.js';
 import { inferiorLabel } from '../present/stops.js';
 import type { TerminalCommand } from '../table.js';
@@ -64,13 +65,15 @@ async function continueMove(terminal: Terminal, argument: string): Promise<Move>
 
 async function run(terminal: Terminal, whole: string, stopsAtStart = false): Promise<void> {
   const { session, out } = terminal;
-  const { program, settings } = session;
+  const { settings } = session;
   const [args, background] = splitBackground(whole);
-  if (!program) throw sessionErrors.noProgram();
-  if (args && program.kind === 'kernel') throw sessionErrors.kernelTakesNoArguments();
+  if (args && session.program?.kind === 'kernel') throw sessionErrors.kernelTakesNoArguments();
   const question = 'The program being debugged has been started already.\nStart it from the beginning?';
   if (session.inferior.live && !(await terminal.confirm(question))) throw errors.notConfirmed();
   await session.inferior.kill();
+  await reloadIfChanged(terminal);
+  const { program } = session;
+  if (!program) throw sessionErrors.noProgram();
   if (args) settings.args = args;
   if (stopsAtStart) {
     const location = program.kind === 'kernel' ? program.launch.kernel.name : 'main';

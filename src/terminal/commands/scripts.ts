@@ -17,8 +17,6 @@ class LoopJump extends UserError {
   }
 }
 
-const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', e: '\x1b', a: '\x07', b: '\b', f: '\f' };
-
 export function pathOf(argument: string): string {
   return argument.replace(/^(["'])(.*)\1$/, '$2').replace(/^~(?=\/|$)/, homedir());
 }
@@ -145,19 +143,6 @@ const COMMANDS: readonly Omit<TerminalCommand, 'category'>[] = [
     usage: 'NAME',
     summary: 'Give the help for a command made with "define", up to "end".',
     run: document,
-  },
-  {
-    name: 'echo',
-    usage: 'TEXT',
-    summary: "Print text, with C's escapes. No line end is added.",
-    run({ out }, text): void {
-      const escaped = /\\([0-7]{1,3}|.|$)/g;
-      out.write(
-        text.replace(escaped, (_, code: string) =>
-          /^[0-7]/.test(code) ? String.fromCharCode(Number.parseInt(code, 8)) : (ESCAPES[code] ?? code),
-        ),
-      );
-    },
   },
   {
     name: 'shell',

@@ -1,14 +1,13 @@
-import { prepareProgram } from '../../runtime/program.js';
 import { numberOf } from '../arguments.js';
 import { completeLine } from '../completion.js';
 import { errors } from '../errors.js';
 import { Farewell } from '../jumps.js';
+import { loadProgram } from '../loading.js';
 import { inferiorLabel } from '../present/stops.js';
 import { CATEGORY_TITLES, synopsisOf } from '../reference.js';
 import type { TerminalCommand } from '../table.js';
 import type { Terminal } from '../terminal.js';
 import { pathOf } from './scripts.js';
-import { mirrorSettings } from './settings.js';
 
 const HELP_WIDTH = 100;
 
@@ -79,15 +78,6 @@ async function help(terminal: Terminal, topic: string): Promise<void> {
   listCommands(terminal, below);
 }
 
-export async function loadProgram(terminal: Terminal, path: string): Promise<void> {
-  const { session, programOptions, out } = terminal;
-  await session.load(await prepareProgram(path, programOptions));
-  if (session.program?.kind === 'host' && session.whyNoHost) {
-    out.warning(`${session.whyNoHost.message}\nDevice code can still be debugged.`);
-  }
-  await mirrorSettings(terminal);
-}
-
 export const SUPPORT_COMMANDS: readonly TerminalCommand[] = [
   {
     name: 'help',
@@ -104,7 +94,7 @@ export const SUPPORT_COMMANDS: readonly TerminalCommand[] = [
     category: 'support',
     usage: 'PROGRAM',
     summary: 'Load another program, or the same one after a rebuild.',
-    details: 'The breakpoints are deleted.',
+    details: 'Breakpoints are kept. "run" does this by itself when the file has changed.',
     repeat: false,
     async run(terminal, argument): Promise<void> {
       if (!argument) throw errors.argumentRequired('a program');

@@ -5,6 +5,7 @@ import { describeWarning, summarizeFault } from '../../debugger/fault-report.js'
 import type { Frame } from '../../debugger/frames/model.js';
 import { waveTargetId } from '../../debugger/target-ids.js';
 import type { ListedThread } from '../../debugger/thread-list.js';
+import { typeName } from '../../debugger/values/type-names.js';
 import type { Fault } from '../../gpu/contract.js';
 import type { Stream } from '../output.js';
 import type { Terminal } from '../terminal.js';
@@ -139,7 +140,7 @@ async function showStepEnd(terminal: Terminal, end: StepEnd): Promise<void> {
   if (end.kind !== 'arrived' || !end.returned) return;
   const { type, location } = end.returned;
   if (location.kind === 'unknown') {
-    out.line(`Value returned has type: ${type.kind}. Cannot determine contents`);
+    out.line(`Value returned has type: ${typeName(type)}. Cannot determine contents`);
     return;
   }
   const value = session.evaluator.valueAt(type, location, frame);

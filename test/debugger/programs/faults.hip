@@ -1,0 +1,44 @@
+#include "scenes.h"
+
+#include <cassert>
+
+__global__ void stray(int *out) {
+  int *slot = out + threadIdx.x;
+  if (threadIdx.x == 5) slot = nullptr;
+  *slot = 1;
+}
+
+__global__ void check(int limit) {
+  int id = threadIdx.x;
+  assert(id < limit);
+}
+
+__global__ void trap() {
+  if (threadIdx.x == 3) __builtin_trap();
+}
+
+__global__ void pause(int *out) {
+  __builtin_debugtrap();
+  out[0] = 1;
+}
+
+__global__ void illegal() {
+  asm volatile(".long 0xffffffff");
+}
+
+__global__ void leap(void (*nowhere)()) {
+  nowhere();
+}
+
+int main(int argc, char **argv) {
+  int *out = deviceArray<int>(128);
+  SCENE("stray") stray<<<1, 128>>>(out);
+  SCENE("assert") check<<<1, 8>>>(7);
+  SCENE("trap") trap<<<1, 8>>>();
+  SCENE("pause") pause<<<1, 1>>>(out);
+  SCENE("illegal") illegal<<<1, 1>>>();
+  SCENE("leap") leap<<<1, 1>>>((void (*)())0x100);
+  hipDeviceSynchronize();
+  printf("out[0] = %d\n", fetch(out));
+  return 0;
+}

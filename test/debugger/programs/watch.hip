@@ -1,0 +1,56 @@
+#include "scenes.h"
+
+__device__ int total;
+int onHost;
+
+__global__ void idle() {
+}
+
+__device__ void bump(int *slot) {
+  int step = 5;
+  step += 1;
+  *slot += step;
+}
+
+__global__ void update(int *out) {
+  __shared__ int tile[128];
+  int id = threadIdx.x;
+  int own[2] = {id, 0};
+  bump(&own[1]);
+  tile[id] = id + 1;
+  __syncthreads();
+  if (id == 70) total = tile[3];
+  if (id == 100) tile[3] = -1;
+  out[id] = own[1] + id;
+}
+
+__global__ void increment(int *counter) {
+  *counter += 1;
+}
+
+int main(int argc, char **argv) {
+  int *out = deviceArray<int>(128);
+  int *managed;
+  hipMallocManaged(&managed, 16 * sizeof(int));
+  managed[0] = 0;
+  SCENE("symbol") {
+    idle<<<1, 1>>>();
+    hipDeviceSynchronize();
+    int *address;
+    hipGetSymbolAddress((void **)&address, HIP_SYMBOL(total));
+    *(volatile int *)address = 8;
+  }
+  SCENE("update") update<<<1, 128>>>(out);
+  SCENE("shared") {
+    increment<<<1, 1>>>(managed);
+    hipDeviceSynchronize();
+    managed[0] = 0;
+    onHost = 3;
+    int seven = 7;
+    hipMemcpy(out + 2, &seven, sizeof seven, hipMemcpyHostToDevice);
+    increment<<<1, 1>>>(out + 2);
+    hipMemset(out, 0xff, 16);
+  }
+  hipDeviceSynchronize();
+  return 0;
+}
