@@ -19,8 +19,7 @@ export interface Settings {
   printPretty: boolean;
   outputRadix: 8 | 10 | 16;
   listSize: number;
-  /** Undefined stands for gdb's default. */
-  maxValueSize?: number;
+  maxValueSize: number;
   disassembleNextLine: boolean;
 }
 

@@ -1,7 +1,6 @@
 import type { Settings } from './contract.js';
 
 export interface SessionSettings extends Settings {
-  maxValueSize: number;
   /** Whether `step` enters the functions of HIP's and clang's own headers. */
   stepIntoHeaders: boolean;
   /** Kept for ROCgdb's scripts. The virtual device is always precise. */

@@ -16,6 +16,8 @@ export interface Environment extends Operands {
   readonly values: UserValues;
   /** Undefined on a host thread, and while no program runs. */
   readonly place?: LanePlace;
+  /** Set if a wave has the focus but has no place, as it is running or has ended. */
+  readonly whyNoLane?: Error;
   /** The values that gdb gave for names that only the host knows. */
   readonly hostNames?: ReadonlyMap<string, Value>;
   /** See `SessionView.variable`. */

@@ -7,7 +7,7 @@ import { lazy } from '../../common/collections.js';
 import { hex } from '../../common/hex.js';
 import { UserError } from '../../common/user-error.js';
 import { type Type, underlying } from '../../dwarf/types.js';
-import type { SessionView } from '../contract.js';
+import type { Host } from '../contract.js';
 import type { Value } from '../values/model.js';
 import { globalAddress, pointee } from '../values/pointers.js';
 import { floatOf } from '../values/scalars.js';
@@ -45,21 +45,23 @@ export class HostLink {
   private shared = 0;
   /** What gdb last showed for each variable, to tell when it has changed one. */
   private readonly seen = new Map<string, string | undefined>();
-  /** The contents of our values of which gdb has only a stand-in. */
+  /** Our values of which gdb has only a stand-in. */
   private readonly standIns = new WeakSet<KeptValue>();
   private registerNames?: Promise<Set<string>>;
 
   constructor(
-    private readonly session: SessionView,
+    readonly host: Host | undefined,
     private readonly values: UserValues,
     /** The device's type of that name, if it has one. */
     private readonly typeNamed: (name: string) => Type | undefined,
-  ) {}
+  ) {
+    for (const name of values.variables.keys()) values.unsent.add(name);
+  }
 
   /** gdb's answer. Undefined if it refuses, or if there is no gdb. */
   async ask(command: string): Promise<string | undefined> {
     try {
-      return (await this.session.host?.console(command))?.trim();
+      return (await this.host?.console(command))?.trim();
     } catch (error) {
       if (error instanceof UserError) return undefined;
       throw error;
@@ -81,7 +83,7 @@ export class HostLink {
 
   /** Gives gdb the values and variables that it does not have yet. */
   async flush(): Promise<void> {
-    if (!this.session.host) return;
+    if (!this.host) return;
     const { history, unsent, variables } = this.values;
     for (; this.shared < history.length; this.shared++) await this.send('print', history[this.shared]);
     for (const name of unsent) {
@@ -94,7 +96,7 @@ export class HostLink {
 
   /** Takes in a variable if gdb has changed it. */
   async pull(name: string): Promise<void> {
-    if (!this.session.host || this.values.unsent.has(name) || (await this.isHostRegister(name))) return;
+    if (!this.host || this.values.unsent.has(name) || (await this.isHostRegister(name))) return;
     const now = await this.fingerprint(name);
     if (now === this.seen.get(name)) return;
     this.seen.set(name, now);
@@ -119,7 +121,7 @@ export class HostLink {
   }
 
   private async send(command: string, kept: KeptValue): Promise<void> {
-    const texts = isHostValue(kept) ? [] : spellings(kept);
+    const texts = !isHostValue(kept) ? spellings(kept) : kept.isScalar ? spellings(kept.imported()) : [];
     for (const [index, text] of [...texts, NOTHING].entries()) {
       if ((await this.ask(`${command} ${text}`)) === undefined) continue;
       if (index > 0 || text === NOTHING) this.standIns.add(kept);
@@ -135,11 +137,10 @@ export class HostLink {
 
   /** In gdb, `$rax` is no variable, and to assign to it would change a host thread. */
   private async isHostRegister(name: string): Promise<boolean> {
-    this.registerNames ??= this.session
-      .requireHost()
-      .mi('-data-list-register-names')
+    this.registerNames ??= this.host
+      ?.mi('-data-list-register-names')
       .then((answer) => new Set([...(answer['register-names'] as string[]), 'pc', 'sp', 'fp', 'ps']));
-    return (await this.registerNames).has(name);
+    return (await this.registerNames)?.has(name) ?? false;
   }
 
   private async hostValue(

@@ -15,15 +15,11 @@ import { expressionErrors } from './errors.js';
 import { type Evaluation, evaluate, evaluateAll, parserFor } from './evaluate.js';
 import { HostLink } from './host-link.js';
 import type { Condition, Evaluator, NamedText, Prepared, WatchedExpression } from './model.js';
-import { isHipName, namesOuterLocal, unboundNames } from './names.js';
-import { unknownName } from './parser.js';
 import { SessionStore } from './session-store.js';
-import { isDeviceName, keptNames, textForHost, tokensOf } from './sides.js';
-import { type Node, nodesOf } from './syntax.js';
+import { keptNames, textForHost, tokensOf, withHostNames } from './sides.js';
 import { unescaped } from './tokens.js';
 import { isHistoryName, UserValues } from './user-values.js';
 import { watchExpression } from './watching.js';
-import { HIP_NAMES } from './wave-variables.js';
 
 export function createEvaluator(session: SessionView): Evaluator {
   return new SessionEvaluator(session);
@@ -31,16 +27,28 @@ export function createEvaluator(session: SessionView): Evaluator {
 
 class SessionEvaluator implements Evaluator {
   private readonly values = new UserValues();
-  private readonly link: HostLink;
+  private linked?: HostLink;
   private warnings = new Set<string>();
 
-  constructor(private readonly session: SessionView) {
-    this.link = new HostLink(session, this.values, (name) => this.typeNamed(name));
+  constructor(private readonly session: SessionView) {}
+
+  /** Each program gets a gdb of its own, which starts with no values. */
+  private get link(): HostLink {
+    const { host } = this.session;
+    if (!this.linked || this.linked.host !== host)
+      this.linked = new HostLink(host, this.values, (name) => this.typeNamed(name));
+    return this.linked;
   }
 
-  environment(frame: Frame | undefined = this.session.focusedFrame()): Environment {
-    const thread = frame && this.session.focusedWave();
-    return this.environmentFor(frame?.scope, frame && thread && { thread, activation: frame });
+  environment(chosen?: Frame): Environment {
+    try {
+      const frame = chosen ?? this.session.focusedFrame();
+      const thread = frame && this.session.focusedWave();
+      return this.environmentFor(frame?.scope, frame && thread && { thread, activation: frame });
+    } catch (error) {
+      if (error instanceof UserError) return { ...this.environmentFor(undefined), whyNoLane: error };
+      throw error;
+    }
   }
 
   private environmentFor(scope: Scope | undefined, place?: LanePlace): Environment {
@@ -95,30 +103,7 @@ class SessionEvaluator implements Evaluator {
     await this.takeFromHost(expression);
     const environment = this.environment(frame);
     const root = parserFor(expression, environment).expression();
-    return { root, environment: await this.withHostNames(root, environment) };
-  }
-
-  /** A wave sees the host's globals. A host thread sees all its own names, and they hide the device's. */
-  private async withHostNames(root: Node, environment: Environment): Promise<Environment> {
-    const { place, scope, settings } = environment;
-    const hostNames = new Map<string, Value>();
-    for (const name of unboundNames(root, settings.language)) {
-      if (place && namesOuterLocal(name, environment)) continue;
-      const spelling = place ? name.replace(/^(::)?/, '::') : name;
-      const isHostName = /^[\w:]+$/.test(name) && !HIP_NAMES.includes(name);
-      const value = isHostName ? await this.link.variable(spelling) : undefined;
-      if (!value) throw unknownName(name, scope);
-      hostNames.set(name, value);
-    }
-    for (const node of place ? [] : nodesOf(root)) {
-      const isVariable =
-        node.kind === 'name' && (node.binding?.kind === 'variable' || isHipName(node, settings.language));
-      if (!isVariable || !/^[\w:]+$/.test(node.name) || (await isDeviceName(node.name, environment, this.link)))
-        continue;
-      const value = await this.link.variable(node.name);
-      if (value) hostNames.set(node.name, value);
-    }
-    return { ...environment, hostNames };
+    return { root, environment: await withHostNames(root, environment, this.link) };
   }
 
   async evaluate(expression: string): Promise<Value> {
@@ -234,7 +219,7 @@ class SessionEvaluator implements Evaluator {
     const format = parsePrintfFormat(Buffer.from(unescaped(quoted)).toString());
     const own = this.environment();
     const operands = list ? parserFor(list, own).expressions() : [];
-    const environment = await this.withHostNames({ kind: 'comma', operands }, own);
+    const environment = await withHostNames({ kind: 'comma', operands }, own, this.link);
     return printfText(environment.store, format, await this.drive(evaluateAll(operands, environment), environment));
   }
 

@@ -9,7 +9,7 @@ import { isBuiltInCall } from './convenience-functions.js';
 import type { Environment } from './environment.js';
 import { expressionErrors } from './errors.js';
 import { splitName, unknownName } from './parser.js';
-import { type Register, registersOf, registerValue } from './registers.js';
+import { LARGEST_WAVE, type Register, registersOf, registerValue } from './registers.js';
 import { type NameNode, type Node, nodesOf } from './syntax.js';
 import { isHistoryName } from './user-values.js';
 import { BUILT_IN_VARIABLES, builtInVariable, HIP_NAMES, hipValue, speaksHip } from './wave-variables.js';
@@ -86,10 +86,11 @@ export function isUserVariable(name: string, environment: Environment): boolean 
 }
 
 export function dollarValue(name: string, environment: Environment): Value {
-  const { place } = environment;
+  const { place, whyNoLane, values } = environment;
+  if (whyNoLane && registersOf(LARGEST_WAVE, environment.target).has(name)) throw whyNoLane;
   if (BUILT_IN_VARIABLES.includes(name)) return builtInVariable(name, environment);
   const register = registerNamed(name, environment);
-  if (!register || !place) return environment.values.value(name);
+  if (!register || !place) return values.value(name);
   environment.onRegister?.(false);
   return registerValue(register, place.activation, () => environment.onRegister?.(true));
 }

@@ -12,15 +12,13 @@ import { addressText, advanced, globalAddress, resolved } from '../values/pointe
 import { integerValue, locatedValue } from '../values/value.js';
 import { expressionErrors } from './errors.js';
 
-const DEFAULT_MAX_VALUE_SIZE = 65536;
-
 const ARENA = { start: ARENA_ADDRESS, end: ARENA_ADDRESS + HOST_VISIBLE.end };
 
 export class SessionStore implements Store {
   constructor(
     private readonly session: SessionView,
     private readonly lane: Activation | undefined,
-    readonly maxValueSize: number = session.settings.maxValueSize ?? DEFAULT_MAX_VALUE_SIZE,
+    readonly maxValueSize: number = session.settings.maxValueSize,
   ) {}
 
   readMemory(address: Address, size: number): Uint8Array {

@@ -1,12 +1,17 @@
 /** Decides who evaluates an expression: gdb, or we. */
 import { UserError } from '../../common/user-error.js';
 import { valueText } from '../values/format.js';
+import type { Value } from '../values/model.js';
 import type { Environment } from './environment.js';
 import type { HostLink } from './host-link.js';
-import { registerNamed } from './names.js';
+import { isHipName, namesOuterLocal, registerNamed, unboundNames } from './names.js';
+import { unknownName } from './parser.js';
+import { type Node, nodesOf } from './syntax.js';
 import { type Token, tokenize } from './tokens.js';
-import { isHistoryName, isHostValue } from './user-values.js';
+import { isHostValue, type KeptValue } from './user-values.js';
 import { BUILT_IN_VARIABLES, builtInVariable, HIP_NAMES, STRING_VARIABLES, speaksHip } from './wave-variables.js';
+
+const PLAIN_NAME = /^[\w:]+$/;
 
 /** None for text that is no C expression: it may still be one that gdb understands. */
 export function tokensOf(expression: string): Token[] {
@@ -31,8 +36,8 @@ function freeNames(tokens: readonly Token[]): string[] {
   return [...new Set(names.map(([name]) => name))];
 }
 
-/** Whether, on a host thread, a name means the device's thing. gdb would show the empty shadow of a `__device__` variable. */
-export async function isDeviceName(name: string, environment: Environment, link: HostLink): Promise<boolean> {
+/** Whether a name on a host thread means the device's thing. gdb knows only the shadow of a `__device__` variable. */
+async function isDeviceName(name: string, environment: Environment, link: HostLink): Promise<boolean> {
   const binding = environment.scope.lookup(name);
   const isHip = HIP_NAMES.includes(name) && speaksHip(environment.settings.language);
   if (!binding && !isHip) return false;
@@ -46,6 +51,12 @@ export async function isDeviceName(name: string, environment: Environment, link:
   return isGlobal && binding?.kind === 'variable' && binding.variable.locate().kind !== 'constant';
 }
 
+/** The kept values that an expression reads. A variable that it only assigns to does not count. */
+function valuesRead(tokens: readonly Token[], environment: Environment): KeptValue[] {
+  const read = tokens[1]?.text === '=' ? tokens.slice(1) : tokens;
+  return keptNames(read, environment).map((name) => environment.values.kept(name));
+}
+
 /** The text to hand to gdb, or undefined if the expression is ours. The history and variables must be up to date. */
 export async function textForHost(
   expression: string,
@@ -53,29 +64,11 @@ export async function textForHost(
   link: HostLink,
 ): Promise<string | undefined> {
   const tokens = tokensOf(expression);
-  const { values } = environment;
-  const kept = keptNames(tokens, environment)
-    .filter(
-      (name) =>
-        !isHistoryName(name) || Number(name.replace('$', '')) <= values.history.length - Number(name.startsWith('$')),
-    )
-    .filter(
-      (name) =>
-        !(
-          tokens[0].text === `$${name}` &&
-          tokens[1].text === '=' &&
-          !tokens.slice(1).some((token) => token.text === `$${name}`)
-        ),
-    )
-    .map((name) => values.kept(name));
-  if (
-    tokens.some((token) => token.kind === 'operator' && token.text === '#') ||
-    kept.some((each) => link.gdbLacks(each))
-  ) {
-    return undefined;
-  }
+  const kept = valuesRead(tokens, environment);
+  const namesSpace = tokens.some((token) => token.kind === 'operator' && token.text === '#');
+  if (namesSpace || kept.some((each) => link.gdbLacks(each))) return undefined;
   const names = freeNames(tokens);
-  if (environment.place) {
+  if (isOnWave(environment)) {
     const usesRegister = tokens.some(
       (token) => token.kind === 'dollar' && registerNamed(token.text.slice(1), environment),
     );
@@ -86,6 +79,35 @@ export async function textForHost(
     if (await isDeviceName(name, environment, link)) return undefined;
   }
   return withOurVariables(expression, tokens, environment);
+}
+
+function isOnWave({ place, whyNoLane }: Environment): boolean {
+  return place !== undefined || whyNoLane !== undefined;
+}
+
+/**
+ * Asks gdb for the names in an expression of ours that are the host's. A wave sees the host's globals. A host thread
+ * sees all its own names, and its locals hide the device's globals.
+ */
+export async function withHostNames(root: Node, environment: Environment, link: HostLink): Promise<Environment> {
+  const { scope, settings, whyNoLane } = environment;
+  const onWave = isOnWave(environment);
+  const hostNames = new Map<string, Value>();
+  for (const name of unboundNames(root, settings.language)) {
+    if (onWave && namesOuterLocal(name, environment)) continue;
+    const mayBeHosts = PLAIN_NAME.test(name) && !HIP_NAMES.includes(name);
+    const value = mayBeHosts ? await link.variable(onWave ? name.replace(/^(::)?/, '::') : name) : undefined;
+    if (!value) throw whyNoLane ?? unknownName(name, scope);
+    hostNames.set(name, value);
+  }
+  for (const node of onWave ? [] : nodesOf(root)) {
+    const isVariable =
+      node.kind === 'name' && (node.binding?.kind === 'variable' || isHipName(node, settings.language));
+    if (!isVariable || !PLAIN_NAME.test(node.name) || (await isDeviceName(node.name, environment, link))) continue;
+    const value = await link.variable(node.name);
+    if (value) hostNames.set(node.name, value);
+  }
+  return { ...environment, hostNames };
 }
 
 /** Puts in the values of `$_lane`, `$_thread` and their kin, which gdb lacks or counts in its own way. */

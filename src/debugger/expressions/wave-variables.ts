@@ -29,7 +29,8 @@ export function speaksHip(language: string): boolean {
   return language === 'auto' || language === 'hip';
 }
 
-export function hipValue(name: string, { place }: Environment): Value {
+export function hipValue(name: string, { place, whyNoLane }: Environment): Value {
+  if (whyNoLane) throw whyNoLane;
   const coordinates = HIP_COORDINATES.get(name);
   if (!place) return { type: coordinates ? COORDINATES : INT, unavailable: true };
   const { wave, lane } = place.activation;

@@ -25,7 +25,7 @@ interface Run {
 
 export function functionAround(environment: Environment, address: number | undefined): FunctionSymbol {
   const at = address ?? framePc(environment);
-  if (at === undefined) throw inspectionErrors.noFrame();
+  if (at === undefined) throw environment.whyNoLane ?? inspectionErrors.noFrame();
   const found = environment.symbols.functionAt(at);
   if (found) return found;
   throw address === undefined ? inspectionErrors.noFunctionAtPc() : inspectionErrors.noFunctionAt();

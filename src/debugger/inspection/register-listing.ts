@@ -14,10 +14,10 @@ export interface RegisterText {
 
 /** Each word is a register's name, with or without `$`, or a group's, or `all`. */
 export function registerTexts(
-  { place, settings, store, target }: Environment,
+  { place, settings, store, target, whyNoLane }: Environment,
   words: readonly string[],
 ): RegisterText[] {
-  if (!place) throw inspectionErrors.noRegisters();
+  if (!place) throw whyNoLane ?? inspectionErrors.noRegisters();
   const registers = registersOf(place.activation.wave, target);
   const chosen = words.flatMap((word): Register[] => {
     const name = word.replace(/^\$/, '');

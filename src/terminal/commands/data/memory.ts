@@ -87,7 +87,7 @@ async function disassembly(context: CommandContext, modifiers: string, target: s
   const { evaluator, symbols, host } = context.session;
   const environment = evaluator.environment();
   if (target === '') {
-    return host && !environment.place
+    return host && !environment.place && !environment.whyNoLane
       ? undefined
       : functionDump(environment, functionAround(environment, undefined), styleOf(modifiers));
   }
