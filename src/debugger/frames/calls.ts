@@ -8,8 +8,10 @@ import type { FunctionSymbol } from '../symbols/model.js';
 import { passingOf, registersCharged, type Slot, STRUCT_REGISTERS } from './calling-convention.js';
 import { errors, reasons } from './errors.js';
 import { privateMemory, readWhole, registerLocation, writeLocation } from './locations.js';
-import { analysisOf, RETURN_ADDRESS } from './machine-code/code-analysis.js';
+import { analysisOf, KERNEL_ID, RETURN_ADDRESS } from './machine-code/code-analysis.js';
 import type { Frame, LaneRef, Location, PreparedCall } from './model.js';
+
+import { kernelOf } from './variables.js';
 
 const UNDETERMINED: Location = { kind: 'unknown', reason: reasons.returnValue };
 
@@ -18,7 +20,7 @@ const WORK_ITEM_ID = 31;
 const RESULT_REGISTERS = 32;
 const STACK_ALIGNMENT = 16;
 /** The scalar registers in which a function expects what a kernel gets from its dispatch. */
-const Input = { dispatchPacket: 4, queue: 6, implicitArguments: 8, dispatchId: 10, groupId: 12, kernelId: 15 } as const;
+const Input = { implicitArguments: 8, dispatchId: 10, groupId: 12 } as const;
 /** From this release on, a large struct is passed as a pointer to a copy, and no longer on the stack. */
 const FIRST_WITH_COPIES = 18;
 
@@ -127,7 +129,10 @@ function passDispatch({ wave, lane }: LaneRef, { code }: FunctionSymbol): void {
   const setPair = (index: number, value: number | bigint): void =>
     writeLocation(registerLocation('scalar', index), toLittleEndian(BigInt(value), 8), { wave, lane });
   const { dispatch } = wave;
-  const kernel = code.image.kernelNamed(code.functionAt(dispatch.entryAddress)?.linkageName ?? '');
+  const symbol = kernelOf(code, wave);
+  const kernel = symbol && code.image.kernelNamed(symbol.name);
+  const calls = symbol ? [...analysisOf(code.image, wave.size).factsOf(symbol).calls.values()] : [];
+  wave.setScalar(KERNEL_ID, calls.find(({ kernelId }) => kernelId.origin === 'constant')?.kernelId.offset ?? 0);
   const explicitBytes = Math.max(
     0,
     ...(kernel?.args ?? []).map(({ hidden, offset, size }) => (hidden ? 0 : offset + size)),

@@ -21,7 +21,7 @@ import { sharedLocation } from './shared-memory/layout.js';
 import { inWave, type Locator, locatorOf } from './variable-locations.js';
 import type { CodePoint } from './wave-machine.js';
 
-function kernelOf(code: CodeSymbols, wave: Wave): NamedRange | undefined {
+export function kernelOf(code: CodeSymbols, wave: Wave): NamedRange | undefined {
   return code.image.functionAt(wave.dispatch.entryAddress - code.loadBias);
 }
 

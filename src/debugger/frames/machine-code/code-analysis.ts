@@ -8,6 +8,7 @@ import { findTarget, type Target, type WaveSize } from '../../../isa/targets.js'
 import type { CodeImage, NamedRange } from '../../symbols/image.js';
 import { registersOf, signedImmediate, type Tracked, Tracker, VECTOR, writtenBy } from './tracker.js';
 
+export const KERNEL_ID = 15;
 export const RETURN_ADDRESS = 30;
 
 /** Where a function keeps a register of its caller, from the instruction at `from` on. */
@@ -20,6 +21,8 @@ export interface CallSite {
   /** Undefined for a call through a pointer. */
   readonly target?: NamedRange;
   readonly firstArgument: Tracked;
+  /** By this number, a function that several kernels share looks up its shared variables. */
+  readonly kernelId: Tracked;
 }
 
 /** An instruction that reaches shared memory, or hands out a pointer into it, and the constant part of the address. */
@@ -183,7 +186,11 @@ export class CodeAnalysis {
       const returns = origin === RETURN_ADDRESS || registersOf(operands.src0)[0] === RETURN_ADDRESS;
       if (returns || (origin === 'constant' && contains(owner, offset))) return undefined;
     }
-    return { target: origin === 'constant' ? this.image.functionAt(offset) : undefined, firstArgument };
+    return {
+      target: origin === 'constant' ? this.image.functionAt(offset) : undefined,
+      firstArgument,
+      kernelId: tracker.register(KERNEL_ID),
+    };
   }
 }
 
