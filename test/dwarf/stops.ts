@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { framesOf, offsetLocation, prepareCall, readLocation } from '../../dist/debugger/frames/index.js';
 import { programSymbols, readSymbols } from '../../dist/debugger/symbols/index.js';
 import { partsOf, sizeOf, underlying } from '../../dist/dwarf/types.js';
@@ -107,24 +108,19 @@ export async function visit(path, source, checks, options = {}) {
   const symbols = programSymbols();
   const marks = new Map();
   const reached = new Set();
-  let fail;
+  let fail = (_error) => {};
   const failure = new Promise((_, reject) => {
     fail = reject;
   });
 
   function attach(client) {
     const { device } = client;
-    let waiting;
-    const nextStop = () =>
-      new Promise((resolve) => {
-        waiting = resolve;
-      });
+    const waiting = [];
+    const nextStop = () => new Promise((resolve) => waiting.push(resolve));
     async function handle(stop) {
       if (stop.kind === 'fault' || stop.kind === 'queue_error')
         assert.fail(`The device stopped: ${stop.fault?.kind ?? stop.message}`);
-      const resolve = waiting;
-      waiting = undefined;
-      if (resolve) return resolve(stop);
+      if (waiting.length > 0) return waiting.pop()(stop);
       for (const mark of stop.wave.exec === 0n ? [] : marks.get(stop.wave.pc)) {
         reached.add(mark);
         await checks[mark](new Stop(symbols, device, stop.wave, nextStop));
@@ -138,7 +134,7 @@ export async function visit(path, source, checks, options = {}) {
         if (isInternal) return;
         symbols.add(readSymbols(codeObject).loadedAt(loadBias));
         for (const mark of Object.keys(checks)) {
-          for (const { address } of symbols.lineSites(fromRoot(source), lineOf(source, mark))) {
+          for (const { address } of symbols.lineSites(basename(source), lineOf(source, mark))) {
             marks.set(address, new Set(marks.get(address)).add(mark));
           }
         }
