@@ -20,7 +20,6 @@ function learnSpelling(spelling: Spelling, base: string, flipped: readonly (stri
   const shown = (text = ''): string | undefined => spelling.pattern.exec(text)?.[0];
   const live = bitsWhere(flipped, (text) => shown(text) !== shown(base));
   if (live.length === 0) return shown(base) === undefined ? [] : [spelling.name];
-  if (spelling.name === 'index_key') return [`${spelling.name}=${live.join('')}`];
   if (!spelling.isList) return [spelling.name];
 
   const digits = (text?: string): string[] | undefined => shown(text)?.match(/\b\d\b/g) ?? undefined;

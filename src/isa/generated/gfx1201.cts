@@ -679,17 +679,17 @@ vop3p: `
 [| vdst.8/4 src0.2/1 src1.2/1 src2.8/4 | neg_lo=--2 neg_hi=--2]
   v_wmma_f32_16x16x16_fp8_fp8=70 v_wmma_f32_16x16x16_fp8_bf8=71 v_wmma_f32_16x16x16_bf8_fp8=72
   v_wmma_f32_16x16x16_bf8_bf8=73
-[| vdst.8/4 src0.4/2 src1.8/4 src2 | index_key=0 neg_lo=01- neg_hi=01-]
+[| vdst.8/4 src0.4/2 src1.8/4 src2 | index_key neg_lo=01- neg_hi=01-]
   v_swmmac_f32_16x16x32_f16=80 v_swmmac_f32_16x16x32_bf16=81
-[| vdst.4/2 src0.4/2 src1.8/4 src2 | index_key=0 neg_lo=01- neg_hi=01-]
+[| vdst.4/2 src0.4/2 src1.8/4 src2 | index_key neg_lo=01- neg_hi=01-]
   v_swmmac_f16_16x16x32_f16=82 v_swmmac_bf16_16x16x32_bf16=83
-[| vdst.8/4 src0.2/1 src1.4/2 src2 | index_key=0 neg_lo=01- clamp]
+[| vdst.8/4 src0.2/1 src1.4/2 src2 | index_key neg_lo=01- clamp]
   v_swmmac_i32_16x16x32_iu8=84
-[| vdst.8/4 src0 src1.2/1 src2 | index_key=0 neg_lo=01- clamp]
+[| vdst.8/4 src0 src1.2/1 src2 | index_key neg_lo=01- clamp]
   v_swmmac_i32_16x16x32_iu4=85
 [| vdst.8/4 src0.2/1 src1.4/2 src2 | neg_lo=01- clamp]
   v_swmmac_i32_16x16x64_iu4=86
-[| vdst.8/4 src0.2/1 src1.4/2 src2 | index_key=0]
+[| vdst.8/4 src0.2/1 src1.4/2 src2 | index_key]
   v_swmmac_f32_16x16x32_fp8_fp8=87 v_swmmac_f32_16x16x32_fp8_bf8=88 v_swmmac_f32_16x16x32_bf8_fp8=89
   v_swmmac_f32_16x16x32_bf8_bf8=90
 `,

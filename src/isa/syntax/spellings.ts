@@ -99,7 +99,7 @@ export const SPELLINGS: readonly Spelling[] = [
   flag('tfe'),
   list('opSel', 'op_sel'),
   list('opSelHi', 'op_sel_hi', ({ name }) => (name.includes('_mix') ? 0 : 1)),
-  valued('opSel', 'index_key', (value, _, places) => value & (2 ** places.length - 1) || undefined),
+  valued('opSel', 'index_key', (value) => value & 3 || undefined),
   list('neg', 'neg_lo'),
   list('negHi', 'neg_hi'),
   valued('opSel', 'byte_sel', byteSelect),
