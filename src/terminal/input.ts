@@ -3,6 +3,7 @@ import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { clearLine, createInterface, cursorTo, type Interface } from 'node:readline';
+import { Quit } from './jumps.js';
 import type { TerminalOutput } from './output.js';
 
 export interface LineSource {
@@ -25,24 +26,19 @@ export class ScriptLines implements LineSource {
 
 const HISTORY_LINES = 1000;
 
-export interface KeyboardHandlers {
-  complete(line: string): Promise<readonly string[]>;
-  /** Ctrl-C at the prompt. */
-  interrupted(): void;
-}
-
 /** Standard input: a terminal with editing, history and completion, or a pipe. It is read only while a prompt shows. */
 export class Keyboard implements LineSource {
   readonly isTerminal = Boolean(process.stdin.isTTY && process.stdout.isTTY);
   private readonly reader: Interface;
   private readonly typed: string[] = [];
   private closed = false;
+  private abandoned = false;
   private prompt?: string;
   private wake = (): void => {};
 
   constructor(
     private readonly out: TerminalOutput,
-    handlers: KeyboardHandlers,
+    complete: (line: string) => Promise<readonly string[]>,
   ) {
     this.reader = createInterface({
       input: process.stdin,
@@ -52,7 +48,7 @@ export class Keyboard implements LineSource {
       history: this.isTerminal ? readHistory() : [],
       historySize: HISTORY_LINES,
       completer: (line: string, done: (error: null, result: [string[], string]) => void) => {
-        void handlers.complete(line).then((lines) => done(null, lastWords(line, lines)));
+        void complete(line).then((lines) => done(null, lastWords(line, lines)));
       },
     });
     this.reader.on('line', (line) => {
@@ -66,15 +62,21 @@ export class Keyboard implements LineSource {
       this.wake();
     });
     this.reader.on('SIGINT', () => {
+      const { line } = this.reader;
       this.reader.write('', { ctrl: true, name: 'e' });
       this.reader.write('', { ctrl: true, name: 'u' });
-      handlers.interrupted();
+      this.release();
+      out.line(`${line}^C`);
+      this.abandoned = true;
+      this.wake();
     });
     this.release();
     if (this.isTerminal) out.around = (write) => this.besidePrompt(write);
   }
 
+  /** Throws `Quit` for Ctrl-C. */
   async next(prompt: string): Promise<string | undefined> {
+    this.abandoned = false;
     if (!this.isTerminal || this.typed.length > 0) this.out.write(prompt);
     else if (!this.closed) this.show(prompt);
     const echoes = this.isTerminal && this.typed.length > 0;
@@ -83,6 +85,7 @@ export class Keyboard implements LineSource {
       await new Promise<void>((resolve) => {
         this.wake = resolve;
       });
+      if (this.abandoned) throw new Quit();
     }
     const line = this.typed.shift();
     if (echoes) this.out.line(line);

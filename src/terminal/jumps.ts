@@ -2,7 +2,9 @@
 import { UserError } from '../common/user-error.js';
 
 /** Ctrl-C. */
-export class Quit extends UserError {}
+export class Quit extends UserError {
+  override message = 'Quit';
+}
 
 /** One of a breakpoint's commands has resumed the program, so the rest are dropped. */
 export class Resumed extends Error {}

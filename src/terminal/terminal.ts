@@ -101,10 +101,7 @@ export class Terminal implements CommandContext {
 
   /** Reads standard input to its end. */
   async interact(): Promise<void> {
-    const keyboard = new Keyboard(this.out, {
-      complete: (line) => completeLine(this, line),
-      interrupted: () => this.interrupt(),
-    });
+    const keyboard = new Keyboard(this.out, (line) => completeLine(this, line));
     this.keyboard = keyboard;
     this.source = keyboard;
     let repeat = '';
@@ -200,12 +197,23 @@ export class Terminal implements CommandContext {
 
   /** Prints the events of a program that runs in the background, until a line has been typed. */
   private async prompt(keyboard: Keyboard): Promise<string | undefined> {
-    const typed = keyboard.next(this.preferences.prompt).then((line) => ({ line }));
+    const typed = this.readLine(keyboard).then((line) => ({ line }));
     for (;;) {
       const outcome = await Promise.race([typed, this.events.arrival()]);
       if (outcome) return outcome.line;
       this.interrupted = false;
       await this.events.drain();
+    }
+  }
+
+  private async readLine(keyboard: Keyboard): Promise<string | undefined> {
+    for (;;) {
+      try {
+        return await keyboard.next(this.preferences.prompt);
+      } catch (error) {
+        if (!(error instanceof Quit)) throw error;
+        this.interrupt();
+      }
     }
   }
 
@@ -239,6 +247,6 @@ export class Terminal implements CommandContext {
   }
 
   private checkInterrupt(): void {
-    if (this.interrupted) throw new Quit('Quit');
+    if (this.interrupted) throw new Quit();
   }
 }

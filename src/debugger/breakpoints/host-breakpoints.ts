@@ -1,4 +1,5 @@
 /** The host's half of each breakpoint. gdb numbers its own breakpoints and threads, so its words are translated. */
+import type { UserError } from '../../common/user-error.js';
 import { errors, UnresolvedLocation } from '../errors.js';
 import type { BreakpointHit, StopReason } from '../events.js';
 import { type MiTuple, quote, textOf, tupleOf, tuplesOf } from '../host/mi.js';
@@ -26,13 +27,13 @@ export function hostLocationsOf(breakpoint: Breakpoint): MiTuple[] {
 export class HostBreakpoints {
   constructor(private readonly session: Session) {}
 
-  /** Leaves `breakpoint.host` undefined if the location holds only device code. */
-  async insert(breakpoint: CodeBreakpoint, allowsPending: boolean): Promise<void> {
+  /** Returns gdb's reason if it refuses. */
+  async insert(breakpoint: CodeBreakpoint, allowsPending: boolean): Promise<UserError | undefined> {
     const host = this.session.requireHost();
     const threads = breakpoint.thread === undefined ? [] : this.session.threads.all();
     const thread = threads.find(({ number }) => number === breakpoint.thread);
     const onDevice = breakpoint.device.length > 0;
-    if (onDevice && (thread?.kind === 'wave' || breakpoint.lane !== undefined)) return;
+    if (onDevice && (thread?.kind === 'wave' || breakpoint.lane !== undefined)) return undefined;
     const [, format, values] = FORMAT.exec(breakpoint.format ?? '') ?? [];
     const command = [
       format ? '-dprintf-insert -d' : '-break-insert -d',
@@ -44,11 +45,9 @@ export class HostBreakpoints {
       values && quote(values),
     ];
     const { fields, error } = await host.gdb.ask(command.filter(Boolean).join(' '));
-    if (error !== undefined) {
-      if (onDevice) return;
-      throw UNRESOLVED.test(error) ? new UnresolvedLocation(error) : errors.fromGdb(error);
-    }
     breakpoint.host = tupleOf(fields.bkpt);
+    if (error === undefined) return undefined;
+    return UNRESOLVED.test(error) ? new UnresolvedLocation(error) : errors.fromGdb(error);
   }
 
   /**
@@ -152,7 +151,7 @@ export function watchNumberOf(fields: MiTuple): number {
   return Number(tupleOf(fields.wpt ?? fields['hw-rwpt'] ?? fields['hw-awpt'])?.number);
 }
 
-export function isLaunchStub(location: MiTuple): boolean {
+function isLaunchStub(location: MiTuple): boolean {
   return /__device_stub_/.test(`${location.func} ${location.at}`);
 }
 

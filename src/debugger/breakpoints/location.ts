@@ -16,6 +16,9 @@ export type LocationSpec = { readonly text: string } & (
 
 const EXPLICIT_OPTION = /-(source|function|line)\s+("[^"]*"|'[^']*'|\S+)/g;
 
+/** In lines. It is more than any comment above a function takes. */
+const LONGEST_SLIDE = 200;
+
 export function isInArena(address: number): boolean {
   return address >= ARENA_ADDRESS && address < ARENA_ADDRESS + HOST_VISIBLE.end;
 }
@@ -39,6 +42,16 @@ export function sitesOf(symbols: Symbols, spec: LocationSpec): BreakpointSite[] 
   if (spec.kind === 'host' || !isInArena(spec.address)) return [];
   const [level] = symbols.levelsAt(spec.address);
   return level ? [{ address: spec.address, ...level }] : [];
+}
+
+/** The first later line that has device code, if there is one up to `lastLine`. */
+export function slideToDevice({ code }: Session, spec: LocationSpec, lastLine: number): LocationSpec | undefined {
+  if (spec.kind !== 'line') return undefined;
+  for (let line = spec.line + 1; line <= Math.min(lastLine, spec.line + LONGEST_SLIDE); line++) {
+    if ([code.loaded, code.held].some((symbols) => symbols.lineSites(spec.file, line).length > 0))
+      return { ...spec, line };
+  }
+  return undefined;
 }
 
 export async function deviceAddressesOf(session: Session, text: string): Promise<number[]> {

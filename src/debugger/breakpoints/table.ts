@@ -9,8 +9,8 @@ import { activeLanes, laneBit, lanesOf, usedLanes } from '../lanes.js';
 import type { Session } from '../session.js';
 import { programSymbols } from '../symbols/index.js';
 import type { WaveEntry } from '../thread-list.js';
-import { checkFormat, HostBreakpoints, hostLocationsOf, isLaunchStub } from './host-breakpoints.js';
-import { isInArena, type LocationSpec, parseLocation, sitesOf } from './location.js';
+import { checkFormat, HostBreakpoints, hostLocationsOf } from './host-breakpoints.js';
+import { isInArena, type LocationSpec, parseLocation, sitesOf, slideToDevice } from './location.js';
 import {
   type Breakpoint,
   type BreakpointOptions,
@@ -257,18 +257,21 @@ export class BreakpointTable {
       falseHostLocations: new Set(),
     };
     this.locate(breakpoint);
-    const deviceOnly = !this.session.host || (spec.kind === 'address' && isInArena(spec.address));
-    if (deviceOnly) {
-      if (breakpoint.device.length === 0 && !allowsPending) throw this.unresolved(spec);
-      return breakpoint;
-    }
-    await this.host.insert(breakpoint, allowsPending);
-    const [first] = hostLocationsOf(breakpoint);
-    if (spec.kind !== 'line' || breakpoint.device.length > 0 || !first || !isLaunchStub(first)) return breakpoint;
-    // A line just above a kernel slides into the kernel, not into its launch stub.
-    if (Number(first.line) <= spec.line) return breakpoint;
+    const { host, program } = this.session;
+    let failure: UserError | undefined;
+    if (host && !(spec.kind === 'address' && isInArena(spec.address)))
+      failure = await this.host.insert(breakpoint, allowsPending);
+    else if (!allowsPending) failure = this.unresolved(spec);
+    if (breakpoint.device.length > 0) return breakpoint;
+
+    // A line just above a device function slides into that, and not on to the next host code.
+    const knowsHostLines = host !== undefined || program?.kind === 'kernel';
+    const slid =
+      knowsHostLines && slideToDevice(this.session, spec, Number(hostLocationsOf(breakpoint)[0]?.line ?? Infinity));
+    if (!slid && failure) throw failure;
+    if (!slid) return breakpoint;
     await this.host.remove(breakpoint);
-    return this.place({ ...spec, line: Number(first.line) }, request);
+    return this.place(slid, request);
   }
 
   private unresolved(spec: LocationSpec): UserError {

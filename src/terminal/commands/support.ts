@@ -40,6 +40,12 @@ function wrap(text: string): string {
     .trimEnd();
 }
 
+/** Indented, and never broken within a name. */
+function wrapNames(names: readonly string[]): string {
+  const unbroken = names.map((name) => name.replaceAll(' ', '\0'));
+  return wrap(unbroken.join(', ')).replaceAll('\0', ' ').replace(/^/gm, '  ');
+}
+
 function listCommands({ out, style }: Terminal, commands: readonly TerminalCommand[]): void {
   for (const { name, summary } of commands) out.line(`${style.title(name)} -- ${summary}`);
 }
@@ -51,8 +57,7 @@ async function help(terminal: Terminal, topic: string): Promise<void> {
   if (!topic) {
     for (const [category, title] of Object.entries(CATEGORY_TITLES)) {
       const names = inCategory(category).map(({ name }) => name);
-      if (names.length > 0)
-        out.line(`${style.title(category)} -- ${title}\n${wrap(names.join(', ')).replace(/^/gm, '  ')}`);
+      if (names.length > 0) out.line(`${style.title(category)} -- ${title}\n${wrapNames(names)}`);
     }
     out.line('\nType "help" and a command or a class for more. Other commands go to gdb, and work on host threads.');
     return;
