@@ -1,8 +1,10 @@
 import type { Settings } from './contract.js';
+import type { Skip } from './control/skips.js';
 
 export interface SessionSettings extends Settings {
   /** Whether `step` enters the functions of HIP's and clang's own headers. */
   stepIntoHeaders: boolean;
+  skips: Skip[];
   /** Kept for ROCgdb's scripts. The virtual device is always precise. */
   preciseMemory: boolean;
   preciseAluExceptions: boolean;
@@ -26,6 +28,7 @@ export function defaultSettings(): SessionSettings {
     disassembleNextLine: false,
     maxValueSize: 65536,
     stepIntoHeaders: false,
+    skips: [],
     preciseMemory: false,
     preciseAluExceptions: false,
     ldsException: false,

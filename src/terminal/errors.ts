@@ -35,7 +35,8 @@ export const errors = {
   bottomFrame: () => error("Bottom (innermost) frame selected; you can't go down."),
   noFrameFor: (name: string) => error(`No frame for function "${name}".`),
   notConfirmed: () => error('Not confirmed.'),
-  unreadableScript: (path: string, reason: string) => error(`${path}: ${reason}.`),
+  nothingToSave: () => error('Nothing to save.'),
+  unusableFile: (path: string, reason: string) => error(`${path}: ${reason}.`),
   inScript: (path: string, line: number, cause: Error) =>
     error(`${path}:${line}: Error in sourced command file:\n${cause.message}`),
   missingEnd: (name: string) => error(`"${name}" has no "end".`),

@@ -76,6 +76,7 @@ export class EventPrinter {
     }
     let resumed = false;
     const act = async (): Promise<void> => {
+      await terminal.guarded(() => terminal.runHook('hook-stop'));
       const lists = breakpointsOf(event.reason).map((breakpoint) => breakpoint.commands);
       const isSilent = (list: readonly string[]): boolean => list[0]?.trim() === 'silent';
       if (lists.length === 0 || !lists.every(isSilent)) await terminal.guarded(() => showStop(terminal, event));

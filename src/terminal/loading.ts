@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { prepareProgram } from '../runtime/program.js';
 import { mirrorSettings } from './commands/settings.js';
+import { mirrorSkips } from './commands/skips.js';
 import type { Terminal } from './terminal.js';
 
 export interface LoadedFile {
@@ -18,6 +19,7 @@ export async function loadProgram(terminal: Terminal, path: string): Promise<voi
     out.warning(`${session.whyNoHost.message}\nDevice code can still be debugged.`);
   }
   await mirrorSettings(terminal);
+  if (session.settings.skips.length > 0) await mirrorSkips(terminal);
 }
 
 export async function reloadIfChanged(terminal: Terminal): Promise<void> {

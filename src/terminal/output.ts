@@ -1,3 +1,5 @@
+import { writeSync } from 'node:fs';
+import { stripVTControlCharacters } from 'node:util';
 import type { Output } from './command.js';
 
 export type Stream = 'stdout' | 'stderr';
@@ -5,6 +7,8 @@ export type Stream = 'stdout' | 'stderr';
 export class TerminalOutput implements Output {
   /** Wraps each write, so that a prompt can step aside. */
   around = (write: () => void): void => write();
+  /** Where all output goes too, or with `only`, instead. */
+  log?: { readonly descriptor: number; readonly only: boolean };
   private captured?: string[];
 
   constructor() {
@@ -15,8 +19,12 @@ export class TerminalOutput implements Output {
   }
 
   write(text: string, stream: Stream = 'stdout'): void {
-    if (this.captured && stream === 'stdout') this.captured.push(text);
-    else if (text) this.around(() => process[stream].write(text));
+    if (this.captured && stream === 'stdout') {
+      this.captured.push(text);
+      return;
+    }
+    if (this.log) writeSync(this.log.descriptor, stripVTControlCharacters(text));
+    if (text && !this.log?.only) this.around(() => process[stream].write(text));
   }
 
   line(text = ''): void {

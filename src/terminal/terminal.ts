@@ -27,6 +27,11 @@ export interface Preferences {
   prompt: string;
   confirm: boolean;
   styled: boolean;
+  tracesCommands: boolean;
+  logging: boolean;
+  logFile: string;
+  logOverwrites: boolean;
+  logRedirects: boolean;
   pendingBreakpoints: 'auto' | 'on' | 'off';
 }
 
@@ -38,6 +43,11 @@ export class Terminal implements CommandContext {
     prompt: '(wavebreak) ',
     confirm: true,
     styled: Boolean(process.stdout.isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb',
+    tracesCommands: false,
+    logging: false,
+    logFile: 'gdb.txt',
+    logOverwrites: false,
+    logRedirects: false,
     pendingBreakpoints: 'auto',
   };
   readonly style = createStyle(() => this.preferences.styled);
@@ -49,6 +59,7 @@ export class Terminal implements CommandContext {
   lastCommandFailed = false;
   timedOut = false;
   private readonly events = new EventPrinter(this);
+  private readonly openHooks = new Set<string>();
   private keyboard?: Keyboard;
   private activity: 'idle' | 'command' | 'program' = 'idle';
   private interrupted = false;
@@ -66,18 +77,33 @@ export class Terminal implements CommandContext {
     if (line === '' || line.startsWith('#')) return;
     this.checkInterrupt();
     if (this.nesting >= MAX_NESTING) throw errors.tooDeep(MAX_NESTING);
+    if (this.preferences.tracesCommands) this.out.line(`${'+'.repeat(this.nesting + 1)}${line}`);
     this.nesting++;
     try {
       const resolution = this.table.resolve(line);
       const { command } = resolution.node;
       const onHost = this.session.focus?.thread.kind !== 'wave' && this.session.host;
-      if (!command) await forwardUnknown(this, resolution);
-      else if (command.forwardsOnHost && onHost) await this.forward(`${command.name} ${resolution.argument}`);
+      if (!command) return await forwardUnknown(this, resolution);
+      await this.runHook(`hook-${command.name}`);
+      if (command.forwardsOnHost && onHost) await this.forward(`${command.name} ${resolution.argument}`);
       else await command.run(this, resolution.argument);
+      await this.runHook(`hookpost-${command.name}`);
     } finally {
       this.nesting--;
       await this.session.settled;
       this.session.control.reportStrayStop();
+    }
+  }
+
+  /** Runs the user's command of this name, if there is one and it is not running already. */
+  async runHook(name: string): Promise<void> {
+    const hook = this.table.root.children.get(name)?.command;
+    if (!hook || this.openHooks.has(name)) return;
+    this.openHooks.add(name);
+    try {
+      await hook.run(this, '');
+    } finally {
+      this.openHooks.delete(name);
     }
   }
 

@@ -20,6 +20,8 @@ import { fromRoot, ROOT } from './paths.ts';
 
 const PROMPT = '(wavebreak) ';
 const TIME_LIMIT_MS = 120_000;
+/** gdb's notes on the runtime's threads come at any moment, so transcripts leave them out. */
+const THREAD_NOTICES = /^(\[(New Thread|Thread debugging|Thread .* exited\]|Detaching after)|Using host lib).*\n/gm;
 
 /**
  * Starts `wavebreak debug ARGS` on a pipe, with stderr joined to stdout. Paths under the project's root are shown
@@ -108,15 +110,22 @@ export async function checkTranscript(file, args, options = {}) {
   const play = async (session) => {
     for (const exchange of exchanges) {
       const typed = exchange.input.join('\n').replace(/\{([A-Z]\w*)\}/g, (whole, name) => names[name] ?? whole);
-      const actual = linesOf(await session.send(typed));
+      const actual = linesOf((await session.send(typed)).replace(THREAD_NOTICES, ''));
       if (matchLines(exchange.expected, actual, names)) continue;
       if (!updating) assert.fail(difference(file, exchange, actual));
       const patterns = exchange.expected.filter((line) => line !== '...');
-      exchange.expected = actual.map((line) => patterns.find((old) => matchLine(old, line, names)) ?? line);
+      exchange.expected = actual.map(
+        (line) => patterns.find((old) => matchLine(old, line, names)) ?? generalised(line),
+      );
     }
   };
   await withDebugger(args, play, options);
   if (updating) writeFileSync(path, [...heading, ...exchanges.flatMap(format), ''].join('\n'));
+}
+
+/** Takes out what differs from machine to machine. */
+function generalised(line) {
+  return line.replace(/\b0x[\da-f]{4,}/g, '0x...').replace(/\b(LWP|process) \d+/g, '$1 ...');
 }
 
 function difference(file, { line, input, expected }, actual) {

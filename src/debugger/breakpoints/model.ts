@@ -50,6 +50,8 @@ export interface Watchpoint extends Common {
   readonly software: boolean;
 }
 
+export const WATCH_COMMANDS = { write: 'watch', read: 'rwatch', access: 'awatch' } as const;
+
 /** One that only gdb knows about: a catchpoint, or a watchpoint on the host's own memory. */
 export interface HostBreakpoint extends Common {
   readonly kind: 'host';

@@ -16,7 +16,7 @@ import type { Session } from '../session.js';
 import type { WaveEntry } from '../thread-list.js';
 import { watchNumberOf } from './host-breakpoints.js';
 import { HostMirrors } from './host-mirrors.js';
-import { type Breakpoint, type BreakpointOptions, commonFields, type Watchpoint } from './model.js';
+import { type Breakpoint, type BreakpointOptions, commonFields, WATCH_COMMANDS, type Watchpoint } from './model.js';
 import { attempt, deviceTarget, hasLapsed, sharedTarget, successorOf, type WatchTarget } from './watch-targets.js';
 
 export interface WatchRequest extends BreakpointOptions, Pick<Watchpoint, 'access' | 'expression'> {
@@ -35,8 +35,6 @@ export interface Trigger {
   readonly lanes?: bigint;
   readonly reason: StopReason;
 }
-
-const COMMANDS = { write: 'watch', read: 'rwatch', access: 'awatch' };
 
 export class Watchpoints {
   private readonly bound = new Map<Watchpoint, Binding>();
@@ -209,7 +207,7 @@ export class Watchpoints {
     const { breakpoints, threads } = this.session;
     const thread = request.thread === undefined ? undefined : threads.byNumber(request.thread);
     const words = [
-      COMMANDS[request.access],
+      WATCH_COMMANDS[request.access],
       request.byLocation && '-location',
       request.expression,
       thread?.kind === 'host' && `thread ${thread.gdbId}`,

@@ -5,6 +5,7 @@ import type { Frame } from '../frames/model.js';
 import type { Session } from '../session.js';
 import type { WaveEntry } from '../thread-list.js';
 import { signalOf } from './signals.js';
+import { isWorthEntering } from './skips.js';
 import { finish, type Motion, runTo, type Stepper, stepInstruction, stepLine } from './stepping.js';
 
 export type Move =
@@ -29,7 +30,7 @@ export async function motionOf(session: Session, thread: WaveEntry, move: Move):
     thread,
     symbols: session.code.loaded,
     lane: settings.laneDivergence ? thread.lane : undefined,
-    entersHeaders: settings.stepIntoHeaders,
+    isWorthEntering: (callee) => isWorthEntering(session, callee),
   };
   const { kind } = move;
   if (kind === 'signal' && move.signal !== '0' && move.signal !== (thread.fault && signalOf(thread.fault))) {

@@ -23,15 +23,13 @@ export interface Stepper {
   readonly symbols: Symbols;
   /** Undefined to follow the wave. */
   readonly lane?: number;
-  readonly entersHeaders: boolean;
+  isWorthEntering(callee: FunctionSymbol): boolean;
 }
 
 /** More calls than can ever be open. */
 export const ANY_DEPTH = 0x7fff_ffff;
 
 const INSTRUCTION_ALIGNMENT = 4;
-
-const RUNTIME_HEADER = /\/include\/hip\/|\/lib\/clang\/[^/]+\/include\/|\/include\/cuda_wrappers\//;
 
 /** Whether a leg is over, by the device's own rule. `startDepth` is the wave's depth when the leg began. */
 export function hasEnded(leg: Leg, wave: Wave, startDepth: number): boolean {
@@ -57,7 +55,8 @@ export function* stepLine(stepper: Stepper, start: Frame, kind: 'step' | 'next' 
     thread.hiddenFrames = hiddenFrames;
     return { kind: 'stepped', unit: 'line', frameChanged };
   };
-  const enters = (callee?: FunctionSymbol): boolean => kind === 'step' && isWorthEntering(stepper, callee);
+  const enters = (callee?: FunctionSymbol): boolean =>
+    kind === 'step' && callee !== undefined && stepper.isWorthEntering(callee);
 
   const hidden = start.parked ? 0 : thread.hiddenFrames;
   if (hidden > 0 && enters(symbols.levelsAt(wave.pc)[hidden - 1]?.function)) return end(true, hidden - 1);
@@ -173,11 +172,6 @@ export function framesStartingAt(levels: readonly SourceLevel[], outer?: Functio
 
 function isWithin(symbols: Symbols, pc: number, callee: FunctionSymbol): boolean {
   return symbols.levelsAt(pc).some((level) => level.function === callee);
-}
-
-function isWorthEntering({ entersHeaders, symbols }: Stepper, callee?: FunctionSymbol): boolean {
-  const file = callee && (callee.declaredAt ?? symbols.lineAt(callee.entry))?.file;
-  return file !== undefined && (entersHeaders || !RUNTIME_HEADER.test(file.path));
 }
 
 function sameLine(a?: SourcePosition, b?: SourcePosition): boolean {

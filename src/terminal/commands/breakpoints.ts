@@ -2,11 +2,19 @@ import { hex } from '../../common/hex.js';
 import type { Breakpoint, CodeBreakpoint, Watchpoint } from '../../debugger/breakpoints/model.js';
 import type { CodeRequest } from '../../debugger/breakpoints/table.js';
 import { errors as sessionErrors, UnresolvedLocation } from '../../debugger/errors.js';
-import { includesId, numberOf, splitWord, takeFlags, takeIds } from '../arguments.js';
+import { quote, tupleOf, tuplesOf } from '../../debugger/host/mi.js';
+import { includesId, numberOf, patternOf, splitWord, takeFlags, takeIds } from '../arguments.js';
 import { readBlock } from '../blocks.js';
 import { completeLocation } from '../completion.js';
 import { errors } from '../errors.js';
-import { breakpointTable, hostWatchpointTitle, isWatchpoint, placesOf } from '../present/breakpoints.js';
+import { pathOf, writeUserFile } from '../files.js';
+import {
+  breakpointScript,
+  breakpointTable,
+  hostWatchpointTitle,
+  isWatchpoint,
+  placesOf,
+} from '../present/breakpoints.js';
 import { watchpointTitle } from '../present/stops.js';
 import type { TerminalCommand } from '../table.js';
 import type { Terminal } from '../terminal.js';
@@ -124,6 +132,20 @@ function listing(what: string, shows: (breakpoint: Breakpoint) => boolean): Term
   };
 }
 
+async function breakAtMatches(terminal: Terminal, argument: string): Promise<void> {
+  const { host, symbols } = terminal.session;
+  const pattern = patternOf(argument);
+  const files = tuplesOf(
+    tupleOf((await host?.mi('-symbol-info-functions', '--name', quote(argument)))?.symbols)?.debug,
+  );
+  const onHost = files.flatMap((file) => tuplesOf(file.symbols)).map(({ name }) => String(name).replace(/\(.*/, ''));
+  const names = [...symbols.complete('', 'function'), ...onHost].filter((name) => !name.includes('__device_stub_'));
+  for (const location of new Set(names.filter((name) => pattern.test(name)))) {
+    await terminal.breathe();
+    await createBreakpoint(terminal, { location });
+  }
+}
+
 const completeExpression: TerminalCommand['complete'] = (terminal, argument) =>
   terminal.table.resolve('print').node.command?.complete?.(terminal, argument) ?? [];
 
@@ -148,6 +170,12 @@ const COMMANDS: readonly Omit<TerminalCommand, 'category'>[] = [
     summary: 'Set a breakpoint that is deleted when it is hit.',
     run: breaking(true),
     complete: completeLocation,
+  },
+  {
+    name: 'rbreak',
+    usage: 'REGEXP',
+    summary: 'Set a breakpoint in each function whose name matches, on both sides.',
+    run: breakAtMatches,
   },
   {
     name: 'dprintf',
@@ -272,6 +300,17 @@ const COMMANDS: readonly Omit<TerminalCommand, 'category'>[] = [
       const numbers = chosen.map(({ number }) => number).join(' ');
       const lines = await readBlock(terminal, 'commands', `Type commands for breakpoint(s) ${numbers}, one per line.`);
       for (const breakpoint of chosen) breakpoint.commands = lines;
+    },
+  },
+  {
+    name: 'save breakpoints',
+    usage: 'FILE',
+    summary: 'Write the breakpoints and watchpoints as commands, for "source".',
+    run({ session, out }, argument): void {
+      if (!argument) throw errors.argumentRequired('file name');
+      if (session.breakpoints.all.length === 0) throw errors.nothingToSave();
+      writeUserFile(pathOf(argument), session.breakpoints.all.map(breakpointScript).join(''));
+      out.line(`Saved to file '${pathOf(argument)}'.`);
     },
   },
   {

@@ -4,6 +4,7 @@ import { LANE_COMMANDS } from './lanes.js';
 import { RUNNING_COMMANDS } from './running.js';
 import { SCRIPT_COMMANDS } from './scripts.js';
 import { SETTING_COMMANDS } from './settings.js';
+import { SKIP_COMMANDS } from './skips.js';
 import { STACK_COMMANDS } from './stack.js';
 import { STATUS_COMMANDS } from './status.js';
 import { SUPPORT_COMMANDS } from './support.js';
@@ -12,6 +13,7 @@ import { THREAD_COMMANDS } from './threads.js';
 /** Every command but those that show data, which keep state and so are made for each terminal. */
 export const SESSION_COMMANDS: readonly TerminalCommand[] = [
   ...RUNNING_COMMANDS,
+  ...SKIP_COMMANDS,
   ...BREAKPOINT_COMMANDS,
   ...THREAD_COMMANDS,
   ...LANE_COMMANDS,

@@ -1,11 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { systemReason } from '../../binary/source.js';
 import { UserError } from '../../common/user-error.js';
 import { nestingChange, readBlock } from '../blocks.js';
 import { errors } from '../errors.js';
+import { pathOf, readUserFile } from '../files.js';
 import { ScriptLines } from '../input.js';
 import type { TerminalCommand } from '../table.js';
 import type { Terminal } from '../terminal.js';
@@ -17,26 +15,14 @@ class LoopJump extends UserError {
   }
 }
 
-export function pathOf(argument: string): string {
-  return argument.replace(/^(["'])(.*)\1$/, '$2').replace(/^~(?=\/|$)/, homedir());
-}
-
 export async function sourceFile(terminal: Terminal, path: string): Promise<void> {
   if (path.endsWith('.py')) return terminal.forward(`source ${path}`);
-  const lines = new ScriptLines(readScript(path).split(/\r\n|\r|\n/));
+  const lines = new ScriptLines(readUserFile(path).split(/\r\n|\r|\n/));
   try {
     await terminal.runLines(lines);
   } catch (error) {
     const isLocated = !(error instanceof UserError) || error.message.includes('Error in sourced command file');
     throw isLocated ? error : errors.inScript(path, lines.lineNumber, error);
-  }
-}
-
-function readScript(path: string): string {
-  try {
-    return new TextDecoder().decode(readFileSync(path));
-  } catch (error) {
-    throw errors.unreadableScript(path, systemReason(error));
   }
 }
 
@@ -88,11 +74,23 @@ function userCommand(name: string, body: readonly string[]): TerminalCommand {
 async function define(terminal: Terminal, name: string): Promise<void> {
   if (!name) throw errors.argumentRequired('name of command to define');
   const body = await readBlock(terminal, 'define', `Type commands for definition of "${name}".`);
+  addUserCommand(terminal, userCommand(name, body));
+}
+
+function alias(terminal: Terminal, argument: string): void {
+  const [, name, meaning] = /^(?:-a\s+)?(?:--\s+)?(\S+?)\s*=\s*(.+)$/.exec(argument) ?? [];
+  if (!name) throw errors.argumentRequired('NAME = COMMAND');
+  const run: TerminalCommand['run'] = (_, rest) => terminal.execute(`${meaning} ${rest}`);
+  addUserCommand(terminal, { name, category: 'user', summary: `Short for "${meaning}".`, run });
+}
+
+function addUserCommand(terminal: Terminal, command: TerminalCommand): void {
+  const { name } = command;
   const { root } = terminal.table;
   const existing = root.children.get(name) ?? root.aliases.get(name);
   if (!/^[A-Za-z_][\w-]*$/.test(name)) throw errors.badCommandName(name);
   if (existing && existing.command?.category !== 'user') throw errors.builtIn(name);
-  terminal.table.add(userCommand(name, body));
+  terminal.table.add(command);
 }
 
 async function document(terminal: Terminal, name: string): Promise<void> {
@@ -135,8 +133,17 @@ const COMMANDS: readonly Omit<TerminalCommand, 'category'>[] = [
     name: 'define',
     usage: 'NAME',
     summary: 'Make a command of the lines up to "end".',
-    details: 'In them $arg0, $arg1 and so on stand for its arguments, and $argc for how many there are.',
+    details:
+      'In them $arg0, $arg1 and so on stand for its arguments, and $argc for how many there are. A command named ' +
+      '"hook-stop" runs at each stop, and "hook-next" and "hookpost-next" run before and after "next".',
     run: define,
+  },
+  { name: 'alias', usage: 'NAME = COMMAND [ARGUMENTS]', summary: 'Give a command another name.', run: alias },
+  {
+    name: 'eval',
+    usage: '"FORMAT", ARGUMENTS...',
+    summary: 'Run the command that "printf" would print.',
+    run: async (terminal, argument) => terminal.execute(await terminal.session.evaluator.printf(argument)),
   },
   {
     name: 'document',

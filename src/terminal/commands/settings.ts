@@ -1,10 +1,12 @@
 /** Each setting is one row here, from which its `set` and its `show` are made. */
+import { closeSync } from 'node:fs';
 import { errors as sessionErrors } from '../../debugger/errors.js';
 import { textOf } from '../../debugger/host/mi.js';
 import { defaultSettings, type SessionSettings } from '../../debugger/settings.js';
 import { splitWord } from '../arguments.js';
 import { completeOnHost } from '../completion.js';
 import { errors } from '../errors.js';
+import { openUserFile, pathOf } from '../files.js';
 import { forwardUnknown } from '../forwarding.js';
 import { ASSIGNMENT_TAIL, type TerminalCommand } from '../table.js';
 import type { Preferences, Terminal } from '../terminal.js';
@@ -26,6 +28,8 @@ interface Setting {
   readonly shown: string | ((terminal: Terminal, value: string) => string);
   /** gdb has the same setting, and follows. */
   readonly mirrored?: boolean;
+  /** Called before the value is stored. */
+  apply?(terminal: Terminal, value: unknown): void;
 }
 
 const SWITCH: Kind = {
@@ -73,6 +77,13 @@ function languageText({ session }: Terminal, value: string): string {
   return `The current source language is "${value === 'auto' ? `auto; currently ${current}` : value}".`;
 }
 
+function switchLog({ out, preferences }: Terminal, on: unknown): void {
+  const { logFile, logOverwrites, logRedirects } = preferences;
+  if (out.log) closeSync(out.log.descriptor);
+  out.log = undefined;
+  if (on) out.log = { descriptor: openUserFile(pathOf(logFile), logOverwrites ? 'w' : 'a'), only: logRedirects };
+}
+
 // biome-ignore format: a table reads best with two lines to a row
 const SETTINGS: readonly Setting[] = [
   { name: 'non-stop', key: 'nonStop', kind: SWITCH, shown: 'Controlling the inferior in non-stop mode is %.',
@@ -113,6 +124,15 @@ const SETTINGS: readonly Setting[] = [
     summary: 'The prompt.' },
   { name: 'style enabled', key: 'styled', kind: SWITCH, shown: 'CLI output styling is %.',
     summary: 'Whether output is coloured. It starts on at a terminal, unless NO_COLOR is set.' },
+  { name: 'trace-commands', key: 'tracesCommands', kind: SWITCH, shown: 'State of GDB CLI command tracing is %.',
+    summary: 'Whether each command is printed before it runs.' },
+  { name: 'logging enabled', key: 'logging', kind: SWITCH, shown: 'Logging is %.', apply: switchLog,
+    summary: "Whether the debugger's output is copied to the log file." },
+  { name: 'logging file', key: 'logFile', kind: TEXT, shown: 'The current logfile is "%".', summary: 'The log file.' },
+  { name: 'logging overwrite', key: 'logOverwrites', kind: SWITCH, shown: 'Overwriting the log file is %.',
+    summary: 'Whether the log file is emptied when logging starts.' },
+  { name: 'logging redirect', key: 'logRedirects', kind: SWITCH, shown: 'Sending output only to the log file is %.',
+    summary: 'Whether output goes only to the log file, from when logging starts.' },
   precise('precise-memory', 'preciseMemory', 'precise memory access reporting', 'enabled'),
   precise('precise-alu-exceptions', 'preciseAluExceptions', 'precise ALU exceptions reporting', 'disabled'),
   precise('lds-exception', 'ldsException', 'LDS address range exception reporting', 'disabled'),
@@ -134,6 +154,7 @@ const IGNORED = [
   'mi-async',
   'target-async',
   'editing',
+  'history',
   'debug amd-dbgapi',
   'debug amd-dbgapi-lib',
 ];
@@ -154,6 +175,7 @@ async function assign(terminal: Terminal, setting: Setting, text: string): Promi
   const changesMode = setting.key === 'nonStop' && value !== session.settings.nonStop;
   if (changesMode && session.inferior.live) throw sessionErrors.modeWhileRunning();
   if (setting.mirrored) await session.host?.console(`set ${setting.name} ${value === 'hip' ? 'c++' : text}`);
+  setting.apply?.(terminal, value);
   storeOf(terminal, setting.key)[setting.key] = value;
 }
 
@@ -223,6 +245,14 @@ export const SETTING_COMMANDS: readonly TerminalCommand[] = [
   },
   ...SETTINGS.flatMap((setting) => commandsOf(setting)),
   ...commandsOf(LANE_DIVERGENCE, 'maintenance '),
+  ...['on', 'off'].map(
+    (state): TerminalCommand => ({
+      name: `set logging ${state}`,
+      category: 'hidden',
+      summary: `The older spelling of "set logging enabled ${state}".`,
+      run: (terminal) => terminal.execute(`set logging enabled ${state}`),
+    }),
+  ),
   ...IGNORED.map(
     (name): TerminalCommand => ({
       name: `set ${name}`,

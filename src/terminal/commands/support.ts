@@ -1,13 +1,13 @@
 import { numberOf } from '../arguments.js';
 import { completeLine } from '../completion.js';
 import { errors } from '../errors.js';
+import { pathOf } from '../files.js';
 import { Farewell } from '../jumps.js';
 import { loadProgram } from '../loading.js';
 import { inferiorLabel } from '../present/stops.js';
 import { CATEGORY_TITLES, synopsisOf } from '../reference.js';
 import type { TerminalCommand } from '../table.js';
 import type { Terminal } from '../terminal.js';
-import { pathOf } from './scripts.js';
 
 const HELP_WIDTH = 100;
 
@@ -30,6 +30,7 @@ const UNSUPPORTED: Readonly<Record<string, readonly string[]>> = {
   [NO_RECORDING]: ['record', 'reverse-continue', 'reverse-next', 'reverse-step', 'reverse-finish', 'rc', 'rn', 'rs'],
   [OWN_TERMINAL]: ['tui', 'layout', 'edit', 'python-interactive', 'pi', 'guile-repl', 'explore', 'compile', 'actions'],
   'use "start", or "break *ADDRESS"': ['starti'],
+  'the HIP runtime has no hook for it. Break where the program checks for errors': ['catch hiperr', 'tcatch hiperr'],
   'use "shell make"': ['make'],
 };
 

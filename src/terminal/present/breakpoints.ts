@@ -1,6 +1,6 @@
 import { hostLocationsOf } from '../../debugger/breakpoints/host-breakpoints.js';
-import type { Breakpoint, CodeBreakpoint } from '../../debugger/breakpoints/model.js';
-import { textOf } from '../../debugger/host/mi.js';
+import { type Breakpoint, type CodeBreakpoint, WATCH_COMMANDS } from '../../debugger/breakpoints/model.js';
+import { type MiTuple, textOf } from '../../debugger/host/mi.js';
 import type { Terminal } from '../terminal.js';
 import { addressText } from './frames.js';
 
@@ -16,6 +16,7 @@ export interface Place {
 }
 
 const WATCH_TYPES = { write: 'hw watchpoint', read: 'read watchpoint', access: 'acc watchpoint' };
+const WATCH_ACCESSES = ['write', 'read', 'access'] as const;
 const DISPOSITIONS = { keep: 'keep', delete: 'del', disable: 'dis' };
 const HOST_TITLES: Readonly<Record<string, string>> = {
   'hw watchpoint': 'Hardware watchpoint',
@@ -75,6 +76,37 @@ export function breakpointTable(terminal: Terminal, breakpoints: readonly Breakp
   }
   if (lines.some((line) => / N\* /.test(line))) lines.push('(*): Breakpoint condition is invalid at this location.');
   return `${lines.join('\n')}\n`;
+}
+
+/** The commands that make a breakpoint again. */
+export function breakpointScript(breakpoint: Breakpoint): string {
+  const { condition, ignoreCount, commands, enabled } = breakpoint;
+  const lines = [
+    creationOf(breakpoint),
+    condition && `  condition $bpnum ${condition}`,
+    ignoreCount > 0 && `  ignore $bpnum ${ignoreCount}`,
+    ...(commands.length > 0 ? ['  commands', ...commands.map((line) => `    ${line.trim()}`), '  end'] : []),
+    !enabled && 'disable $bpnum',
+  ];
+  return `${lines.filter(Boolean).join('\n')}\n`;
+}
+
+function creationOf(breakpoint: Breakpoint): string {
+  const thread = breakpoint.thread === undefined ? '' : ` thread ${breakpoint.thread}`;
+  if (breakpoint.kind === 'watch') return `${WATCH_COMMANDS[breakpoint.access]} ${breakpoint.expression}${thread}`;
+  if (breakpoint.kind === 'host') {
+    const { type, what } = breakpoint.host ?? {};
+    const access = WATCH_ACCESSES.find((each) => WATCH_TYPES[each] === type) ?? 'write';
+    return isWatchpoint(breakpoint) ? `${WATCH_COMMANDS[access]} ${what}` : catchOf(breakpoint.host ?? {});
+  }
+  const { spec, format, lane, afterHit } = breakpoint;
+  if (format !== undefined) return `dprintf ${spec.text},${format}`;
+  return `${afterHit === 'delete' ? 'tbreak' : 'break'} ${spec.text}${thread}${lane === undefined ? '' : ` -lane ${lane}`}`;
+}
+
+function catchOf({ 'catch-type': event, what, regexp }: MiTuple): string {
+  const subject = /^(syscall|signal)$/.test(String(event)) && !String(what).startsWith('<') ? what : regexp;
+  return `catch ${event} ${String(subject ?? '').replaceAll(',', '')}`.trimEnd();
 }
 
 function typeOf(breakpoint: Breakpoint): string {

@@ -1,9 +1,9 @@
 #include "scenes.h"
-
+#include <hip/hip_cooperative_groups.h>
 #include <thread>
 
 __global__ void fill(int *out) {
-  int id = blockIdx.x * 64 + threadIdx.x;
+  int id = blockIdx.x * 32 + threadIdx.x;
   int value = id;
   for (int round = 0; round < 3; round++)
     value += round;
@@ -63,7 +63,7 @@ void count() {
   counter++;
 }
 
-void replayGraph(int *out) {
+SCENE(graph) {
   hipStream_t stream;
   hipGraph_t graph;
   hipGraphExec_t plan;
@@ -77,25 +77,33 @@ void replayGraph(int *out) {
   hipStreamSynchronize(stream);
 }
 
-int main(int argc, char **argv) {
-  int *out = deviceArray<int>(1024);
-  SCENE("fill") fill<<<16, 64>>>(out);
-  SCENE("meet") meet<<<1, 128>>>(out);
-  SCENE("hand-over") handOver<<<2, 1>>>(out);
-  SCENE("spin") spin<<<1, 69>>>(out);
-  SCENE("speak") speak<<<1, 1>>>();
-  SCENE("graph") replayGraph(out);
-  SCENE("twice") for (int round = 0; round < 2; round++) add<<<1, 1>>>(out);
-  SCENE("streams") {
-    hipStream_t first, second;
-    hipStreamCreate(&first);
-    hipStreamCreate(&second);
-    deep::aKernelWithALongName<int><<<1, 1, 0, first>>>(out);
-    spin<<<1, 1, 0, second>>>(out);
-  }
-  hipDeviceSynchronize();
-  SCENE("fill") std::thread(count).join();
-  SCENE("echo") return getchar() - '0';
-  printf("out[0] = %d, out[100] = %d\n", fetch(out), fetch(out + 100));
-  return 0;
+SCENE(streams) {
+  hipStream_t first, second;
+  hipStreamCreate(&first);
+  hipStreamCreate(&second);
+  deep::aKernelWithALongName<int><<<1, 1, 0, first>>>(out);
+  spin<<<1, 1, 0, second>>>(out);
+}
+
+SCENE(fill) { fill<<<16, 32>>>(out); }
+SCENE(meet) { meet<<<1, 128>>>(out); }
+SCENE(handOver) { handOver<<<2, 1>>>(out); }
+SCENE(spin) { spin<<<1, 69>>>(out); }
+SCENE(speak) { speak<<<1, 1>>>(); }
+SCENE(twice) { for (int round = 0; round < 2; round++) add<<<1, 1>>>(out); }
+SCENE(helper) { std::thread(count).join(); }
+SCENE(digit) { exit(getchar() - '0'); }
+
+__global__ void gather(int *out) {
+  out[blockIdx.x] = blockIdx.x + 1;
+#ifndef __gfx1201__  // clang 19 cannot compile this for it at -O0.
+  cooperative_groups::this_grid().sync();
+#endif
+  int neighbour = out[1 - blockIdx.x];
+  out[7 * blockIdx.x + 2 * (1 - blockIdx.x)] = neighbour;
+}
+
+SCENE(gather) {
+  void *arguments[] = {&out};
+  hipLaunchCooperativeKernel((void *)gather, dim3(2), dim3(32), arguments, 0, nullptr);
 }

@@ -30,15 +30,9 @@ __global__ void leap(void (*nowhere)()) {
   nowhere();
 }
 
-int main(int argc, char **argv) {
-  int *out = deviceArray<int>(128);
-  SCENE("stray") stray<<<1, 128>>>(out);
-  SCENE("assert") check<<<1, 8>>>(7);
-  SCENE("trap") trap<<<1, 8>>>();
-  SCENE("pause") pause<<<1, 1>>>(out);
-  SCENE("illegal") illegal<<<1, 1>>>();
-  SCENE("leap") leap<<<1, 1>>>((void (*)())0x100);
-  hipDeviceSynchronize();
-  printf("out[0] = %d\n", fetch(out));
-  return 0;
-}
+SCENE(stray) { stray<<<1, 128>>>(out); }
+SCENE(check) { check<<<1, 8>>>(7); }
+SCENE(trap) { trap<<<1, 8>>>(); }
+SCENE(pause) { pause<<<1, 1>>>(out); }
+SCENE(illegal) { illegal<<<1, 1>>>(); }
+SCENE(leap) { leap<<<1, 1>>>((void (*)())0x100); }

@@ -66,13 +66,11 @@ __global__ void cube(int *out) {
   out[block * 64 + item] = block + item;
 }
 
-int main(int argc, char **argv) {
-  int *out = deviceArray<int>(24 * 64);
-  SCENE("collatz") collatz<<<1, 32>>>(out);
-  SCENE("ragged") collatz<<<1, 69>>>(out);
-  SCENE("callers") callers<<<1, 32>>>(out);
-  SCENE("cube") cube<<<dim3(3, 2, 4), dim3(8, 4, 2)>>>(out);
-  int seventh = fetch(out + 7);
-  printf("%d %d\n", seventh, halve(seventh));
-  return 0;
+SCENE(collatz) {
+  collatz<<<1, 32>>>(out);
+  printf("half of 10 is %d\n", halve(fetch(out) / 10));
 }
+
+SCENE(ragged) { collatz<<<1, 69>>>(out); }
+SCENE(callers) { callers<<<1, 32>>>(out); }
+SCENE(cube) { cube<<<dim3(3, 2, 4), dim3(8, 4, 2)>>>(out); }

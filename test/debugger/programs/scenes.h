@@ -1,21 +1,25 @@
-// Each program holds several scenes, and its first argument picks one.
+// One program holds all scenes, and its arguments name those to play. Each is handed 2048 zeroed ints on the device.
 #pragma once
 #include <hip/hip_runtime.h>
 
 #include <cstdio>
 #include <cstring>
 
-#define SCENE(name) if (argc > 1 && !strcmp(argv[1], name))
+struct Scene {
+  static inline Scene *last;
+  const char *name;
+  void (*play)(int *);
+  Scene *before = last;
+  Scene(const char *name, void (*play)(int *)) : name(name), play(play) { last = this; }
+};
 
-template <typename T> T *deviceArray(int count) {
-  T *array;
-  hipMalloc(&array, count * sizeof(T));
-  hipMemset(array, 0, count * sizeof(T));
-  return array;
-}
+#define SCENE(name) \
+  void name##Scene(int *); \
+  Scene name##Entry(#name, name##Scene); \
+  void name##Scene(int *out)
 
-template <typename T> T fetch(const T *from) {
-  T value;
+inline int fetch(const int *from) {
+  int value;
   hipMemcpy(&value, from, sizeof value, hipMemcpyDeviceToHost);
   return value;
 }

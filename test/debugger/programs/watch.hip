@@ -28,29 +28,29 @@ __global__ void increment(int *counter) {
   *counter += 1;
 }
 
-int main(int argc, char **argv) {
-  int *out = deviceArray<int>(128);
+SCENE(symbol) {
+  idle<<<1, 1>>>();
+  hipDeviceSynchronize();
+  int *address;
+  hipGetSymbolAddress((void **)&address, HIP_SYMBOL(total));
+  *(volatile int *)address = 8;
+}
+
+SCENE(update) { update<<<1, 128>>>(out); }
+
+SCENE(managed) {
   int *managed;
   hipMallocManaged(&managed, 16 * sizeof(int));
   managed[0] = 0;
-  SCENE("symbol") {
-    idle<<<1, 1>>>();
-    hipDeviceSynchronize();
-    int *address;
-    hipGetSymbolAddress((void **)&address, HIP_SYMBOL(total));
-    *(volatile int *)address = 8;
-  }
-  SCENE("update") update<<<1, 128>>>(out);
-  SCENE("shared") {
-    increment<<<1, 1>>>(managed);
-    hipDeviceSynchronize();
-    managed[0] = 0;
-    onHost = 3;
-    int seven = 7;
-    hipMemcpy(out + 2, &seven, sizeof seven, hipMemcpyHostToDevice);
-    increment<<<1, 1>>>(out + 2);
-    hipMemset(out, 0xff, 16);
-  }
+  increment<<<1, 1>>>(managed);
   hipDeviceSynchronize();
-  return 0;
+  managed[0] = 0;
+  onHost = 3;
+}
+
+SCENE(copies) {
+  int seven = 7;
+  hipMemcpy(out + 2, &seven, sizeof seven, hipMemcpyHostToDevice);
+  increment<<<1, 1>>>(out + 2);
+  hipMemset(out, 0xff, 16);
 }
