@@ -94,6 +94,7 @@ class VirtualDevice implements Device, WaveOwner {
     const record = queueRecord(index);
     words[record + QueueRecord.address] = address - ARENA_ADDRESS;
     words[record + QueueRecord.state] = QueueState.serving;
+    words[record + QueueRecord.dispatchCount] = 0;
     Atomics.store(words, record + QueueRecord.id, ++this.queuesAdded);
     Atomics.store(words, Control.queueCount, Math.max(words[Control.queueCount], index + 1));
     return this.queuesAdded;

@@ -53,30 +53,32 @@ export const QueueRecord = {
   /** 0 between dispatches. */
   dispatchId: 3,
   lock: 4,
+  /** Dispatches so far, which seeds each one's schedule. */
+  dispatchCount: 5,
   /** The storage of the dispatch's work-groups. */
-  poolStart: 5,
-  poolEnd: 6,
-  slotCount: 7,
+  poolStart: 6,
+  poolEnd: 7,
+  slotCount: 8,
   /** Slots from this one up were never used. */
-  slotsTouched: 8,
+  slotsTouched: 9,
   /** The last slot freed, which links to the one before. Reusing it first keeps it in the CPU's cache. */
-  freeSlot: 9,
+  freeSlot: 10,
   /** Work-groups that are taking turns, those on a worker included. */
-  admitted: 10,
-  ringHead: 11,
-  ringLength: 12,
-  turnsLeftInRound: 13,
+  admitted: 11,
+  ringHead: 12,
+  ringLength: 13,
+  turnsLeftInRound: 14,
   /** Work-groups that were set up for the debugger to see, and wait to be admitted. */
-  firstStaged: 14,
-  lastStaged: 15,
+  firstStaged: 15,
+  lastStaged: 16,
   /** The next work-group's x, y and z. */
-  nextGroup: 16,
-  random: 19,
-  gridBarrierArrived: 20,
-  gridBarrierGeneration: 21,
+  nextGroup: 17,
+  random: 20,
+  gridBarrierArrived: 21,
+  gridBarrierGeneration: 22,
   /** 64 bits each. */
-  packetId: 22,
-  startTime: 24,
+  packetId: 24,
+  startTime: 26,
   /** A copy of the AQL packet. */
   packet: 32,
   /** A copy of the kernel descriptor. */

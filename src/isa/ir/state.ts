@@ -8,6 +8,9 @@ import { leaf, make } from './node.js';
 /** Which operands `s_set_gpr_idx_on` has made relative to m0: a bit for each source, then one for the destination. */
 export const INDEX_MODE = 135;
 
+/** The number of the compute unit that the wave counts as running on. */
+export const COMPUTE_UNIT = 136;
+
 /** Registers in which an instruction can keep a value from one of its phases to the next. */
 export const TEMPORARY_SCALAR = 140;
 export const FIRST_TEMPORARY_ROW = 512;

@@ -1,0 +1,40 @@
+/** Tells a wave that only waits from one that sleeps on its way somewhere, by whether its state still changes. */
+import { FIRST_ACCUMULATOR, Scalar } from '../isa/registers.js';
+import { WaveField } from '../jit/layout.js';
+import type { Launch } from './launch.js';
+import { WaveRecord } from './records.js';
+
+/** A multiple of the number of sleeps that a loop is likely to hold, so that checksums are taken at the same one. */
+const SLEEPS_PER_CHECKSUM = 12;
+
+/** Unoptimised code keeps its loop counters near the bottom of the stack. */
+const PRIVATE_BYTES_SUMMED = 256;
+
+function checksum(
+  words: Int32Array,
+  wave: number,
+  { registerCounts, waveSize, dispatch, privateOffset }: Launch,
+): number {
+  let sum = words[(wave + WaveField.pc) >> 2];
+  const add = (offset: number, count: number): void => {
+    const start = (wave + offset) >> 2;
+    for (let at = start; at < start + count; at++) sum = (Math.imul(sum, 31) + words[at]) | 0;
+  };
+  add(WaveField.scalars, Scalar.scc);
+  add(WaveField.vectors, registerCounts.vector * waveSize);
+  add(WaveField.vectors + FIRST_ACCUMULATOR * waveSize * 4, registerCounts.accumulator * waveSize);
+  add(privateOffset, (Math.min(dispatch.privateBytes, PRIVATE_BYTES_SUMMED) >> 2) * waveSize);
+  return sum;
+}
+
+/** Returns whether the wave is dormant. Whatever else a wave does between sleeps has to reset their count. */
+export function noteSleep(words: Int32Array, wave: number, launch: Launch): boolean {
+  const at = wave >> 2;
+  const sleeps = ++words[at + WaveRecord.sleeps];
+  if (sleeps % SLEEPS_PER_CHECKSUM === 0) {
+    const sum = checksum(words, wave, launch);
+    words[at + WaveRecord.dormant] = Number(sum === words[at + WaveRecord.sleepChecksum]);
+    words[at + WaveRecord.sleepChecksum] = sum;
+  }
+  return sleeps >= 2 * SLEEPS_PER_CHECKSUM && words[at + WaveRecord.dormant] !== 0;
+}

@@ -1,0 +1,55 @@
+import type { LaneAccess } from '../isa/ir/effects.js';
+import { Scalar } from '../isa/registers.js';
+import { bufferElement } from '../isa/semantics/buffer-descriptor.js';
+import type { Target } from '../isa/targets.js';
+import { WaveField } from '../jit/layout.js';
+import { WaveRecord } from './records.js';
+import { resolveGeneric, type SpacedAddress } from './wave-memory.js';
+
+/** One lane's part of an access. */
+export interface LaneRequest extends SpacedAddress {
+  readonly lane: number;
+  /** Fewer than the instruction moves, if the rest lie outside a buffer. */
+  readonly bytes: number;
+  readonly lowWord: number;
+}
+
+/** Where each active lane wants to go. Undefined for a kind of buffer that we do not support. */
+export function laneRequests(
+  words: Int32Array,
+  target: Target,
+  wave: number,
+  { space, offset, transfer, buffer }: Omit<LaneAccess, 'kind' | 'base'>,
+  baseLow: number,
+  baseHigh: number,
+): LaneRequest[] | undefined {
+  const scalars = (wave + WaveField.scalars) >> 2;
+  const size = words[(wave >> 2) + WaveRecord.size];
+  const { bytes } = transfer;
+  const requests: LaneRequest[] = [];
+  for (let lane = 0; lane < size; lane++) {
+    if (((words[scalars + Scalar.execLo + (lane >> 5)] >>> lane) & 1) === 0) continue;
+    const vector = (row: number): number => words[((wave + WaveField.vectors) >> 2) + row * size + lane] >>> 0;
+    const laneOffset = offset ? vector(offset.row) : 0;
+    const low = (baseLow >>> 0) + laneOffset;
+    const lowWord = low >>> 0;
+
+    if (buffer && baseHigh !== 0) {
+      const descriptor = [...words.subarray(scalars + buffer.descriptor, scalars + buffer.descriptor + 4)];
+      const index = buffer.indexRow === undefined ? undefined : vector(buffer.indexRow);
+      const element = bufferElement(target, descriptor, baseLow >>> 0, index, (laneOffset + buffer.offset) >>> 0);
+      if (!element) return undefined;
+      const { address, bytesInRange } = element;
+      const whole = bytesInRange >= bytes;
+      const part = transfer.kind === 'atomic' ? 0 : Math.max(bytesInRange, 0) & ~3;
+      requests.push({ space: 'global', address, lane, bytes: whole ? bytes : part, lowWord: address >>> 0 });
+    } else if (space === 'local' || space === 'private') {
+      requests.push({ space: space === 'local' ? space : 'private_lane', address: lowWord, lane, bytes, lowWord });
+    } else {
+      const high = (baseHigh + (offset?.words === 2 ? vector(offset.row + 1) : 0) + Math.floor(low / 2 ** 32)) >>> 0;
+      const place = resolveGeneric(space, high * 2 ** 32 + lowWord);
+      requests.push({ space: place.space, address: place.address, lane, bytes, lowWord });
+    }
+  }
+  return requests;
+}

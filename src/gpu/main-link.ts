@@ -1,0 +1,67 @@
+import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
+import type { Settings, WorkerMessage, WorkerStart, WorkerStop } from './messages.js';
+import { Control } from './records.js';
+
+/** A false breakpoint condition is answered within microseconds, which is less than sleeping and waking take. */
+const SPIN_MILLISECONDS = 0.2;
+
+/** A worker's end of its dealings with the main thread: settings come in, stops go out, and it parks when told to. */
+export class MainLink {
+  settings: Settings;
+  onChange: (before: Settings, after: Settings) => void = () => {};
+
+  private readonly port: MessagePort;
+  private readonly working: number;
+  private mailSeen = -1;
+
+  constructor(
+    private readonly words: Int32Array,
+    start: WorkerStart,
+  ) {
+    this.settings = start.settings;
+    this.port = start.port;
+    this.working = Control.working + start.index;
+  }
+
+  get pauseWanted(): boolean {
+    return Atomics.load(this.words, Control.pause) !== 0;
+  }
+
+  readMail(): void {
+    const count = Atomics.load(this.words, Control.mail);
+    if (count === this.mailSeen) return;
+    this.mailSeen = count;
+    for (let mail = receiveMessageOnPort(this.port); mail; mail = receiveMessageOnPort(this.port)) {
+      const before = this.settings;
+      this.settings = { ...before, ...mail.message };
+      this.onChange(before, this.settings);
+    }
+  }
+
+  tell(message: Exclude<WorkerMessage, WorkerStop>): void {
+    this.port.postMessage(message);
+  }
+
+  /** Pauses the device. The worker must park before it touches anything else. */
+  reportStop(stop: WorkerStop): void {
+    Atomics.store(this.words, Control.pause, 1);
+    this.port.postMessage(stop);
+    Atomics.add(this.words, Control.stops, 1);
+  }
+
+  /** Lets the main thread have the device during `wait`, and for as long after that as it is paused. */
+  standAside(wait?: () => void): void {
+    const { words, working } = this;
+    let waiting = wait;
+    do {
+      Atomics.store(words, working, 0);
+      Atomics.notify(words, working);
+      waiting?.();
+      waiting = undefined;
+      const spinEnd = performance.now() + SPIN_MILLISECONDS;
+      while (this.pauseWanted) if (performance.now() > spinEnd) Atomics.wait(words, Control.pause, 1);
+      Atomics.store(words, working, 1);
+    } while (this.pauseWanted);
+    this.readMail();
+  }
+}

@@ -1,0 +1,235 @@
+import { KERNEL_DESCRIPTOR_BYTES } from '../binary/kernel-descriptor.js';
+import { hex } from '../common/hex.js';
+import type { AddressRange } from '../common/ranges.js';
+import type { Arena } from './arena.js';
+import type { DeviceOptions } from './contract.js';
+import { LOCAL_MEMORY_BYTES, MAX_GROUP_SIZE, QueueField, SignalField } from './host-interface.js';
+import { type Launch, PACKET_BYTES, PacketField, readLaunch } from './launch.js';
+import type { MainLink } from './main-link.js';
+import { COMPUTE_UNITS, Control, GROUP_STORAGE, QueueRecord, QueueState, queueRecord } from './records.js';
+import type { DispatchTable, RunningDispatch } from './running-dispatch.js';
+
+const PacketType = { vendor: 0, invalid: 1, dispatch: 2, barrierAnd: 3, barrierOr: 5 } as const;
+
+/** The vendor packet that waits for a signal to meet a condition. */
+const BARRIER_VALUE = { format: 2, signal: 8, value: 16, mask: 24, condition: 32 } as const;
+const DEPENDENCIES = [8, 16, 24, 32, 40];
+
+/** A dispatch leaves this part of the free storage to others that may have to run beside it. */
+const STORAGE_LEFT = 1 / 8;
+
+class PacketError extends Error {}
+
+/** Reads the AQL rings. A queue's packets are carried out one at a time, and different queues' side by side. */
+export class PacketProcessor {
+  /** A queue waits for a signal, which the host may change with a plain store. */
+  waitsForSignal = false;
+  private readonly words: Int32Array;
+
+  constructor(
+    private readonly arena: Arena,
+    private readonly options: DeviceOptions,
+    private readonly link: MainLink,
+    private readonly dispatches: DispatchTable,
+  ) {
+    this.words = arena.words;
+  }
+
+  /** Returns whether anything moved. */
+  poll(): boolean {
+    const { words } = this;
+    let moved = false;
+    this.waitsForSignal = false;
+    for (let index = 0; index < words[Control.queueCount]; index++) {
+      const record = queueRecord(index);
+      if (Atomics.load(words, record + QueueRecord.id) === 0) continue;
+      try {
+        while (this.advance(record)) moved = true;
+      } catch (error) {
+        if (!(error instanceof PacketError)) throw error;
+        words[record + QueueRecord.state] = QueueState.failed;
+        this.link.reportStop({ kind: 'queue_error', queueId: words[record + QueueRecord.id], message: error.message });
+        return true;
+      }
+    }
+    return moved;
+  }
+
+  private advance(record: number): boolean {
+    const { words, arena } = this;
+    const dispatch = this.dispatches.at(record);
+    if (dispatch) {
+      if (!dispatch.finished) return false;
+      this.retire(dispatch);
+      return true;
+    }
+    if (words[record + QueueRecord.state] === QueueState.removed) Atomics.store(words, record + QueueRecord.id, 0);
+    if (words[record + QueueRecord.state] !== QueueState.serving) return false;
+
+    const packet = this.nextPacket(record);
+    const type = Atomics.load(words, packet >>> 2) & 0xff;
+    const queue = words[record + QueueRecord.address] >>> 0;
+    if (
+      type === PacketType.invalid ||
+      arena.readLong(queue + QueueField.readIndex) >= arena.readLong(queue + QueueField.writeIndex)
+    ) {
+      return false;
+    }
+    if (type === PacketType.dispatch) return this.startDispatch(record, packet);
+    if (!this.barrierIsOpen(type, packet)) {
+      this.waitsForSignal = true;
+      return false;
+    }
+    this.complete(record, process.hrtime.bigint());
+    return true;
+  }
+
+  private nextPacket(record: number): number {
+    const { arena } = this;
+    const queue = this.words[record + QueueRecord.address] >>> 0;
+    const index =
+      arena.readLong(queue + QueueField.readIndex) % arena.data.getUint32(queue + QueueField.packetCount, true);
+    return this.offsetOf(arena.readLong(queue + QueueField.ring) + index * PACKET_BYTES, PACKET_BYTES, 'ring');
+  }
+
+  private offsetOf(address: number, length: number, what: string): number {
+    const offset = this.arena.offsetOf(address, length);
+    if (offset === undefined) throw new PacketError(`A packet's ${what} at ${hex(address)} is not in device memory.`);
+    return offset;
+  }
+
+  private signalValue(handle: number): bigint {
+    return Atomics.load(this.arena.longs, this.offsetOf(handle + SignalField.value, 8, 'signal') / 8);
+  }
+
+  private barrierIsOpen(type: number, packet: number): boolean {
+    const { arena } = this;
+    if (type === PacketType.barrierAnd || type === PacketType.barrierOr) {
+      const signals = DEPENDENCIES.map((at) => arena.readLong(packet + at)).filter((handle) => handle !== 0);
+      const isDone = (handle: number): boolean => this.signalValue(handle) === 0n;
+      return type === PacketType.barrierAnd || signals.length === 0 ? signals.every(isDone) : signals.some(isDone);
+    }
+    if (type !== PacketType.vendor || arena.bytes[packet + 2] !== BARRIER_VALUE.format) {
+      throw new PacketError(`Packets of type ${type}, format ${arena.bytes[packet + 2]}, are not supported.`);
+    }
+    const handle = arena.readLong(packet + BARRIER_VALUE.signal);
+    if (handle === 0) return true;
+    const actual = this.signalValue(handle) & arena.data.getBigInt64(packet + BARRIER_VALUE.mask, true);
+    const wanted = arena.data.getBigInt64(packet + BARRIER_VALUE.value, true);
+    const byCondition = [actual === wanted, actual !== wanted, actual < wanted, actual >= wanted];
+    return byCondition[arena.data.getUint32(packet + BARRIER_VALUE.condition, true) & 3];
+  }
+
+  /** False if it has to wait for storage. */
+  private startDispatch(record: number, packet: number): boolean {
+    const { arena, words, options } = this;
+    const descriptor = this.offsetOf(
+      arena.readLong(packet + PacketField.descriptor),
+      KERNEL_DESCRIPTOR_BYTES,
+      'kernel',
+    );
+    arena.bytes.copyWithin((record + QueueRecord.packet) * 4, packet, packet + PACKET_BYTES);
+    arena.bytes.copyWithin((record + QueueRecord.descriptor) * 4, descriptor, descriptor + KERNEL_DESCRIPTOR_BYTES);
+    const launch = readLaunch(arena, record, options.target, options.tracksLanes);
+    checkLaunch(launch);
+    const running = this.dispatches.all();
+    const gap = this.largestGap(running);
+    const slotCount = this.slotsFor(launch, gap.end - gap.start);
+    if (slotCount === 0) return false;
+
+    const now = process.hrtime.bigint();
+    const queue = words[record + QueueRecord.address] >>> 0;
+    const packetId = arena.readLong(queue + QueueField.readIndex);
+    words.fill(0, record + QueueRecord.poolStart, record + QueueRecord.packet);
+    words[record + QueueRecord.poolStart] = gap.start;
+    words[record + QueueRecord.poolEnd] = gap.start + slotCount * launch.slotBytes;
+    words[record + QueueRecord.slotCount] = slotCount;
+    words[record + QueueRecord.random] = mix(
+      options.seed ?? 0,
+      words[record + QueueRecord.id],
+      ++words[record + QueueRecord.dispatchCount],
+    );
+    arena.writeLong((record + QueueRecord.packetId) * 4, packetId);
+    arena.longs[(record + QueueRecord.startTime) >> 1] = now;
+    if (running.length === 0) arena.longs[Control.busySince >> 1] = now;
+    this.link.readMail();
+    Atomics.store(words, record + QueueRecord.dispatchId, ++words[Control.dispatchesStarted]);
+    return true;
+  }
+
+  private largestGap(running: readonly RunningDispatch[]): AddressRange {
+    const pools = running
+      .map(({ record }) => ({
+        start: this.words[record + QueueRecord.poolStart],
+        end: this.words[record + QueueRecord.poolEnd],
+      }))
+      .sort((a, b) => a.start - b.start);
+    const starts = [GROUP_STORAGE.start, ...pools.map((pool) => pool.end)];
+    const gaps = starts.map((start, index) => ({ start, end: pools[index]?.start ?? GROUP_STORAGE.end }));
+    return gaps.reduce((largest, gap) => (gap.end - gap.start > largest.end - largest.start ? gap : largest));
+  }
+
+  /** Each dispatch may fill the device, as if the hardware were switching between queues. */
+  private slotsFor({ groupCounts, wavesPerGroup, slotBytes }: Launch, bytes: number): number {
+    const resident = Math.ceil((COMPUTE_UNITS * this.options.target.wavesPerComputeUnit) / wavesPerGroup);
+    const affordable = Math.max(Math.floor((bytes * (1 - STORAGE_LEFT)) / slotBytes), bytes >= slotBytes ? 1 : 0);
+    return Math.min(Math.max(groupCounts[0] * groupCounts[1] * groupCounts[2], 1), resident, affordable);
+  }
+
+  private retire(dispatch: RunningDispatch): void {
+    const { words } = this;
+    const { longs } = this.arena;
+    const { record } = dispatch;
+    dispatch.lock();
+    Atomics.store(words, record + QueueRecord.dispatchId, 0);
+    dispatch.unlock();
+    if (this.dispatches.all().length === 0) {
+      longs[Control.busyNanoseconds >> 1] += process.hrtime.bigint() - longs[Control.busySince >> 1];
+      longs[Control.busySince >> 1] = 0n;
+    }
+    if (words[record + QueueRecord.state] === QueueState.serving)
+      this.complete(record, longs[(record + QueueRecord.startTime) >> 1]);
+  }
+
+  private complete(record: number, startTime: bigint): void {
+    const { arena, words } = this;
+    const packet = this.nextPacket(record);
+    const handle = arena.readLong(packet + PacketField.completionSignal);
+    Atomics.store(words, packet >>> 2, PacketType.invalid);
+    Atomics.add(arena.longs, ((words[record + QueueRecord.address] >>> 0) + QueueField.readIndex) / 8, 1n);
+    if (handle === 0) return;
+    const signal = this.offsetOf(handle, SignalField.endTime + 8, 'completion signal');
+    arena.longs[(signal + SignalField.startTime) / 8] = startTime;
+    arena.longs[(signal + SignalField.endTime) / 8] = process.hrtime.bigint();
+    Atomics.sub(arena.longs, (signal + SignalField.value) / 8, 1n);
+    arena.wakeHost();
+  }
+}
+
+function checkLaunch({ dispatch, slotBytes }: Launch): void {
+  const [x, y, z] = dispatch.groupSize;
+  if (x * y * z === 0 || x * y * z > MAX_GROUP_SIZE) {
+    throw new PacketError(`A work-group of ${x}x${y}x${z} cannot run. Give it from 1 to ${MAX_GROUP_SIZE} work-items.`);
+  }
+  if (dispatch.localBytes > LOCAL_MEMORY_BYTES) {
+    throw new PacketError(
+      `A kernel asks for ${dispatch.localBytes} bytes of shared memory, and may have ${LOCAL_MEMORY_BYTES}.`,
+    );
+  }
+  if (slotBytes > GROUP_STORAGE.end - GROUP_STORAGE.start) {
+    throw new PacketError(
+      `${dispatch.privateBytes} bytes of private memory a work-item are too many. Use smaller work-groups.`,
+    );
+  }
+}
+
+/** Never 0, where xorshift would stay. */
+function mix(...values: readonly number[]): number {
+  let state = 0x9e37_79b9;
+  for (const value of values) {
+    state = Math.imul(state ^ value ^ (value / 2 ** 32), 0x85eb_ca6b);
+    state = Math.imul(state ^ (state >>> 13), 0xc2b2_ae35);
+    state ^= state >>> 16;
+  }
+  return state || 1;
+}

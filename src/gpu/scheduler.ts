@@ -1,0 +1,190 @@
+/**
+ * A worker's main loop. Dispatches take turns, within a dispatch its work-groups do, and within a work-group its waves.
+ * Every turn is counted in instructions, so one worker repeats the same schedule however long anything takes.
+ */
+import type { Arena } from './arena.js';
+import { canRun } from './barriers.js';
+import { MainLink } from './main-link.js';
+import type { WorkerStart } from './messages.js';
+import { PacketProcessor } from './packet-processor.js';
+import { Control, GroupRecord, queueRecord } from './records.js';
+import { DispatchTable, type RunningDispatch } from './running-dispatch.js';
+import { Outcome, WaveRunner } from './wave-runner.js';
+
+/** A wave's turn. It takes about a third of a millisecond, which is how late a pause can come. */
+const SLICE_INSTRUCTIONS = 20_000;
+
+/** With a seed, turns last from 1 up to 2 to this power. */
+const SEEDED_SLICE_BITS = 14;
+
+/** A dispatch's turn, after which the queues are read again. */
+const DISPATCH_INSTRUCTIONS = 50_000;
+
+/** Starting the other workers pays once this many instructions have run. */
+const INSTRUCTIONS_BEFORE_HELP = 1_000_000;
+
+/** In milliseconds. The next launch often comes at once, and a sleep would double the time that it takes. */
+const IDLE_SPIN = 0.1;
+const IDLE_SLEEP = 200;
+
+/** Naps grow from the first length to the second while waves or queues wait for a store that wakes nobody. */
+const FIRST_NAP = 0.05;
+const LONGEST_NAP = 4;
+
+/** Naps are at least this many times as long as the look at the waves between them, which bounds the CPU used. */
+const NAP_TO_WORK = 30;
+
+export class Scheduler {
+  private readonly words: Int32Array;
+  private readonly link: MainLink;
+  private readonly dispatches: DispatchTable;
+  private readonly runner: WaveRunner;
+  private readonly packets: PacketProcessor | undefined;
+  private readonly seeded: boolean;
+  private wantsHelp: boolean;
+  private nap = FIRST_NAP;
+
+  constructor(
+    private readonly arena: Arena,
+    private readonly start: WorkerStart,
+  ) {
+    const { options, index } = start;
+    this.words = arena.words;
+    this.link = new MainLink(arena.words, start);
+    this.dispatches = new DispatchTable(arena, options);
+    this.runner = new WaveRunner(arena, start, this.link, this.dispatches);
+    this.packets = index === 0 ? new PacketProcessor(arena, options, this.link, this.dispatches) : undefined;
+    this.seeded = options.seed !== undefined;
+    this.wantsHelp = index === 0 && options.jobs > 1;
+  }
+
+  runForever(): never {
+    const { words } = this;
+    this.servePause(0);
+    for (;;) {
+      const epoch = this.packets ? this.arena.deviceEpoch : Atomics.load(words, Control.work);
+      const began = performance.now();
+      let moved = this.packets?.poll() ?? false;
+      let waiting = this.packets?.waitsForSignal ?? false;
+      if (this.link.pauseWanted) this.servePause(0);
+      for (let index = 0; index < words[Control.queueCount]; index++) {
+        const dispatch = this.dispatches.at(queueRecord(index));
+        if (!dispatch) continue;
+        waiting = true;
+        if (this.runDispatch(dispatch)) moved = true;
+      }
+      if (moved) this.nap = FIRST_NAP;
+      else this.rest(epoch, waiting, performance.now() - began);
+    }
+  }
+
+  /** Returns false only if every work-group has had a turn, and none got anywhere. */
+  private runDispatch(dispatch: RunningDispatch): boolean {
+    const { runner, link } = this;
+    const end = runner.executed + DISPATCH_INSTRUCTIONS;
+    let moved = false;
+    let quietTurns = 0;
+    link.readMail();
+    // Two rounds, as the first may have begun before this worker looked, and a new round admits more groups.
+    while (moved ? runner.executed < end && quietTurns <= dispatch.admitted : quietTurns <= 2 * dispatch.admitted) {
+      const slot = dispatch.beginTurn();
+      if (slot === 0) break;
+      const groupMoved = this.runGroup(dispatch, slot);
+      runner.publishCounts();
+      dispatch.endTurn(slot);
+      moved ||= groupMoved;
+      quietTurns = groupMoved ? 0 : quietTurns + 1;
+    }
+    if (!dispatch.finished) {
+      if (moved) this.shareWork(dispatch);
+      return moved;
+    }
+    if (moved && !this.packets) this.arena.wakeDevice();
+    return moved || this.packets !== undefined;
+  }
+
+  private shareWork({ launch }: RunningDispatch): void {
+    if (this.start.options.jobs === 1 || launch.groupCounts.every((count) => count === 1)) return;
+    Atomics.add(this.words, Control.work, 1);
+    Atomics.notify(this.words, Control.work);
+    if (this.wantsHelp && this.runner.executed > INSTRUCTIONS_BEFORE_HELP) {
+      this.wantsHelp = false;
+      this.link.tell({ kind: 'needs_help' });
+    }
+  }
+
+  /** Goes round a group's waves for as long as they only wait for each other. Returns whether any got anywhere. */
+  private runGroup(dispatch: RunningDispatch, slot: number): boolean {
+    const { words, runner, seeded } = this;
+    const { firstWaveOffset, waveBytes } = dispatch.launch;
+    const count = words[(slot >> 2) + GroupRecord.waveCount];
+    const end = runner.executed + SLICE_INSTRUCTIONS * count;
+    let moved = false;
+    for (let again = true; again && runner.executed < end && words[(slot >> 2) + GroupRecord.liveWaves] > 0; ) {
+      let blocked = false;
+      let gaveWay = seeded;
+      const order = seeded ? shuffled(count, dispatch) : undefined;
+      for (let turn = 0; turn < count; turn++) {
+        const wave = slot + firstWaveOffset + (order ? order[turn] : turn) * waveBytes;
+        if (words[Control.pause] !== 0) this.servePause(0);
+        if (!canRun(words, wave)) continue;
+        const outcome = this.runWave(
+          wave,
+          seeded ? 1 + dispatch.random(2 << dispatch.random(SEEDED_SLICE_BITS)) : SLICE_INSTRUCTIONS,
+        );
+        if (outcome !== Outcome.dormant) moved = true;
+        if (outcome === Outcome.blocked) blocked = true;
+        else gaveWay = true;
+      }
+      again = blocked && !gaveWay;
+    }
+    return moved;
+  }
+
+  /** A stop does not end a wave's turn, so breakpoints change no schedule. */
+  private runWave(wave: number, slice: number): Outcome {
+    const { runner } = this;
+    let outcome = runner.run(wave, slice);
+    while (outcome === Outcome.stopped) {
+      const { budget } = runner;
+      this.servePause(wave);
+      outcome = canRun(this.words, wave) ? runner.run(wave, budget) : Outcome.blocked;
+    }
+    return outcome;
+  }
+
+  /** Parks while the device is paused, and then runs out of turn the wave that the debugger chose, if it chose one. */
+  private servePause(interrupted: number, wait?: () => void): void {
+    const { words, link, arena } = this;
+    link.standAside(wait);
+    for (;;) {
+      const only = words[Control.onlyWave];
+      const chosen = only || words[Control.firstWave];
+      words[Control.firstWave] = 0;
+      if (only === 0 && (chosen === 0 || chosen === interrupted)) return;
+      const epoch = arena.deviceEpoch;
+      const outcome = this.packets && canRun(words, chosen) ? this.runner.run(chosen, SLICE_INSTRUCTIONS) : undefined;
+      const idle = only !== 0 && (outcome === undefined || outcome === Outcome.dormant);
+      if (idle) link.standAside(() => arena.sleepDevice(epoch, LONGEST_NAP));
+      else if (link.pauseWanted) link.standAside();
+    }
+  }
+
+  private rest(epoch: number, waiting: boolean, workTime: number): void {
+    const { arena, words } = this;
+    const duration = waiting ? this.nap : IDLE_SLEEP;
+    this.nap = Math.min(this.nap * 2, Math.max(LONGEST_NAP, Math.min(workTime * NAP_TO_WORK, IDLE_SLEEP)));
+    const spinEnd = duration === FIRST_NAP || this.nap === 2 * FIRST_NAP ? performance.now() + IDLE_SPIN : 0;
+    this.servePause(0, () => {
+      if (!this.packets) return void Atomics.wait(words, Control.work, epoch, duration);
+      while (arena.deviceEpoch === epoch && performance.now() < spinEnd);
+      if (arena.deviceEpoch === epoch) arena.sleepDevice(epoch, duration);
+    });
+  }
+}
+
+function shuffled(count: number, dispatch: RunningDispatch): number[] {
+  const order: number[] = [];
+  for (let index = 0; index < count; index++) order.splice(dispatch.random(index + 1), 0, index);
+  return order;
+}

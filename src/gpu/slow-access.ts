@@ -1,0 +1,217 @@
+/**
+ * The accesses that fail generated code's quick check, looked at lane by lane. Most are faults. The others touch a watched
+ * range, or memory that generated code cannot reach in place, for which it is given a copy in the bounce buffer.
+ */
+import { alignUp } from '../common/ranges.js';
+import type { ScalarLoad, Transfer } from '../isa/ir/effects.js';
+import type { Target } from '../isa/targets.js';
+import type { AccessSite } from '../jit/host.js';
+import { WaveField } from '../jit/layout.js';
+import type { Arena } from './arena.js';
+import type { BadAccess, Fault, WatchHit } from './contract.js';
+import { LOCAL_MEMORY_BYTES } from './host-interface.js';
+import { readMapped, writeMapped } from './host-mappings.js';
+import { type LaneRequest, laneRequests } from './lane-requests.js';
+import { mapAxes } from './launch.js';
+import type { MainLink } from './main-link.js';
+import { GroupRecord, WaveRecord } from './records.js';
+import { touches } from './watches.js';
+import { localOffset, privateOffsets } from './wave-memory.js';
+
+const OPERATIONS = { load: 'read', store: 'write', atomic: 'atomic' } as const;
+
+export class SlowAccess {
+  /** Why the last access was refused. Undefined if it was for a watch, and has to be run again alone. */
+  fault: Fault | undefined;
+  /** The wave stops after each instruction, so watches can be hit. */
+  stepping = false;
+  hits: WatchHit[] = [];
+
+  private readonly warnedAt = new Set<number>();
+  private pc = 0;
+  private bounceUsed = 0;
+  private writeBacks: (() => void)[] = [];
+
+  constructor(
+    private readonly arena: Arena,
+    private readonly target: Target,
+    private readonly link: MainLink,
+    private readonly bounceBuffer: number,
+  ) {}
+
+  resolve(wave: number, access: AccessSite, baseLow: number, baseHigh: number): boolean {
+    const requests = laneRequests(this.arena.words, this.target, wave, access, baseLow, baseHigh);
+    if (!requests)
+      return this.refuse({ kind: 'unimplemented', instruction: 'an access through a swizzled buffer descriptor' });
+    this.link.readMail();
+    this.pc = access.pc;
+    this.bounceUsed = 0;
+    this.writeBacks = [];
+    const { transfer } = access;
+    const onHost: LaneRequest[] = [];
+    const bad: BadAccess[] = [];
+    for (const request of requests) {
+      const misaligned = transfer.kind === 'atomic' && request.bytes > 0 && request.address % transfer.bytes !== 0;
+      const offset = misaligned ? undefined : this.place(wave, request, transfer);
+      if (offset !== undefined) this.setResolved(wave, request, offset);
+      else if (!misaligned && request.space === 'global') onHost.push(request);
+      else bad.push(describe(request, transfer, misaligned ? 'misaligned' : 'out_of_range'));
+    }
+    for (const request of this.placeOnHost(wave, onHost, transfer)) bad.push(describe(request, transfer, 'unmapped'));
+    if (bad.length > 0) return this.refuse({ kind: 'memory', ...bad.sort((a, b) => (a.lane ?? 0) - (b.lane ?? 0))[0] });
+    return this.noteWatches(wave, requests, transfer.kind);
+  }
+
+  finish(): void {
+    if (this.writeBacks.length > 0) for (const writeBack of this.writeBacks.splice(0)) writeBack();
+  }
+
+  loadScalars(wave: number, { bytes, register }: ScalarLoad, low: number, high: number): boolean {
+    const address = (low >>> 0) + (high >>> 0) * 2 ** 32;
+    this.link.readMail();
+    const data = this.arena.view(address, bytes) ?? readMapped(this.link.settings.hostMappings, address, bytes);
+    if (!data) {
+      const exact = (BigInt(high >>> 0) << 32n) | BigInt(low >>> 0);
+      return this.refuse({
+        kind: 'memory',
+        space: 'global',
+        address: exact,
+        bytes,
+        operation: 'read',
+        cause: 'unmapped',
+      });
+    }
+    if (this.link.settings.watches.length > 0) {
+      const transfer = { kind: 'load', bytes, signed: false, row: 0 } as const;
+      const everyLane = laneRequests(this.arena.words, this.target, wave, { space: 'global', transfer }, low, high);
+      if (!this.noteWatches(wave, everyLane ?? [], 'load')) return false;
+    }
+    this.arena.bytes.set(data, wave + WaveField.scalars + register * 4);
+    return true;
+  }
+
+  private refuse(fault: Fault | undefined): false {
+    this.fault = fault;
+    return false;
+  }
+
+  private setResolved(wave: number, { lane }: LaneRequest, offset: number): void {
+    this.arena.words[((wave + WaveField.resolved) >> 2) + lane] = offset;
+  }
+
+  /** Zeroed, and aligned like `address`, for the sake of atomics. */
+  private bounce(address: number, bytes: number): number {
+    const offset = this.bounceBuffer + this.bounceUsed + (address % 8);
+    this.bounceUsed += alignUp(bytes + 8, 8);
+    this.arena.bytes.fill(0, offset, offset + bytes);
+    return offset;
+  }
+
+  /** The arena offset that generated code is to use for a lane, unless its memory is not in the arena. */
+  private place(wave: number, request: LaneRequest, transfer: Transfer): number | undefined {
+    const { arena } = this;
+    const { space, address, bytes, lane } = request;
+    if (bytes === 0) return this.bounce(0, transfer.bytes);
+    if (space === 'private_lane') {
+      const offsets = privateOffsets(arena.words, wave, lane, address, bytes);
+      return offsets && this.bounceBytes(offsets, transfer);
+    }
+    const offset = space === 'local' ? localOffset(arena.words, wave, address, bytes) : arena.offsetOf(address, bytes);
+    if (offset === undefined) return space === 'local' ? this.placeStray(wave, request, transfer) : undefined;
+    if (bytes === transfer.bytes) return offset;
+    return this.bounceBytes(
+      Array.from({ length: bytes }, (_, index) => offset + index),
+      transfer,
+    );
+  }
+
+  /** Programs that are right on hardware read a little outside their LDS and ignore what they get. */
+  private placeStray(wave: number, request: LaneRequest, transfer: Transfer): number | undefined {
+    if (transfer.kind !== 'load' || Math.abs(request.address | 0) > 2 * LOCAL_MEMORY_BYTES) return undefined;
+    this.warnOnce(wave, describe(request, transfer, 'out_of_range'));
+    const offsets = Array.from({ length: request.bytes }, (_, at) =>
+      localOffset(this.arena.words, wave, request.address + at, 1),
+    );
+    return this.bounceBytes(
+      offsets.filter((offset) => offset !== undefined),
+      transfer,
+    );
+  }
+
+  private warnOnce(wave: number, access: BadAccess): void {
+    const { pc } = this;
+    if (this.warnedAt.has(pc)) return;
+    this.warnedAt.add(pc);
+    const { words } = this.arena;
+    const group = words[(wave >> 2) + WaveRecord.group] >> 2;
+    const groupId = mapAxes((axis) => words[group + GroupRecord.id + axis] >>> 0);
+    const indexInGroup = words[(wave >> 2) + WaveRecord.indexInGroup];
+    this.link.tell({ kind: 'warning', warning: { pc, groupId, indexInGroup, access } });
+  }
+
+  private bounceBytes(offsets: readonly number[], transfer: Transfer): number {
+    const { bytes } = this.arena;
+    const copy = this.bounce(0, transfer.bytes);
+    for (const [index, offset] of offsets.entries()) bytes[copy + index] = bytes[offset];
+    if (transfer.kind !== 'load') {
+      this.writeBacks.push(() => {
+        for (const [index, offset] of offsets.entries()) bytes[offset] = bytes[copy + index];
+      });
+    }
+    return copy;
+  }
+
+  /** Lanes whose bytes touch share one copy, and one system call. Returns those that are not in mapped host memory. */
+  private placeOnHost(wave: number, requests: LaneRequest[], transfer: Transfer): LaneRequest[] {
+    const { hostMappings } = this.link.settings;
+    const runs: { start: number; end: number; requests: LaneRequest[] }[] = [];
+    for (const request of requests.sort((a, b) => a.address - b.address)) {
+      const run = runs.at(-1);
+      const end = request.address + request.bytes;
+      if (run && request.address <= run.end && request.bytes === transfer.bytes) {
+        run.end = Math.max(run.end, end);
+        run.requests.push(request);
+      } else {
+        runs.push({ start: request.address, end, requests: [request] });
+      }
+    }
+    return runs.flatMap((run) => {
+      const data = readMapped(hostMappings, run.start, run.end - run.start);
+      if (!data) {
+        const unmapped = run.requests.filter(({ address, bytes }) => !readMapped(hostMappings, address, bytes));
+        return unmapped.length > 0 ? unmapped : run.requests;
+      }
+      const copy = this.bounce(run.start, Math.max(data.length, transfer.bytes));
+      this.arena.bytes.set(data, copy);
+      for (const request of run.requests) this.setResolved(wave, request, copy + (request.address - run.start));
+      if (transfer.kind !== 'load') {
+        this.writeBacks.push(() =>
+          writeMapped(hostMappings, run.start, this.arena.bytes.subarray(copy, copy + data.length)),
+        );
+      }
+      return [];
+    });
+  }
+
+  private noteWatches(wave: number, requests: readonly LaneRequest[], kind: Transfer['kind']): boolean {
+    for (const watch of this.link.settings.watches) {
+      if (watch.on === (kind === 'load' ? 'write' : kind === 'store' ? 'read' : undefined)) continue;
+      let lanes = 0n;
+      for (const request of requests)
+        if (touches(watch, this.arena.words, wave, request)) lanes |= 1n << BigInt(request.lane);
+      if (lanes === 0n) continue;
+      if (!this.stepping) return this.refuse(undefined);
+      const earlier = this.hits.find((hit) => hit.id === watch.id);
+      this.hits = this.hits.filter((hit) => hit !== earlier);
+      this.hits.push({ id: watch.id, lanes: lanes | (earlier?.lanes ?? 0n), wrote: kind !== 'load' });
+    }
+    return true;
+  }
+}
+
+function describe(request: LaneRequest, transfer: Transfer, cause: BadAccess['cause']): BadAccess {
+  const { space, lane, address, lowWord } = request;
+  // A wild address has more bits than a number holds.
+  const exact = (BigInt(Math.round((address - lowWord) / 2 ** 32)) << 32n) | BigInt(lowWord);
+  return { space, address: exact, bytes: transfer.bytes, operation: OPERATIONS[transfer.kind], lane, cause };
+}

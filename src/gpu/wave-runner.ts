@@ -1,0 +1,259 @@
+import { contains } from '../common/ranges.js';
+import type { Service } from '../isa/ir/effects.js';
+import { TEMPORARY_SCALAR } from '../isa/ir/state.js';
+import { Scalar } from '../isa/registers.js';
+import { Engine, Flag } from '../jit/engine.js';
+import { Exit } from '../jit/host.js';
+import { ENTRY_CACHE_BYTES, WaveField } from '../jit/layout.js';
+import type { Arena } from './arena.js';
+import { arriveAtBarrier, endWave, waitAtBarrier, waitAtGridBarrier } from './barriers.js';
+import type { Fault } from './contract.js';
+import { noteSleep } from './dormancy.js';
+import { ARENA_ADDRESS, SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from './host-interface.js';
+import type { MainLink } from './main-link.js';
+import type { PlacedPlan, Settings, WaveStop, WorkerStart } from './messages.js';
+import { BOUNCE_BUFFERS, BOUNCE_BYTES, Control, ENTRY_CACHES, StepState, WaveRecord } from './records.js';
+import type { DispatchTable } from './running-dispatch.js';
+import { SlowAccess } from './slow-access.js';
+
+/** Why a wave gave way. */
+export const Outcome = {
+  /** It has ended, or reached a barrier. */
+  blocked: 0,
+  /** It used its budget up, or slept. */
+  yielded: 1,
+  /** It slept, and has been getting nowhere. */
+  dormant: 2,
+  /** It has paused the device. */
+  stopped: 3,
+} as const;
+
+export type Outcome = (typeof Outcome)[keyof typeof Outcome];
+
+/** At about the speed at which we run instructions, a kernel that waits for a time takes about that long. */
+const CYCLES_PER_INSTRUCTION = 16;
+
+const DEBUG_TRAP = 3;
+const TRAP_BYTES = 4;
+
+/** Runs one wave at a time, and does for it whatever generated code leaves to JavaScript. */
+export class WaveRunner {
+  /** What the wave that ran last has left. */
+  budget = 0;
+  /** Instructions run by this worker. */
+  executed = 0;
+
+  private readonly words: Int32Array;
+  private readonly engine: Engine;
+  private readonly slow: SlowAccess;
+  private breakpoints: ReadonlySet<number>;
+  private published = 0;
+  private cyclesSlept = 0;
+
+  constructor(
+    private readonly arena: Arena,
+    { options, index, memory }: WorkerStart,
+    private readonly link: MainLink,
+    private readonly dispatches: DispatchTable,
+  ) {
+    this.words = arena.words;
+    this.breakpoints = new Set(link.settings.breakpoints);
+    const slow = new SlowAccess(arena, options.target, link, BOUNCE_BUFFERS + index * BOUNCE_BYTES);
+    this.slow = slow;
+    this.engine = new Engine(
+      {
+        memory,
+        target: options.target,
+        debuggable: options.tracksLanes,
+        cacheAddress: ENTRY_CACHES + index * ENTRY_CACHE_BYTES,
+      },
+      {
+        codeAt: (pc) => this.codeAt(pc),
+        isBreakpoint: (pc) => this.breakpoints.has(pc),
+        resolveAccess: (wave, access, low, high) => slow.resolve(wave, access, low, high),
+        finishAccess: () => slow.finish(),
+        loadScalars: (wave, load, low, high) => slow.loadScalars(wave, load, low, high),
+        readClock: (_, wall, budgetLeft) => this.readClock(wall, budgetLeft),
+      },
+    );
+    link.onChange = (before, after) => this.adopt(before, after);
+  }
+
+  run(wave: number, budget: number): Outcome {
+    const { words, slow } = this;
+    const at = wave >> 2;
+    const sizeFlag = words[at + WaveRecord.size] === 32 ? Flag.wave32 : 0;
+    this.budget = budget;
+    let alone = false;
+    for (;;) {
+      const plan = words[at + WaveRecord.stepState] === StepState.none ? undefined : this.planOf(wave);
+      if (plan && words[at + WaveRecord.stepState] === StepState.moved && !this.excuses(plan, wave))
+        return this.endStep(wave);
+      const stepping: boolean = alone || (plan !== undefined && words[at + (WaveField.depth >> 2)] <= plan.maxDepth);
+      words[at + (WaveField.stopDepth >> 2)] = plan && !stepping ? Math.min(plan.maxDepth, 2 ** 30) : -1;
+
+      const exit = this.runEngine(wave, stepping ? sizeFlag | Flag.stepping : sizeFlag, alone);
+      alone = exit === Exit.refused && !slow.fault;
+      if (alone) continue;
+      if (slow.hits.length > 0 && exit !== Exit.refused)
+        return this.stop(wave, { kind: 'watch', hits: slow.hits.splice(0) });
+      const outcome = this.handle(wave, exit);
+      if (outcome !== undefined) return outcome;
+    }
+  }
+
+  /** Adds this worker's instructions and cycles to the device's. */
+  publishCounts(): void {
+    const instructions = this.executed - this.published;
+    if (instructions === 0) return;
+    Atomics.add(this.arena.longs, Control.instructions >> 1, BigInt(instructions));
+    Atomics.add(
+      this.arena.longs,
+      Control.cycles >> 1,
+      BigInt(instructions * CYCLES_PER_INSTRUCTION + this.cyclesSlept),
+    );
+    this.published = this.executed;
+    this.cyclesSlept = 0;
+  }
+
+  private runEngine(wave: number, flags: number, pastBreakpoint: boolean): number {
+    const { words, slow } = this;
+    const at = wave >> 2;
+    const stoppedHere = words[at + WaveRecord.stoppedAt] === words[at + (WaveField.pc >> 2)];
+    words[at + (WaveField.budget >> 2)] = this.budget;
+    words[at + WaveRecord.stoppedAt] = 0;
+    slow.stepping = (flags & Flag.stepping) !== 0;
+    const exit = this.engine.run(wave, flags, pastBreakpoint || stoppedHere);
+    const spent = this.budget - words[at + (WaveField.budget >> 2)];
+    this.budget -= spent;
+    this.executed += spent;
+    if (spent > 0 && words[at + WaveRecord.stepState] === StepState.planned)
+      words[at + WaveRecord.stepState] = StepState.moved;
+    return exit;
+  }
+
+  /** Undefined if the wave goes on. */
+  private handle(wave: number, exit: number): Outcome | undefined {
+    if (exit >= Exit.firstService) return this.serve(wave, this.engine.serviceOf(exit));
+    this.words[(wave >> 2) + WaveRecord.sleeps] = 0;
+    switch (exit) {
+      case Exit.outOfBudget:
+        return Outcome.yielded;
+      case Exit.breakpoint:
+        return this.stop(wave, { kind: 'breakpoint' });
+      case Exit.noCode:
+        return this.fault(wave, { kind: 'bad_jump' });
+      case Exit.refused:
+        this.slow.hits = [];
+        return this.slow.fault && this.fault(wave, this.slow.fault);
+      default:
+        return undefined;
+    }
+  }
+
+  private serve(wave: number, service: Service): Outcome | undefined {
+    const { words } = this;
+    const at = wave >> 2;
+    if (service.kind !== 'sleep') words[at + WaveRecord.sleeps] = 0;
+    switch (service.kind) {
+      case 'end':
+        return this.end(wave);
+      case 'barrier':
+        if (service.arrives) arriveAtBarrier(words, wave);
+        if (service.waits) waitAtBarrier(words, wave);
+        return service.waits ? Outcome.blocked : undefined;
+      case 'gridBarrier':
+        waitAtGridBarrier(words, wave, this.dispatches.ofWave(wave), words[at + TEMPORARY_SCALAR]);
+        return Outcome.blocked;
+      case 'sleep':
+        this.cyclesSlept += service.cycles;
+        return noteSleep(words, wave, this.dispatches.ofWave(wave).launch) ? Outcome.dormant : Outcome.yielded;
+      case 'interruptHost':
+        this.arena.wakeHost();
+        return undefined;
+      case 'trap':
+        if (service.number === DEBUG_TRAP) words[at + (WaveField.pc >> 2)] += TRAP_BYTES;
+        if (service.number === DEBUG_TRAP && !this.link.settings.debugTraps) return undefined;
+        return this.fault(wave, { kind: 'trap', number: service.number });
+      case 'unimplemented':
+        return this.fault(wave, service);
+      case 'illegal':
+        return this.fault(wave, { kind: 'illegal_instruction' });
+    }
+  }
+
+  private end(wave: number): Outcome {
+    const { words } = this;
+    const waveId = words[(wave >> 2) + WaveRecord.id];
+    const followed = words[(wave >> 2) + WaveRecord.stepState] !== StepState.none || words[Control.onlyWave] === wave;
+    endWave(words, wave);
+    if (!followed) return Outcome.blocked;
+    words[(wave >> 2) + WaveRecord.stepState] = StepState.none;
+    this.link.reportStop({ kind: 'exited', wave, waveId });
+    return Outcome.stopped;
+  }
+
+  private fault(wave: number, fault: Fault): Outcome {
+    return this.stop(wave, { kind: 'fault', fault });
+  }
+
+  private stop(wave: number, stop: WaveStop): Outcome {
+    const { words } = this;
+    const at = wave >> 2;
+    // After a watch, a breakpoint on the next instruction is still to come.
+    if (stop.kind !== 'watch') words[at + WaveRecord.stoppedAt] = words[at + (WaveField.pc >> 2)];
+    this.publishCounts();
+    this.link.reportStop({ ...stop, wave, waveId: words[at + WaveRecord.id] });
+    return Outcome.stopped;
+  }
+
+  private planOf(wave: number): PlacedPlan | undefined {
+    this.link.readMail();
+    return this.link.settings.plans.get(wave);
+  }
+
+  private excuses({ ranges, maxDepth, lane, startDepth }: PlacedPlan, wave: number): boolean {
+    const { words } = this;
+    const depth = words[(wave + WaveField.depth) >> 2];
+    const pc = this.arena.readLong(wave + WaveField.pc);
+    if (depth > maxDepth || (depth >= startDepth && ranges.some((range) => contains(range, pc)))) return true;
+    if (lane === undefined) return false;
+    const exec = words[((wave + WaveField.scalars) >> 2) + Scalar.execLo + (lane >> 5)];
+    return (exec & words[((wave + WaveField.logicalExec) >> 2) + (lane >> 5)] & (1 << lane)) === 0;
+  }
+
+  /** A step that ends on a breakpoint reports that first. If the wave is resumed with its plan kept, the step ends then. */
+  private endStep(wave: number): Outcome {
+    const { words } = this;
+    const at = wave >> 2;
+    const reported = words[at + WaveRecord.stoppedAt] === words[at + (WaveField.pc >> 2)];
+    if (!reported && this.breakpoints.has(this.arena.readLong(wave + WaveField.pc)))
+      return this.stop(wave, { kind: 'breakpoint' });
+    words[at + WaveRecord.stepState] = StepState.none;
+    return this.stop(wave, { kind: 'stepped' });
+  }
+
+  private readClock(wall: boolean, budgetLeft: number): number {
+    const unpublished =
+      (this.executed - this.published + this.budget - budgetLeft) * CYCLES_PER_INSTRUCTION + this.cyclesSlept;
+    const cycles = Number(Atomics.load(this.arena.longs, Control.cycles >> 1)) + unpublished;
+    return wall ? Math.floor((cycles * WALL_CLOCK_MHZ) / SHADER_CLOCK_MHZ) : cycles;
+  }
+
+  private codeAt(pc: number): DataView | undefined {
+    const code = this.link.settings.code.find((range) => contains(range, pc));
+    return code && pc % 4 === 0 ? new DataView(this.arena.memory.buffer, pc - ARENA_ADDRESS, code.end - pc) : undefined;
+  }
+
+  private adopt(before: Settings, after: Settings): void {
+    if (before.code !== after.code) {
+      this.engine.forget(before.code.filter(({ serial }) => !after.code.some((code) => code.serial === serial)));
+    }
+    if (before.breakpoints !== after.breakpoints) {
+      const earlier = this.breakpoints;
+      this.breakpoints = new Set(after.breakpoints);
+      const changed = [...earlier, ...this.breakpoints].filter((pc) => earlier.has(pc) !== this.breakpoints.has(pc));
+      this.engine.forget(changed.map((pc) => ({ start: pc, end: pc + 1 })));
+    }
+  }
+}

@@ -1,0 +1,86 @@
+/** Where the lanes of a memory instruction go. */
+import type { LaneAccess } from '../ir/effects.js';
+import { type Int, int } from '../ir/integer.js';
+import { Long, long } from '../ir/long.js';
+import { FIRST_TEMPORARY_ROW, laneId, scalar, scalarPair } from '../ir/state.js';
+import { Scalar } from '../registers.js';
+import { ADDS_LANE_BIT } from './buffer-descriptor.js';
+import type { Operation } from './operation.js';
+import { dwordsOf, registerOf, Unsupported, wordOf } from './sources.js';
+
+export type Place = Omit<LaneAccess, 'kind' | 'transfer'>;
+
+const ADDRESS_ROW = FIRST_TEMPORARY_ROW + 8;
+
+function laneOffset({ operands: { vaddr } }: Operation): Place['offset'] {
+  return vaddr && { row: registerOf(vaddr), words: dwordsOf(vaddr) };
+}
+
+/** One word for each lane, side by side. */
+export function consecutiveWords(op: Operation): Place['offset'] {
+  op.setRow(ADDRESS_ROW, laneId().shl(2));
+  return { row: ADDRESS_ROW, words: 1 };
+}
+
+/** In the LDS, where m0 points. */
+export function atM0(op: Operation): Place {
+  return {
+    space: 'local',
+    base: Long.unsigned(
+      scalar(Scalar.m0)
+        .and(0xffff)
+        .add(op.modifiers.offset ?? 0),
+    ),
+  };
+}
+
+export function scalarOffsetOf({ operands: { soffset }, waveSize }: Operation): Int {
+  return soffset ? wordOf(soffset, waveSize) : int(0);
+}
+
+/** Scratch offsets in scalar registers count the bytes of the whole wave. */
+function bufferPlace(op: Operation): Place {
+  const { offset = 0, offen, idxen } = op.modifiers;
+  const descriptor = registerOf(op.operands.sbase);
+  const row = offen || idxen ? registerOf(op.operands.vaddr) : 0;
+  const inScratch = scalar(descriptor).add(scalarOffsetOf(op)).sar(Math.log2(op.waveSize)).add(offset);
+  return {
+    space: 'private',
+    base: scalar(descriptor + 3)
+      .bit(ADDS_LANE_BIT)
+      .select(Long.unsigned(inScratch), new Long(scalarOffsetOf(op), int(1))),
+    offset: offen ? { row: idxen ? row + 1 : row, words: 1 } : undefined,
+    buffer: { descriptor, offset, indexRow: idxen ? row : undefined },
+  };
+}
+
+export function placeOf(op: Operation, offset: number = op.modifiers.offset ?? 0): Place {
+  const { sbase } = op.operands;
+  if (op.modifiers.gds || op.modifiers.tfe) throw new Unsupported();
+  switch (op.instruction.encoding) {
+    case 'ds':
+      return { space: 'local', base: long(offset), offset: laneOffset(op) };
+    case 'flat':
+      return { space: 'generic', base: long(offset), offset: laneOffset(op) };
+    case 'global':
+      return {
+        space: 'global',
+        base: (sbase ? scalarPair(registerOf(sbase)) : long(0)).add(offset),
+        offset: laneOffset(op),
+      };
+    case 'scratch':
+      return {
+        space: 'private',
+        base: Long.unsigned((sbase ? scalar(registerOf(sbase)) : int(0)).add(offset)),
+        offset: laneOffset(op),
+      };
+    default:
+      return bufferPlace(op);
+  }
+}
+
+/** The two places of an LDS instruction whose offset is two counts of `stride` bytes. */
+export function twoPlacesOf(op: Operation, stride: number): Place[] {
+  const { offset = 0 } = op.modifiers;
+  return [offset & 0xff, offset >> 8].map((count) => placeOf(op, count * stride));
+}

@@ -1,0 +1,50 @@
+/** Taking floats apart into a fraction and a power of two, and putting them together. */
+import { Float } from '../ir/float.js';
+import { type Int, int } from '../ir/integer.js';
+import type { Precision } from './precision.js';
+
+/** Any half times two to this power, or its inverse, is far outside the halves and well inside the floats. */
+const HALF_REACH = 60;
+
+/** `value` times two to the `power`, rounded once. */
+export function scaled(value: Float, power: Int, precision: Precision): Float {
+  const { format } = value;
+  const times = (factor: Float, exponent: Int): Float => precision.mul(factor, Float.powerOfTwo(exponent, format));
+  if (precision.width === 16) return times(value, power.clampS(-HALF_REACH, HALF_REACH));
+
+  const [lowest, highest] = [1 - format.bias, format.bias];
+  // A step down stops short of the denormals, unless the result will be zero anyway.
+  const stepFor = (rest: Int): Int =>
+    rest.gtS(highest).select(
+      int(highest),
+      rest
+        .ltS(lowest)
+        .toMask()
+        .and(lowest + precision.significandBits),
+    );
+  const first = stepFor(power);
+  const second = stepFor(power.sub(first));
+  const inSteps = times(times(times(value, first), second), power.sub(first).sub(second).clampS(lowest, highest));
+  return first.ne(0).rarely(inSteps, times(value, power));
+}
+
+export interface Split {
+  /** Its magnitude is at least 0.5 and less than 1. Zero, infinity and NaN stay as they are. */
+  readonly fraction: Float;
+  /** 0 for those three. */
+  readonly exponent: Int;
+}
+
+export function split(value: Float): Split {
+  const { bias, minNormal, fractionBitsInTop } = value.format;
+  const denormal = value.abs().lt(minNormal);
+  const normal = value.mul(denormal.select(value.like(2 ** 64), value.like(1)));
+  const ordinary = value.isFinite().and(value.ne(0));
+  return {
+    fraction: ordinary.select(
+      normal.withTop(normal.top.withField(fractionBitsInTop, 31 - fractionBitsInTop, bias - 1)),
+      value,
+    ),
+    exponent: ordinary.toMask().and(normal.exponent.sub(bias - 1).sub(denormal.toMask().and(64))),
+  };
+}

@@ -1,0 +1,102 @@
+/** The registers that only special instructions reach: the mode, the clocks, and where the wave runs. */
+import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../../common/address-space.js';
+import { type Int, type IntLike, int } from '../ir/integer.js';
+import type { Long } from '../ir/long.js';
+import { COMPUTE_UNIT, INDEX_MODE, scalar, scalarPair, TEMPORARY_SCALAR } from '../ir/state.js';
+import { Scalar } from '../registers.js';
+import { DESTINATION, type Meanings, type Operation } from './operation.js';
+import { Unsupported } from './sources.js';
+
+const Register = {
+  mode: 1,
+  trapStatus: 3,
+  gfx9Location: 4,
+  apertures: 15,
+  /** On gfx942 this is the number of the die. */
+  flatScratchLo: 20,
+  flatScratchHi: 21,
+  location: 23,
+  cycles: 29,
+  cyclesHigh: 30,
+} as const;
+
+const READ_WALL_CLOCK = 0x83;
+
+function selection(op: Operation): { id: number; first: number; width: number } {
+  const { simm16 = 0 } = op.modifiers;
+  const first = (simm16 >> 6) & 31;
+  return { id: simm16 & 63, first, width: Math.min((simm16 >> 11) + 1, 32 - first) };
+}
+
+function readClock(op: Operation, wall: boolean): Long {
+  op.endPhase({ kind: 'clock', wall });
+  return scalarPair(TEMPORARY_SCALAR);
+}
+
+/** Those that are kept among the scalar registers. */
+function storageOf(op: Operation, id: number): number {
+  const { generation } = op.context.target;
+  if (id === Register.mode) return Scalar.mode;
+  if (id === Register.trapStatus && generation < 12) return Scalar.trapStatus;
+  if (id === Register.flatScratchLo && generation > 9) return Scalar.flatScratchLo;
+  if (id === Register.flatScratchHi && generation > 9) return Scalar.flatScratchHi;
+  throw new Unsupported();
+}
+
+function read(op: Operation, id: number): Int {
+  const { generation } = op.context.target;
+  const unit = scalar(COMPUTE_UNIT);
+  if (id === Register.apertures && generation < 12) return int(LOCAL_APERTURE | (PRIVATE_APERTURE >> 16));
+  if (generation === 9) {
+    if (id === Register.gfx9Location) return unit.field(0, 4).shl(8).or(unit.field(4, 2).shl(13));
+    if (id === Register.flatScratchLo) return int(0);
+  } else {
+    if (id === Register.location) return unit.field(1, 4).shl(10).or(unit.field(5, 3).shl(18));
+    if (id === Register.cycles) return readClock(op, false).low.field(0, generation < 12 ? 20 : 32);
+    if (id === Register.cyclesHigh) return readClock(op, false).high;
+  }
+  return scalar(storageOf(op, id));
+}
+
+function writeField(op: Operation, register: number, first: number, width: number, value: IntLike): void {
+  op.setScalar(register, scalar(register).withField(first, width, value));
+  if (register === Scalar.mode) op.endPhase({ kind: 'modeChanged' });
+}
+
+function write(op: Operation, value: Int): void {
+  const { id, first, width } = selection(op);
+  writeField(op, storageOf(op, id), first, width, value);
+}
+
+function setIndexMode(op: Operation, mode: IntLike): void {
+  op.setScalar(INDEX_MODE, mode);
+  op.endPhase({ kind: 'modeChanged' });
+}
+
+export const HARDWARE_REGISTERS: Meanings = {
+  s_getreg_b32: (op) => {
+    const { id, first, width } = selection(op);
+    op.setWord(read(op, id).field(first, width));
+  },
+  s_setreg_b32: (op) => write(op, op.word(DESTINATION)),
+  s_setreg_imm32_b32: (op) => write(op, op.word(0)),
+  s_round_mode: (op) => writeField(op, Scalar.mode, 0, 4, op.modifiers.simm16 ?? 0),
+  s_denorm_mode: (op) => writeField(op, Scalar.mode, 4, 4, op.modifiers.simm16 ?? 0),
+  s_memtime: (op) => op.setLong(readClock(op, false)),
+  s_memrealtime: (op) => op.setLong(readClock(op, true)),
+  's_sendmsg_rtn_b32 s_sendmsg_rtn_b64': (op) => {
+    if (op.word(0).known !== READ_WALL_CLOCK) throw new Unsupported();
+    op.setLong(readClock(op, true));
+  },
+  s_set_gpr_idx_on: (op) => {
+    op.setScalar(Scalar.m0, scalar(Scalar.m0).withField(0, 8, op.word(0)).withField(12, 4, op.word(1)));
+    setIndexMode(op, op.word(1).and(15));
+  },
+  s_set_gpr_idx_off: (op) => setIndexMode(op, 0),
+  s_set_gpr_idx_idx: (op) => writeField(op, Scalar.m0, 0, 8, op.word(0)),
+  s_set_gpr_idx_mode: (op) => {
+    const mode = (op.modifiers.simm16 ?? 0) & 15;
+    writeField(op, Scalar.m0, 12, 4, mode);
+    if (op.context.indexMode !== 0) setIndexMode(op, mode);
+  },
+};

@@ -1,0 +1,72 @@
+/** Rounding other than to nearest, built from arithmetic that rounds to nearest and the error that it makes. */
+import type { Float } from '../ir/float.js';
+import { Bool, type Int, int } from '../ir/integer.js';
+import type { Rounding } from './mode.js';
+
+export interface Rounded {
+  readonly nearest: Float;
+  /** Has the sign of the exact value minus `nearest`, or is zero. NaN counts as zero. */
+  readonly error: Float;
+}
+
+export function exactSum(a: Float, b: Float): Rounded {
+  const nearest = a.add(b);
+  const partOfB = nearest.sub(a);
+  return { nearest, error: a.sub(nearest.sub(partOfB)).add(b.sub(partOfB)) };
+}
+
+/** For doubles. A tiny product is scaled up first, or its error would underflow. */
+export function exactProduct(a: Float, b: Float): Rounded {
+  const nearest = a.mul(b);
+  const tiny = nearest.abs().lt(2 ** -900);
+  const scale = tiny.select(a.like(2 ** 600), a.like(1));
+  return { nearest, error: a.mul(scale).fma(b.mul(scale), nearest.neg().mul(scale).mul(scale)) };
+}
+
+/** Boldo and Muller's error of a fused multiply-add. It is exact unless it underflows. */
+export function exactFma(a: Float, b: Float, c: Float): Rounded {
+  const nearest = a.fma(b, c);
+  const product = a.mul(b);
+  const low = exactSum(c, a.fma(b, product.neg()));
+  const high = exactSum(product, low.nearest);
+  return { nearest, error: high.nearest.sub(nearest).add(high.error).add(low.error) };
+}
+
+/** An infinity that came from finite operands lies beyond the exact value. */
+export function withOverflow({ nearest, error }: Rounded, ...operands: readonly Float[]): Rounded {
+  const overflowed = operands.reduce((all, operand) => all.and(operand.isFinite()), nearest.isInfinite());
+  return { nearest, error: overflowed.select(nearest.neg(), error) };
+}
+
+function sides({ nearest, error }: Rounded): { short: Bool; beyond: Bool } {
+  const outwards = nearest.negative.select(error.neg(), error);
+  return { short: outwards.gt(0), beyond: outwards.lt(0) };
+}
+
+/** How many places further from zero than `nearest` the result lies: -1, 0 or 1. */
+export function correction(value: Rounded, rounding: Rounding): Int {
+  if (rounding === 'nearest') return int(0);
+  const { short, beyond } = sides(value);
+  const { negative } = value.nearest;
+  const outwards = { up: negative.not(), down: negative, zero: Bool.of(false) }[rounding];
+  return outwards.select(short.toInt(), beyond.toMask());
+}
+
+export function round(value: Rounded, rounding: Rounding): Float {
+  return rounding === 'nearest' ? value.nearest : value.nearest.stepped(correction(value, rounding));
+}
+
+/** An inexact value gets an odd last bit, after which rounding it to a shorter format is as good as rounding once. */
+export function roundToOdd(value: Rounded): Float {
+  const { nearest } = value;
+  const { short, beyond } = sides(value);
+  const odd = (nearest.format.double ? nearest.long.low : nearest.top).bit(0);
+  return nearest.stepped(odd.select(int(0), short.toInt().or(beyond.toMask())));
+}
+
+/** A double as a float. */
+export function narrow(value: Float, rounding: Rounding): Float {
+  const nearest = value.narrow();
+  const step = correction({ nearest: nearest.widen(), error: value.sub(nearest.widen()) }, rounding);
+  return nearest.stepped(step);
+}

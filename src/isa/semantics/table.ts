@@ -1,0 +1,73 @@
+/** Finds an instruction's meaning by its name. */
+import type { Instruction } from '../instruction.js';
+import type { Phase, Service } from '../ir/effects.js';
+import { atomic } from './atomics.js';
+import { BYTES } from './bytes.js';
+import { COMPARISONS } from './compare.js';
+import { CONTROL } from './control.js';
+import { CONVERSIONS } from './convert.js';
+import { CROSS_LANE } from './cross-lane.js';
+import { CUBE } from './cube.js';
+import { DIVISION } from './division.js';
+import { FLOAT_ARITHMETIC } from './float-arithmetic.js';
+import { HARDWARE_REGISTERS } from './hardware-registers.js';
+import { loadOrStore } from './loads-and-stores.js';
+import type { Context } from './mode.js';
+import { type Meaning, type Meanings, Operation } from './operation.js';
+import { RELATIVE_MOVES, withIndexedOperands } from './relative-registers.js';
+import { SCALAR_ALU } from './scalar-alu.js';
+import { Unsupported } from './sources.js';
+import { VECTOR_INTEGER } from './vector-integer.js';
+import { VECTOR_SHORT } from './vector-short.js';
+
+const FAMILIES: readonly Meanings[] = [
+  SCALAR_ALU,
+  CONTROL,
+  HARDWARE_REGISTERS,
+  COMPARISONS,
+  VECTOR_INTEGER,
+  VECTOR_SHORT,
+  BYTES,
+  FLOAT_ARITHMETIC,
+  DIVISION,
+  CUBE,
+  CONVERSIONS,
+  CROSS_LANE,
+  RELATIVE_MOVES,
+];
+
+const BY_NAME = new Map<string, Meaning | undefined>();
+for (const family of FAMILIES) {
+  for (const [names, meaning] of Object.entries(family))
+    for (const name of names.split(' ')) BY_NAME.set(name, meaning);
+}
+
+function stopFor(service: Service): Phase[] {
+  return [{ writes: [], action: { kind: 'service', service } }];
+}
+
+export const ILLEGAL: Phase[] = stopFor({ kind: 'illegal' });
+
+function describe(instruction: Instruction, pc: number, context: Context): Phase[] {
+  const name = instruction.name.replace('v_dual_', 'v_');
+  if (!BY_NAME.has(name)) BY_NAME.set(name, loadOrStore(name) ?? atomic(name));
+  const meaning = BY_NAME.get(name);
+  if (!meaning) throw new Unsupported();
+  const op = new Operation(instruction, pc, context);
+  meaning(op);
+  return op.finish();
+}
+
+export function meaningOf(instruction: Instruction, pc: number, context: Context): Phase[] {
+  const { name, partner, encoding } = instruction;
+  const plain = (each: Instruction): Phase[] => describe(each, pc, context);
+  try {
+    // Both halves of a pair read before either writes.
+    if (partner) return [{ writes: [instruction, partner].flatMap(plain).flatMap((phase) => phase.writes) }];
+    const isIndexed = context.indexMode !== 0 && encoding.startsWith('vop');
+    return isIndexed ? withIndexedOperands(instruction, context.indexMode, plain) : plain(instruction);
+  } catch (error) {
+    if (!(error instanceof Unsupported)) throw error;
+    return stopFor({ kind: 'unimplemented', instruction: partner ? `${name} :: ${partner.name}` : name });
+  }
+}

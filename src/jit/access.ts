@@ -1,0 +1,249 @@
+/**
+ * The routine behind a vector memory instruction. It finds the lowest and highest address among the active lanes, checks
+ * that one range, and moves the data in the cheapest way that the addresses allow. Whatever fails the check goes to the
+ * host, which sorts it out lane by lane. The routine returns whether the access happened.
+ */
+import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../common/address-space.js';
+import type { LaneAccess } from '../isa/ir/effects.js';
+import type { WaveSize } from '../isa/targets.js';
+import { Assembler, type Callee, type Label, ValueType } from './assembler.js';
+import { checkGlobal, checkSegment, checkUnwatched, type Span } from './bounds.js';
+import { Mover } from './data-moves.js';
+import { LANE_NUMBERS, WatchBounds, WaveField } from './layout.js';
+import { OffsetScan } from './offset-scan.js';
+import { i32, i32x4, i64, v128 } from './opcodes.js';
+import { LaneLoop, pushExec } from './wave-code.js';
+
+export interface SlowPath {
+  readonly resolve: Callee;
+  readonly finish: Callee;
+}
+
+/** Parameters. Those from `OFFSETS` on are the addresses of rows. */
+const [WAVE, BASE, NUMBER, OFFSETS, DATA, SECOND, RESULT] = [0, 1, 2, 3, 4, 5, 6];
+
+export function accessKey({ space, offset, transfer }: LaneAccess, waveSize: WaveSize): string {
+  const detail = transfer.kind === 'atomic' ? transfer.update.name : transfer.kind === 'load' && transfer.signed;
+  return [space, offset?.words, transfer.kind, transfer.bytes, detail, waveSize].join();
+}
+
+class AccessBuilder {
+  readonly code: Assembler;
+  private readonly loop: LaneLoop;
+  private readonly scan: OffsetScan;
+  private readonly mover: Mover;
+  private readonly span: Span;
+  private readonly high: number;
+  private readonly wentSlow: number;
+
+  constructor(
+    private readonly access: LaneAccess,
+    private readonly waveSize: WaveSize,
+    private readonly watchable: boolean,
+  ) {
+    const rows = Array.from({ length: access.transfer.kind === 'atomic' ? 4 : 2 }, () => ValueType.i32);
+    const code = new Assembler({
+      parameters: [ValueType.i32, ValueType.i64, ValueType.i32, ...rows],
+      results: [ValueType.i32],
+    });
+    this.code = code;
+    this.loop = new LaneLoop(code, waveSize, code.local(ValueType.i64));
+    this.scan = new OffsetScan(code, this.loop, waveSize, OFFSETS);
+    const locals = { wave: WAVE, offsets: OFFSETS, data: DATA, second: SECOND, result: RESULT };
+    this.mover = new Mover(code, this.loop, waveSize, access, locals);
+    this.span = { start: code.local(ValueType.i32), length: code.local(ValueType.i64) };
+    this.high = code.local(ValueType.i32);
+    this.wentSlow = code.local(ValueType.i32);
+  }
+
+  build(slowPath: SlowPath): void {
+    const { code, mover } = this;
+    pushExec(code, WAVE, this.waveSize);
+    code
+      .tee(this.loop.exec)
+      .op(i64.eqz)
+      .when(() => code.i32(1).return());
+    code.block((laneByLane) => {
+      code.block((slow) => {
+        this.measure(slow);
+        this.emitSpaces(slow, laneByLane);
+      });
+      code.get(WAVE).get(NUMBER).get(BASE).op(i32.wrap_i64).get(BASE).i64(32).op(i64.shr_u).op(i32.wrap_i64);
+      code
+        .call(slowPath.resolve)
+        .op(i32.eqz)
+        .when(() => code.i32(0).return());
+      code.i32(1).set(this.wentSlow);
+      this.useResolvedRow(4);
+    });
+    mover.laneByLane();
+    code.get(this.wentSlow).when(() => code.call(slowPath.finish));
+    code.i32(1);
+  }
+
+  /** Sets `span` and `high` from the base and the lanes' offsets. */
+  private measure(slow: Label): void {
+    const { code, scan, span } = this;
+    const { offset, transfer, space } = this.access;
+    const lowest = code.local(ValueType.i64);
+    if (offset) scan.emit(offset.words, transfer.bytes, slow);
+    code.get(BASE).get(scan.lowest).op(i64.extend_i32_u).op(i64.add);
+    code
+      .get(scan.highWord)
+      .op(i64.extend_i32_u)
+      .i64(32)
+      .op(i64.shl)
+      .op(i64.add)
+      .tee(lowest)
+      .op(i32.wrap_i64)
+      .set(span.start);
+    code
+      .get(space === 'private' ? BASE : lowest)
+      .i64(32)
+      .op(i64.shr_u)
+      .op(i32.wrap_i64)
+      .set(this.high);
+    code
+      .get(scan.highest)
+      .get(scan.lowest)
+      .op(i32.sub)
+      .op(i64.extend_i32_u)
+      .i64(transfer.bytes)
+      .op(i64.add)
+      .set(span.length);
+    if (transfer.kind === 'atomic') this.checkAligned(transfer.bytes, slow);
+  }
+
+  private checkAligned(bytes: number, slow: Label): void {
+    this.code
+      .get(this.span.start)
+      .get(this.scan.differingBits)
+      .op(i32.or)
+      .i32(bytes - 1)
+      .op(i32.and)
+      .jumpIf(slow);
+  }
+
+  private emitSpaces(slow: Label, laneByLane: Label): void {
+    const { code, span, high } = this;
+    const { space } = this.access;
+    if (space === 'private') {
+      code.get(high).jumpIf(slow);
+      this.emitPrivate(slow, laneByLane);
+      return;
+    }
+    const emitLocal = (): void => {
+      checkSegment(code, span, WAVE, WaveField.localBytes, slow);
+      this.checkWatches(WatchBounds.local, slow);
+      code.get(span.start).get(WAVE).memory(i32.load, WaveField.localBase).op(i32.add).set(span.start);
+    };
+    const emitGlobal = (): void => {
+      checkGlobal(code.get(high), span, slow);
+      this.checkWatches(WatchBounds.global, slow);
+    };
+    if (space === 'generic') {
+      code
+        .get(high)
+        .i32(PRIVATE_APERTURE)
+        .op(i32.eq)
+        .when(() => this.emitPrivate(slow, laneByLane));
+      code.get(high).i32(LOCAL_APERTURE).op(i32.eq).when(emitLocal, emitGlobal);
+    } else if (space === 'local') {
+      emitLocal();
+    } else {
+      emitGlobal();
+    }
+    this.emitPlain(laneByLane);
+  }
+
+  private checkWatches(bounds: number, slow: Label): void {
+    if (this.watchable) checkUnwatched(this.code, this.span, bounds, slow);
+  }
+
+  /** For memory in which a lane's bytes lie together. `span.start` is in the arena by now. */
+  private emitPlain(laneByLane: Label): void {
+    const { code, scan, mover, span } = this;
+    const { transfer, offset } = this.access;
+    if (transfer.kind === 'load') {
+      code
+        .get(scan.differingBits)
+        .op(i32.eqz)
+        .when(() => this.thenReturn(() => mover.broadcast(span.start)));
+    }
+    if (offset && transfer.kind !== 'atomic' && transfer.bytes === 4) {
+      code.get(scan.consecutive).when(() => this.thenReturn(() => mover.wholeRows(span.start, true)));
+    }
+    code.get(span.start).get(scan.lowest).op(i32.sub).set(mover.origin).i32(4).set(mover.wordStride);
+    if (!offset) code.i32(ZERO_ROW).set(OFFSETS);
+    code.jump(laneByLane);
+  }
+
+  /** Lanes are interleaved word by word, so one address in all lanes is a row, like a register. */
+  private emitPrivate(slow: Label, laneByLane: Label): void {
+    const { code, scan, span, loop, waveSize } = this;
+    const { transfer, offset } = this.access;
+    const shift = Math.log2(waveSize);
+    checkSegment(code, span, WAVE, WaveField.privateBytes, slow);
+    this.checkWatches(WatchBounds.private, slow);
+    this.checkAligned(Math.min(transfer.bytes, 4), slow);
+    if (transfer.kind === 'atomic') code.jump(slow);
+    if (transfer.kind !== 'atomic' && transfer.bytes >= 4) {
+      code.get(scan.differingBits).op(i32.eqz);
+      code.when(() => {
+        code
+          .get(span.start)
+          .i32(shift)
+          .op(i32.shl)
+          .get(WAVE)
+          .memory(i32.load, WaveField.privateBase)
+          .op(i32.add)
+          .set(span.start);
+        this.thenReturn(() => this.mover.wholeRows(span.start, false));
+      });
+    }
+
+    const addresses = code.local(ValueType.v128);
+    const splat = (value: number): Assembler => code.i32(value).op(i32x4.splat);
+    loop.activeQuads(() => {
+      loop.pushInRow(WAVE);
+      code.get(span.start).get(scan.lowest).op(i32.sub).op(i32x4.splat);
+      if (offset) loop.pushInRow(OFFSETS);
+      if (offset) code.memory(v128.load).op(i32x4.add);
+      code.tee(addresses);
+      splat(~3).op(v128.and).i32(shift).op(i32x4.shl).get(addresses);
+      splat(3)
+        .op(v128.and)
+        .op(v128.or)
+        .get(loop.lane)
+        .i32(2)
+        .op(i32.shl)
+        .memory(v128.load, LANE_NUMBERS)
+        .i32(2)
+        .op(i32x4.shl);
+      code.op(v128.or).get(WAVE).memory(v128.load32_splat, WaveField.privateBase).op(i32x4.add);
+      code.memory(v128.store, WaveField.resolved);
+    });
+    this.useResolvedRow(waveSize * 4);
+    code.jump(laneByLane);
+  }
+
+  private useResolvedRow(wordStride: number): void {
+    const { code, mover } = this;
+    code.i32(0).set(mover.origin).i32(wordStride).set(mover.wordStride);
+    code.get(WAVE).i32(WaveField.resolved).op(i32.add).set(OFFSETS);
+  }
+
+  private thenReturn(emit: () => void): void {
+    emit();
+    this.code.i32(1).return();
+  }
+}
+
+/** The first bytes of the memory are never written. */
+const ZERO_ROW = 0;
+
+export function buildAccess(access: LaneAccess, waveSize: WaveSize, slowPath: SlowPath, watchable: boolean): Assembler {
+  const builder = new AccessBuilder(access, waveSize, watchable);
+  builder.build(slowPath);
+  return builder.code;
+}

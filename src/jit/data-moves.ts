@@ -1,0 +1,200 @@
+import type { LaneAccess, Transfer } from '../isa/ir/effects.js';
+import { Int } from '../isa/ir/integer.js';
+import { leaf } from '../isa/ir/node.js';
+import type { WaveSize } from '../isa/targets.js';
+import { type Assembler, ValueType } from './assembler.js';
+import { ExpressionCompiler } from './expression-compiler.js';
+import { LocalPool } from './local-pool.js';
+import { i32, i32x4, i64, v128 } from './opcodes.js';
+import type { LaneLoop } from './wave-code.js';
+
+/** The locals that hold the wave, and the addresses of the rows that an access uses. */
+export interface MoverLocals {
+  readonly wave: number;
+  readonly offsets: number;
+  readonly data: number;
+  readonly second: number;
+  readonly result: number;
+}
+
+function loadOpcode(transfer: Transfer): number {
+  const signed = transfer.kind === 'load' && transfer.signed;
+  if (transfer.bytes === 1) return signed ? i32.load8_s : i32.load8_u;
+  if (transfer.bytes === 2) return signed ? i32.load16_s : i32.load16_u;
+  return i32.load;
+}
+
+function storeOpcode({ bytes }: Transfer): number {
+  return bytes === 1 ? i32.store8 : bytes === 2 ? i32.store16 : i32.store;
+}
+
+/** Emits the ways in which data moves between registers and memory whose addresses have been checked. */
+export class Mover {
+  /** For `laneByLane`: a lane's first word is at `origin` plus its offset, and the next is `wordStride` further on. */
+  readonly origin: number;
+  readonly wordStride: number;
+
+  private readonly transfer: Transfer;
+  private readonly words: number;
+  private readonly rowBytes: number;
+  private readonly address: number;
+
+  constructor(
+    private readonly code: Assembler,
+    private readonly loop: LaneLoop,
+    private readonly waveSize: WaveSize,
+    private readonly access: LaneAccess,
+    private readonly locals: MoverLocals,
+  ) {
+    this.transfer = access.transfer;
+    this.words = Math.ceil(access.transfer.bytes / 4);
+    this.rowBytes = waveSize * 4;
+    this.origin = code.local(ValueType.i32);
+    this.wordStride = code.local(ValueType.i32);
+    this.address = code.local(ValueType.i32);
+  }
+
+  /** A load from the same address in every lane. */
+  broadcast(address: number): void {
+    const { code, loop, rowBytes } = this;
+    const { data } = this.locals;
+    const value = code.local(ValueType.v128);
+    for (let word = 0; word < this.words; word++) {
+      code
+        .get(address)
+        .memory(loadOpcode(this.transfer), word * 4)
+        .op(i32x4.splat)
+        .set(value);
+      loop.either(
+        () => {
+          for (let at = 0; at < rowBytes; at += 16)
+            code
+              .get(data)
+              .get(value)
+              .memory(v128.store, word * rowBytes + at);
+        },
+        () =>
+          loop.activeQuads(() =>
+            loop.storeMasked(
+              () => loop.pushInRow(data),
+              word * rowBytes,
+              () => code.get(value),
+            ),
+          ),
+      );
+    }
+  }
+
+  /** Memory that is laid out like registers. With lanes off, it must be the wave's own, as their words are rewritten. */
+  wholeRows(address: number, allOn: boolean): void {
+    const { code, loop, rowBytes } = this;
+    const [from, to] = this.transfer.kind === 'load' ? [address, this.locals.data] : [this.locals.data, address];
+    const copyAll = (): void => {
+      for (let at = 0; at < this.words * rowBytes; at += 16)
+        code.get(to).get(from).memory(v128.load, at).memory(v128.store, at);
+    };
+    const copyActive = (): void =>
+      loop.activeQuads(() => {
+        for (let at = 0; at < this.words * rowBytes; at += rowBytes) {
+          const pushSource = (): void => {
+            loop.pushInRow(from);
+            code.memory(v128.load, at);
+          };
+          loop.storeMasked(() => loop.pushInRow(to), at, pushSource);
+        }
+      });
+    if (allOn) copyAll();
+    else loop.either(copyAll, copyActive);
+  }
+
+  laneByLane(): void {
+    const { code, loop, transfer } = this;
+    const [offsets, data] = [code.local(ValueType.i32), code.local(ValueType.i32)];
+    const findRows = (): void => {
+      loop.pushInRow(this.locals.offsets);
+      loop.pushInRow(this.locals.data);
+      code.set(data).set(offsets);
+    };
+    const moveLane = (inQuad: number): void => {
+      code
+        .get(offsets)
+        .memory(i32.load, inQuad * 4)
+        .get(this.origin)
+        .op(i32.add)
+        .set(this.address);
+      if (transfer.kind === 'atomic') this.update(transfer);
+      else this.moveWords(data, inQuad * 4);
+    };
+    const someLanes = (): void =>
+      loop.activeLanes(() => {
+        findRows();
+        moveLane(0);
+      });
+    const allLanes = (): void =>
+      loop.everyQuad(() => {
+        findRows();
+        for (let inQuad = 0; inQuad < 4; inQuad++) moveLane(inQuad);
+      });
+    if (transfer.kind === 'atomic') someLanes();
+    else loop.either(allLanes, someLanes);
+  }
+
+  private moveWords(data: number, offset: number): void {
+    const { code, transfer, address } = this;
+    const interleaved = this.access.space === 'private' || this.access.space === 'generic';
+    for (let word = 0; word < this.words; word++) {
+      if (interleaved && word > 0) code.get(address).get(this.wordStride).op(i32.add).set(address);
+      const [inMemory, inRow] = [interleaved ? 0 : word * 4, offset + word * this.rowBytes];
+      if (transfer.kind === 'load')
+        code.get(data).get(address).memory(loadOpcode(transfer), inMemory).memory(i32.store, inRow);
+      else code.get(address).get(data).memory(i32.load, inRow).memory(storeOpcode(transfer), inMemory);
+    }
+  }
+
+  /** Other workers and the host share global memory, so there the update is a compare-and-swap loop. */
+  private update({ update }: Extract<Transfer, { kind: 'atomic' }>): void {
+    const { code, loop, address, words, rowBytes, locals } = this;
+    const inputs = Array.from({ length: words * 3 }, () => code.local(ValueType.i32));
+    const [old, data, second] = [0, 1, 2].map((part) => inputs.slice(part * words, (part + 1) * words));
+    const asArguments = (part: readonly number[]): Int[] =>
+      part.map((local) => new Int(leaf('argument', inputs.indexOf(local))));
+    const updated = update.apply(asArguments(old), asArguments(data), asArguments(second)).map((word) => word.node);
+    const bindings = {
+      waveSize: this.waveSize,
+      wave: locals.wave,
+      lane: loop.lane,
+      quad: locals.wave,
+      arguments: inputs,
+    };
+    const expressions = new ExpressionCompiler(code, new LocalPool(code), bindings, updated);
+    const wide = words === 2;
+    const type = wide ? i64 : i32;
+    const seen = code.local(wide ? ValueType.i64 : ValueType.i32);
+    const pushUpdated = (): void => (wide ? expressions.long(updated[0], updated[1]) : expressions.scalar(updated[0]));
+
+    for (const [row, part] of [[locals.data, data] as const, [locals.second, second] as const]) {
+      for (const [word, local] of part.entries()) {
+        loop.pushInRow(row);
+        code.memory(i32.load, word * rowBytes).set(local);
+      }
+    }
+    code.loop((retry) => {
+      code.get(address).memory(type.load).tee(seen);
+      if (wide) code.op(i32.wrap_i64).set(old[0]).get(seen).i64(32).op(i64.shr_u).op(i32.wrap_i64);
+      code.set(old[words - 1]).get(address);
+      if (this.access.space !== 'local') code.get(seen);
+      pushUpdated();
+      if (this.access.space === 'local') code.memory(type.store);
+      else
+        code
+          .memory(type.atomic_cmpxchg, 0, words + 1)
+          .get(seen)
+          .op(type.ne)
+          .jumpIf(retry);
+    });
+    for (const [word, local] of old.entries()) {
+      loop.pushInRow(locals.result);
+      code.get(local).memory(i32.store, word * rowBytes);
+    }
+  }
+}

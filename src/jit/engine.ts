@@ -1,0 +1,216 @@
+import type { AddressRange } from '../common/ranges.js';
+import type { Service } from '../isa/ir/effects.js';
+import { INDEX_MODE } from '../isa/ir/state.js';
+import { Scalar } from '../isa/registers.js';
+import { TRANSLATED_MODE_BITS } from '../isa/semantics/mode.js';
+import type { Target } from '../isa/targets.js';
+import { Assembler, ValueType } from './assembler.js';
+import { type EngineHost, Exit } from './host.js';
+import { ARENA_HIGH_WORD, ENTRY_CACHE_BYTES, LANE_NUMBERS, QUAD_MASKS, WaveField } from './layout.js';
+import { i32 } from './opcodes.js';
+import { findBlocks } from './region.js';
+import { REGION_SIGNATURE, RegionCompiler } from './region-compiler.js';
+import { Routines } from './routines.js';
+
+/** Code is translated for a variant: these flags, the wave's index mode, and the bits of MODE that change results. */
+export const Flag = { wave32: 1 << 24, stepping: 1 << 25 } as const;
+const INDEX_MODE_SHIFT = 26;
+
+/** An entry is a region's place in the table and the number of one of its blocks. */
+const BLOCK_BITS = 10;
+
+/** A line of the cache holds the low word of a pc, a variant and an entry. */
+const CACHE_LINE_WORDS = 4;
+const CACHE_MASK = ENTRY_CACHE_BYTES - CACHE_LINE_WORDS * 4;
+
+export interface EngineOptions {
+  readonly memory: WebAssembly.Memory;
+  readonly target: Target;
+  /** Generated code notes where lanes are switched off, and looks out for watched ranges. */
+  readonly debuggable: boolean;
+  /** `ENTRY_CACHE_BYTES` of the memory that are this engine's own. */
+  readonly cacheAddress: number;
+}
+
+interface Region extends AddressRange {
+  readonly slot: number;
+  readonly variant: number;
+  readonly blockStarts: readonly number[];
+}
+
+/** Takes a wave, flags, and an entry or 0. Goes from region to region until one has a reason to stop. */
+function buildDispatcher(cacheAddress: number): Assembler {
+  const code = new Assembler({ parameters: [ValueType.i32, ValueType.i32, ValueType.i32], results: [ValueType.i32] });
+  const [WAVE, FLAGS, ENTRY] = [0, 1, 2];
+  const [pc, variant, line, exit] = [0, 1, 2, 3].map(() => code.local(ValueType.i32));
+  const lookUp = (): void => {
+    code
+      .get(WAVE)
+      .memory(i32.load, WaveField.scalars + Scalar.mode * 4)
+      .i32(TRANSLATED_MODE_BITS)
+      .op(i32.and);
+    code
+      .get(WAVE)
+      .memory(i32.load, WaveField.scalars + INDEX_MODE * 4)
+      .i32(INDEX_MODE_SHIFT)
+      .op(i32.shl);
+    code.op(i32.or).get(FLAGS).op(i32.or).set(variant);
+    code.get(WAVE).memory(i32.load, WaveField.pc).tee(pc).i32(2).op(i32.shl).i32(CACHE_MASK).op(i32.and).tee(line);
+    code.memory(i32.load, cacheAddress).get(pc).op(i32.xor);
+    code
+      .get(line)
+      .memory(i32.load, cacheAddress + 4)
+      .get(variant)
+      .op(i32.xor)
+      .op(i32.or);
+    code
+      .get(WAVE)
+      .memory(i32.load, WaveField.pc + 4)
+      .i32(ARENA_HIGH_WORD)
+      .op(i32.xor)
+      .op(i32.or);
+    code
+      .get(line)
+      .memory(i32.load, cacheAddress + 8)
+      .tee(ENTRY)
+      .op(i32.eqz)
+      .op(i32.or);
+    code.when(() => code.i32(Exit.unknownPc).return());
+  };
+  code.loop((again) => {
+    code.get(ENTRY).op(i32.eqz).when(lookUp);
+    code
+      .get(WAVE)
+      .get(ENTRY)
+      .i32(2 ** BLOCK_BITS - 1)
+      .op(i32.and)
+      .get(ENTRY)
+      .i32(BLOCK_BITS)
+      .op(i32.shr_u);
+    code.callTable(REGION_SIGNATURE).set(exit).i32(0).set(ENTRY).get(exit).op(i32.eqz).jumpIf(again);
+  });
+  return code.get(exit);
+}
+
+/** Runs waves, translating their code as they reach it. Each worker has its own. */
+export class Engine {
+  private readonly words: Int32Array;
+  private readonly table = new WebAssembly.Table({ element: 'anyfunc', initial: 64 });
+  private readonly routines: Routines;
+  private readonly dispatch: (wave: number, flags: number, entry: number) => number;
+  /** By variant, then by pc. */
+  private readonly entries = new Map<number, Map<number, number>>();
+  private regions: Region[] = [];
+  private readonly freeSlots: number[] = [];
+  private slotsUsed = 1;
+
+  constructor(
+    private readonly options: EngineOptions,
+    private readonly host: EngineHost,
+  ) {
+    const { memory } = options;
+    this.words = new Int32Array(memory.buffer);
+    for (let word = 0; word < 64; word++) {
+      this.words[(QUAD_MASKS >> 2) + word] = -(((word >> 2) >> (word & 3)) & 1);
+      this.words[(LANE_NUMBERS >> 2) + word] = word;
+    }
+    this.routines = new Routines(memory, host, options.debuggable);
+    this.dispatch = buildDispatcher(options.cacheAddress).link(memory, this.table).call as Engine['dispatch'];
+  }
+
+  /** Returns an `Exit`. With `pastBreakpoint`, one at the wave's present pc does not count. */
+  run(wave: number, flags: number, pastBreakpoint: boolean): number {
+    let exit = pastBreakpoint ? this.enter(wave, flags) : this.dispatch(wave, flags, 0);
+    while (exit === Exit.unknownPc) {
+      exit = this.host.isBreakpoint(this.pcOf(wave)) ? Exit.breakpoint : this.enter(wave, flags);
+    }
+    return exit;
+  }
+
+  serviceOf(exit: number): Service {
+    return this.routines.serviceOf(exit);
+  }
+
+  /** Drops what was translated from these addresses: their code has gone, or a breakpoint there has come or gone. */
+  forget(ranges: readonly AddressRange[]): void {
+    if (ranges.length === 0) return;
+    const stale = (region: Region): boolean =>
+      ranges.some(({ start, end }) => start < region.end && region.start < end);
+    for (const region of this.regions.filter(stale)) {
+      for (const pc of region.blockStarts) this.entriesOf(region.variant).delete(pc);
+      this.freeSlots.push(region.slot);
+    }
+    this.regions = this.regions.filter((region) => !stale(region));
+    this.words.fill(0, this.options.cacheAddress >> 2, (this.options.cacheAddress + ENTRY_CACHE_BYTES) >> 2);
+  }
+
+  private pcOf(wave: number): number {
+    const at = (wave + WaveField.pc) >> 2;
+    return (this.words[at] >>> 0) + (this.words[at + 1] >>> 0) * 2 ** 32;
+  }
+
+  private entriesOf(variant: number): Map<number, number> {
+    const entries = this.entries.get(variant) ?? new Map<number, number>();
+    this.entries.set(variant, entries);
+    return entries;
+  }
+
+  private enter(wave: number, flags: number): number {
+    const { words } = this;
+    const pc = this.pcOf(wave);
+    const scalars = (wave + WaveField.scalars) >> 2;
+    const variant =
+      (words[scalars + Scalar.mode] & TRANSLATED_MODE_BITS) | (words[scalars + INDEX_MODE] << INDEX_MODE_SHIFT) | flags;
+    const entry = this.entriesOf(variant).get(pc) ?? this.translate(pc, variant);
+    if (entry === undefined) return Exit.noCode;
+    // A breakpoint stays out of the cache, so that reaching it is a miss.
+    if (!this.host.isBreakpoint(pc)) {
+      const line = (this.options.cacheAddress + ((pc << 2) & CACHE_MASK)) >> 2;
+      words[line] = pc;
+      words[line + 1] = variant;
+      words[line + 2] = entry;
+    }
+    return this.dispatch(wave, flags, entry);
+  }
+
+  private translate(pc: number, variant: number): number | undefined {
+    const { host, options } = this;
+    const entries = this.entriesOf(variant);
+    const waveSize = variant & Flag.wave32 ? 32 : 64;
+    const stepping = (variant & Flag.stepping) !== 0;
+    const isBreakpoint = (address: number): boolean => host.isBreakpoint(address);
+    const blocks = findBlocks({
+      entry: pc,
+      context: {
+        target: options.target,
+        waveSize,
+        mode: variant & TRANSLATED_MODE_BITS,
+        indexMode: variant >>> INDEX_MODE_SHIFT,
+      },
+      stepping,
+      codeAt: (address) => host.codeAt(address),
+      isTaken: (address) => entries.has(address) || isBreakpoint(address),
+    });
+    if (blocks.length === 0) return undefined;
+
+    const compiler = new RegionCompiler(blocks, this.routines, {
+      waveSize,
+      stepping,
+      tracksLanes: options.debuggable,
+      isBreakpoint,
+    });
+    const slot = this.freeSlots.pop() ?? this.slotsUsed++;
+    if (slot >= this.table.length) this.table.grow(this.table.length);
+    this.table.set(slot, compiler.compile().link(options.memory).call);
+    const blockStarts = blocks.map((block) => block[0].pc);
+    for (const [number, start] of blockStarts.entries()) entries.set(start, (slot << BLOCK_BITS) | number);
+    this.regions.push({
+      slot,
+      variant,
+      blockStarts,
+      start: blockStarts[0],
+      end: blocks.flat().reduce((end, step) => Math.max(end, step.next), 0),
+    });
+    return entries.get(pc);
+  }
+}

@@ -1,0 +1,127 @@
+/** Which WebAssembly instructions carry out each of the IR's operators. */
+import type { FloatOperator, IntegerOperator, Operator } from '../isa/ir/node.js';
+import type { Assembler } from './assembler.js';
+import { f32x4, f64x2, i32, i32x4, i64, SELECT, v128 } from './opcodes.js';
+
+/** For floats, and for doubles. */
+export const FLOAT_OPCODES: Readonly<Record<FloatOperator, readonly [number, number]>> = {
+  fadd: [f32x4.add, f64x2.add],
+  fsub: [f32x4.sub, f64x2.sub],
+  fmul: [f32x4.mul, f64x2.mul],
+  fdiv: [f32x4.div, f64x2.div],
+  fma: [f32x4.relaxed_madd, f64x2.relaxed_madd],
+  sqrt: [f32x4.sqrt, f64x2.sqrt],
+  fneg: [f32x4.neg, f64x2.neg],
+  fabs: [f32x4.abs, f64x2.abs],
+  floor: [f32x4.floor, f64x2.floor],
+  ceil: [f32x4.ceil, f64x2.ceil],
+  trunc: [f32x4.trunc, f64x2.trunc],
+  nearest: [f32x4.nearest, f64x2.nearest],
+  feq: [f32x4.eq, f64x2.eq],
+  fne: [f32x4.ne, f64x2.ne],
+  flt: [f32x4.lt, f64x2.lt],
+  fle: [f32x4.le, f64x2.le],
+};
+
+/** For four lanes at once, where WebAssembly can. Its shifts take one count for all. */
+export const INTEGER_OPCODES: Readonly<Record<IntegerOperator, number | undefined>> = {
+  add: i32x4.add,
+  sub: i32x4.sub,
+  mul: i32x4.mul,
+  mulHighUnsigned: undefined,
+  mulHighSigned: undefined,
+  and: v128.and,
+  or: v128.or,
+  xor: v128.xor,
+  not: v128.not,
+  shl: i32x4.shl,
+  shr: i32x4.shr_u,
+  sar: i32x4.shr_s,
+  minSigned: i32x4.min_s,
+  maxSigned: i32x4.max_s,
+  minUnsigned: i32x4.min_u,
+  maxUnsigned: i32x4.max_u,
+  leadingZeros: undefined,
+  trailingZeros: undefined,
+  countOnes: undefined,
+  eq: i32x4.eq,
+  ltSigned: i32x4.lt_s,
+  ltUnsigned: i32x4.lt_u,
+};
+
+export const SHIFTS: ReadonlySet<Operator> = new Set(['shl', 'shr', 'sar']);
+
+export function isFloatOperator(operator: Operator): operator is FloatOperator {
+  return operator in FLOAT_OPCODES;
+}
+
+export function isIntegerOperator(operator: Operator): operator is IntegerOperator {
+  return operator in INTEGER_OPCODES;
+}
+
+type Lowering = (code: Assembler, push: (operand: number) => void) => void;
+
+function plain(opcode: number, operands = 2): Lowering {
+  return (code, push) => {
+    for (let index = 0; index < operands; index++) push(index);
+    code.op(opcode);
+  };
+}
+
+function comparison(opcode: number): Lowering {
+  return (code, push) => {
+    code.i32(0);
+    plain(opcode)(code, push);
+    code.op(i32.sub);
+  };
+}
+
+function firstIf(opcode: number): Lowering {
+  return (code, push) => {
+    for (const index of [0, 1, 0, 1]) push(index);
+    code.op(opcode).op(SELECT);
+  };
+}
+
+function highProduct(extend: number): Lowering {
+  return (code, push) => {
+    for (const index of [0, 1]) {
+      push(index);
+      code.op(extend);
+    }
+    code.op(i64.mul).i64(32).op(i64.shr_u).op(i32.wrap_i64);
+  };
+}
+
+const SCALAR: Readonly<Record<IntegerOperator, Lowering>> = {
+  add: plain(i32.add),
+  sub: plain(i32.sub),
+  mul: plain(i32.mul),
+  mulHighUnsigned: highProduct(i64.extend_i32_u),
+  mulHighSigned: highProduct(i64.extend_i32_s),
+  and: plain(i32.and),
+  or: plain(i32.or),
+  xor: plain(i32.xor),
+  not: (code, push) => {
+    push(0);
+    code.i32(-1).op(i32.xor);
+  },
+  shl: plain(i32.shl),
+  shr: plain(i32.shr_u),
+  sar: plain(i32.shr_s),
+  minSigned: firstIf(i32.lt_s),
+  maxSigned: firstIf(i32.gt_s),
+  minUnsigned: firstIf(i32.lt_u),
+  maxUnsigned: firstIf(i32.gt_u),
+  leadingZeros: plain(i32.clz, 1),
+  trailingZeros: plain(i32.ctz, 1),
+  countOnes: plain(i32.popcnt, 1),
+  eq: comparison(i32.eq),
+  ltSigned: comparison(i32.lt_s),
+  ltUnsigned: comparison(i32.lt_u),
+};
+
+/** For one lane. Minimum and maximum push each operand twice. */
+export function lowerScalar(code: Assembler, operator: IntegerOperator, push: (operand: number) => void): void {
+  SCALAR[operator](code, push);
+}

@@ -1,0 +1,257 @@
+import type { Action, LaneAccess, Phase } from '../isa/ir/effects.js';
+import type { Node } from '../isa/ir/node.js';
+import type { WaveSize } from '../isa/targets.js';
+import { Assembler, type Label, type Signature, ValueType } from './assembler.js';
+import { Exit } from './host.js';
+import { WaveField } from './layout.js';
+import { FENCE, i32, i64 } from './opcodes.js';
+import { type Block, lastAction, type Step, staysOnInstruction } from './region.js';
+import type { Routines } from './routines.js';
+import { Segment } from './segment.js';
+import { SegmentCompiler } from './segment-compiler.js';
+import { rowOffset } from './wave-code.js';
+
+/** Takes a wave and the number of a block, and returns an `Exit`. */
+export const REGION_SIGNATURE: Signature = { parameters: [ValueType.i32, ValueType.i32], results: [ValueType.i32] };
+
+const WAVE = 0;
+const BLOCK = 1;
+
+/** Past these, a segment's values no longer fit the CPU's sixteen vector registers. */
+const SEGMENT_ROWS = 10;
+const SEGMENT_WEIGHT = 200;
+
+export interface RegionOptions {
+  readonly waveSize: WaveSize;
+  readonly stepping: boolean;
+  readonly tracksLanes: boolean;
+  isBreakpoint(pc: number): boolean;
+}
+
+function inputsOf(action: Action | undefined): Node[] {
+  switch (action?.kind) {
+    case 'access':
+      return [action.base.low.node, action.base.high.node];
+    case 'scalarLoad':
+      return [action.address.low.node, action.address.high.node];
+    case 'copyVector':
+    case 'copyScalar':
+      return [action.from.node, action.to.node];
+    case 'branch':
+      return [action.condition.node];
+    case 'jump':
+    case 'call':
+      return [action.target.low.node, action.target.high.node];
+    default:
+      return [];
+  }
+}
+
+/** Emits a region as one function, in which any block can be the first. */
+export class RegionCompiler {
+  private readonly code = new Assembler(REGION_SIGNATURE);
+  private readonly budget = this.code.local(ValueType.i32);
+  private readonly exitPc = this.code.local(ValueType.i32);
+  private readonly exit = this.code.local(ValueType.i32);
+  private readonly segments: SegmentCompiler;
+  private readonly blockNumbers: ReadonlyMap<number, number>;
+  private segment: Segment;
+  /** The end of label n is the start of block n. */
+  private labels: Label[] = [];
+  private dispatch: Label = { depth: 0 };
+  private leave: Label = { depth: 0 };
+  private blockNumber = 0;
+  /** Instructions of this block that are done, and not yet taken from the budget. */
+  private done = 0;
+
+  constructor(
+    private readonly blocks: readonly Block[],
+    private readonly routines: Routines,
+    private readonly options: RegionOptions,
+  ) {
+    this.segments = new SegmentCompiler(this.code, options.waveSize, WAVE);
+    this.segment = new Segment(options.waveSize);
+    this.blockNumbers = new Map(blocks.map((block, number) => [block[0].pc, number]));
+  }
+
+  compile(): Assembler {
+    const { code, blocks } = this;
+    code.get(WAVE).memory(i32.load, WaveField.budget).set(this.budget);
+    code.block((leave) => {
+      this.leave = leave;
+      code.loop((dispatch) => {
+        this.dispatch = dispatch;
+        this.labels = blocks.map(() => code.openBlock()).reverse();
+        code.get(BLOCK).jumpByIndex(this.labels);
+        for (const [number, block] of blocks.entries()) {
+          code.close();
+          this.blockNumber = number;
+          this.emitBlock(block);
+        }
+      });
+    });
+    code.get(WAVE).get(this.exitPc).memory(i32.store, WaveField.pc);
+    code.get(WAVE).get(this.budget).memory(i32.store, WaveField.budget);
+    return code.get(this.exit);
+  }
+
+  private emitBlock(block: Block): void {
+    this.done = 0;
+    for (const step of block) {
+      for (const phase of step.phases) this.emitPhase(phase, step);
+      this.segment.dropTemporaries();
+      if (this.segment.rows.size >= SEGMENT_ROWS || this.segment.weight > SEGMENT_WEIGHT) this.flush([]);
+      this.done++;
+    }
+    const last = block[block.length - 1];
+    if (isTransfer(lastAction(last))) return;
+    this.flush([]);
+    this.spend(this.done);
+    this.fallTo(last.next);
+  }
+
+  private emitPhase({ writes, action: wanted }: Phase, step: Step): void {
+    const action = wanted?.kind === 'lanesDiverged' && !this.options.tracksLanes ? undefined : wanted;
+    const expressions = inputsOf(action);
+    let inputs = this.segment.add(writes, expressions);
+    if (!inputs) {
+      this.flush([]);
+      inputs = this.segment.add(writes, expressions);
+    }
+    if (!inputs) throw new Error(`A phase of the instruction at 0x${step.pc.toString(16)} depends on its own result`);
+    if (action) this.emitAction(action, this.flush(inputs), step);
+  }
+
+  private flush(wanted: readonly Node[]): number[] {
+    const locals = this.segments.emit(this.segment, wanted);
+    this.segment = new Segment(this.options.waveSize);
+    return locals;
+  }
+
+  private emitAction(action: Action, inputs: readonly number[], step: Step): void {
+    const { code, routines } = this;
+    const { waveSize } = this.options;
+    if (isTransfer(action)) this.spend(this.done + 1);
+    switch (action.kind) {
+      case 'access':
+        this.emitAccess(action, inputs, step);
+        break;
+      case 'scalarLoad':
+        this.pushWaveAndLong(inputs);
+        code
+          .i32(routines.numberOf(action, step.pc))
+          .get(WAVE)
+          .i32(WaveField.scalars + action.register * 4)
+          .op(i32.add);
+        this.leaveIfRefused(code.call(routines.scalarLoad(action.bytes)), step);
+        break;
+      case 'copyVector':
+      case 'copyScalar':
+        code.get(WAVE).get(inputs[0]).get(inputs[1]).call(routines[action.kind](waveSize));
+        break;
+      case 'fence':
+        code.opWith(FENCE, 0);
+        break;
+      case 'clock':
+        code.get(WAVE).i32(Number(action.wall)).get(this.budget).i32(this.done).op(i32.sub).call(routines.readClock);
+        break;
+      case 'lanesDiverged':
+        code.get(WAVE).i32(step.pc).call(routines.noteSwitchedOff(waveSize));
+        break;
+      case 'branch':
+        code.get(inputs[0]).when(() => this.jumpTo(action.target, action.target <= step.pc));
+        this.fallTo(step.next);
+        break;
+      case 'jump':
+      case 'call':
+        this.emitIndirect(action.kind, inputs, step);
+        break;
+      case 'modeChanged':
+        this.leaveAt(step.next, this.plainExit);
+        break;
+      case 'service':
+        this.leaveAt(staysOnInstruction(action.service.kind) ? step.pc : step.next, routines.exitFor(action.service));
+        break;
+    }
+  }
+
+  private emitAccess(access: LaneAccess, inputs: readonly number[], step: Step): void {
+    const { code } = this;
+    const { waveSize } = this.options;
+    const { transfer } = access;
+    const rows = [access.offset?.row ?? 0, transfer.row];
+    if (transfer.kind === 'atomic') rows.push(transfer.secondRow, transfer.resultRow);
+    this.pushWaveAndLong(inputs);
+    code.i32(this.routines.numberOf(access, step.pc));
+    for (const row of rows) code.get(WAVE).i32(rowOffset(row, waveSize)).op(i32.add);
+    this.leaveIfRefused(code.call(this.routines.access(access, waveSize)), step);
+  }
+
+  private emitIndirect(kind: 'jump' | 'call', [low, high]: readonly number[], step: Step): void {
+    const { code, routines } = this;
+    code
+      .get(WAVE)
+      .get(high)
+      .memory(i32.store, WaveField.pc + 4);
+    code.get(low).set(this.exitPc).i32(this.plainExit).set(this.exit);
+    if (kind === 'call') {
+      code.get(WAVE).i32(step.next).call(routines.openCall);
+    } else {
+      code.get(WAVE).get(low).call(routines.closeCallIfReturn);
+      code.when(() => code.i32(Exit.stepped).set(this.exit));
+    }
+    code.get(this.budget).i32(0).op(i32.le_s);
+    code.when(() => code.i32(Exit.outOfBudget).set(this.exit));
+    code.jump(this.leave);
+  }
+
+  private pushWaveAndLong([low, high]: readonly number[]): void {
+    this.code.get(WAVE).get(low).op(i64.extend_i32_u).get(high).op(i64.extend_i32_u).i64(32).op(i64.shl).op(i64.or);
+  }
+
+  private leaveIfRefused(code: Assembler, step: Step): void {
+    code.op(i32.eqz).when(() => {
+      this.spend(this.done);
+      this.leaveAt(step.pc, Exit.refused);
+    });
+  }
+
+  private get plainExit(): number {
+    return this.options.stepping ? Exit.stepped : Exit.next;
+  }
+
+  private spend(instructions: number): void {
+    if (instructions > 0) this.code.get(this.budget).i32(instructions).op(i32.sub).set(this.budget);
+  }
+
+  private leaveAt(pc: number, exit: number): void {
+    this.code.i32(pc).set(this.exitPc).i32(exit).set(this.exit).jump(this.leave);
+  }
+
+  private blockAt(pc: number): number | undefined {
+    return this.options.stepping || this.options.isBreakpoint(pc) ? undefined : this.blockNumbers.get(pc);
+  }
+
+  private fallTo(pc: number): void {
+    if (this.blockAt(pc) !== this.blockNumber + 1) this.jumpTo(pc, false);
+  }
+
+  /** Only backward jumps look at the budget, so waves yield at the same places however the code is cut up. */
+  private jumpTo(pc: number, backward: boolean): void {
+    const { code } = this;
+    if (backward)
+      code
+        .get(this.budget)
+        .i32(0)
+        .op(i32.le_s)
+        .when(() => this.leaveAt(pc, Exit.outOfBudget));
+    const number = this.blockAt(pc);
+    if (number === undefined) this.leaveAt(pc, this.plainExit);
+    else if (number > this.blockNumber) code.jump(this.labels[number]);
+    else code.i32(number).set(BLOCK).jump(this.dispatch);
+  }
+}
+
+function isTransfer(action: Action | undefined): boolean {
+  return action !== undefined && ['branch', 'jump', 'call', 'modeChanged', 'service'].includes(action.kind);
+}

@@ -1,0 +1,93 @@
+import { decode } from '../isa/decode.js';
+import type { Action, Phase } from '../isa/ir/effects.js';
+import type { Context } from '../isa/semantics/mode.js';
+import { ILLEGAL, meaningOf } from '../isa/semantics/table.js';
+
+export interface Step {
+  readonly pc: number;
+  readonly next: number;
+  readonly phases: readonly Phase[];
+}
+
+/** Instructions that are entered only at the first, and left only after the last, unless an access is refused. */
+export type Block = readonly Step[];
+
+/** Big enough for most loops, and small enough that V8 optimises it in a few dozen milliseconds. */
+const REGION_INSTRUCTIONS = 400;
+
+/** About a source line at -O0. */
+const STEPPING_INSTRUCTIONS = 32;
+
+export function lastAction(step: Step): Action | undefined {
+  return step.phases.at(-1)?.action;
+}
+
+/** Where control can go next under the same mode. Undefined if it simply goes on. */
+function successorsOf(step: Step): number[] | undefined {
+  const action = lastAction(step);
+  switch (action?.kind) {
+    case 'branch':
+      return action.condition.toMask().known === -1 ? [action.target] : [action.target, step.next];
+    case 'call':
+      return [step.next];
+    case 'service':
+      return staysOnInstruction(action.service.kind) ? [] : [step.next];
+    case 'jump':
+    case 'modeChanged':
+      return [];
+    default:
+      return undefined;
+  }
+}
+
+export function staysOnInstruction(service: string): boolean {
+  return service === 'end' || service === 'trap' || service === 'unimplemented' || service === 'illegal';
+}
+
+export interface RegionRequest {
+  readonly entry: number;
+  readonly context: Context;
+  /** Every instruction is a block. */
+  readonly stepping: boolean;
+  codeAt(pc: number): DataView | undefined;
+  /** The instruction there belongs to another region. */
+  isTaken(pc: number): boolean;
+}
+
+/** The blocks that can be reached from an entry, in address order. Low addresses are taken first, to keep loops whole. */
+export function findBlocks({ entry, context, stepping, codeAt, isTaken }: RegionRequest): Block[] {
+  const limit = stepping ? STEPPING_INSTRUCTIONS : REGION_INSTRUCTIONS;
+  const steps = new Map<number, Step>();
+  const leaders = new Set([entry]);
+  const waiting = [entry];
+  while (waiting.length > 0) {
+    const [start] = waiting.splice(waiting.indexOf(Math.min(...waiting)), 1);
+    const code = codeAt(start);
+    for (let pc = start; code && steps.size < limit && (pc === entry || !isTaken(pc)); ) {
+      if (steps.has(pc)) leaders.add(pc);
+      if (steps.has(pc) || pc - start >= code.byteLength) break;
+      const instruction = decode(context.target, context.waveSize, code, pc - start);
+      const step = {
+        pc,
+        next: pc + (instruction?.size ?? 4),
+        phases: instruction ? meaningOf(instruction, pc, context) : ILLEGAL,
+      };
+      steps.set(pc, step);
+      const successors = successorsOf(step);
+      for (const successor of successors ?? []) leaders.add(successor);
+      waiting.push(...(successors ?? []));
+      if (successors) break;
+      pc = step.next;
+    }
+  }
+
+  const blocks: Step[][] = [];
+  for (const step of [...steps.values()].sort((a, b) => a.pc - b.pc)) {
+    const block = blocks.at(-1);
+    const previous = block?.at(-1);
+    if (block && previous?.next === step.pc && !stepping && !leaders.has(step.pc) && !successorsOf(previous))
+      block.push(step);
+    else blocks.push([step]);
+  }
+  return blocks;
+}

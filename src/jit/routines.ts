@@ -1,0 +1,99 @@
+import type { LaneAccess, ScalarLoad, Service } from '../isa/ir/effects.js';
+import { TEMPORARY_SCALAR } from '../isa/ir/state.js';
+import type { WaveSize } from '../isa/targets.js';
+import { accessKey, buildAccess, type SlowPath } from './access.js';
+import { type Assembler, type Callee, ValueType } from './assembler.js';
+import { type AccessSite, type EngineHost, Exit } from './host.js';
+import { WaveField } from './layout.js';
+import { buildScalarLoad } from './scalar-load.js';
+import {
+  buildCloseCallIfReturn,
+  buildCopyScalar,
+  buildCopyVector,
+  buildNoteSwitchedOff,
+  buildOpenCall,
+} from './wave-routines.js';
+
+function imported(parameters: number, results: number, call: (...values: number[]) => unknown): Callee {
+  const words = (count: number): ValueType[] => Array.from({ length: count }, () => ValueType.i32);
+  return { signature: { parameters: words(parameters), results: words(results) }, call };
+}
+
+/** The functions that regions call. Each is generated when it is first needed, and shared by all regions. */
+export class Routines {
+  readonly readClock: Callee;
+  private readonly slowPath: SlowPath;
+  private readonly slowScalarLoad: Callee;
+  private readonly built = new Map<string, Callee>();
+  private readonly accesses: AccessSite[] = [];
+  private readonly scalarLoads: ScalarLoad[] = [];
+  private readonly services: Service[] = [];
+
+  constructor(
+    private readonly memory: WebAssembly.Memory,
+    host: EngineHost,
+    private readonly watchable: boolean,
+  ) {
+    const { accesses, scalarLoads } = this;
+    const longs = new BigInt64Array(memory.buffer);
+    this.slowPath = {
+      resolve: imported(4, 1, (wave, number, low, high) => host.resolveAccess(wave, accesses[number], low, high)),
+      finish: imported(0, 0, () => host.finishAccess()),
+    };
+    this.slowScalarLoad = imported(4, 1, (wave, number, low, high) =>
+      host.loadScalars(wave, scalarLoads[number], low, high),
+    );
+    this.readClock = imported(3, 0, (wave, wall, budget) => {
+      longs[(wave + WaveField.scalars + TEMPORARY_SCALAR * 4) >> 3] = BigInt(host.readClock(wave, wall !== 0, budget));
+    });
+  }
+
+  get openCall(): Callee {
+    return this.once('openCall', buildOpenCall);
+  }
+
+  get closeCallIfReturn(): Callee {
+    return this.once('closeCall', buildCloseCallIfReturn);
+  }
+
+  access(access: LaneAccess, waveSize: WaveSize): Callee {
+    return this.once(accessKey(access, waveSize), () => buildAccess(access, waveSize, this.slowPath, this.watchable));
+  }
+
+  scalarLoad(bytes: number): Callee {
+    return this.once(`scalarLoad ${bytes}`, () => buildScalarLoad(bytes, this.slowScalarLoad, this.watchable));
+  }
+
+  copyVector(waveSize: WaveSize): Callee {
+    return this.once(`copyVector ${waveSize}`, () => buildCopyVector(waveSize));
+  }
+
+  copyScalar(): Callee {
+    return this.once('copyScalar', buildCopyScalar);
+  }
+
+  noteSwitchedOff(waveSize: WaveSize): Callee {
+    return this.once(`noteSwitchedOff ${waveSize}`, () => buildNoteSwitchedOff(waveSize));
+  }
+
+  /** The number by which generated code names an access to the slow path. */
+  numberOf(access: LaneAccess | ScalarLoad, pc: number): number {
+    if (access.kind === 'scalarLoad') return this.scalarLoads.push(access) - 1;
+    const { space, offset, transfer, buffer } = access;
+    return this.accesses.push({ space, offset, transfer, buffer, pc }) - 1;
+  }
+
+  exitFor(service: Service): number {
+    return Exit.firstService + this.services.push(service) - 1;
+  }
+
+  serviceOf(exit: number): Service {
+    return this.services[exit - Exit.firstService];
+  }
+
+  private once(key: string, build: () => Assembler): Callee {
+    const routine = this.built.get(key) ?? build().link(this.memory);
+    this.built.set(key, routine);
+    return routine;
+  }
+}

@@ -1,0 +1,25 @@
+import { Assembler, type Callee, ValueType } from './assembler.js';
+import { checkGlobal, checkUnwatched } from './bounds.js';
+import { WatchBounds } from './layout.js';
+import { i32, i64 } from './opcodes.js';
+
+const [WAVE, ADDRESS, NUMBER, REGISTERS] = [0, 1, 2, 3];
+
+/** The routine returns whether the load happened. */
+export function buildScalarLoad(bytes: number, slowLoad: Callee, watchable: boolean): Assembler {
+  const parameters = [ValueType.i32, ValueType.i64, ValueType.i32, ValueType.i32];
+  const code = new Assembler({ parameters, results: [ValueType.i32] });
+  const span = { start: code.local(ValueType.i32), length: code.local(ValueType.i64) };
+  const pushHigh = (): Assembler => code.get(ADDRESS).i64(32).op(i64.shr_u).op(i32.wrap_i64);
+  code.get(ADDRESS).op(i32.wrap_i64).set(span.start).i64(bytes).set(span.length);
+  code.block((slow) => {
+    pushHigh();
+    checkGlobal(code, span, slow);
+    if (watchable) checkUnwatched(code, span, WatchBounds.global, slow);
+    const load = bytes === 1 ? i32.load8_u : bytes === 2 ? i32.load16_u : i32.load;
+    for (let at = 0; at < bytes; at += 4) code.get(REGISTERS).get(span.start).memory(load, at).memory(i32.store, at);
+    code.i32(1).return();
+  });
+  code.get(WAVE).get(NUMBER).get(span.start);
+  return pushHigh().call(slowLoad);
+}

@@ -1,0 +1,125 @@
+import { AFTER_BALLOT, type Node } from '../isa/ir/node.js';
+import type { WaveSize } from '../isa/targets.js';
+import { type Assembler, ValueType } from './assembler.js';
+import { ExpressionCompiler } from './expression-compiler.js';
+import { WaveField } from './layout.js';
+import { LocalPool } from './local-pool.js';
+import { i32, i32x4, i64, v128 } from './opcodes.js';
+import type { Segment } from './segment.js';
+import { LaneLoop, rowOffset } from './wave-code.js';
+
+function findBallots(node: Node, conditions: Set<Node>, seen: Set<Node>): void {
+  if (!(node.traits & AFTER_BALLOT) || seen.has(node)) return;
+  seen.add(node);
+  if (node.operator === 'ballot') conditions.add(node.operands[0]);
+  else for (const operand of node.operands) findBallots(operand, conditions, seen);
+}
+
+/** Emits segments: one loop over the lanes, four at a time, and then the scalar results. */
+export class SegmentCompiler {
+  private readonly locals: LocalPool;
+  private readonly loop: LaneLoop;
+  private readonly quad: number;
+
+  constructor(
+    private readonly code: Assembler,
+    private readonly waveSize: WaveSize,
+    private readonly wave: number,
+  ) {
+    this.locals = new LocalPool(code);
+    this.loop = new LaneLoop(code, waveSize, code.local(ValueType.i64));
+    this.quad = code.local(ValueType.i32);
+  }
+
+  /** Returns the locals that hold `wanted`. They last until the next segment. */
+  emit(segment: Segment, wanted: readonly Node[]): number[] {
+    const { code, locals, waveSize, wave, quad } = this;
+    locals.giveBackAll();
+    const laneInputs = segment.laneWrites.flatMap(({ lane, value }) => [lane, value]);
+    const uniform = [...wanted, ...laneInputs, ...segment.scalars.values()];
+    const conditions = new Set<Node>();
+    const seen = new Set<Node>();
+    for (const node of uniform) findBallots(node, conditions, seen);
+    const ballots = new Map([...conditions].map((condition) => [condition, locals.take(ValueType.i64)]));
+    const varying = [...segment.rows.values(), ...conditions];
+    const bindings = { waveSize, wave, lane: this.loop.lane, quad, ballots };
+    const expressions = new ExpressionCompiler(code, locals, bindings, [...segment.rows.values(), ...uniform]);
+
+    if (segment.exec && varying.length > 0) {
+      const hoisted = new Set<Node>();
+      for (const node of varying) expressions.hoist(node, hoisted);
+      expressions.long(...segment.exec);
+      code.set(this.loop.exec);
+      this.emitLoops(expressions, segment.rows, ballots);
+    }
+
+    // Every value is worked out before any is stored, as they all read the registers as they were.
+    const results = [...wanted, ...laneInputs].map((node) => {
+      const local = locals.take(ValueType.i32);
+      expressions.scalar(node);
+      code.set(local);
+      return local;
+    });
+    for (const value of segment.scalars.values()) {
+      code.get(wave);
+      expressions.scalar(value);
+    }
+    for (const index of [...segment.scalars.keys()].reverse()) code.memory(i32.store, WaveField.scalars + index * 4);
+    for (const [position, { index }] of segment.laneWrites.entries()) {
+      const [lane, value] = results.slice(wanted.length + position * 2);
+      code
+        .get(lane)
+        .i32(waveSize - 1)
+        .op(i32.and)
+        .i32(2)
+        .op(i32.shl)
+        .get(wave)
+        .op(i32.add);
+      code.get(value).memory(i32.store, rowOffset(index, waveSize));
+    }
+    return results.slice(0, wanted.length);
+  }
+
+  private emitLoops(expressions: ExpressionCompiler, rows: Segment['rows'], ballots: ReadonlyMap<Node, number>): void {
+    const { code, loop, quad, waveSize } = this;
+    const offsets = [...rows.keys()].map((row) => rowOffset(row, waveSize));
+    const values = offsets.map(() => this.locals.take(ValueType.v128));
+    const compute = (): void =>
+      expressions.conditionally(() => {
+        loop.pushInRow(this.wave);
+        code.set(quad);
+        for (const [condition, mask] of ballots) {
+          expressions.vector(condition);
+          code.op(i32x4.bitmask).op(i64.extend_i32_u).get(loop.lane).op(i64.extend_i32_u).op(i64.shl);
+          code.get(mask).op(i64.or).set(mask);
+        }
+        for (const [position, value] of [...rows.values()].entries()) {
+          expressions.vector(value);
+          code.set(values[position]);
+        }
+      });
+
+    for (const mask of ballots.values()) code.i64(0).set(mask);
+    loop.either(
+      () =>
+        loop.everyQuad(() => {
+          compute();
+          for (const [position, offset] of offsets.entries())
+            code.get(quad).get(values[position]).memory(v128.store, offset);
+        }),
+      () => {
+        loop.activeQuads(() => {
+          compute();
+          for (const [position, offset] of offsets.entries()) {
+            loop.storeMasked(
+              () => code.get(quad),
+              offset,
+              () => code.get(values[position]),
+            );
+          }
+        });
+        for (const mask of ballots.values()) code.get(mask).get(loop.exec).op(i64.and).set(mask);
+      },
+    );
+  }
+}

@@ -1,0 +1,119 @@
+/** The small generated functions that keep a wave's records. Each takes the wave first. */
+import { FIRST_TEMPORARY_ROW, TEMPORARY_SCALAR, VECTOR_ROWS } from '../isa/ir/state.js';
+import { FRAME_POINTER, Scalar, STACK_POINTER } from '../isa/registers.js';
+import type { WaveSize } from '../isa/targets.js';
+import { Assembler, ValueType } from './assembler.js';
+import { CALL_RECORD_BYTES, CallField, WaveField } from './layout.js';
+import { i32, i64, SELECT, v128 } from './opcodes.js';
+import { LaneLoop, pushExec } from './wave-code.js';
+
+const WAVE = 0;
+
+function routine(parameters: number, results: readonly ValueType[] = []): Assembler {
+  return new Assembler({ parameters: Array.from({ length: parameters }, () => ValueType.i32), results });
+}
+
+/** Pushes the address of the call record whose index is in a local. Calls past the capacity share the last record. */
+function pushCallRecord(code: Assembler, index: number): void {
+  const last = code.local(ValueType.i32);
+  code.get(WAVE).memory(i32.load, WaveField.callCapacity).i32(1).op(i32.sub).set(last);
+  code.get(index).get(last).get(index).get(last).op(i32.lt_u).op(SELECT);
+  code.i32(CALL_RECORD_BYTES).op(i32.mul).get(WAVE).memory(i32.load, WaveField.callStack).op(i32.add);
+}
+
+/** Takes the low word of the return address. */
+export function buildOpenCall(): Assembler {
+  const code = routine(2);
+  const [depth, call] = [code.local(ValueType.i32), code.local(ValueType.i32)];
+  code
+    .get(WAVE)
+    .get(WAVE)
+    .memory(i32.load, WaveField.depth)
+    .tee(depth)
+    .i32(1)
+    .op(i32.add)
+    .memory(i32.store, WaveField.depth);
+  pushCallRecord(code, depth);
+  code.tee(call).get(1).memory(i32.store, CallField.returnAddress);
+  code
+    .get(call)
+    .get(WAVE)
+    .memory(i32.load, WaveField.scalars + STACK_POINTER * 4)
+    .memory(i32.store, CallField.stackPointer);
+  code
+    .get(call)
+    .get(WAVE)
+    .memory(i32.load, WaveField.scalars + FRAME_POINTER * 4)
+    .memory(i32.store, CallField.framePointer);
+  return code
+    .get(call)
+    .get(WAVE)
+    .memory(i64.load, WaveField.scalars + Scalar.execLo * 4)
+    .memory(i64.store, CallField.exec);
+}
+
+/** Takes the low word of a jump's target. Returns whether the jump was a return that reached the stop depth. */
+export function buildCloseCallIfReturn(): Assembler {
+  const code = routine(2, [ValueType.i32]);
+  const depth = code.local(ValueType.i32);
+  code.block((noReturn) => {
+    code.get(WAVE).memory(i32.load, WaveField.depth).i32(1).op(i32.sub).tee(depth).i32(0).op(i32.lt_s).jumpIf(noReturn);
+    pushCallRecord(code, depth);
+    code.memory(i32.load, CallField.returnAddress).get(1).op(i32.ne).jumpIf(noReturn);
+    code.get(WAVE).get(depth).memory(i32.store, WaveField.depth);
+    code.get(depth).get(WAVE).memory(i32.load, WaveField.stopDepth).op(i32.le_s).return();
+  });
+  return code.i32(0);
+}
+
+/** Takes the low word of the pc of an instruction that has changed exec. */
+export function buildNoteSwitchedOff(waveSize: WaveSize): Assembler {
+  const code = routine(2);
+  const [exec, off, note] = [code.local(ValueType.i64), code.local(ValueType.i64), code.local(ValueType.i64)];
+  const loop = new LaneLoop(code, waveSize, off);
+  pushExec(code, WAVE, waveSize);
+  code.tee(exec).i64(-1).op(i64.xor).get(WAVE).memory(i64.load, WaveField.logicalExec).op(i64.and).set(off);
+  code.get(WAVE).get(exec).memory(i64.store, WaveField.logicalExec);
+  code
+    .get(WAVE)
+    .memory(i64.load32_u, WaveField.depth)
+    .i64(32)
+    .op(i64.shl)
+    .get(1)
+    .op(i64.extend_i32_u)
+    .op(i64.or)
+    .set(note);
+  loop.activeLanes(() => {
+    code.get(WAVE).get(loop.lane).i32(3).op(i32.shl).op(i32.add).get(note).memory(i64.store, WaveField.switchedOff);
+  });
+  return code;
+}
+
+/** Turns the register number in a parameter into an address. A number out of range stands for `spare`. */
+function locate(code: Assembler, parameter: number, count: number, spare: number, bytes: number): void {
+  code.get(parameter).i32(spare).get(parameter).i32(count).op(i32.lt_u).op(SELECT);
+  code.i32(bytes).op(i32.mul).get(WAVE).op(i32.add).set(parameter);
+}
+
+/** Takes two row numbers. As on hardware, a source out of range is v0, and a write out of range is lost. */
+export function buildCopyVector(waveSize: WaveSize): Assembler {
+  const code = routine(3);
+  const loop = new LaneLoop(code, waveSize, code.local(ValueType.i64));
+  locate(code, 1, FIRST_TEMPORARY_ROW + 8, 0, waveSize * 4);
+  locate(code, 2, FIRST_TEMPORARY_ROW + 8, VECTOR_ROWS - 1, waveSize * 4);
+  pushExec(code, WAVE, waveSize);
+  code.set(loop.exec);
+  const pushSource = (): void => {
+    loop.pushInRow(1);
+    code.memory(v128.load, WaveField.vectors);
+  };
+  loop.activeQuads(() => loop.storeMasked(() => loop.pushInRow(2), WaveField.vectors, pushSource));
+  return code;
+}
+
+export function buildCopyScalar(): Assembler {
+  const code = routine(3);
+  locate(code, 1, TEMPORARY_SCALAR + 2, 0, 4);
+  locate(code, 2, Scalar.m0, Scalar.null, 4);
+  return code.get(2).get(1).memory(i32.load, WaveField.scalars).memory(i32.store, WaveField.scalars);
+}
