@@ -27,7 +27,8 @@ function fail(error: unknown): Promise<never> {
 
 export async function runCommandLine(args: readonly string[]): Promise<void> {
   process.on('uncaughtException', fail);
-  // A reader that has gone, such as `head`, is no failure of ours.
+  // A reader that has gone, such as `head`, is no failure of ours. Opening the streams now matters too: that makes
+  // pipes non-blocking, which a program would trip over, and starting the program makes them blocking again.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   await createProgram().parseAsync(args, { from: 'user' }).catch(fail);
 }

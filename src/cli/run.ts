@@ -35,7 +35,7 @@ async function runHost(
     const exited = once(child, 'exit').catch((error) => {
       throw runtimeErrors.cannotRun(program.executable, systemReason(error));
     });
-    onEndingSignal((signal) => child.kill(signal));
+    onEndingSignal((signal) => signalAll(child.pid === undefined ? [] : processTree(child.pid), signal));
 
     await Promise.race([exited, supervisor.mustEnd()]);
     if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) {
