@@ -152,5 +152,5 @@ export function assemble(job: Compilation, text: string): Promise<string> {
   if (!clang) throw errors.missingCompiler('clang', `assembling ${job.source}`, 'clang and lld');
   const declared = /^\s*\.amdgcn_target\s+"[^"]*?(gfx[^"]+)"/m.exec(text)?.[1];
   const processor = declared ?? (job.gpu ?? targetOfFlags(job.flags) ?? DEFAULT_TARGET).name;
-  return compileKernel(clang, processor, ['-x', 'assembler'], job);
+  return compileKernel(clang, processor, ['-x', 'assembler', '-Wno-unused-command-line-argument'], job);
 }

@@ -11,6 +11,8 @@ const Grain = { kernarg: 1, fine: 2, coarse: 4 } as const;
 const Access = { never: 0, byDefault: 1, onRequest: 2 } as const;
 const PointerType = { unknown: 0, allocated: 1, locked: 2 } as const;
 const PAGE_BYTES = 4096;
+/** A kernel's `free` finds the slab of a block by rounding its address down to this. */
+const SLAB_BYTES = 1 << 21;
 const FIRST_POOL = 0x300;
 const PCIE_LINK = 2;
 
@@ -93,8 +95,9 @@ export class Pools {
     const pool = poolOf(handle);
     if (size === 0) refuse(Status.invalidArgument);
     if (pool.segment !== Segment.global) refuse(Status.invalidAllocation);
-    const { address } =
-      this.memory.allocate(size, isGpu(pool.agent) ? 'device' : 'host') ?? refuse(Status.outOfResources);
+    const kind = isGpu(pool.agent) ? 'device' : 'host';
+    const alignment = kind === 'device' && size % SLAB_BYTES === 0 ? SLAB_BYTES : PAGE_BYTES;
+    const { address } = this.memory.allocate(size, kind, alignment) ?? refuse(Status.outOfResources);
     this.owners.set(address, pool);
     return address;
   }

@@ -25,7 +25,8 @@ const [older, newer] = [await buildKernel(SOURCE), await buildKernel(SOURCE, { t
 function bundle(...flags) {
   const targets = 'host-x86_64-unknown-linux-gnu-,hipv4-amdgcn-amd-amdhsa--gfx906,hipv4-amdgcn-amd-amdhsa--gfx1100';
   const inputs = ['/dev/null', older, newer].map((path) => `-input=${path}`);
-  run(flags.shift(), '-type=o', '-bundle-align=4096', `-targets=${targets}`, ...inputs, '-output=bundle', ...flags);
+  const common = ['-type=o', '-bundle-align=4096', `-targets=${targets}`, '-output=bundle'];
+  run('clang-offload-bundler-19', ...common, ...inputs, ...flags);
   return readFileSync(join(folder, 'bundle'));
 }
 
@@ -37,13 +38,18 @@ function firstVersion(plain) {
   return Buffer.concat([header, deflateSync(plain)]);
 }
 
-const plain = bundle('clang-offload-bundler-19');
-const BUNDLES = [
-  plain,
-  bundle('clang-offload-bundler-19', '-compress'),
-  firstVersion(plain),
-  bundle('clang-offload-bundler-22', '-compress'),
-];
+/** The third, of LLVM 21 and later, is the second with its two sizes widened to 64 bits. */
+function thirdVersion(second) {
+  const header = Buffer.alloc(24);
+  second.copy(header, 0, 0, 8);
+  header.writeUInt16LE(3, 4);
+  header.writeUInt32LE(second.readUInt32LE(8) + 8, 8);
+  header.writeUInt32LE(second.readUInt32LE(12), 16);
+  return Buffer.concat([header, second.subarray(16)]);
+}
+
+const [plain, compressed] = [bundle(), bundle('-compress')];
+const BUNDLES = [plain, compressed, firstVersion(plain), thirdVersion(compressed)];
 
 it('reads sections, symbols and relocations as llvm-readobj does', () => {
   const { elf } = CodeObject.fromFile(older);
