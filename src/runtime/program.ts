@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { extname, resolve } from 'node:path';
 import type { CodeObject } from '../binary/code-object.js';
-import { isElf64 } from '../binary/elf.js';
+import { ElfFile, isElf64, Machine } from '../binary/elf.js';
 import { errors as binaryErrors } from '../binary/errors.js';
 import { Source } from '../binary/source.js';
 import type { Target } from '../isa/targets.js';
@@ -19,7 +19,10 @@ const CODE_OBJECTS = ['.hsaco', '.co'];
 const KERNEL_OPTIONS = ['kernel', 'grid', 'block', 'arg', 'save'] as const;
 
 export function isLoneKernel(command: string): boolean {
-  return [...KERNEL_SOURCES, ...CODE_OBJECTS].includes(extname(command));
+  if ([...KERNEL_SOURCES, ...CODE_OBJECTS].includes(extname(command))) return true;
+  // The linker marks a code object as executable, whatever it is called.
+  const file = isExecutable(command) ? Source.fromFile(command) : undefined;
+  return file !== undefined && isElf64(file) && new ElfFile(file).machine === Machine.amdgpu;
 }
 
 function linkedLibraries(executable: string): string[] {
