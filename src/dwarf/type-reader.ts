@@ -211,8 +211,14 @@ export class TypeReader {
     );
     const staticMembers = lazy(() =>
       die.children
-        .filter(isStaticMember)
-        .map((member) => ({ name: member.name ?? '', type: this.typeOf(member), access: accessOf(member) })),
+        .filter((child) => child.tag === Tag.member || isStaticMember(child))
+        .flatMap((member, index) => (isStaticMember(member) ? [{ member, index }] : []))
+        .map(({ member, index }, before) => ({
+          name: member.name ?? '',
+          type: this.typeOf(member),
+          access: accessOf(member),
+          position: index - before,
+        })),
     );
     const methods = lazy(() =>
       die.childrenTagged(Tag.subprogram).map((method) => ({

@@ -43,7 +43,7 @@ export interface RecordType {
   readonly bases: readonly BaseClass[];
   readonly members: readonly Member[];
   /** Look one up as `RECORD::NAME` to get its value. */
-  readonly staticMembers?: readonly { readonly name: string; readonly type: Type; readonly access?: Access }[];
+  readonly staticMembers?: readonly StaticMember[];
   /** Find one's code under the name `RECORD::NAME`. Unless it is static, its first parameter is `this`. */
   readonly methods?: readonly {
     readonly name: string;
@@ -76,6 +76,14 @@ export interface Member {
   readonly bitOffset: number;
   /** Set for a bit-field. */
   readonly bitSize?: number;
+}
+
+export interface StaticMember {
+  readonly access?: Access;
+  readonly name: string;
+  readonly type: Type;
+  /** How many of the record's `members` are declared before it. */
+  readonly position: number;
 }
 
 export interface EnumType {

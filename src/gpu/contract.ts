@@ -137,6 +137,8 @@ export interface Dispatch {
   readonly privateBytes: number;
   readonly descriptorAddress: number;
   readonly entryAddress: number;
+  readonly packetAddress: number;
+  readonly queueAddress: number;
   readonly kernargAddress: number;
   readonly completionSignal: number;
 }
@@ -146,6 +148,8 @@ export interface CallRecord {
   readonly returnAddress: number;
   readonly stackPointer: number;
   readonly framePointer: number;
+  /** `v0` of the first lane that was on. It tells where a result that goes through memory is wanted. */
+  readonly firstArgument: number;
   readonly exec: bigint;
 }
 
@@ -204,10 +208,11 @@ export interface Wave {
 
   /** Takes effect at the next `resume`, and lasts until a `stepped` or `exited` stop, or until it is replaced. */
   step(plan: StepPlan | undefined): void;
-  /** Opens a call that returns to the present pc, and jumps to `entry`. The caller sets up the registers. */
-  enterFunction(entry: number): void;
-  /** Saves the registers, pc, call stack and barrier state, and returns the function that puts them back. */
-  checkpoint(): () => void;
+  /**
+   * Opens a call that returns to the present pc, gives the wave a deep stack, and jumps to `entry`. The caller passes the
+   * arguments. The result puts all back as it was, but for memory. One wave at a time may be in such a call.
+   */
+  enterFunction(entry: number): () => void;
 }
 
 export interface Watch extends AddressRange {

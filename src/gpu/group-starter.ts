@@ -7,9 +7,8 @@ import type { Target } from '../isa/targets.js';
 import { WaveField } from '../jit/layout.js';
 import type { Arena } from './arena.js';
 import type { Vector3 } from './contract.js';
-import { ARENA_ADDRESS, QueueField } from './host-interface.js';
-import { groupExtent, type Launch, PACKET_BYTES, workItemAt } from './launch.js';
-import { Control, GROUP_RECORD_BYTES, GroupRecord, QueueRecord, StepState, WaveRecord } from './records.js';
+import { groupExtent, type Launch, workItemAt } from './launch.js';
+import { Control, GROUP_RECORD_BYTES, GroupRecord, StepState, WaveRecord } from './records.js';
 
 function wordsOf(value: number): number[] {
   return [value % 2 ** 32, Math.floor(value / 2 ** 32)];
@@ -153,12 +152,10 @@ export class GroupStarter {
   private readUserRegisters(): Int32Array {
     const { arena } = this;
     const { dispatch, descriptor } = this.launch;
-    const queue = arena.words[this.record + QueueRecord.address] >>> 0;
-    const packetIndex = dispatch.packetId % arena.data.getUint32(queue + QueueField.packetCount, true);
     const values: Record<UserRegister, readonly number[]> = {
       scratchDescriptor: SCRATCH_DESCRIPTOR,
-      packetAddress: wordsOf(arena.readLong(queue + QueueField.ring) + packetIndex * PACKET_BYTES),
-      queueAddress: wordsOf(ARENA_ADDRESS + queue),
+      packetAddress: wordsOf(dispatch.packetAddress),
+      queueAddress: wordsOf(dispatch.queueAddress),
       kernargAddress: wordsOf(dispatch.kernargAddress),
       packetId: wordsOf(dispatch.packetId),
       flatScratch: [0, 0],

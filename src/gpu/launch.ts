@@ -5,6 +5,7 @@ import type { Target, WaveSize } from '../isa/targets.js';
 import { CALL_RECORD_BYTES, WaveField } from '../jit/layout.js';
 import type { Arena } from './arena.js';
 import type { Dispatch, Vector3, Wave } from './contract.js';
+import { ARENA_ADDRESS, QueueField } from './host-interface.js';
 import { GROUP_RECORD_BYTES, QueueRecord } from './records.js';
 
 /** Offsets in an AQL kernel dispatch packet. */
@@ -23,9 +24,6 @@ export const PACKET_BYTES = 64;
 
 /** A kernel that preloads arguments starts with this much code for firmware that cannot, which we skip. */
 const PRELOAD_FALLBACK_BYTES = 256;
-
-/** Room on each wave's stack for the functions that a debugger calls. */
-export const DEBUGGER_STACK_BYTES = 2048;
 
 /** Everything about a dispatch that never changes, worked out from its queue's record. */
 export interface Launch {
@@ -55,10 +53,13 @@ function readDispatch(arena: Arena, record: number, descriptor: KernelDescriptor
   const dimensions = data.getUint16(packet + PacketField.setup, true) & 3;
   const descriptorAddress = arena.readLong(packet + PacketField.descriptor);
   const skipped = descriptor.preload.count > 0 ? PRELOAD_FALLBACK_BYTES : 0;
+  const queue = words[record + QueueRecord.address] >>> 0;
+  const packetId = arena.readLong((record + QueueRecord.packetId) * 4);
+  const packetIndex = packetId % data.getUint32(queue + QueueField.packetCount, true);
   return {
     id: words[record + QueueRecord.dispatchId],
     queueId: words[record + QueueRecord.id],
-    packetId: arena.readLong((record + QueueRecord.packetId) * 4),
+    packetId,
     header: data.getUint16(packet, true),
     dimensions,
     gridSize: mapAxes((axis) =>
@@ -71,6 +72,8 @@ function readDispatch(arena: Arena, record: number, descriptor: KernelDescriptor
     privateBytes: Math.max(data.getUint32(packet + PacketField.privateBytes, true), descriptor.privateBytes),
     descriptorAddress,
     entryAddress: descriptorAddress + descriptor.entryOffset + skipped,
+    packetAddress: arena.readLong(queue + QueueField.ring) + packetIndex * PACKET_BYTES,
+    queueAddress: ARENA_ADDRESS + queue,
     kernargAddress: arena.readLong(packet + PacketField.kernarg),
     completionSignal: arena.readLong(packet + PacketField.completionSignal),
   };
@@ -86,7 +89,7 @@ function countRegisters(target: Target, descriptor: KernelDescriptor, waveSize: 
   };
 }
 
-export function readLaunch(arena: Arena, record: number, target: Target, debuggable: boolean): Launch {
+export function readLaunch(arena: Arena, record: number, target: Target): Launch {
   const descriptorAt = (record + QueueRecord.descriptor) * 4;
   const descriptor = readKernelDescriptor(arena.bytes.subarray(descriptorAt, descriptorAt + KERNEL_DESCRIPTOR_BYTES));
   const dispatch = readDispatch(arena, record, descriptor);
@@ -94,7 +97,7 @@ export function readLaunch(arena: Arena, record: number, target: Target, debugga
   const [x, y, z] = dispatch.groupSize;
   const wavesPerGroup = Math.ceil((x * y * z) / waveSize);
 
-  const stackBytes = alignUp(dispatch.privateBytes, 4) + (debuggable ? DEBUGGER_STACK_BYTES : 0);
+  const stackBytes = alignUp(dispatch.privateBytes, 4);
   // A function that calls another keeps at least a word on the stack, so the stack overflows before this does.
   const callCapacity = 64 + stackBytes / 4;
   const callStackOffset = WaveField.vectors + VECTOR_ROWS * waveSize * 4;

@@ -130,7 +130,7 @@ export class PacketProcessor {
     );
     arena.bytes.copyWithin((record + QueueRecord.packet) * 4, packet, packet + PACKET_BYTES);
     arena.bytes.copyWithin((record + QueueRecord.descriptor) * 4, descriptor, descriptor + KERNEL_DESCRIPTOR_BYTES);
-    const launch = readLaunch(arena, record, options.target, options.tracksLanes);
+    const launch = readLaunch(arena, record, options.target);
     checkLaunch(launch);
     const running = this.dispatches.all();
     const gap = this.largestGap(running);

@@ -145,5 +145,8 @@ export const ENTRY_CACHES = 0x80_0000;
 export const BOUNCE_BUFFERS = 0x180_0000;
 export const BOUNCE_BYTES = 0x2000;
 
+/** A wave's scratch moves here while it runs a function for the debugger, as its own has no room to spare. */
+export const DEBUGGER_STACK: AddressRange = { start: 0x190_0000, end: 0x200_0000 };
+
 /** Registers, LDS and scratch. */
 export const GROUP_STORAGE: AddressRange = { start: 0x200_0000, end: HOST_VISIBLE.start };

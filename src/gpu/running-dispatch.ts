@@ -24,7 +24,7 @@ export class RunningDispatch {
     readonly record: number,
   ) {
     this.words = arena.words;
-    this.launch = readLaunch(arena, record, options.target, options.tracksLanes);
+    this.launch = readLaunch(arena, record, options.target);
     this.starter = new GroupStarter(arena, options.target, record, this.launch);
     this.seeded = options.seed !== undefined;
   }

@@ -6,8 +6,8 @@ import { CALL_RECORD_BYTES, CallField, WaveField } from '../jit/layout.js';
 import type { Arena } from './arena.js';
 import type { CallRecord, Dispatch, GlobalMemory, StepPlan, Vector3, Wave } from './contract.js';
 import { ARENA_ADDRESS } from './host-interface.js';
-import { DEBUGGER_STACK_BYTES, groupExtent, type Launch, mapAxes, workItemAt } from './launch.js';
-import { GroupRecord, QueueRecord, WaveRecord } from './records.js';
+import { groupExtent, type Launch, mapAxes, workItemAt } from './launch.js';
+import { DEBUGGER_STACK, GroupRecord, QueueRecord, WaveRecord } from './records.js';
 import { localOffset, privateOffsets, resolveGeneric, scratchOffset } from './wave-memory.js';
 
 export interface WaveOwner {
@@ -147,6 +147,7 @@ export class WaveView implements Wave {
         returnAddress: ARENA_ADDRESS + data.getUint32(call + CallField.returnAddress, true),
         stackPointer: data.getUint32(call + CallField.stackPointer, true),
         framePointer: data.getUint32(call + CallField.framePointer, true),
+        firstArgument: data.getUint32(call + CallField.firstArgument, true),
         exec: this.laneMaskAt(call + CallField.exec),
       };
     });
@@ -163,8 +164,9 @@ export class WaveView implements Wave {
     if (this.alive) this.owner.setPlan(this, plan);
   }
 
-  enterFunction(entry: number): void {
-    const { data } = this.arena;
+  enterFunction(entry: number): () => void {
+    const { bytes, data } = this.arena;
+    const saved = bytes.slice(this.record, this.record + this.launch.privateOffset);
     const call = this.callRecord(this.depth);
     data.setUint32(call + CallField.returnAddress, this.pc - ARENA_ADDRESS, true);
     data.setUint32(call + CallField.stackPointer, this.scalar(STACK_POINTER), true);
@@ -173,25 +175,28 @@ export class WaveView implements Wave {
     this.words[this.at + (WaveField.depth >> 2)]++;
     this.words[this.at + WaveRecord.waitsOn] = 0;
     this.words[this.at + WaveRecord.stoppedAt] = 0;
-    this.openDebuggerStack();
+    const moveBack = this.moveToDebuggerStack();
     this.pc = entry;
-  }
-
-  checkpoint(): () => void {
-    const saved = this.arena.bytes.slice(this.record, this.record + this.launch.privateOffset);
-    this.openDebuggerStack();
     return () => {
       if (!this.alive) return;
       const { held } = this;
-      this.arena.bytes.set(saved, this.record);
+      moveBack();
+      bytes.set(saved, this.record);
       this.held = held;
       this.step(undefined);
     };
   }
 
-  /** The kernel's own stack may have no room for a function that it never calls at this depth. */
-  private openDebuggerStack(): void {
-    this.words[this.at + (WaveField.privateBytes >> 2)] = alignUp(this.dispatch.privateBytes, 4) + DEBUGGER_STACK_BYTES;
+  /** Returns the function that copies the scratch back. One that is too large to move stays where it is. */
+  private moveToDebuggerStack(): () => void {
+    const { start, end } = DEBUGGER_STACK;
+    const home = this.record + this.launch.privateOffset;
+    const length = alignUp(this.dispatch.privateBytes, 4) * this.size;
+    if (length > end - start) return () => {};
+    this.arena.bytes.copyWithin(start, home, home + length);
+    this.words[this.at + (WaveField.privateBase >> 2)] = start;
+    this.words[this.at + (WaveField.privateBytes >> 2)] = (end - start) / this.size;
+    return () => void this.arena.bytes.copyWithin(home, start, start + length);
   }
 
   private callRecord(index: number): number {

@@ -45,6 +45,19 @@ export function buildOpenCall(): Assembler {
     .get(WAVE)
     .memory(i32.load, WaveField.scalars + FRAME_POINTER * 4)
     .memory(i32.store, CallField.framePointer);
+  code
+    .get(call)
+    .get(WAVE)
+    .memory(i64.load, WaveField.scalars + Scalar.execLo * 4)
+    .op(i64.ctz)
+    .op(i32.wrap_i64);
+  code
+    .i32(2)
+    .op(i32.shl)
+    .get(WAVE)
+    .op(i32.add)
+    .memory(i32.load, WaveField.vectors)
+    .memory(i32.store, CallField.firstArgument);
   return code
     .get(call)
     .get(WAVE)

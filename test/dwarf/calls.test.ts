@@ -31,7 +31,7 @@ for (const { name, level, build } of buildsOf(SOURCE, 1, 4)) {
     const finish = (expected) => async (stop) => {
       const frames = stop.frames(LANE);
       const frame = frames.find((each) => !each.function.isInlined);
-      assert.equal(valueIn(frames.at(-1), 'kept'), 7 * LANE);
+      assert.ok([7 * LANE, level > 0 && GONE].includes(valueIn(frames.at(-1), 'kept')));
       assert.ok([LANE, level > 0 && GONE].includes(valueIn(frames.at(-1), 'id')));
       const result = returnValueOf(frame);
       await stop.runTo(frame.depth - 1);

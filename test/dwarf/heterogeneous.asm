@@ -91,7 +91,7 @@ dialect:
   .byte 0
 
 // An expression runs from here to the next label 2.
-.macro expression; .byte 2f - 1f; 1: .endm
+.macro expression; .byte 2f - 1f; 1:; .endm
 .macro variable name, type; .byte 3; .asciz "\name"; .long \type - .Lunit; expression; .endm
 
 .section .debug_info

@@ -2,6 +2,8 @@
 #include <hip/hip_runtime.h>
 
 #define CALLED __device__ __attribute__((noinline))
+// The optimiser moves no access to memory across it.
+#define STOP asm volatile("s_nop 0" ::: "memory")
 
 struct Pair {
   int first;
@@ -16,21 +18,24 @@ CALLED int byBoth(int id) {
   popular[id] = 100 + id;
   common[id] = 200 + id;
   __syncthreads();
-  return popular[31 - id] + common[31 - id]; // in byBoth
+  STOP; // in byBoth
+  return popular[31 - id] + common[31 - id];
 }
 
 CALLED int byOthers(int id) {
   __shared__ double rare[32];
   rare[id] = 300 + id;
   __syncthreads();
-  return rare[31 - id]; // in byOthers
+  STOP; // in byOthers
+  return rare[31 - id];
 }
 
 __device__ inline int small(int id) {
   __shared__ char letters[33];
   letters[id] = 40 + id;
   __syncthreads();
-  return letters[31 - id]; // in small
+  STOP; // in small
+  return letters[31 - id];
 }
 
 __global__ void first(int *out) {
@@ -53,7 +58,8 @@ __global__ void first(int *out) {
   atomicAdd(&count, 1);
   int sum = byBoth(id) + small(id);
   sum += zebra[31 - id] + ant[31 - id] + odd[(id + 1) % 3] + count + pairs[31 - id].first;
-  out[id] = sum + pair.first + pair.second; // end of first
+  STOP; // end of first
+  out[id] = sum + pair.first + pair.second;
 }
 
 template <typename T, int N> __global__ void second(int *out) {
@@ -67,7 +73,8 @@ template <typename T, int N> __global__ void second(int *out) {
 #ifdef __OPTIMIZE__
   sum += __syncthreads_count(id % 2);
 #endif
-  out[id] = sum + left[id % 8][0] + right[id % 8][1] + rest[31 - id]; // end of second
+  STOP; // end of second
+  out[id] = sum + left[id % 8][0] + right[id % 8][1] + rest[31 - id];
 }
 
 __global__ void third(int *out) {
@@ -75,7 +82,8 @@ __global__ void third(int *out) {
   int id = threadIdx.x;
   alone[id] = 1200 + id;
   int sum = byOthers(id);
-  out[id] = sum + alone[31 - id]; // end of third
+  STOP; // end of third
+  out[id] = sum + alone[31 - id];
 }
 
 int main() {

@@ -91,7 +91,7 @@ __global__ void showcase(int *out, int base, geometry::Point start) {
   result += staged(id);
   result += tile[63 - id] + mirror[63 - id] + spill[63 - id] + weights[id % 3] + mark;
   result += table[id % 4] + ratio + launches++ + geometry::origin + start.x + start.dimensions;
-  out[id] = result + flags.level + (int)shape + axis + grid[1][id % 3]; // at end
+  out[id] = result + flags.level + (int)shape + axis + grid[id % 2][id % 3]; // at end
 }
 
 int main() {

@@ -46,13 +46,13 @@ export function generatedSource(name, text) {
 }
 
 /** Runs `compiler ARGS SOURCE -o OUTPUT` unless the output is there already, and returns its path. */
-export async function compile(compiler, args, source) {
+export async function compile(compiler, args, source, extension = '') {
   const path = resolve(ROOT, source);
   const included = args.filter((arg) => /^-I./.test(arg)).map((arg) => resolve(ROOT, arg.slice(2)));
   const ours = included.filter((folder) => folder.startsWith(ROOT));
   const inputs = [path, ...filesIn(dirname(path), /\.h$/), ...ours.flatMap((folder) => filesIn(folder, /\.(h|hip)$/))];
   const hash = shortHash([JSON.stringify([compiler, args, path]), ...inputs.map((file) => readFileSync(file))]);
-  const output = join(BUILD, 'cache', hash, parse(path).name);
+  const output = join(BUILD, 'cache', hash, parse(path).name + extension);
   if (existsSync(output)) return output;
 
   mkdirSync(dirname(output), { recursive: true });
@@ -90,5 +90,5 @@ export function buildKernel(
   const [compiler, bitcode] = toolchain === 'debian' ? ['clang-15', DEBIAN_BITCODE] : ['clang-19', NEWER_BITCODE];
   const language = source.endsWith('.s') ? [] : ['-x', 'cl', '-cl-std=CL2.0', `--rocm-device-lib-path=${bitcode}`];
   const common = ['--target=amdgcn-amd-amdhsa', `-mcpu=${target}`, '-g', `-O${level}`];
-  return compile(compiler, [...language, ...common, ...flags], source);
+  return compile(compiler, [...language, ...common, ...flags], source, '.hsaco');
 }

@@ -65,7 +65,11 @@ BOTH int twice(int value) { return 2 * value; }
 BOTH double twice(double value) { return 2.5 * value; }
 BOTH geo::Point shifted(geo::Point point, const int &by) { return {point.x + by, point.y + by}; }
 BOTH void bump(int *counter) { ++*counter; }
-BOTH int length(const char *text) { return *text ? 1 + length(text + 1) : 0; }
+BOTH int length(const char *text) {
+  int count = 0;
+  while (text[count]) count++;
+  return count;
+}
 
 BOTH int sample(int seed, geo::Point origin, const int &alias) {
   char letter = 'A';

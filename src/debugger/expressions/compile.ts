@@ -296,7 +296,7 @@ class Compiler {
     const fact = variable && STRING_VARIABLES.get(variable.name);
     if (!fact || !literal?.contents || !types.asArray(literal.type)) return undefined;
     const [text] = Buffer.from(literal.contents.bytes).toString().split('\0');
-    return { ...test((at) => fact(at.thread, at.lane) === text), type: types.INT };
+    return test((at) => fact(at.thread, at.lane) === text);
   }
 
   private math([callee, ...args]: readonly Node[]): Scalar | undefined {

@@ -102,7 +102,10 @@ export function builtInFunction(callee: Node): BuiltIn | undefined {
   if (callee.kind !== 'dollar' || count === undefined || !body) return undefined;
   return checked(`$${callee.name}`, count, (args, environment) => {
     const result = body(args, environment);
-    return typeof result === 'string' ? stringValue(result) : integerValue(INT, Number(result));
+    if (typeof result === 'string') return stringValue(result);
+    return typeof result === 'boolean' && callee.name !== '_isvoid'
+      ? booleanValue(result)
+      : integerValue(INT, Number(result));
   });
 }
 

@@ -32,7 +32,8 @@ export const expressionErrors = {
   hostOnly: (name: string) =>
     new UserError(`${name} is a host value that is neither a number nor a pointer, so device code cannot use it.`),
 
-  noMember: (name: string) => new UserError(`There is no member or method named ${name}.`),
+  noMember: (name: string, hasMethods = false) =>
+    new UserError(`There is no member ${hasMethods ? 'or method ' : ''}named ${name}.`),
   notAStructure: (throughPointer: boolean) =>
     new UserError(
       `Attempt to extract a component of a value that is not a structure${throughPointer ? ' pointer' : ''}.`,

@@ -175,8 +175,9 @@ function* assignment(node: Operation & { kind: 'assignment' }, environment: Envi
 }
 
 function methodValue(object: Value, name: string, { scope, store }: Environment): Value {
-  const methods = methodsOf(scope, objectOf(store, object), name);
-  if (!methods) throw expressionErrors.noMember(name);
+  const whole = objectOf(store, object);
+  const methods = methodsOf(scope, whole, name);
+  if (!methods) throw expressionErrors.noMember(name, Boolean(types.asRecord(whole.type)?.methods?.length));
   if (methods.length === 0) throw expressionErrors.noCode();
   return functionValue(methods.map((method) => method.callee));
 }

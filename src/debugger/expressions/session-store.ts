@@ -77,7 +77,9 @@ export class SessionStore implements Store {
   symbolAt(address: Address): string | undefined {
     const { space, offset } = resolved(address);
     const symbol = space === 'global' ? this.session.symbols.symbolAt(Number(offset)) : undefined;
-    return symbol && (symbol.offset ? `${symbol.name}+${symbol.offset}` : symbol.name);
+    // The compiler's own names for literals and constants mean nothing to a user.
+    if (!symbol || /^(\.|__const\.)/.test(symbol.name)) return undefined;
+    return symbol.offset ? `${symbol.name}+${symbol.offset}` : symbol.name;
   }
 
   staticValue(name: string): Value | undefined {

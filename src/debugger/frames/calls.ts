@@ -1,15 +1,20 @@
 /** Finds the value that a function returned, and sets up calls of our own. */
+
 import { toLittleEndian } from '../../common/bytes.js';
 import { alignUp } from '../../common/ranges.js';
 import { At, CallingConvention } from '../../dwarf/constants.js';
 import { alignmentOf, sizeOf, type Type, underlying } from '../../dwarf/types.js';
+import type { Wave } from '../../gpu/contract.js';
 import { FRAME_POINTER, Scalar, STACK_POINTER } from '../../isa/registers.js';
+import { SCRATCH_DESCRIPTOR } from '../../isa/semantics/buffer-descriptor.js';
+import type { NamedRange } from '../symbols/image.js';
 import type { FunctionSymbol } from '../symbols/model.js';
 import { passingOf, registersCharged, type Slot, STRUCT_REGISTERS } from './calling-convention.js';
 import { errors, reasons } from './errors.js';
 import { privateMemory, readWhole, registerLocation, writeLocation } from './locations.js';
 import { analysisOf, KERNEL_ID, RETURN_ADDRESS } from './machine-code/code-analysis.js';
 import type { Frame, LaneRef, Location, PreparedCall } from './model.js';
+import { usesSharedVariables } from './shared-memory/layout.js';
 
 import { kernelOf } from './variables.js';
 
@@ -20,7 +25,7 @@ const WORK_ITEM_ID = 31;
 const RESULT_REGISTERS = 32;
 const STACK_ALIGNMENT = 16;
 /** The scalar registers in which a function expects what a kernel gets from its dispatch. */
-const Input = { implicitArguments: 8, dispatchId: 10, groupId: 12 } as const;
+const Input = { packet: 4, queue: 6, implicitArguments: 8, dispatchId: 10, groupId: 12 } as const;
 /** From this release on, a large struct is passed as a pointer to a copy, and no longer on the stack. */
 const FIRST_WITH_COPIES = 18;
 
@@ -48,19 +53,6 @@ function resultOf(type: Type, from: LaneRef, address: number | undefined): Locat
   return bytes ? { kind: 'constant', bytes } : UNDETERMINED;
 }
 
-/** Where the caller asked for a result that is returned through memory. The code before the call tells. */
-function resultAddress({ wave, depth }: Frame, { code }: FunctionSymbol): number | undefined {
-  const calls = wave.calls();
-  const returnAddress = calls[depth - 1].returnAddress - code.loadBias;
-  const caller = code.image.functionAt(returnAddress - 1);
-  const analysis = analysisOf(code.image, wave.size);
-  const pointer = caller && analysis.factsOf(caller).calls.get(returnAddress)?.firstArgument;
-  if (depth === 1) return pointer?.origin === 'constant' ? pointer.offset : undefined;
-  return pointer?.origin === STACK_POINTER
-    ? calls[depth - 2].stackPointer / analysis.stackScale + pointer.offset
-    : undefined;
-}
-
 /**
  * Call it while `frame` is still open. The result, called once the wave is back in the caller, gives the returned
  * value: undefined for `void`, and `unknown` where it cannot be determined.
@@ -71,8 +63,8 @@ export function returnValueOf(frame: Frame): () => Location | undefined {
   if (!callee || !type || callee.isInlined || frame.depth === 0 || underlying(type).kind === 'void')
     return () => undefined;
   if (hasOwnConvention(callee)) return () => UNDETERMINED;
-  const address = passingOf(type).kind === 'registers' ? undefined : resultAddress(frame, callee);
-  return () => resultOf(type, frame, address);
+  const { firstArgument } = frame.wave.calls()[frame.depth - 1];
+  return () => resultOf(type, frame, firstArgument);
 }
 
 /** The registers and the stack of a call, before anything is written to the wave. */
@@ -125,7 +117,7 @@ class Arguments {
   }
 }
 
-function passDispatch({ wave, lane }: LaneRef, { code }: FunctionSymbol): void {
+function passDispatch({ wave, lane }: LaneRef, { code }: FunctionSymbol, returnAddress: number): void {
   const setPair = (index: number, value: number | bigint): void =>
     writeLocation(registerLocation('scalar', index), toLittleEndian(BigInt(value), 8), { wave, lane });
   const { dispatch } = wave;
@@ -137,13 +129,33 @@ function passDispatch({ wave, lane }: LaneRef, { code }: FunctionSymbol): void {
     0,
     ...(kernel?.args ?? []).map(({ hidden, offset, size }) => (hidden ? 0 : offset + size)),
   );
+  if (!analysisOf(code.image, wave.size).target.hasArchitectedScratch) {
+    SCRATCH_DESCRIPTOR.forEach((word, index) => void wave.setScalar(index, word));
+  }
+  setPair(Input.packet, dispatch.packetAddress);
+  setPair(Input.queue, dispatch.queueAddress);
   setPair(Input.implicitArguments, dispatch.kernargAddress + alignUp(explicitBytes, 8));
   setPair(Input.dispatchId, dispatch.packetId);
-  setPair(RETURN_ADDRESS, wave.pc);
+  setPair(RETURN_ADDRESS, returnAddress);
   setPair(Scalar.execLo, 1n << BigInt(lane));
   wave.groupId.forEach((id, axis) => void wave.setScalar(Input.groupId + axis, id));
   const [x, y, z] = wave.workItemId(lane);
   wave.setVector(WORK_ITEM_ID, lane, x | (y << 10) | (z << 20));
+}
+
+/** Refuses a function that would hang, or would take another variable's shared memory for its own. */
+function checkRunsAlone({ code, entry, name }: FunctionSymbol, wave: Wave): void {
+  const analysis = analysisOf(code.image, wave.size);
+  const reached = (start?: NamedRange): NamedRange[] => (start ? [...analysis.reachedFrom(start).functions] : []);
+  const functions = reached(code.image.functionAt(entry - code.loadBias));
+  const [x, y, z] = wave.dispatch.groupSize;
+  if (x * y * z > wave.size && functions.some((each) => analysis.factsOf(each).hasBarrier)) {
+    throw errors.cannotCall(name, 'it has a barrier, which the other waves of the work-group would never reach');
+  }
+  const ofKernel = reached(kernelOf(code, wave));
+  if (functions.some((each) => !ofKernel.includes(each) && usesSharedVariables(analysis, each))) {
+    throw errors.cannotCall(name, 'it uses shared variables, and this kernel never calls it');
+  }
 }
 
 /**
@@ -156,6 +168,7 @@ export function prepareCall(from: LaneRef, callee: FunctionSymbol, args: readonl
   if (callee.isKernel) throw errors.cannotCall(name, 'it is a kernel');
   if (!type) throw errors.cannotCall(name, 'it has no debug info; build with -g');
   if (hasOwnConvention(callee)) throw errors.cannotCall(name, 'the optimiser changed its arguments; build with -O0');
+  checkRunsAlone(callee, wave);
 
   // Above all that the kernel's own calls can use, as the frame that is running does not tell its size.
   const passed = new Arguments(callee, alignUp(wave.dispatch.privateBytes, STACK_ALIGNMENT));
@@ -167,11 +180,10 @@ export function prepareCall(from: LaneRef, callee: FunctionSymbol, args: readonl
   type.parameters.forEach((parameter, index) => void passed.add(parameter, args[index]));
   const stack = alignUp(passed.top, STACK_ALIGNMENT);
 
-  const { depth } = wave;
-  const restore = wave.checkpoint();
+  const { depth, pc } = wave;
+  const restore = wave.enterFunction(callee.entry);
   try {
-    passDispatch(from, callee);
-    wave.enterFunction(callee.entry);
+    passDispatch(from, callee, pc);
     const stackPointer = stack * analysisOf(callee.code.image, wave.size).stackScale;
     for (const index of [STACK_POINTER, FRAME_POINTER]) wave.setScalar(index, stackPointer);
     passed.words.forEach((word, index) => void wave.setVector(index, lane, word));

@@ -98,7 +98,13 @@ export class FunctionScope extends GlobalScope {
   /** The entries of the blocks and the function. */
   private readonly declared = lazy((): Die[] => {
     const [info, die] = [this.code.image.debugInfo(), this.function.die];
-    const entries = [...this.blocks.flatMap(declaredIn), ...(info && die ? strayStatics(info, die) : [])];
+    // The optimiser lists variables as it meets them.
+    const byLine = (a: Die, b: Die): number =>
+      (declarationPosition(a)?.line ?? 0) - (declarationPosition(b)?.line ?? 0);
+    const entries = [
+      ...this.blocks.flatMap((block) => declaredIn(block).toSorted(byLine)),
+      ...(info && die ? strayStatics(info, die) : []),
+    ];
     return entries.filter((entry) => entry.tag !== Tag.variable || !this.isOutranked(entry, entries));
   });
 

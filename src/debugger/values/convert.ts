@@ -1,4 +1,5 @@
 /** C's conversions, for casts, assignments and arguments. */
+import type { AddressSpace } from '../../common/address-space.js';
 import { type PointerType, type Type, underlying } from '../../dwarf/types.js';
 import { valueErrors } from './errors.js';
 import { plainType } from './hip-types.js';
@@ -133,7 +134,12 @@ function pointing(address: Address, from: Type, type: Type, pointer: PointerType
   if (how === 'implicit' || pointer.space || target.space === 'global') {
     return integerValue(type, offsetIn(pointer.space, target));
   }
-  return integerValue({ ...pointer, space: target.space }, target.offset);
+  return integerValue(inSpace(type, pointer, target.space), target.offset);
+}
+
+function inSpace(type: Type, pointer: PointerType, space: AddressSpace): Type {
+  const target = { ...pointer, space };
+  return type.kind === 'typedef' ? { ...type, target } : target;
 }
 
 /** Fills an array, a vector or a struct from `{A, B, ...}` or a string. As in C, the rest is zeros. */

@@ -1,8 +1,10 @@
 /** A whole value as text, laid out as GDB does it. */
+
 import { UserError } from '../../common/user-error.js';
 import { type ArrayType, type PointerType, type RecordType, type Type, underlying } from '../../dwarf/types.js';
 import type { Contents } from '../frames/model.js';
 import { plainType } from './hip-types.js';
+import { declaredMembers } from './members.js';
 import type { FormatLetter, PrintSettings, Store, Value } from './model.js';
 import { addressText, isNull } from './pointers.js';
 import { letterText, plainScalarText, symbolicAddress } from './scalar-text.js';
@@ -160,10 +162,11 @@ class Formatter {
     const bases = type.bases.map(
       (base) => `<${typeName(base.type)}> = ${part(partOf(value, base.type, base.offset ?? Number.NaN))}`,
     );
-    const fields = [
-      ...type.members.map((member) => `${member.name ? `${member.name} = ` : ''}${part(memberOf(value, member))}`),
-      ...(type.staticMembers ?? []).map(({ name }) => `static ${name} = ${this.staticMember(type, name, depth)}`),
-    ];
+    const fields = declaredMembers(type).map((member) =>
+      'position' in member
+        ? `static ${member.name} = ${this.staticMember(type, member.name, depth)}`
+        : `${member.name ? `${member.name} = ` : ''}${part(memberOf(value, member))}`,
+    );
     if (!this.settings.printPretty) {
       return `{${[...bases, ...(fields.length ? fields : ['<No data fields>'])].join(', ')}}`;
     }

@@ -1,5 +1,6 @@
 /** Name lookup in a record, through its anonymous members and its base classes. */
-import type { RecordType, Type } from '../../dwarf/types.js';
+
+import type { Member, RecordType, StaticMember, Type } from '../../dwarf/types.js';
 import { valueErrors } from './errors.js';
 import { asRecord, sameType } from './types.js';
 
@@ -49,4 +50,11 @@ function basesOf(record: RecordType): Subobject[] {
     const inner = asRecord(base.type);
     return inner ? [{ record: inner, offset: base.offset ?? Number.NaN }] : [];
   });
+}
+
+/** The record's own members, static or not, as it declares them. */
+export function declaredMembers({ members, staticMembers = [] }: RecordType): (Member | StaticMember)[] {
+  const all: (Member | StaticMember)[] = [...members];
+  for (const each of staticMembers.toReversed()) all.splice(each.position, 0, each);
+  return all;
 }

@@ -1,5 +1,7 @@
 /** A type with its members spelled out, as `ptype` shows it, and with their offsets for `ptype/o`. */
+
 import { type Access, type EnumType, type Member, type RecordType, type Type, underlying } from '../../dwarf/types.js';
+import { declaredMembers } from './members.js';
 import { enumeratorName } from './scalar-text.js';
 import { BY_NAME, declaration, parameterList, type TypeStyle, typeName } from './type-names.js';
 import { asPointer, asRecord, byteSize } from './types.js';
@@ -47,10 +49,9 @@ class DefinitionPrinter {
         `${access}${offset === undefined ? ' virtual' : ''} ${typeName(base)}`,
     );
     const heading = [type.kind, type.name, bases.length > 0 && `: ${bases.join(', ')}`, '{'].filter(Boolean).join(' ');
-    const members = type.members.filter((member) => !member.name?.startsWith('_vptr'));
-    const statics = type.staticMembers ?? [];
+    const members = declaredMembers(type).filter((member) => !member.name?.startsWith('_vptr'));
     const methods = this.withOffsets ? [] : (type.methods ?? []);
-    const needsLabels = [...members, ...statics, ...methods].some(({ access = usual }) => access !== usual);
+    const needsLabels = [...members, ...methods].some(({ access = usual }) => access !== usual);
 
     const lines = [heading];
     const add = (text: string, indent: number, margin = NO_OFFSET): void => {
@@ -64,14 +65,15 @@ class DefinitionPrinter {
     let end = 0;
     for (const member of members) {
       label(member);
+      if ('position' in member) {
+        add(`static ${declaration(member.type, member.name, BY_NAME)};`, 4);
+        continue;
+      }
       if (type.kind !== 'union' && end > 0) lines.push(...this.gap(member.bitOffset - end, 'hole'));
       end = member.bitOffset + (member.bitSize ?? byteSize(member.type) * 8);
       add(this.member(member, level + 4, start + member.bitOffset), 4, margin(member, start, type.kind === 'union'));
     }
-    for (const member of statics) {
-      label(member);
-      add(`static ${declaration(member.type, member.name, BY_NAME)};`, 4);
-    }
+
     if (methods.length > 0 && lines.length > 1) lines.push('');
     for (const method of methods) {
       label(method);

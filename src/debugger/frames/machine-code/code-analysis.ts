@@ -20,7 +20,7 @@ export type Save = { readonly from: number } & (
 export interface CallSite {
   /** Undefined for a call through a pointer. */
   readonly target?: NamedRange;
-  readonly firstArgument: Tracked;
+
   /** By this number, a function that several kernels share looks up its shared variables. */
   readonly kernelId: Tracked;
 }
@@ -41,6 +41,7 @@ export interface FunctionFacts {
   /** By the address that they return to. Tail calls are included. */
   readonly calls: ReadonlyMap<number, CallSite>;
   readonly localAccesses: readonly LocalAccess[];
+  readonly hasBarrier: boolean;
 }
 
 /** The registers that every release of the calling convention has a callee restore. */
@@ -148,9 +149,11 @@ export class CodeAnalysis {
       saves: new Map<number, Save>(),
       calls: new Map<number, CallSite>(),
       localAccesses: [] as LocalAccess[],
+      hasBarrier: false,
     };
     for (const [address, instruction] of this.listingOf(owner)) {
       const next = address + instruction.size;
+      facts.hasBarrier ||= instruction.name.startsWith('s_barrier');
       for (const [key, save] of isKernel ? [] : savesBy(instruction, tracker, next)) {
         if (!facts.saves.has(key)) facts.saves.set(key, save);
       }
@@ -177,7 +180,7 @@ export class CodeAnalysis {
     owner: NamedRange,
   ): CallSite | undefined {
     if (name !== 's_call_b64' && name !== 's_swappc_b64' && name !== 's_setpc_b64') return undefined;
-    const firstArgument = tracker.register(VECTOR);
+
     const { origin, offset } =
       name === 's_call_b64'
         ? { origin: 'constant', offset: next + 4 * signedImmediate(modifiers.simm16) }
@@ -188,7 +191,6 @@ export class CodeAnalysis {
     }
     return {
       target: origin === 'constant' ? this.image.functionAt(offset) : undefined,
-      firstArgument,
       kernelId: tracker.register(KERNEL_ID),
     };
   }

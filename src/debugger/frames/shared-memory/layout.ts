@@ -37,13 +37,21 @@ const FIRST_HYBRID = 17;
 
 const inferences = new WeakMap<CodeAnalysis, LayoutInference>();
 
+function inferenceOf(analysis: CodeAnalysis): LayoutInference | undefined {
+  const info = analysis.image.debugInfo();
+  if (info && !inferences.has(analysis)) {
+    inferences.set(analysis, new LayoutInference(analysis, new SharedUsage(analysis.image, info)));
+  }
+  return inferences.get(analysis);
+}
+
 /** Undefined if the kernel has nothing to do with the variable. */
 export function sharedLocation(analysis: CodeAnalysis, kernel: NamedRange, variable: Die): Location | undefined {
-  const info = analysis.image.debugInfo();
-  if (!info) return undefined;
-  const inference = inferences.get(analysis) ?? new LayoutInference(analysis, new SharedUsage(analysis.image, info));
-  inferences.set(analysis, inference);
-  return inference.layoutOf(kernel).get(variable.declaration);
+  return inferenceOf(analysis)?.layoutOf(kernel).get(variable.declaration);
+}
+
+export function usesSharedVariables(analysis: CodeAnalysis, owner: NamedRange): boolean {
+  return Boolean(inferenceOf(analysis)?.usage.usedBy(owner).size);
 }
 
 function byMerit(a: Candidate, b: Candidate): number {
@@ -82,7 +90,7 @@ class LayoutInference {
 
   constructor(
     private readonly analysis: CodeAnalysis,
-    private readonly usage: SharedUsage,
+    readonly usage: SharedUsage,
   ) {}
 
   layoutOf(kernel: NamedRange): ReadonlyMap<Die, Location> {
