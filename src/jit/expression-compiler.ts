@@ -167,6 +167,8 @@ export class ExpressionCompiler {
       code.get(bindings.lane).i32(2).op(i32.shl).memory(v128.load, LANE_NUMBERS);
     } else if (operator === 'gather') {
       this.computeGather(node);
+    } else if (operator === 'gatherForQuad') {
+      this.computeGatherForQuad(node);
     } else if (operator === 'laneBit') {
       this.long(operands[0], operands[1]);
       pushQuadMask(code, bindings.lane);
@@ -219,6 +221,10 @@ export class ExpressionCompiler {
 
   private computeGather(node: Node): void {
     const { code, bindings } = this;
+    if (node.operands[0].operator === 'laneId') {
+      code.get(bindings.quad).memory(v128.load, rowOffset(node.immediate, bindings.waveSize));
+      return;
+    }
     const addresses = this.locals.take(ValueType.v128);
     this.vector(node.operands[0]);
     code
@@ -233,6 +239,19 @@ export class ExpressionCompiler {
     code.memory(v128.load32_splat, row);
     for (let lane = 1; lane < 4; lane++) code.memoryLane(v128.load32_lane, row, lane);
     this.locals.giveBack(ValueType.v128, addresses);
+  }
+
+  /** Constants that are added to the lane go into the load's offset, so V8 works each address out only once. */
+  private computeGatherForQuad({ operands, immediate }: Node): void {
+    const { code, bindings } = this;
+    let [lane] = operands;
+    let offset = rowOffset(immediate, bindings.waveSize);
+    while (lane.operator === 'add' && isConstant(lane.operands[1]) && lane.operands[1].immediate > 0) {
+      offset += lane.operands[1].immediate * 4;
+      [lane] = lane.operands;
+    }
+    code.get(this.keep(lane, 0)).opWith(i32x4.extract_lane, 0).i32(2).op(i32.shl).get(bindings.wave).op(i32.add);
+    code.memory(v128.load32_splat, offset);
   }
 
   private computeRarely({ operands, double }: Node, half: 0 | 1): void {

@@ -9,6 +9,7 @@ import { type Block, lastAction, type Step, staysOnInstruction } from './region.
 import type { Routines } from './routines.js';
 import { Segment } from './segment.js';
 import { SegmentCompiler } from './segment-compiler.js';
+import { rangesOf } from './subroutine.js';
 import { rowOffset } from './wave-code.js';
 
 /** Takes a wave and the number of a block, and returns an `Exit`. */
@@ -148,6 +149,11 @@ export class RegionCompiler {
       case 'copyVector':
       case 'copyScalar':
         code.get(WAVE).get(inputs[0]).get(inputs[1]).call(routines[action.kind](waveSize));
+        break;
+      case 'subroutine':
+        code.get(WAVE);
+        for (const { row } of rangesOf(action)) code.get(WAVE).i32(rowOffset(row, waveSize)).op(i32.add);
+        code.call(routines.subroutine(action, waveSize));
         break;
       case 'fence':
         code.opWith(FENCE, 0);

@@ -1,4 +1,4 @@
-import type { LaneAccess, ScalarLoad, Service } from '../isa/ir/effects.js';
+import type { LaneAccess, ScalarLoad, Service, Subroutine } from '../isa/ir/effects.js';
 import { TEMPORARY_SCALAR } from '../isa/ir/state.js';
 import type { WaveSize } from '../isa/targets.js';
 import { accessKey, buildAccess, type SlowPath } from './access.js';
@@ -6,6 +6,7 @@ import { type Assembler, type Callee, ValueType } from './assembler.js';
 import { type AccessSite, type EngineHost, Exit } from './host.js';
 import { WaveField } from './layout.js';
 import { buildScalarLoad } from './scalar-load.js';
+import { buildSubroutine } from './subroutine.js';
 import {
   buildCloseCallIfReturn,
   buildCopyScalar,
@@ -62,6 +63,10 @@ export class Routines {
 
   scalarLoad(bytes: number): Callee {
     return this.once(`scalarLoad ${bytes}`, () => buildScalarLoad(bytes, this.slowScalarLoad, this.watchable));
+  }
+
+  subroutine(subroutine: Subroutine, waveSize: WaveSize): Callee {
+    return this.once(`${subroutine.name} ${waveSize}`, () => buildSubroutine(subroutine, waveSize));
   }
 
   copyVector(waveSize: WaveSize): Callee {

@@ -103,7 +103,7 @@ export class Segment {
     const known = resolution.known.get(node);
     if (known) return known;
 
-    if (operator === 'gather' || operator === 'readLane') {
+    if (operator === 'gather' || operator === 'gatherForQuad' || operator === 'readLane') {
       resolution.conflict ||= this.rows.has(immediate) || this.hasLaneWrite(immediate);
       resolution.readAcross.push(immediate);
     }

@@ -59,6 +59,24 @@ export interface ScalarLoad {
   readonly register: number;
 }
 
+export interface RowRange {
+  readonly row: number;
+  readonly count: number;
+}
+
+/**
+ * Work in all lanes, active or not, whose code is generated once for each `name`. It finds copies of its inputs, one
+ * after the other, in the temporary rows. It touches no other register, and leaves its output in the first of them.
+ */
+export interface Subroutine {
+  readonly kind: 'subroutine';
+  readonly name: string;
+  readonly inputs: readonly RowRange[];
+  readonly output: RowRange;
+  /** The writes of each of its phases. */
+  describe(): readonly (readonly Write[])[];
+}
+
 /** What generated code leaves to the scheduler. */
 export type Service =
   | { readonly kind: 'end' }
@@ -75,6 +93,7 @@ export type Service =
 export type Action =
   | LaneAccess
   | ScalarLoad
+  | Subroutine
   /** Between registers whose numbers are only known at run time. */
   | { readonly kind: 'copyVector' | 'copyScalar'; readonly from: Int; readonly to: Int }
   | { readonly kind: 'fence' }

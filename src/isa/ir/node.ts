@@ -18,6 +18,8 @@ export type Leaf =
 export type CrossLane =
   /** Vector register `immediate` in the lane that each lane names. */
   | 'gather'
+  /** The same, where each four lanes name the same one. */
+  | 'gatherForQuad'
   /** The same, in one lane for all. */
   | 'readLane'
   /** Word `immediate` of the mask of the active lanes where the operand is true. */
@@ -175,7 +177,7 @@ function traitsOf(operator: Operator, operands: readonly Node[]): number {
   let traits = 0;
   for (const operand of operands) traits |= operand.traits;
   if (operator === 'ballot') return traits & AFTER_BALLOT ? AFTER_BALLOT | VARYING : AFTER_BALLOT;
-  return operator === 'gather' || operator === 'laneBit' ? traits | VARYING : traits;
+  return operator === 'gather' || operator === 'gatherForQuad' || operator === 'laneBit' ? traits | VARYING : traits;
 }
 
 export function make(operator: Operator, operands: readonly Node[], immediate = 0, double = false): Node {

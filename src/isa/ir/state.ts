@@ -40,6 +40,11 @@ export function gather(row: number, lane: IntLike): Int {
   return new Int(make('gather', [int(lane).node], row));
 }
 
+/** A quicker `gather`, for when each group of four lanes names one lane, which exists. */
+export function gatherForQuad(row: number, lane: Int): Int {
+  return new Int(make('gatherForQuad', [lane.node], row));
+}
+
 /** Like `gather`, with one lane for the whole wave. The result can go to a scalar register. */
 export function readLane(row: number, lane: IntLike): Int {
   return new Int(make('readLane', [int(lane).node], row));

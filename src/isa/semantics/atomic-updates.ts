@@ -5,6 +5,7 @@ import { type Int, int } from '../ir/integer.js';
 import { Long, long } from '../ir/long.js';
 import { maximum, minimum } from './extremes.js';
 import { fromHalf, joinHalves, toHalf } from './half.js';
+import { fromBrainFloat, nearestBrainFloat } from './small-floats.js';
 
 /** A 32-bit value comes extended to 64. `second` is what a compare-and-swap compares with. */
 type Update = (old: Long, data: Long, second: Long) => Long;
@@ -40,14 +41,9 @@ const FLOAT_UPDATES: Readonly<Record<string, (old: Float, data: Float, second: F
   cmpswap: (old, data, second) => old.eq(second).select(data, old),
 };
 
-function nearestBrainFloat(value: Float): Int {
-  const kept = value.top.shr(16);
-  return value.isNaN().select(kept.or(0x40), value.top.add(kept.and(1)).add(0x7fff).shr(16));
-}
-
 const PAIR_SUMS: Readonly<Record<string, (a: Int, b: Int) => Int>> = {
   f16: (a, b) => toHalf(fromHalf(a).add(fromHalf(b)), 'nearest'),
-  bf16: (a, b) => nearestBrainFloat(Float.fromBits(a.shl(16)).add(Float.fromBits(b.shl(16)))),
+  bf16: (a, b) => nearestBrainFloat(fromBrainFloat(a).add(fromBrainFloat(b))),
 };
 
 function updateOf(operation: string, type: string): Update | undefined {

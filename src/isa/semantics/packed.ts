@@ -8,7 +8,7 @@ import type { Precision } from './precision.js';
 
 export type Half = 0 | 1;
 
-function pickedHalf(op: Operation, source: number, half: Half): number {
+export function pickedHalf(op: Operation, source: number, half: Half): number {
   if (op.instruction.encoding !== 'vop3p' || source === DESTINATION) return half;
   return Number(op.has(half === 0 ? 'opSel' : 'opSelHi', source));
 }

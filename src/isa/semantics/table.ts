@@ -2,6 +2,7 @@
 import type { Instruction } from '../instruction.js';
 import type { Phase, Service } from '../ir/effects.js';
 import { atomic } from './atomics.js';
+import { BYTE_CONVERSIONS } from './byte-conversions.js';
 import { BYTES } from './bytes.js';
 import { COMPARISONS } from './compare.js';
 import { CONTROL } from './control.js';
@@ -9,14 +10,17 @@ import { CONVERSIONS } from './convert.js';
 import { CROSS_LANE } from './cross-lane.js';
 import { CUBE } from './cube.js';
 import { DIVISION } from './division.js';
+import { dotProduct } from './dot-products.js';
 import { FLOAT_ARITHMETIC } from './float-arithmetic.js';
 import { HARDWARE_REGISTERS } from './hardware-registers.js';
 import { loadOrStore } from './loads-and-stores.js';
+import { matrixProduct } from './matrix-products.js';
 import type { Context } from './mode.js';
 import { type Meaning, type Meanings, Operation } from './operation.js';
 import { RELATIVE_MOVES, withIndexedOperands } from './relative-registers.js';
 import { SCALAR_ALU } from './scalar-alu.js';
 import { Unsupported } from './sources.js';
+import { TRANSPOSED_LOADS } from './transposed-loads.js';
 import { VECTOR_INTEGER } from './vector-integer.js';
 import { VECTOR_SHORT } from './vector-short.js';
 
@@ -32,6 +36,8 @@ const FAMILIES: readonly Meanings[] = [
   DIVISION,
   CUBE,
   CONVERSIONS,
+  BYTE_CONVERSIONS,
+  TRANSPOSED_LOADS,
   CROSS_LANE,
   RELATIVE_MOVES,
 ];
@@ -50,7 +56,8 @@ export const ILLEGAL: Phase[] = stopFor({ kind: 'illegal' });
 
 function describe(instruction: Instruction, pc: number, context: Context): Phase[] {
   const name = instruction.name.replace('v_dual_', 'v_');
-  if (!BY_NAME.has(name)) BY_NAME.set(name, loadOrStore(name) ?? atomic(name));
+  if (!BY_NAME.has(name))
+    BY_NAME.set(name, loadOrStore(name) ?? atomic(name) ?? dotProduct(name) ?? matrixProduct(name));
   const meaning = BY_NAME.get(name);
   if (!meaning) throw new Unsupported();
   const op = new Operation(instruction, pc, context);

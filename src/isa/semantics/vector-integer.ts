@@ -61,11 +61,15 @@ function signedArithmetic(kind: 'add' | 'sub', overflows: (a: Int, b: Int) => Bo
   };
 }
 
-/** The low word, or with `clamp` the nearest value that fits in it. */
-export function setSaturated(op: Operation, value: Long, signed: boolean): void {
+/** The nearest value that fits in a word. */
+export function saturated(value: Long, signed: boolean): Int {
   const fits = value.high.eq(signed ? value.low.sar(31) : 0);
   const limit = signed ? value.high.sar(31).xor(0x7fff_ffff) : int(-1);
-  op.setWord(op.clamps ? fits.select(value.low, limit) : value.low);
+  return fits.select(value.low, limit);
+}
+
+export function setSaturated(op: Operation, value: Long, signed: boolean): void {
+  op.setWord(op.clamps ? saturated(value, signed) : value.low);
 }
 
 function multiplications(signed: boolean): Meanings {

@@ -1,0 +1,136 @@
+/**
+ * D = A * B + C across a whole wave: MFMA and WMMA, and their sparse forms. They ignore exec. Each is a subroutine, as
+ * its code is long and kernels repeat it many times.
+ */
+import type { Operand } from '../instruction.js';
+import type { RowRange, Write } from '../ir/effects.js';
+import type { Int } from '../ir/integer.js';
+import { FIRST_TEMPORARY_ROW, gather, gatherForQuad, vector } from '../ir/state.js';
+import { bitsOf, floatWord } from './factors.js';
+import { joinHalves } from './half.js';
+import { ADDEND, type MatrixTypes, matrixArithmetic, type Words } from './matrix-arithmetic.js';
+import { cdnaLayout, gfx11Layout, gfx12Layout, type MatrixLayout, type MatrixShape } from './matrix-layout.js';
+import { DESTINATION, type Meaning, type Operation } from './operation.js';
+import { dwordsOf, registerOf } from './sources.js';
+
+const NAME = /^v_(mfma|smfmac|wmma|swmmac)_(\w+?)_(\d+)x\d+x(\d+)_?(?:\d+b_)?([a-z]+\d+)(?:_([a-z]+8)|_1k)?$/;
+
+interface Product {
+  readonly types: MatrixTypes;
+  readonly size: number;
+  readonly depth: number;
+  /** A holds two of every four columns, and the third source says which. C is the destination. */
+  readonly sparse: boolean;
+}
+
+function count<T>(length: number, valueAt: (position: number) => T): T[] {
+  return Array.from({ length }, (_, position) => valueAt(position));
+}
+
+function layoutOf(op: Operation, { types, size, depth, sparse }: Product): MatrixLayout {
+  const { generation } = op.context.target;
+  const resultBits = bitsOf(types[ADDEND]);
+  const blocks = generation === 9 ? (dwordsOf(op.operands.dst) * 32 * 64) / (resultBits * size * size) : 1;
+  const depthOfA = sparse ? depth / 2 : depth;
+  const shape: MatrixShape = { size, blocks, depthOfA, depthOfB: depth, inputBits: bitsOf(types[0]), resultBits };
+  // Sparse products and those of doubles have other uses for the fields that broadcast.
+  if (generation === 9) return cdnaLayout(shape, sparse || resultBits === 64 ? {} : op.modifiers);
+  return generation === 11 ? gfx11Layout(shape, op.modifiers, op.waveSize) : gfx12Layout(shape, op.waveSize);
+}
+
+/** The register of a sparse product's indices has room for several sets of them. */
+function indexSet({ context, modifiers: { cbsz, abid = 0, opSel = 0 } }: Operation): number {
+  if (context.target.generation > 9) return opSel & 3;
+  return cbsz ? 0 : abid;
+}
+
+/** A constant stands for every element of C. */
+function constantAddend(op: Operation, type: string): Words {
+  const { low, high } = op.long(ADDEND, 'double');
+  const word = floatWord(op, type, ADDEND);
+  const repeated = type === 'f64' ? [low, high] : [bitsOf(type) === 16 ? joinHalves(word, word) : word];
+  return count(dwordsOf(op.operands.dst), (position) => repeated[position % repeated.length]);
+}
+
+function rangeOf(operand: Operand): RowRange {
+  return { row: registerOf(operand), count: dwordsOf(operand) };
+}
+
+/** C, A, B and any indices. A constant C has no registers, so the destination's keep its place. */
+function inputsOf(op: Operation, { sparse }: Product): RowRange[] {
+  const addend = sparse || op.source(ADDEND).kind !== 'vector' ? DESTINATION : ADDEND;
+  return [addend, 0, 1, ...(sparse ? [2] : [])].map((source) => rangeOf(op.source(source)));
+}
+
+/** First gives each element of A and B a row of its own, and then works out the sums. */
+function describe(op: Operation, product: Product): Write[][] {
+  const { types, depth, sparse } = product;
+  const layout = layoutOf(op, product);
+  const arithmetic = matrixArithmetic(op, types);
+  let nextRow = FIRST_TEMPORARY_ROW;
+  const [inC, inA, inB, inIndices] = inputsOf(op, product).map((range) => count(range.count, () => nextRow++));
+
+  const unpacking: Write[] = [];
+  const unpack = (source: number, rows: readonly number[], elements: number): number[][] =>
+    count(elements, (element) =>
+      arithmetic.read(source, rows.map(vector), element).map((value) => {
+        unpacking.push({ kind: 'vector', index: nextRow, value });
+        return nextRow++;
+      }),
+    );
+  const rowPlaces = count(sparse ? depth / 2 : depth, layout.inRow);
+  const perLane = rowPlaces[rowPlaces.length - 1].element + 1;
+  const a = unpack(0, inA, perLane);
+  const b = unpack(1, inB, layout.inColumn(0, depth - 1).element + 1);
+
+  const columns = count(layout.results / layout.resultsPerColumn, (column) =>
+    count(depth, (k) => {
+      const { lane, element } = layout.inColumn(column, k);
+      return b[element].map((row) => gather(row, lane));
+    }),
+  );
+  const pairsFor = (result: number): [Words, Words][] => {
+    const firstLane = layout.rowOf(result);
+    const column = columns[Math.floor(result / layout.resultsPerColumn)];
+    return rowPlaces.map(({ lane, element }, k) => {
+      const fromRow = (row: number): Int => gatherForQuad(row, firstLane.add(lane));
+      if (!sparse) return [a[element].map(fromRow), column[k]];
+      const index = fromRow(inIndices[0]).shr(2 * (indexSet(op) * perLane + element));
+      return [a[element].map(fromRow), [oneOfFour(index, column.slice((k >> 1) * 4).flat())]];
+    });
+  };
+
+  const c = sparse || op.source(ADDEND).kind === 'vector' ? inC.map(vector) : constantAddend(op, types[ADDEND]);
+  const d = [...c];
+  const bits = bitsOf(types[ADDEND]);
+  for (let result = 0; result < layout.results; result++) {
+    const element = layout.inResult(result);
+    const sum = arithmetic.sum(pairsFor(result), arithmetic.read(ADDEND, c, element));
+    const at = (element * bits) >> 5;
+    d.splice(at, sum.length, ...(bits === 16 ? [d[at].withField((element % 2) * 16, 16, sum[0])] : sum));
+  }
+  return [unpacking, d.map((value, position) => ({ kind: 'vector', index: inC[position], value }))];
+}
+
+function oneOfFour(index: Int, [first, second, third, fourth]: Words): Int {
+  const odd = index.bit(0);
+  return index.bit(1).select(odd.select(fourth, third), odd.select(second, first));
+}
+
+function multiply(op: Operation, product: Product): void {
+  const addend = op.source(ADDEND);
+  op.endPhase({
+    kind: 'subroutine',
+    name: JSON.stringify([op.instruction.name, op.modifiers, op.context.mode, addend.kind === 'vector' || addend]),
+    inputs: inputsOf(op, product),
+    output: rangeOf(op.source(DESTINATION)),
+    describe: () => describe(op, product),
+  });
+}
+
+export function matrixProduct(name: string): Meaning | undefined {
+  const [, kind, result, size, depth, a, b = a] = NAME.exec(name) ?? [];
+  if (!kind) return undefined;
+  const sparse = kind.startsWith('s');
+  return (op) => multiply(op, { types: [a, b, result], size: Number(size), depth: Number(depth), sparse });
+}
