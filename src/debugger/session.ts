@@ -135,9 +135,9 @@ export class Session implements SessionView {
     const frames = framesOf(this.code.loaded, thread.wave, lane, { followWave });
     const hidden = frames[0].parked ? 0 : Math.min(thread.hiddenFrames, frames.length - 1);
     if (hidden === 0) return frames;
-    return frames
-      .slice(hidden)
-      .map((frame, level) => ({ ...frame, level, atLineStart: level === 0 || frame.atLineStart }));
+    const renumbered = (frame: Frame, level: number): Frame =>
+      Object.create(frame, { level: { value: level }, atLineStart: { value: level === 0 || frame.atLineStart } });
+    return frames.slice(hidden).map(renumbered);
   }
 
   /** Runs `action` with the focus elsewhere, and then puts the focus back. */

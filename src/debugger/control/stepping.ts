@@ -9,6 +9,7 @@ import { returnValueOf } from '../frames/index.js';
 import type { Frame } from '../frames/model.js';
 import { laneState } from '../lanes.js';
 import type { FunctionSymbol, SourceLevel, SourcePosition, Symbols } from '../symbols/model.js';
+import { nextStatement } from '../symbols/statements.js';
 import type { WaveEntry } from '../thread-list.js';
 
 export interface Leg extends StepPlan {
@@ -67,7 +68,6 @@ export function* stepLine(stepper: Stepper, start: Frame, kind: 'step' | 'next' 
   let maxDepth = kind === 'step' ? ANY_DEPTH : home.depth;
   for (;;) {
     yield { ranges: [...home.ranges], maxDepth, lane };
-    maxDepth = kind === 'step' ? ANY_DEPTH : home.depth;
     const levels = symbols.levelsAt(wave.pc);
     const holder = levels.at(-1)?.function;
 
@@ -81,29 +81,30 @@ export function* stepLine(stepper: Stepper, start: Frame, kind: 'step' | 'next' 
       continue;
     }
 
-    const returned = wave.depth < home.depth;
-    const shared = returned ? 0 : levels.findIndex((level) => home.functions.includes(level.function));
-    const index = returned ? framesStartingAt(levels, holder, wave.pc) : shared;
-    const level: SourceLevel | undefined = levels[index];
-    const left = returned || level?.function !== home.functions[0];
-    frameChanged ||= left;
-    if (!level?.function.type && !level?.position && left) return end(true);
-
-    const span = symbols.lineAt(wave.pc);
-    const isStatement = index > 0 || Boolean(span?.isStatement);
-    const isNewLine = level?.position !== undefined && (left || !sameLine(level.position, home.position));
-    // After a return, the rest of the calling line is not worth a stop.
-    const midLine =
-      left && index === 0 && (span?.start !== wave.pc || sameLine(level?.position, home.callers.get(level?.function)));
-    if (isNewLine && isStatement && !midLine) return end(frameChanged, index);
-
-    if (left) {
-      home = homeAt(levels.slice(index), wave.depth, returned ? undefined : home);
-      maxDepth = kind === 'step' ? ANY_DEPTH : home.depth;
+    if (wave.depth < home.depth) {
+      // After a return, the rest of the calling line is not worth a stop.
+      home = homeAt(symbols.levelsAt(wave.pc - 1), wave.depth);
+      frameChanged = true;
     }
+    const index = Math.max(
+      levels.findIndex((level) => home.functions.includes(level.function)),
+      0,
+    );
+    const level: SourceLevel | undefined = levels[index];
+    if (level?.function !== home.functions[0]) {
+      home = homeAt(levels.slice(index), wave.depth, home);
+      frameChanged = true;
+    }
+    if (frameChanged && !level?.function.type && !level?.position) return end(true);
+    maxDepth = kind === 'step' ? ANY_DEPTH : home.depth;
+
+    const statement = holder ? statementFrom(holder, wave.pc) : wave.pc + INSTRUCTION_ALIGNMENT;
     const inlined = levels[index - 1]?.function;
-    if (inlined && span && enters(inlined)) return end(true, index - 1);
-    home.ranges.push(...(inlined?.ranges ?? [span ?? { start: wave.pc, end: wave.pc + INSTRUCTION_ALIGNMENT }]));
+    const span = symbols.lineAt(wave.pc);
+    if (statement !== wave.pc) home.ranges.push({ start: wave.pc, end: statement });
+    else if (level?.position && !sameLine(level.position, home.position)) return end(frameChanged, index);
+    else if (inlined && enters(inlined)) return end(true, index - 1);
+    else home.ranges.push(...(inlined?.ranges ?? (span ? [span] : [])));
   }
 }
 
@@ -151,7 +152,7 @@ function homeOf(symbols: Symbols, frame: Frame): Home {
 }
 
 function homeAt(levels: readonly SourceLevel[], depth: number, inner?: Home): Home {
-  const position = levels[0]?.position ?? inner?.callers.get(levels[0]?.function);
+  const position = inner?.callers.get(levels[0]?.function) ?? levels[0]?.position;
   const callers = new Map(levels.map((level) => [level.function, level.position]));
   return { depth, functions: levels.map((level) => level.function), callers, position, ranges: [] };
 }
@@ -160,14 +161,19 @@ function* prologueOf({ thread, lane }: Stepper, callee: FunctionSymbol): Generat
   yield { ranges: [{ start: callee.entry, end: callee.bodyStart }], maxDepth: thread.wave.depth, lane };
 }
 
-/** How many of the innermost levels lie inside `outer`. With `entry`, only if they all start there. */
-export function framesStartingAt(levels: readonly SourceLevel[], outer?: FunctionSymbol, entry?: number): number {
-  const count = levels.findIndex((level) => level.function === outer);
-  if (entry === undefined) return Math.max(count, 0);
+/** How many of the innermost levels lie inside `outer`. */
+export function framesStartingAt(levels: readonly SourceLevel[], outer?: FunctionSymbol): number {
   return Math.max(
-    levels.findIndex((level) => !level.function.isInlined || level.function.entry !== entry),
+    levels.findIndex((level) => level.function === outer),
     0,
   );
+}
+
+/** The start of the next statement in a function's code, or else the end of that code. */
+function statementFrom({ code, ranges }: FunctionSymbol, pc: number): number {
+  const start = nextStatement(code.image, pc - code.loadBias);
+  if (start !== undefined) return start + code.loadBias;
+  return ranges.find((range) => contains(range, pc))?.end ?? pc + INSTRUCTION_ALIGNMENT;
 }
 
 function isWithin(symbols: Symbols, pc: number, callee: FunctionSymbol): boolean {

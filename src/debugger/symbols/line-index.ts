@@ -1,6 +1,6 @@
 import { cached, lastAtOrBefore } from '../../common/collections.js';
 import type { AddressRange } from '../../common/ranges.js';
-import type { LineTable } from '../../dwarf/line-table.js';
+import type { LineRow, LineTable } from '../../dwarf/line-table.js';
 import type { LineSpan, SourcePosition } from './model.js';
 
 export interface IndexedSpan extends LineSpan {
@@ -34,10 +34,15 @@ export class LineIndex {
 
   /** Unlike `at`, undefined for code that the compiler gave to no line. */
   exactlyAt(address: number): SourcePosition | undefined {
+    const row = this.rowAt(address);
+    const file = row && row.line !== 0 ? this.table.files[row.file] : undefined;
+    return row && file && { file, line: row.line };
+  }
+
+  rowAt(address: number): LineRow | undefined {
     const rows = this.table.rows();
     const row = rows[lastAtOrBefore(rows, address, (each) => each.address)];
-    const file = row && !row.endsSequence && row.line !== 0 ? this.table.files[row.file] : undefined;
-    return file && { file, line: row.line };
+    return row?.endsSequence ? undefined : row;
   }
 
   /** The spans that start in a range. */

@@ -1,9 +1,12 @@
 /** Chooses the addresses of a breakpoint on a line, as gdb does. */
+import { cached } from '../../common/collections.js';
+import { contains } from '../../common/ranges.js';
 import { Tag } from '../../dwarf/constants.js';
 import type { Die } from '../../dwarf/die.js';
 import { type CodeImage, callPosition, declarationPosition } from './image.js';
 import type { IndexedSpan } from './line-index.js';
 import type { SourcePosition } from './model.js';
+import { statementsAround } from './statements.js';
 
 export interface LineCandidate {
   /** The file's own. */
@@ -17,8 +20,27 @@ export function innermostFunction(scopes: readonly Die[]): Die | undefined {
   return scopes.findLast((scope) => scope.tag !== Tag.lexicalBlock);
 }
 
-function candidateOf(image: CodeImage, { start, file, line }: IndexedSpan): LineCandidate {
-  return { address: start, position: { file, line }, scopes: image.scopesAt(start) };
+function candidateOf(image: CodeImage, { file, line, start, end }: IndexedSpan, address: number): LineCandidate {
+  const scopes = image.scopesAt(address);
+  if (start < end) return { address, position: { file, line }, scopes };
+  // A line with no code of its own shares its address with what follows, which may be an inlined call.
+  const startOf = (scope: Die): number => {
+    const declared = scope.tag === Tag.lexicalBlock ? undefined : declarationPosition(scope);
+    return declared?.file.path === file.path && declared.line <= line ? declared.line : 0;
+  };
+  const starts = scopes.map(startOf);
+  const owner = starts.lastIndexOf(Math.max(...starts));
+  const inlined = scopes.findIndex((scope, index) => index > owner && scope.tag !== Tag.lexicalBlock);
+  return { address, position: { file, line }, scopes: inlined < 0 ? scopes : scopes.slice(0, inlined) };
+}
+
+/** The statements in `spans`, which are all of one line. If it has none, their starts have to do. */
+function statementsIn(image: CodeImage, spans: readonly IndexedSpan[]): LineCandidate[] {
+  const real = spans.flatMap((span) => {
+    const starts = statementsAround(image, span.start)?.starts ?? [];
+    return starts.filter((start) => contains(span, start)).map((start) => candidateOf(image, span, start));
+  });
+  return real.length > 0 ? real : spans.map((span) => candidateOf(image, span, span.start));
 }
 
 /** A line that only calls an inlined function has no row of its own, but it does have code. */
@@ -41,31 +63,29 @@ function startsAtOrBefore({ scopes, position }: LineCandidate, line: number): bo
   return start !== undefined && start.file.path === position.file.path && start.line <= line;
 }
 
-/** Of the candidates in each block, the first. */
+/** In each block, those that a lane can come to first. There are several if the optimiser has copied the code. */
 function firstInEachBlock(image: CodeImage, candidates: LineCandidate[]): LineCandidate[] {
-  const seen = new Set<unknown>();
-  return candidates
-    .sort((a, b) => a.address - b.address)
-    .filter(({ scopes, address }) => {
-      const block = scopes.at(-1) ?? image.functionAt(address);
-      return !seen.has(block) && seen.add(block);
-    });
+  const blocks = new Map<unknown, LineCandidate[]>();
+  for (const candidate of candidates.sort((a, b) => a.address - b.address)) {
+    cached(blocks, candidate.scopes.at(-1) ?? image.functionAt(candidate.address), () => []).push(candidate);
+  }
+  return [...blocks.values()].flatMap((block) => {
+    const addresses = block.map(({ address }) => address);
+    const first = statementsAround(image, addresses[0])?.firstReached(addresses) ?? [addresses[0]];
+    return block.filter(({ address }) => first.includes(address));
+  });
 }
 
 /** `spans` are all those of one file. */
 export function chooseLineSites(image: CodeImage, spans: readonly IndexedSpan[], line: number): LineCandidate[] {
   const later = spans.filter((span) => span.isStatement && span.line >= line);
-  const exact = later.filter((span) => span.line === line).map((span) => candidateOf(image, span));
-  if (exact.length > 0) return firstInEachBlock(image, exact);
+  const spansOf = (wanted: number): IndexedSpan[] => later.filter((span) => span.line === wanted);
+  if (spansOf(line).length > 0) return firstInEachBlock(image, statementsIn(image, spansOf(line)));
 
-  const candidates = [
-    ...later.map((span) => candidateOf(image, span)),
-    ...inlinedCallsIn(image, spans[0].file.path, line),
-  ];
+  const calls = inlinedCallsIn(image, spans[0].file.path, line);
+  const candidates = [...later.map((span) => candidateOf(image, span, span.start)), ...calls];
   if (!candidates.some((candidate) => startsAtOrBefore(candidate, line))) return [];
   const next = candidates.reduce((lowest, { position }) => Math.min(lowest, position.line), Infinity);
-  return firstInEachBlock(
-    image,
-    candidates.filter(({ position }) => position.line === next),
-  );
+  const callsThere = calls.filter(({ position }) => position.line === next);
+  return firstInEachBlock(image, [...statementsIn(image, spansOf(next)), ...callsThere]);
 }

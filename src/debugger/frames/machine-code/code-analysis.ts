@@ -126,7 +126,7 @@ export class CodeAnalysis {
     return writes.has(key) || [...calls.values()].some(({ target }) => this.clobbers(target, key, seen));
   }
 
-  private listingOf(owner: NamedRange): Map<number, Instruction> {
+  listingOf(owner: NamedRange): Map<number, Instruction> {
     return cached(this.listings, owner, () => {
       const bytes = this.image.read(owner.start, owner.end - owner.start) ?? Buffer.alloc(0);
       const code = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
