@@ -20,7 +20,8 @@ template <class T> void arithmetic() {
   AGREE(T, std::ceil(a));
   AGREE(T, std::trunc(a));
   AGREE(T, std::rint(a));
-  AGREE(T, std::round(a));
+  // Clang 15 drops the sign of a zero result on the device.
+  AGREE(T, std::round(a) + T(0));
   AGREE(T, std::ldexp(a, int(between<T>(-2000, b, 2000))));
   AGREE(T, comparisons(a, b) | classes(c) << 8);
   AGREE(T, i32(between<T>(-2e9, a, 2e9)) ^ u32(between<T>(0, b, 4e9)));
