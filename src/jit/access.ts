@@ -42,10 +42,7 @@ class AccessBuilder {
     private readonly watchable: boolean,
   ) {
     const rows = Array.from({ length: access.transfer.kind === 'atomic' ? 4 : 2 }, () => ValueType.i32);
-    const code = new Assembler({
-      parameters: [ValueType.i32, ValueType.i64, ValueType.i32, ...rows],
-      results: [ValueType.i32],
-    });
+    const code = new Assembler({ parameters: [ValueType.i32, ValueType.i64, ValueType.i32, ...rows], results: [ValueType.i32] });
     this.code = code;
     this.loop = new LaneLoop(code, waveSize, code.local(ValueType.i64));
     this.scan = new OffsetScan(code, this.loop, waveSize, OFFSETS);
@@ -59,20 +56,14 @@ class AccessBuilder {
   build(slowPath: SlowPath): void {
     const { code, mover } = this;
     pushExec(code, WAVE, this.waveSize);
-    code
-      .tee(this.loop.exec)
-      .op(i64.eqz)
-      .when(() => code.i32(1).return());
+    code.tee(this.loop.exec).op(i64.eqz).when(() => code.i32(1).return());
     code.block((laneByLane) => {
       code.block((slow) => {
         this.measure(slow);
         this.emitSpaces(slow, laneByLane);
       });
       code.get(WAVE).get(NUMBER).get(BASE).op(i32.wrap_i64).get(BASE).i64(32).op(i64.shr_u).op(i32.wrap_i64);
-      code
-        .call(slowPath.resolve)
-        .op(i32.eqz)
-        .when(() => code.i32(0).return());
+      code.call(slowPath.resolve).op(i32.eqz).when(() => code.i32(0).return());
       code.i32(1).set(this.wentSlow);
       this.useResolvedRow(4);
     });
@@ -88,40 +79,14 @@ class AccessBuilder {
     const lowest = code.local(ValueType.i64);
     if (offset) scan.emit(offset.words, transfer.bytes, slow);
     code.get(BASE).get(scan.lowest).op(i64.extend_i32_u).op(i64.add);
-    code
-      .get(scan.highWord)
-      .op(i64.extend_i32_u)
-      .i64(32)
-      .op(i64.shl)
-      .op(i64.add)
-      .tee(lowest)
-      .op(i32.wrap_i64)
-      .set(span.start);
-    code
-      .get(space === 'private' ? BASE : lowest)
-      .i64(32)
-      .op(i64.shr_u)
-      .op(i32.wrap_i64)
-      .set(this.high);
-    code
-      .get(scan.highest)
-      .get(scan.lowest)
-      .op(i32.sub)
-      .op(i64.extend_i32_u)
-      .i64(transfer.bytes)
-      .op(i64.add)
-      .set(span.length);
+    code.get(scan.highWord).op(i64.extend_i32_u).i64(32).op(i64.shl).op(i64.add).tee(lowest).op(i32.wrap_i64).set(span.start);
+    code.get(space === 'private' ? BASE : lowest).i64(32).op(i64.shr_u).op(i32.wrap_i64).set(this.high);
+    code.get(scan.highest).get(scan.lowest).op(i32.sub).op(i64.extend_i32_u).i64(transfer.bytes).op(i64.add).set(span.length);
     if (transfer.kind === 'atomic') this.checkAligned(transfer.bytes, slow);
   }
 
   private checkAligned(bytes: number, slow: Label): void {
-    this.code
-      .get(this.span.start)
-      .get(this.scan.differingBits)
-      .op(i32.or)
-      .i32(bytes - 1)
-      .op(i32.and)
-      .jumpIf(slow);
+    this.code.get(this.span.start).get(this.scan.differingBits).op(i32.or).i32(bytes - 1).op(i32.and).jumpIf(slow);
   }
 
   private emitSpaces(slow: Label, laneByLane: Label): void {
@@ -142,11 +107,7 @@ class AccessBuilder {
       this.checkWatches(WatchBounds.global, slow);
     };
     if (space === 'generic') {
-      code
-        .get(high)
-        .i32(PRIVATE_APERTURE)
-        .op(i32.eq)
-        .when(() => this.emitPrivate(slow, laneByLane));
+      code.get(high).i32(PRIVATE_APERTURE).op(i32.eq).when(() => this.emitPrivate(slow, laneByLane));
       code.get(high).i32(LOCAL_APERTURE).op(i32.eq).when(emitLocal, emitGlobal);
     } else if (space === 'local') {
       emitLocal();
@@ -165,10 +126,7 @@ class AccessBuilder {
     const { code, scan, mover, span } = this;
     const { transfer, offset } = this.access;
     if (transfer.kind === 'load') {
-      code
-        .get(scan.differingBits)
-        .op(i32.eqz)
-        .when(() => this.thenReturn(() => mover.broadcast(span.start)));
+      code.get(scan.differingBits).op(i32.eqz).when(() => this.thenReturn(() => mover.broadcast(span.start)));
     }
     if (offset && transfer.kind !== 'atomic' && transfer.bytes === 4) {
       code.get(scan.consecutive).when(() => this.thenReturn(() => mover.wholeRows(span.start, true)));
@@ -190,14 +148,7 @@ class AccessBuilder {
     if (transfer.kind !== 'atomic' && transfer.bytes >= 4) {
       code.get(scan.differingBits).op(i32.eqz);
       code.when(() => {
-        code
-          .get(span.start)
-          .i32(shift)
-          .op(i32.shl)
-          .get(WAVE)
-          .memory(i32.load, WaveField.privateBase)
-          .op(i32.add)
-          .set(span.start);
+        code.get(span.start).i32(shift).op(i32.shl).get(WAVE).memory(i32.load, WaveField.privateBase).op(i32.add).set(span.start);
         this.thenReturn(() => this.mover.wholeRows(span.start, false));
       });
     }
@@ -211,15 +162,7 @@ class AccessBuilder {
       if (offset) code.memory(v128.load).op(i32x4.add);
       code.tee(addresses);
       splat(~3).op(v128.and).i32(shift).op(i32x4.shl).get(addresses);
-      splat(3)
-        .op(v128.and)
-        .op(v128.or)
-        .get(loop.lane)
-        .i32(2)
-        .op(i32.shl)
-        .memory(v128.load, LANE_NUMBERS)
-        .i32(2)
-        .op(i32x4.shl);
+      splat(3).op(v128.and).op(v128.or).get(loop.lane).i32(2).op(i32.shl).memory(v128.load, LANE_NUMBERS).i32(2).op(i32x4.shl);
       code.op(v128.or).get(WAVE).memory(v128.load32_splat, WaveField.privateBase).op(i32x4.add);
       code.memory(v128.store, WaveField.resolved);
     });

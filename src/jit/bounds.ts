@@ -26,10 +26,6 @@ export function checkSegment(code: Assembler, span: Span, wave: number, sizeFiel
 }
 
 export function checkUnwatched(code: Assembler, span: Span, bounds: number, slow: Label): void {
-  code
-    .get(span.start)
-    .i32(0)
-    .memory(i32.load, bounds + 4)
-    .op(i32.lt_u);
+  code.get(span.start).i32(0).memory(i32.load, bounds + 4).op(i32.lt_u);
   pushEnd(code, span).i32(0).memory(i64.load32_u, bounds).op(i64.gt_u).op(i32.and).jumpIf(slow);
 }

@@ -60,27 +60,12 @@ export class Mover {
     const { data } = this.locals;
     const value = code.local(ValueType.v128);
     for (let word = 0; word < this.words; word++) {
-      code
-        .get(address)
-        .memory(loadOpcode(this.transfer), word * 4)
-        .op(i32x4.splat)
-        .set(value);
+      code.get(address).memory(loadOpcode(this.transfer), word * 4).op(i32x4.splat).set(value);
       loop.either(
         () => {
-          for (let at = 0; at < rowBytes; at += 16)
-            code
-              .get(data)
-              .get(value)
-              .memory(v128.store, word * rowBytes + at);
+          for (let at = 0; at < rowBytes; at += 16) code.get(data).get(value).memory(v128.store, word * rowBytes + at);
         },
-        () =>
-          loop.activeQuads(() =>
-            loop.storeMasked(
-              () => loop.pushInRow(data),
-              word * rowBytes,
-              () => code.get(value),
-            ),
-          ),
+        () => loop.activeQuads(() => loop.storeMasked(() => loop.pushInRow(data), word * rowBytes, () => code.get(value))),
       );
     }
   }
@@ -90,8 +75,7 @@ export class Mover {
     const { code, loop, rowBytes } = this;
     const [from, to] = this.transfer.kind === 'load' ? [address, this.locals.data] : [this.locals.data, address];
     const copyAll = (): void => {
-      for (let at = 0; at < this.words * rowBytes; at += 16)
-        code.get(to).get(from).memory(v128.load, at).memory(v128.store, at);
+      for (let at = 0; at < this.words * rowBytes; at += 16) code.get(to).get(from).memory(v128.load, at).memory(v128.store, at);
     };
     const copyActive = (): void =>
       loop.activeQuads(() => {
@@ -116,12 +100,7 @@ export class Mover {
       code.set(data).set(offsets);
     };
     const moveLane = (inQuad: number): void => {
-      code
-        .get(offsets)
-        .memory(i32.load, inQuad * 4)
-        .get(this.origin)
-        .op(i32.add)
-        .set(this.address);
+      code.get(offsets).memory(i32.load, inQuad * 4).get(this.origin).op(i32.add).set(this.address);
       if (transfer.kind === 'atomic') this.update(transfer);
       else this.moveWords(data, inQuad * 4);
     };
@@ -145,8 +124,7 @@ export class Mover {
     for (let word = 0; word < this.words; word++) {
       if (interleaved && word > 0) code.get(address).get(this.wordStride).op(i32.add).set(address);
       const [inMemory, inRow] = [interleaved ? 0 : word * 4, offset + word * this.rowBytes];
-      if (transfer.kind === 'load')
-        code.get(data).get(address).memory(loadOpcode(transfer), inMemory).memory(i32.store, inRow);
+      if (transfer.kind === 'load') code.get(data).get(address).memory(loadOpcode(transfer), inMemory).memory(i32.store, inRow);
       else code.get(address).get(data).memory(i32.load, inRow).memory(storeOpcode(transfer), inMemory);
     }
   }
@@ -156,16 +134,9 @@ export class Mover {
     const { code, loop, address, words, rowBytes, locals } = this;
     const inputs = Array.from({ length: words * 3 }, () => code.local(ValueType.i32));
     const [old, data, second] = [0, 1, 2].map((part) => inputs.slice(part * words, (part + 1) * words));
-    const asArguments = (part: readonly number[]): Int[] =>
-      part.map((local) => new Int(leaf('argument', inputs.indexOf(local))));
+    const asArguments = (part: readonly number[]): Int[] => part.map((local) => new Int(leaf('argument', inputs.indexOf(local))));
     const updated = update.apply(asArguments(old), asArguments(data), asArguments(second)).map((word) => word.node);
-    const bindings = {
-      waveSize: this.waveSize,
-      wave: locals.wave,
-      lane: loop.lane,
-      quad: locals.wave,
-      arguments: inputs,
-    };
+    const bindings = { waveSize: this.waveSize, wave: locals.wave, lane: loop.lane, quad: locals.wave, arguments: inputs };
     const expressions = new ExpressionCompiler(code, new LocalPool(code), bindings, updated);
     const wide = words === 2;
     const type = wide ? i64 : i32;
@@ -185,12 +156,7 @@ export class Mover {
       if (this.access.space !== 'local') code.get(seen);
       pushUpdated();
       if (this.access.space === 'local') code.memory(type.store);
-      else
-        code
-          .memory(type.atomic_cmpxchg, 0, words + 1)
-          .get(seen)
-          .op(type.ne)
-          .jumpIf(retry);
+      else code.memory(type.atomic_cmpxchg, 0, words + 1).get(seen).op(type.ne).jumpIf(retry);
     });
     for (const [word, local] of old.entries()) {
       loop.pushInRow(locals.result);

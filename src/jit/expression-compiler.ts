@@ -58,8 +58,7 @@ export class ExpressionCompiler {
     if (isConstant(node) || seen.has(node)) return;
     seen.add(node);
     if (node.traits & VARYING) for (const operand of node.operands) this.hoist(operand, seen);
-    else if (!node.operands.every(isConstant) || node.operands.length === 0)
-      this.keep(node, node.double ? 0 : 'scalar');
+    else if (!node.operands.every(isConstant) || node.operands.length === 0) this.keep(node, node.double ? 0 : 'scalar');
   }
 
   /** Emits code that may not run, so that nothing later relies on what it worked out. */
@@ -125,13 +124,7 @@ export class ExpressionCompiler {
       code.op(i32.wrap_i64);
     } else if (operator === 'readLane') {
       this.scalar(operands[0]);
-      code
-        .i32(bindings.waveSize - 1)
-        .op(i32.and)
-        .i32(2)
-        .op(i32.shl)
-        .get(bindings.wave)
-        .op(i32.add);
+      code.i32(bindings.waveSize - 1).op(i32.and).i32(2).op(i32.shl).get(bindings.wave).op(i32.add);
       code.memory(i32.load, rowOffset(immediate, bindings.waveSize));
     } else if (operator === 'select' || operator === 'rarely') {
       for (const index of [1, 2, 0]) this.scalar(operands[index]);
@@ -200,14 +193,8 @@ export class ExpressionCompiler {
     } else if (operator === 'mulHighSigned' || operator === 'mulHighUnsigned') {
       const [a, b] = operands.map((operand) => this.keep(operand, 0));
       const signed = operator === 'mulHighSigned';
-      code
-        .get(a)
-        .get(b)
-        .op(signed ? i64x2.extmul_low_i32x4_s : i64x2.extmul_low_i32x4_u);
-      code
-        .get(a)
-        .get(b)
-        .op(signed ? i64x2.extmul_high_i32x4_s : i64x2.extmul_high_i32x4_u);
+      code.get(a).get(b).op(signed ? i64x2.extmul_low_i32x4_s : i64x2.extmul_low_i32x4_u);
+      code.get(a).get(b).op(signed ? i64x2.extmul_high_i32x4_s : i64x2.extmul_high_i32x4_u);
       code.opWith(v128.shuffle, ...HIGH_WORDS);
     } else {
       const vectors = operands.map((operand) => this.keep(operand, 0));
@@ -227,12 +214,7 @@ export class ExpressionCompiler {
     }
     const addresses = this.locals.take(ValueType.v128);
     this.vector(node.operands[0]);
-    code
-      .i32(bindings.waveSize - 1)
-      .op(i32x4.splat)
-      .op(v128.and)
-      .i32(2)
-      .op(i32x4.shl);
+    code.i32(bindings.waveSize - 1).op(i32x4.splat).op(v128.and).i32(2).op(i32x4.shl);
     code.get(bindings.wave).op(i32x4.splat).op(i32x4.add).set(addresses);
     const row = rowOffset(node.immediate, bindings.waveSize);
     for (let lane = 3; lane >= 0; lane--) code.get(addresses).opWith(i32x4.extract_lane, lane);
@@ -305,10 +287,7 @@ export class ExpressionCompiler {
 
   private shuffleAlone(node: Node, pattern: readonly number[]): void {
     const local = this.keep(node, 0);
-    this.code
-      .get(local)
-      .get(local)
-      .opWith(v128.shuffle, ...pattern);
+    this.code.get(local).get(local).opWith(v128.shuffle, ...pattern);
   }
 }
 
@@ -335,11 +314,7 @@ const FROM_DOUBLE: Conversions = {
 
 /** Float arithmetic has none: it goes through a vector even when all lanes agree. */
 function hasScalarForm({ operator, operands }: Node): boolean {
-  return (
-    operands.length === 0 ||
-    isIntegerOperator(operator) ||
-    ['ballot', 'readLane', 'select', 'rarely'].includes(operator)
-  );
+  return operands.length === 0 || isIntegerOperator(operator) || ['ballot', 'readLane', 'select', 'rarely'].includes(operator);
 }
 
 function required<T>(value: T | undefined): T {

@@ -49,11 +49,7 @@ export class OffsetScan {
     }
     this.loadFirst(0, this.lowest);
     code.block((done) => {
-      if (bytes === 4)
-        loop.either(
-          () => this.tryConsecutive(done),
-          () => {},
-        );
+      if (bytes === 4) loop.either(() => this.tryConsecutive(done), () => {});
       code.get(first).tee(low).set(high);
       this.eachQuad(0, () => {
         code.tee(value).get(low).op(i32x4.min_u).set(low).get(value).get(high).op(i32x4.max_u).set(high);
@@ -118,13 +114,7 @@ export class OffsetScan {
   private reduce(vector: number, opcode: number, result: number): void {
     const { code } = this;
     for (const pattern of [wordShuffle(2, 3, 0, 1), wordShuffle(1, 0, 3, 2)]) {
-      code
-        .get(vector)
-        .get(vector)
-        .get(vector)
-        .opWith(v128.shuffle, ...pattern)
-        .op(opcode)
-        .set(vector);
+      code.get(vector).get(vector).get(vector).opWith(v128.shuffle, ...pattern).op(opcode).set(vector);
     }
     code.get(vector).opWith(i32x4.extract_lane, 0).set(result);
   }

@@ -139,11 +139,7 @@ export class RegionCompiler {
         break;
       case 'scalarLoad':
         this.pushWaveAndLong(inputs);
-        code
-          .i32(routines.numberOf(action, step.pc))
-          .get(WAVE)
-          .i32(WaveField.scalars + action.register * 4)
-          .op(i32.add);
+        code.i32(routines.numberOf(action, step.pc)).get(WAVE).i32(WaveField.scalars + action.register * 4).op(i32.add);
         this.leaveIfRefused(code.call(routines.scalarLoad(action.bytes)), step);
         break;
       case 'copyVector':
@@ -195,10 +191,7 @@ export class RegionCompiler {
 
   private emitIndirect(kind: 'jump' | 'call', [low, high]: readonly number[], step: Step): void {
     const { code, routines } = this;
-    code
-      .get(WAVE)
-      .get(high)
-      .memory(i32.store, WaveField.pc + 4);
+    code.get(WAVE).get(high).memory(i32.store, WaveField.pc + 4);
     code.get(low).set(this.exitPc).i32(this.plainExit).set(this.exit);
     if (kind === 'call') {
       code.get(WAVE).i32(step.next).call(routines.openCall);
@@ -245,12 +238,7 @@ export class RegionCompiler {
   /** Only backward jumps look at the budget, so waves yield at the same places however the code is cut up. */
   private jumpTo(pc: number, backward: boolean): void {
     const { code } = this;
-    if (backward)
-      code
-        .get(this.budget)
-        .i32(0)
-        .op(i32.le_s)
-        .when(() => this.leaveAt(pc, Exit.outOfBudget));
+    if (backward) code.get(this.budget).i32(0).op(i32.le_s).when(() => this.leaveAt(pc, Exit.outOfBudget));
     const number = this.blockAt(pc);
     if (number === undefined) this.leaveAt(pc, this.plainExit);
     else if (number > this.blockNumber) code.jump(this.labels[number]);

@@ -67,14 +67,7 @@ export class SegmentCompiler {
     for (const index of [...segment.scalars.keys()].reverse()) code.memory(i32.store, WaveField.scalars + index * 4);
     for (const [position, { index }] of segment.laneWrites.entries()) {
       const [lane, value] = results.slice(wanted.length + position * 2);
-      code
-        .get(lane)
-        .i32(waveSize - 1)
-        .op(i32.and)
-        .i32(2)
-        .op(i32.shl)
-        .get(wave)
-        .op(i32.add);
+      code.get(lane).i32(waveSize - 1).op(i32.and).i32(2).op(i32.shl).get(wave).op(i32.add);
       code.get(value).memory(i32.store, rowOffset(index, waveSize));
     }
     return results.slice(0, wanted.length);
@@ -104,18 +97,13 @@ export class SegmentCompiler {
       () =>
         loop.everyQuad(() => {
           compute();
-          for (const [position, offset] of offsets.entries())
-            code.get(quad).get(values[position]).memory(v128.store, offset);
+          for (const [position, offset] of offsets.entries()) code.get(quad).get(values[position]).memory(v128.store, offset);
         }),
       () => {
         loop.activeQuads(() => {
           compute();
           for (const [position, offset] of offsets.entries()) {
-            loop.storeMasked(
-              () => code.get(quad),
-              offset,
-              () => code.get(values[position]),
-            );
+            loop.storeMasked(() => code.get(quad), offset, () => code.get(values[position]));
           }
         });
         for (const mask of ballots.values()) code.get(mask).get(loop.exec).op(i64.and).set(mask);

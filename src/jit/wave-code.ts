@@ -15,10 +15,7 @@ export function pushExec(code: Assembler, wave: number, waveSize: WaveSize): voi
 }
 
 export function pushAllOn(code: Assembler, exec: number, waveSize: WaveSize): void {
-  code
-    .get(exec)
-    .i64(waveSize === 64 ? -1 : 2 ** 32 - 1)
-    .op(i64.eq);
+  code.get(exec).i64(waveSize === 64 ? -1 : 2 ** 32 - 1).op(i64.eq);
 }
 
 /** Turns the 64-bit mask on the stack into a vector for the four lanes from `lane`. */
