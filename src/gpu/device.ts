@@ -24,6 +24,7 @@ import {
   COMPUTE_UNITS,
   Control,
   MAX_QUEUES,
+  MAX_WORKERS,
   QueueRecord,
   QueueState,
   queueRecord,
@@ -74,7 +75,7 @@ class VirtualDevice implements Device, WaveOwner {
     this.arena = arena;
     this.words = arena.words;
     this.memory = new ArenaMemory(arena, fd, (hostMappings) => this.pool.change({ hostMappings }));
-    this.running = new DispatchTable(arena, options);
+    this.running = new DispatchTable(arena, options, MAX_WORKERS);
     this.pool = new WorkerPool(arena, options, (message) => this.receive(message));
   }
 

@@ -1,144 +1,160 @@
 import type { UserRegister } from '../binary/kernel-descriptor.js';
 import { alignUp } from '../common/ranges.js';
-import { INDEX_MODE } from '../isa/ir/state.js';
+import { COMPUTE_UNIT } from '../isa/ir/state.js';
 import { Scalar } from '../isa/registers.js';
 import { SCRATCH_DESCRIPTOR } from '../isa/semantics/buffer-descriptor.js';
 import type { Target } from '../isa/targets.js';
 import { WaveField } from '../jit/layout.js';
 import type { Arena } from './arena.js';
 import type { Vector3 } from './contract.js';
-import { groupExtent, type Launch, workItemAt } from './launch.js';
-import { Control, GROUP_RECORD_BYTES, GroupRecord, StepState, WaveRecord } from './records.js';
+import { groupExtent, type Launch, mapAxes, workItemAt } from './launch.js';
+import { type LaunchPad, PAD_ROWS } from './launch-pad.js';
+import { COMPUTE_UNITS, Control, GROUP_RECORD_BYTES, GroupRecord, WaveRecord } from './records.js';
 
 function wordsOf(value: number): number[] {
   return [value % 2 ** 32, Math.floor(value / 2 ** 32)];
 }
 
-/** The first vector registers of every wave of a work-group with this extent, wave after wave. */
-interface WorkItemIds {
-  readonly count: number;
-  readonly rows: Int32Array;
+function volume([x, y, z]: Vector3): number {
+  return x * y * z;
 }
 
 /** Puts a dispatch's work-groups into slots, with the registers that the kernel descriptor asks for. */
 export class GroupStarter {
-  private readonly userRegisters: Int32Array;
   private readonly idRowCount: number;
-  private readonly fullGroup: WorkItemIds;
   private readonly hasPartialGroups: boolean;
+  private readonly fullGroupKey: string;
 
   constructor(
     private readonly arena: Arena,
+    private readonly pad: LaunchPad,
     private readonly target: Target,
     private readonly record: number,
     private readonly launch: Launch,
   ) {
     const { gridSize, groupSize } = launch.dispatch;
-    this.userRegisters = this.readUserRegisters();
     this.idRowCount = target.packsWorkItemIds ? 1 : Math.min(launch.descriptor.workItemDimensions, 3);
-    this.fullGroup = this.workItemIds(groupSize);
     this.hasPartialGroups = gridSize.some((size, axis) => size % groupSize[axis] !== 0);
+    this.fullGroupKey = this.keyOfRows(groupSize);
   }
 
-  start(slot: number, x: number, y: number, z: number): void {
+  /** The part that other workers have to wait for. */
+  assign(slot: number, x: number, y: number, z: number): void {
     const { words } = this.arena;
-    const { launch } = this;
-    const ids = this.hasPartialGroups ? this.workItemIds(groupExtent(launch.dispatch, [x, y, z])) : this.fullGroup;
-    const waveCount = Math.ceil(ids.count / launch.waveSize);
     const group = slot >> 2;
     words[group + GroupRecord.queue] = this.record;
     words[group + GroupRecord.id] = x;
     words[group + GroupRecord.id + 1] = y;
     words[group + GroupRecord.id + 2] = z;
+    const waveCount = this.hasPartialGroups
+      ? Math.ceil(volume(this.extentOf(group)) / this.launch.waveSize)
+      : this.launch.wavesPerGroup;
     words[group + GroupRecord.waveCount] = waveCount;
     words[group + GroupRecord.liveWaves] = waveCount;
     words[group + GroupRecord.barrierArrived] = 0;
     words[group + GroupRecord.barrierGeneration] = 0;
 
-    const firstId = Atomics.add(words, Control.wavesStarted, waveCount) + 1;
-    for (let index = 0; index < waveCount; index++) {
-      const wave = slot + launch.firstWaveOffset + index * launch.waveBytes;
-      this.setRecord(wave, slot, index, firstId + index || 1);
-      this.setScalars(wave >> 2, group, index);
-      this.setLanes(wave >> 2, ids, index);
-    }
+    // When the count wraps round, no wave may get the id 0.
+    let before = Atomics.add(words, Control.wavesStarted, waveCount);
+    if (before < 0 && before + waveCount >= 0) before = Atomics.add(words, Control.wavesStarted, waveCount);
+    words[group + GroupRecord.pendingWaveId] = before + 1;
   }
 
-  private setRecord(wave: number, slot: number, index: number, id: number): void {
-    const { words } = this.arena;
-    const { launch } = this;
-    const at = wave >> 2;
-    this.arena.writeLong(wave + WaveField.pc, launch.dispatch.entryAddress);
-    words[at + (WaveField.depth >> 2)] = 0;
+  /** Does nothing if the group's waves are there already. */
+  setUpWaves(slot: number): void {
+    const { arena, launch, pad } = this;
+    const { words } = arena;
+    const group = slot >> 2;
+    if (words[group + GroupRecord.pendingWaveId] === 0) return;
+    const extent = this.extentOf(group);
+    const rowsKey = this.hasPartialGroups ? this.keyOfRows(extent) : this.fullGroupKey;
+    if (pad.rowsKey !== rowsKey) this.writeWorkItemIds(extent);
+    if (pad.recordOwner !== this) this.writeDispatchFields();
+    pad.rowsKey = rowsKey;
+    pad.recordOwner = this;
+    this.writeGroupFields(slot);
+
+    const count = words[group + GroupRecord.waveCount];
+    const first = slot + launch.firstWaveOffset;
+    pad.copyWaves(pad.address, first, count, launch.waveBytes, this.idRowCount * launch.waveSize * 4);
+    words[group + GroupRecord.pendingWaveId] = 0;
+    const lanesInLast = volume(extent) & (launch.waveSize - 1);
+    if (lanesInLast !== 0) this.switchOn(first + (count - 1) * launch.waveBytes, lanesInLast);
+    if (launch.descriptor.wantsGroupInfo) this.writeGroupInfo(first, count);
+  }
+
+  private extentOf(group: number): Vector3 {
+    const { dispatch } = this.launch;
+    if (!this.hasPartialGroups) return dispatch.groupSize;
+    return groupExtent(
+      dispatch,
+      mapAxes((axis) => this.arena.words[group + GroupRecord.id + axis] >>> 0),
+    );
+  }
+
+  private keyOfRows(extent: Vector3): string {
+    return [...extent, this.launch.waveSize, this.idRowCount].join();
+  }
+
+  /** What is not set here is zero, such as the wave's offset into scratch: each wave has scratch of its own. */
+  private writeDispatchFields(): void {
+    const { arena, launch, pad } = this;
+    const { words } = arena;
+    const at = pad.address >> 2;
+    words.fill(0, at, at + (PAD_ROWS >> 2));
+    words.set(this.readUserRegisters(), at);
+    words[at + Scalar.mode] = launch.descriptor.mode;
+    arena.writeLong(pad.address + WaveField.pc, launch.dispatch.entryAddress);
     words[at + (WaveField.stopDepth >> 2)] = -1;
-    words[at + (WaveField.callStack >> 2)] = wave + launch.callStackOffset;
     words[at + (WaveField.callCapacity >> 2)] = launch.callCapacity;
-    words[at + (WaveField.localBase >> 2)] = slot + GROUP_RECORD_BYTES;
     words[at + (WaveField.localBytes >> 2)] = alignUp(launch.dispatch.localBytes, 16);
-    words[at + (WaveField.privateBase >> 2)] = wave + launch.privateOffset;
     words[at + (WaveField.privateBytes >> 2)] = alignUp(launch.dispatch.privateBytes, 4);
-    words[at + WaveRecord.id] = id;
-    words[at + WaveRecord.group] = slot;
-    words[at + WaveRecord.indexInGroup] = index;
     words[at + WaveRecord.size] = launch.waveSize;
-    words[at + WaveRecord.held] = 0;
-    words[at + WaveRecord.waitsOn] = 0;
     words[at + WaveRecord.arrivedIn] = -1;
-    words[at + WaveRecord.stoppedAt] = 0;
-    words[at + WaveRecord.stepState] = StepState.none;
-    words[at + WaveRecord.sleeps] = 0;
+    this.switchOn(pad.address, launch.waveSize);
   }
 
-  private setScalars(at: number, group: number, index: number): void {
+  private writeGroupFields(slot: number): void {
     const { words } = this.arena;
-    const { descriptor } = this.launch;
-    const { userRegisters } = this;
-    for (let register = 0; register < userRegisters.length; register++) words[at + register] = userRegisters[register];
+    const { descriptor, firstWaveOffset, callStackOffset, privateOffset, wavesPerGroup } = this.launch;
+    const at = this.pad.address >> 2;
+    const id = (slot >> 2) + GroupRecord.id;
+    const firstWaveId = words[(slot >> 2) + GroupRecord.pendingWaveId];
+    words[at + (WaveField.callStack >> 2)] = slot + firstWaveOffset + callStackOffset;
+    words[at + (WaveField.privateBase >> 2)] = slot + firstWaveOffset + privateOffset;
+    words[at + (WaveField.localBase >> 2)] = slot + GROUP_RECORD_BYTES;
+    words[at + WaveRecord.id] = firstWaveId;
+    words[at + WaveRecord.group] = slot;
+    words[at + COMPUTE_UNIT] = ((firstWaveId - 1) / wavesPerGroup) & (COMPUTE_UNITS - 1);
 
     let next = at + descriptor.userRegisterCount;
-    for (let axis = 0; axis < 3; axis++) {
-      if (descriptor.wantsGroupId[axis]) words[next++] = words[group + GroupRecord.id + axis];
-    }
-    if (descriptor.wantsGroupInfo) {
-      words[next++] = (index === 0 ? 1 << 31 : 0) | (index << 20) | words[group + GroupRecord.waveCount];
-    }
-    // Each wave has scratch of its own, so its offset into scratch is zero.
-    if (descriptor.wantsScratch) words[next] = 0;
+    for (let axis = 0; axis < 3; axis++) if (descriptor.wantsGroupId[axis]) words[next++] = words[id + axis];
     if (this.target.generation >= 12) {
-      words[at + Scalar.ttmp0 + 7] = words[group + GroupRecord.id + 1] | (words[group + GroupRecord.id + 2] << 16);
-      words[at + Scalar.ttmp0 + 8] = index << 25;
-      words[at + Scalar.ttmp0 + 9] = words[group + GroupRecord.id];
+      words[at + Scalar.ttmp0 + 7] = words[id + 1] | (words[id + 2] << 16);
+      words[at + Scalar.ttmp0 + 9] = words[id];
     }
-    words[at + Scalar.vccLo] = 0;
-    words[at + Scalar.vccHi] = 0;
-    words[at + Scalar.m0] = 0;
-    words[at + Scalar.scc] = 0;
-    words[at + Scalar.mode] = descriptor.mode;
-    words[at + Scalar.trapStatus] = 0;
-    words[at + INDEX_MODE] = 0;
   }
 
-  private setLanes(at: number, ids: WorkItemIds, index: number): void {
+  private writeGroupInfo(firstWave: number, count: number): void {
+    const { descriptor, waveBytes } = this.launch;
+    const register = descriptor.userRegisterCount + descriptor.wantsGroupId.filter(Boolean).length;
+    for (let index = 0; index < count; index++) {
+      this.arena.words[((firstWave + index * waveBytes) >> 2) + register] =
+        (index === 0 ? 1 << 31 : 0) | (index << 20) | count;
+    }
+  }
+
+  private switchOn(wave: number, lanes: number): void {
     const { words } = this.arena;
-    const { waveSize } = this.launch;
-    const lanes = Math.min(waveSize, ids.count - index * waveSize);
-    const low = lanes >= 32 ? -1 : (1 << lanes) - 1;
-    const high = lanes <= 32 ? 0 : -1 >>> (64 - lanes);
-    words[at + Scalar.execLo] = low;
-    words[at + Scalar.execHi] = high;
-    words[at + (WaveField.logicalExec >> 2)] = low;
-    words[at + (WaveField.logicalExec >> 2) + 1] = high;
-
-    const length = this.idRowCount * waveSize;
-    const { rows } = ids;
-    const from = index * length;
-    const to = at + (WaveField.vectors >> 2);
-    for (let word = 0; word < length; word++) words[to + word] = rows[from + word];
+    for (const mask of [(wave >> 2) + Scalar.execLo, (wave + WaveField.logicalExec) >> 2]) {
+      words[mask] = lanes >= 32 ? -1 : (1 << lanes) - 1;
+      words[mask + 1] = lanes <= 32 ? 0 : -1 >>> (64 - lanes);
+    }
   }
 
-  private workItemIds(extent: Vector3): WorkItemIds {
+  private writeWorkItemIds(extent: Vector3): void {
     const { waveSize } = this.launch;
-    const count = extent[0] * extent[1] * extent[2];
+    const count = volume(extent);
     const rows = new Int32Array(alignUp(count, waveSize) * this.idRowCount);
     for (let item = 0; item < count; item++) {
       const id = workItemAt(extent, item);
@@ -146,7 +162,7 @@ export class GroupStarter {
       if (this.target.packsWorkItemIds) rows[at] = id[0] | (id[1] << 10) | (id[2] << 20);
       else for (let row = 0; row < this.idRowCount; row++) rows[at + row * waveSize] = id[row];
     }
-    return { count, rows };
+    this.arena.words.set(rows, (this.pad.address + PAD_ROWS) >> 2);
   }
 
   private readUserRegisters(): Int32Array {

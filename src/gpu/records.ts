@@ -108,6 +108,8 @@ export const GroupRecord = {
   liveWaves: 6,
   barrierArrived: 7,
   barrierGeneration: 8,
+  /** The id that its first wave will have, until its waves are set up. Then 0. */
+  pendingWaveId: 9,
 } as const;
 
 export const GROUP_RECORD_BYTES = 64;
@@ -137,6 +139,10 @@ export const WaveRecord = {
 } as const;
 
 export const StepState = { none: 0, planned: 1, moved: 2 } as const;
+
+/** One for each worker, and then one for the main thread. */
+export const LAUNCH_PADS = 0x20_0000;
+export const LAUNCH_PAD_BYTES = 0x4000;
 
 /** Each worker's cache from pc to generated code. */
 export const ENTRY_CACHES = 0x80_0000;

@@ -9,6 +9,7 @@ import type { Arena } from './arena.js';
 import type { DeviceOptions } from './contract.js';
 import { GroupStarter } from './group-starter.js';
 import { type Launch, readLaunch } from './launch.js';
+import { LaunchPad } from './launch-pad.js';
 import { Control, GroupRecord, MAX_RESIDENT_GROUPS, QueueRecord, queueRecord, WaveRecord } from './records.js';
 
 /** A handle on the state in a queue's record. Any thread can make one. */
@@ -20,12 +21,13 @@ export class RunningDispatch {
 
   constructor(
     arena: Arena,
+    pad: LaunchPad,
     options: DeviceOptions,
     readonly record: number,
   ) {
     this.words = arena.words;
     this.launch = readLaunch(arena, record, options.target);
-    this.starter = new GroupStarter(arena, options.target, record, this.launch);
+    this.starter = new GroupStarter(arena, pad, options.target, record, this.launch);
     this.seeded = options.seed !== undefined;
   }
 
@@ -41,30 +43,22 @@ export class RunningDispatch {
     return finished;
   }
 
-  /** The slot of the group whose turn it is, or 0 if none is free to run. It is the caller's until `endTurn`. */
-  beginTurn(): number {
+  /**
+   * Ends the turn of the group in slot `previous`, unless that is 0. With `wantsNext`, returns the slot of the group
+   * whose turn it is, which is the caller's until it passes it back. Returns 0 if no group is free to run.
+   */
+  changeTurn(previous: number, wantsNext: boolean): number {
     const { words, record } = this;
     this.lock();
+    if (previous !== 0) this.endTurn(previous);
     let slot = 0;
-    if (words[record + QueueRecord.dispatchId] === this.launch.dispatch.id) {
+    if (wantsNext && words[record + QueueRecord.dispatchId] === this.launch.dispatch.id) {
       if (words[record + QueueRecord.turnsLeftInRound] === 0) this.beginRound();
       if (words[record + QueueRecord.turnsLeftInRound] > 0) slot = this.takeFromRing();
     }
     this.unlock();
+    if (slot !== 0) this.starter.setUpWaves(slot);
     return slot;
-  }
-
-  endTurn(slot: number): void {
-    const { words, record } = this;
-    this.lock();
-    if (words[(slot >> 2) + GroupRecord.liveWaves] > 0) {
-      this.addToRing(slot);
-    } else {
-      words[(slot >> 2) + GroupRecord.next] = words[record + QueueRecord.freeSlot];
-      words[record + QueueRecord.freeSlot] = slot;
-      words[record + QueueRecord.admitted]--;
-    }
-    this.unlock();
   }
 
   /** Sets up groups in all free slots, without changing when they first run. */
@@ -78,12 +72,13 @@ export class RunningDispatch {
     }
   }
 
-  /** The records of the waves that have not ended. */
+  /** The records of the waves that have not ended. Needs a paused device. */
   liveWaves(): number[] {
     const { words, record, launch } = this;
     const waves: number[] = [];
     for (let index = 0; index < words[record + QueueRecord.slotsTouched]; index++) {
       const slot = words[record + QueueRecord.poolStart] + index * launch.slotBytes;
+      this.starter.setUpWaves(slot);
       for (let inGroup = 0; inGroup < words[(slot >> 2) + GroupRecord.waveCount]; inGroup++) {
         const wave = slot + launch.firstWaveOffset + inGroup * launch.waveBytes;
         if (words[(wave >> 2) + WaveRecord.id] !== 0) waves.push(wave);
@@ -125,6 +120,17 @@ export class RunningDispatch {
     const { groupCounts } = this.launch;
     const z = this.words[this.record + QueueRecord.nextGroup + 2] >>> 0;
     return z < groupCounts[2] && groupCounts[0] > 0 && groupCounts[1] > 0;
+  }
+
+  private endTurn(slot: number): void {
+    const { words, record } = this;
+    if (words[(slot >> 2) + GroupRecord.liveWaves] > 0) {
+      this.addToRing(slot);
+    } else {
+      words[(slot >> 2) + GroupRecord.next] = words[record + QueueRecord.freeSlot];
+      words[record + QueueRecord.freeSlot] = slot;
+      words[record + QueueRecord.admitted]--;
+    }
   }
 
   private beginRound(): void {
@@ -172,7 +178,7 @@ export class RunningDispatch {
       slot = words[record + QueueRecord.poolStart] + words[record + QueueRecord.slotsTouched]++ * launch.slotBytes;
     }
     const next = record + QueueRecord.nextGroup;
-    this.starter.start(slot, words[next] >>> 0, words[next + 1] >>> 0, words[next + 2] >>> 0);
+    this.starter.assign(slot, words[next] >>> 0, words[next + 1] >>> 0, words[next + 2] >>> 0);
     for (let axis = 0; axis < 3; axis++) {
       if (++words[next + axis] >>> 0 < launch.groupCounts[axis] || axis === 2) break;
       words[next + axis] = 0;
@@ -184,11 +190,15 @@ export class RunningDispatch {
 /** One thread's handles on the dispatches that are running. */
 export class DispatchTable {
   private readonly handles = new Map<number, RunningDispatch>();
+  private readonly pad: LaunchPad;
 
   constructor(
     private readonly arena: Arena,
     private readonly options: DeviceOptions,
-  ) {}
+    thread: number,
+  ) {
+    this.pad = new LaunchPad(arena.memory, thread);
+  }
 
   /** The dispatch that a queue is running. */
   at(record: number): RunningDispatch | undefined {
@@ -200,7 +210,9 @@ export class DispatchTable {
     // The lock keeps the dispatch from being retired, and its record reused, while it is read.
     while (Atomics.compareExchange(words, record + QueueRecord.lock, 0, 1) !== 0);
     const handle =
-      words[record + QueueRecord.dispatchId] === id ? new RunningDispatch(this.arena, this.options, record) : undefined;
+      words[record + QueueRecord.dispatchId] === id
+        ? new RunningDispatch(this.arena, this.pad, this.options, record)
+        : undefined;
     Atomics.store(words, record + QueueRecord.lock, 0);
     if (handle) this.handles.set(record, handle);
     return handle;

@@ -51,7 +51,7 @@ export class Scheduler {
     const { options, index } = start;
     this.words = arena.words;
     this.link = new MainLink(arena.words, start);
-    this.dispatches = new DispatchTable(arena, options);
+    this.dispatches = new DispatchTable(arena, options, index);
     this.runner = new WaveRunner(arena, start, this.link, this.dispatches);
     this.packets = index === 0 ? new PacketProcessor(arena, options, this.link, this.dispatches) : undefined;
     this.seeded = options.seed !== undefined;
@@ -85,16 +85,17 @@ export class Scheduler {
     let moved = false;
     let quietTurns = 0;
     link.readMail();
-    // Two rounds, as the first may have begun before this worker looked, and a new round admits more groups.
-    while (moved ? runner.executed < end && quietTurns <= dispatch.admitted : quietTurns <= 2 * dispatch.admitted) {
-      const slot = dispatch.beginTurn();
-      if (slot === 0) break;
+    for (let slot = dispatch.changeTurn(0, true); slot !== 0; ) {
       const groupMoved = this.runGroup(dispatch, slot);
-      runner.publishCounts();
-      dispatch.endTurn(slot);
       moved ||= groupMoved;
       quietTurns = groupMoved ? 0 : quietTurns + 1;
+      // Two rounds, as the first may have begun before this worker looked, and a new round admits more groups.
+      const goesOn = moved
+        ? runner.executed < end && (groupMoved || quietTurns <= dispatch.admitted)
+        : quietTurns <= 2 * dispatch.admitted;
+      slot = dispatch.changeTurn(slot, goesOn);
     }
+    runner.publishCounts();
     if (!dispatch.finished) {
       if (moved) this.shareWork(dispatch);
       return moved;

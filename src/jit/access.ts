@@ -42,7 +42,7 @@ class AccessBuilder {
     private readonly watchable: boolean,
   ) {
     const rows = Array.from({ length: access.transfer.kind === 'atomic' ? 4 : 2 }, () => ValueType.i32);
-    const code = new Assembler({ parameters: [ValueType.i32, ValueType.i64, ValueType.i32, ...rows], results: [ValueType.i32] });
+    const code = new Assembler({ parameters: [ValueType.i32, ValueType.i64, ValueType.i32, ...rows], results: [ValueType.i32] }, accessKey(access, waveSize));
     this.code = code;
     this.loop = new LaneLoop(code, waveSize, code.local(ValueType.i64));
     this.scan = new OffsetScan(code, this.loop, waveSize, OFFSETS);

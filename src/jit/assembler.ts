@@ -58,7 +58,11 @@ export class Assembler {
   private tableSignature: Signature | undefined;
   private depth = 0;
 
-  constructor(readonly signature: Signature) {}
+  /** Profilers show the title. */
+  constructor(
+    readonly signature: Signature,
+    private readonly title = 'routine',
+  ) {}
 
   /** Parameters are the first locals. */
   local(type: ValueType): number {
@@ -200,10 +204,12 @@ export class Assembler {
       ...section(7, [[...name('f'), 0, ...unsigned(this.callees.length)]]),
       ...[10, ...unsigned(bodyStart.length + bodyLength), ...bodyStart, ...locals],
     ];
-    const bytes = new Uint8Array(head.length + this.code.length + 1);
+    const names = [...name('name'), ...section(1, [[...unsigned(this.callees.length), ...name(this.title)]])];
+    const tail = [0x0b, 0, names.length, ...names];
+    const bytes = new Uint8Array(head.length + this.code.length + tail.length);
     bytes.set(head);
     bytes.set(this.code, head.length);
-    bytes[bytes.length - 1] = 0x0b;
+    bytes.set(tail, head.length + this.code.length);
     return bytes;
   }
 

@@ -50,7 +50,7 @@ function inputsOf(action: Action | undefined): Node[] {
 
 /** Emits a region as one function, in which any block can be the first. */
 export class RegionCompiler {
-  private readonly code = new Assembler(REGION_SIGNATURE);
+  private readonly code = new Assembler(REGION_SIGNATURE, 'region');
   private readonly budget = this.code.local(ValueType.i32);
   private readonly exitPc = this.code.local(ValueType.i32);
   private readonly exit = this.code.local(ValueType.i32);

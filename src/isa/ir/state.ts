@@ -11,8 +11,11 @@ export const INDEX_MODE = 135;
 /** The number of the compute unit that the wave counts as running on. */
 export const COMPUTE_UNIT = 136;
 
+/** The scalars from here on hold nothing between instructions. */
+export const SCALAR_STATE_END = 140;
+
 /** Registers in which an instruction can keep a value from one of its phases to the next. */
-export const TEMPORARY_SCALAR = 140;
+export const TEMPORARY_SCALAR = SCALAR_STATE_END;
 export const FIRST_TEMPORARY_ROW = 512;
 export const VECTOR_ROWS = FIRST_TEMPORARY_ROW + 64;
 
