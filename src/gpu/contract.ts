@@ -28,7 +28,7 @@ export interface Device {
   onFailure: (error: Error) => void;
 
   /** Makes a range of global memory executable. Its bytes must not change until `removeCode`. */
-  addCode(range: AddressRange): void;
+  addCode(range: AddressRange, isInternal?: boolean): void;
   removeCode(range: AddressRange): void;
   /** Starts serving the AQL ring of the `amd_queue_t` at this global address. Returns the queue's id, from 1. */
   addQueue(address: number): number;
@@ -122,7 +122,7 @@ export interface Queue {
 }
 
 export interface Dispatch {
-  /** Counts from 1 over all queues. */
+  /** Counts from 1 over all queues. Those of internal code are counted apart, as their waves are. */
   readonly id: number;
   readonly queueId: number;
   /** The packet's index in its queue. */

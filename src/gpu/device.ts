@@ -79,8 +79,8 @@ class VirtualDevice implements Device, WaveOwner {
     this.pool = new WorkerPool(arena, options, (message) => this.receive(message));
   }
 
-  addCode({ start, end }: AddressRange): void {
-    this.pool.change({ code: [...this.pool.settings.code, { start, end, serial: ++this.codeAdded }] });
+  addCode({ start, end }: AddressRange, isInternal = false): void {
+    this.pool.change({ code: [...this.pool.settings.code, { start, end, isInternal, serial: ++this.codeAdded }] });
   }
 
   removeCode(range: AddressRange): void {
@@ -173,8 +173,8 @@ class VirtualDevice implements Device, WaveOwner {
     const busySince = longs[Control.busySince >> 1];
     const busy = longs[Control.busyNanoseconds >> 1] + (busySince === 0n ? 0n : process.hrtime.bigint() - busySince);
     return {
-      dispatches: this.words[Control.dispatchesStarted],
-      waves: this.words[Control.wavesStarted] >>> 0,
+      dispatches: this.words[Control.dispatchesStarted] + this.words[Control.internalDispatches],
+      waves: (this.words[Control.wavesStarted] + this.words[Control.internalWaves]) >>> 0,
       instructions: Number(longs[Control.instructions >> 1]),
       busySeconds: Number(busy) / 1e9,
     };

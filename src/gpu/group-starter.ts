@@ -9,7 +9,7 @@ import type { Arena } from './arena.js';
 import type { Vector3 } from './contract.js';
 import { groupExtent, type Launch, mapAxes, workItemAt } from './launch.js';
 import { type LaunchPad, PAD_ROWS } from './launch-pad.js';
-import { COMPUTE_UNITS, Control, GROUP_RECORD_BYTES, GroupRecord, WaveRecord } from './records.js';
+import { COMPUTE_UNITS, Control, GROUP_RECORD_BYTES, GroupRecord, INTERNAL_IDS, WaveRecord } from './records.js';
 
 function wordsOf(value: number): number[] {
   return [value % 2 ** 32, Math.floor(value / 2 ** 32)];
@@ -55,7 +55,10 @@ export class GroupStarter {
     words[group + GroupRecord.barrierGeneration] = 0;
 
     // When the count wraps round, no wave may get the id 0.
-    let before = Atomics.add(words, Control.wavesStarted, waveCount);
+    let before =
+      this.launch.dispatch.id > INTERNAL_IDS
+        ? INTERNAL_IDS + Atomics.add(words, Control.internalWaves, waveCount)
+        : Atomics.add(words, Control.wavesStarted, waveCount);
     if (before < 0 && before + waveCount >= 0) before = Atomics.add(words, Control.wavesStarted, waveCount);
     words[group + GroupRecord.pendingWaveId] = before + 1;
   }

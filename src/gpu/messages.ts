@@ -16,6 +16,7 @@ export interface WorkerStart {
 export interface LoadedCode extends AddressRange {
   /** Tells apart two code objects that were loaded at one address in turn. */
   readonly serial: number;
+  readonly isInternal: boolean;
 }
 
 export interface PlacedWatch extends Watch {

@@ -1,12 +1,20 @@
 import { KERNEL_DESCRIPTOR_BYTES } from '../binary/kernel-descriptor.js';
 import { hex } from '../common/hex.js';
-import type { AddressRange } from '../common/ranges.js';
+import { type AddressRange, contains } from '../common/ranges.js';
 import type { Arena } from './arena.js';
 import type { DeviceOptions } from './contract.js';
 import { LOCAL_MEMORY_BYTES, MAX_GROUP_SIZE, QueueField, SignalField } from './host-interface.js';
 import { type Launch, PACKET_BYTES, PacketField, readLaunch } from './launch.js';
 import type { MainLink } from './main-link.js';
-import { COMPUTE_UNITS, Control, GROUP_STORAGE, QueueRecord, QueueState, queueRecord } from './records.js';
+import {
+  COMPUTE_UNITS,
+  Control,
+  GROUP_STORAGE,
+  INTERNAL_IDS,
+  QueueRecord,
+  QueueState,
+  queueRecord,
+} from './records.js';
 import type { DispatchTable, RunningDispatch } from './running-dispatch.js';
 
 const PacketType = { vendor: 0, invalid: 1, dispatch: 2, barrierAnd: 3, barrierOr: 5 } as const;
@@ -153,7 +161,9 @@ export class PacketProcessor {
     arena.longs[(record + QueueRecord.startTime) >> 1] = now;
     if (running.length === 0) arena.longs[Control.busySince >> 1] = now;
     this.link.readMail();
-    Atomics.store(words, record + QueueRecord.dispatchId, ++words[Control.dispatchesStarted]);
+    const { isInternal } = this.link.settings.code.find((code) => contains(code, launch.dispatch.entryAddress)) ?? {};
+    const id = isInternal ? INTERNAL_IDS + ++words[Control.internalDispatches] : ++words[Control.dispatchesStarted];
+    Atomics.store(words, record + QueueRecord.dispatchId, id);
     return true;
   }
 

@@ -16,6 +16,9 @@ export const MAX_RESIDENT_GROUPS = 1024;
 const CONTROL = 0x1000 >> 2;
 
 /** Word indices in the arena. */
+/** Ids of the runtime's own dispatches and waves count from here, so that they leave no gaps in the program's. */
+export const INTERNAL_IDS = 2 ** 30;
+
 export const Control = {
   /** Set by the main thread, or by a worker that stops. Workers park while it is set. */
   pause: CONTROL,
@@ -33,6 +36,9 @@ export const Control = {
   /** Bumped when there is work for the workers that do not read the queues. */
   work: CONTROL + 7,
   wavesStarted: CONTROL + 16,
+  /** The runtime's own are counted apart. */
+  internalDispatches: CONTROL + 17,
+  internalWaves: CONTROL + 18,
   /** 64 bits each. */
   instructions: CONTROL + 32,
   cycles: CONTROL + 34,

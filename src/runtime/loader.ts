@@ -88,7 +88,7 @@ export function loadCode(device: Device, codeObject: CodeObject, uri: string, re
   }
   const range = { start: image.address, end: image.address + size };
   const code = { codeObject, uri, loadBias: image.address, range, isInternal };
-  for (const text of executableRanges(code)) device.addCode(text);
+  for (const text of executableRanges(code)) device.addCode(text, isInternal);
   return code;
 }
 

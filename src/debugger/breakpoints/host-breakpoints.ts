@@ -2,6 +2,7 @@
 import type { UserError } from '../../common/user-error.js';
 import { errors, UnresolvedLocation } from '../errors.js';
 import type { BreakpointHit, StopReason } from '../events.js';
+import { isOwnSource } from '../host/host-side.js';
 import { type MiTuple, quote, textOf, tupleOf, tuplesOf } from '../host/mi.js';
 import type { Session } from '../session.js';
 import type { HostThread } from '../threads.js';
@@ -18,10 +19,26 @@ export function checkFormat(format: string): void {
 
 /** The places on the host where a breakpoint really stops. */
 export function hostLocationsOf(breakpoint: Breakpoint): MiTuple[] {
-  const { host } = breakpoint;
-  if (!host || breakpoint.kind !== 'code' || host.pending !== undefined) return [];
-  const all = host.locations ? tuplesOf(host.locations) : [host];
-  return all.filter((location) => !breakpoint.falseHostLocations.has(String(location.number)));
+  if (breakpoint.kind !== 'code') return [];
+  return gdbLocationsOf(breakpoint).filter((location) => !isFalse(breakpoint, location));
+}
+
+function gdbLocationsOf({ host }: CodeBreakpoint): MiTuple[] {
+  if (!host || host.pending !== undefined) return [];
+  return host.locations ? tuplesOf(host.locations) : [host];
+}
+
+/**
+ * gdb slides a line of device code on to the next host code. Under a kernel's name it finds the launch stub, and for a
+ * name such as `fill` also dozens of functions in the libraries that the runtime loads.
+ */
+function isFalse({ spec, device }: CodeBreakpoint, location: MiTuple): boolean {
+  if (device.length === 0) return false;
+  if (/__device_stub_/.test(`${location.func} ${location.at}`)) return true;
+  const positions = device.map(({ site }) => site.position);
+  if (spec.kind === 'line') return positions.every((position) => Number(location.line) > (position?.line ?? 0));
+  if (location.fullname === undefined) return positions.some(Boolean) || device[0].site.function.isKernel;
+  return !isOwnSource(location) && !positions.some((position) => position?.file.path === location.fullname);
 }
 
 export class HostBreakpoints {
@@ -50,20 +67,24 @@ export class HostBreakpoints {
     return UNRESOLVED.test(error) ? new UnresolvedLocation(error) : errors.fromGdb(error);
   }
 
-  /**
-   * gdb slides a line of device code on to the next host code, and finds a launch stub under a kernel's name. Such
-   * locations are switched off.
-   */
+  /** Switches off those of gdb's locations that are no real host code of the breakpoint. */
   async dropFalseLocations(breakpoint: CodeBreakpoint): Promise<void> {
-    const sites = breakpoint.device.map((location) => location.site);
-    const lastLine = Math.max(...sites.map((site) => site.position?.line ?? 0));
-    const slid = (location: MiTuple): boolean => breakpoint.spec.kind === 'line' && Number(location.line) > lastLine;
-    const locations = sites.length > 0 ? hostLocationsOf(breakpoint) : [];
-    const wrong = locations.filter((location) => isLaunchStub(location) || slid(location));
-    if (wrong.length === 0) return;
-    if (wrong.length === locations.length) return this.remove(breakpoint);
-    for (const location of wrong) breakpoint.falseHostLocations.add(String(location.number));
-    await this.ask(`-break-disable ${wrong.map((location) => location.number).join(' ')}`);
+    const locations = gdbLocationsOf(breakpoint);
+    const wrong = locations.filter((location) => isFalse(breakpoint, location));
+    if (wrong.length > 0 && wrong.length === locations.length) return this.remove(breakpoint);
+    const numbers = wrong.filter((location) => location.enabled === 'y').map((location) => location.number);
+    if (numbers.length > 0) await this.ask(`-break-disable ${numbers.join(' ')}`);
+  }
+
+  /** A library may bring a false location, and reach it before it has been switched off. */
+  isFalseHit(fields: MiTuple): boolean {
+    const breakpoint = this.find(fields.bkptno);
+    if (breakpoint?.kind !== 'code') return false;
+    const address = tupleOf(fields.frame)?.addr;
+    const location = gdbLocationsOf(breakpoint).find(({ addr }) => addr === address);
+    if (!location || !isFalse(breakpoint, location)) return false;
+    breakpoint.hits--;
+    return true;
   }
 
   /** With `forced`, a condition that only the device understands rules the host out, and is no error. */
@@ -105,6 +126,7 @@ export class HostBreakpoints {
       if (newHits > 0) known.hits += newHits;
       if (newHits > 0) known.ignoreCount = Number(description.ignore ?? 0);
       known.host = description;
+      if (known.kind === 'code') void this.dropFalseLocations(known);
     }
   }
 
@@ -149,10 +171,6 @@ export class HostBreakpoints {
 
 export function watchNumberOf(fields: MiTuple): number {
   return Number(tupleOf(fields.wpt ?? fields['hw-rwpt'] ?? fields['hw-awpt'])?.number);
-}
-
-function isLaunchStub(location: MiTuple): boolean {
-  return /__device_stub_/.test(`${location.func} ${location.at}`);
 }
 
 function gdbLocation(spec: LocationSpec): string {

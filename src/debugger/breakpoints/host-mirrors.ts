@@ -13,8 +13,8 @@ const FLAGS = { write: '', read: '-r ', access: '-a ' };
 interface Mirror {
   readonly gdbNumbers: readonly number[];
   readonly registers: number;
-  /** gdb compares with the value that it last saw, so a mirror is made anew when that is out of date. */
-  readonly key: string;
+  readonly place: string;
+  value: string;
 }
 
 export class HostMirrors {
@@ -29,8 +29,9 @@ export class HostMirrors {
   /** Returns why the host cannot be watched, if it cannot. */
   async set(watchpoint: Watchpoint, ranges: readonly AddressRange[], value: string): Promise<string | undefined> {
     const { host } = this.session;
-    const key = JSON.stringify([ranges, value]);
-    if (this.mirrors.get(watchpoint)?.key === key) return undefined;
+    const place = JSON.stringify(ranges);
+    const known = this.mirrors.get(watchpoint);
+    if (known?.place === place) return this.refresh(known, value).then(() => undefined);
     await this.remove(watchpoint);
     if (ranges.length === 0 || this.session.program?.kind === 'kernel') return undefined;
     if (!host) return 'that needs gdb';
@@ -38,11 +39,11 @@ export class HostMirrors {
     if (registers > this.freeRegisters())
       return "the CPU's four watch registers, of 8 bytes each, do not reach that far";
     const gdbNumbers: number[] = [];
-    this.mirrors.set(watchpoint, { gdbNumbers, registers, key });
+    this.mirrors.set(watchpoint, { gdbNumbers, registers, place, value });
     for (const { start, end } of ranges) {
-      const expression = `*(char (*)[${end - start}]) ${hex(start)}`;
-      const { fields, error } = await host.gdb.ask(
-        `-break-watch --language c ${FLAGS[watchpoint.access]}${quote(expression)}`,
+      const expression = quote(`*(char (*)[${end - start}]) ${hex(start)}`);
+      const { fields, error } = await host.withStoppedThread((gdbId) =>
+        host.gdb.ask(`-break-watch --thread ${gdbId} --language c ${FLAGS[watchpoint.access]}${expression}`),
       );
       if (error !== undefined) return error.replace(/\.$/, '');
       gdbNumbers.push(watchNumberOf(fields));
@@ -54,6 +55,18 @@ export class HostMirrors {
     const numbers = this.mirrors.get(watchpoint)?.gdbNumbers ?? [];
     this.mirrors.delete(watchpoint);
     if (numbers.length > 0) await this.session.host?.gdb.ask(`-break-delete ${numbers.join(' ')}`);
+  }
+
+  /** gdb compares with the value that it last saw, and reads that anew when a watchpoint is enabled. */
+  private async refresh(mirror: Mirror, value: string): Promise<void> {
+    if (mirror.value === value || mirror.gdbNumbers.length === 0) return;
+    mirror.value = value;
+    const numbers = mirror.gdbNumbers.join(' ');
+    const { host } = this.session;
+    await host?.withStoppedThread(async (gdbId) => {
+      await host.gdb.ask(`-break-disable ${numbers}`);
+      await host.gdb.ask(`-break-enable --thread ${gdbId} ${numbers}`);
+    });
   }
 
   private freeRegisters(): number {

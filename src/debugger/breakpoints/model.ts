@@ -36,8 +36,6 @@ export interface CodeBreakpoint extends Common {
   /** For `dprintf`: the format and its arguments. It prints, and does not stop. */
   readonly format?: string;
   device: DeviceLocation[];
-  /** The numbers of gdb's locations that are no real host code, such as a kernel's launch stub. */
-  readonly falseHostLocations: Set<string>;
 }
 
 /** A watchpoint on memory that the device can reach, or on a wave's registers. */

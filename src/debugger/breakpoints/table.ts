@@ -144,7 +144,6 @@ export class BreakpointTable {
         allowsPending: true,
       });
       Object.assign(breakpoint, { host, device });
-      breakpoint.falseHostLocations.clear();
       await this.host.dropFalseLocations(breakpoint);
       await this.setCondition(breakpoint, breakpoint.condition).catch((error) => this.session.warn(error.message));
       await this.host.setIgnoreCount(breakpoint);
@@ -254,7 +253,6 @@ export class BreakpointTable {
       lane,
       format,
       device: [],
-      falseHostLocations: new Set(),
     };
     this.locate(breakpoint);
     const { host, program } = this.session;

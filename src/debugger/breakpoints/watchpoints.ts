@@ -156,6 +156,7 @@ export class Watchpoints {
   }
 
   async copied(copy: Copy): Promise<void> {
+    await this.dropLapsed();
     const reports: WatchReport[] = [];
     for (const [watchpoint, { sample }] of this.enabled()) {
       const touches = (rows: Copy['read'], ranges: WatchSample['ranges']): boolean =>
@@ -179,7 +180,7 @@ export class Watchpoints {
   /** Before anything resumes: drops what has lost its frame, and takes over what has come to lie on the device. */
   async syncHost(): Promise<void> {
     const { breakpoints } = this.session;
-    for (const { watchpoint } of await this.retireFrames()) this.session.emit({ kind: 'watch-ended', watchpoint });
+    await this.dropLapsed();
     for (const [index, breakpoint] of breakpoints.all.entries()) {
       const request = this.onHost.get(breakpoint);
       const target = request && (await sharedTarget(this.session, request.expression, breakpoint.number));
@@ -225,6 +226,7 @@ export class Watchpoints {
   }
 
   private async examineForHost(watchpoint: Watchpoint): Promise<StopReason | undefined> {
+    await this.dropLapsed();
     const reports: WatchReport[] = [];
     // One store may change several, and gdb names only the first.
     for (const [each] of this.enabled()) {
@@ -286,6 +288,10 @@ export class Watchpoints {
       });
       return true;
     }
+  }
+
+  private async dropLapsed(): Promise<void> {
+    for (const { watchpoint } of await this.retireFrames()) this.session.emit({ kind: 'watch-ended', watchpoint });
   }
 
   /** Returns the watchpoints that have ended with their frame or their wave. */

@@ -23,6 +23,8 @@ const HOST_DELAY_MS = 30;
 /** How often a wave that runs alone is checked for waiting at a barrier. */
 const BARRIER_CHECK_MS = 250;
 
+const INTERRUPT: StopReason = { kind: 'signal', signal: 'SIGINT' };
+
 interface PendingStop {
   readonly thread?: ListedThread;
   readonly reason: StopReason;
@@ -89,12 +91,11 @@ export class Control {
     await this.turn;
     if (!this.running) return;
     const { threads } = this.session;
-    const reason: StopReason = this.nonStop && !byKey ? { kind: 'paused' } : { kind: 'signal', signal: 'SIGINT' };
+    const reason: StopReason = this.nonStop && !byKey ? { kind: 'paused' } : INTERRUPT;
     const focused = threads.focus?.thread;
     if (!this.nonStop) {
       this.runner?.halt();
       const thread = focused && focused.state !== 'exited' ? focused : (threads.hostFocus?.thread ?? threads.all()[0]);
-      if (thread?.kind === 'wave' && thread !== focused) chooseLane(thread);
       this.report(thread, reason);
       await this.turn;
       return;
@@ -126,7 +127,7 @@ export class Control {
   hostStopped(thread: HostThread, fields: MiTuple, text: string): void {
     const { breakpoints, watchpoints } = this.session;
     const reason = breakpoints.host.reasonOf(thread, fields, text);
-    const judged = watchpoints.hostStopped(fields);
+    const judged = breakpoints.host.isFalseHit(fields) ? Promise.resolve(undefined) : watchpoints.hostStopped(fields);
     if (!judged) {
       this.report(thread, reason);
       return;
@@ -171,8 +172,19 @@ export class Control {
       await host?.stop(() => threads.hostThreads);
       const byCopy = reason.kind === 'watch' && reason.byCopy && thread?.kind === 'host';
       const frameLevel = byCopy ? await host?.programFrameOf(thread) : 0;
-      if (this.session.inferior.live) this.announce(thread, reason, true, frameLevel);
+      const shown = reason === INTERRUPT ? await this.threadToBlame(thread) : thread;
+      if (this.session.inferior.live) this.announce(shown, reason, true, frameLevel);
     });
+  }
+
+  /** A host thread that only waits for the device is of no interest, and nor is a wave that waits for other waves. */
+  private async threadToBlame(thread: ListedThread | undefined): Promise<ListedThread | undefined> {
+    const { threads, host } = this.session;
+    const waves = threads.residentWaves();
+    const waits = thread?.kind === 'host' && waves.length > 0 && (await host?.isInRuntime(thread));
+    const blamed = waits ? (waves.find(({ wave }) => !wave.atBarrier) ?? waves[0]) : thread;
+    if (blamed?.kind === 'wave' && blamed !== threads.focus?.thread) chooseLane(blamed);
+    return blamed;
   }
 
   /** A host function that the user called has stopped, while the program counted as stopped. */
@@ -241,8 +253,18 @@ export class Control {
     if (this.locked) this.watchForBarrier(this.locked.wave);
     else this.releaseWaves(thread);
     if (thread?.kind === 'wave' && (stepping || this.locked)) this.wakeHostLater();
-    else await this.wakeHost(thread);
+    else await this.wakeHost(thread).catch((error) => this.giveUp(error));
     if (this.running) this.runner?.go(this.locked?.wave);
+  }
+
+  /** Takes back a resume that gdb has refused. */
+  private async giveUp(error: Error): Promise<never> {
+    const { host, threads } = this.session;
+    this.running = false;
+    this.clearTimers();
+    this.runner?.halt();
+    await host?.stop(() => threads.hostThreads);
+    throw error;
   }
 
   private reportPending(): boolean {
@@ -292,7 +314,10 @@ export class Control {
 
   private wakeHostLater(): void {
     const start = performance.now();
-    const timer = setTimeout(() => void this.inTurn(() => this.wakeHost()), Math.max(this.hostDelay, 0));
+    const timer = setTimeout(
+      () => void this.inTurn(() => this.wakeHost()).catch((error) => this.failed(error)),
+      Math.max(this.hostDelay, 0),
+    );
     this.cancelTimers.push(() => {
       clearTimeout(timer);
       this.hostDelay = Math.max(this.hostDelay - (performance.now() - start), 1);

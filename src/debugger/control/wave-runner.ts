@@ -53,6 +53,10 @@ export class WaveRunner {
     return [...this.journeys.values()].flatMap((journey) => journey.leg?.goal?.addresses ?? []);
   }
 
+  isStepping({ wave }: WaveEntry): boolean {
+    return this.journeys.has(wave.id);
+  }
+
   go(only?: Wave): void {
     this.going = true;
     this.only = only;

@@ -30,6 +30,9 @@ export interface Answer {
 const NOTICE =
   /^(\[(New Thread|Thread debugging|Detaching after|Thread .* exited\]|New LWP|LWP .* exited\])|Using host lib)/;
 
+/** gdb 13 announces the process anew if its first thread ends before the others. */
+const PHANTOM_PROCESS = /^\[New process \d+\]\n$/;
+
 /** gdb sends this as a warning, though it stands in the place of a source line. */
 const MISSING_SOURCE = /^\d+\t.*: No such file or directory/;
 
@@ -121,6 +124,7 @@ export class Gdb {
   }
 
   private receiveText(text: string): void {
+    if (PHANTOM_PROCESS.test(text)) return;
     if (NOTICE.test(text)) {
       if (this.text.endsWith('\n')) this.flush();
       this.listener.printed(text, 'stdout');

@@ -38,6 +38,7 @@ export class HostSide implements Host, GdbListener {
   pid?: number;
   private selected?: { gdbId: number; frameLevel: number };
   private readonly isServiceThread = new WeakMap<HostThread, boolean>();
+  private readonly stoppedOnRequest = new WeakSet<HostThread>();
   private consoleCommands = 0;
   private stateChanged = (): void => {};
 
@@ -100,9 +101,13 @@ export class HostSide implements Host, GdbListener {
     if (this.pid !== undefined) await this.gdb.ask('-interpreter-exec console "kill inferiors 1"');
   }
 
+  /** Throws if gdb cannot insert its breakpoints or watchpoints. */
   async resume(threads: readonly HostThread[]): Promise<void> {
     const stopped = threads.filter((thread) => thread.state === 'stopped');
-    await Promise.all(stopped.map((thread) => this.gdb.ask(`-exec-continue --thread ${thread.gdbId}`)));
+    const answers = await Promise.all(stopped.map(({ gdbId }) => this.gdb.ask(`-exec-continue --thread ${gdbId}`)));
+    // Any other failure means that the process has just ended.
+    const refusal = answers.find(({ error }) => /Command aborted|watchpoint/.test(error ?? ''));
+    if (refusal) throw errors.fromGdb(refusal.warnings.trim() || String(refusal.error));
   }
 
   /** Returns once each of them has stopped or ended. `threads` is asked again, as new ones may come. */
@@ -122,6 +127,29 @@ export class HostSide implements Host, GdbListener {
     }
   }
 
+  /** gdb sets a watchpoint only in a stopped thread. This stops one if need be, unknown to the user. */
+  async withStoppedThread<T>(action: (gdbId?: number) => Promise<T>): Promise<T> {
+    const { threads, control } = this.session;
+    const stopped = threads.hostThreads.find((thread) => thread.state === 'stopped');
+    const borrowed = stopped ? [] : threads.hostThreads.slice(0, 1);
+    await this.stop(() => borrowed);
+    try {
+      return await action((stopped ?? borrowed[0])?.gdbId);
+    } finally {
+      this.selected = undefined;
+      if (control.running) await this.resume(borrowed.filter((thread) => this.stoppedOnRequest.has(thread)));
+    }
+  }
+
+  /** Whether a stopped thread is inside the HIP runtime, as it is while it waits for the device. */
+  async isInRuntime(thread: HostThread): Promise<boolean> {
+    const { fields } = await this.gdb.ask(`-stack-list-frames --thread ${thread.gdbId} 0 ${RUNTIME_FRAME_LIMIT}`);
+    for (const frame of tuplesOf(fields.stack)) {
+      if (RUNTIME_LIBRARY.test(await this.libraryOf(frame))) return true;
+    }
+    return false;
+  }
+
   /** The stopped threads that the HIP runtime or the stand-in started. They serve the device's printf and malloc. */
   async serviceThreads(): Promise<HostThread[]> {
     const stopped = this.session.threads.hostThreads.filter((thread) => thread.state === 'stopped');
@@ -137,9 +165,7 @@ export class HostSide implements Host, GdbListener {
   /** The level of the innermost frame that has source and is not the runtime's, or else 0. */
   async programFrameOf(thread: HostThread): Promise<number> {
     const { fields } = await this.gdb.ask(`-stack-list-frames --thread ${thread.gdbId} 0 ${RUNTIME_FRAME_LIMIT}`);
-    const isOwn = ({ fullname }: MiTuple): boolean =>
-      existsSync(String(fullname)) && !/^\/(usr|opt)\//.test(String(fullname));
-    return Number(tuplesOf(fields.stack).find(isOwn)?.level ?? 0);
+    return Number(tuplesOf(fields.stack).find(isOwnSource)?.level ?? 0);
   }
 
   async describeThreads(): Promise<Map<number, HostThreadDescription>> {
@@ -196,8 +222,13 @@ export class HostSide implements Host, GdbListener {
     if (!thread) return;
     thread.state = 'stopped';
     this.selected = undefined;
-    if (fields['signal-name'] === '0') this.printBefore(text, /\n(Thread \d.*|Program) stopped\./);
-    else this.session.control.hostStopped(thread, fields, text);
+    if (fields['signal-name'] === '0') {
+      this.stoppedOnRequest.add(thread);
+      this.printBefore(text, /\n(Thread \d.*|Program) stopped\./);
+    } else {
+      this.stoppedOnRequest.delete(thread);
+      this.session.control.hostStopped(thread, fields, text);
+    }
   }
 
   /** Drops gdb's account of an event, but not what it printed earlier. */
@@ -228,6 +259,11 @@ export class HostSide implements Host, GdbListener {
     const { text } = await this.gdb.ask(`-interpreter-exec console "info symbol ${frame.addr}"`);
     return text.trim();
   }
+}
+
+/** Whether a frame or a location lies in source that the user has, and that is not the system's. */
+export function isOwnSource({ fullname }: MiTuple): boolean {
+  return existsSync(String(fullname)) && !/^\/(usr|opt)\//.test(String(fullname));
 }
 
 export function signalNumber(name: string): number | undefined {

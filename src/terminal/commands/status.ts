@@ -3,6 +3,7 @@ import { hex } from '../../common/hex.js';
 import { AGENT, AGENT_TARGET_ID, dispatchTargetId, kernelOf, queueTargetId } from '../../debugger/target-ids.js';
 import type { Dispatch } from '../../gpu/contract.js';
 import { idFilter, patternOf, takeFlags } from '../arguments.js';
+import { errors } from '../errors.js';
 import { type Row, tableText } from '../present/columns.js';
 import { addressText } from '../present/frames.js';
 import type { TerminalCommand } from '../table.js';
@@ -135,6 +136,18 @@ async function listCodeObjects(terminal: Terminal, argument: string): Promise<vo
   if (rows.some((row) => row.includes('(*)'))) out.line(footnote);
 }
 
+function countWaves({ session, out }: Terminal, argument: string): void {
+  if (argument && argument !== 'count') throw errors.junk(argument);
+  const states = session.whilePaused(() =>
+    session.threads
+      .residentWaves()
+      .map((thread) => (session.control.runner?.isStepping(thread) ? 'stepping' : thread.state)),
+  );
+  const count = (state: string): number => states.filter((each) => each === state).length;
+  const details = `${count('running')} running, ${count('stepping')} single-stepping, ${count('stopped')} stopped`;
+  out.line(argument ? String(states.length) : `${states.length} waves (${details})`);
+}
+
 function listInferiors({ session, out, loadedFile }: Terminal): void {
   const { live, pid } = session.inferior;
   const description = live ? (pid === undefined ? 'kernel' : `process ${pid}`) : '<null>';
@@ -146,6 +159,13 @@ function listInferiors({ session, out, loadedFile }: Terminal): void {
 export const STATUS_COMMANDS: readonly TerminalCommand[] = [
   { name: 'info inferiors', category: 'status', summary: 'Show the program and its process.', run: listInferiors },
   { name: 'info agents', category: 'status', usage: '[IDS]', summary: 'List the GPUs.', run: listAgents },
+  {
+    name: 'info waves',
+    category: 'status',
+    usage: '[count]',
+    summary: 'Count the resident waves.',
+    run: countWaves,
+  },
   { name: 'info queues', category: 'status', usage: '[IDS]', summary: 'List the queues.', run: listQueues },
   {
     name: 'info dispatches',
