@@ -131,7 +131,7 @@ export class Session implements SessionView {
   }
 
   /** The frames of a stopped wave as one of its lanes sees them, innermost first. */
-  framesOf(thread: WaveEntry, lane = thread.lane, followWave = !this.settings.laneDivergence): Frame[] {
+  framesOf(thread: WaveEntry, lane = thread.lane, followWave = thread.showsWave): Frame[] {
     const frames = framesOf(this.code.loaded, thread.wave, lane, { followWave });
     const hidden = frames[0].parked ? 0 : Math.min(thread.hiddenFrames, frames.length - 1);
     if (hidden === 0) return frames;
@@ -144,13 +144,14 @@ export class Session implements SessionView {
   async withFocus<T>({ thread, lane, frameLevel }: Viewpoint, action: () => Promise<T>): Promise<T> {
     const { threads } = this;
     const { focus, hostFocus } = threads;
-    const earlierLane = thread?.kind === 'wave' ? thread.lane : 0;
+    const wave = thread?.kind === 'wave' && lane !== undefined ? thread : undefined;
+    const earlier = { lane: wave?.lane, showsWave: wave?.showsWave };
     if (thread) threads.setFocus(thread, frameLevel);
-    if (thread?.kind === 'wave') thread.lane = lane ?? thread.lane;
+    if (wave) Object.assign(wave, { lane, showsWave: false });
     try {
       return await action();
     } finally {
-      if (thread?.kind === 'wave' && lane !== undefined) thread.lane = earlierLane;
+      if (wave) Object.assign(wave, earlier);
       if (hostFocus && hostFocus.thread.state !== 'exited') threads.setFocus(hostFocus.thread, hostFocus.frameLevel);
       if (focus && this.inferior.live) threads.setFocus(focus.thread, focus.frameLevel);
     }

@@ -10,6 +10,8 @@ export class WaveEntry implements WaveThread {
   lane = 0;
   /** Inlined calls that start at the pc, and that the user has not stepped into yet. */
   hiddenFrames = 0;
+  /** The last step followed the wave and not the lane, so the frames are the wave's until a lane is chosen. */
+  showsWave = false;
   /** Stopped by itself while others run. */
   stoppedAlone = false;
   /** The fault that resuming will deliver. */
@@ -143,5 +145,6 @@ export class ThreadList {
 /** Moves a wave's lane to the first of `lanes`. With `keep`, it stays if it is one of them. */
 export function chooseLane(thread: WaveEntry, lanes = activeLanes(thread.wave), keep = true): void {
   const candidates = lanesOf(lanes);
+  thread.showsWave = !activeLanes(thread.wave);
   if (!(keep && candidates.includes(thread.lane))) thread.lane = candidates[0] ?? thread.lane;
 }

@@ -36,13 +36,17 @@ export async function motionOf(session: Session, thread: WaveEntry, move: Move):
   if (kind === 'signal' && move.signal !== '0' && move.signal !== (thread.fault && signalOf(thread.fault))) {
     throw errors.unsupportedSignal(move.signal);
   }
-  if (kind === 'continue' || kind === 'signal') return undefined;
   if (kind === 'jump') throw errors.needsHostThread('"jump"');
+  if (kind === 'continue' || kind === 'signal') {
+    thread.showsWave = false;
+    return undefined;
+  }
+  thread.showsWave = kind === 'stepi' || kind === 'nexti' || !settings.laneDivergence;
   if (kind === 'stepi' || kind === 'nexti') return () => stepInstruction(stepper, kind === 'stepi');
   if (stepper.lane !== undefined && stepper.lane >= thread.wave.usedLanes) throw errors.laneNeverRuns(stepper.lane);
 
   const frames = session.framesOf(thread);
-  const selected: Frame = frames[session.focus?.frameLevel ?? 0];
+  const selected: Frame = frames[session.focus?.frameLevel ?? 0] ?? frames[0];
   if (kind === 'finish') {
     if (selected === frames.at(-1)) throw errors.outermostFrame();
     return () => finish(stepper, selected);

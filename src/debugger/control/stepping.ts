@@ -108,11 +108,14 @@ export function* stepLine(stepper: Stepper, start: Frame, kind: 'step' | 'next' 
   }
 }
 
-export function* finish({ thread, symbols, lane }: Stepper, frame: Frame): Motion {
+export function* finish({ thread: { wave }, symbols, lane }: Stepper, frame: Frame): Motion {
   const callee = frame.function;
   if (callee?.isInlined) {
+    const { image, loadBias } = callee.code;
+    // Code of no line would be shown as the line before it, which is the callee's.
+    const hasLine = (pc: number): boolean => image.linesAround(pc - loadBias)?.exactlyAt(pc - loadBias) !== undefined;
     do yield { ranges: callee.ranges, maxDepth: frame.depth, lane };
-    while (thread.wave.depth === frame.depth && isWithin(symbols, thread.wave.pc, callee));
+    while (wave.depth === frame.depth && (isWithin(symbols, wave.pc, callee) || !hasLine(wave.pc)));
     return { kind: 'arrived' };
   }
   const type = callee?.type?.returns;

@@ -4,6 +4,7 @@ import type { Wave } from '../../gpu/contract.js';
 import { FRAME_POINTER } from '../../isa/registers.js';
 import { OPENCL_BODY_PREFIX } from '../symbols/function-symbol.js';
 import type { FunctionSymbol, ProgramSymbols, SourceLevel } from '../symbols/model.js';
+import { startsLine } from '../symbols/statements.js';
 import { stackAddress } from './frame-registers.js';
 import { FunctionScope, type ScopeOptions } from './function-scope.js';
 import { GlobalScope } from './global-scope.js';
@@ -85,7 +86,8 @@ class LaneFrame implements Frame {
   get atLineStart(): boolean {
     if (!this.position) return false;
     const holdsInlined = this.source !== this.call.levels[0];
-    return holdsInlined || this.parked || (this.level === 0 && this.symbols.lineAt(this.pc)?.start === this.pc);
+    const code = this.level === 0 ? this.function?.code : undefined;
+    return holdsInlined || this.parked || (code !== undefined && startsLine(code.image, this.pc - code.loadBias));
   }
 
   get base(): number {

@@ -20,13 +20,13 @@ const BOOKKEEPING =
 
 const LEAVES = /^s_(branch|endpgm|setpc)/;
 
-/** The code of one row of the line table, as far as it runs straight on. */
+/** The code of one line from a row of the line table on, up to its first work or as far as it runs straight on. */
 interface Piece {
-  readonly start: number;
   readonly line: string;
-  readonly works: boolean;
+  start: number;
+  works: boolean;
   /** Its block switches lanes on, so lanes come to it from several arms. */
-  readonly inJoin: boolean;
+  inJoin: boolean;
 }
 
 export class Statements {
@@ -71,28 +71,33 @@ export class Statements {
 function piecesOf(listing: Listing, lines: LineIndex): Piece[] {
   const targets = new Set([...listing].map(([address, instruction]) => branchTarget(instruction, address)));
   const pieces: Piece[] = [];
-  let open: { -readonly [Field in keyof Piece]: Piece[Field] } | undefined;
-  let [inSpill, inJoin, switchesOn] = [false, false, false];
+  let open: Piece | undefined;
+  let [inSpill, inJoin, isSwitching] = [false, false, false];
   for (const [address, instruction] of listing) {
     if (targets.has(address)) [open, inJoin] = [undefined, false];
     const row = lines.rowAt(address);
-    if (row?.address === address) {
-      const isStatement = row.line !== 0 && lines.at(address)?.isStatement;
-      open = isStatement ? { start: address, line: `${row.file}:${row.line}`, works: false, inJoin } : undefined;
+    const line = row?.line ? `${row.file}:${row.line}` : undefined;
+    if (line && row?.address === address && line !== open?.line) {
+      open = lines.at(address)?.isStatement ? { start: address, line, works: false, inJoin } : undefined;
       if (open) pieces.push(open);
-      switchesOn = false;
-    } else if (open && switchesOn && !inSpill) open.start = address;
+    }
+    const own = open?.line === line ? open : undefined;
+    // The lanes of a statement are on only once the mask has been restored.
+    if (own && isSwitching) own.start = address;
 
     const effect = maskEffect(instruction);
     const isSpill: boolean = inSpill || effect === 'spills';
     inSpill = isSpill && effect !== 'narrows';
     if (isSpill) continue;
-    // The lanes of a statement are on only after the mask has been restored.
-    if (effect === 'restores' || effect === 'inverts') [inJoin, switchesOn] = [true, true];
-    if (!open) continue;
-    open.inJoin = inJoin;
-    open.works = instruction.name.startsWith('v_cmpx') || (effect === 'none' && !BOOKKEEPING.test(instruction.name));
-    if (open.works || LEAVES.test(instruction.name)) open = undefined;
+    const switchesOn = effect === 'restores' || effect === 'inverts';
+    const goesOnSwitching: boolean = effect === 'narrows' || instruction.name === 's_cbranch_execz';
+    isSwitching = switchesOn || (isSwitching && (goesOnSwitching || !own));
+    inJoin ||= switchesOn;
+    if (own) {
+      own.inJoin = inJoin;
+      own.works = instruction.name.startsWith('v_cmpx') || (effect === 'none' && !BOOKKEEPING.test(instruction.name));
+    }
+    if (open?.works || LEAVES.test(instruction.name)) open = undefined;
   }
   return pieces;
 }
@@ -108,6 +113,12 @@ export function statementsAround(image: CodeImage, address: number): Statements 
     studied.set(owner, new Statements(owner.start, listing, image.linesAround(owner.start)));
   }
   return owner && studied.get(owner);
+}
+
+/** Whether an address is that of the first statement in its run of one line, or the start of that run. */
+export function startsLine(image: CodeImage, address: number): boolean {
+  const span = image.lineAt(address);
+  return span !== undefined && (span.start === address || nextStatement(image, span.start) === address);
 }
 
 /** The first address from `address` on, in its function, at which a statement starts. */

@@ -16,6 +16,7 @@ export async function switchTo(terminal: Terminal, thread: ListedThread, lane?: 
   if (thread.kind === 'wave' && lane !== undefined) {
     if (lane < 0 || lane >= thread.wave.size) throw sessionErrors.unknownLane(lane);
     thread.lane = lane;
+    thread.showsWave = false;
   }
   session.threads.setFocus(thread);
   const running = thread.state === 'running';
