@@ -72,12 +72,15 @@ function sdwaCompareResult(field: Field, isExplicit: Field): Slot {
   };
 }
 
+/** The one `dst_sel` that conversions from 8-bit floats accept. */
+const WHOLE_DWORD = 6;
+
 function sdwa(base: Format): Format {
   const slots: Record<string, Slot> = { src0: sdwaSource(bits(39, 32), bit(55)) };
   if (base.slots.src1) slots.src1 = sdwaSource(shortSrc1, bit(63));
   if (base.encoding === 'vopc') slots.sdst = sdwaCompareResult(bits(46, 40), bit(47));
   const result = { dstSel: bits(42, 40), dstUnused: bits(44, 43), clamp: bit(45), omod: bits(47, 46) };
-  return extend(base, 'sdwa', slots, {
+  const format = extend(base, 'sdwa', slots, {
     ...(base.slots.vdst && result),
     src0Sel: bits(50, 48),
     ...(base.slots.src1 && { src1Sel: bits(58, 56) }),
@@ -85,6 +88,7 @@ function sdwa(base: Format): Format {
     neg: join(bit(52), bit(60)),
     abs: join(bit(53), bit(61)),
   });
+  return base.slots.vdst ? { ...format, rareSettings: [[result.dstSel, WHOLE_DWORD]] } : format;
 }
 
 function dppSource(base: Format): Format['slots'] {

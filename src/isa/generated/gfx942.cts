@@ -138,6 +138,10 @@ vop1_sdwa: `
   v_exp_legacy_f32=75 v_log_legacy_f32=76
 [_sdwa | vdst src0.i16 | sext=0 clamp omod dst_sel dst_unused src0_sel]
   v_cvt_f16_u16=57 v_cvt_f16_i16=58
+[_sdwa | vdst src0 | sext=0 clamp omod src0_sel]
+  v_cvt_f32_fp8=84 v_cvt_f32_bf8=85
+[_sdwa | vdst.2 src0 | sext=0 clamp omod src0_sel]
+  v_cvt_pk_f32_fp8=86 v_cvt_pk_f32_bf8=87
 `,
 vopc_sdwa: `
 [_sdwa | sdst.2 src0 src1 | neg=0 abs=0 sext=1 src0_sel src1_sel]

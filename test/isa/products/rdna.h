@@ -75,7 +75,16 @@ inline void checkMatrices() {
   SPARSE(SWMMAC(bf16_16x16x32_bf16)(a, b, c, k), 32, BF16, BF16, BF16);
   SPARSE(SWMMAC(i32_16x16x32_iu8)(true, a, false, b, c, k, true), 32, I8, U8, I32, p.clamp = true);
   SPARSE(SWMMAC(i32_16x16x32_iu4)(true, a, true, b, c, k, false), 32, I4, I4, I32);
-  SPARSE(SWMMAC(i32_16x16x64_iu4)(false, a, true, b, c, k, false), 64, U4, I4, I32);
+
+  // In a wave32, clang 19's builtin passes only half of the indices.
+  auto deepest = [] __device__(Operand a, Operand b, Operand c, Operand k) {
+    Vector<u32, RESULTS / 4> inA = a;
+    Vector<u32, RESULTS / 2> inB = b;
+    Vector<i32, RESULTS> sum = c;
+    asm("v_swmmac_i32_16x16x64_iu4 %0, %1, %2, %3 neg_lo:[0,1,0]" : "+v"(sum) : "v"(inA), "v"(inB), "v"(u32(k)));
+    return sum;
+  };
+  checkProduct("deepest", deepest, {16, 64, 1, U4, I4, I32, true});
 
   checkTransposedLoad<u16>(), checkTransposedLoad<u8>();
 
