@@ -19,7 +19,7 @@ export function laneRequests(
   words: Int32Array,
   target: Target,
   wave: number,
-  { space, offset, transfer, buffer }: Omit<LaneAccess, 'kind' | 'base'>,
+  { space, offset, transfer, buffer, lanes = Scalar.execLo }: Omit<LaneAccess, 'kind' | 'base'>,
   baseLow: number,
   baseHigh: number,
 ): LaneRequest[] | undefined {
@@ -28,7 +28,7 @@ export function laneRequests(
   const { bytes } = transfer;
   const requests: LaneRequest[] = [];
   for (let lane = 0; lane < size; lane++) {
-    if (((words[scalars + Scalar.execLo + (lane >> 5)] >>> lane) & 1) === 0) continue;
+    if (((words[scalars + lanes + (lane >> 5)] >>> lane) & 1) === 0) continue;
     const vector = (row: number): number => words[((wave + WaveField.vectors) >> 2) + row * size + lane] >>> 0;
     const laneOffset = offset ? vector(offset.row) : 0;
     const low = (baseLow >>> 0) + laneOffset;

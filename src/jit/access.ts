@@ -22,9 +22,9 @@ export interface SlowPath {
 /** Parameters. Those from `OFFSETS` on are the addresses of rows. */
 const [WAVE, BASE, NUMBER, OFFSETS, DATA, SECOND, RESULT] = [0, 1, 2, 3, 4, 5, 6];
 
-export function accessKey({ space, offset, transfer }: LaneAccess, waveSize: WaveSize): string {
+export function accessKey({ space, offset, transfer, lanes }: LaneAccess, waveSize: WaveSize): string {
   const detail = transfer.kind === 'atomic' ? transfer.update.name : transfer.kind === 'load' && transfer.signed;
-  return [space, offset?.words, transfer.kind, transfer.bytes, detail, waveSize].join();
+  return [space, offset?.words, transfer.kind, transfer.bytes, detail, lanes, waveSize].join();
 }
 
 class AccessBuilder {
@@ -55,7 +55,7 @@ class AccessBuilder {
 
   build(slowPath: SlowPath): void {
     const { code, mover } = this;
-    pushExec(code, WAVE, this.waveSize);
+    pushExec(code, WAVE, this.waveSize, this.access.lanes);
     code.tee(this.loop.exec).op(i64.eqz).when(() => code.i32(1).return());
     code.block((laneByLane) => {
       code.block((slow) => {

@@ -84,8 +84,8 @@ export class Routines {
   /** The number by which generated code names an access to the slow path. */
   numberOf(access: LaneAccess | ScalarLoad, pc: number): number {
     if (access.kind === 'scalarLoad') return this.scalarLoads.push(access) - 1;
-    const { space, offset, transfer, buffer } = access;
-    return this.accesses.push({ space, offset, transfer, buffer, pc }) - 1;
+    const { space, offset, transfer, buffer, lanes } = access;
+    return this.accesses.push({ space, offset, transfer, buffer, lanes, pc }) - 1;
   }
 
   exitFor(service: Service): number {

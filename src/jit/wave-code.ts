@@ -10,8 +10,8 @@ export function rowOffset(row: number, waveSize: WaveSize): number {
   return WaveField.vectors + row * waveSize * 4;
 }
 
-export function pushExec(code: Assembler, wave: number, waveSize: WaveSize): void {
-  code.get(wave).memory(waveSize === 64 ? i64.load : i64.load32_u, WaveField.scalars + Scalar.execLo * 4);
+export function pushExec(code: Assembler, wave: number, waveSize: WaveSize, register: number = Scalar.execLo): void {
+  code.get(wave).memory(waveSize === 64 ? i64.load : i64.load32_u, WaveField.scalars + register * 4);
 }
 
 export function pushAllOn(code: Assembler, exec: number, waveSize: WaveSize): void {

@@ -49,6 +49,8 @@ export interface LaneAccess {
   readonly offset?: { readonly row: number; readonly words: number };
   readonly transfer: Transfer;
   readonly buffer?: BufferOperands;
+  /** The scalar register of a mask that takes the place of exec. */
+  readonly lanes?: number;
 }
 
 export interface ScalarLoad {

@@ -2,7 +2,7 @@
 import type { LaneAccess } from '../ir/effects.js';
 import { type Int, int } from '../ir/integer.js';
 import { Long, long } from '../ir/long.js';
-import { FIRST_TEMPORARY_ROW, laneId, scalar, scalarPair } from '../ir/state.js';
+import { FIRST_TEMPORARY_ROW, laneId, scalar, scalarPair, TEMPORARY_SCALAR } from '../ir/state.js';
 import { Scalar } from '../registers.js';
 import { ADDS_LANE_BIT } from './buffer-descriptor.js';
 import type { Operation } from './operation.js';
@@ -36,6 +36,19 @@ export function atM0(op: Operation): Place {
 
 export function scalarOffsetOf({ operands: { soffset }, waveSize }: Operation): Int {
   return soffset ? wordOf(soffset, waveSize) : int(0);
+}
+
+export function scalarAddressOf(op: Operation): Long {
+  return scalarPair(registerOf(op.operands.sbase))
+    .add(op.modifiers.offset ?? 0)
+    .add(Long.unsigned(scalarOffsetOf(op)));
+}
+
+/** The `lanes` of an access that goes by `mask`, and not by exec. */
+export function inLanes(op: Operation, mask: Long): number {
+  op.setScalar(TEMPORARY_SCALAR, mask.low);
+  op.setScalar(TEMPORARY_SCALAR + 1, mask.high);
+  return TEMPORARY_SCALAR;
 }
 
 /** Scratch offsets in scalar registers count the bytes of the whole wave. */

@@ -76,7 +76,8 @@ export const CONVERSIONS: Meanings = {
   v_cvt_pk_u8_f32: insertByte(2),
   v_cvt_pkaccum_u8_f32: insertByte(DESTINATION),
   'v_cvt_pkrtz_f16_f32 v_cvt_pk_rtz_f16_f32 s_cvt_pk_rtz_f16_f32': pair((op, source) => {
-    const bits = toHalf(read(op, source, 32), 'zero');
+    const value = read(op, source, 32);
+    const bits = toHalf(op.clamps ? op.precision(16).clamp(value) : value, 'zero');
     return op.precision(16).mode.flushesResults ? flushedHalf(bits) : bits;
   }),
   v_pack_b32_f16: pair((op, source) => {

@@ -1,8 +1,16 @@
 /** Loads and stores of every kind of memory. The words of an instruction's name say what it moves. */
 import { type Int, int } from '../ir/integer.js';
 import { Long, long } from '../ir/long.js';
-import { FIRST_TEMPORARY_ROW, scalar, scalarPair, TEMPORARY_SCALAR, vector } from '../ir/state.js';
-import { atM0, consecutiveWords, type Place, placeOf, scalarOffsetOf, twoPlacesOf } from './addresses.js';
+import { FIRST_TEMPORARY_ROW, scalar, TEMPORARY_SCALAR, vector } from '../ir/state.js';
+import {
+  atM0,
+  consecutiveWords,
+  type Place,
+  placeOf,
+  scalarAddressOf,
+  scalarOffsetOf,
+  twoPlacesOf,
+} from './addresses.js';
 import type { Meaning, Operation } from './operation.js';
 import { registerOf } from './sources.js';
 
@@ -95,11 +103,8 @@ function loadScalars(op: Operation, address: Long, bytes: number, register: numb
 }
 
 function scalarLoad(op: Operation, move: Move): void {
-  const address = scalarPair(registerOf(op.operands.sbase))
-    .add(op.modifiers.offset ?? 0)
-    .add(Long.unsigned(scalarOffsetOf(op)));
   const register = registerOf(op.operands.dst);
-  loadScalars(op, address, move.bytes, register);
+  loadScalars(op, scalarAddressOf(op), move.bytes, register);
   if (move.bytes < 4) op.setWord(extended(scalar(register), move));
 }
 

@@ -48,7 +48,7 @@ export class Operation {
     this.operands = instruction.operands;
     this.modifiers = instruction.modifiers;
     this.waveSize = context.waveSize;
-    if (instruction.extension?.startsWith('dpp'))
+    if (instruction.extension?.startsWith('dpp') && this.operands.src0)
       this.operands = { ...this.operands, src0: this.fetchFromOtherLanes() };
   }
 

@@ -2,6 +2,7 @@
 import type { Instruction } from '../instruction.js';
 import type { Phase, Service } from '../ir/effects.js';
 import { atomic } from './atomics.js';
+import { BLOCK_MOVES } from './block-moves.js';
 import { BYTE_CONVERSIONS } from './byte-conversions.js';
 import { BYTES } from './bytes.js';
 import { COMPARISONS } from './compare.js';
@@ -19,6 +20,7 @@ import type { Context } from './mode.js';
 import { type Meaning, type Meanings, Operation } from './operation.js';
 import { RELATIVE_MOVES, withIndexedOperands } from './relative-registers.js';
 import { SCALAR_ALU } from './scalar-alu.js';
+import { scalarStoreOrAtomic } from './scalar-stores.js';
 import { Unsupported } from './sources.js';
 import { TRANSPOSED_LOADS } from './transposed-loads.js';
 import { VECTOR_INTEGER } from './vector-integer.js';
@@ -38,6 +40,7 @@ const FAMILIES: readonly Meanings[] = [
   CONVERSIONS,
   BYTE_CONVERSIONS,
   TRANSPOSED_LOADS,
+  BLOCK_MOVES,
   CROSS_LANE,
   RELATIVE_MOVES,
 ];
@@ -57,7 +60,10 @@ export const ILLEGAL: Phase[] = stopFor({ kind: 'illegal' });
 function describe(instruction: Instruction, pc: number, context: Context): Phase[] {
   const name = instruction.name.replace('v_dual_', 'v_');
   if (!BY_NAME.has(name))
-    BY_NAME.set(name, loadOrStore(name) ?? atomic(name) ?? dotProduct(name) ?? matrixProduct(name));
+    BY_NAME.set(
+      name,
+      loadOrStore(name) ?? atomic(name) ?? scalarStoreOrAtomic(name) ?? dotProduct(name) ?? matrixProduct(name),
+    );
   const meaning = BY_NAME.get(name);
   if (!meaning) throw new Unsupported();
   const op = new Operation(instruction, pc, context);

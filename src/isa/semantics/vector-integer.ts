@@ -135,8 +135,8 @@ export const VECTOR_INTEGER: Meanings = {
   v_lshlrev_b64: (op) => op.setLong(op.long(1).shl(op.word(0))),
   v_lshrrev_b64: (op) => op.setLong(op.long(1).shr(op.word(0))),
   v_ashrrev_i64: (op) => op.setLong(op.long(1, 'signed').sar(op.word(0))),
-  v_alignbit_b32: onWords((a, b, c) => new Long(b, a).shr(c.and(31)).low),
-  v_alignbyte_b32: onWords((a, b, c) => new Long(b, a).shr(c.and(3).shl(3)).low),
+  v_alignbit_b32: (op) => op.setWord(new Long(op.word(1), op.word(0)).shr(op.short(2).and(31)).low),
+  v_alignbyte_b32: (op) => op.setWord(new Long(op.word(1), op.word(0)).shr(op.short(2).and(3).shl(3)).low),
   [named('v_*_u32', 'add add_nc add_co addc_co add_co_ci')]: unsignedArithmetic(addWithCarry, -1, [0, 1]),
   [named('v_*_u32', 'sub sub_nc sub_co subb_co sub_co_ci')]: unsignedArithmetic(subtractWithBorrow, 0, [0, 1]),
   [named('v_*_u32', 'subrev subrev_nc subrev_co subbrev_co subrev_co_ci')]: unsignedArithmetic(

@@ -132,6 +132,7 @@ export const FLOAT = [
   vector('v_cvt_f32_ubyte2', [packed(1, 2, 200, 4)], f32(200)),
   vector('v_cvt_pk_u8_f32', [f32(300), 6, 0x1122_3344], 0x11ff_3344),
   vector('v_cvt_pkrtz_f16_f32', [f32(2051), f32(-1e6)], halves(2050, -65504)),
+  vector('v_cvt_pkrtz_f16_f32 clamp', [f32(3), f32(-2)], halves(1, 0)),
   vector('v_cvt_pknorm_i16_f32', [f32(-2), f32(0.25)], packed(-32767, 8192)),
   vector('v_cvt_pknorm_u16_f32', [f32(2), f32(0.25)], packed(65535, 16384)),
   vector('v_cvt_pk_i16_f32', [f32(-1e6), f32(7.9)], packed(-32768, 7)),

@@ -8,6 +8,8 @@ export const INTEGER = [
   vector('v_perm_b32', [0x8877_6655, 0x4433_a211, 0x0d0c_0908], 0xff00_00ff),
   vector('v_perm_b32', [0x8877_6655, 0x4433_a211, 0x0b0a_ff04], 0xff00_ff55),
   vector('v_alignbit_b32', [0x1234_5678, 0x9abc_def0, 36], 0x89ab_cdef),
+  // v_alignbit_b32 v0, v1, v2, v3.h, which clang 19 cannot spell.
+  check('.long 0xd6162000, 0x040e0501', { v1: 0x1234_5678, v2: 0, v3: 0x8_0004 }, { v0: 0x7800_0000 }, /gfx1[12]/),
   vector('v_alignbyte_b32', [0x1234_5678, 0x9abc_def0, 3], 0x3456_789a),
   vector('v_bfe_i32', [0xa00, 40, 36], -6),
   vector('v_bfe_i32', [-1, 3, 0], 0),

@@ -125,6 +125,27 @@ export const MEMORY = [
   check('s_load_b96 s[4:6], s[24:25], 4', { global: cell }, { s4: [1, 2, 3] }),
   check('s_load_i8 s4, s[24:25], 1', { global: BYTES }, { s4: -0x7e }),
   check('s_atomic_add s4, s[24:25], 0 glc', { global: 5, s4: 2 }, { s4: 5, global: (lane) => (lane ? 5 : 7) }),
+  check('s_atomic_smin s4, s[24:25], 0', { global: 5, s4: -2 }, { s4: -2, global: (lane) => (lane ? 5 : -2) }),
+  check(
+    's_atomic_cmpswap_x2 s[4:7], s[24:25], 16 glc',
+    { global: -5n, s4: [7n, -5n], exec: false },
+    { s4: [-5n, -5n], global: (lane) => (lane === 1 ? 7n : -5n) },
+  ),
+  check(
+    's_store_dwordx2 s[4:5], s[24:25], 16',
+    { global: 1n, s4: -2n, exec: false },
+    { global: (lane) => (lane === 1 ? -2n : 1n), exec: false },
+  ),
+  check(
+    'global_load_block v[4:35], v60, s[24:25]',
+    { global: cell, m0: 0b1010, v4: [OLD, OLD, OLD, OLD] },
+    { v4: (lane) => [OLD, 4 * lane + 1, OLD, 4 * lane + 3] },
+  ),
+  check(
+    'global_store_block v60, v[4:35], s[24:25]',
+    { global: [9, 9, 9, 9], m0: 0b0101, v4: cell },
+    { global: (lane) => [4 * lane, 9, 4 * lane + 2, 9] },
+  ),
 
   // Past the end of a buffer, loads give zero and stores are dropped.
   buffer(
