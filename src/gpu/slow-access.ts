@@ -14,7 +14,7 @@ import { readMapped, writeMapped } from './host-mappings.js';
 import { type LaneRequest, laneRequests } from './lane-requests.js';
 import { mapAxes } from './launch.js';
 import type { MainLink } from './main-link.js';
-import { GroupRecord, WaveRecord } from './records.js';
+import { Control, GroupRecord, WaveRecord } from './records.js';
 import { touches } from './watches.js';
 import { localOffset, privateOffsets } from './wave-memory.js';
 
@@ -30,6 +30,7 @@ export class SlowAccess {
   private readonly warnedAt = new Set<number>();
   private pc = 0;
   private bounceUsed = 0;
+  private holdsLock = false;
   private writeBacks: (() => void)[] = [];
 
   constructor(
@@ -57,6 +58,7 @@ export class SlowAccess {
       else if (!misaligned && request.space === 'global') onHost.push(request);
       else bad.push(describe(request, transfer, misaligned ? 'misaligned' : 'out_of_range'));
     }
+    if (transfer.kind === 'atomic' && onHost.length > 0) this.lockHostAtomics();
     for (const request of this.placeOnHost(wave, onHost, transfer)) bad.push(describe(request, transfer, 'unmapped'));
     if (bad.length > 0) return this.refuse({ kind: 'memory', ...bad.sort((a, b) => (a.lane ?? 0) - (b.lane ?? 0))[0] });
     return this.noteWatches(wave, requests, transfer.kind);
@@ -64,6 +66,7 @@ export class SlowAccess {
 
   finish(): void {
     if (this.writeBacks.length > 0) for (const writeBack of this.writeBacks.splice(0)) writeBack();
+    this.unlockHostAtomics();
   }
 
   loadScalars(wave: number, { bytes, register }: ScalarLoad, low: number, high: number): boolean {
@@ -91,8 +94,23 @@ export class SlowAccess {
   }
 
   private refuse(fault: Fault | undefined): false {
+    this.unlockHostAtomics();
     this.fault = fault;
     return false;
+  }
+
+  /** An atomic outside the arena is a read and then a write, and no other worker's may come between them. */
+  private lockHostAtomics(): void {
+    const { words } = this.arena;
+    while (Atomics.exchange(words, Control.hostAtomics, 1) !== 0) Atomics.wait(words, Control.hostAtomics, 1);
+    this.holdsLock = true;
+  }
+
+  private unlockHostAtomics(): void {
+    if (!this.holdsLock) return;
+    this.holdsLock = false;
+    Atomics.store(this.arena.words, Control.hostAtomics, 0);
+    Atomics.notify(this.arena.words, Control.hostAtomics, 1);
   }
 
   private setResolved(wave: number, { lane }: LaneRequest, offset: number): void {
