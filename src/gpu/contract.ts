@@ -28,7 +28,7 @@ export interface Device {
   onFailure: (error: Error) => void;
 
   /** Makes a range of global memory executable. Its bytes must not change until `removeCode`. */
-  addCode(range: AddressRange, isInternal?: boolean): void;
+  addCode(range: AddressRange, runtimeKernels?: readonly RuntimeKernel[]): void;
   removeCode(range: AddressRange): void;
   /** Starts serving the AQL ring of the `amd_queue_t` at this global address. Returns the queue's id, from 1. */
   addQueue(address: number): number;
@@ -62,6 +62,15 @@ export interface Device {
   setDebugTraps(enabled: boolean): void;
 
   close(): Promise<void>;
+}
+
+/** One of the HIP runtime's own kernels. The device may do its work with no waves, while no watch is set. */
+export interface RuntimeKernel {
+  /** Without the prefix that they all have. */
+  readonly name: string;
+  readonly descriptorAddress: number;
+  /** Those that are not hidden. */
+  readonly args: readonly { readonly offset: number; readonly size: number }[];
 }
 
 export type AllocationKind =

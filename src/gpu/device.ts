@@ -12,6 +12,7 @@ import type {
   DeviceWarning,
   Dispatch,
   Queue,
+  RuntimeKernel,
   StepPlan,
   Watch,
   Wave,
@@ -79,8 +80,8 @@ class VirtualDevice implements Device, WaveOwner {
     this.pool = new WorkerPool(arena, options, (message) => this.receive(message));
   }
 
-  addCode({ start, end }: AddressRange, isInternal = false): void {
-    this.pool.change({ code: [...this.pool.settings.code, { start, end, isInternal, serial: ++this.codeAdded }] });
+  addCode({ start, end }: AddressRange, runtimeKernels: readonly RuntimeKernel[] = []): void {
+    this.pool.change({ code: [...this.pool.settings.code, { start, end, serial: ++this.codeAdded, runtimeKernels }] });
   }
 
   removeCode(range: AddressRange): void {

@@ -1,7 +1,7 @@
 /** What the main thread and the workers tell each other. Waves are named by the address of their record. */
 import type { MessagePort } from 'node:worker_threads';
 import type { AddressRange } from '../common/ranges.js';
-import type { DeviceOptions, DeviceWarning, Fault, StepPlan, Watch, WatchHit } from './contract.js';
+import type { DeviceOptions, DeviceWarning, Fault, RuntimeKernel, StepPlan, Watch, WatchHit } from './contract.js';
 import type { HostMapping } from './host-mappings.js';
 
 export interface WorkerStart {
@@ -16,7 +16,7 @@ export interface WorkerStart {
 export interface LoadedCode extends AddressRange {
   /** Tells apart two code objects that were loaded at one address in turn. */
   readonly serial: number;
-  readonly isInternal: boolean;
+  readonly runtimeKernels: readonly RuntimeKernel[];
 }
 
 export interface PlacedWatch extends Watch {

@@ -1,8 +1,8 @@
 import { KERNEL_DESCRIPTOR_BYTES } from '../binary/kernel-descriptor.js';
 import { hex } from '../common/hex.js';
-import { type AddressRange, contains } from '../common/ranges.js';
+import type { AddressRange } from '../common/ranges.js';
 import type { Arena } from './arena.js';
-import type { DeviceOptions } from './contract.js';
+import type { DeviceOptions, RuntimeKernel } from './contract.js';
 import { LOCAL_MEMORY_BYTES, MAX_GROUP_SIZE, QueueField, SignalField } from './host-interface.js';
 import { type Launch, PACKET_BYTES, PacketField, readLaunch } from './launch.js';
 import type { MainLink } from './main-link.js';
@@ -16,6 +16,7 @@ import {
   queueRecord,
 } from './records.js';
 import type { DispatchTable, RunningDispatch } from './running-dispatch.js';
+import { runTransferKernel } from './transfer-kernels.js';
 
 const PacketType = { vendor: 0, invalid: 1, dispatch: 2, barrierAnd: 3, barrierOr: 5 } as const;
 
@@ -83,7 +84,7 @@ export class PacketProcessor {
     ) {
       return false;
     }
-    if (type === PacketType.dispatch) return this.startDispatch(record, packet);
+    if (type === PacketType.dispatch) return this.transfer(record, packet) || this.startDispatch(record, packet);
     if (!this.barrierIsOpen(type, packet)) {
       this.waitsForSignal = true;
       return false;
@@ -128,6 +129,27 @@ export class PacketProcessor {
     return byCondition[arena.data.getUint32(packet + BARRIER_VALUE.condition, true) & 3];
   }
 
+  private runtimeKernelOf(packet: number): RuntimeKernel | undefined {
+    this.link.readMail();
+    const descriptor = this.arena.readLong(packet + PacketField.descriptor);
+    const isIt = (kernel: RuntimeKernel): boolean => kernel.descriptorAddress === descriptor;
+    return this.link.settings.code.find(({ runtimeKernels }) => runtimeKernels.some(isIt))?.runtimeKernels.find(isIt);
+  }
+
+  /** Makes a copy or fill of HIP's in place of its kernel. It still counts, so that a watch changes no schedule. */
+  private transfer(record: number, packet: number): boolean {
+    const { arena, link, words } = this;
+    const kernel = this.runtimeKernelOf(packet);
+    const { hostMappings, watches } = link.settings;
+    if (!kernel || watches.length > 0) return false;
+    const startTime = process.hrtime.bigint();
+    if (!runTransferKernel(arena, hostMappings, kernel, arena.readLong(packet + PacketField.kernarg))) return false;
+    words[record + QueueRecord.dispatchCount]++;
+    words[Control.internalDispatches]++;
+    this.complete(record, startTime);
+    return true;
+  }
+
   /** False if it has to wait for storage. */
   private startDispatch(record: number, packet: number): boolean {
     const { arena, words, options } = this;
@@ -160,9 +182,9 @@ export class PacketProcessor {
     arena.writeLong((record + QueueRecord.packetId) * 4, packetId);
     arena.longs[(record + QueueRecord.startTime) >> 1] = now;
     if (running.length === 0) arena.longs[Control.busySince >> 1] = now;
-    this.link.readMail();
-    const { isInternal } = this.link.settings.code.find((code) => contains(code, launch.dispatch.entryAddress)) ?? {};
-    const id = isInternal ? INTERNAL_IDS + ++words[Control.internalDispatches] : ++words[Control.dispatchesStarted];
+    const id = this.runtimeKernelOf(packet)
+      ? INTERNAL_IDS + ++words[Control.internalDispatches]
+      : ++words[Control.dispatchesStarted];
     Atomics.store(words, record + QueueRecord.dispatchId, id);
     return true;
   }

@@ -4,10 +4,11 @@ import { ABSOLUTE_SECTION, type ElfSymbol, type Segment, SegmentFlag, SegmentTyp
 import { errors as binaryErrors } from '../binary/errors.js';
 import { formatTargetId } from '../binary/processors.js';
 import type { AddressRange } from '../common/ranges.js';
-import type { Device } from '../gpu/contract.js';
+import type { Device, RuntimeKernel } from '../gpu/contract.js';
 import { allocateBlock, type Block } from './arena.js';
 import type { LoadedCode } from './contract.js';
 import { errors } from './errors.js';
+import { kernelAt } from './kernels.js';
 import { u32, u64 } from './protocol.js';
 import { runsOn } from './target-choice.js';
 
@@ -66,6 +67,15 @@ function relocate({ elf, source }: CodeObject, image: Block, resolve: Resolver):
   }
 }
 
+function runtimeKernelsOf({ codeObject, loadBias }: LoadedCode): RuntimeKernel[] {
+  return codeObject.elf.dynamicSymbols.flatMap((symbol) => {
+    const kernel = kernelAt(codeObject, symbol);
+    if (!kernel?.name.startsWith(INTERNAL_PREFIX)) return [];
+    const args = kernel.args.filter((arg) => !arg.hidden);
+    return [{ name: kernel.name.slice(INTERNAL_PREFIX.length), descriptorAddress: addressOf(symbol, loadBias), args }];
+  });
+}
+
 export function loadCode(device: Device, codeObject: CodeObject, uri: string, resolve: Resolver): LoadedCode {
   const { name } = codeObject.source;
   if (!runsOn(codeObject.target, device.target)) {
@@ -88,7 +98,7 @@ export function loadCode(device: Device, codeObject: CodeObject, uri: string, re
   }
   const range = { start: image.address, end: image.address + size };
   const code = { codeObject, uri, loadBias: image.address, range, isInternal };
-  for (const text of executableRanges(code)) device.addCode(text, isInternal);
+  for (const text of executableRanges(code)) device.addCode(text, isInternal ? runtimeKernelsOf(code) : []);
   return code;
 }
 

@@ -77,9 +77,75 @@ void registered() {
   expectEqual("registered", values, counting(2048, 7));
 }
 
+__global__ void count(int *total) { atomicAdd(total, 1); }
+
+void registeredAtomics() {
+  static int total;
+  HIP(hipHostRegister(&total, sizeof total, hipHostRegisterMapped));
+  // Enough work to start every worker.
+  Buffer<int> load(1 << 22);
+  for (int i = 0; i < 3; i++) add<<<1 << 14, 256>>>(load.data, 1);
+  count<<<4000, 1>>>(&total);
+  HIP(hipDeviceSynchronize());
+  EXPECT(total == 4000);
+  HIP(hipHostUnregister(&total));
+}
+
+// HIP has a kernel for each alignment of a copy or a fill.
+void transfers() {
+  const int size = 1 << 15;
+  auto expected = tabulate<u8>(2 * size, scramble);
+  Buffer<u8> bytes(expected);
+  u32 state = 0;
+  for (int round = 0; round < 400; round++) {
+    int unit = 1 << scramble(state++) % 5;
+    auto pick = [&](int limit) { return unit * int(scramble(state++) % (limit / unit)); };
+    // HIP 5.2 overruns a fill that lies inside one 8-byte word.
+    int to = pick(size / 2), from = size + pick(size / 2), width = 16 + pick(400), kind = round % 6;
+    int toPitch = width + pick(200), fromPitch = width + pick(200), rows = kind < 4 ? 1 : 1 + round % 7;
+    u32 value = scramble(round);
+    int patternBytes = kind == 2 && unit >= 2 ? 2 : kind == 3 && unit >= 4 ? 4 : 1;
+    bool isCopy = kind == 0 || kind == 4;
+    u8 *target = bytes.data + to, *source = bytes.data + from;
+    if (kind == 0) HIP(hipMemcpy(target, source, width, hipMemcpyDeviceToDevice));
+    else if (kind == 4) HIP(hipMemcpy2D(target, toPitch, source, fromPitch, width, rows, hipMemcpyDeviceToDevice));
+    else if (kind == 5) HIP(hipMemset2D(target, toPitch, u8(value), width, rows));
+    else if (patternBytes == 4) HIP(hipMemsetD32(target, value, width / 4));
+    else if (patternBytes == 2) HIP(hipMemsetD16(target, value, width / 2));
+    else HIP(hipMemset(target, u8(value), width));
+    for (int i = 0; i < rows * width; i++) {
+      int x = i % width, y = i / width;
+      expected[to + y * toPitch + x] = isCopy ? expected[from + y * fromPitch + x] : value >> x % patternBytes * 8;
+    }
+    expectEqual("transfers", bytes.read(), expected);
+    if (failures) return (void)printf("kind %d, %d rows of %d bytes, from %d to %d\n", kind, rows, width, from, to);
+  }
+
+  // A box inside a volume of 64 x 8 x 6 bytes goes to another place in a second one.
+  for (int x : {1, 4, 16}) {
+    hipMemcpy3DParms copy = {};
+    copy.srcPtr = make_hipPitchedPtr(bytes.data + size, 64, 64, 8);
+    copy.dstPtr = make_hipPitchedPtr(bytes.data, 64, 64, 8);
+    copy.srcPos = make_hipPos(x, 2, 1);
+    copy.dstPos = make_hipPos(2 * x, 1, 2);
+    copy.extent = make_hipExtent(32, 5, 3);
+    copy.kind = hipMemcpyDeviceToDevice;
+    HIP(hipMemcpy3D(&copy));
+    for (int i = 0; i < 32 * 5 * 3; i++) {
+      int at = i % 32 + i / 32 % 5 * 64 + i / 160 * 512;
+      expected[at + 2 * x + 64 + 2 * 512] = expected[size + at + x + 2 * 64 + 512];
+    }
+    expectEqual("box", bytes.read(), expected);
+  }
+}
+
 void largeCopies() {
   std::vector<int> values = counting(3 << 20);
-  expectEqual("large", Buffer<int>(values).read(), values);
+  Buffer<int> first(values), second(values.size());
+  HIP(hipMemsetD32(first.data + 1, 0x01020304, 2 << 20));
+  HIP(hipMemcpy(second.data, first.data, values.size() * sizeof(int), hipMemcpyDeviceToDevice));
+  std::fill_n(&values[1], 2 << 20, 0x01020304);
+  expectEqual("large", second.read(), values);
 }
 
 void pitchedCopies() {
@@ -106,6 +172,55 @@ void pitchedCopies() {
   copy.kind = hipMemcpyDeviceToHost;
   HIP(hipMemcpy3D(&copy));
   expectEqual("3-D", out, in);
+}
+
+__managed__ int managedAmount;
+
+__global__ void addManaged(int *values) { values[globalIndex()] += managedAmount; }
+
+void managed() {
+  int *values;
+  HIP(hipMallocManaged(&values, 64 * sizeof(int)));
+  std::iota(values, values + 64, 0);
+  managedAmount = 6;
+  HIP(hipMemPrefetchAsync(values, 64 * sizeof(int), 0, nullptr));
+  addManaged<<<1, 64>>>(values);
+  HIP(hipDeviceSynchronize());
+  expectEqual("managed", {values, values + 64}, counting(64, 6));
+  HIP(hipFree(values));
+}
+
+// One stream waits for a value and a second for an event behind it, until a third writes the value.
+void waits() {
+  hipStream_t streams[3];
+  for (hipStream_t &stream : streams) HIP(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
+  hipEvent_t before, after;
+  HIP(hipEventCreate(&before));
+  HIP(hipEventCreate(&after));
+  uint64_t *gate;
+  HIP(hipExtMallocWithFlags((void **)&gate, 8, hipMallocSignalMemory));
+  *gate = 0;
+  Buffer<int> values(counting(64));
+  // The first launch loads the code, which waits for every stream.
+  add<<<1, 64>>>(values.data, 1);
+  HIP(hipDeviceSynchronize());
+
+  HIP(hipEventRecord(before, streams[0]));
+  HIP(hipEventSynchronize(before));
+  HIP(hipStreamWaitValue64(streams[0], gate, 5, hipStreamWaitValueGte, ~0ull));
+  HIP(hipEventRecord(after, streams[0]));
+  HIP(hipStreamWaitEvent(streams[1], after, 0));
+  add<<<1, 64, 0, streams[1]>>>(values.data, 1);
+  usleep(50000);
+  EXPECT(hipStreamQuery(streams[1]) == hipErrorNotReady);
+  HIP(hipStreamWriteValue64(streams[2], gate, 7, 0));
+  HIP(hipStreamSynchronize(streams[1]));
+  float milliseconds;
+  HIP(hipEventElapsedTime(&milliseconds, before, after));
+  EXPECT(milliseconds >= 50);
+  (void)hipGetLastError();
+  expectEqual("waits", values.read(), counting(64, 2));
+  for (hipStream_t stream : streams) HIP(hipStreamDestroy(stream));
 }
 
 void graphs() {
@@ -269,7 +384,8 @@ int main(int argc, char **argv) {
       {"graphs", graphs},         {"modules", modules},           {"rtc", rtc},
       {"handshake", handshake},   {"cooperative", cooperative},   {"callbacks", callbacks},
       {"threads", threads},       {"fork", forking},              {"out-of-memory", exhaustion},
-      {"assert", assertion},
+      {"assert", assertion},      {"transfers", transfers},       {"managed", managed},
+      {"waits", waits},           {"registered-atomics", registeredAtomics},
   };
   int status = 0;
   for (int i = 1; i < argc; i++) {

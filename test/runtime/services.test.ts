@@ -4,6 +4,7 @@ import { wavebreak } from '../support/cli.ts';
 import { buildModule, buildOpenMp, RUNTIMES } from './builds.ts';
 
 const SERVICES = [
+  ...['waits', 'managed', 'transfers', 'registered-atomics'],
   ...['properties', 'printf', 'malloc', 'registered', 'large-copies', 'pitched-copies', 'graphs', 'modules', 'rtc'],
   ...['handshake', 'cooperative', 'callbacks', 'threads', 'fork', 'out-of-memory'],
 ];

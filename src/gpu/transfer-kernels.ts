@@ -1,0 +1,125 @@
+/**
+ * HIP makes device copies and fills with kernels of its own, at a few bytes a work-item. Moving the bytes at once is a
+ * hundred times quicker. A kernel whose signature is not listed here, or that would fault, runs as waves.
+ */
+import type { Arena } from './arena.js';
+import type { RuntimeKernel } from './contract.js';
+import { type HostMapping, readMapped, writeMapped } from './host-mappings.js';
+
+/** Bounds the buffer of a transfer that leaves the arena. Every pattern's length divides it. */
+const CHUNK_BYTES = 1 << 22;
+
+interface Area {
+  readonly address: number;
+  readonly rowPitch?: number;
+  readonly slicePitch?: number;
+}
+
+interface Transfer {
+  readonly to: Area;
+  readonly from: Area;
+  /** Set for a fill, which repeats this many bytes of `from`. */
+  readonly patternBytes?: number;
+  readonly rowBytes: number;
+  readonly rows?: number;
+  readonly slices?: number;
+}
+
+/** The arguments, with each `ulong4` as four numbers. */
+type Reading = (args: readonly number[]) => Transfer | undefined;
+
+function linear(to: number, from: number, rowBytes: number): Transfer {
+  return { to: { address: to }, from: { address: from }, rowBytes };
+}
+
+/** One of four pointers is set, and its place in the list gives the size of an element. */
+function fill(args: readonly number[]): Transfer | undefined {
+  const [pattern, patternElements, origin, width, rows, pitch = 0] = args.slice(4);
+  const index = args.slice(0, 4).findLastIndex((pointer) => pointer !== 0);
+  if (index < 0 || (rows !== undefined && patternElements !== 1)) return undefined;
+  const unit = 1 << index;
+  const patternBytes = patternElements * unit;
+  const to = { address: args[index] + origin * unit, rowPitch: pitch * unit };
+  return { to, from: { address: pattern }, patternBytes, rowBytes: width * patternBytes, rows };
+}
+
+function rectangle(args: readonly number[], unit: number): Transfer {
+  const area = (base: number, [row, slice, origin]: readonly number[]): Area => ({
+    address: base + origin * unit,
+    rowPitch: row * unit,
+    slicePitch: slice * unit,
+  });
+  const [width, rows, slices] = args.slice(10);
+  return { from: area(args[0], args.slice(2)), to: area(args[1], args.slice(6)), rowBytes: width * unit, rows, slices };
+}
+
+const alignedUnit = (alignment: number): number => (alignment === 16 ? 16 : 4);
+
+/** What `copyBuffer` of HIP 5 is given as its remainder when it copies bytes and not words. */
+const BY_BYTES = 8;
+
+/** By name and the sizes of the arguments, which tell HIP's releases apart. */
+const READINGS: Readonly<Record<string, Reading>> = {
+  'fillBufferAligned 8,8,8,8,8,4,8,8': fill,
+  'fillBufferAligned2D 8,8,8,8,8,4,8,8,8,8': fill,
+  'fillBufferAligned 8,8,4,4,8,4': ([to, pattern, patternElements, unit, end]) => ({
+    ...linear(to, pattern, end - to),
+    patternBytes: patternElements * unit,
+  }),
+  'copyBuffer 8,8,8,8,8,4': ([from, to, fromOrigin, toOrigin, count, remainder]) =>
+    linear(to + toOrigin, from + fromOrigin, remainder === BY_BYTES ? count : 4 * (count - 1) + remainder),
+  'copyBuffer 8,8,8,4,4,8,4': ([from, to, bytes]) => linear(to, from, bytes),
+  'copyBufferAligned 8,8,8,8,8,4': ([from, to, fromOrigin, toOrigin, count, alignment]) => {
+    const unit = alignedUnit(alignment);
+    return linear(to + toOrigin * unit, from + fromOrigin * unit, count * unit);
+  },
+  'copyBufferRect 8,8,32,32,32': (args) => rectangle(args, 1),
+  'copyBufferRectAligned 8,8,32,32,32': (args) => rectangle(args, alignedUnit(args[13])),
+};
+
+function readTransfer(arena: Arena, { name, args }: RuntimeKernel, kernarg: number): Transfer | undefined {
+  const reading = READINGS[`${name} ${args.map((arg) => arg.size)}`];
+  const start = arena.offsetOf(kernarg, Math.max(0, ...args.map(({ offset, size }) => offset + size)));
+  if (!reading || start === undefined) return undefined;
+  const numbersOf = ({ offset, size }: RuntimeKernel['args'][number]): number[] =>
+    size === 4
+      ? [arena.data.getUint32(start + offset, true)]
+      : Array.from({ length: size / 8 }, (_, index) => arena.readLong(start + offset + 8 * index));
+  return reading(args.flatMap(numbersOf));
+}
+
+/** False if it was not done, or only in part, and the kernel has to run. */
+export function runTransferKernel(
+  arena: Arena,
+  mappings: readonly HostMapping[],
+  kernel: RuntimeKernel,
+  kernarg: number,
+): boolean {
+  const transfer = readTransfer(arena, kernel, kernarg);
+  if (!transfer || transfer.rowBytes < 0) return false;
+  const { to, from, patternBytes, rowBytes, rows = 1, slices = 1 } = transfer;
+  const read = (address: number, length: number): Uint8Array | undefined =>
+    arena.view(address, length) ?? readMapped(mappings, address, length);
+  const write = (address: number, bytes: Uint8Array): boolean => {
+    const view = arena.view(address, bytes.length);
+    view?.set(bytes);
+    return view !== undefined || writeMapped(mappings, address, bytes);
+  };
+
+  let filler: Buffer | undefined;
+  if (patternBytes !== undefined) {
+    const pattern = CHUNK_BYTES % patternBytes === 0 && read(from.address, patternBytes);
+    if (!pattern) return false;
+    filler = Buffer.allocUnsafe(Math.min(rowBytes, CHUNK_BYTES)).fill(pattern);
+  }
+  for (let row = 0; row < rows * slices; row++) {
+    const startIn = ({ address, rowPitch = 0, slicePitch = 0 }: Area): number =>
+      address + (row % rows) * rowPitch + Math.floor(row / rows) * slicePitch;
+    for (let done = 0; done < rowBytes; done += CHUNK_BYTES) {
+      const length = Math.min(CHUNK_BYTES, rowBytes - done);
+      const bytes = filler?.subarray(0, length) ?? read(startIn(from) + done, length);
+      if (!bytes || !write(startIn(to) + done, bytes)) return false;
+    }
+  }
+  return true;
+}
