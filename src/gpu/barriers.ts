@@ -1,5 +1,5 @@
-/** A barrier counts arrivals, and opens by moving on to its next generation. Indices are of words. */
-import { GroupRecord, QueueRecord, WaveRecord } from './records.js';
+/** Waiting for a barrier's next generation. The work-group's barrier is in rounds.ts. Indices are of words. */
+import { QueueRecord, WaveRecord } from './records.js';
 import type { RunningDispatch } from './running-dispatch.js';
 
 export function canRun(words: Int32Array, wave: number): boolean {
@@ -11,37 +11,6 @@ export function canRun(words: Int32Array, wave: number): boolean {
   words[at + WaveRecord.waitsOn] = 0;
   words[at + WaveRecord.arrivedIn] = -1;
   return true;
-}
-
-function groupOf(words: Int32Array, wave: number): number {
-  return words[(wave >> 2) + WaveRecord.group] >> 2;
-}
-
-function openIfComplete(words: Int32Array, group: number): void {
-  if (words[group + GroupRecord.barrierArrived] < words[group + GroupRecord.liveWaves]) return;
-  words[group + GroupRecord.barrierArrived] = 0;
-  words[group + GroupRecord.barrierGeneration]++;
-}
-
-export function arriveAtBarrier(words: Int32Array, wave: number): void {
-  const group = groupOf(words, wave);
-  words[(wave >> 2) + WaveRecord.arrivedIn] = words[group + GroupRecord.barrierGeneration];
-  words[group + GroupRecord.barrierArrived]++;
-  openIfComplete(words, group);
-}
-
-export function waitAtBarrier(words: Int32Array, wave: number): void {
-  words[(wave >> 2) + WaveRecord.waitsOn] = groupOf(words, wave) + GroupRecord.barrierGeneration;
-}
-
-/** A barrier does not wait for waves that have ended. */
-export function endWave(words: Int32Array, wave: number): void {
-  const group = groupOf(words, wave);
-  const arrived = words[(wave >> 2) + WaveRecord.arrivedIn] === words[group + GroupRecord.barrierGeneration];
-  if (arrived) words[group + GroupRecord.barrierArrived]--;
-  words[(wave >> 2) + WaveRecord.id] = 0;
-  words[group + GroupRecord.liveWaves]--;
-  openIfComplete(words, group);
 }
 
 export function waitAtGridBarrier(words: Int32Array, wave: number, dispatch: RunningDispatch, others: number): void {

@@ -53,6 +53,7 @@ export class GroupStarter {
     words[group + GroupRecord.liveWaves] = waveCount;
     words[group + GroupRecord.barrierArrived] = 0;
     words[group + GroupRecord.barrierGeneration] = 0;
+    words[group + GroupRecord.spentInRound] = 0;
 
     // When the count wraps round, no wave may get the id 0.
     let before =

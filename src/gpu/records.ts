@@ -118,6 +118,8 @@ export const GroupRecord = {
   barrierGeneration: 8,
   /** The id that its first wave will have, until its waves are set up. Then 0. */
   pendingWaveId: 9,
+  /** Instructions that its waves have run, and that the worker has not counted yet. */
+  spentInRound: 10,
 } as const;
 
 export const GROUP_RECORD_BYTES = 64;
@@ -144,6 +146,8 @@ export const WaveRecord = {
   sleepChecksum: SCHEDULING + 10,
   /** Its state was the same the last two times that it was looked at. */
   dormant: SCHEDULING + 11,
+  /** Why the generated round handed it over. */
+  pendingExit: SCHEDULING + 12,
 } as const;
 
 export const StepState = { none: 0, planned: 1, moved: 2 } as const;

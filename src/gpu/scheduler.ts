@@ -86,7 +86,7 @@ export class Scheduler {
     let quietTurns = 0;
     link.readMail();
     for (let slot = dispatch.changeTurn(0, true); slot !== 0; ) {
-      const groupMoved = this.runGroup(dispatch, slot);
+      const groupMoved = this.seeded ? this.runGroupShuffled(dispatch, slot) : this.runGroup(dispatch, slot);
       moved ||= groupMoved;
       quietTurns = groupMoved ? 0 : quietTurns + 1;
       // Two rounds, as the first may have begun before this worker looked, and a new round admits more groups.
@@ -115,41 +115,54 @@ export class Scheduler {
   }
 
   /** Goes round a group's waves for as long as they only wait for each other. Returns whether any got anywhere. */
-  private runGroup(dispatch: RunningDispatch, slot: number): boolean {
-    const { words, runner, seeded } = this;
-    const { firstWaveOffset, waveBytes } = dispatch.launch;
+  private runGroup({ launch }: RunningDispatch, slot: number): boolean {
+    const { words, runner } = this;
     const count = words[(slot >> 2) + GroupRecord.waveCount];
+    const first = slot + launch.firstWaveOffset;
+    const last = first + count * launch.waveBytes;
     const end = runner.executed + SLICE_INSTRUCTIONS * count;
     let moved = false;
     for (let again = true; again && runner.executed < end && words[(slot >> 2) + GroupRecord.liveWaves] > 0; ) {
       let blocked = false;
-      let gaveWay = seeded;
-      const order = seeded ? shuffled(count, dispatch) : undefined;
-      for (let turn = 0; turn < count; turn++) {
-        const wave = slot + firstWaveOffset + (order ? order[turn] : turn) * waveBytes;
-        if (words[Control.pause] !== 0) this.servePause(0);
-        if (!canRun(words, wave)) continue;
-        const outcome = this.runWave(
-          wave,
-          seeded ? 1 + dispatch.random(2 << dispatch.random(SEEDED_SLICE_BITS)) : SLICE_INSTRUCTIONS,
-        );
-        if (outcome !== Outcome.dormant) moved = true;
-        if (outcome === Outcome.blocked) blocked = true;
-        else gaveWay = true;
+      let gaveWay = false;
+      for (let wave = first; wave < last; wave += launch.waveBytes) {
+        const before = runner.executed;
+        wave = runner.runRound(slot, wave, last, launch, SLICE_INSTRUCTIONS);
+        blocked ||= runner.executed !== before;
+        const outcome = wave < last ? this.runWave(wave, SLICE_INSTRUCTIONS, runner.finishTurn(wave)) : undefined;
+        blocked ||= outcome === Outcome.blocked;
+        gaveWay ||= outcome === Outcome.yielded || outcome === Outcome.dormant;
+        moved ||= blocked || outcome === Outcome.yielded;
       }
       again = blocked && !gaveWay;
     }
     return moved;
   }
 
-  /** A stop does not end a wave's turn, so breakpoints change no schedule. */
-  private runWave(wave: number, slice: number): Outcome {
-    const { runner } = this;
-    let outcome = runner.run(wave, slice);
+  /** With a seed, a group's turn is one round, in a random order and with slices of random lengths. */
+  private runGroupShuffled(dispatch: RunningDispatch, slot: number): boolean {
+    const { firstWaveOffset, waveBytes } = dispatch.launch;
+    let moved = false;
+    for (const index of shuffled(this.words[(slot >> 2) + GroupRecord.waveCount], dispatch)) {
+      const slice = 1 + dispatch.random(2 << dispatch.random(SEEDED_SLICE_BITS));
+      const outcome = this.runWave(slot + firstWaveOffset + index * waveBytes, slice, undefined);
+      moved ||= outcome === Outcome.blocked || outcome === Outcome.yielded;
+    }
+    return moved;
+  }
+
+  /**
+   * `soFar` is the outcome of a turn that has begun. Returns undefined if the wave cannot run. A stop does not end a
+   * wave's turn, so breakpoints change no schedule.
+   */
+  private runWave(wave: number, slice: number, soFar: Outcome | undefined): Outcome | undefined {
+    const { runner, words } = this;
+    if (soFar === undefined && words[Control.pause] !== 0) this.servePause(0);
+    let outcome = soFar ?? (canRun(words, wave) ? runner.run(wave, slice) : undefined);
     while (outcome === Outcome.stopped) {
       const { budget } = runner;
       this.servePause(wave);
-      outcome = canRun(this.words, wave) ? runner.run(wave, budget) : Outcome.blocked;
+      outcome = canRun(words, wave) ? runner.run(wave, budget) : Outcome.blocked;
     }
     return outcome;
   }
@@ -157,6 +170,7 @@ export class Scheduler {
   /** Parks while the device is paused, and then runs out of turn the wave that the debugger chose, if it chose one. */
   private servePause(interrupted: number, wait?: () => void): void {
     const { words, link, arena } = this;
+    this.runner.publishCounts();
     link.standAside(wait);
     for (;;) {
       const only = words[Control.onlyWave];

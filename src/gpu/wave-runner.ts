@@ -1,18 +1,19 @@
 import { contains } from '../common/ranges.js';
-import type { Service } from '../isa/ir/effects.js';
 import { TEMPORARY_SCALAR } from '../isa/ir/state.js';
 import { Scalar } from '../isa/registers.js';
 import { Engine, Flag } from '../jit/engine.js';
-import { Exit } from '../jit/host.js';
+import { Exit, type OtherService } from '../jit/host.js';
 import { ENTRY_CACHE_BYTES, WaveField } from '../jit/layout.js';
 import type { Arena } from './arena.js';
-import { arriveAtBarrier, endWave, waitAtBarrier, waitAtGridBarrier } from './barriers.js';
+import { waitAtGridBarrier } from './barriers.js';
 import type { Fault } from './contract.js';
 import { noteSleep } from './dormancy.js';
 import { ARENA_ADDRESS, SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from './host-interface.js';
+import type { Launch } from './launch.js';
 import type { MainLink } from './main-link.js';
 import type { PlacedPlan, Settings, WaveStop, WorkerStart } from './messages.js';
-import { BOUNCE_BUFFERS, BOUNCE_BYTES, Control, ENTRY_CACHES, StepState, WaveRecord } from './records.js';
+import { BOUNCE_BUFFERS, BOUNCE_BYTES, Control, ENTRY_CACHES, GroupRecord, StepState, WaveRecord } from './records.js';
+import { buildRound, buildSettle, type RunRound } from './rounds.js';
 import type { DispatchTable } from './running-dispatch.js';
 import { SlowAccess } from './slow-access.js';
 
@@ -46,6 +47,8 @@ export class WaveRunner {
   private readonly words: Int32Array;
   private readonly engine: Engine;
   private readonly slow: SlowAccess;
+  private readonly settle: (wave: number, exit: number) => void;
+  private readonly round: RunRound;
   private breakpoints: ReadonlySet<number>;
   private published = 0;
   private cyclesSlept = 0;
@@ -73,10 +76,34 @@ export class WaveRunner {
         resolveAccess: (wave, access, low, high) => slow.resolve(wave, access, low, high),
         finishAccess: () => slow.finish(),
         loadScalars: (wave, load, low, high) => slow.loadScalars(wave, load, low, high),
-        readClock: (_, wall, budgetLeft) => this.readClock(wall, budgetLeft),
+        readClock: (wave, wall, budgetLeft) => this.readClock(wave, wall, budgetLeft),
       },
     );
+    const settle = buildSettle().link(memory);
+    this.settle = settle.call as WaveRunner['settle'];
+    this.round = buildRound(this.engine.dispatcher, settle).link(memory).call as RunRound;
     link.onChange = (before, after) => this.adopt(before, after);
+  }
+
+  /** Runs a group's waves from `first` up to `end`. Returns `end`, or the wave whose turn `finishTurn` has to finish. */
+  runRound(slot: number, first: number, end: number, { waveBytes, waveSize }: Launch, slice: number): number {
+    const { words } = this;
+    const spentAt = (slot >> 2) + GroupRecord.spentInRound;
+    this.budget = slice;
+    this.slow.stepping = false;
+    const wave = this.round(first, end, waveBytes, slot, waveSize === 32 ? Flag.wave32 : 0, slice);
+    this.executed += words[spentAt];
+    words[spentAt] = 0;
+    return wave;
+  }
+
+  /** Undefined if the turn has not begun. */
+  finishTurn(wave: number): Outcome | undefined {
+    const exit = this.words[(wave >> 2) + WaveRecord.pendingExit];
+    if (exit === Exit.next) return undefined;
+    this.countSpent(wave);
+    const needsEngine = exit === Exit.unknownPc || (exit === Exit.refused && !this.slow.fault);
+    return (needsEngine ? undefined : this.handle(wave, exit)) ?? this.run(wave, this.budget);
   }
 
   run(wave: number, budget: number): Outcome {
@@ -124,12 +151,16 @@ export class WaveRunner {
     words[at + WaveRecord.stoppedAt] = 0;
     slow.stepping = (flags & Flag.stepping) !== 0;
     const exit = this.engine.run(wave, flags, pastBreakpoint || stoppedHere);
-    const spent = this.budget - words[at + (WaveField.budget >> 2)];
-    this.budget -= spent;
-    this.executed += spent;
-    if (spent > 0 && words[at + WaveRecord.stepState] === StepState.planned)
+    if (this.countSpent(wave) > 0 && words[at + WaveRecord.stepState] === StepState.planned)
       words[at + WaveRecord.stepState] = StepState.moved;
     return exit;
+  }
+
+  private countSpent(wave: number): number {
+    const spent = this.budget - this.words[(wave + WaveField.budget) >> 2];
+    this.budget -= spent;
+    this.executed += spent;
+    return spent;
   }
 
   /** Undefined if the wave goes on. */
@@ -137,6 +168,13 @@ export class WaveRunner {
     if (exit >= Exit.firstService) return this.serve(wave, this.engine.serviceOf(exit));
     this.words[(wave >> 2) + WaveRecord.sleeps] = 0;
     switch (exit) {
+      case Exit.end:
+        return this.end(wave);
+      case Exit.arriveAtBarrier:
+      case Exit.waitAtBarrier:
+      case Exit.barrier:
+        this.settle(wave, exit);
+        return exit === Exit.arriveAtBarrier ? undefined : Outcome.blocked;
       case Exit.outOfBudget:
         return Outcome.yielded;
       case Exit.breakpoint:
@@ -151,17 +189,11 @@ export class WaveRunner {
     }
   }
 
-  private serve(wave: number, service: Service): Outcome | undefined {
+  private serve(wave: number, service: OtherService): Outcome | undefined {
     const { words } = this;
     const at = wave >> 2;
     if (service.kind !== 'sleep') words[at + WaveRecord.sleeps] = 0;
     switch (service.kind) {
-      case 'end':
-        return this.end(wave);
-      case 'barrier':
-        if (service.arrives) arriveAtBarrier(words, wave);
-        if (service.waits) waitAtBarrier(words, wave);
-        return service.waits ? Outcome.blocked : undefined;
       case 'gridBarrier':
         waitAtGridBarrier(words, wave, this.dispatches.ofWave(wave), words[at + TEMPORARY_SCALAR]);
         return Outcome.blocked;
@@ -186,7 +218,7 @@ export class WaveRunner {
     const { words } = this;
     const waveId = words[(wave >> 2) + WaveRecord.id];
     const followed = words[(wave >> 2) + WaveRecord.stepState] !== StepState.none || words[Control.onlyWave] === wave;
-    endWave(words, wave);
+    this.settle(wave, Exit.end);
     if (!followed) return Outcome.blocked;
     words[(wave >> 2) + WaveRecord.stepState] = StepState.none;
     this.link.reportStop({ kind: 'exited', wave, waveId });
@@ -233,9 +265,10 @@ export class WaveRunner {
     return this.stop(wave, { kind: 'stepped' });
   }
 
-  private readClock(wall: boolean, budgetLeft: number): number {
-    const unpublished =
-      (this.executed - this.published + this.budget - budgetLeft) * CYCLES_PER_INSTRUCTION + this.cyclesSlept;
+  private readClock(wave: number, wall: boolean, budgetLeft: number): number {
+    const inRound = this.words[(this.words[(wave >> 2) + WaveRecord.group] >> 2) + GroupRecord.spentInRound];
+    const instructions = this.executed - this.published + inRound + this.budget - budgetLeft;
+    const unpublished = instructions * CYCLES_PER_INSTRUCTION + this.cyclesSlept;
     const cycles = Number(Atomics.load(this.arena.longs, Control.cycles >> 1)) + unpublished;
     return wall ? Math.floor((cycles * WALL_CLOCK_MHZ) / SHADER_CLOCK_MHZ) : cycles;
   }

@@ -133,7 +133,8 @@ class AccessBuilder {
     }
     code.get(span.start).get(scan.lowest).op(i32.sub).set(mover.origin).i32(4).set(mover.wordStride);
     if (!offset) code.i32(ZERO_ROW).set(OFFSETS);
-    code.jump(laneByLane);
+    if (transfer.kind === 'atomic') code.jump(laneByLane);
+    else this.thenReturn(() => mover.scattered());
   }
 
   /** Lanes are interleaved word by word, so one address in all lanes is a row, like a register. */

@@ -6,6 +6,7 @@ import { type Assembler, ValueType } from './assembler.js';
 import { ExpressionCompiler } from './expression-compiler.js';
 import { LocalPool } from './local-pool.js';
 import { i32, i32x4, i64, v128 } from './opcodes.js';
+import { loadOpcode, QuadMover, storeOpcode } from './quad-moves.js';
 import type { LaneLoop } from './wave-code.js';
 
 /** The locals that hold the wave, and the addresses of the rows that an access uses. */
@@ -17,20 +18,9 @@ export interface MoverLocals {
   readonly result: number;
 }
 
-function loadOpcode(transfer: Transfer): number {
-  const signed = transfer.kind === 'load' && transfer.signed;
-  if (transfer.bytes === 1) return signed ? i32.load8_s : i32.load8_u;
-  if (transfer.bytes === 2) return signed ? i32.load16_s : i32.load16_u;
-  return i32.load;
-}
-
-function storeOpcode({ bytes }: Transfer): number {
-  return bytes === 1 ? i32.store8 : bytes === 2 ? i32.store16 : i32.store;
-}
-
 /** Emits the ways in which data moves between registers and memory whose addresses have been checked. */
 export class Mover {
-  /** For `laneByLane`: a lane's first word is at `origin` plus its offset, and the next is `wordStride` further on. */
+  /** A lane's first word is at `origin` plus its offset, and the next is `wordStride` further on. */
   readonly origin: number;
   readonly wordStride: number;
 
@@ -38,6 +28,8 @@ export class Mover {
   private readonly words: number;
   private readonly rowBytes: number;
   private readonly address: number;
+  private readonly offsetsOfLane: number;
+  private readonly dataOfLane: number;
 
   constructor(
     private readonly code: Assembler,
@@ -52,6 +44,8 @@ export class Mover {
     this.origin = code.local(ValueType.i32);
     this.wordStride = code.local(ValueType.i32);
     this.address = code.local(ValueType.i32);
+    this.offsetsOfLane = code.local(ValueType.i32);
+    this.dataOfLane = code.local(ValueType.i32);
   }
 
   /** A load from the same address in every lane. */
@@ -91,39 +85,44 @@ export class Mover {
     else loop.either(copyAll, copyActive);
   }
 
-  laneByLane(): void {
-    const { code, loop, transfer } = this;
-    const [offsets, data] = [code.local(ValueType.i32), code.local(ValueType.i32)];
-    const findRows = (): void => {
-      loop.pushInRow(this.locals.offsets);
-      loop.pushInRow(this.locals.data);
-      code.set(data).set(offsets);
+  /** For memory in which a lane's bytes lie together, at `origin` plus its offset. */
+  scattered(): void {
+    const { code, loop, transfer, origin } = this;
+    if (transfer.kind === 'atomic') return;
+    const quads = new QuadMover(code, transfer, this.rowBytes);
+    const moveQuad = (): void => {
+      this.findRows();
+      quads.move((inQuad) => code.get(this.offsetsOfLane).memory(i32.load, inQuad * 4).get(origin).op(i32.add), this.dataOfLane);
     };
-    const moveLane = (inQuad: number): void => {
-      code.get(offsets).memory(i32.load, inQuad * 4).get(this.origin).op(i32.add).set(this.address);
-      if (transfer.kind === 'atomic') this.update(transfer);
-      else this.moveWords(data, inQuad * 4);
-    };
-    const someLanes = (): void =>
-      loop.activeLanes(() => {
-        findRows();
-        moveLane(0);
-      });
-    const allLanes = (): void =>
-      loop.everyQuad(() => {
-        findRows();
-        for (let inQuad = 0; inQuad < 4; inQuad++) moveLane(inQuad);
-      });
-    if (transfer.kind === 'atomic') someLanes();
-    else loop.either(allLanes, someLanes);
+    loop.either(
+      () => loop.everyQuad(moveQuad),
+      () => loop.wholeQuadsThenLanes(moveQuad, () => this.moveLane()),
+    );
   }
 
-  private moveWords(data: number, offset: number): void {
-    const { code, transfer, address } = this;
+  laneByLane(): void {
+    this.loop.activeLanes(() => this.moveLane());
+  }
+
+  private findRows(): void {
+    this.loop.pushInRow(this.locals.offsets);
+    this.loop.pushInRow(this.locals.data);
+    this.code.set(this.dataOfLane).set(this.offsetsOfLane);
+  }
+
+  private moveLane(): void {
+    this.findRows();
+    this.code.get(this.offsetsOfLane).memory(i32.load).get(this.origin).op(i32.add).set(this.address);
+    if (this.transfer.kind === 'atomic') this.update(this.transfer);
+    else this.moveWords();
+  }
+
+  private moveWords(): void {
+    const { code, transfer, address, dataOfLane: data } = this;
     const interleaved = this.access.space === 'private' || this.access.space === 'generic';
     for (let word = 0; word < this.words; word++) {
       if (interleaved && word > 0) code.get(address).get(this.wordStride).op(i32.add).set(address);
-      const [inMemory, inRow] = [interleaved ? 0 : word * 4, offset + word * this.rowBytes];
+      const [inMemory, inRow] = [interleaved ? 0 : word * 4, word * this.rowBytes];
       if (transfer.kind === 'load') code.get(data).get(address).memory(loadOpcode(transfer), inMemory).memory(i32.store, inRow);
       else code.get(address).get(data).memory(i32.load, inRow).memory(storeOpcode(transfer), inMemory);
     }

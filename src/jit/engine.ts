@@ -1,11 +1,10 @@
 import type { AddressRange } from '../common/ranges.js';
-import type { Service } from '../isa/ir/effects.js';
 import { INDEX_MODE } from '../isa/ir/state.js';
 import { Scalar } from '../isa/registers.js';
 import { TRANSLATED_MODE_BITS } from '../isa/semantics/mode.js';
 import type { Target } from '../isa/targets.js';
-import { Assembler, ValueType } from './assembler.js';
-import { type EngineHost, Exit } from './host.js';
+import { Assembler, type Callee, ValueType } from './assembler.js';
+import { type EngineHost, Exit, type OtherService } from './host.js';
 import { ARENA_HIGH_WORD, ENTRY_CACHE_BYTES, LANE_NUMBERS, QUAD_MASKS, WaveField } from './layout.js';
 import { i32 } from './opcodes.js';
 import { findBlocks } from './region.js';
@@ -40,7 +39,7 @@ interface Region extends AddressRange {
 
 /** Takes a wave, flags, and an entry or 0. Goes from region to region until one has a reason to stop. */
 function buildDispatcher(cacheAddress: number): Assembler {
-  const code = new Assembler({ parameters: [ValueType.i32, ValueType.i32, ValueType.i32], results: [ValueType.i32] });
+  const code = new Assembler({ parameters: [ValueType.i32, ValueType.i32, ValueType.i32], results: [ValueType.i32] }, 'dispatcher');
   const [WAVE, FLAGS, ENTRY] = [0, 1, 2];
   const [pc, variant, line, exit] = [0, 1, 2, 3].map(() => code.local(ValueType.i32));
   const lookUp = (): void => {
@@ -94,6 +93,8 @@ function buildDispatcher(cacheAddress: number): Assembler {
 
 /** Runs waves, translating their code as they reach it. Each worker has its own. */
 export class Engine {
+  /** For generated code that runs waves itself. Where it gives `Exit.unknownPc`, `run` has to go on. */
+  readonly dispatcher: Callee;
   private readonly words: Int32Array;
   private readonly table = new WebAssembly.Table({ element: 'anyfunc', initial: 64 });
   private readonly routines: Routines;
@@ -115,7 +116,8 @@ export class Engine {
       this.words[(LANE_NUMBERS >> 2) + word] = word;
     }
     this.routines = new Routines(memory, host, options.debuggable);
-    this.dispatch = buildDispatcher(options.cacheAddress).link(memory, this.table).call as Engine['dispatch'];
+    this.dispatcher = buildDispatcher(options.cacheAddress).link(memory, this.table);
+    this.dispatch = this.dispatcher.call as Engine['dispatch'];
   }
 
   /** Returns an `Exit`. With `pastBreakpoint`, one at the wave's present pc does not count. */
@@ -127,7 +129,7 @@ export class Engine {
     return exit;
   }
 
-  serviceOf(exit: number): Service {
+  serviceOf(exit: number): OtherService {
     return this.routines.serviceOf(exit);
   }
 

@@ -1,4 +1,4 @@
-import type { LaneAccess, ScalarLoad } from '../isa/ir/effects.js';
+import type { LaneAccess, ScalarLoad, Service } from '../isa/ir/effects.js';
 
 /** Why generated code stopped running a wave. The wave's pc is then exact. */
 export const Exit = {
@@ -13,9 +13,16 @@ export const Exit = {
   stepped: 4,
   breakpoint: 5,
   noCode: 6,
-  /** This and the numbers above it stand for a `Service`. */
-  firstService: 7,
+  end: 7,
+  arriveAtBarrier: 8,
+  waitAtBarrier: 9,
+  /** Both of the two above. */
+  barrier: 10,
+  /** This and the numbers above it stand for any other `Service`. */
+  firstService: 11,
 } as const;
+
+export type OtherService = Exclude<Service, { kind: 'end' | 'barrier' }>;
 
 /** A vector access in the program. */
 export type AccessSite = Omit<LaneAccess, 'kind' | 'base'> & { readonly pc: number };

@@ -35,7 +35,8 @@ function simd<Name extends string>(opcodes: Record<Name, number>): Readonly<Reco
 // biome-ignore format: a table
 export const v128 = simd({
   load: 0x00, load32_splat: 0x09, store: 0x0b, const: 0x0c, shuffle: 0x0d,
-  not: 0x4d, and: 0x4e, andnot: 0x4f, or: 0x50, xor: 0x51, any_true: 0x53, load32_lane: 0x56, store32_lane: 0x5a,
+  not: 0x4d, and: 0x4e, andnot: 0x4f, or: 0x50, xor: 0x51, any_true: 0x53, load32_lane: 0x56,
+  load64_lane: 0x57, store32_lane: 0x5a, store64_lane: 0x5b, load32_zero: 0x5c, load64_zero: 0x5d,
 });
 
 // biome-ignore format: a table

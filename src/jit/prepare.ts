@@ -9,6 +9,10 @@ const FUSED_PROBE = { operands: [0x3f80_0001, 0x3f7f_fffe, 0xbf80_0000], result:
 /** Turns on what generated code needs. Call it before any worker starts, as V8's flags belong to the whole process. */
 export function prepareWebAssembly(): void {
   if (process.versions.node.startsWith('20.')) setFlagsFromString('--experimental-wasm-relaxed-simd');
+  // Generated code never recurses, and its loops are bounded by the budget, so it needs no checks of the stack.
+  setFlagsFromString('--no-wasm-stack-checks');
+  // Optimising a region takes tens of milliseconds, so V8 is to wait until it has run for a few.
+  setFlagsFromString('--wasm-tiering-budget=8000000');
 
   // The standard lets relaxed_madd round twice, which would make every fma wrong in its last bit.
   const probe = new Assembler({ parameters: [], results: [ValueType.i32] });

@@ -3,7 +3,7 @@ import { TEMPORARY_SCALAR } from '../isa/ir/state.js';
 import type { WaveSize } from '../isa/targets.js';
 import { accessKey, buildAccess, type SlowPath } from './access.js';
 import { type Assembler, type Callee, ValueType } from './assembler.js';
-import { type AccessSite, type EngineHost, Exit } from './host.js';
+import { type AccessSite, type EngineHost, Exit, type OtherService } from './host.js';
 import { WaveField } from './layout.js';
 import { buildScalarLoad } from './scalar-load.js';
 import { buildSubroutine } from './subroutine.js';
@@ -28,7 +28,7 @@ export class Routines {
   private readonly built = new Map<string, Callee>();
   private readonly accesses: AccessSite[] = [];
   private readonly scalarLoads: ScalarLoad[] = [];
-  private readonly services: Service[] = [];
+  private readonly services: OtherService[] = [];
 
   constructor(
     private readonly memory: WebAssembly.Memory,
@@ -89,10 +89,12 @@ export class Routines {
   }
 
   exitFor(service: Service): number {
+    if (service.kind === 'end') return Exit.end;
+    if (service.kind === 'barrier') return service.arrives ? (service.waits ? Exit.barrier : Exit.arriveAtBarrier) : Exit.waitAtBarrier;
     return Exit.firstService + this.services.push(service) - 1;
   }
 
-  serviceOf(exit: number): Service {
+  serviceOf(exit: number): OtherService {
     return this.services[exit - Exit.firstService];
   }
 

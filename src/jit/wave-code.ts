@@ -63,8 +63,20 @@ export class LaneLoop {
   activeQuads(body: () => void): void {
     const { code, exec, rest } = this;
     code.get(exec).get(exec).i64(1).op(i64.shr_u).op(i64.or).tee(rest).get(rest).i64(2).op(i64.shr_u).op(i64.or);
-    code.i64(0x1111_1111).i64(32).op(i64.shl).i64(0x1111_1111).op(i64.or).op(i64.and);
+    this.keepFirstOfQuads();
     this.eachBit(body);
+  }
+
+  /** Over the groups of four lanes that are all on, and then over the other lanes that are on. */
+  wholeQuadsThenLanes(quadBody: () => void, laneBody: () => void): void {
+    const { code, exec, rest } = this;
+    const whole = code.local(ValueType.i64);
+    code.get(exec).get(exec).i64(1).op(i64.shr_u).op(i64.and).tee(rest).get(rest).i64(2).op(i64.shr_u).op(i64.and);
+    this.keepFirstOfQuads();
+    code.tee(whole);
+    this.eachBit(quadBody);
+    code.get(exec).get(whole).i64(15).op(i64.mul).op(i64.xor);
+    this.eachBit(laneBody);
   }
 
   activeLanes(body: () => void): void {
@@ -81,6 +93,10 @@ export class LaneLoop {
     code.memory(v128.load, offset).get(this.exec);
     pushQuadMask(code, this.lane);
     code.op(i32x4.relaxed_laneselect).memory(v128.store, offset);
+  }
+
+  private keepFirstOfQuads(): void {
+    this.code.i64(0x1111_1111).i64(32).op(i64.shl).i64(0x1111_1111).op(i64.or).op(i64.and);
   }
 
   /** Over the bits of the mask on the stack. No branch inside the loop keeps V8 from hoisting constants out of it. */
