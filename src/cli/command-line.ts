@@ -15,6 +15,10 @@ function createProgram(): Command {
   // Each command imports its implementation only when it runs, which keeps start-up quick.
   addRunCommand(program);
   addDebugCommand(program);
+  program
+    .command('doctor')
+    .description('check the compilers, the HIP runtime, gdb and this machine')
+    .action(async () => exit(await (await import('./doctor.js')).doctor()));
   return program;
 }
 

@@ -1,11 +1,23 @@
 import { constants } from 'node:os';
 import { UserError } from '../common/user-error.js';
+import { clearUp } from '../runtime/temporary.js';
 
 export const ExitStatus = { timedOut: 124, refused: 125 } as const;
+
+const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
 /** As a shell reports a program that a signal ended. */
 export function statusOfSignal(signal: NodeJS.Signals): number {
   return 128 + constants.signals[signal];
+}
+
+/** Replaces what the signals that would end wavebreak do to it. */
+export function onEndingSignal(handle: (signal: NodeJS.Signals) => void): void {
+  for (const signal of ENDING_SIGNALS) process.removeAllListeners(signal).on(signal, handle);
+}
+
+export function exitOnEndingSignal(): void {
+  onEndingSignal((signal) => exit(statusOfSignal(signal)));
 }
 
 export function say(message: string): void {
@@ -17,8 +29,9 @@ export function reportError(error: unknown): void {
   else say(`internal error, please report it: ${error instanceof Error ? error.stack : error}`);
 }
 
-/** Leaves through `process.exit`, so that temporary files are removed, once slow pipes have taken all output. */
+/** Leaves once temporary files are removed, and slow pipes have taken all output. */
 export async function exit(status: number): Promise<never> {
+  await clearUp();
   await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
   process.exit(status);
 }

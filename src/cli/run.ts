@@ -8,19 +8,17 @@ import type { DeviceSettings, HostProgram, KernelProgram } from '../runtime/cont
 import { errors as runtimeErrors } from '../runtime/errors.js';
 import { processTree, signalAll } from '../runtime/process-tree.js';
 import { prepareProgram } from '../runtime/program.js';
+import { spareProcesses } from '../runtime/temporary.js';
 import { errors } from './errors.js';
-import { exit, statusOfSignal } from './exit.js';
+import { exitOnEndingSignal, onEndingSignal, say, statusOfSignal } from './exit.js';
 import type { RunOptions } from './run-command.js';
 import { Supervisor } from './supervisor.js';
 
-const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 /** How long a process that was asked to end may take to write out its stdout. */
 const FLUSH_MILLISECONDS = 500;
 
-/** Replaces what a signal does to wavebreak. Dying of it would leave the temporary files behind. */
-function onEndingSignal(handle: (signal: NodeJS.Signals) => void): void {
-  for (const signal of ENDING_SIGNALS) process.removeAllListeners(signal).on(signal, handle);
-}
+/** A shell keeps quiet about these too. */
+const QUIET_SIGNALS: readonly string[] = ['SIGINT', 'SIGPIPE'];
 
 async function runHost(
   program: HostProgram,
@@ -35,7 +33,11 @@ async function runHost(
     const exited = once(child, 'exit').catch((error) => {
       throw runtimeErrors.cannotRun(program.executable, systemReason(error));
     });
-    onEndingSignal((signal) => signalAll(child.pid === undefined ? [] : processTree(child.pid), signal));
+    let wasSignalled = false;
+    onEndingSignal((signal) => {
+      wasSignalled = true;
+      if (child.pid !== undefined) signalAll(processTree(child.pid), signal);
+    });
 
     await Promise.race([exited, supervisor.mustEnd()]);
     if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) {
@@ -47,6 +49,11 @@ async function runHost(
       signalAll(tree, 'SIGKILL');
     }
     const [status, signal] = await exited;
+    // What a script leaves running on purpose, such as a `tee` of its output, is its own affair.
+    if (!signal && !wasSignalled) spareProcesses();
+    if (signal && !wasSignalled && !supervisor.hasExplained && !QUIET_SIGNALS.includes(signal)) {
+      say(`${signal} ended the program`);
+    }
     return status ?? statusOfSignal(signal);
   } finally {
     await server.close();
@@ -70,7 +77,7 @@ async function runKernel(program: KernelProgram, settings: DeviceSettings, super
 export async function run(command: string, args: string[], options: RunOptions): Promise<number> {
   const { seed, jobs = seed === undefined ? availableParallelism() : 1 } = options;
   if (seed !== undefined && jobs > 1) throw errors.seedWithJobs();
-  onEndingSignal((signal) => exit(statusOfSignal(signal)));
+  exitOnEndingSignal();
 
   const program = await prepareProgram(command, options);
   const settings = { seed, jobs, tracksLanes: false };

@@ -25,6 +25,7 @@ export class Supervisor implements ServerHandlers {
   private readonly clients = new Map<Client, Promise<void>>();
   private readonly statistics: DeviceStatistics[] = [];
   private readonly startTime = performance.now();
+  private hasFaulted = false;
   private reporting: Promise<void> = Promise.resolve();
   private end!: () => void;
   private readonly ending = new Promise<void>((resolve) => {
@@ -38,6 +39,11 @@ export class Supervisor implements ServerHandlers {
     const seconds = this.timeoutSeconds;
     if (seconds !== undefined) setTimeout(() => this.timeOut(seconds), seconds * 1000).unref();
     return this.ending;
+  }
+
+  /** Whether the user has been told why the program ends. */
+  get hasExplained(): boolean {
+    return this.hasFaulted || this.status !== undefined;
   }
 
   usesDevice(pid: number): boolean {
@@ -96,6 +102,7 @@ export class Supervisor implements ServerHandlers {
 
   private stopped(reports: Reports, client: Client, stop: DeviceStop): void {
     if (!this.clients.has(client)) return;
+    this.hasFaulted = true;
     if (stop.kind === 'queue_error') {
       say(stop.message);
       client.deliverFault(stop.queueId, 'queue_error');

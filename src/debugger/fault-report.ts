@@ -9,6 +9,7 @@ import type { ProgramSymbols, SourceLevel } from './symbols/model.js';
 
 const ABORT_TRAP = 2;
 const MAX_FRAMES = 16;
+const DEEP_CALLS = 8;
 const MAX_PLACES = 20;
 const LONGEST_INSTRUCTION = 16;
 /** Further off than this, an allocation says nothing about an address. */
@@ -72,16 +73,24 @@ function sourceLineOf({ level }: Place): string[] {
   return text ? [`  ${position.line}\t${text.trim()}`] : [];
 }
 
-/** The text of the user's innermost line is shown too. */
+/** The text of the user's innermost line is shown too. The calls of a recursion share a line. */
 function stackText(stack: readonly Place[]): string[] {
   const focus = stack.find(isUsers);
-  const lines = stack
+  const runs: { text: string; place: Place; count: number }[] = [];
+  for (const [index, place] of stack.entries()) {
+    const text = `${index === 0 ? 'in' : 'called from'} ${placeText(place)}`;
+    const last = runs.at(-1);
+    if (last?.text === text) last.count++;
+    else runs.push({ text, place, count: 1 });
+  }
+  const lines = runs
     .slice(0, MAX_FRAMES)
-    .flatMap((place, index) => [
-      `${index === 0 ? 'in' : 'called from'} ${placeText(place)}`,
+    .flatMap(({ text, place, count }) => [
+      count > 1 ? `${text}, ${count} times` : text,
       ...(place === focus ? sourceLineOf(place) : []),
     ]);
-  return stack.length > MAX_FRAMES ? [...lines, `and ${counted(stack.length - MAX_FRAMES, 'more caller')}`] : lines;
+  const hidden = runs.slice(MAX_FRAMES).reduce((sum, { count }) => sum + count, 0);
+  return hidden > 0 ? [...lines, `and ${counted(hidden, 'more caller')}`] : lines;
 }
 
 function accessText({ operation, bytes, space, address, cause }: BadAccess): string {
@@ -143,6 +152,7 @@ function accessHint({ device }: Client, wave: Wave, { space, address, cause }: B
   if (space.startsWith('private')) {
     return [
       `Each work-item has ${counted(wave.dispatch.privateBytes, 'byte')} of private memory, which holds its stack.`,
+      ...(wave.depth >= DEEP_CALLS ? ['If the recursion is meant to be this deep, raise hipLimitStackSize.'] : []),
     ];
   }
   return [globalAddressHint(device.memory, Number(address))];
@@ -216,5 +226,7 @@ export function describeWaves(clients: readonly Client[]): string {
     const places = describeDevice(client);
     return clients.length > 1 && places.length > 0 ? [`process ${client.pid}:`, ...indented(places)] : places;
   });
-  return indented(lines.length > 0 ? lines : ['No wave was running, so the program was in host code.']).join('\n');
+  const isLone = clients.some((client) => client.pid === undefined);
+  const idle = isLone ? 'The kernel had not started yet.' : 'No wave was running, so the program was in host code.';
+  return indented(lines.length > 0 ? lines : [idle]).join('\n');
 }

@@ -1,10 +1,19 @@
 import { ftruncateSync } from 'node:fs';
+import { UserError } from '../common/user-error.js';
 import { PAGE_LIMITS, PAGE_SHIFT } from '../jit/layout.js';
 import { ARENA_ADDRESS, HOST_VISIBLE, Wakeup } from './host-interface.js';
 import { addressOf, createMemoryFile, futexWait, futexWakeAll, mapFileOver } from './libc.js';
 
 const WASM_PAGES = 0x1_0000;
 const ARENA_BYTES = 2 ** 32;
+
+function withinLimit<T>(flag: string, reserve: () => T): T {
+  try {
+    return reserve();
+  } catch {
+    throw new UserError(`cannot reserve the device's 4 GiB of address space. Try ulimit ${flag} unlimited`);
+  }
+}
 
 /** One thread's view of the 4 GiB in which the whole device lives. */
 export class Arena {
@@ -25,9 +34,10 @@ export class Arena {
 
   /** A new arena, and the memfd behind its host-visible part. */
   static create(): { arena: Arena; fd: number } {
-    const arena = new Arena(new WebAssembly.Memory({ initial: WASM_PAGES, maximum: WASM_PAGES, shared: true }));
+    const size = { initial: WASM_PAGES, maximum: WASM_PAGES, shared: true };
+    const arena = new Arena(withinLimit('-v', () => new WebAssembly.Memory(size)));
     const fd = createMemoryFile('wavebreak-arena');
-    ftruncateSync(fd, ARENA_BYTES);
+    withinLimit('-f', () => ftruncateSync(fd, ARENA_BYTES));
     mapFileOver(arena.base + HOST_VISIBLE.start, HOST_VISIBLE.end - HOST_VISIBLE.start, fd, HOST_VISIBLE.start);
     return { arena, fd };
   }

@@ -38,10 +38,15 @@ function asOperand(path: string): string {
   return /^[-@]/.test(path) ? `./${path}` : path;
 }
 
-export async function compileHip({ source, gpu, flags }: Compilation): Promise<string> {
+export function findHipcc(source: string): string {
   const hipcc = findCommand('hipcc', [...pathFolders(), join(ROCM, 'bin')]);
   if (!hipcc)
     throw errors.missingCompiler('hipcc', `compiling ${source}`, 'hipcc, libamdhip64-dev and rocm-device-libs');
+  return hipcc;
+}
+
+export async function compileHip({ source, gpu, flags }: Compilation): Promise<string> {
+  const hipcc = findHipcc(source);
   const namesTarget = flags.some((flag) => /^--(offload-arch|amdgpu-target)=/.test(flag));
   const target = gpu || !namesTarget ? [`--offload-arch=${(gpu ?? DEFAULT_TARGET).name}`] : [];
   // hipcc hands its arguments to a shell, so the output's name is kept plain.
@@ -129,17 +134,26 @@ function findDeviceLibraries(gpu: string, flags: readonly string[], prints: bool
   return suitable ?? found[0];
 }
 
-export function compileOpenCl(job: Compilation, text: string): Promise<string> {
-  const { name } = job.gpu ?? targetOfFlags(job.flags) ?? DEFAULT_TARGET;
+export function openClCompiler(
+  gpu: string,
+  source: string,
+  flags: readonly string[] = [],
+  prints = false,
+): DeviceLibraries & { readonly clang: Clang } {
   const clangs = installedClangs();
   if (clangs.length === 0)
-    throw errors.missingCompiler('clang', `compiling ${job.source}`, 'clang, lld and rocm-device-libs');
-  const { folder, madeBy } = findDeviceLibraries(name, job.flags, /\bprintf\s*\(/.test(text));
-
+    throw errors.missingCompiler('clang', `compiling ${source}`, 'clang, lld and rocm-device-libs');
+  const { folder, madeBy } = findDeviceLibraries(gpu, flags, prints);
   // A clang reads no bitcode newer than itself, and the libraries suit best the one that made them.
   const clang = clangs.find(({ version = madeBy }) => version >= madeBy);
   if (!clang)
-    throw errors.missingCompiler(`clang ${madeBy}`, `compiling for ${name}`, `clang-${madeBy} and lld-${madeBy}`);
+    throw errors.missingCompiler(`clang ${madeBy}`, `compiling for ${gpu}`, `clang-${madeBy} and lld-${madeBy}`);
+  return { clang, folder, madeBy };
+}
+
+export function compileOpenCl(job: Compilation, text: string): Promise<string> {
+  const { name } = job.gpu ?? targetOfFlags(job.flags) ?? DEFAULT_TARGET;
+  const { clang, folder, madeBy } = openClCompiler(name, job.source, job.flags, /\bprintf\s*\(/.test(text));
   const language = ['-x', 'cl', '-cl-std=CL2.0', '-cl-kernel-arg-info', `--rocm-device-lib-path=${folder}`];
   // From 19 on, clang drops the library's half of printf before it has lowered the calls that need it.
   const relink = (clang.version ?? madeBy) >= 19 ? ['-Xclang', '-mlink-builtin-bitcode-postopt'] : [];

@@ -16,6 +16,7 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { errors } from './errors.js';
+import { markOfOurs } from './temporary.js';
 import { findCommand, runCompiler } from './tools.js';
 
 const SOURCES = fileURLToPath(new URL('../../native', import.meta.url));
@@ -88,6 +89,7 @@ export async function standInEnvironment(folder: string, socketPath: string): Pr
     LD_PRELOAD: list(process.env.LD_PRELOAD, join(folder, LIBRARY), join(folder, UNVERSIONED)),
     // AddressSanitizer refuses to start behind a preloaded library, although ours replaces nothing of libc.
     ASAN_OPTIONS: list('verify_asan_link_order=0', process.env.ASAN_OPTIONS),
+    ...markOfOurs(),
     WAVEBREAK_SOCKET: socketPath,
     WAVEBREAK_PID: String(process.pid),
   };

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { accessSync, constants, statSync } from 'node:fs';
 import { basename, delimiter, resolve } from 'node:path';
 import { errors } from './errors.js';
+import { markOfOurs, temporaryFolder } from './temporary.js';
 
 export function isExecutable(path: string): boolean {
   try {
@@ -25,7 +26,8 @@ export function findCommand(name: string, folders: readonly string[] = pathFolde
 /** All that the compiler says goes to stderr, since stdout belongs to the program. */
 export async function runCompiler(compiler: string, args: readonly string[], source: string): Promise<void> {
   // Without HIP_PLATFORM, hipcc picks nvcc if that is installed.
-  const child = spawn(compiler, args, { stdio: ['ignore', 2, 2], env: { ...process.env, HIP_PLATFORM: 'amd' } });
+  const env = { ...process.env, ...markOfOurs(), HIP_PLATFORM: 'amd', TMPDIR: temporaryFolder() };
+  const child = spawn(compiler, args, { stdio: ['ignore', 2, 2], env });
   const [status] = await once(child, 'exit').catch(() => []);
   if (status !== 0) throw errors.compileFailed(source, basename(compiler));
 }
