@@ -1,5 +1,5 @@
 /** The host threads, as gdb holds them. gdb always runs non-stop, and is told which threads to stop and resume. */
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { constants } from 'node:os';
 import type { UserError } from '../../common/user-error.js';
 import type { Host } from '../contract.js';
@@ -36,6 +36,9 @@ export interface HostThreadDescription {
 export class HostSide implements Host, GdbListener {
   gdb!: Gdb;
   pid?: number;
+  /** gdb's numbers for the processes that it holds. There are several if it keeps both sides of a fork. */
+  private readonly processes = new Set<string>();
+  private executable = '';
   private selected?: { gdbId: number; frameLevel: number };
   private readonly isServiceThread = new WeakMap<HostThread, boolean>();
   private readonly stoppedOnRequest = new WeakSet<HostThread>();
@@ -56,6 +59,7 @@ export class HostSide implements Host, GdbListener {
 
   /** Returns the reason if gdb cannot take the program, as it cannot take a script. */
   async load(executable: string): Promise<UserError | undefined> {
+    this.executable = executable;
     const { error } = await this.gdb.ask(`-file-exec-and-symbols ${quote(executable)}`);
     return error === undefined ? undefined : errors.gdbCannotLoad(error);
   }
@@ -91,6 +95,10 @@ export class HostSide implements Host, GdbListener {
 
   /** `wrapper` is the start of the shell command, which the program's path and arguments follow. */
   async run(wrapper: string, args: string): Promise<void> {
+    // gdb would run the program that the last run became by exec, or the child that it followed.
+    const groups = tuplesOf((await this.gdb.require('-list-thread-groups')).fields.groups);
+    if (groups.length > 1) await this.gdb.ask('-interpreter-exec console "inferior 1"');
+    if (groups[0]?.executable !== realpathSync(this.executable)) await this.load(this.executable);
     for (const setting of [`exec-wrapper <&3 >&4 2>&5 3<&- 4>&- 5>&- ${wrapper}`, `args ${args}`]) {
       await this.gdb.require(`-interpreter-exec console ${quote(`set ${setting}`)}`);
     }
@@ -98,7 +106,8 @@ export class HostSide implements Host, GdbListener {
   }
 
   async kill(): Promise<void> {
-    if (this.pid !== undefined) await this.gdb.ask('-interpreter-exec console "kill inferiors 1"');
+    const numbers = [...this.processes].join(' ');
+    if (numbers) await this.gdb.ask(`-interpreter-exec console "kill inferiors ${numbers}"`);
   }
 
   /** Throws if gdb cannot insert its breakpoints or watchpoints. */
@@ -180,7 +189,10 @@ export class HostSide implements Host, GdbListener {
 
   announced(name: string, fields: MiTuple, text: string): void {
     const { threads, breakpoints } = this.session;
-    if (name === 'thread-group-started') this.pid = Number(fields.pid);
+    if (name === 'thread-group-started') {
+      this.processes.add(String(fields.id).slice(1));
+      this.pid ??= Number(fields.pid);
+    } else if (name === 'thread-group-exited') this.processes.delete(String(fields.id).slice(1));
     else if (name === 'thread-created') threads.addHost(Number(fields.id));
     else if (name === 'thread-exited') threads.removeHost(Number(fields.id));
     else if (name === 'running') this.markRunning(fields['thread-id']);
@@ -211,6 +223,10 @@ export class HostSide implements Host, GdbListener {
 
   private stopped(fields: MiTuple, text: string): void {
     const cause = textOf(fields.reason) ?? '';
+    if (cause.startsWith('exited') && this.processes.size > 0) {
+      this.printed(text, 'stdout');
+      return;
+    }
     if (cause.startsWith('exited')) {
       const signal = textOf(fields['signal-name']);
       const code = signal ? undefined : Number.parseInt(textOf(fields['exit-code']) ?? '0', 8);

@@ -52,9 +52,9 @@ function waveFrameText(terminal: Terminal, thread: WaveEntry): string {
 
 /** The Frame column of gdb's own list, by gdb's thread number. */
 async function hostFrameTexts(terminal: Terminal): Promise<Map<number, string>> {
-  const [heading = '', ...rows] = (await terminal.session.host?.console('info threads'))?.split('\n') ?? [];
+  const [heading = '', ...rows] = (await terminal.session.host?.console('info threads -gid'))?.split('\n') ?? [];
   const column = heading.indexOf('Frame');
-  return new Map(rows.map((row) => [Number.parseInt(row.slice(2), 10), styleHostText(terminal, row.slice(column))]));
+  return new Map(rows.map((row) => [Number(row.slice(2).split(/ +/)[1]), styleHostText(terminal, row.slice(column))]));
 }
 
 /** Each thread with its target id and name. */
