@@ -21,8 +21,9 @@ function mappedBytes(size: number): number {
   return alignUp(Math.max(size, 1), PAGE_BYTES);
 }
 
+/** From the allocation's pages, since an overrun crosses the rest of the last one before it faults. */
 function distance(allocation: Allocation, address: number): number {
-  return Math.max(allocation.address - address, address - (allocation.address + allocation.size - 1), 0);
+  return Math.max(allocation.address - address, address - (allocation.address + mappedBytes(allocation.size) - 1), 0);
 }
 
 export class ArenaMemory implements GlobalMemory {
@@ -74,7 +75,7 @@ export class ArenaMemory implements GlobalMemory {
     for (const allocation of this.byLimit.values()) {
       if (!nearest || distance(allocation, address) < distance(nearest, address)) nearest = allocation;
     }
-    return { nearest, freed: this.freed.findLast((allocation) => distance(allocation, address) === 0) };
+    return { nearest, freed: this.freed.findLast((old) => address >= old.address && address < old.address + old.size) };
   }
 
   mapHost(pid: number, range: AddressRange): number {

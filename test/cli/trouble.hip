@@ -33,12 +33,14 @@ int main(int argc, char **argv) {
   if (hipMalloc(&values, 4096) != hipSuccess || hipMemset(values, 0, 4096) != hipSuccess) return 1;
   printf("%d %p\n", getpid(), values);
   if (mode == "freed" && hipFree(values) != hipSuccess) return 1;
+  int *neighbour;
+  if (mode == "between" && (hipMalloc(&values, 4) != hipSuccess || hipMalloc(&neighbour, 8) != hipSuccess)) return 1;
   if (mode == "null") values = nullptr;
 
   if (mode == "hang" || mode == "announce") hang<<<2, 256>>>(values);
   else if (mode == "trap") trap<<<1, 1>>>();
   else if (mode == "image") graphics<<<1, 1>>>();
-  else stray<<<2, dim3(16, 8)>>>(values, mode == "overrun" ? 1026 : 2);
+  else stray<<<2, dim3(16, 8)>>>(values, mode == "overrun" || mode == "between" ? 1026 : 2);
   if (mode == "announce") fflush(stdout);
   return hipDeviceSynchronize() == hipSuccess && argc > 2 ? atoi(argv[2]) : 0;
 }
