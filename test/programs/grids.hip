@@ -41,6 +41,8 @@ void launch(dim3 grid, dim3 block) {
   expectEqual("grid", cells.read(), expected);
 }
 
+__global__ void locate(u32 *unit) { *unit = __smid(); }
+
 int main() {
   launch(1, 1);
   launch(3, 65);
@@ -56,5 +58,9 @@ int main() {
   Buffer<double> out(1);
   receive<<<1, 1>>>(-7, rest, true, 0x123456789abcull, 2.5f, out.data);
   EXPECT(out.read()[0] == total(-7, rest, true, 0x123456789abcull, 2.5f));
+
+  Buffer<u32> unit(std::vector<u32>{~0u});
+  locate<<<1, 1>>>(unit.data);
+  EXPECT(unit.read()[0] < 64);
   return finish("grids");
 }

@@ -47,8 +47,9 @@ function read(op: Operation, id: number): Int {
   const { generation } = op.context.target;
   const unit = scalar(COMPUTE_UNIT);
   if (id === Register.apertures && generation < 12) return int(LOCAL_APERTURE | (PRIVATE_APERTURE >> 16));
+  // Older HIP headers read this one for `__smid` on every target.
+  if (id === Register.gfx9Location) return unit.field(0, 4).shl(8).or(unit.field(4, 2).shl(13));
   if (generation === 9) {
-    if (id === Register.gfx9Location) return unit.field(0, 4).shl(8).or(unit.field(4, 2).shl(13));
     if (id === Register.flatScratchLo) return int(0);
   } else {
     if (id === Register.location) return unit.field(1, 4).shl(10).or(unit.field(5, 3).shl(18));
