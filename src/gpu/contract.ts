@@ -157,8 +157,8 @@ export interface CallRecord {
   readonly returnAddress: number;
   readonly stackPointer: number;
   readonly framePointer: number;
-  /** `v0` of the first lane that was on. It tells where a result that goes through memory is wanted. */
-  readonly firstArgument: number;
+  /** `v[0:1]` of the first lane that was on. It tells where a result that goes through memory is wanted. */
+  readonly firstArgument: bigint;
   readonly exec: bigint;
 }
 

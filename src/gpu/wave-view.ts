@@ -147,7 +147,7 @@ export class WaveView implements Wave {
         returnAddress: ARENA_ADDRESS + data.getUint32(call + CallField.returnAddress, true),
         stackPointer: data.getUint32(call + CallField.stackPointer, true),
         framePointer: data.getUint32(call + CallField.framePointer, true),
-        firstArgument: data.getUint32(call + CallField.firstArgument, true),
+        firstArgument: data.getBigUint64(call + CallField.firstArgument, true),
         exec: this.laneMaskAt(call + CallField.exec),
       };
     });

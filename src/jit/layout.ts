@@ -50,5 +50,5 @@ export const WaveField = {
   vectors: 1536,
 } as const;
 
-export const CallField = { returnAddress: 0, stackPointer: 4, framePointer: 8, firstArgument: 12, exec: 16 } as const;
-export const CALL_RECORD_BYTES = 24;
+export const CallField = { returnAddress: 0, stackPointer: 4, framePointer: 8, exec: 16, firstArgument: 24 } as const;
+export const CALL_RECORD_BYTES = 32;

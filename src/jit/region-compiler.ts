@@ -194,7 +194,11 @@ export class RegionCompiler {
     code.get(WAVE).get(high).memory(i32.store, WaveField.pc + 4);
     code.get(low).set(this.exitPc).i32(this.plainExit).set(this.exit);
     if (kind === 'call') {
-      code.get(WAVE).i32(step.next).call(routines.openCall);
+      code
+        .get(WAVE)
+        .i32(step.next)
+        .i32(4 * this.options.waveSize)
+        .call(routines.openCall);
     } else {
       code.get(WAVE).get(low).call(routines.closeCallIfReturn);
       code.when(() => code.i32(Exit.stepped).set(this.exit));

@@ -10,7 +10,7 @@ export const BUILDS = [
   ['newer', 'gfx1201', 2],
 ];
 
-/** With DWARF_MATRIX=1, every combination. */
+/** DWARF_MATRIX is a pattern that picks from these, such as `.` or `newer gfx906`. */
 const ALL = [0, 2].flatMap((level) =>
   Object.entries(TOOLCHAIN_TARGETS).flatMap(([toolchain, targets]) =>
     targets.map((target) => [toolchain, target, level]),
@@ -19,7 +19,10 @@ const ALL = [0, 2].flatMap((level) =>
 
 /** `count` of the builds, from `first` on, so that programs can share the work out. */
 export function buildsOf(source, first = 0, count = BUILDS.length) {
-  const chosen = process.env.DWARF_MATRIX ? ALL : BUILDS.slice(first, first + count);
+  const wanted = process.env.DWARF_MATRIX;
+  const chosen = wanted
+    ? ALL.filter((build) => new RegExp(wanted).test(build.join(' ')))
+    : BUILDS.slice(first, first + count);
   return chosen.map(([toolchain, target, level]) => ({
     name: `${toolchain} ${target} -O${level}`,
     level,

@@ -91,10 +91,17 @@ class Stop {
     assert.equal(this.wave.depth, depth);
   }
 
+  /** False once the wave has ended. */
+  async stepInstruction() {
+    this.wave.step({ ranges: [], maxDepth: 1000 });
+    this.device.resume(this.wave);
+    return (await this.nextStop()).kind !== 'exited';
+  }
+
   async call(lane, name, ...args) {
     const [callee] = this.symbols.functionsNamed(name);
     const from = { wave: this.wave, lane };
-    const call = prepareCall(from, callee, args);
+    const call = prepareCall(from, callee, args, this.device.memory);
     await this.runTo(call.depth);
     const result = call.result();
     call.restore();

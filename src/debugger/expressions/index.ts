@@ -126,8 +126,9 @@ class SessionEvaluator implements Evaluator {
 
   private async call({ callee, returns, args }: CallRequest, { place, store }: Environment): Promise<Value> {
     const thread = this.session.focusedWave();
-    if (!thread || !place) throw expressionErrors.cannotCall('a host thread');
-    const call = prepareCall(place.activation, callee, args);
+    const { device } = this.session;
+    if (!thread || !place || !device) throw expressionErrors.cannotCall('a host thread');
+    const call = prepareCall(place.activation, callee, args, device.memory);
     try {
       await this.session.runCall(thread);
       const result = call.result();

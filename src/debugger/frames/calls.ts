@@ -1,33 +1,41 @@
 /** Finds the value that a function returned, and sets up calls of our own. */
 
+import { PRIVATE_APERTURE } from '../../common/address-space.js';
 import { toLittleEndian } from '../../common/bytes.js';
 import { alignUp } from '../../common/ranges.js';
 import { At, CallingConvention } from '../../dwarf/constants.js';
 import { alignmentOf, sizeOf, type Type, underlying } from '../../dwarf/types.js';
-import type { Wave } from '../../gpu/contract.js';
-import { FRAME_POINTER, Scalar, STACK_POINTER } from '../../isa/registers.js';
-import { SCRATCH_DESCRIPTOR } from '../../isa/semantics/buffer-descriptor.js';
+import type { GlobalMemory, Wave } from '../../gpu/contract.js';
+import { FRAME_POINTER, STACK_POINTER } from '../../isa/registers.js';
 import type { NamedRange } from '../symbols/image.js';
 import type { FunctionSymbol } from '../symbols/model.js';
+import { passInputs, WORK_ITEM_ID } from './call-inputs.js';
 import { passingOf, registersCharged, type Slot, STRUCT_REGISTERS } from './calling-convention.js';
 import { errors, reasons } from './errors.js';
 import { privateMemory, readWhole, registerLocation, writeLocation } from './locations.js';
-import { analysisOf, KERNEL_ID, RETURN_ADDRESS } from './machine-code/code-analysis.js';
+import { analysisOf } from './machine-code/code-analysis.js';
 import type { Frame, LaneRef, Location, PreparedCall } from './model.js';
+import { isOpenCl } from './shared-memory/declarations.js';
 import { usesSharedVariables } from './shared-memory/layout.js';
 
 import { kernelOf } from './variables.js';
 
 const UNDETERMINED: Location = { kind: 'unknown', reason: reasons.returnValue };
 
-/** v31 carries the work-item's id, so arguments have the registers below it. */
-const WORK_ITEM_ID = 31;
 const RESULT_REGISTERS = 32;
 const STACK_ALIGNMENT = 16;
-/** The scalar registers in which a function expects what a kernel gets from its dispatch. */
-const Input = { packet: 4, queue: 6, implicitArguments: 8, dispatchId: 10, groupId: 12 } as const;
 /** From this release on, a large struct is passed as a pointer to a copy, and no longer on the stack. */
 const FIRST_WITH_COPIES = 18;
+
+/** From this release on, HIP passes the address of a result as a private pointer, as OpenCL always has. */
+const FIRST_WITH_PRIVATE_RESULTS = 21;
+
+/** Undefined for the release of AMD's compiler whose number does not tell. */
+function resultPointerOf({ die }: FunctionSymbol): 'private' | 'generic' | undefined {
+  const { clangVersion = Infinity, isAmd } = die?.unit.compiler() ?? {};
+  if ((die && isOpenCl(die)) || clangVersion >= FIRST_WITH_PRIVATE_RESULTS) return 'private';
+  return isAmd && clangVersion === FIRST_WITH_PRIVATE_RESULTS - 1 ? undefined : 'generic';
+}
 
 /** The optimiser may drop or change the arguments and the result of a function that no other file can call. */
 function hasOwnConvention({ die }: FunctionSymbol): boolean {
@@ -64,7 +72,10 @@ export function returnValueOf(frame: Frame): () => Location | undefined {
     return () => undefined;
   if (hasOwnConvention(callee)) return () => UNDETERMINED;
   const { firstArgument } = frame.wave.calls()[frame.depth - 1];
-  return () => resultOf(type, frame, firstArgument);
+  const address = Number(BigInt.asUintN(32, firstArgument));
+  // A result that is built in shared or global memory has another address in each lane, and we know only one.
+  const isPrivate = resultPointerOf(callee) === 'private' || firstArgument >> 32n === BigInt(PRIVATE_APERTURE);
+  return () => resultOf(type, frame, isPrivate ? address : undefined);
 }
 
 /** The registers and the stack of a call, before anything is written to the wave. */
@@ -105,7 +116,7 @@ class Arguments {
     else this.push(bytes, Math.max(alignmentOf(type), 4));
   }
 
-  private addWord(word: number): void {
+  addWord(word: number): void {
     if (this.words.length < WORK_ITEM_ID) this.words.push(word >>> 0);
     else this.push(toLittleEndian(BigInt(word), 4), 4);
   }
@@ -115,32 +126,6 @@ class Arguments {
     this.onStack.push(new Uint8Array(start - this.stackBytes), bytes);
     this.stackBytes = start + bytes.length;
   }
-}
-
-function passDispatch({ wave, lane }: LaneRef, { code }: FunctionSymbol, returnAddress: number): void {
-  const setPair = (index: number, value: number | bigint): void =>
-    writeLocation(registerLocation('scalar', index), toLittleEndian(BigInt(value), 8), { wave, lane });
-  const { dispatch } = wave;
-  const symbol = kernelOf(code, wave);
-  const kernel = symbol && code.image.kernelNamed(symbol.name);
-  const calls = symbol ? [...analysisOf(code.image, wave.size).factsOf(symbol).calls.values()] : [];
-  wave.setScalar(KERNEL_ID, calls.find(({ kernelId }) => kernelId.origin === 'constant')?.kernelId.offset ?? 0);
-  const explicitBytes = Math.max(
-    0,
-    ...(kernel?.args ?? []).map(({ hidden, offset, size }) => (hidden ? 0 : offset + size)),
-  );
-  if (!analysisOf(code.image, wave.size).target.hasArchitectedScratch) {
-    SCRATCH_DESCRIPTOR.forEach((word, index) => void wave.setScalar(index, word));
-  }
-  setPair(Input.packet, dispatch.packetAddress);
-  setPair(Input.queue, dispatch.queueAddress);
-  setPair(Input.implicitArguments, dispatch.kernargAddress + alignUp(explicitBytes, 8));
-  setPair(Input.dispatchId, dispatch.packetId);
-  setPair(RETURN_ADDRESS, returnAddress);
-  setPair(Scalar.execLo, 1n << BigInt(lane));
-  wave.groupId.forEach((id, axis) => void wave.setScalar(Input.groupId + axis, id));
-  const [x, y, z] = wave.workItemId(lane);
-  wave.setVector(WORK_ITEM_ID, lane, x | (y << 10) | (z << 20));
 }
 
 /** Refuses a function that would hang, or would take another variable's shared memory for its own. */
@@ -162,7 +147,12 @@ function checkRunsAlone({ code, entry, name }: FunctionSymbol, wave: Wave): void
  * Sets the wave up to run `callee` in that one lane. Each argument has the bytes of its parameter's type; a reference's
  * are the generic address. Then run the wave alone until its depth is back.
  */
-export function prepareCall(from: LaneRef, callee: FunctionSymbol, args: readonly Uint8Array[]): PreparedCall {
+export function prepareCall(
+  from: LaneRef,
+  callee: FunctionSymbol,
+  args: readonly Uint8Array[],
+  memory: GlobalMemory,
+): PreparedCall {
   const { wave, lane } = from;
   const { type, name } = callee;
   if (callee.isKernel) throw errors.cannotCall(name, 'it is a kernel');
@@ -173,17 +163,19 @@ export function prepareCall(from: LaneRef, callee: FunctionSymbol, args: readonl
   // Above all that the kernel's own calls can use, as the frame that is running does not tell its size.
   const passed = new Arguments(callee, alignUp(wave.dispatch.privateBytes, STACK_ALIGNMENT));
   const returns = underlying(type.returns).kind === 'void' ? undefined : passingOf(type.returns);
-  if (returns?.kind === 'unknown')
-    throw errors.cannotCall(name, 'the debug info does not tell how its result is passed');
   const inMemory = returns && returns.kind !== 'registers';
+  if (returns?.kind === 'unknown' || (inMemory && !resultPointerOf(callee)))
+    throw errors.cannotCall(name, 'the debug info does not tell how its result is passed');
   const address = inMemory ? passed.addCopy(type.returns, new Uint8Array(sizeOf(type.returns) ?? 0)) : undefined;
+  if (inMemory && resultPointerOf(callee) === 'generic') passed.addWord(PRIVATE_APERTURE);
   type.parameters.forEach((parameter, index) => void passed.add(parameter, args[index]));
   const stack = alignUp(passed.top, STACK_ALIGNMENT);
 
   const { depth, pc } = wave;
-  const restore = wave.enterFunction(callee.entry);
+  const undo = [wave.enterFunction(callee.entry)];
+  const restore = (): void => undo.forEach((step) => void step());
   try {
-    passDispatch(from, callee, pc);
+    undo.push(passInputs(from, callee.code, pc, memory));
     const stackPointer = stack * analysisOf(callee.code.image, wave.size).stackScale;
     for (const index of [STACK_POINTER, FRAME_POINTER]) wave.setScalar(index, stackPointer);
     passed.words.forEach((word, index) => void wave.setVector(index, lane, word));

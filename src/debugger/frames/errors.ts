@@ -8,6 +8,7 @@ export const errors = {
   unknownLocation: (reason: string) => new UserError(reason),
   optimizedOut: () => new UserError('value has been optimized out'),
   notStored: () => new UserError('The compiler keeps this value in no place that can be changed. Build with -O0.'),
+  outOfMemory: () => new UserError('The device has no memory left for a call.'),
   cannotCall: (name: string, cause: string) => new UserError(`Cannot call ${name}: ${cause}.`),
 };
 

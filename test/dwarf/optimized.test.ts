@@ -1,0 +1,63 @@
+// At every instruction, in every lane and frame, a variable is optimized out or has a value that it takes on the CPU.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { test } from 'node:test';
+import { readLocation } from '../../dist/debugger/frames/index.js';
+import { sizeOf } from '../../dist/dwarf/types.js';
+import { buildsOf } from './builds.ts';
+import { visit } from './stops.ts';
+
+const SOURCE = 'test/dwarf/optimized.hip';
+const LANES = 8;
+
+function valuesOnHost(program) {
+  const values = new Map();
+  for (const line of execFileSync(program, ['list'], { encoding: 'utf8' }).trim().split('\n')) {
+    const [item, owner, name, bytes] = line.split(' ');
+    const key = `${item} ${owner} ${name}`;
+    values.set(key, [...(values.get(key) ?? []), Buffer.from(bytes, 'hex')]);
+  }
+  return values;
+}
+
+for (const { name, build } of buildsOf(SOURCE).filter(({ level }) => level > 0)) {
+  test(`shows no wrong value in optimised code: ${name}`, async (context) => {
+    const program = await build();
+    const truths = valuesOnHost(program);
+    const wrong = new Map();
+    const shown = new Set();
+
+    function check(frame, variable) {
+      const label = `${frame.function.name} ${variable.name}`;
+      const allowed = truths.get(`${frame.lane} ${label}`) ?? [];
+      if (!truths.has(`0 ${label}`) && !truths.has(`3 ${label}`)) return;
+      const { bytes, missing } = readLocation(variable.locate(frame), sizeOf(variable.type), frame);
+      if (missing?.every((mask) => mask === 0xff)) return;
+      shown.add(label);
+      // The parts of a record change one after another.
+      const isTaken = (byte, at) => allowed.some((truth) => ((truth[at] ^ byte) & ~(missing?.[at] ?? 0)) === 0);
+      if (bytes.every(isTaken)) return;
+      const offset = (frame.pc - frame.function.code.loadBias).toString(16);
+      const key = `${label}${frame.parked ? ', waiting' : ''}${frame.depth < frame.wave.depth ? ', outer' : ''}`;
+      if (!wrong.has(key))
+        wrong.set(
+          key,
+          `${key}: ${Buffer.from(bytes).toString('hex')} in lane ${frame.lane} at 0x${offset}` +
+            ` want ${allowed.slice(0, 4).map((b) => b.toString('hex'))} ${JSON.stringify(variable.locate(frame)).replace(/"/g, '').slice(0, 70)}`,
+        );
+    }
+
+    async function start(stop) {
+      do {
+        for (const frame of Array.from({ length: LANES }, (_, lane) => stop.frames(lane)).flat()) {
+          for (const variable of [...frame.scope.parameters(), ...frame.scope.locals()]) check(frame, variable);
+        }
+      } while (await stop.stepInstruction());
+    }
+
+    await visit(program, SOURCE, { start });
+    context.diagnostic(`${shown.size} variables had a value`);
+    assert.equal([...wrong.values()].join('\n'), '');
+    assert.ok(shown.size >= 30, `only ${shown.size} variables had a value`);
+  });
+}
