@@ -1,12 +1,14 @@
 /** What values, expressions and the commands that show data see of a session. */
+
 import type { Device } from '../gpu/contract.js';
 import type { Evaluator } from './expressions/model.js';
 import type { Frame } from './frames/model.js';
 import type { MiTuple } from './host/mi.js';
 import type { ProgramSymbols } from './symbols/model.js';
 import type { Focus, WaveThread } from './threads.js';
+import type { PrintSettings } from './values/model.js';
 
-export interface Settings {
+export interface Settings extends PrintSettings {
   nonStop: boolean;
   schedulerLocking: 'off' | 'on' | 'step' | 'replay';
   /** Off makes stepping and breakpoints ignore which lanes are active. */
@@ -14,10 +16,6 @@ export interface Settings {
   /** `auto`, `hip`, `c++`, or any other of gdb's languages. */
   language: string;
   /** Infinity for `unlimited`, here and below. */
-  printElements: number;
-  printRepeats: number;
-  printPretty: boolean;
-  outputRadix: 8 | 10 | 16;
   listSize: number;
   maxValueSize: number;
   disassembleNextLine: boolean;

@@ -30,7 +30,6 @@ export function numberOf({ value, type }: Integer, byDefault: 'signed' | 'unsign
 const MAX_SHIFT = 128n;
 const limited = (shift: bigint): bigint => (shift < MAX_SHIFT ? shift : MAX_SHIFT);
 const signed = (operand: Integer): bigint => numberOf(operand, 'signed');
-const unsigned = (operand: Integer): bigint => numberOf(operand, 'unsigned');
 
 export const UNARY: Partial<Record<OperationName, (a: Integer) => bigint>> = {
   abs: (a) => (signed(a) < 0n ? -signed(a) : a.value),
@@ -47,7 +46,7 @@ export const BINARY: Partial<Record<OperationName, (a: Integer, b: Integer) => b
   minus: (a, b) => a.value - b.value,
   mul: (a, b) => a.value * b.value,
   div: (a, b) => (b.value === 0n ? undefined : signed(a) / signed(b)),
-  mod: (a, b) => (b.value === 0n ? undefined : unsigned(a) % unsigned(b)),
+  mod: (a, b) => (b.value === 0n ? undefined : numberOf(a, 'unsigned') % numberOf(b, 'unsigned')),
   shl: (a, b) => a.value << limited(b.value),
   shr: (a, b) => a.value >> limited(b.value),
   shra: (a, b) => BigInt.asIntN(a.type.bits, a.value) >> limited(b.value),

@@ -3,7 +3,7 @@ import { At, Form } from './constants.js';
 import { Cursor } from './cursor.js';
 import { errors } from './errors.js';
 import { type RawValue, readForm } from './forms.js';
-import { readLocationList, readRangeList } from './lists.js';
+import { type LocationEntry, readLocationList, readRangeList } from './lists.js';
 import type { Abbreviation, Unit } from './unit.js';
 
 /** Far past what compilers write. It keeps corrupt input from exhausting the stack of those who walk the tree. */
@@ -129,9 +129,17 @@ export class Die {
     if (!attribute) return undefined;
     if (typeof attribute.value === 'object') return attribute.value;
     if (address === undefined) return undefined;
-    const list = readLocationList(this.unit, attribute.form, Number(attribute.value));
+    const list = this.locationList(name) ?? [];
     const entry = list.find(({ range }) => range && address >= range.start && address < range.end);
     return (entry ?? list.find(({ range }) => !range))?.expression;
+  }
+
+  /** Undefined unless the attribute is a list. */
+  locationList(name: number): LocationEntry[] | undefined {
+    const attribute = this.attribute(name);
+    return attribute && typeof attribute.value !== 'object'
+      ? readLocationList(this.unit, attribute.form, Number(attribute.value))
+      : undefined;
   }
 
   private readRanges(): AddressRange[] {

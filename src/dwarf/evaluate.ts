@@ -18,6 +18,8 @@ export interface Machine {
   /** The file's own address of the instruction, which picks entries of location lists. */
   readonly pc?: number;
   readonly loadBias: number;
+  /** Set where integers without a type stand for signed ones of this many bits, and not for addresses. */
+  readonly signedBits?: number;
   /** The bytes of a register that `DW_OP_breg` takes as a number. */
   registerSize(register: number): number;
   read(place: Place, size: number): Uint8Array | undefined;
@@ -181,7 +183,11 @@ class Evaluation {
     }
     const operand = this.asInteger(left);
     const { type } = operand;
-    const result = type.isFloat ? undefined : BINARY[name]?.(operand, integer(right.value, type));
+    const { signedBits: bits } = this.machine;
+    const exact = type === GENERIC && bits ? { bits, signed: true } : type;
+    const result = type.isFloat
+      ? undefined
+      : BINARY[name]?.(integer(operand.value, exact), integer(right.value, exact));
     if (result === undefined) throw new Unavailable();
     return typeof result === 'boolean' ? integer(BigInt(result)) : integer(result, type);
   }

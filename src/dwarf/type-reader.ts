@@ -5,6 +5,7 @@ import { At, CallingConvention, Encoding, HETEROGENEOUS_ATTRIBUTES, Tag } from '
 import type { Die } from './die.js';
 import { errors } from './errors.js';
 import { qualifiedName, withoutTemplateArguments } from './names.js';
+import { parseExpression } from './operations.js';
 import {
   type Access,
   type BaseType,
@@ -78,6 +79,13 @@ export function constantOf(die: Die): bigint | undefined {
 /** A static member is a member that is only declared before DWARF 5, and a variable since. */
 export function isStaticMember(die: Die): boolean {
   return die.tag === Tag.variable || (die.tag === Tag.member && die.has(At.declaration));
+}
+
+/** The one number in the expressions by which the C++ ABI looks into a vtable. */
+function constantIn(die: Die, attribute: number): number | undefined {
+  const expression = die.expressionAt(attribute);
+  const operation = expression && parseExpression(expression, die.unit).find(({ name }) => name === 'const');
+  return operation && Number(operation.operands[0]);
 }
 
 const ACCESSES: Record<number, Access> = { 1: 'public', 2: 'protected', 3: 'private' };
@@ -204,6 +212,7 @@ export class TypeReader {
         type: this.typeOf(base),
         access: accessOf(base),
         offset: base.number(At.dataMemberLocation),
+        offsetSlot: constantIn(base, At.dataMemberLocation),
       })),
     );
     const members = lazy(() =>
@@ -225,6 +234,8 @@ export class TypeReader {
         name: method.name ?? '',
         type: this.signatureOf(method),
         access: accessOf(method),
+        isImplicit: method.flag(At.artificial),
+        slot: constantIn(method, At.vtableElemLocation),
         isStatic: !method.childrenTagged(Tag.formalParameter)[0]?.flag(At.artificial),
       })),
     );

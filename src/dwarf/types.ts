@@ -49,6 +49,10 @@ export interface RecordType {
     readonly name: string;
     readonly type: FunctionType;
     readonly isStatic: boolean;
+    /** The compiler made it up. */
+    readonly isImplicit: boolean;
+    /** For a virtual method, its entry in the vtable. */
+    readonly slot?: number;
     readonly access?: Access;
   }[];
   /** The ABI passes it through memory, as it has a copy constructor or destructor of its own. */
@@ -65,6 +69,8 @@ export interface BaseClass {
   readonly type: Type;
   /** In bytes. Undefined for a virtual base. */
   readonly offset?: number;
+  /** For a virtual base, how many bytes before the start of the vtable its offset is. */
+  readonly offsetSlot?: number;
 }
 
 export interface Member {

@@ -25,45 +25,16 @@ function pushCallRecord(code: Assembler, index: number): void {
 export function buildOpenCall(): Assembler {
   const code = routine(3);
   const [depth, call, lane] = [code.local(ValueType.i32), code.local(ValueType.i32), code.local(ValueType.i32)];
-  code
-    .get(WAVE)
-    .get(WAVE)
-    .memory(i32.load, WaveField.depth)
-    .tee(depth)
-    .i32(1)
-    .op(i32.add)
-    .memory(i32.store, WaveField.depth);
+  code.get(WAVE).get(WAVE).memory(i32.load, WaveField.depth).tee(depth).i32(1).op(i32.add).memory(i32.store, WaveField.depth);
   pushCallRecord(code, depth);
   code.tee(call).get(1).memory(i32.store, CallField.returnAddress);
-  code
-    .get(call)
-    .get(WAVE)
-    .memory(i32.load, WaveField.scalars + STACK_POINTER * 4)
-    .memory(i32.store, CallField.stackPointer);
-  code
-    .get(call)
-    .get(WAVE)
-    .memory(i32.load, WaveField.scalars + FRAME_POINTER * 4)
-    .memory(i32.store, CallField.framePointer);
-  code
-    .get(WAVE)
-    .memory(i64.load, WaveField.scalars + Scalar.execLo * 4)
-    .op(i64.ctz)
-    .op(i32.wrap_i64);
+  code.get(call).get(WAVE).memory(i32.load, WaveField.scalars + STACK_POINTER * 4).memory(i32.store, CallField.stackPointer);
+  code.get(call).get(WAVE).memory(i32.load, WaveField.scalars + FRAME_POINTER * 4).memory(i32.store, CallField.framePointer);
+  code.get(WAVE).memory(i64.load, WaveField.scalars + Scalar.execLo * 4).op(i64.ctz).op(i32.wrap_i64);
   code.i32(2).op(i32.shl).get(WAVE).op(i32.add).set(lane);
   code.get(call).get(lane).memory(i32.load, WaveField.vectors).memory(i32.store, CallField.firstArgument);
-  code
-    .get(call)
-    .get(lane)
-    .get(2)
-    .op(i32.add)
-    .memory(i32.load, WaveField.vectors)
-    .memory(i32.store, CallField.firstArgument + 4);
-  return code
-    .get(call)
-    .get(WAVE)
-    .memory(i64.load, WaveField.scalars + Scalar.execLo * 4)
-    .memory(i64.store, CallField.exec);
+  code.get(call).get(lane).get(2).op(i32.add).memory(i32.load, WaveField.vectors).memory(i32.store, CallField.firstArgument + 4);
+  return code.get(call).get(WAVE).memory(i64.load, WaveField.scalars + Scalar.execLo * 4).memory(i64.store, CallField.exec);
 }
 
 /** Takes the low word of a jump's target. Returns whether the jump was a return that reached the stop depth. */

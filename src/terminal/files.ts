@@ -8,12 +8,16 @@ export function pathOf(argument: string): string {
   return argument.replace(/^(["'])(.*)\1$/, '$2').replace(/^~(?=\/|$)/, homedir());
 }
 
-export function readUserFile(path: string): string {
-  return naming(path, () => new TextDecoder().decode(readFileSync(path)));
+export function readUserBytes(path: string): Uint8Array {
+  return naming(path, () => readFileSync(path));
 }
 
-export function writeUserFile(path: string, text: string): void {
-  naming(path, () => writeFileSync(path, text));
+export function readUserFile(path: string): string {
+  return new TextDecoder().decode(readUserBytes(path));
+}
+
+export function writeUserFile(path: string, contents: string | Uint8Array): void {
+  naming(path, () => writeFileSync(path, contents));
 }
 
 export function openUserFile(path: string, flag: 'w' | 'a'): number {

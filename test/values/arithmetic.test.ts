@@ -1,4 +1,5 @@
 // Random expressions over variables of every arithmetic type, held against the same ones compiled for the CPU.
+
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
@@ -6,6 +7,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { createEvaluator } from '../../dist/debugger/expressions/index.js';
+import { defaultSettings } from '../../dist/debugger/settings.js';
 import { programSymbols } from '../../dist/debugger/symbols/index.js';
 import { BUILD } from '../support/paths.ts';
 import { compile } from '../support/toolchain.ts';
@@ -87,8 +89,7 @@ async function answersOfTheCpu() {
 }
 
 function evaluatorWithNoProgram() {
-  const settings = { language: 'auto', printElements: 200, printRepeats: 10, printPretty: false, outputRadix: 10 };
-  return createEvaluator({ settings, symbols: programSymbols(), focusedFrame() {}, variable() {} });
+  return createEvaluator({ settings: defaultSettings(), symbols: programSymbols(), focusedFrame() {}, variable() {} });
 }
 
 test('expressions and compiled conditions compute what the CPU does', async () => {

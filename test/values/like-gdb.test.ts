@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { fromRoot } from '../support/paths.ts';
+import { fromRoot, ROOT } from '../support/paths.ts';
 import { withDebugger } from '../support/transcript.ts';
 import { lineOf, program } from './programs.ts';
 
@@ -11,20 +11,40 @@ const SEPARATOR = '@@@';
 
 function answersOfGdb(path, place, commands) {
   const all = [`break ${place}`, 'run', ...commands.flatMap((command) => [`echo ${SEPARATOR}`, command])];
-  const args = ['gdb', '-nx', '-batch', '-iex', 'set auto-load off', ...all.flatMap((command) => ['-ex', command]), path];
+  const args = [
+    'gdb',
+    '-nx',
+    '-batch',
+    '-iex',
+    'set auto-load off',
+    ...all.flatMap((command) => ['-ex', command]),
+    path,
+  ];
   const env = { ...process.env, LC_ALL: 'C.UTF-8' };
   const { stdout } = spawnSync('/bin/sh', ['-c', 'exec "$@" 2>&1', 'sh', ...args], { encoding: 'utf8', env });
   return stdout.split(SEPARATOR).slice(1);
 }
 
-/** Host and device addresses differ by nature. */
+/** Addresses differ by nature, and so does the symbol that follows a vtable. */
 function comparable(answer) {
-  return answer.replace(/((private_lane|generic)#0x[\da-f]+|\b0x(7ff|555|2000)[\da-f]{8,9}\b)/g, 'ADDRESS').replace(/^\$\d+/, '$').trimEnd();
+  return answer
+    .replace(/((private_lane|generic)#0x[\da-f]+|\b0x(7ff|555|2000)[\da-f]{8,9}\b)/g, 'ADDRESS')
+    .replace(/<(VTT|construction vtable) for .*?>/g, '')
+    .replaceAll(ROOT, '')
+    .replace(/^\$\d+/, '$')
+    .trimEnd();
 }
 
-for (const [name, target] of [['values', 'gfx906'], ['values', 'gfx1100'], ['objects', 'gfx1030'], ['objects', 'gfx942']]) {
+for (const [name, target] of [
+  ['values', 'gfx906'],
+  ['values', 'gfx1100'],
+  ['objects', 'gfx1030'],
+  ['objects', 'gfx942'],
+]) {
   test(`${name} print on ${target} as gdb prints them on the host`, async () => {
-    const commands = readFileSync(fromRoot(`test/values/${name}.txt`), 'utf8').split('\n').filter((line) => line && !line.startsWith('#'));
+    const commands = readFileSync(fromRoot(`test/values/${name}.txt`), 'utf8')
+      .split('\n')
+      .filter((line) => line && !line.startsWith('#'));
     const [path, place] = [await program(name, target), lineOf(name, 'all is set')];
     const expected = answersOfGdb(path, place, commands);
     assert.equal(expected.length, commands.length);

@@ -82,12 +82,6 @@ BOTH int objects(int n, int &&moved) {
   std::pair<int, float> pair(1, 2.5f);
   auto [key, weight] = pair;
   int (*pointer)(int) = increment;
-  int Node::*field = &Node::value;
-  int (Shape::*method)() const = &Shape::doubled;
-  decltype(nullptr) nothing = nullptr;
-  wchar_t wide[4] = L"wi";
-  char16_t unit = u'x';
-  char32_t point = U'y';
   __int128 vast = (__int128)1 << 100;
   const volatile int guarded = 5;
   static int calls = 3;

@@ -1,9 +1,11 @@
 /** The operators that reach into memory or into a value: `*`, `&`, `[]`, `.`, `@` and `{A, B}`. */
+
 import { type RecordType, underlying } from '../../dwarf/types.js';
 import { converted, decayed } from '../values/convert.js';
 import { valueErrors } from '../values/errors.js';
 import { findMember, hierarchy } from '../values/members.js';
 import type { Store, Value } from '../values/model.js';
+import { partOfType, partWhere } from '../values/objects.js';
 import { advanced } from '../values/pointers.js';
 import { typeName } from '../values/type-names.js';
 import { arrayOf, asArray, asPointer, asRecord, asVector, byteSize, INT, isIntegral } from '../values/types.js';
@@ -78,13 +80,13 @@ export function objectOf(store: Store, value: Value): Value {
 }
 
 /** The base class that `Base::name` picks, with the bare name. */
-export function narrowed(object: Value, record: RecordType, name: string): [Value, RecordType, string] {
+export function narrowed(store: Store, object: Value, record: RecordType, name: string): [Value, RecordType, string] {
   const [owner, member] = splitName(name) ?? [];
   if (!owner || !member) return [object, record, name];
   const squeezed = (text = ''): string => `::${text.replaceAll(' ', '')}`;
   const base = hierarchy(record).find((entry) => squeezed(entry.record.name).endsWith(squeezed(owner)));
   if (!base) throw expressionErrors.noMember(name);
-  return [partOf(object, base.record, base.offset), base.record, member];
+  return [partOfType(store, object, base.record) ?? object, base.record, member];
 }
 
 /** A data member, static or not, or components of a vector. Undefined if a record has none of that name. */
@@ -93,9 +95,11 @@ export function dataMember(store: Store, value: Value, name: string, arrow: bool
   if (asVector(whole.type)) return components(store, whole, name);
   const wholeRecord = asRecord(whole.type);
   if (!wholeRecord) throw expressionErrors.notAStructure(arrow);
-  const [object, record, bare] = narrowed(whole, wholeRecord, name);
+  const [object, record, bare] = narrowed(store, whole, wholeRecord, name);
   const member = findMember(record, bare);
-  if (member) return memberOf(object, member);
+  if (member && !Number.isNaN(member.bitOffset)) return memberOf(object, member);
+  const holder = member && partWhere(store, object, (each) => findMember({ ...each, bases: [] }, bare) !== undefined);
+  if (holder) return dataMember(store, holder, bare, arrow);
   for (const { record: owner } of hierarchy(record)) {
     const declared = owner.staticMembers?.find((each) => each.name === bare);
     if (!declared) continue;

@@ -1,4 +1,5 @@
 /** Picks the function that a call means, and turns the arguments into what it takes. */
+
 import type { FunctionType, Type } from '../../dwarf/types.js';
 import type { Scope } from '../frames/model.js';
 import type { FunctionSymbol } from '../symbols/model.js';
@@ -6,7 +7,9 @@ import { converted, decayed } from '../values/convert.js';
 import { plainType } from '../values/hip-types.js';
 import { baseOffset, hierarchy } from '../values/members.js';
 import type { Store, Value } from '../values/model.js';
+import { partOfType, virtualEntry } from '../values/objects.js';
 import { globalAddress } from '../values/pointers.js';
+import { parameterList } from '../values/type-names.js';
 import {
   asArray,
   asPointer,
@@ -24,6 +27,7 @@ import {
 } from '../values/types.js';
 import { addressOf, bytesOf, memoryValue, pointerValue, referent } from '../values/value.js';
 import { narrowed } from './access.js';
+import type { Environment } from './environment.js';
 import { expressionErrors } from './errors.js';
 
 export interface CallRequest {
@@ -37,10 +41,12 @@ export interface CallRequest {
 export interface Candidate {
   readonly callee: FunctionSymbol;
   readonly self?: Value;
+  /** For a virtual method, `callee` has only a name and a type, and this finds the object's own. */
+  dispatch?(): FunctionSymbol;
 }
 
 export function functionValue(overloads: readonly FunctionSymbol[]): Value {
-  const [{ type, entry }] = overloads;
+  const [{ type, entry = 0 }] = overloads;
   return { ...memoryValue(type ?? UNKNOWN_FUNCTION, globalAddress(entry)), overloads };
 }
 
@@ -50,16 +56,35 @@ export function functionsNamed(scope: Scope, name: string): readonly FunctionSym
 }
 
 /** The methods of that name in the nearest class that has any. Undefined if none does; empty if none has code. */
-export function methodsOf(scope: Scope, whole: Value, name: string): Candidate[] | undefined {
+export function methodsOf({ scope, store, symbols }: Environment, whole: Value, name: string): Candidate[] | undefined {
   const wholeRecord = asRecord(whole.type);
   if (!wholeRecord) return undefined;
-  const [object, record, bare] = narrowed(whole, wholeRecord, name);
+  const [object, record, bare] = narrowed(store, whole, wholeRecord, name);
   for (const { record: owner } of hierarchy(record)) {
     const declared = owner.methods?.filter((method) => method.name.replace(/(?<=\w)<.*/, '') === bare) ?? [];
     const functions = owner.name === undefined ? [] : functionsNamed(scope, `${owner.name}::${bare}`);
     if (declared.length === 0 && functions.length === 0) continue;
     const isStatic = declared.length > 0 && declared.every((method) => method.isStatic);
-    return functions.map((callee) => ({ callee, self: isStatic ? undefined : object }));
+    // `Base::name` means that very method.
+    const virtuals = bare === name ? declared.filter(({ slot }) => slot !== undefined) : [];
+    const overriders = virtuals.map(
+      ({ type, slot = 0 }): Candidate => ({
+        callee: { name: bare, signature: bare + parameterList(type.parameters), type } as FunctionSymbol,
+        self: object,
+        dispatch(): FunctionSymbol {
+          const found = symbols.functionAt(virtualEntry(store, partOfType(store, object, owner) ?? object, slot));
+          if (!found) throw expressionErrors.badVtable(bare);
+          // A thunk has no type of its own.
+          return Object.create(found, { type: { value: type } });
+        },
+      }),
+    );
+    const isVirtual = ({ type }: FunctionSymbol): boolean =>
+      virtuals.some(
+        (each) => parameterList(each.type.parameters.slice(1)) === parameterList(type?.parameters.slice(1) ?? []),
+      );
+    const plain = functions.filter((each) => !isVirtual(each));
+    return [...overriders, ...plain.map((callee) => ({ callee, self: isStatic ? undefined : object }))];
   }
   return undefined;
 }
@@ -111,7 +136,11 @@ export function bestCandidate(candidates: readonly Candidate[], args: readonly V
   return best[0];
 }
 
-export function callRequest(store: Store, candidates: readonly Candidate[], args: readonly Value[]): CallRequest {
+export function callRequest(
+  { store, typesOnly }: Environment,
+  candidates: readonly Candidate[],
+  args: readonly Value[],
+): CallRequest {
   if (candidates.length === 0) throw expressionErrors.noCode();
   const chosen = bestCandidate(candidates, args);
   if (!chosen) {
@@ -123,7 +152,7 @@ export function callRequest(store: Store, candidates: readonly Candidate[], args
   const { parameters, returns } = typeOfCallee(callee);
   const values = self ? [pointerTo(store, self), ...args] : args;
   const bytes = values.map((value, index) => bytesOf(store, converted(store, value, parameters[index], 'implicit')));
-  return { callee, returns, args: bytes };
+  return { callee: typesOnly ? callee : (chosen.dispatch?.() ?? callee), returns, args: bytes };
 }
 
 function pointerTo(store: Store, value: Value): Value {

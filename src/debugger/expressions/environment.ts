@@ -45,6 +45,7 @@ export function typesOnly(environment: Environment): Environment {
     writeLocation: () => {},
     allocate: () => ({ space: 'global', offset: 0n }),
     symbolAt: () => undefined,
+    typeNamed: () => undefined,
     staticValue: (name) => environment.store.staticValue(name),
   };
   return { ...environment, store, typesOnly: true, warn: () => {}, onRegister: undefined };

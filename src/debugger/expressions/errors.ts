@@ -72,6 +72,8 @@ export const expressionErrors = {
   ambiguousCall: (name: string, signatures: readonly string[]) =>
     new UserError(`The call of ${name} is ambiguous: ${signatures.join(', ')}. Cast the arguments, or name one.`),
   noCode: () => new UserError('Cannot evaluate function -- may be inlined'),
+  badVtable: (name: string) =>
+    new UserError(`The object's vtable does not lead to device code for ${name}. Was it made on the host?`),
   noDebugInfo: (name: string) => new UserError(`'${name}' has no debug info, so it cannot be called. Build with -g.`),
   callsKernel: (name: string) => new UserError(`'${name}' is a kernel, which only a launch can start.`),
   cannotCall: (where: string) => new UserError(`A device function cannot be called in ${where}.`),

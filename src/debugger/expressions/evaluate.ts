@@ -174,12 +174,14 @@ function* assignment(node: Operation & { kind: 'assignment' }, environment: Envi
   return node.givesOld ? { type: old.type, contents: old.contents } : updated;
 }
 
-function methodValue(object: Value, name: string, { scope, store }: Environment): Value {
-  const whole = objectOf(store, object);
-  const methods = methodsOf(scope, whole, name);
+function methodValue(object: Value, name: string, environment: Environment): Value {
+  const whole = objectOf(environment.store, object);
+  const methods = methodsOf(environment, whole, name);
   if (!methods) throw expressionErrors.noMember(name, Boolean(types.asRecord(whole.type)?.methods?.length));
   if (methods.length === 0) throw expressionErrors.noCode();
-  return functionValue(methods.map((method) => method.callee));
+  return functionValue(
+    methods.map((method) => (environment.typesOnly ? undefined : method.dispatch?.()) ?? method.callee),
+  );
 }
 
 function* call(callee: Node, argumentNodes: readonly Node[], environment: Environment): Evaluation {
@@ -190,12 +192,12 @@ function* call(callee: Node, argumentNodes: readonly Node[], environment: Enviro
 }
 
 function* candidatesFor(callee: Node, environment: Environment): Evaluation<Candidate[]> {
-  const { scope, store, symbols } = environment;
+  const { store, symbols } = environment;
   let target: Value;
   if (callee.kind === 'member') {
     const object = yield* evaluate(callee.operands[0], environment);
     const member = dataMember(store, object, callee.name, callee.arrow);
-    const methods = member ? undefined : methodsOf(scope, objectOf(store, object), callee.name);
+    const methods = member ? undefined : methodsOf(environment, objectOf(store, object), callee.name);
     if (methods) return methods;
     if (!member) throw expressionErrors.noMember(callee.name);
     target = member;
@@ -205,7 +207,7 @@ function* candidatesFor(callee: Node, environment: Environment): Evaluation<Cand
     target = yield* evaluate(callee, environment);
   }
   if (target.overloads) return target.overloads.map((each) => ({ callee: each }));
-  const functor = methodsOf(scope, referent(store, target), 'operator()');
+  const functor = methodsOf(environment, referent(store, target), 'operator()');
   if (functor) return functor;
   const pointer = decayed(store, target);
   const code = types.asPointer(pointer.type)?.target;
@@ -224,15 +226,15 @@ function ownMethods(name: string, environment: Environment): Candidate[] | undef
   const self = nameValue({ kind: 'name', name: 'this', binding }, environment);
   const record = types.asPointer(self.type)?.target;
   // `this` is read only if it is needed, as it may be optimized out.
-  if (!record || !methodsOf(environment.scope, { type: record }, name)) return undefined;
-  return methodsOf(environment.scope, dereferenced(environment.store, self), name);
+  if (!record || !methodsOf(environment, { type: record }, name)) return undefined;
+  return methodsOf(environment, dereferenced(environment.store, self), name);
 }
 
 function* invoke(candidates: readonly Candidate[], args: readonly Value[], environment: Environment): Evaluation {
   // Each code object has its own copy of a function, and its own globals.
   const here = environment.scope.function?.code;
   const nearest = [...candidates].sort((a, b) => Number(b.callee.code === here) - Number(a.callee.code === here));
-  const request = callRequest(environment.store, nearest, args);
+  const request = callRequest(environment, nearest, args);
   return environment.typesOnly ? memoryValue(request.returns, { space: 'global', offset: 0n }) : yield request;
 }
 
@@ -246,7 +248,7 @@ function* callOperator(name: string, operands: readonly Value[], environment: En
   const { scope, store } = environment;
   const [first, ...rest] = operands;
   const object = referent(store, first);
-  const methods = methodsOf(scope, object, name);
+  const methods = methodsOf(environment, object, name);
   if (methods && bestCandidate(methods, rest)) return yield* invoke(methods, rest, environment);
   const functions = functionsNamed(scope, name).map((callee) => ({ callee }));
   if (bestCandidate(functions, operands)) return yield* invoke(functions, operands, environment);

@@ -177,7 +177,7 @@ class SessionEvaluator implements Evaluator {
   }
 
   frameArguments(frame: Frame): NamedText[] {
-    const settings = { ...this.session.settings, printPretty: false };
+    const settings = { ...this.session.settings, printPretty: false, printArray: false };
     return this.variableTexts(frame.scope.parameters(), frame, (store, value) => summaryText(store, value, settings));
   }
 

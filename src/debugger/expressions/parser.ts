@@ -1,6 +1,8 @@
 /** C and C++ expressions with GDB's additions, by precedence climbing. */
+
 import { ADDRESS_SPACES } from '../../common/address-space.js';
 import type { Type } from '../../dwarf/types.js';
+import { alignmentOf } from '../../dwarf/types.js';
 import type { Conversion } from '../values/convert.js';
 import type { Value } from '../values/model.js';
 import { asReference, byteSize, INT, LONG, UNSIGNED_LONG } from '../values/types.js';
@@ -129,6 +131,10 @@ export class Parser extends TypeParser {
       const type = this.typeBetween('(', ')');
       if (!type) return this.node({ kind: 'sizeof', operands: this.operand() });
       return { kind: 'literal', value: integerValue(UNSIGNED_LONG, byteSize(asReference(type)?.target ?? type)) };
+    }
+    if (['alignof', '_Alignof', '__alignof__'].some((word) => this.accept(word))) {
+      const type = this.typeBetween('(', ')') ?? this.typeOf(this.operand()[0]);
+      return { kind: 'literal', value: integerValue(UNSIGNED_LONG, alignmentOf(type)) };
     }
     if (this.token.kind === 'name' && this.sees('#', 1)) return this.spaceAddress();
     const cast = this.typeBetween('(', ')');

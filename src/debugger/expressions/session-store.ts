@@ -1,6 +1,8 @@
 /** The memory that expressions see: a lane's own, the device's, and beyond those the program's. */
+
 import { closeSync, openSync, readSync, writeSync } from 'node:fs';
 import { contains, overlaps } from '../../common/ranges.js';
+import type { Type } from '../../dwarf/types.js';
 import { ARENA_ADDRESS, HOST_VISIBLE } from '../../gpu/host-interface.js';
 import type { SessionView } from '../contract.js';
 import { globalScope, readLocation, writeLocation } from '../frames/index.js';
@@ -88,6 +90,10 @@ export class SessionStore implements Store {
     return binding?.kind === 'variable'
       ? locatedValue(binding.variable.type, binding.variable.locate(this.lane))
       : undefined;
+  }
+
+  typeNamed(name: string): Type | undefined {
+    return this.session.symbols.typeNamed(name);
   }
 
   private laneFor(address: Address): Activation {

@@ -129,11 +129,23 @@ export abstract class TypeParser {
   protected qualifiedName(): string {
     let name = this.accept('::') ? '::' : '';
     for (;;) {
+      const isFile =
+        name === '' && this.token.kind === 'quoted' && /\.\w+$/.test(this.token.text) && this.sees('::', 1);
       name += this.token.kind === 'quoted' ? this.tokens[this.at++].text : this.identifier();
+      if (isFile) name = `'${name}'`;
+      if (/(^|:)operator$/.test(name)) name += this.operatorSign();
       name += this.templateArguments(name);
       if (!this.accept('::')) return name;
       name += '::';
     }
+  }
+
+  private operatorSign(): string {
+    const pair = ['()', '[]'].find(([open, close]) => this.sees(open) && this.sees(close, 1));
+    if (this.token.kind !== 'operator') throw this.syntaxError();
+    const sign = pair ?? this.token.text;
+    this.at += pair ? 2 : 1;
+    return sign;
   }
 
   /** Takes `<...>` only if that makes a name that exists, as `<` may as well be a comparison. */

@@ -66,6 +66,35 @@ function storedParts(record: RecordType): Member[] {
   return ranked.slice(0, 1);
 }
 
+/**
+ * Puts one integer in place of each run of bit-fields. Undefined unless that is aligned and has its room to itself, as
+ * releases of clang differ in all other cases.
+ */
+function withStorageUnits(parts: readonly Member[], record: RecordType): Member[] | undefined {
+  const units: Member[] = [];
+  for (let index = 0; index < parts.length; ) {
+    const first = parts[index];
+    let end = first.bitOffset;
+    while (parts[index]?.bitSize && parts[index].bitOffset === end) end += parts[index++].bitSize ?? 0;
+    if (!first.bitSize) {
+      units.push(parts[index++]);
+      continue;
+    }
+    const used = Math.ceil((end - first.bitOffset) / 8);
+    const size = 2 ** Math.ceil(Math.log2(used));
+    const next = parts[index];
+    const room = next
+      ? next.bitOffset - first.bitOffset
+      : record.isPlain
+        ? 8 * (record.size ?? 0) - first.bitOffset
+        : 8 * used;
+    if (next?.bitSize || size > Math.min(alignmentOf(record), 8, room / 8) || first.bitOffset % (8 * size) !== 0)
+      return undefined;
+    units.push({ bitOffset: first.bitOffset, type: { kind: 'base', name: '', size, encoding: 'unsigned' } });
+  }
+  return units;
+}
+
 /** Each scalar takes registers of its own, and so does each byte of the padding that LLVM has to spell out. */
 function flatten(type: Type, offset: number): Slot[] | undefined {
   const bare = underlying(type);
@@ -82,8 +111,8 @@ function flatten(type: Type, offset: number): Slot[] | undefined {
     return chunks(offset, size).map((slot) => ({ ...slot, isSigned }));
   }
 
-  const parts = storedParts(bare);
-  if (parts.some(({ bitSize }) => bitSize)) return undefined;
+  const parts = withStorageUnits(storedParts(bare), bare);
+  if (!parts) return undefined;
   const natural = parts.reduce((largest, part) => Math.max(largest, alignmentOf(part.type)), 1);
   const dataEnd = parts.reduce((end, part) => Math.max(end, part.bitOffset / 8 + (sizeOf(part.type) ?? 0)), 0);
   // A class whose tail padding a derived class may use is packed.

@@ -1,13 +1,16 @@
 /** Looks names up outside functions, in one code object after another. */
+
 import { At, Tag } from '../../dwarf/constants.js';
 import type { Die } from '../../dwarf/die.js';
-import { canonicalName, enclosingScopes, isNamedType, splitName } from '../../dwarf/names.js';
+import { canonicalName, enclosingScopes, isNamedType, qualifiedName, splitName } from '../../dwarf/names.js';
 import { isStaticMember } from '../../dwarf/type-reader.js';
 import type { Type } from '../../dwarf/types.js';
+import type { Unit } from '../../dwarf/unit.js';
 import { sortedMatches } from '../symbols/code-symbols.js';
 import { demangle } from '../symbols/demangle.js';
 import { declarationPosition } from '../symbols/image.js';
-import type { CodeSymbols, ProgramSymbols } from '../symbols/model.js';
+import type { CodeSymbols, ProgramSymbols, SourcePosition } from '../symbols/model.js';
+import { namesFile } from '../symbols/source-text.js';
 import { byteArray } from './builtin-types.js';
 import type { Binding, Scope, Variable } from './model.js';
 import { declaredIn, strayStatics } from './statics.js';
@@ -48,6 +51,7 @@ export class GlobalScope implements Scope {
     protected readonly symbols: ProgramSymbols,
     /** Searched first, as each code object has its own copy of a static variable. */
     private readonly home?: CodeSymbols,
+    private readonly unit?: Unit,
   ) {}
 
   parameters(): readonly Variable[] {
@@ -59,13 +63,15 @@ export class GlobalScope implements Scope {
   }
 
   lookup(name: string): Binding | undefined {
-    const { path } = splitName(name);
+    const [, file, rest] = /^'([^']+)'::(.+)$/.exec(name) ?? [];
+    if (file) return this.inFile(file, rest);
+    const path = this.withoutAlias(splitName(name).path);
     const exact = this.firstOf(this.pathsFor(path), (each) => this.bindingAt(each));
     return exact ?? this.staticOfFunction(path) ?? this.inAnyNamespace(path) ?? this.functionOrSymbol(name);
   }
 
   lookupType(name: string): Type | undefined {
-    const { path } = splitName(name);
+    const path = this.withoutAlias(splitName(name).path);
     const exact = this.firstOf(this.pathsFor(path), (each) => this.typeAt(each));
     return exact ?? this.firstOf(this.importedPaths(path), (each) => this.typeAt(each));
   }
@@ -128,18 +134,48 @@ export class GlobalScope implements Scope {
   }
 
   private bindingAt(path: readonly string[]): Binding | undefined {
-    const value = this.firstOf(this.codeObjects, (code) => bindingOf(code, this.entriesAt(code, path)));
+    // Several files may have a static variable of one name, and the one of the code at hand comes first.
+    const nearestFirst = (a: Die, b: Die): number => Number(b.unit === this.unit) - Number(a.unit === this.unit);
+    const value = this.firstOf(this.codeObjects, (code) =>
+      bindingOf(code, this.entriesAt(code, path).sort(nearestFirst)),
+    );
     if (value) return value;
     // A constructor has the name of its class, and in an expression the name means the class.
     const type = this.typeAt(path);
     if (type) return { kind: 'type', type };
     const isConstructor = path.length > 1 && path.at(-1) === path.at(-2)?.replace(/<.*/, '');
-    const functions = isConstructor ? undefined : this.functionsNamed(`::${path.join('::')}`);
+    const functions = isConstructor ? undefined : this.functionsAt(path);
     if (functions) return functions;
     const isNamespace = this.codeObjects.some((code) =>
       this.entriesAt(code, path).some(({ tag }) => tag === Tag.namespace),
     );
     return isNamespace ? { kind: 'namespace' } : undefined;
+  }
+
+  /** `'file.hip'::name`. */
+  private inFile(file: string, name: string): Binding | undefined {
+    const isInFile = (position?: SourcePosition): boolean => position !== undefined && namesFile(file, position.file);
+    return this.firstOf(this.codeObjects, (code): Binding | undefined => {
+      const entries = this.entriesAt(code, splitName(name).path).filter((die) => isInFile(declarationPosition(die)));
+      const functions = code.functionsNamed(`::${name}`).filter(({ declaredAt }) => isInFile(declaredAt));
+      return bindingOf(code, entries) ?? (functions.length > 0 ? { kind: 'functions', functions } : undefined);
+    });
+  }
+
+  /** Follows `namespace short = a::b`. */
+  private withoutAlias(path: readonly string[]): readonly string[] {
+    const entries = path.length > 1 ? this.codeObjects.flatMap((code) => this.entriesAt(code, [path[0]])) : [];
+    const target = entries.find(({ tag }) => tag === Tag.importedDeclaration)?.reference(At.import);
+    return target ? [...splitName(qualifiedName(target) ?? '').path, ...path.slice(1)] : path;
+  }
+
+  /** The path may leave out anonymous and inline namespaces, which only the debug info can tell. */
+  private functionsAt(path: readonly string[]): Binding | undefined {
+    const declarations = this.codeObjects
+      .flatMap((code) => this.entriesAt(code, path))
+      .filter(({ tag }) => tag === Tag.subprogram);
+    const names = new Set([path.join('::'), ...declarations.flatMap((die) => qualifiedName(die) ?? [])]);
+    return this.firstOf([...names], (name) => this.functionsNamed(`::${name}`));
   }
 
   private functionsNamed(name: string): Binding | undefined {

@@ -42,3 +42,18 @@ export function withoutTags(operations: readonly Operation[], type: Type): Opera
   }
   return kept;
 }
+
+const WIDTH_MATTERS = new Set<Operation['name']>(['div', 'mod', 'shr', 'shra']);
+const COMPARISONS = new Set<Operation['name']>(['eq', 'ne', 'lt', 'le', 'gt', 'ge']);
+
+/**
+ * For a variable whose computation was dropped, clang writes the operators of its own code without their width. That is
+ * 32 bits if they lead straight to an `int`. Undefined if the width does not matter.
+ */
+export function arithmeticWidth(operations: readonly Operation[], type: Type): 32 | 'unknown' | undefined {
+  const names = operations.map(({ name }) => name);
+  if (names.some((name) => COMPARISONS.has(name))) return 'unknown';
+  if (!names.some((name) => WIDTH_MATTERS.has(name))) return undefined;
+  const changesWidth = names.some((name) => name === 'convert' || name === 'dup' || name.endsWith('piece'));
+  return sizeOf(type) === 4 && !changesWidth ? 32 : 'unknown';
+}

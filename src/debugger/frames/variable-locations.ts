@@ -14,7 +14,7 @@ import { hasLeftFrame, registerIn, stackAddress } from './frame-registers.js';
 import { flatMemory, OPTIMIZED_OUT, privateMemory, readNumber, readWhole } from './locations.js';
 import { VECTOR } from './machine-code/tracker.js';
 import type { Activation, Location, Variable } from './model.js';
-import { dialectOf, withoutTags } from './upstream-expressions.js';
+import { arithmeticWidth, dialectOf, withoutTags } from './upstream-expressions.js';
 import { type CodePoint, dwarfRegister, frameRegisterOf, WaveMachine } from './wave-machine.js';
 
 export type Locator = Variable['locate'];
@@ -95,7 +95,10 @@ function evaluated(
   activation: Activation,
 ): Location {
   try {
-    const machine = new WaveMachine(point, activation, dialectOf(operations));
+    const dialect = dialectOf(operations);
+    const width = dialect === 'lane' ? arithmeticWidth(operations, type) : undefined;
+    if (width === 'unknown') return OPTIMIZED_OUT;
+    const machine = Object.assign(new WaveMachine(point, activation, dialect), { signedBits: width });
     const size = sizeOf(type);
     return machine.locationOf(evaluate(operations, die.unit, machine), size === undefined ? UNBOUNDED_BITS : 8 * size);
   } catch (error) {

@@ -1,10 +1,12 @@
 /** C's conversions, for casts, assignments and arguments. */
+
 import type { AddressSpace } from '../../common/address-space.js';
 import { type PointerType, type Type, underlying } from '../../dwarf/types.js';
 import { valueErrors } from './errors.js';
 import { plainType } from './hip-types.js';
 import { baseOffset } from './members.js';
 import type { Address, Store, Value } from './model.js';
+import { partOfType } from './objects.js';
 import { advanced, isNull, nullOffset, offsetIn } from './pointers.js';
 import {
   asArray,
@@ -30,6 +32,7 @@ import {
   integerOf,
   integerValue,
   memberOf,
+  memoryValue,
   numberOf,
   partOf,
   pointerValue,
@@ -83,8 +86,8 @@ export function converted(store: Store, value: Value, type: Type, how: Conversio
   const plain = plainType(type);
   const source = isArithmetic(plain) ? decayed(store, value) : referent(store, value);
   if (isArithmetic(plain) && isScalar(source.type)) return { ...toNumber(store, source, plain), type };
-  const offset = baseOffset(source.type, type);
-  if (offset !== undefined) return partOf(source, type, offset);
+  const base = partOfType(store, source, type);
+  if (base) return { ...base, type };
   if (sameType(source.type, type)) return { ...source, type };
   if (asArray(source.type) && how === 'implicit') return initialized(store, source, type);
   if (asVector(type) && asVector(source.type) && byteSize(type) !== byteSize(source.type)) {
@@ -110,27 +113,35 @@ function toPointer(store: Store, value: Value, type: Type, pointer: PointerType,
     return integerValue(type, offset === 0n ? nullOffset(pointer.space) : offset);
   }
   const literal = asVector(source.type) ? undefined : asArray(source.type);
-  if (literal) return pointing(store.allocate(bytesOf(store, source)), literal.element, type, pointer, how);
+  if (literal) return pointing(store, store.allocate(bytesOf(store, source)), literal.element, type, pointer, how);
   const from = asPointer(source.type);
   if (!from) throw valueErrors.invalidCast();
-  return pointing(targetOf(store, source), from.target, type, pointer, how);
+  return pointing(store, targetOf(store, source), from.target, type, pointer, how);
 }
 
 /** A reference to `source`. A temporary, or a number of another type, is first copied to memory. */
 function bound(store: Store, source: Value, type: Type, reference: PointerType, how: Conversion): Value {
   const address = source.bitField ? undefined : addressOf(source);
   const isRelated = sameType(source.type, reference.target) || baseOffset(source.type, reference.target) !== undefined;
-  if (address && (isRelated || how !== 'implicit')) return pointing(address, source.type, type, reference, how);
+  if (address && (isRelated || how !== 'implicit')) return pointing(store, address, source.type, type, reference, how);
   if (how !== 'implicit') throw valueErrors.notInMemory();
   const copy = store.allocate(bytesOf(store, converted(store, source, reference.target, how)));
-  return pointing(copy, reference.target, type, reference, how);
+  return pointing(store, copy, reference.target, type, reference, how);
 }
 
-function pointing(address: Address, from: Type, type: Type, pointer: PointerType, how: Conversion): Value {
+function pointing(
+  store: Store,
+  address: Address,
+  from: Type,
+  type: Type,
+  pointer: PointerType,
+  how: Conversion,
+): Value {
   const isAdjusted = how !== 'reinterpret' && !isNull(address);
-  const shift = isAdjusted ? (baseOffset(from, pointer.target) ?? -(baseOffset(pointer.target, from) ?? 0)) : 0;
+  const base = isAdjusted ? partOfType(store, memoryValue(from, address), pointer.target) : undefined;
+  const shift = isAdjusted && !base ? -(baseOffset(pointer.target, from) ?? 0) : 0;
   if (Number.isNaN(shift)) throw valueErrors.invalidCast();
-  const target = advanced(address, shift);
+  const target = (base && addressOf(base)) ?? advanced(address, shift);
   if (how === 'implicit' || pointer.space || target.space === 'global') {
     return integerValue(type, offsetIn(pointer.space, target));
   }

@@ -1,30 +1,60 @@
 /** A whole value as text, laid out as GDB does it. */
 
 import { UserError } from '../../common/user-error.js';
-import { type ArrayType, type PointerType, type RecordType, type Type, underlying } from '../../dwarf/types.js';
+import {
+  type ArrayType,
+  type BaseClass,
+  type PointerType,
+  type RecordType,
+  type Type,
+  underlying,
+} from '../../dwarf/types.js';
 import type { Contents } from '../frames/model.js';
 import { plainType } from './hip-types.js';
 import { declaredMembers } from './members.js';
 import type { FormatLetter, PrintSettings, Store, Value } from './model.js';
+import { basePart, realObject } from './objects.js';
 import { addressText, isNull } from './pointers.js';
 import { letterText, plainScalarText, symbolicAddress } from './scalar-text.js';
 import { cStringText, readCString, stringText } from './strings.js';
 import { typeName } from './type-names.js';
 import { asArray, asRecord, asReference, byteSize, isCharacter, isIntegral, isSigned, sizedInteger } from './types.js';
-import { addressOf, contentsOf, elementOf, fetched, memberOf, partOf, referent, targetOf } from './value.js';
-
-/** GDB's `print max-depth`. */
-const MAX_DEPTH = 20;
+import {
+  addressOf,
+  contentsOf,
+  elementOf,
+  fetched,
+  integerValue,
+  memberOf,
+  memoryValue,
+  referent,
+  targetOf,
+} from './value.js';
 
 const RADIX_LETTERS: Readonly<Record<number, FormatLetter | undefined>> = { 8: 'o', 16: 'x' };
 
 /** As `print` shows it, which puts the type before a pointer or a reference. */
-export function printedText(store: Store, value: Value, settings: PrintSettings, letter?: FormatLetter): string {
+export function printedText(store: Store, declared: Value, settings: PrintSettings, letter?: FormatLetter): string {
+  const value = (settings.printObject && withRealType(store, declared)) || declared;
   const text = new Formatter(store, settings, letter).outermost(value);
   const { kind } = underlying(value.type);
   const isPlainPointer = kind === 'pointer' && (letter ?? 's') === 's' && !isCharPointer(value.type);
-  const showsType = (isPlainPointer || asReference(value.type)) && !text.startsWith('<');
+  const showsType =
+    (isPlainPointer || asReference(value.type) || value !== declared) && !/^<(optimized|unavailable)/.test(text);
   return showsType ? `(${typeName(value.type)}) ${text}` : text;
+}
+
+/** An object, or a pointer or a reference to one, as the class that the object was made as. */
+function withRealType(store: Store, value: Value): Value | undefined {
+  const bare = underlying(value.type);
+  try {
+    if (!('target' in bare)) return realObject(store, value);
+    const real = realObject(store, memoryValue(bare.target, targetOf(store, value)));
+    return real && integerValue({ ...bare, target: real.type }, addressOf(real)?.offset ?? 0);
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
 }
 
 /** As `info locals` shows it. */
@@ -35,7 +65,10 @@ export function valueText(store: Store, value: Value, settings: PrintSettings, l
 /** As a frame line shows an argument: anything but a scalar is `...`. */
 export function summaryText(store: Store, value: Value, settings: PrintSettings): string {
   const shown = plainType(asReference(value.type)?.target ?? value.type);
-  return asRecord(shown) || asArray(shown) ? '...' : valueText(store, value, settings);
+  const { printFrameArguments: which } = settings;
+  return which === 'none' || (which === 'scalars' && (asRecord(shown) || asArray(shown)))
+    ? '...'
+    : valueText(store, value, settings);
 }
 
 function unqualified(type: Type): Type {
@@ -57,6 +90,7 @@ function sameBytes(bytes: Uint8Array | undefined, first: number, second: number,
 
 class Formatter {
   private readonly openStatics = new Set<string>();
+  private readonly virtualBases = new Set<string>();
 
   constructor(
     private readonly store: Store,
@@ -68,7 +102,8 @@ class Formatter {
     const whole = fetched(this.store, value);
     const text = this.text(whole, 0);
     if (!asReference(whole.type) || text.startsWith('<')) return text;
-    return `${text}: ${this.guarded(() => this.text(fetched(this.store, referent(this.store, whole)), 0))}`;
+    const target = this.guarded(() => this.text(fetched(this.store, referent(this.store, whole)), 0));
+    return text ? `${text}: ${target}` : target;
   }
 
   private guarded(show: () => string): string {
@@ -110,11 +145,19 @@ class Formatter {
 
   private pointer(value: Value, type: PointerType, bytes: Uint8Array): string {
     const address = targetOf(this.store, value);
-    if (type.kind !== 'pointer') return `@${addressText(address)}`;
+    const { printAddress, printSymbol, printElements } = this.settings;
+    if (type.kind !== 'pointer') return printAddress ? `@${addressText(address)}` : '';
     if (this.formats) return letterText(this.store, bytes, type, this.formats);
-    const text = symbolicAddress(this.store, address);
-    if (!isCharacter(type.target) || isNull(address)) return text;
-    return `${text} ${cStringText(readCString(this.store, address, this.settings.printElements), this.settings)}`;
+    const symbol =
+      printSymbol || underlying(type.target).kind === 'function' ? this.store.symbolAt(address) : undefined;
+    const string =
+      isCharacter(type.target) && !isNull(address) ? readCString(this.store, address, printElements) : undefined;
+    const parts = [
+      printAddress && addressText(address),
+      symbol && `<${symbol}>`,
+      string && cStringText(string, this.settings),
+    ];
+    return parts.filter(Boolean).join(' ');
   }
 
   private array(value: Value, type: ArrayType, { bytes, missing }: Contents, depth: number): string {
@@ -124,12 +167,13 @@ class Formatter {
     if (count === 0 || size === 0) return address ? this.flexibleArray(value, type) : '{}';
     const isText = isCharacter(element) && !this.formats;
     if (isText && type.vectorSize === undefined && !missing?.some(Boolean)) {
-      return stringText(bytes[count - 1] === 0 ? bytes.subarray(0, -1) : bytes, this.settings);
+      const end = this.settings.printNullStop ? bytes.indexOf(0) : bytes.indexOf(0, count - 1);
+      return stringText(end < 0 ? bytes : bytes.subarray(0, end), this.settings);
     }
-    if (depth >= MAX_DEPTH) return '{...}';
+    if (depth >= this.settings.printMaxDepth) return '{...}';
 
     const shownType = isText && type.vectorSize !== undefined ? sizedInteger(1, isSigned(element)) : element;
-    const { printElements, printRepeats } = this.settings;
+    const { printElements, printRepeats, printArray, printArrayIndexes } = this.settings;
     const same = (a: number, b: number): boolean =>
       sameBytes(bytes, a * size, b * size, size) && sameBytes(missing, a * size, b * size, size);
     const items: string[] = [];
@@ -137,13 +181,17 @@ class Formatter {
     for (let shown = 0; index < count && shown < printElements; ) {
       let run = 1;
       while (Number.isFinite(printRepeats) && index + run < count && same(index, index + run)) run++;
-      const text = this.text({ ...elementOf(value, index), type: shownType }, depth + 1);
+      const label = printArrayIndexes ? `[${index}] = ` : '';
+      const text = label + this.text({ ...elementOf(value, index), type: shownType }, depth + 1);
       const folds = run > printRepeats;
       items.push(folds ? `${text} <repeats ${run} times>` : text);
       index += folds ? run : 1;
       shown += folds ? printRepeats : 1;
     }
-    return `{${items.join(', ')}${index < count ? '...' : ''}}`;
+    const rest = index < count ? '...' : '';
+    if (!printArray) return `{${items.join(', ')}${rest}}`;
+    const newLine = `\n${'  '.repeat(depth)}`;
+    return `{${newLine}  ${items.join(`,${newLine}  `)}${rest}${newLine}}`;
   }
 
   /** An array of unknown length prints as the pointer that it decays to. */
@@ -157,12 +205,13 @@ class Formatter {
 
   private record(value: Value, type: RecordType, depth: number): string {
     if (type.size === undefined) return '<incomplete type>';
-    if (depth >= MAX_DEPTH) return '{...}';
+    if (depth >= this.settings.printMaxDepth) return '{...}';
     const part = (inner: Value): string => this.guarded(() => this.text(inner, depth + 1));
-    const bases = type.bases.map(
-      (base) => `<${typeName(base.type)}> = ${part(partOf(value, base.type, base.offset ?? Number.NaN))}`,
-    );
-    const fields = declaredMembers(type).map((member) =>
+    const bases = type.bases
+      .filter((base) => base.offset !== undefined || this.isFirstOf(value, base))
+      .map((base) => `<${typeName(base.type)}> = ${this.guarded(() => part(basePart(this.store, value, base)))}`);
+    const shown = declaredMembers(type).filter((member) => this.settings.printStaticMembers || !('position' in member));
+    const fields = shown.map((member) =>
       'position' in member
         ? `static ${member.name} = ${this.staticMember(type, member.name, depth)}`
         : `${member.name ? `${member.name} = ` : ''}${part(memberOf(value, member))}`,
@@ -173,8 +222,17 @@ class Formatter {
     const newLine = `\n${'  '.repeat(depth + 1)}`;
     const inherited = bases.map((base) => `${newLine}${base}, `).join('');
     if (fields.length === 0) return `{${inherited}<No data fields>}`;
-    const heading = bases.length ? `${newLine}members of ${type.name}:` : '';
+    const heading = type.bases.length ? `${newLine}members of ${type.name}:` : '';
     return `{${inherited}${heading}${newLine}${fields.join(`,${newLine}`)}\n${'  '.repeat(depth)}}`;
+  }
+
+  /** All the classes that inherit a virtual base share it, and only the first shows it. */
+  private isFirstOf(object: Value, base: BaseClass): boolean {
+    const key = this.guarded(() => {
+      const address = addressOf(basePart(this.store, object, base));
+      return `${typeName(base.type)} ${address ? addressText(address) : this.virtualBases.size}`;
+    });
+    return !this.virtualBases.has(key) && Boolean(this.virtualBases.add(key));
   }
 
   private staticMember(owner: RecordType, name: string, depth: number): string {

@@ -6,7 +6,7 @@ import { asRecord, sameType } from './types.js';
 
 export interface FoundMember {
   readonly type: Type;
-  /** From the start of the record that was searched. NaN within a virtual base, whose place is not in the debug info. */
+  /** From the start of the record that was searched. NaN within a virtual base, whose place only the vtable tells. */
   readonly bitOffset: number;
   readonly bitSize?: number;
 }

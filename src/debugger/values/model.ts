@@ -48,13 +48,24 @@ export interface Store {
   symbolAt(address: Address): string | undefined;
   /** A static member, by its qualified name. */
   staticValue(name: string): Value | undefined;
+  typeNamed(name: string): Type | undefined;
 }
 
 export type FormatLetter = 'x' | 'd' | 'u' | 'o' | 't' | 'c' | 'a' | 'f' | 's' | 'z' | 'i';
 
+/** gdb's `set print` and `set output-radix`. A limit is Infinity for `unlimited`. */
 export interface PrintSettings {
-  readonly printElements: number;
-  readonly printRepeats: number;
-  readonly printPretty: boolean;
-  readonly outputRadix: 8 | 10 | 16;
+  printElements: number;
+  printRepeats: number;
+  printMaxDepth: number;
+  printPretty: boolean;
+  printArray: boolean;
+  printArrayIndexes: boolean;
+  printNullStop: boolean;
+  printAddress: boolean;
+  printSymbol: boolean;
+  printStaticMembers: boolean;
+  printObject: boolean;
+  printFrameArguments: 'all' | 'scalars' | 'none';
+  outputRadix: 8 | 10 | 16;
 }

@@ -27,14 +27,14 @@ function enumBody(type: EnumType): string {
   return ['enum', type.scoped && 'class', type.name, base, `{${enumerators.join(', ')}}`].filter(Boolean).join(' ');
 }
 
-function methodText({ name, type, isStatic }: Method, owner: RecordType): string {
+function methodText({ name, type, isStatic, slot }: Method, owner: RecordType): string {
   const self = isStatic ? undefined : asPointer(type.parameters[0])?.target;
   const signature = name + parameterList(type.parameters.slice(isStatic ? 0 : 1));
   const className = owner.name?.replace(/<.*>/, '').replace(/.*::/, '');
   const hasNoResult = name.replace('~', '') === className || /^operator [A-Za-z_]/.test(name);
   const result = hasNoResult ? '' : `${typeName(type.returns)} `;
   const qualifier = self?.kind === 'qualified' ? ` ${self.qualifier}` : '';
-  const text = `${isStatic ? 'static ' : ''}${result}${signature}${qualifier};`;
+  const text = `${isStatic ? 'static ' : slot === undefined ? '' : 'virtual '}${result}${signature}${qualifier};`;
   return name.startsWith('~') ? text.replace('(void)', '()') : text;
 }
 
@@ -50,7 +50,7 @@ class DefinitionPrinter {
     );
     const heading = [type.kind, type.name, bases.length > 0 && `: ${bases.join(', ')}`, '{'].filter(Boolean).join(' ');
     const members = declaredMembers(type).filter((member) => !member.name?.startsWith('_vptr'));
-    const methods = this.withOffsets ? [] : (type.methods ?? []);
+    const methods = this.withOffsets ? [] : (type.methods ?? []).filter(({ isImplicit }) => !isImplicit);
     const needsLabels = [...members, ...methods].some(({ access = usual }) => access !== usual);
 
     const lines = [heading];

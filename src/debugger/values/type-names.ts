@@ -26,7 +26,8 @@ export function declaration(type: Type, name: string, style: TypeStyle): string 
   let suffix = '';
   for (let current = type; ; ) {
     if (current.kind === 'qualified') {
-      if (!qualifiers.includes(current.qualifier)) qualifiers.push(current.qualifier);
+      const word = current.qualifier === 'restrict' ? '__restrict__' : current.qualifier;
+      if (!qualifiers.includes(word)) qualifiers.push(word);
       current = current.target;
     } else if (current.kind === 'typedef' && style.followsTypedefs) {
       current = current.target;

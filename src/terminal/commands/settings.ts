@@ -56,6 +56,9 @@ const LIMIT: Kind = {
   parse: (text) => (text && 'unlimited'.startsWith(text) ? 0 : COUNT.parse(text)) || Number.POSITIVE_INFINITY,
 };
 
+/** A limit for which 0 is a number like any other. */
+const DEPTH: Kind = { ...LIMIT, parse: (text) => (text === '0' ? 0 : LIMIT.parse(text === '-1' ? '0' : text)) };
+
 const TEXT: Kind = { usage: 'TEXT', parse: (text) => text };
 
 function oneOf(...choices: string[]): Kind {
@@ -109,6 +112,25 @@ const SETTINGS: readonly Setting[] = [
     shown: 'Threshold for repeated print elements is %.', summary: 'How many equal elements are folded into one.' },
   { name: 'print pretty', key: 'printPretty', kind: SWITCH, mirrored: true,
     shown: 'Pretty formatting of structures is %.', summary: 'Whether each member of a struct gets a line.' },
+  { name: 'print max-depth', key: 'printMaxDepth', kind: DEPTH, mirrored: true,
+    shown: 'Maximum recursion depth is %.', summary: 'How deep structs and arrays are opened.' },
+  { name: 'print array', key: 'printArray', kind: SWITCH, mirrored: true,
+    shown: 'Pretty formatting of arrays is %.', summary: 'Whether each element of an array gets a line.' },
+  { name: 'print array-indexes', key: 'printArrayIndexes', kind: SWITCH, mirrored: true,
+    shown: 'Printing of array indexes is %.', summary: 'Whether each element is shown with its index.' },
+  { name: 'print null-stop', key: 'printNullStop', kind: SWITCH, mirrored: true,
+    shown: 'Printing of char arrays to stop at first null char is %.', summary: 'Whether a char array ends at a null.' },
+  { name: 'print address', key: 'printAddress', kind: SWITCH, mirrored: true,
+    shown: 'Printing of addresses is %.', summary: 'Whether pointers and frames show their addresses.' },
+  { name: 'print symbol', key: 'printSymbol', kind: SWITCH, mirrored: true,
+    shown: 'Printing of symbol names when printing pointers is %.', summary: 'Whether a pointer to data names its symbol.' },
+  { name: 'print static-members', key: 'printStaticMembers', kind: SWITCH, mirrored: true,
+    shown: 'Printing of C++ static members is %.', summary: 'Whether an object shows its static members.' },
+  { name: 'print object', key: 'printObject', kind: SWITCH, mirrored: true,
+    shown: "Printing of object's derived type based on vtable info is %.",
+    summary: 'Whether an object with a vtable is printed as the class that it was made as.' },
+  { name: 'print frame-arguments', key: 'printFrameArguments', kind: oneOf('all', 'scalars', 'none'), mirrored: true,
+    shown: 'Printing of non-scalar frame arguments is "%".', summary: 'Which arguments a frame line shows.' },
   { name: 'max-value-size', key: 'maxValueSize', kind: LIMIT, mirrored: true,
     shown: 'Maximum value size is % bytes.', summary: 'The size of the largest value that is read.' },
   { name: 'output-radix', key: 'outputRadix', kind: oneOf('8', '10', '16'), mirrored: true,

@@ -11,7 +11,7 @@ export function addressText({ style }: Terminal, address: number): string {
 /** `0x... in scale (p=0x...) at demo.hip:8` */
 export function frameText(terminal: Terminal, frame: Frame, withAddress = !frame.atLineStart): string {
   const { session, style } = terminal;
-  const address = withAddress ? `${addressText(terminal, frame.pc)} in ` : '';
+  const address = withAddress && session.settings.printAddress ? `${addressText(terminal, frame.pc)} in ` : '';
   const args = session.evaluator.frameArguments(frame).map(({ name, value }) => `${style.variable(name)}=${value}`);
   const { position } = frame;
   const uri = position ? undefined : session.code.list().find(({ symbols }) => symbols === frame.function?.code)?.uri;

@@ -41,15 +41,32 @@ export function splitOptions(argument: string): { options: string; rest: string 
   return { options, rest };
 }
 
-export function optionSettings(options: string): Partial<PrintSettings> {
+const OPTIONS = {
+  address: 'printAddress',
+  array: 'printArray',
+  'array-indexes': 'printArrayIndexes',
+  elements: 'printElements',
+  'max-depth': 'printMaxDepth',
+  'null-stop': 'printNullStop',
+  object: 'printObject',
+  pretty: 'printPretty',
+  repeats: 'printRepeats',
+  'static-members': 'printStaticMembers',
+  symbol: 'printSymbol',
+} as const satisfies Record<string, keyof PrintSettings>;
+
+export function withOptions(settings: PrintSettings, options: string): PrintSettings {
   const entries = [...options.matchAll(/-([a-z][\w-]*)\s+(\w+)?/g)].map(([text, word, value]) => {
-    if ('pretty'.startsWith(word)) return ['printPretty', !/^(of|n|0|d)/.test(value ?? 'on')];
-    const name = ['elements', 'repeats'].find((each) => each.startsWith(word));
-    if (!name) throw dataErrors.unknownOption(text.trim());
+    const matches = Object.entries(OPTIONS).filter(([name]) =>
+      Object.hasOwn(OPTIONS, word) ? name === word : name.startsWith(word),
+    );
+    if (matches.length !== 1) throw dataErrors.unknownOption(text.trim());
+    const [[name, key]] = matches;
+    if (typeof settings[key] === 'boolean') return [key, !/^(of|n|0|d)/.test(value ?? 'on')];
     if (!/^(\d+|u\w*)$/.test(value ?? '')) throw dataErrors.badOptionValue(name);
-    return [name === 'elements' ? 'printElements' : 'printRepeats', Number(value) || Number.POSITIVE_INFINITY];
+    return [key, Number(value) || (key === 'printMaxDepth' && value === '0' ? 0 : Number.POSITIVE_INFINITY)];
   });
-  return Object.fromEntries(entries);
+  return { ...settings, ...Object.fromEntries(entries) };
 }
 
 /** Hands `COMMAND EXPRESSION` to gdb if the expression is the host's, and says whether it did. */
@@ -64,4 +81,12 @@ export async function forwarded(context: CommandContext, command: string, expres
 
 export function showWarnings({ session, out }: CommandContext): void {
   for (const warning of session.evaluator.takeWarnings()) out.warning(warning);
+}
+
+export function regExpOf(pattern: string): RegExp {
+  try {
+    return new RegExp(pattern);
+  } catch {
+    throw dataErrors.badPattern(pattern);
+  }
 }

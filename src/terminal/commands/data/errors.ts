@@ -14,5 +14,10 @@ export const dataErrors = {
   badModifier: () => new UserError('Invalid disassembly modifier.'),
   bothSourceModifiers: () => new UserError('Cannot specify both /m and /s.'),
   badDisplayNumber: () => new UserError('Arguments must be display numbers.'),
+  missingPattern: () => new UserError('Missing search pattern.'),
+  badRange: () =>
+    new UserError('Invalid memory address range: the end must follow the start, in the same address space.'),
+  unknownArchitecture: (name: string, known: readonly string[]) =>
+    new UserError(`Undefined item: "${name}". The GPUs are ${known.join(', ')}.`),
   badPattern: (pattern: string) => new UserError(`Invalid regexp: ${pattern}`),
 };

@@ -1,18 +1,14 @@
 /** The commands that list what a frame or a wave holds. */
-import { ADDRESS_SPACES, type AddressSpace } from '../../../common/address-space.js';
-import { hex } from '../../../common/hex.js';
+
 import type { NamedText } from '../../../debugger/expressions/model.js';
 import { dollarValue } from '../../../debugger/expressions/names.js';
-import { LARGEST_WAVE, REGISTER_GROUPS, registersOf } from '../../../debugger/expressions/registers.js';
+import { REGISTER_GROUPS, registersOf } from '../../../debugger/expressions/registers.js';
 import { BUILT_IN_VARIABLES } from '../../../debugger/expressions/wave-variables.js';
 import type { Frame } from '../../../debugger/frames/model.js';
 import { inspectionErrors } from '../../../debugger/inspection/errors.js';
 import { registerTexts } from '../../../debugger/inspection/register-listing.js';
-import { addressBits, nullOffset } from '../../../debugger/values/pointers.js';
-import { typeName } from '../../../debugger/values/type-names.js';
-import { byteSize } from '../../../debugger/values/types.js';
 import type { Command, CommandContext } from '../../command.js';
-import { dataErrors } from './errors.js';
+import { regExpOf } from './arguments.js';
 
 function showVariables(
   context: CommandContext,
@@ -31,14 +27,6 @@ function showVariables(
   out.line(frame.function?.type ? `No ${pattern ? 'matching ' : ''}${noun}.` : 'No symbol table info available.');
 }
 
-function regExpOf(pattern: string): RegExp {
-  try {
-    return new RegExp(pattern);
-  } catch {
-    throw dataErrors.badPattern(pattern);
-  }
-}
-
 function showRegisters({ session, out }: CommandContext, argument: string, usual: string): void {
   for (const { name, raw, natural } of registerTexts(
     session.evaluator.environment(),
@@ -53,19 +41,6 @@ function completeRegister({ session }: CommandContext, argument: string): string
   const [, before, word] = /^(.*?\$?)(\w*)$/s.exec(argument) ?? [];
   const names = wave ? [...REGISTER_GROUPS, ...registersOf(wave, session.device?.target).keys()] : [];
   return names.filter((name) => name.startsWith(word)).map((name) => before + name);
-}
-
-/** The number that DWARF gives each space, and who shares it. */
-const SPACE_FACTS: Record<AddressSpace, [dwarf: number, access: string]> = {
-  global: [0, 'process'],
-  generic: [1, 'lane'],
-  local: [3, 'work-group'],
-  private_lane: [5, 'lane'],
-  private_wave: [6, 'wave'],
-};
-
-function row(widths: readonly number[], cells: readonly (string | number)[]): string {
-  return cells.map((cell, index) => String(cell).padEnd(widths[index] ?? 0)).join(' ');
 }
 
 export const FRAME_DATA_COMMANDS: readonly Command[] = [
@@ -119,37 +94,6 @@ export const FRAME_DATA_COMMANDS: readonly Command[] = [
       for (const name of names) out.line(`$${name} = ${evaluator.format(dollarValue(name, environment))}`);
       const gdbs = (await session.host?.console('show convenience'))?.split('\n') ?? [];
       for (const line of gdbs.filter((each) => each && !names.includes(each.slice(1).split(' ')[0]))) out.line(line);
-    },
-  },
-  {
-    name: 'maintenance print address-spaces',
-    aliases: ['mt print address-spaces'],
-    category: 'data',
-    summary: 'List the address spaces that SPACE#ADDRESS can name.',
-    run({ out }): void {
-      const widths = [13, 6, 10, 19];
-      out.line(row(widths, ['Name', 'DWARF', 'Addr Bits', 'Null Address', 'Access']));
-      for (const space of ADDRESS_SPACES) {
-        const [dwarf, access] = SPACE_FACTS[space];
-        out.line(row(widths, [space, dwarf, addressBits(space), hex(nullOffset(space)), access]));
-      }
-    },
-  },
-  {
-    name: 'maintenance print registers',
-    aliases: ['mt print registers'],
-    category: 'data',
-    summary: "List the names, sizes and types of a wave's registers.",
-    async run({ session, out, forward }, argument): Promise<void> {
-      if (session.focus?.thread.kind === 'host') return forward(`maintenance print registers ${argument}`);
-      const registers = registersOf(session.focusedWave()?.wave ?? LARGEST_WAVE, session.device?.target);
-      const widths = [13, 4, 4, 7, 5];
-      out.line(row(widths, [' Name', 'Nr', 'Rel', 'Offset', 'Size', 'Type']));
-      let offset = 0;
-      for (const [number, { name, type }] of [...registers.values()].filter(({ groups }) => groups).entries()) {
-        out.line(row(widths, [` ${name}`, number, number, offset, byteSize(type), typeName(type)]));
-        offset += byteSize(type);
-      }
     },
   },
 ];

@@ -2,6 +2,9 @@ import { nextLineDump } from '../../../debugger/inspection/disassembly.js';
 import { Displays } from '../../../debugger/inspection/displays.js';
 import { Listing } from '../../../debugger/inspection/listing.js';
 import type { CommandContext, CommandGroup } from '../../command.js';
+import { architectureCommands } from './architecture.js';
+import { BULK_COMMANDS } from './bulk.js';
+import { CATALOGUE_COMMANDS } from './catalogue.js';
 import { displayCommands, showDisplays } from './displays.js';
 import { FRAME_DATA_COMMANDS } from './frame-data.js';
 import { type ExamineState, FIRST_EXAMINATION, memoryCommands } from './memory.js';
@@ -28,7 +31,10 @@ export function dataCommands(): CommandGroup {
     commands: [
       ...PRINTING_COMMANDS,
       ...memoryCommands(examined),
+      ...BULK_COMMANDS,
       ...SYMBOL_COMMANDS,
+      ...CATALOGUE_COMMANDS,
+      ...architectureCommands(),
       ...FRAME_DATA_COMMANDS,
       ...sourceCommands(source, examined),
       ...displayCommands(displaysOf),

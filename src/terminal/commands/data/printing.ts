@@ -4,7 +4,7 @@ import { laneValues } from '../../../debugger/inspection/lane-values.js';
 import { printedText } from '../../../debugger/values/format.js';
 import { underlying } from '../../../dwarf/types.js';
 import type { Command, CommandContext } from '../../command.js';
-import { forwarded, optionSettings, showWarnings, splitFormat, splitOptions, valueLetter } from './arguments.js';
+import { forwarded, showWarnings, splitFormat, splitOptions, valueLetter, withOptions } from './arguments.js';
 import { completeExpression } from './completion.js';
 import { dataErrors } from './errors.js';
 
@@ -20,11 +20,10 @@ async function show(context: CommandContext, command: 'print' | 'call' | 'output
     return;
   }
   const letter = valueLetter(formatted, command === 'call' ? 'print' : command);
-  const overrides = optionSettings(options);
+  const settings = withOptions(context.session.settings, options);
   const value = await evaluator.evaluate(expression).finally(() => showWarnings(context));
   if (command === 'call' && underlying(value.type).kind === 'void') return;
-  const { store, settings } = evaluator.environment();
-  const text = printedText(store, value, { ...settings, ...overrides }, letter);
+  const text = printedText(evaluator.environment().store, value, settings, letter);
   if (command === 'output') context.out.write(text);
   else context.out.line(`$${await evaluator.record(value)} = ${text}`);
 }
@@ -45,7 +44,7 @@ export const PRINTING_COMMANDS: readonly Command[] = [
     summary: 'Print the value of an expression, and keep it as $N.',
     details: [
       'FORMAT is x (hex), z (padded hex), d, u, o, t (binary), c, a (address), f or s.',
-      'OPTIONS are -pretty, -elements N and -repeats N.',
+      'OPTIONS are those of "set print", such as -pretty, -array-indexes and -elements N.',
       'Besides C and C++, an expression may hold FIRST@COUNT, {TYPE} ADDRESS, SPACE#ADDRESS, registers such as $v0[3],',
       'threadIdx and its kin, and calls of device functions.',
     ].join('\n'),
