@@ -12,7 +12,7 @@ import { errors } from '../errors.js';
 import { type MiTuple, parseRecord, textOf } from './mi.js';
 
 export interface GdbListener {
-  /** For `stopped`, `text` is gdb's account of the stop. */
+  /** For `stopped`, `text` is gdb's account of the stop. `not-running` takes a `running` back. */
   announced(name: string, fields: MiTuple, text: string): void;
   /** Output that belongs to no command and no stop. */
   printed(text: string, stream: 'stdout' | 'stderr'): void;
@@ -36,6 +36,8 @@ const PHANTOM_PROCESS = /^\[New process \d+\]\n$/;
 /** gdb sends this as a warning, though it stands in the place of a source line. */
 const MISSING_SOURCE = /^\d+\t.*: No such file or directory/;
 
+const PROMPT = '(gdb)';
+
 /** How long text waits for the stop that it may belong to. */
 const UNCLAIMED_TEXT_MS = 150;
 
@@ -46,6 +48,8 @@ export class Gdb {
   /** How much of `text` came before the command that is now waiting was sent. */
   private earlierText = 0;
   private warnings = '';
+  /** gdb says that a command has resumed threads before it tries to, and may yet take that back. */
+  private resuming?: { readonly token?: number; readonly threads: MiTuple[] };
   private flushTimer?: NodeJS.Timeout;
   private state: 'alive' | 'closing' | 'dead' = 'alive';
 
@@ -104,15 +108,20 @@ export class Gdb {
 
   private receive(line: string): void {
     const record = parseRecord(line);
+    if (this.resuming && line.startsWith(PROMPT)) this.answer(this.resuming.token, {}, false);
     if (!record) return;
     if ('text' in record) {
       if (record.kind === '&' && !MISSING_SOURCE.test(record.text)) this.receiveWarning(record.text);
       else this.receiveText(record.text);
+    } else if (record.kind === '^' && record.name === 'running') {
+      this.resuming = { token: record.token, threads: [] };
     } else if (record.kind === '^') {
+      for (const thread of this.resuming?.threads ?? []) this.listener.announced('not-running', thread, '');
       this.answer(record.token, record.fields, record.name === 'error');
     } else if (record.name === 'stopped') {
       this.listener.announced(record.name, record.fields, this.takeText());
     } else {
+      if (record.name === 'running') this.resuming?.threads.push(record.fields);
       if (record.name !== 'thread-exited' && record.name !== 'thread-group-exited') this.flush();
       this.listener.announced(record.name, record.fields, '');
     }
@@ -136,6 +145,7 @@ export class Gdb {
   }
 
   private answer(token: number | undefined, fields: MiTuple, failed: boolean): void {
+    this.resuming = undefined;
     const resolve = this.waiting.get(token ?? 0);
     if (!resolve) return;
     this.waiting.delete(token ?? 0);

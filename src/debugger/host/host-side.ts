@@ -5,7 +5,7 @@ import type { UserError } from '../../common/user-error.js';
 import type { Host } from '../contract.js';
 import { errors } from '../errors.js';
 import type { Session } from '../session.js';
-import type { HostThread } from '../threads.js';
+import type { HostThread, ThreadState } from '../threads.js';
 import { type Answer, Gdb, type GdbListener } from './gdb.js';
 import { type MiTuple, quote, textOf, tupleOf, tuplesOf } from './mi.js';
 
@@ -18,6 +18,8 @@ const START_UP = [
   'debuginfod enabled off',
   process.env.SHELL ? `environment SHELL=${process.env.SHELL}` : 'environment SHELL',
 ];
+
+const ABORTED = 'Command aborted.';
 
 const RUNTIME_LIBRARY = /\/lib(amdhip64|hsa-runtime64)[^/]*$/;
 
@@ -66,7 +68,7 @@ export class HostSide implements Host, GdbListener {
 
   async console(command: string): Promise<string> {
     const answer = await this.tryConsole(command);
-    if (answer.error !== undefined) throw errors.fromGdb(answer.error);
+    if (answer.error !== undefined) throw this.errorOf(answer);
     if (answer.warnings) this.printed(answer.warnings, 'stderr');
     return answer.text;
   }
@@ -115,8 +117,8 @@ export class HostSide implements Host, GdbListener {
     const stopped = threads.filter((thread) => thread.state === 'stopped');
     const answers = await Promise.all(stopped.map(({ gdbId }) => this.gdb.ask(`-exec-continue --thread ${gdbId}`)));
     // Any other failure means that the process has just ended.
-    const refusal = answers.find(({ error }) => /Command aborted|watchpoint/.test(error ?? ''));
-    if (refusal) throw errors.fromGdb(refusal.warnings.trim() || String(refusal.error));
+    const refusal = answers.find(({ error }) => error === ABORTED || error?.includes('watchpoint'));
+    if (refusal) throw this.errorOf(refusal);
   }
 
   /** Returns once each of them has stopped or ended. `threads` is asked again, as new ones may come. */
@@ -195,7 +197,8 @@ export class HostSide implements Host, GdbListener {
     } else if (name === 'thread-group-exited') this.processes.delete(String(fields.id).slice(1));
     else if (name === 'thread-created') threads.addHost(Number(fields.id));
     else if (name === 'thread-exited') threads.removeHost(Number(fields.id));
-    else if (name === 'running') this.markRunning(fields['thread-id']);
+    else if (name === 'running') this.mark(fields['thread-id'], 'running');
+    else if (name === 'not-running') this.mark(fields['thread-id'], 'stopped');
     else if (name === 'stopped') this.stopped(fields, text);
     else if (name === 'thread-selected')
       this.noteSelection(Number(fields.id), Number(tupleOf(fields.frame)?.level ?? 0));
@@ -214,9 +217,16 @@ export class HostSide implements Host, GdbListener {
     this.stateChanged();
   }
 
-  private markRunning(id: unknown): void {
+  /** When it cannot resume, gdb gives the cause in a warning. */
+  private errorOf({ error = '', warnings }: Answer): UserError {
+    if (error !== ABORTED) return errors.fromGdb(error);
+    const lines = warnings.replace(ABORTED, '').split('\n').filter(Boolean);
+    return errors.fromGdb([...lines.map((line) => this.session.breakpoints.host.renumber(line)), error].join('\n'));
+  }
+
+  private mark(id: unknown, state: ThreadState): void {
     for (const thread of this.session.threads.hostThreads) {
-      if (id === 'all' || Number(id) === thread.gdbId) thread.state = 'running';
+      if (id === 'all' || Number(id) === thread.gdbId) thread.state = state;
     }
     this.selected = undefined;
   }

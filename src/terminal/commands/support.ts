@@ -1,4 +1,4 @@
-import { numberOf } from '../arguments.js';
+import { numberOf, patternOf } from '../arguments.js';
 import { completeLine } from '../completion.js';
 import { errors } from '../errors.js';
 import { pathOf } from '../files.js';
@@ -84,6 +84,17 @@ async function help(terminal: Terminal, topic: string): Promise<void> {
   listCommands(terminal, below);
 }
 
+async function apropos(terminal: Terminal, argument: string): Promise<void> {
+  const { table, session, out } = terminal;
+  const pattern = new RegExp(patternOf(argument), 'i');
+  const matches = ({ category, name, summary, details = '' }: TerminalCommand): boolean =>
+    category !== 'hidden' && [name, summary, details].some((text) => pattern.test(text));
+  listCommands(terminal, table.commands.filter(matches));
+  const ofGdb = (await session.host?.tryConsole(`apropos ${argument}`))?.text.split('\n') ?? [];
+  const names = new Set(table.commands.map(({ name }) => name));
+  for (const line of ofGdb) if (line && !names.has(line.split(/,| -- /)[0])) out.line(line);
+}
+
 export const SUPPORT_COMMANDS: readonly TerminalCommand[] = [
   {
     name: 'help',
@@ -94,6 +105,14 @@ export const SUPPORT_COMMANDS: readonly TerminalCommand[] = [
     repeat: false,
     run: help,
     complete: completeLine,
+  },
+  {
+    name: 'apropos',
+    category: 'support',
+    usage: 'REGEXP',
+    summary: 'Search the commands and their help.',
+    repeat: false,
+    run: apropos,
   },
   {
     name: 'file',
