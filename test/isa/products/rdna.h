@@ -19,13 +19,15 @@
 
 constexpr int RESULTS = 256 / WAVE, HALVES = GFX == 0x1100 ? 16 : RESULTS;
 using Floats = Vector<float, RESULTS>;
+/** Inline assembly takes no vector of one element. */
+template <int N> using Dwords = std::conditional_t<N == 1, u32, Vector<u32, N>>;
 
 #if GFX == 0x1201
 /** Loads B from a matrix that is stored row by row. The upper half of a wave64 gives null pointers. */
 template <class T> __global__ void loadColumns(const T *rows, T *out) {
   int lane = threadIdx.x, row = sizeof(T) == 2 ? lane / 16 * 8 + lane % 8 : lane / 8 * 4 + lane % 4;
   const T *address = lane < 32 ? rows + 16 * row + lane / (4 * sizeof(T)) % 2 * 8 : nullptr;
-  using Words = std::conditional_t<sizeof(T) * RESULTS == 4, u32, Vector<u32, sizeof(T) * RESULTS / 4>>;
+  using Words = Dwords<sizeof(T) * RESULTS / 4>;
   Words loaded;
   if constexpr (sizeof(T) == 2) asm("global_load_tr_b128 %0, %1, off\n s_wait_loadcnt 0" : "=v"(loaded) : "v"(address));
   else asm("global_load_tr_b64 %0, %1, off\n s_wait_loadcnt 0" : "=v"(loaded) : "v"(address));
@@ -78,7 +80,7 @@ inline void checkMatrices() {
 
   // In a wave32, clang 19's builtin passes only half of the indices.
   auto deepest = [] __device__(Operand a, Operand b, Operand c, Operand k) {
-    Vector<u32, RESULTS / 4> inA = a;
+    Dwords<RESULTS / 4> inA = a;
     Vector<u32, RESULTS / 2> inB = b;
     Vector<i32, RESULTS> sum = c;
     asm("v_swmmac_i32_16x16x64_iu4 %0, %1, %2, %3 neg_lo:[0,1,0]" : "+v"(sum) : "v"(inA), "v"(inB), "v"(u32(k)));
