@@ -19,6 +19,7 @@ static int request_socket = -1;
 static int event_socket = -1;
 static bool attached;
 static unsigned users;
+uint64_t memory_epoch = 1;
 
 static pid_t server_pid(void) {
   const char *text = getenv(SERVER_VARIABLE);
@@ -86,6 +87,7 @@ static status_t exchange(request_t *request, const char *name, void *answer, voi
   char unwanted;
   if (answer) transfer(request_socket, answer, reply.bytes, false);
   else for (uint32_t i = 0; i < reply.bytes; i++) transfer(request_socket, &unwanted, 1, false);
+  if (request->operation != OP_POINTER_INFO && request->operation != OP_COPY) __atomic_add_fetch(&memory_epoch, 1, ORDER);
   pthread_mutex_unlock(&request_lock);
   pthread_setcancelstate(cancellation, NULL);
   return reply.bytes > 0 && !answer ? HSA_INVALID_ARGUMENT : reply.status;

@@ -15,6 +15,8 @@ status_t ask(request_t *request, void *answer);
 status_t ask_by_name(request_t *request, const char *name, void *answer);
 // Calls back for each handle of a list, until the callback returns anything but success.
 status_t ask_each(request_t *request, status_t (*visit)(handle_t, void *), void *data);
+// Changes with every request that may have changed what a pointer points at.
+extern uint64_t memory_epoch;
 
 // wait.c
 #define FOREVER UINT64_MAX

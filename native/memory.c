@@ -69,11 +69,27 @@ static status_t add_agent(handle_t agent, void *data) {
   return HSA_SUCCESS;
 }
 
+// HIP 6 asks about both ends of every copy, which would cost more than a small copy does.
+static status_t describe_pointer(const void *pointer, pointer_info_t *info) {
+  enum { REMEMBERED = 8 };
+  static __thread struct { const void *pointer; uint64_t epoch; pointer_info_t info; } answers[REMEMBERED];
+  static __thread unsigned next;
+  uint64_t epoch = __atomic_load_n(&memory_epoch, ORDER);
+  for (int i = 0; i < REMEMBERED; i++) {
+    if (answers[i].pointer != pointer || answers[i].epoch != epoch) continue;
+    *info = answers[i].info;
+    return HSA_SUCCESS;
+  }
+  status_t status = ask(REQUEST(OP_POINTER_INFO, WORD(pointer)), info);
+  if (status == HSA_SUCCESS) answers[next++ % REMEMBERED] = (__typeof__(*answers)){pointer, epoch, *info};
+  return status;
+}
+
 HSA_API status_t hsa_amd_pointer_info(const void *pointer, pointer_info_t *info, void *(*allocate)(size_t),
                                       uint32_t *agent_count, handle_t **accessible) {
   if (!pointer || !info) return HSA_INVALID_ARGUMENT;
   pointer_info_t full;
-  status_t status = ask(REQUEST(OP_POINTER_INFO, WORD(pointer)), &full);
+  status_t status = describe_pointer(pointer, &full);
   if (status != HSA_SUCCESS) return status;
   full.size = info->size < sizeof full ? info->size : sizeof full;
   memcpy(info, &full, full.size);

@@ -102,7 +102,7 @@ export interface GlobalMemory {
   /** False if no allocation starts there. */
   free(address: number): boolean;
   allocationAt(address: number): Allocation | undefined;
-  /** The live allocation closest to an address, and whether the address lies in one that was freed. */
+  /** The program's live allocation closest to an address, and whether the address lies in one that was freed. */
   surroundings(address: number): { readonly nearest?: Allocation; readonly freed?: Allocation };
 
   /**

@@ -73,6 +73,9 @@ export class ArenaMemory implements GlobalMemory {
   surroundings(address: number): { readonly nearest?: Allocation; readonly freed?: Allocation } {
     let nearest: Allocation | undefined;
     for (const allocation of this.byLimit.values()) {
+      // A stray pointer seldom comes from code or a queue, unless it has only just left a variable there.
+      const hasJustLeft = address >= allocation.address && distance(allocation, address) <= 2 * PAGE_BYTES;
+      if (allocation.kind === 'system' || (allocation.kind === 'code' && !hasJustLeft)) continue;
       if (!nearest || distance(allocation, address) < distance(nearest, address)) nearest = allocation;
     }
     return { nearest, freed: this.freed.findLast((old) => address >= old.address && address < old.address + old.size) };

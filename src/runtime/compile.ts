@@ -1,6 +1,6 @@
 /** Compiles a source with the user's own compiler, into a temporary folder. */
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join, parse } from 'node:path';
+import { extname, join, parse } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { findTarget, type Target } from '../isa/targets.js';
 import { errors, warnings } from './errors.js';
@@ -51,7 +51,10 @@ export async function compileHip({ source, gpu, flags }: Compilation): Promise<s
   const target = gpu || !namesTarget ? [`--offload-arch=${(gpu ?? DEFAULT_TARGET).name}`] : [];
   // hipcc hands its arguments to a shell, so the output's name is kept plain.
   const output = join(temporaryFolder(), parse(source).name.replace(/[^\w.+-]/g, '_'));
-  await runCompiler(hipcc, [...target, ...DEBUG_FLAGS, asOperand(source), ...flags, '-o', output], source);
+  // hipcc knows its sources by their extensions, in lower case.
+  const isKnown = extname(source) === extname(source).toLowerCase();
+  const input = isKnown ? [asOperand(source)] : ['-x', 'hip', asOperand(source)];
+  await runCompiler(hipcc, [...target, ...DEBUG_FLAGS, ...input, ...flags, '-o', output], source);
   return output;
 }
 
@@ -166,5 +169,6 @@ export function assemble(job: Compilation, text: string): Promise<string> {
   if (!clang) throw errors.missingCompiler('clang', `assembling ${job.source}`, 'clang and lld');
   const declared = /^\s*\.amdgcn_target\s+"[^"]*?(gfx[^"]+)"/m.exec(text)?.[1];
   const processor = declared ?? (job.gpu ?? targetOfFlags(job.flags) ?? DEFAULT_TARGET).name;
-  return compileKernel(clang, processor, ['-x', 'assembler', '-Wno-unused-command-line-argument'], job);
+  const language = extname(job.source) === '.S' ? 'assembler-with-cpp' : 'assembler';
+  return compileKernel(clang, processor, ['-x', language, '-nogpulib', '-Wno-unused-command-line-argument'], job);
 }

@@ -9,11 +9,19 @@ export const errors = {
   noTemporaryFolder: (parent: string, reason: string): UserError =>
     new UserError(`cannot make a folder in ${parent}: ${reason}. Set TMPDIR to a folder that you can write to`),
   cannotRun: (path: string, reason: string): UserError => new UserError(`cannot run ${path}: ${reason}`),
+  missingInterpreter: (path: string, interpreter: string): UserError =>
+    new UserError(
+      interpreter.endsWith('\r')
+        ? `cannot run ${path}: its #! line ends in a carriage return. Save it with Unix line ends`
+        : `cannot run ${path}: its interpreter, ${interpreter}, does not exist`,
+    ),
   notExecutable: (path: string): UserError =>
     new UserError(
       `${path} is not executable. Give a program, a HIP source (.hip, .cpp, .cu) or a kernel (.cl, .s, .hsaco, .co)`,
     ),
   unknownGpu: (name: string): UserError => new UserError(`--gpu ${name} is not supported. Use one of ${supported()}`),
+  unknownFeature: (gpu: string, feature: string): UserError =>
+    new UserError(`${gpu} has no setting "${feature}". Use --gpu ${gpu}`),
   noSupportedCode: (path: string, found: readonly string[]): UserError =>
     new UserError(
       `${path} has code only for ${found.join(', ')}. Build it with --offload-arch for one of ${supported()}`,

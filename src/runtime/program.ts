@@ -18,8 +18,10 @@ const KERNEL_SOURCES = ['.cl', '.s'];
 const CODE_OBJECTS = ['.hsaco', '.co'];
 const KERNEL_OPTIONS = ['kernel', 'grid', 'block', 'arg', 'save'] as const;
 
+const extensionOf = (path: string): string => extname(path).toLowerCase();
+
 export function isLoneKernel(command: string): boolean {
-  if ([...KERNEL_SOURCES, ...CODE_OBJECTS].includes(extname(command))) return true;
+  if ([...KERNEL_SOURCES, ...CODE_OBJECTS].includes(extensionOf(command))) return true;
   // The linker marks a code object as executable, whatever it is called.
   const file = isExecutable(command) ? Source.fromFile(command) : undefined;
   return file !== undefined && isElf64(file) && new ElfFile(file).machine === Machine.amdgpu;
@@ -37,7 +39,15 @@ function* filesOf(executable: string): Generator<string> {
   yield* linkedLibraries(executable);
 }
 
+/** The system would only say that there is no such file. */
+function checkInterpreter(executable: string): void {
+  const file = Source.fromFile(executable);
+  const interpreter = /^#![ \t]*([^ \t\n]+)/.exec(file.read(0, Math.min(file.size, 256)).toString())?.[1];
+  if (interpreter && !existsSync(interpreter)) throw errors.missingInterpreter(executable, interpreter);
+}
+
 function hostProgram(executable: string, gpu: Target | undefined): HostProgram {
+  checkInterpreter(executable);
   const target = targetOfFiles(filesOf(executable), gpu) ?? gpu;
   let found: CodeObject[] | undefined;
   const codeObjects = (): CodeObject[] => {
@@ -59,8 +69,8 @@ async function kernelProgram(job: Compilation, options: ProgramOptions): Promise
   const { source, gpu } = job;
   const file = Source.fromFile(source);
   let path = source;
-  if (extname(source) === '.cl') path = await compileOpenCl(job, file.read().toString());
-  if (extname(source) === '.s') path = await assemble(job, file.read().toString());
+  if (extensionOf(source) === '.cl') path = await compileOpenCl(job, file.read().toString());
+  if (extensionOf(source) === '.s') path = await assemble(job, file.read().toString());
 
   const target = targetOfFiles([path], gpu, source);
   if (!target) throw binaryErrors.notCodeObject(source);
@@ -73,7 +83,7 @@ async function kernelProgram(job: Compilation, options: ProgramOptions): Promise
 export async function prepareProgram(command: string, options: ProgramOptions): Promise<Program> {
   const gpu = options.gpu === undefined ? undefined : namedTarget(options.gpu);
   const job = { source: command, gpu, flags: splitFlags(options.cflags ?? '') };
-  const extension = extname(command);
+  const extension = extensionOf(command);
   if (options.cflags !== undefined && ![...HIP_SOURCES, ...KERNEL_SOURCES].includes(extension)) {
     throw errors.cflagsWithoutSource(command);
   }

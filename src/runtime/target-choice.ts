@@ -18,9 +18,16 @@ const GENERIC_PROCESSORS: Record<string, InstructionSet> = {
   'gfx12-generic': 'gfx1201',
 };
 
+/** Takes what `--offload-arch` does, such as `gfx90a:xnack+`. */
 export function namedTarget(name: string): Target {
-  const target = findTarget(name);
-  if (!target) throw errors.unknownGpu(name);
+  const [processor, ...features] = name.toLowerCase().split(':');
+  const chip = findTarget(processor);
+  if (!chip) throw errors.unknownGpu(name);
+  const target = withFeaturesOf({ processor, features }, chip);
+  const unknown = features.find(
+    (feature) => !/^\w+[+-]$/.test(feature) || !target.features.split(':').includes(feature),
+  );
+  if (unknown !== undefined) throw errors.unknownFeature(processor, unknown);
   return target;
 }
 

@@ -82,6 +82,8 @@ static void memory(void) {
   assert(!memcmp(copy, (uint32_t[]){0, 0xabcd, 0xabcd, 0}, sizeof copy));
 
   OK(hsa_amd_memory_pool_free(words));
+  OK(hsa_amd_pointer_info(words + 3, &info, NULL, NULL, NULL));
+  assert(info.type == HSA_EXT_POINTER_TYPE_UNKNOWN);
   assert(hsa_amd_memory_pool_free(words) != HSA_STATUS_SUCCESS);
   assert(hsa_memory_copy(copy, words, sizeof copy) != HSA_STATUS_SUCCESS);
 }

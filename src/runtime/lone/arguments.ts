@@ -17,16 +17,20 @@ export type Argument =
   | { readonly kind: 'local'; readonly size: number }
   | { readonly kind: 'value'; readonly bytes: Buffer };
 
-const LOCAL = /^local\[(\d+)\]$/;
-const BUFFER = /^([a-z_][\w ]*)\[(\d+)\](?:=(.*))?$/s;
+const LOCAL = /^local\s*\[\s*(\d+)\s*\]$/;
+const BUFFER = /^([a-z_][\w ]*)\[\s*(\d+)\s*\]\s*(?:=\s*(.*))?$/s;
 const BYTE: Scalar = { name: 'uchar', kind: 'u', size: 1 };
 
 export function isLocal(text: string): boolean {
   return LOCAL.test(text);
 }
 
+/** A list may be pasted with the braces that it is printed in. */
 function parseList(type: Scalar, text: string): (number | bigint)[] {
-  return text.split(',').map((item) => parseScalar(type, item.trim()));
+  return text
+    .replace(/^\{(.*)\}$/s, '$1')
+    .split(',')
+    .map((item) => parseScalar(type, item.trim()));
 }
 
 function listedBuffer(typeName: string, count: number, contents: string | undefined): BufferArgument {
