@@ -184,7 +184,7 @@ class Evaluation {
     const operand = this.asInteger(left);
     const { type } = operand;
     const { signedBits: bits } = this.machine;
-    const exact = type === GENERIC && bits ? { bits, signed: true } : type;
+    const exact = type.signed === undefined && !type.isFloat && bits ? { bits, signed: true } : type;
     const result = type.isFloat
       ? undefined
       : BINARY[name]?.(integer(operand.value, exact), integer(right.value, exact));

@@ -30,7 +30,8 @@ for (const { name, build } of buildsOf(SOURCE).filter(({ level }) => level > 0))
     function check(frame, variable) {
       const label = `${frame.function.name} ${variable.name}`;
       const allowed = truths.get(`${frame.lane} ${label}`) ?? [];
-      if (!truths.has(`0 ${label}`) && !truths.has(`3 ${label}`)) return;
+      // The compiler may compute a variable ahead for a lane that never comes to it.
+      if (allowed.length === 0) return;
       const { bytes, missing } = readLocation(variable.locate(frame), sizeOf(variable.type), frame);
       if (missing?.every((mask) => mask === 0xff)) return;
       shown.add(label);
@@ -38,13 +39,7 @@ for (const { name, build } of buildsOf(SOURCE).filter(({ level }) => level > 0))
       const isTaken = (byte, at) => allowed.some((truth) => ((truth[at] ^ byte) & ~(missing?.[at] ?? 0)) === 0);
       if (bytes.every(isTaken)) return;
       const offset = (frame.pc - frame.function.code.loadBias).toString(16);
-      const key = `${label}${frame.parked ? ', waiting' : ''}${frame.depth < frame.wave.depth ? ', outer' : ''}`;
-      if (!wrong.has(key))
-        wrong.set(
-          key,
-          `${key}: ${Buffer.from(bytes).toString('hex')} in lane ${frame.lane} at 0x${offset}` +
-            ` want ${allowed.slice(0, 4).map((b) => b.toString('hex'))} ${JSON.stringify(variable.locate(frame)).replace(/"/g, '').slice(0, 70)}`,
-        );
+      wrong.set(label, `${label} is ${Buffer.from(bytes).toString('hex')} in lane ${frame.lane} at 0x${offset}`);
     }
 
     async function start(stop) {

@@ -1,6 +1,8 @@
 /** Turns a variable's entry and a pc into a function that finds its bytes in any wave and lane. */
+
 import { toLittleEndian } from '../../common/bytes.js';
-import { At } from '../../dwarf/constants.js';
+import { contains } from '../../common/ranges.js';
+import { At, Tag } from '../../dwarf/constants.js';
 import type { Die } from '../../dwarf/die.js';
 import { DwarfError } from '../../dwarf/errors.js';
 import { evaluate } from '../../dwarf/evaluate.js';
@@ -12,6 +14,8 @@ import type { CodeSymbols } from '../symbols/model.js';
 import { reasons } from './errors.js';
 import { hasLeftFrame, registerIn, stackAddress } from './frame-registers.js';
 import { flatMemory, OPTIMIZED_OUT, privateMemory, readNumber, readWhole } from './locations.js';
+import { isCredible } from './machine-code/claims.js';
+import { analysisOf } from './machine-code/code-analysis.js';
 import { VECTOR } from './machine-code/tracker.js';
 import type { Activation, Location, Variable } from './model.js';
 import { arithmeticWidth, dialectOf, withoutTags } from './upstream-expressions.js';
@@ -44,7 +48,8 @@ export function locatorOf(code: CodeSymbols, die: Die, type: Type, point?: CodeP
     const name = die.name ?? '';
     const address = symbolAddress(plain);
     if (address !== undefined) return globalLocator(code, address, name);
-    if (dialect === 'lane' && point) return inWave(name, laneLocator(plain, holder, type, point));
+    if (dialect === 'lane' && point)
+      return inWave(name, ifCredible(laneLocator(plain, holder, type, point), plain, holder, type, point));
     return inWave(name, (activation) => {
       const owner = point?.owner ?? code.functionAt(activation.wave.pc);
       return owner
@@ -116,6 +121,11 @@ function isStackRegister(key: number): boolean {
   return key === FRAME_POINTER || key === STACK_POINTER;
 }
 
+function isAggregate(type: Type): boolean {
+  const bare = underlying(type);
+  return 'members' in bare || bare.kind === 'array';
+}
+
 /** Whether clang wrote something that it cannot have meant. */
 function isMisleading(operations: readonly Operation[], type: Type): boolean {
   const bare = underlying(type);
@@ -123,12 +133,46 @@ function isMisleading(operations: readonly Operation[], type: Type): boolean {
   // A bool in a scalar register may be a mask of all lanes, of which the expression would take lane 0's bit.
   if (bare.kind === 'base' && bare.encoding === 'boolean' && registersIn(operations, 'reg', 'breg').some(isScalar))
     return true;
+  // A conversion gives a value, though clang may leave out the operation that says so.
+  if (operations.at(-1)?.name === 'convert') return true;
   // Half of a 64-bit pointer is no address. Only a whole variable behind a vector register is private memory.
   return operations.some(({ name, operands }, index) => {
     const key = dwarfRegister(Number(operands[0]))?.key ?? 0;
     const next = operations[index + 1]?.name;
-    return name === 'breg' && !isStackRegister(key) && (next === undefined ? key < VECTOR : next.endsWith('piece'));
+    return (
+      name === 'breg' &&
+      !isStackRegister(key) &&
+      (next === undefined ? key < VECTOR || !isAggregate(type) : next.endsWith('piece'))
+    );
   });
+}
+
+function ifCredible(
+  locate: (activation: Activation) => Location,
+  operations: readonly Operation[],
+  die: Die,
+  type: Type,
+  { owner, pc }: CodePoint,
+): (activation: Activation) => Location {
+  const { image, loadBias } = owner.code;
+  const range = die
+    .locationList(At.location)
+    ?.find((entry) => entry.range && contains(entry.range, pc - loadBias))?.range;
+  const registers = registersIn(operations, 'reg', 'breg').filter((key) => !isStackRegister(key));
+  const symbol = image.functionAt(pc - loadBias);
+  if (!range || !symbol || registers.length === 0) return locate;
+  const isPair = registers.length === 2 && sizeOf(type) === 8 && !isAggregate(type);
+  const claim = {
+    ...range,
+    registers,
+    isPair,
+    isArgument: die.tag === Tag.formalParameter && die.parent === owner.die,
+  };
+  let isTrusted: boolean | undefined;
+  return (activation) => {
+    isTrusted ??= isCredible(analysisOf(image, activation.wave.size), symbol, claim, pc - loadBias);
+    return isTrusted ? locate(activation) : OPTIMIZED_OUT;
+  };
 }
 
 function laneLocator(

@@ -25,7 +25,7 @@ const LOCAL_BASE_FIELD = 15 | (16 << 6) | (15 << 11);
 /** A call returns most values in these. Optimised code may rely on any other register staying as it is. */
 const RESULT_REGISTERS = 4;
 
-const MOVES = /^(s_mov_b|v_mov_b(32|64)|v_dual_mov_b32|v_readfirstlane|v_accvgpr_(mov|read|write))/;
+export const MOVES = /^(s_mov_b|v_mov_b(32|64)|v_dual_mov_b32|v_readfirstlane|v_accvgpr_(mov|read|write))/;
 const SUMS = /^(s_addc?(_co|_nc)?(_ci)?_[iu](32|64)|v_(dual_)?addc?(_co|_nc)?(_ci)?_[iu]32|[sv]_or_b32)$/;
 const SCALED_SUMS = /^v_(lshl_add_u|lshl_or_b32|mad_(co_)?[iu](32|64)_[iu])/;
 const ONLY_READS_DST = /^s_(cmpk|setreg|waitcnt)/;
