@@ -62,6 +62,7 @@ class AccessBuilder {
         this.measure(slow);
         this.emitSpaces(slow, laneByLane);
       });
+      this.tryEachAllocation(laneByLane);
       code.get(WAVE).get(NUMBER).get(BASE).op(i32.wrap_i64).get(BASE).i64(32).op(i64.shr_u).op(i32.wrap_i64);
       code.call(slowPath.resolve).op(i32.eqz).when(() => code.i32(0).return());
       code.i32(1).set(this.wentSlow);
@@ -77,12 +78,37 @@ class AccessBuilder {
     const { code, scan, span } = this;
     const { offset, transfer, space } = this.access;
     const lowest = code.local(ValueType.i64);
-    if (offset) scan.emit(offset.words, transfer.bytes, slow);
+    if (offset) scan.emit(offset.words, space === 'local', slow);
     code.get(BASE).get(scan.lowest).op(i64.extend_i32_u).op(i64.add);
     code.get(scan.highWord).op(i64.extend_i32_u).i64(32).op(i64.shl).op(i64.add).tee(lowest).op(i32.wrap_i64).set(span.start);
     code.get(space === 'private' ? BASE : lowest).i64(32).op(i64.shr_u).op(i32.wrap_i64).set(this.high);
     code.get(scan.highest).get(scan.lowest).op(i32.sub).op(i64.extend_i32_u).i64(transfer.bytes).op(i64.add).set(span.length);
     if (transfer.kind === 'atomic') this.checkAligned(transfer.bytes, slow);
+  }
+
+  /** Lanes that follow pointers into different allocations share no range. */
+  private tryEachAllocation(laneByLane: Label): void {
+    const { code, loop, span, waveSize } = this;
+    const { space, offset, transfer } = this.access;
+    if (!offset || space === 'local' || space === 'private') return;
+    const address = code.local(ValueType.i64);
+    code.i64(transfer.bytes).set(span.length).i32(0).set(this.scan.differingBits).block((slow) => {
+      loop.activeLanes(() => {
+        code.get(BASE);
+        for (let word = 0; word < offset.words; word++) {
+          loop.pushInRow(OFFSETS);
+          code.memory(i64.load32_u, word * waveSize * 4).i64(word * 32).op(i64.shl).op(i64.add);
+        }
+        code.tee(address).op(i32.wrap_i64).set(span.start).get(address).i64(32).op(i64.shr_u).op(i32.wrap_i64);
+        checkGlobal(code, span, slow);
+        this.checkWatches(WatchBounds.global, slow);
+        if (transfer.kind === 'atomic') this.checkAligned(transfer.bytes, slow);
+        loop.pushInRow(WAVE);
+        code.get(span.start).memory(i32.store, WaveField.resolved);
+      });
+      this.useResolvedRow(4);
+      code.jump(laneByLane);
+    });
   }
 
   private checkAligned(bytes: number, slow: Label): void {
@@ -128,8 +154,8 @@ class AccessBuilder {
     if (transfer.kind === 'load') {
       code.get(scan.differingBits).op(i32.eqz).when(() => this.thenReturn(() => mover.broadcast(span.start)));
     }
-    if (offset && transfer.kind !== 'atomic' && transfer.bytes === 4) {
-      code.get(scan.consecutive).when(() => this.thenReturn(() => mover.wholeRows(span.start, true)));
+    if (offset && (transfer.kind === 'load' ? transfer.bytes >= 4 : transfer.kind === 'store' && transfer.bytes === 4)) {
+      code.get(scan.consecutive).when(() => this.thenReturn(() => mover.consecutive(span.start)));
     }
     code.get(span.start).get(scan.lowest).op(i32.sub).set(mover.origin).i32(4).set(mover.wordStride);
     if (!offset) code.i32(ZERO_ROW).set(OFFSETS);
@@ -150,7 +176,7 @@ class AccessBuilder {
       code.get(scan.differingBits).op(i32.eqz);
       code.when(() => {
         code.get(span.start).i32(shift).op(i32.shl).get(WAVE).memory(i32.load, WaveField.privateBase).op(i32.add).set(span.start);
-        this.thenReturn(() => this.mover.wholeRows(span.start, false));
+        this.thenReturn(() => this.mover.wholeRows(span.start));
       });
     }
 

@@ -64,13 +64,15 @@ export class Mover {
     }
   }
 
-  /** Memory that is laid out like registers. With lanes off, it must be the wave's own, as their words are rewritten. */
-  wholeRows(address: number, allOn: boolean): void {
+  /** Every lane is on, and each is one word further on than the one before. */
+  consecutive(address: number): void {
+    this.copyRows(address, 4);
+  }
+
+  /** Memory that is laid out like registers. It must be the wave's own, as the words of lanes that are off are rewritten. */
+  wholeRows(address: number): void {
     const { code, loop, rowBytes } = this;
     const [from, to] = this.transfer.kind === 'load' ? [address, this.locals.data] : [this.locals.data, address];
-    const copyAll = (): void => {
-      for (let at = 0; at < this.words * rowBytes; at += 16) code.get(to).get(from).memory(v128.load, at).memory(v128.store, at);
-    };
     const copyActive = (): void =>
       loop.activeQuads(() => {
         for (let at = 0; at < this.words * rowBytes; at += rowBytes) {
@@ -81,14 +83,12 @@ export class Mover {
           loop.storeMasked(() => loop.pushInRow(to), at, pushSource);
         }
       });
-    if (allOn) copyAll();
-    else loop.either(copyAll, copyActive);
+    loop.either(() => this.copyRows(address, rowBytes), copyActive);
   }
 
   /** For memory in which a lane's bytes lie together, at `origin` plus its offset. */
   scattered(): void {
     const { code, loop, transfer, origin } = this;
-    if (transfer.kind === 'atomic') return;
     const quads = new QuadMover(code, transfer, this.rowBytes);
     const moveQuad = (): void => {
       this.findRows();
@@ -102,6 +102,18 @@ export class Mover {
 
   laneByLane(): void {
     this.loop.activeLanes(() => this.moveLane());
+  }
+
+  private copyRows(address: number, wordStride: number): void {
+    const { code, rowBytes } = this;
+    const { data } = this.locals;
+    for (let word = 0; word < this.words; word++) {
+      for (let at = 0; at < rowBytes; at += 16) {
+        const [inMemory, inRow] = [word * wordStride + at, word * rowBytes + at];
+        if (this.transfer.kind === 'load') code.get(data).get(address).memory(v128.load, inMemory).memory(v128.store, inRow);
+        else code.get(address).get(data).memory(v128.load, inRow).memory(v128.store, inMemory);
+      }
+    }
   }
 
   private findRows(): void {

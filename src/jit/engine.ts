@@ -198,7 +198,7 @@ export class Engine {
     const compiler = new RegionCompiler(blocks, this.routines, {
       waveSize,
       stepping,
-      tracksLanes: options.debuggable,
+      debuggable: options.debuggable,
       isBreakpoint,
     });
     const slot = this.freeSlots.pop() ?? this.slotsUsed++;

@@ -8,7 +8,7 @@ import { type LaneLoop, pushQuadMask } from './wave-code.js';
 export class OffsetScan {
   readonly lowest: number;
   readonly highest: number;
-  /** The bits in which the offsets are not all the same. */
+  /** Zero if the offsets are all the same. Otherwise its lowest set bit is the lowest in which they differ. */
   readonly differingBits: number;
   /** Every lane is on, and each offset is four more than the one before. */
   readonly consecutive: number;
@@ -37,10 +37,12 @@ export class OffsetScan {
     this.extremes = [vector(), vector(), vector()];
   }
 
-  emit(words: number, bytes: number, slow: Label): void {
+  /** With `wraps`, offsets count as signed, since those just below zero lie next to those just above. */
+  emit(words: number, wraps: boolean, slow: Label): void {
     const { code, loop, first, value } = this;
     const rowBytes = this.waveSize * 4;
     const [low, high, differing] = this.extremes;
+    const [min, max] = wraps ? [i32x4.min_s, i32x4.max_s] : [i32x4.min_u, i32x4.max_u];
     if (words === 2) {
       this.loadFirst(rowBytes, this.highWord);
       const note = (): Assembler => code.get(first).op(v128.xor).get(value).op(v128.or).set(value);
@@ -49,17 +51,17 @@ export class OffsetScan {
     }
     this.loadFirst(0, this.lowest);
     code.block((done) => {
-      if (bytes === 4) loop.either(() => this.tryConsecutive(done), () => {});
+      loop.either(() => this.tryEvenSteps(done), () => {});
       code.get(first).tee(low).set(high);
       this.eachQuad(0, () => {
-        code.tee(value).get(low).op(i32x4.min_u).set(low).get(value).get(high).op(i32x4.max_u).set(high);
+        code.tee(value).get(low).op(min).set(low).get(value).get(high).op(max).set(high);
         code.get(value).get(first).op(v128.xor).get(differing).op(v128.or).set(differing);
       });
       code.get(differing).op(v128.any_true);
       code.when(
         () => {
-          this.reduce(low, i32x4.min_u, this.lowest);
-          this.reduce(high, i32x4.max_u, this.highest);
+          this.reduce(low, min, this.lowest);
+          this.reduce(high, max, this.highest);
           this.reduce(differing, v128.or, this.differingBits);
         },
         () => code.get(this.lowest).set(this.highest),
@@ -94,20 +96,24 @@ export class OffsetScan {
     );
   }
 
-  private tryConsecutive(done: Label): void {
-    const { code, offsets, value, lowest, highest } = this;
-    const last = (this.waveSize - 1) * 4;
-    code.get(offsets).memory(i32.load, last).tee(highest).op(i64.extend_i32_u);
-    code.get(lowest).op(i64.extend_i32_u).i64(last).op(i64.add).op(i64.eq);
+  /** Most accesses step evenly from lane to lane, which takes less work to confirm than bounds take to find. */
+  private tryEvenSteps(done: Label): void {
+    const { code, offsets, value, lowest, highest, waveSize } = this;
+    const step = code.local(ValueType.i32);
+    const quadStep = code.local(ValueType.v128);
+    code.get(offsets).memory(i32.load, (waveSize - 1) * 4).tee(highest).op(i64.extend_i32_u);
+    code.get(offsets).memory(i32.load, 4).get(lowest).op(i32.sub).tee(step).op(i64.extend_i32_u).i64(waveSize - 1).op(i64.mul);
+    code.get(lowest).op(i64.extend_i32_u).op(i64.add).op(i64.eq);
     code.when(() => {
-      code.i32(0).memory(v128.load, LANE_NUMBERS).i32(2).op(i32x4.shl).get(this.first).op(i32x4.add).set(value);
-      for (let at = 0; at < last; at += 16) {
+      code.get(step).op(i32x4.splat).tee(quadStep).i32(0).memory(v128.load, LANE_NUMBERS).op(i32x4.mul).get(this.first).op(i32x4.add).set(value);
+      code.get(quadStep).i32(2).op(i32x4.shl).set(quadStep);
+      for (let at = 0; at < waveSize * 4; at += 16) {
         code.get(offsets).memory(v128.load, at).get(value).op(v128.xor);
         if (at > 0) code.op(v128.or);
-        code.get(value).i32(16).op(i32x4.splat).op(i32x4.add).set(value);
+        code.get(value).get(quadStep).op(i32x4.add).set(value);
       }
       code.op(v128.any_true).op(i32.eqz);
-      code.when(() => code.i32(1).set(this.consecutive).i32(~3).set(this.differingBits).jump(done));
+      code.when(() => code.get(step).tee(this.differingBits).i32(4).op(i32.eq).set(this.consecutive).jump(done));
     });
   }
 

@@ -4,8 +4,9 @@ import type { WaveSize } from '../isa/targets.js';
 import { Assembler, type Label, type Signature, ValueType } from './assembler.js';
 import { Exit } from './host.js';
 import { WaveField } from './layout.js';
+import { ALL, findLiveRegisters, type Registers } from './liveness.js';
 import { FENCE, i32, i64 } from './opcodes.js';
-import { type Block, lastAction, type Step, staysOnInstruction } from './region.js';
+import { type Block, inputsOf, lastAction, type Step, staysOnInstruction } from './region.js';
 import type { Routines } from './routines.js';
 import { Segment } from './segment.js';
 import { SegmentCompiler } from './segment-compiler.js';
@@ -25,27 +26,9 @@ const SEGMENT_WEIGHT = 200;
 export interface RegionOptions {
   readonly waveSize: WaveSize;
   readonly stepping: boolean;
-  readonly tracksLanes: boolean;
+  /** Lanes are tracked, and every register is right at every stop, even one that nothing will read. */
+  readonly debuggable: boolean;
   isBreakpoint(pc: number): boolean;
-}
-
-function inputsOf(action: Action | undefined): Node[] {
-  switch (action?.kind) {
-    case 'access':
-      return [action.base.low.node, action.base.high.node];
-    case 'scalarLoad':
-      return [action.address.low.node, action.address.high.node];
-    case 'copyVector':
-    case 'copyScalar':
-      return [action.from.node, action.to.node];
-    case 'branch':
-      return [action.condition.node];
-    case 'jump':
-    case 'call':
-      return [action.target.low.node, action.target.high.node];
-    default:
-      return [];
-  }
 }
 
 /** Emits a region as one function, in which any block can be the first. */
@@ -56,7 +39,10 @@ export class RegionCompiler {
   private readonly exit = this.code.local(ValueType.i32);
   private readonly segments: SegmentCompiler;
   private readonly blockNumbers: ReadonlyMap<number, number>;
+  private readonly liveAfter: ReadonlyMap<Phase, Registers> | undefined;
   private segment: Segment;
+  /** After the segment's last phase. */
+  private live = ALL;
   /** The end of label n is the start of block n. */
   private labels: Label[] = [];
   private dispatch: Label = { depth: 0 };
@@ -72,6 +58,7 @@ export class RegionCompiler {
   ) {
     this.segments = new SegmentCompiler(this.code, options.waveSize, WAVE);
     this.segment = new Segment(options.waveSize);
+    this.liveAfter = options.debuggable ? undefined : findLiveRegisters(blocks);
     this.blockNumbers = new Map(blocks.map((block, number) => [block[0].pc, number]));
   }
 
@@ -111,8 +98,9 @@ export class RegionCompiler {
     this.fallTo(last.next);
   }
 
-  private emitPhase({ writes, action: wanted }: Phase, step: Step): void {
-    const action = wanted?.kind === 'lanesDiverged' && !this.options.tracksLanes ? undefined : wanted;
+  private emitPhase(phase: Phase, step: Step): void {
+    const { writes, action: wanted } = phase;
+    const action = wanted?.kind === 'lanesDiverged' && !this.options.debuggable ? undefined : wanted;
     const expressions = inputsOf(action);
     let inputs = this.segment.add(writes, expressions);
     if (!inputs) {
@@ -120,10 +108,13 @@ export class RegionCompiler {
       inputs = this.segment.add(writes, expressions);
     }
     if (!inputs) throw new Error(`A phase of the instruction at 0x${step.pc.toString(16)} depends on its own result`);
+    // A write under a new exec does not hide the segment's own.
+    this.live = (this.liveAfter?.get(phase) ?? ALL) | (this.segment.hasChangedExec ? this.live : 0n);
     if (action) this.emitAction(action, this.flush(inputs), step);
   }
 
   private flush(wanted: readonly Node[]): number[] {
+    this.segment.dropUnread(this.live);
     const locals = this.segments.emit(this.segment, wanted);
     this.segment = new Segment(this.options.waveSize);
     return locals;

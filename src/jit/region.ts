@@ -1,5 +1,6 @@
 import { decode } from '../isa/decode.js';
 import type { Action, Phase } from '../isa/ir/effects.js';
+import type { Node } from '../isa/ir/node.js';
 import type { Context } from '../isa/semantics/mode.js';
 import { ILLEGAL, meaningOf } from '../isa/semantics/table.js';
 
@@ -22,8 +23,28 @@ export function lastAction(step: Step): Action | undefined {
   return step.phases.at(-1)?.action;
 }
 
+/** The expressions that an action needs the values of. */
+export function inputsOf(action: Action | undefined): Node[] {
+  switch (action?.kind) {
+    case 'access':
+      return [action.base.low.node, action.base.high.node];
+    case 'scalarLoad':
+      return [action.address.low.node, action.address.high.node];
+    case 'copyVector':
+    case 'copyScalar':
+      return [action.from.node, action.to.node];
+    case 'branch':
+      return [action.condition.node];
+    case 'jump':
+    case 'call':
+      return [action.target.low.node, action.target.high.node];
+    default:
+      return [];
+  }
+}
+
 /** Where control can go next under the same mode. Undefined if it simply goes on. */
-function successorsOf(step: Step): number[] | undefined {
+export function successorsOf(step: Step): number[] | undefined {
   const action = lastAction(step);
   switch (action?.kind) {
     case 'branch':

@@ -3,6 +3,7 @@ import { AFTER_BALLOT, constant, leaf, make, type Node, VARYING } from '../isa/i
 import { FIRST_TEMPORARY_ROW, TEMPORARY_SCALAR } from '../isa/ir/state.js';
 import { Scalar } from '../isa/registers.js';
 import type { WaveSize } from '../isa/targets.js';
+import { hasRow, hasScalar, type Registers } from './liveness.js';
 
 export interface LaneWrite {
   readonly index: number;
@@ -47,7 +48,7 @@ export class Segment {
     const usesLanes = writes.some((write) => write.kind === 'vector' || write.value.node.traits !== 0);
     const exec = usesLanes ? this.currentExec() : this.exec;
     if (exec && (exec[0].traits | exec[1].traits) !== 0) return undefined;
-    if (exec && this.exec && (exec[0] !== this.exec[0] || exec[1] !== this.exec[1])) return undefined;
+    if (usesLanes && this.hasChangedExec) return undefined;
 
     const values = writes.map((write) => this.resolve(write.value.node, resolution));
     const lanes = writes.map((write) =>
@@ -68,10 +69,21 @@ export class Segment {
     return resolved;
   }
 
+  /** Since its vector work. */
+  get hasChangedExec(): boolean {
+    return this.exec !== undefined && this.currentExec().some((word, position) => word !== this.exec?.[position]);
+  }
+
   /** Call it between instructions. */
   dropTemporaries(): void {
     for (const row of this.rows.keys()) if (row >= FIRST_TEMPORARY_ROW) this.rows.delete(row);
     for (const index of this.scalars.keys()) if (index >= TEMPORARY_SCALAR) this.scalars.delete(index);
+  }
+
+  /** Plain scalars cost little, and a report of a fault may need them. */
+  dropUnread(live: Registers): void {
+    for (const row of this.rows.keys()) if (!hasRow(live, row)) this.rows.delete(row);
+    for (const [index, { traits }] of this.scalars) if (traits & AFTER_BALLOT && !hasScalar(live, index)) this.scalars.delete(index);
   }
 
   private currentExec(): readonly [Node, Node] {
