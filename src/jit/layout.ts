@@ -20,6 +20,9 @@ export const PAGE_LIMITS = 0x40_0000;
 /** An engine's cache from pc to generated code. */
 export const ENTRY_CACHE_BYTES = 0x4_0000;
 
+/** After a wave's registers come this many rows for conditions on their way to a mask. */
+export const CONDITION_ROWS = 16;
+
 /** The part of a wave that generated code uses. A wave is known by the address of this record. */
 export const WaveField = {
   scalars: 0,

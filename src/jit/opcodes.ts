@@ -4,11 +4,8 @@ const SIMD = 0xfd_0000;
 const ATOMIC = 0xfe_0000;
 
 export const SELECT = 0x1b;
-export const DROP = 0x1a;
-export const UNREACHABLE = 0x00;
 export const FENCE = ATOMIC | 0x03;
 
-// biome-ignore format: a table
 export const i32 = {
   load: 0x28, load8_s: 0x2c, load8_u: 0x2d, load16_s: 0x2e, load16_u: 0x2f, store: 0x36, store8: 0x3a, store16: 0x3b,
   eqz: 0x45, eq: 0x46, ne: 0x47, lt_s: 0x48, lt_u: 0x49, gt_s: 0x4a, gt_u: 0x4b, le_s: 0x4c, le_u: 0x4d, ge_u: 0x4f,
@@ -17,7 +14,6 @@ export const i32 = {
   atomic_cmpxchg: ATOMIC | 0x48,
 } as const;
 
-// biome-ignore format: a table
 export const i64 = {
   load: 0x29, load32_u: 0x35, store: 0x37,
   eqz: 0x50, eq: 0x51, ne: 0x52, lt_u: 0x54, gt_u: 0x56, le_u: 0x58, ctz: 0x7a, add: 0x7c, sub: 0x7d, mul: 0x7e,
@@ -32,34 +28,32 @@ function simd<Name extends string>(opcodes: Record<Name, number>): Readonly<Reco
   >;
 }
 
-// biome-ignore format: a table
 export const v128 = simd({
   load: 0x00, load32_splat: 0x09, store: 0x0b, const: 0x0c, shuffle: 0x0d,
   not: 0x4d, and: 0x4e, andnot: 0x4f, or: 0x50, xor: 0x51, any_true: 0x53, load32_lane: 0x56,
   load64_lane: 0x57, store32_lane: 0x5a, store64_lane: 0x5b, load32_zero: 0x5c, load64_zero: 0x5d,
 });
 
-// biome-ignore format: a table
+export const i8x16 = simd({ bitmask: 0x64, narrow_i16x8_s: 0x65 });
+export const i16x8 = simd({ narrow_i32x4_s: 0x85 });
+
 export const i32x4 = simd({
-  splat: 0x11, extract_lane: 0x1b, replace_lane: 0x1c, eq: 0x37, lt_s: 0x39, lt_u: 0x3a, bitmask: 0xa4,
+  splat: 0x11, extract_lane: 0x1b, replace_lane: 0x1c, eq: 0x37, lt_s: 0x39, lt_u: 0x3a,
   shl: 0xab, shr_s: 0xac, shr_u: 0xad, add: 0xae, sub: 0xb1, mul: 0xb5, min_s: 0xb6, min_u: 0xb7, max_s: 0xb8, max_u: 0xb9,
   trunc_sat_f32x4_s: 0xf8, trunc_sat_f32x4_u: 0xf9, trunc_sat_f64x2_s_zero: 0xfc, trunc_sat_f64x2_u_zero: 0xfd,
   relaxed_laneselect: 0x10b,
 });
 
-// biome-ignore format: a table
 export const i64x2 = simd({
   extmul_low_i32x4_s: 0xdc, extmul_high_i32x4_s: 0xdd, extmul_low_i32x4_u: 0xde, extmul_high_i32x4_u: 0xdf,
 });
 
-// biome-ignore format: a table
 export const f32x4 = simd({
   eq: 0x41, ne: 0x42, lt: 0x43, le: 0x45, demote_f64x2_zero: 0x5e, ceil: 0x67, floor: 0x68, trunc: 0x69, nearest: 0x6a,
   abs: 0xe0, neg: 0xe1, sqrt: 0xe3, add: 0xe4, sub: 0xe5, mul: 0xe6, div: 0xe7,
   convert_i32x4_s: 0xfa, convert_i32x4_u: 0xfb, relaxed_madd: 0x105,
 });
 
-// biome-ignore format: a table
 export const f64x2 = simd({
   eq: 0x47, ne: 0x48, lt: 0x49, le: 0x4b, promote_low_f32x4: 0x5f, ceil: 0x74, floor: 0x75, trunc: 0x7a, nearest: 0x94,
   abs: 0xec, neg: 0xed, sqrt: 0xef, add: 0xf0, sub: 0xf1, mul: 0xf2, div: 0xf3,

@@ -86,9 +86,10 @@ export class RegionCompiler {
   private emitBlock(block: Block): void {
     this.done = 0;
     for (const step of block) {
+      const { ballots } = this.segment;
       for (const phase of step.phases) this.emitPhase(phase, step);
       this.segment.dropTemporaries();
-      if (this.segment.rows.size >= SEGMENT_ROWS || this.segment.weight > SEGMENT_WEIGHT) this.flush([]);
+      if (this.isFull(this.segment.ballots > ballots)) this.flush([]);
       this.done++;
     }
     const last = block[block.length - 1];
@@ -96,6 +97,13 @@ export class RegionCompiler {
     this.flush([]);
     this.spend(this.done);
     this.fallTo(last.next);
+  }
+
+  /** A new mask is mostly read by the next instruction, which is far cheaper within the same segment. */
+  private isFull(hasNewMask: boolean): boolean {
+    const { rows, weight } = this.segment;
+    const slack = hasNewMask ? 1.4 : 1;
+    return rows.size >= SEGMENT_ROWS * slack || weight > SEGMENT_WEIGHT * slack;
   }
 
   private emitPhase(phase: Phase, step: Step): void {

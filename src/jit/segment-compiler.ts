@@ -1,10 +1,11 @@
 import { AFTER_BALLOT, type Node } from '../isa/ir/node.js';
+import { VECTOR_ROWS } from '../isa/ir/state.js';
 import type { WaveSize } from '../isa/targets.js';
 import { type Assembler, ValueType } from './assembler.js';
 import { ExpressionCompiler } from './expression-compiler.js';
 import { WaveField } from './layout.js';
 import { LocalPool } from './local-pool.js';
-import { i32, i32x4, i64, v128 } from './opcodes.js';
+import { i8x16, i16x8, i32, i64, v128 } from './opcodes.js';
 import type { Segment } from './segment.js';
 import { LaneLoop, rowOffset } from './wave-code.js';
 
@@ -73,18 +74,23 @@ export class SegmentCompiler {
     return results.slice(0, wanted.length);
   }
 
+  /** A condition goes to a row of its own, and becomes a mask afterwards, sixteen lanes at a time. */
   private emitLoops(expressions: ExpressionCompiler, rows: Segment['rows'], ballots: ReadonlyMap<Node, number>): void {
     const { code, loop, quad, waveSize } = this;
     const offsets = [...rows.keys()].map((row) => rowOffset(row, waveSize));
     const values = offsets.map(() => this.locals.take(ValueType.v128));
+    const conditions = [...ballots].map(([condition, mask], position) => {
+      const inverted = condition.operator === 'not';
+      return { node: inverted ? condition.operands[0] : condition, inverted, mask, offset: rowOffset(VECTOR_ROWS + position, waveSize) };
+    });
     const compute = (): void =>
       expressions.conditionally(() => {
         loop.pushInRow(this.wave);
         code.set(quad);
-        for (const [condition, mask] of ballots) {
-          expressions.vector(condition);
-          code.op(i32x4.bitmask).op(i64.extend_i32_u).get(loop.lane).op(i64.extend_i32_u).op(i64.shl);
-          code.get(mask).op(i64.or).set(mask);
+        for (const { node, offset } of conditions) {
+          code.get(quad);
+          expressions.vector(node);
+          code.memory(v128.store, offset);
         }
         for (const [position, value] of [...rows.values()].entries()) {
           expressions.vector(value);
@@ -92,22 +98,36 @@ export class SegmentCompiler {
         }
       });
 
-    for (const mask of ballots.values()) code.i64(0).set(mask);
     loop.either(
       () =>
         loop.everyQuad(() => {
           compute();
           for (const [position, offset] of offsets.entries()) code.get(quad).get(values[position]).memory(v128.store, offset);
         }),
-      () => {
+      () =>
         loop.activeQuads(() => {
           compute();
           for (const [position, offset] of offsets.entries()) {
             loop.storeMasked(() => code.get(quad), offset, () => code.get(values[position]));
           }
-        });
-        for (const mask of ballots.values()) code.get(mask).get(loop.exec).op(i64.and).set(mask);
-      },
+        }),
     );
+    for (const { inverted, mask, offset } of conditions) {
+      this.pushSignBits(offset);
+      if (inverted) code.i64(-1).op(i64.xor);
+      code.get(loop.exec).op(i64.and).set(mask);
+    }
+  }
+
+  private pushSignBits(row: number): void {
+    const { code } = this;
+    for (let lane = 0; lane < this.waveSize; lane += 16) {
+      for (let at = 0; at < 64; at += 16) {
+        code.get(this.wave).memory(v128.load, row + lane * 4 + at);
+        if (at % 32 !== 0) code.op(i16x8.narrow_i32x4_s);
+      }
+      code.op(i8x16.narrow_i16x8_s).op(i8x16.bitmask).op(i64.extend_i32_u);
+      if (lane > 0) code.i64(lane).op(i64.shl).op(i64.or);
+    }
   }
 }

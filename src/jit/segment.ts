@@ -3,6 +3,7 @@ import { AFTER_BALLOT, constant, leaf, make, type Node, VARYING } from '../isa/i
 import { FIRST_TEMPORARY_ROW, TEMPORARY_SCALAR } from '../isa/ir/state.js';
 import { Scalar } from '../isa/registers.js';
 import type { WaveSize } from '../isa/targets.js';
+import { CONDITION_ROWS } from './layout.js';
 import { hasRow, hasScalar, type Registers } from './liveness.js';
 
 export interface LaneWrite {
@@ -14,6 +15,7 @@ export interface LaneWrite {
 interface Resolution {
   readonly known: Map<Node, Node>;
   readonly readAcross: number[];
+  ballots: number;
   conflict: boolean;
 }
 
@@ -31,6 +33,8 @@ export class Segment {
   exec: readonly [Node, Node] | undefined;
   /** How many nodes it has built, as a measure of its size. */
   weight = 0;
+  /** How many conditions it turns into masks. */
+  ballots = 0;
 
   private readonly scalarLeaves = new Map<number, Node>();
   private readonly rowLeaves = new Map<number, Node>();
@@ -44,7 +48,7 @@ export class Segment {
    * with nothing changed, if the phase has to wait until the segment has been carried out.
    */
   add(writes: Phase['writes'], inputs: readonly Node[]): Node[] | undefined {
-    const resolution: Resolution = { known: new Map(), readAcross: [], conflict: false };
+    const resolution: Resolution = { known: new Map(), readAcross: [], ballots: 0, conflict: false };
     const usesLanes = writes.some((write) => write.kind === 'vector' || write.value.node.traits !== 0);
     const exec = usesLanes ? this.currentExec() : this.exec;
     if (exec && (exec[0].traits | exec[1].traits) !== 0) return undefined;
@@ -55,10 +59,12 @@ export class Segment {
       write.kind === 'lane' ? this.resolve(write.lane.node, resolution) : values[0],
     );
     const resolved = inputs.map((input) => this.resolve(input, resolution));
+    if (this.ballots + resolution.ballots > CONDITION_ROWS) return undefined;
     if (resolution.conflict || writes.some((write, index) => this.clashes(write, values[index]))) return undefined;
 
     this.exec = exec;
     this.weight += resolution.known.size;
+    this.ballots += resolution.ballots;
     for (const row of resolution.readAcross) this.readAcross.add(row);
     for (const [position, { kind, index }] of writes.entries()) {
       const value = values[position];
@@ -119,6 +125,7 @@ export class Segment {
       resolution.conflict ||= this.rows.has(immediate) || this.hasLaneWrite(immediate);
       resolution.readAcross.push(immediate);
     }
+    if (operator === 'ballot' && immediate === 0) resolution.ballots++;
     const operands = node.operands.map((operand) => this.resolve(operand, resolution));
     const resolved = make(operator, operands, immediate, node.double);
     resolution.conflict ||= resolved.traits === (AFTER_BALLOT | VARYING);
