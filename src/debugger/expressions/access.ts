@@ -13,6 +13,7 @@ import {
   addressOf,
   bytesOf,
   bytesValue,
+  contentsOf,
   elementOf,
   integerOf,
   memberOf,
@@ -126,8 +127,16 @@ function components(store: Store, vector: Value, name: string): Value {
   if (parts.length === 1) return parts[0];
   const vectorSize = (parts.length === 3 ? 4 : parts.length) * size;
   const type = { ...arrayOf(element, parts.length), vectorSize };
-  const bytes = parts.map((part) => bytesOf(store, part));
-  return bytesValue(type, Buffer.concat(bytes, vectorSize));
+  const contents = parts.map((part) => contentsOf(store, part));
+  const bytes = Buffer.concat(
+    contents.map((each) => each.bytes),
+    vectorSize,
+  );
+  const missing = Buffer.concat(
+    contents.map((each) => each.missing ?? new Uint8Array(size)),
+    vectorSize,
+  );
+  return { type, contents: missing.some(Boolean) ? { bytes, missing } : { bytes } };
 }
 
 export function repeated(store: Store, first: Value, length: Value): Value {

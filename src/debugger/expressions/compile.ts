@@ -22,7 +22,14 @@ import { isHipName, isUserVariable, namesOuterLocal } from './names.js';
 import { COMPARISONS, isShift, resultType, strideOf } from './operators.js';
 import type { NameNode, Node, Operation } from './syntax.js';
 import { isHistoryName } from './user-values.js';
-import { AXES, HIP_COORDINATES, NUMBER_VARIABLES, STRING_VARIABLES, UINT32 } from './wave-variables.js';
+import {
+  AXES,
+  HIP_COORDINATES,
+  NUMBER_VARIABLES,
+  STRING_VARIABLES,
+  UINT32,
+  workItemFunction,
+} from './wave-variables.js';
 
 /** The lane that is being tested. One object is reused for all of them. */
 export interface Cursor {
@@ -197,7 +204,7 @@ class Compiler {
       case 'member':
         return this.member(first, node.name);
       case 'call':
-        return this.streq(node.operands) ?? this.math(node.operands);
+        return this.streq(node.operands) ?? this.math(node.operands) ?? this.position(node.operands);
       default:
         return undefined;
     }
@@ -297,6 +304,13 @@ class Compiler {
     if (!fact || !literal?.contents || !types.asArray(literal.type)) return undefined;
     const [text] = Buffer.from(literal.contents.bytes).toString().split('\0');
     return test((at) => fact(at.thread, at.lane) === text);
+  }
+
+  private position([callee, ...args]: readonly Node[]): Scalar | undefined {
+    const fact = workItemFunction(callee);
+    const axis = fact && args.length === 1 ? this.scalar(args[0]) : undefined;
+    if (!fact || !axis || !types.isIntegral(axis.type)) return undefined;
+    return { type: types.UNSIGNED_LONG, read: (at) => fact(at.wave, at.lane, axis.read(at)) };
   }
 
   private math([callee, ...args]: readonly Node[]): Scalar | undefined {

@@ -1,4 +1,5 @@
 /** Functions that need no device code: `$_streq` and its kin, and a few of C's own. */
+
 import { type Type, underlying } from '../../dwarf/types.js';
 import { framesOf } from '../frames/index.js';
 import type { FunctionSymbol } from '../symbols/model.js';
@@ -7,11 +8,12 @@ import { valueErrors } from '../values/errors.js';
 import { valueText } from '../values/format.js';
 import type { Value } from '../values/model.js';
 import { stringIn } from '../values/printf.js';
-import { FLOAT, INT, isArithmetic, isFloat, promoted } from '../values/types.js';
+import { FLOAT, INT, isArithmetic, isFloat, promoted, UNSIGNED_LONG } from '../values/types.js';
 import { booleanValue, floatValue, integerOf, integerValue, numberOf, stringValue } from '../values/value.js';
 import type { Environment } from './environment.js';
 import { expressionErrors } from './errors.js';
 import type { Node, Operation } from './syntax.js';
+import { workItemFunction } from './wave-variables.js';
 
 type Body = (args: readonly Value[], environment: Environment) => boolean | number | string;
 
@@ -96,6 +98,14 @@ export function builtInFunction(callee: Node): BuiltIn | undefined {
       if (args.length !== count) throw expressionErrors.functionArguments(name, count);
       return run(args, environment);
     };
+  const fact = workItemFunction(callee);
+  if (fact && callee.kind === 'name') {
+    return checked(callee.name, 1, ([axis], { place, store, whyNoLane }) => {
+      if (!place) throw whyNoLane ?? expressionErrors.needsWave(callee.name);
+      const { wave, lane } = place.activation;
+      return integerValue(UNSIGNED_LONG, fact(wave, lane, Number(integerOf(store, decayed(store, axis)))));
+    });
+  }
   const name = mathFunction(callee);
   if (name) return checked(name, 1, ([value], environment) => math(name, value, environment));
   const [count, body] = (callee.kind === 'dollar' && FUNCTIONS.get(callee.name)) || [];

@@ -1,5 +1,7 @@
 /** The half of the parser that reads names and types. C cannot be parsed without knowing which names are types. */
+
 import type { Type } from '../../dwarf/types.js';
+import { builtinType } from '../frames/builtin-types.js';
 import type { Binding, Scope } from '../frames/model.js';
 import * as types from '../values/types.js';
 import { expressionErrors } from './errors.js';
@@ -24,6 +26,9 @@ const TYPE_WORDS = new Set([
   'double',
   '__int128',
 ]);
+/** A cast keeps the address space of the pointer that it is given. */
+const IGNORED_QUALIFIERS = ['restrict', '__restrict', '__restrict__', '__global', '__local', '__private', '__constant'];
+
 const TAGS = new Set(['struct', 'class', 'union', 'enum']);
 
 /** By the words other than `int`, sorted. */
@@ -67,6 +72,8 @@ const WELL_KNOWN = new Map<string, Type>([
   ...['int64_t', 'intptr_t', 'ptrdiff_t'].map((name) => alias(name, types.LONG)),
   ...['uint64_t', 'uintptr_t', 'size_t'].map((name) => alias(name, types.UNSIGNED_LONG)),
 ]);
+
+const OPENCL_TYPES = /^(u(char|short|int|long)|[a-z]+(2|4|8|16))$/;
 
 type Derivation = (inner: Type) => Type;
 
@@ -121,7 +128,8 @@ export abstract class TypeParser {
   }
 
   protected bindingOf(name: string): Binding | undefined {
-    const type = WELL_KNOWN.get(name.replace(/^std::/, ''));
+    const type =
+      WELL_KNOWN.get(name.replace(/^std::/, '')) ?? (OPENCL_TYPES.test(name) ? builtinType(name) : undefined);
     return this.names.lookup(name) ?? (type && { kind: 'type', type });
   }
 
@@ -186,7 +194,7 @@ export abstract class TypeParser {
     for (;;) {
       const qualifier = (['const', 'volatile'] as const).find((word) => this.accept(word));
       if (qualifier) found.push((target) => ({ kind: 'qualified', qualifier, target }));
-      else if (!['restrict', '__restrict', '__restrict__'].some((word) => this.accept(word))) return found;
+      else if (!IGNORED_QUALIFIERS.some((word) => this.accept(word))) return found;
     }
   }
 

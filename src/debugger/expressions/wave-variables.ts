@@ -1,11 +1,14 @@
 /** The names that say where a lane is: HIP's `threadIdx` and its kin, and ROCgdb's convenience variables. */
+
 import type { Type } from '../../dwarf/types.js';
 import type { Vector3, Wave } from '../../gpu/contract.js';
+import { groupExtent } from '../../gpu/launch.js';
 import type { Value } from '../values/model.js';
 import { INT, recordOf, UNSIGNED } from '../values/types.js';
 import { bytesValue, integerValue, stringValue, VOID_VALUE } from '../values/value.js';
 import type { Environment } from './environment.js';
 import type { NumberedWave } from './model.js';
+import type { Node } from './syntax.js';
 
 export const UINT32: Type = { kind: 'typedef', name: 'uint32_t', target: UNSIGNED };
 export const AXES = ['x', 'y', 'z'];
@@ -24,6 +27,31 @@ export const HIP_COORDINATES = new Map<string, (wave: Wave, lane: number) => Vec
 ]);
 
 export const HIP_NAMES = [...HIP_COORDINATES.keys(), 'warpSize'];
+
+type AxisFact = (wave: Wave, lane: number, axis: number) => number;
+
+/** OpenCL's functions of a dimension, each with what it gives for a dimension past the third. */
+const WORK_ITEM_FUNCTIONS = new Map<string, readonly [fact: AxisFact, beyond: number]>([
+  ['get_local_id', [(wave, lane, axis) => wave.workItemId(lane)[axis], 0]],
+  ['get_group_id', [(wave, _, axis) => wave.groupId[axis], 0]],
+  [
+    'get_global_id',
+    [(wave, lane, axis) => wave.groupId[axis] * wave.dispatch.groupSize[axis] + wave.workItemId(lane)[axis], 0],
+  ],
+  ['get_local_size', [(wave, _, axis) => groupExtent(wave.dispatch, wave.groupId)[axis], 1]],
+  ['get_num_groups', [(wave, _, axis) => groupCounts(wave)[axis], 1]],
+  ['get_global_size', [(wave, _, axis) => wave.dispatch.gridSize[axis], 1]],
+]);
+
+/** The function of that name, unless the program has one of its own. The library's has no debug info. */
+export function workItemFunction(callee: Node): AxisFact | undefined {
+  if (callee.kind !== 'name') return undefined;
+  const { binding } = callee;
+  const [fact, beyond = 0] = WORK_ITEM_FUNCTIONS.get(callee.name) ?? [];
+  if (!fact || (binding && (binding.kind !== 'functions' || binding.functions.some(({ type }) => type))))
+    return undefined;
+  return (wave, lane, axis) => (axis >= 0 && axis < AXES.length ? fact(wave, lane, axis) : beyond);
+}
 
 export function speaksHip(language: string): boolean {
   return language === 'auto' || language === 'hip';

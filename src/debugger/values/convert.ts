@@ -86,6 +86,11 @@ export function converted(store: Store, value: Value, type: Type, how: Conversio
   const plain = plainType(type);
   const source = isArithmetic(plain) ? decayed(store, value) : referent(store, value);
   if (isArithmetic(plain) && isScalar(source.type)) return { ...toNumber(store, source, plain), type };
+  const vector = asVector(type);
+  if (vector && isArithmetic(source.type)) {
+    const element = bytesOf(store, toNumber(store, source, vector.element));
+    return bytesValue(type, Buffer.alloc(byteSize(type), element));
+  }
   const base = partOfType(store, source, type);
   if (base) return { ...base, type };
   if (sameType(source.type, type)) return { ...source, type };

@@ -180,7 +180,7 @@ export function elementOf(array: Value, index: bigint | number): Value {
 export function assigned(store: Store, target: Value, bytes: Uint8Array): Value {
   const { place, bitField, type } = target;
   if (target.frozen) throw valueErrors.notModifiable();
-  if (!place || place.kind === 'constant') throw valueErrors.notAnLvalue();
+  if (!place) throw valueErrors.notAnLvalue();
   if (place.kind === 'optimized_out') throw valueErrors.optimizedOut();
   let raw = bytes;
   if (bitField) {

@@ -30,6 +30,9 @@ export interface LocalAccess {
   readonly address: number;
   readonly offset: number;
   readonly isExact: boolean;
+  /** More than one variable's, where the compiler has merged accesses. 1 for a pointer that is only handed out. */
+  readonly bytes: number;
+  readonly isStore: boolean;
 }
 
 export interface FunctionFacts {
@@ -166,7 +169,7 @@ export class CodeAnalysis {
       for (const { origin, offset } of localAddressesIn(instruction, tracker)) {
         // A function that several kernels share loads its addresses from a table.
         if (isKernel || origin !== 'loaded')
-          facts.localAccesses.push({ address, offset, isExact: origin === 'constant' });
+          facts.localAccesses.push({ address, offset, isExact: origin === 'constant', ...extentOf(instruction) });
       }
       tracker.step(instruction, address);
     }
@@ -214,6 +217,11 @@ function savesBy(instruction: Instruction, tracker: Tracker, from: number): [num
   return registersOf(operands.data0).flatMap((key, dword) =>
     saved(tracker.register(key), { kind: 'stack', from, offset: slot.offset + 4 * dword }),
   );
+}
+
+function extentOf({ name, encoding }: Instruction): Pick<LocalAccess, 'bytes' | 'isStore'> {
+  const [, bits = '8'] = encoding === 'ds' ? (/_[biuf](\d+)(_d16\w*)?$/.exec(name) ?? []) : [];
+  return { bytes: Number(bits) / 8, isStore: /^ds_(write|store)/.test(name) };
 }
 
 /** Arguments past these are rarely pointers. */

@@ -22,6 +22,7 @@ const Fit = { exact: 0, padded: 1, short: 2 } as const;
 
 interface Candidate {
   readonly offsets: Offsets;
+  readonly leavesGap: boolean;
   readonly score: number;
   readonly fit: number;
   /** In how many ways it differs from what this release of the compiler does. */
@@ -55,7 +56,7 @@ export function usesSharedVariables(analysis: CodeAnalysis, owner: NamedRange): 
 }
 
 function byMerit(a: Candidate, b: Candidate): number {
-  return b.score - a.score || a.fit - b.fit || a.surprises - b.surprises;
+  return Number(a.leavesGap) - Number(b.leavesGap) || b.score - a.score || a.fit - b.fit || a.surprises - b.surprises;
 }
 
 function bySymbol(a: SharedField, b: SharedField): number {
@@ -219,7 +220,8 @@ class LayoutInference {
               Number(module !== expectedModule) +
               Number(order !== expectedOrder) +
               Number(structs !== withScratch[0]);
-            found.push({ offsets, score: evidence.score(offsets), fit, surprises });
+            const leavesGap = evidence.writesIntoGap(offsets, localBytes);
+            found.push({ offsets, leavesGap, score: evidence.score(offsets), fit, surprises });
           }
         }
       }

@@ -24,6 +24,7 @@ export interface SharedField extends Field {
 export interface SharedVariable extends SharedField {
   readonly die: Die;
   readonly forms: readonly Form[];
+  readonly hasArray: boolean;
   /** Its scalars, and where each is in the variable. Empty if it cannot be split. */
   readonly parts: readonly (SharedField & { readonly offset: number })[];
 }
@@ -41,6 +42,11 @@ function scalarsOf(type: Type, offset: number): (Field & { offset: number })[] {
   return Array.from({ length: count }, (_, index) => scalarsOf(bare.element, offset + index * step))
     .flat()
     .slice(0, MAX_PARTS + 1);
+}
+
+function hasArray(type: Type): boolean {
+  const bare = underlying(type);
+  return bare.kind === 'array' || ('members' in bare && partsOf(bare).some((part) => hasArray(part.type)));
 }
 
 function fieldsOfParts(type: Type, whole: SharedField): SharedVariable['parts'] {
@@ -125,7 +131,7 @@ export class SharedUsage {
       if (!size || !forms) return undefined;
       const alignment = die.holderOf(At.alignment)?.number(At.alignment) ?? alignmentOf(type);
       const field = { size, alignment, symbol: symbolOf(die, owner), order: die.offset };
-      return { ...field, die: die.declaration, forms, parts: fieldsOfParts(type, field) };
+      return { ...field, die: die.declaration, forms, hasArray: hasArray(type), parts: fieldsOfParts(type, field) };
     });
   }
 }
