@@ -17,6 +17,7 @@ import type {
   Watch,
   Wave,
 } from './contract.js';
+import { DispatchTable } from './dispatch-table.js';
 import { ArenaMemory } from './global-memory.js';
 import { ARENA_ADDRESS, QueueField } from './host-interface.js';
 import { PACKET_BYTES } from './launch.js';
@@ -32,7 +33,6 @@ import {
   StepState,
   WaveRecord,
 } from './records.js';
-import { DispatchTable } from './running-dispatch.js';
 import { placeWatch, publishWatchBounds } from './watches.js';
 import { type WaveOwner, WaveView } from './wave-view.js';
 import { WorkerPool } from './worker-pool.js';

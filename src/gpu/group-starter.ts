@@ -21,8 +21,8 @@ function volume([x, y, z]: Vector3): number {
 
 /** Puts a dispatch's work-groups into slots, with the registers that the kernel descriptor asks for. */
 export class GroupStarter {
+  readonly hasPartialGroups: boolean;
   private readonly idRowCount: number;
-  private readonly hasPartialGroups: boolean;
   private readonly fullGroupKey: string;
 
   constructor(
@@ -40,28 +40,33 @@ export class GroupStarter {
 
   /** The part that other workers have to wait for. */
   assign(slot: number, x: number, y: number, z: number): void {
+    this.writeGroup(slot, x, y, z);
     const { words } = this.arena;
-    const group = slot >> 2;
-    words[group + GroupRecord.queue] = this.record;
-    words[group + GroupRecord.id] = x;
-    words[group + GroupRecord.id + 1] = y;
-    words[group + GroupRecord.id + 2] = z;
-    const waveCount = this.hasPartialGroups
-      ? Math.ceil(volume(this.extentOf(group)) / this.launch.waveSize)
-      : this.launch.wavesPerGroup;
-    words[group + GroupRecord.waveCount] = waveCount;
-    words[group + GroupRecord.liveWaves] = waveCount;
-    words[group + GroupRecord.barrierArrived] = 0;
-    words[group + GroupRecord.barrierGeneration] = 0;
-    words[group + GroupRecord.spentInRound] = 0;
+    words[(slot >> 2) + GroupRecord.pendingWaveId] = this.takeWaveIds(words[(slot >> 2) + GroupRecord.waveCount]);
+    words[(slot >> 2) + GroupRecord.followers] = 0;
+  }
 
-    // When the count wraps round, no wave may get the id 0.
-    let before =
-      this.launch.dispatch.id > INTERNAL_IDS
-        ? INTERNAL_IDS + Atomics.add(words, Control.internalWaves, waveCount)
-        : Atomics.add(words, Control.wavesStarted, waveCount);
-    if (before < 0 && before + waveCount >= 0) before = Atomics.add(words, Control.wavesStarted, waveCount);
-    words[group + GroupRecord.pendingWaveId] = before + 1;
+  /** For grids without partial groups. */
+  addFollowers(slot: number, count: number): void {
+    const { words } = this.arena;
+    const { wavesPerGroup } = this.launch;
+    words[(slot >> 2) + GroupRecord.followers] = count;
+    words[(slot >> 2) + GroupRecord.lastFollowerWaveId] =
+      this.takeWaveIds(count * wavesPerGroup) + (count - 1) * wavesPerGroup;
+  }
+
+  /** Puts the next follower of the group in slot `from` into slot `to`, which may be the same. The others go with it. */
+  assignFollower(from: number, to: number): void {
+    const { words } = this.arena;
+    const [leader, group] = [from >> 2, to >> 2];
+    const followers = words[leader + GroupRecord.followers] - 1;
+    const lastId = words[leader + GroupRecord.lastFollowerWaveId];
+    const id = leader + GroupRecord.id;
+    this.writeGroup(to, words[id] + 1, words[id + 1], words[id + 2]);
+    words[leader + GroupRecord.followers] = 0;
+    words[group + GroupRecord.followers] = followers;
+    words[group + GroupRecord.lastFollowerWaveId] = lastId;
+    words[group + GroupRecord.pendingWaveId] = lastId - followers * this.launch.wavesPerGroup;
   }
 
   /** Does nothing if the group's waves are there already. */
@@ -85,6 +90,31 @@ export class GroupStarter {
     const lanesInLast = volume(extent) & (launch.waveSize - 1);
     if (lanesInLast !== 0) this.switchOn(first + (count - 1) * launch.waveBytes, lanesInLast);
     if (launch.descriptor.wantsGroupInfo) this.writeGroupInfo(first, count);
+  }
+
+  private writeGroup(slot: number, x: number, y: number, z: number): void {
+    const { words } = this.arena;
+    const { waveSize, wavesPerGroup } = this.launch;
+    const group = slot >> 2;
+    words[group + GroupRecord.queue] = this.record;
+    words[group + GroupRecord.id] = x;
+    words[group + GroupRecord.id + 1] = y;
+    words[group + GroupRecord.id + 2] = z;
+    const waveCount = this.hasPartialGroups ? Math.ceil(volume(this.extentOf(group)) / waveSize) : wavesPerGroup;
+    words[group + GroupRecord.waveCount] = waveCount;
+    words[group + GroupRecord.liveWaves] = waveCount;
+    words[group + GroupRecord.barrierArrived] = 0;
+    words[group + GroupRecord.barrierGeneration] = 0;
+    words[group + GroupRecord.spentInRound] = 0;
+  }
+
+  /** Returns the first. When the count wraps round, no wave may get the id 0. */
+  private takeWaveIds(count: number): number {
+    const { words } = this.arena;
+    if (this.launch.dispatch.id > INTERNAL_IDS)
+      return INTERNAL_IDS + Atomics.add(words, Control.internalWaves, count) + 1;
+    const before = Atomics.add(words, Control.wavesStarted, count);
+    return before < 0 && before + count >= 0 ? this.takeWaveIds(count) : before + 1;
   }
 
   private extentOf(group: number): Vector3 {

@@ -3,6 +3,7 @@ import { hex } from '../common/hex.js';
 import type { AddressRange } from '../common/ranges.js';
 import type { Arena } from './arena.js';
 import type { DeviceOptions, RuntimeKernel } from './contract.js';
+import type { DispatchTable } from './dispatch-table.js';
 import { LOCAL_MEMORY_BYTES, MAX_GROUP_SIZE, QueueField, SignalField } from './host-interface.js';
 import { type Launch, PACKET_BYTES, PacketField, readLaunch } from './launch.js';
 import type { MainLink } from './main-link.js';
@@ -15,7 +16,7 @@ import {
   QueueState,
   queueRecord,
 } from './records.js';
-import type { DispatchTable, RunningDispatch } from './running-dispatch.js';
+import type { RunningDispatch } from './running-dispatch.js';
 import { runTransferKernel } from './transfer-kernels.js';
 
 const PacketType = { vendor: 0, invalid: 1, dispatch: 2, barrierAnd: 3, barrierOr: 5 } as const;

@@ -120,6 +120,9 @@ export const GroupRecord = {
   pendingWaveId: 9,
   /** Instructions that its waves have run, and that the worker has not counted yet. */
   spentInRound: 10,
+  /** How many of the next groups in x are to run in this slot too, and the first wave id of the last of them. */
+  followers: 11,
+  lastFollowerWaveId: 12,
 } as const;
 
 export const GROUP_RECORD_BYTES = 64;

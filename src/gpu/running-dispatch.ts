@@ -4,13 +4,18 @@
  * Groups are admitted in order and take turns in rounds. Without a seed, a round admits few: a group that ends in one
  * turn then has the CPU's cache to itself, while groups that wait for each other soon fill every slot. With a seed, all
  * slots fill at once and each round is shuffled.
+ *
+ * While groups end in one turn, a worker takes a row of them at once: the followers run in the first one's slot without
+ * the lock. As soon as one of them has to wait, those behind it get slots of their own.
  */
 import type { Arena } from './arena.js';
 import type { DeviceOptions } from './contract.js';
 import { GroupStarter } from './group-starter.js';
 import { type Launch, readLaunch } from './launch.js';
-import { LaunchPad } from './launch-pad.js';
-import { Control, GroupRecord, MAX_RESIDENT_GROUPS, QueueRecord, queueRecord, WaveRecord } from './records.js';
+import type { LaunchPad } from './launch-pad.js';
+import { GroupRecord, MAX_RESIDENT_GROUPS, QueueRecord, WaveRecord } from './records.js';
+
+const MOST_FOLLOWERS = 31;
 
 /** A handle on the state in a queue's record. Any thread can make one. */
 export class RunningDispatch {
@@ -48,36 +53,26 @@ export class RunningDispatch {
    * whose turn it is, which is the caller's until it passes it back. Returns 0 if no group is free to run.
    */
   changeTurn(previous: number, wantsNext: boolean): number {
-    const { words, record } = this;
-    this.lock();
-    if (previous !== 0) this.endTurn(previous);
-    let slot = 0;
-    if (wantsNext && words[record + QueueRecord.dispatchId] === this.launch.dispatch.id) {
-      if (words[record + QueueRecord.turnsLeftInRound] === 0) this.beginRound();
-      if (words[record + QueueRecord.turnsLeftInRound] > 0) slot = this.takeFromRing();
-    }
-    this.unlock();
-    if (slot !== 0) this.starter.setUpWaves(slot);
+    const { words, starter } = this;
+    const ended = previous !== 0 && words[(previous >> 2) + GroupRecord.liveWaves] === 0;
+    const followed = ended && words[(previous >> 2) + GroupRecord.followers] > 0;
+    if (followed) starter.assignFollower(previous, previous);
+    const slot = followed && wantsNext ? previous : this.changeTurnLocked(previous, wantsNext, ended);
+    if (slot !== 0) starter.setUpWaves(slot);
     return slot;
   }
 
   /** Sets up groups in all free slots, without changing when they first run. */
   stageGroups(): void {
-    const { words, record } = this;
-    for (let slot = this.startGroup(); slot !== 0; slot = this.startGroup()) {
-      words[(slot >> 2) + GroupRecord.next] = 0;
-      if (words[record + QueueRecord.firstStaged] === 0) words[record + QueueRecord.firstStaged] = slot;
-      else words[(words[record + QueueRecord.lastStaged] >> 2) + GroupRecord.next] = slot;
-      words[record + QueueRecord.lastStaged] = slot;
-    }
+    for (const slot of this.usedSlots()) this.stageFollowers(slot);
+    for (let slot = this.startGroup(); slot !== 0; slot = this.startGroup()) this.stage(slot);
   }
 
   /** The records of the waves that have not ended. Needs a paused device. */
   liveWaves(): number[] {
-    const { words, record, launch } = this;
+    const { words, launch } = this;
     const waves: number[] = [];
-    for (let index = 0; index < words[record + QueueRecord.slotsTouched]; index++) {
-      const slot = words[record + QueueRecord.poolStart] + index * launch.slotBytes;
+    for (const slot of this.usedSlots()) {
       this.starter.setUpWaves(slot);
       for (let inGroup = 0; inGroup < words[(slot >> 2) + GroupRecord.waveCount]; inGroup++) {
         const wave = slot + launch.firstWaveOffset + inGroup * launch.waveBytes;
@@ -94,6 +89,7 @@ export class RunningDispatch {
       words[(wave >> 2) + WaveRecord.id] = 0;
       words[(words[(wave >> 2) + WaveRecord.group] >> 2) + GroupRecord.liveWaves] = 0;
     }
+    for (const slot of this.usedSlots()) words[(slot >> 2) + GroupRecord.followers] = 0;
     words[record + QueueRecord.nextGroup + 2] = this.launch.groupCounts[2];
   }
 
@@ -122,9 +118,69 @@ export class RunningDispatch {
     return z < groupCounts[2] && groupCounts[0] > 0 && groupCounts[1] > 0;
   }
 
+  private usedSlots(): number[] {
+    const { words, record, launch } = this;
+    const length = words[record + QueueRecord.slotsTouched];
+    return Array.from({ length }, (_, index) => words[record + QueueRecord.poolStart] + index * launch.slotBytes);
+  }
+
+  private changeTurnLocked(previous: number, wantsNext: boolean, ended: boolean): number {
+    const { words, record } = this;
+    this.lock();
+    if (previous !== 0) this.endTurn(previous);
+    let slot = 0;
+    if (wantsNext && words[record + QueueRecord.dispatchId] === this.launch.dispatch.id) {
+      const nobodyWaits = words[record + QueueRecord.ringLength] === 0 && words[record + QueueRecord.firstStaged] === 0;
+      if (words[record + QueueRecord.turnsLeftInRound] === 0) this.beginRound();
+      if (words[record + QueueRecord.turnsLeftInRound] > 0) slot = this.takeFromRing();
+      if (slot !== 0 && ended && nobodyWaits && !this.seeded) this.takeFollowers(slot);
+    }
+    this.unlock();
+    return slot;
+  }
+
+  /** The last group of a row is left to `startGroup`, which moves on to the next row. */
+  private takeFollowers(slot: number): void {
+    const { words, record, launch, starter } = this;
+    const next = words[record + QueueRecord.nextGroup];
+    const count = Math.min(
+      MOST_FOLLOWERS,
+      words[record + QueueRecord.slotCount] >> 1,
+      launch.groupCounts[0] - (next >>> 0) - 1,
+    );
+    if (
+      count <= 0 ||
+      starter.hasPartialGroups ||
+      !this.hasUnstarted ||
+      next !== words[(slot >> 2) + GroupRecord.id] + 1
+    )
+      return;
+    words[record + QueueRecord.nextGroup] = next + count;
+    starter.addFollowers(slot, count);
+  }
+
+  private stageFollowers(first: number): void {
+    for (let leader = first; this.words[(leader >> 2) + GroupRecord.followers] > 0; ) {
+      const slot = this.takeSlot();
+      if (slot === 0) return;
+      this.starter.assignFollower(leader, slot);
+      this.stage(slot);
+      leader = slot;
+    }
+  }
+
+  private stage(slot: number): void {
+    const { words, record } = this;
+    words[(slot >> 2) + GroupRecord.next] = 0;
+    if (words[record + QueueRecord.firstStaged] === 0) words[record + QueueRecord.firstStaged] = slot;
+    else words[(words[record + QueueRecord.lastStaged] >> 2) + GroupRecord.next] = slot;
+    words[record + QueueRecord.lastStaged] = slot;
+  }
+
   private endTurn(slot: number): void {
     const { words, record } = this;
     if (words[(slot >> 2) + GroupRecord.liveWaves] > 0) {
+      if (words[(slot >> 2) + GroupRecord.pendingWaveId] === 0) this.stageFollowers(slot);
       this.addToRing(slot);
     } else {
       words[(slot >> 2) + GroupRecord.next] = words[record + QueueRecord.freeSlot];
@@ -166,17 +222,20 @@ export class RunningDispatch {
     return slot;
   }
 
+  /** 0 if none is free. */
+  private takeSlot(): number {
+    const { words, record, launch } = this;
+    const freed = words[record + QueueRecord.freeSlot];
+    if (freed !== 0) words[record + QueueRecord.freeSlot] = words[(freed >> 2) + GroupRecord.next];
+    if (freed !== 0 || words[record + QueueRecord.slotsTouched] === words[record + QueueRecord.slotCount]) return freed;
+    return words[record + QueueRecord.poolStart] + words[record + QueueRecord.slotsTouched]++ * launch.slotBytes;
+  }
+
   /** The slot of the grid's next group, or 0 if there is no such group or no free slot. */
   private startGroup(): number {
     const { words, record, launch } = this;
-    if (!this.hasUnstarted) return 0;
-    let slot = words[record + QueueRecord.freeSlot];
-    if (slot !== 0) {
-      words[record + QueueRecord.freeSlot] = words[(slot >> 2) + GroupRecord.next];
-    } else {
-      if (words[record + QueueRecord.slotsTouched] === words[record + QueueRecord.slotCount]) return 0;
-      slot = words[record + QueueRecord.poolStart] + words[record + QueueRecord.slotsTouched]++ * launch.slotBytes;
-    }
+    const slot = this.hasUnstarted ? this.takeSlot() : 0;
+    if (slot === 0) return 0;
     const next = record + QueueRecord.nextGroup;
     this.starter.assign(slot, words[next] >>> 0, words[next + 1] >>> 0, words[next + 2] >>> 0);
     for (let axis = 0; axis < 3; axis++) {
@@ -184,53 +243,5 @@ export class RunningDispatch {
       words[next + axis] = 0;
     }
     return slot;
-  }
-}
-
-/** One thread's handles on the dispatches that are running. */
-export class DispatchTable {
-  private readonly handles = new Map<number, RunningDispatch>();
-  private readonly pad: LaunchPad;
-
-  constructor(
-    private readonly arena: Arena,
-    private readonly options: DeviceOptions,
-    thread: number,
-  ) {
-    this.pad = new LaunchPad(arena.memory, thread);
-  }
-
-  /** The dispatch that a queue is running. */
-  at(record: number): RunningDispatch | undefined {
-    const { words } = this.arena;
-    const id = Atomics.load(words, record + QueueRecord.dispatchId);
-    if (id === 0) return undefined;
-    const known = this.handles.get(record);
-    if (known?.launch.dispatch.id === id) return known;
-    // The lock keeps the dispatch from being retired, and its record reused, while it is read.
-    while (Atomics.compareExchange(words, record + QueueRecord.lock, 0, 1) !== 0);
-    const handle =
-      words[record + QueueRecord.dispatchId] === id
-        ? new RunningDispatch(this.arena, this.pad, this.options, record)
-        : undefined;
-    Atomics.store(words, record + QueueRecord.lock, 0);
-    if (handle) this.handles.set(record, handle);
-    return handle;
-  }
-
-  ofWave(wave: number): RunningDispatch {
-    const { words } = this.arena;
-    const dispatch = this.at(words[(words[(wave >> 2) + WaveRecord.group] >> 2) + GroupRecord.queue]);
-    if (!dispatch) throw new Error('A wave outlived its dispatch');
-    return dispatch;
-  }
-
-  all(): RunningDispatch[] {
-    const running: RunningDispatch[] = [];
-    for (let index = 0; index < this.arena.words[Control.queueCount]; index++) {
-      const dispatch = this.at(queueRecord(index));
-      if (dispatch) running.push(dispatch);
-    }
-    return running;
   }
 }

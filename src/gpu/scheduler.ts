@@ -4,11 +4,12 @@
  */
 import type { Arena } from './arena.js';
 import { canRun } from './barriers.js';
+import { DispatchTable } from './dispatch-table.js';
 import { MainLink } from './main-link.js';
 import type { WorkerStart } from './messages.js';
 import { PacketProcessor } from './packet-processor.js';
 import { Control, GroupRecord, queueRecord } from './records.js';
-import { DispatchTable, type RunningDispatch } from './running-dispatch.js';
+import type { RunningDispatch } from './running-dispatch.js';
 import { Outcome, WaveRunner } from './wave-runner.js';
 
 /** A wave's turn. It takes about a third of a millisecond, which is how late a pause can come. */

@@ -7,6 +7,7 @@ import { ENTRY_CACHE_BYTES, WaveField } from '../jit/layout.js';
 import type { Arena } from './arena.js';
 import { waitAtGridBarrier } from './barriers.js';
 import type { Fault } from './contract.js';
+import type { DispatchTable } from './dispatch-table.js';
 import { noteSleep } from './dormancy.js';
 import { ARENA_ADDRESS, SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from './host-interface.js';
 import type { Launch } from './launch.js';
@@ -14,7 +15,6 @@ import type { MainLink } from './main-link.js';
 import type { PlacedPlan, Settings, WaveStop, WorkerStart } from './messages.js';
 import { BOUNCE_BUFFERS, BOUNCE_BYTES, Control, ENTRY_CACHES, GroupRecord, StepState, WaveRecord } from './records.js';
 import { buildRound, buildSettle, type RunRound } from './rounds.js';
-import type { DispatchTable } from './running-dispatch.js';
 import { SlowAccess } from './slow-access.js';
 
 /** Why a wave gave way. */

@@ -46,7 +46,17 @@ __global__ void rotateAcrossGrid(u32 *arrivals, volatile u32 *cells) {
   }
 }
 
+/** In a grid far larger than the device, most work-groups end at once and a few wait for a later neighbour. */
+__global__ void waitForNeighbour(u32 *done) {
+  if (blockIdx.x % 100 == 50) while (!acquireLoad(&done[blockIdx.x + 3])) {}
+  __atomic_fetch_add(&done[blockIdx.x], 1, __ATOMIC_RELEASE);
+}
+
 int main() {
+  Buffer<u32> done(3000);
+  waitForNeighbour<<<done.count, 1>>>(done.data);
+  expectEqual("neighbours", done.read(), std::vector<u32>(done.count, 1));
+
   Buffer<u32> words(5), cells(tabulate<u32>(CELLS, scramble));
   addUnderLock<<<GROUPS, 128>>>(&words.data[0], &words.data[1]);
   passBackwards<<<GROUPS, 1>>>(&words.data[2], &words.data[3]);
