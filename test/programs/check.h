@@ -27,7 +27,7 @@ using u32 = uint32_t;
 using i64 = long long;
 using u64 = unsigned long long;
 
-inline int checks, failures;
+static int checks, failures;
 
 #define HIP(call) requireSuccess(call, #call, __LINE__)
 inline void requireSuccess(hipError_t status, const char *call, int line) {
