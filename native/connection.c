@@ -99,11 +99,13 @@ status_t ask_by_name(request_t *request, const char *name, void *answer) {
   return name ? exchange(request, name, answer, NULL, NULL) : HSA_INVALID_ARGUMENT;
 }
 
+status_t ask_for_block(request_t *request, void **block, size_t *bytes) { return exchange(request, "", NULL, block, bytes); }
+
 status_t ask_each(request_t *request, status_t (*visit)(handle_t, void *), void *data) {
   if (!visit) return HSA_INVALID_ARGUMENT;
   void *list = NULL;
   size_t bytes = 0;
-  status_t status = exchange(request, "", NULL, &list, &bytes);
+  status_t status = ask_for_block(request, &list, &bytes);
   for (size_t i = 0; list && status == HSA_SUCCESS && i < bytes / sizeof(handle_t); i++) {
     status = visit(((handle_t *)list)[i], data);
   }

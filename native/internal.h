@@ -13,6 +13,8 @@
 // connection.c. HSA gives no size for a result, so `answer` gets as many bytes as the request's result has.
 status_t ask(request_t *request, void *answer);
 status_t ask_by_name(request_t *request, const char *name, void *answer);
+// The caller frees the block.
+status_t ask_for_block(request_t *request, void **block, size_t *bytes);
 // Calls back for each handle of a list, until the callback returns anything but success.
 status_t ask_each(request_t *request, status_t (*visit)(handle_t, void *), void *data);
 // Changes with every request that may have changed what a pointer points at.
