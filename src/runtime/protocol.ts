@@ -104,7 +104,7 @@ export const u16 = (...values: number[]): Uint8Array => new Uint8Array(Uint16Arr
 export const u32 = (...values: number[]): Uint8Array => new Uint8Array(Uint32Array.from(values).buffer);
 export const u64 = (...values: (number | bigint)[]): Uint8Array => u64List(values);
 export const u64List = (values: readonly (number | bigint)[]): Uint8Array =>
-  new Uint8Array(BigUint64Array.from(values, (value) => BigInt(value)).buffer);
+  new Uint8Array(new BigUint64Array(values.map(BigInt)).buffer);
 
 /** A C array of `size` characters. */
 export function chars(text: string, size: number): Uint8Array {
