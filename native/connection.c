@@ -20,6 +20,7 @@ static int event_socket = -1;
 static bool attached;
 static unsigned users;
 uint64_t memory_epoch = 1;
+bool has_hip_5;
 
 static pid_t server_pid(void) {
   const char *text = getenv(SERVER_VARIABLE);
@@ -152,10 +153,11 @@ static void attach(void) {
   // wavebreak reads and writes this process's memory, for copies.
   prctl(PR_SET_PTRACER, server_pid());
   request_socket = connect_to_server();
-  struct { uint64_t client, arena_fd; } answer;
+  struct { uint64_t client, arena_fd, has_hip_5; } answer;
   // wavebreak has said why.
   if (ask(REQUEST(OP_ATTACH, getpid()), &answer) != HSA_SUCCESS) _exit(REFUSED_EXIT_STATUS);
   map_arena(answer.arena_fd);
+  has_hip_5 = answer.has_hip_5;
   event_socket = connect_to_server();
   transfer(event_socket, REQUEST(OP_LISTEN, answer.client), sizeof(request_t), true);
   if (!start_thread("hsa-events", serve_events, NULL)) give_up("start a thread");

@@ -19,12 +19,15 @@ status_t ask_for_block(request_t *request, void **block, size_t *bytes);
 status_t ask_each(request_t *request, status_t (*visit)(handle_t, void *), void *data);
 // Changes with every request that may have changed what a pointer points at.
 extern uint64_t memory_epoch;
+extern bool has_hip_5;
 
 // wait.c
 #define FOREVER UINT64_MAX
 uint64_t now(void);
 void wake_device(void);
 void wake_host(void);
+// Counts the calls of wake_host, and the device's.
+uint32_t host_epoch(void);
 bool wait_until(bool (*ready)(void *), void *data, uint64_t timeout);
 
 // signal.c

@@ -53,8 +53,30 @@ HSA_API uint32_t hsa_amd_signal_wait_all(uint32_t count, signal_t **signals, con
   return wait_until(all_met, &wait, timeout) ? 0 : UINT32_MAX;
 }
 
+typedef struct {
+  signal_t *doorbell;
+  int64_t value;
+  uint32_t epoch;
+} listening_t;
+
+static bool any_doorbell_rang(void *data) {
+  listening_t *last = data;
+  return host_epoch() != last->epoch || signal_meets(last->doorbell, CONDITION_NE, last->value, NULL);
+}
+
+// HIP 5's thread for printf and malloc gets a new doorbell with each queue that uses them, and stops listening to the
+// earlier ones, whose kernels would wait for ever. Any other value makes it look at every queue, so each interrupt gives one.
+static int64_t wait_for_hostcalls(signal_t *doorbell, int64_t value, uint64_t timeout) {
+  static __thread uint32_t epoch;
+  if (!wait_until(any_doorbell_rang, &(listening_t){doorbell, value, epoch}, timeout)) return value;
+  epoch = host_epoch();
+  int64_t seen;
+  return signal_meets(doorbell, CONDITION_NE, value, &seen) ? seen : value + 1;
+}
+
 HSA_API int64_t hsa_signal_wait_relaxed(signal_t *signal, condition_t condition, int64_t operand, uint64_t timeout,
                                         int hint) {
+  if (has_hip_5 && condition == CONDITION_NE && timeout != FOREVER) return wait_for_hostcalls(signal, operand, timeout);
   int64_t seen = 0;
   hsa_amd_signal_wait_any(1, &signal, &condition, &operand, timeout, hint, &seen);
   return seen;

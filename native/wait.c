@@ -33,6 +33,8 @@ static void wake(wakeup_t *side) {
 void wake_device(void) { wake(device); }
 void wake_host(void) { wake(host); }
 
+uint32_t host_epoch(void) { return __atomic_load_n(&host->epoch, ORDER); }
+
 static void nap(uint32_t epoch, uint64_t nanoseconds) {
   __atomic_add_fetch(&host->sleepers, 1, ORDER);
   syscall(SYS_futex, &host->epoch, FUTEX_WAIT, epoch, &(struct timespec){.tv_nsec = nanoseconds}, NULL, 0);
@@ -42,7 +44,7 @@ static void nap(uint32_t epoch, uint64_t nanoseconds) {
 bool wait_until(bool (*ready)(void *), void *data, uint64_t timeout) {
   uint64_t start = now();
   for (;;) {
-    uint32_t epoch = __atomic_load_n(&host->epoch, ORDER);
+    uint32_t epoch = host_epoch();
     if (ready(data)) return true;
     uint64_t waited = now() - start;
     if (waited >= timeout) return false;

@@ -8,6 +8,7 @@ import type { DeviceSettings, HostProgram, KernelProgram } from '../runtime/cont
 import { errors as runtimeErrors } from '../runtime/errors.js';
 import { processTree, signalAll } from '../runtime/process-tree.js';
 import { prepareProgram } from '../runtime/program.js';
+import { DEFAULT_TARGET } from '../runtime/target-choice.js';
 import { spareProcesses } from '../runtime/temporary.js';
 import { errors } from './errors.js';
 import { exitOnEndingSignal, onEndingSignal, say, statusOfSignal } from './exit.js';
@@ -52,7 +53,10 @@ async function runHost(
     // What a script leaves running on purpose, such as a `tee` of its output, is its own affair.
     if (!signal && !wasSignalled) spareProcesses();
     if (signal && !wasSignalled && !supervisor.hasExplained && !QUIET_SIGNALS.includes(signal)) {
-      say(`${signal} ended the program`);
+      // HIP 5 aborts when it meets code for another device.
+      const mayBeTarget = signal === 'SIGABRT' && server.hasGuessedTarget;
+      const hint = mayBeTarget ? `. Its device was ${DEFAULT_TARGET.name}, and --gpu chooses another` : '';
+      say(`${signal} ended the program${hint}`);
     }
     return status ?? statusOfSignal(signal);
   } finally {
@@ -66,9 +70,16 @@ async function runKernel(program: KernelProgram, settings: DeviceSettings, super
   try {
     supervisor.connected(kernel.client);
     void supervisor.mustEnd().then(() => supervisor.terminateClients());
+    let ending: NodeJS.Signals = 'SIGABRT';
+    // What the kernel has printed so far is still shown.
+    onEndingSignal((signal) => {
+      ending = signal;
+      kernel.client.terminate();
+      exitOnEndingSignal();
+    });
     const { end, output } = await kernel.run();
     process.stdout.write(output);
-    return end === 'completed' ? 0 : statusOfSignal('SIGABRT');
+    return end === 'completed' ? 0 : statusOfSignal(ending);
   } finally {
     await kernel.close();
   }

@@ -104,6 +104,8 @@ export interface ServerHandlers {
 export interface Server {
   /** The variables to set for the program, on top of wavebreak's own. Do not set them for gdb itself. */
   readonly environment: Readonly<Record<string, string>>;
+  /** A process had no device code when it began to use the GPU, and so got the default device. */
+  readonly hasGuessedTarget: boolean;
   /** Closes every device. A process that is still connected ends. */
   close(): Promise<void>;
 }

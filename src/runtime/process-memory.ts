@@ -15,8 +15,17 @@ interface FileMapping extends AddressRange {
   readonly path: string;
 }
 
+/** Empty for a process that has just ended. */
+function mapsOf(pid: number): string {
+  try {
+    return readFileSync(`/proc/${pid}/maps`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
 function fileMappings(pid: number): FileMapping[] {
-  const lines = readFileSync(`/proc/${pid}/maps`, 'utf8').matchAll(/^(\w+)-(\w+) r-.. (\w+) \S+ (\d+) +(\/.*)$/gm);
+  const lines = mapsOf(pid).matchAll(/^(\w+)-(\w+) r-.. (\w+) \S+ (\d+) +(\/.*)$/gm);
   return Array.from(lines, ([, start, end, offset, inode, path]) => ({
     start: Number.parseInt(start, 16),
     end: Number.parseInt(end, 16),

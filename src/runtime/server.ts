@@ -4,18 +4,22 @@ import { realpathSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { UserError } from '../common/user-error.js';
-import type { Device } from '../gpu/contract.js';
-import { startDevice } from '../gpu/device.js';
+import type { Device, DeviceOptions } from '../gpu/contract.js';
 import type { Target } from '../isa/targets.js';
 import type { DeviceSettings, HostProgram, Server, ServerHandlers } from './contract.js';
-import { ProcessClient } from './process-client.js';
-import { mappedFiles } from './process-memory.js';
+import type { ProcessClient } from './process-client.js';
 import { type Answer, encodeReply, HsaError, parseRequest, type Request, Status, u64 } from './protocol.js';
 import { standInEnvironment } from './stand-in.js';
-import { checkRuntimeKnows, DEFAULT_TARGET, targetOfFiles } from './target-choice.js';
+import { checkRuntimeKnows, DEFAULT_TARGET, hasHip, targetOfFiles } from './target-choice.js';
 import { temporaryFolder } from './temporary.js';
 
+/** The device's modules load while the program starts, and not before. */
+async function startDevice(options: DeviceOptions): Promise<Device> {
+  return (await import('../gpu/device.js')).startDevice(options);
+}
+
 class HsaServer implements Server {
+  hasGuessedTarget = false;
   private readonly listener = createServer((socket) => this.serve(socket));
   private readonly sockets = new Set<Socket>();
   private readonly clients = new Map<number, ProcessClient>();
@@ -58,8 +62,10 @@ class HsaServer implements Server {
     const answer = async (request: Request): Promise<Answer> => {
       if (client) return client.answer(request);
       const id = this.nextClient++;
-      client = await this.attach(socket, id, request.args[0]);
-      return u64(id, client.device.memory.fd);
+      const [pid] = request.args;
+      const files = (await import('./process-memory.js')).mappedFiles(pid);
+      client = await this.attach(socket, id, pid, this.targetOf(files));
+      return u64(id, client.device.memory.fd, Number(hasHip('5', files)));
     };
 
     let pending: Buffer = Buffer.alloc(0);
@@ -83,8 +89,8 @@ class HsaServer implements Server {
     this.sockets.add(socket);
   }
 
-  private async attach(socket: Socket, id: number, pid: number): Promise<ProcessClient> {
-    const target = this.targetOf(pid);
+  private async attach(socket: Socket, id: number, pid: number, target: Target): Promise<ProcessClient> {
+    const { ProcessClient } = await import('./process-client.js');
     const spare = target === this.program.target ? this.takeSpare() : undefined;
     const client = new ProcessClient(await (spare ?? startDevice({ ...this.settings, target })), pid);
     const drop = (): Promise<void> =>
@@ -103,11 +109,14 @@ class HsaServer implements Server {
   }
 
   /** A process that PROGRAM has started holds code of its own. */
-  private targetOf(pid: number): Target {
+  private targetOf(files: readonly string[]): Target {
     const { executable, target: expected, gpu } = this.program;
-    const files = mappedFiles(pid);
     const isProgram = expected !== undefined && files[0] === realpathSync(executable);
-    const target = (isProgram ? undefined : targetOfFiles(files, gpu)) ?? expected ?? DEFAULT_TARGET;
+    const target = (isProgram ? undefined : targetOfFiles(files, gpu)) ?? expected;
+    if (!target) {
+      this.hasGuessedTarget = true;
+      return DEFAULT_TARGET;
+    }
     checkRuntimeKnows(target, files);
     return target;
   }

@@ -79,10 +79,12 @@ export function codeObjectsFor(path: string, target: Target): CodeObject[] {
     .map((code) => new CodeObject(code.source));
 }
 
+export function hasHip(release: string, libraries: readonly string[]): boolean {
+  return libraries.some((path) => basename(path).startsWith(`libamdhip64.so.${release}.`));
+}
+
 /** HIP 5.2 crashes at start on a chip that came after it. */
 export function checkRuntimeKnows(target: Target, libraries: readonly string[]): void {
   const isNewer = target.generation > 10 || target.instructionSet === 'gfx942';
-  if (isNewer && libraries.some((path) => basename(path).startsWith('libamdhip64.so.5.2.'))) {
-    throw errors.runtimeTooOld(target.name);
-  }
+  if (isNewer && hasHip('5.2', libraries)) throw errors.runtimeTooOld(target.name);
 }

@@ -43,8 +43,15 @@ __global__ void greet(double ratio) {
 }
 
 void printing() {
-  greet<<<1, 70>>>(0.25);
-  EXPECT(hipDeviceSynchronize() == hipSuccess);
+  hipStream_t other;
+  HIP(hipStreamCreate(&other));
+  // HIP 5.2 by itself serves only the queue that was the last to begin printing.
+  double ratio = 0;
+  for (hipStream_t stream : {hipStream_t(), other, hipStream_t()}) {
+    greet<<<1, 70, 0, stream>>>(ratio += 0.25);
+    EXPECT(hipStreamSynchronize(stream) == hipSuccess);
+  }
+  HIP(hipStreamDestroy(other));
 }
 
 __global__ void allocate(int **blocks) {
