@@ -55,7 +55,7 @@ install_node_packages() {
 }
 
 purpose=${1:-}
-[[ $purpose =~ ^(demo|test|bench)$ ]] || fail "usage: scripts/setup.sh demo|test|bench"
+[[ $purpose =~ ^(demo|test|libraries|bench)$ ]] || fail "usage: scripts/setup.sh demo|test|libraries|bench"
 [[ $(uname -sm) == 'Linux x86_64' ]] || fail "wavebreak runs only on x86-64 Linux, and this is $(uname -sm)."
 command -v apt-get >/dev/null || fail "this script knows only apt-get. Install HIP, gdb and a C compiler, then run 'npm ci && npm run build'."
 
@@ -69,6 +69,12 @@ fi
 if [[ $purpose == test ]]; then
   need "the reference for decoding, disassembly and DWARF" llvm-22
   need "a second user of the GPU, beside HIP: OpenMP offload" libomp-19-dev
+fi
+if [[ $purpose == test || $purpose == libraries ]]; then
+  need "AMD's own device code, which the tests run" librocprim-dev librocrand-dev
+fi
+if [[ $purpose == libraries ]]; then
+  need "more of it, which takes 1.3 GB of disk" librocsparse-dev
 fi
 if [[ $purpose == bench ]]; then
   need "the OpenCL implementations that wavebreak is compared with" pocl-opencl-icd oclgrind ocl-icd-libopencl1
