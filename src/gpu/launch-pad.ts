@@ -37,7 +37,9 @@ function buildCopyWaves(): Assembler {
   };
   code.get(PAD).set(rows).loop((nextWave) => {
     for (const [start, end] of COPIED) {
-      for (let at = start; at < end; at += VECTOR_BYTES) code.get(WAVE).get(PAD).memory(v128.load, at).memory(v128.store, at);
+      for (let at = start; at < end; at += VECTOR_BYTES) {
+        code.get(WAVE).get(PAD).memory(v128.load, at).memory(v128.store, at);
+      }
     }
     for (const field of [WaveRecord.id, WaveRecord.indexInGroup]) addTo(field * 4, () => code.i32(1));
     for (const field of [WaveField.callStack, WaveField.privateBase]) addTo(field, () => code.get(WAVE_BYTES));
@@ -45,7 +47,8 @@ function buildCopyWaves(): Assembler {
 
     code.i32(0).set(done).loop((again) => {
       for (let at = 0; at < 128; at += VECTOR_BYTES) {
-        code.get(WAVE).get(done).op(i32.add).get(rows).memory(v128.load, PAD_ROWS + at).memory(v128.store, WaveField.vectors + at);
+        code.get(WAVE).get(done).op(i32.add).get(rows).memory(v128.load, PAD_ROWS + at);
+        code.memory(v128.store, WaveField.vectors + at);
       }
       code.get(rows).i32(128).op(i32.add).set(rows);
       code.get(done).i32(128).op(i32.add).tee(done).get(ROW_BYTES).op(i32.ne).jumpIf(again);

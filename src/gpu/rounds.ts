@@ -42,7 +42,8 @@ export function buildSettle(): Assembler {
   code.get(EXIT).i32(Exit.end).op(i32.eq).when(
     () => {
       // A barrier does not wait for waves that have ended.
-      pushGeneration().field(WAVE, WaveRecord.arrivedIn).op(i32.eq).when(() => code.addToField(group, GroupRecord.barrierArrived, -1));
+      pushGeneration().field(WAVE, WaveRecord.arrivedIn).op(i32.eq);
+      code.when(() => code.addToField(group, GroupRecord.barrierArrived, -1));
       code.setField(WAVE, WaveRecord.id, 0).addToField(group, GroupRecord.liveWaves, -1);
     },
     () => {
@@ -50,7 +51,9 @@ export function buildSettle(): Assembler {
         code.setField(WAVE, WaveRecord.arrivedIn, pushGeneration).addToField(group, GroupRecord.barrierArrived, 1);
       });
       code.get(EXIT).i32(Exit.arriveAtBarrier).op(i32.ne).when(() => {
-        code.setField(WAVE, WaveRecord.waitsOn, () => code.get(group).i32(2).op(i32.shr_u).i32(GroupRecord.barrierGeneration).op(i32.add));
+        code.setField(WAVE, WaveRecord.waitsOn, () => {
+          code.get(group).i32(2).op(i32.shr_u).i32(GroupRecord.barrierGeneration).op(i32.add);
+        });
       });
     },
   );
@@ -60,24 +63,35 @@ export function buildSettle(): Assembler {
   return code;
 }
 
-export type RunRound = (wave: number, end: number, waveBytes: number, slot: number, flags: number, slice: number) => number;
+export type RunRound = (
+  wave: number,
+  end: number,
+  waveBytes: number,
+  slot: number,
+  flags: number,
+  slice: number,
+) => number;
 
 /**
- * Gives a turn to each wave from `wave` up to `end`, for as long as they only end or come to barriers. Returns `end`, or
- * the wave that needs more, with its `pendingExit` set. The others' instructions are added to `spentInRound`.
+ * Gives a turn to each wave from `wave` up to `end`, for as long as they only end or come to barriers. Returns `end`,
+ * or the wave that needs more, with its `pendingExit` set. The others' instructions are added to `spentInRound`.
  */
 export function buildRound(dispatch: Callee, settle: Callee): Assembler {
   const code = routine('round', 6, [ValueType.i32]);
   const [END, WAVE_BYTES, SLOT, FLAGS, SLICE] = [1, 2, 3, 4, 5];
   const [exit, waitsOn, zero] = [0, 1, 2].map(() => code.local(ValueType.i32));
   const BUDGET = WaveField.budget >> 2;
-  const handOver = (): void => void code.setField(WAVE, WaveRecord.pendingExit, () => code.get(exit)).get(WAVE).return();
+  const handOver = (): void => {
+    code.setField(WAVE, WaveRecord.pendingExit, () => code.get(exit)).get(WAVE).return();
+  };
   code.loop((nextWave) => {
     code.block((skip) => {
       code.field(WAVE, WaveRecord.id).op(i32.eqz).jumpIf(skip);
       code.setField(WAVE, BUDGET, () => code.get(SLICE)).i32(Exit.next).set(exit);
       code.field(zero, Control.pause).field(zero, Control.onlyWave).op(i32.or);
-      for (const field of [WaveRecord.held, WaveRecord.stepState, WaveRecord.stoppedAt]) code.field(WAVE, field).op(i32.or);
+      for (const field of [WaveRecord.held, WaveRecord.stepState, WaveRecord.stoppedAt]) {
+        code.field(WAVE, field).op(i32.or);
+      }
       code.when(handOver);
       code.field(WAVE, WaveRecord.waitsOn).tee(waitsOn).when(() => {
         code.get(waitsOn).i32(2).op(i32.shl).memory(i32.load).field(WAVE, WaveRecord.arrivedIn).op(i32.eq).jumpIf(skip);

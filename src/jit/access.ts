@@ -1,7 +1,7 @@
 /**
- * The routine behind a vector memory instruction. It finds the lowest and highest address among the active lanes, checks
- * that one range, and moves the data in the cheapest way that the addresses allow. Whatever fails the check goes to the
- * host, which sorts it out lane by lane. The routine returns whether the access happened.
+ * The routine behind a vector memory instruction. It finds the lowest and highest address among the active lanes,
+ * checks that one range, and moves the data in the cheapest way that the addresses allow. Whatever fails the check goes
+ * to the host, which sorts it out lane by lane. The routine returns whether the access happened.
  */
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../common/address-space.js';
 import type { LaneAccess } from '../isa/ir/effects.js';
@@ -42,7 +42,8 @@ class AccessBuilder {
     private readonly watchable: boolean,
   ) {
     const rows = Array.from({ length: access.transfer.kind === 'atomic' ? 4 : 2 }, () => ValueType.i32);
-    const code = new Assembler({ parameters: [ValueType.i32, ValueType.i64, ValueType.i32, ...rows], results: [ValueType.i32] }, accessKey(access, waveSize));
+    const parameters = [ValueType.i32, ValueType.i64, ValueType.i32, ...rows];
+    const code = new Assembler({ parameters, results: [ValueType.i32] }, accessKey(access, waveSize));
     this.code = code;
     this.loop = new LaneLoop(code, waveSize, code.local(ValueType.i64));
     this.scan = new OffsetScan(code, this.loop, waveSize, OFFSETS);
@@ -80,9 +81,11 @@ class AccessBuilder {
     const lowest = code.local(ValueType.i64);
     if (offset) scan.emit(offset.words, space === 'local', slow);
     code.get(BASE).get(scan.lowest).op(i64.extend_i32_u).op(i64.add);
-    code.get(scan.highWord).op(i64.extend_i32_u).i64(32).op(i64.shl).op(i64.add).tee(lowest).op(i32.wrap_i64).set(span.start);
+    code.get(scan.highWord).op(i64.extend_i32_u);
+    code.i64(32).op(i64.shl).op(i64.add).tee(lowest).op(i32.wrap_i64).set(span.start);
     code.get(space === 'private' ? BASE : lowest).i64(32).op(i64.shr_u).op(i32.wrap_i64).set(this.high);
-    code.get(scan.highest).get(scan.lowest).op(i32.sub).op(i64.extend_i32_u).i64(transfer.bytes).op(i64.add).set(span.length);
+    code.get(scan.highest).get(scan.lowest).op(i32.sub).op(i64.extend_i32_u);
+    code.i64(transfer.bytes).op(i64.add).set(span.length);
     if (transfer.kind === 'atomic') this.checkAligned(transfer.bytes, slow);
   }
 
@@ -154,7 +157,9 @@ class AccessBuilder {
     if (transfer.kind === 'load') {
       code.get(scan.differingBits).op(i32.eqz).when(() => this.thenReturn(() => mover.broadcast(span.start)));
     }
-    if (offset && (transfer.kind === 'load' ? transfer.bytes >= 4 : transfer.kind === 'store' && transfer.bytes === 4)) {
+    const { kind, bytes } = transfer;
+    const copiesRows = kind === 'load' ? bytes >= 4 : kind === 'store' && bytes === 4;
+    if (offset && copiesRows) {
       code.get(scan.consecutive).when(() => this.thenReturn(() => mover.consecutive(span.start)));
     }
     code.get(span.start).get(scan.lowest).op(i32.sub).set(mover.origin).i32(4).set(mover.wordStride);
@@ -175,7 +180,8 @@ class AccessBuilder {
     if (transfer.kind !== 'atomic' && transfer.bytes >= 4) {
       code.get(scan.differingBits).op(i32.eqz);
       code.when(() => {
-        code.get(span.start).i32(shift).op(i32.shl).get(WAVE).memory(i32.load, WaveField.privateBase).op(i32.add).set(span.start);
+        code.get(span.start).i32(shift).op(i32.shl);
+        code.get(WAVE).memory(i32.load, WaveField.privateBase).op(i32.add).set(span.start);
         this.thenReturn(() => this.mover.wholeRows(span.start));
       });
     }
@@ -189,7 +195,8 @@ class AccessBuilder {
       if (offset) code.memory(v128.load).op(i32x4.add);
       code.tee(addresses);
       splat(~3).op(v128.and).i32(shift).op(i32x4.shl).get(addresses);
-      splat(3).op(v128.and).op(v128.or).get(loop.lane).i32(2).op(i32.shl).memory(v128.load, LANE_NUMBERS).i32(2).op(i32x4.shl);
+      splat(3).op(v128.and).op(v128.or);
+      code.get(loop.lane).i32(2).op(i32.shl).memory(v128.load, LANE_NUMBERS).i32(2).op(i32x4.shl);
       code.op(v128.or).get(WAVE).memory(v128.load32_splat, WaveField.privateBase).op(i32x4.add);
       code.memory(v128.store, WaveField.resolved);
     });

@@ -59,7 +59,8 @@ export class Mover {
         () => {
           for (let at = 0; at < rowBytes; at += 16) code.get(data).get(value).memory(v128.store, word * rowBytes + at);
         },
-        () => loop.activeQuads(() => loop.storeMasked(() => loop.pushInRow(data), word * rowBytes, () => code.get(value))),
+        () =>
+          loop.activeQuads(() => loop.storeMasked(() => loop.pushInRow(data), word * rowBytes, () => code.get(value))),
       );
     }
   }
@@ -69,7 +70,7 @@ export class Mover {
     this.copyRows(address, 4);
   }
 
-  /** Memory that is laid out like registers. It must be the wave's own, as the words of lanes that are off are rewritten. */
+  /** Memory that is laid out like registers. It must be the wave's own, as inactive lanes' words are rewritten. */
   wholeRows(address: number): void {
     const { code, loop, rowBytes } = this;
     const [from, to] = this.transfer.kind === 'load' ? [address, this.locals.data] : [this.locals.data, address];
@@ -90,9 +91,11 @@ export class Mover {
   scattered(): void {
     const { code, loop, transfer, origin } = this;
     const quads = new QuadMover(code, transfer, this.rowBytes);
+    const pushAddress = (inQuad: number): Assembler =>
+      code.get(this.offsetsOfLane).memory(i32.load, inQuad * 4).get(origin).op(i32.add);
     const moveQuad = (): void => {
       this.findRows();
-      quads.move((inQuad) => code.get(this.offsetsOfLane).memory(i32.load, inQuad * 4).get(origin).op(i32.add), this.dataOfLane);
+      quads.move(pushAddress, this.dataOfLane);
     };
     loop.either(
       () => loop.everyQuad(moveQuad),
@@ -107,10 +110,11 @@ export class Mover {
   private copyRows(address: number, wordStride: number): void {
     const { code, rowBytes } = this;
     const { data } = this.locals;
+    const loads = this.transfer.kind === 'load';
     for (let word = 0; word < this.words; word++) {
       for (let at = 0; at < rowBytes; at += 16) {
         const [inMemory, inRow] = [word * wordStride + at, word * rowBytes + at];
-        if (this.transfer.kind === 'load') code.get(data).get(address).memory(v128.load, inMemory).memory(v128.store, inRow);
+        if (loads) code.get(data).get(address).memory(v128.load, inMemory).memory(v128.store, inRow);
         else code.get(address).get(data).memory(v128.load, inRow).memory(v128.store, inMemory);
       }
     }
@@ -131,11 +135,12 @@ export class Mover {
 
   private moveWords(): void {
     const { code, transfer, address, dataOfLane: data } = this;
+    const loads = transfer.kind === 'load';
     const interleaved = this.access.space === 'private' || this.access.space === 'generic';
     for (let word = 0; word < this.words; word++) {
       if (interleaved && word > 0) code.get(address).get(this.wordStride).op(i32.add).set(address);
       const [inMemory, inRow] = [interleaved ? 0 : word * 4, word * this.rowBytes];
-      if (transfer.kind === 'load') code.get(data).get(address).memory(loadOpcode(transfer), inMemory).memory(i32.store, inRow);
+      if (loads) code.get(data).get(address).memory(loadOpcode(transfer), inMemory).memory(i32.store, inRow);
       else code.get(address).get(data).memory(i32.load, inRow).memory(storeOpcode(transfer), inMemory);
     }
   }
@@ -145,9 +150,11 @@ export class Mover {
     const { code, loop, address, words, rowBytes, locals } = this;
     const inputs = Array.from({ length: words * 3 }, () => code.local(ValueType.i32));
     const [old, data, second] = [0, 1, 2].map((part) => inputs.slice(part * words, (part + 1) * words));
-    const asArguments = (part: readonly number[]): Int[] => part.map((local) => new Int(leaf('argument', inputs.indexOf(local))));
+    const asArguments = (part: readonly number[]): Int[] =>
+      part.map((local) => new Int(leaf('argument', inputs.indexOf(local))));
     const updated = update.apply(asArguments(old), asArguments(data), asArguments(second)).map((word) => word.node);
-    const bindings = { waveSize: this.waveSize, wave: locals.wave, lane: loop.lane, quad: locals.wave, arguments: inputs };
+    const { wave } = locals;
+    const bindings = { waveSize: this.waveSize, wave, lane: loop.lane, quad: wave, arguments: inputs };
     const expressions = new ExpressionCompiler(code, new LocalPool(code), bindings, updated);
     const wide = words === 2;
     const type = wide ? i64 : i32;

@@ -39,7 +39,8 @@ interface Region extends AddressRange {
 
 /** Takes a wave, flags, and an entry or 0. Goes from region to region until one has a reason to stop. */
 function buildDispatcher(cacheAddress: number): Assembler {
-  const code = new Assembler({ parameters: [ValueType.i32, ValueType.i32, ValueType.i32], results: [ValueType.i32] }, 'dispatcher');
+  const parameters = [ValueType.i32, ValueType.i32, ValueType.i32];
+  const code = new Assembler({ parameters, results: [ValueType.i32] }, 'dispatcher');
   const [WAVE, FLAGS, ENTRY] = [0, 1, 2];
   const [pc, variant, line, exit] = [0, 1, 2, 3].map(() => code.local(ValueType.i32));
   const lookUp = (): void => {

@@ -58,7 +58,7 @@ export class ExpressionCompiler {
     if (isConstant(node) || seen.has(node)) return;
     seen.add(node);
     if (node.traits & VARYING) for (const operand of node.operands) this.hoist(operand, seen);
-    else if (!node.operands.every(isConstant) || node.operands.length === 0) this.keep(node, node.double ? 0 : 'scalar');
+    else if (!isLiteral(node)) this.keep(node, node.double ? 0 : 'scalar');
   }
 
   /** Emits code that may not run, so that nothing later relies on what it worked out. */
@@ -312,9 +312,15 @@ const FROM_DOUBLE: Conversions = {
   narrow: f32x4.demote_f64x2_zero,
 };
 
+function isLiteral({ operands }: Node): boolean {
+  return operands.length > 0 && operands.every(isConstant);
+}
+
+const UNIFORM_OPERATORS = ['ballot', 'readLane', 'select', 'rarely'];
+
 /** Float arithmetic has none: it goes through a vector even when all lanes agree. */
 function hasScalarForm({ operator, operands }: Node): boolean {
-  return operands.length === 0 || isIntegerOperator(operator) || ['ballot', 'readLane', 'select', 'rarely'].includes(operator);
+  return operands.length === 0 || isIntegerOperator(operator) || UNIFORM_OPERATORS.includes(operator);
 }
 
 function required<T>(value: T | undefined): T {

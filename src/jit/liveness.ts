@@ -3,7 +3,7 @@
  * products, which cost more to work out than the results that are used.
  */
 import type { Action, LaneAccess, Phase } from '../isa/ir/effects.js';
-import type { Node } from '../isa/ir/node.js';
+import type { Node, Operator } from '../isa/ir/node.js';
 import { VECTOR_ROWS } from '../isa/ir/state.js';
 import { SCALAR_REGISTER_COUNT, Scalar } from '../isa/registers.js';
 import { type Block, inputsOf, successorsOf } from './region.js';
@@ -14,6 +14,7 @@ export type Registers = bigint;
 const BITS = Array.from({ length: SCALAR_REGISTER_COUNT + VECTOR_ROWS }, (_, position) => 1n << BigInt(position));
 const SCALARS = BITS[SCALAR_REGISTER_COUNT] - 1n;
 const EXEC = BITS[Scalar.execLo] | BITS[Scalar.execHi];
+const ROW_READERS: ReadonlySet<Operator> = new Set(['vector', 'readLane', 'gather', 'gatherForQuad']);
 export const ALL: Registers = -1n;
 
 function scalars(first: number, count = 1): Registers {
@@ -46,7 +47,7 @@ function readsOf(roots: Node[]): Registers {
   const nodes = new Set(roots);
   for (const { operator, immediate, operands } of nodes) {
     if (operator === 'scalar') reads |= scalars(immediate);
-    else if (operator === 'vector' || operator === 'readLane' || operator.startsWith('gather')) reads |= rows(immediate);
+    else if (ROW_READERS.has(operator)) reads |= rows(immediate);
     for (const operand of operands) nodes.add(operand);
   }
   return reads;

@@ -102,10 +102,12 @@ export class OffsetScan {
     const step = code.local(ValueType.i32);
     const quadStep = code.local(ValueType.v128);
     code.get(offsets).memory(i32.load, (waveSize - 1) * 4).tee(highest).op(i64.extend_i32_u);
-    code.get(offsets).memory(i32.load, 4).get(lowest).op(i32.sub).tee(step).op(i64.extend_i32_u).i64(waveSize - 1).op(i64.mul);
+    code.get(offsets).memory(i32.load, 4);
+    code.get(lowest).op(i32.sub).tee(step).op(i64.extend_i32_u).i64(waveSize - 1).op(i64.mul);
     code.get(lowest).op(i64.extend_i32_u).op(i64.add).op(i64.eq);
     code.when(() => {
-      code.get(step).op(i32x4.splat).tee(quadStep).i32(0).memory(v128.load, LANE_NUMBERS).op(i32x4.mul).get(this.first).op(i32x4.add).set(value);
+      code.get(step).op(i32x4.splat).tee(quadStep).i32(0).memory(v128.load, LANE_NUMBERS).op(i32x4.mul);
+      code.get(this.first).op(i32x4.add).set(value);
       code.get(quadStep).i32(2).op(i32x4.shl).set(quadStep);
       for (let at = 0; at < waveSize * 4; at += 16) {
         code.get(offsets).memory(v128.load, at).get(value).op(v128.xor);

@@ -1,4 +1,4 @@
-/** Moves four lanes' data between their registers and four addresses. A register is always written a vector at a time. */
+/** Moves four lanes' data between their registers and four addresses. Registers are written a vector at a time. */
 import type { Transfer } from '../isa/ir/effects.js';
 import { type Assembler, ValueType } from './assembler.js';
 import { i32, i32x4, v128, wordShuffle } from './opcodes.js';
@@ -67,7 +67,9 @@ export class QuadMover {
       for (const lane of LANES) pushAddress(lane).memory(v128.load).set(vectors[lane]);
       this.transpose();
     }
-    for (let word = 0; word < transfer.bytes / 4; word++) code.get(data).get(vectors[word]).memory(v128.store, word * this.rowBytes);
+    for (let word = 0; word < transfer.bytes / 4; word++) {
+      code.get(data).get(vectors[word]).memory(v128.store, word * this.rowBytes);
+    }
   }
 
   private store(pushAddress: PushAddress, data: number): void {
@@ -76,7 +78,9 @@ export class QuadMover {
       for (const lane of LANES) pushAddress(lane).get(data).memory(i32.load, lane * 4).memory(storeOpcode(transfer));
       return;
     }
-    for (let word = 0; word < transfer.bytes / 4; word++) code.get(data).memory(v128.load, word * this.rowBytes).set(vectors[word]);
+    for (let word = 0; word < transfer.bytes / 4; word++) {
+      code.get(data).memory(v128.load, word * this.rowBytes).set(vectors[word]);
+    }
     if (transfer.bytes === 8) this.shuffleBothWays(vectors, INTERLEAVED, this.mixed);
     else this.transpose();
     for (const lane of LANES) {
@@ -96,6 +100,8 @@ export class QuadMover {
   }
 
   private shuffleBothWays([a, b]: readonly number[], patterns: readonly number[][], results: readonly number[]): void {
-    for (const [index, pattern] of patterns.entries()) this.code.get(a).get(b).opWith(v128.shuffle, ...pattern).set(results[index]);
+    for (const [index, pattern] of patterns.entries()) {
+      this.code.get(a).get(b).opWith(v128.shuffle, ...pattern).set(results[index]);
+    }
   }
 }

@@ -75,7 +75,7 @@ export interface RegionRequest {
   isTaken(pc: number): boolean;
 }
 
-/** The blocks that can be reached from an entry, in address order. Low addresses are taken first, to keep loops whole. */
+/** The blocks that can be reached from an entry, in address order. Low addresses come first, to keep loops whole. */
 export function findBlocks({ entry, context, stepping, codeAt, isTaken }: RegionRequest): Block[] {
   const limit = stepping ? STEPPING_INSTRUCTIONS : REGION_INSTRUCTIONS;
   const steps = new Map<number, Step>();

@@ -90,7 +90,8 @@ export class Routines {
 
   exitFor(service: Service): number {
     if (service.kind === 'end') return Exit.end;
-    if (service.kind === 'barrier') return service.arrives ? (service.waits ? Exit.barrier : Exit.arriveAtBarrier) : Exit.waitAtBarrier;
+    if (service.kind === 'barrier' && !service.arrives) return Exit.waitAtBarrier;
+    if (service.kind === 'barrier') return service.waits ? Exit.barrier : Exit.arriveAtBarrier;
     return Exit.firstService + this.services.push(service) - 1;
   }
 

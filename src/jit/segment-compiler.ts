@@ -81,7 +81,8 @@ export class SegmentCompiler {
     const values = offsets.map(() => this.locals.take(ValueType.v128));
     const conditions = [...ballots].map(([condition, mask], position) => {
       const inverted = condition.operator === 'not';
-      return { node: inverted ? condition.operands[0] : condition, inverted, mask, offset: rowOffset(VECTOR_ROWS + position, waveSize) };
+      const node = inverted ? condition.operands[0] : condition;
+      return { node, inverted, mask, offset: rowOffset(VECTOR_ROWS + position, waveSize) };
     });
     const compute = (): void =>
       expressions.conditionally(() => {
@@ -102,7 +103,9 @@ export class SegmentCompiler {
       () =>
         loop.everyQuad(() => {
           compute();
-          for (const [position, offset] of offsets.entries()) code.get(quad).get(values[position]).memory(v128.store, offset);
+          for (const [position, offset] of offsets.entries()) {
+            code.get(quad).get(values[position]).memory(v128.store, offset);
+          }
         }),
       () =>
         loop.activeQuads(() => {

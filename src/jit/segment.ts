@@ -89,7 +89,9 @@ export class Segment {
   /** Plain scalars cost little, and a report of a fault may need them. */
   dropUnread(live: Registers): void {
     for (const row of this.rows.keys()) if (!hasRow(live, row)) this.rows.delete(row);
-    for (const [index, { traits }] of this.scalars) if (traits & AFTER_BALLOT && !hasScalar(live, index)) this.scalars.delete(index);
+    for (const [index, { traits }] of this.scalars) {
+      if (traits & AFTER_BALLOT && !hasScalar(live, index)) this.scalars.delete(index);
+    }
   }
 
   private currentExec(): readonly [Node, Node] {

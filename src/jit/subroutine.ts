@@ -27,15 +27,7 @@ export function buildSubroutine(subroutine: Subroutine, waveSize: WaveSize): Ass
         code.get(to).get(done).op(i32.add).get(from).get(done).op(i32.add);
         code.memory(v128.load, fromOffset + at).memory(v128.store, toOffset + at);
       }
-      code
-        .get(done)
-        .i32(waveSize * 4)
-        .op(i32.add)
-        .tee(done);
-      code
-        .i32(rows * waveSize * 4)
-        .op(i32.ne)
-        .jumpIf(again);
+      code.get(done).i32(waveSize * 4).op(i32.add).tee(done).i32(rows * waveSize * 4).op(i32.ne).jumpIf(again);
     });
   };
 

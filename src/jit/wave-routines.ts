@@ -25,16 +25,21 @@ function pushCallRecord(code: Assembler, index: number): void {
 export function buildOpenCall(): Assembler {
   const code = routine(3);
   const [depth, call, lane] = [code.local(ValueType.i32), code.local(ValueType.i32), code.local(ValueType.i32)];
-  code.get(WAVE).get(WAVE).memory(i32.load, WaveField.depth).tee(depth).i32(1).op(i32.add).memory(i32.store, WaveField.depth);
+  code.get(WAVE).get(WAVE).memory(i32.load, WaveField.depth).tee(depth);
+  code.i32(1).op(i32.add).memory(i32.store, WaveField.depth);
   pushCallRecord(code, depth);
   code.tee(call).get(1).memory(i32.store, CallField.returnAddress);
-  code.get(call).get(WAVE).memory(i32.load, WaveField.scalars + STACK_POINTER * 4).memory(i32.store, CallField.stackPointer);
-  code.get(call).get(WAVE).memory(i32.load, WaveField.scalars + FRAME_POINTER * 4).memory(i32.store, CallField.framePointer);
+  code.get(call).get(WAVE).memory(i32.load, WaveField.scalars + STACK_POINTER * 4);
+  code.memory(i32.store, CallField.stackPointer);
+  code.get(call).get(WAVE).memory(i32.load, WaveField.scalars + FRAME_POINTER * 4);
+  code.memory(i32.store, CallField.framePointer);
   code.get(WAVE).memory(i64.load, WaveField.scalars + Scalar.execLo * 4).op(i64.ctz).op(i32.wrap_i64);
   code.i32(2).op(i32.shl).get(WAVE).op(i32.add).set(lane);
   code.get(call).get(lane).memory(i32.load, WaveField.vectors).memory(i32.store, CallField.firstArgument);
-  code.get(call).get(lane).get(2).op(i32.add).memory(i32.load, WaveField.vectors).memory(i32.store, CallField.firstArgument + 4);
-  return code.get(call).get(WAVE).memory(i64.load, WaveField.scalars + Scalar.execLo * 4).memory(i64.store, CallField.exec);
+  code.get(call).get(lane).get(2).op(i32.add).memory(i32.load, WaveField.vectors);
+  code.memory(i32.store, CallField.firstArgument + 4);
+  code.get(call).get(WAVE).memory(i64.load, WaveField.scalars + Scalar.execLo * 4);
+  return code.memory(i64.store, CallField.exec);
 }
 
 /** Takes the low word of a jump's target. Returns whether the jump was a return that reached the stop depth. */
@@ -59,7 +64,8 @@ export function buildNoteSwitchedOff(waveSize: WaveSize): Assembler {
   pushExec(code, WAVE, waveSize);
   code.tee(exec).i64(-1).op(i64.xor).get(WAVE).memory(i64.load, WaveField.logicalExec).op(i64.and).set(off);
   code.get(WAVE).get(exec).memory(i64.store, WaveField.logicalExec);
-  code.get(WAVE).memory(i64.load32_u, WaveField.depth).i64(32).op(i64.shl).get(1).op(i64.extend_i32_u).op(i64.or).set(note);
+  code.get(WAVE).memory(i64.load32_u, WaveField.depth).i64(32).op(i64.shl);
+  code.get(1).op(i64.extend_i32_u).op(i64.or).set(note);
   loop.activeLanes(() => {
     code.get(WAVE).get(loop.lane).i32(3).op(i32.shl).op(i32.add).get(note).memory(i64.store, WaveField.switchedOff);
   });
