@@ -39,6 +39,8 @@ export interface SessionView {
   focusedFrame(): Frame | undefined;
   /** The loaded code objects, or those that the program holds while none is loaded. */
   readonly symbols: ProgramSymbols;
+  /** The source file that was shown last. */
+  readonly lastSource?: { readonly path: string };
   /** `createEvaluator(this)`. */
   readonly evaluator: Evaluator;
   /** Undefined until the program first uses the GPU, and after it ends. */

@@ -54,7 +54,7 @@ class SessionEvaluator implements Evaluator {
   private environmentFor(scope: Scope | undefined, place?: LanePlace): Environment {
     const { session } = this;
     return {
-      scope: scope ?? globalScope(session.symbols),
+      scope: scope ?? globalScope(session.symbols, session.lastSource?.path),
       store: new SessionStore(session, place?.activation),
       symbols: session.symbols,
       settings: session.settings,

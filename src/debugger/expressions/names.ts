@@ -1,9 +1,11 @@
 /** What a name stands for, with or without a `$`. */
+
 import { framesOf } from '../frames/index.js';
 import type { Activation, Variable } from '../frames/model.js';
 import type { Value } from '../values/model.js';
-import { asRecord } from '../values/types.js';
-import { integerValue, locatedValue, memoryValue } from '../values/value.js';
+import { globalAddress, isNull } from '../values/pointers.js';
+import { asRecord, pointerTo } from '../values/types.js';
+import { integerValue, locatedValue, memoryValue, targetOf } from '../values/value.js';
 import { functionValue } from './calls.js';
 import { isBuiltInCall } from './convenience-functions.js';
 import type { Environment } from './environment.js';
@@ -54,6 +56,12 @@ function fail(name: string, { scope }: Environment): never {
 
 export function variableValue(variable: Variable, activation: Activation | undefined, environment: Environment): Value {
   if (environment.typesOnly) return memoryValue(variable.type, { space: 'global', offset: 0n });
+  if (variable.pointerAddress !== undefined) {
+    const pointer = memoryValue(pointerTo(variable.type), globalAddress(variable.pointerAddress));
+    const address = targetOf(environment.store, pointer);
+    if (isNull(address)) throw expressionErrors.notLoaded();
+    return memoryValue(variable.type, address);
+  }
   if (variable.livesInFrame && !activation) throw expressionErrors.needsWave(variable.name);
   return locatedValue(variable.type, environment.locate?.(variable, activation) ?? variable.locate(activation));
 }

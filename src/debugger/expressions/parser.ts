@@ -258,6 +258,7 @@ export function splitName(name: string): [owner: string, member: string] | undef
 export function unknownName(name: string, names: Names): Error {
   const [owner, member] = splitName(name) ?? [];
   if (!owner || !member) return expressionErrors.noSymbol(name.replace(/^::/, ''));
+  if (owner.startsWith("'")) return expressionErrors.notInFunction(member);
   const kind = names.lookup(owner)?.kind;
   if (kind === 'namespace') return expressionErrors.notInNamespace(member, owner);
   if (kind === 'type') return expressionErrors.noField(member);

@@ -1,8 +1,10 @@
 /** Decides who evaluates an expression: gdb, or we. */
+
 import { UserError } from '../../common/user-error.js';
 import { valueText } from '../values/format.js';
 import type { Value } from '../values/model.js';
 import type { Environment } from './environment.js';
+import { expressionErrors } from './errors.js';
 import type { HostLink } from './host-link.js';
 import { isHipName, namesOuterLocal, registerNamed, unboundNames } from './names.js';
 import { unknownName } from './parser.js';
@@ -97,7 +99,11 @@ export async function withHostNames(root: Node, environment: Environment, link: 
     if (onWave && namesOuterLocal(name, environment)) continue;
     const mayBeHosts = PLAIN_NAME.test(name) && !HIP_NAMES.includes(name);
     const value = mayBeHosts ? await link.variable(onWave ? name.replace(/^(::)?/, '::') : name) : undefined;
-    if (!value) throw whyNoLane ?? unknownName(name, scope);
+    if (!value)
+      throw (
+        whyNoLane ??
+        (environment.symbols.functionSites(name).length > 0 ? expressionErrors.noCode() : unknownName(name, scope))
+      );
     hostNames.set(name, value);
   }
   for (const node of onWave ? [] : nodesOf(root)) {

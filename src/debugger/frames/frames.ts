@@ -129,7 +129,7 @@ export function scopeAt(symbols: ProgramSymbols, pc: number, within?: FunctionSy
   return level ? new FunctionScope(symbols, pc, level) : new GlobalScope(symbols);
 }
 
-/** Globals, functions and types only. */
-export function globalScope(symbols: ProgramSymbols): Scope {
-  return new GlobalScope(symbols);
+/** Globals, functions and types only. Those of `file` come first. */
+export function globalScope(symbols: ProgramSymbols, file?: string): Scope {
+  return new GlobalScope(symbols, undefined, file);
 }

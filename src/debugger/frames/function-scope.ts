@@ -41,7 +41,7 @@ export class FunctionScope extends GlobalScope {
     level: SourceLevel,
     private readonly options: ScopeOptions = {},
   ) {
-    super(symbols, level.function.code, level.function.die?.declaration.unit);
+    super(symbols, level.function.code, level.function.die?.declaration.unit.root().name);
     ({ function: this.function, position: this.position } = level);
     const { code, die } = this.function;
     this.code = code;

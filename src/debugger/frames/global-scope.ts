@@ -5,11 +5,10 @@ import type { Die } from '../../dwarf/die.js';
 import { canonicalName, enclosingScopes, isNamedType, qualifiedName, splitName } from '../../dwarf/names.js';
 import { isStaticMember } from '../../dwarf/type-reader.js';
 import type { Type } from '../../dwarf/types.js';
-import type { Unit } from '../../dwarf/unit.js';
 import { sortedMatches } from '../symbols/code-symbols.js';
 import { demangle } from '../symbols/demangle.js';
 import { declarationPosition } from '../symbols/image.js';
-import type { CodeSymbols, ProgramSymbols, SourcePosition } from '../symbols/model.js';
+import type { CodeSymbols, ProgramSymbols } from '../symbols/model.js';
 import { namesFile } from '../symbols/source-text.js';
 import { byteArray } from './builtin-types.js';
 import type { Binding, Scope, Variable } from './model.js';
@@ -34,6 +33,12 @@ export function enumeratorBinding(code: CodeSymbols, enumerator: Die): Binding |
   return type && value !== undefined ? { kind: 'enumerator', type, value } : undefined;
 }
 
+/** Whether an entry is declared in a file, or in a header that was compiled with it. */
+function isFrom(file: string, die: Die): boolean {
+  const declared = declarationPosition(die)?.file;
+  return die.unit.root().name === file || (declared !== undefined && namesFile(file, declared));
+}
+
 function isPlaced(die: Die): boolean {
   return die.has(At.location) || die.has(At.constValue);
 }
@@ -51,7 +56,8 @@ export class GlobalScope implements Scope {
     protected readonly symbols: ProgramSymbols,
     /** Searched first, as each code object has its own copy of a static variable. */
     private readonly home?: CodeSymbols,
-    private readonly unit?: Unit,
+    /** The source file whose static variables hide those of other files. */
+    private readonly homeFile?: string,
   ) {}
 
   parameters(): readonly Variable[] {
@@ -134,11 +140,7 @@ export class GlobalScope implements Scope {
   }
 
   private bindingAt(path: readonly string[]): Binding | undefined {
-    // Several files may have a static variable of one name, and the one of the code at hand comes first.
-    const nearestFirst = (a: Die, b: Die): number => Number(b.unit === this.unit) - Number(a.unit === this.unit);
-    const value = this.firstOf(this.codeObjects, (code) =>
-      bindingOf(code, this.entriesAt(code, path).sort(nearestFirst)),
-    );
+    const value = this.valueAt(path, this.homeFile) ?? this.valueAt(path);
     if (value) return value;
     // A constructor has the name of its class, and in an expression the name means the class.
     const type = this.typeAt(path);
@@ -152,14 +154,19 @@ export class GlobalScope implements Scope {
     return isNamespace ? { kind: 'namespace' } : undefined;
   }
 
+  private valueAt(path: readonly string[], file?: string): Binding | undefined {
+    const isWanted = (die: Die): boolean => file === undefined || isFrom(file, die);
+    return this.firstOf(this.codeObjects, (code) => bindingOf(code, this.entriesAt(code, path).filter(isWanted)));
+  }
+
   /** `'file.hip'::name`. */
   private inFile(file: string, name: string): Binding | undefined {
-    const isInFile = (position?: SourcePosition): boolean => position !== undefined && namesFile(file, position.file);
-    return this.firstOf(this.codeObjects, (code): Binding | undefined => {
-      const entries = this.entriesAt(code, splitName(name).path).filter((die) => isInFile(declarationPosition(die)));
-      const functions = code.functionsNamed(`::${name}`).filter(({ declaredAt }) => isInFile(declaredAt));
-      return bindingOf(code, entries) ?? (functions.length > 0 ? { kind: 'functions', functions } : undefined);
-    });
+    const functions = this.codeObjects
+      .flatMap((code) => code.functionsNamed(`::${name}`))
+      .filter(({ declaredAt }) => declaredAt && namesFile(file, declaredAt.file));
+    return (
+      this.valueAt(splitName(name).path, file) ?? (functions.length > 0 ? { kind: 'functions', functions } : undefined)
+    );
   }
 
   /** Follows `namespace short = a::b`. */

@@ -58,6 +58,8 @@ export interface Variable {
   readonly declaredAt?: SourcePosition;
   /** False for globals, `__shared__` variables and constants, which outlive the frame. */
   readonly livesInFrame: boolean;
+  /** For a `__managed__` variable, the global address of the pointer to it, so that it can be found without a wave. */
+  readonly pointerAddress?: number;
   /** Cheap: all that depends on the pc alone was done when the scope was made. A global needs no activation. */
   locate(activation?: Activation): Location;
 }

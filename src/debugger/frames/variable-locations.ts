@@ -79,15 +79,18 @@ function symbolAddress([first, ...rest]: readonly Operation[]): number | undefin
 }
 
 /** The symbol of a `__managed__` variable is a pointer to it, and `NAME.managed` holds only its first value. */
+export function managedPointer({ image, loadBias }: CodeSymbols, symbol: string): number | undefined {
+  const named = (wanted: string): number | undefined => image.objects().find((each) => each.name === wanted)?.start;
+  const pointer = named(`${symbol}.managed`) === undefined ? undefined : named(symbol);
+  return pointer === undefined ? undefined : pointer + loadBias;
+}
+
 export function globalLocator(code: CodeSymbols, address: number, name: string): Locator {
   if (address === 0) return always(OPTIMIZED_OUT);
-  const symbol = code.image.objectAt(address)?.name.replace(/\.managed$/, '');
-  const named = (wanted: string): number | undefined =>
-    code.image.objects().find((each) => each.name === wanted)?.start;
-  const pointer = symbol !== undefined && named(`${symbol}.managed`) !== undefined ? named(symbol) : undefined;
+  const pointer = managedPointer(code, code.image.objectAt(address)?.name.replace(/\.managed$/, '') ?? '');
   if (pointer === undefined) return always(flatMemory(address + code.loadBias));
   return inWave(name, (activation) => {
-    const target = readNumber(flatMemory(pointer + code.loadBias), 8, activation);
+    const target = readNumber(flatMemory(pointer), 8, activation);
     return target ? flatMemory(target) : OPTIMIZED_OUT;
   });
 }

@@ -18,7 +18,7 @@ import { analysisOf } from './machine-code/code-analysis.js';
 import type { Location, Variable } from './model.js';
 import { type DynamicArray, sharedForms } from './shared-memory/declarations.js';
 import { sharedLocation } from './shared-memory/layout.js';
-import { inWave, type Locator, locatorOf } from './variable-locations.js';
+import { inWave, type Locator, locatorOf, managedPointer } from './variable-locations.js';
 import type { CodePoint } from './wave-machine.js';
 
 export function kernelOf(code: CodeSymbols, wave: Wave): NamedRange | undefined {
@@ -64,7 +64,16 @@ export function variableOf(code: CodeSymbols, die: Die, point?: CodePoint): Vari
   if (isShared(die, type))
     return { name, type, declaredAt, livesInFrame: false, locate: sharedLocator(code, die, name) };
   const locate = locatorOf(code, die, type, point);
-  const livesInFrame = point !== undefined && die.tag !== Tag.templateValueParameter && locate().kind !== 'memory';
+  if (!point)
+    return {
+      name,
+      type,
+      declaredAt,
+      livesInFrame: false,
+      locate,
+      pointerAddress: managedPointer(code, die.linkageName ?? name),
+    };
+  const livesInFrame = die.tag !== Tag.templateValueParameter && locate().kind !== 'memory';
   return { name, type, declaredAt, livesInFrame, locate };
 }
 

@@ -1,0 +1,76 @@
+import assert from 'node:assert/strict';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { fromRoot } from '../support/paths.ts';
+import { checkTranscript, withDebugger } from '../support/transcript.ts';
+import { lineOf, program } from './programs.ts';
+
+for (const target of ['gfx906', 'gfx1100']) {
+  test(`address spaces and positions on ${target}`, async () => {
+    await checkTranscript('test/values/spaces.transcript', [await program('values', target)]);
+  });
+}
+
+for (const linking of [[], ['-fgpu-rdc']]) {
+  test(`globals in two files ${linking}`, async () => {
+    const flags = ['-w', ...linking, `-I${fromRoot('test/values')}`, fromRoot('test/values/other.hip')];
+    await checkTranscript('test/values/globals.transcript', [await program('globals', 'gfx90a', { flags })]);
+  });
+}
+
+for (const target of ['gfx90a', 'gfx1201']) {
+  test(`OpenCL on ${target}`, async () => {
+    const args = ['int[16]', 'local[32]', '2'].flatMap((arg) => ['--arg', arg]);
+    const launch = ['--gpu', target, '--kernel', 'show', '--grid', '2', '--block', '8', ...args];
+    await checkTranscript('test/values/kernel.transcript', [...launch, 'test/values/kernel.cl']);
+  });
+}
+
+async function atLanes(body) {
+  await withDebugger([await program('values')], async ({ send }) => {
+    await send(`tbreak ${lineOf('values', 'lanes are set')} if blockIdx.x + blockIdx.y + blockIdx.z == 0`);
+    await send('run');
+    await body(send);
+  });
+}
+
+test('reads and writes of any size are exact at any offset, in every space', () =>
+  atLanes(async (send) => {
+    await send('lane 11');
+    for (const array of ['private_bytes', 'shared_bytes', 'global_bytes']) {
+      const model = Buffer.alloc(8);
+      for (let size = 1, next = 1; size <= 8; size++) {
+        for (let offset = 0; offset + size <= 8; offset++) {
+          const bytes = Array.from({ length: size }, () => next++);
+          model.set(bytes, offset);
+          const read = await send(`output/d (${array}[${offset}]@${size} = {${bytes}}, ${array})`);
+          assert.equal(read, `{${model.join(', ')}}`, `${size} bytes at ${array}[${offset}]`);
+        }
+      }
+    }
+    await send('lane 12');
+    assert.equal(await send('output/d private_bytes'), '{0, 0, 0, 0, 0, 0, 0, 0}');
+  }));
+
+test('the program sees what is written to its variables, and memory goes to a file and back', (context) =>
+  atLanes(async (send) => {
+    const folder = mkdtempSync(join(tmpdir(), 'wavebreak dump '));
+    context.after(() => rmSync(folder, { recursive: true }));
+    const file = join(folder, 'squares.bin');
+    await send(`dump binary memory "${file}" &tile[2] &tile[6]`);
+    assert.deepEqual(readFileSync(file), Buffer.from(Int32Array.of(4, 9, 16, 25).buffer));
+    await send(`restore "${file}" binary table`);
+    await send('set var tile[63] = 20000');
+    await send('lane apply 11 set var own = 5');
+    // Each result is own + tile[63] + table[0], and an odd lane adds 1000.
+    assert.match(await send('continue'), /out: 20104 21105 21009\n/);
+  }));
+
+test("lists a target's registers with no program", () =>
+  withDebugger([], async ({ send }) => {
+    await send('set architecture amdgcn:gfx1100');
+    assert.match(await send('maintenance print registers'), /^ Name +Nr.*\n v0 +0 +0 +0 +128 /);
+    assert.match(await send('set architecture amdgcn:gfx1'), /The GPUs are amdgcn:gfx906/);
+  }));
