@@ -2,7 +2,7 @@ import type { AddressSpace } from '../common/address-space.js';
 import { alignUp } from '../common/ranges.js';
 import { FRAME_POINTER, Scalar, STACK_POINTER } from '../isa/registers.js';
 import type { WaveSize } from '../isa/targets.js';
-import { CALL_RECORD_BYTES, CallField, WaveField } from '../jit/layout.js';
+import { CALL_RECORD_BYTES, CallField, SWITCHED_OFF_RECORD_BYTES, SwitchedOffField, WaveField } from '../jit/layout.js';
 import type { Arena } from './arena.js';
 import type { CallRecord, Dispatch, GlobalMemory, StepPlan, Vector3, Wave } from './contract.js';
 import { ARENA_ADDRESS } from './host-interface.js';
@@ -156,8 +156,16 @@ export class WaveView implements Wave {
   switchedOffAt(lane: number): { readonly pc: number; readonly depth: number } | undefined {
     const on = this.laneMaskAt(this.record + WaveField.logicalExec);
     if (lane >= this.usedLanes || (on >> BigInt(lane)) & 1n) return undefined;
-    const note = this.at + (WaveField.switchedOff >> 2) + lane * 2;
-    return { pc: ARENA_ADDRESS + (this.words[note] >>> 0), depth: this.words[note + 1] };
+    const field = (offset: number): number => this.words[offset >> 2];
+    for (let at = 0; at < field(this.record + WaveField.switchedOffBytes); at += SWITCHED_OFF_RECORD_BYTES) {
+      const note = this.record + WaveField.switchedOff + at;
+      if (((this.laneMaskAt(note + SwitchedOffField.lanes) >> BigInt(lane)) & 1n) === 0n) continue;
+      return {
+        pc: ARENA_ADDRESS + (field(note + SwitchedOffField.pc) >>> 0),
+        depth: field(note + SwitchedOffField.depth),
+      };
+    }
+    return undefined;
   }
 
   step(plan: StepPlan | undefined): void {

@@ -41,17 +41,23 @@ export const WaveField = {
   privateBase: 676,
   /** For one lane. */
   privateBytes: 680,
+  /** The bytes in use at `switchedOff`. */
+  switchedOffBytes: 684,
   /** 64 bits: exec, but for the moments in which spill code borrows it. */
   logicalExec: 688,
   /** 64 bytes that belong to the scheduler. */
   scheduling: 704,
   /** For each lane, where its part of the memory access in progress lies. */
   resolved: 768,
-  /** For each lane, the low word of the pc that switched it off, and the depth then. */
+  /** A record for each set of lanes that went off together. No lane is in two. */
   switchedOff: 1024,
   /** One row for each vector register, a word for each lane. */
-  vectors: 1536,
+  vectors: 2048,
 } as const;
+
+/** The pc is a low word. */
+export const SwitchedOffField = { lanes: 0, pc: 8, depth: 12 } as const;
+export const SWITCHED_OFF_RECORD_BYTES = 16;
 
 export const CallField = { returnAddress: 0, stackPointer: 4, framePointer: 8, exec: 16, firstArgument: 24 } as const;
 export const CALL_RECORD_BYTES = 32;

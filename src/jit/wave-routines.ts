@@ -3,7 +3,7 @@ import { FIRST_TEMPORARY_ROW, TEMPORARY_SCALAR, VECTOR_ROWS } from '../isa/ir/st
 import { FRAME_POINTER, Scalar, STACK_POINTER } from '../isa/registers.js';
 import type { WaveSize } from '../isa/targets.js';
 import { Assembler, ValueType } from './assembler.js';
-import { CALL_RECORD_BYTES, CallField, WaveField } from './layout.js';
+import { CALL_RECORD_BYTES, CallField, SWITCHED_OFF_RECORD_BYTES, SwitchedOffField, WaveField } from './layout.js';
 import { i32, i64, SELECT, v128 } from './opcodes.js';
 import { LaneLoop, pushExec } from './wave-code.js';
 
@@ -59,17 +59,33 @@ export function buildCloseCallIfReturn(): Assembler {
 /** Takes the low word of the pc of an instruction that has changed exec. */
 export function buildNoteSwitchedOff(waveSize: WaveSize): Assembler {
   const code = routine(2);
-  const [exec, off, note] = [code.local(ValueType.i64), code.local(ValueType.i64), code.local(ValueType.i64)];
-  const loop = new LaneLoop(code, waveSize, off);
+  const [exec, off, lanes] = [0, 1, 2].map(() => code.local(ValueType.i64));
+  const [from, to, end] = [0, 1, 2].map(() => code.local(ValueType.i32));
+  const RECORD = WaveField.switchedOff;
   pushExec(code, WAVE, waveSize);
   code.tee(exec).i64(-1).op(i64.xor).get(WAVE).memory(i64.load, WaveField.logicalExec).op(i64.and).set(off);
   code.get(WAVE).get(exec).memory(i64.store, WaveField.logicalExec);
-  code.get(WAVE).memory(i64.load32_u, WaveField.depth).i64(32).op(i64.shl);
-  code.get(1).op(i64.extend_i32_u).op(i64.or).set(note);
-  loop.activeLanes(() => {
-    code.get(WAVE).get(loop.lane).i32(3).op(i32.shl).op(i32.add).get(note).memory(i64.store, WaveField.switchedOff);
+  code.get(off).op(i64.eqz).when(() => code.return());
+
+  // Older records lose the lanes that have been on since, and those that are left empty go.
+  code.get(WAVE).tee(from).tee(to).get(WAVE).memory(i32.load, WaveField.switchedOffBytes).op(i32.add).set(end);
+  code.block((done) => {
+    code.loop((next) => {
+      code.get(from).get(end).op(i32.eq).jumpIf(done);
+      code.get(exec).get(off).op(i64.or).i64(-1).op(i64.xor).get(from).memory(i64.load, RECORD).op(i64.and).set(lanes);
+      code.get(to).get(lanes).memory(i64.store, RECORD + SwitchedOffField.lanes);
+      for (const field of [SwitchedOffField.pc, SwitchedOffField.depth]) {
+        code.get(to).get(from).memory(i32.load, RECORD + field).memory(i32.store, RECORD + field);
+      }
+      code.get(lanes).i64(0).op(i64.ne).i32(SWITCHED_OFF_RECORD_BYTES).op(i32.mul).get(to).op(i32.add).set(to);
+      code.get(from).i32(SWITCHED_OFF_RECORD_BYTES).op(i32.add).set(from).jump(next);
+    });
   });
-  return code;
+  code.get(to).get(off).memory(i64.store, RECORD + SwitchedOffField.lanes);
+  code.get(to).get(1).memory(i32.store, RECORD + SwitchedOffField.pc);
+  code.get(to).get(WAVE).memory(i32.load, WaveField.depth).memory(i32.store, RECORD + SwitchedOffField.depth);
+  code.get(WAVE).get(to).get(WAVE).op(i32.sub).i32(SWITCHED_OFF_RECORD_BYTES).op(i32.add);
+  return code.memory(i32.store, WaveField.switchedOffBytes);
 }
 
 /** Turns the register number in a parameter into an address. A number out of range stands for `spare`. */
