@@ -107,9 +107,7 @@ export class Terminal implements CommandContext {
     }
   }
 
-  forward(line: string): Promise<void> {
-    return forward(this, line);
-  }
+  readonly forward = (line: string): Promise<void> => forward(this, line);
 
   /** Stops at the first line that fails. */
   async runLines(lines: readonly string[] | LineSource): Promise<void> {

@@ -20,8 +20,9 @@ import { fromRoot, ROOT } from './paths.ts';
 
 const PROMPT = '(wavebreak) ';
 const TIME_LIMIT_MS = 120_000;
-/** gdb's notes on the runtime's threads come at any moment, so transcripts leave them out. */
-const THREAD_NOTICES = /^(\[(New Thread|Thread debugging|Thread .* exited\]|Detaching after)|Using host lib).*\n/gm;
+/** gdb's notes on the runtime's threads come at any moment, and a cached program may be older than a checkout. */
+const THREAD_NOTICES =
+  /^(\[(New Thread|Thread debugging|Thread .* exited\]|Detaching after)|Using host lib|warning: Source file is more).*\n/gm;
 
 /**
  * Starts `wavebreak debug ARGS` on a pipe, with stderr joined to stdout. Paths under the project's root are shown
@@ -125,7 +126,11 @@ export async function checkTranscript(file, args, options = {}) {
 
 /** Takes out what differs from machine to machine. */
 function generalised(line) {
-  return line.replace(/\b0x[\da-f]{4,}/g, '0x...').replace(/\b(LWP|process) \d+/g, '$1 ...');
+  return line
+    .replace(/\b0x[\da-f]{4,}/g, '0x...')
+    .replace(/\b(LWP|process) \d+/g, '$1 ...')
+    .replace(/\b([Tt]hread( is)?) (?!1\b)\d+\b/g, '$1 ...')
+    .replace(/\S*build\/cache\/\S*/g, '...');
 }
 
 function difference(file, { line, input, expected }, actual) {

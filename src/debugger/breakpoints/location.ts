@@ -47,7 +47,8 @@ export function sitesOf(symbols: Symbols, spec: LocationSpec): BreakpointSite[] 
 /** The first later line that has device code, if there is one up to `lastLine`. */
 export function slideToDevice({ code }: Session, spec: LocationSpec, lastLine: number): LocationSpec | undefined {
   if (spec.kind !== 'line') return undefined;
-  for (let line = spec.line + 1; line <= Math.min(lastLine, spec.line + LONGEST_SLIDE); line++) {
+  for (let slide = 1; slide <= Math.min(lastLine - spec.line, LONGEST_SLIDE); slide++) {
+    const line = spec.line + slide;
     if ([code.loaded, code.held].some((symbols) => symbols.lineSites(spec.file, line).length > 0))
       return { ...spec, line };
   }

@@ -29,9 +29,9 @@ function parkedCall(symbols: ProgramSymbols, wave: Wave, lane: number): OpenCall
   if (!off || off.depth > wave.depth) return undefined;
   const code = symbols.codeAt(off.pc);
   const wavePc = off.depth === wave.depth ? wave.pc : wave.calls()[off.depth].returnAddress - 1;
-  const pc =
-    (code && (describedLanePc(code, { wave, lane, depth: off.depth }, wavePc) ?? resumePoint(code, wave, off.pc))) ??
-    off.pc;
+  const pc = code
+    ? (describedLanePc(code, { wave, lane, depth: off.depth }, wavePc) ?? resumePoint(code, wave, off.pc))
+    : off.pc;
   // The next statement may start with an inlined call, which the lane has not entered yet.
   const entered = symbols.levelsAt(off.pc).map((level) => level.function);
   const levels = symbols.levelsAt(pc).filter((level) => entered.includes(level.function));

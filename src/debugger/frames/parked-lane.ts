@@ -4,54 +4,80 @@ import { evaluate } from '../../dwarf/evaluate.js';
 import { parseExpression } from '../../dwarf/operations.js';
 import { advance } from '../../dwarf/places.js';
 import type { Wave } from '../../gpu/contract.js';
+import type { Instruction } from '../../isa/instruction.js';
 import type { CodeSymbols } from '../symbols/model.js';
-import { nextStatement } from '../symbols/statements.js';
+import { nextStatement, statementsAround } from '../symbols/statements.js';
 import { readNumber } from './locations.js';
 import { analysisOf } from './machine-code/code-analysis.js';
 import { branchTarget, maskEffect } from './machine-code/lane-masks.js';
 import type { Activation } from './model.js';
 import { WaveMachine } from './wave-machine.js';
 
-/** Bounds the walk through code that loops without a branch that we would give up at. */
+/** Bounds the walk through an arm that has no jump over it. */
 const MAX_WALK = 5000;
+
+/** A place on the lane's way, and what has been done to the mask by then. */
+interface Walk {
+  readonly address: number;
+  readonly isOn: boolean;
+  /** A spill and the start of an `else` each write the mask twice. These tell that the second write is yet to come. */
+  readonly inSpill?: boolean;
+  readonly inElse?: boolean;
+}
 
 /**
  * Follows the code as the wave would if no other lane were on: over the arm or out of the loop, to where the mask is
- * restored, and on to the next statement. Undefined if that depends on a further condition.
+ * restored, and on to the next statement. If which one that is depends on a condition, it gives the one that branched.
  */
-export function resumePoint(code: CodeSymbols, wave: Wave, switchedOffAt: number): number | undefined {
-  const analysis = analysisOf(code.image, wave.size);
-  let address = switchedOffAt - code.loadBias;
-  const hasLines = code.image.lineAt(address) !== undefined;
-  let [isOn, inSpill, inElse] = [false, false, false];
-  address += analysis.instructionAt(address)?.size ?? 0;
-
-  for (let count = 0; count < MAX_WALK; count++) {
+export function resumePoint({ image, loadBias }: CodeSymbols, wave: Wave, switchedOffAt: number): number {
+  const analysis = analysisOf(image, wave.size);
+  const start = switchedOffAt - loadBias;
+  const hasLines = image.lineAt(start) !== undefined;
+  const walks: Walk[] = [{ address: start + (analysis.instructionAt(start)?.size ?? 0), isOn: false }];
+  const seen = new Set<string>();
+  const ends = new Set<number | undefined>();
+  for (let walk = walks.pop(); walk && ends.size < 2; walk = walks.pop()) {
+    const { address, isOn, inSpill = false, inElse = false } = walk;
+    const key = `${address} ${isOn} ${inSpill} ${inElse}`;
+    if (seen.has(key)) continue;
+    seen.add(key);
     const instruction = analysis.instructionAt(address);
-    if (!instruction) return undefined;
-    const { name, size } = instruction;
-    const effect = maskEffect(instruction);
-    const ends = name === 's_endpgm' || name === 's_setpc_b64';
-    const startsLine = hasLines ? nextStatement(code.image, address) === address : effect === 'none';
-    if (ends || (isOn && !inSpill && !inElse && startsLine)) return address + code.loadBias;
-
-    if (effect === 'spills') inSpill = true;
-    else if (effect === 'restores') isOn = true;
-    else if (effect === 'inverts') {
-      // A lane that is on already has been through the first arm, and sits the second out.
-      [isOn, inElse] = [!isOn, name.startsWith('s_or_')];
-    } else if (effect === 'narrows') {
-      if (inSpill) inSpill = false;
-      else if (inElse) inElse = false;
-      else return undefined;
-    }
-
-    const isConditional = name.startsWith('s_cbranch') && !name.startsWith('s_cbranch_exec');
-    if (isConditional) return undefined;
-    const jumps = name === 's_branch' || name === (isOn ? 's_cbranch_execnz' : 's_cbranch_execz');
-    address = (jumps ? branchTarget(instruction, address) : undefined) ?? address + size;
+    const onward = instruction && seen.size < MAX_WALK ? walksPast(instruction, walk) : undefined;
+    const startsLine = hasLines ? nextStatement(image, address) === address : instruction && !maskOrBranch(instruction);
+    if (onward?.length === 0 || (isOn && !inSpill && !inElse && startsLine)) ends.add(address);
+    else if (onward) walks.push(...onward);
+    else ends.add(undefined);
   }
-  return undefined;
+  const [end] = ends.size === 1 ? ends : [];
+  return (end ?? statementsAround(image, start)?.leadingTo(start) ?? start) + loadBias;
+}
+
+function maskOrBranch(instruction: Instruction): boolean {
+  return maskEffect(instruction) !== 'none' || branchTarget(instruction, 0) !== undefined;
+}
+
+/** The ways that the lane may go on. There is none at the function's end, and undefined means that we cannot tell. */
+function walksPast(instruction: Instruction, walk: Walk): Walk[] | undefined {
+  const { name, size } = instruction;
+  const { isOn, inSpill, inElse } = walk;
+  const address = walk.address + size;
+  if (name === 's_endpgm' || name === 's_setpc_b64') return [];
+  switch (maskEffect(instruction)) {
+    case 'spills':
+      return [{ address, isOn, inElse, inSpill: true }];
+    case 'restores':
+      return [{ address, isOn: true }];
+    case 'inverts':
+      // A lane that is on already has been through the first arm, and sits the second out.
+      return [{ address, isOn: !isOn, inElse: name.startsWith('s_or_') }];
+    case 'narrows':
+      if (inSpill || inElse) return [{ address, isOn, inElse: inSpill && inElse }];
+      return isOn ? [true, false].map((stays) => ({ address, isOn: stays })) : undefined;
+  }
+  const target = branchTarget(instruction, walk.address);
+  if (target === undefined || name === (isOn ? 's_cbranch_execz' : 's_cbranch_execnz')) return [{ ...walk, address }];
+  const isCertain = name === 's_branch' || name.startsWith('s_cbranch_exec');
+  return (isCertain ? [target] : [target, address]).map((each) => ({ ...walk, address: each }));
 }
 
 /** The lane's pc by `DW_AT_LLVM_lane_pc`, if the function that the wave is in has that. */

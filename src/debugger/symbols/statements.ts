@@ -66,6 +66,18 @@ export class Statements {
     // A long jump hides its target.
     return first.length > 0 ? first : addresses.slice(0, 1);
   }
+
+  /** The last statement on the shortest way to an address. That way skips arms, so this is the one that branched. */
+  leadingTo(address: number): number | undefined {
+    const starts = new Set(this.starts);
+    const lastStatement = new Map<number, number | undefined>([[this.entry, undefined]]);
+    for (const [at, before] of lastStatement) {
+      const last = starts.has(at) ? at : before;
+      if (at === address) return last;
+      for (const next of this.successors.get(at) ?? []) if (!lastStatement.has(next)) lastStatement.set(next, last);
+    }
+    return undefined;
+  }
 }
 
 function piecesOf(listing: Listing, lines: LineIndex): Piece[] {

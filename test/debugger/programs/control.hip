@@ -107,3 +107,17 @@ SCENE(gather) {
   void *arguments[] = {&out};
   hipLaunchCooperativeKernel((void *)gather, dim3(2), dim3(32), arguments, 0, nullptr);
 }
+
+__device__ void tripwire() {
+}
+
+__global__ void crowd() {
+  int naps = 0;
+  while (naps < 20) {
+    __builtin_amdgcn_s_sleep(1);
+    naps++;
+  }
+  tripwire();
+}
+
+SCENE(crowd) { crowd<<<4096, 256>>>(); }

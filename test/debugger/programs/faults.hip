@@ -2,9 +2,9 @@
 
 #include <cassert>
 
-__global__ void stray(int *out) {
+__global__ void stray(int *out, int *nowhere) {
   int *slot = out + threadIdx.x;
-  if (threadIdx.x == 5) slot = nullptr;
+  if (threadIdx.x == 5) slot = nowhere;
   *slot = 1;
 }
 
@@ -30,7 +30,7 @@ __global__ void leap(void (*nowhere)()) {
   nowhere();
 }
 
-SCENE(stray) { stray<<<1, 128>>>(out); }
+SCENE(stray) { stray<<<1, 128>>>(out, nullptr); }
 SCENE(check) { check<<<1, 8>>>(7); }
 SCENE(trap) { trap<<<1, 8>>>(); }
 SCENE(pause) { pause<<<1, 1>>>(out); }

@@ -1,6 +1,7 @@
 #include "control.hip"
 #include "faults.hip"
 #include "lanes.hip"
+#include "processes.hip"
 #include "watch.hip"
 
 int main(int argc, char **argv) {

@@ -20,7 +20,7 @@ __global__ void update(int *out) {
   tile[id] = id + 1;
   __syncthreads();
   if (id == 70) total = tile[3];
-  if (id == 100) tile[3] = -1;
+  if (id == 70) tile[3] = -1;
   out[id] = own[1] + id;
 }
 
