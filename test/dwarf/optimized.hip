@@ -38,7 +38,7 @@ CALLED Pair records(Pair pair, Small small, Wide wide) {
   return result;
 }
 
-BOTH inline int folded(int x, unsigned char y) {
+BOTH __forceinline__ int folded(int x, unsigned char y) {
   NOTE(x); NOTE(y);
   LET(int, shifted, x + 17);
   LET(int, masked, x & 0x3c);

@@ -20,8 +20,8 @@ function valuesOnHost(program) {
   return values;
 }
 
-for (const { name, build } of buildsOf(SOURCE).filter(({ level }) => level > 0)) {
-  test(`shows no wrong value in optimised code: ${name}`, async (context) => {
+for (const { name, level, build } of buildsOf(SOURCE, 1, 3)) {
+  test(`shows no wrong value at any instruction: ${name}`, async (context) => {
     const program = await build();
     const truths = valuesOnHost(program);
     const wrong = new Map();
@@ -45,7 +45,9 @@ for (const { name, build } of buildsOf(SOURCE).filter(({ level }) => level > 0))
     async function start(stop) {
       do {
         for (const frame of Array.from({ length: LANES }, (_, lane) => stop.frames(lane)).flat()) {
-          for (const variable of [...frame.scope.parameters(), ...frame.scope.locals()]) check(frame, variable);
+          // Unoptimised locals hold whatever was on the stack until they are set.
+          const locals = level > 0 ? frame.scope.locals() : [];
+          for (const variable of [...frame.scope.parameters(), ...locals]) check(frame, variable);
         }
       } while (await stop.stepInstruction());
     }
@@ -53,6 +55,6 @@ for (const { name, build } of buildsOf(SOURCE).filter(({ level }) => level > 0))
     await visit(program, SOURCE, { start });
     context.diagnostic(`${shown.size} variables had a value`);
     assert.equal([...wrong.values()].join('\n'), '');
-    assert.ok(shown.size >= 30, `only ${shown.size} variables had a value`);
+    assert.ok(shown.size >= (level > 0 ? 30 : 15), `only ${shown.size} variables had a value`);
   });
 }

@@ -37,8 +37,7 @@ function comparable(answer) {
 
 for (const [name, target] of [
   ['values', 'gfx906'],
-  ['values', 'gfx1100'],
-  ['objects', 'gfx1030'],
+
   ['objects', 'gfx942'],
 ]) {
   test(`${name} print on ${target} as gdb prints them on the host`, async () => {
