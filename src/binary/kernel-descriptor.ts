@@ -28,6 +28,8 @@ export interface KernelDescriptor {
   /** The first value of the MODE register. */
   readonly mode: number;
   readonly wave32: boolean;
+  /** The compiler could not bound the stack, so `privateBytes` is not all that it needs. */
+  readonly usesDynamicStack: boolean;
   readonly userRegisters: readonly UserRegister[];
   /** Dwords of the kernel's arguments that follow the user registers. */
   readonly preload: { readonly first: number; readonly count: number };
@@ -56,6 +58,7 @@ export function readKernelDescriptor(bytes: Uint8Array): KernelDescriptor {
     accumulatorOffset: (field(resources3, 0, 6) + 1) * 4,
     mode: floatMode | (field(resources2, 24, 7) << 12) | (field(resources1, 26) << 23),
     wave32: field(properties, 10) === 1,
+    usesDynamicStack: field(properties, 11) === 1,
     userRegisters: USER_REGISTERS.filter((_, bit) => field(properties, bit) === 1),
     preload: { first: field(properties, 23, 9), count: field(properties, 16, 7) },
     userRegisterCount: field(resources2, 1, 5),

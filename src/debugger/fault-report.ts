@@ -115,6 +115,8 @@ function headline(fault: Fault, wave: Wave): string {
 
 function whoText(wave: Wave, lane: number | undefined): string {
   const where = `wave ${wave.indexInGroup} in work-group ${triple(wave.groupId)}`;
+  // Spill code runs on every lane, even those that hold no work-item.
+  if (lane !== undefined && lane >= wave.usedLanes) return `by ${where}`;
   if (lane !== undefined) return `by lane ${lane} of ${where}, which is work-item ${triple(wave.workItemId(lane))}`;
   const active = Array.from({ length: wave.size }, (_, index) => index).filter(
     (index) => (wave.exec >> BigInt(index)) & 1n,
@@ -151,7 +153,7 @@ function accessHint({ device }: Client, wave: Wave, { space, address, cause }: B
   if (space === 'local') return [`The work-group has ${counted(wave.dispatch.localBytes, 'byte')} of shared memory.`];
   if (space.startsWith('private')) {
     return [
-      `Each work-item has ${counted(wave.dispatch.privateBytes, 'byte')} of private memory, which holds its stack.`,
+      `Each work-item has ${counted(wave.dispatch.stackBytes, 'byte')} of private memory, which holds its stack.`,
       ...(wave.depth >= DEEP_CALLS ? ['If the recursion is meant to be this deep, raise hipLimitStackSize.'] : []),
     ];
   }
@@ -187,14 +189,17 @@ export function summarizeFault(client: Client, wave: Wave, fault: Fault): string
 
 export function describeWarning(
   code: readonly LoadedCode[],
-  { pc, groupId, indexInGroup, access }: DeviceWarning,
+  { pc, groupId, indexInGroup, access, overflowed }: DeviceWarning,
 ): string {
-  const lane = access.lane === undefined ? '' : `lane ${access.lane} of `;
+  const lane = access.lane === undefined || overflowed ? '' : `lane ${access.lane} of `;
   const details = [
     `by ${lane}wave ${indexInGroup} in work-group ${triple(groupId)}`,
     ...stackText(placesAt(symbolsOf(code), pc)),
   ];
-  return [`warning: ${accessText(access)}, which hardware lets pass`, ...indented(details)].join('\n');
+  const cause = overflowed
+    ? `the stack has outgrown its ${overflowed.privateBytes} bytes. On hardware, raise hipLimitStackSize`
+    : `${accessText(access)}, which hardware lets pass`;
+  return [`warning: ${cause}`, ...indented(details)].join('\n');
 }
 
 function describeDevice({ device, loadedCode }: Client): string[] {

@@ -144,6 +144,8 @@ export interface Dispatch {
   readonly groupSize: Vector3;
   readonly localBytes: number;
   readonly privateBytes: number;
+  /** How far calls may take a stack that the compiler could not bound. Going past `privateBytes` is warned of. */
+  readonly stackBytes: number;
   readonly descriptorAddress: number;
   readonly entryAddress: number;
   readonly packetAddress: number;
@@ -274,6 +276,8 @@ export interface DeviceWarning {
   readonly groupId: Vector3;
   readonly indexInGroup: number;
   readonly access: BadAccess;
+  /** Set if its stack has outgrown its private memory, which is reported once for each kernel. */
+  readonly overflowed?: Dispatch;
 }
 
 export interface DeviceStatistics {

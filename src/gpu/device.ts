@@ -61,6 +61,7 @@ class VirtualDevice implements Device, WaveOwner {
   private readonly running: DispatchTable;
   /** By record, so that a wave is the same object each time that it is seen. */
   private readonly views = new Map<number, WaveView>();
+  private readonly warnedOf = new Set<number>();
   private keptStops: DeviceStop[] = [];
   private onlyWave: WaveView | undefined;
   private stopsReceived = 0;
@@ -240,10 +241,18 @@ class VirtualDevice implements Device, WaveOwner {
 
   private receive(message: WorkerMessage): void {
     if (this.closed) return;
-    if (message.kind === 'warning') this.onWarning(message.warning);
+    if (message.kind === 'warning') this.warn(message.warning);
     else if (message.kind === 'needs_help') this.pool.startAll();
     else if (message.kind === 'failure') this.onFailure(message.error);
     else this.keep(message);
+  }
+
+  /** Several workers may each find the same thing. */
+  private warn(warning: DeviceWarning): void {
+    const subject = warning.overflowed?.descriptorAddress ?? warning.pc;
+    if (this.warnedOf.has(subject)) return;
+    this.warnedOf.add(subject);
+    this.onWarning(warning);
   }
 
   private keep(stop: WorkerStop): void {

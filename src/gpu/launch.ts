@@ -25,6 +25,9 @@ export const PACKET_BYTES = 64;
 /** A kernel that preloads arguments starts with this much code for firmware that cannot, which we skip. */
 const PRELOAD_FALLBACK_BYTES = 256;
 
+/** What the compiler itself assumes for recursion and indirect calls, before code object version 5. */
+export const DYNAMIC_STACK_BYTES = 16384;
+
 /** Everything about a dispatch that never changes, worked out from its queue's record. */
 export interface Launch {
   readonly dispatch: Dispatch;
@@ -56,6 +59,7 @@ function readDispatch(arena: Arena, record: number, descriptor: KernelDescriptor
   const queue = words[record + QueueRecord.address] >>> 0;
   const packetId = arena.readLong((record + QueueRecord.packetId) * 4);
   const packetIndex = packetId % data.getUint32(queue + QueueField.packetCount, true);
+  const privateBytes = Math.max(data.getUint32(packet + PacketField.privateBytes, true), descriptor.privateBytes);
   return {
     id: words[record + QueueRecord.dispatchId],
     queueId: words[record + QueueRecord.id],
@@ -69,7 +73,8 @@ function readDispatch(arena: Arena, record: number, descriptor: KernelDescriptor
       axis < dimensions ? data.getUint16(packet + PacketField.groupSize + axis * 2, true) : 1,
     ),
     localBytes: Math.max(data.getUint32(packet + PacketField.localBytes, true), descriptor.localBytes),
-    privateBytes: Math.max(data.getUint32(packet + PacketField.privateBytes, true), descriptor.privateBytes),
+    privateBytes,
+    stackBytes: alignUp(Math.max(privateBytes, descriptor.usesDynamicStack ? DYNAMIC_STACK_BYTES : 0), 4),
     descriptorAddress,
     entryAddress: descriptorAddress + descriptor.entryOffset + skipped,
     packetAddress: arena.readLong(queue + QueueField.ring) + packetIndex * PACKET_BYTES,
@@ -97,7 +102,7 @@ export function readLaunch(arena: Arena, record: number, target: Target): Launch
   const [x, y, z] = dispatch.groupSize;
   const wavesPerGroup = Math.ceil((x * y * z) / waveSize);
 
-  const stackBytes = alignUp(dispatch.privateBytes, 4);
+  const { stackBytes } = dispatch;
   // A function that calls another keeps at least a word on the stack, so the stack overflows before this does.
   const callCapacity = 64 + stackBytes / 4;
   const callStackOffset = WaveField.vectors + (VECTOR_ROWS + CONDITION_ROWS) * waveSize * 4;

@@ -8,7 +8,7 @@ import type { Target } from '../isa/targets.js';
 import type { AccessSite } from '../jit/host.js';
 import { WaveField } from '../jit/layout.js';
 import type { Arena } from './arena.js';
-import type { BadAccess, Fault, WatchHit } from './contract.js';
+import type { BadAccess, Dispatch, Fault, WatchHit } from './contract.js';
 import { LOCAL_MEMORY_BYTES } from './host-interface.js';
 import { readMapped, writeMapped } from './host-mappings.js';
 import { type LaneRequest, laneRequests } from './lane-requests.js';
@@ -38,6 +38,7 @@ export class SlowAccess {
     private readonly target: Target,
     private readonly link: MainLink,
     private readonly bounceBuffer: number,
+    private readonly dispatchOf: (wave: number) => Dispatch,
   ) {}
 
   resolve(wave: number, access: AccessSite, baseLow: number, baseHigh: number): boolean {
@@ -131,6 +132,7 @@ export class SlowAccess {
     const { space, address, bytes, lane } = request;
     if (bytes === 0) return this.bounce(0, transfer.bytes);
     if (space === 'private_lane') {
+      this.growStack(wave, request, transfer);
       const offsets = privateOffsets(arena.words, wave, lane, address, bytes);
       return offsets && this.bounceBytes(offsets, transfer);
     }
@@ -156,15 +158,28 @@ export class SlowAccess {
     );
   }
 
-  private warnOnce(wave: number, access: BadAccess): void {
+  /** HIP 6 gives such a stack 1 KiB, which unoptimised code soon outgrows. Hardware lets it run into its neighbour's. */
+  private growStack(wave: number, request: LaneRequest, transfer: Transfer): void {
+    const { words } = this.arena;
+    const limit = (wave + WaveField.privateBytes) >> 2;
+    const end = request.address + request.bytes;
+    if (end <= words[limit] || words[(wave + WaveField.depth) >> 2] === 0) return;
+    const dispatch = this.dispatchOf(wave);
+    if (end > dispatch.stackBytes) return;
+    words[limit] = dispatch.stackBytes;
+    this.warnOnce(wave, describe(request, transfer, 'out_of_range'), dispatch);
+  }
+
+  private warnOnce(wave: number, access: BadAccess, overflowed?: Dispatch): void {
     const { pc } = this;
-    if (this.warnedAt.has(pc)) return;
-    this.warnedAt.add(pc);
+    const subject = overflowed?.descriptorAddress ?? pc;
+    if (this.warnedAt.has(subject)) return;
+    this.warnedAt.add(subject);
     const { words } = this.arena;
     const group = words[(wave >> 2) + WaveRecord.group] >> 2;
     const groupId = mapAxes((axis) => words[group + GroupRecord.id + axis] >>> 0);
     const indexInGroup = words[(wave >> 2) + WaveRecord.indexInGroup];
-    this.link.tell({ kind: 'warning', warning: { pc, groupId, indexInGroup, access } });
+    this.link.tell({ kind: 'warning', warning: { pc, groupId, indexInGroup, access, overflowed } });
   }
 
   private bounceBytes(offsets: readonly number[], transfer: Transfer): number {

@@ -61,7 +61,7 @@ export class WaveRunner {
   ) {
     this.words = arena.words;
     this.breakpoints = new Set(link.settings.breakpoints);
-    const slow = new SlowAccess(arena, options.target, link, BOUNCE_BUFFERS + index * BOUNCE_BYTES);
+    const slow = new SlowAccess(arena, options.target, link, BOUNCE_BUFFERS + index * BOUNCE_BYTES, (wave) => dispatches.ofWave(wave).launch.dispatch);
     this.slow = slow;
     this.engine = new Engine(
       {

@@ -1,5 +1,4 @@
 import type { AddressSpace } from '../common/address-space.js';
-import { alignUp } from '../common/ranges.js';
 import { FRAME_POINTER, Scalar, STACK_POINTER } from '../isa/registers.js';
 import type { WaveSize } from '../isa/targets.js';
 import { CALL_RECORD_BYTES, CallField, SWITCHED_OFF_RECORD_BYTES, SwitchedOffField, WaveField } from '../jit/layout.js';
@@ -199,7 +198,7 @@ export class WaveView implements Wave {
   private moveToDebuggerStack(): () => void {
     const { start, end } = DEBUGGER_STACK;
     const home = this.record + this.launch.privateOffset;
-    const length = alignUp(this.dispatch.privateBytes, 4) * this.size;
+    const length = this.dispatch.stackBytes * this.size;
     if (length > end - start) return () => {};
     this.arena.bytes.copyWithin(start, home, home + length);
     this.words[this.at + (WaveField.privateBase >> 2)] = start;

@@ -161,7 +161,7 @@ export function prepareCall(
   checkRunsAlone(callee, wave);
 
   // Above all that the kernel's own calls can use, as the frame that is running does not tell its size.
-  const passed = new Arguments(callee, alignUp(wave.dispatch.privateBytes, STACK_ALIGNMENT));
+  const passed = new Arguments(callee, alignUp(wave.dispatch.stackBytes, STACK_ALIGNMENT));
   const returns = underlying(type.returns).kind === 'void' ? undefined : passingOf(type.returns);
   const inMemory = returns && returns.kind !== 'registers';
   if (returns?.kind === 'unknown' || (inMemory && !resultPointerOf(callee)))

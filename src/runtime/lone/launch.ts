@@ -6,6 +6,7 @@ import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../../common/address-space.js'
 import type { AllocationKind, Device } from '../../gpu/contract.js';
 import { startDevice } from '../../gpu/device.js';
 import { QueueField, SignalField } from '../../gpu/host-interface.js';
+import { DYNAMIC_STACK_BYTES } from '../../gpu/launch.js';
 import { allocateBlock, type Block } from '../arena.js';
 import type { DeviceSettings, KernelProgram, KernelResult, KernelRun } from '../contract.js';
 import { DeviceClient } from '../device-client.js';
@@ -22,8 +23,6 @@ import { formatScalar, readScalar } from './scalars.js';
 /** A kernel dispatch, with system-scope fences before and after. */
 const DISPATCH_HEADER = 2 | (2 << 9) | (2 << 11);
 const SIGNAL_BYTES = 64;
-/** What the compiler itself assumes for recursion and indirect calls, before code object version 5. */
-const DYNAMIC_STACK_BYTES = 16384;
 const MAX_PRINTED_ELEMENTS = 4096;
 const LONGEST_POLL_MILLISECONDS = 20;
 
