@@ -4,6 +4,8 @@ import { errors } from './errors.js';
 
 type Reader = (offset: number, length: number) => Buffer;
 
+const CHUNK_BYTES = 1 << 22;
+
 const descriptors = new FinalizationRegistry<number>((fd) => close(fd, () => {}));
 
 /** Bytes that are read only when asked for, so that a huge file costs no more than the parts that are used. */
@@ -47,6 +49,12 @@ export class Source {
   read(offset = 0, length = this.size - offset): Buffer {
     this.check(offset, length);
     return this.reader(this.start + offset, length);
+  }
+
+  /** Needs little memory besides the target. */
+  copyTo(target: Uint8Array): void {
+    for (let at = 0; at < this.size; at += CHUNK_BYTES)
+      target.set(this.read(at, Math.min(CHUNK_BYTES, this.size - at)), at);
   }
 
   slice(offset: number, length = this.size - offset): Source {

@@ -6,6 +6,8 @@ export const ExitStatus = { timedOut: 124, refused: 125 } as const;
 
 const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
+let isLeaving = false;
+
 /** As a shell reports a program that a signal ended. */
 export function statusOfSignal(signal: NodeJS.Signals): number {
   return 128 + constants.signals[signal];
@@ -24,13 +26,17 @@ export function say(message: string): void {
   process.stderr.write(`wavebreak: ${message}\n`);
 }
 
+/** Once wavebreak is leaving, what fails was ended on purpose. */
 export function reportError(error: unknown): void {
+  if (isLeaving) return;
   if (error instanceof UserError) say(error.message);
   else say(`internal error, please report it: ${error instanceof Error ? error.stack : error}`);
 }
 
 /** Leaves once temporary files are removed, and slow pipes have taken all output. */
 export async function exit(status: number): Promise<never> {
+  if (isLeaving) return new Promise(() => {});
+  isLeaving = true;
   await clearUp();
   await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
   process.exit(status);

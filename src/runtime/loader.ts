@@ -13,7 +13,6 @@ import { u32, u64 } from './protocol.js';
 import { runsOn } from './target-choice.js';
 
 const INTERNAL_PREFIX = '__amd_rocclr_';
-const CHUNK_BYTES = 1 << 22;
 
 /** What each dynamic relocation type stores, given its symbol's address plus the addend. */
 const RELOCATIONS: Record<number, (value: bigint, place: bigint) => Uint8Array> = {
@@ -46,10 +45,7 @@ function executableRanges({ codeObject, loadBias }: LoadedCode): AddressRange[] 
 
 function copySegment({ source }: CodeObject, segment: Segment, image: Block): void {
   if (segment.fileSize > segment.memorySize) throw binaryErrors.corrupt(source.name, 'a segment overflows its place');
-  for (let done = 0; done < segment.fileSize; done += CHUNK_BYTES) {
-    const bytes = source.read(segment.offset + done, Math.min(CHUNK_BYTES, segment.fileSize - done));
-    image.bytes.set(bytes, segment.address + done);
-  }
+  source.slice(segment.offset, segment.fileSize).copyTo(image.bytes.subarray(segment.address));
 }
 
 function relocate({ elf, source }: CodeObject, image: Block, resolve: Resolver): void {

@@ -28,9 +28,14 @@ function isAlive(pid) {
   }
 }
 
-async function assertEnds(pid) {
-  for (let tries = 0; tries < 1000 && isAlive(pid); tries++) await sleep(20);
-  assert.ok(!isAlive(pid), `process ${pid} lingers`);
+async function assertSoon(holds, message) {
+  for (let tries = 0; tries < 1000 && !holds(); tries++) await sleep(20);
+  assert.ok(holds(), message);
+}
+
+function assertEnds(pid) {
+  assert.ok(pid > 1);
+  return assertSoon(() => !isAlive(pid), `process ${pid} lingers`);
 }
 
 async function startHanging(command = [trouble, 'announce']) {
@@ -138,14 +143,35 @@ describe('wavebreak run', { concurrency: 2 }, () => {
     assert.deepEqual(await exited, [137, null]);
   });
 
+  it('names the signal that ended the program, and ends what that had started', async () => {
+    const { status, stdout, stderr } = await wavebreak(['run', 'sh', '-c', 'sleep 1000 & echo $!; kill -SEGV $$']);
+    assert.deepEqual({ status, stderr }, { status: 139, stderr: 'wavebreak: SIGSEGV ended the program\n' });
+    await assertEnds(Number(stdout));
+  });
+
+  it('spares what a script that ends by itself leaves running', async () => {
+    const script = '(while [ -d "$WAVEBREAK_FOLDER" ]; do sleep 0.05; done; echo late) &';
+    assert.equal((await wavebreak(['run', 'sh', '-c', script])).stdout, 'late\n');
+  });
+
+  it('takes the compiler along when it is killed', async () => {
+    const bin = mkdtempSync(join(folder, 'bin-'));
+    writeFileSync(join(bin, 'hipcc'), '#!/bin/sh\nsleep 1000 & echo $!; wait\n', { mode: 0o755 });
+    const child = startWavebreak(['run', SOURCE], { env: { ...process.env, PATH: `${bin}:${process.env.PATH}` } });
+    const [announcement] = await once(child.stderr, 'data');
+    child.kill('SIGKILL');
+    await assertEnds(Number(announcement));
+  });
+
   for (const [what, script] of [
     ['uses the GPU', '"$0" announce; true'],
-    ['never does', 'echo $$; exec sleep 100'],
+    ['never does', 'sleep 1000 & echo $!; wait'],
   ]) {
     it(`takes a program that ${what} along when it is killed`, async () => {
-      const { child, pid } = await startHanging(['sh', '-c', script, trouble]);
+      const { child, pid, temporary } = await startHanging(['sh', '-c', script, trouble]);
       child.kill('SIGKILL');
       await assertEnds(pid);
+      await assertSoon(() => readdirSync(temporary).length === 0, 'temporary files are left');
     });
   }
 });
@@ -159,11 +185,14 @@ describe('wavebreak refuses with one line and status 125', { concurrency: 2 }, (
   image[image.indexOf('\x7fELF', 1, 'latin1') + 48] = 0x2a;
   writeFileSync(old, image);
   mkdirSync(empty);
+  const windowsScript = join(folder, 'windows.sh');
+  writeFileSync(windowsScript, '#!/bin/sh\r\ntrue\r\n', { mode: 0o755 });
 
   for (const [args, message, env] of [
     [['run', 'missing'], 'missing: no such file or command'],
     [['run', 'missing.hip'], 'cannot read missing.hip: no such file or directory'],
     [['run', 'LICENSE'], 'LICENSE is not executable'],
+    [['run', windowsScript], 'its #! line ends in a carriage return'],
     [['run', cut], 'is corrupt'],
     [['run', old], 'has code only for gfx803'],
     [['run', '--gpu', 'gfx1030', trouble], 'has no code for gfx1030, only for gfx906'],

@@ -6,18 +6,9 @@ const flags = ['-Itest/programs', '-pthread'];
 
 /** The same program under each HIP runtime. The newer build also has a compressed bundle. */
 export const RUNTIMES = [
-  {
-    name: 'HIP 5.2',
-    target: 'gfx906',
-    build: () => buildHip(SERVICES, { level: 1, flags }),
-  },
-  {
-    name: 'HIP 6.3',
-    target: 'gfx1100',
-    build: () =>
-      buildHip(SERVICES, { targets: ['gfx1100'], level: 1, flags: [...flags, '--offload-compress', '-lhiprtc'] }),
-  },
-];
+  { name: 'HIP 5.2', targets: ['gfx906', 'gfx90a', 'gfx1030'], flags },
+  { name: 'HIP 6.3', targets: ['gfx1100', 'gfx942', 'gfx1201'], flags: [...flags, '--offload-compress', '-lhiprtc'] },
+].map((runtime) => ({ ...runtime, build: () => buildHip(SERVICES, { ...runtime, level: 1 }) }));
 
 export function buildModule(target) {
   return buildKernel('test/runtime/module.cl', { target, level: 1 });

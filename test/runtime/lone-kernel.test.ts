@@ -50,7 +50,7 @@ describe('a kernel with no host program', { concurrency: 2 }, () => {
         'saxpy',
         '2',
         '2',
-        [`@${input}`, 'float[4]=1,2,3,0', '2'],
+        [`@${input}`, 'float[4] = {1, 2, 3, 0}', '2'],
         '--save',
         `0=${output}`,
         '--save',
@@ -75,7 +75,7 @@ describe('a kernel with no host program', { concurrency: 2 }, () => {
       'arg 0 (out): double[5] = {-7, 15, 0.001, 3.5, 5}',
     ));
 
-  for (const gpu of ['gfx906', 'gfx1201']) {
+  for (const gpu of ['gfx906', 'gfx90a:xnack+', 'gfx942', 'gfx1030', 'gfx1100', 'gfx1201']) {
     it(`is compiled for ${gpu}, and gets its hidden arguments`, () =>
       assertPrints(
         launch(SOURCE, 'geometry', '2,3,4', '5,6', ['uint[7]'], '--gpu', gpu),
@@ -99,7 +99,10 @@ describe('a kernel with no host program', { concurrency: 2 }, () => {
     ));
 
   it('may be assembly with no metadata', () =>
-    assertPrints(launch('test/runtime/square.s', 'square', '1', '5', ['int[5]']), 'arg 0: int[5] = {0, 1, 4, 9, 16}'));
+    assertPrints(
+      launch(named(fromRoot('test/runtime/square.s'), 'SQUARE.S'), 'square', '1', '5', ['int[5]']),
+      'arg 0: int[5] = {0, 1, 4, 9, 16}',
+    ));
 
   it('ends at a fault, and saves nothing', async () => {
     const output = join(folder, 'never.bin');
@@ -118,7 +121,7 @@ describe('a kernel with no host program', { concurrency: 2 }, () => {
   });
 
   it('ends at --timeout', async () => {
-    const { status, stderr } = await launch(opencl, 'spin', '3', '1', ['int[1]'], '--timeout', '1');
+    const { status, stderr } = await launch(opencl, 'spin', '3', '1', ['int[1]'], '--timeout', '4');
     assert.equal(status, 124);
     assert.match(stderr, /running.*\n +in spin at .*kernels\.cl:\d+/);
   });
@@ -156,6 +159,7 @@ describe('a launch is refused', () => {
     [{ block: undefined }, 'needs --block'],
     [{ block: '32,32' }, 'compiled for at most 256'],
     [{ gpu: 'gfx1030' }, 'has no code for gfx1030, only for gfx906'],
+    [{ gpu: 'gfx1030:xnack+' }, 'gfx1030 has no setting "xnack\\+"'],
     [{}, 'is not an AMD GPU code object', named(fromRoot(SOURCE), 'text.hsaco')],
   ]) {
     it(message, () => assert.rejects(prepareProgram(file, { ...saxpy, ...options }), { message: new RegExp(message) }));

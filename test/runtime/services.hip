@@ -377,6 +377,25 @@ void exhaustion() {
   HIP(hipFree(more));
 }
 
+NOINLINE __device__ int sumTo(int last) {
+  volatile int kept = last;
+  return last == 0 ? 0 : sumTo(last - 1) + kept;
+}
+
+__global__ void recurse(int *value) { *value = sumTo(*value); }
+
+void deep() {
+  Buffer<int> value(std::vector<int>{100});
+  recurse<<<1, 1>>>(value.data);
+  EXPECT(value.read()[0] == 5050);
+}
+
+void bottomless() {
+  Buffer<int> value(std::vector<int>{-1});
+  recurse<<<1, 1>>>(value.data);
+  HIP(hipDeviceSynchronize());
+}
+
 __global__ void insist(int limit) { assert((int)threadIdx.x < limit); }
 
 void assertion() {
@@ -392,6 +411,7 @@ int main(int argc, char **argv) {
       {"handshake", handshake},   {"cooperative", cooperative},   {"callbacks", callbacks},
       {"threads", threads},       {"fork", forking},              {"out-of-memory", exhaustion},
       {"assert", assertion},      {"transfers", transfers},       {"managed", managed},
+      {"deep", deep},             {"bottomless", bottomless},
       {"waits", waits},           {"registered-atomics", registeredAtomics},
   };
   int status = 0;

@@ -3,33 +3,64 @@ import { describe, it } from 'node:test';
 import { wavebreak } from '../support/cli.ts';
 import { buildModule, buildOpenMp, RUNTIMES } from './builds.ts';
 
-const SERVICES = [
-  ...['waits', 'managed', 'transfers', 'registered-atomics'],
-  ...['properties', 'printf', 'malloc', 'registered', 'large-copies', 'pitched-copies', 'graphs', 'modules', 'rtc'],
-  ...['handshake', 'cooperative', 'callbacks', 'threads', 'fork', 'out-of-memory'],
+/** These run code of AMD's device libraries, which differs from target to target. */
+const DEVICE_SERVICES = ['properties', 'printf', 'malloc', 'cooperative', 'waits', 'handshake'];
+const HOST_SERVICES = [
+  ...['managed', 'registered', 'registered-atomics', 'large-copies', 'pitched-copies', 'graphs', 'modules', 'rtc'],
+  ...['callbacks', 'threads', 'fork', 'out-of-memory'],
 ];
 
-const PROPERTIES = {
-  gfx906: 'gfx906:sramecc+:xnack-, waves of 64, groups of 1024, 65536 bytes shared',
-  gfx1100: 'gfx1100, waves of 32, groups of 1024, 65536 bytes shared',
+const DESCRIPTIONS = {
+  gfx906: 'gfx906:sramecc+:xnack-, waves of 64',
+  gfx90a: 'gfx90a:sramecc+:xnack-, waves of 64',
+  gfx942: 'gfx942:sramecc+:xnack-, waves of 64',
+  gfx1030: 'gfx1030, waves of 32',
+  gfx1100: 'gfx1100, waves of 32',
+  gfx1201: 'gfx1201, waves of 32',
 };
 
-describe('the services of the HIP runtime', { concurrency: 2 }, () => {
-  for (const { name, target, build } of RUNTIMES) {
-    it(`work under ${name}`, async () => {
-      const [program, MODULE] = [await build(), await buildModule(target)];
-      const { status, stdout, stderr } = await wavebreak(['run', program, ...SERVICES], {
-        env: { ...process.env, MODULE },
-      });
-      const passed = [...stdout.matchAll(/^(\S+): all \d+ checks passed$/gm)].map(([, service]) => service);
-      assert.deepEqual({ status, passed, stderr }, { status: 0, passed: SERVICES, stderr: '' }, stdout + stderr);
-      assert.ok(stdout.includes(`${PROPERTIES[target]}\n`), stdout);
-      assert.match(stdout, /^item 65 of the group has 0\.25$/m);
+function passedIn(stdout) {
+  return [...stdout.matchAll(/^(\S+): all \d+ checks passed$/gm)].map(([, service]) => service);
+}
 
-      const failed = await wavebreak(['run', program, 'assert']);
-      assert.equal(failed.status, 134);
-      assert.match(failed.stdout + failed.stderr, /Device-side assertion `\(int\)threadIdx\.x < limit' failed/);
-      assert.match(failed.stderr, /the kernel aborted.*\n +by lane 3 of wave 0[\s\S]*insist.* at .*services\.hip:\d+/);
+describe('the services of the HIP runtime', { concurrency: 2 }, () => {
+  for (const { name, targets, build } of RUNTIMES) {
+    describe(name, { concurrency: 1 }, () => {
+      const run = async (gpu, args, options = []) => {
+        const env = { ...process.env, MODULE: args.includes('modules') ? await buildModule(gpu) : '' };
+        return wavebreak(['run', '--gpu', gpu, '--jobs', '2', ...options, await build(), ...args], { env });
+      };
+
+      for (const gpu of targets) {
+        it(`work on ${gpu}, up to a failed assertion`, async () => {
+          const services = [...DEVICE_SERVICES, ...(gpu === targets[0] ? HOST_SERVICES : [])];
+          const { status, stdout, stderr } = await run(gpu, [...services, 'assert']);
+          assert.deepEqual({ status, passed: passedIn(stdout) }, { status: 134, passed: services }, stdout + stderr);
+          assert.ok(stdout.includes(`${DESCRIPTIONS[gpu]}, groups of 1024, 65536 bytes shared\n`), stdout);
+          assert.deepEqual(
+            stdout.match(/^item .*/gm),
+            ['0.25', '0.50', '0.75'].map((ratio) => `item 65 of the group has ${ratio}`),
+          );
+          assert.match(stdout + stderr, /Device-side assertion `\(int\)threadIdx\.x < limit' failed/);
+          assert.deepEqual(stderr.match(/^wavebreak: .*/gm), ['wavebreak: the kernel aborted (s_trap 2)']);
+          assert.match(stderr, /\n +by lane 3 of wave 0[\s\S]*insist.* at .*services\.hip:\d+/);
+        });
+      }
+
+      it('copy and fill device memory with no waves', async () => {
+        const { status, stdout, stderr } = await run(targets[0], ['transfers'], ['--stats']);
+        assert.deepEqual({ status, passed: passedIn(stdout) }, { status: 0, passed: ['transfers'] }, stdout);
+        assert.match(stderr, /^wavebreak: \d{3,} dispatches, 0 waves/);
+      });
+
+      it('give recursion room, and report one that never ends', async () => {
+        const { status, stdout, stderr } = await run(targets[0], ['deep', 'bottomless']);
+        assert.deepEqual({ status, passed: passedIn(stdout) }, { status: 134, passed: ['deep'] }, stderr);
+        // HIP 5 gives every such kernel 16 KiB.
+        const warnings = stderr.match(/warning: the stack has outgrown its 1024 bytes/g) ?? [];
+        assert.equal(warnings.length, name === 'HIP 6.3' ? 1 : 0);
+        assert.match(stderr, /private memory address[\s\S]*called from sumTo at \S+, \d+ times\n +called from recurse/);
+      });
     });
   }
 });

@@ -2,7 +2,16 @@
 import { Source } from '../../binary/source.js';
 import { ArgumentError } from './errors.js';
 import { type ArrayLayout, byteLength, readNpy } from './npy.js';
-import { INTEGER, parseScalar, SCALAR_NAMES, type Scalar, scalarNamed, scalarOf, writeScalar } from './scalars.js';
+import {
+  INTEGER,
+  parseScalar,
+  SCALAR_NAMES,
+  type Scalar,
+  scalarNamed,
+  scalarOf,
+  writeIota,
+  writeScalar,
+} from './scalars.js';
 import type { Parameter } from './signature.js';
 
 export interface BufferArgument {
@@ -33,6 +42,12 @@ function parseList(type: Scalar, text: string): (number | bigint)[] {
     .map((item) => parseScalar(type, item.trim()));
 }
 
+function packed(type: Scalar, values: readonly (number | bigint)[]): Buffer {
+  const bytes = Buffer.alloc(values.length * type.size);
+  for (const [index, value] of values.entries()) writeScalar(type, bytes, index * type.size, value);
+  return bytes;
+}
+
 function listedBuffer(typeName: string, count: number, contents: string | undefined): BufferArgument {
   const type = scalarNamed(typeName);
   if (!type) throw new ArgumentError(`has an unknown type. Use one of ${SCALAR_NAMES.join(', ')}`);
@@ -41,9 +56,8 @@ function listedBuffer(typeName: string, count: number, contents: string | undefi
     throw new ArgumentError(`lists ${values.length} values for ${count} elements`);
   }
   const fill = (bytes: Buffer): void => {
-    for (let index = 0; contents !== undefined && index < count; index++) {
-      writeScalar(type, bytes, index * type.size, values ? values[index % values.length] : index);
-    }
+    if (contents === 'iota') writeIota(type, bytes);
+    else if (values) bytes.fill(packed(type, values));
   };
   return { kind: 'buffer', layout: { type, shape: [count] }, fill };
 }
@@ -53,7 +67,7 @@ function fileBuffer(path: string, element: Scalar = BYTE): BufferArgument {
   const raw = { layout: { type: element, shape: [file.size / element.size] }, data: file };
   const { layout, data } = path.endsWith('.npy') ? readNpy(file) : raw;
   if (!layout.shape.every(Number.isInteger)) throw new ArgumentError(`is no whole number of ${element.name} elements`);
-  return { kind: 'buffer', layout, fill: (bytes) => bytes.set(data.read()) };
+  return { kind: 'buffer', layout, fill: (bytes) => data.copyTo(bytes) };
 }
 
 function parseBuffer(text: string, element: Scalar | undefined): BufferArgument | undefined {
@@ -92,7 +106,7 @@ function parseValue(text: string, parameter: Parameter): Buffer {
     /\D3(u>)?$/.test(parameter.typeName ?? '') && parameter.size === 4 * type.size ? 3 : parameter.size / type.size;
   if (values.length !== count)
     throw new ArgumentError(count === 1 ? 'must be one number' : `must list ${count} numbers`);
-  for (const [index, value] of values.entries()) writeScalar(type, bytes, index * type.size, value);
+  packed(type, values).copy(bytes);
   return bytes;
 }
 

@@ -61,6 +61,18 @@ export function writeScalar({ kind, size }: Scalar, bytes: Buffer, at: number, v
   else bytes.writeDoubleLE(Number(value), at);
 }
 
+/** Writes 0, 1, 2 and so on over zeros, quickly enough for a buffer that fills the device. */
+export function writeIota({ kind, size }: Scalar, { buffer, byteOffset, length }: Buffer): void {
+  const data = new DataView(buffer, byteOffset, length);
+  for (let at = 0, index = 0; at < length; at += size, index++) {
+    if (size === 1) data.setUint8(at, index);
+    else if (size === 2) data.setUint16(at, kind === 'f' ? halfBits(index) : index, true);
+    else if (kind !== 'f') data.setUint32(at, index, true);
+    else if (size === 4) data.setFloat32(at, index, true);
+    else data.setFloat64(at, index, true);
+  }
+}
+
 export function readScalar({ kind, size }: Scalar, bytes: Buffer, at: number): number | bigint {
   if (kind === 'i') return size === 8 ? bytes.readBigInt64LE(at) : bytes.readIntLE(at, size);
   if (kind === 'u') return size === 8 ? bytes.readBigUInt64LE(at) : bytes.readUIntLE(at, size);

@@ -1,0 +1,46 @@
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { after, describe, it } from 'node:test';
+import { wavebreak } from '../support/cli.ts';
+import { fromRoot } from '../support/paths.ts';
+
+const folder = mkdtempSync(join(tmpdir(), 'doctor-'));
+after(() => rmSync(folder, { recursive: true }));
+
+function verdicts(stdout) {
+  return Object.fromEntries([...stdout.matchAll(/^(\w+) +(.+?): /gm)].map(([, verdict, name]) => [name, verdict]));
+}
+
+const OWN_PARTS = { 'temporary files': 'ok', 'virtual GPU': 'ok', 'HSA library': 'ok' };
+
+describe('wavebreak doctor', () => {
+  it('finds that all works', async () => {
+    const { status, stdout } = await wavebreak(['doctor']);
+    assert.deepEqual(verdicts(stdout), { ...OWN_PARTS, HIP: 'ok', OpenCL: 'ok', gdb: 'ok' }, stdout);
+    assert.equal(status, 0);
+  });
+
+  it('tells a tool that is missing from one that is broken', async () => {
+    const env = { PATH: folder, ROCM_PATH: folder };
+    const bare = await wavebreak(['doctor'], { env });
+    assert.deepEqual(verdicts(bare.stdout), { ...OWN_PARTS, HIP: 'missing', OpenCL: 'missing', gdb: 'missing' });
+    assert.match(bare.stdout, /install hipcc/);
+    assert.equal(bare.status, 0);
+
+    writeFileSync(join(folder, 'hipcc'), '#!/bin/sh\necho no device libraries; exit 1\n', { mode: 0o755 });
+    const broken = await wavebreak(['doctor'], { env });
+    assert.match(broken.stdout, /^FAILED +HIP: .*\n +no device libraries$/m);
+    assert.equal(broken.status, 125);
+  });
+
+  it('names the limit that leaves the device no room', () => {
+    const command = ['-c', 'ulimit -v 4000000; exec "$@"', 'sh', process.execPath, fromRoot('dist/cli/main.js')];
+    const env = { PATH: '/nowhere', ROCM_PATH: folder };
+    const { status, stdout } = spawnSync('/bin/sh', [...command, 'doctor'], { encoding: 'utf8', env });
+    assert.match(stdout, /^FAILED +virtual GPU: .*ulimit -v unlimited$/m);
+    assert.equal(status, 125);
+  });
+});
