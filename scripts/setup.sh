@@ -80,6 +80,7 @@ if [[ $purpose == bench ]]; then
   need "the OpenCL implementations that wavebreak is compared with" pocl-opencl-icd oclgrind ocl-icd-libopencl1
 fi
 
-install_system_packages
+# This comes first, so that a lack of conda is known before apt-get's long download.
 [[ $purpose == demo ]] || install_newer_rocm
+install_system_packages
 install_node_packages
