@@ -45,7 +45,9 @@ install_newer_rocm() {
   echo "  ${packages[*]}: the HIP runtime and device libraries for gfx942, gfx1100 and gfx1201"
   conda=$(command -v micromamba || command -v mamba || command -v conda) ||
     fail "that takes micromamba, mamba or conda. Put one of them on PATH, then run this again."
-  "$conda" create --yes --quiet --prefix "$PWD/build/rocm" --override-channels --channel conda-forge "${packages[@]}"
+  # With --quiet, micromamba hides its errors too.
+  "$conda" create --yes --prefix "$PWD/build/rocm" --override-channels --channel conda-forge "${packages[@]}" >/dev/null ||
+    fail "$conda could not install the packages above."
 }
 
 install_node_packages() {
