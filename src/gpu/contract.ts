@@ -56,6 +56,8 @@ export interface Device {
 
   /** Replaces the set. A wave stops before it executes such an instruction, and goes past it when resumed. */
   setBreakpoints(addresses: readonly number[]): void;
+  /** Replaces them all. A wave goes past the breakpoint at an address if one of its sieves lets no lane through. */
+  setSieves(sieves: ReadonlyMap<number, readonly Sieve[]>): void;
   /** Replaces the set. A wave stops just after an instruction that touches such a range. */
   setWatches(watches: readonly Watch[]): void;
   /** Whether `s_trap 3` stops the wave. Off at first, as it is with no debugger. */
@@ -224,6 +226,29 @@ export interface Wave {
    * arguments. The result puts all back as it was, but for memory. One wave at a time may be in such a call.
    */
   enterFunction(entry: number): () => void;
+}
+
+/** 32 bits of a lane. `value` is the bits, a register, an aligned address in `private_lane`, or an axis. */
+export type SieveTerm =
+  | {
+      readonly kind: 'constant' | 'scalar' | 'vector' | 'private' | 'lane' | 'threadIdx' | 'blockIdx' | 'blockDim';
+      readonly value: number;
+    }
+  | { readonly kind: '+' | '-' | '*'; readonly operands: readonly [SieveTerm, SieveTerm] };
+
+export interface SieveTest {
+  readonly left: SieveTerm;
+  readonly operator: '==' | '!=' | '<' | '<=' | '>' | '>=';
+  readonly right: SieveTerm;
+  readonly as: 'signed' | 'unsigned' | 'float';
+}
+
+/** Tests that a lane must all pass for a breakpoint's condition to stand a chance. */
+export interface Sieve {
+  /** It applies only to waves of the kernel at this address, whose scalar registers hold these values. */
+  readonly kernel: number;
+  readonly scalars: readonly (readonly [index: number, value: number])[];
+  readonly tests: readonly SieveTest[];
 }
 
 export interface Watch extends AddressRange {

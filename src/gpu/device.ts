@@ -13,6 +13,7 @@ import type {
   Dispatch,
   Queue,
   RuntimeKernel,
+  Sieve,
   StepPlan,
   Watch,
   Wave,
@@ -184,6 +185,10 @@ class VirtualDevice implements Device, WaveOwner {
 
   setBreakpoints(addresses: readonly number[]): void {
     this.whilePaused(() => this.pool.change({ breakpoints: [...addresses] }));
+  }
+
+  setSieves(sieves: ReadonlyMap<number, readonly Sieve[]>): void {
+    this.whilePaused(() => this.pool.change({ sieves }));
   }
 
   setWatches(watches: readonly Watch[]): void {

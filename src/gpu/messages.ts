@@ -1,7 +1,16 @@
 /** What the main thread and the workers tell each other. Waves are named by the address of their record. */
 import type { MessagePort } from 'node:worker_threads';
 import type { AddressRange } from '../common/ranges.js';
-import type { DeviceOptions, DeviceWarning, Fault, RuntimeKernel, StepPlan, Watch, WatchHit } from './contract.js';
+import type {
+  DeviceOptions,
+  DeviceWarning,
+  Fault,
+  RuntimeKernel,
+  Sieve,
+  StepPlan,
+  Watch,
+  WatchHit,
+} from './contract.js';
 import type { HostMapping } from './host-mappings.js';
 
 export interface WorkerStart {
@@ -36,6 +45,7 @@ export interface Settings {
   readonly code: readonly LoadedCode[];
   readonly hostMappings: readonly HostMapping[];
   readonly breakpoints: readonly number[];
+  readonly sieves: ReadonlyMap<number, readonly Sieve[]>;
   readonly watches: readonly PlacedWatch[];
   readonly plans: ReadonlyMap<number, PlacedPlan>;
   readonly debugTraps: boolean;

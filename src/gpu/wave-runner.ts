@@ -15,6 +15,7 @@ import type { MainLink } from './main-link.js';
 import type { PlacedPlan, Settings, WaveStop, WorkerStart } from './messages.js';
 import { BOUNCE_BUFFERS, BOUNCE_BYTES, Control, ENTRY_CACHES, GroupRecord, StepState, WaveRecord } from './records.js';
 import { buildRound, buildSettle, type RunRound } from './rounds.js';
+import { siftsOut } from './sieves.js';
 import { SlowAccess } from './slow-access.js';
 
 /** Why a wave gave way. */
@@ -61,7 +62,13 @@ export class WaveRunner {
   ) {
     this.words = arena.words;
     this.breakpoints = new Set(link.settings.breakpoints);
-    const slow = new SlowAccess(arena, options.target, link, BOUNCE_BUFFERS + index * BOUNCE_BYTES, (wave) => dispatches.ofWave(wave).launch.dispatch);
+    const slow = new SlowAccess(
+      arena,
+      options.target,
+      link,
+      BOUNCE_BUFFERS + index * BOUNCE_BYTES,
+      (wave) => dispatches.ofWave(wave).launch.dispatch,
+    );
     this.slow = slow;
     this.engine = new Engine(
       {
@@ -178,7 +185,7 @@ export class WaveRunner {
       case Exit.outOfBudget:
         return Outcome.yielded;
       case Exit.breakpoint:
-        return this.stop(wave, { kind: 'breakpoint' });
+        return this.reachBreakpoint(wave);
       case Exit.noCode:
         return this.fault(wave, { kind: 'bad_jump' });
       case Exit.refused:
@@ -187,6 +194,15 @@ export class WaveRunner {
       default:
         return undefined;
     }
+  }
+
+  private reachBreakpoint(wave: number): Outcome | undefined {
+    const { words } = this;
+    const sieves = this.link.settings.sieves.get(this.arena.readLong(wave + WaveField.pc));
+    if (!sieves?.some((sieve) => siftsOut(sieve, words, wave, this.dispatches.ofWave(wave).launch)))
+      return this.stop(wave, { kind: 'breakpoint' });
+    words[(wave >> 2) + WaveRecord.stoppedAt] = words[(wave + WaveField.pc) >> 2];
+    return undefined;
   }
 
   private serve(wave: number, service: OtherService): Outcome | undefined {

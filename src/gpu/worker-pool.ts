@@ -10,6 +10,7 @@ export class WorkerPool {
     code: [],
     hostMappings: [],
     breakpoints: [],
+    sieves: new Map(),
     watches: [],
     plans: new Map(),
     debugTraps: false,

@@ -19,6 +19,7 @@ const TOPICS = {
   watchpoints: 'gfx1100',
   faults: 'gfx906',
   host: 'gfx906',
+  'machine-code': 'gfx942',
 };
 
 for (const [topic, target] of Object.entries(TOPICS)) {

@@ -1,9 +1,12 @@
 /** The one list of breakpoints. Each lands on the device, on the host, or on both. */
+
+import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../../common/user-error.js';
-import type { Wave } from '../../gpu/contract.js';
+import type { Sieve, Wave } from '../../gpu/contract.js';
 import { framesStartingAt } from '../control/stepping.js';
 import { errors, UnresolvedLocation } from '../errors.js';
 import type { BreakpointHit, StopReason } from '../events.js';
+import type { Condition } from '../expressions/model.js';
 import { scopeAt } from '../frames/index.js';
 import { activeLanes, laneBit, lanesOf, usedLanes } from '../lanes.js';
 import type { Session } from '../session.js';
@@ -42,6 +45,8 @@ export class BreakpointTable {
   all: Breakpoint[] = [];
   nextNumber = 1;
   private byAddress = new Map<number, { breakpoint: CodeBreakpoint; location: DeviceLocation }[]>();
+  /** For each address at which nothing but one breakpoint wants waves to stop. */
+  private sieves = new Map<number, { misses: number; readonly made: Sieve[] }>();
 
   constructor(private readonly session: Session) {
     this.host = new HostBreakpoints(session);
@@ -177,8 +182,15 @@ export class BreakpointTable {
         this.byAddress.set(address, [...(this.byAddress.get(address) ?? []), { breakpoint, location }]);
       }
     }
-    const addresses = new Set([...this.byAddress.keys(), ...(control.runner?.goals ?? []), ...watchpoints.frameEnds]);
-    device?.whilePaused(() => device.setBreakpoints([...addresses]));
+    const others = [...(control.runner?.goals ?? []), ...watchpoints.frameEnds];
+    this.sieves = new Map();
+    for (const [address, here] of this.byAddress) {
+      if (here.length === 1 && !others.includes(address)) this.sieves.set(address, { misses: 0, made: [] });
+    }
+    device?.whilePaused(() => {
+      device.setBreakpoints([...new Set([...this.byAddress.keys(), ...others])]);
+      device.setSieves(new Map());
+    });
   }
 
   /** Undefined if the wave just goes on. This runs for every wave that passes, so a false condition must cost little. */
@@ -310,6 +322,16 @@ export class BreakpointTable {
     }
   }
 
+  /** A sieve fits one kernel and one frame address. One is added each time that the count of misses has doubled. */
+  private addSieve(condition: Condition, wave: Wave): void {
+    const here = this.sieves.get(wave.pc);
+    if (!here || !Number.isInteger(Math.log2(++here.misses))) return;
+    const sieve = condition.sieveFor(new Passerby(wave, this.session));
+    if (!sieve || here.made.some((each) => isDeepStrictEqual(each, sieve))) return;
+    here.made.push(sieve);
+    this.session.device?.setSieves(new Map([...this.sieves].map(([address, { made }]) => [address, made])));
+  }
+
   private passingLanes(breakpoint: CodeBreakpoint, { condition }: DeviceLocation, wave: Wave): bigint {
     const { threads, settings } = this.session;
     if (breakpoint.thread !== undefined && threads.known(wave)?.number !== breakpoint.thread) return 0n;
@@ -318,7 +340,9 @@ export class BreakpointTable {
     if (breakpoint.lane !== undefined) lanes &= laneBit(breakpoint.lane);
     if (lanes === 0n || !condition || condition instanceof Error) return lanes;
     try {
-      return condition.passing(new Passerby(wave, this.session), lanes);
+      const passing = condition.passing(new Passerby(wave, this.session), lanes);
+      if (passing === 0n) this.addSieve(condition, wave);
+      return passing;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       this.session.emit({

@@ -1,4 +1,5 @@
 import { UserError } from '../../common/user-error.js';
+import type { Sieve } from '../../gpu/contract.js';
 import { isTrue } from '../values/convert.js';
 import { type Cursor, compileTest } from './compile.js';
 import { UNSURE, unsure } from './compiled-numbers.js';
@@ -9,6 +10,7 @@ import { evaluateNow, parserFor } from './evaluate.js';
 import type { Condition } from './model.js';
 import { namesOuterLocal, unboundNames } from './names.js';
 import { unknownName } from './parser.js';
+import { sieveOf } from './sieve.js';
 import { nodesOf } from './syntax.js';
 
 const WHERE = 'a condition';
@@ -43,6 +45,12 @@ export function compileCondition(text: string, environmentFor: (place?: LanePlac
   let compiledVersion: number | undefined;
 
   return {
+    sieveFor(thread): Sieve | undefined {
+      const { wave } = thread;
+      return changesState
+        ? undefined
+        : ifSure((at) => sieveOf(root, environmentAt(at), wave), { thread, wave, lane: 0 });
+    },
     passing(thread, lanes): bigint {
       const at: Cursor = { thread, wave: thread.wave, lane: 0 };
       // The values of convenience variables are compiled in.

@@ -1,5 +1,5 @@
 import type { Type } from '../../dwarf/types.js';
-import type { Watch } from '../../gpu/contract.js';
+import type { Sieve, Watch } from '../../gpu/contract.js';
 import type { Frame, LaneRef, Location, Scope } from '../frames/model.js';
 import type { WaveThread } from '../threads.js';
 import type { FormatLetter, Value } from '../values/model.js';
@@ -12,6 +12,8 @@ export type NumberedWave = Pick<WaveThread, 'wave' | 'number'>;
 export interface Condition {
   /** Those of `lanes` for which it is true. Throws a `UserError` if it cannot be evaluated for one of them. */
   passing(thread: NumberedWave, lanes: bigint): bigint;
+  /** What the device can test of it by itself, in waves like this one. */
+  sieveFor(thread: NumberedWave): Sieve | undefined;
 }
 
 export type WatchedRange = Pick<Watch, 'space' | 'start' | 'end'>;

@@ -36,3 +36,11 @@ SCENE(trap) { trap<<<1, 8>>>(); }
 SCENE(pause) { pause<<<1, 1>>>(out); }
 SCENE(illegal) { illegal<<<1, 1>>>(); }
 SCENE(leap) { leap<<<1, 1>>>((void (*)())0x100); }
+
+#if __has_builtin(__builtin_verbose_trap)
+__global__ void complain() {
+  __builtin_verbose_trap("bounds", "index too large");
+}
+
+SCENE(complain) { complain<<<1, 1>>>(); }
+#endif
