@@ -79,7 +79,7 @@ class AccessBuilder {
     const { code, scan, span } = this;
     const { offset, transfer, space } = this.access;
     const lowest = code.local(ValueType.i64);
-    if (offset) scan.emit(offset.words, space === 'local', slow);
+    if (offset) scan.emit(this.access, slow);
     code.get(BASE).get(scan.lowest).op(i64.extend_i32_u).op(i64.add);
     code.get(scan.highWord).op(i64.extend_i32_u);
     code.i64(32).op(i64.shl).op(i64.add).tee(lowest).op(i32.wrap_i64).set(span.start);
@@ -164,6 +164,13 @@ class AccessBuilder {
     }
     code.get(span.start).get(scan.lowest).op(i32.sub).set(mover.origin).i32(4).set(mover.wordStride);
     if (!offset) code.i32(ZERO_ROW).set(OFFSETS);
+    // The rows and columns of a tile are runs of lanes like these.
+    for (const step of offset && copiesRows ? (kind === 'load' ? [0, 4] : [4]) : []) {
+      code.block((otherwise) => {
+        scan.requireStepInQuads(step, otherwise);
+        this.thenReturn(() => mover.byQuads(step));
+      });
+    }
     if (transfer.kind === 'atomic') code.jump(laneByLane);
     else this.thenReturn(() => mover.scattered());
   }

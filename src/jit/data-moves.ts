@@ -103,6 +103,24 @@ export class Mover {
     );
   }
 
+  /** Every lane is on, and each four have one address, or with a `step` of 4 four words side by side. */
+  byQuads(step: number): void {
+    const { code, origin, rowBytes } = this;
+    const { offsets, data } = this.locals;
+    for (let at = 0; at < rowBytes; at += 16) {
+      code.get(offsets).memory(i32.load, at).get(origin).op(i32.add).set(this.address);
+      for (let word = 0; word < this.words; word++) {
+        const [inMemory, inRow] = [word * 4, word * rowBytes + at];
+        if (this.transfer.kind === 'store') {
+          code.get(this.address).get(data).memory(v128.load, inRow).memory(v128.store, inMemory);
+        } else {
+          code.get(data).get(this.address).memory(step === 0 ? v128.load32_splat : v128.load, inMemory);
+          code.memory(v128.store, inRow);
+        }
+      }
+    }
+  }
+
   laneByLane(): void {
     this.loop.activeLanes(() => this.moveLane());
   }

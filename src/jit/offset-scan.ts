@@ -1,14 +1,15 @@
+import type { LaneAccess } from '../isa/ir/effects.js';
 import type { WaveSize } from '../isa/targets.js';
 import { type Assembler, type Label, ValueType } from './assembler.js';
 import { LANE_NUMBERS } from './layout.js';
 import { i32, i32x4, i64, v128, wordShuffle } from './opcodes.js';
-import { type LaneLoop, pushQuadMask } from './wave-code.js';
+import { type LaneLoop, pushAllOn, pushQuadMask } from './wave-code.js';
 
 /** Emits the pass over the active lanes' offsets. Its results are locals, which are all 0 if there are no offsets. */
 export class OffsetScan {
   readonly lowest: number;
   readonly highest: number;
-  /** Zero if the offsets are all the same. Otherwise its lowest set bit is the lowest in which they differ. */
+  /** Zero if the offsets are all the same. Where alignment matters, its lowest set bit is the first that differs. */
   readonly differingBits: number;
   /** Every lane is on, and each offset is four more than the one before. */
   readonly consecutive: number;
@@ -37,13 +38,14 @@ export class OffsetScan {
     this.extremes = [vector(), vector(), vector()];
   }
 
-  /** With `wraps`, offsets count as signed, since those just below zero lie next to those just above. */
-  emit(words: number, wraps: boolean, slow: Label): void {
+  emit({ space, offset, transfer }: LaneAccess, slow: Label): void {
     const { code, loop, first, value } = this;
     const rowBytes = this.waveSize * 4;
     const [low, high, differing] = this.extremes;
-    const [min, max] = wraps ? [i32x4.min_s, i32x4.max_s] : [i32x4.min_u, i32x4.max_u];
-    if (words === 2) {
+    const mustAlign = transfer.kind === 'atomic' || space === 'private' || space === 'generic';
+    // Offsets into the LDS that are just below zero lie next to those just above.
+    const [min, max] = space === 'local' ? [i32x4.min_s, i32x4.max_s] : [i32x4.min_u, i32x4.max_u];
+    if (offset?.words === 2) {
       this.loadFirst(rowBytes, this.highWord);
       const note = (): Assembler => code.get(first).op(v128.xor).get(value).op(v128.or).set(value);
       this.eachQuad(rowBytes, note);
@@ -55,18 +57,36 @@ export class OffsetScan {
       code.get(first).tee(low).set(high);
       this.eachQuad(0, () => {
         code.tee(value).get(low).op(min).set(low).get(value).get(high).op(max).set(high);
-        code.get(value).get(first).op(v128.xor).get(differing).op(v128.or).set(differing);
+        if (mustAlign) code.get(value).get(first).op(v128.xor).get(differing).op(v128.or).set(differing);
       });
-      code.get(differing).op(v128.any_true);
+      code.get(low).get(high).op(v128.xor).op(v128.any_true);
       code.when(
         () => {
           this.reduce(low, min, this.lowest);
           this.reduce(high, max, this.highest);
-          this.reduce(differing, v128.or, this.differingBits);
+          if (mustAlign) this.reduce(differing, v128.or, this.differingBits);
+          else code.i32(1).set(this.differingBits);
         },
         () => code.get(this.lowest).set(this.highest),
       );
     });
+  }
+
+  /** Jumps to `otherwise` unless every lane is on and, within each four, the offsets are `step` apart. */
+  requireStepInQuads(step: number, otherwise: Label): void {
+    const { code, offsets, first, waveSize } = this;
+    pushAllOn(code, this.loop.exec, waveSize);
+    code.op(i32.eqz).jumpIf(otherwise);
+    code.get(offsets).memory(i32.load, 12).get(offsets).memory(i32.load).op(i32.sub).i32(3 * step).op(i32.ne);
+    code.jumpIf(otherwise);
+    code.i32(0).memory(v128.load, LANE_NUMBERS).i32(step).op(i32x4.splat).op(i32x4.mul).set(first);
+    for (let at = 0; at < waveSize * 4; at += 16) {
+      code.get(offsets).memory(v128.load, at).get(offsets).memory(v128.load32_splat, at);
+      if (step !== 0) code.get(first).op(i32x4.add);
+      code.op(v128.xor);
+      if (at > 0) code.op(v128.or);
+    }
+    code.op(v128.any_true).jumpIf(otherwise);
   }
 
   private loadFirst(offset: number, local: number): void {

@@ -9,15 +9,16 @@ template <int WORDS> struct Words {
 
 /** In words. No two lanes share a place, so that stores can use these too. */
 BOTH int placeOf(int pattern, int lane, int words) {
-  const int element[] = {lane, LANES - 1 - lane, lane ^ 5, lane * 37 % LANES, lane == 77 ? 78 : lane == 78 ? 77 : lane};
+  const int element[] = {lane, LANES - 1 - lane, lane ^ 12, lane * 37 % LANES, lane == 77 ? 78 : lane == 78 ? 77 : lane};
   return element[pattern % 5] * (pattern < 5 ? words : 4);
 }
 
 BOTH bool takesPart(int mask, int lane) { return mask == 0 || (mask == 1 ? lane % 61 != 3 : scramble(lane) & 1); }
 
 template <int WORDS> BOTH void move(int pattern, int mask, int lane, const u32 *from, u32 *to) {
-  // The last patterns read one word apart, so that lanes overlap, and all from one place.
-  int source = pattern == 10 ? lane : pattern == 11 ? 9 : placeOf(pattern, lane, WORDS);
+  // The last patterns read one word apart, so that lanes overlap, and from places that lanes share.
+  const int shared[] = {lane, lane ^ 8, 9, lane / 16 * 7, lane / 3};
+  int source = pattern >= 10 ? shared[pattern - 10] : placeOf(pattern, lane, WORDS);
   if (takesPart(mask, lane)) *(Words<WORDS> *)(to + placeOf((pattern + 1) % 10, lane, WORDS)) = *(Words<WORDS> *)(from + source);
 }
 
@@ -33,7 +34,7 @@ template <int WORDS> __global__ void moveBothWays(const u32 *from, u32 *direct, 
 }
 
 template <int WORDS> void checkWidth() {
-  const int patterns = 12, masks = 3;
+  const int patterns = 15, masks = 3;
   const auto values = tabulate<u32>(SPAN, scramble);
   std::vector<u32> expected(patterns * masks * SPAN);
   Buffer<u32> from(values), direct(expected), throughShared(expected);
