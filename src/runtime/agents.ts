@@ -2,7 +2,7 @@
 import { availableParallelism } from 'node:os';
 import type { Device } from '../gpu/contract.js';
 import { MAX_GROUP_SIZE, SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from '../gpu/host-interface.js';
-import { MAX_QUEUES } from '../gpu/records.js';
+import { GROUP_STORAGE, MAX_QUEUES } from '../gpu/records.js';
 import type { InstructionSet, Target } from '../isa/targets.js';
 import { chars, refuse, Status, u8, u16, u32, u64 } from './protocol.js';
 import { MAX_QUEUE_PACKETS, MIN_QUEUE_PACKETS } from './queues.js';
@@ -152,6 +152,10 @@ function gpuAttributes({ target, computeUnits, memory }: Device): Attributes {
     41234: u32(1), // driver id
     41235: u64(CPU_AGENT), // nearest CPU
     41237: u64(0), // AQL extensions
+    41238: u64(GROUP_STORAGE.end - GROUP_STORAGE.start), // most scratch
+    41239: u64(GROUP_STORAGE.end - GROUP_STORAGE.start), // and the present limit
+    41241: NO, // PM4 emulation
+    41243: NO, // expert scheduling
   };
 }
 
