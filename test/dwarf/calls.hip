@@ -17,6 +17,30 @@ struct Counted {
   __device__ Counted(const Counted &other) : copies(other.copies + 1) {}
 };
 
+struct Fields { char tag; unsigned kind : 3; int delta : 5; int whole; short tail : 7; float real; };
+union Either { int words[3]; long wide; };
+struct Flexible { int count; short items[]; };
+typedef signed char Bytes __attribute__((ext_vector_type(4)));
+typedef short Shorts __attribute__((ext_vector_type(3)));
+
+CALLED Fields fields(int n) {
+  return {'f', (unsigned)n, -n, 100 * n, (short)(-10 * n), n / 2.0f}; // fields
+}
+CALLED Either either(int n) {
+  return {{n, n + 1, n + 2}}; // either
+}
+CALLED Flexible flexible(int n) {
+  return {n}; // flexible
+}
+CALLED Bytes bytes(int n) {
+  return {(signed char)n, 2, (signed char)-n, 4}; // bytes
+}
+CALLED Shorts shorts(int n) {
+  return {(short)n, (short)-n, 3}; // shorts
+}
+CALLED bool isOdd(int n) {
+  return n % 2; // isOdd
+}
 CALLED long wide(int n) {
   return -(1L << 40) * n; // wide
 }
@@ -63,6 +87,7 @@ __global__ void caller(int *out) {
   int sum = wide(id) >> 40; // start
   sum += busy(id, out) + wrapped(id).only + vector(id).x;
   sum += weigh(-2, mixed(id), large(id), Packed{1, 2, id}, counted(id), built(id), 0.5f);
+  sum += fields(id).whole + either(id).words[2] + flexible(id).count + bytes(id).z + shorts(id).y + isOdd(id);
   out[64 + id] = sum + kept;
 }
 

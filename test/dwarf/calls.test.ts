@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { returnValueOf } from '../../dist/debugger/frames/index.js';
 import { buildsOf } from './builds.ts';
-import { decode, GONE, valueIn, visit } from './stops.ts';
+import { assertKnownParts, decode, GONE, valueIn, visit } from './stops.ts';
 
 const SOURCE = 'test/dwarf/calls.hip';
 const LANE = 5;
@@ -15,6 +15,12 @@ const RESULTS = {
   built: { tag: 98, weight: 5.5, count: 5 },
   large: { cells: Array.from({ length: 20 }, (_, index) => 5 + index) },
   counted: { copies: 5 },
+  fields: { tag: 102, kind: 5, delta: -5, whole: 500, tail: -50, real: 2.5 },
+  either: { words: [5, 6, 7], wide: 6 * 2 ** 32 + 5 },
+  flexible: { count: 5, items: [] },
+  bytes: [5, 2, -5, 4],
+  shorts: [5, -5, 3],
+  isOdd: 1,
 };
 
 /** A struct of `size` bytes, from `[method of Buffer, value, offset]`. */
@@ -37,7 +43,9 @@ for (const { name, level, build } of buildsOf(SOURCE, 1, 4)) {
       await stop.runTo(frame.depth - 1);
       assert.deepEqual(decode(frame.function.type.returns, result(), frame), expected);
     };
-    const checks = Object.entries(RESULTS).map(([mark, expected]) => [mark, finish(expected)]);
+    // The optimiser moves the place for so small a result to shared memory.
+    const known = Object.entries(RESULTS).filter(([mark]) => level === 0 || mark !== 'flexible');
+    const checks = known.map(([mark, expected]) => [mark, finish(expected)]);
     await visit(await build(), SOURCE, Object.fromEntries(checks));
   });
 
@@ -67,7 +75,7 @@ for (const { name, level, build } of buildsOf(SOURCE, 1, 4)) {
         ]) {
           const value = valueIn(frame, name);
           // clang 15 keeps the pointer to such an argument only until its register is reused.
-          if (value !== GONE || (level === 0 && name !== 'c')) assert.deepEqual(value, expected, name);
+          (level === 0 && name !== 'c' ? assert.deepEqual : assertKnownParts)(value, expected, name);
         }
       },
     };

@@ -52,6 +52,13 @@ export function decode(type, location, from) {
   return signed ? data.readIntLE(0, bare.size) : data.readUIntLE(0, bare.size);
 }
 
+/** An optimised value may lack any part, but what it has must be true. */
+export function assertKnownParts(actual, expected, message) {
+  if (actual === GONE) return;
+  if (typeof expected !== 'object') assert.equal(actual, expected, message);
+  else for (const key of Object.keys(expected)) assertKnownParts(actual[key], expected[key], `${message}.${key}`);
+}
+
 export function variableIn(frame, name) {
   const binding = frame.scope.lookup(name);
   assert.equal(binding?.kind, 'variable', `${name} is no variable in ${frame.function?.name}`);

@@ -4,18 +4,11 @@ import { returnValueOf, writeLocation } from '../../dist/debugger/frames/index.j
 import { TARGETS } from '../../dist/isa/targets.js';
 import { buildKernel } from '../support/toolchain.ts';
 import { buildsOf } from './builds.ts';
-import { decode, GONE, lineOf, valueIn, variableIn, visit } from './stops.ts';
+import { assertKnownParts, decode, GONE, lineOf, valueIn, variableIn, visit } from './stops.ts';
 
 const SOURCE = 'test/dwarf/variables.hip';
 const series = (count, first) => Array.from({ length: count }, (_, index) => first + index);
 const names = (frames) => frames.map((frame) => frame.function.name);
-
-/** An optimised value may lack any part, but what it has must be true. */
-function assertKnownParts(actual, expected, message) {
-  if (actual === GONE) return;
-  if (typeof expected !== 'object') assert.equal(actual, expected, message);
-  else for (const key of Object.keys(expected)) assertKnownParts(actual[key], expected[key], `${message}.${key}`);
-}
 
 function expecter(level) {
   return (frame, values) => {

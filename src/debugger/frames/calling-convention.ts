@@ -133,6 +133,13 @@ function flatten(type: Type, offset: number): Slot[] | undefined {
   return slots;
 }
 
+function hasFlexibleArray(type: Type): boolean {
+  const bare = underlying(type);
+  return 'members' in bare
+    ? bare.members.some((member) => hasFlexibleArray(member.type))
+    : bare.kind === 'array' && bare.count === undefined;
+}
+
 /** `registersLeft` is what remains of `STRUCT_REGISTERS`. A result has all of them. */
 export function passingOf(type: Type, registersLeft = STRUCT_REGISTERS): Passing {
   const bare = underlying(type);
@@ -140,6 +147,7 @@ export function passingOf(type: Type, registersLeft = STRUCT_REGISTERS): Passing
   if (size === undefined) return { kind: 'unknown' };
   if ('members' in bare) {
     if (bare.passedByReference) return { kind: 'reference' };
+    if (hasFlexibleArray(bare)) return { kind: 'memory' };
     if (isEmptyRecord(bare)) return { kind: 'registers', slots: [] };
     const element = singleElement(bare);
     if (element) return passingOf(element);

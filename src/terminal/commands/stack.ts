@@ -85,7 +85,8 @@ async function describeFrame(terminal: Terminal, argument: string, stack: Stack)
   const { session, out } = terminal;
   const frame = await frameNamed(terminal, argument, stack);
   const [inner, outer] = [stack.frames[frame.level - 1], stack.frames[frame.level + 1]];
-  const at = ({ base }: Frame): string => `private_lane#${hex(base)}`;
+  const at = ({ base, wave }: Frame): string => `private_wave#${hex(base * wave.size)}`;
+  const locals = `private_lane#${hex(frame.base)}`;
   const where = frame.position ? ` (${frame.position.file.name}:${frame.position.line})` : '';
   const isInlined = frame.function?.isInlined;
   const relations = [
@@ -100,8 +101,8 @@ async function describeFrame(terminal: Terminal, argument: string, stack: Stack)
   );
   if (!outer) out.line(' Outermost frame: outermost');
   if (relations.length > 0) out.line(` ${relations.join(', ')}`);
-  out.line(` Arglist at ${at(frame)}, args: ${args.join(', ')}`.trimEnd());
-  out.line(` Locals at ${at(frame)}`);
+  out.line(` Arglist at ${locals}, args: ${args.join(', ')}`.trimEnd());
+  out.line(` Locals at ${locals}`);
 }
 
 async function applyToFrames(terminal: Terminal, argument: string, { thread, frames }: Stack): Promise<void> {
