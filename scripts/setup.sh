@@ -66,7 +66,7 @@ need "builds the library that stands in for the GPU's driver" gcc libc6-dev
 need "debugs the host's threads" gdb
 if [[ $purpose != demo ]]; then
   need "compiles kernels for gfx906, gfx90a and gfx1030" clang-15 llvm-15 lld-15
-  need "compiles kernels for gfx942, gfx1100 and gfx1201" clang-19 lld-19 clang-tools-19
+  need "compiles kernels for gfx942, gfx1100 and gfx1201" clang-19 llvm-19 lld-19 clang-tools-19
 fi
 if [[ $purpose == test ]]; then
   need "the reference for decoding, disassembly and DWARF" llvm-22
