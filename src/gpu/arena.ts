@@ -2,7 +2,16 @@ import { ftruncateSync } from 'node:fs';
 import { UserError } from '../common/user-error.js';
 import { PAGE_LIMITS, PAGE_SHIFT } from '../jit/layout.js';
 import { ARENA_ADDRESS, HOST_VISIBLE, Wakeup } from './host-interface.js';
-import { addressOf, createMemoryFile, futexWait, futexWakeAll, mapFileOver } from './libc.js';
+import {
+  addressOf,
+  createMemoryFile,
+  discardPages,
+  discardPrivatePages,
+  futexWait,
+  futexWakeAll,
+  mapFileOver,
+} from './libc.js';
+import { GROUP_STORAGE } from './records.js';
 
 const WASM_PAGES = 0x1_0000;
 const ARENA_BYTES = 2 ** 32;
@@ -40,6 +49,12 @@ export class Arena {
     withinLimit('-f', () => ftruncateSync(fd, ARENA_BYTES));
     mapFileOver(arena.base + HOST_VISIBLE.start, HOST_VISIBLE.end - HOST_VISIBLE.start, fd, HOST_VISIBLE.start);
     return { arena, fd };
+  }
+
+  /** Gives the bulk of it back now. The garbage collector may not come to it until many more devices have been used. */
+  release(): void {
+    discardPrivatePages(this.base + GROUP_STORAGE.start, GROUP_STORAGE.end - GROUP_STORAGE.start);
+    discardPages(this.base + HOST_VISIBLE.start, HOST_VISIBLE.end - HOST_VISIBLE.start);
   }
 
   /** Where the allocation that holds a global address ends in the arena, or 0 if there is none. */

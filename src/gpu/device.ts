@@ -226,6 +226,7 @@ class VirtualDevice implements Device, WaveOwner {
     this.closed = true;
     this.paused = true;
     await this.pool.close();
+    this.arena.release();
     closeSync(this.memory.fd);
   }
 

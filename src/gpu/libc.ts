@@ -15,6 +15,7 @@ const processWrite = libc.func(`long process_vm_writev${IOVEC_CALL}`);
 const MFD_CLOEXEC = 1;
 const PROT_READ_WRITE = 3;
 const MAP_SHARED_FIXED = 0x11;
+const MADV_DONTNEED = 4;
 const MADV_REMOVE = 9;
 const SYS_FUTEX = 202;
 const FUTEX_WAIT = 0;
@@ -32,9 +33,17 @@ export function mapFileOver(address: number, length: number, fd: number, offset:
   }
 }
 
+function advise(address: number, length: number, advice: number): void {
+  if (madvise(address, length, advice) !== 0) throw new Error(`madvise failed with errno ${koffi.errno()}`);
+}
+
 /** Gives shared pages back to the system. They read as zeros afterwards. */
 export function discardPages(address: number, length: number): void {
-  if (madvise(address, length, MADV_REMOVE) !== 0) throw new Error(`madvise failed with errno ${koffi.errno()}`);
+  advise(address, length, MADV_REMOVE);
+}
+
+export function discardPrivatePages(address: number, length: number): void {
+  advise(address, length, MADV_DONTNEED);
 }
 
 /** Where the bytes lie in this process. */

@@ -69,6 +69,18 @@ describe('wavebreak run', { concurrency: 2 }, () => {
     assert.deepEqual(pointers, Array(3).fill(pointers[0]));
   });
 
+  it('gives back the memory of a process that has ended', async () => {
+    // The open file keeps the arena's pages, unless wavebreak discards them.
+    const script = `"$0" announce > "$1" & until [ -s "$1" ]; do sleep 0.1; done
+      exec 3< "$(find /proc/$WAVEBREAK_PID/fd -lname '*wavebreak-arena*')"
+      stat -L -c %b /dev/fd/3; kill $!
+      until [ "$(stat -L -c %b /dev/fd/3)" = 0 ]; do sleep 0.1; done`;
+    const command = ['sh', '-c', script, trouble, join(folder, 'announcement')];
+    const { status, stdout, stderr } = await wavebreak(['run', '--timeout', '60', ...command]);
+    assert.equal(status, 0, stderr);
+    assert.ok(Number(stdout) > 0, stdout);
+  });
+
   it('compiles a source with --cflags, whatever its path', async () => {
     const source = join(folder, "my café's $HOME.hip");
     writeFileSync(source, '\ufeff#include <cstdio>\r\nint main() { puts(WORDS); }\r\n');
