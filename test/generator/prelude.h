@@ -58,11 +58,13 @@ typedef _Float16 f16;
 #define FUSED_f32 fma
 #define FUSED_f64 fma
 
+// Clang 19 divides an unsigned number with many leading ones as if it were small, so a dividend never has them.
 #define INTEGER(T, Unsigned)                                                                                           \
   typedef T T##x2 __attribute__((ext_vector_type(2)));                                                                 \
   INLINE T divisor_##T(T a, T b) { return b == 0 || (b == (T)-1 && (Unsigned)a == (Unsigned)(0 - (Unsigned)a)) ? 1 : b; } \
-  INLINE T divide_##T(T a, T b) { return a / divisor_##T(a, b); }                                                      \
-  INLINE T remainder_##T(T a, T b) { return a % divisor_##T(a, b); }                                                   \
+  INLINE T dividend_##T(T a) { return (T)-1 > 0 && sizeof a >= 4 ? a & ~((T)1 << (8 * sizeof a - 2)) : a; }            \
+  INLINE T divide_##T(T a, T b) { return dividend_##T(a) / divisor_##T(a, b); }                                        \
+  INLINE T remainder_##T(T a, T b) { return dividend_##T(a) % divisor_##T(a, b); }                                     \
   INLINE T min_##T(T a, T b) { return a < b ? a : b; }                                                                 \
   INLINE T max_##T(T a, T b) { return a > b ? a : b; }                                                                 \
   INLINE T distance_##T(T a, T b) { return a > b ? (Unsigned)a - (Unsigned)b : (Unsigned)b - (Unsigned)a; }            \
