@@ -17,6 +17,7 @@ const TOPICS = {
   lanes: 'gfx906',
   'non-stop': 'gfx1030',
   watchpoints: 'gfx1100',
+  'watch-conditions': 'gfx906',
   faults: 'gfx906',
   host: 'gfx906',
   'machine-code': 'gfx942',

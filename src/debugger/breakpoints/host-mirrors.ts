@@ -8,13 +8,12 @@ import type { Watchpoint } from './model.js';
 
 const WATCH_REGISTERS = 4;
 
-const FLAGS = { write: '', read: '-r ', access: '-a ' };
-
 interface Mirror {
   readonly gdbNumbers: readonly number[];
   readonly registers: number;
   readonly place: string;
-  value: string;
+  /** For a mirror of stores alone, the value that gdb compares with. Undefined if it reports every access. */
+  readonly value?: string;
 }
 
 export class HostMirrors {
@@ -31,7 +30,11 @@ export class HostMirrors {
     const { host } = this.session;
     const place = JSON.stringify(ranges);
     const known = this.mirrors.get(watchpoint);
-    if (known?.place === place) return this.refresh(known, value).then(() => undefined);
+    // gdb misses a store of the value that it last saw. It cannot be told of each store of the device, so once there has
+    // been one, it reports every access until the program next resumes.
+    const isStale = known !== undefined && known.value !== value && this.session.control.running;
+    const compared = watchpoint.access === 'write' && !isStale ? value : undefined;
+    if (known?.place === place && known.value === compared) return undefined;
     await this.remove(watchpoint);
     if (ranges.length === 0 || this.session.program?.kind === 'kernel') return undefined;
     if (!host) return 'that needs gdb';
@@ -39,11 +42,11 @@ export class HostMirrors {
     if (registers > this.freeRegisters())
       return "the CPU's four watch registers, of 8 bytes each, do not reach that far";
     const gdbNumbers: number[] = [];
-    this.mirrors.set(watchpoint, { gdbNumbers, registers, place, value });
+    this.mirrors.set(watchpoint, { gdbNumbers, registers, place, value: compared });
     for (const { start, end } of ranges) {
       const expression = quote(`*(char (*)[${end - start}]) ${hex(start)}`);
       const { fields, error } = await host.withStoppedThread((gdbId) =>
-        host.gdb.ask(`-break-watch --thread ${gdbId} --language c ${FLAGS[watchpoint.access]}${expression}`),
+        host.gdb.ask(`-break-watch --thread ${gdbId} --language c ${compared === undefined ? '-a ' : ''}${expression}`),
       );
       if (error !== undefined) return error.replace(/\.$/, '');
       gdbNumbers.push(watchNumberOf(fields));
@@ -55,18 +58,6 @@ export class HostMirrors {
     const numbers = this.mirrors.get(watchpoint)?.gdbNumbers ?? [];
     this.mirrors.delete(watchpoint);
     if (numbers.length > 0) await this.session.host?.gdb.ask(`-break-delete ${numbers.join(' ')}`);
-  }
-
-  /** gdb compares with the value that it last saw, and reads that anew when a watchpoint is enabled. */
-  private async refresh(mirror: Mirror, value: string): Promise<void> {
-    if (mirror.value === value || mirror.gdbNumbers.length === 0) return;
-    mirror.value = value;
-    const numbers = mirror.gdbNumbers.join(' ');
-    const { host } = this.session;
-    await host?.withStoppedThread(async (gdbId) => {
-      await host.gdb.ask(`-break-disable ${numbers}`);
-      await host.gdb.ask(`-break-enable --thread ${gdbId} ${numbers}`);
-    });
   }
 
   private freeRegisters(): number {

@@ -127,6 +127,7 @@ export class BreakpointTable {
     if (invalid && !breakpoint.host) throw compiled[0];
     await this.host.setCondition(breakpoint, condition, !invalid && locations.length > 0);
     breakpoint.condition = condition;
+    if (breakpoint.kind === 'watch') await this.session.watchpoints.conditions.changed(breakpoint);
     for (const [index, location] of locations.entries()) location.condition = compiled[index];
     this.install();
   }

@@ -10,13 +10,12 @@ import type { Copy } from '../../runtime/contract.js';
 import { errors } from '../errors.js';
 import type { StopReason, WatchReport } from '../events.js';
 import type { WatchSample } from '../expressions/model.js';
-import type { MiTuple } from '../host/mi.js';
-import { activeLanes, laneBit, lanesOf } from '../lanes.js';
+import { activeLanes, laneBit } from '../lanes.js';
 import type { Session } from '../session.js';
 import type { WaveEntry } from '../thread-list.js';
-import { watchNumberOf } from './host-breakpoints.js';
 import { HostMirrors } from './host-mirrors.js';
 import { type Breakpoint, type BreakpointOptions, commonFields, WATCH_COMMANDS, type Watchpoint } from './model.js';
+import { WatchConditions } from './watch-conditions.js';
 import { attempt, deviceTarget, hasLapsed, sharedTarget, successorOf, type WatchTarget } from './watch-targets.js';
 
 export interface WatchRequest extends BreakpointOptions, Pick<Watchpoint, 'access' | 'expression'> {
@@ -37,6 +36,7 @@ export interface Trigger {
 }
 
 export class Watchpoints {
+  readonly conditions: WatchConditions;
   private readonly bound = new Map<Watchpoint, Binding>();
   /** Those on device variables, which are bound anew whenever their code is loaded. */
   private readonly lasting = new Set<Watchpoint>();
@@ -45,6 +45,7 @@ export class Watchpoints {
   private readonly mirrors: HostMirrors;
 
   constructor(private readonly session: Session) {
+    this.conditions = new WatchConditions(session);
     this.mirrors = new HostMirrors(session);
   }
 
@@ -69,6 +70,8 @@ export class Watchpoints {
     const watchpoint = this.describe(breakpoints.nextNumber, request, sample);
     if (onDevice && !byLocation && !target.frame && !target.lane) this.lasting.add(watchpoint);
     if (sample) this.bound.set(watchpoint, { target, sample });
+    if (onDevice && sample) await this.conditions.noteSubject(watchpoint, expression, sample);
+    await this.conditions.changed(watchpoint);
     breakpoints.add(watchpoint);
     await this.install();
     return watchpoint;
@@ -172,9 +175,11 @@ export class Watchpoints {
   }
 
   /** Undefined if the stop is not for one of ours. Otherwise it comes to the reason to stop, if there is one. */
-  hostStopped(fields: MiTuple): Promise<StopReason | undefined> | undefined {
-    const watchpoint = this.mirrors.ownerOf(watchNumberOf(fields));
-    return watchpoint && this.examineForHost(watchpoint);
+  hostStopped(report: string): Promise<StopReason | undefined> | undefined {
+    // One access may set several off, and only gdb's own words name them all.
+    const numbers = [...report.matchAll(/watchpoint (\d+): /g)].map(([, number]) => Number(number));
+    const touched = numbers.flatMap((number) => this.mirrors.ownerOf(number) ?? []);
+    return touched.length > 0 ? this.examineForHost(touched) : undefined;
   }
 
   /** Before anything resumes: drops what has lost its frame, and takes over what has come to lie on the device. */
@@ -193,6 +198,7 @@ export class Watchpoints {
         kind: 'watch',
       } as const;
       breakpoints.all[index] = watchpoint;
+      await this.conditions.changed(watchpoint);
       this.bound.set(watchpoint, { target, sample });
     }
     if (this.bound.size > 0) await this.install();
@@ -225,12 +231,14 @@ export class Watchpoints {
     return [...this.bound].filter(([watchpoint]) => watchpoint.enabled);
   }
 
-  private async examineForHost(watchpoint: Watchpoint): Promise<StopReason | undefined> {
+  private async examineForHost(touched: readonly Watchpoint[]): Promise<StopReason | undefined> {
     await this.dropLapsed();
     const reports: WatchReport[] = [];
-    // One store may change several, and gdb names only the first.
-    for (const [each] of this.enabled()) {
-      const report = await this.examine(each, each === watchpoint);
+    for (const [each, binding] of this.enabled()) {
+      const before = binding.sample.key;
+      const report = await this.examine(each, touched.includes(each));
+      // The CPU does not tell a load from a store.
+      if (each.access === 'read' && binding.sample.key !== before) continue;
       if (report && (await this.passing(each))) reports.push(report);
     }
     await this.install();
@@ -253,41 +261,14 @@ export class Watchpoints {
     const { session } = this;
     const thread = wave ? session.threads.entryOf(wave) : session.threads.hostFocus?.thread;
     if (watchpoint.thread !== undefined && thread?.number !== watchpoint.thread) return 0n;
-    const { condition } = watchpoint;
-    let passing = lanes;
-    for (const lane of condition ? lanesOf(lanes) : []) {
-      if (!(await this.holds(watchpoint, wave, lane))) passing &= ~laneBit(lane);
-    }
-    return passing !== 0n && session.breakpoints.countHit(watchpoint) ? passing : 0n;
-  }
-
-  /** A condition is read in the watched frame if there is one, else where the access was made, else on the host. */
-  private async holds(watchpoint: Watchpoint, wave: Wave | undefined, lane: number): Promise<boolean> {
-    const { session } = this;
-    const { threads } = session;
     const frame = this.bound.get(watchpoint)?.target.frame;
-    const test = async (): Promise<boolean> => (await session.evaluator.integer(watchpoint.condition ?? '1')) !== 0n;
-    const onHost = (): Promise<boolean> => session.inspect({ thread: threads.hostFocus?.thread }, test);
-    try {
-      if (frame && wave?.id === frame.wave.id) {
-        const thread = threads.entryOf(wave);
-        const level = session
-          .framesOf(thread, lane)
-          .findIndex((each) => each.depth === frame.depth && each.function === frame.function);
-        return await session.inspect({ thread, lane, frameLevel: Math.max(level, 0) }, test);
-      }
-      if (!wave) return await onHost();
-      const inWave = (): Promise<boolean> => session.inspect({ thread: threads.entryOf(wave), lane }, test);
-      return (await attempt(inWave)) ?? (session.host && (await attempt(onHost))) ?? (await inWave());
-    } catch (error) {
+    const passing = await this.conditions.lanesThatHold(watchpoint, frame, wave, lanes).catch((error) => {
       if (!(error instanceof UserError)) throw error;
-      session.emit({
-        kind: 'output',
-        text: `${errors.conditionFailed(watchpoint.number, error).message}\n`,
-        stream: 'stderr',
-      });
-      return true;
-    }
+      const text = `${errors.conditionFailed(watchpoint.number, error).message}\n`;
+      session.emit({ kind: 'output', text, stream: 'stderr' });
+      return lanes;
+    });
+    return passing !== 0n && session.breakpoints.countHit(watchpoint) ? passing : 0n;
   }
 
   private async dropLapsed(): Promise<void> {

@@ -127,7 +127,7 @@ export class Control {
   hostStopped(thread: HostThread, fields: MiTuple, text: string): void {
     const { breakpoints, watchpoints } = this.session;
     const reason = breakpoints.host.reasonOf(thread, fields, text);
-    const judged = breakpoints.host.isFalseHit(fields) ? Promise.resolve(undefined) : watchpoints.hostStopped(fields);
+    const judged = breakpoints.host.isFalseHit(fields) ? Promise.resolve(undefined) : watchpoints.hostStopped(text);
     if (!judged) {
       this.report(thread, reason);
       return;

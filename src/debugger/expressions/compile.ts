@@ -36,6 +36,8 @@ export interface Cursor {
   thread: NumberedWave;
   wave: Wave;
   lane: number;
+  /** Of the call whose variables are read, if that is not the innermost. */
+  depth?: number;
 }
 
 /** A number or a pointer. */

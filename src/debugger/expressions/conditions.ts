@@ -35,8 +35,8 @@ export function compileCondition(text: string, environmentFor: (place?: LanePlac
   if (nodes.some((node) => node.kind === 'call' && !isBuiltInCall(node))) throw expressionErrors.cannotCall(WHERE);
 
   const changesState = nodes.some((node) => node.kind === 'assignment');
-  const environmentAt = ({ thread, wave, lane }: Cursor): Environment =>
-    environmentFor({ thread, activation: { wave, lane } });
+  const environmentAt = ({ thread, wave, lane, depth }: Cursor): Environment =>
+    environmentFor({ thread, activation: { wave, lane, depth } });
   const slowly = (at: Cursor): boolean => {
     const environment = environmentAt(at);
     return isTrue(environment.store, evaluateNow(root, environment, WHERE));
@@ -51,8 +51,8 @@ export function compileCondition(text: string, environmentFor: (place?: LanePlac
         ? undefined
         : ifSure((at) => sieveOf(root, environmentAt(at), wave), { thread, wave, lane: 0 });
     },
-    passing(thread, lanes): bigint {
-      const at: Cursor = { thread, wave: thread.wave, lane: 0 };
+    passing(thread, lanes, depth): bigint {
+      const at: Cursor = { thread, wave: thread.wave, lane: 0, depth };
       // The values of convenience variables are compiled in.
       if (!changesState && compiledVersion !== base.values.version) {
         quickly = ifSure((first) => compileTest(root, environmentAt, first), at) ?? unsure;

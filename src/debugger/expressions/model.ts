@@ -11,7 +11,7 @@ export type NumberedWave = Pick<WaveThread, 'wave' | 'number'>;
 
 export interface Condition {
   /** Those of `lanes` for which it is true. Throws a `UserError` if it cannot be evaluated for one of them. */
-  passing(thread: NumberedWave, lanes: bigint): bigint;
+  passing(thread: NumberedWave, lanes: bigint, depth?: number): bigint;
   /** What the device can test of it by itself, in waves like this one. */
   sieveFor(thread: NumberedWave): Sieve | undefined;
 }

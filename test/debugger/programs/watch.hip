@@ -54,3 +54,18 @@ SCENE(copies) {
   increment<<<1, 1>>>(out + 2);
   hipMemset(out, 0xff, 16);
 }
+
+__global__ void vote(int *votes) {
+  int id = blockIdx.x * 32 + threadIdx.x;
+  atomicAdd(votes, 1);
+}
+
+SCENE(votes) {
+  int *ballots, quorum = 64;
+  hipMallocManaged(&ballots, sizeof *ballots);
+  *ballots = 0;
+  vote<<<10, 32>>>(ballots);
+  hipDeviceSynchronize();
+  quorum = *ballots;
+  *ballots = 0;
+}
