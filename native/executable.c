@@ -1,5 +1,4 @@
 // Code objects and executables. wavebreak reads a code object from this process's memory, and loads it.
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -51,10 +50,16 @@ HSA_API status_t hsa_executable_create_alt(int profile, int rounding, const char
 }
 ALIAS(hsa_executable_create, hsa_executable_create_alt)
 
+HSA_API status_t hsa_executable_destroy(handle_t executable) {
+  forget_symbols(executable, true);
+  return ask(REQUEST(OP_DESTROY_EXECUTABLE, executable), NULL);
+}
+
 HSA_API status_t hsa_executable_load_agent_code_object(handle_t executable, handle_t agent, code_t *code,
                                                        const char *options, handle_t *loaded) {
   if (!code) return HSA_INVALID_CODE_OBJECT;
   handle_t unwanted;
+  forget_symbols(executable, false);
   return ask(REQUEST(OP_LOAD_CODE, executable, WORD(code->bytes), code->size), loaded ? loaded : &unwanted);
 }
 
@@ -90,87 +95,3 @@ HSA_API status_t hsa_executable_agent_global_variable_define(handle_t executable
   return hsa_executable_global_variable_define(executable, name, address);
 }
 ALIAS(hsa_executable_readonly_variable_define, hsa_executable_agent_global_variable_define)
-
-HSA_API status_t hsa_executable_get_symbol_by_name(handle_t executable, const char *name, const handle_t *agent,
-                                                   handle_t *symbol) {
-  return ask_by_name(REQUEST(OP_FIND_SYMBOL, executable), name, symbol);
-}
-
-HSA_API status_t hsa_executable_get_symbol(handle_t executable, const char *module, const char *name, handle_t agent,
-                                           int32_t convention, handle_t *symbol) {
-  return hsa_executable_get_symbol_by_name(executable, name, &agent, symbol);
-}
-
-typedef struct {
-  uint64_t key;
-  status_t status;
-  void *value;
-  size_t bytes;
-} fact_t;
-
-// HIP asks about every symbol again for each kernel of a module. The answers never change, so they are kept.
-static void *facts;
-static pthread_mutex_t facts_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static int compare_facts(const void *a, const void *b) {
-  uint64_t left = ((const fact_t *)a)->key, right = ((const fact_t *)b)->key;
-  return (left > right) - (left < right);
-}
-
-static void free_fact(void *fact) {
-  free(((fact_t *)fact)->value);
-  free(fact);
-}
-
-HSA_API status_t hsa_executable_symbol_get_info(handle_t symbol, uint32_t attribute, void *value) {
-  if (!value) return HSA_INVALID_ARGUMENT;
-  pthread_mutex_lock(&facts_lock);
-  fact_t fact = {.key = symbol << 32 | attribute};
-  fact_t **known = tfind(&fact, &facts, compare_facts);
-  if (known) {
-    fact = **known;
-  } else {
-    fact.status = ask_for_block(REQUEST(OP_SYMBOL_INFO, symbol, attribute), &fact.value, &fact.bytes);
-    tsearch(memcpy(malloc(sizeof fact), &fact, sizeof fact), &facts, compare_facts);
-  }
-  if (fact.bytes > 0) memcpy(value, fact.value, fact.bytes);
-  pthread_mutex_unlock(&facts_lock);
-  return fact.status;
-}
-
-HSA_API status_t hsa_executable_destroy(handle_t executable) {
-  pthread_mutex_lock(&facts_lock);
-  tdestroy(facts, free_fact);
-  facts = NULL;
-  status_t status = ask(REQUEST(OP_DESTROY_EXECUTABLE, executable), NULL);
-  pthread_mutex_unlock(&facts_lock);
-  return status;
-}
-
-typedef struct {
-  handle_t executable, agent;
-  status_t (*visit)(handle_t, handle_t, void *);
-  status_t (*visit_with_agent)(handle_t, handle_t, handle_t, void *);
-  void *data;
-} walk_t;
-
-static status_t visit_symbol(handle_t symbol, void *data) {
-  walk_t *walk = data;
-  if (walk->visit) return walk->visit(walk->executable, symbol, walk->data);
-  return walk->visit_with_agent(walk->executable, walk->agent, symbol, walk->data);
-}
-
-static status_t walk_symbols(walk_t walk) {
-  if (!walk.visit && !walk.visit_with_agent) return HSA_INVALID_ARGUMENT;
-  return ask_each(REQUEST(OP_LIST_SYMBOLS, walk.executable), visit_symbol, &walk);
-}
-
-HSA_API status_t hsa_executable_iterate_symbols(handle_t executable, status_t (*visit)(handle_t, handle_t, void *),
-                                                void *data) {
-  return walk_symbols((walk_t){executable, 0, visit, NULL, data});
-}
-
-HSA_API status_t hsa_executable_iterate_agent_symbols(handle_t executable, handle_t agent,
-                                                      status_t (*visit)(handle_t, handle_t, handle_t, void *), void *data) {
-  return walk_symbols((walk_t){executable, agent, NULL, visit, data});
-}

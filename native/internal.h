@@ -17,6 +17,8 @@ status_t ask_by_name(request_t *request, const char *name, void *answer);
 status_t ask_for_block(request_t *request, void **block, size_t *bytes);
 // Calls back for each handle of a list, until the callback returns anything but success.
 status_t ask_each(request_t *request, status_t (*visit)(handle_t, void *), void *data);
+// Unless the executable is being destroyed, the handles of its symbols stay valid.
+void forget_symbols(handle_t executable, bool destroyed);
 // Changes with every request that may have changed what a pointer points at.
 extern uint64_t memory_epoch;
 extern bool has_hip_5;

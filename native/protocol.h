@@ -41,9 +41,7 @@ typedef enum {
   OP_LOAD_CODE,
   OP_FREEZE_EXECUTABLE,
   OP_EXECUTABLE_INFO,
-  OP_FIND_SYMBOL,
-  OP_LIST_SYMBOLS,
-  OP_SYMBOL_INFO,
+  OP_SYMBOL_TABLE,
 } operation_t;
 
 // A name follows it.

@@ -88,9 +88,7 @@ export class ProcessClient extends DeviceClient {
       },
       freezeExecutable: ([executable]) => executables.freeze(executable),
       executableInfo: ([executable, attribute]) => executables.info(executable, attribute),
-      findSymbol: ([executable], name) => u64(executables.findSymbol(executable, name)),
-      listSymbols: ([executable]) => u64List(executables.listSymbols(executable)),
-      symbolInfo: ([symbol, attribute]) => executables.symbolInfo(symbol, attribute),
+      symbolTable: ([executable]) => executables.symbolTable(executable),
     };
   }
 

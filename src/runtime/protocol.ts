@@ -29,9 +29,7 @@ export const OPERATIONS = [
   'loadCode',
   'freezeExecutable',
   'executableInfo',
-  'findSymbol',
-  'listSymbols',
-  'symbolInfo',
+  'symbolTable',
 ] as const;
 
 export type Operation = (typeof OPERATIONS)[number];
@@ -54,10 +52,8 @@ export const Status = {
   invalidCodeObject: 0x1010,
   invalidExecutable: 0x1011,
   frozenExecutable: 0x1012,
-  invalidSymbolName: 0x1013,
   alreadyDefined: 0x1014,
   exception: 0x1016,
-  invalidSymbol: 0x1019,
 } as const;
 
 export const EventKind = { queueError: 0, terminate: 1 } as const;
