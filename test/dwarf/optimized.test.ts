@@ -8,7 +8,8 @@ import { buildsOf } from './builds.ts';
 import { visit } from './stops.ts';
 
 const SOURCE = 'test/dwarf/optimized.hip';
-const LANES = 8;
+/** Between them, these take every path. */
+const LANES = 4;
 
 function valuesOnHost(program) {
   const values = new Map();

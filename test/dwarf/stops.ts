@@ -133,7 +133,7 @@ export async function visit(path, source, checks, options = {}) {
     const nextStop = () => new Promise((resolve) => waiting.push(resolve));
     async function handle(stop) {
       if (stop.kind === 'fault' || stop.kind === 'queue_error')
-        assert.fail(`The device stopped: ${stop.fault?.kind ?? stop.message}`);
+        assert.fail(`The device stopped: ${stop.fault?.instruction ?? stop.fault?.kind ?? stop.message}`);
       if (waiting.length > 0) return waiting.pop()(stop);
       for (const mark of stop.wave.exec === 0n ? [] : marks.get(stop.wave.pc)) {
         reached.add(mark);

@@ -74,3 +74,22 @@ test("lists a target's registers with no program", () =>
     assert.match(await send('maintenance print registers'), /^ Name +Nr.*\n v0 +0 +0 +0 +128 /);
     assert.match(await send('set architecture amdgcn:gfx1'), /The GPUs are amdgcn:gfx906/);
   }));
+
+test('makes the calls that gdb cannot make on the host', async () =>
+  withDebugger([await program('objects', 'gfx942')], async ({ send }) => {
+    await send(`break ${lineOf('objects', 'all is set')}`);
+    await send('run');
+    await send('continue');
+    const answers = {
+      'square.Shape::area()': '0',
+      'z(1)': '2',
+      '3 * z + w': '{re = 6, im = 10}',
+      'outer::larger<int>(3, 9)': '9',
+      'outer::larger(0.5, 0.25)': '0.5',
+      'total(1, 40L)': '41',
+      'alignof(Tight)': '1',
+    };
+    for (const [expression, answer] of Object.entries(answers))
+      assert.equal(await send(`output ${expression}`), answer);
+    assert.match(await send('ptype shape'), /^ {4}virtual int area\(void\) const;$/m);
+  }));

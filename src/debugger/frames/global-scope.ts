@@ -178,10 +178,18 @@ export class GlobalScope implements Scope {
 
   /** The path may leave out anonymous and inline namespaces, which only the debug info can tell. */
   private functionsAt(path: readonly string[]): Binding | undefined {
-    const declarations = this.codeObjects
-      .flatMap((code) => this.entriesAt(code, path))
-      .filter(({ tag }) => tag === Tag.subprogram);
-    const names = new Set([path.join('::'), ...declarations.flatMap((die) => qualifiedName(die) ?? [])]);
+    const [qualifier, last] = [path.slice(0, -1), path[path.length - 1]];
+    const isMeant = (code: CodeSymbols, die: Die): boolean =>
+      die.tag === Tag.subprogram && this.entriesAt(code, [...qualifier, canonicalName(die.name ?? '')]).includes(die);
+    const found = this.codeObjects.flatMap(
+      (code) =>
+        code.image
+          .debugInfo()
+          ?.named(last)
+          .filter((die) => isMeant(code, die)) ?? [],
+    );
+    const spelled = found.map((die) => [...splitName(qualifiedName(die) ?? '').path.slice(0, -1), last]);
+    const names = new Set([path, ...spelled].map((each) => each.join('::')));
     return this.firstOf([...names], (name) => this.functionsNamed(`::${name}`));
   }
 

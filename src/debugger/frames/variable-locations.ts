@@ -147,6 +147,8 @@ function isMisleading(operations: readonly Operation[], type: Type): boolean {
   // A bool in a scalar register may be a mask of all lanes, of which the expression would take lane 0's bit.
   if (bare.kind === 'base' && bare.encoding === 'boolean' && registersIn(operations, 'reg', 'breg').some(isScalar))
     return true;
+  // The optimiser turns `-(x + 1)` into `~x`, and leaves that with the variable that was `x + 1`.
+  if (operations.some(({ name }, index) => name === 'not' && operations[index + 1]?.name === 'xor')) return true;
   // A conversion gives a value, though clang may leave out the operation that says so.
   if (operations.at(-1)?.name === 'convert') return true;
   // Half of a 64-bit pointer is no address. Only a whole variable behind a vector register is private memory.

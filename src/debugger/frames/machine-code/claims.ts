@@ -56,6 +56,13 @@ function lastWrite(steps: readonly Step[], register: number, before: number): St
   return steps.findLast(({ address, writes }) => address < before && writes.includes(register));
 }
 
+/** What makes the high half of a number whose halves are made apart. */
+const MAKES_HIGH_HALF = /mov|addc|subb|_ci_|ashr|cndmask|cselect|add3|mul_hi/;
+
+function areHalves(low: Step | undefined, high: Step | undefined): boolean {
+  return low === high || (low?.block === high?.block && MAKES_HIGH_HALF.test(high?.instruction.name ?? ''));
+}
+
 /** Whether a register holds what some register held when the block began, and was at most moved since. */
 function isCopy(block: readonly Step[], register: number, before: number): boolean {
   const write = lastWrite(block, register, before);
@@ -85,7 +92,8 @@ export function isCredible(analysis: CodeAnalysis, owner: NamedRange, claim: Cla
   const { start, end, registers } = claim;
   const covered = steps.filter(({ address }) => address >= start && address < end);
   const [first, last] = [covered[0], covered.at(-1)];
-  if (claim.isPair && new Set(registers.map((each) => lastWrite(steps, each, start)?.block)).size > 1) return false;
+  if (claim.isPair && !areHalves(lastWrite(steps, registers[0], start), lastWrite(steps, registers[1], start)))
+    return false;
   const earlier = steps.filter(({ address, block }) => address < start && block === first?.block);
   const previous = earlier.at(-1);
   if (!previous || !last) return true;
