@@ -101,7 +101,7 @@ function cpuAttributes(): Attributes {
   };
 }
 
-function gpuAttributes({ target, computeUnits, memory }: Device): Attributes {
+function gpuAttributes({ target, computeUnits }: Device): Attributes {
   const [l1, l2] = CACHES[target.instructionSet];
   return {
     ...EVERY_AGENT,
@@ -140,7 +140,6 @@ function gpuAttributes({ target, computeUnits, memory }: Device): Attributes {
     40976: YES, // cooperative queues
     40977: chars(`GPU-${target.name.slice(3).padStart(16, '0')}`, 21),
     40980: u32(computeUnits), // for cooperative launches
-    40981: u64(memory.available),
     40982: u64(WALL_CLOCK_MHZ * 1e6),
     41223: u32(0), // family
     41224: u32(0), // firmware
@@ -193,8 +192,16 @@ export function systemInfo(attribute: number): Uint8Array {
   return attributeOf(SYSTEM, attribute);
 }
 
+/** The one attribute that changes. */
+const AVAILABLE_MEMORY = 40981;
+const described = new WeakMap<Device, Attributes>();
+
 export function agentInfo(device: Device, agent: number, attribute: number): Uint8Array {
-  return attributeOf(isGpu(agent) ? gpuAttributes(device) : cpuAttributes(), attribute);
+  if (!isGpu(agent)) return attributeOf(cpuAttributes(), attribute);
+  if (attribute === AVAILABLE_MEMORY) return u64(device.memory.available);
+  const attributes = described.get(device) ?? gpuAttributes(device);
+  described.set(device, attributes);
+  return attributeOf(attributes, attribute);
 }
 
 export function isaInfo(target: Target, isa: number, attribute: number): Uint8Array {
