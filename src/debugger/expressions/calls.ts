@@ -91,6 +91,8 @@ export function methodsOf({ scope, store, symbols }: Environment, whole: Value, 
 
 const EXACT = 0;
 const PROMOTION = 1;
+/** As in GDB, an integer would rather stay one. C++ would call that ambiguous. */
+const SAME_KIND = 1.5;
 const CONVERSION = 2;
 /** Not C++, but GDB lets a user pass a number for a pointer, or one pointer for another. */
 const LENIENT = 3;
@@ -101,7 +103,8 @@ function conversionCost(argument: Type, parameter: Type): number {
   const to = plainType(asReference(parameter)?.target ?? parameter);
   if (sameType(from, to)) return EXACT;
   if (isArithmetic(from) && isArithmetic(to)) {
-    return sameType(isFloat(from) ? DOUBLE : promoted(from), to) && byteSize(from) <= 4 ? PROMOTION : CONVERSION;
+    if (sameType(isFloat(from) ? DOUBLE : promoted(from), to) && byteSize(from) <= 4) return PROMOTION;
+    return isFloat(from) === isFloat(to) ? SAME_KIND : CONVERSION;
   }
   const wanted = asPointer(to)?.target;
   if (!wanted) return baseOffset(from, to) === undefined && !asArray(from) ? IMPOSSIBLE : CONVERSION;

@@ -16,6 +16,10 @@ import { expressionErrors } from './errors.js';
 
 const ARENA = { start: ARENA_ADDRESS, end: ARENA_ADDRESS + HOST_VISIBLE.end };
 
+function outOfReach(address: Address): UnreadableMemory {
+  return new UnreadableMemory(address, addressText(address));
+}
+
 export class SessionStore implements Store {
   constructor(
     private readonly session: SessionView,
@@ -33,7 +37,7 @@ export class SessionStore implements Store {
       if (this.tryToRead(address, middle)) readable = middle;
       else unreadable = middle;
     }
-    throw new UnreadableMemory(addressText(advanced(address, readable)));
+    throw outOfReach(advanced(address, readable));
   }
 
   writeMemory(address: Address, bytes: Uint8Array): void {
@@ -50,7 +54,7 @@ export class SessionStore implements Store {
         device?.memory.write(start, bytes) ||
         this.onHost(start, (fd) => writeSync(fd, bytes, 0, bytes.length, start) === bytes.length);
     } else throw expressionErrors.changesCode();
-    if (!written) throw new UnreadableMemory(addressText(address));
+    if (!written) throw outOfReach(address);
     this.session.noteChange();
   }
 

@@ -1,9 +1,14 @@
 /** Where GDB has a message for the same mistake, these are its words, as scripts and editors match on them. */
+
 import { UserError } from '../../common/user-error.js';
+import type { Address } from './model.js';
 
 export class UnreadableMemory extends UserError {
-  constructor(address: string) {
-    super(`Cannot access memory at address ${address}`);
+  constructor(
+    readonly address: Address,
+    text: string,
+  ) {
+    super(`Cannot access memory at address ${text}`);
   }
 }
 

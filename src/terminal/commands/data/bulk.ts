@@ -52,9 +52,10 @@ async function find(context: CommandContext, argument: string): Promise<void> {
   const pattern = Buffer.concat(parts);
   if (pattern.length === 0) throw dataErrors.missingPattern();
 
+  const warn = (end: Address): void => out.warning(`Unable to access memory at ${addressText(end)}, halting search.`);
   let count = 0;
   let last: Address | undefined;
-  for (last of most > 0 ? matchesOf(store, start, length, pattern) : []) {
+  for (last of most > 0 ? matchesOf(store, start, length, pattern, warn) : []) {
     out.line(symbolicAddress(store, last));
     if (++count >= most) break;
   }
