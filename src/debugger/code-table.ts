@@ -1,7 +1,10 @@
 /** The device code that the program holds, and the part of it that is loaded. */
 import type { CodeObject } from '../binary/code-object.js';
 import { contains } from '../common/ranges.js';
+import { UserError } from '../common/user-error.js';
+import type { Target } from '../isa/targets.js';
 import type { LoadedCode, Program } from '../runtime/contract.js';
+import { codeObjectsFor, targetOfFiles } from '../runtime/target-choice.js';
 import { programSymbols, readSymbols } from './symbols/index.js';
 import type { CodeSymbols, ProgramSymbols } from './symbols/model.js';
 
@@ -10,6 +13,7 @@ export class CodeTable {
   readonly loaded: ProgramSymbols = programSymbols();
   private readonly entries = new Map<LoadedCode, CodeSymbols | undefined>();
   private readonly parsed = new WeakMap<CodeObject, CodeSymbols>();
+  private readonly libraries = new Set<string>();
   private heldSymbols?: ProgramSymbols;
 
   constructor(private readonly program?: Program) {}
@@ -18,6 +22,23 @@ export class CodeTable {
   get held(): ProgramSymbols {
     this.heldSymbols ??= programSymbols(this.program?.codeObjects().map((object) => this.symbolsOf(object)));
     return this.heldSymbols;
+  }
+
+  /** Adds the code of a library that the program has opened, and returns whether there was any that is new. */
+  holdLibrary(path: string, deviceTarget?: Target): boolean {
+    if (this.libraries.has(path)) return false;
+    this.libraries.add(path);
+    try {
+      const wanted = deviceTarget ?? this.program?.target;
+      const target = targetOfFiles([path], wanted);
+      const objects = target ? codeObjectsFor(path, target) : [];
+      for (const object of objects) this.held.add(this.symbolsOf(object));
+      return objects.length > 0;
+    } catch (error) {
+      // The runtime says what is wrong with it, if the program comes to use it.
+      if (error instanceof UserError) return false;
+      throw error;
+    }
   }
 
   get current(): ProgramSymbols {

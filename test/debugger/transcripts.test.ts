@@ -1,5 +1,5 @@
 import { test } from 'node:test';
-import { buildKernel, TOOLCHAIN_TARGETS } from '../support/toolchain.ts';
+import { buildHip, buildKernel, TOOLCHAIN_TARGETS } from '../support/toolchain.ts';
 import { checkTranscript } from '../support/transcript.ts';
 import { PROGRAMS, scenes } from './scenes.ts';
 
@@ -27,8 +27,11 @@ for (const [topic, target] of Object.entries(TOPICS)) {
   test(`${topic} on ${target}`, async () => play(topic, [await scenes(target)]));
 }
 
-test('code objects that come and go', async () =>
-  play('modules', [await scenes()], { env: { MODULE: await buildKernel(`${PROGRAMS}/arms.cl`) } }));
+test('code objects that come and go', async () => {
+  const MODULE = await buildKernel(`${PROGRAMS}/arms.cl`);
+  const PLUGIN = await buildHip(`${PROGRAMS}/plugin.hip`, { flags: ['-shared', '-fPIC'] });
+  await play('modules', [await scenes()], { env: { MODULE, PLUGIN } });
+});
 
 test('a program without debug info', async () =>
   play('no-debug-info', [await scenes('gfx906', { level: 2, flags: ['-g0'] })]));

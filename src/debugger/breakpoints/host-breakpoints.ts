@@ -30,9 +30,13 @@ function gdbLocationsOf({ host }: CodeBreakpoint): MiTuple[] {
 
 /**
  * gdb slides a line of device code on to the next host code. Under a kernel's name it finds the launch stub, and for a
- * name such as `fill` also dozens of functions in the libraries that the runtime loads.
+ * name such as `fill` also dozens of functions in the libraries that the runtime loads. Under a C++ name it finds the
+ * trampoline as well as the function.
  */
-function isFalse({ spec, device }: CodeBreakpoint, location: MiTuple): boolean {
+function isFalse(breakpoint: CodeBreakpoint, location: MiTuple): boolean {
+  const { spec, device } = breakpoint;
+  const isTrampoline = ({ at }: MiTuple): boolean => String(at).includes('@plt');
+  if (isTrampoline(location) && !gdbLocationsOf(breakpoint).every(isTrampoline)) return true;
   if (device.length === 0) return false;
   if (/__device_stub_/.test(`${location.func} ${location.at}`)) return true;
   const positions = device.map(({ site }) => site.position);
@@ -42,6 +46,9 @@ function isFalse({ spec, device }: CodeBreakpoint, location: MiTuple): boolean {
 }
 
 export class HostBreakpoints {
+  /** gdb's numbers of the breakpoints that had only false locations. */
+  private readonly dropped = new Set<number>();
+
   constructor(private readonly session: Session) {}
 
   /** Returns gdb's reason if it refuses. */
@@ -63,6 +70,9 @@ export class HostBreakpoints {
     ];
     const { fields, error } = await host.gdb.ask(command.filter(Boolean).join(' '));
     breakpoint.host = tupleOf(fields.bkpt);
+    // Another gdb counts from 1 again.
+    this.dropped.delete(Number(breakpoint.host?.number));
+    this.holdLibraries(breakpoint);
     if (error === undefined) return undefined;
     return UNRESOLVED.test(error) ? new UnresolvedLocation(error) : errors.fromGdb(error);
   }
@@ -71,7 +81,10 @@ export class HostBreakpoints {
   async dropFalseLocations(breakpoint: CodeBreakpoint): Promise<void> {
     const locations = gdbLocationsOf(breakpoint);
     const wrong = locations.filter((location) => isFalse(breakpoint, location));
-    if (wrong.length > 0 && wrong.length === locations.length) return this.remove(breakpoint);
+    if (wrong.length > 0 && wrong.length === locations.length) {
+      this.dropped.add(Number(breakpoint.host?.number));
+      return this.remove(breakpoint);
+    }
     const numbers = wrong.filter((location) => location.enabled === 'y').map((location) => location.number);
     if (numbers.length > 0) await this.ask(`-break-disable ${numbers.join(' ')}`);
   }
@@ -79,7 +92,7 @@ export class HostBreakpoints {
   /** A library may bring a false location, and reach it before it has been switched off. */
   isFalseHit(fields: MiTuple): boolean {
     const breakpoint = this.find(fields.bkptno);
-    if (breakpoint?.kind !== 'code') return false;
+    if (breakpoint?.kind !== 'code') return !breakpoint && this.dropped.has(Number(fields.bkptno));
     const address = tupleOf(fields.frame)?.addr;
     const location = gdbLocationsOf(breakpoint).find(({ addr }) => addr === address);
     if (!location || !isFalse(breakpoint, location)) return false;
@@ -126,7 +139,19 @@ export class HostBreakpoints {
       if (newHits > 0) known.hits += newHits;
       if (newHits > 0) known.ignoreCount = Number(description.ignore ?? 0);
       known.host = description;
-      if (known.kind === 'code') void this.dropFalseLocations(known);
+      if (known.kind !== 'code') return;
+      this.holdLibraries(known);
+      void this.dropFalseLocations(known);
+    }
+  }
+
+  /** A library that the program has opened may hold device code for the place that gdb has found in it. */
+  private holdLibraries(breakpoint: CodeBreakpoint): void {
+    const { code, host, device, breakpoints } = this.session;
+    for (const location of breakpoint.device.length === 0 ? gdbLocationsOf(breakpoint) : []) {
+      const isNew = isOwnSource(location) && code.held.sourceFiles(String(location.fullname)).length === 0;
+      const library = isNew ? host?.libraryAt(Number(location.addr)) : undefined;
+      if (library && code.holdLibrary(library, device?.target)) breakpoints.resolveOnDevice(breakpoint);
     }
   }
 

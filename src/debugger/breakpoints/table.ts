@@ -157,9 +157,9 @@ export class BreakpointTable {
     }
   }
 
-  /** After a code object has come or gone. */
-  resolveOnDevice(): void {
-    for (const breakpoint of this.all) {
+  /** After a code object has come or gone. `coming` is a breakpoint that may not be in the list yet. */
+  resolveOnDevice(...coming: CodeBreakpoint[]): void {
+    for (const breakpoint of new Set([...this.all, ...coming])) {
       if (breakpoint.kind !== 'code') continue;
       this.locate(breakpoint);
       void this.host.dropFalseLocations(breakpoint);
@@ -204,7 +204,7 @@ export class BreakpointTable {
       if (lanes === 0n || !this.countHit(breakpoint)) continue;
       arrival ??= { hits: [], prints: [], lanes: 0n, hiddenFrames: 0 };
       if (breakpoint.format !== undefined) {
-        arrival.prints.push({ format: breakpoint.format, lane: lanesOf(lanes)[0] });
+        for (const lane of lanesOf(lanes)) arrival.prints.push({ format: breakpoint.format, lane });
       } else if (!arrival.hits.some((hit) => hit.breakpoint === breakpoint)) {
         const onHost = hostLocationsOf(breakpoint).length;
         const several = onHost + breakpoint.device.length > 1;

@@ -183,7 +183,7 @@ export class Control {
     const waves = threads.residentWaves();
     const waits = thread?.kind === 'host' && waves.length > 0 && (await host?.isInRuntime(thread));
     const blamed = waits ? (waves.find(({ wave }) => !wave.atBarrier) ?? waves[0]) : thread;
-    if (blamed?.kind === 'wave' && blamed !== threads.focus?.thread) chooseLane(blamed);
+    if (blamed?.kind === 'wave') chooseLane(blamed);
     return blamed;
   }
 

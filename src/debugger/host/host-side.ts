@@ -40,6 +40,7 @@ export class HostSide implements Host, GdbListener {
   pid?: number;
   /** gdb's numbers for the processes that it holds. There are several if it keeps both sides of a fork. */
   private readonly processes = new Set<string>();
+  private readonly libraries = new Map<string, MiTuple[]>();
   private executable = '';
   private selected?: { gdbId: number; frameLevel: number };
   private readonly isServiceThread = new WeakMap<HostThread, boolean>();
@@ -155,10 +156,7 @@ export class HostSide implements Host, GdbListener {
   /** Whether a stopped thread is inside the HIP runtime, as it is while it waits for the device. */
   async isInRuntime(thread: HostThread): Promise<boolean> {
     const { fields } = await this.gdb.ask(`-stack-list-frames --thread ${thread.gdbId} 0 ${RUNTIME_FRAME_LIMIT}`);
-    for (const frame of tuplesOf(fields.stack)) {
-      if (RUNTIME_LIBRARY.test(await this.libraryOf(frame))) return true;
-    }
-    return false;
+    return tuplesOf(fields.stack).some((frame) => this.isRuntimeFrame(frame));
   }
 
   /** The stopped threads that the HIP runtime or the stand-in started. They serve the device's printf and malloc. */
@@ -168,7 +166,7 @@ export class HostSide implements Host, GdbListener {
       const { fields } = await this.gdb.ask(`-stack-list-frames --thread ${thread.gdbId}`);
       // Under the thread's own function lie only libc's start_thread and clone.
       const starter = tuplesOf(fields.stack).at(-3);
-      this.isServiceThread.set(thread, thread.gdbId !== 1 && RUNTIME_LIBRARY.test(await this.libraryOf(starter)));
+      this.isServiceThread.set(thread, thread.gdbId !== 1 && this.isRuntimeFrame(starter));
     }
     return stopped.filter((thread) => this.isServiceThread.get(thread));
   }
@@ -177,6 +175,12 @@ export class HostSide implements Host, GdbListener {
   async programFrameOf(thread: HostThread): Promise<number> {
     const { fields } = await this.gdb.ask(`-stack-list-frames --thread ${thread.gdbId} 0 ${RUNTIME_FRAME_LIMIT}`);
     return Number(tuplesOf(fields.stack).find(isOwnSource)?.level ?? 0);
+  }
+
+  /** The path of the shared library whose code holds an address. */
+  libraryAt(address: number): string | undefined {
+    const holds = ({ from, to }: MiTuple): boolean => address >= Number(from) && address < Number(to);
+    return [...this.libraries].find(([, ranges]) => ranges.some(holds))?.[0];
   }
 
   async describeThreads(): Promise<Map<number, HostThreadDescription>> {
@@ -195,6 +199,8 @@ export class HostSide implements Host, GdbListener {
       this.processes.add(String(fields.id).slice(1));
       this.pid ??= Number(fields.pid);
     } else if (name === 'thread-group-exited') this.processes.delete(String(fields.id).slice(1));
+    else if (name === 'library-loaded') this.libraries.set(String(fields['host-name']), tuplesOf(fields.ranges));
+    else if (name === 'library-unloaded') this.libraries.delete(String(fields['host-name']));
     else if (name === 'thread-created') threads.addHost(Number(fields.id));
     else if (name === 'thread-exited') threads.removeHost(Number(fields.id));
     else if (name === 'running') this.mark(fields['thread-id'], 'running');
@@ -279,11 +285,8 @@ export class HostSide implements Host, GdbListener {
     if (thread.state === 'stopped') await this.gdb.ask(`-stack-select-frame ${frameLevel}`);
   }
 
-  private async libraryOf(frame: MiTuple | undefined): Promise<string> {
-    if (!frame) return '';
-    if (frame.from) return textOf(frame.from) ?? '';
-    const { text } = await this.gdb.ask(`-interpreter-exec console "info symbol ${frame.addr}"`);
-    return text.trim();
+  private isRuntimeFrame(frame: MiTuple | undefined): boolean {
+    return RUNTIME_LIBRARY.test(this.libraryAt(Number(frame?.addr)) ?? '');
   }
 }
 

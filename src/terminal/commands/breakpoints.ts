@@ -181,7 +181,7 @@ const COMMANDS: readonly Omit<TerminalCommand, 'category'>[] = [
     name: 'dprintf',
     usage: 'LOCATION,"FORMAT",ARGUMENTS...',
     summary: 'Print at a location, without stopping.',
-    details: 'On the device it prints once for each wave, in the first lane that passes its condition.',
+    details: 'On the device it prints for each lane that is on and passes its condition.',
     async run(terminal, argument): Promise<void> {
       const [, location, format] = /^(.*?)\s*,\s*(".*)$/.exec(argument) ?? [];
       if (format === undefined) throw sessionErrors.badFormat();

@@ -1,5 +1,6 @@
 #include "scenes.h"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 // Launches `arms` twice, and loads its code object anew each time.
@@ -17,3 +18,5 @@ SCENE(module) {
 }
 
 SCENE(exec) { execl("/proc/self/exe", "scenes", "twice", nullptr); }
+
+SCENE(plugin) { ((void (*)(int *))dlsym(dlopen(getenv("PLUGIN"), RTLD_LAZY), "launch"))(out); }
