@@ -61,7 +61,7 @@ export class SlowAccess {
     }
     if (transfer.kind === 'atomic' && onHost.length > 0) this.lockHostAtomics();
     for (const request of this.placeOnHost(wave, onHost, transfer)) bad.push(describe(request, transfer, 'unmapped'));
-    if (bad.length > 0) return this.refuse({ kind: 'memory', ...bad.sort((a, b) => (a.lane ?? 0) - (b.lane ?? 0))[0] });
+    if (bad.length > 0) return this.refuse({ kind: 'memory', ...this.mostTelling(wave, bad) });
     return this.noteWatches(wave, requests, transfer.kind);
   }
 
@@ -92,6 +92,13 @@ export class SlowAccess {
     }
     this.arena.bytes.set(data, wave + WaveField.scalars + register * 4);
     return true;
+  }
+
+  /** Spill code runs in lanes that the program does not use, and those are the last to be blamed. */
+  private mostTelling(wave: number, accesses: readonly BadAccess[]): BadAccess {
+    const inUse = this.arena.data.getBigUint64(wave + WaveField.logicalExec, true);
+    const rank = ({ lane = 0 }: BadAccess): number => ((inUse >> BigInt(lane)) & 1n ? lane : lane + 64);
+    return accesses.toSorted((a, b) => rank(a) - rank(b))[0];
   }
 
   private refuse(fault: Fault | undefined): false {

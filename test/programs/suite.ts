@@ -19,6 +19,9 @@ export const CONFIGURATIONS = [
   { name: 'gfx1201-wave64-O0', targets: ['gfx1201'], level: 0, flags: ['-mwavefrontsize64'] },
 ];
 
+/** Optimising the CPU's side would take twice as long as compiling the GPU's. */
+const PLAIN_HOST = ['-Xarch_host', '-O0', '-Xarch_host', '-g0'];
+
 function suiteSource() {
   const space = (name) => `program_${name.replaceAll('-', '_')}`;
   return `#include "operands.h"
@@ -37,5 +40,6 @@ ${PROGRAMS.map((name) => `  if (wanted("${name}")) status |= ${space(name)}::mai
 
 /** An executable that runs the programs named as its arguments, or else all of them. */
 export function buildSuite({ targets, level, flags = [] }) {
-  return buildHip(generatedSource('suite.hip', suiteSource()), { targets, level, flags: [`-I${FOLDER}`, ...flags] });
+  const allFlags = [`-I${FOLDER}`, ...PLAIN_HOST, ...flags];
+  return buildHip(generatedSource('suite.hip', suiteSource()), { targets, level, flags: allFlags });
 }
