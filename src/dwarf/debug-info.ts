@@ -122,7 +122,6 @@ export class DebugInfo {
 
   /** The entries of exactly this qualified name. Anonymous and inline namespaces may be left out of it. */
   lookup(path: readonly string[]): Die[] {
-    if (path.length === 0) return [];
     const last = path[path.length - 1];
     return this.named(last).filter((die) => {
       if (canonicalName(die.name ?? '') !== last) return false;

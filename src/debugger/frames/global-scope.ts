@@ -101,7 +101,7 @@ export class GlobalScope implements Scope {
   }
 
   private pathsFor(path: readonly string[]): (readonly string[])[] {
-    return path[0] === '' ? [path.slice(1)] : this.prefixes().map((prefix) => [...prefix, ...path]);
+    return path[0] === '' && path.length > 1 ? [path.slice(1)] : this.prefixes().map((prefix) => [...prefix, ...path]);
   }
 
   private firstOf<I, T>(items: readonly I[], find: (item: I) => T | undefined): T | undefined {
