@@ -17,8 +17,9 @@ struct Block {
 
 BOTH NOINLINE Block shifted(Block block, u8 by, double scale, i64 offset) {
   Block result;
-  // Without the 2, clang 15 packs a constant in a way that is wrong on the chip too.
-  for (int i = 0; i < 40; i++) result.words[i] = block.words[(i + 2 + by) % 40] + u32(scale * i) + offset;
+  // Unrolled, this gets a packed constant from clang 15 that LLVM has since declared wrong.
+#pragma nounroll
+  for (int i = 0; i < 40; i++) result.words[i] = block.words[(i + by) % 40] + u32(scale * i) + offset;
   return result;
 }
 

@@ -1,4 +1,7 @@
 import assert from 'node:assert/strict';
+import { copyFileSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { wavebreak } from '../support/cli.ts';
 import { buildModule, buildOpenMp, RUNTIMES } from './builds.ts';
@@ -46,6 +49,14 @@ describe('the services of the HIP runtime', { concurrency: 2 }, () => {
           assert.match(stderr, /\n +by lane 3 of wave 0[\s\S]*insist.* at .*services\.hip:\d+/);
         });
       }
+
+      it('find the kernels of a program whose path has spaces', async (context) => {
+        const folder = mkdtempSync(join(tmpdir(), 'my café '));
+        context.after(() => rmSync(folder, { recursive: true }));
+        copyFileSync(await build(), join(folder, 'the program'));
+        const { status, stdout } = await wavebreak(['run', join(folder, 'the program'), 'managed']);
+        assert.deepEqual({ status, passed: passedIn(stdout) }, { status: 0, passed: ['managed'] }, stdout);
+      });
 
       it('copy and fill device memory with no waves', async () => {
         const { status, stdout, stderr } = await run(targets[0], ['transfers'], ['--stats']);
