@@ -234,9 +234,17 @@ export type SieveTerm =
       readonly kind: 'constant' | 'scalar' | 'vector' | 'private' | 'lane' | 'threadIdx' | 'blockIdx' | 'blockDim';
       readonly value: number;
     }
-  | { readonly kind: '+' | '-' | '*'; readonly operands: readonly [SieveTerm, SieveTerm] };
+  | {
+      readonly kind: '+' | '-' | '*' | '&' | '|' | '^' | '/' | '%';
+      readonly operands: readonly [SieveTerm, SieveTerm];
+      readonly signed: boolean;
+    }
+  /** A word of an array in global memory. The pointer to the array lies at this address in `private_lane`. */
+  | { readonly kind: 'element'; readonly pointerAt: number; readonly index: SieveTerm };
 
-export interface SieveTest {
+export type SieveTest = SieveComparison | { readonly anyOf: readonly (readonly SieveTest[])[] };
+
+export interface SieveComparison {
   readonly left: SieveTerm;
   readonly operator: '==' | '!=' | '<' | '<=' | '>' | '>=';
   readonly right: SieveTerm;

@@ -199,7 +199,7 @@ export class WaveRunner {
   private reachBreakpoint(wave: number): Outcome | undefined {
     const { words } = this;
     const sieves = this.link.settings.sieves.get(this.arena.readLong(wave + WaveField.pc));
-    if (!sieves?.some((sieve) => siftsOut(sieve, words, wave, this.dispatches.ofWave(wave).launch)))
+    if (!sieves?.some((sieve) => siftsOut(sieve, this.arena, wave, this.dispatches.ofWave(wave).launch)))
       return this.stop(wave, { kind: 'breakpoint' });
     words[(wave >> 2) + WaveRecord.stoppedAt] = words[(wave + WaveField.pc) >> 2];
     return undefined;

@@ -14,10 +14,16 @@ const IN_PROBE = {
   'half_id > 950.25 && $_lane == 9': (id, _, lane) => id > 1900 && lane === 9,
   'half_id * 2 == 1234': (id) => id === 1234,
   'offset == 5 || offset == 900': (id) => id === 1005 || id === 1900,
+  'offset % 700 == -1 && offset / 100 < -1': (id) => id === 299,
+  'offset % 1000u == 295 || (offset & 1023) == (6 ^ 3 | 256)': (id) =>
+    ((id - 1000) >>> 0) % 1000 === 295 || ((id - 1000) & 1023) === 261,
+  'offset == 7 || half_id * 2 == 3': (id) => id === 1007 || id === 3,
   'blockIdx.x * blockDim.x + threadIdx.x - 1 == 1598': (id) => id === 1599,
 };
 const IN_KERNEL = {
   'wide == 1500L << 31': (id) => id === 1500,
+  'out[id] == 1234': (id) => id === 1234,
+  'out[id / 2 * 2] == id - 1 && id % 500 == 1': (id) => id % 500 === 1,
   'wide > 1990L << 31': (id) => id > 1990,
 };
 
@@ -35,7 +41,7 @@ for (const [target, size, level] of [
   ['gfx1201', 32, 2],
 ] as const) {
   test(`conditions hold in the waves that they should, on ${target} at -O${level}`, async () => {
-    const launch = `--kernel needles --grid ${GROUPS} --block ${GROUP_SIZE} --arg int[2000]`.split(' ');
+    const launch = `--kernel needles --grid ${GROUPS} --block ${GROUP_SIZE} --arg int[2000]=iota`.split(' ');
     const cases = [
       ...Object.entries(IN_PROBE).map(([text, holds]) => [`probe if ${text}`, wavesThatHit(holds, [1, 2], size)]),
       ...Object.entries(level ? {} : IN_KERNEL).map(([text, holds]) => [

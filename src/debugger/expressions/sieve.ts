@@ -16,12 +16,8 @@ const WORD_BYTES = 4;
 /** `root` must change nothing. The sieve serves the waves whose variables lie where those of `wave` do. */
 export function sieveOf(root: Node, environment: Environment, wave: Wave): Sieve | undefined {
   const maker = new SieveMaker(environment, wave);
-  const tests = conjunctsOf(root).flatMap((node) => maker.test(node) ?? []);
+  const tests = maker.tests(root);
   return tests.length > 0 ? { kernel: wave.dispatch.entryAddress, scalars: [...maker.scalars], tests } : undefined;
-}
-
-function conjunctsOf(node: Node): readonly Node[] {
-  return node.kind === 'logical' && node.operator === '&&' ? node.operands.flatMap(conjunctsOf) : [node];
 }
 
 function isConstant(node: Node): boolean {
@@ -37,7 +33,15 @@ class SieveMaker {
     private readonly wave: Wave,
   ) {}
 
-  test(node: Node): SieveTest | undefined {
+  /** None at all lets every lane through. */
+  tests(node: Node): SieveTest[] {
+    if (node.kind !== 'logical') return [this.comparison(node) ?? []].flat();
+    const parts = node.operands.map((operand) => this.tests(operand));
+    if (node.operator === '&&') return parts.flat();
+    return parts.every((part) => part.length > 0) ? [{ anyOf: parts }] : [];
+  }
+
+  private comparison(node: Node): SieveTest | undefined {
     if (node.kind !== 'comparison') return undefined;
     const { operator, operands } = node;
     const sides = operands.map((operand) => this.typeOf(operand));
@@ -72,9 +76,10 @@ class SieveMaker {
     if (node.kind === 'member') return this.coordinate(node.operands[0], AXES.indexOf(node.name));
     if (node.kind !== 'arithmetic') return this.stored(node);
     const { operator } = node;
-    if (operator !== '+' && operator !== '-' && operator !== '*') return undefined;
+    if (operator === '<<' || operator === '>>') return undefined;
+    if ((operator === '/' || operator === '%') && types.byteSize(type) !== WORD_BYTES) return undefined;
     const [left, right] = node.operands.map((operand) => this.integer(operand));
-    return left && right && { kind: operator, operands: [left, right] };
+    return left && right && { kind: operator, operands: [left, right], signed: types.isSigned(type) };
   }
 
   private coordinate(object: Node, axis: number): SieveTerm | undefined {
@@ -84,10 +89,24 @@ class SieveMaker {
   }
 
   private stored(node: Node): SieveTerm | undefined {
+    if (node.kind === 'index') return this.element(node.operands[0], node.operands[1]);
+    const variable = this.variableOf(node);
+    return variable && types.isArithmetic(variable.type) ? this.placeOf(variable) : undefined;
+  }
+
+  private element(array: Node, position: Node): SieveTerm | undefined {
+    const variable = this.variableOf(array);
+    const pointer = variable && types.asPointer(variable.type);
+    if (!variable || pointer?.size !== 2 * WORD_BYTES || types.byteSize(pointer.target) !== WORD_BYTES)
+      return undefined;
+    if (types.byteSize(this.typeOf(position)) !== WORD_BYTES) return undefined;
+    const [place, index] = [this.placeOf(variable), this.integer(position)];
+    return place?.kind === 'private' && index ? { kind: 'element', pointerAt: place.value, index } : undefined;
+  }
+
+  private variableOf(node: Node): Variable | undefined {
     if (node.kind !== 'name' || node.binding?.kind !== 'variable') return undefined;
-    const { variable } = node.binding;
-    if (namesOuterLocal(node.name, this.environment) || !types.isArithmetic(variable.type)) return undefined;
-    return this.placeOf(variable);
+    return namesOuterLocal(node.name, this.environment) ? undefined : node.binding.variable;
   }
 
   /** Undefined unless the place follows from scalar registers alone, and so is the same in every lane. */
