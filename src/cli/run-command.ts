@@ -18,27 +18,35 @@ export function seconds(text: string): number {
   throw new InvalidArgumentError(`It must be a number of seconds above 0, and at most ${MAX_TIMEOUT_SECONDS}.`);
 }
 
-export function addRunCommand(program: Command): void {
+/** A command that runs PROGRAM to its end. `perform` returns the exit status. */
+export function addProgramCommand<Options extends RunOptions>(
+  program: Command,
+  name: string,
+  perform: (command: string, args: string[], options: Options) => Promise<number>,
+): Command {
   const command = program
-    .command('run')
-    .description('run a program on the virtual GPU')
+    .command(name)
     .argument(
       '<program>',
       'an executable, a command that starts some, a HIP source, or a kernel (.cl, .s, .hsaco, .co)',
     )
     .argument('[args...]', "the program's own arguments")
     .passThroughOptions();
-  addSharedOptions(command)
-    .option('--jobs <n>', 'threads that execute waves (default: all cores; 1 with --seed)', wholeNumber(1, MAX_JOBS))
+  return addSharedOptions(command)
     .option('--timeout <seconds>', 'stop the program, show where each wave was, and exit with 124', seconds)
     .option('--stats', 'print dispatches, instructions and time on stderr')
-    .action(async (name: string, args: string[]) => {
+    .action(async (path: string, args: string[]) => {
       const { isLoneKernel } = await import('../runtime/program.js');
       // A lone kernel takes no arguments, so what follows it can only be more options.
-      const rest = isLoneKernel(name) ? parseTrailingOptions(command, args) : args;
-      const { run } = await import('./run.js');
-      await exit(await run(name, rest, command.opts()));
+      const rest = isLoneKernel(path) ? parseTrailingOptions(command, args) : args;
+      await exit(await perform(path, rest, command.opts()));
     });
+}
+
+export function addRunCommand(program: Command): void {
+  addProgramCommand(program, 'run', async (...request) => (await import('./run.js')).run(...request))
+    .description('run a program on the virtual GPU')
+    .option('--jobs <n>', 'threads that execute waves (default: all cores; 1 with --seed)', wholeNumber(1, MAX_JOBS));
 }
 
 function parseTrailingOptions(command: Command, args: string[]): string[] {

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { systemReason } from '../binary/source.js';
-import type { DeviceSettings, HostProgram, KernelProgram } from '../runtime/contract.js';
+import type { DeviceSettings, HostProgram, KernelProgram, Program } from '../runtime/contract.js';
 import { errors as runtimeErrors } from '../runtime/errors.js';
 import { processTree, signalAll } from '../runtime/process-tree.js';
 import { prepareProgram } from '../runtime/program.js';
@@ -85,18 +85,28 @@ async function runKernel(program: KernelProgram, settings: DeviceSettings, super
   }
 }
 
+/** Returns the program's own status, once every device has closed. */
+export async function runProgram(
+  program: Program,
+  args: string[],
+  settings: DeviceSettings,
+  supervisor: Supervisor,
+): Promise<number> {
+  const status = await (program.kind === 'host'
+    ? runHost(program, args, settings, supervisor)
+    : runKernel(program, settings, supervisor));
+  await supervisor.finish();
+  return status;
+}
+
 export async function run(command: string, args: string[], options: RunOptions): Promise<number> {
   const { seed, jobs = seed === undefined ? availableParallelism() : 1 } = options;
   if (seed !== undefined && jobs > 1) throw errors.seedWithJobs();
   exitOnEndingSignal();
 
   const program = await prepareProgram(command, options);
-  const settings = { seed, jobs, tracksLanes: false };
   const supervisor = new Supervisor(options.timeout);
-  const status = await (program.kind === 'host'
-    ? runHost(program, args, settings, supervisor)
-    : runKernel(program, settings, supervisor));
-  await supervisor.finish();
+  const status = await runProgram(program, args, { seed, jobs, tracksLanes: false }, supervisor);
   if (options.stats) supervisor.printStatistics();
   return supervisor.status ?? status;
 }

@@ -69,6 +69,7 @@ export const At = {
   ranges: 0x55,
   callFile: 0x58,
   callLine: 0x59,
+  callColumn: 0x57,
   dataBitOffset: 0x6b,
   enumClass: 0x6d,
   linkageName: 0x6e,

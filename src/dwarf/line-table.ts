@@ -17,6 +17,8 @@ export interface LineRow {
   readonly file: number;
   /** 0 for code that belongs to no line. */
   readonly line: number;
+  /** In bytes, from 1. 0 for none. */
+  readonly column: number;
   readonly isStatement: boolean;
   readonly endsPrologue: boolean;
   /** The address is the first after the sequence. */
@@ -51,6 +53,7 @@ const Standard = {
   advancePc: 2,
   advanceLine: 3,
   setFile: 4,
+  setColumn: 5,
   negateStatement: 6,
   constAddPc: 8,
   fixedAdvancePc: 9,
@@ -125,8 +128,9 @@ function runSequence(cursor: Cursor, parameters: Parameters): LineRow[] {
   const firstSpecial = operandCounts.length + 1;
   const rows: LineRow[] = [];
   let [address, file, line, isStatement, endsPrologue] = [0, 1, 1, parameters.defaultIsStatement, false];
+  let column = 0;
   const emit = (endsSequence = false): void => {
-    rows.push({ address, file, line, isStatement, endsPrologue, endsSequence });
+    rows.push({ address, file, line, column, isStatement, endsPrologue, endsSequence });
     endsPrologue = false;
   };
   const advanceAsSpecial = (opcode: number): void => {
@@ -150,6 +154,7 @@ function runSequence(cursor: Cursor, parameters: Parameters): LineRow[] {
     else if (opcode === Standard.advancePc) address += cursor.uleb() * instructionSize;
     else if (opcode === Standard.advanceLine) line += cursor.sleb();
     else if (opcode === Standard.setFile) file = cursor.uleb();
+    else if (opcode === Standard.setColumn) column = cursor.uleb();
     else if (opcode === Standard.negateStatement) isStatement = !isStatement;
     else if (opcode === Standard.constAddPc) advanceAsSpecial(255);
     else if (opcode === Standard.fixedAdvancePc) address += cursor.unsigned(2);
