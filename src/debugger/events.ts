@@ -3,6 +3,7 @@ import type { Type } from '../dwarf/types.js';
 import type { DeviceWarning, Fault } from '../gpu/contract.js';
 import type { Breakpoint, Watchpoint } from './breakpoints/model.js';
 import type { Frame, Location } from './frames/model.js';
+import type { MiTuple } from './host/mi.js';
 import type { ListedThread, WaveEntry } from './thread-list.js';
 
 export interface BreakpointHit {
@@ -28,8 +29,14 @@ export type StopReason =
   | { readonly kind: 'paused' }
   | { readonly kind: 'wave-exited' }
   | { readonly kind: 'code-object'; readonly change: 'loaded' | 'unloaded'; readonly uri: string }
-  /** An event of gdb's. `report` is its own account, in the session's numbers. */
-  | { readonly kind: 'host'; readonly cause: string; readonly report: string; readonly hits: readonly BreakpointHit[] };
+  /** An event of gdb's. `report` is its own account, in the session's numbers, and `fields` its record. */
+  | {
+      readonly kind: 'host';
+      readonly cause: string;
+      readonly report: string;
+      readonly hits: readonly BreakpointHit[];
+      readonly fields: MiTuple;
+    };
 
 export type StepEnd =
   | { readonly kind: 'stepped'; readonly unit: 'line' | 'instruction'; readonly frameChanged: boolean }

@@ -8,6 +8,7 @@ import { startServer } from '../runtime/server.js';
 import { errors } from './errors.js';
 import type { Exit } from './events.js';
 import type { Session } from './session.js';
+import type { StreamPaths } from './settings.js';
 
 interface Run {
   pid?: number;
@@ -17,6 +18,11 @@ interface Run {
 
 export function shellQuote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** What a shell needs before a command, to give it these streams. */
+export function redirections(paths: StreamPaths | undefined): string {
+  return paths?.map((path, index) => `${['<', '>', '2>'][index]}${shellQuote(path)} `).join('') ?? '';
 }
 
 export class Inferior {
@@ -98,7 +104,7 @@ export class Inferior {
     });
     run.cleanUps.push(() => server.close());
     const variables = Object.entries(server.environment).map(([name, value]) => shellQuote(`${name}=${value}`));
-    const wrapper = `/bin/sh -c ${shellQuote(`export ${variables.join(' ')}; exec "$0" "$@"`)}`;
+    const wrapper = `${redirections(session.settings.streams)}/bin/sh -c ${shellQuote(`export ${variables.join(' ')}; exec "$0" "$@"`)}`;
     if (session.host) {
       await session.host.run(wrapper, session.settings.args);
       if (run === this.run) run.pid = session.host.pid;

@@ -1,6 +1,8 @@
 import type { Settings } from './contract.js';
 import type { Skip } from './control/skips.js';
 
+export type StreamPaths = readonly [input: string, output: string, errors: string];
+
 export interface SessionSettings extends Settings {
   /** Whether `step` enters the functions of HIP's and clang's own headers. */
   stepIntoHeaders: boolean;
@@ -12,6 +14,8 @@ export interface SessionSettings extends Settings {
   stopOnCodeObjects: number;
   /** The program's arguments, as a shell would read them. */
   args: string;
+  /** The files that the program and shell commands get in place of our own standard streams. */
+  streams?: StreamPaths;
 }
 
 export function defaultSettings(): SessionSettings {

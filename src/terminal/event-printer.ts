@@ -3,7 +3,7 @@ import { breakpointsOf } from '../debugger/breakpoints/table.js';
 import type { Exit, SessionEvent, Stop } from '../debugger/events.js';
 import { Resumed } from './jumps.js';
 import type { Stream } from './output.js';
-import { exitText, noticeOf, showStop } from './present/stops.js';
+import { noticeOf } from './present/stops.js';
 import type { Terminal } from './terminal.js';
 
 type Item = Stop | Exit | { readonly kind: 'text'; readonly text: string; readonly stream: Stream };
@@ -71,7 +71,7 @@ export class EventPrinter {
     const { terminal } = this;
     const { session } = terminal;
     if (event.kind === 'exited') {
-      terminal.out.write(exitText(event));
+      await terminal.report(event, false);
       return true;
     }
     let resumed = false;
@@ -79,7 +79,7 @@ export class EventPrinter {
       await terminal.guarded(() => terminal.runHook('hook-stop'));
       const lists = breakpointsOf(event.reason).map((breakpoint) => breakpoint.commands);
       const isSilent = (list: readonly string[]): boolean => list[0]?.trim() === 'silent';
-      if (lists.length === 0 || !lists.every(isSilent)) await terminal.guarded(() => showStop(terminal, event));
+      await terminal.guarded(() => terminal.report(event, lists.length > 0 && lists.every(isSilent)));
       resumed = await this.runCommands(lists.flatMap((list) => list.slice(Number(isSilent(list)))));
     };
     const elsewhere = event.thread && event.thread !== session.focus?.thread;

@@ -7,6 +7,8 @@ export type Stream = 'stdout' | 'stderr';
 export class TerminalOutput implements Output {
   /** Wraps each write, so that a prompt can step aside. */
   around = (write: () => void): void => write();
+  /** Where output goes, unless it is captured. */
+  sink = (text: string, stream: Stream): void => void process[stream].write(text);
   /** Where all output goes too, or with `only`, instead. */
   log?: { readonly descriptor: number; readonly only: boolean };
   private captured?: string[];
@@ -24,7 +26,7 @@ export class TerminalOutput implements Output {
       return;
     }
     if (this.log) writeSync(this.log.descriptor, stripVTControlCharacters(text));
-    if (text && !this.log?.only) this.around(() => process[stream].write(text));
+    if (text && !this.log?.only) this.around(() => this.sink(text, stream));
   }
 
   line(text = ''): void {

@@ -1,6 +1,7 @@
 /** GDB's command line, as one client of a session. */
 import { setImmediate } from 'node:timers/promises';
 import { UserError } from '../common/user-error.js';
+import type { Exit, Stop } from '../debugger/events.js';
 import { describeWaves } from '../debugger/fault-report.js';
 import type { Session } from '../debugger/session.js';
 import type { ProgramOptions } from '../runtime/contract.js';
@@ -15,6 +16,7 @@ import { Keyboard, type LineSource, ScriptLines } from './input.js';
 import { Farewell, Quit, Resumed } from './jumps.js';
 import type { LoadedFile } from './loading.js';
 import { TerminalOutput } from './output.js';
+import { exitText, showStop } from './present/stops.js';
 import { createStyle } from './style.js';
 import { CommandTable } from './table.js';
 
@@ -61,9 +63,9 @@ export class Terminal implements CommandContext {
   private readonly events = new EventPrinter(this);
   private readonly openHooks = new Set<string>();
   private keyboard?: Keyboard;
-  private activity: 'idle' | 'command' | 'program' = 'idle';
+  protected activity: 'idle' | 'command' | 'program' = 'idle';
   private interrupted = false;
-  private nesting = 0;
+  protected nesting = 0;
 
   constructor(
     readonly session: Session,
@@ -157,6 +159,12 @@ export class Terminal implements CommandContext {
       clearTimeout(timer);
       this.activity = 'command';
     }
+  }
+
+  /** Prints a stop, whose thread has the focus, or an exit. `isSilent` is a breakpoint's wish. */
+  async report(event: Stop | Exit, isSilent: boolean): Promise<void> {
+    if (event.kind === 'exited') this.out.write(exitText(event));
+    else if (!isSilent) await showStop(this, event);
   }
 
   /** Ctrl-C. It stops the program if that runs in the foreground, and ends any script. */
@@ -262,7 +270,7 @@ export class Terminal implements CommandContext {
     }
   }
 
-  private timeOut(seconds: number): void {
+  protected timeOut(seconds: number): void {
     const { session } = this;
     const { client } = session.inferior;
     this.timedOut = true;

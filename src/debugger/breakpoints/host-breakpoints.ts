@@ -174,7 +174,7 @@ export class HostBreakpoints {
         return line;
       return this.renumber(line.replace(/^Thread \d+/, `Thread ${thread.number}`), true);
     });
-    return { kind: 'host', cause: textOf(fields.reason) ?? '', report: lines.join('\n'), hits };
+    return { kind: 'host', cause: textOf(fields.reason) ?? '', report: lines.join('\n'), hits, fields };
   }
 
   /** Puts the session's number for gdb's in one line of gdb's output. */

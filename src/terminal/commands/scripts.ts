@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { closeSync, constants, openSync } from 'node:fs';
 import { UserError } from '../../common/user-error.js';
 import { nestingChange, readBlock } from '../blocks.js';
 import { errors } from '../errors.js';
@@ -101,11 +102,13 @@ async function document(terminal: Terminal, name: string): Promise<void> {
   terminal.table.add({ ...command, summary, details: details.join('\n') });
 }
 
-async function shell(command: string, input?: string): Promise<void> {
-  const stdin = input === undefined ? 'inherit' : 'pipe';
+async function shell({ session }: Terminal, command: string, input?: string): Promise<void> {
+  const files = session.settings.streams?.map((path) => openSync(path, constants.O_RDWR | constants.O_NOCTTY)) ?? [];
+  const [stdin = 'inherit', stdout = 'inherit', stderr = 'inherit'] = files as (number | 'inherit')[];
   const child = spawn(process.env.SHELL || '/bin/sh', command ? ['-c', command] : [], {
-    stdio: [stdin, 'inherit', 'inherit'],
+    stdio: [input === undefined ? stdin : 'pipe', stdout, stderr],
   });
+  for (const file of files) closeSync(file);
   child.stdin?.on('error', () => {}).end(input);
   await once(child, 'exit');
 }
@@ -156,7 +159,7 @@ const COMMANDS: readonly Omit<TerminalCommand, 'category'>[] = [
     aliases: ['!'],
     usage: '[COMMAND]',
     summary: 'Run a shell command.',
-    run: (_, command) => shell(command),
+    run: (terminal, command) => shell(terminal, command),
   },
   {
     name: 'pipe',
@@ -168,7 +171,7 @@ const COMMANDS: readonly Omit<TerminalCommand, 'category'>[] = [
       if (!command) throw errors.argumentRequired('COMMAND | SHELL_COMMAND');
       const { text, failure } = await terminal.out.capture(() => terminal.execute(command));
       if (failure) throw failure;
-      await shell(consumer, text);
+      await shell(terminal, consumer, text);
     },
   },
   {

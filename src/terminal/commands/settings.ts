@@ -201,6 +201,13 @@ async function assign(terminal: Terminal, setting: Setting, text: string): Promi
   storeOf(terminal, setting.key)[setting.key] = value;
 }
 
+/** The value alone, for a name such as `print elements`. Undefined if the setting is not one of ours. */
+export function settingText(terminal: Terminal, name: string): string | undefined {
+  const { node } = terminal.table.resolve(`set ${name}`);
+  const setting = SETTINGS.find((each) => `set ${each.name}` === node.name);
+  return setting && valueText(terminal, setting);
+}
+
 /** Brings a new gdb up to date. */
 export async function mirrorSettings(terminal: Terminal): Promise<void> {
   const defaults: Record<string, unknown> = { ...defaultSettings() };
@@ -243,9 +250,8 @@ async function withSetting(terminal: Terminal, argument: string): Promise<void> 
   const own = SETTINGS.find(({ name }) => `set ${name}` === node.name);
   const words = change.split(/\s+/);
   const name = own?.name ?? words.slice(0, words[0] === 'print' ? 2 : Math.max(words.length - 1, 1)).join(' ');
-  const before = own
-    ? valueText(terminal, own)
-    : textOf((await terminal.session.requireHost().mi('-gdb-show', name)).value);
+  const before =
+    settingText(terminal, change) ?? textOf((await terminal.session.requireHost().mi('-gdb-show', name)).value);
   await terminal.execute(`set ${change}`);
   try {
     await terminal.execute(command);
