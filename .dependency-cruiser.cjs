@@ -4,6 +4,7 @@ const layers = [
   ['isa', 'binary', 'dwarf'],
   ['jit'],
   ['gpu'],
+  ['check', 'profile', 'history'],
   ['runtime'],
   ['debugger'],
   ['terminal'],

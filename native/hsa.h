@@ -32,12 +32,14 @@ enum { SIGNAL_USER = 1, SIGNAL_DOORBELL = -1 };
 typedef struct signal {
   int64_t kind;
   int64_t value;
-  uint64_t *mailbox;
+  void *mailbox;
   uint32_t event_id;
   uint32_t references;
   uint64_t start_time;
   uint64_t end_time;
-  uint64_t mailbox_word;
+  // A device that watches the order of events marks the signals that it completes. No signal has both of these.
+  _Alignas(8) uint32_t mailbox_word;
+  uint32_t mark;
   struct signal *next_free;
 } signal_t;
 

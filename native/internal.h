@@ -37,6 +37,7 @@ signal_t *create_signal(int64_t kind, int64_t value);
 void retain_signal(signal_t *signal);
 void release_signal(signal_t *signal);
 bool signal_meets(signal_t *signal, condition_t condition, int64_t operand, int64_t *seen);
+HSA_API int64_t hsa_signal_load_relaxed(signal_t *signal);
 HSA_API void hsa_signal_subtract_relaxed(signal_t *signal, int64_t value);
 
 // queue.c

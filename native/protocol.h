@@ -42,6 +42,7 @@ typedef enum {
   OP_FREEZE_EXECUTABLE,
   OP_EXECUTABLE_INFO,
   OP_SYMBOL_TABLE,
+  OP_SAW_MARK,
 } operation_t;
 
 // A name follows it.

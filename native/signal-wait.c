@@ -4,7 +4,7 @@
 #include "internal.h"
 
 bool signal_meets(signal_t *signal, condition_t condition, int64_t operand, int64_t *seen) {
-  int64_t value = __atomic_load_n(&signal->value, ORDER);
+  int64_t value = hsa_signal_load_relaxed(signal);
   if (seen) *seen = value;
   switch (condition) {
     case CONDITION_EQ: return value == operand;

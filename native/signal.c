@@ -61,7 +61,16 @@ static void announce(const signal_t *signal) {
   if (signal->kind != SIGNAL_DOORBELL) wake_host();
 }
 
-HSA_API int64_t hsa_signal_load_relaxed(signal_t *signal) { return __atomic_load_n(&signal->value, ORDER); }
+// The mark is cleared only afterwards, so that no other thread acts on the value before wavebreak knows.
+HSA_API int64_t hsa_signal_load_relaxed(signal_t *signal) {
+  int64_t value = __atomic_load_n(&signal->value, ORDER);
+  uint32_t mark = __atomic_load_n(&signal->mark, ORDER);
+  if (mark != 0) {
+    ask(REQUEST(OP_SAW_MARK, mark), NULL);
+    __atomic_compare_exchange_n(&signal->mark, &mark, 0, false, ORDER, ORDER);
+  }
+  return value;
+}
 LOAD_ORDERS(hsa_signal_load)
 
 HSA_API void hsa_signal_silent_store_relaxed(signal_t *signal, int64_t value) {

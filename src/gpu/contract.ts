@@ -13,6 +13,18 @@ export interface DeviceOptions {
   readonly jobs: number;
   /** Note where each lane is switched off. It costs a little speed. */
   readonly tracksLanes: boolean;
+  readonly instrument?: InstrumentChoice;
+  /** Allocations get red zones, and the addresses of freed ones are kept out of use for as long as there is room. */
+  readonly guardsMemory?: boolean;
+}
+
+/** See instrument.ts. */
+export interface InstrumentChoice {
+  /** The URL of an `InstrumentModule`. */
+  readonly module: string;
+  readonly options: unknown;
+  /** How many rows each wave needs from `FIRST_SPARE_ROW` on. They start out undefined. */
+  readonly spareRows?: number;
 }
 
 export interface Device {
@@ -26,6 +38,13 @@ export interface Device {
   onWarning: (warning: DeviceWarning) => void;
   /** A worker died: a bug of ours, or no memory. The device is unusable. */
   onFailure: (error: Error) => void;
+  /** The last of these come while the device closes. */
+  onInstrumentMessage: (message: unknown) => void;
+
+  /** It arrives before any packet that is written afterwards is read. */
+  tellInstrument(message: unknown): void;
+  /** The host has seen a signal that the instrument marked. */
+  noteHostSaw(mark: number): void;
 
   /** Makes a range of global memory executable. Its bytes must not change until `removeCode`. */
   addCode(range: AddressRange, runtimeKernels?: readonly RuntimeKernel[]): void;
@@ -295,7 +314,15 @@ export type Fault =
   /** `s_trap`. Only after the debug trap, number 3, does the pc move on. */
   | { readonly kind: 'trap'; readonly number: number };
 
+/** The wave is on the instruction that it was about to execute. */
+export interface InstrumentStop {
+  readonly kind: 'instrument';
+  readonly wave: Wave;
+  readonly message: unknown;
+}
+
 export type DeviceStop =
+  | InstrumentStop
   | { readonly kind: 'breakpoint' | 'stepped'; readonly wave: Wave }
   /** A wave with a step plan, or the only wave allowed to run, has ended. */
   | { readonly kind: 'exited'; readonly wave: Wave }

@@ -56,6 +56,7 @@ class VirtualDevice implements Device, WaveOwner {
   onFailure: (error: Error) => void = (error) => {
     throw error;
   };
+  onInstrumentMessage: (message: unknown) => void = () => {};
 
   private readonly words: Int32Array;
   private readonly pool: WorkerPool;
@@ -77,9 +78,21 @@ class VirtualDevice implements Device, WaveOwner {
     this.target = options.target;
     this.arena = arena;
     this.words = arena.words;
-    this.memory = new ArenaMemory(arena, fd, (hostMappings) => this.pool.change({ hostMappings }));
+    this.memory = new ArenaMemory(arena, fd, options.guardsMemory ?? false, (hostMappings) =>
+      this.pool.change({ hostMappings }),
+    );
+    this.words[Control.spareRows] = options.instrument?.spareRows ?? 0;
     this.running = new DispatchTable(arena, options, MAX_WORKERS);
     this.pool = new WorkerPool(arena, options, (message) => this.receive(message));
+  }
+
+  tellInstrument(message: unknown): void {
+    this.pool.send({ kind: 'message', message });
+  }
+
+  noteHostSaw(mark: number): void {
+    const writeIndices = new Map(this.queues().map(({ id, writeIndex }) => [id, writeIndex]));
+    this.pool.send({ kind: 'sighting', mark, writeIndices });
   }
 
   addCode({ start, end }: AddressRange, runtimeKernels: readonly RuntimeKernel[] = []): void {
@@ -246,8 +259,9 @@ class VirtualDevice implements Device, WaveOwner {
   }
 
   private receive(message: WorkerMessage): void {
-    if (this.closed) return;
-    if (message.kind === 'warning') this.warn(message.warning);
+    if (message.kind === 'observation') this.onInstrumentMessage(message.message);
+    else if (this.closed) return;
+    else if (message.kind === 'warning') this.warn(message.warning);
     else if (message.kind === 'needs_help') this.pool.startAll();
     else if (message.kind === 'failure') this.onFailure(message.error);
     else this.keep(message);

@@ -14,6 +14,10 @@ const LARGE_BYTES = 1 << 21;
 /** How many freed allocations a fault report can still name. */
 const FREED_REMEMBERED = 4096;
 
+/** A red zone is as long as its allocation, within these bounds, while all of them together stay within the last. */
+const RedZone = { least: 1 << 16, most: 1 << 22, total: 1 << 28 } as const;
+const QUARANTINE_BYTES = 1 << 30;
+
 /** The first page holds the futex words, and the second guards them. */
 const ALLOCATABLE: AddressRange = { start: HOST_VISIBLE.start + 2 * PAGE_BYTES, end: HOST_VISIBLE.end };
 
@@ -28,25 +32,47 @@ function distance(allocation: Allocation, address: number): number {
 
 export class ArenaMemory implements GlobalMemory {
   readonly capacity = ALLOCATABLE.end - ALLOCATABLE.start;
-  available = this.capacity;
 
+  private unused = this.capacity;
   /** In arena offsets, sorted. */
   private readonly gaps: AddressRange[] = [ALLOCATABLE];
   private readonly byLimit = new Map<number, Allocation>();
+  /** By the allocation's address, for those that have more than the one unmapped page behind them. */
+  private readonly redZones = new Map<number, number>();
+  private redZoneBytes = 0;
+  /** Oldest first. */
+  private readonly quarantine: AddressRange[] = [];
+  private quarantinedBytes = 0;
   private readonly freed: Allocation[] = [];
   private mappings: readonly HostMapping[] = [];
 
   constructor(
     private readonly arena: Arena,
     readonly fd: number,
+    private readonly guarded: boolean,
     private readonly onMappingsChanged: (mappings: readonly HostMapping[]) => void,
   ) {}
 
+  get available(): number {
+    return this.unused + this.quarantinedBytes;
+  }
+
   allocate(size: number, kind: AllocationKind, alignment = PAGE_BYTES): Allocation | undefined {
     const length = mappedBytes(size);
-    const start = this.take(length + PAGE_BYTES, Math.max(alignment, PAGE_BYTES));
+    const take = (redZone: number): number | undefined =>
+      this.take(length + PAGE_BYTES + redZone, Math.max(alignment, PAGE_BYTES));
+    let redZone = this.guarded ? Math.min(Math.max(length, RedZone.least), RedZone.most) : 0;
+    if (this.redZoneBytes + redZone > RedZone.total) redZone = 0;
+    let start = take(redZone);
+    if (start === undefined) {
+      this.shrinkQuarantine(0);
+      redZone = 0;
+      start = take(0);
+    }
     if (start === undefined) return undefined;
     const allocation = { address: ARENA_ADDRESS + start, size, kind };
+    if (redZone > 0) this.redZones.set(allocation.address, redZone);
+    this.redZoneBytes += redZone;
     this.byLimit.set(start + length, allocation);
     this.setLimits(start, length, start + length);
     return allocation;
@@ -60,8 +86,14 @@ export class ArenaMemory implements GlobalMemory {
     this.byLimit.delete(start + length);
     this.setLimits(start, length, 0);
     // The guard page goes too: the host can have written there, and the next owner expects zeros.
-    discardPages(this.arena.base + start, length + PAGE_BYTES);
-    this.giveBack({ start, end: start + length + PAGE_BYTES });
+    const redZone = this.redZones.get(address) ?? 0;
+    const taken = length + PAGE_BYTES + redZone;
+    discardPages(this.arena.base + start, taken);
+    this.redZones.delete(address);
+    this.redZoneBytes -= redZone;
+    this.quarantine.push({ start, end: start + taken });
+    this.quarantinedBytes += taken;
+    this.shrinkQuarantine(this.guarded ? Math.max(QUARANTINE_BYTES, taken) : 0);
     if (this.freed.push(allocation) > FREED_REMEMBERED) this.freed.shift();
     return true;
   }
@@ -120,6 +152,14 @@ export class ArenaMemory implements GlobalMemory {
     this.arena.words.fill(limit, first, first + length / PAGE_BYTES);
   }
 
+  private shrinkQuarantine(bytes: number): void {
+    while (this.quarantinedBytes > bytes) {
+      const [range] = this.quarantine.splice(0, 1);
+      this.quarantinedBytes -= range.end - range.start;
+      this.giveBack(range);
+    }
+  }
+
   private take(length: number, alignment: number): number | undefined {
     const fits = (gap: AddressRange): boolean => alignUp(gap.start, alignment) + length <= gap.end;
     const large = length >= LARGE_BYTES;
@@ -132,7 +172,7 @@ export class ArenaMemory implements GlobalMemory {
       { start: start + length, end: gap.end },
     ];
     this.gaps.splice(index, 1, ...rest.filter((part) => part.end > part.start));
-    this.available -= length;
+    this.unused -= length;
     return start;
   }
 
@@ -145,6 +185,6 @@ export class ArenaMemory implements GlobalMemory {
       end: after ? this.gaps[index].end : range.end,
     };
     this.gaps.splice(index - before, before + after, merged);
-    this.available += range.end - range.start;
+    this.unused += range.end - range.start;
   }
 }

@@ -26,8 +26,11 @@ export const Wakeup = {
 /** Offsets in `amd_queue_t`. The device advances `readIndex` and invalidates each header that it has read. */
 export const QueueField = { ring: 8, packetCount: 24, writeIndex: 56, readIndex: 128 } as const;
 
-/** Offsets in `amd_signal_t`, whose address is the signal's handle. Times are `CLOCK_MONOTONIC` nanoseconds. */
-export const SignalField = { value: 8, startTime: 32, endTime: 40 } as const;
+/**
+ * Offsets in `amd_signal_t`, whose address is the signal's handle. Times are `CLOCK_MONOTONIC` nanoseconds.
+ * The host reports a `mark` other than 0 when it has seen the signal complete, and clears it.
+ */
+export const SignalField = { value: 8, startTime: 32, endTime: 40, mark: 52 } as const;
 
 /** The rate of the virtual clock that `s_memtime` reads. */
 export const SHADER_CLOCK_MHZ = 1000;

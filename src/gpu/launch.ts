@@ -1,12 +1,11 @@
 import { KERNEL_DESCRIPTOR_BYTES, type KernelDescriptor, readKernelDescriptor } from '../binary/kernel-descriptor.js';
 import { alignUp } from '../common/ranges.js';
-import { VECTOR_ROWS } from '../isa/ir/state.js';
 import type { Target, WaveSize } from '../isa/targets.js';
-import { CALL_RECORD_BYTES, CONDITION_ROWS, WaveField } from '../jit/layout.js';
+import { CALL_RECORD_BYTES, FIRST_SPARE_ROW, WaveField } from '../jit/layout.js';
 import type { Arena } from './arena.js';
 import type { Dispatch, Vector3, Wave } from './contract.js';
 import { ARENA_ADDRESS, QueueField } from './host-interface.js';
-import { GROUP_RECORD_BYTES, QueueRecord } from './records.js';
+import { Control, GROUP_RECORD_BYTES, QueueRecord } from './records.js';
 
 /** Offsets in an AQL kernel dispatch packet. */
 export const PacketField = {
@@ -105,7 +104,7 @@ export function readLaunch(arena: Arena, record: number, target: Target): Launch
   const { stackBytes } = dispatch;
   // A function that calls another keeps at least a word on the stack, so the stack overflows before this does.
   const callCapacity = 64 + stackBytes / 4;
-  const callStackOffset = WaveField.vectors + (VECTOR_ROWS + CONDITION_ROWS) * waveSize * 4;
+  const callStackOffset = WaveField.vectors + (FIRST_SPARE_ROW + arena.words[Control.spareRows]) * waveSize * 4;
   const privateOffset = alignUp(callStackOffset + callCapacity * CALL_RECORD_BYTES, 256);
   // An odd multiple of 256 keeps the same register of different waves out of one cache set.
   const waveBytes = alignUp(privateOffset + stackBytes * waveSize, 512) + 256;

@@ -1,6 +1,6 @@
 import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
-import type { Settings, WorkerMessage, WorkerStart, WorkerStop } from './messages.js';
-import { Control } from './records.js';
+import type { InstrumentMail, Mail, Settings, WorkerMessage, WorkerStart, WorkerStop } from './messages.js';
+import { CLOSING, Control } from './records.js';
 
 /** A false breakpoint condition is answered within microseconds, which is less than sleeping and waking take. */
 const SPIN_MILLISECONDS = 0.2;
@@ -9,6 +9,8 @@ const SPIN_MILLISECONDS = 0.2;
 export class MainLink {
   settings: Settings;
   onChange: (before: Settings, after: Settings) => void = () => {};
+  onInstrumentMail: (mail: InstrumentMail) => void = () => {};
+  onClose: () => void = () => {};
 
   private readonly port: MessagePort;
   private readonly working: number;
@@ -32,9 +34,7 @@ export class MainLink {
     if (count === this.mailSeen) return;
     this.mailSeen = count;
     for (let mail = receiveMessageOnPort(this.port); mail; mail = receiveMessageOnPort(this.port)) {
-      const before = this.settings;
-      this.settings = { ...before, ...mail.message };
-      this.onChange(before, this.settings);
+      this.open(mail.message);
     }
   }
 
@@ -59,9 +59,29 @@ export class MainLink {
       waiting?.();
       waiting = undefined;
       const spinEnd = performance.now() + SPIN_MILLISECONDS;
-      while (this.pauseWanted) if (performance.now() > spinEnd) Atomics.wait(words, Control.pause, 1);
+      while (this.pauseWanted) {
+        if (words[Control.pause] === CLOSING) this.close();
+        if (performance.now() > spinEnd) Atomics.wait(words, Control.pause, 1);
+      }
       Atomics.store(words, working, 1);
     } while (this.pauseWanted);
     this.readMail();
+  }
+
+  private open(mail: Mail): void {
+    const before = this.settings;
+    if (mail.kind === 'settings') {
+      this.settings = { ...before, ...mail.changes };
+      this.onChange(before, this.settings);
+    } else {
+      this.onInstrumentMail(mail);
+    }
+  }
+
+  /** In a worker, `process.exit` ends only that thread. */
+  private close(): never {
+    this.readMail();
+    this.onClose();
+    process.exit();
   }
 }

@@ -51,7 +51,20 @@ export interface Settings {
   readonly debugTraps: boolean;
 }
 
+/** What the host has learnt holds for the packets that it writes from now on. */
+export interface HostSighting {
+  readonly mark: number;
+  /** By queue id. */
+  readonly writeIndices: ReadonlyMap<number, number>;
+}
+
+export type InstrumentMail =
+  { readonly kind: 'message'; readonly message: unknown } | ({ readonly kind: 'sighting' } & HostSighting);
+
+export type Mail = { readonly kind: 'settings'; readonly changes: Partial<Settings> } | InstrumentMail;
+
 export type WaveStop =
+  | { readonly kind: 'instrument'; readonly message: unknown }
   | { readonly kind: 'breakpoint' | 'stepped' | 'exited' }
   | { readonly kind: 'watch'; readonly hits: readonly WatchHit[] }
   | { readonly kind: 'fault'; readonly fault: Fault };
@@ -63,6 +76,7 @@ export type WorkerStop =
 export type WorkerMessage =
   | WorkerStop
   | { readonly kind: 'warning'; readonly warning: DeviceWarning }
+  | { readonly kind: 'observation'; readonly message: unknown }
   /** There is enough work to pay for starting the other workers. */
   | { readonly kind: 'needs_help' }
   | { readonly kind: 'failure'; readonly error: Error };

@@ -5,6 +5,7 @@ import type { Arena } from './arena.js';
 import type { DeviceOptions, RuntimeKernel } from './contract.js';
 import type { DispatchTable } from './dispatch-table.js';
 import { LOCAL_MEMORY_BYTES, MAX_GROUP_SIZE, QueueField, SignalField } from './host-interface.js';
+import type { Instrument, PacketRef } from './instrument.js';
 import { type Launch, PACKET_BYTES, PacketField, readLaunch } from './launch.js';
 import type { MainLink } from './main-link.js';
 import {
@@ -17,7 +18,7 @@ import {
   queueRecord,
 } from './records.js';
 import type { RunningDispatch } from './running-dispatch.js';
-import { runTransferKernel } from './transfer-kernels.js';
+import { type Announce, runTransferKernel } from './transfer-kernels.js';
 
 const PacketType = { vendor: 0, invalid: 1, dispatch: 2, barrierAnd: 3, barrierOr: 5 } as const;
 
@@ -41,6 +42,7 @@ export class PacketProcessor {
     private readonly options: DeviceOptions,
     private readonly link: MainLink,
     private readonly dispatches: DispatchTable,
+    private readonly instrument: Instrument | undefined,
   ) {
     this.words = arena.words;
   }
@@ -86,12 +88,21 @@ export class PacketProcessor {
       return false;
     }
     if (type === PacketType.dispatch) return this.transfer(record, packet) || this.startDispatch(record, packet);
-    if (!this.barrierIsOpen(type, packet)) {
+    const awaited = this.signalsThatOpen(type, packet);
+    if (!awaited) {
       this.waitsForSignal = true;
       return false;
     }
-    this.complete(record, process.hrtime.bigint());
+    this.complete(record, process.hrtime.bigint(), awaited);
     return true;
+  }
+
+  private nextPacketRef(record: number): PacketRef {
+    const queue = this.words[record + QueueRecord.address] >>> 0;
+    return {
+      queueId: this.words[record + QueueRecord.id],
+      packetId: this.arena.readLong(queue + QueueField.readIndex),
+    };
   }
 
   private nextPacket(record: number): number {
@@ -112,22 +123,23 @@ export class PacketProcessor {
     return Atomics.load(this.arena.longs, this.offsetOf(handle + SignalField.value, 8, 'signal') / 8);
   }
 
-  private barrierIsOpen(type: number, packet: number): boolean {
+  /** Undefined while the barrier is shut. */
+  private signalsThatOpen(type: number, packet: number): number[] | undefined {
     const { arena } = this;
     if (type === PacketType.barrierAnd || type === PacketType.barrierOr) {
       const signals = DEPENDENCIES.map((at) => arena.readLong(packet + at)).filter((handle) => handle !== 0);
-      const isDone = (handle: number): boolean => this.signalValue(handle) === 0n;
-      return type === PacketType.barrierAnd || signals.length === 0 ? signals.every(isDone) : signals.some(isDone);
+      const done = signals.filter((handle) => this.signalValue(handle) === 0n);
+      return done.length === signals.length || (type === PacketType.barrierOr && done.length > 0) ? done : undefined;
     }
     if (type !== PacketType.vendor || arena.bytes[packet + 2] !== BARRIER_VALUE.format) {
       throw new PacketError(`Packets of type ${type}, format ${arena.bytes[packet + 2]}, are not supported.`);
     }
     const handle = arena.readLong(packet + BARRIER_VALUE.signal);
-    if (handle === 0) return true;
+    if (handle === 0) return [];
     const actual = this.signalValue(handle) & arena.data.getBigInt64(packet + BARRIER_VALUE.mask, true);
     const wanted = arena.data.getBigInt64(packet + BARRIER_VALUE.value, true);
     const byCondition = [actual === wanted, actual !== wanted, actual < wanted, actual >= wanted];
-    return byCondition[arena.data.getUint32(packet + BARRIER_VALUE.condition, true) & 3];
+    return byCondition[arena.data.getUint32(packet + BARRIER_VALUE.condition, true) & 3] ? [handle] : undefined;
   }
 
   private runtimeKernelOf(packet: number): RuntimeKernel | undefined {
@@ -144,7 +156,9 @@ export class PacketProcessor {
     const { hostMappings, watches } = link.settings;
     if (!kernel || watches.length > 0) return false;
     const startTime = process.hrtime.bigint();
-    if (!runTransferKernel(arena, hostMappings, kernel, arena.readLong(packet + PacketField.kernarg))) return false;
+    const kernarg = arena.readLong(packet + PacketField.kernarg);
+    const announce: Announce = (to, from) => this.instrument?.transferring?.(this.nextPacketRef(record), to, from);
+    if (!runTransferKernel(arena, hostMappings, kernel, kernarg, announce)) return false;
     words[record + QueueRecord.dispatchCount]++;
     words[Control.internalDispatches]++;
     this.complete(record, startTime);
@@ -187,6 +201,7 @@ export class PacketProcessor {
       ? INTERNAL_IDS + ++words[Control.internalDispatches]
       : ++words[Control.dispatchesStarted];
     Atomics.store(words, record + QueueRecord.dispatchId, id);
+    this.instrument?.dispatchStarted?.(readLaunch(arena, record, options.target));
     return true;
   }
 
@@ -216,6 +231,7 @@ export class PacketProcessor {
     dispatch.lock();
     Atomics.store(words, record + QueueRecord.dispatchId, 0);
     dispatch.unlock();
+    this.instrument?.dispatchEnded?.(dispatch.launch);
     if (this.dispatches.all().length === 0) {
       longs[Control.busyNanoseconds >> 1] += process.hrtime.bigint() - longs[Control.busySince >> 1];
       longs[Control.busySince >> 1] = 0n;
@@ -224,14 +240,16 @@ export class PacketProcessor {
       this.complete(record, longs[(record + QueueRecord.startTime) >> 1]);
   }
 
-  private complete(record: number, startTime: bigint): void {
+  private complete(record: number, startTime: bigint, awaited: readonly number[] = []): void {
     const { arena, words } = this;
     const packet = this.nextPacket(record);
     const handle = arena.readLong(packet + PacketField.completionSignal);
+    const mark = this.instrument?.packetDone?.(this.nextPacketRef(record), awaited, handle) ?? 0;
     Atomics.store(words, packet >>> 2, PacketType.invalid);
     Atomics.add(arena.longs, ((words[record + QueueRecord.address] >>> 0) + QueueField.readIndex) / 8, 1n);
     if (handle === 0) return;
-    const signal = this.offsetOf(handle, SignalField.endTime + 8, 'completion signal');
+    const signal = this.offsetOf(handle, SignalField.mark + 4, 'completion signal');
+    words[(signal + SignalField.mark) / 4] = mark;
     arena.longs[(signal + SignalField.startTime) / 8] = startTime;
     arena.longs[(signal + SignalField.endTime) / 8] = process.hrtime.bigint();
     Atomics.sub(arena.longs, (signal + SignalField.value) / 8, 1n);

@@ -15,10 +15,10 @@ export const MAX_RESIDENT_GROUPS = 1024;
 
 const CONTROL = 0x1000 >> 2;
 
-/** Word indices in the arena. */
 /** Ids of the runtime's own dispatches and waves count from here, so that they leave no gaps in the program's. */
 export const INTERNAL_IDS = 2 ** 30;
 
+/** Word indices in the arena. */
 export const Control = {
   /** Set by the main thread, or by a worker that stops. Workers park while it is set. */
   pause: CONTROL,
@@ -35,6 +35,8 @@ export const Control = {
   dispatchesStarted: CONTROL + 6,
   /** Bumped when there is work for the workers that do not read the queues. */
   work: CONTROL + 7,
+  /** The rows that each wave has for an instrument. */
+  spareRows: CONTROL + 8,
   wavesStarted: CONTROL + 16,
   /** The runtime's own are counted apart. */
   internalDispatches: CONTROL + 17,
@@ -50,6 +52,9 @@ export const Control = {
   /** One word for each worker, set while it may touch the device. */
   working: CONTROL + 64,
 } as const;
+
+/** The value of `Control.pause` that tells a worker to say its last words and end. */
+export const CLOSING = 2;
 
 /** A queue, with the one dispatch that it is running. */
 export const QueueRecord = {

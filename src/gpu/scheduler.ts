@@ -5,6 +5,7 @@
 import type { Arena } from './arena.js';
 import { canRun } from './barriers.js';
 import { DispatchTable } from './dispatch-table.js';
+import type { InstrumentModule } from './instrument.js';
 import { MainLink } from './main-link.js';
 import type { WorkerStart } from './messages.js';
 import { PacketProcessor } from './packet-processor.js';
@@ -48,13 +49,15 @@ export class Scheduler {
   constructor(
     private readonly arena: Arena,
     private readonly start: WorkerStart,
+    instrument?: InstrumentModule,
   ) {
     const { options, index } = start;
     this.words = arena.words;
     this.link = new MainLink(arena.words, start);
     this.dispatches = new DispatchTable(arena, options, index);
-    this.runner = new WaveRunner(arena, start, this.link, this.dispatches);
-    this.packets = index === 0 ? new PacketProcessor(arena, options, this.link, this.dispatches) : undefined;
+    this.runner = new WaveRunner(arena, start, this.link, this.dispatches, instrument);
+    this.packets =
+      index === 0 ? new PacketProcessor(arena, options, this.link, this.dispatches, this.runner.instrument) : undefined;
     this.seeded = options.seed !== undefined;
     this.wantsHelp = index === 0 && options.jobs > 1;
   }
@@ -89,6 +92,7 @@ export class Scheduler {
     for (let slot = dispatch.changeTurn(0, true); slot !== 0; ) {
       const groupMoved = this.seeded ? this.runGroupShuffled(dispatch, slot) : this.runGroup(dispatch, slot);
       moved ||= groupMoved;
+      if (this.words[(slot >> 2) + GroupRecord.liveWaves] > 0) runner.instrument?.turnEnded?.(slot, dispatch.launch);
       quietTurns = groupMoved ? 0 : quietTurns + 1;
       // Two rounds, as the first may have begun before this worker looked, and a new round admits more groups.
       const goesOn = moved
@@ -172,6 +176,7 @@ export class Scheduler {
   private servePause(interrupted: number, wait?: () => void): void {
     const { words, link, arena } = this;
     this.runner.publishCounts();
+    this.runner.instrument?.flush?.(false);
     link.standAside(wait);
     for (;;) {
       const only = words[Control.onlyWave];

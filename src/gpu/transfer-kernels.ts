@@ -2,6 +2,7 @@
  * HIP makes device copies and fills with kernels of its own, at a few bytes a work-item. Moving the bytes at once is a
  * hundred times quicker. A kernel whose signature is not listed here, or that would fault, runs as waves.
  */
+import type { AddressRange } from '../common/ranges.js';
 import type { Arena } from './arena.js';
 import type { RuntimeKernel } from './contract.js';
 import { type HostMapping, readMapped, writeMapped } from './host-mappings.js';
@@ -88,12 +89,16 @@ function readTransfer(arena: Arena, { name, args }: RuntimeKernel, kernarg: numb
   return reading(args.flatMap(numbersOf));
 }
 
+/** Hears of each row before it is written. A fill has no `from`. */
+export type Announce = (to: AddressRange, from: number | undefined) => void;
+
 /** False if it was not done, or only in part, and the kernel has to run. */
 export function runTransferKernel(
   arena: Arena,
   mappings: readonly HostMapping[],
   kernel: RuntimeKernel,
   kernarg: number,
+  announce: Announce,
 ): boolean {
   const transfer = readTransfer(arena, kernel, kernarg);
   if (!transfer || transfer.rowBytes < 0) return false;
@@ -115,6 +120,7 @@ export function runTransferKernel(
   for (let row = 0; row < rows * slices; row++) {
     const startIn = ({ address, rowPitch = 0, slicePitch = 0 }: Area): number =>
       address + (row % rows) * rowPitch + Math.floor(row / rows) * slicePitch;
+    announce({ start: startIn(to), end: startIn(to) + rowBytes }, filler ? undefined : startIn(from));
     for (let done = 0; done < rowBytes; done += CHUNK_BYTES) {
       const length = Math.min(CHUNK_BYTES, rowBytes - done);
       const bytes = filler?.subarray(0, length) ?? read(startIn(from) + done, length);

@@ -10,6 +10,8 @@ import type { Fault } from './contract.js';
 import type { DispatchTable } from './dispatch-table.js';
 import { noteSleep } from './dormancy.js';
 import { ARENA_ADDRESS, SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from './host-interface.js';
+import { readMapped } from './host-mappings.js';
+import type { Instrument, InstrumentModule } from './instrument.js';
 import type { Launch } from './launch.js';
 import type { MainLink } from './main-link.js';
 import type { PlacedPlan, Settings, WaveStop, WorkerStart } from './messages.js';
@@ -44,6 +46,7 @@ export class WaveRunner {
   budget = 0;
   /** Instructions run by this worker. */
   executed = 0;
+  readonly instrument: Instrument | undefined;
 
   private readonly words: Int32Array;
   private readonly engine: Engine;
@@ -59,6 +62,7 @@ export class WaveRunner {
     { options, index, memory }: WorkerStart,
     private readonly link: MainLink,
     private readonly dispatches: DispatchTable,
+    module?: InstrumentModule,
   ) {
     this.words = arena.words;
     this.breakpoints = new Set(link.settings.breakpoints);
@@ -70,12 +74,26 @@ export class WaveRunner {
       (wave) => dispatches.ofWave(wave).launch.dispatch,
     );
     this.slow = slow;
+    const instrument = module?.createInstrument(
+      {
+        arena,
+        target: options.target,
+        launchOf: (wave) => dispatches.ofWave(wave).launch,
+        codeAt: (pc) => this.codeAt(pc),
+        isMapped: (address, length) => readMapped(link.settings.hostMappings, address, length) !== undefined,
+        tell: (message) => link.tell({ kind: 'observation', message }),
+        readMail: () => link.readMail(),
+      },
+      options.instrument?.options,
+    );
+    this.instrument = instrument;
     this.engine = new Engine(
       {
         memory,
         target: options.target,
         debuggable: options.tracksLanes,
         cacheAddress: ENTRY_CACHES + index * ENTRY_CACHE_BYTES,
+        rewrite: instrument && ((original) => instrument.rewrite(original)),
       },
       {
         codeAt: (pc) => this.codeAt(pc),
@@ -90,6 +108,9 @@ export class WaveRunner {
     this.settle = settle.call as WaveRunner['settle'];
     this.round = buildRound(this.engine.dispatcher, settle).link(memory).call as RunRound;
     link.onChange = (before, after) => this.adopt(before, after);
+    link.onInstrumentMail = (mail) =>
+      mail.kind === 'message' ? instrument?.receive?.(mail.message) : instrument?.hostSaw?.(mail);
+    link.onClose = () => instrument?.flush?.(true);
   }
 
   /** Runs a group's waves from `first` up to `end`. Returns `end`, or the wave whose turn `finishTurn` has to finish. */
@@ -186,6 +207,8 @@ export class WaveRunner {
         return Outcome.yielded;
       case Exit.breakpoint:
         return this.reachBreakpoint(wave);
+      case Exit.probed:
+        return this.interrupt(wave);
       case Exit.noCode:
         return this.fault(wave, { kind: 'bad_jump' });
       case Exit.refused:
@@ -201,6 +224,14 @@ export class WaveRunner {
     const sieves = this.link.settings.sieves.get(this.arena.readLong(wave + WaveField.pc));
     if (!sieves?.some((sieve) => siftsOut(sieve, this.arena, wave, this.dispatches.ofWave(wave).launch)))
       return this.stop(wave, { kind: 'breakpoint' });
+    words[(wave >> 2) + WaveRecord.stoppedAt] = words[(wave + WaveField.pc) >> 2];
+    return undefined;
+  }
+
+  private interrupt(wave: number): Outcome | undefined {
+    const { words } = this;
+    const message = this.instrument?.interrupted?.(wave);
+    if (message !== undefined) return this.stop(wave, { kind: 'instrument', message });
     words[(wave >> 2) + WaveRecord.stoppedAt] = words[(wave + WaveField.pc) >> 2];
     return undefined;
   }

@@ -1,8 +1,8 @@
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads';
 import type { Arena } from './arena.js';
 import type { DeviceOptions } from './contract.js';
-import type { Settings, WorkerMessage, WorkerStart } from './messages.js';
-import { Control, MAX_WORKERS } from './records.js';
+import type { Mail, Settings, WorkerMessage, WorkerStart } from './messages.js';
+import { CLOSING, Control, MAX_WORKERS } from './records.js';
 
 /** The main thread's end of the workers: it starts them, sends them settings, parks them and lets them go. */
 export class WorkerPool {
@@ -15,7 +15,7 @@ export class WorkerPool {
     plans: new Map(),
     debugTraps: false,
   };
-  private readonly workers: { readonly thread: Worker; readonly port: MessagePort }[] = [];
+  private readonly workers: { readonly ended: Promise<unknown>; readonly port: MessagePort }[] = [];
 
   constructor(
     private readonly arena: Arena,
@@ -32,7 +32,11 @@ export class WorkerPool {
 
   change(changes: Partial<Settings>): void {
     this.settings = { ...this.settings, ...changes };
-    for (const { port } of this.workers) port.postMessage(changes);
+    this.send({ kind: 'settings', changes });
+  }
+
+  send(mail: Mail): void {
+    for (const { port } of this.workers) port.postMessage(mail);
     Atomics.add(this.arena.words, Control.mail, 1);
   }
 
@@ -43,9 +47,7 @@ export class WorkerPool {
     for (let index = 0; index < this.workers.length; index++) {
       while (Atomics.load(words, Control.working + index) !== 0) Atomics.wait(words, Control.working + index, 1);
     }
-    for (const { port } of this.workers) {
-      for (let mail = receiveMessageOnPort(port); mail; mail = receiveMessageOnPort(port)) this.onMessage(mail.message);
-    }
+    this.readMessages();
   }
 
   release(): void {
@@ -56,9 +58,19 @@ export class WorkerPool {
 
   async close(): Promise<void> {
     this.park();
+    const { words } = this.arena;
+    Atomics.store(words, Control.pause, CLOSING);
+    for (const word of [Control.pause, Control.work]) Atomics.notify(words, word);
     this.arena.wakeDevice();
+    await Promise.all(this.workers.map(({ ended }) => ended));
+    this.readMessages();
     for (const { port } of this.workers) port.close();
-    await Promise.all(this.workers.map(({ thread }) => thread.terminate()));
+  }
+
+  private readMessages(): void {
+    for (const { port } of this.workers) {
+      for (let mail = receiveMessageOnPort(port); mail; mail = receiveMessageOnPort(port)) this.onMessage(mail.message);
+    }
   }
 
   private startWorker(): void {
@@ -74,6 +86,6 @@ export class WorkerPool {
     const thread = new Worker(new URL('./worker.js', import.meta.url), { workerData: start, transferList: [port2] });
     thread.on('error', (error) => this.onMessage({ kind: 'failure', error }));
     port.on('message', this.onMessage);
-    this.workers.push({ thread, port });
+    this.workers.push({ ended: new Promise((resolve) => thread.on('exit', resolve)), port });
   }
 }

@@ -1,19 +1,21 @@
 import type { AddressRange } from '../common/ranges.js';
-import { INDEX_MODE } from '../isa/ir/state.js';
+import { INDEX_MODE, INSTRUMENT_MODE } from '../isa/ir/state.js';
 import { Scalar } from '../isa/registers.js';
 import { TRANSLATED_MODE_BITS } from '../isa/semantics/mode.js';
+import { meaningOf } from '../isa/semantics/table.js';
 import type { Target } from '../isa/targets.js';
 import { Assembler, type Callee, ValueType } from './assembler.js';
 import { type EngineHost, Exit, type OtherService } from './host.js';
 import { ARENA_HIGH_WORD, ENTRY_CACHE_BYTES, LANE_NUMBERS, QUAD_MASKS, WaveField } from './layout.js';
 import { i32 } from './opcodes.js';
-import { findBlocks } from './region.js';
+import { findBlocks, type Rewrite } from './region.js';
 import { REGION_SIGNATURE, RegionCompiler } from './region-compiler.js';
 import { Routines } from './routines.js';
 
-/** Code is translated for a variant: these flags, the wave's index mode, and the bits of MODE that change results. */
+/** Code is translated for a variant: these flags, the wave's two modes, and the bits of MODE that change results. */
 export const Flag = { wave32: 1 << 24, stepping: 1 << 25 } as const;
 const INDEX_MODE_SHIFT = 26;
+const INSTRUMENT_MODE_SHIFT = 30;
 
 /** An entry is a region's place in the table and the number of one of its blocks. */
 const BLOCK_BITS = 10;
@@ -29,6 +31,7 @@ export interface EngineOptions {
   readonly debuggable: boolean;
   /** `ENTRY_CACHE_BYTES` of the memory that are this engine's own. */
   readonly cacheAddress: number;
+  readonly rewrite?: Rewrite;
 }
 
 interface Region extends AddressRange {
@@ -38,7 +41,7 @@ interface Region extends AddressRange {
 }
 
 /** Takes a wave, flags, and an entry or 0. Goes from region to region until one has a reason to stop. */
-function buildDispatcher(cacheAddress: number): Assembler {
+function buildDispatcher({ cacheAddress, rewrite }: EngineOptions): Assembler {
   const parameters = [ValueType.i32, ValueType.i32, ValueType.i32];
   const code = new Assembler({ parameters, results: [ValueType.i32] }, 'dispatcher');
   const [WAVE, FLAGS, ENTRY] = [0, 1, 2];
@@ -54,6 +57,10 @@ function buildDispatcher(cacheAddress: number): Assembler {
       .memory(i32.load, WaveField.scalars + INDEX_MODE * 4)
       .i32(INDEX_MODE_SHIFT)
       .op(i32.shl);
+    if (rewrite) {
+      code.get(WAVE).memory(i32.load, WaveField.scalars + INSTRUMENT_MODE * 4);
+      code.i32(INSTRUMENT_MODE_SHIFT).op(i32.shl).op(i32.or);
+    }
     code.op(i32.or).get(FLAGS).op(i32.or).set(variant);
     code.get(WAVE).memory(i32.load, WaveField.pc).tee(pc).i32(2).op(i32.shl).i32(CACHE_MASK).op(i32.and).tee(line);
     code.memory(i32.load, cacheAddress).get(pc).op(i32.xor);
@@ -117,7 +124,7 @@ export class Engine {
       this.words[(LANE_NUMBERS >> 2) + word] = word;
     }
     this.routines = new Routines(memory, host, options.debuggable);
-    this.dispatcher = buildDispatcher(options.cacheAddress).link(memory, this.table);
+    this.dispatcher = buildDispatcher(options).link(memory, this.table);
     this.dispatch = this.dispatcher.call as Engine['dispatch'];
   }
 
@@ -163,7 +170,10 @@ export class Engine {
     const pc = this.pcOf(wave);
     const scalars = (wave + WaveField.scalars) >> 2;
     const variant =
-      (words[scalars + Scalar.mode] & TRANSLATED_MODE_BITS) | (words[scalars + INDEX_MODE] << INDEX_MODE_SHIFT) | flags;
+      (words[scalars + Scalar.mode] & TRANSLATED_MODE_BITS) |
+      (words[scalars + INDEX_MODE] << INDEX_MODE_SHIFT) |
+      (words[scalars + INSTRUMENT_MODE] << INSTRUMENT_MODE_SHIFT) |
+      flags;
     const entry = this.entriesOf(variant).get(pc) ?? this.translate(pc, variant);
     if (entry === undefined) return Exit.noCode;
     // A breakpoint stays out of the cache, so that reaching it is a miss.
@@ -182,13 +192,19 @@ export class Engine {
     const waveSize = variant & Flag.wave32 ? 32 : 64;
     const stepping = (variant & Flag.stepping) !== 0;
     const isBreakpoint = (address: number): boolean => host.isBreakpoint(address);
+    const context = {
+      target: options.target,
+      waveSize,
+      mode: variant & TRANSLATED_MODE_BITS,
+      indexMode: (variant >>> INDEX_MODE_SHIFT) & 15,
+    } as const;
+    const mode = variant >>> INSTRUMENT_MODE_SHIFT;
     const blocks = findBlocks({
       entry: pc,
-      context: {
-        target: options.target,
-        waveSize,
-        mode: variant & TRANSLATED_MODE_BITS,
-        indexMode: variant >>> INDEX_MODE_SHIFT,
+      context,
+      phasesOf: (instruction, address) => {
+        const phases = meaningOf(instruction, address, context);
+        return options.rewrite?.({ instruction, pc: address, context, mode, phases }) ?? phases;
       },
       stepping,
       codeAt: (address) => host.codeAt(address),
@@ -200,6 +216,7 @@ export class Engine {
       waveSize,
       stepping,
       debuggable: options.debuggable,
+      dropsUnread: !options.debuggable && !options.rewrite,
       isBreakpoint,
     });
     const slot = this.freeSlots.pop() ?? this.slotsUsed++;

@@ -13,13 +13,15 @@ export const Exit = {
   stepped: 4,
   breakpoint: 5,
   noCode: 6,
-  end: 7,
-  arriveAtBarrier: 8,
-  waitAtBarrier: 9,
+  /** A probe returned false, and the pc is on its instruction. */
+  probed: 7,
+  end: 8,
+  arriveAtBarrier: 9,
+  waitAtBarrier: 10,
   /** Both of the two above. */
-  barrier: 10,
+  barrier: 11,
   /** This and the numbers above it stand for any other `Service`. */
-  firstService: 11,
+  firstService: 12,
 } as const;
 
 export type OtherService = Exclude<Service, { kind: 'end' | 'barrier' }>;

@@ -1,4 +1,5 @@
 /** Where generated code finds things in its WebAssembly memory. All numbers are byte offsets. */
+import { VECTOR_ROWS } from '../isa/ir/state.js';
 
 /** The high word of every global address that lies in the WebAssembly memory. */
 export const ARENA_HIGH_WORD = 0x2000;
@@ -22,6 +23,9 @@ export const ENTRY_CACHE_BYTES = 0x4_0000;
 
 /** After a wave's registers come this many rows for conditions on their way to a mask. */
 export const CONDITION_ROWS = 16;
+
+/** Then come the rows that an instrument has asked for. */
+export const FIRST_SPARE_ROW = VECTOR_ROWS + CONDITION_ROWS;
 
 /** The part of a wave that generated code uses. A wave is known by the address of this record. */
 export const WaveField = {

@@ -1,4 +1,4 @@
-import type { Action, LaneAccess, Phase } from '../isa/ir/effects.js';
+import type { Action, LaneAccess, Phase, Probe } from '../isa/ir/effects.js';
 import type { Node } from '../isa/ir/node.js';
 import type { WaveSize } from '../isa/targets.js';
 import { Assembler, type Label, type Signature, ValueType } from './assembler.js';
@@ -26,8 +26,10 @@ const SEGMENT_WEIGHT = 200;
 export interface RegionOptions {
   readonly waveSize: WaveSize;
   readonly stepping: boolean;
-  /** Lanes are tracked, and every register is right at every stop, even one that nothing will read. */
+  /** Lanes are tracked. */
   readonly debuggable: boolean;
+  /** A register that nothing will read may be wrong at a stop. */
+  readonly dropsUnread: boolean;
   isBreakpoint(pc: number): boolean;
 }
 
@@ -58,7 +60,7 @@ export class RegionCompiler {
   ) {
     this.segments = new SegmentCompiler(this.code, options.waveSize, WAVE);
     this.segment = new Segment(options.waveSize);
-    this.liveAfter = options.debuggable ? undefined : findLiveRegisters(blocks);
+    this.liveAfter = options.dropsUnread ? findLiveRegisters(blocks) : undefined;
     this.blockNumbers = new Map(blocks.map((block, number) => [block[0].pc, number]));
   }
 
@@ -122,7 +124,7 @@ export class RegionCompiler {
   }
 
   private flush(wanted: readonly Node[]): number[] {
-    this.segment.dropUnread(this.live);
+    if (this.liveAfter) this.segment.dropUnread(this.live);
     const locals = this.segments.emit(this.segment, wanted);
     this.segment = new Segment(this.options.waveSize);
     return locals;
@@ -149,6 +151,9 @@ export class RegionCompiler {
         code.get(WAVE);
         for (const { row } of rangesOf(action)) code.get(WAVE).i32(rowOffset(row, waveSize)).op(i32.add);
         code.call(routines.subroutine(action, waveSize));
+        break;
+      case 'probe':
+        this.emitProbe(action, inputs, step);
         break;
       case 'fence':
         code.opWith(FENCE, 0);
@@ -188,6 +193,18 @@ export class RegionCompiler {
     this.leaveIfRefused(code.call(this.routines.access(access, waveSize)), step);
   }
 
+  private emitProbe(probe: Probe, inputs: readonly number[], step: Step): void {
+    const { code } = this;
+    const count = probe.inputs?.length ?? 0;
+    const call = (): void => {
+      code.get(WAVE);
+      for (const index of [0, 1]) index < count ? code.get(inputs[index]) : code.i32(0);
+      this.leaveIfRefused(code.call(this.routines.probe(probe)), step, Exit.probed);
+    };
+    if (probe.when) code.get(inputs[count]).when(call);
+    else call();
+  }
+
   private emitIndirect(kind: 'jump' | 'call', [low, high]: readonly number[], step: Step): void {
     const { code, routines } = this;
     code.get(WAVE).get(high).memory(i32.store, WaveField.pc + 4);
@@ -211,10 +228,10 @@ export class RegionCompiler {
     this.code.get(WAVE).get(low).op(i64.extend_i32_u).get(high).op(i64.extend_i32_u).i64(32).op(i64.shl).op(i64.or);
   }
 
-  private leaveIfRefused(code: Assembler, step: Step): void {
+  private leaveIfRefused(code: Assembler, step: Step, exit: number = Exit.refused): void {
     code.op(i32.eqz).when(() => {
       this.spend(this.done);
-      this.leaveAt(step.pc, Exit.refused);
+      this.leaveAt(step.pc, exit);
     });
   }
 

@@ -1,14 +1,27 @@
 import { decode } from '../isa/decode.js';
+import type { Instruction } from '../isa/instruction.js';
 import type { Action, Phase } from '../isa/ir/effects.js';
 import type { Node } from '../isa/ir/node.js';
 import type { Context } from '../isa/semantics/mode.js';
-import { ILLEGAL, meaningOf } from '../isa/semantics/table.js';
+import { ILLEGAL } from '../isa/semantics/table.js';
 
 export interface Step {
   readonly pc: number;
   readonly next: number;
   readonly phases: readonly Phase[];
 }
+
+export interface Original {
+  readonly instruction: Instruction;
+  readonly pc: number;
+  readonly context: Context;
+  /** The wave's `INSTRUMENT_MODE`. */
+  readonly mode: number;
+  readonly phases: readonly Phase[];
+}
+
+/** Gives the phases to translate in place of an instruction's own. A branch or the like must stay in the last. */
+export type Rewrite = (original: Original) => readonly Phase[];
 
 /** Instructions that are entered only at the first, and left only after the last, unless an access is refused. */
 export type Block = readonly Step[];
@@ -35,6 +48,8 @@ export function inputsOf(action: Action | undefined): Node[] {
       return [action.from.node, action.to.node];
     case 'branch':
       return [action.condition.node];
+    case 'probe':
+      return [...(action.inputs ?? []), ...(action.when ? [action.when] : [])].map((input) => input.node);
     case 'jump':
     case 'call':
       return [action.target.low.node, action.target.high.node];
@@ -71,12 +86,13 @@ export interface RegionRequest {
   /** Every instruction is a block. */
   readonly stepping: boolean;
   codeAt(pc: number): DataView | undefined;
+  phasesOf(instruction: Instruction, pc: number): readonly Phase[];
   /** The instruction there belongs to another region. */
   isTaken(pc: number): boolean;
 }
 
 /** The blocks that can be reached from an entry, in address order. Low addresses come first, to keep loops whole. */
-export function findBlocks({ entry, context, stepping, codeAt, isTaken }: RegionRequest): Block[] {
+export function findBlocks({ entry, context, stepping, codeAt, phasesOf, isTaken }: RegionRequest): Block[] {
   const limit = stepping ? STEPPING_INSTRUCTIONS : REGION_INSTRUCTIONS;
   const steps = new Map<number, Step>();
   const leaders = new Set([entry]);
@@ -91,7 +107,7 @@ export function findBlocks({ entry, context, stepping, codeAt, isTaken }: Region
       const step = {
         pc,
         next: pc + (instruction?.size ?? 4),
-        phases: instruction ? meaningOf(instruction, pc, context) : ILLEGAL,
+        phases: instruction ? phasesOf(instruction, pc) : ILLEGAL,
       };
       steps.set(pc, step);
       const successors = successorsOf(step);

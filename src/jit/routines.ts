@@ -1,4 +1,4 @@
-import type { LaneAccess, ScalarLoad, Service, Subroutine } from '../isa/ir/effects.js';
+import type { LaneAccess, Probe, ScalarLoad, Service, Subroutine } from '../isa/ir/effects.js';
 import { TEMPORARY_SCALAR } from '../isa/ir/state.js';
 import type { WaveSize } from '../isa/targets.js';
 import { accessKey, buildAccess, type SlowPath } from './access.js';
@@ -67,6 +67,10 @@ export class Routines {
 
   subroutine(subroutine: Subroutine, waveSize: WaveSize): Callee {
     return this.once(`${subroutine.name} ${waveSize}`, () => buildSubroutine(subroutine, waveSize));
+  }
+
+  probe({ call }: Probe): Callee {
+    return imported(3, 1, call);
   }
 
   copyVector(waveSize: WaveSize): Callee {

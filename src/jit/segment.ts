@@ -1,7 +1,7 @@
 import type { Phase, Write } from '../isa/ir/effects.js';
 import { AFTER_BALLOT, constant, leaf, make, type Node, VARYING } from '../isa/ir/node.js';
-import { FIRST_TEMPORARY_ROW, TEMPORARY_SCALAR } from '../isa/ir/state.js';
-import { Scalar } from '../isa/registers.js';
+import { FIRST_TEMPORARY_ROW, TEMPORARY_SCALAR, VECTOR_ROWS } from '../isa/ir/state.js';
+import { SCALAR_REGISTER_COUNT, Scalar } from '../isa/registers.js';
 import type { WaveSize } from '../isa/targets.js';
 import { CONDITION_ROWS } from './layout.js';
 import { hasRow, hasScalar, type Registers } from './liveness.js';
@@ -82,8 +82,10 @@ export class Segment {
 
   /** Call it between instructions. */
   dropTemporaries(): void {
-    for (const row of this.rows.keys()) if (row >= FIRST_TEMPORARY_ROW) this.rows.delete(row);
-    for (const index of this.scalars.keys()) if (index >= TEMPORARY_SCALAR) this.scalars.delete(index);
+    for (const row of this.rows.keys()) if (row >= FIRST_TEMPORARY_ROW && row < VECTOR_ROWS) this.rows.delete(row);
+    for (const index of this.scalars.keys()) {
+      if (index >= TEMPORARY_SCALAR && index < SCALAR_REGISTER_COUNT) this.scalars.delete(index);
+    }
   }
 
   /** Plain scalars cost little, and a report of a fault may need them. */

@@ -78,6 +78,7 @@ export class ProcessClient extends DeviceClient {
       createQueue: ([agent, packets, type, doorbell]) =>
         isGpu(agent) ? u64(this.queues.create(packets, type, doorbell).address) : refuse(Status.invalidQueueCreation),
       destroyQueue: ([address]) => this.queues.destroy(address),
+      sawMark: ([mark]) => device.noteHostSaw(mark),
 
       createExecutable: ([profile]) => u64(executables.create(profile)),
       destroyExecutable: ([executable]) => executables.destroy(executable),

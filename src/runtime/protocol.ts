@@ -30,6 +30,7 @@ export const OPERATIONS = [
   'freezeExecutable',
   'executableInfo',
   'symbolTable',
+  'sawMark',
 ] as const;
 
 export type Operation = (typeof OPERATIONS)[number];

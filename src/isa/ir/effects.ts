@@ -91,11 +91,23 @@ export type Service =
   | { readonly kind: 'unimplemented'; readonly instruction: string }
   | { readonly kind: 'illegal' };
 
+/** Calls an instrument's JavaScript. No instruction's own meaning has one. */
+export interface Probe {
+  readonly kind: 'probe';
+  /** It is skipped unless this holds. */
+  readonly when?: Bool;
+  /** Up to two. */
+  readonly inputs?: readonly Int[];
+  /** False leaves the wave on the instruction, which then starts again from its first phase. */
+  call(wave: number, first: number, second: number): boolean;
+}
+
 /** Its expressions are the same for all lanes, and see the state from before the phase's writes. */
 export type Action =
   | LaneAccess
   | ScalarLoad
   | Subroutine
+  | Probe
   /** Between registers whose numbers are only known at run time. */
   | { readonly kind: 'copyVector' | 'copyScalar'; readonly from: Int; readonly to: Int }
   | { readonly kind: 'fence' }

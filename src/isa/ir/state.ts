@@ -11,6 +11,10 @@ export const INDEX_MODE = 135;
 /** The number of the compute unit that the wave counts as running on. */
 export const COMPUTE_UNIT = 136;
 
+/** An instrument's own, and 0 in a new wave. Code is translated anew for each mode, from 0 to 3. */
+export const INSTRUMENT_MODE = 137;
+export const INSTRUMENT_TAG = 138;
+
 /** The scalars from here on hold nothing between instructions. */
 export const SCALAR_STATE_END = 140;
 

@@ -1,0 +1,104 @@
+/** The main thread's end of the checks of one device. */
+import type { AddressRange } from '../common/ranges.js';
+import type { Device, DeviceOptions, InstrumentStop, Wave } from '../gpu/contract.js';
+import type {
+  Access,
+  Block,
+  CheckedCode,
+  CheckOptions,
+  DeviceFinding,
+  Standstill,
+  VariableBounds,
+} from './contract.js';
+import type { FromChecks, StopMessage, ToChecks } from './messages.js';
+import { SHADOW_ROWS } from './shadow-registers.js';
+
+export interface CheckHandlers {
+  /** With `wave`, the device is paused and the wave is at the instruction. */
+  found(finding: DeviceFinding, wave: Wave | undefined): void;
+  /** Its `verdict` has changed. */
+  revised(finding: DeviceFinding): void;
+  /**
+   * Asked once for each instruction and its callers, with the wave at it; in global memory only if it reaches a
+   * `__device__` variable. Undefined if the variable is not known.
+   */
+  variableMeant(wave: Wave, space: Access['space'], lane: number): VariableBounds | undefined;
+  /** The waves keep spinning. Called with undefined once something moves again. */
+  stuck(standstill: Standstill | undefined): void;
+}
+
+/** Such a device also keeps red zones around its allocations, and freed ones in quarantine. */
+export function withChecks<T extends Omit<DeviceOptions, 'target'>>(settings: T, options: CheckOptions): T {
+  const instrument = { module: new URL('./checks.js', import.meta.url).href, options, spareRows: SHADOW_ROWS };
+  return { ...settings, jobs: 1, tracksLanes: true, instrument, guardsMemory: true };
+}
+
+export class DeviceChecker {
+  /** By id. They are final once the device has closed. */
+  readonly findings = new Map<number, DeviceFinding>();
+  private copies = 0;
+
+  /** The device must have been started `withChecks`. */
+  constructor(
+    private readonly device: Device,
+    private readonly handlers: CheckHandlers,
+  ) {
+    device.onInstrumentMessage = (message) => this.receive(message as FromChecks, undefined);
+  }
+
+  allocated(block: Block): void {
+    this.tell({ kind: 'allocated', block });
+  }
+
+  codeLoaded(code: CheckedCode): void {
+    this.tell({ kind: 'code', code });
+  }
+
+  /** For a block or a code object, before its memory goes. */
+  freed(address: number): void {
+    this.tell({ kind: 'freed', address });
+  }
+
+  /** Before the bytes move. A fill, or a write from the debugger, reads nothing. Returns a number for the copy. */
+  willCopy(written: readonly AddressRange[], read: readonly AddressRange[]): number {
+    this.tell({ kind: 'copy', id: ++this.copies, written, read });
+    return this.copies;
+  }
+
+  /** Calls the handlers. It is for the caller to resume the device. */
+  stopped({ wave, message }: InstrumentStop): void {
+    for (const each of message as StopMessage) {
+      if (each.kind !== 'which-variable') this.receive(each, wave);
+      else
+        this.tell({
+          kind: 'variable',
+          site: each.site,
+          bounds: this.handlers.variableMeant(wave, each.space, each.lane),
+        });
+    }
+  }
+
+  private tell(message: ToChecks): void {
+    this.device.tellInstrument(message);
+  }
+
+  private receive(message: FromChecks, wave: Wave | undefined): void {
+    switch (message.kind) {
+      case 'found':
+        this.findings.set(message.finding.id, message.finding);
+        this.handlers.found(message.finding, wave);
+        break;
+      case 'verdicts':
+        for (const [id, verdict] of message.verdicts) {
+          const finding = this.findings.get(id);
+          if (!finding) continue;
+          finding.verdict = verdict;
+          this.handlers.revised(finding);
+        }
+        break;
+      case 'stuck':
+        this.handlers.stuck(message.standstill);
+        break;
+    }
+  }
+}

@@ -1,0 +1,29 @@
+/** What the checks and the main thread tell each other. */
+import type { AddressRange } from '../common/ranges.js';
+import type { Access, Block, CheckedCode, DeviceFinding, Standstill, VariableBounds, Verdict } from './contract.js';
+
+export type ToChecks =
+  | { readonly kind: 'allocated'; readonly block: Block }
+  | { readonly kind: 'code'; readonly code: CheckedCode }
+  | { readonly kind: 'freed'; readonly address: number }
+  | {
+      readonly kind: 'copy';
+      readonly id: number;
+      readonly written: readonly AddressRange[];
+      readonly read: readonly AddressRange[];
+    }
+  | { readonly kind: 'variable'; readonly site: number; readonly bounds?: VariableBounds };
+
+export type FromChecks =
+  | { readonly kind: 'found'; readonly finding: DeviceFinding }
+  | { readonly kind: 'verdicts'; readonly verdicts: ReadonlyMap<number, Verdict> }
+  | { readonly kind: 'stuck'; readonly standstill?: Standstill };
+
+export interface VariableQuestion {
+  readonly kind: 'which-variable';
+  readonly site: number;
+  readonly space: Access['space'];
+  readonly lane: number;
+}
+
+export type StopMessage = readonly (FromChecks | VariableQuestion)[];
