@@ -8,6 +8,7 @@ typedef struct {
   request_t request;
   signal_t *completion;
   uint32_t pending;
+  char callers[CALLERS_BYTES];
   signal_t *dependencies[];
 } copy_t;
 
@@ -36,7 +37,7 @@ static bool copy_ready(task_t *task) {
 static status_t carry_out(copy_t *copy) {
   signal_t *completion = copy->completion;
   completion->start_time = now();
-  status_t status = ask(&copy->request, NULL);
+  status_t status = ask_by_name(&copy->request, copy->callers, NULL);
   completion->end_time = now();
   if (status == HSA_SUCCESS) hsa_signal_subtract_relaxed(completion, 1);
   release_signal(completion);
@@ -55,6 +56,7 @@ static status_t start_copy(const request_t *request, uint32_t count, signal_t *c
   copy_t *copy = malloc(sizeof *copy + count * sizeof *dependencies);
   if (!copy) return HSA_OUT_OF_RESOURCES;
   *copy = (copy_t){{NULL, copy_ready, run_copy}, *request, completion, count};
+  callers("", copy->callers);
   retain_signal(completion);
   for (uint32_t i = 0; i < count; i++) retain_signal(copy->dependencies[i] = dependencies[i]);
   if (!copy_ready(&copy->task) || !is_idle(&engine)) return submit(&engine, &copy->task);
@@ -66,7 +68,7 @@ static status_t start_copy(const request_t *request, uint32_t count, signal_t *c
 }
 
 HSA_API status_t hsa_memory_copy(void *to, const void *from, size_t size) {
-  return ask(LINEAR_COPY(to, from, size), NULL);
+  return ask_with_callers(LINEAR_COPY(to, from, size), NULL);
 }
 
 HSA_API status_t hsa_amd_memory_async_copy(void *to, handle_t to_agent, const void *from, handle_t from_agent, size_t size,
@@ -98,5 +100,5 @@ HSA_API status_t hsa_amd_memory_copy_engine_status(handle_t to_agent, handle_t f
 ALIAS(hsa_amd_memory_get_preferred_copy_engine, hsa_amd_memory_copy_engine_status)
 
 HSA_API status_t hsa_amd_memory_fill(void *to, uint32_t value, size_t words) {
-  return ask(REQUEST(OP_FILL, WORD(to), value, words), NULL);
+  return ask_with_callers(REQUEST(OP_FILL, WORD(to), value, words), NULL);
 }

@@ -23,6 +23,14 @@ void forget_symbols(handle_t executable, bool destroyed);
 extern uint64_t memory_epoch;
 extern bool has_hip_5;
 
+// callers.c
+enum { MAX_CALLERS = 48, CALLERS_BYTES = 64 + MAX_CALLERS * 20 };
+extern bool traces_host;
+// The function's name and the return addresses, with spaces between. Empty unless `traces_host`.
+const char *callers(const char *function, char text[CALLERS_BYTES]);
+status_t ask_with_callers(request_t *request, void *answer);
+HSA_API void hsa_wavebreak_note(const char *function, const void *address, size_t size);
+
 // wait.c
 #define FOREVER UINT64_MAX
 uint64_t now(void);

@@ -37,14 +37,16 @@ HSA_API status_t hsa_amd_agent_memory_pool_get_info(handle_t agent, handle_t poo
 }
 
 HSA_API status_t hsa_memory_allocate(handle_t region, size_t size, void **pointer) {
-  return pointer ? ask(REQUEST(OP_ALLOCATE, region, size), pointer) : HSA_INVALID_ARGUMENT;
+  return pointer ? ask_with_callers(REQUEST(OP_ALLOCATE, region, size), pointer) : HSA_INVALID_ARGUMENT;
 }
 
 HSA_API status_t hsa_amd_memory_pool_allocate(handle_t pool, size_t size, uint32_t flags, void **pointer) {
   return hsa_memory_allocate(pool, size, pointer);
 }
 
-HSA_API status_t hsa_memory_free(void *pointer) { return pointer ? ask(REQUEST(OP_FREE, WORD(pointer)), NULL) : HSA_SUCCESS; }
+HSA_API status_t hsa_memory_free(void *pointer) {
+  return pointer ? ask_with_callers(REQUEST(OP_FREE, WORD(pointer)), NULL) : HSA_SUCCESS;
+}
 ALIAS(hsa_amd_memory_pool_free, hsa_memory_free)
 
 HSA_API status_t hsa_amd_memory_lock(void *pointer, size_t size, handle_t *agents, int agent_count, void **alias) {

@@ -43,11 +43,15 @@ static void nap(uint32_t epoch, uint64_t nanoseconds) {
 
 bool wait_until(bool (*ready)(void *), void *data, uint64_t timeout) {
   uint64_t start = now();
-  for (;;) {
+  for (bool is_noted = false;;) {
     uint32_t epoch = host_epoch();
     if (ready(data)) return true;
     uint64_t waited = now() - start;
     if (waited >= timeout) return false;
+    if (traces_host && !is_noted && waited > LONGEST_NAP_NS) {
+      hsa_wavebreak_note("wait", NULL, 0);
+      is_noted = true;
+    }
     uint64_t length = waited < FIRST_NAP_NS ? FIRST_NAP_NS : waited > LONGEST_NAP_NS ? LONGEST_NAP_NS : waited;
     // A wait with a limit looks again when that runs out, which is soon enough if the limit is short.
     nap(epoch, timeout - waited <= LONGEST_NAP_NS ? timeout - waited : length);

@@ -4,11 +4,14 @@
  */
 import type { CodeObject } from '../binary/code-object.js';
 import type { AddressRange } from '../common/ranges.js';
-import type { Device, DeviceOptions, Fault } from '../gpu/contract.js';
+import type { Allocation, Device, DeviceOptions, Fault } from '../gpu/contract.js';
 import type { Target } from '../isa/targets.js';
 import type { KernelLaunch } from './lone/plan.js';
 
-export type DeviceSettings = Omit<DeviceOptions, 'target'>;
+export interface DeviceSettings extends Omit<DeviceOptions, 'target'> {
+  /** Observers get the host's `callers`, and hear of `HostCall`s. Each stream gets a queue of its own. */
+  readonly tracesHost?: boolean;
+}
 
 /** The options of the command line that say what PROGRAM is, as the user typed them. */
 export interface ProgramOptions {
@@ -63,12 +66,36 @@ export interface Copy {
   readonly read: readonly AddressRange[];
 }
 
+/** The return addresses of a host thread, innermost first. Empty without `tracesHost`. */
+export type Callers = readonly number[];
+
+/** An allocation from a pool, or a lone kernel's buffer. */
+export interface PoolBlock extends Allocation {
+  readonly callers: Callers;
+  /** For a lone kernel's, such as `arg 1 (out)`. */
+  readonly argument?: string;
+}
+
+/** A call of HIP that allocates, frees or resets; `wait` for a long wait on a signal; or `exit`. */
+export interface HostCall {
+  readonly function: string;
+  readonly address: number;
+  /** 0 if it is not known. */
+  readonly size: number;
+  readonly threadId: number;
+  readonly callers: Callers;
+}
+
 /** While a promise that one of these returns is open, the program's thread that asked waits. */
 export interface ClientObserver {
   /** Before any of it can run. */
   codeLoaded?(code: LoadedCode): void | Promise<void>;
   /** Before its memory goes. */
   codeUnloaded?(code: LoadedCode): void | Promise<void>;
+  allocated?(block: PoolBlock): void | Promise<void>;
+  willFree?(address: number, callers: Callers): void | Promise<void>;
+  called?(call: HostCall): void | Promise<void>;
+  willCopy?(copy: Copy, callers: Callers): void | Promise<void>;
   /** After the bytes have moved, and before the copy's signal completes. */
   copied?(copy: Copy): void | Promise<void>;
   /** The process has ended, or the lone kernel's run was closed. The device closes right after. */

@@ -21,22 +21,28 @@ export interface Area {
   readonly slicePitch: number;
 }
 
+/** Called before any byte moves. False if the device has closed in the meantime. */
+export type Announce = (copy: Copy) => Promise<boolean>;
+
 export class CopyEngine {
   constructor(
     private readonly memory: GlobalMemory,
     private readonly pid: number,
   ) {}
 
-  copy(to: Area, from: Area, extent: Extent): Copy {
+  async copy(to: Area, from: Area, extent: Extent, announce: Announce): Promise<Copy> {
     const written = this.rowsOf(to, extent);
     const read = this.rowsOf(from, extent);
+    if (!(await announce({ written, read }))) return { written: [], read: [] };
     for (const [row, { start }] of written.entries()) this.copyRow(start, read[row].start, extent.rowBytes);
     return { written, read };
   }
 
-  fill(address: number, value: number, words: number): Copy {
+  async fill(address: number, value: number, words: number, announce: Announce): Promise<Copy> {
     const start = this.memory.hostAddressOf(address);
     const size = words * 4;
+    const fill = { written: [{ start, end: start + size }], read: [] };
+    if (!(await announce(fill))) return { written: [], read: [] };
     const pattern = new Uint8Array(new Uint32Array(Math.min(words, CHUNK_BYTES / 4)).fill(value).buffer);
     const target = this.arenaBytes('destination', start, size);
     for (let done = 0; done < size; done += CHUNK_BYTES) {
@@ -44,7 +50,7 @@ export class CopyEngine {
       if (target) target.set(bytes, done);
       else if (!writeProcess(this.pid, start + done, bytes)) throw errors.badCopy('destination', start, size);
     }
-    return { written: [{ start, end: start + size }], read: [] };
+    return fill;
   }
 
   private rowsOf({ address, rowPitch, slicePitch }: Area, { rowBytes, rows, slices }: Extent): AddressRange[] {

@@ -1,15 +1,25 @@
 /** Answers the requests of one process. */
 import type { Socket } from 'node:net';
-import type { Device, Fault } from '../gpu/contract.js';
+import type { Allocation, Device, Fault } from '../gpu/contract.js';
 import { agentInfo, CPU_AGENT, GPU_AGENT, GPU_ISA, isaInfo, isGpu, systemInfo } from './agents.js';
 import { allocateBlock } from './arena.js';
 import type { Copy } from './contract.js';
-import { CopyEngine } from './copies.js';
+import { type Announce, CopyEngine } from './copies.js';
 import { DeviceClient } from './device-client.js';
 import { Executables } from './executables.js';
 import { listPools, listRegions, Pools, poolAccessInfo } from './pools.js';
 import { codeObjectIn } from './process-memory.js';
-import { type Answer, EventKind, type Operation, type Request, refuse, Status, u64, u64List } from './protocol.js';
+import {
+  type Answer,
+  EventKind,
+  type Operation,
+  parseCallers,
+  type Request,
+  refuse,
+  Status,
+  u64,
+  u64List,
+} from './protocol.js';
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a call that has no result has no answer
 type Handler = (args: readonly number[], name: string) => Answer | void | Promise<Answer | void>;
@@ -46,6 +56,12 @@ export class ProcessClient extends DeviceClient {
     const engine = new CopyEngine(device.memory, pid);
     const executables = new Executables(this);
     const copied = (copy: Copy): Promise<void> => this.notify((observer) => observer.copied?.(copy));
+    const announcer =
+      (name: string): Announce =>
+      async (copy) => {
+        await this.notify((observer) => observer.willCopy?.(copy, parseCallers(name).callers));
+        return !this.closed;
+      };
 
     this.handlers = {
       systemInfo: ([attribute]) => systemInfo(attribute),
@@ -58,22 +74,32 @@ export class ProcessClient extends DeviceClient {
       listRegions: ([agent]) => u64List(listRegions(agent)),
       poolInfo: ([pool, attribute]) => pools.info(pool, attribute),
       poolAccessInfo: ([agent, pool, attribute]) => poolAccessInfo(agent, pool, attribute),
-      allocate: ([pool, size]) => u64(pools.allocate(pool, size)),
+      allocate: async ([pool, size], name) => {
+        const allocation = device.memory.allocationAt(pools.allocate(pool, size)) as Allocation;
+        await this.notify((observer) => observer.allocated?.({ ...allocation, callers: parseCallers(name).callers }));
+        return u64(allocation.address);
+      },
       allocateSignals: ([size]) => u64(allocateBlock(device.memory, size, 'system', 'signals').address),
-      free: ([address]) => pools.free(address),
+      free: async ([address], name) => {
+        await this.notify((observer) => observer.willFree?.(address, parseCallers(name).callers));
+        if (!this.closed) pools.free(address);
+      },
       lock: ([address, size]) => u64(pools.lock(address, size)),
       unlock: ([address]) => pools.unlock(address),
       pointerInfo: ([address]) => pools.pointerInfo(address),
 
-      copy: ([to, from, rowBytes, rows, slices, toRow, toSlice, fromRow, fromSlice]) =>
+      copy: async ([to, from, rowBytes, rows, slices, toRow, toSlice, fromRow, fromSlice], name) =>
         copied(
-          engine.copy(
+          await engine.copy(
             { address: to, rowPitch: toRow, slicePitch: toSlice },
             { address: from, rowPitch: fromRow, slicePitch: fromSlice },
             { rowBytes, rows, slices },
+            announcer(name),
           ),
         ),
-      fill: ([address, value, words]) => copied(engine.fill(address, value, words)),
+      fill: async ([address, value, words], name) => copied(await engine.fill(address, value, words, announcer(name))),
+      note: ([address, size, threadId], name) =>
+        this.notify((observer) => observer.called?.({ address, size, threadId, ...parseCallers(name) })),
 
       createQueue: ([agent, packets, type, doorbell]) =>
         isGpu(agent) ? u64(this.queues.create(packets, type, doorbell).address) : refuse(Status.invalidQueueCreation),

@@ -31,6 +31,7 @@ export const OPERATIONS = [
   'executableInfo',
   'symbolTable',
   'sawMark',
+  'note',
 ] as const;
 
 export type Operation = (typeof OPERATIONS)[number];
@@ -74,6 +75,12 @@ export interface Request {
   readonly operation: Operation;
   readonly args: readonly number[];
   readonly name: string;
+}
+
+/** The name of a request that is traced: a function, which may be empty, and then return addresses. */
+export function parseCallers(name: string): { readonly function: string; readonly callers: number[] } {
+  const [first, ...addresses] = name.split(' ');
+  return { function: first, callers: addresses.map(Number).filter(Number.isSafeInteger) };
 }
 
 /** The bytes that the stand-in copies to its caller's result. */

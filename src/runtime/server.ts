@@ -140,7 +140,8 @@ export async function startServer(
 ): Promise<Server> {
   const folder = temporaryFolder();
   const socketPath = join(folder, 'hsa');
-  const server = new HsaServer(program, settings, handlers, await standInEnvironment(folder, socketPath));
+  const environment = await standInEnvironment(folder, socketPath, settings.tracesHost);
+  const server = new HsaServer(program, settings, handlers, environment);
   await server.listen(socketPath);
   return server;
 }

@@ -25,6 +25,10 @@ const DIST = fileURLToPath(new URL('..', import.meta.url));
 const LIBRARY = 'libhsa-runtime64.so.1';
 /** OpenMP asks `dlopen` for this name. An empty library that has it, and needs the real one, answers. */
 const UNVERSIONED = 'libhsa-runtime64.so';
+/** Hears of HIP's allocations, for `tracesHost`. */
+const HIP_CALLS = { library: 'libwavebreak-hip-calls.so', source: join(SOURCES, 'hip-calls.c') };
+/** HIP shares its queues among streams, which would order kernels that the program has left unordered. */
+const TRACING = { WAVEBREAK_TRACES_HOST: '1', GPU_MAX_HW_QUEUES: process.env.GPU_MAX_HW_QUEUES ?? '64' };
 
 const FLAGS = ['-std=gnu11', '-D_GNU_SOURCE', '-O2', '-Wall', '-fPIC', '-fvisibility=hidden', '-pthread', '-shared'];
 
@@ -50,7 +54,7 @@ async function build(folder: string): Promise<void> {
   const partial = mkdtempSync(`${folder}-`);
   try {
     const library = join(partial, LIBRARY);
-    const sources = sourceFiles().filter((path) => path.endsWith('.c'));
+    const sources = sourceFiles().filter((path) => path.endsWith('.c') && path !== HIP_CALLS.source);
     // -Bsymbolic keeps calls between our own functions from reaching any other HSA library.
     const linking = [
       `-Wl,-soname,${LIBRARY},-Bsymbolic`,
@@ -60,6 +64,11 @@ async function build(folder: string): Promise<void> {
     await runCompiler(cc, [...FLAGS, ...sources, ...linking, '-o', library], SOURCES);
     const forwarding = ['-shared', `-Wl,-soname,${UNVERSIONED},--no-as-needed`, library];
     await runCompiler(cc, [...forwarding, '-o', join(partial, UNVERSIONED)], SOURCES);
+    await runCompiler(
+      cc,
+      [...FLAGS, HIP_CALLS.source, library, '-ldl', '-o', join(partial, HIP_CALLS.library)],
+      SOURCES,
+    );
     renameSync(partial, folder);
   } catch (error) {
     // Another wavebreak may have finished the same build first.
@@ -81,15 +90,21 @@ export async function buildStandIn(): Promise<string> {
 }
 
 /** LD_LIBRARY_PATH would lose to an RPATH, so the libraries are preloaded, from links in a folder with a plain path. */
-export async function standInEnvironment(folder: string, socketPath: string): Promise<Record<string, string>> {
+export async function standInEnvironment(
+  folder: string,
+  socketPath: string,
+  tracesHost = false,
+): Promise<Record<string, string>> {
   const built = await buildStandIn();
-  for (const name of [LIBRARY, UNVERSIONED]) symlinkSync(join(built, name), join(folder, name));
+  const names = [LIBRARY, UNVERSIONED, ...(tracesHost ? [HIP_CALLS.library] : [])];
+  for (const name of names) symlinkSync(join(built, name), join(folder, name));
   const list = (...items: (string | undefined)[]): string => items.filter(Boolean).join(':');
   return {
-    LD_PRELOAD: list(process.env.LD_PRELOAD, join(folder, LIBRARY), join(folder, UNVERSIONED)),
+    LD_PRELOAD: list(process.env.LD_PRELOAD, ...names.map((name) => join(folder, name))),
     // AddressSanitizer refuses to start behind a preloaded library, although ours replaces nothing of libc.
     ASAN_OPTIONS: list('verify_asan_link_order=0', process.env.ASAN_OPTIONS),
     ...markOfOurs(),
+    ...(tracesHost ? TRACING : {}),
     WAVEBREAK_SOCKET: socketPath,
     WAVEBREAK_PID: String(process.pid),
   };

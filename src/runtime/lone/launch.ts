@@ -32,14 +32,19 @@ interface PlacedBuffer extends Block {
   readonly layout: ArrayLayout;
 }
 
-function bufferText({ index, bound, layout: { type }, bytes }: PlacedBuffer): string {
+function labelOf({ index, bound }: PlacedBuffer): string {
+  return [`arg ${index}`, bound.parameter.name && `(${bound.parameter.name})`].filter(Boolean).join(' ');
+}
+
+function bufferText(buffer: PlacedBuffer): string {
+  const { index, bytes } = buffer;
+  const { type } = buffer.layout;
   const count = bytes.length / type.size;
   const shown = Array.from({ length: Math.min(count, MAX_PRINTED_ELEMENTS) }, (_, element) =>
     formatScalar(type, readScalar(type, bytes, element * type.size)),
   );
   if (count > shown.length) shown.push(`... ${count - shown.length} more, which --save ${index}=FILE writes`);
-  const label = [`arg ${index}`, bound.parameter.name && `(${bound.parameter.name})`].filter(Boolean).join(' ');
-  return `${label}: ${type.name}[${count}] = {${shown.join(', ')}}\n`;
+  return `${labelOf(buffer)}: ${type.name}[${count}] = {${shown.join(', ')}}\n`;
 }
 
 async function save({ layout, bytes }: PlacedBuffer, path: string): Promise<void> {
@@ -80,7 +85,13 @@ class LoneKernel extends DeviceClient implements KernelRun {
     const queue = this.queues.create(MIN_QUEUE_PACKETS, 0, 0);
     const completion = this.allocate(SIGNAL_BYTES, 'system', 'a signal');
     completion.bytes[SignalField.value] = 1;
-    this.dispatch(queue, loadBias + descriptor, this.layOutArguments(queue), completion);
+    const kernarg = this.layOutArguments(queue);
+    for (const buffer of this.buffers) {
+      const block = { address: buffer.address, size: buffer.bytes.length, kind: 'device', callers: [] } as const;
+      await this.notify((observer) => observer.allocated?.({ ...block, argument: labelOf(buffer) }));
+    }
+    if (this.closed) return { end: 'aborted', output: '' };
+    this.dispatch(queue, loadBias + descriptor, kernarg, completion);
     for (let poll = 1; completion.bytes[SignalField.value] !== 0 && !this.aborted && !this.closed; poll++) {
       if (this.hostcalls?.serve()) poll = 0;
       await sleep(Math.min(poll, LONGEST_POLL_MILLISECONDS));

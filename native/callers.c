@@ -1,0 +1,36 @@
+// While wavebreak checks a program, it is told where the program allocates, frees, copies and waits.
+#include <execinfo.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+bool traces_host;
+
+__attribute__((constructor)) static void read_setting(void) { traces_host = getenv(TRACE_VARIABLE) != NULL; }
+
+const char *callers(const char *function, char text[CALLERS_BYTES]) {
+  text[0] = '\0';
+  if (!traces_host) return text;
+  void *addresses[MAX_CALLERS];
+  int count = backtrace(addresses, MAX_CALLERS);
+  int length = snprintf(text, CALLERS_BYTES, "%.63s", function);
+  for (int i = 0; i < count; i++) length += snprintf(text + length, CALLERS_BYTES - length, " %p", addresses[i]);
+  return text;
+}
+
+status_t ask_with_callers(request_t *request, void *answer) {
+  char text[CALLERS_BYTES];
+  return ask_by_name(request, callers("", text), answer);
+}
+
+HSA_API void hsa_wavebreak_note(const char *function, const void *address, size_t size) {
+  char text[CALLERS_BYTES];
+  ask_by_name(REQUEST(OP_NOTE, WORD(address), size, syscall(SYS_gettid)), callers(function, text), NULL);
+}
+
+__attribute__((destructor)) static void note_exit(void) {
+  if (traces_host) hsa_wavebreak_note("exit", NULL, 0);
+}

@@ -1,0 +1,80 @@
+// A library of its own, which is preloaded only while wavebreak checks a program. HIP takes its own buffers and the
+// user's from the same pools, so only the calls of its API tell them apart.
+#include <dlfcn.h>
+#include <link.h>
+#include <string.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+enum { SUCCESS = 0, NOT_INITIALIZED = 3 };
+
+void hsa_wavebreak_note(const char *function, const void *address, size_t size);
+
+static int find_hip(struct dl_phdr_info *library, size_t size, void *path) {
+  *(const char **)path = library->dlpi_name;
+  return strstr(library->dlpi_name, "libamdhip64") != NULL;
+}
+
+// RTLD_NEXT misses a HIP that came with a plug-in, such as a Python module.
+static void *real(const char *name) {
+  const char *path;
+  void *function = dlsym(RTLD_NEXT, name);
+  return function || !dl_iterate_phdr(find_hip, &path) ? function : dlsym(dlopen(path, RTLD_LAZY | RTLD_NOLOAD), name);
+}
+
+#define CALL_REAL(name, ...)                     \
+  ({                                             \
+    static __typeof__(name) *function;           \
+    if (!function) function = real(#name);       \
+    function ? function(__VA_ARGS__) : NOT_INITIALIZED; \
+  })
+
+// Integer arguments travel in registers, so passing on more than a function has does no harm.
+#define ALLOCATOR(name, size)                                                       \
+  EXPORT int name(void **pointer, size_t first, size_t b, size_t c, size_t d) {     \
+    int status = CALL_REAL(name, pointer, first, b, c, d);                          \
+    if (status == SUCCESS && pointer) hsa_wavebreak_note(#name, *pointer, size);    \
+    return status;                                                                  \
+  }
+
+// The size of the block that HIP took from the pool holds.
+#define WHOLE_BLOCK 0
+
+ALLOCATOR(hipMalloc, first)
+ALLOCATOR(hipExtMallocWithFlags, first)
+ALLOCATOR(hipMallocManaged, first)
+ALLOCATOR(hipHostMalloc, first)
+ALLOCATOR(hipHostAlloc, first)
+ALLOCATOR(hipMallocHost, first)
+ALLOCATOR(hipMemAllocHost, first)
+ALLOCATOR(hipMallocPitch, WHOLE_BLOCK)
+ALLOCATOR(hipMemAllocPitch, WHOLE_BLOCK)
+ALLOCATOR(hipMallocAsync, WHOLE_BLOCK)
+ALLOCATOR(hipMallocFromPoolAsync, WHOLE_BLOCK)
+
+typedef struct {
+  size_t width, height, depth;
+} extent_t;
+
+// The address is the first member of a hipPitchedPtr.
+EXPORT int hipMalloc3D(void **pitched, extent_t extent) {
+  int status = CALL_REAL(hipMalloc3D, pitched, extent);
+  if (status == SUCCESS && pitched) hsa_wavebreak_note("hipMalloc3D", *pitched, WHOLE_BLOCK);
+  return status;
+}
+
+#define RELEASER(name)                            \
+  EXPORT int name(void *pointer, void *stream) {  \
+    hsa_wavebreak_note(#name, pointer, 0);        \
+    return CALL_REAL(name, pointer, stream);      \
+  }
+
+RELEASER(hipFree)
+RELEASER(hipFreeAsync)
+RELEASER(hipFreeHost)
+RELEASER(hipHostFree)
+
+EXPORT int hipDeviceReset(void) {
+  hsa_wavebreak_note("hipDeviceReset", NULL, 0);
+  return CALL_REAL(hipDeviceReset);
+}
