@@ -89,6 +89,8 @@ export const QueueRecord = {
   random: 20,
   gridBarrierArrived: 21,
   gridBarrierGeneration: 22,
+  /** With a seed, how many of the dispatch's short first turns are over. */
+  shortTurns: 23,
   /** 64 bits each. */
   packetId: 24,
   startTime: 26,

@@ -17,6 +17,15 @@ import { GroupRecord, MAX_RESIDENT_GROUPS, QueueRecord, WaveRecord } from './rec
 
 const MOST_FOLLOWERS = 31;
 
+/** With a seed, turns last from 1 up to 2 to this power. */
+const SEEDED_SLICE_BITS = 14;
+
+/**
+ * Every other seeded dispatch begins with turns so short that waves change places at nearly every access. Long turns
+ * alone would seldom fall between the load and the store of a small kernel. These take a few milliseconds in all.
+ */
+const ShortTurns = { count: 4096, instructions: 8 } as const;
+
 /** A handle on the state in a queue's record. Any thread can make one. */
 export class RunningDispatch {
   readonly launch: Launch;
@@ -101,6 +110,16 @@ export class RunningDispatch {
     state ^= state << 5;
     this.words[this.record + QueueRecord.random] = state;
     return (state >>> 1) % limit;
+  }
+
+  /** The instructions of a wave's next turn. */
+  randomSlice(): number {
+    const { words } = this;
+    const taken = this.record + QueueRecord.shortTurns;
+    if (words[taken] === 0 && this.random(2) === 0) words[taken] = ShortTurns.count;
+    if (words[taken] === ShortTurns.count) return 1 + this.random(2 << this.random(SEEDED_SLICE_BITS));
+    words[taken]++;
+    return 1 + this.random(ShortTurns.instructions);
   }
 
   /** Keeps the other workers out of the record. Nothing that can block happens before `unlock`. */

@@ -16,9 +16,6 @@ import { Outcome, WaveRunner } from './wave-runner.js';
 /** A wave's turn. It takes about a third of a millisecond, which is how late a pause can come. */
 const SLICE_INSTRUCTIONS = 20_000;
 
-/** With a seed, turns last from 1 up to 2 to this power. */
-const SEEDED_SLICE_BITS = 14;
-
 /** A dispatch's turn, after which the queues are read again. */
 const DISPATCH_INSTRUCTIONS = 50_000;
 
@@ -149,8 +146,7 @@ export class Scheduler {
     const { firstWaveOffset, waveBytes } = dispatch.launch;
     let moved = false;
     for (const index of shuffled(this.words[(slot >> 2) + GroupRecord.waveCount], dispatch)) {
-      const slice = 1 + dispatch.random(2 << dispatch.random(SEEDED_SLICE_BITS));
-      const outcome = this.runWave(slot + firstWaveOffset + index * waveBytes, slice, undefined);
+      const outcome = this.runWave(slot + firstWaveOffset + index * waveBytes, dispatch.randomSlice(), undefined);
       moved ||= outcome === Outcome.blocked || outcome === Outcome.yielded;
     }
     return moved;

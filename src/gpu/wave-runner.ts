@@ -37,6 +37,9 @@ export type Outcome = (typeof Outcome)[keyof typeof Outcome];
 /** At about the speed at which we run instructions, a kernel that waits for a time takes about that long. */
 const CYCLES_PER_INSTRUCTION = 16;
 
+/** The budget of a wave that hit a watch with the last instruction of its turn. */
+const TURN_IS_OVER = -(2 ** 30);
+
 const DEBUG_TRAP = 3;
 const TRAP_BYTES = 4;
 
@@ -92,6 +95,7 @@ export class WaveRunner {
         memory,
         target: options.target,
         debuggable: options.tracksLanes,
+        preemptive: options.seed !== undefined,
         cacheAddress: ENTRY_CACHES + index * ENTRY_CACHE_BYTES,
         rewrite: instrument && ((original) => instrument.rewrite(original)),
       },
@@ -138,6 +142,7 @@ export class WaveRunner {
     const { words, slow } = this;
     const at = wave >> 2;
     const sizeFlag = words[at + WaveRecord.size] === 32 ? Flag.wave32 : 0;
+    if (budget === TURN_IS_OVER) return Outcome.yielded;
     this.budget = budget;
     let alone = false;
     for (;;) {
@@ -150,8 +155,10 @@ export class WaveRunner {
       const exit = this.runEngine(wave, stepping ? sizeFlag | Flag.stepping : sizeFlag, alone);
       alone = exit === Exit.refused && !slow.fault;
       if (alone) continue;
-      if (slow.hits.length > 0 && exit !== Exit.refused)
+      if (slow.hits.length > 0 && exit !== Exit.refused) {
+        if (exit === Exit.outOfBudget) this.budget = TURN_IS_OVER;
         return this.stop(wave, { kind: 'watch', hits: slow.hits.splice(0) });
+      }
       const outcome = this.handle(wave, exit);
       if (outcome !== undefined) return outcome;
     }

@@ -29,6 +29,8 @@ export interface EngineOptions {
   readonly target: Target;
   /** Generated code notes where lanes are switched off, and looks out for watched ranges. */
   readonly debuggable: boolean;
+  /** A wave can give way between two accesses to memory, even in code with no loop. */
+  readonly preemptive: boolean;
   /** `ENTRY_CACHE_BYTES` of the memory that are this engine's own. */
   readonly cacheAddress: number;
   readonly rewrite?: Rewrite;
@@ -207,6 +209,7 @@ export class Engine {
         return options.rewrite?.({ instruction, pc: address, context, mode, phases }) ?? phases;
       },
       stepping,
+      preemptive: options.preemptive,
       codeAt: (address) => host.codeAt(address),
       isTaken: (address) => entries.has(address) || isBreakpoint(address),
     });
@@ -216,6 +219,7 @@ export class Engine {
       waveSize,
       stepping,
       debuggable: options.debuggable,
+      preemptive: options.preemptive,
       dropsUnread: !options.debuggable && !options.rewrite,
       isBreakpoint,
     });

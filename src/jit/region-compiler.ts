@@ -6,7 +6,7 @@ import { Exit } from './host.js';
 import { WaveField } from './layout.js';
 import { ALL, findLiveRegisters, type Registers } from './liveness.js';
 import { FENCE, i32, i64 } from './opcodes.js';
-import { type Block, inputsOf, lastAction, type Step, staysOnInstruction } from './region.js';
+import { type Block, inputsOf, lastAction, type Step, sharesMemory, staysOnInstruction } from './region.js';
 import type { Routines } from './routines.js';
 import { Segment } from './segment.js';
 import { SegmentCompiler } from './segment-compiler.js';
@@ -30,6 +30,8 @@ export interface RegionOptions {
   readonly debuggable: boolean;
   /** A register that nothing will read may be wrong at a stop. */
   readonly dropsUnread: boolean;
+  /** A turn can also end after an instruction that shares memory. */
+  readonly preemptive?: boolean;
   isBreakpoint(pc: number): boolean;
 }
 
@@ -98,6 +100,7 @@ export class RegionCompiler {
     if (isTransfer(lastAction(last))) return;
     this.flush([]);
     this.spend(this.done);
+    if (this.options.preemptive && sharesMemory(last)) this.yieldIfSpent(last.next);
     this.fallTo(last.next);
   }
 
@@ -255,10 +258,14 @@ export class RegionCompiler {
     if (this.blockAt(pc) !== this.blockNumber + 1) this.jumpTo(pc, false);
   }
 
-  /** Only backward jumps look at the budget, so waves yield at the same places however the code is cut up. */
+  /** It follows only certain kinds of instruction, so waves yield at the same places however the code is cut up. */
+  private yieldIfSpent(pc: number): void {
+    this.code.get(this.budget).i32(0).op(i32.le_s).when(() => this.leaveAt(pc, Exit.outOfBudget));
+  }
+
   private jumpTo(pc: number, backward: boolean): void {
     const { code } = this;
-    if (backward) code.get(this.budget).i32(0).op(i32.le_s).when(() => this.leaveAt(pc, Exit.outOfBudget));
+    if (backward) this.yieldIfSpent(pc);
     const number = this.blockAt(pc);
     if (number === undefined) this.leaveAt(pc, this.plainExit);
     else if (number > this.blockNumber) code.jump(this.labels[number]);

@@ -76,6 +76,11 @@ export function successorsOf(step: Step): number[] | undefined {
   }
 }
 
+/** Whether other waves can see, or change, the memory that the instruction touches. */
+export function sharesMemory({ phases }: Step): boolean {
+  return phases.some(({ action }) => action?.kind === 'scalarLoad' || (action?.kind === 'access' && action.space !== 'private'));
+}
+
 export function staysOnInstruction(service: string): boolean {
   return service === 'end' || service === 'trap' || service === 'unimplemented' || service === 'illegal';
 }
@@ -85,6 +90,8 @@ export interface RegionRequest {
   readonly context: Context;
   /** Every instruction is a block. */
   readonly stepping: boolean;
+  /** An instruction that shares memory ends its block. */
+  readonly preemptive: boolean;
   codeAt(pc: number): DataView | undefined;
   phasesOf(instruction: Instruction, pc: number): readonly Phase[];
   /** The instruction there belongs to another region. */
@@ -92,7 +99,7 @@ export interface RegionRequest {
 }
 
 /** The blocks that can be reached from an entry, in address order. Low addresses come first, to keep loops whole. */
-export function findBlocks({ entry, context, stepping, codeAt, phasesOf, isTaken }: RegionRequest): Block[] {
+export function findBlocks({ entry, context, stepping, preemptive, codeAt, phasesOf, isTaken }: RegionRequest): Block[] {
   const limit = stepping ? STEPPING_INSTRUCTIONS : REGION_INSTRUCTIONS;
   const steps = new Map<number, Step>();
   const leaders = new Set([entry]);
@@ -110,6 +117,7 @@ export function findBlocks({ entry, context, stepping, codeAt, phasesOf, isTaken
         phases: instruction ? phasesOf(instruction, pc) : ILLEGAL,
       };
       steps.set(pc, step);
+      if (preemptive && sharesMemory(step)) leaders.add(step.next);
       const successors = successorsOf(step);
       for (const successor of successors ?? []) leaders.add(successor);
       waiting.push(...(successors ?? []));
