@@ -3,7 +3,7 @@ import { closeSync, openSync, statSync, writeFileSync } from 'node:fs';
 import { systemReason } from '../binary/source.js';
 import { UserError } from '../common/user-error.js';
 
-function isSameFile(a: string, b: string): boolean {
+export function isSameFile(a: string, b: string): boolean {
   const [first, second] = [a, b].map((path) => statSync(path, { throwIfNoEntry: false }));
   return Boolean(first?.isFile() && first.ino === second?.ino && first.dev === second.dev);
 }

@@ -3,6 +3,7 @@ import { exit } from './exit.js';
 import { addSharedOptions, type SharedOptions, wholeNumber } from './options.js';
 
 const MAX_JOBS = 256;
+const MAX_SEEDS = 1_000_000;
 /** Node's timers hold 31 bits of milliseconds. */
 const MAX_TIMEOUT_SECONDS = 2_000_000;
 
@@ -10,6 +11,11 @@ export interface RunOptions extends SharedOptions {
   readonly jobs?: number;
   readonly timeout?: number;
   readonly stats?: boolean;
+}
+
+export interface PlainRunOptions extends RunOptions {
+  readonly core?: string;
+  readonly explore?: number;
 }
 
 export function seconds(text: string): number {
@@ -44,9 +50,19 @@ export function addProgramCommand<Options extends RunOptions>(
 }
 
 export function addRunCommand(program: Command): void {
-  addProgramCommand(program, 'run', async (...request) => (await import('./run.js')).run(...request))
+  addProgramCommand(program, 'run', async (command, args, options: PlainRunOptions) =>
+    options.explore === undefined
+      ? (await import('./run.js')).run(command, args, options)
+      : (await import('./explore.js')).explore(command, args, options),
+  )
     .description('run a program on the virtual GPU')
-    .option('--jobs <n>', 'threads that execute waves (default: all cores; 1 with --seed)', wholeNumber(1, MAX_JOBS));
+    .option('--jobs <n>', 'threads that execute waves (default: all cores; 1 with --seed)', wholeNumber(1, MAX_JOBS))
+    .option('--core <file>', 'on a device fault or a timeout, write a core for "wavebreak debug --core"')
+    .option(
+      '--explore <n>',
+      'try N seeds, and report the first whose status or output differs',
+      wholeNumber(1, MAX_SEEDS),
+    );
 }
 
 function parseTrailingOptions(command: Command, args: string[]): string[] {

@@ -12,7 +12,7 @@ import { DEFAULT_TARGET } from '../runtime/target-choice.js';
 import { spareProcesses } from '../runtime/temporary.js';
 import { errors } from './errors.js';
 import { exitOnEndingSignal, onEndingSignal, say, statusOfSignal } from './exit.js';
-import type { RunOptions } from './run-command.js';
+import type { PlainRunOptions } from './run-command.js';
 import { Supervisor } from './supervisor.js';
 
 /** How long a process that was asked to end may take to write out its stdout. */
@@ -99,14 +99,16 @@ export async function runProgram(
   return status;
 }
 
-export async function run(command: string, args: string[], options: RunOptions): Promise<number> {
-  const { seed, jobs = seed === undefined ? availableParallelism() : 1 } = options;
+export async function run(command: string, args: string[], options: PlainRunOptions): Promise<number> {
+  const { core, seed, jobs = seed === undefined ? availableParallelism() : 1 } = options;
   if (seed !== undefined && jobs > 1) throw errors.seedWithJobs();
   exitOnEndingSignal();
 
   const program = await prepareProgram(command, options);
   const supervisor = new Supervisor(options.timeout);
-  const status = await runProgram(program, args, { seed, jobs, tracksLanes: false }, supervisor);
+  if (core !== undefined) supervisor.onTrouble = (await import('./core-dumps.js')).dumpCoresTo(core, command, args);
+  // A core is for the debugger, which needs every register and lane.
+  const status = await runProgram(program, args, { seed, jobs, tracksLanes: core !== undefined }, supervisor);
   if (options.stats) supervisor.printStatistics();
   return supervisor.status ?? status;
 }

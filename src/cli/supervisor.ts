@@ -22,6 +22,8 @@ export function sayStatistics(statistics: readonly DeviceStatistics[], startTime
 export class Supervisor implements ServerHandlers {
   /** Set when the exit status is not to be the program's own. */
   status?: number;
+  /** Called after a fault or a timeout has been reported, with the device still as it was. */
+  onTrouble?: (client: Client, stop?: DeviceStop) => void;
   private readonly clients = new Map<Client, Promise<void>>();
   private readonly statistics: DeviceStatistics[] = [];
   private readonly startTime = performance.now();
@@ -105,9 +107,11 @@ export class Supervisor implements ServerHandlers {
     this.hasFaulted = true;
     if (stop.kind === 'queue_error') {
       say(stop.message);
+      this.onTrouble?.(client, stop);
       client.deliverFault(stop.queueId, 'queue_error');
     } else if (stop.kind === 'fault') {
       say(reports.describeFault(client, stop.wave, stop.fault));
+      this.onTrouble?.(client, stop);
       // The program has done no wrong, so the failure is ours.
       if (stop.fault.kind === 'unimplemented') {
         this.status = ExitStatus.refused;
@@ -122,6 +126,7 @@ export class Supervisor implements ServerHandlers {
     this.status = ExitStatus.timedOut;
     this.report((reports) => {
       say(`timed out after ${seconds} s\n${reports.describeWaves([...this.clients.keys()])}`);
+      for (const client of this.clients.keys()) this.onTrouble?.(client);
       this.end();
     });
   }

@@ -111,6 +111,14 @@ export interface Allocation {
   readonly kind: AllocationKind;
 }
 
+export interface MemoryInventory {
+  readonly allocations: readonly Allocation[];
+  /** The latest of them, oldest first. */
+  readonly freed: readonly Allocation[];
+  /** What `mapHost` has mapped, at the host's addresses. */
+  readonly mapped: readonly AddressRange[];
+}
+
 /** Addresses are the program's own 64-bit ones, which fit a number. */
 export interface GlobalMemory {
   /** The memfd. The program maps `HOST_VISIBLE` of it, at `ARENA_ADDRESS` plus the same offset. */
@@ -125,6 +133,9 @@ export interface GlobalMemory {
   allocationAt(address: number): Allocation | undefined;
   /** The program's live allocation closest to an address, and whether the address lies in one that was freed. */
   surroundings(address: number): { readonly nearest?: Allocation; readonly freed?: Allocation };
+  inventory(): MemoryInventory;
+  /** The parts of an allocation's pages that may hold anything but zeros. Reading the others would use memory up. */
+  touchedParts(pages: AddressRange): AddressRange[];
 
   /**
    * Lets the device reach memory of process `pid` that lies outside the arena, on a slow path. Both the host's address

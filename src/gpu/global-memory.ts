@@ -1,10 +1,10 @@
 import { type AddressRange, alignUp } from '../common/ranges.js';
 import { PAGE_LIMITS, PAGE_SHIFT } from '../jit/layout.js';
 import type { Arena } from './arena.js';
-import type { Allocation, AllocationKind, GlobalMemory } from './contract.js';
+import type { Allocation, AllocationKind, GlobalMemory, MemoryInventory } from './contract.js';
 import { ARENA_ADDRESS, HOST_VISIBLE } from './host-interface.js';
 import { ALIAS_OFFSET, type HostMapping, readMapped, withoutAlias, writeMapped } from './host-mappings.js';
-import { discardPages } from './libc.js';
+import { dataInFile, discardPages } from './libc.js';
 
 const PAGE_BYTES = 1 << PAGE_SHIFT;
 
@@ -28,6 +28,21 @@ function mappedBytes(size: number): number {
 /** From the allocation's pages, since an overrun crosses the rest of the last one before it faults. */
 function distance(allocation: Allocation, address: number): number {
   return Math.max(allocation.address - address, address - (allocation.address + mappedBytes(allocation.size) - 1), 0);
+}
+
+export function surroundingsOf(
+  live: Iterable<Allocation>,
+  freed: readonly Allocation[],
+  address: number,
+): ReturnType<GlobalMemory['surroundings']> {
+  let nearest: Allocation | undefined;
+  for (const allocation of live) {
+    // A stray pointer seldom comes from code or a queue, unless it has only just left a variable there.
+    const hasJustLeft = address >= allocation.address && distance(allocation, address) <= 2 * PAGE_BYTES;
+    if (allocation.kind === 'system' || (allocation.kind === 'code' && !hasJustLeft)) continue;
+    if (!nearest || distance(allocation, address) < distance(nearest, address)) nearest = allocation;
+  }
+  return { nearest, freed: freed.findLast((old) => address >= old.address && address < old.address + old.size) };
 }
 
 export class ArenaMemory implements GlobalMemory {
@@ -103,14 +118,16 @@ export class ArenaMemory implements GlobalMemory {
   }
 
   surroundings(address: number): { readonly nearest?: Allocation; readonly freed?: Allocation } {
-    let nearest: Allocation | undefined;
-    for (const allocation of this.byLimit.values()) {
-      // A stray pointer seldom comes from code or a queue, unless it has only just left a variable there.
-      const hasJustLeft = address >= allocation.address && distance(allocation, address) <= 2 * PAGE_BYTES;
-      if (allocation.kind === 'system' || (allocation.kind === 'code' && !hasJustLeft)) continue;
-      if (!nearest || distance(allocation, address) < distance(nearest, address)) nearest = allocation;
-    }
-    return { nearest, freed: this.freed.findLast((old) => address >= old.address && address < old.address + old.size) };
+    return surroundingsOf(this.byLimit.values(), this.freed, address);
+  }
+
+  inventory(): MemoryInventory {
+    return { allocations: [...this.byLimit.values()], freed: this.freed, mapped: this.mappings };
+  }
+
+  touchedParts({ start, end }: AddressRange): AddressRange[] {
+    const parts = dataInFile(this.fd, { start: start - ARENA_ADDRESS, end: end - ARENA_ADDRESS });
+    return parts.map((part) => ({ start: ARENA_ADDRESS + part.start, end: ARENA_ADDRESS + part.end }));
   }
 
   mapHost(pid: number, range: AddressRange): number {

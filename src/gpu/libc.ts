@@ -1,11 +1,13 @@
 /** The system calls that Node lacks. */
 import koffi from 'koffi';
+import type { AddressRange } from '../common/ranges.js';
 
 const libc = koffi.load('libc.so.6');
 
 const memfdCreate = libc.func('int memfd_create(const char *name, unsigned int flags)');
 const mmap = libc.func('intptr_t mmap(uintptr_t at, size_t length, int protection, int flags, int fd, long offset)');
 const madvise = libc.func('int madvise(uintptr_t at, size_t length, int advice)');
+const lseek = libc.func('long lseek(int fd, long offset, int whence)');
 const memset = libc.func('uintptr_t memset(void *bytes, int value, size_t length)');
 const futex = libc.func('long syscall(long number, uintptr_t word, long operation, long value, const void *timeout)');
 const IOVEC_CALL = '(int pid, const void *local, long localCount, const void *remote, long remoteCount, long flags)';
@@ -17,6 +19,8 @@ const PROT_READ_WRITE = 3;
 const MAP_SHARED_FIXED = 0x11;
 const MADV_DONTNEED = 4;
 const MADV_REMOVE = 9;
+const SEEK_DATA = 3;
+const SEEK_HOLE = 4;
 const SYS_FUTEX = 202;
 const FUTEX_WAIT = 0;
 const FUTEX_WAKE = 1;
@@ -31,6 +35,19 @@ export function mapFileOver(address: number, length: number, fd: number, offset:
   if (Number(mmap(address, length, PROT_READ_WRITE, MAP_SHARED_FIXED, fd, offset)) !== address) {
     throw new Error(`mmap failed with errno ${koffi.errno()}`);
   }
+}
+
+/** The parts of a range of a sparse file that are no holes. */
+export function dataInFile(fd: number, { start, end }: AddressRange): AddressRange[] {
+  const parts: AddressRange[] = [];
+  for (let at = start; at < end; ) {
+    const data = Number(lseek(fd, at, SEEK_DATA));
+    if (data < 0 && koffi.errno() !== koffi.os.errno.ENXIO) throw new Error(`lseek failed with errno ${koffi.errno()}`);
+    if (data < 0 || data >= end) break;
+    at = Math.min(Number(lseek(fd, data, SEEK_HOLE)), end);
+    parts.push({ start: data, end: at });
+  }
+  return parts;
 }
 
 function advise(address: number, length: number, advice: number): void {

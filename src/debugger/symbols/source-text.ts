@@ -4,14 +4,25 @@ import type { SourceFile } from './model.js';
 
 const texts = new Map<string, { readonly modified: number; readonly lines: readonly string[] }>();
 
+let savedTexts: ReadonlyMap<string, readonly string[]> = new Map();
+
+function split(text: string): string[] {
+  const lines = text.split(/\r\n|\r|\n/);
+  if (lines.at(-1) === '') lines.pop();
+  return lines;
+}
+
+/** While a core is open, the files that it holds count instead of what is at their paths today. */
+export function useSavedSources(sources: ReadonlyMap<string, string>): void {
+  savedTexts = new Map(Array.from(sources, ([path, text]) => [path, split(text)]));
+}
+
 function linesOf(path: string): readonly string[] | undefined {
   try {
     const status = statSync(path);
     if (!status.isFile()) return undefined;
     if (texts.get(path)?.modified !== status.mtimeMs) {
-      const lines = new TextDecoder().decode(readFileSync(path)).split(/\r\n|\r|\n/);
-      if (lines.at(-1) === '') lines.pop();
-      texts.set(path, { modified: status.mtimeMs, lines });
+      texts.set(path, { modified: status.mtimeMs, lines: split(new TextDecoder().decode(readFileSync(path))) });
     }
     return texts.get(path)?.lines;
   } catch {
@@ -24,7 +35,7 @@ function linesOf(path: string): readonly string[] | undefined {
  * in the current directory. Undefined if it cannot be read.
  */
 export function sourceLines(file: SourceFile): readonly string[] | undefined {
-  return linesOf(file.path) ?? linesOf(file.name) ?? linesOf(posix.basename(file.name));
+  return savedTexts.get(file.path) ?? linesOf(file.path) ?? linesOf(file.name) ?? linesOf(posix.basename(file.name));
 }
 
 /** Whether what a user typed is the file's path, or its last components. */

@@ -1,0 +1,43 @@
+/** `wavebreak run --core`. */
+
+import { saveCore } from '../debugger/cores/save.js';
+import { sourcesOf } from '../debugger/cores/sources.js';
+import { shellQuote } from '../debugger/inferior.js';
+import { activeLanes, lanesOf } from '../debugger/lanes.js';
+import type { DeviceStop } from '../gpu/contract.js';
+import type { Client } from '../runtime/contract.js';
+import { checkReplaceable } from '../runtime/replace-file.js';
+import { errors } from './errors.js';
+import { say } from './exit.js';
+import { isSameFile } from './report-file.js';
+
+function dump(path: string, command: string, { device, loadedCode }: Client, stop?: DeviceStop): void {
+  const { wave, fault } = stop?.kind === 'fault' ? stop : {};
+  const lane = fault?.kind === 'memory' ? fault.lane : undefined;
+  saveCore(path, {
+    command,
+    devices: [device],
+    code: loadedCode,
+    sources: sourcesOf(loadedCode),
+    focus: wave && { wave, lane: lane ?? lanesOf(activeLanes(wave))[0] ?? 0 },
+    faultOf: (each) => (each === wave ? fault : undefined),
+  });
+  say(`wrote a core. To open it: wavebreak debug --core ${shellQuote(path)}`);
+}
+
+/** Of a command's processes, the first in trouble gets `path`, and each later one has its pid added. */
+export function dumpCoresTo(
+  path: string,
+  program: string,
+  args: readonly string[],
+): (client: Client, stop?: DeviceStop) => void {
+  checkReplaceable(path);
+  if (isSameFile(path, program)) throw errors.coreOverProgram(program);
+  const dumped = new Set<Client>();
+  return (client, stop) => {
+    if (dumped.has(client)) return;
+    const name = dumped.size === 0 ? path : `${path}.${client.pid}`;
+    dumped.add(client);
+    dump(name, [program, ...args].map(shellQuote).join(' '), client, stop);
+  };
+}

@@ -1,0 +1,69 @@
+import { lastAtOrBefore } from '../../common/collections.js';
+import type { AddressRange } from '../../common/ranges.js';
+import type { Allocation, GlobalMemory, MemoryInventory } from '../../gpu/contract.js';
+import { surroundingsOf } from '../../gpu/global-memory.js';
+import { withoutAlias } from '../../gpu/host-mappings.js';
+import type { CoreReader } from './container.js';
+import { errors } from './errors.js';
+import type { Blob } from './format.js';
+
+interface Part {
+  readonly address: number;
+  readonly bytes: Blob;
+}
+
+function partAt<T extends Part>(parts: readonly T[], address: number): T | undefined {
+  const part = parts[lastAtOrBefore(parts, address, (each) => each.address)];
+  return part && address < part.address + part.bytes.size ? part : undefined;
+}
+
+function refuse(): never {
+  throw errors.readOnly();
+}
+
+/** The global memory in a core. */
+export class SavedMemory implements GlobalMemory {
+  readonly fd = -1;
+  readonly capacity = 0;
+  readonly available = 0;
+  readonly allocate = refuse;
+  readonly free = refuse;
+  readonly mapHost = refuse;
+  readonly unmapHost = refuse;
+  readonly write = refuse;
+  readonly hostAddressOf = withoutAlias;
+
+  constructor(private readonly reader: CoreReader) {}
+
+  allocationAt(address: number): Allocation | undefined {
+    return partAt(this.reader.index.allocations, address);
+  }
+
+  surroundings(address: number): ReturnType<GlobalMemory['surroundings']> {
+    return surroundingsOf(this.reader.index.allocations, this.reader.index.freed, address);
+  }
+
+  inventory(): MemoryInventory {
+    const { allocations, freed, hostMemory } = this.reader.index;
+    const mapped = hostMemory.map(({ address, bytes }) => ({ start: address, end: address + bytes.size }));
+    return { allocations, freed, mapped };
+  }
+
+  touchedParts({ start, end }: AddressRange): AddressRange[] {
+    const blocks = partAt(this.reader.index.allocations, start)?.bytes.blocks;
+    return blocks?.map(([at, length]) => ({ start: start + at, end: start + at + length })) ?? [{ start, end }];
+  }
+
+  view(address: number, length: number): Uint8Array | undefined {
+    return this.readFrom(this.reader.index.allocations, address, length);
+  }
+
+  read(address: number, length: number): Uint8Array | undefined {
+    return this.view(address, length) ?? this.readFrom(this.reader.index.hostMemory, withoutAlias(address), length);
+  }
+
+  private readFrom(parts: readonly Part[], address: number, length: number): Uint8Array | undefined {
+    const part = partAt(parts, address);
+    return part && this.reader.read(part.bytes, address - part.address, length);
+  }
+}

@@ -1,0 +1,25 @@
+import { UserError } from '../../common/user-error.js';
+import type { LoadedCode } from '../../runtime/contract.js';
+import { readSymbols, sourceLines } from '../symbols/index.js';
+import type { SourceFile } from '../symbols/model.js';
+
+function filesOf({ codeObject }: LoadedCode): SourceFile[] {
+  try {
+    return readSymbols(codeObject).sourceFiles();
+  } catch (error) {
+    // Damaged debug info is no reason to lose the waves.
+    if (error instanceof UserError) return [];
+    throw error;
+  }
+}
+
+/** The text of each file that has device code, by its path. Finding some variables takes it, as listing does. */
+export function sourcesOf(code: readonly LoadedCode[]): Map<string, string> {
+  const files = code.filter(({ isInternal }) => !isInternal).flatMap(filesOf);
+  return new Map(
+    files.flatMap((file) => {
+      const lines = sourceLines(file);
+      return lines ? [[file.path, `${lines.join('\n')}\n`]] : [];
+    }),
+  );
+}
