@@ -16,7 +16,7 @@ const LONGEST_INSTRUCTION = 16;
 const NEARBY_BYTES = 2 ** 32;
 const NULL_PAGE_BYTES = 1 << 16;
 /** Where compilers keep their own headers and the device libraries' sources. */
-const SYSTEM_SOURCE = /\/include\/hip\/|\/lib\/clang\/|\/(ockl|ocml|opencl)\/src\//;
+export const SYSTEM_SOURCE = /\/include\/hip\/|\/lib\/clang\/|\/(ockl|ocml|opencl)\/src\//;
 
 const SPACE_NAMES: Record<BadAccess['space'], string> = {
   global: '',

@@ -31,9 +31,13 @@ export class EventPrinter {
     this.wake();
   }
 
+  get hasNews(): boolean {
+    return this.queue.length > 0;
+  }
+
   /** Resolves once there is something to print. */
   arrival(): Promise<void> {
-    if (this.queue.length > 0) return Promise.resolve();
+    if (this.hasNews) return Promise.resolve();
     return new Promise((resolve) => {
       this.wake = resolve;
     });

@@ -92,6 +92,18 @@ export class Keyboard implements LineSource {
     return line?.replace(/^\uFEFF/, '');
   }
 
+  /** Takes the prompt away while something else has the terminal, and puts it back with what had been typed. */
+  async lend(action: () => Promise<void>, prompt: string): Promise<void> {
+    const wasShown = this.prompt !== undefined;
+    if (wasShown) erasePrompt();
+    this.release();
+    await action();
+    if (!this.isTerminal) this.out.write(prompt);
+    if (this.closed) return;
+    if (wasShown) this.show(prompt, true);
+    else if (this.typed.length === 0) this.reader.resume();
+  }
+
   remember(line: string): void {
     if (!this.isTerminal || line.trim() === '') return;
     try {
@@ -106,11 +118,11 @@ export class Keyboard implements LineSource {
     this.reader.close();
   }
 
-  private show(prompt: string): void {
+  private show(prompt: string, keepsCursor = false): void {
     this.prompt = prompt;
     process.stdin.setRawMode(true);
     this.reader.setPrompt(prompt);
-    this.reader.prompt();
+    this.reader.prompt(keepsCursor);
   }
 
   /** Gives the terminal back: the program may read it, and Ctrl-C becomes a signal. */
@@ -126,11 +138,15 @@ export class Keyboard implements LineSource {
       write();
       return;
     }
-    cursorTo(process.stdout, 0);
-    clearLine(process.stdout, 0);
+    erasePrompt();
     write();
     this.reader.prompt(true);
   }
+}
+
+function erasePrompt(): void {
+  cursorTo(process.stdout, 0);
+  clearLine(process.stdout, 0);
 }
 
 /** Readline lists whatever it is given, so it gets only the word that is being completed. */

@@ -60,11 +60,11 @@ export class Terminal implements CommandContext {
   loadedFile?: LoadedFile;
   lastCommandFailed = false;
   timedOut = false;
-  private readonly events = new EventPrinter(this);
+  protected readonly events = new EventPrinter(this);
   private readonly openHooks = new Set<string>();
   private keyboard?: Keyboard;
   protected activity: 'idle' | 'command' | 'program' = 'idle';
-  private interrupted = false;
+  protected interrupted = false;
   protected nesting = 0;
 
   constructor(
@@ -228,7 +228,7 @@ export class Terminal implements CommandContext {
   }
 
   /** Prints the events of a program that runs in the background, until a line has been typed. */
-  private async prompt(keyboard: Keyboard): Promise<string | undefined> {
+  protected async prompt(keyboard: Keyboard): Promise<string | undefined> {
     const typed = this.readLine(keyboard).then((line) => ({ line }));
     for (;;) {
       const outcome = await Promise.race([typed, this.events.arrival()]);
@@ -238,7 +238,7 @@ export class Terminal implements CommandContext {
     }
   }
 
-  private async readLine(keyboard: Keyboard): Promise<string | undefined> {
+  protected async readLine(keyboard: Keyboard): Promise<string | undefined> {
     for (;;) {
       try {
         return await keyboard.next(this.preferences.prompt);

@@ -13,6 +13,12 @@ export const inspectionErrors = {
   noRegisters: () => new UserError('The program has no registers now.'),
   invalidRegister: (name: string) => new UserError(`Invalid register \`${name}'`),
   needsWave: () => new UserError('The current thread is not a wave. Select one with "thread".'),
+  assignsInView: () => new UserError('A view is evaluated again at each stop, so it cannot assign. Use "set var".'),
+  noNumbers: (type: string) => new UserError(`Elements of type ${type} hold no numbers. Cast it, as in (float *) p.`),
+  unknownLength: () =>
+    new UserError(
+      'The pointer leads into no allocation of the device, so its length is unknown. Write *POINTER@COUNT.',
+    ),
   noDisplay: (number: number) => new UserError(`No display number ${number}.`),
 
   noSourceFile: (name: string) => new UserError(`No source file named ${name}.`),

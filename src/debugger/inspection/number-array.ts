@@ -1,0 +1,180 @@
+/** A buffer or an array, seen as a long row of numbers. */
+import { cached } from '../../common/collections.js';
+import { type Type, underlying } from '../../dwarf/types.js';
+import type { GlobalMemory, Wave } from '../../gpu/contract.js';
+import { plainType } from '../values/hip-types.js';
+import type { Address, Store, Value } from '../values/model.js';
+import { advanced, resolved } from '../values/pointers.js';
+import { plainScalarText } from '../values/scalar-text.js';
+import { floatOf } from '../values/scalars.js';
+import { typeName } from '../values/type-names.js';
+import {
+  asArray,
+  asPointer,
+  asRecord,
+  asVector,
+  byteSize,
+  isArithmetic,
+  isCharacter,
+  isFloat,
+  isSigned,
+} from '../values/types.js';
+import { addressOf, bytesOf, targetOf } from '../values/value.js';
+import { inspectionErrors } from './errors.js';
+
+/** A number within an element. */
+export interface Field {
+  /** As it follows the element in an expression: `.position.x`. Empty if the element is a number. */
+  readonly name: string;
+  readonly offset: number;
+  readonly type: Type;
+}
+
+/** What tells how far a pointer reaches. */
+export interface Surroundings {
+  readonly memory?: GlobalMemory;
+  readonly wave?: Wave;
+}
+
+const MAX_FIELDS = 64;
+
+export class NumberArray {
+  /** The length of each dimension, outermost first. */
+  readonly shape: readonly number[];
+  readonly length: number;
+  /** Set if the length comes from the memory that a pointer leads into, and not from a type. */
+  readonly reachesEndOf?: 'allocation' | 'shared memory';
+  readonly element: Type;
+  readonly fields: readonly Field[];
+  readonly field: Field;
+  readonly address?: Address;
+  private readonly stride: number;
+
+  /** `value` is an array or a pointer. Of elements that hold several numbers, it shows `fieldName`, or the first. */
+  constructor(
+    private readonly store: Store,
+    private readonly value: Value,
+    surroundings: Surroundings,
+    fieldName?: string,
+  ) {
+    const pointer = asPointer(value.type);
+    const array = asArray(value.type);
+    const inner: number[] = [];
+    let element = pointer?.target ?? array?.element ?? value.type;
+    for (let row = asArray(element); row?.count && !asVector(row); row = asArray(element)) {
+      inner.push(row.count);
+      element = row.element;
+    }
+    this.element = element;
+    this.stride = byteSize(element);
+    this.fields = fieldsOf(element, '', 0).slice(0, MAX_FIELDS);
+    if (this.fields.length === 0) throw inspectionErrors.noNumbers(typeName(element));
+    this.field = this.fields.find(({ name }) => name === fieldName) ?? this.fields[0];
+    this.address = pointer ? targetOf(store, value) : addressOf(value);
+
+    const rowLength = inner.reduce((product, count) => product * count, 1);
+    let rows = array?.count;
+    if (!rows) {
+      const reach = this.address && reachOf(this.address, surroundings);
+      if (!reach) throw inspectionErrors.unknownLength();
+      this.reachesEndOf = reach.end;
+      rows = Math.floor(reach.bytes / (this.stride * rowLength));
+    }
+    this.shape = [rows, ...inner];
+    this.length = rows * rowLength;
+  }
+
+  numbers(start: number, count: number): Float64Array {
+    const bytes = this.bytes(start, count);
+    const read = readerOf(bytes, this.field.type);
+    const numbers = new Float64Array(count);
+    for (let index = 0, at = this.field.offset; index < count; index++, at += this.stride) numbers[index] = read(at);
+    return numbers;
+  }
+
+  /** Exact, as a double may not be. */
+  texts(start: number, count: number): string[] {
+    const bytes = this.bytes(start, count);
+    const { offset, type } = this.field;
+    return Array.from({ length: count }, (_, index) => {
+      const at = index * this.stride + offset;
+      const text = plainScalarText(bytes.subarray(at, at + byteSize(type)), type);
+      return isCharacter(type) ? text.split(' ')[0] : text;
+    });
+  }
+
+  private bytes(start: number, count: number): Uint8Array {
+    const { store, value, address, stride } = this;
+    // A value of the history has the bytes of its own time.
+    if (address && (asPointer(value.type) || !value.contents)) {
+      return store.readMemory(advanced(address, start * stride), count * stride);
+    }
+    return bytesOf(store, value).subarray(start * stride, (start + count) * stride);
+  }
+}
+
+function fieldsOf(declared: Type, name: string, offset: number): Field[] {
+  const type = plainType(declared);
+  if (isArithmetic(type)) return byteSize(type) <= 8 ? [{ name, offset, type }] : [];
+  const array = asArray(type);
+  if (array) {
+    const indices = Array.from({ length: Math.min(array.count ?? 0, MAX_FIELDS) }, (_, index) => index);
+    const size = byteSize(array.element);
+    return indices
+      .flatMap((index) => fieldsOf(array.element, `${name}[${index}]`, offset + index * size))
+      .slice(0, MAX_FIELDS);
+  }
+  const record = asRecord(type);
+  if (!record) return [];
+  const bases = record.bases.flatMap((base) =>
+    base.offset === undefined ? [] : fieldsOf(base.type, name, offset + base.offset),
+  );
+  const members = record.members.flatMap((member) =>
+    member.bitSize === undefined
+      ? fieldsOf(member.type, member.name ? `${name}.${member.name}` : name, offset + member.bitOffset / 8)
+      : [],
+  );
+  return [...bases, ...members];
+}
+
+function reachOf(
+  address: Address,
+  { memory, wave }: Surroundings,
+): { bytes: number; end: 'allocation' | 'shared memory' } | undefined {
+  const { space, offset } = resolved(address);
+  const start = Number(offset);
+  if (space === 'local' && wave && start < wave.dispatch.localBytes) {
+    return { bytes: wave.dispatch.localBytes - start, end: 'shared memory' };
+  }
+  const allocation = space === 'global' ? memory?.allocationAt(start) : undefined;
+  if (!allocation || allocation.kind === 'code' || allocation.kind === 'system') return undefined;
+  const bytes = allocation.address + allocation.size - start;
+  return bytes > 0 ? { bytes, end: 'allocation' } : undefined;
+}
+
+function readerOf(bytes: Uint8Array, type: Type): (at: number) => number {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const size = byteSize(type);
+  if (isFloat(type)) {
+    if (size === 4) return (at) => view.getFloat32(at, true);
+    if (size === 8) return (at) => view.getFloat64(at, true);
+    const values = sixteenBitValues(underlying(type));
+    return (at) => values[view.getUint16(at, true)];
+  }
+  if (isSigned(type)) {
+    if (size === 8) return (at) => view.getInt32(at + 4, true) * 2 ** 32 + view.getUint32(at, true);
+    if (size === 4) return (at) => view.getInt32(at, true);
+    return size === 2 ? (at) => view.getInt16(at, true) : (at) => view.getInt8(at);
+  }
+  if (size === 8) return (at) => view.getUint32(at + 4, true) * 2 ** 32 + view.getUint32(at, true);
+  if (size === 4) return (at) => view.getUint32(at, true);
+  return size === 2 ? (at) => view.getUint16(at, true) : (at) => view.getUint8(at);
+}
+
+const tables = new Map<string, Float32Array>();
+
+function sixteenBitValues(type: Type): Float32Array {
+  return cached(tables, typeName(type), () =>
+    Float32Array.from({ length: 1 << 16 }, (_, bits) => floatOf(Uint8Array.of(bits, bits >> 8), type)),
+  );
+}
