@@ -12,11 +12,13 @@ export class CodeTable {
   /** Without the runtime's own kernels. */
   readonly loaded: ProgramSymbols = programSymbols();
   private readonly entries = new Map<LoadedCode, CodeSymbols | undefined>();
-  private readonly parsed = new WeakMap<CodeObject, CodeSymbols>();
   private readonly libraries = new Set<string>();
   private heldSymbols?: ProgramSymbols;
 
-  constructor(private readonly program?: Program) {}
+  constructor(
+    private readonly program?: Program,
+    private readonly parsed = new WeakMap<CodeObject, CodeSymbols>(),
+  ) {}
 
   /** What the program's files hold, at the files' own addresses. */
   get held(): ProgramSymbols {
@@ -39,6 +41,11 @@ export class CodeTable {
       if (error instanceof UserError) return false;
       throw error;
     }
+  }
+
+  /** For a child, which has the program's files but none of its device. */
+  unloadedCopy(): CodeTable {
+    return new CodeTable(this.program, this.parsed);
   }
 
   get current(): ProgramSymbols {

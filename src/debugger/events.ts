@@ -54,6 +54,9 @@ export interface Stop {
 
 export interface Exit {
   readonly kind: 'exited';
+  readonly inferior: number;
+  /** It had not been resumed, or was a guest: nothing stops, and a command that waits for a stop goes on waiting. */
+  readonly aside: boolean;
   /** Undefined for a lone kernel. */
   readonly pid?: number;
   readonly code?: number;

@@ -1,20 +1,15 @@
-/** One run of the program: under gdb, by itself when there is no gdb, or as a lone kernel. */
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
+/** A program, and the process or lone kernel that runs it. */
 import type { DeviceStatistics } from '../gpu/contract.js';
-import type { Client, DeviceSettings, HostProgram, KernelProgram, LoadedCode, Program } from '../runtime/contract.js';
-import { startKernel } from '../runtime/lone/launch.js';
-import { startServer } from '../runtime/server.js';
-import { errors } from './errors.js';
+import type { Client, LoadedCode, Program } from '../runtime/contract.js';
+import { signalAll } from '../runtime/process-tree.js';
+import { Watchpoints } from './breakpoints/watchpoints.js';
+import { CodeTable } from './code-table.js';
+import type { WaveRunner } from './control/wave-runner.js';
 import type { Exit } from './events.js';
+import { Launch } from './launch.js';
 import type { Session } from './session.js';
-import type { StreamPaths } from './settings.js';
-
-interface Run {
-  pid?: number;
-  /** Releases what the run holds, ending the program if it still runs. */
-  readonly cleanUps: (() => Promise<void> | void)[];
-}
+import { defaultInferiorSettings, type StreamPaths } from './settings.js';
+import { clearDevice, leaveUndebugged } from './undebugged.js';
 
 export function shellQuote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
@@ -26,136 +21,190 @@ export function redirections(paths: StreamPaths | undefined): string {
 }
 
 export class Inferior {
-  /** The process whose device is debugged: the first to use the GPU, and after its end the next. */
+  readonly settings = defaultInferiorSettings();
+  readonly watchpoints: Watchpoints;
+  program?: Program;
+  /** The executable that it runs now, which an exec changes. */
+  executable?: string;
+  code = new CodeTable();
+  /** Set while it is live. */
+  launch?: Launch;
+  /** Undefined for a lone kernel. */
+  pid?: number;
+  /** The user of the device that is debugged: the process itself, or a child if the program only starts others. */
   client?: Client;
+  runner?: WaveRunner;
+  /** One more child of a program that only starts others. gdb does not hold it, and it runs whenever its parent does. */
+  isGuest = false;
+  /** It ran before the session came, and is to outlive it. */
+  isAttached = false;
   /** How the latest run ended. Undefined if it was killed, or has not ended. */
   lastExit?: Exit;
-  /** Of each device that has closed. */
-  readonly statistics: DeviceStatistics[] = [];
-  private run?: Run;
   private cleanUp: Promise<void> = Promise.resolve();
 
   constructor(
     private readonly session: Session,
-    private readonly deviceSettings: DeviceSettings,
-  ) {}
+    /** gdb has the same number for it. */
+    public number: number,
+  ) {
+    this.watchpoints = new Watchpoints(session);
+  }
 
   get live(): boolean {
-    return this.run !== undefined;
+    return this.launch !== undefined;
   }
 
-  get pid(): number | undefined {
-    return this.run?.pid;
+  /** Of each device of the session that has closed. */
+  get statistics(): DeviceStatistics[] {
+    return this.session.inferiors.statistics;
   }
 
-  async start(program: Program): Promise<void> {
+  /** Makes this the inferior that the session's members mean, for `action` and all that it awaits. */
+  within<T>(action: () => T): T {
+    return this.session.inferiors.within(this, action);
+  }
+
+  setProgram(program: Program | undefined): void {
+    this.program = program;
+    this.executable = program?.kind === 'host' ? program.executable : undefined;
+    this.code = new CodeTable(program);
+  }
+
+  /** Makes it live, as the first of a new launch, which `open` has to give a process or a device. */
+  async begin(open: (launch: Launch) => Promise<void> | void): Promise<void> {
     await this.cleanUp;
-    const run: Run = { cleanUps: [] };
-    this.run = run;
-    this.lastExit = undefined;
+    const launch = new Launch(this.session, this);
+    this.join(launch);
     try {
-      await (program.kind === 'kernel' ? this.startKernel(program, run) : this.startProcess(program, run));
+      await open(launch);
     } catch (error) {
       await this.kill();
       throw error;
     }
   }
 
+  start(program: Program): Promise<void> {
+    if (program.kind === 'host' && this.executable !== program.executable) this.changeProgram(program, program);
+    return this.begin((launch) => launch.start(program));
+  }
+
+  join(launch: Launch, pid?: number): void {
+    this.launch = launch;
+    this.pid = pid;
+    this.lastExit = undefined;
+    this.isGuest = false;
+    this.isAttached = false;
+    launch.members.add(this);
+  }
+
+  /** Makes it the child that `parent` has forked. */
+  descendFrom(parent: Inferior, launch: Launch, pid: number): void {
+    this.program = parent.program;
+    this.executable = parent.executable;
+    this.code = parent.code.unloadedCopy();
+    Object.assign(this.settings, parent.settings);
+    this.join(launch, pid);
+    this.isAttached = parent.isAttached;
+  }
+
+  /** The process has called exec. "run" still starts the program that was loaded. */
+  executed(program: Program): void {
+    if (this.client?.pid === this.pid) this.disconnect();
+    this.changeProgram(this.program, program);
+  }
+
   async kill(): Promise<void> {
-    const run = this.run;
-    this.run = undefined;
-    if (run) {
+    const { launch, pid } = this;
+    if (launch) {
+      this.launch = undefined;
       this.disconnect();
-      await this.session.host?.kill();
-      this.release(run);
+      await this.session.host?.processes.kill(this);
+      if (pid !== undefined && (this.isGuest || !this.session.host)) signalAll([pid], 'SIGKILL');
+      this.leave(launch);
     }
     await this.cleanUp;
   }
 
-  ended(how: Pick<Exit, 'code' | 'signal'>, run = this.run): void {
-    if (!run || run !== this.run) return;
-    this.run = undefined;
-    this.lastExit = { kind: 'exited', pid: run.pid ?? this.session.host?.pid, ...how };
-    run.pid = undefined;
-    this.release(run);
-    this.session.emit(this.lastExit);
+  /** Lets the process go on by itself. */
+  async detach(): Promise<void> {
+    await this.session.host?.processes.detach(this);
+    this.detached();
+    await this.cleanUp;
   }
 
-  killNow(): void {
-    killGroup(this.run?.pid ?? this.session.host?.pid);
-  }
-
-  private release(run: Run): void {
+  /** gdb has let go of the process. */
+  detached(): void {
+    const { launch, client, pid, session } = this;
+    if (!launch) return;
+    this.launch = undefined;
     this.disconnect();
-    if (this.session.host) this.session.host.pid = undefined;
-    this.session.runEnded();
-    killGroup(run.pid);
-    this.cleanUp = (async () => {
-      for (const cleanUp of run.cleanUps) await cleanUp();
-    })();
-  }
-
-  private async startProcess(program: HostProgram, run: Run): Promise<void> {
-    const { session } = this;
-    const server = await startServer(program, this.deviceSettings, {
-      connected: (client) => (this.client || run !== this.run ? leaveUndebugged(client) : this.connect(client)),
-      refused: (message) => session.warn(message),
-      failed: (error) => this.fail(error),
-    });
-    run.cleanUps.push(() => server.close());
-    const variables = Object.entries(server.environment).map(([name, value]) => shellQuote(`${name}=${value}`));
-    const wrapper = `${redirections(session.settings.streams)}/bin/sh -c ${shellQuote(`export ${variables.join(' ')}; exec "$0" "$@"`)}`;
-    if (session.host) {
-      await session.host.run(wrapper, session.settings.args);
-      if (run === this.run) run.pid = session.host.pid;
-      return;
+    if (client) clearDevice(client);
+    if (!this.isAttached && pid !== undefined) launch.detached.add(pid);
+    if (client && !this.isAttached) {
+      leaveUndebugged(session, client);
+      client.device.resume();
     }
-    const command = `exec ${wrapper} ${shellQuote(program.executable)} ${session.settings.args}`;
-    const child = spawn('/bin/sh', ['-c', command], { stdio: 'inherit', detached: true });
-    child.on('exit', (code, signal) => this.ended({ code: code ?? undefined, signal: signal ?? undefined }, run));
-    await once(child, 'spawn');
-    run.pid = child.pid;
+    this.leave(launch);
   }
 
-  private async startKernel(program: KernelProgram, run: Run): Promise<void> {
-    if (this.session.settings.args) throw errors.kernelTakesNoArguments();
-    const kernel = await startKernel(program, this.deviceSettings);
-    run.cleanUps.push(() => kernel.close());
-    this.connect(kernel.client);
-    kernel.run().then(
-      ({ end, output }) => {
-        if (run !== this.run) return;
-        this.session.emit({ kind: 'output', text: output, stream: 'stdout' });
-        this.ended(end === 'completed' ? { code: 0 } : { signal: 'SIGABRT' }, run);
-      },
-      (error) => this.fail(error),
-    );
+  /** `how` is empty for a guest, whose status only its parent learns. */
+  ended(how: Pick<Exit, 'code' | 'signal'>): void {
+    const { launch, pid, session } = this;
+    if (!launch) return;
+    const aside = this.isGuest || (!session.control.isRunning(this) && session.inferiors.live.length > 1);
+    this.lastExit = { kind: 'exited', inferior: this.number, pid, aside, ...how };
+    this.launch = undefined;
+    this.leave(launch);
+    session.control.exited(this, this.lastExit);
   }
 
-  private connect(client: Client): void {
+  fail(error: Error): void {
+    if (!this.live) return;
+    this.session.warn(`The virtual device has failed, so the program is ended: ${error.message}`);
+    if (this.pid === undefined) this.ended({ signal: 'SIGKILL' });
+    else signalAll([this.pid], 'SIGKILL');
+  }
+
+  connect(client: Client): void {
     const { session } = this;
-    const isCurrent = (): boolean => this.client === client;
+    const heed = <T>(action: () => T): T | undefined => (this.client === client ? this.within(action) : undefined);
+    this.disconnect();
     this.client = client;
-    client.device.onWarning = (warning) => session.emit({ kind: 'device-warning', warning });
+    client.device.onWarning = (warning) => heed(() => session.emit({ kind: 'device-warning', warning }));
     client.device.onFailure = (error) => this.fail(error);
     client.observe({
-      codeLoaded: (code) => (isCurrent() ? this.codeChanged(code, 'loaded') : undefined),
-      codeUnloaded: (code) => (isCurrent() ? this.codeChanged(code, 'unloaded') : undefined),
-      copied: (copy) => (isCurrent() ? session.watchpoints.copied(copy) : undefined),
-      gone: () => {
-        if (isCurrent()) this.disconnect();
-      },
+      codeLoaded: (code) => heed(() => this.codeChanged(code, 'loaded')),
+      codeUnloaded: (code) => heed(() => this.codeChanged(code, 'unloaded')),
+      copied: (copy) => heed(() => this.watchpoints.copied(copy)),
+      gone: () => heed(() => (this.isGuest ? this.ended({}) : this.disconnect())),
     });
-    session.control.deviceConnected(client.device);
+    for (const code of client.loadedCode) this.code.add(code);
+    this.within(() => session.control.deviceConnected(client.device));
+    if (client.loadedCode.length > 0) session.breakpoints.resolveOnDevice();
+  }
+
+  private changeProgram(toRun: Program | undefined, running: Program): void {
+    const loaded = this.client?.loadedCode ?? [];
+    this.setProgram(running);
+    this.program = toRun;
+    for (const code of loaded) this.code.add(code);
+    this.session.breakpoints.resolveOnDevice();
+  }
+
+  private leave(launch: Launch): void {
+    this.disconnect();
+    this.pid = undefined;
+    this.session.runEnded(this);
+    this.cleanUp = launch.leave(this);
   }
 
   private async codeChanged(code: LoadedCode, change: 'loaded' | 'unloaded'): Promise<void> {
     const { session } = this;
-    if (change === 'loaded') session.code.add(code);
-    else session.code.remove(code);
+    if (change === 'loaded') this.code.add(code);
+    else this.code.remove(code);
     if (code.isInternal) return;
     session.breakpoints.resolveOnDevice();
-    await session.watchpoints.bindPending();
+    await this.watchpoints.bindPending();
     if (session.settings.stopOnCodeObjects)
       await session.control.stopHost({ kind: 'code-object', change, uri: code.uri });
   }
@@ -165,34 +214,6 @@ export class Inferior {
     this.client.device.onStop = () => {};
     this.statistics.push(this.client.device.statistics());
     this.client = undefined;
-    this.session.deviceGone();
+    this.within(() => this.session.deviceGone());
   }
-
-  private fail(error: Error): void {
-    if (!this.run) return;
-    this.session.warn(`The virtual device has failed, so the program is ended: ${error.message}`);
-    if (this.run.pid === undefined) this.ended({ signal: 'SIGKILL' });
-    else killGroup(this.run.pid);
-  }
-}
-
-/** The program leads a process group, so its children end with it. */
-function killGroup(pid: number | undefined): void {
-  for (const target of pid === undefined ? [] : [-pid, pid]) {
-    try {
-      process.kill(target, 'SIGKILL');
-    } catch {
-      // It has ended already.
-    }
-  }
-}
-
-/** Serves another process as hardware would with no debugger. */
-function leaveUndebugged(client: Client): void {
-  const { device } = client;
-  device.onStop = (stop) => {
-    if (stop.kind === 'fault') client.deliverFault(stop.wave.dispatch.queueId, stop.fault);
-    else if (stop.kind === 'queue_error') client.deliverFault(stop.queueId, 'queue_error');
-    else device.resume();
-  };
 }

@@ -3,19 +3,20 @@ import type { UserError } from '../common/user-error.js';
 import type { Device } from '../gpu/contract.js';
 import type { DeviceSettings, Program } from '../runtime/contract.js';
 import { BreakpointTable, breakpointsOf } from './breakpoints/table.js';
-import { Watchpoints } from './breakpoints/watchpoints.js';
-import { CodeTable } from './code-table.js';
+import type { Watchpoints } from './breakpoints/watchpoints.js';
+import type { CodeTable } from './code-table.js';
 import type { SessionView } from './contract.js';
 import { Control } from './control/control.js';
 import { errors } from './errors.js';
-import type { SessionEvent, Stop } from './events.js';
+import type { Exit, SessionEvent, Stop } from './events.js';
 import { createEvaluator } from './expressions/index.js';
 import type { Evaluator } from './expressions/model.js';
 import { framesOf } from './frames/index.js';
 import type { Frame } from './frames/model.js';
 import { HostSide, signalNumber } from './host/host-side.js';
-import { Inferior } from './inferior.js';
-import { defaultSettings } from './settings.js';
+import type { Inferior } from './inferior.js';
+import { InferiorList } from './inferior-list.js';
+import { sessionSettings } from './settings.js';
 import type { ProgramSymbols } from './symbols/model.js';
 import { type ListedThread, type ListFocus, ThreadList, type WaveEntry } from './thread-list.js';
 import type { WaveThread } from './threads.js';
@@ -26,29 +27,45 @@ export interface Viewpoint {
   readonly frameLevel?: number;
 }
 
+/** `inferior`, `program`, `code`, `device`, `watchpoints` and the focus are those of the current inferior. */
 export class Session implements SessionView {
-  readonly settings = defaultSettings();
+  readonly settings = sessionSettings(() => this.inferior.settings);
   readonly threads = new ThreadList(this);
   readonly breakpoints = new BreakpointTable(this);
-  readonly watchpoints = new Watchpoints(this);
   readonly control = new Control(this);
-  readonly inferior: Inferior;
+  readonly inferiors: InferiorList;
   readonly evaluator: Evaluator;
-  code = new CodeTable();
-  program?: Program;
   host: HostSide | undefined;
   whyNoHost?: UserError = errors.noProgram();
   /** The source line that was last shown, which a bare line number counts from. */
   lastSource?: { readonly path: string; readonly line: number };
   lastStop?: Stop;
+  /** Of any inferior, since the last "run". */
+  lastExit?: Exit;
   emit: (event: SessionEvent) => void = () => {};
   /** A wave that is looked at for a moment, while the program counts as running. */
   private inspected?: ListedThread;
   private changes: Promise<void> = Promise.resolve();
 
   constructor(deviceSettings: DeviceSettings) {
-    this.inferior = new Inferior(this, deviceSettings);
+    this.inferiors = new InferiorList(this, deviceSettings);
     this.evaluator = createEvaluator(this);
+  }
+
+  get inferior(): Inferior {
+    return this.inferiors.current;
+  }
+
+  get program(): Program | undefined {
+    return this.inferior.program;
+  }
+
+  get code(): CodeTable {
+    return this.inferior.code;
+  }
+
+  get watchpoints(): Watchpoints {
+    return this.inferior.watchpoints;
   }
 
   get focus(): ListFocus | undefined {
@@ -60,7 +77,7 @@ export class Session implements SessionView {
   }
 
   get pid(): number | undefined {
-    return this.inferior.pid;
+    return this.inferior.client?.pid ?? this.inferior.pid;
   }
 
   get symbols(): ProgramSymbols {
@@ -69,45 +86,55 @@ export class Session implements SessionView {
 
   /** Starts gdb, unless it runs already. */
   async openHost(): Promise<void> {
+    if (!this.host) this.inferiors.startOver();
     this.host ??= await HostSide.start(this);
     this.whyNoHost = this.host ? undefined : errors.gdbMissing();
   }
 
   /** Breakpoints are placed anew in the program that is loaded. */
   async load(program: Program): Promise<void> {
-    await this.inferior.kill();
-    this.program = program;
-    this.code = new CodeTable(program);
-    this.lastSource = undefined;
+    const { inferior } = this;
+    await inferior.kill();
     if (program.kind === 'host') await this.openHost();
     const refusal = program.kind === 'host' ? await this.host?.load(program.executable) : errors.noHostCode();
+    if (refusal && this.host && this.inferiors.all.length > 1) throw errors.needsGdbProgram(refusal.message);
+    inferior.setProgram(program);
+    this.lastSource = undefined;
     if (refusal) {
-      await this.close();
+      await this.closeHost();
       this.whyNoHost = refusal;
     }
     await this.breakpoints.placeAnew();
   }
 
   async run(): Promise<void> {
-    const { program } = this;
+    const { program, inferior } = this;
     if (!program) throw errors.noProgram();
-    await this.inferior.kill();
-    for (const breakpoint of this.breakpoints.all) breakpoint.hits = 0;
-    await this.control.start(() => this.inferior.start(program));
+    await inferior.kill();
+    this.lastExit = undefined;
+    if (this.inferiors.live.length === 0) for (const breakpoint of this.breakpoints.all) breakpoint.hits = 0;
+    await this.control.start(() => inferior.start(program));
   }
 
+  /** Ends the programs that it started, but for those that were detached: it waits for them, as it is their GPU. */
   async close(): Promise<void> {
-    // gdb is not asked, as it may be busy with a call that never returns.
-    const { host } = this;
-    this.host = undefined;
-    await this.inferior.kill();
-    await host?.gdb.close();
+    for (const inferior of this.inferiors.live.filter((each) => each.isAttached)) await inferior.detach();
+    await this.closeHost();
+    await Promise.all([...this.inferiors.launches].map((launch) => launch.closeWhenDone()));
   }
 
   /** For the last moment before wavebreak exits, when nothing can be awaited. */
   killNow(): void {
-    this.inferior.killNow();
+    for (const launch of this.inferiors.launches) launch.killNow();
     void this.host?.gdb.close();
+  }
+
+  private async closeHost(): Promise<void> {
+    // gdb is not asked, as it may be busy with a call that never returns.
+    const { host } = this;
+    this.host = undefined;
+    for (const inferior of this.inferiors.all) await inferior.kill();
+    await host?.gdb.close();
   }
 
   requireHost(): HostSide {
@@ -132,7 +159,7 @@ export class Session implements SessionView {
 
   /** The frames of a stopped wave as one of its lanes sees them, innermost first. */
   framesOf(thread: WaveEntry, lane = thread.lane, followWave = thread.showsWave): Frame[] {
-    const frames = framesOf(this.code.loaded, thread.wave, lane, { followWave });
+    const frames = framesOf(thread.inferior.code.loaded, thread.wave, lane, { followWave });
     const hidden = frames[0].parked ? 0 : Math.min(thread.hiddenFrames, frames.length - 1);
     if (hidden === 0) return frames;
     const renumbered = (frame: Frame, level: number): Frame =>
@@ -143,7 +170,11 @@ export class Session implements SessionView {
   /** Runs `action` with the focus elsewhere, and then puts the focus back. */
   async withFocus<T>({ thread, lane, frameLevel }: Viewpoint, action: () => Promise<T>): Promise<T> {
     const { threads } = this;
-    const { focus, hostFocus } = threads;
+    const { inferior } = this;
+    const { focus, hostFocus } = (thread?.inferior ?? inferior).within(() => ({
+      focus: threads.focus,
+      hostFocus: threads.hostFocus,
+    }));
     const wave = thread?.kind === 'wave' && lane !== undefined ? thread : undefined;
     const earlier = { lane: wave?.lane, showsWave: wave?.showsWave };
     if (thread) threads.setFocus(thread, frameLevel);
@@ -153,7 +184,8 @@ export class Session implements SessionView {
     } finally {
       if (wave) Object.assign(wave, earlier);
       if (hostFocus && hostFocus.thread.state !== 'exited') threads.setFocus(hostFocus.thread, hostFocus.frameLevel);
-      if (focus && this.inferior.live) threads.setFocus(focus.thread, focus.frameLevel);
+      if (focus?.thread.inferior.live) threads.setFocus(focus.thread, focus.frameLevel);
+      this.inferiors.select(inferior);
     }
   }
 
@@ -174,11 +206,11 @@ export class Session implements SessionView {
   variable(name: string): number | undefined {
     const thread = this.focus?.thread;
     const dispatch = thread?.kind === 'wave' ? thread.wave.dispatch : undefined;
-    const exit = this.inferior.lastExit;
+    const exit = this.lastExit;
     const variables: Record<string, number | undefined> = {
-      _thread: thread?.number ?? 0,
+      _thread: thread?.localNumber ?? 0,
       _gthread: thread?.number ?? 0,
-      _inferior: 1,
+      _inferior: this.inferior.number,
       _agent: dispatch ? 1 : 0,
       _queue: dispatch?.queueId ?? 0,
       _dispatch: dispatch?.id ?? 0,
@@ -221,17 +253,20 @@ export class Session implements SessionView {
     this.breakpoints.resolveOnDevice();
   }
 
-  runEnded(): void {
-    this.control.reset();
-    this.threads.clear();
-    this.lastStop = undefined;
+  runEnded(inferior: Inferior): void {
+    this.control.forget(inferior);
+    this.threads.clear(inferior);
+    if ((this.lastStop?.thread?.inferior ?? inferior) === inferior) this.lastStop = undefined;
   }
 
   hostLost(): void {
     this.host = undefined;
     this.whyNoHost = errors.gdbDied();
     this.warn(this.whyNoHost.message);
-    this.inferior.killNow();
-    this.inferior.ended({ signal: 'SIGKILL' });
+    for (const launch of this.inferiors.launches) launch.killNow();
+    for (const inferior of this.inferiors.live) {
+      if (inferior.isAttached) inferior.detached();
+      else inferior.ended({ signal: 'SIGKILL' });
+    }
   }
 }

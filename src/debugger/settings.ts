@@ -3,19 +3,45 @@ import type { Skip } from './control/skips.js';
 
 export type StreamPaths = readonly [input: string, output: string, errors: string];
 
-export interface SessionSettings extends Settings {
-  /** Whether `step` enters the functions of HIP's and clang's own headers. */
-  stepIntoHeaders: boolean;
-  skips: Skip[];
+/** Each inferior has its own, and a forked child starts with its parent's. */
+export interface InferiorSettings {
   /** Kept for ROCgdb's scripts. The virtual device is always precise. */
   preciseMemory: boolean;
   preciseAluExceptions: boolean;
   ldsException: boolean;
-  stopOnCodeObjects: number;
   /** The program's arguments, as a shell would read them. */
   args: string;
+}
+
+export interface SessionSettings extends Settings, InferiorSettings {
+  /** Whether `step` enters the functions of HIP's and clang's own headers. */
+  stepIntoHeaders: boolean;
+  skips: Skip[];
+  stopOnCodeObjects: number;
+  followForkMode: 'parent' | 'child';
+  detachOnFork: boolean;
+  /** The user has set one of those two. */
+  hasForkPolicy: boolean;
+  /** Whether resuming one inferior in all-stop mode resumes them all. */
+  scheduleMultiple: boolean;
   /** The files that the program and shell commands get in place of our own standard streams. */
   streams?: StreamPaths;
+}
+
+export function defaultInferiorSettings(): InferiorSettings {
+  return { preciseMemory: false, preciseAluExceptions: false, ldsException: false, args: '' };
+}
+
+/** A session's settings, of which those that belong to an inferior are read from and written to `ofCurrent()`. */
+export function sessionSettings(ofCurrent: () => InferiorSettings): SessionSettings {
+  const settings = defaultSettings();
+  for (const key of Object.keys(defaultInferiorSettings())) {
+    Object.defineProperty(settings, key, {
+      get: () => Reflect.get(ofCurrent(), key),
+      set: (value) => Reflect.set(ofCurrent(), key, value),
+    });
+  }
+  return settings;
 }
 
 export function defaultSettings(): SessionSettings {
@@ -42,10 +68,11 @@ export function defaultSettings(): SessionSettings {
     maxValueSize: 65536,
     stepIntoHeaders: false,
     skips: [],
-    preciseMemory: false,
-    preciseAluExceptions: false,
-    ldsException: false,
     stopOnCodeObjects: 0,
-    args: '',
+    followForkMode: 'parent',
+    detachOnFork: true,
+    hasForkPolicy: false,
+    scheduleMultiple: false,
+    ...defaultInferiorSettings(),
   };
 }

@@ -1,6 +1,8 @@
 /** The one list of host threads and waves, and the focus. A wave gets its number when it is first seen. */
+import { cached } from '../common/collections.js';
 import type { Fault, Wave } from '../gpu/contract.js';
 import { errors } from './errors.js';
+import type { Inferior } from './inferior.js';
 import { activeLanes, lanesOf } from './lanes.js';
 import type { Session } from './session.js';
 import type { Focus, HostThread, ThreadState, WaveThread } from './threads.js';
@@ -20,16 +22,21 @@ export class WaveEntry implements WaveThread {
 
   constructor(
     readonly number: number,
+    readonly localNumber: number,
     readonly wave: Wave,
+    readonly inferior: Inferior,
     private readonly session: Session,
   ) {}
 
   get state(): ThreadState {
-    const { device, control } = this.session;
-    if (!device || this.session.threads.known(this.wave) !== this) return 'exited';
-    if (this.stoppedAlone) return 'stopped';
-    if (!device.whilePaused(() => this.wave.alive)) return 'exited';
-    return control.running ? 'running' : 'stopped';
+    const { inferior, session } = this;
+    return inferior.within(() => {
+      const { device, control, threads } = session;
+      if (!device || threads.known(this.wave) !== this) return 'exited';
+      if (this.stoppedAlone) return 'stopped';
+      if (!device.whilePaused(() => this.wave.alive)) return 'exited';
+      return control.isRunning(inferior) ? 'running' : 'stopped';
+    });
   }
 }
 
@@ -39,46 +46,78 @@ export interface ListFocus extends Focus {
   readonly thread: ListedThread;
 }
 
-export class ThreadList {
+interface HostFocus {
+  readonly thread: HostThread;
+  readonly frameLevel: number;
+}
+
+/** What the list keeps for each inferior. */
+interface Part {
   focus?: ListFocus;
-  private lastHostFocus?: { thread: HostThread; frameLevel: number };
+  lastHostFocus?: HostFocus;
+  readonly waves: Map<number, WaveEntry>;
+  nextNumber: number;
+}
+
+/** The focus and the waves are the current inferior's. `hostThreads`, `all` and `byNumber` cover every inferior. */
+export class ThreadList {
   private readonly hosts = new Map<number, HostThread>();
-  private readonly waves = new Map<number, WaveEntry>();
+  private readonly parts = new Map<Inferior, Part>();
   private nextNumber = 1;
 
   constructor(private readonly session: Session) {}
+
+  get focus(): ListFocus | undefined {
+    return this.partOf().focus;
+  }
 
   get hostThreads(): HostThread[] {
     return [...this.hosts.values()];
   }
 
+  hostThreadsOf(...inferiors: readonly Inferior[]): HostThread[] {
+    return this.hostThreads.filter((thread) => inferiors.includes(thread.inferior));
+  }
+
   /** The host thread that has the focus, or had it last. */
-  get hostFocus(): { readonly thread: HostThread; readonly frameLevel: number } | undefined {
-    if (this.lastHostFocus && this.lastHostFocus.thread.state !== 'exited') return this.lastHostFocus;
-    const [thread] = this.hosts.values();
+  get hostFocus(): HostFocus | undefined {
+    const { lastHostFocus } = this.partOf();
+    if (lastHostFocus && lastHostFocus.thread.state !== 'exited') return lastHostFocus;
+    const [thread] = this.hostThreadsOf(this.session.inferior);
     return thread && { thread, frameLevel: 0 };
   }
 
   /** The waves that have a number. Some may have ended. */
   get numberedWaves(): WaveEntry[] {
-    return [...this.waves.values()];
+    return [...this.partOf().waves.values()];
   }
 
+  /** `N`, or `INF.N` if there are several inferiors. */
+  idOf({ inferior, localNumber }: ListedThread): string {
+    return this.session.inferiors.areSeveral ? `${inferior.number}.${localNumber}` : String(localNumber);
+  }
+
+  /** It selects the thread's inferior too. */
   setFocus(thread: ListedThread, frameLevel = 0): void {
-    this.focus = { thread, frameLevel };
-    if (thread.kind === 'host') this.lastHostFocus = { thread, frameLevel };
+    const part = this.partOf(thread.inferior);
+    part.focus = { thread, frameLevel };
+    if (thread.kind === 'host') part.lastHostFocus = { thread, frameLevel };
+    this.session.inferiors.select(thread.inferior);
   }
 
   /** Frame levels mean nothing once the program has moved. */
   resetFrames(): void {
-    if (this.lastHostFocus) this.lastHostFocus = { ...this.lastHostFocus, frameLevel: 0 };
-    if (this.focus) this.setFocus(this.focus.thread);
+    const part = this.partOf();
+    part.lastHostFocus &&= { ...part.lastHostFocus, frameLevel: 0 };
+    part.focus &&= { ...part.focus, frameLevel: 0 };
   }
 
-  addHost(gdbId: number): void {
-    const thread: HostThread = { kind: 'host', number: this.nextNumber++, gdbId, state: 'running' };
+  addHost(gdbId: number, inferior: Inferior): void {
+    const part = this.partOf(inferior);
+    const numbers = { number: this.nextNumber++, localNumber: part.nextNumber++ };
+    const thread: HostThread = { kind: 'host', ...numbers, inferior, gdbId, state: 'running' };
     this.hosts.set(gdbId, thread);
-    if (!this.focus) this.setFocus(thread);
+    part.focus ??= { thread, frameLevel: 0 };
   }
 
   removeHost(gdbId: number): void {
@@ -92,29 +131,36 @@ export class ThreadList {
   }
 
   known(wave: Wave): WaveEntry | undefined {
-    return this.waves.get(wave.id);
+    return this.partOf().waves.get(wave.id);
   }
 
   /** Needs a paused device. The waves that started earlier get their numbers first. */
   entryOf(wave: Wave): WaveEntry {
-    if (!this.waves.has(wave.id)) this.residentWaves();
+    if (!this.known(wave)) this.residentWaves();
     return this.known(wave) ?? this.add(wave);
   }
 
   /** The runtime's own waves are left out, unless one has stopped for a fault. */
   residentWaves(): WaveEntry[] {
     const { device, code } = this.session;
+    const known = this.partOf().waves;
     const list = (waves: Wave[]): WaveEntry[] => {
-      for (const [id, entry] of this.waves) if (!entry.wave.alive) this.waves.delete(id);
-      const fresh = waves.filter((wave) => !this.waves.has(wave.id) && !code.isInternal(wave.dispatch.entryAddress));
+      for (const [id, entry] of known) if (!entry.wave.alive) known.delete(id);
+      const fresh = waves.filter((wave) => !known.has(wave.id) && !code.isInternal(wave.dispatch.entryAddress));
       for (const wave of fresh.sort((a, b) => a.id - b.id)) this.add(wave);
       return this.numberedWaves;
     };
     return device?.whilePaused(() => list(device.waves())) ?? [];
   }
 
+  /** By inferior, and then by number. */
   all(): ListedThread[] {
-    return [...this.hostThreads, ...this.residentWaves()].sort((a, b) => a.number - b.number);
+    return this.session.inferiors.all.flatMap((inferior) => this.allOf(inferior));
+  }
+
+  allOf(inferior: Inferior): ListedThread[] {
+    const waves = inferior.within(() => this.residentWaves());
+    return [...this.hostThreadsOf(inferior), ...waves].sort((a, b) => a.number - b.number);
   }
 
   byNumber(number: number): ListedThread {
@@ -123,21 +169,35 @@ export class ThreadList {
     return thread;
   }
 
-  forgetWaves(): void {
-    this.waves.clear();
+  /** `INF.N`, or `N` in the current inferior. */
+  byId(localNumber: number, inferiorNumber?: number): ListedThread {
+    const { inferiors } = this.session;
+    const inferior = inferiorNumber === undefined ? inferiors.current : inferiors.find(inferiorNumber);
+    const thread = inferior && this.allOf(inferior).find((each) => each.localNumber === localNumber);
+    const prefix = inferiorNumber ?? (inferiors.areSeveral ? inferior?.number : undefined);
+    if (!thread) throw errors.unknownThread(prefix === undefined ? localNumber : `${prefix}.${localNumber}`);
+    return thread;
   }
 
-  clear(): void {
-    for (const gdbId of [...this.hosts.keys()]) this.removeHost(gdbId);
-    this.waves.clear();
-    this.focus = undefined;
-    this.lastHostFocus = undefined;
-    this.nextNumber = 1;
+  forgetWaves(): void {
+    this.partOf().waves.clear();
+  }
+
+  clear(inferior: Inferior): void {
+    for (const { gdbId } of this.hostThreadsOf(inferior)) this.removeHost(gdbId);
+    this.parts.delete(inferior);
+    if (this.session.inferiors.live.length === 0) this.nextNumber = 1;
+  }
+
+  private partOf(inferior = this.session.inferior): Part {
+    return cached(this.parts, inferior, () => ({ waves: new Map(), nextNumber: 1 }));
   }
 
   private add(wave: Wave): WaveEntry {
-    const entry = new WaveEntry(this.nextNumber++, wave, this.session);
-    this.waves.set(wave.id, entry);
+    const { session } = this;
+    const part = this.partOf();
+    const entry = new WaveEntry(this.nextNumber++, part.nextNumber++, wave, session.inferior, session);
+    part.waves.set(wave.id, entry);
     return entry;
   }
 }

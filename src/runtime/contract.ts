@@ -109,6 +109,7 @@ export interface Client {
   /** Its `onStop`, `onWarning` and `onFailure` are the caller's to set. */
   readonly device: Device;
   readonly loadedCode: readonly LoadedCode[];
+  readonly closed?: boolean;
   observe(observer: ClientObserver): void;
   /**
    * Hands a fault to the queue's error callback, as hardware does; HIP then aborts. A lone kernel's run ends as

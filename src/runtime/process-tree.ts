@@ -1,12 +1,22 @@
 import { readdirSync, readFileSync } from 'node:fs';
 
-function parentOf(pid: number): number | undefined {
+/** The state, the parent and so on. Empty if there is no such process. */
+function statusOf(pid: number): string[] {
   try {
     // The command's name comes first, in parentheses, and may hold anything.
-    return Number(readFileSync(`/proc/${pid}/stat`, 'latin1').split(') ').at(-1)?.split(' ')[1]);
+    return readFileSync(`/proc/${pid}/stat`, 'latin1').split(') ').at(-1)?.split(' ') ?? [];
   } catch {
-    return undefined;
+    return [];
   }
+}
+
+export function parentOf(pid: number): number {
+  return Number(statusOf(pid)[1]);
+}
+
+/** A process that has ended stays listed until its parent asks for it. */
+export function isAlive(pid: number): boolean {
+  return !['Z', 'X', undefined].includes(statusOf(pid)[0]);
 }
 
 /** A process and all that descend from it. They share wavebreak's process group, so that they keep the terminal. */

@@ -1,6 +1,6 @@
 /** Resolves PROGRAM: finds it, compiles it if it is a source, and chooses its device. */
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { extname, resolve } from 'node:path';
 import type { CodeObject } from '../binary/code-object.js';
 import { ElfFile, isElf64, Machine } from '../binary/elf.js';
@@ -46,7 +46,7 @@ function checkInterpreter(executable: string): void {
   if (interpreter && !existsSync(interpreter)) throw errors.missingInterpreter(executable, interpreter);
 }
 
-function hostProgram(executable: string, gpu: Target | undefined): HostProgram {
+export function programAt(executable: string, gpu: Target | undefined): HostProgram {
   checkInterpreter(executable);
   const target = targetOfFiles(filesOf(executable), gpu) ?? gpu;
   let found: CodeObject[] | undefined;
@@ -55,6 +55,15 @@ function hostProgram(executable: string, gpu: Target | undefined): HostProgram {
     return found;
   };
   return { kind: 'host', executable, target, gpu, codeObjects };
+}
+
+/** What a process runs. Undefined if it has ended, or its file has gone or is for another device. */
+export function programOfProcess(pid: number | undefined, gpu?: Target): HostProgram | undefined {
+  try {
+    return programAt(realpathSync(`/proc/${pid}/exe`), gpu);
+  } catch {
+    return undefined;
+  }
 }
 
 /** Unlike a shell, this tries the current folder too, and first, as gdb does. */
@@ -93,5 +102,5 @@ export async function prepareProgram(command: string, options: ProgramOptions): 
   if (kernelOption) throw errors.kernelOptionOnProgram(kernelOption, command);
   // An executable may well be called app.hip.
   const isSource = HIP_SOURCES.includes(extension) && !isElf64(Source.fromFile(command));
-  return hostProgram(isSource ? await compileHip(job) : findExecutable(command), gpu);
+  return programAt(isSource ? await compileHip(job) : findExecutable(command), gpu);
 }

@@ -131,6 +131,7 @@ export class HostBreakpoints {
   changed(description: MiTuple, isNew: boolean): void {
     const { breakpoints } = this.session;
     const known = this.find(description.number);
+    if (isNew && this.session.control.forks.claims(description)) return;
     if (isNew) {
       const options = { condition: textOf(description.cond), temporary: description.disp === 'del' };
       breakpoints.add({ kind: 'host', ...commonFields(breakpoints.nextNumber, options), host: description });
@@ -172,7 +173,7 @@ export class HostBreakpoints {
     const lines = text.split('\n').map((line) => {
       if (!/^(Thread \d|Temporary |Breakpoint \d|Catchpoint \d|Hardware |Watchpoint \d|Error in test)/.test(line))
         return line;
-      return this.renumber(line.replace(/^Thread \d+/, `Thread ${thread.number}`), true);
+      return this.renumber(line.replace(/^Thread [\d.]+/, `Thread ${this.session.threads.idOf(thread)}`), true);
     });
     return { kind: 'host', cause: textOf(fields.reason) ?? '', report: lines.join('\n'), hits, fields };
   }

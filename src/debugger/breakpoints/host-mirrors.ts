@@ -32,7 +32,7 @@ export class HostMirrors {
     const known = this.mirrors.get(watchpoint);
     // gdb misses a store of the value that it last saw. It cannot be told of each store of the device, so once there has
     // been one, it reports every access until the program next resumes.
-    const isStale = known !== undefined && known.value !== value && this.session.control.running;
+    const isStale = known !== undefined && known.value !== value && this.session.control.isRunning();
     const compared = watchpoint.access === 'write' && !isStale ? value : undefined;
     if (known?.place === place && known.value === compared) return undefined;
     await this.remove(watchpoint);

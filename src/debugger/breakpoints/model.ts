@@ -1,5 +1,6 @@
 import type { Condition } from '../expressions/model.js';
 import type { MiTuple } from '../host/mi.js';
+import type { Inferior } from '../inferior.js';
 import type { BreakpointSite } from '../symbols/model.js';
 import type { LocationSpec } from './location.js';
 
@@ -20,6 +21,7 @@ interface Common {
 }
 
 export interface DeviceLocation {
+  readonly inferior: Inferior;
   readonly site: BreakpointSite;
   /** False for a place in code that is not loaded yet. */
   readonly loaded: boolean;

@@ -8,6 +8,7 @@ import { errors, UnresolvedLocation } from '../errors.js';
 import type { BreakpointHit, StopReason } from '../events.js';
 import type { Condition } from '../expressions/model.js';
 import { scopeAt } from '../frames/index.js';
+import type { Inferior } from '../inferior.js';
 import { activeLanes, laneBit, lanesOf, usedLanes } from '../lanes.js';
 import type { Session } from '../session.js';
 import { programSymbols } from '../symbols/index.js';
@@ -40,13 +41,18 @@ export interface Arrival {
   hiddenFrames: number;
 }
 
+/** What one inferior's device has been told. */
+interface Installed {
+  readonly byAddress: Map<number, { breakpoint: CodeBreakpoint; location: DeviceLocation }[]>;
+  /** For each address at which nothing but one breakpoint wants waves to stop. */
+  readonly sieves: Map<number, { misses: number; readonly made: Sieve[] }>;
+}
+
 export class BreakpointTable {
   readonly host: HostBreakpoints;
   all: Breakpoint[] = [];
   nextNumber = 1;
-  private byAddress = new Map<number, { breakpoint: CodeBreakpoint; location: DeviceLocation }[]>();
-  /** For each address at which nothing but one breakpoint wants waves to stop. */
-  private sieves = new Map<number, { misses: number; readonly made: Sieve[] }>();
+  private readonly installed = new WeakMap<Inferior, Installed>();
 
   constructor(private readonly session: Session) {
     this.host = new HostBreakpoints(session);
@@ -171,32 +177,36 @@ export class BreakpointTable {
     this.install();
   }
 
-  /** Tells the device where to stop. */
+  /** Tells the devices where to stop. */
   install(): void {
+    for (const inferior of this.session.inferiors.all) inferior.within(() => this.installIn(inferior));
+  }
+
+  private installIn(inferior: Inferior): void {
     const { device, control, watchpoints } = this.session;
-    this.byAddress = new Map();
+    const { byAddress, sieves }: Installed = { byAddress: new Map(), sieves: new Map() };
+    this.installed.set(inferior, { byAddress, sieves });
     for (const breakpoint of this.all) {
       if (breakpoint.kind !== 'code' || !breakpoint.enabled) continue;
-      for (const location of breakpoint.device) {
+      for (const location of breakpoint.device.filter((each) => each.inferior === inferior)) {
         if (!location.loaded || !location.enabled || location.condition instanceof Error) continue;
         const { address } = location.site;
-        this.byAddress.set(address, [...(this.byAddress.get(address) ?? []), { breakpoint, location }]);
+        byAddress.set(address, [...(byAddress.get(address) ?? []), { breakpoint, location }]);
       }
     }
     const others = [...(control.runner?.goals ?? []), ...watchpoints.frameEnds];
-    this.sieves = new Map();
-    for (const [address, here] of this.byAddress) {
-      if (here.length === 1 && !others.includes(address)) this.sieves.set(address, { misses: 0, made: [] });
+    for (const [address, here] of byAddress) {
+      if (here.length === 1 && !others.includes(address)) sieves.set(address, { misses: 0, made: [] });
     }
     device?.whilePaused(() => {
-      device.setBreakpoints([...new Set([...this.byAddress.keys(), ...others])]);
+      device.setBreakpoints([...new Set([...byAddress.keys(), ...others])]);
       device.setSieves(new Map());
     });
   }
 
   /** Undefined if the wave just goes on. This runs for every wave that passes, so a false condition must cost little. */
   waveArrived(wave: Wave): Arrival | undefined {
-    const here = this.byAddress.get(wave.pc);
+    const here = this.installed.get(this.session.inferior)?.byAddress.get(wave.pc);
     if (!here) return undefined;
     let arrival: Arrival | undefined;
     for (const { breakpoint, location } of here) {
@@ -252,7 +262,10 @@ export class BreakpointTable {
   }
 
   private async changed(breakpoint: Breakpoint): Promise<void> {
-    if (breakpoint.kind === 'watch') await this.session.watchpoints.changed(breakpoint);
+    if (breakpoint.kind === 'watch') {
+      for (const inferior of this.session.inferiors.all)
+        await inferior.within(() => inferior.watchpoints.changed(breakpoint));
+    }
     this.install();
   }
 
@@ -297,26 +310,33 @@ export class BreakpointTable {
     return new UnresolvedLocation(error.message + remark);
   }
 
+  /** Code that is not loaded is listed once, however many inferiors hold it. */
   private locate(breakpoint: CodeBreakpoint): void {
-    const { code } = this.session;
-    const loadedSites = sitesOf(code.loaded, breakpoint.spec);
-    const loaded = loadedSites.length > 0;
-    const sites = loaded ? loadedSites : sitesOf(code.held, breakpoint.spec);
-    const earlier = breakpoint.device;
-    breakpoint.device = sites.map((site, index) => {
-      const enabled = earlier.length !== sites.length || earlier[index].enabled;
-      const location: DeviceLocation = { site, loaded, enabled };
-      location.condition = this.compile(location, breakpoint.condition);
-      return location;
+    const { all } = this.session.inferiors;
+    const loadedSites = all.map(({ code }) => sitesOf(code.loaded, breakpoint.spec));
+    const listed = new Set(all.filter((_, index) => loadedSites[index].length > 0).map(({ executable }) => executable));
+    breakpoint.device = all.flatMap((inferior, index) => {
+      const loaded = loadedSites[index].length > 0;
+      if (!loaded && listed.has(inferior.executable)) return [];
+      listed.add(inferior.executable);
+      const sites = loaded ? loadedSites[index] : sitesOf(inferior.code.held, breakpoint.spec);
+      const earlier = breakpoint.device.filter((location) => location.inferior === inferior);
+      return sites.map((site, place) => {
+        const enabled = earlier.length !== sites.length || earlier[place].enabled;
+        const location: DeviceLocation = { inferior, site, loaded, enabled };
+        location.condition = this.compile(location, breakpoint.condition);
+        return location;
+      });
     });
   }
 
-  private compile({ site, loaded }: DeviceLocation, condition: string | undefined): DeviceLocation['condition'] {
+  private compile({ inferior, site, loaded }: DeviceLocation, condition?: string): DeviceLocation['condition'] {
     if (!condition) return undefined;
     // Code objects that are not loaded all start at 0, so an address means something only within one of them.
-    const symbols = loaded ? this.session.code.loaded : programSymbols([site.function.code]);
+    const symbols = loaded ? inferior.code.loaded : programSymbols([site.function.code]);
     try {
-      return this.session.evaluator.compileCondition(condition, scopeAt(symbols, site.address, site.function));
+      const scope = scopeAt(symbols, site.address, site.function);
+      return inferior.within(() => this.session.evaluator.compileCondition(condition, scope));
     } catch (error) {
       if (error instanceof UserError) return error;
       throw error;
@@ -325,12 +345,13 @@ export class BreakpointTable {
 
   /** A sieve fits one kernel and one frame address. One is added each time that the count of misses has doubled. */
   private addSieve(condition: Condition, wave: Wave): void {
-    const here = this.sieves.get(wave.pc);
-    if (!here || !Number.isInteger(Math.log2(++here.misses))) return;
+    const sieves = this.installed.get(this.session.inferior)?.sieves;
+    const here = sieves?.get(wave.pc);
+    if (!sieves || !here || !Number.isInteger(Math.log2(++here.misses))) return;
     const sieve = condition.sieveFor(new Passerby(wave, this.session));
     if (!sieve || here.made.some((each) => isDeepStrictEqual(each, sieve))) return;
     here.made.push(sieve);
-    this.session.device?.setSieves(new Map([...this.sieves].map(([address, { made }]) => [address, made])));
+    this.session.device?.setSieves(new Map([...sieves].map(([address, { made }]) => [address, made])));
   }
 
   private passingLanes(breakpoint: CodeBreakpoint, { condition }: DeviceLocation, wave: Wave): bigint {
@@ -365,6 +386,10 @@ class Passerby {
 
   get number(): number {
     return this.session.threads.entryOf(this.wave).number;
+  }
+
+  get localNumber(): number {
+    return this.session.threads.entryOf(this.wave).localNumber;
   }
 }
 

@@ -5,11 +5,13 @@
 import { UserError } from '../../common/user-error.js';
 import type { Device, Wave } from '../../gpu/contract.js';
 import { errors } from '../errors.js';
-import type { StopReason } from '../events.js';
+import type { Exit, StopReason } from '../events.js';
 import type { MiTuple } from '../host/mi.js';
+import type { Inferior } from '../inferior.js';
 import type { Session } from '../session.js';
 import { chooseLane, type ListedThread, type WaveEntry } from '../thread-list.js';
 import type { HostThread } from '../threads.js';
+import { ForkCatcher } from './forks.js';
 import { hostCommandOf, type Move, motionOf } from './moves.js';
 import type { Motion } from './stepping.js';
 import { WaveRunner } from './wave-runner.js';
@@ -26,14 +28,14 @@ const BARRIER_CHECK_MS = 250;
 const INTERRUPT: StopReason = { kind: 'signal', signal: 'SIGINT' };
 
 interface PendingStop {
+  readonly inferior: Inferior;
   readonly thread?: ListedThread;
   readonly reason: StopReason;
 }
 
 export class Control {
-  runner?: WaveRunner;
-  /** In all-stop mode, whether the program has been resumed. In non-stop mode, whether it exists. */
-  running = false;
+  /** In all-stop mode, the inferiors that have been resumed. In non-stop mode, those that exist. */
+  private readonly resumed = new Set<Inferior>();
   /** The only thread that may run. */
   private locked?: ListedThread;
   private pending: PendingStop[] = [];
@@ -43,66 +45,145 @@ export class Control {
   /** Resuming and halting take several exchanges with gdb, and must not interleave. */
   private turn: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly session: Session) {}
+  readonly forks: ForkCatcher;
+
+  constructor(private readonly session: Session) {
+    this.forks = new ForkCatcher(session);
+  }
 
   private get nonStop(): boolean {
     return this.session.settings.nonStop;
   }
 
+  /** The current inferior's. */
+  get runner(): WaveRunner | undefined {
+    return this.session.inferior.runner;
+  }
+
+  /** Whether any inferior has been resumed. */
+  get running(): boolean {
+    return this.resumed.size > 0;
+  }
+
+  isRunning(inferior = this.session.inferior): boolean {
+    return this.resumed.has(inferior);
+  }
+
   start(launch: () => Promise<void>): Promise<void> {
+    const { inferior } = this.session;
     return this.inTurn(async () => {
-      this.running = true;
+      this.locked = undefined;
+      this.resumed.add(inferior);
+      await this.forks.prepare(false);
       await launch();
+      if (!this.nonStop && this.isRunning(inferior)) await this.resumeOthers(inferior);
     });
   }
 
-  reset(): void {
-    this.running = false;
-    this.locked = undefined;
-    this.pending = [];
-    this.clearTimers();
+  /** For a process that was running by itself, and has been stopped: in non-stop mode, thread by thread. */
+  takeStopped(): void {
+    if (!this.nonStop) return;
+    this.resumed.add(this.session.inferior);
+    this.stopWaves();
+    this.runner?.go();
+  }
+
+  runsWith(inferior: Inferior, other: Inferior): void {
+    if (this.isRunning(other)) this.resumed.add(inferior);
+  }
+
+  /** gdb holds both sides now. In all-stop mode, only the one that it follows goes on. */
+  forked(parent: Inferior, child: Inferior): void {
+    const { settings, inferiors, threads, host } = this.session;
+    const followsChild = settings.followForkMode === 'child';
+    this.runsWith(child, parent);
+    if (followsChild && inferiors.selected === parent) inferiors.selected = child;
+    if (this.nonStop) return;
+    const held = this.forks.holdsOtherSide(parent) ? [followsChild ? parent : child] : [];
+    for (const inferior of held) this.haltDevice(inferior);
+    void this.inTurn(async () => {
+      await host?.readStates();
+      await host?.stop(() => threads.hostThreads.filter((thread) => !this.isRunning(thread.inferior)));
+      if (held.length === 0) await this.wakeHost(undefined, [child]);
+    }).catch((error) => this.failed(error));
+  }
+
+  /** An inferior is no longer live. */
+  forget(inferior: Inferior): void {
+    this.resumed.delete(inferior);
+    if (this.locked?.inferior === inferior) this.locked = undefined;
+    this.pending = this.pending.filter((stop) => stop.inferior !== inferior);
+    if (!this.running) this.clearTimers();
+  }
+
+  /** In all-stop mode an exit stops the other inferiors, as any event does. */
+  exited(inferior: Inferior, exit: Exit): void {
+    const { session } = this;
+    const tell = (): void =>
+      session.inferiors.asCommand(() => {
+        if (!exit.aside) session.lastExit = exit;
+        if (!exit.aside && !this.nonStop) session.inferiors.select(inferior);
+        session.emit(exit);
+      });
+    if (exit.aside || this.nonStop || !this.running) tell();
+    else {
+      this.halt();
+      void this.inTurn(() => this.stopHostThreads().then(tell));
+    }
   }
 
   deviceConnected(device: Device): void {
-    this.runner = new WaveRunner(this.session, device);
+    const { inferior } = this.session;
+    inferior.runner = new WaveRunner(this.session, device);
+    const { onStop } = device;
+    device.onStop = (stop) => inferior.within(() => onStop(stop));
     this.session.breakpoints.install();
-    if (this.running && !this.locked) this.runner.go();
+    if (this.isRunning() && !this.locked) inferior.runner.go();
   }
 
   deviceGone(): void {
-    this.runner?.abandonCall('lost its process');
-    this.runner = undefined;
-    this.clearTimers();
+    const { inferior } = this.session;
+    inferior.runner?.abandonCall('lost its process');
+    inferior.runner = undefined;
+    if (this.locked?.inferior === inferior) this.clearTimers();
   }
 
   /** `accepted` is called once the move is known to be possible, before anything runs. */
   resume(move: Move, accepted = (): void => {}): Promise<void> {
-    return this.inTurn(async () => {
+    const { inferior } = this.session;
+    const act = async (): Promise<void> => {
       const thread = this.threadToMove(move);
       const motion = thread?.kind === 'wave' ? await motionOf(this.session, thread, move) : undefined;
       accepted();
       if (this.nonStop) await this.resumeSome(thread, move, motion);
       else await this.resumeAll(thread, move, motion);
-    });
+    };
+    return this.inTurn(() => inferior.within(act));
   }
 
   /** In non-stop mode it stops the thread in focus, or with `all` every thread. `Ctrl-C` reports SIGINT. */
   async interrupt({ all = false, byKey = false }): Promise<void> {
     await this.turn;
     if (!this.running) return;
-    const { threads } = this.session;
-    const reason: StopReason = this.nonStop && !byKey ? { kind: 'paused' } : INTERRUPT;
-    const focused = threads.focus?.thread;
+    const { threads, inferiors } = this.session;
     if (!this.nonStop) {
-      this.runner?.halt();
-      const thread = focused && focused.state !== 'exited' ? focused : (threads.hostFocus?.thread ?? threads.all()[0]);
-      this.report(thread, reason);
+      const [inferior] = this.isRunning() ? [inferiors.current] : this.resumed;
+      inferior.within(() => {
+        this.runner?.halt();
+        const focused = threads.focus?.thread;
+        const other = (): ListedThread | undefined => threads.hostFocus?.thread ?? threads.allOf(inferior)[0];
+        this.report(focused && focused.state !== 'exited' ? focused : other(), INTERRUPT);
+      });
       await this.turn;
       return;
     }
+    const reason: StopReason = byKey ? INTERRUPT : { kind: 'paused' };
+    const focused = threads.focus?.thread;
     const everything = all || (byKey && focused?.state !== 'running');
     await this.inTurn(async () => {
-      const stopped = this.stopWaves(everything ? undefined : [focused]);
+      const stopped = everything
+        ? inferiors.live.flatMap((inferior) => inferior.within(() => this.stopWaves()))
+        : this.stopWaves([focused]);
       const hosts = threads.hostThreads.filter((each) => each.state === 'running' && (everything || each === focused));
       await this.session.host?.stop(() => hosts);
       const all = [...hosts.filter((thread) => thread.state === 'stopped'), ...stopped];
@@ -120,14 +201,15 @@ export class Control {
       await this.runner.runCall(thread);
     } finally {
       clearTimeout(timer);
-      if (!this.nonStop) await this.inTurn(async () => host?.stop(() => threads.hostThreads));
+      if (!this.nonStop) await this.inTurn(async () => host?.stop(() => threads.hostThreadsOf(thread.inferior)));
     }
   }
 
   hostStopped(thread: HostThread, fields: MiTuple, text: string): void {
     const { breakpoints, watchpoints } = this.session;
     const reason = breakpoints.host.reasonOf(thread, fields, text);
-    const judged = breakpoints.host.isFalseHit(fields) ? Promise.resolve(undefined) : watchpoints.hostStopped(text);
+    const isOurs = this.forks.caught(thread, fields) || breakpoints.host.isFalseHit(fields);
+    const judged = isOurs ? Promise.resolve(undefined) : watchpoints.hostStopped(text);
     if (!judged) {
       this.report(thread, reason);
       return;
@@ -135,7 +217,7 @@ export class Control {
     const decide = async (): Promise<void> => {
       const trigger = await judged;
       if (trigger) this.report(thread, trigger);
-      else if (this.running) await this.session.host?.resume([thread]);
+      else if (this.isRunning(thread.inferior)) await this.session.host?.resume([thread]);
     };
     this.inTurn(decide).catch((error) => this.failed(error));
   }
@@ -154,27 +236,42 @@ export class Control {
     void this.interrupt({ all: true });
   }
 
+  /** For an event of the current inferior. */
   report(thread: ListedThread | undefined, reason: StopReason): void {
-    const { threads, host } = this.session;
+    const { host, inferior, inferiors, threads } = this.session;
     if (this.nonStop) {
       if (thread?.kind === 'wave' && reason.kind !== 'wave-exited') this.runner?.hold(thread);
-      this.announce(thread, reason, !threads.focus);
+      this.announce(thread, reason, !inferiors.asCommand(() => threads.focus));
       return;
     }
-    if (!this.running) {
-      this.pending.push({ thread, reason });
+    if (!this.isRunning()) {
+      this.pending.push({ inferior, thread, reason });
       return;
     }
-    this.running = false;
-    this.clearTimers();
-    this.runner?.halt();
+    this.halt();
     void this.inTurn(async () => {
-      await host?.stop(() => threads.hostThreads);
+      await this.stopHostThreads();
       const byCopy = reason.kind === 'watch' && reason.byCopy && thread?.kind === 'host';
       const frameLevel = byCopy ? await host?.programFrameOf(thread) : 0;
       const shown = reason === INTERRUPT ? await this.threadToBlame(thread) : thread;
-      if (this.session.inferior.live) this.announce(shown, reason, true, frameLevel);
+      if (inferior.live) this.announce(shown, reason, true, frameLevel);
     });
+  }
+
+  /** Halts every device. The host threads take longer. */
+  private halt(): void {
+    this.clearTimers();
+    for (const inferior of this.session.inferiors.all) this.haltDevice(inferior);
+  }
+
+  private haltDevice(inferior: Inferior): void {
+    this.resumed.delete(inferior);
+    inferior.within(() => this.runner?.halt());
+  }
+
+  private async stopHostThreads(): Promise<void> {
+    const { host, threads } = this.session;
+    await host?.stop(() => threads.hostThreads);
   }
 
   /** A host thread that only waits for the device is of no interest, and nor is a wave that waits for other waves. */
@@ -190,24 +287,27 @@ export class Control {
   /** A host function that the user called has stopped, while the program counted as stopped. */
   reportStrayStop(): void {
     const index = this.pending.findIndex((stop) => stop.thread === this.session.threads.hostFocus?.thread);
-    if (index < 0 || this.running) return;
+    if (index < 0 || this.isRunning()) return;
     const [{ thread, reason }] = this.pending.splice(index, 1);
     this.announce(thread, reason, true);
   }
 
   private announce(thread: ListedThread | undefined, reason: StopReason, takesFocus: boolean, frameLevel = 0): void {
-    const { threads } = this.session;
-    const laneMoved = thread?.kind === 'wave' && thread.lane !== this.laneAtResume;
-    const switched = takesFocus && thread !== undefined && (thread !== threads.focus?.thread || laneMoved);
-    if (thread && (takesFocus || thread === threads.focus?.thread)) threads.setFocus(thread, frameLevel);
-    this.session.stopped({ kind: 'stopped', thread, reason, switched });
+    const { threads, inferiors } = this.session;
+    inferiors.asCommand(() => {
+      const laneMoved = thread?.kind === 'wave' && thread.lane !== this.laneAtResume;
+      const switched = takesFocus && thread !== undefined && (thread !== threads.focus?.thread || laneMoved);
+      if (thread && (takesFocus || thread === threads.focus?.thread)) threads.setFocus(thread, frameLevel);
+      this.session.stopped({ kind: 'stopped', thread, reason, switched });
+    });
   }
 
   private threadToMove(move: Move): ListedThread | undefined {
-    if (!this.session.inferior.live) throw errors.notRunning();
+    const { inferior, inferiors } = this.session;
     const all = move.kind === 'continue' && move.all;
+    if (all ? inferiors.live.length === 0 : !inferior.live) throw errors.notRunning();
     if (all && !this.nonStop) throw errors.allStopContinue();
-    if (!this.nonStop && this.running) throw errors.programRunning();
+    if (!this.nonStop && this.isRunning()) throw errors.programRunning();
     const thread = this.session.threads.focus?.thread;
     if (all) return undefined;
     if (thread?.state === 'running') throw errors.threadRunning();
@@ -217,62 +317,90 @@ export class Control {
   }
 
   private async resumeSome(thread: ListedThread | undefined, move: Move, motion?: () => Motion): Promise<void> {
-    const { threads, host, watchpoints } = this.session;
-    await watchpoints.syncHost();
+    const { threads, host, inferiors } = this.session;
+    const chosen = thread ? [thread.inferior] : inferiors.live;
+    for (const inferior of chosen) await inferior.within(() => inferior.watchpoints.syncHost());
+    await this.forks.prepare(true);
     if (thread?.kind === 'host') await this.moveHostThread(thread, move);
     else if (thread) this.moveWave(thread, move, motion);
     else {
-      const held = threads.numberedWaves.filter((wave) => wave.stoppedAlone);
-      this.session.device?.whilePaused(() => held.map((wave) => this.runner?.release(wave)));
+      for (const inferior of chosen) inferior.within(() => this.releaseHeldWaves());
       await host?.resume(threads.hostThreads);
     }
-    threads.resetFrames();
-    this.runner?.go();
+    for (const inferior of chosen) {
+      inferior.within(() => {
+        threads.resetFrames();
+        this.runner?.go();
+      });
+    }
+  }
+
+  private releaseHeldWaves(): void {
+    const held = this.session.threads.numberedWaves.filter((wave) => wave.stoppedAlone);
+    this.session.device?.whilePaused(() => held.map((wave) => this.runner?.release(wave)));
   }
 
   private async resumeAll(thread: ListedThread | undefined, move: Move, motion?: () => Motion): Promise<void> {
-    const { threads, settings, watchpoints } = this.session;
+    const { threads, settings, watchpoints, inferior } = this.session;
     const stepping = move.kind !== 'continue' && move.kind !== 'signal' && move.kind !== 'jump';
     const locks = settings.schedulerLocking === 'on' || (settings.schedulerLocking === 'step' && stepping);
     this.locked = locks ? thread : undefined;
     this.laneAtResume = thread?.kind === 'wave' ? thread.lane : undefined;
     if (this.reportPending()) return;
     await watchpoints.syncHost();
+    await this.forks.prepare(stepping && thread?.kind === 'host');
 
     if (thread?.kind === 'wave' && !this.moveWave(thread, move, motion)) return;
-    this.running = true;
+    this.resumed.add(inferior);
     try {
       if (thread?.kind === 'host') await this.moveHostThread(thread, move);
     } catch (error) {
-      this.running = false;
+      this.resumed.delete(inferior);
       throw error;
     }
     threads.resetFrames();
-    if (!this.running) return;
+    if (!this.isRunning(inferior)) return;
     if (this.locked?.kind === 'host') return;
     if (this.locked) this.watchForBarrier(this.locked.wave);
     else this.releaseWaves(thread);
     if (thread?.kind === 'wave' && (stepping || this.locked)) this.wakeHostLater();
     else await this.wakeHost(thread).catch((error) => this.giveUp(error));
-    if (this.running) this.runner?.go(this.locked?.wave);
+    if (!this.locked && this.isRunning(inferior)) await this.resumeOthers(inferior);
+    if (this.isRunning(inferior)) this.runner?.go(this.locked?.wave);
+  }
+
+  private async resumeOthers(first: Inferior): Promise<void> {
+    const { inferiors, threads } = this.session;
+    const others = inferiors.resumedWith(first).filter((inferior) => !this.isRunning(inferior));
+    for (const inferior of others) await inferior.within(() => inferior.watchpoints.syncHost());
+    if (others.length === 0 || !this.running) return;
+    for (const inferior of others) {
+      this.resumed.add(inferior);
+      inferior.within(() => {
+        threads.resetFrames();
+        this.releaseWaves();
+        this.runner?.go();
+      });
+    }
+    await this.wakeHost(undefined, others).catch((error) => this.giveUp(error));
   }
 
   /** Takes back a resume that gdb has refused. */
   private async giveUp(error: Error): Promise<never> {
-    const { host, threads } = this.session;
-    this.running = false;
-    this.clearTimers();
-    this.runner?.halt();
-    await host?.stop(() => threads.hostThreads);
+    this.halt();
+    await this.stopHostThreads();
     throw error;
   }
 
   private reportPending(): boolean {
-    const { breakpoints } = this.session;
+    const { breakpoints, inferiors } = this.session;
     this.pending = this.pending.filter(
       ({ thread, reason }) => thread?.state !== 'exited' && breakpoints.stillHolds(reason),
     );
-    const index = this.pending.findIndex(({ thread }) => !this.locked || thread === this.locked);
+    const resumed = inferiors.resumedWith(inferiors.current);
+    const index = this.pending.findIndex(({ inferior, thread }) =>
+      this.locked ? thread === this.locked : resumed.includes(inferior),
+    );
     if (index < 0) return false;
     const [{ thread, reason }] = this.pending.splice(index, 1);
     this.announce(thread, reason, true);
@@ -304,12 +432,12 @@ export class Control {
   }
 
   /** A thread that has been moved already, or has an event waiting, is left alone. */
-  private async wakeHost(moved?: ListedThread): Promise<void> {
+  private async wakeHost(moved?: ListedThread, inferiors = [this.session.inferior]): Promise<void> {
     const { host, threads } = this.session;
     this.hostDelay = HOST_DELAY_MS;
-    const chosen = this.locked ? ((await host?.serviceThreads()) ?? []) : threads.hostThreads;
+    const chosen = this.locked ? ((await host?.serviceThreads()) ?? []) : threads.hostThreadsOf(...inferiors);
     const waits = (thread: HostThread): boolean => this.pending.some((stop) => stop.thread === thread);
-    if (this.running) await host?.resume(chosen.filter((thread) => thread !== moved && !waits(thread)));
+    await host?.resume(chosen.filter((thread) => this.isRunning(thread.inferior) && thread !== moved && !waits(thread)));
   }
 
   private wakeHostLater(): void {

@@ -7,7 +7,7 @@ import type { Environment } from './environment.js';
 import type { Node } from './syntax.js';
 
 /** `number` is read only if an expression names `$_thread`, so it may be a getter. */
-export type NumberedWave = Pick<WaveThread, 'wave' | 'number'>;
+export type NumberedWave = Pick<WaveThread, 'wave' | 'number' | 'localNumber'>;
 
 export interface Condition {
   /** Those of `lanes` for which it is true. Throws a `UserError` if it cannot be evaluated for one of them. */

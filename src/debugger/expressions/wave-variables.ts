@@ -72,7 +72,7 @@ type LaneFact<T> = (thread: NumberedWave, lane: number) => T;
 export const NUMBER_VARIABLES = new Map<string, LaneFact<number>>([
   ['_lane', (_, lane) => lane],
   ['_lane_count', ({ wave }) => wave.usedLanes],
-  ['_thread', (thread) => thread.number],
+  ['_thread', (thread) => thread.localNumber],
   ['_gthread', (thread) => thread.number],
   ['_queue', ({ wave }) => wave.dispatch.queueId],
   ['_dispatch', ({ wave }) => wave.dispatch.id],

@@ -28,7 +28,7 @@ export interface Answer {
 
 /** Lines that gdb prints whenever they happen, even amid a command's output. */
 const NOTICE =
-  /^(\[(New Thread|Thread debugging|Detaching after|Thread .* exited\]|New LWP|LWP .* exited\])|Using host lib)/;
+  /^(\[(New (Thread|LWP|inferior \d+ \()|Thread debugging|(At|De)taching (after|v?fork)|(Thread|LWP) .* exited\])|Using host lib|process \d+ is executing new)/;
 
 /** gdb 13 announces the process anew if its first thread ends before the others. */
 const PHANTOM_PROCESS = /^\[New process \d+\]\n$/;

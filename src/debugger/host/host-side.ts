@@ -1,6 +1,7 @@
 /** The host threads, as gdb holds them. gdb always runs non-stop, and is told which threads to stop and resume. */
 import { existsSync, realpathSync } from 'node:fs';
 import { constants } from 'node:os';
+import { cached } from '../../common/collections.js';
 import type { UserError } from '../../common/user-error.js';
 import type { Host } from '../contract.js';
 import { errors } from '../errors.js';
@@ -8,6 +9,7 @@ import type { Session } from '../session.js';
 import type { HostThread, ThreadState } from '../threads.js';
 import { type Answer, Gdb, type GdbListener } from './gdb.js';
 import { type MiTuple, quote, textOf, tupleOf, tuplesOf } from './mi.js';
+import { HostProcesses, inferiorNumberOf } from './processes.js';
 
 const START_UP = [
   'mi-async on',
@@ -37,11 +39,9 @@ export interface HostThreadDescription {
 
 export class HostSide implements Host, GdbListener {
   gdb!: Gdb;
-  pid?: number;
-  /** gdb's numbers for the processes that it holds. There are several if it keeps both sides of a fork. */
-  private readonly processes = new Set<string>();
-  private readonly libraries = new Map<string, MiTuple[]>();
-  private executable = '';
+  processes!: HostProcesses;
+  /** For each inferior's number, the ranges of each library. */
+  private readonly libraries = new Map<number, Map<string, MiTuple[]>>();
   private selected?: { gdbId: number; frameLevel: number };
   private readonly isServiceThread = new WeakMap<HostThread, boolean>();
   private readonly stoppedOnRequest = new WeakSet<HostThread>();
@@ -56,13 +56,14 @@ export class HostSide implements Host, GdbListener {
     const gdb = await Gdb.start(side);
     if (!gdb) return undefined;
     side.gdb = gdb;
+    side.processes = new HostProcesses(session, gdb);
     await Promise.all(START_UP.map((setting) => gdb.ask(`-gdb-set ${setting}`)));
     return side;
   }
 
   /** Returns the reason if gdb cannot take the program, as it cannot take a script. */
   async load(executable: string): Promise<UserError | undefined> {
-    this.executable = executable;
+    this.select();
     const { error } = await this.gdb.ask(`-file-exec-and-symbols ${quote(executable)}`);
     return error === undefined ? undefined : errors.gdbCannotLoad(error);
   }
@@ -75,7 +76,7 @@ export class HostSide implements Host, GdbListener {
   }
 
   async tryConsole(command: string): Promise<Answer> {
-    await this.select();
+    this.select();
     this.consoleCommands++;
     const answer = await this.gdb.ask(`-interpreter-exec console ${quote(command)}`);
     this.consoleCommands--;
@@ -88,7 +89,7 @@ export class HostSide implements Host, GdbListener {
   }
 
   async mi(operation: string, ...parameters: string[]): Promise<MiTuple> {
-    await this.select();
+    this.select();
     return (await this.gdb.require([operation, ...parameters].join(' '))).fields;
   }
 
@@ -97,20 +98,21 @@ export class HostSide implements Host, GdbListener {
   }
 
   /** `wrapper` is the start of the shell command, which the program's path and arguments follow. */
-  async run(wrapper: string, args: string): Promise<void> {
-    // gdb would run the program that the last run became by exec, or the child that it followed.
-    const groups = tuplesOf((await this.gdb.require('-list-thread-groups')).fields.groups);
-    if (groups.length > 1) await this.gdb.ask('-interpreter-exec console "inferior 1"');
-    if (groups[0]?.executable !== realpathSync(this.executable)) await this.load(this.executable);
+  async run(executable: string, wrapper: string, args: string): Promise<void> {
+    // gdb would run the program that the last run became by exec.
+    const groups = tuplesOf((await this.mi('-list-thread-groups')).groups);
+    const group = groups.find(({ id }) => inferiorNumberOf(id) === this.session.inferior.number);
+    if (group?.executable !== realpathSync(executable)) await this.load(executable);
     for (const setting of [`exec-wrapper <&3 >&4 2>&5 3<&- 4>&- 5>&- ${wrapper}`, `args ${args}`]) {
-      await this.gdb.require(`-interpreter-exec console ${quote(`set ${setting}`)}`);
+      await this.console(`set ${setting}`);
     }
-    await this.gdb.require('-exec-run');
+    await this.mi('-exec-run');
   }
 
-  async kill(): Promise<void> {
-    const numbers = [...this.processes].join(' ');
-    if (numbers) await this.gdb.ask(`-interpreter-exec console "kill inferiors ${numbers}"`);
+  /** gdb does not announce that a thread starts out stopped, as a forked child or an attached thread may. */
+  async readStates(): Promise<void> {
+    const { fields } = await this.gdb.ask('-thread-info');
+    for (const { id, state } of tuplesOf(fields.threads)) this.mark(id, state === 'stopped' ? 'stopped' : 'running');
   }
 
   /** Throws if gdb cannot insert its breakpoints or watchpoints. */
@@ -141,32 +143,34 @@ export class HostSide implements Host, GdbListener {
 
   /** gdb sets a watchpoint only in a stopped thread. This stops one if need be, unknown to the user. */
   async withStoppedThread<T>(action: (gdbId?: number) => Promise<T>): Promise<T> {
-    const { threads, control } = this.session;
-    const stopped = threads.hostThreads.find((thread) => thread.state === 'stopped');
-    const borrowed = stopped ? [] : threads.hostThreads.slice(0, 1);
+    const { threads, control, inferior } = this.session;
+    const stopped = threads.hostThreadsOf(inferior).find((thread) => thread.state === 'stopped');
+    const borrowed = stopped ? [] : threads.hostThreadsOf(inferior).slice(0, 1);
     await this.stop(() => borrowed);
     try {
       return await action((stopped ?? borrowed[0])?.gdbId);
     } finally {
       this.selected = undefined;
-      if (control.running) await this.resume(borrowed.filter((thread) => this.stoppedOnRequest.has(thread)));
+      if (control.isRunning(inferior))
+        await this.resume(borrowed.filter((thread) => this.stoppedOnRequest.has(thread)));
     }
   }
 
   /** Whether a stopped thread is inside the HIP runtime, as it is while it waits for the device. */
   async isInRuntime(thread: HostThread): Promise<boolean> {
     const { fields } = await this.gdb.ask(`-stack-list-frames --thread ${thread.gdbId} 0 ${RUNTIME_FRAME_LIMIT}`);
-    return tuplesOf(fields.stack).some((frame) => this.isRuntimeFrame(frame));
+    return tuplesOf(fields.stack).some((frame) => this.isRuntimeFrame(thread, frame));
   }
 
   /** The stopped threads that the HIP runtime or the stand-in started. They serve the device's printf and malloc. */
   async serviceThreads(): Promise<HostThread[]> {
-    const stopped = this.session.threads.hostThreads.filter((thread) => thread.state === 'stopped');
+    const { threads, inferior } = this.session;
+    const stopped = threads.hostThreadsOf(inferior).filter((thread) => thread.state === 'stopped');
     for (const thread of stopped.filter((each) => !this.isServiceThread.has(each))) {
       const { fields } = await this.gdb.ask(`-stack-list-frames --thread ${thread.gdbId}`);
       // Under the thread's own function lie only libc's start_thread and clone.
       const starter = tuplesOf(fields.stack).at(-3);
-      this.isServiceThread.set(thread, thread.gdbId !== 1 && this.isRuntimeFrame(starter));
+      this.isServiceThread.set(thread, thread.localNumber !== 1 && this.isRuntimeFrame(thread, starter));
     }
     return stopped.filter((thread) => this.isServiceThread.get(thread));
   }
@@ -178,9 +182,9 @@ export class HostSide implements Host, GdbListener {
   }
 
   /** The path of the shared library whose code holds an address. */
-  libraryAt(address: number): string | undefined {
+  libraryAt(address: number, inferior = this.session.inferior): string | undefined {
     const holds = ({ from, to }: MiTuple): boolean => address >= Number(from) && address < Number(to);
-    return [...this.libraries].find(([, ranges]) => ranges.some(holds))?.[0];
+    return [...(this.libraries.get(inferior.number) ?? [])].find(([, ranges]) => ranges.some(holds))?.[0];
   }
 
   async describeThreads(): Promise<Map<number, HostThreadDescription>> {
@@ -194,14 +198,15 @@ export class HostSide implements Host, GdbListener {
   }
 
   announced(name: string, fields: MiTuple, text: string): void {
-    const { threads, breakpoints } = this.session;
-    if (name === 'thread-group-started') {
-      this.processes.add(String(fields.id).slice(1));
-      this.pid ??= Number(fields.pid);
-    } else if (name === 'thread-group-exited') this.processes.delete(String(fields.id).slice(1));
-    else if (name === 'library-loaded') this.libraries.set(String(fields['host-name']), tuplesOf(fields.ranges));
-    else if (name === 'library-unloaded') this.libraries.delete(String(fields['host-name']));
-    else if (name === 'thread-created') threads.addHost(Number(fields.id));
+    const { threads, breakpoints, inferiors } = this.session;
+    const library = String(fields['host-name']);
+    if (name.startsWith('thread-group-')) {
+      this.selected = undefined;
+      this.processes.announced(name, fields);
+    } else if (name === 'library-loaded') this.librariesOf(fields['thread-group']).set(library, tuplesOf(fields.ranges));
+    else if (name === 'library-unloaded') this.librariesOf(fields['thread-group']).delete(library);
+    else if (name === 'thread-created')
+      threads.addHost(Number(fields.id), inferiors.numbered(inferiorNumberOf(fields['group-id'])));
     else if (name === 'thread-exited') threads.removeHost(Number(fields.id));
     else if (name === 'running') this.mark(fields['thread-id'], 'running');
     else if (name === 'not-running') this.mark(fields['thread-id'], 'stopped');
@@ -215,6 +220,7 @@ export class HostSide implements Host, GdbListener {
   }
 
   printed(text: string, stream: 'stdout' | 'stderr'): void {
+    this.processes.printed(text);
     this.session.emit({ kind: 'output', text, stream });
   }
 
@@ -239,15 +245,11 @@ export class HostSide implements Host, GdbListener {
 
   private stopped(fields: MiTuple, text: string): void {
     const cause = textOf(fields.reason) ?? '';
-    if (cause.startsWith('exited') && this.processes.size > 0) {
-      this.printed(text, 'stdout');
-      return;
-    }
     if (cause.startsWith('exited')) {
       const signal = textOf(fields['signal-name']);
       const code = signal ? undefined : Number.parseInt(textOf(fields['exit-code']) ?? '0', 8);
       this.printBefore(text, /\[Inferior \d+ \(|\nProgram terminated with signal/);
-      this.session.inferior.ended({ code, signal });
+      this.processes.lastEnded?.ended({ code, signal });
       return;
     }
     const thread = this.session.threads.hostByGdbId(Number(fields['thread-id']));
@@ -259,7 +261,7 @@ export class HostSide implements Host, GdbListener {
       this.printBefore(text, /\n(Thread \d.*|Program) stopped\./);
     } else {
       this.stoppedOnRequest.delete(thread);
-      this.session.control.hostStopped(thread, fields, text);
+      thread.inferior.within(() => this.session.control.hostStopped(thread, fields, text));
     }
   }
 
@@ -272,21 +274,33 @@ export class HostSide implements Host, GdbListener {
   private noteSelection(gdbId: number, frameLevel: number): void {
     this.selected = { gdbId, frameLevel };
     const thread = this.session.threads.hostByGdbId(gdbId);
-    if (thread && this.session.focus?.thread.kind === 'host') this.session.threads.setFocus(thread, frameLevel);
+    const focused = this.session.focus?.thread;
+    if (focused?.kind === 'host' && thread?.inferior === focused.inferior)
+      this.session.threads.setFocus(thread, frameLevel);
   }
 
-  private async select(): Promise<void> {
-    const focus = this.session.threads.hostFocus;
-    if (!focus) return;
+  /** gdb takes commands in order, so the caller's follows these with nothing in between. */
+  private select(): void {
+    const { threads, inferior, inferiors } = this.session;
+    const focus = threads.hostFocus;
+    if (!focus) {
+      this.selected = undefined;
+      if (inferiors.areSeveral) void this.gdb.ask(`-interpreter-exec console "inferior ${inferior.number}"`);
+      return;
+    }
     const { thread, frameLevel } = focus;
     if (this.selected?.gdbId === thread.gdbId && this.selected.frameLevel === frameLevel) return;
     this.selected = { gdbId: thread.gdbId, frameLevel };
-    await this.gdb.ask(`-thread-select ${thread.gdbId}`);
-    if (thread.state === 'stopped') await this.gdb.ask(`-stack-select-frame ${frameLevel}`);
+    void this.gdb.ask(`-thread-select ${thread.gdbId}`);
+    if (thread.state === 'stopped') void this.gdb.ask(`-stack-select-frame ${frameLevel}`);
   }
 
-  private isRuntimeFrame(frame: MiTuple | undefined): boolean {
-    return RUNTIME_LIBRARY.test(this.libraryAt(Number(frame?.addr)) ?? '');
+  private librariesOf(groupId: unknown): Map<string, MiTuple[]> {
+    return cached(this.libraries, inferiorNumberOf(groupId), () => new Map());
+  }
+
+  private isRuntimeFrame(thread: HostThread, frame: MiTuple | undefined): boolean {
+    return RUNTIME_LIBRARY.test(this.libraryAt(Number(frame?.addr), thread.inferior) ?? '');
   }
 }
 

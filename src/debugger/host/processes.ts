@@ -1,0 +1,82 @@
+/** Keeps the session's inferiors in step with gdb's, through forks, execs and exits. */
+import { UserError } from '../../common/user-error.js';
+import { isAlive, parentOf } from '../../runtime/process-tree.js';
+import { programAt } from '../../runtime/program.js';
+import type { Inferior } from '../inferior.js';
+import type { Session } from '../session.js';
+import type { Gdb } from './gdb.js';
+import type { MiTuple } from './mi.js';
+
+const EXEC_NOTICE = /^process (\d+) is executing new program: (.*)$/m;
+
+export function inferiorNumberOf(groupId: unknown): number {
+  return Number(String(groupId).slice(1));
+}
+
+export class HostProcesses {
+  /** gdb's record of an exit does not say whose it is. */
+  lastEnded?: Inferior;
+  /** The inferiors whose process gdb holds. */
+  private readonly held = new Set<Inferior>();
+
+  constructor(
+    private readonly session: Session,
+    private readonly gdb: Gdb,
+  ) {}
+
+  /** Returns the new inferior's number. */
+  async add(): Promise<number> {
+    return inferiorNumberOf((await this.gdb.require('-add-inferior')).fields.inferior);
+  }
+
+  async remove({ number }: Inferior): Promise<void> {
+    await this.gdb.ask(`-remove-inferior i${number}`);
+  }
+
+  async kill(inferior: Inferior): Promise<void> {
+    if (this.held.has(inferior)) await this.session.host?.tryConsole(`kill inferiors ${inferior.number}`);
+  }
+
+  async detach(inferior: Inferior): Promise<void> {
+    if (!this.held.has(inferior)) return;
+    this.held.delete(inferior);
+    await this.session.host?.console(`detach inferiors ${inferior.number}`);
+  }
+
+  announced(name: string, fields: MiTuple): void {
+    const { inferiors } = this.session;
+    const number = inferiorNumberOf(fields.id);
+    if (name === 'thread-group-started') this.started(inferiors.numbered(number), Number(fields.pid));
+    const inferior = inferiors.find(number);
+    if (!inferior) return;
+    if (name === 'thread-group-removed') inferiors.forget(inferior);
+    if (name !== 'thread-group-exited' || !this.held.delete(inferior)) return;
+    this.lastEnded = inferior;
+    if (inferior.pid !== undefined && fields['exit-code'] === undefined && isAlive(inferior.pid)) inferior.detached();
+  }
+
+  /** gdb tells of an exec only in words. */
+  printed(text: string): void {
+    const [, pid, path] = EXEC_NOTICE.exec(text) ?? [];
+    const inferior = [...this.held].find((each) => each.pid === Number(pid));
+    try {
+      inferior?.executed(programAt(path, inferior.program?.kind === 'host' ? inferior.program.gpu : undefined));
+    } catch (error) {
+      // The runtime says what is wrong with the program, if it comes to use the GPU.
+      if (!(error instanceof UserError)) throw error;
+    }
+  }
+
+  private started(inferior: Inferior, pid: number): void {
+    const parentPid = parentOf(pid);
+    const parent = [...this.held].find((each) => each.pid === parentPid);
+    this.held.add(inferior);
+    if (inferior.launch) {
+      inferior.pid = pid;
+      if (!inferior.isAttached) inferior.launch.leader ??= pid;
+    } else if (parent?.launch) {
+      inferior.descendFrom(parent, parent.launch, pid);
+      this.session.control.forked(parent, inferior);
+    }
+  }
+}

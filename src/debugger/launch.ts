@@ -1,0 +1,115 @@
+/** One start of a program, and every process that comes of it. They share the server that is their GPU. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client, HostProgram, KernelProgram, Program } from '../runtime/contract.js';
+import { startKernel } from '../runtime/lone/launch.js';
+import { isAlive, signalAll } from '../runtime/process-tree.js';
+import { startServer } from '../runtime/server.js';
+import { errors } from './errors.js';
+import { type Inferior, redirections, shellQuote } from './inferior.js';
+import type { Session } from './session.js';
+import { leaveUndebugged } from './undebugged.js';
+
+const DETACHED_CHECK_MS = 50;
+
+export class Launch {
+  readonly members = new Set<Inferior>();
+  /** The pids of members that were detached. They still need their GPU. */
+  readonly detached = new Set<number>();
+  /** What releases all that the launch holds. */
+  readonly cleanUps: (() => Promise<void> | void)[] = [];
+  /** The first process, which leads a process group. */
+  leader?: number;
+  private closing?: Promise<void>;
+
+  constructor(
+    private readonly session: Session,
+    readonly first: Inferior,
+  ) {
+    session.inferiors.launches.add(this);
+  }
+
+  start(program: Program): Promise<void> {
+    return program.kind === 'kernel' ? this.startKernel(program) : this.startProcess(program);
+  }
+
+  /** When the last member has left, what the program left running is ended. */
+  async leave(member: Inferior): Promise<void> {
+    this.members.delete(member);
+    if ([...this.members].some((each) => !each.isGuest)) return;
+    if ([...this.detached].some(isAlive)) void this.closeWhenDone();
+    else await this.close();
+  }
+
+  async closeWhenDone(): Promise<void> {
+    while (!this.closing && [...this.detached].some(isAlive)) await sleep(DETACHED_CHECK_MS);
+    if ([...this.members].every((each) => each.isGuest)) await this.close();
+  }
+
+  killNow(): void {
+    const pids = [...this.members].flatMap((member) => (member.isAttached ? [] : (member.pid ?? [])));
+    signalAll(this.leader === undefined ? pids : [-this.leader, ...pids], 'SIGKILL');
+  }
+
+  private close(): Promise<void> {
+    this.closing ??= (async () => {
+      this.killNow();
+      for (const cleanUp of this.cleanUps) await cleanUp();
+      this.session.inferiors.launches.delete(this);
+    })();
+    return this.closing;
+  }
+
+  private async startProcess(program: HostProgram): Promise<void> {
+    const { session, first } = this;
+    const { args, streams } = session.settings;
+    const server = await startServer(program, session.inferiors.deviceSettings, {
+      connected: (client) => this.connected(client, program),
+      refused: (message) => session.warn(message),
+      failed: (error) => first.fail(error),
+    });
+    this.cleanUps.push(() => server.close());
+    const variables = Object.entries(server.environment).map(([name, value]) => shellQuote(`${name}=${value}`));
+    const wrapper = `${redirections(streams)}/bin/sh -c ${shellQuote(`export ${variables.join(' ')}; exec "$0" "$@"`)}`;
+    if (session.host) return session.host.run(program.executable, wrapper, args);
+    const command = `exec ${wrapper} ${shellQuote(program.executable)} ${args}`;
+    const child = spawn('/bin/sh', ['-c', command], { stdio: 'inherit', detached: true });
+    child.on('exit', (code, signal) => {
+      if (this.members.has(first)) first.ended({ code: code ?? undefined, signal: signal ?? undefined });
+    });
+    await once(child, 'spawn');
+    first.pid = child.pid;
+    this.leader = child.pid;
+  }
+
+  private async startKernel(program: KernelProgram): Promise<void> {
+    const { session, first } = this;
+    if (session.settings.args) throw errors.kernelTakesNoArguments();
+    const kernel = await startKernel(program, session.inferiors.deviceSettings);
+    this.cleanUps.push(() => kernel.close());
+    first.connect(kernel.client);
+    kernel.run().then(
+      ({ end, output }) => {
+        if (!this.members.has(first)) return;
+        session.emit({ kind: 'output', text: output, stream: 'stdout' });
+        first.ended(end === 'completed' ? { code: 0 } : { signal: 'SIGABRT' });
+      },
+      (error) => first.fail(error),
+    );
+  }
+
+  /**
+   * gdb's settings say which children are debugged. But a script or a test runner is started for its children's sake,
+   * so their devices are debugged unless the user has said otherwise.
+   */
+  private async connected(client: Client, program: HostProgram): Promise<void> {
+    const { session, first, members } = this;
+    const owner = [...members].find(({ pid }) => pid === client.pid);
+    const isLauncher = !session.host || (!session.settings.hasForkPolicy && program.codeObjects().length === 0);
+    if (owner) owner.connect(client);
+    else if (!isLauncher || !members.has(first) || this.detached.size > 0) leaveUndebugged(session, client);
+    else if (!first.client) first.connect(client);
+    else await session.inferiors.addGuest(this, client);
+  }
+}

@@ -1,0 +1,37 @@
+import type { Client } from '../runtime/contract.js';
+import { describeFault, describeWarning } from './fault-report.js';
+import type { Session } from './session.js';
+
+/** Serves a process as `wavebreak run` would. */
+export function leaveUndebugged(session: Session, client: Client): void {
+  const { device } = client;
+  const say = (text: string): void =>
+    session.emit({ kind: 'output', text: `wavebreak: process ${client.pid}: ${text}\n`, stream: 'stderr' });
+  device.onWarning = (warning) => say(describeWarning(client.loadedCode, warning));
+  device.onFailure = (error) => {
+    say(`the virtual device has failed: ${error.message}`);
+    client.terminate();
+  };
+  device.onStop = (stop) => {
+    if (stop.kind === 'fault') {
+      say(describeFault(client, stop.wave, stop.fault));
+      client.deliverFault(stop.wave.dispatch.queueId, stop.fault);
+    } else if (stop.kind === 'queue_error') {
+      say(stop.message);
+      client.deliverFault(stop.queueId, 'queue_error');
+    } else device.resume();
+  };
+}
+
+/** Takes back all that the debugger has asked of a device, and leaves it paused. */
+export function clearDevice({ device }: Client): void {
+  device.pause();
+  device.setBreakpoints([]);
+  device.setSieves(new Map());
+  device.setWatches([]);
+  device.setDebugTraps(false);
+  for (const wave of device.waves()) {
+    wave.step(undefined);
+    wave.held = false;
+  }
+}
