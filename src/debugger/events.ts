@@ -55,8 +55,6 @@ export interface Stop {
 export interface Exit {
   readonly kind: 'exited';
   readonly inferior: number;
-  /** It had not been resumed, or was a guest: nothing stops, and a command that waits for a stop goes on waiting. */
-  readonly aside: boolean;
   /** Undefined for a lone kernel. */
   readonly pid?: number;
   readonly code?: number;
@@ -66,6 +64,8 @@ export interface Exit {
 export type SessionEvent =
   | Stop
   | Exit
+  /** Of an inferior that had not been resumed, or was a guest. Nothing stops, and other inferiors live on. */
+  | { readonly kind: 'exited-aside'; readonly exit: Exit }
   /** One of several steps has ended. The frame is valid only during the call. */
   | { readonly kind: 'passed'; readonly thread: WaveEntry; readonly frame: Frame; readonly end: StepEnd }
   /** The watchpoint went with its frame, its wave or its process, at no stop. */

@@ -58,6 +58,13 @@ export class InferiorList {
     if (!this.handled.getStore() && this.all.includes(inferior)) this.selected = inferior;
   }
 
+  /** With every device paused. */
+  whilePaused<T>(action: () => T, [first, ...rest] = this.all): T {
+    if (!first) return action();
+    const device = first.within(() => this.session.device);
+    return device ? device.whilePaused(() => this.whilePaused(action, rest)) : this.whilePaused(action, rest);
+  }
+
   find(number: number): Inferior | undefined {
     return this.all.find((inferior) => inferior.number === number);
   }

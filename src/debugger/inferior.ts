@@ -152,10 +152,11 @@ export class Inferior {
     const { launch, pid, session } = this;
     if (!launch) return;
     const aside = this.isGuest || (!session.control.isRunning(this) && session.inferiors.live.length > 1);
-    this.lastExit = { kind: 'exited', inferior: this.number, pid, aside, ...how };
+    this.lastExit = { kind: 'exited', inferior: this.number, pid, ...how };
     this.launch = undefined;
     this.leave(launch);
-    session.control.exited(this, this.lastExit);
+    if (aside) session.emit({ kind: 'exited-aside', exit: this.lastExit });
+    else session.control.exited(this, this.lastExit);
   }
 
   fail(error: Error): void {

@@ -31,7 +31,7 @@ export function kernelOf({ code }: Session, dispatch: Dispatch): FunctionSymbol 
 }
 
 export function waveNameOf(session: Session, thread: WaveEntry): string {
-  const kernel = kernelOf(session, thread.wave.dispatch);
+  const kernel = thread.inferior.within(() => kernelOf(session, thread.wave.dispatch));
   return thread.name ?? (kernel ? waveName(kernel.linkageName) : 'HIP runtime');
 }
 

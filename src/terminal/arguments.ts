@@ -5,7 +5,11 @@ import type { Terminal } from './terminal.js';
 export interface IdRange {
   readonly first: number;
   readonly last: number;
+  /** Set if it was written as `INF.N`. */
+  readonly inferior?: number;
 }
+
+const ID_RANGE = /^(?:(\d+|\$\w+)\.)?(\d+|\$\w*)(?:-(\d+|\$\w*))?$/;
 
 /** The first word, and the rest without the space before it. */
 export function splitWord(text: string): [string, string] {
@@ -31,7 +35,7 @@ export async function numberOf({ session }: Terminal, text: string, fallback?: n
   return /^-?\d+$/.test(text) ? Number(text) : Number(await session.evaluator.integer(text));
 }
 
-/** Takes the list, such as `0-3 8 $n`, that starts the argument. The id of something in an inferior may start with `1.`. */
+/** Takes the list, such as `0-3 8 $n`, that starts the argument. The id of something in an inferior may be `INF.N`. */
 export async function takeIds(
   terminal: Terminal,
   text: string,
@@ -43,9 +47,10 @@ export async function takeIds(
   while (/^(-?\d|\$)/.test(rest)) {
     const [word, after] = splitWord(rest);
     if (word.startsWith('-')) throw errors.negativeValue();
-    const [, from, to] = /^(\d+|\$\w*)(?:-(\d+|\$\w*))?$/.exec(ofInferior ? word.replace(/^1\./, '') : word) ?? [];
-    if (from === undefined) throw errors.badId(what, word);
-    const range = { first: await numberOf(terminal, from), last: await numberOf(terminal, to ?? from) };
+    const [, owner, from, to] = ID_RANGE.exec(word.replace(/\.\*$/, `.1-${2 ** 31}`)) ?? [];
+    if (from === undefined || (owner && !ofInferior)) throw errors.badId(what, word);
+    const inferior = owner ? await numberOf(terminal, owner) : undefined;
+    const range = { first: await numberOf(terminal, from), last: await numberOf(terminal, to ?? from), inferior };
     if (range.last < range.first) throw errors.invertedRange();
     ids.push(range);
     rest = after;
@@ -53,11 +58,17 @@ export async function takeIds(
   return { ids, rest };
 }
 
-/** An empty list lets every id through. */
-export async function idFilter(terminal: Terminal, text: string, what: string): Promise<(id: number) => boolean> {
+/** An empty list lets every id through. An id with no inferior before it is one of the current inferior. */
+export async function idFilter(
+  terminal: Terminal,
+  text: string,
+  what: string,
+): Promise<(id: number, inferior?: number) => boolean> {
   const { ids, rest } = await takeIds(terminal, text, what);
+  const current = terminal.session.inferior.number;
   if (rest) throw errors.badId(what, rest);
-  return (id) => ids.length === 0 || includesId(ids, id);
+  return (id, inferior = current) =>
+    ids.length === 0 || ids.some((range) => (range.inferior ?? current) === inferior && includesId([range], id));
 }
 
 export function includesId(ids: readonly IdRange[], id: number): boolean {

@@ -20,6 +20,7 @@ export const errors = {
   junk: (text: string) => error(`Junk at end of arguments: ${text}`),
   badNumber: (text: string) => error(`Invalid number "${text}".`),
   badId: (what: string, text: string) => error(`Invalid ${what} ID: ${text}`),
+  badCopies: (most: number) => error(`Invalid copies number. Give from 1 to ${most}.`),
   negativeValue: () => error('negative value'),
   invertedRange: () => error('inverted range'),
   badChoice: (text: string, choices: readonly string[]) =>

@@ -1,4 +1,6 @@
 import { statSync } from 'node:fs';
+import type { Inferior } from '../debugger/inferior.js';
+import type { Program } from '../runtime/contract.js';
 import { prepareProgram } from '../runtime/program.js';
 import { mirrorSettings } from './commands/settings.js';
 import { mirrorSkips } from './commands/skips.js';
@@ -10,11 +12,18 @@ export interface LoadedFile {
   readonly modified?: number;
 }
 
+const loadedFiles = new WeakMap<Program, LoadedFile>();
+
+export function loadedFileOf({ program }: Inferior): LoadedFile | undefined {
+  return program && loadedFiles.get(program);
+}
+
 export async function loadProgram(terminal: Terminal, path: string): Promise<void> {
   const { session, options, out } = terminal;
   const modified = modificationTime(path);
-  await session.load(await prepareProgram(path, options));
-  terminal.loadedFile = { path, modified };
+  const program = await prepareProgram(path, options);
+  await session.load(program);
+  loadedFiles.set(program, { path, modified });
   if (session.program?.kind === 'host' && session.whyNoHost) {
     out.warning(`${session.whyNoHost.message}\nDevice code can still be debugged.`);
   }
@@ -23,7 +32,7 @@ export async function loadProgram(terminal: Terminal, path: string): Promise<voi
 }
 
 export async function reloadIfChanged(terminal: Terminal): Promise<void> {
-  const { path, modified } = terminal.loadedFile ?? {};
+  const { path, modified } = loadedFileOf(terminal.session.inferior) ?? {};
   if (path === undefined || modificationTime(path) === modified) return;
   terminal.out.line(`\`${path}' has changed; re-reading symbols.`);
   await loadProgram(terminal, path);

@@ -121,11 +121,11 @@ export class Control {
     const { session } = this;
     const tell = (): void =>
       session.inferiors.asCommand(() => {
-        if (!exit.aside) session.lastExit = exit;
-        if (!exit.aside && !this.nonStop) session.inferiors.select(inferior);
+        session.lastExit = exit;
+        if (!this.nonStop) session.inferiors.select(inferior);
         session.emit(exit);
       });
-    if (exit.aside || this.nonStop || !this.running) tell();
+    if (this.nonStop || !this.running) tell();
     else {
       this.halt();
       void this.inTurn(() => this.stopHostThreads().then(tell));
@@ -437,7 +437,9 @@ export class Control {
     this.hostDelay = HOST_DELAY_MS;
     const chosen = this.locked ? ((await host?.serviceThreads()) ?? []) : threads.hostThreadsOf(...inferiors);
     const waits = (thread: HostThread): boolean => this.pending.some((stop) => stop.thread === thread);
-    await host?.resume(chosen.filter((thread) => this.isRunning(thread.inferior) && thread !== moved && !waits(thread)));
+    await host?.resume(
+      chosen.filter((thread) => this.isRunning(thread.inferior) && thread !== moved && !waits(thread)),
+    );
   }
 
   private wakeHostLater(): void {

@@ -203,7 +203,8 @@ export class HostSide implements Host, GdbListener {
     if (name.startsWith('thread-group-')) {
       this.selected = undefined;
       this.processes.announced(name, fields);
-    } else if (name === 'library-loaded') this.librariesOf(fields['thread-group']).set(library, tuplesOf(fields.ranges));
+    } else if (name === 'library-loaded')
+      this.librariesOf(fields['thread-group']).set(library, tuplesOf(fields.ranges));
     else if (name === 'library-unloaded') this.librariesOf(fields['thread-group']).delete(library);
     else if (name === 'thread-created')
       threads.addHost(Number(fields.id), inferiors.numbered(inferiorNumberOf(fields['group-id'])));

@@ -32,7 +32,9 @@ async function splitQualifiers(terminal: Terminal, argument: string): Promise<[s
     rest = rest.replace(pattern, '');
     return id === undefined ? undefined : numberOf(terminal, id);
   };
-  const thread = await take(/(?:^|\s)-?thread\s+(?:1\.)?(\d+|\$\w+)(?=\s|$)/);
+  const inferior = await take(/(?<=(?:^|\s)-?thread\s+)(\d+)\.(?=\d)/);
+  const localNumber = await take(/(?:^|\s)-?thread\s+(\d+|\$\w+)(?=\s|$)/);
+  const thread = localNumber === undefined ? undefined : terminal.session.threads.byId(localNumber, inferior).number;
   const lane = await take(/(?:^|\s)-?lane\s+(\d+|\$\w+)(?=\s|$)/);
   return [rest.trim(), { condition, thread, lane }];
 }

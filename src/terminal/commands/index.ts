@@ -1,5 +1,6 @@
 import type { TerminalCommand } from '../table.js';
 import { BREAKPOINT_COMMANDS } from './breakpoints.js';
+import { INFERIOR_COMMANDS } from './inferiors.js';
 import { LANE_COMMANDS } from './lanes.js';
 import { RUNNING_COMMANDS } from './running.js';
 import { SCRIPT_COMMANDS } from './scripts.js';
@@ -17,6 +18,7 @@ export const SESSION_COMMANDS: readonly TerminalCommand[] = [
   ...BREAKPOINT_COMMANDS,
   ...THREAD_COMMANDS,
   ...LANE_COMMANDS,
+  ...INFERIOR_COMMANDS,
   ...STACK_COMMANDS,
   ...STATUS_COMMANDS,
   ...SETTING_COMMANDS,

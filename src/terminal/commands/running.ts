@@ -6,10 +6,10 @@ import { completeLocation } from '../completion.js';
 import { errors } from '../errors.js';
 import { reloadIfChanged } from '../loading.js';
 import { numberedFrameText } from '../present/frames.js';
-import { inferiorLabel } from '../present/stops.js';
 import type { TerminalCommand } from '../table.js';
 import type { Terminal } from '../terminal.js';
 import { announceBreakpoint, ignoreText } from './breakpoints.js';
+import { killInferior } from './inferiors.js';
 
 function splitBackground(argument: string): [string, boolean] {
   return /(^|[^&>])&$/.test(argument) ? [argument.slice(0, -1).trim(), true] : [argument, false];
@@ -218,7 +218,7 @@ export const RUNNING_COMMANDS: readonly TerminalCommand[] = [
     async run({ session }, argument): Promise<void> {
       const { flags, rest } = takeFlags(argument, ['-a']);
       if (rest) throw errors.junk(rest);
-      if (!session.inferior.live) throw sessionErrors.notRunning();
+      if (session.inferiors.live.length === 0) throw sessionErrors.notRunning();
       await session.control.interrupt({ all: flags.has('-a') });
     },
   },
@@ -228,13 +228,12 @@ export const RUNNING_COMMANDS: readonly TerminalCommand[] = [
     category: 'running',
     summary: 'End the program.',
     repeat: false,
-    async run(terminal): Promise<void> {
+    async run(terminal, argument): Promise<void> {
       const { inferior } = terminal.session;
+      if (argument) throw errors.junk(argument);
       if (!inferior.live) throw sessionErrors.notRunning();
       if (!(await terminal.confirm('Kill the program being debugged?'))) throw errors.notConfirmed();
-      const { pid } = inferior;
-      await inferior.kill();
-      terminal.out.line(`[${inferiorLabel(pid)} killed]`);
+      await killInferior(terminal, inferior);
     },
   },
 ];

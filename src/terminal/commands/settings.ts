@@ -87,6 +87,10 @@ function switchLog({ out, preferences }: Terminal, on: unknown): void {
   if (on) out.log = { descriptor: openUserFile(pathOf(logFile), logOverwrites ? 'w' : 'a'), only: logRedirects };
 }
 
+function noteForkPolicy({ session }: Terminal): void {
+  session.settings.hasForkPolicy = true;
+}
+
 // biome-ignore format: a table reads best with two lines to a row
 const SETTINGS: readonly Setting[] = [
   { name: 'non-stop', key: 'nonStop', kind: SWITCH, shown: 'Controlling the inferior in non-stop mode is %.',
@@ -94,6 +98,14 @@ const SETTINGS: readonly Setting[] = [
   { name: 'scheduler-locking', key: 'schedulerLocking', kind: oneOf('off', 'on', 'step', 'replay'),
     shown: 'Mode for locking scheduler during execution is "%".',
     summary: 'Whether only the thread in focus runs: never (off, replay), always (on), or while stepping.' },
+  { name: 'schedule-multiple', key: 'scheduleMultiple', kind: SWITCH,
+    shown: 'Resuming the execution of threads of all processes is %.',
+    summary: 'Whether resuming the current inferior resumes the others too, in all-stop mode.' },
+  { name: 'follow-fork-mode', key: 'followForkMode', kind: oneOf('parent', 'child'), mirrored: true, apply: noteForkPolicy,
+    shown: 'Debugger response to a program call of fork or vfork is "%".', summary: 'Which side of a fork is debugged.' },
+  { name: 'detach-on-fork', key: 'detachOnFork', kind: SWITCH, mirrored: true, apply: noteForkPolicy,
+    shown: 'Whether gdb will detach the child of a fork is %.',
+    summary: 'Whether the other side of a fork goes on by itself, or is kept as an inferior.' },
   { name: 'args', key: 'args', kind: TEXT, summary: "The program's arguments.",
     shown: 'Argument list to give program being debugged when it is started is "%".' },
   { name: 'breakpoint pending', key: 'pendingBreakpoints', kind: oneOf('auto', 'on', 'off'),
@@ -195,7 +207,7 @@ async function assign(terminal: Terminal, setting: Setting, text: string): Promi
   const { session } = terminal;
   const value = setting.kind.parse(text);
   const changesMode = setting.key === 'nonStop' && value !== session.settings.nonStop;
-  if (changesMode && session.inferior.live) throw sessionErrors.modeWhileRunning();
+  if (changesMode && session.inferiors.live.length > 0) throw sessionErrors.modeWhileRunning();
   if (setting.mirrored) await session.host?.console(`set ${setting.name} ${value === 'hip' ? 'c++' : text}`);
   setting.apply?.(terminal, value);
   storeOf(terminal, setting.key)[setting.key] = value;

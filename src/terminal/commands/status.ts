@@ -148,16 +148,7 @@ function countWaves({ session, out }: Terminal, argument: string): void {
   out.line(argument ? String(states.length) : `${states.length} waves (${details})`);
 }
 
-function listInferiors({ session, out, loadedFile }: Terminal): void {
-  const { live, pid } = session.inferior;
-  const description = live ? (pid === undefined ? 'kernel' : `process ${pid}`) : '<null>';
-  const executable = session.program?.kind === 'host' ? session.program.executable : (loadedFile?.path ?? '');
-  const cells = ['1', description, live ? '1 (native)' : '', executable];
-  out.write(tableText(['Num ', 'Description      ', 'Connection          ', 'Executable'], [{ current: true, cells }]));
-}
-
 export const STATUS_COMMANDS: readonly TerminalCommand[] = [
-  { name: 'info inferiors', category: 'status', summary: 'Show the program and its process.', run: listInferiors },
   { name: 'info agents', category: 'status', usage: '[IDS]', summary: 'List the GPUs.', run: listAgents },
   {
     name: 'info waves',

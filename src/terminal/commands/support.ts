@@ -17,16 +17,7 @@ const OWN_TERMINAL = 'gdb does not have the terminal';
 
 /** gdb's commands that would take it out of the session's hands. */
 const UNSUPPORTED: Readonly<Record<string, readonly string[]>> = {
-  [ONE_PROCESS]: [
-    'attach',
-    'detach',
-    'target',
-    'core-file',
-    'add-inferior',
-    'clone-inferior',
-    'checkpoint',
-    'exec-file',
-  ],
+  [ONE_PROCESS]: ['attach', 'target', 'core-file', 'checkpoint', 'exec-file'],
   [NO_RECORDING]: ['record', 'reverse-continue', 'reverse-next', 'reverse-step', 'reverse-finish', 'rc', 'rn', 'rs'],
   [OWN_TERMINAL]: ['tui', 'layout', 'edit', 'python-interactive', 'pi', 'guile-repl', 'explore', 'compile', 'actions'],
   'use "start", or "break *ADDRESS"': ['starti'],
@@ -147,10 +138,14 @@ export const SUPPORT_COMMANDS: readonly TerminalCommand[] = [
     summary: 'End the program and leave.',
     repeat: false,
     async run(terminal, argument): Promise<void> {
-      const { inferior } = terminal.session;
+      const { live } = terminal.session.inferiors;
       const status = argument ? await numberOf(terminal, argument) : undefined;
-      const question = `A debugging session is active.\n\n\t${inferiorLabel(inferior.pid)} will be killed.\n\nQuit anyway?`;
-      if (inferior.live && !(await terminal.confirm(question))) throw errors.notConfirmed();
+      const fates = live.map(
+        ({ number, pid, isAttached }) =>
+          `\t${inferiorLabel(number, pid)} will be ${isAttached ? 'detached' : 'killed'}.\n`,
+      );
+      const question = `A debugging session is active.\n\n${fates.join('')}\nQuit anyway?`;
+      if (live.length > 0 && !(await terminal.confirm(question))) throw errors.notConfirmed();
       throw new Farewell(status);
     },
   },

@@ -2,7 +2,7 @@ import { errors as sessionErrors } from '../../debugger/errors.js';
 import { activeLanes, laneState, lanesOf } from '../../debugger/lanes.js';
 import { laneTargetId, waveNameOf, waveTargetId } from '../../debugger/target-ids.js';
 import type { ListedThread, WaveEntry } from '../../debugger/thread-list.js';
-import { idFilter, includesId, patternOf, takeFlags, takeIds } from '../arguments.js';
+import { type IdRange, idFilter, includesId, patternOf, takeFlags, takeIds } from '../arguments.js';
 import { errors } from '../errors.js';
 import { type Row, tableText } from '../present/columns.js';
 import { frameText, showFrame, styleHostText } from '../present/frames.js';
@@ -39,7 +39,7 @@ async function selectThread(terminal: Terminal, argument: string): Promise<void>
   if (!argument) return showCurrentThread(terminal);
   const { ids, rest } = await takeIds(terminal, argument, 'thread');
   if (rest || ids.length > 2 || ids.some(({ first, last }) => first !== last)) throw errors.badId('thread', argument);
-  await switchTo(terminal, terminal.session.threads.byNumber(ids[0].first), ids[1]?.first);
+  await switchTo(terminal, terminal.session.threads.byId(ids[0].first, ids[0].inferior), ids[1]?.first);
 }
 
 /** Where the wave is: in the remembered lane if that is on, else in one that is. */
@@ -47,7 +47,7 @@ function waveFrameText(terminal: Terminal, thread: WaveEntry): string {
   if (thread.state === 'running') return '(running)';
   const active = lanesOf(activeLanes(thread.wave));
   const lane = active.includes(thread.lane) ? thread.lane : (active[0] ?? thread.lane);
-  return frameText(terminal, terminal.session.framesOf(thread, lane, true)[0]);
+  return thread.inferior.within(() => frameText(terminal, terminal.session.framesOf(thread, lane, true)[0]));
 }
 
 /** The Frame column of gdb's own list, by gdb's thread number. */
@@ -75,19 +75,24 @@ function fullName({ targetId, name }: { targetId: string; name?: string }): stri
 
 async function listThreads(terminal: Terminal, argument: string): Promise<void> {
   const { session, out } = terminal;
-  const shows = await idFilter(terminal, takeFlags(argument, ['-gid']).rest, 'thread');
-  const chosen = (await describeAll(terminal)).filter(({ thread }) => shows(thread.number));
+  const { flags, rest } = takeFlags(argument, ['-gid']);
+  const global = (cell: string): string[] => (flags.has('-gid') ? [cell] : []);
+  const shows = await idFilter(terminal, rest, 'thread');
+  const chosen = (await describeAll(terminal)).filter(({ thread }) =>
+    shows(thread.localNumber, thread.inferior.number),
+  );
   const hostFrames = chosen.some(({ thread }) => thread.kind === 'host') ? await hostFrameTexts(terminal) : undefined;
   const current = session.focus?.thread;
   const rowOf = ({ thread, ...identity }: (typeof chosen)[number]): Row => {
     const frame = thread.kind === 'wave' ? waveFrameText(terminal, thread) : (hostFrames?.get(thread.gdbId) ?? '');
-    return { current: thread === current, cells: [String(thread.number), fullName(identity), frame] };
+    const cells = [session.threads.idOf(thread), ...global(String(thread.number)), fullName(identity), frame];
+    return { current: thread === current, cells };
   };
-  const rows = session.whilePaused(() => chosen.filter(({ thread }) => thread.state !== 'exited').map(rowOf));
-  if (rows.length > 0) out.write(tableText(['Id  ', 'Target Id', 'Frame'], rows));
+  const rows = session.inferiors.whilePaused(() => chosen.filter(({ thread }) => thread.state !== 'exited').map(rowOf));
+  if (rows.length > 0) out.write(tableText(['Id  ', ...global('GId '), 'Target Id', 'Frame'], rows));
   else out.line(argument ? `No threads match '${argument}'.` : 'No threads.');
   if (!argument && current?.state === 'exited') {
-    out.line(`\nThe current thread <Thread ID ${current.number}> has terminated.  See \`help thread'.`);
+    out.line(`\nThe current thread <Thread ID ${session.threads.idOf(current)}> has terminated.  See \`help thread'.`);
   }
 }
 
@@ -100,17 +105,21 @@ async function applyToThreads(terminal: Terminal, argument: string): Promise<voi
   const { flags, rest: command } = takeFlags(rest, [...APPLY_FLAGS, '-ascending']);
   if (!command) throw errors.needsCommand('threads');
   const threads = await describeAll(terminal);
-  for (const { first, last } of ids) {
-    const isKnown = first !== last || threads.some(({ thread }) => thread.number === first);
-    if (!isKnown) terminal.out.warning(`Unknown thread ${first}`);
-  }
-  const chosen = all
-    ? threads
-    : ids.flatMap((range) => threads.filter(({ thread }) => includesId([range], thread.number)));
+  const { session } = terminal;
+  const inRange = (range: IdRange): typeof threads => {
+    const { first, last, inferior = session.inferior.number } = range;
+    const found = threads.filter(
+      ({ thread }) => thread.inferior.number === inferior && includesId([range], thread.localNumber),
+    );
+    const prefix = range.inferior !== undefined || session.inferiors.areSeveral ? `${inferior}.` : '';
+    if (first === last && found.length === 0) terminal.out.warning(`Unknown thread ${prefix}${first}`);
+    return found;
+  };
+  const chosen = all ? threads : ids.flatMap(inRange);
   if (all && !flags.has('-ascending')) chosen.reverse();
   const targets = chosen.map((each) => ({
     ...each,
-    heading: () => `\nThread ${each.thread.number} (${fullName(each)}):`,
+    heading: () => `\nThread ${session.threads.idOf(each.thread)} (${fullName(each)}):`,
   }));
   await applyTo(terminal, targets, flags, command);
 }
@@ -122,10 +131,11 @@ async function findThreads(terminal: Terminal, argument: string): Promise<void> 
     if (text && pattern.test(text)) lines.push(`Thread ${who} has ${what} '${text}'`);
   };
   for (const { thread, targetId, name } of await describeAll(terminal)) {
-    test(String(thread.number), 'target name', name);
-    test(String(thread.number), 'target id', targetId);
+    const id = terminal.session.threads.idOf(thread);
+    test(id, 'target name', name);
+    test(id, 'target id', targetId);
     for (let lane = 0; thread.kind === 'wave' && lane < thread.wave.usedLanes; lane++) {
-      test(`${thread.number}, lane ${lane}`, 'target id', laneTargetId(thread.wave, lane));
+      test(`${id}, lane ${lane}`, 'target id', laneTargetId(thread.wave, lane));
     }
   }
   terminal.out.line(lines.join('\n') || `No threads match '${argument}'`);
@@ -144,7 +154,7 @@ export const THREAD_COMMANDS: readonly TerminalCommand[] = [
     name: 'info threads',
     aliases: ['info th'],
     category: 'threads',
-    usage: '[IDS]',
+    usage: '[-gid] [IDS]',
     summary: 'List the host threads and the resident waves.',
     run: listThreads,
   },

@@ -13,6 +13,8 @@ export interface Place {
   readonly line?: number;
   /** `<name+offset>`, for code with no lines. */
   readonly symbol?: string;
+  /** Set if there are several. */
+  readonly inferior?: string;
 }
 
 const WATCH_TYPES = { write: 'hw watchpoint', read: 'read watchpoint', access: 'acc watchpoint' };
@@ -34,6 +36,7 @@ export function hostWatchpointTitle({ number, host }: Breakpoint): string {
 
 /** The host's first. As in ROCgdb, a device function is pending until its code is loaded. */
 export function placesOf({ session }: Terminal, breakpoint: CodeBreakpoint): Place[] {
+  const ifSeveral = (text: string): string | undefined => (session.inferiors.areSeveral ? text : undefined);
   const onHost = hostLocationsOf(breakpoint).map(
     (location): Place => ({
       address: Number(location.addr),
@@ -42,16 +45,18 @@ export function placesOf({ session }: Terminal, breakpoint: CodeBreakpoint): Pla
       file: textOf(location.file),
       line: Number(location.line),
       symbol: textOf(location.at),
+      inferior: ifSeveral(String(location['thread-groups']).replaceAll('i', '')),
     }),
   );
   const isPending = breakpoint.spec.kind === 'function' && session.program?.kind === 'host' && onHost.length === 0;
   const onDevice = breakpoint.device.filter(({ loaded }) => loaded || !isPending);
-  const placeOf = ({ site, enabled, condition }: (typeof onDevice)[number]): Place => ({
+  const placeOf = ({ inferior, site, enabled, condition }: (typeof onDevice)[number]): Place => ({
     address: site.address,
     enabled: condition instanceof Error ? 'N*' : enabled ? 'y' : 'n',
     function: site.function.signature,
     file: site.position?.file.name,
     line: site.position?.line,
+    inferior: ifSeveral(String(inferior.number)),
     symbol: `<${site.function.signature}${site.address > site.function.entry ? `+${site.address - site.function.entry}` : ''}>`,
   });
   return [...onHost, ...onDevice.map(placeOf)];
@@ -67,7 +72,7 @@ export function breakpointTable(terminal: Terminal, breakpoints: readonly Breakp
     const places = breakpoint.kind === 'code' ? placesOf(terminal, breakpoint) : [];
     const where = places.length === 1 ? placeText(terminal, places[0]) : summaryOf(breakpoint, places.length);
     lines.push(row(String(number), typeOf(breakpoint), DISPOSITIONS[afterHit], enabled ? 'y' : 'n', where));
-    lines.push(...detailsOf(breakpoint));
+    lines.push(...detailsOf(terminal, breakpoint));
     for (const [index, place] of places.length > 1 ? places.entries() : []) {
       lines.push(
         row(`${number}.${index + 1}`, '', '', place.enabled + (enabled ? '' : '-'), placeText(terminal, place)),
@@ -115,10 +120,10 @@ function typeOf(breakpoint: Breakpoint): string {
   return breakpoint.software ? 'watchpoint' : WATCH_TYPES[breakpoint.access];
 }
 
-function placeText(terminal: Terminal, { address, file, line, symbol, function: name }: Place): string {
+function placeText(terminal: Terminal, { address, file, line, symbol, inferior, function: name }: Place): string {
   const { style } = terminal;
   const what = file ? `in ${style.function(name ?? '??')} at ${style.file(file)}:${line}` : (symbol ?? '');
-  return `${addressText(terminal, address)} ${what}`;
+  return `${addressText(terminal, address)} ${what}${inferior ? ` inf ${inferior}` : ''}`;
 }
 
 function summaryOf(breakpoint: Breakpoint, placeCount: number): string {
@@ -129,13 +134,14 @@ function summaryOf(breakpoint: Breakpoint, placeCount: number): string {
   return columns(addr, what ?? (file ? `in ${func} at ${file}:${line}` : at));
 }
 
-function detailsOf(breakpoint: Breakpoint): string[] {
+function detailsOf({ session }: Terminal, breakpoint: Breakpoint): string[] {
   const { condition, thread, hits, ignoreCount, commands } = breakpoint;
   const code = breakpoint.kind === 'code' ? breakpoint : undefined;
+  const only = thread === undefined ? undefined : session.threads.all().find(({ number }) => number === thread);
   const noun = breakpoint.host?.type === 'catchpoint' ? 'catchpoint' : 'breakpoint';
   const details = [
     condition && `\tstop only if ${condition}`,
-    thread !== undefined && `\tstop only in thread ${thread}`,
+    thread !== undefined && `\tstop only in thread ${only ? session.threads.idOf(only) : thread}`,
     code?.lane !== undefined && `\tstop only in lane ${code.lane}`,
     hits > 0 && `\t${noun} already hit ${hits} time${hits === 1 ? '' : 's'}`,
     ignoreCount > 0 && `\tignore next ${ignoreCount} hits`,

@@ -40,14 +40,14 @@ export function watchpointTitle({ software, access, number, expression }: Watchp
   return `${software ? 'Watchpoint' : WATCH_TITLES[access]} ${number}: ${expression}`;
 }
 
-export function inferiorLabel(pid: number | undefined): string {
-  return `Inferior 1 (${pid === undefined ? 'kernel' : `process ${pid}`})`;
+export function inferiorLabel(number: number, pid: number | undefined): string {
+  return `Inferior ${number} (${pid === undefined ? 'kernel' : `process ${pid}`})`;
 }
 
-export function exitText({ pid, code, signal }: Exit): string {
+export function exitText({ inferior, pid, code, signal }: Exit): string {
   if (signal) return `\nProgram terminated with signal ${signalText(signal)}.\nThe program no longer exists.\n`;
-  const how = code ? `with code ${code.toString(8).padStart(2, '0')}` : 'normally';
-  return `[${inferiorLabel(pid)} exited ${how}]\n`;
+  const how = code ? ` with code ${code.toString(8).padStart(2, '0')}` : ' normally';
+  return `[${inferiorLabel(inferior, pid)} exited${code === undefined ? '' : how}]\n`;
 }
 
 export function noticeOf(
@@ -64,6 +64,11 @@ export function noticeOf(
         text: `${describeWarning(terminal.session.inferior.client?.loadedCode ?? [], event.warning)}\n`,
         stream: 'stderr',
       };
+    case 'exited-aside': {
+      const { inferior, pid, signal } = event.exit;
+      const killed = signal && `[${inferiorLabel(inferior, pid)} terminated with signal ${signalText(signal)}]\n`;
+      return { text: killed || exitText(event.exit), stream: 'stdout' };
+    }
     case 'watch-ended':
       return { text: watchEndedText(event.watchpoint), stream: 'stdout' };
     case 'passed':

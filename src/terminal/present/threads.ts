@@ -24,12 +24,13 @@ export async function identify(
 export async function threadLabel(terminal: Terminal, thread: ListedThread | undefined): Promise<string> {
   if (!thread) return 'Program';
   const { name } = await identify(terminal, thread);
-  return `Thread ${thread.number}${name ? ` "${name}"` : ''}`;
+  return `Thread ${terminal.session.threads.idOf(thread)}${name ? ` "${name}"` : ''}`;
 }
 
 /** `7, lane 0 (AMDGPU Lane ...)`, or `1 (Thread ...)` */
 export async function focusText(terminal: Terminal, thread: ListedThread): Promise<string> {
+  const id = terminal.session.threads.idOf(thread);
   if (thread.kind === 'host' || thread.state === 'exited')
-    return `${thread.number} (${(await identify(terminal, thread)).targetId})`;
-  return `${thread.number}, lane ${thread.lane} (${laneTargetId(thread.wave, thread.lane)})`;
+    return `${id} (${(await identify(terminal, thread)).targetId})`;
+  return `${id}, lane ${thread.lane} (${laneTargetId(thread.wave, thread.lane)})`;
 }
