@@ -1,4 +1,5 @@
-import { ftruncateSync } from 'node:fs';
+import { ftruncateSync, writeSync } from 'node:fs';
+import type { AddressRange } from '../common/ranges.js';
 import { UserError } from '../common/user-error.js';
 import { PAGE_LIMITS, PAGE_SHIFT } from '../jit/layout.js';
 import { ARENA_ADDRESS, HOST_VISIBLE, Wakeup } from './host-interface.js';
@@ -11,6 +12,7 @@ import {
   futexWakeAll,
   mapFileOver,
 } from './libc.js';
+import type { Recorder } from './recorder.js';
 import { GROUP_STORAGE } from './records.js';
 
 const WASM_PAGES = 0x1_0000;
@@ -24,6 +26,10 @@ function withinLimit<T>(flag: string, reserve: () => T): T {
   }
 }
 
+export function reserveMemory(): WebAssembly.Memory {
+  return withinLimit('-v', () => new WebAssembly.Memory({ initial: WASM_PAGES, maximum: WASM_PAGES, shared: true }));
+}
+
 /** One thread's view of the 4 GiB in which the whole device lives. */
 export class Arena {
   readonly bytes: Uint8Array;
@@ -32,6 +38,9 @@ export class Arena {
   readonly data: DataView;
   /** Where the arena lies in this process. */
   readonly base: number;
+  /** Set while the device is recorded. */
+  recorder: Recorder | undefined;
+  private storageIsInFile = false;
 
   constructor(readonly memory: WebAssembly.Memory) {
     this.bytes = new Uint8Array(memory.buffer);
@@ -43,8 +52,7 @@ export class Arena {
 
   /** A new arena, and the memfd behind its host-visible part. */
   static create(): { arena: Arena; fd: number } {
-    const size = { initial: WASM_PAGES, maximum: WASM_PAGES, shared: true };
-    const arena = new Arena(withinLimit('-v', () => new WebAssembly.Memory(size)));
+    const arena = new Arena(reserveMemory());
     const fd = createMemoryFile('wavebreak-arena');
     withinLimit('-f', () => ftruncateSync(fd, ARENA_BYTES));
     mapFileOver(arena.base + HOST_VISIBLE.start, HOST_VISIBLE.end - HOST_VISIBLE.start, fd, HOST_VISIBLE.start);
@@ -53,8 +61,23 @@ export class Arena {
 
   /** Gives the bulk of it back now. The garbage collector may not come to it until many more devices have been used. */
   release(): void {
-    discardPrivatePages(this.base + GROUP_STORAGE.start, GROUP_STORAGE.end - GROUP_STORAGE.start);
+    const discard = this.storageIsInFile ? discardPages : discardPrivatePages;
+    discard(this.base + GROUP_STORAGE.start, GROUP_STORAGE.end - GROUP_STORAGE.start);
     discardPages(this.base + HOST_VISIBLE.start, HOST_VISIBLE.end - HOST_VISIBLE.start);
+  }
+
+  /** Lets another memory map the registers, LDS and scratch too. Only the ranges in `kept` keep their contents. */
+  moveStorageToFile(fd: number, kept: readonly AddressRange[]): void {
+    if (this.storageIsInFile) return;
+    this.storageIsInFile = true;
+    const zeros = new Uint8Array(1 << 16);
+    for (const { start, end } of kept) {
+      for (let at = start; at < end; at += zeros.length) {
+        const part = this.bytes.subarray(at, Math.min(at + zeros.length, end));
+        if (Buffer.compare(part, zeros) !== 0) writeSync(fd, part, 0, part.length, at);
+      }
+    }
+    mapFileOver(this.base + GROUP_STORAGE.start, GROUP_STORAGE.end - GROUP_STORAGE.start, fd, GROUP_STORAGE.start);
   }
 
   /** Where the allocation that holds a global address ends in the arena, or 0 if there is none. */

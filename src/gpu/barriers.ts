@@ -6,11 +6,15 @@ export function canRun(words: Int32Array, wave: number): boolean {
   const at = wave >> 2;
   if (words[at + WaveRecord.id] === 0 || words[at + WaveRecord.held] !== 0) return false;
   const generation = words[at + WaveRecord.waitsOn];
-  if (generation === 0) return true;
-  if (words[generation] === words[at + WaveRecord.arrivedIn]) return false;
+  return generation === 0 || words[generation] !== words[at + WaveRecord.arrivedIn];
+}
+
+/** For a wave that is about to run. */
+export function leaveBarrier(words: Int32Array, wave: number): void {
+  const at = wave >> 2;
+  if (words[at + WaveRecord.waitsOn] === 0) return;
   words[at + WaveRecord.waitsOn] = 0;
   words[at + WaveRecord.arrivedIn] = -1;
-  return true;
 }
 
 export function waitAtGridBarrier(words: Int32Array, wave: number, dispatch: RunningDispatch, others: number): void {

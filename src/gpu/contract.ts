@@ -2,6 +2,8 @@
 import type { AddressSpace } from '../common/address-space.js';
 import type { AddressRange } from '../common/ranges.js';
 import type { Target, WaveSize } from '../isa/targets.js';
+import type { Copying, Piece } from './recorded.js';
+import type { Recording } from './recording.js';
 
 export type Vector3 = readonly [number, number, number];
 
@@ -81,6 +83,8 @@ export interface Device {
   setWatches(watches: readonly Watch[]): void;
   /** Whether `s_trap 3` stops the wave. Off at first, as it is with no debugger. */
   setDebugTraps(enabled: boolean): void;
+  /** Needs one worker and no instrument. The device's memory outlasts `close` until the recording is stopped. */
+  record?(onPiece: (piece: Piece) => void): Recording;
 
   close(): Promise<void>;
 }
@@ -152,6 +156,8 @@ export interface GlobalMemory {
   /** A copy, from the arena or from mapped host memory. Undefined if any of it is unmapped. */
   read(address: number, length: number): Uint8Array | undefined;
   write(address: number, bytes: Uint8Array): boolean;
+  /** Whoever changes memory that is in use through a `view` does so within this, so that a recording has it. */
+  copying?(copy: Copying, action: () => void): void;
 }
 
 export interface Queue {
@@ -204,6 +210,8 @@ export interface StepPlan {
   readonly maxDepth: number;
   /** Keep going while this lane is off. */
   readonly lane?: number;
+  /** For a step that is under way already: how many calls were open when it began. */
+  readonly beganAtDepth?: number;
 }
 
 /** A view of a resident wave. Use it only while the device is paused or the wave is held. */

@@ -23,6 +23,8 @@ import { ArenaMemory } from './global-memory.js';
 import { ARENA_ADDRESS, QueueField } from './host-interface.js';
 import { PACKET_BYTES } from './launch.js';
 import type { WorkerMessage, WorkerStop } from './messages.js';
+import type { Piece, RecordingSettings } from './recorded.js';
+import { type RecordedDevice, Recording } from './recording.js';
 import {
   COMPUTE_UNITS,
   Control,
@@ -35,7 +37,7 @@ import {
   WaveRecord,
 } from './records.js';
 import { placeWatch, publishWatchBounds } from './watches.js';
-import { type WaveOwner, WaveView } from './wave-view.js';
+import { type WaveScene, WaveView } from './wave-view.js';
 import { WorkerPool } from './worker-pool.js';
 
 /** After a handler resumes, the next stop often follows at once. Waiting this long for it saves two context switches. */
@@ -44,11 +46,13 @@ const NEXT_STOP_MILLISECONDS = 0.1;
 /** How long a stream of stops may keep the event loop waiting. */
 const STOP_STREAM_MILLISECONDS = 10;
 
-class VirtualDevice implements Device, WaveOwner {
+class VirtualDevice implements Device, WaveScene, RecordedDevice {
   readonly target: Target;
   readonly computeUnits = COMPUTE_UNITS;
   readonly arena: Arena;
   readonly memory: ArenaMemory;
+  readonly running: DispatchTable;
+  readonly stage: { scene: WaveScene } = { scene: this };
   paused = false;
 
   onStop: (stop: DeviceStop) => void = () => {};
@@ -60,7 +64,6 @@ class VirtualDevice implements Device, WaveOwner {
 
   private readonly words: Int32Array;
   private readonly pool: WorkerPool;
-  private readonly running: DispatchTable;
   /** By record, so that a wave is the same object each time that it is seen. */
   private readonly views = new Map<number, WaveView>();
   private readonly warnedOf = new Set<number>();
@@ -72,8 +75,9 @@ class VirtualDevice implements Device, WaveOwner {
   /** Stops that arrive now are kept, for the caller to deliver. */
   private collecting = false;
   private closed = false;
+  private workersEnded = false;
 
-  constructor(options: DeviceOptions) {
+  constructor(readonly options: DeviceOptions) {
     const { arena, fd } = Arena.create();
     this.target = options.target;
     this.arena = arena;
@@ -121,8 +125,16 @@ class VirtualDevice implements Device, WaveOwner {
     this.whilePaused(() => {
       const record = this.queueRecords().find((candidate) => this.words[candidate + QueueRecord.id] === id);
       if (record === undefined) return;
-      this.running.at(record)?.cancel();
-      this.words[record + QueueRecord.state] = QueueState.removed;
+      const dispatch = this.running.at(record);
+      const waves = dispatch?.liveWaves() ?? [];
+      const remove = (): void => {
+        this.arena.recorder?.saveQueue(record);
+        if (dispatch) for (const wave of waves) this.arena.recorder?.saveWave(wave, dispatch.launch);
+        dispatch?.cancel();
+        this.words[record + QueueRecord.state] = QueueState.removed;
+      };
+      if (this.memory.recording) this.memory.recording.change({ kind: 'queue' }, remove);
+      else remove();
     });
   }
 
@@ -224,14 +236,36 @@ class VirtualDevice implements Device, WaveOwner {
       const plans = [...this.pool.settings.plans].filter(
         ([record]) => this.words[(record >> 2) + WaveRecord.stepState] !== 0,
       );
-      const { maxDepth, lane } = plan;
+      const { maxDepth, lane, beganAtDepth: startDepth = wave.depth } = plan;
       const ranges = plan.ranges.map(({ start, end }) => ({ start, end }));
       this.pool.change({
-        plans: new Map([...plans, [wave.record, { ranges, maxDepth, lane, startDepth: wave.depth }]]),
+        plans: new Map([...plans, [wave.record, { ranges, maxDepth, lane, startDepth }]]),
       });
       if (this.paused) this.words[Control.firstWave] = wave.record;
     }
-    Atomics.store(this.words, state, plan ? StepState.planned : StepState.none);
+    const begun = plan?.beganAtDepth === undefined ? StepState.planned : StepState.moved;
+    Atomics.store(this.words, state, plan ? begun : StepState.none);
+  }
+
+  changing(places: readonly AddressRange[], action: () => void): void {
+    const { recording } = this.memory;
+    const saveFirst = (): void => {
+      for (const place of places) this.arena.recorder?.save(place);
+      action();
+    };
+    if (recording) recording.change({ kind: 'debugger', written: [] }, saveFirst);
+    else action();
+  }
+
+  record(onPiece: (piece: Piece) => void): Recording {
+    this.memory.recording = this.whilePaused(() => new Recording(this, onPiece));
+    return this.memory.recording;
+  }
+
+  setRecording(recording: RecordingSettings | undefined): void {
+    if (!recording) this.memory.recording = undefined;
+    if (!this.closed) this.pool.change({ recording });
+    else if (!recording && this.workersEnded) this.releaseMemory();
   }
 
   async close(): Promise<void> {
@@ -239,6 +273,11 @@ class VirtualDevice implements Device, WaveOwner {
     this.closed = true;
     this.paused = true;
     await this.pool.close();
+    this.workersEnded = true;
+    if (!this.memory.recording) this.releaseMemory();
+  }
+
+  private releaseMemory(): void {
     this.arena.release();
     closeSync(this.memory.fd);
   }
@@ -253,13 +292,14 @@ class VirtualDevice implements Device, WaveOwner {
   private viewOf(record: number, id: number): WaveView {
     const known = this.views.get(record);
     if (known?.id === id) return known;
-    const view = new WaveView(this, this.running.ofWave(record).launch, record, id);
+    const view = new WaveView(this.stage, this.running.ofWave(record).launch, record, id);
     this.views.set(record, view);
     return view;
   }
 
   private receive(message: WorkerMessage): void {
     if (message.kind === 'observation') this.onInstrumentMessage(message.message);
+    else if (message.kind === 'recorded') this.memory.recording?.onPiece(message.piece);
     else if (this.closed) return;
     else if (message.kind === 'warning') this.warn(message.warning);
     else if (message.kind === 'needs_help') this.pool.startAll();

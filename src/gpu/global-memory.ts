@@ -5,6 +5,8 @@ import type { Allocation, AllocationKind, GlobalMemory, MemoryInventory } from '
 import { ARENA_ADDRESS, HOST_VISIBLE } from './host-interface.js';
 import { ALIAS_OFFSET, type HostMapping, readMapped, withoutAlias, writeMapped } from './host-mappings.js';
 import { dataInFile, discardPages } from './libc.js';
+import type { Copying } from './recorded.js';
+import type { Recording } from './recording.js';
 
 const PAGE_BYTES = 1 << PAGE_SHIFT;
 
@@ -23,6 +25,11 @@ const ALLOCATABLE: AddressRange = { start: HOST_VISIBLE.start + 2 * PAGE_BYTES, 
 
 function mappedBytes(size: number): number {
   return alignUp(Math.max(size, 1), PAGE_BYTES);
+}
+
+/** In arena offsets. */
+export function pagesOf({ address, size }: Allocation): AddressRange {
+  return { start: address - ARENA_ADDRESS, end: address - ARENA_ADDRESS + mappedBytes(size) };
 }
 
 /** From the allocation's pages, since an overrun crosses the rest of the last one before it faults. */
@@ -47,6 +54,8 @@ export function surroundingsOf(
 
 export class ArenaMemory implements GlobalMemory {
   readonly capacity = ALLOCATABLE.end - ALLOCATABLE.start;
+
+  recording: Recording | undefined;
 
   private unused = this.capacity;
   /** In arena offsets, sorted. */
@@ -88,14 +97,30 @@ export class ArenaMemory implements GlobalMemory {
     const allocation = { address: ARENA_ADDRESS + start, size, kind };
     if (redZone > 0) this.redZones.set(allocation.address, redZone);
     this.redZoneBytes += redZone;
-    this.byLimit.set(start + length, allocation);
-    this.setLimits(start, length, start + length);
+    const map = (): void => {
+      this.byLimit.set(start + length, allocation);
+      this.setLimits(start, length, start + length);
+    };
+    if (this.recording) this.recording.allocating(allocation, map);
+    else map();
     return allocation;
   }
 
   free(address: number): boolean {
     const allocation = this.allocationAt(address);
     if (allocation?.address !== address) return false;
+    if (this.recording) this.recording.freeing(allocation, () => this.unmap(allocation));
+    else this.unmap(allocation);
+    return true;
+  }
+
+  copying(copy: Copying, action: () => void): void {
+    if (this.recording) this.recording.change(copy, action);
+    else action();
+  }
+
+  private unmap(allocation: Allocation): void {
+    const { address } = allocation;
     const start = address - ARENA_ADDRESS;
     const length = mappedBytes(allocation.size);
     this.byLimit.delete(start + length);
@@ -110,7 +135,6 @@ export class ArenaMemory implements GlobalMemory {
     this.quarantinedBytes += taken;
     this.shrinkQuarantine(this.guarded ? Math.max(QUARANTINE_BYTES, taken) : 0);
     if (this.freed.push(allocation) > FREED_REMEMBERED) this.freed.shift();
-    return true;
   }
 
   allocationAt(address: number): Allocation | undefined {
@@ -155,7 +179,9 @@ export class ArenaMemory implements GlobalMemory {
 
   write(address: number, bytes: Uint8Array): boolean {
     const view = this.view(address, bytes.length);
-    view?.set(bytes);
+    const written = [{ start: address, end: address + bytes.length }];
+    if (view && this.recording) this.recording.change({ kind: 'debugger', written }, () => view.set(bytes));
+    else view?.set(bytes);
     return view !== undefined || writeMapped(this.mappings, address, bytes);
   }
 

@@ -69,12 +69,20 @@ export class GroupStarter {
     words[group + GroupRecord.pendingWaveId] = lastId - followers * this.launch.wavesPerGroup;
   }
 
+  /** Starts a group again, as a recording says that it started. */
+  restart(slot: number, [x, y, z]: Vector3, firstWaveId: number): void {
+    this.writeGroup(slot, x, y, z);
+    this.arena.words[(slot >> 2) + GroupRecord.pendingWaveId] = firstWaveId;
+    this.setUpWaves(slot);
+  }
+
   /** Does nothing if the group's waves are there already. */
   setUpWaves(slot: number): void {
     const { arena, launch, pad } = this;
     const { words } = arena;
     const group = slot >> 2;
     if (words[group + GroupRecord.pendingWaveId] === 0) return;
+    arena.recorder?.groupStarting(slot, launch);
     const extent = this.extentOf(group);
     const rowsKey = this.hasPartialGroups ? this.keyOfRows(extent) : this.fullGroupKey;
     if (pad.rowsKey !== rowsKey) this.writeWorkItemIds(extent);
@@ -96,6 +104,7 @@ export class GroupStarter {
     const { words } = this.arena;
     const { waveSize, wavesPerGroup } = this.launch;
     const group = slot >> 2;
+    this.arena.recorder?.saveBlocks(slot, GROUP_RECORD_BYTES);
     words[group + GroupRecord.queue] = this.record;
     words[group + GroupRecord.id] = x;
     words[group + GroupRecord.id + 1] = y;

@@ -17,6 +17,7 @@ const processWrite = libc.func(`long process_vm_writev${IOVEC_CALL}`);
 const MFD_CLOEXEC = 1;
 const PROT_READ_WRITE = 3;
 const MAP_SHARED_FIXED = 0x11;
+const MAP_PRIVATE_FIXED_NORESERVE = 0x4012;
 const MADV_DONTNEED = 4;
 const MADV_REMOVE = 9;
 const SEEK_DATA = 3;
@@ -31,8 +32,10 @@ export function createMemoryFile(name: string): number {
   return fd;
 }
 
-export function mapFileOver(address: number, length: number, fd: number, offset: number): void {
-  if (Number(mmap(address, length, PROT_READ_WRITE, MAP_SHARED_FIXED, fd, offset)) !== address) {
+/** A page of a private mapping shows the file until it is written. */
+export function mapFileOver(address: number, length: number, fd: number, offset: number, isPrivate = false): void {
+  const flags = isPrivate ? MAP_PRIVATE_FIXED_NORESERVE : MAP_SHARED_FIXED;
+  if (Number(mmap(address, length, PROT_READ_WRITE, flags, fd, offset)) !== address) {
     throw new Error(`mmap failed with errno ${koffi.errno()}`);
   }
 }

@@ -12,6 +12,7 @@ import type {
   WatchHit,
 } from './contract.js';
 import type { HostMapping } from './host-mappings.js';
+import type { Piece, RecordingSettings } from './recorded.js';
 
 export interface WorkerStart {
   /** Worker 0 also reads the queues. */
@@ -49,6 +50,7 @@ export interface Settings {
   readonly watches: readonly PlacedWatch[];
   readonly plans: ReadonlyMap<number, PlacedPlan>;
   readonly debugTraps: boolean;
+  readonly recording?: RecordingSettings;
 }
 
 /** What the host has learnt holds for the packets that it writes from now on. */
@@ -77,6 +79,7 @@ export type WorkerMessage =
   | WorkerStop
   | { readonly kind: 'warning'; readonly warning: DeviceWarning }
   | { readonly kind: 'observation'; readonly message: unknown }
+  | { readonly kind: 'recorded'; readonly piece: Piece }
   /** There is enough work to pay for starting the other workers. */
   | { readonly kind: 'needs_help' }
   | { readonly kind: 'failure'; readonly error: Error };

@@ -157,8 +157,17 @@ export class PacketProcessor {
     if (!kernel || watches.length > 0) return false;
     const startTime = process.hrtime.bigint();
     const kernarg = arena.readLong(packet + PacketField.kernarg);
-    const announce: Announce = (to, from) => this.instrument?.transferring?.(this.nextPacketRef(record), to, from);
-    if (!runTransferKernel(arena, hostMappings, kernel, kernarg, announce)) return false;
+    const [written, read]: AddressRange[][] = [[], []];
+    const ref = this.nextPacketRef(record);
+    const announce: Announce = (to, from) => {
+      this.instrument?.transferring?.(ref, to, from);
+      if (!arena.recorder) return;
+      arena.recorder.saveGlobal(to);
+      written.push(to);
+      if (from !== undefined) read.push({ start: from, end: from + to.end - to.start });
+    };
+    const move = (): boolean => runTransferKernel(arena, hostMappings, kernel, kernarg, announce);
+    if (!(arena.recorder?.change({ kind: 'copy', written, read, packet: ref }, move) ?? move())) return false;
     words[record + QueueRecord.dispatchCount]++;
     words[Control.internalDispatches]++;
     this.complete(record, startTime);
@@ -200,7 +209,9 @@ export class PacketProcessor {
     const id = this.runtimeKernelOf(packet)
       ? INTERNAL_IDS + ++words[Control.internalDispatches]
       : ++words[Control.dispatchesStarted];
-    Atomics.store(words, record + QueueRecord.dispatchId, id);
+    const start = (): void => void Atomics.store(words, record + QueueRecord.dispatchId, id);
+    if (!arena.recorder) start();
+    else arena.recorder.dispatchStarting(record, { ...readLaunch(arena, record, options.target).dispatch, id }, start);
     this.instrument?.dispatchStarted?.(readLaunch(arena, record, options.target));
     return true;
   }
@@ -228,9 +239,13 @@ export class PacketProcessor {
     const { words } = this;
     const { longs } = this.arena;
     const { record } = dispatch;
-    dispatch.lock();
-    Atomics.store(words, record + QueueRecord.dispatchId, 0);
-    dispatch.unlock();
+    const end = (): void => {
+      dispatch.lock();
+      Atomics.store(words, record + QueueRecord.dispatchId, 0);
+      dispatch.unlock();
+    };
+    if (this.arena.recorder) this.arena.recorder.dispatchEnding(record, dispatch.launch.dispatch, end);
+    else end();
     this.instrument?.dispatchEnded?.(dispatch.launch);
     if (this.dispatches.all().length === 0) {
       longs[Control.busyNanoseconds >> 1] += process.hrtime.bigint() - longs[Control.busySince >> 1];

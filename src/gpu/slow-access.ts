@@ -7,18 +7,27 @@ import type { ScalarLoad, Transfer } from '../isa/ir/effects.js';
 import type { Target } from '../isa/targets.js';
 import type { AccessSite } from '../jit/host.js';
 import { WaveField } from '../jit/layout.js';
+import { TapeField } from '../jit/tape.js';
 import type { Arena } from './arena.js';
 import type { BadAccess, Dispatch, Fault, WatchHit } from './contract.js';
 import { LOCAL_MEMORY_BYTES } from './host-interface.js';
-import { readMapped, writeMapped } from './host-mappings.js';
 import { type LaneRequest, laneRequests } from './lane-requests.js';
 import { mapAxes } from './launch.js';
 import type { MainLink } from './main-link.js';
+import type { Settings } from './messages.js';
 import { Control, GroupRecord, WaveRecord } from './records.js';
 import { touches } from './watches.js';
 import { localOffset, privateOffsets } from './wave-memory.js';
 
 const OPERATIONS = { load: 'read', store: 'write', atomic: 'atomic' } as const;
+
+/** A worker's link with the main thread, or what stands for it in a replay. */
+export interface AccessLink extends Pick<MainLink, 'readMail' | 'tell'> {
+  readonly settings: Pick<Settings, 'watches'>;
+  /** For mapped memory outside the arena. */
+  readHost(address: number, length: number): Uint8Array | undefined;
+  writeHost(address: number, bytes: Uint8Array): void;
+}
 
 export class SlowAccess {
   /** Why the last access was refused. Undefined if it was for a watch, and has to be run again alone. */
@@ -26,6 +35,8 @@ export class SlowAccess {
   /** The wave stops after each instruction, so watches can be hit. */
   stepping = false;
   hits: WatchHit[] = [];
+  /** Generated code has a tape, and so has to hear of copies of global memory. */
+  taped = false;
 
   private readonly warnedAt = new Set<number>();
   private pc = 0;
@@ -36,7 +47,7 @@ export class SlowAccess {
   constructor(
     private readonly arena: Arena,
     private readonly target: Target,
-    private readonly link: MainLink,
+    private readonly link: AccessLink,
     private readonly bounceBuffer: number,
     private readonly dispatchOf: (wave: number) => Dispatch,
   ) {}
@@ -61,6 +72,10 @@ export class SlowAccess {
     }
     if (transfer.kind === 'atomic' && onHost.length > 0) this.lockHostAtomics();
     for (const request of this.placeOnHost(wave, onHost, transfer)) bad.push(describe(request, transfer, 'unmapped'));
+    if (this.taped) {
+      const isCut = ({ bytes }: LaneRequest): boolean => bytes > 0 && bytes < transfer.bytes;
+      this.arena.words[TapeField.bounced >> 2] = Number(onHost.length > 0 || requests.some(isCut));
+    }
     if (bad.length > 0) return this.refuse({ kind: 'memory', ...this.mostTelling(wave, bad) });
     return this.noteWatches(wave, requests, transfer.kind);
   }
@@ -73,7 +88,7 @@ export class SlowAccess {
   loadScalars(wave: number, { bytes, register }: ScalarLoad, low: number, high: number): boolean {
     const address = (low >>> 0) + (high >>> 0) * 2 ** 32;
     this.link.readMail();
-    const data = this.arena.view(address, bytes) ?? readMapped(this.link.settings.hostMappings, address, bytes);
+    const data = this.arena.view(address, bytes) ?? this.link.readHost(address, bytes);
     if (!data) {
       const exact = (BigInt(high >>> 0) << 32n) | BigInt(low >>> 0);
       return this.refuse({
@@ -192,6 +207,7 @@ export class SlowAccess {
   private bounceBytes(offsets: readonly number[], transfer: Transfer): number {
     const { bytes } = this.arena;
     const copy = this.bounce(0, transfer.bytes);
+    if (this.arena.recorder) for (const offset of offsets) this.arena.recorder.saveBlocks(offset, 1);
     for (const [index, offset] of offsets.entries()) bytes[copy + index] = bytes[offset];
     if (transfer.kind !== 'load') {
       this.writeBacks.push(() => {
@@ -203,7 +219,7 @@ export class SlowAccess {
 
   /** Lanes whose bytes touch share one copy, and one system call. Returns those that are not in mapped host memory. */
   private placeOnHost(wave: number, requests: LaneRequest[], transfer: Transfer): LaneRequest[] {
-    const { hostMappings } = this.link.settings;
+    const { link } = this;
     const runs: { start: number; end: number; requests: LaneRequest[] }[] = [];
     for (const request of requests.sort((a, b) => a.address - b.address)) {
       const run = runs.at(-1);
@@ -216,18 +232,16 @@ export class SlowAccess {
       }
     }
     return runs.flatMap((run) => {
-      const data = readMapped(hostMappings, run.start, run.end - run.start);
+      const data = link.readHost(run.start, run.end - run.start);
       if (!data) {
-        const unmapped = run.requests.filter(({ address, bytes }) => !readMapped(hostMappings, address, bytes));
+        const unmapped = run.requests.filter(({ address, bytes }) => !link.readHost(address, bytes));
         return unmapped.length > 0 ? unmapped : run.requests;
       }
       const copy = this.bounce(run.start, Math.max(data.length, transfer.bytes));
       this.arena.bytes.set(data, copy);
       for (const request of run.requests) this.setResolved(wave, request, copy + (request.address - run.start));
       if (transfer.kind !== 'load') {
-        this.writeBacks.push(() =>
-          writeMapped(hostMappings, run.start, this.arena.bytes.subarray(copy, copy + data.length)),
-        );
+        this.writeBacks.push(() => link.writeHost(run.start, this.arena.bytes.subarray(copy, copy + data.length)));
       }
       return [];
     });

@@ -5,16 +5,16 @@ import { Engine, Flag } from '../jit/engine.js';
 import { Exit, type OtherService } from '../jit/host.js';
 import { ENTRY_CACHE_BYTES, WaveField } from '../jit/layout.js';
 import type { Arena } from './arena.js';
-import { waitAtGridBarrier } from './barriers.js';
+import { leaveBarrier, waitAtGridBarrier } from './barriers.js';
 import type { Fault } from './contract.js';
 import type { DispatchTable } from './dispatch-table.js';
 import { noteSleep } from './dormancy.js';
 import { ARENA_ADDRESS, SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from './host-interface.js';
-import { readMapped } from './host-mappings.js';
 import type { Instrument, InstrumentModule } from './instrument.js';
 import type { Launch } from './launch.js';
 import type { MainLink } from './main-link.js';
 import type { PlacedPlan, Settings, WaveStop, WorkerStart } from './messages.js';
+import { Recorder } from './recorder.js';
 import { BOUNCE_BUFFERS, BOUNCE_BYTES, Control, ENTRY_CACHES, GroupRecord, StepState, WaveRecord } from './records.js';
 import { buildRound, buildSettle, type RunRound } from './rounds.js';
 import { siftsOut } from './sieves.js';
@@ -59,6 +59,7 @@ export class WaveRunner {
   private breakpoints: ReadonlySet<number>;
   private published = 0;
   private cyclesSlept = 0;
+  private readonly launchOf = (wave: number): Launch => this.dispatches.ofWave(wave).launch;
 
   constructor(
     private readonly arena: Arena,
@@ -81,9 +82,9 @@ export class WaveRunner {
       {
         arena,
         target: options.target,
-        launchOf: (wave) => dispatches.ofWave(wave).launch,
+        launchOf: this.launchOf,
         codeAt: (pc) => this.codeAt(pc),
-        isMapped: (address, length) => readMapped(link.settings.hostMappings, address, length) !== undefined,
+        isMapped: (address, length) => link.readHost(address, length) !== undefined,
         tell: (message) => link.tell({ kind: 'observation', message }),
         readMail: () => link.readMail(),
       },
@@ -111,6 +112,7 @@ export class WaveRunner {
     const settle = buildSettle().link(memory);
     this.settle = settle.call as WaveRunner['settle'];
     this.round = buildRound(this.engine.dispatcher, settle).link(memory).call as RunRound;
+    this.adoptRecording(link.settings);
     link.onChange = (before, after) => this.adopt(before, after);
     link.onInstrumentMail = (mail) =>
       mail.kind === 'message' ? instrument?.receive?.(mail.message) : instrument?.hostSaw?.(mail);
@@ -121,6 +123,11 @@ export class WaveRunner {
   runRound(slot: number, first: number, end: number, { waveBytes, waveSize }: Launch, slice: number): number {
     const { words } = this;
     const spentAt = (slot >> 2) + GroupRecord.spentInRound;
+    // The generated round keeps no record of its turns.
+    if (this.arena.recorder) {
+      words[(first >> 2) + WaveRecord.pendingExit] = Exit.next;
+      return first;
+    }
     this.budget = slice;
     this.slow.stepping = false;
     const wave = this.round(first, end, waveBytes, slot, waveSize === 32 ? Flag.wave32 : 0, slice);
@@ -181,12 +188,17 @@ export class WaveRunner {
   private runEngine(wave: number, flags: number, pastBreakpoint: boolean): number {
     const { words, slow } = this;
     const at = wave >> 2;
+    const { recorder } = this.arena;
+    recorder?.beforeRun(wave, this.launchOf);
+    leaveBarrier(words, wave);
     const stoppedHere = words[at + WaveRecord.stoppedAt] === words[at + (WaveField.pc >> 2)];
     words[at + (WaveField.budget >> 2)] = this.budget;
     words[at + WaveRecord.stoppedAt] = 0;
     slow.stepping = (flags & Flag.stepping) !== 0;
     const exit = this.engine.run(wave, flags, pastBreakpoint || stoppedHere);
-    if (this.countSpent(wave) > 0 && words[at + WaveRecord.stepState] === StepState.planned)
+    const spent = this.countSpent(wave);
+    recorder?.afterRun(wave, spent);
+    if (spent > 0 && words[at + WaveRecord.stepState] === StepState.planned)
       words[at + WaveRecord.stepState] = StepState.moved;
     return exit;
   }
@@ -324,7 +336,9 @@ export class WaveRunner {
     const instructions = this.executed - this.published + inRound + this.budget - budgetLeft;
     const unpublished = instructions * CYCLES_PER_INSTRUCTION + this.cyclesSlept;
     const cycles = Number(Atomics.load(this.arena.longs, Control.cycles >> 1)) + unpublished;
-    return wall ? Math.floor((cycles * WALL_CLOCK_MHZ) / SHADER_CLOCK_MHZ) : cycles;
+    const time = wall ? Math.floor((cycles * WALL_CLOCK_MHZ) / SHADER_CLOCK_MHZ) : cycles;
+    this.arena.recorder?.noteClock(time);
+    return time;
   }
 
   private codeAt(pc: number): DataView | undefined {
@@ -332,7 +346,18 @@ export class WaveRunner {
     return code && pc % 4 === 0 ? new DataView(this.arena.memory.buffer, pc - ARENA_ADDRESS, code.end - pc) : undefined;
   }
 
+  private adoptRecording({ recording }: Settings): void {
+    const { arena, link } = this;
+    if (recording && arena.recorder) arena.recorder.settings = recording;
+    else if (recording || arena.recorder) {
+      arena.recorder = recording && new Recorder(arena, recording, (piece) => link.hand(piece));
+      this.engine.setTape(arena.recorder?.tape);
+      this.slow.taped = recording !== undefined;
+    }
+  }
+
   private adopt(before: Settings, after: Settings): void {
+    if (before.recording !== after.recording) this.adoptRecording(after);
     if (before.code !== after.code) {
       this.engine.forget(before.code.filter(({ serial }) => !after.code.some((code) => code.serial === serial)));
     }

@@ -1,4 +1,5 @@
 import type { AddressSpace } from '../common/address-space.js';
+import type { AddressRange } from '../common/ranges.js';
 import { FRAME_POINTER, Scalar, STACK_POINTER } from '../isa/registers.js';
 import type { WaveSize } from '../isa/targets.js';
 import { CALL_RECORD_BYTES, CallField, SWITCHED_OFF_RECORD_BYTES, SwitchedOffField, WaveField } from '../jit/layout.js';
@@ -9,10 +10,13 @@ import { groupExtent, type Launch, mapAxes, workItemAt } from './launch.js';
 import { DEBUGGER_STACK, GroupRecord, QueueRecord, WaveRecord } from './records.js';
 import { localOffset, privateOffsets, resolveGeneric, scratchOffset } from './wave-memory.js';
 
-export interface WaveOwner {
+/** The device as it is now, or as it was. */
+export interface WaveScene {
   readonly arena: Arena;
   readonly memory: GlobalMemory;
   setPlan(wave: WaveView, plan: StepPlan | undefined): void;
+  /** Lets `action` write to these arena offsets, or throws. */
+  changing(places: readonly AddressRange[], action: () => void): void;
 }
 
 /** The main thread's window on a wave's record. */
@@ -26,20 +30,16 @@ export class WaveView implements Wave {
   /** The work-group's slot. */
   readonly group: number;
 
-  private readonly arena: Arena;
-  private readonly words: Int32Array;
   private readonly at: number;
   private readonly queue: number;
   private readonly extent: Vector3;
 
   constructor(
-    private readonly owner: WaveOwner,
+    private readonly stage: { readonly scene: WaveScene },
     private readonly launch: Launch,
     readonly record: number,
     readonly id: number,
   ) {
-    this.arena = owner.arena;
-    this.words = owner.arena.words;
     this.at = record >> 2;
     this.group = this.words[this.at + WaveRecord.group];
     this.queue = this.words[(this.group >> 2) + GroupRecord.queue];
@@ -51,6 +51,14 @@ export class WaveView implements Wave {
     this.extent = groupExtent(this.dispatch, this.groupId);
     const workItems = this.extent[0] * this.extent[1] * this.extent[2];
     this.usedLanes = Math.min(this.size, workItems - this.indexInGroup * this.size);
+  }
+
+  private get arena(): Arena {
+    return this.stage.scene.arena;
+  }
+
+  private get words(): Int32Array {
+    return this.stage.scene.arena.words;
   }
 
   get alive(): boolean {
@@ -70,7 +78,7 @@ export class WaveView implements Wave {
   }
 
   set pc(address: number) {
-    this.arena.writeLong(this.record + WaveField.pc, address);
+    this.change(this.record + WaveField.pc, 8, () => this.arena.writeLong(this.record + WaveField.pc, address));
   }
 
   get exec(): bigint {
@@ -100,10 +108,12 @@ export class WaveView implements Wave {
   }
 
   setScalar(index: number, value: number): void {
-    this.words[this.at + index] = value;
-    if (index === Scalar.execLo || index === Scalar.execHi) {
-      this.words[this.at + (WaveField.logicalExec >> 2) + index - Scalar.execLo] = value;
-    }
+    this.change(this.record, WaveField.resolved, () => {
+      this.words[this.at + index] = value;
+      if (index === Scalar.execLo || index === Scalar.execHi) {
+        this.words[this.at + (WaveField.logicalExec >> 2) + index - Scalar.execLo] = value;
+      }
+    });
   }
 
   vector(index: number, lane: number): number {
@@ -111,12 +121,13 @@ export class WaveView implements Wave {
   }
 
   setVector(index: number, lane: number, value: number): void {
-    this.words[this.at + (WaveField.vectors >> 2) + index * this.size + lane] = value;
+    const offset = this.record + WaveField.vectors + (index * this.size + lane) * 4;
+    this.change(offset, 4, () => this.arena.data.setInt32(offset, value, true));
   }
 
   read(space: AddressSpace, address: number, length: number, lane: number): Uint8Array | undefined {
     const place = resolveGeneric(space, address);
-    if (place.space === 'global') return this.owner.memory.read(place.address, length);
+    if (place.space === 'global') return this.stage.scene.memory.read(place.address, length);
     if (place.space !== 'private_lane') return this.contiguous(place.space, place.address, length)?.slice();
     const offsets = privateOffsets(this.words, this.record, lane, place.address, length);
     if (!offsets) return undefined;
@@ -127,15 +138,18 @@ export class WaveView implements Wave {
 
   write(space: AddressSpace, address: number, bytes: Uint8Array, lane: number): boolean {
     const place = resolveGeneric(space, address);
-    if (place.space === 'global') return this.owner.memory.write(place.address, bytes);
+    if (place.space === 'global') return this.stage.scene.memory.write(place.address, bytes);
     if (place.space !== 'private_lane') {
       const view = this.contiguous(place.space, place.address, bytes.length);
-      view?.set(bytes);
+      if (view) this.change(view.byteOffset, view.length, () => view.set(bytes));
       return view !== undefined;
     }
     const offsets = privateOffsets(this.words, this.record, lane, place.address, bytes.length);
-    for (const [index, offset] of offsets?.entries() ?? []) this.arena.bytes[offset] = bytes[index];
-    return offsets !== undefined;
+    if (!offsets) return false;
+    this.change(offsets[0], offsets[offsets.length - 1] + 1 - offsets[0], () => {
+      for (const [index, offset] of offsets.entries()) this.arena.bytes[offset] = bytes[index];
+    });
+    return true;
   }
 
   calls(): CallRecord[] {
@@ -168,11 +182,14 @@ export class WaveView implements Wave {
   }
 
   step(plan: StepPlan | undefined): void {
-    if (this.alive) this.owner.setPlan(this, plan);
+    if (this.alive) this.stage.scene.setPlan(this, plan);
   }
 
   enterFunction(entry: number): () => void {
     const { bytes, data } = this.arena;
+    const saveAll = (): void => this.change(this.record, this.launch.waveBytes, () => {});
+    this.arena.recorder?.setInCall(true);
+    saveAll();
     const saved = bytes.slice(this.record, this.record + this.launch.privateOffset);
     const call = this.callRecord(this.depth);
     data.setUint32(call + CallField.returnAddress, this.pc - ARENA_ADDRESS, true);
@@ -185,13 +202,20 @@ export class WaveView implements Wave {
     const moveBack = this.moveToDebuggerStack();
     this.pc = entry;
     return () => {
-      if (!this.alive) return;
-      const { held } = this;
-      moveBack();
-      bytes.set(saved, this.record);
-      this.held = held;
-      this.step(undefined);
+      if (this.alive) {
+        const { held } = this;
+        saveAll();
+        moveBack();
+        bytes.set(saved, this.record);
+        this.held = held;
+        this.step(undefined);
+      }
+      this.arena.recorder?.setInCall(false);
     };
+  }
+
+  private change(offset: number, length: number, action: () => void): void {
+    this.stage.scene.changing([{ start: offset, end: offset + length }], action);
   }
 
   /** Returns the function that copies the scratch back. One that is too large to move stays where it is. */

@@ -12,6 +12,8 @@ import { Mover } from './data-moves.js';
 import { LANE_NUMBERS, WatchBounds, WaveField } from './layout.js';
 import { OffsetScan } from './offset-scan.js';
 import { i32, i32x4, i64, v128 } from './opcodes.js';
+import type { Tape } from './tape.js';
+import { TapedAccess } from './taped-access.js';
 import { LaneLoop, pushExec } from './wave-code.js';
 
 export interface SlowPath {
@@ -35,11 +37,13 @@ class AccessBuilder {
   private readonly span: Span;
   private readonly high: number;
   private readonly wentSlow: number;
+  private readonly taped: TapedAccess | undefined;
 
   constructor(
     private readonly access: LaneAccess,
     private readonly waveSize: WaveSize,
     private readonly watchable: boolean,
+    tape: Tape | undefined,
   ) {
     const rows = Array.from({ length: access.transfer.kind === 'atomic' ? 4 : 2 }, () => ValueType.i32);
     const parameters = [ValueType.i32, ValueType.i64, ValueType.i32, ...rows];
@@ -52,6 +56,9 @@ class AccessBuilder {
     this.span = { start: code.local(ValueType.i32), length: code.local(ValueType.i64) };
     this.high = code.local(ValueType.i32);
     this.wentSlow = code.local(ValueType.i32);
+    // A group's LDS is saved as a whole.
+    const parts = { code, loop: this.loop, mover: this.mover, locals, access, waveSize };
+    this.taped = tape && access.space !== 'local' ? new TapedAccess(tape, parts) : undefined;
   }
 
   build(slowPath: SlowPath): void {
@@ -69,8 +76,10 @@ class AccessBuilder {
       code.i32(1).set(this.wentSlow);
       this.useResolvedRow(4);
     });
-    mover.laneByLane();
+    if (this.taped) this.taped.laneByLane(this.wentSlow);
+    else mover.laneByLane();
     code.get(this.wentSlow).when(() => code.call(slowPath.finish));
+    this.taped?.afterMove();
     code.i32(1);
   }
 
@@ -154,6 +163,11 @@ class AccessBuilder {
   private emitPlain(laneByLane: Label): void {
     const { code, scan, mover, span } = this;
     const { transfer, offset } = this.access;
+    const aim = (): void => {
+      code.get(span.start).get(scan.lowest).op(i32.sub).set(mover.origin).i32(4).set(mover.wordStride);
+      if (!offset) code.i32(ZERO_ROW).set(OFFSETS);
+    };
+    if (transfer.kind !== 'atomic') this.taped?.beforeSpan(span, aim, laneByLane);
     if (transfer.kind === 'load') {
       code.get(scan.differingBits).op(i32.eqz).when(() => this.thenReturn(() => mover.broadcast(span.start)));
     }
@@ -162,8 +176,7 @@ class AccessBuilder {
     if (offset && copiesRows) {
       code.get(scan.consecutive).when(() => this.thenReturn(() => mover.consecutive(span.start)));
     }
-    code.get(span.start).get(scan.lowest).op(i32.sub).set(mover.origin).i32(4).set(mover.wordStride);
-    if (!offset) code.i32(ZERO_ROW).set(OFFSETS);
+    aim();
     // The rows and columns of a tile are runs of lanes like these.
     for (const step of offset && copiesRows ? (kind === 'load' ? [0, 4] : [4]) : []) {
       code.block((otherwise) => {
@@ -189,6 +202,7 @@ class AccessBuilder {
       code.when(() => {
         code.get(span.start).i32(shift).op(i32.shl);
         code.get(WAVE).memory(i32.load, WaveField.privateBase).op(i32.add).set(span.start);
+        this.taped?.beforePrivateRows(span.start);
         this.thenReturn(() => this.mover.wholeRows(span.start));
       });
     }
@@ -219,6 +233,7 @@ class AccessBuilder {
 
   private thenReturn(emit: () => void): void {
     emit();
+    this.taped?.afterMove();
     this.code.i32(1).return();
   }
 }
@@ -226,8 +241,14 @@ class AccessBuilder {
 /** The first bytes of the memory are never written. */
 const ZERO_ROW = 0;
 
-export function buildAccess(access: LaneAccess, waveSize: WaveSize, slowPath: SlowPath, watchable: boolean): Assembler {
-  const builder = new AccessBuilder(access, waveSize, watchable);
+export function buildAccess(
+  access: LaneAccess,
+  waveSize: WaveSize,
+  slowPath: SlowPath,
+  watchable: boolean,
+  tape?: Tape,
+): Assembler {
+  const builder = new AccessBuilder(access, waveSize, watchable, tape);
   builder.build(slowPath);
   return builder.code;
 }

@@ -144,7 +144,8 @@ export class Mover {
     this.code.set(this.dataOfLane).set(this.offsetsOfLane);
   }
 
-  private moveLane(): void {
+  /** The one that the loop is at. */
+  moveLane(): void {
     this.findRows();
     this.code.get(this.offsetsOfLane).memory(i32.load).get(this.origin).op(i32.add).set(this.address);
     if (this.transfer.kind === 'atomic') this.update(this.transfer);

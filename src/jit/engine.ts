@@ -11,6 +11,7 @@ import { i32 } from './opcodes.js';
 import { findBlocks, type Rewrite } from './region.js';
 import { REGION_SIGNATURE, RegionCompiler } from './region-compiler.js';
 import { Routines } from './routines.js';
+import type { Tape } from './tape.js';
 
 /** Code is translated for a variant: these flags, the wave's two modes, and the bits of MODE that change results. */
 export const Flag = { wave32: 1 << 24, stepping: 1 << 25 } as const;
@@ -107,7 +108,8 @@ export class Engine {
   readonly dispatcher: Callee;
   private readonly words: Int32Array;
   private readonly table = new WebAssembly.Table({ element: 'anyfunc', initial: 64 });
-  private readonly routines: Routines;
+  private routines: Routines;
+  private tape: Tape | undefined;
   private readonly dispatch: (wave: number, flags: number, entry: number) => number;
   /** By variant, then by pc. */
   private readonly entries = new Map<number, Map<number, number>>();
@@ -137,6 +139,13 @@ export class Engine {
       exit = this.host.isBreakpoint(this.pcOf(wave)) ? Exit.breakpoint : this.enter(wave, flags);
     }
     return exit;
+  }
+
+  /** From now on, generated code is recorded or replayed, or with no tape neither. A replay never overspends. */
+  setTape(tape: Tape | undefined): void {
+    this.tape = tape;
+    this.routines = new Routines(this.options.memory, this.host, this.options.debuggable, tape);
+    this.forget([{ start: 0, end: Number.POSITIVE_INFINITY }]);
   }
 
   serviceOf(exit: number): OtherService {
@@ -220,6 +229,7 @@ export class Engine {
       stepping,
       debuggable: options.debuggable,
       preemptive: options.preemptive,
+      exact: this.tape?.replays,
       dropsUnread: !options.debuggable && !options.rewrite,
       isBreakpoint,
     });

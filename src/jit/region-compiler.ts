@@ -32,6 +32,8 @@ export interface RegionOptions {
   readonly dropsUnread: boolean;
   /** A turn can also end after an instruction that shares memory. */
   readonly preemptive?: boolean;
+  /** A block is not begun unless the budget covers it. */
+  readonly exact?: boolean;
   isBreakpoint(pc: number): boolean;
 }
 
@@ -89,6 +91,9 @@ export class RegionCompiler {
 
   private emitBlock(block: Block): void {
     this.done = 0;
+    if (this.options.exact) {
+      this.code.get(this.budget).i32(block.length).op(i32.lt_s).when(() => this.leaveAt(block[0].pc, Exit.outOfBudget));
+    }
     for (const step of block) {
       const { ballots } = this.segment;
       for (const phase of step.phases) this.emitPhase(phase, step);

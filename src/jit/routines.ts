@@ -7,6 +7,7 @@ import { type AccessSite, type EngineHost, Exit, type OtherService } from './hos
 import { WaveField } from './layout.js';
 import { buildScalarLoad } from './scalar-load.js';
 import { buildSubroutine } from './subroutine.js';
+import type { Tape } from './tape.js';
 import {
   buildCloseCallIfReturn,
   buildCopyScalar,
@@ -34,6 +35,7 @@ export class Routines {
     private readonly memory: WebAssembly.Memory,
     host: EngineHost,
     private readonly watchable: boolean,
+    private readonly tape?: Tape,
   ) {
     const { accesses, scalarLoads } = this;
     const longs = new BigInt64Array(memory.buffer);
@@ -50,7 +52,7 @@ export class Routines {
   }
 
   get openCall(): Callee {
-    return this.once('openCall', buildOpenCall);
+    return this.once('openCall', () => buildOpenCall(this.tape?.replays ? undefined : this.tape?.save));
   }
 
   get closeCallIfReturn(): Callee {
@@ -58,11 +60,15 @@ export class Routines {
   }
 
   access(access: LaneAccess, waveSize: WaveSize): Callee {
-    return this.once(accessKey(access, waveSize), () => buildAccess(access, waveSize, this.slowPath, this.watchable));
+    const { slowPath, watchable, tape } = this;
+    return this.once(accessKey(access, waveSize), () => buildAccess(access, waveSize, slowPath, watchable, tape));
   }
 
   scalarLoad(bytes: number): Callee {
-    return this.once(`scalarLoad ${bytes}`, () => buildScalarLoad(bytes, this.slowScalarLoad, this.watchable));
+    return this.once(`scalarLoad ${bytes}`, () => {
+      const load = buildScalarLoad(bytes, this.slowScalarLoad, this.watchable);
+      return this.tape?.aroundScalarLoad(load.link(this.memory), bytes) ?? load;
+    });
   }
 
   subroutine(subroutine: Subroutine, waveSize: WaveSize): Callee {

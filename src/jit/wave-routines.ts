@@ -2,7 +2,7 @@
 import { FIRST_TEMPORARY_ROW, TEMPORARY_SCALAR, VECTOR_ROWS } from '../isa/ir/state.js';
 import { FRAME_POINTER, Scalar, STACK_POINTER } from '../isa/registers.js';
 import type { WaveSize } from '../isa/targets.js';
-import { Assembler, ValueType } from './assembler.js';
+import { Assembler, type Callee, ValueType } from './assembler.js';
 import { CALL_RECORD_BYTES, CallField, SWITCHED_OFF_RECORD_BYTES, SwitchedOffField, WaveField } from './layout.js';
 import { i32, i64, SELECT, v128 } from './opcodes.js';
 import { LaneLoop, pushExec } from './wave-code.js';
@@ -21,13 +21,14 @@ function pushCallRecord(code: Assembler, index: number): void {
   code.i32(CALL_RECORD_BYTES).op(i32.mul).get(WAVE).memory(i32.load, WaveField.callStack).op(i32.add);
 }
 
-/** Takes the low word of the return address, and the bytes of a vector register. */
-export function buildOpenCall(): Assembler {
+/** Takes the low word of the return address, and the bytes of a vector register. `save` is a tape's. */
+export function buildOpenCall(save?: Callee): Assembler {
   const code = routine(3);
   const [depth, call, lane] = [code.local(ValueType.i32), code.local(ValueType.i32), code.local(ValueType.i32)];
   code.get(WAVE).get(WAVE).memory(i32.load, WaveField.depth).tee(depth);
   code.i32(1).op(i32.add).memory(i32.store, WaveField.depth);
   pushCallRecord(code, depth);
+  if (save) code.tee(call).i32(CALL_RECORD_BYTES).call(save).get(call);
   code.tee(call).get(1).memory(i32.store, CallField.returnAddress);
   code.get(call).get(WAVE).memory(i32.load, WaveField.scalars + STACK_POINTER * 4);
   code.memory(i32.store, CallField.stackPointer);

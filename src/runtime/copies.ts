@@ -3,7 +3,7 @@ import type { AddressRange } from '../common/ranges.js';
 import type { GlobalMemory } from '../gpu/contract.js';
 import { ARENA_ADDRESS } from '../gpu/host-interface.js';
 import { readProcess, writeProcess } from '../gpu/libc.js';
-import type { Copy } from './contract.js';
+import type { Callers, Copy } from './contract.js';
 import { errors } from './errors.js';
 
 /** Bounds the buffer of a copy that has neither end in the arena. */
@@ -21,8 +21,8 @@ export interface Area {
   readonly slicePitch: number;
 }
 
-/** Called before any byte moves. False if the device has closed in the meantime. */
-export type Announce = (copy: Copy) => Promise<boolean>;
+/** Called before any byte moves. Returns who asked, or undefined if the device has closed in the meantime. */
+export type Announce = (copy: Copy) => Promise<Callers | undefined>;
 
 export class CopyEngine {
   constructor(
@@ -33,24 +33,31 @@ export class CopyEngine {
   async copy(to: Area, from: Area, extent: Extent, announce: Announce): Promise<Copy> {
     const written = this.rowsOf(to, extent);
     const read = this.rowsOf(from, extent);
-    if (!(await announce({ written, read }))) return { written: [], read: [] };
-    for (const [row, { start }] of written.entries()) this.copyRow(start, read[row].start, extent.rowBytes);
-    return { written, read };
+    return this.carryOut({ written, read }, announce, () => {
+      for (const [row, { start }] of written.entries()) this.copyRow(start, read[row].start, extent.rowBytes);
+    });
   }
 
   async fill(address: number, value: number, words: number, announce: Announce): Promise<Copy> {
     const start = this.memory.hostAddressOf(address);
     const size = words * 4;
-    const fill = { written: [{ start, end: start + size }], read: [] };
-    if (!(await announce(fill))) return { written: [], read: [] };
     const pattern = new Uint8Array(new Uint32Array(Math.min(words, CHUNK_BYTES / 4)).fill(value).buffer);
-    const target = this.arenaBytes('destination', start, size);
-    for (let done = 0; done < size; done += CHUNK_BYTES) {
-      const bytes = pattern.subarray(0, size - done);
-      if (target) target.set(bytes, done);
-      else if (!writeProcess(this.pid, start + done, bytes)) throw errors.badCopy('destination', start, size);
-    }
-    return fill;
+    return this.carryOut({ written: [{ start, end: start + size }], read: [] }, announce, () => {
+      const target = this.arenaBytes('destination', start, size);
+      for (let done = 0; done < size; done += CHUNK_BYTES) {
+        const bytes = pattern.subarray(0, size - done);
+        if (target) target.set(bytes, done);
+        else if (!writeProcess(this.pid, start + done, bytes)) throw errors.badCopy('destination', start, size);
+      }
+    });
+  }
+
+  private async carryOut(copy: Copy, announce: Announce, move: () => void): Promise<Copy> {
+    const callers = await announce(copy);
+    if (!callers) return { written: [], read: [] };
+    if (this.memory.copying) this.memory.copying({ kind: 'copy', ...copy, callers }, move);
+    else move();
+    return copy;
   }
 
   private rowsOf({ address, rowPitch, slicePitch }: Area, { rowBytes, rows, slices }: Extent): AddressRange[] {

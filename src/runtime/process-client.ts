@@ -59,8 +59,9 @@ export class ProcessClient extends DeviceClient {
     const announcer =
       (name: string): Announce =>
       async (copy) => {
-        await this.notify((observer) => observer.willCopy?.(copy, parseCallers(name).callers));
-        return !this.closed;
+        const { callers } = parseCallers(name);
+        await this.notify((observer) => observer.willCopy?.(copy, callers));
+        return this.closed ? undefined : callers;
       };
 
     this.handlers = {

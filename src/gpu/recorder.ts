@@ -1,0 +1,308 @@
+/**
+ * Writes the recording. Its state is in the arena, so that the main thread can add to it while the worker is parked.
+ * Whatever is about to write to the device has to save the place first.
+ */
+import { type AddressRange, alignUp, contains } from '../common/ranges.js';
+import { FIRST_TEMPORARY_ROW } from '../isa/ir/state.js';
+import { FIRST_ACCUMULATOR } from '../isa/registers.js';
+import { WaveField } from '../jit/layout.js';
+import { BLOCK_BYTES, BLOCK_SHIFT, BlockFlag, TAPE_LIMITS, Tape, TapeArea, TapeField } from '../jit/tape.js';
+import type { Arena } from './arena.js';
+import type { Dispatch } from './contract.js';
+import { ARENA_ADDRESS, QueueField } from './host-interface.js';
+import { HostShadow } from './host-shadow.js';
+import { type Launch, PACKET_BYTES } from './launch.js';
+import { type Change, type Piece, type RecordingSettings, Turn } from './recorded.js';
+import { GroupRecord, QueueRecord, WaveRecord } from './records.js';
+
+/**
+ * A step back replays up to one run, which takes a few milliseconds at the first length. A run goes on towards the
+ * second while it has fewer instructions than half the bytes of waves that it has saved.
+ */
+const RUN_INSTRUCTIONS = { usual: 200_000, most: 1_000_000 } as const;
+
+/** What a new wave finds on this much of its stack is kept even if it never looks. */
+const FRESH_PRIVATE_BYTES = 1024;
+
+/** HIP allows no more, hidden ones included. */
+const KERNARG_BYTES = 4096 + 256;
+
+/** No more than this is saved before the tape's room is looked at. */
+const STRIDE_BYTES = 1 << 16;
+
+const [BLOCKS, TURNS, VALUES, IMAGES] = [TapeField.blocks, TapeField.turns, TapeField.values, TapeField.images].map(
+  (field) => field >> 2,
+);
+const [INSTRUCTIONS, WAVE_BYTES, HAS_PIECES, IN_CALL] = [0, 1, 2, 3].map((word) => (TapeField.spare >> 2) + word);
+
+const CALL: Change = { kind: 'debugger', written: [] };
+
+export class Recorder {
+  readonly tape: Tape;
+  readonly shadow: HostShadow;
+  /** For a place that is about to be written by generated code, or that the host cannot write. */
+  readonly saveBlocks: (offset: number, length: number) => void;
+
+  private readonly words: Int32Array;
+  /** The memory that the change in progress writes. */
+  private written: AddressRange[] = [];
+  /** By their starts. They are large and always changing, and only the arguments of each dispatch matter. */
+  private readonly kernargPools = new Set<number>();
+
+  constructor(
+    private readonly arena: Arena,
+    public settings: RecordingSettings,
+    private readonly send: (piece: Piece) => void,
+  ) {
+    this.words = arena.words;
+    this.tape = new Tape(arena.memory, false, () => this.emit());
+    this.shadow = new HostShadow(arena, settings);
+    this.saveBlocks = this.tape.save.call as Recorder['saveBlocks'];
+  }
+
+  /** For the thread that begins the recording. */
+  rewind(): void {
+    this.arena.bytes.fill(0, TapeArea.state, TapeArea.blocks);
+    this.rewindCursors();
+  }
+
+  beforeRun(wave: number, launchOf: (wave: number) => Launch): void {
+    const { words } = this;
+    const instructions = words[INSTRUCTIONS];
+    const isLong = instructions >= RUN_INSTRUCTIONS.usual && 2 * instructions >= words[WAVE_BYTES];
+    if (isLong || instructions >= RUN_INSTRUCTIONS.most) this.endEpoch();
+    if (!this.isSaved(wave)) this.saveWave(wave, launchOf(wave));
+  }
+
+  afterRun(wave: number, instructions: number): void {
+    const { words } = this;
+    if (instructions === 0 || words[IN_CALL] !== 0) return;
+    const pc = words[(wave + WaveField.pc) >> 2];
+    const last = (words[TURNS] >> 2) - Turn.words;
+    words[INSTRUCTIONS] += instructions;
+    if (words[TURNS] > TapeArea.turns && words[last + Turn.wave] === wave && words[last + Turn.instructions] > 0) {
+      words[last + Turn.instructions] += instructions;
+      words[last + Turn.pc] = pc;
+    } else {
+      this.addTurn(wave, words[(wave >> 2) + WaveRecord.id], instructions, pc);
+      this.makeRoom();
+    }
+  }
+
+  noteClock(time: number): void {
+    this.arena.writeLong(this.words[VALUES], time);
+    this.words[VALUES] += 8;
+    this.makeRoom();
+  }
+
+  /**
+   * Before a group's waves are set up. The rows that only generated code uses hold nothing of this dispatch's, but an
+   * earlier one may have had its variables there.
+   */
+  groupStarting(slot: number, launch: Launch): void {
+    const { words } = this;
+    const group = slot >> 2;
+    for (let index = 0; index < words[group + GroupRecord.waveCount]; index++) {
+      const wave = slot + launch.firstWaveOffset + index * launch.waveBytes;
+      if (this.isSaved(wave)) continue;
+      const hidden = WaveField.vectors + FIRST_TEMPORARY_ROW * launch.waveSize * 4;
+      const stack = Math.min(launch.dispatch.stackBytes, FRESH_PRIVATE_BYTES) * launch.waveSize;
+      this.saveBlocks(wave + hidden, launch.callStackOffset - hidden);
+      if (stack > 0) this.saveBlocks(wave + launch.privateOffset, stack);
+      this.saveWave(wave, launch, words[group + GroupRecord.queue], slot);
+    }
+    const id = group + GroupRecord.id;
+    this.addTurn(slot, words[group + GroupRecord.pendingWaveId], 0, words[group + GroupRecord.queue]);
+    this.addTurn(words[id], words[id + 1], 0, words[id + 2]);
+    this.makeRoom();
+  }
+
+  /** Records what `action` does as an epoch of its own. The action has to `save` what it writes. */
+  change<T>(change: Change, action: () => T): T {
+    if (change.kind === 'debugger' && this.words[IN_CALL] !== 0) return action();
+    this.endEpoch();
+    this.written = [];
+    try {
+      return action();
+    } finally {
+      this.endEpoch(change);
+      for (const range of this.written) this.shadow.update(range);
+    }
+  }
+
+  save(range: AddressRange): void {
+    this.written.push(range);
+    for (let at = range.start; at < range.end; at += STRIDE_BYTES) {
+      this.saveBlocks(at, Math.min(STRIDE_BYTES, range.end - at));
+      this.makeRoom();
+    }
+  }
+
+  /** For a range of the program's addresses, which may lie outside the arena. */
+  saveGlobal({ start, end }: AddressRange): void {
+    const offset = this.arena.offsetOf(start, end - start);
+    if (offset !== undefined) this.save({ start: offset, end: offset + end - start });
+  }
+
+  saveQueue(record: number): void {
+    this.saveBlocks(record * 4, QueueRecord.ring * 4);
+  }
+
+  /** Within a change: takes in what the host has stored in these ranges. */
+  saveHostStores(ranges: readonly AddressRange[]): void {
+    for (const range of ranges) for (const changed of this.shadow.differences(range)) this.save(changed);
+  }
+
+  dispatchStarting(record: number, dispatch: Dispatch, start: () => void): void {
+    this.change({ kind: 'start', dispatch }, () => {
+      this.saveQueue(record);
+      this.saveHostStores(this.rangesThatMatterTo(dispatch));
+      start();
+    });
+  }
+
+  dispatchEnding(record: number, dispatch: Dispatch, end: () => void): void {
+    this.change({ kind: 'end', dispatch }, () => {
+      this.saveQueue(record);
+      end();
+    });
+  }
+
+  private rangesThatMatterTo({ kernargAddress, packetAddress, queueAddress }: Dispatch): AddressRange[] {
+    const around = (address: number, bytes: number): AddressRange => ({
+      start: Math.floor((address - ARENA_ADDRESS) / BLOCK_BYTES) * BLOCK_BYTES,
+      end: Math.min(alignUp(address - ARENA_ADDRESS + bytes, BLOCK_BYTES), this.arena.limitAt(address)),
+    });
+    const { hostRanges } = this.settings;
+    const pool = hostRanges.find((range) => contains(range, kernargAddress - ARENA_ADDRESS));
+    if (pool) this.kernargPools.add(pool.start);
+    for (const start of this.kernargPools) {
+      if (!hostRanges.some((range) => range.start === start)) this.kernargPools.delete(start);
+    }
+    return [
+      ...hostRanges.filter((range) => !this.kernargPools.has(range.start)),
+      ...(pool ? [around(kernargAddress, KERNARG_BYTES)] : []),
+      around(packetAddress, PACKET_BYTES),
+      around(queueAddress, QueueField.readIndex + 8),
+    ];
+  }
+
+  /** A function that the debugger calls is no part of the program's run, so all that it does is one change. */
+  setInCall(inCall: boolean): void {
+    this.endEpoch();
+    this.words[IN_CALL] = Number(inCall);
+  }
+
+  endEpoch(given?: Change): void {
+    const { words } = this;
+    const isEmpty = words[BLOCKS] === TapeArea.blocks && words[TURNS] === TapeArea.turns && words[HAS_PIECES] === 0;
+    if (isEmpty && (!given || given.kind === 'host')) return;
+    const hadPieces = words[HAS_PIECES] !== 0;
+    if (hadPieces) this.arena.bytes.fill(0, TapeArea.stamps, TapeArea.blocks);
+    else for (let at = TapeArea.blocks >> 2; at < words[BLOCKS] >> 2; at++) this.unstamp(words[at]);
+    this.emit({ instructions: words[INSTRUCTIONS], change: given ?? (words[IN_CALL] !== 0 ? CALL : undefined) });
+    words.fill(0, INSTRUCTIONS, IN_CALL);
+  }
+
+  private isSaved(offset: number): boolean {
+    const block = offset >>> BLOCK_SHIFT;
+    return (this.arena.bytes[TapeArea.stamps + (block >>> 3)] & (1 << (block & 7))) !== 0;
+  }
+
+  private unstamp(offset: number): void {
+    const block = offset >>> BLOCK_SHIFT;
+    this.arena.bytes[TapeArea.stamps + (block >>> 3)] &= ~(1 << (block & 7));
+  }
+
+  /** Generated code saves the scratch and the calls as it comes to them. */
+  saveWave(
+    wave: number,
+    { registerCounts, waveSize, firstWaveOffset }: Launch,
+    queue?: number,
+    slot = this.words[(wave >> 2) + WaveRecord.group],
+  ): void {
+    const { words } = this;
+    const before = words[IMAGES];
+    const rowBytes = waveSize * 4;
+    this.saveQueue(queue ?? words[(slot >> 2) + GroupRecord.queue]);
+    this.saveBlocks(slot, firstWaveOffset);
+    this.saveBlocks(wave, WaveField.vectors + registerCounts.vector * rowBytes);
+    if (registerCounts.accumulator > 0) {
+      this.saveBlocks(wave + WaveField.vectors + FIRST_ACCUMULATOR * rowBytes, registerCounts.accumulator * rowBytes);
+    }
+    words[WAVE_BYTES] += words[IMAGES] - before;
+    this.makeRoom();
+  }
+
+  private addTurn(wave: number, waveId: number, instructions: number, pc: number): void {
+    const { words } = this;
+    const at = words[TURNS] >> 2;
+    words[at + Turn.wave] = wave;
+    words[at + Turn.waveId] = waveId;
+    words[at + Turn.instructions] = instructions;
+    words[at + Turn.pc] = pc;
+    words[TURNS] += Turn.words * 4;
+  }
+
+  private makeRoom(): void {
+    const { words } = this;
+    const isFull =
+      words[BLOCKS] > TAPE_LIMITS.blocks ||
+      words[TURNS] > TAPE_LIMITS.turns ||
+      words[VALUES] > TAPE_LIMITS.values ||
+      words[IMAGES] > TAPE_LIMITS.images;
+    if (isFull) this.emit();
+  }
+
+  private rewindCursors(): void {
+    this.words.set([TapeArea.blocks, TapeArea.turns, TapeArea.values, TapeArea.images], BLOCKS);
+  }
+
+  /** Blocks that the host can write take their images from the shadow, and are saved anew if they are touched again. */
+  private emit(ends?: Piece['ends']): void {
+    const { words, shadow } = this;
+    const { bytes } = this.arena;
+    const listed = new Uint32Array(bytes.buffer, TapeArea.blocks, (words[BLOCKS] - TapeArea.blocks) >> 2);
+    const blocks = new Uint32Array(listed.length);
+    const onHost: number[] = [];
+    let count = 0;
+    for (const entry of listed) {
+      if (entry & BlockFlag.hostWritable) onHost.push(entry);
+      else blocks[count++] = entry;
+    }
+    const imaged = onHost.filter((entry) => {
+      const isZero = shadow.isZero(entry - BlockFlag.hostWritable);
+      blocks[count++] = entry + (isZero ? BlockFlag.zero : 0);
+      return !isZero;
+    });
+
+    const parts = [
+      new Uint8Array(blocks.buffer),
+      bytes.subarray(TapeArea.turns, words[TURNS]),
+      bytes.subarray(TapeArea.values, words[VALUES]),
+      bytes.subarray(TapeArea.images, words[IMAGES]),
+    ];
+    const starts = [0];
+    for (const part of parts) starts.push(starts[starts.length - 1] + part.length);
+    const packed = Buffer.allocUnsafeSlow(starts[4] + imaged.length * BLOCK_BYTES);
+    for (const [index, part] of parts.entries()) packed.set(part, starts[index]);
+    for (const [index, entry] of imaged.entries()) {
+      packed.set(shadow.block(entry - BlockFlag.hostWritable), starts[4] + index * BLOCK_BYTES);
+    }
+    for (const entry of onHost) {
+      const start = entry - BlockFlag.hostWritable;
+      shadow.update({ start, end: start + BLOCK_BYTES });
+      this.unstamp(start);
+    }
+    this.rewindCursors();
+    words[HAS_PIECES] = 1;
+    const { buffer } = packed;
+    this.send({
+      blocks: new Uint32Array(buffer, 0, blocks.length),
+      turns: new Int32Array(buffer, starts[1], parts[1].length >> 2),
+      values: new Uint8Array(buffer, starts[2], parts[2].length),
+      images: new Uint8Array(buffer, starts[3]),
+      ends,
+    });
+  }
+}
