@@ -64,7 +64,7 @@ async function runSteps(terminal: Terminal, steps: readonly Step[]): Promise<voi
 /** The program's own, if it ended badly. Otherwise, as in GDB, 1 if the last command of a batch failed. */
 function statusOf({ session, lastCommandFailed, timedOut }: Terminal, batch: boolean): number {
   if (timedOut) return ExitStatus.timedOut;
-  const { code, signal } = session.inferior.lastExit ?? {};
+  const { code, signal } = session.lastExit ?? {};
   if (signal) return statusOfSignal(signal as NodeJS.Signals);
   return code || Number(batch && lastCommandFailed);
 }

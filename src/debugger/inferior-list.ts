@@ -3,7 +3,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import type { DeviceStatistics } from '../gpu/contract.js';
 import type { Client, DeviceSettings } from '../runtime/contract.js';
 import { isAlive } from '../runtime/process-tree.js';
-import { programOfProcess } from '../runtime/program.js';
+import { programIfValid } from '../runtime/program.js';
 import { errors } from './errors.js';
 import { Inferior } from './inferior.js';
 import type { Launch } from './launch.js';
@@ -92,7 +92,7 @@ export class InferiorList {
   async addGuest(launch: Launch, client: Client): Promise<void> {
     const guest = await this.add();
     if (client.closed) return this.remove(guest);
-    guest.setProgram(programOfProcess(client.pid, client.device.target));
+    guest.setProgram(programIfValid(`/proc/${client.pid}/exe`, client.device.target));
     guest.join(launch, client.pid);
     guest.isGuest = true;
     this.session.control.runsWith(guest, launch.first);

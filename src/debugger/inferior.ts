@@ -108,9 +108,22 @@ export class Inferior {
   }
 
   /** The process has called exec. "run" still starts the program that was loaded. */
-  executed(program: Program): void {
+  executed(program: Program | undefined): void {
     if (this.client?.pid === this.pid) this.disconnect();
     this.changeProgram(this.program, program);
+  }
+
+  /** With `follow-exec-mode new`, gdb gives the process another inferior at an exec. */
+  handOver(successor: Inferior, program: Program | undefined): void {
+    const { launch, pid, session } = this;
+    if (!launch || pid === undefined) return;
+    successor.descendFrom(this, launch, pid);
+    successor.setProgram(program);
+    session.control.runsWith(successor, this);
+    if (session.inferiors.selected === this) session.inferiors.select(successor);
+    this.launch = undefined;
+    this.leave(launch);
+    session.breakpoints.resolveOnDevice();
   }
 
   async kill(): Promise<void> {
@@ -157,6 +170,7 @@ export class Inferior {
     this.leave(launch);
     if (aside) session.emit({ kind: 'exited-aside', exit: this.lastExit });
     else session.control.exited(this, this.lastExit);
+    if (this.isGuest) void session.inferiors.remove(this);
   }
 
   fail(error: Error): void {
@@ -184,7 +198,7 @@ export class Inferior {
     if (client.loadedCode.length > 0) session.breakpoints.resolveOnDevice();
   }
 
-  private changeProgram(toRun: Program | undefined, running: Program): void {
+  private changeProgram(toRun: Program | undefined, running: Program | undefined): void {
     const loaded = this.client?.loadedCode ?? [];
     this.setProgram(running);
     this.program = toRun;

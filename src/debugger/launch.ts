@@ -55,6 +55,7 @@ export class Launch {
   private close(): Promise<void> {
     this.closing ??= (async () => {
       this.killNow();
+      for (const guest of this.members) void guest.kill();
       for (const cleanUp of this.cleanUps) await cleanUp();
       this.session.inferiors.launches.delete(this);
     })();

@@ -18,6 +18,7 @@ export interface SessionSettings extends Settings, InferiorSettings {
   stepIntoHeaders: boolean;
   skips: Skip[];
   stopOnCodeObjects: number;
+  followExecMode: 'same' | 'new';
   followForkMode: 'parent' | 'child';
   detachOnFork: boolean;
   /** The user has set one of those two. */
@@ -69,6 +70,7 @@ export function defaultSettings(): SessionSettings {
     stepIntoHeaders: false,
     skips: [],
     stopOnCodeObjects: 0,
+    followExecMode: 'same',
     followForkMode: 'parent',
     detachOnFork: true,
     hasForkPolicy: false,

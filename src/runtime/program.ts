@@ -46,7 +46,7 @@ function checkInterpreter(executable: string): void {
   if (interpreter && !existsSync(interpreter)) throw errors.missingInterpreter(executable, interpreter);
 }
 
-export function programAt(executable: string, gpu: Target | undefined): HostProgram {
+function hostProgram(executable: string, gpu: Target | undefined): HostProgram {
   checkInterpreter(executable);
   const target = targetOfFiles(filesOf(executable), gpu) ?? gpu;
   let found: CodeObject[] | undefined;
@@ -57,10 +57,10 @@ export function programAt(executable: string, gpu: Target | undefined): HostProg
   return { kind: 'host', executable, target, gpu, codeObjects };
 }
 
-/** What a process runs. Undefined if it has ended, or its file has gone or is for another device. */
-export function programOfProcess(pid: number | undefined, gpu?: Target): HostProgram | undefined {
+/** For what a process runs already. The runtime says what is wrong with it, if it comes to use the GPU. */
+export function programIfValid(path: string, gpu?: Target): HostProgram | undefined {
   try {
-    return programAt(realpathSync(`/proc/${pid}/exe`), gpu);
+    return hostProgram(realpathSync(path), gpu);
   } catch {
     return undefined;
   }
@@ -102,5 +102,5 @@ export async function prepareProgram(command: string, options: ProgramOptions): 
   if (kernelOption) throw errors.kernelOptionOnProgram(kernelOption, command);
   // An executable may well be called app.hip.
   const isSource = HIP_SOURCES.includes(extension) && !isElf64(Source.fromFile(command));
-  return programAt(isSource ? await compileHip(job) : findExecutable(command), gpu);
+  return hostProgram(isSource ? await compileHip(job) : findExecutable(command), gpu);
 }

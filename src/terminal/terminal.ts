@@ -14,7 +14,6 @@ import { EventPrinter } from './event-printer.js';
 import { forward, forwardUnknown } from './forwarding.js';
 import { Keyboard, type LineSource, ScriptLines } from './input.js';
 import { Farewell, Quit, Resumed } from './jumps.js';
-import type { LoadedFile } from './loading.js';
 import { TerminalOutput } from './output.js';
 import { exitText, showStop } from './present/stops.js';
 import { createStyle } from './style.js';
@@ -57,7 +56,6 @@ export class Terminal implements CommandContext {
   readonly table = new CommandTable([...SESSION_COMMANDS, ...this.data.commands], GROUP_ALIASES);
   /** Where a command that needs more lines, such as `commands`, gets them. */
   source: LineSource = new ScriptLines([]);
-  loadedFile?: LoadedFile;
   lastCommandFailed = false;
   timedOut = false;
   protected readonly events = new EventPrinter(this);

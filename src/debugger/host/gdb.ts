@@ -33,6 +33,9 @@ const NOTICE =
 /** gdb 13 announces the process anew if its first thread ends before the others. */
 const PHANTOM_PROCESS = /^\[New process \d+\]\n$/;
 
+/** The session says this itself, as it can detach what gdb does not hold. */
+const DETACHED = /^\[Inferior \d+ \(.*\) detached\]\n$/;
+
 /** gdb sends this as a warning, though it stands in the place of a source line. */
 const MISSING_SOURCE = /^\d+\t.*: No such file or directory/;
 
@@ -133,7 +136,7 @@ export class Gdb {
   }
 
   private receiveText(text: string): void {
-    if (PHANTOM_PROCESS.test(text)) return;
+    if (PHANTOM_PROCESS.test(text) || DETACHED.test(text)) return;
     if (NOTICE.test(text)) {
       if (this.text.endsWith('\n')) this.flush();
       this.listener.printed(text, 'stdout');

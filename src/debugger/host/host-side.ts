@@ -18,6 +18,7 @@ const START_UP = [
   'width 0',
   'height 0',
   'debuginfod enabled off',
+  'print symbol-loading off',
   process.env.SHELL ? `environment SHELL=${process.env.SHELL}` : 'environment SHELL',
 ];
 

@@ -1,7 +1,7 @@
 /** Keeps the session's inferiors in step with gdb's, through forks, execs and exits. */
-import { UserError } from '../../common/user-error.js';
+import type { Program } from '../../runtime/contract.js';
 import { isAlive, parentOf } from '../../runtime/process-tree.js';
-import { programAt } from '../../runtime/program.js';
+import { programIfValid } from '../../runtime/program.js';
 import type { Inferior } from '../inferior.js';
 import type { Session } from '../session.js';
 import type { Gdb } from './gdb.js';
@@ -16,6 +16,8 @@ export function inferiorNumberOf(groupId: unknown): number {
 export class HostProcesses {
   /** gdb's record of an exit does not say whose it is. */
   lastEnded?: Inferior;
+  /** Its process has called exec, and gdb is about to add an inferior for it. */
+  private moving?: { readonly inferior: Inferior; readonly program?: Program };
   /** The inferiors whose process gdb holds. */
   private readonly held = new Set<Inferior>();
 
@@ -46,24 +48,33 @@ export class HostProcesses {
   announced(name: string, fields: MiTuple): void {
     const { inferiors } = this.session;
     const number = inferiorNumberOf(fields.id);
+    if (name === 'thread-group-added' && this.moving) {
+      this.moving.inferior.handOver(inferiors.numbered(number), this.moving.program);
+      this.held.add(inferiors.numbered(number));
+      this.moving = undefined;
+    }
     if (name === 'thread-group-started') this.started(inferiors.numbered(number), Number(fields.pid));
     const inferior = inferiors.find(number);
     if (!inferior) return;
     if (name === 'thread-group-removed') inferiors.forget(inferior);
     if (name !== 'thread-group-exited' || !this.held.delete(inferior)) return;
     this.lastEnded = inferior;
-    if (inferior.pid !== undefined && fields['exit-code'] === undefined && isAlive(inferior.pid)) inferior.detached();
+    const { pid, live } = inferior;
+    if (!live || pid === undefined || fields['exit-code'] !== undefined || !isAlive(pid)) return;
+    inferior.detached();
+    this.session.emit({ kind: 'output', text: `[Inferior ${number} (process ${pid}) detached]\n`, stream: 'stdout' });
   }
 
   /** gdb tells of an exec only in words. */
   printed(text: string): void {
     const [, pid, path] = EXEC_NOTICE.exec(text) ?? [];
-    const inferior = [...this.held].find((each) => each.pid === Number(pid));
-    try {
-      inferior?.executed(programAt(path, inferior.program?.kind === 'host' ? inferior.program.gpu : undefined));
-    } catch (error) {
-      // The runtime says what is wrong with the program, if it comes to use the GPU.
-      if (!(error instanceof UserError)) throw error;
+    const inferior = pid === undefined ? undefined : [...this.held].find((each) => each.pid === Number(pid));
+    if (!inferior) return;
+    const program = programIfValid(path, inferior.program?.kind === 'host' ? inferior.program.gpu : undefined);
+    if (this.session.settings.followExecMode === 'same') inferior.executed(program);
+    else {
+      this.held.delete(inferior);
+      this.moving = { inferior, program };
     }
   }
 

@@ -106,6 +106,8 @@ const SETTINGS: readonly Setting[] = [
   { name: 'detach-on-fork', key: 'detachOnFork', kind: SWITCH, mirrored: true, apply: noteForkPolicy,
     shown: 'Whether gdb will detach the child of a fork is %.',
     summary: 'Whether the other side of a fork goes on by itself, or is kept as an inferior.' },
+  { name: 'follow-exec-mode', key: 'followExecMode', kind: oneOf('same', 'new'), mirrored: true,
+    shown: 'Follow exec mode is "%".', summary: 'Whether a process that calls exec stays the same inferior.' },
   { name: 'args', key: 'args', kind: TEXT, summary: "The program's arguments.",
     shown: 'Argument list to give program being debugged when it is started is "%".' },
   { name: 'breakpoint pending', key: 'pendingBreakpoints', kind: oneOf('auto', 'on', 'off'),
