@@ -60,7 +60,7 @@ HSA_API status_t hsa_executable_load_agent_code_object(handle_t executable, hand
   if (!code) return HSA_INVALID_CODE_OBJECT;
   handle_t unwanted;
   forget_symbols(executable, false);
-  return ask(REQUEST(OP_LOAD_CODE, executable, WORD(code->bytes), code->size), loaded ? loaded : &unwanted);
+  return ask(REQUEST(OP_LOAD_CODE, executable, WORD(code->bytes), code->size, agent), loaded ? loaded : &unwanted);
 }
 
 HSA_API status_t hsa_executable_load_code_object(handle_t executable, handle_t agent, code_t *code, const char *options) {

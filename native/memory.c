@@ -61,7 +61,7 @@ HSA_API status_t hsa_amd_memory_lock_to_pool(void *pointer, size_t size, handle_
 HSA_API status_t hsa_amd_memory_unlock(void *pointer) { return ask(REQUEST(OP_UNLOCK, WORD(pointer)), NULL); }
 
 typedef struct {
-  handle_t handles[8];
+  handle_t handles[32];
   uint32_t count;
 } agents_t;
 

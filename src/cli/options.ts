@@ -1,5 +1,6 @@
 /** The options that every command which runs a program shares. */
 import { type Command, InvalidArgumentError } from 'commander';
+import { MAX_GPUS } from '../gpu/host-interface.js';
 import type { ProgramOptions } from '../runtime/contract.js';
 
 export interface SharedOptions extends ProgramOptions {
@@ -21,6 +22,7 @@ export function collect(value: string, earlier: readonly string[] = []): string[
 export function addSharedOptions(command: Command): Command {
   return command
     .option('--gpu <target>', 'the device (default: the first supported target in PROGRAM)')
+    .option('--gpus <n>', 'how many such devices there are (default: 1)', wholeNumber(1, MAX_GPUS))
     .option('--seed <n>', 'the wave schedule; runs with one seed repeat', wholeNumber(0, 2 ** 32 - 1))
     .option('--cflags <flags>', 'more flags for compiling a source, after -g -O0')
     .option('--kernel <name>', 'the kernel to launch, when PROGRAM has no host code')

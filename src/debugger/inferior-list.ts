@@ -43,6 +43,10 @@ export class InferiorList {
     return this.all.length > 1 || this.all[0].number !== 1;
   }
 
+  get nextAgentId(): number {
+    return Math.max(1, ...this.all.map(({ client }) => (client ? client.device.firstAgentId + client.device.gpus : 1)));
+  }
+
   /** Following promises slows all of them, so a session with one inferior never begins to. */
   within<T>(inferior: Inferior, action: () => T): T {
     return this.highestNumber === 1 ? action() : this.handled.run(inferior, action);

@@ -184,6 +184,7 @@ export class Inferior {
     const { session } = this;
     const heed = <T>(action: () => T): T | undefined => (this.client === client ? this.within(action) : undefined);
     this.disconnect();
+    if (client.loadedCode.length === 0) client.device.firstAgentId = session.inferiors.nextAgentId;
     this.client = client;
     client.device.onWarning = (warning) => heed(() => session.emit({ kind: 'device-warning', warning }));
     client.device.onFailure = (error) => this.fail(error);

@@ -211,7 +211,7 @@ export class Session implements SessionView {
       _thread: thread?.localNumber ?? 0,
       _gthread: thread?.number ?? 0,
       _inferior: this.inferior.number,
-      _agent: dispatch ? 1 : 0,
+      _agent: dispatch?.agentId ?? 0,
       _queue: dispatch?.queueId ?? 0,
       _dispatch: dispatch?.id ?? 0,
       bpnum: this.breakpoints.nextNumber - 1 || undefined,

@@ -1,21 +1,40 @@
 /** ROCgdb's names for the things on a device. */
-import type { Dispatch, Queue, Wave } from '../gpu/contract.js';
+import type { Device, Dispatch, Queue, Wave } from '../gpu/contract.js';
 import type { Session } from './session.js';
 import { waveName } from './symbols/index.js';
 import type { FunctionSymbol } from './symbols/model.js';
 import type { WaveEntry } from './thread-list.js';
 
-/** A process has one device. */
-export const AGENT = 1;
-
-export const AGENT_TARGET_ID = `AMDGPU Agent (GPUID ${AGENT})`;
-
-export function queueTargetId({ id }: Queue): string {
-  return `AMDGPU Queue ${AGENT}:${id} (QID ${id - 1})`;
+export interface Agent {
+  /** It counts on from one inferior to the next. */
+  readonly id: number;
+  /** The same for each inferior that uses this GPU. */
+  readonly targetId: string;
+  readonly architecture: string;
+  readonly name: string;
+  readonly cores: number;
+  readonly threads: number;
+  readonly location: string;
 }
 
-export function dispatchTargetId({ queueId, id, packetId }: Dispatch): string {
-  return `AMDGPU Dispatch ${AGENT}:${queueId}:${id} (PKID ${packetId})`;
+export function agentsOf({ gpus, firstAgentId, target, computeUnits }: Device): Agent[] {
+  return Array.from({ length: gpus }, (_, gpu) => ({
+    id: firstAgentId + gpu,
+    targetId: `AMDGPU Agent (GPUID ${gpu + 1})`,
+    architecture: target.name,
+    name: `wavebreak ${target.name}`,
+    cores: computeUnits * target.simdsPerComputeUnit,
+    threads: computeUnits * target.wavesPerComputeUnit,
+    location: `0000:${gpu.toString(16).padStart(2, '0')}:00.0`,
+  }));
+}
+
+export function queueTargetId({ agentId, id }: Queue): string {
+  return `AMDGPU Queue ${agentId}:${id} (QID ${id - 1})`;
+}
+
+export function dispatchTargetId({ agentId, queueId, id, packetId }: Dispatch): string {
+  return `AMDGPU Dispatch ${agentId}:${queueId}:${id} (PKID ${packetId})`;
 }
 
 export function waveTargetId(wave: Wave): string {
@@ -36,5 +55,5 @@ export function waveNameOf(session: Session, thread: WaveEntry): string {
 }
 
 function pathOf({ dispatch, id }: Wave): string {
-  return `${AGENT}:${dispatch.queueId}:${dispatch.id}:${id}`;
+  return `${dispatch.agentId}:${dispatch.queueId}:${dispatch.id}:${id}`;
 }

@@ -13,7 +13,7 @@ import {
   mapFileOver,
 } from './libc.js';
 import type { Recorder } from './recorder.js';
-import { GROUP_STORAGE } from './records.js';
+import { GROUP_STORAGE, SHARED_SLOTS } from './records.js';
 
 const WASM_PAGES = 0x1_0000;
 const ARENA_BYTES = 2 ** 32;
@@ -41,6 +41,7 @@ export class Arena {
   /** Set while the device is recorded. */
   recorder: Recorder | undefined;
   private storageIsInFile = false;
+  private isAllInFile = false;
 
   constructor(readonly memory: WebAssembly.Memory) {
     this.bytes = new Uint8Array(memory.buffer);
@@ -59,6 +60,18 @@ export class Arena {
     return { arena, fd };
   }
 
+  /** One whose file holds all of it. */
+  static open(fd: number): Arena {
+    const arena = new Arena(reserveMemory());
+    mapFileOver(arena.base, HOST_VISIBLE.end, fd, 0);
+    return arena;
+  }
+
+  /** For a range that is in the file. It reads as zeros afterwards. */
+  discard({ start, end }: AddressRange): void {
+    discardPages(this.base + start, end - start);
+  }
+
   /** Gives the bulk of it back now. The garbage collector may not come to it until many more devices have been used. */
   release(): void {
     const discard = this.storageIsInFile ? discardPages : discardPrivatePages;
@@ -70,6 +83,20 @@ export class Arena {
   moveStorageToFile(fd: number, kept: readonly AddressRange[]): void {
     if (this.storageIsInFile) return;
     this.storageIsInFile = true;
+    this.moveToFile(fd, GROUP_STORAGE, kept);
+  }
+
+  /** Lets another process map all of it. */
+  moveAllToFile(fd: number, storageKept: readonly AddressRange[]): void {
+    this.moveStorageToFile(fd, storageKept);
+    if (this.isAllInFile) return;
+    this.isAllInFile = true;
+    const before = { start: 0, end: SHARED_SLOTS };
+    const after = { start: SHARED_SLOTS + (1 << PAGE_SHIFT), end: GROUP_STORAGE.start };
+    for (const range of [before, after]) this.moveToFile(fd, range, [range]);
+  }
+
+  private moveToFile(fd: number, range: AddressRange, kept: readonly AddressRange[]): void {
     const zeros = new Uint8Array(1 << 16);
     for (const { start, end } of kept) {
       for (let at = start; at < end; at += zeros.length) {
@@ -77,7 +104,7 @@ export class Arena {
         if (Buffer.compare(part, zeros) !== 0) writeSync(fd, part, 0, part.length, at);
       }
     }
-    mapFileOver(this.base + GROUP_STORAGE.start, GROUP_STORAGE.end - GROUP_STORAGE.start, fd, GROUP_STORAGE.start);
+    mapFileOver(this.base + range.start, range.end - range.start, fd, range.start);
   }
 
   /** Where the allocation that holds a global address ends in the arena, or 0 if there is none. */

@@ -9,6 +9,10 @@ export type Vector3 = readonly [number, number, number];
 
 export interface DeviceOptions {
   readonly target: Target;
+  /** How many GPUs the process sees: 1 if not given. They have one memory, and each has its own queues. */
+  readonly gpus?: number;
+  /** Whether it competes for wave slots with the other devices that do. */
+  readonly sharesSlots?: boolean;
   /** Picks the wave schedule. Without one, waves and work-groups run in their natural order. */
   readonly seed?: number;
   /** Threads that execute waves. */
@@ -33,6 +37,9 @@ export interface Device {
   readonly target: Target;
   readonly computeUnits: number;
   readonly memory: GlobalMemory;
+  readonly gpus: number;
+  /** The agent id of the first GPU. It is 1, unless it is set before any queue is added. */
+  firstAgentId: number;
 
   /** Called with the device paused. It stays paused until `resume`, which the handler may call at once. */
   onStop: (stop: DeviceStop) => void;
@@ -52,7 +59,7 @@ export interface Device {
   addCode(range: AddressRange, runtimeKernels?: readonly RuntimeKernel[]): void;
   removeCode(range: AddressRange): void;
   /** Starts serving the AQL ring of the `amd_queue_t` at this global address. Returns the queue's id, from 1. */
-  addQueue(address: number): number;
+  addQueue(address: number, gpu?: number): number;
   removeQueue(id: number): void;
   /** Makes the device look at its queues, as the stand-in's doorbell does. */
   ringDoorbell(): void;
@@ -162,6 +169,7 @@ export interface GlobalMemory {
 
 export interface Queue {
   readonly id: number;
+  readonly agentId: number;
   readonly ringAddress: number;
   readonly ringBytes: number;
   readonly readIndex: number;
@@ -171,6 +179,7 @@ export interface Queue {
 export interface Dispatch {
   /** Counts from 1 over all queues. Those of internal code are counted apart, as their waves are. */
   readonly id: number;
+  readonly agentId: number;
   readonly queueId: number;
   /** The packet's index in its queue. */
   readonly packetId: number;
@@ -214,6 +223,8 @@ export interface StepPlan {
   readonly beganAtDepth?: number;
 }
 
+export type RegisterBank = 'scalar' | 'vector';
+
 /** A view of a resident wave. Use it only while the device is paused or the wave is held. */
 export interface Wave {
   /** Counts from 1 in launch order. */
@@ -242,6 +253,8 @@ export interface Wave {
   setScalar(index: number, value: number): void;
   vector(index: number, lane: number): number;
   setVector(index: number, lane: number, value: number): void;
+  /** Whether a register may hold an old value, as the wave ran before the debugger came. */
+  isStale?(bank: RegisterBank, index: number): boolean;
 
   /** Undefined if any byte is out of reach. `lane` matters for `private_lane` and `generic`. */
   read(space: AddressSpace, address: number, length: number, lane: number): Uint8Array | undefined;

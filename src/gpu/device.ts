@@ -37,6 +37,7 @@ import {
   WaveRecord,
 } from './records.js';
 import { placeWatch, publishWatchBounds } from './watches.js';
+import { shareSlots, slotFile, WaveSlots } from './wave-slots.js';
 import { type WaveScene, WaveView } from './wave-view.js';
 import { WorkerPool } from './worker-pool.js';
 
@@ -46,13 +47,23 @@ const NEXT_STOP_MILLISECONDS = 0.1;
 /** How long a stream of stops may keep the event loop waiting. */
 const STOP_STREAM_MILLISECONDS = 10;
 
-class VirtualDevice implements Device, WaveScene, RecordedDevice {
+/** The descriptors of a device that another wavebreak has lent. See loan.ts. */
+export interface BorrowedFiles {
+  readonly arenaFile: number;
+  readonly slots: number;
+}
+
+export class VirtualDevice implements Device, WaveScene, RecordedDevice {
   readonly target: Target;
   readonly computeUnits = COMPUTE_UNITS;
   readonly arena: Arena;
   readonly memory: ArenaMemory;
   readonly running: DispatchTable;
   readonly stage: { scene: WaveScene } = { scene: this };
+  readonly pool: WorkerPool;
+  readonly gpus: number;
+  firstAgentId = 1;
+  staleRegisters: WaveScene['staleRegisters'];
   paused = false;
 
   onStop: (stop: DeviceStop) => void = () => {};
@@ -63,7 +74,8 @@ class VirtualDevice implements Device, WaveScene, RecordedDevice {
   onInstrumentMessage: (message: unknown) => void = () => {};
 
   private readonly words: Int32Array;
-  private readonly pool: WorkerPool;
+  private readonly slots: WaveSlots;
+  private loanEnded: Promise<void> | undefined;
   /** By record, so that a wave is the same object each time that it is seen. */
   private readonly views = new Map<number, WaveView>();
   private readonly warnedOf = new Set<number>();
@@ -77,8 +89,13 @@ class VirtualDevice implements Device, WaveScene, RecordedDevice {
   private closed = false;
   private workersEnded = false;
 
-  constructor(readonly options: DeviceOptions) {
-    const { arena, fd } = Arena.create();
+  constructor(
+    readonly options: DeviceOptions,
+    private readonly borrowed?: BorrowedFiles,
+  ) {
+    const { arena, fd } = borrowed ? { arena: Arena.open(borrowed.arenaFile), fd: borrowed.arenaFile } : Arena.create();
+    if (borrowed || options.sharesSlots) shareSlots(arena, borrowed?.slots ?? slotFile());
+    this.gpus = options.gpus ?? 1;
     this.target = options.target;
     this.arena = arena;
     this.words = arena.words;
@@ -86,7 +103,8 @@ class VirtualDevice implements Device, WaveScene, RecordedDevice {
       this.pool.change({ hostMappings }),
     );
     this.words[Control.spareRows] = options.instrument?.spareRows ?? 0;
-    this.running = new DispatchTable(arena, options, MAX_WORKERS);
+    this.running = new DispatchTable(arena, options, borrowed ? MAX_WORKERS + 1 : MAX_WORKERS);
+    this.slots = new WaveSlots(arena, options.target, this.running);
     this.pool = new WorkerPool(arena, options, (message) => this.receive(message));
   }
 
@@ -107,7 +125,7 @@ class VirtualDevice implements Device, WaveScene, RecordedDevice {
     this.pool.change({ code: this.pool.settings.code.filter((code) => code.start !== range.start) });
   }
 
-  addQueue(address: number): number {
+  addQueue(address: number, gpu = 0): number {
     const { words } = this;
     let index = 0;
     while (index < MAX_QUEUES && Atomics.load(words, queueRecord(index) + QueueRecord.id) !== 0) index++;
@@ -116,6 +134,8 @@ class VirtualDevice implements Device, WaveScene, RecordedDevice {
     words[record + QueueRecord.address] = address - ARENA_ADDRESS;
     words[record + QueueRecord.state] = QueueState.serving;
     words[record + QueueRecord.dispatchCount] = 0;
+    words[record + QueueRecord.gpu] = gpu;
+    words[record + QueueRecord.agentId] = this.firstAgentId + gpu;
     Atomics.store(words, record + QueueRecord.id, ++this.queuesAdded);
     Atomics.store(words, Control.queueCount, Math.max(words[Control.queueCount], index + 1));
     return this.queuesAdded;
@@ -152,6 +172,7 @@ class VirtualDevice implements Device, WaveScene, RecordedDevice {
     this.pause();
     this.onlyWave = onlyWave instanceof WaveView ? onlyWave : undefined;
     this.words[Control.onlyWave] = this.onlyWave?.alive ? this.onlyWave.record : 0;
+    if (!onlyWave) for (const dispatch of this.running.all()) this.slots.topUp(dispatch, false);
     this.release();
   }
 
@@ -187,6 +208,7 @@ class VirtualDevice implements Device, WaveScene, RecordedDevice {
       const queue = words[record + QueueRecord.address] >>> 0;
       return {
         id: words[record + QueueRecord.id],
+        agentId: words[record + QueueRecord.agentId],
         ringAddress: arena.readLong(queue + QueueField.ring),
         ringBytes: arena.data.getUint32(queue + QueueField.packetCount, true) * PACKET_BYTES,
         readIndex: arena.readLong(queue + QueueField.readIndex),
@@ -258,6 +280,7 @@ class VirtualDevice implements Device, WaveScene, RecordedDevice {
   }
 
   record(onPiece: (piece: Piece) => void): Recording {
+    if (this.borrowed) throw new UserError('A process that was attached to cannot be recorded. Start it with "run".');
     this.memory.recording = this.whilePaused(() => new Recording(this, onPiece));
     return this.memory.recording;
   }
@@ -272,13 +295,30 @@ class VirtualDevice implements Device, WaveScene, RecordedDevice {
     if (this.closed) return;
     this.closed = true;
     this.paused = true;
-    await this.pool.close();
+    await (this.loanEnded ?? this.pool.close());
     this.workersEnded = true;
+    if (!this.borrowed) this.slots.releaseAll();
     if (!this.memory.recording) this.releaseMemory();
   }
 
+  /** For a loan. The device counts as paused from now on, and so leaves the borrower's worker alone. */
+  async retireWorkers(loanEnded: Promise<void>): Promise<void> {
+    this.loanEnded = loanEnded;
+    this.pause();
+    await this.pool.close();
+    this.keptStops = [];
+    this.stopsReceived = 0;
+  }
+
+  restartWorkers(): void {
+    this.loanEnded = undefined;
+    if (this.closed) return;
+    this.pool.startWorker();
+    this.resume();
+  }
+
   private releaseMemory(): void {
-    this.arena.release();
+    if (!this.borrowed) this.arena.release();
     closeSync(this.memory.fd);
   }
 

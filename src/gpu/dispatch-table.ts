@@ -1,3 +1,4 @@
+import type { AddressRange } from '../common/ranges.js';
 import type { Arena } from './arena.js';
 import type { DeviceOptions } from './contract.js';
 import { LaunchPad } from './launch-pad.js';
@@ -40,6 +41,15 @@ export class DispatchTable {
     const dispatch = this.at(words[(words[(wave >> 2) + WaveRecord.group] >> 2) + GroupRecord.queue]);
     if (!dispatch) throw new Error('A wave outlived its dispatch');
     return dispatch;
+  }
+
+  /** The slots that work-groups have been in. */
+  storageInUse(): AddressRange[] {
+    const { words } = this.arena;
+    return this.all().map(({ record, launch }) => {
+      const start = words[record + QueueRecord.poolStart];
+      return { start, end: start + words[record + QueueRecord.slotsTouched] * launch.slotBytes };
+    });
   }
 
   all(): RunningDispatch[] {

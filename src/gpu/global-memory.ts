@@ -56,6 +56,8 @@ export class ArenaMemory implements GlobalMemory {
   readonly capacity = ALLOCATABLE.end - ALLOCATABLE.start;
 
   recording: Recording | undefined;
+  /** Set while the device is lent. */
+  onChange?: (allocation: Allocation, isLive: boolean) => void;
 
   private unused = this.capacity;
   /** In arena offsets, sorted. */
@@ -103,6 +105,7 @@ export class ArenaMemory implements GlobalMemory {
     };
     if (this.recording) this.recording.allocating(allocation, map);
     else map();
+    this.onChange?.(allocation, true);
     return allocation;
   }
 
@@ -111,7 +114,26 @@ export class ArenaMemory implements GlobalMemory {
     if (allocation?.address !== address) return false;
     if (this.recording) this.recording.freeing(allocation, () => this.unmap(allocation));
     else this.unmap(allocation);
+    this.onChange?.(allocation, false);
     return true;
+  }
+
+  /** Keeps addresses for a borrower to allocate from, if there are that many. */
+  setAside(bytes: number): AddressRange[] {
+    const start = this.take(bytes, PAGE_BYTES);
+    return start === undefined ? [] : [{ start, end: start + bytes }];
+  }
+
+  confineTo(room: readonly AddressRange[]): void {
+    this.gaps.splice(0, this.gaps.length, ...room);
+  }
+
+  /** Notes what the lender has done to the arena. */
+  mirror(allocation: Allocation, isLive: boolean): void {
+    const { end } = pagesOf(allocation);
+    if (isLive) this.byLimit.set(end, allocation);
+    else this.byLimit.delete(end);
+    if (!isLive && this.freed.push(allocation) > FREED_REMEMBERED) this.freed.shift();
   }
 
   copying(copy: Copying, action: () => void): void {
@@ -185,7 +207,7 @@ export class ArenaMemory implements GlobalMemory {
     return view !== undefined || writeMapped(this.mappings, address, bytes);
   }
 
-  private setMappings(mappings: readonly HostMapping[]): void {
+  setMappings(mappings: readonly HostMapping[]): void {
     this.mappings = mappings;
     this.onMappingsChanged(mappings);
   }

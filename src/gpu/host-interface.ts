@@ -38,5 +38,6 @@ export const SHADER_CLOCK_MHZ = 1000;
 /** The rate of the virtual clock that `s_memrealtime` reads. */
 export const WALL_CLOCK_MHZ = 100;
 
+export const MAX_GPUS = 16;
 export const MAX_GROUP_SIZE = 1024;
 export const LOCAL_MEMORY_BYTES = 65536;

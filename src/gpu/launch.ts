@@ -61,6 +61,7 @@ function readDispatch(arena: Arena, record: number, descriptor: KernelDescriptor
   const privateBytes = Math.max(data.getUint32(packet + PacketField.privateBytes, true), descriptor.privateBytes);
   return {
     id: words[record + QueueRecord.dispatchId],
+    agentId: words[record + QueueRecord.agentId],
     queueId: words[record + QueueRecord.id],
     packetId,
     header: data.getUint16(packet, true),

@@ -8,17 +8,10 @@ import { LOCAL_MEMORY_BYTES, MAX_GROUP_SIZE, QueueField, SignalField } from './h
 import type { Instrument, PacketRef } from './instrument.js';
 import { type Launch, PACKET_BYTES, PacketField, readLaunch } from './launch.js';
 import type { MainLink } from './main-link.js';
-import {
-  COMPUTE_UNITS,
-  Control,
-  GROUP_STORAGE,
-  INTERNAL_IDS,
-  QueueRecord,
-  QueueState,
-  queueRecord,
-} from './records.js';
+import { Control, GROUP_STORAGE, INTERNAL_IDS, QueueRecord, QueueState, queueRecord } from './records.js';
 import type { RunningDispatch } from './running-dispatch.js';
 import { type Announce, runTransferKernel } from './transfer-kernels.js';
+import { WaveSlots } from './wave-slots.js';
 
 const PacketType = { vendor: 0, invalid: 1, dispatch: 2, barrierAnd: 3, barrierOr: 5 } as const;
 
@@ -36,6 +29,7 @@ export class PacketProcessor {
   /** A queue waits for a signal, which the host may change with a plain store. */
   waitsForSignal = false;
   private readonly words: Int32Array;
+  private readonly slots: WaveSlots;
 
   constructor(
     private readonly arena: Arena,
@@ -45,6 +39,7 @@ export class PacketProcessor {
     private readonly instrument: Instrument | undefined,
   ) {
     this.words = arena.words;
+    this.slots = new WaveSlots(arena, options.target, dispatches);
   }
 
   /** Returns whether anything moved. */
@@ -71,7 +66,7 @@ export class PacketProcessor {
     const { words, arena } = this;
     const dispatch = this.dispatches.at(record);
     if (dispatch) {
-      if (!dispatch.finished) return false;
+      if (!dispatch.finished) return this.slots.topUp(dispatch, true);
       this.retire(dispatch);
       return true;
     }
@@ -194,10 +189,11 @@ export class PacketProcessor {
     const now = process.hrtime.bigint();
     const queue = words[record + QueueRecord.address] >>> 0;
     const packetId = arena.readLong(queue + QueueField.readIndex);
-    words.fill(0, record + QueueRecord.poolStart, record + QueueRecord.packet);
+    words.fill(0, record + QueueRecord.poolStart, record + QueueRecord.gpu);
     words[record + QueueRecord.poolStart] = gap.start;
     words[record + QueueRecord.poolEnd] = gap.start + slotCount * launch.slotBytes;
-    words[record + QueueRecord.slotCount] = slotCount;
+    words[record + QueueRecord.slotsWanted] = slotCount;
+    this.slots.grant(record, launch);
     words[record + QueueRecord.random] = mix(
       options.seed ?? 0,
       words[record + QueueRecord.id],
@@ -212,6 +208,7 @@ export class PacketProcessor {
     const start = (): void => void Atomics.store(words, record + QueueRecord.dispatchId, id);
     if (!arena.recorder) start();
     else arena.recorder.dispatchStarting(record, { ...readLaunch(arena, record, options.target).dispatch, id }, start);
+    this.slots.publish(words[record + QueueRecord.gpu]);
     this.instrument?.dispatchStarted?.(readLaunch(arena, record, options.target));
     return true;
   }
@@ -229,8 +226,9 @@ export class PacketProcessor {
   }
 
   /** Each dispatch may fill the device, as if the hardware were switching between queues. */
-  private slotsFor({ groupCounts, wavesPerGroup, slotBytes }: Launch, bytes: number): number {
-    const resident = Math.ceil((COMPUTE_UNITS * this.options.target.wavesPerComputeUnit) / wavesPerGroup);
+  private slotsFor(launch: Launch, bytes: number): number {
+    const { groupCounts, slotBytes } = launch;
+    const resident = this.slots.groupsThatFit(launch);
     const affordable = Math.max(Math.floor((bytes * (1 - STORAGE_LEFT)) / slotBytes), bytes >= slotBytes ? 1 : 0);
     return Math.min(Math.max(groupCounts[0] * groupCounts[1] * groupCounts[2], 1), resident, affordable);
   }
@@ -246,6 +244,7 @@ export class PacketProcessor {
     };
     if (this.arena.recorder) this.arena.recorder.dispatchEnding(record, dispatch.launch.dispatch, end);
     else end();
+    this.slots.publish(words[record + QueueRecord.gpu]);
     this.instrument?.dispatchEnded?.(dispatch.launch);
     if (this.dispatches.all().length === 0) {
       longs[Control.busyNanoseconds >> 1] += process.hrtime.bigint() - longs[Control.busySince >> 1];

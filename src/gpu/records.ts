@@ -49,9 +49,14 @@ export const Control = {
   busyNanoseconds: CONTROL + 36,
   /** When the device last went from idle to busy, or 0 while it is idle. */
   busySince: CONTROL + 38,
+  /** One word for each GPU: this process's part of `SHARED_SLOTS`. */
+  slotsHeld: CONTROL + 256,
   /** One word for each worker, set while it may touch the device. */
   working: CONTROL + 64,
 } as const;
+
+/** A page that the arenas of all processes share. It has a word for each GPU: the wave slots that are in use. */
+export const SHARED_SLOTS = 0x8000;
 
 /** The value of `Control.pause` that tells a worker to say its last words and end. */
 export const CLOSING = 2;
@@ -71,6 +76,7 @@ export const QueueRecord = {
   /** The storage of the dispatch's work-groups. */
   poolStart: 6,
   poolEnd: 7,
+  /** Up to `slotsWanted`, as other processes leave room. */
   slotCount: 8,
   /** Slots from this one up were never used. */
   slotsTouched: 9,
@@ -94,6 +100,11 @@ export const QueueRecord = {
   /** 64 bits each. */
   packetId: 24,
   startTime: 26,
+  /** The slots that the storage has room for. */
+  slotsWanted: 28,
+  /** From here on, nothing is cleared when a dispatch starts. The queue's GPU, from 0, and its agent's id. */
+  gpu: 30,
+  agentId: 31,
   /** A copy of the AQL packet. */
   packet: 32,
   /** A copy of the kernel descriptor. */
@@ -162,7 +173,7 @@ export const WaveRecord = {
 
 export const StepState = { none: 0, planned: 1, moved: 2 } as const;
 
-/** One for each worker, and then one for the main thread. */
+/** One for each worker, then one for the main thread, and one for that of a debugger that has attached. */
 export const LAUNCH_PADS = 0x20_0000;
 export const LAUNCH_PAD_BYTES = 0x4000;
 

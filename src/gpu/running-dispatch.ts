@@ -91,6 +91,17 @@ export class RunningDispatch {
     return waves;
   }
 
+  /** Does for workers that have ended what they would have done with the groups that they held. */
+  endOpenTurns(): void {
+    const { words, record } = this;
+    const length = words[record + QueueRecord.ringLength];
+    const settled = new Set(Array.from({ length }, (_, position) => words[this.ringEntry(position)]));
+    for (const list of [QueueRecord.firstStaged, QueueRecord.freeSlot]) {
+      for (let slot = words[record + list]; slot !== 0; slot = words[(slot >> 2) + GroupRecord.next]) settled.add(slot);
+    }
+    for (const slot of this.usedSlots()) if (!settled.has(slot)) this.changeTurn(slot, false);
+  }
+
   /** Ends every wave and starts no more. Needs a paused device. */
   cancel(): void {
     const { words, record } = this;

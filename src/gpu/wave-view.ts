@@ -4,7 +4,7 @@ import { FRAME_POINTER, Scalar, STACK_POINTER } from '../isa/registers.js';
 import type { WaveSize } from '../isa/targets.js';
 import { CALL_RECORD_BYTES, CallField, SWITCHED_OFF_RECORD_BYTES, SwitchedOffField, WaveField } from '../jit/layout.js';
 import type { Arena } from './arena.js';
-import type { CallRecord, Dispatch, GlobalMemory, StepPlan, Vector3, Wave } from './contract.js';
+import type { CallRecord, Dispatch, GlobalMemory, RegisterBank, StepPlan, Vector3, Wave } from './contract.js';
 import { ARENA_ADDRESS } from './host-interface.js';
 import { groupExtent, type Launch, mapAxes, workItemAt } from './launch.js';
 import { DEBUGGER_STACK, GroupRecord, QueueRecord, WaveRecord } from './records.js';
@@ -14,6 +14,7 @@ import { localOffset, privateOffsets, resolveGeneric, scratchOffset } from './wa
 export interface WaveScene {
   readonly arena: Arena;
   readonly memory: GlobalMemory;
+  readonly staleRegisters?: { has(wave: Wave, bank: RegisterBank, index: number): boolean };
   setPlan(wave: WaveView, plan: StepPlan | undefined): void;
   /** Lets `action` write to these arena offsets, or throws. */
   changing(places: readonly AddressRange[], action: () => void): void;
@@ -123,6 +124,10 @@ export class WaveView implements Wave {
   setVector(index: number, lane: number, value: number): void {
     const offset = this.record + WaveField.vectors + (index * this.size + lane) * 4;
     this.change(offset, 4, () => this.arena.data.setInt32(offset, value, true));
+  }
+
+  isStale(bank: RegisterBank, index: number): boolean {
+    return this.stage.scene.staleRegisters?.has(this, bank, index) ?? false;
   }
 
   read(space: AddressSpace, address: number, length: number, lane: number): Uint8Array | undefined {

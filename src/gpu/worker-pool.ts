@@ -64,7 +64,7 @@ export class WorkerPool {
     this.arena.wakeDevice();
     await Promise.all(this.workers.map(({ ended }) => ended));
     this.readMessages();
-    for (const { port } of this.workers) port.close();
+    for (const { port } of this.workers.splice(0)) port.close();
   }
 
   private readMessages(): void {
@@ -73,7 +73,7 @@ export class WorkerPool {
     }
   }
 
-  private startWorker(): void {
+  startWorker(): void {
     const { port1: port, port2 } = new MessageChannel();
     const { options, settings } = this;
     const start: WorkerStart = {

@@ -92,6 +92,8 @@ export interface RegionRequest {
   readonly stepping: boolean;
   /** An instruction that shares memory ends its block. */
   readonly preemptive: boolean;
+  /** The most instructions, if not those of a region. */
+  readonly limit?: number;
   codeAt(pc: number): DataView | undefined;
   phasesOf(instruction: Instruction, pc: number): readonly Phase[];
   /** The instruction there belongs to another region. */
@@ -99,8 +101,9 @@ export interface RegionRequest {
 }
 
 /** The blocks that can be reached from an entry, in address order. Low addresses come first, to keep loops whole. */
-export function findBlocks({ entry, context, stepping, preemptive, codeAt, phasesOf, isTaken }: RegionRequest): Block[] {
-  const limit = stepping ? STEPPING_INSTRUCTIONS : REGION_INSTRUCTIONS;
+export function findBlocks(request: RegionRequest): Block[] {
+  const { entry, context, stepping, preemptive, codeAt, phasesOf, isTaken } = request;
+  const limit = request.limit ?? (stepping ? STEPPING_INSTRUCTIONS : REGION_INSTRUCTIONS);
   const steps = new Map<number, Step>();
   const leaders = new Set([entry]);
   const waiting = [entry];

@@ -1,13 +1,14 @@
 /** What the system, its two agents and the GPU's instruction set say about themselves. Keys are HSA's attributes. */
 import { availableParallelism } from 'node:os';
 import type { Device } from '../gpu/contract.js';
-import { MAX_GROUP_SIZE, SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from '../gpu/host-interface.js';
+import { MAX_GPUS, MAX_GROUP_SIZE, SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from '../gpu/host-interface.js';
 import { GROUP_STORAGE, MAX_QUEUES } from '../gpu/records.js';
 import type { InstructionSet, Target } from '../isa/targets.js';
 import { chars, refuse, Status, u8, u16, u32, u64 } from './protocol.js';
 import { MAX_QUEUE_PACKETS, MIN_QUEUE_PACKETS } from './queues.js';
 
 export const CPU_AGENT = 0x100;
+/** The first GPU's. The others follow. */
 export const GPU_AGENT = 0x101;
 export const GPU_ISA = 0x200;
 
@@ -101,7 +102,7 @@ function cpuAttributes(): Attributes {
   };
 }
 
-function gpuAttributes({ target, computeUnits }: Device): Attributes {
+function gpuAttributes({ target, computeUnits }: Device, gpu: number): Attributes {
   const [l1, l2] = CACHES[target.instructionSet];
   return {
     ...EVERY_AGENT,
@@ -119,7 +120,7 @@ function gpuAttributes({ target, computeUnits }: Device): Attributes {
     12: u32(MAX_QUEUES),
     13: u32(MIN_QUEUE_PACKETS),
     14: u32(MAX_QUEUE_PACKETS),
-    16: u32(1), // node
+    16: u32(1 + gpu), // node
     17: u32(1), // a GPU
     18: u32(l1 * 1024, l2 * 1024, 0, 0),
     19: u64(GPU_ISA),
@@ -127,8 +128,9 @@ function gpuAttributes({ target, computeUnits }: Device): Attributes {
     24: YES, // fast f16
     40962: u32(computeUnits),
     40963: u32(SHADER_CLOCK_MHZ),
-    40964: u32(1), // node
+    40964: u32(1 + gpu), // node
     40965: u32(4), // watch registers
+    40966: u32(gpu << 8), // PCI address: a bus each
     40967: u32(256), // memory bus width
     40968: u32(SHADER_CLOCK_MHZ), // memory clock
     40969: chars(`wavebreak ${target.name}`, 64),
@@ -138,7 +140,7 @@ function gpuAttributes({ target, computeUnits }: Device): Attributes {
     40973: u32(1), // shader arrays in each
     40974: u64(0, 0), // no HDP flush registers
     40976: YES, // cooperative queues
-    40977: chars(`GPU-${target.name.slice(3).padStart(16, '0')}`, 21),
+    40977: chars(`GPU-${gpu.toString(16).padStart(8, '0')}${target.name.slice(3).padStart(8, '0')}`, 21),
     40980: u32(computeUnits), // for cooperative launches
     40982: u64(WALL_CLOCK_MHZ * 1e6),
     41223: u32(0), // family
@@ -148,7 +150,7 @@ function gpuAttributes({ target, computeUnits }: Device): Attributes {
     41227: u32(0), // XGMI copy engines
     41232: u32(0), // no IOMMU
     41233: u32(1), // XCCs
-    41234: u32(1), // driver id
+    41234: u32(1 + gpu), // driver id
     41235: u64(CPU_AGENT), // nearest CPU
     41237: u64(0), // AQL extensions
     41238: u64(GROUP_STORAGE.end - GROUP_STORAGE.start), // most scratch
@@ -184,8 +186,12 @@ export function attributeOf(attributes: Attributes, attribute: number): Uint8Arr
 }
 
 export function isGpu(agent: number): boolean {
-  if (agent !== CPU_AGENT && agent !== GPU_AGENT) refuse(Status.invalidAgent);
-  return agent === GPU_AGENT;
+  if (agent < CPU_AGENT || agent >= GPU_AGENT + MAX_GPUS) refuse(Status.invalidAgent);
+  return agent !== CPU_AGENT;
+}
+
+export function listAgents({ gpus }: Device): number[] {
+  return Array.from({ length: 1 + gpus }, (_, index) => CPU_AGENT + index);
 }
 
 export function systemInfo(attribute: number): Uint8Array {
@@ -194,14 +200,14 @@ export function systemInfo(attribute: number): Uint8Array {
 
 /** The one attribute that changes. */
 const AVAILABLE_MEMORY = 40981;
-const described = new WeakMap<Device, Attributes>();
+const described = new WeakMap<Device, Attributes[]>();
 
 export function agentInfo(device: Device, agent: number, attribute: number): Uint8Array {
   if (!isGpu(agent)) return attributeOf(cpuAttributes(), attribute);
   if (attribute === AVAILABLE_MEMORY) return u64(device.memory.available);
-  const attributes = described.get(device) ?? gpuAttributes(device);
-  described.set(device, attributes);
-  return attributeOf(attributes, attribute);
+  const gpus = described.get(device) ?? Array.from({ length: device.gpus }, (_, gpu) => gpuAttributes(device, gpu));
+  described.set(device, gpus);
+  return attributeOf(gpus[agent - GPU_AGENT] ?? refuse(Status.invalidAgent), attribute);
 }
 
 export function isaInfo(target: Target, isa: number, attribute: number): Uint8Array {

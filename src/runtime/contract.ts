@@ -16,6 +16,7 @@ export interface DeviceSettings extends Omit<DeviceOptions, 'target'> {
 /** The options of the command line that say what PROGRAM is, as the user typed them. */
 export interface ProgramOptions {
   readonly gpu?: string;
+  readonly gpus?: number;
   readonly cflags?: string;
   readonly kernel?: string;
   readonly grid?: string;
@@ -33,6 +34,7 @@ export interface HostProgram {
   readonly target?: Target;
   /** The `--gpu`, which binds those processes too. */
   readonly gpu?: Target;
+  readonly gpus?: number;
   /** The code for `target` in the executable and the libraries that it links. Always the same objects. */
   codeObjects(): readonly CodeObject[];
 }
@@ -40,6 +42,8 @@ export interface HostProgram {
 export interface KernelProgram {
   readonly kind: 'kernel';
   readonly target: Target;
+  /** It runs on the first. */
+  readonly gpus?: number;
   readonly launch: KernelLaunch;
   codeObjects(): readonly CodeObject[];
 }

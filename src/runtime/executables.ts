@@ -40,7 +40,7 @@ export class Executables {
     definitions.set(name, address);
   }
 
-  async load(handle: number, codeObject: CodeObject, uri: string): Promise<LoadedCode> {
+  async load(handle: number, agent: number, codeObject: CodeObject, uri: string): Promise<LoadedCode> {
     const executable = this.unfrozen(handle);
     const code = await this.client.load(codeObject, uri, (name) => {
       const earlier = executable.exports.get(name);
@@ -49,7 +49,7 @@ export class Executables {
     executable.code.push(code);
     for (const symbol of codeObject.elf.dynamicSymbols) {
       if (symbol.kind !== 'object' || symbol.sectionIndex === 0 || executable.exports.has(symbol.name)) continue;
-      executable.exports.set(symbol.name, { symbol, code });
+      executable.exports.set(symbol.name, { symbol, code, agent });
     }
     return code;
   }

@@ -1,7 +1,7 @@
 /** HSA's memory pools, which all draw on the one arena, and host memory that is locked for the device. */
 import { contains } from '../common/ranges.js';
 import type { GlobalMemory } from '../gpu/contract.js';
-import { LOCAL_MEMORY_BYTES } from '../gpu/host-interface.js';
+import { LOCAL_MEMORY_BYTES, MAX_GPUS } from '../gpu/host-interface.js';
 import { readProcess } from '../gpu/libc.js';
 import { attributeOf, CPU_AGENT, GPU_AGENT, isGpu } from './agents.js';
 import { refuse, Status, u8, u32, u64 } from './protocol.js';
@@ -24,9 +24,11 @@ interface Pool {
 }
 
 const POOLS: readonly Pool[] = [
-  { agent: GPU_AGENT, segment: Segment.global, flags: Grain.coarse },
-  { agent: GPU_AGENT, segment: Segment.global, flags: Grain.fine },
-  { agent: GPU_AGENT, segment: Segment.group, flags: 0 },
+  ...Array.from({ length: MAX_GPUS }, (_, gpu) => GPU_AGENT + gpu).flatMap((agent) => [
+    { agent, segment: Segment.global, flags: Grain.coarse },
+    { agent, segment: Segment.global, flags: Grain.fine },
+    { agent, segment: Segment.group, flags: 0 },
+  ]),
   { agent: CPU_AGENT, segment: Segment.global, flags: Grain.fine },
   { agent: CPU_AGENT, segment: Segment.global, flags: Grain.fine | Grain.kernarg },
   { agent: CPU_AGENT, segment: Segment.global, flags: Grain.coarse },
@@ -40,16 +42,16 @@ function poolOf(handle: number): Pool {
 }
 
 export function listPools(agent: number): number[] {
-  return POOLS.filter((pool) => isGpu(pool.agent) === isGpu(agent)).map((pool) => pool.handle);
+  return POOLS.filter((pool) => pool.agent === (isGpu(agent) ? agent : CPU_AGENT)).map((pool) => pool.handle);
 }
 
 /** Unlike pools, the regions of a GPU include the host's. */
 export function listRegions(agent: number): number[] {
-  return isGpu(agent) ? POOLS.map((pool) => pool.handle) : listPools(agent);
+  return isGpu(agent) ? [...listPools(agent), ...listPools(CPU_AGENT)] : listPools(agent);
 }
 
 export function poolAccessInfo(agent: number, handle: number, attribute: number): Uint8Array {
-  const isOwn = isGpu(agent) === isGpu(poolOf(handle).agent);
+  const isOwn = agent === poolOf(handle).agent;
   // If the CPU could reach device memory, HIP would make small copies itself, out of our sight.
   const access = isOwn ? Access.byDefault : isGpu(agent) ? Access.onRequest : Access.never;
   const hops = access === Access.onRequest ? 1 : 0;
@@ -64,6 +66,7 @@ interface Lock {
 
 export class Pools {
   private readonly owners = new Map<number, Pool>();
+  private readonly codeOwners = new Map<number, Pool>();
   private readonly locks: Lock[] = [];
 
   constructor(
@@ -102,6 +105,11 @@ export class Pools {
     return address;
   }
 
+  /** The variables of a code object belong to the GPU that it was loaded for. */
+  noteCode(address: number, agent: number): void {
+    this.codeOwners.set(address, poolOf(listPools(agent)[0]));
+  }
+
   free(address: number): void {
     if (!this.owners.delete(address)) refuse(Status.invalidAllocation);
     this.memory.free(address);
@@ -134,7 +142,8 @@ export class Pools {
 
     const allocation = this.memory.allocationAt(address);
     if (allocation) {
-      const { agent, flags } = this.owners.get(allocation.address) ?? POOLS[0];
+      const owners = allocation.kind === 'code' ? this.codeOwners : this.owners;
+      const { agent, flags } = owners.get(allocation.address) ?? POOLS[0];
       return describe(PointerType.allocated, [allocation.address, allocation.address, allocation.size], agent, flags);
     }
     const hostAddress = this.memory.hostAddressOf(address);

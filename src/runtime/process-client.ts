@@ -1,7 +1,7 @@
 /** Answers the requests of one process. */
 import type { Socket } from 'node:net';
 import type { Allocation, Device, Fault } from '../gpu/contract.js';
-import { agentInfo, CPU_AGENT, GPU_AGENT, GPU_ISA, isaInfo, isGpu, systemInfo } from './agents.js';
+import { agentInfo, GPU_AGENT, GPU_ISA, isaInfo, isGpu, listAgents, systemInfo } from './agents.js';
 import { allocateBlock } from './arena.js';
 import type { Copy } from './contract.js';
 import { type Announce, CopyEngine } from './copies.js';
@@ -66,7 +66,7 @@ export class ProcessClient extends DeviceClient {
 
     this.handlers = {
       systemInfo: ([attribute]) => systemInfo(attribute),
-      listAgents: () => u64(CPU_AGENT, GPU_AGENT),
+      listAgents: () => u64List(listAgents(device)),
       agentInfo: ([agent, attribute]) => agentInfo(device, agent, attribute),
       listIsas: ([agent]) => (isGpu(agent) ? u64(GPU_ISA) : u64()),
       isaInfo: ([isa, attribute]) => isaInfo(device.target, isa, attribute),
@@ -103,16 +103,20 @@ export class ProcessClient extends DeviceClient {
         this.notify((observer) => observer.called?.({ address, size, threadId, ...parseCallers(name) })),
 
       createQueue: ([agent, packets, type, doorbell]) =>
-        isGpu(agent) ? u64(this.queues.create(packets, type, doorbell).address) : refuse(Status.invalidQueueCreation),
+        isGpu(agent)
+          ? u64(this.queues.create(packets, type, doorbell, agent - GPU_AGENT).address)
+          : refuse(Status.invalidQueueCreation),
       destroyQueue: ([address]) => this.queues.destroy(address),
       sawMark: ([mark]) => device.noteHostSaw(mark),
 
       createExecutable: ([profile]) => u64(executables.create(profile)),
       destroyExecutable: ([executable]) => executables.destroy(executable),
       defineVariable: ([executable, address], name) => executables.define(executable, name, address),
-      loadCode: async ([executable, address, size]) => {
+      loadCode: async ([executable, address, size, agent]) => {
         const { codeObject, uri } = codeObjectIn(pid, address, size);
-        return u64((await executables.load(executable, codeObject, uri)).loadBias);
+        const { loadBias } = await executables.load(executable, agent, codeObject, uri);
+        pools.noteCode(loadBias, agent);
+        return u64(loadBias);
       },
       freezeExecutable: ([executable]) => executables.freeze(executable),
       executableInfo: ([executable, attribute]) => executables.info(executable, attribute),

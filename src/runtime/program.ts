@@ -96,11 +96,11 @@ export async function prepareProgram(command: string, options: ProgramOptions): 
   if (options.cflags !== undefined && ![...HIP_SOURCES, ...KERNEL_SOURCES].includes(extension)) {
     throw errors.cflagsWithoutSource(command);
   }
-  if (isLoneKernel(command)) return kernelProgram(job, options);
+  if (isLoneKernel(command)) return { ...(await kernelProgram(job, options)), gpus: options.gpus };
 
   const kernelOption = KERNEL_OPTIONS.find((name) => options[name] !== undefined);
   if (kernelOption) throw errors.kernelOptionOnProgram(kernelOption, command);
   // An executable may well be called app.hip.
   const isSource = HIP_SOURCES.includes(extension) && !isElf64(Source.fromFile(command));
-  return hostProgram(isSource ? await compileHip(job) : findExecutable(command), gpu);
+  return { ...hostProgram(isSource ? await compileHip(job) : findExecutable(command), gpu), gpus: options.gpus };
 }

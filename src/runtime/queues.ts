@@ -26,7 +26,7 @@ export class Queues {
 
   constructor(private readonly device: Device) {}
 
-  create(wanted: number, type: number, doorbell: number): HardwareQueue {
+  create(wanted: number, type: number, doorbell: number, gpu = 0): HardwareQueue {
     if (wanted === 0 || wanted > MAX_QUEUE_PACKETS || wanted & (wanted - 1)) refuse(Status.invalidArgument);
     if (this.queues.size === MAX_QUEUES) refuse(Status.outOfResources);
     const packets = Math.max(wanted, MIN_QUEUE_PACKETS);
@@ -41,7 +41,7 @@ export class Queues {
     bytes.set(u32(LOCAL_APERTURE, PRIVATE_APERTURE), Field.apertures);
     bytes.set(u32(QueueField.readIndex), Field.readIndexOffset);
 
-    const queue = { id: this.device.addQueue(address), address, bytes, ring };
+    const queue = { id: this.device.addQueue(address, gpu), address, bytes, ring };
     bytes.set(u64(queue.id), Field.id);
     this.queues.set(address, queue);
     return queue;
@@ -52,6 +52,10 @@ export class Queues {
     this.queues.delete(address);
     this.device.removeQueue(queue.id);
     this.device.memory.free(address);
+  }
+
+  idOf(address: number): number | undefined {
+    return this.queues.get(address)?.id;
   }
 
   addressOf(id: number): number | undefined {

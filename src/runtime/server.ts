@@ -141,7 +141,7 @@ export async function startServer(
   const folder = temporaryFolder();
   const socketPath = join(folder, 'hsa');
   const environment = await standInEnvironment(folder, socketPath, settings.tracesHost);
-  const server = new HsaServer(program, settings, handlers, environment);
+  const server = new HsaServer(program, { ...settings, gpus: program.gpus, sharesSlots: true }, handlers, environment);
   await server.listen(socketPath);
   return server;
 }

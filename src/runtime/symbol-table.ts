@@ -1,7 +1,6 @@
 /** An executable's symbols, in the form that native/symbols.c answers from. */
 import type { Kernel } from '../binary/code-object.js';
 import { type ElfSymbol, SectionFlag } from '../binary/elf.js';
-import { GPU_AGENT } from './agents.js';
 import type { LoadedCode } from './contract.js';
 import { kernelAt } from './kernels.js';
 import { addressOf } from './loader.js';
@@ -9,6 +8,7 @@ import { addressOf } from './loader.js';
 export interface Export {
   readonly symbol: ElfSymbol;
   readonly code: LoadedCode;
+  readonly agent: number;
 }
 
 type Fact = readonly [attribute: number, bytes: number, value: number];
@@ -56,7 +56,7 @@ function factsOf(exported: Export, nameBytes: number, distanceToName: number): F
     [3, 4, 0], // the length of its module's name
     [5, 4, 1], // program linkage
     [17, 1, 1], // a definition
-    [20, 8, GPU_AGENT],
+    [20, 8, exported.agent],
     ...(kernel ? kernelFacts(kernel, address) : variableFacts(exported, address)),
   ];
 }

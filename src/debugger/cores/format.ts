@@ -52,6 +52,9 @@ export interface DeviceEntry {
   /** As `--gpu` takes it. */
   readonly target: string;
   readonly computeUnits: number;
+  /** These two, and each `agentId`, are 1 if absent. */
+  readonly gpus?: number;
+  readonly firstAgentId?: number;
   readonly queues: readonly QueueEntry[];
   readonly dispatches: readonly DispatchEntry[];
   readonly groups: readonly GroupEntry[];
@@ -59,6 +62,7 @@ export interface DeviceEntry {
 
 export interface QueueEntry {
   readonly id: number;
+  readonly agentId?: number;
   readonly ringAddress: number;
   readonly ringBytes: number;
   readonly readIndex: number;
@@ -67,6 +71,7 @@ export interface QueueEntry {
 
 export interface DispatchEntry {
   readonly id: number;
+  readonly agentId?: number;
   readonly queueId: number;
   readonly packetId: number;
   readonly header: number;

@@ -34,7 +34,7 @@ function allocationEntry(allocation: Allocation): Format.AllocationEntry {
 
 function dispatchEntry(dispatch: Dispatch): Format.DispatchEntry {
   return {
-    ...pick(dispatch, 'id', 'queueId', 'packetId', 'header', 'dimensions', 'gridSize', 'groupSize'),
+    ...pick(dispatch, 'id', 'agentId', 'queueId', 'packetId', 'header', 'dimensions', 'gridSize', 'groupSize'),
     ...pick(dispatch, 'localBytes', 'privateBytes', 'stackBytes', 'descriptorAddress', 'entryAddress'),
     ...pick(dispatch, 'packetAddress', 'queueAddress', 'kernargAddress', 'completionSignal'),
   };
@@ -89,8 +89,10 @@ function deviceEntry(writer: CoreWriter, device: Device, contents: CoreContents)
   for (const wave of device.waves()) cached(groups, `${wave.dispatch.id} ${wave.groupId}`, () => []).push(wave);
   return {
     target: device.target.name + device.target.features,
-    computeUnits: device.computeUnits,
-    queues: device.queues().map((queue) => pick(queue, 'id', 'ringAddress', 'ringBytes', 'readIndex', 'writeIndex')),
+    ...pick(device, 'computeUnits', 'gpus', 'firstAgentId'),
+    queues: device
+      .queues()
+      .map((queue) => pick(queue, 'id', 'agentId', 'ringAddress', 'ringBytes', 'readIndex', 'writeIndex')),
     dispatches: device.dispatches().map(dispatchEntry),
     groups: Array.from(groups.values(), (waves) => {
       const [first] = waves;

@@ -16,6 +16,8 @@ function ignore(): void {}
 export class SavedDevice implements Device {
   readonly target: Target;
   readonly computeUnits: number;
+  readonly gpus: number;
+  readonly firstAgentId: number;
   readonly paused = true;
   onStop = ignore;
   onWarning = ignore;
@@ -43,6 +45,8 @@ export class SavedDevice implements Device {
   ) {
     this.target = namedTarget(entry.target);
     this.computeUnits = entry.computeUnits;
+    this.gpus = entry.gpus ?? 1;
+    this.firstAgentId = entry.firstAgentId ?? 1;
     this.saved = this.dispatches()
       .flatMap((dispatch) =>
         entry.groups
@@ -61,11 +65,11 @@ export class SavedDevice implements Device {
   }
 
   dispatches(): Dispatch[] {
-    return [...this.entry.dispatches];
+    return this.entry.dispatches.map((dispatch) => ({ agentId: 1, ...dispatch }));
   }
 
   queues(): Queue[] {
-    return [...this.entry.queues];
+    return this.entry.queues.map((queue) => ({ agentId: 1, ...queue }));
   }
 
   statistics(): DeviceStatistics {

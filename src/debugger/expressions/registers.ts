@@ -43,7 +43,9 @@ const MODE = flags('mode', `FP_ROUND:4 FP_DENORM:4 DX10_CLAMP IEEE LOD_CLAMPED D
 const TRAP_STATUS = flags('trapsts', exceptionFields('EXCP'));
 const STATUS = flags('status', 'SCC SPI_PRIO:2 USER_PRIO:2 PRIV TRAP_EN :2 EXECZ VCCZ IN_TG IN_BARRIER :3 VALID');
 
-function statusOf(wave: Wave): number {
+function statusOf(wave: Wave): number | undefined {
+  const sources = [Scalar.scc, Scalar.vccLo, wave.size === 64 ? Scalar.vccHi : Scalar.vccLo];
+  if (sources.some((index) => wave.isStale?.('scalar', index))) return undefined;
   const vcc = wave.scalar(Scalar.vccLo) | (wave.size === 64 ? wave.scalar(Scalar.vccHi) : 0);
   const set: Record<string, boolean | undefined> = {
     SCC: wave.scalar(Scalar.scc) !== 0,
@@ -62,7 +64,10 @@ function scalar(name: string, index: number, type: Type, groups?: Register['grou
     name,
     type,
     groups,
-    read: (wave, word, caller) => (caller ? frameScalar(caller, index + word) : wave.scalar(index + word)),
+    read(wave, word, caller): number | undefined {
+      if (caller) return frameScalar(caller, index + word);
+      return wave.isStale?.('scalar', index + word) ? undefined : wave.scalar(index + word);
+    },
     write: (wave, word, value) => wave.setScalar(index + word, value),
   };
 }
@@ -80,7 +85,7 @@ function vector(name: string, index: number, lanes: number): Register {
     name,
     type: { ...arrayOf(INT32, lanes), vectorSize: lanes * 4 },
     groups: ['general', 'vector'],
-    read: (wave, lane, caller) => (caller ? undefined : wave.vector(index, lane)),
+    read: (wave, lane, caller) => (caller || wave.isStale?.('vector', index) ? undefined : wave.vector(index, lane)),
     write: (wave, lane, value) => wave.setVector(index, lane, value),
   };
 }

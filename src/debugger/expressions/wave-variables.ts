@@ -74,6 +74,7 @@ export const NUMBER_VARIABLES = new Map<string, LaneFact<number>>([
   ['_lane_count', ({ wave }) => wave.usedLanes],
   ['_thread', (thread) => thread.localNumber],
   ['_gthread', (thread) => thread.number],
+  ['_agent', ({ wave }) => wave.dispatch.agentId],
   ['_queue', ({ wave }) => wave.dispatch.queueId],
   ['_dispatch', ({ wave }) => wave.dispatch.id],
 ]);

@@ -67,6 +67,7 @@ export function readLocation(location: Location, size: number, from: LaneRef): C
       return { bytes };
     }
     case 'register':
+      if (isStale(location, size, from)) return readPieces([], size, from);
       return { bytes: readRegisters(location, size, from) };
     case 'constant':
       if (location.bytes.length >= size) return { bytes: location.bytes.subarray(0, size) };
@@ -160,6 +161,11 @@ function copyBits(target: Uint8Array, targetBit: number, source: Uint8Array, sou
 
 function wordOf({ bank, index, lane }: RegisterLocation, word: number, from: LaneRef): number {
   return bank === 'scalar' ? from.wave.scalar(index + word) : from.wave.vector(index + word, lane ?? from.lane);
+}
+
+function isStale({ bank, index, offset }: RegisterLocation, size: number, { wave }: LaneRef): boolean {
+  for (let word = offset >> 2; 4 * word < offset + size; word++) if (wave.isStale?.(bank, index + word)) return true;
+  return false;
 }
 
 function readRegisters(location: RegisterLocation, size: number, from: LaneRef): Uint8Array {

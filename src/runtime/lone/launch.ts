@@ -180,6 +180,9 @@ class LoneKernel extends DeviceClient implements KernelRun {
   }
 }
 
-export async function startKernel({ target, launch }: KernelProgram, settings: DeviceSettings): Promise<KernelRun> {
-  return new LoneKernel(await startDevice({ ...settings, target }), launch);
+export async function startKernel(
+  { target, gpus, launch }: KernelProgram,
+  settings: DeviceSettings,
+): Promise<KernelRun> {
+  return new LoneKernel(await startDevice({ ...settings, target, gpus }), launch);
 }

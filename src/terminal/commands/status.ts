@@ -1,6 +1,6 @@
 /** What is on the device: agents, queues, dispatches, waves and code objects. */
 import { hex } from '../../common/hex.js';
-import { AGENT, AGENT_TARGET_ID, dispatchTargetId, kernelOf, queueTargetId } from '../../debugger/target-ids.js';
+import { agentsOf, dispatchTargetId, kernelOf, queueTargetId } from '../../debugger/target-ids.js';
 import type { Dispatch } from '../../gpu/contract.js';
 import { idFilter, patternOf, takeFlags } from '../arguments.js';
 import { errors } from '../errors.js';
@@ -8,9 +8,6 @@ import { type Row, tableText } from '../present/columns.js';
 import { addressText } from '../present/frames.js';
 import type { TerminalCommand } from '../table.js';
 import type { Terminal } from '../terminal.js';
-
-/** The device is on no bus. */
-const PCI_LOCATION = '0000:00:00.0';
 
 const BARRIER_BIT = 8;
 const ACQUIRE_SCOPE_SHIFT = 9;
@@ -30,46 +27,55 @@ function kernelName({ session }: Terminal, dispatch: Dispatch): string {
   return kernelOf(session, dispatch)?.signature ?? hex(dispatch.entryAddress, 16);
 }
 
-/** The first cell of each row is its id. */
+/** `rowsOf` gives the current inferior's rows, each with its id in the first cell. */
 async function showListing(
   terminal: Terminal,
   plural: string,
   list: string,
   headings: string[],
-  rows: Row[],
+  rowsOf: () => Row[],
 ): Promise<void> {
+  const { all, current, areSeveral } = terminal.session.inferiors;
   const shows = await idFilter(terminal, list, plural.replace(/e?s$/, plural === 'queues' ? 'e' : ''));
-  const chosen = rows.filter(({ cells }) => shows(Number(cells[0])));
+  const chosen = all.flatMap((inferior) =>
+    inferior
+      .within(rowsOf)
+      .filter(({ cells }) => shows(Number(cells[0]), inferior.number))
+      .map(({ cells: [id, ...rest], ...row }) => ({
+        current: row.current && inferior === current,
+        cells: [areSeveral ? `${inferior.number}.${id}` : id, ...rest],
+      })),
+  );
   if (chosen.length > 0) terminal.out.write(tableText(headings, chosen));
   else terminal.out.line(list ? `No active ${plural} match '${list}'.` : `No ${plural} are currently active.`);
 }
 
 function listAgents(terminal: Terminal, argument: string): Promise<void> {
-  const { device } = terminal.session;
-  const rows = (device ? [device] : []).map(({ target, computeUnits }): Row => {
-    const cores = computeUnits * target.simdsPerComputeUnit;
-    const threads = computeUnits * target.wavesPerComputeUnit;
-    const cells = [AGENT, 'A', AGENT_TARGET_ID, target.name, `wavebreak ${target.name}`, cores, threads, PCI_LOCATION];
-    return { current: focusedDispatch(terminal) !== undefined, cells: cells.map(String) };
-  });
+  const { session } = terminal;
+  const rows = (): Row[] =>
+    (session.device ? agentsOf(session.device) : []).map(({ id, targetId, architecture, ...agent }) => ({
+      current: focusedDispatch(terminal)?.agentId === id,
+      cells: [id, 'A', targetId, architecture, agent.name, agent.cores, agent.threads, agent.location].map(String),
+    }));
   const headings = ['Id', 'State', 'Target Id', 'Architecture', 'Device Name', 'Cores', 'Threads', 'Location'];
   return showListing(terminal, 'agents', argument, headings, rows);
 }
 
 function listQueues(terminal: Terminal, argument: string): Promise<void> {
-  const rows = (terminal.session.device?.queues() ?? []).map((queue): Row => {
-    const { id, readIndex, writeIndex, ringBytes, ringAddress } = queue;
-    const cells = [
-      id,
-      queueTargetId(queue),
-      'HSA',
-      readIndex,
-      writeIndex,
-      ringBytes,
-      addressText(terminal, ringAddress),
-    ];
-    return { current: focusedDispatch(terminal)?.queueId === id, cells: cells.map(String) };
-  });
+  const rows = (): Row[] =>
+    (terminal.session.device?.queues() ?? []).map((queue): Row => {
+      const { id, readIndex, writeIndex, ringBytes, ringAddress } = queue;
+      const cells = [
+        id,
+        queueTargetId(queue),
+        'HSA',
+        readIndex,
+        writeIndex,
+        ringBytes,
+        addressText(terminal, ringAddress),
+      ];
+      return { current: focusedDispatch(terminal)?.queueId === id, cells: cells.map(String) };
+    });
   const headings = ['Id  ', 'Target Id', 'Type        ', 'Read  ', 'Write ', 'Size    ', 'Address'];
   return showListing(terminal, 'queues', argument, headings, rows);
 }
@@ -87,20 +93,21 @@ function fenceText({ header }: Dispatch): string {
 function listDispatches(terminal: Terminal, argument: string): Promise<void> {
   const { flags, rest } = takeFlags(argument, ['-full']);
   const full = <T>(...cells: T[]): T[] => (flags.has('-full') ? cells : []);
-  const rows = dispatchesOf(terminal).map((dispatch): Row => {
-    const shape = (sizes: readonly number[]): string => `[${sizes.slice(0, dispatch.dimensions)}]`;
-    const { descriptorAddress, kernargAddress, completionSignal } = dispatch;
-    const addresses = [descriptorAddress, kernargAddress, completionSignal].map((at) =>
-      at ? addressText(terminal, at) : '(nil)',
-    );
-    const cells = [
-      ...[String(dispatch.id), dispatchTargetId(dispatch), shape(dispatch.gridSize), shape(dispatch.groupSize)],
-      fenceText(dispatch),
-      ...full(`Shared(${dispatch.localBytes}), Private(${dispatch.privateBytes})`, ...addresses),
-      terminal.style.function(kernelName(terminal, dispatch)),
-    ];
-    return { current: focusedDispatch(terminal)?.id === dispatch.id, cells };
-  });
+  const rows = (): Row[] =>
+    dispatchesOf(terminal).map((dispatch): Row => {
+      const shape = (sizes: readonly number[]): string => `[${sizes.slice(0, dispatch.dimensions)}]`;
+      const { descriptorAddress, kernargAddress, completionSignal } = dispatch;
+      const addresses = [descriptorAddress, kernargAddress, completionSignal].map((at) =>
+        at ? addressText(terminal, at) : '(nil)',
+      );
+      const cells = [
+        ...[String(dispatch.id), dispatchTargetId(dispatch), shape(dispatch.gridSize), shape(dispatch.groupSize)],
+        fenceText(dispatch),
+        ...full(`Shared(${dispatch.localBytes}), Private(${dispatch.privateBytes})`, ...addresses),
+        terminal.style.function(kernelName(terminal, dispatch)),
+      ];
+      return { current: focusedDispatch(terminal)?.id === dispatch.id, cells };
+    });
   const more = full('Address Spaces', 'Kernel Descriptor', 'Kernel Args', 'Completion Signal');
   const headings = ['Id  ', 'Target Id', 'Grid', 'Workgroup', 'Fence', ...more, 'Kernel Function'];
   return showListing(terminal, 'dispatches', rest, headings, rows);
@@ -110,7 +117,13 @@ function listDispatches(terminal: Terminal, argument: string): Promise<void> {
 function finding(plural: string, fieldsOf: (terminal: Terminal) => string[][]): TerminalCommand['run'] {
   return (terminal, argument) => {
     const pattern = patternOf(argument);
-    const found = fieldsOf(terminal).filter(([, , text]) => pattern.test(text));
+    const { all, areSeveral } = terminal.session.inferiors;
+    const fields = all.flatMap((inferior) =>
+      inferior
+        .within(() => fieldsOf(terminal))
+        .map(([name, ...rest]) => [areSeveral ? name.replace(' ', ` ${inferior.number}.`) : name, ...rest]),
+    );
+    const found = fields.filter(([, , text]) => pattern.test(text));
     const lines = found.map(([name, title, text]) => `${name} has ${title} '${text}'`);
     terminal.out.line(lines.join('\n') || `No ${plural} match '${argument}'`);
   };

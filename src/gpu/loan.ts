@@ -1,0 +1,153 @@
+/**
+ * Lends a device to a debugger in another process. All of the arena moves into its file, which both map. The lender's
+ * workers end, and the borrower starts one of its own. The lender goes on allocating and loading code, and passes on
+ * what it has changed. If the borrower dies, the device is still there to be taken back.
+ */
+import { closeSync, openSync } from 'node:fs';
+import type { AddressRange } from '../common/ranges.js';
+import { Scalar } from '../isa/registers.js';
+import { WaveField } from '../jit/layout.js';
+import { prepareWebAssembly } from '../jit/prepare.js';
+import type { Allocation, Device, DeviceOptions } from './contract.js';
+import { VirtualDevice } from './device.js';
+import type { Settings } from './messages.js';
+import { BOUNCE_BUFFERS, Control, ENTRY_CACHES, GroupRecord, QueueRecord, WaveRecord } from './records.js';
+import { StaleRegisters } from './stale-registers.js';
+import { publishWatchBounds } from './watches.js';
+import { slotFile } from './wave-slots.js';
+
+/** For the strings and results of the functions that a debugger calls. */
+const BORROWER_BYTES = 1 << 22;
+
+/** Two wavebreaks can share a device only if they agree on these. */
+export const ARENA_LAYOUT = JSON.stringify([Control, QueueRecord, GroupRecord, WaveRecord, WaveField]);
+
+export interface DeviceChanges extends Pick<Settings, 'code' | 'hostMappings'> {
+  readonly allocations: readonly (readonly [allocation: Allocation, isLive: boolean])[];
+}
+
+export interface LoanTerms {
+  readonly options: Pick<DeviceOptions, 'target' | 'gpus' | 'seed' | 'tracksLanes'>;
+  /** The lender's process, and its descriptors of the arena and of the counts of wave slots. */
+  readonly pid: number;
+  readonly files: readonly [arena: number, slots: number];
+  /** Where the borrower may allocate. */
+  readonly room: readonly AddressRange[];
+  readonly state: DeviceChanges;
+}
+
+/** Clears what belonged to the workers that have ended. */
+function changeHands({ arena, running }: VirtualDevice): void {
+  const { words } = arena;
+  for (const dispatch of running.all()) {
+    dispatch.endOpenTurns();
+    for (const wave of dispatch.liveWaves()) {
+      const at = wave >> 2;
+      for (const field of [WaveRecord.held, WaveRecord.stepState, WaveField.switchedOffBytes >> 2])
+        words[at + field] = 0;
+      words[at + (WaveField.stopDepth >> 2)] = -1;
+      words.copyWithin(at + (WaveField.logicalExec >> 2), at + Scalar.execLo, at + Scalar.execLo + 2);
+    }
+  }
+  for (const word of [Control.stops, Control.onlyWave, Control.firstWave]) words[word] = 0;
+  words[Control.pause] = 1;
+  publishWatchBounds(words, []);
+  arena.discard({ start: ENTRY_CACHES, end: BOUNCE_BUFFERS });
+}
+
+export class Loan {
+  readonly terms: LoanTerms;
+  private allocations: [Allocation, boolean][] = [];
+  private settings: Settings;
+
+  private constructor(
+    private readonly device: VirtualDevice,
+    private readonly onEnd: () => void,
+  ) {
+    const { memory, pool, options } = device;
+    const { allocations, freed } = memory.inventory();
+    device.arena.moveAllToFile(memory.fd, device.running.storageInUse());
+    changeHands(device);
+    memory.onChange = (allocation, isLive) => this.allocations.push([allocation, isLive]);
+    this.settings = pool.settings;
+    const { target, gpus, seed, tracksLanes } = options;
+    const { code, hostMappings } = pool.settings;
+    const known = [...freed.map((each) => [each, false] as const), ...allocations.map((each) => [each, true] as const)];
+    this.terms = {
+      options: { target, gpus, seed, tracksLanes },
+      pid: process.pid,
+      files: [memory.fd, slotFile()],
+      room: memory.setAside(BORROWER_BYTES),
+      state: { code, hostMappings, allocations: known },
+    };
+  }
+
+  /** `begun` is called at the moment that the terms describe. The device does not close until the loan has ended. */
+  static async begin(device: Device, begun: (loan: Loan) => void): Promise<void> {
+    if (!(device instanceof VirtualDevice)) throw new Error('Only a live device can be lent');
+    let onEnd = (): void => {};
+    await device.retireWorkers(
+      new Promise((resolve) => {
+        onEnd = resolve;
+      }),
+    );
+    begun(new Loan(device, onEnd));
+  }
+
+  /** Since the last call. Undefined if there are none. */
+  takeChanges(): DeviceChanges | undefined {
+    const { allocations, settings } = this;
+    this.allocations = [];
+    this.settings = this.device.pool.settings;
+    const { code, hostMappings } = this.settings;
+    return allocations.length === 0 && settings === this.settings ? undefined : { code, hostMappings, allocations };
+  }
+
+  /** Returns false, and leaves the device paused, if the borrower died in the middle of a wave's turn. */
+  end(): boolean {
+    const { device } = this;
+    const isWhole = device.arena.words[Control.working] === 0;
+    device.memory.onChange = undefined;
+    if (isWhole) {
+      changeHands(device);
+      device.restartWorkers();
+    }
+    this.onEnd();
+    return isWhole;
+  }
+}
+
+export interface BorrowedDevice {
+  /** It starts out paused. Closing it leaves the memory as it is. */
+  readonly device: Device;
+  apply(changes: DeviceChanges): void;
+}
+
+export function borrowDevice({ options, pid, files, room, state }: LoanTerms): BorrowedDevice {
+  prepareWebAssembly();
+  const [arenaFile, slots] = files.map((fd) => openSync(`/proc/${pid}/fd/${fd}`, 'r+'));
+  const device = new VirtualDevice({ ...options, jobs: 1, tracksLanes: true }, { arenaFile, slots });
+  closeSync(slots);
+  const { arena, memory, pool, running } = device;
+  const apply = ({ code, hostMappings, allocations }: DeviceChanges): void => {
+    for (const [allocation, isLive] of allocations) memory.mirror(allocation, isLive);
+    memory.setMappings(hostMappings);
+    pool.change({ code });
+  };
+  device.pause();
+  memory.confineTo(room);
+  apply(state);
+  // A sleep may be for the host to look, so every register is kept for it.
+  const slept = new Set(
+    running
+      .all()
+      .flatMap((dispatch) => dispatch.liveWaves())
+      .filter((wave) => arena.words[(wave >> 2) + WaveRecord.sleeps] > 0)
+      .map((wave) => arena.words[(wave >> 2) + WaveRecord.id]),
+  );
+  const unsure = device.waves().filter((wave) => wave.pc !== wave.dispatch.entryAddress && !slept.has(wave.id));
+  if (!options.tracksLanes) {
+    device.staleRegisters = new StaleRegisters(arena, options.target, () => pool.settings.code, unsure);
+  }
+  return { device, apply };
+}

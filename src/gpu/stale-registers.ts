@@ -1,0 +1,79 @@
+/**
+ * Code that is not debuggable drops the results that nothing will read, so a wave that has run under it may have old
+ * values in its dead registers. Such a register is sure again once it is live, as it must have been written since.
+ */
+import { cached } from '../common/collections.js';
+import { contains } from '../common/ranges.js';
+import type { Phase } from '../isa/ir/effects.js';
+import { INDEX_MODE } from '../isa/ir/state.js';
+import { Scalar } from '../isa/registers.js';
+import { TRANSLATED_MODE_BITS } from '../isa/semantics/mode.js';
+import { meaningOf } from '../isa/semantics/table.js';
+import type { Target } from '../isa/targets.js';
+import { ALL, findLiveRegisters, hasRow, hasScalar, type Registers } from '../jit/liveness.js';
+import { findBlocks } from '../jit/region.js';
+import type { Arena } from './arena.js';
+import type { RegisterBank, Wave } from './contract.js';
+import { ARENA_ADDRESS } from './host-interface.js';
+import type { LoadedCode } from './messages.js';
+
+/** No write to these is ever dropped. */
+const ALWAYS_KEPT: readonly number[] = [Scalar.mode, Scalar.trapStatus];
+
+interface Place {
+  readonly pc: number;
+  readonly waveSize: Wave['size'];
+  readonly mode: number;
+  readonly indexMode: number;
+}
+
+function placeOf(wave: Wave): Place {
+  const mode = wave.scalar(Scalar.mode) & TRANSLATED_MODE_BITS;
+  return { pc: wave.pc, waveSize: wave.size, mode, indexMode: wave.scalar(INDEX_MODE) };
+}
+
+export class StaleRegisters {
+  /** By wave id: where each was when the debugger came. */
+  private readonly met: ReadonlyMap<number, Place>;
+  private readonly live = new Map<string, Registers>();
+
+  constructor(
+    private readonly arena: Arena,
+    private readonly target: Target,
+    private readonly code: () => readonly LoadedCode[],
+    waves: readonly Wave[],
+  ) {
+    this.met = new Map(waves.map((wave) => [wave.id, placeOf(wave)]));
+  }
+
+  has(wave: Wave, bank: RegisterBank, index: number): boolean {
+    const met = this.met.get(wave.id);
+    if (!met || (bank === 'scalar' && ALWAYS_KEPT.includes(index))) return false;
+    const isIn = bank === 'scalar' ? hasScalar : hasRow;
+    return !isIn(this.liveAt(met), index) && !isIn(this.liveAt(placeOf(wave)), index);
+  }
+
+  /** It looks at all the code that can follow, so it finds every register dead that any region could. */
+  private liveAt({ pc, ...mode }: Place): Registers {
+    return cached(this.live, [pc, ...Object.values(mode)].join(), () => {
+      const context = { target: this.target, ...mode };
+      const blocks = findBlocks({
+        entry: pc,
+        context,
+        stepping: false,
+        preemptive: false,
+        limit: Infinity,
+        codeAt: (address) => this.codeAt(address),
+        phasesOf: (instruction, address) => meaningOf(instruction, address, context),
+        isTaken: () => false,
+      });
+      const before: Phase = { writes: [] };
+      return findLiveRegisters([[{ pc: 0, next: pc, phases: [before] }], ...blocks]).get(before) ?? ALL;
+    });
+  }
+
+  private codeAt(pc: number): DataView | undefined {
+    const code = this.code().find((range) => contains(range, pc));
+    return code && new DataView(this.arena.memory.buffer, pc - ARENA_ADDRESS, code.end - pc);
+  }
+}

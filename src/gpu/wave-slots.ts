@@ -1,0 +1,111 @@
+/**
+ * The processes of one wavebreak share each GPU's wave slots. Every arena maps one page that counts the slots in use.
+ *
+ * A dispatch gets the slots that other processes leave, but always one work-group's, so that a process that is stopped
+ * starves nobody. It gets more as they come free. Hardware also swaps processes in and out, which a kernel whose groups
+ * wait for each other relies on: so a dispatch that stalls for want of slots gets them all the same.
+ */
+import { ftruncateSync } from 'node:fs';
+import type { Target } from '../isa/targets.js';
+import type { Arena } from './arena.js';
+import type { DispatchTable } from './dispatch-table.js';
+import { MAX_GPUS } from './host-interface.js';
+import type { Launch } from './launch.js';
+import { createMemoryFile, mapFileOver } from './libc.js';
+import { COMPUTE_UNITS, Control, QueueRecord, SHARED_SLOTS } from './records.js';
+import type { RunningDispatch } from './running-dispatch.js';
+
+const PAGE_BYTES = 4096;
+
+/** Looks at the queues with no work-group started. They take about a second if the waves only sleep. */
+const STALLED_LOOKS = 256;
+
+let file: number | undefined;
+
+/** The memfd that holds this wavebreak's counts. */
+export function slotFile(): number {
+  if (file === undefined) {
+    file = createMemoryFile('wavebreak-slots');
+    ftruncateSync(file, PAGE_BYTES);
+  }
+  return file;
+}
+
+export function shareSlots(arena: Arena, fd: number): void {
+  mapFileOver(arena.base + SHARED_SLOTS, PAGE_BYTES, fd, 0);
+}
+
+/** For the worker that reads the queues, or for the main thread while the device is paused. */
+export class WaveSlots {
+  private readonly words: Int32Array;
+  private readonly perGpu: number;
+  private readonly stalls = new WeakMap<RunningDispatch, { nextGroup: number; looks: number }>();
+
+  constructor(
+    arena: Arena,
+    target: Target,
+    private readonly dispatches: DispatchTable,
+  ) {
+    this.words = arena.words;
+    this.perGpu = COMPUTE_UNITS * target.wavesPerComputeUnit;
+  }
+
+  /** How many work-groups fill a GPU. */
+  groupsThatFit({ wavesPerGroup }: Launch): number {
+    return Math.ceil(this.perGpu / wavesPerGroup);
+  }
+
+  /** Raises the dispatch's slots towards those that it has storage for. Returns whether it got any. */
+  grant(record: number, launch: Launch, atLeast = 1): boolean {
+    const { words } = this;
+    const gpu = words[record + QueueRecord.gpu];
+    const heldByOthers = Atomics.load(words, (SHARED_SLOTS >> 2) + gpu) - words[Control.slotsHeld + gpu];
+    const free = heldByOthers === 0 ? Infinity : Math.floor((this.perGpu - heldByOthers) / launch.wavesPerGroup);
+    const count = Math.min(Math.max(free, atLeast), words[record + QueueRecord.slotsWanted]);
+    if (count <= words[record + QueueRecord.slotCount]) return false;
+    words[record + QueueRecord.slotCount] = count;
+    return true;
+  }
+
+  /** Returns whether the dispatch got more slots. */
+  topUp(dispatch: RunningDispatch, countsStalls: boolean): boolean {
+    const { words } = this;
+    const { record, launch } = dispatch;
+    if (words[record + QueueRecord.slotCount] === words[record + QueueRecord.slotsWanted]) return false;
+    const [x, y, z] = launch.groupCounts;
+    const fit = this.groupsThatFit(launch);
+    // A grid that could never be resident all at once can count on no particular number of its groups.
+    const needed = x * y * z <= fit ? fit : fit >> 1;
+    const got = this.grant(record, launch, countsStalls && this.hasStalled(dispatch) ? needed : 1);
+    if (got) this.publish(words[record + QueueRecord.gpu]);
+    return got;
+  }
+
+  /** After a dispatch has begun or ended. */
+  publish(gpu: number): void {
+    const { words } = this;
+    let held = 0;
+    for (const { record, launch } of this.dispatches.all()) {
+      if (words[record + QueueRecord.gpu] === gpu) held += words[record + QueueRecord.slotCount] * launch.wavesPerGroup;
+    }
+    this.hold(gpu, Math.min(held, this.perGpu));
+  }
+
+  releaseAll(): void {
+    for (let gpu = 0; gpu < MAX_GPUS; gpu++) this.hold(gpu, 0);
+  }
+
+  private hold(gpu: number, slots: number): void {
+    Atomics.add(this.words, (SHARED_SLOTS >> 2) + gpu, slots - this.words[Control.slotsHeld + gpu]);
+    this.words[Control.slotsHeld + gpu] = slots;
+  }
+
+  private hasStalled(dispatch: RunningDispatch): boolean {
+    const at = dispatch.record + QueueRecord.nextGroup;
+    const nextGroup = this.words[at] + 1021 * this.words[at + 1] + 1_048_573 * this.words[at + 2];
+    const known = this.stalls.get(dispatch);
+    if (known?.nextGroup === nextGroup) return ++known.looks >= STALLED_LOOKS;
+    this.stalls.set(dispatch, { nextGroup, looks: 0 });
+    return false;
+  }
+}
