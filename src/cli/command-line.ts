@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
+import { addCheckCommand } from './check-command.js';
 import { addDebugCommand } from './debug-command.js';
 import { ExitStatus, exit, reportError } from './exit.js';
 import { addRunCommand } from './run-command.js';
@@ -14,6 +15,7 @@ function createProgram(): Command {
     .configureOutput({ outputError: (text, write) => write(text.replace(/^error: /, 'wavebreak: ')) });
   // Each command imports its implementation only when it runs, which keeps start-up quick.
   addRunCommand(program);
+  addCheckCommand(program);
   addDebugCommand(program);
   program
     .command('doctor')

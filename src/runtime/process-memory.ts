@@ -9,10 +9,11 @@ import { fileUri } from './loader.js';
 import { refuse, Status } from './protocol.js';
 
 /** A read-only mapping of a file, whose bytes are therefore the file's. */
-interface FileMapping extends AddressRange {
+export interface FileMapping extends AddressRange {
   readonly offset: number;
   readonly inode: bigint;
   readonly path: string;
+  readonly isExecutable: boolean;
 }
 
 /** Empty for a process that has just ended. */
@@ -24,14 +25,15 @@ function mapsOf(pid: number): string {
   }
 }
 
-function fileMappings(pid: number): FileMapping[] {
-  const lines = mapsOf(pid).matchAll(/^(\w+)-(\w+) r-.. (\w+) \S+ (\d+) +(\/.*)$/gm);
-  return Array.from(lines, ([, start, end, offset, inode, path]) => ({
+export function fileMappings(pid: number): FileMapping[] {
+  const lines = mapsOf(pid).matchAll(/^(\w+)-(\w+) r-(.). (\w+) \S+ (\d+) +(\/.*)$/gm);
+  return Array.from(lines, ([, start, end, execute, offset, inode, path]) => ({
     start: Number.parseInt(start, 16),
     end: Number.parseInt(end, 16),
     offset: Number.parseInt(offset, 16),
     inode: BigInt(inode),
     path,
+    isExecutable: execute === 'x',
   }));
 }
 

@@ -1,0 +1,227 @@
+/** The checks of one process or lone kernel: tells the device's checks what the host does, and words what they find. */
+import { createHash } from 'node:crypto';
+import { basename } from 'node:path';
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SectionFlag } from '../../binary/elf.js';
+import { DEVICE_KINDS, type DeviceFinding, type Standstill, type Verdict } from '../../check/contract.js';
+import { DeviceChecker, withChecks } from '../../check/device-checker.js';
+import { cached } from '../../common/collections.js';
+import { type AddressRange, overlaps } from '../../common/ranges.js';
+import type { InstrumentStop, Wave } from '../../gpu/contract.js';
+import type { Client, DeviceSettings, HostCall, LoadedCode } from '../../runtime/contract.js';
+import { programSymbols, readSymbols } from '../symbols/index.js';
+import { leakAccount, Narrator } from './accounts.js';
+import { Blocks, type KnownBlock } from './blocks.js';
+import { deadlockAccount } from './deadlock.js';
+import { type HostStack, HostStacks } from './host-stacks.js';
+import { threadStates } from './host-waits.js';
+import type { Account, Case, Episode, Kind } from './model.js';
+import { addressText, usersPlace } from './places.js';
+import { variableMeant } from './variables.js';
+
+/** The host counts as waiting once this many looks in a row have found it so. */
+const HOST_LOOKS = 5;
+const HOST_LOOK_MILLISECONDS = 50;
+/** How long a process that exits with kernels still to run is held back, so that they are checked too. */
+const EXIT_GRACE_MILLISECONDS = 10_000;
+/** The device tells of a copy soon after it, if at all. */
+const COPIES_REMEMBERED = 1 << 16;
+
+export interface CheckListener {
+  /** With `wave`, the device is paused and the wave is at the place. The verdict may still be open. */
+  noticed(found: Case, wave?: Wave, lane?: number): void;
+  revised?(found: Case): void;
+  /** Whether the program is free to run, which one that a debugger has stopped is not. */
+  isRunning?(): boolean;
+  /** The host thread waits for these. `moment` is the one that a leak of the block would have. */
+  allocated?(moment: () => string): void | Promise<void>;
+  willCopy?(): void | Promise<void>;
+}
+
+export function checkedSettings(settings: DeviceSettings, kinds: readonly Kind[]): DeviceSettings {
+  return withChecks({ ...settings, tracesHost: true }, { kinds: DEVICE_KINDS.filter((kind) => kinds.includes(kind)) });
+}
+
+/** Without lines, a function stands for all of its instructions. */
+function siteOf({ stack }: Episode): string {
+  const place = usersPlace(stack);
+  if (!place?.position) return place ? (place.function ?? addressText(place)) : '';
+  return `${basename(place.position.file.path)}:${place.position.line}`;
+}
+
+function idOf(kind: Kind, { episodes }: Account): string {
+  const sites = episodes.slice(0, kind === 'data-race' ? 2 : 1).map(siteOf);
+  return createHash('sha256').update(`${kind} ${sites.sort()}`).digest('hex').slice(0, 8);
+}
+
+function variablesOf({ codeObject: { elf }, loadBias }: LoadedCode): AddressRange[] {
+  return elf.symbols
+    .filter(
+      ({ kind, size, sectionIndex }) =>
+        kind === 'object' && size > 0 && elf.sections[sectionIndex]?.flags & SectionFlag.write,
+    )
+    .map(({ value, size }) => ({ start: loadBias + value, end: loadBias + value + size }))
+    .sort((a, b) => a.start - b.start);
+}
+
+export class ClientChecks {
+  /** In the order in which they were found. They are final once the device has closed. */
+  readonly cases: Case[] = [];
+  private readonly checker: DeviceChecker;
+  /** Code that was unloaded stays, as the earlier side of a race may lie in it. */
+  private readonly symbols = programSymbols();
+  private readonly blocks = new Blocks();
+  private readonly stacks: HostStacks;
+  private readonly narrator: Narrator;
+  private readonly copies = new Map<number, HostStack>();
+  private readonly waits = new Map<number, HostStack>();
+  private readonly caseOfFinding = new Map<number, Case>();
+  private readonly casesOfId = new Map<string, number>();
+  private standstill?: Standstill;
+  private isExiting = false;
+  private isGone = false;
+
+  /** The device must have `checkedSettings`. */
+  constructor(
+    private readonly client: Client,
+    private readonly kinds: readonly Kind[],
+    private readonly listener: CheckListener,
+  ) {
+    const { blocks, symbols } = this;
+    const stacks = new HostStacks(client.pid);
+    this.stacks = stacks;
+    this.narrator = new Narrator(symbols, blocks, (copy) => this.copies.get(copy));
+    this.checker = new DeviceChecker(client.device, {
+      found: (finding, wave) => this.found(finding, wave),
+      revised: ({ id }) => this.caseOfFinding.has(id) && listener.revised?.(this.caseOfFinding.get(id) as Case),
+      variableMeant: (wave, space, lane) => variableMeant(symbols, wave, space, lane),
+      stuck: (standstill) => void this.stuck(standstill).catch((error) => client.device.onFailure(error)),
+    });
+    client.observe({
+      codeLoaded: (code) => this.codeLoaded(code),
+      codeUnloaded: ({ range }) => this.checker.freed(range.start),
+      allocated: (block) => this.allocated(blocks.allocated(block, stacks.stackOf(block.callers)), true),
+      willFree: (address, callers) => {
+        if (blocks.freed(address, stacks.stackOf(callers))) this.checker.freed(address);
+      },
+      called: (call) => this.called(call),
+      willCopy: ({ written, read }, callers) => {
+        const number = this.checker.willCopy(written, read);
+        this.copies.set(number, stacks.stackOf(callers)).delete(number - COPIES_REMEMBERED);
+        return listener.willCopy?.();
+      },
+      gone: () => this.gone(),
+    });
+  }
+
+  /** It is for the caller to resume the device. */
+  stopped(stop: InstrumentStop): void {
+    this.checker.stopped(stop);
+  }
+
+  /** What a debugger writes counts as initialised. */
+  written(range: AddressRange): void {
+    this.checker.willCopy([range], []);
+  }
+
+  private codeLoaded(code: LoadedCode): void {
+    const { symbols } = this;
+    const replaced = symbols.codeObjects.filter(({ textRange }) => overlaps(textRange, code.range));
+    for (const each of replaced) symbols.remove(each);
+    symbols.add(readSymbols(code.codeObject).loadedAt(code.loadBias));
+    this.checker.codeLoaded({ range: code.range, variables: variablesOf(code) });
+  }
+
+  private allocated(block: KnownBlock, isFresh: boolean): void | Promise<void> {
+    const { address, size, onHost, isUsers, argument, serial } = block;
+    if (isFresh) this.checker.allocated({ address, size, onHost, isUsers });
+    if (argument) this.written({ start: address, end: address + size });
+    if (serial === undefined) return undefined;
+    return this.listener.allocated?.(() => `${idOf('leak', leakAccount([block]))}.${serial}`);
+  }
+
+  private called(call: HostCall): void | Promise<void> {
+    if (call.function === 'exit') return this.exiting();
+    const stack = this.stacks.stackOf(call.callers);
+    if (call.function === 'wait') return void this.waits.set(call.threadId, stack);
+    const given = this.blocks.called(call, stack);
+    return given && this.allocated(given.block, given.isFresh);
+  }
+
+  private async exiting(): Promise<void> {
+    const { device } = this.client;
+    const isAtWork = (): boolean =>
+      device.queues().some(({ readIndex, writeIndex }) => readIndex < writeIndex) ||
+      device.whilePaused(() => device.dispatches().length > 0);
+    this.isExiting = true;
+    const end = performance.now() + EXIT_GRACE_MILLISECONDS;
+    while (!this.isGone && !this.standstill && performance.now() < end && isAtWork()) await sleep(10);
+  }
+
+  private add(kind: Kind, account: Account, verdict: () => Verdict, ordinal?: number): Case {
+    const id = idOf(kind, account);
+    const number = ordinal ?? (this.casesOfId.get(id) ?? 0) + 1;
+    this.casesOfId.set(id, number);
+    const found = {
+      ...account,
+      kind,
+      id,
+      moment: `${id}.${number}`,
+      get verdict(): Verdict {
+        return verdict();
+      },
+    };
+    this.cases.push(found);
+    return found;
+  }
+
+  private found(finding: DeviceFinding, wave: Wave | undefined): void {
+    const { trouble } = finding;
+    const account = this.narrator.accountOf(trouble, wave);
+    if (!account) return;
+    const found = this.add(trouble.kind, account, () => finding.verdict);
+    this.caseOfFinding.set(finding.id, found);
+    this.listener.noticed(found, wave, 'actor' in trouble ? trouble.actor.lane : undefined);
+  }
+
+  private async stuck(standstill: Standstill | undefined): Promise<void> {
+    const { pid, device } = this.client;
+    this.standstill = standstill;
+    if (!standstill) return;
+    let waiting: number[] = [];
+    for (let looks = 0; looks < (pid === undefined ? 1 : HOST_LOOKS); ) {
+      await sleep(HOST_LOOK_MILLISECONDS, undefined, { ref: false });
+      if (this.standstill !== standstill || this.isGone) return;
+      const states = pid === undefined ? [] : threadStates(pid);
+      const isWaiting = states && [...states].every(([, state]) => state === 'signal' || state === 'others');
+      looks = isWaiting && (this.listener.isRunning?.() ?? true) ? looks + 1 : 0;
+      waiting = [...(states ?? [])].flatMap(([thread, state]) => (state === 'signal' ? [thread] : []));
+    }
+    const hostWaits = waiting
+      .map((thread) => ({ title: 'the host waits for the device', stack: this.waits.get(thread)?.places() ?? [] }))
+      .filter(({ stack }) => stack.length > 0);
+    device.whilePaused(() => {
+      const told = deadlockAccount(this.narrator, device.waves(), standstill, hostWaits);
+      if (!told) return;
+      const found = this.add('deadlock', told.account, () => ({ severity: 'error', count: 1 }));
+      this.listener.noticed(found, told.wave, told.lane);
+    });
+  }
+
+  /** A process that crashed or was ended had no chance to free anything. */
+  private gone(): void {
+    this.isGone = true;
+    if (!this.isExiting || !this.kinds.includes('leak')) return;
+    const byId = new Map<string, KnownBlock[]>();
+    const ids = new Map<HostStack, string>();
+    for (const block of this.blocks.leaked()) {
+      const id = cached(ids, block.allocated.stack, () => idOf('leak', leakAccount([block])));
+      cached(byId, id, () => []).push(block);
+    }
+    for (const blocks of byId.values()) {
+      const verdict = { severity: 'warning', count: blocks.length } as const;
+      this.listener.noticed(this.add('leak', leakAccount(blocks), () => verdict, blocks[0].serial));
+    }
+  }
+}

@@ -1,0 +1,44 @@
+/** Makes one finding of all the cases that have one cause. */
+import type { Severity } from '../../check/contract.js';
+import { cached } from '../../common/collections.js';
+import { DOUBTS } from './accounts.js';
+import type { Case, Finding } from './model.js';
+import { usersPlace } from './places.js';
+
+export function isSettledBug({ verdict }: Case): boolean {
+  return verdict.severity === 'error' || verdict.severity === 'warning';
+}
+
+/** An id knows files only by their last names. */
+export function causeOf({ id, kind, episodes }: Case): string {
+  const sides = episodes.slice(0, kind === 'data-race' ? 2 : 1);
+  return `${id} ${sides.map(({ stack }) => usersPlace(stack)?.position?.file.path).sort()}`;
+}
+
+/** A case whose verdict is still open reads as a warning. */
+export function findingOf(shown: Case, count = shown.verdict.count): Finding {
+  const { kind, id, moment, message, episodes, hints, verdict } = shown;
+  const severity: Severity = verdict.severity === 'error' ? 'error' : 'warning';
+  return {
+    kind,
+    id,
+    moment,
+    message,
+    episodes,
+    severity,
+    count,
+    hints: verdict.doubt ? [DOUBTS[verdict.doubt]] : hints,
+  };
+}
+
+/** Errors come first, and otherwise the order is kept. `shown` is the first of the gravest cases. */
+export function mergeCases<C extends Case>(cases: readonly C[]): { finding: Finding; shown: C }[] {
+  const causes = new Map<string, C[]>();
+  for (const each of cases.filter(isSettledBug)) cached(causes, causeOf(each), () => []).push(each);
+  const merged = Array.from(causes.values(), (members) => {
+    const shown = members.find(({ verdict }) => verdict.severity === 'error') ?? members[0];
+    const count = members.reduce((sum, { verdict }) => sum + Math.max(verdict.count, 1), 0);
+    return { finding: findingOf(shown, count), shown };
+  });
+  return merged.sort((a, b) => Number(b.finding.severity === 'error') - Number(a.finding.severity === 'error'));
+}

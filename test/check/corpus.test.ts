@@ -1,0 +1,70 @@
+import assert from 'node:assert/strict';
+import { before, describe, it } from 'node:test';
+import { KINDS } from '../../dist/debugger/findings/model.js';
+import { BUILDS, buildCorpus, checkReport, isAt, PLANTED } from './corpus.ts';
+
+const brief = ({ severity, kind, message, location }) =>
+  `${location.file}:${location.line}: ${severity} ${kind}: ${message}`;
+
+function assertFound(findings, bug) {
+  const found = findings.filter((finding) => isAt(finding, bug));
+  assert.equal(
+    found.length,
+    1,
+    `${bug.name} has ${found.length} findings of ${bug.kind}\n${found.map(brief).join('\n')}`,
+  );
+  const [{ severity, message, location, related }] = found;
+  assert.equal(severity, bug.severity, brief(found[0]));
+  assert.ok(message.includes(bug.words), `"${message}" lacks "${bug.words}"`);
+  if (bug.other === undefined) return;
+  const lines = related.filter(({ file }) => file === bug.file).map(({ line }) => line);
+  if (bug.kind === 'data-race') assert.deepEqual([location.line, lines[0]].sort(), [bug.line, bug.other].sort());
+  else assert.ok(lines.includes(bug.other), `line ${bug.other} is not among ${lines}`);
+}
+
+it('plants at least 40 bugs, of every kind', () => {
+  assert.ok(PLANTED.length >= 40);
+  assert.deepEqual(new Set(PLANTED.map(({ kind }) => kind)), new Set(KINDS));
+});
+
+for (const build of BUILDS) {
+  describe(`the corpus on ${build.target} at -O${build.level}`, () => {
+    const bugs = PLANTED.filter(({ onlyPlain }) => !onlyPlain || build.level === 0);
+    let program = '';
+    let planted = {};
+    before(async () => {
+      program = await buildCorpus(build);
+      planted = await checkReport([program, 'planted']);
+    });
+
+    it('runs on to its end past every bug, and exits with 1', () => {
+      assert.match(planted.stdout, /^ran \d+ cases\n$/, planted.stderr);
+      assert.equal(planted.status, 1, planted.stderr);
+    });
+
+    for (const bug of bugs.filter(({ alone }) => !alone)) {
+      it(`finds the ${bug.kind} at ${bug.name}`, () => assertFound(planted.report.findings, bug));
+    }
+
+    it('finds nothing else', () => {
+      const others = planted.report.findings.filter((finding) => !PLANTED.some((bug) => isAt(finding, bug)));
+      assert.deepEqual(others.map(brief), []);
+    });
+
+    for (const bug of bugs.filter(({ alone }) => alone)) {
+      it(`finds the ${bug.kind} at ${bug.name}, and ends the program`, async () => {
+        const { status, stdout, stderr, report } = await checkReport([program, 'planted', bug.alone]);
+        assert.deepEqual({ status, stdout }, { status: 1, stdout: '' }, stderr);
+        assertFound(report.findings, bug);
+        assert.equal(report.findings.length, 1, report.findings.map(brief).join('\n'));
+      });
+    }
+
+    it('finds nothing in the fixed twins and the correct programs', async () => {
+      const { status, stdout, stderr, report } = await checkReport([program, 'fixed']);
+      assert.deepEqual(report.findings.map(brief), []);
+      assert.match(stdout, /^block 7\nblock 7\nran \d+ cases\n$/, stderr);
+      assert.equal(status, 0, stderr);
+    });
+  });
+}

@@ -1,0 +1,52 @@
+// Builds the corpus, reads what its comments expect, and runs `wavebreak check` for a JSON report.
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { wavebreak } from '../support/cli.ts';
+import { fromRoot } from '../support/paths.ts';
+import { buildHip } from '../support/toolchain.ts';
+
+const FOLDER = fromRoot('test/check/corpus');
+const MARK = /\/\/ (error|warning) ([a-z-]+)( at -O0)?(?: in (\w+))?(?: with ([-+]\d+))?(?:: (.*))?$/;
+
+/** A gfx9 and an RDNA target at each level, and each level under HIP 5 and HIP 6. `CORPUS_TARGETS` tries others. */
+export const BUILDS = process.env.CORPUS_TARGETS?.split(',').flatMap((target) =>
+  [0, 2].map((level) => ({ target, level })),
+) ?? [
+  { target: 'gfx906', level: 0 },
+  { target: 'gfx1030', level: 2 },
+  { target: 'gfx942', level: 2 },
+  { target: 'gfx1100', level: 0 },
+];
+
+export function buildCorpus({ target, level }) {
+  return buildHip('test/check/corpus/corpus.hip', { targets: [target], level, flags: ['-Xarch_host', '-O0'] });
+}
+
+export const PLANTED = readdirSync(FOLDER).flatMap((name) =>
+  readFileSync(join(FOLDER, name), 'utf8')
+    .split('\n')
+    .flatMap((text, index) => {
+      const [, severity, kind, onlyPlain, alone, away, words = ''] = MARK.exec(text) ?? [];
+      const [file, line] = [join(FOLDER, name), index + 1];
+      const other = away === undefined ? undefined : line + Number(away);
+      return kind ? [{ name: `${name}:${line}`, file, line, other, severity, kind, onlyPlain, alone, words }] : [];
+    }),
+);
+
+export function isAt(finding, { kind, file, line, other }) {
+  const isThere = ({ file: path, line: number }) =>
+    path === file && (number === line || (kind === 'data-race' && number === other));
+  return finding.kind === kind && isThere(finding.location);
+}
+
+export async function checkReport(args, options) {
+  const folder = mkdtempSync(join(tmpdir(), 'check-'));
+  try {
+    const output = join(folder, 'report');
+    const result = await wavebreak(['check', '--format', 'json', '--output', output, ...args], options);
+    return { ...result, report: JSON.parse(readFileSync(output, 'utf8')) };
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}

@@ -1,0 +1,34 @@
+// corpus planted|fixed [CASE...]
+//
+// `planted` runs the cases that have a bug. `fixed` runs their twins, and the correct programs. A comment marks each
+// line where a finding is expected:
+//
+//   // SEVERITY KIND [at -O0] [in CASE] [with LINES-AWAY][: WORDS OF THE MESSAGE]
+//
+// `in` names a case that runs alone. `with` names another line that the finding must give. The two lines of a
+// race may come in either order.
+#include "harness.h"
+
+#include "barrier-divergence.h"
+#include "correct.h"
+#include "data-race.h"
+#include "deadlock.h"
+#include "lifetime.h"
+#include "missing-wait.h"
+#include "out-of-bounds.h"
+#include "uninitialized.h"
+
+int main(int argc, char **argv) {
+  bool planted = argc > 1 && !strcmp(argv[1], "planted");
+  int count = 0;
+  for (const Case &each : cases) {
+    bool wanted = argc <= 2 && !(planted && each.hangs);
+    for (int i = 2; i < argc; i++) wanted |= !strcmp(argv[i], each.name);
+    void (*run)() = planted ? each.planted : each.fixed;
+    if (!wanted || !run) continue;
+    run();
+    HIP(hipDeviceSynchronize());
+    count++;
+  }
+  printf("ran %d cases\n", count);
+}
