@@ -51,17 +51,19 @@ async function discoverOpcode(blank: Probe, number: number, earlier: readonly Fo
 /** The opcodes of each format, by the format's name. */
 export async function discover(target: Target, oracle: Oracle): Promise<Map<string, Discovery[]>> {
   const formats = formatsOf(target);
-  const found = new Map<string, Discovery[]>();
+  const found = new Map<string, Promise<Discovery[]>>();
   for (const [index, whole] of formats.entries()) {
     for (const format of whole.partner ? [whole, whole.partner] : [whole]) {
       if (found.has(format.name)) continue;
       const blank = new Probe(oracle, format, withSettings(new Uint32Array(MAX_WORDS), format.pattern));
       const numbers = Array.from({ length: 2 ** format.opcode.positions.length }, (_, number) => number);
-      const opcodes = await Promise.all(
-        numbers.map((number) => discoverOpcode(blank, number, formats.slice(0, index))),
+      const opcodes = Promise.all(numbers.map((number) => discoverOpcode(blank, number, formats.slice(0, index))));
+      found.set(
+        format.name,
+        opcodes.then((each) => each.flat()),
       );
-      found.set(format.name, opcodes.flat());
     }
   }
-  return found;
+  // Waiting only now lets the oracle ask LLVM about all formats at once.
+  return new Map(await Promise.all(Array.from(found, async ([name, opcodes]) => [name, await opcodes] as const)));
 }

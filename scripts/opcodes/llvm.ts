@@ -13,7 +13,7 @@ const SEPARATOR = '[0x77 0x77 0x80 0xbf]';
 const SEPARATOR_TEXT = /^\ts_nop 0x7777 .*\n/m;
 
 /** More instructions than fit in LLVM's output buffer. */
-const LOST_AT_MOST = 128;
+const BUFFERED_AT_MOST = 128;
 
 /** Without true16, LLVM ignores the bits that pick a register's half on gfx12. */
 export function llvmFeatures(target: Target, waveSize: WaveSize): string {
@@ -27,30 +27,41 @@ function parse(output: string): Disassembly | undefined {
   return { text: match[1], encoding: [...new Uint32Array(bytes.buffer, 0, bytes.length >> 2)] };
 }
 
-/** The first instruction of each list of dwords, or undefined where LLVM refuses it. */
-export function llvmDisassemble(
+function runLlvm(
   target: Target,
   waveSize: WaveSize,
   instructions: readonly (readonly number[])[],
-): (Disassembly | undefined)[] {
-  if (instructions.length === 0) return [];
-  const lines = instructions.map((words) => `[${new Uint8Array(Uint32Array.from(words).buffer)}]${SEPARATOR}\n`);
+  separators: number,
+): { answers: (Disassembly | undefined)[]; crashed: boolean } {
+  const lines = instructions.map((words) => `[${new Uint8Array(Uint32Array.from(words).buffer)}]`);
   const options = [`-mcpu=${target.name}`, `-mattr=${llvmFeatures(target, waveSize)}`];
   const result = spawnSync('llvm-mc-22', ['-triple=amdgcn', ...options, '--disassemble', '--show-encoding'], {
-    input: lines.join(''),
+    input: lines.map((line) => `${line}${SEPARATOR.repeat(separators)}\n`).join(''),
     stdio: ['pipe', 'pipe', 'ignore'],
     encoding: 'latin1',
     maxBuffer: 1 << 28,
     env: { ...process.env, LLVM_DISABLE_SYMBOLIZATION: '1' },
   });
   if (result.error) throw result.error;
-  const answers = result.stdout.split(SEPARATOR_TEXT).slice(0, -1).map(parse);
-  if (!result.signal) return answers;
-  // Some illegal encodings crash LLVM, and its last buffer of output is lost. Halving the rest finds the culprit.
-  if (instructions.length === 1) return [undefined];
-  const rest = instructions.slice(answers.length);
-  const cut = Math.min(LOST_AT_MOST, rest.length >> 1);
-  return answers.concat(
-    ...[rest.slice(0, cut), rest.slice(cut)].map((part) => llvmDisassemble(target, waveSize, part)),
-  );
+  const parts = result.stdout.split(SEPARATOR_TEXT).slice(0, -1);
+  return { answers: parts.filter((_, index) => index % separators === 0).map(parse), crashed: result.signal !== null };
+}
+
+/** The first instruction of each list of dwords, or undefined where LLVM refuses it. */
+export function llvmDisassemble(
+  target: Target,
+  waveSize: WaveSize,
+  instructions: readonly (readonly number[])[],
+): (Disassembly | undefined)[] {
+  let answers: (Disassembly | undefined)[] = [];
+  while (answers.length < instructions.length) {
+    const bulk = runLlvm(target, waveSize, instructions.slice(answers.length), 1);
+    answers = answers.concat(bulk.answers);
+    if (!bulk.crashed) break;
+    // Some illegal encodings crash LLVM, and its last buffer of output is lost. With padding, no answer is in that.
+    const suspects = instructions.slice(answers.length, answers.length + BUFFERED_AT_MOST);
+    const padded = runLlvm(target, waveSize, suspects, BUFFERED_AT_MOST);
+    answers = answers.concat(padded.answers, padded.crashed ? [undefined] : []);
+  }
+  return answers;
 }

@@ -1,4 +1,4 @@
-import { buildHip, TOOLCHAIN_TARGETS } from '../support/toolchain.ts';
+import { buildHip, PLAIN_HOST, TOOLCHAIN_TARGETS } from '../support/toolchain.ts';
 
 /** Builds that between them cover every target, both compilers and both levels. */
 export const BUILDS = [
@@ -26,6 +26,6 @@ export function buildsOf(source, first = 0, count = BUILDS.length) {
   return chosen.map(([toolchain, target, level]) => ({
     name: `${toolchain} ${target} -O${level}`,
     level,
-    build: () => buildHip(source, { targets: [target], level, toolchain }),
+    build: () => buildHip(source, { targets: [target], level, toolchain, flags: PLAIN_HOST }),
   }));
 }

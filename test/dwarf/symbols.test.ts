@@ -8,7 +8,7 @@ import { programSymbols, readSymbols, sourceLines, waveName } from '../../dist/d
 import { At } from '../../dist/dwarf/constants.js';
 import { parseExpression } from '../../dist/dwarf/operations.js';
 import { prepareProgram } from '../../dist/runtime/program.js';
-import { buildHip, buildKernel, generatedSource } from '../support/toolchain.ts';
+import { buildHip, buildKernel, generatedSource, PLAIN_HOST } from '../support/toolchain.ts';
 import { lineOf } from './stops.ts';
 
 const SOURCE = 'test/dwarf/variables.hip';
@@ -19,7 +19,7 @@ const llvm = (tool, args, input) =>
 
 /** The path of the code object in a HIP program. */
 async function deviceCode(options) {
-  const [code] = (await prepareProgram(await buildHip(SOURCE, options), {})).codeObjects();
+  const [code] = (await prepareProgram(await buildHip(SOURCE, { ...options, flags: PLAIN_HOST }), {})).codeObjects();
   return generatedSource('variables.co', code.source.read());
 }
 

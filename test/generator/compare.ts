@@ -44,10 +44,19 @@ export function buildForGpu({ source }, { target, level, toolchain, wave64 }: Bu
 }
 
 /** The indexes of the kernels that differ. If the run stops early, the kernel that stopped it is the last of them. */
-export async function differences({ expected }, codeObject: string, target: string) {
+export async function differences({ expected }, codeObject: string, target: string, jobs = 2) {
   const flags = [`-I${fromRoot('test/programs')}`];
   const host = await buildHip('test/generator/host.hip', { toolchain: 'newer', flags });
-  const child = startWavebreak(['run', '--gpu', target, host, String(expected.length), codeObject]);
+  const child = startWavebreak([
+    'run',
+    '--gpu',
+    target,
+    '--jobs',
+    `${jobs}`,
+    host,
+    String(expected.length),
+    codeObject,
+  ]);
   const [output, stderr] = await Promise.all([buffer(child.stdout), text(child.stderr), once(child, 'close')]);
   const size = expected[0].length;
   const reached = expected.slice(0, Math.floor(output.length / size) + 1);

@@ -15,7 +15,9 @@ describe('generated kernels agree with the CPU', { concurrency: 2 }, () => {
         { target, level: 0, toolchain: toolchainFor([target]) },
         { target, level: 2, toolchain: 'newer' },
       ]) {
-        const { wrong, stderr } = await differences(batch, await buildForGpu(batch, build), target);
+        // A second thread would translate all of the long -O0 code again.
+        const jobs = build.level === 0 ? 1 : 2;
+        const { wrong, stderr } = await differences(batch, await buildForGpu(batch, build), target, jobs);
         const differing = wrong.map((index) => seeds[index]);
         assert.deepEqual(
           { build: nameOf(build), differing, stderr },

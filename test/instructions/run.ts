@@ -37,7 +37,7 @@ async function launch(codeObject: string, groups: number, { waveSize }: Machine,
     writeFileSync(input, npyOf(words));
     const shape = ['--kernel', 'cases', '--grid', String(groups), '--block', String(waveSize)];
     const { status, stderr } = await wavebreak([
-      'run',
+      ...['run', '--jobs', '1'],
       codeObject,
       ...shape,
       '--arg',

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { wavebreak } from '../support/cli.ts';
-import { buildHip } from '../support/toolchain.ts';
+import { buildHip, PLAIN_HOST } from '../support/toolchain.ts';
 import { MODES } from './oracle.ts';
 
 for (const { target, waveSize } of MODES.filter((mode) => mode.target.generation !== 10 || mode.waveSize === 32)) {
   test(`${target.name} wave${waveSize}: matrices, dot products and 8-bit floats agree with the CPU`, async () => {
-    const flags = ['-g0', `-DGFX=0x${target.name.slice(3)}`, `-DWAVE=${waveSize}`];
+    const flags = ['-g0', ...PLAIN_HOST, `-DGFX=0x${target.name.slice(3)}`, `-DWAVE=${waveSize}`];
     if (waveSize !== target.defaultWaveSize) flags.push('-mwavefrontsize64');
     const options = { targets: [target.name], level: 1, flags, toolchain: 'newer' };
     const { stdout, stderr } = await wavebreak(['run', await buildHip('test/isa/products/products.hip', options)]);

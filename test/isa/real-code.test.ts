@@ -36,8 +36,8 @@ function checkCodeObject(target, waveSize, file, input?) {
 
 for (const configuration of CONFIGURATIONS) {
   test(`the test programs for ${configuration.name}`, async () => {
-    const target = findTarget(configuration.targets[0]);
-    const waveSize = configuration.flags?.includes('-mwavefrontsize64') ? 64 : target.defaultWaveSize;
+    const target = findTarget(configuration.gpu);
+    const waveSize = configuration.wave64 ? 64 : target.defaultWaveSize;
     const [{ source }] = findCodeObjects(await buildSuite(configuration), target.name);
     checkCodeObject(target, waveSize, '-', source.read(0, source.size));
   });

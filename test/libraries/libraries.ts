@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
 import { wavebreak } from '../support/cli.ts';
-import { buildHip } from '../support/toolchain.ts';
+import { buildHip, PLAIN_HOST, UNUSED_HEADERS } from '../support/toolchain.ts';
 
 /** rocPRIM is all headers. The others bring their own device code, so one executable serves every target. */
 function build(library, target) {
-  const flags = ['-Itest/programs', '-g0'];
+  const flags = ['-Itest/programs', '-g0', ...PLAIN_HOST];
+  if (library === 'rocsparse') flags.push(...UNUSED_HEADERS.map((guard) => `-U${guard}`));
   const source = `test/libraries/${library}.hip`;
   if (library === 'rocprim') return buildHip(source, { targets: [target], level: 2, flags });
   return buildHip(source, { level: 2, flags: [...flags, `-l${library}`] });

@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import { fromRoot } from '../support/paths.ts';
-import { buildHip, generatedSource } from '../support/toolchain.ts';
+import { buildHip, generatedSource, PLAIN_HOST } from '../support/toolchain.ts';
 
 const FOLDER = fromRoot('test/programs');
 
@@ -10,17 +10,19 @@ export const PROGRAMS = readdirSync(FOLDER)
   .filter((name) => name.endsWith('.hip'))
   .map((name) => basename(name, '.hip'));
 
-export const CONFIGURATIONS = [
-  ...['gfx906', 'gfx90a', 'gfx942', 'gfx1030', 'gfx1100', 'gfx1201'].flatMap((target) => [
-    { name: `${target}-O0`, targets: [target], level: 0 },
-    { name: `${target}-O2`, targets: [target], level: 2 },
+/** The targets of one toolchain share an executable, so that its host code is compiled once. */
+const BUILDS = [
+  ...[0, 2].flatMap((level) => [
+    { targets: ['gfx906', 'gfx90a', 'gfx1030'], level },
+    { targets: ['gfx942', 'gfx1100', 'gfx1201'], level },
   ]),
-  { name: 'gfx1100-wave64-O2', targets: ['gfx1100'], level: 2, flags: ['-mwavefrontsize64'] },
-  { name: 'gfx1201-wave64-O0', targets: ['gfx1201'], level: 0, flags: ['-mwavefrontsize64'] },
+  { targets: ['gfx1100'], level: 2, wave64: true },
+  { targets: ['gfx1201'], level: 0, wave64: true },
 ];
 
-/** Optimising the CPU's side would take twice as long as compiling the GPU's. */
-const PLAIN_HOST = ['-Xarch_host', '-O0', '-Xarch_host', '-g0'];
+export const CONFIGURATIONS = BUILDS.flatMap((build) =>
+  build.targets.map((gpu) => ({ ...build, gpu, name: `${gpu}${build.wave64 ? '-wave64' : ''}-O${build.level}` })),
+);
 
 function suiteSource() {
   const space = (name) => `program_${name.replaceAll('-', '_')}`;
@@ -39,7 +41,7 @@ ${PROGRAMS.map((name) => `  if (wanted("${name}")) status |= ${space(name)}::mai
 }
 
 /** An executable that runs the programs named as its arguments, or else all of them. */
-export function buildSuite({ targets, level, flags = [] }) {
-  const allFlags = [`-I${FOLDER}`, ...PLAIN_HOST, ...flags];
-  return buildHip(generatedSource('suite.hip', suiteSource()), { targets, level, flags: allFlags });
+export function buildSuite({ targets, level, wave64 }) {
+  const flags = [`-I${FOLDER}`, '-gline-tables-only', ...PLAIN_HOST, ...(wave64 ? ['-mwavefrontsize64'] : [])];
+  return buildHip(generatedSource('suite.hip', suiteSource()), { targets, level, flags });
 }

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { buildHip, buildKernel, compile, NEWER_ROCM } from '../support/toolchain.ts';
+import { buildHip, buildKernel, compile, NEWER_ROCM, PLAIN_HOST } from '../support/toolchain.ts';
 
 const SERVICES = 'test/runtime/services.hip';
-const flags = ['-Itest/programs', '-pthread'];
+const flags = ['-Itest/programs', '-pthread', ...PLAIN_HOST];
 
 /** The same program under each HIP runtime. The newer build also has a compressed bundle. */
 export const RUNTIMES = [

@@ -45,6 +45,21 @@ export function generatedSource(name, text) {
   return path;
 }
 
+/** Under a lock, so that test files which want the same build at the same time make it once. */
+const BUILD_ONCE = '[ -e "$0" ] || { "$@" -o "$0.partial" && mv "$0.partial" "$0"; }';
+
+/** Huge pages save a compiler a tenth of its time. */
+const COMPILER_ENVIRONMENT = { HIP_PLATFORM: 'amd', GLIBC_TUNABLES: 'glibc.malloc.hugetlb=1' };
+
+/**
+ * clang puts <complex> and the special functions of <cmath> into every HIP source, and they take a third of the time
+ * of a small one. These are their include guards. A program that wants them has to undo that with -U.
+ */
+export const UNUSED_HEADERS = ['__CLANG_CUDA_WRAPPERS_COMPLEX', '_GLIBCXX_BITS_SPECFUN_H'];
+
+/** For a program whose host code does little work and is not debugged. Optimising that would double the build. */
+export const PLAIN_HOST = ['-Xarch_host', '-O0', '-Xarch_host', '-g0'];
+
 /** Runs `compiler ARGS SOURCE -o OUTPUT` unless the output is there already, and returns its path. */
 export async function compile(compiler, args, source, extension = '') {
   const path = resolve(ROOT, source);
@@ -56,14 +71,12 @@ export async function compile(compiler, args, source, extension = '') {
   if (existsSync(output)) return output;
 
   mkdirSync(dirname(output), { recursive: true });
-  const partial = `${output}.${randomUUID()}`;
   const libraries = args.filter((arg) => arg.startsWith('-l'));
   const options = args.filter((arg) => !arg.startsWith('-l'));
-  await run(compiler, [...options, path, ...libraries, '-o', partial], {
-    env: { ...process.env, HIP_PLATFORM: 'amd' },
+  await run('flock', [dirname(output), 'sh', '-c', BUILD_ONCE, output, compiler, ...options, path, ...libraries], {
+    env: { ...process.env, ...COMPILER_ENVIRONMENT },
     maxBuffer: 1 << 26,
   });
-  renameSync(partial, output);
   return output;
 }
 
@@ -72,12 +85,14 @@ export function buildHip(
   source,
   { targets = ['gfx906'], level = 0, flags = [], toolchain = toolchainFor(targets) } = {},
 ) {
-  const common = [...targets.map((target) => `--offload-arch=${target}`), '-g', `-O${level}`, '-std=c++17', ...flags];
+  const common = [...targets.map((target) => `--offload-arch=${target}`), '-g', `-O${level}`, '-std=c++17'];
+  common.push(...UNUSED_HEADERS.map((guard) => `-D${guard}`), ...flags);
   if (toolchain === 'debian') return compile('hipcc', common, source);
   const library = join(NEWER_ROCM, 'lib');
   const newer = [
     ...['-x', 'hip', '--rocm-path=/usr', '--hip-version=5.2.21153', `--hip-device-lib-path=${NEWER_BITCODE}`],
-    ...['-include', fromRoot('test/support/compat.h'), '-no-hip-rt', `-L${library}`, `-Wl,-rpath,${library}`],
+    ...['-include', fromRoot('test/support/compat.h'), '-no-hip-rt', '-fuse-ld=lld'],
+    ...[`-L${library}`, `-Wl,-rpath,${library}`],
   ];
   return compile('clang++-19', [...newer, ...common, '-lamdhip64'], source);
 }
