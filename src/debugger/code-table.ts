@@ -17,6 +17,7 @@ export class CodeTable {
 
   constructor(
     private readonly program?: Program,
+    private readonly warn?: (message: string) => void,
     private readonly parsed = new WeakMap<CodeObject, CodeSymbols>(),
   ) {}
 
@@ -45,7 +46,7 @@ export class CodeTable {
 
   /** For a child, which has the program's files but none of its device. */
   unloadedCopy(): CodeTable {
-    return new CodeTable(this.program, this.parsed);
+    return new CodeTable(this.program, this.warn, this.parsed);
   }
 
   get current(): ProgramSymbols {
@@ -78,7 +79,7 @@ export class CodeTable {
   }
 
   private symbolsOf(object: CodeObject): CodeSymbols {
-    const symbols = this.parsed.get(object) ?? readSymbols(object);
+    const symbols = this.parsed.get(object) ?? readSymbols(object, this.warn);
     this.parsed.set(object, symbols);
     return symbols;
   }

@@ -10,8 +10,9 @@ import {
   qualifiedName,
   withoutTemplateArguments,
 } from './names.js';
+import type { Sections } from './sections.js';
 import { TypeReader } from './type-reader.js';
-import { readUnits, type Sections, type Unit } from './unit.js';
+import { readUnits, type Unit } from './unit.js';
 
 interface Span<T> extends AddressRange {
   readonly item: T;

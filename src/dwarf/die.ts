@@ -13,7 +13,10 @@ const MAX_ORIGINS = 8;
 
 const NO_CHILDREN: readonly Die[] = [];
 
-/** A debugging information entry. Its attributes are decoded when asked for, and its children on first use. */
+/**
+ * A debugging information entry. Its attributes are decoded when asked for, and its children on first use.
+ * What is corrupt counts as absent, but for expressions, whose readers say why a variable has no place.
+ */
 export class Die {
   private childList?: readonly Die[];
   private rangeList?: readonly AddressRange[];
@@ -31,7 +34,12 @@ export class Die {
   }
 
   get children(): readonly Die[] {
-    this.childList ??= this.abbreviation.hasChildren ? this.readChildren() : NO_CHILDREN;
+    if (!this.abbreviation.hasChildren) return NO_CHILDREN;
+    if (!this.childList) {
+      const children: Die[] = [];
+      this.salvage(() => this.readChildren(children));
+      this.childList = children;
+    }
     return this.childList;
   }
 
@@ -45,13 +53,15 @@ export class Die {
 
   attribute(name: number): { readonly form: number; readonly value: RawValue } | undefined {
     if (!this.has(name)) return undefined;
-    const cursor = new Cursor(this.unit.data, this.attributesAt);
-    for (const spec of this.abbreviation.attributes) {
-      if (spec.name === name)
-        return { form: spec.form, value: spec.implicit ?? readForm(cursor, spec.form, this.unit) };
-      this.unit.skipAttribute(cursor, spec);
-    }
-    return undefined;
+    return this.salvage(() => {
+      const cursor = new Cursor(this.unit.data, this.attributesAt);
+      for (const spec of this.abbreviation.attributes) {
+        if (spec.name === name)
+          return { form: spec.form, value: spec.implicit ?? readForm(cursor, spec.form, this.unit) };
+        this.unit.skipAttribute(cursor, spec);
+      }
+      return undefined;
+    });
   }
 
   /** Undefined unless the attribute is a constant or an offset. */
@@ -67,19 +77,21 @@ export class Die {
 
   string(name: number): string | undefined {
     const attribute = this.attribute(name);
-    return attribute && this.unit.stringOf(attribute.form, attribute.value);
+    return attribute && this.salvage(() => this.unit.stringOf(attribute.form, attribute.value));
   }
 
   address(name: number): number | undefined {
     const attribute = this.attribute(name);
     if (!attribute || !isAddress(attribute.form)) return undefined;
-    return attribute.form === Form.addr ? Number(attribute.value) : this.unit.indexedAddress(Number(attribute.value));
+    const value = Number(attribute.value);
+    return attribute.form === Form.addr ? value : this.salvage(() => this.unit.indexedAddress(value));
   }
 
   reference(name: number): Die | undefined {
     const attribute = this.attribute(name);
     if (!attribute || !isReference(attribute.form)) return undefined;
-    return this.unit.dieAt(Number(attribute.value) + (attribute.form === Form.refAddr ? 0 : this.unit.offset));
+    const offset = Number(attribute.value) + (attribute.form === Form.refAddr ? 0 : this.unit.offset);
+    return this.salvage(() => this.unit.dieAt(offset));
   }
 
   /** This entry, then the abstract entry and the declaration that it completes. */
@@ -87,10 +99,10 @@ export class Die {
     const chain: Die[] = [];
     for (
       let die: Die | undefined = this;
-      die;
+      die && chain.length < MAX_ORIGINS;
       die = die.reference(At.abstractOrigin) ?? die.reference(At.specification)
     ) {
-      if (chain.push(die) > MAX_ORIGINS) throw errors.corrupt('an entry is its own origin');
+      chain.push(die);
     }
     return chain;
   }
@@ -144,17 +156,16 @@ export class Die {
 
   private readRanges(): AddressRange[] {
     const list = this.attribute(At.ranges);
-    if (list) return readRangeList(this.unit, list.form, Number(list.value));
+    if (list) return this.salvage(() => readRangeList(this.unit, list.form, Number(list.value))) ?? [];
     const start = this.address(At.lowPc);
     if (start === undefined) return [];
     return [{ start, end: this.address(At.highPc) ?? start + (this.number(At.highPc) ?? 0) }];
   }
 
-  private readChildren(): Die[] {
+  private readChildren(children: Die[]): void {
     const { unit } = this;
     const cursor = new Cursor(unit.data, this.attributesAt);
     for (const spec of this.abbreviation.attributes) unit.skipAttribute(cursor, spec);
-    const children: Die[] = [];
     for (let depth = 1; depth > 0 && !cursor.atEnd; ) {
       const offset = cursor.offset;
       const code = cursor.uleb();
@@ -167,7 +178,10 @@ export class Die {
       for (const spec of abbreviation.attributes) unit.skipAttribute(cursor, spec);
       if (abbreviation.hasChildren && ++depth > MAX_NESTING) throw errors.corrupt('its entries nest too deeply');
     }
-    return children;
+  }
+
+  private salvage<T>(read: () => T): T | undefined {
+    return this.unit.sections.salvage(read);
   }
 }
 

@@ -21,7 +21,9 @@ import {
 } from './types.js';
 
 const VOID: Type = { kind: 'void' };
-/** A chain of typedefs, qualifiers, pointers and arrays that is longer than this is a cycle. */
+/** It stands for a type that cannot be read, and has no size. */
+const CORRUPT: Type = { kind: 'struct', name: '<corrupt>', bases: [], members: [] };
+/** Of typedefs, qualifiers, pointers, arrays and records within records. It spares the stack. */
 const MAX_CHAIN = 500;
 
 const ENCODINGS: Record<number, BaseType['encoding']> = {
@@ -84,7 +86,8 @@ export function isStaticMember(die: Die): boolean {
 /** The one number in the expressions by which the C++ ABI looks into a vtable. */
 function constantIn(die: Die, attribute: number): number | undefined {
   const expression = die.expressionAt(attribute);
-  const operation = expression && parseExpression(expression, die.unit).find(({ name }) => name === 'const');
+  const operations = expression && die.unit.sections.salvage(() => parseExpression(expression, die.unit));
+  const operation = operations?.find(({ name }) => name === 'const');
   return operation && Number(operation.operands[0]);
 }
 
@@ -107,28 +110,44 @@ function isPlain(record: Die): boolean {
 /** Makes one `Type` for each entry, so types can be compared with `===`. */
 export class TypeReader {
   private readonly types = new Map<Die, Type>();
-  private chain = 0;
+  /** The entries that are being read, and the records whose parts are. */
+  private readonly open = new Set<Die | Type>();
 
   constructor(private readonly definitionOf: (declaration: Die) => Die | undefined) {}
 
   /** The type of a variable or member, or what a function returns. */
   typeOf(die: Die): Type {
-    const type = die.holderOf(At.type)?.reference(At.type);
-    return type ? this.read(type) : VOID;
+    const holder = die.holderOf(At.type);
+    const type = holder?.reference(At.type);
+    return type ? this.read(type) : holder ? CORRUPT : VOID;
   }
 
   /** The type that an entry describes. For a function, that is its signature. */
   read(die: Die): Type {
-    let type = this.types.get(die);
-    if (type) return type;
-    try {
-      if (++this.chain > MAX_CHAIN) throw errors.corrupt('a type is made of itself');
-      type = this.build(die);
-    } finally {
-      this.chain--;
-    }
+    const type = this.types.get(die) ?? this.unlessCyclic(die, die, () => this.build(die)) ?? CORRUPT;
     this.types.set(die, type);
     return type;
+  }
+
+  private unlessCyclic<T>(die: Die, subject: Die | Type, read: () => T): T | undefined {
+    return die.unit.sections.salvage(() => {
+      if (this.open.has(subject) || this.open.size > MAX_CHAIN) throw errors.corrupt('a type is made of itself');
+      this.open.add(subject);
+      try {
+        return read();
+      } finally {
+        this.open.delete(subject);
+      }
+    });
+  }
+
+  /** The type of a member or a base. A record that held itself would send every walk of it round for ever. */
+  private partType(die: Die): Type {
+    const type = this.typeOf(die);
+    let held = underlying(type);
+    while (held.kind === 'array') held = underlying(held.element);
+    const record = 'members' in held ? held : undefined;
+    return !record || this.unlessCyclic(die, record, () => [record.bases, record.members]) ? type : CORRUPT;
   }
 
   signatureOf(die: Die): FunctionType {
@@ -209,7 +228,7 @@ export class TypeReader {
   private record(die: Die): RecordType {
     const bases = lazy(() =>
       die.childrenTagged(Tag.inheritance).map((base) => ({
-        type: this.typeOf(base),
+        type: this.partType(base),
         access: accessOf(base),
         offset: base.number(At.dataMemberLocation),
         offsetSlot: constantIn(base, At.dataMemberLocation),
@@ -264,7 +283,7 @@ export class TypeReader {
   }
 
   private member(die: Die): Member {
-    const type = this.typeOf(die);
+    const type = this.partType(die);
     const bitSize = die.number(At.bitSize);
     let bitOffset = die.number(At.dataBitOffset) ?? 8 * (die.number(At.dataMemberLocation) ?? 0);
     // The older attribute counts from the most significant bit of the storage unit, and may be negative.

@@ -5,9 +5,7 @@ import { Die } from './die.js';
 import { errors } from './errors.js';
 import { type Format, type RawValue, readForm, sizeOfForm } from './forms.js';
 import { type LineTable, readLineTable } from './line-table.js';
-
-/** The bytes of a section such as `.debug_info`, or undefined if there is none. */
-export type Sections = (name: string) => Buffer | undefined;
+import type { Sections } from './sections.js';
 
 export interface AttributeSpec {
   readonly name: number;
@@ -28,6 +26,8 @@ const HEADER_TAILS: Record<number, (offsetSize: number) => number> = {
   4: () => 8,
 };
 
+const EMPTY: Abbreviation = { tag: 0, hasChildren: false, attributes: [] };
+
 /** One unit of `.debug_info`. Only its header is read up front. */
 export class Unit implements Format {
   readonly version: number;
@@ -41,7 +41,7 @@ export class Unit implements Format {
   private readonly bases = new Map<number, number>();
 
   constructor(
-    private readonly sections: Sections,
+    readonly sections: Sections,
     readonly offset: number,
     private readonly siblings: readonly Unit[],
   ) {
@@ -65,12 +65,13 @@ export class Unit implements Format {
 
   readonly root = lazy((): Die => {
     const cursor = new Cursor(this.data, this.rootOffset);
-    return new Die(this, this.rootOffset, this.abbreviation(cursor.uleb()), cursor.offset, undefined);
+    const abbreviation = this.sections.salvage(() => this.abbreviation(cursor.uleb())) ?? EMPTY;
+    return new Die(this, this.rootOffset, abbreviation, cursor.offset, undefined);
   });
 
   readonly lineTable = lazy((): LineTable | undefined => {
     const offset = this.root().number(At.stmtList);
-    return offset === undefined ? undefined : readLineTable(this, offset);
+    return offset === undefined ? undefined : this.sections.salvage(() => readLineTable(this, offset));
   });
 
   /** The release of clang that wrote the unit, and whether it was AMD's own. */
@@ -82,6 +83,11 @@ export class Unit implements Format {
 
   private readonly abbreviations = lazy(() => {
     const table = new Map<number, Abbreviation>();
+    this.sections.salvage(() => this.readAbbreviations(table));
+    return table;
+  });
+
+  private readAbbreviations(table: Map<number, Abbreviation>): void {
     const cursor = this.cursor('.debug_abbrev', this.abbreviationOffset);
     for (let code = cursor.uleb(); code !== 0; code = cursor.uleb()) {
       const [tag, hasChildren] = [cursor.uleb(), cursor.byte() !== 0];
@@ -94,8 +100,7 @@ export class Unit implements Format {
       }
       table.set(code, { tag, hasChildren, attributes });
     }
-    return table;
-  });
+  }
 
   abbreviation(code: number): Abbreviation {
     const abbreviation = this.abbreviations().get(code);
@@ -104,7 +109,7 @@ export class Unit implements Format {
   }
 
   cursor(section: string, offset: number): Cursor {
-    const data = this.sections(section);
+    const data = this.sections.named(section);
     if (!data) throw errors.corrupt(`section ${section} is missing`);
     return new Cursor(data, offset);
   }
@@ -152,8 +157,11 @@ export class Unit implements Format {
 
 export function readUnits(sections: Sections): Unit[] {
   const units: Unit[] = [];
-  const size = sections('.debug_info')?.length ?? 0;
-  for (let offset = 0; offset < size; offset = units[units.length - 1].end)
-    units.push(new Unit(sections, offset, units));
+  const size = sections.named('.debug_info')?.length ?? 0;
+  for (let offset: number | undefined = 0; offset !== undefined && offset < size; ) {
+    const start: number = offset;
+    sections.salvage(() => units.push(new Unit(sections, start, units)));
+    offset = sections.salvage(() => new Cursor(sections.named('.debug_info') as Buffer, start).initialLength().end);
+  }
   return units;
 }

@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { UserError } from '../../dist/common/user-error.js';
 import { globalScope, scopeAt } from '../../dist/debugger/frames/index.js';
 import { programSymbols, readSymbols, sourceLines, waveName } from '../../dist/debugger/symbols/index.js';
 import { At } from '../../dist/dwarf/constants.js';
@@ -152,7 +151,7 @@ test('reads a source file with a BOM and CRLF', () => {
   assert.deepEqual(sourceLines({ name: path, path }), ['one', '', 'three']);
 });
 
-test('answers or says that the debug info is corrupt, whichever byte of it is damaged', async () => {
+test('goes on without the debug info that is corrupt, whichever byte of it is damaged', async () => {
   for (const build of [FILES['DWARF 4'], () => buildKernel(KERNEL)]) {
     const intact = readFileSync(await build());
     const original = readSymbols(intact);
@@ -160,23 +159,18 @@ test('answers or says that the debug info is corrupt, whichever byte of it is da
     const sections = original.image.codeObject.elf.sections.filter(({ name }) =>
       /^\.debug_(?!frame|str$|line_str)/.test(name),
     );
-    let refusals = 0;
+    let warnings = 0;
     for (const at of sections.flatMap(({ offset, size }) =>
       Array.from({ length: size }, (_, index) => offset + index),
     )) {
       const damaged = Buffer.from(intact);
       damaged[at] ^= at % 2 ? 0xff : 0x10;
-      const symbols = programSymbols([readSymbols(damaged)]);
-      try {
-        symbols.lineSites('spaces.cl', 20);
-        const scope = scopeAt(symbols, bodyStart);
-        for (const variable of [...scope.parameters(), ...scope.locals()]) variable.locate();
-        scope.lookup('primes');
-      } catch (error) {
-        if (!(error instanceof UserError)) throw error;
-        refusals++;
-      }
+      const symbols = programSymbols([readSymbols(damaged, () => warnings++)]);
+      symbols.lineSites('spaces.cl', 20);
+      const scope = scopeAt(symbols, bodyStart);
+      for (const variable of [...scope.parameters(), ...scope.locals()]) variable.locate();
+      scope.lookup('primes');
     }
-    assert.ok(refusals > 0);
+    assert.ok(warnings > 0);
   }
 });

@@ -45,7 +45,12 @@ export function tuplesOf(value: MiValue | undefined): MiTuple[] {
   return Array.isArray(value) ? value.map(tupleOf).filter((tuple) => tuple !== undefined) : [];
 }
 
+/** gdb's own records nest a few levels. */
+const MAX_NESTING = 100;
+
 class Reader {
+  private nesting = 0;
+
   constructor(
     private readonly line: string,
     private position: number,
@@ -80,7 +85,10 @@ class Reader {
     const opener = this.line[this.position];
     if (opener === '"') return this.string();
     this.position++;
+    if (!'{['.includes(opener) || this.nesting >= MAX_NESTING) return '';
+    this.nesting++;
     const items = this.items();
+    this.nesting--;
     // gdb writes a breakpoint's script as a tuple of nameless strings.
     return opener === '{' && items[0]?.[0] !== '' ? Object.fromEntries(items) : items.map(([, value]) => value);
   }

@@ -5,23 +5,13 @@ import type { AddressRange } from '../../common/ranges.js';
 import { At } from '../../dwarf/constants.js';
 import { DebugInfo } from '../../dwarf/debug-info.js';
 import type { Die } from '../../dwarf/die.js';
-import { DwarfError } from '../../dwarf/errors.js';
+import { Sections } from '../../dwarf/sections.js';
 import type { Unit } from '../../dwarf/unit.js';
 import { type IndexedSpan, LineIndex } from './line-index.js';
 import type { SourcePosition } from './model.js';
 
 export interface NamedRange extends AddressRange {
   readonly name: string;
-}
-
-/** Where an address must be answered for, corrupt debug info counts as none: a backtrace of symbols is still of use. */
-function unlessCorrupt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof DwarfError) return undefined;
-    throw error;
-  }
 }
 
 function positionOf(die: Die, fileAttribute: number, lineAttribute: number): SourcePosition | undefined {
@@ -48,11 +38,17 @@ function rangeAt(ranges: readonly NamedRange[], address: number): NamedRange | u
 export class CodeImage {
   private readonly lineIndexes = new Map<Unit, LineIndex | undefined>();
 
-  constructor(readonly codeObject: CodeObject) {}
+  constructor(
+    readonly codeObject: CodeObject,
+    private readonly warn?: (message: string) => void,
+  ) {}
 
   readonly debugInfo = lazy((): DebugInfo | undefined => {
-    const info = unlessCorrupt(() => new DebugInfo((name) => this.codeObject.elf.sectionData(name)));
-    return info?.units.length ? info : undefined;
+    const { elf, source } = this.codeObject;
+    const onDamage = ({ message }: Error): void =>
+      this.warn?.(`Part of the debug info of ${source.name} is left out. ${message}`);
+    const info = new DebugInfo(new Sections((name) => elf.sectionData(name), onDamage));
+    return info.units.length ? info : undefined;
   });
 
   readonly textSections = lazy(() => this.codeObject.elf.sections.filter(({ flags }) => flags & SectionFlag.execute));
@@ -98,12 +94,12 @@ export class CodeImage {
 
   /** The function, blocks and inlined calls that hold an address, outermost first. */
   scopesAt(address: number): Die[] {
-    return unlessCorrupt(() => this.debugInfo()?.scopesAt(address)) ?? [];
+    return this.debugInfo()?.scopesAt(address) ?? [];
   }
 
   linesOf(unit: Unit): LineIndex | undefined {
     return cached(this.lineIndexes, unit, () =>
-      unlessCorrupt(() => {
+      unit.sections.salvage(() => {
         const table = unit.lineTable();
         return table && new LineIndex(table);
       }),
@@ -111,7 +107,7 @@ export class CodeImage {
   }
 
   linesAround(address: number): LineIndex | undefined {
-    const unit = unlessCorrupt(() => this.debugInfo()?.unitAt(address));
+    const unit = this.debugInfo()?.unitAt(address);
     return unit && this.linesOf(unit);
   }
 

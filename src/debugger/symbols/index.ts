@@ -9,9 +9,9 @@ export { demangle, waveName } from './demangle.js';
 export { sourceLines } from './source-text.js';
 
 /** Reads nothing until asked. Call `loadedAt` on the result for a loaded code object. */
-export function readSymbols(code: CodeObject | Uint8Array): CodeSymbols {
+export function readSymbols(code: CodeObject | Uint8Array, warn?: (message: string) => void): CodeSymbols {
   const codeObject = code instanceof CodeObject ? code : new CodeObject(Source.fromBytes(code, 'The code object'));
-  return new LoadedCode(new CodeImage(codeObject), 0);
+  return new LoadedCode(new CodeImage(codeObject, warn), 0);
 }
 
 export function programSymbols(codeObjects: readonly CodeSymbols[] = []): ProgramSymbols {

@@ -3,8 +3,8 @@ import type { CodeObject, Kernel, KernelArgument } from '../../binary/code-objec
 import { demangle, withoutReturnType } from '../../binary/demangle.js';
 import { Tag } from '../../dwarf/constants.js';
 import { DebugInfo } from '../../dwarf/debug-info.js';
-import { DwarfError } from '../../dwarf/errors.js';
 import { splitName } from '../../dwarf/names.js';
+import { Sections } from '../../dwarf/sections.js';
 import { type Type, underlying } from '../../dwarf/types.js';
 import { type Scalar, scalarNamed, scalarOf } from './scalars.js';
 
@@ -49,14 +49,9 @@ function mangledTypeNames(kernel: Kernel): string[] {
 
 function debugParameters({ elf }: CodeObject, kernel: Kernel): { name?: string; type: Type }[] {
   const entry = elf.symbols.find((symbol) => symbol.name === kernel.name);
-  try {
-    const info = new DebugInfo((name) => elf.sectionData(name));
-    const parameters = entry && info.functionAt(entry.value)?.children.filter((die) => die.tag === Tag.formalParameter);
-    return parameters?.map((die) => ({ name: die.name, type: info.types.typeOf(die) })) ?? [];
-  } catch (error) {
-    if (error instanceof DwarfError) return [];
-    throw error;
-  }
+  const info = new DebugInfo(new Sections((name) => elf.sectionData(name)));
+  const parameters = entry && info.functionAt(entry.value)?.childrenTagged(Tag.formalParameter);
+  return parameters?.map((die) => ({ name: die.name, type: info.types.typeOf(die) })) ?? [];
 }
 
 function elementOfType(type: Type): Scalar | undefined {
