@@ -45,6 +45,8 @@ export interface Device {
   onStop: (stop: DeviceStop) => void;
   /** Something that hardware lets pass but is probably a bug. Reported once for each instruction. */
   onWarning: (warning: DeviceWarning) => void;
+  /** One of the program's own dispatches has begun or ended. Needs `tracksLanes`. */
+  onDispatch?: (news: DispatchNews) => void;
   /** A worker died: a bug of ours, or no memory. The device is unusable. */
   onFailure: (error: Error) => void;
   /** The last of these come while the device closes. */
@@ -79,6 +81,8 @@ export interface Device {
   waves(): Wave[];
   /** Needs a paused device. */
   dispatches(): Dispatch[];
+  /** Of each dispatch that is running. It needs no pause, but is exact only in one. Missing if there is no scheduler. */
+  progress?(): DispatchProgress[];
   queues(): Queue[];
   statistics(): DeviceStatistics;
 
@@ -199,6 +203,22 @@ export interface Dispatch {
   readonly queueAddress: number;
   readonly kernargAddress: number;
   readonly completionSignal: number;
+}
+
+export interface DispatchNews {
+  readonly dispatch: Dispatch;
+  readonly hasEnded: boolean;
+  /** All that the device has run so far. */
+  readonly instructions: number;
+}
+
+export interface DispatchProgress {
+  readonly dispatch: Dispatch;
+  readonly groups: number;
+  /** Work-groups get their slots in order. */
+  readonly started: number;
+  /** Those of them that are taking turns. */
+  readonly admitted: number;
 }
 
 /** A call that has not returned, with the caller's registers as they were at the call. */

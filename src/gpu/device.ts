@@ -11,6 +11,8 @@ import type {
   DeviceStop,
   DeviceWarning,
   Dispatch,
+  DispatchNews,
+  DispatchProgress,
   Queue,
   RuntimeKernel,
   Sieve,
@@ -71,6 +73,7 @@ export class VirtualDevice implements Device, WaveScene, RecordedDevice {
   onFailure: (error: Error) => void = (error) => {
     throw error;
   };
+  onDispatch: (news: DispatchNews) => void = () => {};
   onInstrumentMessage: (message: unknown) => void = () => {};
 
   private readonly words: Int32Array;
@@ -200,6 +203,10 @@ export class VirtualDevice implements Device, WaveScene, RecordedDevice {
       .all()
       .map(({ launch }) => launch.dispatch)
       .sort((a, b) => a.id - b.id);
+  }
+
+  progress(): DispatchProgress[] {
+    return this.running.all().map((dispatch) => dispatch.progress);
   }
 
   queues(): Queue[] {
@@ -342,6 +349,7 @@ export class VirtualDevice implements Device, WaveScene, RecordedDevice {
     else if (message.kind === 'recorded') this.memory.recording?.onPiece(message.piece);
     else if (this.closed) return;
     else if (message.kind === 'warning') this.warn(message.warning);
+    else if (message.kind === 'dispatch') this.onDispatch(message);
     else if (message.kind === 'needs_help') this.pool.startAll();
     else if (message.kind === 'failure') this.onFailure(message.error);
     else this.keep(message);

@@ -4,6 +4,7 @@ import type { AddressRange } from '../common/ranges.js';
 import type {
   DeviceOptions,
   DeviceWarning,
+  DispatchNews,
   Fault,
   RuntimeKernel,
   Sieve,
@@ -78,6 +79,7 @@ export type WorkerStop =
 export type WorkerMessage =
   | WorkerStop
   | { readonly kind: 'warning'; readonly warning: DeviceWarning }
+  | ({ readonly kind: 'dispatch' } & DispatchNews)
   | { readonly kind: 'observation'; readonly message: unknown }
   | { readonly kind: 'recorded'; readonly piece: Piece }
   /** There is enough work to pay for starting the other workers. */

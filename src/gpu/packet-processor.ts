@@ -210,7 +210,13 @@ export class PacketProcessor {
     else arena.recorder.dispatchStarting(record, { ...readLaunch(arena, record, options.target).dispatch, id }, start);
     this.slots.publish(words[record + QueueRecord.gpu]);
     this.instrument?.dispatchStarted?.(readLaunch(arena, record, options.target));
+    if (options.tracksLanes) this.announce(readLaunch(arena, record, options.target), false);
     return true;
+  }
+
+  private announce({ dispatch }: Launch, hasEnded: boolean): void {
+    const instructions = Number(this.arena.longs[Control.instructions >> 1]);
+    if (dispatch.id < INTERNAL_IDS) this.link.tell({ kind: 'dispatch', dispatch, hasEnded, instructions });
   }
 
   private largestGap(running: readonly RunningDispatch[]): AddressRange {
@@ -246,6 +252,7 @@ export class PacketProcessor {
     else end();
     this.slots.publish(words[record + QueueRecord.gpu]);
     this.instrument?.dispatchEnded?.(dispatch.launch);
+    if (this.options.tracksLanes) this.announce(dispatch.launch, true);
     if (this.dispatches.all().length === 0) {
       longs[Control.busyNanoseconds >> 1] += process.hrtime.bigint() - longs[Control.busySince >> 1];
       longs[Control.busySince >> 1] = 0n;

@@ -9,9 +9,9 @@
  * the lock. As soon as one of them has to wait, those behind it get slots of their own.
  */
 import type { Arena } from './arena.js';
-import type { DeviceOptions } from './contract.js';
+import type { DeviceOptions, DispatchProgress } from './contract.js';
 import { GroupStarter } from './group-starter.js';
-import { type Launch, readLaunch } from './launch.js';
+import { type Launch, mapAxes, readLaunch } from './launch.js';
 import type { LaunchPad } from './launch-pad.js';
 import { GroupRecord, MAX_RESIDENT_GROUPS, QueueRecord, WaveRecord } from './records.js';
 
@@ -47,6 +47,14 @@ export class RunningDispatch {
 
   get admitted(): number {
     return this.words[this.record + QueueRecord.admitted];
+  }
+
+  get progress(): DispatchProgress {
+    const { dispatch, groupCounts } = this.launch;
+    const [width, height, depth] = groupCounts;
+    const [x, y, z] = mapAxes((axis) => this.words[this.record + QueueRecord.nextGroup + axis] >>> 0);
+    const groups = width * height * depth;
+    return { dispatch, groups, started: Math.min(x + width * (y + height * z), groups), admitted: this.admitted };
   }
 
   get finished(): boolean {

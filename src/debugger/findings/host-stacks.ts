@@ -9,6 +9,7 @@ import { Tag } from '../../dwarf/constants.js';
 import { DebugInfo } from '../../dwarf/debug-info.js';
 import { DwarfError } from '../../dwarf/errors.js';
 import { qualifiedName } from '../../dwarf/names.js';
+import { Sections } from '../../dwarf/sections.js';
 import type { Unit } from '../../dwarf/unit.js';
 import type { Callers } from '../../runtime/contract.js';
 import { type FileMapping, fileMappings } from '../../runtime/process-memory.js';
@@ -52,7 +53,7 @@ function ifReadable<T>(read: () => T): T | undefined {
 class HostFile {
   private readonly elf?: ElfFile;
   private readonly lines = new Map<Unit, LineIndex | undefined>();
-  private readonly debugInfo = lazy(() => ifReadable(() => new DebugInfo((name) => this.elf?.sectionData(name))));
+  private readonly debugInfo = lazy(() => new DebugInfo(new Sections((name) => this.elf?.sectionData(name))));
 
   constructor(readonly path: string) {
     this.elf = ifReadable(() => new ElfFile(Source.fromFile(path)));
