@@ -10,10 +10,12 @@ const SLEEPS_PER_CHECKSUM = 12;
 /** Unoptimised code keeps its loop counters near the bottom of the stack. */
 const PRIVATE_BYTES_SUMMED = 256;
 
-function checksum(
+/** Of a wave's pc, its registers, and the first bytes of each lane's private memory. */
+export function checksum(
   words: Int32Array,
   wave: number,
   { registerCounts, waveSize, dispatch, privateOffset }: Launch,
+  privateBytes: number,
 ): number {
   let sum = words[(wave + WaveField.pc) >> 2];
   const add = (offset: number, count: number): void => {
@@ -23,7 +25,7 @@ function checksum(
   add(WaveField.scalars, Scalar.scc);
   add(WaveField.vectors, registerCounts.vector * waveSize);
   add(WaveField.vectors + FIRST_ACCUMULATOR * waveSize * 4, registerCounts.accumulator * waveSize);
-  add(privateOffset, (Math.min(dispatch.privateBytes, PRIVATE_BYTES_SUMMED) >> 2) * waveSize);
+  add(privateOffset, (Math.min(dispatch.stackBytes, privateBytes) >> 2) * waveSize);
   return sum;
 }
 
@@ -32,7 +34,7 @@ export function noteSleep(words: Int32Array, wave: number, launch: Launch): bool
   const at = wave >> 2;
   const sleeps = ++words[at + WaveRecord.sleeps];
   if (sleeps % SLEEPS_PER_CHECKSUM === 0) {
-    const sum = checksum(words, wave, launch);
+    const sum = checksum(words, wave, launch, PRIVATE_BYTES_SUMMED);
     words[at + WaveRecord.dormant] = Number(sum === words[at + WaveRecord.sleepChecksum]);
     words[at + WaveRecord.sleepChecksum] = sum;
   }

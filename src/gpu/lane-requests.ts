@@ -53,3 +53,8 @@ export function laneRequests(
   }
   return requests;
 }
+
+/** A wild address has more bits than a number holds. */
+export function exactAddress({ address, lowWord }: LaneRequest): bigint {
+  return (BigInt(Math.round((address - lowWord) / 2 ** 32)) << 32n) | BigInt(lowWord);
+}

@@ -26,19 +26,16 @@ function counter(name: string, value: number, low: number, width: number): Count
   return [name, field(value, low, width), 2 ** width - 1];
 }
 
-function waitCounts(value: number, { generation }: Architecture): string {
+/** The fields of `s_waitcnt`. */
+export function waitCounters(value: number, { generation }: Architecture): Counter[] {
   if (generation >= 11) {
-    return countersText([
-      counter('vmcnt', value, 10, 6),
-      counter('expcnt', value, 0, 3),
-      counter('lgkmcnt', value, 4, 6),
-    ]);
+    return [counter('vmcnt', value, 10, 6), counter('expcnt', value, 0, 3), counter('lgkmcnt', value, 4, 6)];
   }
-  return countersText([
+  return [
     ['vmcnt', field(value, 0, 4) | (field(value, 14, 2) << 4), 63],
     counter('expcnt', value, 4, 3),
     counter('lgkmcnt', value, 8, generation === 9 ? 4 : 6),
-  ]);
+  ];
 }
 
 const DEPENDENCY_COUNTERS = [
@@ -118,7 +115,7 @@ export const BRANCHES = /^s_(c?branch|call|subvector_loop)/;
 const SYNTAXES: readonly (readonly [names: RegExp, syntax: Syntax])[] = [
   [BRANCHES, (value) => `${value}`],
   [/^s_endpgm$/, (value) => (value === 0 ? '' : `${value}`)],
-  [/^s_waitcnt$/, waitCounts],
+  [/^s_waitcnt$/, (value, architecture) => countersText(waitCounters(value, architecture))],
   [/^s_(waitcnt_depctr|wait_alu)$/, dependencyCounts],
   [/^s_version$/, version],
   [/^s_delay_alu$/, aluDelay],
