@@ -149,9 +149,7 @@ CORRECT(ordered_streams) {
 }
 
 CORRECT(stream_ordered_memory) {
-  // HIP 5.2 hangs when such a stream is destroyed.
-  hipStream_t stream;
-  HIP(hipStreamCreate(&stream));
+  Stream stream;
   for (int round = 0; round < 3; round++) {
     int *values;
     HIP(hipMallocAsync((void **)&values, 512 - 100 * round, stream));
@@ -159,6 +157,11 @@ CORRECT(stream_ordered_memory) {
     addOne<<<1, 64, 0, stream>>>(values);
     HIP(hipFreeAsync(values, stream));
   }
+  // HIP 5.2 hangs when a stream is destroyed while the pool holds blocks.
+  hipMemPool_t pool;
+  HIP(hipStreamSynchronize(stream));
+  HIP(hipDeviceGetDefaultMemPool(&pool, 0));
+  HIP(hipMemPoolTrimTo(pool, 0));
 }
 
 __global__ void greet(int number) { printf("%s %d\n", "block", number + BID / 4); }
@@ -221,11 +224,11 @@ CORRECT(written_by_the_host) {
 __global__ void namedOtherwise(int *out, int n) {
   __shared__ int left[64], right[64];
   int mine[4] = {1, 2, 3, 4}, other[4] = {5, 6, 7, 8};
-  int *rows[2];
-  rows[0] = left;
-  rows[1] = right;
+  int *rows[2] = {mine, other};
   left[TID] = TID;
-  rows[n][TID] = 63 - TID;
+  right[TID] = 63 - TID;
+  rows[n][n + 1] = 0;
+  *rows[n] = rows[n][n + 2];
   __syncthreads();
   int larger = left[TID] > right[TID] ? left[TID] : right[TID];
   int picked = mine[n] > 5 ? mine[n] : other[n];
