@@ -125,6 +125,9 @@ class Checks implements Instrument {
         for (const [row, to] of message.written.entries()) this.copies?.copy(to, message.read[row]?.start, message.id);
         this.standstills?.noteChange();
         break;
+      case 'echo':
+        this.workplace.tell(message);
+        break;
       case 'variable':
         this.accesses.bounds.setVariable(this.sites.all[message.site], message.bounds);
         break;

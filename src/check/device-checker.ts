@@ -37,6 +37,7 @@ export class DeviceChecker {
   /** By id. They are final once the device has closed. */
   readonly findings = new Map<number, DeviceFinding>();
   private copies = 0;
+  private readonly echoes: ((heard: true) => void)[] = [];
 
   /** The device must have been started `withChecks`. */
   constructor(
@@ -63,6 +64,12 @@ export class DeviceChecker {
   willCopy(written: readonly AddressRange[], read: readonly AddressRange[]): number {
     this.tell({ kind: 'copy', id: ++this.copies, written, read });
     return this.copies;
+  }
+
+  /** Resolves once the checks have dealt with all that they have been told. */
+  echo(): Promise<true> {
+    this.tell({ kind: 'echo' });
+    return new Promise((resolve) => this.echoes.push(resolve));
   }
 
   /** Calls the handlers. It is for the caller to resume the device. */
@@ -95,6 +102,9 @@ export class DeviceChecker {
           finding.verdict = verdict;
           this.handlers.revised(finding);
         }
+        break;
+      case 'echo':
+        this.echoes.shift()?.(true);
         break;
       case 'stuck':
         this.handlers.stuck(message.standstill);

@@ -12,12 +12,14 @@ export type ToChecks =
       readonly written: readonly AddressRange[];
       readonly read: readonly AddressRange[];
     }
-  | { readonly kind: 'variable'; readonly site: number; readonly bounds?: VariableBounds };
+  | { readonly kind: 'variable'; readonly site: number; readonly bounds?: VariableBounds }
+  | { readonly kind: 'echo' };
 
 export type FromChecks =
   | { readonly kind: 'found'; readonly finding: DeviceFinding }
   | { readonly kind: 'verdicts'; readonly verdicts: ReadonlyMap<number, Verdict> }
-  | { readonly kind: 'stuck'; readonly standstill?: Standstill };
+  | { readonly kind: 'stuck'; readonly standstill?: Standstill }
+  | { readonly kind: 'echo' };
 
 export interface VariableQuestion {
   readonly kind: 'which-variable';

@@ -41,8 +41,10 @@ class CheckSupervisor extends Supervisor {
   override connected(client: Client): void {
     super.connected(client);
     const { device } = client;
+    let isEnded = false;
     const noticed = ({ kind }: Case): void => {
-      if (kind !== 'deadlock') return;
+      if (kind !== 'deadlock' || isEnded) return;
+      isEnded = true;
       this.hasEndedDeadlock = true;
       say('the program is deadlocked, and is ended');
       client.terminate();

@@ -24,6 +24,14 @@ export function parseKinds(list: string): Kind[] {
   return KINDS.filter((kind) => chosen.has(kind));
 }
 
+/** A finding's id, alone or with the number of one of its cases. */
+export function parseMoment(text: string): string {
+  if (FINDING_ID.test(text.replace(/\.[1-9]\d*$/, ''))) return text;
+  throw new UserError(
+    `"${text}" is not the id of a finding, such as 3fa07c19.1. A report of "wavebreak check" has them`,
+  );
+}
+
 export interface Suppression {
   readonly text: string;
   matches(finding: Finding): boolean;

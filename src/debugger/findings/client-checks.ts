@@ -1,7 +1,6 @@
 /** The checks of one process or lone kernel: tells the device's checks what the host does, and words what they find. */
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
-
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SectionFlag } from '../../binary/elf.js';
 import { DEVICE_KINDS, type DeviceFinding, type Standstill, type Verdict } from '../../check/contract.js';
@@ -25,6 +24,7 @@ const HOST_LOOKS = 5;
 const HOST_LOOK_MILLISECONDS = 50;
 /** How long a process that exits with kernels still to run is held back, so that they are checked too. */
 const EXIT_GRACE_MILLISECONDS = 10_000;
+const ECHO_MILLISECONDS = 20;
 /** The device tells of a copy soon after it, if at all. */
 const COPIES_REMEMBERED = 1 << 16;
 
@@ -34,9 +34,10 @@ export interface CheckListener {
   revised?(found: Case): void;
   /** Whether the program is free to run, which one that a debugger has stopped is not. */
   isRunning?(): boolean;
-  /** The host thread waits for these. `moment` is the one that a leak of the block would have. */
-  allocated?(moment: () => string): void | Promise<void>;
+  /** The host thread waits for these. `leak` is what the block will be if it is never freed. */
+  allocated?(leak: () => Case): void | Promise<void>;
   willCopy?(): void | Promise<void>;
+  willExit?(): void | Promise<void>;
 }
 
 export function checkedSettings(settings: DeviceSettings, kinds: readonly Kind[]): DeviceSettings {
@@ -53,6 +54,13 @@ function siteOf({ stack }: Episode): string {
 function idOf(kind: Kind, { episodes }: Account): string {
   const sites = episodes.slice(0, kind === 'data-race' ? 2 : 1).map(siteOf);
   return createHash('sha256').update(`${kind} ${sites.sort()}`).digest('hex').slice(0, 8);
+}
+
+function leakOf(blocks: readonly KnownBlock[]): Case {
+  const account = leakAccount(blocks);
+  const id = idOf('leak', account);
+  const verdict = { severity: 'warning', count: blocks.length } as const;
+  return { ...account, kind: 'leak', id, moment: `${id}.${blocks[0].serial}`, verdict };
 }
 
 function variablesOf({ codeObject: { elf }, loadBias }: LoadedCode): AddressRange[] {
@@ -111,7 +119,7 @@ export class ClientChecks {
         this.copies.set(number, stacks.stackOf(callers)).delete(number - COPIES_REMEMBERED);
         return listener.willCopy?.();
       },
-      gone: () => this.gone(),
+      gone: () => this.finish(),
     });
   }
 
@@ -120,9 +128,27 @@ export class ClientChecks {
     this.checker.stopped(stop);
   }
 
-  /** What a debugger writes counts as initialised. */
-  written(range: AddressRange): void {
-    this.checker.willCopy([range], []);
+  /** Resolves once the device has told what it makes of all that the host has done, or is paused. */
+  async caughtUp(): Promise<void> {
+    const { device } = this.client;
+    const echo = this.checker.echo();
+    device.ringDoorbell();
+    while (!this.isGone && !device.paused && !(await Promise.race([echo, sleep(ECHO_MILLISECONDS)])));
+  }
+
+  /** Adds the leaks. A process that crashed or was ended had no chance to free anything. */
+  finish(): void {
+    if (this.isGone) return;
+    this.isGone = true;
+    if (!this.client.closed) this.client.device.whilePaused(() => {});
+    if (!this.isExiting || !this.kinds.includes('leak')) return;
+    const byId = new Map<string, KnownBlock[]>();
+    const ids = new Map<HostStack, string>();
+    for (const block of this.blocks.leaked()) {
+      const id = cached(ids, block.allocated.stack, () => leakOf([block]).id);
+      cached(byId, id, () => []).push(block);
+    }
+    this.cases.push(...Array.from(byId.values(), leakOf));
   }
 
   private codeLoaded(code: LoadedCode): void {
@@ -136,9 +162,9 @@ export class ClientChecks {
   private allocated(block: KnownBlock, isFresh: boolean): void | Promise<void> {
     const { address, size, onHost, isUsers, argument, serial } = block;
     if (isFresh) this.checker.allocated({ address, size, onHost, isUsers });
-    if (argument) this.written({ start: address, end: address + size });
+    if (argument) this.checker.willCopy([{ start: address, end: address + size }], []);
     if (serial === undefined) return undefined;
-    return this.listener.allocated?.(() => `${idOf('leak', leakAccount([block]))}.${serial}`);
+    return this.listener.allocated?.(() => leakOf([block]));
   }
 
   private called(call: HostCall): void | Promise<void> {
@@ -157,11 +183,12 @@ export class ClientChecks {
     this.isExiting = true;
     const end = performance.now() + EXIT_GRACE_MILLISECONDS;
     while (!this.isGone && !this.standstill && performance.now() < end && isAtWork()) await sleep(10);
+    await this.listener.willExit?.();
   }
 
-  private add(kind: Kind, account: Account, verdict: () => Verdict, ordinal?: number): Case {
+  private add(kind: Kind, account: Account, verdict: () => Verdict): Case {
     const id = idOf(kind, account);
-    const number = ordinal ?? (this.casesOfId.get(id) ?? 0) + 1;
+    const number = (this.casesOfId.get(id) ?? 0) + 1;
     this.casesOfId.set(id, number);
     const found = {
       ...account,
@@ -186,42 +213,35 @@ export class ClientChecks {
   }
 
   private async stuck(standstill: Standstill | undefined): Promise<void> {
-    const { pid, device } = this.client;
+    const { device } = this.client;
     this.standstill = standstill;
-    if (!standstill) return;
+    let found: Case | undefined;
+    while (standstill) {
+      const hostWaits = await this.hostWaitsThrough(standstill);
+      if (!hostWaits) return;
+      device.whilePaused(() => {
+        const told = deadlockAccount(this.narrator, device.waves(), standstill, hostWaits);
+        if (!told) return;
+        found ??= this.add('deadlock', told.account, () => ({ severity: 'error', count: 1 }));
+        this.listener.noticed(found, told.wave, told.lane);
+      });
+    }
+  }
+
+  /** Resolves once the host only waits, with where it does. Undefined if the standstill ends first. */
+  private async hostWaitsThrough(standstill: Standstill): Promise<Episode[] | undefined> {
+    const { pid } = this.client;
     let waiting: number[] = [];
     for (let looks = 0; looks < (pid === undefined ? 1 : HOST_LOOKS); ) {
       await sleep(HOST_LOOK_MILLISECONDS, undefined, { ref: false });
-      if (this.standstill !== standstill || this.isGone) return;
+      if (this.standstill !== standstill || this.isGone) return undefined;
       const states = pid === undefined ? [] : threadStates(pid);
       const isWaiting = states && [...states].every(([, state]) => state === 'signal' || state === 'others');
       looks = isWaiting && (this.listener.isRunning?.() ?? true) ? looks + 1 : 0;
       waiting = [...(states ?? [])].flatMap(([thread, state]) => (state === 'signal' ? [thread] : []));
     }
-    const hostWaits = waiting
+    return waiting
       .map((thread) => ({ title: 'the host waits for the device', stack: this.waits.get(thread)?.places() ?? [] }))
       .filter(({ stack }) => stack.length > 0);
-    device.whilePaused(() => {
-      const told = deadlockAccount(this.narrator, device.waves(), standstill, hostWaits);
-      if (!told) return;
-      const found = this.add('deadlock', told.account, () => ({ severity: 'error', count: 1 }));
-      this.listener.noticed(found, told.wave, told.lane);
-    });
-  }
-
-  /** A process that crashed or was ended had no chance to free anything. */
-  private gone(): void {
-    this.isGone = true;
-    if (!this.isExiting || !this.kinds.includes('leak')) return;
-    const byId = new Map<string, KnownBlock[]>();
-    const ids = new Map<HostStack, string>();
-    for (const block of this.blocks.leaked()) {
-      const id = cached(ids, block.allocated.stack, () => idOf('leak', leakAccount([block])));
-      cached(byId, id, () => []).push(block);
-    }
-    for (const blocks of byId.values()) {
-      const verdict = { severity: 'warning', count: blocks.length } as const;
-      this.listener.noticed(this.add('leak', leakAccount(blocks), () => verdict, blocks[0].serial));
-    }
   }
 }

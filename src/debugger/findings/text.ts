@@ -61,16 +61,20 @@ export function headline({ severity, kind, message, episodes }: Finding): string
   return `${place ? locationText(place) : 'wavebreak'}: ${severity}: ${kind}: ${message}`;
 }
 
+/** All but the place itself. */
+export function detailLines({ episodes: [, ...others], hints }: Finding): string[] {
+  return [...others.flatMap((episode) => episodeLines(episode, true)), ...hints.map((hint) => `  ${hint}`)];
+}
+
 /** With no line end after the last line. */
 export function findingText(finding: Finding): string {
-  const [first, ...others] = finding.episodes;
+  const [first] = finding.episodes;
   const counts = finding.count > 1 && finding.kind !== 'leak';
   return [
     headline(finding),
     ...excerpt(usersPlace(first.stack)),
     ...episodeLines(first, false),
-    ...others.flatMap((episode) => episodeLines(episode, true)),
-    ...finding.hints.map((hint) => `  ${hint}`),
+    ...detailLines(finding),
     ...(counts ? [`  Seen ${finding.count} times in all.`] : []),
   ].join('\n');
 }
