@@ -8,6 +8,7 @@ const layers = [
   ['runtime'],
   ['debugger'],
   ['terminal'],
+  ['mi', 'dap'],
   ['cli'],
 ];
 

@@ -18,6 +18,10 @@ function createProgram(): Command {
   addCheckCommand(program);
   addDebugCommand(program);
   program
+    .command('dap')
+    .description('serve an editor on stdin and stdout, with the Debug Adapter Protocol')
+    .action(async () => (await import('./dap.js')).dap());
+  program
     .command('doctor')
     .description('check the compilers, the HIP runtime, gdb and this machine')
     .action(async () => exit(await (await import('./doctor.js')).doctor()));

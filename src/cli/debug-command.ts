@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { exit } from './exit.js';
 import { addSharedOptions, wholeNumber } from './options.js';
 import { type RunOptions, seconds } from './run-command.js';
@@ -13,6 +13,9 @@ export interface DebugOptions extends RunOptions {
   readonly quiet?: boolean;
   readonly args?: boolean;
   readonly interpreter?: string;
+  readonly cd?: string;
+  readonly tty?: string;
+  readonly version?: boolean;
 }
 
 export interface DebugRequest {
@@ -23,6 +26,8 @@ export interface DebugRequest {
   readonly steps: readonly Step[];
   readonly options: DebugOptions;
 }
+
+export const MI_VERSIONS: Readonly<Record<string, number | undefined>> = { mi: 4, mi2: 2, mi3: 3, mi4: 4 };
 
 /** GDB takes each flag with one dash or two, and some under a short name. */
 const GDB_SPELLINGS: Readonly<Record<string, string>> = {
@@ -36,6 +41,8 @@ const GDB_SPELLINGS: Readonly<Record<string, string>> = {
   n: 'nx',
   nh: 'nx',
   nw: 'nx',
+  nowindows: 'nx',
+  t: 'tty',
 };
 
 /** Rewrites GDB's spellings, and ends the options at the program that follows `--args`. */
@@ -50,6 +57,17 @@ function normalise(command: Command, words: readonly string[]): string[] {
     if (option?.required && !value && index + 1 < words.length) result.push(words[++index]);
   }
   return result;
+}
+
+/** The options that shape a session, whichever front end it has. An editor's launch settings name them too. */
+export function addSessionOptions(command: Command): Command {
+  return addSharedOptions(command)
+    .option(
+      '--timeout <seconds>',
+      'interrupt the program when it runs this long without a stop; exit with 124',
+      seconds,
+    )
+    .option('--jobs <n>', 'only 1, so that sessions repeat', wholeNumber(1, 1));
 }
 
 export function addDebugCommand(program: Command): void {
@@ -73,21 +91,21 @@ export function addDebugCommand(program: Command): void {
     .option('--args', 'pass the words after the program to it, as its arguments')
     .option('--quiet', 'or -q: print no greeting')
     .option('--nx', 'accepted for GDB users; no start-up file is read in any case')
-    .option('--interpreter <name>', 'or -i: only "console"')
-    .option(
-      '--timeout <seconds>',
-      'interrupt the program when it runs this long without a stop; exit with 124',
-      seconds,
+    .addOption(
+      new Option('--interpreter <name>', "or -i: mi speaks GDB's machine interface").choices([
+        'console',
+        ...Object.keys(MI_VERSIONS),
+      ]),
     )
-    .option('--stats', 'print dispatches, instructions and time on stderr, at the end')
-    .option('--jobs <n>', 'only 1, so that sessions repeat', wholeNumber(1, 1));
-  addSharedOptions(command).action(async ([name, ...args]: string[], options: DebugOptions) => {
+    .option('--cd <folder>', 'work in this folder')
+    .option('--tty <path>', "or -t: the terminal for the program's input and output")
+    .option('--version', 'print the version as gdb does, for tools that read it')
+    .option('--stats', 'print dispatches, instructions and time on stderr, at the end');
+  addSessionOptions(command).action(async ([name, ...args]: string[], options: DebugOptions) => {
     if (args.length > 0 && !options.args) {
       command.error(`error: to pass "${args[0]}" to the program, write --args before the program's name`);
     }
-    if (options.interpreter !== undefined && options.interpreter !== 'console') {
-      command.error(`error: the interpreter "${options.interpreter}" is not supported. Only "console" is`);
-    }
+    if (options.version) return void process.stdout.write((await import('../terminal/version.js')).versionText());
     const { debug } = await import('./debug.js');
     await exit(await debug({ program: name, args, earlySteps, steps, options }));
   });

@@ -4,35 +4,57 @@ import { Session } from '../debugger/session.js';
 import { sourceFile } from '../terminal/commands/scripts.js';
 import { Farewell } from '../terminal/jumps.js';
 import { loadProgram } from '../terminal/loading.js';
+import { enterFolder, type Setup } from '../terminal/setup.js';
 import { Terminal } from '../terminal/terminal.js';
-import type { DebugRequest, Step } from './debug-command.js';
+import { type DebugOptions, type DebugRequest, MI_VERSIONS, type Step } from './debug-command.js';
 import { ExitStatus, exit, statusOfSignal } from './exit.js';
 import { sayStatistics } from './supervisor.js';
 
+export function setUp(request: DebugRequest): Setup {
+  const { options } = request;
+  if (options.cd !== undefined) enterFolder(options.cd);
+  const session = new Session({ seed: options.seed, jobs: 1, tracksLanes: true });
+  if (options.tty !== undefined) session.settings.streams = [options.tty, options.tty, options.tty];
+  process.on('exit', () => session.killNow());
+  return { session, options, prepare: (terminal) => prepare(terminal, request) };
+}
+
 export async function debug(request: DebugRequest): Promise<number> {
   const { options } = request;
-  const session = new Session({ seed: options.seed, jobs: 1, tracksLanes: true });
-  const terminal = new Terminal(session, options);
-  process.on('exit', () => session.killNow());
-  process.on('SIGINT', () => terminal.interrupt());
+  const setup = setUp(request);
+  const { session } = setup;
   for (const signal of ['SIGTERM', 'SIGHUP', 'SIGQUIT'] as const)
     process.on(signal, () => exit(statusOfSignal(signal)));
   try {
-    await converse(terminal, request);
-    return statusOf(terminal, Boolean(options.batch));
-  } catch (error) {
-    if (error instanceof Farewell) return error.status ?? statusOf(terminal, false);
-    throw error;
+    const miVersion = MI_VERSIONS[options.interpreter ?? 'console'];
+    return await (miVersion ? serveMi(setup, miVersion, options) : converse(setup, options));
   } finally {
     await session.close();
     if (options.stats) sayStatistics(session.inferior.statistics, 0);
   }
 }
 
-async function converse(
-  terminal: Terminal,
-  { program, args, earlySteps, steps, options }: DebugRequest,
-): Promise<void> {
+async function converse({ session, prepare }: Setup, options: DebugOptions): Promise<number> {
+  const terminal = new Terminal(session, options);
+  process.on('SIGINT', () => terminal.interrupt());
+  try {
+    await prepare(terminal);
+    if (!options.batch) await terminal.interact();
+    return statusOf(terminal, Boolean(options.batch));
+  } catch (error) {
+    if (error instanceof Farewell) return error.status ?? statusOf(terminal, false);
+    throw error;
+  }
+}
+
+async function serveMi(setup: Setup, version: number, { batch }: DebugOptions): Promise<number> {
+  const { Interpreter } = await import('../mi/interpreter.js');
+  const interpreter = new Interpreter(setup, version);
+  process.on('SIGINT', () => interpreter.interrupt());
+  return interpreter.serve(Boolean(batch));
+}
+
+async function prepare(terminal: Terminal, { program, args, earlySteps, steps, options }: DebugRequest): Promise<void> {
   const { out, style, session } = terminal;
   const greets = !options.quiet && !options.batch;
   if (greets) out.line('wavebreak: GDB\'s commands, on a virtual GPU. For a list, type "help".');
@@ -44,7 +66,6 @@ async function converse(
   }
   if (args.length > 0) session.settings.args = args.map(shellQuote).join(' ');
   await runSteps(terminal, steps);
-  if (!options.batch) await terminal.interact();
 }
 
 /** Commands that follow each other make one script, so the body of `commands` can be given with more `-ex`. */

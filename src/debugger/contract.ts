@@ -6,7 +6,7 @@ import type { Frame } from './frames/model.js';
 import type { MiTuple } from './host/mi.js';
 import type { ProgramSymbols } from './symbols/model.js';
 import type { Focus, WaveThread } from './threads.js';
-import type { PrintSettings } from './values/model.js';
+import type { Address, PrintSettings } from './values/model.js';
 
 export interface Settings extends PrintSettings {
   nonStop: boolean;
@@ -64,4 +64,6 @@ export interface SessionView {
   runCall(thread: WaveThread): Promise<void>;
   /** Call after a command has changed registers or memory, so that frames and watched values are read again. */
   noteChange(): void;
+  /** Told when the user has changed memory. */
+  onWrite(address: Address, size: number): void;
 }

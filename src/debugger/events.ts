@@ -40,8 +40,12 @@ export type StopReason =
 
 export type StepEnd =
   | { readonly kind: 'stepped'; readonly unit: 'line' | 'instruction'; readonly frameChanged: boolean }
-  /** The end of `until LOCATION`, `advance` or `finish`. */
-  | { readonly kind: 'arrived'; readonly returned?: { readonly type: Type; readonly location: Location } };
+  /** The end of `until LOCATION`, `advance`, or with `isReturn`, `finish`. */
+  | {
+      readonly kind: 'arrived';
+      readonly isReturn?: boolean;
+      readonly returned?: { readonly type: Type; readonly location: Location };
+    };
 
 export interface Stop {
   readonly kind: 'stopped';

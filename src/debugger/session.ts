@@ -43,6 +43,7 @@ export class Session implements SessionView {
   /** Of any inferior, since the last "run". */
   lastExit?: Exit;
   emit: (event: SessionEvent) => void = () => {};
+  onWrite: SessionView['onWrite'] = () => {};
   /** A wave that is looked at for a moment, while the program counts as running. */
   private inspected?: ListedThread;
   private changes: Promise<void> = Promise.resolve();

@@ -5,7 +5,8 @@ import { Farewell } from './jumps.js';
 import type { Stream } from './output.js';
 import { noticeOf } from './present/stops.js';
 import { ProgramOutput } from './program-output.js';
-import { Terminal, type TerminalOptions } from './terminal.js';
+import type { Setup } from './setup.js';
+import { Terminal } from './terminal.js';
 
 export interface Editor {
   /** What the debugger has to say. */
@@ -22,6 +23,7 @@ export interface Editor {
 }
 
 export class EmbeddedTerminal extends Terminal {
+  programTerminal?: string;
   private readonly programOutput: ProgramOutput;
   private turn: Promise<unknown> = Promise.resolve();
   private hasNews = false;
@@ -31,14 +33,14 @@ export class EmbeddedTerminal extends Terminal {
 
   constructor(
     session: Session,
-    options: TerminalOptions,
+    options: Setup['options'],
     private readonly editor: Editor,
   ) {
     super(session, options);
     this.preferences.styled = false;
     this.out.sink = (text, stream) => editor.printed(text, stream);
     this.programOutput = new ProgramOutput((text, stream) => editor.programPrinted(text, stream));
-    session.settings.streams = this.programOutput.paths;
+    this.setProgramTerminal(options.tty);
     const enqueue = session.emit;
     session.emit = (event) => {
       if (event.kind === 'stopped' || event.kind === 'exited') enqueue(event);
@@ -115,11 +117,15 @@ export class EmbeddedTerminal extends Terminal {
     await this.editor.stopped(event, () => super.report(event, isSilent));
   }
 
-  /** Stops the program, or else the command that is running. It waits for no turn, as that command holds it. */
-  pause(): void {
-    const { control } = this.session;
-    if (control.running && this.activity !== 'program') void control.interrupt({ byKey: true });
-    else if (this.activity !== 'idle') this.interrupt();
+  /** Ends the script or the call that holds the turn, if one does. */
+  abortCommand(): void {
+    if (this.activity !== 'idle') this.interrupt();
+  }
+
+  /** Gives the program a terminal of the editor's, or with no path, takes that back. */
+  setProgramTerminal(path: string | undefined): void {
+    this.programTerminal = path;
+    this.session.settings.streams = path ? [path, path, path] : this.programOutput.paths;
   }
 
   private catchUpSoon(): void {

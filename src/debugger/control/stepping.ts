@@ -116,13 +116,13 @@ export function* finish({ thread: { wave }, symbols, lane }: Stepper, frame: Fra
     const hasLine = (pc: number): boolean => image.linesAround(pc - loadBias)?.exactlyAt(pc - loadBias) !== undefined;
     do yield { ranges: callee.ranges, maxDepth: frame.depth, lane };
     while (wave.depth === frame.depth && (isWithin(symbols, wave.pc, callee) || !hasLine(wave.pc)));
-    return { kind: 'arrived' };
+    return { kind: 'arrived', isReturn: true };
   }
   const type = callee?.type?.returns;
   const readValue = returnValueOf(frame);
   yield { ranges: [], maxDepth: frame.depth - 1, lane };
   const location = readValue();
-  return { kind: 'arrived', returned: type && location && { type, location } };
+  return { kind: 'arrived', isReturn: true, returned: type && location && { type, location } };
 }
 
 /** Runs to one of `addresses`, or until the frame returns. `until` passes them in deeper calls; `advance` does not. */

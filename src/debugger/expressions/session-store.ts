@@ -55,6 +55,7 @@ export class SessionStore implements Store {
         this.onHost(start, (fd) => writeSync(fd, bytes, 0, bytes.length, start) === bytes.length);
     } else throw expressionErrors.changesCode();
     if (!written) throw outOfReach(address);
+    this.session.onWrite({ space, offset }, bytes.length);
     this.session.noteChange();
   }
 

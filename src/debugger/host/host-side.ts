@@ -182,6 +182,11 @@ export class HostSide implements Host, GdbListener {
     return Number(tuplesOf(fields.stack).find(isOwnSource)?.level ?? 0);
   }
 
+  /** The ranges of each library, by its path. */
+  librariesOf(groupId: unknown): Map<string, MiTuple[]> {
+    return cached(this.libraries, inferiorNumberOf(groupId), () => new Map());
+  }
+
   /** The path of the shared library whose code holds an address. */
   libraryAt(address: number, inferior = this.session.inferior): string | undefined {
     const holds = ({ from, to }: MiTuple): boolean => address >= Number(from) && address < Number(to);
@@ -295,10 +300,6 @@ export class HostSide implements Host, GdbListener {
     this.selected = { gdbId: thread.gdbId, frameLevel };
     void this.gdb.ask(`-thread-select ${thread.gdbId}`);
     if (thread.state === 'stopped') void this.gdb.ask(`-stack-select-frame ${frameLevel}`);
-  }
-
-  private librariesOf(groupId: unknown): Map<string, MiTuple[]> {
-    return cached(this.libraries, inferiorNumberOf(groupId), () => new Map());
   }
 
   private isRuntimeFrame(thread: HostThread, frame: MiTuple | undefined): boolean {

@@ -14,7 +14,10 @@ import { deviceNode, type NodeContext } from './device-nodes.js';
 import { hostNode } from './host-nodes.js';
 import type { ValueNode } from './model.js';
 
-const HAS_EFFECT = /[\w>)\]]\s*\(|\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=/;
+/** Whether an expression may hold a call or an assignment. */
+export function mayHaveEffect(expression: string): boolean {
+  return /(?<!sizeof\s*)(?<=[\w>)\]]\s*)\(|\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=/.test(expression);
+}
 
 const HOST_REGISTERS = /^(r[a-d]x|r[sd]i|r[sbi]p|r\d+|eflags|[xy]mm\d+)$/;
 
@@ -132,7 +135,7 @@ export class ValueTree {
     await host.mi('-enable-pretty-printing');
     const object = await host.mi('-var-create', '-', '*', quote(expression));
     this.objects.push({ host, name: String(object.name) });
-    const context = { session: this.session, viewpoint: this.viewpoint, isPure: !HAS_EFFECT.test(expression) };
+    const context = { session: this.session, viewpoint: this.viewpoint, isPure: !mayHaveEffect(expression) };
     return hostNode(context, { name, role: 'whole', expression }, object);
   }
 

@@ -13,12 +13,12 @@ const BARRIER_BIT = 8;
 const ACQUIRE_SCOPE_SHIFT = 9;
 const RELEASE_SCOPE_SHIFT = 11;
 
-function focusedDispatch({ session }: Terminal): Dispatch | undefined {
+export function focusedDispatch({ session }: Terminal): Dispatch | undefined {
   const thread = session.focus?.thread;
   return thread?.kind === 'wave' && thread.state !== 'exited' ? thread.wave.dispatch : undefined;
 }
 
-function dispatchesOf({ session }: Terminal): Dispatch[] {
+export function dispatchesOf({ session }: Terminal): Dispatch[] {
   const all = session.whilePaused(() => session.device?.dispatches() ?? []);
   return all.filter((dispatch) => !session.code.isInternal(dispatch.entryAddress));
 }
@@ -80,7 +80,7 @@ function listQueues(terminal: Terminal, argument: string): Promise<void> {
   return showListing(terminal, 'queues', argument, headings, rows);
 }
 
-function fenceText({ header }: Dispatch): string {
+export function fenceText({ header }: Dispatch): string {
   const scope = (letter: string, shift: number): string => ['', `${letter}a`, `${letter}s`, ''][(header >> shift) & 3];
   const parts = [
     (header >> BARRIER_BIT) & 1 ? 'B' : '',
@@ -149,16 +149,20 @@ async function listCodeObjects(terminal: Terminal, argument: string): Promise<vo
   if (rows.some((row) => row.includes('(*)'))) out.line(footnote);
 }
 
-function countWaves({ session, out }: Terminal, argument: string): void {
-  if (argument && argument !== 'count') throw errors.junk(argument);
-  const states = session.whilePaused(() =>
+export function waveStates({ session }: Terminal): string[] {
+  return session.whilePaused(() =>
     session.threads
       .residentWaves()
       .map((thread) => (session.control.runner?.isStepping(thread) ? 'stepping' : thread.state)),
   );
+}
+
+function countWaves(terminal: Terminal, argument: string): void {
+  if (argument && argument !== 'count') throw errors.junk(argument);
+  const states = waveStates(terminal);
   const count = (state: string): number => states.filter((each) => each === state).length;
   const details = `${count('running')} running, ${count('stepping')} single-stepping, ${count('stopped')} stopped`;
-  out.line(argument ? String(states.length) : `${states.length} waves (${details})`);
+  terminal.out.line(argument ? String(states.length) : `${states.length} waves (${details})`);
 }
 
 export const STATUS_COMMANDS: readonly TerminalCommand[] = [

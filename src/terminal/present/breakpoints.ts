@@ -19,7 +19,7 @@ export interface Place {
 
 const WATCH_TYPES = { write: 'hw watchpoint', read: 'read watchpoint', access: 'acc watchpoint' };
 const WATCH_ACCESSES = ['write', 'read', 'access'] as const;
-const DISPOSITIONS = { keep: 'keep', delete: 'del', disable: 'dis' };
+export const DISPOSITIONS = { keep: 'keep', delete: 'del', disable: 'dis' };
 const HOST_TITLES: Readonly<Record<string, string>> = {
   'hw watchpoint': 'Hardware watchpoint',
   'read watchpoint': 'Hardware read watchpoint',
@@ -114,7 +114,7 @@ function catchOf({ 'catch-type': event, what, regexp }: MiTuple): string {
   return `catch ${event} ${String(subject ?? '').replaceAll(',', '')}`.trimEnd();
 }
 
-function typeOf(breakpoint: Breakpoint): string {
+export function typeOf(breakpoint: Breakpoint): string {
   if (breakpoint.kind === 'code') return breakpoint.format === undefined ? 'breakpoint' : 'dprintf';
   if (breakpoint.kind === 'host') return String(breakpoint.host?.type);
   return breakpoint.software ? 'watchpoint' : WATCH_TYPES[breakpoint.access];

@@ -14,7 +14,7 @@ import { focusText, identify, lanesText, threadLabel } from './threads.js';
 
 type Reason<Kind> = Extract<StopReason, { kind: Kind }>;
 
-const SIGNAL_MEANINGS: Readonly<Record<string, string>> = {
+export const SIGNAL_MEANINGS: Readonly<Record<string, string>> = {
   SIGABRT: 'Aborted',
   SIGALRM: 'Alarm clock',
   SIGBUS: 'Bus error',

@@ -1,0 +1,40 @@
+import type { DebugProtocol } from '@vscode/debugprotocol';
+import { attempt } from '../../debugger/breakpoints/watch-targets.js';
+import type { Debuggee } from '../debuggee.js';
+
+type Step = (debuggee: Debuggee, args: DebugProtocol.NextArguments) => Promise<void>;
+
+function stepping(byLine: string, byInstruction = byLine): Step {
+  return (debuggee, { threadId, granularity }) => {
+    debuggee.session.threads.setFocus(debuggee.threads.byId(threadId));
+    return debuggee.move(granularity === 'instruction' ? byInstruction : byLine);
+  };
+}
+
+/** All threads go on, so it does no harm if the one that was named has ended. */
+async function resume(debuggee: Debuggee, threadId: number, command: string): Promise<void> {
+  await attempt(async () => debuggee.session.threads.setFocus(debuggee.threads.byId(threadId)));
+  await debuggee.move(command);
+}
+
+export const EXECUTION_REQUESTS = {
+  next: stepping('next', 'nexti'),
+  stepIn: stepping('step', 'stepi'),
+  stepOut: stepping('finish'),
+
+  async continue(debuggee: Debuggee, { threadId }: DebugProtocol.ContinueArguments): Promise<object> {
+    await resume(debuggee, threadId, 'continue');
+    return { allThreadsContinued: !debuggee.session.settings.nonStop };
+  },
+
+  pause: ({ session }: Debuggee): Promise<void> => session.control.interrupt({ all: true }),
+
+  async terminate({ session }: Debuggee): Promise<void> {
+    for (const inferior of session.inferiors.live) await inferior.kill();
+  },
+
+  exceptionInfo({ lastStop }: Debuggee): DebugProtocol.ExceptionInfoResponse['body'] {
+    const { id = 'none', description = 'The last stop was for no fault or finding.' } = lastStop?.exception ?? {};
+    return { exceptionId: id, description, breakMode: 'always' };
+  },
+};

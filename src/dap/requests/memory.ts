@@ -1,0 +1,78 @@
+import type { DebugProtocol } from '@vscode/debugprotocol';
+import { hex } from '../../common/hex.js';
+import { type CodeRow, rowsBefore, rowsFrom } from '../../debugger/inspection/code-rows.js';
+import { readableBytes } from '../../debugger/inspection/memory.js';
+import { count as checkCount, integer, text } from '../arguments.js';
+import type { Client } from '../client.js';
+import type { Debuggee } from '../debuggee.js';
+import { errors } from '../errors.js';
+import { parseReference } from '../memory-reference.js';
+
+const MOST_BYTES = 1 << 24;
+const MOST_INSTRUCTIONS = 100_000;
+
+function instructionOf(client: Client, row: CodeRow): DebugProtocol.DisassembledInstruction {
+  const { address, bytes, symbol, position } = row;
+  return {
+    address: hex(address),
+    instructionBytes: Array.from(bytes, (byte) => hex(byte, 2).slice(2)).join(' '),
+    instruction: row.text,
+    symbol: symbol?.offset === 0 ? symbol.name : undefined,
+    location: position && client.toSource(position.file.path),
+    line: position && client.toLine(position.line),
+  };
+}
+
+/** Stands where there is no code. Each has an address of its own, as editors sort by it. */
+function fillers(start: number, count: number): DebugProtocol.DisassembledInstruction[] {
+  return Array.from({ length: count }, (_, index) => ({
+    address: hex(Math.max(start + index, 0)),
+    instruction: '??',
+    presentationHint: 'invalid',
+  }));
+}
+
+export const MEMORY_REQUESTS = {
+  readMemory(debuggee: Debuggee, args: DebugProtocol.ReadMemoryArguments): Promise<object> {
+    const { session } = debuggee;
+    const { address, viewpoint } = parseReference(debuggee, args.memoryReference, args.offset);
+    if (checkCount(args.count, 'count') > MOST_BYTES) throw errors.tooMuch(MOST_BYTES, 'bytes');
+    return session.withFocus(viewpoint, async () => {
+      const bytes = await readableBytes(session, address, args.count);
+      const data = Buffer.from(bytes).toString('base64');
+      return { address: hex(address.offset), data, unreadableBytes: args.count - bytes.length };
+    });
+  },
+
+  writeMemory(debuggee: Debuggee, args: DebugProtocol.WriteMemoryArguments): Promise<object> {
+    const { session } = debuggee;
+    const { address, viewpoint } = parseReference(debuggee, args.memoryReference, args.offset);
+    const bytes = Buffer.from(text(args.data, 'data'), 'base64');
+    return session.withFocus(viewpoint, async () => {
+      const { store } = session.evaluator.environment();
+      const reach = args.allowPartial ? (await readableBytes(session, address, bytes.length)).length : 0;
+      const written = bytes.subarray(0, reach || bytes.length);
+      if (written.length > 0) store.writeMemory(address, written);
+      debuggee.afterResponse('values');
+      return { bytesWritten: written.length };
+    });
+  },
+
+  async disassemble(debuggee: Debuggee, args: DebugProtocol.DisassembleArguments): Promise<object> {
+    const { session, client } = debuggee;
+    const origin = Number(parseReference(debuggee, args.memoryReference, args.offset).address.offset);
+    const first = integer(args.instructionOffset ?? 0, 'instructionOffset');
+    const count = checkCount(args.instructionCount, 'instructionCount');
+    if (Math.abs(first) + count > MOST_INSTRUCTIONS) throw errors.tooMuch(MOST_INSTRUCTIONS, 'instructions');
+    const [back, ahead] = [Math.max(-first, 0), Math.max(first + count, 0)];
+    const before = await rowsBefore(session, origin, back);
+    const after = await rowsFrom(session, origin, ahead);
+    const last = after.at(-1);
+    const all = [
+      ...fillers((before[0]?.address ?? origin) - (back - before.length), back - before.length),
+      ...[...before, ...after].map((row) => instructionOf(client, row)),
+      ...fillers(last ? last.address + last.bytes.length : origin, ahead - after.length),
+    ];
+    return { instructions: all.slice(first + back, first + back + count) };
+  },
+};

@@ -1,0 +1,54 @@
+/** Each command that resumes the program is one of the console's. */
+import { errors as sessionErrors } from '../../debugger/errors.js';
+import { type Commands, forward, type Handler } from '../command.js';
+import { errors } from '../errors.js';
+import { takeOptions } from '../input.js';
+import type { Interpreter } from '../interpreter.js';
+import { focusedFrameFields } from '../records/frames.js';
+
+async function move(mi: Interpreter, line: string): Promise<void> {
+  mi.movedByExec = true;
+  await mi.terminal.quietly(line);
+}
+
+function reversible(command: string): Handler {
+  return (mi, { words, all, group }) => {
+    const { options, operands } = takeOptions(words, '--reverse --all');
+    const everything = command === 'continue' && mi.session.settings.nonStop && (all || group || options.has('--all'));
+    return move(
+      mi,
+      [options.has('--reverse') ? `reverse-${command}` : command, ...(everything ? ['-a'] : []), ...operands].join(' '),
+    );
+  };
+}
+
+export const EXECUTION_COMMANDS: Commands = {
+  'exec-continue': reversible('continue'),
+  'exec-next': reversible('next'),
+  'exec-step': reversible('step'),
+  'exec-next-instruction': reversible('nexti'),
+  'exec-step-instruction': reversible('stepi'),
+  'exec-finish': reversible('finish'),
+  'exec-until': (mi, { words }) => move(mi, `until ${words.join(' ')}`),
+  'exec-jump': (mi, { words }) => move(mi, `jump ${words.join(' ')}`),
+
+  'exec-run': (mi, { words }) => {
+    const { options, operands } = takeOptions(words, '--start --all');
+    if (operands.length > 0) throw errors.misuse(`Invalid argument: ${operands[0]}`);
+    return move(mi, options.has('--start') ? 'start' : 'run');
+  },
+
+  'exec-interrupt': async ({ session }, { all, group }) => {
+    if (!session.inferior.live) throw sessionErrors.notRunning();
+    await session.control.interrupt({ all: all || group !== undefined });
+  },
+
+  'exec-abort': async ({ terminal }) => void (await terminal.quietly('kill')),
+
+  'exec-return': async (mi, request) => {
+    if (mi.session.focus?.thread.kind === 'wave') throw sessionErrors.needsHostThread('"return"');
+    await forward(mi, request);
+    mi.session.threads.resetFrames();
+    return { frame: await focusedFrameFields(mi.session) };
+  },
+};

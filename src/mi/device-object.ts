@@ -1,0 +1,218 @@
+/** A variable object of the device's side: a node of the tree of values, with what the client was last told of it. */
+import { attempt } from '../debugger/breakpoints/watch-targets.js';
+import type { Session } from '../debugger/session.js';
+import { type BoundExpression, bindExpression } from '../debugger/tree/bound-expression.js';
+import type { ValueNode } from '../debugger/tree/model.js';
+import { ValueTree } from '../debugger/tree/value-tree.js';
+import type { FormatLetter } from '../debugger/values/model.js';
+import { errors } from './errors.js';
+import type { PrintValues } from './input.js';
+import type { Fields } from './output.js';
+
+export const FORMATS: Readonly<Record<string, FormatLetter | undefined>> = {
+  natural: undefined,
+  binary: 't',
+  decimal: 'd',
+  hexadecimal: 'x',
+  octal: 'o',
+  'zero-hexadecimal': 'z',
+};
+
+/** What all objects of one tree share. */
+interface Origin {
+  readonly owner?: BoundExpression['owner'];
+  readonly language: 'C' | 'C++';
+  /** Runs `use` on the root as it is now. Undefined if it is out of scope. */
+  use<T>(use: (root: ValueNode) => Promise<T>): Promise<T | undefined>;
+}
+
+/** For a client that asks for all of a long array at once. */
+const MOST_CHILDREN = 100_000;
+
+/** As gdb shows them: in C++, the members of a record lie under a node for each kind of access. */
+async function childrenOf({ language }: Origin, node: ValueNode, from: number, to: number): Promise<ValueNode[]> {
+  if (node.shape === 'array' || node.type === '' || language === 'C') return node.children(from, to);
+  const all = await node.children(0, node.childCount);
+  const groups = (['public', 'private', 'protected'] as const).flatMap((name): ValueNode[] => {
+    const members = all.filter(({ access }) => access === name);
+    const group: ValueNode = {
+      ...node,
+      name,
+      expression: '',
+      type: '',
+      shape: 'record',
+      childCount: members.length,
+      children: async (first, end) => members.slice(first, end),
+    };
+    return members.length > 0 ? [group] : [];
+  });
+  return [...all.filter(({ role }) => role !== 'member'), ...groups].slice(from, to);
+}
+
+export class DeviceObject {
+  format = 'natural';
+  isFrozen = false;
+  private readonly children = new Map<number, DeviceObject>();
+  private value = '';
+  private isInScope = true;
+  /** The next update tells of it, whatever its value. */
+  private wasAssigned = false;
+
+  private constructor(
+    private readonly origin: Origin,
+    readonly name: string,
+    public node: ValueNode,
+    private readonly place?: { readonly parent: DeviceObject; readonly index: number },
+  ) {}
+
+  static async create(session: Session, name: string, expression: string, floats: boolean): Promise<DeviceObject> {
+    const tree = new ValueTree(session);
+    const bound = floats ? undefined : await bindExpression(session, expression);
+    const source = session.focusedFrame()?.position?.file.name ?? '';
+    const origin: Origin = {
+      owner: bound?.owner,
+      language: /\.(cl|c)$/.test(source) ? 'C' : 'C++',
+      use: async (use) =>
+        bound
+          ? bound.use((value) => use(tree.nodeOf(expression, value)))
+          : use(tree.nodeOf(expression, await session.evaluator.evaluate(expression))),
+    };
+    const object = await origin.use((node) => new DeviceObject(origin, name, node).sample());
+    if (!object) throw errors.misuse('unable to create variable object');
+    return object;
+  }
+
+  get language(): string {
+    return this.origin.language;
+  }
+
+  get isEditable(): boolean {
+    return this.isInScope && (this.node.shape === 'scalar' || this.node.shape === 'pointer');
+  }
+
+  find(name: string): DeviceObject | undefined {
+    if (name === this.name) return this;
+    const likely = [...this.children.values()].filter((child) => name.startsWith(child.name));
+    return likely.map((child) => child.find(name)).find(Boolean);
+  }
+
+  async childCount(): Promise<number> {
+    const { node } = this;
+    return node.shape === 'array' ? node.childCount : (await childrenOf(this.origin, node, 0, node.childCount)).length;
+  }
+
+  async describe(values: PrintValues): Promise<Fields> {
+    const { owner } = this.origin;
+    return {
+      name: this.name,
+      exp: this.node.name,
+      numchild: await this.childCount(),
+      value: this.shownValue(values),
+      type: this.node.type || undefined,
+      'thread-id': owner?.thread.number,
+      'lane-id': owner?.lane,
+      frozen: this.isFrozen ? 1 : undefined,
+    };
+  }
+
+  async list(from: number, to: number): Promise<DeviceObject[]> {
+    const end = Math.min(to, from + MOST_CHILDREN);
+    const make = async (parent: ValueNode, isReadable: boolean): Promise<DeviceObject[]> => {
+      const objects: DeviceObject[] = [];
+      for (const [offset, node] of (await childrenOf(this.origin, parent, from, end)).entries()) {
+        const index = from + offset;
+        const label = node.name.startsWith('<anonymous') ? `${index}_anonymous` : node.name;
+        const child =
+          this.children.get(index) ??
+          new DeviceObject(this.origin, `${this.name}.${label}`, node, { parent: this, index });
+        if (!this.children.has(index) && isReadable) await child.sample();
+        this.children.set(index, child);
+        objects.push(child);
+      }
+      return objects;
+    };
+    return (await this.current((node) => make(node, true))) ?? make(this.node, false);
+  }
+
+  /** With no format, what the last update found. */
+  async text(format?: string): Promise<string> {
+    if (format === undefined) return this.value;
+    return (await this.current((node) => textOf(node, format))) ?? '';
+  }
+
+  async setFormat(format: string): Promise<string> {
+    this.format = format;
+    this.value = await this.text(format);
+    return this.value;
+  }
+
+  async assign(expression: string): Promise<string> {
+    const done = this.isEditable && (await this.current((node) => node.assign(expression).then(() => true), true));
+    if (!done) throw errors.misuse('Variable object is not editable');
+    const before = this.value;
+    this.wasAssigned ||= (await this.setFormat(this.format)) !== before;
+    return this.value;
+  }
+
+  /** Returns how many objects are gone. */
+  delete(childrenOnly: boolean): number {
+    const count = [...this.children.values()].reduce((sum, child) => sum + child.delete(false), 0);
+    if (!childrenOnly) this.place?.parent.children.delete(this.place.index);
+    return count + Number(!childrenOnly);
+  }
+
+  /** The changes to it and its children. One that is frozen changes only if it `isNamed`. */
+  async update(values: PrintValues, isNamed: boolean): Promise<Fields[]> {
+    if (this.origin.owner?.thread.state === 'running' || (this.isFrozen && !isNamed)) return [];
+    const changes = await this.current((node) => this.compare(node, values));
+    if (changes) return changes;
+    const wasInScope = this.isInScope;
+    this.isInScope = false;
+    return wasInScope ? [{ name: this.name, in_scope: 'false', type_changed: 'false', has_more: 0 }] : [];
+  }
+
+  private async compare(node: ValueNode, values: PrintValues): Promise<Fields[]> {
+    const before = { value: this.value, type: this.node.type, isInScope: this.isInScope };
+    Object.assign(this, { node, isInScope: true });
+    await this.sample();
+    const isNewType = node.type !== before.type;
+    if (isNewType) this.children.clear();
+    const changes: Fields[] = [];
+    if (isNewType || this.wasAssigned || !before.isInScope || this.value !== before.value) {
+      const type = isNewType && { new_type: node.type, new_num_children: await this.childCount() };
+      const value = this.shownValue(values);
+      changes.push({ name: this.name, value, in_scope: 'true', type_changed: String(isNewType), ...type, has_more: 0 });
+    }
+    this.wasAssigned = false;
+    for (const [index, child] of [...this.children].sort(([a], [b]) => a - b)) {
+      const [now] = child.isFrozen ? [] : await childrenOf(this.origin, node, index, index + 1);
+      if (now) changes.push(...(await child.compare(now, values)));
+    }
+    return changes;
+  }
+
+  /** Runs `use` on this object's node as it is now. Undefined if it is out of scope. */
+  private async current<T>(use: (node: ValueNode) => Promise<T>, throws = false): Promise<T | undefined> {
+    const { place, origin } = this;
+    if (!place) return throws ? origin.use(use) : attempt(() => origin.use(use));
+    const { parent, index } = place;
+    return parent.current(async (node) => use((await childrenOf(origin, node, index, index + 1))[0]), throws);
+  }
+
+  private async sample(): Promise<this> {
+    this.value = await textOf(this.node, this.format);
+    return this;
+  }
+
+  private shownValue(values: PrintValues): string | undefined {
+    const isSimple = this.node.type === '' || this.node.shape === 'scalar' || this.node.shape === 'pointer';
+    return values === 'all' || (values === 'simple' && isSimple) ? this.value : undefined;
+  }
+}
+
+/** Empty for what cannot be read. */
+async function textOf(node: ValueNode, format: string): Promise<string> {
+  if (node.type === '') return '';
+  if (node.shape === 'array') return `[${node.childCount}]`;
+  return node.shape === 'record' ? '{...}' : ((await attempt(() => node.text(FORMATS[format]))) ?? '');
+}
