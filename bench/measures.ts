@@ -32,15 +32,29 @@ function timesOf({ lines }: ProbeResult, pattern: RegExp): number[] {
   return found.map(({ at }) => at);
 }
 
-async function twoThreads(): Promise<string> {
-  const [one, two] = [await probe(MILLION), await probe(MILLION, { command: ['run', '--jobs', '2'] })];
-  return `${figure(best(one) / best(two))}x`;
+type Trial = () => Promise<ProbeResult>;
+
+/** A shared machine's speed drifts from second to second, so the two sides take turns and the middle ratio counts. */
+async function ratio(numerator: Trial, denominator: Trial): Promise<string> {
+  const ratios = [];
+  for (let round = 0; round < 7; round++) ratios.push(best(await numerator()) / best(await denominator()));
+  return `${figure(median(ratios))}x (${figure(Math.min(...ratios))} to ${figure(Math.max(...ratios))})`;
 }
 
-async function idleBreakpoint(): Promise<string> {
-  const debugged = await probe(MILLION, { command: debugging([`break ${markedLine('no work-item')}`, 'run']) });
-  timesOf(debugged, /exited normally/);
-  return `${figure(best(debugged) / best(await probe(MILLION)))}x`;
+function twoThreads(): Promise<string> {
+  return ratio(
+    () => probe(MILLION),
+    () => probe(MILLION, { command: ['run', '--jobs', '2'] }),
+  );
+}
+
+function idleBreakpoint(): Promise<string> {
+  const debugged = async (): Promise<ProbeResult> => {
+    const result = await probe(MILLION, { command: debugging([`break ${markedLine('no work-item')}`, 'run']) });
+    timesOf(result, /exited normally/);
+    return result;
+  };
+  return ratio(debugged, () => probe(MILLION));
 }
 
 async function trivialProgram(): Promise<string> {
@@ -68,7 +82,7 @@ async function secondsBesideOtherKernels(count: number): Promise<number> {
 async function tenTimesTheGrid(): Promise<string> {
   const small = await probe(['churn', '2000'], { sample: peakMegabytes });
   const large = await probe(['churn', '20000'], { sample: peakMegabytes });
-  return `${figure(best(large) / best(small))}x, ${Math.round(large.sampled - small.sampled)} MB more`;
+  return `${figure(best(large) / best(small))}x, ${Math.max(0, Math.round(large.sampled - small.sampled))} MB more`;
 }
 
 async function nextLatency(): Promise<string> {

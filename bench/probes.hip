@@ -45,7 +45,7 @@ int main(int, char **argv) {
   if (probe == "launches") {
     for (int i = 0; i < 2000; i++) printTimeOf([] { empty<<<1, 1>>>(); });
   } else if (probe == "churn") {
-    for (int i = 0; i < 4; i++) printTimeOf([&] { churn<<<atoi(argv[2]), 256>>>(word); });
+    for (int i = 0; i < 12; i++) printTimeOf([&] { churn<<<atoi(argv[2]), 256>>>(word); });
   } else if (probe == "haystack") {
     unsigned *values;
     HIP(hipMalloc(&values, 4096 * 256 * sizeof *values));

@@ -12,6 +12,7 @@ import { Segment } from './segment.js';
 import { SegmentCompiler } from './segment-compiler.js';
 import { rangesOf } from './subroutine.js';
 import { rowOffset } from './wave-code.js';
+import { emitNoteSwitchedOff } from './wave-routines.js';
 
 /** Takes a wave and the number of a block, and returns an `Exit`. */
 export const REGION_SIGNATURE: Signature = { parameters: [ValueType.i32, ValueType.i32], results: [ValueType.i32] };
@@ -170,7 +171,7 @@ export class RegionCompiler {
         code.get(WAVE).i32(Number(action.wall)).get(this.budget).i32(this.done).op(i32.sub).call(routines.readClock);
         break;
       case 'lanesDiverged':
-        code.get(WAVE).i32(step.pc).call(routines.noteSwitchedOff(waveSize));
+        emitNoteSwitchedOff(code, waveSize, step.pc, routines.noteSwitchedOff(waveSize));
         break;
       case 'branch':
         code.get(inputs[0]).when(() => this.jumpTo(action.target, action.target <= step.pc));

@@ -8,6 +8,7 @@ import { i32, i64, SELECT, v128 } from './opcodes.js';
 import { LaneLoop, pushExec } from './wave-code.js';
 
 const WAVE = 0;
+const RECORD = WaveField.switchedOff;
 
 function routine(parameters: number, results: readonly ValueType[] = []): Assembler {
   return new Assembler({ parameters: Array.from({ length: parameters }, () => ValueType.i32), results });
@@ -57,16 +58,41 @@ export function buildCloseCallIfReturn(): Assembler {
   return code.i32(0);
 }
 
-/** Takes the low word of the pc of an instruction that has changed exec. */
+/**
+ * Follows the instruction at `pc`, which has changed exec. A call costs as much as a short loop's body, so the two
+ * common cases are inline: no lane goes off, or all were on until now.
+ */
+export function emitNoteSwitchedOff(code: Assembler, waveSize: WaveSize, pc: number, routine: Callee): void {
+  const pushEarlier = (): Assembler => code.get(WAVE).memory(i64.load, WaveField.logicalExec);
+  const pushOff = (): Assembler => {
+    pushExec(code, WAVE, waveSize);
+    code.i64(-1).op(i64.xor);
+    return pushEarlier().op(i64.and);
+  };
+  code.block((done) => {
+    pushOff().i64(0).op(i64.ne).when(() => {
+      pushEarlier().i64(waveSize === 64 ? -1 : 2 ** 32 - 1).op(i64.ne);
+      code.when(() => code.get(WAVE).i32(pc).call(routine).jump(done));
+      code.get(WAVE);
+      pushOff().memory(i64.store, RECORD + SwitchedOffField.lanes);
+      code.get(WAVE).i32(pc).memory(i32.store, RECORD + SwitchedOffField.pc);
+      code.get(WAVE).get(WAVE).memory(i32.load, WaveField.depth).memory(i32.store, RECORD + SwitchedOffField.depth);
+      code.get(WAVE).i32(SWITCHED_OFF_RECORD_BYTES).memory(i32.store, WaveField.switchedOffBytes);
+    });
+    code.get(WAVE);
+    pushExec(code, WAVE, waveSize);
+    code.memory(i64.store, WaveField.logicalExec);
+  });
+}
+
+/** Takes the low word of the pc of an instruction that has switched lanes off. */
 export function buildNoteSwitchedOff(waveSize: WaveSize): Assembler {
   const code = routine(2);
   const [exec, off, lanes] = [0, 1, 2].map(() => code.local(ValueType.i64));
   const [from, to, end] = [0, 1, 2].map(() => code.local(ValueType.i32));
-  const RECORD = WaveField.switchedOff;
   pushExec(code, WAVE, waveSize);
   code.tee(exec).i64(-1).op(i64.xor).get(WAVE).memory(i64.load, WaveField.logicalExec).op(i64.and).set(off);
   code.get(WAVE).get(exec).memory(i64.store, WaveField.logicalExec);
-  code.get(off).op(i64.eqz).when(() => code.return());
 
   // Older records lose the lanes that have been on since, and those that are left empty go.
   code.get(WAVE).tee(from).tee(to).get(WAVE).memory(i32.load, WaveField.switchedOffBytes).op(i32.add).set(end);
