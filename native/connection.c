@@ -118,7 +118,12 @@ static void *serve_events(void *unused) {
   for (;;) {
     event_t event;
     transfer(event_socket, &event, sizeof event, false);
-    // Either event ends the process with no exit handlers, and what it has printed should not be lost.
+    if (event.kind == EVENT_ALLOW_TRACER) {
+      prctl(PR_SET_PTRACER, event.queue ? event.queue : PR_SET_PTRACER_ANY);
+      transfer(event_socket, &event, 1, true);
+      continue;
+    }
+    // Any other event ends the process with no exit handlers, and what it has printed should not be lost.
     flush_stdout();
     if (event.kind == EVENT_TERMINATE) die();
     report_queue_error((queue_t *)(uintptr_t)event.queue, event.status);

@@ -60,7 +60,8 @@ typedef struct {
   uint32_t bytes;
 } reply_t;
 
-enum { EVENT_QUEUE_ERROR, EVENT_TERMINATE };
+// EVENT_ALLOW_TRACER has a pid in the place of the queue, or 0 for any, and is answered with one byte.
+enum { EVENT_QUEUE_ERROR, EVENT_TERMINATE, EVENT_ALLOW_TRACER };
 
 // What wavebreak sends, at any time, on a connection that has asked OP_LISTEN.
 typedef struct {

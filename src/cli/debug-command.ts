@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { MAX_PID } from '../runtime/process-tree.js';
 import { exit } from './exit.js';
 import { addSharedOptions, wholeNumber } from './options.js';
 import { type RunOptions, seconds } from './run-command.js';
@@ -13,6 +14,7 @@ export interface DebugOptions extends RunOptions {
   readonly quiet?: boolean;
   readonly args?: boolean;
   readonly interpreter?: string;
+  readonly pid?: number;
   readonly cd?: string;
   readonly tty?: string;
   readonly version?: boolean;
@@ -36,6 +38,7 @@ const GDB_SPELLINGS: Readonly<Record<string, string>> = {
   x: 'command',
   ix: 'init-command',
   i: 'interpreter',
+  p: 'pid',
   q: 'quiet',
   silent: 'quiet',
   n: 'nx',
@@ -62,6 +65,7 @@ function normalise(command: Command, words: readonly string[]): string[] {
 /** The options that shape a session, whichever front end it has. An editor's launch settings name them too. */
 export function addSessionOptions(command: Command): Command {
   return addSharedOptions(command)
+    .option('--pid <pid>', 'or -p: attach to a process that "wavebreak run" has started', wholeNumber(1, MAX_PID))
     .option(
       '--timeout <seconds>',
       'interrupt the program when it runs this long without a stop; exit with 124',

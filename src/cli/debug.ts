@@ -1,6 +1,7 @@
 /** `wavebreak debug`, from loading the program to the exit status. */
 import { shellQuote } from '../debugger/inferior.js';
 import { Session } from '../debugger/session.js';
+import { attachTo } from '../terminal/commands/attach.js';
 import { sourceFile } from '../terminal/commands/scripts.js';
 import { Farewell } from '../terminal/jumps.js';
 import { loadProgram } from '../terminal/loading.js';
@@ -60,7 +61,8 @@ async function prepare(terminal: Terminal, { program, args, earlySteps, steps, o
   if (greets) out.line('wavebreak: GDB\'s commands, on a virtual GPU. For a list, type "help".');
   if (program === undefined || earlySteps.length > 0) await session.openHost();
   await runSteps(terminal, earlySteps);
-  if (program !== undefined) {
+  if (options.pid !== undefined) await attachTo(terminal, options.pid);
+  else if (program !== undefined) {
     if (greets) out.line(`Reading symbols from ${style.file(program)}...`);
     await loadProgram(terminal, program);
   }

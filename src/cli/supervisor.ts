@@ -5,7 +5,10 @@ import { ExitStatus, reportError, say } from './exit.js';
 
 type Reports = typeof import('../debugger/fault-report.js');
 
-/** HIP aborts when it is told of a fault. A program that carries on would wait for its kernel for ever. */
+/**
+ * HIP aborts when it is told of a fault. A program that carries on would wait for its kernel for ever, unless only a
+ * queue has failed and it destroys that.
+ */
 const ABORT_MILLISECONDS = 3000;
 
 export function sayStatistics(statistics: readonly DeviceStatistics[], startTime: number): void {
@@ -27,6 +30,7 @@ export class Supervisor implements ServerHandlers {
   private readonly clients = new Map<Client, Promise<void>>();
   private readonly statistics: DeviceStatistics[] = [];
   private readonly startTime = performance.now();
+  private readonly debuggers = new Set<Promise<unknown>>();
   private hasFaulted = false;
   private reporting: Promise<void> = Promise.resolve();
   private end!: () => void;
@@ -76,6 +80,11 @@ export class Supervisor implements ServerHandlers {
     });
   }
 
+  debuggerCame(left: Promise<void>): void {
+    const forgotten: Promise<unknown> = left.then(() => this.debuggers.delete(forgotten));
+    this.debuggers.add(forgotten);
+  }
+
   refused(message: string): void {
     say(message);
   }
@@ -109,6 +118,7 @@ export class Supervisor implements ServerHandlers {
       say(stop.message);
       this.onTrouble?.(client, stop);
       client.deliverFault(stop.queueId, 'queue_error');
+      client.device.resume();
     } else if (stop.kind === 'fault') {
       say(reports.describeFault(client, stop.wave, stop.fault));
       this.onTrouble?.(client, stop);
@@ -118,10 +128,14 @@ export class Supervisor implements ServerHandlers {
         client.terminate();
       } else client.deliverFault(stop.wave.dispatch.queueId, stop.fault);
     } else throw new Error(`the device stopped for no debugger: ${stop.kind}`);
-    setTimeout(() => client.terminate(), ABORT_MILLISECONDS).unref();
+    const hasRecovered = (): boolean =>
+      client.closed || (stop.kind === 'queue_error' && !client.device.queues().some(({ id }) => id === stop.queueId));
+    setTimeout(() => hasRecovered() || client.terminate(), ABORT_MILLISECONDS).unref();
   }
 
-  private timeOut(seconds: number): void {
+  /** It waits while a debugger is attached. */
+  private async timeOut(seconds: number): Promise<void> {
+    for (const left of this.debuggers) await left;
     for (const { device } of this.clients.keys()) device.pause();
     this.status = ExitStatus.timedOut;
     this.report((reports) => {

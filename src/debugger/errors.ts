@@ -16,6 +16,7 @@ export const errors = {
   unknownInferior: (number: number) => error(`Inferior ID ${number} not known.`),
   needsGdbProgram: (why: string) => error(`${why}\nSuch a program can only be a session's one inferior.`),
   noProcessToDetach: () => error('There is no process that could go on by itself. Use "continue" or "kill".'),
+  deviceOnly: (why: string) => error(`${why}\nDevice code can still be debugged, while the host threads run on.`),
   unknownLane: (lane: string | number) => error(`Lane ${lane} does not exist on this thread.`),
   needsWave: (what: string) => error(`${what} needs a wave in focus. "info threads" lists them.`),
   needsHostThread: (what: string) => error(`${what} works only on a host thread. Select one, as with "thread 1".`),

@@ -78,7 +78,7 @@ export class Inferior {
     try {
       await open(launch);
     } catch (error) {
-      await this.kill();
+      await (this.isAttached ? this.detach() : this.kill());
       throw error;
     }
   }
@@ -105,6 +105,7 @@ export class Inferior {
     Object.assign(this.settings, parent.settings);
     this.join(launch, pid);
     this.isAttached = parent.isAttached;
+    if (this.isAttached) launch.borrowFor(pid);
   }
 
   /** The process has called exec. "run" still starts the program that was loaded. */
@@ -131,8 +132,8 @@ export class Inferior {
     if (launch) {
       this.launch = undefined;
       this.disconnect();
-      await this.session.host?.processes.kill(this);
-      if (pid !== undefined && (this.isGuest || !this.session.host)) signalAll([pid], 'SIGKILL');
+      const wasHeld = await this.session.host?.processes.kill(this);
+      if (pid !== undefined && !wasHeld) signalAll([pid], 'SIGKILL');
       this.leave(launch);
     }
     await this.cleanUp;

@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Attachment } from '../runtime/attach/borrower.js';
 import type { Client, HostProgram, KernelProgram, Program } from '../runtime/contract.js';
 import { startKernel } from '../runtime/lone/launch.js';
 import { isAlive, signalAll } from '../runtime/process-tree.js';
@@ -11,7 +12,7 @@ import { type Inferior, redirections, shellQuote } from './inferior.js';
 import type { Session } from './session.js';
 import { leaveUndebugged } from './undebugged.js';
 
-const DETACHED_CHECK_MS = 50;
+const ALIVE_CHECK_MS = 50;
 
 export class Launch {
   readonly members = new Set<Inferior>();
@@ -21,6 +22,8 @@ export class Launch {
   readonly cleanUps: (() => Promise<void> | void)[] = [];
   /** The first process, which leads a process group. */
   leader?: number;
+  /** By pid, for processes that another wavebreak runs. */
+  private readonly attachments = new Map<number, Attachment>();
   private closing?: Promise<void>;
 
   constructor(
@@ -34,22 +37,54 @@ export class Launch {
     return program.kind === 'kernel' ? this.startKernel(program) : this.startProcess(program);
   }
 
+  /** Takes over the device of a member, now or whenever it gets one. */
+  async borrow(attachment: Attachment): Promise<void> {
+    const { pid } = attachment;
+    if (!this.memberWith(pid)) return attachment.close();
+    this.attachments.set(pid, attachment);
+    await attachment.borrow(
+      (client) => this.memberWith(pid)?.connect(client),
+      (error) => this.session.warn(error.message),
+    );
+  }
+
+  /** For the child of a process that was attached to. */
+  borrowFor(pid: number): void {
+    if (this.attachments.has(pid)) return;
+    Attachment.open(pid)
+      .then((attachment) => this.borrow(attachment))
+      .catch((error) => isAlive(pid) && this.session.warn(error.message));
+  }
+
+  /** For a member that neither gdb nor this process hears the end of. */
+  async awaitEnd(pid: number): Promise<void> {
+    while (this.memberWith(pid) && isAlive(pid)) await sleep(ALIVE_CHECK_MS);
+    this.memberWith(pid)?.ended({});
+  }
+
   /** When the last member has left, what the program left running is ended. */
   async leave(member: Inferior): Promise<void> {
     this.members.delete(member);
+    for (const [pid, attachment] of this.attachments) {
+      if (!this.memberWith(pid) && this.attachments.delete(pid)) await attachment.close();
+    }
     if ([...this.members].some((each) => !each.isGuest)) return;
     if ([...this.detached].some(isAlive)) void this.closeWhenDone();
     else await this.close();
   }
 
   async closeWhenDone(): Promise<void> {
-    while (!this.closing && [...this.detached].some(isAlive)) await sleep(DETACHED_CHECK_MS);
+    while (!this.closing && [...this.detached].some(isAlive)) await sleep(ALIVE_CHECK_MS);
     if ([...this.members].every((each) => each.isGuest)) await this.close();
   }
 
   killNow(): void {
     const pids = [...this.members].flatMap((member) => (member.isAttached ? [] : (member.pid ?? [])));
     signalAll(this.leader === undefined ? pids : [-this.leader, ...pids], 'SIGKILL');
+  }
+
+  private memberWith(pid: number | undefined): Inferior | undefined {
+    return [...this.members].find((member) => member.pid === pid);
   }
 
   private close(): Promise<void> {
@@ -106,7 +141,7 @@ export class Launch {
    */
   private async connected(client: Client, program: HostProgram): Promise<void> {
     const { session, first, members } = this;
-    const owner = [...members].find(({ pid }) => pid === client.pid);
+    const owner = this.memberWith(client.pid);
     const isLauncher = !session.host || (!session.settings.hasForkPolicy && program.codeObjects().length === 0);
     if (owner) owner.connect(client);
     else if (!isLauncher || !members.has(first) || this.detached.size > 0) leaveUndebugged(session, client);

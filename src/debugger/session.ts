@@ -127,7 +127,10 @@ export class Session implements SessionView {
   /** For the last moment before wavebreak exits, when nothing can be awaited. */
   killNow(): void {
     for (const launch of this.inferiors.launches) launch.killNow();
-    void this.host?.gdb.close();
+    const attached = this.inferiors.live.filter((inferior) => inferior.isAttached);
+    for (const { client } of attached) client?.device.pause();
+    // Left to find its input ended, gdb takes its breakpoints out and detaches.
+    if (attached.length === 0) void this.host?.gdb.close();
   }
 
   private async closeHost(): Promise<void> {

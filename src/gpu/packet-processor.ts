@@ -4,10 +4,11 @@ import type { AddressRange } from '../common/ranges.js';
 import type { Arena } from './arena.js';
 import type { DeviceOptions, RuntimeKernel } from './contract.js';
 import type { DispatchTable } from './dispatch-table.js';
-import { LOCAL_MEMORY_BYTES, MAX_GROUP_SIZE, QueueField, SignalField } from './host-interface.js';
+import { QueueField, SignalField } from './host-interface.js';
 import type { Instrument, PacketRef } from './instrument.js';
 import { type Launch, PACKET_BYTES, PacketField, readLaunch } from './launch.js';
 import type { MainLink } from './main-link.js';
+import { checkLaunch, PacketError } from './packet-checks.js';
 import { Control, GROUP_STORAGE, INTERNAL_IDS, QueueRecord, QueueState, queueRecord } from './records.js';
 import type { RunningDispatch } from './running-dispatch.js';
 import { type Announce, runTransferKernel } from './transfer-kernels.js';
@@ -21,8 +22,6 @@ const DEPENDENCIES = [8, 16, 24, 32, 40];
 
 /** A dispatch leaves this part of the free storage to others that may have to run beside it. */
 const STORAGE_LEFT = 1 / 8;
-
-class PacketError extends Error {}
 
 /** Reads the AQL rings. A queue's packets are carried out one at a time, and different queues' side by side. */
 export class PacketProcessor {
@@ -103,19 +102,22 @@ export class PacketProcessor {
   private nextPacket(record: number): number {
     const { arena } = this;
     const queue = this.words[record + QueueRecord.address] >>> 0;
-    const index =
-      arena.readLong(queue + QueueField.readIndex) % arena.data.getUint32(queue + QueueField.packetCount, true);
-    return this.offsetOf(arena.readLong(queue + QueueField.ring) + index * PACKET_BYTES, PACKET_BYTES, 'ring');
+    const count = arena.data.getUint32(queue + QueueField.packetCount, true);
+    if (count === 0) throw new PacketError("A queue's size has been overwritten with 0.");
+    const index = arena.readLong(queue + QueueField.readIndex) % count;
+    return this.offsetOf(arena.readLong(queue + QueueField.ring) + index * PACKET_BYTES, 'ring');
   }
 
-  private offsetOf(address: number, length: number, what: string): number {
-    const offset = this.arena.offsetOf(address, length);
-    if (offset === undefined) throw new PacketError(`A packet's ${what} at ${hex(address)} is not in device memory.`);
-    return offset;
+  /** Packets, kernel descriptors and signals have one size, to which they are aligned. */
+  private offsetOf(address: number, what: string): number {
+    const offset = this.arena.offsetOf(address, PACKET_BYTES);
+    if (offset !== undefined && offset % PACKET_BYTES === 0) return offset;
+    const flaw = offset === undefined ? 'is not in device memory' : `is not aligned to ${PACKET_BYTES} bytes`;
+    throw new PacketError(`A packet's ${what} at ${hex(address)} ${flaw}.`);
   }
 
   private signalValue(handle: number): bigint {
-    return Atomics.load(this.arena.longs, this.offsetOf(handle + SignalField.value, 8, 'signal') / 8);
+    return Atomics.load(this.arena.longs, (this.offsetOf(handle, 'signal') + SignalField.value) / 8);
   }
 
   /** Undefined while the barrier is shut. */
@@ -124,7 +126,7 @@ export class PacketProcessor {
     if (type === PacketType.barrierAnd || type === PacketType.barrierOr) {
       const signals = DEPENDENCIES.map((at) => arena.readLong(packet + at)).filter((handle) => handle !== 0);
       const done = signals.filter((handle) => this.signalValue(handle) === 0n);
-      return done.length === signals.length || (type === PacketType.barrierOr && done.length > 0) ? done : undefined;
+      return done.length >= (type === PacketType.barrierOr ? 1 : signals.length) ? done : undefined;
     }
     if (type !== PacketType.vendor || arena.bytes[packet + 2] !== BARRIER_VALUE.format) {
       throw new PacketError(`Packets of type ${type}, format ${arena.bytes[packet + 2]}, are not supported.`);
@@ -172,15 +174,11 @@ export class PacketProcessor {
   /** False if it has to wait for storage. */
   private startDispatch(record: number, packet: number): boolean {
     const { arena, words, options } = this;
-    const descriptor = this.offsetOf(
-      arena.readLong(packet + PacketField.descriptor),
-      KERNEL_DESCRIPTOR_BYTES,
-      'kernel',
-    );
+    const descriptor = this.offsetOf(arena.readLong(packet + PacketField.descriptor), 'kernel');
     arena.bytes.copyWithin((record + QueueRecord.packet) * 4, packet, packet + PACKET_BYTES);
     arena.bytes.copyWithin((record + QueueRecord.descriptor) * 4, descriptor, descriptor + KERNEL_DESCRIPTOR_BYTES);
     const launch = readLaunch(arena, record, options.target);
-    checkLaunch(launch);
+    checkLaunch(launch, this.link.settings.code);
     const running = this.dispatches.all();
     const gap = this.largestGap(running);
     const slotCount = this.slotsFor(launch, gap.end - gap.start);
@@ -269,29 +267,12 @@ export class PacketProcessor {
     Atomics.store(words, packet >>> 2, PacketType.invalid);
     Atomics.add(arena.longs, ((words[record + QueueRecord.address] >>> 0) + QueueField.readIndex) / 8, 1n);
     if (handle === 0) return;
-    const signal = this.offsetOf(handle, SignalField.mark + 4, 'completion signal');
+    const signal = this.offsetOf(handle, 'completion signal');
     words[(signal + SignalField.mark) / 4] = mark;
     arena.longs[(signal + SignalField.startTime) / 8] = startTime;
     arena.longs[(signal + SignalField.endTime) / 8] = process.hrtime.bigint();
     Atomics.sub(arena.longs, (signal + SignalField.value) / 8, 1n);
     arena.wakeHost();
-  }
-}
-
-function checkLaunch({ dispatch, slotBytes }: Launch): void {
-  const [x, y, z] = dispatch.groupSize;
-  if (x * y * z === 0 || x * y * z > MAX_GROUP_SIZE) {
-    throw new PacketError(`A work-group of ${x}x${y}x${z} cannot run. Give it from 1 to ${MAX_GROUP_SIZE} work-items.`);
-  }
-  if (dispatch.localBytes > LOCAL_MEMORY_BYTES) {
-    throw new PacketError(
-      `A kernel asks for ${dispatch.localBytes} bytes of shared memory, and may have ${LOCAL_MEMORY_BYTES}.`,
-    );
-  }
-  if (slotBytes > GROUP_STORAGE.end - GROUP_STORAGE.start) {
-    throw new PacketError(
-      `${dispatch.privateBytes} bytes of private memory a work-item are too many. Use smaller work-groups.`,
-    );
   }
 }
 

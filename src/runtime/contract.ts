@@ -131,7 +131,12 @@ export interface ServerHandlers {
   refused(message: string): void;
   /** A bug of ours. */
   failed(error: Error): void;
+  /** With this, debuggers may attach. One has come, and `left` resolves when it has gone. */
+  debuggerCame?(left: Promise<void>): void;
 }
+
+/** Its name in the private folder that holds the stand-ins' socket. */
+export const DEBUGGERS_SOCKET = 'debug';
 
 export interface Server {
   /** The variables to set for the program, on top of wavebreak's own. Do not set them for gdb itself. */

@@ -1,5 +1,6 @@
 /** Answers the requests of one process. */
 import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Allocation, Device, Fault } from '../gpu/contract.js';
 import { agentInfo, GPU_AGENT, GPU_ISA, isaInfo, isGpu, listAgents, systemInfo } from './agents.js';
 import { allocateBlock } from './arena.js';
@@ -24,6 +25,8 @@ import {
 // biome-ignore lint/suspicious/noConfusingVoidType: a call that has no result has no answer
 type Handler = (args: readonly number[], name: string) => Answer | void | Promise<Answer | void>;
 
+const TRACER_MILLISECONDS = 2000;
+
 function statusOf(fault: Fault | 'queue_error'): number {
   if (fault === 'queue_error') return Status.invalidPacket;
   switch (fault.kind) {
@@ -43,6 +46,8 @@ export class ProcessClient extends DeviceClient {
   private readonly eventSocket: Promise<Socket>;
   /** Takes the socket on which the stand-in waits for events. */
   listen!: (socket: Socket) => void;
+  /** Set while a debugger in another process runs the waves. Each of these resolves once that has heard. */
+  borrower?: { catchUp(): Promise<void>; queueEnds(id: number): Promise<void> };
 
   constructor(
     device: Device,
@@ -106,7 +111,10 @@ export class ProcessClient extends DeviceClient {
         isGpu(agent)
           ? u64(this.queues.create(packets, type, doorbell, agent - GPU_AGENT).address)
           : refuse(Status.invalidQueueCreation),
-      destroyQueue: ([address]) => this.queues.destroy(address),
+      destroyQueue: async ([address]) => {
+        await this.borrower?.queueEnds(this.queues.idOf(address) ?? 0);
+        if (!this.closed) this.queues.destroy(address);
+      },
       sawMark: ([mark]) => device.noteHostSaw(mark),
 
       createExecutable: ([profile]) => u64(executables.create(profile)),
@@ -126,7 +134,16 @@ export class ProcessClient extends DeviceClient {
 
   async answer({ operation, args, name }: Request): Promise<Answer> {
     const handler = this.handlers[operation as keyof typeof this.handlers] ?? refuse(Status.invalidArgument);
-    return (await handler(args, name)) ?? undefined;
+    const answer = await handler(args, name);
+    if (this.borrower) await this.borrower.catchUp();
+    return answer ?? undefined;
+  }
+
+  /** Lets a process and its descendants trace this one. A process that is stopped does so only when it goes on. */
+  async allowTracer(tracer: number | 'any'): Promise<void> {
+    const answered = this.eventSocket.then((socket) => new Promise((resolve) => socket.once('data', resolve)));
+    this.send(EventKind.allowTracer, tracer === 'any' ? 0 : tracer, 0);
+    await Promise.race([answered, sleep(TRACER_MILLISECONDS, undefined, { ref: false })]);
   }
 
   deliverFault(queueId: number, fault: Fault | 'queue_error'): void {

@@ -1,5 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 
+/** Linux allows no higher one. */
+export const MAX_PID = 2 ** 22;
+
 /** The state, the parent and so on. Empty if there is no such process. */
 function statusOf(pid: number): string[] {
   try {

@@ -58,7 +58,7 @@ export const Status = {
   exception: 0x1016,
 } as const;
 
-export const EventKind = { queueError: 0, terminate: 1 } as const;
+export const EventKind = { queueError: 0, terminate: 1, allowTracer: 2 } as const;
 
 /** An error that only the program hears of, as the result of its call. */
 export class HsaError extends Error {

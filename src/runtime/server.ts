@@ -2,11 +2,12 @@
 import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { UserError } from '../common/user-error.js';
 import type { Device, DeviceOptions } from '../gpu/contract.js';
 import type { Target } from '../isa/targets.js';
-import type { DeviceSettings, HostProgram, Server, ServerHandlers } from './contract.js';
+import type { Lender } from './attach/lender.js';
+import { DEBUGGERS_SOCKET, type DeviceSettings, type HostProgram, type Server, type ServerHandlers } from './contract.js';
 import type { ProcessClient } from './process-client.js';
 import { type Answer, encodeReply, HsaError, parseRequest, type Request, Status, u64 } from './protocol.js';
 import { standInEnvironment } from './stand-in.js';
@@ -21,6 +22,9 @@ async function startDevice(options: DeviceOptions): Promise<Device> {
 class HsaServer implements Server {
   hasGuessedTarget = false;
   private readonly listener = createServer((socket) => this.serve(socket));
+  private readonly debuggers = createServer((socket) => this.handlers.debuggerCame?.(this.serveDebugger(socket)));
+  /** Its modules load when the first debugger comes. */
+  private lender?: Promise<Lender>;
   private readonly sockets = new Set<Socket>();
   private readonly clients = new Map<number, ProcessClient>();
   private nextClient = 1;
@@ -35,6 +39,7 @@ class HsaServer implements Server {
   ) {}
 
   async listen(path: string): Promise<void> {
+    if (this.handlers.debuggerCame) this.debuggers.listen(join(dirname(path), DEBUGGERS_SOCKET));
     await once(this.listener.listen(path), 'listening');
     const { target } = this.program;
     if (!target) return;
@@ -45,6 +50,7 @@ class HsaServer implements Server {
 
   async close(): Promise<void> {
     this.listener.close();
+    this.debuggers.close();
     for (const socket of this.sockets) socket.destroy();
     const spare = this.takeSpare()?.catch(() => undefined);
     await Promise.all([...Array.from(this.clients.values(), (client) => client.close()), (await spare)?.close()]);
@@ -75,7 +81,7 @@ class HsaServer implements Server {
       if (!parsed) return;
       const { request, size } = parsed;
       pending = pending.subarray(size);
-      if (request.operation === 'listen') this.clients.get(request.args[0])?.listen(socket);
+      if (request.operation === 'listen') this.clients.get(request.args[0])?.listen(socket.removeAllListeners('data'));
       else {
         answer(request).then(
           (bytes) => socket.write(encodeReply(Status.success, bytes)),
@@ -87,6 +93,14 @@ class HsaServer implements Server {
     socket.on('error', () => {});
     socket.on('close', () => this.sockets.delete(socket));
     this.sockets.add(socket);
+  }
+
+  private async serveDebugger(socket: Socket): Promise<void> {
+    socket.on('error', () => {});
+    this.lender ??= import('./attach/lender.js').then(
+      ({ Lender }) => new Lender(() => [...this.clients.values()], this.handlers, Boolean(this.settings.instrument)),
+    );
+    await (await this.lender).serve(socket).catch(this.handlers.failed);
   }
 
   private async attach(socket: Socket, id: number, pid: number, target: Target): Promise<ProcessClient> {
@@ -104,6 +118,7 @@ class HsaServer implements Server {
     else {
       socket.on('close', drop);
       await this.handlers.connected(client);
+      await (await this.lender)?.connected(client);
     }
     return client;
   }

@@ -27,8 +27,13 @@ export async function loadProgram(terminal: Terminal, path: string): Promise<voi
   if (session.program?.kind === 'host' && session.whyNoHost) {
     out.warning(`${session.whyNoHost.message}\nDevice code can still be debugged.`);
   }
+  await mirrorAll(terminal);
+}
+
+/** Brings a new gdb up to date. */
+export async function mirrorAll(terminal: Terminal): Promise<void> {
   await mirrorSettings(terminal);
-  if (session.settings.skips.length > 0) await mirrorSkips(terminal);
+  if (terminal.session.settings.skips.length > 0) await mirrorSkips(terminal);
 }
 
 export async function reloadIfChanged(terminal: Terminal): Promise<void> {

@@ -82,8 +82,14 @@ export class Control {
 
   /** For a process that was running by itself, and has been stopped: in non-stop mode, thread by thread. */
   takeStopped(): void {
+    const { threads, inferior } = this.session;
+    const [wave] = threads.focus ? [] : threads.residentWaves();
+    if (wave) {
+      chooseLane(wave);
+      threads.setFocus(wave);
+    }
     if (!this.nonStop) return;
-    this.resumed.add(this.session.inferior);
+    this.resumed.add(inferior);
     this.stopWaves();
     this.runner?.go();
   }

@@ -263,7 +263,8 @@ export class HostSide implements Host, GdbListener {
     if (!thread) return;
     thread.state = 'stopped';
     this.selected = undefined;
-    if (fields['signal-name'] === '0') {
+    if (thread.inferior === this.processes.attaching && !cause) this.stoppedOnRequest.add(thread);
+    else if (fields['signal-name'] === '0') {
       this.stoppedOnRequest.add(thread);
       this.printBefore(text, /\n(Thread \d.*|Program) stopped\./);
     } else {

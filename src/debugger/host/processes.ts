@@ -1,7 +1,9 @@
 /** Keeps the session's inferiors in step with gdb's, through forks, execs and exits. */
+import type { UserError } from '../../common/user-error.js';
 import type { Program } from '../../runtime/contract.js';
 import { isAlive, parentOf } from '../../runtime/process-tree.js';
 import { programIfValid } from '../../runtime/program.js';
+import { errors } from '../errors.js';
 import type { Inferior } from '../inferior.js';
 import type { Session } from '../session.js';
 import type { Gdb } from './gdb.js';
@@ -16,6 +18,8 @@ export function inferiorNumberOf(groupId: unknown): number {
 export class HostProcesses {
   /** gdb's record of an exit does not say whose it is. */
   lastEnded?: Inferior;
+  /** The stops that attaching brings about are no events. */
+  attaching?: Inferior;
   /** Its process has called exec, and gdb is about to add an inferior for it. */
   private moving?: { readonly inferior: Inferior; readonly program?: Program };
   /** The inferiors whose process gdb holds. */
@@ -35,8 +39,27 @@ export class HostProcesses {
     await this.gdb.ask(`-remove-inferior i${number}`);
   }
 
-  async kill(inferior: Inferior): Promise<void> {
-    if (this.held.has(inferior)) await this.session.host?.tryConsole(`kill inferiors ${inferior.number}`);
+  /** Returns whether gdb held its process. */
+  async kill(inferior: Inferior): Promise<boolean> {
+    if (!this.held.has(inferior)) return false;
+    await this.session.host?.tryConsole(`kill inferiors ${inferior.number}`);
+    return true;
+  }
+
+  /** Stops all of its threads, or returns why gdb cannot. */
+  async attach(inferior: Inferior): Promise<UserError | undefined> {
+    const host = this.session.requireHost();
+    this.attaching = inferior;
+    try {
+      await host.mi('-target-attach', String(inferior.pid));
+      await host.readStates();
+      await host.stop(() => this.session.threads.hostThreadsOf(inferior));
+      return undefined;
+    } catch (error) {
+      return errors.gdbCannotLoad((error as Error).message);
+    } finally {
+      this.attaching = undefined;
+    }
   }
 
   async detach(inferior: Inferior): Promise<void> {

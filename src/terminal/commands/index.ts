@@ -1,4 +1,5 @@
 import type { TerminalCommand } from '../table.js';
+import { ATTACH_COMMAND } from './attach.js';
 import { BREAKPOINT_COMMANDS } from './breakpoints.js';
 import { INFERIOR_COMMANDS } from './inferiors.js';
 import { LANE_COMMANDS } from './lanes.js';
@@ -14,6 +15,7 @@ import { THREAD_COMMANDS } from './threads.js';
 /** Every command but those that show data, which keep state and so are made for each terminal. */
 export const SESSION_COMMANDS: readonly TerminalCommand[] = [
   ...RUNNING_COMMANDS,
+  ATTACH_COMMAND,
   ...SKIP_COMMANDS,
   ...BREAKPOINT_COMMANDS,
   ...THREAD_COMMANDS,

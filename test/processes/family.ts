@@ -1,0 +1,3 @@
+import { buildHip } from '../support/toolchain.ts';
+
+export const family = () => buildHip('test/processes/family.hip', { flags: ['-Wl,--export-dynamic-symbol=prctl'] });
