@@ -23,7 +23,7 @@ export interface RecordedDevice {
   setRecording(settings: RecordingSettings | undefined): void;
 }
 
-function isHostWritable({ kind }: Allocation): boolean {
+export function isHostWritable({ kind }: Allocation): boolean {
   return kind === 'host' || kind === 'system';
 }
 

@@ -40,8 +40,8 @@ const CYCLES_PER_INSTRUCTION = 16;
 /** The budget of a wave that hit a watch with the last instruction of its turn. */
 const TURN_IS_OVER = -(2 ** 30);
 
-const DEBUG_TRAP = 3;
-const TRAP_BYTES = 4;
+export const DEBUG_TRAP = 3;
+export const TRAP_BYTES = 4;
 
 /** Runs one wave at a time, and does for it whatever generated code leaves to JavaScript. */
 export class WaveRunner {

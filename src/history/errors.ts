@@ -1,0 +1,14 @@
+import { UserError } from '../common/user-error.js';
+
+export const errors = {
+  writesInPast: (): UserError =>
+    new UserError('The past cannot be changed. Go to the present first, with "goto-bookmark end".'),
+  diverged: (): UserError =>
+    new UserError(
+      'The replay does not match the recording, so this part of the past is out of reach.\n' +
+        'That happens if the host stores straight to memory from hipMalloc, which only copies may change.',
+    ),
+};
+
+/** A search was asked to stop. */
+export class Cancelled extends Error {}
