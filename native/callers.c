@@ -1,4 +1,4 @@
-// While wavebreak checks a program, it is told where the program allocates, frees, copies and waits.
+// While wavebreak checks or records a program, it is told where the program allocates, frees, copies and waits.
 #include <execinfo.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,11 +9,18 @@
 
 bool traces_host;
 
+// wavebreak sets it in the arena, as a recording can begin at any moment.
+typedef struct {
+  uint64_t is_on, runtime_code_start, runtime_code_end;
+} recording_t;
+
+static const volatile recording_t *const recording = (recording_t *)RECORDING;
+
 __attribute__((constructor)) static void read_setting(void) { traces_host = getenv(TRACE_VARIABLE) != NULL; }
 
 const char *callers(const char *function, char text[CALLERS_BYTES]) {
   text[0] = '\0';
-  if (!traces_host) return text;
+  if (!traces_host && !(has_arena && recording->is_on)) return text;
   void *addresses[MAX_CALLERS];
   int count = backtrace(addresses, MAX_CALLERS);
   int length = snprintf(text, CALLERS_BYTES, "%.63s", function);
@@ -29,6 +36,14 @@ status_t ask_with_callers(request_t *request, void *answer) {
 HSA_API void hsa_wavebreak_note(const char *function, const void *address, size_t size) {
   char text[CALLERS_BYTES];
   ask_by_name(REQUEST(OP_NOTE, WORD(address), size, syscall(SYS_gettid)), callers(function, text), NULL);
+}
+
+// HIP makes some copies and fills with kernels of its own.
+void note_packet(const queue_t *queue, uint64_t index) {
+  if (!recording->is_on) return;
+  uint64_t kernel = queue->ring[index % queue->packets].kernel;
+  if (kernel < recording->runtime_code_start || kernel >= recording->runtime_code_end) return;
+  hsa_wavebreak_note("packet", (void *)queue->id, index);
 }
 
 __attribute__((destructor)) static void note_exit(void) {

@@ -18,6 +18,7 @@ static pthread_mutex_t init_lock = PTHREAD_MUTEX_INITIALIZER;
 static int request_socket = -1;
 static int event_socket = -1;
 static bool attached;
+bool has_arena;
 static unsigned users;
 uint64_t memory_epoch = 1;
 bool has_hip_5;
@@ -145,6 +146,7 @@ static void map_arena(int server_fd) {
   madvise(start, size, MADV_DONTFORK);
   // A core dump would touch, and so allocate, all of it.
   madvise(start, size, MADV_DONTDUMP);
+  has_arena = true;
 }
 
 // As on hardware, a forked child cannot use the device. It must not keep its parent's sockets open either.
@@ -152,6 +154,7 @@ static void leave_to_parent(void) {
   close(request_socket);
   close(event_socket);
   request_socket = event_socket = -1;
+  has_arena = false;
 }
 
 static void attach(void) {

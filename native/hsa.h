@@ -40,14 +40,25 @@ typedef struct signal {
   // A device that watches the order of events marks the signals that it completes. No signal has both of these.
   _Alignas(8) uint32_t mailbox_word;
   uint32_t mark;
-  struct signal *next_free;
+  union {
+    struct signal *next_free;
+    // Of a doorbell.
+    struct queue *queue;
+  };
 } signal_t;
 
 // The start of amd_queue_t, which the runtime fills in.
-typedef struct {
-  uint8_t before_doorbell[16];
+typedef struct queue {
+  uint8_t before_ring[8];
+  const struct {
+    uint8_t before_kernel[32];
+    uint64_t kernel;
+    uint8_t after_kernel[24];
+  } *ring;
   signal_t *doorbell;
-  uint8_t before_write_index[32];
+  uint32_t packets;
+  uint64_t id;
+  uint8_t before_write_index[16];
   uint64_t write_index;
   uint8_t before_read_index[64];
   uint64_t read_index;

@@ -22,13 +22,15 @@ void forget_symbols(handle_t executable, bool destroyed);
 // Changes with every request that may have changed what a pointer points at.
 extern uint64_t memory_epoch;
 extern bool has_hip_5;
+extern bool has_arena;
 
 // callers.c
 enum { MAX_CALLERS = 48, CALLERS_BYTES = 64 + MAX_CALLERS * 20 };
 extern bool traces_host;
-// The function's name and the return addresses, with spaces between. Empty unless `traces_host`.
+// The function's name and the return addresses, with spaces between. Empty unless wavebreak wants them.
 const char *callers(const char *function, char text[CALLERS_BYTES]);
 status_t ask_with_callers(request_t *request, void *answer);
+void note_packet(const queue_t *queue, uint64_t index);
 HSA_API void hsa_wavebreak_note(const char *function, const void *address, size_t size);
 
 // wait.c

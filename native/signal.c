@@ -79,6 +79,7 @@ HSA_API void hsa_signal_silent_store_relaxed(signal_t *signal, int64_t value) {
 ALIAS(hsa_signal_silent_store_screlease, hsa_signal_silent_store_relaxed)
 
 HSA_API void hsa_signal_store_relaxed(signal_t *signal, int64_t value) {
+  if (signal->kind == SIGNAL_DOORBELL) note_packet(signal->queue, value);
   __atomic_store_n(&signal->value, value, ORDER);
   announce(signal);
 }

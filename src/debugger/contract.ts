@@ -3,6 +3,7 @@
 import type { Device } from '../gpu/contract.js';
 import type { Evaluator } from './expressions/model.js';
 import type { Frame } from './frames/model.js';
+import type { TimeTravel } from './history/time-travel.js';
 import type { MiTuple } from './host/mi.js';
 import type { ProgramSymbols } from './symbols/model.js';
 import type { Focus, WaveThread } from './threads.js';
@@ -45,6 +46,7 @@ export interface SessionView {
   readonly evaluator: Evaluator;
   /** Undefined until the program first uses the GPU, and after it ends. */
   readonly device: Device | undefined;
+  readonly timeTravel: Pick<TimeTravel, 'isUnrecorded' | 'hostAssigns'>;
   /** Undefined while there is no process. */
   readonly pid?: number;
   /** Undefined if gdb is not installed, or the program is a lone kernel. */

@@ -3,6 +3,7 @@ import type { Type } from '../dwarf/types.js';
 import type { DeviceWarning, Fault } from '../gpu/contract.js';
 import type { Breakpoint, Watchpoint } from './breakpoints/model.js';
 import type { Frame, Location } from './frames/model.js';
+import type { Account, HistoryEdge, Origin } from './history/model.js';
 import type { MiTuple } from './host/mi.js';
 import type { ListedThread, WaveEntry } from './thread-list.js';
 
@@ -21,13 +22,22 @@ export interface WatchReport {
 
 export type StopReason =
   | { readonly kind: 'breakpoint'; readonly hits: readonly BreakpointHit[]; readonly lanes: bigint }
-  | { readonly kind: 'watch'; readonly reports: readonly WatchReport[]; readonly byCopy: boolean }
+  /** In the past, `account` says who made an access that was no wave's. */
+  | {
+      readonly kind: 'watch';
+      readonly reports: readonly WatchReport[];
+      readonly byCopy: boolean;
+      readonly account?: Account;
+    }
   | { readonly kind: 'watch-ended'; readonly watchpoints: readonly Watchpoint[] }
   | StepEnd
   | { readonly kind: 'signal'; readonly signal: string; readonly fault?: Fault }
   /** By `interrupt`, in non-stop mode. */
   | { readonly kind: 'paused' }
   | { readonly kind: 'wave-exited' }
+  | { readonly kind: 'history-edge'; readonly edge: HistoryEdge }
+  /** The end of a jump through the recording. */
+  | { readonly kind: 'moment'; readonly origin?: Origin }
   | { readonly kind: 'code-object'; readonly change: 'loaded' | 'unloaded'; readonly uri: string }
   /** An event of gdb's. `report` is its own account, in the session's numbers, and `fields` its record. */
   | {

@@ -65,6 +65,7 @@ export class Inferior {
   }
 
   setProgram(program: Program | undefined): void {
+    this.session.timeTravel.discard(this);
     this.program = program;
     this.executable = program?.kind === 'host' ? program.executable : undefined;
     this.code = new CodeTable(program);
@@ -89,6 +90,7 @@ export class Inferior {
   }
 
   join(launch: Launch, pid?: number): void {
+    this.session.timeTravel.discard(this);
     this.launch = launch;
     this.pid = pid;
     this.lastExit = undefined;
@@ -152,6 +154,7 @@ export class Inferior {
     if (!launch) return;
     this.launch = undefined;
     this.disconnect();
+    session.timeTravel.discard(this);
     if (client) clearDevice(client);
     if (!this.isAttached && pid !== undefined) launch.detached.add(pid);
     if (client && !this.isAttached) {
@@ -185,6 +188,7 @@ export class Inferior {
     const { session } = this;
     const heed = <T>(action: () => T): T | undefined => (this.client === client ? this.within(action) : undefined);
     this.disconnect();
+    session.timeTravel.discard(this);
     if (client.loadedCode.length === 0) client.device.firstAgentId = session.inferiors.nextAgentId;
     this.client = client;
     client.device.onWarning = (warning) => heed(() => session.emit({ kind: 'device-warning', warning }));
@@ -196,6 +200,7 @@ export class Inferior {
       gone: () => heed(() => (this.isGuest ? this.ended({}) : this.disconnect())),
     });
     for (const code of client.loadedCode) this.code.add(code);
+    this.within(() => session.timeTravel.deviceConnected(this, client));
     this.within(() => session.control.deviceConnected(client.device));
     if (client.loadedCode.length > 0) session.breakpoints.resolveOnDevice();
   }
@@ -228,6 +233,7 @@ export class Inferior {
 
   private disconnect(): void {
     if (!this.client) return;
+    this.session.timeTravel.deviceGoing(this);
     this.client.device.onStop = () => {};
     this.statistics.push(this.client.device.statistics());
     this.client = undefined;

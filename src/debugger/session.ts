@@ -13,6 +13,7 @@ import { createEvaluator } from './expressions/index.js';
 import type { Evaluator } from './expressions/model.js';
 import { framesOf } from './frames/index.js';
 import type { Frame } from './frames/model.js';
+import { TimeTravel } from './history/time-travel.js';
 import { HostSide, signalNumber } from './host/host-side.js';
 import type { Inferior } from './inferior.js';
 import { InferiorList } from './inferior-list.js';
@@ -33,6 +34,7 @@ export class Session implements SessionView {
   readonly threads = new ThreadList(this);
   readonly breakpoints = new BreakpointTable(this);
   readonly control = new Control(this);
+  readonly timeTravel = new TimeTravel(this);
   readonly inferiors: InferiorList;
   readonly evaluator: Evaluator;
   host: HostSide | undefined;
@@ -74,7 +76,7 @@ export class Session implements SessionView {
   }
 
   get device(): Device | undefined {
-    return this.inferior.client?.device;
+    return this.timeTravel.past ?? this.inferior.client?.device;
   }
 
   get pid(): number | undefined {
@@ -188,7 +190,8 @@ export class Session implements SessionView {
     } finally {
       if (wave) Object.assign(wave, earlier);
       if (hostFocus && hostFocus.thread.state !== 'exited') threads.setFocus(hostFocus.thread, hostFocus.frameLevel);
-      if (focus?.thread.inferior.live) threads.setFocus(focus.thread, focus.frameLevel);
+      if (focus && (focus.thread.inferior.live || this.timeTravel.inPast))
+        threads.setFocus(focus.thread, focus.frameLevel);
       this.inferiors.select(inferior);
     }
   }

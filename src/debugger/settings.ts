@@ -25,6 +25,9 @@ export interface SessionSettings extends Settings, InferiorSettings {
   hasForkPolicy: boolean;
   /** Whether resuming one inferior in all-stop mode resumes them all. */
   scheduleMultiple: boolean;
+  execDirection: 'forward' | 'reverse';
+  /** The bytes that a recording may take. */
+  recordBudget: number;
   /** The files that the program and shell commands get in place of our own standard streams. */
   streams?: StreamPaths;
 }
@@ -75,6 +78,8 @@ export function defaultSettings(): SessionSettings {
     detachOnFork: true,
     hasForkPolicy: false,
     scheduleMultiple: false,
+    execDirection: 'forward',
+    recordBudget: 1e9,
     ...defaultInferiorSettings(),
   };
 }

@@ -56,6 +56,8 @@ interface Part {
   focus?: ListFocus;
   lastHostFocus?: HostFocus;
   readonly waves: Map<number, WaveEntry>;
+  /** Waves that are not resident at the moment that is shown. A recording can bring them back, numbers and all. */
+  readonly absent: Map<number, WaveEntry>;
   nextNumber: number;
 }
 
@@ -131,21 +133,30 @@ export class ThreadList {
   }
 
   known(wave: Wave): WaveEntry | undefined {
-    return this.partOf().waves.get(wave.id);
+    const { waves, absent } = this.partOf();
+    return waves.get(wave.id) ?? absent.get(wave.id);
   }
 
   /** Needs a paused device. The waves that started earlier get their numbers first. */
   entryOf(wave: Wave): WaveEntry {
-    if (!this.known(wave)) this.residentWaves();
+    if (!this.partOf().waves.has(wave.id)) this.residentWaves();
     return this.known(wave) ?? this.add(wave);
   }
 
   /** The runtime's own waves are left out, unless one has stopped for a fault. */
   residentWaves(): WaveEntry[] {
-    const { device, code } = this.session;
-    const known = this.partOf().waves;
+    const { device, code, timeTravel } = this.session;
+    const { waves: known, absent } = this.partOf();
     const list = (waves: Wave[]): WaveEntry[] => {
-      for (const [id, entry] of known) if (!entry.wave.alive) known.delete(id);
+      for (const [id, entry] of known) {
+        if (entry.wave.alive) continue;
+        known.delete(id);
+        if (timeTravel.recording) absent.set(id, entry);
+      }
+      for (const { id } of waves) {
+        const entry = absent.get(id);
+        if (entry) known.set(id, entry);
+      }
       const fresh = waves.filter((wave) => !known.has(wave.id) && !code.isInternal(wave.dispatch.entryAddress));
       for (const wave of fresh.sort((a, b) => a.id - b.id)) this.add(wave);
       return this.numberedWaves;
@@ -181,6 +192,7 @@ export class ThreadList {
 
   forgetWaves(): void {
     this.partOf().waves.clear();
+    this.partOf().absent.clear();
   }
 
   clear(inferior: Inferior): void {
@@ -190,7 +202,7 @@ export class ThreadList {
   }
 
   private partOf(inferior = this.session.inferior): Part {
-    return cached(this.parts, inferior, () => ({ waves: new Map(), nextNumber: 1 }));
+    return cached(this.parts, inferior, () => ({ waves: new Map(), absent: new Map(), nextNumber: 1 }));
   }
 
   private add(wave: Wave): WaveEntry {

@@ -5,7 +5,7 @@ import type { WaveEntry } from './thread-list.js';
 
 /** Finds the lane that runs a work-item, in the dispatch in focus or else in any. */
 export function findWorkItem(session: Session, block: Vector3, item: Vector3): { thread: WaveEntry; lane: number } {
-  if (!session.inferior.live) throw errors.notRunning();
+  if (!session.inferior.live && !session.device) throw errors.notRunning();
   const focused = session.focus?.thread;
   const all = session.threads.residentWaves();
   const own = all.filter(({ wave }) => focused?.kind === 'wave' && wave.dispatch.id === focused.wave.dispatch.id);

@@ -23,6 +23,14 @@ export const Wakeup = {
   hostSleepers: HOST_VISIBLE.start + 68,
 } as const;
 
+/** Arena offsets of 64-bit words. While a recording is on, the host says who asked for each copy and fill. */
+export const RecordingField = {
+  isOn: HOST_VISIBLE.start + 256,
+  /** Addresses that enclose all of the runtime's own kernels. */
+  runtimeCodeStart: HOST_VISIBLE.start + 264,
+  runtimeCodeEnd: HOST_VISIBLE.start + 272,
+} as const;
+
 /** Offsets in `amd_queue_t`. The device advances `readIndex` and invalidates each header that it has read. */
 export const QueueField = { ring: 8, packetCount: 24, writeIndex: 56, readIndex: 128 } as const;
 

@@ -5,6 +5,7 @@ import { type Arena, reserveMemory } from './arena.js';
 import type { Allocation, DeviceOptions } from './contract.js';
 import type { DispatchTable } from './dispatch-table.js';
 import { type ArenaMemory, pagesOf } from './global-memory.js';
+import { RecordingField } from './host-interface.js';
 import { dataInFile } from './libc.js';
 import type { Change, Piece, RecordingSettings } from './recorded.js';
 import { Recorder } from './recorder.js';
@@ -50,7 +51,15 @@ export class Recording {
     this.recorder.rewind();
     for (const each of memory.inventory().allocations.filter(isHostWritable)) this.recorder.shadow.add(pagesOf(each));
     arena.recorder = this.recorder;
+    arena.writeLong(RecordingField.isOn, 1);
     device.setRecording(settings);
+  }
+
+  noteRuntimeCode({ start, end }: AddressRange): void {
+    const { arena } = this.device;
+    const { runtimeCodeStart, runtimeCodeEnd } = RecordingField;
+    arena.writeLong(runtimeCodeStart, Math.min(start, arena.readLong(runtimeCodeStart) || start));
+    arena.writeLong(runtimeCodeEnd, Math.max(end, arena.readLong(runtimeCodeEnd)));
   }
 
   /** Ends the epoch that is open, so that the recording reaches to the present. */
@@ -105,6 +114,7 @@ export class Recording {
         recorder.shadow.remove(pagesOf(each));
       }
       device.arena.recorder = undefined;
+      device.arena.writeLong(RecordingField.isOn, 0);
       device.setRecording(undefined);
     });
   }

@@ -134,6 +134,14 @@ export class EpochLog {
     return this.epochs[lastAtOrBefore(this.epochs, tick, (epoch) => epoch?.start ?? -1)];
   }
 
+  instructionsSince(tick: number): number {
+    let sum = 0;
+    for (let epoch = this.holding(tick); epoch; epoch = this.at(epoch.ordinal + 1)) {
+      if (!epoch.change) sum += epoch.end - Math.max(epoch.start, tick);
+    }
+    return sum;
+  }
+
   findLast(test: (epoch: Epoch) => boolean): Epoch | undefined {
     return this.epochs.findLast((epoch) => epoch && test(epoch));
   }
@@ -182,7 +190,8 @@ export class EpochLog {
   private close({ instructions, change }: NonNullable<Piece['ends']>): void {
     const epoch = new Epoch(this.count, this.end, this.open, instructions, change, this.kernels);
     if (change?.kind === 'start') this.kernels = [...this.kernels, change.dispatch.entryAddress];
-    if (change?.kind === 'end') this.kernels = this.kernels.toSpliced(this.kernels.indexOf(change.dispatch.entryAddress), 1);
+    if (change?.kind === 'end')
+      this.kernels = this.kernels.toSpliced(this.kernels.indexOf(change.dispatch.entryAddress), 1);
     this.epochs.push(epoch);
     this.end = epoch.end;
     this.instructions += change ? 0 : instructions;

@@ -1,4 +1,5 @@
 /** The recording of one device, and the visits to its past. */
+import type { AddressRange } from '../common/ranges.js';
 import type { Device } from '../gpu/contract.js';
 import type { Piece } from '../gpu/recorded.js';
 import type { Recording } from '../gpu/recording.js';
@@ -30,6 +31,11 @@ export class History {
     this.timeline = new Timeline(log, recording.device);
     this.scene = new PastScene(this.timeline, present.memory, stage);
     this.device = pastDevice(present, this.scene);
+  }
+
+  /** The host's own memory that waves can reach. What they read there is recorded, but the memory itself is not. */
+  get mappedRanges(): readonly AddressRange[] {
+    return this.recording.device.memory.inventory().mapped;
   }
 
   /** The tick that is shown. */

@@ -1,20 +1,21 @@
 /** Replays a run. There is no scheduler: each wave runs for as many instructions as the recording says. */
-import { TEMPORARY_SCALAR } from '../isa/ir/state.js';
+
 import type { Arena } from '../gpu/arena.js';
 import { leaveBarrier, waitAtGridBarrier } from '../gpu/barriers.js';
 import type { DeviceOptions, Sieve, WatchHit } from '../gpu/contract.js';
 import { DispatchTable } from '../gpu/dispatch-table.js';
 import { GroupStarter } from '../gpu/group-starter.js';
 import { LaunchPad } from '../gpu/launch-pad.js';
-import type { RunningDispatch } from '../gpu/running-dispatch.js';
 import type { PlacedWatch } from '../gpu/messages.js';
 import { Turn } from '../gpu/recorded.js';
 import { BOUNCE_BUFFERS, ENTRY_CACHES, WaveRecord } from '../gpu/records.js';
 import { buildSettle } from '../gpu/rounds.js';
+import type { RunningDispatch } from '../gpu/running-dispatch.js';
 import { siftsOut } from '../gpu/sieves.js';
 import { SlowAccess } from '../gpu/slow-access.js';
 import { publishWatchBounds } from '../gpu/watches.js';
 import { DEBUG_TRAP, TRAP_BYTES } from '../gpu/wave-runner.js';
+import { TEMPORARY_SCALAR } from '../isa/ir/state.js';
 import { Engine, Flag } from '../jit/engine.js';
 import { Exit } from '../jit/host.js';
 import { WaveField } from '../jit/layout.js';
@@ -134,7 +135,13 @@ export class Player {
     }
   }
 
-  private playTurns({ turns }: Epoch, cursor: Cursor, to: number, listener: Listener | undefined, roughly: boolean): boolean {
+  private playTurns(
+    { turns }: Epoch,
+    cursor: Cursor,
+    to: number,
+    listener: Listener | undefined,
+    roughly: boolean,
+  ): boolean {
     const { words, slow } = this;
     const follows = listener?.follows;
     let heard = listener?.heard;
@@ -175,7 +182,14 @@ export class Player {
     }
   }
 
-  private run(wave: number, turns: Int32Array, cursor: Cursor, budget: number, stepping: boolean, passes: boolean): number {
+  private run(
+    wave: number,
+    turns: Int32Array,
+    cursor: Cursor,
+    budget: number,
+    stepping: boolean,
+    passes: boolean,
+  ): number {
     const { words } = this;
     const at = wave >> 2;
     const flags = (words[at + WaveRecord.size] === 32 ? Flag.wave32 : 0) | (stepping ? Flag.stepping : 0);
@@ -212,7 +226,8 @@ export class Player {
       const dispatch = this.dispatches.at(record);
       if (!dispatch) throw errors.diverged();
       const starter =
-        this.starters.get(dispatch) ?? new GroupStarter(this.arena, this.pad, this.options.target, record, dispatch.launch);
+        this.starters.get(dispatch) ??
+        new GroupStarter(this.arena, this.pad, this.options.target, record, dispatch.launch);
       this.starters.set(dispatch, starter);
       starter.restart(slot, [x >>> 0, y >>> 0, z >>> 0], firstWaveId);
     }
@@ -251,6 +266,8 @@ export class Player {
   /** A wave that ran there was in code, so the end of the allocation is bound enough. */
   private codeAt(pc: number): DataView | undefined {
     const offset = this.arena.offsetOf(pc, 4);
-    return offset === undefined ? undefined : new DataView(this.arena.memory.buffer, offset, this.arena.limitAt(pc) - offset);
+    return offset === undefined
+      ? undefined
+      : new DataView(this.arena.memory.buffer, offset, this.arena.limitAt(pc) - offset);
   }
 }

@@ -148,7 +148,8 @@ export class Search {
       follows: quest.follows,
       watches: quest.watches(),
       arrived(record, tick): boolean {
-        if ((quest.onlyWave ?? words[(record >> 2) + WaveRecord.id]) !== words[(record >> 2) + WaveRecord.id]) return false;
+        if ((quest.onlyWave ?? words[(record >> 2) + WaveRecord.id]) !== words[(record >> 2) + WaveRecord.id])
+          return false;
         const wave = scene.viewOf(record);
         return quest.arrives(wave, tick) && found.push({ kind: 'arrival', tick, wave }) > 0 && stops;
       },
@@ -183,7 +184,9 @@ function mattersTo(quest: Quest, epoch: Epoch): boolean {
   const { follows, onlyWave } = quest;
   const breaks = epoch.kernels.some((kernel) => quest.breaksIn(kernel));
   if (breaks && (onlyWave === undefined || epoch.runsWave(onlyWave))) return true;
-  return (follows !== undefined && epoch.runsWave(follows.waveId)) || quest.watches().some((watch) => mayHit(watch, epoch));
+  return (
+    (follows !== undefined && epoch.runsWave(follows.waveId)) || quest.watches().some((watch) => mayHit(watch, epoch))
+  );
 }
 
 /** A group's record is saved whenever one of its waves runs, and a wave's when it does. Loads leave no trace. */
@@ -198,7 +201,11 @@ function changesWatched(epoch: Epoch, watches: readonly PlacedWatch[]): boolean 
   return watches.some((watch) => {
     if (watch.space !== 'global') return change?.kind === 'debugger';
     if (!change) return epoch.sharesWithHost(inArena(watch));
-    if ('allocation' in change) return overlaps(watch, { start: change.allocation.address, end: change.allocation.address + change.allocation.size });
+    if ('allocation' in change)
+      return overlaps(watch, {
+        start: change.allocation.address,
+        end: change.allocation.address + change.allocation.size,
+      });
     return epoch.saves(inArena(watch)) || (change.kind === 'copy' && change.read.some((row) => overlaps(row, watch)));
   });
 }

@@ -153,7 +153,9 @@ export class Timeline {
   }
 
   private captureRedo({ pieces, change }: Epoch): Images[] {
-    const wanted = pieces.map(({ blocks }) => (change ? blocks : blocks.filter((entry) => entry & BlockFlag.hostWritable)));
+    const wanted = pieces.map(({ blocks }) =>
+      change ? blocks : blocks.filter((entry) => entry & BlockFlag.hostWritable),
+    );
     return wanted.filter((blocks) => blocks.length > 0).map((blocks) => capture(this.arena, blocks));
   }
 
@@ -181,7 +183,8 @@ export class Timeline {
   }
 
   private noteAllocation(change: Change | undefined, forwards: boolean): void {
-    if (change && 'allocation' in change) this.setAllocated(change.allocation, (change.kind === 'allocation') === forwards);
+    if (change && 'allocation' in change)
+      this.setAllocated(change.allocation, (change.kind === 'allocation') === forwards);
   }
 
   private setAllocated(allocation: Allocation, isAllocated: boolean): void {
@@ -191,7 +194,11 @@ export class Timeline {
     if (isAllocated) this.allocations.add(allocation);
     else this.allocations.delete(allocation);
     if (!isAllocated) arena.bytes.fill(0, PAGE_LIMITS + 4 * first, PAGE_LIMITS + 4 * last);
-    arena.bytes.fill(Number(isAllocated && isHostWritable(allocation)), TapeArea.hostPages + first, TapeArea.hostPages + last);
+    arena.bytes.fill(
+      Number(isAllocated && isHostWritable(allocation)),
+      TapeArea.hostPages + first,
+      TapeArea.hostPages + last,
+    );
     if (allocation.kind !== 'code') return;
     this.player.forgetCode(allocation.address, allocation.size);
     this.codeHasChanged = true;

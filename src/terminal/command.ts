@@ -23,6 +23,7 @@ export interface CommandContext {
 
 export type Category =
   | 'running'
+  | 'reverse'
   | 'breakpoints'
   | 'threads'
   | 'stack'

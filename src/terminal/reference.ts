@@ -4,6 +4,7 @@ import type { TerminalCommand } from './table.js';
 
 export const CATEGORY_TITLES: Readonly<Record<Exclude<Category, 'hidden'>, string>> = {
   running: 'Running and stepping',
+  reverse: 'Going backwards',
   breakpoints: 'Breakpoints and watchpoints',
   threads: 'Threads, waves and lanes',
   stack: 'The stack',

@@ -183,7 +183,7 @@ export class BreakpointTable {
   }
 
   private installIn(inferior: Inferior): void {
-    const { device, control, watchpoints } = this.session;
+    const { device, control, watchpoints, timeTravel } = this.session;
     const { byAddress, sieves }: Installed = { byAddress: new Map(), sieves: new Map() };
     this.installed.set(inferior, { byAddress, sieves });
     for (const breakpoint of this.all) {
@@ -194,7 +194,7 @@ export class BreakpointTable {
         byAddress.set(address, [...(byAddress.get(address) ?? []), { breakpoint, location }]);
       }
     }
-    const others = [...(control.runner?.goals ?? []), ...watchpoints.frameEnds];
+    const others = [...(control.runner?.goals ?? []), ...timeTravel.goals, ...watchpoints.frameEnds];
     for (const [address, here] of byAddress) {
       if (here.length === 1 && !others.includes(address)) sieves.set(address, { misses: 0, made: [] });
     }
@@ -227,6 +227,12 @@ export class BreakpointTable {
       }
     }
     return arrival;
+  }
+
+  /** As `waveArrived`, but it counts no hit and prints nothing. */
+  concerns(wave: Wave): boolean {
+    const here = this.installed.get(this.session.inferior)?.byAddress.get(wave.pc) ?? [];
+    return here.some(({ breakpoint, location }) => this.passingLanes(breakpoint, location, wave, true) !== 0n);
   }
 
   async print(thread: WaveEntry, prints: readonly Print[]): Promise<void> {
@@ -354,7 +360,7 @@ export class BreakpointTable {
     this.session.device?.setSieves(new Map([...sieves].map(([address, { made }]) => [address, made])));
   }
 
-  private passingLanes(breakpoint: CodeBreakpoint, { condition }: DeviceLocation, wave: Wave): bigint {
+  private passingLanes(breakpoint: CodeBreakpoint, { condition }: DeviceLocation, wave: Wave, quietly = false): bigint {
     const { threads, settings } = this.session;
     if (breakpoint.thread !== undefined && threads.known(wave)?.number !== breakpoint.thread) return 0n;
     let lanes = activeLanes(wave);
@@ -367,11 +373,8 @@ export class BreakpointTable {
       return passing;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      this.session.emit({
-        kind: 'output',
-        text: `${errors.conditionFailed(breakpoint.number, error).message}\n`,
-        stream: 'stderr',
-      });
+      const text = `${errors.conditionFailed(breakpoint.number, error).message}\n`;
+      if (!quietly) this.session.emit({ kind: 'output', text, stream: 'stderr' });
       return lanes;
     }
   }

@@ -1,5 +1,6 @@
 /** What a watchpoint looks at, and how its value is read. */
 import { isDeepStrictEqual } from 'node:util';
+import { hex } from '../../common/hex.js';
 import { UserError } from '../../common/user-error.js';
 import type { WatchedExpression, WatchSample } from '../expressions/model.js';
 import type { Frame, LaneRef } from '../frames/model.js';
@@ -58,13 +59,35 @@ export async function sharedTarget(
   const size = Number(await host.evaluate(`sizeof *${pointer}`));
   if (!device.memory.read(start, size)) return undefined;
   const ranges = [{ space: 'global', start, end: start + size }] as const;
+  const inPast = (): Promise<string> => textInPast(session, pointer, start, size);
   return {
     async sample(): Promise<WatchSample> {
-      const key = Buffer.from(session.device?.memory.read(start, size) ?? []).toString('latin1');
-      const text = (await attempt(() => host.evaluate(`*${pointer}`))) ?? '<unreadable>';
-      return { key, text, ranges, ownRanges: ranges, readsRegisters: false };
+      const bytes = session.device?.memory.read(start, size);
+      const shown = (): Promise<string> => (session.timeTravel.inPast ? inPast() : host.evaluate(`*${pointer}`));
+      const text = (bytes && (await attempt(shown))) ?? '<unreadable>';
+      return {
+        key: Buffer.from(bytes ?? []).toString('latin1'),
+        text,
+        ranges,
+        ownRanges: ranges,
+        readsRegisters: false,
+      };
     },
   };
+}
+
+/** gdb sees only the present. A type that the device does not know is shown as bytes. */
+async function textInPast(session: Session, pointer: string, start: number, size: number): Promise<string> {
+  const { evaluator } = session;
+  const typeBy = async (command: string): Promise<string> =>
+    (await session.requireHost().console(`${command} ${pointer}`)).replace('type = ', '').trim();
+  const textAs = async (type: string): Promise<string> =>
+    (await evaluator.watch(`*(${type}) ${hex(start)}`, true)).sample().text;
+  return (
+    (await attempt(async () => textAs(await typeBy('whatis')))) ??
+    (await attempt(async () => textAs(await typeBy('ptype')))) ??
+    textAs(`unsigned char (*)[${size}]`)
+  );
 }
 
 /** Whether the frame or the wave that a target was made in has ended. */

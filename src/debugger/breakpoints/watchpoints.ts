@@ -3,6 +3,7 @@
  * which the runtime reports; and host threads, which gdb reports. After each, the expression is read again.
  */
 
+import { isDeepStrictEqual } from 'node:util';
 import { overlaps } from '../../common/ranges.js';
 import { UserError } from '../../common/user-error.js';
 import type { Watch, WatchHit, Wave } from '../../gpu/contract.js';
@@ -26,6 +27,8 @@ interface Binding {
   target: WatchTarget;
   sample: WatchSample;
   warned?: boolean;
+  /** Set aside by `keepToMemory`. */
+  expression?: WatchTarget;
 }
 
 export interface Trigger {
@@ -96,6 +99,28 @@ export class Watchpoints {
     await this.install();
   }
 
+  /**
+   * For a move backwards. It would soon come to where the variables in `out[i]` had no values yet, so what is watched
+   * from now on is the memory that the expression stands for.
+   */
+  async keepToMemory(): Promise<void> {
+    for (const binding of this.bound.values()) {
+      const { afterFrame } = binding.target;
+      const sample = await afterFrame?.sample();
+      if (!isDeepStrictEqual(sample?.ownRanges, binding.sample.ownRanges)) continue;
+      Object.assign(binding, { expression: binding.target, target: afterFrame, sample });
+    }
+    await this.install();
+  }
+
+  /** Undoes `keepToMemory`, unless the frame has ended. */
+  followExpressions(): void {
+    for (const binding of this.bound.values()) {
+      if (binding.expression && !hasLapsed(this.session, binding.expression)) binding.target = binding.expression;
+      binding.expression = undefined;
+    }
+  }
+
   async bindPending(): Promise<void> {
     const { session } = this;
     for (const watchpoint of this.lasting) {
@@ -159,19 +184,26 @@ export class Watchpoints {
   }
 
   async copied(copy: Copy): Promise<void> {
+    if (this.session.timeTravel.inPast) return;
+    const reports = await this.examineCopy(copy);
+    if (reports.length > 0) await this.session.control.stopHost({ kind: 'watch', reports, byCopy: true });
+  }
+
+  /** With no copy, anything may have been written. */
+  async examineCopy(copy?: Copy): Promise<WatchReport[]> {
     await this.dropLapsed();
     const reports: WatchReport[] = [];
     for (const [watchpoint, { sample }] of this.enabled()) {
       const touches = (rows: Copy['read'], ranges: WatchSample['ranges']): boolean =>
         ranges.some((range) => range.space === 'global' && rows.some((row) => overlaps(row, range)));
-      const read = watchpoint.access !== 'write' && touches(copy.read, sample.ownRanges);
-      const written = watchpoint.access !== 'read' && touches(copy.written, sample.ownRanges);
-      if (!read && !touches(copy.written, sample.ranges)) continue;
+      const read = watchpoint.access !== 'write' && touches(copy?.read ?? [], sample.ownRanges);
+      const written = watchpoint.access !== 'read' && touches(copy?.written ?? [], sample.ownRanges);
+      if (copy && !read && !touches(copy.written, sample.ranges)) continue;
       const report = await this.examine(watchpoint, read || written);
       if (report && (await this.passing(watchpoint))) reports.push(report);
     }
     if (this.bound.size > 0) await this.install();
-    if (reports.length > 0) await this.session.control.stopHost({ kind: 'watch', reports, byCopy: true });
+    return reports;
   }
 
   /** Undefined if the stop is not for one of ours. Otherwise it comes to the reason to stop, if there is one. */
@@ -304,6 +336,7 @@ export class Watchpoints {
       return access === 'write' ? writes : [...own, ...writes];
     });
     device?.whilePaused(() => device.setWatches(watches));
+    if (this.session.timeTravel.inPast) return;
     for (const [watchpoint, binding] of this.bound) {
       const ranges = watchpoint.enabled ? binding.sample.ownRanges.filter((range) => range.space === 'global') : [];
       const problem = await this.mirrors.set(watchpoint, ranges, binding.sample.key);

@@ -6,6 +6,7 @@ import { UserError } from '../../common/user-error.js';
 import type { Device, Wave } from '../../gpu/contract.js';
 import { errors } from '../errors.js';
 import type { Exit, StopReason } from '../events.js';
+import type { Destination, Journey } from '../history/time-travel.js';
 import type { MiTuple } from '../host/mi.js';
 import type { Inferior } from '../inferior.js';
 import type { Session } from '../session.js';
@@ -62,11 +63,11 @@ export class Control {
 
   /** Whether any inferior has been resumed. */
   get running(): boolean {
-    return this.resumed.size > 0;
+    return this.resumed.size > 0 || this.session.timeTravel.traveller !== undefined;
   }
 
   isRunning(inferior = this.session.inferior): boolean {
-    return this.resumed.has(inferior);
+    return this.resumed.has(inferior) || this.session.timeTravel.traveller === inferior;
   }
 
   start(launch: () => Promise<void>): Promise<void> {
@@ -156,8 +157,9 @@ export class Control {
 
   /** `accepted` is called once the move is known to be possible, before anything runs. */
   resume(move: Move, accepted = (): void => {}): Promise<void> {
-    const { inferior } = this.session;
+    const { inferior, timeTravel } = this.session;
     const act = async (): Promise<void> => {
+      if (move.reverse || timeTravel.inPast) return this.travel(await timeTravel.planMove(move), accepted);
       const thread = this.threadToMove(move);
       const motion = thread?.kind === 'wave' ? await motionOf(this.session, thread, move) : undefined;
       accepted();
@@ -167,10 +169,33 @@ export class Control {
     return this.inTurn(() => inferior.within(act));
   }
 
+  /** Jumps to a moment of the recording. As a move does, it ends with a stop. */
+  goTo(destination: Destination): Promise<void> {
+    return this.inTurn(async () => this.travel(await this.session.timeTravel.planGoto(destination)));
+  }
+
+  /** What is left of a move that comes to the present goes on there. */
+  private travel(journey: Journey, accepted?: () => void): void {
+    const { inferior, threads } = this.session;
+    const focused = threads.focus?.thread;
+    const arrive = async (): Promise<void> => {
+      const end = await journey();
+      if (!end) return;
+      if ('move' in end) return this.inTurn(() => this.resumeAll(end.thread, end.move, end.motion));
+      this.announce(end.thread, end.reason, true, end.frameLevel);
+    };
+    accepted?.();
+    this.laneAtResume = focused?.kind === 'wave' ? focused.lane : undefined;
+    inferior.within(arrive).catch((error) => {
+      this.failed(error);
+      this.announce(threads.focus?.thread, { kind: 'moment' }, false);
+    });
+  }
+
   /** In non-stop mode it stops the thread in focus, or with `all` every thread. `Ctrl-C` reports SIGINT. */
   async interrupt({ all = false, byKey = false }): Promise<void> {
     await this.turn;
-    if (!this.running) return;
+    if (this.session.timeTravel.cancel() || !this.running) return;
     const { threads, inferiors } = this.session;
     if (!this.nonStop) {
       const [inferior] = this.isRunning() ? [inferiors.current] : this.resumed;
@@ -250,7 +275,7 @@ export class Control {
       this.announce(thread, reason, !inferiors.asCommand(() => threads.focus));
       return;
     }
-    if (!this.isRunning()) {
+    if (!this.resumed.has(inferior)) {
       this.pending.push({ inferior, thread, reason });
       return;
     }

@@ -8,7 +8,9 @@ import { signalOf } from './signals.js';
 import { isWorthEntering } from './skips.js';
 import { finish, type Motion, runTo, type Stepper, stepInstruction, stepLine } from './stepping.js';
 
-export type Move =
+export type Move = Kind & { readonly reverse?: boolean };
+
+type Kind =
   | { readonly kind: 'continue'; readonly all?: boolean }
   | { readonly kind: 'step' | 'next' | 'stepi' | 'nexti'; readonly count: number }
   | { readonly kind: 'finish' }
@@ -23,15 +25,19 @@ export function hostCommandOf(move: Move): string {
   return move.kind === 'signal' ? `signal ${move.signal}` : move.kind;
 }
 
+export function stepperOf(session: Session, thread: WaveEntry): Stepper {
+  return {
+    thread,
+    symbols: session.code.loaded,
+    lane: session.settings.laneDivergence ? thread.lane : undefined,
+    isWorthEntering: (callee) => isWorthEntering(session, callee),
+  };
+}
+
 /** Returns what begins each step. Undefined if the wave just runs. */
 export async function motionOf(session: Session, thread: WaveEntry, move: Move): Promise<(() => Motion) | undefined> {
   const { settings } = session;
-  const stepper: Stepper = {
-    thread,
-    symbols: session.code.loaded,
-    lane: settings.laneDivergence ? thread.lane : undefined,
-    isWorthEntering: (callee) => isWorthEntering(session, callee),
-  };
+  const stepper = stepperOf(session, thread);
   const { kind } = move;
   if (kind === 'signal' && move.signal !== '0' && move.signal !== (thread.fault && signalOf(thread.fault))) {
     throw errors.unsupportedSignal(move.signal);

@@ -183,6 +183,6 @@ function isWithin(symbols: Symbols, pc: number, callee: FunctionSymbol): boolean
   return symbols.levelsAt(pc).some((level) => level.function === callee);
 }
 
-function sameLine(a?: SourcePosition, b?: SourcePosition): boolean {
+export function sameLine(a?: SourcePosition, b?: SourcePosition): boolean {
   return a?.line === b?.line && a?.file.path === b?.file.path;
 }

@@ -264,7 +264,7 @@ export class WaveRunner {
     journey.leg = leg;
     if (changesGoals) this.session.breakpoints.install();
     if (!wave.alive) return;
-    journey.legDepth = wave.depth;
+    journey.legDepth = leg?.beganAtDepth ?? wave.depth;
     this.program(wave);
   }
 

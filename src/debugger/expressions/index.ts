@@ -16,7 +16,7 @@ import { type Evaluation, evaluate, evaluateAll, parserFor } from './evaluate.js
 import { HostLink } from './host-link.js';
 import type { Condition, Evaluator, NamedText, Prepared, WatchedExpression } from './model.js';
 import { SessionStore } from './session-store.js';
-import { keptNames, textForHost, tokensOf, withHostNames } from './sides.js';
+import { assignedIn, keptNames, textForHost, tokensOf, withHostNames } from './sides.js';
 import { unescaped } from './tokens.js';
 import { isHistoryName, UserValues } from './user-values.js';
 import { watchExpression } from './watching.js';
@@ -92,7 +92,10 @@ class SessionEvaluator implements Evaluator {
     if (!this.session.host) return undefined;
     await this.link.flush();
     await this.takeFromHost(expression);
-    return textForHost(expression, this.environment(), this.link);
+    const text = await textForHost(expression, this.environment(), this.link);
+    const target = text && assignedIn(text);
+    if (target) await this.session.timeTravel.hostAssigns(target);
+    return text;
   }
 
   async concernsDevice(expression: string): Promise<boolean> {

@@ -16,8 +16,8 @@ import { expressionErrors } from './errors.js';
 
 const ARENA = { start: ARENA_ADDRESS, end: ARENA_ADDRESS + HOST_VISIBLE.end };
 
-function outOfReach(address: Address): UnreadableMemory {
-  return new UnreadableMemory(address, addressText(address));
+function outOfReach(address: Address, why = ''): UnreadableMemory {
+  return new UnreadableMemory(address, addressText(address) + why);
 }
 
 export class SessionStore implements Store {
@@ -37,7 +37,8 @@ export class SessionStore implements Store {
       if (this.tryToRead(address, middle)) readable = middle;
       else unreadable = middle;
     }
-    throw outOfReach(advanced(address, readable));
+    const isUnrecorded = resolved(address).space === 'global' && this.isUnrecorded(Number(resolved(address).offset));
+    throw outOfReach(advanced(address, readable), isUnrecorded ? ": the host's own memory is not recorded" : '');
   }
 
   writeMemory(address: Address, bytes: Uint8Array): void {
@@ -138,10 +139,16 @@ export class SessionStore implements Store {
   }
 
   private fromHost(start: number, size: number): Uint8Array | undefined {
+    if (this.isUnrecorded(start)) return undefined;
     return this.onHost(start, (fd) => {
       const bytes = new Uint8Array(size);
       return readSync(fd, bytes, 0, size, start) === size ? bytes : undefined;
     });
+  }
+
+  /** Whether a wave of the past may have seen another value there than the one that the host has now. */
+  private isUnrecorded(address: number): boolean {
+    return this.lane !== undefined && this.session.timeTravel.isUnrecorded(address);
   }
 
   /** The program maps the whole arena, so there only the device can tell what is allocated. */

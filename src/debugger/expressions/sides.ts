@@ -25,6 +25,21 @@ export function tokensOf(expression: string): Token[] {
   }
 }
 
+const ASSIGNS = /^(([-+*/%&|^]|<<|>>)?=|\+\+|--)$/;
+
+/** The text of what an expression first assigns to, convenience variables aside. It may be no whole expression. */
+export function assignedIn(expression: string): string | undefined {
+  const tokens = tokensOf(expression);
+  for (let index = 0, start = 0; index < tokens.length; index++) {
+    const token = tokens[index];
+    if (token.kind !== 'operator' || !ASSIGNS.test(token.text)) continue;
+    const target = expression.slice(start, token.start).trim() || expression.slice(token.end).trim();
+    if (!/(^|[^*\s])\s*\$\w+$/.test(target)) return target;
+    start = token.end;
+  }
+  return undefined;
+}
+
 /** The names that follow a `$`, but for those of the wave's registers and the built-in variables. */
 export function keptNames(tokens: readonly Token[], environment: Environment): string[] {
   const names = tokens.filter((token) => token.kind === 'dollar').map((token) => token.text.slice(1));

@@ -11,7 +11,8 @@ export const errors = {
   nonStop: () => error('A recording needs all-stop mode, so that the present stands still. Type "set non-stop off".'),
   instrumented: () => error('A device that is being checked cannot be recorded. Turn the checks off, and run again.'),
   cannotRecord: () => error('This device does not run, so it cannot be recorded.'),
-  otherInferior: (number: number) => error(`The recording is of inferior ${number}. Select it with "inferior ${number}".`),
+  otherInferior: (number: number) =>
+    error(`The recording is of inferior ${number}. Select it with "inferior ${number}".`),
   stopsInPast: () => error('Go to the present first, with "goto-bookmark end".'),
   hostThread: () =>
     error(
@@ -35,5 +36,7 @@ export const errors = {
       `"${expression}" lies in the host's own memory, which is not recorded. Name the device buffer that it was ` +
         'copied from.',
     ),
-  hostMemoryInPast: () => error("The host's own memory is not recorded, so a wave cannot read it in the past."),
+  badBudget: (text: string) => error(`"${text}" is no budget. Give a size of at least 1MB, such as 500MB or 4GB.`),
+  badBookmarkName: (name: string) =>
+    error(`"${name}" cannot name a bookmark. Use one word that is not a number, "start", "begin" or "end".`),
 };

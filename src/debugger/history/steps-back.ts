@@ -137,7 +137,7 @@ export async function lineBack(
   entersCalls: boolean,
 ): Promise<Goal | undefined> {
   const atStart = start ? functionsOf(symbols.levelsAt(start.pc)) : [];
-  const ownIndex = Math.max(atStart.findIndex((each) => each === start?.function), 0);
+  const ownIndex = start?.function ? Math.max(atStart.indexOf(start.function), 0) : 0;
   let home: Home = { depth: start?.depth ?? 0, functions: atStart.slice(ownIndex) };
   let found: Statement | undefined;
   const isLineOfFound = (levels: readonly SourceLevel[]): boolean =>

@@ -6,10 +6,11 @@ import type { History } from '../../history/history.js';
 import { type Encounter, type Quest, Search } from '../../history/search.js';
 import type { Move } from '../control/moves.js';
 import { ANY_DEPTH, hasEnded, type Leg, type Motion } from '../control/stepping.js';
-import type { HistoryEdge, StepEnd, StopReason } from '../events.js';
+import type { StepEnd, StopReason } from '../events.js';
 import type { Session } from '../session.js';
 import { chooseLane, type ListedThread, type WaveEntry } from '../thread-list.js';
-import { accountOfChange, accountOfRuntimeWave } from './accounts.js';
+import type { Accounts } from './accounts.js';
+import type { HistoryEdge } from './model.js';
 import { type Goal, Trail } from './steps-back.js';
 
 /** Every instruction that calls is this long. */
@@ -50,6 +51,7 @@ export class Trip {
   constructor(
     private readonly session: Session,
     readonly history: History,
+    readonly accounts: Accounts,
     private readonly locked?: Wave,
   ) {
     this.search = new Search(history.scene);
@@ -66,8 +68,13 @@ export class Trip {
     return { thread: this.session.focus?.thread, reason: this.edge() };
   }
 
-  async stepBack(thread: WaveEntry, lane: number | undefined, count: number, finder: () => GoalFinder): Promise<TripStop> {
-    const { search, session } = this;
+  async stepBack(
+    thread: WaveEntry,
+    lane: number | undefined,
+    count: number,
+    finder: () => GoalFinder,
+  ): Promise<TripStop> {
+    const { search } = this;
     for (let left = count; ; ) {
       const from = search.tick;
       const trail = new Trail(this.history, search, thread.wave, lane);
@@ -108,16 +115,23 @@ export class Trip {
     begin: () => Motion,
     atPresent: () => Promise<TripStop | undefined>,
   ): Promise<TripStop | Handover> {
-    for (let left = 'count' in move ? move.count : 1; ; ) {
+    const count = 'count' in move ? move.count : 1;
+    for (let left = count; ; ) {
       const motion = begin();
       let next = motion.next();
       for (; !next.done; next = motion.next()) {
         const leg = next.value;
+        const hasMoved = this.nextTickOf(thread.wave) !== undefined;
+        const beganAtDepth = hasMoved ? thread.wave.depth : undefined;
         const outcome = await this.travel(thread, leg, atPresent);
         if (outcome === 'ended') continue;
         if (outcome) return outcome;
-        const first = [continued(leg, motion)];
-        return { thread, move: 'count' in move ? { ...move, count: left } : move, motion: () => first.pop() ?? begin() };
+        const first = [continued({ ...leg, beganAtDepth }, motion)];
+        return {
+          thread,
+          move: 'count' in move ? { ...move, count: left } : move,
+          motion: () => first.pop() ?? begin(),
+        };
       }
       if (--left <= 0) return { thread, reason: next.value };
       this.passed(thread, next.value);
@@ -225,7 +239,7 @@ export class Trip {
       breaksIn: (kernel) => [...timeline.player.breakpoints].some((address) => reaches(kernel, address)),
       onlyWave: watched && watched.id !== this.locked?.id ? undefined : this.locked?.id,
       watches: () => scene.watches,
-      arrives: (wave) => watchpoints.concerns(wave, []) || breakpoints.wouldStop(wave),
+      arrives: (wave) => watchpoints.concerns(wave, []) || breakpoints.concerns(wave),
     };
   }
 
@@ -236,9 +250,9 @@ export class Trip {
     if (met.kind === 'change') {
       const { change } = met;
       if (change && 'allocation' in change) return void (await watchpoints.resample());
-      const reports = await watchpoints.examineAll(change?.kind === 'copy' ? change : { read: [], written: [] });
+      const reports = await watchpoints.examineCopy(change?.kind === 'copy' ? change : undefined);
       if (reports.length === 0) return undefined;
-      const account = await accountOfChange(session, change);
+      const account = this.accounts.ofChange(change);
       return { thread: threads.hostFocus?.thread, reason: { kind: 'watch', reports, byCopy: false, account } };
     }
     const hits = met.kind === 'access' ? met.hits : [];
@@ -249,7 +263,7 @@ export class Trip {
       return { thread: trigger.thread, reason: trigger.reason };
     }
     if (trigger?.reason.kind === 'watch') {
-      const account = await accountOfRuntimeWave(session, met.wave);
+      const account = this.accounts.ofRuntimeWave(met.wave);
       return { thread: threads.hostFocus?.thread, reason: { ...trigger.reason, byCopy: false, account } };
     }
     return met.kind === 'arrival' && history.past ? this.breakpointAt(met.wave, stepped) : undefined;

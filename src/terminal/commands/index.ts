@@ -3,6 +3,7 @@ import { ATTACH_COMMAND } from './attach.js';
 import { BREAKPOINT_COMMANDS } from './breakpoints.js';
 import { INFERIOR_COMMANDS } from './inferiors.js';
 import { LANE_COMMANDS } from './lanes.js';
+import { REVERSE_COMMANDS } from './reverse.js';
 import { RUNNING_COMMANDS } from './running.js';
 import { SCRIPT_COMMANDS } from './scripts.js';
 import { SETTING_COMMANDS } from './settings.js';
@@ -15,6 +16,7 @@ import { THREAD_COMMANDS } from './threads.js';
 /** Every command but those that show data, which keep state and so are made for each terminal. */
 export const SESSION_COMMANDS: readonly TerminalCommand[] = [
   ...RUNNING_COMMANDS,
+  ...REVERSE_COMMANDS,
   ATTACH_COMMAND,
   ...SKIP_COMMANDS,
   ...BREAKPOINT_COMMANDS,

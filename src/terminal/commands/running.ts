@@ -16,10 +16,11 @@ function splitBackground(argument: string): [string, boolean] {
 }
 
 /** A handler that turns its argument into a move, and may end in `&`. */
-function moving(moveOf: (terminal: Terminal, argument: string) => Move | Promise<Move>): TerminalCommand['run'] {
+export function moving(moveOf: (terminal: Terminal, argument: string) => Move | Promise<Move>): TerminalCommand['run'] {
   return async (terminal, whole) => {
     const [argument, background] = splitBackground(whole);
-    const move = await moveOf(terminal, argument);
+    const reverse = terminal.session.settings.execDirection === 'reverse';
+    const move = { reverse, ...(await moveOf(terminal, argument)) };
     if ('count' in move && move.count < 1) return;
     await terminal.resume(() => terminal.session.control.resume(move, () => introduce(terminal, move)), background);
   };
@@ -28,9 +29,12 @@ function moving(moveOf: (terminal: Terminal, argument: string) => Move | Promise
 function introduce(terminal: Terminal, { kind, ...move }: Move): void {
   const { session, out } = terminal;
   if (kind === 'continue') out.line('Continuing.');
-  if (session.focus?.thread.kind !== 'wave' || kind === 'continue') return;
+  const thread = session.focus?.thread;
+  if (thread?.kind !== 'wave' || thread.state === 'exited' || kind === 'continue') return;
   const frame = session.focusedFrame();
-  if (kind === 'finish' && frame) out.line(`Run till exit from ${numberedFrameText(terminal, frame)}`);
+  if (kind === 'finish' && frame) {
+    out.line(`${move.reverse ? 'Run back to call of' : 'Run till exit from'} ${numberedFrameText(terminal, frame)}`);
+  }
   if ('signal' in move) out.line(`Continuing with ${move.signal === '0' ? 'no signal' : `signal ${move.signal}`}.`);
   if ((kind === 'step' || kind === 'next') && frame?.function && !frame.function.type && !frame.position) {
     out.line(`Single stepping until exit from function ${frame.function.name},\nwhich has no line number information.`);
@@ -48,7 +52,7 @@ function located(kind: 'until' | 'advance' | 'jump'): TerminalCommand['run'] {
   });
 }
 
-async function continueMove(terminal: Terminal, argument: string): Promise<Move> {
+export async function continueMove(terminal: Terminal, argument: string): Promise<Move> {
   const { session, out } = terminal;
   const { flags, rest } = takeFlags(argument, ['-a']);
   if (rest) {

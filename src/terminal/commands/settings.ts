@@ -1,6 +1,8 @@
 /** Each setting is one row here, from which its `set` and its `show` are made. */
 import { closeSync } from 'node:fs';
 import { errors as sessionErrors } from '../../debugger/errors.js';
+import { errors as historyErrors } from '../../debugger/history/errors.js';
+import { LEAST_BUDGET } from '../../debugger/history/time-travel.js';
 import { textOf } from '../../debugger/host/mi.js';
 import { defaultSettings, type SessionSettings } from '../../debugger/settings.js';
 import { splitWord } from '../arguments.js';
@@ -8,6 +10,7 @@ import { completeOnHost } from '../completion.js';
 import { errors } from '../errors.js';
 import { openUserFile, pathOf } from '../files.js';
 import { forwardUnknown } from '../forwarding.js';
+import { sizeText } from '../present/history.js';
 import { ASSIGNMENT_TAIL, type TerminalCommand } from '../table.js';
 import type { Preferences, Terminal } from '../terminal.js';
 
@@ -59,6 +62,21 @@ const LIMIT: Kind = {
 /** A limit for which 0 is a number like any other. */
 const DEPTH: Kind = { ...LIMIT, parse: (text) => (text === '0' ? 0 : LIMIT.parse(text === '-1' ? '0' : text)) };
 
+const BYTE_UNITS = ['B', 'kB', 'MB', 'GB'];
+
+const SIZE: Kind = {
+  usage: 'SIZE | unlimited',
+  choices: ['unlimited'],
+  parse(text): number {
+    if (text && 'unlimited'.startsWith(text)) return Number.POSITIVE_INFINITY;
+    const [, amount, prefix = '', binary] = /^(\d+(?:\.\d+)?) *(?:([kmg])(i)?)?b?$/i.exec(text) ?? [];
+    const power = BYTE_UNITS.findIndex((unit) => unit.toUpperCase() === `${prefix.toUpperCase()}B`);
+    const bytes = Math.round(Number(amount) * (binary ? 1024 : 1000) ** power);
+    if (!(bytes >= LEAST_BUDGET)) throw historyErrors.badBudget(text);
+    return bytes;
+  },
+};
+
 const TEXT: Kind = { usage: 'TEXT', parse: (text) => text };
 
 function oneOf(...choices: string[]): Kind {
@@ -108,6 +126,12 @@ const SETTINGS: readonly Setting[] = [
     summary: 'Whether the other side of a fork goes on by itself, or is kept as an inferior.' },
   { name: 'follow-exec-mode', key: 'followExecMode', kind: oneOf('same', 'new'), mirrored: true,
     shown: 'Follow exec mode is "%".', summary: 'Whether a process that calls exec stays the same inferior.' },
+  { name: 'exec-direction', key: 'execDirection', kind: oneOf('forward', 'reverse'), shown: 'The direction of execution is "%".',
+    summary: 'Which way "continue", "step", "next", "stepi", "nexti" and "finish" go.' },
+  { name: 'record budget', key: 'recordBudget', kind: SIZE,
+    shown: ({ session }) => `The memory budget of a recording is ${sizeText(session.settings.recordBudget)}.`,
+    apply: ({ session }, bytes) => session.timeTravel.setBudget(Number(bytes)),
+    summary: 'How much memory a recording may take, such as 500MB. Beyond that, its oldest part is dropped.' },
   { name: 'args', key: 'args', kind: TEXT, summary: "The program's arguments.",
     shown: 'Argument list to give program being debugged when it is started is "%".' },
   { name: 'breakpoint pending', key: 'pendingBreakpoints', kind: oneOf('auto', 'on', 'off'),

@@ -12,13 +12,11 @@ import type { Terminal } from '../terminal.js';
 const HELP_WIDTH = 100;
 
 const ONE_PROCESS = 'wavebreak has to be the program\'s GPU. Use "run" or "attach"';
-const NO_RECORDING = 'waves run only forwards';
 const OWN_TERMINAL = 'gdb does not have the terminal';
 
 /** gdb's commands that would take it out of the session's hands. */
 const UNSUPPORTED: Readonly<Record<string, readonly string[]>> = {
   [ONE_PROCESS]: ['target', 'core-file', 'checkpoint', 'exec-file'],
-  [NO_RECORDING]: ['record', 'reverse-continue', 'reverse-next', 'reverse-step', 'reverse-finish', 'rc', 'rn', 'rs'],
   [OWN_TERMINAL]: ['tui', 'layout', 'edit', 'python-interactive', 'pi', 'guile-repl', 'explore', 'compile', 'actions'],
   'use "start", or "break *ADDRESS"': ['starti'],
   'the HIP runtime has no hook for it. Break where the program checks for errors': ['catch hiperr', 'tcatch hiperr'],

@@ -10,6 +10,7 @@ import type { Fault } from '../../gpu/contract.js';
 import type { Stream } from '../output.js';
 import type { Terminal } from '../terminal.js';
 import { addressText, frameText, noteHostSource, showFrame, sourceText, styleHostText } from './frames.js';
+import { accountText, edgeText, originText } from './history.js';
 import { focusText, identify, lanesText, threadLabel } from './threads.js';
 
 type Reason<Kind> = Extract<StopReason, { kind: Kind }>;
@@ -90,9 +91,15 @@ export async function showStop(terminal: Terminal, stop: Stop): Promise<void> {
   else {
     out.write(await headingOf(terminal, reason, await threadLabel(terminal, thread), switching));
     const inRuntime = reason.kind === 'watch' && reason.byCopy;
-    if (thread) await showFrame(terminal, { numbered: inRuntime });
+    if (thread && showsFrame(reason)) await showFrame(terminal, { numbered: inRuntime });
   }
   if (thread && session.focus?.thread.state === 'stopped') await terminal.data.afterStop?.(terminal);
+}
+
+/** Not if the host's line is the answer, as the host itself is elsewhere by now. */
+function showsFrame(reason: StopReason): boolean {
+  if (reason.kind === 'watch') return !reason.account;
+  return reason.kind !== 'moment' || !reason.origin || reason.origin.end.kind === 'wave';
 }
 
 async function headingOf(
@@ -113,9 +120,9 @@ async function headingOf(
         const values = oldValue === undefined ? `Value = ${value}` : `Old value = ${oldValue}\nNew value = ${value}`;
         return `\n${who} hit ${watchpointTitle(watchpoint)}\n\n${values}\n`;
       });
-      return (
-        switching + reports.join('') + (reason.byCopy ? 'The access was made by a copy or fill of the runtime.\n' : '')
-      );
+      const byCopy = reason.byCopy ? 'a copy or fill of the runtime.\n' : undefined;
+      const maker = reason.account ? accountText(terminal, reason.account) : byCopy;
+      return switching + reports.join('') + (maker ? `The access was made by ${maker}` : '');
     }
     case 'watch-ended':
       return switching + reason.watchpoints.map(watchEndedText).join('');
@@ -123,6 +130,10 @@ async function headingOf(
       const detail = reason.fault ? faultText(terminal, reason.fault) : '';
       return `\n${who} received signal ${signalText(reason.signal)}.\n${detail}${switching}`;
     }
+    case 'history-edge':
+      return switching + edgeText(terminal, reason.edge);
+    case 'moment':
+      return switching + (reason.origin ? originText(terminal, reason.origin, who) : '');
     case 'paused':
       return `\n${who} stopped.\n`;
     case 'code-object':
