@@ -8,7 +8,7 @@ const layers = [
   ['runtime'],
   ['debugger'],
   ['terminal'],
-  ['mi', 'dap'],
+  ['mi', 'dap', 'web', 'api'],
   ['cli'],
 ];
 

@@ -14,6 +14,8 @@ export interface DebugOptions extends RunOptions {
   readonly quiet?: boolean;
   readonly args?: boolean;
   readonly interpreter?: string;
+  readonly web?: boolean;
+  readonly webPort?: number;
   readonly pid?: number;
   readonly cd?: string;
   readonly tty?: string;
@@ -101,6 +103,12 @@ export function addDebugCommand(program: Command): void {
         ...Object.keys(MI_VERSIONS),
       ]),
     )
+    .option('--web', 'also show the session in a browser: the lane view')
+    .addOption(
+      new Option('--web-port <port>', 'the port of --web (default: any free one)')
+        .argParser(wholeNumber(1, 65535))
+        .implies({ web: true }),
+    )
     .option('--cd <folder>', 'work in this folder')
     .option('--tty <path>', "or -t: the terminal for the program's input and output")
     .option('--version', 'print the version as gdb does, for tools that read it')
@@ -110,6 +118,11 @@ export function addDebugCommand(program: Command): void {
       command.error(`error: to pass "${args[0]}" to the program, write --args before the program's name`);
     }
     if (options.version) return void process.stdout.write((await import('../terminal/version.js')).versionText());
+    if (options.web && (options.batch || MI_VERSIONS[options.interpreter ?? 'console'])) {
+      command.error(
+        `error: --web needs the prompt, so it cannot go with ${options.batch ? '--batch' : '--interpreter'}`,
+      );
+    }
     const { debug } = await import('./debug.js');
     await exit(await debug({ program: name, args, earlySteps, steps, options }));
   });

@@ -9,6 +9,7 @@ import { enterFolder, type Setup } from '../terminal/setup.js';
 import { Terminal } from '../terminal/terminal.js';
 import { type DebugOptions, type DebugRequest, MI_VERSIONS, type Step } from './debug-command.js';
 import { ExitStatus, exit, statusOfSignal } from './exit.js';
+import { showProgress } from './progress.js';
 import { sayStatistics } from './supervisor.js';
 
 export function setUp(request: DebugRequest): Setup {
@@ -36,8 +37,14 @@ export async function debug(request: DebugRequest): Promise<number> {
 }
 
 async function converse({ session, prepare }: Setup, options: DebugOptions): Promise<number> {
-  const terminal = new Terminal(session, options);
+  const view = options.web ? await (await import('../web/lane-view.js')).openLaneView(session, options) : undefined;
+  const terminal = view?.terminal ?? new Terminal(session, options);
   process.on('SIGINT', () => terminal.interrupt());
+  showProgress({
+    clients: () => session.inferiors.live.flatMap(({ client }) => client ?? []),
+    isRunning: () => session.control.running,
+    say: (line) => terminal.out.write(`[${line}]\n`, 'stderr'),
+  });
   try {
     await prepare(terminal);
     if (!options.batch) await terminal.interact();
@@ -45,6 +52,8 @@ async function converse({ session, prepare }: Setup, options: DebugOptions): Pro
   } catch (error) {
     if (error instanceof Farewell) return error.status ?? statusOf(terminal, false);
     throw error;
+  } finally {
+    view?.close();
   }
 }
 

@@ -2,6 +2,7 @@
 import type { DeviceStatistics, DeviceStop } from '../gpu/contract.js';
 import type { Client, ServerHandlers } from '../runtime/contract.js';
 import { ExitStatus, reportError, say } from './exit.js';
+import { showProgress } from './progress.js';
 
 type Reports = typeof import('../debugger/fault-report.js');
 
@@ -38,7 +39,9 @@ export class Supervisor implements ServerHandlers {
     this.end = resolve;
   });
 
-  constructor(private readonly timeoutSeconds?: number) {}
+  constructor(private readonly timeoutSeconds?: number) {
+    showProgress({ clients: () => this.clients.keys(), isRunning: ({ device }) => !device.paused, say });
+  }
 
   /** Starts the clock of `--timeout`, and resolves when the program has to be ended. */
   mustEnd(): Promise<void> {

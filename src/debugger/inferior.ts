@@ -5,6 +5,7 @@ import { signalAll } from '../runtime/process-tree.js';
 import { Watchpoints } from './breakpoints/watchpoints.js';
 import { CodeTable } from './code-table.js';
 import type { WaveRunner } from './control/wave-runner.js';
+import { DispatchLog } from './dispatch-log.js';
 import type { Exit } from './events.js';
 import { Launch } from './launch.js';
 import type { Session } from './session.js';
@@ -27,6 +28,8 @@ export class Inferior {
   /** The executable that it runs now, which an exec changes. */
   executable?: string;
   code = new CodeTable();
+  /** Of its latest device. */
+  dispatchLog = new DispatchLog();
   /** Set while it is live. */
   launch?: Launch;
   /** Undefined for a lone kernel. */
@@ -192,6 +195,9 @@ export class Inferior {
     if (client.loadedCode.length === 0) client.device.firstAgentId = session.inferiors.nextAgentId;
     this.client = client;
     client.device.onWarning = (warning) => heed(() => session.emit({ kind: 'device-warning', warning }));
+    this.dispatchLog = new DispatchLog();
+    client.device.onDispatch = (news) =>
+      heed(() => this.dispatchLog.note(news, this.code.loaded.codeAt(news.dispatch.entryAddress)));
     client.device.onFailure = (error) => this.fail(error);
     client.observe({
       codeLoaded: (code) => heed(() => this.codeChanged(code, 'loaded')),

@@ -2,6 +2,8 @@
 import { cached } from '../../common/collections.js';
 import { type Type, underlying } from '../../dwarf/types.js';
 import type { GlobalMemory, Wave } from '../../gpu/contract.js';
+import type { SessionView } from '../contract.js';
+import type { Prepared } from '../expressions/model.js';
 import { plainType } from '../values/hip-types.js';
 import type { Address, Store, Value } from '../values/model.js';
 import { advanced, resolved } from '../values/pointers.js';
@@ -21,6 +23,7 @@ import {
 } from '../values/types.js';
 import { addressOf, bytesOf, targetOf } from '../values/value.js';
 import { inspectionErrors } from './errors.js';
+import { passiveValue } from './passive.js';
 
 /** A number within an element. */
 export interface Field {
@@ -111,6 +114,12 @@ export class NumberArray {
     }
     return bytesOf(store, value).subarray(start * stride, (start + count) * stride);
   }
+}
+
+/** A pointer's reach is that in the wave in focus. */
+export function numberArrayOf(session: SessionView, prepared: Prepared, fieldName?: string): NumberArray {
+  const surroundings = { memory: session.device?.memory, wave: session.focusedFrame()?.wave };
+  return new NumberArray(prepared.environment.store, passiveValue(prepared), surroundings, fieldName);
 }
 
 function fieldsOf(declared: Type, name: string, offset: number): Field[] {

@@ -1,0 +1,215 @@
+/** What the page and the server say to each other, as JSON. Types only, since both sides import it. */
+
+export type Triple = readonly [number, number, number];
+
+/** JSON has no NaN and no infinities. */
+export type Numeric = number | 'NaN' | 'Infinity' | '-Infinity';
+
+export type Activity = 'active' | 'waiting' | 'barrier' | 'faulted' | 'ready' | 'running';
+
+export interface Place {
+  readonly path: string;
+  readonly line: number;
+}
+
+export interface SourceFile {
+  readonly path: string;
+  readonly name: string;
+}
+
+export interface LaneGroup {
+  readonly activity: Activity;
+  /** A mask, in hex. */
+  readonly lanes: string;
+  /** An index into the state's `places`. */
+  readonly place?: number;
+}
+
+export interface Wave {
+  /** As `thread` takes it. */
+  readonly thread: string;
+  readonly dispatch: number;
+  readonly block: Triple;
+  readonly index: number;
+  readonly size: number;
+  readonly groups: readonly LaneGroup[];
+}
+
+export interface Dispatch {
+  readonly id: number;
+  readonly queue: number;
+  readonly kernel: string;
+  /** In work-items. */
+  readonly grid: Triple;
+  readonly block: Triple;
+  /** These count the starts and ends of all dispatches, and so tell their order. */
+  readonly began: number;
+  readonly ended?: number;
+  /** Work-groups start in order, so those below this that have no wave have ended. */
+  readonly blocksStarted?: number;
+  /** How many instructions the device ran meanwhile. */
+  readonly instructions?: number;
+}
+
+export interface Frame {
+  readonly function: string;
+  readonly place?: Place;
+}
+
+export interface Variable {
+  readonly name: string;
+  readonly value: string;
+}
+
+export interface Focus {
+  readonly thread: string;
+  /** Undefined for a host thread. */
+  readonly lane?: number;
+  readonly level: number;
+  readonly frames: readonly Frame[];
+  readonly variables: readonly Variable[];
+}
+
+export interface Breakpoint extends Place {
+  readonly number: number;
+  readonly enabled: boolean;
+  readonly condition?: string;
+}
+
+export interface Finding {
+  readonly severity: 'error' | 'warning';
+  readonly title: string;
+  /** The whole report. */
+  readonly text: string;
+  readonly places: readonly Place[];
+}
+
+export interface Status {
+  readonly kind: 'unstarted' | 'running' | 'stopped' | 'faulted' | 'exited';
+  readonly text: string;
+}
+
+export interface History {
+  readonly isRecording: boolean;
+  readonly isInPast: boolean;
+}
+
+export interface State {
+  readonly program: string;
+  readonly target?: string;
+  readonly status: Status;
+  readonly files: readonly SourceFile[];
+  /** What to show while no thread has the focus. */
+  readonly home?: Place;
+  readonly breakpoints: readonly Breakpoint[];
+  readonly dispatches: readonly Dispatch[];
+  readonly findings: readonly Finding[];
+  readonly history?: History;
+  readonly hostThread?: string;
+  /** These three are empty while the program runs. */
+  readonly focus?: Focus;
+  readonly waves: readonly Wave[];
+  readonly places: readonly Place[];
+}
+
+export interface Source {
+  /** Undefined if the file cannot be read. */
+  readonly lines?: readonly string[];
+  /** The file as a location names it. Undefined if none can. */
+  readonly location?: string;
+}
+
+export interface Cell {
+  readonly text: string;
+  readonly number?: Numeric;
+}
+
+export interface LaneCell extends Cell {
+  readonly thread: string;
+  readonly lane: number;
+  readonly item: Triple;
+  readonly hasValue: boolean;
+  /** Set if the lane is not where the one in focus is: `line 12`. */
+  readonly elsewhere?: string;
+}
+
+export interface LaneValues {
+  readonly kind: 'lanes';
+  readonly type: string;
+  readonly isArray: boolean;
+  readonly cells: readonly LaneCell[];
+}
+
+export interface ArrayValues {
+  readonly kind: 'array';
+  readonly type: string;
+  readonly address?: string;
+  readonly shape: readonly number[];
+  readonly length: number;
+  readonly reachesEndOf?: string;
+  readonly fields: readonly string[];
+  readonly field: string;
+  readonly columns: number;
+  /** How many elements the rest tells of. */
+  readonly surveyed: number;
+  readonly smallest?: Cell;
+  readonly largest?: Cell;
+  readonly nans: number;
+  readonly infinities: number;
+  readonly tiles: {
+    readonly width: number;
+    readonly height: number;
+    readonly across: number;
+    readonly values: readonly Numeric[];
+    /** Which element each value is. -1 for a tile past the end. */
+    readonly indices: readonly number[];
+  };
+}
+
+export interface SingleValue {
+  readonly kind: 'single';
+  readonly type: string;
+  readonly text: string;
+}
+
+export interface ArrayName {
+  readonly expression: string;
+  readonly field?: string;
+}
+
+export interface ValuesRequest extends ArrayName {
+  /** Whose lanes. */
+  readonly scope: 'wave' | 'block';
+  /** For an array or a pointer, whether its elements are wanted in place of its value in each lane. */
+  readonly showsMemory: boolean;
+  readonly columns?: number;
+}
+
+/** Runs of `count` elements. */
+export interface CellsRequest extends ArrayName {
+  readonly starts: readonly number[];
+  readonly count: number;
+}
+
+/** Each is a POST to its name. A failure has its message as text, and the status 409 if the program is running. */
+export interface Calls {
+  state(request: object): State;
+  source(request: { readonly path: string }): Source;
+  values(request: ValuesRequest): LaneValues | ArrayValues | SingleValue;
+  cells(request: CellsRequest): Cell[][];
+  outlier(request: ArrayName & { readonly after: number }): { readonly index?: number };
+  complete(request: { readonly line: string }): string[];
+  command(request: { readonly lines: readonly string[] }): void;
+  interrupt(request: object): void;
+}
+
+export interface Said {
+  readonly kind: 'command' | 'stdout' | 'stderr';
+  readonly text: string;
+}
+
+/** Sent as server-sent events. The first has all that was said before. */
+export interface News {
+  readonly said: readonly Said[];
+  readonly changed: boolean;
+}

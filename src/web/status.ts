@@ -1,0 +1,22 @@
+/** Why the program stands where it does, in a few words. */
+import type { StopReason } from '../debugger/events.js';
+import { signalOfStop } from '../debugger/inspection/stop-summary.js';
+import type { Session } from '../debugger/session.js';
+import type { Status } from './protocol.js';
+
+export function statusOf({ inferior, lastStop, program }: Session, running: boolean): Status {
+  if (running) return { kind: 'running', text: 'Running' };
+  if (inferior.live) return lastStop ? stopStatus(lastStop.reason) : { kind: 'stopped', text: 'Started' };
+  const { lastExit } = inferior;
+  if (!lastExit) return { kind: 'unstarted', text: program ? 'Not started' : 'No program' };
+  return { kind: 'exited', text: lastExit.signal ? `Ended by ${lastExit.signal}` : `Exited with ${lastExit.code}` };
+}
+
+function stopStatus(reason: StopReason): Status {
+  const stopped = (text: string): Status => ({ kind: 'stopped', text });
+  if ('hits' in reason && reason.hits.length > 0) return stopped(`Breakpoint ${reason.hits[0].breakpoint.number}`);
+  if (reason.kind === 'watch') return stopped(`Watchpoint ${reason.reports[0].watchpoint.number}`);
+  const signal = signalOfStop(reason);
+  if (signal === 'SIGINT') return stopped('Interrupted');
+  return signal ? { kind: 'faulted', text: signal } : stopped('Stopped');
+}
