@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import {
   accessSync,
+  chmodSync,
   constants,
   existsSync,
   mkdirSync,
@@ -69,6 +70,8 @@ async function build(folder: string): Promise<void> {
       [...FLAGS, HIP_CALLS.source, library, '-ldl', '-o', join(partial, HIP_CALLS.library)],
       SOURCES,
     );
+    // It was made private, and whoever installs wavebreak may not be its only user.
+    chmodSync(partial, 0o755);
     renameSync(partial, folder);
   } catch (error) {
     // Another wavebreak may have finished the same build first.
