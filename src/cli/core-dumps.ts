@@ -16,7 +16,8 @@ function dump(path: string, command: string, { device, loadedCode }: Client, sto
   const lane = fault?.kind === 'memory' ? fault.lane : undefined;
   saveCore(path, {
     command,
-    devices: [device],
+    cause: stop ? 'fault' : 'timeout',
+    device,
     code: loadedCode,
     sources: sourcesOf(loadedCode),
     focus: wave && { wave, lane: lane ?? lanesOf(activeLanes(wave))[0] ?? 0 },

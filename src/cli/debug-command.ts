@@ -13,6 +13,7 @@ export interface DebugOptions extends RunOptions {
   readonly batch?: boolean;
   readonly quiet?: boolean;
   readonly args?: boolean;
+  readonly core?: string;
   readonly interpreter?: string;
   readonly web?: boolean;
   readonly webPort?: number;
@@ -37,6 +38,7 @@ export const MI_VERSIONS: Readonly<Record<string, number | undefined>> = { mi: 4
 const GDB_SPELLINGS: Readonly<Record<string, string>> = {
   ex: 'eval-command',
   iex: 'init-eval-command',
+  c: 'core',
   x: 'command',
   ix: 'init-command',
   i: 'interpreter',
@@ -93,6 +95,7 @@ export function addDebugCommand(program: Command): void {
       into(earlySteps, 'command'),
     )
     .option('--init-command <file>', 'or -ix: as -x, before the program is loaded', into(earlySteps, 'file'))
+    .option('--core <file>', 'or -c: open a core, which needs no program')
     .option('--batch', 'exit after -ex and -x, with no prompt')
     .option('--args', 'pass the words after the program to it, as its arguments')
     .option('--quiet', 'or -q: print no greeting')

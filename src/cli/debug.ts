@@ -1,7 +1,9 @@
 /** `wavebreak debug`, from loading the program to the exit status. */
+import { readCore } from '../debugger/cores/core.js';
 import { shellQuote } from '../debugger/inferior.js';
 import { Session } from '../debugger/session.js';
 import { attachTo } from '../terminal/commands/attach.js';
+import { loadCore } from '../terminal/commands/cores.js';
 import { sourceFile } from '../terminal/commands/scripts.js';
 import { Farewell } from '../terminal/jumps.js';
 import { loadProgram } from '../terminal/loading.js';
@@ -68,13 +70,16 @@ async function prepare(terminal: Terminal, { program, args, earlySteps, steps, o
   const { out, style, session } = terminal;
   const greets = !options.quiet && !options.batch;
   if (greets) out.line('wavebreak: GDB\'s commands, on a virtual GPU. For a list, type "help".');
-  if (program === undefined || earlySteps.length > 0) await session.openHost();
+  const core = options.core === undefined ? undefined : readCore(options.core);
+  if ((program === undefined && !core) || earlySteps.length > 0) await session.openHost();
   await runSteps(terminal, earlySteps);
   if (options.pid !== undefined) await attachTo(terminal, options.pid);
   else if (program !== undefined) {
     if (greets) out.line(`Reading symbols from ${style.file(program)}...`);
-    await loadProgram(terminal, program);
+    // A core is whole without its program, which may well be missing here.
+    await (core ? terminal.guarded(() => loadProgram(terminal, program)) : loadProgram(terminal, program));
   }
+  if (core) await loadCore(terminal, core);
   if (args.length > 0) session.settings.args = args.map(shellQuote).join(' ');
   await runSteps(terminal, steps);
 }

@@ -5,6 +5,7 @@ import { signalAll } from '../runtime/process-tree.js';
 import { Watchpoints } from './breakpoints/watchpoints.js';
 import { CodeTable } from './code-table.js';
 import type { WaveRunner } from './control/wave-runner.js';
+import type { Core } from './cores/core.js';
 import { DispatchLog } from './dispatch-log.js';
 import type { Exit } from './events.js';
 import { Launch } from './launch.js';
@@ -37,6 +38,8 @@ export class Inferior {
   /** The user of the device that is debugged: the process itself, or a child if the program only starts others. */
   client?: Client;
   runner?: WaveRunner;
+  /** It is live with no process, and cannot move. */
+  core?: Core;
   /** One more child of a program that only starts others. gdb does not hold it, and it runs whenever its parent does. */
   isGuest = false;
   /** It ran before the session came, and is to outlive it. */
@@ -222,6 +225,7 @@ export class Inferior {
   private leave(launch: Launch): void {
     this.disconnect();
     this.pid = undefined;
+    this.core = undefined;
     this.session.runEnded(this);
     this.cleanUp = launch.leave(this);
   }

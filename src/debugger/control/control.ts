@@ -4,6 +4,7 @@
  */
 import { UserError } from '../../common/user-error.js';
 import type { Device, Wave } from '../../gpu/contract.js';
+import { errors as coreErrors } from '../cores/errors.js';
 import { errors } from '../errors.js';
 import type { Exit, StopReason } from '../events.js';
 import type { Destination, Journey } from '../history/time-travel.js';
@@ -337,6 +338,7 @@ export class Control {
     const { inferior, inferiors } = this.session;
     const all = move.kind === 'continue' && move.all;
     if (all ? inferiors.live.length === 0 : !inferior.live) throw errors.notRunning();
+    if (inferior.core) throw coreErrors.cannotRun();
     if (all && !this.nonStop) throw errors.allStopContinue();
     if (!this.nonStop && this.isRunning()) throw errors.programRunning();
     const thread = this.session.threads.focus?.thread;

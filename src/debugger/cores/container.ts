@@ -100,10 +100,6 @@ function checkedHeader(file: Source): Buffer {
   return header;
 }
 
-export function isCore(path: string): boolean {
-  return Source.fromFile(path).startsWith(MAGIC);
-}
-
 /** The whole file is checked at once, so that no later answer comes from a damaged part. Blobs are read on demand. */
 export class CoreReader {
   readonly index: CoreIndex;

@@ -7,22 +7,22 @@ import { SavedDevice } from './saved-device.js';
 import { SavedMemory } from './saved-memory.js';
 
 /** An open core, in the shapes that the debugger knows from a live program. */
-export interface Core extends Pick<CoreIndex, 'command' | 'focus'> {
+export interface Core extends Pick<CoreIndex, 'command' | 'cause' | 'focus'> {
   readonly path: string;
-  readonly devices: readonly SavedDevice[];
+  readonly device?: SavedDevice;
   readonly code: readonly LoadedCode[];
   readonly sources: ReadonlyMap<string, string>;
 }
 
 export function readCore(path: string): Core {
   const reader = new CoreReader(path);
-  const { command, focus, devices, code, sources } = reader.index;
-  const memory = new SavedMemory(reader);
+  const { command, cause, focus, device, code, sources } = reader.index;
   return {
     path,
     command,
+    cause,
     focus,
-    devices: devices.map((entry) => new SavedDevice(reader, memory, entry)),
+    device: device && new SavedDevice(reader, new SavedMemory(reader), device),
     code: code.map(({ uri, loadBias, start, end, isInternal, elf }) => ({
       ...{ uri, loadBias, isInternal, range: { start, end } },
       codeObject: new CodeObject(Source.fromBytes(reader.whole(elf), `A code object in ${path}`)),

@@ -16,6 +16,9 @@ export const errors = {
       `the core ${path} has format version ${version}, and the last that this wavebreak reads is ${latest}. ` +
         'Open it with a later release',
     ),
+  noProcess: (): UserError => new UserError("You can't do that without a process to debug."),
+  noHostCode: (): UserError => new UserError('A core holds only the device, so this command does not apply.'),
+  nothingToRun: (): UserError => new UserError('A core cannot be run. To start the program anew, load it with "file".'),
   readOnly: (): UserError => new UserError('A core cannot be changed.'),
   cannotRun: (): UserError => new UserError('The program is not being run. A core can only be looked at.'),
 };

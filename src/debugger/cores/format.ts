@@ -23,8 +23,10 @@ type Hex = string;
 export interface CoreIndex {
   /** The program, or the lone kernel's file, and its arguments. */
   readonly command: string;
+  readonly cause: 'fault' | 'timeout' | 'request';
   readonly focus?: { readonly wave: number; readonly lane: number };
-  readonly devices: readonly DeviceEntry[];
+  /** Absent if the program had not begun to use the GPU. */
+  readonly device?: DeviceEntry;
   readonly allocations: readonly (AllocationEntry & { readonly bytes: Blob })[];
   readonly freed: readonly AllocationEntry[];
   /** The program's own memory that the device could reach. */
@@ -52,9 +54,8 @@ export interface DeviceEntry {
   /** As `--gpu` takes it. */
   readonly target: string;
   readonly computeUnits: number;
-  /** These two, and each `agentId`, are 1 if absent. */
-  readonly gpus?: number;
-  readonly firstAgentId?: number;
+  readonly gpus: number;
+  readonly firstAgentId: number;
   readonly queues: readonly QueueEntry[];
   readonly dispatches: readonly DispatchEntry[];
   readonly groups: readonly GroupEntry[];
@@ -62,7 +63,7 @@ export interface DeviceEntry {
 
 export interface QueueEntry {
   readonly id: number;
-  readonly agentId?: number;
+  readonly agentId: number;
   readonly ringAddress: number;
   readonly ringBytes: number;
   readonly readIndex: number;
@@ -71,7 +72,7 @@ export interface QueueEntry {
 
 export interface DispatchEntry {
   readonly id: number;
-  readonly agentId?: number;
+  readonly agentId: number;
   readonly queueId: number;
   readonly packetId: number;
   readonly header: number;
@@ -112,7 +113,11 @@ export interface WaveEntry {
   readonly depth: number;
   readonly calls: readonly CallEntry[];
   readonly switchedOff: readonly { readonly lanes: Hex; readonly pc: number; readonly depth: number }[];
+  /** Registers whose values are not known: places in `SAVED_SCALARS`, and rows of the others. */
+  readonly stale?: { readonly scalar: readonly number[]; readonly vector: readonly number[] };
   readonly fault?: FaultEntry;
+  /** The lane that the debugger had chosen in it. */
+  readonly lane?: number;
 }
 
 export interface CallEntry {

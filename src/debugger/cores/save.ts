@@ -15,13 +15,15 @@ const LOCAL_GRANULE = 16;
 
 export interface CoreContents {
   readonly command: string;
-  /** Paused. They share one memory. */
-  readonly devices: readonly Device[];
+  readonly cause: Format.CoreIndex['cause'];
+  /** Paused. */
+  readonly device?: Device;
   readonly code: readonly LoadedCode[];
   /** The text of source files, by path. */
   readonly sources: ReadonlyMap<string, string>;
   readonly focus?: { readonly wave: Wave; readonly lane: number };
   faultOf(wave: Wave): Fault | undefined;
+  laneOf?(wave: Wave): number | undefined;
 }
 
 function pick<T, K extends keyof T>(whole: T, ...keys: K[]): Pick<T, K> {
@@ -40,12 +42,24 @@ function dispatchEntry(dispatch: Dispatch): Format.DispatchEntry {
   };
 }
 
+function vectorRegisters({ registerCounts: { vector, accumulator } }: Wave): number[] {
+  return Array.from({ length: vector + accumulator }, (_, row) =>
+    row < vector ? row : FIRST_ACCUMULATOR + row - vector,
+  );
+}
+
+function staleRegisters(wave: Wave): Format.WaveEntry['stale'] {
+  const scalar = SAVED_SCALARS.flatMap((index, place) => (wave.isStale?.('scalar', index) ? [place] : []));
+  const vector = vectorRegisters(wave).flatMap((index, row) => (wave.isStale?.('vector', index) ? [row] : []));
+  return scalar.length + vector.length > 0 ? { scalar, vector } : undefined;
+}
+
 function registersOf(wave: Wave): Uint8Array {
-  const { vector, accumulator } = wave.registerCounts;
-  const words = new Uint32Array(SAVED_SCALARS.length + (vector + accumulator) * wave.size);
+  const vectors = vectorRegisters(wave);
+  const words = new Uint32Array(SAVED_SCALARS.length + vectors.length * wave.size);
   words.set(SAVED_SCALARS.map((index) => wave.scalar(index)));
-  for (let row = 0, at = SAVED_SCALARS.length; row < vector + accumulator; row++) {
-    const index = row < vector ? row : FIRST_ACCUMULATOR + row - vector;
+  let at = SAVED_SCALARS.length;
+  for (const index of vectors) {
     for (let lane = 0; lane < wave.size; lane++) words[at++] = wave.vector(index, lane);
   }
   return new Uint8Array(words.buffer);
@@ -69,7 +83,8 @@ function switchedOffLanes(wave: Wave): Format.WaveEntry['switchedOff'] {
   return Array.from(places.values(), (place) => ({ ...place, lanes: hex(place.lanes) }));
 }
 
-function waveEntry(writer: CoreWriter, wave: Wave, fault: Fault | undefined): Format.WaveEntry {
+function waveEntry(writer: CoreWriter, wave: Wave, contents: CoreContents): Format.WaveEntry {
+  const fault = contents.faultOf(wave);
   return {
     ...pick(wave, 'id', 'indexInGroup', 'size', 'usedLanes', 'registerCounts', 'atBarrier', 'pc', 'depth'),
     registers: writer.add(registersOf(wave)),
@@ -80,7 +95,9 @@ function waveEntry(writer: CoreWriter, wave: Wave, fault: Fault | undefined): Fo
       exec: hex(call.exec),
     })),
     switchedOff: switchedOffLanes(wave),
+    stale: staleRegisters(wave),
     fault: fault?.kind === 'memory' ? { ...fault, address: hex(fault.address) } : fault,
+    lane: contents.laneOf?.(wave),
   };
 }
 
@@ -101,7 +118,7 @@ function deviceEntry(writer: CoreWriter, device: Device, contents: CoreContents)
         dispatch: first.dispatch.id,
         id: first.groupId,
         local: writer.add(local ?? new Uint8Array()),
-        waves: waves.map((wave) => waveEntry(writer, wave, contents.faultOf(wave))),
+        waves: waves.map((wave) => waveEntry(writer, wave, contents)),
       };
     }),
   };
@@ -150,14 +167,15 @@ function memoryEntries(writer: CoreWriter, memory: GlobalMemory): MemoryEntries 
 }
 
 export function saveCore(path: string, contents: CoreContents): void {
-  const { command, devices, code, sources, focus } = contents;
+  const { command, cause, device, code, sources, focus } = contents;
   replaceFile(path, (fd) => {
     const writer = new CoreWriter(fd);
     writer.finish({
       command,
+      cause,
       focus: focus && { wave: focus.wave.id, lane: focus.lane },
-      devices: devices.map((device) => deviceEntry(writer, device, contents)),
-      ...(devices[0] ? memoryEntries(writer, devices[0].memory) : { allocations: [], freed: [], hostMemory: [] }),
+      device: device && deviceEntry(writer, device, contents),
+      ...(device ? memoryEntries(writer, device.memory) : { allocations: [], freed: [], hostMemory: [] }),
       code: code.map(({ uri, loadBias, range, isInternal, codeObject }) => ({
         ...{ uri, loadBias, isInternal, start: range.start, end: range.end },
         elf: writer.add(codeObject.source.read()),

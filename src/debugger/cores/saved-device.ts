@@ -45,8 +45,8 @@ export class SavedDevice implements Device {
   ) {
     this.target = namedTarget(entry.target);
     this.computeUnits = entry.computeUnits;
-    this.gpus = entry.gpus ?? 1;
-    this.firstAgentId = entry.firstAgentId ?? 1;
+    this.gpus = entry.gpus;
+    this.firstAgentId = entry.firstAgentId;
     this.saved = this.dispatches()
       .flatMap((dispatch) =>
         entry.groups
@@ -65,11 +65,11 @@ export class SavedDevice implements Device {
   }
 
   dispatches(): Dispatch[] {
-    return this.entry.dispatches.map((dispatch) => ({ agentId: 1, ...dispatch }));
+    return [...this.entry.dispatches];
   }
 
   queues(): Queue[] {
-    return this.entry.queues.map((queue) => ({ agentId: 1, ...queue }));
+    return [...this.entry.queues];
   }
 
   statistics(): DeviceStatistics {

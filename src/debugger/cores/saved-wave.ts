@@ -1,6 +1,6 @@
 import type { AddressSpace } from '../../common/address-space.js';
 import { alignUp } from '../../common/ranges.js';
-import type { CallRecord, Dispatch, Fault, GlobalMemory, Vector3, Wave } from '../../gpu/contract.js';
+import type { CallRecord, Dispatch, Fault, GlobalMemory, RegisterBank, Vector3, Wave } from '../../gpu/contract.js';
 import { groupExtent, workItemAt } from '../../gpu/launch.js';
 import { resolveGeneric } from '../../gpu/wave-memory.js';
 import { FIRST_ACCUMULATOR, Scalar } from '../../isa/registers.js';
@@ -21,6 +21,7 @@ export class SavedWave implements Wave {
   readonly atBarrier: boolean;
   readonly depth: number;
   readonly fault?: Fault;
+  readonly chosenLane?: number;
   held = false;
   private registers?: Uint32Array;
 
@@ -40,6 +41,7 @@ export class SavedWave implements Wave {
     this.registerCounts = entry.registerCounts;
     this.atBarrier = entry.atBarrier;
     this.depth = entry.depth;
+    this.chosenLane = entry.lane;
     this.fault = fault?.kind === 'memory' ? { ...fault, address: BigInt(fault.address) } : fault;
   }
 
@@ -66,10 +68,13 @@ export class SavedWave implements Wave {
 
   /** Registers that the kernel did not ask for read as zero. */
   vector(index: number, lane: number): number {
-    const { vector, accumulator } = this.registerCounts;
-    const [row, end] =
-      index < FIRST_ACCUMULATOR ? [index, vector] : [vector + index - FIRST_ACCUMULATOR, vector + accumulator];
-    return row < end ? this.word(SAVED_SCALARS.length + row * this.size + lane) : 0;
+    const row = this.rowOf(index);
+    return row < 0 ? 0 : this.word(SAVED_SCALARS.length + row * this.size + lane);
+  }
+
+  isStale(bank: RegisterBank, index: number): boolean {
+    const place = bank === 'scalar' ? SAVED_SCALARS.indexOf(index) : this.rowOf(index);
+    return this.entry.stale?.[bank].includes(place) ?? false;
   }
 
   read(space: AddressSpace, address: number, length: number, lane: number): Uint8Array | undefined {
@@ -108,6 +113,12 @@ export class SavedWave implements Wave {
   }
 
   step(): void {}
+
+  private rowOf(index: number): number {
+    const { vector, accumulator } = this.registerCounts;
+    if (index < FIRST_ACCUMULATOR) return index < vector ? index : -1;
+    return index - FIRST_ACCUMULATOR < accumulator ? vector + index - FIRST_ACCUMULATOR : -1;
+  }
 
   private word(position: number): number {
     this.registers ??= new Uint32Array(this.reader.whole(this.entry.registers).buffer);

@@ -4,7 +4,7 @@ import type { SourceFile } from './model.js';
 
 const texts = new Map<string, { readonly modified: number; readonly lines: readonly string[] }>();
 
-let savedTexts: ReadonlyMap<string, readonly string[]> = new Map();
+const savedTexts = new Map<string, readonly string[]>();
 
 function split(text: string): string[] {
   const lines = text.split(/\r\n|\r|\n/);
@@ -12,9 +12,12 @@ function split(text: string): string[] {
   return lines;
 }
 
-/** While a core is open, the files that it holds count instead of what is at their paths today. */
-export function useSavedSources(sources: ReadonlyMap<string, string>): void {
-  savedTexts = new Map(Array.from(sources, ([path, text]) => [path, split(text)]));
+/** While a core is open, the files that it holds count instead of what is at their paths today. The result ends that. */
+export function useSavedSources(sources: ReadonlyMap<string, string>): () => void {
+  for (const [path, text] of sources) savedTexts.set(path, split(text));
+  return () => {
+    for (const path of sources.keys()) savedTexts.delete(path);
+  };
 }
 
 function linesOf(path: string): readonly string[] | undefined {

@@ -1,6 +1,7 @@
 import type { TerminalCommand } from '../table.js';
 import { ATTACH_COMMAND } from './attach.js';
 import { BREAKPOINT_COMMANDS } from './breakpoints.js';
+import { CORE_COMMANDS } from './cores.js';
 import { INFERIOR_COMMANDS } from './inferiors.js';
 import { LANE_COMMANDS } from './lanes.js';
 import { REVERSE_COMMANDS } from './reverse.js';
@@ -28,6 +29,7 @@ export const SESSION_COMMANDS: readonly TerminalCommand[] = [
   ...SETTING_COMMANDS,
   ...SCRIPT_COMMANDS,
   ...SUPPORT_COMMANDS,
+  ...CORE_COMMANDS,
 ];
 
 /** Abbreviations of words that are no commands by themselves. */

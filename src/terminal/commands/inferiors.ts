@@ -16,7 +16,8 @@ const MOST_COPIES = 100;
 
 const OPTION = /^-(?:(copies|exec)\s+("[^"]*"|'[^']*'|\S+)|no-connection)(?:\s+|$)/;
 
-function processText({ live, pid }: Inferior): string {
+function processText({ live, pid, core }: Inferior): string {
+  if (core) return 'core';
   if (!live) return '<null>';
   return pid === undefined ? 'kernel' : `process ${pid}`;
 }
@@ -51,7 +52,7 @@ async function listInferiors(terminal: Terminal, argument: string): Promise<void
       const cells = [
         inferior.number,
         processText(inferior),
-        inferior.live ? '1 (native)' : '',
+        inferior.live ? `1 (${inferior.core ? 'core' : 'native'})` : '',
         fileText(inferior) ?? '',
       ];
       return { current: inferior === session.inferior, cells: cells.map(String) };
@@ -110,7 +111,7 @@ export async function killInferior({ out }: Terminal, inferior: Inferior): Promi
 }
 
 async function detachInferior({ out }: Terminal, inferior: Inferior): Promise<void> {
-  if (!inferior.live) throw sessionErrors.notRunning();
+  if (!inferior.live || inferior.core) throw sessionErrors.notRunning();
   if (inferior.pid === undefined) throw sessionErrors.noProcessToDetach();
   const label = inferiorLabel(inferior.number, inferior.pid);
   await inferior.detach();

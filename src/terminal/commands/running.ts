@@ -1,5 +1,6 @@
 import { breakpointsOf } from '../../debugger/breakpoints/table.js';
 import type { Move } from '../../debugger/control/moves.js';
+import { errors as coreErrors } from '../../debugger/cores/errors.js';
 import { errors as sessionErrors } from '../../debugger/errors.js';
 import { numberOf, takeFlags } from '../arguments.js';
 import { completeLocation } from '../completion.js';
@@ -73,7 +74,9 @@ async function run(terminal: Terminal, whole: string, stopsAtStart = false): Pro
   const [args, background] = splitBackground(whole);
   if (args && session.program?.kind === 'kernel') throw sessionErrors.kernelTakesNoArguments();
   const question = 'The program being debugged has been started already.\nStart it from the beginning?';
-  if (session.inferior.live && !(await terminal.confirm(question))) throw errors.notConfirmed();
+  const { live, core } = session.inferior;
+  if (core && !session.program) throw coreErrors.nothingToRun();
+  if (live && !core && !(await terminal.confirm(question))) throw errors.notConfirmed();
   await session.inferior.kill();
   await reloadIfChanged(terminal);
   const { program } = session;
@@ -235,7 +238,7 @@ export const RUNNING_COMMANDS: readonly TerminalCommand[] = [
     async run(terminal, argument): Promise<void> {
       const { inferior } = terminal.session;
       if (argument) throw errors.junk(argument);
-      if (!inferior.live) throw sessionErrors.notRunning();
+      if (!inferior.live || inferior.core) throw sessionErrors.notRunning();
       if (!(await terminal.confirm('Kill the program being debugged?'))) throw errors.notConfirmed();
       await killInferior(terminal, inferior);
     },

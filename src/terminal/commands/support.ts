@@ -16,7 +16,7 @@ const OWN_TERMINAL = 'gdb does not have the terminal';
 
 /** gdb's commands that would take it out of the session's hands. */
 const UNSUPPORTED: Readonly<Record<string, readonly string[]>> = {
-  [ONE_PROCESS]: ['target', 'core-file', 'checkpoint', 'exec-file'],
+  [ONE_PROCESS]: ['target', 'checkpoint', 'exec-file'],
   [OWN_TERMINAL]: ['tui', 'layout', 'edit', 'python-interactive', 'pi', 'guile-repl', 'explore', 'compile', 'actions'],
   'use "start", or "break *ADDRESS"': ['starti'],
   'the HIP runtime has no hook for it. Break where the program checks for errors': ['catch hiperr', 'tcatch hiperr'],
@@ -136,7 +136,7 @@ export const SUPPORT_COMMANDS: readonly TerminalCommand[] = [
     summary: 'End the program and leave.',
     repeat: false,
     async run(terminal, argument): Promise<void> {
-      const { live } = terminal.session.inferiors;
+      const live = terminal.session.inferiors.live.filter(({ core }) => !core);
       const status = argument ? await numberOf(terminal, argument) : undefined;
       const fates = live.map(
         ({ number, pid, isAttached }) =>

@@ -1,0 +1,15 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { wavebreak } from './cli.ts';
+import { fromRoot } from './paths.ts';
+
+/** Runs the first `$ wavebreak` command of a page, which must print what follows it there. A line of `...` is a gap. */
+export async function checkExample(page) {
+  const [, words, silenced, shown] = /^\$ wavebreak (.*?)( >\/dev\/null)?\n([^`]*)/m.exec(
+    readFileSync(fromRoot(page), 'utf8'),
+  );
+  const result = await wavebreak(words.replaceAll("'", '').split(' '));
+  const printed = (silenced ? '' : result.stdout) + result.stderr;
+  for (const part of shown.split(/^\.\.\.\n/m)) assert.ok(printed.includes(part), `${printed}\nlacks\n${part}`);
+  return result;
+}
