@@ -72,6 +72,7 @@ if [[ $purpose == test ]]; then
   need "the reference for decoding, disassembly and DWARF" llvm-22
   need "a second user of the GPU, beside HIP: OpenMP offload" libomp-19-dev
   need "the browser in which the lane view is tested" chromium-headless-shell fonts-dejavu-core
+  need "genhtml, which reads the line coverage of kernels" lcov
 fi
 if [[ $purpose == test || $purpose == libraries ]]; then
   need "AMD's own device code, which the tests run" librocprim-dev librocrand-dev

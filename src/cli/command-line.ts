@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { addCheckCommand } from './check-command.js';
 import { addDebugCommand } from './debug-command.js';
 import { ExitStatus, exit, reportError } from './exit.js';
+import { addProfileCommand } from './profile-command.js';
 import { addRunCommand } from './run-command.js';
 
 function createProgram(): Command {
@@ -16,6 +17,7 @@ function createProgram(): Command {
   // Each command imports its implementation only when it runs, which keeps start-up quick.
   addRunCommand(program);
   addCheckCommand(program);
+  addProfileCommand(program);
   addDebugCommand(program);
   program
     .command('dap')

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { exit } from './exit.js';
 import { addSharedOptions, type SharedOptions, wholeNumber } from './options.js';
 
-const MAX_JOBS = 256;
+export const MAX_JOBS = 256;
 const MAX_SEEDS = 1_000_000;
 /** Node's timers hold 31 bits of milliseconds. */
 const MAX_TIMEOUT_SECONDS = 2_000_000;

@@ -13,16 +13,20 @@ const LIBRARY_SOURCE = /^\/usr\/include\/|^\/opt\/rocm[^/]*\/|\/include\/(roc[a-
 /** What the toolchain's functions are called, for code without lines. */
 const TOOLCHAIN_FUNCTION = /^(__|(unsafe|safe)?[aA]tomic[A-Z_]|(work_group_)?barrier\(|v(load|store)\w*\()/;
 
-export function isToolchains({ position, function: name = '' }: Place): boolean {
+export function isToolchains({ position, function: name = '' }: Pick<Place, 'position' | 'function'>): boolean {
   return position ? TOOLCHAIN_SOURCE.test(position.file.path) : TOOLCHAIN_FUNCTION.test(name);
+}
+
+/** Rises from the toolchain's code, through code without lines and a library's, to the user's own. */
+export function nearnessToUser(place: Place): number {
+  if (isToolchains(place)) return 0;
+  if (!place.position) return 1;
+  return LIBRARY_SOURCE.test(place.position.file.path) ? 2 : 3;
 }
 
 /** The innermost frame outside system headers, or else the best that there is. */
 export function usersPlace(stack: readonly Place[]): Place | undefined {
-  const outside = stack.filter((place) => !isToolchains(place));
-  const withLines = outside.filter(({ position }) => position);
-  const own = withLines.find(({ position }) => !LIBRARY_SOURCE.test(position?.file.path ?? ''));
-  return own ?? withLines[0] ?? outside[0] ?? stack[0];
+  return stack.toSorted((a, b) => nearnessToUser(b) - nearnessToUser(a))[0];
 }
 
 export function addressText({ module, offset }: Place): string {

@@ -1,0 +1,104 @@
+/** Numbers the code objects and source lines of a profile, over all its processes, and says what lies at a spot. */
+import { createHash } from 'node:crypto';
+import type { CodeObject } from '../../binary/code-object.js';
+import { cached, lastAtOrBefore } from '../../common/collections.js';
+import { type Run, type RunFacts, SPOTS_PER_CODE, type Spot } from '../../profile/contract.js';
+import type { Place } from '../findings/model.js';
+import { deviceStack, isToolchains, nearnessToUser, usersPlace } from '../findings/places.js';
+import { analysisOf } from '../frames/machine-code/code-analysis.js';
+import { programSymbols, readSymbols } from '../symbols/index.js';
+import type { CodeSymbols, FunctionSymbol, SourcePosition } from '../symbols/model.js';
+import { statementsAround } from '../symbols/statements.js';
+
+export interface Line {
+  readonly position: SourcePosition;
+  readonly function?: string;
+}
+
+export function keyOfPosition({ file, line }: SourcePosition): string {
+  return `${line} ${file.path}`;
+}
+
+function onlyEndsWave({ image }: CodeSymbols, start: number, last: number): boolean {
+  const analysis = analysisOf(image, 64);
+  for (let address = start; address <= last; ) {
+    const instruction = analysis.instructionAt(address);
+    if (!instruction || !/^s_(endpgm|nop|wait|sendmsg)/.test(instruction.name)) return false;
+    if (instruction.name === 's_endpgm') return true;
+    address += instruction.size;
+  }
+  return false;
+}
+
+export class Catalogue {
+  /** By number. None is the toolchain's. */
+  readonly lines: Line[] = [];
+  private readonly lineNumbers = new Map<string, number>();
+  private readonly codes: CodeSymbols[] = [];
+  private readonly codeNumbers = new Map<string, number>();
+  private readonly stacks = new Map<Spot, readonly Place[]>();
+
+  constructor(private readonly warn: (message: string) => void) {}
+
+  /** Returns the spot of its address 0, which is the same for the same bytes. */
+  add(codeObject: CodeObject): Spot {
+    const digest = createHash('sha256').update(codeObject.source.read()).digest('hex');
+    return (
+      cached(this.codeNumbers, digest, () => this.codes.push(readSymbols(codeObject, this.warn)) - 1) * SPOTS_PER_CODE
+    );
+  }
+
+  factsOf({ first, last }: Run): RunFacts {
+    const [code, start] = this.locate(first);
+    const starts = statementsAround(code.image, start)?.starts ?? [];
+    const after = (address: number): number => lastAtOrBefore(starts, address, (each) => each) + 1;
+    const within = starts.slice(after(start - 1), after(start + last - first));
+    const closing = within.slice(-1).filter((address) => onlyEndsWave(code, address, start + last - first));
+    const caller = this.placeOf(last);
+    return {
+      lines: [...new Set(within.flatMap((address) => this.linesAt(code, address)))],
+      closingLines: closing.flatMap((address) => this.linesAt(code, address)),
+      callRank: caller ? nearnessToUser(caller) : 0,
+    };
+  }
+
+  /** Gives a number to every line that has a statement, whether or not a wave has come there. */
+  numberAllLines(): void {
+    for (const code of this.codes.filter(({ hasDebugInfo }) => hasDebugInfo)) {
+      for (const { start } of code.image.functions()) {
+        for (const address of statementsAround(code.image, start)?.starts ?? []) this.linesAt(code, address);
+      }
+    }
+  }
+
+  functionAt(spot: Spot): FunctionSymbol | undefined {
+    const [code, address] = this.locate(spot);
+    return code.functionAt(address);
+  }
+
+  /** The user's line that an instruction counts for. `call` is the call that led to its function. */
+  placeOf(spot: Spot, call?: Spot): Place | undefined {
+    const own = this.stackAt(spot);
+    const place = usersPlace(call === undefined ? own : [...own, ...this.stackAt(call)]);
+    const [code, address] = this.locate(spot);
+    const isOnNoLine = place === own[0] && !code.image.linesAround(address)?.exactlyAt(address);
+    return place && isOnNoLine ? { ...place, position: undefined } : place;
+  }
+
+  private locate(spot: Spot): [CodeSymbols, number] {
+    return [this.codes[Math.floor(spot / SPOTS_PER_CODE)], spot % SPOTS_PER_CODE];
+  }
+
+  private stackAt(spot: Spot): readonly Place[] {
+    const [code, address] = this.locate(spot);
+    return cached(this.stacks, spot, () => deviceStack(programSymbols([code]), [address]));
+  }
+
+  /** A statement of an inlined function is also one of each line that it was inlined into. */
+  private linesAt(code: CodeSymbols, address: number): number[] {
+    return code.levelsAt(address).flatMap(({ position, function: { name } }) => {
+      if (!position || isToolchains({ position })) return [];
+      return cached(this.lineNumbers, keyOfPosition(position), () => this.lines.push({ position, function: name }) - 1);
+    });
+  }
+}

@@ -1,0 +1,15 @@
+/** How a profile writes numbers, whatever the locale. */
+
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+export function ratio(part: number, whole: number): string {
+  return String(Math.round((10 * part) / whole) / 10);
+}
+
+/** 100% only for all, and 0% only for none. */
+export function percent(share: number): string {
+  const tenths = share > 0 && share < 1 ? Math.min(Math.max(Math.round(share * 1000), 1), 999) : share * 1000;
+  return `${tenths / 10}%`;
+}

@@ -1,0 +1,59 @@
+/**
+ * What the counting instrument and the main thread tell each other. The instrument knows no debug info: it asks about
+ * each run of instructions when a wave first comes to its end, and reports its counts when the device closes.
+ */
+import type { AddressRange } from '../common/ranges.js';
+import type { DeviceOptions } from '../gpu/contract.js';
+import type { WaveSize } from '../isa/targets.js';
+import type { Counts } from './counts.js';
+
+/** A place in code, wherever that is loaded: the number of its code object, above its address in the file. */
+export type Spot = number;
+
+export const SPOTS_PER_CODE = 2 ** 32;
+
+/** Instructions that a wave executes one after the other, with the same lanes. */
+export interface Run {
+  readonly first: Spot;
+  readonly last: Spot;
+}
+
+export interface RunFacts {
+  /** The numbers of the source lines that have a statement starting in the run. */
+  readonly lines: readonly number[];
+  /** Those of a statement that does nothing but end the wave. Compilers do not switch lanes back on for it. */
+  readonly closingLines: readonly number[];
+  /** For a run that ends in a call. What a callee does counts for the innermost of the calls that rank highest. */
+  readonly callRank: number;
+}
+
+export type ToCounter =
+  /** Only such code is counted. Adding `toSpot` to an address in it gives the spot. */
+  | { readonly kind: 'loaded'; readonly range: AddressRange; readonly toSpot: number }
+  | { readonly kind: 'unloaded'; readonly range: AddressRange }
+  | { readonly kind: 'facts'; readonly run: Run; readonly facts: RunFacts };
+
+/** What a wave had done of its last run, when the device closed. */
+export interface CutRun extends Run {
+  readonly lanes: bigint;
+  /** The lanes that had entered each line before. */
+  readonly entered: ReadonlyMap<number, bigint>;
+}
+
+export interface KernelCounts {
+  readonly entry: Spot;
+  readonly waveSize: WaveSize;
+  readonly dispatches: number;
+  readonly waves: number;
+  readonly workItems: number;
+  /** How many work-items entered each line. */
+  readonly entered: ReadonlyMap<number, number>;
+  readonly instructions: readonly { readonly spot: Spot; readonly call?: Spot; readonly counts: Counts }[];
+  readonly cutRuns: readonly CutRun[];
+}
+
+/** The device then stops with a `Run` as its question, and its one message is a list of `KernelCounts`. */
+export function withCounter(seed: number | undefined): Omit<DeviceOptions, 'target'> {
+  const instrument = { module: new URL('./counter.js', import.meta.url).href, options: {}, spareRows: 1 };
+  return { seed, jobs: 1, tracksLanes: false, instrument };
+}
