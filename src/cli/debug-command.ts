@@ -95,7 +95,7 @@ export function addDebugCommand(program: Command): void {
       into(earlySteps, 'command'),
     )
     .option('--init-command <file>', 'or -ix: as -x, before the program is loaded', into(earlySteps, 'file'))
-    .option('--core <file>', 'or -c: open a core, which needs no program')
+    .addOption(new Option('--core <file>', 'or -c: open a core, which needs no program').conflicts('pid'))
     .option('--batch', 'exit after -ex and -x, with no prompt')
     .option('--args', 'pass the words after the program to it, as its arguments')
     .option('--quiet', 'or -q: print no greeting')

@@ -43,9 +43,9 @@ kernel void wideRead(global int4 *out) {
 }
 
 kernel void branches(global int *out) {
-  volatile global int *to = out;
+  volatile global int *to = out; // [all]
   int i = get_global_id(0);
-  if (i % 4 == 0) // [all]
+  if (i % 4 == 0)
     to[i] = twice(i); // [quarter]
   else
     to[i + 128] += 3; // [the rest]
