@@ -19,13 +19,21 @@ export async function timeChecked(launcher: Launcher, kernel: string, problem: P
   throw new Error(`${launcher.command.join(' ')}\n${kernel}[${wrong}] is ${result[wrong]}, not ${expected[wrong]}`);
 }
 
+export function targetFor(kernel: string, wanted: string): string {
+  return wanted === 'gfx906' ? (WORKLOADS[kernel].wave64Target ?? wanted) : wanted;
+}
+
+export function geometricMean(values: readonly number[]): number {
+  return values.reduce((product, value) => product * value, 1) ** (1 / values.length);
+}
+
 async function measure(kernel: string, targets: readonly string[], peers: readonly Peer[]): Promise<Row> {
-  const { title, wave64Target, problem: makeProblem } = WORKLOADS[kernel];
+  const { title, problem: makeProblem } = WORKLOADS[kernel];
   const [source, problem] = [`bench/kernels/${kernel}.cl`, makeProblem()];
   const own = [];
   for (const column of targets) {
-    const target = column === 'gfx906' ? (wave64Target ?? column) : column;
-    const launcher = await onWavebreak(source, target, ['--jobs', '1', '--stats']);
+    const target = targetFor(kernel, column);
+    const launcher = await onWavebreak(source, target, ['run', '--jobs', '1', '--stats']);
     const { milliseconds, stderr } = await timeChecked(launcher, kernel, problem);
     const total = Number(/([\d,]+) (?:wave )?instructions/.exec(stderr)?.[1].replaceAll(',', ''));
     own.push({ first: milliseconds[0], best: Math.min(...milliseconds), instructions: total / launcher.repeats });
@@ -49,7 +57,7 @@ function peerTable(rows: readonly Row[], targets: readonly string[], peer: Peer,
   const { title } = PEERS[peer];
   const isFaster = peer === 'pocl';
   const ratios = rows.map((row) => row.own.map(({ best }) => (best / row.peers[index]) ** (isFaster ? 1 : -1)));
-  const means = targets.map((_, i) => ratios.reduce((product, row) => product * row[i], 1) ** (1 / rows.length));
+  const means = targets.map((_, i) => geometricMean(ratios.map((row) => row[i])));
   return table([
     [
       'Kernel',

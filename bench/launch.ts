@@ -37,10 +37,11 @@ export interface Timing {
 
 export const WAVEBREAK = [process.execPath, fromRoot('dist/cli/main.js')];
 
-export async function onWavebreak(source: string, target: string, options: readonly string[]): Promise<Launcher> {
+/** `command` is such as `run --jobs 1`. */
+export async function onWavebreak(source: string, target: string, command: readonly string[]): Promise<Launcher> {
   const launcher = await buildHip('bench/launcher.hip', { level: 2, toolchain: 'newer' });
   const code = await buildKernel(source, { target, level: 2, toolchain: 'newer' });
-  return { command: [...WAVEBREAK, 'run', '--gpu', target, ...options, launcher, code], repeats: 6 };
+  return { command: [...WAVEBREAK, ...command, '--gpu', target, launcher, code], repeats: 6 };
 }
 
 export const PEERS = {

@@ -1,6 +1,7 @@
 /** `npm run bench`. It prints the tables of docs/performance.md, which describes the method. */
 import { cpus } from 'node:os';
 import { Argument, Command, Option } from 'commander';
+import { checkTable } from './check-speed.ts';
 import { kernelTables } from './kernel-speed.ts';
 import { PEERS, type Peer } from './launch.ts';
 import { MEASURES } from './measures.ts';
@@ -24,12 +25,20 @@ async function measuresTable(names: readonly string[]): Promise<string> {
   return table(rows);
 }
 
-async function bench(chosen: readonly string[], options: { gpu: string[]; without: string[] }): Promise<void> {
+interface Options {
+  readonly gpu: string[];
+  readonly without: string[];
+}
+
+async function bench(chosen: readonly string[], options: Options): Promise<void> {
   const names = chosen.flatMap((name) => GROUPS[name] ?? name);
   const [kernels, measures] = [WORKLOADS, MEASURES].map((known) => names.filter((name) => name in known));
   const peers = (Object.keys(PEERS) as Peer[]).filter((peer) => !options.without.includes(peer));
   console.log(`${cpus()[0].model}, ${cpus().length} cores, Node ${process.versions.node}.`);
-  if (kernels.length > 0) console.log(`\n${(await kernelTables(kernels, options.gpu, peers)).join('\n\n')}`);
+  if (kernels.length > 0) {
+    console.log(`\n${(await kernelTables(kernels, options.gpu, peers)).join('\n\n')}`);
+    console.log(`\n${await checkTable(kernels, options.gpu, peers.includes('oclgrind'))}`);
+  }
   if (measures.length > 0) console.log(`\n${await measuresTable(measures)}`);
 }
 

@@ -68,7 +68,7 @@ async function secondsBesideOtherKernels(count: number): Promise<number> {
   const filler = (index: number): string => `kernel void filler${index}() { __asm(".fill 25000, 4, 0xbf800000"); }\n`;
   const fillers = Array.from({ length: count }, (_, index) => filler(index)).join('');
   const source = generatedSource('large.cl', `${fillers}kernel void answer(global int *out) { *out = 42; }\n`);
-  const launcher = { ...(await onWavebreak(source, 'gfx906', [])), repeats: 1 };
+  const launcher = { ...(await onWavebreak(source, 'gfx906', ['run'])), repeats: 1 };
   const problem = { grid: [1, 1], block: [1, 1], args: [Int32Array.of(0)], expected: Int32Array.of(42) } as const;
   const seconds = [];
   for (let run = 0; run < 3; run++) {
