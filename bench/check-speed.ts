@@ -10,7 +10,8 @@ async function measure(kernel: string, targets: readonly string[], withOclgrind:
   const time = async (launcher: Launcher): Promise<number> =>
     Math.min(...(await timeChecked(launcher, kernel, problem)).milliseconds);
   const peer = onPeer(source, 'oclgrind');
-  const oclgrind = withOclgrind && (await time({ ...peer, environment: { ...peer.environment, OCLGRIND_DATA_RACES: '1' } }));
+  const oclgrind =
+    withOclgrind && (await time({ ...peer, environment: { ...peer.environment, OCLGRIND_DATA_RACES: '1' } }));
   const cells = [];
   for (const column of targets) {
     const target = targetFor(kernel, column);
@@ -31,7 +32,11 @@ export async function checkTable(
     console.error(`checking ${kernel}`);
     rows.push(await measure(kernel, targets, withOclgrind));
   }
-  const heading = targets.flatMap((target) => [`${target}, ms`, 'check / run', ...(withOclgrind ? ['Oclgrind / check'] : [])]);
+  const heading = targets.flatMap((target) => [
+    `${target}, ms`,
+    'check / run',
+    ...(withOclgrind ? ['Oclgrind / check'] : []),
+  ]);
   return table([
     ['Kernel under `check`', ...heading],
     ...rows.map((row, index) => [WORKLOADS[kernels[index]].title, ...row.map(figure)]),

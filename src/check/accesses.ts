@@ -137,7 +137,8 @@ export class Accesses {
   private together(operands: Operands, low: number, high: number): Outcome {
     if (operands.hasDescriptor && high !== 0) return 'outside';
     const { words, touch } = this;
-    const { lanes, count, row, bytes } = touch;
+    const { lanes, row, bytes } = touch;
+    const count = touch.hasLaneAddresses ? touch.count : 1;
     const wraps = operands.space === 'local' || operands.space === 'private';
     // With its sign flipped, an unsigned offset compares as a small integer.
     const flip = wraps ? 0 : SIGN;

@@ -79,6 +79,7 @@ export class Bounds {
     touch.shadow = waves.scratchOf(wave);
     touch.start = 0;
     touch.delta = (start - least) | 0;
+    touch.listPrivateReach();
     definedness.access(touch);
     return outcome;
   }
@@ -144,6 +145,7 @@ export class Bounds {
     touch.start = shadowStart;
     touch.arenaStart = arenaStart;
     touch.delta = (start - shadowStart - least) | 0;
+    touch.listReach();
     if (!findings.muted) races?.access(touch);
     definedness?.access(touch);
     barriers.noteAccess(wave, site);

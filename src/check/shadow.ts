@@ -1,5 +1,5 @@
-/** Words in a cell: the wave's serial, its group's clock, and the details of races/cells.ts. */
-export const CELL_WORDS = 3;
+import { Cells } from './races/cells.js';
+import type { ReadLog } from './races/read-log.js';
 
 export type CellKind = 'writes' | 'reads' | 'olderReads' | 'atomics' | 'olderAtomics';
 
@@ -13,16 +13,17 @@ export class Shadow {
   /** Where a word's undefined bits came from, or 0 if nothing has written them. */
   origins: Int32Array | undefined = undefined;
   /** A cell for each word. The older ones hold an access that the latest does not follow. */
-  writes: Int32Array | undefined = undefined;
-  reads: Int32Array | undefined = undefined;
-  olderReads: Int32Array | undefined = undefined;
-  atomics: Int32Array | undefined = undefined;
-  olderAtomics: Int32Array | undefined = undefined;
+  writes: Cells | undefined = undefined;
+  reads: Cells | undefined = undefined;
+  olderReads: Cells | undefined = undefined;
+  atomics: Cells | undefined = undefined;
+  olderAtomics: Cells | undefined = undefined;
+  readLog: ReadLog | undefined = undefined;
 
   constructor(readonly words: number) {}
 
-  cells(kind: CellKind): Int32Array {
-    this[kind] ??= new Int32Array(this.words * CELL_WORDS);
+  cells(kind: CellKind): Cells {
+    this[kind] ??= new Cells(this.words);
     return this[kind];
   }
 

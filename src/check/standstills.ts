@@ -10,8 +10,9 @@ import type { StreamOrder } from './races/stream-order.js';
 import type { Touch } from './touch.js';
 import type { Waves } from './waves.js';
 
-/** Turns can be far shorter than it takes to sum a group up. */
+/** Turns can be far shorter than it takes to sum a group up, so looks get only a small share of the time. */
 const MILLISECONDS_BETWEEN_LOOKS = 2;
+const TIME_TO_LOOKING = 10;
 const STATES_KEPT = 256;
 const REPEATS = 2;
 
@@ -22,7 +23,7 @@ interface History {
   readonly launch: Launch;
   readonly states: Set<number>;
   repeats: number;
-  lookedAt: number;
+  nextLook: number;
 }
 
 export class Standstills {
@@ -61,11 +62,12 @@ export class Standstills {
     const now = performance.now();
     const history = this.histories.get(slot);
     if (!history) {
-      this.histories.set(slot, { launch, states: new Set(), repeats: 0, lookedAt: now });
+      this.histories.set(slot, { launch, states: new Set(), repeats: 0, nextLook: now + MILLISECONDS_BETWEEN_LOOKS });
       this.setStuck(false);
-    } else if (now - history.lookedAt >= MILLISECONDS_BETWEEN_LOOKS) {
-      history.lookedAt = now;
+    } else if (now >= history.nextLook) {
       this.look(slot, history);
+      const rest = (performance.now() - now) * TIME_TO_LOOKING * this.histories.size;
+      history.nextLook = now + Math.max(rest, MILLISECONDS_BETWEEN_LOOKS);
     }
   }
 

@@ -1,4 +1,9 @@
-/** The third word of a shadow cell: which bytes of the word were touched, by which lane, at which site. */
+/**
+ * A cell holds one access to one word: the wave's serial, its group's clock, and the details, which say which bytes
+ * were touched, by which lane, at which site.
+ */
+export const CELL_WORDS = 3;
+
 const LANE_SHIFT = 4;
 const SITE_SHIFT = 11;
 
@@ -6,6 +11,25 @@ export const BYTES_MASK = 0xf;
 
 /** Several lanes have each touched some of the bytes, or the whole wave has. */
 export const NO_LANE = 1 << 10;
+
+/** A cell for each word of a shadow. */
+export class Cells {
+  readonly words: Int32Array;
+  /** These often show that no cell needs a look. */
+  highestSerial = 0;
+  lastSerial = 0;
+  lastClock = 0;
+
+  constructor(count: number) {
+    this.words = new Int32Array(count * CELL_WORDS);
+  }
+
+  note(serial: number, clock: number): void {
+    if (serial > this.highestSerial) this.highestSerial = serial;
+    this.lastSerial = serial;
+    this.lastClock = clock;
+  }
+}
 
 export function detailsOf(site: number, lane: number, bytes: number): number {
   return (site << SITE_SHIFT) | (lane << LANE_SHIFT) | bytes;
@@ -15,8 +39,12 @@ export function siteIn(details: number): number {
   return details >>> SITE_SHIFT;
 }
 
+export function firstLaneIn(details: number): number {
+  return (details >> LANE_SHIFT) & 63;
+}
+
 export function laneIn(details: number): number | undefined {
-  return details & NO_LANE ? undefined : (details >> LANE_SHIFT) & 63;
+  return details & NO_LANE ? undefined : firstLaneIn(details);
 }
 
 /** The bytes of the word that holds `at`, from there up to `end`. */

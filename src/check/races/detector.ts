@@ -5,11 +5,11 @@
  */
 import type { Deed } from '../contract.js';
 import { type Findings, keyOf, type Ruling, Topic } from '../findings.js';
-import { CELL_WORDS } from '../shadow.js';
 import type { Sites } from '../sites.js';
 import type { Touch } from '../touch.js';
 import { actorOf, type WaveState } from '../waves.js';
-import { BYTES_MASK, bytesFrom, detailsOf, laneIn, NO_LANE, siteIn } from './cells.js';
+import { BYTES_MASK, bytesFrom, CELL_WORDS, type Cells, firstLaneIn, laneIn, NO_LANE, siteIn } from './cells.js';
+import { type LoggedRead, ReadLog } from './read-log.js';
 import type { Surroundings } from './surroundings.js';
 import type { Synchronisation } from './synchronisation.js';
 import { isCoherent, Verdicts } from './verdicts.js';
@@ -30,6 +30,8 @@ export class Races {
   private groupWaves = 0;
   private barrierClock = 0;
   private floor = 0;
+  private readonly rememberRead: LoggedRead = (serial, clock, reach, start, end) =>
+    this.remember(true, serial, clock, reach, start, end);
 
   constructor(
     private readonly sites: Sites,
@@ -56,6 +58,7 @@ export class Races {
     if (!touch.uniform) site.use.scatters = true;
 
     const { kind } = touch.transfer;
+    if (kind !== 'load') this.drainLog(touch);
     if (kind === 'store') {
       this.store(touch);
       return;
@@ -63,12 +66,13 @@ export class Races {
     const lanes = touch.uniform ? 1 : touch.count;
     const isLoad = kind === 'load';
     this.noteLook(touch);
+    if (isLoad && this.logRead(touch)) return;
     if (!isLoad) this.noteSeeds(touch, lanes);
-    this.compare(shadow.writes, lanes);
-    this.compare(isLoad ? shadow.atomics : shadow.reads, lanes);
-    this.compare(isLoad ? shadow.olderAtomics : shadow.olderReads, lanes);
+    this.compare(shadow.writes);
+    this.compare(isLoad ? shadow.atomics : shadow.reads);
+    this.compare(isLoad ? shadow.olderAtomics : shadow.olderReads);
     if (!isLoad || site.nature.coherent || !site.use.scatters) this.synchronise(touch, lanes);
-    this.remember(isLoad ? (shadow.reads ?? shadow.cells('reads')) : shadow.cells('atomics'), isLoad, lanes);
+    this.remember(isLoad, this.serial, this.clock, touch.reach, 0, touch.reachEnd);
   }
 
   /** Without asking what the group has acquired. An empty cell counts too. */
@@ -77,80 +81,115 @@ export class Races {
     return serial === this.serial || clock <= this.barrierClock;
   }
 
-  private compare(cells: Int32Array | undefined, count: number): void {
-    if (!cells) return;
-    const { words, lanes, row, delta, bytes } = this.touch;
-    for (let index = 0; index < count; index++) {
-      const start = (words[row + lanes[index]] + delta) >>> 0;
-      const last = (start + bytes - 1) >>> 2;
-      for (let word = start >>> 2; word <= last; word++) {
-        const cell = word * CELL_WORDS;
-        if (!this.isBehind(cells[cell], cells[cell + 1])) this.suspect(cells, word, lanes[index]);
-      }
+  private areAllBehind(cells: Cells | undefined): boolean {
+    if (!cells) return true;
+    if (this.touch.space !== 'local') return cells.highestSerial < this.floor;
+    return (cells.lastSerial - this.groupFirst) >>> 0 >= this.groupWaves || cells.lastClock <= this.barrierClock;
+  }
+
+  private logRead(touch: Touch): boolean {
+    const { shadow } = touch;
+    if (touch.space !== 'local' || !this.areAllBehind(shadow.writes) || !this.areAllBehind(shadow.atomics))
+      return false;
+    shadow.readLog ??= new ReadLog();
+    if (shadow.readLog.add(touch)) return true;
+    this.drainLog(touch);
+    return false;
+  }
+
+  private drainLog({ shadow, wave }: Touch): void {
+    shadow.readLog?.drain(wave.group, this.rememberRead);
+  }
+
+  private compare(all: Cells | undefined): void {
+    if (!all || this.areAllBehind(all)) return;
+    const { reach, reachEnd } = this.touch;
+    const { serial, floor } = this;
+    const cells = all.words;
+    const lowest = Math.min(floor, this.groupFirst);
+    for (let index = 0; index < reachEnd; index += 2) {
+      const cell = reach[index] * CELL_WORDS;
+      const earlier = cells[cell];
+      if (earlier < lowest || earlier === serial || this.isBehind(earlier, cells[cell + 1])) continue;
+      this.suspect(cells, reach[index], firstLaneIn(reach[index + 1]));
     }
   }
 
   /** An access that this one does not follow moves to the older cell, unless that holds one from further away. */
-  private remember(cells: Int32Array, isLoad: boolean, count: number): void {
-    const { words, lanes, row, delta, bytes, shadow, aligned, isScalar, site } = this.touch;
-    const { serial, clock, groupFirst, groupWaves } = this;
-    const common = detailsOf(site.id, 0, 0) | (isScalar ? NO_LANE : 0);
-    let older = isLoad ? shadow.olderReads : shadow.olderAtomics;
-    for (let index = 0; index < count; index++) {
-      const lane = lanes[index];
-      const start = (words[row + lane] + delta) >>> 0;
-      const last = (start + bytes - 1) >>> 2;
-      for (let word = start >>> 2; word <= last; word++) {
-        const cell = word * CELL_WORDS;
-        const earlier = cells[cell];
-        const mask = aligned ? BYTES_MASK : bytesFrom(Math.max(start, word * 4), start + bytes);
-        if (earlier === serial) {
-          if (cells[cell + 1] === clock) {
-            if (mask & ~cells[cell + 2]) cells[cell + 2] |= mask | NO_LANE;
-            continue;
-          }
-        } else if (!this.isBehind(earlier, cells[cell + 1])) {
-          older ??= shadow.cells(isLoad ? 'olderReads' : 'olderAtomics');
-          const isNear = (earlier - groupFirst) >>> 0 < groupWaves;
-          if (!isNear || older[cell] < this.floor || (older[cell] - groupFirst) >>> 0 < groupWaves) {
-            older[cell] = earlier;
-            older[cell + 1] = cells[cell + 1];
-            older[cell + 2] = cells[cell + 2];
-          }
+  private remember(
+    isLoad: boolean,
+    serial: number,
+    clock: number,
+    reach: Int32Array,
+    start: number,
+    end: number,
+  ): void {
+    const { groupFirst, groupWaves, barrierClock, floor } = this;
+    const { shadow } = this.touch;
+    const all = (isLoad ? shadow.reads : shadow.atomics) ?? shadow.cells(isLoad ? 'reads' : 'atomics');
+    const cells = all.words;
+    let older: Int32Array | undefined;
+    all.note(serial, clock);
+    for (let index = start; index < end; index += 2) {
+      const cell = reach[index] * CELL_WORDS;
+      const details = reach[index + 1];
+      const earlier = cells[cell];
+      const isNear = (earlier - groupFirst) >>> 0 < groupWaves;
+      if (earlier === serial) {
+        if (cells[cell + 1] === clock) {
+          if (details & BYTES_MASK & ~cells[cell + 2]) cells[cell + 2] |= (details & BYTES_MASK) | NO_LANE;
+          continue;
         }
-        cells[cell] = serial;
-        cells[cell + 1] = clock;
-        cells[cell + 2] = common | detailsOf(0, lane, mask);
+      } else if (isNear ? cells[cell + 1] > barrierClock : earlier >= floor) {
+        older ??= this.olderCells(isLoad, all);
+        if (!isNear || older[cell] < floor || (older[cell] - groupFirst) >>> 0 < groupWaves) {
+          older[cell] = earlier;
+          older[cell + 1] = cells[cell + 1];
+          older[cell + 2] = cells[cell + 2];
+        }
       }
+      cells[cell] = serial;
+      cells[cell + 1] = clock;
+      cells[cell + 2] = details;
     }
   }
 
+  private olderCells(isLoad: boolean, latest: Cells): Int32Array {
+    const { shadow } = this.touch;
+    const older =
+      (isLoad ? shadow.olderReads : shadow.olderAtomics) ?? shadow.cells(isLoad ? 'olderReads' : 'olderAtomics');
+    older.note(latest.lastSerial, latest.lastClock);
+    older.highestSerial = latest.highestSerial;
+    return older.words;
+  }
+
   private store(touch: Touch): void {
-    const { words, lanes, count, row, delta, bytes, shadow, aligned, site, wave } = touch;
+    const { reach, reachEnd, shadow, wave } = touch;
     const { serial, clock } = this;
     this.noteStore(touch);
-    this.compare(shadow.reads, count);
-    this.compare(shadow.olderReads, count);
-    this.compare(shadow.atomics, count);
-    this.compare(shadow.olderAtomics, count);
-    const cells = shadow.writes ?? shadow.cells('writes');
-    for (let index = 0; index < count; index++) {
-      const lane = lanes[index];
-      const start = (words[row + lane] + delta) >>> 0;
-      const last = (start + bytes - 1) >>> 2;
-      for (let word = start >>> 2; word <= last; word++) {
-        const cell = word * CELL_WORDS;
-        const mask = aligned ? BYTES_MASK : bytesFrom(Math.max(start, word * 4), start + bytes);
-        if (cells[cell] === serial && cells[cell + 1] === clock) {
-          if (mask & cells[cell + 2]) this.suspectLanes(cells, word, lane);
-          else cells[cell + 2] |= mask | NO_LANE;
-          continue;
-        }
-        if (!this.isBehind(cells[cell], cells[cell + 1]) && this.changes(word, lane)) this.suspect(cells, word, lane);
-        cells[cell] = serial;
-        cells[cell + 1] = clock;
-        cells[cell + 2] = detailsOf(site.id, lane, mask);
+    this.compare(shadow.reads);
+    this.compare(shadow.olderReads);
+    this.compare(shadow.atomics);
+    this.compare(shadow.olderAtomics);
+    const all = shadow.writes ?? shadow.cells('writes');
+    const cells = all.words;
+    const lowest = Math.min(this.floor, this.groupFirst);
+    all.note(serial, clock);
+    for (let index = 0; index < reachEnd; index += 2) {
+      const word = reach[index];
+      const details = reach[index + 1];
+      const cell = word * CELL_WORDS;
+      const earlier = cells[cell];
+      if (earlier === serial && cells[cell + 1] === clock) {
+        if (details & BYTES_MASK & cells[cell + 2]) this.suspectLanes(cells, word, firstLaneIn(details));
+        else cells[cell + 2] |= (details & BYTES_MASK) | NO_LANE;
+        continue;
       }
+      if (earlier >= lowest && !this.isBehind(earlier, cells[cell + 1]) && this.changes(word, firstLaneIn(details)))
+        this.suspect(cells, word, firstLaneIn(details));
+      cells[cell] = serial;
+      cells[cell + 1] = clock;
+      cells[cell + 2] = details;
     }
     wave.justFenced = false;
   }
@@ -165,7 +204,7 @@ export class Races {
     const other = this.sites.all[siteIn(details)];
     if (order === 'unordered') {
       this.report(Topic.race, cells, word, lane, (settled) => this.verdicts.rule(site, other, wave.size, settled));
-    } else if (touch.transfer.kind === 'load' && cells === touch.shadow.writes && !isCoherent(site)) {
+    } else if (touch.transfer.kind === 'load' && cells === touch.shadow.writes?.words && !isCoherent(site)) {
       if (!sync.isVisible(wave.group, serial, clock))
         this.report(Topic.raceWithoutFence, cells, word, lane, () => WITHOUT_FENCE);
     }
@@ -233,8 +272,8 @@ export class Races {
       const word = touch.offsetOf(lanes[index]) >>> 2;
       const place = (touch.arenaStart >>> 2) + word;
       if (acquires && shadow.atomics) sync.acquire(wave, place, isLocal);
-      if (acquires && takesStores) this.acquireCell(wave, shadow.writes, word);
-      if (acquires && isLoad) this.acquireCell(wave, shadow.atomics, word);
+      if (acquires && takesStores) this.acquireCell(wave, shadow.writes?.words, word);
+      if (acquires && isLoad) this.acquireCell(wave, shadow.atomics?.words, word);
       if (releases) sync.release(wave, place, isLocal);
       if (exchanges) takenBy(wave).add(place);
     }
@@ -269,7 +308,7 @@ export class Races {
     for (let index = 0; index < count; index++) {
       const word = touch.offsetOf(lanes[index]) >>> 2;
       if (!this.hasLoaded(word)) continue;
-      this.sites.all[siteIn(shadow.reads[word * CELL_WORDS + 2])].use.seeds = true;
+      this.sites.all[siteIn(shadow.reads.words[word * CELL_WORDS + 2])].use.seeds = true;
       site.use.seeded = true;
     }
   }
@@ -286,7 +325,7 @@ export class Races {
 
   /** This wave, since its last barrier. */
   private hasLoaded(word: number): boolean {
-    const { reads } = this.touch.shadow;
+    const reads = this.touch.shadow.reads?.words;
     return (
       reads !== undefined &&
       reads[word * CELL_WORDS] === this.serial &&

@@ -34,17 +34,9 @@ export class BitMover {
   load(touch: Touch): void {
     const { defined } = touch.shadow;
     if (!defined) return;
-    const { words, lanes, row, delta, bytes } = touch;
-    const isPrivate = touch.space === 'private_lane';
-    const [scale, laneStep] = isPrivate ? [touch.wave.size, 1] : [1, 0];
-    const count = touch.uniform && !isPrivate ? 1 : touch.count;
+    const { reach, reachEnd } = touch;
     let all = -1;
-    for (let index = 0; index < count; index++) {
-      const lane = lanes[index];
-      const start = (words[row + lane] + delta) >>> 0;
-      const last = (start + bytes - 1) >>> 2;
-      for (let word = start >>> 2; word <= last; word++) all &= defined[word * scale + lane * laneStep];
-    }
+    for (let index = 0; index < reachEnd; index += 2) all &= defined[reach[index]];
     if (all === -1) return;
     // The host may have made a copy while this kernel ran.
     if (touch.space === 'global') this.readMail();
@@ -89,14 +81,8 @@ export class BitMover {
     return (found[0] | found[1]) === 0 ? 0n : (BigInt(found[1] >>> 0) << 32n) | BigInt(found[0] >>> 0);
   }
 
-  private defineWords(touch: Touch, defined: Int32Array): void {
-    const { words, lanes, count, row, delta, bytes } = touch;
-    const [scale, laneStep] = touch.space === 'private_lane' ? [touch.wave.size, 1] : [1, 0];
-    for (let index = 0; index < count; index++) {
-      const lane = lanes[index];
-      const first = (words[row + lane] + delta) >>> 2;
-      for (let word = first; word < first + (bytes >> 2); word++) defined[word * scale + lane * laneStep] = -1;
-    }
+  private defineWords({ reach, reachEnd }: Touch, defined: Int32Array): void {
+    for (let index = 0; index < reachEnd; index += 2) defined[reach[index]] = -1;
   }
 
   private loadExactly(touch: Touch, defined: Int32Array): void {
