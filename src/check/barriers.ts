@@ -29,7 +29,7 @@ export interface Absence {
 interface Evidence {
   /** Some that missed the barrier were seen to carry on. */
   carriedOn: boolean;
-  /** The last accesses of waves that ended without it. */
+  /** The last accesses of waves that ended without it, and those that lanes made by themselves after missing it. */
   readonly lastSites: Set<Site>;
 }
 
@@ -50,7 +50,7 @@ export class Barriers {
     this.findings.begin(wave, spot);
     if (!this.hasAllOn(wave) || group.liveWaves < group.waveCount || (meeting && meeting.site !== site))
       this.lookInto(wave, site);
-    if (wave.absence) this.noteReturn(wave, wave.absence, true);
+    if (wave.absence) this.noteReturn(wave, wave.absence);
     if (!this.findings.pass(wave, spot)) return false;
     wave.lastSite = undefined;
     wave.lastBarrier = site;
@@ -66,7 +66,6 @@ export class Barriers {
     wave.endPc = spot.pc;
     if (group.meeting) this.reportEnded(group.meeting.host, group.meeting.site, wave);
     if (!this.findings.pass(wave, spot)) return false;
-    if (wave.absence && wave.lastSite) this.evidenceOn(wave.absence.barrier).lastSites.add(wave.lastSite);
     this.waves.end(wave);
     openIfFull(group);
     return true;
@@ -76,7 +75,7 @@ export class Barriers {
   noteAccess(wave: WaveState, site: Site): void {
     const { lastBarrier } = wave;
     if (!lastBarrier) return;
-    if (wave.absence) this.noteReturn(wave, wave.absence, false);
+    if (wave.absence) this.noteReturn(wave, wave.absence, site);
     else if (site.afterBarrier !== lastBarrier && !site.afterBarrier?.comesAfter(lastBarrier))
       site.afterBarrier = lastBarrier;
   }
@@ -106,9 +105,13 @@ export class Barriers {
   }
 
   /** Lanes that had returned never come on again together with the others, or at a barrier. */
-  private noteReturn(wave: WaveState, { barrier, lanes }: Absence, atBarrier: boolean): void {
+  private noteReturn(wave: WaveState, { barrier, lanes }: Absence, access?: Site): void {
     const on = this.waves.maskAt(wave, Scalar.execLo);
-    if ((on & lanes) === 0n || (!atBarrier && (on & ~lanes) === 0n)) return;
+    if ((on & lanes) === 0n) return;
+    if (access && (on & ~lanes) === 0n) {
+      this.evidenceOn(barrier).lastSites.add(access);
+      return;
+    }
     this.evidenceOn(barrier).carriedOn = true;
     this.findings.reconsider(keyOf(Topic.barrier, barrier.id, barrier.id));
     wave.absence = undefined;

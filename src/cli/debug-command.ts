@@ -11,6 +11,8 @@ export interface Step {
 
 export interface DebugOptions extends RunOptions {
   readonly batch?: boolean;
+  readonly finding?: string;
+  readonly kinds?: string;
   readonly quiet?: boolean;
   readonly args?: boolean;
   readonly core?: string;
@@ -96,6 +98,8 @@ export function addDebugCommand(program: Command): void {
     )
     .option('--init-command <file>', 'or -ix: as -x, before the program is loaded', into(earlySteps, 'file'))
     .addOption(new Option('--core <file>', 'or -c: open a core, which needs no program').conflicts('pid'))
+    .option('--finding <id>', 'run to a finding of "wavebreak check", before -ex and -x')
+    .option('--kinds <list>', 'what "set check on" and --finding look for (default: all)')
     .option('--batch', 'exit after -ex and -x, with no prompt')
     .option('--args', 'pass the words after the program to it, as its arguments')
     .option('--quiet', 'or -q: print no greeting')

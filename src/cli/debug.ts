@@ -1,5 +1,6 @@
 /** `wavebreak debug`, from loading the program to the exit status. */
 import { readCore } from '../debugger/cores/core.js';
+import { parseKinds, parseMoment } from '../debugger/findings/choices.js';
 import { shellQuote } from '../debugger/inferior.js';
 import { Session } from '../debugger/session.js';
 import { attachTo } from '../terminal/commands/attach.js';
@@ -69,6 +70,7 @@ async function serveMi(setup: Setup, version: number, { batch }: DebugOptions): 
 async function prepare(terminal: Terminal, { program, args, earlySteps, steps, options }: DebugRequest): Promise<void> {
   const { out, style, session } = terminal;
   const greets = !options.quiet && !options.batch;
+  chooseChecks(session, options);
   if (greets) out.line('wavebreak: GDB\'s commands, on a virtual GPU. For a list, type "help".');
   const core = options.core === undefined ? undefined : readCore(options.core);
   if ((program === undefined && !core) || earlySteps.length > 0) await session.openHost();
@@ -81,7 +83,13 @@ async function prepare(terminal: Terminal, { program, args, earlySteps, steps, o
   }
   if (core) await loadCore(terminal, core);
   if (args.length > 0) session.settings.args = args.map(shellQuote).join(' ');
+  if (options.finding !== undefined) await terminal.runEach(['run']);
   await runSteps(terminal, steps);
+}
+
+function chooseChecks({ settings }: Session, { finding, kinds }: DebugRequest['options']): void {
+  if (kinds !== undefined) settings.checkKinds = parseKinds(kinds) && kinds;
+  if (finding !== undefined) Object.assign(settings, { check: true, checkFrom: parseMoment(finding) });
 }
 
 /** Commands that follow each other make one script, so the body of `commands` can be given with more `-ex`. */

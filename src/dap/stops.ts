@@ -53,6 +53,8 @@ export function describeStop(debuggee: Debuggee, stop: Stop, expectsEntry: boole
       const hasFault = reason.fault && client && thread?.kind === 'wave';
       return exception(reason.signal, hasFault ? summarizeFault(client, thread.wave, reason.fault) : reason.signal);
     }
+    case 'finding':
+      return exception(reason.findings[0].kind, reason.findings[0].message);
     case 'host': {
       const signal = textOf(reason.fields['signal-name']);
       if (signal) return exception(signal, textOf(reason.fields['signal-meaning']) ?? signal);

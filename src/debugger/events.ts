@@ -2,6 +2,7 @@
 import type { Type } from '../dwarf/types.js';
 import type { DeviceWarning, Fault } from '../gpu/contract.js';
 import type { Breakpoint, Watchpoint } from './breakpoints/model.js';
+import type { Finding } from './findings/model.js';
 import type { Frame, Location } from './frames/model.js';
 import type { Account, HistoryEdge, Origin } from './history/model.js';
 import type { MiTuple } from './host/mi.js';
@@ -32,6 +33,13 @@ export type StopReason =
   | { readonly kind: 'watch-ended'; readonly watchpoints: readonly Watchpoint[] }
   | StepEnd
   | { readonly kind: 'signal'; readonly signal: string; readonly fault?: Fault }
+  /** Of the checks. `isPast` if only later events have shown it to be a bug. `frameLevel` is the user's, in a wave. */
+  | {
+      readonly kind: 'finding';
+      readonly findings: readonly Finding[];
+      readonly isPast: boolean;
+      readonly frameLevel?: number;
+    }
   /** By `interrupt`, in non-stop mode. */
   | { readonly kind: 'paused' }
   | { readonly kind: 'wave-exited' }

@@ -8,6 +8,7 @@ import type { WaveRunner } from './control/wave-runner.js';
 import type { Core } from './cores/core.js';
 import { DispatchLog } from './dispatch-log.js';
 import type { Exit } from './events.js';
+import { FindingStops } from './findings/finding-stops.js';
 import { Launch } from './launch.js';
 import type { Session } from './session.js';
 import { defaultInferiorSettings, type StreamPaths } from './settings.js';
@@ -38,6 +39,8 @@ export class Inferior {
   /** The user of the device that is debugged: the process itself, or a child if the program only starts others. */
   client?: Client;
   runner?: WaveRunner;
+  /** Of the latest run, if that was checked. */
+  checks?: FindingStops;
   /** It is live with no process, and cannot move. */
   core?: Core;
   /** One more child of a program that only starts others. gdb does not hold it, and it runs whenever its parent does. */
@@ -99,6 +102,7 @@ export class Inferior {
     this.session.timeTravel.discard(this);
     this.launch = launch;
     this.pid = pid;
+    this.checks = undefined;
     this.lastExit = undefined;
     this.isGuest = false;
     this.isAttached = false;
@@ -197,6 +201,8 @@ export class Inferior {
     session.timeTravel.discard(this);
     if (client.loadedCode.length === 0) client.device.firstAgentId = session.inferiors.nextAgentId;
     this.client = client;
+    const kinds = this.launch?.checkedKinds;
+    this.checks = kinds && new FindingStops(session, this, client, kinds);
     client.device.onWarning = (warning) => heed(() => session.emit({ kind: 'device-warning', warning }));
     this.dispatchLog = new DispatchLog();
     client.device.onDispatch = (news) =>
@@ -245,6 +251,7 @@ export class Inferior {
     if (!this.client) return;
     this.session.timeTravel.deviceGoing(this);
     this.client.device.onStop = () => {};
+    this.checks?.finish();
     this.statistics.push(this.client.device.statistics());
     this.client = undefined;
     this.within(() => this.session.deviceGone());

@@ -3,11 +3,14 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Attachment } from '../runtime/attach/borrower.js';
-import type { Client, HostProgram, KernelProgram, Program } from '../runtime/contract.js';
+import type { Client, DeviceSettings, HostProgram, KernelProgram, Program } from '../runtime/contract.js';
 import { startKernel } from '../runtime/lone/launch.js';
 import { isAlive, signalAll } from '../runtime/process-tree.js';
 import { startServer } from '../runtime/server.js';
 import { errors } from './errors.js';
+import { parseKinds } from './findings/choices.js';
+import { checkedSettings } from './findings/client-checks.js';
+import type { Kind } from './findings/model.js';
 import { type Inferior, redirections, shellQuote } from './inferior.js';
 import type { Session } from './session.js';
 import { leaveUndebugged } from './undebugged.js';
@@ -22,6 +25,8 @@ export class Launch {
   readonly cleanUps: (() => Promise<void> | void)[] = [];
   /** The first process, which leads a process group. */
   leader?: number;
+  /** Set if its devices have checks. */
+  checkedKinds?: readonly Kind[];
   /** By pid, for processes that another wavebreak runs. */
   private readonly attachments = new Map<number, Attachment>();
   private closing?: Promise<void>;
@@ -97,10 +102,16 @@ export class Launch {
     return this.closing;
   }
 
+  private chooseSettings(): DeviceSettings {
+    const { settings, inferiors } = this.session;
+    this.checkedKinds = settings.check ? parseKinds(settings.checkKinds) : undefined;
+    return this.checkedKinds ? checkedSettings(inferiors.deviceSettings, this.checkedKinds) : inferiors.deviceSettings;
+  }
+
   private async startProcess(program: HostProgram): Promise<void> {
     const { session, first } = this;
     const { args, streams } = session.settings;
-    const server = await startServer(program, session.inferiors.deviceSettings, {
+    const server = await startServer(program, this.chooseSettings(), {
       connected: (client) => this.connected(client, program),
       refused: (message) => session.warn(message),
       failed: (error) => first.fail(error),
@@ -122,7 +133,7 @@ export class Launch {
   private async startKernel(program: KernelProgram): Promise<void> {
     const { session, first } = this;
     if (session.settings.args) throw errors.kernelTakesNoArguments();
-    const kernel = await startKernel(program, session.inferiors.deviceSettings);
+    const kernel = await startKernel(program, this.chooseSettings());
     this.cleanUps.push(() => kernel.close());
     first.connect(kernel.client);
     kernel.run().then(
@@ -143,7 +154,10 @@ export class Launch {
     const { session, first, members } = this;
     const owner = this.memberWith(client.pid);
     const isLauncher = !session.host || (!session.settings.hasForkPolicy && program.codeObjects().length === 0);
+    // The finding may lie in any process.
+    const isSearched = session.settings.check && session.settings.checkFrom !== '' && !isLauncher && members.has(first);
     if (owner) owner.connect(client);
+    else if (isSearched) await session.inferiors.addGuest(this, client);
     else if (!isLauncher || !members.has(first) || this.detached.size > 0) leaveUndebugged(session, client);
     else if (!first.client) first.connect(client);
     else await session.inferiors.addGuest(this, client);

@@ -28,6 +28,12 @@ export interface SessionSettings extends Settings, InferiorSettings {
   execDirection: 'forward' | 'reverse';
   /** The bytes that a recording may take. */
   recordBudget: number;
+  /** Whether the next run is checked, and whether one that is stops at findings. */
+  check: boolean;
+  /** As `--kinds` takes them. */
+  checkKinds: string;
+  /** The finding to run to. Empty for the first. */
+  checkFrom: string;
   /** The files that the program and shell commands get in place of our own standard streams. */
   streams?: StreamPaths;
 }
@@ -78,6 +84,9 @@ export function defaultSettings(): SessionSettings {
     detachOnFork: true,
     hasForkPolicy: false,
     scheduleMultiple: false,
+    check: false,
+    checkKinds: 'all',
+    checkFrom: '',
     execDirection: 'forward',
     recordBudget: 1e9,
     ...defaultInferiorSettings(),

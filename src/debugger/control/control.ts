@@ -283,8 +283,9 @@ export class Control {
     this.halt();
     void this.inTurn(async () => {
       await this.stopHostThreads();
-      const byCopy = reason.kind === 'watch' && reason.byCopy && thread?.kind === 'host';
-      const frameLevel = byCopy ? await host?.programFrameOf(thread) : 0;
+      const inRuntime = reason.kind === 'finding' || (reason.kind === 'watch' && reason.byCopy);
+      const inWave = reason.kind === 'finding' ? reason.frameLevel : 0;
+      const frameLevel = inRuntime && thread?.kind === 'host' ? await host?.programFrameOf(thread) : inWave;
       const shown = reason === INTERRUPT ? await this.threadToBlame(thread) : thread;
       if (inferior.live) this.announce(shown, reason, true, frameLevel);
     });

@@ -157,7 +157,8 @@ export class WaveRunner {
   }
 
   private handleInCall(stop: WaveStop, call: Call): void {
-    if (stop.kind === 'stepped') call.end();
+    if (stop.kind === 'instrument') this.session.inferior.checks?.stopped(stop);
+    else if (stop.kind === 'stepped') call.end();
     else if (stop.kind === 'exited') call.end(errors.callAbandoned('ended the wave'));
     else if (stop.kind === 'fault') call.end(errors.callAbandoned(`received signal ${signalOf(stop.fault)}`));
     if (this.call) this.device.resume(call.wave);
@@ -193,6 +194,10 @@ export class WaveRunner {
       return undefined;
     }
     if (stop.kind === 'fault') return this.faulted(wave, stop.fault);
+    if (stop.kind === 'instrument') {
+      const found = this.session.inferior.checks?.stopped(stop);
+      return found && this.report(found.thread, found.reason);
+    }
     const hits = stop.kind === 'watch' ? stop.hits : [];
     if (!this.session.watchpoints.concerns(wave, hits)) return this.arrived(wave);
     return this.session.watchpoints.waveStopped(wave, hits).then((trigger) => {

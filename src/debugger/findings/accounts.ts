@@ -3,6 +3,7 @@ import type { Access, Actor, Deed, RaceDoubt, Trouble } from '../../check/contra
 import { counted } from '../../common/counted.js';
 import { hex } from '../../common/hex.js';
 import type { Wave } from '../../gpu/contract.js';
+import { framesOf } from '../frames/index.js';
 import { activeLanes, lanesOf } from '../lanes.js';
 import type { ProgramSymbols } from '../symbols/model.js';
 import type { Blocks, KnownBlock } from './blocks.js';
@@ -10,8 +11,9 @@ import type { HostStack } from './host-stacks.js';
 import type { Account, Episode, Place } from './model.js';
 import { deviceStack, whereText } from './places.js';
 import { isAtomic } from './source-atomics.js';
+import { isBranchedAround } from './source-barriers.js';
 import { aroundGlobal, aroundVariable, callEpisode, inSegment, type Surroundings } from './surroundings.js';
-import { OPEN_END, variableAt } from './variables.js';
+import { addressesOf, OPEN_END, variableAt } from './variables.js';
 
 type Of<Kind> = Extract<Trouble, { kind: Kind }>;
 
@@ -28,10 +30,16 @@ const USES = {
 };
 
 const ABSENCES = {
-  'switched-off': { message: 'took another branch', title: 'missed' },
-  ended: { message: 'had returned', title: 'left behind' },
-  'at-another-barrier': { message: 'is at another barrier', title: 'another barrier was reached' },
+  'switched-off': 'took another branch',
+  ended: 'has ended without it',
+  'at-another-barrier': 'is at another barrier',
 };
+
+const RETURNED = 'Those that miss it have returned. AMD GPUs let this pass, but the language leaves it undefined.';
+const BRANCHED = 'Every thread of the block has to take the branches and loops around a barrier alike.';
+const OVERFLOWED = 'The stack has overflowed. If the calls are meant to go this deep, raise hipLimitStackSize.';
+/** A frame is smaller than this, and an index that is wild leads further. */
+const OVERFLOW_BYTES = 1 << 12;
 
 export function actorText({ groupId, indexInGroup, workItem }: Actor): string {
   return `${workItem ? `thread (${workItem})` : `wave ${indexInGroup}`} of block (${groupId})`;
@@ -64,7 +72,7 @@ export class Narrator {
       case 'data-race':
         return this.race(trouble, wave);
       case 'barrier-divergence':
-        return this.divergence(trouble);
+        return this.divergence(trouble, wave);
       case 'missing-wait':
         return this.missingWait(trouble);
     }
@@ -74,6 +82,17 @@ export class Narrator {
     const stack = deviceStack(this.symbols, actor.stack);
     const title = stack.length > 0 ? `${action} by ${actorText(actor)}${suffix}` : `${action} by a copy or a fill`;
     return { title, stack, block: actor.groupId, thread: actor.workItem };
+  }
+
+  /** Where a lane that is switched off will go on. */
+  parkedAt(wave: Wave, lane: number): Place[] {
+    const [{ module, offset }] = deviceStack(this.symbols, [wave.pc]);
+    return framesOf(this.symbols, wave, lane).map(({ function: owner, position, pc }) => ({
+      module,
+      offset: offset + pc - wave.pc,
+      function: owner?.name,
+      position,
+    }));
   }
 
   /** `stacks` are those whose lines may name the variable. */
@@ -99,7 +118,11 @@ export class Narrator {
 
   private badAccess(trouble: Of<'out-of-bounds' | 'use-after-free'>, wave: Wave | undefined): Account {
     const { access } = trouble;
-    const episode = this.deed(trouble);
+    // The device keeps only the innermost calls.
+    const episode = this.deed({
+      access,
+      actor: { ...trouble.actor, stack: wave ? addressesOf(wave) : trouble.actor.stack },
+    });
     const { variable, segmentBytes } = trouble.kind === 'out-of-bounds' ? trouble : ({} as Of<'out-of-bounds'>);
     let around: Surroundings;
     if (variable && variable.end !== OPEN_END) around = aroundVariable(variable, access);
@@ -107,10 +130,12 @@ export class Narrator {
     else if (access.space === 'global') around = aroundGlobal(this.blocks, this.symbols, access);
     else around = inSegment(access, segmentBytes ?? (access.space === 'local' ? wave?.dispatch.localBytes : undefined));
     const sizing = `The launch gives '${variable?.name}' its size, in bytes.`;
+    const excess = Number(access.address) - (segmentBytes ?? 0);
+    const overflows = access.space === 'private_lane' && !variable && wave?.depth && excess < OVERFLOW_BYTES;
     return {
       message: `${accessText(access)}, ${around.text}`,
       episodes: [episode, ...around.episodes],
-      hints: variable?.end === OPEN_END ? [sizing] : around.hints,
+      hints: variable?.end === OPEN_END ? [sizing] : overflows ? [OVERFLOWED] : around.hints,
     };
   }
 
@@ -119,7 +144,7 @@ export class Narrator {
     const source = trouble.origin && origin && this.surroundings(trouble.origin, wave, [origin.stack]);
     const earlier = origin && source ? [origin, ...source.episodes] : [];
     if (trouble.use !== 'copy-to-host') {
-      const from = source ? `; it was read from ${source.text.replace(/^at /, '')}` : '';
+      const from = source ? `; it was read from ${source.name}` : '';
       const message = `an uninitialized value ${USES[trouble.use]}${from}`;
       return { message, episodes: [this.episode('used', trouble.actor), ...earlier], hints: [] };
     }
@@ -130,7 +155,7 @@ export class Narrator {
     const [first = { title: 'copied', stack: [] }, ...rest] = [...copied, ...earlier, ...around.episodes];
     const amount = counted(trouble.bytes, 'uninitialized byte');
     return {
-      message: `${amount} ${trouble.bytes === 1 ? 'is' : 'are'} copied to the host, from ${around.text}`,
+      message: `${amount} ${trouble.bytes === 1 ? 'is' : 'are'} copied to the host, starting ${around.text}`,
       episodes: [
         first,
         ...rest.filter((each, index) => !rest.slice(0, index).some(({ stack }) => stack === each.stack)),
@@ -164,15 +189,22 @@ export class Narrator {
     return { message, episodes: [...episodes, ...around.episodes], hints };
   }
 
-  private divergence({ actor, absent, absentIs }: Of<'barrier-divergence'>): Account {
-    const { message, title } = ABSENCES[absentIs];
+  private divergence({ actor, absent, absentIs }: Of<'barrier-divergence'>, wave: Wave | undefined): Account {
     const who = absent.workItem ? `thread (${absent.workItem})` : `wave ${absent.indexInGroup}`;
-    const absence = this.episode(title, absent);
-    const shown = absentIs === 'at-another-barrier' ? absence : { ...absence, title: `${who} was last seen here` };
+    const reached = this.episode('reached', actor);
+    let absence = this.episode('another barrier was reached', absent);
+    if (absentIs === 'ended') absence = { ...absence, title: `${who} ended here` };
+    else if (absentIs === 'switched-off') {
+      const stack = wave && absent.lane !== undefined ? this.parkedAt(wave, absent.lane) : [];
+      absence = { ...absence, title: `${who} is switched off, and goes on here`, stack };
+    }
+    const isElsewhere = absentIs === 'at-another-barrier' || whereText(absence.stack) !== whereText(reached.stack);
     return {
-      message: `only part of a block reaches this barrier: ${who} ${message}`,
-      episodes: [this.episode('reached', actor), ...(shown.stack.length > 0 ? [shown] : [])],
-      hints: absentIs === 'ended' ? ['AMD GPUs let this pass, but the language leaves it undefined.'] : [],
+      message: `only part of a block reaches this barrier: ${who} ${ABSENCES[absentIs]}`,
+      episodes: [reached, ...(absence.stack.length > 0 && isElsewhere ? [absence] : [])],
+      hints: [BRANCHED],
+      excuse: RETURNED,
+      isCertain: isBranchedAround(reached.stack),
     };
   }
 

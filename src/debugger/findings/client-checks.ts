@@ -207,7 +207,8 @@ export class ClientChecks {
     const { trouble } = finding;
     const account = this.narrator.accountOf(trouble, wave);
     if (!account) return;
-    const found = this.add(trouble.kind, account, () => finding.verdict);
+    const verdict = (): Verdict => (account.isCertain ? { ...finding.verdict, severity: 'error' } : finding.verdict);
+    const found = this.add(trouble.kind, account, verdict);
     this.caseOfFinding.set(finding.id, found);
     this.listener.noticed(found, wave, 'actor' in trouble ? trouble.actor.lane : undefined);
   }

@@ -3,7 +3,6 @@ import type { Actor, Standstill } from '../../check/contract.js';
 import { cached } from '../../common/collections.js';
 import { counted } from '../../common/counted.js';
 import type { Wave } from '../../gpu/contract.js';
-import { framesOf } from '../frames/index.js';
 import { activeLanes, lanesOf, usedLanes } from '../lanes.js';
 import { actorText, type Narrator } from './accounts.js';
 import type { Account, Episode } from './model.js';
@@ -18,17 +17,10 @@ function actorOf(wave: Wave): Actor {
 }
 
 /** A lane that holds a lock may be waiting for the rest of its own wave to leave the loop that takes it. */
-function parkedLane({ symbols }: Narrator, wave: Wave): Episode[] {
+function parkedLane(narrator: Narrator, wave: Wave): Episode[] {
   const lane = lanesOf(usedLanes(wave) & ~activeLanes(wave)).find((each) => wave.switchedOffAt(each));
   if (lane === undefined) return [];
-  const frames = framesOf(symbols, wave, lane);
-  const stack = deviceStack(symbols, addressesOf(wave));
-  const places = frames.map(({ function: owner, position }) => ({
-    ...stack[0],
-    function: owner?.name,
-    position,
-    column: undefined,
-  }));
+  const places = narrator.parkedAt(wave, lane);
   const title = `thread (${wave.workItemId(lane)}) of that wave is switched off, and goes on here only after the loop`;
   return places.some(({ position }) => position) ? [{ title, stack: places }] : [];
 }
@@ -73,7 +65,7 @@ export function deadlockAccount(
         ? `${actorText(actor)} and ${counted(others.length, 'more wave')} wait`
         : `${actorText(actor)} waits`;
     const what = around
-      ? `for a change ${around.text}`
+      ? `for a change in ${around.name}`
       : wave.atBarrier
         ? 'at a barrier'
         : 'in a loop that changes nothing';

@@ -16,7 +16,7 @@ import { type FileMapping, fileMappings } from '../../runtime/process-memory.js'
 import { callPosition } from '../symbols/image.js';
 import { LineIndex } from '../symbols/line-index.js';
 import type { Place } from './model.js';
-import { columnOf } from './places.js';
+import { columnOf, isToolchains } from './places.js';
 
 const STAND_IN = /\/lib(hsa-runtime64|wavebreak-hip-calls)\.so[^/]*$/;
 const RUNTIME = /\/lib(amdhip64|omptarget|omp|amdocl64)[.][^/]*$/;
@@ -122,7 +122,9 @@ export class HostStacks {
       const places = lazy(() => {
         const own = frames.filter(({ file }) => isPrograms(file.path));
         const all = own.flatMap(({ file, offset }) => file.placesAt(offset));
-        return all.slice(0, all.findIndex((place) => place.function === 'main') + 1 || undefined);
+        // HIP's header wraps some of its functions.
+        const start = all.findIndex((place) => !place.position || !isToolchains(place));
+        return all.slice(Math.max(start, 0), all.findIndex((place) => place.function === 'main') + 1 || undefined);
       });
       const entry = lazy(() => frames[first - 1]?.file.placesAt(frames[first - 1].offset)[0].function);
       return { files, places, entry };

@@ -18,6 +18,7 @@ export function causeOf({ id, kind, episodes }: Case): string {
 /** A case whose verdict is still open reads as a warning. */
 export function findingOf(shown: Case, count = shown.verdict.count): Finding {
   const { kind, id, moment, message, episodes, hints, verdict } = shown;
+  const excuse = verdict.doubt ? DOUBTS[verdict.doubt] : verdict.severity === 'warning' && shown.excuse;
   const severity: Severity = verdict.severity === 'error' ? 'error' : 'warning';
   return {
     kind,
@@ -27,7 +28,7 @@ export function findingOf(shown: Case, count = shown.verdict.count): Finding {
     episodes,
     severity,
     count,
-    hints: verdict.doubt ? [DOUBTS[verdict.doubt]] : hints,
+    hints: excuse ? [excuse] : hints,
   };
 }
 

@@ -13,6 +13,8 @@ export interface Place {
   readonly position?: SourcePosition;
   /** In bytes, from 1. Undefined unless the debug info gives one to this very instruction. */
   readonly column?: number;
+  /** Where its function begins, if that is in the same file. */
+  readonly declaredLine?: number;
   /** The file that holds the code, and the address that the code has in it. */
   readonly module: string;
   readonly offset: number;
@@ -34,6 +36,10 @@ export interface Account {
   /** The first gives the finding's location. For a race, the second is the other side. */
   readonly episodes: readonly [Episode, ...Episode[]];
   readonly hints: readonly string[];
+  /** Takes the place of `hints` if the finding ends as a warning. */
+  readonly excuse?: string;
+  /** The source shows it to be an error, whatever the device makes of it. */
+  readonly isCertain?: boolean;
 }
 
 /** What a check has found at one instruction. Cases that have one cause make one finding. */
@@ -46,7 +52,7 @@ export interface Case extends Account {
   readonly verdict: Verdict;
 }
 
-export interface Finding extends Account, Pick<Case, 'kind' | 'id' | 'moment'> {
+export interface Finding extends Pick<Account, 'message' | 'episodes' | 'hints'>, Pick<Case, 'kind' | 'id' | 'moment'> {
   readonly severity: Severity;
   readonly count: number;
 }

@@ -4,7 +4,8 @@ import { hex } from '../../common/hex.js';
 import { At } from '../../dwarf/constants.js';
 import type { Die } from '../../dwarf/die.js';
 import type { LineIndex } from '../symbols/line-index.js';
-import type { ProgramSymbols } from '../symbols/model.js';
+import type { FunctionSymbol, ProgramSymbols } from '../symbols/model.js';
+import { positionedAddress } from './access-positions.js';
 import type { Place } from './model.js';
 
 /** The compiler's own headers, HIP's, and the sources of the device libraries. */
@@ -47,19 +48,26 @@ export function columnOf(lines: LineIndex | undefined, address: number, inlined?
   return (inlined ? inlined.number(At.callColumn) : row?.line && row.column) || undefined;
 }
 
+export function isOptimized(owner: FunctionSymbol | undefined): boolean {
+  return !owner?.die || owner.die.has(At.callAllCalls) || owner.die.has(At.gnuAllCallSites);
+}
+
 /** `addresses` are an instruction's, and then the return addresses of the calls that led to it. */
 export function deviceStack(symbols: ProgramSymbols, addresses: readonly number[]): Place[] {
   return addresses.flatMap((given, depth): Place[] => {
-    const address = depth === 0 ? given : given - 4;
-    const code = symbols.codeAt(address);
+    const exact = depth === 0 ? given : given - 4;
+    const code = symbols.codeAt(exact);
     if (!code) return [];
+    const isMoved = depth === 0 && isOptimized(code.functionAt(exact));
+    const address = isMoved ? positionedAddress(code.image, exact - code.loadBias) + code.loadBias : exact;
     const { source } = code.image.codeObject;
     const place = { module: source.path ?? source.name, offset: address - code.loadBias };
     const lines = code.image.linesAround(place.offset);
-    const levels = code.levelsAt(address).map(({ function: { name }, position }, level, all) => ({
+    const levels = code.levelsAt(address).map(({ function: { name, declaredAt }, position }, level, all) => ({
       ...place,
       function: name,
       position,
+      declaredLine: declaredAt?.file.path === position?.file.path ? declaredAt?.line : undefined,
       column: columnOf(lines, place.offset, all[level - 1]?.function.die),
     }));
     return levels.length > 0 ? levels : [place];

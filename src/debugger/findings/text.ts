@@ -3,7 +3,7 @@ import { isAbsolute, relative } from 'node:path';
 import type { SourceFile } from '../symbols/model.js';
 import { sourceLines } from '../symbols/source-text.js';
 import type { Episode, Finding, Place } from './model.js';
-import { addressText, usersPlace } from './places.js';
+import { addressText, isToolchains, usersPlace } from './places.js';
 
 const MAX_FRAMES = 12;
 const MAX_NAME = 160;
@@ -37,10 +37,12 @@ function excerpt(place: Place | undefined): string[] {
   return [`${number} | ${line.trimEnd()}`, `${' '.repeat(number.length)} | ${indent}^`];
 }
 
-/** The calls of a recursion share a line. */
+/** The calls of a recursion share a line. What `__syncthreads` and its kin call is left out. */
 function backtrace(stack: readonly Place[]): string[] {
   const runs: { level: number; text: string; count: number }[] = [];
+  const first = stack.findIndex((place) => !isToolchains(place)) - 1;
   for (const [level, place] of stack.entries()) {
+    if (level < first) continue;
     const name = place.function ?? '??';
     const text = `${name.length > MAX_NAME ? `${name.slice(0, MAX_NAME)}...` : name} at ${locationText(place)}`;
     const last = runs.at(-1);

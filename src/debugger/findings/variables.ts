@@ -2,7 +2,6 @@
 import type { Access, VariableBounds } from '../../check/contract.js';
 import { contains } from '../../common/ranges.js';
 import { UserError } from '../../common/user-error.js';
-import { At } from '../../dwarf/constants.js';
 import { partsOf, sizeOf, type Type, underlying } from '../../dwarf/types.js';
 import type { Wave } from '../../gpu/contract.js';
 import type { Instruction } from '../../isa/instruction.js';
@@ -10,10 +9,10 @@ import { framesOf } from '../frames/index.js';
 import { analysisOf } from '../frames/machine-code/code-analysis.js';
 import type { Frame, Variable } from '../frames/model.js';
 import { lanesOf } from '../lanes.js';
-import type { CodeSymbols, FunctionSymbol, ProgramSymbols } from '../symbols/model.js';
+import type { CodeSymbols, ProgramSymbols } from '../symbols/model.js';
 import { codeLines, sourceLines } from '../symbols/source-text.js';
 import type { Place } from './model.js';
-import { deviceStack, isToolchains } from './places.js';
+import { deviceStack, isOptimized, isToolchains } from './places.js';
 import { argumentAt, type Subscripted, subscriptedAt } from './subscripts.js';
 
 type Space = Access['space'];
@@ -83,10 +82,6 @@ function staysInside(type: Type | undefined, [step, ...rest]: readonly string[])
   return 'members' in bare && staysInside(partsOf(bare).find(({ name }) => name === step)?.type, rest);
 }
 
-function isOptimized(owner: FunctionSymbol | undefined): boolean {
-  return !owner?.die || owner.die.has(At.callAllCalls) || owner.die.has(At.gnuAllCallSites);
-}
-
 function operationOf({ name }: Instruction): Access['operation'] {
   return /_(load|read)/.test(name) ? 'read' : /_(store|write)/.test(name) ? 'write' : 'atomic';
 }
@@ -99,6 +94,14 @@ function localAddresses(wave: Wave, { name, operands: { vaddr }, modifiers: { of
   return lanesOf(wave.exec).map((lane) => offsets.map((each) => (wave.vector(vaddr.index, lane) + each) >>> 0));
 }
 
+/** As `localAddresses`, for an instruction that reaches private memory by a vector register and a constant alone. */
+function privateAddresses(wave: Wave, { encoding, operands, modifiers: { offset = 0 } }: Instruction): number[][] {
+  const { vaddr, sbase, soffset } = operands;
+  const isPlain = encoding === 'scratch' ? !sbase : soffset?.kind === 'integer' && soffset.value === 0;
+  if (vaddr?.kind !== 'vector' || !isPlain) return [];
+  return lanesOf(wave.exec).map((lane) => [(wave.vector(vaddr.index, lane) + offset) >>> 0]);
+}
+
 function isPaired(name: string): boolean {
   return /(read|write|xchg)2|2addr/.test(name);
 }
@@ -109,7 +112,8 @@ function isPaired(name: string): boolean {
  */
 function isBorneOut(code: CodeSymbols, wave: Wave, instruction: Instruction, bounds: VariableBounds): boolean {
   const isInside = (addresses: number[]): boolean => addresses.every((address) => contains(bounds, address));
-  if (instruction.encoding === 'ds' && localAddresses(wave, instruction).some(isInside)) return true;
+  if ((instruction.encoding === 'ds' ? localAddresses : privateAddresses)(wave, instruction).some(isInside))
+    return true;
   const own = wave.pc - code.loadBias;
   return !isPaired(instruction.name) && code.image.linesAround(own)?.rowAt(own)?.address === own;
 }

@@ -81,6 +81,10 @@ function reasonFields(session: Session, reason: StopReason): Fields {
       return { reason: reason.isReturn ? 'function-finished' : 'location-reached' };
     case 'signal':
       return { reason: 'signal-received', ...signalFields(reason.signal) };
+    case 'finding': {
+      const [{ kind, message, moment }] = reason.findings;
+      return { reason: 'signal-received', ...signalFields('SIGTRAP'), finding: { id: moment, kind, message } };
+    }
     case 'paused':
       return { reason: 'signal-received', ...signalFields('0') };
     case 'code-object':

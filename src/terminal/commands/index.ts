@@ -2,6 +2,7 @@ import type { TerminalCommand } from '../table.js';
 import { ATTACH_COMMAND } from './attach.js';
 import { BREAKPOINT_COMMANDS } from './breakpoints.js';
 import { CORE_COMMANDS } from './cores.js';
+import { FINDING_COMMANDS } from './findings.js';
 import { INFERIOR_COMMANDS } from './inferiors.js';
 import { LANE_COMMANDS } from './lanes.js';
 import { REVERSE_COMMANDS } from './reverse.js';
@@ -26,6 +27,7 @@ export const SESSION_COMMANDS: readonly TerminalCommand[] = [
   ...INFERIOR_COMMANDS,
   ...STACK_COMMANDS,
   ...STATUS_COMMANDS,
+  ...FINDING_COMMANDS,
   ...SETTING_COMMANDS,
   ...SCRIPT_COMMANDS,
   ...SUPPORT_COMMANDS,

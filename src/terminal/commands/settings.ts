@@ -1,6 +1,8 @@
 /** Each setting is one row here, from which its `set` and its `show` are made. */
 import { closeSync } from 'node:fs';
 import { errors as sessionErrors } from '../../debugger/errors.js';
+import { parseKinds, parseMoment } from '../../debugger/findings/choices.js';
+import { KINDS } from '../../debugger/findings/model.js';
 import { errors as historyErrors } from '../../debugger/history/errors.js';
 import { LEAST_BUDGET } from '../../debugger/history/time-travel.js';
 import { textOf } from '../../debugger/host/mi.js';
@@ -109,6 +111,16 @@ function noteForkPolicy({ session }: Terminal): void {
   session.settings.hasForkPolicy = true;
 }
 
+const KIND_LIST: Kind = { usage: 'KIND,...', choices: ['all', ...KINDS], parse: (text) => parseKinds(text) && text };
+
+const MOMENT: Kind = { usage: '[ID]', parse: (text) => text && parseMoment(text) };
+
+function switchChecks({ session, out }: Terminal, on: unknown): void {
+  const { launch } = session.inferior;
+  if (on && launch && !launch.checkedKinds)
+    out.warning('The checks have to see a program from its start. They begin with the next "run".');
+}
+
 // biome-ignore format: a table reads best with two lines to a row
 const SETTINGS: readonly Setting[] = [
   { name: 'non-stop', key: 'nonStop', kind: SWITCH, shown: 'Controlling the inferior in non-stop mode is %.',
@@ -137,6 +149,12 @@ const SETTINGS: readonly Setting[] = [
   { name: 'breakpoint pending', key: 'pendingBreakpoints', kind: oneOf('auto', 'on', 'off'),
     shown: "Debugger's behavior regarding pending breakpoints is %.",
     summary: 'Whether a location that matches nothing yet makes a breakpoint; auto asks.' },
+  { name: 'check', key: 'check', kind: SWITCH, apply: switchChecks, shown: 'Stopping at findings of the checks is %.',
+    summary: 'Whether the program is checked as by "wavebreak check", and stops at each finding. Set it before "run".' },
+  { name: 'check-kinds', key: 'checkKinds', kind: KIND_LIST, shown: 'The kinds of finding to look for are "%".',
+    summary: 'What the next run is checked for, such as "data-race,deadlock" or "-leak".' },
+  { name: 'check-from', key: 'checkFrom', kind: MOMENT, shown: 'The finding to run to is "%".',
+    summary: 'The finding that the next run goes to, past all others. With no ID, it stops at the first.' },
   { name: 'step-into-headers', key: 'stepIntoHeaders', kind: SWITCH, shown: "Stepping into HIP's headers is %.",
     summary: 'Whether "step" enters HIP\'s and clang\'s own functions, such as those behind threadIdx.x.' },
   { name: 'stop-on-solib-events', key: 'stopOnCodeObjects', kind: COUNT, mirrored: true,

@@ -2,6 +2,7 @@
 import type { Watchpoint } from '../../debugger/breakpoints/model.js';
 import type { Exit, SessionEvent, StepEnd, Stop, StopReason } from '../../debugger/events.js';
 import { describeWarning, summarizeFault } from '../../debugger/fault-report.js';
+import { detailLines, findingText } from '../../debugger/findings/text.js';
 import type { Frame } from '../../debugger/frames/model.js';
 import { waveTargetId } from '../../debugger/target-ids.js';
 import type { ListedThread } from '../../debugger/thread-list.js';
@@ -90,7 +91,7 @@ export async function showStop(terminal: Terminal, stop: Stop): Promise<void> {
   else if (reason.kind === 'stepped' || reason.kind === 'arrived') await showStepEnd(terminal, reason);
   else {
     out.write(await headingOf(terminal, reason, await threadLabel(terminal, thread), switching));
-    const inRuntime = reason.kind === 'watch' && reason.byCopy;
+    const inRuntime = reason.kind === 'finding' ? reason.frameLevel !== 0 : reason.kind === 'watch' && reason.byCopy;
     if (thread && showsFrame(reason)) await showFrame(terminal, { numbered: inRuntime });
   }
   if (thread && session.focus?.thread.state === 'stopped') await terminal.data.afterStop?.(terminal);
@@ -134,11 +135,25 @@ async function headingOf(
       return switching + edgeText(terminal, reason.edge);
     case 'moment':
       return switching + (reason.origin ? originText(terminal, reason.origin, who) : '');
+    case 'finding':
+      return switching + findingsText(reason, who);
     case 'paused':
       return `\n${who} stopped.\n`;
     case 'code-object':
       return `Stopped due to GPU code object event\n  Inferior ${reason.change} ${reason.uri}\n${switching}`;
   }
+}
+
+/** How grave a finding is may turn out only later, so a stop does not say. */
+function findingsText({ findings, isPast }: Reason<'finding'>, who: string): string {
+  const texts = findings.map((finding) => {
+    const { moment, kind, message } = finding;
+    const way = `  The program is past it. To stop there, type "set check-from ${moment}" and "run".`;
+    return isPast
+      ? [`Finding ${moment} has turned out to be a bug.`, findingText(finding), way]
+      : [`${who} hit Finding ${moment}, ${kind}: ${message}`, ...detailLines(finding)];
+  });
+  return texts.map((lines) => `\n${lines.join('\n')}\n`).join('');
 }
 
 async function showHostStop(terminal: Terminal, { cause, report }: Reason<'host'>, switching: string): Promise<void> {

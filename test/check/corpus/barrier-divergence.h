@@ -39,7 +39,7 @@ BUG(barrier_in_callee) {
 KERNEL earlyReturn(int *out, int n) {
   if (bug && TID >= n) return;
   if (TID < n) out[TID] = 1;
-  __syncthreads(); // warning barrier-divergence: returned
+  __syncthreads(); // warning barrier-divergence
   if (TID < n) out[TID] += 2;
 }
 BUG(early_return) {
@@ -50,7 +50,7 @@ BUG(early_return) {
 KERNEL waveReturns(int *out) {
   if (bug && TID >= 64) return;
   out[TID] = 1;
-  __syncthreads(); // warning barrier-divergence: returned
+  __syncthreads(); // warning barrier-divergence
   out[TID] += 2;
 }
 BUG(wave_returns) {

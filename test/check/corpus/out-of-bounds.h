@@ -110,7 +110,7 @@ BUG(in_callee) {
 __device__ int table[5];
 alignas(64) __device__ int afterTable[16];
 KERNEL deviceVariable(int n) {
-  if (TID < n) table[TID] = afterTable[TID]; // error out-of-bounds: 0 bytes after the 20-byte __device__ variable 'table'
+  if (TID < n) table[TID] = afterTable[TID]; // error out-of-bounds: 0 bytes after the 20-byte device variable 'table'
 }
 BUG(device_variable) { deviceVariable<bug><<<1, 16>>>(bug ? 6 : 5); }
 

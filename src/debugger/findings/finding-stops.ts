@@ -1,0 +1,153 @@
+/** `set check on`: stops an inferior at the first case of each finding, or at the one case that `check-from` names. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { InstrumentStop, Wave } from '../../gpu/contract.js';
+import type { Client } from '../../runtime/contract.js';
+import type { StopReason } from '../events.js';
+import type { Inferior } from '../inferior.js';
+import { laneBit } from '../lanes.js';
+import type { Session } from '../session.js';
+import { chooseLane, type WaveEntry } from '../thread-list.js';
+import { ClientChecks } from './client-checks.js';
+import { causeOf, findingOf, isSettledBug, mergeCases } from './merging.js';
+import type { Case, Finding, Kind } from './model.js';
+import { usersPlace } from './places.js';
+import { findingText } from './text.js';
+
+export interface WaveFinding {
+  readonly thread: WaveEntry;
+  readonly reason: StopReason;
+}
+
+/** What excuses a warning is known only at the end. */
+function asItStands(found: Case): Finding {
+  return findingOf({ ...found, excuse: undefined }, 1);
+}
+
+export class FindingStops {
+  private readonly checks: ClientChecks;
+  /** The causes that the user has heard of. */
+  private readonly shown = new Set<string>();
+  /** Until this moment comes, nothing else stops the program. */
+  private awaited: string | undefined;
+  /** What the wave that the device has just stopped for has run into. */
+  private atHand?: { readonly cases: Case[]; lane?: number };
+  private forHost: Case[] = [];
+  private isInCopy = false;
+  private hostStop: Promise<void> = Promise.resolve();
+  private isFinished = false;
+
+  constructor(
+    private readonly session: Session,
+    private readonly inferior: Inferior,
+    private readonly client: Client,
+    kinds: readonly Kind[],
+  ) {
+    this.awaited = session.settings.checkFrom || undefined;
+    this.checks = new ClientChecks(client, kinds, {
+      noticed: (found, wave, lane) => this.noticed(found, wave, lane),
+      revised: (found) => this.noticed(found),
+      isRunning: () => session.control.isRunning(inferior),
+      allocated: (leak) => this.allocated(leak),
+      willCopy: () => this.willCopy(),
+      willExit: () => this.hostStop,
+    });
+  }
+
+  /** All so far, those that stopped nothing included. */
+  get findings(): Finding[] {
+    return mergeCases(this.checks.cases).map(({ finding }) => finding);
+  }
+
+  /** Undefined if the wave may go on. */
+  stopped(stop: InstrumentStop): WaveFinding | undefined {
+    const atHand: FindingStops['atHand'] = { cases: [] };
+    this.atHand = atHand;
+    try {
+      this.checks.stopped(stop);
+    } finally {
+      this.atHand = undefined;
+    }
+    return atHand.cases.length > 0 ? this.atWave(atHand.cases, stop.wave, atHand.lane) : undefined;
+  }
+
+  /** Prints what came too late for a stop, as leaks do. */
+  finish(): void {
+    if (this.isFinished) return;
+    this.isFinished = true;
+    this.checks.finish();
+    if (!this.session.settings.check) return;
+    const unheard = this.checks.cases.filter((each) => !this.shown.has(causeOf(each)) || this.forHost.includes(each));
+    for (const { finding } of mergeCases(unheard))
+      this.session.emit({ kind: 'output', text: `${findingText(finding)}\n`, stream: 'stdout' });
+    const isAlone = !this.inferior.isGuest && this.inferior.pid === this.client.pid;
+    if (this.awaited && isAlone) this.session.warn(`Finding ${this.awaited} did not come up in this run.`);
+  }
+
+  private isAwaited({ id, moment }: Pick<Case, 'id' | 'moment'>): boolean {
+    return this.awaited === moment || this.awaited === id;
+  }
+
+  /** A deadlock stops the program whenever it is resumed, as nothing else ever will. */
+  private isWanted(found: Case): boolean {
+    if (this.isFinished || !this.session.settings.check) return false;
+    const isNew = !this.awaited && isSettledBug(found) && !this.shown.has(causeOf(found));
+    return isNew || this.isAwaited(found) || found.kind === 'deadlock';
+  }
+
+  private take(found: Case): void {
+    if (this.isAwaited(found)) this.awaited = undefined;
+    this.shown.add(causeOf(found));
+  }
+
+  private noticed(found: Case, wave?: Wave, lane?: number): void {
+    if (found.kind === 'leak' || !this.isWanted(found)) return;
+    this.take(found);
+    if (wave && this.atHand) {
+      this.atHand.cases.push(found);
+      this.atHand.lane ??= lane;
+    } else if (wave) {
+      this.inferior.within(() => {
+        const { thread, reason } = this.atWave([found], wave, lane);
+        this.session.control.report(thread, reason);
+      });
+    } else this.stopHost(found);
+  }
+
+  private atWave(cases: readonly Case[], wave: Wave, lane: number | undefined): WaveFinding {
+    const thread = this.session.threads.entryOf(wave);
+    chooseLane(thread, lane === undefined ? undefined : laneBit(lane));
+    thread.hiddenFrames = 0;
+    const own = usersPlace(cases[0].episodes[0].stack)?.function;
+    const frameLevel = this.session.framesOf(thread).findIndex((frame) => frame.function?.name === own);
+    const findings = cases.map(asItStands);
+    return { thread, reason: { kind: 'finding', findings, isPast: false, frameLevel: Math.max(frameLevel, 0) } };
+  }
+
+  /** News comes in while the device is being paused, which is no time to stop anything. */
+  private stopHost(found: Case): void {
+    if (this.forHost.push(found) > 1) return;
+    const isPast = !this.isInCopy && found.kind !== 'leak';
+    this.hostStop = sleep(0).then(() => {
+      if (this.isFinished || this.client.pid === undefined) return undefined;
+      const findings = this.forHost.splice(0).map(asItStands);
+      return this.inferior.within(() => this.session.control.stopHost({ kind: 'finding', findings, isPast }));
+    });
+  }
+
+  /** A leak is reopened where its block is allocated. */
+  private allocated(leak: () => Case): Promise<void> | undefined {
+    const found = this.awaited && this.session.settings.check ? leak() : undefined;
+    if (!found || !this.isAwaited(found)) return undefined;
+    this.take(found);
+    this.stopHost(found);
+    return this.hostStop;
+  }
+
+  private async willCopy(): Promise<void> {
+    await this.hostStop;
+    this.isInCopy = true;
+    await this.checks.caughtUp();
+    this.isInCopy = false;
+    await this.hostStop;
+  }
+}
