@@ -20,8 +20,13 @@ static int event_socket = -1;
 static bool attached;
 bool has_arena;
 static unsigned users;
+static unsigned gpus;
 uint64_t memory_epoch = 1;
 bool has_hip_5;
+
+bool is_initialized(void) { return has_arena && __atomic_load_n(&users, ORDER) > 0; }
+
+bool is_agent(handle_t agent) { return agent - CPU_AGENT <= gpus; }
 
 static pid_t server_pid(void) {
   const char *text = getenv(SERVER_VARIABLE);
@@ -104,7 +109,8 @@ status_t ask_by_name(request_t *request, const char *name, void *answer) {
 status_t ask_for_block(request_t *request, void **block, size_t *bytes) { return exchange(request, "", NULL, block, bytes); }
 
 status_t ask_each(request_t *request, status_t (*visit)(handle_t, void *), void *data) {
-  if (!visit) return HSA_INVALID_ARGUMENT;
+  REQUIRE_INIT();
+  REQUIRE(visit, HSA_INVALID_ARGUMENT);
   void *list = NULL;
   size_t bytes = 0;
   status_t status = ask_for_block(request, &list, &bytes);
@@ -161,11 +167,12 @@ static void attach(void) {
   // wavebreak reads and writes this process's memory, for copies.
   prctl(PR_SET_PTRACER, server_pid());
   request_socket = connect_to_server();
-  struct { uint64_t client, arena_fd, has_hip_5; } answer;
+  struct { uint64_t client, arena_fd, has_hip_5, gpus; } answer;
   // wavebreak has said why.
   if (ask(REQUEST(OP_ATTACH, getpid()), &answer) != HSA_SUCCESS) _exit(REFUSED_EXIT_STATUS);
   map_arena(answer.arena_fd);
   has_hip_5 = answer.has_hip_5;
+  gpus = answer.gpus;
   event_socket = connect_to_server();
   transfer(event_socket, REQUEST(OP_LISTEN, answer.client), sizeof(request_t), true);
   if (!start_thread("hsa-events", serve_events, NULL)) give_up("start a thread");

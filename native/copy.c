@@ -51,8 +51,9 @@ static bool run_copy(task_t *task) {
 }
 
 static status_t start_copy(const request_t *request, uint32_t count, signal_t *const *dependencies, signal_t *completion) {
-  if (!completion) return HSA_INVALID_SIGNAL;
-  if (count > 0 && !dependencies) return HSA_INVALID_ARGUMENT;
+  REQUIRE(completion && (dependencies || count == 0), HSA_INVALID_ARGUMENT);
+  REQUIRE(is_signal(completion), HSA_INVALID_SIGNAL);
+  for (uint32_t i = 0; i < count; i++) REQUIRE(is_signal(dependencies[i]), HSA_INVALID_SIGNAL);
   copy_t *copy = malloc(sizeof *copy + count * sizeof *dependencies);
   if (!copy) return HSA_OUT_OF_RESOURCES;
   *copy = (copy_t){{NULL, copy_ready, run_copy}, *request, completion, count};
@@ -68,11 +69,15 @@ static status_t start_copy(const request_t *request, uint32_t count, signal_t *c
 }
 
 HSA_API status_t hsa_memory_copy(void *to, const void *from, size_t size) {
+  REQUIRE(to && from, HSA_INVALID_ARGUMENT);
   return ask_with_callers(LINEAR_COPY(to, from, size), NULL);
 }
 
 HSA_API status_t hsa_amd_memory_async_copy(void *to, handle_t to_agent, const void *from, handle_t from_agent, size_t size,
                                            uint32_t count, signal_t *const *dependencies, signal_t *completion) {
+  REQUIRE_AGENT(to_agent);
+  REQUIRE_AGENT(from_agent);
+  REQUIRE(to && from, HSA_INVALID_ARGUMENT);
   return start_copy(LINEAR_COPY(to, from, size), count, dependencies, completion);
 }
 
@@ -86,6 +91,7 @@ static uint64_t corner(const pitched_t *area, const dim3_t *offset) {
 HSA_API status_t hsa_amd_memory_async_copy_rect(const pitched_t *to, const dim3_t *to_offset, const pitched_t *from,
                                                 const dim3_t *from_offset, const dim3_t *size, handle_t agent, int direction,
                                                 uint32_t count, signal_t *const *dependencies, signal_t *completion) {
+  REQUIRE_AGENT(agent);
   if (!to || !to_offset || !from || !from_offset || !size) return HSA_INVALID_ARGUMENT;
   request_t *request = REQUEST(OP_COPY, corner(to, to_offset), corner(from, from_offset), size->x, size->y, size->z,
                                to->pitch, to->slice, from->pitch, from->slice);
@@ -100,5 +106,6 @@ HSA_API status_t hsa_amd_memory_copy_engine_status(handle_t to_agent, handle_t f
 ALIAS(hsa_amd_memory_get_preferred_copy_engine, hsa_amd_memory_copy_engine_status)
 
 HSA_API status_t hsa_amd_memory_fill(void *to, uint32_t value, size_t words) {
+  REQUIRE(to && WORD(to) % sizeof value == 0, HSA_INVALID_ARGUMENT);
   return ask_with_callers(REQUEST(OP_FILL, WORD(to), value, words), NULL);
 }

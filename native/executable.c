@@ -13,6 +13,8 @@ typedef struct {
   enum { BORROWED, MAPPED, COPIED } ownership;
 } code_t;
 
+enum { LAST_PROFILE = 1, LAST_ROUNDING = 2, EXECUTABLE_STATE = 2 };
+
 static status_t wrap(code_t fields, code_t **code) {
   *code = malloc(sizeof **code);
   if (*code) **code = fields;
@@ -20,10 +22,12 @@ static status_t wrap(code_t fields, code_t **code) {
 }
 
 HSA_API status_t hsa_code_object_reader_create_from_memory(void *bytes, size_t size, code_t **reader) {
+  REQUIRE_INIT();
   return bytes && size > 0 && reader ? wrap((code_t){bytes, size, BORROWED}, reader) : HSA_INVALID_ARGUMENT;
 }
 
 HSA_API status_t hsa_code_object_reader_create_from_file(int fd, code_t **reader) {
+  REQUIRE_INIT();
   if (!reader) return HSA_INVALID_ARGUMENT;
   struct stat file;
   void *bytes = fstat(fd, &file) == 0 ? mmap(NULL, file.st_size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
@@ -31,6 +35,7 @@ HSA_API status_t hsa_code_object_reader_create_from_file(int fd, code_t **reader
 }
 
 HSA_API status_t hsa_code_object_deserialize(void *bytes, size_t size, const char *options, code_t **code) {
+  REQUIRE_INIT();
   if (!bytes || size == 0 || !code) return HSA_INVALID_ARGUMENT;
   void *copy = malloc(size);
   return copy ? wrap((code_t){memcpy(copy, bytes, size), size, COPIED}, code) : HSA_OUT_OF_RESOURCES;
@@ -43,12 +48,24 @@ HSA_API status_t hsa_code_object_destroy(code_t *code) {
   free(code);
   return HSA_SUCCESS;
 }
-ALIAS(hsa_code_object_reader_destroy, hsa_code_object_destroy)
+
+HSA_API status_t hsa_code_object_reader_destroy(code_t *reader) {
+  return reader ? hsa_code_object_destroy(reader) : HSA_INVALID_READER;
+}
+
+static status_t create_executable(uint32_t profile, uint32_t rounding, uint32_t is_frozen, handle_t *executable) {
+  REQUIRE_INIT();
+  REQUIRE(executable && profile <= LAST_PROFILE && rounding <= LAST_ROUNDING, HSA_INVALID_ARGUMENT);
+  return ask(REQUEST(OP_CREATE_EXECUTABLE, profile, rounding, is_frozen), executable);
+}
 
 HSA_API status_t hsa_executable_create_alt(int profile, int rounding, const char *options, handle_t *executable) {
-  return ask(REQUEST(OP_CREATE_EXECUTABLE, profile), executable);
+  return create_executable(profile, rounding, false, executable);
 }
-ALIAS(hsa_executable_create, hsa_executable_create_alt)
+
+HSA_API status_t hsa_executable_create(int profile, int is_frozen, const char *options, handle_t *executable) {
+  return create_executable(profile, 0, is_frozen, executable);
+}
 
 HSA_API status_t hsa_executable_destroy(handle_t executable) {
   forget_symbols(executable, true);
@@ -57,13 +74,15 @@ HSA_API status_t hsa_executable_destroy(handle_t executable) {
 
 HSA_API status_t hsa_executable_load_agent_code_object(handle_t executable, handle_t agent, code_t *code,
                                                        const char *options, handle_t *loaded) {
-  if (!code) return HSA_INVALID_CODE_OBJECT;
+  REQUIRE_AGENT(agent);
+  REQUIRE(code, HSA_INVALID_READER);
   handle_t unwanted;
   forget_symbols(executable, false);
   return ask(REQUEST(OP_LOAD_CODE, executable, WORD(code->bytes), code->size, agent), loaded ? loaded : &unwanted);
 }
 
 HSA_API status_t hsa_executable_load_code_object(handle_t executable, handle_t agent, code_t *code, const char *options) {
+  REQUIRE(code, HSA_INVALID_CODE_OBJECT);
   return hsa_executable_load_agent_code_object(executable, agent, code, options, NULL);
 }
 
@@ -79,7 +98,7 @@ HSA_API status_t hsa_executable_get_info(handle_t executable, uint32_t attribute
 HSA_API status_t hsa_executable_validate(handle_t executable, uint32_t *problem) {
   if (!problem) return HSA_INVALID_ARGUMENT;
   *problem = 0;
-  return HSA_SUCCESS;
+  return hsa_executable_get_info(executable, EXECUTABLE_STATE, &(uint32_t){0});
 }
 
 HSA_API status_t hsa_executable_validate_alt(handle_t executable, const char *options, uint32_t *problem) {
@@ -92,6 +111,7 @@ HSA_API status_t hsa_executable_global_variable_define(handle_t executable, cons
 
 HSA_API status_t hsa_executable_agent_global_variable_define(handle_t executable, handle_t agent, const char *name,
                                                              void *address) {
-  return hsa_executable_global_variable_define(executable, name, address);
+  REQUIRE_AGENT(agent);
+  return ask_by_name(REQUEST(OP_DEFINE_VARIABLE, executable, WORD(address), agent), name, NULL);
 }
 ALIAS(hsa_executable_readonly_variable_define, hsa_executable_agent_global_variable_define)

@@ -12,21 +12,26 @@ typedef uint64_t handle_t;
 
 typedef enum {
   HSA_SUCCESS = 0,
+  HSA_INVALID_POOL = 40,
   HSA_ERROR = 0x1000,
   HSA_INVALID_ARGUMENT = 0x1001,
+  HSA_INVALID_AGENT = 0x1004,
+  HSA_INVALID_REGION = 0x1005,
   HSA_INVALID_SIGNAL = 0x1006,
   HSA_INVALID_QUEUE = 0x1007,
   HSA_OUT_OF_RESOURCES = 0x1008,
   HSA_NOT_INITIALIZED = 0x100b,
+  HSA_INVALID_INDEX = 0x100e,
   HSA_INVALID_CODE_OBJECT = 0x1010,
   HSA_INVALID_SYMBOL_NAME = 0x1013,
   HSA_INVALID_SYMBOL = 0x1019,
   HSA_INVALID_FILE = 0x1020,
+  HSA_INVALID_READER = 0x1021,
 } status_t;
 
 typedef enum { CONDITION_EQ, CONDITION_NE, CONDITION_LT, CONDITION_GTE } condition_t;
 
-enum { SIGNAL_USER = 1, SIGNAL_DOORBELL = -1 };
+enum { SIGNAL_DESTROYED = 0, SIGNAL_USER = 1, SIGNAL_DOORBELL = -1 };
 
 // amd_signal_t. Its address is the handle, and device code reads and writes it.
 typedef struct signal {

@@ -10,6 +10,10 @@
 #define WORD(pointer) ((uint64_t)(uintptr_t)(pointer))
 #define REQUEST(op, ...) (&(request_t){.operation = op, .args = {__VA_ARGS__}})
 
+#define REQUIRE(condition, status) do { if (!(condition)) return status; } while (0)
+#define REQUIRE_INIT() REQUIRE(is_initialized(), HSA_NOT_INITIALIZED)
+#define REQUIRE_AGENT(agent) do { REQUIRE_INIT(); REQUIRE(is_agent(agent), HSA_INVALID_AGENT); } while (0)
+
 // connection.c. HSA gives no size for a result, so `answer` gets as many bytes as the request's result has.
 status_t ask(request_t *request, void *answer);
 status_t ask_by_name(request_t *request, const char *name, void *answer);
@@ -21,6 +25,8 @@ status_t ask_each(request_t *request, status_t (*visit)(handle_t, void *), void 
 void forget_symbols(handle_t executable, bool destroyed);
 // Changes with every request that may have changed what a pointer points at.
 extern uint64_t memory_epoch;
+bool is_initialized(void);
+bool is_agent(handle_t agent);
 extern bool has_hip_5;
 extern bool has_arena;
 
@@ -44,6 +50,7 @@ bool wait_until(bool (*ready)(void *), void *data, uint64_t timeout);
 
 // signal.c
 signal_t *create_signal(int64_t kind, int64_t value);
+bool is_signal(const signal_t *signal);
 void retain_signal(signal_t *signal);
 void release_signal(signal_t *signal);
 bool signal_meets(signal_t *signal, condition_t condition, int64_t operand, int64_t *seen);
@@ -51,6 +58,7 @@ HSA_API int64_t hsa_signal_load_relaxed(signal_t *signal);
 HSA_API void hsa_signal_subtract_relaxed(signal_t *signal, int64_t value);
 
 // queue.c
+bool is_queue(queue_t *queue);
 void report_queue_error(queue_t *queue, status_t status);
 
 // worker.c. A task starts a block from malloc. `run` returns true to stay, or false to be freed.

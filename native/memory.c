@@ -17,10 +17,12 @@ typedef struct {
 } pointer_info_t;
 
 HSA_API status_t hsa_amd_agent_iterate_memory_pools(handle_t agent, visitor_t visit, void *data) {
+  REQUIRE_AGENT(agent);
   return ask_each(REQUEST(OP_LIST_POOLS, agent), visit, data);
 }
 
 HSA_API status_t hsa_agent_iterate_regions(handle_t agent, visitor_t visit, void *data) {
+  REQUIRE_AGENT(agent);
   return ask_each(REQUEST(OP_LIST_REGIONS, agent), visit, data);
 }
 
@@ -28,20 +30,26 @@ HSA_API status_t hsa_amd_memory_pool_get_info(handle_t pool, uint32_t attribute,
   return ask(REQUEST(OP_POOL_INFO, pool, attribute), value);
 }
 
+static status_t for_region(status_t status) { return status == HSA_INVALID_POOL ? HSA_INVALID_REGION : status; }
+
 HSA_API status_t hsa_region_get_info(handle_t region, uint32_t attribute, void *value) {
-  return hsa_amd_memory_pool_get_info(region, attribute == REGION_MAX_SIZE ? POOL_MAX_SIZE : attribute, value);
+  return for_region(hsa_amd_memory_pool_get_info(region, attribute == REGION_MAX_SIZE ? POOL_MAX_SIZE : attribute, value));
 }
 
 HSA_API status_t hsa_amd_agent_memory_pool_get_info(handle_t agent, handle_t pool, uint32_t attribute, void *value) {
+  REQUIRE_AGENT(agent);
   return ask(REQUEST(OP_POOL_ACCESS_INFO, agent, pool, attribute), value);
 }
 
-HSA_API status_t hsa_memory_allocate(handle_t region, size_t size, void **pointer) {
-  return pointer ? ask_with_callers(REQUEST(OP_ALLOCATE, region, size), pointer) : HSA_INVALID_ARGUMENT;
+// Newer releases have given the flags meanings, none of which matters here.
+HSA_API status_t hsa_amd_memory_pool_allocate(handle_t pool, size_t size, uint32_t flags, void **pointer) {
+  REQUIRE_INIT();
+  REQUIRE(pointer, HSA_INVALID_ARGUMENT);
+  return ask_with_callers(REQUEST(OP_ALLOCATE, pool, size), pointer);
 }
 
-HSA_API status_t hsa_amd_memory_pool_allocate(handle_t pool, size_t size, uint32_t flags, void **pointer) {
-  return hsa_memory_allocate(pool, size, pointer);
+HSA_API status_t hsa_memory_allocate(handle_t region, size_t size, void **pointer) {
+  return for_region(hsa_amd_memory_pool_allocate(region, size, 0, pointer));
 }
 
 HSA_API status_t hsa_memory_free(void *pointer) {
@@ -49,13 +57,15 @@ HSA_API status_t hsa_memory_free(void *pointer) {
 }
 ALIAS(hsa_amd_memory_pool_free, hsa_memory_free)
 
-HSA_API status_t hsa_amd_memory_lock(void *pointer, size_t size, handle_t *agents, int agent_count, void **alias) {
-  return alias ? ask(REQUEST(OP_LOCK, WORD(pointer), size), alias) : HSA_INVALID_ARGUMENT;
-}
-
 HSA_API status_t hsa_amd_memory_lock_to_pool(void *pointer, size_t size, handle_t *agents, int agent_count, handle_t pool,
                                              uint32_t flags, void **alias) {
-  return hsa_amd_memory_lock(pointer, size, agents, agent_count, alias);
+  REQUIRE(alias && !agents == !agent_count, HSA_INVALID_ARGUMENT);
+  for (int i = 0; i < agent_count; i++) REQUIRE_AGENT(agents[i]);
+  return ask(REQUEST(OP_LOCK, WORD(pointer), size, pool), alias);
+}
+
+HSA_API status_t hsa_amd_memory_lock(void *pointer, size_t size, handle_t *agents, int agent_count, void **alias) {
+  return hsa_amd_memory_lock_to_pool(pointer, size, agents, agent_count, 0, 0, alias);
 }
 
 HSA_API status_t hsa_amd_memory_unlock(void *pointer) { return ask(REQUEST(OP_UNLOCK, WORD(pointer)), NULL); }

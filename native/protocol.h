@@ -15,6 +15,9 @@
 #define HOST_WAKEUP (ARENA_ADDRESS + HOST_VISIBLE_START + 64)
 #define RECORDING (ARENA_ADDRESS + HOST_VISIBLE_START + 256)
 
+// The handles of the GPUs follow it.
+#define CPU_AGENT 0x100
+
 typedef enum {
   OP_ATTACH,
   OP_LISTEN,

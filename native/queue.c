@@ -4,6 +4,8 @@
 
 #include "internal.h"
 
+enum { LAST_QUEUE_TYPE = 2 };
+
 typedef void (*error_callback_t)(status_t, queue_t *, void *);
 
 typedef struct listener {
@@ -22,9 +24,17 @@ static listener_t **link_to(queue_t *queue) {
   return link;
 }
 
+bool is_queue(queue_t *queue) {
+  pthread_mutex_lock(&listeners_lock);
+  bool is_listed = *link_to(queue) != NULL;
+  pthread_mutex_unlock(&listeners_lock);
+  return is_listed;
+}
+
 HSA_API status_t hsa_queue_create(handle_t agent, uint32_t packets, uint32_t type, error_callback_t callback, void *data,
                                   uint32_t private_bytes, uint32_t group_bytes, queue_t **queue) {
-  if (!queue) return HSA_INVALID_ARGUMENT;
+  REQUIRE_AGENT(agent);
+  REQUIRE(queue && type <= LAST_QUEUE_TYPE, HSA_INVALID_ARGUMENT);
   listener_t *listener = malloc(sizeof *listener);
   signal_t *doorbell = listener ? create_signal(SIGNAL_DOORBELL, 0) : NULL;
   status_t status =
@@ -43,6 +53,7 @@ HSA_API status_t hsa_queue_create(handle_t agent, uint32_t packets, uint32_t typ
 }
 
 HSA_API status_t hsa_queue_destroy(queue_t *queue) {
+  REQUIRE(queue, HSA_INVALID_ARGUMENT);
   pthread_mutex_lock(&listeners_lock);
   listener_t **link = link_to(queue);
   listener_t *listener = *link;

@@ -1,5 +1,7 @@
 // Waiting for signals, in the caller's thread or in the thread of the asynchronous handlers.
+#include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "internal.h"
 
@@ -74,9 +76,20 @@ static int64_t wait_for_hostcalls(signal_t *doorbell, int64_t value, uint64_t ti
   return signal_meets(doorbell, CONDITION_NE, value, &seen) ? seen : value + 1;
 }
 
+// The program's own waits must get the signal's true value.
+static bool is_in_hip(void *code) {
+  static __thread void *last;
+  static __thread bool answer;
+  Dl_info place;
+  if (code != last) answer = dladdr(last = code, &place) && strstr(place.dli_fname, "libamdhip64");
+  return answer;
+}
+
 HSA_API int64_t hsa_signal_wait_relaxed(signal_t *signal, condition_t condition, int64_t operand, uint64_t timeout,
                                         int hint) {
-  if (has_hip_5 && condition == CONDITION_NE && timeout != FOREVER) return wait_for_hostcalls(signal, operand, timeout);
+  if (has_hip_5 && condition == CONDITION_NE && timeout != FOREVER && is_in_hip(__builtin_return_address(0))) {
+    return wait_for_hostcalls(signal, operand, timeout);
+  }
   int64_t seen = 0;
   hsa_amd_signal_wait_any(1, &signal, &condition, &operand, timeout, hint, &seen);
   return seen;
@@ -109,7 +122,8 @@ static bool run_handler(task_t *task) {
 
 HSA_API status_t hsa_amd_signal_async_handler(signal_t *signal, condition_t condition, int64_t operand,
                                               bool (*callback)(int64_t, void *), void *data) {
-  if (!signal) return HSA_INVALID_SIGNAL;
+  REQUIRE_INIT();
+  REQUIRE(is_signal(signal), HSA_INVALID_SIGNAL);
   if (!callback) return HSA_INVALID_ARGUMENT;
   handler_t *handler = malloc(sizeof *handler);
   if (!handler) return HSA_OUT_OF_RESOURCES;
@@ -133,6 +147,7 @@ static bool run_call(task_t *task) {
 }
 
 HSA_API status_t hsa_amd_async_function(void (*callback)(void *), void *data) {
+  REQUIRE_INIT();
   if (!callback) return HSA_INVALID_ARGUMENT;
   call_t *call = malloc(sizeof *call);
   if (!call) return HSA_OUT_OF_RESOURCES;

@@ -23,6 +23,12 @@ signal_t *create_signal(int64_t kind, int64_t value) {
   return signal;
 }
 
+bool is_signal(const signal_t *signal) {
+  uint64_t offset = WORD(signal) - ARENA_ADDRESS;
+  bool is_placed = has_arena && offset >= HOST_VISIBLE_START && offset < HOST_VISIBLE_END && offset % sizeof *signal == 0;
+  return is_placed && signal->references > 0;
+}
+
 void retain_signal(signal_t *signal) { __atomic_add_fetch(&signal->references, 1, ORDER); }
 
 void release_signal(signal_t *signal) {
@@ -34,7 +40,11 @@ void release_signal(signal_t *signal) {
 }
 
 HSA_API status_t hsa_signal_create(int64_t value, uint32_t consumer_count, const handle_t *consumers, signal_t **signal) {
-  if (!signal) return HSA_INVALID_ARGUMENT;
+  REQUIRE_INIT();
+  REQUIRE(signal && (consumers || consumer_count == 0), HSA_INVALID_ARGUMENT);
+  for (uint32_t i = 0; i < consumer_count; i++) {
+    for (uint32_t j = 0; j < i; j++) REQUIRE(consumers[i] != consumers[j], HSA_INVALID_ARGUMENT);
+  }
   *signal = create_signal(SIGNAL_USER, value);
   return *signal ? HSA_SUCCESS : HSA_OUT_OF_RESOURCES;
 }
@@ -45,13 +55,17 @@ HSA_API status_t hsa_amd_signal_create(int64_t value, uint32_t consumer_count, c
 }
 
 HSA_API status_t hsa_signal_destroy(signal_t *signal) {
-  if (!signal) return HSA_INVALID_ARGUMENT;
+  REQUIRE(signal, HSA_INVALID_ARGUMENT);
+  REQUIRE(is_signal(signal) && signal->kind == SIGNAL_USER, HSA_INVALID_SIGNAL);
+  // A handler or a copy may still hold it.
+  signal->kind = SIGNAL_DESTROYED;
   release_signal(signal);
   return HSA_SUCCESS;
 }
 
 HSA_API status_t hsa_amd_signal_value_pointer(signal_t *signal, int64_t **pointer) {
-  if (!signal || !pointer) return HSA_INVALID_ARGUMENT;
+  REQUIRE(is_signal(signal), HSA_INVALID_SIGNAL);
+  REQUIRE(pointer, HSA_INVALID_ARGUMENT);
   *pointer = &signal->value;
   return HSA_SUCCESS;
 }
@@ -113,12 +127,21 @@ ARITHMETIC(hsa_signal_xor, __atomic_fetch_xor)
 
 // Dispatches and copies are stamped with the system's clock, so there is nothing to convert.
 HSA_API status_t hsa_amd_profiling_get_async_copy_time(signal_t *signal, uint64_t times[2]) {
-  if (!signal || !times) return HSA_INVALID_ARGUMENT;
+  REQUIRE(is_signal(signal), HSA_INVALID_SIGNAL);
+  REQUIRE(times, HSA_INVALID_ARGUMENT);
   times[0] = signal->start_time;
   times[1] = signal->end_time;
   return HSA_SUCCESS;
 }
 
 HSA_API status_t hsa_amd_profiling_get_dispatch_time(handle_t agent, signal_t *signal, uint64_t times[2]) {
+  REQUIRE_AGENT(agent);
   return hsa_amd_profiling_get_async_copy_time(signal, times);
+}
+
+HSA_API status_t hsa_amd_profiling_convert_tick_to_system_domain(handle_t agent, uint64_t tick, uint64_t *converted) {
+  REQUIRE_AGENT(agent);
+  REQUIRE(converted, HSA_INVALID_ARGUMENT);
+  *converted = tick;
+  return HSA_SUCCESS;
 }

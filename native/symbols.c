@@ -4,7 +4,7 @@
 
 #include "internal.h"
 
-enum { ATTRIBUTES = 24, NAME_LENGTH = 1, NAME = 2, MODULE_NAME = 4 };
+enum { ATTRIBUTES = 24, NAME_LENGTH = 1, NAME = 2, MODULE_NAME = 4, AGENT = 20 };
 
 // Its address is the handle. src/runtime/symbol-table.ts writes it.
 typedef struct {
@@ -69,14 +69,26 @@ static status_t table_of(handle_t executable, table_t **table) {
 
 static const char *name_of(const symbol_t *symbol) { return (const char *)symbol + symbol->values[NAME]; }
 
-static int compare_with_name(const void *name, const void *symbol) { return strcmp(name, name_of(symbol)); }
+typedef struct {
+  const char *name;
+  handle_t agent;
+} wanted_t;
+
+// The table is in the order of names, and then of agents. An agent of 0 stands for any.
+static int compare(const void *key, const void *entry) {
+  const wanted_t *wanted = key;
+  const symbol_t *symbol = entry;
+  int order = strcmp(wanted->name, name_of(symbol));
+  if (order != 0 || wanted->agent == 0) return order;
+  return (wanted->agent > symbol->values[AGENT]) - (wanted->agent < symbol->values[AGENT]);
+}
 
 HSA_API status_t hsa_executable_get_symbol_by_name(handle_t executable, const char *name, const handle_t *agent,
                                                    symbol_t **symbol) {
   table_t *table;
   status_t status = name && symbol ? table_of(executable, &table) : HSA_INVALID_ARGUMENT;
   if (status != HSA_SUCCESS) return status;
-  symbol_t *found = bsearch(name, table->symbols, table->count, sizeof(symbol_t), compare_with_name);
+  symbol_t *found = bsearch(&(wanted_t){name, agent ? *agent : 0}, table->symbols, table->count, sizeof *found, compare);
   if (found) *symbol = found;
   return found ? HSA_SUCCESS : HSA_INVALID_SYMBOL_NAME;
 }
@@ -103,7 +115,8 @@ static status_t walk(handle_t executable, handle_t agent, visit_t visit, visit_w
   status_t status = visit || with_agent ? table_of(executable, &table) : HSA_INVALID_ARGUMENT;
   for (size_t i = 0; status == HSA_SUCCESS && i < table->count; i++) {
     symbol_t *symbol = &table->symbols[i];
-    status = visit ? visit(executable, symbol, data) : with_agent(executable, agent, symbol, data);
+    if (visit) status = visit(executable, symbol, data);
+    else if (symbol->values[AGENT] == agent) status = with_agent(executable, agent, symbol, data);
   }
   return status;
 }
@@ -114,5 +127,6 @@ HSA_API status_t hsa_executable_iterate_symbols(handle_t executable, visit_t vis
 
 HSA_API status_t hsa_executable_iterate_agent_symbols(handle_t executable, handle_t agent, visit_with_agent_t visit,
                                                       void *data) {
+  REQUIRE_AGENT(agent);
   return walk(executable, agent, NULL, visit, data);
 }

@@ -1,7 +1,7 @@
 /** What the system, its two agents and the GPU's instruction set say about themselves. Keys are HSA's attributes. */
 import { availableParallelism } from 'node:os';
 import type { Device } from '../gpu/contract.js';
-import { MAX_GPUS, MAX_GROUP_SIZE, SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from '../gpu/host-interface.js';
+import { MAX_GROUP_SIZE, SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from '../gpu/host-interface.js';
 import { GROUP_STORAGE, MAX_QUEUES } from '../gpu/records.js';
 import type { InstructionSet, Target } from '../isa/targets.js';
 import { chars, refuse, Status, u8, u16, u32, u64 } from './protocol.js';
@@ -82,21 +82,15 @@ const IMAGE_LIMITS: Attributes = {
   12300: u32(256),
 };
 
-function cpuAttributes(): Attributes {
+/** What only a GPU has is not an error to ask of the CPU. */
+function cpuAttributes(gpu: Attributes): Attributes {
   return {
+    ...Object.fromEntries(Object.entries(gpu).map(([key, { length }]) => [key, new Uint8Array(length)])),
     ...EVERY_AGENT,
     0: chars('CPU', 64),
     1: chars('CPU', 64), // vendor
-    2: u32(0), // takes no packets
     4: u32(1), // full profile
-    6: u32(0), // wave size
-    12: u32(0), // queues
-    16: u32(0), // node
-    17: u32(0), // a CPU
-    18: u32(0, 0, 0, 0), // caches
-    20: chars('', 128), // extensions
     40962: u32(availableParallelism()),
-    40964: u32(0), // node
     40969: chars('CPU', 64),
     40977: chars('CPU-XX', 21),
   };
@@ -185,8 +179,8 @@ export function attributeOf(attributes: Attributes, attribute: number): Uint8Arr
   return attributes[attribute] ?? refuse(Status.invalidArgument);
 }
 
+/** The stand-in lets only the handles of `listAgents` through. */
 export function isGpu(agent: number): boolean {
-  if (agent < CPU_AGENT || agent >= GPU_AGENT + MAX_GPUS) refuse(Status.invalidAgent);
   return agent !== CPU_AGENT;
 }
 
@@ -203,11 +197,10 @@ const AVAILABLE_MEMORY = 40981;
 const described = new WeakMap<Device, Attributes[]>();
 
 export function agentInfo(device: Device, agent: number, attribute: number): Uint8Array {
-  if (!isGpu(agent)) return attributeOf(cpuAttributes(), attribute);
-  if (attribute === AVAILABLE_MEMORY) return u64(device.memory.available);
+  if (isGpu(agent) && attribute === AVAILABLE_MEMORY) return u64(device.memory.available);
   const gpus = described.get(device) ?? Array.from({ length: device.gpus }, (_, gpu) => gpuAttributes(device, gpu));
   described.set(device, gpus);
-  return attributeOf(gpus[agent - GPU_AGENT] ?? refuse(Status.invalidAgent), attribute);
+  return attributeOf(isGpu(agent) ? gpus[agent - GPU_AGENT] : cpuAttributes(gpus[0]), attribute);
 }
 
 export function isaInfo(target: Target, isa: number, attribute: number): Uint8Array {

@@ -1,8 +1,19 @@
 import { hex } from '../common/hex.js';
 import { UserError } from '../common/user-error.js';
 import { TARGETS } from '../isa/targets.js';
+import { Status } from './protocol.js';
 
 const supported = (): string => TARGETS.map((target) => target.name).join(', ');
+
+/** The user is told, and the program's call gives this status. */
+export class StatusError extends UserError {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
 
 export const errors = {
   commandNotFound: (command: string): UserError => new UserError(`${command}: no such file or command`),
@@ -31,17 +42,26 @@ export const errors = {
   runtimeTooOld: (gpu: string): UserError =>
     new UserError(`HIP 5.2 does not know ${gpu}. Link the program with HIP 6, or choose an older --gpu`),
   wrongTarget: (name: string, built: string, gpu: string): UserError =>
-    new UserError(`${name} was built for ${built}, but the device is ${gpu}. Choose the device with --gpu`),
+    new StatusError(
+      Status.incompatible,
+      `${name} was built for ${built}, but the device is ${gpu}. Choose the device with --gpu`,
+    ),
   notLinked: (name: string): UserError =>
     new UserError(`${name} has nothing to load. If it is an object file, link it with ld.lld -shared`),
   undefinedSymbol: (name: string, symbol: string): UserError =>
-    new UserError(`${name} uses ${symbol}, which nothing defines. Link in the code that has it`),
+    new StatusError(
+      Status.undefinedVariable,
+      `${name} uses ${symbol}, which nothing defines. Link in the code that has it`,
+    ),
   badRelocation: (name: string, type: number): UserError =>
     new UserError(`${name} has a relocation of type ${type} that cannot be applied. Build it again`),
   outOfMemory: (what: string, bytes: number): UserError =>
     new UserError(`the device has no room for ${what}, which needs ${bytes} bytes`),
   badCopy: (role: 'source' | 'destination', address: number, bytes: number): UserError =>
-    new UserError(`the ${role} of a copy, ${bytes} bytes at ${hex(address)}, is not all valid memory`),
+    new StatusError(
+      Status.memoryFault,
+      `the ${role} of a copy, ${bytes} bytes at ${hex(address)}, is not all valid memory`,
+    ),
 
   missingCompiler: (compiler: string, purpose: string, packages: string): UserError =>
     new UserError(`${purpose} needs ${compiler}, which was not found. On Debian or Ubuntu, install ${packages}`),

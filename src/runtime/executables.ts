@@ -1,6 +1,6 @@
 /** HSA executables: sets of loaded code objects, and the kernels and variables that they export. */
 import type { CodeObject } from '../binary/code-object.js';
-import { attributeOf } from './agents.js';
+import { attributeOf, isGpu } from './agents.js';
 import type { LoadedCode } from './contract.js';
 import type { DeviceClient } from './device-client.js';
 import { addressOf } from './loader.js';
@@ -9,12 +9,19 @@ import { type Export, encodeSymbolTable } from './symbol-table.js';
 
 interface Executable {
   readonly profile: number;
+  readonly rounding: number;
   frozen: boolean;
   readonly code: LoadedCode[];
+  /** Both are by `keyOf`. */
   readonly exports: Map<string, Export>;
   /** Variables that the program has defined for the code to use. */
   readonly definitions: Map<string, number>;
 }
+
+/** For a variable that is the same on every agent. */
+const NO_AGENT = 0;
+
+const keyOf = (agent: number, name: string): string => `${agent} ${name}`;
 
 export class Executables {
   private readonly executables = new Map<number, Executable>();
@@ -22,8 +29,8 @@ export class Executables {
 
   constructor(private readonly client: DeviceClient) {}
 
-  create(profile: number): number {
-    const executable = { profile, frozen: false, code: [], exports: new Map(), definitions: new Map() };
+  create(profile: number, rounding: number, frozen: boolean): number {
+    const executable = { profile, rounding, frozen, code: [], exports: new Map(), definitions: new Map() };
     this.executables.set(this.nextHandle, executable);
     return this.nextHandle++;
   }
@@ -34,22 +41,26 @@ export class Executables {
     for (const code of executable.code) await this.client.unload(code);
   }
 
-  define(handle: number, name: string, address: number): void {
+  define(handle: number, agent: number, name: string, address: number): void {
     const { definitions } = this.unfrozen(handle);
-    if (definitions.has(name)) refuse(Status.alreadyDefined);
-    definitions.set(name, address);
+    if (definitions.has(keyOf(agent, name))) refuse(Status.alreadyDefined);
+    definitions.set(keyOf(agent, name), address);
   }
 
   async load(handle: number, agent: number, codeObject: CodeObject, uri: string): Promise<LoadedCode> {
     const executable = this.unfrozen(handle);
+    const { exports, definitions } = executable;
+    if (!isGpu(agent)) refuse(Status.incompatible);
     const code = await this.client.load(codeObject, uri, (name) => {
-      const earlier = executable.exports.get(name);
-      return executable.definitions.get(name) ?? (earlier && addressOf(earlier.symbol, earlier.code.loadBias));
+      const earlier = exports.get(keyOf(agent, name));
+      const defined = definitions.get(keyOf(agent, name)) ?? definitions.get(keyOf(NO_AGENT, name));
+      return defined ?? (earlier && addressOf(earlier.symbol, earlier.code.loadBias));
     });
     executable.code.push(code);
     for (const symbol of codeObject.elf.dynamicSymbols) {
-      if (symbol.kind !== 'object' || symbol.sectionIndex === 0 || executable.exports.has(symbol.name)) continue;
-      executable.exports.set(symbol.name, { symbol, code, agent });
+      const key = keyOf(agent, symbol.name);
+      if (symbol.kind !== 'object' || symbol.sectionIndex === 0 || exports.has(key)) continue;
+      exports.set(key, { symbol, code, agent });
     }
     return code;
   }
@@ -59,8 +70,8 @@ export class Executables {
   }
 
   info(handle: number, attribute: number): Uint8Array {
-    const { profile, frozen } = this.get(handle);
-    return attributeOf({ 1: u32(profile), 2: u32(Number(frozen)), 3: u32(0) }, attribute);
+    const { profile, rounding, frozen } = this.get(handle);
+    return attributeOf({ 1: u32(profile), 2: u32(Number(frozen)), 3: u32(rounding) }, attribute);
   }
 
   symbolTable(handle: number): Uint8Array {

@@ -85,11 +85,15 @@ export class Pools {
       5: u8(Number(isGlobal)), // allocation is allowed
       6: granule,
       7: granule, // alignment
+      8: u32(0), // most private memory in a work-group
       15: u8(Number(!isGpu(agent))), // every agent reaches it
       16: u64(isGlobal ? this.memory.capacity : 0), // largest allocation
       17: u32(Number(isGpu(agent))), // location
       18: granule, // recommended
       40960: u8(Number(!isGpu(agent))), // the host reaches it
+      40961: u64(0), // base address
+      40962: u32(0), // bus width
+      40963: u32(0), // clock
     };
     return attributeOf(attributes, attribute);
   }
@@ -97,7 +101,7 @@ export class Pools {
   allocate(handle: number, size: number): number {
     const pool = poolOf(handle);
     if (size === 0) refuse(Status.invalidArgument);
-    if (pool.segment !== Segment.global) refuse(Status.invalidAllocation);
+    if (pool.segment !== Segment.global || size > this.memory.capacity) refuse(Status.invalidAllocation);
     const kind = isGpu(pool.agent) ? 'device' : 'host';
     const alignment = kind === 'device' && size % SLAB_BYTES === 0 ? SLAB_BYTES : PAGE_BYTES;
     const { address } = this.memory.allocate(size, kind, alignment) ?? refuse(Status.outOfResources);
@@ -115,7 +119,13 @@ export class Pools {
     this.memory.free(address);
   }
 
-  lock(start: number, size: number): number {
+  /** Whether it lies in memory that was allocated here, or locked. */
+  knows(address: number): boolean {
+    return Boolean(this.memory.allocationAt(address) ?? this.lockAt(address));
+  }
+
+  lock(start: number, size: number, pool: number): number {
+    if (pool !== 0 && isGpu(poolOf(pool).agent)) refuse(Status.invalidPool);
     if (start === 0 || size === 0) refuse(Status.invalidArgument);
     const end = start + size;
     const probe = new Uint8Array(1);
@@ -146,9 +156,13 @@ export class Pools {
       const { agent, flags } = owners.get(allocation.address) ?? POOLS[0];
       return describe(PointerType.allocated, [allocation.address, allocation.address, allocation.size], agent, flags);
     }
-    const hostAddress = this.memory.hostAddressOf(address);
-    const lock = this.locks.findLast((range) => contains(range, hostAddress));
+    const lock = this.lockAt(address);
     if (!lock) return describe(PointerType.unknown, [0, 0, 0], 0, 0);
     return describe(PointerType.locked, [lock.alias, lock.start, lock.end - lock.start], CPU_AGENT, Grain.fine);
+  }
+
+  private lockAt(address: number): Lock | undefined {
+    const hostAddress = this.memory.hostAddressOf(address);
+    return this.locks.findLast((range) => contains(range, hostAddress));
   }
 }

@@ -90,7 +90,7 @@ export class ProcessClient extends DeviceClient {
         await this.notify((observer) => observer.willFree?.(address, parseCallers(name).callers));
         if (!this.closed) pools.free(address);
       },
-      lock: ([address, size]) => u64(pools.lock(address, size)),
+      lock: ([address, size, pool]) => u64(pools.lock(address, size, pool)),
       unlock: ([address]) => pools.unlock(address),
       pointerInfo: ([address]) => pools.pointerInfo(address),
 
@@ -103,7 +103,10 @@ export class ProcessClient extends DeviceClient {
             announcer(name),
           ),
         ),
-      fill: async ([address, value, words], name) => copied(await engine.fill(address, value, words, announcer(name))),
+      fill: async ([address, value, words], name) => {
+        if (!pools.knows(address)) refuse(Status.invalidAllocation);
+        await copied(await engine.fill(address, value, words, announcer(name)));
+      },
       note: ([address, size, threadId], name) =>
         this.notify((observer) => observer.called?.({ address, size, threadId, ...parseCallers(name) })),
 
@@ -117,9 +120,9 @@ export class ProcessClient extends DeviceClient {
       },
       sawMark: ([mark]) => device.noteHostSaw(mark),
 
-      createExecutable: ([profile]) => u64(executables.create(profile)),
+      createExecutable: ([profile, rounding, frozen]) => u64(executables.create(profile, rounding, frozen !== 0)),
       destroyExecutable: ([executable]) => executables.destroy(executable),
-      defineVariable: ([executable, address], name) => executables.define(executable, name, address),
+      defineVariable: ([executable, address, agent], name) => executables.define(executable, agent, name, address),
       loadCode: async ([executable, address, size, agent]) => {
         const { codeObject, uri } = codeObjectIn(pid, address, size);
         const { loadBias } = await executables.load(executable, agent, codeObject, uri);

@@ -50,11 +50,13 @@ export const Status = {
   invalidQueue: 0x1007,
   outOfResources: 0x1008,
   invalidPacket: 0x1009,
+  incompatible: 0x100d,
   invalidIsa: 0x100f,
   invalidCodeObject: 0x1010,
   invalidExecutable: 0x1011,
   frozenExecutable: 0x1012,
   alreadyDefined: 0x1014,
+  undefinedVariable: 0x1015,
   exception: 0x1016,
 } as const;
 

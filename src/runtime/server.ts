@@ -7,7 +7,14 @@ import { UserError } from '../common/user-error.js';
 import type { Device, DeviceOptions } from '../gpu/contract.js';
 import type { Target } from '../isa/targets.js';
 import type { Lender } from './attach/lender.js';
-import { DEBUGGERS_SOCKET, type DeviceSettings, type HostProgram, type Server, type ServerHandlers } from './contract.js';
+import {
+  DEBUGGERS_SOCKET,
+  type DeviceSettings,
+  type HostProgram,
+  type Server,
+  type ServerHandlers,
+} from './contract.js';
+import { StatusError } from './errors.js';
 import type { ProcessClient } from './process-client.js';
 import { type Answer, encodeReply, HsaError, parseRequest, type Request, Status, u64 } from './protocol.js';
 import { standInEnvironment } from './stand-in.js';
@@ -71,7 +78,7 @@ class HsaServer implements Server {
       const [pid] = request.args;
       const files = (await import('./process-memory.js')).mappedFiles(pid);
       client = await this.attach(socket, id, pid, this.targetOf(files));
-      return u64(id, client.device.memory.fd, Number(hasHip('5', files)));
+      return u64(id, client.device.memory.fd, Number(hasHip('5', files)), client.device.gpus);
     };
 
     let pending: Buffer = Buffer.alloc(0);
@@ -143,8 +150,8 @@ class HsaServer implements Server {
       return Status.error;
     }
     this.handlers.refused(error.message);
-    if (operation === 'loadCode') return Status.invalidCodeObject;
-    return operation === 'copy' || operation === 'fill' ? Status.memoryFault : Status.outOfResources;
+    if (error instanceof StatusError) return error.status;
+    return operation === 'loadCode' ? Status.invalidCodeObject : Status.outOfResources;
   }
 }
 

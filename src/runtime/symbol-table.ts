@@ -61,11 +61,11 @@ function factsOf(exported: Export, nameBytes: number, distanceToName: number): F
   ];
 }
 
-/** A count, the records in the order of their names, and the names as C strings. */
+/** A count, the records in the order of their names and agents, and the names as C strings. */
 export function encodeSymbolTable(exports: readonly Export[]): Uint8Array {
   const sorted = exports
     .map((exported) => ({ exported, name: Buffer.from(`${exported.symbol.name}\0`) }))
-    .sort((a, b) => a.name.compare(b.name));
+    .sort((a, b) => a.name.compare(b.name) || a.exported.agent - b.exported.agent);
   const records = Buffer.alloc(COUNT_BYTES + sorted.length * RECORD_BYTES);
   records.writeUInt32LE(sorted.length);
   let nameAt = records.length;

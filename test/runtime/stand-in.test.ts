@@ -8,6 +8,7 @@ import { buildStandIn } from '../../dist/runtime/stand-in.js';
 import { wavebreak } from '../support/cli.ts';
 import { fromRoot } from '../support/paths.ts';
 import { compile, NEWER_ROCM } from '../support/toolchain.ts';
+import { buildModule } from './builds.ts';
 
 function exportsOf(library) {
   const listing = execFileSync('nm', ['--dynamic', '--defined-only', library], { encoding: 'utf8' });
@@ -38,4 +39,12 @@ it('serves a plain HSA client, and names a function that it lacks', async () => 
   assert.deepEqual({ status, stdout }, { status: 0, stdout: 'gfx1201\n' }, stderr);
   assert.match(stderr, /^wavebreak: the source of a copy, 16 bytes at 0x\w+, is not all valid memory\n/);
   assert.match(stderr, /\nwavebreak: hsa_amd_ipc_memory_create is not supported\n$/);
+});
+
+it("answers as AMD's headers say, to wrong arguments too", async () => {
+  const client = await compile('cc', ['-lhsa-runtime64'], 'test/runtime/hsa-contract.c');
+  const modules = [await buildModule('gfx906'), 'scale.kd', await buildModule('gfx1030')];
+  const { status, stdout, stderr } = await wavebreak(['run', '--gpus', '2', client, ...modules]);
+  assert.deepEqual({ status, stdout }, { status: 0, stdout: 'done\n' }, stderr);
+  assert.match(stderr, /^wavebreak: .* was built for gfx1030, but the device is gfx906.*\n$/);
 });
