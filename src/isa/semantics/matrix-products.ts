@@ -11,7 +11,7 @@ import { joinHalves } from './half.js';
 import { ADDEND, type MatrixTypes, matrixArithmetic, type Words } from './matrix-arithmetic.js';
 import { cdnaLayout, gfx11Layout, gfx12Layout, type MatrixLayout, type MatrixShape } from './matrix-layout.js';
 import { DESTINATION, type Meaning, type Operation } from './operation.js';
-import { dwordsOf, registerOf } from './sources.js';
+import { dwordsOf, registerOf, Unsupported } from './sources.js';
 
 const NAME = /^v_(mfma|smfmac|wmma|swmmac)_(\w+?)_(\d+)x\d+x(\d+)_?(?:\d+b_)?([a-z]+\d+)(?:_([a-z]+8)|_1k)?$/;
 
@@ -119,6 +119,8 @@ function oneOfFour(index: Int, [first, second, third, fourth]: Words): Int {
 
 function multiply(op: Operation, product: Product): void {
   const addend = op.source(ADDEND);
+  // `describe` runs later, when it is too late to refuse.
+  if (addend.kind === 'special') throw new Unsupported();
   op.endPhase({
     kind: 'subroutine',
     name: JSON.stringify([op.instruction.name, op.modifiers, op.context.mode, addend.kind === 'vector' || addend]),
