@@ -6,10 +6,27 @@ import type { LaneAccess } from '../isa/ir/effects.js';
 import { Scalar } from '../isa/registers.js';
 import type { WaveSize } from '../isa/targets.js';
 import { rowOffset } from '../jit/wave-code.js';
-import type { Counts } from './counts.js';
-import { GlobalRequest, SharedRequest } from './memory-model.js';
+import type { Counts, Traffic } from './counts.js';
+import { BANK_BYTES, GlobalRequest, SharedRequest, segmentBytesOf } from './memory-model.js';
 
 const WORD = 2 ** 32;
+
+function lowestBit(word: number): number {
+  return 31 - Math.clz32(word & -word);
+}
+
+/** An instruction's last access. The next mostly has the same lanes at the same distances, and so takes as many steps. */
+class Precedent {
+  /** Where it was counted. Undefined if it is no precedent. */
+  traffic?: Traffic = undefined;
+  lowLanes = 0;
+  highLanes = 0;
+  /** Where its first lane lay in a segment, or in a bank's word. */
+  alignment = 0;
+  readonly distances = new Int32Array(64);
+  steps = 0;
+  fewestSteps = 0;
+}
 
 /** What a probe needs of a `LaneAccess`, always in one shape. Places are word indices from the wave's record. */
 export class AccessShape {
@@ -21,6 +38,7 @@ export class AccessShape {
   readonly offsetWords: number;
   readonly bytes: number;
   readonly reads: boolean;
+  readonly last = new Precedent();
 
   constructor(
     readonly access: LaneAccess,
@@ -41,18 +59,71 @@ export class Accesses {
   private readonly words: Int32Array;
   private readonly global: GlobalRequest;
   private readonly shared: SharedRequest;
+  private readonly segmentBytes: number;
 
   constructor(private readonly workplace: Workplace) {
     this.words = workplace.arena.words;
     this.global = new GlobalRequest(workplace.target);
     this.shared = new SharedRequest(workplace.target);
+    this.segmentBytes = segmentBytesOf(workplace.target);
   }
 
   count(counts: Counts, wave: number, shape: AccessShape, baseLow: number, baseHigh: number): void {
-    if (shape.hasDescriptor) this.readBufferLanes(wave, shape, baseLow, baseHigh);
-    else this.readLanes(wave >> 2, shape, baseLow >>> 0, baseHigh);
-    this.global.countInto(counts.global, shape.bytes);
-    this.shared.countInto(counts.shared, shape.bytes, shape.reads);
+    if (shape.hasDescriptor) {
+      this.readBufferLanes(wave, shape, baseLow, baseHigh);
+      this.global.countInto(counts.global, shape.bytes);
+    } else if (!this.repeat(counts, wave >> 2, shape, baseLow, baseHigh)) {
+      const { last } = shape;
+      const { steps, fewestSteps } = last.traffic ?? counts.global;
+      this.readLanes(wave >> 2, shape, baseLow >>> 0, baseHigh);
+      this.global.countInto(counts.global, shape.bytes);
+      this.shared.countInto(counts.shared, shape.bytes, shape.reads);
+      if (!last.traffic) return;
+      last.steps = last.traffic.steps - steps;
+      last.fewestSteps = last.traffic.fewestSteps - fewestSteps;
+    }
+  }
+
+  /** Counts an access that is like its precedent, or needs no counting. Any other becomes the precedent. */
+  private repeat(counts: Counts, at: number, shape: AccessShape, baseLow: number, baseHigh: number): boolean {
+    const { words } = this;
+    const { waveSize, offsetWords, last } = shape;
+    const lowLanes = words[at + shape.mask];
+    const highLanes = waveSize === 64 ? words[at + shape.mask + 1] : 0;
+    if ((lowLanes | highLanes) === 0) return true;
+    if (offsetWords === 0) return false;
+    const { distances } = last;
+    const offsets = at + shape.offsets;
+    const highs = offsets + waveSize;
+    const firstLane = lowLanes !== 0 ? lowestBit(lowLanes) : 32 + lowestBit(highLanes);
+    const first = words[offsets + firstLane];
+    const firstHigh = offsetWords > 1 ? words[highs + firstLane] : 0;
+    let changes = (lowLanes ^ last.lowLanes) | (highLanes ^ last.highLanes);
+    let highsDiffer = 0;
+    for (let lane = firstLane; lane < waveSize; lane++) {
+      if ((((lane < 32 ? lowLanes : highLanes) >>> lane) & 1) === 0) continue;
+      const distance = (words[offsets + lane] - first) | 0;
+      changes |= distance ^ distances[lane];
+      distances[lane] = distance;
+      if (offsetWords > 1) highsDiffer |= words[highs + lane] ^ firstHigh;
+    }
+    const carry = (baseLow >>> 0) + (first >>> 0) < WORD ? 0 : 1;
+    const aperture = shape.isGeneric ? baseHigh + firstHigh + carry : 0;
+    const isShared = shape.isLocal || aperture === LOCAL_APERTURE;
+    const isPrivate = aperture === PRIVATE_APERTURE;
+    const traffic = highsDiffer !== 0 || isPrivate ? undefined : isShared ? counts.shared : counts.global;
+    const alignment = (baseLow + first) & ((isShared ? BANK_BYTES : this.segmentBytes) - 1);
+    if (traffic && traffic === last.traffic && changes === 0 && alignment === last.alignment) {
+      traffic.accesses++;
+      traffic.steps += last.steps;
+      traffic.fewestSteps += last.fewestSteps;
+      return true;
+    }
+    last.traffic = traffic;
+    last.lowLanes = lowLanes;
+    last.highLanes = highLanes;
+    last.alignment = alignment;
+    return isPrivate && highsDiffer === 0;
   }
 
   private readLanes(at: number, shape: AccessShape, baseLow: number, baseHigh: number): void {
@@ -61,7 +132,7 @@ export class Accesses {
     const offsets = at + shape.offsets;
     for (let half = 0; half < waveSize; half += 32) {
       for (let rest = words[at + shape.mask + (half >> 5)]; rest !== 0; rest &= rest - 1) {
-        const lane = half + 31 - Math.clz32(rest & -rest);
+        const lane = half + lowestBit(rest);
         const sum = baseLow + (offsetWords > 0 ? words[offsets + lane] >>> 0 : 0);
         const high = (baseHigh + (offsetWords > 1 ? words[offsets + waveSize + lane] : 0) + (sum < WORD ? 0 : 1)) | 0;
         if (isLocal || (isGeneric && high === LOCAL_APERTURE)) shared.add(lane, sum >>> 0);

@@ -22,7 +22,7 @@ export interface Pattern {
 export interface Counts {
   /** Each wave's execution of an instruction is one. */
   instructions: number;
-  /** Those that work in each active lane. */
+  /** Those that work in each active lane, other than spill code that switches all lanes on. */
   vectorInstructions: number;
   /** Summed over the vector instructions. */
   activeLanes: number;

@@ -20,6 +20,8 @@ export class Site {
 
 export class RunTally implements Run {
   executions = 0;
+  /** Those that were not spill code, and the sum of their active lanes. */
+  laneExecutions = 0;
   activeLanes = 0;
   /** That of the function which the run calls. */
   callee?: Context;
@@ -85,7 +87,7 @@ export class KernelTally {
           const counts = context.countsAt(site.spot);
           counts.instructions += run.executions;
           if (!site.isVector) continue;
-          counts.vectorInstructions += run.executions;
+          counts.vectorInstructions += run.laneExecutions;
           counts.activeLanes += run.activeLanes;
         }
       }

@@ -51,8 +51,10 @@ export class WaveTrail {
   count(run: RunTally): void {
     const { low, high } = this;
     run.executions++;
-    run.activeLanes += countBits(low) + countBits(high);
     this.enter(run.slots, low, high);
+    if (this.isSpilling) return;
+    run.laneExecutions++;
+    run.activeLanes += countBits(low) + countBits(high);
   }
 
   end(run: RunTally): void {

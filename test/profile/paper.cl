@@ -14,6 +14,8 @@ kernel void memory(global const int *in, global int *out) {
   to[127 - i] = 6; // [reversed]
   ((volatile global int4 *)out)[i] = (int4)(7); // [wide]
   ((volatile global char *)out)[i] = 8; // [bytes]
+  for (int turn = 0; turn < 4; turn++)
+    to[i + 8 * turn] = 9; // [sliding]
   atomic_add(&out[32 * (i & 3)], 1); // [atomic]
 }
 
@@ -43,9 +45,9 @@ kernel void wideRead(global int4 *out) {
 }
 
 kernel void branches(global int *out) {
-  volatile global int *to = out; // [all]
+  volatile global int *to = out;
   int i = get_global_id(0);
-  if (i % 4 == 0)
+  if (i % 4 == 0) // [all]
     to[i] = twice(i); // [quarter]
   else
     to[i + 128] += 3; // [the rest]

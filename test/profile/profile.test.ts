@@ -50,6 +50,8 @@ test('transactions are the segments that a wave touches', async () => {
     reversed: [4, 4, 1, 1],
     wide: [16, 16, 4, 4],
     bytes: [1, 1, 1, 1],
+    // Aligned in two turns of four, and then in one.
+    sliding: [4 + 5 + 4 + 5, 16, 1 + 2 + 2 + 2, 4],
     atomic: [4, 1, 4, 1],
   };
   for (const [build, waves, from] of [
@@ -57,9 +59,10 @@ test('transactions are the segments that a wave touches', async () => {
     [RDNA, 4, 2],
   ]) {
     const { column, worstLines } = await countsOf(PAPER, build, launch);
-    const actual = column((line) => [line.globalAccesses, line.transactions / waves, line.fewestTransactions / waves]);
-    const wanted = Object.entries(expected).map(([name, all]) => [name, [waves, ...all.slice(from, from + 2)]]);
+    const actual = column((line) => [line.transactions / waves, line.fewestTransactions / waves]);
+    const wanted = Object.entries(expected).map(([name, all]) => [name, all.slice(from, from + 2)]);
     assert.deepEqual(actual, Object.fromEntries(wanted));
+    assert.equal(column((line) => line.globalAccesses).sliding, 4 * waves);
     assert.deepEqual(
       named(PAPER, (line) => (line === worstLines[0].line ? worstLines[0].problems[0].cause : undefined)),
       { strided: 'uncoalesced' },

@@ -121,12 +121,15 @@ function wastesOf(kernel: KernelProfile, { counts }: LineProfile): Waste[] {
 }
 
 function merelyBusy({ counts }: LineProfile, instructions: number): Diagnosis {
+  const isMostlyScalar = 2 * counts.vectorInstructions < counts.instructions;
   return {
     cause: 'instructions',
     message: `${grouped(counts.instructions)} instructions, ${percent(counts.instructions / instructions)} of all`,
-    advice:
-      'It wastes little in lanes or memory, so only less work helps: take what does not change out of loops, and ' +
-      'prefer float to double and a multiplication to a division.',
+    advice: `It wastes little in lanes or memory, so only less work helps. ${
+      isMostlyScalar
+        ? 'Most of it steers the wave or waits: give each work-item more to do, unroll loops, and use fewer barriers.'
+        : 'Take what does not change out of loops, and prefer float to double and a multiplication to a division.'
+    }`,
   };
 }
 
