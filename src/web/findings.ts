@@ -30,7 +30,7 @@ export class FindingList {
   private findingOf(event: SessionEvent): Finding | undefined {
     const { session } = this;
     const { client } = session.inferior;
-    if (!client) return undefined;
+    if (!client || session.timeTravel.inPast) return undefined;
     if (event.kind === 'device-warning') {
       const text = describeWarning(client.loadedCode, event.warning).replace(/^warning: /, '');
       const place = placeOf(session.code.loaded.lineAt(event.warning.pc));

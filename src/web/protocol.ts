@@ -45,7 +45,9 @@ export interface Dispatch {
   /** These count the starts and ends of all dispatches, and so tell their order. */
   readonly began: number;
   readonly ended?: number;
-  /** Work-groups start in order, so those below this that have no wave have ended. */
+  /** Whether it is under way at the moment that is shown, which may be past. */
+  readonly isOpen: boolean;
+  /** Work-groups start in order, so those below this that have no wave have ended. A core or the past does not tell. */
   readonly blocksStarted?: number;
   /** How many instructions the device ran meanwhile. */
   readonly instructions?: number;
@@ -91,6 +93,8 @@ export interface Status {
 
 export interface History {
   readonly isRecording: boolean;
+  /** There is a recording, which may have outlasted the program. */
+  readonly canGoBack: boolean;
   readonly isInPast: boolean;
 }
 
@@ -104,7 +108,7 @@ export interface State {
   readonly breakpoints: readonly Breakpoint[];
   readonly dispatches: readonly Dispatch[];
   readonly findings: readonly Finding[];
-  readonly history?: History;
+  readonly history: History;
   readonly hostThread?: string;
   /** These three are empty while the program runs. */
   readonly focus?: Focus;

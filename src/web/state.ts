@@ -9,7 +9,7 @@ import type { Session } from '../debugger/session.js';
 import { loadedFileOf } from '../terminal/loading.js';
 import type { Terminal } from '../terminal/terminal.js';
 import { focusOf } from './focus.js';
-import type { Breakpoint, Dispatch, Finding, Place, SourceFile, State, Wave } from './protocol.js';
+import type { Breakpoint, Dispatch, Finding, History, Place, SourceFile, State, Wave } from './protocol.js';
 import { statusOf } from './status.js';
 import { isRunning, placeOf, threadId } from './terms.js';
 
@@ -25,6 +25,7 @@ export function outlineOf({ session }: Terminal, findings: readonly Finding[], r
     breakpoints: breakpointsOf(session),
     dispatches: dispatchesOf(session),
     findings,
+    history: historyOf(session),
     hostThread: host && threadId(session, host),
     waves: [],
     places: [],
@@ -65,9 +66,9 @@ function wavesOf(session: Session): Pick<State, 'waves' | 'places'> {
 /** A core, or a device that ran before the session came, has dispatches whose start was never heard of. */
 function dispatchesOf({ inferior, device, code }: Session): Dispatch[] {
   const logged = inferior.dispatchLog.all;
-  const open = device?.paused ? device.dispatches() : [];
+  const open = device?.paused ? device.dispatches() : undefined;
   const progress = device?.progress?.() ?? [];
-  const unheard = open
+  const unheard = (open ?? [])
     .filter(({ id, entryAddress }) => !code.isInternal(entryAddress) && !logged.some((it) => it.dispatch.id === id))
     .map(
       (dispatch): LoggedDispatch => ({
@@ -85,9 +86,14 @@ function dispatchesOf({ inferior, device, code }: Session): Dispatch[] {
     block: dispatch.groupSize,
     began,
     ended,
+    isOpen: open?.some(({ id }) => id === dispatch.id) ?? (device !== undefined && ended === undefined),
     blocksStarted: progress.find((each) => each.dispatch.id === dispatch.id)?.started,
     instructions: ended === undefined ? undefined : instructions,
   }));
+}
+
+function historyOf({ timeTravel }: Session): History {
+  return { isRecording: timeTravel.recording, canGoBack: Boolean(timeTravel.status()), isInPast: timeTravel.inPast };
 }
 
 function filesOf(session: Session): SourceFile[] {

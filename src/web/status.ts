@@ -4,9 +4,9 @@ import { signalOfStop } from '../debugger/inspection/stop-summary.js';
 import type { Session } from '../debugger/session.js';
 import type { Status } from './protocol.js';
 
-export function statusOf({ inferior, lastStop, program }: Session, running: boolean): Status {
+export function statusOf({ inferior, lastStop, program, device }: Session, running: boolean): Status {
   if (running) return { kind: 'running', text: 'Running' };
-  if (inferior.live) return lastStop ? stopStatus(lastStop.reason) : { kind: 'stopped', text: 'Started' };
+  if (inferior.live || device) return lastStop ? stopStatus(lastStop.reason) : { kind: 'stopped', text: 'Started' };
   const { lastExit } = inferior;
   if (!lastExit) return { kind: 'unstarted', text: program ? 'Not started' : 'No program' };
   return { kind: 'exited', text: lastExit.signal ? `Ended by ${lastExit.signal}` : `Exited with ${lastExit.code}` };
@@ -16,6 +16,7 @@ function stopStatus(reason: StopReason): Status {
   const stopped = (text: string): Status => ({ kind: 'stopped', text });
   if ('hits' in reason && reason.hits.length > 0) return stopped(`Breakpoint ${reason.hits[0].breakpoint.number}`);
   if (reason.kind === 'watch') return stopped(`Watchpoint ${reason.reports[0].watchpoint.number}`);
+  if (reason.kind === 'history-edge') return stopped('Edge of the recording');
   const signal = signalOfStop(reason);
   if (signal === 'SIGINT') return stopped('Interrupted');
   return signal ? { kind: 'faulted', text: signal } : stopped('Stopped');

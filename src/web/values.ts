@@ -27,7 +27,8 @@ export async function valuesOf(
   const focus = session.focusedWave();
   if (isArray && (request.showsMemory || !focus)) {
     const array = numberArrayOf(session, prepared, request.field);
-    return arrayValues(array, request.columns ?? naturalColumns(array, focus?.wave.dispatch));
+    const launch = focus?.wave.dispatch ?? session.inferior.dispatchLog.all.at(-1)?.dispatch;
+    return arrayValues(array, request.columns ?? naturalColumns(array, launch));
   }
   if (!focus) {
     const text = valueText(prepared.environment.store, passiveValue(prepared), session.settings);

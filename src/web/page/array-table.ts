@@ -104,6 +104,9 @@ export class ArrayTable implements GridModel {
     const starts = range(top, bottom)
       .map((row) => row * this.columns + left)
       .filter((start) => start < length && lacks(start));
+    // The line below the table tells of the cursor, even if that has been scrolled away.
+    const cursor = this.indexOf(this.grid.cursor);
+    if (cursor < length && !this.cells.has(cursor)) starts.push(cursor);
     if (starts.length === 0) return;
     const count = right - left;
     const runs = await call('cells', { ...this.name, starts, count }).catch((error): Cell[][] => {

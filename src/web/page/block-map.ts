@@ -11,6 +11,11 @@ const MAX_TILES = 128;
 /** A tile takes the colour of the first of these that any of its lanes has. */
 const PRECEDENCE: readonly Activity[] = ['faulted', 'running', 'active', 'barrier', 'waiting', 'ready'];
 
+function absentLook(block: number, { blocksStarted }: Dispatch): [className: string, words: string] {
+  if (blocksStarted === undefined) return ['unborn', 'not on the device'];
+  return block < blocksStarted ? ['ended', 'ended'] : ['unborn', 'waiting for room on the device'];
+}
+
 export function blockMap(state: State, dispatch: Dispatch, readout: HTMLElement): HTMLElement[] {
   const counts = blockCounts(dispatch);
   const total = volume(counts);
@@ -25,9 +30,7 @@ export function blockMap(state: State, dispatch: Dispatch, readout: HTMLElement)
     const activity = PRECEDENCE.find((each) => own.some(({ groups }) => groups.some((it) => it.activity === each)));
     const [className, words] = activity
       ? [activity, ACTIVITIES[activity]]
-      : first < started
-        ? ['ended', 'ended']
-        : ['unborn', 'waiting for room on the device'];
+      : absentLook(first, dispatch);
     const isFocus = own.some(({ thread }) => thread === state.focus?.thread);
     const tile = h(`i.tile.${className}.${isFocus ? 'focus' : ''}`);
     const [from, to] = [first, last].map((block) => indexText(indexAt(block, counts), counts));

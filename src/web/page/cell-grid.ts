@@ -51,6 +51,8 @@ export class CellGrid {
   private model?: GridModel;
   private corner: Position = { row: 0, column: 0 };
   private room = { rows: 1, columns: 1 };
+  /** Until the user scrolls away, the cursor stays in sight whatever changes size. */
+  private followsCursor = true;
   /** Where we last put the scroll bars, which may be too coarse to tell the corner. */
   private placed = { top: 0, left: 0 };
 
@@ -87,23 +89,22 @@ export class CellGrid {
     else this.draw();
   }
 
-  /** A cell that is far out of sight comes to the middle. */
   moveTo(cursor: Position): void {
-    this.measure();
-    const follow = (at: number, first: number, count: number): number =>
-      at < first - 1 || at > first + count ? at - (count >> 1) : clamp(first, at - count + 1, at);
     this.cursor = cursor;
-    this.corner = {
-      row: follow(cursor.row, this.corner.row, this.room.rows),
-      column: follow(cursor.column, this.corner.column, this.room.columns),
-    };
+    this.followsCursor = true;
     this.draw();
   }
 
   draw(movesScrollBars = true): void {
-    const { model, element } = this;
+    const { model, element, cursor } = this;
     if (!model || element.clientHeight === 0) return;
     const hidden = this.measure();
+    if (this.followsCursor) {
+      this.corner = {
+        row: firstToShow(cursor.row, this.corner.row, this.room.rows),
+        column: firstToShow(cursor.column, this.corner.column, this.room.columns),
+      };
+    }
     const top = clamp(this.corner.row, 0, hidden.rows);
     const left = clamp(this.corner.column, 0, hidden.columns);
     this.corner = { row: top, column: left };
@@ -180,6 +181,7 @@ export class CellGrid {
       row: scrollTop === placed.top ? corner.row : row,
       column: scrollLeft === placed.left ? corner.column : column,
     };
+    this.followsCursor = false;
     this.draw(false);
   }
 
@@ -193,6 +195,11 @@ export class CellGrid {
   private tell(position: Position): void {
     this.readout.textContent = this.model?.cell(position) ? this.model.describe(position) : '';
   }
+}
+
+/** A cell that is far out of sight comes to the middle. */
+function firstToShow(at: number, first: number, count: number): number {
+  return at < first - 1 || at > first + count ? at - (count >> 1) : clamp(first, at - count + 1, at);
 }
 
 function positionOf({ target }: Event): Position | undefined {

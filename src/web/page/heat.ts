@@ -68,7 +68,7 @@ export function scaleLegend(least: Cell | undefined, most: Cell | undefined): HT
 
 /** A long fraction is rounded, so that a whole wave fits. The line below the table has every digit. */
 export function briefText({ text, number }: Cell): string {
-  if (typeof number !== 'number' || text.length <= 7 || !/^-?\d+[.e]/.test(text)) return text;
+  if (typeof number !== 'number' || text.length <= 6 || !/^-?\d+[.e]/.test(text)) return text;
   const size = Math.abs(number);
   if (size < 0.01 || size >= 1e6) return number.toExponential(1).replace('+', '');
   return number.toFixed(clamp(3 - Math.floor(Math.log10(size)), 1, 4));

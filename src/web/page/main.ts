@@ -60,6 +60,7 @@ const SHORTCUTS: readonly Shortcut[] = [
   ...toolbar.shortcuts,
   { key: 'b', label: 'Set or delete a breakpoint', act: () => source.toggleBreakpoint() },
   { key: 'a', label: 'Advance to the chosen line', act: () => source.atCursor('advance') },
+  { key: 'o', label: 'Who wrote the chosen element?', act: () => values.findOrigin() },
   { key: '[', label: 'Previous lane', act: () => moveFocus(0, -1) },
   { key: ']', label: 'Next lane', act: () => moveFocus(0, 1) },
   { key: '{', label: 'Previous wave', act: () => moveFocus(-1, 0) },

@@ -171,7 +171,7 @@ export class SourceView {
   private reveal(line: number): void {
     const { body } = this;
     const top = (line - 1) * LINE_HEIGHT - body.scrollTop;
-    if (top < LINE_HEIGHT || top > body.clientHeight - 3 * LINE_HEIGHT) body.scrollTop += top - body.clientHeight / 3;
+    if (top < LINE_HEIGHT || top > body.clientHeight - 3 * LINE_HEIGHT) body.scrollTop += top - body.clientHeight / 2;
     this.setCursor(line);
     this.reveals = false;
   }

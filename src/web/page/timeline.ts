@@ -54,28 +54,31 @@ function columnsOf(dispatches: readonly Dispatch[]): Map<number, number> {
   return columns.set(Number.POSITIVE_INFINITY, line);
 }
 
-function barOf({ waves }: State, dispatch: Dispatch, isCurrent: boolean): HTMLElement {
-  const { id, kernel, queue, block, instructions, ended, blocksStarted } = dispatch;
+function barOf({ waves, history }: State, dispatch: Dispatch, isCurrent: boolean): HTMLElement {
+  const { id, kernel, queue, block, instructions, isOpen, blocksStarted } = dispatch;
   const counts = blockCounts(dispatch);
-  const shape = `${shapeText(counts)} of ${shapeText(block)}`;
-  const work = ended === undefined ? 'running' : `${abridged(instructions ?? 0)} instr`;
+  const shape = `<<<${shapeText(counts)}, ${shapeText(block)}>>>`;
+  const work = isOpen ? 'under way' : instructions === undefined ? 'unfinished' : `${abridged(instructions)} instr`;
+  const wave = waves.find((each) => each.dispatch === id);
   const title = [
     `Dispatch ${id} on queue ${queue}: ${kernel}`,
     `${shapeText(counts)} blocks of ${shapeText(block)} threads`,
-    ended === undefined ? `${counted(blocksStarted ?? 0, 'block')} started` : counted(instructions ?? 0, 'instruction'),
-  ].join('\n');
-  const wave = waves.find((each) => each.dispatch === id);
+    blocksStarted !== undefined && `${counted(blocksStarted, 'block')} started`,
+    instructions !== undefined && `The device ran ${counted(instructions, 'instruction')} meanwhile`,
+    wave ? 'Click for its first wave' : history.canGoBack && 'Click to go to its start',
+  ].filter(Boolean).join('\n');
   const act = (): void => {
     if (wave) command(`thread ${wave.thread}`);
+    else if (history.canGoBack) command(`record goto dispatch ${id}`);
   };
-  const attributes = { title, 'aria-current': isCurrent, 'aria-disabled': !wave, 'data-key': `${id}` };
+  const attributes = { title, 'aria-current': isCurrent, 'aria-disabled': !wave && !history.canGoBack, 'data-key': `${id}` };
   const name = h('span.name', {}, h('span.id', {}, `${id}`), kernel);
   const bar = button(
-    `dispatch.${ended === undefined ? 'open' : ''}`,
+    `dispatch.${isOpen ? 'open' : ''}`,
     attributes,
     act,
     name,
-    h('small', {}, `${shape} · ${work}`),
+    h('small', {}, `${shape} ${work}`),
   );
   bar.style.setProperty('--progress', `${(100 * (blocksStarted ?? 0)) / volume(counts)}%`);
   return bar;

@@ -1,7 +1,7 @@
 /** The run and step controls. Each gives the terminal a command, and has a key. */
 import type { State, Status } from '../protocol.js';
 import { command, interrupt } from './api.js';
-import { button, byId, h, refill, rove } from './dom.js';
+import { button, byId, type Child, h, refill, rove } from './dom.js';
 import { type IconName, icon } from './icons.js';
 import type { Shortcut } from './shortcuts.js';
 
@@ -30,6 +30,8 @@ export class Toolbar {
       { key: move.key.toUpperCase(), label: `${move.label}, backwards`, act: () => this.backwards(move) },
     ]),
     { key: 'p', label: 'Pause', act: () => this.isMoving && interrupt() },
+    { key: 'r', label: 'Record', act: () => (this.isStopped || this.canStart) && this.toggleRecording() },
+    { key: 'e', label: 'Back to the present', act: () => this.state?.history.isInPast && command('record goto end') },
   ];
   private readonly controls = byId('controls');
   private mode: Mode = 'busy';
@@ -51,64 +53,57 @@ export class Toolbar {
     return this.mode === 'unstarted' || this.mode === 'exited';
   }
 
+  private get canGoBack(): boolean {
+    return (this.isStopped || this.canStart) && Boolean(this.state?.history.canGoBack);
+  }
+
   show(mode: Mode, text: string, state = this.state): void {
     this.mode = mode;
     this.state = state;
-    const isInPast = Boolean(state?.history?.isInPast) && this.isStopped;
-    Object.assign(byId('status'), {
-      className: isInPast ? 'past' : mode,
-      textContent: text + (isInPast ? ', in the past' : ''),
-    });
+    const isInPast = Boolean(state?.history.isInPast) && this.isStopped;
+    byId('status').className = isInPast ? 'past' : mode;
+    byId('status').textContent = text + (isInPast ? ', in the past' : '');
     document.body.dataset.mode = mode;
-    const isRecording = Boolean(state?.history?.isRecording);
-    const control = (
-      name: string,
-      title: string,
-      enabled: boolean,
-      act: () => void,
-      ...face: (Node | string)[]
-    ): HTMLElement =>
-      button(
-        'control',
-        { title, 'aria-label': title, 'aria-disabled': !enabled, 'data-key': name },
-        () => enabled && act(),
-        ...face,
-      );
 
     const reverse = MOVES.toReversed().map((move) => {
       const title = `${move.label}, backwards (Shift+${move.key.toUpperCase()})`;
-      const face = icon(move.command, 'reverse');
-      return control(`reverse-${move.command}`, title, this.isStopped && isRecording, () => this.backwards(move), face);
+      return control(title, this.canGoBack, () => this.backwards(move), icon(move.command, 'reverse'));
     });
-    const [go, ...steps] = MOVES;
-    const label = this.isMoving ? 'Pause' : this.canStart ? 'Run' : go.label;
-    const main = this.isMoving
-      ? control('main', 'Pause (P)', true, interrupt, icon('pause'), label)
-      : control('main', `${label} (C)`, mode !== 'gone', () => this.forwards(go), icon('continue'), label);
-    main.classList.add('primary');
-    const forward = steps.map((move) => {
+    const forward = MOVES.slice(1).map((move) => {
       const title = `${move.label} (${move.key.toUpperCase()})`;
-      return control(
-        move.command,
-        title,
-        this.isStopped,
-        () => this.forwards(move),
-        icon(move.command),
-        h('span', {}, move.label),
-      );
+      return control(title, this.isStopped, () => this.forwards(move), icon(move.command), h('span', {}, move.label));
     });
-    const toggle = (): void => command(isRecording ? 'record stop' : 'record');
-    const record = control(
-      'record',
-      'Record, to be able to go backwards',
-      this.isStopped || this.canStart,
-      toggle,
-      icon('record'),
-      h('span', {}, 'Record'),
-    );
-    record.ariaPressed = String(isRecording);
-    const restart = control('restart', 'Start again', this.isStopped, () => command('run'), icon('restart'));
-    refill(this.controls, [record, h('div.group', {}, ...reverse), main, h('div.group', {}, ...forward), restart]);
+    refill(this.controls, [
+      isInPast ? presentControl() : this.recordControl(),
+      h('div.group', {}, ...reverse),
+      this.mainControl(),
+      h('div.group', {}, ...forward),
+      control('Start again', this.isStopped, () => command('run'), icon('restart')),
+    ]);
+  }
+
+  private mainControl(): HTMLElement {
+    const label = this.canStart ? 'Run' : 'Continue';
+    const main = this.isMoving
+      ? control('Pause (P)', true, interrupt, icon('pause'), 'Pause')
+      : control(`${label} (C)`, this.mode !== 'gone', () => this.forwards(MOVES[0]), icon('continue'), label);
+    main.classList.add('primary');
+    main.dataset.key = 'main';
+    return main;
+  }
+
+  private recordControl(): HTMLElement {
+    const title = 'Record, to be able to go backwards (R)';
+    const face = [icon('record'), h('span', {}, 'Record')];
+    const record = control(title, this.isStopped || this.canStart, () => this.toggleRecording(), ...face);
+    record.ariaPressed = String(Boolean(this.state?.history.isRecording));
+    return record;
+  }
+
+  /** Stopping deletes the recording, which a stray key must not do. */
+  private toggleRecording(): void {
+    if (!this.state?.history.isRecording) command('record');
+    else if (!this.canGoBack || confirm('Stop recording, and delete what has been recorded?')) command('record stop');
   }
 
   private forwards(move: Move): void {
@@ -118,6 +113,16 @@ export class Toolbar {
 
   /** With no recording, the terminal says how to start one. */
   private backwards(move: Move): void {
-    if (this.isStopped) command(`reverse-${move.command}`);
+    if (this.isStopped || this.canGoBack) command(`reverse-${move.command}`);
   }
+}
+
+function control(title: string, enabled: boolean, act: () => void, ...face: Child[]): HTMLElement {
+  const attributes = { title, 'aria-label': title, 'aria-disabled': !enabled, 'data-key': title };
+  return button('control', attributes, () => enabled && act(), ...face);
+}
+
+function presentControl(): HTMLElement {
+  const face = [icon('present'), h('span', {}, 'Present')];
+  return control('Back to the present (E)', true, () => command('record goto end'), ...face);
 }

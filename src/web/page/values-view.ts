@@ -1,7 +1,7 @@
 /** One expression, shown again at each stop: across the lanes, or as the elements of a buffer. */
 import type { ArrayValues, Calls, LaneValues, State, ValuesRequest } from '../protocol.js';
-import { call, oneAtATime, type Refused } from './api.js';
-import { ArrayTable } from './array-table.js';
+import { call, command, oneAtATime, type Refused } from './api.js';
+import { ArrayTable, subscriptOf } from './array-table.js';
 import { CellGrid } from './cell-grid.js';
 import { button, byId, type Child, choice, fill, h, heading, notice, refill } from './dom.js';
 import { scaleLegend } from './heat.js';
@@ -26,6 +26,12 @@ export class ValuesView {
   private readonly summary = h('div.summary');
   private readonly message = notice(HINT);
   private readonly readout = h('span.readout');
+  private readonly origin = button(
+    'link',
+    { title: 'Go back to the last write of the chosen element (O)' },
+    () => this.findOrigin(),
+    'Who wrote it?',
+  );
   private readonly grid = new CellGrid('Values', this.readout);
   private readonly heatMap = new HeatMap(this.readout, (index) => this.openElement(index));
   private readonly refresh = oneAtATime(() => this.fetchAndDraw());
@@ -46,7 +52,7 @@ export class ValuesView {
     this.input.value = this.request.expression;
     const views = [this.message, this.grid.element, this.heatMap.element];
     const bar = h('div.bar', {}, this.summary, this.options);
-    fill(byId('values'), [heading('Values', form, this.styles), bar, ...views, h('div.footer', {}, this.readout)]);
+    fill(byId('values'), [heading('Values', form, this.styles), bar, ...views, h('div.footer', {}, this.origin, this.readout)]);
     this.draw();
   }
 
@@ -65,6 +71,14 @@ export class ValuesView {
     sessionStorage.expression = expression;
     this.showsMemory = true;
     this.change({ expression });
+  }
+
+  findOrigin(): void {
+    const { answer, table } = this;
+    if (this.origin.hidden || answer instanceof Error || answer?.kind !== 'array' || !table) return;
+    const { expression } = this.request;
+    const operand = /^\w+$/.test(expression) ? expression : `(${expression})`;
+    command(`origin ${operand}${subscriptOf(answer, table.indexOf(this.grid.cursor))}`);
   }
 
   private change(request: Subject): void {
@@ -90,6 +104,7 @@ export class ValuesView {
     const isPicture = values?.kind === 'array' && this.style === 'heat';
     this.message.hidden = values !== undefined && values.kind !== 'single';
     this.heatMap.element.hidden = !isPicture;
+    this.origin.hidden = values?.kind !== 'array' || isPicture || !state?.history.canGoBack;
     this.grid.element.hidden = !this.message.hidden || isPicture;
     this.message.className = `notice ${answer instanceof Error ? 'failure' : values ? 'single' : ''}`;
     this.message.textContent =
@@ -137,9 +152,10 @@ export class ValuesView {
       badge(nans, 'nan', 'NaN'),
       badge(infinities, 'infinity', 'infinite'),
     ]);
-    const isNew = !this.table;
-    this.table = new ArrayTable(this.grid, this.request, array, this.table);
-    this.grid.show(this.table, isNew ? { row: 0, column: 0 } : undefined);
+    const { table: earlier, grid } = this;
+    this.table = new ArrayTable(grid, this.request, array, earlier);
+    const index = Math.min(earlier?.indexOf(grid.cursor) ?? 0, Math.max(length - 1, 0));
+    grid.show(this.table, earlier?.columns === array.columns ? undefined : this.table.positionOf(index));
     if (this.style === 'heat') this.heatMap.show(array);
   }
 
