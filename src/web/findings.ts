@@ -1,46 +1,76 @@
-/** What has been found wrong in the present run. */
-import type { SessionEvent } from '../debugger/events.js';
+/** What has been found wrong in the latest run: by the checks, and by the device itself. */
+import type { SessionEvent, Stop } from '../debugger/events.js';
 import { describeFault, describeWarning } from '../debugger/fault-report.js';
+import type * as checks from '../debugger/findings/model.js';
+import { usersPlace } from '../debugger/findings/places.js';
+import { findingText } from '../debugger/findings/text.js';
 import { LaneGrouper } from '../debugger/inspection/lane-groups.js';
 import type { Session } from '../debugger/session.js';
+import type { DeviceWarning } from '../gpu/contract.js';
 import type { Finding } from './protocol.js';
 import { placeOf } from './terms.js';
 
 const MAX_FINDINGS = 500;
 
 export class FindingList {
-  private found: Finding[] = [];
-  private runHasEnded = false;
+  private ofChecks: Finding[] = [];
+  private readonly ofDevice = new Map<string, Finding>();
+  /** Stands for the device that they are of, as each has a log of its own. */
+  private run?: object;
 
   constructor(private readonly session: Session) {}
 
-  /** Those of a run stay until the next begins. */
   get all(): readonly Finding[] {
-    if (this.runHasEnded && this.session.inferior.live) [this.found, this.runHasEnded] = [[], false];
-    return this.found;
+    this.forgetEarlierRun();
+    return [...this.ofDevice.values(), ...this.ofChecks].slice(0, MAX_FINDINGS);
+  }
+
+  /** For when the program is at rest. A core has a stop, but has sent no event. */
+  update(): void {
+    const { session } = this;
+    if (session.lastStop) this.receive(session.lastStop);
+    this.forgetEarlierRun();
+    const found = session.whilePaused(() => session.inferior.checks?.findings ?? []);
+    this.ofChecks = found.slice(0, MAX_FINDINGS).map(checkFinding);
   }
 
   receive(event: SessionEvent): void {
-    const finding = this.findingOf(event);
-    const isNew = finding && !this.all.some(({ text }) => text === finding.text);
-    if (isNew && this.found.length < MAX_FINDINGS) this.found.push(finding);
-    if (event.kind === 'exited') this.runHasEnded = true;
+    this.forgetEarlierRun();
+    if (this.session.timeTravel.inPast || this.ofDevice.size >= MAX_FINDINGS) return;
+    const finding =
+      event.kind === 'device-warning'
+        ? warningFinding(this.session, event.warning)
+        : event.kind === 'stopped' && faultFinding(event);
+    if (finding && !this.ofDevice.has(finding.title)) this.ofDevice.set(finding.title, finding);
   }
 
-  private findingOf(event: SessionEvent): Finding | undefined {
-    const { session } = this;
-    const { client } = session.inferior;
-    if (!client || session.timeTravel.inPast) return undefined;
-    if (event.kind === 'device-warning') {
-      const text = describeWarning(client.loadedCode, event.warning).replace(/^warning: /, '');
-      const place = placeOf(session.code.loaded.lineAt(event.warning.pc));
-      return { severity: 'warning', title: text.split('\n')[0], text, places: place ? [place] : [] };
-    }
-    if (event.kind !== 'stopped' || event.reason.kind !== 'signal' || event.thread?.kind !== 'wave') return undefined;
-    const { thread, reason } = event;
-    if (!reason.fault) return undefined;
-    const text = describeFault(client, thread.wave, reason.fault);
-    const place = placeOf(new LaneGrouper(session.code.loaded).groupsOf(thread)[0]?.position);
-    return { severity: 'error', title: text.split('\n')[0], text, places: place ? [place] : [] };
+  private forgetEarlierRun(): void {
+    const { dispatchLog } = this.session.inferior;
+    if (dispatchLog === this.run) return;
+    this.run = dispatchLog;
+    this.ofChecks = [];
+    this.ofDevice.clear();
   }
+}
+
+function checkFinding(finding: checks.Finding): Finding {
+  const { severity, kind, message, moment, episodes } = finding;
+  const places = episodes.flatMap(({ stack }) => placeOf(usersPlace(stack)?.position) ?? []);
+  const distinct = new Map(places.map((place) => [`${place.line} ${place.path}`, place]));
+  return { severity, kind, title: message, text: findingText(finding), places: [...distinct.values()], moment };
+}
+
+function warningFinding({ inferior, code }: Session, warning: DeviceWarning): Finding {
+  const text = describeWarning(inferior.client?.loadedCode ?? [], warning).replace(/^warning: /, '');
+  const place = placeOf(code.loaded.lineAt(warning.pc));
+  return { severity: 'warning', kind: 'warning', title: text.split('\n')[0], text, places: place ? [place] : [] };
+}
+
+function faultFinding({ thread, reason }: Stop): Finding | undefined {
+  const client = thread?.inferior.client;
+  if (!client || thread?.kind !== 'wave' || thread.state !== 'stopped') return undefined;
+  if (reason.kind !== 'signal' || !reason.fault) return undefined;
+  const text = describeFault(client, thread.wave, reason.fault);
+  const place = placeOf(new LaneGrouper(thread.inferior.code.loaded).groupsOf(thread)[0]?.position);
+  return { severity: 'error', kind: 'fault', title: text.split('\n')[0], text, places: place ? [place] : [] };
 }

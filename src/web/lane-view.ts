@@ -30,9 +30,9 @@ function handlersFor(terminal: SharedTerminal, findings: FindingList): Handlers 
   return {
     state: () =>
       terminal
-        .look(() => stateOf(terminal, findings.all))
+        .look(() => stateOf(terminal, findings))
         .catch((error) => {
-          if (error instanceof ProgramRuns) return outlineOf(terminal, findings.all, true);
+          if (error instanceof ProgramRuns) return outlineOf(terminal, findings, true);
           throw error;
         }),
     source: async ({ path }) => sourceOf(session, path),

@@ -80,6 +80,10 @@ export interface Breakpoint extends Place {
 
 export interface Finding {
   readonly severity: 'error' | 'warning';
+  /** One of the checks' kinds, `fault` or `warning`. */
+  readonly kind: string;
+  /** As `set check-from` takes it. */
+  readonly moment?: string;
   readonly title: string;
   /** The whole report. */
   readonly text: string;
@@ -100,6 +104,8 @@ export interface History {
 
 export interface State {
   readonly program: string;
+  /** It cannot move. */
+  readonly isCore: boolean;
   readonly target?: string;
   readonly status: Status;
   readonly files: readonly SourceFile[];
@@ -108,6 +114,7 @@ export interface State {
   readonly breakpoints: readonly Breakpoint[];
   readonly dispatches: readonly Dispatch[];
   readonly findings: readonly Finding[];
+  readonly checks: 'off' | 'next run' | 'on';
   readonly history: History;
   readonly hostThread?: string;
   /** These three are empty while the program runs. */

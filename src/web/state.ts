@@ -8,23 +8,26 @@ import { LaneGrouper } from '../debugger/inspection/lane-groups.js';
 import type { Session } from '../debugger/session.js';
 import { loadedFileOf } from '../terminal/loading.js';
 import type { Terminal } from '../terminal/terminal.js';
+import type { FindingList } from './findings.js';
 import { focusOf } from './focus.js';
-import type { Breakpoint, Dispatch, Finding, History, Place, SourceFile, State, Wave } from './protocol.js';
+import type { Breakpoint, Dispatch, History, Place, SourceFile, State, Wave } from './protocol.js';
 import { statusOf } from './status.js';
 import { isRunning, placeOf, threadId } from './terms.js';
 
 /** What can be told in the middle of a command, as it does not depend on the focus. */
-export function outlineOf({ session }: Terminal, findings: readonly Finding[], running: boolean): State {
+export function outlineOf({ session }: Terminal, findings: FindingList, running: boolean): State {
   const host = session.threads.hostFocus?.thread;
   return {
-    program: basename(loadedFileOf(session.inferior)?.path ?? ''),
+    program: basename(loadedFileOf(session.inferior)?.path ?? session.inferior.core?.path ?? ''),
+    isCore: session.inferior.core !== undefined,
     target: (session.device?.target ?? session.program?.target)?.name,
     status: statusOf(session, running),
     files: filesOf(session),
     home: homeOf(session),
     breakpoints: breakpointsOf(session),
     dispatches: dispatchesOf(session),
-    findings,
+    findings: findings.all,
+    checks: !session.settings.check ? 'off' : session.inferior.checks ? 'on' : 'next run',
     history: historyOf(session),
     hostThread: host && threadId(session, host),
     waves: [],
@@ -32,9 +35,10 @@ export function outlineOf({ session }: Terminal, findings: readonly Finding[], r
   };
 }
 
-export async function stateOf(terminal: Terminal, findings: readonly Finding[]): Promise<State> {
+export async function stateOf(terminal: Terminal, findings: FindingList): Promise<State> {
   const { session } = terminal;
   if (isRunning(session)) return outlineOf(terminal, findings, true);
+  findings.update();
   const focus = await focusOf(session);
   const waves = session.whilePaused(() => wavesOf(session));
   return { ...outlineOf(terminal, findings, false), ...waves, focus };

@@ -16,6 +16,7 @@ function stopStatus(reason: StopReason): Status {
   const stopped = (text: string): Status => ({ kind: 'stopped', text });
   if ('hits' in reason && reason.hits.length > 0) return stopped(`Breakpoint ${reason.hits[0].breakpoint.number}`);
   if (reason.kind === 'watch') return stopped(`Watchpoint ${reason.reports[0].watchpoint.number}`);
+  if (reason.kind === 'finding') return { kind: 'faulted', text: reason.findings[0]?.kind ?? 'Finding' };
   if (reason.kind === 'history-edge') return stopped('Edge of the recording');
   const signal = signalOfStop(reason);
   if (signal === 'SIGINT') return stopped('Interrupted');

@@ -28,9 +28,7 @@ export function blockMap(state: State, dispatch: Dispatch, readout: HTMLElement)
   const tiles = byTile.map((own, index) => {
     const [first, last] = [index * perTile, Math.min((index + 1) * perTile, total) - 1];
     const activity = PRECEDENCE.find((each) => own.some(({ groups }) => groups.some((it) => it.activity === each)));
-    const [className, words] = activity
-      ? [activity, ACTIVITIES[activity]]
-      : absentLook(first, dispatch);
+    const [className, words] = activity ? [activity, ACTIVITIES[activity]] : absentLook(first, dispatch);
     const isFocus = own.some(({ thread }) => thread === state.focus?.thread);
     const tile = h(`i.tile.${className}.${isFocus ? 'focus' : ''}`);
     const [from, to] = [first, last].map((block) => indexText(indexAt(block, counts), counts));

@@ -1,31 +1,46 @@
 /** What the checks and the device have found wrong. */
 import type { Finding, Place, State } from '../protocol.js';
+import { command } from './api.js';
 import { button, byId, fill, h, heading, notice, refill, rove } from './dom.js';
 import { placeText } from './words.js';
 
+const NOTICES: Readonly<Record<State['checks'], string>> = {
+  off: 'The checks find races, bad accesses and undefined values. They are off.',
+  'next run': 'The checks begin with the next run.',
+  on: 'None so far.',
+};
+
 export class FindingsView {
-  private readonly count = h('span.end');
+  private readonly count = h('span');
+  private readonly switch = h('div.end');
   private readonly list = h('div.list');
 
   constructor(
     private readonly open: (place: Place) => void,
     private readonly explain: (text: string) => void,
   ) {
-    fill(byId('findings'), [heading('Findings', this.count), this.list]);
+    fill(byId('findings'), [heading('Findings', this.count, this.switch), this.list]);
     rove(this.list);
   }
 
-  show({ findings }: State): void {
+  show({ findings, checks }: State): void {
+    const toggle = (): void => command(`set check ${checks === 'off' ? 'on' : 'off'}`);
+    const attributes = { 'aria-pressed': checks !== 'off', 'data-key': 'check', title: 'Stop at each finding' };
+    refill(this.switch, [button('quiet', attributes, toggle, 'Check')]);
     fill(this.count, [findings.length > 0 && h('span.badge.nan', {}, `${findings.length}`)]);
     const items = findings.map((finding, index) => this.itemOf(finding, index));
-    refill(this.list, items.length > 0 ? items : [notice('None so far.')]);
+    refill(this.list, [...items, (items.length === 0 || checks === 'next run') && notice(NOTICES[checks])]);
   }
 
-  private itemOf({ severity, title, text, places }: Finding, index: number): HTMLElement {
-    const links = places.map((place, at) =>
-      button('link', { 'data-key': `${index} ${at}` }, () => this.open(place), placeText(place)),
-    );
-    const details = button('link', { 'data-key': `${index}` }, () => this.explain(text), 'details');
-    return h(`div.finding.${severity}`, {}, h('p', {}, title), h('div', {}, ...links, details));
+  private itemOf({ severity, kind, title, text, places, moment }: Finding, index: number): HTMLElement {
+    const link = (label: string, act: () => void, hint?: string): HTMLElement =>
+      button('link', { 'data-key': `${index} ${label}`, title: hint }, act, label);
+    const rerun = (): void => command('set check on', `set check-from ${moment}`, 'run', 'set check-from');
+    const links = [
+      ...places.map((place) => link(placeText(place), () => this.open(place))),
+      link('details', () => this.explain(text)),
+      moment && link('run to it', rerun, 'Start the program again, and stop where this happens'),
+    ];
+    return h(`div.finding.${severity}`, {}, h('b', {}, kind), h('p', { title }, title), h('div', {}, ...links));
   }
 }

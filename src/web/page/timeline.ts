@@ -66,20 +66,21 @@ function barOf({ waves, history }: State, dispatch: Dispatch, isCurrent: boolean
     blocksStarted !== undefined && `${counted(blocksStarted, 'block')} started`,
     instructions !== undefined && `The device ran ${counted(instructions, 'instruction')} meanwhile`,
     wave ? 'Click for its first wave' : history.canGoBack && 'Click to go to its start',
-  ].filter(Boolean).join('\n');
+  ]
+    .filter(Boolean)
+    .join('\n');
   const act = (): void => {
     if (wave) command(`thread ${wave.thread}`);
     else if (history.canGoBack) command(`record goto dispatch ${id}`);
   };
-  const attributes = { title, 'aria-current': isCurrent, 'aria-disabled': !wave && !history.canGoBack, 'data-key': `${id}` };
+  const attributes = {
+    title,
+    'aria-current': isCurrent,
+    'aria-disabled': !wave && !history.canGoBack,
+    'data-key': `${id}`,
+  };
   const name = h('span.name', {}, h('span.id', {}, `${id}`), kernel);
-  const bar = button(
-    `dispatch.${isOpen ? 'open' : ''}`,
-    attributes,
-    act,
-    name,
-    h('small', {}, `${shape} ${work}`),
-  );
+  const bar = button(`dispatch.${isOpen ? 'open' : ''}`, attributes, act, name, h('small', {}, `${shape} ${work}`));
   bar.style.setProperty('--progress', `${(100 * (blocksStarted ?? 0)) / volume(counts)}%`);
   return bar;
 }

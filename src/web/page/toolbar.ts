@@ -42,7 +42,7 @@ export class Toolbar {
   }
 
   private get isStopped(): boolean {
-    return this.mode === 'stopped' || this.mode === 'faulted';
+    return (this.mode === 'stopped' || this.mode === 'faulted') && !this.state?.isCore;
   }
 
   private get isMoving(): boolean {
@@ -86,7 +86,13 @@ export class Toolbar {
     const label = this.canStart ? 'Run' : 'Continue';
     const main = this.isMoving
       ? control('Pause (P)', true, interrupt, icon('pause'), 'Pause')
-      : control(`${label} (C)`, this.mode !== 'gone', () => this.forwards(MOVES[0]), icon('continue'), label);
+      : control(
+          `${label} (C)`,
+          this.isStopped || this.canStart,
+          () => this.forwards(MOVES[0]),
+          icon('continue'),
+          label,
+        );
     main.classList.add('primary');
     main.dataset.key = 'main';
     return main;

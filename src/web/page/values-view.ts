@@ -52,7 +52,12 @@ export class ValuesView {
     this.input.value = this.request.expression;
     const views = [this.message, this.grid.element, this.heatMap.element];
     const bar = h('div.bar', {}, this.summary, this.options);
-    fill(byId('values'), [heading('Values', form, this.styles), bar, ...views, h('div.footer', {}, this.origin, this.readout)]);
+    fill(byId('values'), [
+      heading('Values', form, this.styles),
+      bar,
+      ...views,
+      h('div.footer', {}, this.origin, this.readout),
+    ]);
     this.draw();
   }
 
