@@ -27,7 +27,8 @@ export function dap(): void {
       try {
         command.parse(wordsFor(command, attributes), { from: 'user' });
       } catch (error) {
-        throw error instanceof CommanderError ? new UserError(error.message.replace(/^error: /, '')) : error;
+        if (!(error instanceof CommanderError)) throw error;
+        throw new UserError(error.message.replace(/^error: (option '--([\w-]+).*?' argument)?/, 'In "$2",'));
       }
       return setUp({ program, args: [], earlySteps: [], steps: [], options: { ...command.opts(), quiet: true } });
     },

@@ -72,6 +72,9 @@ function normalise(command: Command, words: readonly string[]): string[] {
 export function addSessionOptions(command: Command): Command {
   return addSharedOptions(command)
     .option('--pid <pid>', 'or -p: attach to a process that "wavebreak run" has started', wholeNumber(1, MAX_PID))
+    .addOption(new Option('--core <file>', 'or -c: open a core, which needs no program').conflicts('pid'))
+    .option('--finding <id>', 'run to a finding of "wavebreak check", before -ex and -x')
+    .option('--kinds <list>', 'what "set check on" and --finding look for (default: all)')
     .option(
       '--timeout <seconds>',
       'interrupt the program when it runs this long without a stop; exit with 124',
@@ -97,9 +100,6 @@ export function addDebugCommand(program: Command): void {
       into(earlySteps, 'command'),
     )
     .option('--init-command <file>', 'or -ix: as -x, before the program is loaded', into(earlySteps, 'file'))
-    .addOption(new Option('--core <file>', 'or -c: open a core, which needs no program').conflicts('pid'))
-    .option('--finding <id>', 'run to a finding of "wavebreak check", before -ex and -x')
-    .option('--kinds <list>', 'what "set check on" and --finding look for (default: all)')
     .option('--batch', 'exit after -ex and -x, with no prompt')
     .option('--args', 'pass the words after the program to it, as its arguments')
     .option('--quiet', 'or -q: print no greeting')
@@ -130,6 +130,7 @@ export function addDebugCommand(program: Command): void {
         `error: --web needs the prompt, so it cannot go with ${options.batch ? '--batch' : '--interpreter'}`,
       );
     }
+    if (options.finding !== undefined) steps.unshift({ kind: 'command', text: 'run' });
     const { debug } = await import('./debug.js');
     await exit(await debug({ program: name, args, earlySteps, steps, options }));
   });

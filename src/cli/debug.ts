@@ -83,7 +83,6 @@ async function prepare(terminal: Terminal, { program, args, earlySteps, steps, o
   }
   if (core) await loadCore(terminal, core);
   if (args.length > 0) session.settings.args = args.map(shellQuote).join(' ');
-  if (options.finding !== undefined) await terminal.runEach(['run']);
   await runSteps(terminal, steps);
 }
 

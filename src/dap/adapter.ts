@@ -43,7 +43,7 @@ export class Adapter extends DebugSession {
     const { command } = request;
     // An earlier request may be stuck, as on a call that does not return.
     if (command === 'disconnect') {
-      void this.answer(request, () => this.close(request.arguments?.terminateDebuggee)).then(this.leave);
+      void this.answer(request, () => this.close(request.arguments?.terminateDebuggee === true)).then(this.leave);
     } else {
       if (command === 'pause' || command === 'terminate') this.debuggee?.terminal.abortCommand();
       this.turn = this.turn.then(() => this.serve(request));
@@ -99,9 +99,9 @@ export class Adapter extends DebugSession {
 
   private async launch(attributes: Attributes, attaches: boolean): Promise<void> {
     if (this.debuggee) throw errors.launchedTwice();
-    if (attaches) throw errors.unknownRequest('attach');
     const configuration = readConfiguration(attributes);
-    if (!configuration.program) throw errors.noProgram();
+    if (attaches && !attributes.pid) throw errors.noPid();
+    if (!configuration.program && !attributes.pid && !attributes.core) throw errors.noProgram();
     enterSurroundings(attributes);
     const setup = this.launcher(attributes, configuration.program);
     const debuggee = new Debuggee(this.client, this.breakpoints, configuration, setup);
@@ -118,7 +118,7 @@ export class Adapter extends DebugSession {
     if (this.isConfigured) await this.debuggee?.start();
   }
 
-  private async close(terminates?: boolean): Promise<void> {
+  private async close(terminates = false): Promise<void> {
     await this.debuggee?.close(terminates);
   }
 }

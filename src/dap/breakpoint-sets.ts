@@ -32,6 +32,7 @@ interface Entry {
 export class BreakpointSets {
   private readonly sets = new Map<string, Entry[]>();
   private nextId = 1;
+  private stopsAtFindings = false;
   /** Undefined until a program is loaded. */
   private debuggee?: Debuggee;
 
@@ -50,8 +51,15 @@ export class BreakpointSets {
     return { breakpoints: entries.map((entry) => this.tell(entry)) };
   }
 
+  /** An editor's box that was never ticked does not overrule the launch's settings. */
+  async stopAtFindings(on: boolean): Promise<void> {
+    if (on !== this.stopsAtFindings) await this.debuggee?.terminal.quietly(`set check ${on ? 'on' : 'off'}`);
+    this.stopsAtFindings = on;
+  }
+
   async placeIn(debuggee: Debuggee): Promise<void> {
     this.debuggee = debuggee;
+    debuggee.session.settings.check ||= this.stopsAtFindings;
     for (const entry of this.entries) await this.place(entry);
   }
 

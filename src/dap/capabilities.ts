@@ -1,6 +1,15 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
 
 export const CAPABILITIES: DebugProtocol.Capabilities = {
+  exceptionBreakpointFilters: [
+    {
+      filter: 'check',
+      label: 'Findings of wavebreak check',
+      description:
+        'Races, bad accesses, undefined values and deadlocks. Set it before the launch. Waves cannot step back then.',
+    },
+    { filter: 'throw', label: 'C++ exceptions of the host' },
+  ],
   supportsConfigurationDoneRequest: true,
   supportsTerminateRequest: true,
   supportsFunctionBreakpoints: true,
@@ -11,6 +20,7 @@ export const CAPABILITIES: DebugProtocol.Capabilities = {
   supportsDataBreakpointBytes: true,
   supportsInstructionBreakpoints: true,
   supportsExceptionInfoRequest: true,
+  supportsStepBack: true,
   supportsSteppingGranularity: true,
   supportsDelayedStackTraceLoading: true,
   supportsEvaluateForHovers: true,

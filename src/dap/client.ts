@@ -1,5 +1,4 @@
 /** The editor at the other end: what it understands, and how it counts lines and names files. */
-import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { DebugProtocol } from '@vscode/debugprotocol';
@@ -30,7 +29,6 @@ export class Client {
     return {
       name: basename(path),
       path: this.features.pathFormat === 'uri' ? pathToFileURL(path).href : path,
-      presentationHint: existsSync(path) ? undefined : 'deemphasize',
     };
   }
 

@@ -1,5 +1,6 @@
 /** The attributes of a `launch` request that are the adapter's own. Any other may name an option of `wavebreak debug`. */
 import { shellQuote } from '../debugger/inferior.js';
+import { pathOf } from '../terminal/files.js';
 import { enterFolder } from '../terminal/setup.js';
 import { errors } from './errors.js';
 
@@ -10,7 +11,8 @@ export interface Configuration {
   readonly commands: readonly string[];
   readonly stopOnEntry: boolean;
   readonly noDebug: boolean;
-  readonly record: boolean;
+  /** Undefined for "where that is possible". */
+  readonly record?: boolean;
   readonly check: boolean;
   readonly maxWaves: number;
 }
@@ -42,17 +44,22 @@ function take<T>(
   return value;
 }
 
+/** No shell has seen it, so a `~` or the quotes of a pasted path are still there. */
+function pathIn(attributes: Attributes, name: string): string | undefined {
+  return pathOf(take(attributes, name, isString, 'a path')?.trim() ?? '') || undefined;
+}
+
 export function readConfiguration(attributes: Attributes): Configuration {
   const flag = (name: string): boolean | undefined => take(attributes, name, isBoolean, 'true or false');
   const { args } = attributes;
   const words = isString(args) ? undefined : take(attributes, 'args', isWords, 'a list of strings, or one string');
   return {
-    program: take(attributes, 'program', isString, 'a path') || undefined,
+    program: pathIn(attributes, 'program'),
     args: isString(args) ? args : (words ?? []).map((word) => shellQuote(String(word))).join(' '),
     commands: take(attributes, 'commands', isWords, 'a list of strings')?.map(String) ?? [],
     stopOnEntry: flag('stopOnEntry') ?? false,
     noDebug: flag('noDebug') ?? false,
-    record: flag('record') ?? true,
+    record: flag('record'),
     check: flag('check') ?? false,
     maxWaves: take(attributes, 'maxWaves', isCount, 'a whole number above 0') ?? MAX_WAVES,
   };
@@ -65,7 +72,7 @@ export function enterSurroundings(attributes: Attributes): void {
     !Array.isArray(value) &&
     Object.entries(value ?? {}).every(([name, text]) => /^[^=\0]+$/.test(name) && (text === null || isWord(text)));
   const variables = take(attributes, 'env', isEnvironment, 'an object of strings, such as {"NAME": "value"}') ?? {};
-  const folder = take(attributes, 'cwd', isString, 'a path');
+  const folder = pathIn(attributes, 'cwd');
   if (folder) enterFolder(folder);
   for (const [name, value] of Object.entries(variables)) {
     if (value === null) delete process.env[name];

@@ -1,6 +1,7 @@
 /** A launched program, and what the editor has been told of it. */
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { UserError } from '../common/user-error.js';
+import { attempt } from '../debugger/breakpoints/watch-targets.js';
 import type { Exit, Stop } from '../debugger/events.js';
 import { signalNumber } from '../debugger/host/host-side.js';
 import type { Session, Viewpoint } from '../debugger/session.js';
@@ -14,9 +15,13 @@ import type { Client } from './client.js';
 import type { Configuration } from './configuration.js';
 import { References } from './references.js';
 import type { Datum } from './requests/breakpoints.js';
+import { Sources } from './sources.js';
 import { describeStop, type StopDescription } from './stops.js';
 import { ShownThreads } from './threads.js';
 import type { Container } from './variables.js';
+
+/** gdb's, which tell no more than the editor's list of threads does. */
+const THREAD_NOTICE = /^(\[(New Thread|Thread debugging|Thread .* exited\])|Using host libthread_db).*\n$/;
 
 export class Debuggee implements Editor {
   readonly session: Session;
@@ -26,6 +31,7 @@ export class Debuggee implements Editor {
   readonly frames = new References<Viewpoint>();
   readonly containers = new References<Container>();
   readonly data = new Map<string, Datum>();
+  readonly sources = new Sources();
   /** How often the program has been let go. */
   resumes = 0;
   lastStop?: StopDescription;
@@ -55,6 +61,7 @@ export class Debuggee implements Editor {
     return terminal.inTurn(async () => {
       await this.setup.prepare(terminal);
       this.session.settings.args = configuration.args;
+      this.session.settings.check ||= configuration.check;
       await terminal.runLines(configuration.commands);
       if (!configuration.noDebug) await this.breakpoints.placeIn(this);
     });
@@ -64,7 +71,8 @@ export class Debuggee implements Editor {
     const { stopOnEntry, noDebug } = this.configuration;
     return this.terminal.inTurn(async () => {
       this.hasStarted = true;
-      if (this.session.inferior.live) return;
+      await this.startRecording();
+      if (this.session.inferior.live) return this.showFirstStop();
       this.expectsEntry = stopOnEntry && !noDebug;
       try {
         await this.move(this.expectsEntry ? 'start' : 'run');
@@ -85,8 +93,11 @@ export class Debuggee implements Editor {
     }
   }
 
-  async close(_terminates?: boolean): Promise<void> {
+  /** A process that was attached to goes on, unless the editor asks for its end. */
+  async close(terminates: boolean): Promise<void> {
     this.hasEnded = true;
+    for (const inferior of terminates ? this.session.inferiors.live : [])
+      if (inferior.isAttached) await inferior.kill();
     await this.session.close();
   }
 
@@ -104,13 +115,35 @@ export class Debuggee implements Editor {
     this.sendStop(thread, isSameThread ? lastStop.event : { reason: 'focus', description: 'Paused' });
   }
 
+  /** Unless it is asked for, it gives way to whatever rules it out. */
+  private async startRecording(): Promise<void> {
+    const { timeTravel, settings } = this.session;
+    const { record, noDebug } = this.configuration;
+    const start = async (): Promise<void> => timeTravel.start();
+    if (timeTravel.recording || noDebug) return;
+    if (record) await this.terminal.guarded(start);
+    else if (record === undefined && !settings.check) await attempt(start);
+  }
+
+  /** For a core, and for a process that was attached to or that the launch's commands have started. */
+  private showFirstStop(): void {
+    const { threads, control, lastStop } = this.session;
+    if (control.running && !this.session.settings.nonStop) return;
+    const thread = lastStop?.thread?.state === 'stopped' ? lastStop.thread : this.threads.standIn();
+    if (thread) threads.setFocus(thread);
+    this.lastStop = lastStop
+      ? describeStop(this, lastStop, false)
+      : { event: { reason: 'attach' }, isNoteworthy: false };
+    this.sendStop(thread, this.lastStop.event);
+  }
+
   /** A request has changed more than its response tells, while the program stood still. */
   afterResponse(changed: 'focus' | 'values'): void {
     this.changed = changed;
   }
 
   printed(text: string, stream: Stream): void {
-    this.client.print(text, stream === 'stderr' ? 'stderr' : 'console');
+    if (!THREAD_NOTICE.test(text)) this.client.print(text, stream === 'stderr' ? 'stderr' : 'console');
   }
 
   programPrinted(text: string, stream: Stream): void {
@@ -120,7 +153,7 @@ export class Debuggee implements Editor {
   resumed(): void {
     const { settings, focus } = this.session;
     const thread = focus?.thread;
-    if (!this.expectsResume && this.lastStop) {
+    if (!this.expectsResume && this.lastStop && this.hasStarted) {
       const threadId = thread ? this.threads.idOf(thread) : this.lastStop.event.threadId;
       this.client.send('continued', { threadId, allThreadsContinued: !settings.nonStop });
     }
@@ -172,6 +205,7 @@ export class Debuggee implements Editor {
   }
 
   private sendStop(thread: ListedThread | undefined, body: DebugProtocol.StoppedEvent['body']): void {
+    if (!this.hasStarted) return;
     this.threads.noteStop(thread);
     this.threads.announceChanges();
     const threadId = thread && this.threads.idOf(thread);

@@ -8,6 +8,7 @@ export const errors = {
   notLaunched: () => error('No program has been launched.'),
   launchedTwice: () => error('A program has been launched already. Start another adapter for the next.'),
   noProgram: () => error('The launch configuration needs "program": an executable, a HIP source or a kernel.'),
+  noPid: () => error('The attach configuration needs "pid": that of a process which "wavebreak run" has started.'),
   staleReference: () => error('That frame or variable is gone, as the program has moved on.'),
   noVariable: (name: string) => error(`There is no variable named "${name}" here.`),
   readOnly: (name: string) => error(`"${name}" cannot be changed.`),

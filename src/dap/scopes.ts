@@ -60,7 +60,7 @@ function placeNodes({ session }: Debuggee, thread: WaveEntry): ValueNode[] {
     const isActive = laneState(thread.wave, lane) === 'active';
     cached(places, isActive ? `active at ${place}` : parked ? `waiting at ${place}` : 'inactive', () => []).push(lane);
   }
-  return [...places].map(([place, lanes]) => factNode(lanesName(lanes), place));
+  return [...places].map(([place, lanes]) => factNode(place, lanesName(lanes)));
 }
 
 export function lanesName(lanes: readonly number[]): string {
@@ -77,6 +77,6 @@ async function registerNodes({ tree }: Debuggee, thread: WaveEntry): Promise<Val
       own ? { ...node, text: own.text, assign: own.assign } : isMask ? { ...node, text: () => node.text('x') } : node,
     );
   }
-  const isSpecial = ({ name }: ValueNode): boolean => ['pc', 'exec', 'vcc', 'm0'].includes(name);
+  const isSpecial = ({ name }: ValueNode): boolean => ['pc', 'exec', 'vcc'].includes(name);
   return [...nodes.filter(isSpecial), ...nodes.filter((node) => !isSpecial(node))];
 }

@@ -3,6 +3,7 @@ import type { DebugProtocol } from '@vscode/debugprotocol';
 import { breakpointsOf } from '../debugger/breakpoints/table.js';
 import type { Stop } from '../debugger/events.js';
 import { summarizeFault } from '../debugger/fault-report.js';
+import { detailLines } from '../debugger/findings/text.js';
 import { textOf } from '../debugger/host/mi.js';
 import { lanesText } from '../terminal/present/threads.js';
 import type { Debuggee } from './debuggee.js';
@@ -34,6 +35,7 @@ export function describeStop(debuggee: Debuggee, stop: Stop, expectsEntry: boole
   if (causes.length > 0) {
     if (expectsEntry && causes.some(({ afterHit }) => afterHit === 'delete')) return plain('entry', false);
     const name = breakpoints.reasonOf(causes[0]);
+    if (name === 'exception') return exception('throw', 'A C++ exception has been thrown.');
     const description = reason.kind === 'breakpoint' ? `Paused on ${name}, in ${lanesText(reason.lanes)}` : undefined;
     const hitBreakpointIds = causes.flatMap((each) => breakpoints.idOf(each) ?? []);
     return { event: { reason: name, threadId, description, hitBreakpointIds }, isNoteworthy: true };
@@ -45,6 +47,10 @@ export function describeStop(debuggee: Debuggee, stop: Stop, expectsEntry: boole
       return plain('step', reason.returned !== undefined);
     case 'wave-exited':
       return plain('step', true, 'The wave has ended');
+    case 'history-edge':
+      return plain('step', true, 'The recording ends here');
+    case 'moment':
+      return plain('goto', true);
     case 'watch-ended':
       return plain('data breakpoint', true, 'The watched variable has gone out of scope');
     case 'signal': {
@@ -54,7 +60,10 @@ export function describeStop(debuggee: Debuggee, stop: Stop, expectsEntry: boole
       return exception(reason.signal, hasFault ? summarizeFault(client, thread.wave, reason.fault) : reason.signal);
     }
     case 'finding':
-      return exception(reason.findings[0].kind, reason.findings[0].message);
+      return exception(
+        reason.findings[0].kind,
+        reason.findings.flatMap((each) => [each.message, ...detailLines(each)]).join('\n'),
+      );
     case 'host': {
       const signal = textOf(reason.fields['signal-name']);
       if (signal) return exception(signal, textOf(reason.fields['signal-meaning']) ?? signal);

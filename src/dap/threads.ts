@@ -2,7 +2,8 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import type { Session } from '../debugger/session.js';
 import { waveNameOf } from '../debugger/target-ids.js';
-import type { ListedThread, WaveEntry } from '../debugger/thread-list.js';
+import { chooseLane, type ListedThread, type WaveEntry } from '../debugger/thread-list.js';
+import { integer } from './arguments.js';
 import type { Client } from './client.js';
 
 export class ShownThreads {
@@ -22,14 +23,16 @@ export class ShownThreads {
   }
 
   byId(id: number): ListedThread {
-    return this.session.threads.byNumber(id);
+    return this.session.threads.byNumber(integer(id, 'threadId'));
   }
 
   /** Whom to show a stop in, if the thread that stopped has ended. */
   standIn(): ListedThread | undefined {
     const { threads } = this.session;
     const stopped = [...threads.residentWaves(), ...threads.all()].filter(({ state }) => state === 'stopped');
-    return stopped[0];
+    const chosen = stopped.find((each) => each.kind === 'wave' && !each.wave.atBarrier) ?? stopped[0];
+    if (chosen?.kind === 'wave') chooseLane(chosen);
+    return chosen;
   }
 
   /** The wave that stopped comes first, then its work-group, the waves that are shown already, and the oldest. */

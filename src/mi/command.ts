@@ -18,5 +18,5 @@ export async function forward({ session }: Interpreter, { name, text }: Request)
 
 /** For an MI command that is another name for one of the console's. */
 export function asConsole(command: string): Handler {
-  return async (mi, { text }) => void (await mi.terminal.quietly(`${command} ${text}`));
+  return async (mi, { words }) => void (await mi.terminal.quietly([command, ...words].join(' ')));
 }

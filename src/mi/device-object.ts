@@ -87,7 +87,8 @@ export class DeviceObject {
   }
 
   get isEditable(): boolean {
-    return this.isInScope && (this.node.shape === 'scalar' || this.node.shape === 'pointer');
+    const { shape, isTemporary } = this.node;
+    return this.isInScope && !isTemporary && (shape === 'scalar' || shape === 'pointer');
   }
 
   find(name: string): DeviceObject | undefined {

@@ -9,12 +9,17 @@ export interface Request {
   readonly frame?: number;
   readonly lane?: number;
   readonly group?: string;
+  readonly language?: string;
   readonly all: boolean;
   /** What follows the options that every command takes, as it was written. */
   readonly text: string;
   /** The same, word by word and unquoted. */
   readonly words: readonly string[];
 }
+
+/** In characters. It is enough to write a mebibyte of memory. */
+export const LONGEST_LINE = 1 << 22;
+const MOST_WORDS = 10_000;
 
 const COMMON_OPTION = /^--(?:(all)(?=\s|$)|(thread-group|thread|frame|lane|language)(?:\s+(\S+)|$))\s*/;
 
@@ -40,6 +45,7 @@ export function parseRequest(line: string): Request {
     frame: number('frame'),
     lane: number('lane'),
     group: options.get('thread-group'),
+    language: options.get('language'),
     all: options.has('all'),
     text,
     // The commands that take a line of the console's have no need of words, and may have quotes that make none.
@@ -50,11 +56,15 @@ export function parseRequest(line: string): Request {
 }
 
 function wordsOf(name: string, text: string): string[] {
-  return Array.from(text.matchAll(/"((?:[^"\\]|\\.)*)"(?=\s|$)|\S+/gs), ([word, quoted]) => {
-    if (quoted !== undefined) return Buffer.from(unescaped(quoted)).toString();
-    if (word.startsWith('"')) throw errors.badArguments(name, text);
-    return word;
-  });
+  const words: string[] = [];
+  // With each escape blanked out, a string simply ends at the next quote.
+  for (const { 0: word, 1: quoted, index } of text.replace(/\\["\\]/g, '__').matchAll(/("[^"]*")(?=\s|$)|\S+/g)) {
+    const written = text.slice(index, index + word.length);
+    if (!quoted && word.startsWith('"')) throw errors.badArguments(name, text);
+    if (words.length === MOST_WORDS) throw errors.tooManyWords(MOST_WORDS);
+    words.push(quoted ? Buffer.from(unescaped(written.slice(1, -1))).toString() : written);
+  }
+  return words;
 }
 
 export interface Options {
@@ -80,7 +90,7 @@ export function takeOptions(words: readonly string[], known: string): Options {
 }
 
 export function integerOf(word: string): number {
-  if (!/^-?(\d+|0x[\da-f]+)$/i.test(word)) throw errors.badNumber(word);
+  if (!/^-?(\d{1,15}|0x[\da-f]{1,13})$/i.test(word)) throw errors.badNumber(word);
   return word.startsWith('-') ? -Number(word.slice(1)) : Number(word);
 }
 

@@ -11,7 +11,7 @@ import type { Setup } from '../terminal/setup.js';
 import { runConsole } from './commands/console.js';
 import { COMMANDS } from './commands/index.js';
 import { errors, Misuse, UndefinedCommand } from './errors.js';
-import { parseRequest, type Request } from './input.js';
+import { LONGEST_LINE, parseRequest, type Request } from './input.js';
 import { InputLines } from './lines.js';
 import { Notices } from './notices.js';
 import { type Fields, Writer } from './output.js';
@@ -32,12 +32,13 @@ export class Interpreter implements Editor {
   isAsync = false;
   /** Whether the program was last resumed by an `-exec` command, and not from the console. */
   movedByExec = false;
+  /** From a resume until the client has heard of a stop. */
+  isRunning = false;
   /** How often the program has been let go. */
   resumes = 0;
   private readonly lines = new InputLines();
   /** The token of the command that is running, until it has been answered. */
   private unanswered?: string;
-  private isRunning = false;
   private cameToRest = (): void => {};
   private leave: (status: number) => void = () => {};
 
@@ -48,6 +49,7 @@ export class Interpreter implements Editor {
     this.session = setup.session;
     this.writer = new Writer(version);
     this.terminal = new EmbeddedTerminal(setup.session, setup.options, this);
+    this.terminal.preferences.prompt = '(gdb) ';
     this.terminal.source = { next: () => this.moreInput() };
     this.notices = new Notices(this);
     this.session.onWrite = (address, size) => this.notices.announceWrite(address, size);
@@ -88,22 +90,26 @@ export class Interpreter implements Editor {
   }
 
   async stopped(event: Stop | Exit, print: () => Promise<void>): Promise<void> {
-    this.isRunning = false;
-    if (event.kind === 'exited') {
-      await print();
-      this.notices.announce();
-      this.writer.record('*stopped', exitFields(event));
-      return;
+    this.isRunning = true;
+    try {
+      if (event.kind === 'exited') {
+        await print();
+        this.notices.announce();
+        return this.writer.record('*stopped', exitFields(event));
+      }
+      this.notices.announceStop(event);
+      const prints = !this.movedByExec || !isPlainStep(event.reason);
+      if (prints) await this.terminal.guarded(print);
+      this.writer.record('*stopped', await stopFields(this.session, event, prints));
+    } finally {
+      this.isRunning = false;
     }
-    this.notices.announceStop(event);
-    const prints = !this.movedByExec || !isPlainStep(event.reason);
-    if (prints) await this.terminal.guarded(print);
-    this.writer.record('*stopped', await stopFields(this.session, event, prints));
   }
 
-  settled(): void {
+  async settled(): Promise<void> {
+    if (this.session.inferiors.live.length === 0 && !this.session.control.running) this.isRunning = false;
     this.notices.announce();
-    if (this.session.inferiors.live.length === 0) this.isRunning = false;
+    await this.notices.announceAttachment();
     if (!this.isRunning) this.cameToRest();
   }
 
@@ -146,13 +152,14 @@ export class Interpreter implements Editor {
     const { writer } = this;
     this.unanswered = token;
     try {
+      if (line.length > LONGEST_LINE) throw errors.lineTooLong(LONGEST_LINE);
       const fields = command.startsWith('-')
         ? await this.execute(parseRequest(command))
         : await this.executeBare(command);
       if (this.unanswered === undefined) return true;
       await this.session.settled;
       this.notices.announce();
-      writer.record(`${token}^done`, fields);
+      writer.record(`${token}^${command.startsWith('-target-select') ? 'connected' : 'done'}`, fields);
     } catch (error) {
       if (error instanceof Farewell) {
         writer.record(`${token}^exit`);
@@ -173,11 +180,12 @@ export class Interpreter implements Editor {
     await runConsole(this, line);
   }
 
-  private async execute(request: Request): Promise<Fields | undefined> {
+  async execute(request: Request): Promise<Fields | undefined> {
     const { session } = this;
     if (!Object.hasOwn(COMMANDS, request.name)) throw new UndefinedCommand(request.name);
     this.notices.tellsOfWrites = !/^(var-assign|data-write-memory)/.test(request.name);
-    const run = async (): Promise<Fields | undefined> => (await COMMANDS[request.name](this, request)) ?? undefined;
+    const run = async (): Promise<Fields | undefined> =>
+      (await this.inLanguage(request.language, async () => COMMANDS[request.name](this, request))) ?? undefined;
     const selects = SELECTING.test(request.name);
     const inferior = request.group === undefined ? undefined : inferiorNamed(session, request.group);
     if (inferior && !selects) return inferior.within(run);
@@ -189,6 +197,14 @@ export class Interpreter implements Editor {
     if (thread.kind === 'wave' && lane !== undefined) Object.assign(thread, { lane, showsWave: false });
     session.threads.setFocus(thread, frameLevel);
     return run();
+  }
+
+  private async inLanguage<T>(language: string | undefined, action: () => Promise<T>): Promise<T> {
+    if (language === undefined) return action();
+    const before = this.session.settings.language;
+    const set = (name: string): Promise<string> => this.terminal.quietly(`set language ${name}`);
+    if (language === 'auto' || (await attempt(() => set(language))) === undefined) throw errors.badLanguage(language);
+    return action().finally(() => set(before));
   }
 
   private async viewpointOf({ thread: id, frame, lane }: Request): Promise<Viewpoint> {

@@ -1,21 +1,21 @@
-import { createInterface } from 'node:readline';
+import { LONGEST_LINE } from './input.js';
 
-/** Standard input, line by line. */
+/** Standard input, line by line. Of a line that is too long, only enough is kept to tell so. */
 export class InputLines {
   private readonly queue: string[] = [];
+  private partial = '';
+  private followsReturn = false;
   private hasEnded = false;
   private wake = (): void => {};
 
   constructor() {
-    createInterface({ input: process.stdin, terminal: false, crlfDelay: Number.POSITIVE_INFINITY })
-      .on('line', (line) => {
-        this.queue.push(line.replace(/^\uFEFF/, ''));
-        this.wake();
-      })
-      .on('close', () => {
+    process.stdin.setEncoding('utf8').on('data', (text: string) => this.take(text));
+    for (const event of ['end', 'error']) {
+      process.stdin.on(event, () => {
         this.hasEnded = true;
-        this.wake();
+        this.take(this.partial ? '\n' : '');
       });
+    }
   }
 
   /** Undefined at the end. */
@@ -31,5 +31,16 @@ export class InputLines {
   async next(): Promise<string | undefined> {
     await this.peek();
     return this.queue.shift();
+  }
+
+  private take(text: string): void {
+    const parts = (this.followsReturn ? text.replace(/^\n/, '') : text).split(/\r\n?|\n/);
+    this.followsReturn = text.endsWith('\r');
+    for (const [index, part] of parts.entries()) {
+      if (index > 0) this.queue.push(this.partial.replace(/^\uFEFF/, ''));
+      if (index > 0) this.partial = '';
+      if (this.partial.length <= LONGEST_LINE + 1) this.partial += part;
+    }
+    this.wake();
   }
 }

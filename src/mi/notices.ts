@@ -7,12 +7,14 @@ import { hex } from '../common/hex.js';
 import type { Breakpoint } from '../debugger/breakpoints/model.js';
 import type { Stop } from '../debugger/events.js';
 import type { Inferior } from '../debugger/inferior.js';
+import type { Launch } from '../debugger/launch.js';
 import type { ListedThread } from '../debugger/thread-list.js';
 import type { Address } from '../debugger/values/model.js';
 import { addressText } from '../debugger/values/pointers.js';
 import type { Interpreter } from './interpreter.js';
 import type { Fields } from './output.js';
 import { breakpointFields } from './records/breakpoints.js';
+import { focusedFrameFields } from './records/frames.js';
 import { libraryFields } from './records/libraries.js';
 import { exitCodeText } from './records/stops.js';
 import { groupOf, laneIdOf, pidOf } from './records/threads.js';
@@ -25,6 +27,8 @@ export class Notices {
   private readonly threads = new Map<ListedThread, { isRunning: boolean }>();
   private readonly breakpoints = new Map<number, Fields>();
   private readonly libraries = new Map<string, Fields>();
+  private readonly attachments = new WeakSet<Launch>();
+  private isRecording = false;
 
   constructor(private readonly mi: Interpreter) {}
 
@@ -47,6 +51,25 @@ export class Notices {
     }
     this.announceLibraries();
     this.announceBreakpoints();
+    this.announceRecording();
+  }
+
+  /** A process that is attached to stops with no event of the session's. */
+  async announceAttachment(): Promise<void> {
+    const { session, writer } = this.mi;
+    const { launch, isAttached } = session.inferior;
+    if (!launch || !isAttached || this.attachments.has(launch)) return;
+    this.attachments.add(launch);
+    session.threads.all();
+    this.announce();
+    const { level: _, ...frame } = (await focusedFrameFields(session)) ?? {};
+    const thread = session.focus?.thread;
+    writer.record('*stopped', {
+      frame,
+      'thread-id': thread?.number,
+      'lane-id': laneIdOf(thread),
+      'stopped-threads': 'all',
+    });
   }
 
   announceWrite(address: Address, size: number): void {
@@ -116,7 +139,7 @@ export class Notices {
   private announceBirths(inferior: Inferior): void {
     const { session, writer } = this.mi;
     for (const thread of this.threadsOf(inferior).filter((each) => !this.threads.has(each))) {
-      const isRunning = session.settings.nonStop && this.threads.size > 0;
+      const isRunning = session.settings.nonStop && this.threads.size > 0 && thread.state === 'running';
       this.threads.set(thread, { isRunning });
       this.send('thread-created', { id: thread.number, 'group-id': groupOf(inferior) });
       if (isRunning) writer.record('*running', { 'thread-id': thread.number });
@@ -138,10 +161,20 @@ export class Notices {
     }
   }
 
+  private announceRecording(): void {
+    const { timeTravel, inferior } = this.mi.session;
+    if (timeTravel.recording === this.isRecording) return;
+    this.isRecording = timeTravel.recording;
+    const method = this.isRecording ? 'full' : undefined;
+    this.send(this.isRecording ? 'record-started' : 'record-stopped', { 'thread-group': groupOf(inferior), method });
+  }
+
   private announceBreakpoints(): void {
     const { all } = this.mi.session.breakpoints;
-    for (const id of this.breakpoints.keys()) {
-      if (all.some(({ number }) => number === id)) continue;
+    const numbers = new Set(all.map(({ number }) => number));
+    for (const [id, { disp }] of this.breakpoints) {
+      // A client looks a temporary breakpoint up when it hears of the stop at it.
+      if (numbers.has(id) || (disp === 'del' && this.mi.isRunning)) continue;
       this.breakpoints.delete(id);
       this.send('breakpoint-deleted', { id });
     }

@@ -94,9 +94,9 @@ export class EmbeddedTerminal extends Terminal {
     }
   }
 
-  /** As `submit`, for a command that the editor has made up. Returns what it prints, and does not show that. */
+  /** As `submit`, for one command that the editor has made up. Returns what it prints, and does not show that. */
   async quietly(line: string): Promise<string> {
-    const { text, failure } = await this.out.capture(() => this.submit(line));
+    const { text, failure } = await this.out.capture(() => this.submit(line.replaceAll('\n', ' ')));
     if (failure) throw failure;
     return text;
   }

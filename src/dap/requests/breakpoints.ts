@@ -48,6 +48,13 @@ function lineLocation(session: Session, path: string, line: number): string {
   return `-source ${mark}${compiledPath(session, path)}${mark} -line ${line}`;
 }
 
+async function catchThrows({ session, terminal }: Debuggee): Promise<Breakpoint> {
+  const number = session.breakpoints.nextNumber;
+  session.requireHost();
+  await terminal.quietly('catch throw');
+  return session.breakpoints.get(number);
+}
+
 /** These are taken before a launch too. */
 export const BREAKPOINT_REQUESTS: Readonly<Record<string, (sets: BreakpointSets, args: never) => unknown>> = {
   setBreakpoints: (sets, { source, breakpoints, lines }: DebugProtocol.SetBreakpointsArguments) => {
@@ -102,7 +109,13 @@ export const BREAKPOINT_REQUESTS: Readonly<Record<string, (sets: BreakpointSets,
     return sets.replace('data', wishes);
   },
 
-  setExceptionBreakpoints: () => ({ breakpoints: [] }),
+  async setExceptionBreakpoints(sets, args: DebugProtocol.SetExceptionBreakpointsArguments): Promise<object> {
+    const filters = list(args.filters, 'filters');
+    await sets.stopAtFindings(filters.includes('check'));
+    const wishes = filters.includes('throw') ? [{ request: {}, reason: 'exception', make: catchThrows }] : [];
+    const [thrown] = (await sets.replace('exceptions', wishes)).breakpoints;
+    return { breakpoints: filters.map((name) => (name === 'throw' ? thrown : { verified: name === 'check' })) };
+  },
 };
 
 async function datumOf(debuggee: Debuggee, args: DebugProtocol.DataBreakpointInfoArguments): Promise<Datum> {

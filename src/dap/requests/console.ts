@@ -38,9 +38,7 @@ function evaluate(debuggee: Debuggee, viewpoint: Viewpoint, args: DebugProtocol.
   const { expression, context, format } = args;
   return debuggee.session.withFocus(viewpoint, async () => {
     if (context === 'clipboard') {
-      const result = await debuggee.terminal.quietly(
-        `output${format?.hex ? '/x' : ''} ${expression.replace(/\s/g, ' ')}`,
-      );
+      const result = await debuggee.terminal.quietly(`output${format?.hex ? '/x' : ''} ${expression}`);
       return { result, variablesReference: 0 };
     }
     const node = await nodeFor(debuggee, expression);

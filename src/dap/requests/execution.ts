@@ -21,6 +21,10 @@ export const EXECUTION_REQUESTS = {
   next: stepping('next', 'nexti'),
   stepIn: stepping('step', 'stepi'),
   stepOut: stepping('finish'),
+  stepBack: stepping('reverse-next', 'reverse-nexti'),
+
+  reverseContinue: (debuggee: Debuggee, { threadId }: DebugProtocol.ReverseContinueArguments): Promise<void> =>
+    resume(debuggee, threadId, 'reverse-continue'),
 
   async continue(debuggee: Debuggee, { threadId }: DebugProtocol.ContinueArguments): Promise<object> {
     await resume(debuggee, threadId, 'continue');
@@ -30,7 +34,7 @@ export const EXECUTION_REQUESTS = {
   pause: ({ session }: Debuggee): Promise<void> => session.control.interrupt({ all: true }),
 
   async terminate({ session }: Debuggee): Promise<void> {
-    for (const inferior of session.inferiors.live) await inferior.kill();
+    for (const inferior of session.inferiors.live) await (inferior.isAttached ? inferior.detach() : inferior.kill());
   },
 
   exceptionInfo({ lastStop }: Debuggee): DebugProtocol.ExceptionInfoResponse['body'] {

@@ -1,18 +1,17 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { hex } from '../../common/hex.js';
 import { errors as sessionErrors } from '../../debugger/errors.js';
-import { type MiTuple, textOf, tuplesOf } from '../../debugger/host/mi.js';
+import { type MiTuple, tuplesOf } from '../../debugger/host/mi.js';
+import type { SourcePosition } from '../../debugger/symbols/model.js';
 import type { ListedThread } from '../../debugger/thread-list.js';
 import { count } from '../arguments.js';
 import type { Debuggee } from '../debuggee.js';
-import { errors } from '../errors.js';
 
 interface Row {
   readonly level: number;
   readonly name: string;
   readonly pc: number;
-  readonly path?: string;
-  readonly line?: number;
+  readonly position?: SourcePosition;
 }
 
 /** A host thread that has overflowed its stack has too many frames to count. */
@@ -22,7 +21,7 @@ async function rowsOf({ session }: Debuggee, thread: ListedThread, from: number,
   if (thread.kind === 'wave') {
     const rows = session.framesOf(thread).map(({ level, pc, position, parked, function: symbol }) => {
       const name = (symbol?.name ?? hex(pc)) + (parked && level === 0 ? ' (lane waits here)' : '');
-      return { level, name, pc, path: position?.file.path, line: position?.line };
+      return { level, name, pc, position };
     });
     return [rows.slice(from, to), rows.length];
   }
@@ -35,8 +34,8 @@ async function rowsOf({ session }: Debuggee, thread: ListedThread, from: number,
     level: Number(level),
     name: func === '??' && library ? `?? in ${String(library).split('/').at(-1)}` : String(func),
     pc: Number(addr),
-    path: textOf(fullname),
-    line: Number(line),
+    position:
+      fullname && line ? { file: { name: String(fullname), path: String(fullname) }, line: Number(line) } : undefined,
   }));
   return [rows, depth];
 }
@@ -48,18 +47,18 @@ export const STACK_REQUESTS = {
     debuggee: Debuggee,
     { threadId, startFrame = 0, levels = 0 }: DebugProtocol.StackTraceArguments,
   ): Promise<DebugProtocol.StackTraceResponse['body']> {
-    const { client, frames, threads } = debuggee;
+    const { client, frames, threads, sources } = debuggee;
     const thread = threads.byId(threadId);
     if (thread.state === 'running') throw sessionErrors.threadRunning();
     const end = count(startFrame, 'startFrame') + (count(levels, 'levels') || Number.POSITIVE_INFINITY);
     const [rows, totalFrames] = await rowsOf(debuggee, thread, startFrame, end);
-    const stackFrames = rows.map(({ level, name, pc, path, line }): DebugProtocol.StackFrame => {
-      const source = path && line ? client.toSource(path) : undefined;
+    const stackFrames = rows.map(({ level, name, pc, position }): DebugProtocol.StackFrame => {
+      const source = position?.line ? sources.describe(client, position) : undefined;
       return {
         id: frames.add({ thread, frameLevel: level }),
         name,
         source,
-        line: source ? client.toLine(line ?? 1) : 0,
+        line: source ? client.toLine(position?.line ?? 1) : 0,
         column: source ? client.firstColumn : 0,
         instructionPointerReference: hex(pc),
         presentationHint: source && !source.presentationHint ? undefined : 'subtle',
@@ -68,6 +67,7 @@ export const STACK_REQUESTS = {
     return { stackFrames, totalFrames };
   },
 
-  /** An editor asks for this when it cannot open a frame's file. */
-  source: (): Promise<never> => Promise.reject(errors.noSourceText()),
+  source: ({ sources }: Debuggee, args: DebugProtocol.SourceArguments): object => ({
+    content: sources.textOf(args.source?.sourceReference || args.sourceReference),
+  }),
 };

@@ -6,7 +6,7 @@ import { isOwnSource } from '../host/host-side.js';
 import { type MiTuple, quote, textOf, tupleOf, tuplesOf } from '../host/mi.js';
 import type { Session } from '../session.js';
 import type { HostThread } from '../threads.js';
-import type { LocationSpec } from './location.js';
+import { type LocationSpec, unquote } from './location.js';
 import { type Breakpoint, type CodeBreakpoint, commonFields } from './model.js';
 
 const UNRESOLVED = /^(Function .* not defined|No source file named|No line \d+ in|No symbol table is loaded)/;
@@ -200,5 +200,9 @@ export function watchNumberOf(fields: MiTuple): number {
 }
 
 function gdbLocation(spec: LocationSpec): string {
-  return spec.kind === 'line' ? `--source ${quote(spec.file)} --line ${spec.line}` : quote(spec.text);
+  if (spec.kind === 'line') return `--source ${quote(spec.file)} --line ${spec.line}`;
+  // Over MI, each option of an explicit location is a word of its own, with two dashes.
+  const parts = spec.text.replace(/^-q\s/, '-qualified ').split(/(?:^|\s+)-(source|function|label|line|qualified)\s+/);
+  if (parts.length === 1) return quote(spec.text);
+  return parts.map((part, index) => (index % 2 ? `--${part}` : part && quote(unquote(part)))).join(' ');
 }

@@ -71,7 +71,7 @@ function splitLocation(text: string): { file?: string; rest: string } {
   return parts ? { file: unquote(parts[1].trim()), rest: unquote(parts[2].trim()) } : { rest: whole };
 }
 
-function unquote(text: string): string {
+export function unquote(text: string): string {
   return /^("[^"]*"|'[^']*')$/.test(text) ? text.slice(1, -1) : text;
 }
 

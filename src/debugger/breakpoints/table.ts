@@ -27,6 +27,8 @@ export interface CodeRequest extends BreakpointOptions, Pick<CodeBreakpoint, 'la
   readonly location: string;
   /** Keep it even if nothing matches yet. */
   readonly allowsPending?: boolean;
+  /** Keep it even if its condition makes sense at no location yet. */
+  readonly forcesCondition?: boolean;
 }
 
 interface Print {
@@ -77,7 +79,7 @@ export class BreakpointTable {
     const breakpoint = await this.place(await parseLocation(this.session, request.location), request);
     try {
       await this.host.dropFalseLocations(breakpoint);
-      if (request.condition) await this.setCondition(breakpoint, request.condition);
+      if (request.condition) await this.setCondition(breakpoint, request.condition, request.forcesCondition);
       await this.host.setEnabled(breakpoint, true);
     } catch (error) {
       await this.host.remove(breakpoint);
@@ -125,13 +127,13 @@ export class BreakpointTable {
     this.install();
   }
 
-  /** A condition is refused only if it makes sense at none of the locations. */
-  async setCondition(breakpoint: Breakpoint, condition: string | undefined): Promise<void> {
+  /** A condition is refused only if it makes sense at none of the locations, and is not `forced`. */
+  async setCondition(breakpoint: Breakpoint, condition: string | undefined, forced = false): Promise<void> {
     const locations = breakpoint.kind === 'code' ? breakpoint.device : [];
     const compiled = locations.map((location) => this.compile(location, condition));
     const invalid = compiled.length > 0 && compiled.every((each) => each instanceof Error);
-    if (invalid && !breakpoint.host) throw compiled[0];
-    await this.host.setCondition(breakpoint, condition, !invalid && locations.length > 0);
+    if (invalid && !breakpoint.host && !forced) throw compiled[0];
+    await this.host.setCondition(breakpoint, condition, forced || (!invalid && locations.length > 0));
     breakpoint.condition = condition;
     if (breakpoint.kind === 'watch') await this.session.watchpoints.conditions.changed(breakpoint);
     for (const [index, location] of locations.entries()) location.condition = compiled[index];

@@ -220,6 +220,8 @@ export class HostSide implements Host, GdbListener {
     else if (name === 'stopped') this.stopped(fields, text);
     else if (name === 'thread-selected')
       this.noteSelection(Number(fields.id), Number(tupleOf(fields.frame)?.level ?? 0));
+    else if (name === 'memory-changed')
+      this.session.onWrite({ space: 'global', offset: BigInt(String(fields.addr)) }, Number(fields.len));
     else if (name === 'breakpoint-deleted') breakpoints.host.deleted(Number(fields.id));
     else if (name.startsWith('breakpoint-'))
       breakpoints.host.changed(tupleOf(fields.bkpt) ?? {}, name.endsWith('created'));

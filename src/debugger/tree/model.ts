@@ -11,6 +11,8 @@ export interface ValueNode {
   readonly access?: Access;
   /** What names it in its frame. Undefined if nothing does, as for a variable that another hides. */
   readonly expression?: string;
+  /** It is only the result of a calculation, and so cannot be changed. */
+  readonly isTemporary?: boolean;
   readonly type: string;
   /** A reference has the shape of what it refers to. */
   readonly shape: 'scalar' | 'pointer' | 'array' | 'record';

@@ -16,7 +16,7 @@ import type { ValueNode } from './model.js';
 
 /** Whether an expression may hold a call or an assignment. */
 export function mayHaveEffect(expression: string): boolean {
-  return /(?<!sizeof\s*)(?<=[\w>)\]]\s*)\(|\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=/.test(expression);
+  return /\((?<!sizeof\s*\()(?<=[\w>)\]]\s*\()|\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=/.test(expression);
 }
 
 const HOST_REGISTERS = /^(r[a-d]x|r[sd]i|r[sbi]p|r\d+|eflags|[xy]mm\d+)$/;
@@ -42,7 +42,12 @@ export class ValueTree {
   }
 
   nodeOf(name: string, value: Value, expression = name): ValueNode {
-    return deviceNode(this.context(), { name, role: 'whole', expression }, { type: value.type, get: () => value });
+    const node = deviceNode(
+      this.context(),
+      { name, role: 'whole', expression },
+      { type: value.type, get: () => value },
+    );
+    return { ...node, isTemporary: !value.place };
   }
 
   /** The arguments, then the locals that are not in shared memory. */

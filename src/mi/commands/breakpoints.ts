@@ -1,5 +1,5 @@
 import type { Breakpoint } from '../../debugger/breakpoints/model.js';
-import { UnresolvedLocation } from '../../debugger/errors.js';
+import { errors as sessionErrors, UnresolvedLocation } from '../../debugger/errors.js';
 import { quote } from '../../debugger/host/mi.js';
 import { asConsole, type Commands, type Handler } from '../command.js';
 import { errors } from '../errors.js';
@@ -35,6 +35,7 @@ async function insert(mi: Interpreter, words: readonly string[], prints: boolean
     location: options.has('--qualified') && !explicit ? `-qualified ${place}` : place,
     temporary: options.has('-t'),
     condition: options.get('-c'),
+    forcesCondition: options.has('--force-condition'),
     thread,
     format: prints ? [quote(format), ...values].join(',') : undefined,
   };
@@ -56,6 +57,18 @@ function changing(handler: Handler): Handler {
   };
 }
 
+/** As in gdb, a number that names nothing is no error: a temporary breakpoint may have just gone. */
+function onEach(command: string): Handler {
+  return changing(async ({ session, terminal }, { words }) => {
+    if (words.length === 0) await terminal.quietly(command);
+    for (const word of words) {
+      const isGone = /^\d+$/.test(word) && !session.breakpoints.all.some(({ number }) => number === Number(word));
+      if (isGone) terminal.out.line(sessionErrors.noBreakpoint(Number(word)).message);
+      else await terminal.quietly(`${command} ${word}`);
+    }
+  });
+}
+
 function breakpointNamed({ session }: Interpreter, word: string | undefined, usage: string): Breakpoint {
   if (word === undefined) throw errors.usage(usage);
   return session.breakpoints.get(integerOf(word));
@@ -69,23 +82,25 @@ function catching(event: string): Handler {
     await mi.terminal.quietly(
       `${options.has('-t') ? 'tcatch' : 'catch'} ${event} ${options.get('-r') ?? operands.join(' ')}`,
     );
-    if (options.has('-d')) await breakpoints.setEnabled(breakpoints.get(number), false);
-    return { bkpt: mi.notices.takeBreakpoint(breakpoints.get(number)) };
+    const made = breakpoints.get(number);
+    if (options.has('-c')) await breakpoints.setCondition(made, options.get('-c'));
+    if (options.has('-d')) await breakpoints.setEnabled(made, false);
+    return { bkpt: mi.notices.takeBreakpoint(made) };
   };
 }
 
 export const BREAKPOINT_COMMANDS: Commands = {
   'break-insert': (mi, { words }) => insert(mi, words, false),
   'dprintf-insert': (mi, { words }) => insert(mi, words, true),
-  'break-delete': changing(asConsole('delete')),
-  'break-enable': changing(asConsole('enable')),
-  'break-disable': changing(asConsole('disable')),
+  'break-delete': onEach('delete'),
+  'break-enable': onEach('enable'),
+  'break-disable': onEach('disable'),
   'break-after': changing(asConsole('ignore')),
 
   'break-condition': changing((mi, { words }) => {
     const [number, ...condition] = words[0] === '--force' ? words.slice(1) : words;
     const breakpoint = breakpointNamed(mi, number, '[--force] NUMBER [EXPRESSION]');
-    return mi.session.breakpoints.setCondition(breakpoint, condition.join(' ') || undefined);
+    return mi.session.breakpoints.setCondition(breakpoint, condition.join(' ') || undefined, words[0] === '--force');
   }),
 
   'break-commands': changing((mi, { words: [number, ...commands] }) => {

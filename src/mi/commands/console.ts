@@ -7,6 +7,7 @@ import { Farewell } from '../../terminal/jumps.js';
 import { versionText } from '../../terminal/version.js';
 import { type Commands, forward } from '../command.js';
 import { errors } from '../errors.js';
+import { parseRequest } from '../input.js';
 import type { Interpreter } from '../interpreter.js';
 import { focusedFrameFields } from '../records/frames.js';
 import { laneIdOf } from '../records/threads.js';
@@ -17,6 +18,7 @@ const FEATURES = [
   'thread-info',
   'data-read-memory-bytes',
   'breakpoint-notifications',
+  'language-option',
   'info-gdb-mi-command',
   'undefined-command-error-code',
   'exec-run-start-option',
@@ -30,6 +32,7 @@ const ASYNC = /^(mi|target)-async\b\s*/;
 /** The settings that only this interpreter has. Returns whether `text` was one. */
 function setOwn(mi: Interpreter, text: string): boolean {
   const [, name, value] = /^(\S*)\s*(.*)$/s.exec(text) ?? [];
+  if (ASYNC.test(name) && !/^(on|1|yes|enable|off|0|no|disable|)$/.test(value)) throw errors.onOrOff();
   if (ASYNC.test(name)) mi.isAsync = /^(on|1|yes|enable|)$/.test(value);
   else if (name === 'inferior-tty') mi.terminal.setProgramTerminal(value || undefined);
   else return false;
@@ -67,11 +70,17 @@ export async function runConsole(mi: Interpreter, line: string): Promise<void> {
   });
 }
 
+async function runNested(mi: Interpreter, line: string): Promise<void> {
+  const request = parseRequest(line);
+  if (request.name === 'interpreter-exec') throw errors.misuse('it cannot run itself');
+  mi.writer.record('^done', await mi.execute(request));
+}
+
 export const CONSOLE_COMMANDS: Commands = {
   'interpreter-exec': async (mi, { words: [interpreter, ...lines] }) => {
     if (lines.length === 0) throw errors.usage('-interpreter-exec interp command');
-    if (interpreter !== 'console') throw errors.misuse(`could not find interpreter "${interpreter}"`);
-    for (const line of lines) await runConsole(mi, line);
+    if (!/^(console|mi[2-4]?)$/.test(interpreter)) throw errors.misuse(`could not find interpreter "${interpreter}"`);
+    for (const line of lines) await (interpreter === 'console' || line[0] !== '-' ? runConsole : runNested)(mi, line);
   },
 
   'gdb-set': async (mi, { text }) => {
@@ -108,7 +117,10 @@ export const CONSOLE_COMMANDS: Commands = {
   'gdb-exit': () => Promise.reject(new Farewell(0)),
   'gdb-version': ({ writer }) => writer.stream('~', versionText()),
   'list-features': () => ({ features: FEATURES }),
-  'list-target-features': ({ isAsync }) => ({ features: isAsync ? ['async'] : [] }),
+  'list-target-features': ({ isAsync, session }) => ({
+    features: [...(isAsync ? ['async'] : []), ...(session.timeTravel.recording ? ['reverse'] : [])],
+  }),
+  'trace-status': () => ({ supported: 0 }),
   'enable-timings': () => {},
   'enable-frame-filters': () => {},
   'enable-pretty-printing': async (mi, request) => (mi.session.host ? forward(mi, request) : undefined),

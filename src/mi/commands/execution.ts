@@ -38,10 +38,7 @@ export const EXECUTION_COMMANDS: Commands = {
     return move(mi, options.has('--start') ? 'start' : 'run');
   },
 
-  'exec-interrupt': async ({ session }, { all, group }) => {
-    if (!session.inferior.live) throw sessionErrors.notRunning();
-    await session.control.interrupt({ all: all || group !== undefined });
-  },
+  'exec-interrupt': ({ session }, { all, group }) => session.control.interrupt({ all: all || group !== undefined }),
 
   'exec-abort': async ({ terminal }) => void (await terminal.quietly('kill')),
 

@@ -1,4 +1,5 @@
 import type { Commands } from '../command.js';
+import { errors } from '../errors.js';
 import { BREAKPOINT_COMMANDS } from './breakpoints.js';
 import { CONSOLE_COMMANDS } from './console.js';
 import { DISASSEMBLY_COMMANDS } from './disassembly.js';
@@ -8,6 +9,7 @@ import { MEMORY_COMMANDS } from './memory.js';
 import { PROGRAM_COMMANDS } from './program.js';
 import { REGISTER_COMMANDS } from './registers.js';
 import { STACK_COMMANDS } from './stack.js';
+import { TARGET_COMMANDS } from './target.js';
 import { THREAD_COMMANDS } from './threads.js';
 import { VARIABLE_COMMANDS } from './variables.js';
 
@@ -21,9 +23,11 @@ export const COMMANDS: Commands = {
   ...PROGRAM_COMMANDS,
   ...REGISTER_COMMANDS,
   ...STACK_COMMANDS,
+  ...TARGET_COMMANDS,
   ...THREAD_COMMANDS,
   ...VARIABLE_COMMANDS,
-  'info-gdb-mi-command': (_, { text }) => ({
-    command: { exists: String(Object.hasOwn(COMMANDS, text.replace(/^-/, ''))) },
-  }),
+  'info-gdb-mi-command': (_, { words }) => {
+    if (words.length !== 1) throw errors.usage('MI_COMMAND_NAME');
+    return { command: { exists: String(Object.hasOwn(COMMANDS, words[0].replace(/^-/, ''))) } };
+  },
 };

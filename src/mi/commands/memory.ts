@@ -14,6 +14,7 @@ import { errors } from '../errors.js';
 import { integerOf, takeOptions } from '../input.js';
 
 const MOST_BYTES = 1 << 24;
+const WORD_SIZES = [1, 2, 4, 8];
 
 const fullText = (address: Address): string => addressText(address, 16);
 
@@ -67,13 +68,24 @@ export const MEMORY_COMMANDS: Commands = {
     session.evaluator.environment().store.writeMemory(await addressNamed(session, expression), bytes);
   },
 
+  'data-write-memory': async ({ session }, { words }) => {
+    const { options, operands } = takeOptions(words, '-o=');
+    if (operands.length !== 4) throw errors.usage('[-o COLUMN_OFFSET] ADDR FORMAT WORD-SIZE VALUE.');
+    const [size, column] = [operands[2], options.get('-o') ?? '0'].map(integerOf);
+    if (!WORD_SIZES.includes(size)) throw errors.misuse('invalid word size.');
+    const bytes = Buffer.alloc(8);
+    bytes.writeBigInt64LE(BigInt.asIntN(64, await session.evaluator.integer(operands[3])));
+    const address = advanced(await addressNamed(session, operands[0]), column * size);
+    session.evaluator.environment().store.writeMemory(address, bytes.subarray(0, size));
+  },
+
   'data-read-memory': async ({ session }, { words }) => {
     const { options, operands } = takeOptions(words, '-o=');
     const [expression, letter, , , , filler] = operands;
     if (operands.length < 5 || operands.length > 6)
       throw errors.usage('ADDR WORD-FORMAT WORD-SIZE NR-ROWS NR-COLS [ASCHAR].');
     const [size, rows, columns] = operands.slice(2, 5).map(integerOf);
-    if (![1, 2, 4, 8].includes(size) || !/^[xduotcafz]$/.test(letter))
+    if (!WORD_SIZES.includes(size) || !/^[xduotcafz]$/.test(letter))
       throw errors.misuse('invalid word format or size.');
     if (rows <= 0 || columns <= 0) throw errors.misuse(`invalid number of ${rows <= 0 ? 'rows' : 'columns'}.`);
     const start = await addressNamed(session, expression, options.get('-o'));

@@ -48,9 +48,12 @@ async function returnFields(
   return { 'gdb-result-var': `$${number}`, 'return-value': evaluator.format(value) };
 }
 
+/** These are in gdb's own numbers, or say that it has stopped one thread only. */
+const GDB_ONLY = ['thread-id', 'stopped-threads', 'core', 'locno'];
+
 /** gdb's own record, in the session's numbers. */
 function hostFields(session: Session, { fields, hits: [hit] }: StopReason & { kind: 'host' }): Fields {
-  const { frame: _, 'thread-id': __, 'stopped-threads': ___, core: ____, locno: _____, ...rest } = fields;
+  const rest = Object.fromEntries(Object.entries(fields).filter(([name]) => !GDB_ONLY.includes(name)));
   const watched = ['wpt', 'hw-rwpt', 'hw-awpt'].some((name) => tupleOf(fields[name]));
   const ended = fields.wpnum && (session.breakpoints.host.find(fields.wpnum)?.number ?? fields.wpnum);
   return {
@@ -91,8 +94,12 @@ function reasonFields(session: Session, reason: StopReason): Fields {
       return { reason: 'solib-event', [reason.change === 'loaded' ? 'added' : 'removed']: [reason.uri] };
     case 'host':
       return hostFields(session, reason);
-    default:
+    case 'history-edge':
+      return { reason: 'no-history' };
+    case 'wave-exited':
       return { reason: 'no-resumed' };
+    default:
+      return {};
   }
 }
 

@@ -19,14 +19,16 @@ import { watchpointTitle } from '../present/stops.js';
 import type { TerminalCommand } from '../table.js';
 import type { Terminal } from '../terminal.js';
 
-type Qualifiers = Pick<CodeRequest, 'condition' | 'thread' | 'lane'>;
+type Qualifiers = Pick<CodeRequest, 'condition' | 'forcesCondition' | 'thread' | 'lane'>;
 
 /** Takes `if CONDITION`, `thread N` and `-lane N` off a location or an expression. */
 async function splitQualifiers(terminal: Terminal, argument: string): Promise<[string, Qualifiers]> {
   const found = /(?:^|\s)if(?=[\s(]|$)/.exec(argument);
   const condition = found ? argument.slice(found.index + found[0].length).trim() : undefined;
   if (condition === '') throw errors.argumentRequired('boolean expression');
-  let rest = argument.slice(0, found?.index).replace(/(^|\s)-force(-condition)?(?=\s|$)/, '');
+  const before = argument.slice(0, found?.index);
+  let rest = before.replace(/(^|\s)-force(-condition)?(?=\s|$)/, '');
+  const forcesCondition = rest !== before;
   const take = async (pattern: RegExp): Promise<number | undefined> => {
     const id = pattern.exec(rest)?.[1];
     rest = rest.replace(pattern, '');
@@ -36,7 +38,7 @@ async function splitQualifiers(terminal: Terminal, argument: string): Promise<[s
   const localNumber = await take(/(?:^|\s)-?thread\s+(\d+|\$\w+)(?=\s|$)/);
   const thread = localNumber === undefined ? undefined : terminal.session.threads.byId(localNumber, inferior).number;
   const lane = await take(/(?:^|\s)-?lane\s+(\d+|\$\w+)(?=\s|$)/);
-  return [rest.trim(), { condition, thread, lane }];
+  return [rest.trim(), { condition, forcesCondition, thread, lane }];
 }
 
 export function announceBreakpoint(terminal: Terminal, breakpoint: CodeBreakpoint): void {
@@ -272,8 +274,9 @@ const COMMANDS: readonly Omit<TerminalCommand, 'category'>[] = [
     usage: 'NUMBER [CONDITION]',
     summary: "Set a breakpoint's condition, or take it away.",
     async run(terminal, argument): Promise<void> {
-      const [breakpoint, condition] = await takeBreakpoint(terminal, argument);
-      await terminal.session.breakpoints.setCondition(breakpoint, condition || undefined);
+      const { flags, rest } = takeFlags(argument, ['-force']);
+      const [breakpoint, condition] = await takeBreakpoint(terminal, rest);
+      await terminal.session.breakpoints.setCondition(breakpoint, condition || undefined, flags.size > 0);
       if (!condition) terminal.out.line(`Breakpoint ${breakpoint.number} now unconditional.`);
     },
   },

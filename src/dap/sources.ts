@@ -1,0 +1,36 @@
+/** The source of a frame. One that is not at its path is served from where the debugger has it, as from a core. */
+import { existsSync } from 'node:fs';
+import type { DebugProtocol } from '@vscode/debugprotocol';
+import { isToolchains } from '../debugger/findings/places.js';
+import { sourceLines } from '../debugger/symbols/index.js';
+import type { SourceFile, SourcePosition } from '../debugger/symbols/model.js';
+import type { Client } from './client.js';
+import { errors } from './errors.js';
+
+export class Sources {
+  private readonly served: SourceFile[] = [];
+
+  /** At a stop, an editor opens the innermost frame that is not played down. */
+  describe(client: Client, position: SourcePosition): DebugProtocol.Source {
+    const { file } = position;
+    const isThere = existsSync(file.path);
+    const sourceReference = !isThere && sourceLines(file) ? this.referenceOf(file) : undefined;
+    const isOfInterest = (isThere || sourceReference) && !isToolchains({ position });
+    return {
+      ...client.toSource(file.path),
+      sourceReference,
+      presentationHint: isOfInterest ? undefined : 'deemphasize',
+    };
+  }
+
+  textOf(reference: number): string {
+    const file = this.served.find((_, index) => index + 1 === reference);
+    const lines = file && sourceLines(file);
+    if (!lines) throw errors.noSourceText();
+    return `${lines.join('\n')}\n`;
+  }
+
+  private referenceOf(file: SourceFile): number {
+    return this.served.findIndex(({ path }) => path === file.path) + 1 || this.served.push(file);
+  }
+}
