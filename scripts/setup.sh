@@ -50,10 +50,11 @@ install_newer_rocm() {
     fail "$conda could not install the packages above."
 }
 
+# install_node_packages FOLDER WHAT
 install_node_packages() {
-  npm ls --include=dev >/dev/null 2>&1 && return 0
-  echo "setup: installing wavebreak's own dependencies with npm ci"
-  npm ci --include=dev --ignore-scripts --no-audit --no-fund
+  npm ls --prefix "$1" --include=dev >/dev/null 2>&1 && return 0
+  echo "setup: installing $2 with npm ci"
+  npm ci --prefix "$1" --include=dev --ignore-scripts --no-audit --no-fund
 }
 
 purpose=${1:-}
@@ -87,4 +88,8 @@ fi
 # This comes first, so that a lack of conda is known before apt-get's long download.
 [[ $purpose == demo ]] || install_newer_rocm
 install_system_packages
-install_node_packages
+install_node_packages . "wavebreak's own dependencies"
+if [[ $purpose == test ]]; then
+  install_node_packages test/editors/clients "cdt-gdb-adapter, which the tests use as a client of GDB/MI,"
+  install_node_packages editors/vscode "vsce, which packs the VS Code extension,"
+fi
