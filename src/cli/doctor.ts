@@ -1,5 +1,5 @@
 /** `wavebreak doctor`: tries each thing that wavebreak needs, and says what is wrong with it and how to mend it. */
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -8,7 +8,8 @@ import { fileURLToPath } from 'node:url';
 import { UserError } from '../common/user-error.js';
 import { startDevice } from '../gpu/device.js';
 import { TARGETS } from '../isa/targets.js';
-import { findHipcc, openClCompiler } from '../runtime/compile.js';
+import { findHipcc, HIP_PACKAGES, OPENCL_PACKAGES, openClCompiler, ROCM } from '../runtime/compile.js';
+import { installAdvice } from '../runtime/errors.js';
 import { buildStandIn } from '../runtime/stand-in.js';
 import { DEFAULT_TARGET } from '../runtime/target-choice.js';
 import { markOfOurs, temporaryFolder } from '../runtime/temporary.js';
@@ -18,6 +19,7 @@ import { ExitStatus, exitOnEndingSignal } from './exit.js';
 
 const MAIN = fileURLToPath(new URL('./main.js', import.meta.url));
 const PROBE_SECONDS = '60';
+const HIP_VERSIONS = [7, 6, 5];
 const LINES_OF_FAILURE = 8;
 
 const HIP_PROBE = `#include <hip/hip_runtime.h>
@@ -38,6 +40,8 @@ interface Check {
   readonly find?: () => string;
   /** Returns what it saw, or throws what is wrong. */
   readonly test: (tool: string) => Promise<string>;
+  /** For when the test fails in another tool's words. */
+  readonly mend?: string;
 }
 
 async function outputOf(command: string, args: readonly string[], what: string): Promise<string> {
@@ -75,39 +79,68 @@ async function testOpenCl(clang: string): Promise<string> {
   return `a kernel from ${clang} runs. There are device libraries for ${targets.join(', ')}`;
 }
 
-function findGdb(): string {
+/** The loader is asked, as it will be for a program. */
+function findRuntime(): string {
+  const env = {
+    LD_TRACE_LOADED_OBJECTS: '1',
+    LD_PRELOAD: HIP_VERSIONS.map((version) => `libamdhip64.so.${version}`).join(':'),
+    LD_LIBRARY_PATH: [process.env.LD_LIBRARY_PATH, join(ROCM, 'lib')].filter(Boolean).join(':'),
+  };
+  const { stdout } = spawnSync('/bin/true', { env, encoding: 'utf8' });
+  const path = /libamdhip64\S* => (\/.*) \(/.exec(stdout)?.[1];
+  if (!path) throw errors.missingRuntime();
+  return path;
+}
+
+function findGdb(whyNeeded = errors.missingGdb): string {
   const gdb = findCommand('gdb');
-  if (!gdb) throw errors.missingGdb();
+  if (!gdb) throw whyNeeded();
   return gdb;
 }
 
-/** Starting a program shows that gdb may trace one, which some containers forbid. */
 async function testGdb(gdb: string): Promise<string> {
-  const args = ['-nx', '-batch', '-ex', 'show version', '-ex', 'run', '/bin/true'];
-  return (await outputOf(gdb, args, 'starting a program under gdb')).split('\n')[0];
+  return (await outputOf(gdb, ['--version'], 'starting gdb')).split('\n')[0];
 }
+
+async function testTracing(gdb: string): Promise<string> {
+  await outputOf(gdb, ['-nx', '-batch', '-ex', 'run', '/bin/true'], 'starting a program under gdb');
+  return 'gdb may trace a program';
+}
+
+const TRACING_ADVICE =
+  'In a container, start it with: docker run --cap-add=SYS_PTRACE --security-opt seccomp=unconfined\n' +
+  '    Elsewhere, run: sudo sysctl kernel.yama.ptrace_scope=1';
 
 const CHECKS: readonly Check[] = [
   { name: 'temporary files', test: async () => join(temporaryFolder(), '../..') },
   { name: 'virtual GPU', test: testDevice },
   { name: 'HSA library', test: buildStandIn },
+  { name: 'HIP runtime', find: findRuntime, test: async (path) => path },
   {
     name: 'HIP',
     find: () => findHipcc('a HIP source'),
     test: async (hipcc) => `a program from ${hipcc} runs, under HIP ${await runProbe('probe.hip', HIP_PROBE)}`,
+    mend: installAdvice(HIP_PACKAGES),
   },
-  { name: 'OpenCL', find: () => openClCompiler(DEFAULT_TARGET.name, 'a kernel').clang.path, test: testOpenCl },
-  { name: 'gdb', find: findGdb, test: testGdb },
+  {
+    name: 'OpenCL',
+    find: () => openClCompiler(DEFAULT_TARGET.name, 'a kernel').clang.path,
+    test: testOpenCl,
+    mend: installAdvice(OPENCL_PACKAGES),
+  },
+  { name: 'gdb', find: findGdb, test: testGdb, mend: installAdvice('--reinstall gdb') },
+  { name: 'ptrace', find: () => findGdb(errors.nothingToTrace), test: testTracing, mend: TRACING_ADVICE },
 ];
 
-async function verdictOf({ find, test }: Check): Promise<[verdict: 'ok' | 'missing' | 'FAILED', detail: string]> {
+async function verdictOf({ find, test, mend }: Check): Promise<[verdict: 'ok' | 'missing' | 'FAILED', detail: string]> {
   let tool: string | undefined;
   try {
     tool = find?.() ?? '';
     return ['ok', await test(tool)];
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    return [tool === undefined ? 'missing' : 'FAILED', error.message];
+    if (tool === undefined) return ['missing', error.message];
+    return ['FAILED', mend ? `${error.message}\n    ${mend}` : error.message];
   }
 }
 

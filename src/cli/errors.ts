@@ -1,4 +1,5 @@
 import { UserError } from '../common/user-error.js';
+import { installAdvice } from '../runtime/errors.js';
 
 export const errors = {
   seedWithJobs: (): UserError => new UserError('--seed repeats a run only on one thread. Leave out --jobs or --seed'),
@@ -6,8 +7,10 @@ export const errors = {
     new UserError('--explore needs runs that repeat, and so one thread. Leave out --jobs'),
   coreOverProgram: (program: string): UserError =>
     new UserError(`--core would overwrite the program, ${program}. Name another file`),
-  missingGdb: (): UserError =>
-    new UserError('without it, only device code can be debugged. On Debian or Ubuntu, install gdb'),
+  missingGdb: (): UserError => new UserError(`without it, only device code can be debugged. ${installAdvice('gdb')}`),
+  missingRuntime: (): UserError =>
+    new UserError(`HIP programs need libamdhip64, unless they bring their own. ${installAdvice('libamdhip64-5')}`),
+  nothingToTrace: (): UserError => new UserError('it can be tried only with gdb'),
   probeFailed: (what: string, output: readonly string[]): UserError =>
     new UserError([`${what} failed`, ...output].join('\n    ')),
 };

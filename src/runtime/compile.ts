@@ -9,7 +9,9 @@ import { temporaryFolder } from './temporary.js';
 import { findCommand, pathFolders, runCompiler } from './tools.js';
 
 const DEBUG_FLAGS = ['-g', '-O0'];
-const ROCM = process.env.ROCM_PATH || '/opt/rocm';
+export const HIP_PACKAGES = 'hipcc libamdhip64-dev rocm-device-libs';
+export const OPENCL_PACKAGES = 'clang-15 lld-15 rocm-device-libs';
+export const ROCM = process.env.ROCM_PATH || '/opt/rocm';
 /** Where the project's own set-up puts a newer ROCm than Debian has. */
 const SET_UP_ROCM = fileURLToPath(new URL('../../build/rocm', import.meta.url));
 
@@ -40,8 +42,7 @@ function asOperand(path: string): string {
 
 export function findHipcc(source: string): string {
   const hipcc = findCommand('hipcc', [...pathFolders(), join(ROCM, 'bin')]);
-  if (!hipcc)
-    throw errors.missingCompiler('hipcc', `compiling ${source}`, 'hipcc, libamdhip64-dev and rocm-device-libs');
+  if (!hipcc) throw errors.missingCompiler('hipcc', `compiling ${source}`, HIP_PACKAGES);
   return hipcc;
 }
 
@@ -144,13 +145,11 @@ export function openClCompiler(
   prints = false,
 ): DeviceLibraries & { readonly clang: Clang } {
   const clangs = installedClangs();
-  if (clangs.length === 0)
-    throw errors.missingCompiler('clang', `compiling ${source}`, 'clang, lld and rocm-device-libs');
+  if (clangs.length === 0) throw errors.missingCompiler('clang', `compiling ${source}`, OPENCL_PACKAGES);
   const { folder, madeBy } = findDeviceLibraries(gpu, flags, prints);
   // A clang reads no bitcode newer than itself, and the libraries suit best the one that made them.
   const clang = clangs.find(({ version = madeBy }) => version >= madeBy);
-  if (!clang)
-    throw errors.missingCompiler(`clang ${madeBy}`, `compiling for ${gpu}`, `clang-${madeBy} and lld-${madeBy}`);
+  if (!clang) throw errors.missingCompiler(`clang ${madeBy}`, `compiling for ${gpu}`, `clang-${madeBy} lld-${madeBy}`);
   return { clang, folder, madeBy };
 }
 
@@ -166,7 +165,7 @@ export function compileOpenCl(job: Compilation, text: string): Promise<string> {
 export function assemble(job: Compilation, text: string): Promise<string> {
   const clangs = installedClangs();
   const clang = clangs.at(0)?.version === undefined ? clangs.at(0) : clangs.findLast(({ version }) => version);
-  if (!clang) throw errors.missingCompiler('clang', `assembling ${job.source}`, 'clang and lld');
+  if (!clang) throw errors.missingCompiler('clang', `assembling ${job.source}`, 'clang lld');
   const declared = /^\s*\.amdgcn_target\s+"[^"]*?(gfx[^"]+)"/m.exec(text)?.[1];
   const processor = declared ?? (job.gpu ?? targetOfFlags(job.flags) ?? DEFAULT_TARGET).name;
   const language = extname(job.source) === '.S' ? 'assembler-with-cpp' : 'assembler';

@@ -15,6 +15,10 @@ export class StatusError extends UserError {
   }
 }
 
+export function installAdvice(packages: string): string {
+  return `On Debian 12, run: sudo apt-get install ${packages}`;
+}
+
 export const errors = {
   commandNotFound: (command: string): UserError => new UserError(`${command}: no such file or command`),
   noTemporaryFolder: (parent: string, reason: string): UserError =>
@@ -64,10 +68,10 @@ export const errors = {
     ),
 
   missingCompiler: (compiler: string, purpose: string, packages: string): UserError =>
-    new UserError(`${purpose} needs ${compiler}, which was not found. On Debian or Ubuntu, install ${packages}`),
+    new UserError(`${purpose} needs ${compiler}, which was not found. ${installAdvice(packages)}`),
   missingDeviceLibraries: (gpu: string): UserError =>
     new UserError(
-      `found no ROCm device libraries for ${gpu}. Install rocm-device-libs, or name their folder in HIP_DEVICE_LIB_PATH`,
+      `found no ROCm device libraries for ${gpu}. Name their folder in HIP_DEVICE_LIB_PATH, or install them. ${installAdvice('rocm-device-libs')}`,
     ),
   compileFailed: (source: string, compiler: string): UserError =>
     new UserError(`${compiler} could not compile ${source}`),

@@ -14,25 +14,35 @@ function verdicts(stdout) {
   return Object.fromEntries([...stdout.matchAll(/^(\w+) +(.+?): /gm)].map(([, verdict, name]) => [name, verdict]));
 }
 
-const OWN_PARTS = { 'temporary files': 'ok', 'virtual GPU': 'ok', 'HSA library': 'ok' };
+const OWN_PARTS = { 'temporary files': 'ok', 'virtual GPU': 'ok', 'HSA library': 'ok', 'HIP runtime': 'ok' };
 
 describe('wavebreak doctor', () => {
   it('finds that all works', async () => {
     const { status, stdout } = await wavebreak(['doctor']);
-    assert.deepEqual(verdicts(stdout), { ...OWN_PARTS, HIP: 'ok', OpenCL: 'ok', gdb: 'ok' }, stdout);
+    assert.deepEqual(verdicts(stdout), { ...OWN_PARTS, HIP: 'ok', OpenCL: 'ok', gdb: 'ok', ptrace: 'ok' }, stdout);
     assert.equal(status, 0);
   });
 
   it('tells a tool that is missing from one that is broken', async () => {
     const env = { PATH: folder, ROCM_PATH: folder };
     const bare = await wavebreak(['doctor'], { env });
-    assert.deepEqual(verdicts(bare.stdout), { ...OWN_PARTS, HIP: 'missing', OpenCL: 'missing', gdb: 'missing' });
-    assert.match(bare.stdout, /install hipcc/);
+    assert.deepEqual(verdicts(bare.stdout), {
+      ...OWN_PARTS,
+      HIP: 'missing',
+      OpenCL: 'missing',
+      gdb: 'missing',
+      ptrace: 'missing',
+    });
+    assert.match(bare.stdout, /run: sudo apt-get install hipcc libamdhip64-dev rocm-device-libs$/m);
     assert.equal(bare.status, 0);
 
     writeFileSync(join(folder, 'hipcc'), '#!/bin/sh\necho no device libraries; exit 1\n', { mode: 0o755 });
+    writeFileSync(join(folder, 'gdb'), '#!/bin/sh\n[ $1 = --version ] || ! echo ptrace: not permitted >&2\n', {
+      mode: 0o755,
+    });
     const broken = await wavebreak(['doctor'], { env });
     assert.match(broken.stdout, /^FAILED +HIP: .*\n +no device libraries$/m);
+    assert.match(broken.stdout, /^FAILED +ptrace: .*\n +ptrace: not permitted\n.*--cap-add=SYS_PTRACE/m);
     assert.equal(broken.status, 125);
   });
 
