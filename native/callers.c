@@ -16,8 +16,6 @@ typedef struct {
 
 static const volatile recording_t *const recording = (recording_t *)RECORDING;
 
-__attribute__((constructor)) static void read_setting(void) { traces_host = getenv(TRACE_VARIABLE) != NULL; }
-
 const char *callers(const char *function, char text[CALLERS_BYTES]) {
   text[0] = '\0';
   if (!traces_host && !(has_arena && recording->is_on)) return text;

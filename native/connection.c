@@ -167,11 +167,12 @@ static void attach(void) {
   // wavebreak reads and writes this process's memory, for copies.
   prctl(PR_SET_PTRACER, server_pid());
   request_socket = connect_to_server();
-  struct { uint64_t client, arena_fd, has_hip_5, gpus; } answer;
+  struct { uint64_t client, arena_fd, has_hip_5, gpus, traces_host; } answer;
   // wavebreak has said why.
   if (ask(REQUEST(OP_ATTACH, getpid()), &answer) != HSA_SUCCESS) _exit(REFUSED_EXIT_STATUS);
   map_arena(answer.arena_fd);
   has_hip_5 = answer.has_hip_5;
+  traces_host = answer.traces_host;
   gpus = answer.gpus;
   event_socket = connect_to_server();
   transfer(event_socket, REQUEST(OP_LISTEN, answer.client), sizeof(request_t), true);

@@ -2,7 +2,11 @@
 // user's from the same pools, so only the calls of its API tell them apart.
 #include <dlfcn.h>
 #include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
+
+#include "protocol.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -63,9 +67,15 @@ EXPORT int hipMalloc3D(void **pitched, extent_t extent) {
   return status;
 }
 
+static bool note_if_on_device(const char *function, const void *address, size_t size) {
+  bool is_on_device = (uint64_t)address >> 32 == ARENA_ADDRESS >> 32;
+  if (is_on_device) hsa_wavebreak_note(function, address, size);
+  return is_on_device;
+}
+
 #define RELEASER(name)                            \
   EXPORT int name(void *pointer, void *stream) {  \
-    hsa_wavebreak_note(#name, pointer, 0);        \
+    note_if_on_device(#name, pointer, 0);         \
     return CALL_REAL(name, pointer, stream);      \
   }
 
@@ -73,6 +83,28 @@ RELEASER(hipFree)
 RELEASER(hipFreeAsync)
 RELEASER(hipFreeHost)
 RELEASER(hipHostFree)
+
+// HIP refuses some calls that overrun a block, which the device then never hears of, and makes others with its own kernels.
+#define MOVER(name, reads)                                                                  \
+  EXPORT int name(void *to, const void *from, size_t size, size_t d, size_t e) {            \
+    bool is_noted = reads && size > 0 && note_if_on_device("read:" #name, from, size);      \
+    is_noted |= size > 0 && note_if_on_device("write:" #name, to, size);                    \
+    int status = CALL_REAL(name, to, from, size, d, e);                                     \
+    if (is_noted) hsa_wavebreak_note(status == SUCCESS ? "done" : "refused", NULL, 0);      \
+    return status;                                                                          \
+  }
+
+MOVER(hipMemcpy, true)
+MOVER(hipMemcpyAsync, true)
+MOVER(hipMemcpyWithStream, true)
+MOVER(hipMemcpyHtoD, true)
+MOVER(hipMemcpyHtoDAsync, true)
+MOVER(hipMemcpyDtoH, true)
+MOVER(hipMemcpyDtoHAsync, true)
+MOVER(hipMemcpyDtoD, true)
+MOVER(hipMemcpyDtoDAsync, true)
+MOVER(hipMemset, false)
+MOVER(hipMemsetAsync, false)
 
 EXPORT int hipDeviceReset(void) {
   hsa_wavebreak_note("hipDeviceReset", NULL, 0);

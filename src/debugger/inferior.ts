@@ -201,8 +201,8 @@ export class Inferior {
     session.timeTravel.discard(this);
     if (client.loadedCode.length === 0) client.device.firstAgentId = session.inferiors.nextAgentId;
     this.client = client;
-    const kinds = this.launch?.checkedKinds;
-    this.checks = kinds && new FindingStops(session, this, client, kinds);
+    const checking = this.launch?.checking;
+    this.checks = checking && new FindingStops(session, this, client, checking);
     client.device.onWarning = (warning) => heed(() => session.emit({ kind: 'device-warning', warning }));
     this.dispatchLog = new DispatchLog();
     client.device.onDispatch = (news) =>

@@ -3,14 +3,14 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Attachment } from '../runtime/attach/borrower.js';
-import type { Client, DeviceSettings, HostProgram, KernelProgram, Program } from '../runtime/contract.js';
+import type { Client, DeviceSettings, HostProgram, KernelProgram, Program, Server } from '../runtime/contract.js';
 import { startKernel } from '../runtime/lone/launch.js';
 import { isAlive, signalAll } from '../runtime/process-tree.js';
 import { startServer } from '../runtime/server.js';
 import { errors } from './errors.js';
 import { parseKinds } from './findings/choices.js';
 import { checkedSettings } from './findings/client-checks.js';
-import type { Kind } from './findings/model.js';
+import type { Checking } from './findings/finding-stops.js';
 import { type Inferior, redirections, shellQuote } from './inferior.js';
 import type { Session } from './session.js';
 import { leaveUndebugged } from './undebugged.js';
@@ -26,7 +26,8 @@ export class Launch {
   /** The first process, which leads a process group. */
   leader?: number;
   /** Set if its devices have checks. */
-  checkedKinds?: readonly Kind[];
+  checking?: Checking;
+  private server?: Server;
   /** By pid, for processes that another wavebreak runs. */
   private readonly attachments = new Map<number, Attachment>();
   private closing?: Promise<void>;
@@ -83,6 +84,15 @@ export class Launch {
     if ([...this.members].every((each) => each.isGuest)) await this.close();
   }
 
+  /** False if it is too late, as a process has a device without them. */
+  beginChecks(): boolean {
+    const { settings, inferiors } = this.session;
+    const kinds = parseKinds(settings.checkKinds);
+    if (!this.checking && this.server?.changeSettings(checkedSettings(inferiors.deviceSettings, kinds)))
+      this.checking = { kinds, hearsOfCalls: false };
+    return this.checking !== undefined;
+  }
+
   killNow(): void {
     const pids = [...this.members].flatMap((member) => (member.isAttached ? [] : (member.pid ?? [])));
     signalAll(this.leader === undefined ? pids : [-this.leader, ...pids], 'SIGKILL');
@@ -104,8 +114,8 @@ export class Launch {
 
   private chooseSettings(): DeviceSettings {
     const { settings, inferiors } = this.session;
-    this.checkedKinds = settings.check ? parseKinds(settings.checkKinds) : undefined;
-    return this.checkedKinds ? checkedSettings(inferiors.deviceSettings, this.checkedKinds) : inferiors.deviceSettings;
+    if (settings.check) this.checking = { kinds: parseKinds(settings.checkKinds), hearsOfCalls: true };
+    return this.checking ? checkedSettings(inferiors.deviceSettings, this.checking.kinds) : inferiors.deviceSettings;
   }
 
   private async startProcess(program: HostProgram): Promise<void> {
@@ -116,6 +126,7 @@ export class Launch {
       refused: (message) => session.warn(message),
       failed: (error) => first.fail(error),
     });
+    this.server = server;
     this.cleanUps.push(() => server.close());
     const variables = Object.entries(server.environment).map(([name, value]) => shellQuote(`${name}=${value}`));
     const wrapper = `${redirections(streams)}/bin/sh -c ${shellQuote(`export ${variables.join(' ')}; exec "$0" "$@"`)}`;

@@ -80,7 +80,10 @@ export interface PoolBlock extends Allocation {
   readonly argument?: string;
 }
 
-/** A call of HIP that allocates, frees or resets; `wait` for a long wait on a signal; or `exit`. */
+/**
+ * A call of HIP that allocates, frees or resets; `read:NAME` and `write:NAME` before one that copies or fills, and `done`
+ * or `refused` after it; `wait` for a long wait on a signal; or `exit`.
+ */
 export interface HostCall {
   readonly function: string;
   readonly address: number;
@@ -143,6 +146,8 @@ export interface Server {
   readonly environment: Readonly<Record<string, string>>;
   /** A process had no device code when it began to use the GPU, and so got the default device. */
   readonly hasGuessedTarget: boolean;
+  /** False, with no effect, once a process has a device. The environment stays as it is. */
+  changeSettings(settings: DeviceSettings): boolean;
   /** Closes every device. A process that is still connected ends. */
   close(): Promise<void>;
 }

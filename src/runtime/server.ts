@@ -40,7 +40,7 @@ class HsaServer implements Server {
 
   constructor(
     private readonly program: HostProgram,
-    private readonly settings: DeviceSettings,
+    private settings: DeviceSettings,
     private readonly handlers: ServerHandlers,
     readonly environment: Readonly<Record<string, string>>,
   ) {}
@@ -63,6 +63,15 @@ class HsaServer implements Server {
     await Promise.all([...Array.from(this.clients.values(), (client) => client.close()), (await spare)?.close()]);
   }
 
+  changeSettings(settings: DeviceSettings): boolean {
+    if (this.nextClient > 1) return false;
+    this.settings = { ...this.settings, ...settings };
+    void this.takeSpare()
+      ?.then((device) => device.close())
+      .catch(this.handlers.failed);
+    return true;
+  }
+
   private takeSpare(): Promise<Device> | undefined {
     const device = this.spareDevice;
     this.spareDevice = undefined;
@@ -78,7 +87,13 @@ class HsaServer implements Server {
       const [pid] = request.args;
       const files = (await import('./process-memory.js')).mappedFiles(pid);
       client = await this.attach(socket, id, pid, this.targetOf(files));
-      return u64(id, client.device.memory.fd, Number(hasHip('5', files)), client.device.gpus);
+      return u64(
+        id,
+        client.device.memory.fd,
+        Number(hasHip('5', files)),
+        client.device.gpus,
+        Number(this.settings.tracesHost ?? false),
+      );
     };
 
     let pending: Buffer = Buffer.alloc(0);

@@ -29,7 +29,7 @@ const UNVERSIONED = 'libhsa-runtime64.so';
 /** Hears of HIP's allocations, for `tracesHost`. */
 const HIP_CALLS = { library: 'libwavebreak-hip-calls.so', source: join(SOURCES, 'hip-calls.c') };
 /** HIP shares its queues among streams, which would order kernels that the program has left unordered. */
-const TRACING = { WAVEBREAK_TRACES_HOST: '1', GPU_MAX_HW_QUEUES: process.env.GPU_MAX_HW_QUEUES ?? '64' };
+const TRACING = { GPU_MAX_HW_QUEUES: process.env.GPU_MAX_HW_QUEUES ?? '64' };
 
 const FLAGS = ['-std=gnu11', '-D_GNU_SOURCE', '-O2', '-Wall', '-fPIC', '-fvisibility=hidden', '-pthread', '-shared'];
 

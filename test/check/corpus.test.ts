@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { before, describe, it } from 'node:test';
 import { KINDS } from '../../dist/debugger/findings/model.js';
-import { BUILDS, buildCorpus, checkReport, isAt, PLANTED } from './corpus.ts';
+import { BUILDS, buildCorpus, checkReport, deadlocksOf, isAt, PLANTED } from './corpus.ts';
 
 const brief = ({ severity, kind, message, location }) =>
   `${location.file}:${location.line}: ${severity} ${kind}: ${message}`;
@@ -30,11 +30,11 @@ it('plants at least 40 bugs, of every kind', () => {
 for (const build of BUILDS) {
   describe(`the corpus on ${build.target} at -O${build.level}`, () => {
     const bugs = PLANTED.filter(({ onlyPlain }) => !onlyPlain || build.level === 0);
-    let program = '';
+    let program = [];
     let planted = {};
     before(async () => {
-      program = await buildCorpus(build);
-      planted = await checkReport([program, 'planted']);
+      program = ['--gpu', build.target, await buildCorpus(build)];
+      planted = await checkReport([...program, 'planted']);
     });
 
     it('runs on to its end past every bug, and exits with 1', () => {
@@ -51,9 +51,9 @@ for (const build of BUILDS) {
       assert.deepEqual(others.map(brief), []);
     });
 
-    for (const bug of bugs.filter(({ alone }) => alone)) {
+    for (const bug of deadlocksOf(build)) {
       it(`finds the ${bug.kind} at ${bug.name}, and ends the program`, async () => {
-        const { status, stdout, stderr, report } = await checkReport([program, 'planted', bug.alone]);
+        const { status, stdout, stderr, report } = await checkReport([...program, 'planted', bug.alone]);
         assert.deepEqual({ status, stdout }, { status: 1, stdout: '' }, stderr);
         assertFound(report.findings, bug);
         assert.equal(report.findings.length, 1, report.findings.map(brief).join('\n'));
@@ -61,7 +61,7 @@ for (const build of BUILDS) {
     }
 
     it('finds nothing in the fixed twins and the correct programs', async () => {
-      const { status, stdout, stderr, report } = await checkReport([program, 'fixed']);
+      const { status, stdout, stderr, report } = await checkReport([...program, 'fixed']);
       assert.deepEqual(report.findings.map(brief), []);
       assert.match(stdout, /^block 7\nblock 7\nran \d+ cases\n$/, stderr);
       assert.equal(status, 0, stderr);

@@ -9,18 +9,24 @@ import { buildHip } from '../support/toolchain.ts';
 const FOLDER = fromRoot('test/check/corpus');
 const MARK = /\/\/ (error|warning) ([a-z-]+)( at -O0)?(?: in (\w+))?(?: with ([-+]\d+))?(?:: (.*))?$/;
 
-/** A gfx9 and an RDNA target at each level, and each level under HIP 5 and HIP 6. `CORPUS_TARGETS` tries others. */
-export const BUILDS = process.env.CORPUS_TARGETS?.split(',').flatMap((target) =>
-  [0, 2].map((level) => ({ target, level })),
-) ?? [
-  { target: 'gfx906', level: 0 },
-  { target: 'gfx1030', level: 2 },
-  { target: 'gfx942', level: 2 },
-  { target: 'gfx1100', level: 0 },
+const CHOSEN = process.env.CORPUS_TARGETS?.split(',');
+
+/** A gfx9 and an RDNA target at each level: one under HIP 5, one under HIP 6. `CORPUS_TARGETS` tries others at both. */
+const EXECUTABLES = CHOSEN?.flatMap((target) => [0, 2].map((level) => ({ targets: [target], level }))) ?? [
+  { targets: ['gfx906', 'gfx1030'], level: 0 },
+  { targets: ['gfx942', 'gfx1100'], level: 2 },
 ];
 
-export function buildCorpus({ target, level }) {
-  return buildHip('test/check/corpus/corpus.hip', { targets: [target], level, flags: ['-Xarch_host', '-O0'] });
+export const BUILDS = EXECUTABLES.flatMap((each) => each.targets.map((target) => ({ ...each, target })));
+
+export function buildCorpus({ targets, level } = { targets: ['gfx906', 'gfx1030'], level: 0 }) {
+  return buildHip('test/check/corpus/corpus.hip', { targets, level, flags: ['-Xarch_host', '-O0'] });
+}
+
+/** Each deadlock needs a process of its own, so the builds share them out. */
+export function deadlocksOf(build) {
+  const all = PLANTED.filter(({ alone }) => alone);
+  return CHOSEN ? all : [all[BUILDS.indexOf(build) % all.length]];
 }
 
 export const PLANTED = readdirSync(FOLDER).flatMap((name) =>

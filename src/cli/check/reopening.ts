@@ -1,5 +1,5 @@
 /** The shell command that runs a process to a finding in the debugger. */
-import { readFileSync, readlinkSync, realpathSync } from 'node:fs';
+import { readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { shellQuote } from '../../debugger/inferior.js';
 import type { Client, Program } from '../../runtime/contract.js';
 import type { CheckOptions } from '../check-command.js';
@@ -35,19 +35,34 @@ function startOfDescendant(pid: number, program: Program, args: readonly string[
   }
 }
 
+/** Undefined unless the process's stdin is a file, which can be read again. */
+function inputFileOf(pid: number): string | undefined {
+  try {
+    const path = readlinkSync(`/proc/${pid}/fd/0`);
+    return statSync(path).isFile() ? path : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** Call it while the process is there. */
 export function reopener(client: Client, program: Program, typed: readonly string[], options: CheckOptions): Reopen {
   const descendant = client.pid === undefined ? undefined : startOfDescendant(client.pid, program, typed.slice(1));
   const { prefix, words } = descendant ?? { prefix: [], words: typed };
   const names = [
     'gpu',
+    'gpus',
     'seed',
     'kinds',
     ...(descendant ? [] : (['cflags', 'kernel', 'grid', 'block', 'arg'] as const)),
   ] as const;
   const flags = names.flatMap((name) => [options[name] ?? []].flat().flatMap((value) => [`--${name}`, `${value}`]));
   const [path, ...args] = words;
-  const target = [...(args.length > 0 ? ['--args'] : []), path.startsWith('-') ? `./${path}` : path, ...args];
+  const name = path.startsWith('-') ? `./${path}` : path;
+  const input = client.pid === undefined ? undefined : inputFileOf(client.pid);
+  const target = input
+    ? ['-iex', ['set args', ...args.map(shellQuote), '<', shellQuote(input)].join(' '), name]
+    : [...(args.length > 0 ? ['--args'] : []), name, ...args];
   return (moment) =>
     [...prefix, ...['wavebreak', 'debug', '--finding', moment, ...flags, ...target].map(shellQuote)].join(' ');
 }

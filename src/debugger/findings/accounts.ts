@@ -150,7 +150,8 @@ export class Narrator {
     }
     const access = { space: 'global', address: BigInt(trouble.address), bytes: 1, operation: 'read' } as const;
     const around = aroundGlobal(this.blocks, this.symbols, access);
-    const stack = trouble.copy === undefined ? undefined : this.copyStack(trouble.copy);
+    const stack =
+      trouble.copy === undefined ? this.blocks.usersAt(trouble.address)?.copied?.stack : this.copyStack(trouble.copy);
     const copied = stack ? callEpisode('copied', { stack }) : [];
     const [first = { title: 'copied', stack: [] }, ...rest] = [...copied, ...earlier, ...around.episodes];
     const amount = counted(trouble.bytes, 'uninitialized byte');

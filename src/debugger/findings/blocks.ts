@@ -3,9 +3,10 @@ import type { Block } from '../../check/contract.js';
 import type { HostCall, PoolBlock } from '../../runtime/contract.js';
 import { type HostStack, isRuntimeFile } from './host-stacks.js';
 
-const HIP_RELEASE = /^hip(Host)?Free/;
+export const HIP_RELEASE = /^hip(Host)?Free/;
 /** HIP hands such a block out again while earlier kernels still use it, so the device must not take it for a new one. */
 const HIP_STREAM_ORDERED = /Async$/;
+const HIP_ALLOCATION = /^hip\w*(Malloc|Alloc)/;
 const OPENMP_MAPPING = /^__tgt_target/;
 const OPENMP_ALLOCATION = /^(llvm_)?omp_target_alloc/;
 /** What these take with hipMalloc, such as a handle's workspace, is not the user's to free. */
@@ -26,6 +27,8 @@ export interface KnownBlock extends Block {
   /** The user has let go of it. It may live on for a while, in the runtime's hands. */
   freed?: Call;
   isLive: boolean;
+  /** The latest call of HIP that copies from it. */
+  copied?: Call;
 }
 
 /** How many bytes lie between an address and a range. */
@@ -38,16 +41,21 @@ export class Blocks {
   private readonly byAddress = new Map<number, KnownBlock>();
   private serials = 0;
 
+  /** Without `hearsOfCalls`, only a backtrace tells HIP's blocks from the user's, and too vaguely to speak of leaks. */
+  constructor(private readonly hearsOfCalls: boolean) {}
+
   allocated({ address, size, kind, argument }: PoolBlock, stack: HostStack): KnownBlock {
     const [caller = ''] = stack.files;
-    const entry = /omptarget/.test(caller) ? (stack.entry() ?? '') : '';
+    const isAsked = /omptarget/.test(caller) || (!this.hearsOfCalls && isRuntimeFile(caller));
+    const entry = isAsked ? (stack.entry() ?? '') : '';
+    const isOffered = (OPENMP_MAPPING.test(entry) || HIP_ALLOCATION.test(entry)) && kind === 'device';
     const mustFree = OPENMP_ALLOCATION.test(entry) || (caller !== '' && !isRuntimeFile(caller));
     return this.add({
       address,
       size,
       onHost: kind === 'host',
-      isUsers: mustFree || argument !== undefined || (OPENMP_MAPPING.test(entry) && kind === 'device'),
-      allocated: { function: OPENMP_ALLOCATION.test(entry) ? entry : undefined, stack },
+      isUsers: mustFree || argument !== undefined || isOffered,
+      allocated: { function: OPENMP_ALLOCATION.test(entry) || HIP_ALLOCATION.test(entry) ? entry : undefined, stack },
       argument,
       serial: mustFree ? ++this.serials : undefined,
       isLive: true,
@@ -79,6 +87,12 @@ export class Blocks {
     block.freed ??= { stack };
     if (!block.isUsers) this.byAddress.delete(address);
     return true;
+  }
+
+  /** The user's block that starts at an address, holds it, or ends at it. */
+  usersAt(address: number): KnownBlock | undefined {
+    const block = this.byAddress.get(address) ?? this.nearest(address, (_, gap) => gap === 0);
+    return block?.isUsers ? block : undefined;
   }
 
   leaked(): KnownBlock[] {

@@ -11,12 +11,14 @@ import type { InstrumentStop, Wave } from '../../gpu/contract.js';
 import type { Client, DeviceSettings, HostCall, LoadedCode } from '../../runtime/contract.js';
 import { programSymbols, readSymbols } from '../symbols/index.js';
 import { leakAccount, Narrator } from './accounts.js';
-import { Blocks, type KnownBlock } from './blocks.js';
+import { Blocks, HIP_RELEASE, type KnownBlock } from './blocks.js';
 import { deadlockAccount } from './deadlock.js';
+import { type Misuse, misuseByCopy, misuseByFree } from './host-calls.js';
 import { type HostStack, HostStacks } from './host-stacks.js';
 import { threadStates } from './host-waits.js';
-import type { Account, Case, Episode, Kind } from './model.js';
-import { addressText, usersPlace } from './places.js';
+import { causePlaces } from './merging.js';
+import type { Account, Case, Episode, Kind, Place } from './model.js';
+import { addressText } from './places.js';
 import { variableMeant } from './variables.js';
 
 /** The host counts as waiting once this many looks in a row have found it so. */
@@ -29,15 +31,20 @@ const ECHO_MILLISECONDS = 20;
 const COPIES_REMEMBERED = 1 << 16;
 
 export interface CheckListener {
-  /** With `wave`, the device is paused and the wave is at the place. The verdict may still be open. */
+  /** `wave` is at the place, and but for a deadlock the device is paused. The verdict may still be open. */
   noticed(found: Case, wave?: Wave, lane?: number): void;
   revised?(found: Case): void;
   /** Whether the program is free to run, which one that a debugger has stopped is not. */
   isRunning?(): boolean;
   /** The host thread waits for these. `leak` is what the block will be if it is never freed. */
   allocated?(leak: () => Case): void | Promise<void>;
-  willCopy?(): void | Promise<void>;
-  willExit?(): void | Promise<void>;
+  /** The thread is in a call that may have led to a finding. */
+  inCall?(): void | Promise<void>;
+}
+
+interface Tally {
+  count: number;
+  refused: number;
 }
 
 export function checkedSettings(settings: DeviceSettings, kinds: readonly Kind[]): DeviceSettings {
@@ -45,14 +52,13 @@ export function checkedSettings(settings: DeviceSettings, kinds: readonly Kind[]
 }
 
 /** Without lines, a function stands for all of its instructions. */
-function siteOf({ stack }: Episode): string {
-  const place = usersPlace(stack);
+function siteOf(place: Place | undefined): string {
   if (!place?.position) return place ? (place.function ?? addressText(place)) : '';
   return `${basename(place.position.file.path)}:${place.position.line}`;
 }
 
 function idOf(kind: Kind, { episodes }: Account): string {
-  const sites = episodes.slice(0, kind === 'data-race' ? 2 : 1).map(siteOf);
+  const sites = causePlaces(kind, episodes).map(siteOf);
   return createHash('sha256').update(`${kind} ${sites.sort()}`).digest('hex').slice(0, 8);
 }
 
@@ -79,13 +85,16 @@ export class ClientChecks {
   private readonly checker: DeviceChecker;
   /** Code that was unloaded stays, as the earlier side of a race may lie in it. */
   private readonly symbols = programSymbols();
-  private readonly blocks = new Blocks();
+  private readonly blocks: Blocks;
   private readonly stacks: HostStacks;
   private readonly narrator: Narrator;
   private readonly copies = new Map<number, HostStack>();
   private readonly waits = new Map<number, HostStack>();
   private readonly caseOfFinding = new Map<number, Case>();
   private readonly casesOfId = new Map<string, number>();
+  /** By stack, and by the thread that is in such a call. Only what HIP carries out is an error. */
+  private readonly misuses = new Map<HostStack, Tally>();
+  private readonly openMisuses = new Map<number, Tally>();
   private standstill?: Standstill;
   private isExiting = false;
   private isGone = false;
@@ -95,7 +104,9 @@ export class ClientChecks {
     private readonly client: Client,
     private readonly kinds: readonly Kind[],
     private readonly listener: CheckListener,
+    hearsOfCalls = true,
   ) {
+    this.blocks = new Blocks(hearsOfCalls);
     const { blocks, symbols } = this;
     const stacks = new HostStacks(client.pid);
     this.stacks = stacks;
@@ -117,7 +128,7 @@ export class ClientChecks {
       willCopy: ({ written, read }, callers) => {
         const number = this.checker.willCopy(written, read);
         this.copies.set(number, stacks.stackOf(callers)).delete(number - COPIES_REMEMBERED);
-        return listener.willCopy?.();
+        return listener.inCall?.();
       },
       gone: () => this.finish(),
     });
@@ -171,8 +182,45 @@ export class ClientChecks {
     if (call.function === 'exit') return this.exiting();
     const stack = this.stacks.stackOf(call.callers);
     if (call.function === 'wait') return void this.waits.set(call.threadId, stack);
+    if (call.function === 'done' || call.function === 'refused') return this.returned(call);
+    const [name, operation] = call.function.split(':').reverse();
+    const made = { function: name, stack };
+    const block = operation || HIP_RELEASE.test(name) ? this.blockAt(call.address) : undefined;
+    if (operation === 'read' || operation === 'write') {
+      if (block && operation === 'read') block.copied = made;
+      const access = { space: 'global', address: BigInt(call.address), bytes: call.size, operation } as const;
+      const misuse = block && misuseByCopy(made, access, block);
+      if (misuse && !this.openMisuses.has(call.threadId))
+        this.openMisuses.set(call.threadId, this.tally(misuse, stack));
+      return misuse && this.listener.inCall?.();
+    }
+    const misuse = block?.address === call.address ? misuseByFree(made, block) : undefined;
+    if (misuse) this.tally(misuse, stack).refused++;
     const given = this.blocks.called(call, stack);
-    return given && this.allocated(given.block, given.isFresh);
+    return given ? this.allocated(given.block, given.isFresh) : misuse && this.listener.inCall?.();
+  }
+
+  private returned({ function: outcome, threadId }: HostCall): void | Promise<void> {
+    const tally = this.openMisuses.get(threadId);
+    this.openMisuses.delete(threadId);
+    if (tally && outcome === 'refused') tally.refused++;
+    return this.listener.inCall?.();
+  }
+
+  /** A freed block counts for as long as nothing else has taken its place. */
+  private blockAt(address: number): KnownBlock | undefined {
+    const block = this.blocks.usersAt(address);
+    return block?.isLive || !this.client.device.memory.allocationAt(address) ? block : undefined;
+  }
+
+  private tally({ kind, ...account }: Misuse, stack: HostStack): Tally {
+    const tally = cached(this.misuses, stack, () => ({ count: 0, refused: 0 }));
+    const verdict = (): Verdict => ({
+      severity: tally.refused < tally.count ? 'error' : 'warning',
+      count: tally.count,
+    });
+    if (++tally.count === 1 && this.kinds.includes(kind)) this.listener.noticed(this.add(kind, account, verdict));
+    return tally;
   }
 
   private async exiting(): Promise<void> {
@@ -183,7 +231,7 @@ export class ClientChecks {
     this.isExiting = true;
     const end = performance.now() + EXIT_GRACE_MILLISECONDS;
     while (!this.isGone && !this.standstill && performance.now() < end && isAtWork()) await sleep(10);
-    await this.listener.willExit?.();
+    await this.listener.inCall?.();
   }
 
   private add(kind: Kind, account: Account, verdict: () => Verdict): Case {
@@ -220,12 +268,10 @@ export class ClientChecks {
     while (standstill) {
       const hostWaits = await this.hostWaitsThrough(standstill);
       if (!hostWaits) return;
-      device.whilePaused(() => {
-        const told = deadlockAccount(this.narrator, device.waves(), standstill, hostWaits);
-        if (!told) return;
-        found ??= this.add('deadlock', told.account, () => ({ severity: 'error', count: 1 }));
-        this.listener.noticed(found, told.wave, told.lane);
-      });
+      const told = device.whilePaused(() => deadlockAccount(this.narrator, device.waves(), standstill, hostWaits));
+      if (!told) return;
+      found ??= this.add('deadlock', told.account, () => ({ severity: 'error', count: 1 }));
+      this.listener.noticed(found, told.wave, told.lane);
     }
   }
 

@@ -13,6 +13,12 @@ import type { Case, Finding, Kind } from './model.js';
 import { usersPlace } from './places.js';
 import { findingText } from './text.js';
 
+export interface Checking {
+  readonly kinds: readonly Kind[];
+  /** False if the process had started before the checks were asked for. */
+  readonly hearsOfCalls: boolean;
+}
+
 export interface WaveFinding {
   readonly thread: WaveEntry;
   readonly reason: StopReason;
@@ -32,7 +38,6 @@ export class FindingStops {
   /** What the wave that the device has just stopped for has run into. */
   private atHand?: { readonly cases: Case[]; lane?: number };
   private forHost: Case[] = [];
-  private isInCopy = false;
   private hostStop: Promise<void> = Promise.resolve();
   private isFinished = false;
 
@@ -40,17 +45,21 @@ export class FindingStops {
     private readonly session: Session,
     private readonly inferior: Inferior,
     private readonly client: Client,
-    kinds: readonly Kind[],
+    { kinds, hearsOfCalls }: Checking,
   ) {
     this.awaited = session.settings.checkFrom || undefined;
-    this.checks = new ClientChecks(client, kinds, {
-      noticed: (found, wave, lane) => this.noticed(found, wave, lane),
-      revised: (found) => this.noticed(found),
-      isRunning: () => session.control.isRunning(inferior),
-      allocated: (leak) => this.allocated(leak),
-      willCopy: () => this.willCopy(),
-      willExit: () => this.hostStop,
-    });
+    this.checks = new ClientChecks(
+      client,
+      kinds,
+      {
+        noticed: (found, wave, lane) => this.noticed(found, wave, lane),
+        revised: (found) => this.noticed(found),
+        isRunning: () => session.control.isRunning(inferior),
+        allocated: (leak) => this.allocated(leak),
+        inCall: () => this.inCall(),
+      },
+      hearsOfCalls,
+    );
   }
 
   /** All so far, those that stopped nothing included. */
@@ -107,8 +116,10 @@ export class FindingStops {
       this.atHand.lane ??= lane;
     } else if (wave) {
       this.inferior.within(() => {
+        this.client.device.pause();
         const { thread, reason } = this.atWave([found], wave, lane);
         this.session.control.report(thread, reason);
+        if (this.session.settings.nonStop) this.inferior.runner?.go();
       });
     } else this.stopHost(found);
   }
@@ -126,7 +137,7 @@ export class FindingStops {
   /** News comes in while the device is being paused, which is no time to stop anything. */
   private stopHost(found: Case): void {
     if (this.forHost.push(found) > 1) return;
-    const isPast = !this.isInCopy && found.kind !== 'leak';
+    const isPast = found.episodes[0].block !== undefined;
     this.hostStop = sleep(0).then(() => {
       if (this.isFinished || this.client.pid === undefined) return undefined;
       const findings = this.forHost.splice(0).map(asItStands);
@@ -143,11 +154,8 @@ export class FindingStops {
     return this.hostStop;
   }
 
-  private async willCopy(): Promise<void> {
-    await this.hostStop;
-    this.isInCopy = true;
-    await this.checks.caughtUp();
-    this.isInCopy = false;
+  private async inCall(): Promise<void> {
+    if (this.session.settings.check) await this.checks.caughtUp();
     await this.hostStop;
   }
 }

@@ -2,17 +2,25 @@
 import type { Severity } from '../../check/contract.js';
 import { cached } from '../../common/collections.js';
 import { DOUBTS } from './accounts.js';
-import type { Case, Finding } from './model.js';
+import type { Account, Case, Finding, Kind, Place } from './model.js';
 import { usersPlace } from './places.js';
+
+const LEAK_FRAMES = 3;
 
 export function isSettledBug({ verdict }: Case): boolean {
   return verdict.severity === 'error' || verdict.severity === 'warning';
 }
 
+/** Blocks often come from one helper, so the leaks of its callers are told apart. */
+export function causePlaces(kind: Kind, episodes: Account['episodes']): (Place | undefined)[] {
+  if (kind === 'leak') return episodes[0].stack.slice(0, LEAK_FRAMES);
+  return episodes.slice(0, kind === 'data-race' ? 2 : 1).map(({ stack }) => usersPlace(stack));
+}
+
 /** An id knows files only by their last names. */
 export function causeOf({ id, kind, episodes }: Case): string {
-  const sides = episodes.slice(0, kind === 'data-race' ? 2 : 1);
-  return `${id} ${sides.map(({ stack }) => usersPlace(stack)?.position?.file.path).sort()}`;
+  const paths = causePlaces(kind, episodes).map((place) => place?.position?.file.path);
+  return `${id} ${paths.sort()}`;
 }
 
 /** A case whose verdict is still open reads as a warning. */

@@ -2,7 +2,9 @@
 import { codeLines } from '../symbols/source-text.js';
 import type { Place } from './model.js';
 import { isToolchains } from './places.js';
+import { sourceLineOf } from './text.js';
 
+const BARRIER_CALL = /(sync|barrier)\w*\s*\(/i;
 const CONTROL = /\b(if|else|for|while|do|switch)\b/;
 
 interface Enclosure {
@@ -46,6 +48,9 @@ function enclosureOf({ position, column, declaredLine }: Place): Enclosure | und
 
 /** Whether the source shows that those who miss the barrier at this stack have not returned, but were sent past it. */
 export function isBranchedAround(stack: readonly Place[]): boolean {
-  const enclosures = stack.filter((place) => !isToolchains(place)).map(enclosureOf);
+  const own = stack.filter((place) => !isToolchains(place));
+  // A runtime's barriers, such as OpenMP's, follow rules of their own.
+  if (own.length === 0 || !BARRIER_CALL.test(sourceLineOf(own[0]) ?? '')) return false;
+  const enclosures = own.map(enclosureOf);
   return enclosures.every((each) => each && !each.mayReturn) && enclosures.some((each) => each?.isConditional);
 }

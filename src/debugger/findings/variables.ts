@@ -20,6 +20,10 @@ type Space = Access['space'];
 /** Stands for the end of an `extern __shared__` array, which each launch sizes anew. The segment bounds it. */
 export const OPEN_END = 2 ** 31;
 
+/** Not a member or a function. To look up a name that is no variable takes long in a large program. */
+const NAME = /(?<!\.|->)\b[A-Za-z_]\w*\b(?!\s*\()/g;
+const NO_VARIABLE = /^((thread|block)Idx|(block|grid)Dim|int|unsigned|float|double|auto|const|else|return)$/;
+
 export function addressesOf(wave: Wave): number[] {
   return [
     wave.pc - (wave.atBarrier ? 4 : 0),
@@ -57,7 +61,7 @@ export function variableAt(
 ): VariableBounds | undefined {
   const frames = framesOf(symbols, wave, lane, { followWave: true });
   const lines = stacks.flat().map(({ position }) => (position && codeLines(position.file)?.[position.line - 1]) ?? '');
-  const names = [...new Set(lines.join(' ').match(/\b[A-Za-z_]\w*/g))];
+  const names = [...new Set(lines.join(' ').match(NAME))].filter((name) => !NO_VARIABLE.test(name));
   const holder = (candidatesOf: (frame: Frame) => Variable[]): VariableBounds | undefined => {
     for (const frame of frames) {
       const all = candidatesOf(frame).map((variable) => boundsOf(variable, frame, space));
@@ -147,7 +151,7 @@ function resolve(
   space: Space,
 ): VariableBounds | undefined {
   const variable = variableNamed(frame, name);
-  if (!variable || !path.includes('[]')) return undefined;
+  if (!variable) return undefined;
   const parameters = frame.scope.parameters();
   const index = parameters.indexOf(variable);
   const bare = underlying(variable.type);
@@ -187,7 +191,7 @@ export function variableMeant(
   const level = operation === 'atomic' ? stack.findIndex((place) => !isToolchains(place)) : 0;
   const text = level >= 0 && !isToolchains(stack[level]) ? textAt(stack[level]) : undefined;
   const subscripted = text && subscriptedAt(...text, operation);
-  if (!subscripted) return undefined;
+  if (!subscripted?.path.includes('[]')) return undefined;
   const frames = framesOf(symbols, wave, lane, { followWave: true });
   const bounds = resolve(frames.slice(level), stack.slice(level), subscripted, space);
   const isCertain = bounds && (!isOptimized(code.functionAt(wave.pc)) || isBorneOut(code, wave, instruction, bounds));

@@ -284,7 +284,7 @@ export class TimeTravel {
 
   private begin(inferior: Inferior, client: Client): void {
     const { device } = client;
-    if (inferior.launch?.checkedKinds) throw errors.instrumented();
+    if (inferior.launch?.checking) throw errors.instrumented();
     if (!device.record) throw errors.cannotRecord();
     const history = new History(device as Required<Device>, this.session.settings.recordBudget);
     const code = new Map<LoadedCode, Allocation | undefined>();

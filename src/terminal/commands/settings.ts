@@ -117,8 +117,8 @@ const MOMENT: Kind = { usage: '[ID]', parse: (text) => text && parseMoment(text)
 
 function switchChecks({ session, out }: Terminal, on: unknown): void {
   const { launch } = session.inferior;
-  if (on && launch && !launch.checkedKinds)
-    out.warning('The checks have to see a program from its start. They begin with the next "run".');
+  if (on && launch && !launch.beginChecks())
+    out.warning('The checks have to see the GPU from its first use. They begin with the next "run".');
 }
 
 // biome-ignore format: a table reads best with two lines to a row
@@ -150,7 +150,7 @@ const SETTINGS: readonly Setting[] = [
     shown: "Debugger's behavior regarding pending breakpoints is %.",
     summary: 'Whether a location that matches nothing yet makes a breakpoint; auto asks.' },
   { name: 'check', key: 'check', kind: SWITCH, apply: switchChecks, shown: 'Stopping at findings of the checks is %.',
-    summary: 'Whether the program is checked as by "wavebreak check", and stops at each finding. Set it before "run".' },
+    summary: 'Whether the program is checked as by "wavebreak check", and stops at each finding. Set it before the GPU is used.' },
   { name: 'check-kinds', key: 'checkKinds', kind: KIND_LIST, shown: 'The kinds of finding to look for are "%".',
     summary: 'What the next run is checked for, such as "data-race,deadlock" or "-leak".' },
   { name: 'check-from', key: 'checkFrom', kind: MOMENT, shown: 'The finding to run to is "%".',

@@ -57,3 +57,17 @@ BUG(wave_returns) {
   Buffer<> out(128);
   waveReturns<bug><<<1, 128>>>(out);
 }
+
+// In machine code this is an early return.
+KERNEL insideTheBranch(int *out) {
+  for (int half = 64; half > 32; half /= 2) {
+    if (!bug || TID < half) {
+      out[TID] += half;
+      __syncthreads(); // error barrier-divergence
+    }
+  }
+}
+BUG(inside_the_branch) {
+  Buffer<> out(128);
+  insideTheBranch<bug><<<1, 128>>>(out);
+}

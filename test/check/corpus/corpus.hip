@@ -30,5 +30,6 @@ int main(int argc, char **argv) {
     HIP(hipDeviceSynchronize());
     count++;
   }
+  if (getenv("CORPUS_CRASHES")) abort();
   printf("ran %d cases\n", count);
 }

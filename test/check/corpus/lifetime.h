@@ -75,3 +75,10 @@ BUG(leak_managed) {
   HIP(hipMallocManaged(&block, 48)); // warning leak: 48 bytes in 1 block
   if (!bug) HIP(hipFree(block));
 }
+
+BUG(freed_twice) {
+  void *block;
+  HIP(hipMalloc(&block, 24));
+  HIP(hipFree(block));
+  if (bug) EXPECT(hipFree(block) != hipSuccess); // warning use-after-free with -1: hipFree frees again a 24-byte block
+}

@@ -176,3 +176,18 @@ BUG(private_segment) {
   Buffer<> out(4);
   privateSegment<bug><<<1, 4>>>(out, bug ? 100000 : 4);
 }
+
+KERNEL unsignedIndex(const float *in, float *out, unsigned first) {
+  out[TID] = in[first - 1]; // error out-of-bounds: after a 32-byte block
+}
+BUG(unsigned_index) {
+  Buffer<float> in(8), out(1);
+  unsignedIndex<bug><<<1, 1>>>(in, out, bug ? 0 : 1);
+}
+
+BUG(copy_too_long) {
+  Buffer<> values(10);
+  int host[11];
+  hipError_t status = hipMemcpy(host, values, bug ? 44 : 40, hipMemcpyDeviceToHost); // warning out-of-bounds: hipMemcpy reads 44 bytes, ending 4 bytes after a 40-byte block
+  EXPECT((status == hipSuccess) != bug);
+}
