@@ -1,7 +1,8 @@
 /**
  * What the counting instrument and the main thread tell each other. The instrument knows no debug info: it asks about
- * each run of instructions when a wave first comes to its end, and reports its counts when the device closes.
+ * each function when a wave first runs some of it, and reports its counts when the device closes.
  */
+import { lastAtOrBefore } from '../common/collections.js';
 import type { AddressRange } from '../common/ranges.js';
 import type { DeviceOptions } from '../gpu/contract.js';
 import type { WaveSize } from '../isa/targets.js';
@@ -18,20 +19,32 @@ export interface Run {
   readonly last: Spot;
 }
 
-export interface RunFacts {
-  /** The numbers of the source lines that have a statement starting in the run. */
+export interface Statement {
+  readonly start: Spot;
+  /** The numbers of the source lines that it enters. */
   readonly lines: readonly number[];
-  /** Those of a statement that does nothing but end the wave. Compilers do not switch lanes back on for it. */
-  readonly closingLines: readonly number[];
-  /** For a run that ends in a call. What a callee does counts for the innermost of the calls that rank highest. */
-  readonly callRank: number;
+  /** It does nothing but end the wave. Compilers do not switch lanes back on for that. */
+  readonly onlyEndsWave: boolean;
+}
+
+/** Its range is of spots. */
+export interface FunctionFacts extends AddressRange {
+  /** By rising start. */
+  readonly statements: readonly Statement[];
+  /** For each call. What a callee does counts for the innermost of the open calls that rank highest. */
+  readonly callRanks: ReadonlyMap<Spot, number>;
+}
+
+export function statementsIn({ statements }: FunctionFacts, { first, last }: Run): Statement[] {
+  const after = (spot: Spot): number => lastAtOrBefore(statements, spot, ({ start }) => start) + 1;
+  return statements.slice(after(first - 1), after(last));
 }
 
 export type ToCounter =
   /** Only such code is counted. Adding `toSpot` to an address in it gives the spot. */
   | { readonly kind: 'loaded'; readonly range: AddressRange; readonly toSpot: number }
   | { readonly kind: 'unloaded'; readonly range: AddressRange }
-  | { readonly kind: 'facts'; readonly run: Run; readonly facts: RunFacts };
+  | { readonly kind: 'facts'; readonly facts: FunctionFacts };
 
 /** What a wave had done of its last run, when the device closed. */
 export interface CutRun extends Run {
@@ -52,7 +65,7 @@ export interface KernelCounts {
   readonly cutRuns: readonly CutRun[];
 }
 
-/** The device then stops with a `Run` as its question, and its one message is a list of `KernelCounts`. */
+/** The device then stops with a `Spot` to ask about its function, and its one message is a list of `KernelCounts`. */
 export function withCounter(seed: number | undefined): Omit<DeviceOptions, 'target'> {
   const instrument = { module: new URL('./counter.js', import.meta.url).href, options: {}, spareRows: 1 };
   return { seed, jobs: 1, tracksLanes: false, instrument };

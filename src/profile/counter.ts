@@ -2,7 +2,7 @@
  * The instrument that counts. A probe stands before each instruction that ends a run, by going elsewhere or by changing
  * exec, and before each access. Other instructions run at full speed, and get their counts from their runs at the end.
  */
-import { cached } from '../common/collections.js';
+import { cached, lastAtOrBefore } from '../common/collections.js';
 import { contains } from '../common/ranges.js';
 import type { Instrument, Workplace } from '../gpu/instrument.js';
 import type { Launch } from '../gpu/launch.js';
@@ -17,7 +17,7 @@ import { FIRST_SPARE_ROW, WaveField } from '../jit/layout.js';
 import type { Original } from '../jit/region.js';
 import { rowOffset } from '../jit/wave-code.js';
 import { Accesses, AccessShape } from './accesses.js';
-import type { Run, RunFacts, Spot, ToCounter } from './contract.js';
+import { type FunctionFacts, type Spot, type Statement, statementsIn, type ToCounter } from './contract.js';
 import type { Counts } from './counts.js';
 import { type Context, KernelTally, RunTally, Site } from './tallies.js';
 import { WaveTrail } from './wave-trail.js';
@@ -63,8 +63,9 @@ class Counter implements Instrument {
   private code: Extract<ToCounter, { kind: 'loaded' }>[] = [];
   private readonly sites = new Map<Spot, Site>();
   private readonly kernels = new Map<Spot, KernelTally>();
-  private readonly facts = new Map<string, RunFacts>();
-  private question?: Run;
+  /** By rising start. */
+  private readonly functions: FunctionFacts[] = [];
+  private question?: Spot;
   /** By the wave's record. */
   private readonly trails = new Map<number, WaveTrail>();
   private lastRecord = 0;
@@ -91,13 +92,14 @@ class Counter implements Instrument {
     return [probe(call, [nextAddress]), ...phases];
   }
 
-  interrupted(): Run | undefined {
+  interrupted(): Spot | undefined {
     return this.question;
   }
 
   receive(received: unknown): void {
     const message = received as ToCounter;
-    if (message.kind === 'facts') this.facts.set(`${message.run.first} ${message.run.last}`, message.facts);
+    if (message.kind === 'facts')
+      this.functions.splice(this.functionIndexAt(message.facts.start) + 1, 0, message.facts);
     else if (message.kind === 'loaded') this.code.push(message);
     else this.code = this.code.filter(({ range }) => range.start !== message.range.start);
   }
@@ -172,15 +174,22 @@ class Counter implements Instrument {
     const last = site.spot;
     const runs = cached(context.runs, last, () => new Map<Spot, RunTally>());
     if (!runs.has(first)) {
-      const facts = this.facts.get(`${first} ${last}`);
-      this.question = { first, last };
-      if (!facts) return undefined;
-      const slotsOf = (lines: readonly number[]): number[] => lines.map((line) => kernel.slotOf(line));
-      runs.set(first, new RunTally(first, last, slotsOf(facts.lines), slotsOf(facts.closingLines), facts.callRank));
+      const facts = this.functions[this.functionIndexAt(first)];
+      this.question = first;
+      if (!facts || !contains(facts, first)) return undefined;
+      const statements = statementsIn(facts, { first, last });
+      const slotsOf = (some: readonly Statement[]): number[] =>
+        [...new Set(some.flatMap(({ lines }) => lines))].map((line) => kernel.slotOf(line));
+      const closing = statements.filter(({ onlyEndsWave }) => onlyEndsWave);
+      runs.set(first, new RunTally(first, last, slotsOf(statements), slotsOf(closing), facts.callRanks.get(last) ?? 0));
     }
     site.runContext = context;
     site.run = runs.get(first);
     return site.run;
+  }
+
+  private functionIndexAt(spot: Spot): number {
+    return lastAtOrBefore(this.functions, spot, ({ start }) => start);
   }
 
   private trailOf(record: number): WaveTrail {

@@ -30,6 +30,8 @@ export class WaveTrail {
   private entered = new Int32Array(0);
 
   begin(id: number, kernel: KernelTally, low: number, high: number): void {
+    // Only the slots of the last wave's kernel can be in use.
+    if (this.contexts.length > 0) this.entered.fill(0, 0, 2 * this.kernel.entered.length);
     this.id = id;
     this.kernel = kernel;
     this.first = kernel.entry;
@@ -37,7 +39,6 @@ export class WaveTrail {
     this.isSpilling = false;
     this.usedLow = low;
     this.usedHigh = high;
-    this.entered.fill(0, 0, 2 * kernel.entered.length);
     kernel.waves++;
     kernel.workItems += countBits(low) + countBits(high);
   }

@@ -154,7 +154,10 @@ test("a command's processes are merged, HIP's headers count for the calling line
   const { kernels } = JSON.parse(json.report);
   assert.deepEqual(
     kernels.map(({ name, dispatches }) => [name, dispatches]),
-    [['tally<int>', 4]],
+    [
+      ['tally<int>', 4],
+      ['clear', 2],
+    ],
   );
   const { lines } = kernels[0];
   assert.deepEqual([...new Set(lines.map(({ file }) => file).filter(Boolean))], [fromRoot(source)]);
@@ -162,7 +165,7 @@ test("a command's processes are merged, HIP's headers count for the calling line
 
   const { report, path } = await profile('lcov', command, 7);
   const entered = named(source, (line) => Number(new RegExp(`^DA:${line},(\\d+)$`, 'm').exec(report)?.[1]));
-  assert.deepEqual(entered, { inlined: 2 * 110, all: 4 * 128, counted: 2 * 110, never: 0 });
+  assert.deepEqual(entered, { inlined: 2 * 110, all: 4 * 128, counted: 2 * 110, cleared: 2 * 64, never: 0 });
   const said = execFileSync('genhtml', [path, '--output-directory', join(folder, 'html')], { encoding: 'utf8' });
   const [hit, found] = [/^DA:\d+,[1-9]/gm, /^DA:/gm].map((pattern) => report.match(pattern).length);
   assert.ok(said.includes(`(${hit} of ${found} lines)`), said);

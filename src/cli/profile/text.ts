@@ -20,6 +20,10 @@ const SOURCE_COLUMNS = 60;
 const PROSE = /(.{1,100})(?: |$)/g;
 const NONE = '-';
 
+function shortName(name: string): string {
+  return name.length > SOURCE_COLUMNS ? name.replace(/<.*>/, '<...>') : name;
+}
+
 function placeText({ position, function: name }: LineProfile): string {
   return position ? `${basename(position.file.name)}:${position.line}` : (name ?? '??');
 }
@@ -36,7 +40,7 @@ function sourceText({ position }: LineProfile): string {
 
 function worstText({ kernel, line, problems }: WorstLine, index: number): string {
   const source = sourceText(line);
-  const where = line.position || line.function !== kernel.name ? ` in ${kernel.name}` : '';
+  const where = line.position || line.function !== kernel.name ? ` in ${shortName(kernel.name)}` : ' (no line)';
   const paragraphs = problems.map(({ message, advice }) => `   ${message}.\n${advice.replace(PROSE, '     $1\n')}`);
   return `${index + 1}. ${placeText(line)}${where}${source && `: ${source}`}\n${paragraphs.join('')}\n`;
 }

@@ -1,8 +1,9 @@
 /** Numbers the code objects and source lines of a profile, over all its processes, and says what lies at a spot. */
 import { createHash } from 'node:crypto';
 import type { CodeObject } from '../../binary/code-object.js';
-import { cached, lastAtOrBefore } from '../../common/collections.js';
-import { type Run, type RunFacts, SPOTS_PER_CODE, type Spot } from '../../profile/contract.js';
+import { cached } from '../../common/collections.js';
+import type { Instruction } from '../../isa/instruction.js';
+import { type FunctionFacts, SPOTS_PER_CODE, type Spot } from '../../profile/contract.js';
 import type { Place } from '../findings/model.js';
 import { deviceStack, isToolchains, nearnessToUser, usersPlace } from '../findings/places.js';
 import { analysisOf } from '../frames/machine-code/code-analysis.js';
@@ -19,15 +20,9 @@ export function keyOfPosition({ file, line }: SourcePosition): string {
   return `${line} ${file.path}`;
 }
 
-function onlyEndsWave({ image }: CodeSymbols, start: number, last: number): boolean {
-  const analysis = analysisOf(image, 64);
-  for (let address = start; address <= last; ) {
-    const instruction = analysis.instructionAt(address);
-    if (!instruction || !/^s_(endpgm|nop|wait|sendmsg)/.test(instruction.name)) return false;
-    if (instruction.name === 's_endpgm') return true;
-    address += instruction.size;
-  }
-  return false;
+function onlyEndsWave(listing: ReadonlyMap<number, Instruction>, address: number): boolean {
+  const { name = '', size = 0 } = listing.get(address) ?? {};
+  return name === 's_endpgm' || (/^s_(nop|wait|sendmsg)/.test(name) && onlyEndsWave(listing, address + size));
 }
 
 export class Catalogue {
@@ -36,6 +31,7 @@ export class Catalogue {
   private readonly lineNumbers = new Map<string, number>();
   private readonly codes: CodeSymbols[] = [];
   private readonly codeNumbers = new Map<string, number>();
+  private readonly facts = new Map<Spot, FunctionFacts>();
   private readonly stacks = new Map<Spot, readonly Place[]>();
 
   constructor(private readonly warn: (message: string) => void) {}
@@ -48,18 +44,27 @@ export class Catalogue {
     );
   }
 
-  factsOf({ first, last }: Run): RunFacts {
-    const [code, start] = this.locate(first);
-    const starts = statementsAround(code.image, start)?.starts ?? [];
-    const after = (address: number): number => lastAtOrBefore(starts, address, (each) => each) + 1;
-    const within = starts.slice(after(start - 1), after(start + last - first));
-    const closing = within.slice(-1).filter((address) => onlyEndsWave(code, address, start + last - first));
-    const caller = this.placeOf(last);
-    return {
-      lines: [...new Set(within.flatMap((address) => this.linesAt(code, address)))],
-      closingLines: closing.flatMap((address) => this.linesAt(code, address)),
-      callRank: caller ? nearnessToUser(caller) : 0,
-    };
+  /** Of the function around a spot, or else of its one instruction. */
+  factsAt(spot: Spot): FunctionFacts {
+    const [code, address] = this.locate(spot);
+    const owner = code.image.functionAt(address);
+    if (!owner) return { start: spot, end: spot + 1, statements: [], callRanks: new Map() };
+    const toSpot = spot - address;
+    return cached(this.facts, owner.start + toSpot, () => {
+      const listing = analysisOf(code.image, 64).listingOf(owner);
+      const calls = [...listing].filter(([, { name }]) => /^s_(swappc|call)_/.test(name)).map(([at]) => at + toSpot);
+      const rankOf = (place: Place | undefined): number => (place ? nearnessToUser(place) : 0);
+      return {
+        start: owner.start + toSpot,
+        end: owner.end + toSpot,
+        statements: (statementsAround(code.image, address)?.starts ?? []).map((start) => ({
+          start: start + toSpot,
+          lines: this.linesAt(code, start),
+          onlyEndsWave: onlyEndsWave(listing, start),
+        })),
+        callRanks: new Map(calls.map((call) => [call, rankOf(usersPlace(this.stackAt(call)))])),
+      };
+    });
   }
 
   /** Gives a number to every line that has a statement, whether or not a wave has come there. */

@@ -3,7 +3,7 @@ import { cached } from '../../common/collections.js';
 import { hex } from '../../common/hex.js';
 import type { InstrumentStop } from '../../gpu/contract.js';
 import type { Target } from '../../isa/targets.js';
-import { type KernelCounts, type Run, SPOTS_PER_CODE, type ToCounter } from '../../profile/contract.js';
+import { type KernelCounts, SPOTS_PER_CODE, type Spot, statementsIn, type ToCounter } from '../../profile/contract.js';
 import { addCounts, noCounts } from '../../profile/counts.js';
 import { segmentBytesOf } from '../../profile/memory-model.js';
 import type { Client } from '../../runtime/contract.js';
@@ -45,8 +45,7 @@ export class Profiler {
 
   /** It is for the caller to resume the device. */
   answer({ device }: Client, { message }: InstrumentStop): void {
-    const run = message as Run;
-    device.tellInstrument({ kind: 'facts', run, facts: this.catalogue.factsOf(run) } satisfies ToCounter);
+    device.tellInstrument({ kind: 'facts', facts: this.catalogue.factsAt(message as Spot) } satisfies ToCounter);
   }
 
   /** Those with the most instructions first. They are complete once every device has closed. */
@@ -78,7 +77,8 @@ export class Profiler {
     const add = (line: number, workItems: number): void => void entered.set(line, (entered.get(line) ?? 0) + workItems);
     for (const [line, workItems] of parts.flatMap((part) => [...part.entered])) add(line, workItems);
     for (const run of parts.flatMap(({ cutRuns }) => cutRuns)) {
-      for (const line of this.catalogue.factsOf(run).lines)
+      const statements = statementsIn(this.catalogue.factsAt(run.first), run);
+      for (const line of new Set(statements.flatMap(({ lines }) => lines)))
         add(line, lanesOf(run.lanes & ~(run.entered.get(line) ?? 0n)).length);
     }
     return entered;

@@ -82,9 +82,7 @@ function laneAdvice({ workItems, waves, waveSize }: KernelProfile, share: number
   );
 }
 
-function wastesOf(kernel: KernelProfile, { counts }: LineProfile): Waste[] {
-  const { global, shared, vectorInstructions } = counts;
-  const share = activeShare(counts, kernel.waveSize) ?? 1;
+function memoryWastes(kernel: KernelProfile, { counts: { global, shared } }: LineProfile): Waste[] {
   return [
     {
       amount: excessOf(global),
@@ -108,16 +106,21 @@ function wastesOf(kernel: KernelProfile, { counts }: LineProfile): Waste[] {
         advice: bankAdvice(shared.worst as Pattern),
       }),
     },
-    {
-      amount: vectorInstructions * (1 - share),
-      whole: vectorInstructions,
-      diagnose: () => ({
-        cause: 'idle-lanes',
-        message: `Only ${percent(share)} of the lanes are active in its ${grouped(vectorInstructions)} vector instructions`,
-        advice: laneAdvice(kernel, share),
-      }),
-    },
   ];
+}
+
+function laneWaste(kernel: KernelProfile, { counts }: LineProfile): Waste {
+  const { vectorInstructions } = counts;
+  const share = activeShare(counts, kernel.waveSize) ?? 1;
+  return {
+    amount: vectorInstructions * (1 - share),
+    whole: vectorInstructions,
+    diagnose: () => ({
+      cause: 'idle-lanes',
+      message: `Only ${percent(share)} of the lanes are active in its ${grouped(vectorInstructions)} vector instructions`,
+      advice: laneAdvice(kernel, share),
+    }),
+  };
 }
 
 function merelyBusy({ counts }: LineProfile, instructions: number): Diagnosis {
@@ -138,14 +141,14 @@ export function worstLines(kernels: readonly KernelProfile[]): WorstLine[] {
   const matters = ({ amount, whole }: Waste): boolean =>
     amount > whole * SHARE_OF_LINE && amount > instructions * SHARE_OF_RUN;
   const ranked = kernels.flatMap((kernel) => {
-    // Code of no line is nothing that a user can look at, unless there are no lines at all.
-    const placed = kernel.lines.filter(({ position }) => position);
-    return (placed.length > 0 ? placed : kernel.lines)
-      .filter(({ counts }) => counts.instructions > 0)
-      .map((line) => {
-        const wastes = wastesOf(kernel, line).filter(matters);
-        return { kernel, line, wastes, amount: wastes.reduce((sum, { amount }) => sum + amount, 0) };
-      });
+    const hasLines = kernel.lines.some(({ position }) => position);
+    return kernel.lines.flatMap((line) => {
+      // Beside real lines, code of no line is worth naming only for its accesses, which the optimiser has merged.
+      const isSpare = hasLines && !line.position;
+      const wastes = [...memoryWastes(kernel, line), ...(isSpare ? [] : [laneWaste(kernel, line)])].filter(matters);
+      if (wastes.length === 0 && (isSpare || line.counts.instructions === 0)) return [];
+      return { kernel, line, wastes, amount: wastes.reduce((sum, { amount }) => sum + amount, 0) };
+    });
   });
   return ranked
     .sort((a, b) => b.amount - a.amount || b.line.counts.instructions - a.line.counts.instructions)
