@@ -74,6 +74,7 @@ if [[ $purpose == test ]]; then
   need "a second user of the GPU, beside HIP: OpenMP offload" libomp-19-dev
   need "the browser in which the lane view is tested" chromium-headless-shell fonts-dejavu-core
   need "genhtml, which reads the line coverage of kernels" lcov
+  need "ctest, which starts several users of the GPU at once" cmake
 fi
 if [[ $purpose == test || $purpose == libraries ]]; then
   need "AMD's own device code, which the tests run" librocprim-dev librocrand-dev

@@ -20,9 +20,6 @@ const PacketType = { vendor: 0, invalid: 1, dispatch: 2, barrierAnd: 3, barrierO
 const BARRIER_VALUE = { format: 2, signal: 8, value: 16, mask: 24, condition: 32 } as const;
 const DEPENDENCIES = [8, 16, 24, 32, 40];
 
-/** A dispatch leaves this part of the free storage to others that may have to run beside it. */
-const STORAGE_LEFT = 1 / 8;
-
 /** Reads the AQL rings. A queue's packets are carried out one at a time, and different queues' side by side. */
 export class PacketProcessor {
   /** A queue waits for a signal, which the host may change with a plain store. */
@@ -231,10 +228,8 @@ export class PacketProcessor {
 
   /** Each dispatch may fill the device, as if the hardware were switching between queues. */
   private slotsFor(launch: Launch, bytes: number): number {
-    const { groupCounts, slotBytes } = launch;
-    const resident = this.slots.groupsThatFit(launch);
-    const affordable = Math.max(Math.floor((bytes * (1 - STORAGE_LEFT)) / slotBytes), bytes >= slotBytes ? 1 : 0);
-    return Math.min(Math.max(groupCounts[0] * groupCounts[1] * groupCounts[2], 1), resident, affordable);
+    const [x, y, z] = launch.groupCounts;
+    return Math.min(Math.max(x * y * z, 1), this.slots.groupsThatFit(launch, bytes));
   }
 
   private retire(dispatch: RunningDispatch): void {

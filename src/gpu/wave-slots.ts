@@ -1,7 +1,7 @@
 /**
  * The processes of one wavebreak share each GPU's wave slots. Every arena maps one page that counts the slots in use.
  *
- * A dispatch gets the slots that other processes leave, but always one work-group's, so that a process that is stopped
+ * A dispatch gets the share of the GPU that other processes leave, but always one work-group's, so that a process that is stopped
  * starves nobody. It gets more as they come free. Hardware also swaps processes in and out, which a kernel whose groups
  * wait for each other relies on: so a dispatch that stalls for want of slots gets them all the same.
  */
@@ -12,13 +12,16 @@ import type { DispatchTable } from './dispatch-table.js';
 import { MAX_GPUS } from './host-interface.js';
 import type { Launch } from './launch.js';
 import { createMemoryFile, mapFileOver } from './libc.js';
-import { COMPUTE_UNITS, Control, QueueRecord, SHARED_SLOTS } from './records.js';
+import { COMPUTE_UNITS, Control, GROUP_STORAGE, QueueRecord, SHARED_SLOTS } from './records.js';
 import type { RunningDispatch } from './running-dispatch.js';
 
 const PAGE_BYTES = 4096;
 
 /** Looks at the queues with no work-group started. They take about a second if the waves only sleep. */
 const STALLED_LOOKS = 256;
+
+/** A dispatch leaves this part of the free storage to others that may have to run beside it. */
+const STORAGE_LEFT = 1 / 8;
 
 let file: number | undefined;
 
@@ -50,9 +53,10 @@ export class WaveSlots {
     this.perGpu = COMPUTE_UNITS * target.wavesPerComputeUnit;
   }
 
-  /** How many work-groups fill a GPU. */
-  groupsThatFit({ wavesPerGroup }: Launch): number {
-    return Math.ceil(this.perGpu / wavesPerGroup);
+  /** How many work-groups fill a GPU: its slots, or these bytes of storage, as large stacks do first. */
+  groupsThatFit({ wavesPerGroup, slotBytes }: Launch, bytes = GROUP_STORAGE.end - GROUP_STORAGE.start): number {
+    const affordable = Math.max(Math.floor((bytes * (1 - STORAGE_LEFT)) / slotBytes), bytes >= slotBytes ? 1 : 0);
+    return Math.min(Math.ceil(this.perGpu / wavesPerGroup), affordable);
   }
 
   /** Raises the dispatch's slots towards those that it has storage for. Returns whether it got any. */
@@ -60,7 +64,7 @@ export class WaveSlots {
     const { words } = this;
     const gpu = words[record + QueueRecord.gpu];
     const heldByOthers = Atomics.load(words, (SHARED_SLOTS >> 2) + gpu) - words[Control.slotsHeld + gpu];
-    const free = heldByOthers === 0 ? Infinity : Math.floor((this.perGpu - heldByOthers) / launch.wavesPerGroup);
+    const free = Math.floor((this.groupsThatFit(launch) * (this.perGpu - heldByOthers)) / this.perGpu);
     const count = Math.min(Math.max(free, atLeast), words[record + QueueRecord.slotsWanted]);
     if (count <= words[record + QueueRecord.slotCount]) return false;
     words[record + QueueRecord.slotCount] = count;

@@ -1,42 +1,19 @@
 // Sends malformed packets, each on a fresh queue, and prints how each ends. It is given a code object with `idle`.
-#include <assert.h>
-#include <fcntl.h>
-#include <hsa/hsa.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define OK(call) assert((call) == HSA_STATUS_SUCCESS)
+#include "plain-hsa.h"
 
 typedef hsa_kernel_dispatch_packet_t packet_t;
 
-static hsa_agent_t gpu;
 static hsa_signal_t done;
 static packet_t good;
 static hsa_status_t reported;
 
-static hsa_status_t take_last(hsa_agent_t agent, void *unused) {
-  gpu = agent;
-  return HSA_STATUS_SUCCESS;
-}
-
 static void on_error(hsa_status_t status, hsa_queue_t *queue, void *unused) {
   reported = status;
   hsa_signal_store_screlease(done, -1);
-}
-
-static uint64_t load_kernel(const char *path) {
-  hsa_code_object_reader_t reader;
-  hsa_executable_t executable;
-  hsa_executable_symbol_t symbol;
-  uint64_t kernel;
-  OK(hsa_code_object_reader_create_from_file(open(path, O_RDONLY), &reader));
-  OK(hsa_executable_create_alt(HSA_PROFILE_BASE, HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, NULL, &executable));
-  OK(hsa_executable_load_agent_code_object(executable, gpu, reader, NULL, NULL));
-  OK(hsa_executable_freeze(executable, NULL));
-  OK(hsa_executable_get_symbol_by_name(executable, "idle.kd", &gpu, &symbol));
-  OK(hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &kernel));
-  return kernel;
 }
 
 static const char *send(packet_t packet, void (*spoil)(hsa_queue_t *)) {
@@ -79,11 +56,10 @@ static void flip_bits(int rounds) {
 }
 
 int main(int argc, char **argv) {
-  OK(hsa_init());
-  OK(hsa_iterate_agents(take_last, NULL));
+  start_hsa();
   OK(hsa_signal_create(1, 0, NULL, &done));
   good = (packet_t){HSA_PACKET_TYPE_KERNEL_DISPATCH, 1, 64, 1, 1, 0, 64, 1, 1};
-  good.kernel_object = load_kernel(argv[1]);
+  good.kernel_object = load_kernel(argv[1], "idle.kd").object;
   good.completion_signal = done;
 
   TRY(packet.header = HSA_PACKET_TYPE_AGENT_DISPATCH);

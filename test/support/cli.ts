@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
@@ -19,4 +20,18 @@ export async function wavebreak(args, { input = '', ...options } = {}) {
     once(child, 'close'),
   ]);
   return { status, signal, stdout, stderr };
+}
+
+/** Collects a stream's text. The result waits until that matches, or with no pattern until the stream ends. */
+export function follow(stream) {
+  let seen = '';
+  const ended = once(stream.setEncoding('utf8'), 'end');
+  stream.on('data', (text) => {
+    seen += text;
+  });
+  return async (pattern) => {
+    while (!pattern?.test(seen) && !stream.readableEnded) await Promise.race([once(stream, 'data'), ended]);
+    if (pattern) assert.match(seen, pattern);
+    return seen;
+  };
 }

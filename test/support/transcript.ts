@@ -22,7 +22,7 @@ const PROMPT = '(wavebreak) ';
 const TIME_LIMIT_MS = 120_000;
 /** gdb's notes on the runtime's threads come at any moment, and a cached program may be older than a checkout. */
 const THREAD_NOTICES =
-  /^(\[(New Thread|Thread debugging|Thread .* exited\]|Detaching after)|Using host lib|warning: Source file is more).*\n/gm;
+  /^(\[(New (Thread|LWP)|Thread debugging|(Thread|LWP) .* exited\]|Detaching after)|Using host lib|warning: Source file is more).*\n/gm;
 
 /**
  * Starts `wavebreak debug ARGS` on a pipe, with stderr joined to stdout. Paths under the project's root are shown
