@@ -1,0 +1,131 @@
+// Runs a program forwards in uneven legs, and notes the whole device at each stop. Every so often it wanders through
+// the past, where each of those moments must look as it did when it was the present.
+import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
+import { Session } from '../../dist/debugger/session.js';
+import { FIRST_ACCUMULATOR, Scalar } from '../../dist/isa/registers.js';
+import { seededRandom } from '../support/random.ts';
+
+/** More than the kernels use. A stack of unknown depth is given far more. */
+const PRIVATE_BYTES = 2048;
+
+const digest = (bytes) => bytes && createHash('sha1').update(bytes).digest('base64');
+const wordsOf = (length, wordAt) => digest(Uint32Array.from({ length }, (_, index) => wordAt(index)));
+
+function stateOfWave(wave) {
+  const { size, dispatch, registerCounts } = wave;
+  const rows = (first, count) => wordsOf(count * size, (at) => wave.vector(first + Math.floor(at / size), at % size));
+  return {
+    pc: wave.pc,
+    atBarrier: wave.atBarrier,
+    calls: wave.calls(),
+    scalars: wordsOf(Scalar.trapStatus + 1, (index) => wave.scalar(index)),
+    vectors: rows(0, registerCounts.vector),
+    accumulators: rows(FIRST_ACCUMULATOR, registerCounts.accumulator),
+    parked: wordsOf(size, (lane) => wave.switchedOffAt(lane)?.pc ?? 0),
+    local: digest(wave.read('local', 0, dispatch.localBytes, 0)),
+    scratch: digest(wave.read('private_wave', 0, Math.min(dispatch.privateBytes, PRIVATE_BYTES) * size, 0)),
+  };
+}
+
+function stateOf({ device }) {
+  const { memory } = device;
+  const buffers = memory.inventory().allocations.filter(({ kind }) => kind === 'device' || kind === 'code');
+  return Object.fromEntries([
+    ...device.waves().map((wave) => [`wave ${wave.id}`, stateOfWave(wave)]),
+    ...buffers.map(({ address, size }) => [`memory ${address.toString(16)}`, digest(memory.view(address, size))]),
+  ]);
+}
+
+class Walker {
+  /** By the number of instructions that the device had run. */
+  readonly moments = new Map();
+  readonly compared = { reverse: 0, forward: 0, jump: 0 };
+  output = '';
+  private stopped;
+
+  constructor(readonly session) {
+    session.emit = (event) => {
+      if (event.kind === 'stopped' || event.kind === 'exited') this.stopped(event);
+      else if (event.kind === 'output') this.output += event.text;
+      else if (event.kind === 'warning') this.stopped(Promise.reject(new Error(event.message)));
+    };
+  }
+
+  go(start) {
+    return new Promise((resolve, reject) => {
+      this.stopped = resolve;
+      start().catch(reject);
+    });
+  }
+
+  move(move) {
+    return this.go(() => this.session.control.resume(move));
+  }
+
+  get now() {
+    const { device, timeTravel } = this.session;
+    return device.statistics().instructions - (timeTravel.inPast ? timeTravel.status().instructionsBack : 0);
+  }
+
+  /** It ends at a breakpoint, which no move from the past gets beyond. Returns whether the program is still there. */
+  async advance(legs, random) {
+    const { session } = this;
+    for (let left = legs; left > 0; left--) {
+      const isStep = left > 1 && session.focus.thread.state === 'stopped' && random.chance(0.8);
+      const stop = await this.move(isStep ? { kind: 'stepi', count: 1 + random.below(3) } : { kind: 'continue' });
+      if (stop.kind === 'exited') return false;
+      if (stop.reason.kind === 'wave-exited') continue;
+      this.moments.set(this.now, stateOf(session));
+      // A bookmark ends an epoch, and most moments should lie within one.
+      if (random.chance(0.08) && session.timeTravel.recording) session.timeTravel.addBookmark();
+    }
+    return true;
+  }
+
+  async wander(moves, random) {
+    const { session } = this;
+    const { control, timeTravel } = session;
+    const present = this.now;
+    for (let count = 0; count < moves; count++) {
+      const kind = random.pick(['continue', 'continue', 'stepi', 'stepi', 'stepi', 'nexti', 'next', 'step', 'jump']);
+      const onWave = session.focus?.thread.kind === 'wave' && session.focus.thread.state === 'stopped';
+      const reverse = !timeTravel.inPast || random.chance(0.5);
+      const bookmark = kind === 'jump' && timeTravel.bookmarks.length > 0 && random.pick(timeTravel.bookmarks);
+      const from = timeTravel.inPast ? this.now : Number.POSITIVE_INFINITY;
+      if (bookmark) await this.go(() => control.goTo({ kind: 'bookmark', name: String(bookmark.number) }));
+      else if (kind === 'jump' || kind === 'continue' || !onWave) await this.move({ kind: 'continue', reverse });
+      else await this.move({ kind, count: 1, reverse });
+      assert.ok(bookmark || (reverse ? this.now <= from : this.now >= from), `${kind} went the wrong way`);
+      assert.ok(this.now <= present, `${kind} passed the breakpoint at the present`);
+      const expected = this.moments.get(this.now);
+      if (!expected) continue;
+      assert.deepEqual(stateOf(session), expected, `after ${this.now} instructions, by ${kind}`);
+      this.compared[bookmark ? 'jump' : reverse ? 'reverse' : 'forward']++;
+    }
+  }
+}
+
+/** Returns what the program printed, and how many moments were compared after each kind of move. */
+export async function walk(program, { seed, schedule, breakpoints, args = '', legs, rounds, records = true }) {
+  const session = new Session({ seed: schedule, jobs: 1, tracksLanes: true });
+  const walker = new Walker(session);
+  const [forwards, moves] = [seededRandom(seed), seededRandom(~seed)];
+  try {
+    await session.load(program);
+    Object.assign(session.settings, { args, schedulerLocking: 'off', streams: ['/dev/null', '/dev/null', '/dev/null'] });
+    if (records) session.timeTravel.start();
+    for (const location of breakpoints) await session.breakpoints.create({ location });
+    await walker.go(() => session.run());
+    for (let round = 0; round < rounds && (await walker.advance(legs, forwards)); round++) {
+      if (!records) continue;
+      await walker.wander(40, moves);
+      await walker.go(() => session.control.goTo({ kind: 'end' }));
+    }
+    for (const breakpoint of session.breakpoints.all) await session.breakpoints.remove(breakpoint);
+    if (session.inferior.live) await walker.move({ kind: 'continue' });
+    return walker;
+  } finally {
+    await session.close();
+  }
+}
