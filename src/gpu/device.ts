@@ -346,7 +346,7 @@ export class VirtualDevice implements Device, WaveScene, RecordedDevice {
 
   private receive(message: WorkerMessage): void {
     if (message.kind === 'observation') this.onInstrumentMessage(message.message);
-    else if (message.kind === 'recorded') this.memory.recording?.onPiece(message.piece);
+    else if (message.kind === 'recorded') this.memory.recording?.reader.collect(message.reel);
     else if (this.closed) return;
     else if (message.kind === 'warning') this.warn(message.warning);
     else if (message.kind === 'dispatch') this.onDispatch(message);

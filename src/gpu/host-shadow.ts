@@ -3,7 +3,7 @@ import { type AddressRange, alignUp } from '../common/ranges.js';
 import { PAGE_SHIFT } from '../jit/layout.js';
 import { BLOCK_BYTES, TapeArea } from '../jit/tape.js';
 import { Arena } from './arena.js';
-import { dataInFile, discardPrivatePages } from './libc.js';
+import { copyBytes, dataInFile, discardPrivatePages } from './libc.js';
 import type { RecordingSettings } from './recorded.js';
 
 /** What differs is looked for in parts of these sizes in turn. */
@@ -38,11 +38,12 @@ export class HostShadow {
     const { bytes } = this.arena;
     if (bytes[TapeArea.hostPages + (range.start >>> PAGE_SHIFT)] === 0) return;
     const start = range.start - (range.start % BLOCK_BYTES);
-    this.copy.bytes.set(bytes.subarray(start, alignUp(range.end, BLOCK_BYTES)), start);
+    const end = alignUp(range.end, BLOCK_BYTES);
+    copyBytes(this.copy.bytes.subarray(start, end), bytes.subarray(start, end));
   }
 
-  block(offset: number): Uint8Array {
-    return this.copy.bytes.subarray(offset, offset + BLOCK_BYTES);
+  view({ start, end }: AddressRange): Uint8Array {
+    return this.copy.bytes.subarray(start, end);
   }
 
   isZero(block: number): boolean {

@@ -9,6 +9,7 @@ const mmap = libc.func('intptr_t mmap(uintptr_t at, size_t length, int protectio
 const madvise = libc.func('int madvise(uintptr_t at, size_t length, int advice)');
 const lseek = libc.func('long lseek(int fd, long offset, int whence)');
 const memset = libc.func('uintptr_t memset(void *bytes, int value, size_t length)');
+const memcpy = libc.func('uintptr_t memcpy(uintptr_t to, uintptr_t from, size_t length)');
 const futex = libc.func('long syscall(long number, uintptr_t word, long operation, long value, const void *timeout)');
 const IOVEC_CALL = '(int pid, const void *local, long localCount, const void *remote, long remoteCount, long flags)';
 const processRead = libc.func(`long process_vm_readv${IOVEC_CALL}`);
@@ -69,6 +70,16 @@ export function discardPrivatePages(address: number, length: number): void {
 /** Where the bytes lie in this process. */
 export function addressOf(bytes: Uint8Array): number {
   return Number(memset(bytes, 0, 0));
+}
+
+/** Below this, the calls into C cost more than they save. */
+const LARGE_COPY_BYTES = 1 << 14;
+
+/** For ranges that do not overlap. `set` copies shared memory word by word, which takes several times as long. */
+export function copyBytes(to: Uint8Array, from: Uint8Array, offset = 0): void {
+  const fits = offset + from.length <= to.length;
+  if (fits && from.length >= LARGE_COPY_BYTES) memcpy(addressOf(to) + offset, addressOf(from), from.length);
+  else to.set(from, offset);
 }
 
 export function futexWait(address: number, expected: number, milliseconds: number): void {

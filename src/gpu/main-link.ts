@@ -1,7 +1,6 @@
 import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import { readMapped, writeMapped } from './host-mappings.js';
 import type { InstrumentMail, Mail, Settings, WorkerMessage, WorkerStart, WorkerStop } from './messages.js';
-import type { Piece } from './recorded.js';
 import { CLOSING, Control } from './records.js';
 
 /** A false breakpoint condition is answered within microseconds, which is less than sleeping and waking take. */
@@ -42,11 +41,6 @@ export class MainLink {
 
   tell(message: Exclude<WorkerMessage, WorkerStop>): void {
     this.port.postMessage(message);
-  }
-
-  /** The piece's buffer goes with it. */
-  hand(piece: Piece): void {
-    this.port.postMessage({ kind: 'recorded', piece }, [piece.blocks.buffer as ArrayBuffer]);
   }
 
   readHost(address: number, length: number): Uint8Array | undefined {

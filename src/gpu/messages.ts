@@ -13,7 +13,7 @@ import type {
   WatchHit,
 } from './contract.js';
 import type { HostMapping } from './host-mappings.js';
-import type { Piece, RecordingSettings } from './recorded.js';
+import type { RecordingSettings } from './recorded.js';
 
 export interface WorkerStart {
   /** Worker 0 also reads the queues. */
@@ -81,7 +81,7 @@ export type WorkerMessage =
   | { readonly kind: 'warning'; readonly warning: DeviceWarning }
   | ({ readonly kind: 'dispatch' } & DispatchNews)
   | { readonly kind: 'observation'; readonly message: unknown }
-  | { readonly kind: 'recorded'; readonly piece: Piece }
+  | { readonly kind: 'recorded'; readonly reel: SharedArrayBuffer }
   /** There is enough work to pay for starting the other workers. */
   | { readonly kind: 'needs_help' }
   | { readonly kind: 'failure'; readonly error: Error };

@@ -3,7 +3,8 @@
  * change is anything else that writes to the device. Each epoch holds the memory that it wrote, as that was before.
  */
 import type { AddressRange } from '../common/ranges.js';
-import type { Allocation, Dispatch } from './contract.js';
+import { BLOCK_BYTES } from '../jit/tape.js';
+import type { Allocation } from './contract.js';
 import type { PacketRef } from './instrument.js';
 
 export interface Copying {
@@ -21,7 +22,7 @@ export type Change =
   | Copying
   | { readonly kind: 'debugger'; readonly written: readonly AddressRange[] }
   | { readonly kind: 'allocation' | 'free'; readonly allocation: Allocation }
-  | { readonly kind: 'start' | 'end'; readonly dispatch: Dispatch }
+  | { readonly kind: 'start' | 'end'; readonly dispatchId: number; readonly kernel: number }
   | { readonly kind: 'host' | 'queue' };
 
 /**
@@ -30,7 +31,7 @@ export type Change =
  */
 export const Turn = { wave: 0, waveId: 1, instructions: 2, pc: 3, words: 4 } as const;
 
-/** A part of an epoch. All its arrays share one buffer. */
+/** A part of an epoch. Its arrays lie in a reel. */
 export interface Piece {
   /** Arena offsets with `BlockFlag`s. Those that are not zero have their images in this order. */
   readonly blocks: Uint32Array;
@@ -49,4 +50,19 @@ export interface RecordingSettings {
   readonly shadow: WebAssembly.Memory;
   /** The arena offsets of the allocations from the host's pools. */
   readonly hostRanges: readonly AddressRange[];
+}
+
+/** Calls `visit` for each run of blocks that lie side by side and have the same flags. */
+export function eachRun(
+  blocks: ArrayLike<number>,
+  visit: (start: number, length: number, flags: number) => void,
+): void {
+  for (let index = 0; index < blocks.length; ) {
+    const entry = blocks[index];
+    let count = 1;
+    while (blocks[index + count] === entry + count * BLOCK_BYTES) count++;
+    const flags = entry & (BLOCK_BYTES - 1);
+    visit(entry - flags, count * BLOCK_BYTES, flags);
+    index += count;
+  }
 }

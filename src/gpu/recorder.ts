@@ -12,8 +12,10 @@ import type { Dispatch } from './contract.js';
 import { ARENA_ADDRESS, QueueField } from './host-interface.js';
 import { HostShadow } from './host-shadow.js';
 import { type Launch, PACKET_BYTES } from './launch.js';
-import { type Change, type Piece, type RecordingSettings, Turn } from './recorded.js';
+import { copyBytes } from './libc.js';
+import { type Change, eachRun, type Piece, type RecordingSettings, Turn } from './recorded.js';
 import { GroupRecord, QueueRecord, WaveRecord } from './records.js';
+import { type ReelListener, ReelWriter } from './reels.js';
 
 /**
  * A step back replays up to one run, which takes a few milliseconds at the first length. A run goes on towards the
@@ -44,6 +46,7 @@ export class Recorder {
   readonly saveBlocks: (offset: number, length: number) => void;
 
   private readonly words: Int32Array;
+  private readonly reel: ReelWriter;
   /** The memory that the change in progress writes. */
   private written: AddressRange[] = [];
   /** By their starts. They are large and always changing, and only the arguments of each dispatch matter. */
@@ -52,8 +55,9 @@ export class Recorder {
   constructor(
     private readonly arena: Arena,
     public settings: RecordingSettings,
-    private readonly send: (piece: Piece) => void,
+    listener: ReelListener,
   ) {
+    this.reel = new ReelWriter(listener);
     this.words = arena.words;
     this.tape = new Tape(arena.memory, false, () => this.emit());
     this.shadow = new HostShadow(arena, settings);
@@ -154,7 +158,7 @@ export class Recorder {
   }
 
   dispatchStarting(record: number, dispatch: Dispatch, start: () => void): void {
-    this.change({ kind: 'start', dispatch }, () => {
+    this.change({ kind: 'start', dispatchId: dispatch.id, kernel: dispatch.entryAddress }, () => {
       this.saveQueue(record);
       this.saveHostStores(this.rangesThatMatterTo(dispatch));
       start();
@@ -162,7 +166,7 @@ export class Recorder {
   }
 
   dispatchEnding(record: number, dispatch: Dispatch, end: () => void): void {
-    this.change({ kind: 'end', dispatch }, () => {
+    this.change({ kind: 'end', dispatchId: dispatch.id, kernel: dispatch.entryAddress }, () => {
       this.saveQueue(record);
       end();
     });
@@ -263,46 +267,41 @@ export class Recorder {
     const { words, shadow } = this;
     const { bytes } = this.arena;
     const listed = new Uint32Array(bytes.buffer, TapeArea.blocks, (words[BLOCKS] - TapeArea.blocks) >> 2);
-    const blocks = new Uint32Array(listed.length);
     const onHost: number[] = [];
-    let count = 0;
-    for (const entry of listed) {
-      if (entry & BlockFlag.hostWritable) onHost.push(entry);
-      else blocks[count++] = entry;
+    let hostBytes = 0;
+    for (let index = 0; index < listed.length; index++) {
+      const entry = listed[index];
+      if (entry & BlockFlag.hostWritable) {
+        const isZero = shadow.isZero(entry - BlockFlag.hostWritable);
+        onHost.push(isZero ? entry + BlockFlag.zero : entry);
+        if (!isZero) hostBytes += BLOCK_BYTES;
+        this.unstamp(entry);
+      } else listed[index - onHost.length] = entry;
     }
-    const imaged = onHost.filter((entry) => {
-      const isZero = shadow.isZero(entry - BlockFlag.hostWritable);
-      blocks[count++] = entry + (isZero ? BlockFlag.zero : 0);
-      return !isZero;
-    });
-
-    const parts = [
-      new Uint8Array(blocks.buffer),
-      bytes.subarray(TapeArea.turns, words[TURNS]),
-      bytes.subarray(TapeArea.values, words[VALUES]),
-      bytes.subarray(TapeArea.images, words[IMAGES]),
-    ];
-    const starts = [0];
-    for (const part of parts) starts.push(starts[starts.length - 1] + part.length);
-    const packed = Buffer.allocUnsafeSlow(starts[4] + imaged.length * BLOCK_BYTES);
-    for (const [index, part] of parts.entries()) packed.set(part, starts[index]);
-    for (const [index, entry] of imaged.entries()) {
-      packed.set(shadow.block(entry - BlockFlag.hostWritable), starts[4] + index * BLOCK_BYTES);
-    }
-    for (const entry of onHost) {
-      const start = entry - BlockFlag.hostWritable;
-      shadow.update({ start, end: start + BLOCK_BYTES });
-      this.unstamp(start);
-    }
-    this.rewindCursors();
-    words[HAS_PIECES] = 1;
-    const { buffer } = packed;
-    this.send({
-      blocks: new Uint32Array(buffer, 0, blocks.length),
-      turns: new Int32Array(buffer, starts[1], parts[1].length >> 2),
-      values: new Uint8Array(buffer, starts[2], parts[2].length),
-      images: new Uint8Array(buffer, starts[3]),
-      ends,
+    listed.set(onHost, listed.length - onHost.length);
+    const ownImages = bytes.subarray(TapeArea.images, words[IMAGES]);
+    const sizes = {
+      blocks: listed.byteLength,
+      turns: words[TURNS] - TapeArea.turns,
+      values: words[VALUES] - TapeArea.values,
+      images: ownImages.length + hostBytes,
+    };
+    this.reel.add(sizes, ends, ({ blocks, turns, values, images }) => {
+      blocks.set(listed);
+      turns.set(words.subarray(TapeArea.turns >> 2, words[TURNS] >> 2));
+      copyBytes(values, bytes.subarray(TapeArea.values, words[VALUES]));
+      copyBytes(images, ownImages);
+      let at = ownImages.length;
+      eachRun(onHost, (start, length, flags) => {
+        const range = { start, end: start + length };
+        if (!(flags & BlockFlag.zero)) {
+          copyBytes(images, shadow.view(range), at);
+          at += length;
+        }
+        shadow.update(range);
+      });
+      this.rewindCursors();
+      words[HAS_PIECES] = 1;
     });
   }
 }

@@ -10,6 +10,7 @@ import { dataInFile } from './libc.js';
 import type { Change, Piece, RecordingSettings } from './recorded.js';
 import { Recorder } from './recorder.js';
 import { QueueRecord } from './records.js';
+import { ReelReader } from './reels.js';
 import type { WaveScene } from './wave-view.js';
 
 export interface RecordedDevice {
@@ -33,12 +34,14 @@ function limitsOf({ start, end }: AddressRange): AddressRange {
 }
 
 export class Recording {
+  /** Of the worker's pieces. */
+  readonly reader: ReelReader;
   private readonly recorder: Recorder;
 
   /** Needs a paused device. */
   constructor(
     readonly device: RecordedDevice,
-    readonly onPiece: (piece: Piece) => void,
+    onPiece: (piece: Piece) => void,
   ) {
     const { arena, memory, running } = device;
     const pools = running.all().map(({ record, launch }) => {
@@ -47,7 +50,12 @@ export class Recording {
     });
     const settings = { fd: memory.fd, shadow: reserveMemory(), hostRanges: this.hostRanges() };
     arena.moveStorageToFile(memory.fd, pools);
-    this.recorder = new Recorder(arena, settings, onPiece);
+    this.reader = new ReelReader(onPiece);
+    const deliver = (piece: Piece): void => {
+      this.reader.collect();
+      onPiece(piece);
+    };
+    this.recorder = new Recorder(arena, settings, { deliver });
     this.recorder.rewind();
     for (const each of memory.inventory().allocations.filter(isHostWritable)) this.recorder.shadow.add(pagesOf(each));
     arena.recorder = this.recorder;
@@ -65,6 +73,7 @@ export class Recording {
   /** Ends the epoch that is open, so that the recording reaches to the present. */
   catchUp(): void {
     this.change({ kind: 'host' }, () => this.recorder.saveHostStores(this.recorder.settings.hostRanges));
+    this.reader.collect();
   }
 
   /** The ranges of a change's `written` are saved here, and the action has to save whatever else it writes. */

@@ -350,7 +350,8 @@ export class WaveRunner {
     const { arena, link } = this;
     if (recording && arena.recorder) arena.recorder.settings = recording;
     else if (recording || arena.recorder) {
-      arena.recorder = recording && new Recorder(arena, recording, (piece) => link.hand(piece));
+      const announce = (reel: SharedArrayBuffer): void => link.tell({ kind: 'recorded', reel });
+      arena.recorder = recording && new Recorder(arena, recording, { announce });
       this.engine.setTape(arena.recorder?.tape);
       this.slow.taped = recording !== undefined;
     }

@@ -2,13 +2,14 @@
 import { lastAtOrBefore } from '../common/collections.js';
 import type { AddressRange } from '../common/ranges.js';
 import { type Change, type Piece, Turn } from '../gpu/recorded.js';
+import { bytesOf, discardThrough } from '../gpu/reels.js';
 import { BLOCK_BYTES, BlockFlag } from '../jit/tape.js';
 
-/** About what the objects around a piece's buffer take. */
+/** About what the objects around a piece's arrays take. */
 const PIECE_OVERHEAD_BYTES = 1024;
 
-function sizeOf({ blocks }: Piece): number {
-  return blocks.buffer.byteLength + PIECE_OVERHEAD_BYTES;
+function sizeOf(piece: Piece): number {
+  return bytesOf(piece) + PIECE_OVERHEAD_BYTES;
 }
 
 /** The ticks during which one wave ran. */
@@ -169,7 +170,7 @@ export class EpochLog {
     if (!this.overflowed) {
       this.open.push(piece);
       this.bytes += sizeOf(piece);
-    }
+    } else discardThrough(piece);
     if (piece.ends) this.close(piece.ends);
     this.trim();
   }
@@ -177,7 +178,7 @@ export class EpochLog {
   trim(): void {
     while (this.bytes > this.budget && this.dropped < this.epochs.length) this.dropOldest();
     if (this.bytes <= this.budget) return;
-    this.open = [];
+    this.open.splice(0).forEach(discardThrough);
     this.bytes = 0;
     this.overflowed = true;
   }
@@ -189,9 +190,8 @@ export class EpochLog {
 
   private close({ instructions, change }: NonNullable<Piece['ends']>): void {
     const epoch = new Epoch(this.count, this.end, this.open, instructions, change, this.kernels);
-    if (change?.kind === 'start') this.kernels = [...this.kernels, change.dispatch.entryAddress];
-    if (change?.kind === 'end')
-      this.kernels = this.kernels.toSpliced(this.kernels.indexOf(change.dispatch.entryAddress), 1);
+    if (change?.kind === 'start') this.kernels = [...this.kernels, change.kernel];
+    if (change?.kind === 'end') this.kernels = this.kernels.toSpliced(this.kernels.indexOf(change.kernel), 1);
     this.epochs.push(epoch);
     this.end = epoch.end;
     this.instructions += change ? 0 : instructions;
@@ -204,6 +204,7 @@ export class EpochLog {
     const epoch = this.epochs[this.dropped] as Epoch;
     this.epochs[this.dropped++] = undefined;
     for (const piece of epoch.pieces) this.bytes -= sizeOf(piece);
+    epoch.pieces.forEach(discardThrough);
     this.instructions -= epoch.change ? 0 : epoch.end - epoch.start;
     if (this.dropped * 2 < this.epochs.length) return;
     this.epochs = this.epochs.slice(this.dropped);

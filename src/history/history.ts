@@ -62,6 +62,7 @@ export class History {
   stop(): void {
     this.leave();
     this.recording.stop();
+    this.log.clear();
   }
 
   /** A request that the host had sent before it stopped may still change the present, which shows through. */

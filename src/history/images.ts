@@ -1,21 +1,9 @@
 /** Copies blocks between an arena and the images that a recording holds of them. */
 import type { Arena } from '../gpu/arena.js';
-import type { Piece } from '../gpu/recorded.js';
+import { eachRun, type Piece } from '../gpu/recorded.js';
 import { BLOCK_BYTES, BlockFlag } from '../jit/tape.js';
 
 export type Images = Pick<Piece, 'blocks' | 'images'>;
-
-/** Calls `visit` for each run of blocks that lie side by side and have the same flags. */
-function eachRun(blocks: Uint32Array, visit: (start: number, length: number, flags: number) => void): void {
-  for (let index = 0; index < blocks.length; ) {
-    const entry = blocks[index];
-    let count = 1;
-    while (blocks[index + count] === entry + count * BLOCK_BYTES) count++;
-    const flags = entry & (BLOCK_BYTES - 1);
-    visit(entry - flags, count * BLOCK_BYTES, flags);
-    index += count;
-  }
-}
 
 export function restore({ bytes }: Arena, { blocks, images }: Images): void {
   let at = 0;

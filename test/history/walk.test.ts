@@ -18,11 +18,18 @@ for (const [index, target] of TOOLCHAIN_TARGETS.newer.entries()) {
     const launch = { grid: '3', block: '70', arg: ['uint[210]=iota', 'uint[1]'] };
     const program = await prepareProgram(codeObject, launch);
     const schedule = index % 3 === 0 ? undefined : SEED + index;
-    const plan = { seed: SEED + index, schedule, breakpoints: ['walk.cl:15', 'stir', 'walk.cl:22'], legs: 30, rounds: 2 };
+    const plan = {
+      seed: SEED + index,
+      schedule,
+      breakpoints: ['walk.cl:15', 'stir', 'walk.cl:22'],
+      legs: 30,
+      rounds: 2,
+    };
     const plain = await walk(program, { ...plan, records: false });
     const recorded = await walk(program, plan);
     assertCompared(recorded);
-    for (const [now, state] of plain.moments) assert.deepEqual({ now, ...recorded.moments.get(now) }, { now, ...state });
+    for (const [now, state] of plain.moments)
+      assert.deepEqual({ now, ...recorded.moments.get(now) }, { now, ...state });
     assert.match(plain.output, /arg 1/);
     assert.equal(recorded.output, plain.output);
   });

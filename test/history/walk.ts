@@ -113,7 +113,11 @@ export async function walk(program, { seed, schedule, breakpoints, args = '', le
   const [forwards, moves] = [seededRandom(seed), seededRandom(~seed)];
   try {
     await session.load(program);
-    Object.assign(session.settings, { args, schedulerLocking: 'off', streams: ['/dev/null', '/dev/null', '/dev/null'] });
+    Object.assign(session.settings, {
+      args,
+      schedulerLocking: 'off',
+      streams: ['/dev/null', '/dev/null', '/dev/null'],
+    });
     if (records) session.timeTravel.start();
     for (const location of breakpoints) await session.breakpoints.create({ location });
     await walker.go(() => session.run());

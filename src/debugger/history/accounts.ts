@@ -57,7 +57,7 @@ export class Accounts {
       case 'debugger':
         return { writer: 'the debugger' };
       case 'start':
-        return { writer: `a store of the host's own, before dispatch ${change.dispatch.id} began` };
+        return { writer: `a store of the host's own, before dispatch ${change.dispatchId} began` };
       default:
         return { writer: "a store of the host's own" };
     }

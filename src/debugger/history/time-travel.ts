@@ -259,7 +259,7 @@ export class TimeTravel {
       });
     }
     const id = destination.kind === 'dispatch' ? destination.id : undefined;
-    const started = log.findLast(({ change }) => change?.kind === 'start' && change.dispatch.id === id);
+    const started = log.findLast(({ change }) => change?.kind === 'start' && change.dispatchId === id);
     if (id !== undefined && !started) throw errors.noDispatch(id);
     return this.journey(undefined, async (trip) => {
       let span = trip.firstOfProgram(started?.start ?? log.start);
