@@ -89,7 +89,11 @@ export class Bounds {
     let block = site.lastBlock;
     if (!block || block.freed || start < block.start || start >= block.end) {
       block = this.checks.blocks.holding(start);
-      if (!block) return this.isUnchecked(start, end) ? 'done' : 'outside';
+      if (!block) {
+        if (!this.isUnchecked(start, end)) return 'outside';
+        this.visitUnshadowed(start, false);
+        return 'done';
+      }
       site.lastBlock = block;
     }
     if (end > block.end) return 'outside';
@@ -97,7 +101,7 @@ export class Bounds {
     const { shadow, shadowStart } = block;
     if (outcome === 'done' && shadow)
       this.visit('global', shadow, shadowStart, shadowStart - ARENA_ADDRESS, start, least, block.kind === 'host');
-    else if (this.touch.transfer.kind !== 'load') this.checks.standstills?.noteChange();
+    else if (outcome === 'done') this.visitUnshadowed(start, block.kind === 'host');
     return outcome;
   }
 
@@ -106,11 +110,22 @@ export class Bounds {
     const { blocks, workplace } = this.checks;
     const before = blocks.atOrBefore(end - 1);
     if (before && !before.freed && start < before.slackEnd) return false;
-    const isMapped =
+    return (
       workplace.arena.offsetOf(start, end - start) !== undefined ||
-      (end - start < 2 ** 20 && workplace.isMapped(start, end - start));
-    if (isMapped && this.touch.transfer.kind !== 'load') this.checks.standstills?.noteChange();
-    return isMapped;
+      (end - start < 2 ** 20 && workplace.isMapped(start, end - start))
+    );
+  }
+
+  /**
+   * Atomics there still order the waves. In the runtime's own host memory only counters do: a grid's barrier is one,
+   * while the stacks behind printf would hide the races of any kernel that prints.
+   */
+  private visitUnshadowed(start: number, isRuntimes: boolean): void {
+    const { touch } = this;
+    const { races, standstills, findings } = this.checks;
+    if (touch.transfer.kind !== 'load') standstills?.noteChange();
+    if (findings.muted || (isRuntimes && (touch.site.nature.update ?? 'counts') !== 'counts')) return;
+    races?.synchroniseAt(touch, Math.floor((start - ARENA_ADDRESS) / 4));
   }
 
   private inVariable(space: Access['space'], start: number, end: number, base: number): Outcome {

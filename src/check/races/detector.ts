@@ -75,6 +75,14 @@ export class Races {
     this.remember(isLoad, this.serial, this.clock, touch.reach, 0, touch.reachEnd);
   }
 
+  /** For a word of global memory that has no shadow. */
+  synchroniseAt({ wave, site, transfer }: Touch, place: number): void {
+    const isAtomic = transfer.kind === 'atomic';
+    if (isAtomic ? site.nature.returns : transfer.kind === 'load' && site.nature.coherent)
+      this.sync.acquire(wave, place, false);
+    if (isAtomic) this.sync.release(wave, place, false);
+  }
+
   /** Without asking what the group has acquired. An empty cell counts too. */
   private isBehind(serial: number, clock: number): boolean {
     if ((serial - this.groupFirst) >>> 0 >= this.groupWaves) return serial < this.floor;

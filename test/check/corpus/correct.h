@@ -1,4 +1,5 @@
 // Correct programs that look like bugs.
+#include <hip/hip_cooperative_groups.h>
 #include <unistd.h>
 
 __global__ void waveSynchronous(int *out) {
@@ -239,6 +240,19 @@ CORRECT(named_otherwise) {
   Buffer<> out(64);
   namedOtherwise<<<1, 64>>>(out, 1);
   EXPECT(out.at(0) == 63 + 6 + 1 + 0 + 3);
+}
+
+// The grid's barrier is hardware on some targets, and a counter in the runtime's memory on others.
+__global__ void rotateGrid(int *values) {
+  int next = values[(BID * 64 + TID + 1) % 256];
+  cooperative_groups::this_grid().sync();
+  values[BID * 64 + TID] = next;
+}
+CORRECT(grid_barrier) {
+  Buffer<> values(256, counting);
+  void *args[] = {&values.data};
+  HIP(hipLaunchCooperativeKernel((void *)rotateGrid, dim3(4), dim3(64), args, 0, nullptr));
+  EXPECT(values.at(63) == 64);
 }
 
 __global__ void waitForHost(volatile int *flag) {
