@@ -104,6 +104,18 @@ async function rareCondition(): Promise<string> {
   return `${figure((timesOf(result, /= 999999$/)[0] - timesOf(result, /^launching$/)[0]) / 1000)} s`;
 }
 
+async function shadowForEachByte(): Promise<string> {
+  const [small, large] = [16, 80];
+  const growth = async (command: readonly string[]): Promise<number> => {
+    const peak = async (mebibytes: number): Promise<number> =>
+      (await probe(['touch', String(mebibytes)], { command, sample: peakMegabytes })).sampled;
+    return (await peak(large)) - (await peak(small));
+  };
+  const checked = await growth(['check', '--suppress', 'leak', '--output', '/dev/null']);
+  const extra = checked - (await growth(['run', '--jobs', '1']));
+  return `${figure((extra * 1e6) / ((large - small) * 2 ** 20))} bytes`;
+}
+
 async function processorShare(situation: string): Promise<string> {
   return `${figure((await probe([situation], { command: ['run'], sample: percentOfCore })).sampled)}%`;
 }
@@ -136,4 +148,5 @@ export const MEASURES: Readonly<Record<string, Measure>> = {
   grid: { title: 'Ten times the grid', goal: 'at most 11x, no more memory', take: tenTimesTheGrid },
   next: { title: '`next` in a kernel', goal: 'within 20 ms', take: nextLatency },
   condition: { title: 'A condition true for one work-item in a million', goal: 'within 2 s', take: rareCondition },
+  shadow: { title: 'Memory that `check` adds for a byte touched', goal: 'at most 10 bytes', take: shadowForEachByte },
 };

@@ -27,6 +27,13 @@ __global__ void haystack(unsigned *values) {
   values[index] = 2 * index; // every work-item
 }
 
+__global__ void increment(unsigned *values) { values[blockIdx.x * blockDim.x + threadIdx.x]++; }
+
+__global__ void smooth(const unsigned *from, unsigned *to) {
+  unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
+  to[index] = from[index] + from[index ^ 256] + from[index ^ 64];
+}
+
 /** Lets the benchmark look at this process, until it closes our input. */
 void standStill() {
   printf("pid %d\n", getpid());
@@ -51,6 +58,16 @@ int main(int, char **argv) {
     HIP(hipMalloc(&values, 4096 * 256 * sizeof *values));
     puts("launching");
     haystack<<<4096, 256>>>(values);
+    HIP(hipDeviceSynchronize());
+  } else if (probe == "touch") {
+    size_t bytes = size_t(atoi(argv[2])) << 19;
+    unsigned *from, *to;
+    HIP(hipMalloc(&from, bytes));
+    HIP(hipMalloc(&to, bytes));
+    HIP(hipMemset(from, 1, bytes));
+    smooth<<<bytes / 1024, 256>>>(from, to);
+    increment<<<bytes / 1024, 256>>>(to);
+    smooth<<<bytes / 1024, 256>>>(to, from);
     HIP(hipDeviceSynchronize());
   } else if (probe == "doze") {
     doze<<<16, 256>>>((int *)word);
