@@ -11,7 +11,7 @@ import { TapeField } from '../jit/tape.js';
 import type { Arena } from './arena.js';
 import type { BadAccess, Dispatch, Fault, WatchHit } from './contract.js';
 import { LOCAL_MEMORY_BYTES } from './host-interface.js';
-import { type LaneRequest, laneRequests } from './lane-requests.js';
+import { exactAddress, type LaneRequest, laneRequests } from './lane-requests.js';
 import { mapAxes } from './launch.js';
 import type { MainLink } from './main-link.js';
 import type { Settings } from './messages.js';
@@ -264,8 +264,7 @@ export class SlowAccess {
 }
 
 function describe(request: LaneRequest, transfer: Transfer, cause: BadAccess['cause']): BadAccess {
-  const { space, lane, address, lowWord } = request;
-  // A wild address has more bits than a number holds.
-  const exact = (BigInt(Math.round((address - lowWord) / 2 ** 32)) << 32n) | BigInt(lowWord);
-  return { space, address: exact, bytes: transfer.bytes, operation: OPERATIONS[transfer.kind], lane, cause };
+  const { space, lane } = request;
+  const address = exactAddress(request);
+  return { space, address, bytes: transfer.bytes, operation: OPERATIONS[transfer.kind], lane, cause };
 }

@@ -1,6 +1,6 @@
 // `npm run test:install`: real installs of the latest commit, on each version of Node, by a user who is not root.
 import assert from 'node:assert/strict';
-import { copyFileSync, cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { BUILD, fromRoot, ROOT } from '../support/paths.ts';
