@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { wavebreak } from './cli.ts';
 import { fromRoot } from './paths.ts';
+import { generatedSource } from './toolchain.ts';
+import { checkTranscript } from './transcript.ts';
 
 /** Runs the first `$ wavebreak` command of a page, which must print what follows it there. A line of `...` is a gap. */
 export async function checkExample(page) {
@@ -12,4 +14,11 @@ export async function checkExample(page) {
   const printed = (silenced ? '' : result.stdout) + result.stderr;
   for (const part of shown.split(/^\.\.\.\n/m)) assert.ok(printed.includes(part), `${printed}\nlacks\n${part}`);
   return result;
+}
+
+/** Plays the conversations of a page as one transcript. */
+export function checkSession(page, args) {
+  const blocks = [...readFileSync(fromRoot(page), 'utf8').matchAll(/^```\n(\(wavebreak\) .*?)^```/gms)];
+  assert.ok(blocks.length > 0, `${page} shows no conversation`);
+  return checkTranscript(generatedSource('page.txt', blocks.map(([, text]) => text).join('')), args);
 }
