@@ -1,4 +1,6 @@
 // `host COUNT CODE_OBJECT` launches kernels k0 to k(COUNT - 1), and writes their outputs to stdout.
+#include <string>
+
 #include "check.h"
 #include "shape.h"
 
