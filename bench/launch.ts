@@ -37,11 +37,16 @@ export interface Timing {
 
 export const WAVEBREAK = [process.execPath, fromRoot('dist/cli/main.js')];
 
+export function debugging(commands: readonly string[]): string[] {
+  return ['debug', '--batch', ...commands.flatMap((command) => ['-ex', command]), '--args'];
+}
+
 /** `command` is such as `run --jobs 1`. */
 export async function onWavebreak(source: string, target: string, command: readonly string[]): Promise<Launcher> {
   const launcher = await buildHip('bench/launcher.hip', { level: 2, toolchain: 'newer' });
   const code = await buildKernel(source, { target, level: 2, toolchain: 'newer' });
-  return { command: [...WAVEBREAK, ...command, '--gpu', target, launcher, code], repeats: 6 };
+  const [verb, ...options] = command;
+  return { command: [...WAVEBREAK, verb, '--gpu', target, ...options, launcher, code], repeats: 6 };
 }
 
 export const PEERS = {
@@ -85,7 +90,7 @@ export async function timeLaunches(launcher: Launcher, kernel: string, launch: L
       env: { ...process.env, ...launcher.environment },
     });
     const result = new Uint8Array(readFileSync(args[args.length - 1])).buffer;
-    return { milliseconds: stdout.trim().split('\n').map(Number), result, stderr };
+    return { milliseconds: (stdout.match(/^[\d.]+$/gm) ?? []).map(Number), result, stderr };
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -5,10 +5,12 @@ import { checkTable } from './check-speed.ts';
 import { kernelTables } from './kernel-speed.ts';
 import { PEERS, type Peer } from './launch.ts';
 import { MEASURES } from './measures.ts';
+import { recordTable } from './record-speed.ts';
 import { table } from './table.ts';
 import { WORKLOADS } from './workloads.ts';
 
 const GROUPS: Readonly<Record<string, string[]>> = { kernels: Object.keys(WORKLOADS), measures: Object.keys(MEASURES) };
+const MODES = ['run', 'check', 'record'];
 
 async function measuresTable(names: readonly string[]): Promise<string> {
   const rows = [['Measure', 'Result', 'Goal']];
@@ -28,6 +30,7 @@ async function measuresTable(names: readonly string[]): Promise<string> {
 interface Options {
   readonly gpu: string[];
   readonly without: string[];
+  readonly under: string[];
 }
 
 async function bench(chosen: readonly string[], options: Options): Promise<void> {
@@ -36,8 +39,10 @@ async function bench(chosen: readonly string[], options: Options): Promise<void>
   const peers = (Object.keys(PEERS) as Peer[]).filter((peer) => !options.without.includes(peer));
   console.log(`${cpus()[0].model}, ${cpus().length} cores, Node ${process.versions.node}.`);
   if (kernels.length > 0) {
-    console.log(`\n${(await kernelTables(kernels, options.gpu, peers)).join('\n\n')}`);
-    console.log(`\n${await checkTable(kernels, options.gpu, peers.includes('oclgrind'))}`);
+    const { gpu, under } = options;
+    if (under.includes('run')) console.log(`\n${(await kernelTables(kernels, gpu, peers)).join('\n\n')}`);
+    if (under.includes('check')) console.log(`\n${await checkTable(kernels, gpu, peers.includes('oclgrind'))}`);
+    if (under.includes('record')) console.log(`\n${await recordTable(kernels, gpu)}`);
   }
   if (measures.length > 0) console.log(`\n${await measuresTable(measures)}`);
 }
@@ -48,6 +53,7 @@ await new Command('npm run bench --')
   )
   .option('--gpu <targets...>', 'the targets of the kernels', ['gfx906', 'gfx1100'])
   .addOption(new Option('--without <peers...>', 'leave peers out').choices(Object.keys(PEERS)).default([]))
+  .addOption(new Option('--under <modes...>', 'how the kernels run').choices(MODES).default(MODES))
   .action(bench)
   .parseAsync()
   .catch((error: Error) => {

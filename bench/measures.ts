@@ -1,7 +1,7 @@
 /** Everything that is timed apart from the kernels: start-up, latency, idleness, scaling and the debugger. */
 import { generatedSource } from '../test/support/toolchain.ts';
 import { timeChecked } from './kernel-speed.ts';
-import { onWavebreak } from './launch.ts';
+import { debugging, onWavebreak } from './launch.ts';
 import { markedLine, type ProbeResult, peakMegabytes, percentOfCore, probe } from './probe.ts';
 import { figure } from './table.ts';
 
@@ -20,10 +20,6 @@ function median(values: readonly number[]): number {
 
 function best({ times }: ProbeResult): number {
   return Math.min(...times);
-}
-
-function debugging(commands: readonly string[]): string[] {
-  return ['debug', '--batch', ...commands.flatMap((command) => ['-ex', command]), '--args'];
 }
 
 function timesOf({ lines }: ProbeResult, pattern: RegExp): number[] {
@@ -85,12 +81,30 @@ async function tenTimesTheGrid(): Promise<string> {
   return `${figure(best(large) / best(small))}x, ${Math.max(0, Math.round(large.sampled - small.sampled))} MB more`;
 }
 
-async function nextLatency(): Promise<string> {
-  const steps = Array.from({ length: 100 }, () => ['next', 'echo answered\\n']).flat();
-  const command = debugging([`break ${markedLine('before the loop')}`, 'run', 'delete', ...steps, 'kill']);
-  const answers = timesOf(await probe(['churn', '16'], { command, level: 0 }), /^answered$/);
+const ANSWERED = 'echo answered\\n';
+
+function hundredTimes(command: string): string[] {
+  return Array.from({ length: 100 }, () => [command, ANSWERED]).flat();
+}
+
+function latency(result: ProbeResult): string {
+  const answers = timesOf(result, /^answered$/);
   const waits = answers.slice(1).map((at, index) => at - answers[index]);
   return `${figure(median(waits))} ms, at worst ${figure(Math.max(...waits))} ms`;
+}
+
+async function nextLatency(): Promise<string> {
+  const start = [`break ${markedLine('before the loop')}`, 'run', 'delete'];
+  const command = debugging([...start, ...hundredTimes('next'), 'kill']);
+  return latency(await probe(['churn', '16'], { command, level: 0 }));
+}
+
+async function reverseNextLatency(): Promise<string> {
+  const start = ['record', `break ${markedLine('after the loop')} if index == 999999`, 'run', 'delete', 'info record'];
+  const command = debugging([...start, ANSWERED, ...hundredTimes('reverse-next'), 'kill']);
+  const result = await probe(MILLION, { command, level: 0 });
+  timesOf(result, /^The recording holds \d{9,} instructions/);
+  return latency(result);
 }
 
 async function rareCondition(): Promise<string> {
@@ -147,6 +161,7 @@ export const MEASURES: Readonly<Record<string, Measure>> = {
   },
   grid: { title: 'Ten times the grid', goal: 'at most 11x, no more memory', take: tenTimesTheGrid },
   next: { title: '`next` in a kernel', goal: 'within 20 ms', take: nextLatency },
+  reverse: { title: '`reverse-next` after 100 million instructions', goal: 'within 100 ms', take: reverseNextLatency },
   condition: { title: 'A condition true for one work-item in a million', goal: 'within 2 s', take: rareCondition },
   shadow: { title: 'Memory that `check` adds for a byte touched', goal: 'at most 10 bytes', take: shadowForEachByte },
 };

@@ -19,7 +19,7 @@ __global__ void churn(unsigned *out) {
     if (value == 1 && index == round)
       atomicAdd(out, round); // no work-item
   }
-  if (value == 0) *out = index;
+  if (value == 0) *out = index; // after the loop
 }
 
 __global__ void haystack(unsigned *values) {
