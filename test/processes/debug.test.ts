@@ -48,3 +48,36 @@ test('slots that another inferior frees start no wave that is meant to be stoppe
     assert.match(await send('run crowd'), /^(?!.*Thread 2\.).*Thread 1\.\d+ "crowd" hit Breakpoint 4/s);
   });
 });
+
+for (const [follow, detach, words] of [
+  ['parent', 'on', 'scale 1 become /bin/true'],
+  ['child', 'off', 'scale 1 become /bin/true'],
+  ['child', 'on', '1 exec scale'],
+  ['child', 'off', 'vfork scale'],
+]) {
+  test(`following the ${follow} of "${words}", with detach-on-fork ${detach}`, async () => {
+    await withDebugger([await family()], async ({ send }) => {
+      for (const line of [`set follow-fork-mode ${follow}`, `set detach-on-fork ${detach}`, 'break scale']) {
+        await send(line);
+      }
+      assert.match(await send(`run ${words}`), /"scale" hit Breakpoint 1.*factor=1/);
+      const followed = follow === 'parent' ? 1 : 2;
+      assert.match(await send('continue'), RegExp(`sum 2016\n.*Inferior ${followed} .* exited normally`, 's'));
+      if (detach === 'on') return;
+      await send('inferior 1');
+      assert.match(await send('continue'), /0 failed\n.*Inferior 1 .* exited normally/s);
+    });
+  });
+}
+
+test('a parent runs again while its first child is stopped in a kernel', async () => {
+  await withDebugger([await family()], async ({ send }) => {
+    for (const line of ['set follow-fork-mode child', 'set detach-on-fork off', 'break scale']) await send(line);
+    assert.match(await send('run 1 scale'), /Thread 2\.\d+ "scale" hit/);
+    await send('inferior 1');
+    assert.match(await send('run 1 scale'), /Thread 3\.\d+ "scale" hit/);
+    assert.match(await send('continue'), /sum 2016\n.*Inferior 3 .* exited normally/s);
+    await send('inferior 2');
+    assert.match(await send('continue'), /sum 2016\n.*Inferior 2 .* exited normally/s);
+  });
+});
