@@ -19,6 +19,7 @@ import { BOUNCE_BUFFERS, BOUNCE_BYTES, Control, ENTRY_CACHES, GroupRecord, StepS
 import { buildRound, buildSettle, type RunRound } from './rounds.js';
 import { siftsOut } from './sieves.js';
 import { SlowAccess } from './slow-access.js';
+import { SteppedSleeps } from './stepped-sleeps.js';
 
 /** Why a wave gave way. */
 export const Outcome = {
@@ -57,6 +58,7 @@ export class WaveRunner {
   private readonly settle: (wave: number, exit: number) => void;
   private readonly round: RunRound;
   private breakpoints: ReadonlySet<number>;
+  private readonly steppedSleeps = new SteppedSleeps();
   private published = 0;
   private cyclesSlept = 0;
   private readonly launchOf = (wave: number): Launch => this.dispatches.ofWave(wave).launch;
@@ -153,7 +155,8 @@ export class WaveRunner {
     this.budget = budget;
     let alone = false;
     for (;;) {
-      const plan = words[at + WaveRecord.stepState] === StepState.none ? undefined : this.planOf(wave);
+      const plan = this.planOf(wave);
+      if (plan && this.steppedSleeps.skipsTurn(plan, this.executed)) return Outcome.yielded;
       if (plan && words[at + WaveRecord.stepState] === StepState.moved && !this.excuses(plan, wave))
         return this.endStep(wave);
       const stepping: boolean = alone || (plan !== undefined && words[at + (WaveField.depth >> 2)] <= plan.maxDepth);
@@ -265,6 +268,7 @@ export class WaveRunner {
         return Outcome.blocked;
       case 'sleep':
         this.cyclesSlept += service.cycles;
+        this.steppedSleeps.begin(this.planOf(wave), this.executed);
         return noteSleep(words, wave, this.dispatches.ofWave(wave).launch) ? Outcome.dormant : Outcome.yielded;
       case 'interruptHost':
         this.arena.wakeHost();
@@ -306,6 +310,7 @@ export class WaveRunner {
   }
 
   private planOf(wave: number): PlacedPlan | undefined {
+    if (this.words[(wave >> 2) + WaveRecord.stepState] === StepState.none) return undefined;
     this.link.readMail();
     return this.link.settings.plans.get(wave);
   }

@@ -40,7 +40,7 @@ test('slots that another inferior frees start no wave that is meant to be stoppe
     assert.equal(await waves(), beside);
 
     await send('set scheduler-locking off');
-    assert.match(await send('next 3'), /Thread 2\.\d+ "crowd" hit Breakpoint 3/);
+    assert.match(await send('next 11'), /Thread 2\.\d+ "crowd" hit Breakpoint 3/);
     assert.ok((await waves()) > beside);
 
     // Inferior 2 has waves that would hit either breakpoint, and holds every slot.

@@ -30,7 +30,8 @@ __global__ void crowd() {
   naps += 30;
   naps += 40;
   naps += 50;
-  while (naps-- > 0) __builtin_amdgcn_s_sleep(1);
+  while (naps-- > 50)
+    __builtin_amdgcn_s_sleep(1);
   last_words();
 }
 
