@@ -38,16 +38,32 @@ install_system_packages() {
     fail "apt-get could not install the packages above. Debian 12 has them all; on Ubuntu, enable 'universe'."
 }
 
-install_newer_rocm() {
-  [[ -e build/rocm/lib/libamdhip64.so.6 && -e build/rocm/lib/amdgcn/bitcode/ocml.bc ]] && return 0
-  local conda packages=(rocm-device-libs=6.4.3 hip-runtime-amd=6.3.3)
-  echo "setup: installing from conda-forge into build/rocm:"
-  echo "  ${packages[*]}: the HIP runtime and device libraries for gfx942, gfx1100 and gfx1201"
+# install_from_conda FOLDER PACKAGE...
+install_from_conda() {
+  local folder=$1 conda
+  shift
   conda=$(command -v micromamba || command -v mamba || command -v conda) ||
     fail "that takes micromamba, mamba or conda. Put one of them on PATH, then run this again."
   # With --quiet, micromamba hides its errors too.
-  "$conda" create --yes --prefix "$PWD/build/rocm" --override-channels --channel conda-forge "${packages[@]}" >/dev/null ||
-    fail "$conda could not install the packages above."
+  "$conda" create --yes --prefix "$PWD/$folder" --override-channels --channel conda-forge "$@" >/dev/null ||
+    fail "$conda could not install $*."
+}
+
+install_nodes() {
+  local version
+  for version in 20 22 24; do
+    [[ -x build/node-$version/bin/node ]] && continue
+    echo "setup: installing Node $version from conda-forge into build/node-$version"
+    install_from_conda "build/node-$version" "nodejs=$version"
+  done
+}
+
+install_newer_rocm() {
+  [[ -e build/rocm/lib/libamdhip64.so.6 && -e build/rocm/lib/amdgcn/bitcode/ocml.bc ]] && return 0
+  local packages=(rocm-device-libs=6.4.3 hip-runtime-amd=6.3.3)
+  echo "setup: installing from conda-forge into build/rocm:"
+  echo "  ${packages[*]}: the HIP runtime and device libraries for gfx942, gfx1100 and gfx1201"
+  install_from_conda build/rocm "${packages[@]}"
 }
 
 # install_node_packages FOLDER WHAT
@@ -58,7 +74,7 @@ install_node_packages() {
 }
 
 purpose=${1:-}
-[[ $purpose =~ ^(demo|test|libraries|bench)$ ]] || fail "usage: scripts/setup.sh demo|test|libraries|bench"
+[[ $purpose =~ ^(demo|test|libraries|bench|install)$ ]] || fail "usage: scripts/setup.sh demo|test|libraries|bench|install"
 [[ $(uname -sm) == 'Linux x86_64' ]] || fail "wavebreak runs only on x86-64 Linux, and this is $(uname -sm)."
 command -v apt-get >/dev/null || fail "this script knows only apt-get. Install HIP, gdb and a C compiler, then run 'npm ci && npm run build'."
 
@@ -88,6 +104,7 @@ fi
 
 # This comes first, so that a lack of conda is known before apt-get's long download.
 [[ $purpose == demo ]] || install_newer_rocm
+[[ $purpose != install ]] || install_nodes
 install_system_packages
 install_node_packages . "wavebreak's own dependencies"
 if [[ $purpose == test ]]; then
