@@ -52,7 +52,12 @@ for (const version of [20, 22, 24]) {
         readFileSync(fromRoot('examples/sum.hip'), 'utf8').replace('= 96', '= 128'),
       );
       assert.equal(await stranger.types(RECIPE), 'The GPU says 8256, the CPU says 8256.\n'.repeat(2));
-      assert.deepEqual(JSON.parse(readFileSync(join(stranger.project, 'findings.sarif'), 'utf8')).runs[0].results, []);
+      const { results } = JSON.parse(readFileSync(join(stranger.project, 'findings.sarif'), 'utf8')).runs[0];
+      // The example frees nothing.
+      assert.deepEqual(
+        results.map(({ level, ruleId }) => `${level} ${ruleId}`),
+        ['warning leak'],
+      );
     });
   });
 }
