@@ -36,6 +36,8 @@ export const errors = {
   gdbMissing: () => error('Host code cannot be debugged, because gdb is not installed. Install the gdb package.'),
   gdbDied: () =>
     error('gdb has ended unexpectedly, so host code cannot be debugged. Load the program again with "file".'),
+  statusLost: (pid: number) =>
+    error(`Process ${pid} ended while gdb held it stopped, and its status is lost. It is taken to have been killed.`),
   gdbCannotLoad: (reason: string) => error(`Host code cannot be debugged: ${reason}`),
   noHostCode: () => error('A lone kernel has no host code, so this command does not apply.'),
   fromGdb: (message: string) => error(message),

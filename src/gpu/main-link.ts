@@ -1,3 +1,5 @@
+import { readlinkSync } from 'node:fs';
+import { basename } from 'node:path';
 import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import { readMapped, writeMapped } from './host-mappings.js';
 import type { InstrumentMail, Mail, Settings, WorkerMessage, WorkerStart, WorkerStop } from './messages.js';
@@ -15,6 +17,7 @@ export class MainLink {
 
   private readonly port: MessagePort;
   private readonly working: number;
+  private readonly threadId = Number(basename(readlinkSync('/proc/thread-self')));
   private mailSeen = -1;
 
   constructor(
@@ -72,7 +75,7 @@ export class MainLink {
         if (words[Control.pause] === CLOSING) this.close();
         if (performance.now() > spinEnd) Atomics.wait(words, Control.pause, 1);
       }
-      Atomics.store(words, working, 1);
+      Atomics.store(words, working, this.threadId);
     } while (this.pauseWanted);
     this.readMail();
   }

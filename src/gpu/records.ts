@@ -51,7 +51,7 @@ export const Control = {
   busySince: CONTROL + 38,
   /** One word for each GPU: this process's part of `SHARED_SLOTS`. */
   slotsHeld: CONTROL + 256,
-  /** One word for each worker, set while it may touch the device. */
+  /** One word for each worker: its thread's id while it may touch the device, and otherwise 0. */
   working: CONTROL + 64,
 } as const;
 

@@ -1,8 +1,18 @@
+import { existsSync } from 'node:fs';
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads';
+import { UserError } from '../common/user-error.js';
 import type { Arena } from './arena.js';
 import type { DeviceOptions } from './contract.js';
 import type { Mail, Settings, WorkerMessage, WorkerStart } from './messages.js';
 import { CLOSING, Control, MAX_WORKERS } from './records.js';
+
+/** How often a wait for a worker looks whether that has died. */
+const PATIENCE_MILLISECONDS = 200;
+
+const workerLost = (): UserError =>
+  new UserError(
+    'A thread that executes waves has ended unexpectedly. Check that the machine has memory left, and run again.',
+  );
 
 /** The main thread's end of the workers: it starts them, sends them settings, parks them and lets them go. */
 export class WorkerPool {
@@ -44,9 +54,7 @@ export class WorkerPool {
   park(): void {
     const { words } = this.arena;
     Atomics.store(words, Control.pause, 1);
-    for (let index = 0; index < this.workers.length; index++) {
-      while (Atomics.load(words, Control.working + index) !== 0) Atomics.wait(words, Control.working + index, 1);
-    }
+    for (let index = 0; index < this.workers.length; index++) this.waitUntilAside(Control.working + index);
     this.readMessages();
   }
 
@@ -67,6 +75,14 @@ export class WorkerPool {
     for (const { port } of this.workers.splice(0)) port.close();
   }
 
+  private waitUntilAside(working: number): void {
+    const { words } = this.arena;
+    for (let thread = Atomics.load(words, working); thread !== 0; thread = Atomics.load(words, working)) {
+      const timedOut = Atomics.wait(words, working, thread, PATIENCE_MILLISECONDS) === 'timed-out';
+      if (timedOut && !existsSync(`/proc/${thread}`)) return;
+    }
+  }
+
   private readMessages(): void {
     for (const { port } of this.workers) {
       for (let mail = receiveMessageOnPort(port); mail; mail = receiveMessageOnPort(port)) this.onMessage(mail.message);
@@ -84,7 +100,14 @@ export class WorkerPool {
       settings,
     };
     const thread = new Worker(new URL('./worker.js', import.meta.url), { workerData: start, transferList: [port2] });
-    thread.on('error', (error) => this.onMessage({ kind: 'failure', error }));
+    let failure: Error | undefined;
+    thread.on('error', (error) => {
+      failure = error;
+    });
+    thread.on('exit', () => {
+      const isExpected = !failure && this.arena.words[Control.pause] === CLOSING;
+      if (!isExpected) this.onMessage({ kind: 'failure', error: failure ?? workerLost() });
+    });
     port.on('message', this.onMessage);
     this.workers.push({ ended: new Promise((resolve) => thread.on('exit', resolve)), port });
   }

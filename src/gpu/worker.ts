@@ -3,17 +3,10 @@ import { workerData } from 'node:worker_threads';
 import { Arena } from './arena.js';
 import type { InstrumentModule } from './instrument.js';
 import type { WorkerStart } from './messages.js';
-import { Control } from './records.js';
 import { Scheduler } from './scheduler.js';
 
 const start: WorkerStart = workerData;
 const arena = new Arena(start.memory);
 const choice = start.options.instrument;
 const module: InstrumentModule | undefined = choice && (await import(choice.module));
-try {
-  new Scheduler(arena, start, module).runForever();
-} finally {
-  // The main thread may be waiting for this worker to park.
-  Atomics.store(arena.words, Control.working + start.index, 0);
-  Atomics.notify(arena.words, Control.working + start.index);
-}
+new Scheduler(arena, start, module).runForever();

@@ -1,4 +1,5 @@
 /** Keeps the session's inferiors in step with gdb's, through forks, execs and exits. */
+import { existsSync } from 'node:fs';
 import type { UserError } from '../../common/user-error.js';
 import type { Program } from '../../runtime/contract.js';
 import { isAlive, parentOf } from '../../runtime/process-tree.js';
@@ -10,6 +11,10 @@ import type { Gdb } from './gdb.js';
 import type { MiTuple } from './mi.js';
 
 const EXEC_NOTICE = /^process (\d+) is executing new program: (.*)$/m;
+
+/** If a process dies while gdb handles one of its events, gdb says this, and never reports the exit. */
+const LOST_PROCESS = /No such process/;
+const LOST_PROCESS_GRACE_MS = 1000;
 
 export function inferiorNumberOf(groupId: unknown): number {
   return Number(String(groupId).slice(1));
@@ -90,6 +95,7 @@ export class HostProcesses {
 
   /** gdb tells of an exec only in words. */
   printed(text: string): void {
+    if (LOST_PROCESS.test(text)) setTimeout(() => void this.endLost(), LOST_PROCESS_GRACE_MS).unref();
     const [, pid, path] = EXEC_NOTICE.exec(text) ?? [];
     const inferior = pid === undefined ? undefined : [...this.held].find((each) => each.pid === Number(pid));
     if (!inferior) return;
@@ -98,6 +104,17 @@ export class HostProcesses {
     else {
       this.held.delete(inferior);
       this.moving = { inferior, program };
+    }
+  }
+
+  private async endLost(): Promise<void> {
+    for (const inferior of [...this.held]) {
+      const { pid } = inferior;
+      if (pid === undefined || existsSync(`/proc/${pid}`)) continue;
+      await this.kill(inferior);
+      if (inferior.pid !== pid) continue;
+      this.session.warn(errors.statusLost(pid).message);
+      inferior.ended({ signal: 'SIGKILL' });
     }
   }
 
