@@ -7,15 +7,17 @@ export const ExitStatus = { timedOut: 124, refused: 125 } as const;
 const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
 let isLeaving = false;
+let handleEndingSignal: ((signal: NodeJS.Signals) => void) | undefined;
 
 /** As a shell reports a program that a signal ended. */
 export function statusOfSignal(signal: NodeJS.Signals): number {
   return 128 + constants.signals[signal];
 }
 
-/** Replaces what the signals that would end wavebreak do to it. */
+/** Replaces what the signals that would end wavebreak do to it. To replace the listener would drop one that is pending. */
 export function onEndingSignal(handle: (signal: NodeJS.Signals) => void): void {
-  for (const signal of ENDING_SIGNALS) process.removeAllListeners(signal).on(signal, handle);
+  if (!handleEndingSignal) for (const signal of ENDING_SIGNALS) process.on(signal, () => handleEndingSignal?.(signal));
+  handleEndingSignal = handle;
 }
 
 export function exitOnEndingSignal(): void {

@@ -65,7 +65,7 @@ export async function killAndLook({ victim, command, signal, delay }) {
   const folder = mkdtempSync(join(tmpdir(), 'kills-'));
   const doom = victim === 'worker' ? `--import "$ROOT/test/faults/doomed-worker.mjs"` : '';
   const wavebreak = `TMPDIR="$FOLDER" "$NODE" ${doom} "$ROOT/dist/cli/main.js" ${command} "$PROGRAM" hog`;
-  const script = `stty -g; ${wavebreak}; echo "ended $?"; until [ -e "$FOLDER/looked" ]; do sleep 0.02; done; stty -g`;
+  const script = `trap : INT; stty -g; ${wavebreak}; echo "ended $?"; until [ -e "$FOLDER/looked" ]; do sleep 0.02; done; stty -g`;
   const variables = { FOLDER: folder, NODE: process.execPath, ROOT: fromRoot(), PROGRAM: await family(), DELAY: delay };
   const terminal = spawn('script', ['-qefc', script, '/dev/null'], {
     env: { ...process.env, ...variables, SHELL: '/bin/sh', XDG_STATE_HOME: `${folder}/state` },

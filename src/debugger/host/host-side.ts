@@ -230,6 +230,7 @@ export class HostSide implements Host, GdbListener {
 
   printed(text: string, stream: 'stdout' | 'stderr'): void {
     this.processes.printed(text);
+    if (stream === 'stderr') this.processes.complained();
     this.session.emit({ kind: 'output', text, stream });
   }
 

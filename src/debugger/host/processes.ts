@@ -12,8 +12,7 @@ import type { MiTuple } from './mi.js';
 
 const EXEC_NOTICE = /^process (\d+) is executing new program: (.*)$/m;
 
-/** If a process dies while gdb handles one of its events, gdb says this, and never reports the exit. */
-const LOST_PROCESS = /No such process/;
+/** If a process dies while gdb handles one of its events, gdb complains, and never reports the exit. */
 const LOST_PROCESS_GRACE_MS = 1000;
 
 export function inferiorNumberOf(groupId: unknown): number {
@@ -95,7 +94,6 @@ export class HostProcesses {
 
   /** gdb tells of an exec only in words. */
   printed(text: string): void {
-    if (LOST_PROCESS.test(text)) setTimeout(() => void this.endLost(), LOST_PROCESS_GRACE_MS).unref();
     const [, pid, path] = EXEC_NOTICE.exec(text) ?? [];
     const inferior = pid === undefined ? undefined : [...this.held].find((each) => each.pid === Number(pid));
     if (!inferior) return;
@@ -107,10 +105,17 @@ export class HostProcesses {
     }
   }
 
+  complained(): void {
+    setTimeout(() => void this.endLost(), LOST_PROCESS_GRACE_MS).unref();
+  }
+
   private async endLost(): Promise<void> {
     for (const inferior of [...this.held]) {
       const { pid } = inferior;
       if (pid === undefined || existsSync(`/proc/${pid}`)) continue;
+      // gdb may be about to report an exit in the usual way.
+      await this.gdb.ask('-list-thread-groups');
+      if (!this.held.has(inferior)) continue;
       await this.kill(inferior);
       if (inferior.pid !== pid) continue;
       this.session.warn(errors.statusLost(pid).message);
