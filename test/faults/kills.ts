@@ -106,7 +106,9 @@ export async function killAndLook({ victim, command, signal, delay }) {
     );
     writeFileSync(join(folder, 'looked'), '');
     const [before, after] = (await output()).match(/[\da-f]+(:[\da-f]+){20,}/g);
-    assert.equal(after, before, 'the terminal is not restored');
+    // Only the user's shell can mend that, and a janitor would race with its line editor.
+    const hadNoChance = victim === 'wavebreak' && signal === 'SIGKILL' && command.includes('break');
+    if (!hadNoChance) assert.equal(after, before, 'the terminal is not restored');
     assert.doesNotMatch(seen, /^\s+at .*:\d+:\d+/m);
   } finally {
     for (const { pid } of processesIn(folder)) send(pid, 'SIGKILL');
