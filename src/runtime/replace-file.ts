@@ -1,19 +1,9 @@
 /** Writes a file that a user named, so that it is either whole or as it was. */
 import { randomUUID } from 'node:crypto';
-import {
-  accessSync,
-  closeSync,
-  constants,
-  existsSync,
-  fsyncSync,
-  openSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-} from 'node:fs';
+import { accessSync, closeSync, constants, fsyncSync, openSync, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { systemReason } from '../binary/source.js';
+import { realPath } from '../common/real-path.js';
 import { UserError } from '../common/user-error.js';
 
 function naming<T>(path: string, action: () => T): T {
@@ -28,7 +18,7 @@ function naming<T>(path: string, action: () => T): T {
 /** Where a path leads, if a file can be put there. Call it early, so that a long run is not lost to a typing error. */
 export function checkReplaceable(path: string): string {
   return naming(path, () => {
-    const target = existsSync(path) ? realpathSync(path) : path;
+    const target = realPath(path);
     // Renaming onto a device or a pipe would remove it.
     if (!path || path.endsWith('/') || statSync(target, { throwIfNoEntry: false })?.isFile() === false) {
       throw new UserError(`cannot write ${path || '""'}: it is not a regular file`);

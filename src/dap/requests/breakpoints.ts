@@ -1,6 +1,6 @@
-import { existsSync, realpathSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { DebugProtocol } from '@vscode/debugprotocol';
+import { realPath } from '../../common/real-path.js';
 import { UserError } from '../../common/user-error.js';
 import type { Breakpoint, Watchpoint } from '../../debugger/breakpoints/model.js';
 import type { CodeRequest } from '../../debugger/breakpoints/table.js';
@@ -37,10 +37,9 @@ async function create({ breakpoints }: Session, request: CodeRequest): Promise<B
 
 /** The editor and the compiler may have reached one file through different links. */
 function compiledPath({ symbols }: Session, path: string): string {
-  const real = (each: string): string => (existsSync(each) ? realpathSync(each) : each);
-  const wanted = real(path);
+  const wanted = realPath(path);
   const files = [path, wanted].flatMap((each) => symbols.sourceFiles(basename(each)));
-  return files.find((file) => real(file.path) === wanted)?.path ?? path;
+  return files.find((file) => realPath(file.path) === wanted)?.path ?? path;
 }
 
 function lineLocation(session: Session, path: string, line: number): string {

@@ -1,6 +1,7 @@
 /** The one list of breakpoints. Each lands on the device, on the host, or on both. */
 
 import { isDeepStrictEqual } from 'node:util';
+import { realPath } from '../../common/real-path.js';
 import { UserError } from '../../common/user-error.js';
 import type { Sieve, Wave } from '../../gpu/contract.js';
 import { framesStartingAt } from '../control/stepping.js';
@@ -322,11 +323,12 @@ export class BreakpointTable {
   private locate(breakpoint: CodeBreakpoint): void {
     const { all } = this.session.inferiors;
     const loadedSites = all.map(({ code }) => sitesOf(code.loaded, breakpoint.spec));
-    const listed = new Set(all.filter((_, index) => loadedSites[index].length > 0).map(({ executable }) => executable));
+    const files = all.map(({ executable }) => executable && realPath(executable));
+    const listed = new Set(files.filter((_, index) => loadedSites[index].length > 0));
     breakpoint.device = all.flatMap((inferior, index) => {
       const loaded = loadedSites[index].length > 0;
-      if (!loaded && listed.has(inferior.executable)) return [];
-      listed.add(inferior.executable);
+      if (!loaded && listed.has(files[index])) return [];
+      listed.add(files[index]);
       const sites = loaded ? loadedSites[index] : sitesOf(inferior.code.held, breakpoint.spec);
       const earlier = breakpoint.device.filter((location) => location.inferior === inferior);
       return sites.map((site, place) => {
