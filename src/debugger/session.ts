@@ -269,7 +269,8 @@ export class Session implements SessionView {
   hostLost(): void {
     this.host = undefined;
     this.whyNoHost = errors.gdbDied();
-    this.warn(this.whyNoHost.message);
+    // Until there is a program, the one who loads it says why gdb did not take it.
+    if (this.program) this.warn(this.whyNoHost.message);
     for (const launch of this.inferiors.launches) launch.killNow();
     for (const inferior of this.inferiors.live) {
       if (inferior.isAttached) inferior.detached();

@@ -66,7 +66,8 @@ export class HostSide implements Host, GdbListener {
   async load(executable: string): Promise<UserError | undefined> {
     this.select();
     const { error } = await this.gdb.ask(`-file-exec-and-symbols ${quote(executable)}`);
-    return error === undefined ? undefined : errors.gdbCannotLoad(error);
+    if (error === undefined) return undefined;
+    return error === errors.gdbDied().message ? errors.gdbDied() : errors.gdbCannotLoad(error);
   }
 
   async console(command: string): Promise<string> {
