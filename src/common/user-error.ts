@@ -3,3 +3,13 @@
  * Each layer keeps its messages in an `errors.ts` catalogue.
  */
 export class UserError extends Error {}
+
+/** Undefined in place of a `UserError`. */
+export async function attempt<T>(action: () => Promise<T>): Promise<T | undefined> {
+  try {
+    return await action();
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}

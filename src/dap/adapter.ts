@@ -2,7 +2,9 @@
 import { DebugSession, Event, Response } from '@vscode/debugadapter';
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { UserError } from '../common/user-error.js';
+import { StillRunning } from '../debugger/errors.js';
 import type { Setup } from '../terminal/setup.js';
+import { checkedArguments } from './arguments.js';
 import { BreakpointSets } from './breakpoint-sets.js';
 import { CAPABILITIES } from './capabilities.js';
 import { Client } from './client.js';
@@ -73,7 +75,8 @@ export class Adapter extends DebugSession {
     }
   }
 
-  private handle(command: string, args: unknown): unknown {
+  private handle(command: string, sent: unknown): unknown {
+    const args = checkedArguments(command, sent);
     if (Object.hasOwn(BREAKPOINT_REQUESTS, command))
       return BREAKPOINT_REQUESTS[command](this.breakpoints, args as never);
     if (!Object.hasOwn(REQUESTS, command)) throw errors.unknownRequest(command);
@@ -89,10 +92,11 @@ export class Adapter extends DebugSession {
     } catch (error) {
       const detail = error instanceof Error ? error.stack : error;
       const message = error instanceof UserError ? error.message : `Internal error, please report it: ${detail}`;
-      // `format` is a template, so the message goes into it as a variable.
-      const shown = { id: 1, format: '{_message}', variables: { _message: message } };
       const showUser = request.command === 'launch' || request.command === 'attach';
-      Object.assign(response, { success: false, message, body: { error: { ...shown, showUser } } });
+      // `format` is a template, so the message goes into it as a variable.
+      response.body = { error: { id: 1, format: '{message}', variables: { message }, showUser } };
+      response.message = error instanceof StillRunning ? 'notStopped' : message;
+      response.success = false;
     }
     this.sendResponse(response);
   }

@@ -2,6 +2,7 @@
 import { basename } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { DebugProtocol } from '@vscode/debugprotocol';
+import { errors } from './errors.js';
 
 export class Client {
   features: Partial<DebugProtocol.InitializeRequestArguments> = {};
@@ -33,7 +34,11 @@ export class Client {
   }
 
   fromPath(path: string): string {
-    return path.startsWith('file://') ? fileURLToPath(path) : path;
+    try {
+      return path.startsWith('file://') ? fileURLToPath(path) : path;
+    } catch {
+      throw errors.badArgument('source.path', 'the path or URI of a file on this machine');
+    }
   }
 
   print(output: string, category: 'console' | 'important' | 'stdout' | 'stderr' = 'console'): void {

@@ -1,7 +1,6 @@
 /** A launched program, and what the editor has been told of it. */
 import type { DebugProtocol } from '@vscode/debugprotocol';
-import { UserError } from '../common/user-error.js';
-import { attempt } from '../debugger/breakpoints/watch-targets.js';
+import { attempt, UserError } from '../common/user-error.js';
 import type { Exit, Stop } from '../debugger/events.js';
 import { signalNumber } from '../debugger/host/host-side.js';
 import type { Session, Viewpoint } from '../debugger/session.js';
@@ -32,6 +31,8 @@ export class Debuggee implements Editor {
   readonly containers = new References<Container>();
   readonly data = new Map<string, Datum>();
   readonly sources = new Sources();
+  /** What each thread last stopped for. In non-stop mode, several may have an exception at once. */
+  readonly exceptions = new Map<ListedThread, StopDescription['exception']>();
   /** How often the program has been let go. */
   resumes = 0;
   lastStop?: StopDescription;
@@ -134,6 +135,7 @@ export class Debuggee implements Editor {
     this.lastStop = lastStop
       ? describeStop(this, lastStop, false)
       : { event: { reason: 'attach' }, isNoteworthy: false };
+    if (thread) this.exceptions.set(thread, this.lastStop.exception);
     this.sendStop(thread, this.lastStop.event);
   }
 
@@ -159,6 +161,7 @@ export class Debuggee implements Editor {
     }
     this.resumes++;
     if (settings.nonStop) return;
+    this.exceptions.clear();
     this.frames.clear();
     this.containers.clear();
     this.tree.release();
@@ -185,6 +188,7 @@ export class Debuggee implements Editor {
       return;
     }
     this.lastStop = stop;
+    if (thread) this.exceptions.set(thread, stop.exception);
     if (thread && thread !== event.thread) this.session.threads.setFocus(thread);
     this.sendStop(thread, stop.event);
   }

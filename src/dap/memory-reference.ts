@@ -3,7 +3,6 @@ import type { AddressSpace } from '../common/address-space.js';
 import type { Viewpoint } from '../debugger/session.js';
 import type { Address } from '../debugger/values/model.js';
 import { addressText, advanced, resolved } from '../debugger/values/pointers.js';
-import { integer, text } from './arguments.js';
 import type { Debuggee } from './debuggee.js';
 import { errors } from './errors.js';
 
@@ -22,11 +21,11 @@ export function parseReference(
   reference: string,
   offset = 0,
 ): { address: Address; viewpoint: Viewpoint } {
-  const [, space = 'global', digits, thread, lane] = REFERENCE.exec(text(reference, 'memoryReference').trim()) ?? [];
+  const [, space = 'global', digits, thread, lane] = REFERENCE.exec(reference.trim()) ?? [];
   if (digits === undefined) throw errors.badMemoryReference(reference);
   const start = { space: space.toLowerCase() as AddressSpace, offset: BigInt(digits) };
   return {
-    address: advanced(start, integer(offset, 'offset')),
+    address: advanced(start, offset),
     viewpoint: thread === undefined ? {} : { thread: threads.byId(Number(thread)), lane: Number(lane) },
   };
 }

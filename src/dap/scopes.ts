@@ -1,8 +1,9 @@
 /** What the Variables view shows of a frame. */
+
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { cached } from '../common/collections.js';
 import { hex } from '../common/hex.js';
-import { attempt } from '../debugger/breakpoints/watch-targets.js';
+import { attempt } from '../common/user-error.js';
 import { errors as sessionErrors } from '../debugger/errors.js';
 import { laneBit, laneState } from '../debugger/lanes.js';
 import type { Viewpoint } from '../debugger/session.js';

@@ -3,7 +3,6 @@ import type { DebugProtocol } from '@vscode/debugprotocol';
 import type { Session } from '../debugger/session.js';
 import { waveNameOf } from '../debugger/target-ids.js';
 import { chooseLane, type ListedThread, type WaveEntry } from '../debugger/thread-list.js';
-import { integer } from './arguments.js';
 import type { Client } from './client.js';
 
 export class ShownThreads {
@@ -23,7 +22,7 @@ export class ShownThreads {
   }
 
   byId(id: number): ListedThread {
-    return this.session.threads.byNumber(integer(id, 'threadId'));
+    return this.session.threads.byNumber(id);
   }
 
   /** Whom to show a stop in, if the thread that stopped has ended. */

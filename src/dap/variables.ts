@@ -18,6 +18,9 @@ export interface Container {
 /** For an editor that asks for all of a long array at once. */
 export const MOST_CHILDREN = 10_000;
 
+/** The protocol's limit. */
+const LARGEST_COUNT = 2 ** 31 - 1;
+
 export function nameOf({ name, role }: ValueNode): string {
   return role === 'element' ? `[${name}]` : name;
 }
@@ -76,9 +79,9 @@ export async function detailsOf(
   const opens = node.childCount > 0 && !(target?.offset === 0n && target.space === 'global');
   const address = target ?? (await node.address());
   return {
-    type: (features.supportsVariableType !== false && node.type) || undefined,
+    type: (features.supportsVariableType && node.type) || undefined,
     variablesReference: opens ? debuggee.containers.add({ viewpoint, isIndexed, children: node.children }) : 0,
-    indexedVariables: isIndexed ? node.childCount : undefined,
+    indexedVariables: isIndexed ? Math.min(node.childCount, LARGEST_COUNT) : undefined,
     memoryReference: address && memoryReference(debuggee, address),
   };
 }

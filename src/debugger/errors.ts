@@ -3,14 +3,19 @@ import { UserError } from '../common/user-error.js';
 
 const error = (message: string): UserError => new UserError(message);
 
+/** The same request may succeed after the next stop. */
+export class StillRunning extends UserError {}
+
 export const errors = {
   noProgram: () => error('No executable file specified.\nUse the "file" command.'),
   notRunning: () => error('The program is not being run.'),
   noStack: () => error('No stack.'),
   noThread: () => error('No thread selected.'),
   programRunning: () =>
-    error('Cannot execute this command while the target is running.\nUse the "interrupt" command to stop the target.'),
-  threadRunning: () => error('Selected thread is running.'),
+    new StillRunning(
+      'Cannot execute this command while the target is running.\nUse the "interrupt" command to stop the target.',
+    ),
+  threadRunning: () => new StillRunning('Selected thread is running.'),
   threadExited: () => error('Cannot execute this command without a live selected thread.'),
   unknownThread: (id: string | number) => error(`Unknown thread ${id}.`),
   unknownInferior: (number: number) => error(`Inferior ID ${number} not known.`),

@@ -1,5 +1,5 @@
 /** A variable object of the device's side: a node of the tree of values, with what the client was last told of it. */
-import { attempt } from '../debugger/breakpoints/watch-targets.js';
+import { attempt } from '../common/user-error.js';
 import type { Session } from '../debugger/session.js';
 import { type BoundExpression, bindExpression } from '../debugger/tree/bound-expression.js';
 import type { ValueNode } from '../debugger/tree/model.js';

@@ -1,6 +1,5 @@
 /** GDB's machine interface: reads commands from stdin, and writes nothing but records to stdout. */
-import { UserError } from '../common/user-error.js';
-import { attempt } from '../debugger/breakpoints/watch-targets.js';
+import { attempt, UserError } from '../common/user-error.js';
 import { errors as sessionErrors } from '../debugger/errors.js';
 import type { Exit, Stop } from '../debugger/events.js';
 import type { Session, Viewpoint } from '../debugger/session.js';

@@ -1,5 +1,5 @@
 /** Variable objects. Those of the host are gdb's own, under the same names. Those of the device are made here. */
-import { attempt } from '../debugger/breakpoints/watch-targets.js';
+import { attempt } from '../common/user-error.js';
 import { quote, tuplesOf } from '../debugger/host/mi.js';
 import type { Session } from '../debugger/session.js';
 import { DeviceObject } from './device-object.js';

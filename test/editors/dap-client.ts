@@ -36,7 +36,12 @@ export class Editor extends DebugClient {
   /** Starts a session as an editor does. `configure` sets the breakpoints. */
   async begin(settings, configure = () => {}, request = 'launch') {
     const initialized = once(this, 'initialized');
-    const features = { adapterID: 'wavebreak', pathFormat: 'path', supportsInvalidatedEvent: true };
+    const features = {
+      adapterID: 'wavebreak',
+      pathFormat: 'path',
+      supportsInvalidatedEvent: true,
+      supportsVariableType: true,
+    };
     this.capabilities = await this.ask('initialize', features);
     await Promise.all([this.ask(request, settings), initialized.then(() => configure())]);
     await this.ask('configurationDone');

@@ -177,6 +177,19 @@ test('ten thousand waves make a short list, and any of them can be reached', () 
     assert(editor.bodiesOf('thread').length < 100);
   }));
 
+test("a frame's name has the details that are asked for, on either side", async () => {
+  for (const mode of ['host', 'inspect']) {
+    await withEditor(async (editor) => {
+      const condition = { line: lineOf('calls twice'), condition: 'id == 7', hitCondition: null };
+      const { threadId } = await editor.begin(tour(mode), () => editor.breakAt(SOURCE, condition));
+      const nameWith = async (format) => (await editor.ask('stackTrace', { threadId, format })).stackFrames[0].name;
+      assert.equal(await nameWith({ parameters: true }), 'survey(id)');
+      const all = { parameters: true, parameterTypes: true, parameterNames: true, parameterValues: true, line: true };
+      assert.equal(await nameWith({ ...all, hex: true }), `survey(int id = 0x7) line ${condition.line}`);
+    });
+  }
+});
+
 test('a fault is an exception, in the lane that made it', () =>
   withEditor(async (editor) => {
     const stop = await editor.begin(tour('stray'));
@@ -185,6 +198,7 @@ test('a fault is an exception, in the lane that made it', () =>
     const { exceptionId, description } = await editor.ask('exceptionInfo', { threadId: stop.threadId });
     assert.equal(exceptionId, 'SIGSEGV');
     assert.match(description, /0x0\b/);
+    assert.equal((await editor.ask('exceptionInfo', { threadId: 1 })).exceptionId, 'none');
     await editor.ask('terminate');
     assert.equal((await editor.halt()).reason, 'terminated');
   }));
@@ -221,6 +235,7 @@ test('a kernel that spins is paused, and ends with the editor', () =>
     const [, pid] = /process (\d+)/.exec(await editor.valueOf('info inferiors', 'repl'));
     await editor.ask('continue', { threadId: editor.stop.threadId });
     assert((await editor.ask('threads')).threads.length > 0);
+    await assert.rejects(editor.ask('stackTrace', { threadId: 1 }), { message: 'notStopped' });
     const stop = await editor.move('pause', { threadId: 1 });
     assert.deepEqual([stop.reason, stop.frames.at(-1).name], ['pause', 'spin']);
     await editor.ask('continue', { threadId: stop.threadId });

@@ -51,3 +51,43 @@ export function mutateText(random, samples) {
   }
   return words.join('');
 }
+
+const ODD_VALUES = [
+  ...EDGES,
+  -1,
+  0.5,
+  63,
+  64,
+  65,
+  2 ** 53,
+  1e300,
+  null,
+  true,
+  '',
+  '0x',
+  'a',
+  [],
+  {},
+  [null],
+  undefined,
+];
+
+/** A copy of some JSON, with a value or two changed or dropped. */
+export function mutateJson(random, original) {
+  const copy = structuredClone(original);
+  for (let count = 1 + random.below(2); count > 0; count--) {
+    // Weighed by size, so that what lies deep is reached as often.
+    const weighed = (whole) =>
+      Object.keys(whole).flatMap((name) => Array(Math.ceil(JSON.stringify(whole[name] ?? 0).length / 50)).fill(name));
+    let [parent, key] = [copy, random.pick(weighed(copy))];
+    while (typeof parent[key] === 'object' && Object.keys(parent[key] ?? {}).length > 0 && random.chance(0.9)) {
+      [parent, key] = [parent[key], random.pick(weighed(parent[key]))];
+    }
+    const old = parent[key];
+    if (random.chance(0.4)) parent[key] = structuredClone(random.pick(ODD_VALUES));
+    else if (typeof old === 'string') parent[key] = mutateText(random, [old]);
+    else if (Array.isArray(old)) parent[key] = random.pick([old.toReversed(), old.slice(1), [...old, ...old]]);
+    else parent[key] = random.pick([old + random.below(17) - 8, old * 2, random.pick(EDGES)]);
+  }
+  return copy;
+}

@@ -26,14 +26,13 @@ const SCENES = {
 };
 
 /** `execute` returns what a command prints, and throws what it throws. */
-export async function stoppedIn(scene) {
-  const [path, ...commands] = await SCENES[scene]();
+export function openSession() {
   const session = new Session({ jobs: 1, tracksLanes: true });
   const terminal = new Terminal(session, {});
   process.on('exit', () => session.killNow());
   terminal.out.sink = () => {};
-  async function execute(line) {
-    const timer = setTimeout(() => terminal.interrupt(), CALL_MILLISECONDS * (commands.includes(line) ? 100 : 1));
+  async function execute(line, milliseconds = CALL_MILLISECONDS) {
+    const timer = setTimeout(() => terminal.interrupt(), milliseconds);
     let outcome = {};
     await terminal.topLevel(async () => {
       outcome = await terminal.out.capture(() => terminal.execute(line));
@@ -42,8 +41,14 @@ export async function stoppedIn(scene) {
     if (outcome.failure) throw outcome.failure;
     return outcome.text;
   }
+  return { session, terminal, execute };
+}
+
+export async function stoppedIn(scene) {
+  const [path, ...commands] = await SCENES[scene]();
+  const { session, terminal, execute } = openSession();
   await loadProgram(terminal, path);
-  for (const command of commands) await execute(command);
+  for (const command of commands) await execute(command, 100 * CALL_MILLISECONDS);
   if (!session.focusedWave()) throw new Error(`${scene} did not stop in a wave`);
   return { session, terminal, execute };
 }

@@ -1,8 +1,10 @@
 // Each subject is set up once, and then tries one mutation for each seed. It may throw a `UserError`, and nothing else.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { CodeObject } from '../../dist/binary/code-object.js';
 import { ElfFile } from '../../dist/binary/elf.js';
 import { Source } from '../../dist/binary/source.js';
@@ -22,8 +24,9 @@ import { completeLine } from '../../dist/terminal/completion.js';
 import { fromRoot } from '../support/paths.ts';
 import { buildKernel } from '../support/toolchain.ts';
 import { program } from '../values/programs.ts';
-import { mutateBytes, mutateText } from './mutate.ts';
-import { stoppedIn } from './stopped.ts';
+import { mutateBytes, mutateJson, mutateText } from './mutate.ts';
+import { dapRequests, miCommands } from './protocols.ts';
+import { openSession, stoppedIn } from './stopped.ts';
 
 export function passUserError(error) {
   if (!(error instanceof UserError)) throw error;
@@ -227,6 +230,27 @@ async function launchOptions() {
   };
 }
 
+/** The checksum is made anew, as any damage would end there. */
+function cores() {
+  const original = readFileSync(fromRoot('test/cores/version-1.core'));
+  const indexOffset = Number(original.readBigUInt64LE(24));
+  const index = JSON.parse(inflateRawSync(original.subarray(indexOffset)).toString());
+  const transcript = readFileSync(fromRoot('test/cores/sample.transcript'), 'utf8');
+  const asked = transcript.match(/(?<=^\(wavebreak\) )(?!core-file).*/gm);
+  const { execute } = openSession();
+  const folder = temporaryFolder();
+  const others = ['info agents', 'info queues', 'info registers', 'info lanes -all', 'thread apply all bt full'];
+  return async (random, note) => {
+    const bytes = random.chance(0.1)
+      ? mutateBytes(random, original, [{ offset: 72, size: original.length - 72 }])
+      : Buffer.concat([original.subarray(0, indexOffset), deflateRawSync(JSON.stringify(mutateJson(random, index)))]);
+    bytes.writeBigUInt64LE(BigInt(bytes.length), 32);
+    createHash('sha256').update(bytes.subarray(72)).update(bytes.subarray(0, 40)).digest().copy(bytes, 40);
+    await execute(note(`core-file ${scratchFile(folder, 'core', bytes)}`));
+    for (const line of [...asked, ...others, `gcore ${folder}/copy`]) await execute(note(line)).catch(passUserError);
+  };
+}
+
 const values = () => linesOf('test/values/values.txt').filter((line) => /^(p|ptype|whatis|output|x)\b/.test(line));
 const objects = () => linesOf('test/values/objects.txt').filter((line) => /^(p|ptype|whatis)\b/.test(line));
 const callingNothing = (lines) => () => lines().filter((line) => !/[\w\])]\(|=|\+\+|--/.test(line));
@@ -237,6 +261,9 @@ export const SUBJECTS = {
   instructions,
   'gdb records': gdbRecords,
   'launch options': launchOptions,
+  cores,
+  'MI commands': miCommands,
+  'DAP requests': dapRequests,
   expressions: commandLines('values', () => [...values(), ...EXAMINING, ...EXAMINING]),
   'C++ expressions': commandLines('objects', objects),
   'debug info': debugInfo('values', callingNothing(values)),

@@ -7,7 +7,6 @@ import type { CodeRequest } from '../../debugger/breakpoints/table.js';
 import { UnresolvedLocation } from '../../debugger/errors.js';
 import type { Session, Viewpoint } from '../../debugger/session.js';
 import { addressText, resolved } from '../../debugger/values/pointers.js';
-import { count, list, text } from '../arguments.js';
 import type { BreakpointSets, Wish } from '../breakpoint-sets.js';
 import type { Debuggee } from '../debuggee.js';
 import { errors } from '../errors.js';
@@ -56,13 +55,13 @@ async function catchThrows({ session, terminal }: Debuggee): Promise<Breakpoint>
 
 /** These are taken before a launch too. */
 export const BREAKPOINT_REQUESTS: Readonly<Record<string, (sets: BreakpointSets, args: never) => unknown>> = {
-  setBreakpoints: (sets, { source, breakpoints, lines }: DebugProtocol.SetBreakpointsArguments) => {
-    if (typeof source?.path !== 'string') throw errors.noSourcePath();
+  setBreakpoints: (sets, { source, breakpoints, lines = [] }: DebugProtocol.SetBreakpointsArguments) => {
+    if (source.path === undefined) throw errors.noSourcePath();
     const path = sets.client.fromPath(source.path);
-    const requests: DebugProtocol.SourceBreakpoint[] = breakpoints ?? list(lines, 'lines').map((line) => ({ line }));
-    const wishes = list(requests, 'breakpoints').map((request): Wish => {
+    const requests: DebugProtocol.SourceBreakpoint[] = breakpoints ?? lines.map((line) => ({ line }));
+    const wishes = requests.map((request): Wish => {
       const { condition, logMessage } = request;
-      const line = sets.client.fromLine(count(request.line, 'line'));
+      const line = sets.client.fromLine(request.line);
       const make = ({ session }: Debuggee): Promise<Breakpoint> => {
         const format = logMessage ? logFormat(logMessage) : undefined;
         return create(session, { location: lineLocation(session, path, line), condition, format });
@@ -72,16 +71,16 @@ export const BREAKPOINT_REQUESTS: Readonly<Record<string, (sets: BreakpointSets,
     return sets.replace(`source ${path}`, wishes);
   },
 
-  setFunctionBreakpoints: (sets, { breakpoints }: DebugProtocol.SetFunctionBreakpointsArguments) => {
-    const wishes = list(breakpoints, 'breakpoints').map((request): Wish => {
-      const code = { location: text(request.name, 'name').trim(), condition: request.condition };
+  setFunctionBreakpoints: (sets, { breakpoints = [] }: DebugProtocol.SetFunctionBreakpointsArguments) => {
+    const wishes = breakpoints.map((request): Wish => {
+      const code = { location: request.name.trim(), condition: request.condition };
       return { request, reason: 'function breakpoint', make: ({ session }) => create(session, code) };
     });
     return sets.replace('functions', wishes);
   },
 
-  setInstructionBreakpoints: (sets, { breakpoints }: DebugProtocol.SetInstructionBreakpointsArguments) => {
-    const wishes = list(breakpoints, 'breakpoints').map((request): Wish => {
+  setInstructionBreakpoints: (sets, { breakpoints = [] }: DebugProtocol.SetInstructionBreakpointsArguments) => {
+    const wishes = breakpoints.map((request): Wish => {
       const make = (debuggee: Debuggee): Promise<Breakpoint> => {
         const { address } = parseReference(debuggee, request.instructionReference, request.offset);
         return create(debuggee.session, { location: `*${addressText(address)}`, condition: request.condition });
@@ -91,8 +90,8 @@ export const BREAKPOINT_REQUESTS: Readonly<Record<string, (sets: BreakpointSets,
     return sets.replace('instructions', wishes);
   },
 
-  setDataBreakpoints: (sets, { breakpoints }: DebugProtocol.SetDataBreakpointsArguments) => {
-    const wishes = list(breakpoints, 'breakpoints').map((request): Wish => {
+  setDataBreakpoints: (sets, { breakpoints = [] }: DebugProtocol.SetDataBreakpointsArguments) => {
+    const wishes = breakpoints.map((request): Wish => {
       const make = ({ session, data }: Debuggee): Promise<Breakpoint> => {
         const datum = data.get(request.dataId);
         if (!datum) throw errors.staleData();
@@ -108,8 +107,10 @@ export const BREAKPOINT_REQUESTS: Readonly<Record<string, (sets: BreakpointSets,
     return sets.replace('data', wishes);
   },
 
-  async setExceptionBreakpoints(sets, args: DebugProtocol.SetExceptionBreakpointsArguments): Promise<object> {
-    const filters = list(args.filters, 'filters');
+  async setExceptionBreakpoints(
+    sets,
+    { filters = [] }: DebugProtocol.SetExceptionBreakpointsArguments,
+  ): Promise<object> {
     await sets.stopAtFindings(filters.includes('check'));
     const wishes = filters.includes('throw') ? [{ request: {}, reason: 'exception', make: catchThrows }] : [];
     const [thrown] = (await sets.replace('exceptions', wishes)).breakpoints;
@@ -119,9 +120,8 @@ export const BREAKPOINT_REQUESTS: Readonly<Record<string, (sets: BreakpointSets,
 
 async function datumOf(debuggee: Debuggee, args: DebugProtocol.DataBreakpointInfoArguments): Promise<Datum> {
   const { session, containers, frames, tree } = debuggee;
-  const { variablesReference, frameId, bytes, asAddress } = args;
-  const name = text(args.name, 'name');
-  const span = (address: string): string => `*(unsigned char (*)[${count(bytes ?? 1, 'bytes')}]) ${address}`;
+  const { name, variablesReference, frameId, bytes, asAddress } = args;
+  const span = (address: string): string => `*(unsigned char (*)[${bytes ?? 1}]) ${address}`;
   if (asAddress) {
     const { address, viewpoint } = parseReference(debuggee, name);
     return { viewpoint, expression: span(addressText(address)), byLocation: true };

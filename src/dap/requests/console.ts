@@ -1,14 +1,12 @@
 /** Expressions in watches and hovers, and the console, which takes both expressions and commands. */
 import type { DebugProtocol } from '@vscode/debugprotocol';
-import { UserError } from '../../common/user-error.js';
-import { attempt } from '../../debugger/breakpoints/watch-targets.js';
+import { attempt, UserError } from '../../common/user-error.js';
 import { laneValues } from '../../debugger/inspection/lane-values.js';
 import type { Viewpoint } from '../../debugger/session.js';
 import type { ValueNode } from '../../debugger/tree/model.js';
 import { mayHaveEffect } from '../../debugger/tree/value-tree.js';
 import { completeExpression } from '../../terminal/commands/data/completion.js';
 import { completeLine } from '../../terminal/completion.js';
-import { integer, text } from '../arguments.js';
 import type { Debuggee } from '../debuggee.js';
 import { errors } from '../errors.js';
 import { lanesName } from '../scopes.js';
@@ -106,7 +104,7 @@ async function runConsole(debuggee: Debuggee, args: DebugProtocol.EvaluateArgume
 
 export const CONSOLE_REQUESTS = {
   evaluate(debuggee: Debuggee, args: DebugProtocol.EvaluateArguments): Promise<Result> {
-    const expression = text(args.expression, 'expression');
+    const { expression } = args;
     if (args.context === 'repl') return runConsole(debuggee, args);
     if (args.context === 'hover' && mayHaveEffect(expression)) throw errors.hoverHasEffect();
     return evaluate(debuggee, viewpointOf(debuggee, args.frameId), args);
@@ -114,8 +112,8 @@ export const CONSOLE_REQUESTS = {
 
   async completions(debuggee: Debuggee, args: DebugProtocol.CompletionsArguments): Promise<object> {
     const { session, terminal, client } = debuggee;
-    const line = text(args.text, 'text').split('\n')[(args.line ?? client.firstLine) - client.firstLine] ?? '';
-    const typed = line.slice(0, integer(args.column, 'column') - client.firstColumn);
+    const line = args.text.split('\n')[(args.line ?? client.firstLine) - client.firstLine] ?? '';
+    const typed = line.slice(0, args.column - client.firstColumn);
     const lines = await session.withFocus(viewpointOf(debuggee, args.frameId), async () => [
       ...(await completeLine(terminal, typed)),
       ...((await attempt(() => completeExpression(terminal, typed))) ?? []),

@@ -1,5 +1,5 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
-import { attempt } from '../../debugger/breakpoints/watch-targets.js';
+import { attempt } from '../../common/user-error.js';
 import type { Debuggee } from '../debuggee.js';
 
 type Step = (debuggee: Debuggee, args: DebugProtocol.NextArguments) => Promise<void>;
@@ -34,11 +34,15 @@ export const EXECUTION_REQUESTS = {
   pause: ({ session }: Debuggee): Promise<void> => session.control.interrupt({ all: true }),
 
   async terminate({ session }: Debuggee): Promise<void> {
-    for (const inferior of session.inferiors.live) await (inferior.isAttached ? inferior.detach() : inferior.kill());
+    for (const inferior of session.inferiors.live) await inferior.kill();
   },
 
-  exceptionInfo({ lastStop }: Debuggee): DebugProtocol.ExceptionInfoResponse['body'] {
-    const { id = 'none', description = 'The last stop was for no fault or finding.' } = lastStop?.exception ?? {};
+  exceptionInfo(
+    { exceptions, threads }: Debuggee,
+    { threadId }: DebugProtocol.ExceptionInfoArguments,
+  ): DebugProtocol.ExceptionInfoResponse['body'] {
+    const { id = 'none', description = 'This thread did not stop for a fault or finding.' } =
+      exceptions.get(threads.byId(threadId)) ?? {};
     return { exceptionId: id, description, breakMode: 'always' };
   },
 };

@@ -2,7 +2,6 @@ import type { DebugProtocol } from '@vscode/debugprotocol';
 import { hex } from '../../common/hex.js';
 import { type CodeRow, rowsBefore, rowsFrom } from '../../debugger/inspection/code-rows.js';
 import { readableBytes } from '../../debugger/inspection/memory.js';
-import { count as checkCount, integer, text } from '../arguments.js';
 import type { Client } from '../client.js';
 import type { Debuggee } from '../debuggee.js';
 import { errors } from '../errors.js';
@@ -36,7 +35,7 @@ export const MEMORY_REQUESTS = {
   readMemory(debuggee: Debuggee, args: DebugProtocol.ReadMemoryArguments): Promise<object> {
     const { session } = debuggee;
     const { address, viewpoint } = parseReference(debuggee, args.memoryReference, args.offset);
-    if (checkCount(args.count, 'count') > MOST_BYTES) throw errors.tooMuch(MOST_BYTES, 'bytes');
+    if (args.count > MOST_BYTES) throw errors.tooMuch(MOST_BYTES, 'bytes');
     return session.withFocus(viewpoint, async () => {
       const bytes = await readableBytes(session, address, args.count);
       const data = Buffer.from(bytes).toString('base64');
@@ -47,7 +46,7 @@ export const MEMORY_REQUESTS = {
   writeMemory(debuggee: Debuggee, args: DebugProtocol.WriteMemoryArguments): Promise<object> {
     const { session } = debuggee;
     const { address, viewpoint } = parseReference(debuggee, args.memoryReference, args.offset);
-    const bytes = Buffer.from(text(args.data, 'data'), 'base64');
+    const bytes = Buffer.from(args.data, 'base64');
     return session.withFocus(viewpoint, async () => {
       const { store } = session.evaluator.environment();
       const reach = args.allowPartial ? (await readableBytes(session, address, bytes.length)).length : 0;
@@ -61,8 +60,8 @@ export const MEMORY_REQUESTS = {
   async disassemble(debuggee: Debuggee, args: DebugProtocol.DisassembleArguments): Promise<object> {
     const { session, client } = debuggee;
     const origin = Number(parseReference(debuggee, args.memoryReference, args.offset).address.offset);
-    const first = integer(args.instructionOffset ?? 0, 'instructionOffset');
-    const count = checkCount(args.instructionCount, 'instructionCount');
+    const first = args.instructionOffset ?? 0;
+    const count = args.instructionCount;
     if (Math.abs(first) + count > MOST_INSTRUCTIONS) throw errors.tooMuch(MOST_INSTRUCTIONS, 'instructions');
     const [back, ahead] = [Math.max(-first, 0), Math.max(first + count, 0)];
     const before = await rowsBefore(session, origin, back);

@@ -4,12 +4,12 @@ import { errors as sessionErrors } from '../../debugger/errors.js';
 import { type MiTuple, tuplesOf } from '../../debugger/host/mi.js';
 import type { SourcePosition } from '../../debugger/symbols/model.js';
 import type { ListedThread } from '../../debugger/thread-list.js';
-import { count } from '../arguments.js';
 import type { Debuggee } from '../debuggee.js';
+import { textOrError } from '../variables.js';
 
 interface Row {
   readonly level: number;
-  readonly name: string;
+  name: string;
   readonly pc: number;
   readonly position?: SourcePosition;
 }
@@ -40,18 +40,38 @@ async function rowsOf({ session }: Debuggee, thread: ListedThread, from: number,
   return [rows, depth];
 }
 
+async function formattedName(
+  { session, tree }: Debuggee,
+  thread: ListedThread,
+  { level, name, position }: Row,
+  format: DebugProtocol.StackFrameFormat,
+): Promise<string> {
+  const { parameterTypes: types = false, parameterNames: names = !types, parameterValues: values = false } = format;
+  const describe = async (): Promise<string> => {
+    const parts: string[] = [];
+    for (const node of await tree.parameters()) {
+      const label = [types && node.type, names && node.name].filter(Boolean).join(' ');
+      parts.push([label, values && (await textOrError(node, format))].filter(Boolean).join(' = '));
+    }
+    return `(${parts.join(', ')})`;
+  };
+  const parameters = format.parameters ? await session.withFocus({ thread, frameLevel: level }, describe) : '';
+  return `${name}${parameters}${format.line && position?.line ? ` line ${position.line}` : ''}`;
+}
+
 export const STACK_REQUESTS = {
   threads: async ({ threads }: Debuggee): Promise<object> => ({ threads: await threads.describe() }),
 
   async stackTrace(
     debuggee: Debuggee,
-    { threadId, startFrame = 0, levels = 0 }: DebugProtocol.StackTraceArguments,
+    { threadId, startFrame = 0, levels = 0, format = {} }: DebugProtocol.StackTraceArguments,
   ): Promise<DebugProtocol.StackTraceResponse['body']> {
     const { client, frames, threads, sources } = debuggee;
     const thread = threads.byId(threadId);
     if (thread.state === 'running') throw sessionErrors.threadRunning();
-    const end = count(startFrame, 'startFrame') + (count(levels, 'levels') || Number.POSITIVE_INFINITY);
+    const end = startFrame + (levels || Number.POSITIVE_INFINITY);
     const [rows, totalFrames] = await rowsOf(debuggee, thread, startFrame, end);
+    for (const row of rows) row.name = await formattedName(debuggee, thread, row, format);
     const stackFrames = rows.map(({ level, name, pc, position }): DebugProtocol.StackFrame => {
       const source = position?.line ? sources.describe(client, position) : undefined;
       return {

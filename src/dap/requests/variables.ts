@@ -1,7 +1,6 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import type { Viewpoint } from '../../debugger/session.js';
 import type { ValueNode } from '../../debugger/tree/model.js';
-import { count as checkCount, text } from '../arguments.js';
 import type { Debuggee } from '../debuggee.js';
 import { scopesOf } from '../scopes.js';
 import { childNamed, detailsOf, factNode, MOST_CHILDREN, namesOf, textOrError } from '../variables.js';
@@ -13,7 +12,7 @@ function assign(
   { value, format }: Pick<DebugProtocol.SetVariableArguments, 'value' | 'format'>,
 ): Promise<object> {
   return debuggee.session.withFocus(viewpoint, async () => {
-    await (await find()).assign(text(value, 'value'));
+    await (await find()).assign(value);
     // A node may hold the bytes that it was made with.
     const node = await find();
     return { value: await textOrError(node, format), ...(await detailsOf(debuggee, viewpoint, node)) };
@@ -31,9 +30,9 @@ export const VARIABLE_REQUESTS = {
     const { viewpoint, isIndexed } = container;
     const variables: DebugProtocol.Variable[] = [];
     if (filter !== undefined && isIndexed !== (filter === 'indexed')) return { variables };
-    const wanted = Math.min(checkCount(count, 'count') || Number.POSITIVE_INFINITY, MOST_CHILDREN + 1);
+    const wanted = Math.min(count || Number.POSITIVE_INFINITY, MOST_CHILDREN + 1);
     await debuggee.session.withFocus(viewpoint, async () => {
-      const nodes = await container.children(checkCount(start, 'start'), start + wanted);
+      const nodes = await container.children(start, start + wanted);
       if (nodes.length > MOST_CHILDREN) nodes[MOST_CHILDREN] = factNode('...', 'more than can be shown at a time');
       const names = namesOf(nodes);
       for (const [index, node] of nodes.entries()) {
@@ -54,12 +53,7 @@ export const VARIABLE_REQUESTS = {
     const { thread } = container.viewpoint;
     const laneOf = (): number | undefined => (thread?.kind === 'wave' ? thread.lane : undefined);
     const lane = laneOf();
-    const body = await assign(
-      debuggee,
-      container.viewpoint,
-      () => childNamed(container, text(args.name, 'name')),
-      args,
-    );
+    const body = await assign(debuggee, container.viewpoint, () => childNamed(container, args.name), args);
     const movesFocus = thread !== undefined && laneOf() !== lane;
     if (movesFocus) debuggee.session.threads.setFocus(thread);
     debuggee.afterResponse(movesFocus ? 'focus' : 'values');
@@ -68,12 +62,7 @@ export const VARIABLE_REQUESTS = {
 
   async setExpression(debuggee: Debuggee, args: DebugProtocol.SetExpressionArguments): Promise<object> {
     const viewpoint = args.frameId === undefined ? {} : debuggee.frames.get(args.frameId);
-    const body = await assign(
-      debuggee,
-      viewpoint,
-      () => debuggee.tree.evaluate(text(args.expression, 'expression')),
-      args,
-    );
+    const body = await assign(debuggee, viewpoint, () => debuggee.tree.evaluate(args.expression), args);
     debuggee.afterResponse('values');
     return body;
   },

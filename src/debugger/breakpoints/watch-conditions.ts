@@ -1,11 +1,11 @@
 /** A watchpoint's condition names things of the place where it was set, but is tested wherever the access is made. */
+import { attempt } from '../../common/user-error.js';
 import type { Wave } from '../../gpu/contract.js';
 import type { WatchSample } from '../expressions/model.js';
 import type { Frame } from '../frames/model.js';
 import { laneBit, lanesOf } from '../lanes.js';
 import type { Session, Viewpoint } from '../session.js';
 import type { Watchpoint } from './model.js';
-import { attempt } from './watch-targets.js';
 
 /** A quoted text, or a name that is no member and has no qualifier. */
 const FREE_NAME = /"(?:[^"\\]|\\.)*"|'[^']*'|(?<![\w$.]|->|::)[A-Za-z_]\w*\b(?!\s*::)/g;

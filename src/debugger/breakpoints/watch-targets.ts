@@ -1,7 +1,7 @@
 /** What a watchpoint looks at, and how its value is read. */
 import { isDeepStrictEqual } from 'node:util';
 import { hex } from '../../common/hex.js';
-import { UserError } from '../../common/user-error.js';
+import { attempt } from '../../common/user-error.js';
 import type { WatchedExpression, WatchSample } from '../expressions/model.js';
 import type { Frame, LaneRef } from '../frames/model.js';
 import type { Session } from '../session.js';
@@ -111,16 +111,6 @@ export async function successorOf(
     rest = sibling && (await rest?.inWave?.(sibling));
   }
   return isDeepStrictEqual((await rest?.sample())?.ownRanges, last.ownRanges) ? rest : undefined;
-}
-
-/** Undefined in place of a `UserError`. */
-export async function attempt<T>(action: () => Promise<T>): Promise<T | undefined> {
-  try {
-    return await action();
-  } catch (error) {
-    if (error instanceof UserError) return undefined;
-    throw error;
-  }
 }
 
 function adapt(session: Session, watched: WatchedExpression): WatchTarget {

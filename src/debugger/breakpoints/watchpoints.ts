@@ -5,7 +5,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { overlaps } from '../../common/ranges.js';
-import { UserError } from '../../common/user-error.js';
+import { attempt, UserError } from '../../common/user-error.js';
 import type { Watch, WatchHit, Wave } from '../../gpu/contract.js';
 import type { Copy } from '../../runtime/contract.js';
 import { errors } from '../errors.js';
@@ -17,7 +17,7 @@ import type { WaveEntry } from '../thread-list.js';
 import { HostMirrors } from './host-mirrors.js';
 import { type Breakpoint, type BreakpointOptions, commonFields, WATCH_COMMANDS, type Watchpoint } from './model.js';
 import { WatchConditions } from './watch-conditions.js';
-import { attempt, deviceTarget, hasLapsed, sharedTarget, successorOf, type WatchTarget } from './watch-targets.js';
+import { deviceTarget, hasLapsed, sharedTarget, successorOf, type WatchTarget } from './watch-targets.js';
 
 export interface WatchRequest extends BreakpointOptions, Pick<Watchpoint, 'access' | 'expression'> {
   readonly byLocation: boolean;

@@ -2,17 +2,18 @@
 import { createHash } from 'node:crypto';
 import { writeFileSync, writeSync } from 'node:fs';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import * as v from 'valibot';
 import { readWord, Source } from '../../binary/source.js';
 import { cached, lastAtOrBefore } from '../../common/collections.js';
 import type { AddressRange } from '../../common/ranges.js';
 import { errors } from './errors.js';
-import { type Blob, type Block, type CoreIndex, VERSION } from './format.js';
+import { BLOCK_BYTES, type Blob, type Block, CoreIndex, VERSION } from './format.js';
 
 const MAGIC = 'wavebreak core\n\0';
 const Header = { version: 16, indexOffset: 24, fileBytes: 32, checksum: 40, end: 72 } as const;
 
-/** What has to be unpacked to read one byte. */
-const BLOCK_BYTES = 1 << 18;
+/** A device that is full of waves needs a few megabytes. */
+const MAX_INDEX_BYTES = 1 << 28;
 const ZEROS = Buffer.alloc(BLOCK_BYTES);
 const CACHED_BLOCKS = 256;
 
@@ -100,6 +101,17 @@ function checkedHeader(file: Source): Buffer {
   return header;
 }
 
+function readIndex(file: Source): CoreIndex {
+  const packed = file.read(readWord(checkedHeader(file), Header.indexOffset));
+  try {
+    const text = inflateRawSync(packed, { maxOutputLength: MAX_INDEX_BYTES }).toString();
+    return v.parse(CoreIndex, JSON.parse(text), { abortEarly: true });
+  } catch (error) {
+    const place = v.isValiError(error) && v.getDotPath(error.issues[0]);
+    throw errors.corrupt(file.name, place ? `its index is wrong at ${place}` : 'its index cannot be read');
+  }
+}
+
 /** The whole file is checked at once, so that no later answer comes from a damaged part. Blobs are read on demand. */
 export class CoreReader {
   readonly index: CoreIndex;
@@ -108,8 +120,7 @@ export class CoreReader {
 
   constructor(readonly path: string) {
     this.file = Source.fromFile(path);
-    const indexOffset = readWord(checkedHeader(this.file), Header.indexOffset);
-    this.index = JSON.parse(inflateRawSync(this.file.read(indexOffset)).toString());
+    this.index = readIndex(this.file);
   }
 
   whole(blob: Blob): Uint8Array {
@@ -133,7 +144,12 @@ export class CoreReader {
     if (this.unpacked.size >= CACHED_BLOCKS) this.unpacked.clear();
     return cached(this.unpacked, block, () => {
       const stored = this.file.read(fileOffset, fileLength);
-      return fileLength === length ? stored : inflateRawSync(stored);
+      if (fileLength === length) return stored;
+      try {
+        const bytes = inflateRawSync(stored, { maxOutputLength: length });
+        if (bytes.length === length) return bytes;
+      } catch {}
+      throw errors.corrupt(this.path, `its block at ${fileOffset} cannot be unpacked`);
     });
   }
 }

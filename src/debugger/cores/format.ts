@@ -2,146 +2,13 @@
  * The index of a core, as docs/cores.md describes it. Every later release opens what this one writes: a field may be
  * added if it is optional, and any other change needs a new `VERSION`. So nothing here borrows a type of the device's.
  */
+import * as v from 'valibot';
 import { Scalar } from '../../isa/registers.js';
 
 export const VERSION = 1;
 
-/** A block that is as long in the file as in its blob is stored as it is. Any other is a raw deflate stream. */
-export type Block = readonly [start: number, length: number, fileOffset: number, fileLength: number];
-
-/** Bytes, which are zero wherever no block lies. Blocks are in order. */
-export interface Blob {
-  readonly size: number;
-  readonly blocks: readonly Block[];
-}
-
-type Triple = readonly [number, number, number];
-
-/** 64 bits, as `0x...`. */
-type Hex = string;
-
-export interface CoreIndex {
-  /** The program, or the lone kernel's file, and its arguments. */
-  readonly command: string;
-  readonly cause: 'fault' | 'timeout' | 'request';
-  readonly focus?: { readonly wave: number; readonly lane: number };
-  /** Absent if the program had not begun to use the GPU. */
-  readonly device?: DeviceEntry;
-  readonly allocations: readonly (AllocationEntry & { readonly bytes: Blob })[];
-  readonly freed: readonly AllocationEntry[];
-  /** The program's own memory that the device could reach. */
-  readonly hostMemory: readonly { readonly address: number; readonly bytes: Blob }[];
-  readonly code: readonly CodeEntry[];
-  readonly sources: readonly { readonly path: string; readonly text: Blob }[];
-}
-
-export interface AllocationEntry {
-  readonly address: number;
-  readonly size: number;
-  readonly kind: 'device' | 'host' | 'code' | 'system';
-}
-
-export interface CodeEntry {
-  readonly uri: string;
-  readonly loadBias: number;
-  readonly start: number;
-  readonly end: number;
-  readonly isInternal: boolean;
-  readonly elf: Blob;
-}
-
-export interface DeviceEntry {
-  /** As `--gpu` takes it. */
-  readonly target: string;
-  readonly computeUnits: number;
-  readonly gpus: number;
-  readonly firstAgentId: number;
-  readonly queues: readonly QueueEntry[];
-  readonly dispatches: readonly DispatchEntry[];
-  readonly groups: readonly GroupEntry[];
-}
-
-export interface QueueEntry {
-  readonly id: number;
-  readonly agentId: number;
-  readonly ringAddress: number;
-  readonly ringBytes: number;
-  readonly readIndex: number;
-  readonly writeIndex: number;
-}
-
-export interface DispatchEntry {
-  readonly id: number;
-  readonly agentId: number;
-  readonly queueId: number;
-  readonly packetId: number;
-  readonly header: number;
-  readonly dimensions: number;
-  readonly gridSize: Triple;
-  readonly groupSize: Triple;
-  readonly localBytes: number;
-  readonly privateBytes: number;
-  readonly stackBytes: number;
-  readonly descriptorAddress: number;
-  readonly entryAddress: number;
-  readonly packetAddress: number;
-  readonly queueAddress: number;
-  readonly kernargAddress: number;
-  readonly completionSignal: number;
-}
-
-export interface GroupEntry {
-  readonly dispatch: number;
-  readonly id: Triple;
-  readonly local: Blob;
-  readonly waves: readonly WaveEntry[];
-}
-
-export interface WaveEntry {
-  readonly id: number;
-  readonly indexInGroup: number;
-  readonly size: 32 | 64;
-  readonly usedLanes: number;
-  readonly registerCounts: { readonly scalar: number; readonly vector: number; readonly accumulator: number };
-  readonly atBarrier: boolean;
-  readonly pc: number;
-  /** The words of `SAVED_SCALARS`, and then a word for each lane of each vector register and accumulator. */
-  readonly registers: Blob;
-  /** The lanes' private memory, interleaved word by word. */
-  readonly scratch: Blob;
-  /** How many calls are open. `calls` has the outermost first. */
-  readonly depth: number;
-  readonly calls: readonly CallEntry[];
-  readonly switchedOff: readonly { readonly lanes: Hex; readonly pc: number; readonly depth: number }[];
-  /** Registers whose values are not known: places in `SAVED_SCALARS`, and rows of the others. */
-  readonly stale?: { readonly scalar: readonly number[]; readonly vector: readonly number[] };
-  readonly fault?: FaultEntry;
-  /** The lane that the debugger had chosen in it. */
-  readonly lane?: number;
-}
-
-export interface CallEntry {
-  readonly returnAddress: number;
-  readonly stackPointer: number;
-  readonly framePointer: number;
-  readonly firstArgument: Hex;
-  readonly exec: Hex;
-}
-
-export type FaultEntry =
-  | {
-      readonly kind: 'memory';
-      readonly space: 'global' | 'generic' | 'local' | 'private_lane' | 'private_wave';
-      readonly address: Hex;
-      readonly bytes: number;
-      readonly operation: 'read' | 'write' | 'atomic';
-      readonly lane?: number;
-      readonly cause: 'unmapped' | 'out_of_range' | 'misaligned';
-    }
-  | { readonly kind: 'bad_jump' }
-  | { readonly kind: 'illegal_instruction' }
-  | { readonly kind: 'unimplemented'; readonly instruction: string }
-  | { readonly kind: 'trap'; readonly number: number };
+/** What has to be unpacked to read one byte. */
+export const BLOCK_BYTES = 1 << 18;
 
 const numbered = (first: number, count: number): number[] => Array.from({ length: count }, (_, index) => first + index);
 
@@ -152,3 +19,171 @@ export const SAVED_SCALARS: readonly number[] = [
   ...[Scalar.vccLo, Scalar.vccHi, Scalar.execLo, Scalar.execHi, Scalar.m0, Scalar.scc, Scalar.mode, Scalar.trapStatus],
   ...[Scalar.flatScratchLo, Scalar.flatScratchHi, Scalar.xnackMaskLo, Scalar.xnackMaskHi],
 ];
+
+const between = (least: number, most: number): v.GenericSchema<number> =>
+  v.pipe(v.number(), v.integer(), v.minValue(least), v.maxValue(most));
+const listOf = <T>(item: v.GenericSchema<T>): v.GenericSchema<readonly T[]> => v.array(item);
+const tripleOf = (item: v.GenericSchema<number>): v.GenericSchema<readonly [number, number, number]> =>
+  v.tuple([item, item, item]);
+
+/** What a program may have set to anything, such as an address. */
+const Whole = between(-(2 ** 64), 2 ** 64);
+const Count = between(0, Number.MAX_SAFE_INTEGER);
+const Word = between(0, 2 ** 32 - 1);
+const Lane = between(0, 63);
+const Hex = v.pipe(v.string(), v.regex(/^0x[\da-f]{1,17}$/));
+
+/** A block that is as long in the file as in its blob is stored as it is. Any other is a raw deflate stream. */
+export type Block = readonly [start: number, length: number, fileOffset: number, fileLength: number];
+
+/** Bytes, which are zero wherever no block lies. Blocks are in order. */
+export interface Blob {
+  readonly size: number;
+  readonly blocks: readonly Block[];
+}
+
+function hasOrderlyBlocks({ size, blocks }: Blob): boolean {
+  return blocks.every(([start, length], index) => start + length <= (blocks[index + 1]?.[0] ?? size));
+}
+
+function blobUpTo(bytes: number): v.GenericSchema<Blob> {
+  const length = between(1, BLOCK_BYTES);
+  const blob: v.GenericSchema<Blob> = v.object({
+    size: between(0, bytes),
+    blocks: v.array(v.tuple([Count, length, Count, length])),
+  });
+  return v.pipe(blob, v.check(hasOrderlyBlocks));
+}
+
+const Memory = blobUpTo(Number.MAX_SAFE_INTEGER);
+
+const Allocation = v.object({ address: Count, size: Count, kind: v.picklist(['device', 'host', 'code', 'system']) });
+
+const Code = v.object({
+  uri: v.string(),
+  loadBias: Whole,
+  start: Count,
+  end: Count,
+  isInternal: v.boolean(),
+  elf: blobUpTo(2 ** 32 - 1),
+});
+
+const Queue = v.object({
+  id: Whole,
+  agentId: Count,
+  ringAddress: Whole,
+  ringBytes: Count,
+  readIndex: Whole,
+  writeIndex: Whole,
+});
+
+const Dispatch = v.object({
+  id: Whole,
+  agentId: Count,
+  queueId: Whole,
+  packetId: Whole,
+  header: Word,
+  dimensions: between(0, 3),
+  gridSize: tripleOf(Word),
+  groupSize: tripleOf(between(1, 0xffff)),
+  localBytes: Word,
+  privateBytes: Word,
+  stackBytes: Word,
+  descriptorAddress: Whole,
+  entryAddress: Whole,
+  packetAddress: Whole,
+  queueAddress: Whole,
+  kernargAddress: Whole,
+  completionSignal: Whole,
+});
+
+const Call = v.object({
+  returnAddress: Whole,
+  stackPointer: Whole,
+  framePointer: Whole,
+  firstArgument: Hex,
+  exec: Hex,
+});
+
+const Fault = v.variant('kind', [
+  v.object({
+    kind: v.literal('memory'),
+    space: v.picklist(['global', 'generic', 'local', 'private_lane', 'private_wave']),
+    address: Hex,
+    bytes: Count,
+    operation: v.picklist(['read', 'write', 'atomic']),
+    lane: v.optional(Lane),
+    cause: v.picklist(['unmapped', 'out_of_range', 'misaligned']),
+  }),
+  v.object({ kind: v.literal('bad_jump') }),
+  v.object({ kind: v.literal('illegal_instruction') }),
+  v.object({ kind: v.literal('unimplemented'), instruction: v.string() }),
+  v.object({ kind: v.literal('trap'), number: Word }),
+]);
+
+const RegisterCount = between(0, 512);
+
+const Wave = v.pipe(
+  v.object({
+    id: Whole,
+    indexInGroup: Word,
+    size: v.picklist([32, 64]),
+    usedLanes: between(1, 64),
+    registerCounts: v.object({ scalar: RegisterCount, vector: RegisterCount, accumulator: RegisterCount }),
+    atBarrier: v.boolean(),
+    pc: Whole,
+    /** The words of `SAVED_SCALARS`, and then a word for each lane of each vector register and accumulator. */
+    registers: Memory,
+    /** The lanes' private memory, interleaved word by word. */
+    scratch: Memory,
+    /** How many calls are open. `calls` has the outermost first. */
+    depth: Word,
+    calls: v.array(Call),
+    switchedOff: v.array(v.object({ lanes: Hex, pc: Whole, depth: Whole })),
+    /** Registers whose values are not known: places in `SAVED_SCALARS`, and rows of the others. */
+    stale: v.optional(v.object({ scalar: listOf(Word), vector: listOf(Word) })),
+    fault: v.optional(Fault),
+    /** The lane that the debugger had chosen in it. */
+    lane: v.optional(Lane),
+  }),
+  v.check(({ size, usedLanes, lane = 0 }) => usedLanes <= size && lane < size),
+  v.check(
+    ({ size, registers, registerCounts: { vector, accumulator } }) =>
+      registers.size === 4 * (SAVED_SCALARS.length + (vector + accumulator) * size),
+  ),
+);
+
+const Group = v.object({ dispatch: Whole, id: tripleOf(Word), local: Memory, waves: v.array(Wave) });
+
+const Device = v.object({
+  /** As `--gpu` takes it. */
+  target: v.string(),
+  computeUnits: between(1, 0xffff),
+  gpus: between(1, 0xff),
+  firstAgentId: Word,
+  queues: v.array(Queue),
+  dispatches: v.array(Dispatch),
+  groups: v.array(Group),
+});
+
+export const CoreIndex = v.object({
+  /** The program, or the lone kernel's file, and its arguments. */
+  command: v.string(),
+  cause: v.picklist(['fault', 'timeout', 'request']),
+  focus: v.optional(v.object({ wave: Whole, lane: Lane })),
+  /** Absent if the program had not begun to use the GPU. */
+  device: v.optional(Device),
+  allocations: v.array(v.object({ ...Allocation.entries, bytes: Memory })),
+  freed: v.array(Allocation),
+  /** The program's own memory that the device could reach. */
+  hostMemory: v.array(v.object({ address: Count, bytes: Memory })),
+  code: v.array(Code),
+  sources: v.array(v.object({ path: v.string(), text: blobUpTo(2 ** 28) })),
+});
+
+export type CoreIndex = v.InferOutput<typeof CoreIndex>;
+export type AllocationEntry = v.InferOutput<typeof Allocation>;
+export type DeviceEntry = v.InferOutput<typeof Device>;
+export type DispatchEntry = v.InferOutput<typeof Dispatch>;
+export type GroupEntry = v.InferOutput<typeof Group>;
+export type WaveEntry = v.InferOutput<typeof Wave>;

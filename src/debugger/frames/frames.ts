@@ -1,6 +1,6 @@
 /** Builds a lane's frames from the device's shadow call stack. */
 import { cached } from '../../common/collections.js';
-import type { Wave } from '../../gpu/contract.js';
+import type { CallRecord, Wave } from '../../gpu/contract.js';
 import { FRAME_POINTER } from '../../isa/registers.js';
 import { OPENCL_BODY_PREFIX } from '../symbols/function-symbol.js';
 import type { FunctionSymbol, ProgramSymbols, SourceLevel } from '../symbols/model.js';
@@ -27,8 +27,10 @@ interface OpenCall {
 function parkedCall(symbols: ProgramSymbols, wave: Wave, lane: number): OpenCall | undefined {
   const off = wave.switchedOffAt(lane);
   if (!off || off.depth > wave.depth) return undefined;
+  const call: CallRecord | undefined = wave.calls()[off.depth];
+  if (!call && off.depth !== wave.depth) return undefined;
   const code = symbols.codeAt(off.pc);
-  const wavePc = off.depth === wave.depth ? wave.pc : wave.calls()[off.depth].returnAddress - 1;
+  const wavePc = off.depth === wave.depth ? wave.pc : call.returnAddress - 1;
   const pc = code
     ? (describedLanePc(code, { wave, lane, depth: off.depth }, wavePc) ?? resumePoint(code, wave, off.pc))
     : off.pc;

@@ -9,7 +9,7 @@ import { sortedMatches } from '../symbols/code-symbols.js';
 import { demangle } from '../symbols/demangle.js';
 import { declarationPosition } from '../symbols/image.js';
 import type { CodeSymbols, ProgramSymbols } from '../symbols/model.js';
-import { namesFile } from '../symbols/source-text.js';
+import { fileMatcher } from '../symbols/source-text.js';
 import { byteArray } from './builtin-types.js';
 import type { Binding, Scope, Variable } from './model.js';
 import { declaredIn, strayStatics } from './statics.js';
@@ -36,7 +36,7 @@ export function enumeratorBinding(code: CodeSymbols, enumerator: Die): Binding |
 /** Whether an entry is declared in a file, or in a header that was compiled with it. */
 function isFrom(file: string, die: Die): boolean {
   const declared = declarationPosition(die)?.file;
-  return die.unit.root().name === file || (declared !== undefined && namesFile(file, declared));
+  return die.unit.root().name === file || (declared !== undefined && fileMatcher(file)(declared));
 }
 
 function isPlaced(die: Die): boolean {
@@ -163,7 +163,7 @@ export class GlobalScope implements Scope {
   private inFile(file: string, name: string): Binding | undefined {
     const functions = this.codeObjects
       .flatMap((code) => code.functionsNamed(`::${name}`))
-      .filter(({ declaredAt }) => declaredAt && namesFile(file, declaredAt.file));
+      .filter(({ declaredAt }) => declaredAt && fileMatcher(file)(declaredAt.file));
     return (
       this.valueAt(splitName(name).path, file) ?? (functions.length > 0 ? { kind: 'functions', functions } : undefined)
     );

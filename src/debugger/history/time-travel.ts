@@ -3,13 +3,12 @@
  * both the real device and the host stand still.
  */
 import { contains } from '../../common/ranges.js';
-import { UserError } from '../../common/user-error.js';
+import { attempt, UserError } from '../../common/user-error.js';
 import type { Allocation, Device } from '../../gpu/contract.js';
 import { withoutAlias } from '../../gpu/host-mappings.js';
 import { Cancelled, errors as pastErrors } from '../../history/errors.js';
 import { History } from '../../history/history.js';
 import type { Client, LoadedCode } from '../../runtime/contract.js';
-import { attempt } from '../breakpoints/watch-targets.js';
 import type { Move } from '../control/moves.js';
 import { motionOf, stepperOf } from '../control/moves.js';
 import { errors as sessionErrors } from '../errors.js';

@@ -1,7 +1,8 @@
 /** The instructions of either side as data, for front ends that lay out a listing themselves. */
+
 import { hex } from '../../common/hex.js';
 import type { AddressRange } from '../../common/ranges.js';
-import { attempt } from '../breakpoints/watch-targets.js';
+import { attempt } from '../../common/user-error.js';
 import { type MiTuple, textOf, tuplesOf } from '../host/mi.js';
 import type { Session } from '../session.js';
 import type { CodeSymbols, SourcePosition } from '../symbols/model.js';

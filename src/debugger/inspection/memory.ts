@@ -1,6 +1,6 @@
 import { hex } from '../../common/hex.js';
+import { attempt } from '../../common/user-error.js';
 import { isInArena } from '../breakpoints/location.js';
-import { attempt } from '../breakpoints/watch-targets.js';
 import { tuplesOf } from '../host/mi.js';
 import type { Session } from '../session.js';
 import { UnreadableMemory } from '../values/errors.js';

@@ -21,7 +21,7 @@ import type {
   SourcePosition,
   Symbols,
 } from './model.js';
-import { namesFile } from './source-text.js';
+import { fileMatcher } from './source-text.js';
 
 export function sortedMatches(names: Iterable<string | undefined>, prefix: string): string[] {
   return [...new Set(names)].filter((name): name is string => name?.startsWith(prefix) ?? false).sort();
@@ -116,7 +116,7 @@ export class LoadedCode implements CodeSymbols {
       .flatMap(([, copies]) => copies.map((copy) => this.functionOf(copy)))
       .filter((copy) => copy.linkageName === name || namesFunction(wanted, copy));
     const sites = [...this.functionsNamed(name), ...inlined]
-      .filter(({ declaredAt }) => file === undefined || (declaredAt && namesFile(file, declaredAt.file)))
+      .filter(({ declaredAt }) => file === undefined || (declaredAt && fileMatcher(file)(declaredAt.file)))
       .map((each) => {
         const level = this.levelsAt(each.bodyStart).find((candidate) => candidate.function === each);
         return { address: each.bodyStart, function: each, position: level?.position };
@@ -201,8 +201,8 @@ export class LoadedCode implements CodeSymbols {
 
   /** The spans of each file that `typed` names, or of every file. */
   private spansByPath(typed?: string): Map<string, IndexedSpan[]> {
-    const wanted = (file?: SourceFile): boolean =>
-      file !== undefined && (typed === undefined || namesFile(typed, file));
+    const isNamed = typed === undefined ? (): boolean => true : fileMatcher(typed);
+    const wanted = (file?: SourceFile): boolean => file !== undefined && isNamed(file);
     const found = new Map<string, IndexedSpan[]>();
     for (const unit of this.image.debugInfo()?.units ?? []) {
       if (!unit.lineTable()?.files.some(wanted)) continue;

@@ -41,10 +41,10 @@ export function sourceLines(file: SourceFile): readonly string[] | undefined {
   return savedTexts.get(file.path) ?? linesOf(file.path) ?? linesOf(file.name) ?? linesOf(posix.basename(file.name));
 }
 
-/** Whether what a user typed is the file's path, or its last components. */
-export function namesFile(typed: string, file: SourceFile): boolean {
-  const tail = posix.normalize(typed);
-  return typed === file.name || file.path.endsWith(`/${tail}`) || file.path === posix.resolve(tail);
+/** Tells whether what a user typed is a file's path, or its last components. */
+export function fileMatcher(typed: string): (file: SourceFile) => boolean {
+  const [tail, whole] = [`/${posix.normalize(typed)}`, posix.resolve(typed)];
+  return ({ name, path }) => name === typed || path.endsWith(tail) || path === whole;
 }
 
 const NOT_CODE = /\/\/.*|\/\*[\s\S]*?\*\/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'/g;

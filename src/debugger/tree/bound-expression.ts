@@ -1,5 +1,5 @@
 /** An expression of the device's side that keeps the meaning that it had where it was made, wherever the focus goes. */
-import { attempt } from '../breakpoints/watch-targets.js';
+import { attempt } from '../../common/user-error.js';
 import { parserFor } from '../expressions/evaluate.js';
 import type { Prepared } from '../expressions/model.js';
 import { variableValue } from '../expressions/names.js';

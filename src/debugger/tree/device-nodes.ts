@@ -1,6 +1,6 @@
 /** The tree of a value that we have evaluated ourselves. */
+import { attempt } from '../../common/user-error.js';
 import { type RecordType, underlying } from '../../dwarf/types.js';
-import { attempt } from '../breakpoints/watch-targets.js';
 import type { Session, Viewpoint } from '../session.js';
 import { converted } from '../values/convert.js';
 import { valueText } from '../values/format.js';

@@ -1,5 +1,5 @@
 /** The tree of a host value, made of gdb's variable objects. */
-import { attempt } from '../breakpoints/watch-targets.js';
+import { attempt } from '../../common/user-error.js';
 import { type MiTuple, quote, textOf, tuplesOf } from '../host/mi.js';
 import type { Session, Viewpoint } from '../session.js';
 import type { Address, FormatLetter } from '../values/model.js';

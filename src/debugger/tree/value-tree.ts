@@ -1,5 +1,5 @@
 /** The roots of the tree of values: expressions, and what a frame holds. */
-import { attempt } from '../breakpoints/watch-targets.js';
+import { attempt } from '../../common/user-error.js';
 import { variableValue } from '../expressions/names.js';
 import { registersOf, registerValue } from '../expressions/registers.js';
 import { globalScope } from '../frames/index.js';
@@ -50,10 +50,15 @@ export class ValueTree {
     return { ...node, isTemporary: !value.place };
   }
 
+  async parameters(): Promise<ValueNode[]> {
+    const frame = this.session.focusedFrame();
+    return frame ? frame.scope.parameters().map((each) => this.variableNode(each, frame)) : this.hostVariables(false);
+  }
+
   /** The arguments, then the locals that are not in shared memory. */
   async locals(): Promise<ValueNode[]> {
     const frame = this.session.focusedFrame();
-    if (!frame) return this.hostLocals();
+    if (!frame) return this.hostVariables(true);
     const variables = [...frame.scope.parameters(), ...frame.scope.locals()];
     const shared = await this.sharedAmong(variables, frame);
     return variables.filter((each) => !shared.includes(each)).map((each) => this.variableNode(each, frame));
@@ -145,9 +150,10 @@ export class ValueTree {
   }
 
   /** A variable object can be made only by name, so a variable that another hides is left out. */
-  private async hostLocals(): Promise<ValueNode[]> {
+  private async hostVariables(withLocals: boolean): Promise<ValueNode[]> {
     const variables = tuplesOf((await this.session.requireHost().mi('-stack-list-variables', '0')).variables);
-    const names = [...variables.filter(({ arg }) => arg), ...variables].map(({ name }) => textOf(name) ?? '');
+    const wanted = [...variables.filter(({ arg }) => arg), ...(withLocals ? variables : [])];
+    const names = wanted.map(({ name }) => textOf(name) ?? '');
     return this.allOnHost([...new Set(names)], '');
   }
 

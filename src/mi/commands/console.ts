@@ -1,6 +1,5 @@
 /** The console's commands, settings, and what the interpreter says of itself. */
-import { UserError } from '../../common/user-error.js';
-import { attempt } from '../../debugger/breakpoints/watch-targets.js';
+import { attempt, UserError } from '../../common/user-error.js';
 import { settingText } from '../../terminal/commands/settings.js';
 import { completeLine } from '../../terminal/completion.js';
 import { Farewell } from '../../terminal/jumps.js';

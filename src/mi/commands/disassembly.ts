@@ -1,6 +1,6 @@
 import { hex } from '../../common/hex.js';
 import type { AddressRange } from '../../common/ranges.js';
-import { attempt } from '../../debugger/breakpoints/watch-targets.js';
+import { attempt } from '../../common/user-error.js';
 import { type CodeRow, deviceCodeAt, deviceRows } from '../../debugger/inspection/code-rows.js';
 import type { Session } from '../../debugger/session.js';
 import type { CodeSymbols } from '../../debugger/symbols/model.js';

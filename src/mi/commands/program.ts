@@ -1,7 +1,7 @@
 /** The program's file, its surroundings and its symbols. */
 
 import { hex } from '../../common/hex.js';
-import { attempt } from '../../debugger/breakpoints/watch-targets.js';
+import { attempt } from '../../common/user-error.js';
 import { quote, tuplesOf } from '../../debugger/host/mi.js';
 import { sourceLines } from '../../debugger/symbols/index.js';
 import { patternOf as requiredPattern } from '../../terminal/arguments.js';

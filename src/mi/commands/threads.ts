@@ -1,4 +1,4 @@
-import { attempt } from '../../debugger/breakpoints/watch-targets.js';
+import { attempt } from '../../common/user-error.js';
 import { errors as sessionErrors } from '../../debugger/errors.js';
 import type { Inferior } from '../../debugger/inferior.js';
 import { laneState } from '../../debugger/lanes.js';

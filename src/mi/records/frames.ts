@@ -1,5 +1,5 @@
 import { hex } from '../../common/hex.js';
-import { attempt } from '../../debugger/breakpoints/watch-targets.js';
+import { attempt } from '../../common/user-error.js';
 import type { Frame } from '../../debugger/frames/model.js';
 import { tupleOf, tuplesOf } from '../../debugger/host/mi.js';
 import type { Session } from '../../debugger/session.js';
