@@ -6,6 +6,7 @@ import { UserError } from '../common/user-error.js';
 import { hostLocationsOf } from '../debugger/breakpoints/host-breakpoints.js';
 import type { Breakpoint } from '../debugger/breakpoints/model.js';
 import { textOf } from '../debugger/host/mi.js';
+import { sourcePath } from '../debugger/symbols/index.js';
 import { isWatchpoint } from '../terminal/present/breakpoints.js';
 import type { Client } from './client.js';
 import type { Debuggee } from './debuggee.js';
@@ -129,7 +130,7 @@ export class BreakpointSets {
     }
     const position = onDevice?.site.position;
     const [path, line] = onDevice
-      ? [position?.file.path, position?.line]
+      ? [position && sourcePath(position.file), position?.line]
       : [textOf(onHost.fullname), Number(onHost.line)];
     const address = onDevice
       ? onDevice.loaded && onDevice.site.address

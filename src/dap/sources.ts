@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { isToolchains } from '../debugger/findings/places.js';
-import { sourceLines } from '../debugger/symbols/index.js';
+import { sourceLines, sourcePath } from '../debugger/symbols/index.js';
 import type { SourceFile, SourcePosition } from '../debugger/symbols/model.js';
 import type { Client } from './client.js';
 import { errors } from './errors.js';
@@ -13,11 +13,12 @@ export class Sources {
   /** At a stop, an editor opens the innermost frame that is not played down. */
   describe(client: Client, position: SourcePosition): DebugProtocol.Source {
     const { file } = position;
-    const isThere = existsSync(file.path);
+    const path = sourcePath(file);
+    const isThere = existsSync(path);
     const sourceReference = !isThere && sourceLines(file) ? this.referenceOf(file) : undefined;
     const isOfInterest = (isThere || sourceReference) && !isToolchains({ position });
     return {
-      ...client.toSource(file.path),
+      ...client.toSource(path),
       sourceReference,
       presentationHint: isOfInterest ? undefined : 'deemphasize',
     };

@@ -37,6 +37,8 @@ export const errors = {
     error(`Hex-encoded '${text}' must represent an integral number of addressable memory units.`),
   noVariableObject: () => error('Variable object not found'),
   duplicateVariableObject: () => error('Duplicate variable object name'),
+  frameAddress: () => error('A frame of a wave has no address. Name it with --frame, and give "*" for FRAME.'),
+  runsSeveral: () => error('Inferiors are started one by one. Name each with --thread-group.'),
   badFormat: () =>
     error('Must specify the format as: "natural", "binary", "decimal", "hexadecimal", "octal" or "zero-hexadecimal"'),
 };

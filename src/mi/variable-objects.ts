@@ -113,6 +113,7 @@ export class VariableObjects {
   private async make(name: string, root: Root, frame: string): Promise<Fields> {
     const forHost = await this.session.evaluator.forHost(root.expression);
     if (forHost === undefined) {
+      if (Number(frame)) throw errors.frameAddress();
       root.object = await DeviceObject.create(this.session, name, root.expression, root.floats);
       const { exp: _, ...fields } = await root.object.describe('all');
       return { ...fields, has_more: 0 };

@@ -27,6 +27,7 @@ export const errors = {
     error(
       `${text ? `Undefined item: "${text}".` : 'Requires an argument.'}  Valid arguments are ${choices.join(', ')}.`,
     ),
+  noSubstitution: (from: string) => error(`No substitution rule defined for \`${from}'`),
   onOrOff: () => error('"on" or "off" expected.'),
   badPattern: (cause: string) => error(`${cause}.`),
   needsCommand: (what: string) => error(`Please specify a command to apply on the selected ${what}.`),

@@ -7,7 +7,7 @@ import type { Terminal } from './terminal.js';
 
 /** gdb's commands that mean the same whichever thread has the focus. Any other would answer for the wrong thread. */
 const THREADLESS =
-  /^(set|show|unset|handle|t?catch|cd|pwd|path|dir(ectory)?|python|py|(no)?sharedlibrary|maint\w*|info (signals|handle|proc|os|auxv|files|target|sources|copying|warranty|auto-load|pretty-printer))\b/;
+  /^(set|show|unset|handle|t?catch|cd|pwd|path|python|py|(no)?sharedlibrary|maint\w*|info (signals|handle|proc|os|auxv|files|target|sources|copying|warranty|auto-load|pretty-printer))\b/;
 
 export async function forward({ session, out }: Terminal, line: string): Promise<void> {
   const host = session.requireHost();

@@ -4,6 +4,7 @@ import type { Program } from '../runtime/contract.js';
 import { prepareProgram } from '../runtime/program.js';
 import { mirrorSettings } from './commands/settings.js';
 import { mirrorSkips } from './commands/skips.js';
+import { mirrorSourceSearch } from './commands/source-search.js';
 import type { Terminal } from './terminal.js';
 
 export interface LoadedFile {
@@ -34,6 +35,7 @@ export async function loadProgram(terminal: Terminal, path: string): Promise<voi
 export async function mirrorAll(terminal: Terminal): Promise<void> {
   await mirrorSettings(terminal);
   if (terminal.session.settings.skips.length > 0) await mirrorSkips(terminal);
+  await mirrorSourceSearch(terminal);
 }
 
 export async function reloadIfChanged(terminal: Terminal): Promise<void> {

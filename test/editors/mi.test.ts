@@ -165,6 +165,31 @@ test('in non-stop mode each wave stops and goes on by itself', () =>
     assert.equal((await mi.move('-exec-continue --all')).reason, 'exited-normally');
   }));
 
+test('--thread-group stops and resumes one inferior of two', () =>
+  withMi(['--args', TOUR, 'spin'], async (mi) => {
+    for (const line of ['-gdb-set mi-async on', '-gdb-set non-stop on', 'clone-inferior', '-break-insert main'])
+      await mi.send(line);
+    assert.match((await mi.ask('-exec-run --all')).msg, /one by one/);
+    for (const group of ['i1', 'i2']) await mi.move(`-exec-run --thread-group ${group}`);
+    const states = async () => (await mi.send('-thread-info')).threads.slice(0, 2).map(({ state }) => state);
+    await mi.send('-exec-continue --thread-group i2');
+    assert.deepEqual(await states(), ['stopped', 'running']);
+    await mi.send('-exec-continue --thread-group i1');
+    await mi.send('-exec-interrupt --thread-group i2');
+    assert.deepEqual(await states(), ['running', 'stopped']);
+  }));
+
+test('a read that starts before an allocation gives its end, and a lone location that is off is listed', () =>
+  withMi(['--args', TOUR, 'mirror'], async (mi) => {
+    await mi.send(breakAt('even'));
+    await mi.move('-exec-run');
+    const [{ offset, contents }] = (await mi.send('-data-read-memory-bytes -o -5 out 8')).memory;
+    assert.deepEqual([Number(offset), contents], [5, '000000']);
+    assert.match((await mi.ask('-var-create v 0x40 id')).msg, /--frame/);
+    await mi.send('disable 1.1');
+    assert.equal(mi.records('=breakpoint-modified')[0].bkpt.locations[0].enabled, 'n');
+  }));
+
 test('a client attaches, interrupts in both ways, and detaches', async (t) => {
   const running = startWavebreak(['run', TOUR, 'spin']);
   const ended = once(running, 'close');

@@ -2,6 +2,7 @@ import type { DebugProtocol } from '@vscode/debugprotocol';
 import { hex } from '../../common/hex.js';
 import { type CodeRow, rowsBefore, rowsFrom } from '../../debugger/inspection/code-rows.js';
 import { readableBytes } from '../../debugger/inspection/memory.js';
+import { sourcePath } from '../../debugger/symbols/index.js';
 import type { Client } from '../client.js';
 import type { Debuggee } from '../debuggee.js';
 import { errors } from '../errors.js';
@@ -17,7 +18,7 @@ function instructionOf(client: Client, row: CodeRow): DebugProtocol.Disassembled
     instructionBytes: Array.from(bytes, (byte) => hex(byte, 2).slice(2)).join(' '),
     instruction: row.text,
     symbol: symbol?.offset === 0 ? symbol.name : undefined,
-    location: position && client.toSource(position.file.path),
+    location: position && client.toSource(sourcePath(position.file)),
     line: position && client.toLine(position.line),
   };
 }

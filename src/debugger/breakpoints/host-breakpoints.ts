@@ -5,6 +5,7 @@ import type { BreakpointHit, StopReason } from '../events.js';
 import { isOwnSource } from '../host/host-side.js';
 import { type MiTuple, quote, textOf, tupleOf, tuplesOf } from '../host/mi.js';
 import type { Session } from '../session.js';
+import { sourcePath } from '../symbols/index.js';
 import type { HostThread } from '../threads.js';
 import { type LocationSpec, unquote } from './location.js';
 import { type Breakpoint, type CodeBreakpoint, commonFields } from './model.js';
@@ -42,7 +43,7 @@ function isFalse(breakpoint: CodeBreakpoint, location: MiTuple): boolean {
   const positions = device.map(({ site }) => site.position);
   if (spec.kind === 'line') return positions.every((position) => Number(location.line) > (position?.line ?? 0));
   if (location.fullname === undefined) return positions.some(Boolean) || device[0].site.function.isKernel;
-  return !isOwnSource(location) && !positions.some((position) => position?.file.path === location.fullname);
+  return !isOwnSource(location) && !positions.some((each) => each && sourcePath(each.file) === location.fullname);
 }
 
 export class HostBreakpoints {

@@ -35,6 +35,14 @@ interface PendingStop {
   readonly reason: StopReason;
 }
 
+interface Interruption {
+  readonly all?: boolean;
+  /** Narrows `all` to the threads of one inferior. */
+  readonly only?: Inferior;
+  /** `Ctrl-C`, which reports SIGINT. */
+  readonly byKey?: boolean;
+}
+
 export class Control {
   /** In all-stop mode, the inferiors that have been resumed. In non-stop mode, those that exist. */
   private readonly resumed = new Set<Inferior>();
@@ -193,8 +201,8 @@ export class Control {
     });
   }
 
-  /** In non-stop mode it stops the thread in focus, or with `all` every thread. `Ctrl-C` reports SIGINT. */
-  async interrupt({ all = false, byKey = false }): Promise<void> {
+  /** In non-stop mode it stops the thread in focus, or with `all` every thread. */
+  async interrupt({ all = false, byKey = false, only }: Interruption): Promise<void> {
     await this.turn;
     if (this.session.timeTravel.cancel() || !this.running) return;
     const { threads, inferiors } = this.session;
@@ -213,10 +221,13 @@ export class Control {
     const focused = threads.focus?.thread;
     const everything = all || (byKey && focused?.state !== 'running');
     await this.inTurn(async () => {
+      const chosen = only ? [only] : inferiors.live;
       const stopped = everything
-        ? inferiors.live.flatMap((inferior) => inferior.within(() => this.stopWaves()))
+        ? chosen.flatMap((inferior) => inferior.within(() => this.stopWaves()))
         : this.stopWaves([focused]);
-      const hosts = threads.hostThreads.filter((each) => each.state === 'running' && (everything || each === focused));
+      const hosts = threads
+        .hostThreadsOf(...chosen)
+        .filter((each) => each.state === 'running' && (everything || each === focused));
       await this.session.host?.stop(() => hosts);
       const all = [...hosts.filter((thread) => thread.state === 'stopped'), ...stopped];
       for (const thread of all) this.announce(thread, everything ? { kind: 'paused' } : reason, false);
@@ -352,14 +363,15 @@ export class Control {
 
   private async resumeSome(thread: ListedThread | undefined, move: Move, motion?: () => Motion): Promise<void> {
     const { threads, host, inferiors } = this.session;
-    const chosen = thread ? [thread.inferior] : inferiors.live;
+    const only = thread?.inferior ?? (move.kind === 'continue' ? move.only : undefined);
+    const chosen = only ? [only] : inferiors.live;
     for (const inferior of chosen) await inferior.within(() => inferior.watchpoints.syncHost());
     await this.forks.prepare(true);
     if (thread?.kind === 'host') await this.moveHostThread(thread, move);
     else if (thread) this.moveWave(thread, move, motion);
     else {
       for (const inferior of chosen) inferior.within(() => this.releaseHeldWaves());
-      await host?.resume(threads.hostThreads);
+      await host?.resume(threads.hostThreadsOf(...chosen));
     }
     for (const inferior of chosen) {
       inferior.within(() => {

@@ -2,6 +2,7 @@
 import { deviceAddressesOf } from '../breakpoints/location.js';
 import { errors } from '../errors.js';
 import type { Frame } from '../frames/model.js';
+import type { Inferior } from '../inferior.js';
 import type { Session } from '../session.js';
 import type { WaveEntry } from '../thread-list.js';
 import { signalOf } from './signals.js';
@@ -11,7 +12,8 @@ import { finish, type Motion, runTo, type Stepper, stepInstruction, stepLine } f
 export type Move = Kind & { readonly reverse?: boolean };
 
 type Kind =
-  | { readonly kind: 'continue'; readonly all?: boolean }
+  /** `only` narrows `all` to the threads of one inferior. */
+  | { readonly kind: 'continue'; readonly all?: boolean; readonly only?: Inferior }
   | { readonly kind: 'step' | 'next' | 'stepi' | 'nexti'; readonly count: number }
   | { readonly kind: 'finish' }
   /** `until` may go without a location. */

@@ -6,7 +6,7 @@ import type { CodeSymbols, ProgramSymbols } from './model.js';
 import { CodeSet } from './program-symbols.js';
 
 export { demangle, waveName } from './demangle.js';
-export { sourceLines } from './source-text.js';
+export { sourceLines, sourcePath } from './source-text.js';
 
 /** Reads nothing until asked. Call `loadedAt` on the result for a loaded code object. */
 export function readSymbols(code: CodeObject | Uint8Array, warn?: (message: string) => void): CodeSymbols {

@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { posix } from 'node:path';
 import type { SourceFile } from './model.js';
+import { findSource } from './source-search.js';
 
 const texts = new Map<string, { readonly modified: number; readonly lines: readonly string[] }>();
 
@@ -23,7 +24,6 @@ export function useSavedSources(sources: ReadonlyMap<string, string>): () => voi
 function linesOf(path: string): readonly string[] | undefined {
   try {
     const status = statSync(path);
-    if (!status.isFile()) return undefined;
     if (texts.get(path)?.modified !== status.mtimeMs) {
       texts.set(path, { modified: status.mtimeMs, lines: split(new TextDecoder().decode(readFileSync(path))) });
     }
@@ -33,18 +33,23 @@ function linesOf(path: string): readonly string[] | undefined {
   }
 }
 
-/**
- * The lines of a source file, from index 0, without their ends. Like gdb, it looks where the file was compiled and then
- * in the current directory. Undefined if it cannot be read.
- */
+/** Where the file is on this machine, or else where it was compiled. */
+export function sourcePath(file: SourceFile): string {
+  return savedTexts.has(file.path) ? file.path : (findSource(file) ?? file.path);
+}
+
+/** The lines of a source file, from index 0, without their ends. Undefined if it cannot be read. */
 export function sourceLines(file: SourceFile): readonly string[] | undefined {
-  return savedTexts.get(file.path) ?? linesOf(file.path) ?? linesOf(file.name) ?? linesOf(posix.basename(file.name));
+  return savedTexts.get(file.path) ?? linesOf(sourcePath(file));
 }
 
 /** Tells whether what a user typed is a file's path, or its last components. */
 export function fileMatcher(typed: string): (file: SourceFile) => boolean {
   const [tail, whole] = [`/${posix.normalize(typed)}`, posix.resolve(typed)];
-  return ({ name, path }) => name === typed || path.endsWith(tail) || path === whole;
+  const base = `/${posix.basename(whole)}`;
+  return (file) =>
+    file.name === typed ||
+    (file.path.endsWith(base) && (file.path.endsWith(tail) || file.path === whole || sourcePath(file) === whole));
 }
 
 const NOT_CODE = /\/\/.*|\/\*[\s\S]*?\*\/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'/g;

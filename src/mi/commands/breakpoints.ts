@@ -8,8 +8,7 @@ import type { Interpreter } from '../interpreter.js';
 import type { Fields } from '../output.js';
 import { tableFields, watchFields } from '../records/breakpoints.js';
 
-const INSERT_OPTIONS =
-  '-t -h -f -d -c= -i= -p= -g= --force-condition --qualified --source= --function= --label= --line=';
+const INSERT_OPTIONS = '-t -h -f -d -c= -i= -p= --force-condition --qualified --source= --function= --label= --line=';
 
 function explicitLocation(options: ReadonlyMap<string, string>): string {
   const parts = ['source', 'function', 'label', 'line'].flatMap((name) => {

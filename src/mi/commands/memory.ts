@@ -36,6 +36,20 @@ async function read(session: Session, address: Address, count: number): Promise<
   return bytes;
 }
 
+/** A range whose start cannot be read may still end in memory that can. */
+async function unreadableLead(session: Session, start: Address, count: number): Promise<number> {
+  const isReadable = async (at: number): Promise<boolean> =>
+    (await readableBytes(session, advanced(start, at), 1)).length > 0;
+  if (count === 0 || (await isReadable(0)) || !(await isReadable(count - 1))) return 0;
+  let [bad, good] = [0, count - 1];
+  while (good - bad > 1) {
+    const middle = (bad + good) >> 1;
+    if (await isReadable(middle)) good = middle;
+    else bad = middle;
+  }
+  return good;
+}
+
 export const MEMORY_COMMANDS: Commands = {
   'data-evaluate-expression': async ({ session }, { words }) => {
     if (words.length !== 1) throw errors.usage('-data-evaluate-expression expression');
@@ -55,9 +69,12 @@ export const MEMORY_COMMANDS: Commands = {
   'data-read-memory-bytes': async ({ session }, { words }) => {
     const { options, operands } = takeOptions(words, '-o=');
     if (operands.length !== 2) throw errors.usage('[ -o OFFSET ] ADDR LENGTH.');
-    const begin = await addressNamed(session, operands[0], options.get('-o'));
-    const bytes = await read(session, begin, integerOf(operands[1]));
-    const [offset, end] = [globalAddress(0), advanced(begin, bytes.length)].map(fullText);
+    const start = await addressNamed(session, operands[0], options.get('-o'));
+    const count = sizeOf(integerOf(operands[1]));
+    const skipped = await unreadableLead(session, start, count);
+    const begin = advanced(start, skipped);
+    const bytes = await read(session, begin, count - skipped);
+    const [offset, end] = [globalAddress(skipped), advanced(begin, bytes.length)].map(fullText);
     return { memory: [{ begin: fullText(begin), offset, end, contents: Buffer.from(bytes).toString('hex') }] };
   },
 

@@ -5,11 +5,12 @@ import { attempt } from '../../common/user-error.js';
 import { quote, tuplesOf } from '../../debugger/host/mi.js';
 import { sourceLines } from '../../debugger/symbols/index.js';
 import { patternOf as requiredPattern } from '../../terminal/arguments.js';
+import { addDirectories, searchPathText } from '../../terminal/commands/source-search.js';
 import { loadProgram } from '../../terminal/loading.js';
 import { enterFolder } from '../../terminal/setup.js';
 import { type Commands, forward, type Handler } from '../command.js';
 import { errors } from '../errors.js';
-import type { Request } from '../input.js';
+import { type Request, takeOptions } from '../input.js';
 import type { Interpreter } from '../interpreter.js';
 import type { Fields } from '../output.js';
 import { positionFields } from '../records/frames.js';
@@ -27,10 +28,12 @@ const load: Handler = async ({ terminal }, { words: [path] }) => {
 };
 
 const HOST_ONLY = [
-  'environment-directory',
   'environment-path',
   'info-os',
   'symbol-info-functions',
+  'symbol-info-module-functions',
+  'symbol-info-module-variables',
+  'symbol-info-modules',
   'symbol-info-types',
   'symbol-info-variables',
 ];
@@ -49,6 +52,12 @@ export const PROGRAM_COMMANDS: Commands = {
     if (path === undefined) throw errors.usage('DIRECTORY');
     enterFolder(path);
     await session.host?.mi('-environment-cd', quote(process.cwd()));
+  },
+
+  'environment-directory': async ({ terminal }, { words }) => {
+    const { options, operands } = takeOptions(words, '-r');
+    await addDirectories(terminal, operands, !options.has('-r'));
+    return { 'source-path': searchPathText() };
   },
 
   'environment-pwd': (mi, request) => (mi.session.host ? forward(mi, request) : { cwd: process.cwd() }),

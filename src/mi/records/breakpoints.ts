@@ -19,16 +19,24 @@ const COLUMNS = [
 /** The host's first, as the console numbers them. */
 function locationsOf(breakpoint: CodeBreakpoint, groups: string[]): Fields[] {
   const onHost = hostLocationsOf(breakpoint).map(({ enabled, addr, func, at, file, fullname, line }) => {
-    return { enabled, addr, func, at, file, fullname, line };
+    return { enabled, addr, func, at, file, fullname, line, 'thread-groups': groups };
   });
-  const onDevice = breakpoint.device.map(({ site: { address, position, function: symbol }, enabled, condition }) => ({
-    enabled: condition instanceof Error ? 'N' : enabled ? 'y' : 'n',
-    addr: hex(address, 16),
-    ...(position ? { func: symbol.signature } : { at: `<${symbol.signature}+${address - symbol.entry}>` }),
-    ...positionFields(position),
-  }));
-  return [...onHost, ...onDevice].map((location) => ({ ...location, 'thread-groups': groups }));
+  const onDevice = breakpoint.device.map(({ site, enabled, condition, loaded, inferior }) => {
+    const { address, position, function: symbol } = site;
+    return {
+      enabled: condition instanceof Error ? 'N' : enabled ? 'y' : 'n',
+      addr: hex(address, 16),
+      ...(position ? { func: symbol.signature } : { at: `<${symbol.signature}+${address - symbol.entry}>` }),
+      ...positionFields(position),
+      'thread-groups': loaded ? [groupOf(inferior)] : groups,
+    };
+  });
+  return [...onHost, ...onDevice];
 }
+
+/** A lone location is listed too if it is off, which the breakpoint's own fields could not tell. */
+const needsList = (locations: readonly Fields[]): boolean =>
+  locations.length > 1 || locations.some(({ enabled }) => enabled !== 'y');
 
 function placeFields(breakpoint: Breakpoint, locations: readonly Fields[], groups: string[]): Fields {
   if (breakpoint.kind === 'watch') return { what: breakpoint.expression, 'thread-groups': groups };
@@ -38,7 +46,7 @@ function placeFields(breakpoint: Breakpoint, locations: readonly Fields[], group
   }
   if (locations.length === 0) return { addr: '<PENDING>', pending: breakpoint.spec.text };
   const [{ enabled: _, ...only }] = locations;
-  return locations.length === 1 ? only : { addr: '<MULTIPLE>' };
+  return needsList(locations) ? { addr: '<MULTIPLE>' } : only;
 }
 
 export function breakpointFields(session: Session, breakpoint: Breakpoint): Fields {
@@ -61,10 +69,9 @@ export function breakpointFields(session: Session, breakpoint: Breakpoint): Fiel
     ignore: ignoreCount || undefined,
     script: script.length > 0 ? script : undefined,
     'original-location': code?.spec.text ?? origin,
-    locations:
-      locations.length > 1
-        ? locations.map((each, index) => ({ number: `${number}.${index + 1}`, ...each }))
-        : undefined,
+    locations: needsList(locations)
+      ? locations.map((each, index) => ({ number: `${number}.${index + 1}`, ...each }))
+      : undefined,
   };
 }
 

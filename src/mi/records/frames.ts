@@ -3,11 +3,12 @@ import { attempt } from '../../common/user-error.js';
 import type { Frame } from '../../debugger/frames/model.js';
 import { tupleOf, tuplesOf } from '../../debugger/host/mi.js';
 import type { Session } from '../../debugger/session.js';
+import { sourcePath } from '../../debugger/symbols/index.js';
 import type { SourcePosition } from '../../debugger/symbols/model.js';
 import type { Fields } from '../output.js';
 
 export function positionFields(position: SourcePosition | undefined): Fields {
-  return { file: position?.file.name, fullname: position?.file.path, line: position?.line };
+  return { file: position?.file.name, fullname: position && sourcePath(position.file), line: position?.line };
 }
 
 export function frameFields(session: Session, frame: Frame, withArguments: boolean): Fields {

@@ -10,6 +10,7 @@ import { RUNNING_COMMANDS } from './running.js';
 import { SCRIPT_COMMANDS } from './scripts.js';
 import { SETTING_COMMANDS } from './settings.js';
 import { SKIP_COMMANDS } from './skips.js';
+import { SOURCE_SEARCH_COMMANDS } from './source-search.js';
 import { STACK_COMMANDS } from './stack.js';
 import { STATUS_COMMANDS } from './status.js';
 import { SUPPORT_COMMANDS } from './support.js';
@@ -29,6 +30,7 @@ export const SESSION_COMMANDS: readonly TerminalCommand[] = [
   ...STATUS_COMMANDS,
   ...FINDING_COMMANDS,
   ...SETTING_COMMANDS,
+  ...SOURCE_SEARCH_COMMANDS,
   ...SCRIPT_COMMANDS,
   ...SUPPORT_COMMANDS,
   ...CORE_COMMANDS,

@@ -3,7 +3,7 @@
 import { scopeAt } from '../../../debugger/frames/index.js';
 import { catalogueLines, type SymbolKind } from '../../../debugger/inspection/catalogue.js';
 import { inspectionErrors } from '../../../debugger/inspection/errors.js';
-import { sourceLines } from '../../../debugger/symbols/index.js';
+import { sourceLines, sourcePath } from '../../../debugger/symbols/index.js';
 import { typeName } from '../../../debugger/values/type-names.js';
 import { byteSize } from '../../../debugger/values/types.js';
 import { At } from '../../../dwarf/constants.js';
@@ -56,7 +56,7 @@ function showSource({ session, out }: CommandContext): void {
   }
   const [unit, lines] = [frame.function?.die?.unit, sourceLines(file)];
   out.line(`Current source file is ${file.name}`);
-  if (lines) out.line(`Located in ${file.path}\nContains ${lines.length} lines.`);
+  if (lines) out.line(`Located in ${sourcePath(file)}\nContains ${lines.length} lines.`);
   if (unit)
     out.line(
       `Producer is ${unit.root().attribute(At.producer)?.value}.\nCompiled with DWARF ${unit.version} debugging format.`,
