@@ -1,5 +1,5 @@
 /** Everything that is timed apart from the kernels: start-up, latency, idleness, scaling and the debugger. */
-import { generatedSource } from '../test/support/toolchain.ts';
+import { buildKernel, generatedSource } from '../test/support/toolchain.ts';
 import { timeChecked } from './kernel-speed.ts';
 import { debugging, onWavebreak } from './launch.ts';
 import { markedLine, type ProbeResult, peakMegabytes, percentOfCore, probe } from './probe.ts';
@@ -60,10 +60,12 @@ async function trivialProgram(): Promise<string> {
   return `${figure(seconds)} s, ${figure(median(runs.map((run) => run.sampled)))} MB`;
 }
 
+const ANSWER = 'kernel void answer(global int *out) { *out = 42; }\n';
+
 async function secondsBesideOtherKernels(count: number): Promise<number> {
   const filler = (index: number): string => `kernel void filler${index}() { __asm(".fill 25000, 4, 0xbf800000"); }\n`;
   const fillers = Array.from({ length: count }, (_, index) => filler(index)).join('');
-  const source = generatedSource('large.cl', `${fillers}kernel void answer(global int *out) { *out = 42; }\n`);
+  const source = generatedSource('large.cl', fillers + ANSWER);
   const launcher = { ...(await onWavebreak(source, 'gfx906', ['run'])), repeats: 1 };
   const problem = { grid: [1, 1], block: [1, 1], args: [Int32Array.of(0)], expected: Int32Array.of(42) } as const;
   const seconds = [];
@@ -79,6 +81,19 @@ async function tenTimesTheGrid(): Promise<string> {
   const small = await probe(['churn', '2000'], { sample: peakMegabytes });
   const large = await probe(['churn', '20000'], { sample: peakMegabytes });
   return `${figure(best(large) / best(small))}x, ${Math.max(0, Math.round(large.sampled - small.sampled))} MB more`;
+}
+
+/** How the peak of wavebreak itself grows from a tenth of the count to all of it, under each command. */
+async function growthOver(situation: string, count: number, ...args: string[]): Promise<string> {
+  const commands = [['run'], debugging(['run']), ['check', '--suppress', 'leak', '--output', '/dev/null']];
+  const results = [];
+  for (const command of commands) {
+    const sample = ([own]: readonly number[]): number => peakMegabytes([own]);
+    const peak = async (times: number): Promise<number> =>
+      (await probe([situation, String(times), ...args], { command, sample })).sampled;
+    results.push(Math.max(0, Math.round((await peak(count)) - (await peak(count / 10)))));
+  }
+  return `${results.join(', ')} MB more`;
 }
 
 const ANSWERED = 'echo answered\\n';
@@ -160,6 +175,16 @@ export const MEASURES: Readonly<Record<string, Measure>> = {
     take: () => processorShare('doze'),
   },
   grid: { title: 'Ten times the grid', goal: 'at most 11x, no more memory', take: tenTimesTheGrid },
+  repeats: {
+    title: '100,000 launches: `run`, `debug`, `check`',
+    goal: 'no more memory',
+    take: () => growthOver('repeat', 100_000),
+  },
+  modules: {
+    title: '1,000 module loads: `run`, `debug`, `check`',
+    goal: 'no more memory',
+    take: async () => growthOver('modules', 1000, await buildKernel(generatedSource('answer.cl', ANSWER))),
+  },
   next: { title: '`next` in a kernel', goal: 'within 20 ms', take: nextLatency },
   reverse: { title: '`reverse-next` after 100 million instructions', goal: 'within 100 ms', take: reverseNextLatency },
   condition: { title: 'A condition true for one work-item in a million', goal: 'within 2 s', take: rareCondition },

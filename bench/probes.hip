@@ -34,6 +34,17 @@ __global__ void smooth(const unsigned *from, unsigned *to) {
   to[index] = from[index] + from[index ^ 256] + from[index ^ 64];
 }
 
+void loadLaunchAndUnload(const char *path, unsigned *word) {
+  hipModule_t module;
+  hipFunction_t answer;
+  void *arguments[] = {&word};
+  HIP(hipModuleLoad(&module, path));
+  HIP(hipModuleGetFunction(&answer, module, "answer"));
+  HIP(hipModuleLaunchKernel(answer, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
+  HIP(hipDeviceSynchronize());
+  HIP(hipModuleUnload(module));
+}
+
 /** Lets the benchmark look at this process, until it closes our input. */
 void standStill() {
   printf("pid %d\n", getpid());
@@ -69,6 +80,13 @@ int main(int, char **argv) {
     increment<<<bytes / 1024, 256>>>(to);
     smooth<<<bytes / 1024, 256>>>(to, from);
     HIP(hipDeviceSynchronize());
+  } else if (probe == "repeat") {
+    for (int i = 0; i < atoi(argv[2]); i++) {
+      empty<<<1, 1>>>();
+      HIP(hipDeviceSynchronize());
+    }
+  } else if (probe == "modules") {
+    for (int i = 0; i < atoi(argv[2]); i++) loadLaunchAndUnload(argv[3], word);
   } else if (probe == "doze") {
     doze<<<16, 256>>>((int *)word);
   }

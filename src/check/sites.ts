@@ -1,12 +1,19 @@
 /** Places in the code, as reached through a chain of calls. Findings are counted by site, and shadows name sites. */
 import { cached } from '../common/collections.js';
 import { type AddressRange, contains } from '../common/ranges.js';
+import { UserError } from '../common/user-error.js';
 import type { Block } from './blocks.js';
 import type { Access, VariableBounds } from './contract.js';
 
 /** A shadow cell has this many bits for a site. Past that, callers are no longer told apart. */
 export const SITE_BITS = 20;
 const SITES_WITH_CALLERS = 2 ** (SITE_BITS - 1);
+
+const tooManySites = (): UserError =>
+  new UserError(
+    `The checks can tell ${2 ** SITE_BITS} places in the code apart, and the program has run more. Each load of a module ` +
+      'counts anew, so load it less often, or check a part of the program.',
+  );
 
 /** What an access's encoding says about it. */
 export interface Nature {
@@ -101,6 +108,7 @@ export class Sites {
     const known = this.all.length < SITES_WITH_CALLERS || callers.sites.has(spot) ? callers : this.noCallers;
     spot.lastCallers = callers;
     spot.lastSite = cached(known.sites, spot, () => {
+      if (this.all.length === 2 ** SITE_BITS) throw tooManySites();
       const site = new Site(this.all.length, [spot.pc, ...known.stack], spot.nature);
       this.all.push(site);
       return site;

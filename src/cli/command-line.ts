@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { addCheckCommand } from './check-command.js';
 import { addDebugCommand } from './debug-command.js';
-import { ExitStatus, exit, reportError } from './exit.js';
+import { ExitStatus, exit, noticeLostOutput, reportError } from './exit.js';
 import { addProfileCommand } from './profile-command.js';
 import { addRunCommand } from './run-command.js';
 
@@ -39,8 +39,8 @@ function fail(error: unknown): Promise<never> {
 
 export async function runCommandLine(args: readonly string[]): Promise<void> {
   process.on('uncaughtException', fail);
-  // A reader that has gone, such as `head`, is no failure of ours. Opening the streams now matters too: that makes
-  // pipes non-blocking, which a program would trip over, and starting the program makes them blocking again.
-  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  // Opening the streams makes pipes non-blocking, which a program would trip over. So it is done now: starting the
+  // program makes them blocking again.
+  noticeLostOutput();
   await createProgram().parseAsync(args, { from: 'user' }).catch(fail);
 }

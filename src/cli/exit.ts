@@ -1,4 +1,6 @@
 import { constants } from 'node:os';
+import { setImmediate } from 'node:timers/promises';
+import { systemReason } from '../binary/source.js';
 import { UserError } from '../common/user-error.js';
 import { clearUp } from '../runtime/temporary.js';
 
@@ -7,6 +9,7 @@ export const ExitStatus = { timedOut: 124, refused: 125 } as const;
 const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
 let isLeaving = false;
+let lostOutputStatus: number | undefined;
 let handleEndingSignal: ((signal: NodeJS.Signals) => void) | undefined;
 
 /** As a shell reports a program that a signal ended. */
@@ -28,6 +31,19 @@ export function say(message: string): void {
   process.stderr.write(`wavebreak: ${message}\n`);
 }
 
+/** A full disk or a closed pipe must not pass for success. With no stdout, there is no point in going on. */
+export function noticeLostOutput(): void {
+  const note = ({ code }: NodeJS.ErrnoException): number => {
+    lostOutputStatus ??= code === 'EPIPE' ? statusOfSignal('SIGPIPE') : ExitStatus.refused;
+    return lostOutputStatus;
+  };
+  process.stderr.on('error', note);
+  process.stdout.on('error', note).once('error', (error) => {
+    say(`cannot write to stdout: ${systemReason(error)}`);
+    void exit(note(error));
+  });
+}
+
 /** Once wavebreak is leaving, what fails was ended on purpose. */
 export function reportError(error: unknown): void {
   if (isLeaving) return;
@@ -41,5 +57,7 @@ export async function exit(status: number): Promise<never> {
   isLeaving = true;
   await clearUp();
   await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
-  process.exit(status);
+  // A stream tells of its error only after the write's own callback.
+  await setImmediate();
+  process.exit(status || (lostOutputStatus ?? 0));
 }

@@ -8,13 +8,17 @@ export function isSameFile(a: string, b: string): boolean {
   return Boolean(first?.isFile() && first.ino === second?.ino && first.dev === second.dev);
 }
 
+const isStdout = (path: string): boolean => path === '-' || path === '/dev/stdout';
+
+export const whereIsReport = (path: string): string => `the report is ${isStdout(path) ? 'on stdout' : `in ${path}`}`;
+
 /**
  * Returns a function that writes the report: to stderr if there is no path. The file is emptied at once, so that a bad
  * path is refused before the program runs, and an earlier run's report is never taken for this one's.
  */
 export function openReport(path: string | undefined, program: string): (report: string) => void {
   if (path === undefined) return (report) => void process.stderr.write(report);
-  if (path === '-' || path === '/dev/stdout') return (report) => void process.stdout.write(report);
+  if (isStdout(path)) return (report) => void process.stdout.write(report);
   const guarded = <T>(action: () => T): T => {
     try {
       return action();

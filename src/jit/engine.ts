@@ -41,6 +41,7 @@ interface Region extends AddressRange {
   readonly slot: number;
   readonly variant: number;
   readonly blockStarts: readonly number[];
+  readonly releases: readonly (() => void)[];
 }
 
 /** Takes a wave, flags, and an entry or 0. Goes from region to region until one has a reason to stop. */
@@ -160,6 +161,7 @@ export class Engine {
     for (const region of this.regions.filter(stale)) {
       for (const pc of region.blockStarts) this.entriesOf(region.variant).delete(pc);
       this.freeSlots.push(region.slot);
+      for (const release of region.releases) release();
     }
     this.regions = this.regions.filter((region) => !stale(region));
     this.words.fill(0, this.options.cacheAddress >> 2, (this.options.cacheAddress + ENTRY_CACHE_BYTES) >> 2);
@@ -242,6 +244,7 @@ export class Engine {
       slot,
       variant,
       blockStarts,
+      releases: this.routines.claimNumbers(),
       start: blockStarts[0],
       end: blocks.flat().reduce((end, step) => Math.max(end, step.next), 0),
     });

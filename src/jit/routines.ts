@@ -5,6 +5,7 @@ import { accessKey, buildAccess, type SlowPath } from './access.js';
 import { type Assembler, type Callee, ValueType } from './assembler.js';
 import { type AccessSite, type EngineHost, Exit, type OtherService } from './host.js';
 import { WaveField } from './layout.js';
+import { Numbered } from './numbered.js';
 import { buildScalarLoad } from './scalar-load.js';
 import { buildSubroutine } from './subroutine.js';
 import type { Tape } from './tape.js';
@@ -27,9 +28,9 @@ export class Routines {
   private readonly slowPath: SlowPath;
   private readonly slowScalarLoad: Callee;
   private readonly built = new Map<string, Callee>();
-  private readonly accesses: AccessSite[] = [];
-  private readonly scalarLoads: ScalarLoad[] = [];
-  private readonly services: OtherService[] = [];
+  private readonly accesses = new Numbered<AccessSite>();
+  private readonly scalarLoads = new Numbered<ScalarLoad>();
+  private readonly services = new Numbered<OtherService>();
 
   constructor(
     private readonly memory: WebAssembly.Memory,
@@ -40,11 +41,11 @@ export class Routines {
     const { accesses, scalarLoads } = this;
     const longs = new BigInt64Array(memory.buffer);
     this.slowPath = {
-      resolve: imported(4, 1, (wave, number, low, high) => host.resolveAccess(wave, accesses[number], low, high)),
+      resolve: imported(4, 1, (wave, number, low, high) => host.resolveAccess(wave, accesses.at(number), low, high)),
       finish: imported(0, 0, () => host.finishAccess()),
     };
     this.slowScalarLoad = imported(4, 1, (wave, number, low, high) =>
-      host.loadScalars(wave, scalarLoads[number], low, high),
+      host.loadScalars(wave, scalarLoads.at(number), low, high),
     );
     this.readClock = imported(3, 0, (wave, wall, budget) => {
       longs[(wave + WaveField.scalars + TEMPORARY_SCALAR * 4) >> 3] = BigInt(host.readClock(wave, wall !== 0, budget));
@@ -93,20 +94,25 @@ export class Routines {
 
   /** The number by which generated code names an access to the slow path. */
   numberOf(access: LaneAccess | ScalarLoad, pc: number): number {
-    if (access.kind === 'scalarLoad') return this.scalarLoads.push(access) - 1;
+    if (access.kind === 'scalarLoad') return this.scalarLoads.add(access);
     const { space, offset, transfer, buffer, lanes } = access;
-    return this.accesses.push({ space, offset, transfer, buffer, lanes, pc }) - 1;
+    return this.accesses.add({ space, offset, transfer, buffer, lanes, pc });
   }
 
   exitFor(service: Service): number {
     if (service.kind === 'end') return Exit.end;
     if (service.kind === 'barrier' && !service.arrives) return Exit.waitAtBarrier;
     if (service.kind === 'barrier') return service.waits ? Exit.barrier : Exit.arriveAtBarrier;
-    return Exit.firstService + this.services.push(service) - 1;
+    return Exit.firstService + this.services.add(service);
   }
 
   serviceOf(exit: number): OtherService {
-    return this.services[exit - Exit.firstService];
+    return this.services.at(exit - Exit.firstService);
+  }
+
+  /** Once a region is compiled: returns what frees the numbers that it was given. */
+  claimNumbers(): (() => void)[] {
+    return [this.accesses, this.scalarLoads, this.services].map((table) => table.claim());
   }
 
   private once(key: string, build: () => Assembler): Callee {

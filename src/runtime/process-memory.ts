@@ -2,6 +2,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { CodeObject } from '../binary/code-object.js';
 import { Source } from '../binary/source.js';
+import { cached } from '../common/collections.js';
 import { hex } from '../common/hex.js';
 import type { AddressRange } from '../common/ranges.js';
 import { readProcess } from '../gpu/libc.js';
@@ -47,12 +48,27 @@ export function mappedFiles(pid: number): string[] {
   return [...new Set(starts.filter(isUnchanged).map((mapping) => mapping.path))];
 }
 
+/** A program may load one module over and over. It is then parsed once, and holds one descriptor. Oldest first. */
+const recentlyRead = new Map<string, CodeObject>();
+const KEPT_CODE_OBJECTS = 16;
+/** A file that is younger could be written again, and keep its time stamp. */
+const SETTLED_MILLISECONDS = 2000;
+
+function codeObjectInFile(path: string, offset: number, size: number): CodeObject {
+  const { ino, ctimeMs } = statSync(path);
+  const read = (): CodeObject => new CodeObject(Source.fromFile(path).slice(offset, size));
+  if (Date.now() - ctimeMs < SETTLED_MILLISECONDS) return read();
+  const codeObject = cached(recentlyRead, [ino, ctimeMs, offset, size, path].join(), read);
+  if (recentlyRead.size > KEPT_CODE_OBJECTS) recentlyRead.delete([...recentlyRead.keys()][0]);
+  return codeObject;
+}
+
 /** Reads from the file where there is one, so that the parts which nobody asks for are never read. */
 export function codeObjectIn(pid: number, address: number, size: number): { codeObject: CodeObject; uri: string } {
   const mapping = fileMappings(pid).find(({ start, end }) => start <= address && address + size <= end);
   if (mapping && isUnchanged(mapping)) {
     const offset = mapping.offset + address - mapping.start;
-    const codeObject = new CodeObject(Source.fromFile(mapping.path).slice(offset, size));
+    const codeObject = codeObjectInFile(mapping.path, offset, size);
     return { codeObject, uri: fileUri(mapping.path, offset, size) };
   }
   if (size >= 2 ** 32) refuse(Status.invalidCodeObject);

@@ -1,5 +1,6 @@
-import { writeSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
+import { systemReason } from '../binary/source.js';
 import type { Output } from './command.js';
 
 export type Stream = 'stdout' | 'stderr';
@@ -25,8 +26,17 @@ export class TerminalOutput implements Output {
       this.captured.push(text);
       return;
     }
-    if (this.log) writeSync(this.log.descriptor, stripVTControlCharacters(text));
+    this.writeLog(text);
     if (text && !this.log?.only) this.around(() => this.sink(text, stream));
+  }
+
+  private writeLog(text: string): void {
+    try {
+      if (this.log) writeFileSync(this.log.descriptor, stripVTControlCharacters(text));
+    } catch (error) {
+      this.log = undefined;
+      this.warning(`Logging has stopped, as the log cannot be written: ${systemReason(error)}.`);
+    }
   }
 
   line(text = ''): void {

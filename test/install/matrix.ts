@@ -3,10 +3,11 @@ import assert from 'node:assert/strict';
 import { copyFileSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { codeBlocks } from '../support/manual.ts';
 import { BUILD, fromRoot, ROOT } from '../support/paths.ts';
-import { codeBlocks, run, Stranger } from './stranger.ts';
+import { run, Stranger } from './stranger.ts';
 
-const [INSTALL, RECIPE] = codeBlocks('installing.md', 'sh');
+const [INSTALL, RECIPE] = codeBlocks('docs/installing.md', 'sh');
 const TARBALL = /wavebreak-\S+\.tgz/.exec(INSTALL)[0];
 
 const registry = (await run('npm', ['config', 'get', 'registry'])).stdout.trim();

@@ -3,8 +3,9 @@ import assert from 'node:assert/strict';
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { codeBlocks } from '../support/manual.ts';
 import { fromRoot, ROOT } from '../support/paths.ts';
-import { codeBlocks, run, Stranger } from './stranger.ts';
+import { run, Stranger } from './stranger.ts';
 
 const stranger = new Stranger();
 const installed = join(stranger.project, 'node_modules/wavebreak');
@@ -37,7 +38,7 @@ test('the package has its commands, its page and its libraries, and no install s
 test("the library's example passes, and so do its types", async () => {
   await stranger.usesLibrary();
   const misuse = "// @ts-expect-error\nlaunch('scale.cl', { grid: 'one', block: 1 });\n";
-  writeFileSync(join(stranger.project, 'typed.mts'), codeBlocks('library.md', 'js')[0] + misuse);
+  writeFileSync(join(stranger.project, 'typed.mts'), codeBlocks('docs/library.md', 'js')[0] + misuse);
   const flags = [
     '--noEmit',
     '--strict',

@@ -1,21 +1,17 @@
 // A user who is not root, with a project in an awkward path, who follows the docs.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { after } from 'node:test';
 import { promisify } from 'node:util';
+import { codeBlocks } from '../support/manual.ts';
 import { fromRoot } from '../support/paths.ts';
 
 export const run = promisify(execFile);
 
 const NOBODY = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : undefined;
-
-export function codeBlocks(page, language) {
-  const blocks = readFileSync(fromRoot('docs', page), 'utf8').matchAll(/^```(\w*)\n(.*?)^```$/gms);
-  return [...blocks].filter(([, tag]) => tag === language).map(([, , code]) => code);
-}
 
 export class Stranger {
   home = mkdtempSync(join(tmpdir(), 'José Núñez '));
@@ -54,7 +50,7 @@ export class Stranger {
   }
 
   async usesLibrary() {
-    writeFileSync(join(this.project, 'scale.test.mjs'), codeBlocks('library.md', 'js')[0]);
+    writeFileSync(join(this.project, 'scale.test.mjs'), codeBlocks('docs/library.md', 'js')[0]);
     assert.match(await this.types('node --test-reporter=tap scale.test.mjs'), /^# pass 2$/m);
   }
 }

@@ -5,6 +5,11 @@ import { fromRoot } from './paths.ts';
 import { generatedSource } from './toolchain.ts';
 import { checkTranscript } from './transcript.ts';
 
+export function codeBlocks(page, language) {
+  const blocks = readFileSync(fromRoot(page), 'utf8').matchAll(/^```(\w*)\n(.*?)^```$/gms);
+  return [...blocks].filter(([, tag]) => tag === language).map(([, , code]) => code);
+}
+
 /** Runs the first `$ wavebreak` command of a page, which must print what follows it there. A line of `...` is a gap. */
 export async function checkExample(page) {
   const [, words, silenced, shown] = /^\$ wavebreak (.*?)( >\/dev\/null)?\n([^`]*)/m.exec(

@@ -10,7 +10,7 @@ import type { Client } from '../../runtime/contract.js';
 import { prepareProgram } from '../../runtime/program.js';
 import type { CheckOptions } from '../check-command.js';
 import { ExitStatus, exitOnEndingSignal, say } from '../exit.js';
-import { openReport } from '../report-file.js';
+import { openReport, whereIsReport } from '../report-file.js';
 import { runProgram } from '../run.js';
 import { Supervisor } from '../supervisor.js';
 import { type Reopen, reopener } from './reopening.js';
@@ -118,7 +118,7 @@ export async function check(command: string, args: string[], options: CheckOptio
   const findings = supervisor.findings(suppressions);
   const report = { findings, shortfall: supervisor.shortfall(status) };
   write(FORMATS[options.format](report));
-  if (options.output !== undefined) say(`${summary(report)}; the report is in ${options.output}`);
+  if (options.output !== undefined) say(`${summary(report)}; ${whereIsReport(options.output)}`);
   if (options.stats) supervisor.printStatistics();
   const hasErrors = findings.some(({ severity, suppressedBy }) => severity === 'error' && suppressedBy === undefined);
   return supervisor.status ?? (hasErrors ? FOUND_ERRORS : status);

@@ -11,7 +11,7 @@ import { prepareProgram } from '../../runtime/program.js';
 import { codeObjectsFor } from '../../runtime/target-choice.js';
 import { ExitStatus, exitOnEndingSignal, say } from '../exit.js';
 import type { ProfileOptions } from '../profile-command.js';
-import { openReport } from '../report-file.js';
+import { openReport, whereIsReport } from '../report-file.js';
 import { runProgram } from '../run.js';
 import { Supervisor } from '../supervisor.js';
 import { jsonReport } from './json.js';
@@ -92,7 +92,7 @@ export async function profile(command: string, args: string[], options: ProfileO
     const kernels = profiler.kernels();
     write((options.format === 'json' ? jsonReport : textReport)({ kernels, worst: worstLines(kernels), shortfall }));
   }
-  if (options.output !== undefined) say(`the report is in ${options.output}${shortfall ? `, but ${shortfall}` : ''}`);
+  if (options.output !== undefined) say(`${whereIsReport(options.output)}${shortfall ? `, but ${shortfall}` : ''}`);
   if (options.stats) supervisor.printStatistics();
   return supervisor.status ?? status;
 }

@@ -10,6 +10,7 @@ import { type AddressRange, overlaps } from '../../common/ranges.js';
 import type { InstrumentStop, Wave } from '../../gpu/contract.js';
 import type { Client, DeviceSettings, HostCall, LoadedCode } from '../../runtime/contract.js';
 import { programSymbols, readSymbols } from '../symbols/index.js';
+import type { CodeSymbols } from '../symbols/model.js';
 import { leakAccount, Narrator } from './accounts.js';
 import { Blocks, HIP_RELEASE, type KnownBlock } from './blocks.js';
 import { deadlockAccount } from './deadlock.js';
@@ -29,6 +30,8 @@ const EXIT_GRACE_MILLISECONDS = 10_000;
 const ECHO_MILLISECONDS = 20;
 /** The device tells of a copy soon after it, if at all. */
 const COPIES_REMEMBERED = 1 << 16;
+/** Code keeps its symbols for a while after it is unloaded, as the earlier side of a race may lie in it. */
+const UNLOADS_REMEMBERED = 64;
 
 export interface CheckListener {
   /** `wave` is at the place, and but for a deadlock the device is paused. The verdict may still be open. */
@@ -83,8 +86,9 @@ export class ClientChecks {
   /** In the order in which they were found. They are final once the device has closed. */
   readonly cases: Case[] = [];
   private readonly checker: DeviceChecker;
-  /** Code that was unloaded stays, as the earlier side of a race may lie in it. */
   private readonly symbols = programSymbols();
+  /** Oldest first. */
+  private readonly unloaded: CodeSymbols[] = [];
   private readonly blocks: Blocks;
   private readonly stacks: HostStacks;
   private readonly narrator: Narrator;
@@ -119,7 +123,7 @@ export class ClientChecks {
     });
     client.observe({
       codeLoaded: (code) => this.codeLoaded(code),
-      codeUnloaded: ({ range }) => this.checker.freed(range.start),
+      codeUnloaded: (code) => this.codeUnloaded(code),
       allocated: (block) => this.allocated(blocks.allocated(block, stacks.stackOf(block.callers)), true),
       willFree: (address, callers) => {
         if (blocks.freed(address, stacks.stackOf(callers))) this.checker.freed(address);
@@ -163,11 +167,18 @@ export class ClientChecks {
   }
 
   private codeLoaded(code: LoadedCode): void {
-    const { symbols } = this;
-    const replaced = symbols.codeObjects.filter(({ textRange }) => overlaps(textRange, code.range));
-    for (const each of replaced) symbols.remove(each);
-    symbols.add(readSymbols(code.codeObject).loadedAt(code.loadBias));
+    const symbols = readSymbols(code.codeObject).loadedAt(code.loadBias);
+    const replaced = this.symbols.codeObjects.filter(({ textRange }) => overlaps(textRange, code.range));
+    for (const each of replaced) this.symbols.remove(each);
+    this.symbols.add(symbols);
     this.checker.codeLoaded({ range: code.range, variables: variablesOf(code) });
+  }
+
+  private codeUnloaded({ range }: LoadedCode): void {
+    const { symbols, unloaded } = this;
+    unloaded.push(...symbols.codeObjects.filter(({ textRange }) => overlaps(textRange, range)));
+    for (const old of unloaded.splice(0, unloaded.length - UNLOADS_REMEMBERED)) symbols.remove(old);
+    this.checker.freed(range.start);
   }
 
   private allocated(block: KnownBlock, isFresh: boolean): void | Promise<void> {
