@@ -1,4 +1,5 @@
 /** The Debug Adapter Protocol: takes each request to its handler, from `initialize` to `disconnect`. */
+import type { Readable } from 'node:stream';
 import { DebugSession, Event, Response } from '@vscode/debugadapter';
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { UserError } from '../common/user-error.js';
@@ -17,11 +18,14 @@ import { REQUESTS } from './requests/index.js';
 /** Makes a session for the options of `wavebreak debug` that are among the attributes. */
 export type Launcher = (attributes: Attributes, program?: string) => Setup;
 
+const MAX_MESSAGE_BYTES = 1 << 23;
+
 export class Adapter extends DebugSession {
   private readonly client = new Client((event, body) => this.sendEvent(new Event(event, body)));
   private readonly breakpoints = new BreakpointSets(this.client);
   private debuggee?: Debuggee;
   private isConfigured = false;
+  private unparsedBytes = 0;
   /** Requests are served in the order that they came. */
   private turn: Promise<void> = Promise.resolve();
 
@@ -37,12 +41,24 @@ export class Adapter extends DebugSession {
     });
   }
 
+  /** The library would collect a message of any length. The error ends wavebreak. */
+  override start(input: Readable, output: NodeJS.WritableStream): void {
+    input.on('data', ({ length }: Buffer) => {
+      this.unparsedBytes += length;
+      if (this.unparsedBytes <= MAX_MESSAGE_BYTES) return;
+      input.destroy();
+      throw errors.endlessMessage(MAX_MESSAGE_BYTES);
+    });
+    super.start(input, output);
+  }
+
   override shutdown(): void {
     void this.close().finally(this.leave);
   }
 
   protected override dispatchRequest(request: DebugProtocol.Request): void {
     const { command } = request;
+    this.unparsedBytes = 0;
     // An earlier request may be stuck, as on a call that does not return.
     if (command === 'disconnect') {
       void this.answer(request, () => this.close(request.arguments?.terminateDebuggee === true)).then(this.leave);

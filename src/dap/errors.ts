@@ -5,6 +5,8 @@ const error = (message: string): UserError => new UserError(message);
 export const errors = {
   unknownRequest: (name: string) => error(`wavebreak does not support the request "${name}".`),
   badArgument: (name: string, what: string) => error(`"${name}" must be ${what}.`),
+  endlessMessage: (limit: number) =>
+    error(`a message is longer than ${limit / 2 ** 20} MiB. Is the other end an editor?`),
   notLaunched: () => error('No program has been launched.'),
   launchedTwice: () => error('A program has been launched already. Start another adapter for the next.'),
   noProgram: () => error('The launch configuration needs "program": an executable, a HIP source or a kernel.'),

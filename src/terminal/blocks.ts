@@ -2,6 +2,8 @@
 import { errors } from './errors.js';
 import type { Terminal } from './terminal.js';
 
+export const MAX_NESTING = 200;
+
 const OPENER = /^(if|while|define|document|comm(a|an|and|ands)?)\b|^(python|py)$/;
 
 /** +1 for a line that opens a block, -1 for one that closes it. */
@@ -24,6 +26,7 @@ export async function readBlock(
     if (line === undefined) throw errors.missingEnd(name);
     depth += isText ? Math.min(nestingChange(line), 0) : nestingChange(line);
     if (depth === 0) return lines;
+    if (depth > MAX_NESTING) throw errors.tooDeep(MAX_NESTING);
     lines.push(line);
   }
 }

@@ -28,6 +28,8 @@ export const errors = {
       `${text ? `Undefined item: "${text}".` : 'Requires an argument.'}  Valid arguments are ${choices.join(', ')}.`,
     ),
   noSubstitution: (from: string) => error(`No substitution rule defined for \`${from}'`),
+  endlessLine: (limit: number) =>
+    error(`a line of stdin is longer than ${limit / 2 ** 20} MiB. Under "debug", stdin holds commands`),
   onOrOff: () => error('"on" or "off" expected.'),
   badPattern: (cause: string) => error(`${cause}.`),
   needsCommand: (what: string) => error(`Please specify a command to apply on the selected ${what}.`),

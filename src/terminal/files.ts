@@ -1,19 +1,20 @@
 /** The files that commands name. */
-import { openSync, readFileSync, writeFileSync } from 'node:fs';
+import { openSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { systemReason } from '../binary/source.js';
+import { MAX_TEXT_BYTES, readUpTo } from '../common/read-up-to.js';
 import { errors } from './errors.js';
 
 export function pathOf(argument: string): string {
   return argument.replace(/^(["'])(.*)\1$/, '$2').replace(/^~(?=\/|$)/, homedir());
 }
 
-export function readUserBytes(path: string): Uint8Array {
-  return naming(path, () => readFileSync(path));
+export function readUserBytes(path: string, limit = 1 << 30): Uint8Array {
+  return naming(path, () => readUpTo(path, limit));
 }
 
 export function readUserFile(path: string): string {
-  return new TextDecoder().decode(readUserBytes(path));
+  return new TextDecoder().decode(readUserBytes(path, MAX_TEXT_BYTES));
 }
 
 export function writeUserFile(path: string, contents: string | Uint8Array): void {

@@ -3,6 +3,7 @@ import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { clearLine, createInterface, cursorTo, type Interface } from 'node:readline';
+import { errors } from './errors.js';
 import { Quit } from './jumps.js';
 import type { TerminalOutput } from './output.js';
 
@@ -25,6 +26,7 @@ export class ScriptLines implements LineSource {
 }
 
 const HISTORY_LINES = 1000;
+const MAX_LINE_BYTES = 1 << 22;
 
 /** Standard input: a terminal with editing, history and completion, or a pipe. It is read only while a prompt shows. */
 export class Keyboard implements LineSource {
@@ -70,6 +72,7 @@ export class Keyboard implements LineSource {
       this.abandoned = true;
       this.wake();
     });
+    if (!this.isTerminal) refuseEndlessLine();
     this.release();
     if (this.isTerminal) out.around = (write) => this.besidePrompt(write);
   }
@@ -142,6 +145,18 @@ export class Keyboard implements LineSource {
     write();
     this.reader.prompt(true);
   }
+}
+
+/** Readline would collect a line of any length. The error ends wavebreak. */
+function refuseEndlessLine(): void {
+  let open = 0;
+  process.stdin.on('data', (chunk: Buffer) => {
+    const end = Math.max(chunk.lastIndexOf('\n'), chunk.lastIndexOf('\r'));
+    open = end < 0 ? open + chunk.length : chunk.length - end;
+    if (open <= MAX_LINE_BYTES) return;
+    process.stdin.destroy();
+    throw errors.endlessLine(MAX_LINE_BYTES);
+  });
 }
 
 function erasePrompt(): void {

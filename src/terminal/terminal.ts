@@ -5,6 +5,7 @@ import type { Exit, Stop } from '../debugger/events.js';
 import { describeWaves } from '../debugger/fault-report.js';
 import type { Session } from '../debugger/session.js';
 import type { ProgramOptions } from '../runtime/contract.js';
+import { MAX_NESTING } from './blocks.js';
 import type { CommandContext, CommandGroup } from './command.js';
 import { dataCommands } from './commands/data/index.js';
 import { GROUP_ALIASES, SESSION_COMMANDS } from './commands/index.js';
@@ -35,8 +36,6 @@ export interface Preferences {
   logRedirects: boolean;
   pendingBreakpoints: 'auto' | 'on' | 'off';
 }
-
-const MAX_NESTING = 200;
 
 export class Terminal implements CommandContext {
   readonly out = new TerminalOutput();

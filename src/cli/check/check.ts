@@ -1,6 +1,7 @@
 /** `wavebreak check`. */
-import { readFileSync } from 'node:fs';
+
 import { systemReason } from '../../binary/source.js';
+import { MAX_TEXT_BYTES, readUpTo } from '../../common/read-up-to.js';
 import { UserError } from '../../common/user-error.js';
 import { parseKinds, parseSuppression, parseSuppressions, type Suppression } from '../../debugger/findings/choices.js';
 import { ClientChecks, checkedSettings } from '../../debugger/findings/client-checks.js';
@@ -92,7 +93,7 @@ class CheckSupervisor extends Supervisor {
 function readSuppressions(path: string): Suppression[] {
   let bytes: Buffer;
   try {
-    bytes = readFileSync(path);
+    bytes = readUpTo(path, MAX_TEXT_BYTES);
   } catch (error) {
     throw new UserError(`cannot read the suppressions in ${path}: ${systemReason(error)}`);
   }
