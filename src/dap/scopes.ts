@@ -5,7 +5,7 @@ import { cached } from '../common/collections.js';
 import { hex } from '../common/hex.js';
 import { attempt } from '../common/user-error.js';
 import { errors as sessionErrors } from '../debugger/errors.js';
-import { laneBit, laneState } from '../debugger/lanes.js';
+import { laneState } from '../debugger/lanes.js';
 import type { Viewpoint } from '../debugger/session.js';
 import type { WaveEntry } from '../debugger/thread-list.js';
 import type { ValueNode } from '../debugger/tree/model.js';
@@ -61,11 +61,7 @@ function placeNodes({ session }: Debuggee, thread: WaveEntry): ValueNode[] {
     const isActive = laneState(thread.wave, lane) === 'active';
     cached(places, isActive ? `active at ${place}` : parked ? `waiting at ${place}` : 'inactive', () => []).push(lane);
   }
-  return [...places].map(([place, lanes]) => factNode(place, lanesName(lanes)));
-}
-
-export function lanesName(lanes: readonly number[]): string {
-  return lanesText(lanes.reduce((mask, lane) => mask | laneBit(lane), 0n));
+  return [...places].map(([place, lanes]) => factNode(place, lanesText(lanes)));
 }
 
 /** The few special ones come first. A vector register shows the lane in focus, and opens to all. */

@@ -97,8 +97,7 @@ function readSuppressions(path: string): Suppression[] {
   } catch (error) {
     throw new UserError(`cannot read the suppressions in ${path}: ${systemReason(error)}`);
   }
-  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
-  return parseSuppressions(new TextDecoder(encoding).decode(bytes), path);
+  return parseSuppressions(new TextDecoder().decode(bytes), path);
 }
 
 export async function check(command: string, args: string[], options: CheckOptions): Promise<number> {

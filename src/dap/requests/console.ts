@@ -7,9 +7,9 @@ import type { ValueNode } from '../../debugger/tree/model.js';
 import { mayHaveEffect } from '../../debugger/tree/value-tree.js';
 import { completeExpression } from '../../terminal/commands/data/completion.js';
 import { completeLine } from '../../terminal/completion.js';
+import { lanesText } from '../../terminal/present/threads.js';
 import type { Debuggee } from '../debuggee.js';
 import { errors } from '../errors.js';
-import { lanesName } from '../scopes.js';
 import { detailsOf, factNode } from '../variables.js';
 
 type Result = DebugProtocol.EvaluateResponse['body'];
@@ -28,7 +28,7 @@ async function nodeFor({ session, tree }: Debuggee, expression: string): Promise
   const [, all, rest] = /^lanes\s+(-all\s+)?([\w$(*&].*)$/s.exec(expression) ?? [];
   if (rest === undefined) return tree.evaluate(expression);
   const groups = await laneValues(session, rest, undefined, all !== undefined);
-  const rows = groups.map((group) => factNode(lanesName(group.lanes), group.text));
+  const rows = groups.map((group) => factNode(lanesText(group.lanes), group.text));
   return factNode(expression, groups.length === 1 ? groups[0].text : `${groups.length} values`, rows);
 }
 

@@ -4,7 +4,6 @@
  */
 import { UserError } from '../../common/user-error.js';
 import type { Device, Wave } from '../../gpu/contract.js';
-import { errors as coreErrors } from '../cores/errors.js';
 import { errors } from '../errors.js';
 import type { Exit, StopReason } from '../events.js';
 import type { Destination, Journey } from '../history/time-travel.js';
@@ -15,17 +14,11 @@ import { chooseLane, type ListedThread, type WaveEntry } from '../thread-list.js
 import type { HostThread } from '../threads.js';
 import { ForkCatcher } from './forks.js';
 import { hostCommandOf, type Move, motionOf } from './moves.js';
+import { HOST_DELAY_MS, RunTimers } from './run-timers.js';
 import type { Motion } from './stepping.js';
+import { threadToBlame, threadToMove } from './thread-choice.js';
+import { releaseHeldWaves, releaseWaves, stopWaves } from './wave-holds.js';
 import { WaveRunner } from './wave-runner.js';
-
-/**
- * Waking the host threads and stopping them again takes longer than most steps of a wave. So they join in only once
- * waves have been stepped for this long without them.
- */
-const HOST_DELAY_MS = 30;
-
-/** How often a wave that runs alone is checked for waiting at a barrier. */
-const BARRIER_CHECK_MS = 250;
 
 const INTERRUPT: StopReason = { kind: 'signal', signal: 'SIGINT' };
 
@@ -49,8 +42,7 @@ export class Control {
   /** The only thread that may run. */
   private locked?: ListedThread;
   private pending: PendingStop[] = [];
-  private hostDelay = HOST_DELAY_MS;
-  private cancelTimers: (() => void)[] = [];
+  private readonly timers = new RunTimers();
   private laneAtResume?: number;
   /** Resuming and halting take several exchanges with gdb, and must not interleave. */
   private turn: Promise<unknown> = Promise.resolve();
@@ -100,7 +92,7 @@ export class Control {
     }
     if (!this.nonStop) return;
     this.resumed.add(inferior);
-    this.stopWaves();
+    stopWaves(this.session);
     this.runner?.go();
   }
 
@@ -129,7 +121,7 @@ export class Control {
     this.resumed.delete(inferior);
     if (this.locked?.inferior === inferior) this.locked = undefined;
     this.pending = this.pending.filter((stop) => stop.inferior !== inferior);
-    if (!this.running) this.clearTimers();
+    if (!this.running) this.timers.cancel();
   }
 
   /** In all-stop mode an exit stops the other inferiors, as any event does. */
@@ -161,7 +153,7 @@ export class Control {
     const { inferior } = this.session;
     inferior.runner?.abandonCall('lost its process');
     inferior.runner = undefined;
-    if (this.locked?.inferior === inferior) this.clearTimers();
+    if (this.locked?.inferior === inferior) this.timers.cancel();
   }
 
   /** `accepted` is called once the move is known to be possible, before anything runs. */
@@ -169,7 +161,7 @@ export class Control {
     const { inferior, timeTravel } = this.session;
     const act = async (): Promise<void> => {
       if (move.reverse || timeTravel.inPast) return this.travel(await timeTravel.planMove(move), accepted);
-      const thread = this.threadToMove(move);
+      const thread = threadToMove(this.session, move);
       const motion = thread?.kind === 'wave' ? await motionOf(this.session, thread, move) : undefined;
       accepted();
       if (this.nonStop) await this.resumeSome(thread, move, motion);
@@ -223,8 +215,8 @@ export class Control {
     await this.inTurn(async () => {
       const chosen = only ? [only] : inferiors.live;
       const stopped = everything
-        ? chosen.flatMap((inferior) => inferior.within(() => this.stopWaves()))
-        : this.stopWaves([focused]);
+        ? chosen.flatMap((inferior) => inferior.within(() => stopWaves(this.session)))
+        : stopWaves(this.session, [focused]);
       const hosts = threads
         .hostThreadsOf(...chosen)
         .filter((each) => each.state === 'running' && (everything || each === focused));
@@ -297,14 +289,14 @@ export class Control {
       const inRuntime = reason.kind === 'finding' || (reason.kind === 'watch' && reason.byCopy);
       const inWave = reason.kind === 'finding' ? reason.frameLevel : 0;
       const frameLevel = inRuntime && thread?.kind === 'host' ? await host?.programFrameOf(thread) : inWave;
-      const shown = reason === INTERRUPT ? await this.threadToBlame(thread) : thread;
+      const shown = reason === INTERRUPT ? await threadToBlame(this.session, thread) : thread;
       if (inferior.live) this.announce(shown, reason, true, frameLevel);
     });
   }
 
   /** Halts every device. The host threads take longer. */
   private halt(): void {
-    this.clearTimers();
+    this.timers.cancel();
     for (const inferior of this.session.inferiors.all) this.haltDevice(inferior);
   }
 
@@ -316,16 +308,6 @@ export class Control {
   private async stopHostThreads(): Promise<void> {
     const { host, threads } = this.session;
     await host?.stop(() => threads.hostThreads);
-  }
-
-  /** A host thread that only waits for the device is of no interest, and nor is a wave that waits for other waves. */
-  private async threadToBlame(thread: ListedThread | undefined): Promise<ListedThread | undefined> {
-    const { threads, host } = this.session;
-    const waves = threads.residentWaves();
-    const waits = thread?.kind === 'host' && waves.length > 0 && (await host?.isInRuntime(thread));
-    const blamed = waits ? (waves.find(({ wave }) => !wave.atBarrier) ?? waves[0]) : thread;
-    if (blamed?.kind === 'wave') chooseLane(blamed);
-    return blamed;
   }
 
   /** A host function that the user called has stopped, while the program counted as stopped. */
@@ -346,21 +328,6 @@ export class Control {
     });
   }
 
-  private threadToMove(move: Move): ListedThread | undefined {
-    const { inferior, inferiors } = this.session;
-    const all = move.kind === 'continue' && move.all;
-    if (all ? inferiors.live.length === 0 : !inferior.live) throw errors.notRunning();
-    if (inferior.core) throw coreErrors.cannotRun();
-    if (all && !this.nonStop) throw errors.allStopContinue();
-    if (!this.nonStop && this.isRunning()) throw errors.programRunning();
-    const thread = this.session.threads.focus?.thread;
-    if (all) return undefined;
-    if (thread?.state === 'running') throw errors.threadRunning();
-    if (thread?.state === 'stopped') return thread;
-    if (move.kind === 'continue' && !this.nonStop) return undefined;
-    throw errors.threadExited();
-  }
-
   private async resumeSome(thread: ListedThread | undefined, move: Move, motion?: () => Motion): Promise<void> {
     const { threads, host, inferiors } = this.session;
     const only = thread?.inferior ?? (move.kind === 'continue' ? move.only : undefined);
@@ -370,7 +337,7 @@ export class Control {
     if (thread?.kind === 'host') await this.moveHostThread(thread, move);
     else if (thread) this.moveWave(thread, move, motion);
     else {
-      for (const inferior of chosen) inferior.within(() => this.releaseHeldWaves());
+      for (const inferior of chosen) inferior.within(() => releaseHeldWaves(this.session));
       await host?.resume(threads.hostThreadsOf(...chosen));
     }
     for (const inferior of chosen) {
@@ -379,11 +346,6 @@ export class Control {
         this.runner?.go();
       });
     }
-  }
-
-  private releaseHeldWaves(): void {
-    const held = this.session.threads.numberedWaves.filter((wave) => wave.stoppedAlone);
-    this.session.device?.whilePaused(() => held.map((wave) => this.runner?.release(wave)));
   }
 
   private async resumeAll(thread: ListedThread | undefined, move: Move, motion?: () => Motion): Promise<void> {
@@ -408,7 +370,7 @@ export class Control {
     if (!this.isRunning(inferior)) return;
     if (this.locked?.kind === 'host') return;
     if (this.locked) this.watchForBarrier(this.locked.wave);
-    else this.releaseWaves(thread);
+    else releaseWaves(this.session, thread);
     if (thread?.kind === 'wave' && (stepping || this.locked)) this.wakeHostLater();
     else await this.wakeHost(thread).catch((error) => this.giveUp(error));
     if (!this.locked && this.isRunning(inferior)) await this.resumeOthers(inferior);
@@ -424,7 +386,7 @@ export class Control {
       this.resumed.add(inferior);
       inferior.within(() => {
         threads.resetFrames();
-        this.releaseWaves();
+        releaseWaves(this.session);
         this.runner?.go();
       });
     }
@@ -469,18 +431,10 @@ export class Control {
     if (text) host.printed(text, 'stdout');
   }
 
-  private releaseWaves(moved?: ListedThread): void {
-    const { threads, watchpoints } = this.session;
-    for (const thread of threads.numberedWaves) {
-      const needsCare = thread.fault || thread.hiddenFrames > 0 || watchpoints.watchesRegistersOf(thread.wave);
-      if (thread !== moved && needsCare && thread.wave.alive) this.runner?.release(thread);
-    }
-  }
-
   /** A thread that has been moved already, or has an event waiting, is left alone. */
   private async wakeHost(moved?: ListedThread, inferiors = [this.session.inferior]): Promise<void> {
     const { host, threads } = this.session;
-    this.hostDelay = HOST_DELAY_MS;
+    this.timers.hostWoke();
     const chosen = this.locked ? ((await host?.serviceThreads()) ?? []) : threads.hostThreadsOf(...inferiors);
     const waits = (thread: HostThread): boolean => this.pending.some((stop) => stop.thread === thread);
     await host?.resume(
@@ -489,39 +443,15 @@ export class Control {
   }
 
   private wakeHostLater(): void {
-    const start = performance.now();
-    const timer = setTimeout(
-      () => void this.inTurn(() => this.wakeHost()).catch((error) => this.failed(error)),
-      Math.max(this.hostDelay, 0),
-    );
-    this.cancelTimers.push(() => {
-      clearTimeout(timer);
-      this.hostDelay = Math.max(this.hostDelay - (performance.now() - start), 1);
-    });
+    this.timers.whenHostIsDue(() => void this.inTurn(() => this.wakeHost()).catch((error) => this.failed(error)));
   }
 
   private watchForBarrier(wave: Wave): void {
-    const timer = setInterval(() => {
+    this.timers.whileWaveIsAlone(() => {
       if (!this.session.device?.whilePaused(() => wave.alive && wave.atBarrier)) return;
       this.session.warn(errors.lockedAtBarrier().message);
       void this.interrupt({});
-    }, BARRIER_CHECK_MS);
-    this.cancelTimers.push(() => clearInterval(timer));
-  }
-
-  private stopWaves(chosen?: readonly (ListedThread | undefined)[]): WaveEntry[] {
-    const stop = (): WaveEntry[] => {
-      const waves = (chosen ?? this.session.threads.residentWaves()).filter(
-        (thread): thread is WaveEntry => thread?.kind === 'wave' && thread.state === 'running',
-      );
-      for (const thread of waves) this.runner?.hold(thread);
-      return waves;
-    };
-    return this.session.device?.whilePaused(stop) ?? [];
-  }
-
-  private clearTimers(): void {
-    for (const cancel of this.cancelTimers.splice(0)) cancel();
+    });
   }
 
   private inTurn<T>(action: () => Promise<T>): Promise<T> {

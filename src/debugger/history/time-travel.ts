@@ -9,33 +9,21 @@ import { withoutAlias } from '../../gpu/host-mappings.js';
 import { Cancelled, errors as pastErrors } from '../../history/errors.js';
 import { History } from '../../history/history.js';
 import type { Client, LoadedCode } from '../../runtime/contract.js';
-import type { Move } from '../control/moves.js';
-import { motionOf, stepperOf } from '../control/moves.js';
+import { type Move, motionOf } from '../control/moves.js';
 import { errors as sessionErrors } from '../errors.js';
 import type { Stop, StopReason } from '../events.js';
 import type { Inferior } from '../inferior.js';
 import type { Session } from '../session.js';
-import type { SourcePosition } from '../symbols/model.js';
 import type { ListedThread, WaveEntry } from '../thread-list.js';
 import { Accounts } from './accounts.js';
+import { type Bookmark, Bookmarks } from './bookmarks.js';
 import { errors } from './errors.js';
+import { lastOf, planBack } from './moves-back.js';
 import { findOrigin, subjectOf } from './origin.js';
-import { finishBack, instructionBack, lineBack } from './steps-back.js';
-import { type GoalFinder, type Handover, Trip, type TripStop } from './trip.js';
+import { type Handover, Trip, type TripStop } from './trip.js';
 
 /** In bytes. One dispatch can need this much. */
 export const LEAST_BUDGET = 1e6;
-
-export interface Bookmark {
-  readonly number: number;
-  readonly name?: string;
-  readonly tick: number;
-  readonly waveId?: number;
-  readonly lane: number;
-  readonly hiddenFrames: number;
-  readonly function?: string;
-  readonly position?: SourcePosition;
-}
 
 export type Destination =
   | { readonly kind: 'begin' | 'end' }
@@ -65,7 +53,7 @@ interface Recorded {
 export class TimeTravel {
   /** It stays on from run to run, and begins with each device. */
   recording = false;
-  bookmarks: Bookmark[] = [];
+  bookmarks: Bookmarks;
 
   private recorded?: Recorded;
   private shownCode = new Set<LoadedCode>();
@@ -73,9 +61,10 @@ export class TimeTravel {
   /** The stop at which the present was left. */
   private presentStop?: Stop & Partial<Pick<WaveEntry, 'lane' | 'hiddenFrames'>>;
   private readonly ownReasons = new WeakSet<StopReason>();
-  private nextBookmark = 1;
 
-  constructor(private readonly session: Session) {}
+  constructor(private readonly session: Session) {
+    this.bookmarks = new Bookmarks(session);
+  }
 
   /** The current inferior's device as it was, while that is visited. */
   get past(): Device | undefined {
@@ -175,7 +164,7 @@ export class TimeTravel {
     if (!recorded.inferior.live) this.session.threads.clear(recorded.inferior);
     recorded.history.stop();
     this.recorded = undefined;
-    this.bookmarks = [];
+    this.bookmarks = new Bookmarks(this.session);
   }
 
   /** Returns whether a trip was under way. */
@@ -185,30 +174,7 @@ export class TimeTravel {
   }
 
   addBookmark(name?: string): Bookmark {
-    const { session } = this;
-    const { history } = this.require();
-    if (name !== undefined && /\s|^(\d+|start|begin|end)$/.test(name)) throw errors.badBookmarkName(name);
-    const focused = session.focus?.thread;
-    const thread = focused?.kind === 'wave' && focused.state === 'stopped' ? focused : undefined;
-    const [frame] = thread ? session.framesOf(thread) : [];
-    const bookmark = {
-      number: this.nextBookmark++,
-      name,
-      tick: history.now(),
-      waveId: thread?.wave.id,
-      lane: thread?.lane ?? 0,
-      hiddenFrames: thread?.hiddenFrames ?? 0,
-      function: frame?.function?.name,
-      position: frame?.position,
-    };
-    this.bookmarks = [...this.bookmarks.filter((each) => name === undefined || each.name !== name), bookmark];
-    return bookmark;
-  }
-
-  bookmark(name: string): Bookmark {
-    const bookmark = this.bookmarks.find((each) => each.name === name || String(each.number) === name);
-    if (!bookmark) throw errors.noBookmark(name);
-    return bookmark;
+    return this.bookmarks.add(this.require().history.now(), name);
   }
 
   /** For a move backwards, or one that begins in the past. */
@@ -222,7 +188,7 @@ export class TimeTravel {
     const isWhole = move.kind === 'continue' || thread?.kind !== 'wave';
     const { schedulerLocking } = session.settings;
     const locks = thread?.kind === 'wave' && (isWhole ? schedulerLocking === 'on' : schedulerLocking !== 'off');
-    const go = move.reverse ? this.planBack(thread, move) : await this.planAhead(thread, move);
+    const go = move.reverse ? planBack(session, thread, move) : await this.planAhead(thread, move);
     return this.journey(locks ? thread : undefined, async (trip) => {
       await session.watchpoints.syncHost();
       if (move.reverse) await session.watchpoints.keepToMemory();
@@ -242,13 +208,13 @@ export class TimeTravel {
     }
     if (destination.kind === 'end') {
       return this.journey(undefined, async (trip) => {
-        if (!this.session.inferior.client) return this.lastOf(trip);
+        if (!this.session.inferior.client) return lastOf(trip);
         this.leave();
         return { thread: this.presentThread(), reason: { kind: 'moment' } };
       });
     }
     if (destination.kind === 'bookmark') {
-      const { tick, waveId, lane, hiddenFrames } = this.bookmark(destination.name);
+      const { tick, waveId, lane, hiddenFrames } = this.bookmarks.get(destination.name);
       if (tick < log.start) throw errors.bookmarkDropped(destination.name);
       return this.journey(undefined, async (trip) => {
         trip.search.moveTo(tick);
@@ -295,36 +261,6 @@ export class TimeTravel {
     client.observe({ codeLoaded });
     history.timeline.onCodeChanged = () => this.showCode();
     this.recorded = { inferior, history, accounts: new Accounts(client), code };
-    this.nextBookmark = 1;
-  }
-
-  private planBack(focused: ListedThread | undefined, move: Move): (trip: Trip) => Promise<TripStop> {
-    const { session } = this;
-    if (move.kind === 'continue') return (trip) => trip.continueBack();
-    if (focused?.kind === 'host' && focused.state !== 'exited') throw errors.hostThread();
-    const chosen = focused?.kind === 'wave' ? focused : undefined;
-    const selected = chosen?.state === 'stopped' ? session.focusedFrame() : undefined;
-    if (move.kind === 'finish' && (!chosen || !selected)) throw sessionErrors.threadExited();
-    if (move.kind === 'finish' && chosen && selected?.level === session.framesOf(chosen).length - 1) {
-      throw sessionErrors.outermostFrame();
-    }
-    return async (trip) => {
-      const from = trip.search.tick;
-      const thread = chosen ?? this.lastOf(trip).thread;
-      if (!chosen) trip.search.moveTo(Math.min(from, trip.search.tick + 1));
-      const byInstruction = move.kind === 'stepi' || move.kind === 'nexti';
-      const stepper = stepperOf(session, thread);
-      thread.showsWave = byInstruction || stepper.lane === undefined;
-      if (!byInstruction && (stepper.lane ?? 0) >= thread.wave.usedLanes)
-        throw sessionErrors.laneNeverRuns(thread.lane);
-      const finder = (): GoalFinder => {
-        const [start] = thread.wave.alive ? session.framesOf(thread) : [];
-        if (selected && move.kind === 'finish') return (trail) => finishBack(trail, stepper, selected);
-        const back = byInstruction ? instructionBack : lineBack;
-        return (trail) => back(trail, stepper, start, move.kind === 'step' || move.kind === 'stepi');
-      };
-      return trip.stepBack(thread, byInstruction ? undefined : stepper.lane, 'count' in move ? move.count : 1, finder);
-    };
   }
 
   /** A host thread moves once the device has caught up with it. */
@@ -345,7 +281,7 @@ export class TimeTravel {
 
   /** What stopped the program at the present lies on the way, and so stops it again. */
   private async arrive(trip: Trip, stepped?: WaveEntry): Promise<TripStop | undefined> {
-    if (!this.session.inferior.client) return this.lastOf(trip);
+    if (!this.session.inferior.client) return lastOf(trip);
     if (!this.inPast) return undefined;
     const { thread, reason } = this.presentStop ?? {};
     this.leave();
@@ -357,13 +293,6 @@ export class TimeTravel {
     const holds =
       reason.kind === 'host' && reason.hits.some(({ breakpoint }) => breakpoint.enabled && all.includes(breakpoint));
     return holds || (reason.kind === 'host' && reason.cause === 'signal-received') ? { thread, reason } : undefined;
-  }
-
-  /** A program that has ended has no present, so the last instruction stands for it. */
-  private lastOf(trip: Trip): TripStop & { readonly thread: WaveEntry } {
-    const span = trip.lastOfProgram(trip.history.log.end);
-    if (!span) throw errors.noWaveRecorded();
-    return trip.stopIn(span, span.end - 1, { kind: 'history-edge', edge: 'exit' });
   }
 
   private presentThread(): ListedThread | undefined {

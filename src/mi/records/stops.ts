@@ -1,10 +1,11 @@
 /** The fields of `*stopped`. */
 import type { Exit, StepEnd, Stop, StopReason } from '../../debugger/events.js';
 import { tupleOf } from '../../debugger/host/mi.js';
+import { lanesOf } from '../../debugger/lanes.js';
 import type { Session } from '../../debugger/session.js';
 import { DISPOSITIONS } from '../../terminal/present/breakpoints.js';
 import { SIGNAL_MEANINGS } from '../../terminal/present/stops.js';
-import { lanesText } from '../../terminal/present/threads.js';
+import { laneRanges } from '../../terminal/present/threads.js';
 import type { Fields } from '../output.js';
 import { watchFields } from './breakpoints.js';
 import { focusedFrameFields } from './frames.js';
@@ -67,7 +68,7 @@ function reasonFields(session: Session, reason: StopReason): Fields {
   switch (reason.kind) {
     case 'breakpoint': {
       const [{ breakpoint, location }] = reason.hits;
-      const lanes = lanesText(reason.lanes).replace(/^lanes? \[?|\]$/g, '');
+      const lanes = laneRanges(lanesOf(reason.lanes));
       const disp = DISPOSITIONS[breakpoint.afterHit];
       return { reason: 'breakpoint-hit', disp, bkptno: breakpoint.number, locno: location, 'hit-lanes': lanes };
     }

@@ -1,7 +1,8 @@
 /** The recording, and the commands that move through it. */
 import { counted } from '../../common/counted.js';
 import type { Move } from '../../debugger/control/moves.js';
-import type { Bookmark, Destination } from '../../debugger/history/time-travel.js';
+import type { Bookmark } from '../../debugger/history/bookmarks.js';
+import type { Destination } from '../../debugger/history/time-travel.js';
 import { numberOf, splitWord } from '../arguments.js';
 import { errors } from '../errors.js';
 import { tableText } from '../present/columns.js';
@@ -50,7 +51,7 @@ function placeOf({ style }: Terminal, { function: name, position }: Bookmark): s
 }
 
 function bookmarkNames({ session }: Terminal): string[] {
-  return session.timeTravel.bookmarks.map(({ name, number }) => name ?? String(number));
+  return session.timeTravel.bookmarks.all.map(({ name, number }) => name ?? String(number));
 }
 
 function showRecording(terminal: Terminal): void {
@@ -161,7 +162,7 @@ export const REVERSE_COMMANDS: readonly TerminalCommand[] = [
     category: 'reverse',
     summary: 'List the bookmarks.',
     run(terminal): void {
-      const rows = terminal.session.timeTravel.bookmarks.map((bookmark) => ({
+      const rows = terminal.session.timeTravel.bookmarks.all.map((bookmark) => ({
         cells: [String(bookmark.number), bookmark.name ?? '', placeOf(terminal, bookmark)],
       }));
       terminal.out.write(rows.length > 0 ? tableText(['Num', 'Name', 'Where'], rows, false) : 'No bookmarks.\n');
@@ -173,9 +174,10 @@ export const REVERSE_COMMANDS: readonly TerminalCommand[] = [
     usage: '[NUMBERS or NAMES]',
     summary: 'Delete some bookmarks, or all.',
     repeat: false,
-    run({ session: { timeTravel } }, argument): void {
-      const chosen = argument.match(/\S+/g)?.map((name) => timeTravel.bookmark(name)) ?? timeTravel.bookmarks;
-      timeTravel.bookmarks = timeTravel.bookmarks.filter((bookmark) => !chosen.includes(bookmark));
+    run({ session }, argument): void {
+      const { bookmarks } = session.timeTravel;
+      const chosen = argument.match(/\S+/g)?.map((name) => bookmarks.get(name)) ?? bookmarks.all;
+      bookmarks.all = bookmarks.all.filter((bookmark) => !chosen.includes(bookmark));
     },
     complete: bookmarkNames,
   },

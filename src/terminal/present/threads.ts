@@ -3,13 +3,17 @@ import { laneTargetId, waveNameOf, waveTargetId } from '../../debugger/target-id
 import type { ListedThread } from '../../debugger/thread-list.js';
 import type { Terminal } from '../terminal.js';
 
-/** `lane 0` or `lanes [1-10 13]` */
-export function lanesText(mask: bigint): string {
-  const lanes = lanesOf(mask);
-  if (lanes.length === 1) return `lane ${lanes[0]}`;
+/** `1-10 13` */
+export function laneRanges(lanes: readonly number[]): string {
   const starts = lanes.filter((lane, index) => lanes[index - 1] !== lane - 1);
   const ends = lanes.filter((lane, index) => lanes[index + 1] !== lane + 1);
-  return `lanes [${starts.map((start, index) => (start === ends[index] ? start : `${start}-${ends[index]}`)).join(' ')}]`;
+  return starts.map((start, index) => (start === ends[index] ? start : `${start}-${ends[index]}`)).join(' ');
+}
+
+/** `lane 0` or `lanes [1-10 13]`, for a mask or for lanes in order. */
+export function lanesText(chosen: bigint | readonly number[]): string {
+  const lanes = typeof chosen === 'bigint' ? lanesOf(chosen) : chosen;
+  return lanes.length === 1 ? `lane ${lanes[0]}` : `lanes [${laneRanges(lanes)}]`;
 }
 
 export async function identify(

@@ -4,6 +4,7 @@ import { laneValues } from '../../../debugger/inspection/lane-values.js';
 import { printedText } from '../../../debugger/values/format.js';
 import { underlying } from '../../../dwarf/types.js';
 import type { Command, CommandContext } from '../../command.js';
+import { lanesText } from '../../present/threads.js';
 import { forwarded, showWarnings, splitFormat, splitOptions, valueLetter, withOptions } from './arguments.js';
 import { completeExpression } from './completion.js';
 import { dataErrors } from './errors.js';
@@ -26,13 +27,6 @@ async function show(context: CommandContext, command: 'print' | 'call' | 'output
   const text = printedText(evaluator.environment().store, value, settings, letter);
   if (command === 'output') context.out.write(text);
   else context.out.line(`$${await evaluator.record(value)} = ${text}`);
-}
-
-/** `0-3 8`. */
-function laneRanges(lanes: readonly number[]): string {
-  const starts = lanes.filter((lane) => !lanes.includes(lane - 1));
-  const ends = lanes.filter((lane) => !lanes.includes(lane + 1));
-  return starts.map((start, index) => (start === ends[index] ? start : `${start}-${ends[index]}`)).join(' ');
 }
 
 export const PRINTING_COMMANDS: readonly Command[] = [
@@ -121,7 +115,7 @@ export const PRINTING_COMMANDS: readonly Command[] = [
         showWarnings(context),
       );
       for (const { lanes, text } of groups) {
-        context.out.line(`${lanes.length === 1 ? `lane ${lanes[0]}` : `lanes [${laneRanges(lanes)}]`}: ${text}`);
+        context.out.line(`${lanesText(lanes)}: ${text}`);
       }
     },
     complete: completeExpression,
