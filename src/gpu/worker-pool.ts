@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads';
 import { UserError } from '../common/user-error.js';
 import type { Arena } from './arena.js';
@@ -8,6 +9,10 @@ import { CLOSING, Control, MAX_WORKERS } from './records.js';
 
 /** How often a wait for a worker looks whether that has died. */
 const PATIENCE_MILLISECONDS = 200;
+
+/** Left to itself, V8 lets a long run's garbage grow to 100 MB and more, which looks like a leak. */
+const YOUNG_HEAP_MEGABYTES = 12;
+const HEAP_GROWTH_PERCENT = 40;
 
 const workerLost = (): UserError =>
   new UserError(
@@ -32,6 +37,7 @@ export class WorkerPool {
     private readonly options: DeviceOptions,
     private readonly onMessage: (message: WorkerMessage) => void,
   ) {
+    setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
     this.startWorker();
   }
 
@@ -99,7 +105,11 @@ export class WorkerPool {
       port: port2,
       settings,
     };
-    const thread = new Worker(new URL('./worker.js', import.meta.url), { workerData: start, transferList: [port2] });
+    const thread = new Worker(new URL('./worker.js', import.meta.url), {
+      workerData: start,
+      transferList: [port2],
+      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MEGABYTES },
+    });
     let failure: Error | undefined;
     thread.on('error', (error) => {
       failure = error;
