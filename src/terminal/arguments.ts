@@ -1,4 +1,5 @@
 /** The small grammars that many commands share. */
+import { userPattern } from '../common/user-pattern.js';
 import { errors } from './errors.js';
 import type { Terminal } from './terminal.js';
 
@@ -77,9 +78,5 @@ export function includesId(ids: readonly IdRange[], id: number): boolean {
 
 export function patternOf(text: string): RegExp {
   if (!text) throw errors.argumentRequired('a regular expression');
-  try {
-    return new RegExp(text);
-  } catch (error) {
-    throw errors.badPattern((error as Error).message);
-  }
+  return userPattern(text);
 }

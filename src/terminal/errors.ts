@@ -31,7 +31,6 @@ export const errors = {
   endlessLine: (limit: number) =>
     error(`a line of stdin is longer than ${limit / 2 ** 20} MiB. Under "debug", stdin holds commands`),
   onOrOff: () => error('"on" or "off" expected.'),
-  badPattern: (cause: string) => error(`${cause}.`),
   needsCommand: (what: string) => error(`Please specify a command to apply on the selected ${what}.`),
   badWorkItem: () => error('Write "focus BLOCK THREAD", each as X or X,Y or X,Y,Z.'),
   noBreakpoints: () => error('No breakpoints specified.'),

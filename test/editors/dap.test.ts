@@ -262,6 +262,18 @@ test('an editor attaches to a program that hangs, and leaves it to go on', async
   assert.deepEqual(await ended, [0, null]);
 });
 
+test('terminate ends a program that was attached to', async (t) => {
+  const running = startWavebreak(['run', TOUR, 'spin']);
+  const ended = once(running, 'close');
+  t.after(() => running.kill());
+  await once(running.stdout, 'data');
+  await withEditor(async (editor) => {
+    await editor.begin({ pid: running.pid }, undefined, 'attach');
+    assert.equal((await editor.move('terminate')).reason, 'terminated');
+  });
+  assert.deepEqual(await ended, [128 + 9, null]);
+});
+
 test('the program gets its arguments, folder and environment, and its output stays out of the protocol', async (t) => {
   const cwd = realpathSync(mkdtempSync(join(tmpdir(), 'my café ')));
   t.after(() => rmSync(cwd, { recursive: true }));

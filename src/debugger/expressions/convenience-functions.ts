@@ -1,5 +1,6 @@
 /** Functions that need no device code: `$_streq` and its kin, and a few of C's own. */
 
+import { userPattern } from '../../common/user-pattern.js';
 import { type Type, underlying } from '../../dwarf/types.js';
 import { framesOf } from '../frames/index.js';
 import type { FunctionSymbol } from '../symbols/model.js';
@@ -17,13 +18,7 @@ import { workItemFunction } from './wave-variables.js';
 
 type Body = (args: readonly Value[], environment: Environment) => boolean | number | string;
 
-function matches(text: string, pattern: string): boolean {
-  try {
-    return new RegExp(pattern, 'y').test(text);
-  } catch {
-    throw expressionErrors.invalidPattern(pattern);
-  }
-}
+const matches = (text: string, pattern: string): boolean => userPattern(pattern, 'y').test(text);
 
 const sameMemory: Body = ([a, b, length], { store }) => {
   const size = Math.max(Number(integerOf(store, length)), 0);

@@ -79,7 +79,6 @@ export const expressionErrors = {
   cannotCall: (where: string) => new UserError(`A device function cannot be called in ${where}.`),
   functionArguments: (name: string, count: number) =>
     new UserError(`${name} takes ${count} argument${count === 1 ? '' : 's'}.`),
-  invalidPattern: (pattern: string) => new UserError(`Invalid regular expression "${pattern}".`),
   changesCode: () => new UserError('Device code cannot be changed while it is loaded.'),
   outOfMemory: () => new UserError('The device has no memory left for a temporary value.'),
 

@@ -2,9 +2,9 @@
 
 import { hex } from '../../common/hex.js';
 import { attempt } from '../../common/user-error.js';
+import { userPattern } from '../../common/user-pattern.js';
 import { quote, tuplesOf } from '../../debugger/host/mi.js';
 import { sourceLines } from '../../debugger/symbols/index.js';
-import { patternOf as requiredPattern } from '../../terminal/arguments.js';
 import { addDirectories, searchPathText } from '../../terminal/commands/source-search.js';
 import { loadProgram } from '../../terminal/loading.js';
 import { enterFolder } from '../../terminal/setup.js';
@@ -66,7 +66,7 @@ export const PROGRAM_COMMANDS: Commands = {
   'file-list-shared-libraries': ({ session }, { words: [pattern = ''] }) => {
     return {
       'shared-libraries': libraryFields(session, session.inferior).filter(({ id }) =>
-        patternOf(pattern).test(String(id)),
+        userPattern(pattern).test(String(id)),
       ),
     };
   },
@@ -82,7 +82,7 @@ export const PROGRAM_COMMANDS: Commands = {
 
   'file-list-exec-source-files': async (mi, request) => {
     const onHost = await fromHost(mi, request, 'files');
-    const pattern = patternOf(request.words.findLast((word) => !word.startsWith('--')) ?? '');
+    const pattern = userPattern(request.words.findLast((word) => !word.startsWith('--')) ?? '');
     const onDevice = mi.session.symbols
       .sourceFiles()
       .filter(({ path }) => pattern.test(path) && !onHost.some(({ fullname }) => fullname === path));
@@ -106,7 +106,3 @@ export const PROGRAM_COMMANDS: Commands = {
     return { lines };
   },
 };
-
-function patternOf(text: string): RegExp {
-  return text === '' ? /^/ : requiredPattern(text);
-}

@@ -82,11 +82,3 @@ export async function forwarded(context: CommandContext, command: string, expres
 export function showWarnings({ session, out }: CommandContext): void {
   for (const warning of session.evaluator.takeWarnings()) out.warning(warning);
 }
-
-export function regExpOf(pattern: string): RegExp {
-  try {
-    return new RegExp(pattern);
-  } catch {
-    throw dataErrors.badPattern(pattern);
-  }
-}

@@ -1,5 +1,6 @@
 /** The commands that list what the program defines, on both sides. */
 
+import { userPattern } from '../../../common/user-pattern.js';
 import { scopeAt } from '../../../debugger/frames/index.js';
 import { catalogueLines, type SymbolKind } from '../../../debugger/inspection/catalogue.js';
 import { inspectionErrors } from '../../../debugger/inspection/errors.js';
@@ -8,7 +9,6 @@ import { typeName } from '../../../debugger/values/type-names.js';
 import { byteSize } from '../../../debugger/values/types.js';
 import { At } from '../../../dwarf/constants.js';
 import type { Command, CommandContext } from '../../command.js';
-import { regExpOf } from './arguments.js';
 import { completeFunction } from './completion.js';
 import { dataErrors } from './errors.js';
 
@@ -22,7 +22,7 @@ function catalogue(kind: SymbolKind): Command {
       const onHost = session.host !== undefined && session.focus?.thread.kind !== 'wave';
       if (onHost) await forward(`info ${kind}s ${argument}`);
       const pattern = argument.replace(/^(-[qn]\b\s*|-t\s+('[^']*'|\S+)\s*)*(--\s+)?/, '');
-      const lines = catalogueLines(session.symbols.codeObjects, kind, regExpOf(pattern));
+      const lines = catalogueLines(session.symbols.codeObjects, kind, userPattern(pattern));
       if (onHost && lines.length === 0) return;
       const heading = pattern ? `All ${kind}s matching regular expression "${pattern}":` : `All defined ${kind}s:`;
       out.line([onHost ? '\nOn the device:' : heading, ...lines].join('\n'));

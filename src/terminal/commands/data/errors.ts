@@ -19,5 +19,4 @@ export const dataErrors = {
     new UserError('Invalid memory address range: the end must follow the start, in the same address space.'),
   unknownArchitecture: (name: string, known: readonly string[]) =>
     new UserError(`Undefined item: "${name}". The GPUs are ${known.join(', ')}.`),
-  badPattern: (pattern: string) => new UserError(`Invalid regexp: ${pattern}`),
 };

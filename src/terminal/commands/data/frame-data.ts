@@ -1,5 +1,6 @@
 /** The commands that list what a frame or a wave holds. */
 
+import { userPattern } from '../../../common/user-pattern.js';
 import type { NamedText } from '../../../debugger/expressions/model.js';
 import { dollarValue } from '../../../debugger/expressions/names.js';
 import { REGISTER_GROUPS, registersOf } from '../../../debugger/expressions/registers.js';
@@ -8,7 +9,6 @@ import type { Frame } from '../../../debugger/frames/model.js';
 import { inspectionErrors } from '../../../debugger/inspection/errors.js';
 import { registerTexts } from '../../../debugger/inspection/register-listing.js';
 import type { Command, CommandContext } from '../../command.js';
-import { regExpOf } from './arguments.js';
 
 function showVariables(
   context: CommandContext,
@@ -20,7 +20,7 @@ function showVariables(
   const frame = session.focusedFrame();
   if (!frame) throw inspectionErrors.noFrame();
   const [, quiet, pattern] = /^(-q\b\s*)?(?:--\s+)?(.*)$/s.exec(argument) ?? [];
-  const wanted = regExpOf(pattern);
+  const wanted = userPattern(pattern);
   const variables = list(frame).filter(({ name }) => wanted.test(name));
   for (const { name, value } of variables) out.line(`${style.variable(name)} = ${value}`);
   if (variables.length > 0 || quiet) return;
