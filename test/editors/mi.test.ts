@@ -171,7 +171,8 @@ test('--thread-group stops and resumes one inferior of two', () =>
       await mi.send(line);
     assert.match((await mi.ask('-exec-run --all')).msg, /one by one/);
     for (const group of ['i1', 'i2']) await mi.move(`-exec-run --thread-group ${group}`);
-    const states = async () => (await mi.send('-thread-info')).threads.slice(0, 2).map(({ state }) => state);
+    const stateOf = async (id) => (await mi.send(`-thread-info ${id}`)).threads[0].state;
+    const states = async () => [await stateOf(1), await stateOf(2)];
     await mi.send('-exec-continue --thread-group i2');
     assert.deepEqual(await states(), ['stopped', 'running']);
     await mi.send('-exec-continue --thread-group i1');

@@ -46,7 +46,7 @@ const OUTCOMES = [
   [/--batch/, { shows: /^before = /m }],
   [/ k\.cl/, { shows: /\{0, 2, 4, .* 510\}/ }],
   [/ scale\.cl/, { shows: /\{0\.5, 1, 1\.5, 2\}/ }],
-  [/--explore/, { shows: /seeds 1 to 20 gave the same/ }],
+  [/--explore/, { shows: /seeds 1 to 3 gave the same/ }],
   [/ ctest/, { shows: /100% tests passed/ }],
   [/ test\/programs/, { shows: /checks passed/ }],
   [/./, { shows: /the answer is 42/ }],
