@@ -1,4 +1,11 @@
 // Lets a newer clang compile against the HIP 5.2 headers, which are the only ones that Debian 12 has.
+#ifndef __AMDGCN_WAVEFRONT_SIZE
+#if defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__)
+#define __AMDGCN_WAVEFRONT_SIZE 32
+#else
+#define __AMDGCN_WAVEFRONT_SIZE 64
+#endif
+#endif
 #include <hip/hip_runtime.h>
 
 #ifdef __HIP_DEVICE_COMPILE__

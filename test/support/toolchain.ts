@@ -17,7 +17,11 @@ const NEWER_BITCODE = join(NEWER_ROCM, 'lib/amdgcn/bitcode');
 export const TOOLCHAIN_TARGETS = {
   debian: ['gfx906', 'gfx90a', 'gfx1030'],
   newer: ['gfx906', 'gfx90a', 'gfx942', 'gfx1030', 'gfx1100', 'gfx1201'],
+  latest: ['gfx906', 'gfx90a', 'gfx942', 'gfx1030', 'gfx1100', 'gfx1201'],
 };
+
+/** The release of clang in each toolchain. */
+export const CLANG_RELEASE = { debian: 15, newer: 19, latest: 22 };
 
 export function toolchainFor(targets) {
   return targets.every((target) => TOOLCHAIN_TARGETS.debian.includes(target)) ? 'debian' : 'newer';
@@ -94,7 +98,7 @@ export function buildHip(
     ...['-include', fromRoot('test/support/compat.h'), '-no-hip-rt', '-fuse-ld=lld'],
     ...[`-L${library}`, `-Wl,-rpath,${library}`],
   ];
-  return compile('clang++-19', [...newer, ...common, '-lamdhip64'], source);
+  return compile(`clang++-${CLANG_RELEASE[toolchain]}`, [...newer, ...common, '-lamdhip64'], source);
 }
 
 /** Builds a code object from OpenCL C or, if the name ends in `.s`, from assembly. */
@@ -102,7 +106,8 @@ export function buildKernel(
   source,
   { target = 'gfx906', level = 0, flags = [], toolchain = toolchainFor([target]) } = {},
 ) {
-  const [compiler, bitcode] = toolchain === 'debian' ? ['clang-15', DEBIAN_BITCODE] : ['clang-19', NEWER_BITCODE];
+  const compiler = `clang-${CLANG_RELEASE[toolchain]}`;
+  const bitcode = toolchain === 'debian' ? DEBIAN_BITCODE : NEWER_BITCODE;
   const language = source.endsWith('.s') ? [] : ['-x', 'cl', '-cl-std=CL2.0', `--rocm-device-lib-path=${bitcode}`];
   const common = ['--target=amdgcn-amd-amdhsa', `-mcpu=${target}`, '-g', `-O${level}`];
   return compile(compiler, [...language, ...common, ...flags], source, '.hsaco');
