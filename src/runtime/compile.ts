@@ -8,7 +8,8 @@ import { DEFAULT_TARGET } from './target-choice.js';
 import { temporaryFolder } from './temporary.js';
 import { findCommand, pathFolders, runCompiler } from './tools.js';
 
-const DEBUG_FLAGS = ['-g', '-O0'];
+/** Without the last, clang describes a class only beside its constructor, which may be the host's alone. */
+const DEBUG_FLAGS = ['-g', '-O0', '-fstandalone-debug'];
 export const HIP_PACKAGES = 'hipcc libamdhip64-dev rocm-device-libs';
 export const OPENCL_PACKAGES = 'clang-15 lld-15 rocm-device-libs';
 export const ROCM = process.env.ROCM_PATH || '/opt/rocm';
