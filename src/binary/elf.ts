@@ -4,13 +4,11 @@ import { type Compression, decompress } from './decompress.js';
 import { errors } from './errors.js';
 import { readWord, type Source } from './source.js';
 
-export const ElfType = { relocatable: 1, executable: 2, shared: 3 } as const;
 export const Machine = { x86_64: 62, amdgpu: 224 } as const;
-export const SectionType = { symbols: 2, relocations: 4, dynamic: 6, note: 7, noBits: 8, dynamicSymbols: 11 } as const;
+export const SectionType = { symbols: 2, relocations: 4, note: 7, noBits: 8, dynamicSymbols: 11 } as const;
 export const SectionFlag = { write: 1, allocate: 2, execute: 4, compressed: 0x800 } as const;
 export const SegmentType = { load: 1, interpreter: 3 } as const;
 export const SegmentFlag = { execute: 1, write: 2, read: 4 } as const;
-export const DynamicTag = { needed: 1, rpath: 15, runpath: 29 } as const;
 
 const MAGIC = '\x7fELF';
 const HEADER_BYTES = 64;
@@ -69,10 +67,6 @@ export interface Note {
   readonly owner: string;
   readonly type: number;
   readonly data: Buffer;
-}
-
-export function isElf(source: Source): boolean {
-  return source.startsWith(MAGIC);
 }
 
 /** ELF that `ElfFile` reads: 64-bit and little-endian. */
@@ -158,17 +152,6 @@ export class ElfFile {
 
   notes(): Note[] {
     return this.sectionsOfType(SectionType.note).flatMap((section) => this.notesOf(section));
-  }
-
-  /** The values of the dynamic entries of one `DynamicTag`. */
-  dynamicStrings(tag: number): string[] {
-    return this.sectionsOfType(SectionType.dynamic).flatMap((section) => {
-      const table = this.contentsOf(section);
-      const strings = this.contentsOf(this.linkOf(section));
-      return records(table, 16, (at) => at)
-        .filter((at) => readWord(table, at) === tag)
-        .map((at) => this.stringAt(strings, readWord(table, at + 8)));
-    });
   }
 
   private sectionsOfType(type: number): Section[] {

@@ -2,7 +2,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { DeviceStatistics } from '../gpu/contract.js';
 import type { Client, DeviceSettings } from '../runtime/contract.js';
-import { isAlive } from '../runtime/process-tree.js';
 import { programIfValid } from '../runtime/program.js';
 import { errors } from './errors.js';
 import { Inferior } from './inferior.js';
@@ -130,10 +129,5 @@ export class InferiorList {
     const { launch } = inferior;
     const isFamily = (each: Inferior): boolean => each.launch === launch && (each.isGuest || each === launch?.first);
     return isFamily(inferior) ? this.live.filter(isFamily) : [inferior];
-  }
-
-  /** The processes that were detached, and still use the session as their GPU. */
-  get dependants(): number[] {
-    return [...this.launches].flatMap((launch) => [...launch.detached]).filter(isAlive);
   }
 }
