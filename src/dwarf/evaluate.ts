@@ -8,7 +8,7 @@ import { At, Encoding } from './constants.js';
 import type { Die } from './die.js';
 import { errors } from './errors.js';
 import { type Operation, parseExpression } from './operations.js';
-import { advance, composite, implicit, memoryAt, type Part, type Place, UNDEFINED } from './places.js';
+import { advance, composite, implicit, indexed, memoryAt, type Part, type Place, UNDEFINED } from './places.js';
 import { constantOf } from './type-reader.js';
 import type { Unit } from './unit.js';
 
@@ -219,10 +219,10 @@ class Evaluation {
       case 'offset':
       case 'bit_offset': {
         const distance = numberOf(this.popInteger(), 'signed');
-        return advance(this.popPlace(), name === 'offset' ? 8n * distance : distance);
+        return indexed(this.popPlace(), name === 'offset' ? 8n * distance : distance);
       }
       case 'offset_uconst':
-        return advance(this.popPlace(), 8n * first);
+        return indexed(this.popPlace(), 8n * first);
       case 'implicit_value':
         return implicit(block as Buffer);
       case 'stack_value': {
@@ -241,7 +241,7 @@ class Evaluation {
       }
       case 'select_bit_piece': {
         const [mask, whereSet, whereClear] = [this.popInteger().value, this.popPlace(), this.popPlace()];
-        return vector(second, Number(first), (n) => advance((mask >> n) & 1n ? whereSet : whereClear, n * first));
+        return vector(second, Number(first), (n) => indexed((mask >> n) & 1n ? whereSet : whereClear, n * first));
       }
       default:
         // `undefined` itself, and a pointer to something that has no address.

@@ -3,7 +3,8 @@
 export type Storage =
   /** `space` is DWARF's number, and 0 is the default. */
   | { readonly kind: 'memory'; readonly space: number; readonly address: bigint }
-  | { readonly kind: 'register'; readonly register: number }
+  /** `isIndexed` tells that the expression picks a part of it by an offset, even one of 0. */
+  | { readonly kind: 'register'; readonly register: number; readonly isIndexed?: boolean }
   | { readonly kind: 'implicit'; readonly bytes: Uint8Array }
   | { readonly kind: 'composite'; readonly parts: readonly Part[] }
   | { readonly kind: 'undefined' };
@@ -34,4 +35,9 @@ export function advance(place: Place, bits: bigint): Place {
   const total = BigInt(place.bitOffset) + bits;
   if (place.kind !== 'memory') return { ...place, bitOffset: Number(total) };
   return { ...memoryAt(place.space, place.address + (total >> 3n)), bitOffset: Number(total & 7n) };
+}
+
+/** As `advance`, for an operation that picks a part of the storage, such as one lane of a vector register. */
+export function indexed(place: Place, bits: bigint): Place {
+  return advance(place.kind === 'register' ? { ...place, isIndexed: true } : place, bits);
 }

@@ -103,6 +103,7 @@ dialect:
   .byte 1; .long 0; .quad dialect; .long .Lend - dialect
 .Lint: .byte 4; .asciz "int"; .byte 5, 4
 .Lints: .byte 5; .long .Lint - .Lunit; .byte 6, 3, 0
+.Llong: .byte 4; .asciz "long"; .byte 5, 8
 .Llocal_pointer: .byte 7; .long .Lint - .Lunit; .byte 3
 .Lframe: .byte 8; expression; regx S + 33; deref_size 4; lit 6; .byte SHR; 2:
 
@@ -133,6 +134,11 @@ dialect:
   variable computed, .Lint
     lit 9; push_lane; .byte BRA, 4, 0; lit 1; .byte SKIP, 1, 0; lit 20; .byte SWAP, MINUS, STACK_VALUE
   2:
+  // AMD's clang 20 gives a vector register no offset for the lane.
+  variable pair, .Llong; regx V + 1; piece 4; regx V + 3; piece 4; piece_end; 2:
+  variable partial, .Lints; regx V + 1; piece 4; undefined; piece 4; regx V + 2; piece 4; piece_end; 2:
+  variable pointed_to, .Lint; regx V + 3; deref_size 4; lit 3; form_aspace_address; offset_uconst 16; 2:
+  variable first_lane, .Lint; regx V + 4; offset_uconst 0; 2:
   variable endless, .Lint; .byte SKIP; .short -3; 2:
   .byte 0, 0
 .Lunit_end:

@@ -25,6 +25,10 @@ function expectedIn(lane) {
     repeated: [3 * lane, 3 * lane, 3 * lane],
     selected: [0, 3, -2],
     entry_mask: 0xff,
+    pair: 4 * lane * 2 ** 32 + 3 * lane,
+    partial: [3 * lane, GONE, 0 - lane],
+    pointed_to: 100 + lane,
+    first_lane: 200,
     computed: lane === 0 ? 1 - 9 : 20 - 9,
   };
 }

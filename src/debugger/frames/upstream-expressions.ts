@@ -7,8 +7,10 @@ import type { Dialect } from './wave-machine.js';
 const LOCAL_TAGS = [2n, 3n];
 const DWARF_LOCAL = 3n;
 
+/** AMD's clang 20 describes one lane as upstream does, but ends a list of pieces with an extension. */
 export function dialectOf(operations: readonly Operation[]): Dialect {
-  return operations.some((each) => isExtension(each) || each.name.startsWith('call')) ? 'wave' : 'lane';
+  const described = operations.filter(({ name }) => name !== 'piece_end');
+  return described.some((each) => isExtension(each) || each.name.startsWith('call')) ? 'wave' : 'lane';
 }
 
 /** `lit N, swap, xderef` names an address space, and dereferences nothing. */

@@ -55,7 +55,8 @@ export function frameRegisterOf({ owner, pc }: CodePoint): number | undefined {
 
 /**
  * Upstream clang describes one lane as if it were a CPU: a vector register is the lane's four bytes, and the frame
- * pointer is the lane's address. AMD's compiler describes the whole wave, and picks the lane itself.
+ * pointer is the lane's address. AMD's compiler describes the whole wave, and picks the lane by an offset. Where it
+ * gives no offset, as its clang 20 never does, a vector register is the lane's own again.
  */
 export type Dialect = 'lane' | 'wave';
 
@@ -121,7 +122,7 @@ export class WaveMachine implements Machine {
     const caller = new WaveMachine({ ...this.point, pc }, { wave, lane, depth: depth - 1 }, this.dialect);
     const isWholeVector = this.dialect === 'wave' && (dwarfRegister(register)?.key ?? 0) >= VECTOR;
     const size = isWholeVector ? 4 * wave.size : this.registerSize(register);
-    const bytes = caller.read({ kind: 'register', register, bitOffset: 0 }, size);
+    const bytes = caller.read({ kind: 'register', register, isIndexed: isWholeVector, bitOffset: 0 }, size);
     return bytes ? implicit(bytes) : UNDEFINED;
   }
 
@@ -148,7 +149,7 @@ export class WaveMachine implements Machine {
           bitOffset: 0,
         }));
       case 'register':
-        return this.registerPieces(place.register, place.bitOffset, bitSize);
+        return this.registerPieces(place, bitSize);
       case 'undefined':
         return [];
     }
@@ -159,14 +160,15 @@ export class WaveMachine implements Machine {
     return flatMemory(address);
   }
 
-  private registerPieces(number: number, firstBit: number, endBit: number): Piece[] {
+  private registerPieces(place: Place & { kind: 'register' }, endBit: number): Piece[] {
+    const { register: number, bitOffset: firstBit, isIndexed } = place;
     const { activation } = this;
     const { code } = this.point.owner;
     if (number === DWARF_PC) return [piece({ kind: 'constant', bytes: toLittleEndian(BigInt(this.point.pc), 8) }, 8)];
     const register = dwarfRegister(number);
     if (!register) return [];
     const { key, dwords } = register;
-    if (key < VECTOR || this.dialect === 'lane') {
+    if (key < VECTOR || !(isIndexed || firstBit >= 32)) {
       return Array.from({ length: dwords }, (_, dword) => piece(registerIn(code, activation, key + dword), 4));
     }
     const lanes = Math.min(Math.ceil(endBit / 32), activation.wave.size);
