@@ -64,7 +64,7 @@ function readCompressedBundle(source: Source): Container {
   const { header, size, plainSize } = compressedLayout(source, start.readUInt16LE(4));
   const packed = source.read(header, size - header);
   const plain = decompress(COMPRESSIONS[start.readUInt16LE(6)], packed, plainSize, source.name);
-  const bundle = Source.fromBytes(plain, source.name);
+  const bundle = Source.fromBytes(plain, source.name, source.modified);
   if (!bundle.startsWith(BUNDLE)) throw errors.corrupt(source.name, 'a compressed bundle holds no bundle');
   return { size, images: readBundle(bundle).images };
 }

@@ -16,13 +16,15 @@ export class Source {
     readonly size: number,
     private readonly reader: Reader,
     private readonly start: number,
+    /** The bytes were written no later than this, in milliseconds since 1970. */
+    readonly modified: number,
     /** The file that holds these very bytes. Undefined for memory, and for what was decompressed. */
     readonly path?: string,
   ) {}
 
   /** The file stays open while a slice of it is in use, so replacing it on disk changes nothing here. */
   static fromFile(path: string): Source {
-    const { fd, size } = openRegularFile(path);
+    const { fd, size, modified } = openRegularFile(path);
     const reader: Reader = (offset, length) => {
       const bytes = Buffer.allocUnsafeSlow(length);
       for (let done = 0; done < length; ) {
@@ -33,12 +35,12 @@ export class Source {
       return bytes;
     };
     descriptors.register(reader, fd);
-    return new Source(path, size, reader, 0, path);
+    return new Source(path, size, reader, 0, modified, path);
   }
 
-  static fromBytes(bytes: Uint8Array, name: string): Source {
+  static fromBytes(bytes: Uint8Array, name: string, modified = Date.now()): Source {
     const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-    return new Source(name, bytes.length, (offset, length) => buffer.subarray(offset, offset + length), 0);
+    return new Source(name, bytes.length, (offset, length) => buffer.subarray(offset, offset + length), 0, modified);
   }
 
   /** Where these bytes start in `path`. */
@@ -59,7 +61,7 @@ export class Source {
 
   slice(offset: number, length = this.size - offset): Source {
     this.check(offset, length);
-    return new Source(this.name, length, this.reader, this.start + offset, this.path);
+    return new Source(this.name, length, this.reader, this.start + offset, this.modified, this.path);
   }
 
   startsWith(magic: string): boolean {
@@ -73,7 +75,7 @@ export class Source {
   }
 }
 
-function openRegularFile(path: string): { fd: number; size: number } {
+function openRegularFile(path: string): { fd: number; size: number; modified: number } {
   let fd: number;
   try {
     // Without O_NONBLOCK, opening a named pipe would wait for a writer.
@@ -82,7 +84,7 @@ function openRegularFile(path: string): { fd: number; size: number } {
     throw errors.unreadable(path, systemReason(error));
   }
   const status = fstatSync(fd);
-  if (status.isFile()) return { fd, size: status.size };
+  if (status.isFile()) return { fd, size: status.size, modified: status.mtimeMs };
   closeSync(fd);
   throw errors.unreadable(path, 'it is not a regular file');
 }

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { toLittleEndian } from '../common/bytes.js';
 import { lazy } from '../common/collections.js';
 import { At } from './constants.js';
 import { Cursor } from './cursor.js';
@@ -10,6 +11,9 @@ export interface FileName {
   /** Relative to the compiler's directory, if it was given so. */
   readonly name: string;
   readonly path: string;
+  /** The MD5 of the text that was compiled, in hex. DWARF 5 has it. */
+  readonly checksum?: string;
+  readonly builtAt?: number;
 }
 
 export interface LineRow {
@@ -43,9 +47,10 @@ interface Parameters {
 interface PathEntry {
   readonly name: string;
   readonly directory: number;
+  readonly checksum?: string;
 }
 
-const Content = { path: 1, directoryIndex: 2 } as const;
+const Content = { path: 1, directoryIndex: 2, md5: 5 } as const;
 const Extended = { endSequence: 1, setAddress: 2 } as const;
 const Standard = {
   extended: 0,
@@ -85,7 +90,7 @@ export function readLineTable(unit: Unit, offset: number): LineTable {
     if (!entry) return undefined;
     const directory = entry.directory === 0 || posix.isAbsolute(entry.name) ? '' : directories[entry.directory]?.name;
     const name = directory ? `${directory}/${entry.name}` : entry.name;
-    return { name, path: posix.resolve(home, name) };
+    return { name, path: posix.resolve(home, name), checksum: entry.checksum, builtAt: unit.sections.builtAt };
   });
   return { files, rows: lazy(() => runProgram(new Cursor(cursor.data.subarray(0, end), programAt), parameters)) };
 }
@@ -95,11 +100,13 @@ function describedEntries(unit: Unit, cursor: Cursor, format: Format): PathEntry
   const count = cursor.uleb();
   if (count > cursor.data.length) throw errors.corrupt('a line table has too many files');
   return Array.from({ length: count }, () => {
-    const entry = { name: '', directory: 0 };
+    const entry = { name: '', directory: 0, checksum: undefined as string | undefined };
     for (const { content, form } of fields) {
       const value = readForm(cursor, form, format);
       if (content === Content.path) entry.name = unit.stringOf(form, value);
       if (content === Content.directoryIndex) entry.directory = Number(value);
+      if (content === Content.md5 && typeof value === 'bigint')
+        entry.checksum = Buffer.from(toLittleEndian(value, 16)).toString('hex');
     }
     return entry;
   });

@@ -10,6 +10,8 @@ export class Sections {
   constructor(
     private readonly read: (name: string) => Buffer | undefined,
     private readonly onDamage?: (error: UserError) => void,
+    /** When their file was written, in milliseconds since 1970. */
+    readonly builtAt?: number,
   ) {}
 
   /** The bytes of a section such as `.debug_info`. */

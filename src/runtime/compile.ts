@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { extname, join, parse } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { findTarget, type Target } from '../isa/targets.js';
+import { dependencyFlags } from './dependencies.js';
 import { errors, warnings } from './errors.js';
 import { DEFAULT_TARGET } from './target-choice.js';
 import { temporaryFolder } from './temporary.js';
@@ -56,7 +57,11 @@ export async function compileHip({ source, gpu, flags }: Compilation): Promise<s
   // hipcc knows its sources by their extensions, in lower case.
   const isKnown = extname(source) === extname(source).toLowerCase();
   const input = isKnown ? [asOperand(source)] : ['-x', 'hip', asOperand(source)];
-  await runCompiler(hipcc, [...target, ...DEBUG_FLAGS, ...input, ...flags, '-o', output], source);
+  await runCompiler(
+    hipcc,
+    [...target, ...DEBUG_FLAGS, ...dependencyFlags(output), ...input, ...flags, '-o', output],
+    source,
+  );
   return output;
 }
 
@@ -110,7 +115,7 @@ async function compileKernel(clang: Clang, processor: string, language: string[]
   const common = ['--target=amdgcn-amd-amdhsa', `-mcpu=${processor}`, ...DEBUG_FLAGS];
   await runCompiler(
     clang.path,
-    [...common, ...language, asOperand(job.source), ...job.flags, '-o', output],
+    [...common, ...dependencyFlags(output), ...language, asOperand(job.source), ...job.flags, '-o', output],
     job.source,
   );
   return output;

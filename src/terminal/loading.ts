@@ -1,6 +1,9 @@
 import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
 import type { Inferior } from '../debugger/inferior.js';
+import { keepSources } from '../debugger/symbols/source-text.js';
 import type { Program } from '../runtime/contract.js';
+import { dependenciesOf } from '../runtime/dependencies.js';
 import { prepareProgram } from '../runtime/program.js';
 import { mirrorSettings } from './commands/settings.js';
 import { mirrorSkips } from './commands/skips.js';
@@ -10,7 +13,8 @@ import type { Terminal } from './terminal.js';
 export interface LoadedFile {
   /** As the user named it: for a source, not what it was compiled to. */
   readonly path: string;
-  readonly modified?: number;
+  /** The file and, for a source, the user's headers, each with its time of modification. */
+  readonly inputs: ReadonlyMap<string, number | undefined>;
 }
 
 const loadedFiles = new WeakMap<Program, LoadedFile>();
@@ -23,8 +27,13 @@ export async function loadProgram(terminal: Terminal, path: string): Promise<voi
   const { session, options, out } = terminal;
   const modified = modificationTime(path);
   const program = await prepareProgram(path, options);
+  const output = program.kind === 'host' ? program.executable : program.codeObjects()[0].source.path;
+  const sources = output ? dependenciesOf(output) : [];
+  keepSources(sources);
   await session.load(program);
-  loadedFiles.set(program, { path, modified });
+  const inputs = new Map([[path, modified]]);
+  for (const each of sources) if (each !== resolve(path)) inputs.set(each, modificationTime(each));
+  loadedFiles.set(program, { path, inputs });
   if (session.program?.kind === 'host' && session.whyNoHost) {
     out.warning(`${session.whyNoHost.message}\nDevice code can still be debugged.`);
   }
@@ -39,10 +48,11 @@ export async function mirrorAll(terminal: Terminal): Promise<void> {
 }
 
 export async function reloadIfChanged(terminal: Terminal): Promise<void> {
-  const { path, modified } = loadedFileOf(terminal.session.inferior) ?? {};
-  if (path === undefined || modificationTime(path) === modified) return;
-  terminal.out.line(`\`${path}' has changed; re-reading symbols.`);
-  await loadProgram(terminal, path);
+  const file = loadedFileOf(terminal.session.inferior);
+  const [changed] = [...(file?.inputs ?? [])].find(([path, modified]) => modificationTime(path) !== modified) ?? [];
+  if (!file || changed === undefined) return;
+  terminal.out.line(`\`${changed}' has changed; re-reading symbols.`);
+  await loadProgram(terminal, file.path);
 }
 
 function modificationTime(path: string): number | undefined {

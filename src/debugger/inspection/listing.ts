@@ -77,7 +77,9 @@ export class Listing {
     return { lines: [`${subject} is at address ${text(next.address)} but contains no code.`], address: next.address };
   }
 
-  private lines(file: SourceFile, from: number, to: number): string[] {
+  private lines(named: SourceFile, from: number, to: number): string[] {
+    // The file that was listed last may be that of an earlier build.
+    const [file = named] = this.session.symbols.sourceFiles(named.path);
     const first = Math.max(from, 1);
     const source = sourceLines(file);
     if (!source) throw inspectionErrors.unreadableSource(first, file.name);

@@ -47,7 +47,7 @@ export class CodeImage {
     const { elf, source } = this.codeObject;
     const onDamage = ({ message }: Error): void =>
       this.warn?.(`Part of the debug info of ${source.name} is left out. ${message}`);
-    const info = new DebugInfo(new Sections((name) => elf.sectionData(name), onDamage));
+    const info = new DebugInfo(new Sections((name) => elf.sectionData(name), onDamage, source.modified));
     return info.units.length ? info : undefined;
   });
 

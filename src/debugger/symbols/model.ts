@@ -12,6 +12,10 @@ export interface SourceFile {
   readonly name: string;
   /** Absolute. Two positions are in one file if their paths are equal. */
   readonly path: string;
+  /** The MD5 of the text that was compiled, in hex, if the debug info has it. */
+  readonly checksum?: string;
+  /** Its code was built no later than this, in milliseconds since 1970. */
+  readonly builtAt?: number;
 }
 
 export interface SourcePosition {
