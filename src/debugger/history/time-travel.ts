@@ -207,9 +207,9 @@ export class TimeTravel {
       return this.journey(undefined, (trip) => findOrigin(this.session, trip, subject));
     }
     if (destination.kind === 'end') {
-      return this.journey(undefined, async (trip) => {
-        if (!this.session.inferior.client) return lastOf(trip);
+      return this.journey(undefined, async () => {
         this.leave();
+        if (!this.session.inferior.live) threads.clear(this.session.inferior);
         return { thread: this.presentThread(), reason: { kind: 'moment' } };
       });
     }
