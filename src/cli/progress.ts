@@ -26,15 +26,10 @@ function durationText(seconds: number): string {
   return seconds < 120 ? `${Math.ceil(seconds)} s` : `${Math.round(seconds / 60)} min`;
 }
 
-function progressText(
-  client: Client,
-  { dispatch, groups, started, admitted }: DispatchProgress,
-  seconds: number,
-): string {
-  const done = Math.max(started - admitted, 0);
+function progressText(client: Client, { dispatch, groups, started, done }: DispatchProgress, seconds: number): string {
   const share = `${done.toLocaleString('en')} of ${groups.toLocaleString('en')} work-groups`;
   // Until the first ones to start are long gone, the rate says little.
-  const left = done > 2 * admitted ? `, about ${durationText((seconds * (groups - done)) / done)} left` : '';
+  const left = done > 2 * (started - done) ? `, about ${durationText((seconds * (groups - done)) / done)} left` : '';
   const name = kernelName(client, dispatch.descriptorAddress);
   return `${name} has run for ${durationText(seconds)}: ${share} done (${Math.floor((100 * done) / groups)}%)${left}`;
 }

@@ -4,7 +4,6 @@ import type { DebugProtocol } from '@vscode/debugprotocol';
 import { cached } from '../common/collections.js';
 import { hex } from '../common/hex.js';
 import { attempt } from '../common/user-error.js';
-import { errors as sessionErrors } from '../debugger/errors.js';
 import { laneState } from '../debugger/lanes.js';
 import type { Viewpoint } from '../debugger/session.js';
 import type { WaveEntry } from '../debugger/thread-list.js';
@@ -41,9 +40,7 @@ async function laneNodes(debuggee: Debuggee, thread: WaveEntry): Promise<ValueNo
     type: 'int',
     text: async () => String(thread.lane),
     async assign(expression): Promise<void> {
-      const chosen = Number(await session.evaluator.integer(expression));
-      if (chosen < 0 || chosen >= thread.wave.size) throw sessionErrors.unknownLane(chosen);
-      Object.assign(thread, { lane: chosen, showsWave: false });
+      thread.selectLane(Number(await session.evaluator.integer(expression)));
     },
   };
   const ids: (ValueNode | undefined)[] = [];

@@ -10,6 +10,8 @@ import type { Focus, HostThread, ThreadState, WaveThread } from './threads.js';
 export class WaveEntry implements WaveThread {
   readonly kind = 'wave';
   lane = 0;
+  /** The lane that the user last selected in this wave. */
+  selectedLane?: number;
   /** Inlined calls that start at the pc, and that the user has not stepped into yet. */
   hiddenFrames = 0;
   /** The last step followed the wave and not the lane, so the frames are the wave's until a lane is chosen. */
@@ -27,6 +29,20 @@ export class WaveEntry implements WaveThread {
     readonly inferior: Inferior,
     private readonly session: Session,
   ) {}
+
+  /** The user's choice, which later stops keep whenever they can. */
+  selectLane(lane: number): void {
+    if (lane < 0 || lane >= this.wave.size) throw errors.unknownLane(lane);
+    this.lane = lane;
+    this.selectedLane = lane;
+    this.showsWave = false;
+    this.session.threads.lastSelectedLane = lane;
+  }
+
+  /** The lanes that the user would rather see at a stop, best first. */
+  get preferredLanes(): number[] {
+    return [this.selectedLane, this.session.threads.lastSelectedLane].filter((lane) => lane !== undefined);
+  }
 
   get state(): ThreadState {
     const { inferior, session } = this;
@@ -63,6 +79,8 @@ interface Part {
 
 /** The focus and the waves are the current inferior's. `hostThreads`, `all` and `byNumber` cover every inferior. */
 export class ThreadList {
+  /** The lane that the user last selected in any wave of this run. */
+  lastSelectedLane?: number;
   private readonly hosts = new Map<number, HostThread>();
   private readonly parts = new Map<Inferior, Part>();
   private nextNumber = 1;
@@ -198,7 +216,9 @@ export class ThreadList {
   clear(inferior: Inferior): void {
     for (const { gdbId } of this.hostThreadsOf(inferior)) this.removeHost(gdbId);
     this.parts.delete(inferior);
-    if (this.session.inferiors.live.length === 0) this.nextNumber = 1;
+    if (this.session.inferiors.live.length > 0) return;
+    this.nextNumber = 1;
+    this.lastSelectedLane = undefined;
   }
 
   private partOf(inferior = this.session.inferior): Part {
@@ -214,9 +234,21 @@ export class ThreadList {
   }
 }
 
-/** Moves a wave's lane to the first of `lanes`. With `keep`, it stays if it is one of them. */
-export function chooseLane(thread: WaveEntry, lanes = activeLanes(thread.wave), keep = true): void {
+/**
+ * Moves a wave's lane to one of `lanes`. The lane that is being stepped comes first, then one that the user has
+ * selected, then the present lane, and then the first. A breakpoint forgets the present lane.
+ */
+export function chooseLane(
+  thread: WaveEntry,
+  lanes = activeLanes(thread.wave),
+  { isStepping = false, atBreakpoint = false } = {},
+): void {
   const candidates = lanesOf(lanes);
+  const wishes = [
+    ...(isStepping ? [thread.lane] : []),
+    ...thread.preferredLanes,
+    ...(atBreakpoint ? [] : [thread.lane]),
+  ];
   thread.showsWave = !activeLanes(thread.wave);
-  if (!(keep && candidates.includes(thread.lane))) thread.lane = candidates[0] ?? thread.lane;
+  thread.lane = wishes.find((lane) => candidates.includes(lane)) ?? candidates[0] ?? thread.lane;
 }

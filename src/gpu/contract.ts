@@ -217,8 +217,8 @@ export interface DispatchProgress {
   readonly groups: number;
   /** Work-groups get their slots in order. */
   readonly started: number;
-  /** Those of them that are taking turns. */
-  readonly admitted: number;
+  /** Those of them whose waves have all ended. */
+  readonly done: number;
 }
 
 /** A call that has not returned, with the caller's registers as they were at the call. */
@@ -358,7 +358,8 @@ export interface BadAccess {
 
 /** The pc stays on the instruction, which has had no effect, and a resumed wave tries it again. */
 export type Fault =
-  | ({ readonly kind: 'memory' } & BadAccess)
+  /** `accesses` has one for each lane at fault. */
+  | ({ readonly kind: 'memory'; readonly accesses?: readonly BadAccess[] } & BadAccess)
   /** The pc is outside all loaded code. */
   | { readonly kind: 'bad_jump' }
   | { readonly kind: 'illegal_instruction' }

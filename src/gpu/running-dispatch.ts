@@ -52,9 +52,16 @@ export class RunningDispatch {
   get progress(): DispatchProgress {
     const { dispatch, groupCounts } = this.launch;
     const [width, height, depth] = groupCounts;
-    const [x, y, z] = mapAxes((axis) => this.words[this.record + QueueRecord.nextGroup + axis] >>> 0);
+    const { words } = this;
+    const [x, y, z] = mapAxes((axis) => words[this.record + QueueRecord.nextGroup + axis] >>> 0);
     const groups = width * height * depth;
-    return { dispatch, groups, started: Math.min(x + width * (y + height * z), groups), admitted: this.admitted };
+    const started = Math.min(x + width * (y + height * z), groups);
+    // Staged groups and followers have started too, although they take no turns yet.
+    let open = 0;
+    for (const slot of this.usedSlots()) {
+      open += Math.min(words[(slot >> 2) + GroupRecord.liveWaves], 1) + words[(slot >> 2) + GroupRecord.followers];
+    }
+    return { dispatch, groups, started, done: Math.max(started - open, 0) };
   }
 
   get finished(): boolean {

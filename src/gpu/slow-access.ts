@@ -76,7 +76,7 @@ export class SlowAccess {
       const isCut = ({ bytes }: LaneRequest): boolean => bytes > 0 && bytes < transfer.bytes;
       this.arena.words[TapeField.bounced >> 2] = Number(onHost.length > 0 || requests.some(isCut));
     }
-    if (bad.length > 0) return this.refuse({ kind: 'memory', ...this.mostTelling(wave, bad) });
+    if (bad.length > 0) return this.refuse({ kind: 'memory', ...this.mostTelling(wave, bad), accesses: bad });
     return this.noteWatches(wave, requests, transfer.kind);
   }
 

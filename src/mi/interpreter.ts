@@ -193,7 +193,7 @@ export class Interpreter implements Editor {
     const { thread, lane, frameLevel } = viewpoint;
     if (!thread) return run();
     if (!selects) return session.withFocus(viewpoint, run);
-    if (thread.kind === 'wave' && lane !== undefined) Object.assign(thread, { lane, showsWave: false });
+    if (thread.kind === 'wave' && lane !== undefined) thread.selectLane(lane);
     session.threads.setFocus(thread, frameLevel);
     return run();
   }

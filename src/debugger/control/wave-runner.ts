@@ -5,7 +5,7 @@
 import type { Device, DeviceStop, Fault, Wave } from '../../gpu/contract.js';
 import { errors } from '../errors.js';
 import type { StepEnd, StopReason } from '../events.js';
-import { laneBit } from '../lanes.js';
+import { laneBit, laneState } from '../lanes.js';
 import type { Session } from '../session.js';
 import { chooseLane, type WaveEntry } from '../thread-list.js';
 import { DEBUG_TRAP, signalOf } from './signals.js';
@@ -204,7 +204,7 @@ export class WaveRunner {
       // A breakpoint or the end of a step, just after the access, is still to come from the device.
       if (!trigger) return stop.kind === 'watch' ? undefined : this.arrived(wave);
       if (!trigger.thread) return void this.session.control.stopHost(trigger.reason);
-      chooseLane(trigger.thread, trigger.lanes);
+      chooseLane(trigger.thread, trigger.lanes, { isStepping: this.isStepping(trigger.thread) });
       return this.report(trigger.thread, trigger.reason);
     });
   }
@@ -214,10 +214,18 @@ export class WaveRunner {
     if (thread) this.report(thread, { kind: 'wave-exited' });
   }
 
-  private faulted(wave: Wave, fault: Fault): void {
+  /** If several lanes are at fault, the stop tells of the one that the user follows. */
+  private faulted(wave: Wave, first: Fault): void {
     const thread = this.session.threads.entryOf(wave);
+    const isStepping = this.isStepping(thread);
+    const accesses = (first.kind === 'memory' && first.accesses) || [];
+    const [own] = [...(isStepping ? [thread.lane] : []), ...thread.preferredLanes].flatMap((wish) =>
+      accesses.filter(({ lane }) => lane === wish && laneState(wave, lane) === 'active'),
+    );
+    const fault: Fault = own ? { kind: 'memory', ...own } : first;
     thread.fault = fault;
-    chooseLane(thread, fault.kind === 'memory' && fault.lane !== undefined ? laneBit(fault.lane) : undefined);
+    const lanes = fault.kind === 'memory' && fault.lane !== undefined ? laneBit(fault.lane) : undefined;
+    chooseLane(thread, lanes, { isStepping });
     this.report(thread, { kind: 'signal', signal: signalOf(fault), fault });
   }
 
@@ -232,7 +240,7 @@ export class WaveRunner {
         return;
       }
       // A lane that steps onto a breakpoint keeps the focus.
-      chooseLane(thread, found.lanes, this.journeys.has(wave.id));
+      chooseLane(thread, found.lanes, { isStepping: this.isStepping(thread), atBreakpoint: true });
       thread.hiddenFrames = found.hiddenFrames;
       this.report(thread, { kind: 'breakpoint', hits: found.hits, lanes: found.lanes });
     };

@@ -96,7 +96,7 @@ function waveEntry(writer: CoreWriter, wave: Wave, contents: CoreContents): Form
     })),
     switchedOff: switchedOffLanes(wave),
     stale: staleRegisters(wave),
-    fault: fault?.kind === 'memory' ? { ...fault, address: hex(fault.address) } : fault,
+    fault: fault?.kind === 'memory' ? { ...withoutOtherLanes(fault), address: hex(fault.address) } : fault,
     lane: contents.laneOf?.(wave),
   };
 }
@@ -183,4 +183,8 @@ export function saveCore(path: string, contents: CoreContents): void {
       sources: Array.from(sources, ([source, text]) => ({ path: source, text: writer.add(Buffer.from(text)) })),
     });
   });
+}
+
+function withoutOtherLanes({ accesses: _, ...fault }: Fault & { kind: 'memory' }): Fault & { kind: 'memory' } {
+  return fault;
 }

@@ -162,7 +162,7 @@ export class Trip {
     const thread = threads.entryOf(wave);
     await breakpoints.print(thread, found.prints);
     if (found.hits.length === 0) return undefined;
-    chooseLane(thread, found.lanes, thread === stepped);
+    chooseLane(thread, found.lanes, { isStepping: thread === stepped, atBreakpoint: true });
     thread.hiddenFrames = found.hiddenFrames;
     return { thread, reason: { kind: 'breakpoint', hits: found.hits, lanes: found.lanes } };
   }
@@ -259,7 +259,7 @@ export class Trip {
     const trigger = watchpoints.concerns(met.wave, hits) ? await watchpoints.waveStopped(met.wave, hits) : undefined;
     if (trigger?.thread) {
       trigger.thread.hiddenFrames = 0;
-      chooseLane(trigger.thread, trigger.lanes);
+      chooseLane(trigger.thread, trigger.lanes, { isStepping: trigger.thread === stepped });
       return { thread: trigger.thread, reason: trigger.reason };
     }
     if (trigger?.reason.kind === 'watch') {

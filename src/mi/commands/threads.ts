@@ -56,8 +56,8 @@ export const THREAD_COMMANDS: Commands = {
     if (!thread) throw errors.unknownThread(operands[0]);
     if (options.has('-l')) {
       const lane = integerOf(options.get('-l') ?? '');
-      if (thread.kind !== 'wave' || lane < 0 || lane >= thread.wave.size) throw sessionErrors.unknownLane(lane);
-      Object.assign(thread, { lane, showsWave: false });
+      if (thread.kind !== 'wave') throw sessionErrors.unknownLane(lane);
+      thread.selectLane(lane);
     }
     if (options.has('-l') || thread !== session.focus?.thread) session.threads.setFocus(thread);
     return { 'new-thread-id': thread.number, 'lane-id': laneIdOf(thread), frame: await focusedFrameFields(session) };

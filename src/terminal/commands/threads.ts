@@ -13,11 +13,7 @@ import { APPLY_DETAILS, APPLY_FLAGS, applyTo } from './apply.js';
 
 export async function switchTo(terminal: Terminal, thread: ListedThread, lane?: number): Promise<void> {
   const { session, out } = terminal;
-  if (thread.kind === 'wave' && lane !== undefined) {
-    if (lane < 0 || lane >= thread.wave.size) throw sessionErrors.unknownLane(lane);
-    thread.lane = lane;
-    thread.showsWave = false;
-  }
+  if (thread.kind === 'wave' && lane !== undefined) thread.selectLane(lane);
   session.threads.setFocus(thread);
   const running = thread.state === 'running';
   out.line(`[Switching to thread ${await focusText(terminal, thread)}]${running ? '(running)' : ''}`);
