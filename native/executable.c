@@ -68,6 +68,7 @@ HSA_API status_t hsa_executable_create(int profile, int is_frozen, const char *o
 }
 
 HSA_API status_t hsa_executable_destroy(handle_t executable) {
+  await_kernels_if_exiting();
   forget_symbols(executable, true);
   return ask(REQUEST(OP_DESTROY_EXECUTABLE, executable), NULL);
 }
@@ -87,6 +88,7 @@ HSA_API status_t hsa_executable_load_code_object(handle_t executable, handle_t a
 }
 
 HSA_API status_t hsa_executable_freeze(handle_t executable, const char *options) {
+  await_kernels_at_exit();
   return ask(REQUEST(OP_FREEZE_EXECUTABLE, executable), NULL);
 }
 

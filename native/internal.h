@@ -39,6 +39,11 @@ status_t ask_with_callers(request_t *request, void *answer);
 void note_packet(const queue_t *queue, uint64_t index);
 HSA_API void hsa_wavebreak_note(const char *function, const void *address, size_t size);
 
+// exit.c. Exit handlers run in reverse order, so the wait is registered anew after whatever a kernel may depend on.
+void await_kernels_at_exit(void);
+// For kernels that an exit handler has launched.
+void await_kernels_if_exiting(void);
+
 // wait.c
 #define FOREVER UINT64_MAX
 uint64_t now(void);

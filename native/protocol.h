@@ -48,6 +48,7 @@ typedef enum {
   OP_SYMBOL_TABLE,
   OP_SAW_MARK,
   OP_NOTE,
+  OP_EXITING,
 } operation_t;
 
 // A name follows it.

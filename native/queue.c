@@ -45,6 +45,7 @@ HSA_API status_t hsa_queue_create(handle_t agent, uint32_t packets, uint32_t typ
     return status;
   }
   doorbell->queue = *queue;
+  await_kernels_at_exit();
   pthread_mutex_lock(&listeners_lock);
   *listener = (listener_t){listeners, *queue, callback, data};
   listeners = listener;

@@ -6,6 +6,9 @@ import { clearUp } from '../runtime/temporary.js';
 
 export const ExitStatus = { timedOut: 124, refused: 125 } as const;
 
+/** A status above this stands for a signal. */
+export const KILLED = 128;
+
 const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
 let isLeaving = false;

@@ -2,25 +2,15 @@
  * Says how far a long dispatch has got, if a person is watching. It writes whole lines, further and further apart, as
  * the program shares the terminal and would run into a line that is drawn over.
  */
-import { demangle, withoutReturnType } from '../binary/demangle.js';
-import { contains } from '../common/ranges.js';
-import { splitName } from '../dwarf/names.js';
 import type { DispatchProgress } from '../gpu/contract.js';
 import type { Client } from '../runtime/contract.js';
+import { kernelName } from '../runtime/running-kernels.js';
 
 const LOOK_MILLISECONDS = 500;
 
 /** How long a dispatch runs before it is first spoken of, and the longest silence. */
 const FIRST_SECONDS = 2;
 const LONGEST_SECONDS = 30;
-
-function kernelName({ loadedCode }: Client, address: number): string {
-  const code = loadedCode.find(({ range }) => contains(range, address));
-  const symbol = code?.codeObject.elf.symbols.find(
-    ({ value, name }) => value + code.loadBias === address && name.endsWith('.kd'),
-  );
-  return symbol ? splitName(withoutReturnType(demangle(symbol.name.slice(0, -3)))).path.join('::') : 'a kernel';
-}
 
 function durationText(seconds: number): string {
   return seconds < 120 ? `${Math.ceil(seconds)} s` : `${Math.round(seconds / 60)} min`;
@@ -30,7 +20,7 @@ function progressText(client: Client, { dispatch, groups, started, done }: Dispa
   const share = `${done.toLocaleString('en')} of ${groups.toLocaleString('en')} work-groups`;
   // Until the first ones to start are long gone, the rate says little.
   const left = done > 2 * (started - done) ? `, about ${durationText((seconds * (groups - done)) / done)} left` : '';
-  const name = kernelName(client, dispatch.descriptorAddress);
+  const name = kernelName(client, dispatch);
   return `${name} has run for ${durationText(seconds)}: ${share} done (${Math.floor((100 * done) / groups)}%)${left}`;
 }
 

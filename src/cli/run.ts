@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { systemReason } from '../binary/source.js';
+import { awaitBackground, backgroundOf } from '../runtime/background.js';
 import type { DeviceSettings, HostProgram, KernelProgram, Program } from '../runtime/contract.js';
 import { errors as runtimeErrors } from '../runtime/errors.js';
 import { processTree, signalAll } from '../runtime/process-tree.js';
@@ -11,7 +12,7 @@ import { prepareProgram } from '../runtime/program.js';
 import { DEFAULT_TARGET } from '../runtime/target-choice.js';
 import { spareProcesses } from '../runtime/temporary.js';
 import { errors } from './errors.js';
-import { exitOnEndingSignal, onEndingSignal, say, statusOfSignal } from './exit.js';
+import { exitOnEndingSignal, KILLED, onEndingSignal, say, statusOfSignal } from './exit.js';
 import type { PlainRunOptions } from './run-command.js';
 import { Supervisor } from './supervisor.js';
 
@@ -20,6 +21,14 @@ const FLUSH_MILLISECONDS = 500;
 
 /** A shell keeps quiet about these too. */
 const QUIET_SIGNALS: readonly string[] = ['SIGINT', 'SIGPIPE'];
+
+/** A shell must not go on to its next command while the GPU's users write out what they have printed. */
+async function endAll(pids: readonly number[], supervisor: Supervisor): Promise<void> {
+  const others = pids.filter((pid) => !supervisor.usesDevice(pid));
+  signalAll(others, 'SIGKILL');
+  await Promise.race([supervisor.terminateClients(), sleep(FLUSH_MILLISECONDS)]);
+  signalAll(pids, 'SIGKILL');
+}
 
 async function runHost(
   program: HostProgram,
@@ -34,25 +43,30 @@ async function runHost(
     const exited = once(child, 'exit').catch((error) => {
       throw runtimeErrors.cannotRun(program.executable, systemReason(error));
     });
-    let wasSignalled = false;
+    let endingSignal: NodeJS.Signals | undefined;
+    const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
+    const processes = (): number[] =>
+      child.pid !== undefined && isRunning() ? processTree(child.pid) : backgroundOf(server);
     onEndingSignal((signal) => {
-      wasSignalled = true;
-      if (child.pid !== undefined) signalAll(processTree(child.pid), signal);
+      endingSignal = signal;
+      supervisor.letClientsExit();
+      signalAll(processes(), signal);
     });
 
-    await Promise.race([exited, supervisor.mustEnd()]);
-    if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) {
-      // A shell must not go on to its next command while the GPU's users write out what they have printed.
-      const tree = processTree(child.pid);
-      const others = tree.filter((pid) => !supervisor.usesDevice(pid));
-      signalAll(others, 'SIGKILL');
-      await Promise.race([supervisor.terminateClients(), sleep(FLUSH_MILLISECONDS)]);
-      signalAll(tree, 'SIGKILL');
-    }
+    let mustEnd = false;
+    const ending = supervisor.mustEnd().then(() => {
+      mustEnd = true;
+    });
+    await Promise.race([exited, ending]);
+    const hasExitedByItself = child.exitCode !== null && !endingSignal;
+    if (hasExitedByItself)
+      await awaitBackground(server, { say, isCancelled: () => mustEnd || endingSignal !== undefined });
+    if (mustEnd) await endAll(processes(), supervisor);
     const [status, signal] = await exited;
-    // What a script leaves running on purpose, such as a `tee` of its output, is its own affair.
-    if (!signal && !wasSignalled) spareProcesses();
-    if (signal && !wasSignalled && !supervisor.hasExplained && !QUIET_SIGNALS.includes(signal)) {
+    if (hasExitedByItself && endingSignal) return statusOfSignal(endingSignal);
+    // What a script leaves running on purpose, such as a daemon, is its own affair.
+    if (hasExitedByItself && !mustEnd) spareProcesses();
+    if (signal && !endingSignal && !supervisor.hasExplained && !QUIET_SIGNALS.includes(signal)) {
       // HIP 5 aborts when it meets code for another device.
       const mayBeTarget = signal === 'SIGABRT' && server.hasGuessedTarget;
       const hint = mayBeTarget ? `. Its device was ${DEFAULT_TARGET.name}, and --gpu chooses another` : '';
@@ -95,7 +109,7 @@ export async function runProgram(
   const status = await (program.kind === 'host'
     ? runHost(program, args, settings, supervisor)
     : runKernel(program, settings, supervisor));
-  await supervisor.finish();
+  await supervisor.finish(status > KILLED);
   return status;
 }
 

@@ -1,6 +1,7 @@
 /** Watches the devices of a run that has no debugger, and says what goes wrong on them. */
 import type { DeviceStatistics, DeviceStop } from '../gpu/contract.js';
 import type { Client, ServerHandlers } from '../runtime/contract.js';
+import { runningKernel, unfinishedText } from '../runtime/running-kernels.js';
 import { ExitStatus, reportError, say } from './exit.js';
 import { showProgress } from './progress.js';
 
@@ -33,6 +34,8 @@ export class Supervisor implements ServerHandlers {
   private readonly startTime = performance.now();
   private readonly debuggers = new Set<Promise<unknown>>();
   private hasFaulted = false;
+  /** What there is to say of each process that has left a kernel unfinished. */
+  private readonly unfinished: string[] = [];
   private reporting: Promise<void> = Promise.resolve();
   private end!: () => void;
   private readonly ending = new Promise<void>((resolve) => {
@@ -53,6 +56,14 @@ export class Supervisor implements ServerHandlers {
   /** Whether the user has been told why the program ends. */
   get hasExplained(): boolean {
     return this.hasFaulted || this.status !== undefined;
+  }
+
+  get hasUnfinishedKernel(): boolean {
+    return this.unfinished.length > 0;
+  }
+
+  letClientsExit(): void {
+    for (const client of this.clients.keys()) client.letExit?.();
   }
 
   usesDevice(pid: number): boolean {
@@ -76,7 +87,10 @@ export class Supervisor implements ServerHandlers {
     const gone = new Promise<void>((resolve) => client.observe({ gone: resolve }));
     this.clients.set(client, gone);
     client.observe({
+      exitDelayed: say,
       gone: () => {
+        const kernel = runningKernel(client);
+        if (kernel) this.unfinished.push(unfinishedText(client.pid, kernel));
         this.clients.delete(client);
         this.statistics.push(device.statistics());
       },
@@ -98,9 +112,11 @@ export class Supervisor implements ServerHandlers {
     this.end();
   }
 
-  /** Waits for the reports that are still being made. */
-  async finish(): Promise<void> {
+  /** Waits for the reports that are still being made. That a signal or a fault cuts kernels short goes without saying. */
+  async finish(wasKilled: boolean): Promise<void> {
     await this.reporting;
+    if (wasKilled || this.hasExplained) return;
+    for (const message of this.unfinished) say(message);
   }
 
   printStatistics(): void {

@@ -2,6 +2,7 @@
 import type { DeviceStatistics } from '../gpu/contract.js';
 import type { Client, LoadedCode, Program } from '../runtime/contract.js';
 import { signalAll } from '../runtime/process-tree.js';
+import { runningKernel, unfinishedText } from '../runtime/running-kernels.js';
 import { Watchpoints } from './breakpoints/watchpoints.js';
 import { CodeTable } from './code-table.js';
 import type { WaveRunner } from './control/wave-runner.js';
@@ -49,6 +50,8 @@ export class Inferior {
   isAttached = false;
   /** How the latest run ended. Undefined if it was killed, or has not ended. */
   lastExit?: Exit;
+  /** What to say of the kernel that its process has left unfinished. */
+  private unfinished?: string;
   private cleanUp: Promise<void> = Promise.resolve();
 
   constructor(
@@ -104,6 +107,7 @@ export class Inferior {
     this.pid = pid;
     this.checks = undefined;
     this.lastExit = undefined;
+    this.unfinished = undefined;
     this.isGuest = false;
     this.isAttached = false;
     launch.members.add(this);
@@ -174,6 +178,16 @@ export class Inferior {
     this.leave(launch);
   }
 
+  /** Its process has exited. It stays live while children that it has left in the background need their GPU. */
+  processExited(how: Pick<Exit, 'code' | 'signal'>): void {
+    const { launch, client, session } = this;
+    if (client && client.pid === this.pid) this.clientGone(client);
+    if (this.unfinished && !how.signal) session.warn(this.unfinished);
+    const waiting = how.signal ? undefined : launch?.awaitBackground(this);
+    if (!waiting) this.ended(how);
+    else void waiting.then(() => this.launch === launch && this.ended(how));
+  }
+
   /** `how` is empty for a guest, whose status only its parent learns. */
   ended(how: Pick<Exit, 'code' | 'signal'>): void {
     const { launch, pid, session } = this;
@@ -212,7 +226,8 @@ export class Inferior {
       codeLoaded: (code) => heed(() => this.codeChanged(code, 'loaded')),
       codeUnloaded: (code) => heed(() => this.codeChanged(code, 'unloaded')),
       copied: (copy) => heed(() => this.watchpoints.copied(copy)),
-      gone: () => heed(() => (this.isGuest ? this.ended({}) : this.disconnect())),
+      exitDelayed: (message) => heed(() => session.warn(message)),
+      gone: () => heed(() => (this.isGuest ? this.ended({}) : this.clientGone(client))),
     });
     for (const code of client.loadedCode) this.code.add(code);
     this.within(() => session.timeTravel.deviceConnected(this, client));
@@ -245,6 +260,12 @@ export class Inferior {
     await this.watchpoints.bindPending();
     if (session.settings.stopOnCodeObjects)
       await session.control.stopHost({ kind: 'code-object', change, uri: code.uri });
+  }
+
+  private clientGone(client: Client): void {
+    const kernel = client.pid === this.pid ? runningKernel(client) : undefined;
+    this.unfinished = kernel && unfinishedText(client.pid, kernel);
+    this.disconnect();
   }
 
   private disconnect(): void {

@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Attachment } from '../runtime/attach/borrower.js';
+import { awaitBackground, backgroundOf } from '../runtime/background.js';
 import type { Client, DeviceSettings, HostProgram, KernelProgram, Program, Server } from '../runtime/contract.js';
 import { startKernel } from '../runtime/lone/launch.js';
 import { isAlive, signalAll } from '../runtime/process-tree.js';
@@ -66,6 +67,17 @@ export class Launch {
   async awaitEnd(pid: number): Promise<void> {
     while (this.memberWith(pid) && isAlive(pid)) await sleep(ALIVE_CHECK_MS);
     this.memberWith(pid)?.ended({});
+  }
+
+  /** For a member whose process has exited. Undefined if there is nothing to wait for, or others will do so. */
+  awaitBackground(member: Inferior): Promise<void> | undefined {
+    const { server, members, session } = this;
+    const hasOthers = [...members].some((each) => each !== member && !each.isGuest) || [...this.detached].some(isAlive);
+    if (!server || hasOthers || backgroundOf(server).length === 0) return undefined;
+    return awaitBackground(server, {
+      say: (message) => session.emit({ kind: 'output', text: `wavebreak: ${message}\n`, stream: 'stderr' }),
+      isCancelled: () => !members.has(member),
+    });
   }
 
   /** When the last member has left, what the program left running is ended. */
@@ -134,7 +146,7 @@ export class Launch {
     const command = `exec ${wrapper} ${shellQuote(program.executable)} ${args}`;
     const child = spawn('/bin/sh', ['-c', command], { stdio: 'inherit', detached: true });
     child.on('exit', (code, signal) => {
-      if (this.members.has(first)) first.ended({ code: code ?? undefined, signal: signal ?? undefined });
+      if (this.members.has(first)) first.processExited({ code: code ?? undefined, signal: signal ?? undefined });
     });
     await once(child, 'spawn');
     first.pid = child.pid;

@@ -8,6 +8,9 @@ export function leaveUndebugged(session: Session, client: Client): void {
   const say = (text: string): void =>
     session.emit({ kind: 'output', text: `wavebreak: process ${client.pid}: ${text}\n`, stream: 'stderr' });
   device.onWarning = (warning) => say(describeWarning(client.loadedCode, warning));
+  client.observe({
+    exitDelayed: (message) => session.emit({ kind: 'output', text: `wavebreak: ${message}\n`, stream: 'stderr' }),
+  });
   device.onFailure = (error) => {
     say(`the virtual device has failed: ${error.message}`);
     client.terminate();

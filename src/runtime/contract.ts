@@ -105,6 +105,8 @@ export interface ClientObserver {
   willCopy?(copy: Copy, callers: Callers): void | Promise<void>;
   /** After the bytes have moved, and before the copy's signal completes. */
   copied?(copy: Copy): void | Promise<void>;
+  /** The process is exiting, and has long waited for its kernels. */
+  exitDelayed?(message: string): void;
   /** The process has ended, or the lone kernel's run was closed. The device closes right after. */
   gone?(): void;
 }
@@ -125,6 +127,8 @@ export interface Client {
   deliverFault(queueId: number, fault: Fault | 'queue_error'): void;
   /** Ends the process once it has written out what its stdout still buffers. */
   terminate(): void;
+  /** From now on, the process may exit without waiting for its kernels. */
+  letExit?(): void;
 }
 
 export interface ServerHandlers {
@@ -146,6 +150,8 @@ export interface Server {
   readonly environment: Readonly<Record<string, string>>;
   /** A process had no device code when it began to use the GPU, and so got the default device. */
   readonly hasGuessedTarget: boolean;
+  /** The processes that have a device. */
+  pids(): number[];
   /** False, with no effect, once a process has a device. The environment stays as it is. */
   changeSettings(settings: DeviceSettings): boolean;
   /** Closes every device. A process that is still connected ends. */

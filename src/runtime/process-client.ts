@@ -8,6 +8,7 @@ import type { Copy } from './contract.js';
 import { type Announce, CopyEngine } from './copies.js';
 import { DeviceClient } from './device-client.js';
 import { Executables } from './executables.js';
+import { ExitWait } from './exit-wait.js';
 import { listPools, listRegions, Pools, poolAccessInfo } from './pools.js';
 import { codeObjectIn } from './process-memory.js';
 import {
@@ -44,6 +45,10 @@ function statusOf(fault: Fault | 'queue_error'): number {
 export class ProcessClient extends DeviceClient {
   private readonly handlers: Record<Exclude<Operation, 'attach' | 'listen'>, Handler>;
   private readonly eventSocket: Promise<Socket>;
+  private readonly exitWait = new ExitWait(
+    this,
+    (message) => void this.notify((observer) => observer.exitDelayed?.(message)),
+  );
   /** Takes the socket on which the stand-in waits for events. */
   listen!: (socket: Socket) => void;
   /** Set while a debugger in another process runs the waves. Each of these resolves once that has heard. */
@@ -118,6 +123,7 @@ export class ProcessClient extends DeviceClient {
         await this.borrower?.queueEnds(this.queues.idOf(address) ?? 0);
         if (!this.closed) this.queues.destroy(address);
       },
+      exiting: () => u64(Number(this.exitWait.mustWait(this.borrower !== undefined))),
       sawMark: ([mark]) => device.noteHostSaw(mark),
 
       createExecutable: ([profile, rounding, frozen]) => u64(executables.create(profile, rounding, frozen !== 0)),
@@ -150,7 +156,12 @@ export class ProcessClient extends DeviceClient {
   }
 
   deliverFault(queueId: number, fault: Fault | 'queue_error'): void {
+    this.exitWait.faulted();
     this.send(EventKind.queueError, this.queues.addressOf(queueId) ?? 0, statusOf(fault));
+  }
+
+  letExit(): void {
+    this.exitWait.end();
   }
 
   terminate(): void {

@@ -3,14 +3,42 @@ import { readdirSync, readFileSync } from 'node:fs';
 /** Linux allows no higher one. */
 export const MAX_PID = 2 ** 22;
 
+/** Undefined if there is no such process, or it is another user's. */
+function fileOf(pid: number, name: string): string | undefined {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, 'utf8');
+  } catch {
+    return undefined;
+  }
+}
+
+function allPids(): number[] {
+  return readdirSync('/proc').map(Number).filter(Number.isInteger);
+}
+
 /** The state, the parent and so on. Empty if there is no such process. */
 function statusOf(pid: number): string[] {
-  try {
-    // The command's name comes first, in parentheses, and may hold anything.
-    return readFileSync(`/proc/${pid}/stat`, 'latin1').split(') ').at(-1)?.split(' ') ?? [];
-  } catch {
-    return [];
+  // The command's name comes first, in parentheses, and may hold anything.
+  return fileOf(pid, 'stat')?.split(') ').at(-1)?.split(' ') ?? [];
+}
+
+export function nameOf(pid: number): string {
+  return fileOf(pid, 'comm')?.trim() ?? 'ended';
+}
+
+/** The processes that were started with `NAME=VALUE`, whoever their parent is now. */
+export function processesWith(setting: string): number[] {
+  const found: number[] = [];
+  const seen = new Set<number>();
+  // A process may fork and end while the list is read, and has no environment for a moment of its exec.
+  for (let round = 0; round < 3; round++) {
+    for (const pid of allPids().filter((each) => !seen.has(each))) {
+      const environment = fileOf(pid, 'environ');
+      if (environment?.split('\0').includes(setting)) found.push(pid);
+      if (environment !== '' || !['R', 'D'].includes(statusOf(pid)[0])) seen.add(pid);
+    }
   }
+  return found;
 }
 
 export function parentOf(pid: number): number {
@@ -24,7 +52,7 @@ export function isAlive(pid: number): boolean {
 
 /** A process and all that descend from it. They share wavebreak's process group, so that they keep the terminal. */
 export function processTree(root: number): number[] {
-  const pids = readdirSync('/proc').map(Number).filter(Number.isInteger);
+  const pids = allPids();
   const parents = pids.map(parentOf);
   const tree = [root];
   for (const parent of tree) tree.push(...pids.filter((_, index) => parents[index] === parent));

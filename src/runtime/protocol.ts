@@ -32,6 +32,7 @@ export const OPERATIONS = [
   'symbolTable',
   'sawMark',
   'note',
+  'exiting',
 ] as const;
 
 export type Operation = (typeof OPERATIONS)[number];

@@ -63,6 +63,10 @@ class HsaServer implements Server {
     await Promise.all([...Array.from(this.clients.values(), (client) => client.close()), (await spare)?.close()]);
   }
 
+  pids(): number[] {
+    return [...this.clients.values()].flatMap((client) => (client.closed ? [] : client.pid));
+  }
+
   changeSettings(settings: DeviceSettings): boolean {
     if (this.nextClient > 1) return false;
     this.settings = { ...this.settings, ...settings };

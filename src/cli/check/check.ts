@@ -10,7 +10,7 @@ import { type Case, KINDS, type Kind } from '../../debugger/findings/model.js';
 import type { Client } from '../../runtime/contract.js';
 import { prepareProgram } from '../../runtime/program.js';
 import type { CheckOptions } from '../check-command.js';
-import { ExitStatus, exitOnEndingSignal, say } from '../exit.js';
+import { ExitStatus, exitOnEndingSignal, KILLED, say } from '../exit.js';
 import { openReport, whereIsReport } from '../report-file.js';
 import { runProgram } from '../run.js';
 import { Supervisor } from '../supervisor.js';
@@ -19,8 +19,6 @@ import { jsonReport, type Reported, summary, textReport } from './reports.js';
 import { sarifReport } from './sarif.js';
 
 const FOUND_ERRORS = 1;
-/** A status above this stands for a signal. */
-const KILLED = 128;
 const FORMATS = { text: textReport, json: jsonReport, sarif: sarifReport };
 
 class CheckSupervisor extends Supervisor {
@@ -69,6 +67,7 @@ class CheckSupervisor extends Supervisor {
     if (this.status !== undefined) return 'wavebreak could not finish the run';
     if (this.hasEndedDeadlock) return undefined;
     if (programStatus > KILLED) return 'a signal ended the program';
+    if (this.hasUnfinishedKernel) return 'a process ended before its kernel';
     return this.checked.length === 0 ? 'no process used the GPU' : undefined;
   }
 

@@ -9,7 +9,7 @@ import type { Client } from '../../runtime/contract.js';
 import { mappedFiles } from '../../runtime/process-memory.js';
 import { prepareProgram } from '../../runtime/program.js';
 import { codeObjectsFor } from '../../runtime/target-choice.js';
-import { ExitStatus, exitOnEndingSignal, say } from '../exit.js';
+import { ExitStatus, exitOnEndingSignal, KILLED, say } from '../exit.js';
 import type { ProfileOptions } from '../profile-command.js';
 import { openReport, whereIsReport } from '../report-file.js';
 import { runProgram } from '../run.js';
@@ -17,9 +17,6 @@ import { Supervisor } from '../supervisor.js';
 import { jsonReport } from './json.js';
 import { lcovReport } from './lcov.js';
 import { textReport } from './text.js';
-
-/** A status above this stands for a signal. */
-const KILLED = 128;
 
 class ProfileSupervisor extends Supervisor {
   private readonly catalogue = new Catalogue(say);
@@ -59,6 +56,7 @@ class ProfileSupervisor extends Supervisor {
     if (this.status !== undefined) return 'wavebreak could not finish the run';
     if (this.hasExplained) return 'a kernel faulted';
     if (programStatus > KILLED) return 'a signal ended the program';
+    if (this.hasUnfinishedKernel) return 'a process ended before its kernel';
     return this.hasClients ? undefined : 'no process used the GPU';
   }
 

@@ -260,7 +260,7 @@ export class HostSide implements Host, GdbListener {
       const signal = textOf(fields['signal-name']);
       const code = signal ? undefined : Number.parseInt(textOf(fields['exit-code']) ?? '0', 8);
       this.printBefore(text, /\[Inferior \d+ \(|\nProgram terminated with signal/);
-      this.processes.lastEnded?.ended({ code, signal });
+      this.processes.lastEnded?.processExited({ code, signal });
       return;
     }
     const thread = this.session.threads.hostByGdbId(Number(fields['thread-id']));
