@@ -14,7 +14,7 @@ export function addDividers(parent: Element, axis: 'width' | 'height'): void {
       const change = clamp(pixels, LEAST_PIXELS - sizes[index], sizes[index + 1] - LEAST_PIXELS);
       sizes[index] += change;
       sizes[index + 1] -= change;
-      for (const [at, part] of parts.entries()) part.style.flex = `${sizes[at]} 1 0`;
+      for (const [at, part] of parts.entries()) part.style.setProperty('--share', `${sizes[at]}`);
       divider.ariaValueNow = `${Math.round((100 * sizes[index]) / (sizes[index] + sizes[index + 1]))}`;
     };
     const divider = h(`div.divider.${axis}`, {
