@@ -19,7 +19,7 @@ export function isToolchains({ position, function: name = '' }: Pick<Place, 'pos
 }
 
 /** Rises from the toolchain's code, through code without lines and a library's, to the user's own. */
-export function nearnessToUser(place: Place): number {
+export function nearnessToUser(place: Pick<Place, 'position' | 'function'>): number {
   if (isToolchains(place)) return 0;
   if (!place.position) return 1;
   return LIBRARY_SOURCE.test(place.position.file.path) ? 2 : 3;

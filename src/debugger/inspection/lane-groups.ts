@@ -1,7 +1,7 @@
 /** A wave's lanes, grouped by what they are doing and where. */
 import { cached } from '../../common/collections.js';
 import type { Wave } from '../../gpu/contract.js';
-import { SYSTEM_SOURCE } from '../fault-report.js';
+import { nearnessToUser } from '../findings/places.js';
 import { framesOf } from '../frames/index.js';
 import { activeLanes, laneBit, lanesOf, usedLanes } from '../lanes.js';
 import type { ProgramSymbols, SourcePosition } from '../symbols/model.js';
@@ -65,5 +65,5 @@ export class LaneGrouper {
 }
 
 function usersPosition(positions: readonly (SourcePosition | undefined)[]): SourcePosition | undefined {
-  return positions.find((each) => each && !SYSTEM_SOURCE.test(each.file.path)) ?? positions.find(Boolean);
+  return positions.filter(Boolean).sort((a, b) => nearnessToUser({ position: b }) - nearnessToUser({ position: a }))[0];
 }
