@@ -1,6 +1,8 @@
 /** A terminal that a second front end uses too. That one takes turns with the keyboard, and hears all that is said. */
+import { setImmediate } from 'node:timers/promises';
 import { UserError } from '../common/user-error.js';
-import type { SessionEvent } from '../debugger/events.js';
+import type { Exit, SessionEvent, Stop } from '../debugger/events.js';
+import { stopsAnywhere, usersFrameLevel } from '../debugger/inspection/users-frame.js';
 import type { Session } from '../debugger/session.js';
 import type { Keyboard } from './input.js';
 import type { Stream } from './output.js';
@@ -15,22 +17,41 @@ export interface Listener {
   changed(): void;
 }
 
-/** The prompt may not come back for a long time, so nobody is kept waiting for it. */
-export class ProgramRuns extends UserError {
-  constructor() {
-    super('The program is running.');
+/** The prompt may not come back for a long time, so nobody is kept waiting for it. `changed` follows when it does. */
+export class Occupied extends UserError {
+  constructor(readonly by: 'program' | 'command') {
+    super(by === 'program' ? 'The program is running.' : 'A command is running.');
   }
+}
+
+/** Command lines from the other front end. They go on after an error. */
+export interface Script {
+  readonly lines: readonly string[];
+  /** The lines need no stopped thread, and so do not wait for the program to stop. */
+  readonly atOnce?: boolean;
+  /** The lines choose a thread, and the user's own frame in it is then selected. */
+  readonly opensUsersFrame?: boolean;
 }
 
 interface Look {
   run(): Promise<void>;
-  refuse(error: ProgramRuns): void;
+  refuse(error: Occupied): void;
 }
+
+/** How long a look waits for a command to end. */
+const PATIENCE_MILLISECONDS = 500;
 
 export class SharedTerminal extends Terminal {
   listener?: Listener;
-  private readonly scripts: (readonly string[])[] = [];
-  private readonly looks: Look[] = [];
+  private readonly scripts: Script[] = [];
+  private script?: Script;
+  /** Those that were waiting at an interrupt. They run, but must not undo it by resuming the program. */
+  private readonly overtaken = new WeakSet<Script>();
+  /** The end of the scripts that run beside the program. */
+  private aside: Promise<unknown> = Promise.resolve();
+  private readonly looks = new Set<Look>();
+  private typed?: { readonly line?: string };
+  private wantsUsersFrame = false;
   private isEchoing = false;
   private wake = (): void => {};
 
@@ -43,22 +64,45 @@ export class SharedTerminal extends Terminal {
     };
     const { emit } = session;
     session.emit = (event) => {
+      if (event.kind === 'stopped') this.wantsUsersFrame = stopsAnywhere(event.reason);
       this.listener?.event(event);
       emit(event);
     };
   }
 
-  /** Runs the lines at the prompt, as a script that goes on after an error. */
-  type(lines: readonly string[]): void {
-    this.scripts.push(lines);
+  /** The lines that wait for the prompt. */
+  get waiting(): string[] {
+    return this.scripts.flatMap(({ lines }) => lines);
+  }
+
+  type(script: Script): void {
+    this.scripts.push(script);
+    this.runAside();
     this.wake();
   }
 
-  /** Runs something that only reads the session, between two commands. It may throw `ProgramRuns`. */
-  look<T>(action: () => Promise<T>): Promise<T> {
+  /** As `run`, but it never starts the program a second time. */
+  start(): void {
+    const isStarting = [...(this.script?.lines ?? []), ...this.waiting].includes('run');
+    if (!isStarting && !this.session.inferior.live) this.type({ lines: ['run'] });
+  }
+
+  /**
+   * Runs something that only reads the session, between two commands. It may throw `Occupied`. A long action calls
+   * `giveWay` now and then, which throws that if a command has come.
+   */
+  look<T>(action: (giveWay: () => Promise<void>) => Promise<T>): Promise<T> {
+    const giveWay = async (): Promise<void> => {
+      await setImmediate();
+      if (this.typed || this.scripts.length > 0) throw new Occupied('command');
+    };
     return new Promise((resolve, refuse) => {
-      if (this.activity === 'program') throw new ProgramRuns();
-      this.looks.push({ run: () => action().then(resolve, refuse), refuse });
+      if (this.activity === 'program') throw new Occupied('program');
+      const look = { run: () => action(giveWay).then(resolve, refuse), refuse };
+      this.looks.add(look);
+      setTimeout(() => {
+        if (this.activity === 'command' && this.looks.delete(look)) refuse(new Occupied('command'));
+      }, PATIENCE_MILLISECONDS).unref();
       this.wake();
     });
   }
@@ -66,26 +110,38 @@ export class SharedTerminal extends Terminal {
   /** As Ctrl-C, but it also stops a program that runs in non-stop mode, and is silent if nothing runs. */
   pause(): void {
     const { control } = this.session;
+    for (const script of this.scripts) this.overtaken.add(script);
     if (this.activity !== 'idle') this.interrupt();
     else if (control.running) void control.interrupt({ all: true, byKey: true });
   }
 
   override interrupt(): void {
-    this.scripts.length = 0;
+    for (const script of this.scripts) this.overtaken.add(script);
     super.interrupt();
   }
 
-  override resume(start: () => Promise<void>, background: boolean): Promise<void> {
-    return super.resume(async () => {
+  override async execute(text: string): Promise<void> {
+    // These end the program before they come to resume it.
+    if (/^\s*(r|ru|run|start)(\s|$)/.test(text)) this.refuseIfOvertaken();
+    await super.execute(text);
+  }
+
+  override async resume(start: () => Promise<void>, background: boolean): Promise<void> {
+    this.refuseIfOvertaken();
+    await super.resume(async () => {
       await start();
-      setImmediate(() => {
-        if (this.activity === 'program') for (const look of this.looks.splice(0)) look.refuse(new ProgramRuns());
-        this.listener?.changed();
-      });
+      void setImmediate().then(() => this.noteResumed());
     }, background);
+    await this.aside;
+  }
+
+  override async report(event: Stop | Exit, isSilent: boolean): Promise<void> {
+    await this.aside;
+    await super.report(event, isSilent);
   }
 
   override async topLevel(action: () => Promise<void>): Promise<void> {
+    this.wantsUsersFrame = false;
     this.listener?.changed();
     await super.topLevel(action);
     this.listener?.changed();
@@ -93,14 +149,40 @@ export class SharedTerminal extends Terminal {
 
   /** The end of a pipe leaves the session to the other front end. Ctrl-D at a terminal ends it. */
   protected override async prompt(keyboard: Keyboard): Promise<string | undefined> {
-    let typed: { line?: string } | undefined;
     void this.readLine(keyboard).then((line) => {
-      if (line !== undefined || keyboard.isTerminal) typed = { line };
+      if (line !== undefined || keyboard.isTerminal) this.typed = { line };
       this.wake();
     });
-    while (!typed) await this.serve(keyboard);
-    if (typed.line?.trim()) this.listener?.command(typed.line);
-    return typed.line;
+    while (!this.typed) await this.serve(keyboard);
+    const { line } = this.typed;
+    this.typed = undefined;
+    if (line?.trim()) this.listener?.command(line);
+    return line;
+  }
+
+  private refuseIfOvertaken(): void {
+    if (this.script && this.overtaken.has(this.script)) throw new UserError('Not run, since a pause came after it.');
+  }
+
+  private noteResumed(): void {
+    if (this.activity === 'program') {
+      for (const look of this.looks) look.refuse(new Occupied('program'));
+      this.looks.clear();
+    }
+    this.runAside();
+    this.listener?.changed();
+  }
+
+  private runAside(): void {
+    this.aside = this.aside.then(async () => {
+      const index = this.scripts.findIndex(({ atOnce }) => atOnce);
+      if (index < 0 || this.activity !== 'program' || this.interrupted || this.events.hasNews) return;
+      const [{ lines }] = this.scripts.splice(index, 1);
+      this.echo(lines, '');
+      for (const line of lines) await this.guarded(() => this.execute(line));
+      this.listener?.changed();
+      this.runAside();
+    });
   }
 
   /** Does the next thing that there is to do, or waits until there is one. */
@@ -111,22 +193,42 @@ export class SharedTerminal extends Terminal {
       this.listener?.changed();
       return;
     }
-    const lines = this.scripts.shift();
-    if (lines) return keyboard.lend(() => this.runTyped(keyboard, lines), this.preferences.prompt);
-    const look = this.looks.shift();
-    if (look) return look.run();
+    if (this.wantsUsersFrame) return this.openUsersFrame(keyboard);
+    const script = this.scripts.shift();
+    if (script) return this.runScript(keyboard, script);
+    const [look] = this.looks;
+    if (this.looks.delete(look)) return look.run();
     await new Promise<void>((resolve) => {
       this.wake = resolve;
       void this.events.arrival().then(resolve);
     });
   }
 
-  private async runTyped(keyboard: Keyboard, lines: readonly string[]): Promise<void> {
+  private async openUsersFrame(keyboard: Keyboard): Promise<void> {
+    this.wantsUsersFrame = false;
+    let level = 0;
+    await this.guarded(async () => {
+      if (this.session.focus?.frameLevel === 0) level = await usersFrameLevel(this.session);
+    });
+    if (level > 0) await this.runScript(keyboard, { lines: [`frame ${level}`] });
+  }
+
+  private async runScript(keyboard: Keyboard, script: Script): Promise<void> {
+    const { prompt } = this.preferences;
+    this.script = script;
+    await keyboard.lend(() => {
+      this.echo(script.lines, keyboard.isTerminal ? prompt : '');
+      return this.runEach(script.lines);
+    }, prompt);
+    this.script = undefined;
+    this.wantsUsersFrame ||= Boolean(script.opensUsersFrame);
+  }
+
+  private echo(lines: readonly string[], prompt: string): void {
     const text = lines.join('\n');
     this.isEchoing = true;
-    this.out.line(keyboard.isTerminal ? this.preferences.prompt + text : text);
+    this.out.line(prompt + text);
     this.isEchoing = false;
     this.listener?.command(text);
-    await this.runEach(lines);
   }
 }

@@ -14,15 +14,21 @@ const MAX_FINDINGS = 500;
 
 export class FindingList {
   private ofChecks: Finding[] = [];
+  private checkCount = 0;
   private readonly ofDevice = new Map<string, Finding>();
   /** Stands for the device that they are of, as each has a log of its own. */
   private run?: object;
 
   constructor(private readonly session: Session) {}
 
-  get all(): readonly Finding[] {
+  get listed(): readonly Finding[] {
     this.forgetEarlierRun();
     return [...this.ofDevice.values(), ...this.ofChecks].slice(0, MAX_FINDINGS);
+  }
+
+  get count(): number {
+    this.forgetEarlierRun();
+    return this.ofDevice.size + this.checkCount;
   }
 
   /** For when the program is at rest. A core has a stop, but has sent no event. */
@@ -32,6 +38,7 @@ export class FindingList {
     this.forgetEarlierRun();
     const found = session.whilePaused(() => session.inferior.checks?.findings ?? []);
     this.ofChecks = found.slice(0, MAX_FINDINGS).map(checkFinding);
+    this.checkCount = found.length;
   }
 
   receive(event: SessionEvent): void {
@@ -49,6 +56,7 @@ export class FindingList {
     if (dispatchLog === this.run) return;
     this.run = dispatchLog;
     this.ofChecks = [];
+    this.checkCount = 0;
     this.ofDevice.clear();
   }
 }

@@ -5,14 +5,13 @@ import type { Session } from '../debugger/session.js';
 import type { Focus, Variable } from './protocol.js';
 import { threadId } from './terms.js';
 
-const MAX_FRAMES = 200;
 const MAX_VALUE_CHARACTERS = 300;
 
 export async function focusOf(session: Session): Promise<Focus | undefined> {
   const { focus } = session;
   if (focus?.thread.state !== 'stopped') return undefined;
   const { thread, frameLevel: level } = focus;
-  const frames = (await stackOf(session)).slice(0, MAX_FRAMES);
+  const frames = await stackOf(session);
   const variables = thread.kind === 'wave' ? laneVariables(session) : await hostVariables(session);
   return {
     thread: threadId(session, thread),
@@ -22,8 +21,12 @@ export async function focusOf(session: Session): Promise<Focus | undefined> {
       function: name,
       place: path && line ? { path, line } : undefined,
     })),
-    variables: variables.map(({ name, value }) => ({ name, value: value.slice(0, MAX_VALUE_CHARACTERS) })),
+    variables: variables.map(({ name, value }) => ({ name, value: abridged(value) })),
   };
+}
+
+function abridged(value: string): string {
+  return value.length > MAX_VALUE_CHARACTERS ? `${value.slice(0, MAX_VALUE_CHARACTERS)}…` : value;
 }
 
 function laneVariables(session: Session): Variable[] {

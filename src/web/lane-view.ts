@@ -4,7 +4,7 @@
  */
 import type { Session } from '../debugger/session.js';
 import { completeLine } from '../terminal/completion.js';
-import { ProgramRuns, SharedTerminal } from '../terminal/shared.js';
+import { Occupied, SharedTerminal } from '../terminal/shared.js';
 import type { TerminalOptions } from '../terminal/terminal.js';
 import { openBrowser } from './browser.js';
 import { FindingList } from './findings.js';
@@ -32,7 +32,7 @@ function handlersFor(terminal: SharedTerminal, findings: FindingList): Handlers 
       terminal
         .look(() => stateOf(terminal, findings))
         .catch((error) => {
-          if (error instanceof ProgramRuns) return outlineOf(terminal, findings, true);
+          if (error instanceof Occupied) return outlineOf(terminal, findings, error.by);
           throw error;
         }),
     source: async ({ path }) => sourceOf(session, path),
@@ -40,7 +40,8 @@ function handlersFor(terminal: SharedTerminal, findings: FindingList): Handlers 
     cells: (request) => terminal.look(() => cellsOf(session, request)),
     outlier: (request) => terminal.look(() => outlierOf(session, request)),
     complete: ({ line }) => terminal.look(() => completeLine(terminal, line)),
-    command: async ({ lines }) => terminal.type(lines),
+    command: async (script) => terminal.type(script),
+    start: async () => terminal.start(),
     interrupt: async () => terminal.pause(),
   };
 }

@@ -91,12 +91,15 @@ export interface Finding {
 }
 
 export interface Status {
-  readonly kind: 'unstarted' | 'running' | 'stopped' | 'faulted' | 'exited';
+  /** `busy` is a command that takes long. */
+  readonly kind: 'unstarted' | 'running' | 'busy' | 'stopped' | 'faulted' | 'exited';
   readonly text: string;
 }
 
 export interface History {
   readonly isRecording: boolean;
+  /** Why nothing can be recorded. */
+  readonly obstacle?: string;
   /** There is a recording, which may have outlasted the program. */
   readonly canGoBack: boolean;
   readonly isInPast: boolean;
@@ -113,10 +116,14 @@ export interface State {
   readonly home?: Place;
   readonly breakpoints: readonly Breakpoint[];
   readonly dispatches: readonly Dispatch[];
+  /** The first of `findingCount`. */
   readonly findings: readonly Finding[];
+  readonly findingCount: number;
   readonly checks: 'off' | 'next run' | 'on';
   readonly history: History;
   readonly hostThread?: string;
+  /** The command lines that wait for the program to stop. */
+  readonly waiting: readonly string[];
   /** These three are empty while the program runs. */
   readonly focus?: Focus;
   readonly waves: readonly Wave[];
@@ -126,6 +133,8 @@ export interface State {
 export interface Source {
   /** Undefined if the file cannot be read. */
   readonly lines?: readonly string[];
+  /** Set if the file has changed since the build. `kept` means that the lines are still the built ones. */
+  readonly edit?: 'kept' | 'lost';
   /** The file as a location names it. Undefined if none can. */
   readonly location?: string;
 }
@@ -161,7 +170,6 @@ export interface ArrayValues {
   readonly fields: readonly string[];
   readonly field: string;
   readonly columns: number;
-  /** How many elements the rest tells of. */
   readonly surveyed: number;
   readonly smallest?: Cell;
   readonly largest?: Cell;
@@ -183,6 +191,14 @@ export interface SingleValue {
   readonly text: string;
 }
 
+export interface Script {
+  readonly lines: readonly string[];
+  /** The lines need no stopped thread, and so do not wait for the program to stop. */
+  readonly atOnce?: boolean;
+  /** The lines choose a thread, and the user's own frame in it is then selected. */
+  readonly opensUsersFrame?: boolean;
+}
+
 export interface ArrayName {
   readonly expression: string;
   readonly field?: string;
@@ -202,7 +218,7 @@ export interface CellsRequest extends ArrayName {
   readonly count: number;
 }
 
-/** Each is a POST to its name. A failure has its message as text, and the status 409 if the program is running. */
+/** Each is a POST to its name. A failure has its message as text, and the status 409 if the terminal is occupied. */
 export interface Calls {
   state(request: object): State;
   source(request: { readonly path: string }): Source;
@@ -210,7 +226,9 @@ export interface Calls {
   cells(request: CellsRequest): Cell[][];
   outlier(request: ArrayName & { readonly after: number }): { readonly index?: number };
   complete(request: { readonly line: string }): string[];
-  command(request: { readonly lines: readonly string[] }): void;
+  command(request: Script): void;
+  /** Runs the program, unless it has been started. */
+  start(request: object): void;
   interrupt(request: object): void;
 }
 

@@ -5,6 +5,7 @@ import type { Calls } from './protocol.js';
 type Test = (value: unknown) => boolean;
 
 const text: Test = (value) => typeof value === 'string';
+const flag: Test = (value) => typeof value === 'boolean';
 const whole =
   (least: number, most = Number.MAX_SAFE_INTEGER): Test =>
   (value) =>
@@ -26,13 +27,18 @@ const FIELDS: { readonly [Name in keyof Calls]: Record<keyof Parameters<Calls[Na
   values: {
     ...ARRAY,
     scope: (value) => value === 'wave' || value === 'block',
-    showsMemory: (value) => typeof value === 'boolean',
+    showsMemory: flag,
     columns: optional(whole(1)),
   },
   cells: { ...ARRAY, starts: listOf(whole(0), 512), count: whole(1, 512) },
   outlier: { ...ARRAY, after: whole(-1) },
   complete: { line: text },
-  command: { lines: listOf((line) => text(line) && !/[\r\n]/.test(String(line)), 10_000) },
+  command: {
+    lines: listOf((line) => text(line) && !/[\r\n]/.test(String(line)), 10_000),
+    atOnce: optional(flag),
+    opensUsersFrame: optional(flag),
+  },
+  start: {},
   interrupt: {},
 };
 

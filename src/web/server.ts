@@ -9,7 +9,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { systemReason } from '../binary/source.js';
 import { UserError } from '../common/user-error.js';
-import { ProgramRuns } from '../terminal/shared.js';
+import { Occupied } from '../terminal/shared.js';
 import { errors, Refusal } from './errors.js';
 
 export interface Routes {
@@ -72,7 +72,7 @@ export async function servePage(port: number, routes: Routes): Promise<PageServe
 
 function statusOf(error: unknown): number {
   if (error instanceof Refusal) return error.status;
-  if (error instanceof ProgramRuns) return 409;
+  if (error instanceof Occupied) return 409;
   return error instanceof UserError ? 422 : 500;
 }
 

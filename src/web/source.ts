@@ -1,13 +1,15 @@
 import { basename } from 'node:path';
 import type { Session } from '../debugger/session.js';
-import { sourceLines } from '../debugger/symbols/index.js';
+import { sourceText } from '../debugger/symbols/source-text.js';
 import type { Source } from './protocol.js';
 
-export function sourceOf({ symbols }: Session, path: string): Source {
+export function sourceOf({ symbols, program }: Session, path: string): Source {
   const namesakes = symbols.sourceFiles(basename(path));
-  const file = namesakes.find((each) => each.path === path) ?? { path, name: path };
+  // A file that has only host code was built with the program's device code.
+  const builtAt = program?.codeObjects()[0]?.source.modified;
+  const file = namesakes.find((each) => each.path === path) ?? { path, name: path, builtAt };
   const name = namesakes.length === 1 && namesakes[0] === file ? basename(path) : path;
-  return { lines: sourceLines(file), location: locationOf(name) };
+  return { ...sourceText(file), location: locationOf(name) };
 }
 
 /** A location has quotes, but no escapes. */

@@ -7,7 +7,7 @@ import { SYSTEM_SOURCE } from '../debugger/fault-report.js';
 import { LaneGrouper } from '../debugger/inspection/lane-groups.js';
 import type { Session } from '../debugger/session.js';
 import { loadedFileOf } from '../terminal/loading.js';
-import type { Terminal } from '../terminal/terminal.js';
+import type { Occupied, SharedTerminal } from '../terminal/shared.js';
 import type { FindingList } from './findings.js';
 import { focusOf } from './focus.js';
 import type { Breakpoint, Dispatch, History, Place, SourceFile, State, Wave } from './protocol.js';
@@ -15,33 +15,39 @@ import { statusOf } from './status.js';
 import { isRunning, placeOf, threadId } from './terms.js';
 
 /** What can be told in the middle of a command, as it does not depend on the focus. */
-export function outlineOf({ session }: Terminal, findings: FindingList, running: boolean): State {
+export function outlineOf(
+  { session, waiting }: SharedTerminal,
+  findings: FindingList,
+  occupant?: Occupied['by'],
+): State {
   const host = session.threads.hostFocus?.thread;
   return {
     program: basename(loadedFileOf(session.inferior)?.path ?? session.inferior.core?.path ?? ''),
     isCore: session.inferior.core !== undefined,
     target: (session.device?.target ?? session.program?.target)?.name,
-    status: statusOf(session, running),
+    status: statusOf(session, occupant),
     files: filesOf(session),
     home: homeOf(session),
     breakpoints: breakpointsOf(session),
     dispatches: dispatchesOf(session),
-    findings: findings.all,
+    findings: findings.listed,
+    findingCount: findings.count,
     checks: !session.settings.check ? 'off' : session.inferior.checks ? 'on' : 'next run',
     history: historyOf(session),
     hostThread: host && threadId(session, host),
+    waiting,
     waves: [],
     places: [],
   };
 }
 
-export async function stateOf(terminal: Terminal, findings: FindingList): Promise<State> {
+export async function stateOf(terminal: SharedTerminal, findings: FindingList): Promise<State> {
   const { session } = terminal;
-  if (isRunning(session)) return outlineOf(terminal, findings, true);
+  if (isRunning(session)) return outlineOf(terminal, findings, 'program');
   findings.update();
   const focus = await focusOf(session);
   const waves = session.whilePaused(() => wavesOf(session));
-  return { ...outlineOf(terminal, findings, false), ...waves, focus };
+  return { ...outlineOf(terminal, findings), ...waves, focus };
 }
 
 function wavesOf(session: Session): Pick<State, 'waves' | 'places'> {
@@ -97,7 +103,13 @@ function dispatchesOf({ inferior, device, code }: Session): Dispatch[] {
 }
 
 function historyOf({ timeTravel }: Session): History {
-  return { isRecording: timeTravel.recording, canGoBack: Boolean(timeTravel.status()), isInPast: timeTravel.inPast };
+  const obstacle = timeTravel.obstacle?.message;
+  return {
+    isRecording: timeTravel.recording && !obstacle,
+    obstacle,
+    canGoBack: Boolean(timeTravel.status()),
+    isInPast: timeTravel.inPast,
+  };
 }
 
 function filesOf(session: Session): SourceFile[] {

@@ -2,10 +2,11 @@
 import type { StopReason } from '../debugger/events.js';
 import { signalOfStop } from '../debugger/inspection/stop-summary.js';
 import type { Session } from '../debugger/session.js';
+import type { Occupied } from '../terminal/shared.js';
 import type { Status } from './protocol.js';
 
-export function statusOf({ inferior, lastStop, program, device }: Session, running: boolean): Status {
-  if (running) return { kind: 'running', text: 'Running' };
+export function statusOf({ inferior, lastStop, program, device }: Session, occupant?: Occupied['by']): Status {
+  if (occupant) return occupant === 'program' ? { kind: 'running', text: 'Running' } : { kind: 'busy', text: 'Busy' };
   if (inferior.live || device) return lastStop ? stopStatus(lastStop.reason) : { kind: 'stopped', text: 'Started' };
   const { lastExit } = inferior;
   if (!lastExit) return { kind: 'unstarted', text: program ? 'Not started' : 'No program' };

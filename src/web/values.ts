@@ -12,7 +12,7 @@ import { addressText } from '../debugger/values/pointers.js';
 import { typeName } from '../debugger/values/type-names.js';
 import { asArray, asPointer, asReference, asVector } from '../debugger/values/types.js';
 import type { Dispatch } from '../gpu/contract.js';
-import { ProgramRuns } from '../terminal/shared.js';
+import { Occupied } from '../terminal/shared.js';
 import type * as protocol from './protocol.js';
 import { isRunning, threadId } from './terms.js';
 
@@ -58,7 +58,7 @@ export async function outlierOf(
 }
 
 function prepare(session: Session, expression: string): Promise<Prepared> {
-  if (isRunning(session)) throw new ProgramRuns();
+  if (isRunning(session)) throw new Occupied('program');
   return preparePassive(session, expression);
 }
 

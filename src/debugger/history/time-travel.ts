@@ -75,6 +75,13 @@ export class TimeTravel {
     return this.past !== undefined;
   }
 
+  /** Why the program's present run cannot be recorded or, if there is none, its next. */
+  get obstacle(): UserError | undefined {
+    const { inferior, settings } = this.session;
+    if (settings.nonStop) return errors.nonStop();
+    return (inferior.live ? inferior.launch?.checking : settings.check) ? errors.instrumented() : undefined;
+  }
+
   get goals(): readonly number[] {
     return (this.inPast && this.trip?.goals) || [];
   }

@@ -1,37 +1,61 @@
 import type { Calls } from '../protocol.js';
+import { atRest } from './presses.js';
 
 /** The server's own account of why a call failed. */
 export class Refused extends Error {}
 
-const PROGRAM_RUNS = 409;
+const OCCUPIED = 409;
 
-/** Undefined if there is no answer to be had now, as the program runs or the session has ended. News will follow. */
-export async function call<Name extends keyof Calls>(
-  name: Name,
-  request: Parameters<Calls[Name]>[0],
-): Promise<ReturnType<Calls[Name]> | undefined> {
+type Request<Name extends keyof Calls> = Parameters<Calls[Name]>[0];
+type Answer<Name extends keyof Calls> = Promise<ReturnType<Calls[Name]> | undefined>;
+
+async function post<Name extends keyof Calls>(name: Name, request: Request<Name>): Answer<Name> {
   const response = await fetch(name, { method: 'POST', body: JSON.stringify(request) }).catch(() => undefined);
-  if (!response || response.status === PROGRAM_RUNS) return undefined;
+  if (!response || response.status === OCCUPIED) return undefined;
   if (!response.ok) throw new Refused(await response.text());
   return response.json().catch(() => undefined);
 }
 
 let sending: Promise<unknown> = Promise.resolve();
 
-/** Gives the terminal some command lines. They arrive in the order of the calls. */
+/** What the user does arrives in its order, and before any later call. */
+function send<Name extends keyof Calls>(name: Name, request: Request<Name>): void {
+  sending = sending.then(() => post(name, request)).catch(reportError);
+}
+
+/** Undefined if there is no answer to be had now, as the program runs or the session has ended. News will follow. */
+export async function call<Name extends keyof Calls>(name: Name, request: Request<Name>): Answer<Name> {
+  await sending;
+  return post(name, request).finally(atRest);
+}
+
+/** Gives the terminal some command lines. If the program runs, they wait until it stops. */
 export function command(...lines: string[]): void {
-  const send = (): Promise<unknown> => call('command', { lines });
-  sending = sending.then(send, send);
+  send('command', { lines });
+}
+
+/** For a command that takes effect while the program runs. */
+export function commandAtOnce(line: string): void {
+  send('command', { lines: [line], atOnce: true });
+}
+
+/** Moves the focus there, and to the user's own innermost frame. */
+export function takeThread(thread: string, lane?: number): void {
+  send('command', { lines: [`thread ${thread} ${lane ?? ''}`.trim()], opensUsersFrame: true });
+}
+
+export function start(): void {
+  send('start', {});
 }
 
 export function interrupt(): void {
-  void call('interrupt', {});
+  send('interrupt', {});
 }
 
 /** Returns a function that runs `task`, never twice at once: calls that come meanwhile make one more run. */
 export function oneAtATime(task: () => Promise<void>): () => void {
   let state: 'idle' | 'running' | 'wanted again' = 'idle';
-  const start = (): void => {
+  const begin = (): void => {
     if (state !== 'idle') {
       state = 'wanted again';
       return;
@@ -40,8 +64,8 @@ export function oneAtATime(task: () => Promise<void>): () => void {
     void task().finally(() => {
       const again = state === 'wanted again';
       state = 'idle';
-      if (again) start();
+      if (again) begin();
     });
   };
-  return start;
+  return begin;
 }

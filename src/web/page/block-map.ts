@@ -1,6 +1,6 @@
 /** All the blocks of a dispatch, in launch order, with several to a tile if there are many. */
 import type { Activity, Dispatch, State, Wave } from '../protocol.js';
-import { command } from './api.js';
+import { takeThread } from './api.js';
 import { range } from './cell-grid.js';
 import { h } from './dom.js';
 import { blockCounts, flatIndex, indexAt, lanesOf, volume } from './geometry.js';
@@ -37,7 +37,7 @@ export function blockMap(state: State, dispatch: Dispatch, readout: HTMLElement)
     };
     const wave = own.find(({ groups }) => groups.some((group) => group.activity === activity));
     const group = wave?.groups.find((each) => each.activity === activity);
-    if (wave && group) tile.onclick = (): void => command(`thread ${wave.thread} ${lanesOf(group)[0]}`);
+    if (wave && group) tile.onclick = (): void => takeThread(wave.thread, lanesOf(group)[0]);
     return tile;
   });
 

@@ -16,12 +16,13 @@ export class ConsoleView {
   });
   private readonly log = h('pre.log', { role: 'log', tabindex: 0, 'aria-label': 'Output' });
   private readonly completions = h('div.completions');
+  private readonly waiting = h('div.waiting-commands');
   private readonly history: string[] = [];
   private recalled = 0;
 
   constructor() {
     const top = heading('Console', h('span.detail', {}, 'shared with the terminal, where the program prints'));
-    fill(byId('console'), [top, this.log, this.completions, h('label.prompt', {}, '›', this.input)]);
+    fill(byId('console'), [top, this.log, this.waiting, this.completions, h('label.prompt', {}, '›', this.input)]);
     this.input.oninput = (): void => this.setText(this.input.value);
     this.input.onkeydown = (event): void => {
       if (!event.isComposing && this.keyPressed(event)) event.preventDefault();
@@ -30,6 +31,11 @@ export class ConsoleView {
 
   clear(): void {
     fill(this.log, []);
+    this.history.length = 0;
+  }
+
+  showWaiting(lines: readonly string[]): void {
+    fill(this.waiting, lines.length > 0 ? ['At the next stop:', ...lines.map((line) => h('code', {}, line))] : []);
   }
 
   add(said: readonly Said[]): void {

@@ -33,12 +33,19 @@ export function refill(element: Element, children: readonly Child[]): void {
 export function button(
   className: string,
   attributes: Attributes,
-  act: () => void,
+  act: (event: MouseEvent) => void,
   ...children: Child[]
 ): HTMLButtonElement {
   const element = h(`button.${className}`, { type: 'button', ...attributes }, ...children);
   element.onclick = act;
   return element;
+}
+
+/** For an action that a double click must not do twice. */
+export function single(act: () => void): (event: MouseEvent) => void {
+  return ({ detail }) => {
+    if (detail <= 1) act();
+  };
 }
 
 export function byId(id: string): HTMLElement {

@@ -1,7 +1,7 @@
 /** What the checks and the device have found wrong. */
 import type { Finding, Place, State } from '../protocol.js';
-import { command } from './api.js';
-import { button, byId, fill, h, heading, notice, refill, rove } from './dom.js';
+import { command, commandAtOnce } from './api.js';
+import { button, byId, fill, h, heading, notice, refill, rove, single } from './dom.js';
 import { placeText } from './words.js';
 
 const NOTICES: Readonly<Record<State['checks'], string>> = {
@@ -23,18 +23,19 @@ export class FindingsView {
     rove(this.list);
   }
 
-  show({ findings, checks }: State): void {
-    const toggle = (): void => command(`set check ${checks === 'off' ? 'on' : 'off'}`);
+  show({ findings, findingCount, checks }: State): void {
+    const toggle = (): void => commandAtOnce(`set check ${checks === 'off' ? 'on' : 'off'}`);
     const attributes = { 'aria-pressed': checks !== 'off', 'data-key': 'check', title: 'Stop at each finding' };
-    refill(this.switch, [button('quiet', attributes, toggle, 'Check')]);
-    fill(this.count, [findings.length > 0 && h('span.badge.nan', {}, `${findings.length}`)]);
+    refill(this.switch, [button('quiet', attributes, single(toggle), 'Check')]);
+    const count = findingCount > findings.length ? `${findings.length} of ${findingCount}` : `${findingCount}`;
+    fill(this.count, [findingCount > 0 && h('span.badge.nan', {}, count)]);
     const items = findings.map((finding, index) => this.itemOf(finding, index));
     refill(this.list, [...items, (items.length === 0 || checks === 'next run') && notice(NOTICES[checks])]);
   }
 
   private itemOf({ severity, kind, title, text, places, moment }: Finding, index: number): HTMLElement {
     const link = (label: string, act: () => void, hint?: string): HTMLElement =>
-      button('link', { 'data-key': `${index} ${label}`, title: hint }, act, label);
+      button('link', { 'data-key': `${index} ${label}`, title: hint }, single(act), label);
     const rerun = (): void => command('set check on', `set check-from ${moment}`, 'run', 'set check-from');
     const links = [
       ...places.map((place) => link(placeText(place), () => this.open(place))),

@@ -1,5 +1,5 @@
 import type { State } from '../protocol.js';
-import { command } from './api.js';
+import { command, takeThread } from './api.js';
 import { ConsoleView } from './console-view.js';
 import { addDividers } from './dividers.js';
 import { button, byId, fill, h } from './dom.js';
@@ -7,6 +7,7 @@ import { FindingsView } from './findings-view.js';
 import { focusedWave, groupOf } from './geometry.js';
 import { icon } from './icons.js';
 import { follow } from './link.js';
+import { watchPresses } from './presses.js';
 import { listenForKeys, type Shortcut, showDialog, showKeys } from './shortcuts.js';
 import { SourceView } from './source-view.js';
 import { StackView } from './stack-view.js';
@@ -35,8 +36,12 @@ function show(state: State): void {
   toolbar.show(state.status.kind, state.status.text, state);
   timeline.show(state);
   findings.show(state);
+  terminal.showWaiting(state.waiting);
   // While the program runs, the last stop stays in sight, dimmed.
-  if (state.status.kind === 'running' && latest) return;
+  if ((state.status.kind === 'running' || state.status.kind === 'busy') && latest) {
+    source.show({ ...latest, breakpoints: state.breakpoints });
+    return;
+  }
   latest = state;
   for (const view of [source, waves, stack, values]) view.show(state);
 }
@@ -45,7 +50,7 @@ function moveFocus(byWaves: number, byLanes: number): void {
   const current = latest && focusedWave(latest);
   const wave = latest?.waves[current ? latest.waves.indexOf(current) + byWaves : 0];
   const lane = current ? (latest?.focus?.lane ?? 0) + byLanes : 0;
-  if (wave && (byWaves || groupOf(wave, lane))) command(`thread ${wave.thread} ${groupOf(wave, lane) ? lane : 0}`);
+  if (wave && (byWaves || groupOf(wave, lane))) takeThread(wave.thread, groupOf(wave, lane) ? lane : 0);
 }
 
 function switchTheme(): void {
@@ -85,7 +90,10 @@ fill(byId('extras'), [
 for (const column of document.querySelectorAll('.column')) addDividers(column, 'height');
 for (const row of document.querySelectorAll('main')) addDividers(row, 'width');
 listenForKeys(SHORTCUTS);
-addEventListener('unhandledrejection', ({ reason }) => terminal.add([{ kind: 'stderr', text: `${reason.message}\n` }]));
+watchPresses();
+const complain = ({ message }: Error): void => terminal.add([{ kind: 'stderr', text: `${message}\n` }]);
+addEventListener('unhandledrejection', ({ reason }) => complain(reason));
+addEventListener('error', ({ error }) => error && complain(error));
 follow({
   connected: () => terminal.clear(),
   said: (said) => terminal.add(said),

@@ -1,6 +1,6 @@
 /** Which lanes stand at each line of a file. */
 import type { Activity, LaneGroup, State, Wave } from '../protocol.js';
-import { command } from './api.js';
+import { takeThread } from './api.js';
 import { button } from './dom.js';
 import { lanesOf } from './geometry.js';
 import { ACTIVITIES, counted, rangesText } from './words.js';
@@ -45,6 +45,6 @@ function markOf({ activity, isOwn, members }: Crowd, key: string): HTMLElement {
       ? counted(lanes.length, 'lane')
       : ranges;
   const title = `${whole}, ${ACTIVITIES[activity]}`;
-  const act = (): void => command(`thread ${members[0].wave.thread} ${lanes[0]}`);
+  const act = (): void => takeThread(members[0].wave.thread, lanes[0]);
   return button(`mark.${activity}.${isOwn ? 'own' : ''}`, { title, 'aria-label': title, 'data-key': key }, act, label);
 }

@@ -4,7 +4,7 @@ export interface Shortcut {
   /** As `KeyboardEvent.key` has it. */
   readonly key: string;
   readonly label: string;
-  act(): void;
+  act(event: KeyboardEvent): void;
 }
 
 /** They work wherever no text is being typed. Escape leaves a text field. */
@@ -20,7 +20,7 @@ export function listenForKeys(shortcuts: readonly Shortcut[]): void {
     }
     const shortcut = shortcuts.find(({ key }) => key === event.key);
     if (shortcut) event.preventDefault();
-    shortcut?.act();
+    shortcut?.act(event);
   };
 }
 

@@ -1,6 +1,6 @@
 /** One source file, with its breakpoints and a mark for each group of lanes. */
 import type { Breakpoint, Place, Source, State } from '../protocol.js';
-import { call, command, oneAtATime } from './api.js';
+import { call, command, commandAtOnce, oneAtATime } from './api.js';
 import { range } from './cell-grid.js';
 import { byId, fill, h, heading, notice } from './dom.js';
 import { highlighted } from './highlight.js';
@@ -11,29 +11,35 @@ import { isActivation, moved } from './navigation.js';
 const LINES_A_RUN = 100;
 const LINE_HEIGHT = 20;
 
+const EDITS = {
+  kept: 'This file has been edited. It is shown as it was built.',
+  lost: 'This file has changed since the program was built, so its lines may not match the code.',
+};
+
 export class SourceView {
   private readonly picker = h('select', { 'aria-label': 'Source file' });
   private readonly detail = h('span.detail');
+  private readonly edited = notice('', 'edited');
   private readonly body = h('div.code', { tabindex: 0, role: 'group', 'aria-label': 'Lines. Enter sets a breakpoint' });
   private state?: State;
   private wanted?: Place;
   private reveals = false;
   private lastPlace = '';
   private shown?: Source & { readonly path: string };
-  private isStale = false;
+  private listed = '';
   private lines: HTMLElement[] = [];
   private decorated = new Set<HTMLElement>();
   private cursor = 1;
   private readonly load = oneAtATime(() => this.fetchAndDraw());
 
   constructor() {
-    fill(byId('source'), [heading('Source', this.picker, this.detail), this.body]);
+    fill(byId('source'), [heading('Source', this.picker, this.detail), this.edited, this.body]);
     this.picker.onchange = (): void => this.open({ path: this.picker.value, line: 1 });
-    this.body.onclick = ({ target }): void => {
+    this.body.onclick = ({ target, detail }): void => {
       const line = (target as HTMLElement).closest<HTMLElement>('.line');
       if (!line) return;
       this.setCursor(Number(line.dataset.line));
-      if ((target as HTMLElement).matches('.gutter')) this.toggleBreakpoint();
+      if ((target as HTMLElement).matches('.gutter') && detail <= 1) this.toggleBreakpoint();
     };
     this.body.onkeydown = (event): void => {
       if (event.target !== this.body || event.key === 'ArrowLeft' || event.key === 'ArrowRight') return;
@@ -46,8 +52,6 @@ export class SourceView {
   }
 
   show(state: State): void {
-    // The file may have been edited and built again between two runs.
-    this.isStale ||= !state.focus || !this.state?.focus;
     this.state = state;
     const frames = state.focus?.frames.slice(state.focus.level) ?? [];
     const own = frames.find(({ place }) => state.files.some(({ path }) => path === place?.path));
@@ -68,12 +72,12 @@ export class SourceView {
 
   toggleBreakpoint(): void {
     const here = this.breakpoints().filter(({ line }) => line === this.cursor);
-    if (here.length > 0) command(`delete ${here.map(({ number }) => number).join(' ')}`);
-    else this.atCursor('break');
+    if (here.length > 0) commandAtOnce(`delete ${here.map(({ number }) => number).join(' ')}`);
+    else this.atCursor('break', commandAtOnce);
   }
 
-  atCursor(verb: string): void {
-    if (this.shown?.location) command(`${verb} ${this.shown.location}:${this.cursor}`);
+  atCursor(verb: string, give: (line: string) => void = command): void {
+    if (this.shown?.location) give(`${verb} ${this.shown.location}:${this.cursor}`);
   }
 
   private breakpoints(): Breakpoint[] {
@@ -95,14 +99,13 @@ export class SourceView {
       return;
     }
     const { path } = wanted;
-    if (path !== this.shown?.path || this.isStale) {
-      this.isStale = false;
-      const source = await call('source', { path });
-      if (!source) return;
-      const isSame = path === this.shown?.path && source.lines?.join('\n') === this.shown.lines?.join('\n');
-      this.shown = { ...source, path };
-      if (!isSame) this.drawText(path, source.lines);
-    }
+    // At any time the file may have been edited, or the program built again.
+    const source = await call('source', { path });
+    if (!source) return;
+    const isSame = path === this.shown?.path && source.lines?.join('\n') === this.shown.lines?.join('\n');
+    this.shown = { ...source, path };
+    if (!isSame) this.drawText(path, source.lines);
+    this.edited.textContent = source.edit ? EDITS[source.edit] : '';
     this.listFiles(path);
     this.decorate(path);
     if (this.reveals && wanted === this.wanted) this.reveal(wanted.line);
@@ -124,6 +127,10 @@ export class SourceView {
 
   private listFiles(path: string): void {
     const files = new Map([[path, path], ...(this.state?.files ?? []).map((file) => [file.path, file.name] as const)]);
+    // The user may have the list open.
+    const listed = JSON.stringify([...files]);
+    if (listed === this.listed) return;
+    this.listed = listed;
     const options = [...files].map(([value, name]) => h('option', { value }, name.split('/').slice(-2).join('/')));
     fill(
       this.picker,

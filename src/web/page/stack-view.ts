@@ -1,6 +1,6 @@
 /** The frames and the variables of the lane or host thread in focus. */
 import type { State } from '../protocol.js';
-import { command } from './api.js';
+import { command, takeThread } from './api.js';
 import { button, byId, fill, h, heading, notice, refill, rove } from './dom.js';
 import { blockCounts, dispatchOf, focusedWave, threadIndex } from './geometry.js';
 import { indexText, placeText } from './words.js';
@@ -23,7 +23,7 @@ export class StackView {
     const wave = focusedWave(state);
     const dispatch = dispatchOf(state, wave);
     const lane = focus?.lane ?? 0;
-    const toHost = (): void => command(`thread ${hostThread}`);
+    const toHost = (): void => takeThread(hostThread ?? '');
     fill(this.other, [wave && hostThread && button('quiet', { title: 'Move the focus to the CPU' }, toHost, 'Host')]);
     fill(this.who, [
       focus && h('b', {}, wave ? `Thread ${focus.thread}, lane ${lane}` : `Host thread ${focus.thread}`),

@@ -1,6 +1,6 @@
 /** The dispatches in the order that they began and ended, with a row for each queue. */
 import type { Dispatch, State } from '../protocol.js';
-import { command } from './api.js';
+import { command, takeThread } from './api.js';
 import { button, byId, fill, h, notice, refill, rove } from './dom.js';
 import { blockCounts, focusedWave, volume } from './geometry.js';
 import { abridged, counted, shapeText } from './words.js';
@@ -70,7 +70,7 @@ function barOf({ waves, history }: State, dispatch: Dispatch, isCurrent: boolean
     .filter(Boolean)
     .join('\n');
   const act = (): void => {
-    if (wave) command(`thread ${wave.thread}`);
+    if (wave) takeThread(wave.thread);
     else if (history.canGoBack) command(`record goto dispatch ${id}`);
   };
   const attributes = {

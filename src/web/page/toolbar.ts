@@ -1,7 +1,7 @@
 /** The run and step controls. Each gives the terminal a command, and has a key. */
 import type { State, Status } from '../protocol.js';
-import { command, interrupt } from './api.js';
-import { button, byId, type Child, h, refill, rove } from './dom.js';
+import { command, interrupt, start } from './api.js';
+import { button, byId, type Child, h, refill, rove, single } from './dom.js';
 import { type IconName, icon } from './icons.js';
 import type { Shortcut } from './shortcuts.js';
 
@@ -20,22 +20,28 @@ const MOVES: readonly Move[] = [
   { command: 'stepi', label: 'Instruction', key: 'i' },
 ];
 
-/** `busy` is a command that takes long, and `gone` a session that has ended. */
-export type Mode = Status['kind'] | 'busy' | 'gone';
+/** `gone` is a session that has ended. */
+export type Mode = Status['kind'] | 'gone';
 
 export class Toolbar {
   readonly shortcuts: readonly Shortcut[] = [
     ...MOVES.flatMap((move) => [
-      { key: move.key, label: move.key === 'c' ? 'Run or continue' : move.label, act: () => this.forwards(move) },
+      {
+        key: move.key,
+        label: move.key === 'c' ? 'Run or continue' : move.label,
+        act: ({ repeat }: KeyboardEvent) => this.forwards(move, repeat),
+      },
       { key: move.key.toUpperCase(), label: `${move.label}, backwards`, act: () => this.backwards(move) },
     ]),
-    { key: 'p', label: 'Pause', act: () => this.isMoving && interrupt() },
-    { key: 'r', label: 'Record', act: () => (this.isStopped || this.canStart) && this.toggleRecording() },
+    { key: 'p', label: 'Pause', act: interrupt },
+    { key: 'r', label: 'Record', act: () => this.canRecord && this.toggleRecording() },
     { key: 'e', label: 'Back to the present', act: () => this.state?.history.isInPast && command('record goto end') },
   ];
   private readonly controls = byId('controls');
   private mode: Mode = 'busy';
   private state?: State;
+  /** What the main button said at the first of a series of clicks. */
+  private firstClicked = '';
 
   constructor() {
     rove(this.controls);
@@ -51,6 +57,10 @@ export class Toolbar {
 
   private get canStart(): boolean {
     return this.mode === 'unstarted' || this.mode === 'exited';
+  }
+
+  private get canRecord(): boolean {
+    return (this.isStopped || this.canStart) && !this.state?.history.obstacle;
   }
 
   private get canGoBack(): boolean {
@@ -78,30 +88,42 @@ export class Toolbar {
       h('div.group', {}, ...reverse),
       this.mainControl(),
       h('div.group', {}, ...forward),
-      control('Start again', this.isStopped, () => command('run'), icon('restart')),
+      control(
+        'Start again',
+        this.isStopped,
+        single(() => command('run')),
+        icon('restart'),
+      ),
     ]);
   }
 
   private mainControl(): HTMLElement {
-    const label = this.canStart ? 'Run' : 'Continue';
+    const label = this.isMoving ? 'Pause' : this.canStart ? 'Run' : 'Continue';
+    const act = ({ detail }: MouseEvent): void => {
+      // The button may have changed under the second half of a double click.
+      if (detail <= 1) this.firstClicked = label;
+      else if (label !== this.firstClicked || label === 'Run') return;
+      if (label === 'Pause') interrupt();
+      else this.forwards(MOVES[0]);
+    };
     const main = this.isMoving
-      ? control('Pause (P)', true, interrupt, icon('pause'), 'Pause')
-      : control(
-          `${label} (C)`,
-          this.isStopped || this.canStart,
-          () => this.forwards(MOVES[0]),
-          icon('continue'),
-          label,
-        );
+      ? control('Pause (P)', true, act, icon('pause'), label)
+      : control(`${label} (C)`, this.isStopped || this.canStart, act, icon('continue'), label);
     main.classList.add('primary');
     main.dataset.key = 'main';
     return main;
   }
 
   private recordControl(): HTMLElement {
-    const title = 'Record, to be able to go backwards (R)';
+    const obstacle = this.state?.history.obstacle;
+    const title = obstacle ? `Record: ${obstacle}` : 'Record, to be able to go backwards (R)';
     const face = [icon('record'), h('span', {}, 'Record')];
-    const record = control(title, this.isStopped || this.canStart, () => this.toggleRecording(), ...face);
+    const record = control(
+      title,
+      this.canRecord,
+      single(() => this.toggleRecording()),
+      ...face,
+    );
     record.ariaPressed = String(Boolean(this.state?.history.isRecording));
     return record;
   }
@@ -112,9 +134,10 @@ export class Toolbar {
     else if (!this.canGoBack || confirm('Stop recording, and delete what has been recorded?')) command('record stop');
   }
 
-  private forwards(move: Move): void {
+  /** A key that is held down until the program exits does not start it again. */
+  private forwards(move: Move, isHeld = false): void {
     if (this.isStopped) command(move.command);
-    else if (this.canStart && move.command === 'continue') command('run');
+    else if (this.canStart && move.command === 'continue' && !isHeld) start();
   }
 
   /** With no recording, the terminal says how to start one. */
@@ -123,12 +146,17 @@ export class Toolbar {
   }
 }
 
-function control(title: string, enabled: boolean, act: () => void, ...face: Child[]): HTMLElement {
+function control(title: string, enabled: boolean, act: (event: MouseEvent) => void, ...face: Child[]): HTMLElement {
   const attributes = { title, 'aria-label': title, 'aria-disabled': !enabled, 'data-key': title };
-  return button('control', attributes, () => enabled && act(), ...face);
+  return button('control', attributes, (event) => enabled && act(event), ...face);
 }
 
 function presentControl(): HTMLElement {
   const face = [icon('present'), h('span', {}, 'Present')];
-  return control('Back to the present (E)', true, () => command('record goto end'), ...face);
+  return control(
+    'Back to the present (E)',
+    true,
+    single(() => command('record goto end')),
+    ...face,
+  );
 }

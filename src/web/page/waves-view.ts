@@ -1,6 +1,6 @@
 /** The grid: its blocks, and a row of lanes for each resident wave. */
 import type { Activity, State, Wave } from '../protocol.js';
-import { command } from './api.js';
+import { takeThread } from './api.js';
 import { blockMap } from './block-map.js';
 import { CellGrid, type CellLook, type GridModel } from './cell-grid.js';
 import { byId, fill, h, heading, notice } from './dom.js';
@@ -78,7 +78,7 @@ function modelOf(state: State): GridModel {
       return [...parts, ACTIVITIES[group.activity] + place].filter(Boolean).join(' · ');
     },
     activate({ row, column }): void {
-      if (groupOf(waves[row], column)) command(`thread ${waves[row].thread} ${column}`);
+      if (groupOf(waves[row], column)) takeThread(waves[row].thread, column);
     },
   };
 }
