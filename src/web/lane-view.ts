@@ -36,9 +36,9 @@ function handlersFor(terminal: SharedTerminal, findings: FindingList): Handlers 
           throw error;
         }),
     source: async ({ path }) => sourceOf(session, path),
-    values: (request) => terminal.look(() => valuesOf(session, request)),
+    values: (request) => terminal.look((giveWay) => valuesOf(session, request, giveWay)),
     cells: (request) => terminal.look(() => cellsOf(session, request)),
-    outlier: (request) => terminal.look(() => outlierOf(session, request)),
+    outlier: (request) => terminal.look((giveWay) => outlierOf(session, request, giveWay)),
     complete: ({ line }) => terminal.look(() => completeLine(terminal, line)),
     command: async (script) => terminal.type(script),
     start: async () => terminal.start(),

@@ -158,6 +158,8 @@ export interface LaneValues {
   readonly type: string;
   readonly isArray: boolean;
   readonly cells: readonly LaneCell[];
+  /** Set if the elements were asked for, and there are none to show. */
+  readonly whyNoElements?: string;
 }
 
 export interface ArrayValues {
@@ -170,7 +172,6 @@ export interface ArrayValues {
   readonly fields: readonly string[];
   readonly field: string;
   readonly columns: number;
-  readonly surveyed: number;
   readonly smallest?: Cell;
   readonly largest?: Cell;
   readonly nans: number;
@@ -189,7 +190,10 @@ export interface SingleValue {
   readonly kind: 'single';
   readonly type: string;
   readonly text: string;
+  readonly whyNoElements?: string;
 }
+
+export type Outlier = 'nan' | 'infinity';
 
 export interface Script {
   readonly lines: readonly string[];
@@ -224,7 +228,7 @@ export interface Calls {
   source(request: { readonly path: string }): Source;
   values(request: ValuesRequest): LaneValues | ArrayValues | SingleValue;
   cells(request: CellsRequest): Cell[][];
-  outlier(request: ArrayName & { readonly after: number }): { readonly index?: number };
+  outlier(request: ArrayName & { readonly kind: Outlier; readonly after: number }): { readonly index?: number };
   complete(request: { readonly line: string }): string[];
   command(request: Script): void;
   /** Runs the program, unless it has been started. */

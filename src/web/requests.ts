@@ -31,7 +31,7 @@ const FIELDS: { readonly [Name in keyof Calls]: Record<keyof Parameters<Calls[Na
     columns: optional(whole(1)),
   },
   cells: { ...ARRAY, starts: listOf(whole(0), 512), count: whole(1, 512) },
-  outlier: { ...ARRAY, after: whole(-1) },
+  outlier: { ...ARRAY, kind: (value) => value === 'nan' || value === 'infinity', after: whole(-1) },
   complete: { line: text },
   command: {
     lines: listOf((line) => text(line) && !/[\r\n]/.test(String(line)), 10_000),

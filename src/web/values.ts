@@ -3,7 +3,7 @@
 import { typeOf } from '../debugger/expressions/evaluate.js';
 import type { Prepared } from '../debugger/expressions/model.js';
 import { type LaneCell, laneTable } from '../debugger/inspection/lane-table.js';
-import { type NumberArray, numberArrayOf } from '../debugger/inspection/number-array.js';
+import { NoElements, type NumberArray, numberArrayOf } from '../debugger/inspection/number-array.js';
 import { passiveValue, preparePassive } from '../debugger/inspection/passive.js';
 import { nextOutlier, survey } from '../debugger/inspection/survey.js';
 import type { Session } from '../debugger/session.js';
@@ -19,20 +19,27 @@ import { isRunning, threadId } from './terms.js';
 export async function valuesOf(
   session: Session,
   request: protocol.ValuesRequest,
+  giveWay: () => Promise<void>,
 ): Promise<ReturnType<protocol.Calls['values']>> {
   const prepared = await prepare(session, request.expression);
   const declared = typeOf(prepared.root, prepared.environment);
   const type = asReference(declared)?.target ?? declared;
   const isArray = Boolean(asPointer(type) ?? asArray(type)) && !asVector(type);
   const focus = session.focusedWave();
+  let whyNoElements: string | undefined;
   if (isArray && (request.showsMemory || !focus)) {
-    const array = numberArrayOf(session, prepared, request.field);
-    const launch = focus?.wave.dispatch ?? session.inferior.dispatchLog.all.at(-1)?.dispatch;
-    return arrayValues(array, request.columns ?? naturalColumns(array, launch));
+    try {
+      const array = numberArrayOf(session, prepared, request.field);
+      const launch = focus?.wave.dispatch ?? session.inferior.dispatchLog.all.at(-1)?.dispatch;
+      return await arrayValues(array, request.columns ?? naturalColumns(array, launch), giveWay);
+    } catch (error) {
+      if (!(error instanceof NoElements)) throw error;
+      whyNoElements = error.message;
+    }
   }
   if (!focus) {
     const text = valueText(prepared.environment.store, passiveValue(prepared), session.settings);
-    return { kind: 'single', type: typeName(type), text };
+    return { kind: 'single', type: typeName(type), text, whyNoElements };
   }
   const { dispatch, groupId } = focus.wave;
   const waves =
@@ -41,8 +48,8 @@ export async function valuesOf(
           .residentWaves()
           .filter(({ wave }) => wave.dispatch.id === dispatch.id && `${wave.groupId}` === `${groupId}`)
       : [focus];
-  const cells = await laneTable(session, request.expression, waves);
-  return { kind: 'lanes', type: typeName(type), isArray, cells: cells.map((cell) => laneCell(session, cell)) };
+  const cells = (await laneTable(session, request.expression, waves)).map((cell) => laneCell(session, cell));
+  return { kind: 'lanes', type: typeName(type), isArray, cells, whyNoElements };
 }
 
 export async function cellsOf(session: Session, request: protocol.CellsRequest): Promise<protocol.Cell[][]> {
@@ -52,9 +59,11 @@ export async function cellsOf(session: Session, request: protocol.CellsRequest):
 
 export async function outlierOf(
   session: Session,
-  { expression, field, after }: Parameters<protocol.Calls['outlier']>[0],
+  { expression, field, kind, after }: Parameters<protocol.Calls['outlier']>[0],
+  giveWay: () => Promise<void>,
 ): Promise<{ index?: number }> {
-  return { index: await nextOutlier(numberArrayOf(session, await prepare(session, expression), field), after) };
+  const array = numberArrayOf(session, await prepare(session, expression), field);
+  return { index: await nextOutlier(array, kind, after, giveWay) };
 }
 
 function prepare(session: Session, expression: string): Promise<Prepared> {
@@ -83,9 +92,13 @@ function naturalColumns({ shape, length }: NumberArray, launch?: Dispatch): numb
   return guesses.find(fits) ?? 2 ** Math.ceil(Math.log2(length) / 2);
 }
 
-async function arrayValues(array: NumberArray, wanted: number): Promise<protocol.ArrayValues> {
+async function arrayValues(
+  array: NumberArray,
+  wanted: number,
+  giveWay: () => Promise<void>,
+): Promise<protocol.ArrayValues> {
   const columns = Math.max(Math.min(wanted, array.length), 1);
-  const found = await survey(array, columns);
+  const found = await survey(array, columns, giveWay);
   const [smallest, largest] = [found.smallest, found.largest].map((index) =>
     index === undefined ? undefined : cellsAt(array, index, 1)[0],
   );
@@ -99,7 +112,6 @@ async function arrayValues(array: NumberArray, wanted: number): Promise<protocol
     fields: array.fields.map(({ name }) => name),
     field: array.field.name,
     columns,
-    surveyed: found.length,
     smallest,
     largest,
     nans: found.nans,

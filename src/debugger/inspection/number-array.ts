@@ -1,5 +1,6 @@
 /** A buffer or an array, seen as a long row of numbers. */
 import { cached } from '../../common/collections.js';
+import { UserError } from '../../common/user-error.js';
 import { type Type, underlying } from '../../dwarf/types.js';
 import type { GlobalMemory, Wave } from '../../gpu/contract.js';
 import type { SessionView } from '../contract.js';
@@ -41,6 +42,9 @@ export interface Surroundings {
 
 const MAX_FIELDS = 64;
 
+/** The value is sound, but it cannot be seen as a row of numbers: a null pointer, for one. */
+export class NoElements extends UserError {}
+
 export class NumberArray {
   /** The length of each dimension, outermost first. */
   readonly shape: readonly number[];
@@ -71,7 +75,7 @@ export class NumberArray {
     this.element = element;
     this.stride = byteSize(element);
     this.fields = fieldsOf(element, '', 0).slice(0, MAX_FIELDS);
-    if (this.fields.length === 0) throw inspectionErrors.noNumbers(typeName(element));
+    if (this.fields.length === 0) throw new NoElements(inspectionErrors.noNumbers(typeName(element)).message);
     this.field = this.fields.find(({ name }) => name === fieldName) ?? this.fields[0];
     this.address = pointer ? targetOf(store, value) : addressOf(value);
 
@@ -79,7 +83,7 @@ export class NumberArray {
     let rows = array?.count;
     if (!rows) {
       const reach = this.address && reachOf(this.address, surroundings);
-      if (!reach) throw inspectionErrors.unknownLength();
+      if (!reach) throw new NoElements(inspectionErrors.unknownLength().message);
       this.reachesEndOf = reach.end;
       rows = Math.floor(reach.bytes / (this.stride * rowLength));
     }

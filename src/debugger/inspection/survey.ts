@@ -1,17 +1,11 @@
 /** One pass over an array of any size: its extremes, its NaNs, and a small picture of it that loses neither. */
-import { setImmediate } from 'node:timers/promises';
 import type { NumberArray } from './number-array.js';
 
-/** About half a second's work, which is repeated at each stop. */
-export const MAX_SURVEYED = 2 ** 26;
-
-/** Read at once. Signals and other requests are served in between. */
+/** Read at once. In between, `giveWay` is called, which may end the pass by throwing. */
 const CHUNK = 2 ** 18;
 const MAX_TILES_A_SIDE = 256;
 
 export interface Survey {
-  /** How many elements were read, from the first. */
-  readonly length: number;
   /** Indices. Undefined if no element is finite. */
   readonly smallest?: number;
   readonly largest?: number;
@@ -23,18 +17,19 @@ export interface Survey {
   readonly tilesAcross: number;
   /** For each tile, the element that stands out most: a NaN, else an infinity, else the one furthest from 0. */
   readonly values: Float64Array;
-  readonly indices: Int32Array;
+  readonly indices: Float64Array;
 }
 
-export async function survey(array: NumberArray, columns: number): Promise<Survey> {
-  const length = Math.min(array.length, MAX_SURVEYED);
+export async function survey(array: NumberArray, columns: number, giveWay: () => Promise<void>): Promise<Survey> {
+  const { length } = array;
   const rows = Math.ceil(length / columns);
   const [tileWidth, tileHeight] = [columns, rows].map((count) => Math.ceil(count / MAX_TILES_A_SIDE) || 1);
   const tilesAcross = Math.ceil(columns / tileWidth);
   const values = new Float64Array(tilesAcross * Math.ceil(rows / tileHeight));
-  const indices = new Int32Array(values.length).fill(-1);
+  const indices = new Float64Array(values.length).fill(-1);
   const extremes = new Extremes();
   for (let start = 0; start < length; start += CHUNK) {
+    if (start > 0) await giveWay();
     const numbers = array.numbers(start, Math.min(CHUNK, length - start));
     extremes.add(numbers, start);
     for (let at = 0; at < numbers.length; ) {
@@ -50,24 +45,29 @@ export async function survey(array: NumberArray, columns: number): Promise<Surve
         indices[tile] = start + at;
       }
     }
-    await setImmediate();
   }
   const { smallest, largest, nans, infinities } = extremes;
-  return { length, smallest, largest, nans, infinities, tileWidth, tileHeight, tilesAcross, values, indices };
+  return { smallest, largest, nans, infinities, tileWidth, tileHeight, tilesAcross, values, indices };
 }
 
-/** The first NaN or infinity after an index, going round at the end. */
-export async function nextOutlier(array: NumberArray, after: number): Promise<number | undefined> {
-  const length = Math.min(array.length, MAX_SURVEYED);
+/** The first NaN, or the first infinity, after an index. It goes round at the end. */
+export async function nextOutlier(
+  array: NumberArray,
+  kind: 'nan' | 'infinity',
+  after: number,
+  giveWay: () => Promise<void>,
+): Promise<number | undefined> {
+  const { length } = array;
+  const isWanted = kind === 'nan' ? Number.isNaN : (each: number) => Math.abs(each) === Number.POSITIVE_INFINITY;
   const middle = Math.min(after + 1, length);
   for (const [from, to] of [
     [middle, length],
     [0, middle],
   ]) {
     for (let start = from; start < to; start += CHUNK) {
-      const found = array.numbers(start, Math.min(CHUNK, to - start)).findIndex((each) => !Number.isFinite(each));
+      const found = array.numbers(start, Math.min(CHUNK, to - start)).findIndex(isWanted);
       if (found >= 0) return start + found;
-      await setImmediate();
+      await giveWay();
     }
   }
   return undefined;

@@ -27,6 +27,7 @@ export function scaleOf({ smallest, largest, tiles }: ArrayValues): HeatScale {
 }
 
 export class ArrayTable implements GridModel {
+  readonly length: number;
   readonly rows: number;
   readonly columns: number;
   readonly rowHeight = 22;
@@ -45,6 +46,7 @@ export class ArrayTable implements GridModel {
     /** What was shown before, which stays until the new values come, so that the table does not flicker. */
     private earlier?: ArrayTable,
   ) {
+    this.length = array.length;
     this.columns = array.columns;
     this.rows = Math.ceil(array.length / array.columns);
     this.hasOwnRows = array.shape.length > 1 && array.shape.at(-1) === array.columns;

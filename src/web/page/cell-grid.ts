@@ -56,20 +56,21 @@ export class CellGrid {
   /** Where we last put the scroll bars, which may be too coarse to tell the corner. */
   private placed = { top: 0, left: 0 };
 
-  /** `readout` tells of the cell under the pointer or the cursor. */
+  /** `readout` tells of the cursor's cell, and of the one under the pointer unless that has a readout of its own. */
   constructor(
     label: string,
     private readonly readout: HTMLElement,
+    private readonly pointerReadout = readout,
   ) {
     const attributes = { role: 'grid', tabindex: 0, 'aria-label': label, 'aria-activedescendant': this.cursorId };
     this.element = h('div.cells', attributes, this.spacer);
     this.element.onscroll = (): void => this.scrolled();
     this.element.onkeydown = (event): void => this.keyPressed(event);
-    this.element.onpointerover = (event): void => this.tell(positionOf(event) ?? this.cursor);
-    this.element.onpointerleave = (): void => this.tell(this.cursor);
+    this.element.onpointerover = (event): void => this.tell(positionOf(event));
+    this.element.onpointerleave = (): void => this.tell();
     this.element.onpointerdown = (event): void => {
       const position = event.button === 0 ? positionOf(event) : undefined;
-      if (!position) return;
+      if (!position || !this.model?.cell(position)) return;
       // The cell is about to be replaced, and the browser would then not know what to give the keyboard to.
       event.preventDefault();
       this.element.focus({ focusVisible: false } as FocusOptions);
@@ -125,7 +126,7 @@ export class CellGrid {
       element.scrollLeft = (left / (hidden.columns || 1)) * (element.scrollWidth - element.clientWidth);
     }
     this.placed = { top: element.scrollTop, left: element.scrollLeft };
-    this.tell(this.cursor);
+    this.tell();
     model.seen?.(sight);
   }
 
@@ -192,8 +193,12 @@ export class CellGrid {
     else if (isActivation(event)) this.model.activate?.(this.cursor);
   }
 
-  private tell(position: Position): void {
-    this.readout.textContent = this.model?.cell(position) ? this.model.describe(position) : '';
+  private tell(pointed?: Position): void {
+    const { model, cursor } = this;
+    const textOf = (position: Position): string => (model?.cell(position) ? model.describe(position) : '');
+    this.pointerReadout.textContent = '';
+    this.readout.textContent = textOf(cursor);
+    if (pointed && textOf(pointed) !== textOf(cursor)) this.pointerReadout.textContent = textOf(pointed);
   }
 }
 

@@ -1,6 +1,6 @@
 /** Colours for numbers. The scale runs from dark blue through green to yellow, which leaves red to NaNs. */
-import type { Cell, Numeric } from '../protocol.js';
-import { h } from './dom.js';
+import type { Cell, Numeric, Outlier } from '../protocol.js';
+import { button, type Child, h } from './dom.js';
 import { clamp } from './navigation.js';
 
 type Rgb = readonly number[];
@@ -15,8 +15,13 @@ const STOPS: readonly Rgb[] = [
 
 export const OUTLIER_COLOURS = { nan: [255, 36, 96], infinity: [255, 138, 20] } as const;
 
-export function outlierOf(value: Numeric | undefined): keyof typeof OUTLIER_COLOURS | undefined {
+export function outlierOf(value: Numeric | undefined): Outlier | undefined {
   return typeof value !== 'string' ? undefined : value === 'NaN' ? 'nan' : 'infinity';
+}
+
+export function outlierBadge(kind: Outlier, count: number, goToNext: () => void): Child {
+  const text = `${count.toLocaleString('en')} ${kind === 'nan' ? 'NaN' : 'infinite'}`;
+  return count > 0 && button(`badge.${kind}`, { title: 'Go to the next one', 'data-key': kind }, goToNext, text);
 }
 
 export function cssColour(rgb: Rgb): string {

@@ -1,10 +1,10 @@
 /** An expression across the lanes of a wave or a block. */
-import type { LaneCell, LaneValues, State } from '../protocol.js';
-import { command } from './api.js';
+import type { LaneCell, LaneValues, Outlier, State } from '../protocol.js';
+import { command, takeThread } from './api.js';
 import type { CellLook, GridModel } from './cell-grid.js';
 import { type Child, h } from './dom.js';
 import { dispatchOf, flatIndex, focusedWave, indexAt } from './geometry.js';
-import { briefText, HeatScale, outlierOf, scaleLegend, widthFor } from './heat.js';
+import { briefText, HeatScale, outlierBadge, outlierOf, scaleLegend, widthFor } from './heat.js';
 import type { Position } from './navigation.js';
 import { counted, indexText } from './words.js';
 
@@ -32,6 +32,12 @@ export function laneTable(
   const byIndex = new Map(cells.map((cell) => [wholeBlock ? flatIndex(cell.item, block) : cell.lane, cell]));
   const cellAt = ({ row, column }: Position): LaneCell | undefined => byIndex.get(row * columns + column);
   const isFocus = ({ thread, lane }: LaneCell): boolean => thread === state.focus?.thread && lane === state.focus.lane;
+
+  const take = ({ thread, lane, elsewhere, hasValue }: LaneCell): void => {
+    const level = state.focus?.level ?? 0;
+    if (elsewhere || !hasValue) takeThread(thread, lane);
+    else command(`thread ${thread} ${lane}`, ...(level > 0 ? [`frame ${level}`] : []));
+  };
 
   const finite = cells
     .filter(({ number }) => typeof number === 'number')
@@ -65,14 +71,16 @@ export function laneTable(
     },
     activate(position): void {
       const cell = cellAt(position);
-      if (!cell) return;
-      const level = state.focus?.level ?? 0;
-      command(`thread ${cell.thread} ${cell.lane}`, ...(level > 0 && !cell.elsewhere ? [`frame ${level}`] : []));
+      if (cell) take(cell);
     },
   };
 
   const [focus] = [...byIndex].find(([, cell]) => isFocus(cell)) ?? [];
-  const count = (kind: string): number => cells.filter(({ number }) => outlierOf(number) === kind).length;
+  const badge = (kind: Outlier): Child => {
+    const found = cells.filter(({ number }) => outlierOf(number) === kind);
+    const next = found.find((cell) => cells.indexOf(cell) > cells.findIndex(isFocus)) ?? found[0];
+    return outlierBadge(kind, found.length, () => take(next));
+  };
   const elsewhere = cells.filter((cell) => cell.elsewhere).length;
   return {
     model,
@@ -81,8 +89,8 @@ export function laneTable(
       h('span.typed', {}, type),
       h('span', {}, counted(cells.length, 'lane'), elsewhere > 0 && h('em', {}, `, ${elsewhere} elsewhere`)),
       scaleLegend(finite[0], finite.at(-1)),
-      count('nan') > 0 && h('span.badge.nan', {}, `${count('nan')} NaN`),
-      count('infinity') > 0 && h('span.badge.infinity', {}, `${count('infinity')} infinite`),
+      badge('nan'),
+      badge('infinity'),
     ],
   };
 }

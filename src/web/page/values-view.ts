@@ -1,15 +1,25 @@
 /** One expression, shown again at each stop: across the lanes, or as the elements of a buffer. */
-import type { ArrayValues, Calls, LaneValues, State, ValuesRequest } from '../protocol.js';
+import type { ArrayValues, Calls, LaneValues, Outlier, State, ValuesRequest } from '../protocol.js';
 import { call, command, oneAtATime, type Refused } from './api.js';
 import { ArrayTable, subscriptOf } from './array-table.js';
 import { CellGrid } from './cell-grid.js';
-import { button, byId, type Child, choice, fill, h, heading, notice, refill } from './dom.js';
-import { scaleLegend } from './heat.js';
+import { button, byId, type Child, choice, fill, h, heading, notice, refill, single } from './dom.js';
+import { outlierBadge, scaleLegend } from './heat.js';
 import { HeatMap } from './heat-map.js';
 import { laneTable } from './lane-table.js';
-import { counted } from './words.js';
+import { clamp } from './navigation.js';
 
 type Subject = Omit<ValuesRequest, 'scope' | 'showsMemory'>;
+
+/** Memory that stays in view whatever the expression's names come to mean. */
+interface Held {
+  readonly address: string;
+  /** It uses a convenience variable, and no name of the program's. */
+  readonly expression: string;
+}
+
+/** Values that take longer than this to come are dimmed meanwhile, as they are those of an earlier stop. */
+const PATIENCE_MILLISECONDS = 300;
 
 const HINT =
   'Type an expression, or pick a variable. A number is shown in every lane, and a pointer or an array as its elements.';
@@ -26,22 +36,27 @@ export class ValuesView {
   private readonly summary = h('div.summary');
   private readonly message = notice(HINT);
   private readonly readout = h('span.readout');
+  private readonly pointed = h('span.pointed');
   private readonly origin = button(
     'link',
     { title: 'Go back to the last write of the chosen element (O)' },
-    () => this.findOrigin(),
+    single(() => this.findOrigin()),
     'Who wrote it?',
   );
-  private readonly grid = new CellGrid('Values', this.readout);
+  private readonly grid = new CellGrid('Values', this.readout, this.pointed);
   private readonly heatMap = new HeatMap(this.readout, (index) => this.openElement(index));
   private readonly refresh = oneAtATime(() => this.fetchAndDraw());
   private state?: State;
   private request: Subject = { expression: sessionStorage.expression ?? '' };
+  private held?: Held;
   private scope: 'wave' | 'block' = 'wave';
   private showsMemory = true;
   private style: 'table' | 'heat' = 'table';
   private answer?: ReturnType<Calls['values']> | Refused;
   private table?: ArrayTable;
+  /** The element to choose in the next table, if there is no earlier one to tell. */
+  private chosen = 0;
+  private hasJumped = false;
 
   constructor() {
     const form = h('form', {}, this.input);
@@ -56,12 +71,13 @@ export class ValuesView {
       heading('Values', form, this.styles),
       bar,
       ...views,
-      h('div.footer', {}, this.origin, this.readout),
+      h('div.footer', {}, this.readout, this.origin, this.pointed),
     ]);
     this.draw();
   }
 
   show(state: State): void {
+    if (this.state?.history.isInPast && !state.history.isInPast) this.held = undefined;
     this.state = state;
     this.refresh();
   }
@@ -75,30 +91,54 @@ export class ValuesView {
     this.input.value = expression;
     sessionStorage.expression = expression;
     this.showsMemory = true;
-    this.change({ expression });
+    this.held = undefined;
+    this.hasJumped = false;
+    this.change({ expression }, 0);
   }
 
   findOrigin(): void {
     const { answer, table } = this;
     if (this.origin.hidden || answer instanceof Error || answer?.kind !== 'array' || !table) return;
-    const { expression } = this.request;
+    const { expression } = this.subject;
     const operand = /^\w+$/.test(expression) ? expression : `(${expression})`;
-    command(`origin ${operand}${subscriptOf(answer, table.indexOf(this.grid.cursor))}`);
+    const origin = `origin ${operand}${subscriptOf(answer, this.chosenIndex)}`;
+    const { address, shape } = answer;
+    if (this.held || !address) {
+      command(origin);
+      return;
+    }
+    // The writer's frame may have another variable of this name, or none.
+    const variable = `$at_${address.replace(/\W/g, '_')}`;
+    this.held = { address, expression: `*${variable}@${shape[0]}` };
+    this.request = { ...this.request, columns: answer.columns };
+    command(`set ${variable} = &${operand}[0]`, origin);
   }
 
-  private change(request: Subject): void {
+  private get subject(): Subject {
+    return { ...this.request, expression: this.held?.expression ?? this.request.expression };
+  }
+
+  /** The last row of the table may have cells to spare. */
+  private get chosenIndex(): number {
+    return this.table ? Math.min(this.table.indexOf(this.grid.cursor), this.table.length - 1) : this.chosen;
+  }
+
+  private change(request: Subject, chosen = this.chosenIndex): void {
     this.request = request;
-    this.grid.element.classList.remove('pointed');
+    this.chosen = chosen;
     this.table = undefined;
     this.refresh();
   }
 
   private async fetchAndDraw(): Promise<void> {
-    const { request, state, scope, showsMemory } = this;
+    const { request, subject, state, scope, showsMemory } = this;
     const ask = (): Promise<ValuesView['answer']> =>
-      call('values', { ...request, scope, showsMemory }).catch((error: Refused) => error);
+      call('values', { ...subject, scope, showsMemory }).catch((error: Refused) => error);
+    const slow = setTimeout(() => byId('values').setAttribute('aria-busy', 'true'), PATIENCE_MILLISECONDS);
     const answer = request.expression ? await ask() : undefined;
+    clearTimeout(slow);
     if (request !== this.request || state !== this.state || (request.expression && !answer)) return;
+    byId('values').removeAttribute('aria-busy');
     this.answer = answer;
     this.draw();
   }
@@ -109,12 +149,14 @@ export class ValuesView {
     const isPicture = values?.kind === 'array' && this.style === 'heat';
     this.message.hidden = values !== undefined && values.kind !== 'single';
     this.heatMap.element.hidden = !isPicture;
+    this.grid.element.classList.toggle('elements', values?.kind === 'array');
     this.origin.hidden = values?.kind !== 'array' || isPicture || !state?.history.canGoBack;
     this.grid.element.hidden = !this.message.hidden || isPicture;
     this.message.className = `notice ${answer instanceof Error ? 'failure' : values ? 'single' : ''}`;
     this.message.textContent =
       answer instanceof Error ? answer.message : values?.kind === 'single' ? values.text : HINT;
     this.readout.textContent = '';
+    this.pointed.textContent = '';
     const styles = [['table', 'Table'] as const, ['heat', 'Heat map'] as const];
     const restyle = (style: 'table' | 'heat'): void => {
       this.style = style;
@@ -124,7 +166,8 @@ export class ValuesView {
     refill(this.options, values && values.kind !== 'single' ? this.optionsFor(values) : []);
     if (values?.kind === 'array') this.drawArray(values);
     else if (values?.kind === 'lanes' && state) this.drawLanes(values, state);
-    else fill(this.summary, [values && h('span.typed', {}, values.type)]);
+    else fill(this.summary, [values && h('span.typed', {}, values.type), this.heldNote()]);
+    if (values?.kind !== 'array' && values?.whyNoElements) this.summary.append(h('span', {}, values.whyNoElements));
   }
 
   private drawLanes(values: LaneValues, state: State): void {
@@ -133,35 +176,34 @@ export class ValuesView {
       isHeatMap: this.style === 'heat',
       width: this.grid.element.clientWidth,
     });
-    fill(this.summary, summary);
+    refill(this.summary, summary);
     this.table = undefined;
     this.grid.show(model, focus);
   }
 
   private drawArray(array: ArrayValues): void {
-    const { length, surveyed, reachesEndOf, nans, infinities } = array;
-    const badge = (count: number, className: string, words: string): Child =>
-      count > 0 &&
-      button(
-        `badge.${className}`,
-        { title: 'Go to the next one that is not finite', 'data-key': className },
-        () => void this.findOutlier(),
-        `${count.toLocaleString('en')} ${words}`,
-      );
+    const { length, reachesEndOf, nans, infinities } = array;
     const type = array.type + array.shape.map((size) => `[${size}]`).join('');
     refill(this.summary, [
       h('span.typed', { title: array.address && `At ${array.address}` }, type),
       reachesEndOf && h('span', {}, `to the end of the ${reachesEndOf}`),
-      surveyed < length && h('span', {}, `in the first ${counted(surveyed, 'element')}:`),
+      this.heldNote(),
       scaleLegend(array.smallest, array.largest),
-      badge(nans, 'nan', 'NaN'),
-      badge(infinities, 'infinity', 'infinite'),
+      outlierBadge('nan', nans, () => void this.findOutlier('nan')),
+      outlierBadge('infinity', infinities, () => void this.findOutlier('infinity')),
     ]);
     const { table: earlier, grid } = this;
-    this.table = new ArrayTable(grid, this.request, array, earlier);
-    const index = Math.min(earlier?.indexOf(grid.cursor) ?? 0, Math.max(length - 1, 0));
-    grid.show(this.table, earlier?.columns === array.columns ? undefined : this.table.positionOf(index));
+    const index = clamp(this.chosenIndex, 0, Math.max(length - 1, 0));
+    const stays = earlier?.columns === array.columns && earlier.indexOf(grid.cursor) === index;
+    this.table = new ArrayTable(grid, this.subject, array, earlier);
+    grid.show(this.table, stays ? undefined : this.table.positionOf(index));
     if (this.style === 'heat') this.heatMap.show(array);
+  }
+
+  private heldNote(): Child {
+    const title = `This is the memory that ${this.request.expression} named at "Who wrote it?". Click to look it up anew`;
+    const release = (): void => this.watch(this.request.expression);
+    return this.held && button('quiet.held', { title }, release, `held at ${this.held.address} ×`);
   }
 
   private optionsFor(values: LaneValues | ArrayValues): Child[] {
@@ -169,7 +211,10 @@ export class ValuesView {
     const scopes = [['wave', 'Wave'] as const, ['block', 'Block'] as const];
     const choose = (chosen: 'memory' | 'wave' | 'block'): void => {
       this.showsMemory = chosen === 'memory';
-      if (chosen !== 'memory') this.scope = chosen;
+      if (chosen !== 'memory') {
+        this.scope = chosen;
+        this.held = undefined;
+      }
       this.refresh();
     };
     const current = values.kind === 'array' ? 'memory' : this.scope;
@@ -195,13 +240,13 @@ export class ValuesView {
       this.grid.element.focus();
     }
     if (this.table) this.grid.moveTo(this.table.positionOf(index));
-    this.grid.element.classList.add('pointed');
+    this.hasJumped = true;
   }
 
-  private async findOutlier(): Promise<void> {
-    const isAtStart = this.style === 'heat' || !this.grid.element.classList.contains('pointed');
-    const after = isAtStart ? -1 : (this.table?.indexOf(this.grid.cursor) ?? -1);
-    const { index } = (await call('outlier', { ...this.request, after })) ?? {};
+  private async findOutlier(kind: Outlier): Promise<void> {
+    const isAtStart = this.style === 'heat' || (!this.hasJumped && this.chosenIndex === 0);
+    const { index } =
+      (await call('outlier', { ...this.subject, kind, after: isAtStart ? -1 : this.chosenIndex })) ?? {};
     if (index !== undefined) this.openElement(index);
   }
 }
