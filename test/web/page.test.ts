@@ -5,49 +5,12 @@ import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { fromRoot } from '../support/paths.ts';
 import { buildHip } from '../support/toolchain.ts';
-import { launchBrowser, openPage } from './browser.ts';
-import { startSession } from './session.ts';
+import { cell, inBrowser, line } from './user.ts';
 
-const browser = await launchBrowser();
 const folder = mkdtempSync(join(tmpdir(), 'lane view é-'));
 const KERNELS = join(folder, "a user's <b>kernels.cl");
 copyFileSync(fromRoot('test/web/kernels.cl'), KERNELS);
-after(async () => {
-  await browser.close();
-  rmSync(folder, { recursive: true });
-});
-
-/** `sees` waits until the texts of all that a selector finds are these, or match when they are joined by `|`. */
-async function inBrowser(args, body, options) {
-  const session = await startSession(args);
-  try {
-    const { page, troubles } = await openPage(browser, session.url, options);
-    const sees = async (selector, expected) => {
-      const texts = async () => (await page.locator(selector).allTextContents()).join('|');
-      const matches = (text) => (typeof expected === 'string' ? text === expected : expected.test(text));
-      for (const end = Date.now() + 60_000; !matches(await texts()); await page.waitForTimeout(50)) {
-        assert.ok(Date.now() < end, `${selector} shows "${await texts()}", not ${expected}\n${troubles}`);
-      }
-    };
-    const press = async (...keys) => {
-      for (const key of keys) await page.keyboard.press(key);
-    };
-    const enter = async (key, text) => {
-      await press(key);
-      await page.keyboard.insertText(text);
-      await press('Enter', 'Escape');
-    };
-    await body({ ...session, page, sees, press, enter });
-    assert.deepEqual(troubles, []);
-    await page.close();
-  } finally {
-    session.child.kill();
-    await session.ended;
-  }
-}
-
-const line = (number) => `#source [data-line="${number}"]`;
-const cell = (panel, row, column) => `${panel} [data-row="${row}"][data-column="${column}"]`;
+after(() => rmSync(folder, { recursive: true }));
 
 test('the page and the terminal are one session, which finds a NaN', async () => {
   await inBrowser(
