@@ -24,7 +24,7 @@ for (const target of INSTRUCTION_SETS) {
   test(`every opcode of ${target.name} becomes valid WebAssembly`, () => {
     const waveSize = target.defaultWaveSize;
     const routines = new Routines(memory, {}, true);
-    const options = { waveSize, stepping: false, tracksLanes: true, isBreakpoint: () => false };
+    const options = { waveSize, stepping: false, debuggable: true, isBreakpoint: () => false };
     const samples = listOpcodes(target);
     const uniform = samples.filter(({ encoding, extension }) => encoding.startsWith('vop3') && !extension);
     const failures = [...samples, ...uniform.map(withScalarSources)].flatMap((instruction) => {

@@ -203,10 +203,6 @@ export class Int implements Selectable<Int> {
     return this.gtS(other).not();
   }
 
-  leU(other: IntLike): Bool {
-    return this.gtU(other).not();
-  }
-
   geS(other: IntLike): Bool {
     return this.ltS(other).not();
   }
