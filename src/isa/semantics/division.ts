@@ -3,51 +3,64 @@ import type { Float } from '../ir/float.js';
 import type { Bool } from '../ir/integer.js';
 import { laneBit } from '../ir/state.js';
 import { Scalar } from '../registers.js';
+import {
+  hasOverflowed,
+  hugeDenominatorFactor,
+  isHugeDenominator,
+  isTinyNumerator,
+  needsRescaling,
+  rescalesUpwards,
+} from './errata.js';
 import type { FloatWidth } from './mode.js';
 import { forEach, type Meanings, named, type Operation } from './operation.js';
+import type { Precision } from './precision.js';
+import { exactFma, round } from './rounding.js';
 import { laneMask } from './sources.js';
 
 const LIMITS = {
-  32: { scale: 2 ** 64, largestGap: 96, smallNumerator: 23 },
-  64: { scale: 2 ** 128, largestGap: 768, smallNumerator: 53 },
+  32: { scale: 2 ** 64, largestGap: 96 },
+  64: { scale: 2 ** 128, largestGap: 768 },
 } as const;
 
 /** Scales the numerator or the denominator, and notes in the mask whether the quotient has to be scaled back. */
 function scaleOperand(op: Operation, width: 32 | 64): void {
-  const precision = op.precision(width).keepingDenormals();
-  const { scale, largestGap, smallNumerator } = LIMITS[width];
-  const { minNormal, bias } = precision.format;
-  const [value, denominator, numerator] = [0, 1, 2].map((source) => op.float(source, op.precision(width)));
-  const [up, down] = [value.mul(scale), value.mul(1 / scale)];
+  const precision = op.precision(width);
+  const { scale, largestGap } = LIMITS[width];
+  const [value, denominator, numerator] = [0, 1, 2].map((source) => op.float(source, precision));
   const gap = numerator.exponent.sub(denominator.exponent);
+  const rescales = needsRescaling(gap, largestGap);
 
-  const hasZero = numerator.eq(0).or(denominator.eq(0));
-  const hugeQuotient = gap.geS(largestGap);
-  const tinyDenominator = denominator.abs().lt(minNormal);
-  const hugeDenominator = denominator.abs().gt(1 / minNormal);
-  const tinyQuotient = numerator.div(denominator).abs().lt(minNormal);
-  const tinyNumerator = numerator.exponent.leS(smallNumerator);
+  const [up, down, same] = [scale, hugeDenominatorFactor(scale), 1].map((factor) => value.like(factor));
   const isDenominator = value.eq(denominator);
-  const cases = [
-    [hasZero, value.like(Number.NaN)],
-    [hugeQuotient, isDenominator.select(up, value)],
-    [tinyDenominator, up],
-    [hugeDenominator.and(tinyQuotient), isDenominator.select(down, value)],
-    [hugeDenominator, down],
-    [tinyQuotient, isDenominator.select(value, up)],
-    [tinyNumerator, up],
-  ] as const;
-  const result = cases.reduceRight((otherwise, [condition, then]) => condition.select(then, otherwise), value);
-  const rescales = hasZero.not().and(hugeQuotient.or(tinyQuotient.and(tinyDenominator.not())));
+  const isHuge = isHugeDenominator(denominator);
+  const forHugeQuotient = isDenominator.select(up, same);
+  const forTinyQuotient = isHuge.select(isDenominator.select(down, same), isDenominator.select(same, up));
+  const forBoth = isHuge.select(down, denominator.exponent.eq(0).or(isTinyNumerator(numerator)).select(up, same));
+  const factor = rescales.select(gap.gtS(0).select(forHugeQuotient, forTinyQuotient), forBoth);
+  const hasZero = numerator.eq(0).or(denominator.eq(0));
+  const result = hasZero.select(value.like(Number.NaN).neg(), precision.flushResult(value.mul(factor)));
 
   const nearOne = (operand: Float): Bool =>
     operand.exponent
-      .sub(bias)
+      .sub(precision.format.bias)
       .abs()
       .ltS(largestGap / 2);
   const unusual = nearOne(numerator).and(nearOne(denominator)).not();
-  op.setFloat(unusual.rarely(result, value), precision);
-  op.setMask(unusual.rarely(rescales, unusual));
+  op.setFloat(unusual.rarely(result, value), precision.keepingDenormals());
+  op.setMask(rescales);
+}
+
+/** (a * b + c) / scale, rounded once although it may be denormal. */
+function scaledDown(precision: Precision, a: Float, b: Float, c: Float, scale: number): Float {
+  // Two roundings in one direction are as good as one.
+  if (precision.mode.rounding !== 'nearest') return precision.mul(precision.fma(a, b, c), a.like(1 / scale));
+  const { nearest: sum, error } = exactFma(a, b, c);
+  const small = sum.mul(1 / scale);
+  // Only a sum that lands halfway between two denormals can have been rounded the wrong way by the two steps.
+  const lost = sum.sub(small.mul(scale));
+  const halfway = lost.abs().eq(precision.minNormal * scale * 2 ** -precision.significandBits);
+  const wrongWay = halfway.and(error.ne(0)).and(error.negative.xor(lost.negative).not());
+  return wrongWay.select(sum.add(lost).mul(1 / scale), small);
 }
 
 /** The last Newton step, scaled back with a single rounding. */
@@ -56,14 +69,13 @@ function finishQuotient(op: Operation, width: 32 | 64): void {
   const { scale } = LIMITS[width];
   const [a, b, c] = [0, 1, 2].map((source) => op.float(source, precision.keepingDenormals()));
   const sum = precision.fma(a, b, c);
-  const small = sum.mul(1 / scale);
-  // Only a sum that lands halfway between two denormals can have been rounded the wrong way by the two steps.
-  const lost = sum.sub(small.mul(scale));
-  const error = a.fma(b, c.sub(sum));
-  const halfway = lost.abs().eq(precision.minNormal * scale * 2 ** -precision.significandBits);
-  const wrongWay = halfway.and(error.ne(0)).and(error.negative.xor(lost.negative).not());
-  const down = wrongWay.select(sum.add(lost).mul(1 / scale), small);
-  const rescaled = c.abs().ge(1).select(sum.mul(scale), down);
+  // A product that may overflow is scaled first. Beside it the addend only breaks ties, which it does at either size.
+  const isHuge = sum
+    .abs()
+    .ge(2 ** precision.format.bias)
+    .and(b.isFinite());
+  const down = isHuge.select(precision.fma(a.mul(1 / scale), b, c), scaledDown(precision, a, b, c, scale));
+  const rescaled = rescalesUpwards(c).select(precision.mul(sum, sum.like(scale)), down);
   op.setFloat(laneBit(laneMask(Scalar.vccLo, op.waveSize), op.waveSize).rarely(rescaled, sum), precision);
 }
 
@@ -71,13 +83,22 @@ function finishQuotient(op: Operation, width: 32 | 64): void {
 function fixQuotient(op: Operation, width: FloatWidth): void {
   const precision = op.precision(width);
   const { bias, fractionBits } = precision.format;
-  const [quotient, denominator, numerator] = [0, 1, 2].map((source) => op.float(source, precision));
-  const sign = numerator.top.xor(denominator.top);
+  const quotient = op.float(0, precision.keepingDenormals());
+  const [denominator, numerator] = [1, 2].map((source) => op.float(source, precision));
+  const signed = (value: number): Float => quotient.like(value).withSign(numerator.top.xor(denominator.top));
   const isOrdinary = (value: Float): Bool => value.isFinite().and(value.ne(0));
-  const underflows = numerator.exponent.sub(denominator.exponent).ltS(-bias - fractionBits - 1);
-  const ordinary = isOrdinary(numerator).and(isOrdinary(denominator)).and(quotient.isFinite()).and(underflows.not());
-  // What is left is an overflow, an underflow or a special operand, for all of which IEEE division gives the answer.
-  op.setFloat(ordinary.not().rarely(numerator.div(denominator), quotient.withSign(sign)), precision);
+  const ordinary = isOrdinary(numerator).and(isOrdinary(denominator));
+  const underflows = numerator.exponent.sub(denominator.exponent).ltS(-bias - fractionBits);
+
+  const { rounding } = precision.mode;
+  const underflow = precision.flushResult(round({ nearest: signed(0), error: signed(1) }, rounding));
+  const overflow = round({ nearest: signed(Infinity), error: signed(1).neg() }, rounding);
+  // For a zero, an infinity or a NaN, IEEE division gives the answer.
+  const special = ordinary.select(underflows.select(underflow, overflow), numerator.div(denominator));
+  const unusual = ordinary.not().or(underflows).or(hasOverflowed(quotient));
+  const result = unusual.rarely(special, quotient.withSign(numerator.top.xor(denominator.top)));
+  // A denormal quotient stays in every mode, unless an output multiplier flushes it.
+  op.setFloat(result, op.modifiers.omod ? precision : precision.keepingDenormals());
 }
 
 export const DIVISION: Meanings = {

@@ -47,8 +47,12 @@ export class Precision {
       const bits = toHalf(value, rounding, saturates);
       return Long.unsigned(flushesResults ? flushedHalf(bits) : bits);
     }
-    const result = flushesResults ? value.flushed() : value;
+    const result = this.flushResult(value);
     return this.width === 64 ? result.long : Long.unsigned(result.top);
+  }
+
+  flushResult(value: Float): Float {
+    return this.mode.flushesResults ? value.flushed(this.minNormal) : value;
   }
 
   /** As it would be after a trip through a register. */
@@ -65,7 +69,7 @@ export class Precision {
   }
 
   sub(a: Float, b: Float): Float {
-    return this.mode.rounding === 'nearest' ? a.sub(b) : this.add(a, b.neg());
+    return this.mode.rounding === 'nearest' ? a.sub(b) : this.add(a, b.isNaN().select(b, b.neg()));
   }
 
   mul(a: Float, b: Float): Float {
