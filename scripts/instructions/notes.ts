@@ -18,12 +18,12 @@ export const NOTES: readonly Note[] = [
     [
       /^v_(s_)?(rcp|rsq|sqrt|exp|log|sin|cos)_/,
       '`v_rcp`, `v_rsq`, `v_sqrt`, `v_exp`, `v_log`, `v_sin`, `v_cos`',
-      'Chips use tables that are not published. Ours are all but correctly rounded, so the last bits can differ',
+      "The manuals do not give the chips' tables. Ours are all but correctly rounded, so the last bits can differ",
     ],
     [
       /^v_(dual_)?dot\w+_b?f(16|32)_|^v_(mfma|smfmac|wmma|swmmac)_.*(f16|bf16_1k|p8|f8|xf32)$/,
       'Dot and matrix products of f16, bf16, xf32, fp8 and bf8',
-      'The order and width of the additions are not published. We add the products as floats, and then the addend',
+      'The manuals do not give the order and width of the additions. We add the products as floats, and then the addend',
     ],
     [
       /^v_cvt_sr_/,
@@ -36,7 +36,7 @@ export const NOTES: readonly Note[] = [
     [
       /^s_[gs]etreg/,
       '`s_getreg`, `s_setreg`',
-      'MODE, TRAPSTS, the scratch base, the apertures, the cycle counters and the place of the wave',
+      'MODE, TRAPSTS without its exception flags, the scratch base, the apertures, the cycle counters and the place of the wave',
     ],
     [/^s_sendmsg(_rtn_b\d+)?$/, '`s_sendmsg`, `s_sendmsg_rtn`', 'Interrupts, releasing registers and the wall clock'],
     [/^s_barrier_(signal|wait)$/, '`s_barrier_signal`, `s_barrier_wait`', "The work-group's barrier"],
@@ -49,8 +49,8 @@ export const NOTES: readonly Note[] = [
       'Textures, typed buffers and ray tracing',
     ],
     [
-      /^(exp(ort)?$|v_interp_|l?ds_(param|direct)_load|v_mullit_|v_screen_partition_)|_ordered_(count|add)|_gs_reg_/,
-      'Exports, interpolation, `v_mullit_f32`, `v_screen_partition_4se_b32`, ordered counters, `ds_*_gs_reg_rtn`',
+      /^(exp(ort)?$|v_interp_|l?ds_(param|direct)_load|v_screen_partition_)|_ordered_(count|add)|_gs_reg_/,
+      'Exports, interpolation, `v_screen_partition_4se_b32`, ordered counters, `ds_*_gs_reg_rtn`',
       'Only for graphics',
     ],
     [

@@ -54,9 +54,13 @@ page, and a test keeps it current.
 ${table('Mnemonics', [], totals)}
 
 Exact means written to give the bits that IEEE 754 or AMD's ISA manual defines, under every rounding and denormal mode.
-No result has been compared with a real chip's; [Testing](testing.md) says what they are compared with. The sign and
-payload of a NaN that arithmetic makes can differ, and exceptions are neither recorded nor trapped. Every instruction is
-complete before the next begins, so waits and hints do nothing, and a missing wait goes unnoticed.
+Where chips are known to differ from the manual, we follow the chips: \`src/isa/semantics/errata.ts\` lists each case.
+[Testing](testing.md) says what results are compared with.
+
+Arithmetic on a NaN returns the first operand that is one, made quiet. An invalid operation, such as zero times infinity,
+returns the negative quiet NaN (\`0xffc00000\` as a float), even as the product in a multiply-add whose addend is NaN.
+
+Every instruction is complete before the next begins, so waits and hints do nothing. \`wavebreak check\` finds a missing wait.
 
 ## Approximate
 
@@ -66,7 +70,8 @@ ${details('approximate', 'How')}
 
 ${details('partial', 'What runs')}
 
-The \`gds\` and \`tfe\` bits and swizzled buffers other than scratch are missing too.
+A wave stops with an error at any other use of these. So it does at the \`gds\` and \`tfe\` bits, at a swizzled buffer other
+than scratch, at a DPP control that the target lacks, and at a float instruction while floating-point traps are enabled.
 
 ## Missing
 

@@ -1,4 +1,4 @@
-import { type IntegerOperator, isConstant, type Node, VARYING } from '../isa/ir/node.js';
+import { type FloatOperator, type IntegerOperator, isConstant, type Node, VARYING } from '../isa/ir/node.js';
 import type { WaveSize } from '../isa/targets.js';
 import { type Assembler, ValueType } from './assembler.js';
 import { LANE_NUMBERS, WaveField } from './layout.js';
@@ -34,6 +34,7 @@ export class ExpressionCompiler {
   private readonly uses = new Map<Node, number>();
   private readonly kept = { scalar: new Map<Node, number>(), 0: new Map<Node, number>(), 1: new Map<Node, number>() };
   private readonly keptInOrder: [Form, Node][] = [];
+  private choosesNaNs = true;
 
   constructor(
     private readonly code: Assembler,
@@ -61,10 +62,15 @@ export class ExpressionCompiler {
     else if (!isLiteral(node)) this.keep(node, node.double ? 0 : 'scalar');
   }
 
-  /** Emits code that may not run, so that nothing later relies on what it worked out. */
-  conditionally(emit: () => void): void {
-    const count = this.keptInOrder.length;
+  /**
+   * Emits code that may not run, so that nothing later relies on what it worked out. Without `choosesNaNs`, its results
+   * are only right where `someFmaIsNaN` is false.
+   */
+  conditionally(emit: () => void, choosesNaNs = true): void {
+    const [count, outside] = [this.keptInOrder.length, this.choosesNaNs];
+    this.choosesNaNs = choosesNaNs;
     emit();
+    this.choosesNaNs = outside;
     for (const [form, node] of this.keptInOrder.splice(count)) this.kept[form].delete(node);
   }
 
@@ -147,8 +153,7 @@ export class ExpressionCompiler {
     } else if (operands[0]?.double) {
       this.computeFromDoubles(node);
     } else if (isFloatOperator(operator)) {
-      for (const operand of operands) this.vector(operand);
-      code.op(FLOAT_OPCODES[operator][0]);
+      this.computeFloat(operator, node, 0);
     } else if (operator === 'select') {
       for (const index of [1, 2, 0]) this.vector(operands[index]);
       code.op(i32x4.relaxed_laneselect);
@@ -251,6 +256,21 @@ export class ExpressionCompiler {
     code.get(result);
   }
 
+  private computeFloat(operator: FloatOperator, { operands, double }: Node, half: 0 | 1): void {
+    const { code, locals } = this;
+    const opcode = (name: FloatOperator): number => FLOAT_OPCODES[name][Number(double)];
+    for (const operand of operands) this.push(operand, half);
+    if (operator !== 'fma' || !this.choosesNaNs) {
+      code.op(opcode(operator));
+      return;
+    }
+    const [a, b, c, product] = [0, 1, 2, 3].map(() => locals.take(ValueType.v128));
+    code.set(c).set(b).tee(a).get(b).op(opcode('fmul')).tee(product);
+    code.get(a).get(b).get(c).op(opcode('fma'));
+    code.get(product).get(product).op(opcode('fne')).op(i32x4.relaxed_laneselect);
+    for (const local of [a, b, c, product]) locals.giveBack(ValueType.v128, local);
+  }
+
   /** Four words from four doubles. */
   private computeFromDoubles({ operator, operands }: Node): void {
     const opcode = isFloatOperator(operator) ? FLOAT_OPCODES[operator][1] : FROM_DOUBLE[operator];
@@ -266,8 +286,7 @@ export class ExpressionCompiler {
     const { code } = this;
     const { operator, operands } = node;
     if (isFloatOperator(operator)) {
-      for (const operand of operands) this.push(operand, half);
-      code.op(FLOAT_OPCODES[operator][1]);
+      this.computeFloat(operator, node, half);
     } else if (operator === 'fromWords') {
       for (const operand of operands) this.vector(operand);
       code.opWith(v128.shuffle, ...INTERLEAVED[half]);

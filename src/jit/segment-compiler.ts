@@ -1,8 +1,9 @@
 import { AFTER_BALLOT, type Node } from '../isa/ir/node.js';
 import { VECTOR_ROWS } from '../isa/ir/state.js';
 import type { WaveSize } from '../isa/targets.js';
-import { type Assembler, ValueType } from './assembler.js';
+import { type Assembler, type Label, ValueType } from './assembler.js';
 import { ExpressionCompiler } from './expression-compiler.js';
+import { someFmaIsNaN } from './fma-nans.js';
 import { WaveField } from './layout.js';
 import { LocalPool } from './local-pool.js';
 import { i8x16, i16x8, i32, i64, v128 } from './opcodes.js';
@@ -44,14 +45,16 @@ export class SegmentCompiler {
     const ballots = new Map([...conditions].map((condition) => [condition, locals.take(ValueType.i64)]));
     const varying = [...segment.rows.values(), ...conditions];
     const bindings = { waveSize, wave, lane: this.loop.lane, quad, ballots };
-    const expressions = new ExpressionCompiler(code, locals, bindings, [...segment.rows.values(), ...uniform]);
+    const sawNaN = someFmaIsNaN(varying);
+    const roots = [...segment.rows.values(), ...uniform, ...(sawNaN ? [sawNaN] : [])];
+    const expressions = new ExpressionCompiler(code, locals, bindings, roots);
 
     if (segment.exec && varying.length > 0) {
       const hoisted = new Set<Node>();
       for (const node of varying) expressions.hoist(node, hoisted);
       expressions.long(...segment.exec);
       code.set(this.loop.exec);
-      this.emitLoops(expressions, segment.rows, ballots);
+      this.emitLoops(expressions, segment.rows, ballots, sawNaN);
     }
 
     // Every value is worked out before any is stored, as they all read the registers as they were.
@@ -75,7 +78,12 @@ export class SegmentCompiler {
   }
 
   /** A condition goes to a row of its own, and becomes a mask afterwards, sixteen lanes at a time. */
-  private emitLoops(expressions: ExpressionCompiler, rows: Segment['rows'], ballots: ReadonlyMap<Node, number>): void {
+  private emitLoops(
+    expressions: ExpressionCompiler,
+    rows: Segment['rows'],
+    ballots: ReadonlyMap<Node, number>,
+    sawNaN: Node | undefined,
+  ): void {
     const { code, loop, quad, waveSize } = this;
     const offsets = [...rows.keys()].map((row) => rowOffset(row, waveSize));
     const values = offsets.map(() => this.locals.take(ValueType.v128));
@@ -84,7 +92,7 @@ export class SegmentCompiler {
       const node = inverted ? condition.operands[0] : condition;
       return { node, inverted, mask, offset: rowOffset(VECTOR_ROWS + position, waveSize) };
     });
-    const compute = (): void =>
+    const compute = (onNaN?: Label): void =>
       expressions.conditionally(() => {
         loop.pushInRow(this.wave);
         code.set(quad);
@@ -97,24 +105,34 @@ export class SegmentCompiler {
           expressions.vector(value);
           code.set(values[position]);
         }
-      });
+        if (!sawNaN || !onNaN) return;
+        expressions.vector(sawNaN);
+        code.op(v128.any_true).jumpIf(onNaN);
+      }, !onNaN);
+    const allLanes = (onNaN?: Label): void => {
+      compute(onNaN);
+      for (const [position, offset] of offsets.entries()) {
+        code.get(quad).get(values[position]).memory(v128.store, offset);
+      }
+    };
+    const someLanes = (onNaN?: Label): void => {
+      compute(onNaN);
+      for (const [position, offset] of offsets.entries()) {
+        loop.storeMasked(() => code.get(quad), offset, () => code.get(values[position]));
+      }
+    };
+    const loops = (onNaN?: Label): void =>
+      loop.either(() => loop.everyQuad(() => allLanes(onNaN)), () => loop.activeQuads(() => someLanes(onNaN)));
 
-    loop.either(
-      () =>
-        loop.everyQuad(() => {
-          compute();
-          for (const [position, offset] of offsets.entries()) {
-            code.get(quad).get(values[position]).memory(v128.store, offset);
-          }
-        }),
-      () =>
-        loop.activeQuads(() => {
-          compute();
-          for (const [position, offset] of offsets.entries()) {
-            loop.storeMasked(() => code.get(quad), offset, () => code.get(values[position]));
-          }
-        }),
-    );
+    if (sawNaN) {
+      code.block((done) => {
+        code.block((onNaN) => {
+          loops(onNaN);
+          code.jump(done);
+        });
+        loop.remainingQuads(() => someLanes());
+      });
+    } else loops();
     for (const { inverted, mask, offset } of conditions) {
       this.pushSignBits(offset);
       if (inverted) code.i64(-1).op(i64.xor);

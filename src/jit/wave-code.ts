@@ -61,9 +61,14 @@ export class LaneLoop {
 
   /** Over the groups of four lanes in which any is on. */
   activeQuads(body: () => void): void {
-    const { code, exec, rest } = this;
-    code.get(exec).get(exec).i64(1).op(i64.shr_u).op(i64.or).tee(rest).get(rest).i64(2).op(i64.shr_u).op(i64.or);
-    this.keepFirstOfQuads();
+    this.pushActiveQuads();
+    this.eachBit(body);
+  }
+
+  /** The same, from the group at which another loop was left. */
+  remainingQuads(body: () => void): void {
+    this.pushActiveQuads();
+    this.code.i64(-1).get(this.lane).op(i64.extend_i32_u).op(i64.shl).op(i64.and);
     this.eachBit(body);
   }
 
@@ -93,6 +98,12 @@ export class LaneLoop {
     code.memory(v128.load, offset).get(this.exec);
     pushQuadMask(code, this.lane);
     code.op(i32x4.relaxed_laneselect).memory(v128.store, offset);
+  }
+
+  private pushActiveQuads(): void {
+    const { code, exec, rest } = this;
+    code.get(exec).get(exec).i64(1).op(i64.shr_u).op(i64.or).tee(rest).get(rest).i64(2).op(i64.shr_u).op(i64.or);
+    this.keepFirstOfQuads();
   }
 
   private keepFirstOfQuads(): void {

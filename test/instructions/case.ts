@@ -32,6 +32,11 @@ export function vector(nameAndModifiers: string, sources, result, only?: RegExp)
   return check([`${name} v0, ${Object.keys(given).join(', ')}`, ...modifiers].join(' '), given, { v0: result }, only);
 }
 
+/** The MODE register: two bits each for the rounding of singles, of the other sizes, and for the denormals of each. */
+export function inMode(firstBit: number, value: number, { text, ...rest }: Case): Case {
+  return { ...rest, text: `s_setreg_imm32_b32 hwreg(1, ${firstBit}, 2), ${value}; ${text}` };
+}
+
 /** What `v0` holds at first. */
 export const OLD = 0xaaaa_bbbb;
 

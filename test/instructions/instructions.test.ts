@@ -1,16 +1,31 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
+import * as errata from '../../dist/isa/semantics/errata.js';
 import { TOOLCHAIN_TARGETS } from '../support/toolchain.ts';
 import { CROSS_LANE } from './cases/cross-lane.ts';
+import { DIVISION } from './cases/division.ts';
+import { ERRATA } from './cases/errata.ts';
 import { FLOAT } from './cases/float.ts';
 import { INTEGER } from './cases/integer.ts';
 import { MATRIX } from './cases/matrix.ts';
 import { MEMORY } from './cases/memory.ts';
+import { NANS } from './cases/nans.ts';
 import { SCALAR } from './cases/scalar.ts';
 import { SUBWORD } from './cases/subword.ts';
 import { casesFor, failuresOf, nameOf } from './run.ts';
 
-const CASES = [...SCALAR, ...INTEGER, ...FLOAT, ...SUBWORD, ...CROSS_LANE, ...MEMORY, ...MATRIX];
+const CASES = [
+  SCALAR,
+  INTEGER,
+  FLOAT,
+  NANS,
+  DIVISION,
+  ...Object.values(ERRATA),
+  SUBWORD,
+  CROSS_LANE,
+  MEMORY,
+  MATRIX,
+].flat();
 
 const MACHINES = TOOLCHAIN_TARGETS.newer.flatMap((target) =>
   (target.startsWith('gfx9') ? [64] : [32, 64]).map((waveSize) => ({ target, waveSize })),
@@ -25,6 +40,10 @@ describe('instructions give what the manuals say', { concurrency: 2 }, () => {
       CASES.filter((each) => !used.has(each)).map(({ text }) => text),
       [],
     );
+  });
+
+  it('every erratum has cases', () => {
+    assert.deepEqual(Object.keys(ERRATA).sort(), Object.keys(errata).sort());
   });
 
   for (const [index, machine] of MACHINES.entries()) {

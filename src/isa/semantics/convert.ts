@@ -14,6 +14,10 @@ function toFloat(width: FloatWidth, convert: (op: Operation) => Float): Meaning 
   return (op) => op.setFloat(convert(op), op.precision(width));
 }
 
+function quiet(value: Float): Float {
+  return value.isNaN().select(value.quieted(), value);
+}
+
 function pair(convert: (op: Operation, source: number) => Int): Meaning {
   return (op) => op.setWord(joinHalves(convert(op, 0), convert(op, 1)));
 }
@@ -63,8 +67,8 @@ function insertByte(into: number): Meaning {
 export const CONVERSIONS: Meanings = {
   ...forEach([true, false], withIntegers),
   'v_cvt_f16_f32 s_cvt_f16_f32': toFloat(16, (op) => read(op, 0, 32)),
-  'v_cvt_f32_f16 s_cvt_f32_f16': toFloat(32, (op) => read(op, 0, 16)),
-  s_cvt_hi_f32_f16: toFloat(32, (op) => fromHalf(op.word(0).shr(16))),
+  'v_cvt_f32_f16 s_cvt_f32_f16': toFloat(32, (op) => quiet(read(op, 0, 16))),
+  s_cvt_hi_f32_f16: toFloat(32, (op) => quiet(fromHalf(op.word(0).shr(16)))),
   v_cvt_f64_f32: toFloat(64, (op) => read(op, 0, 32).widen()),
   v_cvt_f32_f64: toFloat(32, (op) => narrow(read(op, 0, 64), op.precision(32).mode.rounding)),
   'v_cvt_flr_i32_f32 v_cvt_floor_i32_f32': (op) => op.setWord(read(op, 0, 32).floor().toSigned()),

@@ -15,6 +15,8 @@ type FloatFunction = (precision: Precision, a: Float, b: Float, c: Float) => Flo
 /** By the stems of their names. */
 type FloatFunctions = Readonly<Record<string, FloatFunction>>;
 
+const LOWEST_FLOAT = -(2 ** 128 - 2 ** 104);
+
 /** These add to what their destination holds. */
 const ACCUMULATES = /_f?mac_/;
 
@@ -45,12 +47,26 @@ function fractionalPart(precision: Precision, a: Float): Float {
   return rest.gt(belowOne).select(a.like(belowOne), rest);
 }
 
+/** Zero times anything is zero. */
+function legacyProduct(precision: Precision, a: Float, b: Float): Float {
+  return a.eq(0).or(b.eq(0)).select(a.like(0), precision.mul(a, b));
+}
+
+/** For lighting: the lowest float, unless `b` is above it and `c` is positive. */
+function litProduct(precision: Precision, a: Float, b: Float, c: Float): Float {
+  return b
+    .gt(LOWEST_FLOAT)
+    .and(c.gt(0))
+    .select(legacyProduct(precision, a, b), a.like(LOWEST_FLOAT));
+}
+
 const FUNCTIONS: FloatFunctions = {
   add: (precision, a, b) => precision.add(a, b),
   sub: (precision, a, b) => precision.sub(a, b),
   subrev: (precision, a, b) => precision.sub(b, a),
   mul: (precision, a, b) => precision.mul(a, b),
-  'mul_legacy mul_dx9_zero': (precision, a, b) => a.eq(0).or(b.eq(0)).select(a.like(0), precision.mul(a, b)),
+  'mul_legacy mul_dx9_zero': legacyProduct,
+  mullit: litProduct,
   'fma fmac fmamk fmaak': (precision, a, b, c) => precision.fma(a, b, c),
   // For halves, "legacy" only says that the rest of the register is cleared.
   'fma_legacy fmac_legacy fma_dx9_zero fmac_dx9_zero': (precision, a, b, c) =>

@@ -22,6 +22,9 @@ const Register = {
 
 const READ_WALL_CLOCK = 0x83;
 
+/** So many low bits of TRAPSTS tell which exceptions have happened. Arithmetic does not record them. */
+const EXCEPTION_FLAGS = 7;
+
 function selection(op: Operation): { id: number; first: number; width: number } {
   const { simm16 = 0 } = op.modifiers;
   const first = (simm16 >> 6) & 31;
@@ -77,6 +80,8 @@ function setIndexMode(op: Operation, mode: IntLike): void {
 export const HARDWARE_REGISTERS: Meanings = {
   s_getreg_b32: (op) => {
     const { id, first, width } = selection(op);
+    if (id === Register.trapStatus && first < EXCEPTION_FLAGS)
+      throw new Unsupported('of the floating-point exception flags');
     op.setWord(read(op, id).field(first, width));
   },
   s_setreg_b32: (op) => write(op, op.word(DESTINATION)),

@@ -5,8 +5,12 @@ const DX10_CLAMP_BIT = 8;
 const IEEE_BIT = 9;
 const HALF_OVERFLOW_BIT = 23;
 
+/** Each makes one kind of floating-point exception trap. */
+export const TRAP_ENABLE_BITS = 0x7f << 12;
+
 /** Code is translated anew when one of these changes. */
-export const TRANSLATED_MODE_BITS = 0xff | (1 << DX10_CLAMP_BIT) | (1 << IEEE_BIT) | (1 << HALF_OVERFLOW_BIT);
+export const TRANSLATED_MODE_BITS =
+  0xff | TRAP_ENABLE_BITS | (1 << DX10_CLAMP_BIT) | (1 << IEEE_BIT) | (1 << HALF_OVERFLOW_BIT);
 
 /** All that an instruction's meaning depends on, besides the instruction. */
 export interface Context {

@@ -9,7 +9,7 @@ import { scalar, scalarPair, vector } from '../ir/state.js';
 import { Scalar } from '../registers.js';
 import type { WaveSize } from '../targets.js';
 
-/** Thrown for a form of an instruction that has no meaning written. */
+/** Thrown for a form of an instruction that has no meaning written. A message says which form, as `with a swizzle` would. */
 export class Unsupported extends Error {}
 
 /** How a 64-bit operand widens a 32-bit literal. */

@@ -16,7 +16,7 @@ import { FLOAT_ARITHMETIC } from './float-arithmetic.js';
 import { HARDWARE_REGISTERS } from './hardware-registers.js';
 import { loadOrStore } from './loads-and-stores.js';
 import { matrixProduct } from './matrix-products.js';
-import type { Context } from './mode.js';
+import { type Context, TRAP_ENABLE_BITS } from './mode.js';
 import { type Meaning, type Meanings, Operation } from './operation.js';
 import { RELATIVE_MOVES, withIndexedOperands } from './relative-registers.js';
 import { SCALAR_ALU } from './scalar-alu.js';
@@ -51,6 +51,8 @@ for (const family of FAMILIES) {
     for (const name of names.split(' ')) BY_NAME.set(name, meaning);
 }
 
+const FLOAT_INSTRUCTION = /^[sv]_.*_f(16|32|64)/;
+
 function stopFor(service: Service): Phase[] {
   return [{ writes: [], action: { kind: 'service', service } }];
 }
@@ -66,6 +68,8 @@ function describe(instruction: Instruction, pc: number, context: Context): Phase
     );
   const meaning = BY_NAME.get(name);
   if (!meaning) throw new Unsupported();
+  if (context.mode & TRAP_ENABLE_BITS && FLOAT_INSTRUCTION.test(name))
+    throw new Unsupported('with floating-point traps enabled');
   const op = new Operation(instruction, pc, context);
   meaning(op);
   return op.finish();
@@ -81,6 +85,7 @@ export function meaningOf(instruction: Instruction, pc: number, context: Context
     return isIndexed ? withIndexedOperands(instruction, context.indexMode, plain) : plain(instruction);
   } catch (error) {
     if (!(error instanceof Unsupported)) throw error;
-    return stopFor({ kind: 'unimplemented', instruction: partner ? `${name} :: ${partner.name}` : name });
+    const names = partner ? `${name} :: ${partner.name}` : name;
+    return stopFor({ kind: 'unimplemented', instruction: `${names} ${error.message}`.trim() });
   }
 }

@@ -61,7 +61,8 @@ export function sineOfTurns(x: Float): Float {
 }
 
 export function cosineOfTurns(x: Float): Float {
-  return nearSine(x.sub(x.nearest()).abs().widen().neg().add(0.25));
+  const turns = x.sub(x.nearest());
+  return turns.isNaN().select(turns, nearSine(turns.abs().widen().neg().add(0.25)));
 }
 
 /** Dividing by the root rounds twice, so one Newton step takes out both errors. */

@@ -1,14 +1,9 @@
-import { bf16, check, f16, f32, f64, halves, OLD, packed, QUIET_NAN, vector } from '../case.ts';
+import { bf16, check, f16, f32, f64, halves, inMode, OLD, packed, QUIET_NAN, vector } from '../case.ts';
 
 const [INF, MAX, SIGNALLING_NAN, MINUS_ZERO] = [f32(Infinity), 0x7f7f_ffff, 0x7f80_0001, 0x8000_0000];
 const BEFORE_GFX12 = /gfx(9|10|11)/;
 
 const single = (name, sources, result, only?) => vector(name, sources.map(f32), f32(result), only);
-
-/** The MODE register: two bits each for the rounding of singles, of the other sizes, and for the denormals of each. */
-function inMode(firstBit, value, { text, ...rest }) {
-  return { ...rest, text: `s_setreg_imm32_b32 hwreg(1, ${firstBit}, 2), ${value}; ${text}` };
-}
 
 /** An operation whose exact result lies between two floats, under round to even, up, down and toward zero. */
 function rounded(firstBit, text, given, results) {
@@ -24,30 +19,6 @@ const withOutputModifier = (each) => [
   inMode(4, 0, inMode(8, 1, { ...each, only: BEFORE_GFX12 })),
   inMode(4, 0, { ...each, only: /gfx12/ }),
 ];
-
-/** The sequence that compilers emit for v1 / v2, without its change of the denormal mode. */
-const DIVIDE = [
-  'v_div_scale_f32 v3, vcc, v2, v2, v1; v_rcp_f32 v4, v3; v_div_scale_f32 v5, vcc, v1, v2, v1',
-  'v_fma_f32 v6, -v3, v4, 1.0; v_fma_f32 v4, v6, v4, v4; v_mul_f32 v6, v5, v4; v_fma_f32 v7, -v3, v6, v5',
-  'v_fma_f32 v6, v7, v4, v6; v_fma_f32 v3, -v3, v6, v5; v_div_fmas_f32 v3, v3, v4, v6; v_div_fixup_f32 v0, v3, v2, v1',
-].join('; ');
-
-/** Quotients and reciprocals that overflow or are denormal, with a different significand in each lane. */
-const divisions = [
-  [127, 10],
-  [120, -7],
-  [126, 126],
-  [-100, 40],
-  [-10, 127],
-  [-140, -135],
-  [-120, -3],
-  [0, -128],
-].map(([top, bottom]) => {
-  const numerator = (lane) => Math.fround((1 + lane / 67) * 2 ** top);
-  const denominator = (lane) => Math.fround((-1.99 + lane / 71) * 2 ** bottom);
-  const given = { v1: (lane) => [numerator(lane), denominator(lane)].map(f32) };
-  return check(DIVIDE, given, { v0: (lane) => f32(numerator(lane) / denominator(lane)) });
-});
 
 export const FLOAT = [
   // Modifiers.
@@ -82,6 +53,14 @@ export const FLOAT = [
 
   // Multiplication in its older forms.
   single('v_mul_legacy_f32', [0, Infinity], 0),
+  single('v_mullit_f32', [2, -3, 0.5], -6),
+  single('v_mullit_f32', [0, Infinity, 1], 0),
+  ...[
+    [2, 3, 0],
+    [2, 3, Number.NaN],
+    [2, -Infinity, 1],
+    [2, Number.NaN, 1],
+  ].map((sources) => vector('v_mullit_f32', sources.map(f32), MINUS_ZERO + MAX)),
   single('v_fma_legacy_f32', [Number.NaN, 0, 3], 3),
   single('v_fma_f32', [1 + 2 ** -12, 1 + 2 ** -12, -1], 2 ** -11 + 2 ** -24),
   single('v_mad_f32', [1 + 2 ** -12, 1 + 2 ** -12, -1], 2 ** -11),
@@ -165,14 +144,6 @@ export const FLOAT = [
     'v_pk_add_f32 v[0:1], v[2:3], 1.0 op_sel_hi:[1,0]': [3, 4],
     'v_pk_mov_b32 v[2:3], v[2:3], v[2:3] op_sel:[1,0]; v_pk_mov_b32 v[0:1], v[2:3], v[4:5] op_sel:[1,1]': [2, 5],
   }).map(([text, result]) => check(text, { v2: [2, 3, 4, 5, 6, 7].map(f32) }, { v0: result.map(f32) })),
-
-  // Division.
-  ...divisions,
-  single('v_div_fixup_f32', [7, -0, 1], -Infinity),
-  single('v_div_fixup_f32', [7, Infinity, -1], -0),
-  single('v_div_fixup_f32', [7, -2, 1], -7),
-  vector('v_div_fixup_f32', [ONE, 0, 0], 0xffc0_0000),
-  vector('v_div_fixup_f32', [ONE, ONE, SIGNALLING_NAN], QUIET_NAN + 1),
 
   // Rounding modes.
   ...rounded(0, 'v_add_f32 v0, v1, v2', { v1: [ONE, TINY] }, [ONE, ONE + 1, ONE, ONE]),
