@@ -5,9 +5,10 @@ import type { WaveSize } from '../isa/targets.js';
 import { type Assembler, ValueType } from './assembler.js';
 import { ExpressionCompiler } from './expression-compiler.js';
 import { LocalPool } from './local-pool.js';
-import { i32, i32x4, i64, v128 } from './opcodes.js';
-import { loadOpcode, QuadMover, storeOpcode } from './quad-moves.js';
+import { i32, i32x4, i64, v128, wordShuffle } from './opcodes.js';
+import { QuadMover } from './quad-moves.js';
 import type { LaneLoop } from './wave-code.js';
+import { loadOpcode, loadWhole, storeOpcode, storeWhole } from './whole-moves.js';
 
 /** The locals that hold the wave, and the addresses of the rows that an access uses. */
 export interface MoverLocals {
@@ -30,6 +31,8 @@ export class Mover {
   private readonly address: number;
   private readonly offsetsOfLane: number;
   private readonly dataOfLane: number;
+  /** A vector with one lane's words. */
+  private readonly whole: number;
 
   constructor(
     private readonly code: Assembler,
@@ -46,6 +49,7 @@ export class Mover {
     this.address = code.local(ValueType.i32);
     this.offsetsOfLane = code.local(ValueType.i32);
     this.dataOfLane = code.local(ValueType.i32);
+    this.whole = code.local(ValueType.v128);
   }
 
   /** A load from the same address in every lane. */
@@ -53,8 +57,9 @@ export class Mover {
     const { code, loop, rowBytes } = this;
     const { data } = this.locals;
     const value = code.local(ValueType.v128);
+    this.loadForSplats(address);
     for (let word = 0; word < this.words; word++) {
-      code.get(address).memory(loadOpcode(this.transfer), word * 4).op(i32x4.splat).set(value);
+      this.pushSplat(word).set(value);
       loop.either(
         () => {
           for (let at = 0; at < rowBytes; at += 16) code.get(data).get(value).memory(v128.store, word * rowBytes + at);
@@ -65,7 +70,10 @@ export class Mover {
     }
   }
 
-  /** Every lane is on, and each is one word further on than the one before. */
+  /**
+   * Every lane is on, and each is one word further on than the one before. A wider load is then misaligned in every
+   * other lane, so it stands for several loads of a word, and need not be made in one piece.
+   */
   consecutive(address: number): void {
     this.copyRows(address, 4);
   }
@@ -109,12 +117,15 @@ export class Mover {
     const { offsets, data } = this.locals;
     for (let at = 0; at < rowBytes; at += 16) {
       code.get(offsets).memory(i32.load, at).get(origin).op(i32.add).set(this.address);
+      if (step === 0) this.loadForSplats(this.address);
       for (let word = 0; word < this.words; word++) {
         const [inMemory, inRow] = [word * 4, word * rowBytes + at];
         if (this.transfer.kind === 'store') {
           code.get(this.address).get(data).memory(v128.load, inRow).memory(v128.store, inMemory);
         } else {
-          code.get(data).get(this.address).memory(step === 0 ? v128.load32_splat : v128.load, inMemory);
+          code.get(data);
+          if (step === 0) this.pushSplat(word);
+          else code.get(this.address).memory(v128.load, inMemory);
           code.memory(v128.store, inRow);
         }
       }
@@ -123,6 +134,22 @@ export class Mover {
 
   laneByLane(): void {
     this.loop.activeLanes(() => this.moveLane());
+  }
+
+  private loadForSplats(address: number): void {
+    const { code, transfer } = this;
+    code.get(address);
+    if (transfer.bytes < 4) code.memory(loadOpcode(transfer)).op(i32x4.splat);
+    else if (transfer.bytes === 4) code.memory(v128.load32_splat);
+    else loadWhole(code, transfer.bytes);
+    code.set(this.whole);
+  }
+
+  /** Pushes one word of what `loadForSplats` has read, for four lanes. */
+  private pushSplat(word: number): Assembler {
+    const { code, whole } = this;
+    if (this.words === 1) return code.get(whole);
+    return code.get(whole).get(whole).opWith(v128.shuffle, ...wordShuffle(word, word, word, word));
   }
 
   private copyRows(address: number, wordStride: number): void {
@@ -148,10 +175,26 @@ export class Mover {
   moveLane(): void {
     this.findRows();
     this.code.get(this.offsetsOfLane).memory(i32.load).get(this.origin).op(i32.add).set(this.address);
+    const { space } = this.access;
     if (this.transfer.kind === 'atomic') this.update(this.transfer);
-    else this.moveWords();
+    else if (this.words === 1 || space === 'local') this.moveWords();
+    else if (space === 'global') this.moveWhole();
+    else this.code.get(this.wordStride).i32(4).op(i32.eq).when(() => this.moveWhole(), () => this.moveWords());
   }
 
+  private moveWhole(): void {
+    const { code, transfer, address, whole, rowBytes, dataOfLane: data } = this;
+    if (transfer.kind === 'load') loadWhole(code.get(address), transfer.bytes).set(whole);
+    for (let word = 0; word < this.words; word++) {
+      code.get(data);
+      if (transfer.kind === 'load') code.get(whole).memoryLane(v128.store32_lane, word * rowBytes, word);
+      else if (word === 0) code.memory(v128.load32_zero).set(whole);
+      else code.get(whole).memoryLane(v128.load32_lane, word * rowBytes, word).set(whole);
+    }
+    if (transfer.kind === 'store') storeWhole(code, transfer.bytes, address, whole);
+  }
+
+  /** For a word or less, and for LDS and scratch, which only this worker reaches. */
   private moveWords(): void {
     const { code, transfer, address, dataOfLane: data } = this;
     const loads = transfer.kind === 'load';

@@ -2,6 +2,7 @@
 import type { Transfer } from '../isa/ir/effects.js';
 import { type Assembler, ValueType } from './assembler.js';
 import { i32, i32x4, v128, wordShuffle } from './opcodes.js';
+import { loadOpcode, storeOpcode, storeWhole } from './whole-moves.js';
 
 const LANES = [0, 1, 2, 3];
 const INTERLEAVED = [wordShuffle(0, 4, 1, 5), wordShuffle(2, 6, 3, 7)];
@@ -9,17 +10,6 @@ const EVERY_OTHER = [wordShuffle(0, 2, 4, 6), wordShuffle(1, 3, 5, 7)];
 const HALVES = [wordShuffle(0, 1, 4, 5), wordShuffle(2, 3, 6, 7)];
 
 type PushAddress = (inQuad: number) => Assembler;
-
-export function loadOpcode(transfer: Transfer): number {
-  const signed = transfer.kind === 'load' && transfer.signed;
-  if (transfer.bytes === 1) return signed ? i32.load8_s : i32.load8_u;
-  if (transfer.bytes === 2) return signed ? i32.load16_s : i32.load16_u;
-  return i32.load;
-}
-
-export function storeOpcode({ bytes }: Transfer): number {
-  return bytes === 1 ? i32.store8 : bytes === 2 ? i32.store16 : i32.store;
-}
 
 export class QuadMover {
   private readonly vectors: readonly number[];
@@ -84,10 +74,9 @@ export class QuadMover {
     if (transfer.bytes === 8) this.shuffleBothWays(vectors, INTERLEAVED, this.mixed);
     else this.transpose();
     for (const lane of LANES) {
-      pushAddress(lane).tee(address).get(transfer.bytes === 8 ? this.mixed[lane >> 1] : vectors[lane]);
-      if (transfer.bytes === 16) code.memory(v128.store);
-      else code.memoryLane(v128.store64_lane, 0, transfer.bytes === 8 ? lane & 1 : 0);
-      if (transfer.bytes === 12) code.get(address).get(vectors[lane]).memoryLane(v128.store32_lane, 8, 2);
+      pushAddress(lane);
+      if (transfer.bytes === 8) code.get(this.mixed[lane >> 1]).memoryLane(v128.store64_lane, 0, lane & 1);
+      else storeWhole(code.set(address), transfer.bytes, address, vectors[lane]);
     }
   }
 

@@ -196,6 +196,9 @@ export class RegionCompiler {
     const { transfer } = access;
     const rows = [access.offset?.row ?? 0, transfer.row];
     if (transfer.kind === 'atomic') rows.push(transfer.secondRow, transfer.resultRow);
+    // A load overtaking a store is the one reordering that x86 makes. In scratch, no other thread can tell.
+    if (access.coherent && access.space === 'private') code.get(inputs[1]).when(() => code.opWith(FENCE, 0));
+    else if (access.coherent) code.opWith(FENCE, 0);
     this.pushWaveAndLong(inputs);
     code.i32(this.routines.numberOf(access, step.pc));
     for (const row of rows) code.get(WAVE).i32(rowOffset(row, waveSize)).op(i32.add);

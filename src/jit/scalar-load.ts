@@ -2,6 +2,7 @@ import { Assembler, type Callee, ValueType } from './assembler.js';
 import { checkGlobal, checkUnwatched } from './bounds.js';
 import { WatchBounds } from './layout.js';
 import { i32, i64 } from './opcodes.js';
+import { copyWhole } from './whole-moves.js';
 
 const [WAVE, ADDRESS, NUMBER, REGISTERS] = [0, 1, 2, 3];
 
@@ -16,8 +17,7 @@ export function buildScalarLoad(bytes: number, slowLoad: Callee, watchable: bool
     pushHigh();
     checkGlobal(code, span, slow);
     if (watchable) checkUnwatched(code, span, WatchBounds.global, slow);
-    const load = bytes === 1 ? i32.load8_u : bytes === 2 ? i32.load16_u : i32.load;
-    for (let at = 0; at < bytes; at += 4) code.get(REGISTERS).get(span.start).memory(load, at).memory(i32.store, at);
+    copyWhole(code, bytes, span.start, REGISTERS, code.local(ValueType.v128));
     code.i32(1).return();
   });
   code.get(WAVE).get(NUMBER).get(span.start);

@@ -51,6 +51,8 @@ export interface LaneAccess {
   readonly buffer?: BufferOperands;
   /** The scalar register of a mask that takes the place of exec. */
   readonly lanes?: number;
+  /** The load goes past the caches, as atomic and volatile ones do, so it must not overtake the wave's stores. */
+  readonly coherent?: boolean;
 }
 
 export interface ScalarLoad {

@@ -15,6 +15,7 @@ import type { Meaning, Operation } from './operation.js';
 import { registerOf } from './sources.js';
 
 const SPARE_ROW = FIRST_TEMPORARY_ROW;
+const DEVICE_SCOPE = 2;
 const NAME = /^(s|s_buffer|ds|flat|global|scratch|buffer)_(load|read|store|write)(2|2st64)?_(.+)$/;
 const FLAGS = ['d16', 'hi', 'addtid', 'lds', '2addr', 'stride64'];
 const SIZES: readonly [RegExp, (count: number) => number][] = [
@@ -47,13 +48,22 @@ function placesOf(op: Operation, { bytes, flags }: Move): Place[] {
   return [{ ...(op.instruction.encoding === 'ds' ? atM0(op) : placeOf(op)), offset: consecutiveWords(op) }];
 }
 
+/**
+ * Between a sequentially consistent store and load, LLVM puts only a wait for the store, and ordinary code is full of
+ * waits. What marks the pair is the load's scope: `glc`, or `sc1` on gfx942, or `scope` from gfx12 on.
+ */
+function isCoherent({ modifiers: { glc, sc1, scope = 0 } }: Operation): boolean {
+  return Boolean(glc || sc1) || scope >= DEVICE_SCOPE;
+}
+
 function load(op: Operation, move: Move): void {
   const { bytes, signed, flags } = move;
   const places = placesOf(op, move);
   const words = Math.ceil(bytes / 4);
   const loadInto = (row: number): void => {
     for (const [position, place] of places.entries()) {
-      op.endPhase({ kind: 'access', ...place, transfer: { kind: 'load', bytes, signed, row: row + position * words } });
+      const transfer = { kind: 'load', bytes, signed, row: row + position * words } as const;
+      op.endPhase({ kind: 'access', ...place, transfer, coherent: isCoherent(op) });
     }
   };
   if (flags.has('lds') || op.modifiers.lds) {
