@@ -171,6 +171,7 @@ static void attach(void) {
   // wavebreak has said why.
   if (ask(REQUEST(OP_ATTACH, getpid()), &answer) != HSA_SUCCESS) _exit(REFUSED_EXIT_STATUS);
   map_arena(answer.arena_fd);
+  assume_stack_limit();
   has_hip_5 = answer.has_hip_5;
   traces_host = answer.traces_host;
   gpus = answer.gpus;

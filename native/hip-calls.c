@@ -1,11 +1,9 @@
 // A library of its own, which is preloaded only while wavebreak checks a program. HIP takes its own buffers and the
 // user's from the same pools, so only the calls of its API tell them apart.
-#include <dlfcn.h>
-#include <link.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <string.h>
 
+#include "hip-library.h"
 #include "protocol.h"
 
 #define EXPORT __attribute__((visibility("default")))
@@ -14,22 +12,10 @@ enum { SUCCESS = 0, NOT_INITIALIZED = 3 };
 
 void hsa_wavebreak_note(const char *function, const void *address, size_t size);
 
-static int find_hip(struct dl_phdr_info *library, size_t size, void *path) {
-  *(const char **)path = library->dlpi_name;
-  return strstr(library->dlpi_name, "libamdhip64") != NULL;
-}
-
-// RTLD_NEXT misses a HIP that came with a plug-in, such as a Python module.
-static void *real(const char *name) {
-  const char *path;
-  void *function = dlsym(RTLD_NEXT, name);
-  return function || !dl_iterate_phdr(find_hip, &path) ? function : dlsym(dlopen(path, RTLD_LAZY | RTLD_NOLOAD), name);
-}
-
 #define CALL_REAL(name, ...)                     \
   ({                                             \
     static __typeof__(name) *function;           \
-    if (!function) function = real(#name);       \
+    if (!function) function = hip_function(#name); \
     function ? function(__VA_ARGS__) : NOT_INITIALIZED; \
   })
 

@@ -87,5 +87,11 @@ bool start_thread(const char *name, void *(*body)(void *), void *data);
 status_t submit(worker_t *worker, task_t *task);
 bool is_idle(worker_t *worker);
 
+// proxy.c. Returns whether the proxy is there.
+bool start_proxy(void);
+
+// stack-limit.c. For the start, before any limit is set.
+void assume_stack_limit(void);
+
 // unsupported.c. Logs the name, and returns the error.
 status_t unsupported(const char *name);

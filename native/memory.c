@@ -3,7 +3,8 @@
 
 #include "internal.h"
 
-enum { REGION_MAX_SIZE = 4, POOL_MAX_SIZE = 16 };
+enum { POOL_FLAGS = 1, REGION_MAX_SIZE = 4, POOL_MAX_SIZE = 16 };
+enum { FINE_GRAINED = 2 };
 
 typedef status_t (*visitor_t)(handle_t, void *);
 
@@ -61,6 +62,11 @@ HSA_API status_t hsa_amd_memory_lock_to_pool(void *pointer, size_t size, handle_
                                              uint32_t flags, void **alias) {
   REQUIRE(alias && !agents == !agent_count, HSA_INVALID_ARGUMENT);
   for (int i = 0; i < agent_count; i++) REQUIRE_AGENT(agents[i]);
+  REQUIRE_INIT();
+  // HIP also locks memory for its own copies, but as coarse-grained, which the host may not use while a kernel does.
+  uint32_t grain = FINE_GRAINED;
+  if (pool) hsa_amd_memory_pool_get_info(pool, POOL_FLAGS, &grain);
+  if (grain & FINE_GRAINED) REQUIRE(start_proxy(), HSA_OUT_OF_RESOURCES);
   return ask(REQUEST(OP_LOCK, WORD(pointer), size, pool), alias);
 }
 

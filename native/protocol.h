@@ -13,6 +13,8 @@
 #define DEVICE_WAKEUP (ARENA_ADDRESS + HOST_VISIBLE_START)
 #define HOST_WAKEUP (ARENA_ADDRESS + HOST_VISIBLE_START + 64)
 #define RECORDING (ARENA_ADDRESS + HOST_VISIBLE_START + 256)
+#define STACK_LIMIT (ARENA_ADDRESS + HOST_VISIBLE_START + 320)
+#define PROXY_MAILBOX (ARENA_ADDRESS + HOST_VISIBLE_START + 1984)
 
 // The handles of the GPUs follow it.
 #define CPU_AGENT 0x100
@@ -73,3 +75,27 @@ typedef struct {
   uint64_t queue;
   uint64_t status;
 } event_t;
+
+typedef enum {
+  PROXY_LOAD,
+  PROXY_STORE,
+  PROXY_ADD,
+  PROXY_SUB,
+  PROXY_AND,
+  PROXY_OR,
+  PROXY_XOR,
+  PROXY_SWAP,
+  PROXY_COMPARE_SWAP,
+} proxy_operation_t;
+
+// `data` holds what is stored, or an update's operand and then what it compares with. It gets what was read.
+typedef struct {
+  uint64_t address;
+  uint32_t bytes;
+  _Alignas(16) uint64_t data[2];
+} proxy_access_t;
+
+typedef struct {
+  uint32_t pid, is_asked, proxy_sleeps, worker_sleeps, operation, count, reached;
+  _Alignas(64) proxy_access_t accesses[64];
+} proxy_mailbox_t;

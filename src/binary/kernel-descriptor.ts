@@ -17,6 +17,7 @@ export type UserRegister = (typeof USER_REGISTERS)[number];
 export interface KernelDescriptor {
   readonly localBytes: number;
   readonly privateBytes: number;
+  readonly kernargBytes: number;
   /** From the descriptor to the first instruction. */
   readonly entryOffset: number;
   /** One less than the vector registers in use, counted in the target's allocation unit. */
@@ -52,6 +53,7 @@ export function readKernelDescriptor(bytes: Uint8Array): KernelDescriptor {
   return {
     localBytes: view.getUint32(0, true),
     privateBytes: view.getUint32(4, true),
+    kernargBytes: view.getUint32(8, true),
     entryOffset: Number(view.getBigInt64(16, true)),
     vectorGranules: field(resources1, 0, 6),
     scalarGranules: field(resources1, 6, 4),

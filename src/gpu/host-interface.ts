@@ -31,8 +31,45 @@ export const RecordingField = {
   runtimeCodeEnd: HOST_VISIBLE.start + 272,
 } as const;
 
-/** Offsets in `amd_queue_t`. The device advances `readIndex` and invalidates each header that it has read. */
-export const QueueField = { ring: 8, packetCount: 24, writeIndex: 56, readIndex: 128 } as const;
+/** The arena offset of 64 bits: the largest stack limit that HIP may have accepted, or 0 in a program without one. */
+export const STACK_LIMIT = HOST_VISIBLE.start + 320;
+
+const PROXY_MAILBOX = HOST_VISIBLE.start + 1984;
+
+/** Arena offsets of the words of `proxy_mailbox_t`, and of its list of accesses, which has room for a wave's. */
+export const ProxyField = {
+  /** 0 while there is no proxy. */
+  pid: PROXY_MAILBOX,
+  /** A futex word, which the worker sets and the proxy clears. */
+  isAsked: PROXY_MAILBOX + 4,
+  proxySleeps: PROXY_MAILBOX + 8,
+  workerSleeps: PROXY_MAILBOX + 12,
+  operation: PROXY_MAILBOX + 16,
+  count: PROXY_MAILBOX + 20,
+  /** How many accesses come before the first that would fault. None is made unless that is all of them. */
+  reached: PROXY_MAILBOX + 24,
+  accesses: PROXY_MAILBOX + 64,
+} as const;
+
+export const ProxyAccess = { address: 0, bytes: 8, data: 16 } as const;
+export const PROXY_ACCESS_BYTES = 32;
+export const ProxyOperation = {
+  load: 0,
+  store: 1,
+  add: 2,
+  sub: 3,
+  and: 4,
+  or: 5,
+  xor: 6,
+  swap: 7,
+  compareSwap: 8,
+} as const;
+
+/**
+ * Offsets in `amd_queue_t`. The device advances `readIndex` and invalidates each header that it has read. `gridInfo`
+ * follows the struct, and is the device's own.
+ */
+export const QueueField = { ring: 8, packetCount: 24, writeIndex: 56, readIndex: 128, gridInfo: 256 } as const;
 
 /**
  * Offsets in `amd_signal_t`, whose address is the signal's handle. Times are `CLOCK_MONOTONIC` nanoseconds.

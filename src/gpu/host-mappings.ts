@@ -33,6 +33,10 @@ function ownerOf(mappings: readonly HostMapping[], start: number, length: number
   return pid;
 }
 
+export function isMapped(mappings: readonly HostMapping[], address: number, length: number): boolean {
+  return ownerOf(mappings, withoutAlias(address), length) !== undefined;
+}
+
 export function readMapped(mappings: readonly HostMapping[], address: number, length: number): Uint8Array | undefined {
   const pid = ownerOf(mappings, withoutAlias(address), length);
   if (pid === undefined) return undefined;

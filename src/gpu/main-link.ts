@@ -1,7 +1,7 @@
 import { readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
-import { readMapped, writeMapped } from './host-mappings.js';
+import { isMapped, readMapped, writeMapped } from './host-mappings.js';
 import type { InstrumentMail, Mail, Settings, WorkerMessage, WorkerStart, WorkerStop } from './messages.js';
 import { CLOSING, Control } from './records.js';
 
@@ -44,6 +44,10 @@ export class MainLink {
 
   tell(message: Exclude<WorkerMessage, WorkerStop>): void {
     this.port.postMessage(message);
+  }
+
+  isMapped(address: number, length: number): boolean {
+    return isMapped(this.settings.hostMappings, address, length);
   }
 
   readHost(address: number, length: number): Uint8Array | undefined {

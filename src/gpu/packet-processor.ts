@@ -4,6 +4,7 @@ import type { AddressRange } from '../common/ranges.js';
 import type { Arena } from './arena.js';
 import type { DeviceOptions, RuntimeKernel } from './contract.js';
 import type { DispatchTable } from './dispatch-table.js';
+import { replaceGridInfo, restoreStackLimit } from './hip-workarounds.js';
 import { QueueField, SignalField } from './host-interface.js';
 import type { Instrument, PacketRef } from './instrument.js';
 import { type Launch, PACKET_BYTES, PacketField, readLaunch } from './launch.js';
@@ -26,6 +27,8 @@ export class PacketProcessor {
   waitsForSignal = false;
   private readonly words: Int32Array;
   private readonly slots: WaveSlots;
+  /** The records of the queues whose last kernel was HIP's `initHeap`. */
+  private readonly afterInitHeap = new Set<number>();
 
   constructor(
     private readonly arena: Arena,
@@ -174,6 +177,7 @@ export class PacketProcessor {
     const descriptor = this.offsetOf(arena.readLong(packet + PacketField.descriptor), 'kernel');
     arena.bytes.copyWithin((record + QueueRecord.packet) * 4, packet, packet + PACKET_BYTES);
     arena.bytes.copyWithin((record + QueueRecord.descriptor) * 4, descriptor, descriptor + KERNEL_DESCRIPTOR_BYTES);
+    restoreStackLimit(arena, record);
     const launch = readLaunch(arena, record, options.target);
     checkLaunch(launch, this.link.settings.code);
     const running = this.dispatches.all();
@@ -197,9 +201,10 @@ export class PacketProcessor {
     arena.writeLong((record + QueueRecord.packetId) * 4, packetId);
     arena.longs[(record + QueueRecord.startTime) >> 1] = now;
     if (running.length === 0) arena.longs[Control.busySince >> 1] = now;
-    const id = this.runtimeKernelOf(packet)
-      ? INTERNAL_IDS + ++words[Control.internalDispatches]
-      : ++words[Control.dispatchesStarted];
+    const runtimeKernel = this.runtimeKernelOf(packet);
+    if (runtimeKernel?.name === 'initHeap') this.afterInitHeap.add(record);
+    else if (!runtimeKernel && this.afterInitHeap.delete(record)) replaceGridInfo(arena, launch);
+    const id = runtimeKernel ? INTERNAL_IDS + ++words[Control.internalDispatches] : ++words[Control.dispatchesStarted];
     const start = (): void => void Atomics.store(words, record + QueueRecord.dispatchId, id);
     if (!arena.recorder) start();
     else arena.recorder.dispatchStarting(record, { ...readLaunch(arena, record, options.target).dispatch, id }, start);

@@ -9,6 +9,7 @@ import { WaveField } from '../jit/layout.js';
 import { BLOCK_BYTES, BLOCK_SHIFT, BlockFlag, TAPE_LIMITS, Tape, TapeArea, TapeField } from '../jit/tape.js';
 import type { Arena } from './arena.js';
 import type { Dispatch } from './contract.js';
+import { GridInfo } from './hip-workarounds.js';
 import { ARENA_ADDRESS, QueueField } from './host-interface.js';
 import { HostShadow } from './host-shadow.js';
 import { type Launch, PACKET_BYTES } from './launch.js';
@@ -187,7 +188,7 @@ export class Recorder {
       ...hostRanges.filter((range) => !this.kernargPools.has(range.start)),
       ...(pool ? [around(kernargAddress, KERNARG_BYTES)] : []),
       around(packetAddress, PACKET_BYTES),
-      around(queueAddress, QueueField.readIndex + 8),
+      around(queueAddress, QueueField.gridInfo + GridInfo.bytes),
     ];
   }
 

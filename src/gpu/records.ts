@@ -41,8 +41,8 @@ export const Control = {
   /** The runtime's own are counted apart. */
   internalDispatches: CONTROL + 17,
   internalWaves: CONTROL + 18,
-  /** Held by the worker that makes an atomic access to memory outside the arena. */
-  hostAtomics: CONTROL + 48,
+  /** Held by the worker that makes an access to memory outside the arena. */
+  hostAccess: CONTROL + 48,
   /** 64 bits each. */
   instructions: CONTROL + 32,
   cycles: CONTROL + 34,

@@ -11,6 +11,8 @@ import { TapeField } from '../jit/tape.js';
 import type { Arena } from './arena.js';
 import type { BadAccess, Dispatch, Fault, WatchHit } from './contract.js';
 import { LOCAL_MEMORY_BYTES } from './host-interface.js';
+import { withoutAlias } from './host-mappings.js';
+import { HostProxy, ProxyEnded } from './host-proxy.js';
 import { exactAddress, type LaneRequest, laneRequests } from './lane-requests.js';
 import { mapAxes } from './launch.js';
 import type { MainLink } from './main-link.js';
@@ -18,11 +20,12 @@ import type { Settings } from './messages.js';
 import { Control, GroupRecord, WaveRecord } from './records.js';
 import { touches } from './watches.js';
 import { localOffset, privateOffsets } from './wave-memory.js';
+import { copyInPieces } from './whole-copy.js';
 
 const OPERATIONS = { load: 'read', store: 'write', atomic: 'atomic' } as const;
 
 /** A worker's link with the main thread, or what stands for it in a replay. */
-export interface AccessLink extends Pick<MainLink, 'readMail' | 'tell'> {
+export interface AccessLink extends Pick<MainLink, 'readMail' | 'tell' | 'isMapped'> {
   readonly settings: Pick<Settings, 'watches'>;
   /** For mapped memory outside the arena. */
   readHost(address: number, length: number): Uint8Array | undefined;
@@ -39,6 +42,8 @@ export class SlowAccess {
   taped = false;
 
   private readonly warnedAt = new Set<number>();
+  /** A replay's arena never has one. */
+  private readonly proxy: HostProxy;
   private pc = 0;
   private bounceUsed = 0;
   private holdsLock = false;
@@ -50,7 +55,9 @@ export class SlowAccess {
     private readonly link: AccessLink,
     private readonly bounceBuffer: number,
     private readonly dispatchOf: (wave: number) => Dispatch,
-  ) {}
+  ) {
+    this.proxy = new HostProxy(arena);
+  }
 
   resolve(wave: number, access: AccessSite, baseLow: number, baseHigh: number): boolean {
     const requests = laneRequests(this.arena.words, this.target, wave, access, baseLow, baseHigh);
@@ -70,19 +77,30 @@ export class SlowAccess {
       else if (!misaligned && request.space === 'global') onHost.push(request);
       else bad.push(describe(request, transfer, misaligned ? 'misaligned' : 'out_of_range'));
     }
-    if (transfer.kind === 'atomic' && onHost.length > 0) this.lockHostAtomics();
-    for (const request of this.placeOnHost(wave, onHost, transfer)) bad.push(describe(request, transfer, 'unmapped'));
+    if (onHost.length > 0) this.lockHostAccess();
+    const isProxied = onHost.length > 0 && this.proxy.exists;
+    const unmapped = isProxied
+      ? onHost.filter(({ address, bytes }) => !this.link.isMapped(address, bytes))
+      : this.placeOnHost(wave, onHost, transfer);
+    for (const request of unmapped) bad.push(describe(request, transfer, 'unmapped'));
     if (this.taped) {
       const isCut = ({ bytes }: LaneRequest): boolean => bytes > 0 && bytes < transfer.bytes;
       this.arena.words[TapeField.bounced >> 2] = Number(onHost.length > 0 || requests.some(isCut));
     }
     if (bad.length > 0) return this.refuse({ kind: 'memory', ...this.mostTelling(wave, bad), accesses: bad });
-    return this.noteWatches(wave, requests, transfer.kind);
+    if (!this.noteWatches(wave, requests, transfer.kind)) return false;
+    try {
+      return !isProxied || this.accessByProxy(wave, onHost, transfer);
+    } catch (error) {
+      if (!(error instanceof ProxyEnded)) throw error;
+      this.unlockHostAccess();
+      return this.resolve(wave, access, baseLow, baseHigh);
+    }
   }
 
   finish(): void {
     if (this.writeBacks.length > 0) for (const writeBack of this.writeBacks.splice(0)) writeBack();
-    this.unlockHostAtomics();
+    this.unlockHostAccess();
   }
 
   loadScalars(wave: number, { bytes, register }: ScalarLoad, low: number, high: number): boolean {
@@ -105,7 +123,7 @@ export class SlowAccess {
       const everyLane = laneRequests(this.arena.words, this.target, wave, { space: 'global', transfer }, low, high);
       if (!this.noteWatches(wave, everyLane ?? [], 'load')) return false;
     }
-    this.arena.bytes.set(data, wave + WaveField.scalars + register * 4);
+    copyInPieces(this.arena.bytes.subarray(wave + WaveField.scalars + register * 4), data);
     return true;
   }
 
@@ -117,23 +135,23 @@ export class SlowAccess {
   }
 
   private refuse(fault: Fault | undefined): false {
-    this.unlockHostAtomics();
+    this.unlockHostAccess();
     this.fault = fault;
     return false;
   }
 
-  /** An atomic outside the arena is a read and then a write, and no other worker's may come between them. */
-  private lockHostAtomics(): void {
+  /** The proxy serves one worker at a time. Without it, an access is made in pieces, and none may come between them. */
+  private lockHostAccess(): void {
     const { words } = this.arena;
-    while (Atomics.exchange(words, Control.hostAtomics, 1) !== 0) Atomics.wait(words, Control.hostAtomics, 1);
+    while (Atomics.exchange(words, Control.hostAccess, 1) !== 0) Atomics.wait(words, Control.hostAccess, 1);
     this.holdsLock = true;
   }
 
-  private unlockHostAtomics(): void {
+  private unlockHostAccess(): void {
     if (!this.holdsLock) return;
     this.holdsLock = false;
-    Atomics.store(this.arena.words, Control.hostAtomics, 0);
-    Atomics.notify(this.arena.words, Control.hostAtomics, 1);
+    Atomics.store(this.arena.words, Control.hostAccess, 0);
+    Atomics.notify(this.arena.words, Control.hostAccess, 1);
   }
 
   private setResolved(wave: number, { lane }: LaneRequest, offset: number): void {
@@ -161,10 +179,18 @@ export class SlowAccess {
     const offset = space === 'local' ? localOffset(arena.words, wave, address, bytes) : arena.offsetOf(address, bytes);
     if (offset === undefined) return space === 'local' ? this.placeStray(wave, request, transfer) : undefined;
     if (bytes === transfer.bytes) return offset;
-    return this.bounceBytes(
-      Array.from({ length: bytes }, (_, index) => offset + index),
-      transfer,
-    );
+    return this.bouncePart(offset, bytes, transfer);
+  }
+
+  /** For an access that a buffer's end cuts short. */
+  private bouncePart(offset: number, bytes: number, transfer: Transfer): number {
+    const { arena } = this;
+    const copy = this.bounce(0, transfer.bytes);
+    const [original, copied] = [offset, copy].map((start) => arena.bytes.subarray(start, start + bytes));
+    arena.recorder?.saveBlocks(offset, bytes);
+    copyInPieces(copied, original);
+    if (transfer.kind !== 'load') this.writeBacks.push(() => copyInPieces(original, copied));
+    return copy;
   }
 
   /** Programs that are right on hardware read a little outside their LDS and ignore what they get. */
@@ -215,6 +241,27 @@ export class SlowAccess {
       });
     }
     return copy;
+  }
+
+  /** The access is made here and now. Generated code then makes it again on a copy of what each lane has found. */
+  private accessByProxy(wave: number, requests: readonly LaneRequest[], transfer: Transfer): boolean {
+    const { words } = this.arena;
+    const size = words[(wave >> 2) + WaveRecord.size];
+    const rows =
+      transfer.kind === 'atomic' ? [transfer.row, transfer.secondRow] : transfer.kind === 'store' ? [transfer.row] : [];
+    const accesses = requests.map((request) => {
+      const data = this.bounce(0, 16);
+      const registers = ((wave + WaveField.vectors) >> 2) + request.lane;
+      rows.forEach((row, operand) => {
+        for (let word = 0; word * 4 < request.bytes; word++) {
+          words[(data >> 2) + 2 * operand + word] = words[registers + (row + word) * size];
+        }
+      });
+      this.setResolved(wave, request, data);
+      return { request, address: withoutAlias(request.address), bytes: request.bytes, data };
+    });
+    const refused = this.proxy.access(accesses, transfer);
+    return !refused || this.refuse({ kind: 'memory', ...describe(refused.request, transfer, 'unmapped') });
   }
 
   /** Lanes whose bytes touch share one copy, and one system call. Returns those that are not in mapped host memory. */

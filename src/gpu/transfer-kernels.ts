@@ -6,6 +6,7 @@ import type { AddressRange } from '../common/ranges.js';
 import type { Arena } from './arena.js';
 import type { RuntimeKernel } from './contract.js';
 import { type HostMapping, readMapped, writeMapped } from './host-mappings.js';
+import { copyInPieces } from './whole-copy.js';
 
 /** Bounds the buffer of a transfer that leaves the arena. Every pattern's length divides it. */
 const CHUNK_BYTES = 1 << 22;
@@ -107,7 +108,7 @@ export function runTransferKernel(
     arena.view(address, length) ?? readMapped(mappings, address, length);
   const write = (address: number, bytes: Uint8Array): boolean => {
     const view = arena.view(address, bytes.length);
-    view?.set(bytes);
+    if (view) copyInPieces(view, bytes);
     return view !== undefined || writeMapped(mappings, address, bytes);
   };
 

@@ -1,10 +1,7 @@
 import type { LaneAccess, Transfer } from '../isa/ir/effects.js';
-import { Int } from '../isa/ir/integer.js';
-import { leaf } from '../isa/ir/node.js';
 import type { WaveSize } from '../isa/targets.js';
 import { type Assembler, ValueType } from './assembler.js';
-import { ExpressionCompiler } from './expression-compiler.js';
-import { LocalPool } from './local-pool.js';
+import { pushUpdated } from './atomic-update.js';
 import { i32, i32x4, i64, v128, wordShuffle } from './opcodes.js';
 import { QuadMover } from './quad-moves.js';
 import type { LaneLoop } from './wave-code.js';
@@ -37,7 +34,7 @@ export class Mover {
   constructor(
     private readonly code: Assembler,
     private readonly loop: LaneLoop,
-    private readonly waveSize: WaveSize,
+    waveSize: WaveSize,
     private readonly access: LaneAccess,
     private readonly locals: MoverLocals,
   ) {
@@ -210,18 +207,10 @@ export class Mover {
   /** Other workers and the host share global memory, so there the update is a compare-and-swap loop. */
   private update({ update }: Extract<Transfer, { kind: 'atomic' }>): void {
     const { code, loop, address, words, rowBytes, locals } = this;
-    const inputs = Array.from({ length: words * 3 }, () => code.local(ValueType.i32));
-    const [old, data, second] = [0, 1, 2].map((part) => inputs.slice(part * words, (part + 1) * words));
-    const asArguments = (part: readonly number[]): Int[] =>
-      part.map((local) => new Int(leaf('argument', inputs.indexOf(local))));
-    const updated = update.apply(asArguments(old), asArguments(data), asArguments(second)).map((word) => word.node);
-    const { wave } = locals;
-    const bindings = { waveSize: this.waveSize, wave, lane: loop.lane, quad: wave, arguments: inputs };
-    const expressions = new ExpressionCompiler(code, new LocalPool(code), bindings, updated);
+    const [old, data, second] = [0, 1, 2].map(() => Array.from({ length: words }, () => code.local(ValueType.i32)));
     const wide = words === 2;
     const type = wide ? i64 : i32;
     const seen = code.local(wide ? ValueType.i64 : ValueType.i32);
-    const pushUpdated = (): void => (wide ? expressions.long(updated[0], updated[1]) : expressions.scalar(updated[0]));
 
     for (const [row, part] of [[locals.data, data] as const, [locals.second, second] as const]) {
       for (const [word, local] of part.entries()) {
@@ -234,7 +223,7 @@ export class Mover {
       if (wide) code.op(i32.wrap_i64).set(old[0]).get(seen).i64(32).op(i64.shr_u).op(i32.wrap_i64);
       code.set(old[words - 1]).get(address);
       if (this.access.space !== 'local') code.get(seen);
-      pushUpdated();
+      pushUpdated(code, update, [old, data, second]);
       if (this.access.space === 'local') code.memory(type.store);
       else code.memory(type.atomic_cmpxchg, 0, words + 1).get(seen).op(type.ne).jumpIf(retry);
     });

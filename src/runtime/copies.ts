@@ -3,6 +3,7 @@ import type { AddressRange } from '../common/ranges.js';
 import type { GlobalMemory } from '../gpu/contract.js';
 import { ARENA_ADDRESS } from '../gpu/host-interface.js';
 import { readProcess, writeProcess } from '../gpu/libc.js';
+import { copyInPieces } from '../gpu/whole-copy.js';
 import type { Callers, Copy } from './contract.js';
 import { errors } from './errors.js';
 
@@ -46,7 +47,7 @@ export class CopyEngine {
       const target = this.arenaBytes('destination', start, size);
       for (let done = 0; done < size; done += CHUNK_BYTES) {
         const bytes = pattern.subarray(0, size - done);
-        if (target) target.set(bytes, done);
+        if (target) copyInPieces(target.subarray(done), bytes);
         else if (!writeProcess(this.pid, start + done, bytes)) throw errors.badCopy('destination', start, size);
       }
     });
@@ -80,7 +81,7 @@ export class CopyEngine {
     const target = this.arenaBytes('destination', to, size);
     const source = this.arenaBytes('source', from, size);
     if (target && source) {
-      target.set(source);
+      copyInPieces(target, source);
       return;
     }
     for (let done = 0; done < size; done += CHUNK_BYTES) {

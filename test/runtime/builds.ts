@@ -19,3 +19,8 @@ export function buildOpenMp() {
   const args = ['-fopenmp', '--offload-arch=gfx90a', '-O2', libraries, '-Wl,-rpath,/usr/lib/llvm-19/lib'];
   return compile('clang-19', args, 'test/runtime/offload.c');
 }
+
+/** The names of the cases that a self-checking program has passed. */
+export function passedIn(stdout) {
+  return [...stdout.matchAll(/^(\S+): all \d+ checks passed$/gm)].map(([, name]) => name);
+}

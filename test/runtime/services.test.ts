@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { wavebreak } from '../support/cli.ts';
-import { buildModule, buildOpenMp, RUNTIMES } from './builds.ts';
+import { buildModule, buildOpenMp, passedIn, RUNTIMES } from './builds.ts';
 
 /** These run code of AMD's device libraries, which differs from target to target. */
 const DEVICE_SERVICES = ['properties', 'printf', 'malloc', 'cooperative', 'waits', 'handshake'];
@@ -21,10 +21,6 @@ const DESCRIPTIONS = {
   gfx1100: 'gfx1100, waves of 32',
   gfx1201: 'gfx1201, waves of 32',
 };
-
-function passedIn(stdout) {
-  return [...stdout.matchAll(/^(\S+): all \d+ checks passed$/gm)].map(([, service]) => service);
-}
 
 describe('the services of the HIP runtime', { concurrency: 2 }, () => {
   for (const { name, targets, build } of RUNTIMES) {

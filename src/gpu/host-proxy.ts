@@ -1,0 +1,120 @@
+/** Has the program's proxy (native/proxy.c) make accesses to registered memory. One worker may use it at a time. */
+import { readFileSync } from 'node:fs';
+import { cached } from '../common/collections.js';
+import type { AtomicUpdate, Transfer } from '../isa/ir/effects.js';
+import { type ApplyUpdate, buildUpdate } from '../jit/atomic-update.js';
+import type { Arena } from './arena.js';
+import { PROXY_ACCESS_BYTES, ProxyAccess, ProxyField, ProxyOperation } from './host-interface.js';
+import { futexWait, futexWakeAll } from './libc.js';
+
+/** An answer mostly comes sooner than a sleep would end. */
+const SPINS = 2000;
+const NAP_MILLISECONDS = 50;
+
+/** The updates that the CPU has, which no other thread can hold up. The rest are loops of compare-and-swap. */
+const OWN_UPDATE = /^(add|sub|and|or|xor|swap)_[biu]/;
+
+/** One lane's part of an access. */
+export interface HostAccess {
+  /** In the program. */
+  readonly address: number;
+  readonly bytes: number;
+  /** The arena offset of 16 aligned bytes. They hold what is stored or an atomic's two operands, and get what was read. */
+  readonly data: number;
+}
+
+/** The proxy has ended, as it does when the program exits. */
+export class ProxyEnded extends Error {}
+
+function isRunning(pid: number): boolean {
+  try {
+    return !/\) [ZX] [^)]*$/.test(readFileSync(`/proc/${pid}/stat`, 'latin1'));
+  } catch {
+    return false;
+  }
+}
+
+export class HostProxy {
+  private readonly updates = new Map<string, ApplyUpdate>();
+
+  constructor(private readonly arena: Arena) {}
+
+  get exists(): boolean {
+    return Atomics.load(this.arena.words, ProxyField.pid >> 2) !== 0;
+  }
+
+  /** Returns the first access that would fault, if there is one. */
+  access<T extends HostAccess>(accesses: readonly T[], transfer: Transfer): T | undefined {
+    if (transfer.kind !== 'atomic') return this.exchange(ProxyOperation[transfer.kind], accesses);
+    const name = OWN_UPDATE.exec(transfer.update.name)?.[1] as keyof typeof ProxyOperation | undefined;
+    return name ? this.exchange(ProxyOperation[name], accesses) : this.updateBySwapping(accesses, transfer.update);
+  }
+
+  /** Each lane expects what the last lane at its address will leave, so one round does unless the host comes between. */
+  private updateBySwapping<T extends HostAccess>(accesses: readonly T[], update: AtomicUpdate): T | undefined {
+    const { longs } = this.arena;
+    const apply = this.routineFor(update);
+    let pending = accesses.map((access) => {
+      const at = access.data / 8;
+      return { access, at, operands: [longs[at], longs[at + 1]] as const, expected: 0n };
+    });
+    const seen = (at: number): bigint => (update.words === 2 ? longs[at] : BigInt.asUintN(32, longs[at]));
+    let refused = this.exchange(ProxyOperation.load, accesses);
+    while (!refused && pending.length > 0) {
+      const latest = new Map(pending.map(({ access, at }) => [access.address, seen(at)]));
+      for (const lane of pending) {
+        lane.expected = latest.get(lane.access.address) as bigint;
+        longs[lane.at] = apply(lane.expected, ...lane.operands);
+        longs[lane.at + 1] = lane.expected;
+        latest.set(lane.access.address, longs[lane.at]);
+      }
+      const swaps = pending.map(({ access }) => access);
+      refused = this.exchange(ProxyOperation.compareSwap, swaps);
+      // A lane that would have left what it found is done too, as with a compare-and-swap of the kernel's that fails.
+      pending = pending.filter(
+        ({ at, expected, operands }) => seen(at) !== expected && apply(seen(at), ...operands) !== seen(at),
+      );
+    }
+    return refused;
+  }
+
+  private routineFor(update: AtomicUpdate): ApplyUpdate {
+    return cached(this.updates, update.name, () => buildUpdate(update).link(this.arena.memory).call as ApplyUpdate);
+  }
+
+  private exchange<T extends HostAccess>(operation: number, accesses: readonly T[]): T | undefined {
+    const { arena } = this;
+    const { words } = arena;
+    const copy = (to: number, from: number): void => {
+      for (let word = 0; word < 4; word++) words[(to >>> 2) + word] = words[(from >>> 2) + word];
+    };
+    const entryOf = (index: number): number => ProxyField.accesses + index * PROXY_ACCESS_BYTES;
+    accesses.forEach(({ address, bytes, data }, index) => {
+      arena.writeLong(entryOf(index) + ProxyAccess.address, address);
+      words[(entryOf(index) + ProxyAccess.bytes) >> 2] = bytes;
+      copy(entryOf(index) + ProxyAccess.data, data);
+    });
+    words[ProxyField.operation >> 2] = operation;
+    words[ProxyField.count >> 2] = accesses.length;
+    this.ask();
+    for (let index = 0; index < accesses.length; index++) copy(accesses[index].data, entryOf(index) + ProxyAccess.data);
+    return accesses.at(words[ProxyField.reached >> 2]);
+  }
+
+  private ask(): void {
+    const { words, base } = this.arena;
+    const isAsked = (): boolean => Atomics.load(words, ProxyField.isAsked >> 2) !== 0;
+    Atomics.store(words, ProxyField.isAsked >> 2, 1);
+    if (Atomics.load(words, ProxyField.proxySleeps >> 2) !== 0) futexWakeAll(base + ProxyField.isAsked);
+    else for (let spins = 0; spins < SPINS; spins++) if (!isAsked()) return;
+    Atomics.store(words, ProxyField.workerSleeps >> 2, 1);
+    for (let naps = 0; isAsked(); naps++) {
+      if (naps > 0 && !isRunning(words[ProxyField.pid >> 2])) {
+        Atomics.store(words, ProxyField.pid >> 2, 0);
+        throw new ProxyEnded();
+      }
+      futexWait(base + ProxyField.isAsked, 1, NAP_MILLISECONDS);
+    }
+    Atomics.store(words, ProxyField.workerSleeps >> 2, 0);
+  }
+}
