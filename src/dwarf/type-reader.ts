@@ -4,7 +4,7 @@ import { lazy } from '../common/collections.js';
 import { At, CallingConvention, Encoding, HETEROGENEOUS_ATTRIBUTES, Tag } from './constants.js';
 import type { Die } from './die.js';
 import { errors } from './errors.js';
-import { qualifiedName, withoutTemplateArguments } from './names.js';
+import { qualifiedName } from './names.js';
 import { parseExpression } from './operations.js';
 import {
   type Access,
@@ -95,16 +95,6 @@ const ACCESSES: Record<number, Access> = { 1: 'public', 2: 'protected', 3: 'priv
 
 function accessOf(die: Die): Access | undefined {
   return ACCESSES[die.number(At.accessibility) ?? 0];
-}
-
-function isPlain(record: Die): boolean {
-  const name = withoutTemplateArguments(record.name ?? '');
-  return !record.children.some((child) => {
-    if (child.tag === Tag.subprogram)
-      return [name, `~${name}`, 'operator='].includes(withoutTemplateArguments(child.name ?? '?'));
-    if (child.tag !== Tag.member || isStaticMember(child)) return child.tag === Tag.inheritance;
-    return (accessOf(child) ?? (record.tag === Tag.classType ? 'private' : 'public')) !== 'public';
-  });
 }
 
 /** Makes one `Type` for each entry, so types can be compared with `===`. */
@@ -264,9 +254,7 @@ export class TypeReader {
       size: die.has(At.declaration) ? undefined : die.number(At.byteSize),
       alignment: die.number(At.alignment),
       passedByReference: die.number(At.callingConvention) === CallingConvention.passByReference,
-      get isPlain(): boolean {
-        return isPlain(die);
-      },
+      die,
       get bases(): RecordType['bases'] {
         return bases();
       },
@@ -292,6 +280,6 @@ export class TypeReader {
       const unitBits = 8 * (die.number(At.byteSize) ?? sizeOf(type) ?? 0);
       bitOffset += unitBits - Number(BigInt.asIntN(64, BigInt(fromTop))) - (bitSize ?? 0);
     }
-    return { name: die.name, type, bitOffset, bitSize, access: accessOf(die) };
+    return { name: die.name, type, bitOffset, bitSize, alignment: die.number(At.alignment), access: accessOf(die) };
   }
 }

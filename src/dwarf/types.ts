@@ -1,4 +1,5 @@
 import type { AddressSpace } from '../common/address-space.js';
+import type { Die } from './die.js';
 
 /** A source-language type. Types can be cyclic, so a reader may compute `target` and `members` on first use. */
 export type Type =
@@ -57,8 +58,8 @@ export interface RecordType {
   }[];
   /** The ABI passes it through memory, as it has a copy constructor or destructor of its own. */
   readonly passedByReference?: boolean;
-  /** Like a C struct, it has no base, no constructor and no hidden member. */
-  readonly isPlain?: boolean;
+  /** Undefined for a type that the debugger made up. */
+  readonly die?: Die;
 }
 
 /** Undefined stands for the default: private in a class, and otherwise public. */
@@ -82,6 +83,8 @@ export interface Member {
   readonly bitOffset: number;
   /** Set for a bit-field. */
   readonly bitSize?: number;
+  /** Set if the source asks for one. */
+  readonly alignment?: number;
 }
 
 export interface StaticMember {
@@ -154,5 +157,6 @@ export function alignmentOf(type: Type): number {
   const natural = parts.reduce((largest, part) => Math.max(largest, alignmentOf(part.type)), 1);
   const isMisplaced = (part: Member): boolean => !part.bitSize && part.bitOffset % (8 * alignmentOf(part.type)) !== 0;
   const isPacked = (bare.size ?? 0) % natural !== 0 || parts.some(isMisplaced);
-  return bare.alignment ?? (isPacked ? 1 : natural);
+  const asked = parts.map(({ alignment = 1 }) => alignment);
+  return bare.alignment ?? Math.max(isPacked ? 1 : natural, ...asked);
 }

@@ -10,11 +10,13 @@ import { FRAME_POINTER, STACK_POINTER } from '../../isa/registers.js';
 import type { NamedRange } from '../symbols/image.js';
 import type { FunctionSymbol } from '../symbols/model.js';
 import { passInputs, WORK_ITEM_ID } from './call-inputs.js';
-import { passingOf, registersCharged, type Slot, STRUCT_REGISTERS } from './calling-convention.js';
+import { passingOf, registersCharged, resultPassingOf, STRUCT_REGISTERS } from './calling-convention.js';
 import { errors, reasons } from './errors.js';
+import type { Slot } from './llvm-layout.js';
 import { privateMemory, readWhole, registerLocation, writeLocation } from './locations.js';
 import { analysisOf } from './machine-code/code-analysis.js';
 import type { Frame, LaneRef, Location, PreparedCall } from './model.js';
+import { declaredAlignment } from './record-traits.js';
 import { isOpenCl } from './shared-memory/declarations.js';
 import { usesSharedVariables } from './shared-memory/layout.js';
 
@@ -22,7 +24,6 @@ import { kernelOf } from './variables.js';
 
 const UNDETERMINED: Location = { kind: 'unknown', reason: reasons.returnValue };
 
-const RESULT_REGISTERS = 32;
 const STACK_ALIGNMENT = 16;
 /** From this release on, a large struct is passed as a pointer to a copy, and no longer on the stack. */
 const FIRST_WITH_COPIES = 18;
@@ -31,7 +32,8 @@ const FIRST_WITH_COPIES = 18;
 const FIRST_WITH_PRIVATE_RESULTS = 21;
 
 /** Undefined for the release of AMD's compiler whose number does not tell. */
-function resultPointerOf({ die }: FunctionSymbol): 'private' | 'generic' | undefined {
+function resultPointerOf({ die, type }: FunctionSymbol): 'private' | 'generic' | undefined {
+  if (type && resultPassingOf(type.returns).kind === 'demoted') return 'private';
   const { clangVersion = Infinity, isAmd } = die?.unit.compiler() ?? {};
   if ((die && isOpenCl(die)) || clangVersion >= FIRST_WITH_PRIVATE_RESULTS) return 'private';
   return isAmd && clangVersion === FIRST_WITH_PRIVATE_RESULTS - 1 ? undefined : 'generic';
@@ -53,9 +55,8 @@ function gather(slots: readonly Slot[], size: number, from: LaneRef): Location {
 
 function resultOf(type: Type, from: LaneRef, address: number | undefined): Location | undefined {
   if (underlying(type).kind === 'void') return undefined;
-  const [passing, size] = [passingOf(type), sizeOf(type) ?? 0];
-  if (passing.kind === 'registers')
-    return passing.slots.length <= RESULT_REGISTERS ? gather(passing.slots, size, from) : UNDETERMINED;
+  const [passing, size] = [resultPassingOf(type), sizeOf(type) ?? 0];
+  if (passing.kind === 'registers') return gather(passing.slots, size, from);
   const bytes =
     passing.kind === 'unknown' || address === undefined ? undefined : readWhole(privateMemory(address), size, from);
   return bytes ? { kind: 'constant', bytes } : UNDETERMINED;
@@ -113,7 +114,7 @@ class Arguments {
         this.addWord(isSigned ? word.readIntLE(0, size) : word.readUIntLE(0, size));
       }
     } else if (passing.kind === 'reference' || usesCopies) this.addCopy(type, bytes);
-    else this.push(bytes, Math.max(alignmentOf(type), 4));
+    else this.push(bytes, Math.max(declaredAlignment(type), 4));
   }
 
   addWord(word: number): void {
@@ -162,7 +163,7 @@ export function prepareCall(
 
   // Above all that the kernel's own calls can use, as the frame that is running does not tell its size.
   const passed = new Arguments(callee, alignUp(wave.dispatch.stackBytes, STACK_ALIGNMENT));
-  const returns = underlying(type.returns).kind === 'void' ? undefined : passingOf(type.returns);
+  const returns = underlying(type.returns).kind === 'void' ? undefined : resultPassingOf(type.returns);
   const inMemory = returns && returns.kind !== 'registers';
   if (returns?.kind === 'unknown' || (inMemory && !resultPointerOf(callee)))
     throw errors.cannotCall(name, 'the debug info does not tell how its result is passed');
