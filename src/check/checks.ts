@@ -3,6 +3,7 @@ import type { AddressRange } from '../common/ranges.js';
 import type { Instrument, PacketRef, Workplace } from '../gpu/instrument.js';
 import type { Launch } from '../gpu/launch.js';
 import type { HostSighting } from '../gpu/messages.js';
+import { WaveRecord } from '../gpu/records.js';
 import type { Instruction } from '../isa/instruction.js';
 import type { LaneAccess, Phase, Probe, ScalarLoad, Write } from '../isa/ir/effects.js';
 import { int } from '../isa/ir/integer.js';
@@ -124,6 +125,10 @@ class Checks implements Instrument {
       case 'copy':
         for (const [row, to] of message.written.entries()) this.copies?.copy(to, message.read[row]?.start, message.id);
         this.standstills?.noteChange();
+        break;
+      case 'written':
+        if (this.workplace.arena.words[(message.record >> 2) + WaveRecord.id] === message.waveId)
+          this.definedness?.define(this.waves.at(message.record), message.write);
         break;
       case 'echo':
         this.workplace.tell(message);

@@ -1,6 +1,8 @@
 /** The main thread's end of the checks of one device. */
 import type { AddressRange } from '../common/ranges.js';
 import type { Device, DeviceOptions, InstrumentStop, Wave } from '../gpu/contract.js';
+import { resolveGeneric } from '../gpu/wave-memory.js';
+import { WaveView } from '../gpu/wave-view.js';
 import type {
   Access,
   Block,
@@ -10,7 +12,7 @@ import type {
   Standstill,
   VariableBounds,
 } from './contract.js';
-import type { FromChecks, StopMessage, ToChecks } from './messages.js';
+import type { FromChecks, StopMessage, ToChecks, WaveWrite } from './messages.js';
 import { SHADOW_ROWS } from './shadow-registers.js';
 
 export interface CheckHandlers {
@@ -64,6 +66,32 @@ export class DeviceChecker {
   willCopy(written: readonly AddressRange[], read: readonly AddressRange[]): number {
     this.tell({ kind: 'copy', id: ++this.copies, written, read });
     return this.copies;
+  }
+
+  /** The same wave, but the checks hear of what is written through it, which then counts as initialised. */
+  editable(wave: Wave): Wave {
+    if (!(wave instanceof WaveView)) return wave;
+    const tell = (write: WaveWrite): void =>
+      this.tell({ kind: 'written', record: wave.record, waveId: wave.id, write });
+    const writers: Pick<Wave, 'setScalar' | 'setVector' | 'write'> = {
+      setScalar(index, value): void {
+        wave.setScalar(index, value);
+        tell({ kind: 'scalar', index });
+      },
+      setVector(index, lane, value): void {
+        wave.setVector(index, lane, value);
+        tell({ kind: 'vector', index, lane });
+      },
+      write: (given, givenAddress, bytes, lane) => {
+        if (!wave.write(given, givenAddress, bytes, lane)) return false;
+        const { space, address } = resolveGeneric(given, givenAddress);
+        const range = { start: address, end: address + bytes.length };
+        if (space === 'global') this.willCopy([range], []);
+        else tell({ kind: 'memory', space, range, lane });
+        return true;
+      },
+    };
+    return Object.assign(Object.create(wave), writers);
   }
 
   /** Resolves once the checks have dealt with all that they have been told. */

@@ -1,6 +1,18 @@
 /** What the checks and the main thread tell each other. */
+import type { AddressSpace } from '../common/address-space.js';
 import type { AddressRange } from '../common/ranges.js';
 import type { Access, Block, CheckedCode, DeviceFinding, Standstill, VariableBounds, Verdict } from './contract.js';
+
+/** What the debugger has written in one wave. */
+export type WaveWrite =
+  | {
+      readonly kind: 'memory';
+      readonly space: Exclude<AddressSpace, 'global' | 'generic'>;
+      readonly range: AddressRange;
+      readonly lane: number;
+    }
+  | { readonly kind: 'vector'; readonly index: number; readonly lane: number }
+  | { readonly kind: 'scalar'; readonly index: number };
 
 export type ToChecks =
   | { readonly kind: 'allocated'; readonly block: Block }
@@ -12,6 +24,7 @@ export type ToChecks =
       readonly written: readonly AddressRange[];
       readonly read: readonly AddressRange[];
     }
+  | { readonly kind: 'written'; readonly record: number; readonly waveId: number; readonly write: WaveWrite }
   | { readonly kind: 'variable'; readonly site: number; readonly bounds?: VariableBounds }
   | { readonly kind: 'echo' };
 

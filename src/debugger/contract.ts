@@ -1,5 +1,6 @@
 /** What values, expressions and the commands that show data see of a session. */
 
+import type { DeviceChecker } from '../check/device-checker.js';
 import type { Device } from '../gpu/contract.js';
 import type { Evaluator } from './expressions/model.js';
 import type { Frame } from './frames/model.js';
@@ -64,6 +65,8 @@ export interface SessionView {
    * caller puts the wave's checkpoint back either way.
    */
   runCall(thread: WaveThread): Promise<void>;
+  /** Set while the run is checked. It has to hear of what the user writes. */
+  readonly checker: Pick<DeviceChecker, 'editable' | 'willCopy'> | undefined;
   /** Call after a command has changed registers or memory, so that frames and watched values are read again. */
   noteChange(): void;
   /** Told when the user has changed memory. */

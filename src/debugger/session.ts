@@ -233,6 +233,10 @@ export class Session implements SessionView {
     return this.control.runCall(this.threads.entryOf(thread.wave));
   }
 
+  get checker(): SessionView['checker'] {
+    return this.inferior.checks?.checker;
+  }
+
   noteChange(): void {
     this.changes = this.changes.then(() => this.watchpoints.resample()).catch((error) => this.warn(error.message));
   }

@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { fromRoot } from '../support/paths.ts';
 import { buildKernel } from '../support/toolchain.ts';
-import { checkTranscript } from '../support/transcript.ts';
+import { checkTranscript, withDebugger } from '../support/transcript.ts';
 import { buildCorpus, checkReport } from './corpus.ts';
 
 /** Gives a shell the command as it stands, and types `lines` into it. */
@@ -43,3 +43,14 @@ test('a deadlock stops the program each time that it is resumed', async () =>
     'test/check/transcripts/deadlock.txt',
     await kernel('--kernel stall --grid 1 --block 1 --arg int[1]'),
   ));
+
+test('what `set var` writes counts as initialised, and nothing else does', async () => {
+  const launch = [await buildKernel('test/check/unset.cl'), ...'--grid 1 --block 2 --arg int[4]'.split(' ')];
+  await withDebugger(launch, async ({ send }) => {
+    for (const line of ['set check on', 'tbreak 7', 'run', 'set var shared = {0, 0}']) await send(line);
+    await send('lane apply all set var own[id] = 0');
+    await send('set var own[1] = 0');
+    assert.equal(await send('output larger(3, 4)'), '4');
+    assert.match(await send('continue'), /hit Finding.*with lane 1,.* at .*unset.cl:10\n/);
+  });
+});

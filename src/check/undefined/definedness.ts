@@ -2,6 +2,7 @@
 import { FIRST_TEMPORARY_ROW, INSTRUMENT_MODE } from '../../isa/ir/state.js';
 import { FIRST_ACCUMULATOR, Scalar } from '../../isa/registers.js';
 import { ERROR, type Findings, keyOf, Topic, WARNING } from '../findings.js';
+import type { WaveWrite } from '../messages.js';
 import { Mode, NOTE_WORDS, shadowRow } from '../shadow-registers.js';
 import type { Site, Spot } from '../sites.js';
 import type { Touch } from '../touch.js';
@@ -99,6 +100,22 @@ export class Definedness {
       if (isOn) words[wave.rowAt(shadowRow(to)) + lane] = words[wave.rowAt(shadowRow(from)) + lane];
     }
     return true;
+  }
+
+  /** What the debugger writes counts as initialised. */
+  define(wave: WaveState, write: WaveWrite): void {
+    if (write.kind === 'vector') this.words[wave.rowAt(shadowRow(write.index)) + write.lane] = 0;
+    else if (write.kind === 'scalar') this.words[wave.at + wave.notes.scalarShadows + write.index] = 0;
+    else {
+      const { space, range, lane } = write;
+      const shadow = space === 'local' ? wave.group.local : this.waves.scratchOf(wave);
+      const bytes = new Uint8Array(shadow.definedBits().buffer);
+      for (let at = range.start; at < range.end; at++) {
+        const offset = space === 'private_lane' ? (at & ~3) * wave.size + 4 * lane + (at & 3) : at;
+        bytes[offset] = 0xff;
+        if (space !== 'local') wave.scratchTop = Math.max(wave.scratchTop, Math.floor(offset / 4 / wave.size) + 1);
+      }
+    }
   }
 
   /** A function's frame holds nothing once it has returned. */

@@ -43,6 +43,7 @@ export function typesOnly(environment: Environment): Environment {
     readLocation: (location, size) => ({ bytes: zeros(location, size) }),
     writeMemory: () => {},
     writeLocation: () => {},
+    editable: (wave) => wave,
     allocate: () => ({ space: 'global', offset: 0n }),
     symbolAt: () => undefined,
     typeNamed: () => undefined,

@@ -100,5 +100,5 @@ export function dollarValue(name: string, environment: Environment): Value {
   const register = registerNamed(name, environment);
   if (!register || !place) return values.value(name);
   environment.onRegister?.(false);
-  return registerValue(register, place.activation, () => environment.onRegister?.(true));
+  return registerValue(register, place.activation, () => environment.onRegister?.(true), environment.store);
 }

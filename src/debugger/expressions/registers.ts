@@ -6,7 +6,7 @@ import { FIRST_ACCUMULATOR, FRAME_POINTER, Scalar, STACK_POINTER } from '../../i
 import type { Target } from '../../isa/targets.js';
 import { frameScalar } from '../frames/index.js';
 import type { Activation, Frame } from '../frames/model.js';
-import type { Value } from '../values/model.js';
+import type { Store, Value } from '../values/model.js';
 import { arrayOf, byteSize, type FlagsType, pointerTo, sizedInteger, UNKNOWN_FUNCTION } from '../values/types.js';
 import { expressionErrors } from './errors.js';
 
@@ -143,7 +143,12 @@ function asCaller(activation: Activation | Frame): Frame | undefined {
   return activation.parked && activation.level === 0 ? undefined : activation;
 }
 
-export function registerValue(register: Register, activation: Activation | Frame, onWrite: () => void): Value {
+export function registerValue(
+  register: Register,
+  activation: Activation | Frame,
+  onWrite: () => void,
+  store?: Store,
+): Value {
   const { wave } = activation;
   const { type } = register;
   const caller = asCaller(activation);
@@ -160,7 +165,8 @@ export function registerValue(register: Register, activation: Activation | Frame
     if (register === PC) wave.pc = Number(fromLittleEndian(changed));
     else if (!register.write) throw expressionErrors.readOnlyRegister(register.name);
     const touched = new Uint32Array(changed.buffer);
-    for (let word = offset >> 2; word * 4 < offset + part.length; word++) register.write?.(wave, word, touched[word]);
+    for (let word = offset >> 2; word * 4 < offset + part.length; word++)
+      register.write?.(store?.editable(wave) ?? wave, word, touched[word]);
     onWrite();
   };
   return { type, contents: { bytes }, place: { kind: 'cell', offset: 0, write } };

@@ -3,6 +3,7 @@
 import { closeSync, openSync, readSync, writeSync } from 'node:fs';
 import { contains, overlaps } from '../../common/ranges.js';
 import type { Type } from '../../dwarf/types.js';
+import type { Wave } from '../../gpu/contract.js';
 import { ARENA_ADDRESS, HOST_VISIBLE } from '../../gpu/host-interface.js';
 import type { SessionView } from '../contract.js';
 import { globalScope, readLocation, writeLocation } from '../frames/index.js';
@@ -48,7 +49,7 @@ export class SessionStore implements Store {
     let written: boolean | undefined;
     if (space !== 'global') {
       const { wave, lane } = this.laneFor(address);
-      written = wave.write(space, start, bytes, lane);
+      written = this.editable(wave).write(space, start, bytes, lane);
     } else if (this.unloadedCodeAt(start).length > 0) throw expressionErrors.notLoaded();
     else if (!this.isCode(start, bytes.length)) {
       written =
@@ -56,6 +57,7 @@ export class SessionStore implements Store {
         this.onHost(start, (fd) => writeSync(fd, bytes, 0, bytes.length, start) === bytes.length);
     } else throw expressionErrors.changesCode();
     if (!written) throw outOfReach(address);
+    if (space === 'global') this.session.checker?.willCopy([{ start, end: start + bytes.length }], []);
     this.session.onWrite({ space, offset }, bytes.length);
     this.session.noteChange();
   }
@@ -68,8 +70,12 @@ export class SessionStore implements Store {
 
   writeLocation(location: Location, bytes: Uint8Array): void {
     if (!this.lane) throw expressionErrors.needsWave('That variable');
-    writeLocation(location, bytes, this.lane);
+    writeLocation(location, bytes, { wave: this.editable(this.lane.wave), lane: this.lane.lane });
     this.session.noteChange();
+  }
+
+  editable(wave: Wave): Wave {
+    return this.session.checker?.editable(wave) ?? wave;
   }
 
   /** As in GDB, it is never freed: the program may keep the address. */

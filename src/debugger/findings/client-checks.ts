@@ -85,7 +85,7 @@ function variablesOf({ codeObject: { elf }, loadBias }: LoadedCode): AddressRang
 export class ClientChecks {
   /** In the order in which they were found. They are final once the device has closed. */
   readonly cases: Case[] = [];
-  private readonly checker: DeviceChecker;
+  readonly checker: DeviceChecker;
   private readonly symbols = programSymbols();
   /** Oldest first. */
   private readonly unloaded: CodeSymbols[] = [];

@@ -1,5 +1,6 @@
 /** `set check on`: stops an inferior at the first case of each finding, or at the one case that `check-from` names. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { DeviceChecker } from '../../check/device-checker.js';
 import type { InstrumentStop, Wave } from '../../gpu/contract.js';
 import type { Client } from '../../runtime/contract.js';
 import type { StopReason } from '../events.js';
@@ -60,6 +61,10 @@ export class FindingStops {
       },
       hearsOfCalls,
     );
+  }
+
+  get checker(): DeviceChecker {
+    return this.checks.checker;
   }
 
   /** All so far, those that stopped nothing included. */

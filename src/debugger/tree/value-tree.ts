@@ -91,7 +91,10 @@ export class ValueTree {
         deviceNode(
           this.context(),
           { name: register.name, role: 'whole', expression: `$${register.name}` },
-          { type: register.type, get: () => registerValue(register, frame, () => session.noteChange()) },
+          {
+            type: register.type,
+            get: () => registerValue(register, frame, () => session.noteChange(), this.context().store),
+          },
         ),
       );
   }

@@ -1,5 +1,6 @@
 import type { AddressSpace } from '../../common/address-space.js';
 import type { Type } from '../../dwarf/types.js';
+import type { Wave } from '../../gpu/contract.js';
 import type { Contents, Location } from '../frames/model.js';
 import type { FunctionSymbol } from '../symbols/model.js';
 
@@ -42,6 +43,8 @@ export interface Store {
   writeMemory(address: Address, bytes: Uint8Array): void;
   readLocation(location: Location, size: number): Contents;
   writeLocation(location: Location, bytes: Uint8Array): void;
+  /** The wave to write registers to, so that the checks hear of it. */
+  editable(wave: Wave): Wave;
   /** Gives a temporary a place in global memory, so that device code can be handed its address. */
   allocate(bytes: Uint8Array): Address;
   /** `name` or `name+offset`. */
