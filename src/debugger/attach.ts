@@ -8,7 +8,7 @@ import type { Session } from './session.js';
 function programOf(pid: number): Program {
   // The process's own link still leads to a program that has been rebuilt or removed.
   const executable = `/proc/${pid}/exe`;
-  return programIfValid(executable) ?? { kind: 'host', executable, codeObjects: () => [] };
+  return programIfValid(executable) ?? { kind: 'host', executable, files: () => [], codeObjects: () => [] };
 }
 
 /** It becomes the current inferior's process, and is stopped. `loaded` is called once its program has been read. */

@@ -2,9 +2,11 @@
 import type { CodeObject } from '../binary/code-object.js';
 import { contains } from '../common/ranges.js';
 import { UserError } from '../common/user-error.js';
+import type { DebugInfo } from '../dwarf/debug-info.js';
 import type { Target } from '../isa/targets.js';
 import type { LoadedCode, Program } from '../runtime/contract.js';
 import { codeObjectsFor, targetOfFiles } from '../runtime/target-choice.js';
+import { HostDebugInfo } from './symbols/host-types.js';
 import { programSymbols, readSymbols } from './symbols/index.js';
 import type { CodeSymbols, ProgramSymbols } from './symbols/model.js';
 
@@ -13,6 +15,7 @@ export class CodeTable {
   readonly loaded: ProgramSymbols = programSymbols();
   private readonly entries = new Map<LoadedCode, CodeSymbols | undefined>();
   private readonly libraries = new Set<string>();
+  private readonly hostFiles = new HostDebugInfo(() => this.debugInfos());
   private heldSymbols?: ProgramSymbols;
 
   constructor(
@@ -78,8 +81,20 @@ export class CodeTable {
     return false;
   }
 
+  /** Where a class may be defined, likeliest first. `home` is the code object that asks. */
+  private *debugInfos(home?: CodeObject): Generator<DebugInfo> {
+    const { program, hostFiles } = this;
+    const host = program?.kind === 'host' ? program : undefined;
+    yield* hostFiles.of([home?.source.path, host?.executable]);
+    for (const { image } of this.current.codeObjects) {
+      const info = image.debugInfo();
+      if (info) yield info;
+    }
+    yield* hostFiles.of([...this.libraries, ...(host?.files() ?? [])]);
+  }
+
   private symbolsOf(object: CodeObject): CodeSymbols {
-    const symbols = this.parsed.get(object) ?? readSymbols(object, this.warn);
+    const symbols = this.parsed.get(object) ?? readSymbols(object, this.warn, () => this.debugInfos(object));
     this.parsed.set(object, symbols);
     return symbols;
   }

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { cached, lastAtOrBefore, lazy } from '../common/collections.js';
 import type { AddressRange } from '../common/ranges.js';
 import { At, Tag } from './constants.js';
@@ -12,6 +13,7 @@ import {
 } from './names.js';
 import type { Sections } from './sections.js';
 import { TypeReader } from './type-reader.js';
+import type { Type } from './types.js';
 import { readUnits, type Unit } from './unit.js';
 
 interface Span<T> extends AddressRange {
@@ -42,6 +44,23 @@ function outerEntries(scope: Die, intoRecords: boolean, found: Die[] = []): Die[
   return found;
 }
 
+function enclosingFunction(die: Die): Die | undefined {
+  let scope = die.parent;
+  while (scope && scope.tag !== Tag.subprogram) scope = scope.parent;
+  return scope;
+}
+
+/** What two files have in common for the same class. Each function may have a class of its own by one name. */
+function recordKey(die: Die): string {
+  const owner = enclosingFunction(die);
+  return `${owner ? (owner.linkageName ?? owner.name) : ''} ${canonicalName(qualifiedName(die) ?? '')}`;
+}
+
+/** Whether other source files mean the same class by its name. */
+function isShared(die: Die): boolean {
+  return !enclosingFunction(die) && !recordKey(die).includes('(anonymous namespace)');
+}
+
 /** The blocks and inlined calls in a function, each before those that it holds. */
 export function scopesWithin(scope: Die, found: Die[] = []): Die[] {
   for (const child of scope.children.filter(isCodeScope)) {
@@ -54,10 +73,18 @@ export function scopesWithin(scope: Die, found: Die[] = []): Die[] {
 /** The DWARF of one file, at the file's own addresses. Each index is built when it is first needed. */
 export class DebugInfo {
   readonly units: readonly Unit[];
-  readonly types = new TypeReader((declaration) => this.definitionOf(declaration));
+  readonly types = new TypeReader(
+    (declaration) => this.definitionOf(declaration),
+    (declaration) => this.foreignType(declaration),
+  );
+  private readonly recordsOfUnit = new Map<Unit, Map<string | undefined, Die>>();
   private readonly functionSpans = new Map<Unit, Span<Die>[]>();
 
-  constructor(sections: Sections) {
+  /** `others` are the program's other files, which may define a class that this one only declares. */
+  constructor(
+    sections: Sections,
+    private readonly others: () => Iterable<DebugInfo> = () => [],
+  ) {
     this.units = readUnits(sections);
   }
 
@@ -140,7 +167,40 @@ export class DebugInfo {
     return [...this.byName().values()].flat();
   }
 
+  /** The host's half of the same source file is searched first. It is the surest, and spares reading all the rest. */
+  private foreignType(declaration: Die): Type | undefined {
+    const key = recordKey(declaration);
+    const source = posix.basename(declaration.unit.root().name ?? '');
+    for (const wantsTwin of isShared(declaration) ? [true, false] : [true]) {
+      for (const other of this.others()) {
+        for (const unit of other === this ? [] : other.units) {
+          const isTwin = posix.basename(unit.root().name ?? '') === source;
+          const definition = isTwin === wantsTwin ? other.recordsOf(unit).get(key) : undefined;
+          if (definition) return other.types.read(definition);
+        }
+      }
+    }
+    return undefined;
+  }
+
+  /** By `recordKey`. Those within functions are included. */
+  private recordsOf(unit: Unit): Map<string | undefined, Die> {
+    return cached(this.recordsOfUnit, unit, () => {
+      const found = new Map<string | undefined, Die>();
+      const scopes = [unit.root()];
+      for (const scope of scopes) {
+        if (isRecord(scope) && scope.name && !scope.has(At.declaration)) found.set(recordKey(scope), scope);
+        for (const child of scope.children) {
+          const holdsTypes = isRecord(child) || child.tag === Tag.namespace || child.tag === Tag.lexicalBlock;
+          if (holdsTypes || (child.tag === Tag.subprogram && !child.has(At.declaration))) scopes.push(child);
+        }
+      }
+      return found;
+    });
+  }
+
   private definitionOf(declaration: Die): Die | undefined {
+    if (enclosingFunction(declaration)) return undefined;
     const name = qualifiedName(declaration);
     return this.named(canonicalName(declaration.name ?? '')).find(
       (die) => isNamedType(die) && die.tag !== Tag.typedef && !die.has(At.declaration) && qualifiedName(die) === name,

@@ -103,7 +103,11 @@ export class TypeReader {
   /** The entries that are being read, and the records whose parts are. */
   private readonly open = new Set<Die | Type>();
 
-  constructor(private readonly definitionOf: (declaration: Die) => Die | undefined) {}
+  /** `definitionOf` searches this file, and `foreignType` the rest of the program. */
+  constructor(
+    private readonly definitionOf: (declaration: Die) => Die | undefined,
+    private readonly foreignType: (declaration: Die) => Type | undefined,
+  ) {}
 
   /** The type of a variable or member, or what a function returns. */
   typeOf(die: Die): Type {
@@ -157,7 +161,8 @@ export class TypeReader {
     if (tag in RECORDS || tag === Tag.enumerationType) {
       const definition = die.has(At.declaration) ? this.definitionOf(die) : undefined;
       if (definition) return this.read(definition);
-      return tag in RECORDS ? this.record(die) : this.enumeration(die);
+      if (!(tag in RECORDS)) return this.enumeration(die);
+      return die.has(At.declaration) ? this.declaredRecord(die) : this.record(die);
     }
     switch (tag) {
       case Tag.baseType: {
@@ -174,8 +179,10 @@ export class TypeReader {
       case Tag.unspecifiedType:
         return { kind: 'typedef', name: die.name ?? '', target: { kind: 'pointer', size: 8, target: VOID } };
       case Tag.pointerToMemberType: {
-        const size = underlying(this.typeOf(die)).kind === 'function' ? 16 : 8;
-        return { kind: 'base', name: 'pointer to member', size, encoding: 'signed' };
+        const owner = die.reference(At.containingType);
+        const pointsTo = { owner: owner ? this.read(owner) : CORRUPT, member: this.typeOf(die) };
+        const size = underlying(pointsTo.member).kind === 'function' ? 16 : 8;
+        return { kind: 'base', name: 'pointer to member', size, encoding: 'member', pointsTo };
       }
       default:
         return VOID;
@@ -215,6 +222,18 @@ export class TypeReader {
     };
   }
 
+  /** Other files are searched only once more than the name is needed, as most such types are just pointed to. */
+  private declaredRecord(die: Die): RecordType {
+    const declared = this.record(die);
+    const defined = lazy((): RecordType => {
+      const found = this.foreignType(die);
+      return found && 'members' in found ? found : declared;
+    });
+    return new Proxy(declared, {
+      get: (_, key: keyof RecordType) => (key === 'kind' || key === 'name' ? declared : defined())[key],
+    });
+  }
+
   private record(die: Die): RecordType {
     const bases = lazy(() =>
       die.childrenTagged(Tag.inheritance).map((base) => ({
@@ -244,6 +263,7 @@ export class TypeReader {
         type: this.signatureOf(method),
         access: accessOf(method),
         isImplicit: method.flag(At.artificial),
+        isExplicit: method.flag(At.explicit),
         slot: constantIn(method, At.vtableElemLocation),
         isStatic: !method.childrenTagged(Tag.formalParameter)[0]?.flag(At.artificial),
       })),

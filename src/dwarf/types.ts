@@ -13,7 +13,17 @@ export interface BaseType {
   readonly kind: 'base';
   readonly name: string;
   readonly size: number;
-  readonly encoding: 'signed' | 'unsigned' | 'signed_char' | 'unsigned_char' | 'boolean' | 'float' | 'complex';
+  readonly encoding:
+    | 'signed'
+    | 'unsigned'
+    | 'signed_char'
+    | 'unsigned_char'
+    | 'boolean'
+    | 'float'
+    | 'complex'
+    | 'member';
+  /** Set for a pointer to a member, whose encoding is `member`. */
+  readonly pointsTo?: { readonly owner: Type; readonly member: Type };
 }
 
 export interface PointerType {
@@ -46,20 +56,24 @@ export interface RecordType {
   /** Look one up as `RECORD::NAME` to get its value. */
   readonly staticMembers?: readonly StaticMember[];
   /** Find one's code under the name `RECORD::NAME`. Unless it is static, its first parameter is `this`. */
-  readonly methods?: readonly {
-    readonly name: string;
-    readonly type: FunctionType;
-    readonly isStatic: boolean;
-    /** The compiler made it up. */
-    readonly isImplicit: boolean;
-    /** For a virtual method, its entry in the vtable. */
-    readonly slot?: number;
-    readonly access?: Access;
-  }[];
+  readonly methods?: readonly Method[];
   /** The ABI passes it through memory, as it has a copy constructor or destructor of its own. */
   readonly passedByReference?: boolean;
   /** Undefined for a type that the debugger made up. */
   readonly die?: Die;
+}
+
+export interface Method {
+  readonly name: string;
+  readonly type: FunctionType;
+  readonly isStatic: boolean;
+  /** The compiler made it up. */
+  readonly isImplicit: boolean;
+  /** It is a constructor or a conversion that only a cast calls. */
+  readonly isExplicit: boolean;
+  /** For a virtual method, its entry in the vtable. */
+  readonly slot?: number;
+  readonly access?: Access;
 }
 
 /** Undefined stands for the default: private in a class, and otherwise public. */
@@ -152,6 +166,7 @@ export function alignmentOf(type: Type): number {
   const bare = underlying(type);
   if (bare.kind === 'void' || bare.kind === 'function') return 1;
   if (bare.kind === 'array') return bare.vectorSize ?? alignmentOf(bare.element);
+  if (bare.kind === 'base' && bare.pointsTo) return Math.min(bare.size, 8);
   if (!('members' in bare)) return bare.kind === 'base' && bare.encoding === 'complex' ? bare.size / 2 : bare.size;
   const parts = partsOf(bare);
   const natural = parts.reduce((largest, part) => Math.max(largest, alignmentOf(part.type)), 1);

@@ -35,6 +35,8 @@ export interface HostProgram {
   /** The `--gpu`, which binds those processes too. */
   readonly gpu?: Target;
   readonly gpus?: number;
+  /** The executable and the libraries that it links. None for a script. */
+  files(): readonly string[];
   /** The code for `target` in the executable and the libraries that it links. Always the same objects. */
   codeObjects(): readonly CodeObject[];
 }

@@ -6,6 +6,7 @@ import type { CodeObject } from '../binary/code-object.js';
 import { ElfFile, isElf64, Machine } from '../binary/elf.js';
 import { errors as binaryErrors } from '../binary/errors.js';
 import { Source } from '../binary/source.js';
+import { lazy } from '../common/collections.js';
 import type { Target } from '../isa/targets.js';
 import { assemble, type Compilation, compileHip, compileOpenCl, splitFlags } from './compile.js';
 import type { HostProgram, KernelProgram, Program, ProgramOptions } from './contract.js';
@@ -49,12 +50,13 @@ function checkInterpreter(executable: string): void {
 function hostProgram(executable: string, gpu: Target | undefined): HostProgram {
   checkInterpreter(executable);
   const target = targetOfFiles(filesOf(executable), gpu) ?? gpu;
+  const files = lazy(() => [...filesOf(executable)]);
   let found: CodeObject[] | undefined;
   const codeObjects = (): CodeObject[] => {
-    found ??= target ? [...filesOf(executable)].flatMap((path) => codeObjectsFor(path, target)) : [];
+    found ??= target ? files().flatMap((path) => codeObjectsFor(path, target)) : [];
     return found;
   };
-  return { kind: 'host', executable, target, gpu, codeObjects };
+  return { kind: 'host', executable, target, gpu, files, codeObjects };
 }
 
 /** For what a process runs already. The runtime says what is wrong with it, if it comes to use the GPU. */

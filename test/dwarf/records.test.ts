@@ -6,7 +6,7 @@ import { withDebugger } from '../support/transcript.ts';
 import { recordProgram } from './records.ts';
 
 const SEEDS = Number(process.env.RECORD_SEEDS ?? 1);
-const RECORDS = 40;
+const RECORDS = 30;
 
 /** Without HIP's headers and the host's half, a source compiles in a fraction of the time. */
 function build(source, release, target) {

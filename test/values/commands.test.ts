@@ -20,6 +20,37 @@ for (const linking of [[], ['-fgpu-rdc']]) {
   });
 }
 
+for (const [toolchain, target] of [
+  ['debian', 'gfx906'],
+  ['latest', 'gfx1100'],
+]) {
+  test(`conversions of classes, the host's types and pointers to members: ${toolchain}`, async () => {
+    await checkTranscript('test/values/classes.transcript', [await program('classes', target, { toolchain })]);
+  });
+}
+
+test('a condition that needs the conversion of a class is not judged by its bytes', async () =>
+  withDebugger([await program('classes', 'gfx906', { toolchain: 'debian' })], async ({ send }) => {
+    await send(`break ${lineOf('classes', 'all is set')} if first`);
+    assert.match(await send('run'), /A device function cannot be called in a condition/);
+  }));
+
+test("get_global_id counts from the launch's offset", async () => {
+  const launch = '--kernel show --grid 1 --block 8 --arg int[64] --arg local[32] --arg 2'.split(' ');
+  await withDebugger([...launch, 'test/values/kernel.cl'], async ({ send }) => {
+    await send('tbreak show');
+    await send('run');
+    // A lone kernel has no offset, so this puts one where a runtime would: behind the 16 bytes of arguments.
+    const [, kernarg] = /(0x[\da-f]+) +0x[\da-f]+ +show/.exec(await send('info dispatches -full'));
+    await send(`set var {long} (${kernarg} + 16) = 40`);
+    await send('break 24 if get_global_id(0) == 43');
+    assert.match(await send('continue'), /with lane 3,/);
+    assert.equal(await send('output get_global_offset(0)'), '40');
+    await send('next');
+    assert.notEqual(await send('output out[43]'), '0');
+  });
+});
+
 for (const target of ['gfx90a', 'gfx1201']) {
   test(`OpenCL on ${target}`, async () => {
     const args = ['int[16]', 'local[32]', '2'].flatMap((arg) => ['--arg', arg]);

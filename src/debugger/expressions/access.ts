@@ -3,12 +3,24 @@
 import { type RecordType, underlying } from '../../dwarf/types.js';
 import { converted, decayed } from '../values/convert.js';
 import { valueErrors } from '../values/errors.js';
+import { asMemberPointer, isNullMemberPointer, pointsToMethod } from '../values/member-pointers.js';
 import { findMember, hierarchy } from '../values/members.js';
 import type { Store, Value } from '../values/model.js';
 import { partOfType, partWhere } from '../values/objects.js';
 import { advanced } from '../values/pointers.js';
+import { signedOf } from '../values/scalars.js';
 import { typeName } from '../values/type-names.js';
-import { arrayOf, asArray, asPointer, asRecord, asVector, byteSize, INT, isIntegral } from '../values/types.js';
+import {
+  arrayOf,
+  asArray,
+  asPointer,
+  asRecord,
+  asVector,
+  byteSize,
+  checkComplete,
+  INT,
+  isIntegral,
+} from '../values/types.js';
 import {
   addressOf,
   bytesOf,
@@ -96,6 +108,7 @@ export function dataMember(store: Store, value: Value, name: string, arrow: bool
   if (asVector(whole.type)) return components(store, whole, name);
   const wholeRecord = asRecord(whole.type);
   if (!wholeRecord) throw expressionErrors.notAStructure(arrow);
+  checkComplete(wholeRecord);
   const [object, record, bare] = narrowed(store, whole, wholeRecord, name);
   const member = findMember(record, bare);
   if (member && !Number.isNaN(member.bitOffset)) return memberOf(object, member);
@@ -107,6 +120,17 @@ export function dataMember(store: Store, value: Value, name: string, arrow: bool
     return store.staticValue(`${owner.name}::${bare}`) ?? { type: declared.type, place: { kind: 'optimized_out' } };
   }
   return undefined;
+}
+
+export function memberAt(store: Store, value: Value, pointer: Value): Value {
+  const source = referent(store, pointer);
+  const type = asMemberPointer(source.type);
+  const object =
+    type && !pointsToMethod(type) ? partOfType(store, objectOf(store, value), type.pointsTo.owner) : undefined;
+  if (!type || !object) throw expressionErrors.notAMemberPointer();
+  const bytes = bytesOf(store, source);
+  if (isNullMemberPointer(type, bytes)) throw expressionErrors.nullMemberPointer();
+  return partOf(object, type.pointsTo.member, Number(signedOf(bytes)));
 }
 
 function componentIndices(name: string, count: number): number[] {
@@ -146,6 +170,7 @@ export function repeated(store: Store, first: Value, length: Value): Value {
   if (start.place?.kind === 'unknown') store.readLocation(start.place, 1);
   if (!address) throw expressionErrors.repeatNotInMemory();
   if (!isIntegral(times.type)) throw expressionErrors.repeatNotIntegral();
+  checkComplete(start.type);
   const count = integerOf(store, times);
   if (count < 1n) throw expressionErrors.repeatCount(count);
   return memoryValue(arrayOf(start.type, Number(count)), address);

@@ -4,7 +4,8 @@ import type { FunctionType, Type } from '../../dwarf/types.js';
 import type { Scope } from '../frames/model.js';
 import type { FunctionSymbol } from '../symbols/model.js';
 import { converted, decayed } from '../values/convert.js';
-import { plainType } from '../values/hip-types.js';
+import { plainType, smallFloatDecoder } from '../values/hip-types.js';
+import { asMemberPointer } from '../values/member-pointers.js';
 import { baseOffset, hierarchy } from '../values/members.js';
 import type { Store, Value } from '../values/model.js';
 import { partOfType, virtualEntry } from '../values/objects.js';
@@ -15,9 +16,12 @@ import {
   asPointer,
   asRecord,
   asReference,
+  asVector,
   byteSize,
   DOUBLE,
+  FLOAT,
   isArithmetic,
+  isBoolean,
   isFloat,
   isIntegral,
   promoted,
@@ -36,6 +40,9 @@ export interface CallRequest {
   /** The bytes of each parameter. */
   readonly args: readonly Uint8Array[];
 }
+
+/** It yields each call of a device function, and is resumed with the result. */
+export type Evaluation<T = Value> = Generator<CallRequest, T, Value>;
 
 /** A function that a call may mean, with the object that it takes as `this`. */
 export interface Candidate {
@@ -61,7 +68,8 @@ export function methodsOf({ scope, store, symbols }: Environment, whole: Value, 
   if (!wholeRecord) return undefined;
   const [object, record, bare] = narrowed(store, whole, wholeRecord, name);
   for (const { record: owner } of hierarchy(record)) {
-    const declared = owner.methods?.filter((method) => method.name.replace(/(?<=\w)<.*/, '') === bare) ?? [];
+    const declared =
+      owner.methods?.filter((method) => [method.name, method.name.replace(/(?<=\w)<.*/, '')].includes(bare)) ?? [];
     const functions = owner.name === undefined ? [] : functionsNamed(scope, `${owner.name}::${bare}`);
     if (declared.length === 0 && functions.length === 0) continue;
     const isStatic = declared.length > 0 && declared.every((method) => method.isStatic);
@@ -95,19 +103,26 @@ const PROMOTION = 1;
 const SAME_KIND = 1.5;
 const CONVERSION = 2;
 /** Not C++, but GDB lets a user pass a number for a pointer, or one pointer for another. */
-const LENIENT = 3;
-const IMPOSSIBLE = Number.POSITIVE_INFINITY;
+export const LENIENT = 3;
+/** A conversion function or a constructor has to be called. */
+const BY_PROGRAM = 100;
+export const IMPOSSIBLE = Number.POSITIVE_INFINITY;
 
-function conversionCost(argument: Type, parameter: Type): number {
-  const from = plainType(asReference(argument)?.target ?? argument);
-  const to = plainType(asReference(parameter)?.target ?? parameter);
+export function conversionCost(argument: Type, parameter: Type): number {
+  const [source, target] = [argument, parameter].map((type) => asReference(type)?.target ?? type);
+  if (sameType(source, target)) return EXACT;
+  const from = smallFloatDecoder(source) ? FLOAT : plainType(source);
+  const to = plainType(target);
   if (sameType(from, to)) return EXACT;
+  if (isBoolean(to) && (asPointer(from) || asMemberPointer(from))) return CONVERSION;
+  if (asMemberPointer(to)) return isIntegral(from) ? CONVERSION : IMPOSSIBLE;
   if (isArithmetic(from) && isArithmetic(to)) {
     if (sameType(isFloat(from) ? DOUBLE : promoted(from), to) && byteSize(from) <= 4) return PROMOTION;
     return isFloat(from) === isFloat(to) ? SAME_KIND : CONVERSION;
   }
   const wanted = asPointer(to)?.target;
-  if (!wanted) return baseOffset(from, to) === undefined && !asArray(from) ? IMPOSSIBLE : CONVERSION;
+  const isList = asArray(from) && !asVector(from) && !isArithmetic(to);
+  if (!wanted) return baseOffset(from, to) !== undefined ? CONVERSION : isList ? LENIENT : IMPOSSIBLE;
   const given = asPointer(from)?.target ?? asArray(from)?.element ?? (from.kind === 'function' ? from : undefined);
   if (!given) return isIntegral(from) ? LENIENT : IMPOSSIBLE;
   if (sameType(given, wanted)) return EXACT;
@@ -119,16 +134,27 @@ function typeOfCallee(callee: FunctionSymbol): FunctionType {
   return callee.type;
 }
 
-function parametersOf({ callee, self }: Candidate): readonly Type[] {
+export function parametersOf({ callee, self }: Candidate): readonly Type[] {
   return typeOfCallee(callee).parameters.slice(self ? 1 : 0);
 }
 
+/** Whether the program has a function that turns one type into the other. */
+export type Convertible = (from: Type, to: Type) => boolean;
+
 /** The candidate that takes the arguments most nearly as they are. Undefined if none takes them. */
-export function bestCandidate(candidates: readonly Candidate[], args: readonly Value[]): Candidate | undefined {
+export function bestCandidate(
+  candidates: readonly Candidate[],
+  args: readonly Value[],
+  convertible?: Convertible,
+): Candidate | undefined {
+  const costOf = ({ type }: Value, parameter: Type): number => {
+    const cost = conversionCost(type, parameter);
+    return cost === IMPOSSIBLE && convertible?.(type, parameter) ? BY_PROGRAM : cost;
+  };
   const costs = candidates.map((candidate) => {
     const parameters = parametersOf(candidate);
     if (parameters.length !== args.length) return IMPOSSIBLE;
-    return parameters.reduce((sum, parameter, index) => sum + conversionCost(args[index].type, parameter), 0);
+    return parameters.reduce((sum, parameter, index) => sum + costOf(args[index], parameter), 0);
   });
   const least = Math.min(...costs);
   if (least === IMPOSSIBLE) return undefined;
@@ -139,22 +165,28 @@ export function bestCandidate(candidates: readonly Candidate[], args: readonly V
   return best[0];
 }
 
-export function callRequest(
-  { store, typesOnly }: Environment,
+/** As `bestCandidate`, but this says why there is none. */
+export function chosenCandidate(
   candidates: readonly Candidate[],
   args: readonly Value[],
-): CallRequest {
+  convertible: Convertible,
+): Candidate {
   if (candidates.length === 0) throw expressionErrors.noCode();
-  const chosen = bestCandidate(candidates, args);
+  const chosen = bestCandidate(candidates, args, convertible);
   if (!chosen) {
     const lacksArguments = candidates.every((candidate) => parametersOf(candidate).length > args.length);
     throw lacksArguments ? expressionErrors.tooFewArguments() : expressionErrors.noOverload(candidates[0].callee.name);
   }
+  if (chosen.callee.isKernel) throw expressionErrors.callsKernel(chosen.callee.name);
+  return chosen;
+}
+
+/** `args` have the types of the parameters. */
+export function callRequest({ store, typesOnly }: Environment, chosen: Candidate, args: readonly Value[]): CallRequest {
   const { callee, self } = chosen;
-  if (callee.isKernel) throw expressionErrors.callsKernel(callee.name);
   const { parameters, returns } = typeOfCallee(callee);
-  const values = self ? [pointerTo(store, self), ...args] : args;
-  const bytes = values.map((value, index) => bytesOf(store, converted(store, value, parameters[index], 'implicit')));
+  const values = self ? [converted(store, pointerTo(store, self), parameters[0], 'implicit'), ...args] : args;
+  const bytes = values.map((value) => bytesOf(store, value));
   return { callee: typesOnly ? callee : (chosen.dispatch?.() ?? callee), returns, args: bytes };
 }
 

@@ -204,7 +204,7 @@ class Compiler {
       case 'index':
         return this.element(this.compiled(first), this.scalar(second));
       case 'member':
-        return this.member(first, node.name);
+        return this.member(first, node.name, node.arrow);
       case 'call':
         return this.streq(node.operands) ?? this.math(node.operands) ?? this.position(node.operands);
       default:
@@ -266,7 +266,7 @@ class Compiler {
     const array = types.asArray(container.type);
     if (array && 'bytes' in container) {
       const { element, count = Number.POSITIVE_INFINITY } = array;
-      const stride = types.byteSize(element);
+      const stride = types.sizeOfComplete(element);
       const checked = (value: number): number => (value >= 0 && value < count ? value : unsure());
       return {
         type: element,
@@ -281,13 +281,15 @@ class Compiler {
     return { type: target.type, bytes: (at, offset, size) => target.bytes(at, index(at) * stride + offset, size) };
   }
 
-  private member(object: Node, name: string): Compiled | undefined {
+  private member(object: Node, name: string, arrow: boolean): Compiled | undefined {
     const isHip = object.kind === 'name' && isHipName(object, this.environment.settings.language);
     const coordinates = isHip ? HIP_COORDINATES.get(object.name) : undefined;
     const axis = AXES.indexOf(name);
     if (coordinates && axis >= 0) return { type: UINT32, read: (at) => coordinates(at.wave, at.lane)[axis] };
     const named = this.compiled(object);
     const pointer = named && types.asPointer(named.type) && loaded(named);
+    // A class may have an `operator->` of its own.
+    if (arrow && !pointer) return undefined;
     const whole = pointer ? pointedTo(pointer) : named;
     const record = whole && types.asRecord(whole.type);
     const member = record && findMember(record, name);
@@ -312,7 +314,7 @@ class Compiler {
     const fact = workItemFunction(callee);
     const axis = fact && args.length === 1 ? this.scalar(args[0]) : undefined;
     if (!fact || !axis || !types.isIntegral(axis.type)) return undefined;
-    return { type: types.UNSIGNED_LONG, read: (at) => fact(at.wave, at.lane, axis.read(at)) };
+    return { type: types.UNSIGNED_LONG, read: (at) => fact(at.wave, at.lane, axis.read(at), this.environment.symbols) };
   }
 
   private math([callee, ...args]: readonly Node[]): Scalar | undefined {

@@ -1,12 +1,11 @@
 import { UserError } from '../../common/user-error.js';
 import type { Sieve } from '../../gpu/contract.js';
-import { isTrue } from '../values/convert.js';
 import { type Cursor, compileTest } from './compile.js';
 import { UNSURE, unsure } from './compiled-numbers.js';
 import { isBuiltInCall } from './convenience-functions.js';
 import type { Environment, LanePlace } from './environment.js';
 import { expressionErrors } from './errors.js';
-import { evaluateNow, parserFor } from './evaluate.js';
+import { holdsIn, parserFor } from './evaluate.js';
 import type { Condition } from './model.js';
 import { namesOuterLocal, unboundNames } from './names.js';
 import { unknownName } from './parser.js';
@@ -38,8 +37,9 @@ export function compileCondition(text: string, environmentFor: (place?: LanePlac
   const environmentAt = ({ thread, wave, lane, depth }: Cursor): Environment =>
     environmentFor({ thread, activation: { wave, lane, depth } });
   const slowly = (at: Cursor): boolean => {
-    const environment = environmentAt(at);
-    return isTrue(environment.store, evaluateNow(root, environment, WHERE));
+    const step = holdsIn(root, environmentAt(at)).next();
+    if (!step.done) throw expressionErrors.cannotCall(WHERE);
+    return step.value;
   };
   let quickly: (at: Cursor) => boolean = unsure;
   let compiledVersion: number | undefined;

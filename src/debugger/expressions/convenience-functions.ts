@@ -95,10 +95,10 @@ export function builtInFunction(callee: Node): BuiltIn | undefined {
     };
   const fact = workItemFunction(callee);
   if (fact && callee.kind === 'name') {
-    return checked(callee.name, 1, ([axis], { place, store, whyNoLane }) => {
+    return checked(callee.name, 1, ([axis], { place, store, symbols, whyNoLane }) => {
       if (!place) throw whyNoLane ?? expressionErrors.needsWave(callee.name);
       const { wave, lane } = place.activation;
-      return integerValue(UNSIGNED_LONG, fact(wave, lane, Number(integerOf(store, decayed(store, axis)))));
+      return integerValue(UNSIGNED_LONG, fact(wave, lane, Number(integerOf(store, decayed(store, axis))), symbols));
     });
   }
   const name = mathFunction(callee);

@@ -72,6 +72,15 @@ export const expressionErrors = {
   ambiguousCall: (name: string, signatures: readonly string[]) =>
     new UserError(`The call of ${name} is ambiguous: ${signatures.join(', ')}. Cast the arguments, or name one.`),
   noCode: () => new UserError('Cannot evaluate function -- may be inlined'),
+  noConversionCode: (name: string) =>
+    new UserError(`Cannot convert: the device has no code for ${name}, which is inlined or unused. Use the members.`),
+  ambiguousConversion: (from: string, to: string, ways: readonly string[]) =>
+    new UserError(`The conversion from ${from} to ${to} is ambiguous: ${ways.join(', ')}. Cast in two steps.`),
+  noOperator: (name: string) =>
+    new UserError(`No symbol "${name}" in current context. Cast the class to a number, or use its members.`),
+  notAMemberPointer: () =>
+    new UserError('The right operand of .* or ->* must be a pointer to a data member of that class.'),
+  nullMemberPointer: () => new UserError('The pointer to a member is null.'),
   badVtable: (name: string) =>
     new UserError(`The object's vtable does not lead to device code for ${name}. Was it made on the host?`),
   noDebugInfo: (name: string) => new UserError(`'${name}' has no debug info, so it cannot be called. Build with -g.`),

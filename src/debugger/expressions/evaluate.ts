@@ -3,8 +3,9 @@
  * result, so an expression that calls nothing needs no promise.
  */
 import { type Type, underlying } from '../../dwarf/types.js';
-import { addressIn, converted, decayed, isTrue } from '../values/convert.js';
+import { addressIn, type Conversion, decayed } from '../values/convert.js';
 import { valueErrors } from '../values/errors.js';
+import { plainType } from '../values/hip-types.js';
 import type { Value } from '../values/model.js';
 import { addressBits } from '../values/pointers.js';
 import * as types from '../values/types.js';
@@ -20,17 +21,22 @@ import {
   referent,
   targetOf,
 } from '../values/value.js';
-import { addressed, dataMember, dereferenced, indexed, listed, objectOf, repeated } from './access.js';
+import { addressed, dataMember, dereferenced, indexed, listed, memberAt, objectOf, repeated } from './access.js';
 import {
   bestCandidate,
-  type CallRequest,
   type Candidate,
   callRequest,
+  chosenCandidate,
+  conversionCost,
+  type Evaluation,
   functionsNamed,
   functionValue,
+  LENIENT,
   methodsOf,
   overloadsOperators,
+  parametersOf,
 } from './calls.js';
+import { convertedByProgram, hasClassConversion, truthOf } from './class-conversions.js';
 import { builtInFunction } from './convenience-functions.js';
 import { type Environment, typesOnly } from './environment.js';
 import { expressionErrors } from './errors.js';
@@ -38,8 +44,7 @@ import { dollarValue, isUserVariable, nameValue } from './names.js';
 import { arithmetic, compared, unary } from './operators.js';
 import { Parser } from './parser.js';
 import type { Node, Operation } from './syntax.js';
-
-export type Evaluation<T = Value> = Generator<CallRequest, T, Value>;
+import { DEEPEST_NESTING } from './type-parser.js';
 
 export function parserFor(text: string, environment: Environment): Parser {
   return new Parser(text, environment.scope, (node) => typeOf(node, environment));
@@ -57,7 +62,6 @@ export function typeOf(node: Node, environment: Environment): Type {
 }
 
 export function* evaluate(node: Node, environment: Environment): Evaluation {
-  const { store } = environment;
   switch (node.kind) {
     case 'literal':
       return node.value;
@@ -66,20 +70,28 @@ export function* evaluate(node: Node, environment: Environment): Evaluation {
     case 'dollar':
       return dollarValue(node.name, environment);
     case 'logical': {
-      const left = isTrue(store, yield* evaluate(node.operands[0], environment));
+      const left = yield* holdsIn(node.operands[0], environment);
       if (left === (node.operator === '||')) return booleanValue(left);
-      return booleanValue(isTrue(store, yield* evaluate(node.operands[1], environment)));
+      return booleanValue(yield* holdsIn(node.operands[1], environment));
     }
     case 'conditional': {
-      const holds = isTrue(store, yield* evaluate(node.operands[0], environment));
+      const holds = yield* holdsIn(node.operands[0], environment);
       return yield* evaluate(node.operands[holds ? 1 : 2], environment);
     }
     case 'sizeof': {
       const type = typeOf(node.operands[0], environment);
-      return integerValue(types.UNSIGNED_LONG, types.byteSize(types.asReference(type)?.target ?? type));
+      return integerValue(types.UNSIGNED_LONG, types.sizeOfComplete(types.asReference(type)?.target ?? type));
     }
     case 'assignment':
       return yield* assignment(node, environment);
+    case 'cast':
+      return yield* convert(yield* evaluate(node.operands[0], environment), node.type, node.how, environment);
+    case 'member': {
+      const object = yield* objectFor(node, environment);
+      return (
+        dataMember(environment.store, object, node.name, node.arrow) ?? methodValue(object, node.name, environment)
+      );
+    }
     case 'call':
       return yield* call(node.operands[0], node.operands.slice(1), environment);
     default: {
@@ -89,6 +101,25 @@ export function* evaluate(node: Node, environment: Environment): Evaluation {
       return yield* callOperator(operator, operands, environment);
     }
   }
+}
+
+export function* holdsIn(node: Node, environment: Environment): Evaluation<boolean> {
+  return yield* truthOf(yield* evaluate(node, environment), environment, invoke);
+}
+
+export function convert(value: Value, type: Type, how: Conversion, environment: Environment): Evaluation {
+  return convertedByProgram(value, type, how, environment, invoke);
+}
+
+/** What stands on the left of `.` or `->`, once each `operator->` has been followed. */
+function* objectFor(node: Operation & { kind: 'member' }, environment: Environment): Evaluation {
+  let object = yield* evaluate(node.operands[0], environment);
+  for (let depth = 0; node.arrow && depth < DEEPEST_NESTING; depth++) {
+    const methods = methodsOf(environment, referent(environment.store, object), 'operator->');
+    if (!methods) break;
+    object = yield* invoke(methods, [], environment);
+  }
+  return object;
 }
 
 export function* evaluateAll(nodes: readonly Node[], environment: Environment): Evaluation<Value[]> {
@@ -108,10 +139,8 @@ function applied(node: Operation, operands: readonly Value[], environment: Envir
       return arithmetic(environment, node.operator, first, second);
     case 'comparison':
       return booleanValue(compared(store, node.operator, first, second));
-    case 'member':
-      return dataMember(store, first, node.name, node.arrow) ?? methodValue(first, node.name, environment);
-    case 'cast':
-      return converted(store, first, node.type, node.how);
+    case 'memberAt':
+      return memberAt(store, first, second);
     case 'at':
       return memoryValue(node.type, addressIn(store, first));
     case 'space': {
@@ -155,23 +184,48 @@ function* assignment(node: Operation & { kind: 'assignment' }, environment: Envi
   const named = yield* evaluate(left, environment);
   const source = yield* evaluate(right, environment);
   const target = referent(store, named);
+  const isVariable = left.kind === 'dollar' && isUserVariable(left.name, environment);
+  const own = isVariable ? undefined : assignmentOperators(target, source, node.operator ?? '', environment);
+  if (own && !node.isStep) return referent(store, yield* invoke(own, [source], environment));
   const old = node.operator ? fetched(store, target) : target;
   const result = node.operator ? arithmetic(environment, node.operator, old, source) : source;
   let updated: Value;
-  if (left.kind === 'dollar' && isUserVariable(left.name, environment)) {
+  if (isVariable) {
     // A convenience variable takes the type of whatever it is given.
     const isCode = underlying(result.type).kind === 'function';
     updated = fetched(store, isCode ? decayed(store, result) : referent(store, result));
     if (!environment.typesOnly) environment.values.setVariable(left.name, updated);
   } else {
     if (!target.place) throw target.frozen ? valueErrors.notModifiable() : valueErrors.notAnLvalue();
-    const bytes = bytesOf(store, converted(store, result, target.type, 'implicit'));
+    const bytes = bytesOf(store, yield* convert(result, target.type, 'implicit', environment));
     updated = environment.typesOnly ? target : assigned(store, target, bytes);
     if (target.bitField && updated.contents && Buffer.compare(updated.contents.bytes, bytes) !== 0) {
       environment.warn(`Value does not fit in ${target.bitField.size} bits.`);
     }
   }
   return node.givesOld ? { type: old.type, contents: old.contents } : updated;
+}
+
+/**
+ * The class's own `operator=` or `operator+=`, if it declares one for that operand. An object of the same class is
+ * copied byte by byte where that operator has no code, as in GDB.
+ */
+function assignmentOperators(
+  target: Value,
+  source: Value,
+  sign: string,
+  environment: Environment,
+): Candidate[] | undefined {
+  if (plainType(target.type) !== target.type) return undefined;
+  const name = `operator${sign}=`;
+  const declared = types.asRecord(target.type)?.methods?.filter((method) => method.name.startsWith(name)) ?? [];
+  const methods = methodsOf(environment, target, name) ?? [];
+  const costOf = (parameter = types.VOID): number => conversionCost(source.type, parameter);
+  const withCode = Math.min(...methods.map((method) => costOf(parametersOf(method)[0])));
+  const best = Math.min(withCode, ...declared.map(({ type }) => costOf(type.parameters[1])));
+  if (best >= LENIENT) return undefined;
+  if (withCode === best) return methods;
+  return !sign && types.sameType(referent(environment.store, source).type, target.type) ? undefined : [];
 }
 
 function methodValue(object: Value, name: string, environment: Environment): Value {
@@ -195,7 +249,7 @@ function* candidatesFor(callee: Node, environment: Environment): Evaluation<Cand
   const { store, symbols } = environment;
   let target: Value;
   if (callee.kind === 'member') {
-    const object = yield* evaluate(callee.operands[0], environment);
+    const object = yield* objectFor(callee, environment);
     const member = dataMember(store, object, callee.name, callee.arrow);
     const methods = member ? undefined : methodsOf(environment, objectOf(store, object), callee.name);
     if (methods) return methods;
@@ -234,7 +288,11 @@ function* invoke(candidates: readonly Candidate[], args: readonly Value[], envir
   // Each code object has its own copy of a function, and its own globals.
   const here = environment.scope.function?.code;
   const nearest = [...candidates].sort((a, b) => Number(b.callee.code === here) - Number(a.callee.code === here));
-  const request = callRequest(environment, nearest, args);
+  const chosen = chosenCandidate(nearest, args, hasClassConversion);
+  const passed: Value[] = [];
+  for (const [index, parameter] of parametersOf(chosen).entries())
+    passed.push(yield* convert(args[index], parameter, 'implicit', environment));
+  const request = callRequest(environment, chosen, passed);
   return environment.typesOnly ? memoryValue(request.returns, { space: 'global', offset: 0n }) : yield request;
 }
 
@@ -252,5 +310,7 @@ function* callOperator(name: string, operands: readonly Value[], environment: En
   if (methods && bestCandidate(methods, rest)) return yield* invoke(methods, rest, environment);
   const functions = functionsNamed(scope, name).map((callee) => ({ callee }));
   if (bestCandidate(functions, operands)) return yield* invoke(functions, operands, environment);
-  throw methods?.length === 0 && addressOf(object) ? expressionErrors.noCode() : expressionErrors.noSymbol(name);
+  if (name === 'operator!' && !methods) return booleanValue(!(yield* truthOf(object, environment, invoke)));
+  // The operands are not converted to numbers instead: an operator that the device never uses leaves no debug info.
+  throw methods?.length === 0 && addressOf(object) ? expressionErrors.noCode() : expressionErrors.noOperator(name);
 }

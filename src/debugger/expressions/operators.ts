@@ -2,6 +2,7 @@
 import { type ArrayType, type PointerType, sizeOf, type Type, underlying } from '../../dwarf/types.js';
 import { converted, decayed, isTrue, unwrapped } from '../values/convert.js';
 import { plainType } from '../values/hip-types.js';
+import { asMemberPointer, isNullMemberPointer } from '../values/member-pointers.js';
 import type { Store, Value } from '../values/model.js';
 import { isNull, resolved } from '../values/pointers.js';
 import { typeName } from '../values/type-names.js';
@@ -20,6 +21,7 @@ import {
   LONG,
   promoted,
   sameType,
+  sizeOfComplete,
 } from '../values/types.js';
 import {
   booleanValue,
@@ -86,7 +88,7 @@ export function strideOf(pointer: PointerType): number {
   if (asRecord(pointer.target) && sizeOf(pointer.target) === undefined) {
     throw expressionErrors.incompleteTarget(typeName(pointer.target));
   }
-  return byteSize(pointer.target) || 1;
+  return sizeOfComplete(pointer.target) || 1;
 }
 
 export function arithmetic(context: Operands, operator: ArithmeticOperator, first: Value, second: Value): Value {
@@ -172,10 +174,8 @@ export function compared(store: Store, operator: ComparisonOperator, first: Valu
   const holds = COMPARISONS[operator];
   const isEquality = operator === '==' || operator === '!=';
   const [a, b] = [first, second].map((value) => unwrapped(store, value));
-  // As in GDB, arrays and vectors of one type are equal if their bytes are.
-  if (isEquality && (asArray(a.type) || vectorOf(a)) && sameType(a.type, b.type)) {
-    return holds(Buffer.compare(bytesOf(store, a), bytesOf(store, b)), 0);
-  }
+  const areEqual = isEquality ? equalWholes(store, a, b) : undefined;
+  if (areEqual !== undefined) return areEqual === (operator === '==');
   const [left, right] = [a, b].map((value) => decayed(store, value));
   if (!isScalar(left.type) || !isScalar(right.type)) throw expressionErrors.notComparable(isEquality);
   if (isArithmetic(left.type) && isArithmetic(right.type)) {
@@ -186,6 +186,23 @@ export function compared(store: Store, operator: ComparisonOperator, first: Valu
   if (isFloat(left.type) || isFloat(right.type)) throw expressionErrors.notComparable(isEquality);
   const bothPointers = asPointer(left.type) !== undefined && asPointer(right.type) !== undefined;
   return holds(addressRank(store, left, bothPointers), addressRank(store, right, bothPointers));
+}
+
+/** For vectors, arrays and pointers to members. Undefined for any other operands. */
+function equalWholes(store: Store, a: Value, b: Value): boolean | undefined {
+  const memberPointer = asMemberPointer(a.type) ?? asMemberPointer(b.type);
+  if (memberPointer) {
+    const [left, right] = [a, b].map((each) => bytesOf(store, converted(store, each, memberPointer, 'implicit')));
+    const areNull = [left, right].every((bytes) => isNullMemberPointer(memberPointer, bytes));
+    return areNull || Buffer.compare(left, right) === 0;
+  }
+  if (!sameType(a.type, b.type)) return undefined;
+  const vector = vectorOf(a);
+  // As in GDB, arrays of one type are equal if their bytes are.
+  if (!vector) return asArray(a.type) && Buffer.compare(bytesOf(store, a), bytesOf(store, b)) === 0;
+  const { element, count = 0 } = vector;
+  const offsets = Array.from({ length: count }, (_, index) => index * byteSize(element));
+  return offsets.every((offset) => compared(store, '==', partOf(a, element, offset), partOf(b, element, offset)));
 }
 
 const SPACE_RANKS = { global: 0n, generic: 0n, local: 1n, private_lane: 2n, private_wave: 3n };

@@ -2,17 +2,17 @@
 
 import { ADDRESS_SPACES } from '../../common/address-space.js';
 import type { Type } from '../../dwarf/types.js';
-import { alignmentOf } from '../../dwarf/types.js';
+import { declaredAlignment } from '../frames/record-traits.js';
 import type { Conversion } from '../values/convert.js';
 import type { Value } from '../values/model.js';
-import { asReference, byteSize, INT, LONG, UNSIGNED_LONG } from '../values/types.js';
+import { asReference, checkComplete, INT, LONG, sizeOfComplete, UNSIGNED_LONG } from '../values/types.js';
 import { booleanValue, integerValue, stringValue } from '../values/value.js';
 import { expressionErrors } from './errors.js';
 import type { ArithmeticOperator, ComparisonOperator, NameNode, Node, Operation } from './syntax.js';
 import { DEEPEST_NESTING, type Names, TypeParser } from './type-parser.js';
 
 /** Loosest first. */
-const LEVELS = ['||', '&&', '|', '^', '&', '== !=', '< > <= >=', '<< >>', '@', '+ -', '* / %'];
+const LEVELS = ['||', '&&', '|', '^', '&', '== !=', '< > <= >=', '<< >>', '@', '+ -', '* / %', '.* ->*'];
 const PRECEDENCE = new Map(LEVELS.flatMap((level, rank) => level.split(' ').map((operator) => [operator, rank])));
 
 const CASTS = new Map<string, Conversion>([
@@ -126,15 +126,18 @@ export class Parser extends TypeParser {
     if (this.accept('*')) return this.node({ kind: 'dereference', operands: this.operand() });
     if (this.accept('&')) return this.node({ kind: 'address', operands: this.operand() });
     const step = this.step();
-    if (step) return this.node({ kind: 'assignment', operator: step, operands: [...this.operand(), ONE] });
+    if (step)
+      return this.node({ kind: 'assignment', operator: step, isStep: true, operands: [...this.operand(), ONE] });
     if (this.accept('sizeof')) {
       const type = this.typeBetween('(', ')');
       if (!type) return this.node({ kind: 'sizeof', operands: this.operand() });
-      return { kind: 'literal', value: integerValue(UNSIGNED_LONG, byteSize(asReference(type)?.target ?? type)) };
+      return { kind: 'literal', value: integerValue(UNSIGNED_LONG, sizeOfComplete(asReference(type)?.target ?? type)) };
     }
     if (['alignof', '_Alignof', '__alignof__'].some((word) => this.accept(word))) {
       const type = this.typeBetween('(', ')') ?? this.typeOf(this.operand()[0]);
-      return { kind: 'literal', value: integerValue(UNSIGNED_LONG, alignmentOf(type)) };
+      const measured = asReference(type)?.target ?? type;
+      checkComplete(measured);
+      return { kind: 'literal', value: integerValue(UNSIGNED_LONG, declaredAlignment(measured)) };
     }
     if (this.token.kind === 'name' && this.sees('#', 1)) return this.spaceAddress();
     const cast = this.typeBetween('(', ')');
@@ -175,7 +178,7 @@ export class Parser extends TypeParser {
       } else {
         const operator = this.step();
         if (!operator) return left;
-        left = this.node({ kind: 'assignment', operator, givesOld: true, operands: [left, ONE] });
+        left = this.node({ kind: 'assignment', operator, isStep: true, givesOld: true, operands: [left, ONE] });
       }
     }
   }
@@ -243,6 +246,7 @@ export class Parser extends TypeParser {
 
 function binaryOperation(text: string, operands: Node[]): Operation {
   if (text === '&&' || text === '||') return { kind: 'logical', operator: text, operands };
+  if (text === '.*' || text === '->*') return { kind: 'memberAt', operands };
   if (text === '@') return { kind: 'repeat', operands };
   if (/^([=!]=|[<>]=?)$/.test(text)) return { kind: 'comparison', operator: text as ComparisonOperator, operands };
   return { kind: 'arithmetic', operator: text as ArithmeticOperator, operands };

@@ -29,7 +29,12 @@ export type Operation = { readonly operands: readonly Node[] } & (
   | { readonly kind: 'comparison'; readonly operator: ComparisonOperator }
   | { readonly kind: 'logical'; readonly operator: '&&' | '||' }
   /** `x += 1` has an operator, and so do `++x` and `x++`, which are parsed as that. */
-  | { readonly kind: 'assignment'; readonly operator?: ArithmeticOperator; readonly givesOld?: boolean }
+  | {
+      readonly kind: 'assignment';
+      readonly operator?: ArithmeticOperator;
+      readonly isStep?: boolean;
+      readonly givesOld?: boolean;
+    }
   | { readonly kind: 'member'; readonly name: string; readonly arrow: boolean }
   | { readonly kind: 'cast'; readonly type: Type; readonly how: Conversion }
   /** `{TYPE} ADDRESS`. */
@@ -37,6 +42,8 @@ export type Operation = { readonly operands: readonly Node[] } & (
   /** `SPACE#OFFSET`. */
   | { readonly kind: 'space'; readonly space: AddressSpace }
   | { readonly kind: 'dereference' | 'address' | 'sizeof' | 'index' | 'call' | 'conditional' | 'comma' }
+  /** `OBJECT.*MEMBER`, and `POINTER->*MEMBER`. */
+  | { readonly kind: 'memberAt' }
   /** `FIRST@COUNT`, and `{A, B}`. */
   | { readonly kind: 'repeat' | 'list' }
 );

@@ -8,7 +8,7 @@ import { UnreadableMemory, valueErrors } from '../values/errors.js';
 import { printedText } from '../values/format.js';
 import type { Address, Store, Value } from '../values/model.js';
 import { resolved } from '../values/pointers.js';
-import { byteSize } from '../values/types.js';
+import { sizeOfComplete } from '../values/types.js';
 import { addressOf, fetched, referent } from '../values/value.js';
 import type { Environment } from './environment.js';
 import { expressionErrors } from './errors.js';
@@ -120,6 +120,6 @@ export function watchExpression(
 
 function located(root: Node, environment: Environment): Value {
   const value = referent(environment.store, evaluateNow(root, environment, WHERE));
-  if (!addressOf(value) || byteSize(value.type) === 0) throw valueErrors.notInMemory();
+  if (!addressOf(value) || sizeOfComplete(value.type) === 0) throw valueErrors.notInMemory();
   return { type: value.type, place: value.place, bitField: value.bitField };
 }

@@ -1,8 +1,11 @@
 /** The names that say where a lane is: HIP's `threadIdx` and its kin, and ROCgdb's convenience variables. */
 
+import { fromLittleEndian } from '../../common/bytes.js';
 import type { Type } from '../../dwarf/types.js';
 import type { Vector3, Wave } from '../../gpu/contract.js';
 import { groupExtent } from '../../gpu/launch.js';
+import { kernelOf } from '../frames/variables.js';
+import type { ProgramSymbols } from '../symbols/model.js';
 import type { Value } from '../values/model.js';
 import { INT, recordOf, UNSIGNED } from '../values/types.js';
 import { bytesValue, integerValue, stringValue, VOID_VALUE } from '../values/value.js';
@@ -28,16 +31,31 @@ export const HIP_COORDINATES = new Map<string, (wave: Wave, lane: number) => Vec
 
 export const HIP_NAMES = [...HIP_COORDINATES.keys(), 'warpSize'];
 
-type AxisFact = (wave: Wave, lane: number, axis: number) => number;
+type AxisFact = (wave: Wave, lane: number, axis: number, symbols: ProgramSymbols) => number;
+
+const OFFSET_BYTES = 8;
+
+/** The launch passes it only to a kernel whose code may ask for it. */
+const globalOffset: AxisFact = (wave, lane, axis, symbols) => {
+  const { entryAddress, kernargAddress } = wave.dispatch;
+  const code = symbols.codeAt(entryAddress);
+  const kernel = code?.image.kernelNamed(kernelOf(code, wave)?.name ?? '');
+  const argument = kernel?.args.find(({ valueKind }) => valueKind === `hidden_global_offset_${AXES[axis]}`);
+  const bytes = argument && wave.read('global', kernargAddress + argument.offset, OFFSET_BYTES, lane);
+  return bytes ? Number(fromLittleEndian(bytes)) : 0;
+};
+
+const globalId: AxisFact = (wave, lane, axis, symbols) =>
+  globalOffset(wave, lane, axis, symbols) +
+  wave.groupId[axis] * wave.dispatch.groupSize[axis] +
+  wave.workItemId(lane)[axis];
 
 /** OpenCL's functions of a dimension, each with what it gives for a dimension past the third. */
 const WORK_ITEM_FUNCTIONS = new Map<string, readonly [fact: AxisFact, beyond: number]>([
   ['get_local_id', [(wave, lane, axis) => wave.workItemId(lane)[axis], 0]],
   ['get_group_id', [(wave, _, axis) => wave.groupId[axis], 0]],
-  [
-    'get_global_id',
-    [(wave, lane, axis) => wave.groupId[axis] * wave.dispatch.groupSize[axis] + wave.workItemId(lane)[axis], 0],
-  ],
+  ['get_global_id', [globalId, 0]],
+  ['get_global_offset', [globalOffset, 0]],
   ['get_local_size', [(wave, _, axis) => groupExtent(wave.dispatch, wave.groupId)[axis], 1]],
   ['get_num_groups', [(wave, _, axis) => groupCounts(wave)[axis], 1]],
   ['get_global_size', [(wave, _, axis) => wave.dispatch.gridSize[axis], 1]],
@@ -50,7 +68,7 @@ export function workItemFunction(callee: Node): AxisFact | undefined {
   const [fact, beyond = 0] = WORK_ITEM_FUNCTIONS.get(callee.name) ?? [];
   if (!fact || (binding && (binding.kind !== 'functions' || binding.functions.some(({ type }) => type))))
     return undefined;
-  return (wave, lane, axis) => (axis >= 0 && axis < AXES.length ? fact(wave, lane, axis) : beyond);
+  return (wave, lane, axis, symbols) => (axis >= 0 && axis < AXES.length ? fact(wave, lane, axis, symbols) : beyond);
 }
 
 export function speaksHip(language: string): boolean {

@@ -144,7 +144,8 @@ class Lowering {
       size % natural !== 0 || dataSize % natural !== 0 || fields.some((each) => each.offset % each.alignment !== 0);
     const slots: Slot[] = [];
     let end = 0;
-    for (const field of [...fields, { ...byteArray(0), offset: size, alignment: natural }]) {
+    // clang marks the end with an integer as wide as the alignment.
+    for (const field of [...fields, { ...integer(natural), offset: size, slots: [] }]) {
       if (field.offset < end) throw new Untold();
       if (field.offset !== alignUp(end, isTight ? 1 : field.alignment))
         slots.push(...chunks(end, field.offset - end, 1));

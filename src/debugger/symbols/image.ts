@@ -41,13 +41,16 @@ export class CodeImage {
   constructor(
     readonly codeObject: CodeObject,
     private readonly warn?: (message: string) => void,
+    /** The debug info of the rest of the program. */
+    private readonly others?: () => Iterable<DebugInfo>,
   ) {}
 
   readonly debugInfo = lazy((): DebugInfo | undefined => {
     const { elf, source } = this.codeObject;
     const onDamage = ({ message }: Error): void =>
       this.warn?.(`Part of the debug info of ${source.name} is left out. ${message}`);
-    const info = new DebugInfo(new Sections((name) => elf.sectionData(name), onDamage, source.modified));
+    const sections = new Sections((name) => elf.sectionData(name), onDamage, source.modified);
+    const info = new DebugInfo(sections, this.others);
     return info.units.length ? info : undefined;
   });
 

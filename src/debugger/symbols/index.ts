@@ -1,5 +1,6 @@
 import { CodeObject } from '../../binary/code-object.js';
 import { Source } from '../../binary/source.js';
+import type { DebugInfo } from '../../dwarf/debug-info.js';
 import { LoadedCode } from './code-symbols.js';
 import { CodeImage } from './image.js';
 import type { CodeSymbols, ProgramSymbols } from './model.js';
@@ -8,10 +9,17 @@ import { CodeSet } from './program-symbols.js';
 export { demangle, waveName } from './demangle.js';
 export { sourceLines, sourcePath } from './source-text.js';
 
-/** Reads nothing until asked. Call `loadedAt` on the result for a loaded code object. */
-export function readSymbols(code: CodeObject | Uint8Array, warn?: (message: string) => void): CodeSymbols {
+/**
+ * Reads nothing until asked. Call `loadedAt` on the result for a loaded code object. `others` is the debug info of the
+ * rest of the program.
+ */
+export function readSymbols(
+  code: CodeObject | Uint8Array,
+  warn?: (message: string) => void,
+  others?: () => Iterable<DebugInfo>,
+): CodeSymbols {
   const codeObject = code instanceof CodeObject ? code : new CodeObject(Source.fromBytes(code, 'The code object'));
-  return new LoadedCode(new CodeImage(codeObject, warn), 0);
+  return new LoadedCode(new CodeImage(codeObject, warn, others), 0);
 }
 
 export function programSymbols(codeObjects: readonly CodeSymbols[] = []): ProgramSymbols {

@@ -3,11 +3,13 @@
 import type { AddressSpace } from '../../common/address-space.js';
 import { type PointerType, type Type, underlying } from '../../dwarf/types.js';
 import { valueErrors } from './errors.js';
-import { plainType } from './hip-types.js';
-import { baseOffset } from './members.js';
+import { plainType, smallFloatDecoder } from './hip-types.js';
+import { asMemberPointer, isNullMemberPointer, nullMemberPointer } from './member-pointers.js';
+import { baseOffset, checkOneBase } from './members.js';
 import type { Address, Store, Value } from './model.js';
 import { partOfType } from './objects.js';
 import { advanced, isNull, nullOffset, offsetIn } from './pointers.js';
+import { typeName } from './type-names.js';
 import {
   asArray,
   asPointer,
@@ -15,11 +17,15 @@ import {
   asReference,
   asVector,
   byteSize,
+  checkComplete,
+  DOUBLE,
+  FLOAT,
   isArithmetic,
   isBoolean,
   isFloat,
   isIntegral,
   isScalar,
+  isSigned,
   sameType,
 } from './types.js';
 import {
@@ -44,6 +50,8 @@ import {
 /** Follows a reference, and makes a number of a `__half` and its kin. */
 export function unwrapped(store: Store, value: Value): Value {
   const target = referent(store, value);
+  const decode = smallFloatDecoder(target.type);
+  if (decode) return floatValue(FLOAT, decode(bytesOf(store, target)[0]));
   const plain = plainType(target.type);
   return isFloat(plain) ? { ...target, type: plain } : target;
 }
@@ -62,7 +70,10 @@ export function isTrue(store: Store, value: Value): boolean {
   const operand = decayed(store, value);
   if (asPointer(operand.type)) return !isNull(targetOf(store, operand));
   if (isFloat(operand.type)) return numberOf(store, operand) !== 0;
-  return bytesOf(store, operand).some(Boolean);
+  const memberPointer = asMemberPointer(operand.type);
+  if (memberPointer) return !isNullMemberPointer(memberPointer, bytesOf(store, operand));
+  if (asRecord(operand.type) || asVector(operand.type)) throw valueErrors.noTruth(typeName(operand.type));
+  return asArray(operand.type) !== undefined || bytesOf(store, operand).some(Boolean);
 }
 
 /** An address as `x` and `disassemble` take it: a pointer's target, a function's entry, or any number. */
@@ -84,23 +95,54 @@ export function converted(store: Store, value: Value, type: Type, how: Conversio
   if (pointer) return toPointer(store, value, type, pointer, how);
 
   const plain = plainType(type);
-  const source = isArithmetic(plain) ? decayed(store, value) : referent(store, value);
-  if (isArithmetic(plain) && isScalar(source.type)) return { ...toNumber(store, source, plain), type };
+  const given = referent(store, value);
+  const source = isArithmetic(plain) || asVector(type) ? operandFor(store, given, type) : given;
+  if (how === 'reinterpret' && !asPointer(source.type) && !sameType(given.type, type)) throw valueErrors.invalidCast();
+  if (isArithmetic(plain) && isScalar(source.type)) {
+    const number = smallFloatDecoder(given.type) ? saturated(store, source, plain) : source;
+    return { ...toNumber(store, number, plain), type };
+  }
+  const memberPointer = asMemberPointer(type);
+  if (memberPointer && isIntegral(source.type) && !isTrue(store, source))
+    return bytesValue(type, nullMemberPointer(memberPointer));
+  if (isBoolean(type) && asMemberPointer(source.type)) return toNumber(store, source, type);
   const vector = asVector(type);
   if (vector && isArithmetic(source.type)) {
     const element = bytesOf(store, toNumber(store, source, vector.element));
     return bytesValue(type, Buffer.alloc(byteSize(type), element));
   }
+  checkOneBase(source.type, type);
   const base = partOfType(store, source, type);
   if (base) return { ...base, type };
   if (sameType(source.type, type)) return { ...source, type };
-  if (asArray(source.type) && how === 'implicit') return initialized(store, source, type);
-  if (asVector(type) && asVector(source.type) && byteSize(type) !== byteSize(source.type)) {
-    throw valueErrors.vectorCast();
-  }
-  const fits = byteSize(type) === byteSize(source.type) || addressOf(source) !== undefined;
-  if (how === 'implicit' || !fits) throw valueErrors.invalidCast();
-  return partOf(source, type, 0);
+  for (const each of [source.type, type]) checkComplete(each);
+  return toOtherAggregate(store, source, type, how);
+}
+
+/** An array stays one where it is to fill a vector. */
+function operandFor(store: Store, value: Value, type: Type): Value {
+  return asVector(type) ? unwrapped(store, value) : decayed(store, value);
+}
+
+/** HIP's 8-bit floats give the nearest integer of the type that they are converted to. */
+function saturated(store: Store, source: Value, type: Type): Value {
+  if (!isIntegral(type) || isBoolean(type)) return source;
+  const limit = 2 ** (8 * Math.min(byteSize(type), 4) - (isSigned(type) ? 1 : 0));
+  return floatValue(DOUBLE, Math.max(isSigned(type) ? -limit : 0, Math.min(numberOf(store, source), limit - 1)));
+}
+
+/** Only two casts keep the bytes: clang's between vectors and numbers of one size, and GDB's to an array. */
+function toOtherAggregate(store: Store, source: Value, type: Type, how: Conversion): Value {
+  const isList = asArray(source.type) && !asVector(source.type) && (how === 'implicit' || !source.place);
+  if (isList && (asArray(type) || asRecord(type))) return initialized(store, source, type);
+  const isSameSize = byteSize(type) === byteSize(source.type);
+  if (asVector(type) && asVector(source.type) && !isSameSize) throw valueErrors.vectorCast();
+  const keepsBytes = asArray(type)
+    ? isSameSize || addressOf(source)
+    : isSameSize && asVector(source.type) && !asRecord(type);
+  if (how !== 'implicit' && keepsBytes) return partOf(source, type, 0);
+  if (asRecord(source.type) || asRecord(type)) throw valueErrors.noConversion(typeName(source.type), typeName(type));
+  throw valueErrors.invalidCast();
 }
 
 function toNumber(store: Store, source: Value, type: Type): Value {
@@ -120,6 +162,7 @@ function toPointer(store: Store, value: Value, type: Type, pointer: PointerType,
   const literal = asVector(source.type) ? undefined : asArray(source.type);
   if (literal) return pointing(store, store.allocate(bytesOf(store, source)), literal.element, type, pointer, how);
   const from = asPointer(source.type);
+  if (!from && asRecord(source.type)) throw valueErrors.noConversion(typeName(source.type), typeName(type));
   if (!from) throw valueErrors.invalidCast();
   return pointing(store, targetOf(store, source), from.target, type, pointer, how);
 }
@@ -143,6 +186,7 @@ function pointing(
   how: Conversion,
 ): Value {
   const isAdjusted = how !== 'reinterpret' && !isNull(address);
+  if (isAdjusted) checkRelation(from, pointer.target);
   const base = isAdjusted ? partOfType(store, memoryValue(from, address), pointer.target) : undefined;
   const shift = isAdjusted && !base ? -(baseOffset(pointer.target, from) ?? 0) : 0;
   if (Number.isNaN(shift)) throw valueErrors.invalidCast();
@@ -151,6 +195,15 @@ function pointing(
     return integerValue(type, offsetIn(pointer.space, target));
   }
   return integerValue(inSpace(type, pointer, target.space), target.offset);
+}
+
+/** Refuses a conversion between two classes if it cannot be told how far it moves the pointer. */
+function checkRelation(from: Type, to: Type): void {
+  if (!asRecord(from) || !asRecord(to)) return;
+  checkOneBase(from, to);
+  checkOneBase(to, from);
+  if (baseOffset(from, to) !== undefined || baseOffset(to, from) !== undefined) return;
+  for (const each of [from, to]) checkComplete(each);
 }
 
 function inSpace(type: Type, pointer: PointerType, space: AddressSpace): Type {

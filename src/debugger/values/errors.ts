@@ -25,6 +25,17 @@ export const valueErrors = {
     new UserError(`Request for member '${name}' is ambiguous in type '${type}'. Name its class, as in BASE::${name}.`),
   unknownFloat: (size: number) => new UserError(`Floating-point numbers of ${size} bytes are not supported.`),
   invalidCast: () => new UserError('Invalid cast.'),
+  noConversion: (from: string, to: string) =>
+    new UserError(
+      `Invalid cast: ${from} has no conversion to ${to}. To read its bytes as that, use {${to}} &EXPRESSION.`,
+    ),
+  noTruth: (type: string) => new UserError(`A value of type ${type} is neither true nor false. Test one of its parts.`),
+  ambiguousBase: (base: string, type: string) =>
+    new UserError(`Base class '${base}' is ambiguous in type '${type}'. Cast to the class between them first.`),
+  incompleteType: (type: string) =>
+    new UserError(
+      `The debug info only declares ${type}, so its size and members are unknown. Build with -fstandalone-debug.`,
+    ),
   pointerSpaces: (from: string, to: string) =>
     new UserError(`Cannot convert pointer-to-'${from}' to a pointer-to-'${to}'`),
   tooManyElements: () => new UserError('Too many array elements'),

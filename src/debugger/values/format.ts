@@ -6,11 +6,13 @@ import {
   type BaseClass,
   type PointerType,
   type RecordType,
+  sizeOf,
   type Type,
   underlying,
 } from '../../dwarf/types.js';
 import type { Contents } from '../frames/model.js';
 import { plainType } from './hip-types.js';
+import { asMemberPointer, memberPointerText } from './member-pointers.js';
 import { declaredMembers } from './members.js';
 import type { FormatLetter, PrintSettings, Store, Value } from './model.js';
 import { basePart, realObject } from './objects.js';
@@ -132,6 +134,8 @@ class Formatter {
     if (bare.kind === 'array') return this.array(value, bare, contents, depth);
     if ('members' in bare) return this.record(value, bare, depth);
     if ('target' in bare) return this.pointer(value, bare, bytes);
+    const memberPointer = this.formats ? undefined : asMemberPointer(bare);
+    if (memberPointer) return memberPointerText(this.store, memberPointer, bytes);
     const followsRadix = bare.kind === 'base' && isIntegral(bare) && !('fields' in bare);
     const letter = this.formats ?? (followsRadix ? RADIX_LETTERS[this.settings.outputRadix] : undefined);
     return letter ? letterText(this.store, bytes, bare, letter) : plainScalarText(bytes, bare);
@@ -164,6 +168,7 @@ class Formatter {
     const { count = 0, element } = type;
     const size = byteSize(element);
     const address = addressOf(value);
+    if (count > 0 && sizeOf(element) === undefined) return '<incomplete type>';
     if (count === 0 || size === 0) return address ? this.flexibleArray(value, type) : '{}';
     const isText = isCharacter(element) && !this.formats;
     if (isText && type.vectorSize === undefined && !missing?.some(Boolean)) {

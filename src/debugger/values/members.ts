@@ -35,6 +35,14 @@ export function baseOffset(derived: Type, base: Type): number | undefined {
   return hierarchy(record).find((entry) => sameType(entry.record, base))?.offset;
 }
 
+/** Refuses a base that a class has twice. A virtual one is shared. */
+export function checkOneBase(derived: Type, base: Type): void {
+  const record = asRecord(derived);
+  const places = record && asRecord(base) ? hierarchy(record).filter((entry) => sameType(entry.record, base)) : [];
+  if (new Set(places.map(({ offset }) => offset)).size > 1)
+    throw valueErrors.ambiguousBase(places[0].record.name ?? '', record?.name ?? '');
+}
+
 export interface Subobject {
   readonly record: RecordType;
   readonly offset: number;

@@ -2,7 +2,7 @@
 import { fromLittleEndian } from '../../common/bytes.js';
 import { type Type, underlying } from '../../dwarf/types.js';
 import { valueErrors } from './errors.js';
-import { byteSize } from './types.js';
+import { byteSize, isBfloat } from './types.js';
 
 export function signedOf(bytes: Uint8Array): bigint {
   return BigInt.asIntN(bytes.length * 8, fromLittleEndian(bytes));
@@ -25,7 +25,7 @@ const LAYOUTS: Readonly<Record<string, FloatLayout | undefined>> = {
 export function floatLayout(type: Type): FloatLayout {
   const bare = underlying(type);
   const size = byteSize(bare);
-  const layout = LAYOUTS[size === 2 && bare.kind === 'base' && bare.name.includes('bf') ? 'bfloat' : size];
+  const layout = LAYOUTS[isBfloat(bare) ? 'bfloat' : size];
   if (!layout) throw valueErrors.unknownFloat(size);
   return layout;
 }

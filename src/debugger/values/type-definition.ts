@@ -1,15 +1,21 @@
 /** A type with its members spelled out, as `ptype` shows it, and with their offsets for `ptype/o`. */
 
-import { type Access, type EnumType, type Member, type RecordType, type Type, underlying } from '../../dwarf/types.js';
+import {
+  type Access,
+  type EnumType,
+  type Member,
+  type Method,
+  type RecordType,
+  type Type,
+  underlying,
+} from '../../dwarf/types.js';
 import { declaredMembers } from './members.js';
 import { enumeratorName } from './scalar-text.js';
 import { BY_NAME, declaration, parameterList, type TypeStyle, typeName } from './type-names.js';
-import { asPointer, asRecord, byteSize } from './types.js';
+import { asPointer, asRecord, byteSize, sizeOfComplete } from './types.js';
 
 const OFFSET_HEADING = '/* offset      |    size */';
 const NO_OFFSET = ' '.repeat(OFFSET_HEADING.length);
-
-type Method = NonNullable<RecordType['methods']>[number];
 
 export function typeDefinition(type: Type, withOffsets: boolean): string {
   const printer = new DefinitionPrinter(withOffsets && asRecord(type) !== undefined);
@@ -70,7 +76,7 @@ class DefinitionPrinter {
         continue;
       }
       if (type.kind !== 'union' && end > 0) lines.push(...this.gap(member.bitOffset - end, 'hole'));
-      end = member.bitOffset + (member.bitSize ?? byteSize(member.type) * 8);
+      end = member.bitOffset + (member.bitSize ?? (this.withOffsets ? sizeOfComplete(member.type) : 0) * 8);
       add(this.member(member, level + 4, start + member.bitOffset), 4, margin(member, start, type.kind === 'union'));
     }
 
@@ -82,7 +88,7 @@ class DefinitionPrinter {
     if (lines.length === 1) add(type.size === undefined ? '<incomplete type>' : '<no data fields>', 4);
     if (this.withOffsets) {
       lines.push(...(type.kind === 'union' || end === 0 ? [] : this.gap(byteSize(type) * 8 - end, 'padding')), '');
-      add(`/* total size (bytes): ${String(byteSize(type)).padStart(4)} */`, 4);
+      add(`/* total size (bytes): ${String(sizeOfComplete(type)).padStart(4)} */`, 4);
     }
     add('}', this.withOffsets && level === 0 ? 2 : 0);
     return lines.join('\n');

@@ -36,6 +36,13 @@ export function declaration(type: Type, name: string, style: TypeStyle): string 
       declarator = qualifiers.length ? [sign, ...qualifiers, declarator].join(' ').trimEnd() : sign + declarator;
       qualifiers = [];
       current = current.target;
+    } else if (current.kind === 'base' && current.pointsTo) {
+      const { owner, member } = current.pointsTo;
+      declarator =
+        [`${typeName(owner)}::*`, ...qualifiers].join(' ') + (qualifiers.length && declarator ? ' ' : '') + declarator;
+      if (member.kind === 'function' || member.kind === 'array') declarator = `(${declarator})`;
+      qualifiers = [];
+      current = member;
     } else if (current.kind === 'array' && current.vectorSize !== undefined) {
       suffix = ` __attribute__ ((vector_size(${current.count})))`;
       current = current.element;

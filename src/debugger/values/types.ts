@@ -10,6 +10,7 @@ import {
   type Type,
   underlying,
 } from '../../dwarf/types.js';
+import { valueErrors } from './errors.js';
 
 export function baseType(name: string, size: number, encoding: BaseType['encoding']): BaseType {
   return { kind: 'base', name, size, encoding };
@@ -67,6 +68,24 @@ export function byteSize(type: Type): number {
   return sizeOf(type) ?? (kind === 'void' || kind === 'function' ? 1 : 0);
 }
 
+/** Refuses a class that is only declared, and an array of one. */
+export function checkComplete(type: Type): void {
+  const bare = underlying(type);
+  if (bare.kind === 'array') checkComplete(bare.element);
+  else if ('members' in bare && bare.size === undefined) throw valueErrors.incompleteType(bare.name ?? bare.kind);
+}
+
+/** As `byteSize`, for a use that would go wrong with a size of 0. */
+export function sizeOfComplete(type: Type): number {
+  checkComplete(type);
+  return byteSize(type);
+}
+
+export function isBfloat(type: Type): boolean {
+  const bare = underlying(type);
+  return bare.kind === 'base' && bare.encoding === 'float' && bare.size === 2 && bare.name.includes('bf');
+}
+
 export function isFloat(type: Type): boolean {
   const bare = underlying(type);
   return bare.kind === 'base' && bare.encoding === 'float';
@@ -79,7 +98,7 @@ export function isBoolean(type: Type): boolean {
 
 export function isIntegral(type: Type): boolean {
   const bare = underlying(type);
-  return bare.kind === 'enum' || (bare.kind === 'base' && bare.encoding !== 'float' && bare.encoding !== 'complex');
+  return bare.kind === 'enum' || (bare.kind === 'base' && !['float', 'complex', 'member'].includes(bare.encoding));
 }
 
 export function isArithmetic(type: Type): boolean {
@@ -131,7 +150,11 @@ export function sameType(first: Type, second: Type): boolean {
   const a = underlying(first);
   const b = underlying(second);
   if (a === b) return true;
-  if (a.kind === 'base' && b.kind === 'base') return a.size === b.size && a.encoding === b.encoding;
+  if (a.kind === 'base' && b.kind === 'base') {
+    if (a.pointsTo && b.pointsTo)
+      return sameType(a.pointsTo.owner, b.pointsTo.owner) && sameType(a.pointsTo.member, b.pointsTo.member);
+    return a.size === b.size && a.encoding === b.encoding && isBfloat(a) === isBfloat(b);
+  }
   if (a.kind === 'array' && b.kind === 'array') return a.count === b.count && sameType(a.element, b.element);
   if (a.kind !== b.kind) return false;
   if ('target' in a && 'target' in b) return sameType(a.target, b.target);
@@ -155,5 +178,7 @@ export function commonType(first: Type, second: Type): BaseType {
   const b = promoted(second);
   if (isFloat(a) !== isFloat(b)) return isFloat(a) ? a : b;
   if (a.size !== b.size) return a.size > b.size ? a : b;
+  // Neither kind of 16-bit float holds all values of the other.
+  if (isBfloat(a) !== isBfloat(b)) return FLOAT;
   return isSigned(a) ? b : a;
 }

@@ -15,11 +15,13 @@ import {
   BOOL,
   byteSize,
   CHAR,
+  checkComplete,
   DOUBLE,
   isFloat,
   isScalar,
   isSigned,
   pointerTo,
+  sizeOfComplete,
   VOID,
 } from './types.js';
 
@@ -99,6 +101,7 @@ export function fetched(store: Store, value: Value): Value {
 
 /** Throws unless every bit is known. */
 export function bytesOf(store: Store, value: Value): Uint8Array {
+  checkComplete(value.type);
   const { bytes, missing } = contentsOf(store, value);
   if (missing?.some(Boolean)) throw valueErrors.optimizedOut();
   return bytes;
@@ -169,7 +172,7 @@ export function memberOf(whole: Value, member: FoundMember): Value {
 /** As in C, an array in memory can be indexed past its end. */
 export function elementOf(array: Value, index: bigint | number): Value {
   const { element, count = 0 } = asArray(array.type) ?? arrayOf(VOID, 0);
-  const size = byteSize(element);
+  const size = index ? sizeOfComplete(element) : byteSize(element);
   if (index >= 0 && index < count) return partOf(array, element, Number(index) * size);
   const address = addressOf(array);
   if (!address) throw valueErrors.noSuchElement();
