@@ -51,6 +51,6 @@ test('what `set var` writes counts as initialised, and nothing else does', async
     await send('lane apply all set var own[id] = 0');
     await send('set var own[1] = 0');
     assert.equal(await send('output larger(3, 4)'), '4');
-    assert.match(await send('continue'), /hit Finding.*with lane 1,.* at .*unset.cl:10\n/);
+    assert.match(await send('continue'), /uninitialized.*\n.*by thread \(1,0,0\).*\n.*unset.cl:10:/);
   });
 });
