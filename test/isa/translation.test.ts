@@ -6,7 +6,7 @@ import { meaningOf } from '../../dist/isa/semantics/table.js';
 import { prepareWebAssembly } from '../../dist/jit/prepare.js';
 import { RegionCompiler } from '../../dist/jit/region-compiler.js';
 import { Routines } from '../../dist/jit/routines.js';
-import { INSTRUCTION_SETS } from './oracle.ts';
+import { decodeWords, INSTRUCTION_SETS } from './oracle.ts';
 
 prepareWebAssembly();
 const memory = new WebAssembly.Memory({ initial: 2 ** 16, maximum: 2 ** 16, shared: true });
@@ -39,3 +39,31 @@ for (const target of INSTRUCTION_SETS) {
     assert.deepEqual(failures, []);
   });
 }
+
+// llvm-mc refuses the same pairs.
+test('a DPP control that the target lacks stops the wave', () => {
+  const controls = { wave_shl: 0x130, row_bcast: 0x142, row_share: 0x150, row_xmask: 0x161 };
+  const lacking = INSTRUCTION_SETS.map((target) => {
+    const waveSize = target.defaultWaveSize;
+    const stops = ([, control]) => {
+      const move = decodeWords(target, waveSize, [0x7e00_02fa, 0xff00_0001 + (control << 8)]);
+      const [{ action }] = meaningOf(move, 0, { target, waveSize, mode: 0x3f0, indexMode: 0 });
+      return action?.kind === 'service';
+    };
+    return [
+      target.name,
+      Object.entries(controls)
+        .filter(stops)
+        .map(([name]) => name)
+        .join(' '),
+    ];
+  });
+  assert.deepEqual(Object.fromEntries(lacking), {
+    gfx906: 'row_share row_xmask',
+    gfx90a: 'row_xmask',
+    gfx942: 'row_xmask',
+    gfx1030: 'wave_shl row_bcast',
+    gfx1100: 'wave_shl row_bcast',
+    gfx1201: 'wave_shl row_bcast',
+  });
+});

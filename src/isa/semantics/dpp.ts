@@ -3,7 +3,7 @@ import type { Instruction } from '../instruction.js';
 import { Bool, type Int, int } from '../ir/integer.js';
 import { laneId } from '../ir/state.js';
 import { Scalar } from '../registers.js';
-import type { WaveSize } from '../targets.js';
+import type { Architecture, WaveSize } from '../targets.js';
 import { laneMask, Unsupported } from './sources.js';
 
 const ALWAYS = Bool.of(true);
@@ -30,8 +30,15 @@ export function quadPermutation(selectors: number): Int {
   return lane.and(~3).or(chosen);
 }
 
+/** gfx10 gave up the controls that cross rows, for `row_share` and `row_xmask`. gfx90a has the first as `row_newbcast`. */
+function hasControl({ generation, hasAccumulators }: Architecture, control: number): boolean {
+  const crossesRows = (control & ~15) === 0x130 || control === 0x142 || control === 0x143;
+  if (generation >= 10) return !crossesRows;
+  return control < (hasAccumulators ? 0x160 : 0x150);
+}
+
 /** The lane to read, and whether there is one. */
-function sourceLane(control: number): [Int, Bool] {
+function sourceLane(architecture: Architecture, control: number): [Int, Bool] {
   const lane = laneId();
   const [row, column] = [lane.and(~15), lane.and(15)];
   const amount = control & 15;
@@ -54,7 +61,7 @@ function sourceLane(control: number): [Int, Bool] {
     323: [int(31), lane.gtS(31)],
   };
   const found = byKind[control & ~15] ?? byControl[control];
-  if (!found) throw new Unsupported();
+  if (!found || !hasControl(architecture, control)) throw new Unsupported('with a DPP control that the target lacks');
   return found;
 }
 
@@ -62,13 +69,13 @@ function inMask(mask: number, position: Int): Bool {
   return mask === 15 ? ALWAYS : int(mask).bit(position);
 }
 
-export function laneRoute({ extension, modifiers }: Instruction, waveSize: WaveSize): LaneRoute {
+export function laneRoute({ extension, modifiers, opcode }: Instruction, waveSize: WaveSize): LaneRoute {
   const { dppControl = 0, laneSelect = 0, rowMask = 15, bankMask = 15, fetchInactive, boundControl } = modifiers;
   const lane = laneId();
   const [from, exists] =
     extension === 'dpp8'
       ? [lane.and(~7).or(int(laneSelect).shr(lane.and(7).mul(3)).and(7)), ALWAYS]
-      : sourceLane(dppControl);
+      : sourceLane(opcode.architecture, dppControl);
   const readable = fetchInactive ? exists : exists.and(isActive(from, waveSize));
   const unmasked = inMask(rowMask, lane.shr(4)).and(inMask(bankMask, lane.field(2, 2)));
   return { from, readable, enabled: boundControl || extension === 'dpp8' ? unmasked : unmasked.and(readable) };
