@@ -10,6 +10,7 @@ const madvise = libc.func('int madvise(uintptr_t at, size_t length, int advice)'
 const lseek = libc.func('long lseek(int fd, long offset, int whence)');
 const memset = libc.func('uintptr_t memset(void *bytes, int value, size_t length)');
 const memcpy = libc.func('uintptr_t memcpy(uintptr_t to, uintptr_t from, size_t length)');
+const memmove = libc.func('uintptr_t memmove(void *to, const void *from, size_t length)');
 const futex = libc.func('long syscall(long number, uintptr_t word, long operation, long value, const void *timeout)');
 const IOVEC_CALL = '(int pid, const void *local, long localCount, const void *remote, long remoteCount, long flags)';
 const processRead = libc.func(`long process_vm_readv${IOVEC_CALL}`);
@@ -80,6 +81,12 @@ export function copyBytes(to: Uint8Array, from: Uint8Array, offset = 0): void {
   const fits = offset + from.length <= to.length;
   if (fits && from.length >= LARGE_COPY_BYTES) memcpy(addressOf(to) + offset, addressOf(from), from.length);
   else to.set(from, offset);
+}
+
+/** With the CPU's vectors. `to` must be at least as long as `from`. */
+export function moveBytes(to: Uint8Array, from: Uint8Array): void {
+  if (from.length > to.length) throw new RangeError('the copy does not fit');
+  memmove(to, from, from.length);
 }
 
 export function futexWait(address: number, expected: number, milliseconds: number): void {

@@ -106,7 +106,7 @@ export class SlowAccess {
   loadScalars(wave: number, { bytes, register }: ScalarLoad, low: number, high: number): boolean {
     const address = (low >>> 0) + (high >>> 0) * 2 ** 32;
     this.link.readMail();
-    const data = this.arena.view(address, bytes) ?? this.link.readHost(address, bytes);
+    const data = this.arena.view(address, bytes) ?? this.readHostScalars(address, bytes);
     if (!data) {
       const exact = (BigInt(high >>> 0) << 32n) | BigInt(low >>> 0);
       return this.refuse({
@@ -125,6 +125,25 @@ export class SlowAccess {
     }
     copyInPieces(this.arena.bytes.subarray(wave + WaveField.scalars + register * 4), data);
     return true;
+  }
+
+  private readHostScalars(address: number, bytes: number): Uint8Array | undefined {
+    if (!this.proxy.exists || !this.link.isMapped(address, bytes)) return this.link.readHost(address, bytes);
+    const pieces = Array.from({ length: Math.ceil(bytes / 16) }, (_, piece) => ({
+      address: withoutAlias(address) + 16 * piece,
+      bytes: Math.min(bytes, 16),
+      data: this.bounceBuffer + 16 * piece,
+    }));
+    this.lockHostAccess();
+    try {
+      const refused = this.proxy.access(pieces, { kind: 'load', bytes, signed: false, row: 0 });
+      return refused ? undefined : this.arena.bytes.subarray(this.bounceBuffer, this.bounceBuffer + bytes);
+    } catch (error) {
+      if (!(error instanceof ProxyEnded)) throw error;
+      return this.link.readHost(address, bytes);
+    } finally {
+      this.unlockHostAccess();
+    }
   }
 
   /** Spill code runs in lanes that the program does not use, and those are the last to be blamed. */

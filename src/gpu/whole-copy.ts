@@ -1,12 +1,14 @@
-/** Hardware copies a flag or a counter in one piece, so a kernel can poll it. For a few bytes, `set` goes one by one. */
+/** Hardware copies a flag or a counter in one piece, so a kernel can poll it. `set` may go byte by byte in shared memory. */
+import { moveBytes } from './libc.js';
+
 const SMALL_COPY_BYTES = 64;
 
 const VIEWS = [BigInt64Array, Int32Array, Int16Array, Int8Array] as const;
 
-/** Like `to.set(from)`, but a small copy is made in the largest pieces that are aligned on both sides. */
+/** Like `to.set(from)`, but it splits no element that is aligned on both sides. */
 export function copyInPieces(to: Uint8Array, from: Uint8Array): void {
   if (from.length > SMALL_COPY_BYTES) {
-    to.set(from);
+    moveBytes(to, from);
     return;
   }
   let at = 0;

@@ -117,6 +117,30 @@ template <class T> void tearWithHost(Kind kind, int rounds) {
   }
 }
 
+/** The same reader, with the scalar unit's loads. */
+__global__ void tearScalars(const Pair *value, int rounds, Outcome *outcome) {
+  auto *constant = (const __attribute__((address_space(4))) Pair *)value;
+  u32 torn = 0, changes = 0;
+  for (u32 i = 0, last = 0; i < rounds || changes == 0; i++) {
+    asm volatile("" : "+s"(constant));
+    Pair seen = *constant;
+    torn += isTorn(seen);
+    changes += seen[0] != last;
+  }
+  outcome->forbidden = torn;
+  STORE(&outcome->done, 1, RELEASE);
+}
+
+void tearScalarsWithHost(Kind kind, int rounds) {
+  Memory<Pair> memory(kind);
+  Memory<Outcome> outcome(Kind::pinned);
+  volatile Pair *value = memory.data;
+  tearScalars<<<1, 1>>>(memory.data, rounds, outcome.data);
+  for (u32 i = 0; !LOAD(&outcome->done, ACQUIRE); i++) *value = Pair(0x01010101u * (i & 0xff));
+  HIP(hipDeviceSynchronize());
+  expectNone("a scalar load saw a torn value", outcome->forbidden);
+}
+
 void tearing() {
   tearBetweenGroups<Pair>(200000);
   tearBetweenGroups<Quad>(200000);
@@ -126,6 +150,7 @@ void hostTearing() {
   for (Kind kind : {Kind::pinned, Kind::registered}) {
     tearWithHost<Pair>(kind, kind == Kind::pinned ? 100000 : 1000);
     tearWithHost<Quad>(kind, kind == Kind::pinned ? 100000 : 1000);
+    tearScalarsWithHost(kind, kind == Kind::pinned ? 100000 : 1000);
   }
 }
 
