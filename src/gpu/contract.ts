@@ -95,7 +95,7 @@ export interface Device {
   /** Whether `s_trap 3` stops the wave. Off at first, as it is with no debugger. */
   setDebugTraps(enabled: boolean): void;
   /** Needs one worker and no instrument. The device's memory outlasts `close` until the recording is stopped. */
-  record?(onPiece: (piece: Piece) => void): Recording;
+  record?(onPiece: (piece: Piece) => void, pid?: number): Recording;
 
   close(): Promise<void>;
 }

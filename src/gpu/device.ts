@@ -286,9 +286,9 @@ export class VirtualDevice implements Device, WaveScene, RecordedDevice {
     else action();
   }
 
-  record(onPiece: (piece: Piece) => void): Recording {
+  record(onPiece: (piece: Piece) => void, pid?: number): Recording {
     if (this.borrowed) throw new UserError('A process that was attached to cannot be recorded. Start it with "run".');
-    this.memory.recording = this.whilePaused(() => new Recording(this, onPiece));
+    this.memory.recording = this.whilePaused(() => new Recording(this, onPiece, pid));
     return this.memory.recording;
   }
 

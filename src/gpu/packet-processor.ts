@@ -164,6 +164,7 @@ export class PacketProcessor {
       if (from !== undefined) read.push({ start: from, end: from + to.end - to.start });
     };
     const move = (): boolean => runTransferKernel(arena, hostMappings, kernel, kernarg, announce);
+    arena.recorder?.noticeDeviceStores();
     if (!(arena.recorder?.change({ kind: 'copy', written, read, packet: ref }, move) ?? move())) return false;
     words[record + QueueRecord.dispatchCount]++;
     words[Control.internalDispatches]++;

@@ -23,7 +23,9 @@ export type Change =
   | { readonly kind: 'debugger'; readonly written: readonly AddressRange[] }
   | { readonly kind: 'allocation' | 'free'; readonly allocation: Allocation }
   | { readonly kind: 'start' | 'end'; readonly dispatchId: number; readonly kernel: number }
-  | { readonly kind: 'host' | 'queue' };
+  /** With `isLate`, waves may have read these stores before they were noticed, so no earlier run can be replayed. */
+  | { readonly kind: 'host'; readonly isLate?: boolean }
+  | { readonly kind: 'queue' };
 
 /**
  * The words of an entry in `Piece.turns`. `pc` is the low word of the one that the wave came to. The start of a
@@ -46,10 +48,12 @@ export interface Piece {
 export interface RecordingSettings {
   /** The arena's file. */
   readonly fd: number;
-  /** Laid out like the arena. It holds the memory that the host can write, as the recording last saw it. */
+  /** Laid out like the arena. It holds global memory, as the recording last saw it. */
   readonly shadow: WebAssembly.Memory;
   /** The arena offsets of the allocations from the host's pools. */
   readonly hostRanges: readonly AddressRange[];
+  /** Undefined for a lone kernel, whose device memory needs no shadow. `regions` cover every allocation. */
+  readonly program?: { readonly pageMap: number; readonly regions: readonly AddressRange[] };
 }
 
 /** Calls `visit` for each run of blocks that lie side by side and have the same flags. */

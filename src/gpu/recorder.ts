@@ -6,12 +6,12 @@ import { type AddressRange, alignUp, contains } from '../common/ranges.js';
 import { FIRST_TEMPORARY_ROW } from '../isa/ir/state.js';
 import { FIRST_ACCUMULATOR } from '../isa/registers.js';
 import { WaveField } from '../jit/layout.js';
-import { BLOCK_BYTES, BLOCK_SHIFT, BlockFlag, TAPE_LIMITS, Tape, TapeArea, TapeField } from '../jit/tape.js';
+import { BLOCK_BYTES, BLOCK_SHIFT, BlockFlag, HostPage, TAPE_LIMITS, Tape, TapeArea, TapeField } from '../jit/tape.js';
 import type { Arena } from './arena.js';
 import type { Dispatch } from './contract.js';
 import { GridInfo } from './hip-workarounds.js';
-import { ARENA_ADDRESS, QueueField } from './host-interface.js';
-import { HostShadow } from './host-shadow.js';
+import { ARENA_ADDRESS, HOST_VISIBLE, QueueField } from './host-interface.js';
+import { flagsOf, HostShadow } from './host-shadow.js';
 import { type Launch, PACKET_BYTES } from './launch.js';
 import { copyBytes } from './libc.js';
 import { type Change, eachRun, type Piece, type RecordingSettings, Turn } from './recorded.js';
@@ -37,6 +37,9 @@ const [BLOCKS, TURNS, VALUES, IMAGES] = [TapeField.blocks, TapeField.turns, Tape
   (field) => field >> 2,
 );
 const [INSTRUCTIONS, WAVE_BYTES, HAS_PIECES, IN_CALL] = [0, 1, 2, 3].map((word) => (TapeField.spare >> 2) + word);
+
+/** Whether waves have run since all device memory was looked at; and a range that gdb is about to write. */
+const [HAS_RUN, ASSIGNED_START, ASSIGNED_END] = [1, 2, 3].map((word) => IN_CALL + word);
 
 const CALL: Change = { kind: 'debugger', written: [] };
 
@@ -149,6 +152,40 @@ export class Recorder {
     if (offset !== undefined) this.save({ start: offset, end: offset + end - start });
   }
 
+  /**
+   * Makes a change of what the host has stored straight to device memory, as a GPU with a large BAR lets it. From then
+   * on, such an allocation is recorded as pinned memory is. Without `ranges`, which are of whole pages, it looks everywhere.
+   */
+  noticeDeviceStores(ranges?: readonly AddressRange[]): void {
+    const { shadow, words } = this;
+    const { program } = this.settings;
+    if (!program) return;
+    this.endEpoch();
+    const stores = (ranges ?? program.regions).flatMap((range) => shadow.deviceStores(program.pageMap, range));
+    const isUnexpected = ({ start }: AddressRange): boolean => shadow.flagAt(start) === HostPage.never;
+    const isLate = words[HAS_RUN] !== 0 && stores.some(isUnexpected);
+    if (!ranges) words[HAS_RUN] = 0;
+    if (stores.length === 0) return;
+    this.change({ kind: 'host', isLate }, () => {
+      for (const store of stores) {
+        if (isUnexpected(store)) this.setFlags(shadow.allocationAt(store.start), HostPage.device);
+        this.save(store);
+      }
+    });
+  }
+
+  /** Within a change, so that a replay finds the flags as they were. */
+  setFlags(pages: AddressRange, flag: number): void {
+    this.save(flagsOf(pages));
+    this.shadow.setFlags(pages, flag);
+  }
+
+  /** For addresses that have been saved, and that gdb writes before the next epoch ends. That is no store of the program's. */
+  expectAssignment({ start, end }: AddressRange): void {
+    const offset = this.arena.offsetOf(start, end - start);
+    if (offset !== undefined) this.words.set([offset, offset + end - start], ASSIGNED_START);
+  }
+
   saveQueue(record: number): void {
     this.saveBlocks(record * 4, QueueRecord.ring * 4);
   }
@@ -159,6 +196,7 @@ export class Recorder {
   }
 
   dispatchStarting(record: number, dispatch: Dispatch, start: () => void): void {
+    this.noticeDeviceStores();
     this.change({ kind: 'start', dispatchId: dispatch.id, kernel: dispatch.entryAddress }, () => {
       this.saveQueue(record);
       this.saveHostStores(this.rangesThatMatterTo(dispatch));
@@ -167,6 +205,7 @@ export class Recorder {
   }
 
   dispatchEnding(record: number, dispatch: Dispatch, end: () => void): void {
+    this.noticeDeviceStores();
     this.change({ kind: 'end', dispatchId: dispatch.id, kernel: dispatch.entryAddress }, () => {
       this.saveQueue(record);
       end();
@@ -200,6 +239,8 @@ export class Recorder {
 
   endEpoch(given?: Change): void {
     const { words } = this;
+    if (this.settings.program) this.followDevice();
+    if (words[INSTRUCTIONS] > 0) words[HAS_RUN] = 1;
     const isEmpty = words[BLOCKS] === TapeArea.blocks && words[TURNS] === TapeArea.turns && words[HAS_PIECES] === 0;
     if (isEmpty && (!given || given.kind === 'host')) return;
     const hadPieces = words[HAS_PIECES] !== 0;
@@ -207,6 +248,31 @@ export class Recorder {
     else for (let at = TapeArea.blocks >> 2; at < words[BLOCKS] >> 2; at++) this.unstamp(words[at]);
     this.emit({ instructions: words[INSTRUCTIONS], change: given ?? (words[IN_CALL] !== 0 ? CALL : undefined) });
     words.fill(0, INSTRUCTIONS, IN_CALL);
+  }
+
+  /** Brings the shadow up to date with all that the open epoch has written. */
+  private followDevice(): void {
+    const { words, shadow } = this;
+    const [start, end] = [words[ASSIGNED_START] >>> 0, words[ASSIGNED_END] >>> 0];
+    shadow.follow({ start, end });
+    words.fill(0, ASSIGNED_START, ASSIGNED_END + 1);
+    eachRun(this.savedBlocks(), (at, length) => shadow.follow({ start: at, end: at + length }));
+  }
+
+  /** Those of earlier pieces may have been written again since, and only their stamps are left. */
+  private savedBlocks(): ArrayLike<number> {
+    const { words } = this;
+    if (words[HAS_PIECES] === 0) {
+      return new Uint32Array(words.buffer, TapeArea.blocks, (words[BLOCKS] - TapeArea.blocks) >> 2);
+    }
+    const blocks: number[] = [];
+    const bytesPerWord = 32 * BLOCK_BYTES;
+    for (let word = HOST_VISIBLE.start / bytesPerWord; word < HOST_VISIBLE.end / bytesPerWord; word++) {
+      for (let stamps = words[(TapeArea.stamps >> 2) + word]; stamps !== 0; stamps &= stamps - 1) {
+        blocks.push(word * bytesPerWord + (31 - Math.clz32(stamps & -stamps)) * BLOCK_BYTES);
+      }
+    }
+    return blocks;
   }
 
   private isSaved(offset: number): boolean {

@@ -1,12 +1,14 @@
 /** The main thread's part in a recording: it begins and ends it, and adds the changes that it makes itself. */
 import type { AddressRange } from '../common/ranges.js';
 import { PAGE_LIMITS, PAGE_SHIFT } from '../jit/layout.js';
+import { HostPage } from '../jit/tape.js';
 import { type Arena, reserveMemory } from './arena.js';
 import type { Allocation, DeviceOptions } from './contract.js';
 import type { DispatchTable } from './dispatch-table.js';
 import { type ArenaMemory, pagesOf } from './global-memory.js';
 import { RecordingField } from './host-interface.js';
 import { dataInFile } from './libc.js';
+import { closePageMap, openPageMap } from './page-map.js';
 import type { Change, Piece, RecordingSettings } from './recorded.js';
 import { Recorder } from './recorder.js';
 import { QueueRecord } from './records.js';
@@ -25,11 +27,14 @@ export interface RecordedDevice {
   setRecording(settings: RecordingSettings | undefined): void;
 }
 
-export function isHostWritable({ kind }: Allocation): boolean {
+/** The program's page map is read in parts of this size. */
+const REGION_BYTES = 1 << 23;
+
+function isHostWritable({ kind }: Allocation): boolean {
   return kind === 'host' || kind === 'system';
 }
 
-function limitsOf({ start, end }: AddressRange): AddressRange {
+export function limitsOf({ start, end }: AddressRange): AddressRange {
   return { start: PAGE_LIMITS + 4 * (start >>> PAGE_SHIFT), end: PAGE_LIMITS + 4 * (end >>> PAGE_SHIFT) };
 }
 
@@ -37,18 +42,23 @@ export class Recording {
   /** Of the worker's pieces. */
   readonly reader: ReelReader;
   private readonly recorder: Recorder;
+  private readonly pageMap: number | undefined;
+  /** The starts of those that have held an allocation. */
+  private readonly regions = new Set<number>();
 
-  /** Needs a paused device. */
+  /** Needs a paused device. A lone kernel has no `pid`. */
   constructor(
     readonly device: RecordedDevice,
     onPiece: (piece: Piece) => void,
+    pid?: number,
   ) {
     const { arena, memory, running } = device;
     const pools = running.all().map(({ record, launch }) => {
       const start = arena.words[record + QueueRecord.poolStart];
       return { start, end: start + arena.words[record + QueueRecord.slotsTouched] * launch.slotBytes };
     });
-    const settings = { fd: memory.fd, shadow: reserveMemory(), hostRanges: this.hostRanges() };
+    const settings = { fd: memory.fd, shadow: reserveMemory(), hostRanges: [] };
+    this.pageMap = pid === undefined ? undefined : openPageMap(pid);
     arena.moveStorageToFile(memory.fd, pools);
     this.reader = new ReelReader(onPiece);
     const deliver = (piece: Piece): void => {
@@ -57,14 +67,23 @@ export class Recording {
     };
     this.recorder = new Recorder(arena, settings, { deliver });
     this.recorder.rewind();
-    for (const each of memory.inventory().allocations.filter(isHostWritable)) this.recorder.shadow.add(pagesOf(each));
+    for (const allocation of memory.inventory().allocations) {
+      const pages = pagesOf(allocation);
+      if (isHostWritable(allocation)) this.recorder.shadow.setFlags(pages, HostPage.pinned);
+      if (isHostWritable(allocation) || pid !== undefined) this.recorder.shadow.add(pages);
+      this.addRegions(pages);
+    }
     arena.recorder = this.recorder;
     arena.writeLong(RecordingField.isOn, 1);
-    device.setRecording(settings);
+    this.publishRanges();
   }
 
-  noteRuntimeCode({ start, end }: AddressRange): void {
-    const { arena } = this.device;
+  /** For once the loader has written it. */
+  noteCode({ start, end }: AddressRange, isRuntime: boolean): void {
+    const { arena, memory } = this.device;
+    const image = memory.allocationAt(start);
+    if (image) this.device.whilePaused(() => this.recorder.shadow.add(pagesOf(image)));
+    if (!isRuntime) return;
     const { runtimeCodeStart, runtimeCodeEnd } = RecordingField;
     arena.writeLong(runtimeCodeStart, Math.min(start, arena.readLong(runtimeCodeStart) || start));
     arena.writeLong(runtimeCodeEnd, Math.max(end, arena.readLong(runtimeCodeEnd)));
@@ -72,19 +91,27 @@ export class Recording {
 
   /** Ends the epoch that is open, so that the recording reaches to the present. */
   catchUp(): void {
-    this.change({ kind: 'host' }, () => this.recorder.saveHostStores(this.recorder.settings.hostRanges));
+    const { recorder } = this;
+    this.device.whilePaused(() => {
+      recorder.noticeDeviceStores();
+      recorder.change({ kind: 'host' }, () => recorder.saveHostStores(recorder.settings.hostRanges));
+    });
     this.reader.collect();
   }
 
   /** The ranges of a change's `written` are saved here, and the action has to save whatever else it writes. */
   change<T>(change: Change, action: () => T): T {
     const { recorder } = this;
-    return this.device.whilePaused(() =>
-      recorder.change(change, () => {
-        for (const range of 'written' in change ? change.written : []) recorder.saveGlobal(range);
+    const written = 'written' in change ? change.written : [];
+    return this.device.whilePaused(() => {
+      if (written.length > 0) recorder.noticeDeviceStores();
+      const result = recorder.change(change, () => {
+        for (const range of written) recorder.saveGlobal(range);
         return action();
-      }),
-    );
+      });
+      if (change.kind === 'debugger' && written.length > 0) recorder.expectAssignment(written[0]);
+      return result;
+    });
   }
 
   /** The loader writes code without a word, so all of its pages count as changed. */
@@ -95,8 +122,8 @@ export class Recording {
       recorder.save(limitsOf(pages));
       if (allocation.kind === 'code') recorder.save(pages);
       action();
-      if (isHostWritable(allocation)) recorder.shadow.add(pages);
-      if (allocation.kind === 'host') this.publishHostRanges();
+      recorder.setFlags(pages, isHostWritable(allocation) ? HostPage.pinned : HostPage.never);
+      if (this.addRegions(pages) || allocation.kind === 'host') this.publishRanges();
     });
   }
 
@@ -104,39 +131,45 @@ export class Recording {
     const { recorder, device } = this;
     const pages = pagesOf(allocation);
     device.whilePaused(() => {
-      if (isHostWritable(allocation)) {
-        this.change({ kind: 'host' }, () => recorder.saveHostStores([pages]));
-        recorder.shadow.remove(pages);
-      }
+      if (isHostWritable(allocation)) this.change({ kind: 'host' }, () => recorder.saveHostStores([pages]));
+      else recorder.noticeDeviceStores([pages]);
       this.change({ kind: 'free', allocation }, () => {
+        recorder.setFlags(pages, HostPage.never);
+        recorder.shadow.remove(pages);
         for (const range of [limitsOf(pages), ...dataInFile(device.memory.fd, pages)]) recorder.save(range);
         action();
       });
-      if (allocation.kind === 'host') this.publishHostRanges();
+      if (allocation.kind === 'host') this.publishRanges();
     });
   }
 
   stop(): void {
     const { device, recorder } = this;
     device.whilePaused(() => {
-      for (const each of device.memory.inventory().allocations.filter(isHostWritable)) {
-        recorder.shadow.remove(pagesOf(each));
-      }
+      for (const each of device.memory.inventory().allocations) recorder.shadow.remove(pagesOf(each));
       device.arena.recorder = undefined;
       device.arena.writeLong(RecordingField.isOn, 0);
       device.setRecording(undefined);
+      if (this.pageMap !== undefined) closePageMap(this.pageMap);
     });
   }
 
-  private hostRanges(): AddressRange[] {
-    return this.device.memory
+  /** Returns whether any is new. */
+  private addRegions({ start, end }: AddressRange): boolean {
+    const known = this.regions.size;
+    for (let at = start - (start % REGION_BYTES); at < end; at += REGION_BYTES) this.regions.add(at);
+    return this.regions.size > known;
+  }
+
+  private publishRanges(): void {
+    const { pageMap } = this;
+    const hostRanges = this.device.memory
       .inventory()
       .allocations.filter(({ kind }) => kind === 'host')
       .map(pagesOf);
-  }
-
-  private publishHostRanges(): void {
-    this.recorder.settings = { ...this.recorder.settings, hostRanges: this.hostRanges() };
+    const regions = [...this.regions].map((start) => ({ start, end: start + REGION_BYTES }));
+    const program = pageMap === undefined ? undefined : { pageMap, regions };
+    this.recorder.settings = { ...this.recorder.settings, hostRanges, program };
     this.device.setRecording(this.recorder.settings);
   }
 }

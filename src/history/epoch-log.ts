@@ -102,6 +102,8 @@ export class EpochLog {
   bytes = 0;
   /** Of the epochs that are kept. */
   instructions = 0;
+  /** The last time that epochs were dropped, it was for a store of the host's that was noticed late. */
+  beginsAtHostStore = false;
   private epochs: (Epoch | undefined)[] = [];
   /** How many at the front of the list have been dropped, and the ordinal of its first entry. */
   private dropped = 0;
@@ -115,7 +117,7 @@ export class EpochLog {
     private kernels: readonly number[],
   ) {}
 
-  /** The earliest tick that can be reached. It is 0 unless the budget has run out. */
+  /** The earliest tick that can be reached. It is 0 unless epochs have been dropped. */
   get start(): number {
     return this.epochs[this.dropped]?.start ?? this.end;
   }
@@ -198,11 +200,15 @@ export class EpochLog {
     this.open = [];
     if (this.overflowed) this.dropOldest();
     this.overflowed = false;
+    if (change?.kind !== 'host' || !change.isLate) return;
+    this.clear();
+    this.beginsAtHostStore = true;
   }
 
   private dropOldest(): void {
     const epoch = this.epochs[this.dropped] as Epoch;
     this.epochs[this.dropped++] = undefined;
+    this.beginsAtHostStore = false;
     for (const piece of epoch.pieces) this.bytes -= sizeOf(piece);
     epoch.pieces.forEach(discardThrough);
     this.instructions -= epoch.change ? 0 : epoch.end - epoch.start;

@@ -6,7 +6,7 @@ export const errors = {
   diverged: (): UserError =>
     new UserError(
       'The replay does not match the recording, so this part of the past is out of reach.\n' +
-        'That happens if the host stores straight to memory from hipMalloc, which only copies may change.',
+        'That happens if the host stores straight to device memory while a kernel runs. Use pinned memory for that.',
     ),
 };
 

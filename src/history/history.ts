@@ -19,10 +19,10 @@ export class History {
   private readonly device: Device;
   private readonly presentScene: WaveScene;
 
-  constructor(present: Device & Required<Pick<Device, 'record'>>, budget: number) {
+  constructor(present: Device & Required<Pick<Device, 'record'>>, budget: number, pid?: number) {
     const [log, recording] = present.whilePaused(() => {
       const kernels = present.dispatches().map(({ entryAddress }) => entryAddress);
-      return [new EpochLog(budget, kernels), present.record((piece) => this.add(piece))] as const;
+      return [new EpochLog(budget, kernels), present.record((piece) => this.add(piece), pid)] as const;
     });
     const { stage } = recording.device;
     this.log = log;

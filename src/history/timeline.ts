@@ -2,17 +2,20 @@
  * A private arena that can be moved to any tick of a recording. It maps the device's file copy-on-write, so it starts as
  * the present and costs only what differs. Putting an epoch's images back undoes it; a replay redoes a run.
  */
+import type { AddressRange } from '../common/ranges.js';
+import { UserError } from '../common/user-error.js';
 import { Arena, reserveMemory } from '../gpu/arena.js';
 import type { Allocation } from '../gpu/contract.js';
 import { pagesOf } from '../gpu/global-memory.js';
 import { HOST_VISIBLE } from '../gpu/host-interface.js';
+import { flagsOf } from '../gpu/host-shadow.js';
 import { discardPrivatePages, mapFileOver } from '../gpu/libc.js';
 import type { Change } from '../gpu/recorded.js';
-import { isHostWritable, type RecordedDevice } from '../gpu/recording.js';
+import { limitsOf, type RecordedDevice } from '../gpu/recording.js';
 import { Control, GROUP_STORAGE, QueueRecord, queueRecord } from '../gpu/records.js';
-import { PAGE_LIMITS, PAGE_SHIFT } from '../jit/layout.js';
-import { BLOCK_BYTES, BlockFlag, TapeArea } from '../jit/tape.js';
+import { BLOCK_BYTES, BlockFlag } from '../jit/tape.js';
 import type { Epoch, EpochLog } from './epoch-log.js';
+import { errors } from './errors.js';
 import { capture, type Images, restore } from './images.js';
 import { type Cursor, type Listener, Player, startOf } from './player.js';
 
@@ -44,6 +47,8 @@ export class Timeline {
   private readonly redos = new Map<Epoch, readonly Images[]>();
   /** Within the present epoch, by rising tick. */
   private checkpoints: Checkpoint[] = [];
+  /** For the runs that have been tried: whether a replay leaves global memory as the run itself did. */
+  private readonly isFaithful = new WeakMap<Epoch, boolean>();
   private codeHasChanged = false;
 
   constructor(
@@ -71,8 +76,7 @@ export class Timeline {
     this.release();
     for (const allocation of [...this.allocations]) if (!now.has(allocation)) this.setAllocated(allocation, false);
     for (const allocation of now) {
-      const { start, end } = pagesOf(allocation);
-      copy(PAGE_LIMITS + 4 * (start >>> PAGE_SHIFT), PAGE_LIMITS + 4 * (end >>> PAGE_SHIFT));
+      for (const { start, end } of pageTablesOf(allocation)) copy(start, end);
       if (!this.allocations.has(allocation)) this.setAllocated(allocation, true);
     }
     arena.words[Control.queueCount] = device.arena.words[Control.queueCount];
@@ -108,6 +112,7 @@ export class Timeline {
 
   private replay(epoch: Epoch, cursor: Cursor, to: number, listener?: Listener, roughly = false): boolean {
     try {
+      if (to > epoch.start && this.isFaithful.get(epoch) === false) throw errors.diverged();
       return this.player.play(epoch, cursor, to, listener, roughly);
     } catch (error) {
       this.begin(epoch.ordinal);
@@ -149,7 +154,32 @@ export class Timeline {
       if (earlier > ordinal) this.undo(epoch);
       this.noteAllocation(epoch.change, false);
     }
+    this.verify(this.log.at(ordinal) as Epoch);
     this.begin(ordinal);
+  }
+
+  /**
+   * For a run at whose end the arena is. If the host stored to a block of device memory that the run wrote too, the
+   * recording took that for the device's doing, and only a replay tells.
+   */
+  private verify(epoch: Epoch): void {
+    if (epoch.change || this.isFaithful.has(epoch)) return;
+    const isDevices = (entry: number): boolean => entry >= HOST_VISIBLE.start && !(entry & BlockFlag.hostWritable);
+    const lists = epoch.pieces.map(({ blocks }) => blocks.filter(isDevices));
+    if (lists.every((blocks) => blocks.length === 0)) return;
+    const results = lists.map((blocks) => capture(this.arena, blocks));
+    this.begin(epoch.ordinal);
+    this.tellOfCode();
+    try {
+      this.player.play(epoch, this.cursor as Cursor, epoch.end);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      this.isFaithful.set(epoch, false);
+      return;
+    }
+    const isSame = ({ blocks, images }: Images): boolean =>
+      Buffer.compare(capture(this.arena, blocks).images, images) === 0;
+    this.isFaithful.set(epoch, results.every(isSame));
   }
 
   private captureRedo({ pieces, change }: Epoch): Images[] {
@@ -188,17 +218,9 @@ export class Timeline {
   }
 
   private setAllocated(allocation: Allocation, isAllocated: boolean): void {
-    const { arena } = this;
-    const { start, end } = pagesOf(allocation);
-    const [first, last] = [start >>> PAGE_SHIFT, end >>> PAGE_SHIFT];
     if (isAllocated) this.allocations.add(allocation);
     else this.allocations.delete(allocation);
-    if (!isAllocated) arena.bytes.fill(0, PAGE_LIMITS + 4 * first, PAGE_LIMITS + 4 * last);
-    arena.bytes.fill(
-      Number(isAllocated && isHostWritable(allocation)),
-      TapeArea.hostPages + first,
-      TapeArea.hostPages + last,
-    );
+    if (!isAllocated) for (const { start, end } of pageTablesOf(allocation)) this.arena.bytes.fill(0, start, end);
     if (allocation.kind !== 'code') return;
     this.player.forgetCode(allocation.address, allocation.size);
     this.codeHasChanged = true;
@@ -209,6 +231,10 @@ export class Timeline {
     this.codeHasChanged = false;
     this.onCodeChanged();
   }
+}
+
+function pageTablesOf(allocation: Allocation): AddressRange[] {
+  return [limitsOf(pagesOf(allocation)), flagsOf(pagesOf(allocation))];
 }
 
 function bytesSavedBy({ pieces }: Epoch): number {

@@ -15,12 +15,15 @@ export const BLOCK_BYTES = 1 << BLOCK_SHIFT;
 /** Low bits of an entry in `TapeArea.blocks`. Neither kind has an image in `TapeArea.images`. */
 export const BlockFlag = { zero: 1, hostWritable: 2 } as const;
 
+/** Who writes to a page unseen. The host is taken to leave device memory alone, until it is found to have stored there. */
+export const HostPage = { never: 0, pinned: 1, device: 2 } as const;
+
 /** A recorded device has one worker, so these lie where the other workers' entry caches would. */
 export const TapeArea = {
   state: 0x90_0000,
   /** The rows of the access that is being replayed. */
   rows: 0x90_1000,
-  /** A byte for each page, which is 1 if the host can write there unseen. */
+  /** A `HostPage` for each page, in a byte. */
   hostPages: 0xa0_0000,
   /** A bit for each block, set once it is saved. */
   stamps: 0xb0_0000,

@@ -24,7 +24,7 @@ export const errors = {
   noWaveRecorded: () => error('No wave has run during the recording.'),
   noBookmark: (name: string) => error(`No bookmark ${name}. "info bookmarks" lists them.`),
   bookmarkDropped: (name: string) =>
-    error(`Bookmark ${name} is older than the oldest part of the recording. "set record budget" keeps more.`),
+    error(`Bookmark ${name} is older than the oldest part of the recording. "info record" says why.`),
   noDispatch: (id: number) => error(`The recording does not hold the start of dispatch ${id}.`),
   notInMemory: (expression: string) =>
     error(

@@ -111,6 +111,11 @@ export class TimeTravel {
     recorded.history.recording.change({ kind: 'debugger', written }, () => {});
   }
 
+  /** Whether the recording begins where it does because of a store of the host's, and not because of the budget. */
+  get beginsAtHostStore(): boolean {
+    return this.recorded?.history.log.beginsAtHostStore ?? false;
+  }
+
   status(): RecordingStatus | undefined {
     const history = this.recorded?.history;
     if (!history) return undefined;
@@ -258,11 +263,11 @@ export class TimeTravel {
     const { device } = client;
     if (inferior.launch?.checking) throw errors.instrumented();
     if (!device.record) throw errors.cannotRecord();
-    const history = new History(device as Required<Device>, this.session.settings.recordBudget);
+    const history = new History(device as Required<Device>, this.session.settings.recordBudget, client.pid);
     const code = new Map<LoadedCode, Allocation | undefined>();
     const codeLoaded = (each: LoadedCode): void => {
       code.set(each, device.memory.allocationAt(each.range.start));
-      if (each.isInternal) history.recording.noteRuntimeCode(each.range);
+      history.recording.noteCode(each.range, each.isInternal);
     };
     client.loadedCode.forEach(codeLoaded);
     client.observe({ codeLoaded });

@@ -18,6 +18,9 @@ export function sizeText(bytes: number): string {
 }
 
 export function droppedText({ session }: Terminal): string {
+  if (session.timeTravel.beginsAtHostStore) {
+    return 'What came before was dropped, as the host stored straight to device memory while a kernel ran. Pinned memory has no such limit.';
+  }
   const budget = sizeText(session.settings.recordBudget);
   return `What came before was dropped, to keep within the budget of ${budget}. "set record budget" keeps more.`;
 }
