@@ -2,13 +2,15 @@
  * The type that clang gives a C or C++ type in LLVM. A struct travels as the scalars of that type, and they include
  * each byte of the padding that alignment does not imply.
  */
+import { cached } from '../../common/collections.js';
 import { alignUp } from '../../common/ranges.js';
-import { type Member, type RecordType, sizeOf, type Type, underlying } from '../../dwarf/types.js';
+import { type Member, partsOf, type RecordType, sizeOf, type Type, underlying } from '../../dwarf/types.js';
 import {
   type DeclaredMember,
   declaredAlignment,
   declaredMembersOf,
   hasUnnamedBitField,
+  holdsNoData,
   isPlainOldData,
 } from './record-traits.js';
 
@@ -33,6 +35,8 @@ interface Field extends Layout {
 const FIRST_WITH_ACCESS_UNITS = 19;
 /** LLVM aligns no integer further, and merges no bit-fields past this size. */
 const WIDEST_ALIGNMENT = 8;
+
+const MOST_DOUBTS = 10;
 
 /** Thrown where the debug info and the source do not tell the layout. */
 class Untold {}
@@ -62,12 +66,6 @@ function endOf({ bitOffset, bitSize, type }: Member): number {
   return Math.ceil((bitOffset + (bitSize ?? 8 * (sizeOf(type) ?? 0))) / 8);
 }
 
-/** An array of empty records does not count as empty. */
-function holdsNoData(type: Type): boolean {
-  const bare = underlying(type);
-  return 'members' in bare && [...bare.bases, ...bare.members].every((part) => holdsNoData(part.type));
-}
-
 export function takesNoRoom({ mayOverlap, type }: DeclaredMember): boolean {
   return mayOverlap && isEmptyClass(type);
 }
@@ -82,6 +80,15 @@ export function isEmptyClass(type: Type): boolean {
   );
 }
 
+function hasHole(record: RecordType): boolean {
+  let end = 0;
+  for (const part of partsOf(record).toSorted((a, b) => a.bitOffset - b.bitOffset)) {
+    if (part.bitOffset >= 8 * (end + 1)) return true;
+    end = Math.max(end, endOf(part));
+  }
+  return false;
+}
+
 /** Splits bit-fields into lists, where `startsAnew` says so of one and that before it. */
 function grouped<T extends Member>(fields: readonly T[], startsAnew: (field: T, before: T) => boolean): T[][] {
   const groups: T[][] = [];
@@ -92,12 +99,22 @@ function grouped<T extends Member>(fields: readonly T[], startsAnew: (field: T, 
   return groups;
 }
 
+type Question = 'isPlain' | 'isPacked';
+
 class Lowering {
-  /** `guess` answers each question that has no sure answer. */
+  /** How many questions had no sure answer. */
+  doubts = 0;
+  private readonly guessed = { isPlain: new Map<RecordType, boolean>(), isPacked: new Map<RecordType, boolean>() };
+
+  /** Each bit of `guesses` answers one such question, in the order in which they come up. */
   constructor(
     private readonly release: number,
-    private readonly guess: boolean,
+    private readonly guesses: number,
   ) {}
+
+  private guess(question: Question, record: RecordType): boolean {
+    return cached(this.guessed[question], record, () => ((this.guesses >> this.doubts++) & 1) === 1);
+  }
 
   layoutOf(type: Type): Layout {
     const bare = underlying(type);
@@ -129,16 +146,17 @@ class Lowering {
 
   /** The size without the tail padding that a derived class may use. */
   private dataSize(record: RecordType): number {
-    if (isPlainOldData(record, this.release) ?? this.guess) return record.size ?? 0;
+    if (isPlainOldData(record, this.release) ?? this.guess('isPlain', record)) return record.size ?? 0;
     const bases = record.bases.map(({ type, offset = 0 }) => offset + this.dataSize(underlying(type) as RecordType));
     return Math.max(1, ...bases, ...record.members.map(endOf));
   }
 
   /** `size` is less than the record's own where it is a base. */
   private struct(record: RecordType, size: number): Layout {
-    if (hasUnnamedBitField(record)) throw new Untold();
     const dataSize = this.dataSize(record);
     const fields = this.fieldsOf(record, dataSize).sort((a, b) => a.offset - b.offset);
+    // Without the source, any hole may be an unnamed bit-field.
+    if (hasUnnamedBitField(record) ?? hasHole(record)) throw new Untold();
     const natural = Math.max(1, ...fields.map(({ alignment }) => alignment));
     const isTight =
       size % natural !== 0 || dataSize % natural !== 0 || fields.some((each) => each.offset % each.alignment !== 0);
@@ -184,7 +202,8 @@ class Lowering {
       start: span[0].bitOffset / 8,
       end: endOf(span[span.length - 1]),
     }));
-    const widest = declaredAlignment(record, this.guess);
+    const isSure = declaredAlignment(record, true) === declaredAlignment(record, false);
+    const widest = declaredAlignment(record, !isSure && this.guess('isPacked', record));
     const units: Field[] = [];
     for (let first = 0; first < spans.length; ) {
       const offset = spans[first].start;
@@ -218,6 +237,18 @@ function storageUnits(run: readonly Member[], limit: number): Field[] {
   });
 }
 
+/** One list for each way to answer the questions that have no sure answer. */
+function possibleSlots(type: Type, release: number): (readonly Slot[])[] {
+  const found: (readonly Slot[])[] = [];
+  for (let guesses = 0, doubts = 0; guesses < 2 ** doubts; guesses++) {
+    const lowering = new Lowering(release, guesses);
+    found.push(lowering.layoutOf(type).slots);
+    doubts = Math.max(doubts, lowering.doubts);
+    if (doubts > MOST_DOUBTS) throw new Untold();
+  }
+  return found;
+}
+
 /** The registers that a value takes, in their order. Undefined if they depend on something that cannot be told. */
 export function slotsOf(type: Type): readonly Slot[] | undefined {
   const bare = underlying(type);
@@ -227,9 +258,7 @@ export function slotsOf(type: Type): readonly Slot[] | undefined {
   const releases =
     isAmd && clangVersion === FIRST_WITH_ACCESS_UNITS ? [clangVersion - 1, clangVersion] : [clangVersion ?? Infinity];
   try {
-    const [slots, ...others] = releases.flatMap((release) =>
-      [false, true].map((guess) => new Lowering(release, guess).layoutOf(type).slots),
-    );
+    const [slots, ...others] = releases.flatMap((release) => possibleSlots(type, release));
     const keyOf = (list: readonly Slot[]): string => list.map(({ offset, size }) => `${offset}+${size}`).join();
     return others.every((other) => keyOf(other) === keyOf(slots)) ? slots : undefined;
   } catch (error) {

@@ -1,7 +1,15 @@
 /** What decides a record's layout in LLVM, and is missing from its debug info. The source has to tell. */
 import { At } from '../../dwarf/constants.js';
 import { withoutTemplateArguments } from '../../dwarf/names.js';
-import { alignmentOf, type Member, type RecordType, sizeOf, type Type, underlying } from '../../dwarf/types.js';
+import {
+  alignmentOf,
+  type Member,
+  partsOf,
+  type RecordType,
+  sizeOf,
+  type Type,
+  underlying,
+} from '../../dwarf/types.js';
 import { declarationPosition } from '../symbols/image.js';
 import { codeLines } from '../symbols/source-text.js';
 import { sameType } from '../values/types.js';
@@ -113,10 +121,18 @@ function isPacked(record: RecordType): boolean | undefined {
   return definition?.isPacked || (definition?.followsPragmaPack === false ? false : undefined);
 }
 
-/** The debug info leaves such a field out, although it takes part in the layout. */
-export function hasUnnamedBitField(record: RecordType): boolean {
+/** The debug info leaves such a field out, although it takes part in the layout. Undefined without the source. */
+export function hasUnnamedBitField(record: RecordType): boolean | undefined {
+  const position = record.die && declarationPosition(record.die);
+  if (position && !codeLines(position.file)) return undefined;
   const widths = definitionOf(record)?.text.match(/(?<!:|\b(public|protected|private)\s*):\s*[\w()]+\s*[,;=]/g) ?? [];
   return widths.length > declaredMembersOf(record).filter(({ bitSize }) => bitSize).length;
+}
+
+/** An array of empty records does not count as empty. */
+export function holdsNoData(type: Type): boolean {
+  const bare = underlying(type);
+  return 'members' in bare && [...bare.bases, ...bare.members].every((part) => holdsNoData(part.type));
 }
 
 export interface DeclaredMember extends Member {
@@ -127,12 +143,16 @@ export interface DeclaredMember extends Member {
 /** The members as the source has them. Some releases describe a bit-field that fills its type as a plain member. */
 export function declaredMembersOf(record: RecordType): DeclaredMember[] {
   const text = definitionOf(record)?.text ?? '';
+  const data = partsOf(record).filter((part) => !holdsNoData(part.type));
   return record.members.map((member) => {
     const matches = (before: string, after: string): boolean =>
       member.name !== undefined &&
       new RegExp(String.raw`${before}[\s*&,>]${escaped(member.name)}\s*${after}`).test(text);
     const bitSize = member.bitSize ?? (matches('', ':(?!:)') ? 8 * (sizeOf(member.type) ?? 0) : undefined);
-    return { ...member, bitSize, mayOverlap: matches('(no_unique_address|NO_UNIQUE_ADDRESS)[^;]*', '[;={]') };
+    const sharesPlace =
+      record.kind !== 'union' && data.some((part) => part !== member && part.bitOffset === member.bitOffset);
+    const mayOverlap = sharesPlace || matches('(no_unique_address|NO_UNIQUE_ADDRESS)[^;]*', '[;={]');
+    return { ...member, bitSize, mayOverlap };
   });
 }
 
