@@ -17,6 +17,7 @@ export class CodeTable {
   private readonly libraries = new Set<string>();
   private readonly hostFiles = new HostDebugInfo(() => this.debugInfos());
   private heldSymbols?: ProgramSymbols;
+  private savedTypes?: () => readonly DebugInfo[];
 
   constructor(
     private readonly program?: Program,
@@ -45,6 +46,14 @@ export class CodeTable {
       if (error instanceof UserError) return false;
       throw error;
     }
+  }
+
+  /** A core's own types count instead of the program's files, which may have been rebuilt. The result ends that. */
+  useSavedTypes(types: () => readonly DebugInfo[]): () => void {
+    this.savedTypes = types;
+    return () => {
+      this.savedTypes = undefined;
+    };
   }
 
   /** For a child, which has the program's files but none of its device. */
@@ -83,14 +92,15 @@ export class CodeTable {
 
   /** Where a class may be defined, likeliest first. `home` is the code object that asks. */
   private *debugInfos(home?: CodeObject): Generator<DebugInfo> {
-    const { program, hostFiles } = this;
-    const host = program?.kind === 'host' ? program : undefined;
+    const { program, hostFiles, savedTypes } = this;
+    const host = program?.kind === 'host' && !savedTypes ? program : undefined;
+    yield* savedTypes?.() ?? [];
     yield* hostFiles.of([home?.source.path, host?.executable]);
     for (const { image } of this.current.codeObjects) {
       const info = image.debugInfo();
       if (info) yield info;
     }
-    yield* hostFiles.of([...this.libraries, ...(host?.files() ?? [])]);
+    if (!savedTypes) yield* hostFiles.of([...this.libraries, ...(host?.files() ?? [])]);
   }
 
   private symbolsOf(object: CodeObject): CodeSymbols {

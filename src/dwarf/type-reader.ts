@@ -254,6 +254,7 @@ export class TypeReader {
           name: member.name ?? '',
           type: this.typeOf(member),
           access: accessOf(member),
+          value: constantOf(member),
           position: index - before,
         })),
     );

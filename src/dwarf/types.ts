@@ -105,6 +105,8 @@ export interface StaticMember {
   readonly access?: Access;
   readonly name: string;
   readonly type: Type;
+  /** Set for a constant that the debug info gives. */
+  readonly value?: bigint;
   /** How many of the record's `members` are declared before it. */
   readonly position: number;
 }

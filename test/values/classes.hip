@@ -53,7 +53,7 @@ struct __hip_fp8_e5m2 { unsigned char __x; };
 
 // As Kokkos' and RAJA's views are, these are described only where they are constructed.
 struct Shape {
-  int rows, columns;
+  static constexpr int rank = 2; int rows, columns;
   Shape(int rows, int columns) : rows(rows), columns(columns) {}
 };
 template <class T> struct View {

@@ -29,6 +29,18 @@ for (const [toolchain, target] of [
   });
 }
 
+test("a core holds the host's types", async (t) => {
+  const folder = mkdtempSync(join(tmpdir(), 'values-'));
+  t.after(() => rmSync(folder, { recursive: true }));
+  await withDebugger([await program('classes', 'gfx906', { toolchain: 'debian' })], async ({ send }) => {
+    for (const line of [`break ${lineOf('classes', 'all is set')}`, 'run', `gcore ${folder}/core`]) await send(line);
+  });
+  await withDebugger([], async ({ send }) => {
+    await send(`core-file ${folder}/core`);
+    assert.equal(await send('output view[1].shape'), '{static rank = 2, rows = 4, columns = 5}');
+  });
+});
+
 test('a condition that needs the conversion of a class is not judged by its bytes', async () =>
   withDebugger([await program('classes', 'gfx906', { toolchain: 'debian' })], async ({ send }) => {
     await send(`break ${lineOf('classes', 'all is set')} if first`);

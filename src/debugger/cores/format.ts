@@ -166,6 +166,9 @@ const Device = v.object({
   groups: v.array(Group),
 });
 
+/** A host file with a larger debug section than this is left out. */
+export const MOST_TYPE_BYTES = 2 ** 28;
+
 export const CoreIndex = v.object({
   /** The program, or the lone kernel's file, and its arguments. */
   command: v.string(),
@@ -179,6 +182,8 @@ export const CoreIndex = v.object({
   hostMemory: v.array(v.object({ address: Count, bytes: Memory })),
   code: v.array(Code),
   sources: v.array(v.object({ path: v.string(), text: blobUpTo(2 ** 28) })),
+  /** For each host file that holds device code, the debug sections that describe its types. */
+  hostTypes: v.optional(v.array(v.array(v.object({ name: v.string(), bytes: blobUpTo(MOST_TYPE_BYTES) })))),
 });
 
 export type CoreIndex = v.InferOutput<typeof CoreIndex>;

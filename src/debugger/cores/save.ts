@@ -6,9 +6,10 @@ import type { Allocation, Device, Dispatch, Fault, GlobalMemory, Wave } from '..
 import { FIRST_ACCUMULATOR } from '../../isa/registers.js';
 import type { LoadedCode } from '../../runtime/contract.js';
 import { replaceFile } from '../../runtime/replace-file.js';
+import { hostTypeSections } from '../symbols/host-types.js';
 import { CoreWriter } from './container.js';
 import type * as Format from './format.js';
-import { SAVED_SCALARS } from './format.js';
+import { MOST_TYPE_BYTES, SAVED_SCALARS } from './format.js';
 
 const PAGE_BYTES = 4096;
 const LOCAL_GRANULE = 16;
@@ -181,6 +182,10 @@ export function saveCore(path: string, contents: CoreContents): void {
         elf: writer.add(codeObject.source.read()),
       })),
       sources: Array.from(sources, ([source, text]) => ({ path: source, text: writer.add(Buffer.from(text)) })),
+      hostTypes: hostTypeSections(
+        code.map(({ codeObject }) => codeObject),
+        MOST_TYPE_BYTES,
+      ).map((sections) => Array.from(sections, ([name, bytes]) => ({ name, bytes: writer.add(bytes) }))),
     });
   });
 }

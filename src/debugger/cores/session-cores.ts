@@ -65,7 +65,7 @@ export async function openCore(session: Session, core: Core): Promise<void> {
   await inferior.begin(({ cleanUps }) => {
     const noHost = errors.noHostCode();
     const forgetSources = useSavedSources(core.sources);
-    cleanUps.push(forgetSources, () => {
+    cleanUps.push(forgetSources, inferior.code.useSavedTypes(core.hostTypes), () => {
       if (session.whyNoHost === noHost) session.whyNoHost = whyNoHost;
     });
     if (!session.host) session.whyNoHost = noHost;

@@ -6,7 +6,7 @@ import { valueErrors } from '../values/errors.js';
 import { asMemberPointer, isNullMemberPointer, pointsToMethod } from '../values/member-pointers.js';
 import { findMember, hierarchy } from '../values/members.js';
 import type { Store, Value } from '../values/model.js';
-import { partOfType, partWhere } from '../values/objects.js';
+import { partOfType, partWhere, staticMemberOf } from '../values/objects.js';
 import { advanced } from '../values/pointers.js';
 import { signedOf } from '../values/scalars.js';
 import { typeName } from '../values/type-names.js';
@@ -117,7 +117,7 @@ export function dataMember(store: Store, value: Value, name: string, arrow: bool
   for (const { record: owner } of hierarchy(record)) {
     const declared = owner.staticMembers?.find((each) => each.name === bare);
     if (!declared) continue;
-    return store.staticValue(`${owner.name}::${bare}`) ?? { type: declared.type, place: { kind: 'optimized_out' } };
+    return staticMemberOf(store, owner, declared) ?? { type: declared.type, place: { kind: 'optimized_out' } };
   }
   return undefined;
 }

@@ -263,6 +263,8 @@ function* candidatesFor(callee: Node, environment: Environment): Evaluation<Cand
   if (target.overloads) return target.overloads.map((each) => ({ callee: each }));
   const functor = methodsOf(environment, referent(store, target), 'operator()');
   if (functor) return functor;
+  const record = types.asRecord(referent(store, target).type);
+  if (record) throw expressionErrors.noCallOperator(record.name ?? record.kind);
   const pointer = decayed(store, target);
   const code = types.asPointer(pointer.type)?.target;
   if (!code || underlying(code).kind !== 'function') throw expressionErrors.notCallable();

@@ -1,10 +1,40 @@
 /** clang describes a class only beside its constructor or its vtable. For a Kokkos or RAJA view, that is on the host. */
+import type { CodeObject } from '../../binary/code-object.js';
 import { ElfFile } from '../../binary/elf.js';
 import { Source } from '../../binary/source.js';
 import { cached } from '../../common/collections.js';
 import { UserError } from '../../common/user-error.js';
 import { DebugInfo } from '../../dwarf/debug-info.js';
 import { Sections } from '../../dwarf/sections.js';
+
+const TYPE_SECTIONS = /^\.debug_(info|abbrev|str|str_offsets|line|line_str|addr|ranges|rnglists)$/;
+
+/** Undefined for a script or a bundle, and for a file that is gone. */
+function ifReadable<T>(path: string, read: (elf: ElfFile) => T): T | undefined {
+  try {
+    return read(new ElfFile(Source.fromFile(path)));
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}
+
+/** For each host file that holds one of these code objects with debug info, the sections that its types take. */
+export function hostTypeSections(code: readonly CodeObject[], mostBytes: number): Map<string, Buffer>[] {
+  const embedded = code.filter(
+    ({ source, elf }) => source.fileOffset > 0 && elf.sections.some(({ name }) => name === '.debug_info'),
+  );
+  const read = (elf: ElfFile): Map<string, Buffer> | undefined => {
+    const sections = elf.sections.filter(({ name }) => TYPE_SECTIONS.test(name));
+    if (sections.length === 0 || sections.some(({ size }) => size > mostBytes)) return undefined;
+    const contents = new Map(sections.map(({ name }) => [name, elf.sectionData(name) ?? Buffer.alloc(0)]));
+    // A compressed section has grown.
+    return [...contents.values()].some(({ length }) => length > mostBytes) ? undefined : contents;
+  };
+  return [...new Set(embedded.flatMap(({ source }) => source.path ?? []))].flatMap(
+    (path) => ifReadable(path, read) ?? [],
+  );
+}
 
 /** The debug info of a program's files, each read when a search for a type first comes to it. */
 export class HostDebugInfo {
@@ -21,13 +51,6 @@ export class HostDebugInfo {
   }
 
   private read(path: string): DebugInfo | undefined {
-    try {
-      const elf = new ElfFile(Source.fromFile(path));
-      return new DebugInfo(new Sections((name) => elf.sectionData(name)), this.others);
-    } catch (error) {
-      // A script or a bundle has no debug info.
-      if (error instanceof UserError) return undefined;
-      throw error;
-    }
+    return ifReadable(path, (elf) => new DebugInfo(new Sections((name) => elf.sectionData(name)), this.others));
   }
 }

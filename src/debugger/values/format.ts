@@ -6,6 +6,7 @@ import {
   type BaseClass,
   type PointerType,
   type RecordType,
+  type StaticMember,
   sizeOf,
   type Type,
   underlying,
@@ -15,7 +16,7 @@ import { plainType } from './hip-types.js';
 import { asMemberPointer, memberPointerText } from './member-pointers.js';
 import { declaredMembers } from './members.js';
 import type { FormatLetter, PrintSettings, Store, Value } from './model.js';
-import { basePart, realObject } from './objects.js';
+import { basePart, realObject, staticMemberOf } from './objects.js';
 import { addressText, isNull } from './pointers.js';
 import { letterText, plainScalarText, symbolicAddress } from './scalar-text.js';
 import { cStringText, readCString, stringText } from './strings.js';
@@ -218,7 +219,7 @@ class Formatter {
     const shown = declaredMembers(type).filter((member) => this.settings.printStaticMembers || !('position' in member));
     const fields = shown.map((member) =>
       'position' in member
-        ? `static ${member.name} = ${this.staticMember(type, member.name, depth)}`
+        ? `static ${member.name} = ${this.staticMember(type, member, depth)}`
         : `${member.name ? `${member.name} = ` : ''}${part(memberOf(value, member))}`,
     );
     if (!this.settings.printPretty) {
@@ -240,11 +241,11 @@ class Formatter {
     return !this.virtualBases.has(key) && Boolean(this.virtualBases.add(key));
   }
 
-  private staticMember(owner: RecordType, name: string, depth: number): string {
-    const qualified = `${owner.name}::${name}`;
+  private staticMember(owner: RecordType, declared: StaticMember, depth: number): string {
+    const qualified = `${owner.name}::${declared.name}`;
     if (this.openStatics.has(qualified)) return '<same as static member of an already seen type>';
     this.openStatics.add(qualified);
-    const member = this.store.staticValue(qualified);
+    const member = staticMemberOf(this.store, owner, declared);
     const text = member ? this.guarded(() => this.text(fetched(this.store, member), depth + 1)) : '<optimized out>';
     this.openStatics.delete(qualified);
     return text;

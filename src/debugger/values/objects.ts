@@ -1,11 +1,11 @@
 /** What only an object's vtable can tell: where its virtual bases are, which method a call means, and its real class. */
-import { fromLittleEndian } from '../../common/bytes.js';
-import type { BaseClass, RecordType, Type } from '../../dwarf/types.js';
+import { fromLittleEndian, toLittleEndian } from '../../common/bytes.js';
+import type { BaseClass, RecordType, StaticMember, Type } from '../../dwarf/types.js';
 import type { Address, Store, Value } from './model.js';
 import { advanced, globalAddress } from './pointers.js';
 import { signedOf } from './scalars.js';
-import { asRecord, LONG, sameType } from './types.js';
-import { addressOf, bytesOf, memoryValue, partOf } from './value.js';
+import { asRecord, byteSize, LONG, sameType } from './types.js';
+import { addressOf, bytesOf, bytesValue, memoryValue, partOf } from './value.js';
 
 const SLOT_BYTES = 8;
 
@@ -61,4 +61,14 @@ export function realObject(store: Store, object: Value): Value | undefined {
   const [, name] = /^vtable for (.*?)(\+\d+)?$/.exec(store.symbolAt(advanced(vtableOf(store, object), -1)) ?? '') ?? [];
   const type = name === undefined ? undefined : store.typeNamed(name);
   return type && memoryValue(type, advanced(address, vtableWord(store, object, -2 * SLOT_BYTES)));
+}
+
+/** A class that comes from the host's debug info has no entries on the device, but its constants are the same there. */
+export function staticMemberOf(
+  store: Store,
+  owner: RecordType,
+  { name, type, value }: StaticMember,
+): Value | undefined {
+  const own = store.staticValue(`${owner.name}::${name}`);
+  return own ?? (value === undefined ? undefined : bytesValue(type, toLittleEndian(value, byteSize(type))));
 }
