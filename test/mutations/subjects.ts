@@ -1,4 +1,5 @@
 // Each subject is set up once, and then tries one mutation for each seed. It may throw a `UserError`, and nothing else.
+// An attempt counts as taken only if something was read from its input.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
@@ -30,6 +31,22 @@ import { openSession, stoppedIn } from './stopped.ts';
 
 export function passUserError(error) {
   if (!(error instanceof UserError)) throw error;
+}
+
+function refuseUnless(isRead) {
+  if (!isRead) throw new UserError('Nothing was read.');
+}
+
+/** Tries every line, and refuses unless most of them are answered. */
+async function askAll(execute, lines, note) {
+  let refusals = 0;
+  for (const line of lines) {
+    await execute(note(line)).catch((error) => {
+      passUserError(error);
+      refusals++;
+    });
+  }
+  refuseUnless(refusals < lines.length / 2);
 }
 
 const linesOf = (path) =>
@@ -72,8 +89,9 @@ async function codeObjects() {
       loadCode(device, launch.codeObject, '', () => undefined),
     );
     const symbols = readSymbols(launch.codeObject);
-    for (const { address } of symbols.functionSites('arms')) symbols.readImage(address, 16);
+    const starts = symbols.functionSites('arms').map(({ address }) => symbols.readImage(address, 16));
     symbols.complete('', 'function');
+    refuseUnless(starts.some(Boolean));
   };
 }
 
@@ -91,7 +109,8 @@ async function executables() {
   return async (random) => {
     const path = scratchFile(folder, 'program', mutateBytes(random, original, parts));
     const target = targetOfFiles([path], undefined);
-    for (const code of target ? codeObjectsFor(path, target) : []) readSymbols(code).sourceFiles();
+    const files = (target ? codeObjectsFor(path, target) : []).flatMap((code) => readSymbols(code).sourceFiles());
+    refuseUnless(files.length > 0);
   };
 }
 
@@ -136,8 +155,13 @@ function debugInfo(scene, asked) {
         note(line);
         await execute(line).catch((error) => assert.fail(`it needs no debug info, but says: ${error.stack}`));
       }
-      for (let count = 0; count < 12; count++) await execute(note(random.pick(commands))).catch(passUserError);
       await completeLine(terminal, note('print a'));
+      await askAll(
+        execute,
+        Array.from({ length: 12 }, () => random.pick(commands)),
+        note,
+      );
+      refuseUnless((await execute(note('frame'))).includes(place));
     };
   };
 }
@@ -192,13 +216,16 @@ async function instructions() {
     const start = 4 * random.below(text.length / 4 - 1);
     const bytes = mutateBytes(random, text.subarray(start, start + 1 + random.below(96)));
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    let decoded = 0;
     for (const target of TARGETS) {
       for (let at = 0; at < bytes.length; at += 4) {
         const instruction = decode(target, random.pick([target.defaultWaveSize, 64]), view, at);
-        if (instruction)
-          assert.ok(at + instruction.size <= bytes.length && !/undefined|NaN/.test(disassemble(instruction)));
+        if (!instruction) continue;
+        assert.ok(at + instruction.size <= bytes.length && !/undefined|NaN/.test(disassemble(instruction)));
+        decoded++;
       }
     }
+    refuseUnless(decoded > 0);
   };
 }
 
@@ -209,18 +236,24 @@ async function gdbRecords() {
   const { stdout } = spawnSync('gdb', ['-nx', '-i=mi3', await program('values')], { input, encoding: 'latin1' });
   const records = stdout.split('\n').filter((line) => /^[~^=*&]/.test(line));
   assert.ok(records.some((line) => line.startsWith('^done,bkpt')));
-  return (random, note) => parseRecord(note(mutateText(random, records)));
+  return (random, note) => refuseUnless(parseRecord(note(mutateText(random, records))));
 }
 
 /** The options of a lone kernel, and the files that they name. */
 async function launchOptions() {
   const [path, folder] = [await arms(), temporaryFolder()];
   const npy = Buffer.concat([npyHeader({ type: { kind: 'i', size: 4 }, shape: [4, 8] }), Buffer.alloc(128)]);
+  const npyParts = [
+    { offset: 0, size: 80 },
+    { offset: npy.length - 128, size: 128 },
+  ];
   const samples = ['int[32]=iota', 'uint[2]=1,0x7f', 'float[2]={1.5, -2}', 'local[16]', '4,2,1', 'ns::arms<int>'];
+  const fitting = { arg: samples.slice(0, 3), grid: ['4,2,1', '2'], block: ['4,2,1', '2'] };
   return async (random, note) => {
-    const text = note(mutateText(random, samples).replaceAll('\0', '').replace(/^\s*@/, ''));
-    const file = () => `@${scratchFile(folder, 'in.npy', mutateBytes(random, npy, [{ offset: 0, size: 80 }]))}`;
-    const name = random.pick(['arg', 'arg', 'file', 'grid', 'block', 'kernel', 'gpu']);
+    const name = random.pick(['arg', 'arg', 'file', 'file', 'grid', 'block', 'kernel', 'gpu']);
+    const mutant = mutateText(random, (random.chance(0.7) && fitting[name]) || samples);
+    const text = note(mutant.replaceAll('\0', '').replace(/^\s*@/, ''));
+    const file = () => `@${scratchFile(folder, 'in.npy', mutateBytes(random, npy, npyParts))}`;
     const changed =
       name === 'arg' || name === 'file' ? { arg: [name === 'arg' ? text : file(), 'int[1]'] } : { [name]: text };
     for (const { argument } of (await prepareProgram(path, { ...LAUNCH, ...changed })).launch.args) {
@@ -247,7 +280,7 @@ function cores() {
     bytes.writeBigUInt64LE(BigInt(bytes.length), 32);
     createHash('sha256').update(bytes.subarray(72)).update(bytes.subarray(0, 40)).digest().copy(bytes, 40);
     await execute(note(`core-file ${scratchFile(folder, 'core', bytes)}`));
-    for (const line of [...asked, ...others, `gcore ${folder}/copy`]) await execute(note(line)).catch(passUserError);
+    await askAll(execute, [...asked, ...others, `gcore ${folder}/copy`], note);
   };
 }
 
