@@ -11,11 +11,12 @@ import { errors } from './errors.js';
 import { say } from './exit.js';
 import { isSameFile } from './report-file.js';
 
-function dump(path: string, command: string, { device, loadedCode }: Client, stop?: DeviceStop): void {
+function dump(path: string, command: string, { device, loadedCode, pid }: Client, stop?: DeviceStop): void {
   const { wave, fault } = stop?.kind === 'fault' ? stop : {};
   const lane = fault?.kind === 'memory' ? fault.lane : undefined;
   saveCore(path, {
     command,
+    executable: pid === undefined ? undefined : `/proc/${pid}/exe`,
     cause: stop ? 'fault' : 'timeout',
     device,
     code: loadedCode,

@@ -16,6 +16,8 @@ const LOCAL_GRANULE = 16;
 
 export interface CoreContents {
   readonly command: string;
+  /** The host program, if there is one. */
+  readonly executable?: string;
   readonly cause: Format.CoreIndex['cause'];
   /** Paused. */
   readonly device?: Device;
@@ -184,6 +186,7 @@ export function saveCore(path: string, contents: CoreContents): void {
       sources: Array.from(sources, ([source, text]) => ({ path: source, text: writer.add(Buffer.from(text)) })),
       hostTypes: hostTypeSections(
         code.map(({ codeObject }) => codeObject),
+        contents.executable,
         MOST_TYPE_BYTES,
       ).map((sections) => Array.from(sections, ([name, bytes]) => ({ name, bytes: writer.add(bytes) }))),
     });

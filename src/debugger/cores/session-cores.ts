@@ -21,6 +21,7 @@ export function saveSessionCore(session: Session, path: string, command: string)
     const thread = focus?.thread;
     saveCore(path, {
       command: inferior.core?.command ?? command,
+      executable: inferior.executable,
       cause: 'request',
       device,
       code,

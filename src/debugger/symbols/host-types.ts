@@ -20,9 +20,15 @@ function ifReadable<T>(path: string, read: (elf: ElfFile) => T): T | undefined {
 }
 
 /** For each host file that holds one of these code objects with debug info, the sections that its types take. */
-export function hostTypeSections(code: readonly CodeObject[], mostBytes: number): Map<string, Buffer>[] {
-  const embedded = code.filter(
-    ({ source, elf }) => source.fileOffset > 0 && elf.sections.some(({ name }) => name === '.debug_info'),
+export function hostTypeSections(
+  code: readonly CodeObject[],
+  executable: string | undefined,
+  mostBytes: number,
+): Map<string, Buffer>[] {
+  const described = code.filter(({ elf }) => elf.sections.some(({ name }) => name === '.debug_info'));
+  // What was decompressed has no file of its own, and a file that is all device code has no host half.
+  const paths = described.flatMap(
+    ({ source: { path, fileOffset } }) => (path === undefined ? executable : fileOffset > 0 && path) || [],
   );
   const read = (elf: ElfFile): Map<string, Buffer> | undefined => {
     const sections = elf.sections.filter(({ name }) => TYPE_SECTIONS.test(name));
@@ -31,9 +37,7 @@ export function hostTypeSections(code: readonly CodeObject[], mostBytes: number)
     // A compressed section has grown.
     return [...contents.values()].some(({ length }) => length > mostBytes) ? undefined : contents;
   };
-  return [...new Set(embedded.flatMap(({ source }) => source.path ?? []))].flatMap(
-    (path) => ifReadable(path, read) ?? [],
-  );
+  return [...new Set(paths)].flatMap((path) => ifReadable(path, read) ?? []);
 }
 
 /** The debug info of a program's files, each read when a search for a type first comes to it. */
