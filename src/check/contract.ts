@@ -76,6 +76,12 @@ export type RaceDoubt =
   /** One side is volatile, atomic or fenced, so the place may be a flag. */
   | 'maybe-flag';
 
+/** If a copy holds elements of `stride` words, its unwritten words all lie at these places in an element. */
+export interface Holes {
+  readonly stride: number;
+  readonly words: readonly number[];
+}
+
 export type Trouble =
   /** Without `variable`, it is outside its block or its segment, whose size is `segmentBytes`. */
   | ({ readonly kind: 'out-of-bounds'; readonly variable?: VariableBounds; readonly segmentBytes?: number } & Deed)
@@ -95,6 +101,8 @@ export type Trouble =
       /** The first such byte, and how many there are. */
       readonly address: number;
       readonly bytes: number;
+      /** One for each size of element in which those bytes could be padding. */
+      readonly holes: readonly Holes[];
       readonly origin?: Deed;
     }
   /** `other` came first. Machine code does not mark every atomic load and store, so the source may know better. */

@@ -1,18 +1,56 @@
 /** Copies and fills that no wave makes. Undefined bits travel with them, and are a warning once they reach the host. */
+import { cached } from '../../common/collections.js';
 import type { AddressRange } from '../../common/ranges.js';
 import { ARENA_ADDRESS } from '../../gpu/host-interface.js';
 import type { Block, Blocks } from '../blocks.js';
+import type { Holes } from '../contract.js';
 import { type Findings, keyOf, Topic, WARNING } from '../findings.js';
-import { SITE_BITS } from '../sites.js';
+import { SITE_BITS, type Site } from '../sites.js';
 import { type Origins, UNKNOWN_ORIGIN } from './origins.js';
 
 function bytesOf(words: Int32Array): Uint8Array {
   return new Uint8Array(words.buffer);
 }
 
+/** In words. */
+const LARGEST_ELEMENT = 1024;
+
+/** Folds the unwritten words of a copy onto each size of element that the copy may have. */
+class HoleFinder {
+  hasWords = false;
+  private candidates: Uint8Array[] = [];
+
+  constructor({ start, end }: AddressRange) {
+    const words = start % 4 === 0 ? (end - start) / 4 : 0;
+    for (let stride = 2; stride <= Math.min(words, LARGEST_ELEMENT); stride++)
+      if (words % stride === 0) this.candidates.push(new Uint8Array(stride));
+  }
+
+  /** `word` counts from the start of the copy. No element begins with padding. */
+  add(word: number): void {
+    this.hasWords = true;
+    let isRuledOut = false;
+    for (const marks of this.candidates) {
+      marks[word % marks.length] = 1;
+      isRuledOut ||= marks[0] === 1;
+    }
+    if (isRuledOut) this.candidates = this.candidates.filter((marks) => marks[0] === 0);
+  }
+
+  get holes(): Holes[] {
+    return this.candidates.map((marks) => ({
+      stride: marks.length,
+      words: [...marks.keys()].filter((at) => marks[at]),
+    }));
+  }
+}
+
 export class Copies {
-  /** Numbers the blocks that have been warned of. */
-  private readonly warned = new WeakMap<Block, number>();
+  /**
+   * Numbers what has been warned of, for each block or each instruction that read the bits. Holes that turn out to be
+   * padding must not hide a later copy with others.
+   */
+  private readonly warned = new WeakMap<Block | Site, Map<string, number>>();
   private warnings = 0;
 
   constructor(
@@ -31,9 +69,11 @@ export class Copies {
       source?.shadow?.defined && from !== undefined
         ? { start: from, end: Math.min(from + length, source.end) }
         : undefined;
-    const missing = source && range && this.findUndefined(source, range);
-    if (!target || target.kind === 'host') {
-      if (source && missing?.wholeWords) this.warn(source, missing, id);
+    const isForHost = !target || target.kind === 'host';
+    const finder = isForHost && range ? new HoleFinder(range) : undefined;
+    const missing = source && range && this.findUndefined(source, range, finder);
+    if (isForHost) {
+      if (source && missing && finder?.hasWords) this.warn(source, missing, finder.holes, id);
     } else if (source && range && missing) {
       this.copyShadows(target, to.start, source, range);
     } else {
@@ -42,22 +82,27 @@ export class Copies {
   }
 
   /** Bytes that share their word with defined ones are most likely padding. */
-  private findUndefined({ shadow, shadowStart }: Block, { start, end }: AddressRange): Missing | undefined {
+  private findUndefined(
+    { shadow, shadowStart }: Block,
+    { start, end }: AddressRange,
+    finder?: HoleFinder,
+  ): Missing | undefined {
     if (!shadow?.defined) return undefined;
     const { defined, origins } = shadow;
     const data = (shadowStart - ARENA_ADDRESS) / 4;
     let missing: Missing | undefined;
-    for (let word = Math.floor((start - shadowStart) / 4); shadowStart + word * 4 < end; word++) {
+    const first = Math.floor((start - shadowStart) / 4);
+    for (let word = first; shadowStart + word * 4 < end; word++) {
       if (defined[word] === -1) continue;
       const origin = origins?.[word] ?? 0;
       if (origin === 0 && (this.words[data + word] & ~defined[word]) !== 0) continue;
       for (let byte = 0; byte < 4; byte++) {
         const address = shadowStart + word * 4 + byte;
         if (address < start || address >= end || ((defined[word] >>> (8 * byte)) & 0xff) === 0xff) continue;
-        missing ??= { address, bytes: 0, origin, wholeWords: false };
+        missing ??= { address, bytes: 0, origin };
         missing.bytes++;
-        missing.wholeWords ||= defined[word] === 0;
       }
+      if (defined[word] === 0) finder?.add(word - first);
     }
     return missing;
   }
@@ -77,17 +122,24 @@ export class Copies {
     else target.shadow.origins?.fill(0, first, first + count);
   }
 
-  private warn(source: Block, { address, bytes, origin }: Missing, copy: number | undefined): void {
+  private warn(
+    source: Block,
+    { address, bytes, origin }: Missing,
+    holes: readonly Holes[],
+    copy: number | undefined,
+  ): void {
     const site = this.origins.siteOf(origin);
-    if (!this.warned.has(source)) this.warned.set(source, ++this.warnings % 2 ** SITE_BITS);
-    const key = site ? keyOf(Topic.undefinedCopy, site.id) : keyOf(Topic.undefinedCopy, 0, this.warned.get(source));
-    this.findings.addWithoutStop(key, () => ({
+    const numbers = this.warned.get(site ?? source) ?? new Map<string, number>();
+    this.warned.set(site ?? source, numbers);
+    const number = cached(numbers, JSON.stringify(holes), () => ++this.warnings % 2 ** SITE_BITS);
+    this.findings.addWithoutStop(keyOf(Topic.undefinedCopy, 0, number), () => ({
       trouble: {
         kind: 'uninitialized',
         use: 'copy-to-host',
         copy,
         address,
         bytes,
+        holes,
         origin: this.origins.deedOf(origin),
       },
       rule: () => WARNING,
@@ -99,7 +151,6 @@ interface Missing {
   readonly address: number;
   readonly origin: number;
   bytes: number;
-  wholeWords: boolean;
 }
 
 function define({ shadow, shadowStart, start, end }: Block, address: number, length: number): void {

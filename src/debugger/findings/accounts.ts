@@ -9,6 +9,7 @@ import type { ProgramSymbols } from '../symbols/model.js';
 import type { Blocks, KnownBlock } from './blocks.js';
 import type { HostStack } from './host-stacks.js';
 import type { Account, Episode, Place } from './model.js';
+import { Padding } from './padding.js';
 import { deviceStack, whereText } from './places.js';
 import { isAtomic } from './source-atomics.js';
 import { isBranchedAround } from './source-barriers.js';
@@ -55,11 +56,15 @@ export function leakAccount(blocks: readonly KnownBlock[]): Account {
 
 /** `wave` is the one that is stopped at the trouble, if any is. */
 export class Narrator {
+  private readonly padding: Padding;
+
   constructor(
     readonly symbols: ProgramSymbols,
     private readonly blocks: Blocks,
     private readonly copyStack: (copy: number) => HostStack | undefined,
-  ) {}
+  ) {
+    this.padding = new Padding(symbols);
+  }
 
   /** Undefined if the source shows that it is no bug. */
   accountOf(trouble: Trouble, wave: Wave | undefined): Account | undefined {
@@ -68,7 +73,9 @@ export class Narrator {
       case 'use-after-free':
         return this.badAccess(trouble, wave);
       case 'uninitialized':
-        return this.uninitialized(trouble, wave);
+        return 'holes' in trouble && this.padding.explains(trouble.holes)
+          ? undefined
+          : this.uninitialized(trouble, wave);
       case 'data-race':
         return this.race(trouble, wave);
       case 'barrier-divergence':

@@ -7,8 +7,10 @@ import { DEVICE_KINDS, type DeviceFinding, type Standstill, type Verdict } from 
 import { DeviceChecker, withChecks } from '../../check/device-checker.js';
 import { cached } from '../../common/collections.js';
 import { type AddressRange, overlaps } from '../../common/ranges.js';
+import type { DebugInfo } from '../../dwarf/debug-info.js';
 import type { InstrumentStop, Wave } from '../../gpu/contract.js';
 import type { Client, DeviceSettings, HostCall, LoadedCode } from '../../runtime/contract.js';
+import { HostDebugInfo } from '../symbols/host-types.js';
 import { programSymbols, readSymbols } from '../symbols/index.js';
 import type { CodeSymbols } from '../symbols/model.js';
 import { leakAccount, Narrator } from './accounts.js';
@@ -87,6 +89,7 @@ export class ClientChecks {
   readonly cases: Case[] = [];
   readonly checker: DeviceChecker;
   private readonly symbols = programSymbols();
+  private readonly hostFiles = new HostDebugInfo(() => []);
   /** Oldest first. */
   private readonly unloaded: CodeSymbols[] = [];
   private readonly blocks: Blocks;
@@ -167,7 +170,8 @@ export class ClientChecks {
   }
 
   private codeLoaded(code: LoadedCode): void {
-    const symbols = readSymbols(code.codeObject).loadedAt(code.loadBias);
+    const hostHalf = (): Iterable<DebugInfo> => this.hostFiles.of([code.codeObject.source.path]);
+    const symbols = readSymbols(code.codeObject, undefined, hostHalf).loadedAt(code.loadBias);
     const replaced = this.symbols.codeObjects.filter(({ textRange }) => overlaps(textRange, code.range));
     for (const each of replaced) this.symbols.remove(each);
     this.symbols.add(symbols);

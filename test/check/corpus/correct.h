@@ -197,7 +197,7 @@ CORRECT(bit_fields_and_padding) {
   Buffer<> out(64);
   setFields<<<1, 64>>>(packed, records);
   useFields<<<1, 64>>>(packed, records, out);
-  EXPECT(out.at(5) == 5);
+  EXPECT(out.at(5) == 5 && records.at(7).count == 7);
 }
 
 // Work-groups own neighbouring bytes of one word.

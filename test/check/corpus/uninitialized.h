@@ -107,3 +107,22 @@ BUG(reaches_the_host) {
   float host[64];
   HIP(hipMemcpy(host, sum, sizeof host, hipMemcpyDeviceToHost)); // warning uninitialized: host
 }
+
+struct Reading {
+  int sensor;
+  double value;
+  int flags;
+};
+KERNEL takeReadings(Reading *readings) {
+  readings[TID].sensor = TID;
+  readings[TID].value = TID;
+  if (!bug || TID < 63) readings[TID].flags = 0;
+}
+// Two words of each are padding. The first copy has no others, and must not hide the second.
+BUG(member_among_padding) {
+  Buffer<Reading> readings(64, unset);
+  takeReadings<bug><<<1, 64>>>(readings);
+  Reading host[64];
+  HIP(hipMemcpy(host, readings, 63 * sizeof *host, hipMemcpyDeviceToHost));
+  HIP(hipMemcpy(host, readings, sizeof host, hipMemcpyDeviceToHost)); // warning uninitialized: host
+}
