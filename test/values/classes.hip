@@ -44,6 +44,13 @@ struct Left : Root {};
 struct Right : Root {};
 struct Diamond : Left, Right {};
 struct Opaque;
+struct Stride {
+  int at;
+  __device__ int operator++() { return at += 2; }
+  __device__ int operator++(int) { return (at += 2) - 2; }
+};
+__device__ int operator*(int2 a, int2 b) { return a.x * b.x + a.y * b.y; }
+__device__ __forceinline__ int operator*(int3 a, int3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 
 // Debian's HIP is older than its 8-bit floats, which have these names and this member.
 struct __hip_fp8_e4m3_fnuz { unsigned char __x; };
@@ -89,6 +96,12 @@ __global__ void classes(Views views, Opaque *opaque) {
   float Pair::*weight = &Pair::weight;
   int (Pair::*method)() = &Pair::twice;
   float sum = halved(fixed) + rawOf(2.f) + (first ? (int)both : (float)both) + inlined + pointer->twice();
+  Right *right = &diamond;
+  Diamond *whole = &diamond;
+  Stride stride{0};
+  int2 two{2, 3};
+  int3 three{1, 2, 3};
+  sum += ++stride, sum += stride++, sum += two * two + three * three;
   view[0](0, 0) = sum; // all is set
 }
 

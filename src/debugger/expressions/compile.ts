@@ -19,7 +19,7 @@ import type { Environment } from './environment.js';
 import { evaluateNow, typeOf } from './evaluate.js';
 import type { NumberedWave } from './model.js';
 import { isHipName, isUserVariable, namesOuterLocal } from './names.js';
-import { COMPARISONS, isShift, resultType, strideOf } from './operators.js';
+import { COMPARISONS, isShift, pointsToBaseOf, resultType, strideOf } from './operators.js';
 import type { NameNode, Node, Operation } from './syntax.js';
 import { isHistoryName } from './user-values.js';
 import {
@@ -245,7 +245,8 @@ class Compiler {
     left?: Scalar,
     right?: Scalar,
   ): Scalar | undefined {
-    if (!left || !right) return undefined;
+    if (!left || !right || pointsToBaseOf(left.type, right.type) || pointsToBaseOf(right.type, left.type))
+      return undefined;
     const holds = COMPARISONS[operator];
     const areNumbers = types.isArithmetic(left.type) && types.isArithmetic(right.type);
     const asAddress = (side: Scalar): Scalar | undefined =>

@@ -72,6 +72,8 @@ export const expressionErrors = {
   ambiguousCall: (name: string, signatures: readonly string[]) =>
     new UserError(`The call of ${name} is ambiguous: ${signatures.join(', ')}. Cast the arguments, or name one.`),
   noCode: () => new UserError('Cannot evaluate function -- may be inlined'),
+  complexProduct: (name: string) =>
+    new UserError(`The device has no code for ${name} on complex numbers. Use the members x and y.`),
   noCallOperator: (type: string) =>
     new UserError(`The device has no code for an operator() of ${type}. It may be inlined: use the members.`),
   noConversionCode: (name: string) =>

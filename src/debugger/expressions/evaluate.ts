@@ -45,6 +45,7 @@ import { arithmetic, compared, unary } from './operators.js';
 import { Parser } from './parser.js';
 import type { Node, Operation } from './syntax.js';
 import { DEEPEST_NESTING } from './type-parser.js';
+import { ownVectorProducts } from './vector-products.js';
 
 export function parserFor(text: string, environment: Environment): Parser {
   return new Parser(text, environment.scope, (node) => typeOf(node, environment));
@@ -97,8 +98,9 @@ export function* evaluate(node: Node, environment: Environment): Evaluation {
     default: {
       const operands = yield* evaluateAll(node.operands, environment);
       const operator = overloadedOperator(node, operands, environment);
-      if (!operator) return applied(node, operands, environment);
-      return yield* callOperator(operator, operands, environment);
+      if (operator) return yield* callOperator(operator, operands, environment);
+      const product = node.kind === 'arithmetic' ? ownVectorProducts(node.operator, operands, environment) : undefined;
+      return product ? yield* invoke(product, operands, environment) : applied(node, operands, environment);
     }
   }
 }
@@ -186,7 +188,15 @@ function* assignment(node: Operation & { kind: 'assignment' }, environment: Envi
   const target = referent(store, named);
   const isVariable = left.kind === 'dollar' && isUserVariable(left.name, environment);
   const own = isVariable ? undefined : assignmentOperators(target, source, node.operator ?? '', environment);
-  if (own && !node.isStep) return referent(store, yield* invoke(own, [source], environment));
+  if (node.isStep && !isVariable && overloadsOperators(store, target))
+    return yield* callOperator(
+      `operator${node.operator?.repeat(2)}`,
+      node.givesOld ? [target, source] : [target],
+      environment,
+    );
+  if (own) return referent(store, yield* invoke(own, [source], environment));
+  const product = node.operator && ownVectorProducts(`${node.operator}=`, [target, source], environment);
+  if (product) return referent(store, yield* invoke(product, [target, source], environment));
   const old = node.operator ? fetched(store, target) : target;
   const result = node.operator ? arithmetic(environment, node.operator, old, source) : source;
   let updated: Value;

@@ -3,6 +3,7 @@ import { type ArrayType, type PointerType, sizeOf, type Type, underlying } from 
 import { converted, decayed, isTrue, unwrapped } from '../values/convert.js';
 import { plainType } from '../values/hip-types.js';
 import { asMemberPointer, isNullMemberPointer } from '../values/member-pointers.js';
+import { baseOffset } from '../values/members.js';
 import type { Store, Value } from '../values/model.js';
 import { isNull, resolved } from '../values/pointers.js';
 import { typeName } from '../values/type-names.js';
@@ -185,7 +186,19 @@ export function compared(store: Store, operator: ComparisonOperator, first: Valu
   }
   if (isFloat(left.type) || isFloat(right.type)) throw expressionErrors.notComparable(isEquality);
   const bothPointers = asPointer(left.type) !== undefined && asPointer(right.type) !== undefined;
-  return holds(addressRank(store, left, bothPointers), addressRank(store, right, bothPointers));
+  const rank = (side: Value, other: Value): bigint =>
+    addressRank(
+      store,
+      pointsToBaseOf(other.type, side.type) ? converted(store, side, other.type, 'implicit') : side,
+      bothPointers,
+    );
+  return holds(rank(left, right), rank(right, left));
+}
+
+/** A pointer to a derived class moves to its base before it is compared with a pointer to that. */
+export function pointsToBaseOf(pointer: Type, other: Type): boolean {
+  const [base, derived] = [pointer, other].map((type) => asPointer(type)?.target);
+  return Boolean(base && derived && !sameType(base, derived) && baseOffset(derived, base) !== undefined);
 }
 
 /** For vectors, arrays and pointers to members. Undefined for any other operands. */
