@@ -80,8 +80,6 @@ export const expressionErrors = {
     new UserError(`Cannot convert: the device has no code for ${name}, which is inlined or unused. Use the members.`),
   ambiguousConversion: (from: string, to: string, ways: readonly string[]) =>
     new UserError(`The conversion from ${from} to ${to} is ambiguous: ${ways.join(', ')}. Cast in two steps.`),
-  noOperator: (name: string) =>
-    new UserError(`No symbol "${name}" in current context. Cast the class to a number, or use its members.`),
   notAMemberPointer: () =>
     new UserError('The right operand of .* or ->* must be a pointer to a data member of that class.'),
   nullMemberPointer: () => new UserError('The pointer to a member is null.'),

@@ -324,5 +324,5 @@ function* callOperator(name: string, operands: readonly Value[], environment: En
   if (bestCandidate(functions, operands)) return yield* invoke(functions, operands, environment);
   if (name === 'operator!' && !methods) return booleanValue(!(yield* truthOf(object, environment, invoke)));
   // The operands are not converted to numbers instead: an operator that the device never uses leaves no debug info.
-  throw methods?.length === 0 && addressOf(object) ? expressionErrors.noCode() : expressionErrors.noOperator(name);
+  throw methods?.length === 0 && addressOf(object) ? expressionErrors.noCode() : expressionErrors.noSymbol(name);
 }
