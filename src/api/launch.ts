@@ -39,7 +39,7 @@ export async function launch(path: string, options: LaunchOptions): Promise<{ ou
       once(child, 'close'),
     ]);
     if (status !== 0) throw new WavebreakError(stderr.trimEnd() || `wavebreak ended with ${status ?? signal}`);
-    for (const { array, file } of buffers) bytesOf(array).set(await readFile(file));
+    for (const { array, file } of buffers) bytesOf(array).set((await readFile(file)).subarray(0, array.byteLength));
     // The last lines show the buffers.
     const printed = stdout.split(/(?<=\n)/);
     return { output: printed.slice(0, printed.length - buffers.length).join(''), warnings: stderr };

@@ -1,12 +1,14 @@
 /** The process behind a `DebugSession`. It ends when its parent lets go of it. */
+
+import { shellQuote } from '../common/shell.js';
 import { UserError } from '../common/user-error.js';
 import type * as events from '../debugger/events.js';
-import { shellQuote } from '../debugger/inferior.js';
 import { laneValues } from '../debugger/inspection/lane-values.js';
 import { numberArrayOf } from '../debugger/inspection/number-array.js';
 import { preparePassive } from '../debugger/inspection/passive.js';
 import { signalOfStop, stackOf } from '../debugger/inspection/stop-summary.js';
 import { Session } from '../debugger/session.js';
+import { isFloat } from '../debugger/values/types.js';
 import { clearUp } from '../runtime/temporary.js';
 import { EmbeddedTerminal } from '../terminal/embedded.js';
 import { loadProgram } from '../terminal/loading.js';
@@ -83,7 +85,13 @@ class Server {
     if (array.length > MAX_NUMBERS)
       throw new UserError(`That is more than ${MAX_NUMBERS} numbers. Ask for *POINTER@COUNT.`);
     if (array.fields.length > 1) throw new UserError('Each element holds several numbers. Cast it, as in (float *) p.');
-    return [...array.numbers(0, array.length)];
+    const numbers = [...array.numbers(0, array.length)];
+    const isRounded = (value: number, index: number): boolean =>
+      !Number.isSafeInteger(value) && String(BigInt(value)) !== array.texts(index, 1)[0];
+    const rounded = isFloat(array.field.type) ? -1 : numbers.findIndex(isRounded);
+    if (rounded < 0) return numbers;
+    const [text] = array.texts(rounded, 1);
+    throw new UserError(`Element ${rounded} is ${text}, which a JavaScript number cannot hold. Read it with print.`);
   }
 
   async frames(): Promise<Frame[]> {

@@ -1,15 +1,13 @@
 /** `wavebreak run --core`. */
 
+import { shellQuote } from '../common/shell.js';
 import { saveCore } from '../debugger/cores/save.js';
 import { sourcesOf } from '../debugger/cores/sources.js';
-import { shellQuote } from '../debugger/inferior.js';
 import { activeLanes, lanesOf } from '../debugger/lanes.js';
 import type { DeviceStop } from '../gpu/contract.js';
 import type { Client } from '../runtime/contract.js';
 import { checkReplaceable } from '../runtime/replace-file.js';
-import { errors } from './errors.js';
 import { say } from './exit.js';
-import { isSameFile } from './report-file.js';
 
 function dump(path: string, command: string, { device, loadedCode, pid }: Client, stop?: DeviceStop): void {
   const { wave, fault } = stop?.kind === 'fault' ? stop : {};
@@ -34,7 +32,6 @@ export function dumpCoresTo(
   args: readonly string[],
 ): (client: Client, stop?: DeviceStop) => void {
   checkReplaceable(path);
-  if (isSameFile(path, program)) throw errors.coreOverProgram(program);
   const dumped = new Set<Client>();
   return (client, stop) => {
     if (dumped.has(client)) return;

@@ -1,7 +1,8 @@
 /** `wavebreak debug`, from loading the program to the exit status. */
+
+import { shellQuote } from '../common/shell.js';
 import { readCore } from '../debugger/cores/core.js';
 import { parseKinds, parseMoment } from '../debugger/findings/choices.js';
-import { shellQuote } from '../debugger/inferior.js';
 import { Session } from '../debugger/session.js';
 import { attachTo } from '../terminal/commands/attach.js';
 import { loadCore } from '../terminal/commands/cores.js';
@@ -71,6 +72,7 @@ async function prepare(terminal: Terminal, { program, args, earlySteps, steps, o
   const { out, style, session } = terminal;
   const greets = !options.quiet && !options.batch;
   chooseChecks(session, options);
+  for (const { kind, text } of [...earlySteps, ...steps]) if (kind === 'file') terminal.scriptPaths.add(text);
   if (greets) out.line('wavebreak: GDB\'s commands, on a virtual GPU. For a list, type "help".');
   const core = options.core === undefined ? undefined : readCore(options.core);
   if ((program === undefined && !core) || earlySteps.length > 0) await session.openHost();

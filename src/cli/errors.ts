@@ -5,8 +5,8 @@ export const errors = {
   seedWithJobs: (): UserError => new UserError('--seed repeats a run only on one thread. Leave out --jobs or --seed'),
   exploreWithJobs: (): UserError =>
     new UserError('--explore needs runs that repeat, and so one thread. Leave out --jobs'),
-  coreOverProgram: (program: string): UserError =>
-    new UserError(`--core would overwrite the program, ${program}. Name another file`),
+  exploreInPlace: (path: string): UserError =>
+    new UserError(`--explore reads ${path} in every run, so --save cannot write to it. Name another file`),
   missingGdb: (): UserError => new UserError(`without it, only device code can be debugged. ${installAdvice('gdb')}`),
   missingRuntime: (): UserError =>
     new UserError(`HIP programs need libamdhip64, unless they bring their own. ${installAdvice('libamdhip64-5')}`),

@@ -2,11 +2,13 @@
  * `wavebreak run --explore`. Each seed's run is compared with one in the natural order. Before a difference counts,
  * both are run again: what changes then is due to the host, as a printed time is, and not to the schedule.
  */
-import { shellQuote } from '../debugger/inferior.js';
-import { prepareProgram } from '../runtime/program.js';
+import { shellQuote } from '../common/shell.js';
+import { argumentFiles, savedFiles } from '../debugger/overwrites.js';
+import { isSameFile } from '../runtime/file-identity.js';
 import { errors } from './errors.js';
 import { ExitStatus, exit, exitOnEndingSignal, onEndingSignal, say, statusOfSignal } from './exit.js';
 import { addNoise, excerpts, firstDifference, type LineDifference, type Noise } from './output-difference.js';
+import { prepareRun } from './prepare-run.js';
 import type { PlainRunOptions } from './run-command.js';
 import { flagsOf, type Trial, TrialRunner } from './trial-runner.js';
 
@@ -107,7 +109,12 @@ export async function explore(command: string, args: string[], given: PlainRunOp
   exitOnEndingSignal();
   const options = { ...given, jobs: 1 };
   const { explore: count = 0, seed: first = 1 } = options;
-  const runner = new TrialRunner(command, await prepareProgram(command, options), args);
+  const program = await prepareRun(command, args, options);
+  const inPlace = savedFiles(program).find(({ path }) =>
+    argumentFiles(program).some(({ file }) => isSameFile(path, file)),
+  );
+  if (inPlace) throw errors.exploreInPlace(inPlace.path);
+  const runner = new TrialRunner(command, program, args);
   const wayOn = (seed?: number): string => `  To debug it: ${debugCommand(command, args, options, seed)}`;
 
   let seed: number | undefined;

@@ -8,11 +8,11 @@ import { awaitBackground, backgroundOf } from '../runtime/background.js';
 import type { DeviceSettings, HostProgram, KernelProgram, Program } from '../runtime/contract.js';
 import { errors as runtimeErrors } from '../runtime/errors.js';
 import { processTree, signalAll } from '../runtime/process-tree.js';
-import { prepareProgram } from '../runtime/program.js';
 import { DEFAULT_TARGET } from '../runtime/target-choice.js';
 import { spareProcesses } from '../runtime/temporary.js';
 import { errors } from './errors.js';
 import { exitOnEndingSignal, KILLED, onEndingSignal, say, statusOfSignal } from './exit.js';
+import { prepareRun } from './prepare-run.js';
 import type { PlainRunOptions } from './run-command.js';
 import { Supervisor } from './supervisor.js';
 
@@ -118,7 +118,7 @@ export async function run(command: string, args: string[], options: PlainRunOpti
   if (seed !== undefined && jobs > 1) throw errors.seedWithJobs();
   exitOnEndingSignal();
 
-  const program = await prepareProgram(command, options);
+  const program = await prepareRun(command, args, options);
   const supervisor = new Supervisor(options.timeout);
   if (core !== undefined) supervisor.onTrouble = (await import('./core-dumps.js')).dumpCoresTo(core, command, args);
   // A core is for the debugger, which needs every register and lane.

@@ -1,5 +1,5 @@
 /** The attributes of a `launch` request that are the adapter's own. Any other may name an option of `wavebreak debug`. */
-import { shellQuote } from '../debugger/inferior.js';
+import { shellQuote } from '../common/shell.js';
 import { pathOf } from '../terminal/files.js';
 import { enterFolder } from '../terminal/setup.js';
 import { errors } from './errors.js';

@@ -41,6 +41,7 @@ export const errors = {
   gdbMissing: () => error('Host code cannot be debugged, because gdb is not installed. Install the gdb package.'),
   gdbDied: () =>
     error('gdb has ended unexpectedly, so host code cannot be debugged. Load the program again with "file".'),
+  threadWillNotStop: () => error('A host thread does not stop, so it is left running. "kill" ends the program.'),
   statusLost: (pid: number) =>
     error(`Process ${pid} ended while gdb held it stopped, and its status is lost. It is taken to have been killed.`),
   gdbCannotLoad: (reason: string) => error(`Host code cannot be debugged: ${reason}`),

@@ -1,4 +1,5 @@
 /** A program, and the process or lone kernel that runs it. */
+import { shellQuote } from '../common/shell.js';
 import type { DeviceStatistics } from '../gpu/contract.js';
 import type { Client, LoadedCode, Program } from '../runtime/contract.js';
 import { signalAll } from '../runtime/process-tree.js';
@@ -14,10 +15,6 @@ import { Launch } from './launch.js';
 import type { Session } from './session.js';
 import { defaultInferiorSettings, type StreamPaths } from './settings.js';
 import { clearDevice, leaveUndebugged } from './undebugged.js';
-
-export function shellQuote(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
 
 /** What a shell needs before a command, to give it these streams. */
 export function redirections(paths: StreamPaths | undefined): string {

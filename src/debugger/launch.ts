@@ -2,9 +2,18 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { shellQuote } from '../common/shell.js';
 import { Attachment } from '../runtime/attach/borrower.js';
 import { awaitBackground, backgroundOf } from '../runtime/background.js';
-import type { Client, DeviceSettings, HostProgram, KernelProgram, Program, Server } from '../runtime/contract.js';
+import type {
+  Client,
+  DeviceSettings,
+  HostProgram,
+  KernelProgram,
+  Program,
+  Server,
+  ServerHandlers,
+} from '../runtime/contract.js';
 import { startKernel } from '../runtime/lone/launch.js';
 import { isAlive, signalAll } from '../runtime/process-tree.js';
 import { startServer } from '../runtime/server.js';
@@ -12,7 +21,8 @@ import { errors } from './errors.js';
 import { parseKinds } from './findings/choices.js';
 import { checkedSettings } from './findings/client-checks.js';
 import type { Checking } from './findings/finding-stops.js';
-import { type Inferior, redirections, shellQuote } from './inferior.js';
+import { environmentOf, wrapperOf } from './host/start-command.js';
+import { type Inferior, redirections } from './inferior.js';
 import type { Session } from './session.js';
 import { leaveUndebugged } from './undebugged.js';
 
@@ -133,17 +143,18 @@ export class Launch {
   private async startProcess(program: HostProgram): Promise<void> {
     const { session, first } = this;
     const { args, streams } = session.settings;
-    const server = await startServer(program, this.chooseSettings(), {
+    const handlers: ServerHandlers = {
       connected: (client) => this.connected(client, program),
       refused: (message) => session.warn(message),
       failed: (error) => first.fail(error),
-    });
+    };
+    const inherited = session.host && (await environmentOf(session.host));
+    const server = await startServer(program, this.chooseSettings(), handlers, inherited);
     this.server = server;
     this.cleanUps.push(() => server.close());
-    const variables = Object.entries(server.environment).map(([name, value]) => shellQuote(`${name}=${value}`));
-    const wrapper = `${redirections(streams)}/bin/sh -c ${shellQuote(`export ${variables.join(' ')}; exec "$0" "$@"`)}`;
-    if (session.host) return session.host.run(program.executable, wrapper, args);
-    const command = `exec ${wrapper} ${shellQuote(program.executable)} ${args}`;
+    const start = { environment: server.environment, redirections: redirections(streams), args };
+    if (session.host) return session.host.run(program.executable, start);
+    const command = `exec ${wrapperOf(start)} ${shellQuote(program.executable)} ${args}`;
     const child = spawn('/bin/sh', ['-c', command], { stdio: 'inherit', detached: true });
     child.on('exit', (code, signal) => {
       if (this.members.has(first)) first.processExited({ code: code ?? undefined, signal: signal ?? undefined });

@@ -178,10 +178,11 @@ export async function startServer(
   program: HostProgram,
   settings: DeviceSettings,
   handlers: ServerHandlers,
+  inherited: NodeJS.ProcessEnv = process.env,
 ): Promise<Server> {
   const folder = temporaryFolder();
   const socketPath = join(folder, 'hsa');
-  const environment = await standInEnvironment(folder, socketPath, settings.tracesHost);
+  const environment = await standInEnvironment(folder, socketPath, settings.tracesHost, inherited);
   const server = new HsaServer(program, { ...settings, gpus: program.gpus, sharesSlots: true }, handlers, environment);
   await server.listen(socketPath);
   return server;

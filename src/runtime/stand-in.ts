@@ -97,15 +97,16 @@ export async function standInEnvironment(
   folder: string,
   socketPath: string,
   tracesHost = false,
+  inherited: NodeJS.ProcessEnv = process.env,
 ): Promise<Record<string, string>> {
   const built = await buildStandIn();
   const names = [LIBRARY, UNVERSIONED, ...(tracesHost ? [HIP_CALLS.library] : [])];
   for (const name of names) symlinkSync(join(built, name), join(folder, name));
   const list = (...items: (string | undefined)[]): string => items.filter(Boolean).join(':');
   return {
-    LD_PRELOAD: list(process.env.LD_PRELOAD, ...names.map((name) => join(folder, name))),
+    LD_PRELOAD: list(inherited.LD_PRELOAD, ...names.map((name) => join(folder, name))),
     // AddressSanitizer refuses to start behind a preloaded library, although ours replaces nothing of libc.
-    ASAN_OPTIONS: list('verify_asan_link_order=0', process.env.ASAN_OPTIONS),
+    ASAN_OPTIONS: list('verify_asan_link_order=0', inherited.ASAN_OPTIONS),
     ...markOfOurs(),
     ...(tracesHost ? TRACING : {}),
     WAVEBREAK_SOCKET: socketPath,

@@ -10,6 +10,9 @@ export interface Output {
   warning(text: string): void;
 }
 
+/** The commands that write files. */
+export type Writer = 'dump' | 'append' | 'gcore' | 'save breakpoints' | 'logging';
+
 /** What a handler is given. It reports a failure by throwing a `UserError`. */
 export interface CommandContext {
   readonly session: SessionView;
@@ -19,6 +22,8 @@ export interface CommandContext {
   execute(line: string): Promise<void>;
   /** Hands a command line to gdb unchanged, and prints the answer. */
   forward(line: string): Promise<void>;
+  /** Throws if writing to a file would destroy an input, or another output. */
+  checkOutput(writer: Writer, path: string): void;
 }
 
 export type Category =

@@ -37,6 +37,7 @@ export const errors = {
   initialFrame: () => error("Initial frame selected; you can't go up."),
   bottomFrame: () => error("Bottom (innermost) frame selected; you can't go down."),
   noFrameFor: (name: string) => error(`No frame for function "${name}".`),
+  commandAborted: () => error('Command aborted.'),
   notConfirmed: () => error('Not confirmed.'),
   nothingToSave: () => error('Nothing to save.'),
   unusableFile: (path: string, reason: string) => error(`${path}: ${reason}.`),

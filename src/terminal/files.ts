@@ -1,9 +1,12 @@
 /** The files that commands name. */
-import { openSync, writeFileSync } from 'node:fs';
+import { openSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { systemReason } from '../binary/source.js';
 import { MAX_TEXT_BYTES, readUpTo } from '../common/read-up-to.js';
+import type { Input } from '../debugger/overwrites.js';
+import { writeOutput } from '../runtime/replace-file.js';
 import { errors } from './errors.js';
+import type { Terminal } from './terminal.js';
 
 export function pathOf(argument: string): string {
   return argument.replace(/^(["'])(.*)\1$/, '$2').replace(/^~(?=\/|$)/, homedir());
@@ -17,8 +20,12 @@ export function readUserFile(path: string): string {
   return new TextDecoder().decode(readUserBytes(path, MAX_TEXT_BYTES));
 }
 
+export function scriptsOf({ scriptPaths }: Terminal): Input[] {
+  return Array.from(scriptPaths, (file) => ({ file, role: 'a script of commands' }));
+}
+
 export function writeUserFile(path: string, contents: string | Uint8Array): void {
-  naming(path, () => writeFileSync(path, contents));
+  naming(path, () => writeOutput(path, contents));
 }
 
 export function openUserFile(path: string, flag: 'w' | 'a'): number {

@@ -2,15 +2,25 @@
 import { errors as sessionErrors } from '../debugger/errors.js';
 import { splitWord } from './arguments.js';
 import { errors } from './errors.js';
+import { pathOf } from './files.js';
 import type { Resolution } from './table.js';
 import type { Terminal } from './terminal.js';
 
 /** gdb's commands that mean the same whichever thread has the focus. Any other would answer for the wrong thread. */
 const THREADLESS =
-  /^(set|show|unset|handle|t?catch|cd|pwd|path|python|py|(no)?sharedlibrary|maint\w*|info (signals|handle|proc|os|auxv|files|target|sources|copying|warranty|auto-load|pretty-printer))\b/;
+  /^(set|show|unset|handle|t?catch|pwd|tty|path|python|py|(no)?sharedlibrary|maint\w*|info (signals|handle|proc|os|auxv|files|target|sources|copying|warranty|auto-load|pretty-printer))\b/;
 
-export async function forward({ session, out }: Terminal, line: string): Promise<void> {
+/** The session cannot stop and resume host threads without these. */
+const VITAL_SETTING = /^(mt|mai\w*)\s+set?\s+target-[an]/;
+
+/** `dump` and `append`, with their format and their subject, however these are cut short. */
+const WRITES_FILE = /^(du|app)\w*\s+(?:(?:b|i|s|t|ver)\w*\s+)?[mv]\w*\s+(\S+)/;
+
+export async function forward({ session, out, checkOutput }: Terminal, line: string): Promise<void> {
   const host = session.requireHost();
+  if (VITAL_SETTING.test(line)) throw errors.unsupported(line, 'wavebreak needs gdb to be asynchronous and non-stop');
+  const [, writer, path] = WRITES_FILE.exec(line) ?? [];
+  if (path) checkOutput(writer === 'du' ? 'dump' : 'append', pathOf(path));
   const before = session.breakpoints.nextNumber;
   const { text, warnings, error } = await host.tryConsole(line);
   const created = session.breakpoints.nextNumber !== before;

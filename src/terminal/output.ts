@@ -11,7 +11,7 @@ export class TerminalOutput implements Output {
   /** Where output goes, unless it is captured. */
   sink = (text: string, stream: Stream): void => void process[stream].write(text);
   /** Where all output goes too, or with `only`, instead. */
-  log?: { readonly descriptor: number; readonly only: boolean };
+  log?: { readonly path: string; readonly descriptor: number; readonly only: boolean };
   private captured?: string[];
 
   constructor() {

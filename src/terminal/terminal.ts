@@ -3,10 +3,12 @@ import { setImmediate } from 'node:timers/promises';
 import { UserError } from '../common/user-error.js';
 import type { Exit, Stop } from '../debugger/events.js';
 import { describeWaves } from '../debugger/fault-report.js';
+import { GDB_ERROR } from '../debugger/host/host-side.js';
+import { GDB_PATIENCE_MS } from '../debugger/host/watchdog.js';
 import type { Session } from '../debugger/session.js';
 import type { ProgramOptions } from '../runtime/contract.js';
 import { MAX_NESTING } from './blocks.js';
-import type { CommandContext, CommandGroup } from './command.js';
+import type { CommandContext, CommandGroup, Writer } from './command.js';
 import { dataCommands } from './commands/data/index.js';
 import { GROUP_ALIASES, SESSION_COMMANDS } from './commands/index.js';
 import { completeLine } from './completion.js';
@@ -16,9 +18,12 @@ import { forward, forwardUnknown } from './forwarding.js';
 import { Keyboard, type LineSource, ScriptLines } from './input.js';
 import { Farewell, Quit, Resumed } from './jumps.js';
 import { TerminalOutput } from './output.js';
+import { checkCommandOutput } from './overwrites.js';
 import { exitText, showStop } from './present/stops.js';
 import { createStyle } from './style.js';
 import { CommandTable } from './table.js';
+
+const COMMAND_CHECK_MS = 250;
 
 export interface TerminalOptions extends ProgramOptions {
   /** Seconds that the program may run in the foreground without a stop. */
@@ -55,6 +60,8 @@ export class Terminal implements CommandContext {
   readonly table = new CommandTable([...SESSION_COMMANDS, ...this.data.commands], GROUP_ALIASES);
   /** Where a command that needs more lines, such as `commands`, gets them. */
   source: LineSource = new ScriptLines([]);
+  /** The scripts that have been run, or that the command line has named. */
+  readonly scriptPaths = new Set<string>();
   lastCommandFailed = false;
   timedOut = false;
   protected readonly events = new EventPrinter(this);
@@ -69,6 +76,8 @@ export class Terminal implements CommandContext {
     readonly options: TerminalOptions,
   ) {
     session.emit = (event) => this.events.receive(event);
+    const { timeout } = options;
+    if (timeout !== undefined) setInterval(() => this.timeOutCommand(timeout), COMMAND_CHECK_MS).unref();
   }
 
   async execute(text: string): Promise<void> {
@@ -107,6 +116,8 @@ export class Terminal implements CommandContext {
   }
 
   readonly forward = (line: string): Promise<void> => forward(this, line);
+
+  readonly checkOutput = (writer: Writer, path: string): void => checkCommandOutput(this, writer, path);
 
   /** Stops at the first line that fails. */
   async runLines(lines: readonly string[] | LineSource): Promise<void> {
@@ -152,6 +163,8 @@ export class Terminal implements CommandContext {
     try {
       if (this.interrupted) this.interrupt();
       await this.events.waitForStop();
+      const { reason } = this.session.lastStop ?? {};
+      if (reason?.kind === 'host' && reason.cause === GDB_ERROR) throw errors.commandAborted();
     } finally {
       clearTimeout(timer);
       this.activity = 'command';
@@ -273,6 +286,18 @@ export class Terminal implements CommandContext {
     this.timedOut = true;
     session.warn(`timed out after ${seconds} s\n${session.whilePaused(() => describeWaves(client ? [client] : []))}`);
     void session.control.interrupt({ byKey: true });
+  }
+
+  /** A function that the user calls runs the program too, and gdb itself may never answer. */
+  private timeOutCommand(seconds: number): void {
+    const { control, host, inferiors } = this.session;
+    if (this.activity !== 'command' || this.interrupted || inferiors.live.length === 0) return;
+    const inCall = performance.now() - (control.callStart ?? Number.POSITIVE_INFINITY);
+    const inGdb = host?.gdb.watchdog.silence ?? 0;
+    if (inCall < seconds * 1000 && inGdb < Math.max(seconds * 1000, GDB_PATIENCE_MS)) return;
+    this.timedOut = true;
+    this.out.warning(`timed out after ${seconds} s`);
+    this.interrupt();
   }
 
   private checkInterrupt(): void {

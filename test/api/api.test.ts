@@ -71,3 +71,24 @@ test('a hang is interrupted, and a session can be closed in the middle of one', 
   await session.close();
   await endless;
 });
+
+test('arrays that share memory share it on the device too', async () => {
+  const chain = (...args) => launch(kernels, { kernel: 'chain', grid: 1, block: 1, args });
+  const same = Int32Array.of(1, 5);
+  await chain(same, same, same);
+  assert.deepEqual([...same], [25, 5]);
+  const all = Int32Array.of(9, 1, 2, 3);
+  await chain(all.subarray(2), all.subarray(3), all.subarray(1, 3));
+  assert.deepEqual([...all], [9, 4, 3, 30]);
+});
+
+test('an integer that a number cannot hold is not rounded', async (t) => {
+  const wide = BigInt64Array.of(2n ** 60n, 2n ** 60n + 1n);
+  const args = [wide, 0, [0, 0, 0, 0], { struct: new Int32Array(2) }, new Float32Array(4), { local: 16 }];
+  const session = await debug(kernels, { kernel: 'mix', grid: 1, block: 1, args });
+  t.after(() => session.close());
+  await session.break('kernels.cl:7');
+  await session.run();
+  assert.deepEqual(await session.numbers('*wide@1'), [2 ** 60]);
+  await assert.rejects(session.numbers('wide'), failure(/^Element 1 is 1152921504606846977,/));
+});

@@ -19,3 +19,9 @@ kernel void fill(global int *out, int stride) {
 kernel void spin(volatile global int *flag) {
   while (!*flag) {}
 }
+
+kernel void chain(global int *first, global int *second, global int *third) {
+  *first += 1;
+  *second *= 10;
+  third[0] += third[1];
+}

@@ -143,7 +143,7 @@ describe('a launch is refused', () => {
     [withFirst('float[2]=1,x'), 'has "x" where a number of type float belongs'],
     [withFirst('quad[2]'), 'unknown type'],
     [withFirst(`@${cut}`), 'fewer elements than its shape says'],
-    [withFirst(`@${complex}`), 'not little-endian integers or floats'],
+    [withFirst(`@${complex}`), 'not integers or floats'],
     [withFirst('@missing.npy'), 'cannot read missing.npy: no such file'],
     [{ arg: ['float[4]', 'float[4]', 'float[1]'] }, `must be a number${signature}`],
     [{ kernel: 'overrun', arg: ['int[4]', '1.5'] }, 'has "1.5" where a number of type int belongs'],

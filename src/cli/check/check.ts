@@ -8,9 +8,9 @@ import { ClientChecks, checkedSettings } from '../../debugger/findings/client-ch
 import { findingOf, mergeCases } from '../../debugger/findings/merging.js';
 import { type Case, KINDS, type Kind } from '../../debugger/findings/model.js';
 import type { Client } from '../../runtime/contract.js';
-import { prepareProgram } from '../../runtime/program.js';
 import type { CheckOptions } from '../check-command.js';
 import { ExitStatus, exitOnEndingSignal, KILLED, say } from '../exit.js';
+import { prepareRun } from '../prepare-run.js';
 import { openReport, whereIsReport } from '../report-file.js';
 import { runProgram } from '../run.js';
 import { Supervisor } from '../supervisor.js';
@@ -106,8 +106,8 @@ export async function check(command: string, args: string[], options: CheckOptio
     ...(options.suppressions ?? []).flatMap(readSuppressions),
   ];
   exitOnEndingSignal();
-  const program = await prepareProgram(command, options);
-  const write = openReport(options.output, command);
+  const program = await prepareRun(command, args, options);
+  const write = openReport(options.output);
   const supervisor = new CheckSupervisor(options.timeout, kinds, (client) =>
     reopener(client, program, [command, ...args], options),
   );

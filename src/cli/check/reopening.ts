@@ -1,6 +1,6 @@
 /** The shell command that runs a process to a finding in the debugger. */
 import { readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
-import { shellQuote } from '../../debugger/inferior.js';
+import { shellQuote } from '../../common/shell.js';
 import type { Client, Program } from '../../runtime/contract.js';
 import type { CheckOptions } from '../check-command.js';
 

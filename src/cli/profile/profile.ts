@@ -7,9 +7,9 @@ import { worstLines } from '../../debugger/profile/worst-lines.js';
 import { withCounter } from '../../profile/contract.js';
 import type { Client } from '../../runtime/contract.js';
 import { mappedFiles } from '../../runtime/process-memory.js';
-import { prepareProgram } from '../../runtime/program.js';
 import { codeObjectsFor } from '../../runtime/target-choice.js';
 import { ExitStatus, exitOnEndingSignal, KILLED, say } from '../exit.js';
+import { prepareRun } from '../prepare-run.js';
 import type { ProfileOptions } from '../profile-command.js';
 import { openReport, whereIsReport } from '../report-file.js';
 import { runProgram } from '../run.js';
@@ -77,8 +77,8 @@ class ProfileSupervisor extends Supervisor {
 
 export async function profile(command: string, args: string[], options: ProfileOptions): Promise<number> {
   exitOnEndingSignal();
-  const program = await prepareProgram(command, options);
-  const write = openReport(options.output, command);
+  const program = await prepareRun(command, args, options);
+  const write = openReport(options.output);
   const supervisor = new ProfileSupervisor(options);
   if (options.format === 'lcov') supervisor.cover(program.codeObjects());
   const status = await runProgram(program, args, withCounter(options.seed), supervisor);

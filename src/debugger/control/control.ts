@@ -48,6 +48,8 @@ export class Control {
   private turn: Promise<unknown> = Promise.resolve();
 
   readonly forks: ForkCatcher;
+  /** When the device function that the user has called began to run. */
+  callStart?: number;
 
   constructor(private readonly session: Session) {
     this.forks = new ForkCatcher(session);
@@ -195,6 +197,7 @@ export class Control {
 
   /** In non-stop mode it stops the thread in focus, or with `all` every thread. */
   async interrupt({ all = false, byKey = false, only }: Interruption): Promise<void> {
+    this.session.host?.gdb.watchdog.arm();
     await this.turn;
     if (this.session.timeTravel.cancel() || !this.running) return;
     const { threads, inferiors } = this.session;
@@ -232,9 +235,11 @@ export class Control {
     if (!this.runner) throw errors.notRunning();
     const wake = (): unknown => this.inTurn(async () => host?.resume(await host.serviceThreads()));
     const timer = this.nonStop ? undefined : setTimeout(wake, HOST_DELAY_MS);
+    this.callStart = performance.now();
     try {
       await this.runner.runCall(thread);
     } finally {
+      this.callStart = undefined;
       clearTimeout(timer);
       if (!this.nonStop) await this.inTurn(async () => host?.stop(() => threads.hostThreadsOf(thread.inferior)));
     }

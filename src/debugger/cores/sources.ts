@@ -1,9 +1,10 @@
+import type { CodeObject } from '../../binary/code-object.js';
 import { UserError } from '../../common/user-error.js';
 import type { LoadedCode } from '../../runtime/contract.js';
 import { readSymbols, sourceLines } from '../symbols/index.js';
 import type { SourceFile } from '../symbols/model.js';
 
-function filesOf({ codeObject }: LoadedCode): SourceFile[] {
+export function sourceFilesOf(codeObject: CodeObject): SourceFile[] {
   try {
     return readSymbols(codeObject).sourceFiles();
   } catch (error) {
@@ -15,7 +16,7 @@ function filesOf({ codeObject }: LoadedCode): SourceFile[] {
 
 /** The text of each file that has device code, by its path. Finding some variables takes it, as listing does. */
 export function sourcesOf(code: readonly LoadedCode[]): Map<string, string> {
-  const files = code.filter(({ isInternal }) => !isInternal).flatMap(filesOf);
+  const files = code.filter(({ isInternal }) => !isInternal).flatMap(({ codeObject }) => sourceFilesOf(codeObject));
   return new Map(
     files.flatMap((file) => {
       const lines = sourceLines(file);

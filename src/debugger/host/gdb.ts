@@ -10,12 +10,15 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { errors } from '../errors.js';
 import { type MiTuple, parseRecord, textOf } from './mi.js';
+import { Watchdog } from './watchdog.js';
 
 export interface GdbListener {
   /** For `stopped`, `text` is gdb's account of the stop. `not-running` takes a `running` back. */
   announced(name: string, fields: MiTuple, text: string): void;
   /** Output that belongs to no command and no stop. */
   printed(text: string, stream: 'stdout' | 'stderr'): void;
+  /** An error has come while gdb handled an event. The thread is then left stopped, and nothing announces that. */
+  failedInEvent(): void;
   died(): void;
 }
 
@@ -45,6 +48,7 @@ const PROMPT = '(gdb)';
 const UNCLAIMED_TEXT_MS = 150;
 
 export class Gdb {
+  readonly watchdog = new Watchdog((signal) => this.process.kill(signal));
   private readonly waiting = new Map<number, (answer: Answer) => void>();
   private nextToken = 1;
   private text = '';
@@ -53,6 +57,8 @@ export class Gdb {
   private warnings = '';
   /** gdb says that a command has resumed threads before it tries to, and may yet take that back. */
   private resuming?: { readonly token?: number; readonly threads: MiTuple[] };
+  /** Whether the last line was a warning or an error. An answer would follow one that is a command's. */
+  private hasComplained = false;
   private flushTimer?: NodeJS.Timeout;
   private state: 'alive' | 'closing' | 'dead' = 'alive';
 
@@ -61,7 +67,12 @@ export class Gdb {
     private readonly listener: GdbListener,
   ) {
     const input = process.stdout?.setEncoding('latin1');
-    if (input) createInterface({ input }).on('line', (line) => this.receive(line));
+    if (input) {
+      createInterface({ input }).on('line', (line) => {
+        this.receive(line);
+        this.watchdog.heard(this.waiting.size > 0);
+      });
+    }
     process.stdin?.on('error', () => {});
     process.on('exit', () => this.ended());
   }
@@ -87,6 +98,7 @@ export class Gdb {
     if (this.state === 'dead') return Promise.resolve(deadAnswer());
     if (this.waiting.size === 0) this.earlierText = this.text.length;
     const token = this.nextToken++;
+    this.watchdog.asked();
     this.process.stdin?.write(`${token}${command}\n`);
     return new Promise((resolve) => this.waiting.set(token, resolve));
   }
@@ -112,6 +124,8 @@ export class Gdb {
   private receive(line: string): void {
     const record = parseRecord(line);
     if (this.resuming && line.startsWith(PROMPT)) this.answer(this.resuming.token, {}, false);
+    else if (this.hasComplained && line.startsWith(PROMPT)) this.failedInEvent();
+    this.hasComplained = record?.kind === '&';
     if (!record) return;
     if ('text' in record) {
       if (record.kind === '&' && !MISSING_SOURCE.test(record.text)) this.receiveWarning(record.text);
@@ -128,6 +142,12 @@ export class Gdb {
       if (record.name !== 'thread-exited' && record.name !== 'thread-group-exited') this.flush();
       this.listener.announced(record.name, record.fields, '');
     }
+  }
+
+  private failedInEvent(): void {
+    if (this.warnings) this.listener.printed(this.warnings, 'stderr');
+    this.warnings = '';
+    this.listener.failedInEvent();
   }
 
   private receiveWarning(text: string): void {
@@ -180,6 +200,7 @@ export class Gdb {
     this.state = 'dead';
     for (const resolve of this.waiting.values()) resolve(deadAnswer());
     this.waiting.clear();
+    this.watchdog.heard(false);
     if (!expected) this.listener.died();
   }
 }

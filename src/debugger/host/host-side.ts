@@ -10,6 +10,7 @@ import type { HostThread, ThreadState } from '../threads.js';
 import { type Answer, Gdb, type GdbListener } from './gdb.js';
 import { type MiTuple, quote, textOf, tupleOf, tuplesOf } from './mi.js';
 import { HostProcesses, inferiorNumberOf } from './processes.js';
+import { type Start, startInGdb } from './start-command.js';
 
 const START_UP = [
   'mi-async on',
@@ -31,6 +32,13 @@ const RUNTIME_FRAME_LIMIT = 64;
 
 /** How often a thread that has not stopped yet is asked again. One that was just born misses the first request. */
 const STOP_RETRY_MS = 20;
+/** After so many requests, gdb is asked whether the thread has stopped without a word. */
+const STOP_RETRIES_PER_LOOK = 10;
+/** A thread in an uninterruptible wait may never stop. */
+const MAX_STOP_RETRIES = 400;
+
+/** The cause of a stop that an error of gdb's has brought about. */
+export const GDB_ERROR = 'error';
 
 export interface HostThreadDescription {
   readonly targetId: string;
@@ -46,6 +54,8 @@ export class HostSide implements Host, GdbListener {
   private selected?: { gdbId: number; frameLevel: number };
   private readonly isServiceThread = new WeakMap<HostThread, boolean>();
   private readonly stoppedOnRequest = new WeakSet<HostThread>();
+  /** How often each thread has been marked as running or stopped. */
+  private readonly stateChanges = new WeakMap<HostThread, number>();
   private consoleCommands = 0;
   private stateChanged = (): void => {};
 
@@ -88,6 +98,7 @@ export class HostSide implements Host, GdbListener {
   /** Ends a user's command that takes too long, such as a call that does not return. */
   abortCommand(): void {
     if (this.consoleCommands > 0) this.gdb.interrupt();
+    this.gdb.watchdog.arm();
   }
 
   async mi(operation: string, ...parameters: string[]): Promise<MiTuple> {
@@ -99,16 +110,12 @@ export class HostSide implements Host, GdbListener {
     return textOf((await this.mi('-data-evaluate-expression', quote(expression))).value) ?? '';
   }
 
-  /** `wrapper` is the start of the shell command, which the program's path and arguments follow. */
-  async run(executable: string, wrapper: string, args: string): Promise<void> {
+  async run(executable: string, start: Start): Promise<void> {
     // gdb would run the program that the last run became by exec.
     const groups = tuplesOf((await this.mi('-list-thread-groups')).groups);
     const group = groups.find(({ id }) => inferiorNumberOf(id) === this.session.inferior.number);
     if (group?.executable !== realpathSync(executable)) await this.load(executable);
-    for (const setting of [`exec-wrapper <&3 >&4 2>&5 3<&- 4>&- 5>&- ${wrapper}`, `args ${args}`]) {
-      await this.console(`set ${setting}`);
-    }
-    await this.mi('-exec-run');
+    await startInGdb(this, start);
   }
 
   /** gdb does not announce that a thread starts out stopped, as a forked child or an attached thread may. */
@@ -129,7 +136,11 @@ export class HostSide implements Host, GdbListener {
   /** Returns once each of them has stopped or ended. `threads` is asked again, as new ones may come. */
   async stop(threads: () => readonly HostThread[]): Promise<void> {
     const running = (): HostThread[] => threads().filter((thread) => thread.state === 'running');
-    while (running().length > 0) {
+    for (let retries = 1; running().length > 0; retries++) {
+      if (retries > MAX_STOP_RETRIES) return this.session.warn(errors.threadWillNotStop().message);
+      if (retries % STOP_RETRIES_PER_LOOK === 0) {
+        for (const [thread] of await this.unannouncedStops()) this.mark(thread.gdbId, 'stopped');
+      }
       await Promise.all(running().map((thread) => this.gdb.ask(`-exec-interrupt --thread ${thread.gdbId}`)));
       await new Promise<void>((resolve) => {
         const timer = setTimeout(resolve, STOP_RETRY_MS);
@@ -235,9 +246,31 @@ export class HostSide implements Host, GdbListener {
     this.session.emit({ kind: 'output', text, stream });
   }
 
+  failedInEvent(): void {
+    void this.unannouncedStops().then((stops) => {
+      for (const [thread, frame] of stops) {
+        this.stopped({ 'thread-id': String(thread.gdbId), reason: GDB_ERROR, frame }, frameLine(frame));
+      }
+      this.stateChanged();
+    });
+  }
+
   died(): void {
     this.session.hostLost();
     this.stateChanged();
+  }
+
+  /** The threads that count as running although gdb holds them, each with its frame. */
+  private async unannouncedStops(): Promise<[HostThread, MiTuple][]> {
+    const { threads } = this.session;
+    const before = new Map(threads.hostThreads.map((thread) => [thread, this.stateChanges.get(thread)]));
+    const { fields } = await this.gdb.ask('-thread-info');
+    return tuplesOf(fields.threads).flatMap(({ id, state, frame }): [HostThread, MiTuple][] => {
+      const thread = threads.hostByGdbId(Number(id));
+      // The thread may have been resumed since gdb answered.
+      const isCurrent = thread && before.has(thread) && before.get(thread) === this.stateChanges.get(thread);
+      return isCurrent && thread.state === 'running' && state === 'stopped' ? [[thread, tupleOf(frame) ?? {}]] : [];
+    });
   }
 
   /** When it cannot resume, gdb gives the cause in a warning. */
@@ -249,7 +282,9 @@ export class HostSide implements Host, GdbListener {
 
   private mark(id: unknown, state: ThreadState): void {
     for (const thread of this.session.threads.hostThreads) {
-      if (id === 'all' || Number(id) === thread.gdbId) thread.state = state;
+      if (id !== 'all' && Number(id) !== thread.gdbId) continue;
+      thread.state = state;
+      this.stateChanges.set(thread, (this.stateChanges.get(thread) ?? 0) + 1);
     }
     this.selected = undefined;
   }
@@ -310,6 +345,10 @@ export class HostSide implements Host, GdbListener {
   private isRuntimeFrame(thread: HostThread, frame: MiTuple | undefined): boolean {
     return RUNTIME_LIBRARY.test(this.libraryAt(Number(frame?.addr), thread.inferior) ?? '');
   }
+}
+
+function frameLine({ addr, func = '??', file, line, from }: MiTuple): string {
+  return addr ? `${addr} in ${func} ()${file ? ` at ${file}:${line}` : from ? ` from ${from}` : ''}\n` : '';
 }
 
 /** Whether a frame or a location lies in source that the user has, and that is not the system's. */

@@ -1,7 +1,9 @@
 /** Turns the text of an `--arg` into what its parameter takes. */
+import { resolve } from 'node:path';
 import { Source } from '../../binary/source.js';
-import { ArgumentError } from './errors.js';
-import { type ArrayLayout, byteLength, readNpy } from './npy.js';
+import { ArgumentError, errors } from './errors.js';
+import { foreignFormat } from './file-formats.js';
+import { type ArrayLayout, byteLength, isNpy, isNpyName, readNpy } from './npy.js';
 import {
   INTEGER,
   parseScalar,
@@ -17,6 +19,11 @@ import type { Parameter } from './signature.js';
 export interface BufferArgument {
   readonly kind: 'buffer';
   readonly layout: ArrayLayout;
+  /** The file that it is read from. */
+  readonly path?: string;
+  readonly isNpy?: boolean;
+  /** Set if it has no memory of its own, but lies so many bytes into the buffer of another argument. */
+  readonly within?: { readonly index: number; readonly offset: number };
   /** Writes the first contents over zeros. */
   fill(bytes: Buffer): void;
 }
@@ -24,10 +31,11 @@ export interface BufferArgument {
 export type Argument =
   | BufferArgument
   | { readonly kind: 'local'; readonly size: number }
-  | { readonly kind: 'value'; readonly bytes: Buffer };
+  | { readonly kind: 'value'; readonly bytes: Buffer; readonly path?: string };
 
 const LOCAL = /^local\s*\[\s*(\d+)\s*\]$/;
 const BUFFER = /^([a-z_][\w ]*)\[\s*(\d+)\s*\]\s*(?:=\s*(.*))?$/s;
+const WITHIN = /^arg\s*(\d+)(?:\s*\+\s*(\d+))?$/;
 const BYTE: Scalar = { name: 'uchar', kind: 'u', size: 1 };
 
 export function isLocal(text: string): boolean {
@@ -51,6 +59,10 @@ function packed(type: Scalar, values: readonly (number | bigint)[]): Buffer {
 function listedBuffer(typeName: string, count: number, contents: string | undefined): BufferArgument {
   const type = scalarNamed(typeName);
   if (!type) throw new ArgumentError(`has an unknown type. Use one of ${SCALAR_NAMES.join(', ')}`);
+  const layout = { type, shape: [count] };
+  const [, index, offset = 0] = WITHIN.exec(contents ?? '') ?? [];
+  if (index)
+    return { kind: 'buffer', layout, within: { index: Number(index), offset: Number(offset) }, fill: () => {} };
   const values = contents === undefined || contents === 'iota' ? undefined : parseList(type, contents);
   if (values && values.length !== 1 && values.length !== count) {
     throw new ArgumentError(`lists ${values.length} values for ${count} elements`);
@@ -59,19 +71,31 @@ function listedBuffer(typeName: string, count: number, contents: string | undefi
     if (contents === 'iota') writeIota(type, bytes);
     else if (values) bytes.fill(packed(type, values));
   };
-  return { kind: 'buffer', layout: { type, shape: [count] }, fill };
+  return { kind: 'buffer', layout, fill };
 }
 
-function fileBuffer(path: string, element: Scalar = BYTE): BufferArgument {
+function pathOf(text: string): string | undefined {
+  return text.startsWith('@') ? text.slice(1) : undefined;
+}
+
+function fileBuffer(path: string, element: Scalar | undefined): BufferArgument {
   const file = Source.fromFile(path);
-  const raw = { layout: { type: element, shape: [file.size / element.size] }, data: file };
-  const { layout, data } = path.endsWith('.npy') ? readNpy(file) : raw;
-  if (!layout.shape.every(Number.isInteger)) throw new ArgumentError(`is no whole number of ${element.name} elements`);
-  return { kind: 'buffer', layout, fill: (bytes) => data.copyTo(bytes) };
+  if (isNpy(file) || isNpyName(path)) return { kind: 'buffer', path: resolve(path), isNpy: true, ...readNpy(file) };
+  const format = foreignFormat(file, element?.size === 1);
+  if (format) throw errors.foreignFormat(path, format);
+  const type = element ?? BYTE;
+  if (file.size % type.size !== 0) throw new ArgumentError(`is no whole number of ${type.name} elements`);
+  return {
+    kind: 'buffer',
+    path: resolve(path),
+    layout: { type, shape: [file.size / type.size] },
+    fill: (bytes) => file.copyTo(bytes),
+  };
 }
 
 function parseBuffer(text: string, element: Scalar | undefined): BufferArgument | undefined {
-  if (text.startsWith('@')) return fileBuffer(text.slice(1), element);
+  const path = pathOf(text);
+  if (path !== undefined) return fileBuffer(path, element);
   const match = isLocal(text) ? null : BUFFER.exec(text);
   return match ? listedBuffer(match[1].trim(), Number(match[2]), match[3]) : undefined;
 }
@@ -93,7 +117,7 @@ function parseValue(text: string, parameter: Parameter): Buffer {
   const bytes = Buffer.alloc(parameter.size);
   const type = parameter.element ?? (text.includes(',') ? undefined : typeOfLiteral(text, parameter));
   const spelledOut = parseBuffer(text, undefined);
-  if (spelledOut && !parameter.element && byteLength(spelledOut.layout) === parameter.size) {
+  if (spelledOut && !spelledOut.within && !parameter.element && byteLength(spelledOut.layout) === parameter.size) {
     spelledOut.fill(bytes);
     return bytes;
   }
@@ -113,7 +137,7 @@ function parseValue(text: string, parameter: Parameter): Buffer {
 export function parseArgument(text: string, parameter: Parameter): Argument {
   switch (parameter.takes) {
     case 'value':
-      return { kind: 'value', bytes: parseValue(text, parameter) };
+      return { kind: 'value', bytes: parseValue(text, parameter), path: pathOf(text) && resolve(text.slice(1)) };
     case 'local':
       if (!isLocal(text)) throw new ArgumentError('must be local[BYTES]');
       return { kind: 'local', size: Number(LOCAL.exec(text)?.[1]) };

@@ -33,5 +33,9 @@ export const errors = {
   saveOfNoBuffer: (index: string, signature: string): UserError =>
     new UserError(`--save ${index}: that argument, counted from 0, is not a buffer: ${signature}`),
   cannotSave: (path: string, reason: string): UserError => new UserError(`cannot write ${path}: ${reason}`),
+  foreignFormat: (path: string, format: string): UserError =>
+    new UserError(
+      `cannot use ${path}: it is ${format}. Write the array with numpy.save, or its raw elements to a .bin file`,
+    ),
   badNpy: (path: string, reason: string): UserError => new UserError(`cannot use ${path}: ${reason}`),
 };

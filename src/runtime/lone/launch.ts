@@ -1,5 +1,4 @@
 /** Plays the host for a lone kernel: loads it, lays out its arguments, dispatches it and shows its buffers. */
-import { writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { systemReason } from '../../binary/source.js';
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../../common/address-space.js';
@@ -10,12 +9,15 @@ import { DYNAMIC_STACK_BYTES } from '../../gpu/launch.js';
 import { allocateBlock, type Block } from '../arena.js';
 import type { DeviceSettings, KernelProgram, KernelResult, KernelRun } from '../contract.js';
 import { DeviceClient } from '../device-client.js';
+import { isSameFile } from '../file-identity.js';
 import { fileUri } from '../loader.js';
 import { u16, u32, u64 } from '../protocol.js';
 import { type HardwareQueue, MIN_QUEUE_PACKETS } from '../queues.js';
+import { writeOutput } from '../replace-file.js';
+import type { BufferArgument } from './arguments.js';
 import { errors } from './errors.js';
 import { HOSTCALL_BYTES, Hostcalls } from './hostcalls.js';
-import { type ArrayLayout, byteLength, npyHeader } from './npy.js';
+import { byteLength, isNpyName, npyHeader } from './npy.js';
 import type { BoundArgument, KernelLaunch } from './plan.js';
 import { PRINTF_BYTES, preparePrintfBuffer, printedText } from './printf.js';
 import { formatScalar, readScalar } from './scalars.js';
@@ -29,7 +31,7 @@ const LONGEST_POLL_MILLISECONDS = 20;
 interface PlacedBuffer extends Block {
   readonly index: number;
   readonly bound: BoundArgument;
-  readonly layout: ArrayLayout;
+  readonly argument: BufferArgument;
 }
 
 function labelOf({ index, bound }: PlacedBuffer): string {
@@ -38,7 +40,7 @@ function labelOf({ index, bound }: PlacedBuffer): string {
 
 function bufferText(buffer: PlacedBuffer): string {
   const { index, bytes } = buffer;
-  const { type } = buffer.layout;
+  const { type } = buffer.argument.layout;
   const count = bytes.length / type.size;
   const shown = Array.from({ length: Math.min(count, MAX_PRINTED_ELEMENTS) }, (_, element) =>
     formatScalar(type, readScalar(type, bytes, element * type.size)),
@@ -47,10 +49,14 @@ function bufferText(buffer: PlacedBuffer): string {
   return `${labelOf(buffer)}: ${type.name}[${count}] = {${shown.join(', ')}}\n`;
 }
 
-async function save({ layout, bytes }: PlacedBuffer, path: string): Promise<void> {
-  await writeFile(path, path.endsWith('.npy') ? [npyHeader(layout), bytes] : [bytes]).catch((error) => {
+function save({ argument, bytes }: PlacedBuffer, path: string): void {
+  // A file that is updated in place keeps its format, whatever its name.
+  const asNpy = argument.path && isSameFile(path, argument.path) ? argument.isNpy : isNpyName(path);
+  try {
+    writeOutput(path, ...(asNpy ? [npyHeader(argument.layout)] : []), bytes);
+  } catch (error) {
     throw errors.cannotSave(path, systemReason(error));
-  });
+  }
 }
 
 class LoneKernel extends DeviceClient implements KernelRun {
@@ -86,7 +92,7 @@ class LoneKernel extends DeviceClient implements KernelRun {
     const completion = this.allocate(SIGNAL_BYTES, 'system', 'a signal');
     completion.bytes[SignalField.value] = 1;
     const kernarg = this.layOutArguments(queue);
-    for (const buffer of this.buffers) {
+    for (const buffer of this.buffers.filter(({ argument }) => !argument.within)) {
       const block = { address: buffer.address, size: buffer.bytes.length, kind: 'device', callers: [] } as const;
       await this.notify((observer) => observer.allocated?.({ ...block, argument: labelOf(buffer) }));
     }
@@ -103,7 +109,7 @@ class LoneKernel extends DeviceClient implements KernelRun {
     if (this.aborted) return { end: 'aborted', output: printed };
     const lineEnd = printed === '' || printed.endsWith('\n') ? '' : '\n';
     const output = printed + lineEnd + this.buffers.map(bufferText).join('');
-    for (const buffer of this.buffers) for (const file of buffer.bound.savePaths) await save(buffer, file);
+    for (const buffer of this.buffers) for (const file of buffer.bound.savePaths) save(buffer, file);
     return { end: 'completed', output };
   }
 
@@ -111,14 +117,25 @@ class LoneKernel extends DeviceClient implements KernelRun {
     return allocateBlock(this.device.memory, size, kind, purpose);
   }
 
-  private bytesOf(bound: BoundArgument, index: number): Uint8Array {
-    const { argument, localAddress } = bound;
+  private placeBuffers(): void {
+    const wanted = this.launch.args.flatMap((bound, index) =>
+      bound.argument.kind === 'buffer' ? { index, bound, argument: bound.argument } : [],
+    );
+    const blocks: Block[] = [];
+    for (const { index, argument } of wanted.filter((each) => !each.argument.within)) {
+      blocks[index] = this.allocate(byteLength(argument.layout), 'device', `argument ${index}`);
+      argument.fill(blocks[index].bytes);
+    }
+    for (const each of wanted) {
+      const { index, offset } = each.argument.within ?? { index: each.index, offset: 0 };
+      const bytes = blocks[index].bytes.subarray(offset, offset + byteLength(each.argument.layout));
+      this.buffers.push({ ...each, address: blocks[index].address + offset, bytes });
+    }
+  }
+
+  private bytesOf({ argument, localAddress }: BoundArgument, index: number): Uint8Array {
     if (argument.kind === 'value') return argument.bytes;
-    if (argument.kind === 'local') return u64(localAddress);
-    const block = this.allocate(byteLength(argument.layout), 'device', `argument ${index}`);
-    argument.fill(block.bytes);
-    this.buffers.push({ ...block, index, bound, layout: argument.layout });
-    return u64(block.address);
+    return u64(this.buffers.find((buffer) => buffer.index === index)?.address ?? localAddress);
   }
 
   /** Those that are left out stay zero: offsets, remainders, and the heap, which only the HIP runtime has. */
@@ -154,6 +171,7 @@ class LoneKernel extends DeviceClient implements KernelRun {
     const places = [...kernel.args, ...args.map((bound) => bound.parameter)];
     const size = Math.max(kernel.kernargBytes, ...places.map((place) => place.offset + place.size));
     const kernarg = this.allocate(size, 'host', "the kernel's arguments");
+    this.placeBuffers();
     for (const [index, bound] of args.entries()) {
       kernarg.bytes.set(this.bytesOf(bound, index).subarray(0, bound.parameter.size), bound.parameter.offset);
     }

@@ -1,6 +1,4 @@
 /** Checks the options of a lone kernel against its code, and turns them into a launch. */
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
 import type { CodeObject, Kernel } from '../../binary/code-object.js';
 import { systemReason } from '../../binary/source.js';
 import { alignUp } from '../../common/ranges.js';
@@ -9,8 +7,10 @@ import type { Vector3 } from '../../gpu/contract.js';
 import { LOCAL_MEMORY_BYTES, MAX_GROUP_SIZE } from '../../gpu/host-interface.js';
 import type { ProgramOptions } from '../contract.js';
 import { kernelAt } from '../kernels.js';
+import { checkWritable } from '../replace-file.js';
 import { type Argument, isLocal, parseArgument } from './arguments.js';
 import { ArgumentError, errors } from './errors.js';
+import { byteLength } from './npy.js';
 import { type Parameter, type Signature, signatureOf, sourceName } from './signature.js';
 
 interface FoundKernel {
@@ -107,14 +107,14 @@ function parametersFor(
   return parameters;
 }
 
-/** Checked now, so that a long run is not lost to a mistyped folder. */
-function checkWritable(path: string): void {
-  try {
-    accessSync(existsSync(path) ? path : `${dirname(path)}/`, constants.W_OK);
-  } catch (error) {
-    throw errors.cannotSave(path, systemReason(error));
-  }
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw errors.cannotSave(path, 'it is a folder');
+/** Why a buffer cannot lie where it is said to, within another. */
+function misplacement(argument: Argument, all: readonly BoundArgument[]): string | undefined {
+  if (argument.kind !== 'buffer' || !argument.within) return undefined;
+  const { index, offset } = argument.within;
+  const owner = all[index]?.argument;
+  if (owner?.kind !== 'buffer' || owner.within) return `lies in argument ${index}, which has no buffer of its own`;
+  const fits = offset + byteLength(argument.layout) <= byteLength(owner.layout);
+  return fits ? undefined : `reaches past the ${byteLength(owner.layout)} bytes of argument ${index}`;
 }
 
 function parseSave(
@@ -125,7 +125,11 @@ function parseSave(
   const [, index, path] = /^(\d+)=(.+)$/s.exec(text) ?? [];
   if (!path) throw errors.badSave(text);
   if (parameters[Number(index)]?.takes !== 'buffer') throw errors.saveOfNoBuffer(index, signature.text);
-  checkWritable(path);
+  try {
+    checkWritable(path);
+  } catch (error) {
+    throw errors.cannotSave(path, systemReason(error));
+  }
   return { index: Number(index), path };
 }
 
@@ -150,6 +154,10 @@ export function planLaunch(path: string, codeObjects: readonly CodeObject[], opt
         : error;
     }
   });
+  for (const [index, { argument }] of args.entries()) {
+    const reason = misplacement(argument, args);
+    if (reason) throw errors.badArgument(index, texts[index], reason, signature.text);
+  }
   if (localBytes > LOCAL_MEMORY_BYTES) throw errors.tooMuchLocal(localBytes, LOCAL_MEMORY_BYTES);
   return { ...found, ...geometryOf(found.kernel, options), args, localBytes };
 }

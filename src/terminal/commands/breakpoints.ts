@@ -163,7 +163,8 @@ const COMMANDS: readonly Omit<TerminalCommand, 'category'>[] = [
     summary: 'Stop at a function or a line, on the device, the host or both.',
     details:
       'LOCATION is FUNCTION, FILE:FUNCTION, FILE:LINE, LINE, +OFFSET or *ADDRESS. On the device the condition is ' +
-      'evaluated for every active lane. The stop lists the lanes that passed, and the first takes the focus.',
+      'evaluated for every active lane. The stop lists the lanes that passed, and the first takes the focus, ' +
+      'unless the lane in focus is among them.',
     run: breaking(false),
     complete: completeLocation,
   },
@@ -311,9 +312,10 @@ const COMMANDS: readonly Omit<TerminalCommand, 'category'>[] = [
     name: 'save breakpoints',
     usage: 'FILE',
     summary: 'Write the breakpoints and watchpoints as commands, for "source".',
-    run({ session, out }, argument): void {
+    run({ session, out, checkOutput }, argument): void {
       if (!argument) throw errors.argumentRequired('file name');
       if (session.breakpoints.all.length === 0) throw errors.nothingToSave();
+      checkOutput('save breakpoints', pathOf(argument));
       writeUserFile(pathOf(argument), session.breakpoints.all.map(breakpointScript).join(''));
       out.line(`Saved to file '${pathOf(argument)}'.`);
     },

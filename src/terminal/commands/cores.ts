@@ -1,9 +1,10 @@
 /** Saving the device to a file, and looking at one that was saved. */
+
+import { shellQuote } from '../../common/shell.js';
 import { signalOf } from '../../debugger/control/signals.js';
 import { type Core, readCore } from '../../debugger/cores/core.js';
 import { openCore, saveSessionCore } from '../../debugger/cores/session-cores.js';
 import { summarizeFault } from '../../debugger/fault-report.js';
-import { shellQuote } from '../../debugger/inferior.js';
 import { waveTargetId } from '../../debugger/target-ids.js';
 import { errors } from '../errors.js';
 import { pathOf } from '../files.js';
@@ -37,9 +38,10 @@ export async function loadCore(terminal: Terminal, core: Core): Promise<void> {
   await showFrame(terminal);
 }
 
-function generateCore({ session, out }: Terminal, argument: string): void {
+function generateCore({ session, out, checkOutput }: Terminal, argument: string): void {
   const { inferior, settings } = session;
   const path = pathOf(argument) || `core.${session.pid ?? process.pid}`;
+  checkOutput('gcore', path);
   const program = loadedFileOf(inferior)?.path ?? inferior.executable ?? '';
   const waves = saveSessionCore(session, path, `${shellQuote(program)} ${settings.args}`.trim());
   if (waves === 0) out.warning('No wave is running, and a core holds no host threads.');

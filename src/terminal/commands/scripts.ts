@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, constants, openSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { UserError } from '../../common/user-error.js';
 import { nestingChange, readBlock } from '../blocks.js';
 import { errors } from '../errors.js';
@@ -17,6 +18,7 @@ class LoopJump extends UserError {
 }
 
 export async function sourceFile(terminal: Terminal, path: string): Promise<void> {
+  terminal.scriptPaths.add(resolve(path));
   if (path.endsWith('.py')) return terminal.forward(`source ${path}`);
   const lines = new ScriptLines(readUserFile(path).split(/\r\n|\r|\n/));
   try {

@@ -1,5 +1,6 @@
 /** Each setting is one row here, from which its `set` and its `show` are made. */
 import { closeSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { errors as sessionErrors } from '../../debugger/errors.js';
 import { parseKinds, parseMoment } from '../../debugger/findings/choices.js';
 import { KINDS } from '../../debugger/findings/model.js';
@@ -100,11 +101,14 @@ function languageText({ session }: Terminal, value: string): string {
   return `The current source language is "${value === 'auto' ? `auto; currently ${current}` : value}".`;
 }
 
-function switchLog({ out, preferences }: Terminal, on: unknown): void {
+function switchLog({ out, preferences, checkOutput }: Terminal, on: unknown): void {
   const { logFile, logOverwrites, logRedirects } = preferences;
+  const path = pathOf(logFile);
+  if (on) checkOutput('logging', path);
   if (out.log) closeSync(out.log.descriptor);
   out.log = undefined;
-  if (on) out.log = { descriptor: openUserFile(pathOf(logFile), logOverwrites ? 'w' : 'a'), only: logRedirects };
+  if (on)
+    out.log = { path: resolve(path), descriptor: openUserFile(path, logOverwrites ? 'w' : 'a'), only: logRedirects };
 }
 
 function noteForkPolicy({ session }: Terminal): void {
@@ -231,6 +235,8 @@ const IGNORED = [
   'width',
   'mi-async',
   'target-async',
+  'observer',
+  'may-interrupt',
   'editing',
   'history',
   'debug amd-dbgapi',

@@ -1,3 +1,4 @@
+import { quote } from '../../debugger/host/mi.js';
 import { numberOf, patternOf } from '../arguments.js';
 import { completeLine } from '../completion.js';
 import { errors } from '../errors.js';
@@ -6,6 +7,7 @@ import { Farewell } from '../jumps.js';
 import { loadProgram } from '../loading.js';
 import { inferiorLabel } from '../present/stops.js';
 import { CATEGORY_TITLES, synopsisOf } from '../reference.js';
+import { enterFolder } from '../setup.js';
 import type { TerminalCommand } from '../table.js';
 import type { Terminal } from '../terminal.js';
 
@@ -116,6 +118,18 @@ export const SUPPORT_COMMANDS: readonly TerminalCommand[] = [
       if (terminal.session.inferior.live && !(await terminal.confirm(question))) throw errors.notConfirmed();
       terminal.out.line(`Reading symbols from ${terminal.style.file(pathOf(argument))}...`);
       await loadProgram(terminal, pathOf(argument));
+    },
+  },
+  {
+    name: 'cd',
+    category: 'support',
+    usage: '[FOLDER]',
+    summary: 'Work in another folder, by default the home folder. The next run starts there.',
+    repeat: false,
+    async run({ session, out }, argument): Promise<void> {
+      enterFolder(pathOf(argument || '~'));
+      await session.host?.mi('-environment-cd', quote(process.cwd()));
+      out.line(`Working directory ${process.cwd()}.`);
     },
   },
   {

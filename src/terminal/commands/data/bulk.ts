@@ -78,6 +78,7 @@ async function dump(context: CommandContext, argument: string): Promise<void> {
     if (context.session.focus?.thread.kind === 'host') return context.forward(`dump ${argument}`);
     throw dataErrors.required('"value FILE EXPRESSION" or "memory FILE START END"');
   }
+  context.checkOutput('dump', path);
   if (!(await evaluator.concernsDevice(expression))) return context.forward(`dump ${argument}`);
   const store = unlimitedStore(context);
   if (what.startsWith('v'))
