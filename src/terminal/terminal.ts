@@ -164,7 +164,7 @@ export class Terminal implements CommandContext {
       if (this.interrupted) this.interrupt();
       await this.events.waitForStop();
       const { reason } = this.session.lastStop ?? {};
-      if (reason?.kind === 'host' && reason.cause === GDB_ERROR) throw errors.commandAborted();
+      if (reason?.kind === 'host' && reason.cause === GDB_ERROR) throw errors.commandAborted(String(reason.fields.msg));
     } finally {
       clearTimeout(timer);
       this.activity = 'command';

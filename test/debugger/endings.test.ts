@@ -17,7 +17,7 @@ test("a counted command that fails midway gives gdb's error, and the session goe
     'continue',
     'continue',
   ]);
-  assert.match(stderr, /Cannot find bounds of current function\nCommand aborted\./);
+  assert.match(stderr, /Command aborted: Cannot find bounds of current function/);
   assert.match(stdout, /in \?\? \(\)\nContinuing.*hit Breakpoint 2.*exited normally/s);
   assert.equal(status, 0);
 });

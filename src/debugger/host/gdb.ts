@@ -18,7 +18,7 @@ export interface GdbListener {
   /** Output that belongs to no command and no stop. */
   printed(text: string, stream: 'stdout' | 'stderr'): void;
   /** An error has come while gdb handled an event. The thread is then left stopped, and nothing announces that. */
-  failedInEvent(): void;
+  failedInEvent(message: string): void;
   died(): void;
 }
 
@@ -57,8 +57,8 @@ export class Gdb {
   private warnings = '';
   /** gdb says that a command has resumed threads before it tries to, and may yet take that back. */
   private resuming?: { readonly token?: number; readonly threads: MiTuple[] };
-  /** Whether the last line was a warning or an error. An answer would follow one that is a command's. */
-  private hasComplained = false;
+  /** The last line, if it was a warning or an error. An answer would follow one that is a command's. */
+  private complaint?: string;
   private flushTimer?: NodeJS.Timeout;
   private state: 'alive' | 'closing' | 'dead' = 'alive';
 
@@ -124,8 +124,8 @@ export class Gdb {
   private receive(line: string): void {
     const record = parseRecord(line);
     if (this.resuming && line.startsWith(PROMPT)) this.answer(this.resuming.token, {}, false);
-    else if (this.hasComplained && line.startsWith(PROMPT)) this.failedInEvent();
-    this.hasComplained = record?.kind === '&';
+    else if (this.complaint && line.startsWith(PROMPT)) this.failedInEvent(this.complaint.trim());
+    this.complaint = record && 'text' in record && record.kind === '&' ? record.text : undefined;
     if (!record) return;
     if ('text' in record) {
       if (record.kind === '&' && !MISSING_SOURCE.test(record.text)) this.receiveWarning(record.text);
@@ -144,10 +144,10 @@ export class Gdb {
     }
   }
 
-  private failedInEvent(): void {
+  private failedInEvent(message: string): void {
     if (this.warnings) this.listener.printed(this.warnings, 'stderr');
     this.warnings = '';
-    this.listener.failedInEvent();
+    this.listener.failedInEvent(message);
   }
 
   private receiveWarning(text: string): void {

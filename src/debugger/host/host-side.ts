@@ -246,10 +246,10 @@ export class HostSide implements Host, GdbListener {
     this.session.emit({ kind: 'output', text, stream });
   }
 
-  failedInEvent(): void {
+  failedInEvent(msg: string): void {
     void this.unannouncedStops().then((stops) => {
       for (const [thread, frame] of stops) {
-        this.stopped({ 'thread-id': String(thread.gdbId), reason: GDB_ERROR, frame }, frameLine(frame));
+        this.stopped({ 'thread-id': String(thread.gdbId), reason: GDB_ERROR, msg, frame }, frameLine(frame));
       }
       this.stateChanged();
     });
