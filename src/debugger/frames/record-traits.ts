@@ -125,7 +125,9 @@ function isPacked(record: RecordType): boolean | undefined {
 export function hasUnnamedBitField(record: RecordType): boolean | undefined {
   const position = record.die && declarationPosition(record.die);
   if (position && !codeLines(position.file)) return undefined;
-  const widths = definitionOf(record)?.text.match(/(?<!:|\b(public|protected|private)\s*):\s*[\w()]+\s*[,;=]/g) ?? [];
+  // A colon after a parenthesis begins a constructor's initializers.
+  const widths =
+    definitionOf(record)?.text.match(/(?<!:|(\)|\b(public|protected|private|noexcept))\s*):\s*[\w()]+\s*[,;=]/g) ?? [];
   return widths.length > declaredMembersOf(record).filter(({ bitSize }) => bitSize).length;
 }
 
