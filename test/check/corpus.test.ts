@@ -46,6 +46,16 @@ for (const build of BUILDS) {
       it(`finds the ${bug.kind} at ${bug.name}`, () => assertFound(planted.report.findings, bug));
     }
 
+    if (build.level === 0 || build.target === 'gfx1100') {
+      it('says so if it has inferred a line, which it never has to at -O0', () => {
+        const hints = planted.report.findings.flatMap((finding) => finding.hints);
+        assert.equal(
+          hints.some((hint) => hint.includes('gave an access no line')),
+          build.level > 0,
+        );
+      });
+    }
+
     it('finds nothing else', () => {
       const others = planted.report.findings.filter((finding) => !PLANTED.some((bug) => isAt(finding, bug)));
       assert.deepEqual(others.map(brief), []);

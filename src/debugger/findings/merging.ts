@@ -6,6 +6,8 @@ import type { Account, Case, Finding, Kind, Place } from './model.js';
 import { usersPlace } from './places.js';
 
 const LEAK_FRAMES = 3;
+const INFERRED =
+  'The optimiser gave an access no line, so it has that of its address or its use. -O0 gives the exact line.';
 
 export function isSettledBug({ verdict }: Case): boolean {
   return verdict.severity === 'error' || verdict.severity === 'warning';
@@ -27,6 +29,7 @@ export function causeOf({ id, kind, episodes }: Case): string {
 export function findingOf(shown: Case, count = shown.verdict.count): Finding {
   const { kind, id, moment, message, episodes, hints, verdict } = shown;
   const excuse = verdict.doubt ? DOUBTS[verdict.doubt] : verdict.severity === 'warning' && shown.excuse;
+  const isInferred = causePlaces(kind, episodes).some((place) => place?.isInferred);
   const severity: Severity = verdict.severity === 'error' ? 'error' : 'warning';
   return {
     kind,
@@ -36,7 +39,7 @@ export function findingOf(shown: Case, count = shown.verdict.count): Finding {
     episodes,
     severity,
     count,
-    hints: excuse ? [excuse] : hints,
+    hints: [...(excuse ? [excuse] : hints), ...(isInferred ? [INFERRED] : [])],
   };
 }
 

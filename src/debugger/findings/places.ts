@@ -67,6 +67,7 @@ export function deviceStack(symbols: ProgramSymbols, addresses: readonly number[
       ...place,
       function: name,
       position,
+      isInferred: address !== exact,
       declaredLine: declaredAt?.file.path === position?.file.path ? declaredAt?.line : undefined,
       column: columnOf(lines, place.offset, all[level - 1]?.function.die),
     }));
