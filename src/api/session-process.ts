@@ -2,14 +2,14 @@
 
 import { shellQuote } from '../common/shell.js';
 import { UserError } from '../common/user-error.js';
-import type * as events from '../debugger/events.js';
-import { laneValues } from '../debugger/inspection/lane-values.js';
-import { numberArrayOf } from '../debugger/inspection/number-array.js';
-import { preparePassive } from '../debugger/inspection/passive.js';
-import { signalOfStop, stackOf } from '../debugger/inspection/stop-summary.js';
-import { Session } from '../debugger/session.js';
-import { isFloat } from '../debugger/values/types.js';
 import { clearUp } from '../runtime/temporary.js';
+import type * as events from '../session/events.js';
+import { laneValues } from '../session/inspection/lane-values.js';
+import { numberArrayOf } from '../session/inspection/number-array.js';
+import { preparePassive } from '../session/inspection/passive.js';
+import { signalOfStop, stackOf } from '../session/inspection/stop-summary.js';
+import { Session } from '../session/session.js';
+import { isFloat } from '../source/values/types.js';
 import { EmbeddedTerminal } from '../terminal/embedded.js';
 import { loadProgram } from '../terminal/loading.js';
 import type { Calls, Opening, Reply, Request } from './messages.js';

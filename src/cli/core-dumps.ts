@@ -1,12 +1,12 @@
 /** `wavebreak run --core`. */
 
 import { shellQuote } from '../common/shell.js';
-import { saveCore } from '../debugger/cores/save.js';
-import { sourcesOf } from '../debugger/cores/sources.js';
-import { activeLanes, lanesOf } from '../debugger/lanes.js';
 import type { DeviceStop } from '../gpu/contract.js';
 import type { Client } from '../runtime/contract.js';
 import { checkReplaceable } from '../runtime/replace-file.js';
+import { saveCore } from '../session/cores/save.js';
+import { sourcesOf } from '../session/cores/sources.js';
+import { activeLanes, lanesOf } from '../session/lanes.js';
 import { say } from './exit.js';
 
 function dump(path: string, command: string, { device, loadedCode, pid }: Client, stop?: DeviceStop): void {

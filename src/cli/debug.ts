@@ -1,9 +1,9 @@
 /** `wavebreak debug`, from loading the program to the exit status. */
 
 import { shellQuote } from '../common/shell.js';
-import { readCore } from '../debugger/cores/core.js';
-import { parseKinds, parseMoment } from '../debugger/findings/choices.js';
-import { Session } from '../debugger/session.js';
+import { readCore } from '../session/cores/core.js';
+import { parseKinds, parseMoment } from '../session/findings/choices.js';
+import { Session } from '../session/session.js';
 import { attachTo } from '../terminal/commands/attach.js';
 import { loadCore } from '../terminal/commands/cores.js';
 import { sourceFile } from '../terminal/commands/scripts.js';

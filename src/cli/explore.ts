@@ -3,8 +3,8 @@
  * both are run again: what changes then is due to the host, as a printed time is, and not to the schedule.
  */
 import { shellQuote } from '../common/shell.js';
-import { argumentFiles, savedFiles } from '../debugger/overwrites.js';
 import { isSameFile } from '../runtime/file-identity.js';
+import { argumentFiles, savedFiles } from '../session/overwrites.js';
 import { errors } from './errors.js';
 import { ExitStatus, exit, exitOnEndingSignal, onEndingSignal, say, statusOfSignal } from './exit.js';
 import { addNoise, excerpts, firstDifference, type LineDifference, type Noise } from './output-difference.js';

@@ -1,8 +1,9 @@
 /** Resolves PROGRAM for a command that runs it to its end, and refuses outputs that would destroy something. */
-import type { Input } from '../debugger/overwrites.js';
+
 import type { Program } from '../runtime/contract.js';
 import { isSameFile } from '../runtime/file-identity.js';
 import { prepareProgram } from '../runtime/program.js';
+import type { Input } from '../session/overwrites.js';
 import { isStdout } from './report-file.js';
 import type { RunOptions } from './run-command.js';
 
@@ -21,7 +22,7 @@ export async function prepareRun(command: string, args: readonly string[], optio
   ];
   // The readers of debug info would slow the start of a run that writes nothing.
   if (named.length === 0 && !save) return program;
-  const { checkOutputs, filesAmong, inputsOf, savedFiles } = await import('../debugger/overwrites.js');
+  const { checkOutputs, filesAmong, inputsOf, savedFiles } = await import('../session/overwrites.js');
   checkOutputs([...savedFiles(program), ...named], function* (): Generator<Input> {
     yield* inputsOf(command, program, cflags);
     for (const file of suppressions) yield { file, role: 'the suppressions' };

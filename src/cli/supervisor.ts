@@ -5,7 +5,7 @@ import { runningKernel, unfinishedText } from '../runtime/running-kernels.js';
 import { ExitStatus, reportError, say } from './exit.js';
 import { showProgress } from './progress.js';
 
-type Reports = typeof import('../debugger/fault-report.js');
+type Reports = typeof import('../session/fault-report.js');
 
 /**
  * HIP aborts when it is told of a fault. A program that carries on would wait for its kernel for ever, unless only a
@@ -126,7 +126,7 @@ export class Supervisor implements ServerHandlers {
   /** The readers of debug info are loaded only when there is something to report. */
   private report(action: (reports: Reports) => void): void {
     this.reporting = this.reporting
-      .then(async () => action(await import('../debugger/fault-report.js')))
+      .then(async () => action(await import('../session/fault-report.js')))
       .catch((error) => this.failed(error));
   }
 

@@ -3,7 +3,7 @@ import type { Readable } from 'node:stream';
 import { DebugSession, Event, Response } from '@vscode/debugadapter';
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { UserError } from '../common/user-error.js';
-import { StillRunning } from '../debugger/errors.js';
+import { StillRunning } from '../session/errors.js';
 import type { Setup } from '../terminal/setup.js';
 import { checkedArguments } from './arguments.js';
 import { BreakpointSets } from './breakpoint-sets.js';

@@ -1,11 +1,11 @@
 /** A launched program, and what the editor has been told of it. */
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { attempt, UserError } from '../common/user-error.js';
-import type { Exit, Stop } from '../debugger/events.js';
-import { signalNumber } from '../debugger/host/host-side.js';
-import type { Session, Viewpoint } from '../debugger/session.js';
-import type { ListedThread } from '../debugger/thread-list.js';
-import { ValueTree } from '../debugger/tree/value-tree.js';
+import type { Exit, Stop } from '../session/events.js';
+import { signalNumber } from '../session/host/host-side.js';
+import type { Session, Viewpoint } from '../session/session.js';
+import type { ListedThread } from '../session/thread-list.js';
+import { ValueTree } from '../session/tree/value-tree.js';
 import { type Editor, EmbeddedTerminal } from '../terminal/embedded.js';
 import type { Stream } from '../terminal/output.js';
 import type { Setup } from '../terminal/setup.js';

@@ -1,8 +1,8 @@
 /** An address as text: `0x1000`, or for memory that depends on who looks, `local#0x40@THREAD.LANE`. */
 import type { AddressSpace } from '../common/address-space.js';
-import type { Viewpoint } from '../debugger/session.js';
-import type { Address } from '../debugger/values/model.js';
-import { addressText, advanced, resolved } from '../debugger/values/pointers.js';
+import type { Viewpoint } from '../session/session.js';
+import type { Address } from '../source/values/model.js';
+import { addressText, advanced, resolved } from '../source/values/pointers.js';
 import type { Debuggee } from './debuggee.js';
 import { errors } from './errors.js';
 

@@ -1,9 +1,9 @@
 /** The source of a frame. One that is not at its path is served from where the debugger has it, as from a core. */
 import { existsSync } from 'node:fs';
 import type { DebugProtocol } from '@vscode/debugprotocol';
-import { isToolchains } from '../debugger/findings/places.js';
-import { sourceLines, sourcePath } from '../debugger/symbols/index.js';
-import type { SourceFile, SourcePosition } from '../debugger/symbols/model.js';
+import { isToolchains } from '../session/findings/places.js';
+import { sourceLines, sourcePath } from '../source/symbols/index.js';
+import type { SourceFile, SourcePosition } from '../source/symbols/model.js';
 import type { Client } from './client.js';
 import { errors } from './errors.js';
 

@@ -1,8 +1,8 @@
 /** The editor's list of threads: all the host's, and only as many waves as a person can look through. */
 import type { DebugProtocol } from '@vscode/debugprotocol';
-import type { Session } from '../debugger/session.js';
-import { waveNameOf } from '../debugger/target-ids.js';
-import { chooseLane, type ListedThread, type WaveEntry } from '../debugger/thread-list.js';
+import type { Session } from '../session/session.js';
+import { waveNameOf } from '../session/target-ids.js';
+import { chooseLane, type ListedThread, type WaveEntry } from '../session/thread-list.js';
 import type { Client } from './client.js';
 
 export class ShownThreads {

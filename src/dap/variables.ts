@@ -1,8 +1,8 @@
 /** Nodes of the tree of values as the protocol's variables. */
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { UserError } from '../common/user-error.js';
-import type { Viewpoint } from '../debugger/session.js';
-import type { ValueNode } from '../debugger/tree/model.js';
+import type { Viewpoint } from '../session/session.js';
+import type { ValueNode } from '../session/tree/model.js';
 import type { Debuggee } from './debuggee.js';
 import { errors } from './errors.js';
 import { memoryReference } from './memory-reference.js';

@@ -1,10 +1,10 @@
 /** A variable object of the device's side: a node of the tree of values, with what the client was last told of it. */
 import { attempt } from '../common/user-error.js';
-import type { Session } from '../debugger/session.js';
-import { type BoundExpression, bindExpression } from '../debugger/tree/bound-expression.js';
-import type { ValueNode } from '../debugger/tree/model.js';
-import { ValueTree } from '../debugger/tree/value-tree.js';
-import type { FormatLetter } from '../debugger/values/model.js';
+import type { Session } from '../session/session.js';
+import { type BoundExpression, bindExpression } from '../session/tree/bound-expression.js';
+import type { ValueNode } from '../session/tree/model.js';
+import { ValueTree } from '../session/tree/value-tree.js';
+import type { FormatLetter } from '../source/values/model.js';
 import { errors } from './errors.js';
 import type { PrintValues } from './input.js';
 import type { Fields } from './output.js';

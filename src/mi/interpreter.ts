@@ -1,8 +1,8 @@
 /** GDB's machine interface: reads commands from stdin, and writes nothing but records to stdout. */
 import { attempt, UserError } from '../common/user-error.js';
-import { errors as sessionErrors } from '../debugger/errors.js';
-import type { Exit, Stop } from '../debugger/events.js';
-import type { Session, Viewpoint } from '../debugger/session.js';
+import { errors as sessionErrors } from '../session/errors.js';
+import type { Exit, Stop } from '../session/events.js';
+import type { Session, Viewpoint } from '../session/session.js';
 import { type Editor, EmbeddedTerminal } from '../terminal/embedded.js';
 import { Farewell } from '../terminal/jumps.js';
 import type { Stream } from '../terminal/output.js';

@@ -4,13 +4,13 @@
  */
 import { isDeepStrictEqual } from 'node:util';
 import { hex } from '../common/hex.js';
-import type { Breakpoint } from '../debugger/breakpoints/model.js';
-import type { Stop } from '../debugger/events.js';
-import type { Inferior } from '../debugger/inferior.js';
-import type { Launch } from '../debugger/launch.js';
-import type { ListedThread } from '../debugger/thread-list.js';
-import type { Address } from '../debugger/values/model.js';
-import { addressText } from '../debugger/values/pointers.js';
+import type { Breakpoint } from '../session/breakpoints/model.js';
+import type { Stop } from '../session/events.js';
+import type { Inferior } from '../session/inferior.js';
+import type { Launch } from '../session/launch.js';
+import type { ListedThread } from '../session/thread-list.js';
+import type { Address } from '../source/values/model.js';
+import { addressText } from '../source/values/pointers.js';
 import type { Interpreter } from './interpreter.js';
 import type { Fields } from './output.js';
 import { breakpointFields } from './records/breakpoints.js';

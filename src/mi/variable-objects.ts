@@ -1,7 +1,7 @@
 /** Variable objects. Those of the host are gdb's own, under the same names. Those of the device are made here. */
 import { attempt } from '../common/user-error.js';
-import { quote, tuplesOf } from '../debugger/host/mi.js';
-import type { Session } from '../debugger/session.js';
+import { quote, tuplesOf } from '../session/host/mi.js';
+import type { Session } from '../session/session.js';
 import { DeviceObject } from './device-object.js';
 import { errors } from './errors.js';
 import type { PrintValues } from './input.js';

@@ -1,4 +1,4 @@
-import type { SessionView } from '../debugger/contract.js';
+import type { SessionView } from '../session/contract.js';
 import type { Style } from './style.js';
 
 export interface Output {

@@ -1,5 +1,5 @@
 import { UserError } from '../common/user-error.js';
-import { quote } from '../debugger/host/mi.js';
+import { quote } from '../session/host/mi.js';
 import type { Terminal } from './terminal.js';
 
 /** Each whole line that `line` can be continued to. */

@@ -1,6 +1,6 @@
 /** The command line inside an editor, which sends the commands, shows what they print, and follows each stop. */
-import type { Exit, Stop } from '../debugger/events.js';
-import type { Session } from '../debugger/session.js';
+import type { Exit, Stop } from '../session/events.js';
+import type { Session } from '../session/session.js';
 import { Farewell } from './jumps.js';
 import type { Stream } from './output.js';
 import { noticeOf } from './present/stops.js';

@@ -1,6 +1,6 @@
 /** Prints a session's events in the order that they came, and runs the commands of the breakpoints that were hit. */
-import { breakpointsOf } from '../debugger/breakpoints/table.js';
-import type { Exit, SessionEvent, Stop } from '../debugger/events.js';
+import { breakpointsOf } from '../session/breakpoints/table.js';
+import type { Exit, SessionEvent, Stop } from '../session/events.js';
 import { Resumed } from './jumps.js';
 import type { Stream } from './output.js';
 import { noticeOf } from './present/stops.js';

@@ -3,8 +3,8 @@ import { openSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { systemReason } from '../binary/source.js';
 import { MAX_TEXT_BYTES, readUpTo } from '../common/read-up-to.js';
-import type { Input } from '../debugger/overwrites.js';
 import { writeOutput } from '../runtime/replace-file.js';
+import type { Input } from '../session/overwrites.js';
 import { errors } from './errors.js';
 import type { Terminal } from './terminal.js';
 

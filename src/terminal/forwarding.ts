@@ -1,5 +1,5 @@
 /** Commands that are not in the table go to gdb. */
-import { errors as sessionErrors } from '../debugger/errors.js';
+import { errors as sessionErrors } from '../session/errors.js';
 import { splitWord } from './arguments.js';
 import { errors } from './errors.js';
 import { pathOf } from './files.js';

@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Inferior } from '../debugger/inferior.js';
-import { argumentFiles, checkOutputs, inputsOf, savedFiles } from '../debugger/overwrites.js';
-import { keepSources } from '../debugger/symbols/source-text.js';
 import type { Program } from '../runtime/contract.js';
 import { sourcesOfProgram } from '../runtime/dependencies.js';
 import { prepareProgram } from '../runtime/program.js';
+import type { Inferior } from '../session/inferior.js';
+import { argumentFiles, checkOutputs, inputsOf, savedFiles } from '../session/overwrites.js';
+import { keepSources } from '../source/symbols/source-text.js';
 import { mirrorSettings } from './commands/settings.js';
 import { mirrorSkips } from './commands/skips.js';
 import { mirrorSourceSearch } from './commands/source-search.js';

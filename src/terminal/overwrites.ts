@@ -1,6 +1,6 @@
 /** Keeps the commands that write files off the session's inputs, and off its other outputs. */
 import { resolve } from 'node:path';
-import { checkOutput, filesAmong, type Input, inputsOf, savedFiles } from '../debugger/overwrites.js';
+import { checkOutput, filesAmong, type Input, inputsOf, savedFiles } from '../session/overwrites.js';
 import type { Writer } from './command.js';
 import { scriptsOf } from './files.js';
 import { loadedFileOf } from './loading.js';

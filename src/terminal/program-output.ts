@@ -3,7 +3,7 @@ import { constants, openSync, readSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { ReadStream } from 'node:tty';
 import koffi from 'koffi';
-import type { StreamPaths } from '../debugger/settings.js';
+import type { StreamPaths } from '../session/settings.js';
 import type { Stream } from './output.js';
 
 const libc = koffi.load('libc.so.6');

@@ -1,5 +1,5 @@
 import { systemReason } from '../binary/source.js';
-import type { Session } from '../debugger/session.js';
+import type { Session } from '../session/session.js';
 import { errors } from './errors.js';
 import type { Terminal, TerminalOptions } from './terminal.js';
 

@@ -1,9 +1,9 @@
 /** A terminal that a second front end uses too. That one takes turns with the keyboard, and hears all that is said. */
 import { setImmediate } from 'node:timers/promises';
 import { UserError } from '../common/user-error.js';
-import type { Exit, SessionEvent, Stop } from '../debugger/events.js';
-import { stopsAnywhere, usersFrameLevel } from '../debugger/inspection/users-frame.js';
-import type { Session } from '../debugger/session.js';
+import type { Exit, SessionEvent, Stop } from '../session/events.js';
+import { stopsAnywhere, usersFrameLevel } from '../session/inspection/users-frame.js';
+import type { Session } from '../session/session.js';
 import type { Keyboard } from './input.js';
 import type { Stream } from './output.js';
 import { Terminal, type TerminalOptions } from './terminal.js';

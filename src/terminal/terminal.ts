@@ -1,12 +1,12 @@
 /** GDB's command line, as one client of a session. */
 import { setImmediate } from 'node:timers/promises';
 import { UserError } from '../common/user-error.js';
-import type { Exit, Stop } from '../debugger/events.js';
-import { describeWaves } from '../debugger/fault-report.js';
-import { GDB_ERROR } from '../debugger/host/host-side.js';
-import { GDB_PATIENCE_MS } from '../debugger/host/watchdog.js';
-import type { Session } from '../debugger/session.js';
 import type { ProgramOptions } from '../runtime/contract.js';
+import type { Exit, Stop } from '../session/events.js';
+import { describeWaves } from '../session/fault-report.js';
+import { GDB_ERROR } from '../session/host/host-side.js';
+import { GDB_PATIENCE_MS } from '../session/host/watchdog.js';
+import type { Session } from '../session/session.js';
 import { MAX_NESTING } from './blocks.js';
 import type { CommandContext, CommandGroup, Writer } from './command.js';
 import { dataCommands } from './commands/data/index.js';

@@ -1,12 +1,13 @@
 /** What has been found wrong in the latest run: by the checks, and by the device itself. */
-import type { SessionEvent, Stop } from '../debugger/events.js';
-import { describeFault, describeWarning } from '../debugger/fault-report.js';
-import type * as checks from '../debugger/findings/model.js';
-import { usersPlace } from '../debugger/findings/places.js';
-import { findingText } from '../debugger/findings/text.js';
-import { LaneGrouper } from '../debugger/inspection/lane-groups.js';
-import type { Session } from '../debugger/session.js';
+
 import type { DeviceWarning } from '../gpu/contract.js';
+import type { SessionEvent, Stop } from '../session/events.js';
+import { describeFault, describeWarning } from '../session/fault-report.js';
+import type * as checks from '../session/findings/model.js';
+import { usersPlace } from '../session/findings/places.js';
+import { findingText } from '../session/findings/text.js';
+import { LaneGrouper } from '../session/inspection/lane-groups.js';
+import type { Session } from '../session/session.js';
 import type { Finding } from './protocol.js';
 import { placeOf } from './terms.js';
 

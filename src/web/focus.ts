@@ -1,7 +1,7 @@
 /** The stack and the variables of the thread in focus, on either side. */
-import { textOf, tuplesOf } from '../debugger/host/mi.js';
-import { stackOf } from '../debugger/inspection/stop-summary.js';
-import type { Session } from '../debugger/session.js';
+import { textOf, tuplesOf } from '../session/host/mi.js';
+import { stackOf } from '../session/inspection/stop-summary.js';
+import type { Session } from '../session/session.js';
 import type { Focus, Variable } from './protocol.js';
 import { threadId } from './terms.js';
 

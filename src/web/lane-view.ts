@@ -2,7 +2,7 @@
  * `wavebreak debug --web`. The page changes the session only by giving the terminal command lines, and reads it only
  * between two commands, so the two cannot fall out of step.
  */
-import type { Session } from '../debugger/session.js';
+import type { Session } from '../session/session.js';
 import { completeLine } from '../terminal/completion.js';
 import { Occupied, SharedTerminal } from '../terminal/shared.js';
 import type { TerminalOptions } from '../terminal/terminal.js';

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
-import type { Session } from '../debugger/session.js';
-import { sourceText } from '../debugger/symbols/source-text.js';
+import type { Session } from '../session/session.js';
+import { sourceText } from '../source/symbols/source-text.js';
 import type { Source } from './protocol.js';
 
 export function sourceOf({ symbols, program }: Session, path: string): Source {

@@ -1,11 +1,11 @@
 /** All that the page shows of a session, but for source text and values. */
 import { basename } from 'node:path';
 import { cached } from '../common/collections.js';
-import { hostLocationsOf } from '../debugger/breakpoints/host-breakpoints.js';
-import type { LoggedDispatch } from '../debugger/dispatch-log.js';
-import { SYSTEM_SOURCE } from '../debugger/fault-report.js';
-import { LaneGrouper } from '../debugger/inspection/lane-groups.js';
-import type { Session } from '../debugger/session.js';
+import { hostLocationsOf } from '../session/breakpoints/host-breakpoints.js';
+import type { LoggedDispatch } from '../session/dispatch-log.js';
+import { SYSTEM_SOURCE } from '../session/fault-report.js';
+import { LaneGrouper } from '../session/inspection/lane-groups.js';
+import type { Session } from '../session/session.js';
 import { loadedFileOf } from '../terminal/loading.js';
 import type { Occupied, SharedTerminal } from '../terminal/shared.js';
 import type { FindingList } from './findings.js';

@@ -1,7 +1,7 @@
 /** Why the program stands where it does, in a few words. */
-import type { StopReason } from '../debugger/events.js';
-import { signalOfStop } from '../debugger/inspection/stop-summary.js';
-import type { Session } from '../debugger/session.js';
+import type { StopReason } from '../session/events.js';
+import { signalOfStop } from '../session/inspection/stop-summary.js';
+import type { Session } from '../session/session.js';
 import type { Occupied } from '../terminal/shared.js';
 import type { Status } from './protocol.js';
 

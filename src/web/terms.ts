@@ -1,7 +1,7 @@
 /** The session's things in the protocol's terms. */
-import type { Session } from '../debugger/session.js';
-import type { SourcePosition } from '../debugger/symbols/model.js';
-import type { ListedThread } from '../debugger/thread-list.js';
+import type { Session } from '../session/session.js';
+import type { ListedThread } from '../session/thread-list.js';
+import type { SourcePosition } from '../source/symbols/model.js';
 import type { Place } from './protocol.js';
 
 /** In non-stop mode, threads say for themselves whether they run. */

@@ -1,17 +1,17 @@
 /** The answers for the page's view of values. */
 
-import { typeOf } from '../debugger/expressions/evaluate.js';
-import type { Prepared } from '../debugger/expressions/model.js';
-import { type LaneCell, laneTable } from '../debugger/inspection/lane-table.js';
-import { NoElements, type NumberArray, numberArrayOf } from '../debugger/inspection/number-array.js';
-import { passiveValue, preparePassive } from '../debugger/inspection/passive.js';
-import { nextOutlier, survey } from '../debugger/inspection/survey.js';
-import type { Session } from '../debugger/session.js';
-import { valueText } from '../debugger/values/format.js';
-import { addressText } from '../debugger/values/pointers.js';
-import { typeName } from '../debugger/values/type-names.js';
-import { asArray, asPointer, asReference, asVector } from '../debugger/values/types.js';
 import type { Dispatch } from '../gpu/contract.js';
+import { typeOf } from '../session/expressions/evaluate.js';
+import type { Prepared } from '../session/expressions/model.js';
+import { type LaneCell, laneTable } from '../session/inspection/lane-table.js';
+import { NoElements, type NumberArray, numberArrayOf } from '../session/inspection/number-array.js';
+import { passiveValue, preparePassive } from '../session/inspection/passive.js';
+import { nextOutlier, survey } from '../session/inspection/survey.js';
+import type { Session } from '../session/session.js';
+import { valueText } from '../source/values/format.js';
+import { addressText } from '../source/values/pointers.js';
+import { typeName } from '../source/values/type-names.js';
+import { asArray, asPointer, asReference, asVector } from '../source/values/types.js';
 import { Occupied } from '../terminal/shared.js';
 import type * as protocol from './protocol.js';
 import { isRunning, threadId } from './terms.js';

@@ -4,8 +4,8 @@ import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync,
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
-import { readCore } from '../../dist/debugger/cores/core.js';
 import { replaceFile } from '../../dist/runtime/replace-file.js';
+import { readCore } from '../../dist/session/cores/core.js';
 import { wavebreak } from '../support/cli.ts';
 import { fromRoot } from '../support/paths.ts';
 import { buildHip, buildKernel } from '../support/toolchain.ts';

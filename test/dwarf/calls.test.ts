@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { returnValueOf } from '../../dist/debugger/frames/index.js';
+import { returnValueOf } from '../../dist/source/frames/index.js';
 import { buildsOf } from './builds.ts';
 import { assertKnownParts, decode, GONE, valueIn, visit } from './stops.ts';
 

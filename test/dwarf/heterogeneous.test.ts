@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { writeLocation } from '../../dist/debugger/frames/index.js';
+import { writeLocation } from '../../dist/source/frames/index.js';
 import { fromRoot } from '../support/paths.ts';
 import { buildKernel, generatedSource } from '../support/toolchain.ts';
 import { GONE, valueIn, variableIn, visit } from './stops.ts';

@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
-import { readLocation } from '../../dist/debugger/frames/index.js';
 import { sizeOf } from '../../dist/dwarf/types.js';
+import { readLocation } from '../../dist/source/frames/index.js';
 import { buildsOf } from './builds.ts';
 import { visit } from './stops.ts';
 

@@ -4,12 +4,12 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { framesOf, offsetLocation, prepareCall, readLocation } from '../../dist/debugger/frames/index.js';
-import { programSymbols, readSymbols } from '../../dist/debugger/symbols/index.js';
 import { partsOf, sizeOf, underlying } from '../../dist/dwarf/types.js';
 import { startKernel } from '../../dist/runtime/lone/launch.js';
 import { prepareProgram } from '../../dist/runtime/program.js';
 import { startServer } from '../../dist/runtime/server.js';
+import { framesOf, offsetLocation, prepareCall, readLocation } from '../../dist/source/frames/index.js';
+import { programSymbols, readSymbols } from '../../dist/source/symbols/index.js';
 import { fromRoot } from '../support/paths.ts';
 
 const SETTINGS = { jobs: 1, tracksLanes: true };

@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { globalScope, scopeAt } from '../../dist/debugger/frames/index.js';
-import { programSymbols, readSymbols, sourceLines, waveName } from '../../dist/debugger/symbols/index.js';
 import { At } from '../../dist/dwarf/constants.js';
 import { parseExpression } from '../../dist/dwarf/operations.js';
 import { prepareProgram } from '../../dist/runtime/program.js';
+import { globalScope, scopeAt } from '../../dist/source/frames/index.js';
+import { programSymbols, readSymbols, sourceLines, waveName } from '../../dist/source/symbols/index.js';
 import { buildHip, buildKernel, generatedSource, PLAIN_HOST } from '../support/toolchain.ts';
 import { lineOf } from './stops.ts';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { returnValueOf, writeLocation } from '../../dist/debugger/frames/index.js';
 import { TARGETS } from '../../dist/isa/targets.js';
+import { returnValueOf, writeLocation } from '../../dist/source/frames/index.js';
 import { buildKernel } from '../support/toolchain.ts';
 import { buildsOf } from './builds.ts';
 import { assertKnownParts, decode, GONE, lineOf, valueIn, variableIn, visit } from './stops.ts';

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
-import { parseRecord } from '../../dist/debugger/host/mi.js';
+import { parseRecord } from '../../dist/session/host/mi.js';
 import { fromRoot, ROOT } from '../support/paths.ts';
 
 export const WAVEBREAK_GDB = [process.execPath, fromRoot('dist/cli/gdb-main.js')];

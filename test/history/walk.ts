@@ -2,8 +2,8 @@
 // the past, where each of those moments must look as it did when it was the present.
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
-import { Session } from '../../dist/debugger/session.js';
 import { FIRST_ACCUMULATOR, Scalar } from '../../dist/isa/registers.js';
+import { Session } from '../../dist/session/session.js';
 import { seededRandom } from '../support/random.ts';
 
 /** More than the kernels use. A stack of unknown depth is given far more. */

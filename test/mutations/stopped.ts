@@ -1,5 +1,5 @@
 // A session inside this process, so that a thousand inputs cost one start of the program.
-import { Session } from '../../dist/debugger/session.js';
+import { Session } from '../../dist/session/session.js';
 import { loadProgram } from '../../dist/terminal/loading.js';
 import { Terminal } from '../../dist/terminal/terminal.js';
 import { buildHip } from '../support/toolchain.ts';

@@ -6,9 +6,9 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { createEvaluator } from '../../dist/debugger/expressions/index.js';
-import { defaultSettings } from '../../dist/debugger/settings.js';
-import { programSymbols } from '../../dist/debugger/symbols/index.js';
+import { createEvaluator } from '../../dist/session/expressions/index.js';
+import { defaultSettings } from '../../dist/session/settings.js';
+import { programSymbols } from '../../dist/source/symbols/index.js';
 import { BUILD } from '../support/paths.ts';
 import { compile } from '../support/toolchain.ts';
 

@@ -3,11 +3,11 @@
 import { systemReason } from '../../binary/source.js';
 import { MAX_TEXT_BYTES, readUpTo } from '../../common/read-up-to.js';
 import { UserError } from '../../common/user-error.js';
-import { parseKinds, parseSuppression, parseSuppressions, type Suppression } from '../../debugger/findings/choices.js';
-import { ClientChecks, checkedSettings } from '../../debugger/findings/client-checks.js';
-import { findingOf, mergeCases } from '../../debugger/findings/merging.js';
-import { type Case, KINDS, type Kind } from '../../debugger/findings/model.js';
 import type { Client } from '../../runtime/contract.js';
+import { parseKinds, parseSuppression, parseSuppressions, type Suppression } from '../../session/findings/choices.js';
+import { ClientChecks, checkedSettings } from '../../session/findings/client-checks.js';
+import { findingOf, mergeCases } from '../../session/findings/merging.js';
+import { type Case, KINDS, type Kind } from '../../session/findings/model.js';
 import type { CheckOptions } from '../check-command.js';
 import { ExitStatus, exitOnEndingSignal, KILLED, say } from '../exit.js';
 import { prepareRun } from '../prepare-run.js';

@@ -1,9 +1,9 @@
 /** The report as text and as JSON. docs/checking.md describes the fields. */
 import { counted } from '../../common/counted.js';
 import { hex } from '../../common/hex.js';
-import type { Episode, Finding, Place } from '../../debugger/findings/model.js';
-import { usersPlace } from '../../debugger/findings/places.js';
-import { findingText } from '../../debugger/findings/text.js';
+import type { Episode, Finding, Place } from '../../session/findings/model.js';
+import { usersPlace } from '../../session/findings/places.js';
+import { findingText } from '../../session/findings/text.js';
 
 const JSON_VERSION = 1;
 

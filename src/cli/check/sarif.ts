@@ -2,9 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { KINDS, type Kind, type Place } from '../../debugger/findings/model.js';
-import { usersPlace } from '../../debugger/findings/places.js';
-import { shownPath, textBefore } from '../../debugger/findings/text.js';
+import { KINDS, type Kind, type Place } from '../../session/findings/model.js';
+import { usersPlace } from '../../session/findings/places.js';
+import { shownPath, textBefore } from '../../session/findings/text.js';
 import type { Report, Reported } from './reports.js';
 
 const SCHEMA = 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';

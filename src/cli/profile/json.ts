@@ -1,6 +1,7 @@
 /** docs/profiling.md describes the fields. */
-import { activeShare, type KernelProfile, type LineProfile } from '../../debugger/profile/model.js';
+
 import { type Counts, excessOf } from '../../profile/counts.js';
+import { activeShare, type KernelProfile, type LineProfile } from '../../session/profile/model.js';
 import type { Report } from './report.js';
 
 const JSON_VERSION = 1;

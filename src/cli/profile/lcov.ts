@@ -1,7 +1,7 @@
 /** Line coverage, as the tracefile that lcov's tools read. */
 import { existsSync } from 'node:fs';
 import { cached } from '../../common/collections.js';
-import type { CoveredLine } from '../../debugger/profile/model.js';
+import type { CoveredLine } from '../../session/profile/model.js';
 
 function recordOf(path: string, lines: readonly CoveredLine[]): string {
   const counts = lines.map(({ position, workItems }) => `DA:${position.line},${workItems}\n`).join('');

@@ -1,13 +1,13 @@
 /** `wavebreak profile`. */
 import type { CodeObject } from '../../binary/code-object.js';
 import { UserError } from '../../common/user-error.js';
-import { Catalogue } from '../../debugger/profile/catalogue.js';
-import { Profiler } from '../../debugger/profile/profiler.js';
-import { worstLines } from '../../debugger/profile/worst-lines.js';
 import { withCounter } from '../../profile/contract.js';
 import type { Client } from '../../runtime/contract.js';
 import { mappedFiles } from '../../runtime/process-memory.js';
 import { codeObjectsFor } from '../../runtime/target-choice.js';
+import { Catalogue } from '../../session/profile/catalogue.js';
+import { Profiler } from '../../session/profile/profiler.js';
+import { worstLines } from '../../session/profile/worst-lines.js';
 import { ExitStatus, exitOnEndingSignal, KILLED, say } from '../exit.js';
 import { prepareRun } from '../prepare-run.js';
 import type { ProfileOptions } from '../profile-command.js';

@@ -1,5 +1,5 @@
-import type { KernelProfile } from '../../debugger/profile/model.js';
-import type { WorstLine } from '../../debugger/profile/worst-lines.js';
+import type { KernelProfile } from '../../session/profile/model.js';
+import type { WorstLine } from '../../session/profile/worst-lines.js';
 
 export interface Report {
   readonly kernels: readonly KernelProfile[];

@@ -1,10 +1,10 @@
 /** The profile for people: the worst lines, and then a table for each kernel. */
 import { basename } from 'node:path';
-import { activeShare, type KernelProfile, type LineProfile } from '../../debugger/profile/model.js';
-import { grouped, percent, ratio } from '../../debugger/profile/numbers.js';
-import type { WorstLine } from '../../debugger/profile/worst-lines.js';
-import { sourceLines } from '../../debugger/symbols/index.js';
 import { type Counts, excessOf } from '../../profile/counts.js';
+import { activeShare, type KernelProfile, type LineProfile } from '../../session/profile/model.js';
+import { grouped, percent, ratio } from '../../session/profile/numbers.js';
+import type { WorstLine } from '../../session/profile/worst-lines.js';
+import { sourceLines } from '../../source/symbols/index.js';
 import type { Report } from './report.js';
 
 const HEADINGS = [

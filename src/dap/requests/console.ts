@@ -1,10 +1,10 @@
 /** Expressions in watches and hovers, and the console, which takes both expressions and commands. */
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { attempt, UserError } from '../../common/user-error.js';
-import { laneValues } from '../../debugger/inspection/lane-values.js';
-import type { Viewpoint } from '../../debugger/session.js';
-import type { ValueNode } from '../../debugger/tree/model.js';
-import { mayHaveEffect } from '../../debugger/tree/value-tree.js';
+import { laneValues } from '../../session/inspection/lane-values.js';
+import type { Viewpoint } from '../../session/session.js';
+import type { ValueNode } from '../../session/tree/model.js';
+import { mayHaveEffect } from '../../session/tree/value-tree.js';
 import { completeExpression } from '../../terminal/commands/data/completion.js';
 import { completeLine } from '../../terminal/completion.js';
 import { lanesText } from '../../terminal/present/threads.js';

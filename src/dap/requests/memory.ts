@@ -1,8 +1,8 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { hex } from '../../common/hex.js';
-import { type CodeRow, rowsBefore, rowsFrom } from '../../debugger/inspection/code-rows.js';
-import { readableBytes } from '../../debugger/inspection/memory.js';
-import { sourcePath } from '../../debugger/symbols/index.js';
+import { type CodeRow, rowsBefore, rowsFrom } from '../../session/inspection/code-rows.js';
+import { readableBytes } from '../../session/inspection/memory.js';
+import { sourcePath } from '../../source/symbols/index.js';
 import type { Client } from '../client.js';
 import type { Debuggee } from '../debuggee.js';
 import { errors } from '../errors.js';

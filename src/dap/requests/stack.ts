@@ -1,9 +1,9 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { hex } from '../../common/hex.js';
-import { errors as sessionErrors } from '../../debugger/errors.js';
-import { type MiTuple, tuplesOf } from '../../debugger/host/mi.js';
-import type { SourcePosition } from '../../debugger/symbols/model.js';
-import type { ListedThread } from '../../debugger/thread-list.js';
+import { errors as sessionErrors } from '../../session/errors.js';
+import { type MiTuple, tuplesOf } from '../../session/host/mi.js';
+import type { ListedThread } from '../../session/thread-list.js';
+import type { SourcePosition } from '../../source/symbols/model.js';
 import type { Debuggee } from '../debuggee.js';
 import { textOrError } from '../variables.js';
 

@@ -1,6 +1,6 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
-import type { Viewpoint } from '../../debugger/session.js';
-import type { ValueNode } from '../../debugger/tree/model.js';
+import type { Viewpoint } from '../../session/session.js';
+import type { ValueNode } from '../../session/tree/model.js';
 import type { Debuggee } from '../debuggee.js';
 import { scopesOf } from '../scopes.js';
 import { childNamed, detailsOf, factNode, MOST_CHILDREN, namesOf, textOrError } from '../variables.js';

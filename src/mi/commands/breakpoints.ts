@@ -1,6 +1,6 @@
-import type { Breakpoint } from '../../debugger/breakpoints/model.js';
-import { errors as sessionErrors, UnresolvedLocation } from '../../debugger/errors.js';
-import { quote } from '../../debugger/host/mi.js';
+import type { Breakpoint } from '../../session/breakpoints/model.js';
+import { errors as sessionErrors, UnresolvedLocation } from '../../session/errors.js';
+import { quote } from '../../session/host/mi.js';
 import { asConsole, type Commands, type Handler } from '../command.js';
 import { errors } from '../errors.js';
 import { integerOf, takeOptions } from '../input.js';

@@ -1,9 +1,9 @@
 import { hex } from '../../common/hex.js';
 import type { AddressRange } from '../../common/ranges.js';
 import { attempt } from '../../common/user-error.js';
-import { type CodeRow, deviceCodeAt, deviceRows } from '../../debugger/inspection/code-rows.js';
-import type { Session } from '../../debugger/session.js';
-import type { CodeSymbols } from '../../debugger/symbols/model.js';
+import { type CodeRow, deviceCodeAt, deviceRows } from '../../session/inspection/code-rows.js';
+import type { Session } from '../../session/session.js';
+import type { CodeSymbols } from '../../source/symbols/model.js';
 import { type Commands, forward } from '../command.js';
 import { errors } from '../errors.js';
 import { integerOf, takeOptions } from '../input.js';

@@ -1,5 +1,5 @@
 /** Each command that resumes the program is one of the console's. */
-import { errors as sessionErrors } from '../../debugger/errors.js';
+import { errors as sessionErrors } from '../../session/errors.js';
 import { type Commands, forward, type Handler } from '../command.js';
 import { errors } from '../errors.js';
 import { takeOptions } from '../input.js';

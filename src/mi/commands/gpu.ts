@@ -1,8 +1,8 @@
 /** ROCgdb's commands for agents, queues, dispatches and waves. Each id is `INF.N`. */
 import { hex } from '../../common/hex.js';
-import type { Session } from '../../debugger/session.js';
-import { agentsOf, dispatchTargetId, queueTargetId } from '../../debugger/target-ids.js';
 import type { Dispatch } from '../../gpu/contract.js';
+import type { Session } from '../../session/session.js';
+import { agentsOf, dispatchTargetId, queueTargetId } from '../../session/target-ids.js';
 import { idFilter } from '../../terminal/arguments.js';
 import { dispatchesOf, fenceText, focusedDispatch, waveStates } from '../../terminal/commands/status.js';
 import type { Terminal } from '../../terminal/terminal.js';

@@ -1,14 +1,14 @@
 /** Expressions and memory. Addresses are taken and given with their space: `local#0x0000000000000040`. */
 
-import { readableBytes } from '../../debugger/inspection/memory.js';
-import type { Session } from '../../debugger/session.js';
-import { mayHaveEffect } from '../../debugger/tree/value-tree.js';
-import { addressIn } from '../../debugger/values/convert.js';
-import { valueText } from '../../debugger/values/format.js';
-import type { Address, FormatLetter } from '../../debugger/values/model.js';
-import { addressText, advanced, globalAddress } from '../../debugger/values/pointers.js';
-import { letterText } from '../../debugger/values/scalar-text.js';
-import { baseType, sizedInteger } from '../../debugger/values/types.js';
+import { readableBytes } from '../../session/inspection/memory.js';
+import type { Session } from '../../session/session.js';
+import { mayHaveEffect } from '../../session/tree/value-tree.js';
+import { addressIn } from '../../source/values/convert.js';
+import { valueText } from '../../source/values/format.js';
+import type { Address, FormatLetter } from '../../source/values/model.js';
+import { addressText, advanced, globalAddress } from '../../source/values/pointers.js';
+import { letterText } from '../../source/values/scalar-text.js';
+import { baseType, sizedInteger } from '../../source/values/types.js';
 import type { Commands } from '../command.js';
 import { errors } from '../errors.js';
 import { integerOf, takeOptions } from '../input.js';

@@ -3,8 +3,8 @@
 import { hex } from '../../common/hex.js';
 import { attempt } from '../../common/user-error.js';
 import { userPattern } from '../../common/user-pattern.js';
-import { quote, tuplesOf } from '../../debugger/host/mi.js';
-import { sourceLines } from '../../debugger/symbols/index.js';
+import { quote, tuplesOf } from '../../session/host/mi.js';
+import { sourceLines } from '../../source/symbols/index.js';
 import { addDirectories, searchPathText } from '../../terminal/commands/source-search.js';
 import { loadProgram } from '../../terminal/loading.js';
 import { enterFolder } from '../../terminal/setup.js';

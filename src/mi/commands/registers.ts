@@ -1,8 +1,8 @@
 /** A register's number is its place among those of the thread in focus, as host threads and waves have different ones. */
-import { registersOf, registerValue } from '../../debugger/expressions/registers.js';
-import type { Session } from '../../debugger/session.js';
-import { valueText } from '../../debugger/values/format.js';
-import type { FormatLetter } from '../../debugger/values/model.js';
+import { registersOf, registerValue } from '../../session/expressions/registers.js';
+import type { Session } from '../../session/session.js';
+import { valueText } from '../../source/values/format.js';
+import type { FormatLetter } from '../../source/values/model.js';
 import { type Commands, forward, type Handler } from '../command.js';
 import { errors } from '../errors.js';
 import { integerOf } from '../input.js';

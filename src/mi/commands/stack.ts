@@ -1,10 +1,10 @@
-import { errors as sessionErrors } from '../../debugger/errors.js';
-import type { NamedText } from '../../debugger/expressions/model.js';
-import type { Frame, Variable } from '../../debugger/frames/model.js';
-import type { Session } from '../../debugger/session.js';
-import { plainType } from '../../debugger/values/hip-types.js';
-import { typeName } from '../../debugger/values/type-names.js';
-import { asArray, asRecord } from '../../debugger/values/types.js';
+import { errors as sessionErrors } from '../../session/errors.js';
+import type { NamedText } from '../../session/expressions/model.js';
+import type { Session } from '../../session/session.js';
+import type { Frame, Variable } from '../../source/frames/model.js';
+import { plainType } from '../../source/values/hip-types.js';
+import { typeName } from '../../source/values/type-names.js';
+import { asArray, asRecord } from '../../source/values/types.js';
 import { type Commands, forward, type Handler } from '../command.js';
 import { errors } from '../errors.js';
 import { integerOf, type PrintValues, printValuesOf } from '../input.js';

@@ -1,4 +1,4 @@
-import { quote } from '../../debugger/host/mi.js';
+import { quote } from '../../session/host/mi.js';
 import type { Commands, Handler } from '../command.js';
 import { type DeviceObject, FORMATS } from '../device-object.js';
 import { errors } from '../errors.js';

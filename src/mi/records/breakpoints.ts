@@ -1,7 +1,7 @@
 import { hex } from '../../common/hex.js';
-import { hostLocationsOf } from '../../debugger/breakpoints/host-breakpoints.js';
-import type { Breakpoint, CodeBreakpoint } from '../../debugger/breakpoints/model.js';
-import type { Session } from '../../debugger/session.js';
+import { hostLocationsOf } from '../../session/breakpoints/host-breakpoints.js';
+import type { Breakpoint, CodeBreakpoint } from '../../session/breakpoints/model.js';
+import type { Session } from '../../session/session.js';
 import { DISPOSITIONS, typeOf } from '../../terminal/present/breakpoints.js';
 import type { Fields } from '../output.js';
 import { positionFields } from './frames.js';

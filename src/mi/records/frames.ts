@@ -1,10 +1,10 @@
 import { hex } from '../../common/hex.js';
 import { attempt } from '../../common/user-error.js';
-import type { Frame } from '../../debugger/frames/model.js';
-import { tupleOf, tuplesOf } from '../../debugger/host/mi.js';
-import type { Session } from '../../debugger/session.js';
-import { sourcePath } from '../../debugger/symbols/index.js';
-import type { SourcePosition } from '../../debugger/symbols/model.js';
+import { tupleOf, tuplesOf } from '../../session/host/mi.js';
+import type { Session } from '../../session/session.js';
+import type { Frame } from '../../source/frames/model.js';
+import { sourcePath } from '../../source/symbols/index.js';
+import type { SourcePosition } from '../../source/symbols/model.js';
 import type { Fields } from '../output.js';
 
 export function positionFields(position: SourcePosition | undefined): Fields {

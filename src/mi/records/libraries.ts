@@ -1,6 +1,6 @@
 import { hex } from '../../common/hex.js';
-import type { Inferior } from '../../debugger/inferior.js';
-import type { Session } from '../../debugger/session.js';
+import type { Inferior } from '../../session/inferior.js';
+import type { Session } from '../../session/session.js';
 import type { Fields } from '../output.js';
 import { groupOf } from './threads.js';
 

@@ -1,8 +1,8 @@
 /** The fields of `*stopped`. */
-import type { Exit, StepEnd, Stop, StopReason } from '../../debugger/events.js';
-import { tupleOf } from '../../debugger/host/mi.js';
-import { lanesOf } from '../../debugger/lanes.js';
-import type { Session } from '../../debugger/session.js';
+import type { Exit, StepEnd, Stop, StopReason } from '../../session/events.js';
+import { tupleOf } from '../../session/host/mi.js';
+import { lanesOf } from '../../session/lanes.js';
+import type { Session } from '../../session/session.js';
 import { DISPOSITIONS } from '../../terminal/present/breakpoints.js';
 import { SIGNAL_MEANINGS } from '../../terminal/present/stops.js';
 import { laneRanges } from '../../terminal/present/threads.js';

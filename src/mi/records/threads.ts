@@ -1,9 +1,9 @@
-import { tuplesOf } from '../../debugger/host/mi.js';
-import type { Inferior } from '../../debugger/inferior.js';
-import { activeLanes, lanesOf } from '../../debugger/lanes.js';
-import type { Session } from '../../debugger/session.js';
-import { waveNameOf, waveTargetId } from '../../debugger/target-ids.js';
-import type { ListedThread, WaveEntry } from '../../debugger/thread-list.js';
+import { tuplesOf } from '../../session/host/mi.js';
+import type { Inferior } from '../../session/inferior.js';
+import { activeLanes, lanesOf } from '../../session/lanes.js';
+import type { Session } from '../../session/session.js';
+import { waveNameOf, waveTargetId } from '../../session/target-ids.js';
+import type { ListedThread, WaveEntry } from '../../session/thread-list.js';
 import { errors } from '../errors.js';
 import type { Fields } from '../output.js';
 import { frameFields } from './frames.js';

@@ -1,6 +1,6 @@
 /** What `thread apply`, `lane apply` and `frame apply` share. */
 import { UserError } from '../../common/user-error.js';
-import type { Viewpoint } from '../../debugger/session.js';
+import type { Viewpoint } from '../../session/session.js';
 import type { Terminal } from '../terminal.js';
 
 export const APPLY_FLAGS = ['-q', '-c', '-s'];

@@ -1,6 +1,6 @@
-import { attach } from '../../debugger/attach.js';
-import { describeWaves } from '../../debugger/fault-report.js';
 import { MAX_PID } from '../../runtime/process-tree.js';
+import { attach } from '../../session/attach.js';
+import { describeWaves } from '../../session/fault-report.js';
 import { errors } from '../errors.js';
 import { mirrorAll } from '../loading.js';
 import { showFrame } from '../present/frames.js';

@@ -1,8 +1,8 @@
 import { hex } from '../../common/hex.js';
-import type { Breakpoint, CodeBreakpoint, Watchpoint } from '../../debugger/breakpoints/model.js';
-import type { CodeRequest } from '../../debugger/breakpoints/table.js';
-import { errors as sessionErrors, UnresolvedLocation } from '../../debugger/errors.js';
-import { quote, tupleOf, tuplesOf } from '../../debugger/host/mi.js';
+import type { Breakpoint, CodeBreakpoint, Watchpoint } from '../../session/breakpoints/model.js';
+import type { CodeRequest } from '../../session/breakpoints/table.js';
+import { errors as sessionErrors, UnresolvedLocation } from '../../session/errors.js';
+import { quote, tupleOf, tuplesOf } from '../../session/host/mi.js';
 import { includesId, numberOf, patternOf, splitWord, takeFlags, takeIds } from '../arguments.js';
 import { readBlock } from '../blocks.js';
 import { completeLocation } from '../completion.js';

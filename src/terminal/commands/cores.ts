@@ -1,11 +1,11 @@
 /** Saving the device to a file, and looking at one that was saved. */
 
 import { shellQuote } from '../../common/shell.js';
-import { signalOf } from '../../debugger/control/signals.js';
-import { type Core, readCore } from '../../debugger/cores/core.js';
-import { openCore, saveSessionCore } from '../../debugger/cores/session-cores.js';
-import { summarizeFault } from '../../debugger/fault-report.js';
-import { waveTargetId } from '../../debugger/target-ids.js';
+import { signalOf } from '../../session/control/signals.js';
+import { type Core, readCore } from '../../session/cores/core.js';
+import { openCore, saveSessionCore } from '../../session/cores/session-cores.js';
+import { summarizeFault } from '../../session/fault-report.js';
+import { waveTargetId } from '../../session/target-ids.js';
 import { errors } from '../errors.js';
 import { pathOf } from '../files.js';
 import { loadedFileOf } from '../loading.js';

@@ -1,4 +1,4 @@
-import { findingText } from '../../debugger/findings/text.js';
+import { findingText } from '../../session/findings/text.js';
 import type { TerminalCommand } from '../table.js';
 
 export const FINDING_COMMANDS: readonly TerminalCommand[] = [

@@ -1,6 +1,6 @@
 /** Several programs and processes in one session. */
-import { errors as sessionErrors } from '../../debugger/errors.js';
-import type { Inferior } from '../../debugger/inferior.js';
+import { errors as sessionErrors } from '../../session/errors.js';
+import type { Inferior } from '../../session/inferior.js';
 import { includesId, numberOf, takeIds } from '../arguments.js';
 import { errors } from '../errors.js';
 import { pathOf } from '../files.js';

@@ -1,8 +1,8 @@
 /** The recording, and the commands that move through it. */
 import { counted } from '../../common/counted.js';
-import type { Move } from '../../debugger/control/moves.js';
-import type { Bookmark } from '../../debugger/history/bookmarks.js';
-import type { Destination } from '../../debugger/history/time-travel.js';
+import type { Move } from '../../session/control/moves.js';
+import type { Bookmark } from '../../session/history/bookmarks.js';
+import type { Destination } from '../../session/history/time-travel.js';
 import { numberOf, splitWord } from '../arguments.js';
 import { errors } from '../errors.js';
 import { tableText } from '../present/columns.js';

@@ -1,7 +1,7 @@
-import { breakpointsOf } from '../../debugger/breakpoints/table.js';
-import type { Move } from '../../debugger/control/moves.js';
-import { errors as coreErrors } from '../../debugger/cores/errors.js';
-import { errors as sessionErrors } from '../../debugger/errors.js';
+import { breakpointsOf } from '../../session/breakpoints/table.js';
+import type { Move } from '../../session/control/moves.js';
+import { errors as coreErrors } from '../../session/cores/errors.js';
+import { errors as sessionErrors } from '../../session/errors.js';
 import { numberOf, takeFlags } from '../arguments.js';
 import { completeLocation } from '../completion.js';
 import { errors } from '../errors.js';

@@ -1,13 +1,13 @@
 /** Each setting is one row here, from which its `set` and its `show` are made. */
 import { closeSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { errors as sessionErrors } from '../../debugger/errors.js';
-import { parseKinds, parseMoment } from '../../debugger/findings/choices.js';
-import { KINDS } from '../../debugger/findings/model.js';
-import { errors as historyErrors } from '../../debugger/history/errors.js';
-import { LEAST_BUDGET } from '../../debugger/history/time-travel.js';
-import { textOf } from '../../debugger/host/mi.js';
-import { defaultSettings, type SessionSettings } from '../../debugger/settings.js';
+import { errors as sessionErrors } from '../../session/errors.js';
+import { parseKinds, parseMoment } from '../../session/findings/choices.js';
+import { KINDS } from '../../session/findings/model.js';
+import { errors as historyErrors } from '../../session/history/errors.js';
+import { LEAST_BUDGET } from '../../session/history/time-travel.js';
+import { textOf } from '../../session/host/mi.js';
+import { defaultSettings, type SessionSettings } from '../../session/settings.js';
 import { splitWord } from '../arguments.js';
 import { completeOnHost } from '../completion.js';
 import { errors } from '../errors.js';

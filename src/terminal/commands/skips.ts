@@ -1,5 +1,5 @@
 /** `skip` and its kin. gdb is given the whole list after each change, so that host threads follow it too. */
-import type { Skip } from '../../debugger/control/skips.js';
+import type { Skip } from '../../session/control/skips.js';
 import { idFilter, patternOf, splitWord } from '../arguments.js';
 import { errors } from '../errors.js';
 import { tableText } from '../present/columns.js';

@@ -1,7 +1,7 @@
 /** `directory` and `substitute-path`. gdb is given both lists after each change, so that the host's sources follow. */
 import { resolve } from 'node:path';
-import { quote } from '../../debugger/host/mi.js';
-import { sourceSearch } from '../../debugger/symbols/source-search.js';
+import { quote } from '../../session/host/mi.js';
+import { sourceSearch } from '../../source/symbols/source-search.js';
 import { errors } from '../errors.js';
 import { pathOf } from '../files.js';
 import type { TerminalCommand } from '../table.js';

@@ -1,7 +1,7 @@
 import { hex } from '../../common/hex.js';
-import { errors as sessionErrors } from '../../debugger/errors.js';
-import type { Frame } from '../../debugger/frames/model.js';
-import type { WaveEntry } from '../../debugger/thread-list.js';
+import { errors as sessionErrors } from '../../session/errors.js';
+import type { WaveEntry } from '../../session/thread-list.js';
+import type { Frame } from '../../source/frames/model.js';
 import { numberOf, splitWord, takeFlags } from '../arguments.js';
 import { errors } from '../errors.js';
 import { noteHostSource, numberedFrameText, showFrame, styleHostText } from '../present/frames.js';

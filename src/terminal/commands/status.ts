@@ -1,7 +1,7 @@
 /** What is on the device: agents, queues, dispatches, waves and code objects. */
 import { hex } from '../../common/hex.js';
-import { agentsOf, dispatchTargetId, kernelOf, queueTargetId } from '../../debugger/target-ids.js';
 import type { Dispatch } from '../../gpu/contract.js';
+import { agentsOf, dispatchTargetId, kernelOf, queueTargetId } from '../../session/target-ids.js';
 import { idFilter, patternOf, takeFlags } from '../arguments.js';
 import { errors } from '../errors.js';
 import { type Row, tableText } from '../present/columns.js';

@@ -1,4 +1,4 @@
-import { quote } from '../../debugger/host/mi.js';
+import { quote } from '../../session/host/mi.js';
 import { numberOf, patternOf } from '../arguments.js';
 import { completeLine } from '../completion.js';
 import { errors } from '../errors.js';

@@ -1,6 +1,6 @@
-import { hostLocationsOf } from '../../debugger/breakpoints/host-breakpoints.js';
-import { type Breakpoint, type CodeBreakpoint, WATCH_COMMANDS } from '../../debugger/breakpoints/model.js';
-import { type MiTuple, textOf } from '../../debugger/host/mi.js';
+import { hostLocationsOf } from '../../session/breakpoints/host-breakpoints.js';
+import { type Breakpoint, type CodeBreakpoint, WATCH_COMMANDS } from '../../session/breakpoints/model.js';
+import { type MiTuple, textOf } from '../../session/host/mi.js';
 import type { Terminal } from '../terminal.js';
 import { addressText } from './frames.js';
 

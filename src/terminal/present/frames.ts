@@ -1,7 +1,7 @@
 import { hex } from '../../common/hex.js';
-import type { Frame } from '../../debugger/frames/model.js';
-import { textOf, tupleOf } from '../../debugger/host/mi.js';
-import { sourceLines } from '../../debugger/symbols/index.js';
+import { textOf, tupleOf } from '../../session/host/mi.js';
+import type { Frame } from '../../source/frames/model.js';
+import { sourceLines } from '../../source/symbols/index.js';
 import type { Terminal } from '../terminal.js';
 
 export function addressText({ style }: Terminal, address: number): string {

@@ -1,6 +1,6 @@
 /** Stops in the past, and who wrote a value. */
-import type { Account, HistoryEdge, Origin } from '../../debugger/history/model.js';
-import { sourceLines } from '../../debugger/symbols/index.js';
+import type { Account, HistoryEdge, Origin } from '../../session/history/model.js';
+import { sourceLines } from '../../source/symbols/index.js';
 import type { Terminal } from '../terminal.js';
 import { lanesText } from './threads.js';
 

@@ -1,13 +1,14 @@
 /** Stops, exits and notices, in ROCgdb's words. */
-import type { Watchpoint } from '../../debugger/breakpoints/model.js';
-import type { Exit, SessionEvent, StepEnd, Stop, StopReason } from '../../debugger/events.js';
-import { describeWarning, summarizeFault } from '../../debugger/fault-report.js';
-import { detailLines, findingText } from '../../debugger/findings/text.js';
-import type { Frame } from '../../debugger/frames/model.js';
-import { waveTargetId } from '../../debugger/target-ids.js';
-import type { ListedThread } from '../../debugger/thread-list.js';
-import { typeName } from '../../debugger/values/type-names.js';
+
 import type { Fault } from '../../gpu/contract.js';
+import type { Watchpoint } from '../../session/breakpoints/model.js';
+import type { Exit, SessionEvent, StepEnd, Stop, StopReason } from '../../session/events.js';
+import { describeWarning, summarizeFault } from '../../session/fault-report.js';
+import { detailLines, findingText } from '../../session/findings/text.js';
+import { waveTargetId } from '../../session/target-ids.js';
+import type { ListedThread } from '../../session/thread-list.js';
+import type { Frame } from '../../source/frames/model.js';
+import { typeName } from '../../source/values/type-names.js';
 import type { Stream } from '../output.js';
 import type { Terminal } from '../terminal.js';
 import { addressText, frameText, noteHostSource, showFrame, sourceText, styleHostText } from './frames.js';

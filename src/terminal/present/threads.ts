@@ -1,6 +1,6 @@
-import { lanesOf } from '../../debugger/lanes.js';
-import { laneTargetId, waveNameOf, waveTargetId } from '../../debugger/target-ids.js';
-import type { ListedThread } from '../../debugger/thread-list.js';
+import { lanesOf } from '../../session/lanes.js';
+import { laneTargetId, waveNameOf, waveTargetId } from '../../session/target-ids.js';
+import type { ListedThread } from '../../session/thread-list.js';
 import type { Terminal } from '../terminal.js';
 
 /** `1-10 13` */

@@ -1,11 +1,11 @@
 /** The commands that describe the GPU's registers and address spaces, with or without a program. */
 import { ADDRESS_SPACES, type AddressSpace } from '../../../common/address-space.js';
 import { hex } from '../../../common/hex.js';
-import { LARGEST_WAVE, registersOf } from '../../../debugger/expressions/registers.js';
-import { addressBits, nullOffset } from '../../../debugger/values/pointers.js';
-import { typeName } from '../../../debugger/values/type-names.js';
-import { byteSize } from '../../../debugger/values/types.js';
 import { findTarget, TARGETS, type Target } from '../../../isa/targets.js';
+import { LARGEST_WAVE, registersOf } from '../../../session/expressions/registers.js';
+import { addressBits, nullOffset } from '../../../source/values/pointers.js';
+import { typeName } from '../../../source/values/type-names.js';
+import { byteSize } from '../../../source/values/types.js';
 import type { Command } from '../../command.js';
 import { dataErrors } from './errors.js';
 

@@ -1,5 +1,5 @@
 /** The `/FORMAT` and the options that come before an expression. */
-import type { FormatLetter, PrintSettings } from '../../../debugger/values/model.js';
+import type { FormatLetter, PrintSettings } from '../../../source/values/model.js';
 import type { CommandContext } from '../../command.js';
 import { dataErrors } from './errors.js';
 

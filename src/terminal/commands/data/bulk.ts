@@ -1,13 +1,13 @@
 /** The commands that work on whole ranges of memory: `find`, `dump` and `restore`. */
 import { toLittleEndian } from '../../../common/bytes.js';
-import { SessionStore } from '../../../debugger/expressions/session-store.js';
-import { matchesOf } from '../../../debugger/inspection/search.js';
-import { addressIn, decayed } from '../../../debugger/values/convert.js';
-import type { Address, Store } from '../../../debugger/values/model.js';
-import { addressText, advanced, resolved } from '../../../debugger/values/pointers.js';
-import { symbolicAddress } from '../../../debugger/values/scalar-text.js';
-import { INT, VOID } from '../../../debugger/values/types.js';
-import { bytesOf, integerOf, integerValue, pointerValue, referent } from '../../../debugger/values/value.js';
+import { SessionStore } from '../../../session/expressions/session-store.js';
+import { matchesOf } from '../../../session/inspection/search.js';
+import { addressIn, decayed } from '../../../source/values/convert.js';
+import type { Address, Store } from '../../../source/values/model.js';
+import { addressText, advanced, resolved } from '../../../source/values/pointers.js';
+import { symbolicAddress } from '../../../source/values/scalar-text.js';
+import { INT, VOID } from '../../../source/values/types.js';
+import { bytesOf, integerOf, integerValue, pointerValue, referent } from '../../../source/values/value.js';
 import { splitWord } from '../../arguments.js';
 import type { Command, CommandContext } from '../../command.js';
 import { pathOf, readUserBytes, writeUserFile } from '../../files.js';

@@ -1,13 +1,13 @@
 /** The commands that list what the program defines, on both sides. */
 
 import { userPattern } from '../../../common/user-pattern.js';
-import { scopeAt } from '../../../debugger/frames/index.js';
-import { catalogueLines, type SymbolKind } from '../../../debugger/inspection/catalogue.js';
-import { inspectionErrors } from '../../../debugger/inspection/errors.js';
-import { sourceLines, sourcePath } from '../../../debugger/symbols/index.js';
-import { typeName } from '../../../debugger/values/type-names.js';
-import { byteSize } from '../../../debugger/values/types.js';
 import { At } from '../../../dwarf/constants.js';
+import { catalogueLines, type SymbolKind } from '../../../session/inspection/catalogue.js';
+import { inspectionErrors } from '../../../session/inspection/errors.js';
+import { scopeAt } from '../../../source/frames/index.js';
+import { sourceLines, sourcePath } from '../../../source/symbols/index.js';
+import { typeName } from '../../../source/values/type-names.js';
+import { byteSize } from '../../../source/values/types.js';
 import type { Command, CommandContext } from '../../command.js';
 import { completeFunction } from './completion.js';
 import { dataErrors } from './errors.js';

@@ -1,5 +1,5 @@
-import { completions } from '../../../debugger/expressions/completion.js';
-import { quote } from '../../../debugger/host/mi.js';
+import { completions } from '../../../session/expressions/completion.js';
+import { quote } from '../../../session/host/mi.js';
 import type { CommandContext } from '../../command.js';
 
 const HOST_COMMAND = 'print ';

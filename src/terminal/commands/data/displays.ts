@@ -1,4 +1,4 @@
-import type { Display, Displays } from '../../../debugger/inspection/displays.js';
+import type { Display, Displays } from '../../../session/inspection/displays.js';
 import type { Command, CommandContext } from '../../command.js';
 import { splitFormat } from './arguments.js';
 import { completeExpression } from './completion.js';

@@ -1,13 +1,13 @@
 /** The commands that list what a frame or a wave holds. */
 
 import { userPattern } from '../../../common/user-pattern.js';
-import type { NamedText } from '../../../debugger/expressions/model.js';
-import { dollarValue } from '../../../debugger/expressions/names.js';
-import { REGISTER_GROUPS, registersOf } from '../../../debugger/expressions/registers.js';
-import { BUILT_IN_VARIABLES } from '../../../debugger/expressions/wave-variables.js';
-import type { Frame } from '../../../debugger/frames/model.js';
-import { inspectionErrors } from '../../../debugger/inspection/errors.js';
-import { registerTexts } from '../../../debugger/inspection/register-listing.js';
+import type { NamedText } from '../../../session/expressions/model.js';
+import { dollarValue } from '../../../session/expressions/names.js';
+import { REGISTER_GROUPS, registersOf } from '../../../session/expressions/registers.js';
+import { BUILT_IN_VARIABLES } from '../../../session/expressions/wave-variables.js';
+import { inspectionErrors } from '../../../session/inspection/errors.js';
+import { registerTexts } from '../../../session/inspection/register-listing.js';
+import type { Frame } from '../../../source/frames/model.js';
 import type { Command, CommandContext } from '../../command.js';
 
 function showVariables(

@@ -1,6 +1,6 @@
-import { nextLineDump } from '../../../debugger/inspection/disassembly.js';
-import { Displays } from '../../../debugger/inspection/displays.js';
-import { Listing } from '../../../debugger/inspection/listing.js';
+import { nextLineDump } from '../../../session/inspection/disassembly.js';
+import { Displays } from '../../../session/inspection/displays.js';
+import { Listing } from '../../../session/inspection/listing.js';
 import type { CommandContext, CommandGroup } from '../../command.js';
 import { architectureCommands } from './architecture.js';
 import { BULK_COMMANDS } from './bulk.js';

@@ -6,12 +6,12 @@ import {
   functionAround,
   functionDump,
   rangeDump,
-} from '../../../debugger/inspection/disassembly.js';
-import { inspectionErrors } from '../../../debugger/inspection/errors.js';
-import { type Examination, examine } from '../../../debugger/inspection/examine.js';
-import { addressIn } from '../../../debugger/values/convert.js';
-import type { Address } from '../../../debugger/values/model.js';
-import { globalAddress } from '../../../debugger/values/pointers.js';
+} from '../../../session/inspection/disassembly.js';
+import { inspectionErrors } from '../../../session/inspection/errors.js';
+import { type Examination, examine } from '../../../session/inspection/examine.js';
+import { addressIn } from '../../../source/values/convert.js';
+import type { Address } from '../../../source/values/model.js';
+import { globalAddress } from '../../../source/values/pointers.js';
 import type { Command, CommandContext } from '../../command.js';
 import { type Formatted, showWarnings, splitFormat } from './arguments.js';
 import { completeExpression, completeFunction } from './completion.js';

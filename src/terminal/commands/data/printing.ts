@@ -1,8 +1,8 @@
-import { nodesOf } from '../../../debugger/expressions/syntax.js';
-import { unescaped } from '../../../debugger/expressions/tokens.js';
-import { laneValues } from '../../../debugger/inspection/lane-values.js';
-import { printedText } from '../../../debugger/values/format.js';
 import { underlying } from '../../../dwarf/types.js';
+import { nodesOf } from '../../../session/expressions/syntax.js';
+import { unescaped } from '../../../session/expressions/tokens.js';
+import { laneValues } from '../../../session/inspection/lane-values.js';
+import { printedText } from '../../../source/values/format.js';
 import type { Command, CommandContext } from '../../command.js';
 import { lanesText } from '../../present/threads.js';
 import { forwarded, showWarnings, splitFormat, splitOptions, valueLetter, withOptions } from './arguments.js';

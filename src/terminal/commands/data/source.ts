@@ -1,9 +1,9 @@
 /** `list` and `info line`. */
 import { UserError } from '../../../common/user-error.js';
-import type { Listing } from '../../../debugger/inspection/listing.js';
-import { globalAddress } from '../../../debugger/values/pointers.js';
-import { VOID } from '../../../debugger/values/types.js';
-import { pointerValue } from '../../../debugger/values/value.js';
+import type { Listing } from '../../../session/inspection/listing.js';
+import { globalAddress } from '../../../source/values/pointers.js';
+import { VOID } from '../../../source/values/types.js';
+import { pointerValue } from '../../../source/values/value.js';
 import type { Command, CommandContext } from '../../command.js';
 import { completeFunction } from './completion.js';
 import type { ExamineState } from './memory.js';

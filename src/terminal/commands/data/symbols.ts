@@ -1,13 +1,13 @@
 /** The commands that ask about types and symbols. */
 
 import { UserError } from '../../../common/user-error.js';
-import { parserFor, typeOf } from '../../../debugger/expressions/evaluate.js';
-import { addressDescription, symbolDescription } from '../../../debugger/inspection/symbol-info.js';
-import { addressIn } from '../../../debugger/values/convert.js';
-import { globalAddress } from '../../../debugger/values/pointers.js';
-import { typeDefinition } from '../../../debugger/values/type-definition.js';
-import { typeName } from '../../../debugger/values/type-names.js';
 import type { Type } from '../../../dwarf/types.js';
+import { parserFor, typeOf } from '../../../session/expressions/evaluate.js';
+import { addressDescription, symbolDescription } from '../../../session/inspection/symbol-info.js';
+import { addressIn } from '../../../source/values/convert.js';
+import { globalAddress } from '../../../source/values/pointers.js';
+import { typeDefinition } from '../../../source/values/type-definition.js';
+import { typeName } from '../../../source/values/type-names.js';
 import type { Command, CommandContext } from '../../command.js';
 import { forwarded } from './arguments.js';
 import { completeExpression } from './completion.js';

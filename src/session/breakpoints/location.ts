@@ -1,0 +1,114 @@
+/** GDB's ways to name a place in the code, and the device addresses that they stand for. */
+import { basename } from 'node:path';
+import { ARENA_ADDRESS, HOST_VISIBLE } from '../../gpu/host-interface.js';
+import type { BreakpointSite, Symbols } from '../../source/symbols/model.js';
+import { errors } from '../errors.js';
+import { textOf } from '../host/mi.js';
+import type { Session } from '../session.js';
+
+export type LocationSpec = { readonly text: string } & (
+  | { readonly kind: 'line'; readonly file: string; readonly line: number }
+  | { readonly kind: 'function'; readonly name: string; readonly file?: string }
+  | { readonly kind: 'address'; readonly address: number }
+  /** Only gdb can make sense of it. */
+  | { readonly kind: 'host' }
+);
+
+const EXPLICIT_OPTION = /-(source|function|line)\s+("[^"]*"|'[^']*'|\S+)/g;
+
+/** In lines. It is more than any comment above a function takes. */
+const LONGEST_SLIDE = 200;
+
+export function isInArena(address: number): boolean {
+  return address >= ARENA_ADDRESS && address < ARENA_ADDRESS + HOST_VISIBLE.end;
+}
+
+export async function parseLocation(session: Session, text: string): Promise<LocationSpec> {
+  if (text === '') return currentLocation(session);
+  if (text.startsWith('*')) return addressLocation(session, text);
+  const { file, rest } = splitLocation(text);
+  if (rest === '') throw errors.badLocation(text);
+  if (rest.startsWith('-') && !/^-\d+$/.test(rest)) return { kind: 'host', text };
+  if (!/^[+-]?\d+$/.test(rest)) return { kind: 'function', name: rest, file, text };
+  if (file !== undefined) return { kind: 'line', file, line: Number(rest), text };
+  const base = await defaultPosition(session);
+  const line = /^\d/.test(rest) ? Number(rest) : base.line + Number(rest);
+  return { kind: 'line', file: base.path, line, text: `${basename(base.path)}:${line}` };
+}
+
+export function sitesOf(symbols: Symbols, spec: LocationSpec): BreakpointSite[] {
+  if (spec.kind === 'line') return symbols.lineSites(spec.file, spec.line);
+  if (spec.kind === 'function') return symbols.functionSites(spec.name, spec.file);
+  if (spec.kind === 'host' || !isInArena(spec.address)) return [];
+  const [level] = symbols.levelsAt(spec.address);
+  return level ? [{ address: spec.address, ...level }] : [];
+}
+
+/** The first later line that has device code, if there is one up to `lastLine`. */
+export function slideToDevice({ code }: Session, spec: LocationSpec, lastLine: number): LocationSpec | undefined {
+  if (spec.kind !== 'line') return undefined;
+  for (let slide = 1; slide <= Math.min(lastLine - spec.line, LONGEST_SLIDE); slide++) {
+    const line = spec.line + slide;
+    if ([code.loaded, code.held].some((symbols) => symbols.lineSites(spec.file, line).length > 0))
+      return { ...spec, line };
+  }
+  return undefined;
+}
+
+export async function deviceAddressesOf(session: Session, text: string): Promise<number[]> {
+  const sites = sitesOf(session.code.loaded, await parseLocation(session, text));
+  if (sites.length === 0) throw errors.notInDeviceCode(text);
+  return sites.map((site) => site.address);
+}
+
+function splitLocation(text: string): { file?: string; rest: string } {
+  const options = Object.fromEntries(
+    [...text.matchAll(EXPLICIT_OPTION)].map(([, name, value]) => [name, unquote(value)]),
+  );
+  if (options.line ?? options.function) return { file: options.source, rest: options.line ?? options.function };
+  const whole = unquote(text.replace(/^-q(ualified)?\s+(::)?/, '::'));
+  const parts = /^("[^"]*"|'[^']*'|[^:]+):(?!:)(.*)$/.exec(whole);
+  return parts ? { file: unquote(parts[1].trim()), rest: unquote(parts[2].trim()) } : { rest: whole };
+}
+
+export function unquote(text: string): string {
+  return /^("[^"]*"|'[^']*')$/.test(text) ? text.slice(1, -1) : text;
+}
+
+async function currentLocation(session: Session): Promise<LocationSpec> {
+  const frame = session.focusedFrame();
+  if (frame) return { kind: 'address', address: frame.pc, text: `*0x${frame.pc.toString(16)}` };
+  if (!session.focus) throw errors.noDefaultLocation();
+  return addressLocation(session, '*$pc');
+}
+
+async function addressLocation(session: Session, text: string): Promise<LocationSpec> {
+  const expression = text.slice(1).trim();
+  const onDevice = session.focus?.thread.kind === 'wave' || !session.host;
+  if (
+    !onDevice &&
+    !/^(0x[\da-f]+|\d+|\$\w*)$/i.test(expression) &&
+    !(await session.evaluator.concernsDevice(expression))
+  ) {
+    return { kind: 'host', text };
+  }
+  const address = Number(await session.evaluator.integer(expression));
+  return { kind: 'address', address, text: `*0x${address.toString(16)}` };
+}
+
+/** The file of a bare line number: that of the frame in focus, else of `main`, else of the first kernel. */
+async function defaultPosition(session: Session): Promise<{ path: string; line: number }> {
+  const thread = session.focus?.thread;
+  const position = thread?.kind === 'wave' && thread.state === 'stopped' ? session.focusedFrame()?.position : undefined;
+  if (position) return { path: position.file.path, line: position.line };
+  if (session.lastSource) return session.lastSource;
+  const { host, code } = session;
+  const current = await host?.gdb.ask('-file-list-exec-source-file');
+  const path = textOf(current?.fields.fullname);
+  if (path) return { path, line: Number(current?.fields.line) };
+  const kernels = session.program?.codeObjects().flatMap((object) => object.kernels) ?? [];
+  const declared = kernels.flatMap(({ name }) => code.held.functionsNamed(name)[0]?.declaredAt ?? [])[0];
+  const file = declared?.file ?? code.current.sourceFiles()[0];
+  if (!file) throw errors.noSourceFile();
+  return { path: file.path, line: declared?.line ?? 1 };
+}

@@ -1,0 +1,77 @@
+/** Ways to finish the word at the end of an expression. */
+import { ADDRESS_SPACES } from '../../common/address-space.js';
+import { UserError } from '../../common/user-error.js';
+import type { RecordType } from '../../dwarf/types.js';
+import { plainType } from '../../source/values/hip-types.js';
+import { hierarchy } from '../../source/values/members.js';
+import { asRecord, asVector } from '../../source/values/types.js';
+import { objectOf } from './access.js';
+import { CONVENIENCE_FUNCTIONS } from './convenience-functions.js';
+import { type Environment, typesOnly } from './environment.js';
+import { evaluateNow, parserFor } from './evaluate.js';
+import { registersOf } from './registers.js';
+import { BUILT_IN_VARIABLES, HIP_NAMES, speaksHip } from './wave-variables.js';
+
+/** Each is the whole text, finished. */
+export function completions(text: string, environment: Environment): string[] {
+  let start = text.length;
+  while (start > 0 && /[\w$:]/.test(text[start - 1])) start--;
+  const [before, word] = [text.slice(0, start), text.slice(start)];
+  const object = before.replace(/(\.|->)\s*$/, '');
+  const words = object === before ? names(word, environment) : memberNames(lastOperand(object), environment);
+  return [...new Set(words.filter((each) => each.startsWith(word)))].sort().map((each) => before + each);
+}
+
+function names(prefix: string, { place, scope, settings, target, values }: Environment): string[] {
+  if (prefix.startsWith('$')) {
+    const registers = place ? registersOf(place.activation.wave, target).keys() : [];
+    return [...BUILT_IN_VARIABLES, ...CONVENIENCE_FUNCTIONS, ...values.variables.keys(), ...registers].map(
+      (name) => `$${name}`,
+    );
+  }
+  const own = scope.complete(prefix).filter((name) => {
+    const binding = HIP_NAMES.includes(name) ? scope.lookup(name) : undefined;
+    return binding?.kind !== 'variable' || binding.variable.livesInFrame;
+  });
+  const spaces = place && prefix ? ADDRESS_SPACES.map((space) => `${space}#`) : [];
+  return [...own, ...(speaksHip(settings.language) ? HIP_NAMES : []), ...spaces];
+}
+
+/** The postfix expression that the text ends in: `p->items[i + 1]` of `2 * p->items[i + 1]`. */
+function lastOperand(text: string): string {
+  let start = text.length;
+  for (let open = 0; start > 0; start--) {
+    const character = text[start - 1];
+    if (')]'.includes(character)) open++;
+    else if ('(['.includes(character) && open-- === 0) break;
+    else if (
+      open === 0 &&
+      !/[\w$:.([]/.test(character) &&
+      !text.slice(Math.max(start - 2, 0), start + 1).includes('->')
+    )
+      break;
+  }
+  return text.slice(start);
+}
+
+function memberNames(operand: string, environment: Environment): string[] {
+  try {
+    const dry = typesOnly(environment);
+    const { type } = objectOf(dry.store, evaluateNow(parserFor(operand, dry).expression(), dry, 'a completion'));
+    const record = asRecord(plainType(type));
+    if (record) return hierarchy(record).flatMap((part) => ownNames(part.record));
+    return [...'xyzw'].slice(0, asVector(type)?.count ?? 0);
+  } catch (error) {
+    if (error instanceof UserError) return [];
+    throw error;
+  }
+}
+
+function ownNames(record: RecordType): string[] {
+  const fields = record.members.flatMap(({ name, type }) => {
+    const anonymous = asRecord(type);
+    return name ?? (anonymous ? ownNames(anonymous) : []);
+  });
+  const others = [...(record.staticMembers ?? []), ...(record.methods ?? [])].map(({ name }) => name);
+  return [...fields, ...others].filter((name) => /^\w+$/.test(name));
+}

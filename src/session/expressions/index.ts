@@ -1,0 +1,239 @@
+import { UserError } from '../../common/user-error.js';
+import type { Type } from '../../dwarf/types.js';
+import { globalScope, prepareCall } from '../../source/frames/index.js';
+import type { Frame, LaneRef, Location, Scope, Variable } from '../../source/frames/model.js';
+import { decayed } from '../../source/values/convert.js';
+import { printedText, summaryText, valueText } from '../../source/values/format.js';
+import type { FormatLetter, Value } from '../../source/values/model.js';
+import { parsePrintfFormat, printfText } from '../../source/values/printf.js';
+import { fetched, integerOf, locatedValue, VOID_VALUE } from '../../source/values/value.js';
+import type { SessionView } from '../contract.js';
+import type { CallRequest, Evaluation } from './calls.js';
+import { compileCondition } from './conditions.js';
+import type { Environment, LanePlace } from './environment.js';
+import { expressionErrors } from './errors.js';
+import { evaluate, evaluateAll, parserFor } from './evaluate.js';
+import { HostLink } from './host-link.js';
+import type { Condition, Evaluator, NamedText, Prepared, WatchedExpression } from './model.js';
+import { SessionStore } from './session-store.js';
+import { assignedIn, keptNames, textForHost, tokensOf, withHostNames } from './sides.js';
+import { unescaped } from './tokens.js';
+import { isHistoryName, UserValues } from './user-values.js';
+import { watchExpression } from './watching.js';
+
+export function createEvaluator(session: SessionView): Evaluator {
+  return new SessionEvaluator(session);
+}
+
+class SessionEvaluator implements Evaluator {
+  private readonly values = new UserValues();
+  private linked?: HostLink;
+  private warnings = new Set<string>();
+
+  constructor(private readonly session: SessionView) {}
+
+  /** Each program gets a gdb of its own, which starts with no values. */
+  private get link(): HostLink {
+    const { host } = this.session;
+    if (!this.linked || this.linked.host !== host)
+      this.linked = new HostLink(host, this.values, (name) => this.typeNamed(name));
+    return this.linked;
+  }
+
+  environment(chosen?: Frame): Environment {
+    try {
+      const frame = chosen ?? this.session.focusedFrame();
+      const thread = frame && this.session.focusedWave();
+      return this.environmentFor(frame?.scope, frame && thread && { thread, activation: frame });
+    } catch (error) {
+      if (error instanceof UserError) return { ...this.environmentFor(undefined), whyNoLane: error };
+      throw error;
+    }
+  }
+
+  private environmentFor(scope: Scope | undefined, place?: LanePlace): Environment {
+    const { session } = this;
+    return {
+      scope: scope ?? globalScope(session.symbols, session.lastSource?.path),
+      store: new SessionStore(session, place?.activation),
+      symbols: session.symbols,
+      settings: session.settings,
+      target: session.device?.target,
+      values: this.values,
+      place,
+      sessionVariable: (name) => session.variable(name),
+      warn: (text) => this.warnings.add(text),
+      onRegister: (written) => written && session.noteChange(),
+    };
+  }
+
+  takeWarnings(): string[] {
+    const warnings = [...this.warnings];
+    this.warnings = new Set();
+    return warnings;
+  }
+
+  private typeNamed(name: string): Type | undefined {
+    try {
+      return parserFor(name, this.environmentFor(undefined)).wholeType();
+    } catch (error) {
+      if (error instanceof UserError) return undefined;
+      throw error;
+    }
+  }
+
+  async takeFromHost(expression: string): Promise<void> {
+    const names = keptNames(tokensOf(expression), this.environment());
+    if (names.some(isHistoryName)) await this.link.catchUp();
+    for (const name of names.filter((each) => !isHistoryName(each))) await this.link.pull(name);
+  }
+
+  async forHost(expression: string): Promise<string | undefined> {
+    if (!this.session.host) return undefined;
+    await this.link.flush();
+    await this.takeFromHost(expression);
+    const text = await textForHost(expression, this.environment(), this.link);
+    const target = text && assignedIn(text);
+    if (target) await this.session.timeTravel.hostAssigns(target);
+    return text;
+  }
+
+  async concernsDevice(expression: string): Promise<boolean> {
+    return (await this.forHost(expression)) === undefined;
+  }
+
+  async prepare(expression: string, frame?: Frame): Promise<Prepared> {
+    await this.takeFromHost(expression);
+    const environment = this.environment(frame);
+    const root = parserFor(expression, environment).expression();
+    return { root, environment: await withHostNames(root, environment, this.link) };
+  }
+
+  async evaluate(expression: string): Promise<Value> {
+    return this.run(await this.prepare(expression));
+  }
+
+  run({ root, environment }: Prepared): Promise<Value> {
+    return this.drive(evaluate(root, environment), environment);
+  }
+
+  private async drive<T>(evaluation: Evaluation<T>, environment: Environment): Promise<T> {
+    try {
+      let step = evaluation.next();
+      while (!step.done) step = evaluation.next(await this.call(step.value, environment));
+      return step.value;
+    } finally {
+      await this.link.flush();
+    }
+  }
+
+  private async call({ callee, returns, args }: CallRequest, { place, store }: Environment): Promise<Value> {
+    const thread = this.session.focusedWave();
+    const { device } = this.session;
+    if (!thread || !place || !device) throw expressionErrors.cannotCall('a host thread');
+    const call = prepareCall(place.activation, callee, args, device.memory);
+    try {
+      await this.session.runCall(thread);
+      const result = call.result();
+      return result ? { type: returns, contents: fetched(store, locatedValue(returns, result)).contents } : VOID_VALUE;
+    } finally {
+      call.restore();
+      this.session.noteChange();
+    }
+  }
+
+  async integer(expression: string): Promise<bigint> {
+    const text = await this.forHost(expression);
+    if (text === undefined) {
+      const { store } = this.environment();
+      return integerOf(store, decayed(store, await this.evaluate(expression)));
+    }
+    const answer = await this.session.requireHost().console(`output/d (long long) (${text})`);
+    await this.takeFromHost(expression);
+    return BigInt(/-?\d+\s*$/.exec(answer)?.[0] ?? 0);
+  }
+
+  format(value: Value, letter?: FormatLetter): string {
+    const { store, settings } = this.environment();
+    return printedText(store, value, settings, letter);
+  }
+
+  async record(value: Value): Promise<number> {
+    const whole = fetched(this.environment().store, value);
+    await this.link.catchUp();
+    const number = this.values.record(whole);
+    await this.link.flush();
+    return number;
+  }
+
+  async setVariables(variables: Readonly<Record<string, Value>>): Promise<void> {
+    for (const [name, value] of Object.entries(variables)) this.values.setVariable(name, value);
+    await this.link.flush();
+  }
+
+  valueAt(type: Type, location: Location, lane: LaneRef): Value {
+    return {
+      type,
+      contents: fetched(new SessionStore(this.session, lane), locatedValue(type, location)).contents,
+      place: location.kind === 'optimized_out' ? location : undefined,
+    };
+  }
+
+  frameArguments(frame: Frame): NamedText[] {
+    const settings = { ...this.session.settings, printPretty: false, printArray: false };
+    return this.variableTexts(frame.scope.parameters(), frame, (store, value) => summaryText(store, value, settings));
+  }
+
+  frameParameters(frame: Frame): NamedText[] {
+    return this.variableTexts(frame.scope.parameters(), frame);
+  }
+
+  frameLocals(frame: Frame): NamedText[] {
+    return this.variableTexts(frame.scope.locals(), frame);
+  }
+
+  private variableTexts(
+    variables: readonly Variable[],
+    frame: Frame,
+    show = (store: SessionStore, value: Value): string => valueText(store, value, this.session.settings),
+  ): NamedText[] {
+    const store = new SessionStore(this.session, frame);
+    return variables.map((variable) => {
+      const { name } = variable;
+      try {
+        return { name, value: show(store, locatedValue(variable.type, variable.locate(frame))) };
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        return { name, value: `<error reading variable: ${error.message}>` };
+      }
+    });
+  }
+
+  async printf(argument: string): Promise<string> {
+    const [, quoted, rest] = /^"((?:[^"\\]|\\.)*)"\s*(.*)$/s.exec(argument.trim()) ?? [];
+    if (quoted === undefined) throw expressionErrors.badFormatString();
+    if (rest && !rest.startsWith(',')) throw expressionErrors.badPrintfArguments();
+    const list = rest.slice(1).trim();
+    const forHost = list ? await this.forHost(list) : undefined;
+    if (forHost !== undefined) {
+      const text = await this.session.requireHost().console(`printf "${quoted}", ${forHost}`);
+      await this.takeFromHost(list);
+      return text;
+    }
+    const format = parsePrintfFormat(Buffer.from(unescaped(quoted)).toString());
+    const own = this.environment();
+    const operands = list ? parserFor(list, own).expressions() : [];
+    const environment = await withHostNames({ kind: 'comma', operands }, own, this.link);
+    return printfText(environment.store, format, await this.drive(evaluateAll(operands, environment), environment));
+  }
+
+  compileCondition(expression: string, scope: Scope): Condition {
+    return compileCondition(expression, (place) => this.environmentFor(scope, place));
+  }
+
+  async watch(expression: string, byLocation: boolean): Promise<WatchedExpression> {
+    const { root, environment } = await this.prepare(expression);
+    const store = new SessionStore(this.session, environment.place?.activation, Number.POSITIVE_INFINITY);
+    return watchExpression(expression, root, { ...environment, store }, byLocation);
+  }
+}
