@@ -123,7 +123,7 @@ export type Trouble =
       readonly loadPc: number;
     };
 
-export interface Verdict {
+export interface Status {
   /** `open` until later events settle it, and `none` if they show that it is no bug. */
   readonly severity: Severity | 'open' | 'none';
   readonly doubt?: RaceDoubt;
@@ -136,7 +136,7 @@ export interface DeviceFinding {
   readonly id: number;
   readonly trouble: Trouble;
   /** The latest. It can change until the device closes. */
-  verdict: Verdict;
+  status: Status;
 }
 
 /** No wave can get anywhere unless the host writes to memory. */

@@ -1,7 +1,7 @@
 /** What the checks and the main thread tell each other. */
 import type { AddressSpace } from '../common/address-space.js';
 import type { AddressRange } from '../common/ranges.js';
-import type { Access, Block, CheckedCode, DeviceFinding, Standstill, VariableBounds, Verdict } from './contract.js';
+import type { Access, Block, CheckedCode, DeviceFinding, Standstill, Status, VariableBounds } from './contract.js';
 
 /** What the debugger has written in one wave. */
 export type WaveWrite =
@@ -30,7 +30,7 @@ export type ToChecks =
 
 export type FromChecks =
   | { readonly kind: 'found'; readonly finding: DeviceFinding }
-  | { readonly kind: 'verdicts'; readonly verdicts: ReadonlyMap<number, Verdict> }
+  | { readonly kind: 'verdicts'; readonly verdicts: ReadonlyMap<number, Status> }
   | { readonly kind: 'stuck'; readonly standstill?: Standstill }
   | { readonly kind: 'echo' };
 

@@ -12,7 +12,7 @@ export interface CheckOptions extends RunOptions {
 
 export function addCheckCommand(program: Command): void {
   addProgramCommand<CheckOptions>(program, 'check', async (...request) =>
-    (await import('./check/check.js')).check(...request),
+    (await import('./check.js')).check(...request),
   )
     .description('run a program, and find bad accesses, races, uninitialized values, deadlocks and leaks')
     .addOption(

@@ -6,7 +6,7 @@ import type { Client } from '../runtime/contract.js';
 import { checkReplaceable } from '../runtime/replace-file.js';
 import { saveCore } from '../session/cores/save.js';
 import { sourcesOf } from '../session/cores/sources.js';
-import { activeLanes, lanesOf } from '../session/lanes.js';
+import { activeLanes, lanesOf } from '../source/lanes.js';
 import { say } from './exit.js';
 
 function dump(path: string, command: string, { device, loadedCode, pid }: Client, stop?: DeviceStop): void {

@@ -1,8 +1,8 @@
 /** `wavebreak debug`, from loading the program to the exit status. */
 
+import { parseDiagnosticId, parseKinds } from '../check/index.js';
 import { shellQuote } from '../common/shell.js';
 import { readCore } from '../session/cores/core.js';
-import { parseKinds, parseMoment } from '../session/findings/choices.js';
 import { Session } from '../session/session.js';
 import { attachTo } from '../terminal/commands/attach.js';
 import { loadCore } from '../terminal/commands/cores.js';
@@ -90,7 +90,7 @@ async function prepare(terminal: Terminal, { program, args, earlySteps, steps, o
 
 function chooseChecks({ settings }: Session, { finding, kinds }: DebugRequest['options']): void {
   if (kinds !== undefined) settings.checkKinds = parseKinds(kinds) && kinds;
-  if (finding !== undefined) Object.assign(settings, { check: true, checkFrom: parseMoment(finding) });
+  if (finding !== undefined) Object.assign(settings, { check: true, checkFrom: parseDiagnosticId(finding) });
 }
 
 /** Commands that follow each other make one script, so the body of `commands` can be given with more `-ex`. */

@@ -9,7 +9,7 @@ export interface ProfileOptions extends RunOptions {
 
 export function addProfileCommand(program: Command): void {
   addProgramCommand<ProfileOptions>(program, 'profile', async (...request) =>
-    (await import('./profile/profile.js')).profile(...request),
+    (await import('./profile.js')).profile(...request),
   )
     .description('run a program, and count instructions, active lanes and memory traffic for each source line')
     .addOption(

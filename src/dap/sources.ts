@@ -1,7 +1,7 @@
 /** The source of a frame. One that is not at its path is served from where the debugger has it, as from a core. */
 import { existsSync } from 'node:fs';
 import type { DebugProtocol } from '@vscode/debugprotocol';
-import { isToolchains } from '../session/findings/places.js';
+import { isInToolchain } from '../source/stacks/symbolize.js';
 import { sourceLines, sourcePath } from '../source/symbols/index.js';
 import type { SourceFile, SourcePosition } from '../source/symbols/model.js';
 import type { Client } from './client.js';
@@ -16,7 +16,7 @@ export class Sources {
     const path = sourcePath(file);
     const isThere = existsSync(path);
     const sourceReference = !isThere && sourceLines(file) ? this.referenceOf(file) : undefined;
-    const isOfInterest = (isThere || sourceReference) && !isToolchains({ position });
+    const isOfInterest = (isThere || sourceReference) && !isInToolchain({ position });
     return {
       ...client.toSource(path),
       sourceReference,

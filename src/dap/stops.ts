@@ -1,9 +1,9 @@
 /** A stop in the protocol's terms. */
 import type { DebugProtocol } from '@vscode/debugprotocol';
+import { detailLines } from '../check/index.js';
 import { breakpointsOf } from '../session/breakpoints/table.js';
 import type { Stop } from '../session/events.js';
 import { summarizeFault } from '../session/fault-report.js';
-import { detailLines } from '../session/findings/text.js';
 import { textOf } from '../session/host/mi.js';
 import { lanesText } from '../terminal/present/threads.js';
 import type { Debuggee } from './debuggee.js';

@@ -67,6 +67,6 @@ export interface KernelCounts {
 
 /** The device then stops with a `Spot` to ask about its function, and its one message is a list of `KernelCounts`. */
 export function withCounter(seed: number | undefined): Omit<DeviceOptions, 'target'> {
-  const instrument = { module: new URL('./counter.js', import.meta.url).href, options: {}, spareRows: 1 };
+  const instrument = { module: new URL('./instrument/instrument.js', import.meta.url).href, options: {}, spareRows: 1 };
   return { seed, jobs: 1, tracksLanes: false, instrument };
 }

@@ -1,6 +1,6 @@
 /** What values, expressions and the commands that show data see of a session. */
 
-import type { DeviceChecker } from '../check/device-checker.js';
+import type { DeviceChecker } from '../check/index.js';
 import type { Device } from '../gpu/contract.js';
 import type { Frame } from '../source/frames/model.js';
 import type { ProgramSymbols } from '../source/symbols/model.js';

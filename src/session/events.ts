@@ -1,9 +1,10 @@
 /** What a session tells its front end. */
+
+import type { Finding } from '../check/index.js';
 import type { Type } from '../dwarf/types.js';
 import type { DeviceWarning, Fault } from '../gpu/contract.js';
 import type { Frame, Location } from '../source/frames/model.js';
 import type { Breakpoint, Watchpoint } from './breakpoints/model.js';
-import type { Finding } from './findings/model.js';
 import type { Account, HistoryEdge, Origin } from './history/model.js';
 import type { MiTuple } from './host/mi.js';
 import type { ListedThread, WaveEntry } from './thread-list.js';

@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { checkedSettings, parseKinds } from '../check/index.js';
 import { shellQuote } from '../common/shell.js';
 import { Attachment } from '../runtime/attach/borrower.js';
 import { awaitBackground, backgroundOf } from '../runtime/background.js';
@@ -18,8 +19,6 @@ import { startKernel } from '../runtime/lone/launch.js';
 import { isAlive, signalAll } from '../runtime/process-tree.js';
 import { startServer } from '../runtime/server.js';
 import { errors } from './errors.js';
-import { parseKinds } from './findings/choices.js';
-import { checkedSettings } from './findings/client-checks.js';
 import type { Checking } from './findings/finding-stops.js';
 import { environmentOf, wrapperOf } from './host/start-command.js';
 import { type Inferior, redirections } from './inferior.js';

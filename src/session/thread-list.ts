@@ -1,9 +1,9 @@
 /** The one list of host threads and waves, and the focus. A wave gets its number when it is first seen. */
 import { cached } from '../common/collections.js';
 import type { Fault, Wave } from '../gpu/contract.js';
+import { activeLanes, lanesOf } from '../source/lanes.js';
 import { errors } from './errors.js';
 import type { Inferior } from './inferior.js';
-import { activeLanes, lanesOf } from './lanes.js';
 import type { Session } from './session.js';
 import type { Focus, HostThread, ThreadState, WaveThread } from './threads.js';
 

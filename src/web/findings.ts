@@ -1,13 +1,13 @@
 /** What has been found wrong in the latest run: by the checks, and by the device itself. */
 
+import type * as checks from '../check/index.js';
+import { findingText } from '../check/index.js';
 import type { DeviceWarning } from '../gpu/contract.js';
 import type { SessionEvent, Stop } from '../session/events.js';
 import { describeFault, describeWarning } from '../session/fault-report.js';
-import type * as checks from '../session/findings/model.js';
-import { usersPlace } from '../session/findings/places.js';
-import { findingText } from '../session/findings/text.js';
 import { LaneGrouper } from '../session/inspection/lane-groups.js';
 import type { Session } from '../session/session.js';
+import { userFrame } from '../source/stacks/symbolize.js';
 import type { Finding } from './protocol.js';
 import { placeOf } from './terms.js';
 
@@ -63,8 +63,8 @@ export class FindingList {
 }
 
 function checkFinding(finding: checks.Finding): Finding {
-  const { severity, kind, message, moment, episodes } = finding;
-  const places = episodes.flatMap(({ stack }) => placeOf(usersPlace(stack)?.position) ?? []);
+  const { severity, kind, message, diagnosticId: moment, backtraces } = finding;
+  const places = backtraces.flatMap(({ stack }) => placeOf(userFrame(stack)?.position) ?? []);
   const distinct = new Map(places.map((place) => [`${place.line} ${place.path}`, place]));
   return { severity, kind, title: message, text: findingText(finding), places: [...distinct.values()], moment };
 }

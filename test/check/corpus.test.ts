@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { before, describe, it } from 'node:test';
-import { KINDS } from '../../dist/session/findings/model.js';
+import { KINDS } from '../../dist/check/index.js';
 import { BUILDS, buildCorpus, checkReport, deadlocksOf, isAt, PLANTED } from './corpus.ts';
 
 const brief = ({ severity, kind, message, location }) =>

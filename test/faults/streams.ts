@@ -1,4 +1,6 @@
 // Runs random machine code with wild values in its registers, and looks for harm done outside the wave's own storage.
+
+import { checkedSettings, KINDS } from '../../dist/check/index.js';
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../../dist/common/address-space.js';
 import { startDevice } from '../../dist/gpu/device.js';
 import { ARENA_ADDRESS, HOST_VISIBLE, QueueField } from '../../dist/gpu/host-interface.js';
@@ -13,8 +15,6 @@ import { PAGE_LIMITS, WaveField } from '../../dist/jit/layout.js';
 import { allocateBlock } from '../../dist/runtime/arena.js';
 import { u16, u32, u64 } from '../../dist/runtime/protocol.js';
 import { Queues } from '../../dist/runtime/queues.js';
-import { checkedSettings } from '../../dist/session/findings/client-checks.js';
-import { KINDS } from '../../dist/session/findings/model.js';
 import { seededRandom } from '../support/random.ts';
 
 const INSTRUCTIONS = 40;

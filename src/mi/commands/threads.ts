@@ -1,10 +1,10 @@
 import { attempt } from '../../common/user-error.js';
 import { errors as sessionErrors } from '../../session/errors.js';
 import type { Inferior } from '../../session/inferior.js';
-import { laneState } from '../../session/lanes.js';
 import type { Session } from '../../session/session.js';
 import { laneTargetId } from '../../session/target-ids.js';
 import type { WaveEntry } from '../../session/thread-list.js';
+import { laneState } from '../../source/lanes.js';
 import { idFilter } from '../../terminal/arguments.js';
 import { loadedFileOf } from '../../terminal/loading.js';
 import { type Commands, forward } from '../command.js';

@@ -1,8 +1,8 @@
 /** The fields of `*stopped`. */
 import type { Exit, StepEnd, Stop, StopReason } from '../../session/events.js';
 import { tupleOf } from '../../session/host/mi.js';
-import { lanesOf } from '../../session/lanes.js';
 import type { Session } from '../../session/session.js';
+import { lanesOf } from '../../source/lanes.js';
 import { DISPOSITIONS } from '../../terminal/present/breakpoints.js';
 import { SIGNAL_MEANINGS } from '../../terminal/present/stops.js';
 import { laneRanges } from '../../terminal/present/threads.js';
@@ -86,8 +86,8 @@ function reasonFields(session: Session, reason: StopReason): Fields {
     case 'signal':
       return { reason: 'signal-received', ...signalFields(reason.signal) };
     case 'finding': {
-      const [{ kind, message, moment }] = reason.findings;
-      return { reason: 'signal-received', ...signalFields('SIGTRAP'), finding: { id: moment, kind, message } };
+      const [{ kind, message, diagnosticId }] = reason.findings;
+      return { reason: 'signal-received', ...signalFields('SIGTRAP'), finding: { id: diagnosticId, kind, message } };
     }
     case 'paused':
       return { reason: 'signal-received', ...signalFields('0') };

@@ -1,9 +1,9 @@
 import { tuplesOf } from '../../session/host/mi.js';
 import type { Inferior } from '../../session/inferior.js';
-import { activeLanes, lanesOf } from '../../session/lanes.js';
 import type { Session } from '../../session/session.js';
 import { waveNameOf, waveTargetId } from '../../session/target-ids.js';
 import type { ListedThread, WaveEntry } from '../../session/thread-list.js';
+import { activeLanes, lanesOf } from '../../source/lanes.js';
 import { errors } from '../errors.js';
 import type { Fields } from '../output.js';
 import { frameFields } from './frames.js';

@@ -2,8 +2,8 @@
 import { attempt } from '../../common/user-error.js';
 import type { Wave } from '../../gpu/contract.js';
 import type { Frame } from '../../source/frames/model.js';
+import { laneBit, lanesOf } from '../../source/lanes.js';
 import type { WatchSample } from '../expressions/model.js';
-import { laneBit, lanesOf } from '../lanes.js';
 import type { Session, Viewpoint } from '../session.js';
 import type { Watchpoint } from './model.js';
 

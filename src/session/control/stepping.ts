@@ -6,10 +6,10 @@ import { type AddressRange, contains } from '../../common/ranges.js';
 import type { StepPlan, Wave } from '../../gpu/contract.js';
 import { returnValueOf } from '../../source/frames/index.js';
 import type { Frame } from '../../source/frames/model.js';
+import { laneState } from '../../source/lanes.js';
 import type { FunctionSymbol, SourceLevel, SourcePosition, Symbols } from '../../source/symbols/model.js';
 import { nextStatement } from '../../source/symbols/statements.js';
 import type { StepEnd } from '../events.js';
-import { laneState } from '../lanes.js';
 import type { WaveEntry } from '../thread-list.js';
 
 export interface Leg extends StepPlan {

@@ -3,9 +3,9 @@
  * condition or the end of one leg of a step, is dealt with before `onStop` returns.
  */
 import type { Device, DeviceStop, Fault, Wave } from '../../gpu/contract.js';
+import { laneBit, laneState } from '../../source/lanes.js';
 import { errors } from '../errors.js';
 import type { StepEnd, StopReason } from '../events.js';
-import { laneBit, laneState } from '../lanes.js';
 import type { Session } from '../session.js';
 import { chooseLane, type WaveEntry } from '../thread-list.js';
 import { DEBUG_TRAP, signalOf } from './signals.js';

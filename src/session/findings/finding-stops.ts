@@ -1,18 +1,15 @@
 /** `set check on`: stops an inferior at the first case of each finding, or at the one case that `check-from` names. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { DeviceChecker } from '../../check/device-checker.js';
+import type { DeviceChecker, Diagnostic, Finding, Kind } from '../../check/index.js';
+import { causeOf, findingOf, findingText, isSettledBug, mergeDiagnostics, ProcessChecker } from '../../check/index.js';
 import type { InstrumentStop, Wave } from '../../gpu/contract.js';
 import type { Client } from '../../runtime/contract.js';
+import { laneBit } from '../../source/lanes.js';
+import { userFrame } from '../../source/stacks/symbolize.js';
 import type { StopReason } from '../events.js';
 import type { Inferior } from '../inferior.js';
-import { laneBit } from '../lanes.js';
 import type { Session } from '../session.js';
 import { chooseLane, type WaveEntry } from '../thread-list.js';
-import { ClientChecks } from './client-checks.js';
-import { causeOf, findingOf, isSettledBug, mergeCases } from './merging.js';
-import type { Case, Finding, Kind } from './model.js';
-import { usersPlace } from './places.js';
-import { findingText } from './text.js';
 
 export interface Checking {
   readonly kinds: readonly Kind[];
@@ -26,19 +23,19 @@ export interface WaveFinding {
 }
 
 /** What excuses a warning is known only at the end. */
-function asItStands(found: Case): Finding {
+function asItStands(found: Diagnostic): Finding {
   return findingOf({ ...found, excuse: undefined }, 1);
 }
 
 export class FindingStops {
-  private readonly checks: ClientChecks;
+  private readonly checks: ProcessChecker;
   /** The causes that the user has heard of. */
   private readonly shown = new Set<string>();
   /** Until this moment comes, nothing else stops the program. */
   private awaited: string | undefined;
   /** What the wave that the device has just stopped for has run into. */
-  private atHand?: { readonly cases: Case[]; lane?: number };
-  private forHost: Case[] = [];
+  private atHand?: { readonly diagnostics: Diagnostic[]; lane?: number };
+  private forHost: Diagnostic[] = [];
   private hostStop: Promise<void> = Promise.resolve();
   private isFinished = false;
 
@@ -49,18 +46,14 @@ export class FindingStops {
     { kinds, hearsOfCalls }: Checking,
   ) {
     this.awaited = session.settings.checkFrom || undefined;
-    this.checks = new ClientChecks(
-      client,
-      kinds,
-      {
-        noticed: (found, wave, lane) => this.noticed(found, wave, lane),
-        revised: (found) => this.noticed(found),
-        isRunning: () => session.control.isRunning(inferior),
-        allocated: (leak) => this.allocated(leak),
-        inCall: () => this.inCall(),
-      },
+    this.checks = new ProcessChecker(client, kinds, {
       hearsOfCalls,
-    );
+      isRunning: () => session.control.isRunning(inferior),
+      allocated: (leak) => this.allocated(leak),
+      inCall: () => this.inCall(),
+    })
+      .on('found', (found, wave, lane) => this.noticed(found, wave, lane))
+      .on('revised', (found) => this.noticed(found));
   }
 
   get checker(): DeviceChecker {
@@ -69,19 +62,19 @@ export class FindingStops {
 
   /** All so far, those that stopped nothing included. */
   get findings(): Finding[] {
-    return mergeCases(this.checks.cases).map(({ finding }) => finding);
+    return mergeDiagnostics(this.checks.diagnostics).map(({ finding }) => finding);
   }
 
   /** Undefined if the wave may go on. */
   stopped(stop: InstrumentStop): WaveFinding | undefined {
-    const atHand: FindingStops['atHand'] = { cases: [] };
+    const atHand: FindingStops['atHand'] = { diagnostics: [] };
     this.atHand = atHand;
     try {
       this.checks.stopped(stop);
     } finally {
       this.atHand = undefined;
     }
-    return atHand.cases.length > 0 ? this.atWave(atHand.cases, stop.wave, atHand.lane) : undefined;
+    return atHand.diagnostics.length > 0 ? this.atWave(atHand.diagnostics, stop.wave, atHand.lane) : undefined;
   }
 
   /** Prints what came too late for a stop, as leaks do. */
@@ -90,34 +83,36 @@ export class FindingStops {
     this.isFinished = true;
     this.checks.finish();
     if (!this.session.settings.check) return;
-    const unheard = this.checks.cases.filter((each) => !this.shown.has(causeOf(each)) || this.forHost.includes(each));
-    for (const { finding } of mergeCases(unheard))
+    const unheard = this.checks.diagnostics.filter(
+      (each) => !this.shown.has(causeOf(each)) || this.forHost.includes(each),
+    );
+    for (const { finding } of mergeDiagnostics(unheard))
       this.session.emit({ kind: 'output', text: `${findingText(finding)}\n`, stream: 'stdout' });
     const isAlone = !this.inferior.isGuest && this.inferior.pid === this.client.pid;
     if (this.awaited && isAlone) this.session.warn(`Finding ${this.awaited} did not come up in this run.`);
   }
 
-  private isAwaited({ id, moment }: Pick<Case, 'id' | 'moment'>): boolean {
-    return this.awaited === moment || this.awaited === id;
+  private isAwaited({ id, diagnosticId }: Pick<Diagnostic, 'id' | 'diagnosticId'>): boolean {
+    return this.awaited === diagnosticId || this.awaited === id;
   }
 
   /** A deadlock stops the program whenever it is resumed, as nothing else ever will. */
-  private isWanted(found: Case): boolean {
+  private isWanted(found: Diagnostic): boolean {
     if (this.isFinished || !this.session.settings.check) return false;
     const isNew = !this.awaited && isSettledBug(found) && !this.shown.has(causeOf(found));
     return isNew || this.isAwaited(found) || found.kind === 'deadlock';
   }
 
-  private take(found: Case): void {
+  private take(found: Diagnostic): void {
     if (this.isAwaited(found)) this.awaited = undefined;
     this.shown.add(causeOf(found));
   }
 
-  private noticed(found: Case, wave?: Wave, lane?: number): void {
+  private noticed(found: Diagnostic, wave?: Wave, lane?: number): void {
     if (found.kind === 'leak' || !this.isWanted(found)) return;
     this.take(found);
     if (wave && this.atHand) {
-      this.atHand.cases.push(found);
+      this.atHand.diagnostics.push(found);
       this.atHand.lane ??= lane;
     } else if (wave) {
       this.inferior.within(() => {
@@ -129,20 +124,20 @@ export class FindingStops {
     } else this.stopHost(found);
   }
 
-  private atWave(cases: readonly Case[], wave: Wave, lane: number | undefined): WaveFinding {
+  private atWave(diagnostics: readonly Diagnostic[], wave: Wave, lane: number | undefined): WaveFinding {
     const thread = this.session.threads.entryOf(wave);
     chooseLane(thread, lane === undefined ? undefined : laneBit(lane));
     thread.hiddenFrames = 0;
-    const own = usersPlace(cases[0].episodes[0].stack)?.function;
+    const own = userFrame(diagnostics[0].backtraces[0].stack)?.function;
     const frameLevel = this.session.framesOf(thread).findIndex((frame) => frame.function?.name === own);
-    const findings = cases.map(asItStands);
+    const findings = diagnostics.map(asItStands);
     return { thread, reason: { kind: 'finding', findings, isPast: false, frameLevel: Math.max(frameLevel, 0) } };
   }
 
   /** News comes in while the device is being paused, which is no time to stop anything. */
-  private stopHost(found: Case): void {
+  private stopHost(found: Diagnostic): void {
     if (this.forHost.push(found) > 1) return;
-    const isPast = found.episodes[0].block !== undefined;
+    const isPast = found.backtraces[0].block !== undefined;
     this.hostStop = sleep(0).then(() => {
       if (this.isFinished || this.client.pid === undefined) return undefined;
       const findings = this.forHost.splice(0).map(asItStands);
@@ -151,7 +146,7 @@ export class FindingStops {
   }
 
   /** A leak is reopened where its block is allocated. */
-  private allocated(leak: () => Case): Promise<void> | undefined {
+  private allocated(leak: () => Diagnostic): Promise<void> | undefined {
     const found = this.awaited && this.session.settings.check ? leak() : undefined;
     if (!found || !this.isAwaited(found)) return undefined;
     this.take(found);

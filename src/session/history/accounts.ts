@@ -4,8 +4,8 @@ import type { Allocation, Wave } from '../../gpu/contract.js';
 import type { PacketRef } from '../../gpu/instrument.js';
 import type { Change } from '../../gpu/recorded.js';
 import type { Client } from '../../runtime/contract.js';
-import { type HostStack, HostStacks } from '../findings/host-stacks.js';
-import { usersPlace } from '../findings/places.js';
+import { type HostStack, HostStacks } from '../../source/stacks/host-stacks.js';
+import { userFrame } from '../../source/stacks/symbolize.js';
 import type { Account } from './model.js';
 
 /** Bounds what is kept of a program that copies for hours. */
@@ -69,7 +69,7 @@ export class Accounts {
 }
 
 function at(stack: HostStack | undefined, writer: string): Account {
-  const place = stack && usersPlace(stack.places());
+  const place = stack && userFrame(stack.frames());
   const entry = stack?.entry();
   return {
     writer,

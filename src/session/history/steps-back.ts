@@ -3,11 +3,11 @@ import type { Wave } from '../../gpu/contract.js';
 import type { History } from '../../history/history.js';
 import type { Encounter, Quest, Search } from '../../history/search.js';
 import type { Frame } from '../../source/frames/model.js';
+import { laneState } from '../../source/lanes.js';
 import type { FunctionSymbol, SourceLevel, SourcePosition } from '../../source/symbols/model.js';
 import { nextStatement } from '../../source/symbols/statements.js';
 import { ANY_DEPTH, type Stepper, sameLine } from '../control/stepping.js';
 import type { StepEnd } from '../events.js';
-import { laneState } from '../lanes.js';
 
 /** A wave, just before one of its instructions. */
 interface Place {

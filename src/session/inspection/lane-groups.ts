@@ -2,9 +2,9 @@
 import { cached } from '../../common/collections.js';
 import type { Wave } from '../../gpu/contract.js';
 import { framesOf } from '../../source/frames/index.js';
+import { activeLanes, laneBit, lanesOf, usedLanes } from '../../source/lanes.js';
+import { nearnessToUser } from '../../source/stacks/symbolize.js';
 import type { ProgramSymbols, SourcePosition } from '../../source/symbols/model.js';
-import { nearnessToUser } from '../findings/places.js';
-import { activeLanes, laneBit, lanesOf, usedLanes } from '../lanes.js';
 import type { WaveEntry } from '../thread-list.js';
 
 /** `waiting` is switched off by a branch, and `ready` has not run an instruction yet. */

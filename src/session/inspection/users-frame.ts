@@ -1,8 +1,8 @@
 /** A thread often stands inside a header or a library, and the user wants to see the call that led there. */
 
+import { nearnessToUser } from '../../source/stacks/symbolize.js';
 import { sourceLines } from '../../source/symbols/index.js';
 import type { StopReason } from '../events.js';
-import { nearnessToUser } from '../findings/places.js';
 import type { Session } from '../session.js';
 import { signalOfStop, stackOf } from './stop-summary.js';
 

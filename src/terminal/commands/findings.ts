@@ -1,4 +1,4 @@
-import { findingText } from '../../session/findings/text.js';
+import { findingText } from '../../check/index.js';
 import type { TerminalCommand } from '../table.js';
 
 export const FINDING_COMMANDS: readonly TerminalCommand[] = [
@@ -9,7 +9,7 @@ export const FINDING_COMMANDS: readonly TerminalCommand[] = [
     run({ session, out }): void {
       const { checks } = session.inferior;
       const findings = session.whilePaused(() => checks?.findings ?? []);
-      for (const finding of findings) out.line(`${findingText(finding)}\n  Its id is ${finding.moment}.`);
+      for (const finding of findings) out.line(`${findingText(finding)}\n  Its id is ${finding.diagnosticId}.`);
       if (!checks) out.line('Nothing has been checked. Type "set check on", and then "run".');
       else if (findings.length === 0) out.line('No findings.');
     },

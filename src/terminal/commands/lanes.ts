@@ -1,9 +1,9 @@
 import type { Vector3 } from '../../gpu/contract.js';
 import { errors as sessionErrors } from '../../session/errors.js';
-import { type LaneState, laneState } from '../../session/lanes.js';
 import { laneTargetId } from '../../session/target-ids.js';
 import type { WaveEntry } from '../../session/thread-list.js';
 import { findWorkItem } from '../../session/work-items.js';
+import { type LaneState, laneState } from '../../source/lanes.js';
 import { type IdRange, includesId, numberOf, takeFlags, takeIds } from '../arguments.js';
 import { errors } from '../errors.js';
 import { type Row, tableText } from '../present/columns.js';

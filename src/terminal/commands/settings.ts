@@ -1,9 +1,8 @@
 /** Each setting is one row here, from which its `set` and its `show` are made. */
 import { closeSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { KINDS, parseDiagnosticId, parseKinds } from '../../check/index.js';
 import { errors as sessionErrors } from '../../session/errors.js';
-import { parseKinds, parseMoment } from '../../session/findings/choices.js';
-import { KINDS } from '../../session/findings/model.js';
 import { errors as historyErrors } from '../../session/history/errors.js';
 import { LEAST_BUDGET } from '../../session/history/time-travel.js';
 import { textOf } from '../../session/host/mi.js';
@@ -117,7 +116,7 @@ function noteForkPolicy({ session }: Terminal): void {
 
 const KIND_LIST: Kind = { usage: 'KIND,...', choices: ['all', ...KINDS], parse: (text) => parseKinds(text) && text };
 
-const MOMENT: Kind = { usage: '[ID]', parse: (text) => text && parseMoment(text) };
+const MOMENT: Kind = { usage: '[ID]', parse: (text) => text && parseDiagnosticId(text) };
 
 function switchChecks({ session, out }: Terminal, on: unknown): void {
   const { launch } = session.inferior;

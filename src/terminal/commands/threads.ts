@@ -1,7 +1,7 @@
 import { errors as sessionErrors } from '../../session/errors.js';
-import { activeLanes, laneState, lanesOf } from '../../session/lanes.js';
 import { laneTargetId, waveNameOf, waveTargetId } from '../../session/target-ids.js';
 import type { ListedThread, WaveEntry } from '../../session/thread-list.js';
+import { activeLanes, laneState, lanesOf } from '../../source/lanes.js';
 import { type IdRange, idFilter, includesId, patternOf, takeFlags, takeIds } from '../arguments.js';
 import { errors } from '../errors.js';
 import { type Row, tableText } from '../present/columns.js';

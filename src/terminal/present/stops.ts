@@ -1,10 +1,10 @@
 /** Stops, exits and notices, in ROCgdb's words. */
 
+import { detailLines, findingText } from '../../check/index.js';
 import type { Fault } from '../../gpu/contract.js';
 import type { Watchpoint } from '../../session/breakpoints/model.js';
 import type { Exit, SessionEvent, StepEnd, Stop, StopReason } from '../../session/events.js';
 import { describeWarning, summarizeFault } from '../../session/fault-report.js';
-import { detailLines, findingText } from '../../session/findings/text.js';
 import { waveTargetId } from '../../session/target-ids.js';
 import type { ListedThread } from '../../session/thread-list.js';
 import type { Frame } from '../../source/frames/model.js';
@@ -148,11 +148,11 @@ async function headingOf(
 /** How grave a finding is may turn out only later, so a stop does not say. */
 function findingsText({ findings, isPast }: Reason<'finding'>, who: string): string {
   const texts = findings.map((finding) => {
-    const { moment, kind, message } = finding;
-    const way = `  The program is past it. To stop there, type "set check-from ${moment}" and "run".`;
+    const { diagnosticId, kind, message } = finding;
+    const way = `  The program is past it. To stop there, type "set check-from ${diagnosticId}" and "run".`;
     return isPast
-      ? [`Finding ${moment} has turned out to be a bug.`, findingText(finding), way]
-      : [`${who} hit Finding ${moment}, ${kind}: ${message}`, ...detailLines(finding)];
+      ? [`Finding ${diagnosticId} has turned out to be a bug.`, findingText(finding), way]
+      : [`${who} hit Finding ${diagnosticId}, ${kind}: ${message}`, ...detailLines(finding)];
   });
   return texts.map((lines) => `\n${lines.join('\n')}\n`).join('');
 }

@@ -1,6 +1,6 @@
-import { lanesOf } from '../../session/lanes.js';
 import { laneTargetId, waveNameOf, waveTargetId } from '../../session/target-ids.js';
 import type { ListedThread } from '../../session/thread-list.js';
+import { lanesOf } from '../../source/lanes.js';
 import type { Terminal } from '../terminal.js';
 
 /** `1-10 13` */

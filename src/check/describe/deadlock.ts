@@ -1,0 +1,92 @@
+/** Says who waits for what, on a device where no wave can go on. */
+
+import { cached } from '../../common/collections.js';
+import { counted } from '../../common/counted.js';
+import type { Wave } from '../../gpu/contract.js';
+import { activeLanes, lanesOf, usedLanes } from '../../source/lanes.js';
+import { deviceStack, userFrame, whereText } from '../../source/stacks/symbolize.js';
+import type { Actor, Standstill } from '../contract.js';
+import { addressesOf } from '../evidence/variables.js';
+import type { Account, Backtrace } from '../findings/model.js';
+import { actorText, type Narrator } from './describer.js';
+
+const MAX_GROUPS = 8;
+
+function actorOf(wave: Wave): Actor {
+  const { dispatch, groupId, indexInGroup } = wave;
+  return { dispatchId: dispatch.id, groupId, indexInGroup, stack: addressesOf(wave) };
+}
+
+/** A lane that holds a lock may be waiting for the rest of its own wave to leave the loop that takes it. */
+function parkedLane(narrator: Narrator, wave: Wave): Backtrace[] {
+  const lane = lanesOf(usedLanes(wave) & ~activeLanes(wave)).find((each) => wave.switchedOffAt(each));
+  if (lane === undefined) return [];
+  const frames = narrator.parkedAt(wave, lane);
+  const title = `thread (${wave.workItemId(lane)}) of that wave is switched off, and goes on here only after the loop`;
+  return frames.some(({ position }) => position) ? [{ title, stack: frames }] : [];
+}
+
+function absentGroupsHint(waves: readonly Wave[], { dispatch }: Wave): string[] {
+  const total = dispatch.gridSize.reduce(
+    (product, size, axis) => product * Math.ceil(size / dispatch.groupSize[axis]),
+    1,
+  );
+  const present = new Set(waves.filter((wave) => wave.dispatch.id === dispatch.id).map(({ groupId }) => `${groupId}`));
+  if (present.size === total) return [];
+  return [
+    `The launch has ${counted(total, 'block')}, and ${total - present.size} of them have ended or found no room to start.`,
+  ];
+}
+
+/** The device must be paused. `wave` is the one to look at first. Undefined if no wave is left. */
+export function deadlockAccount(
+  narrator: Narrator,
+  waves: readonly Wave[],
+  { polls }: Standstill,
+  hostWaits: readonly Backtrace[],
+): { account: Account; wave: Wave; lane?: number } | undefined {
+  const groups = new Map<string, Wave[]>();
+  const stacks = new Map<string, string>();
+  for (const wave of waves) {
+    const { stack } = polls.get(wave.id)?.actor ?? actorOf(wave);
+    const where = cached(stacks, `${stack}`, () => whereText(deviceStack(narrator.symbols, stack)));
+    cached(groups, `${wave.atBarrier} ${polls.has(wave.id)} ${where}`, () => []).push(wave);
+  }
+  const rank = ([first]: Wave[]): number => (polls.has(first.id) ? 0 : first.atBarrier ? 2 : 1);
+  const ranked = [...groups.values()].sort((a, b) => rank(a) - rank(b));
+  if (ranked.length === 0) return undefined;
+
+  const told = ranked.slice(0, MAX_GROUPS).map(([wave, ...others]) => {
+    const poll = polls.get(wave.id);
+    const actor = poll?.actor ?? actorOf(wave);
+    const backtrace = narrator.backtrace('', actor);
+    const around = poll && narrator.surroundings(poll, wave, [backtrace.stack]);
+    const who =
+      others.length > 0
+        ? `${actorText(actor)} and ${counted(others.length, 'more wave')} wait`
+        : `${actorText(actor)} waits`;
+    const what = around
+      ? `for a change in ${around.name}`
+      : wave.atBarrier
+        ? 'at a barrier'
+        : 'in a loop that changes nothing';
+    return { backtrace: { ...backtrace, title: `${who} ${what}` }, around };
+  });
+  const [[wave]] = ranked;
+  const [first, ...rest] = told;
+  const elsewhere = parkedLane(narrator, wave).filter(
+    ({ stack }) => userFrame(stack)?.position?.line !== userFrame(first.backtrace.stack)?.position?.line,
+  );
+  const account: Account = {
+    message: `no wave can go on: ${first.backtrace.title}`,
+    backtraces: [
+      { ...first.backtrace, title: 'it waits here' },
+      ...rest.map(({ backtrace }) => backtrace),
+      ...elsewhere,
+      ...hostWaits,
+      ...(first.around?.backtraces ?? []),
+    ],
+    hints: absentGroupsHint(waves, wave),
+  };
+  return { account, wave, lane: polls.get(wave.id)?.actor.lane };
+}

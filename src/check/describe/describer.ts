@@ -1,0 +1,242 @@
+/** Puts the device's troubles into words. */
+
+import { counted } from '../../common/counted.js';
+import { hex } from '../../common/hex.js';
+import type { Wave } from '../../gpu/contract.js';
+import { framesOf } from '../../source/frames/index.js';
+import { activeLanes, lanesOf } from '../../source/lanes.js';
+import type { HostStack } from '../../source/stacks/host-stacks.js';
+import type { SymbolizedFrame } from '../../source/stacks/model.js';
+import { deviceStack, whereText } from '../../source/stacks/symbolize.js';
+import type { ProgramSymbols } from '../../source/symbols/model.js';
+import type { Access, Actor, Deed, RaceDoubt, Trouble } from '../contract.js';
+import { isAtomic } from '../evidence/atomics.js';
+import { isBranchedAround } from '../evidence/barriers.js';
+import { Padding } from '../evidence/padding.js';
+import { addressesOf, OPEN_END, variableAt } from '../evidence/variables.js';
+import type { Account, Backtrace } from '../findings/model.js';
+import type { Blocks, KnownBlock } from '../process/blocks.js';
+import { aroundGlobal, aroundVariable, callEpisode, inSegment, type Surroundings } from './addresses.js';
+
+type Of<Kind> = Extract<Trouble, { kind: Kind }>;
+
+export const DOUBTS: Readonly<Record<RaceDoubt, string>> = {
+  'same-wave': 'These lanes write in one instruction, so one of their values is kept, and which one is not defined.',
+  'no-fence': 'Atomics order the two, but no fence such as __threadfence() makes the write visible to the other side.',
+  'maybe-flag': 'One side is volatile, atomic or fenced, so this may be a flag. If it is, make both sides atomic.',
+};
+
+const USES = {
+  branch: 'decides a branch',
+  address: 'is used in an address',
+  'store-to-host': 'is stored for the host',
+};
+
+const ABSENCES = {
+  'switched-off': 'took another branch',
+  ended: 'has ended without it',
+  'at-another-barrier': 'is at another barrier',
+};
+
+const RETURNED = 'Those that miss it have returned. AMD GPUs let this pass, but the language leaves it undefined.';
+const BRANCHED = 'Every thread of the block has to take the branches and loops around a barrier alike.';
+const OVERFLOWED = 'The stack has overflowed. If the calls are meant to go this deep, raise hipLimitStackSize.';
+/** A frame is smaller than this, and an index that is wild leads further. */
+const OVERFLOW_BYTES = 1 << 12;
+
+export function actorText({ groupId, indexInGroup, workItem }: Actor): string {
+  return `${workItem ? `thread (${workItem})` : `wave ${indexInGroup}`} of block (${groupId})`;
+}
+
+export function leakAccount(blocks: readonly KnownBlock[]): Account {
+  const [{ allocated }] = blocks;
+  const bytes = blocks.reduce((sum, { size }) => sum + size, 0);
+  const [backtrace = { title: 'allocated', stack: [] }] = callEpisode('allocated', allocated);
+  const amount = `${counted(bytes, 'byte')} in ${counted(blocks.length, 'block')}`;
+  return {
+    message: `${amount}, allocated${whereText(backtrace.stack)} and never freed`,
+    backtraces: [backtrace],
+    hints: [],
+  };
+}
+
+/** `wave` is the one that is stopped at the trouble, if any is. */
+export class Narrator {
+  private readonly padding: Padding;
+
+  constructor(
+    readonly symbols: ProgramSymbols,
+    private readonly blocks: Blocks,
+    private readonly copyStack: (copy: number) => HostStack | undefined,
+  ) {
+    this.padding = new Padding(symbols);
+  }
+
+  /** Undefined if the source shows that it is no bug. */
+  accountOf(trouble: Trouble, wave: Wave | undefined): Account | undefined {
+    switch (trouble.kind) {
+      case 'out-of-bounds':
+      case 'use-after-free':
+        return this.badAccess(trouble, wave);
+      case 'uninitialized':
+        return 'holes' in trouble && this.padding.explains(trouble.holes)
+          ? undefined
+          : this.uninitialized(trouble, wave);
+      case 'data-race':
+        return this.race(trouble, wave);
+      case 'barrier-divergence':
+        return this.divergence(trouble, wave);
+      case 'missing-wait':
+        return this.missingWait(trouble);
+    }
+  }
+
+  backtrace(action: string, actor: Actor, suffix = ''): Backtrace {
+    const stack = deviceStack(this.symbols, actor.stack);
+    const title = stack.length > 0 ? `${action} by ${actorText(actor)}${suffix}` : `${action} by a copy or a fill`;
+    return { title, stack, block: actor.groupId, thread: actor.workItem };
+  }
+
+  /** Where a lane that is switched off will go on. */
+  parkedAt(wave: Wave, lane: number): SymbolizedFrame[] {
+    const [{ module, offset }] = deviceStack(this.symbols, [wave.pc]);
+    return framesOf(this.symbols, wave, lane).map(({ function: owner, position, pc }) => ({
+      module,
+      offset: offset + pc - wave.pc,
+      function: owner?.name,
+      position,
+    }));
+  }
+
+  /** `stacks` are those whose lines may name the variable. */
+  surroundings(
+    { actor, access }: Deed,
+    wave: Wave | undefined,
+    stacks: readonly (readonly SymbolizedFrame[])[],
+  ): Surroundings {
+    if (access.space === 'global') return aroundGlobal(this.blocks, this.symbols, access);
+    const isAtHand = wave && (access.space === 'local' || this.isStillOpen(actor, wave));
+    const lane = actor.lane ?? (wave && lanesOf(activeLanes(wave))[0]) ?? 0;
+    const variable = isAtHand && variableAt(this.symbols, wave, lane, access, stacks);
+    return variable ? aroundVariable(variable, access) : inSegment(access);
+  }
+
+  /** Whether the kernel's frame that was there then is all that can be at a private address now. */
+  private isStillOpen({ stack, dispatchId }: Actor, wave: Wave): boolean {
+    const calls = wave.calls().map(({ returnAddress }) => returnAddress);
+    const then = stack.slice(1).reverse();
+    return dispatchId === wave.dispatch.id && (then.length === 0 || then.every((each, depth) => each === calls[depth]));
+  }
+
+  private deed({ actor, access }: Deed, action: string = access.operation): Backtrace {
+    const space = access.space === 'global' ? '' : `${access.space}#`;
+    return this.backtrace(action === 'atomic' ? 'atomic access' : action, actor, `, at ${space}${hex(access.address)}`);
+  }
+
+  private badAccess(trouble: Of<'out-of-bounds' | 'use-after-free'>, wave: Wave | undefined): Account {
+    const { access } = trouble;
+    // The device keeps only the innermost calls.
+    const backtrace = this.deed({
+      access,
+      actor: { ...trouble.actor, stack: wave ? addressesOf(wave) : trouble.actor.stack },
+    });
+    const { variable, segmentBytes } = trouble.kind === 'out-of-bounds' ? trouble : ({} as Of<'out-of-bounds'>);
+    let around: Surroundings;
+    if (variable && variable.end !== OPEN_END) around = aroundVariable(variable, access);
+    else if (variable && BigInt.asIntN(32, access.address) < variable.start) around = aroundVariable(variable, access);
+    else if (access.space === 'global') around = aroundGlobal(this.blocks, this.symbols, access);
+    else around = inSegment(access, segmentBytes ?? (access.space === 'local' ? wave?.dispatch.localBytes : undefined));
+    const sizing = `The launch gives '${variable?.name}' its size, in bytes.`;
+    const excess = Number(access.address) - (segmentBytes ?? 0);
+    const overflows = access.space === 'private_lane' && !variable && wave?.depth && excess < OVERFLOW_BYTES;
+    return {
+      message: `${accessText(access)}, ${around.text}`,
+      backtraces: [backtrace, ...around.backtraces],
+      hints: variable?.end === OPEN_END ? [sizing] : overflows ? [OVERFLOWED] : around.hints,
+    };
+  }
+
+  private uninitialized(trouble: Of<'uninitialized'>, wave: Wave | undefined): Account {
+    const origin = trouble.origin && this.deed(trouble.origin, 'read, before any write,');
+    const source = trouble.origin && origin && this.surroundings(trouble.origin, wave, [origin.stack]);
+    const earlier = origin && source ? [origin, ...source.backtraces] : [];
+    if (trouble.use !== 'copy-to-host') {
+      const from = source ? `; it was read from ${source.name}` : '';
+      const message = `an uninitialized value ${USES[trouble.use]}${from}`;
+      return { message, backtraces: [this.backtrace('used', trouble.actor), ...earlier], hints: [] };
+    }
+    const access = { space: 'global', address: BigInt(trouble.address), bytes: 1, operation: 'read' } as const;
+    const around = aroundGlobal(this.blocks, this.symbols, access);
+    const stack =
+      trouble.copy === undefined ? this.blocks.usersAt(trouble.address)?.copied?.stack : this.copyStack(trouble.copy);
+    const copied = stack ? callEpisode('copied', { stack }) : [];
+    const [first = { title: 'copied', stack: [] }, ...rest] = [...copied, ...earlier, ...around.backtraces];
+    const amount = counted(trouble.bytes, 'uninitialized byte');
+    return {
+      message: `${amount} ${trouble.bytes === 1 ? 'is' : 'are'} copied to the host, starting ${around.text}`,
+      backtraces: [
+        first,
+        ...rest.filter((each, index) => !rest.slice(0, index).some(({ stack }) => stack === each.stack)),
+      ],
+      hints: [],
+    };
+  }
+
+  private race(trouble: Of<'data-race'>, wave: Wave | undefined): Account | undefined {
+    const [late, early] = [trouble, trouble.other].map(({ actor, access }) => {
+      const atomic = isAtomic(access, deviceStack(this.symbols, actor.stack));
+      const action = access.operation === 'atomic' ? 'atomic access' : `${atomic ? 'atomic ' : ''}${access.operation}`;
+      return { atomic, action, actor, access };
+    });
+    if (late.atomic && early.atomic) return undefined;
+    const [first, second] = [late.actor, early.actor];
+    const otherLaunch = first.dispatchId !== second.dispatchId;
+    const otherGroup = `${first.groupId}` !== `${second.groupId}`;
+    const otherWave = first.indexInGroup !== second.indexInGroup;
+    const whose = otherLaunch ? 'kernel launch' : otherGroup ? 'block' : otherWave ? 'wave' : 'lane';
+    const backtraces = [this.deed(late, late.action), this.deed(early, `earlier ${early.action}`)] as const;
+    const around = this.surroundings(trouble, wave, [backtraces[0].stack, backtraces[1].stack]);
+    const rival = `${early.atomic ? 'an' : 'a'} ${early.action} by another ${whose}${whereText(backtraces[1].stack)}`;
+    const hints = {
+      'kernel launch': ['The launches are on different streams, and no event or wait of the host orders them.'],
+      block: ['Blocks run in any order, and __syncthreads() does not reach from one to another.'],
+      wave: ['No barrier lies between the two.'],
+      lane: [],
+    }[whose];
+    const message = `${late.action} of ${counted(late.access.bytes, 'byte')} races with ${rival}, ${around.text}`;
+    return { message, backtraces: [...backtraces, ...around.backtraces], hints };
+  }
+
+  private divergence({ actor, absent, absentIs }: Of<'barrier-divergence'>, wave: Wave | undefined): Account {
+    const who = absent.workItem ? `thread (${absent.workItem})` : `wave ${absent.indexInGroup}`;
+    const reached = this.backtrace('reached', actor);
+    let absence = this.backtrace('another barrier was reached', absent);
+    if (absentIs === 'ended') absence = { ...absence, title: `${who} ended here` };
+    else if (absentIs === 'switched-off') {
+      const stack = wave && absent.lane !== undefined ? this.parkedAt(wave, absent.lane) : [];
+      absence = { ...absence, title: `${who} is switched off, and goes on here`, stack };
+    }
+    const isElsewhere = absentIs === 'at-another-barrier' || whereText(absence.stack) !== whereText(reached.stack);
+    return {
+      message: `only part of a block reaches this barrier: ${who} ${ABSENCES[absentIs]}`,
+      backtraces: [reached, ...(absence.stack.length > 0 && isElsewhere ? [absence] : [])],
+      hints: [BRANCHED],
+      excuse: RETURNED,
+      isCertain: isBranchedAround(reached.stack),
+    };
+  }
+
+  private missingWait({ actor, register, counter, loadPc }: Of<'missing-wait'>): Account {
+    const isSameFunction = this.symbols.functionAt(loadPc) === this.symbols.functionAt(actor.stack[0]);
+    const stack = deviceStack(this.symbols, [loadPc, ...(isSameFunction ? actor.stack.slice(1) : [])]);
+    return {
+      message: `${register} is used before a wait on ${counter} has covered its load${whereText(stack)}`,
+      backtraces: [this.backtrace('used', actor), { title: 'loaded', stack }],
+      hints: [],
+    };
+  }
+}
+
+function accessText({ operation, bytes }: Access): string {
+  return `${operation === 'atomic' ? 'atomic access' : operation} of ${counted(bytes, 'byte')}`;
+}

@@ -1,0 +1,33 @@
+/** An atomic load or store is often a plain instruction, and only the source shows what it is. */
+
+import type { SymbolizedFrame } from '../../source/stacks/model.js';
+import { isInToolchain } from '../../source/stacks/symbolize.js';
+import { codeLines } from '../../source/symbols/source-text.js';
+import type { Access } from '../contract.js';
+
+const CALLS = {
+  read: /\b\w*atomic_?load\w*\s*\(|(\.|->)\s*load\s*\(.*memory_order/i,
+  write: /\b\w*atomic_?(store|clear|flag_clear)\w*\s*\(|__sync_lock_release|(\.|->)\s*store\s*\(.*memory_order/i,
+};
+
+/** The source from the instruction's column on, with the definition of a macro that starts there. */
+function isWrittenAs(call: RegExp, { position, column }: SymbolizedFrame): boolean {
+  const lines = (position && codeLines(position.file)) ?? [];
+  const line = lines[(position?.line ?? 0) - 1] ?? '';
+  if (/^\s*#\s*pragma\s+omp\s+atomic\b/.test(`${lines[(position?.line ?? 0) - 2]}`)) return true;
+  if (/^\s*#\s*pragma\s+omp\s+atomic\b/.test(line)) return true;
+  if (!column) return call.test(line);
+  const [word] = /^\w+/.exec(line.slice(column - 1)) ?? [];
+  if (!word) return false;
+  const [definition = ''] = new RegExp(String.raw`#\s*define\s+${word}\b(\\\n|.)*`).exec(lines.join('\n')) ?? [];
+  return call.test(`${word}(`) || call.test(definition);
+}
+
+export function isAtomic({ operation }: Access, stack: readonly SymbolizedFrame[]): boolean {
+  if (operation === 'atomic') return true;
+  const call = CALLS[operation];
+  const inside = stack.slice(0, stack.findIndex((place) => !isInToolchain(place)) + 1 || undefined);
+  // Whatever the toolchain's atomic functions do, such as the load that seeds a compare-and-swap, is atomic.
+  const isLibrarys = inside.some((place) => isInToolchain(place) && /atomic/i.test(place.function ?? ''));
+  return isLibrarys || (stack.length > 0 && isWrittenAs(call, stack[0]));
+}

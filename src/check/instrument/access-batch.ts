@@ -1,0 +1,101 @@
+import type { Transfer } from '../../isa/ir/effects.js';
+import type { Access, Deed } from '../contract.js';
+import { BYTES_MASK, bytesFrom, detailsOf, NO_LANE } from './races/cells.js';
+import type { Shadow } from './shadow.js';
+import type { Site } from './sites.js';
+import type { WaveState } from './waves.js';
+
+/** In one access: 64 lanes, each with 16 words that start within a word. */
+const MOST_WORDS = 64 * 17;
+
+/**
+ * Lanes of one access that lie in one block or segment. A lane's bytes start at `words[row + lane] + delta` in its
+ * shadow. There is one of these, which is filled in anew for each access.
+ */
+export class Touch {
+  wave!: WaveState;
+  site!: Site;
+  transfer!: Transfer;
+  space: Access['space'] = 'global';
+  shadow!: Shadow;
+  isOnHost = false;
+  /** The address, and the offset in the arena, of the shadow's first byte. The offset is not for private memory. */
+  start = 0;
+  arenaStart = 0;
+
+  readonly lanes = new Uint8Array(64);
+  count = 0;
+  row = 0;
+  delta = 0;
+  bytes = 0;
+  /** Each lane moves whole words. */
+  aligned = false;
+  /** All of the instruction's lanes go to one address. */
+  uniform = false;
+  /** The whole wave makes it, as lane 0. */
+  isScalar = false;
+  hasLaneAddresses = false;
+
+  /** Pairs: a word of the shadow that a lane reaches, and the details for its cell. */
+  readonly reach = new Int32Array(2 * MOST_WORDS);
+  reachEnd = 0;
+
+  constructor(readonly words: Int32Array) {}
+
+  /** Lanes are interleaved in scratch, and it has no cells. */
+  listPrivateReach(): void {
+    const { words, lanes, count, row, delta, bytes, reach } = this;
+    const { size } = this.wave;
+    const { uniform } = this;
+    const first = (words[row + lanes[0]] + delta) | 0;
+    let end = 0;
+    if (uniform) {
+      for (let word = first >> 2; word * 4 < first + bytes; word++) {
+        for (let index = 0; index < count; index++, end += 2) reach[end] = word * size + lanes[index];
+      }
+    } else {
+      for (let index = 0; index < count; index++) {
+        const start = (words[row + lanes[index]] + delta) | 0;
+        for (let word = start >> 2; word * 4 < start + bytes; word++, end += 2) reach[end] = word * size + lanes[index];
+      }
+    }
+    this.reachEnd = end;
+  }
+
+  /** Lanes that read or update one address count as one. */
+  listReach(): void {
+    const { words, lanes, row, delta, bytes, reach } = this;
+    const count = this.uniform && this.transfer.kind !== 'store' ? 1 : this.count;
+    const common = detailsOf(this.site.id, 0, this.aligned ? BYTES_MASK : 0) | (this.isScalar ? NO_LANE : 0);
+    let end = 0;
+    if (this.aligned && bytes === 4) {
+      for (let index = 0; index < count; index++) {
+        const lane = lanes[index];
+        reach[end++] = ((words[row + lane] + delta) | 0) >>> 2;
+        reach[end++] = common | detailsOf(0, lane, 0);
+      }
+    } else {
+      for (let index = 0; index < count; index++) {
+        const lane = lanes[index];
+        const start = (words[row + lane] + delta) | 0;
+        const stop = (start & 3) + bytes;
+        for (let at = start & 3; at < stop; at = (at | 3) + 1) {
+          reach[end++] = (start >>> 2) + (at >> 2);
+          reach[end++] = common | detailsOf(0, lane, bytesFrom(at, stop));
+        }
+      }
+    }
+    this.reachEnd = end;
+  }
+
+  offsetOf(lane: number): number {
+    return (this.words[this.row + lane] + this.delta) >>> 0;
+  }
+
+  deed(lane: number): Deed {
+    const { wave, site, space, bytes } = this;
+    const address = BigInt(this.start + this.offsetOf(lane));
+    const access = { space, address, bytes, operation: site.nature.operation };
+    return { actor: wave.actor(site.stack, this.isScalar ? undefined : lane), access };
+  }
+}

@@ -1,0 +1,38 @@
+/** What an instruction's encoding says about its part in synchronisation. */
+import type { Instruction } from '../../isa/instruction.js';
+import type { Transfer } from '../../isa/ir/effects.js';
+import type { Nature } from './sites.js';
+
+const OPERATIONS = { load: 'read', store: 'write', atomic: 'atomic' } as const;
+const DEVICE_SCOPE = 2;
+
+function updateOf(name: string): Nature['update'] {
+  if (name.startsWith('cmpswap')) return 'compares';
+  if (name.startsWith('swap')) return 'swaps';
+  return /^(add|sub|rsub|inc|dec|pk_add)/.test(name) ? 'counts' : 'other';
+}
+
+function reachesDevice({ modifiers: { sc1, scope = 0 } }: Instruction): boolean {
+  return Boolean(sc1) || scope >= DEVICE_SCOPE;
+}
+
+export function natureOf(instruction: Instruction, transfer: Transfer): Nature {
+  const { kind, bytes } = transfer;
+  const { glc, dlc } = instruction.modifiers;
+  return {
+    operation: OPERATIONS[kind],
+    bytes,
+    coherent: kind !== 'atomic' && (reachesDevice(instruction) || Boolean(kind === 'load' ? glc : dlc)),
+    update: kind === 'atomic' ? updateOf(transfer.update.name) : undefined,
+    returns: instruction.operands.dst !== undefined,
+  };
+}
+
+/** Those of a work-group's scope leave the caches above its own alone, or are only a wait. */
+export function isDeviceFence(instruction: Instruction): boolean {
+  return (
+    /^buffer_(wbinvl1|gl1_inv|invl2)/.test(instruction.name) ||
+    reachesDevice(instruction) ||
+    (instruction.name === 'buffer_wbl2' && instruction.modifiers.sc1 === undefined)
+  );
+}

@@ -1,0 +1,85 @@
+/** The allocations and `__device__` variables of global memory, exact to the byte, and those that were freed. */
+import { lastAtOrBefore } from '../../common/collections.js';
+import { type AddressRange, alignUp, contains } from '../../common/ranges.js';
+import { Shadow } from './shadow.js';
+
+const PAGE_BYTES = 4096;
+
+export class Block implements AddressRange {
+  freed = false;
+  /** It starts at the word that holds `start`. Only what is the user's has one. */
+  shadow: Shadow | undefined;
+
+  constructor(
+    readonly kind: 'device' | 'host' | 'variable',
+    readonly start: number,
+    readonly end: number,
+    isUsers: boolean,
+    /** From `end` up to here there is memory that belongs to nothing. */
+    readonly slackEnd: number = alignUp(end, PAGE_BYTES),
+  ) {
+    this.shadow = isUsers ? new Shadow(Math.ceil((end - this.shadowStart) / 4)) : undefined;
+  }
+
+  get shadowStart(): number {
+    return this.start - (this.start % 4);
+  }
+}
+
+const startOf = (block: Block): number => block.start;
+
+export class Blocks {
+  /** In address order. */
+  readonly all: Block[] = [];
+  private readonly code = new Map<number, AddressRange>();
+
+  add(block: Block): void {
+    this.clear({ start: block.start, end: block.slackEnd });
+    this.all.splice(lastAtOrBefore(this.all, block.start, startOf) + 1, 0, block);
+  }
+
+  /** A gap is padding if the next variable's alignment explains it. Any other may hold data that has no symbol. */
+  addCode(range: AddressRange, variables: readonly AddressRange[]): void {
+    this.code.set(range.start, range);
+    this.clear(range);
+    const sorted = variables.filter(({ start, end }) => end > start).sort((a, b) => a.start - b.start);
+    for (const [index, { start, end }] of sorted.entries()) {
+      const next = sorted[index + 1]?.start;
+      const alignment = next === undefined ? 0 : Math.min(next & -next, 256) >>> 0;
+      const padded = next !== undefined && next >= end && next - end < alignment ? next : end;
+      this.add(new Block('variable', start, end, true, end === range.end ? undefined : padded));
+    }
+  }
+
+  /** Returns the range of the code object that was there, if one was. */
+  free(address: number): AddressRange | undefined {
+    const code = this.code.get(address);
+    const block = this.atOrBefore(address);
+    this.code.delete(address);
+    if (code) this.clear(code);
+    else if (block?.start === address) retire(block);
+    return code;
+  }
+
+  atOrBefore(address: number): Block | undefined {
+    return this.all[lastAtOrBefore(this.all, address, startOf)];
+  }
+
+  /** A live block. */
+  holding(address: number): Block | undefined {
+    const block = this.atOrBefore(address);
+    return block && !block.freed && contains(block, address) ? block : undefined;
+  }
+
+  private clear({ start, end }: AddressRange): void {
+    const last = lastAtOrBefore(this.all, end - 1, startOf);
+    let first = last + 1;
+    while (first > 0 && this.all[first - 1].end > start) first--;
+    for (const block of this.all.splice(first, last + 1 - first)) retire(block);
+  }
+}
+
+function retire(block: Block): void {
+  block.freed = true;
+  block.shadow = undefined;
+}

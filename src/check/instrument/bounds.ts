@@ -1,0 +1,213 @@
+/**
+ * Finds the block, segment or variable that a range of addresses lies in, and hands the access on to the other checks.
+ * Each `least` is the lowest of the lanes' own offsets, which is the one that leads to `start`.
+ */
+import { ARENA_ADDRESS } from '../../gpu/host-interface.js';
+import type { Workplace } from '../../gpu/instrument.js';
+import { exactAddress, type LaneRequest } from '../../gpu/lane-requests.js';
+import { WaveField } from '../../jit/layout.js';
+import type { Access, Trouble, VariableBounds } from '../contract.js';
+import type { Touch } from './access-batch.js';
+import type { Barriers } from './barriers.js';
+import type { Blocks } from './blocks.js';
+import { ERROR, type Findings, keyOf, Topic } from './diagnostics.js';
+import type { Standstills } from './hangs.js';
+import type { Races } from './races/detector.js';
+import type { Shadow } from './shadow.js';
+import type { Site } from './sites.js';
+import type { Definedness } from './uninitialized/definedness.js';
+import type { WaveState, Waves } from './waves.js';
+
+/** Up to this far past the stack, an access is taken for an overflow, after which a wave cannot go on. */
+const OVERFLOW_BYTES = 1 << 16;
+
+export interface AccessChecks {
+  readonly workplace: Workplace;
+  readonly waves: Waves;
+  readonly blocks: Blocks;
+  readonly findings: Findings;
+  readonly barriers: Barriers;
+  readonly races?: Races;
+  readonly definedness?: Definedness;
+  readonly standstills?: Standstills;
+}
+
+/** What became of a range: it was checked, lies outside all that can be checked, or has to wait for the main thread. */
+export type Outcome = 'done' | 'outside' | 'asked';
+
+export class Bounds {
+  private readonly words: Int32Array;
+  private readonly checksBounds: boolean;
+  /** The frame's base when the main thread was asked for a site's variable. */
+  private readonly askedAt = new Map<number, number>();
+
+  constructor(
+    private readonly checks: AccessChecks,
+    private readonly touch: Touch,
+  ) {
+    this.words = touch.words;
+    this.checksBounds = checks.findings.wants('out-of-bounds');
+  }
+
+  /** The main thread's answer. */
+  setVariable(site: Site, bounds: VariableBounds | undefined): void {
+    const base = this.askedAt.get(site.id) ?? 0;
+    this.askedAt.delete(site.id);
+    site.variable = bounds ? { ...bounds, start: bounds.start - base, end: bounds.end - base } : null;
+  }
+
+  inLocal(start: number, end: number, least: number): Outcome {
+    const { at, group } = this.touch.wave;
+    if (end > group.run.launch.dispatch.localBytes) return 'outside';
+    const outcome = this.inVariable('local', start, end, 0);
+    if (outcome === 'done')
+      this.visit('local', group.local, 0, this.words[at + (WaveField.localBase >> 2)], start, least);
+    return outcome;
+  }
+
+  inPrivate(start: number, end: number, least: number): Outcome {
+    const { touch } = this;
+    const { waves, definedness } = this.checks;
+    const { wave, site } = touch;
+    if (end > this.privateBytes(wave)) return 'outside';
+    const outcome =
+      site.variable === null ? 'done' : this.inVariable('private_lane', start, end, waves.frameBase(wave));
+    if (outcome !== 'done' || !definedness) return outcome;
+    if (touch.transfer.kind !== 'load') wave.scratchTop = Math.max(wave.scratchTop, (end + 3) >> 2);
+    touch.isOnHost = false;
+    touch.space = 'private_lane';
+    touch.shadow = waves.scratchOf(wave);
+    touch.start = 0;
+    touch.delta = (start - least) | 0;
+    touch.listPrivateReach();
+    definedness.access(touch);
+    return outcome;
+  }
+
+  inGlobal(start: number, end: number, least: number): Outcome {
+    const { site } = this.touch;
+    let block = site.lastBlock;
+    if (!block || block.freed || start < block.start || start >= block.end) {
+      block = this.checks.blocks.holding(start);
+      if (!block) {
+        if (!this.isUnchecked(start, end)) return 'outside';
+        this.visitUnshadowed(start, false);
+        return 'done';
+      }
+      site.lastBlock = block;
+    }
+    if (end > block.end) return 'outside';
+    const outcome = block.kind === 'variable' ? this.inVariable('global', start, end, 0) : 'done';
+    const { shadow, shadowStart } = block;
+    if (outcome === 'done' && shadow)
+      this.visit('global', shadow, shadowStart, shadowStart - ARENA_ADDRESS, start, least, block.kind === 'host');
+    else if (outcome === 'done') this.visitUnshadowed(start, block.kind === 'host');
+    return outcome;
+  }
+
+  /** Registered host memory, and the parts of code objects and queues that are no block's. */
+  private isUnchecked(start: number, end: number): boolean {
+    const { blocks, workplace } = this.checks;
+    const before = blocks.atOrBefore(end - 1);
+    if (before && !before.freed && start < before.slackEnd) return false;
+    return (
+      workplace.arena.offsetOf(start, end - start) !== undefined ||
+      (end - start < 2 ** 20 && workplace.isMapped(start, end - start))
+    );
+  }
+
+  /**
+   * Atomics there still order the waves. In the runtime's own host memory only counters do: a grid's barrier is one,
+   * while the stacks behind printf would hide the races of any kernel that prints.
+   */
+  private visitUnshadowed(start: number, isRuntimes: boolean): void {
+    const { touch } = this;
+    const { races, standstills, findings } = this.checks;
+    if (touch.transfer.kind !== 'load') standstills?.noteChange();
+    if (findings.muted || (isRuntimes && (touch.site.nature.update ?? 'counts') !== 'counts')) return;
+    races?.synchroniseAt(touch, Math.floor((start - ARENA_ADDRESS) / 4));
+  }
+
+  private inVariable(space: Access['space'], start: number, end: number, base: number): Outcome {
+    const { site, lanes } = this.touch;
+    const { variable } = site;
+    if (variable) return start - base >= variable.start && end - base <= variable.end ? 'done' : 'outside';
+    if (variable === null) return 'done';
+    if (!this.checksBounds || !this.touch.hasLaneAddresses || this.checks.findings.muted) return 'done';
+    // Should no answer come, it is not asked again.
+    site.variable = null;
+    this.askedAt.set(site.id, base);
+    this.checks.findings.ask({ kind: 'which-variable', site: site.id, space, lane: lanes[0] });
+    return 'asked';
+  }
+
+  private visit(
+    space: Access['space'],
+    shadow: Shadow,
+    shadowStart: number,
+    arenaStart: number,
+    start: number,
+    least: number,
+    isOnHost = false,
+  ): void {
+    const { touch } = this;
+    const { transfer } = touch;
+    const { races, definedness, barriers, standstills, findings } = this.checks;
+    const { wave, site } = touch;
+    touch.space = space;
+    touch.shadow = shadow;
+    touch.isOnHost = isOnHost;
+    touch.start = shadowStart;
+    touch.arenaStart = arenaStart;
+    touch.delta = (start - shadowStart - least) | 0;
+    touch.listReach();
+    if (!findings.muted) races?.access(touch);
+    definedness?.access(touch);
+    barriers.noteAccess(wave, site);
+    if (transfer.kind !== 'load' && space === 'global') standstills?.noteWrite(touch);
+    wave.lastSite = site;
+    wave.lastSpace = space;
+    wave.lastLane = touch.lanes[0];
+    wave.lastAddress = shadowStart + touch.offsetOf(touch.lanes[0]);
+  }
+
+  private privateBytes(wave: WaveState): number {
+    const { privateBytes, stackBytes } = wave.group.run.launch.dispatch;
+    return this.checks.waves.depthOf(wave) > 0 ? stackBytes : (privateBytes + 3) & ~3;
+  }
+
+  /** Reports a lane that is out of bounds, and returns whether to leave it out. */
+  blame(request: LaneRequest): boolean {
+    const { touch } = this;
+    const { wave, site } = touch;
+    const { blocks, findings, waves, workplace } = this.checks;
+    const { address, bytes, lane } = request;
+    const space = request.space === 'private_wave' ? 'private_lane' : request.space;
+    const end = address + bytes;
+    const { localBytes } = wave.group.run.launch.dispatch;
+    const segmentBytes = space === 'global' ? undefined : space === 'local' ? localBytes : this.privateBytes(wave);
+    const faults =
+      segmentBytes === undefined ? workplace.arena.offsetOf(address, bytes) === undefined : end > segmentBytes;
+    const block = space === 'global' ? blocks.atOrBefore(address) : undefined;
+    const isFreed = faults && block?.freed === true && address < block.end;
+
+    findings.add(keyOf(isFreed ? Topic.useAfterFree : Topic.outOfBounds, site.id), 1, () => {
+      const access = { space, address: exactAddress(request), bytes, operation: site.nature.operation };
+      const deed = { actor: wave.actor(site.stack, touch.isScalar ? undefined : lane), access };
+      const base = space === 'private_lane' ? waves.frameBase(wave) : 0;
+      const variable = site.variable
+        ? { ...site.variable, start: site.variable.start + base, end: site.variable.end + base }
+        : undefined;
+      const trouble: Trouble = isFreed
+        ? { kind: 'use-after-free', ...deed }
+        : { kind: 'out-of-bounds', variable, segmentBytes, ...deed };
+      return { trouble, rule: () => ERROR };
+    });
+    const overflows =
+      space === 'private_lane' &&
+      waves.depthOf(wave) > 0 &&
+      !site.variable &&
+      end < (segmentBytes ?? 0) + OVERFLOW_BYTES;
+    return faults && !overflows && findings.wants(isFreed ? 'use-after-free' : 'out-of-bounds');
+  }
+}

@@ -1,0 +1,42 @@
+/** Decodes code ahead of the waves, for the checks that look at what may come next. */
+import { cached } from '../../common/collections.js';
+import type { Workplace } from '../../gpu/instrument.js';
+import { decode } from '../../isa/decode.js';
+import type { Instruction } from '../../isa/instruction.js';
+import type { WaveSize } from '../../isa/targets.js';
+
+export interface CodeStep {
+  readonly instruction: Instruction;
+  /** Where a wave can go from here within its function. A call comes back, and is a way out too. */
+  readonly successors: readonly number[];
+  readonly leavesFunction: boolean;
+}
+
+function stepOf(instruction: Instruction, pc: number): CodeStep {
+  const { name, size, modifiers } = instruction;
+  const next = pc + size;
+  const target = next + (((modifiers.simm16 ?? 0) << 16) >> 16) * 4;
+  const ends = /^s_(endpgm|setpc|code_end)/.test(name);
+  const successors =
+    name === 's_branch' ? [target] : name.startsWith('s_cbranch') ? [target, next] : ends ? [] : [next];
+  return { instruction, successors, leavesFunction: /^s_(setpc|swappc|call)/.test(name) };
+}
+
+export class CodeReader {
+  private readonly steps = { 32: new Map<number, CodeStep | undefined>(), 64: new Map<number, CodeStep | undefined>() };
+
+  constructor(private readonly workplace: Workplace) {}
+
+  at(pc: number, waveSize: WaveSize): CodeStep | undefined {
+    return cached(this.steps[waveSize], pc, () => {
+      const code = this.workplace.codeAt(pc);
+      const instruction = code && decode(this.workplace.target, waveSize, code, 0);
+      return instruction && stepOf(instruction, pc);
+    });
+  }
+
+  forget(): void {
+    this.steps[32].clear();
+    this.steps[64].clear();
+  }
+}

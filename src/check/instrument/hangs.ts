@@ -1,0 +1,125 @@
+/**
+ * Tells when no wave can get anywhere: every resident work-group keeps coming back to a state that it has been in,
+ * while global memory stays as it is. A wave that counts as it spins never repeats a state, and so is not caught.
+ */
+import { checksum } from '../../gpu/dormancy.js';
+import type { Launch } from '../../gpu/launch.js';
+import { GROUP_RECORD_BYTES, GroupRecord, WaveRecord } from '../../gpu/records.js';
+import type { Deed, Standstill } from '../contract.js';
+import type { Touch } from './access-batch.js';
+import type { StreamOrder } from './races/stream-order.js';
+import type { Waves } from './waves.js';
+
+/** Turns can be far shorter than it takes to sum a group up, so looks get only a small share of the time. */
+const MILLISECONDS_BETWEEN_LOOKS = 2;
+const TIME_TO_LOOKING = 10;
+const STATES_KEPT = 256;
+const REPEATS = 2;
+
+/** Waves that write more words than this are at work. */
+const MOST_WORDS_WRITTEN = 4096;
+
+interface History {
+  readonly launch: Launch;
+  readonly states: Set<number>;
+  repeats: number;
+  nextLook: number;
+}
+
+export class Standstills {
+  /** By slot, since a group last ended or memory changed. */
+  private readonly histories = new Map<number, History>();
+  /** What each word held before it was written. They are only noted once some group has repeated itself. */
+  private written: Map<number, number> | undefined = undefined;
+  private isStuck = false;
+
+  constructor(
+    private readonly words: Int32Array,
+    private readonly waves: Waves,
+    private readonly streams: StreamOrder,
+    private readonly tell: (standstill: Standstill | undefined) => void,
+  ) {}
+
+  noteWrite(touch: Touch): void {
+    const { written } = this;
+    if (!written) return;
+    for (let index = 0; index < touch.count; index++) {
+      const start = touch.arenaStart + touch.offsetOf(touch.lanes[index]);
+      for (let word = start >>> 2; word * 4 < start + touch.bytes; word++) {
+        if (!written.has(word)) written.set(word, this.words[word]);
+      }
+    }
+    if (written.size > MOST_WORDS_WRITTEN) this.noteChange();
+  }
+
+  noteChange(): void {
+    if (this.histories.size > 0) this.histories.clear();
+    this.written = undefined;
+    this.setStuck(false);
+  }
+
+  turnEnded(slot: number, launch: Launch): void {
+    const now = performance.now();
+    const history = this.histories.get(slot);
+    if (!history) {
+      this.histories.set(slot, { launch, states: new Set(), repeats: 0, nextLook: now + MILLISECONDS_BETWEEN_LOOKS });
+      this.setStuck(false);
+    } else if (now >= history.nextLook) {
+      this.look(slot, history);
+      const rest = (performance.now() - now) * TIME_TO_LOOKING * this.histories.size;
+      history.nextLook = now + Math.max(rest, MILLISECONDS_BETWEEN_LOOKS);
+    }
+  }
+
+  private look(slot: number, history: History): void {
+    const { words, written } = this;
+    const state = this.stateOf(slot, history.launch);
+    if (state === undefined || (written && [...written].some(([word, value]) => words[word] !== value))) {
+      this.noteChange();
+    } else if (!history.states.has(state)) {
+      if (history.states.size >= STATES_KEPT) history.states.clear();
+      history.states.add(state);
+      history.repeats = 0;
+      this.setStuck(false);
+    } else if (!written) {
+      this.written = new Map();
+    } else if (++history.repeats >= REPEATS && !this.isStuck) {
+      const all = [...this.histories.values()];
+      const heardFrom = new Set(all.map(({ launch }) => launch.dispatch.id));
+      this.setStuck(all.every(({ repeats }) => repeats >= REPEATS) && heardFrom.size === this.streams.running.size);
+    }
+  }
+
+  /** Undefined if the debugger holds one of its waves. */
+  private stateOf(slot: number, launch: Launch): number | undefined {
+    const { words } = this;
+    const local = (slot + GROUP_RECORD_BYTES) >> 2;
+    let sum = 0;
+    for (let word = local; word < local + launch.dispatch.localBytes / 4; word++)
+      sum = (Math.imul(sum, 31) + words[word]) | 0;
+    for (let index = 0; index < words[(slot >> 2) + GroupRecord.waveCount]; index++) {
+      const wave = slot + launch.firstWaveOffset + index * launch.waveBytes;
+      if (words[(wave >> 2) + WaveRecord.id] === 0) continue;
+      if (words[(wave >> 2) + WaveRecord.held] !== 0) return undefined;
+      sum = Math.imul(sum ^ (sum >>> 15), 0x2c1b_3c6d) ^ checksum(words, wave, launch, Infinity);
+    }
+    return sum;
+  }
+
+  private setStuck(isStuck: boolean): void {
+    if (isStuck !== this.isStuck) this.tell(isStuck ? { polls: this.polls() } : undefined);
+    this.isStuck = isStuck;
+  }
+
+  private polls(): Map<number, Deed> {
+    const polls = new Map<number, Deed>();
+    for (const wave of [...this.waves.groups.values()].flatMap((group) => group.waves)) {
+      const { lastSite: site, lastSpace: space } = wave;
+      if (wave.ended || !site || this.words[wave.at + WaveRecord.waitsOn] !== 0) continue;
+      const { bytes, operation } = site.nature;
+      const access = { space, address: BigInt(wave.lastAddress), bytes, operation };
+      polls.set(this.words[wave.at + WaveRecord.id], { actor: wave.actor(site.stack, wave.lastLane), access });
+    }
+    return polls;
+  }
+}

@@ -1,0 +1,82 @@
+/** What the code around a load or an atomic says about its purpose. */
+import { cached } from '../../../common/collections.js';
+import type { AddressRange } from '../../../common/ranges.js';
+import type { WaveSize } from '../../../isa/targets.js';
+import type { CodeReader } from '../code-reader.js';
+import type { Site } from '../sites.js';
+
+/** Enough for a loop that only waits, at -O0. */
+const INSTRUCTIONS_READ = 400;
+
+interface Outlook {
+  /** The smallest loop around it. */
+  readonly loop?: AddressRange;
+  /** Before the next barrier, there may be an atomic. */
+  readonly mayUpdate: boolean;
+}
+
+export class Surroundings {
+  private readonly outlooks = new Map<number, Outlook>();
+  /** Instructions that have been seen to store to shared or global memory or to be barriers, or to call such. */
+  private readonly busy = new Set<number>();
+  private readonly busySites = new Set<Site>();
+
+  constructor(private readonly code: CodeReader) {}
+
+  noteBusy(site: Site): void {
+    if (this.busySites.has(site)) return;
+    this.busySites.add(site);
+    for (const [level, pc] of site.stack.entries()) this.busy.add(level === 0 ? pc : pc - 4);
+  }
+
+  isInLoop(site: Site, waveSize: WaveSize): boolean {
+    return this.loopOf(site, waveSize) !== undefined;
+  }
+
+  /** Its innermost loop does nothing but look. */
+  onlyWaits(site: Site, waveSize: WaveSize): boolean {
+    const loop = this.loopOf(site, waveSize);
+    if (!loop) return false;
+    for (let pc = loop.start; pc < loop.end; pc += 4) if (this.busy.has(pc)) return false;
+    return true;
+  }
+
+  mayUpdate({ stack }: Site, waveSize: WaveSize): boolean {
+    return this.outlookFrom(stack[0], waveSize).mayUpdate;
+  }
+
+  forget(): void {
+    this.outlooks.clear();
+    this.busy.clear();
+    this.busySites.clear();
+  }
+
+  private loopOf({ stack }: Site, waveSize: WaveSize): AddressRange | undefined {
+    for (const pc of stack) {
+      const { loop } = this.outlookFrom(pc, waveSize);
+      if (loop) return loop;
+    }
+    return undefined;
+  }
+
+  /** A search by breadth finds the shortest way back, and the addresses on it span the loop. */
+  private outlookFrom(start: number, waveSize: WaveSize): Outlook {
+    return cached(this.outlooks, start, () => {
+      const spans = new Map([[start, { start, end: start + 4 }]]);
+      let loop: AddressRange | undefined;
+      let mayUpdate = false;
+      for (const [pc, span] of spans) {
+        const step = this.code.at(pc, waveSize);
+        if (!step || step.instruction.name.startsWith('s_barrier')) continue;
+        const isCut = spans.size >= INSTRUCTIONS_READ;
+        mayUpdate ||= isCut || step.leavesFunction || /atomic|^ds_(cmpst|m[ai][xn]|.*_rtn)/.test(step.instruction.name);
+        for (const next of step.successors) {
+          if (next === start) loop ??= span;
+          else if (!isCut && !spans.has(next))
+            spans.set(next, { start: Math.min(span.start, next), end: Math.max(span.end, next + 4) });
+        }
+      }
+      return { loop, mayUpdate };
+    });
+  }
+}

@@ -1,0 +1,160 @@
+/** Copies and fills that no wave makes. Undefined bits travel with them, and are a warning once they reach the host. */
+import { cached } from '../../../common/collections.js';
+import type { AddressRange } from '../../../common/ranges.js';
+import { ARENA_ADDRESS } from '../../../gpu/host-interface.js';
+import type { Holes } from '../../contract.js';
+import type { Block, Blocks } from '../blocks.js';
+import { type Findings, keyOf, Topic, WARNING } from '../diagnostics.js';
+import { SITE_BITS, type Site } from '../sites.js';
+import { type Origins, UNKNOWN_ORIGIN } from './origins.js';
+
+function bytesOf(words: Int32Array): Uint8Array {
+  return new Uint8Array(words.buffer);
+}
+
+/** In words. */
+const LARGEST_ELEMENT = 1024;
+
+/** Folds the unwritten words of a copy onto each size of element that the copy may have. */
+class HoleFinder {
+  hasWords = false;
+  private candidates: Uint8Array[] = [];
+
+  constructor({ start, end }: AddressRange) {
+    const words = start % 4 === 0 ? (end - start) / 4 : 0;
+    for (let stride = 2; stride <= Math.min(words, LARGEST_ELEMENT); stride++)
+      if (words % stride === 0) this.candidates.push(new Uint8Array(stride));
+  }
+
+  /** `word` counts from the start of the copy. No element begins with padding. */
+  add(word: number): void {
+    this.hasWords = true;
+    let isRuledOut = false;
+    for (const marks of this.candidates) {
+      marks[word % marks.length] = 1;
+      isRuledOut ||= marks[0] === 1;
+    }
+    if (isRuledOut) this.candidates = this.candidates.filter((marks) => marks[0] === 0);
+  }
+
+  get holes(): Holes[] {
+    return this.candidates.map((marks) => ({
+      stride: marks.length,
+      words: [...marks.keys()].filter((at) => marks[at]),
+    }));
+  }
+}
+
+export class Copies {
+  /**
+   * Numbers what has been warned of, for each block or each instruction that read the bits. Holes that turn out to be
+   * padding must not hide a later copy with others.
+   */
+  private readonly warned = new WeakMap<Block | Site, Map<string, number>>();
+  private warnings = 0;
+
+  constructor(
+    private readonly words: Int32Array,
+    private readonly blocks: Blocks,
+    private readonly origins: Origins,
+    private readonly findings: Findings,
+  ) {}
+
+  /** `from` is undefined for a fill. */
+  copy(to: AddressRange, from: number | undefined, id?: number): void {
+    const source = from === undefined ? undefined : this.blocks.holding(from);
+    const target = this.blocks.holding(to.start);
+    const length = Math.min(to.end - to.start, (target?.end ?? Infinity) - to.start);
+    const range =
+      source?.shadow?.defined && from !== undefined
+        ? { start: from, end: Math.min(from + length, source.end) }
+        : undefined;
+    const isForHost = !target || target.kind === 'host';
+    const finder = isForHost && range ? new HoleFinder(range) : undefined;
+    const missing = source && range && this.findUndefined(source, range, finder);
+    if (isForHost) {
+      if (source && missing && finder?.hasWords) this.warn(source, missing, finder.holes, id);
+    } else if (source && range && missing) {
+      this.copyShadows(target, to.start, source, range);
+    } else {
+      define(target, to.start, length);
+    }
+  }
+
+  /** Bytes that share their word with defined ones are most likely padding. */
+  private findUndefined(
+    { shadow, shadowStart }: Block,
+    { start, end }: AddressRange,
+    finder?: HoleFinder,
+  ): Missing | undefined {
+    if (!shadow?.defined) return undefined;
+    const { defined, origins } = shadow;
+    const data = (shadowStart - ARENA_ADDRESS) / 4;
+    let missing: Missing | undefined;
+    const first = Math.floor((start - shadowStart) / 4);
+    for (let word = first; shadowStart + word * 4 < end; word++) {
+      if (defined[word] === -1) continue;
+      const origin = origins?.[word] ?? 0;
+      if (origin === 0 && (this.words[data + word] & ~defined[word]) !== 0) continue;
+      for (let byte = 0; byte < 4; byte++) {
+        const address = shadowStart + word * 4 + byte;
+        if (address < start || address >= end || ((defined[word] >>> (8 * byte)) & 0xff) === 0xff) continue;
+        missing ??= { address, bytes: 0, origin };
+        missing.bytes++;
+      }
+      if (defined[word] === 0) finder?.add(word - first);
+    }
+    return missing;
+  }
+
+  private copyShadows(target: Block, to: number, source: Block, { start, end }: AddressRange): void {
+    if (!target.shadow || !source.shadow) return;
+    const [from, at] = [start - source.shadowStart, to - target.shadowStart];
+    bytesOf(target.shadow.definedBits()).set(
+      bytesOf(source.shadow.definedBits()).subarray(from, from + end - start),
+      at,
+    );
+    const { origins } = source.shadow;
+    const [first, count] = [Math.floor(at / 4), Math.floor((end - start) / 4)];
+    if (origins && (from - at) % 4 === 0)
+      target.shadow.originWords().set(origins.subarray(from >>> 2, (from >>> 2) + count), first);
+    else if (origins) target.shadow.originWords().fill(UNKNOWN_ORIGIN, first, first + count);
+    else target.shadow.origins?.fill(0, first, first + count);
+  }
+
+  private warn(
+    source: Block,
+    { address, bytes, origin }: Missing,
+    holes: readonly Holes[],
+    copy: number | undefined,
+  ): void {
+    const site = this.origins.siteOf(origin);
+    const numbers = this.warned.get(site ?? source) ?? new Map<string, number>();
+    this.warned.set(site ?? source, numbers);
+    const number = cached(numbers, JSON.stringify(holes), () => ++this.warnings % 2 ** SITE_BITS);
+    this.findings.addWithoutStop(keyOf(Topic.undefinedCopy, 0, number), () => ({
+      trouble: {
+        kind: 'uninitialized',
+        use: 'copy-to-host',
+        copy,
+        address,
+        bytes,
+        holes,
+        origin: this.origins.deedOf(origin),
+      },
+      rule: () => WARNING,
+    }));
+  }
+}
+
+interface Missing {
+  readonly address: number;
+  readonly origin: number;
+  bytes: number;
+}
+
+function define({ shadow, shadowStart, start, end }: Block, address: number, length: number): void {
+  if (!shadow?.defined) return;
+  if (address === start && length === end - start) shadow.defined = shadow.origins = undefined;
+  else bytesOf(shadow.defined).fill(0xff, address - shadowStart, address - shadowStart + length);
+}

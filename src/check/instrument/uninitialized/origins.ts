@@ -1,0 +1,54 @@
+/** The latest reads of memory that nothing had written. Their numbers only grow, and 0 stands for none. */
+import type { Access, Deed } from '../../contract.js';
+import type { Touch } from '../access-batch.js';
+import type { Run } from '../races/stream-order.js';
+import type { Site } from '../sites.js';
+import { actorOf } from '../waves.js';
+
+const ORIGINS_KEPT = 1 << 14;
+
+/** For undefined bits that were stored, and whose read is not known. No read has this number. */
+export const UNKNOWN_ORIGIN = 1;
+
+interface Origin {
+  readonly id: number;
+  readonly run: Run;
+  readonly serial: number;
+  readonly site: Site;
+  readonly space: Access['space'];
+  readonly isScalar: boolean;
+  /** Of the lanes that got undefined bits. */
+  readonly addresses: Map<number, number>;
+}
+
+export class Origins {
+  private latest = UNKNOWN_ORIGIN;
+  private readonly ring: Origin[] = [];
+
+  add({ wave, site, space, isScalar }: Touch): Origin {
+    const id = ++this.latest;
+    const origin = { id, run: wave.group.run, serial: wave.serial, site, space, isScalar, addresses: new Map() };
+    this.ring[id % ORIGINS_KEPT] = origin;
+    return origin;
+  }
+
+  siteOf(id: number): Site | undefined {
+    return this.find(id)?.site;
+  }
+
+  /** A register has one origin for all its lanes, so the read is the lane's own if that took part in it. */
+  deedOf(id: number, lane?: number): Deed | undefined {
+    const origin = this.find(id);
+    if (!origin) return undefined;
+    const { run, serial, site, space, isScalar, addresses } = origin;
+    const [reader] = lane !== undefined && addresses.has(lane) ? [lane] : addresses.keys();
+    const { bytes, operation } = site.nature;
+    const access = { space, address: BigInt(addresses.get(reader) ?? 0), bytes, operation };
+    return { actor: actorOf(run, serial, site.stack, isScalar ? undefined : reader), access };
+  }
+
+  private find(id: number): Origin | undefined {
+    const origin = this.ring[id % ORIGINS_KEPT];
+    return origin?.id === id ? origin : undefined;
+  }
+}

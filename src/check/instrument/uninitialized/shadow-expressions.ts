@@ -1,0 +1,158 @@
+/**
+ * Derives, from an instruction's own expressions, those that say which bits of its results are undefined. Logic, shifts,
+ * selections and comparisons are exact to the bit, so that bit-fields and conditions which do not matter raise no alarm.
+ */
+import { Bool, Int, int } from '../../../isa/ir/integer.js';
+import { isConstant, make, type Node } from '../../../isa/ir/node.js';
+import { scalar, TEMPORARY_SCALAR, vector } from '../../../isa/ir/state.js';
+import { Scalar } from '../../../isa/registers.js';
+import { type Notes, shadowRow } from '../shadow-registers.js';
+
+/** Either the undefined bits, or "all of them if any of these has one", which keeps long float formulas short. */
+type Taint = Int | ReadonlySet<Int>;
+
+const DEFINED: ReadonlySet<Int> = new Set();
+const SIGN = 1 << 31;
+
+function isSmeared(taint: Taint): taint is ReadonlySet<Int> {
+  return !(taint instanceof Int);
+}
+
+function exact(bits: Int): Taint {
+  return bits.known === 0 ? DEFINED : bits;
+}
+
+function smeared(taints: readonly Taint[]): Taint {
+  const sets = taints.filter((taint) => taint !== DEFINED);
+  if (sets.length === 0) return DEFINED;
+  if (sets.every((taint) => taint === sets[0]) && isSmeared(sets[0])) return sets[0];
+  return new Set(sets.flatMap((taint) => (isSmeared(taint) ? [...taint] : [taint])));
+}
+
+/** Whether the order of two numbers is the same for all the values that their undefined bits could have. */
+function orderShadow(a: Int, aBits: Int, b: Int, bBits: Int): Int {
+  return a
+    .and(aBits.not())
+    .ltU(b.or(bBits))
+    .xor(a.or(aBits).ltU(b.and(bBits.not())))
+    .toMask();
+}
+
+/** For the expressions of one phase. */
+export class ShadowExpressions {
+  private readonly taints = new Map<Node, Taint>();
+  private readonly spread = new Map<ReadonlySet<Int>, Int>();
+
+  constructor(private readonly notes: Notes) {}
+
+  bitsOf(node: Node): Int {
+    const taint = this.taintOf(node);
+    if (!isSmeared(taint)) return taint;
+    const bits =
+      this.spread.get(taint) ??
+      [...taint]
+        .reduce((all, each) => all.or(each), int(0))
+        .ne(0)
+        .toMask();
+    this.spread.set(taint, bits);
+    return bits;
+  }
+
+  /** The latest among those of the registers that it reads. */
+  originOf(roots: readonly Node[]): Int {
+    const { notes } = this;
+    const origins = new Set<number>();
+    const nodes = new Set(roots);
+    for (const { operator, immediate, operands } of nodes) {
+      if (operator === 'scalar' && hasShadow(immediate)) origins.add(notes.scalarOrigins + immediate);
+      if (['vector', 'gather', 'gatherForQuad', 'readLane'].includes(operator))
+        origins.add(notes.rowOrigins + immediate);
+      for (const operand of operands) nodes.add(operand);
+    }
+    const [first = int(0), ...others] = [...origins].map(scalar);
+    return others.reduce((latest, each) => latest.maxU(each), first);
+  }
+
+  private taintOf(node: Node): Taint {
+    const taint = this.taints.get(node) ?? this.derive(node);
+    this.taints.set(node, taint);
+    return taint;
+  }
+
+  private derive(node: Node): Taint {
+    const { operator, operands, immediate } = node;
+    if (operator === 'scalar') return hasShadow(immediate) ? scalar(this.notes.scalarShadows + immediate) : DEFINED;
+    if (operator === 'vector') return vector(shadowRow(immediate));
+    if (operator === 'gather' || operator === 'gatherForQuad' || operator === 'readLane') {
+      return new Int(make(operator, operands, shadowRow(immediate)));
+    }
+    const taints = operands.map((operand) => this.taintOf(operand));
+    if (taints.every((taint) => taint === DEFINED)) return DEFINED;
+    if (operator === 'ballot' || operator === 'laneBit') {
+      return exact(
+        new Int(
+          make(
+            operator,
+            operands.map((operand) => this.bitsOf(operand).node),
+            immediate,
+          ),
+        ),
+      );
+    }
+    if (operator === 'not' || operator === 'fneg' || operator === 'fabs') return taints[0];
+    const staysSmeared =
+      taints.every(isSmeared) && !(['and', 'or', 'shl', 'shr'].includes(operator) && operands.some(isConstant));
+    return (staysSmeared && operator !== 'select' ? undefined : this.exactly(node)) ?? smeared(taints);
+  }
+
+  private exactly({ operator, operands, double }: Node): Taint | undefined {
+    const [a, b, c] = operands.map((operand) => new Int(operand));
+    const bits = (value: Int): Int => this.bitsOf(value.node);
+    switch (operator) {
+      case 'and':
+        return exact(
+          bits(a)
+            .and(b.or(bits(b)))
+            .or(bits(b).and(a)),
+        );
+      case 'or':
+        return exact(
+          bits(a)
+            .and(b.not().or(bits(b)))
+            .or(bits(b).and(a.not())),
+        );
+      case 'xor':
+        return bits(a).or(bits(b));
+      case 'add':
+      case 'sub':
+      case 'mul': {
+        // A carry only goes upwards.
+        const any = bits(a).or(bits(b));
+        return any.or(any.neg());
+      }
+      case 'shl':
+      case 'shr':
+      case 'sar':
+        return exact(bits(a)[operator](b).or(bits(b).and(31).ne(0).toMask()));
+      case 'eq': {
+        const any = bits(a).or(bits(b));
+        return any.ne(0).and(a.xor(b).and(any.not()).eq(0)).toMask();
+      }
+      case 'ltUnsigned':
+        return orderShadow(a, bits(a), b, bits(b));
+      case 'ltSigned':
+        return orderShadow(a.xor(SIGN), bits(a), b.xor(SIGN), bits(b));
+      case 'select': {
+        const differing = double ? int(-1) : b.xor(c).or(bits(b)).or(bits(c));
+        return exact(new Bool(a.node).select(bits(b), bits(c)).or(bits(a).and(differing)));
+      }
+      default:
+        return undefined;
+    }
+  }
+}
+
+/** Undefined bits are reported on their way into exec, and so it never has any. Nor do the modes. */
+export function hasShadow(register: number): boolean {
+  return register < Scalar.null || register === Scalar.scc || register >= TEMPORARY_SCALAR;
+}

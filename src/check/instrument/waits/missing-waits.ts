@@ -1,0 +1,106 @@
+/**
+ * Registers that are read before the wait for their load. Compiled code always waits, and looking ahead from each load
+ * when it is translated shows that. Only after a load with some path that does not is a wave followed step by step.
+ */
+import { cached } from '../../../common/collections.js';
+import type { Instruction } from '../../../isa/instruction.js';
+import type { Probe } from '../../../isa/ir/effects.js';
+import { INSTRUMENT_MODE } from '../../../isa/ir/state.js';
+import { FIRST_ACCUMULATOR, SCALAR_REGISTER_COUNT, Scalar } from '../../../isa/registers.js';
+import type { Target, WaveSize } from '../../../isa/targets.js';
+import type { Original } from '../../../jit/region.js';
+import type { CodeReader } from '../code-reader.js';
+import { ERROR, type Findings, keyOf, Topic } from '../diagnostics.js';
+import { Mode } from '../shadow-registers.js';
+import type { Sites, Spot } from '../sites.js';
+import { firstLane, type WaveState, type Waves } from '../waves.js';
+import { afterInstruction, counterOf, type PendingLoad, startLoad, usedRegister } from './pending-load.js';
+
+const INSTRUCTIONS_READ = 2000;
+
+/** Past the phases of any instruction. */
+const WAIT_PHASE = 63;
+
+function registerName(register: number): string {
+  const row = register - SCALAR_REGISTER_COUNT;
+  if (row >= 0) return row < FIRST_ACCUMULATOR ? `v${row}` : `a${row - FIRST_ACCUMULATOR}`;
+  return register === Scalar.vccLo ? 'vcc_lo' : register === Scalar.vccHi ? 'vcc_hi' : `s${register}`;
+}
+
+export class MissingWaits {
+  private readonly suspects = new Map<Spot, boolean>();
+
+  constructor(
+    private readonly words: Int32Array,
+    private readonly target: Target,
+    private readonly code: CodeReader,
+    private readonly sites: Sites,
+    private readonly waves: Waves,
+    private readonly findings: Findings,
+  ) {}
+
+  /** To go in front of an instruction, if it needs one. */
+  probeFor({ instruction, pc, context, mode }: Original): Probe | undefined {
+    const load = startLoad(instruction, pc);
+    const isFollowing = (mode & Mode.awaitsLoad) !== 0;
+    if (!load && !isFollowing) return undefined;
+    const spot = this.sites.spotAt(pc, WAIT_PHASE);
+    const suspect =
+      load && cached(this.suspects, spot, () => this.mayBeUsedEarly(load, context.waveSize)) ? load : undefined;
+    if (isFollowing)
+      return { kind: 'probe', call: (wave) => this.follow(this.waves.at(wave), spot, instruction, suspect) };
+    return suspect && { kind: 'probe', call: (wave) => this.changeMode(wave >> 2) };
+  }
+
+  private mayBeUsedEarly(load: PendingLoad, waveSize: WaveSize): boolean {
+    const paths = (this.code.at(load.pc, waveSize)?.successors ?? []).map((pc) => ({ pc, pending: load }));
+    const seen = new Set<number>();
+    for (const { pc, pending } of paths) {
+      const step = seen.has(pc) || seen.size >= INSTRUCTIONS_READ ? undefined : this.code.at(pc, waveSize);
+      seen.add(pc);
+      if (!step) continue;
+      if (usedRegister(pending, step.instruction) !== undefined) return true;
+      const after = step.leavesFunction ? undefined : afterInstruction(pending, step.instruction, this.target);
+      if (after) paths.push(...step.successors.map((next) => ({ pc: next, pending: after })));
+    }
+    return false;
+  }
+
+  private changeMode(at: number): false {
+    this.words[at + INSTRUMENT_MODE] ^= Mode.awaitsLoad;
+    return false;
+  }
+
+  private follow(wave: WaveState, spot: Spot, instruction: Instruction, suspect: PendingLoad | undefined): boolean {
+    const pending = wave.pendingLoads ?? [];
+    // A later probe has made it start the instruction again.
+    if (wave.countedPc === spot.pc) return true;
+    if (pending.length === 0 && !suspect) return this.changeMode(wave.at);
+    this.findings.begin(wave, spot);
+    const unused = pending.filter((load) => !this.reportUse(wave, spot, instruction, load));
+    if (!this.findings.pass(wave, spot)) return false;
+    const left = unused.flatMap((load) => afterInstruction(load, instruction, this.target) ?? []);
+    wave.pendingLoads = suspect ? [...left, suspect] : left;
+    wave.countedPc = wave.pendingLoads.length > 0 ? spot.pc : 0;
+    return true;
+  }
+
+  private reportUse(wave: WaveState, spot: Spot, instruction: Instruction, load: PendingLoad): boolean {
+    const register = usedRegister(load, instruction);
+    const lanes = this.waves.maskAt(wave, Scalar.execLo);
+    if (register === undefined) return false;
+    const site = this.waves.siteOf(wave, spot);
+    const unit = load.later.vector !== undefined ? 'vector' : load.later.local !== undefined ? 'local' : 'scalar';
+    this.findings.add(keyOf(Topic.wait, site.id), 1, () => ({
+      trouble: {
+        kind: 'missing-wait',
+        actor: wave.actor(site.stack, lanes === 0n || register < SCALAR_REGISTER_COUNT ? undefined : firstLane(lanes)),
+        register: registerName(register),
+        counter: counterOf(unit, this.target),
+        loadPc: load.pc,
+      },
+      rule: () => ERROR,
+    }));
+    return true;
+  }
+}

@@ -1,0 +1,239 @@
+/** What the checks remember about each resident wave and work-group. */
+import { cached } from '../../common/collections.js';
+import { ARENA_ADDRESS } from '../../gpu/host-interface.js';
+import type { Workplace } from '../../gpu/instrument.js';
+import { groupExtent, mapAxes, workItemAt } from '../../gpu/launch.js';
+import { GroupRecord, WaveRecord } from '../../gpu/records.js';
+import { INSTRUMENT_TAG } from '../../isa/ir/state.js';
+import type { WaveSize } from '../../isa/targets.js';
+import { CALL_RECORD_BYTES, CallField, WaveField } from '../../jit/layout.js';
+import type { Access, Actor } from '../contract.js';
+import type { Absence, Meeting } from './barriers.js';
+import type { Knowledge } from './races/releases.js';
+import type { Run, StreamOrder } from './races/stream-order.js';
+import { Shadow } from './shadow.js';
+import { NOTES, type Notes } from './shadow-registers.js';
+import type { Callers, Site, Sites, Spot } from './sites.js';
+import type { PendingLoad } from './waits/pending-load.js';
+
+/** Only the innermost calls tell sites apart, so that a recursion has few. */
+const CALLERS_KEPT = 16;
+
+/** Shadows of LDS and scratch are used again, for this many different sizes. */
+const SIZES_KEPT = 16;
+
+export class Group {
+  /** Counts its accesses to shared and global memory. */
+  clock = 0;
+  /** The clock when its barrier last opened, and when one of its waves last fenced the whole device. */
+  barrierClock = 0;
+  fenceClock = 0;
+  liveWaves: number;
+  knowledge: Knowledge | undefined = undefined;
+  meeting: Meeting | undefined = undefined;
+  /** How many of the grid's barriers it has come to. */
+  gridBarriers = 0;
+  readonly waves: WaveState[] = [];
+
+  constructor(
+    readonly run: Run,
+    /** The serial of its first wave. */
+    readonly first: number,
+    readonly waveCount: number,
+    readonly local: Shadow,
+  ) {
+    this.liveWaves = waveCount;
+  }
+}
+
+export class WaveState {
+  readonly size: WaveSize;
+  readonly notes: Notes;
+  ended = false;
+  endPc = 0;
+  /** Undefined after a call or a return. */
+  callers: Callers | undefined = undefined;
+  /** The probe that left it on its instruction, having done its work. */
+  retrying: Spot | undefined = undefined;
+
+  scratch: Shadow | undefined = undefined;
+  /** The words of each lane's scratch from here on are unwritten. */
+  scratchTop = 0;
+  /** Lanes in which undefined bits up to some origin have been reported. */
+  reportedLanes = 0n;
+  reportedOrigin = 0;
+
+  /** Its last access to shared or global memory since its last barrier. */
+  lastSite: Site | undefined = undefined;
+  lastSpace: Access['space'] = 'global';
+  lastAddress = 0;
+  lastLane = 0;
+  /** The word of the arena that it last looked at, and what that held. */
+  lastPlace = 0;
+  lastValue = 0;
+  justFenced = false;
+  /** Words at which it has made an exchange, as it would to take a lock. */
+  taken: Set<number> | undefined = undefined;
+  badAccesses = 0;
+
+  lastBarrier: Site | undefined = undefined;
+  absence: Absence | undefined = undefined;
+  pendingLoads: readonly PendingLoad[] | undefined = undefined;
+  countedPc = 0;
+
+  constructor(
+    /** The word index of its record. */
+    readonly at: number,
+    readonly group: Group,
+    readonly serial: number,
+  ) {
+    this.size = group.run.launch.waveSize;
+    this.notes = NOTES[this.size];
+  }
+
+  /** The word index of a vector register's first lane. */
+  rowAt(row: number): number {
+    return this.at + (WaveField.vectors >> 2) + row * this.size;
+  }
+
+  actor(stack: readonly number[], lane?: number): Actor {
+    return actorOf(this.group.run, this.serial, stack, lane);
+  }
+}
+
+export function actorOf({ launch, first }: Run, serial: number, stack: readonly number[], lane?: number): Actor {
+  const { dispatch, wavesPerGroup, groupCounts, waveSize } = launch;
+  const groupId = workItemAt(groupCounts, Math.floor((serial - first) / wavesPerGroup));
+  const indexInGroup = (serial - first) % wavesPerGroup;
+  const extent = groupExtent(dispatch, groupId);
+  const item = indexInGroup * waveSize + (lane ?? Infinity);
+  const who = { dispatchId: dispatch.id, groupId, indexInGroup, stack };
+  return item < extent[0] * extent[1] * extent[2] ? { ...who, lane, workItem: workItemAt(extent, item) } : who;
+}
+
+export function firstLane(mask: bigint): number {
+  return (mask & -mask).toString(2).length - 1;
+}
+
+export function laneCount(mask: bigint): number {
+  return mask.toString(2).replaceAll('0', '').length;
+}
+
+export class Waves {
+  /** By slot. */
+  readonly groups = new Map<number, Group>();
+  private readonly words: Int32Array;
+  /** By `INSTRUMENT_TAG`. */
+  private readonly tagged: (WaveState | undefined)[] = [undefined];
+  private readonly freeTags: number[] = [];
+  /** By size. All their words are unwritten. Their cells are of other groups, and so do not count. */
+  private readonly spareShadows = new Map<number, Shadow[]>();
+
+  constructor(
+    private readonly workplace: Workplace,
+    private readonly order: StreamOrder,
+    private readonly sites: Sites,
+  ) {
+    this.words = workplace.arena.words;
+  }
+
+  at(record: number): WaveState {
+    return this.tagged[this.words[(record >> 2) + INSTRUMENT_TAG]] ?? this.meet(record);
+  }
+
+  siteOf(wave: WaveState, spot: Spot): Site {
+    wave.callers ??= this.callersOf(wave, this.depthOf(wave));
+    return this.sites.of(spot, wave.callers);
+  }
+
+  callersOf(wave: WaveState, depth: number): Callers {
+    let callers = this.sites.noCallers;
+    for (let call = Math.max(depth - CALLERS_KEPT, 0); call < depth; call++) {
+      callers = callers.calling(ARENA_ADDRESS + (this.callField(wave, call, CallField.returnAddress) >>> 0));
+    }
+    return callers;
+  }
+
+  depthOf({ at }: WaveState): number {
+    return this.words[at + (WaveField.depth >> 2)];
+  }
+
+  callField({ at, group }: WaveState, call: number, field: number): number {
+    const index = Math.min(call, group.run.launch.callCapacity - 1);
+    return this.words[(this.words[at + (WaveField.callStack >> 2)] + index * CALL_RECORD_BYTES + field) >> 2];
+  }
+
+  /** Where the running function's frame starts in each lane's private memory. */
+  frameBase(wave: WaveState): number {
+    const depth = this.depthOf(wave);
+    const pointer = depth === 0 ? 0 : this.callField(wave, depth - 1, CallField.stackPointer);
+    return this.workplace.target.hasArchitectedScratch ? pointer : Math.floor(pointer / wave.size);
+  }
+
+  /** The lanes of the mask in a pair of scalar registers. */
+  maskAt({ at, size }: WaveState, register: number): bigint {
+    return BigInt.asUintN(size, this.workplace.arena.data.getBigUint64((at + register) * 4, true));
+  }
+
+  scratchOf(wave: WaveState): Shadow {
+    wave.scratch ??= this.takeShadow((wave.group.run.launch.dispatch.stackBytes >> 2) * wave.size);
+    return wave.scratch;
+  }
+
+  end(wave: WaveState): void {
+    const { words } = this;
+    const { at, group, scratch } = wave;
+    const tag = words[at + INSTRUMENT_TAG];
+    this.tagged[tag] = undefined;
+    this.freeTags.push(tag);
+    wave.ended = true;
+    if (scratch) this.giveBack(scratch, wave.scratchTop * wave.size);
+    if (--group.liveWaves > 0) return;
+    this.groups.delete(words[at + WaveRecord.group]);
+    this.giveBack(group.local, group.local.words);
+  }
+
+  dropSpareShadows(): void {
+    this.spareShadows.clear();
+  }
+
+  private meet(record: number): WaveState {
+    const { words } = this;
+    const at = record >> 2;
+    const slot = words[at + WaveRecord.group];
+    const known = this.groups.get(slot);
+    const group = known && this.order.running.has(known.run.launch.dispatch.id) ? known : this.meetGroup(record, slot);
+    const wave = new WaveState(at, group, group.first + words[at + WaveRecord.indexInGroup]);
+    const tag = this.freeTags.pop() ?? this.tagged.length;
+    group.waves.push(wave);
+    this.tagged[tag] = wave;
+    words[at + INSTRUMENT_TAG] = tag;
+    return wave;
+  }
+
+  private meetGroup(record: number, slot: number): Group {
+    const { words } = this;
+    const { dispatch, groupCounts, wavesPerGroup } = this.workplace.launchOf(record);
+    const run = this.order.running.get(dispatch.id);
+    if (!run) throw new Error('A wave ran before its dispatch started');
+    const [x, y, z] = mapAxes((axis) => words[(slot >> 2) + GroupRecord.id + axis] >>> 0);
+    const first = (run.first + ((z * groupCounts[1] + y) * groupCounts[0] + x) * wavesPerGroup) | 0;
+    const local = this.takeShadow(Math.ceil(dispatch.localBytes / 4));
+    const group = new Group(run, first, words[(slot >> 2) + GroupRecord.waveCount], local);
+    this.groups.set(slot, group);
+    return group;
+  }
+
+  private takeShadow(words: number): Shadow {
+    const spare = this.spareShadows.get(words)?.pop();
+    const shadow = spare ?? new Shadow(words);
+    if (!spare) shadow.undefine(0, words);
+    return shadow;
+  }
+
+  private giveBack(shadow: Shadow, written: number): void {
+    if (written > 0) shadow.undefine(0, written);
+    if (!this.spareShadows.has(shadow.words) && this.spareShadows.size >= SIZES_KEPT) this.dropSpareShadows();
+    cached(this.spareShadows, shadow.words, () => []).push(shadow);
+  }
+}

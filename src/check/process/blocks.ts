@@ -1,0 +1,118 @@
+/** The blocks that a process has allocated: whose they are, and where they were allocated and freed. */
+
+import type { HostCall, PoolBlock } from '../../runtime/contract.js';
+import { type HostStack, isRuntimeFile } from '../../source/stacks/host-stacks.js';
+import type { Block } from '../contract.js';
+
+export const HIP_RELEASE = /^hip(Host)?Free/;
+/** HIP hands such a block out again while earlier kernels still use it, so the device must not take it for a new one. */
+const HIP_STREAM_ORDERED = /Async$/;
+const HIP_ALLOCATION = /^hip\w*(Malloc|Alloc)/;
+const OPENMP_MAPPING = /^__tgt_target/;
+const OPENMP_ALLOCATION = /^(llvm_)?omp_target_alloc/;
+/** What these take with hipMalloc, such as a handle's workspace, is not the user's to free. */
+const AMD_LIBRARY = /\/lib(roc|hip|rccl|MIOpen)[^/]*$/;
+
+export interface Call {
+  /** Such as `hipMalloc`. */
+  readonly function?: string;
+  readonly stack: HostStack;
+}
+
+export interface KnownBlock extends Block {
+  readonly allocated: Call;
+  /** For a lone kernel's buffer. */
+  readonly argument?: string;
+  /** Counts from 1 the blocks that the user has to free. */
+  readonly serial?: number;
+  /** The user has let go of it. It may live on for a while, in the runtime's hands. */
+  freed?: Call;
+  isLive: boolean;
+  /** The latest call of HIP that copies from it. */
+  copied?: Call;
+}
+
+/** How many bytes lie between an address and a range. */
+export function gapTo(start: number, size: number, address: number): number {
+  return Math.max(start - address, address - (start + size), 0);
+}
+
+export class Blocks {
+  /** Oldest first. The user's stay after they are freed, until their address is used again. */
+  private readonly byAddress = new Map<number, KnownBlock>();
+  private serials = 0;
+
+  /** Without `hearsOfCalls`, only a backtrace tells HIP's blocks from the user's, and too vaguely to speak of leaks. */
+  constructor(private readonly hearsOfCalls: boolean) {}
+
+  allocated({ address, size, kind, argument }: PoolBlock, stack: HostStack): KnownBlock {
+    const [caller = ''] = stack.files;
+    const isAsked = /omptarget/.test(caller) || (!this.hearsOfCalls && isRuntimeFile(caller));
+    const entry = isAsked ? (stack.entry() ?? '') : '';
+    const isOffered = (OPENMP_MAPPING.test(entry) || HIP_ALLOCATION.test(entry)) && kind === 'device';
+    const mustFree = OPENMP_ALLOCATION.test(entry) || (caller !== '' && !isRuntimeFile(caller));
+    return this.add({
+      address,
+      size,
+      onHost: kind === 'host',
+      isUsers: mustFree || argument !== undefined || isOffered,
+      allocated: { function: OPENMP_ALLOCATION.test(entry) || HIP_ALLOCATION.test(entry) ? entry : undefined, stack },
+      argument,
+      serial: mustFree ? ++this.serials : undefined,
+      isLive: true,
+    });
+  }
+
+  /** Returns the block that a call of HIP has given to the user, and whether the device is to hear of it. */
+  called(call: HostCall, stack: HostStack): { block: KnownBlock; isFresh: boolean } | undefined {
+    const made = { function: call.function, stack };
+    if (call.function === 'hipDeviceReset') for (const block of this.byAddress.values()) block.freed ??= made;
+    const known = this.byAddress.get(call.address);
+    if (!known?.isLive) return undefined;
+    if (HIP_RELEASE.test(call.function)) {
+      known.freed ??= made;
+      return undefined;
+    }
+    const isFresh = !(known.isUsers && HIP_STREAM_ORDERED.test(call.function));
+    const [caller = ''] = stack.files;
+    const serial = AMD_LIBRARY.test(caller) || isRuntimeFile(caller) ? undefined : ++this.serials;
+    const size = Math.min(call.size || known.size, known.size);
+    return { block: this.add({ ...known, size, isUsers: true, allocated: made, serial, freed: undefined }), isFresh };
+  }
+
+  /** False if no block lives there. */
+  freed(address: number, stack: HostStack): boolean {
+    const block = this.byAddress.get(address);
+    if (!block?.isLive) return false;
+    block.isLive = false;
+    block.freed ??= { stack };
+    if (!block.isUsers) this.byAddress.delete(address);
+    return true;
+  }
+
+  /** The user's block that starts at an address, holds it, or ends at it. */
+  usersAt(address: number): KnownBlock | undefined {
+    const block = this.byAddress.get(address) ?? this.nearest(address, (_, gap) => gap === 0);
+    return block?.isUsers ? block : undefined;
+  }
+
+  leaked(): KnownBlock[] {
+    return [...this.byAddress.values()].filter(({ serial, freed }) => serial !== undefined && !freed);
+  }
+
+  /** Of two that are as near, the later one. */
+  nearest(address: number, isCandidate: (block: KnownBlock, gap: number) => boolean): KnownBlock | undefined {
+    let best: { block: KnownBlock; gap: number } | undefined;
+    for (const block of this.byAddress.values()) {
+      const gap = gapTo(block.address, block.size, address);
+      if (gap <= (best?.gap ?? gap) && isCandidate(block, gap)) best = { block, gap };
+    }
+    return best?.block;
+  }
+
+  private add(block: KnownBlock): KnownBlock {
+    this.byAddress.delete(block.address);
+    this.byAddress.set(block.address, block);
+    return block;
+  }
+}

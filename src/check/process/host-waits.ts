@@ -1,0 +1,48 @@
+/** Tells whether a process only waits, so that it will never set a flag for the device. */
+import { readdirSync, readFileSync } from 'node:fs';
+import { contains } from '../../common/ranges.js';
+import { ARENA_ADDRESS } from '../../gpu/host-interface.js';
+import { readProcess } from '../../gpu/libc.js';
+import { fileMappings } from '../../runtime/process-memory.js';
+import { isCLibrary, isRuntimeFile } from '../../source/stacks/host-stacks.js';
+
+const FUTEX_CALL = 202;
+/** The stand-in's thread that waits for word from wavebreak. */
+const EVENT_THREAD = 'hsa-events';
+/** The C library's frames of a wait take less than this. */
+const STACK_BYTES = 1024;
+
+/**
+ * `signal`: for an HSA signal. `others`: for other threads, or in a nap of the runtime's. `running`: it is on a CPU or
+ * wants one. `busy`: it sleeps on a timer of the program's, or does I/O, or cannot be seen.
+ */
+export type ThreadState = 'signal' | 'others' | 'running' | 'busy';
+
+/** The first return address on the stack that is outside the C library tells whose wait it is. */
+function isRuntimesWait(pid: number, stackPointer: number): boolean {
+  const stack = new BigUint64Array(STACK_BYTES / 8);
+  if (!readProcess(pid, stackPointer, new Uint8Array(stack.buffer))) return false;
+  const mappings = fileMappings(pid).filter(({ isExecutable }) => isExecutable);
+  const files = Array.from(stack, (word) => mappings.find((mapping) => contains(mapping, Number(word)))?.path);
+  return isRuntimeFile(files.find((path) => path && !isCLibrary(path)) ?? '');
+}
+
+function stateOf(pid: number, thread: number): ThreadState {
+  const read = (name: string): string => readFileSync(`/proc/${pid}/task/${thread}/${name}`, 'latin1').trim();
+  if (read('comm') === EVENT_THREAD) return 'others';
+  const words = read('syscall').split(' ');
+  if (words[0] === 'running') return 'running';
+  const [call, address, , , timeout, , , stackPointer] = words.map(Number);
+  if (call !== FUTEX_CALL) return 'busy';
+  if (Math.floor(address / 2 ** 32) === ARENA_ADDRESS / 2 ** 32) return 'signal';
+  return timeout === 0 || isRuntimesWait(pid, stackPointer) ? 'others' : 'busy';
+}
+
+/** By thread id. Undefined if the threads change while they are looked at. */
+export function threadStates(pid: number): Map<number, ThreadState> | undefined {
+  try {
+    return new Map(readdirSync(`/proc/${pid}/task`).map((name) => [Number(name), stateOf(pid, Number(name))]));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,319 @@
+/** The checks of one process or lone kernel: tells the device's checks what the host does, and words what they find. */
+
+import { createHash } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import { basename } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SectionFlag } from '../../binary/elf.js';
+import { cached } from '../../common/collections.js';
+import { type AddressRange, overlaps } from '../../common/ranges.js';
+import type { DebugInfo } from '../../dwarf/debug-info.js';
+import type { InstrumentStop, Wave } from '../../gpu/contract.js';
+import type { Client, DeviceSettings, HostCall, LoadedCode } from '../../runtime/contract.js';
+import { type HostStack, HostStacks } from '../../source/stacks/host-stacks.js';
+import type { SymbolizedFrame } from '../../source/stacks/model.js';
+import { addressText } from '../../source/stacks/symbolize.js';
+import { HostDebugInfo } from '../../source/symbols/host-types.js';
+import { programSymbols, readSymbols } from '../../source/symbols/index.js';
+import type { CodeSymbols } from '../../source/symbols/model.js';
+import { DEVICE_KINDS, type DeviceFinding, type Standstill, type Status } from '../contract.js';
+import { deadlockAccount } from '../describe/deadlock.js';
+import { leakAccount, Narrator } from '../describe/describer.js';
+import { variableMeant } from '../evidence/variables.js';
+import { causePlaces } from '../findings/merging.js';
+import type { Account, Backtrace, Diagnostic, Kind } from '../findings/model.js';
+import { Blocks, HIP_RELEASE, type KnownBlock } from './blocks.js';
+import { DeviceChecker, withChecks } from './device-checker.js';
+import { type Misuse, misuseByCopy, misuseByFree } from './host-calls.js';
+import { threadStates } from './host-waits.js';
+
+/** The host counts as waiting once this many looks in a row have found it so. */
+const HOST_LOOKS = 5;
+const HOST_LOOK_MILLISECONDS = 50;
+/** How long a process that exits with kernels still to run is held back, so that they are checked too. */
+const EXIT_GRACE_MILLISECONDS = 10_000;
+const ECHO_MILLISECONDS = 20;
+/** The device tells of a copy soon after it, if at all. */
+const COPIES_REMEMBERED = 1 << 16;
+/** Code keeps its symbols for a while after it is unloaded, as the earlier side of a race may lie in it. */
+const UNLOADS_REMEMBERED = 64;
+
+interface CheckEvents {
+  /** `wave` is at the instruction, and the device is paused unless this is a deadlock. The status may still be open. */
+  found: [diagnostic: Diagnostic, wave?: Wave, lane?: number];
+  /** The diagnostic's status has changed. */
+  revised: [diagnostic: Diagnostic];
+}
+
+/** What a debugger adds to the checks. The host thread waits for a promise that one of these returns. */
+export interface DebuggerHooks {
+  /** This is false if the process started before the checks were asked for, so that its HIP calls are not traced. */
+  readonly hearsOfCalls: boolean;
+  /** Tells whether the program is free to run. A stopped program is not taken for a deadlocked one. */
+  isRunning(): boolean;
+  /** `leak` gives the diagnostic that the new block will have if it is never freed. */
+  allocated(leak: () => Diagnostic): void | Promise<void>;
+  /** The thread is in a call that may have led to a diagnostic. */
+  inCall(): void | Promise<void>;
+}
+
+interface Tally {
+  count: number;
+  refused: number;
+}
+
+export function checkedSettings(settings: DeviceSettings, kinds: readonly Kind[]): DeviceSettings {
+  return withChecks({ ...settings, tracesHost: true }, { kinds: DEVICE_KINDS.filter((kind) => kinds.includes(kind)) });
+}
+
+/** Without lines, a function stands for all of its instructions. */
+function siteOf(place: SymbolizedFrame | undefined): string {
+  if (!place?.position) return place ? (place.function ?? addressText(place)) : '';
+  return `${basename(place.position.file.path)}:${place.position.line}`;
+}
+
+function idOf(kind: Kind, { backtraces }: Account): string {
+  const sites = causePlaces(kind, backtraces).map(siteOf);
+  return createHash('sha256').update(`${kind} ${sites.sort()}`).digest('hex').slice(0, 8);
+}
+
+function leakOf(blocks: readonly KnownBlock[]): Diagnostic {
+  const account = leakAccount(blocks);
+  const id = idOf('leak', account);
+  const status = { severity: 'warning', count: blocks.length } as const;
+  return { ...account, kind: 'leak', id, diagnosticId: `${id}.${blocks[0].serial}`, status };
+}
+
+function variablesOf({ codeObject: { elf }, loadBias }: LoadedCode): AddressRange[] {
+  return elf.symbols
+    .filter(
+      ({ kind, size, sectionIndex }) =>
+        kind === 'object' && size > 0 && elf.sections[sectionIndex]?.flags & SectionFlag.write,
+    )
+    .map(({ value, size }) => ({ start: loadBias + value, end: loadBias + value + size }))
+    .sort((a, b) => a.start - b.start);
+}
+
+export class ProcessChecker extends EventEmitter<CheckEvents> {
+  /** In the order in which they were found. They are final once the device has closed. */
+  readonly diagnostics: Diagnostic[] = [];
+  readonly checker: DeviceChecker;
+  private readonly symbols = programSymbols();
+  private readonly hostFiles = new HostDebugInfo(() => []);
+  /** Oldest first. */
+  private readonly unloaded: CodeSymbols[] = [];
+  private readonly blocks: Blocks;
+  private readonly stacks: HostStacks;
+  private readonly narrator: Narrator;
+  private readonly copies = new Map<number, HostStack>();
+  private readonly waits = new Map<number, HostStack>();
+  private readonly caseOfFinding = new Map<number, Diagnostic>();
+  private readonly casesOfId = new Map<string, number>();
+  /** By stack, and by the thread that is in such a call. Only what HIP carries out is an error. */
+  private readonly misuses = new Map<HostStack, Tally>();
+  private readonly openMisuses = new Map<number, Tally>();
+  private standstill?: Standstill;
+  private isExiting = false;
+  private isGone = false;
+
+  /** The device must have `checkedSettings`. */
+  constructor(
+    private readonly client: Client,
+    private readonly kinds: readonly Kind[],
+    private readonly hooks?: DebuggerHooks,
+  ) {
+    super();
+    this.blocks = new Blocks(hooks?.hearsOfCalls ?? true);
+    const { blocks, symbols } = this;
+    const stacks = new HostStacks(client.pid);
+    this.stacks = stacks;
+    this.narrator = new Narrator(symbols, blocks, (copy) => this.copies.get(copy));
+    this.checker = new DeviceChecker(client.device, {
+      found: (finding, wave) => this.found(finding, wave),
+      revised: ({ id }) => this.caseOfFinding.has(id) && this.emit('revised', this.caseOfFinding.get(id) as Diagnostic),
+      variableMeant: (wave, space, lane) => variableMeant(symbols, wave, space, lane),
+      stuck: (standstill) => void this.stuck(standstill).catch((error) => client.device.onFailure(error)),
+    });
+    client.observe({
+      codeLoaded: (code) => this.codeLoaded(code),
+      codeUnloaded: (code) => this.codeUnloaded(code),
+      allocated: (block) => this.allocated(blocks.allocated(block, stacks.stackOf(block.callers)), true),
+      willFree: (address, callers) => {
+        if (blocks.freed(address, stacks.stackOf(callers))) this.checker.freed(address);
+      },
+      called: (call) => this.called(call),
+      willCopy: ({ written, read }, callers) => {
+        const number = this.checker.willCopy(written, read);
+        this.copies.set(number, stacks.stackOf(callers)).delete(number - COPIES_REMEMBERED);
+        return hooks?.inCall();
+      },
+      gone: () => this.finish(),
+    });
+  }
+
+  /** It is for the caller to resume the device. */
+  stopped(stop: InstrumentStop): void {
+    this.checker.stopped(stop);
+  }
+
+  /** Resolves once the device has told what it makes of all that the host has done, or is paused. */
+  async caughtUp(): Promise<void> {
+    const { device } = this.client;
+    const echo = this.checker.echo();
+    device.ringDoorbell();
+    while (!this.isGone && !device.paused && !(await Promise.race([echo, sleep(ECHO_MILLISECONDS)])));
+  }
+
+  /** Adds the leaks. A process that crashed or was ended had no chance to free anything. */
+  finish(): void {
+    if (this.isGone) return;
+    this.isGone = true;
+    if (!this.client.closed) this.client.device.whilePaused(() => {});
+    if (!this.isExiting || !this.kinds.includes('leak')) return;
+    const byId = new Map<string, KnownBlock[]>();
+    const ids = new Map<HostStack, string>();
+    for (const block of this.blocks.leaked()) {
+      const id = cached(ids, block.allocated.stack, () => leakOf([block]).id);
+      cached(byId, id, () => []).push(block);
+    }
+    this.diagnostics.push(...Array.from(byId.values(), leakOf));
+  }
+
+  private codeLoaded(code: LoadedCode): void {
+    const hostHalf = (): Iterable<DebugInfo> => this.hostFiles.of([code.codeObject.source.path]);
+    const symbols = readSymbols(code.codeObject, undefined, hostHalf).loadedAt(code.loadBias);
+    const replaced = this.symbols.codeObjects.filter(({ textRange }) => overlaps(textRange, code.range));
+    for (const each of replaced) this.symbols.remove(each);
+    this.symbols.add(symbols);
+    this.checker.codeLoaded({ range: code.range, variables: variablesOf(code) });
+  }
+
+  private codeUnloaded({ range }: LoadedCode): void {
+    const { symbols, unloaded } = this;
+    unloaded.push(...symbols.codeObjects.filter(({ textRange }) => overlaps(textRange, range)));
+    for (const old of unloaded.splice(0, unloaded.length - UNLOADS_REMEMBERED)) symbols.remove(old);
+    this.checker.freed(range.start);
+  }
+
+  private allocated(block: KnownBlock, isFresh: boolean): void | Promise<void> {
+    const { address, size, onHost, isUsers, argument, serial } = block;
+    if (isFresh) this.checker.allocated({ address, size, onHost, isUsers });
+    if (argument) this.checker.willCopy([{ start: address, end: address + size }], []);
+    if (serial === undefined) return undefined;
+    return this.hooks?.allocated(() => leakOf([block]));
+  }
+
+  private called(call: HostCall): void | Promise<void> {
+    if (call.function === 'exit') return this.exiting();
+    const stack = this.stacks.stackOf(call.callers);
+    if (call.function === 'wait') return void this.waits.set(call.threadId, stack);
+    if (call.function === 'done' || call.function === 'refused') return this.returned(call);
+    const [name, operation] = call.function.split(':').reverse();
+    const made = { function: name, stack };
+    const block = operation || HIP_RELEASE.test(name) ? this.blockAt(call.address) : undefined;
+    if (operation === 'read' || operation === 'write') {
+      if (block && operation === 'read') block.copied = made;
+      const access = { space: 'global', address: BigInt(call.address), bytes: call.size, operation } as const;
+      const misuse = block && misuseByCopy(made, access, block);
+      if (misuse && !this.openMisuses.has(call.threadId))
+        this.openMisuses.set(call.threadId, this.tally(misuse, stack));
+      return misuse && this.hooks?.inCall();
+    }
+    const misuse = block?.address === call.address ? misuseByFree(made, block) : undefined;
+    if (misuse) this.tally(misuse, stack).refused++;
+    const given = this.blocks.called(call, stack);
+    return given ? this.allocated(given.block, given.isFresh) : misuse && this.hooks?.inCall();
+  }
+
+  private returned({ function: outcome, threadId }: HostCall): void | Promise<void> {
+    const tally = this.openMisuses.get(threadId);
+    this.openMisuses.delete(threadId);
+    if (tally && outcome === 'refused') tally.refused++;
+    return this.hooks?.inCall();
+  }
+
+  /** A freed block counts for as long as nothing else has taken its place. */
+  private blockAt(address: number): KnownBlock | undefined {
+    const block = this.blocks.usersAt(address);
+    return block?.isLive || !this.client.device.memory.allocationAt(address) ? block : undefined;
+  }
+
+  private tally({ kind, ...account }: Misuse, stack: HostStack): Tally {
+    const tally = cached(this.misuses, stack, () => ({ count: 0, refused: 0 }));
+    const status = (): Status => ({
+      severity: tally.refused < tally.count ? 'error' : 'warning',
+      count: tally.count,
+    });
+    if (++tally.count === 1 && this.kinds.includes(kind)) this.emit('found', this.add(kind, account, status));
+    return tally;
+  }
+
+  private async exiting(): Promise<void> {
+    const { device } = this.client;
+    const isAtWork = (): boolean =>
+      device.queues().some(({ readIndex, writeIndex }) => readIndex < writeIndex) ||
+      device.whilePaused(() => device.dispatches().length > 0);
+    this.isExiting = true;
+    const end = performance.now() + EXIT_GRACE_MILLISECONDS;
+    while (!this.isGone && !this.standstill && performance.now() < end && isAtWork()) await sleep(10);
+    await this.hooks?.inCall();
+  }
+
+  private add(kind: Kind, account: Account, status: () => Status): Diagnostic {
+    const id = idOf(kind, account);
+    const number = (this.casesOfId.get(id) ?? 0) + 1;
+    this.casesOfId.set(id, number);
+    const found = {
+      ...account,
+      kind,
+      id,
+      diagnosticId: `${id}.${number}`,
+      get status(): Status {
+        return status();
+      },
+    };
+    this.diagnostics.push(found);
+    return found;
+  }
+
+  private found(finding: DeviceFinding, wave: Wave | undefined): void {
+    const { trouble } = finding;
+    const account = this.narrator.accountOf(trouble, wave);
+    if (!account) return;
+    const status = (): Status => (account.isCertain ? { ...finding.status, severity: 'error' } : finding.status);
+    const found = this.add(trouble.kind, account, status);
+    this.caseOfFinding.set(finding.id, found);
+    this.emit('found', found, wave, 'actor' in trouble ? trouble.actor.lane : undefined);
+  }
+
+  private async stuck(standstill: Standstill | undefined): Promise<void> {
+    const { device } = this.client;
+    this.standstill = standstill;
+    let found: Diagnostic | undefined;
+    while (standstill) {
+      const hostWaits = await this.hostWaitsThrough(standstill);
+      if (!hostWaits) return;
+      const told = device.whilePaused(() => deadlockAccount(this.narrator, device.waves(), standstill, hostWaits));
+      if (!told) return;
+      found ??= this.add('deadlock', told.account, () => ({ severity: 'error', count: 1 }));
+      this.emit('found', found, told.wave, told.lane);
+    }
+  }
+
+  /** Resolves once the host only waits, with where it does. Undefined if the standstill ends first. */
+  private async hostWaitsThrough(standstill: Standstill): Promise<Backtrace[] | undefined> {
+    const { pid } = this.client;
+    let waiting: number[] = [];
+    for (let looks = 0; looks < (pid === undefined ? 1 : HOST_LOOKS); ) {
+      await sleep(HOST_LOOK_MILLISECONDS, undefined, { ref: false });
+      if (this.standstill !== standstill || this.isGone) return undefined;
+      const states = pid === undefined ? [] : threadStates(pid);
+      const isWaiting = states && [...states].every(([, state]) => state === 'signal' || state === 'others');
+      looks = isWaiting && (this.hooks?.isRunning() ?? true) ? looks + 1 : 0;
+      waiting = [...(states ?? [])].flatMap(([thread, state]) => (state === 'signal' ? [thread] : []));
+    }
+    return waiting
+      .map((thread) => ({ title: 'the host waits for the device', stack: this.waits.get(thread)?.frames() ?? [] }))
+      .filter(({ stack }) => stack.length > 0);
+  }
+}

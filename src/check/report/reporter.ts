@@ -1,0 +1,47 @@
+/** Gathers the diagnostics of all the processes of one run of `wavebreak check` into a report. */
+import type { Client } from '../../runtime/contract.js';
+import type { Suppression } from '../findings/filters.js';
+import { findingOf, mergeDiagnostics } from '../findings/merging.js';
+import type { Diagnostic } from '../findings/model.js';
+import { type Invocation, type Reopen, reopener } from './debug-command.js';
+import { jsonReport } from './json.js';
+import type { Reported } from './model.js';
+import { sarifReport } from './sarif.js';
+import { textReport } from './text.js';
+
+export const REPORT_FORMATS = { text: textReport, json: jsonReport, sarif: sarifReport };
+
+export class Reporter {
+  private readonly processes: { readonly diagnostics: readonly Diagnostic[]; readonly reopen: Reopen }[] = [];
+
+  constructor(
+    private readonly invocation: Invocation,
+    private readonly suppressions: readonly Suppression[],
+  ) {}
+
+  get hasProcesses(): boolean {
+    return this.processes.length > 0;
+  }
+
+  /** Call this while the process is alive. `diagnostics` is the list that its checker goes on adding to. */
+  add(client: Client, diagnostics: readonly Diagnostic[]): void {
+    this.processes.push({ diagnostics, reopen: reopener(client, this.invocation) });
+  }
+
+  /** A diagnostic is suppressed by its own backtraces, so its line is still reported when it is reached another way. */
+  findings(): Reported[] {
+    const all = this.processes.flatMap(({ diagnostics, reopen }) =>
+      diagnostics.map((each) => {
+        const suppressedBy = this.suppressions.find(({ matches }) => matches(findingOf(each)))?.text;
+        return { ...each, reopen, suppressedBy };
+      }),
+    );
+    return [false, true]
+      .flatMap((suppressed) => mergeDiagnostics(all.filter((each) => (each.suppressedBy !== undefined) === suppressed)))
+      .map(({ finding, shown }) => ({
+        ...finding,
+        command: shown.reopen(finding.diagnosticId),
+        suppressedBy: shown.suppressedBy,
+      }));
+  }
+}

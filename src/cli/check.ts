@@ -1,0 +1,96 @@
+/** `wavebreak check`. */
+import {
+  checkedSettings,
+  type Diagnostic,
+  KINDS,
+  type Kind,
+  ProcessChecker,
+  parseKinds,
+  parseSuppression,
+  REPORT_FORMATS,
+  Reporter,
+  readSuppressions,
+  summary,
+} from '../check/index.js';
+import type { Client } from '../runtime/contract.js';
+import type { CheckOptions } from './check-command.js';
+import { ExitStatus, exitOnEndingSignal, KILLED, say } from './exit.js';
+import { prepareRun } from './prepare-run.js';
+import { openReport, whereIsReport } from './report-file.js';
+import { runProgram } from './run.js';
+import { Supervisor } from './supervisor.js';
+
+const FOUND_ERRORS = 1;
+
+class CheckSupervisor extends Supervisor {
+  private hasEndedDeadlock = false;
+
+  constructor(
+    timeoutSeconds: number | undefined,
+    private readonly kinds: readonly Kind[],
+    private readonly reporter: Reporter,
+  ) {
+    super(timeoutSeconds);
+  }
+
+  override get hasExplained(): boolean {
+    return this.hasEndedDeadlock || super.hasExplained;
+  }
+
+  override connected(client: Client): void {
+    super.connected(client);
+    const { device } = client;
+    let isEnded = false;
+    const noticed = ({ kind }: Diagnostic): void => {
+      if (kind !== 'deadlock' || isEnded) return;
+      isEnded = true;
+      this.hasEndedDeadlock = true;
+      say('the program is deadlocked, and is ended');
+      client.terminate();
+    };
+    const checks = new ProcessChecker(client, this.kinds).on('found', noticed);
+    this.reporter.add(client, checks.diagnostics);
+    const { onStop } = device;
+    device.onStop = (stop) => {
+      if (stop.kind !== 'instrument') return onStop(stop);
+      try {
+        checks.stopped(stop);
+        device.resume();
+      } catch (error) {
+        this.failed(error as Error);
+      }
+    };
+  }
+
+  shortfall(programStatus: number): string | undefined {
+    if (this.status === ExitStatus.timedOut) return 'the run timed out';
+    if (this.status !== undefined) return 'wavebreak could not finish the run';
+    if (this.hasEndedDeadlock) return undefined;
+    if (programStatus > KILLED) return 'a signal ended the program';
+    if (this.hasUnfinishedKernel) return 'a process ended before its kernel';
+    return this.reporter.hasProcesses ? undefined : 'no process used the GPU';
+  }
+}
+
+export async function check(command: string, args: string[], options: CheckOptions): Promise<number> {
+  const kinds = options.kinds === undefined ? KINDS : parseKinds(options.kinds);
+  const suppressions = [
+    ...(options.suppress ?? []).map(parseSuppression),
+    ...(options.suppressions ?? []).flatMap(readSuppressions),
+  ];
+  exitOnEndingSignal();
+  const program = await prepareRun(command, args, options);
+  const write = openReport(options.output);
+  const reporter = new Reporter({ program, words: [command, ...args], options }, suppressions);
+  const supervisor = new CheckSupervisor(options.timeout, kinds, reporter);
+  const settings = checkedSettings({ seed: options.seed, jobs: 1, tracksLanes: true }, kinds);
+  const status = await runProgram(program, args, settings, supervisor);
+
+  const findings = reporter.findings();
+  const report = { findings, shortfall: supervisor.shortfall(status) };
+  write(REPORT_FORMATS[options.format](report));
+  if (options.output !== undefined) say(`${summary(report)}; ${whereIsReport(options.output)}`);
+  if (options.stats) supervisor.printStatistics();
+  const hasErrors = findings.some(({ severity, suppressedBy }) => severity === 'error' && suppressedBy === undefined);
+  return supervisor.status ?? (hasErrors ? FOUND_ERRORS : status);
+}

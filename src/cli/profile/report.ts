@@ -1,9 +1,0 @@
-import type { KernelProfile } from '../../session/profile/model.js';
-import type { WorstLine } from '../../session/profile/worst-lines.js';
-
-export interface Report {
-  readonly kernels: readonly KernelProfile[];
-  readonly worst: readonly WorstLine[];
-  /** Why the counts may not be those of a whole run, such as `the run timed out`. */
-  readonly shortfall?: string;
-}

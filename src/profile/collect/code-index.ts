@@ -1,0 +1,109 @@
+/** Numbers the code objects and source lines of a profile, over all its processes, and says what lies at a spot. */
+import { createHash } from 'node:crypto';
+import type { CodeObject } from '../../binary/code-object.js';
+import { cached } from '../../common/collections.js';
+import type { Instruction } from '../../isa/instruction.js';
+import { analysisOf } from '../../source/frames/machine-code/code-analysis.js';
+import type { SymbolizedFrame } from '../../source/stacks/model.js';
+import { deviceStack, isInToolchain, nearnessToUser, userFrame } from '../../source/stacks/symbolize.js';
+import { programSymbols, readSymbols } from '../../source/symbols/index.js';
+import type { CodeSymbols, FunctionSymbol, SourcePosition } from '../../source/symbols/model.js';
+import { statementsAround } from '../../source/symbols/statements.js';
+import { type FunctionFacts, SPOTS_PER_CODE, type Spot } from '../contract.js';
+
+export interface Line {
+  readonly position: SourcePosition;
+  readonly function?: string;
+}
+
+export function keyOfPosition({ file, line }: SourcePosition): string {
+  return `${line} ${file.path}`;
+}
+
+function onlyEndsWave(listing: ReadonlyMap<number, Instruction>, address: number): boolean {
+  const { name = '', size = 0 } = listing.get(address) ?? {};
+  return name === 's_endpgm' || (/^s_(nop|wait|sendmsg)/.test(name) && onlyEndsWave(listing, address + size));
+}
+
+export class Catalogue {
+  /** By number. None is the toolchain's. */
+  readonly lines: Line[] = [];
+  private readonly lineNumbers = new Map<string, number>();
+  private readonly codes: CodeSymbols[] = [];
+  private readonly codeNumbers = new Map<string, number>();
+  private readonly facts = new Map<Spot, FunctionFacts>();
+  private readonly stacks = new Map<Spot, readonly SymbolizedFrame[]>();
+
+  constructor(private readonly warn: (message: string) => void) {}
+
+  /** Returns the spot of its address 0, which is the same for the same bytes. */
+  add(codeObject: CodeObject): Spot {
+    const digest = createHash('sha256').update(codeObject.source.read()).digest('hex');
+    return (
+      cached(this.codeNumbers, digest, () => this.codes.push(readSymbols(codeObject, this.warn)) - 1) * SPOTS_PER_CODE
+    );
+  }
+
+  /** Of the function around a spot, or else of its one instruction. */
+  factsAt(spot: Spot): FunctionFacts {
+    const [code, address] = this.locate(spot);
+    const owner = code.image.functionAt(address);
+    if (!owner) return { start: spot, end: spot + 1, statements: [], callRanks: new Map() };
+    const toSpot = spot - address;
+    return cached(this.facts, owner.start + toSpot, () => {
+      const listing = analysisOf(code.image, 64).listingOf(owner);
+      const calls = [...listing].filter(([, { name }]) => /^s_(swappc|call)_/.test(name)).map(([at]) => at + toSpot);
+      const rankOf = (place: SymbolizedFrame | undefined): number => (place ? nearnessToUser(place) : 0);
+      return {
+        start: owner.start + toSpot,
+        end: owner.end + toSpot,
+        statements: (statementsAround(code.image, address)?.starts ?? []).map((start) => ({
+          start: start + toSpot,
+          lines: this.linesAt(code, start),
+          onlyEndsWave: onlyEndsWave(listing, start),
+        })),
+        callRanks: new Map(calls.map((call) => [call, rankOf(userFrame(this.stackAt(call)))])),
+      };
+    });
+  }
+
+  /** Gives a number to every line that has a statement, whether or not a wave has come there. */
+  numberAllLines(): void {
+    for (const code of this.codes.filter(({ hasDebugInfo }) => hasDebugInfo)) {
+      for (const { start } of code.image.functions()) {
+        for (const address of statementsAround(code.image, start)?.starts ?? []) this.linesAt(code, address);
+      }
+    }
+  }
+
+  functionAt(spot: Spot): FunctionSymbol | undefined {
+    const [code, address] = this.locate(spot);
+    return code.functionAt(address);
+  }
+
+  /** The user's line that an instruction counts for. `call` is the call that led to its function. */
+  placeOf(spot: Spot, call?: Spot): SymbolizedFrame | undefined {
+    const own = this.stackAt(spot);
+    const place = userFrame(call === undefined ? own : [...own, ...this.stackAt(call)]);
+    const [code, address] = this.locate(spot);
+    const isOnNoLine = place === own[0] && !code.image.linesAround(address)?.exactlyAt(address);
+    return place && isOnNoLine ? { ...place, position: undefined } : place;
+  }
+
+  private locate(spot: Spot): [CodeSymbols, number] {
+    return [this.codes[Math.floor(spot / SPOTS_PER_CODE)], spot % SPOTS_PER_CODE];
+  }
+
+  private stackAt(spot: Spot): readonly SymbolizedFrame[] {
+    const [code, address] = this.locate(spot);
+    return cached(this.stacks, spot, () => deviceStack(programSymbols([code]), [address]));
+  }
+
+  /** A statement of an inlined function is also one of each line that it was inlined into. */
+  private linesAt(code: CodeSymbols, address: number): number[] {
+    return code.levelsAt(address).flatMap(({ position, function: { name } }) => {
+      if (!position || isInToolchain({ position })) return [];
+      return cached(this.lineNumbers, keyOfPosition(position), () => this.lines.push({ position, function: name }) - 1);
+    });
+  }
+}

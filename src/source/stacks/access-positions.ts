@@ -1,0 +1,63 @@
+/**
+ * The optimiser leaves many accesses with no position: those that it hoists or merges, and all but the first of a clause.
+ * They seem to have that of the instruction before. What forms the address or uses the result often has the right one.
+ */
+import type { Instruction } from '../../isa/instruction.js';
+import { analysisOf, targetOf } from '../frames/machine-code/code-analysis.js';
+import { registersOf, writtenBy } from '../frames/machine-code/tracker.js';
+import type { CodeImage } from '../symbols/image.js';
+import { codeLines } from '../symbols/source-text.js';
+
+const MEMORY_ENCODINGS = ['ds', 'flat', 'global', 'scratch', 'mubuf', 'smem'];
+/** How many instructions are searched on each side. */
+const REACH = 64;
+/** A subscript, a member through a pointer, or a dereference that is not part of a declaration or a product. */
+const ACCESS_TEXT = /\[|->|(^|[-+*/=(,;{?:<>!&|]|return)\s*\*\s*[\w(]/;
+
+interface Placed {
+  readonly address: number;
+  readonly instruction: Instruction;
+}
+
+function shares(a: readonly number[], b: readonly number[]): boolean {
+  return a.some((register) => b.includes(register));
+}
+
+function readBy({ operands: { dst: _, sdst: __, ...sources } }: Instruction): number[] {
+  return Object.values(sources).flatMap(registersOf);
+}
+
+/** The instruction whose position stands for that of this one, which is mostly itself. Addresses are the file's own. */
+export function positionedAddress(image: CodeImage, address: number): number {
+  const lines = image.linesAround(address);
+  const row = lines?.rowAt(address);
+  if (!lines || !row || (row.address === address && row.line !== 0)) return address;
+  const analysis = analysisOf(image, targetOf(image).defaultWaveSize);
+  const own = analysis.instructionAt(address);
+  if (!own || !MEMORY_ENCODINGS.includes(own.encoding)) return address;
+
+  const neighbours = (step: number): Placed[] =>
+    Array.from({ length: 2 * REACH }, (_, index) => address + step * (index + 1)).flatMap((each) => {
+      const instruction = image.functionAt(each) === image.functionAt(address) && analysis.instructionAt(each);
+      return instruction ? [{ address: each, instruction }] : [];
+    });
+  const [before, after] = [neighbours(-4), neighbours(4)];
+  const { vaddr, sbase, data0, dst } = own.operands;
+  const makerOf = (registers: number[]): number | undefined =>
+    before.find(({ instruction }) => shares(writtenBy(instruction), registers))?.address;
+  const user = after.find(({ instruction }) => shares(readBy(instruction), registersOf(dst)))?.address;
+  const pointer = registersOf(vaddr ?? sbase);
+  const clause = before.slice(0, before.findIndex(({ instruction }) => instruction.encoding !== own.encoding) >>> 0);
+  const hasOwnPointer = clause.length > 0 && !clause.some(({ instruction }) => shares(readBy(instruction), pointer));
+
+  const showsAccess = (candidate: number | undefined): boolean => {
+    const position = candidate === undefined ? undefined : lines.exactlyAt(candidate);
+    return position !== undefined && ACCESS_TEXT.test(codeLines(position.file)?.[position.line - 1] ?? '');
+  };
+  const isLater = (candidate = address): boolean =>
+    candidate > row.address || (lines.exactlyAt(candidate)?.line ?? 0) >= row.line;
+  const maker = makerOf(pointer);
+  // A pointer that comes from an earlier line is more likely one that several accesses share.
+  const first = hasOwnPointer && isLater(maker) ? maker : undefined;
+  return [first, address, user, makerOf(registersOf(data0)), maker].find(showsAccess) ?? address;
+}

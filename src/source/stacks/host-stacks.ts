@@ -1,0 +1,137 @@
+/** Turns the return addresses of a host thread into places, with no gdb. */
+import { demangle } from '../../binary/demangle.js';
+import { ElfFile, SegmentType } from '../../binary/elf.js';
+import { Source } from '../../binary/source.js';
+import { cached, lazy } from '../../common/collections.js';
+import { contains } from '../../common/ranges.js';
+import { UserError } from '../../common/user-error.js';
+import { Tag } from '../../dwarf/constants.js';
+import { DebugInfo } from '../../dwarf/debug-info.js';
+import { DwarfError } from '../../dwarf/errors.js';
+import { qualifiedName } from '../../dwarf/names.js';
+import { Sections } from '../../dwarf/sections.js';
+import type { Unit } from '../../dwarf/unit.js';
+import type { Callers } from '../../runtime/contract.js';
+import { type FileMapping, fileMappings } from '../../runtime/process-memory.js';
+import { callPosition } from '../symbols/image.js';
+import { LineIndex } from '../symbols/line-index.js';
+import type { SymbolizedFrame } from './model.js';
+import { columnOf, isInToolchain } from './symbolize.js';
+
+const STAND_IN = /\/lib(hsa-runtime64|wavebreak-hip-calls)\.so[^/]*$/;
+const RUNTIME = /\/lib(amdhip64|omptarget|omp|amdocl64)[.][^/]*$/;
+const C_LIBRARY = /\/(lib(c|pthread|stdc\+\+)[.-]|ld-linux)[^/]*$/;
+
+/** A backtrace. The symbols are read only if they are asked for, which may be after the process has gone. */
+export interface HostStack {
+  /** The file of each frame outside wavebreak's own libraries, innermost first. */
+  readonly files: readonly string[];
+  /** The frames from the program's call of the runtime outwards. Empty in a thread of the runtime's own. */
+  frames(): readonly SymbolizedFrame[];
+  /** The function of the runtime that the program called, if its name is exported. */
+  entry(): string | undefined;
+}
+
+export function isRuntimeFile(path: string): boolean {
+  return RUNTIME.test(path) || STAND_IN.test(path);
+}
+
+export function isCLibrary(path: string): boolean {
+  return C_LIBRARY.test(path);
+}
+
+/** A file that has gone or is corrupt has no symbols, and the finding is still of use. */
+function ifReadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof UserError || error instanceof DwarfError) return undefined;
+    throw error;
+  }
+}
+
+class HostFile {
+  private readonly elf?: ElfFile;
+  private readonly lines = new Map<Unit, LineIndex | undefined>();
+  private readonly debugInfo = lazy(() => new DebugInfo(new Sections((name) => this.elf?.sectionData(name))));
+
+  constructor(readonly path: string) {
+    this.elf = ifReadable(() => new ElfFile(Source.fromFile(path)));
+  }
+
+  framesAt(fileOffset: number): SymbolizedFrame[] {
+    const segment = ifReadable(() => this.elf?.segments)?.find(
+      ({ type, offset, fileSize }) =>
+        type === SegmentType.load && fileOffset >= offset && fileOffset < offset + fileSize,
+    );
+    const place = { module: this.path, offset: fileOffset + (segment ? segment.address - segment.offset : 0) };
+    const described = ifReadable(() => this.described(place));
+    return described?.length ? described : [{ ...place, function: ifReadable(() => this.symbolAt(place.offset)) }];
+  }
+
+  private symbolAt(address: number): string | undefined {
+    const symbol = this.elf?.symbols.find(
+      ({ kind, value, size }) => kind === 'function' && address >= value && address < value + size,
+    );
+    return symbol && demangle(symbol.name);
+  }
+
+  private described(place: SymbolizedFrame): SymbolizedFrame[] {
+    const info = this.debugInfo();
+    const unit = info?.unitAt(place.offset);
+    if (!info || !unit) return [];
+    const lines = cached(this.lines, unit, () => {
+      const table = unit.lineTable();
+      return table && new LineIndex(table);
+    });
+    const span = lines?.at(place.offset);
+    const dies = info.scopesAt(place.offset).filter(({ tag }) => tag !== Tag.lexicalBlock);
+    // gcc defines a lambda inside its function, where no search by address looks.
+    return (dies.length > 0 ? dies.reverse() : [undefined]).map((die, level) => ({
+      ...place,
+      function: (die && qualifiedName(die)) ?? this.symbolAt(place.offset),
+      position: level > 0 ? callPosition(dies[level - 1]) : span && { file: span.file, line: span.line },
+      column: columnOf(lines, place.offset, dies[level - 1]),
+    }));
+  }
+}
+
+export class HostStacks {
+  private mappings: readonly FileMapping[] = [];
+  private readonly files = new Map<string, HostFile>();
+  private readonly stacks = new Map<string, HostStack>();
+
+  constructor(private readonly pid: number | undefined) {}
+
+  /** Call it while the thread is still there. Equal callers give the same object. */
+  stackOf(callers: Callers): HostStack {
+    return cached(this.stacks, callers.join(), () => {
+      if (this.pid !== undefined && !callers.every((address) => this.mappingAt(address))) {
+        this.mappings = fileMappings(this.pid);
+      }
+      const calls = callers.flatMap((address) => {
+        const mapping = this.mappingAt(address);
+        if (!mapping || STAND_IN.test(mapping.path)) return [];
+        const file = cached(this.files, mapping.path, () => new HostFile(mapping.path));
+        // The byte before a return address is in the call.
+        return [{ file, offset: address - 1 - mapping.start + mapping.offset }];
+      });
+      const files = calls.map(({ file }) => file.path);
+      const isPrograms = (path: string): boolean => !isRuntimeFile(path) && !isCLibrary(path);
+      const first = files.findIndex(isPrograms);
+      const frames = lazy(() => {
+        const own = calls.filter(({ file }) => isPrograms(file.path));
+        const all = own.flatMap(({ file, offset }) => file.framesAt(offset));
+        // HIP's header wraps some of its functions.
+        const start = all.findIndex((place) => !place.position || !isInToolchain(place));
+        return all.slice(Math.max(start, 0), all.findIndex((place) => place.function === 'main') + 1 || undefined);
+      });
+      const entry = lazy(() => calls[first - 1]?.file.framesAt(calls[first - 1].offset)[0].function);
+      return { files, frames, entry };
+    });
+  }
+
+  private mappingAt(address: number): FileMapping | undefined {
+    return this.mappings.find((mapping) => contains(mapping, address));
+  }
+}

@@ -1,0 +1,79 @@
+/** Turns addresses into places in the source, and picks the user's among them. */
+import { basename } from 'node:path';
+import { hex } from '../../common/hex.js';
+import { At } from '../../dwarf/constants.js';
+import type { Die } from '../../dwarf/die.js';
+import type { LineIndex } from '../symbols/line-index.js';
+import type { FunctionSymbol, ProgramSymbols } from '../symbols/model.js';
+import { positionedAddress } from './access-positions.js';
+import type { SymbolizedFrame } from './model.js';
+
+/** The compiler's own headers, HIP's, and the sources of the device libraries. */
+const TOOLCHAIN_SOURCE = /\/include\/(hip|c\+\+)\/|\/lib\/clang\/|\/(ockl|ocml|opencl)\/src\/|\/DeviceRTL\//;
+const LIBRARY_SOURCE = /^\/usr\/include\/|^\/opt\/rocm[^/]*\/|\/include\/(roc[a-z]+|hip[a-z]+|thrust)\//;
+/** What the toolchain's functions are called, for code without lines. */
+const TOOLCHAIN_FUNCTION = /^(__|(unsafe|safe)?[aA]tomic[A-Z_]|(work_group_)?barrier\(|v(load|store)\w*\()/;
+
+export function isInToolchain({
+  position,
+  function: name = '',
+}: Pick<SymbolizedFrame, 'position' | 'function'>): boolean {
+  return position ? TOOLCHAIN_SOURCE.test(position.file.path) : TOOLCHAIN_FUNCTION.test(name);
+}
+
+/** Rises from the toolchain's code, through code without lines and a library's, to the user's own. */
+export function nearnessToUser(place: Pick<SymbolizedFrame, 'position' | 'function'>): number {
+  if (isInToolchain(place)) return 0;
+  if (!place.position) return 1;
+  return LIBRARY_SOURCE.test(place.position.file.path) ? 2 : 3;
+}
+
+/** The innermost frame outside system headers, or else the best that there is. */
+export function userFrame(stack: readonly SymbolizedFrame[]): SymbolizedFrame | undefined {
+  return stack.toSorted((a, b) => nearnessToUser(b) - nearnessToUser(a))[0];
+}
+
+export function addressText({ module, offset }: SymbolizedFrame): string {
+  return `${basename(module)}+${hex(offset)}`;
+}
+
+/** Such as `at main.hip:31`, or without lines `in main`. Empty for an empty stack, and otherwise after a space. */
+export function whereText(stack: readonly SymbolizedFrame[]): string {
+  const place = userFrame(stack);
+  if (!place) return '';
+  if (place.position) return ` at ${basename(place.position.file.name)}:${place.position.line}`;
+  return place.function ? ` in ${place.function}` : ` at ${addressText(place)}`;
+}
+
+/** The column of the instruction itself, or of the call that `inlined` stands for. */
+export function columnOf(lines: LineIndex | undefined, address: number, inlined?: Die): number | undefined {
+  const row = lines?.rowAt(address);
+  return (inlined ? inlined.number(At.callColumn) : row?.line && row.column) || undefined;
+}
+
+export function isOptimized(owner: FunctionSymbol | undefined): boolean {
+  return !owner?.die || owner.die.has(At.callAllCalls) || owner.die.has(At.gnuAllCallSites);
+}
+
+/** `addresses` are an instruction's, and then the return addresses of the calls that led to it. */
+export function deviceStack(symbols: ProgramSymbols, addresses: readonly number[]): SymbolizedFrame[] {
+  return addresses.flatMap((given, depth): SymbolizedFrame[] => {
+    const exact = depth === 0 ? given : given - 4;
+    const code = symbols.codeAt(exact);
+    if (!code) return [];
+    const isMoved = depth === 0 && isOptimized(code.functionAt(exact));
+    const address = isMoved ? positionedAddress(code.image, exact - code.loadBias) + code.loadBias : exact;
+    const { source } = code.image.codeObject;
+    const place = { module: source.path ?? source.name, offset: address - code.loadBias };
+    const lines = code.image.linesAround(place.offset);
+    const levels = code.levelsAt(address).map(({ function: { name, declaredAt }, position }, level, all) => ({
+      ...place,
+      function: name,
+      position,
+      isInferred: address !== exact,
+      declaredLine: declaredAt?.file.path === position?.file.path ? declaredAt?.line : undefined,
+      column: columnOf(lines, place.offset, all[level - 1]?.function.die),
+    }));
+    return levels.length > 0 ? levels : [place];
+  });
+}
