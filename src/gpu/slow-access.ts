@@ -25,7 +25,9 @@ import { copyInPieces } from './whole-copy.js';
 const OPERATIONS = { load: 'read', store: 'write', atomic: 'atomic' } as const;
 
 /** A worker's link with the main thread, or what stands for it in a replay. */
-export interface AccessLink extends Pick<MainLink, 'readMail' | 'tell' | 'isMapped'> {
+export interface AccessLink extends Pick<MainLink, 'readMail' | 'tell'> {
+  /** A replay has none. It must leave the program's proxy alone, though its arena shows the mailbox. */
+  isMapped?(address: number, length: number): boolean;
   readonly settings: Pick<Settings, 'watches'>;
   /** For mapped memory outside the arena. */
   readHost(address: number, length: number): Uint8Array | undefined;
@@ -42,7 +44,6 @@ export class SlowAccess {
   taped = false;
 
   private readonly warnedAt = new Set<number>();
-  /** A replay's arena never has one. */
   private readonly proxy: HostProxy;
   private pc = 0;
   private bounceUsed = 0;
@@ -78,9 +79,9 @@ export class SlowAccess {
       else bad.push(describe(request, transfer, misaligned ? 'misaligned' : 'out_of_range'));
     }
     if (onHost.length > 0) this.lockHostAccess();
-    const isProxied = onHost.length > 0 && this.proxy.exists;
+    const isProxied = onHost.length > 0 && this.hasProxy;
     const unmapped = isProxied
-      ? onHost.filter(({ address, bytes }) => !this.link.isMapped(address, bytes))
+      ? onHost.filter(({ address, bytes }) => !this.link.isMapped?.(address, bytes))
       : this.placeOnHost(wave, onHost, transfer);
     for (const request of unmapped) bad.push(describe(request, transfer, 'unmapped'));
     if (this.taped) {
@@ -127,8 +128,12 @@ export class SlowAccess {
     return true;
   }
 
+  private get hasProxy(): boolean {
+    return this.link.isMapped !== undefined && this.proxy.exists;
+  }
+
   private readHostScalars(address: number, bytes: number): Uint8Array | undefined {
-    if (!this.proxy.exists || !this.link.isMapped(address, bytes)) return this.link.readHost(address, bytes);
+    if (!this.hasProxy || !this.link.isMapped?.(address, bytes)) return this.link.readHost(address, bytes);
     const pieces = Array.from({ length: Math.ceil(bytes / 16) }, (_, piece) => ({
       address: withoutAlias(address) + 16 * piece,
       bytes: Math.min(bytes, 16),

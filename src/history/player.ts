@@ -82,7 +82,6 @@ export class Player {
       settings: this.settings,
       readMail: (): void => {},
       tell: (): void => {},
-      isMapped: (): boolean => true,
       readHost: (_: number, length: number): Uint8Array => new Uint8Array(length),
       writeHost: (): void => {},
     };

@@ -6,8 +6,8 @@ import { checkTranscript } from '../support/transcript.ts';
 test('the tutorial traces a wrong number through two kernels', () =>
   checkSession('docs/time-travel.md', ['examples/slope.hip']));
 
-for (const topic of ['stores', 'late-stores', 'hidden-stores']) {
-  test(`a host that writes straight to device memory: ${topic}`, async () => {
+for (const topic of ['stores', 'late-stores', 'hidden-stores', 'registered']) {
+  test(`memory that the host shares: ${topic}`, async () => {
     const program = await buildHip('test/history/stores.hip', { targets: ['gfx906'], level: 0 });
     await checkTranscript(`test/history/transcripts/${topic}.txt`, [program]);
   });

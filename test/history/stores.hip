@@ -1,4 +1,4 @@
-// The host stores straight to memory from hipMalloc, as it can on a GPU with a large BAR. The argument picks a scene.
+// The host shares device memory, as it can on a GPU with a large BAR, or registered memory. The argument picks a scene.
 #include <hip/hip_runtime.h>
 #include <stdio.h>
 #include <string.h>
@@ -28,6 +28,10 @@ int main(int count, char **words) {
     hipDeviceSynchronize();
     b[2] = 40;
     hipFree(a);
+  } else if (!strcmp(words[1], "registered")) {
+    hipHostRegister(numbers, sizeof numbers, hipHostRegisterMapped);
+    twice<<<1, 4>>>(numbers, numbers);
+    hipDeviceSynchronize();
   } else {
     hipMemset(c, 0, sizeof numbers);
     await<<<1, 1>>>(ready, c, strcmp(words[1], "beside") ? b : c + 1);
