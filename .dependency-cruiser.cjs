@@ -32,6 +32,18 @@ module.exports = {
       from: { path: '^src/', pathNot: `^src/(${layers.flat().join('|')})/` },
       to: {},
     },
+    {
+      name: 'instruments-load-only-the-device',
+      severity: 'error',
+      from: { path: '^src/(check|profile)/(instrument/|contract|messages|counts|memory-model)' },
+      to: { path: '^src/(runtime/|source/|(check|profile)/(index|(?!instrument/)\\w+/))' },
+    },
+    {
+      name: 'check-and-profile-have-one-entry-point',
+      severity: 'error',
+      from: { pathNot: '^src/(check|profile)/' },
+      to: { path: '^src/(check|profile)/(?!index)' },
+    },
     { name: 'imports-resolve', severity: 'error', from: {}, to: { couldNotResolve: true } },
   ],
   options: {

@@ -18,18 +18,18 @@ export const DEVICE_KINDS = [
 export type DeviceKind = (typeof DEVICE_KINDS)[number];
 export type Severity = 'error' | 'warning';
 
-export interface CheckOptions {
+export interface InstrumentOptions {
   readonly kinds: readonly DeviceKind[];
 }
 
 /** An allocation from a pool, or a lone kernel's buffer. */
-export interface Block {
+export interface BlockInfo {
   readonly address: number;
   readonly size: number;
   /** The host can write it directly, so it counts as initialised. */
   readonly onHost: boolean;
   /** A runtime's own blocks are only checked for overruns. */
-  readonly isUsers: boolean;
+  readonly isUserBlock: boolean;
 }
 
 export interface CheckedCode {
@@ -57,7 +57,7 @@ export interface Access {
   readonly operation: 'read' | 'write' | 'atomic';
 }
 
-export interface Deed {
+export interface ObservedAccess {
   readonly actor: Actor;
   readonly access: Access;
 }
@@ -82,16 +82,20 @@ export interface Holes {
   readonly words: readonly number[];
 }
 
-export type Trouble =
+export type Violation =
   /** Without `variable`, it is outside its block or its segment, whose size is `segmentBytes`. */
-  | ({ readonly kind: 'out-of-bounds'; readonly variable?: VariableBounds; readonly segmentBytes?: number } & Deed)
-  | ({ readonly kind: 'use-after-free' } & Deed)
+  | ({
+      readonly kind: 'out-of-bounds';
+      readonly variable?: VariableBounds;
+      readonly segmentBytes?: number;
+    } & ObservedAccess)
+  | ({ readonly kind: 'use-after-free' } & ObservedAccess)
   /** `origin` is the read of memory that nothing had written, where that is known. */
   | {
       readonly kind: 'uninitialized';
       readonly use: 'branch' | 'address' | 'store-to-host';
       readonly actor: Actor;
-      readonly origin?: Deed;
+      readonly origin?: ObservedAccess;
     }
   /** `copy` is the number that `willCopy` returned, or undefined if one of the runtime's kernels made it. */
   | {
@@ -103,10 +107,10 @@ export type Trouble =
       readonly bytes: number;
       /** One for each size of element in which those bytes could be padding. */
       readonly holes: readonly Holes[];
-      readonly origin?: Deed;
+      readonly origin?: ObservedAccess;
     }
   /** `other` came first. Machine code does not mark every atomic load and store, so the source may know better. */
-  | ({ readonly kind: 'data-race'; readonly other: Deed } & Deed)
+  | ({ readonly kind: 'data-race'; readonly other: ObservedAccess } & ObservedAccess)
   /** `actor` is a work-item that reached the barrier, and `absent` one that did not, where it was last seen. */
   | {
       readonly kind: 'barrier-divergence';
@@ -132,15 +136,15 @@ export interface Status {
 }
 
 /** The first case of a kind at an instruction and its callers, or at a pair of them. */
-export interface DeviceFinding {
+export interface DeviceDiagnostic {
   readonly id: number;
-  readonly trouble: Trouble;
-  /** The latest. It can change until the device closes. */
-  status: Status;
+  readonly violation: Violation;
+  /** Later messages can revise this until the device closes. */
+  readonly status: Status;
 }
 
 /** No wave can get anywhere unless the host writes to memory. */
-export interface Standstill {
+export interface Hang {
   /** By wave id, what each spinning wave keeps reading. The other waves wait at barriers. */
-  readonly polls: ReadonlyMap<number, Deed>;
+  readonly polls: ReadonlyMap<number, ObservedAccess>;
 }

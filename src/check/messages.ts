@@ -1,7 +1,7 @@
 /** What the checks and the main thread tell each other. */
 import type { AddressSpace } from '../common/address-space.js';
 import type { AddressRange } from '../common/ranges.js';
-import type { Access, Block, CheckedCode, DeviceFinding, Standstill, Status, VariableBounds } from './contract.js';
+import type { Access, BlockInfo, CheckedCode, DeviceDiagnostic, Hang, Status, VariableBounds } from './contract.js';
 
 /** What the debugger has written in one wave. */
 export type WaveWrite =
@@ -15,7 +15,7 @@ export type WaveWrite =
   | { readonly kind: 'scalar'; readonly index: number };
 
 export type ToChecks =
-  | { readonly kind: 'allocated'; readonly block: Block }
+  | { readonly kind: 'allocated'; readonly block: BlockInfo }
   | { readonly kind: 'code'; readonly code: CheckedCode }
   | { readonly kind: 'freed'; readonly address: number }
   | {
@@ -29,9 +29,9 @@ export type ToChecks =
   | { readonly kind: 'echo' };
 
 export type FromChecks =
-  | { readonly kind: 'found'; readonly finding: DeviceFinding }
-  | { readonly kind: 'verdicts'; readonly verdicts: ReadonlyMap<number, Status> }
-  | { readonly kind: 'stuck'; readonly standstill?: Standstill }
+  | { readonly kind: 'found'; readonly diagnostic: DeviceDiagnostic }
+  | { readonly kind: 'statuses'; readonly statuses: ReadonlyMap<number, Status> }
+  | { readonly kind: 'stuck'; readonly hang?: Hang }
   | { readonly kind: 'echo' };
 
 export interface VariableQuestion {

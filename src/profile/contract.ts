@@ -9,18 +9,18 @@ import type { WaveSize } from '../isa/targets.js';
 import type { Counts } from './counts.js';
 
 /** A place in code, wherever that is loaded: the number of its code object, above its address in the file. */
-export type Spot = number;
+export type CodeOffset = number;
 
-export const SPOTS_PER_CODE = 2 ** 32;
+export const CODE_OBJECT_STRIDE = 2 ** 32;
 
 /** Instructions that a wave executes one after the other, with the same lanes. */
-export interface Run {
-  readonly first: Spot;
-  readonly last: Spot;
+export interface Span {
+  readonly first: CodeOffset;
+  readonly last: CodeOffset;
 }
 
 export interface Statement {
-  readonly start: Spot;
+  readonly start: CodeOffset;
   /** The numbers of the source lines that it enters. */
   readonly lines: readonly number[];
   /** It does nothing but end the wave. Compilers do not switch lanes back on for that. */
@@ -32,40 +32,44 @@ export interface FunctionFacts extends AddressRange {
   /** By rising start. */
   readonly statements: readonly Statement[];
   /** For each call. What a callee does counts for the innermost of the open calls that rank highest. */
-  readonly callRanks: ReadonlyMap<Spot, number>;
+  readonly callRanks: ReadonlyMap<CodeOffset, number>;
 }
 
-export function statementsIn({ statements }: FunctionFacts, { first, last }: Run): Statement[] {
-  const after = (spot: Spot): number => lastAtOrBefore(statements, spot, ({ start }) => start) + 1;
+export function statementsIn({ statements }: FunctionFacts, { first, last }: Span): Statement[] {
+  const after = (codeOffset: CodeOffset): number => lastAtOrBefore(statements, codeOffset, ({ start }) => start) + 1;
   return statements.slice(after(first - 1), after(last));
 }
 
 export type ToCounter =
-  /** Only such code is counted. Adding `toSpot` to an address in it gives the spot. */
-  | { readonly kind: 'loaded'; readonly range: AddressRange; readonly toSpot: number }
+  /** Only such code is counted. Adding `toCodeOffset` to an address in it gives the spot. */
+  | { readonly kind: 'loaded'; readonly range: AddressRange; readonly toCodeOffset: number }
   | { readonly kind: 'unloaded'; readonly range: AddressRange }
   | { readonly kind: 'facts'; readonly facts: FunctionFacts };
 
 /** What a wave had done of its last run, when the device closed. */
-export interface CutRun extends Run {
+export interface UnfinishedSpan extends Span {
   readonly lanes: bigint;
   /** The lanes that had entered each line before. */
   readonly entered: ReadonlyMap<number, bigint>;
 }
 
 export interface KernelCounts {
-  readonly entry: Spot;
+  readonly entry: CodeOffset;
   readonly waveSize: WaveSize;
   readonly dispatches: number;
   readonly waves: number;
   readonly workItems: number;
   /** How many work-items entered each line. */
   readonly entered: ReadonlyMap<number, number>;
-  readonly instructions: readonly { readonly spot: Spot; readonly call?: Spot; readonly counts: Counts }[];
-  readonly cutRuns: readonly CutRun[];
+  readonly instructions: readonly {
+    readonly codeOffset: CodeOffset;
+    readonly call?: CodeOffset;
+    readonly counts: Counts;
+  }[];
+  readonly unfinishedSpans: readonly UnfinishedSpan[];
 }
 
-/** The device then stops with a `Spot` to ask about its function, and its one message is a list of `KernelCounts`. */
+/** The device then stops with a `CodeOffset` to ask about its function, and its one message is a list of `KernelCounts`. */
 export function withCounter(seed: number | undefined): Omit<DeviceOptions, 'target'> {
   const instrument = { module: new URL('./instrument/instrument.js', import.meta.url).href, options: {}, spareRows: 1 };
   return { seed, jobs: 1, tracksLanes: false, instrument };

@@ -116,8 +116,8 @@ export class SharedRequest extends Request {
     const { byLane, wordsInBank, words } = this;
     let usedBanks = 0;
     let most = 0;
-    for (let place = first; place < end; place++) {
-      const address = byLane[order[place]];
+    for (let position = first; position < end; position++) {
+      const address = byLane[order[position]];
       if (address < 0) continue;
       const lastWord = (address + bytes - 1) >>> 2;
       for (let word = address >>> 2; word <= lastWord; word++) {

@@ -8,7 +8,7 @@ import type { ProgramSymbols } from '../../source/symbols/model.js';
 import type { Access, VariableBounds } from '../contract.js';
 import { OPEN_END } from '../evidence/variables.js';
 import type { Backtrace } from '../findings/model.js';
-import { type Blocks, type Call, gapTo, type KnownBlock } from '../process/blocks.js';
+import { type BlockRegistry, type Call, gapTo, type KnownBlock } from '../host/blocks.js';
 
 const NULL_PAGE_BYTES = 1 << 16;
 /** Further off than this, a variable or a block of the runtime's says nothing about an address. */
@@ -19,7 +19,7 @@ const ARENA_BYTES = 2 ** 32;
 const VARIABLE_NOUNS = { global: 'device variable', local: '__shared__ variable', private_lane: 'local variable' };
 const SEGMENT_NOUNS = { local: 'shared memory', private_lane: 'private memory' };
 
-export interface Surroundings {
+export interface AddressDescription {
   /** Such as `4 bytes after a 400-byte block allocated at main.hip:31`. */
   readonly text: string;
   /** The block or variable alone, such as `a 400-byte block allocated at main.hip:31`. */
@@ -29,11 +29,11 @@ export interface Surroundings {
   readonly hints: readonly string[];
 }
 
-function nowhere(name: string, ...hints: string[]): Surroundings {
+function nowhere(name: string, ...hints: string[]): AddressDescription {
   return { text: `at ${name}`, name, backtraces: [], hints };
 }
 
-function around(start: number, size: number, access: Access, name: string): Surroundings {
+function relativeTo(start: number, size: number, access: Access, name: string): AddressDescription {
   return { text: relation(start, size, access, name), name, backtraces: [], hints: [] };
 }
 
@@ -46,36 +46,36 @@ function relation(start: number, size: number, { address, bytes, space }: Access
   return excess > 0 ? `ending ${counted(excess, 'byte')} after ${name}` : `${counted(offset, 'byte')} into ${name}`;
 }
 
-export function callEpisode(verb: string, { function: name, stack }: Call): Backtrace[] {
+export function callBacktrace(verb: string, { function: name, stack }: Call): Backtrace[] {
   const frames = stack.frames();
   return frames.length > 0 ? [{ title: `${verb}${name ? ` by ${name}` : ''}`, stack: frames }] : [];
 }
 
-function blockName({ size, argument, isUsers, isLive, allocated, freed }: KnownBlock): string {
+function blockName({ size, argument, isUserBlock, isLive, allocated, freed }: KnownBlock): string {
   if (argument) return `the ${size}-byte buffer of ${argument}`;
   const block = `${/^(8|1[18](\d{3})*$)/.test(String(size)) ? 'an' : 'a'} ${size}-byte block`;
-  if (!isUsers) return `${block} of the runtime's`;
+  if (!isUserBlock) return `${block} of the runtime's`;
   const [made, gone] = [allocated, isLive ? undefined : freed].map((call) => call && whereText(call.stack.frames()));
   return `${block}${made ? ` allocated${made}` : ''}${gone === undefined ? '' : `${made ? ' and' : ''} freed${gone}`}`;
 }
 
-export function aroundBlock(block: KnownBlock, access: Access): Surroundings {
-  const freed = block.freed && !block.isLive ? callEpisode('freed', block.freed) : [];
-  const backtraces = block.isUsers ? [...freed, ...callEpisode('allocated', block.allocated)] : [];
-  return { ...around(block.address, block.size, access, blockName(block)), backtraces };
+export function relativeToBlock(block: KnownBlock, access: Access): AddressDescription {
+  const freed = block.freed && !block.isLive ? callBacktrace('freed', block.freed) : [];
+  const backtraces = block.isUserBlock ? [...freed, ...callBacktrace('allocated', block.allocated)] : [];
+  return { ...relativeTo(block.address, block.size, access, blockName(block)), backtraces };
 }
 
-export function aroundVariable({ name, start, end }: VariableBounds, access: Access): Surroundings {
+export function relativeToVariable({ name, start, end }: VariableBounds, access: Access): AddressDescription {
   const noun = end === OPEN_END ? 'extern __shared__ array' : `${end - start}-byte ${VARIABLE_NOUNS[access.space]}`;
-  return around(start, end - start, access, `the ${noun} '${name}'`);
+  return relativeTo(start, end - start, access, `the ${noun} '${name}'`);
 }
 
 /** For shared and private memory. With `segmentBytes`, the access is outside the segment. */
-export function inSegment(access: Access, segmentBytes?: number): Surroundings {
+export function relativeToSegment(access: Access, segmentBytes?: number): AddressDescription {
   const noun = SEGMENT_NOUNS[access.space as keyof typeof SEGMENT_NOUNS];
   if (segmentBytes === undefined) return nowhere(`address ${hex(access.address)} of ${noun}`);
   const owner = access.space === 'local' ? "work-group's" : "work-item's";
-  return around(0, segmentBytes, access, `the ${owner} ${counted(segmentBytes, 'byte')} of ${noun}`);
+  return relativeTo(0, segmentBytes, access, `the ${owner} ${counted(segmentBytes, 'byte')} of ${noun}`);
 }
 
 function deviceVariableNear(symbols: ProgramSymbols, address: number): VariableBounds | undefined {
@@ -90,32 +90,36 @@ function deviceVariableNear(symbols: ProgramSymbols, address: number): VariableB
 }
 
 /** An unsigned index of -1 leads 2^32 elements past the place that it means. */
-function wrappedIndex(blocks: Blocks, access: Access): Surroundings | undefined {
+function wrappedIndex(blocks: BlockRegistry, access: Access): AddressDescription | undefined {
   for (const elementBytes of new Set([access.bytes, 1, 2, 4, 8, 12, 16])) {
     const meant = Number(access.address) - elementBytes * 2 ** 32;
-    const block = blocks.nearest(meant, (each, gap) => each.isUsers && meant < each.address && gap < WRAP_BYTES);
+    const block = blocks.nearest(meant, (each, gap) => each.isUserBlock && meant < each.address && gap < WRAP_BYTES);
     if (!block) continue;
     const index = Math.floor((meant - block.address) / elementBytes);
     const hint = `That is where an index of ${index} leads if it is unsigned, with elements of ${counted(elementBytes, 'byte')}.`;
-    return { ...aroundBlock(block, access), hints: [hint] };
+    return { ...relativeToBlock(block, access), hints: [hint] };
   }
   return undefined;
 }
 
-export function aroundGlobal(blocks: Blocks, symbols: ProgramSymbols, access: Access): Surroundings {
+export function describeGlobalAddress(
+  blocks: BlockRegistry,
+  symbols: ProgramSymbols,
+  access: Access,
+): AddressDescription {
   const address = Number(access.address);
   if (Math.abs(Number(BigInt.asIntN(64, access.address))) < NULL_PAGE_BYTES) {
     return nowhere(`address ${hex(access.address)}, through a null pointer`);
   }
-  const block = blocks.nearest(address, ({ isUsers, isLive }, gap) => (isUsers && isLive) || gap < CLOSE_BYTES);
+  const block = blocks.nearest(address, ({ isUserBlock, isLive }, gap) => (isUserBlock && isLive) || gap < CLOSE_BYTES);
   const gap = block ? gapTo(block.address, block.size, address) : Infinity;
   const variable = deviceVariableNear(symbols, address);
   if (variable && gapTo(variable.start, variable.end - variable.start, address) < gap) {
-    return aroundVariable(variable, access);
+    return relativeToVariable(variable, access);
   }
   const wrapped = wrappedIndex(blocks, access);
   if (gap >= CLOSE_BYTES && wrapped) return wrapped;
-  if (block && gapTo(ARENA_ADDRESS, ARENA_BYTES, address) < ARENA_BYTES) return aroundBlock(block, access);
+  if (block && gapTo(ARENA_ADDRESS, ARENA_BYTES, address) < ARENA_BYTES) return relativeToBlock(block, access);
   const hint = 'A kernel reaches host memory only if it is pinned, managed or registered.';
   return nowhere(`address ${hex(access.address)}, where the device has no block`, hint);
 }

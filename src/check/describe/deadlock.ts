@@ -5,10 +5,10 @@ import { counted } from '../../common/counted.js';
 import type { Wave } from '../../gpu/contract.js';
 import { activeLanes, lanesOf, usedLanes } from '../../source/lanes.js';
 import { deviceStack, userFrame, whereText } from '../../source/stacks/symbolize.js';
-import type { Actor, Standstill } from '../contract.js';
+import type { Actor, Hang } from '../contract.js';
 import { addressesOf } from '../evidence/variables.js';
-import type { Account, Backtrace } from '../findings/model.js';
-import { actorText, type Narrator } from './describer.js';
+import type { Backtrace, Description } from '../findings/model.js';
+import { actorText, type Describer } from './describer.js';
 
 const MAX_GROUPS = 8;
 
@@ -18,10 +18,10 @@ function actorOf(wave: Wave): Actor {
 }
 
 /** A lane that holds a lock may be waiting for the rest of its own wave to leave the loop that takes it. */
-function parkedLane(narrator: Narrator, wave: Wave): Backtrace[] {
+function parkedLane(describer: Describer, wave: Wave): Backtrace[] {
   const lane = lanesOf(usedLanes(wave) & ~activeLanes(wave)).find((each) => wave.switchedOffAt(each));
   if (lane === undefined) return [];
-  const frames = narrator.parkedAt(wave, lane);
+  const frames = describer.parkedAt(wave, lane);
   const title = `thread (${wave.workItemId(lane)}) of that wave is switched off, and goes on here only after the loop`;
   return frames.some(({ position }) => position) ? [{ title, stack: frames }] : [];
 }
@@ -39,54 +39,56 @@ function absentGroupsHint(waves: readonly Wave[], { dispatch }: Wave): string[] 
 }
 
 /** The device must be paused. `wave` is the one to look at first. Undefined if no wave is left. */
-export function deadlockAccount(
-  narrator: Narrator,
+export function describeDeadlock(
+  describer: Describer,
   waves: readonly Wave[],
-  { polls }: Standstill,
-  hostWaits: readonly Backtrace[],
-): { account: Account; wave: Wave; lane?: number } | undefined {
+  { polls }: Hang,
+  hostWaits: readonly Backtrace['stack'][],
+): { description: Description; wave: Wave; lane?: number } | undefined {
   const groups = new Map<string, Wave[]>();
   const stacks = new Map<string, string>();
   for (const wave of waves) {
     const { stack } = polls.get(wave.id)?.actor ?? actorOf(wave);
-    const where = cached(stacks, `${stack}`, () => whereText(deviceStack(narrator.symbols, stack)));
+    const where = cached(stacks, `${stack}`, () => whereText(deviceStack(describer.symbols, stack)));
     cached(groups, `${wave.atBarrier} ${polls.has(wave.id)} ${where}`, () => []).push(wave);
   }
   const rank = ([first]: Wave[]): number => (polls.has(first.id) ? 0 : first.atBarrier ? 2 : 1);
   const ranked = [...groups.values()].sort((a, b) => rank(a) - rank(b));
   if (ranked.length === 0) return undefined;
 
-  const told = ranked.slice(0, MAX_GROUPS).map(([wave, ...others]) => {
+  const described = ranked.slice(0, MAX_GROUPS).map(([wave, ...others]) => {
     const poll = polls.get(wave.id);
     const actor = poll?.actor ?? actorOf(wave);
-    const backtrace = narrator.backtrace('', actor);
-    const around = poll && narrator.surroundings(poll, wave, [backtrace.stack]);
+    const backtrace = describer.backtrace('', actor);
+    const target = poll && describer.describeAddress(poll, wave, [backtrace.stack]);
     const who =
       others.length > 0
         ? `${actorText(actor)} and ${counted(others.length, 'more wave')} wait`
         : `${actorText(actor)} waits`;
-    const what = around
-      ? `for a change in ${around.name}`
+    const what = target
+      ? `for a change in ${target.name}`
       : wave.atBarrier
         ? 'at a barrier'
         : 'in a loop that changes nothing';
-    return { backtrace: { ...backtrace, title: `${who} ${what}` }, around };
+    return { backtrace: { ...backtrace, title: `${who} ${what}` }, target };
   });
   const [[wave]] = ranked;
-  const [first, ...rest] = told;
-  const elsewhere = parkedLane(narrator, wave).filter(
+  const [first, ...rest] = described;
+  const elsewhere = parkedLane(describer, wave).filter(
     ({ stack }) => userFrame(stack)?.position?.line !== userFrame(first.backtrace.stack)?.position?.line,
   );
-  const account: Account = {
+  const description: Description = {
     message: `no wave can go on: ${first.backtrace.title}`,
     backtraces: [
       { ...first.backtrace, title: 'it waits here' },
       ...rest.map(({ backtrace }) => backtrace),
       ...elsewhere,
-      ...hostWaits,
-      ...(first.around?.backtraces ?? []),
+      ...hostWaits
+        .filter((stack) => stack.length > 0)
+        .map((stack) => ({ title: 'the host waits for the device', stack })),
+      ...(first.target?.backtraces ?? []),
     ],
     hints: absentGroupsHint(waves, wave),
   };
-  return { account, wave, lane: polls.get(wave.id)?.actor.lane };
+  return { description, wave, lane: polls.get(wave.id)?.actor.lane };
 }

@@ -9,22 +9,22 @@ import type { HostStack } from '../../source/stacks/host-stacks.js';
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
 import { deviceStack, whereText } from '../../source/stacks/symbolize.js';
 import type { ProgramSymbols } from '../../source/symbols/model.js';
-import type { Access, Actor, Deed, RaceDoubt, Trouble } from '../contract.js';
+import type { Access, Actor, ObservedAccess, Violation } from '../contract.js';
 import { isAtomic } from '../evidence/atomics.js';
 import { isBranchedAround } from '../evidence/barriers.js';
 import { Padding } from '../evidence/padding.js';
 import { addressesOf, OPEN_END, variableAt } from '../evidence/variables.js';
-import type { Account, Backtrace } from '../findings/model.js';
-import type { Blocks, KnownBlock } from '../process/blocks.js';
-import { aroundGlobal, aroundVariable, callEpisode, inSegment, type Surroundings } from './addresses.js';
+import type { Backtrace, Description } from '../findings/model.js';
+import type { BlockRegistry, KnownBlock } from '../host/blocks.js';
+import {
+  type AddressDescription,
+  callBacktrace,
+  describeGlobalAddress,
+  relativeToSegment,
+  relativeToVariable,
+} from './addresses.js';
 
-type Of<Kind> = Extract<Trouble, { kind: Kind }>;
-
-export const DOUBTS: Readonly<Record<RaceDoubt, string>> = {
-  'same-wave': 'These lanes write in one instruction, so one of their values is kept, and which one is not defined.',
-  'no-fence': 'Atomics order the two, but no fence such as __threadfence() makes the write visible to the other side.',
-  'maybe-flag': 'One side is volatile, atomic or fenced, so this may be a flag. If it is, make both sides atomic.',
-};
+type Of<Kind> = Extract<Violation, { kind: Kind }>;
 
 const USES = {
   branch: 'decides a branch',
@@ -48,10 +48,10 @@ export function actorText({ groupId, indexInGroup, workItem }: Actor): string {
   return `${workItem ? `thread (${workItem})` : `wave ${indexInGroup}`} of block (${groupId})`;
 }
 
-export function leakAccount(blocks: readonly KnownBlock[]): Account {
+export function describeLeak(blocks: readonly KnownBlock[]): Description {
   const [{ allocated }] = blocks;
   const bytes = blocks.reduce((sum, { size }) => sum + size, 0);
-  const [backtrace = { title: 'allocated', stack: [] }] = callEpisode('allocated', allocated);
+  const [backtrace = { title: 'allocated', stack: [] }] = callBacktrace('allocated', allocated);
   const amount = `${counted(bytes, 'byte')} in ${counted(blocks.length, 'block')}`;
   return {
     message: `${amount}, allocated${whereText(backtrace.stack)} and never freed`,
@@ -61,33 +61,33 @@ export function leakAccount(blocks: readonly KnownBlock[]): Account {
 }
 
 /** `wave` is the one that is stopped at the trouble, if any is. */
-export class Narrator {
+export class Describer {
   private readonly padding: Padding;
 
   constructor(
     readonly symbols: ProgramSymbols,
-    private readonly blocks: Blocks,
+    private readonly blocks: BlockRegistry,
     private readonly copyStack: (copy: number) => HostStack | undefined,
   ) {
     this.padding = new Padding(symbols);
   }
 
   /** Undefined if the source shows that it is no bug. */
-  accountOf(trouble: Trouble, wave: Wave | undefined): Account | undefined {
-    switch (trouble.kind) {
+  describe(violation: Violation, wave: Wave | undefined): Description | undefined {
+    switch (violation.kind) {
       case 'out-of-bounds':
       case 'use-after-free':
-        return this.badAccess(trouble, wave);
+        return this.badAccess(violation, wave);
       case 'uninitialized':
-        return 'holes' in trouble && this.padding.explains(trouble.holes)
+        return 'holes' in violation && this.padding.explains(violation.holes)
           ? undefined
-          : this.uninitialized(trouble, wave);
+          : this.uninitialized(violation, wave);
       case 'data-race':
-        return this.race(trouble, wave);
+        return this.race(violation, wave);
       case 'barrier-divergence':
-        return this.divergence(trouble, wave);
+        return this.divergence(violation, wave);
       case 'missing-wait':
-        return this.missingWait(trouble);
+        return this.missingWait(violation);
     }
   }
 
@@ -109,16 +109,16 @@ export class Narrator {
   }
 
   /** `stacks` are those whose lines may name the variable. */
-  surroundings(
-    { actor, access }: Deed,
+  describeAddress(
+    { actor, access }: ObservedAccess,
     wave: Wave | undefined,
     stacks: readonly (readonly SymbolizedFrame[])[],
-  ): Surroundings {
-    if (access.space === 'global') return aroundGlobal(this.blocks, this.symbols, access);
+  ): AddressDescription {
+    if (access.space === 'global') return describeGlobalAddress(this.blocks, this.symbols, access);
     const isAtHand = wave && (access.space === 'local' || this.isStillOpen(actor, wave));
     const lane = actor.lane ?? (wave && lanesOf(activeLanes(wave))[0]) ?? 0;
     const variable = isAtHand && variableAt(this.symbols, wave, lane, access, stacks);
-    return variable ? aroundVariable(variable, access) : inSegment(access);
+    return variable ? relativeToVariable(variable, access) : relativeToSegment(access);
   }
 
   /** Whether the kernel's frame that was there then is all that can be at a private address now. */
@@ -128,52 +128,59 @@ export class Narrator {
     return dispatchId === wave.dispatch.id && (then.length === 0 || then.every((each, depth) => each === calls[depth]));
   }
 
-  private deed({ actor, access }: Deed, action: string = access.operation): Backtrace {
+  private accessBacktrace({ actor, access }: ObservedAccess, action: string = access.operation): Backtrace {
     const space = access.space === 'global' ? '' : `${access.space}#`;
     return this.backtrace(action === 'atomic' ? 'atomic access' : action, actor, `, at ${space}${hex(access.address)}`);
   }
 
-  private badAccess(trouble: Of<'out-of-bounds' | 'use-after-free'>, wave: Wave | undefined): Account {
-    const { access } = trouble;
+  private badAccess(violation: Of<'out-of-bounds' | 'use-after-free'>, wave: Wave | undefined): Description {
+    const { access } = violation;
     // The device keeps only the innermost calls.
-    const backtrace = this.deed({
+    const backtrace = this.accessBacktrace({
       access,
-      actor: { ...trouble.actor, stack: wave ? addressesOf(wave) : trouble.actor.stack },
+      actor: { ...violation.actor, stack: wave ? addressesOf(wave) : violation.actor.stack },
     });
-    const { variable, segmentBytes } = trouble.kind === 'out-of-bounds' ? trouble : ({} as Of<'out-of-bounds'>);
-    let around: Surroundings;
-    if (variable && variable.end !== OPEN_END) around = aroundVariable(variable, access);
-    else if (variable && BigInt.asIntN(32, access.address) < variable.start) around = aroundVariable(variable, access);
-    else if (access.space === 'global') around = aroundGlobal(this.blocks, this.symbols, access);
-    else around = inSegment(access, segmentBytes ?? (access.space === 'local' ? wave?.dispatch.localBytes : undefined));
+    const { variable, segmentBytes } = violation.kind === 'out-of-bounds' ? violation : ({} as Of<'out-of-bounds'>);
+    let target: AddressDescription;
+    if (variable && variable.end !== OPEN_END) target = relativeToVariable(variable, access);
+    else if (variable && BigInt.asIntN(32, access.address) < variable.start)
+      target = relativeToVariable(variable, access);
+    else if (access.space === 'global') target = describeGlobalAddress(this.blocks, this.symbols, access);
+    else
+      target = relativeToSegment(
+        access,
+        segmentBytes ?? (access.space === 'local' ? wave?.dispatch.localBytes : undefined),
+      );
     const sizing = `The launch gives '${variable?.name}' its size, in bytes.`;
     const excess = Number(access.address) - (segmentBytes ?? 0);
     const overflows = access.space === 'private_lane' && !variable && wave?.depth && excess < OVERFLOW_BYTES;
     return {
-      message: `${accessText(access)}, ${around.text}`,
-      backtraces: [backtrace, ...around.backtraces],
-      hints: variable?.end === OPEN_END ? [sizing] : overflows ? [OVERFLOWED] : around.hints,
+      message: `${accessText(access)}, ${target.text}`,
+      backtraces: [backtrace, ...target.backtraces],
+      hints: variable?.end === OPEN_END ? [sizing] : overflows ? [OVERFLOWED] : target.hints,
     };
   }
 
-  private uninitialized(trouble: Of<'uninitialized'>, wave: Wave | undefined): Account {
-    const origin = trouble.origin && this.deed(trouble.origin, 'read, before any write,');
-    const source = trouble.origin && origin && this.surroundings(trouble.origin, wave, [origin.stack]);
+  private uninitialized(violation: Of<'uninitialized'>, wave: Wave | undefined): Description {
+    const origin = violation.origin && this.accessBacktrace(violation.origin, 'read, before any write,');
+    const source = violation.origin && origin && this.describeAddress(violation.origin, wave, [origin.stack]);
     const earlier = origin && source ? [origin, ...source.backtraces] : [];
-    if (trouble.use !== 'copy-to-host') {
+    if (violation.use !== 'copy-to-host') {
       const from = source ? `; it was read from ${source.name}` : '';
-      const message = `an uninitialized value ${USES[trouble.use]}${from}`;
-      return { message, backtraces: [this.backtrace('used', trouble.actor), ...earlier], hints: [] };
+      const message = `an uninitialized value ${USES[violation.use]}${from}`;
+      return { message, backtraces: [this.backtrace('used', violation.actor), ...earlier], hints: [] };
     }
-    const access = { space: 'global', address: BigInt(trouble.address), bytes: 1, operation: 'read' } as const;
-    const around = aroundGlobal(this.blocks, this.symbols, access);
+    const access = { space: 'global', address: BigInt(violation.address), bytes: 1, operation: 'read' } as const;
+    const target = describeGlobalAddress(this.blocks, this.symbols, access);
     const stack =
-      trouble.copy === undefined ? this.blocks.usersAt(trouble.address)?.copied?.stack : this.copyStack(trouble.copy);
-    const copied = stack ? callEpisode('copied', { stack }) : [];
-    const [first = { title: 'copied', stack: [] }, ...rest] = [...copied, ...earlier, ...around.backtraces];
-    const amount = counted(trouble.bytes, 'uninitialized byte');
+      violation.copy === undefined
+        ? this.blocks.userBlockAt(violation.address)?.copied?.stack
+        : this.copyStack(violation.copy);
+    const copied = stack ? callBacktrace('copied', { stack }) : [];
+    const [first = { title: 'copied', stack: [] }, ...rest] = [...copied, ...earlier, ...target.backtraces];
+    const amount = counted(violation.bytes, 'uninitialized byte');
     return {
-      message: `${amount} ${trouble.bytes === 1 ? 'is' : 'are'} copied to the host, starting ${around.text}`,
+      message: `${amount} ${violation.bytes === 1 ? 'is' : 'are'} copied to the host, starting ${target.text}`,
       backtraces: [
         first,
         ...rest.filter((each, index) => !rest.slice(0, index).some(({ stack }) => stack === each.stack)),
@@ -182,8 +189,8 @@ export class Narrator {
     };
   }
 
-  private race(trouble: Of<'data-race'>, wave: Wave | undefined): Account | undefined {
-    const [late, early] = [trouble, trouble.other].map(({ actor, access }) => {
+  private race(violation: Of<'data-race'>, wave: Wave | undefined): Description | undefined {
+    const [late, early] = [violation, violation.other].map(({ actor, access }) => {
       const atomic = isAtomic(access, deviceStack(this.symbols, actor.stack));
       const action = access.operation === 'atomic' ? 'atomic access' : `${atomic ? 'atomic ' : ''}${access.operation}`;
       return { atomic, action, actor, access };
@@ -194,8 +201,11 @@ export class Narrator {
     const otherGroup = `${first.groupId}` !== `${second.groupId}`;
     const otherWave = first.indexInGroup !== second.indexInGroup;
     const whose = otherLaunch ? 'kernel launch' : otherGroup ? 'block' : otherWave ? 'wave' : 'lane';
-    const backtraces = [this.deed(late, late.action), this.deed(early, `earlier ${early.action}`)] as const;
-    const around = this.surroundings(trouble, wave, [backtraces[0].stack, backtraces[1].stack]);
+    const backtraces = [
+      this.accessBacktrace(late, late.action),
+      this.accessBacktrace(early, `earlier ${early.action}`),
+    ] as const;
+    const target = this.describeAddress(violation, wave, [backtraces[0].stack, backtraces[1].stack]);
     const rival = `${early.atomic ? 'an' : 'a'} ${early.action} by another ${whose}${whereText(backtraces[1].stack)}`;
     const hints = {
       'kernel launch': ['The launches are on different streams, and no event or wait of the host orders them.'],
@@ -203,11 +213,11 @@ export class Narrator {
       wave: ['No barrier lies between the two.'],
       lane: [],
     }[whose];
-    const message = `${late.action} of ${counted(late.access.bytes, 'byte')} races with ${rival}, ${around.text}`;
-    return { message, backtraces: [...backtraces, ...around.backtraces], hints };
+    const message = `${late.action} of ${counted(late.access.bytes, 'byte')} races with ${rival}, ${target.text}`;
+    return { message, backtraces: [...backtraces, ...target.backtraces], hints };
   }
 
-  private divergence({ actor, absent, absentIs }: Of<'barrier-divergence'>, wave: Wave | undefined): Account {
+  private divergence({ actor, absent, absentIs }: Of<'barrier-divergence'>, wave: Wave | undefined): Description {
     const who = absent.workItem ? `thread (${absent.workItem})` : `wave ${absent.indexInGroup}`;
     const reached = this.backtrace('reached', actor);
     let absence = this.backtrace('another barrier was reached', absent);
@@ -221,12 +231,12 @@ export class Narrator {
       message: `only part of a block reaches this barrier: ${who} ${ABSENCES[absentIs]}`,
       backtraces: [reached, ...(absence.stack.length > 0 && isElsewhere ? [absence] : [])],
       hints: [BRANCHED],
-      excuse: RETURNED,
+      warningHint: RETURNED,
       isCertain: isBranchedAround(reached.stack),
     };
   }
 
-  private missingWait({ actor, register, counter, loadPc }: Of<'missing-wait'>): Account {
+  private missingWait({ actor, register, counter, loadPc }: Of<'missing-wait'>): Description {
     const isSameFunction = this.symbols.functionAt(loadPc) === this.symbols.functionAt(actor.stack[0]);
     const stack = deviceStack(this.symbols, [loadPc, ...(isSameFunction ? actor.stack.slice(1) : [])]);
     return {

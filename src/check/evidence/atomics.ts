@@ -26,8 +26,8 @@ function isWrittenAs(call: RegExp, { position, column }: SymbolizedFrame): boole
 export function isAtomic({ operation }: Access, stack: readonly SymbolizedFrame[]): boolean {
   if (operation === 'atomic') return true;
   const call = CALLS[operation];
-  const inside = stack.slice(0, stack.findIndex((place) => !isInToolchain(place)) + 1 || undefined);
+  const inside = stack.slice(0, stack.findIndex((frame) => !isInToolchain(frame)) + 1 || undefined);
   // Whatever the toolchain's atomic functions do, such as the load that seeds a compare-and-swap, is atomic.
-  const isLibrarys = inside.some((place) => isInToolchain(place) && /atomic/i.test(place.function ?? ''));
-  return isLibrarys || (stack.length > 0 && isWrittenAs(call, stack[0]));
+  const isInAtomicFunction = inside.some((frame) => isInToolchain(frame) && /atomic/i.test(frame.function ?? ''));
+  return isInAtomicFunction || (stack.length > 0 && isWrittenAs(call, stack[0]));
 }

@@ -1,9 +1,8 @@
 /** In machine code, `if (c) { barrier }` at a kernel's end is the same as `if (!c) return; barrier`. The source is not. */
 
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
-import { isInToolchain } from '../../source/stacks/symbolize.js';
+import { isInToolchain, sourceLineOf } from '../../source/stacks/symbolize.js';
 import { codeLines } from '../../source/symbols/source-text.js';
-import { sourceLineOf } from '../report/text.js';
 
 const BARRIER_CALL = /(sync|barrier)\w*\s*\(/i;
 const CONTROL = /\b(if|else|for|while|do|switch)\b/;
@@ -49,7 +48,7 @@ function enclosureOf({ position, column, declaredLine }: SymbolizedFrame): Enclo
 
 /** Whether the source shows that those who miss the barrier at this stack have not returned, but were sent past it. */
 export function isBranchedAround(stack: readonly SymbolizedFrame[]): boolean {
-  const own = stack.filter((place) => !isInToolchain(place));
+  const own = stack.filter((frame) => !isInToolchain(frame));
   // A runtime's barriers, such as OpenMP's, follow rules of their own.
   if (own.length === 0 || !BARRIER_CALL.test(sourceLineOf(own[0]) ?? '')) return false;
   const enclosures = own.map(enclosureOf);

@@ -150,7 +150,7 @@ function onlySubscripts({ position, function: owner }: Frame, { name, declaredAt
 /** Follows a pointer parameter to the array that the caller passed for it. */
 function resolve(
   [frame, ...callers]: readonly Frame[],
-  [, ...callPlaces]: readonly SymbolizedFrame[],
+  [, ...callFrames]: readonly SymbolizedFrame[],
   { name, path }: Subscripted,
   space: Space,
 ): VariableBounds | undefined {
@@ -160,11 +160,11 @@ function resolve(
   const index = parameters.indexOf(variable);
   const bare = underlying(variable.type);
   if (bare.kind === 'pointer' && path[0] === '[]' && index >= 0 && callers.length > 0) {
-    const call = textAt(callPlaces[0]);
+    const call = textAt(callFrames[0]);
     const callee = frame.function?.die?.name?.replace(/<.*/, '') ?? '';
     const isPlain = call && staysInside(bare.target, path.slice(1)) && onlySubscripts(frame, variable);
     const passed = isPlain && argumentAt(...call, callee, { index, count: parameters.length });
-    return passed ? resolve(callers, callPlaces, { name: passed, path }, space) : undefined;
+    return passed ? resolve(callers, callFrames, { name: passed, path }, space) : undefined;
   }
   // A member of `this` or a lambda's capture is reached through a pointer, whose load has the same position.
   const isOwn = index >= 0 || frame.scope.locals().includes(variable) || !variable.livesInFrame;
@@ -192,7 +192,7 @@ export function variableMeant(
   if (!instruction) return undefined;
   const operation = operationOf(instruction);
   const stack = deviceStack(symbols, addressesOf(wave));
-  const level = operation === 'atomic' ? stack.findIndex((place) => !isInToolchain(place)) : 0;
+  const level = operation === 'atomic' ? stack.findIndex((each) => !isInToolchain(each)) : 0;
   const text = level >= 0 && !isInToolchain(stack[level]) ? textAt(stack[level]) : undefined;
   const subscripted = text && subscriptedAt(...text, operation);
   if (!subscripted?.path.includes('[]')) return undefined;

@@ -1,11 +1,18 @@
 /** Makes one finding of all the cases that have one cause. */
 
+import { createHash } from 'node:crypto';
+import { basename } from 'node:path';
 import { cached } from '../../common/collections.js';
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
-import { userFrame } from '../../source/stacks/symbolize.js';
-import type { Severity } from '../contract.js';
-import { DOUBTS } from '../describe/describer.js';
-import type { Account, Diagnostic, Finding, Kind } from './model.js';
+import { addressText, userFrame } from '../../source/stacks/symbolize.js';
+import type { RaceDoubt, Severity } from '../contract.js';
+import type { Description, Diagnostic, Finding, Kind } from './model.js';
+
+const DOUBTS: Readonly<Record<RaceDoubt, string>> = {
+  'same-wave': 'These lanes write in one instruction, so one of their values is kept, and which one is not defined.',
+  'no-fence': 'Atomics order the two, but no fence such as __threadfence() makes the write visible to the other side.',
+  'maybe-flag': 'One side is volatile, atomic or fenced, so this may be a flag. If it is, make both sides atomic.',
+};
 
 const LEAK_FRAMES = 3;
 const INFERRED =
@@ -16,22 +23,33 @@ export function isSettledBug({ status }: Diagnostic): boolean {
 }
 
 /** Blocks often come from one helper, so the leaks of its callers are told apart. */
-export function causePlaces(kind: Kind, backtraces: Account['backtraces']): (SymbolizedFrame | undefined)[] {
+function causeFrames(kind: Kind, backtraces: Description['backtraces']): (SymbolizedFrame | undefined)[] {
   if (kind === 'leak') return backtraces[0].stack.slice(0, LEAK_FRAMES);
   return backtraces.slice(0, kind === 'data-race' ? 2 : 1).map(({ stack }) => userFrame(stack));
 }
 
+/** Without lines, a function stands for all of its instructions. */
+function locationKey(frame: SymbolizedFrame | undefined): string {
+  if (!frame?.position) return frame ? (frame.function ?? addressText(frame)) : '';
+  return `${basename(frame.position.file.path)}:${frame.position.line}`;
+}
+
+export function idOf(kind: Kind, { backtraces }: Description): string {
+  const keys = causeFrames(kind, backtraces).map(locationKey);
+  return createHash('sha256').update(`${kind} ${keys.sort()}`).digest('hex').slice(0, 8);
+}
+
 /** An id knows files only by their last names. */
 export function causeOf({ id, kind, backtraces }: Diagnostic): string {
-  const paths = causePlaces(kind, backtraces).map((place) => place?.position?.file.path);
+  const paths = causeFrames(kind, backtraces).map((frame) => frame?.position?.file.path);
   return `${id} ${paths.sort()}`;
 }
 
 /** A case whose verdict is still open reads as a warning. */
 export function findingOf(shown: Diagnostic, count = shown.status.count): Finding {
   const { kind, id, diagnosticId, message, backtraces, hints, status } = shown;
-  const excuse = status.doubt ? DOUBTS[status.doubt] : status.severity === 'warning' && shown.excuse;
-  const isInferred = causePlaces(kind, backtraces).some((place) => place?.isInferred);
+  const warningHint = status.doubt ? DOUBTS[status.doubt] : status.severity === 'warning' && shown.warningHint;
+  const isInferred = causeFrames(kind, backtraces).some((frame) => frame?.isInferred);
   const severity: Severity = status.severity === 'error' ? 'error' : 'warning';
   return {
     kind,
@@ -41,7 +59,7 @@ export function findingOf(shown: Diagnostic, count = shown.status.count): Findin
     backtraces,
     severity,
     count,
-    hints: [...(excuse ? [excuse] : hints), ...(isInferred ? [INFERRED] : [])],
+    hints: [...(warningHint ? [warningHint] : hints), ...(isInferred ? [INFERRED] : [])],
   };
 }
 

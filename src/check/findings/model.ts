@@ -18,20 +18,20 @@ export interface Backtrace {
   readonly thread?: Vector3;
 }
 
-export interface Account {
+export interface Description {
   /** One line, which makes sense without the rest. */
   readonly message: string;
   /** The first gives the finding's location. For a race, the second is the other side. */
   readonly backtraces: readonly [Backtrace, ...Backtrace[]];
   readonly hints: readonly string[];
   /** Takes the place of `hints` if the finding ends as a warning. */
-  readonly excuse?: string;
+  readonly warningHint?: string;
   /** The source shows it to be an error, whatever the device makes of it. */
   readonly isCertain?: boolean;
 }
 
 /** What a check has found at one instruction. Cases that have one cause make one finding. */
-export interface Diagnostic extends Account {
+export interface Diagnostic extends Description {
   readonly kind: Kind;
   /** The same for the same source lines, in any run and any checkout. */
   readonly id: string;
@@ -41,7 +41,7 @@ export interface Diagnostic extends Account {
 }
 
 export interface Finding
-  extends Pick<Account, 'message' | 'backtraces' | 'hints'>,
+  extends Pick<Description, 'message' | 'backtraces' | 'hints'>,
     Pick<Diagnostic, 'kind' | 'id' | 'diagnosticId'> {
   readonly severity: Severity;
   readonly count: number;

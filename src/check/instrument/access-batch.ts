@@ -1,5 +1,5 @@
 import type { Transfer } from '../../isa/ir/effects.js';
-import type { Access, Deed } from '../contract.js';
+import type { Access, ObservedAccess } from '../contract.js';
 import { BYTES_MASK, bytesFrom, detailsOf, NO_LANE } from './races/cells.js';
 import type { Shadow } from './shadow.js';
 import type { Site } from './sites.js';
@@ -12,7 +12,7 @@ const MOST_WORDS = 64 * 17;
  * Lanes of one access that lie in one block or segment. A lane's bytes start at `words[row + lane] + delta` in its
  * shadow. There is one of these, which is filled in anew for each access.
  */
-export class Touch {
+export class AccessBatch {
   wave!: WaveState;
   site!: Site;
   transfer!: Transfer;
@@ -37,42 +37,43 @@ export class Touch {
   hasLaneAddresses = false;
 
   /** Pairs: a word of the shadow that a lane reaches, and the details for its cell. */
-  readonly reach = new Int32Array(2 * MOST_WORDS);
-  reachEnd = 0;
+  readonly footprint = new Int32Array(2 * MOST_WORDS);
+  footprintEnd = 0;
 
   constructor(readonly words: Int32Array) {}
 
   /** Lanes are interleaved in scratch, and it has no cells. */
-  listPrivateReach(): void {
-    const { words, lanes, count, row, delta, bytes, reach } = this;
+  listPrivateFootprint(): void {
+    const { words, lanes, count, row, delta, bytes, footprint } = this;
     const { size } = this.wave;
     const { uniform } = this;
     const first = (words[row + lanes[0]] + delta) | 0;
     let end = 0;
     if (uniform) {
       for (let word = first >> 2; word * 4 < first + bytes; word++) {
-        for (let index = 0; index < count; index++, end += 2) reach[end] = word * size + lanes[index];
+        for (let index = 0; index < count; index++, end += 2) footprint[end] = word * size + lanes[index];
       }
     } else {
       for (let index = 0; index < count; index++) {
         const start = (words[row + lanes[index]] + delta) | 0;
-        for (let word = start >> 2; word * 4 < start + bytes; word++, end += 2) reach[end] = word * size + lanes[index];
+        for (let word = start >> 2; word * 4 < start + bytes; word++, end += 2)
+          footprint[end] = word * size + lanes[index];
       }
     }
-    this.reachEnd = end;
+    this.footprintEnd = end;
   }
 
   /** Lanes that read or update one address count as one. */
-  listReach(): void {
-    const { words, lanes, row, delta, bytes, reach } = this;
+  listFootprint(): void {
+    const { words, lanes, row, delta, bytes, footprint } = this;
     const count = this.uniform && this.transfer.kind !== 'store' ? 1 : this.count;
     const common = detailsOf(this.site.id, 0, this.aligned ? BYTES_MASK : 0) | (this.isScalar ? NO_LANE : 0);
     let end = 0;
     if (this.aligned && bytes === 4) {
       for (let index = 0; index < count; index++) {
         const lane = lanes[index];
-        reach[end++] = ((words[row + lane] + delta) | 0) >>> 2;
-        reach[end++] = common | detailsOf(0, lane, 0);
+        footprint[end++] = ((words[row + lane] + delta) | 0) >>> 2;
+        footprint[end++] = common | detailsOf(0, lane, 0);
       }
     } else {
       for (let index = 0; index < count; index++) {
@@ -80,22 +81,22 @@ export class Touch {
         const start = (words[row + lane] + delta) | 0;
         const stop = (start & 3) + bytes;
         for (let at = start & 3; at < stop; at = (at | 3) + 1) {
-          reach[end++] = (start >>> 2) + (at >> 2);
-          reach[end++] = common | detailsOf(0, lane, bytesFrom(at, stop));
+          footprint[end++] = (start >>> 2) + (at >> 2);
+          footprint[end++] = common | detailsOf(0, lane, bytesFrom(at, stop));
         }
       }
     }
-    this.reachEnd = end;
+    this.footprintEnd = end;
   }
 
   offsetOf(lane: number): number {
     return (this.words[this.row + lane] + this.delta) >>> 0;
   }
 
-  deed(lane: number): Deed {
+  observed(lane: number): ObservedAccess {
     const { wave, site, space, bytes } = this;
     const address = BigInt(this.start + this.offsetOf(lane));
-    const access = { space, address, bytes, operation: site.nature.operation };
+    const access = { space, address, bytes, operation: site.traits.operation };
     return { actor: wave.actor(site.stack, this.isScalar ? undefined : lane), access };
   }
 }

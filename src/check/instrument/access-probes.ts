@@ -9,9 +9,9 @@ import { DEBUGGER_STACK } from '../../gpu/records.js';
 import type { LaneAccess, Transfer } from '../../isa/ir/effects.js';
 import { Scalar } from '../../isa/registers.js';
 import { WaveField } from '../../jit/layout.js';
-import { Touch } from './access-batch.js';
+import { AccessBatch } from './access-batch.js';
 import { type AccessChecks, Bounds, type Outcome } from './bounds.js';
-import type { Spot } from './sites.js';
+import type { ProbePoint } from './sites.js';
 import type { WaveState } from './waves.js';
 
 /** A wave that goes on making accesses which are left out may never end, so after this many it is let fault. */
@@ -42,103 +42,104 @@ export class Operands {
   }
 }
 
-export class Accesses {
+export class AccessProbes {
   private readonly words: Int32Array;
-  private readonly touch: Touch;
+  private readonly batch: AccessBatch;
   readonly bounds: Bounds;
 
   constructor(private readonly checks: AccessChecks) {
     this.words = checks.workplace.arena.words;
-    this.touch = new Touch(this.words);
-    this.bounds = new Bounds(checks, this.touch);
+    this.batch = new AccessBatch(this.words);
+    this.bounds = new Bounds(checks, this.batch);
   }
 
-  laneAccess(record: number, spot: Spot, operands: Operands, low: number, high: number): boolean {
-    const { words, touch } = this;
-    const { definedness, findings } = this.checks;
+  laneAccess(record: number, point: ProbePoint, operands: Operands, low: number, high: number): boolean {
+    const { words, batch } = this;
+    const { definedness, diagnostics } = this.checks;
     const wave = this.checks.waves.at(record);
-    const { at, size, notes } = wave;
+    const { at, size, layout } = wave;
     const lowLanes = words[at + operands.mask];
     const highLanes = size === 64 ? words[at + operands.mask + 1] : 0;
-    words[at + notes.kept] = lowLanes;
-    words[at + notes.kept + 1] = highLanes;
+    words[at + layout.kept] = lowLanes;
+    words[at + layout.kept + 1] = highLanes;
     if ((lowLanes | highLanes) === 0) return true;
 
-    const isChecked = this.begin(wave, spot, operands.transfer, false);
-    touch.row = operands.row < 0 ? ZERO_ROW : wave.rowAt(operands.row);
-    touch.hasLaneAddresses = operands.row >= 0;
+    const isChecked = this.begin(wave, point, operands.transfer, false);
+    batch.row = operands.row < 0 ? ZERO_ROW : wave.rowAt(operands.row);
+    batch.hasLaneAddresses = operands.row >= 0;
     this.listLanes(lowLanes, highLanes);
-    definedness?.beforeAccess(touch, operands.offsetWords);
-    let outcome = isChecked ? this.together(operands, low, high) : 'done';
+    definedness?.beforeAccess(batch, operands.offsetWords);
+    let outcome = isChecked ? this.checkAllLanes(operands, low, high) : 'done';
     if (outcome === 'outside') {
-      outcome = this.oneByOne(operands, low, high);
+      outcome = this.checkEachLane(operands, low, high);
       this.listLanes(lowLanes, highLanes);
     }
-    const passes = outcome !== 'asked' && findings.pass(wave, spot, definedness?.afterAccess(touch));
-    if (passes && (words[at + notes.kept] !== lowLanes || words[at + notes.kept + 1] !== highLanes)) this.zeroLeftOut();
+    const passes = outcome !== 'asked' && diagnostics.pass(wave, point, definedness?.afterAccess(batch));
+    if (passes && (words[at + layout.kept] !== lowLanes || words[at + layout.kept + 1] !== highLanes))
+      this.zeroLeftOut();
     return passes;
   }
 
   /** `transfer.row` is a scalar register. Compilers round such a load up to whole words, and three up to four. */
-  scalarLoad(record: number, spot: Spot, transfer: Transfer, low: number, high: number): boolean {
-    const { touch, words } = this;
-    const { definedness, findings, blocks, workplace } = this.checks;
+  scalarLoad(record: number, point: ProbePoint, transfer: Transfer, low: number, high: number): boolean {
+    const { batch, words } = this;
+    const { definedness, diagnostics, blocks, workplace } = this.checks;
     const { bytes } = transfer;
     const wave = this.checks.waves.at(record);
     const address = (low >>> 0) + (high >>> 0) * 2 ** 32;
-    words[wave.at + wave.notes.kept] = 1;
-    const isChecked = this.begin(wave, spot, transfer, true);
-    touch.hasLaneAddresses = false;
-    this.alone(0, address);
-    touch.uniform = true;
-    definedness?.beforeAccess(touch, 0);
+    words[wave.at + wave.layout.kept] = 1;
+    const isChecked = this.begin(wave, point, transfer, true);
+    batch.hasLaneAddresses = false;
+    this.selectLane(0, address);
+    batch.uniform = true;
+    definedness?.beforeAccess(batch, 0);
     if (isChecked && this.bounds.inGlobal(address, address + bytes, 0) === 'outside') {
       const block = blocks.holding(address);
       const inside = block ? block.end - address : 0;
       const isRounded = alignUp(inside, 4) >= bytes || (bytes === 16 && inside === 12 && address % 16 === 0);
       const request = { space: 'global', address, lowWord: low >>> 0, lane: 0, bytes } as const;
-      if (!isRounded && this.bounds.blame(request) && ++wave.badAccesses <= BAD_ACCESSES_LEFT_OUT) {
+      if (!isRounded && this.bounds.reportLane(request) && ++wave.badAccesses <= BAD_ACCESSES_LEFT_OUT) {
         // It reads its own instruction instead, and the result is thrown away.
-        words[wave.at + wave.notes.kept] = 0;
-        workplace.arena.writeLong((wave.at + wave.notes.base) * 4, spot.pc);
+        words[wave.at + wave.layout.kept] = 0;
+        workplace.arena.writeLong((wave.at + wave.layout.base) * 4, point.pc);
       }
     }
-    return findings.pass(wave, spot, definedness?.afterAccess(touch));
+    return diagnostics.pass(wave, point, definedness?.afterAccess(batch));
   }
 
   /** False while the wave runs a function for the debugger. */
-  private begin(wave: WaveState, spot: Spot, transfer: Transfer, isScalar: boolean): boolean {
-    const { touch } = this;
-    touch.wave = wave;
-    touch.site = this.checks.waves.siteOf(wave, spot);
-    touch.bytes = transfer.bytes;
-    touch.isScalar = isScalar;
-    touch.transfer = transfer;
-    this.checks.findings.begin(wave, spot);
+  private begin(wave: WaveState, point: ProbePoint, transfer: Transfer, isScalar: boolean): boolean {
+    const { batch } = this;
+    batch.wave = wave;
+    batch.site = this.checks.waves.siteOf(wave, point);
+    batch.bytes = transfer.bytes;
+    batch.isScalar = isScalar;
+    batch.transfer = transfer;
+    this.checks.diagnostics.begin(wave, point);
     return this.words[wave.at + (WaveField.privateBase >> 2)] !== DEBUGGER_STACK.start;
   }
 
   private listLanes(low: number, high: number): void {
-    const { touch } = this;
-    const { lanes } = touch;
-    const { size } = touch.wave;
+    const { batch } = this;
+    const { lanes } = batch;
+    const { size } = batch.wave;
     if (low === -1 && (size === 32 || high === -1)) {
-      if (touch.count !== size || lanes[size - 1] !== size - 1)
+      if (batch.count !== size || lanes[size - 1] !== size - 1)
         for (let lane = 0; lane < size; lane++) lanes[lane] = lane;
-      touch.count = size;
+      batch.count = size;
       return;
     }
     let count = 0;
     for (let rest = low; rest !== 0; rest &= rest - 1) lanes[count++] = 31 - Math.clz32(rest & -rest);
     for (let rest = high; rest !== 0; rest &= rest - 1) lanes[count++] = 63 - Math.clz32(rest & -rest);
-    touch.count = count;
+    batch.count = count;
   }
 
-  private together(operands: Operands, low: number, high: number): Outcome {
+  private checkAllLanes(operands: Operands, low: number, high: number): Outcome {
     if (operands.hasDescriptor && high !== 0) return 'outside';
-    const { words, touch } = this;
-    const { lanes, row, bytes } = touch;
-    const count = touch.hasLaneAddresses ? touch.count : 1;
+    const { words, batch } = this;
+    const { lanes, row, bytes } = batch;
+    const count = batch.hasLaneAddresses ? batch.count : 1;
     const wraps = operands.space === 'local' || operands.space === 'private';
     // With its sign flipped, an unsigned offset compares as a small integer.
     const flip = wraps ? 0 : SIGN;
@@ -154,7 +155,7 @@ export class Accesses {
     }
     let highWord = high;
     if (operands.offsetWords === 2) {
-      const highs = row + touch.wave.size;
+      const highs = row + batch.wave.size;
       const firstHigh = words[highs + lanes[0]];
       let differingHigh = 0;
       for (let index = 1; index < count; index++) differingHigh |= words[highs + lanes[index]] ^ firstHigh;
@@ -164,8 +165,8 @@ export class Accesses {
     const least = lowest ^ flip;
     const length = highest - lowest + bytes;
     const lowWord = (low + least) >>> 0;
-    touch.uniform = differing === 0;
-    touch.aligned = ((differing | lowWord | bytes) & 3) === 0;
+    batch.uniform = differing === 0;
+    batch.aligned = ((differing | lowWord | bytes) & 3) === 0;
     if (!wraps && lowWord < least >>> 0) highWord = (highWord + 1) | 0;
     const isGeneric = operands.space === 'generic';
     if (operands.space === 'local' || (isGeneric && highWord === LOCAL_APERTURE))
@@ -176,26 +177,26 @@ export class Accesses {
     return this.bounds.inGlobal(start, start + length, least);
   }
 
-  private alone(lane: number, address: number): void {
-    const { touch } = this;
-    touch.lanes[0] = lane;
-    touch.count = 1;
-    touch.row = ZERO_ROW;
-    touch.aligned = ((address | touch.bytes) & 3) === 0;
+  private selectLane(lane: number, address: number): void {
+    const { batch } = this;
+    batch.lanes[0] = lane;
+    batch.count = 1;
+    batch.row = ZERO_ROW;
+    batch.aligned = ((address | batch.bytes) & 3) === 0;
   }
 
-  private oneByOne({ access, transfer }: Operands, low: number, high: number): Outcome {
-    const { touch, words } = this;
+  private checkEachLane({ access, transfer }: Operands, low: number, high: number): Outcome {
+    const { batch, words } = this;
     const { workplace } = this.checks;
-    const { at, notes } = touch.wave;
+    const { at, layout } = batch.wave;
     const requests = laneRequests(words, workplace.target, at << 2, access, low, high) ?? [];
     const leftOut: number[] = [];
-    touch.uniform = requests.every(({ address }) => address === requests[0].address);
+    batch.uniform = requests.every(({ address }) => address === requests[0].address);
     for (const request of requests) {
       const { space, address, lane, bytes } = request;
       // A buffer's descriptor has cut this one short.
       if (bytes !== transfer.bytes) continue;
-      this.alone(lane, address);
+      this.selectLane(lane, address);
       const end = address + bytes;
       const outcome =
         space === 'global'
@@ -204,20 +205,20 @@ export class Accesses {
             ? this.bounds.inLocal(address, end, 0)
             : this.bounds.inPrivate(address, end, 0);
       if (outcome === 'asked') return outcome;
-      if (outcome === 'outside' && this.bounds.blame(request)) leftOut.push(lane);
+      if (outcome === 'outside' && this.bounds.reportLane(request)) leftOut.push(lane);
     }
-    if (leftOut.length === 0 || ++touch.wave.badAccesses > BAD_ACCESSES_LEFT_OUT) return 'done';
-    for (const lane of leftOut) words[at + notes.kept + (lane >> 5)] &= ~(1 << lane);
+    if (leftOut.length === 0 || ++batch.wave.badAccesses > BAD_ACCESSES_LEFT_OUT) return 'done';
+    for (const lane of leftOut) words[at + layout.kept + (lane >> 5)] &= ~(1 << lane);
     return 'done';
   }
 
   private zeroLeftOut(): void {
     const { words } = this;
-    const { wave, transfer, lanes, count } = this.touch;
+    const { wave, transfer, lanes, count } = this.batch;
     if (transfer.kind === 'store') return;
     const rows = wave.rowAt(transfer.kind === 'load' ? transfer.row : transfer.resultRow);
     for (const lane of lanes.subarray(0, count)) {
-      if ((words[wave.at + wave.notes.kept + (lane >> 5)] >>> lane) & 1) continue;
+      if ((words[wave.at + wave.layout.kept + (lane >> 5)] >>> lane) & 1) continue;
       for (let word = 0; word < transfer.bytes / 4; word++) words[rows + word * wave.size + lane] = 0;
     }
   }

@@ -1,12 +1,12 @@
 /** What an instruction's encoding says about its part in synchronisation. */
 import type { Instruction } from '../../isa/instruction.js';
 import type { Transfer } from '../../isa/ir/effects.js';
-import type { Nature } from './sites.js';
+import type { AccessTraits } from './sites.js';
 
 const OPERATIONS = { load: 'read', store: 'write', atomic: 'atomic' } as const;
 const DEVICE_SCOPE = 2;
 
-function updateOf(name: string): Nature['update'] {
+function updateOf(name: string): AccessTraits['update'] {
   if (name.startsWith('cmpswap')) return 'compares';
   if (name.startsWith('swap')) return 'swaps';
   return /^(add|sub|rsub|inc|dec|pk_add)/.test(name) ? 'counts' : 'other';
@@ -16,7 +16,7 @@ function reachesDevice({ modifiers: { sc1, scope = 0 } }: Instruction): boolean 
   return Boolean(sc1) || scope >= DEVICE_SCOPE;
 }
 
-export function natureOf(instruction: Instruction, transfer: Transfer): Nature {
+export function traitsOf(instruction: Instruction, transfer: Transfer): AccessTraits {
   const { kind, bytes } = transfer;
   const { glc, dlc } = instruction.modifiers;
   return {

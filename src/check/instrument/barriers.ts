@@ -8,23 +8,10 @@ import { ARENA_ADDRESS } from '../../gpu/host-interface.js';
 import { groupExtent } from '../../gpu/launch.js';
 import { Scalar } from '../../isa/registers.js';
 import { SWITCHED_OFF_RECORD_BYTES, SwitchedOffField, WaveField } from '../../jit/layout.js';
-import type { Actor, Trouble } from '../contract.js';
-import { ERROR, type Findings, keyOf, Topic, WARNING } from './diagnostics.js';
-import type { Site, Spot } from './sites.js';
-import { firstLane, type Group, laneCount, type WaveState, type Waves } from './waves.js';
-
-/** The waves of a group that wait at its barrier. */
-export interface Meeting {
-  readonly site: Site;
-  readonly host: WaveState;
-  arrived: number;
-}
-
-/** Lanes that were off when their wave passed a barrier. */
-export interface Absence {
-  readonly barrier: Site;
-  readonly lanes: bigint;
-}
+import type { Actor, Violation } from '../contract.js';
+import { Category, type Diagnostics, ERROR, keyOf, WARNING } from './diagnostics.js';
+import type { ProbePoint, Site } from './sites.js';
+import { firstLane, type Group, laneCount, type MissedBarrier, type WaveState, type Waves } from './waves.js';
 
 interface Evidence {
   /** Some that missed the barrier were seen to carry on. */
@@ -33,7 +20,7 @@ interface Evidence {
   readonly lastSites: Set<Site>;
 }
 
-type Absent = Extract<Trouble, { kind: 'barrier-divergence' }>['absentIs'];
+type Absent = Extract<Violation, { kind: 'barrier-divergence' }>['absentIs'];
 
 export class Barriers {
   private readonly evidence = new Map<Site, Evidence>();
@@ -41,31 +28,31 @@ export class Barriers {
   constructor(
     private readonly words: Int32Array,
     private readonly waves: Waves,
-    private readonly findings: Findings,
+    private readonly diagnostics: Diagnostics,
   ) {}
 
-  arrive(wave: WaveState, spot: Spot, site: Site): boolean {
+  arrive(wave: WaveState, point: ProbePoint, site: Site): boolean {
     const { group } = wave;
-    const { meeting } = group;
-    this.findings.begin(wave, spot);
-    if (!this.hasAllOn(wave) || group.liveWaves < group.waveCount || (meeting && meeting.site !== site))
-      this.lookInto(wave, site);
-    if (wave.absence) this.noteReturn(wave, wave.absence);
-    if (!this.findings.pass(wave, spot)) return false;
+    const { arrivals } = group;
+    this.diagnostics.begin(wave, point);
+    if (!this.hasAllOn(wave) || group.liveWaves < group.waveCount || (arrivals && arrivals.site !== site))
+      this.reportAbsentLanes(wave, site);
+    if (wave.missedBarrier) this.noteReturn(wave, wave.missedBarrier);
+    if (!this.diagnostics.pass(wave, point)) return false;
     wave.lastSite = undefined;
     wave.lastBarrier = site;
-    if (meeting) meeting.arrived++;
-    else group.meeting = { site, host: wave, arrived: 1 };
+    if (arrivals) arrivals.arrived++;
+    else group.arrivals = { site, firstWave: wave, arrived: 1 };
     openIfFull(group);
     return true;
   }
 
-  end(wave: WaveState, spot: Spot): boolean {
+  end(wave: WaveState, point: ProbePoint): boolean {
     const { group } = wave;
-    this.findings.begin(wave, spot);
-    wave.endPc = spot.pc;
-    if (group.meeting) this.reportEnded(group.meeting.host, group.meeting.site, wave);
-    if (!this.findings.pass(wave, spot)) return false;
+    this.diagnostics.begin(wave, point);
+    wave.endPc = point.pc;
+    if (group.arrivals) this.reportEnded(group.arrivals.firstWave, group.arrivals.site, wave);
+    if (!this.diagnostics.pass(wave, point)) return false;
     this.waves.end(wave);
     openIfFull(group);
     return true;
@@ -75,7 +62,7 @@ export class Barriers {
   noteAccess(wave: WaveState, site: Site): void {
     const { lastBarrier } = wave;
     if (!lastBarrier) return;
-    if (wave.absence) this.noteReturn(wave, wave.absence, site);
+    if (wave.missedBarrier) this.noteReturn(wave, wave.missedBarrier, site);
     else if (site.afterBarrier !== lastBarrier && !site.afterBarrier?.comesAfter(lastBarrier))
       site.afterBarrier = lastBarrier;
   }
@@ -90,22 +77,22 @@ export class Barriers {
     return (1n << BigInt(Math.min(x * y * z - indexInGroup * wave.size, wave.size))) - 1n;
   }
 
-  private lookInto(wave: WaveState, site: Site): void {
-    const { meeting, waves } = wave.group;
+  private reportAbsentLanes(wave: WaveState, site: Site): void {
+    const { arrivals, waves } = wave.group;
     const missing = this.usedLanes(wave) & ~this.waves.maskAt(wave, Scalar.execLo);
-    if (meeting && meeting.site !== site) {
+    if (arrivals && arrivals.site !== site) {
       this.evidenceOn(site).carriedOn = true;
-      const absent = (): Actor => this.arriver(meeting.host, meeting.site);
-      this.report(wave, site, 'at-another-barrier', laneCount(this.usedLanes(wave)), absent, meeting.site);
+      const absent = (): Actor => this.arriver(arrivals.firstWave, arrivals.site);
+      this.report(wave, site, 'at-another-barrier', laneCount(this.usedLanes(wave)), absent, arrivals.site);
     } else if (missing !== 0n) {
-      wave.absence ??= { barrier: site, lanes: missing };
+      wave.missedBarrier ??= { barrier: site, lanes: missing };
       this.report(wave, site, 'switched-off', laneCount(missing), () => this.switchedOff(wave, firstLane(missing)));
     }
-    if (!meeting) for (const other of waves) if (other.ended) this.reportEnded(wave, site, other);
+    if (!arrivals) for (const other of waves) if (other.ended) this.reportEnded(wave, site, other);
   }
 
   /** Lanes that had returned never come on again together with the others, or at a barrier. */
-  private noteReturn(wave: WaveState, { barrier, lanes }: Absence, access?: Site): void {
+  private noteReturn(wave: WaveState, { barrier, lanes }: MissedBarrier, access?: Site): void {
     const on = this.waves.maskAt(wave, Scalar.execLo);
     if ((on & lanes) === 0n) return;
     if (access && (on & ~lanes) === 0n) {
@@ -113,8 +100,8 @@ export class Barriers {
       return;
     }
     this.evidenceOn(barrier).carriedOn = true;
-    this.findings.reconsider(keyOf(Topic.barrier, barrier.id, barrier.id));
-    wave.absence = undefined;
+    this.diagnostics.reconsider(keyOf(Category.barrier, barrier.id, barrier.id));
+    wave.missedBarrier = undefined;
   }
 
   private reportEnded(waiting: WaveState, site: Site, ended: WaveState): void {
@@ -133,10 +120,14 @@ export class Barriers {
     const evidence = this.evidenceOn(site);
     const joinsIn = (last: Site): boolean =>
       last.comesAfter(site) && last.afterBarrier !== undefined && !site.comesAfter(last.afterBarrier);
-    this.findings.add(keyOf(Topic.barrier, Math.min(site.id, other.id), Math.max(site.id, other.id)), count, () => ({
-      trouble: { kind: 'barrier-divergence', actor: this.arriver(wave, site), absent: absent(), absentIs },
-      rule: () => (evidence.carriedOn || [...evidence.lastSites].some(joinsIn) ? ERROR : WARNING),
-    }));
+    this.diagnostics.add(
+      keyOf(Category.barrier, Math.min(site.id, other.id), Math.max(site.id, other.id)),
+      count,
+      () => ({
+        violation: { kind: 'barrier-divergence', actor: this.arriver(wave, site), absent: absent(), absentIs },
+        classify: () => (evidence.carriedOn || [...evidence.lastSites].some(joinsIn) ? ERROR : WARNING),
+      }),
+    );
   }
 
   private arriver(wave: WaveState, site: Site): Actor {
@@ -163,7 +154,7 @@ export class Barriers {
 }
 
 function openIfFull(group: Group): void {
-  if (!group.meeting || group.meeting.arrived < group.liveWaves) return;
-  group.meeting = undefined;
+  if (!group.arrivals || group.arrivals.arrived < group.liveWaves) return;
+  group.arrivals = undefined;
   group.barrierClock = group.clock;
 }

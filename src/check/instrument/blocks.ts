@@ -5,7 +5,7 @@ import { Shadow } from './shadow.js';
 
 const PAGE_BYTES = 4096;
 
-export class Block implements AddressRange {
+export class ShadowedBlock implements AddressRange {
   freed = false;
   /** It starts at the word that holds `start`. Only what is the user's has one. */
   shadow: Shadow | undefined;
@@ -14,11 +14,11 @@ export class Block implements AddressRange {
     readonly kind: 'device' | 'host' | 'variable',
     readonly start: number,
     readonly end: number,
-    isUsers: boolean,
+    isUserBlock: boolean,
     /** From `end` up to here there is memory that belongs to nothing. */
     readonly slackEnd: number = alignUp(end, PAGE_BYTES),
   ) {
-    this.shadow = isUsers ? new Shadow(Math.ceil((end - this.shadowStart) / 4)) : undefined;
+    this.shadow = isUserBlock ? new Shadow(Math.ceil((end - this.shadowStart) / 4)) : undefined;
   }
 
   get shadowStart(): number {
@@ -26,14 +26,14 @@ export class Block implements AddressRange {
   }
 }
 
-const startOf = (block: Block): number => block.start;
+const startOf = (block: ShadowedBlock): number => block.start;
 
-export class Blocks {
+export class BlockMap {
   /** In address order. */
-  readonly all: Block[] = [];
+  readonly all: ShadowedBlock[] = [];
   private readonly code = new Map<number, AddressRange>();
 
-  add(block: Block): void {
+  add(block: ShadowedBlock): void {
     this.clear({ start: block.start, end: block.slackEnd });
     this.all.splice(lastAtOrBefore(this.all, block.start, startOf) + 1, 0, block);
   }
@@ -47,7 +47,7 @@ export class Blocks {
       const next = sorted[index + 1]?.start;
       const alignment = next === undefined ? 0 : Math.min(next & -next, 256) >>> 0;
       const padded = next !== undefined && next >= end && next - end < alignment ? next : end;
-      this.add(new Block('variable', start, end, true, end === range.end ? undefined : padded));
+      this.add(new ShadowedBlock('variable', start, end, true, end === range.end ? undefined : padded));
     }
   }
 
@@ -61,12 +61,12 @@ export class Blocks {
     return code;
   }
 
-  atOrBefore(address: number): Block | undefined {
+  atOrBefore(address: number): ShadowedBlock | undefined {
     return this.all[lastAtOrBefore(this.all, address, startOf)];
   }
 
   /** A live block. */
-  holding(address: number): Block | undefined {
+  holding(address: number): ShadowedBlock | undefined {
     const block = this.atOrBefore(address);
     return block && !block.freed && contains(block, address) ? block : undefined;
   }
@@ -79,7 +79,7 @@ export class Blocks {
   }
 }
 
-function retire(block: Block): void {
+function retire(block: ShadowedBlock): void {
   block.freed = true;
   block.shadow = undefined;
 }

@@ -6,13 +6,13 @@ import { ARENA_ADDRESS } from '../../gpu/host-interface.js';
 import type { Workplace } from '../../gpu/instrument.js';
 import { exactAddress, type LaneRequest } from '../../gpu/lane-requests.js';
 import { WaveField } from '../../jit/layout.js';
-import type { Access, Trouble, VariableBounds } from '../contract.js';
-import type { Touch } from './access-batch.js';
+import type { Access, VariableBounds, Violation } from '../contract.js';
+import type { AccessBatch } from './access-batch.js';
 import type { Barriers } from './barriers.js';
-import type { Blocks } from './blocks.js';
-import { ERROR, type Findings, keyOf, Topic } from './diagnostics.js';
-import type { Standstills } from './hangs.js';
-import type { Races } from './races/detector.js';
+import type { BlockMap } from './blocks.js';
+import { Category, type Diagnostics, ERROR, keyOf } from './diagnostics.js';
+import type { HangDetector } from './hangs.js';
+import type { RaceDetector } from './races/detector.js';
 import type { Shadow } from './shadow.js';
 import type { Site } from './sites.js';
 import type { Definedness } from './uninitialized/definedness.js';
@@ -24,12 +24,12 @@ const OVERFLOW_BYTES = 1 << 16;
 export interface AccessChecks {
   readonly workplace: Workplace;
   readonly waves: Waves;
-  readonly blocks: Blocks;
-  readonly findings: Findings;
+  readonly blocks: BlockMap;
+  readonly diagnostics: Diagnostics;
   readonly barriers: Barriers;
-  readonly races?: Races;
+  readonly races?: RaceDetector;
   readonly definedness?: Definedness;
-  readonly standstills?: Standstills;
+  readonly hangs?: HangDetector;
 }
 
 /** What became of a range: it was checked, lies outside all that can be checked, or has to wait for the main thread. */
@@ -43,10 +43,10 @@ export class Bounds {
 
   constructor(
     private readonly checks: AccessChecks,
-    private readonly touch: Touch,
+    private readonly batch: AccessBatch,
   ) {
-    this.words = touch.words;
-    this.checksBounds = checks.findings.wants('out-of-bounds');
+    this.words = batch.words;
+    this.checksBounds = checks.diagnostics.wants('out-of-bounds');
   }
 
   /** The main thread's answer. */
@@ -57,7 +57,7 @@ export class Bounds {
   }
 
   inLocal(start: number, end: number, least: number): Outcome {
-    const { at, group } = this.touch.wave;
+    const { at, group } = this.batch.wave;
     if (end > group.run.launch.dispatch.localBytes) return 'outside';
     const outcome = this.inVariable('local', start, end, 0);
     if (outcome === 'done')
@@ -66,26 +66,26 @@ export class Bounds {
   }
 
   inPrivate(start: number, end: number, least: number): Outcome {
-    const { touch } = this;
+    const { batch } = this;
     const { waves, definedness } = this.checks;
-    const { wave, site } = touch;
+    const { wave, site } = batch;
     if (end > this.privateBytes(wave)) return 'outside';
     const outcome =
       site.variable === null ? 'done' : this.inVariable('private_lane', start, end, waves.frameBase(wave));
     if (outcome !== 'done' || !definedness) return outcome;
-    if (touch.transfer.kind !== 'load') wave.scratchTop = Math.max(wave.scratchTop, (end + 3) >> 2);
-    touch.isOnHost = false;
-    touch.space = 'private_lane';
-    touch.shadow = waves.scratchOf(wave);
-    touch.start = 0;
-    touch.delta = (start - least) | 0;
-    touch.listPrivateReach();
-    definedness.access(touch);
+    if (batch.transfer.kind !== 'load') wave.scratchTop = Math.max(wave.scratchTop, (end + 3) >> 2);
+    batch.isOnHost = false;
+    batch.space = 'private_lane';
+    batch.shadow = waves.scratchOf(wave);
+    batch.start = 0;
+    batch.delta = (start - least) | 0;
+    batch.listPrivateFootprint();
+    definedness.access(batch);
     return outcome;
   }
 
   inGlobal(start: number, end: number, least: number): Outcome {
-    const { site } = this.touch;
+    const { site } = this.batch;
     let block = site.lastBlock;
     if (!block || block.freed || start < block.start || start >= block.end) {
       block = this.checks.blocks.holding(start);
@@ -120,24 +120,24 @@ export class Bounds {
    * Atomics there still order the waves. In the runtime's own host memory only counters do: a grid's barrier is one,
    * while the stacks behind printf would hide the races of any kernel that prints.
    */
-  private visitUnshadowed(start: number, isRuntimes: boolean): void {
-    const { touch } = this;
-    const { races, standstills, findings } = this.checks;
-    if (touch.transfer.kind !== 'load') standstills?.noteChange();
-    if (findings.muted || (isRuntimes && (touch.site.nature.update ?? 'counts') !== 'counts')) return;
-    races?.synchroniseAt(touch, Math.floor((start - ARENA_ADDRESS) / 4));
+  private visitUnshadowed(start: number, isRuntimeBlock: boolean): void {
+    const { batch } = this;
+    const { races, hangs, diagnostics } = this.checks;
+    if (batch.transfer.kind !== 'load') hangs?.noteChange();
+    if (diagnostics.muted || (isRuntimeBlock && (batch.site.traits.update ?? 'counts') !== 'counts')) return;
+    races?.synchroniseAt(batch, Math.floor((start - ARENA_ADDRESS) / 4));
   }
 
   private inVariable(space: Access['space'], start: number, end: number, base: number): Outcome {
-    const { site, lanes } = this.touch;
+    const { site, lanes } = this.batch;
     const { variable } = site;
     if (variable) return start - base >= variable.start && end - base <= variable.end ? 'done' : 'outside';
     if (variable === null) return 'done';
-    if (!this.checksBounds || !this.touch.hasLaneAddresses || this.checks.findings.muted) return 'done';
+    if (!this.checksBounds || !this.batch.hasLaneAddresses || this.checks.diagnostics.muted) return 'done';
     // Should no answer come, it is not asked again.
     site.variable = null;
     this.askedAt.set(site.id, base);
-    this.checks.findings.ask({ kind: 'which-variable', site: site.id, space, lane: lanes[0] });
+    this.checks.diagnostics.ask({ kind: 'which-variable', site: site.id, space, lane: lanes[0] });
     return 'asked';
   }
 
@@ -150,25 +150,25 @@ export class Bounds {
     least: number,
     isOnHost = false,
   ): void {
-    const { touch } = this;
-    const { transfer } = touch;
-    const { races, definedness, barriers, standstills, findings } = this.checks;
-    const { wave, site } = touch;
-    touch.space = space;
-    touch.shadow = shadow;
-    touch.isOnHost = isOnHost;
-    touch.start = shadowStart;
-    touch.arenaStart = arenaStart;
-    touch.delta = (start - shadowStart - least) | 0;
-    touch.listReach();
-    if (!findings.muted) races?.access(touch);
-    definedness?.access(touch);
+    const { batch } = this;
+    const { transfer } = batch;
+    const { races, definedness, barriers, hangs, diagnostics } = this.checks;
+    const { wave, site } = batch;
+    batch.space = space;
+    batch.shadow = shadow;
+    batch.isOnHost = isOnHost;
+    batch.start = shadowStart;
+    batch.arenaStart = arenaStart;
+    batch.delta = (start - shadowStart - least) | 0;
+    batch.listFootprint();
+    if (!diagnostics.muted) races?.access(batch);
+    definedness?.access(batch);
     barriers.noteAccess(wave, site);
-    if (transfer.kind !== 'load' && space === 'global') standstills?.noteWrite(touch);
+    if (transfer.kind !== 'load' && space === 'global') hangs?.noteWrite(batch);
     wave.lastSite = site;
     wave.lastSpace = space;
-    wave.lastLane = touch.lanes[0];
-    wave.lastAddress = shadowStart + touch.offsetOf(touch.lanes[0]);
+    wave.lastLane = batch.lanes[0];
+    wave.lastAddress = shadowStart + batch.offsetOf(batch.lanes[0]);
   }
 
   private privateBytes(wave: WaveState): number {
@@ -177,10 +177,10 @@ export class Bounds {
   }
 
   /** Reports a lane that is out of bounds, and returns whether to leave it out. */
-  blame(request: LaneRequest): boolean {
-    const { touch } = this;
-    const { wave, site } = touch;
-    const { blocks, findings, waves, workplace } = this.checks;
+  reportLane(request: LaneRequest): boolean {
+    const { batch } = this;
+    const { wave, site } = batch;
+    const { blocks, diagnostics, waves, workplace } = this.checks;
     const { address, bytes, lane } = request;
     const space = request.space === 'private_wave' ? 'private_lane' : request.space;
     const end = address + bytes;
@@ -191,23 +191,23 @@ export class Bounds {
     const block = space === 'global' ? blocks.atOrBefore(address) : undefined;
     const isFreed = faults && block?.freed === true && address < block.end;
 
-    findings.add(keyOf(isFreed ? Topic.useAfterFree : Topic.outOfBounds, site.id), 1, () => {
-      const access = { space, address: exactAddress(request), bytes, operation: site.nature.operation };
-      const deed = { actor: wave.actor(site.stack, touch.isScalar ? undefined : lane), access };
+    diagnostics.add(keyOf(isFreed ? Category.useAfterFree : Category.outOfBounds, site.id), 1, () => {
+      const access = { space, address: exactAddress(request), bytes, operation: site.traits.operation };
+      const observed = { actor: wave.actor(site.stack, batch.isScalar ? undefined : lane), access };
       const base = space === 'private_lane' ? waves.frameBase(wave) : 0;
       const variable = site.variable
         ? { ...site.variable, start: site.variable.start + base, end: site.variable.end + base }
         : undefined;
-      const trouble: Trouble = isFreed
-        ? { kind: 'use-after-free', ...deed }
-        : { kind: 'out-of-bounds', variable, segmentBytes, ...deed };
-      return { trouble, rule: () => ERROR };
+      const violation: Violation = isFreed
+        ? { kind: 'use-after-free', ...observed }
+        : { kind: 'out-of-bounds', variable, segmentBytes, ...observed };
+      return { violation, classify: () => ERROR };
     });
     const overflows =
       space === 'private_lane' &&
       waves.depthOf(wave) > 0 &&
       !site.variable &&
       end < (segmentBytes ?? 0) + OVERFLOW_BYTES;
-    return faults && !overflows && findings.wants(isFreed ? 'use-after-free' : 'out-of-bounds');
+    return faults && !overflows && diagnostics.wants(isFreed ? 'use-after-free' : 'out-of-bounds');
   }
 }

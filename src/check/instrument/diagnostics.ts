@@ -1,17 +1,17 @@
 /** Counts what the checks find, and tells the main thread of the first case of each and of what becomes of it. */
 import { INTERNAL_IDS } from '../../gpu/records.js';
-import type { DeviceKind, Status, Trouble } from '../contract.js';
+import type { DeviceKind, Status, Violation } from '../contract.js';
 import type { FromChecks, StopMessage, VariableQuestion } from '../messages.js';
-import { SITE_BITS, type Spot } from './sites.js';
+import { type ProbePoint, SITE_BITS } from './sites.js';
 import type { WaveState } from './waves.js';
 
-export type Ruling = Omit<Status, 'count'>;
+export type Classification = Omit<Status, 'count'>;
 
-export const ERROR: Ruling = { severity: 'error' };
-export const WARNING: Ruling = { severity: 'warning' };
+export const ERROR: Classification = { severity: 'error' };
+export const WARNING: Classification = { severity: 'warning' };
 
 /** Cases at the same sites are one finding only if they have the same topic. */
-export const Topic = {
+export const Category = {
   outOfBounds: 0,
   useAfterFree: 1,
   undefinedUse: 2,
@@ -24,24 +24,24 @@ export const Topic = {
   wait: 9,
 } as const;
 
-export function keyOf(topic: number, site: number, other = 0): number {
-  return (topic * 2 ** SITE_BITS + site) * 2 ** SITE_BITS + other;
+export function keyOf(category: number, site: number, other = 0): number {
+  return (category * 2 ** SITE_BITS + site) * 2 ** SITE_BITS + other;
 }
 
-export interface Diagnostic {
-  readonly trouble: Trouble;
+export interface NewDiagnostic {
+  readonly violation: Violation;
   /** Asked again whenever a dispatch that added to the count ends. `settled` is false only the first time. */
-  rule(settled: boolean): Ruling;
+  classify(settled: boolean): Classification;
 }
 
 interface Entry {
   readonly id: number;
-  readonly rule: Diagnostic['rule'];
-  ruling: Ruling;
+  readonly classify: NewDiagnostic['classify'];
+  classification: Classification;
   count: number;
 }
 
-export class Findings {
+export class Diagnostics {
   /** The instruction in hand has been checked already, or is not the user's. */
   muted = false;
   private readonly kinds: ReadonlySet<DeviceKind>;
@@ -62,27 +62,27 @@ export class Findings {
   }
 
   /** Every probe that can find something calls this first, and returns what `pass` returns. */
-  begin(wave: WaveState, spot: Spot): void {
+  begin(wave: WaveState, point: ProbePoint): void {
     const { retrying } = wave;
-    const again = retrying !== undefined && retrying.pc === spot.pc;
-    if (retrying === spot || !again) wave.retrying = undefined;
+    const again = retrying !== undefined && retrying.pc === point.pc;
+    if (retrying === point || !again) wave.retrying = undefined;
     this.muted = again || wave.group.run.launch.dispatch.id > INTERNAL_IDS;
   }
 
   /** Whether the wave can go on. If not, it stops or changes its mode, and then comes to the probe again. */
-  pass(wave: WaveState, spot: Spot, changesMode = false): boolean {
+  pass(wave: WaveState, point: ProbePoint, changesMode = false): boolean {
     if (!this.stops && !changesMode) return true;
-    wave.retrying = spot;
+    wave.retrying = point;
     return false;
   }
 
-  add(key: number, count: number, describe: () => Diagnostic): void {
+  add(key: number, count: number, describe: () => NewDiagnostic): void {
     const found = this.muted ? undefined : this.count(key, count, describe);
     if (found) this.forStop.push(found);
   }
 
   /** For what no wave does. */
-  addWithoutStop(key: number, describe: () => Diagnostic): void {
+  addWithoutStop(key: number, describe: () => NewDiagnostic): void {
     const found = this.count(key, 1, describe);
     if (found) this.tell(found);
   }
@@ -107,21 +107,23 @@ export class Findings {
 
   settle(): void {
     for (const entry of this.unsettled) {
-      const ruling = entry.rule(true);
-      if (ruling.severity !== entry.ruling.severity) this.unsent.add(entry);
-      entry.ruling = ruling;
+      const classification = entry.classify(true);
+      if (classification.severity !== entry.classification.severity) this.unsent.add(entry);
+      entry.classification = classification;
     }
     this.unsettled.clear();
   }
 
   send(): void {
     if (this.unsent.size === 0) return;
-    const verdicts = new Map(Array.from(this.unsent, ({ id, ruling, count }) => [id, { ...ruling, count }]));
+    const statuses = new Map(
+      Array.from(this.unsent, ({ id, classification, count }) => [id, { ...classification, count }]),
+    );
     this.unsent.clear();
-    this.tell({ kind: 'verdicts', verdicts });
+    this.tell({ kind: 'statuses', statuses });
   }
 
-  private count(key: number, count: number, describe: () => Diagnostic): FromChecks | undefined {
+  private count(key: number, count: number, describe: () => NewDiagnostic): FromChecks | undefined {
     const known = this.entries.get(key);
     if (known) {
       known.count += count;
@@ -129,11 +131,11 @@ export class Findings {
       this.unsent.add(known);
       return undefined;
     }
-    const { trouble, rule } = describe();
-    if (!this.wants(trouble.kind)) return undefined;
-    const entry = { id: this.entries.size, rule, ruling: rule(false), count };
+    const { violation, classify } = describe();
+    if (!this.wants(violation.kind)) return undefined;
+    const entry = { id: this.entries.size, classify, classification: classify(false), count };
     this.entries.set(key, entry);
     this.unsettled.add(entry);
-    return { kind: 'found', finding: { id: entry.id, trouble, status: { ...entry.ruling, count } } };
+    return { kind: 'found', diagnostic: { id: entry.id, violation, status: { ...entry.classification, count } } };
   }
 }

@@ -5,30 +5,30 @@
 import { checksum } from '../../gpu/dormancy.js';
 import type { Launch } from '../../gpu/launch.js';
 import { GROUP_RECORD_BYTES, GroupRecord, WaveRecord } from '../../gpu/records.js';
-import type { Deed, Standstill } from '../contract.js';
-import type { Touch } from './access-batch.js';
+import type { Hang, ObservedAccess } from '../contract.js';
+import type { AccessBatch } from './access-batch.js';
 import type { StreamOrder } from './races/stream-order.js';
 import type { Waves } from './waves.js';
 
 /** Turns can be far shorter than it takes to sum a group up, so looks get only a small share of the time. */
-const MILLISECONDS_BETWEEN_LOOKS = 2;
-const TIME_TO_LOOKING = 10;
+const MILLISECONDS_BETWEEN_SAMPLES = 2;
+const REST_FACTOR = 10;
 const STATES_KEPT = 256;
 const REPEATS = 2;
 
 /** Waves that write more words than this are at work. */
 const MOST_WORDS_WRITTEN = 4096;
 
-interface History {
+interface Samples {
   readonly launch: Launch;
   readonly states: Set<number>;
   repeats: number;
-  nextLook: number;
+  nextSample: number;
 }
 
-export class Standstills {
+export class HangDetector {
   /** By slot, since a group last ended or memory changed. */
-  private readonly histories = new Map<number, History>();
+  private readonly samplesBySlot = new Map<number, Samples>();
   /** What each word held before it was written. They are only noted once some group has repeated itself. */
   private written: Map<number, number> | undefined = undefined;
   private isStuck = false;
@@ -37,15 +37,15 @@ export class Standstills {
     private readonly words: Int32Array,
     private readonly waves: Waves,
     private readonly streams: StreamOrder,
-    private readonly tell: (standstill: Standstill | undefined) => void,
+    private readonly tell: (hang: Hang | undefined) => void,
   ) {}
 
-  noteWrite(touch: Touch): void {
+  noteWrite(batch: AccessBatch): void {
     const { written } = this;
     if (!written) return;
-    for (let index = 0; index < touch.count; index++) {
-      const start = touch.arenaStart + touch.offsetOf(touch.lanes[index]);
-      for (let word = start >>> 2; word * 4 < start + touch.bytes; word++) {
+    for (let index = 0; index < batch.count; index++) {
+      const start = batch.arenaStart + batch.offsetOf(batch.lanes[index]);
+      for (let word = start >>> 2; word * 4 < start + batch.bytes; word++) {
         if (!written.has(word)) written.set(word, this.words[word]);
       }
     }
@@ -53,38 +53,43 @@ export class Standstills {
   }
 
   noteChange(): void {
-    if (this.histories.size > 0) this.histories.clear();
+    if (this.samplesBySlot.size > 0) this.samplesBySlot.clear();
     this.written = undefined;
     this.setStuck(false);
   }
 
   turnEnded(slot: number, launch: Launch): void {
     const now = performance.now();
-    const history = this.histories.get(slot);
-    if (!history) {
-      this.histories.set(slot, { launch, states: new Set(), repeats: 0, nextLook: now + MILLISECONDS_BETWEEN_LOOKS });
+    const samples = this.samplesBySlot.get(slot);
+    if (!samples) {
+      this.samplesBySlot.set(slot, {
+        launch,
+        states: new Set(),
+        repeats: 0,
+        nextSample: now + MILLISECONDS_BETWEEN_SAMPLES,
+      });
       this.setStuck(false);
-    } else if (now >= history.nextLook) {
-      this.look(slot, history);
-      const rest = (performance.now() - now) * TIME_TO_LOOKING * this.histories.size;
-      history.nextLook = now + Math.max(rest, MILLISECONDS_BETWEEN_LOOKS);
+    } else if (now >= samples.nextSample) {
+      this.sample(slot, samples);
+      const rest = (performance.now() - now) * REST_FACTOR * this.samplesBySlot.size;
+      samples.nextSample = now + Math.max(rest, MILLISECONDS_BETWEEN_SAMPLES);
     }
   }
 
-  private look(slot: number, history: History): void {
+  private sample(slot: number, samples: Samples): void {
     const { words, written } = this;
-    const state = this.stateOf(slot, history.launch);
+    const state = this.stateOf(slot, samples.launch);
     if (state === undefined || (written && [...written].some(([word, value]) => words[word] !== value))) {
       this.noteChange();
-    } else if (!history.states.has(state)) {
-      if (history.states.size >= STATES_KEPT) history.states.clear();
-      history.states.add(state);
-      history.repeats = 0;
+    } else if (!samples.states.has(state)) {
+      if (samples.states.size >= STATES_KEPT) samples.states.clear();
+      samples.states.add(state);
+      samples.repeats = 0;
       this.setStuck(false);
     } else if (!written) {
       this.written = new Map();
-    } else if (++history.repeats >= REPEATS && !this.isStuck) {
-      const all = [...this.histories.values()];
+    } else if (++samples.repeats >= REPEATS && !this.isStuck) {
+      const all = [...this.samplesBySlot.values()];
       const heardFrom = new Set(all.map(({ launch }) => launch.dispatch.id));
       this.setStuck(all.every(({ repeats }) => repeats >= REPEATS) && heardFrom.size === this.streams.running.size);
     }
@@ -111,12 +116,12 @@ export class Standstills {
     this.isStuck = isStuck;
   }
 
-  private polls(): Map<number, Deed> {
-    const polls = new Map<number, Deed>();
+  private polls(): Map<number, ObservedAccess> {
+    const polls = new Map<number, ObservedAccess>();
     for (const wave of [...this.waves.groups.values()].flatMap((group) => group.waves)) {
       const { lastSite: site, lastSpace: space } = wave;
       if (wave.ended || !site || this.words[wave.at + WaveRecord.waitsOn] !== 0) continue;
-      const { bytes, operation } = site.nature;
+      const { bytes, operation } = site.traits;
       const access = { space, address: BigInt(wave.lastAddress), bytes, operation };
       polls.set(this.words[wave.at + WaveRecord.id], { actor: wave.actor(site.stack, wave.lastLane), access });
     }

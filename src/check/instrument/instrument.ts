@@ -11,21 +11,21 @@ import type { Long } from '../../isa/ir/long.js';
 import { scalar, scalarPair } from '../../isa/ir/state.js';
 import { CallField } from '../../jit/layout.js';
 import type { Original } from '../../jit/region.js';
-import type { CheckOptions } from '../contract.js';
+import type { InstrumentOptions } from '../contract.js';
 import type { FromChecks, StopMessage, ToChecks } from '../messages.js';
-import { Accesses, Operands } from './access-probes.js';
-import { isDeviceFence, natureOf } from './access-traits.js';
+import { AccessProbes, Operands } from './access-probes.js';
+import { isDeviceFence, traitsOf } from './access-traits.js';
 import { Barriers } from './barriers.js';
-import { Block, Blocks } from './blocks.js';
+import { BlockMap, ShadowedBlock } from './blocks.js';
 import { CodeReader } from './code-reader.js';
-import { Findings } from './diagnostics.js';
-import { Standstills } from './hangs.js';
-import { Races } from './races/detector.js';
-import { Surroundings } from './races/loops.js';
+import { Diagnostics } from './diagnostics.js';
+import { HangDetector } from './hangs.js';
+import { RaceDetector } from './races/detector.js';
+import { LoopAnalysis } from './races/loops.js';
 import { StreamOrder } from './races/stream-order.js';
 import { Synchronisation } from './races/synchronisation.js';
-import { Mode, NOTES, type Notes } from './shadow-registers.js';
-import { Sites, type Spot } from './sites.js';
+import { Mode, SHADOW_LAYOUTS, type ShadowLayout } from './shadow-registers.js';
+import { type ProbePoint, Sites } from './sites.js';
 import { Copies } from './uninitialized/copies.js';
 import { Definedness } from './uninitialized/definedness.js';
 import { Origins } from './uninitialized/origins.js';
@@ -40,53 +40,55 @@ function probe(call: Probe['call'], address?: Long, writes: readonly Write[] = [
   return { writes, action: { kind: 'probe', call, inputs: address && [address.low, address.high] } };
 }
 
-function keep({ low, high }: Long, notes: Notes): Write[] {
-  return [setScalar(notes.base, low), setScalar(notes.base + 1, high)];
+function keep({ low, high }: Long, layout: ShadowLayout): Write[] {
+  return [setScalar(layout.base, low), setScalar(layout.base + 1, high)];
 }
 
-class Checks implements Instrument {
+class CheckInstrument implements Instrument {
   private readonly sites = new Sites();
-  private readonly blocks = new Blocks();
+  private readonly blocks = new BlockMap();
   private readonly streams = new StreamOrder();
   private readonly sync = new Synchronisation(this.streams);
-  private readonly findings: Findings;
+  private readonly diagnostics: Diagnostics;
   private readonly waves: Waves;
   private readonly code: CodeReader;
-  private readonly surroundings: Surroundings;
+  private readonly loops: LoopAnalysis;
   private readonly barriers: Barriers;
-  private readonly accesses: Accesses;
+  private readonly accesses: AccessProbes;
   private readonly definedness?: Definedness;
   private readonly copies?: Copies;
-  private readonly standstills?: Standstills;
+  private readonly hangs?: HangDetector;
   private readonly waits?: MissingWaits;
 
   constructor(
     private readonly workplace: Workplace,
-    { kinds }: CheckOptions,
+    { kinds }: InstrumentOptions,
   ) {
     const { sites, blocks, streams, sync } = this;
     const { words, bytes } = workplace.arena;
     const tell = (message: FromChecks): void => workplace.tell(message);
-    const findings = new Findings(kinds, tell);
+    const diagnostics = new Diagnostics(kinds, tell);
     const waves = new Waves(workplace, streams, sites);
-    this.findings = findings;
+    this.diagnostics = diagnostics;
     this.waves = waves;
     this.code = new CodeReader(workplace);
-    this.surroundings = new Surroundings(this.code);
-    this.barriers = new Barriers(words, waves, findings);
-    if (findings.wants('uninitialized')) {
+    this.loops = new LoopAnalysis(this.code);
+    this.barriers = new Barriers(words, waves, diagnostics);
+    if (diagnostics.wants('uninitialized')) {
       const origins = new Origins();
-      this.definedness = new Definedness(words, waves, origins, findings, () => workplace.readMail());
-      this.copies = new Copies(words, blocks, origins, findings);
+      this.definedness = new Definedness(words, waves, origins, diagnostics, () => workplace.readMail());
+      this.copies = new Copies(words, blocks, origins, diagnostics);
     }
-    if (findings.wants('deadlock')) {
-      this.standstills = new Standstills(words, waves, streams, (standstill) => tell({ kind: 'stuck', standstill }));
+    if (diagnostics.wants('deadlock')) {
+      this.hangs = new HangDetector(words, waves, streams, (hang) => tell({ kind: 'stuck', hang }));
     }
-    if (findings.wants('missing-wait'))
-      this.waits = new MissingWaits(words, workplace.target, this.code, sites, waves, findings);
-    const races = findings.wants('data-race') ? new Races(sites, sync, this.surroundings, findings, bytes) : undefined;
-    const { barriers, definedness, standstills } = this;
-    this.accesses = new Accesses({ workplace, waves, blocks, findings, barriers, races, definedness, standstills });
+    if (diagnostics.wants('missing-wait'))
+      this.waits = new MissingWaits(words, workplace.target, this.code, sites, waves, diagnostics);
+    const races = diagnostics.wants('data-race')
+      ? new RaceDetector(sites, sync, this.loops, diagnostics, bytes)
+      : undefined;
+    const { barriers, definedness, hangs } = this;
+    this.accesses = new AccessProbes({ workplace, waves, blocks, diagnostics, barriers, races, definedness, hangs });
   }
 
   rewrite(original: Original): Phase[] {
@@ -95,7 +97,7 @@ class Checks implements Instrument {
     const wait = this.waits?.probeFor(original);
     const phases = original.phases.flatMap((phase, index) => {
       const shadowed = definedness
-        ? withShadows(phase, this.sites.spotAt(pc, USE_PHASES + index), context.waveSize, definedness)
+        ? withShadows(phase, this.sites.pointAt(pc, USE_PHASES + index), context.waveSize, definedness)
         : [phase];
       return [...shadowed.slice(0, -1), ...this.withProbes(shadowed[shadowed.length - 1], original, index)];
     });
@@ -103,15 +105,15 @@ class Checks implements Instrument {
   }
 
   interrupted(): StopMessage | undefined {
-    return this.findings.takeStop();
+    return this.diagnostics.takeStop();
   }
 
   receive(received: unknown): void {
     const message = received as ToChecks;
     switch (message.kind) {
       case 'allocated': {
-        const { address, size, onHost, isUsers } = message.block;
-        const block = new Block(onHost ? 'host' : 'device', address, address + size, isUsers);
+        const { address, size, onHost, isUserBlock } = message.block;
+        const block = new ShadowedBlock(onHost ? 'host' : 'device', address, address + size, isUserBlock);
         if (!onHost && this.definedness) block.shadow?.undefine(0, block.shadow.words);
         this.blocks.add(block);
         break;
@@ -124,7 +126,7 @@ class Checks implements Instrument {
         break;
       case 'copy':
         for (const [row, to] of message.written.entries()) this.copies?.copy(to, message.read[row]?.start, message.id);
-        this.standstills?.noteChange();
+        this.hangs?.noteChange();
         break;
       case 'written':
         if (this.workplace.arena.words[(message.record >> 2) + WaveRecord.id] === message.waveId)
@@ -147,28 +149,28 @@ class Checks implements Instrument {
     }
     const run = streams.start(launch);
     if (run.floor === run.first) this.sync.reset();
-    this.standstills?.noteChange();
+    this.hangs?.noteChange();
   }
 
   dispatchEnded({ dispatch }: Launch): void {
     this.streams.running.delete(dispatch.id);
-    this.standstills?.noteChange();
-    this.findings.settle();
-    this.findings.send();
+    this.hangs?.noteChange();
+    this.diagnostics.settle();
+    this.diagnostics.send();
   }
 
   turnEnded(slot: number, launch: Launch): void {
-    this.standstills?.turnEnded(slot, launch);
+    this.hangs?.turnEnded(slot, launch);
   }
 
   transferring(_packet: PacketRef, to: AddressRange, from: number | undefined): void {
     this.copies?.copy(to, from);
-    this.standstills?.noteChange();
+    this.hangs?.noteChange();
   }
 
   packetDone(packet: PacketRef, awaited: readonly number[], signal: number): number {
     this.workplace.readMail();
-    return this.findings.wants('data-race') ? this.streams.packetDone(packet, awaited, signal) : 0;
+    return this.diagnostics.wants('data-race') ? this.streams.packetDone(packet, awaited, signal) : 0;
   }
 
   hostSaw(sighting: HostSighting): void {
@@ -176,8 +178,8 @@ class Checks implements Instrument {
   }
 
   flush(closing: boolean): void {
-    if (closing) this.findings.settle();
-    this.findings.send();
+    if (closing) this.diagnostics.settle();
+    this.diagnostics.send();
   }
 
   private free(address: number): void {
@@ -185,18 +187,18 @@ class Checks implements Instrument {
     if (!code) return;
     this.sites.forget(code);
     this.code.forget();
-    this.surroundings.forget();
+    this.loops.forget();
   }
 
   private withProbes(phase: Phase, { instruction, pc, context }: Original, index: number): Phase[] {
     const { waves, sites } = this;
     const { action, writes } = phase;
-    const notes = NOTES[context.waveSize];
+    const layout = SHADOW_LAYOUTS[context.waveSize];
     switch (action?.kind) {
       case 'access':
-        return this.laneAccess(action, writes, instruction, pc, index, notes);
+        return this.laneAccess(action, writes, instruction, pc, index, layout);
       case 'scalarLoad':
-        return this.scalarLoad(action, writes, instruction, pc, index, notes);
+        return this.scalarLoad(action, writes, instruction, pc, index, layout);
       case 'fence':
         return isDeviceFence(instruction) ? [probe((wave) => this.fence(wave)), phase] : [phase];
       case 'call':
@@ -204,16 +206,16 @@ class Checks implements Instrument {
         return [probe((wave, target) => this.leave(wave, action.kind === 'jump', target), action.target), phase];
       case 'service': {
         const { service } = action;
-        const spot = sites.spotAt(pc, index);
-        if (service.kind === 'end') return [probe((wave) => this.end(wave, spot)), phase];
+        const point = sites.pointAt(pc, index);
+        if (service.kind === 'end') return [probe((wave) => this.end(wave, point)), phase];
         if (service.kind === 'gridBarrier') return [probe((wave) => this.gridBarrier(wave)), phase];
         if (service.kind !== 'barrier' || !service.arrives) return [phase];
         const arrive = (record: number): boolean => {
           const wave = waves.at(record);
-          const site = waves.siteOf(wave, spot);
-          if (site.lastWave === 0) this.surroundings.noteBusy(site);
+          const site = waves.siteOf(wave, point);
+          if (site.lastWave === 0) this.loops.noteBusy(site);
           site.lastWave = wave.serial;
-          return this.barriers.arrive(wave, spot, site);
+          return this.barriers.arrive(wave, point, site);
         };
         return [probe(arrive), phase];
       }
@@ -228,17 +230,17 @@ class Checks implements Instrument {
     instruction: Instruction,
     pc: number,
     index: number,
-    notes: Notes,
+    layout: ShadowLayout,
   ): Phase[] {
     const { accesses } = this;
-    const spot = this.sites.spotAt(pc, index, natureOf(instruction, access.transfer));
+    const point = this.sites.pointAt(pc, index, traitsOf(instruction, access.transfer));
     const operands = new Operands(access);
     return [
-      probe((wave, low, high) => accesses.laneAccess(wave, spot, operands, low, high), access.base, [
+      probe((wave, low, high) => accesses.laneAccess(wave, point, operands, low, high), access.base, [
         ...writes,
-        ...keep(access.base, notes),
+        ...keep(access.base, layout),
       ]),
-      { writes: [], action: { ...access, base: scalarPair(notes.base), lanes: notes.kept } },
+      { writes: [], action: { ...access, base: scalarPair(layout.base), lanes: layout.kept } },
     ];
   }
 
@@ -248,20 +250,20 @@ class Checks implements Instrument {
     instruction: Instruction,
     pc: number,
     index: number,
-    notes: Notes,
+    layout: ShadowLayout,
   ): Phase[] {
     const { accesses } = this;
     const { address, bytes, register } = load;
     const transfer = { kind: 'load', bytes, signed: false, row: register } as const;
-    const spot = this.sites.spotAt(pc, index, natureOf(instruction, transfer));
+    const point = this.sites.pointAt(pc, index, traitsOf(instruction, transfer));
     const results = Array.from({ length: Math.ceil(bytes / 4) }, (_, word) => register + word);
     return [
-      probe((wave, low, high) => accesses.scalarLoad(wave, spot, transfer, low, high), address, [
+      probe((wave, low, high) => accesses.scalarLoad(wave, point, transfer, low, high), address, [
         ...writes,
-        ...keep(address, notes),
+        ...keep(address, layout),
       ]),
-      { writes: [], action: { ...load, address: scalarPair(notes.base) } },
-      { writes: results.map((result) => setScalar(result, scalar(notes.kept).eq(0).select(int(0), scalar(result)))) },
+      { writes: [], action: { ...load, address: scalarPair(layout.base) } },
+      { writes: results.map((result) => setScalar(result, scalar(layout.kept).eq(0).select(int(0), scalar(result)))) },
     ];
   }
 
@@ -273,7 +275,7 @@ class Checks implements Instrument {
   }
 
   private gridBarrier(record: number): true {
-    this.sync.meetGrid(this.waves.at(record));
+    this.sync.arriveAtGridBarrier(this.waves.at(record));
     return true;
   }
 
@@ -288,15 +290,15 @@ class Checks implements Instrument {
     return true;
   }
 
-  private end(record: number, spot: Spot): boolean {
+  private end(record: number, point: ProbePoint): boolean {
     const wave = this.waves.at(record);
-    if (!this.barriers.end(wave, spot)) return false;
-    if (wave.group.liveWaves === 0) wave.group.knowledge?.shrink();
-    this.standstills?.noteChange();
+    if (!this.barriers.end(wave, point)) return false;
+    if (wave.group.liveWaves === 0) wave.group.acquired?.shrink();
+    this.hangs?.noteChange();
     return true;
   }
 }
 
 export function createInstrument(workplace: Workplace, options: unknown): Instrument {
-  return new Checks(workplace, options as CheckOptions);
+  return new CheckInstrument(workplace, options as InstrumentOptions);
 }

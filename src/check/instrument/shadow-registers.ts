@@ -12,28 +12,28 @@ import { rowOffset } from '../../jit/wave-code.js';
 export const Mode = { holdsUndefined: 1, awaitsLoad: 2 } as const;
 
 const SINGLE_WORDS = 8;
-export const NOTE_WORDS = 2 * SCALAR_REGISTER_COUNT + VECTOR_ROWS;
-export const SHADOW_ROWS = VECTOR_ROWS + Math.ceil((SINGLE_WORDS + NOTE_WORDS) / 32);
+export const TABLE_WORDS = 2 * SCALAR_REGISTER_COUNT + VECTOR_ROWS;
+export const SHADOW_ROWS = VECTOR_ROWS + Math.ceil((SINGLE_WORDS + TABLE_WORDS) / 32);
 
 export function shadowRow(row: number): number {
   return FIRST_SPARE_ROW + row;
 }
 
 /** Numbers of scalar registers, which are also word indices from the wave's record. Pairs hold 64 bits. */
-export interface Notes {
+export interface ShadowLayout {
   /** A pair each: the lanes that an access goes ahead in, and its base. */
   readonly kept: number;
   readonly base: number;
   /** A pair for the undefined bits of what is about to be used, and then their origin. */
   readonly used: number;
   readonly usedOrigin: number;
-  /** The first of `NOTE_WORDS`. Add a register's number to each. */
+  /** The first of `TABLE_WORDS`. Add a register's number to each. */
   readonly scalarShadows: number;
   readonly scalarOrigins: number;
   readonly rowOrigins: number;
 }
 
-function notesFor(waveSize: WaveSize): Notes {
+function layoutFor(waveSize: WaveSize): ShadowLayout {
   const first = rowOffset(shadowRow(VECTOR_ROWS), waveSize) >> 2;
   const scalarShadows = first + SINGLE_WORDS;
   return {
@@ -47,4 +47,4 @@ function notesFor(waveSize: WaveSize): Notes {
   };
 }
 
-export const NOTES: Readonly<Record<WaveSize, Notes>> = { 32: notesFor(32), 64: notesFor(64) };
+export const SHADOW_LAYOUTS: Readonly<Record<WaveSize, ShadowLayout>> = { 32: layoutFor(32), 64: layoutFor(64) };

@@ -1,7 +1,7 @@
 import { Cells } from './races/cells.js';
 import type { ReadLog } from './races/read-log.js';
 
-export type CellKind = 'writes' | 'reads' | 'olderReads' | 'atomics' | 'olderAtomics';
+type CellKind = 'writes' | 'reads' | 'olderReads' | 'atomics' | 'olderAtomics';
 
 /**
  * What is known about each word of a block, a work-group's LDS or a wave's scratch. An array is made when it is first

@@ -3,7 +3,7 @@ import { cached } from '../../common/collections.js';
 import { type AddressRange, contains } from '../../common/ranges.js';
 import { UserError } from '../../common/user-error.js';
 import type { Access, VariableBounds } from '../contract.js';
-import type { Block } from './blocks.js';
+import type { ShadowedBlock } from './blocks.js';
 
 /** A shadow cell has this many bits for a site. Past that, callers are no longer told apart. */
 export const SITE_BITS = 20;
@@ -16,7 +16,7 @@ const tooManySites = (): UserError =>
   );
 
 /** What an access's encoding says about it. */
-export interface Nature {
+export interface AccessTraits {
   readonly operation: Access['operation'];
   readonly bytes: number;
   /** It bypasses the compute unit's cache, as volatile and atomic loads do, and on newer targets such stores. */
@@ -26,11 +26,11 @@ export interface Nature {
   readonly returns: boolean;
 }
 
-const NO_ACCESS: Nature = { operation: 'read', bytes: 0, coherent: false, returns: false };
+const NO_ACCESS: AccessTraits = { operation: 'read', bytes: 0, coherent: false, returns: false };
 
 /** The return addresses of open calls, innermost first. Equal chains are one object. */
 export class Callers {
-  readonly sites = new Map<Spot, Site>();
+  readonly sites = new Map<ProbePoint, Site>();
   private readonly inner = new Map<number, Callers>();
 
   constructor(readonly stack: readonly number[]) {}
@@ -41,18 +41,18 @@ export class Callers {
 }
 
 /** One phase of one instruction. */
-export class Spot {
+export class ProbePoint {
   lastCallers: Callers | undefined = undefined;
   lastSite: Site | undefined = undefined;
 
   constructor(
     readonly pc: number,
-    readonly nature: Nature,
+    readonly traits: AccessTraits,
   ) {}
 }
 
 export class Site {
-  lastBlock: Block | undefined = undefined;
+  lastBlock: ShadowedBlock | undefined = undefined;
   /** Null if the main thread knows of none. Private addresses count from the frame's base. */
   variable: VariableBounds | null | undefined = undefined;
   /** The barrier that was last passed on the way here, among those met so far, that comes last in the code. */
@@ -76,13 +76,13 @@ export class Site {
   };
   lastWave = 0;
   lastClock = 0;
-  lastPlace = 0;
+  lastArenaWord = 0;
 
   constructor(
     readonly id: number,
     /** The instruction, and then its callers. */
     readonly stack: readonly number[],
-    readonly nature: Nature,
+    readonly traits: AccessTraits,
   ) {}
 
   /** By address, from the outermost caller inwards. */
@@ -97,26 +97,26 @@ export class Sites {
   readonly noCallers = new Callers([]);
   readonly all: Site[] = [];
   /** By pc plus a fraction for the phase, so that code which is translated again keeps its sites. */
-  private readonly spots = new Map<number, Spot>();
+  private readonly points = new Map<number, ProbePoint>();
 
-  spotAt(pc: number, phase = 0, nature = NO_ACCESS): Spot {
-    return cached(this.spots, pc + phase / 64, () => new Spot(pc, nature));
+  pointAt(pc: number, phase = 0, traits = NO_ACCESS): ProbePoint {
+    return cached(this.points, pc + phase / 64, () => new ProbePoint(pc, traits));
   }
 
-  of(spot: Spot, callers: Callers): Site {
-    if (spot.lastCallers === callers && spot.lastSite) return spot.lastSite;
-    const known = this.all.length < SITES_WITH_CALLERS || callers.sites.has(spot) ? callers : this.noCallers;
-    spot.lastCallers = callers;
-    spot.lastSite = cached(known.sites, spot, () => {
+  of(point: ProbePoint, callers: Callers): Site {
+    if (point.lastCallers === callers && point.lastSite) return point.lastSite;
+    const known = this.all.length < SITES_WITH_CALLERS || callers.sites.has(point) ? callers : this.noCallers;
+    point.lastCallers = callers;
+    point.lastSite = cached(known.sites, point, () => {
       if (this.all.length === 2 ** SITE_BITS) throw tooManySites();
-      const site = new Site(this.all.length, [spot.pc, ...known.stack], spot.nature);
+      const site = new Site(this.all.length, [point.pc, ...known.stack], point.traits);
       this.all.push(site);
       return site;
     });
-    return spot.lastSite;
+    return point.lastSite;
   }
 
   forget(code: AddressRange): void {
-    for (const [key, { pc }] of this.spots) if (contains(code, pc)) this.spots.delete(key);
+    for (const [key, { pc }] of this.points) if (contains(code, pc)) this.points.delete(key);
   }
 }

@@ -8,12 +8,11 @@ import { INSTRUMENT_TAG } from '../../isa/ir/state.js';
 import type { WaveSize } from '../../isa/targets.js';
 import { CALL_RECORD_BYTES, CallField, WaveField } from '../../jit/layout.js';
 import type { Access, Actor } from '../contract.js';
-import type { Absence, Meeting } from './barriers.js';
-import type { Knowledge } from './races/releases.js';
-import type { Run, StreamOrder } from './races/stream-order.js';
+import type { AcquiredReleases } from './races/releases.js';
+import type { KernelRun, StreamOrder } from './races/stream-order.js';
 import { Shadow } from './shadow.js';
-import { NOTES, type Notes } from './shadow-registers.js';
-import type { Callers, Site, Sites, Spot } from './sites.js';
+import { SHADOW_LAYOUTS, type ShadowLayout } from './shadow-registers.js';
+import type { Callers, ProbePoint, Site, Sites } from './sites.js';
 import type { PendingLoad } from './waits/pending-load.js';
 
 /** Only the innermost calls tell sites apart, so that a recursion has few. */
@@ -22,6 +21,19 @@ const CALLERS_KEPT = 16;
 /** Shadows of LDS and scratch are used again, for this many different sizes. */
 const SIZES_KEPT = 16;
 
+/** The waves of a group that wait at its barrier. */
+export interface BarrierArrivals {
+  readonly site: Site;
+  readonly firstWave: WaveState;
+  arrived: number;
+}
+
+/** Lanes that were off when their wave passed a barrier. */
+export interface MissedBarrier {
+  readonly barrier: Site;
+  readonly lanes: bigint;
+}
+
 export class Group {
   /** Counts its accesses to shared and global memory. */
   clock = 0;
@@ -29,14 +41,14 @@ export class Group {
   barrierClock = 0;
   fenceClock = 0;
   liveWaves: number;
-  knowledge: Knowledge | undefined = undefined;
-  meeting: Meeting | undefined = undefined;
+  acquired: AcquiredReleases | undefined = undefined;
+  arrivals: BarrierArrivals | undefined = undefined;
   /** How many of the grid's barriers it has come to. */
   gridBarriers = 0;
   readonly waves: WaveState[] = [];
 
   constructor(
-    readonly run: Run,
+    readonly run: KernelRun,
     /** The serial of its first wave. */
     readonly first: number,
     readonly waveCount: number,
@@ -48,13 +60,13 @@ export class Group {
 
 export class WaveState {
   readonly size: WaveSize;
-  readonly notes: Notes;
+  readonly layout: ShadowLayout;
   ended = false;
   endPc = 0;
   /** Undefined after a call or a return. */
   callers: Callers | undefined = undefined;
   /** The probe that left it on its instruction, having done its work. */
-  retrying: Spot | undefined = undefined;
+  retrying: ProbePoint | undefined = undefined;
 
   scratch: Shadow | undefined = undefined;
   /** The words of each lane's scratch from here on are unwritten. */
@@ -69,15 +81,15 @@ export class WaveState {
   lastAddress = 0;
   lastLane = 0;
   /** The word of the arena that it last looked at, and what that held. */
-  lastPlace = 0;
+  lastArenaWord = 0;
   lastValue = 0;
   justFenced = false;
   /** Words at which it has made an exchange, as it would to take a lock. */
-  taken: Set<number> | undefined = undefined;
+  exchangedWords: Set<number> | undefined = undefined;
   badAccesses = 0;
 
   lastBarrier: Site | undefined = undefined;
-  absence: Absence | undefined = undefined;
+  missedBarrier: MissedBarrier | undefined = undefined;
   pendingLoads: readonly PendingLoad[] | undefined = undefined;
   countedPc = 0;
 
@@ -88,7 +100,7 @@ export class WaveState {
     readonly serial: number,
   ) {
     this.size = group.run.launch.waveSize;
-    this.notes = NOTES[this.size];
+    this.layout = SHADOW_LAYOUTS[this.size];
   }
 
   /** The word index of a vector register's first lane. */
@@ -101,7 +113,7 @@ export class WaveState {
   }
 }
 
-export function actorOf({ launch, first }: Run, serial: number, stack: readonly number[], lane?: number): Actor {
+export function actorOf({ launch, first }: KernelRun, serial: number, stack: readonly number[], lane?: number): Actor {
   const { dispatch, wavesPerGroup, groupCounts, waveSize } = launch;
   const groupId = workItemAt(groupCounts, Math.floor((serial - first) / wavesPerGroup));
   const indexInGroup = (serial - first) % wavesPerGroup;
@@ -138,12 +150,12 @@ export class Waves {
   }
 
   at(record: number): WaveState {
-    return this.tagged[this.words[(record >> 2) + INSTRUMENT_TAG]] ?? this.meet(record);
+    return this.tagged[this.words[(record >> 2) + INSTRUMENT_TAG]] ?? this.register(record);
   }
 
-  siteOf(wave: WaveState, spot: Spot): Site {
+  siteOf(wave: WaveState, point: ProbePoint): Site {
     wave.callers ??= this.callersOf(wave, this.depthOf(wave));
-    return this.sites.of(spot, wave.callers);
+    return this.sites.of(point, wave.callers);
   }
 
   callersOf(wave: WaveState, depth: number): Callers {
@@ -197,12 +209,13 @@ export class Waves {
     this.spareShadows.clear();
   }
 
-  private meet(record: number): WaveState {
+  private register(record: number): WaveState {
     const { words } = this;
     const at = record >> 2;
     const slot = words[at + WaveRecord.group];
     const known = this.groups.get(slot);
-    const group = known && this.order.running.has(known.run.launch.dispatch.id) ? known : this.meetGroup(record, slot);
+    const group =
+      known && this.order.running.has(known.run.launch.dispatch.id) ? known : this.registerGroup(record, slot);
     const wave = new WaveState(at, group, group.first + words[at + WaveRecord.indexInGroup]);
     const tag = this.freeTags.pop() ?? this.tagged.length;
     group.waves.push(wave);
@@ -211,7 +224,7 @@ export class Waves {
     return wave;
   }
 
-  private meetGroup(record: number, slot: number): Group {
+  private registerGroup(record: number, slot: number): Group {
     const { words } = this;
     const { dispatch, groupCounts, wavesPerGroup } = this.workplace.launchOf(record);
     const run = this.order.running.get(dispatch.id);

@@ -1,36 +1,38 @@
 /** The main thread's end of the checks of one device. */
+import { EventEmitter } from 'node:events';
 import type { AddressRange } from '../../common/ranges.js';
 import type { Device, DeviceOptions, InstrumentStop, Wave } from '../../gpu/contract.js';
 import { resolveGeneric } from '../../gpu/wave-memory.js';
 import { WaveView } from '../../gpu/wave-view.js';
 import type {
   Access,
-  Block,
+  BlockInfo,
   CheckedCode,
-  CheckOptions,
-  DeviceFinding,
-  Standstill,
+  DeviceDiagnostic,
+  Hang,
+  InstrumentOptions,
+  Status,
   VariableBounds,
 } from '../contract.js';
 import { SHADOW_ROWS } from '../instrument/shadow-registers.js';
 import type { FromChecks, StopMessage, ToChecks, WaveWrite } from '../messages.js';
 
-export interface CheckHandlers {
-  /** With `wave`, the device is paused and the wave is at the instruction. */
-  found(finding: DeviceFinding, wave: Wave | undefined): void;
-  /** Its `status` has changed. */
-  revised(finding: DeviceFinding): void;
-  /**
-   * Asked once for each instruction and its callers, with the wave at it; in global memory only if it reaches a
-   * `__device__` variable. Undefined if the variable is not known.
-   */
-  variableMeant(wave: Wave, space: Access['space'], lane: number): VariableBounds | undefined;
-  /** The waves keep spinning. Called with undefined once something moves again. */
-  stuck(standstill: Standstill | undefined): void;
+interface DeviceCheckEvents {
+  /** If `wave` is given, the device is paused and that wave is at the instruction. */
+  found: [diagnostic: DeviceDiagnostic, wave: Wave | undefined];
+  revised: [id: number, status: Status];
+  /** The waves keep spinning. The event comes again with undefined once something moves. */
+  stuck: [hang: Hang | undefined];
 }
 
+/**
+ * Finds the array that an instruction means to reach. It is asked once for each site, with the wave at it. In global
+ * memory it is asked only about accesses to a `__device__` variable.
+ */
+type VariableFinder = (wave: Wave, space: Access['space'], lane: number) => VariableBounds | undefined;
+
 /** Such a device also keeps red zones around its allocations, and freed ones in quarantine. */
-export function withChecks<T extends Omit<DeviceOptions, 'target'>>(settings: T, options: CheckOptions): T {
+export function withChecks<T extends Omit<DeviceOptions, 'target'>>(settings: T, options: InstrumentOptions): T {
   const instrument = {
     module: new URL('../instrument/instrument.js', import.meta.url).href,
     options,
@@ -39,21 +41,20 @@ export function withChecks<T extends Omit<DeviceOptions, 'target'>>(settings: T,
   return { ...settings, jobs: 1, tracksLanes: true, instrument, guardsMemory: true };
 }
 
-export class DeviceChecker {
-  /** By id. They are final once the device has closed. */
-  readonly findings = new Map<number, DeviceFinding>();
+export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
   private copies = 0;
   private readonly echoes: ((heard: true) => void)[] = [];
 
   /** The device must have been started `withChecks`. */
   constructor(
     private readonly device: Device,
-    private readonly handlers: CheckHandlers,
+    private readonly variableMeant: VariableFinder,
   ) {
+    super();
     device.onInstrumentMessage = (message) => this.receive(message as FromChecks, undefined);
   }
 
-  allocated(block: Block): void {
+  allocated(block: BlockInfo): void {
     this.tell({ kind: 'allocated', block });
   }
 
@@ -108,12 +109,7 @@ export class DeviceChecker {
   stopped({ wave, message }: InstrumentStop): void {
     for (const each of message as StopMessage) {
       if (each.kind !== 'which-variable') this.receive(each, wave);
-      else
-        this.tell({
-          kind: 'variable',
-          site: each.site,
-          bounds: this.handlers.variableMeant(wave, each.space, each.lane),
-        });
+      else this.tell({ kind: 'variable', site: each.site, bounds: this.variableMeant(wave, each.space, each.lane) });
     }
   }
 
@@ -122,25 +118,9 @@ export class DeviceChecker {
   }
 
   private receive(message: FromChecks, wave: Wave | undefined): void {
-    switch (message.kind) {
-      case 'found':
-        this.findings.set(message.finding.id, message.finding);
-        this.handlers.found(message.finding, wave);
-        break;
-      case 'verdicts':
-        for (const [id, status] of message.verdicts) {
-          const finding = this.findings.get(id);
-          if (!finding) continue;
-          finding.status = status;
-          this.handlers.revised(finding);
-        }
-        break;
-      case 'echo':
-        this.echoes.shift()?.(true);
-        break;
-      case 'stuck':
-        this.handlers.stuck(message.standstill);
-        break;
-    }
+    if (message.kind === 'found') this.emit('found', message.diagnostic, wave);
+    else if (message.kind === 'statuses') for (const [id, status] of message.statuses) this.emit('revised', id, status);
+    else if (message.kind === 'stuck') this.emit('stuck', message.hang);
+    else this.echoes.shift()?.(true);
   }
 }

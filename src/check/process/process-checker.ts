@@ -1,8 +1,6 @@
 /** The checks of one process or lone kernel: tells the device's checks what the host does, and words what they find. */
 
-import { createHash } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SectionFlag } from '../../binary/elf.js';
 import { cached } from '../../common/collections.js';
@@ -11,25 +9,20 @@ import type { DebugInfo } from '../../dwarf/debug-info.js';
 import type { InstrumentStop, Wave } from '../../gpu/contract.js';
 import type { Client, DeviceSettings, HostCall, LoadedCode } from '../../runtime/contract.js';
 import { type HostStack, HostStacks } from '../../source/stacks/host-stacks.js';
-import type { SymbolizedFrame } from '../../source/stacks/model.js';
-import { addressText } from '../../source/stacks/symbolize.js';
 import { HostDebugInfo } from '../../source/symbols/host-types.js';
 import { programSymbols, readSymbols } from '../../source/symbols/index.js';
 import type { CodeSymbols } from '../../source/symbols/model.js';
-import { DEVICE_KINDS, type DeviceFinding, type Standstill, type Status } from '../contract.js';
-import { deadlockAccount } from '../describe/deadlock.js';
-import { leakAccount, Narrator } from '../describe/describer.js';
+import { DEVICE_KINDS, type DeviceDiagnostic, type Hang, type Status } from '../contract.js';
+import { describeDeadlock } from '../describe/deadlock.js';
+import { Describer, describeLeak } from '../describe/describer.js';
+import { type Misuse, misuseByCopy, misuseByFree } from '../describe/host-calls.js';
 import { variableMeant } from '../evidence/variables.js';
-import { causePlaces } from '../findings/merging.js';
-import type { Account, Backtrace, Diagnostic, Kind } from '../findings/model.js';
-import { Blocks, HIP_RELEASE, type KnownBlock } from './blocks.js';
+import { idOf } from '../findings/merging.js';
+import type { Description, Diagnostic, Kind } from '../findings/model.js';
+import { BlockRegistry, HIP_RELEASE, type KnownBlock } from '../host/blocks.js';
+import { untilHostOnlyWaits } from '../host/waits.js';
 import { DeviceChecker, withChecks } from './device-checker.js';
-import { type Misuse, misuseByCopy, misuseByFree } from './host-calls.js';
-import { threadStates } from './host-waits.js';
 
-/** The host counts as waiting once this many looks in a row have found it so. */
-const HOST_LOOKS = 5;
-const HOST_LOOK_MILLISECONDS = 50;
 /** How long a process that exits with kernels still to run is held back, so that they are checked too. */
 const EXIT_GRACE_MILLISECONDS = 10_000;
 const ECHO_MILLISECONDS = 20;
@@ -57,7 +50,7 @@ export interface DebuggerHooks {
   inCall(): void | Promise<void>;
 }
 
-interface Tally {
+interface MisuseCounts {
   count: number;
   refused: number;
 }
@@ -66,22 +59,11 @@ export function checkedSettings(settings: DeviceSettings, kinds: readonly Kind[]
   return withChecks({ ...settings, tracesHost: true }, { kinds: DEVICE_KINDS.filter((kind) => kinds.includes(kind)) });
 }
 
-/** Without lines, a function stands for all of its instructions. */
-function siteOf(place: SymbolizedFrame | undefined): string {
-  if (!place?.position) return place ? (place.function ?? addressText(place)) : '';
-  return `${basename(place.position.file.path)}:${place.position.line}`;
-}
-
-function idOf(kind: Kind, { backtraces }: Account): string {
-  const sites = causePlaces(kind, backtraces).map(siteOf);
-  return createHash('sha256').update(`${kind} ${sites.sort()}`).digest('hex').slice(0, 8);
-}
-
 function leakOf(blocks: readonly KnownBlock[]): Diagnostic {
-  const account = leakAccount(blocks);
-  const id = idOf('leak', account);
+  const description = describeLeak(blocks);
+  const id = idOf('leak', description);
   const status = { severity: 'warning', count: blocks.length } as const;
-  return { ...account, kind: 'leak', id, diagnosticId: `${id}.${blocks[0].serial}`, status };
+  return { ...description, kind: 'leak', id, diagnosticId: `${id}.${blocks[0].serial}`, status };
 }
 
 function variablesOf({ codeObject: { elf }, loadBias }: LoadedCode): AddressRange[] {
@@ -102,17 +84,18 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
   private readonly hostFiles = new HostDebugInfo(() => []);
   /** Oldest first. */
   private readonly unloaded: CodeSymbols[] = [];
-  private readonly blocks: Blocks;
+  private readonly blocks: BlockRegistry;
   private readonly stacks: HostStacks;
-  private readonly narrator: Narrator;
+  private readonly describer: Describer;
   private readonly copies = new Map<number, HostStack>();
   private readonly waits = new Map<number, HostStack>();
-  private readonly caseOfFinding = new Map<number, Diagnostic>();
-  private readonly casesOfId = new Map<string, number>();
+  /** Each of these takes a new status for the device's diagnostic with that id. */
+  private readonly revisers = new Map<number, (status: Status) => void>();
+  private readonly countsById = new Map<string, number>();
   /** By stack, and by the thread that is in such a call. Only what HIP carries out is an error. */
-  private readonly misuses = new Map<HostStack, Tally>();
-  private readonly openMisuses = new Map<number, Tally>();
-  private standstill?: Standstill;
+  private readonly misuses = new Map<HostStack, MisuseCounts>();
+  private readonly openMisuses = new Map<number, MisuseCounts>();
+  private hang?: Hang;
   private isExiting = false;
   private isGone = false;
 
@@ -123,17 +106,15 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     private readonly hooks?: DebuggerHooks,
   ) {
     super();
-    this.blocks = new Blocks(hooks?.hearsOfCalls ?? true);
+    this.blocks = new BlockRegistry(hooks?.hearsOfCalls ?? true);
     const { blocks, symbols } = this;
     const stacks = new HostStacks(client.pid);
     this.stacks = stacks;
-    this.narrator = new Narrator(symbols, blocks, (copy) => this.copies.get(copy));
-    this.checker = new DeviceChecker(client.device, {
-      found: (finding, wave) => this.found(finding, wave),
-      revised: ({ id }) => this.caseOfFinding.has(id) && this.emit('revised', this.caseOfFinding.get(id) as Diagnostic),
-      variableMeant: (wave, space, lane) => variableMeant(symbols, wave, space, lane),
-      stuck: (standstill) => void this.stuck(standstill).catch((error) => client.device.onFailure(error)),
-    });
+    this.describer = new Describer(symbols, blocks, (copy) => this.copies.get(copy));
+    this.checker = new DeviceChecker(client.device, (wave, space, lane) => variableMeant(symbols, wave, space, lane))
+      .on('found', (found, wave) => this.found(found, wave))
+      .on('revised', (id, status) => this.revisers.get(id)?.(status))
+      .on('stuck', (hang) => void this.stuck(hang).catch((error) => client.device.onFailure(error)));
     client.observe({
       codeLoaded: (code) => this.codeLoaded(code),
       codeUnloaded: (code) => this.codeUnloaded(code),
@@ -196,8 +177,8 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
   }
 
   private allocated(block: KnownBlock, isFresh: boolean): void | Promise<void> {
-    const { address, size, onHost, isUsers, argument, serial } = block;
-    if (isFresh) this.checker.allocated({ address, size, onHost, isUsers });
+    const { address, size, onHost, isUserBlock, argument, serial } = block;
+    if (isFresh) this.checker.allocated({ address, size, onHost, isUserBlock });
     if (argument) this.checker.willCopy([{ start: address, end: address + size }], []);
     if (serial === undefined) return undefined;
     return this.hooks?.allocated(() => leakOf([block]));
@@ -234,17 +215,17 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
 
   /** A freed block counts for as long as nothing else has taken its place. */
   private blockAt(address: number): KnownBlock | undefined {
-    const block = this.blocks.usersAt(address);
+    const block = this.blocks.userBlockAt(address);
     return block?.isLive || !this.client.device.memory.allocationAt(address) ? block : undefined;
   }
 
-  private tally({ kind, ...account }: Misuse, stack: HostStack): Tally {
+  private tally({ kind, ...description }: Misuse, stack: HostStack): MisuseCounts {
     const tally = cached(this.misuses, stack, () => ({ count: 0, refused: 0 }));
     const status = (): Status => ({
       severity: tally.refused < tally.count ? 'error' : 'warning',
       count: tally.count,
     });
-    if (++tally.count === 1 && this.kinds.includes(kind)) this.emit('found', this.add(kind, account, status));
+    if (++tally.count === 1 && this.kinds.includes(kind)) this.emit('found', this.add(kind, description, status));
     return tally;
   }
 
@@ -255,16 +236,16 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
       device.whilePaused(() => device.dispatches().length > 0);
     this.isExiting = true;
     const end = performance.now() + EXIT_GRACE_MILLISECONDS;
-    while (!this.isGone && !this.standstill && performance.now() < end && isAtWork()) await sleep(10);
+    while (!this.isGone && !this.hang && performance.now() < end && isAtWork()) await sleep(10);
     await this.hooks?.inCall();
   }
 
-  private add(kind: Kind, account: Account, status: () => Status): Diagnostic {
-    const id = idOf(kind, account);
-    const number = (this.casesOfId.get(id) ?? 0) + 1;
-    this.casesOfId.set(id, number);
+  private add(kind: Kind, description: Description, status: () => Status): Diagnostic {
+    const id = idOf(kind, description);
+    const number = (this.countsById.get(id) ?? 0) + 1;
+    this.countsById.set(id, number);
     const found = {
-      ...account,
+      ...description,
       kind,
       id,
       diagnosticId: `${id}.${number}`,
@@ -276,44 +257,33 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     return found;
   }
 
-  private found(finding: DeviceFinding, wave: Wave | undefined): void {
-    const { trouble } = finding;
-    const account = this.narrator.accountOf(trouble, wave);
-    if (!account) return;
-    const status = (): Status => (account.isCertain ? { ...finding.status, severity: 'error' } : finding.status);
-    const found = this.add(trouble.kind, account, status);
-    this.caseOfFinding.set(finding.id, found);
-    this.emit('found', found, wave, 'actor' in trouble ? trouble.actor.lane : undefined);
+  private found({ id, violation, status }: DeviceDiagnostic, wave: Wave | undefined): void {
+    const description = this.describer.describe(violation, wave);
+    if (!description) return;
+    let latest = status;
+    const found = this.add(violation.kind, description, () =>
+      description.isCertain ? { ...latest, severity: 'error' } : latest,
+    );
+    this.revisers.set(id, (revised) => {
+      latest = revised;
+      this.emit('revised', found);
+    });
+    this.emit('found', found, wave, 'actor' in violation ? violation.actor.lane : undefined);
   }
 
-  private async stuck(standstill: Standstill | undefined): Promise<void> {
+  private async stuck(hang: Hang | undefined): Promise<void> {
     const { device } = this.client;
-    this.standstill = standstill;
+    this.hang = hang;
     let found: Diagnostic | undefined;
-    while (standstill) {
-      const hostWaits = await this.hostWaitsThrough(standstill);
-      if (!hostWaits) return;
-      const told = device.whilePaused(() => deadlockAccount(this.narrator, device.waves(), standstill, hostWaits));
-      if (!told) return;
-      found ??= this.add('deadlock', told.account, () => ({ severity: 'error', count: 1 }));
-      this.emit('found', found, told.wave, told.lane);
+    while (hang) {
+      const isOver = (): boolean => this.hang !== hang || this.isGone;
+      const waiting = await untilHostOnlyWaits(this.client.pid, isOver, () => this.hooks?.isRunning() ?? true);
+      if (!waiting) return;
+      const hostWaits = waiting.map((thread) => this.waits.get(thread)?.frames() ?? []);
+      const described = device.whilePaused(() => describeDeadlock(this.describer, device.waves(), hang, hostWaits));
+      if (!described) return;
+      found ??= this.add('deadlock', described.description, () => ({ severity: 'error', count: 1 }));
+      this.emit('found', found, described.wave, described.lane);
     }
-  }
-
-  /** Resolves once the host only waits, with where it does. Undefined if the standstill ends first. */
-  private async hostWaitsThrough(standstill: Standstill): Promise<Backtrace[] | undefined> {
-    const { pid } = this.client;
-    let waiting: number[] = [];
-    for (let looks = 0; looks < (pid === undefined ? 1 : HOST_LOOKS); ) {
-      await sleep(HOST_LOOK_MILLISECONDS, undefined, { ref: false });
-      if (this.standstill !== standstill || this.isGone) return undefined;
-      const states = pid === undefined ? [] : threadStates(pid);
-      const isWaiting = states && [...states].every(([, state]) => state === 'signal' || state === 'others');
-      looks = isWaiting && (this.hooks?.isRunning() ?? true) ? looks + 1 : 0;
-      waiting = [...(states ?? [])].flatMap(([thread, state]) => (state === 'signal' ? [thread] : []));
-    }
-    return waiting
-      .map((thread) => ({ title: 'the host waits for the device', stack: this.waits.get(thread)?.frames() ?? [] }))
-      .filter(({ stack }) => stack.length > 0);
   }
 }

@@ -3,7 +3,7 @@ import { readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { shellQuote } from '../../common/shell.js';
 import type { Client, Program } from '../../runtime/contract.js';
 
-export type Reopen = (diagnosticId: string) => string;
+export type DebugCommand = (diagnosticId: string) => string;
 
 const RUN_OPTIONS = ['gpu', 'gpus', 'seed', 'kinds'] as const;
 const KERNEL_OPTIONS = ['cflags', 'kernel', 'grid', 'block', 'arg'] as const;
@@ -17,7 +17,7 @@ export interface Invocation {
 }
 
 /** What wavebreak or a shell sets anew. */
-const NOT_THE_PROGRAMS = /^(WAVEBREAK_\w+|LD_PRELOAD|ASAN_OPTIONS|PWD|OLDPWD|SHLVL|_)$/;
+const SET_FOR_EACH_RUN = /^(WAVEBREAK_\w+|LD_PRELOAD|ASAN_OPTIONS|PWD|OLDPWD|SHLVL|_)$/;
 
 interface Start {
   /** The words that come before `wavebreak`. */
@@ -35,7 +35,7 @@ function startOfDescendant(pid: number, program: Program, args: readonly string[
     if (isProgram && ownArgs.join('\0') === args.join('\0')) return undefined;
     const settings = list('environ').flatMap((setting) => {
       const [, name, value] = /^([A-Za-z_]\w*)=(.*)$/s.exec(setting) ?? [];
-      const isOurs = NOT_THE_PROGRAMS.test(name) || (name === 'GPU_MAX_HW_QUEUES' && process.env[name] === undefined);
+      const isOurs = SET_FOR_EACH_RUN.test(name) || (name === 'GPU_MAX_HW_QUEUES' && process.env[name] === undefined);
       return name && !isOurs && process.env[name] !== value ? [`${name}=${shellQuote(value)}`] : [];
     });
     const move = folder === process.cwd() ? [] : ['cd', shellQuote(folder), '&&'];
@@ -56,7 +56,7 @@ function inputFileOf(pid: number): string | undefined {
 }
 
 /** Call it while the process is there. */
-export function reopener(client: Client, { program, words: typed, options }: Invocation): Reopen {
+export function debugCommandFor(client: Client, { program, words: typed, options }: Invocation): DebugCommand {
   const descendant = client.pid === undefined ? undefined : startOfDescendant(client.pid, program, typed.slice(1));
   const { prefix, words } = descendant ?? { prefix: [], words: typed };
   const names = [...RUN_OPTIONS, ...(descendant ? [] : KERNEL_OPTIONS)];

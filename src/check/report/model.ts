@@ -1,6 +1,6 @@
 import type { Finding } from '../findings/model.js';
 
-export interface Reported extends Finding {
+export interface ReportedFinding extends Finding {
   /** Reopens it in the debugger. */
   readonly command: string;
   /** The rule that leaves it out. */
@@ -8,11 +8,11 @@ export interface Reported extends Finding {
 }
 
 export interface Report {
-  readonly findings: readonly Reported[];
+  readonly findings: readonly ReportedFinding[];
   /** Why there may be more to find, such as `the run timed out`. */
   readonly shortfall?: string;
 }
 
-export function standing(findings: readonly Reported[]): Reported[] {
+export function unsuppressed(findings: readonly ReportedFinding[]): ReportedFinding[] {
   return findings.filter(({ suppressedBy }) => suppressedBy === undefined);
 }

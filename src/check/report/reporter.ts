@@ -3,16 +3,17 @@ import type { Client } from '../../runtime/contract.js';
 import type { Suppression } from '../findings/filters.js';
 import { findingOf, mergeDiagnostics } from '../findings/merging.js';
 import type { Diagnostic } from '../findings/model.js';
-import { type Invocation, type Reopen, reopener } from './debug-command.js';
+import { type DebugCommand, debugCommandFor, type Invocation } from './debug-command.js';
 import { jsonReport } from './json.js';
-import type { Reported } from './model.js';
+import type { ReportedFinding } from './model.js';
 import { sarifReport } from './sarif.js';
 import { textReport } from './text.js';
 
 export const REPORT_FORMATS = { text: textReport, json: jsonReport, sarif: sarifReport };
 
 export class Reporter {
-  private readonly processes: { readonly diagnostics: readonly Diagnostic[]; readonly reopen: Reopen }[] = [];
+  private readonly processes: { readonly diagnostics: readonly Diagnostic[]; readonly debugCommand: DebugCommand }[] =
+    [];
 
   constructor(
     private readonly invocation: Invocation,
@@ -25,22 +26,22 @@ export class Reporter {
 
   /** Call this while the process is alive. `diagnostics` is the list that its checker goes on adding to. */
   add(client: Client, diagnostics: readonly Diagnostic[]): void {
-    this.processes.push({ diagnostics, reopen: reopener(client, this.invocation) });
+    this.processes.push({ diagnostics, debugCommand: debugCommandFor(client, this.invocation) });
   }
 
   /** A diagnostic is suppressed by its own backtraces, so its line is still reported when it is reached another way. */
-  findings(): Reported[] {
-    const all = this.processes.flatMap(({ diagnostics, reopen }) =>
+  findings(): ReportedFinding[] {
+    const all = this.processes.flatMap(({ diagnostics, debugCommand }) =>
       diagnostics.map((each) => {
         const suppressedBy = this.suppressions.find(({ matches }) => matches(findingOf(each)))?.text;
-        return { ...each, reopen, suppressedBy };
+        return { ...each, debugCommand, suppressedBy };
       }),
     );
     return [false, true]
       .flatMap((suppressed) => mergeDiagnostics(all.filter((each) => (each.suppressedBy !== undefined) === suppressed)))
       .map(({ finding, shown }) => ({
         ...finding,
-        command: shown.reopen(finding.diagnosticId),
+        command: shown.debugCommand(finding.diagnosticId),
         suppressedBy: shown.suppressedBy,
       }));
   }

@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
 import { userFrame } from '../../source/stacks/symbolize.js';
 import { KINDS, type Kind } from '../findings/model.js';
-import type { Report, Reported } from './model.js';
+import type { Report, ReportedFinding } from './model.js';
 import { shownPath, textBefore } from './text.js';
 
 const SCHEMA = 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';
@@ -34,9 +34,9 @@ function artifact(path: string): object {
   return { uri: shown.split('/').map(encodeURIComponent).join('/'), uriBaseId: ROOT };
 }
 
-function location(place: SymbolizedFrame): object {
-  const { position, module, offset } = place;
-  const before = textBefore(place);
+function location(frame: SymbolizedFrame): object {
+  const { position, module, offset } = frame;
+  const before = textBefore(frame);
   const physicalLocation = position
     ? {
         artifactLocation: artifact(position.file.path),
@@ -45,33 +45,44 @@ function location(place: SymbolizedFrame): object {
     : { artifactLocation: artifact(module), address: { relativeAddress: offset } };
   return {
     physicalLocation,
-    logicalLocations: place.function ? [{ fullyQualifiedName: place.function, kind: 'function' }] : undefined,
+    logicalLocations: frame.function ? [{ fullyQualifiedName: frame.function, kind: 'function' }] : undefined,
   };
 }
 
-function result({ kind, severity, id, count, backtraces, hints, command, suppressedBy, ...finding }: Reported): object {
-  const place = userFrame(backtraces[0].stack);
-  const placed = backtraces.filter(({ stack }) => stack.length > 0);
+function result({
+  kind,
+  severity,
+  id,
+  count,
+  backtraces,
+  hints,
+  command,
+  suppressedBy,
+  ...finding
+}: ReportedFinding): object {
+  const frame = userFrame(backtraces[0].stack);
+  const withFrames = backtraces.filter(({ stack }) => stack.length > 0);
   return {
     ruleId: kind,
     ruleIndex: KINDS.indexOf(kind),
     level: severity,
     message: message([`${finding.message}.`, ...hints].join(' ')),
-    locations: place ? [location(place)] : [],
-    relatedLocations: placed
+    locations: frame ? [location(frame)] : [],
+    relatedLocations: withFrames
       .filter((backtrace) => backtrace !== backtraces[0])
       .map(({ title, stack }, index) => ({
         id: index + 1,
         ...location(userFrame(stack) as SymbolizedFrame),
         message: message(title),
       })),
-    stacks: placed
+    stacks: withFrames
       .filter(
-        ({ title, stack }, index) => placed.findIndex((each) => each.title === title && each.stack === stack) === index,
+        ({ title, stack }, index) =>
+          withFrames.findIndex((each) => each.title === title && each.stack === stack) === index,
       )
       .map(({ title, stack }) => ({
         message: message(title),
-        frames: stack.map((frame) => ({ location: location(frame) })),
+        frames: stack.map((each) => ({ location: location(each) })),
       })),
     occurrenceCount: count,
     partialFingerprints: { 'wavebreakId/v1': id },

@@ -9,7 +9,7 @@ import { deviceStack, isInToolchain, nearnessToUser, userFrame } from '../../sou
 import { programSymbols, readSymbols } from '../../source/symbols/index.js';
 import type { CodeSymbols, FunctionSymbol, SourcePosition } from '../../source/symbols/model.js';
 import { statementsAround } from '../../source/symbols/statements.js';
-import { type FunctionFacts, SPOTS_PER_CODE, type Spot } from '../contract.js';
+import { CODE_OBJECT_STRIDE, type CodeOffset, type FunctionFacts } from '../contract.js';
 
 export interface Line {
   readonly position: SourcePosition;
@@ -25,40 +25,43 @@ function onlyEndsWave(listing: ReadonlyMap<number, Instruction>, address: number
   return name === 's_endpgm' || (/^s_(nop|wait|sendmsg)/.test(name) && onlyEndsWave(listing, address + size));
 }
 
-export class Catalogue {
+export class CodeIndex {
   /** By number. None is the toolchain's. */
   readonly lines: Line[] = [];
   private readonly lineNumbers = new Map<string, number>();
   private readonly codes: CodeSymbols[] = [];
   private readonly codeNumbers = new Map<string, number>();
-  private readonly facts = new Map<Spot, FunctionFacts>();
-  private readonly stacks = new Map<Spot, readonly SymbolizedFrame[]>();
+  private readonly facts = new Map<CodeOffset, FunctionFacts>();
+  private readonly stacks = new Map<CodeOffset, readonly SymbolizedFrame[]>();
 
   constructor(private readonly warn: (message: string) => void) {}
 
   /** Returns the spot of its address 0, which is the same for the same bytes. */
-  add(codeObject: CodeObject): Spot {
+  add(codeObject: CodeObject): CodeOffset {
     const digest = createHash('sha256').update(codeObject.source.read()).digest('hex');
     return (
-      cached(this.codeNumbers, digest, () => this.codes.push(readSymbols(codeObject, this.warn)) - 1) * SPOTS_PER_CODE
+      cached(this.codeNumbers, digest, () => this.codes.push(readSymbols(codeObject, this.warn)) - 1) *
+      CODE_OBJECT_STRIDE
     );
   }
 
   /** Of the function around a spot, or else of its one instruction. */
-  factsAt(spot: Spot): FunctionFacts {
-    const [code, address] = this.locate(spot);
+  factsAt(codeOffset: CodeOffset): FunctionFacts {
+    const [code, address] = this.locate(codeOffset);
     const owner = code.image.functionAt(address);
-    if (!owner) return { start: spot, end: spot + 1, statements: [], callRanks: new Map() };
-    const toSpot = spot - address;
-    return cached(this.facts, owner.start + toSpot, () => {
+    if (!owner) return { start: codeOffset, end: codeOffset + 1, statements: [], callRanks: new Map() };
+    const toCodeOffset = codeOffset - address;
+    return cached(this.facts, owner.start + toCodeOffset, () => {
       const listing = analysisOf(code.image, 64).listingOf(owner);
-      const calls = [...listing].filter(([, { name }]) => /^s_(swappc|call)_/.test(name)).map(([at]) => at + toSpot);
-      const rankOf = (place: SymbolizedFrame | undefined): number => (place ? nearnessToUser(place) : 0);
+      const calls = [...listing]
+        .filter(([, { name }]) => /^s_(swappc|call)_/.test(name))
+        .map(([at]) => at + toCodeOffset);
+      const rankOf = (frame: SymbolizedFrame | undefined): number => (frame ? nearnessToUser(frame) : 0);
       return {
-        start: owner.start + toSpot,
-        end: owner.end + toSpot,
+        start: owner.start + toCodeOffset,
+        end: owner.end + toCodeOffset,
         statements: (statementsAround(code.image, address)?.starts ?? []).map((start) => ({
-          start: start + toSpot,
+          start: start + toCodeOffset,
           lines: this.linesAt(code, start),
           onlyEndsWave: onlyEndsWave(listing, start),
         })),
@@ -76,27 +79,27 @@ export class Catalogue {
     }
   }
 
-  functionAt(spot: Spot): FunctionSymbol | undefined {
-    const [code, address] = this.locate(spot);
+  functionAt(codeOffset: CodeOffset): FunctionSymbol | undefined {
+    const [code, address] = this.locate(codeOffset);
     return code.functionAt(address);
   }
 
   /** The user's line that an instruction counts for. `call` is the call that led to its function. */
-  placeOf(spot: Spot, call?: Spot): SymbolizedFrame | undefined {
-    const own = this.stackAt(spot);
-    const place = userFrame(call === undefined ? own : [...own, ...this.stackAt(call)]);
-    const [code, address] = this.locate(spot);
-    const isOnNoLine = place === own[0] && !code.image.linesAround(address)?.exactlyAt(address);
-    return place && isOnNoLine ? { ...place, position: undefined } : place;
+  frameOf(codeOffset: CodeOffset, call?: CodeOffset): SymbolizedFrame | undefined {
+    const own = this.stackAt(codeOffset);
+    const frame = userFrame(call === undefined ? own : [...own, ...this.stackAt(call)]);
+    const [code, address] = this.locate(codeOffset);
+    const isOnNoLine = frame === own[0] && !code.image.linesAround(address)?.exactlyAt(address);
+    return frame && isOnNoLine ? { ...frame, position: undefined } : frame;
   }
 
-  private locate(spot: Spot): [CodeSymbols, number] {
-    return [this.codes[Math.floor(spot / SPOTS_PER_CODE)], spot % SPOTS_PER_CODE];
+  private locate(codeOffset: CodeOffset): [CodeSymbols, number] {
+    return [this.codes[Math.floor(codeOffset / CODE_OBJECT_STRIDE)], codeOffset % CODE_OBJECT_STRIDE];
   }
 
-  private stackAt(spot: Spot): readonly SymbolizedFrame[] {
-    const [code, address] = this.locate(spot);
-    return cached(this.stacks, spot, () => deviceStack(programSymbols([code]), [address]));
+  private stackAt(codeOffset: CodeOffset): readonly SymbolizedFrame[] {
+    const [code, address] = this.locate(codeOffset);
+    return cached(this.stacks, codeOffset, () => deviceStack(programSymbols([code]), [address]));
   }
 
   /** A statement of an inlined function is also one of each line that it was inlined into. */

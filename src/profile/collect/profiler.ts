@@ -10,14 +10,14 @@ import { mappedFiles } from '../../runtime/process-memory.js';
 import { codeObjectsFor } from '../../runtime/target-choice.js';
 import { lanesOf } from '../../source/lanes.js';
 import type { FunctionSymbol } from '../../source/symbols/model.js';
-import { type KernelCounts, SPOTS_PER_CODE, type Spot, statementsIn, type ToCounter } from '../contract.js';
+import { CODE_OBJECT_STRIDE, type CodeOffset, type KernelCounts, statementsIn, type ToCounter } from '../contract.js';
 import { addCounts, noCounts } from '../counts.js';
 import { segmentBytesOf } from '../memory-model.js';
 import type { CoveredLine, KernelProfile, LineProfile } from '../model.js';
-import { Catalogue, keyOfPosition } from './code-index.js';
+import { CodeIndex, keyOfPosition } from './code-index.js';
 
 /** What the devices have said of one kernel. */
-interface Reports {
+interface KernelParts {
   readonly kernel: FunctionSymbol | undefined;
   readonly target: Target;
   readonly parts: KernelCounts[];
@@ -28,12 +28,12 @@ function compare<T>(a: T, b: T): number {
 }
 
 export class Profiler {
-  private readonly catalogue: Catalogue;
+  private readonly codeIndex: CodeIndex;
   private readonly filesRead = new Set<string>();
-  private readonly reports = new Map<string, Reports>();
+  private readonly reports = new Map<string, KernelParts>();
 
   constructor(private readonly warn: (message: string) => void) {
-    this.catalogue = new Catalogue(warn);
+    this.codeIndex = new CodeIndex(warn);
   }
 
   /** The client's device must have been started `withCounter`. */
@@ -42,7 +42,7 @@ export class Profiler {
     const tell = (message: ToCounter): void => device.tellInstrument(message);
     client.observe({
       codeLoaded: ({ isInternal, range, codeObject, loadBias }) => {
-        if (!isInternal) tell({ kind: 'loaded', range, toSpot: this.catalogue.add(codeObject) - loadBias });
+        if (!isInternal) tell({ kind: 'loaded', range, toCodeOffset: this.codeIndex.add(codeObject) - loadBias });
       },
       codeUnloaded: ({ range }) => tell({ kind: 'unloaded', range }),
     });
@@ -53,7 +53,7 @@ export class Profiler {
 
   /** HIP loads code only when a kernel in it is launched, and the lines of the rest must count as missed. */
   cover(codeObjects: readonly CodeObject[]): void {
-    for (const code of codeObjects) if (code.elf.section('.debug_line')) this.catalogue.add(code);
+    for (const code of codeObjects) if (code.elf.section('.debug_line')) this.codeIndex.add(code);
   }
 
   coverFilesOf({ pid, device: { target } }: Client): void {
@@ -72,7 +72,7 @@ export class Profiler {
 
   /** It is for the caller to resume the device. */
   answer({ device }: Client, { message }: InstrumentStop): void {
-    device.tellInstrument({ kind: 'facts', facts: this.catalogue.factsAt(message as Spot) } satisfies ToCounter);
+    device.tellInstrument({ kind: 'facts', facts: this.codeIndex.factsAt(message as CodeOffset) } satisfies ToCounter);
   }
 
   /** Those with the most instructions first. They are complete once every device has closed. */
@@ -85,15 +85,15 @@ export class Profiler {
   /** Every line of the catalogue's code that has a statement, by path and line. */
   coverage(): CoveredLine[] {
     const entered = this.entered([...this.reports.values()].flatMap(({ parts }) => parts));
-    this.catalogue.numberAllLines();
-    return this.catalogue.lines
+    this.codeIndex.numberAllLines();
+    return this.codeIndex.lines
       .map(({ position }, line) => ({ position, workItems: entered.get(line) ?? 0 }))
       .sort(({ position: a }, { position: b }) => compare(a.file.path, b.file.path) || a.line - b.line);
   }
 
   /** Kernels of one name are one if they come from one line or, without debug info, from one code object. */
   private take(counts: KernelCounts, target: Target): void {
-    const kernel = this.catalogue.functionAt(counts.entry);
+    const kernel = this.codeIndex.functionAt(counts.entry);
     const origin = kernel?.declaredAt ? keyOfPosition(kernel.declaredAt) : counts.entry;
     const key = JSON.stringify([kernel?.linkageName, origin, target.name, counts.waveSize]);
     cached(this.reports, key, () => ({ kernel, target, parts: [] })).parts.push(counts);
@@ -103,15 +103,15 @@ export class Profiler {
     const entered = new Map<number, number>();
     const add = (line: number, workItems: number): void => void entered.set(line, (entered.get(line) ?? 0) + workItems);
     for (const [line, workItems] of parts.flatMap((part) => [...part.entered])) add(line, workItems);
-    for (const run of parts.flatMap(({ cutRuns }) => cutRuns)) {
-      const statements = statementsIn(this.catalogue.factsAt(run.first), run);
+    for (const span of parts.flatMap(({ unfinishedSpans }) => unfinishedSpans)) {
+      const statements = statementsIn(this.codeIndex.factsAt(span.first), span);
       for (const line of new Set(statements.flatMap(({ lines }) => lines)))
-        add(line, lanesOf(run.lanes & ~(run.entered.get(line) ?? 0n)).length);
+        add(line, lanesOf(span.lanes & ~(span.entered.get(line) ?? 0n)).length);
     }
     return entered;
   }
 
-  private merge({ kernel, target, parts }: Reports): KernelProfile {
+  private merge({ kernel, target, parts }: KernelParts): KernelProfile {
     const lines = new Map<string, LineProfile>();
     const lineOf = ({ position, function: name }: Pick<LineProfile, 'position' | 'function'>): LineProfile =>
       cached(lines, position ? keyOfPosition(position) : `in ${name}`, () => ({
@@ -120,11 +120,11 @@ export class Profiler {
         counts: noCounts(),
       }));
     const total = noCounts();
-    for (const { spot, call, counts } of parts.flatMap(({ instructions }) => instructions)) {
-      addCounts(lineOf(this.catalogue.placeOf(spot, call) ?? {}).counts, counts);
+    for (const { codeOffset, call, counts } of parts.flatMap(({ instructions }) => instructions)) {
+      addCounts(lineOf(this.codeIndex.frameOf(codeOffset, call) ?? {}).counts, counts);
       addCounts(total, counts);
     }
-    for (const [line, workItems] of this.entered(parts)) lineOf(this.catalogue.lines[line]).workItems = workItems;
+    for (const [line, workItems] of this.entered(parts)) lineOf(this.codeIndex.lines[line]).workItems = workItems;
 
     const fileOrder = ({ position }: LineProfile): string =>
       !position ? '2' : position.file.path === kernel?.declaredAt?.file.path ? '0' : `1${position.file.path}`;
@@ -132,7 +132,7 @@ export class Profiler {
       parts.reduce((before, part) => before + part[field], 0);
     const [{ entry, waveSize }] = parts;
     return {
-      name: kernel?.name ?? hex(entry % SPOTS_PER_CODE),
+      name: kernel?.name ?? hex(entry % CODE_OBJECT_STRIDE),
       ...{ target: target.name, waveSize, segmentBytes: segmentBytesOf(target) },
       ...{ dispatches: sum('dispatches'), waves: sum('waves'), workItems: sum('workItems') },
       counts: total,

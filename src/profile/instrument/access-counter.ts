@@ -16,7 +16,7 @@ function lowestBit(word: number): number {
 }
 
 /** An instruction's last access. The next mostly has the same lanes at the same distances, and so takes as many steps. */
-class Precedent {
+class PreviousAccess {
   /** Where it was counted. Undefined if it is no precedent. */
   traffic?: Traffic = undefined;
   lowLanes = 0;
@@ -38,7 +38,7 @@ export class AccessShape {
   readonly offsetWords: number;
   readonly bytes: number;
   readonly reads: boolean;
-  readonly last = new Precedent();
+  readonly last = new PreviousAccess();
 
   constructor(
     readonly access: LaneAccess,
@@ -55,7 +55,7 @@ export class AccessShape {
   }
 }
 
-export class Accesses {
+export class AccessCounter {
   private readonly words: Int32Array;
   private readonly global: GlobalRequest;
   private readonly shared: SharedRequest;

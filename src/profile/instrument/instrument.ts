@@ -16,11 +16,11 @@ import type { WaveSize } from '../../isa/targets.js';
 import { FIRST_SPARE_ROW, WaveField } from '../../jit/layout.js';
 import type { Original } from '../../jit/region.js';
 import { rowOffset } from '../../jit/wave-code.js';
-import { type FunctionFacts, type Spot, type Statement, statementsIn, type ToCounter } from '../contract.js';
+import { type CodeOffset, type FunctionFacts, type Statement, statementsIn, type ToCounter } from '../contract.js';
 import type { Counts } from '../counts.js';
-import { Accesses, AccessShape } from './access-counter.js';
-import { type Context, KernelTally, RunTally, Site } from './tallies.js';
-import { WaveTrail } from './wave-tally.js';
+import { AccessCounter, AccessShape } from './access-counter.js';
+import { type CallContext, CountedInstruction, KernelTally, SpanTally } from './tallies.js';
+import { WaveTally } from './wave-tally.js';
 
 const WORD = 2 ** 32;
 
@@ -59,40 +59,44 @@ function endingOf({ instruction, pc, phases }: Original): [Ending, Int] | undefi
 
 class Counter implements Instrument {
   private readonly words: Int32Array;
-  private readonly accesses: Accesses;
+  private readonly accesses: AccessCounter;
   private code: Extract<ToCounter, { kind: 'loaded' }>[] = [];
-  private readonly sites = new Map<Spot, Site>();
-  private readonly kernels = new Map<Spot, KernelTally>();
+  private readonly instructions = new Map<CodeOffset, CountedInstruction>();
+  private readonly kernels = new Map<CodeOffset, KernelTally>();
   /** By rising start. */
   private readonly functions: FunctionFacts[] = [];
-  private question?: Spot;
+  private question?: CodeOffset;
   /** By the wave's record. */
-  private readonly trails = new Map<number, WaveTrail>();
+  private readonly waves = new Map<number, WaveTally>();
   private lastRecord = 0;
-  private lastTrail = new WaveTrail();
+  private lastWave = new WaveTally();
 
   constructor(private readonly workplace: Workplace) {
     this.words = workplace.arena.words;
-    this.accesses = new Accesses(workplace);
+    this.accesses = new AccessCounter(workplace);
   }
 
   rewrite(original: Original): readonly Phase[] {
     const { instruction, pc, phases, context } = original;
-    const spot = this.spotOf(pc);
-    if (spot === undefined) return phases;
+    const codeOffset = this.codeOffsetOf(pc);
+    if (codeOffset === undefined) return phases;
     const isVector = !ONCE_FOR_THE_WAVE.test(instruction.name);
-    const site = cached(this.sites, spot, () => new Site(spot, instruction.size, isVector));
+    const counted = cached(
+      this.instructions,
+      codeOffset,
+      () => new CountedInstruction(codeOffset, instruction.size, isVector),
+    );
     const [ending, nextAddress] = endingOf(original) ?? [];
     if (ending === undefined || !nextAddress) {
       return phases.flatMap((phase) =>
-        phase.action?.kind === 'access' ? this.probedAccess(phase, phase.action, site, context.waveSize) : phase,
+        phase.action?.kind === 'access' ? this.probedAccess(phase, phase.action, counted, context.waveSize) : phase,
       );
     }
-    const call = this.runEnder(site, ending, pc);
+    const call = this.spanEndProbe(counted, ending, pc);
     return [probe(call, [nextAddress]), ...phases];
   }
 
-  interrupted(): Spot | undefined {
+  interrupted(): CodeOffset | undefined {
     return this.question;
   }
 
@@ -111,28 +115,28 @@ class Counter implements Instrument {
 
   flush(closing: boolean): void {
     if (!closing) return;
-    for (const [record, trail] of this.trails) this.cutShort(record, trail);
-    this.workplace.tell(Array.from(this.kernels.values(), (kernel) => kernel.finish(this.sites)));
+    for (const [record, wave] of this.waves) this.cutShort(record, wave);
+    this.workplace.tell(Array.from(this.kernels.values(), (kernel) => kernel.finish(this.instructions)));
   }
 
-  private spotOf(address: number): Spot | undefined {
+  private codeOffsetOf(address: number): CodeOffset | undefined {
     const code = this.code.find(({ range }) => contains(range, address));
-    return code && address + code.toSpot;
+    return code && address + code.toCodeOffset;
   }
 
   private kernelOf({ dispatch, waveSize }: Launch): KernelTally | undefined {
-    const entry = this.spotOf(dispatch.entryAddress);
+    const entry = this.codeOffsetOf(dispatch.entryAddress);
     return entry === undefined ? undefined : cached(this.kernels, entry, () => new KernelTally(entry, waveSize));
   }
 
-  private probedAccess(phase: Phase, access: LaneAccess, site: Site, waveSize: WaveSize): Phase[] {
+  private probedAccess(phase: Phase, access: LaneAccess, counted: CountedInstruction, waveSize: WaveSize): Phase[] {
     if (access.space === 'private' && !access.buffer) return [phase];
     const shape = new AccessShape(access, waveSize);
     const call = (record: number, low: number, high: number): true => {
-      const context = this.contextOf(record, this.trailOf(record));
-      if (site.countsContext !== context) site.counts = context.countsAt(site.spot);
-      site.countsContext = context;
-      this.accesses.count(site.counts as Counts, record, shape, low, high);
+      const context = this.contextOf(record, this.waveAt(record));
+      if (counted.countsContext !== context) counted.counts = context.countsAt(counted.codeOffset);
+      counted.countsContext = context;
+      this.accesses.count(counted.counts as Counts, record, shape, low, high);
       return true;
     };
     const { low, high } = access.base;
@@ -147,33 +151,35 @@ class Counter implements Instrument {
     ];
   }
 
-  private runEnder(site: Site, ending: Ending, pc: number): Probe['call'] {
-    const { range, toSpot } = this.code.find((code) => contains(code.range, pc)) as Counter['code'][number];
+  private spanEndProbe(counted: CountedInstruction, ending: Ending, pc: number): Probe['call'] {
+    const { range, toCodeOffset } = this.code.find((code) => contains(code.range, pc)) as Counter['code'][number];
     const highPart = pc - (pc % WORD);
     return (record, nextLow) => {
-      const trail = this.trailOf(record);
-      const context = this.contextOf(record, trail);
-      const run =
-        site.runContext === context && site.run?.first === trail.first ? site.run : this.find(site, context, trail);
-      if (!run) return false;
-      this.noteExec(record, trail);
-      trail.count(run);
+      const wave = this.waveAt(record);
+      const context = this.contextOf(record, wave);
+      const span =
+        counted.spanContext === context && counted.span?.first === wave.first
+          ? counted.span
+          : this.find(counted, context, wave);
+      if (!span) return false;
+      this.noteExec(record, wave);
+      wave.count(span);
       const next = highPart + (nextLow >>> 0);
-      trail.first = contains(range, next) ? next + toSpot : (this.spotOf(next) ?? 0);
+      wave.first = contains(range, next) ? next + toCodeOffset : (this.codeOffsetOf(next) ?? 0);
       if (ending === Ending.calls) {
-        run.callee ??= context.calleeOf(run);
-        trail.contexts[this.depthOf(record) + 1] = run.callee;
-      } else if (ending === Ending.ends) trail.end(run);
-      else if (ending !== Ending.goesOn) trail.isSpilling = ending === Ending.startsSpill;
+        span.callee ??= context.calleeOf(span);
+        wave.contexts[this.depthOf(record) + 1] = span.callee;
+      } else if (ending === Ending.ends) wave.end(span);
+      else if (ending !== Ending.goesOn) wave.isSpilling = ending === Ending.startsSpill;
       return true;
     };
   }
 
   /** Undefined until the main thread has answered the question. */
-  private find(site: Site, context: Context, { first, kernel }: WaveTrail): RunTally | undefined {
-    const last = site.spot;
-    const runs = cached(context.runs, last, () => new Map<Spot, RunTally>());
-    if (!runs.has(first)) {
+  private find(counted: CountedInstruction, context: CallContext, { first, kernel }: WaveTally): SpanTally | undefined {
+    const last = counted.codeOffset;
+    const spans = cached(context.spans, last, () => new Map<CodeOffset, SpanTally>());
+    if (!spans.has(first)) {
       const facts = this.functions[this.functionIndexAt(first)];
       this.question = first;
       if (!facts || !contains(facts, first)) return undefined;
@@ -181,55 +187,58 @@ class Counter implements Instrument {
       const slotsOf = (some: readonly Statement[]): number[] =>
         [...new Set(some.flatMap(({ lines }) => lines))].map((line) => kernel.slotOf(line));
       const closing = statements.filter(({ onlyEndsWave }) => onlyEndsWave);
-      runs.set(first, new RunTally(first, last, slotsOf(statements), slotsOf(closing), facts.callRanks.get(last) ?? 0));
+      spans.set(
+        first,
+        new SpanTally(first, last, slotsOf(statements), slotsOf(closing), facts.callRanks.get(last) ?? 0),
+      );
     }
-    site.runContext = context;
-    site.run = runs.get(first);
-    return site.run;
+    counted.spanContext = context;
+    counted.span = spans.get(first);
+    return counted.span;
   }
 
-  private functionIndexAt(spot: Spot): number {
-    return lastAtOrBefore(this.functions, spot, ({ start }) => start);
+  private functionIndexAt(codeOffset: CodeOffset): number {
+    return lastAtOrBefore(this.functions, codeOffset, ({ start }) => start);
   }
 
-  private trailOf(record: number): WaveTrail {
-    if (record !== this.lastRecord) this.lastTrail = cached(this.trails, record, () => new WaveTrail());
+  private waveAt(record: number): WaveTally {
+    if (record !== this.lastRecord) this.lastWave = cached(this.waves, record, () => new WaveTally());
     this.lastRecord = record;
-    const trail = this.lastTrail;
+    const wave = this.lastWave;
     const id = this.words[(record >> 2) + WaveRecord.id];
-    if (trail.id !== id) {
+    if (wave.id !== id) {
       const kernel = this.kernelOf(this.workplace.launchOf(record)) as KernelTally;
-      trail.begin(id, kernel, this.words[(record >> 2) + Scalar.execLo], this.highExec(record, kernel));
+      wave.begin(id, kernel, this.words[(record >> 2) + Scalar.execLo], this.highExec(record, kernel));
     }
-    return trail;
+    return wave;
   }
 
   private depthOf(record: number): number {
     return this.words[(record + WaveField.depth) >> 2];
   }
 
-  private contextOf(record: number, trail: WaveTrail): Context {
-    return trail.contexts[this.depthOf(record)];
+  private contextOf(record: number, wave: WaveTally): CallContext {
+    return wave.contexts[this.depthOf(record)];
   }
 
   private highExec(record: number, { waveSize }: KernelTally): number {
     return waveSize === 64 ? this.words[(record >> 2) + Scalar.execHi] : 0;
   }
 
-  private noteExec(record: number, trail: WaveTrail): void {
-    trail.noteExec(this.words[(record >> 2) + Scalar.execLo], this.highExec(record, trail.kernel));
+  private noteExec(record: number, wave: WaveTally): void {
+    wave.noteExec(this.words[(record >> 2) + Scalar.execLo], this.highExec(record, wave.kernel));
   }
 
   /** A fault or a timeout has left the wave in the middle of a run, which counts up to its pc. */
-  private cutShort(record: number, trail: WaveTrail): void {
-    const pc = this.spotOf(this.workplace.arena.readLong(record + WaveField.pc));
-    if (trail.id === 0 || trail.id !== this.words[(record >> 2) + WaveRecord.id] || pc === undefined) return;
-    if (pc <= trail.first) return;
-    const run = new RunTally(trail.first, pc - 1, [], [], 0);
-    const runs = cached(this.contextOf(record, trail).runs, run.last, () => new Map<Spot, RunTally>());
-    this.noteExec(record, trail);
-    trail.count(cached(runs, run.first, () => run));
-    trail.kernel.cutRuns.push(trail.cutAt(pc));
+  private cutShort(record: number, wave: WaveTally): void {
+    const pc = this.codeOffsetOf(this.workplace.arena.readLong(record + WaveField.pc));
+    if (wave.id === 0 || wave.id !== this.words[(record >> 2) + WaveRecord.id] || pc === undefined) return;
+    if (pc <= wave.first) return;
+    const span = new SpanTally(wave.first, pc - 1, [], [], 0);
+    const spans = cached(this.contextOf(record, wave).spans, span.last, () => new Map<CodeOffset, SpanTally>());
+    this.noteExec(record, wave);
+    wave.count(cached(spans, span.first, () => span));
+    wave.kernel.unfinishedSpans.push(wave.cutAt(pc));
   }
 }
 

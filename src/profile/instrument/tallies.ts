@@ -1,34 +1,34 @@
 /** Where the counts pile up while waves run. */
 import { cached } from '../../common/collections.js';
 import type { WaveSize } from '../../isa/targets.js';
-import type { CutRun, KernelCounts, Run, Spot } from '../contract.js';
+import type { CodeOffset, KernelCounts, Span, UnfinishedSpan } from '../contract.js';
 import { type Counts, noCounts } from '../counts.js';
 
 /** One instruction. Waves mostly reach it as the last one did, so it remembers where that one's counts went. */
-export class Site {
-  runContext?: Context;
-  run?: RunTally;
-  countsContext?: Context;
+export class CountedInstruction {
+  spanContext?: CallContext;
+  span?: SpanTally;
+  countsContext?: CallContext;
   counts?: Counts;
 
   constructor(
-    readonly spot: Spot,
+    readonly codeOffset: CodeOffset,
     readonly size: number,
     readonly isVector: boolean,
   ) {}
 }
 
-export class RunTally implements Run {
+export class SpanTally implements Span {
   executions = 0;
   /** Those that were not spill code, and the sum of their active lanes. */
   laneExecutions = 0;
   activeLanes = 0;
   /** That of the function which the run calls. */
-  callee?: Context;
+  callee?: CallContext;
 
   constructor(
-    readonly first: Spot,
-    readonly last: Spot,
+    readonly first: CodeOffset,
+    readonly last: CodeOffset,
     /** The kernel's slots for the lines that it enters. */
     readonly slots: readonly number[],
     readonly closingSlots: readonly number[],
@@ -37,24 +37,24 @@ export class RunTally implements Run {
 }
 
 /** A kernel, and the call that the work of library code counts for. */
-export class Context {
+export class CallContext {
   /** By last spot, then by first. */
-  readonly runs = new Map<Spot, Map<Spot, RunTally>>();
-  readonly counts = new Map<Spot, Counts>();
+  readonly spans = new Map<CodeOffset, Map<CodeOffset, SpanTally>>();
+  readonly counts = new Map<CodeOffset, Counts>();
 
   constructor(
     readonly kernel: KernelTally,
-    readonly call: Spot | undefined,
+    readonly call: CodeOffset | undefined,
     readonly rank: number,
   ) {}
 
-  countsAt(spot: Spot): Counts {
-    return cached(this.counts, spot, noCounts);
+  countsAt(codeOffset: CodeOffset): Counts {
+    return cached(this.counts, codeOffset, noCounts);
   }
 
-  calleeOf({ last, callRank }: RunTally): Context {
+  calleeOf({ last, callRank }: SpanTally): CallContext {
     const { kernel } = this;
-    return callRank < this.rank ? this : cached(kernel.contexts, last, () => new Context(kernel, last, callRank));
+    return callRank < this.rank ? this : cached(kernel.contexts, last, () => new CallContext(kernel, last, callRank));
   }
 }
 
@@ -62,15 +62,15 @@ export class KernelTally {
   dispatches = 0;
   waves = 0;
   workItems = 0;
-  readonly root = new Context(this, undefined, 0);
-  readonly contexts = new Map<Spot, Context>();
+  readonly root = new CallContext(this, undefined, 0);
+  readonly contexts = new Map<CodeOffset, CallContext>();
   /** Lines get slots in the order in which they are met, so that a wave keeps masks for its own kernel's only. */
   readonly slotsOfLines = new Map<number, number>();
   readonly entered: number[] = [];
-  readonly cutRuns: CutRun[] = [];
+  readonly unfinishedSpans: UnfinishedSpan[] = [];
 
   constructor(
-    readonly entry: Spot,
+    readonly entry: CodeOffset,
     readonly waveSize: WaveSize,
   ) {}
 
@@ -79,25 +79,29 @@ export class KernelTally {
   }
 
   /** Spreads the runs' counts over their instructions, and so is called once. */
-  finish(sites: ReadonlyMap<Spot, Site>): KernelCounts {
+  finish(instructions: ReadonlyMap<CodeOffset, CountedInstruction>): KernelCounts {
     const contexts = [this.root, ...this.contexts.values()];
     for (const context of contexts) {
-      for (const run of [...context.runs.values()].flatMap((byFirst) => [...byFirst.values()])) {
-        for (let site = sites.get(run.first); site && site.spot <= run.last; site = sites.get(site.spot + site.size)) {
-          const counts = context.countsAt(site.spot);
-          counts.instructions += run.executions;
-          if (!site.isVector) continue;
-          counts.vectorInstructions += run.laneExecutions;
-          counts.activeLanes += run.activeLanes;
+      for (const span of [...context.spans.values()].flatMap((byFirst) => [...byFirst.values()])) {
+        for (
+          let counted = instructions.get(span.first);
+          counted && counted.codeOffset <= span.last;
+          counted = instructions.get(counted.codeOffset + counted.size)
+        ) {
+          const counts = context.countsAt(counted.codeOffset);
+          counts.instructions += span.executions;
+          if (!counted.isVector) continue;
+          counts.vectorInstructions += span.laneExecutions;
+          counts.activeLanes += span.activeLanes;
         }
       }
     }
-    const { entry, waveSize, dispatches, waves, workItems, cutRuns } = this;
+    const { entry, waveSize, dispatches, waves, workItems, unfinishedSpans } = this;
     return {
-      ...{ entry, waveSize, dispatches, waves, workItems, cutRuns },
+      ...{ entry, waveSize, dispatches, waves, workItems, unfinishedSpans },
       entered: new Map(Array.from(this.slotsOfLines, ([line, slot]) => [line, this.entered[slot]])),
       instructions: contexts.flatMap(({ call, counts: all }) =>
-        Array.from(all, ([spot, counts]) => ({ spot, call, counts })),
+        Array.from(all, ([codeOffset, counts]) => ({ codeOffset, call, counts })),
       ),
     };
   }

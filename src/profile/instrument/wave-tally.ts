@@ -1,5 +1,5 @@
-import type { CutRun, Spot } from '../contract.js';
-import type { Context, KernelTally, RunTally } from './tallies.js';
+import type { CodeOffset, UnfinishedSpan } from '../contract.js';
+import type { CallContext, KernelTally, SpanTally } from './tallies.js';
 
 function countBits(word: number): number {
   const pairs = word - ((word >>> 1) & 0x5555_5555);
@@ -12,13 +12,13 @@ function maskOf(low: number, high: number): bigint {
 }
 
 /** What is remembered of the wave in one slot: where its run began, and which lanes have entered which lines. */
-export class WaveTrail {
+export class WaveTally {
   /** 0 once it has ended. */
   id = 0;
   kernel!: KernelTally;
-  first: Spot = 0;
+  first: CodeOffset = 0;
   /** For each depth of calls. */
-  readonly contexts: Context[] = [];
+  readonly contexts: CallContext[] = [];
   /** Spill code has borrowed exec, so the lanes that count are still those from before. */
   isSpilling = false;
   private low = 0;
@@ -49,21 +49,21 @@ export class WaveTrail {
     this.high = high;
   }
 
-  count(run: RunTally): void {
+  count(span: SpanTally): void {
     const { low, high } = this;
-    run.executions++;
-    this.enter(run.slots, low, high);
+    span.executions++;
+    this.enter(span.slots, low, high);
     if (this.isSpilling) return;
-    run.laneExecutions++;
-    run.activeLanes += countBits(low) + countBits(high);
+    span.laneExecutions++;
+    span.activeLanes += countBits(low) + countBits(high);
   }
 
-  end(run: RunTally): void {
-    this.enter(run.closingSlots, this.usedLow, this.usedHigh);
+  end(span: SpanTally): void {
+    this.enter(span.closingSlots, this.usedLow, this.usedHigh);
     this.id = 0;
   }
 
-  cutAt(last: Spot): CutRun {
+  cutAt(last: CodeOffset): UnfinishedSpan {
     const { entered, kernel } = this;
     const lanesIn = (slot: number): bigint => maskOf(entered[2 * slot] ?? 0, entered[2 * slot + 1] ?? 0);
     return {

@@ -19,7 +19,7 @@ function countsJson(counts: Counts, { waveSize }: KernelProfile): object {
   };
 }
 
-function placeJson({ position, function: name }: LineProfile): object {
+function locationJson({ position, function: name }: LineProfile): object {
   return { file: position?.file.path ?? '', line: position?.line ?? 0, function: name ?? '' };
 }
 
@@ -29,7 +29,7 @@ function kernelJson(kernel: KernelProfile): object {
     ...{ name, target, waveSize, segmentBytes, dispatches, waves, workItems },
     ...countsJson(kernel.counts, kernel),
     lines: kernel.lines.map((line) => ({
-      ...placeJson(line),
+      ...locationJson(line),
       workItems: line.workItems ?? null,
       ...countsJson(line.counts, kernel),
     })),
@@ -37,7 +37,11 @@ function kernelJson(kernel: KernelProfile): object {
 }
 
 export function jsonReport({ kernels, worst, shortfall }: Report): string {
-  const worstLines = worst.map(({ kernel, line, ...rest }) => ({ kernel: kernel.name, ...placeJson(line), ...rest }));
+  const worstLines = worst.map(({ kernel, line, ...rest }) => ({
+    kernel: kernel.name,
+    ...locationJson(line),
+    ...rest,
+  }));
   const report = { version: JSON_VERSION, worstLines, kernels: kernels.map(kernelJson), shortfall };
   return `${JSON.stringify(report, undefined, 2)}\n`;
 }

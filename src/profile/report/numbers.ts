@@ -1,7 +1,7 @@
 /** How a profile writes numbers, whatever the locale. */
 
 export function grouped(count: number): string {
-  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+  return count.toLocaleString('en-US');
 }
 
 export function ratio(part: number, whole: number): string {

@@ -24,7 +24,7 @@ function shortName(name: string): string {
   return name.length > SOURCE_COLUMNS ? name.replace(/<.*>/, '<...>') : name;
 }
 
-function placeText({ position, function: name }: LineProfile): string {
+function locationText({ position, function: name }: LineProfile): string {
   return position ? `${basename(position.file.name)}:${position.line}` : (name ?? '??');
 }
 
@@ -42,7 +42,7 @@ function worstText({ kernel, line, problems }: WorstLine, index: number): string
   const source = sourceText(line);
   const where = line.position || line.function !== kernel.name ? ` in ${shortName(kernel.name)}` : ' (no line)';
   const paragraphs = problems.map(({ message, advice }) => `   ${message}.\n${advice.replace(PROSE, '     $1\n')}`);
-  return `${index + 1}. ${placeText(line)}${where}${source && `: ${source}`}\n${paragraphs.join('')}\n`;
+  return `${index + 1}. ${locationText(line)}${where}${source && `: ${source}`}\n${paragraphs.join('')}\n`;
 }
 
 function countCells(counts: Counts, { waveSize }: KernelProfile): string[] {
@@ -67,10 +67,10 @@ function table(rows: readonly (readonly string[])[]): string {
 function kernelText(kernel: KernelProfile): string {
   const { name, target, dispatches, waves, waveSize, workItems, segmentBytes } = kernel;
   const rows = kernel.lines.map((line) => [
-    line.position ? placeText(line) : '(no line)',
+    line.position ? locationText(line) : '(no line)',
     line.workItems === undefined ? NONE : grouped(line.workItems),
     ...countCells(line.counts, kernel),
-    line.position ? sourceText(line) : `in ${placeText(line)}`,
+    line.position ? sourceText(line) : `in ${locationText(line)}`,
   ]);
   const heading =
     `${name} on ${target}: ${grouped(dispatches)} dispatch${dispatches === 1 ? '' : 'es'}, ` +

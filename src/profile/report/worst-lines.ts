@@ -123,7 +123,7 @@ function laneWaste(kernel: KernelProfile, { counts }: LineProfile): Waste {
   };
 }
 
-function merelyBusy({ counts }: LineProfile, instructions: number): Diagnosis {
+function instructionDiagnosis({ counts }: LineProfile, instructions: number): Diagnosis {
   const isMostlyScalar = 2 * counts.vectorInstructions < counts.instructions;
   return {
     cause: 'instructions',
@@ -155,6 +155,6 @@ export function worstLines(kernels: readonly KernelProfile[]): WorstLine[] {
     .slice(0, SHOWN)
     .map(({ kernel, line, wastes }) => {
       const problems = wastes.sort((a, b) => b.amount - a.amount).map((waste) => waste.diagnose());
-      return { kernel, line, problems: problems.length > 0 ? problems : [merelyBusy(line, instructions)] };
+      return { kernel, line, problems: problems.length > 0 ? problems : [instructionDiagnosis(line, instructions)] };
     });
 }

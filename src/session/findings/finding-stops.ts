@@ -24,7 +24,7 @@ export interface WaveFinding {
 
 /** What excuses a warning is known only at the end. */
 function asItStands(found: Diagnostic): Finding {
-  return findingOf({ ...found, excuse: undefined }, 1);
+  return findingOf({ ...found, warningHint: undefined }, 1);
 }
 
 export class FindingStops {

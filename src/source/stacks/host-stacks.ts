@@ -64,9 +64,9 @@ class HostFile {
       ({ type, offset, fileSize }) =>
         type === SegmentType.load && fileOffset >= offset && fileOffset < offset + fileSize,
     );
-    const place = { module: this.path, offset: fileOffset + (segment ? segment.address - segment.offset : 0) };
-    const described = ifReadable(() => this.described(place));
-    return described?.length ? described : [{ ...place, function: ifReadable(() => this.symbolAt(place.offset)) }];
+    const frame = { module: this.path, offset: fileOffset + (segment ? segment.address - segment.offset : 0) };
+    const described = ifReadable(() => this.described(frame));
+    return described?.length ? described : [{ ...frame, function: ifReadable(() => this.symbolAt(frame.offset)) }];
   }
 
   private symbolAt(address: number): string | undefined {
@@ -76,22 +76,22 @@ class HostFile {
     return symbol && demangle(symbol.name);
   }
 
-  private described(place: SymbolizedFrame): SymbolizedFrame[] {
+  private described(frame: SymbolizedFrame): SymbolizedFrame[] {
     const info = this.debugInfo();
-    const unit = info?.unitAt(place.offset);
+    const unit = info?.unitAt(frame.offset);
     if (!info || !unit) return [];
     const lines = cached(this.lines, unit, () => {
       const table = unit.lineTable();
       return table && new LineIndex(table);
     });
-    const span = lines?.at(place.offset);
-    const dies = info.scopesAt(place.offset).filter(({ tag }) => tag !== Tag.lexicalBlock);
+    const span = lines?.at(frame.offset);
+    const dies = info.scopesAt(frame.offset).filter(({ tag }) => tag !== Tag.lexicalBlock);
     // gcc defines a lambda inside its function, where no search by address looks.
     return (dies.length > 0 ? dies.reverse() : [undefined]).map((die, level) => ({
-      ...place,
-      function: (die && qualifiedName(die)) ?? this.symbolAt(place.offset),
+      ...frame,
+      function: (die && qualifiedName(die)) ?? this.symbolAt(frame.offset),
       position: level > 0 ? callPosition(dies[level - 1]) : span && { file: span.file, line: span.line },
-      column: columnOf(lines, place.offset, dies[level - 1]),
+      column: columnOf(lines, frame.offset, dies[level - 1]),
     }));
   }
 }
@@ -117,14 +117,14 @@ export class HostStacks {
         return [{ file, offset: address - 1 - mapping.start + mapping.offset }];
       });
       const files = calls.map(({ file }) => file.path);
-      const isPrograms = (path: string): boolean => !isRuntimeFile(path) && !isCLibrary(path);
-      const first = files.findIndex(isPrograms);
+      const isProgramFile = (path: string): boolean => !isRuntimeFile(path) && !isCLibrary(path);
+      const first = files.findIndex(isProgramFile);
       const frames = lazy(() => {
-        const own = calls.filter(({ file }) => isPrograms(file.path));
+        const own = calls.filter(({ file }) => isProgramFile(file.path));
         const all = own.flatMap(({ file, offset }) => file.framesAt(offset));
         // HIP's header wraps some of its functions.
-        const start = all.findIndex((place) => !place.position || !isInToolchain(place));
-        return all.slice(Math.max(start, 0), all.findIndex((place) => place.function === 'main') + 1 || undefined);
+        const start = all.findIndex((frame) => !frame.position || !isInToolchain(frame));
+        return all.slice(Math.max(start, 0), all.findIndex((frame) => frame.function === 'main') + 1 || undefined);
       });
       const entry = lazy(() => calls[first - 1]?.file.framesAt(calls[first - 1].offset)[0].function);
       return { files, frames, entry };

@@ -1,10 +1,12 @@
 /** Turns addresses into places in the source, and picks the user's among them. */
+
 import { basename } from 'node:path';
 import { hex } from '../../common/hex.js';
 import { At } from '../../dwarf/constants.js';
 import type { Die } from '../../dwarf/die.js';
 import type { LineIndex } from '../symbols/line-index.js';
 import type { FunctionSymbol, ProgramSymbols } from '../symbols/model.js';
+import { sourceLines } from '../symbols/source-text.js';
 import { positionedAddress } from './access-positions.js';
 import type { SymbolizedFrame } from './model.js';
 
@@ -22,15 +24,19 @@ export function isInToolchain({
 }
 
 /** Rises from the toolchain's code, through code without lines and a library's, to the user's own. */
-export function nearnessToUser(place: Pick<SymbolizedFrame, 'position' | 'function'>): number {
-  if (isInToolchain(place)) return 0;
-  if (!place.position) return 1;
-  return LIBRARY_SOURCE.test(place.position.file.path) ? 2 : 3;
+export function nearnessToUser(frame: Pick<SymbolizedFrame, 'position' | 'function'>): number {
+  if (isInToolchain(frame)) return 0;
+  if (!frame.position) return 1;
+  return LIBRARY_SOURCE.test(frame.position.file.path) ? 2 : 3;
 }
 
 /** The innermost frame outside system headers, or else the best that there is. */
 export function userFrame(stack: readonly SymbolizedFrame[]): SymbolizedFrame | undefined {
   return stack.toSorted((a, b) => nearnessToUser(b) - nearnessToUser(a))[0];
+}
+
+export function sourceLineOf({ position }: SymbolizedFrame): string | undefined {
+  return position && sourceLines(position.file)?.[position.line - 1];
 }
 
 export function addressText({ module, offset }: SymbolizedFrame): string {
@@ -39,10 +45,10 @@ export function addressText({ module, offset }: SymbolizedFrame): string {
 
 /** Such as `at main.hip:31`, or without lines `in main`. Empty for an empty stack, and otherwise after a space. */
 export function whereText(stack: readonly SymbolizedFrame[]): string {
-  const place = userFrame(stack);
-  if (!place) return '';
-  if (place.position) return ` at ${basename(place.position.file.name)}:${place.position.line}`;
-  return place.function ? ` in ${place.function}` : ` at ${addressText(place)}`;
+  const frame = userFrame(stack);
+  if (!frame) return '';
+  if (frame.position) return ` at ${basename(frame.position.file.name)}:${frame.position.line}`;
+  return frame.function ? ` in ${frame.function}` : ` at ${addressText(frame)}`;
 }
 
 /** The column of the instruction itself, or of the call that `inlined` stands for. */
@@ -64,16 +70,16 @@ export function deviceStack(symbols: ProgramSymbols, addresses: readonly number[
     const isMoved = depth === 0 && isOptimized(code.functionAt(exact));
     const address = isMoved ? positionedAddress(code.image, exact - code.loadBias) + code.loadBias : exact;
     const { source } = code.image.codeObject;
-    const place = { module: source.path ?? source.name, offset: address - code.loadBias };
-    const lines = code.image.linesAround(place.offset);
+    const frame = { module: source.path ?? source.name, offset: address - code.loadBias };
+    const lines = code.image.linesAround(frame.offset);
     const levels = code.levelsAt(address).map(({ function: { name, declaredAt }, position }, level, all) => ({
-      ...place,
+      ...frame,
       function: name,
       position,
       isInferred: address !== exact,
       declaredLine: declaredAt?.file.path === position?.file.path ? declaredAt?.line : undefined,
-      column: columnOf(lines, place.offset, all[level - 1]?.function.die),
+      column: columnOf(lines, frame.offset, all[level - 1]?.function.die),
     }));
-    return levels.length > 0 ? levels : [place];
+    return levels.length > 0 ? levels : [frame];
   });
 }

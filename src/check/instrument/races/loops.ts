@@ -8,15 +8,15 @@ import type { Site } from '../sites.js';
 /** Enough for a loop that only waits, at -O0. */
 const INSTRUCTIONS_READ = 400;
 
-interface Outlook {
+interface CodeShape {
   /** The smallest loop around it. */
   readonly loop?: AddressRange;
   /** Before the next barrier, there may be an atomic. */
   readonly mayUpdate: boolean;
 }
 
-export class Surroundings {
-  private readonly outlooks = new Map<number, Outlook>();
+export class LoopAnalysis {
+  private readonly shapes = new Map<number, CodeShape>();
   /** Instructions that have been seen to store to shared or global memory or to be barriers, or to call such. */
   private readonly busy = new Set<number>();
   private readonly busySites = new Set<Site>();
@@ -42,26 +42,26 @@ export class Surroundings {
   }
 
   mayUpdate({ stack }: Site, waveSize: WaveSize): boolean {
-    return this.outlookFrom(stack[0], waveSize).mayUpdate;
+    return this.shapeAt(stack[0], waveSize).mayUpdate;
   }
 
   forget(): void {
-    this.outlooks.clear();
+    this.shapes.clear();
     this.busy.clear();
     this.busySites.clear();
   }
 
   private loopOf({ stack }: Site, waveSize: WaveSize): AddressRange | undefined {
     for (const pc of stack) {
-      const { loop } = this.outlookFrom(pc, waveSize);
+      const { loop } = this.shapeAt(pc, waveSize);
       if (loop) return loop;
     }
     return undefined;
   }
 
   /** A search by breadth finds the shortest way back, and the addresses on it span the loop. */
-  private outlookFrom(start: number, waveSize: WaveSize): Outlook {
-    return cached(this.outlooks, start, () => {
+  private shapeAt(start: number, waveSize: WaveSize): CodeShape {
+    return cached(this.shapes, start, () => {
       const spans = new Map([[start, { start, end: start + 4 }]]);
       let loop: AddressRange | undefined;
       let mayUpdate = false;

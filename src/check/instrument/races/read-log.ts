@@ -1,11 +1,14 @@
-import type { Touch } from '../access-batch.js';
-import type { Group } from '../waves.js';
-
 const HEADER_WORDS = 3;
 const FIRST_WORDS = 1 << 12;
 const MOST_WORDS = 1 << 15;
 
-export type LoggedRead = (serial: number, clock: number, reach: Int32Array, start: number, end: number) => void;
+interface GroupClocks {
+  readonly first: number;
+  readonly clock: number;
+  readonly barrierClock: number;
+}
+
+export type LoggedRead = (serial: number, clock: number, footprint: Int32Array, start: number, end: number) => void;
 
 /**
  * A group's reads of its LDS since the barrier, while nothing has written there. They matter only if a write comes
@@ -19,22 +22,22 @@ export class ReadLog {
   private barrierClock = 0;
 
   /** False if the log is full. */
-  add({ wave, reach, reachEnd }: Touch): boolean {
-    this.dropOutdated(wave.group);
+  add(serial: number, group: GroupClocks, footprint: Int32Array, footprintEnd: number): boolean {
+    this.dropOutdated(group);
     const start = this.length + HEADER_WORDS;
-    const end = start + reachEnd;
+    const end = start + footprintEnd;
     if (end > MOST_WORDS) return false;
     if (end > this.entries.length) this.grow();
     const { entries } = this;
-    entries[start - 3] = wave.serial;
-    entries[start - 2] = wave.group.clock;
+    entries[start - 3] = serial;
+    entries[start - 2] = group.clock;
     entries[start - 1] = end;
-    for (let index = 0; index < reachEnd; index++) entries[start + index] = reach[index];
+    for (let index = 0; index < footprintEnd; index++) entries[start + index] = footprint[index];
     this.length = end;
     return true;
   }
 
-  drain(group: Group, each: LoggedRead): void {
+  drain(group: GroupClocks, each: LoggedRead): void {
     this.dropOutdated(group);
     const { entries, length } = this;
     for (let at = 0; at < length; at = entries[at + 2])
@@ -42,7 +45,7 @@ export class ReadLog {
     this.length = 0;
   }
 
-  private dropOutdated({ first, barrierClock }: Group): void {
+  private dropOutdated({ first, barrierClock }: GroupClocks): void {
     if (first !== this.group || barrierClock !== this.barrierClock) this.length = 0;
     this.group = first;
     this.barrierClock = barrierClock;

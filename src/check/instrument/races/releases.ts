@@ -2,41 +2,41 @@
  * What a work-group has learnt through atomics and flags. Releases form a graph that never changes, so handing one on
  * costs nothing, and a group searches it only as far as its conflicts make it.
  */
-import type { Run } from './stream-order.js';
+import type { KernelRun } from './stream-order.js';
 
 /** It stands for a wave's accesses up to `clock`, its group's up to `groupClock`, and all that its parents stand for. */
 export interface Release {
-  readonly run: Run;
+  readonly run: KernelRun;
   readonly group: number;
   groupClock: number;
   readonly wave: number;
   clock: number;
   readonly earlier: Release | undefined;
-  readonly learnt: Release | undefined;
+  readonly inherited: Release | undefined;
   /** Once another wave has acquired it, it cannot be brought up to date in place. */
-  taken: boolean;
+  isAcquired: boolean;
 }
 
-export class Knowledge {
+export class AcquiredReleases {
   /** Stands for all that the group has acquired. */
   head: Release | undefined = undefined;
   private last: Release | undefined = undefined;
   /** The latest clock, by a wave's serial or the negative of a group's. */
   private readonly clocks = new Map<number, number>();
-  private readonly runs = new Set<Run>();
+  private readonly runs = new Set<KernelRun>();
   private readonly visited = new Set<Release>();
   private readonly unvisited: Release[] = [];
 
   acquire(release: Release): void {
     if (release === this.last) return;
     this.last = release;
-    release.taken = true;
+    release.isAcquired = true;
     this.unvisited.push(release);
-    this.head = this.head ? { ...release, earlier: release, learnt: this.head } : release;
+    this.head = this.head ? { ...release, earlier: release, inherited: this.head } : release;
   }
 
   /** `spend` is called for each step of the search. If it returns false, the access is taken to be covered. */
-  covers(run: Run, group: number, wave: number, clock: number, spend: () => boolean): boolean {
+  covers(run: KernelRun, group: number, wave: number, clock: number, spend: () => boolean): boolean {
     const { clocks, runs, visited, unvisited } = this;
     for (const other of runs) if (other.follows(run)) return true;
     while ((clocks.get(wave) ?? 0) < clock && (clocks.get(-group) ?? 0) < clock) {
@@ -47,7 +47,7 @@ export class Knowledge {
       runs.add(release.run);
       clocks.set(release.wave, Math.max(release.clock, clocks.get(release.wave) ?? 0));
       clocks.set(-release.group, Math.max(release.groupClock, clocks.get(-release.group) ?? 0));
-      if (release.learnt) unvisited.push(release.learnt);
+      if (release.inherited) unvisited.push(release.inherited);
       if (release.earlier) unvisited.push(release.earlier);
       if (release.run.follows(run) || !spend()) return true;
     }

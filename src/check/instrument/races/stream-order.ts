@@ -20,7 +20,7 @@ function joined(a: Progress, b: Progress): Progress {
 }
 
 /** A dispatch, whose waves have the serials from `first` up to `end`, in the order of the grid. */
-export class Run {
+export class KernelRun {
   readonly end: number;
 
   constructor(
@@ -33,7 +33,7 @@ export class Run {
     this.end = first + waveCount(launch);
   }
 
-  follows({ launch: { dispatch } }: Run): boolean {
+  follows({ launch: { dispatch } }: KernelRun): boolean {
     return dispatch.packetId < (this.after.get(dispatch.queueId) ?? 0);
   }
 }
@@ -46,12 +46,12 @@ interface Queue {
   after: Progress;
   /** What the host knew when it wrote the packets from an index on. */
   readonly sightings: { readonly from: number; readonly known: Progress }[];
-  readonly runs: Run[];
+  readonly runs: KernelRun[];
 }
 
 export class StreamOrder {
   /** By dispatch id. */
-  readonly running = new Map<number, Run>();
+  readonly running = new Map<number, KernelRun>();
   private readonly queues = new Map<number, Queue>();
   private readonly bySignal = new Map<number, { readonly mark: number; readonly done: Progress }>();
   private readonly byMark = new Map<number, Progress>();
@@ -67,14 +67,14 @@ export class StreamOrder {
     return true;
   }
 
-  start(launch: Launch): Run {
-    const queue = this.reach(launch.dispatch);
+  start(launch: Launch): KernelRun {
+    const queue = this.advanceTo(launch.dispatch);
     let floor = this.nextSerial;
     for (const [id, { runs }] of this.queues) {
       const done = lastAtOrBefore(runs, (queue.after.get(id) ?? 0) - 1, (run) => run.launch.dispatch.packetId);
       floor = Math.min(floor, runs[done + 1]?.first ?? floor);
     }
-    const run = new Run(launch, this.nextSerial, floor, queue.after);
+    const run = new KernelRun(launch, this.nextSerial, floor, queue.after);
     this.nextSerial = run.end;
     if (queue.runs.push(run) > 2 * RUNS_KEPT) queue.runs.splice(0, RUNS_KEPT);
     this.running.set(launch.dispatch.id, run);
@@ -83,7 +83,7 @@ export class StreamOrder {
 
   /** Returns the mark for its signal. */
   packetDone(packet: PacketRef, awaited: readonly number[], signal: number): number {
-    const queue = this.reach(packet);
+    const queue = this.advanceTo(packet);
     // The host completes the signals of copies, and has seen by then what they waited for.
     for (const each of awaited)
       queue.after = joined(joined(queue.after, this.host), this.bySignal.get(each)?.done ?? this.host);
@@ -106,7 +106,7 @@ export class StreamOrder {
     this.host = known;
   }
 
-  runOf(serial: number): Run | undefined {
+  runOf(serial: number): KernelRun | undefined {
     for (const { runs } of this.queues.values()) {
       const run = runs[lastAtOrBefore(runs, serial, (each) => each.first)];
       if (run && serial < run.end) return run;
@@ -118,7 +118,7 @@ export class StreamOrder {
     return cached(this.queues, id, () => ({ after: this.host, sightings: [], runs: [] }));
   }
 
-  private reach({ queueId, packetId }: PacketRef): Queue {
+  private advanceTo({ queueId, packetId }: PacketRef): Queue {
     const queue = this.queueOf(queueId);
     const seen = queue.sightings.splice(0, lastAtOrBefore(queue.sightings, packetId, ({ from }) => from) + 1);
     queue.after = joined(joined(queue.after, seen.at(-1)?.known ?? queue.after), new Map([[queueId, packetId]]));

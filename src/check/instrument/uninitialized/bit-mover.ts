@@ -1,6 +1,6 @@
 /** Does to the shadows what a load, a store or an atomic does to the data. */
 
-import type { Touch } from '../access-batch.js';
+import type { AccessBatch } from '../access-batch.js';
 import { shadowRow } from '../shadow-registers.js';
 import { type Origins, UNKNOWN_ORIGIN } from './origins.js';
 
@@ -8,7 +8,7 @@ const MOST_WORDS = 16;
 const LANES = 64;
 
 /** Where a word of a lane's memory is in its shadow. Lanes are interleaved in scratch. */
-function indexOf({ space, wave }: Touch, lane: number, word: number): number {
+function indexOf({ space, wave }: AccessBatch, lane: number, word: number): number {
   return space === 'private_lane' ? word * wave.size + lane : word;
 }
 
@@ -32,45 +32,45 @@ export class BitMover {
     this.origin = 0;
   }
 
-  load(touch: Touch): void {
-    const { defined } = touch.shadow;
+  load(batch: AccessBatch): void {
+    const { defined } = batch.shadow;
     if (!defined) return;
-    const { reach, reachEnd } = touch;
+    const { footprint, footprintEnd } = batch;
     let all = -1;
-    for (let index = 0; index < reachEnd; index += 2) all &= defined[reach[index]];
+    for (let index = 0; index < footprintEnd; index += 2) all &= defined[footprint[index]];
     if (all === -1) return;
     // The host may have made a copy while this kernel ran.
-    if (touch.space === 'global') this.readMail();
-    if (touch.shadow.defined) this.loadExactly(touch, defined);
+    if (batch.space === 'global') this.readMail();
+    if (batch.shadow.defined) this.loadExactly(batch, defined);
   }
 
   /** For all of the instruction's lanes. */
-  finishLoad({ wave, transfer, lanes, count, isScalar }: Touch): void {
+  finishLoad({ wave, transfer, lanes, count, isScalar }: AccessBatch): void {
     const { words, loaded, hasLoadedUndefined, origin } = this;
-    const { at, notes, size } = wave;
+    const { at, layout, size } = wave;
     const first = transfer.kind === 'atomic' ? transfer.resultRow : transfer.row;
     for (let word = 0; word * 4 < transfer.bytes; word++) {
-      const bits = isScalar ? at + notes.scalarShadows + first + word : wave.rowAt(shadowRow(first + word));
+      const bits = isScalar ? at + layout.scalarShadows + first + word : wave.rowAt(shadowRow(first + word));
       for (let index = 0; index < count; index++) {
         words[bits + lanes[index]] = hasLoadedUndefined ? loaded[word * LANES + lanes[index]] : 0;
       }
-      const origins = at + (isScalar ? notes.scalarOrigins : notes.rowOrigins);
+      const origins = at + (isScalar ? layout.scalarOrigins : layout.rowOrigins);
       if (origin !== 0 || isScalar || count === size) words[origins + first + word] = origin;
     }
   }
 
-  store(touch: Touch): void {
-    const { shadow, transfer, site } = touch;
-    const hasUndefinedData = this.holdsUndefined && this.lanesWithUndefinedData(touch) !== 0n;
+  store(batch: AccessBatch): void {
+    const { shadow, transfer, site } = batch;
+    const hasUndefinedData = this.holdsUndefined && this.lanesWithUndefinedData(batch) !== 0n;
     // What an update makes of undefined bits is undefined, and has been written.
-    const merges = transfer.kind === 'atomic' && site.nature.update !== 'swaps';
-    if (hasUndefinedData || (merges && this.hasLoadedUndefined)) this.storeExactly(touch, merges);
+    const merges = transfer.kind === 'atomic' && site.traits.update !== 'swaps';
+    if (hasUndefinedData || (merges && this.hasLoadedUndefined)) this.storeExactly(batch, merges);
     else if (merges || !shadow.defined) return;
-    else if (touch.aligned) this.defineWords(touch, shadow.defined);
-    else this.storeExactly(touch, false);
+    else if (batch.aligned) this.defineWords(batch, shadow.defined);
+    else this.storeExactly(batch, false);
   }
 
-  lanesWithUndefinedData({ wave, transfer, lanes, count, bytes }: Touch): bigint {
+  lanesWithUndefinedData({ wave, transfer, lanes, count, bytes }: AccessBatch): bigint {
     const mask = bytes < 4 ? (1 << (8 * bytes)) - 1 : -1;
     const found = [0, 0];
     for (let word = 0; word * 4 < bytes; word++) {
@@ -82,27 +82,27 @@ export class BitMover {
     return (found[0] | found[1]) === 0 ? 0n : (BigInt(found[1] >>> 0) << 32n) | BigInt(found[0] >>> 0);
   }
 
-  private defineWords({ reach, reachEnd }: Touch, defined: Int32Array): void {
-    for (let index = 0; index < reachEnd; index += 2) defined[reach[index]] = -1;
+  private defineWords({ footprint, footprintEnd }: AccessBatch, defined: Int32Array): void {
+    for (let index = 0; index < footprintEnd; index += 2) defined[footprint[index]] = -1;
   }
 
-  private loadExactly(touch: Touch, defined: Int32Array): void {
+  private loadExactly(batch: AccessBatch, defined: Int32Array): void {
     const { loaded } = this;
-    const { lanes, count, bytes, shadow, transfer } = touch;
-    const step = touch.aligned ? 4 : 1;
+    const { lanes, count, bytes, shadow, transfer } = batch;
+    const step = batch.aligned ? 4 : 1;
     let fresh: ReturnType<Origins['add']> | undefined;
     for (const lane of lanes.subarray(0, count)) {
-      const start = touch.offsetOf(lane);
+      const start = batch.offsetOf(lane);
       for (let byte = 0; byte < bytes; byte += step) {
-        const index = indexOf(touch, lane, (start + byte) >>> 2);
+        const index = indexOf(batch, lane, (start + byte) >>> 2);
         const bits = step === 4 ? ~defined[index] : (~defined[index] >>> (8 * ((start + byte) & 3))) & 0xff;
         const stored = shadow.origins?.[index] ?? 0;
-        if (bits === 0 || (stored === 0 && this.wasWrittenByHost(touch, index, defined))) continue;
+        if (bits === 0 || (stored === 0 && this.wasWrittenByHost(batch, index, defined))) continue;
         if (!this.hasLoadedUndefined) loaded.fill(0, 0, Math.ceil(bytes / 4) * LANES);
         this.hasLoadedUndefined = true;
         loaded[(byte >> 2) * LANES + lane] |= bits << (8 * (byte & 3));
-        if (stored === 0) fresh ??= this.origins.add(touch);
-        if (stored === 0) fresh?.addresses.set(lane, touch.start + start);
+        if (stored === 0) fresh ??= this.origins.add(batch);
+        if (stored === 0) fresh?.addresses.set(lane, batch.start + start);
         this.origin = Math.max(this.origin, stored, fresh?.id ?? 0);
       }
       const unused = 32 - 8 * bytes;
@@ -111,23 +111,23 @@ export class BitMover {
   }
 
   /** New global memory is zero. A program that stores through a device pointer, as a large BAR allows, is not seen. */
-  private wasWrittenByHost({ space, arenaStart }: Touch, index: number, defined: Int32Array): boolean {
+  private wasWrittenByHost({ space, arenaStart }: AccessBatch, index: number, defined: Int32Array): boolean {
     return space === 'global' && (this.words[(arenaStart >>> 2) + index] & ~defined[index]) !== 0;
   }
 
-  private storeExactly(touch: Touch, merges: boolean): void {
+  private storeExactly(batch: AccessBatch, merges: boolean): void {
     const { words, holdsUndefined } = this;
-    const { wave, lanes, count, bytes, shadow, transfer } = touch;
+    const { wave, lanes, count, bytes, shadow, transfer } = batch;
     const defined = shadow.definedBits();
-    const step = touch.aligned ? 4 : 1;
+    const step = batch.aligned ? 4 : 1;
     for (let byte = 0; byte < bytes; byte += step) {
       const row = transfer.row + (byte >> 2);
       const data = wave.rowAt(shadowRow(row));
-      const origin = Math.max(holdsUndefined ? words[wave.at + wave.notes.rowOrigins + row] : 0, this.origin);
+      const origin = Math.max(holdsUndefined ? words[wave.at + wave.layout.rowOrigins + row] : 0, this.origin);
       for (let position = 0; position < count; position++) {
         const lane = lanes[position];
-        const at = touch.offsetOf(lane) + byte;
-        const index = indexOf(touch, lane, at >>> 2);
+        const at = batch.offsetOf(lane) + byte;
+        const index = indexOf(batch, lane, at >>> 2);
         const mask = step === 4 ? -1 : 0xff << (8 * (at & 3));
         const bits = holdsUndefined ? ((words[data + lane] >>> (8 * (byte & 3))) << (8 * (at & 3))) & mask : 0;
         const left = merges ? bits | ~defined[index] : bits;

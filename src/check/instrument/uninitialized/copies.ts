@@ -3,8 +3,8 @@ import { cached } from '../../../common/collections.js';
 import type { AddressRange } from '../../../common/ranges.js';
 import { ARENA_ADDRESS } from '../../../gpu/host-interface.js';
 import type { Holes } from '../../contract.js';
-import type { Block, Blocks } from '../blocks.js';
-import { type Findings, keyOf, Topic, WARNING } from '../diagnostics.js';
+import type { BlockMap, ShadowedBlock } from '../blocks.js';
+import { Category, type Diagnostics, keyOf, WARNING } from '../diagnostics.js';
 import { SITE_BITS, type Site } from '../sites.js';
 import { type Origins, UNKNOWN_ORIGIN } from './origins.js';
 
@@ -50,14 +50,14 @@ export class Copies {
    * Numbers what has been warned of, for each block or each instruction that read the bits. Holes that turn out to be
    * padding must not hide a later copy with others.
    */
-  private readonly warned = new WeakMap<Block | Site, Map<string, number>>();
+  private readonly warned = new WeakMap<ShadowedBlock | Site, Map<string, number>>();
   private warnings = 0;
 
   constructor(
     private readonly words: Int32Array,
-    private readonly blocks: Blocks,
+    private readonly blocks: BlockMap,
     private readonly origins: Origins,
-    private readonly findings: Findings,
+    private readonly diagnostics: Diagnostics,
   ) {}
 
   /** `from` is undefined for a fill. */
@@ -83,7 +83,7 @@ export class Copies {
 
   /** Bytes that share their word with defined ones are most likely padding. */
   private findUndefined(
-    { shadow, shadowStart }: Block,
+    { shadow, shadowStart }: ShadowedBlock,
     { start, end }: AddressRange,
     finder?: HoleFinder,
   ): Missing | undefined {
@@ -107,7 +107,7 @@ export class Copies {
     return missing;
   }
 
-  private copyShadows(target: Block, to: number, source: Block, { start, end }: AddressRange): void {
+  private copyShadows(target: ShadowedBlock, to: number, source: ShadowedBlock, { start, end }: AddressRange): void {
     if (!target.shadow || !source.shadow) return;
     const [from, at] = [start - source.shadowStart, to - target.shadowStart];
     bytesOf(target.shadow.definedBits()).set(
@@ -123,7 +123,7 @@ export class Copies {
   }
 
   private warn(
-    source: Block,
+    source: ShadowedBlock,
     { address, bytes, origin }: Missing,
     holes: readonly Holes[],
     copy: number | undefined,
@@ -132,17 +132,17 @@ export class Copies {
     const numbers = this.warned.get(site ?? source) ?? new Map<string, number>();
     this.warned.set(site ?? source, numbers);
     const number = cached(numbers, JSON.stringify(holes), () => ++this.warnings % 2 ** SITE_BITS);
-    this.findings.addWithoutStop(keyOf(Topic.undefinedCopy, 0, number), () => ({
-      trouble: {
+    this.diagnostics.addWithoutStop(keyOf(Category.undefinedCopy, 0, number), () => ({
+      violation: {
         kind: 'uninitialized',
         use: 'copy-to-host',
         copy,
         address,
         bytes,
         holes,
-        origin: this.origins.deedOf(origin),
+        origin: this.origins.readOf(origin),
       },
-      rule: () => WARNING,
+      classify: () => WARNING,
     }));
   }
 }
@@ -153,7 +153,7 @@ interface Missing {
   bytes: number;
 }
 
-function define({ shadow, shadowStart, start, end }: Block, address: number, length: number): void {
+function define({ shadow, shadowStart, start, end }: ShadowedBlock, address: number, length: number): void {
   if (!shadow?.defined) return;
   if (address === start && length === end - start) shadow.defined = shadow.origins = undefined;
   else bytesOf(shadow.defined).fill(0xff, address - shadowStart, address - shadowStart + length);

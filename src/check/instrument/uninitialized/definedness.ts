@@ -2,10 +2,10 @@
 import { FIRST_TEMPORARY_ROW, INSTRUMENT_MODE } from '../../../isa/ir/state.js';
 import { FIRST_ACCUMULATOR, Scalar } from '../../../isa/registers.js';
 import type { WaveWrite } from '../../messages.js';
-import type { Touch } from '../access-batch.js';
-import { ERROR, type Findings, keyOf, Topic, WARNING } from '../diagnostics.js';
-import { Mode, NOTE_WORDS, shadowRow } from '../shadow-registers.js';
-import type { Site, Spot } from '../sites.js';
+import type { AccessBatch } from '../access-batch.js';
+import { Category, type Diagnostics, ERROR, keyOf, WARNING } from '../diagnostics.js';
+import { Mode, shadowRow, TABLE_WORDS } from '../shadow-registers.js';
+import type { ProbePoint, Site } from '../sites.js';
 import { firstLane, laneCount, type WaveState, type Waves } from '../waves.js';
 import { BitMover } from './bit-mover.js';
 import type { Origins } from './origins.js';
@@ -21,21 +21,21 @@ export class Definedness {
     private readonly words: Int32Array,
     private readonly waves: Waves,
     private readonly origins: Origins,
-    private readonly findings: Findings,
+    private readonly diagnostics: Diagnostics,
     readMail: () => void,
   ) {
     this.mover = new BitMover(words, origins, readMail);
   }
 
-  /** `touch` has all of the instruction's lanes, and its row is that of their addresses. */
-  beforeAccess(touch: Touch, offsetWords: number): void {
+  /** `batch` has all of the instruction's lanes, and its row is that of their addresses. */
+  beforeAccess(batch: AccessBatch, offsetWords: number): void {
     const { words } = this;
-    const { wave, site, lanes, count } = touch;
+    const { wave, site, lanes, count } = batch;
     this.mover.begin(this.holdsUndefined(wave));
     if (!this.holdsUndefined(wave)) return;
-    const { at, notes, size } = wave;
-    const inBase = (words[at + notes.used] | words[at + notes.used + 1]) !== 0;
-    const bits = touch.row + shadowRow(0) * size;
+    const { at, layout, size } = wave;
+    const inBase = (words[at + layout.used] | words[at + layout.used + 1]) !== 0;
+    const bits = batch.row + shadowRow(0) * size;
     let tainted = 0n;
     for (let word = 0; word < offsetWords; word++) {
       for (let index = 0; index < count; index++) {
@@ -43,58 +43,58 @@ export class Definedness {
       }
     }
     if (inBase)
-      this.report(wave, site, 'address', this.waves.maskAt(wave, Scalar.execLo), words[at + notes.usedOrigin]);
+      this.report(wave, site, 'address', this.waves.maskAt(wave, Scalar.execLo), words[at + layout.usedOrigin]);
     else if (tainted !== 0n) {
-      const origins = at + notes.rowOrigins + (touch.row - wave.rowAt(0)) / size;
+      const origins = at + layout.rowOrigins + (batch.row - wave.rowAt(0)) / size;
       this.report(wave, site, 'address', tainted, Math.max(words[origins], words[origins + offsetWords - 1]));
     }
   }
 
-  access(touch: Touch): void {
+  access(batch: AccessBatch): void {
     const { mover } = this;
-    const { kind } = touch.transfer;
-    if (kind !== 'store') mover.load(touch);
+    const { kind } = batch.transfer;
+    if (kind !== 'store') mover.load(batch);
     if (kind === 'load') return;
-    if (!touch.isOnHost) mover.store(touch);
-    else if (this.holdsUndefined(touch.wave)) {
-      const { wave, site, transfer } = touch;
-      const lanes = mover.lanesWithUndefinedData(touch);
+    if (!batch.isOnHost) mover.store(batch);
+    else if (this.holdsUndefined(batch.wave)) {
+      const { wave, site, transfer } = batch;
+      const lanes = mover.lanesWithUndefinedData(batch);
       if (lanes !== 0n)
-        this.report(wave, site, 'store-to-host', lanes, this.words[wave.at + wave.notes.rowOrigins + transfer.row]);
+        this.report(wave, site, 'store-to-host', lanes, this.words[wave.at + wave.layout.rowOrigins + transfer.row]);
     }
   }
 
   /** Returns whether the wave has to change to the code that has shadows, and come again. */
-  afterAccess(touch: Touch): boolean {
-    const { wave } = touch;
+  afterAccess(batch: AccessBatch): boolean {
+    const { wave } = batch;
     if (this.holdsUndefined(wave)) {
-      if (touch.transfer.kind !== 'store' && !this.findings.stops) this.mover.finishLoad(touch);
+      if (batch.transfer.kind !== 'store' && !this.diagnostics.stops) this.mover.finishLoad(batch);
       return false;
     }
     if (this.mover.hasLoadedUndefined) this.startShadows(wave);
     return this.mover.hasLoadedUndefined;
   }
 
-  usedInExec(record: number, spot: Spot): boolean {
+  usedInExec(record: number, point: ProbePoint): boolean {
     const wave = this.waves.at(record);
-    return this.used(wave, spot, 'branch', this.waves.maskAt(wave, wave.notes.used));
+    return this.used(wave, point, 'branch', this.waves.maskAt(wave, wave.layout.used));
   }
 
-  usedByWave(record: number, spot: Spot, use: Use): boolean {
+  usedByWave(record: number, point: ProbePoint, use: Use): boolean {
     const wave = this.waves.at(record);
-    return this.used(wave, spot, use, this.waves.maskAt(wave, Scalar.execLo));
+    return this.used(wave, point, use, this.waves.maskAt(wave, Scalar.execLo));
   }
 
   copyRegister(record: number, kind: 'copyVector' | 'copyScalar', from: number, to: number): true {
     const { words } = this;
     const wave = this.waves.at(record);
-    const { at, notes, size } = wave;
+    const { at, layout, size } = wave;
     const isVector = kind === 'copyVector';
-    const limit = isVector ? FIRST_TEMPORARY_ROW + TEMPORARY_ROWS : notes.scalarOrigins - notes.scalarShadows;
+    const limit = isVector ? FIRST_TEMPORARY_ROW + TEMPORARY_ROWS : layout.scalarOrigins - layout.scalarShadows;
     if (from >>> 0 >= limit || to >>> 0 >= limit) return true;
-    const origins = at + (isVector ? notes.rowOrigins : notes.scalarOrigins);
+    const origins = at + (isVector ? layout.rowOrigins : layout.scalarOrigins);
     words[origins + to] = words[origins + from];
-    if (!isVector) words[at + notes.scalarShadows + to] = words[at + notes.scalarShadows + from];
+    if (!isVector) words[at + layout.scalarShadows + to] = words[at + layout.scalarShadows + from];
     for (let lane = 0; isVector && lane < size; lane++) {
       const isOn = (words[at + Scalar.execLo + (lane >> 5)] >>> lane) & 1;
       if (isOn) words[wave.rowAt(shadowRow(to)) + lane] = words[wave.rowAt(shadowRow(from)) + lane];
@@ -105,7 +105,7 @@ export class Definedness {
   /** What the debugger writes counts as initialised. */
   define(wave: WaveState, write: WaveWrite): void {
     if (write.kind === 'vector') this.words[wave.rowAt(shadowRow(write.index)) + write.lane] = 0;
-    else if (write.kind === 'scalar') this.words[wave.at + wave.notes.scalarShadows + write.index] = 0;
+    else if (write.kind === 'scalar') this.words[wave.at + wave.layout.scalarShadows + write.index] = 0;
     else {
       const { space, range, lane } = write;
       const shadow = space === 'local' ? wave.group.local : this.waves.scratchOf(wave);
@@ -132,7 +132,7 @@ export class Definedness {
 
   private startShadows(wave: WaveState): void {
     const { words } = this;
-    const { at, notes, group } = wave;
+    const { at, layout, group } = wave;
     const { vector, accumulator } = group.run.launch.registerCounts;
     const clear = (row: number, count: number): void => {
       words.fill(0, wave.rowAt(shadowRow(row)), wave.rowAt(shadowRow(row + count)));
@@ -140,14 +140,14 @@ export class Definedness {
     clear(0, vector);
     clear(FIRST_ACCUMULATOR, accumulator);
     clear(FIRST_TEMPORARY_ROW, TEMPORARY_ROWS);
-    words.fill(0, at + notes.scalarShadows, at + notes.scalarShadows + NOTE_WORDS);
+    words.fill(0, at + layout.scalarShadows, at + layout.scalarShadows + TABLE_WORDS);
     words[at + INSTRUMENT_MODE] |= Mode.holdsUndefined;
   }
 
-  private used(wave: WaveState, spot: Spot, use: Use, lanes: bigint): boolean {
-    this.findings.begin(wave, spot);
-    this.report(wave, this.waves.siteOf(wave, spot), use, lanes, this.words[wave.at + wave.notes.usedOrigin]);
-    return this.findings.pass(wave, spot);
+  private used(wave: WaveState, point: ProbePoint, use: Use, lanes: bigint): boolean {
+    this.diagnostics.begin(wave, point);
+    this.report(wave, this.waves.siteOf(wave, point), use, lanes, this.words[wave.at + wave.layout.usedOrigin]);
+    return this.diagnostics.pass(wave, point);
   }
 
   /** Masks that were made from the same bits come back wherever the lanes meet again, and are no new cause. */
@@ -160,14 +160,18 @@ export class Definedness {
       wave.reportedOrigin = Math.max(wave.reportedOrigin, origin);
     }
     const lane = firstLane(lanes);
-    this.findings.add(keyOf(isError ? Topic.undefinedUse : Topic.undefinedOnHost, site.id), laneCount(lanes), () => ({
-      trouble: {
-        kind: 'uninitialized',
-        use,
-        actor: wave.actor(site.stack, lane),
-        origin: this.origins.deedOf(origin, lane),
-      },
-      rule: () => (isError ? ERROR : WARNING),
-    }));
+    this.diagnostics.add(
+      keyOf(isError ? Category.undefinedUse : Category.undefinedOnHost, site.id),
+      laneCount(lanes),
+      () => ({
+        violation: {
+          kind: 'uninitialized',
+          use,
+          actor: wave.actor(site.stack, lane),
+          origin: this.origins.readOf(origin, lane),
+        },
+        classify: () => (isError ? ERROR : WARNING),
+      }),
+    );
   }
 }

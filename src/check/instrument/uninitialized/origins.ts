@@ -1,7 +1,7 @@
 /** The latest reads of memory that nothing had written. Their numbers only grow, and 0 stands for none. */
-import type { Access, Deed } from '../../contract.js';
-import type { Touch } from '../access-batch.js';
-import type { Run } from '../races/stream-order.js';
+import type { Access, ObservedAccess } from '../../contract.js';
+import type { AccessBatch } from '../access-batch.js';
+import type { KernelRun } from '../races/stream-order.js';
 import type { Site } from '../sites.js';
 import { actorOf } from '../waves.js';
 
@@ -12,7 +12,7 @@ export const UNKNOWN_ORIGIN = 1;
 
 interface Origin {
   readonly id: number;
-  readonly run: Run;
+  readonly run: KernelRun;
   readonly serial: number;
   readonly site: Site;
   readonly space: Access['space'];
@@ -25,7 +25,7 @@ export class Origins {
   private latest = UNKNOWN_ORIGIN;
   private readonly ring: Origin[] = [];
 
-  add({ wave, site, space, isScalar }: Touch): Origin {
+  add({ wave, site, space, isScalar }: AccessBatch): Origin {
     const id = ++this.latest;
     const origin = { id, run: wave.group.run, serial: wave.serial, site, space, isScalar, addresses: new Map() };
     this.ring[id % ORIGINS_KEPT] = origin;
@@ -37,12 +37,12 @@ export class Origins {
   }
 
   /** A register has one origin for all its lanes, so the read is the lane's own if that took part in it. */
-  deedOf(id: number, lane?: number): Deed | undefined {
+  readOf(id: number, lane?: number): ObservedAccess | undefined {
     const origin = this.find(id);
     if (!origin) return undefined;
     const { run, serial, site, space, isScalar, addresses } = origin;
     const [reader] = lane !== undefined && addresses.has(lane) ? [lane] : addresses.keys();
-    const { bytes, operation } = site.nature;
+    const { bytes, operation } = site.traits;
     const access = { space, address: BigInt(addresses.get(reader) ?? 0), bytes, operation };
     return { actor: actorOf(run, serial, site.stack, isScalar ? undefined : reader), access };
   }

@@ -2,11 +2,12 @@
  * Derives, from an instruction's own expressions, those that say which bits of its results are undefined. Logic, shifts,
  * selections and comparisons are exact to the bit, so that bit-fields and conditions which do not matter raise no alarm.
  */
+import { cached } from '../../../common/collections.js';
 import { Bool, Int, int } from '../../../isa/ir/integer.js';
 import { isConstant, make, type Node } from '../../../isa/ir/node.js';
 import { scalar, TEMPORARY_SCALAR, vector } from '../../../isa/ir/state.js';
 import { Scalar } from '../../../isa/registers.js';
-import { type Notes, shadowRow } from '../shadow-registers.js';
+import { type ShadowLayout, shadowRow } from '../shadow-registers.js';
 
 /** Either the undefined bits, or "all of them if any of these has one", which keeps long float formulas short. */
 type Taint = Int | ReadonlySet<Int>;
@@ -43,30 +44,28 @@ export class ShadowExpressions {
   private readonly taints = new Map<Node, Taint>();
   private readonly spread = new Map<ReadonlySet<Int>, Int>();
 
-  constructor(private readonly notes: Notes) {}
+  constructor(private readonly layout: ShadowLayout) {}
 
   bitsOf(node: Node): Int {
     const taint = this.taintOf(node);
     if (!isSmeared(taint)) return taint;
-    const bits =
-      this.spread.get(taint) ??
+    return cached(this.spread, taint, () =>
       [...taint]
         .reduce((all, each) => all.or(each), int(0))
         .ne(0)
-        .toMask();
-    this.spread.set(taint, bits);
-    return bits;
+        .toMask(),
+    );
   }
 
   /** The latest among those of the registers that it reads. */
   originOf(roots: readonly Node[]): Int {
-    const { notes } = this;
+    const { layout } = this;
     const origins = new Set<number>();
     const nodes = new Set(roots);
     for (const { operator, immediate, operands } of nodes) {
-      if (operator === 'scalar' && hasShadow(immediate)) origins.add(notes.scalarOrigins + immediate);
+      if (operator === 'scalar' && hasShadow(immediate)) origins.add(layout.scalarOrigins + immediate);
       if (['vector', 'gather', 'gatherForQuad', 'readLane'].includes(operator))
-        origins.add(notes.rowOrigins + immediate);
+        origins.add(layout.rowOrigins + immediate);
       for (const operand of operands) nodes.add(operand);
     }
     const [first = int(0), ...others] = [...origins].map(scalar);
@@ -74,14 +73,12 @@ export class ShadowExpressions {
   }
 
   private taintOf(node: Node): Taint {
-    const taint = this.taints.get(node) ?? this.derive(node);
-    this.taints.set(node, taint);
-    return taint;
+    return cached(this.taints, node, () => this.derive(node));
   }
 
   private derive(node: Node): Taint {
     const { operator, operands, immediate } = node;
-    if (operator === 'scalar') return hasShadow(immediate) ? scalar(this.notes.scalarShadows + immediate) : DEFINED;
+    if (operator === 'scalar') return hasShadow(immediate) ? scalar(this.layout.scalarShadows + immediate) : DEFINED;
     if (operator === 'vector') return vector(shadowRow(immediate));
     if (operator === 'gather' || operator === 'gatherForQuad' || operator === 'readLane') {
       return new Int(make(operator, operands, shadowRow(immediate)));

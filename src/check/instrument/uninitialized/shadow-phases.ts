@@ -6,8 +6,8 @@ import { scalar, TEMPORARY_SCALAR } from '../../../isa/ir/state.js';
 import { Scalar } from '../../../isa/registers.js';
 import type { WaveSize } from '../../../isa/targets.js';
 import { inputsOf } from '../../../jit/region.js';
-import { NOTES, type Notes, shadowRow } from '../shadow-registers.js';
-import type { Spot } from '../sites.js';
+import { SHADOW_LAYOUTS, type ShadowLayout, shadowRow } from '../shadow-registers.js';
+import type { ProbePoint } from '../sites.js';
 import type { Definedness } from './definedness.js';
 import { hasShadow, ShadowExpressions } from './shadow-expressions.js';
 
@@ -15,43 +15,43 @@ export function setScalar(index: number, value: Int): Write {
   return { kind: 'scalar', index, value };
 }
 
-function shadowWrites(write: Write, shadows: ShadowExpressions, notes: Notes, waveSize: WaveSize): Write[] {
+function shadowWrites(write: Write, shadows: ShadowExpressions, layout: ShadowLayout, waveSize: WaveSize): Write[] {
   const { kind, index } = write;
   if (kind === 'scalar' && !hasShadow(index)) return [];
   const value = shadows.bitsOf(write.value.node);
   const origin = shadows.originOf([write.value.node]);
   if (kind === 'scalar')
-    return [setScalar(notes.scalarShadows + index, value), setScalar(notes.scalarOrigins + index, origin)];
+    return [setScalar(layout.scalarShadows + index, value), setScalar(layout.scalarOrigins + index, origin)];
   // The lanes that are not written keep their undefined bits.
-  const earlier = scalar(notes.rowOrigins + index);
+  const earlier = scalar(layout.rowOrigins + index);
   const allOn = scalar(Scalar.execLo)
     .and(waveSize === 64 ? scalar(Scalar.execHi) : -1)
     .eq(-1);
   const merged = kind === 'lane' ? origin.maxU(earlier) : origin.ne(0).or(allOn).select(origin, earlier);
-  return [{ ...write, index: shadowRow(index), value }, setScalar(notes.rowOrigins + index, merged)];
+  return [{ ...write, index: shadowRow(index), value }, setScalar(layout.rowOrigins + index, merged)];
 }
 
 /** What an action leaves in registers counts as defined, unless a probe sees to it. */
-function definedAfter(action: Action | undefined, notes: Notes): Write[] {
+function definedAfter(action: Action | undefined, layout: ShadowLayout): Write[] {
   if (action?.kind === 'clock')
-    return [0, 1].map((word) => setScalar(notes.scalarShadows + TEMPORARY_SCALAR + word, int(0)));
+    return [0, 1].map((word) => setScalar(layout.scalarShadows + TEMPORARY_SCALAR + word, int(0)));
   if (action?.kind !== 'subroutine') return [];
   const { row, count } = action.output;
   return Array.from({ length: count }, (_, word) => ({ kind: 'vector', index: shadowRow(row + word), value: int(0) }));
 }
 
-export function withShadows(phase: Phase, spot: Spot, waveSize: WaveSize, definedness: Definedness): Phase[] {
+export function withShadows(phase: Phase, point: ProbePoint, waveSize: WaveSize, definedness: Definedness): Phase[] {
   const { writes, action } = phase;
-  const notes = NOTES[waveSize];
-  const shadows = new ShadowExpressions(notes);
+  const layout = SHADOW_LAYOUTS[waveSize];
+  const shadows = new ShadowExpressions(layout);
   const noteUse = (nodes: readonly (Node | undefined)[]): Write[] => [
-    ...[0, 1].map((word) => setScalar(notes.used + word, nodes[word] ? shadows.bitsOf(nodes[word]) : int(0))),
-    setScalar(notes.usedOrigin, shadows.originOf(nodes.filter((node) => node !== undefined))),
+    ...[0, 1].map((word) => setScalar(layout.used + word, nodes[word] ? shadows.bitsOf(nodes[word]) : int(0))),
+    setScalar(layout.usedOrigin, shadows.originOf(nodes.filter((node) => node !== undefined))),
   ];
   const checkUse = (nodes: readonly (Node | undefined)[], call: Probe['call']): Phase[] => {
     if (nodes.every((node) => !node || shadows.bitsOf(node).known === 0)) return [];
-    const when = scalar(notes.used)
-      .or(scalar(notes.used + 1))
+    const when = scalar(layout.used)
+      .or(scalar(layout.used + 1))
       .ne(0);
     return [{ writes: noteUse(nodes) }, { writes: [], action: { kind: 'probe', when, call } }];
   };
@@ -59,11 +59,11 @@ export function withShadows(phase: Phase, spot: Spot, waveSize: WaveSize, define
   const newExec = [Scalar.execLo, Scalar.execHi].map(
     (index) => writes.find((write) => write.kind === 'scalar' && write.index === index)?.value.node,
   );
-  const before = checkUse(newExec, (wave) => definedness.usedInExec(wave, spot));
+  const before = checkUse(newExec, (wave) => definedness.usedInExec(wave, point));
   const inputs = inputsOf(action);
   const added = [
-    ...writes.flatMap((write) => shadowWrites(write, shadows, notes, waveSize)),
-    ...definedAfter(action, notes),
+    ...writes.flatMap((write) => shadowWrites(write, shadows, layout, waveSize)),
+    ...definedAfter(action, layout),
   ];
   switch (action?.kind) {
     case 'branch':
@@ -71,7 +71,7 @@ export function withShadows(phase: Phase, spot: Spot, waveSize: WaveSize, define
     case 'call':
       before.push(
         ...checkUse(inputs, (wave) =>
-          definedness.usedByWave(wave, spot, action.kind === 'branch' ? 'branch' : 'address'),
+          definedness.usedByWave(wave, point, action.kind === 'branch' ? 'branch' : 'address'),
         ),
       );
       break;

@@ -10,9 +10,9 @@ import { FIRST_ACCUMULATOR, SCALAR_REGISTER_COUNT, Scalar } from '../../../isa/r
 import type { Target, WaveSize } from '../../../isa/targets.js';
 import type { Original } from '../../../jit/region.js';
 import type { CodeReader } from '../code-reader.js';
-import { ERROR, type Findings, keyOf, Topic } from '../diagnostics.js';
+import { Category, type Diagnostics, ERROR, keyOf } from '../diagnostics.js';
 import { Mode } from '../shadow-registers.js';
-import type { Sites, Spot } from '../sites.js';
+import type { ProbePoint, Sites } from '../sites.js';
 import { firstLane, type WaveState, type Waves } from '../waves.js';
 import { afterInstruction, counterOf, type PendingLoad, startLoad, usedRegister } from './pending-load.js';
 
@@ -28,7 +28,7 @@ function registerName(register: number): string {
 }
 
 export class MissingWaits {
-  private readonly suspects = new Map<Spot, boolean>();
+  private readonly suspects = new Map<ProbePoint, boolean>();
 
   constructor(
     private readonly words: Int32Array,
@@ -36,7 +36,7 @@ export class MissingWaits {
     private readonly code: CodeReader,
     private readonly sites: Sites,
     private readonly waves: Waves,
-    private readonly findings: Findings,
+    private readonly diagnostics: Diagnostics,
   ) {}
 
   /** To go in front of an instruction, if it needs one. */
@@ -44,11 +44,11 @@ export class MissingWaits {
     const load = startLoad(instruction, pc);
     const isFollowing = (mode & Mode.awaitsLoad) !== 0;
     if (!load && !isFollowing) return undefined;
-    const spot = this.sites.spotAt(pc, WAIT_PHASE);
+    const point = this.sites.pointAt(pc, WAIT_PHASE);
     const suspect =
-      load && cached(this.suspects, spot, () => this.mayBeUsedEarly(load, context.waveSize)) ? load : undefined;
+      load && cached(this.suspects, point, () => this.mayBeUsedEarly(load, context.waveSize)) ? load : undefined;
     if (isFollowing)
-      return { kind: 'probe', call: (wave) => this.follow(this.waves.at(wave), spot, instruction, suspect) };
+      return { kind: 'probe', call: (wave) => this.follow(this.waves.at(wave), point, instruction, suspect) };
     return suspect && { kind: 'probe', call: (wave) => this.changeMode(wave >> 2) };
   }
 
@@ -71,35 +71,40 @@ export class MissingWaits {
     return false;
   }
 
-  private follow(wave: WaveState, spot: Spot, instruction: Instruction, suspect: PendingLoad | undefined): boolean {
+  private follow(
+    wave: WaveState,
+    point: ProbePoint,
+    instruction: Instruction,
+    suspect: PendingLoad | undefined,
+  ): boolean {
     const pending = wave.pendingLoads ?? [];
     // A later probe has made it start the instruction again.
-    if (wave.countedPc === spot.pc) return true;
+    if (wave.countedPc === point.pc) return true;
     if (pending.length === 0 && !suspect) return this.changeMode(wave.at);
-    this.findings.begin(wave, spot);
-    const unused = pending.filter((load) => !this.reportUse(wave, spot, instruction, load));
-    if (!this.findings.pass(wave, spot)) return false;
+    this.diagnostics.begin(wave, point);
+    const unused = pending.filter((load) => !this.reportUse(wave, point, instruction, load));
+    if (!this.diagnostics.pass(wave, point)) return false;
     const left = unused.flatMap((load) => afterInstruction(load, instruction, this.target) ?? []);
     wave.pendingLoads = suspect ? [...left, suspect] : left;
-    wave.countedPc = wave.pendingLoads.length > 0 ? spot.pc : 0;
+    wave.countedPc = wave.pendingLoads.length > 0 ? point.pc : 0;
     return true;
   }
 
-  private reportUse(wave: WaveState, spot: Spot, instruction: Instruction, load: PendingLoad): boolean {
+  private reportUse(wave: WaveState, point: ProbePoint, instruction: Instruction, load: PendingLoad): boolean {
     const register = usedRegister(load, instruction);
     const lanes = this.waves.maskAt(wave, Scalar.execLo);
     if (register === undefined) return false;
-    const site = this.waves.siteOf(wave, spot);
+    const site = this.waves.siteOf(wave, point);
     const unit = load.later.vector !== undefined ? 'vector' : load.later.local !== undefined ? 'local' : 'scalar';
-    this.findings.add(keyOf(Topic.wait, site.id), 1, () => ({
-      trouble: {
+    this.diagnostics.add(keyOf(Category.wait, site.id), 1, () => ({
+      violation: {
         kind: 'missing-wait',
         actor: wave.actor(site.stack, lanes === 0n || register < SCALAR_REGISTER_COUNT ? undefined : firstLane(lanes)),
         register: registerName(register),
         counter: counterOf(unit, this.target),
         loadPc: load.pc,
       },
-      rule: () => ERROR,
+      classify: () => ERROR,
     }));
     return true;
   }

@@ -2,7 +2,7 @@
 
 import type { HostCall, PoolBlock } from '../../runtime/contract.js';
 import { type HostStack, isRuntimeFile } from '../../source/stacks/host-stacks.js';
-import type { Block } from '../contract.js';
+import type { BlockInfo } from '../contract.js';
 
 export const HIP_RELEASE = /^hip(Host)?Free/;
 /** HIP hands such a block out again while earlier kernels still use it, so the device must not take it for a new one. */
@@ -19,7 +19,7 @@ export interface Call {
   readonly stack: HostStack;
 }
 
-export interface KnownBlock extends Block {
+export interface KnownBlock extends BlockInfo {
   readonly allocated: Call;
   /** For a lone kernel's buffer. */
   readonly argument?: string;
@@ -37,7 +37,7 @@ export function gapTo(start: number, size: number, address: number): number {
   return Math.max(start - address, address - (start + size), 0);
 }
 
-export class Blocks {
+export class BlockRegistry {
   /** Oldest first. The user's stay after they are freed, until their address is used again. */
   private readonly byAddress = new Map<number, KnownBlock>();
   private serials = 0;
@@ -55,7 +55,7 @@ export class Blocks {
       address,
       size,
       onHost: kind === 'host',
-      isUsers: mustFree || argument !== undefined || isOffered,
+      isUserBlock: mustFree || argument !== undefined || isOffered,
       allocated: { function: OPENMP_ALLOCATION.test(entry) || HIP_ALLOCATION.test(entry) ? entry : undefined, stack },
       argument,
       serial: mustFree ? ++this.serials : undefined,
@@ -73,11 +73,14 @@ export class Blocks {
       known.freed ??= made;
       return undefined;
     }
-    const isFresh = !(known.isUsers && HIP_STREAM_ORDERED.test(call.function));
+    const isFresh = !(known.isUserBlock && HIP_STREAM_ORDERED.test(call.function));
     const [caller = ''] = stack.files;
     const serial = AMD_LIBRARY.test(caller) || isRuntimeFile(caller) ? undefined : ++this.serials;
     const size = Math.min(call.size || known.size, known.size);
-    return { block: this.add({ ...known, size, isUsers: true, allocated: made, serial, freed: undefined }), isFresh };
+    return {
+      block: this.add({ ...known, size, isUserBlock: true, allocated: made, serial, freed: undefined }),
+      isFresh,
+    };
   }
 
   /** False if no block lives there. */
@@ -86,14 +89,14 @@ export class Blocks {
     if (!block?.isLive) return false;
     block.isLive = false;
     block.freed ??= { stack };
-    if (!block.isUsers) this.byAddress.delete(address);
+    if (!block.isUserBlock) this.byAddress.delete(address);
     return true;
   }
 
   /** The user's block that starts at an address, holds it, or ends at it. */
-  usersAt(address: number): KnownBlock | undefined {
+  userBlockAt(address: number): KnownBlock | undefined {
     const block = this.byAddress.get(address) ?? this.nearest(address, (_, gap) => gap === 0);
-    return block?.isUsers ? block : undefined;
+    return block?.isUserBlock ? block : undefined;
   }
 
   leaked(): KnownBlock[] {

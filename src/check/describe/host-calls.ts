@@ -2,33 +2,33 @@
 
 import { counted } from '../../common/counted.js';
 import type { Access } from '../contract.js';
-import { aroundBlock, callEpisode } from '../describe/addresses.js';
-import type { Account, Kind } from '../findings/model.js';
-import type { Call, KnownBlock } from './blocks.js';
+import type { Backtrace, Description, Kind } from '../findings/model.js';
+import type { Call, KnownBlock } from '../host/blocks.js';
+import { callBacktrace, relativeToBlock } from './addresses.js';
 
-export interface Misuse extends Account {
+export interface Misuse extends Description {
   readonly kind: Kind;
 }
 
 const REFUSED = 'HIP refused the call, and returned an error.';
 
-function misuse(kind: Kind, message: string, call: Call, others: Account['backtraces'][number][]): Misuse {
-  const [called = { title: 'called', stack: [] }] = callEpisode('called', { stack: call.stack });
-  return { kind, message, backtraces: [called, ...others], hints: [], excuse: REFUSED };
+function misuse(kind: Kind, message: string, call: Call, others: readonly Backtrace[]): Misuse {
+  const [called = { title: 'called', stack: [] }] = callBacktrace('called', { stack: call.stack });
+  return { kind, message, backtraces: [called, ...others], hints: [], warningHint: REFUSED };
 }
 
 /** `block` holds the range's first byte, or ends just before it. */
 export function misuseByCopy(call: Call, access: Access, block: KnownBlock): Misuse | undefined {
   if (block.isLive && Number(access.address) + access.bytes <= block.address + block.size) return undefined;
-  const { text, backtraces } = aroundBlock(block, access);
+  const { text, backtraces } = relativeToBlock(block, access);
   const message = `${call.function} ${access.operation}s ${counted(access.bytes, 'byte')}, ${text}`;
-  return misuse(block.isLive ? 'out-of-bounds' : 'use-after-free', message, call, [...backtraces]);
+  return misuse(block.isLive ? 'out-of-bounds' : 'use-after-free', message, call, backtraces);
 }
 
 export function misuseByFree(call: Call, block: KnownBlock): Misuse | undefined {
   // Objects that outlive a reset still free their blocks, which does no harm.
   if (block.isLive || block.freed?.function === 'hipDeviceReset') return undefined;
   const access = { space: 'global', address: BigInt(block.address), bytes: 0, operation: 'write' } as const;
-  const { name, backtraces } = aroundBlock(block, access);
-  return misuse('use-after-free', `${call.function} frees again ${name}`, call, [...backtraces]);
+  const { name, backtraces } = relativeToBlock(block, access);
+  return misuse('use-after-free', `${call.function} frees again ${name}`, call, backtraces);
 }

@@ -1,11 +1,15 @@
 /** Tells whether a process only waits, so that it will never set a flag for the device. */
 import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { contains } from '../../common/ranges.js';
 import { ARENA_ADDRESS } from '../../gpu/host-interface.js';
 import { readProcess } from '../../gpu/libc.js';
 import { fileMappings } from '../../runtime/process-memory.js';
 import { isCLibrary, isRuntimeFile } from '../../source/stacks/host-stacks.js';
 
+/** The host counts as waiting once this many polls in a row have found it so. */
+const POLLS = 5;
+const POLL_MILLISECONDS = 50;
 const FUTEX_CALL = 202;
 /** The stand-in's thread that waits for word from wavebreak. */
 const EVENT_THREAD = 'hsa-events';
@@ -16,10 +20,10 @@ const STACK_BYTES = 1024;
  * `signal`: for an HSA signal. `others`: for other threads, or in a nap of the runtime's. `running`: it is on a CPU or
  * wants one. `busy`: it sleeps on a timer of the program's, or does I/O, or cannot be seen.
  */
-export type ThreadState = 'signal' | 'others' | 'running' | 'busy';
+type ThreadState = 'signal' | 'others' | 'running' | 'busy';
 
 /** The first return address on the stack that is outside the C library tells whose wait it is. */
-function isRuntimesWait(pid: number, stackPointer: number): boolean {
+function isWaitInRuntime(pid: number, stackPointer: number): boolean {
   const stack = new BigUint64Array(STACK_BYTES / 8);
   if (!readProcess(pid, stackPointer, new Uint8Array(stack.buffer))) return false;
   const mappings = fileMappings(pid).filter(({ isExecutable }) => isExecutable);
@@ -35,14 +39,32 @@ function stateOf(pid: number, thread: number): ThreadState {
   const [call, address, , , timeout, , , stackPointer] = words.map(Number);
   if (call !== FUTEX_CALL) return 'busy';
   if (Math.floor(address / 2 ** 32) === ARENA_ADDRESS / 2 ** 32) return 'signal';
-  return timeout === 0 || isRuntimesWait(pid, stackPointer) ? 'others' : 'busy';
+  return timeout === 0 || isWaitInRuntime(pid, stackPointer) ? 'others' : 'busy';
 }
 
 /** By thread id. Undefined if the threads change while they are looked at. */
-export function threadStates(pid: number): Map<number, ThreadState> | undefined {
+function threadStates(pid: number): Map<number, ThreadState> | undefined {
   try {
     return new Map(readdirSync(`/proc/${pid}/task`).map((name) => [Number(name), stateOf(pid, Number(name))]));
   } catch {
     return undefined;
   }
+}
+
+/** Resolves with the threads that wait for an HSA signal, or with undefined if `isOver` comes true first. */
+export async function untilHostOnlyWaits(
+  pid: number | undefined,
+  isOver: () => boolean,
+  isRunning: () => boolean,
+): Promise<number[] | undefined> {
+  let waiting: number[] = [];
+  for (let polls = 0; polls < (pid === undefined ? 1 : POLLS); ) {
+    await sleep(POLL_MILLISECONDS, undefined, { ref: false });
+    if (isOver()) return undefined;
+    const states = pid === undefined ? [] : threadStates(pid);
+    const isWaiting = states && [...states].every(([, state]) => state === 'signal' || state === 'others');
+    polls = isWaiting && isRunning() ? polls + 1 : 0;
+    waiting = [...(states ?? [])].flatMap(([thread, state]) => (state === 'signal' ? [thread] : []));
+  }
+  return waiting;
 }
