@@ -1,6 +1,6 @@
 /**
- * What the layers above see of the checks. They run beside the waves, know addresses and no names, and report through
- * `DeviceChecker` (device-checker.ts) on the main thread.
+ * The instrument in the device's worker and the main thread share these types. The instrument knows addresses and no
+ * names. It reports a *violation*, which the main thread describes in the terms of the source (findings/model.ts).
  */
 import type { AddressRange } from '../common/ranges.js';
 import type { Vector3 } from '../gpu/contract.js';
@@ -22,31 +22,31 @@ export interface InstrumentOptions {
   readonly kinds: readonly DeviceKind[];
 }
 
-/** An allocation from a pool, or a lone kernel's buffer. */
+/** A block is an allocation from a memory pool, or a lone kernel's buffer. */
 export interface BlockInfo {
   readonly address: number;
   readonly size: number;
-  /** The host can write it directly, so it counts as initialised. */
+  /** The host can write such a block directly, so it counts as initialized. */
   readonly onHost: boolean;
-  /** A runtime's own blocks are only checked for overruns. */
+  /** The runtime's own blocks are checked only for overruns. */
   readonly isUserBlock: boolean;
 }
 
 export interface CheckedCode {
   readonly range: AddressRange;
-  /** Its writable `__device__` variables. They count as initialised. */
+  /** These are the code's writable `__device__` variables, which count as initialized. */
   readonly variables: readonly AddressRange[];
 }
 
-/** Who did something, and where. */
+/** An actor is a work-item or a whole wave, with its stack at the time. */
 export interface Actor {
   readonly dispatchId: number;
   readonly groupId: Vector3;
   readonly indexInGroup: number;
-  /** Both are undefined if the whole wave did it, or the lane is not known. */
+  /** `lane` and `workItem` are undefined if the whole wave acted, or if the lane is not known. */
   readonly lane?: number;
   readonly workItem?: Vector3;
-  /** The instruction, and then the return address of each open call, innermost first. */
+  /** The stack holds the instruction's address, and then the return address of each open call, innermost first. */
   readonly stack: readonly number[];
 }
 
@@ -62,56 +62,56 @@ export interface ObservedAccess {
   readonly access: Access;
 }
 
-/** The variable that an instruction means to reach. Private addresses are those of the stopped wave's frames. */
+/** An instruction means to stay within these bounds. Private addresses refer to the stopped wave's frames. */
 export interface VariableBounds extends AddressRange {
   readonly name: string;
 }
 
-/** Why a race may be no bug, or is not certain to be one. */
+/** A doubt says why a race may be harmless or intended. */
 export type RaceDoubt =
-  /** Lanes of one wave write one place in one instruction. `other` is another of those lanes. */
+  /** Lanes of one wave write one address in one instruction. `other` is another of those lanes. */
   | 'same-wave'
-  /** Atomics order the two, but no fence makes the write visible to the other work-group. */
+  /** Atomics order the two accesses, but no fence makes the write visible to the other work-group. */
   | 'no-fence'
-  /** One side is volatile, atomic or fenced, so the place may be a flag. */
+  /** One side is volatile, atomic or fenced, so the word may be a flag. */
   | 'maybe-flag';
 
-/** If a copy holds elements of `stride` words, its unwritten words all lie at these places in an element. */
+/** If the data consists of elements of `stride` words, its unwritten words all lie at these indices in an element. */
 export interface Holes {
   readonly stride: number;
   readonly words: readonly number[];
 }
 
 export type Violation =
-  /** Without `variable`, it is outside its block or its segment, whose size is `segmentBytes`. */
+  /** Without `variable`, the access is outside its block or its segment, whose size is `segmentBytes`. */
   | ({
       readonly kind: 'out-of-bounds';
       readonly variable?: VariableBounds;
       readonly segmentBytes?: number;
     } & ObservedAccess)
   | ({ readonly kind: 'use-after-free' } & ObservedAccess)
-  /** `origin` is the read of memory that nothing had written, where that is known. */
+  /** `origin` is the read of unwritten memory that the value came from, if that is known. */
   | {
       readonly kind: 'uninitialized';
       readonly use: 'branch' | 'address' | 'store-to-host';
       readonly actor: Actor;
       readonly origin?: ObservedAccess;
     }
-  /** `copy` is the number that `willCopy` returned, or undefined if one of the runtime's kernels made it. */
+  /** `copy` is the number that `willCopy` returned, or undefined if one of the runtime's kernels made the copy. */
   | {
       readonly kind: 'uninitialized';
       readonly use: 'copy-to-host';
       readonly copy?: number;
-      /** The first such byte, and how many there are. */
+      /** These give the first uninitialized byte, and how many there are. */
       readonly address: number;
       readonly bytes: number;
-      /** One for each size of element in which those bytes could be padding. */
+      /** There is one entry for each size of element in which those bytes could be padding. */
       readonly holes: readonly Holes[];
       readonly origin?: ObservedAccess;
     }
   /** `other` came first. Machine code does not mark every atomic load and store, so the source may know better. */
   | ({ readonly kind: 'data-race'; readonly other: ObservedAccess } & ObservedAccess)
-  /** `actor` is a work-item that reached the barrier, and `absent` one that did not, where it was last seen. */
+  /** `actor` reached the barrier. `absent` did not, and has the stack at which it was last seen. */
   | {
       readonly kind: 'barrier-divergence';
       readonly actor: Actor;
@@ -128,14 +128,14 @@ export type Violation =
     };
 
 export interface Status {
-  /** `open` until later events settle it, and `none` if they show that it is no bug. */
+  /** The severity is `open` until later events settle it, and `none` if they show that there is no bug. */
   readonly severity: Severity | 'open' | 'none';
   readonly doubt?: RaceDoubt;
-  /** How many times a work-item ran into it. */
+  /** The count goes up each time that a work-item repeats the violation. */
   readonly count: number;
 }
 
-/** The first case of a kind at an instruction and its callers, or at a pair of them. */
+/** The instrument sends this for the first violation of a kind at a site, or at a pair of sites. */
 export interface DeviceDiagnostic {
   readonly id: number;
   readonly violation: Violation;
@@ -143,8 +143,8 @@ export interface DeviceDiagnostic {
   readonly status: Status;
 }
 
-/** No wave can get anywhere unless the host writes to memory. */
+/** In a hang, no wave can make progress unless the host writes to memory. */
 export interface Hang {
-  /** By wave id, what each spinning wave keeps reading. The other waves wait at barriers. */
+  /** This maps the id of each spinning wave to the access that it repeats. The other waves wait at barriers. */
   readonly polls: ReadonlyMap<number, ObservedAccess>;
 }

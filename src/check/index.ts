@@ -1,4 +1,4 @@
-/** What the layers above see of the checks. The device's worker loads `instrument/instrument.ts`, and never this file. */
+/** The layers above import only this file. The device's worker loads `instrument/instrument.ts` instead. */
 export { parseDiagnosticId, parseKinds, parseSuppression, readSuppressions } from './findings/filters.js';
 export { causeOf, findingOf, isSettledBug, mergeDiagnostics } from './findings/merging.js';
 export { type Diagnostic, type Finding, KINDS, type Kind } from './findings/model.js';

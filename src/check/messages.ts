@@ -1,9 +1,9 @@
-/** What the checks and the main thread tell each other. */
+/** The instrument and the main thread exchange these messages. */
 import type { AddressSpace } from '../common/address-space.js';
 import type { AddressRange } from '../common/ranges.js';
 import type { Access, BlockInfo, CheckedCode, DeviceDiagnostic, Hang, Status, VariableBounds } from './contract.js';
 
-/** What the debugger has written in one wave. */
+/** The debugger has written this in one wave. */
 export type WaveWrite =
   | {
       readonly kind: 'memory';

@@ -1,5 +1,5 @@
 /**
- * What the counting instrument and the main thread tell each other. The instrument knows no debug info: it asks about
+ * The counting instrument and the main thread exchange these types. The instrument knows no debug info: it asks about
  * each function when a wave first runs some of it, and reports its counts when the device closes.
  */
 import { lastAtOrBefore } from '../common/collections.js';
@@ -8,12 +8,14 @@ import type { DeviceOptions } from '../gpu/contract.js';
 import type { WaveSize } from '../isa/targets.js';
 import type { Counts } from './counts.js';
 
-/** A place in code, wherever that is loaded: the number of its code object, above its address in the file. */
+/**
+ * A code offset does not depend on where code is loaded. It is the object's number times the stride, plus its address.
+ */
 export type CodeOffset = number;
 
 export const CODE_OBJECT_STRIDE = 2 ** 32;
 
-/** Instructions that a wave executes one after the other, with the same lanes. */
+/** A span is a stretch of instructions that a wave executes one after the other, with the same lanes. */
 export interface Span {
   readonly first: CodeOffset;
   readonly last: CodeOffset;
@@ -21,17 +23,17 @@ export interface Span {
 
 export interface Statement {
   readonly start: CodeOffset;
-  /** The numbers of the source lines that it enters. */
+  /** The statement enters the source lines with these numbers. */
   readonly lines: readonly number[];
-  /** It does nothing but end the wave. Compilers do not switch lanes back on for that. */
+  /** The statement does nothing but end the wave. Compilers do not switch lanes back on for that. */
   readonly onlyEndsWave: boolean;
 }
 
-/** Its range is of spots. */
+/** The range is in code offsets. */
 export interface FunctionFacts extends AddressRange {
-  /** By rising start. */
+  /** The statements are sorted by their start. */
   readonly statements: readonly Statement[];
-  /** For each call. What a callee does counts for the innermost of the open calls that rank highest. */
+  /** Each call has a rank. What a callee does counts for the innermost of the open calls that rank highest. */
   readonly callRanks: ReadonlyMap<CodeOffset, number>;
 }
 
@@ -41,15 +43,15 @@ export function statementsIn({ statements }: FunctionFacts, { first, last }: Spa
 }
 
 export type ToCounter =
-  /** Only such code is counted. Adding `toCodeOffset` to an address in it gives the spot. */
+  /** Only loaded code is counted. Adding `toCodeOffset` to an address in it gives the code offset. */
   | { readonly kind: 'loaded'; readonly range: AddressRange; readonly toCodeOffset: number }
   | { readonly kind: 'unloaded'; readonly range: AddressRange }
   | { readonly kind: 'facts'; readonly facts: FunctionFacts };
 
-/** What a wave had done of its last run, when the device closed. */
+/** A wave had done this much of its last span when the device closed. */
 export interface UnfinishedSpan extends Span {
   readonly lanes: bigint;
-  /** The lanes that had entered each line before. */
+  /** These lanes had entered each line before. */
   readonly entered: ReadonlyMap<number, bigint>;
 }
 
@@ -59,7 +61,7 @@ export interface KernelCounts {
   readonly dispatches: number;
   readonly waves: number;
   readonly workItems: number;
-  /** How many work-items entered each line. */
+  /** This many work-items entered each line. */
   readonly entered: ReadonlyMap<number, number>;
   readonly instructions: readonly {
     readonly codeOffset: CodeOffset;
@@ -69,7 +71,7 @@ export interface KernelCounts {
   readonly unfinishedSpans: readonly UnfinishedSpan[];
 }
 
-/** The device then stops with a `CodeOffset` to ask about its function, and its one message is a list of `KernelCounts`. */
+/** Such a device stops with a `CodeOffset` to ask about its function. Its one message is a list of `KernelCounts`. */
 export function withCounter(seed: number | undefined): Omit<DeviceOptions, 'target'> {
   const instrument = { module: new URL('./instrument/instrument.js', import.meta.url).href, options: {}, spareRows: 1 };
   return { seed, jobs: 1, tracksLanes: false, instrument };

@@ -1,30 +1,32 @@
-/** What is counted for an instruction, and summed for a line or a kernel. */
+/** These counts are kept for each instruction, and summed for a line or a kernel. */
 
-/** The accesses of whole waves to one kind of memory. A step is a transaction, or a pass over the banks. */
+/**
+ * Traffic counts the accesses of whole waves to one kind of memory. A step is a transaction, or a pass over the banks.
+ */
 export interface Traffic {
   accesses: number;
   steps: number;
-  /** The steps that the same bytes would have taken, had they been laid out ideally. */
+  /** The same bytes would have taken this many steps, had they been laid out ideally. */
   fewestSteps: number;
-  /** The access that took the most steps beyond the fewest. */
+  /** This access took the most steps beyond the fewest. */
   worst?: Pattern;
 }
 
 export interface Pattern {
   readonly steps: number;
   readonly fewestSteps: number;
-  /** What each lane moves. */
+  /** Each lane moves this many bytes. */
   readonly bytes: number;
-  /** From one active lane's address to the next one's, if that is the same for most. */
+  /** This is the distance from one active lane's address to the next one's, if that is the same for most. */
   readonly stride?: number;
 }
 
 export interface Counts {
-  /** Each wave's execution of an instruction is one. */
+  /** Each wave's execution of an instruction counts as one. */
   instructions: number;
-  /** Those that work in each active lane, other than spill code that switches all lanes on. */
+  /** These work in each active lane. Spill code, which switches all lanes on, is left out. */
   vectorInstructions: number;
-  /** Summed over the vector instructions. */
+  /** The active lanes are summed over the vector instructions. */
   activeLanes: number;
   readonly global: Traffic;
   readonly shared: Traffic;

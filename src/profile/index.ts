@@ -1,4 +1,4 @@
-/** What the layers above see of the profiler. The device's worker loads `instrument/instrument.ts`, and never this file. */
+/** The layers above import only this file. The device's worker loads `instrument/instrument.ts` instead. */
 export { Profiler } from './collect/profiler.js';
 export { withCounter } from './contract.js';
 export { jsonReport } from './report/json.js';

@@ -1,4 +1,4 @@
-/** How many steps one access of a wave takes. docs/profiling.md states these rules. */
+/** Works out how many steps one access of a wave takes. docs/profiling.md states these rules. */
 import { cached } from '../common/collections.js';
 import type { Target } from '../isa/targets.js';
 import { excessOf, type Traffic } from './counts.js';
@@ -12,12 +12,12 @@ const IN_ORDER = Uint8Array.from({ length: LANES }, (_, lane) => lane);
 /** CDNA serves a read of 16 bytes to two distant sets of four lanes at a time. */
 const CDNA_WIDE_READS = IN_ORDER.map((at) => (at & 32) + [0, 20, 4, 16, 8, 28, 12, 24][(at >> 2) & 7] + (at & 3));
 
-/** A line of the chip's first cache. */
+/** A segment is a line of the chip's first cache. */
 export function segmentBytesOf({ instructionSet }: Target): number {
   return instructionSet === 'gfx906' || instructionSet === 'gfx90a' ? 64 : 128;
 }
 
-/** The lanes of one access that go to one kind of memory. It is filled in anew for each access. */
+/** A request holds the lanes of one access that go to one kind of memory. It is filled in anew for each access. */
 abstract class Request {
   protected count = 0;
   protected readonly lanes = new Uint8Array(LANES);
@@ -47,7 +47,7 @@ abstract class Request {
   }
 }
 
-/** It takes a transaction for each aligned segment that it touches. */
+/** A global request takes a transaction for each aligned segment that it touches. */
 export class GlobalRequest extends Request {
   private readonly sorted = new Float64Array(LANES);
   private readonly perSegment: number;

@@ -1,4 +1,4 @@
-/** Says what lies at an address, or near it. */
+/** Describes an address by the block or variable that lies at it or near it. */
 import { demangle } from '../../binary/demangle.js';
 import { counted } from '../../common/counted.js';
 import { hex } from '../../common/hex.js';
@@ -11,7 +11,7 @@ import type { Backtrace } from '../findings/model.js';
 import { type BlockRegistry, type Call, gapTo, type KnownBlock } from '../host/blocks.js';
 
 const NULL_PAGE_BYTES = 1 << 16;
-/** Further off than this, a variable or a block of the runtime's says nothing about an address. */
+/** A variable, or one of the runtime's blocks, says nothing about an address that is further away than this. */
 const CLOSE_BYTES = 1 << 13;
 const WRAP_BYTES = 1 << 12;
 const ARENA_BYTES = 2 ** 32;
@@ -20,11 +20,11 @@ const VARIABLE_NOUNS = { global: 'device variable', local: '__shared__ variable'
 const SEGMENT_NOUNS = { local: 'shared memory', private_lane: 'private memory' };
 
 export interface AddressDescription {
-  /** Such as `4 bytes after a 400-byte block allocated at main.hip:31`. */
+  /** An example is `4 bytes after a 400-byte block allocated at main.hip:31`. */
   readonly text: string;
-  /** The block or variable alone, such as `a 400-byte block allocated at main.hip:31`. */
+  /** This names the block or variable alone, as in `a 400-byte block allocated at main.hip:31`. */
   readonly name: string;
-  /** Where a block was allocated and freed. */
+  /** These show where the block was allocated and freed. */
   readonly backtraces: readonly Backtrace[];
   readonly hints: readonly string[];
 }
@@ -70,7 +70,7 @@ export function relativeToVariable({ name, start, end }: VariableBounds, access:
   return relativeTo(start, end - start, access, `the ${noun} '${name}'`);
 }
 
-/** For shared and private memory. With `segmentBytes`, the access is outside the segment. */
+/** Describes an address in shared or private memory. Pass `segmentBytes` if the access is outside the segment. */
 export function relativeToSegment(access: Access, segmentBytes?: number): AddressDescription {
   const noun = SEGMENT_NOUNS[access.space as keyof typeof SEGMENT_NOUNS];
   if (segmentBytes === undefined) return nowhere(`address ${hex(access.address)} of ${noun}`);
@@ -89,7 +89,7 @@ function deviceVariableNear(symbols: ProgramSymbols, address: number): VariableB
   return nearest && { ...nearest, name: demangle(nearest.name) };
 }
 
-/** An unsigned index of -1 leads 2^32 elements past the place that it means. */
+/** An unsigned index of -1 leads 2^32 elements past the element that it means. */
 function wrappedIndex(blocks: BlockRegistry, access: Access): AddressDescription | undefined {
   for (const elementBytes of new Set([access.bytes, 1, 2, 4, 8, 12, 16])) {
     const meant = Number(access.address) - elementBytes * 2 ** 32;

@@ -38,7 +38,7 @@ function absentGroupsHint(waves: readonly Wave[], { dispatch }: Wave): string[] 
   ];
 }
 
-/** The device must be paused. `wave` is the one to look at first. Undefined if no wave is left. */
+/** The device must be paused. Returns the wave to look at first too, or undefined if no wave is left. */
 export function describeDeadlock(
   describer: Describer,
   waves: readonly Wave[],

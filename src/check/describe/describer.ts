@@ -1,4 +1,4 @@
-/** Puts the device's troubles into words. */
+/** Describes the instrument's violations in the terms of the source. */
 
 import { counted } from '../../common/counted.js';
 import { hex } from '../../common/hex.js';
@@ -41,7 +41,7 @@ const ABSENCES = {
 const RETURNED = 'Those that miss it have returned. AMD GPUs let this pass, but the language leaves it undefined.';
 const BRANCHED = 'Every thread of the block has to take the branches and loops around a barrier alike.';
 const OVERFLOWED = 'The stack has overflowed. If the calls are meant to go this deep, raise hipLimitStackSize.';
-/** A frame is smaller than this, and an index that is wild leads further. */
+/** A stack frame is smaller than this, and a wild index leads further. */
 const OVERFLOW_BYTES = 1 << 12;
 
 export function actorText({ groupId, indexInGroup, workItem }: Actor): string {
@@ -60,7 +60,7 @@ export function describeLeak(blocks: readonly KnownBlock[]): Description {
   };
 }
 
-/** `wave` is the one that is stopped at the trouble, if any is. */
+/** Each `wave` argument is the wave that is stopped at the violation, if one is. */
 export class Describer {
   private readonly padding: Padding;
 
@@ -72,7 +72,7 @@ export class Describer {
     this.padding = new Padding(symbols);
   }
 
-  /** Undefined if the source shows that it is no bug. */
+  /** Returns undefined if the source shows that there is no bug. */
   describe(violation: Violation, wave: Wave | undefined): Description | undefined {
     switch (violation.kind) {
       case 'out-of-bounds':
@@ -97,7 +97,7 @@ export class Describer {
     return { title, stack, block: actor.groupId, thread: actor.workItem };
   }
 
-  /** Where a lane that is switched off will go on. */
+  /** Returns the stack at which a switched-off lane will resume. */
   parkedAt(wave: Wave, lane: number): SymbolizedFrame[] {
     const [{ module, offset }] = deviceStack(this.symbols, [wave.pc]);
     return framesOf(this.symbols, wave, lane).map(({ function: owner, position, pc }) => ({
@@ -108,7 +108,7 @@ export class Describer {
     }));
   }
 
-  /** `stacks` are those whose lines may name the variable. */
+  /** The source lines of `stacks` may name the variable. */
   describeAddress(
     { actor, access }: ObservedAccess,
     wave: Wave | undefined,
@@ -121,7 +121,7 @@ export class Describer {
     return variable ? relativeToVariable(variable, access) : relativeToSegment(access);
   }
 
-  /** Whether the kernel's frame that was there then is all that can be at a private address now. */
+  /** Tells whether the actor's frames are still on the stack, so that its private addresses mean the same now. */
   private isStillOpen({ stack, dispatchId }: Actor, wave: Wave): boolean {
     const calls = wave.calls().map(({ returnAddress }) => returnAddress);
     const then = stack.slice(1).reverse();
@@ -135,7 +135,7 @@ export class Describer {
 
   private badAccess(violation: Of<'out-of-bounds' | 'use-after-free'>, wave: Wave | undefined): Description {
     const { access } = violation;
-    // The device keeps only the innermost calls.
+    // The instrument keeps only the innermost calls, so the wave gives a fuller stack.
     const backtrace = this.accessBacktrace({
       access,
       actor: { ...violation.actor, stack: wave ? addressesOf(wave) : violation.actor.stack },

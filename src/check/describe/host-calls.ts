@@ -1,4 +1,4 @@
-/** Copies, fills and frees that the host asks of HIP, and that do not fit their block. */
+/** Describes the copies, fills and frees that the host asks of HIP and that do not fit their block. */
 
 import { counted } from '../../common/counted.js';
 import type { Access } from '../contract.js';

@@ -10,7 +10,7 @@ const CALLS = {
   write: /\b\w*atomic_?(store|clear|flag_clear)\w*\s*\(|__sync_lock_release|(\.|->)\s*store\s*\(.*memory_order/i,
 };
 
-/** The source from the instruction's column on, with the definition of a macro that starts there. */
+/** Tests the source at the instruction's column, and the definition of a macro that starts there. */
 function isWrittenAs(call: RegExp, { position, column }: SymbolizedFrame): boolean {
   const lines = (position && codeLines(position.file)) ?? [];
   const line = lines[(position?.line ?? 0) - 1] ?? '';

@@ -1,4 +1,7 @@
-/** In machine code, `if (c) { barrier }` at a kernel's end is the same as `if (!c) return; barrier`. The source is not. */
+/**
+ * In machine code, `if (c) { barrier }` at a kernel's end is the same as `if (!c) return; barrier`. Only the source
+ * tells the two apart.
+ */
 
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
 import { isInToolchain, sourceLineOf } from '../../source/stacks/symbolize.js';
@@ -8,13 +11,13 @@ const BARRIER_CALL = /(sync|barrier)\w*\s*\(/i;
 const CONTROL = /\b(if|else|for|while|do|switch)\b/;
 
 interface Enclosure {
-  /** The place lies in a branch or a loop of its function. */
+  /** The position lies in a branch or a loop of its function. */
   readonly isConditional: boolean;
-  /** A `return` comes before it, or in a loop around it. */
+  /** A `return` comes before the position, or in a loop around it. */
   readonly mayReturn: boolean;
 }
 
-/** What leads up to the end of `text` since the last statement or brace, without what is in parentheses. */
+/** Returns the end of `text` since the last statement or brace, without what is in parentheses. */
 function headOf(text: string): string {
   let head = text;
   for (let last = ''; last !== head; ) [last, head] = [head, head.replace(/\([^()]*\)/g, ' ')];
@@ -41,12 +44,14 @@ function enclosureOf({ position, column, declaredLine }: SymbolizedFrame): Enclo
   }
   return {
     isConditional: heads.some((head) => CONTROL.test(head)),
-    // A macro that makes a statement of its own may hide one.
+    // A macro that stands as a statement may hide a `return`.
     mayReturn: /\breturn\b|[;{}]\s*[A-Z][A-Z\d_]+\b\s*[(;]/.test(before + after.slice(0, loopEnd)),
   };
 }
 
-/** Whether the source shows that those who miss the barrier at this stack have not returned, but were sent past it. */
+/**
+ * Tells whether the source shows that the threads which miss this barrier have branched around it, and not returned.
+ */
 export function isBranchedAround(stack: readonly SymbolizedFrame[]): boolean {
   const own = stack.filter((frame) => !isInToolchain(frame));
   // A runtime's barriers, such as OpenMP's, follow rules of their own.

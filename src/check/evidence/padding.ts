@@ -6,7 +6,7 @@ import type { Holes } from '../contract.js';
 
 const WORD_BITS = 32;
 
-/** Whether a member lies in the word that begins `start` bits into the type. */
+/** Tells whether a member lies in the word that begins `start` bits into the type. */
 function holdsData(type: Type, start: number): boolean {
   const bare = underlying(type);
   const overlaps = (offset: number, bits: number): boolean => start < offset + bits && offset < start + WORD_BITS;
@@ -23,7 +23,7 @@ function holdsData(type: Type, start: number): boolean {
   );
 }
 
-/** What the kernels' arguments point to, also through views and a lambda's captures. */
+/** Returns the types that the kernels' arguments point to, also through views and a lambda's captures. */
 function elementTypes(code: CodeSymbols): Type[] {
   const pending = code.image.codeObject.kernels.flatMap(({ name }) =>
     code.functionsNamed(name).flatMap(({ type }) => type?.parameters ?? []),
@@ -46,7 +46,7 @@ export class Padding {
 
   constructor(private readonly symbols: ProgramSymbols) {}
 
-  /** Whether the kernels work on a type of one of these sizes that has nothing but padding in those words. */
+  /** Tells whether the kernels work on a type of one of these sizes that has nothing but padding in those words. */
   explains(candidates: readonly Holes[]): boolean {
     const fits = ({ stride, words }: Holes, type: Type): boolean =>
       sizeOf(type) === 4 * stride && !words.some((word) => holdsData(type, WORD_BITS * word));

@@ -1,12 +1,12 @@
 /**
- * Reads which array an access names in the source. clang places a load at the name before its last subscripts, and a
- * store at its operator. Whatever is less plain than `name[i].member[j]` is left alone.
+ * Reads from the source which array an access names. clang places a load at the name before its last subscripts, and a
+ * store at its operator. Expressions more complex than `name[i].member[j]` are not recognised.
  */
 import type { Access } from '../contract.js';
 
 export interface Subscripted {
   readonly name: string;
-  /** Each member's name, and `[]` for each subscript. */
+  /** The path has each member's name, and `[]` for each subscript. */
   readonly path: readonly string[];
 }
 
@@ -15,7 +15,7 @@ interface Token {
   readonly start: number;
 }
 
-/** How many lines before and after its own an expression may reach. */
+/** An expression may extend this many lines before and after its own. */
 const REACH = 6;
 const TOKEN = /\w+|->|::|\+\+|--|&&|\|\||(?:<<|>>|[-+*/%&|^=!<>])=|\S/g;
 const NAME = /^[A-Za-z_]\w*$/;
@@ -38,7 +38,7 @@ class Statement {
     return this.tokens[index]?.text ?? '';
   }
 
-  /** The bracket that matches this one, or -1. */
+  /** Returns the index of the bracket that matches this one, or -1. */
   partner(index: number): number {
     const step = this.depthChange(index);
     for (let at = index, depth = 0; this.tokens[at]; at += step) {
@@ -48,7 +48,7 @@ class Statement {
     return -1;
   }
 
-  /** The first name of the chain of members and subscripts whose part ends here, or -1. */
+  /** Returns the index of the first name in the chain of members and subscripts that reaches `last`, or -1. */
   chainStart(last: number): number {
     let at = last;
     for (;;) {
@@ -59,7 +59,7 @@ class Statement {
     }
   }
 
-  /** The chain that starts here, and the index after it. */
+  /** Returns the chain that starts here, and the index after it. */
   chainFrom(first: number): (Subscripted & { readonly end: number }) | undefined {
     if (!NAME.test(this.text(first))) return undefined;
     const path: string[] = [];
@@ -97,7 +97,7 @@ class Statement {
   }
 }
 
-/** `lines` have their comments blanked out. Undefined unless a token starts at the position. */
+/** `lines` have their comments blanked out. Returns undefined unless a token starts at the position. */
 function statementAt(lines: readonly string[], line: number, column: number): [Statement, number] | undefined {
   if (line > lines.length) return undefined;
   const before = lines.slice(Math.max(line - 1 - REACH, 0), line - 1).join(' ');
@@ -134,7 +134,7 @@ export function subscriptedAt(
   return first < 0 || statement.mayBeDereferenced(first) ? undefined : statement.chainFrom(first);
 }
 
-/** The name that the call at a position passes as its argument of this index, if it passes a bare name. */
+/** Returns the wanted argument of the call at a position, if that argument is a bare name. */
 export function argumentAt(
   lines: readonly string[],
   line: number,

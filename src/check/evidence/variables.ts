@@ -1,4 +1,4 @@
-/** Which variable an access means, and which one an address lies in. */
+/** Finds which variable an access means to reach, and which one an address lies in. */
 
 import { contains } from '../../common/ranges.js';
 import { UserError } from '../../common/user-error.js';
@@ -18,10 +18,10 @@ import { argumentAt, type Subscripted, subscriptedAt } from './subscripts.js';
 
 type Space = Access['space'];
 
-/** Stands for the end of an `extern __shared__` array, which each launch sizes anew. The segment bounds it. */
+/** This stands for the end of an `extern __shared__` array, which each launch sizes anew. The segment bounds it. */
 export const OPEN_END = 2 ** 31;
 
-/** Not a member or a function. To look up a name that is no variable takes long in a large program. */
+/** This skips members and functions, because looking up a name that is no variable is slow in a large program. */
 const NAME = /(?<!\.|->)\b[A-Za-z_]\w*\b(?!\s*\()/g;
 const NO_VARIABLE = /^((thread|block)Idx|(block|grid)Dim|int|unsigned|float|double|auto|const|else|return)$/;
 
@@ -52,7 +52,7 @@ function variableNamed({ scope }: Frame, name: string): Variable | undefined {
   return binding?.kind === 'variable' ? binding.variable : undefined;
 }
 
-/** What the source lines of these stacks name comes first, as the optimiser lets variables share a place. */
+/** Prefers the variables that the source lines of `stacks` name, because the optimiser lets variables share memory. */
 export function variableAt(
   symbols: ProgramSymbols,
   wave: Wave,
@@ -77,7 +77,9 @@ export function variableAt(
   );
 }
 
-/** Whether the path stays inside an object of this type, and ends at a scalar. A struct is copied from elsewhere. */
+/**
+ * Tells whether the path stays inside an object of this type and ends at a scalar. A struct's copy reads elsewhere too.
+ */
 function staysInside(type: Type | undefined, [step, ...rest]: readonly string[]): boolean {
   const bare = type && underlying(type);
   if (!bare) return false;
@@ -91,7 +93,7 @@ function operationOf({ name }: Instruction): Access['operation'] {
   return /_(load|read)/.test(name) ? 'read' : /_(store|write)/.test(name) ? 'write' : 'atomic';
 }
 
-/** For each active lane, the one or two addresses of an instruction of the `ds` encoding. */
+/** Returns each active lane's one or two addresses, for an instruction of the `ds` encoding. */
 function localAddresses(wave: Wave, { name, operands: { vaddr }, modifiers: { offset = 0 } }: Instruction): number[][] {
   if (vaddr?.kind !== 'vector') return [];
   const stride = (name.endsWith('64') ? 8 : 4) * (/st(ride)?64/.test(name) ? 64 : 1);
@@ -99,7 +101,7 @@ function localAddresses(wave: Wave, { name, operands: { vaddr }, modifiers: { of
   return lanesOf(wave.exec).map((lane) => offsets.map((each) => (wave.vector(vaddr.index, lane) + each) >>> 0));
 }
 
-/** As `localAddresses`, for an instruction that reaches private memory by a vector register and a constant alone. */
+/** Does the same for an instruction that reaches private memory by a vector register and a constant alone. */
 function privateAddresses(wave: Wave, { encoding, operands, modifiers: { offset = 0 } }: Instruction): number[][] {
   const { vaddr, sbase, soffset } = operands;
   const isPlain = encoding === 'scratch' ? !sbase : soffset?.kind === 'integer' && soffset.value === 0;
@@ -113,7 +115,7 @@ function isPaired(name: string): boolean {
 
 /**
  * The optimiser pairs accesses to different arrays, and leaves others with no position, so that they seem to have that
- * of the instruction before. A lane that does reach the variable rules out both, in a program that is correct.
+ * of the instruction before. In a correct program, a lane that does reach the variable rules out both.
  */
 function isBorneOut(code: CodeSymbols, wave: Wave, instruction: Instruction, bounds: VariableBounds): boolean {
   const isInside = (addresses: number[]): boolean => addresses.every((address) => contains(bounds, address));
@@ -134,7 +136,7 @@ function textAt({
   return Buffer.byteLength(start) === start.length ? [lines, position.line, column] : undefined;
 }
 
-/** Whether a function only ever subscripts its parameter, which then keeps the value that it was called with. */
+/** Tells whether a function only subscripts its parameter, which then keeps the value that it was called with. */
 function onlySubscripts({ position, function: owner }: Frame, { name, declaredAt }: Variable): boolean {
   if (!position || !declaredAt || declaredAt.file.path !== position.file.path || !owner?.declaredAt) return false;
   const text = (codeLines(position.file) ?? []).slice(owner.declaredAt.line - 1).join('\n');
@@ -179,7 +181,7 @@ function isExtern({ declaredAt }: Variable): boolean {
   );
 }
 
-/** The array that the wave's instruction subscripts, if that is certain. */
+/** Returns the array that the wave's instruction subscripts, if that is certain. */
 export function variableMeant(
   symbols: ProgramSymbols,
   wave: Wave,

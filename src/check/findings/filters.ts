@@ -1,4 +1,4 @@
-/** Which kinds to look for, and which findings to leave out. */
+/** Parses the filters: which kinds to look for, and which findings to suppress. */
 
 import { basename } from 'node:path';
 import { systemReason } from '../../binary/source.js';
@@ -28,7 +28,7 @@ export function parseKinds(list: string): Kind[] {
   return KINDS.filter((kind) => chosen.has(kind));
 }
 
-/** A finding's id, alone or with the number of one of its cases. */
+/** Accepts a finding's id, alone or with the number of one of its diagnostics. */
 export function parseDiagnosticId(text: string): string {
   if (FINDING_ID.test(text.replace(/\.[1-9]\d*$/, ''))) return text;
   throw new UserError(
@@ -47,7 +47,7 @@ function namesOf({ function: name = '', position, module }: SymbolizedFrame): st
   return [...files, name, bare, bare.split(' ').at(-1) ?? ''];
 }
 
-/** A finding's id, `KIND`, or `KIND:WHERE`. WHERE is a function, a file or `FILE:LINE` in any of its backtraces. */
+/** A rule is a finding's id, `KIND`, or `KIND:WHERE`. WHERE is a function, a file or `FILE:LINE` in any backtrace. */
 export function parseSuppression(text: string): Suppression {
   if (FINDING_ID.test(text)) return { text, matches: ({ id }) => id === text };
   const [, kindText, where] = /^([^:]*?)\s*(?::\s*(.*))?$/s.exec(text) as RegExpExecArray;
@@ -61,7 +61,7 @@ export function parseSuppression(text: string): Suppression {
   return { text, matches: (finding) => (kind ?? finding.kind) === finding.kind && (!where || isThere(finding)) };
 }
 
-/** One to a line. `#` starts a comment. */
+/** Each line holds one rule, and `#` starts a comment. */
 function parseSuppressions(text: string, path: string): Suppression[] {
   return text.split(/\r\n?|\n/).flatMap((line, index) => {
     const rule = line.replace(/(^|\s)#.*/, '').trim();

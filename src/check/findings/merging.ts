@@ -1,4 +1,4 @@
-/** Makes one finding of all the cases that have one cause. */
+/** Merges the diagnostics that have one cause into one finding. */
 
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
@@ -39,13 +39,13 @@ export function idOf(kind: Kind, { backtraces }: Description): string {
   return createHash('sha256').update(`${kind} ${keys.sort()}`).digest('hex').slice(0, 8);
 }
 
-/** An id knows files only by their last names. */
+/** An id knows only the base names of files, so the cause adds their paths. */
 export function causeOf({ id, kind, backtraces }: Diagnostic): string {
   const paths = causeFrames(kind, backtraces).map((frame) => frame?.position?.file.path);
   return `${id} ${paths.sort()}`;
 }
 
-/** A case whose verdict is still open reads as a warning. */
+/** A diagnostic whose status is still open is shown as a warning. */
 export function findingOf(shown: Diagnostic, count = shown.status.count): Finding {
   const { kind, id, diagnosticId, message, backtraces, hints, status } = shown;
   const warningHint = status.doubt ? DOUBTS[status.doubt] : status.severity === 'warning' && shown.warningHint;
@@ -63,7 +63,7 @@ export function findingOf(shown: Diagnostic, count = shown.status.count): Findin
   };
 }
 
-/** Errors come first, and otherwise the order is kept. `shown` is the first of the gravest cases. */
+/** Errors come first, and otherwise the order is kept. `shown` is the first of the most severe diagnostics. */
 export function mergeDiagnostics<C extends Diagnostic>(diagnostics: readonly C[]): { finding: Finding; shown: C }[] {
   const causes = new Map<string, C[]>();
   for (const each of diagnostics.filter(isSettledBug)) cached(causes, causeOf(each), () => []).push(each);

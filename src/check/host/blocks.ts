@@ -1,4 +1,4 @@
-/** The blocks that a process has allocated: whose they are, and where they were allocated and freed. */
+/** Tracks the blocks that a process has allocated: who owns them, and where they were allocated and freed. */
 
 import type { HostCall, PoolBlock } from '../../runtime/contract.js';
 import { type HostStack, isRuntimeFile } from '../../source/stacks/host-stacks.js';
@@ -10,39 +10,41 @@ const HIP_STREAM_ORDERED = /Async$/;
 const HIP_ALLOCATION = /^hip\w*(Malloc|Alloc)/;
 const OPENMP_MAPPING = /^__tgt_target/;
 const OPENMP_ALLOCATION = /^(llvm_)?omp_target_alloc/;
-/** What these take with hipMalloc, such as a handle's workspace, is not the user's to free. */
+/** What these libraries allocate, such as a handle's workspace, is not for the user to free. */
 const AMD_LIBRARY = /\/lib(roc|hip|rccl|MIOpen)[^/]*$/;
 
 export interface Call {
-  /** Such as `hipMalloc`. */
+  /** An example is `hipMalloc`. */
   readonly function?: string;
   readonly stack: HostStack;
 }
 
 export interface KnownBlock extends BlockInfo {
   readonly allocated: Call;
-  /** For a lone kernel's buffer. */
+  /** This names the argument, if the block is a lone kernel's buffer. */
   readonly argument?: string;
-  /** Counts from 1 the blocks that the user has to free. */
+  /** The blocks that the user has to free are numbered from 1. */
   readonly serial?: number;
-  /** The user has let go of it. It may live on for a while, in the runtime's hands. */
+  /** The user has freed the block with this call. The runtime may keep it alive for a while longer. */
   freed?: Call;
   isLive: boolean;
-  /** The latest call of HIP that copies from it. */
+  /** This is the latest call of HIP that copies from the block. */
   copied?: Call;
 }
 
-/** How many bytes lie between an address and a range. */
+/** Returns how many bytes lie between an address and a range. */
 export function gapTo(start: number, size: number, address: number): number {
   return Math.max(start - address, address - (start + size), 0);
 }
 
 export class BlockRegistry {
-  /** Oldest first. The user's stay after they are freed, until their address is used again. */
+  /** The oldest block comes first. The user's blocks stay after they are freed, until their address is used again. */
   private readonly byAddress = new Map<number, KnownBlock>();
   private serials = 0;
 
-  /** Without `hearsOfCalls`, only a backtrace tells HIP's blocks from the user's, and too vaguely to speak of leaks. */
+  /**
+   * Without `hearsOfCalls`, only a backtrace tells HIP's blocks from the user's, which is too vague to report leaks.
+   */
   constructor(private readonly hearsOfCalls: boolean) {}
 
   allocated({ address, size, kind, argument }: PoolBlock, stack: HostStack): KnownBlock {
@@ -63,7 +65,7 @@ export class BlockRegistry {
     });
   }
 
-  /** Returns the block that a call of HIP has given to the user, and whether the device is to hear of it. */
+  /** Returns the block that a call of HIP has given to the user, and whether the instrument must treat it as new. */
   called(call: HostCall, stack: HostStack): { block: KnownBlock; isFresh: boolean } | undefined {
     const made = { function: call.function, stack };
     if (call.function === 'hipDeviceReset') for (const block of this.byAddress.values()) block.freed ??= made;
@@ -83,7 +85,7 @@ export class BlockRegistry {
     };
   }
 
-  /** False if no block lives there. */
+  /** Returns false if no live block starts there. */
   freed(address: number, stack: HostStack): boolean {
     const block = this.byAddress.get(address);
     if (!block?.isLive) return false;
@@ -93,7 +95,7 @@ export class BlockRegistry {
     return true;
   }
 
-  /** The user's block that starts at an address, holds it, or ends at it. */
+  /** Returns the user's block that starts at an address, holds it, or ends at it. */
   userBlockAt(address: number): KnownBlock | undefined {
     const block = this.byAddress.get(address) ?? this.nearest(address, (_, gap) => gap === 0);
     return block?.isUserBlock ? block : undefined;
@@ -103,7 +105,7 @@ export class BlockRegistry {
     return [...this.byAddress.values()].filter(({ serial, freed }) => serial !== undefined && !freed);
   }
 
-  /** Of two that are as near, the later one. */
+  /** Of two blocks that are equally near, the later one is returned. */
   nearest(address: number, isCandidate: (block: KnownBlock, gap: number) => boolean): KnownBlock | undefined {
     let best: { block: KnownBlock; gap: number } | undefined;
     for (const block of this.byAddress.values()) {

@@ -11,14 +11,16 @@ import { isCLibrary, isRuntimeFile } from '../../source/stacks/host-stacks.js';
 const POLLS = 5;
 const POLL_MILLISECONDS = 50;
 const FUTEX_CALL = 202;
-/** The stand-in's thread that waits for word from wavebreak. */
+/** This thread of the HSA stand-in only waits for messages from wavebreak. */
 const EVENT_THREAD = 'hsa-events';
-/** The C library's frames of a wait take less than this. */
+/** The C library's frames of a wait take less stack than this. */
 const STACK_BYTES = 1024;
 
 /**
- * `signal`: for an HSA signal. `others`: for other threads, or in a nap of the runtime's. `running`: it is on a CPU or
- * wants one. `busy`: it sleeps on a timer of the program's, or does I/O, or cannot be seen.
+ * - `signal`: the thread waits for an HSA signal.
+ * - `others`: it waits for other threads, or sleeps inside the runtime.
+ * - `running`: it is on a CPU or wants one.
+ * - `busy`: it sleeps on one of the program's timers, does I/O, or cannot be seen.
  */
 type ThreadState = 'signal' | 'others' | 'running' | 'busy';
 
@@ -42,7 +44,7 @@ function stateOf(pid: number, thread: number): ThreadState {
   return timeout === 0 || isWaitInRuntime(pid, stackPointer) ? 'others' : 'busy';
 }
 
-/** By thread id. Undefined if the threads change while they are looked at. */
+/** Returns the states by thread id, or undefined if the threads change while they are read. */
 function threadStates(pid: number): Map<number, ThreadState> | undefined {
   try {
     return new Map(readdirSync(`/proc/${pid}/task`).map((name) => [Number(name), stateOf(pid, Number(name))]));

@@ -5,12 +5,12 @@ import type { Shadow } from './shadow.js';
 import type { Site } from './sites.js';
 import type { WaveState } from './waves.js';
 
-/** In one access: 64 lanes, each with 16 words that start within a word. */
+/** One access has at most 64 lanes, each with 16 words that may straddle 17. */
 const MOST_WORDS = 64 * 17;
 
 /**
- * Lanes of one access that lie in one block or segment. A lane's bytes start at `words[row + lane] + delta` in its
- * shadow. There is one of these, which is filled in anew for each access.
+ * A batch is the lanes of one access that lie in one block or segment. A lane's bytes start at `words[row + lane] +
+ * delta` in its shadow. There is one instance, which is filled in anew for each access.
  */
 export class AccessBatch {
   wave!: WaveState;
@@ -19,7 +19,7 @@ export class AccessBatch {
   space: Access['space'] = 'global';
   shadow!: Shadow;
   isOnHost = false;
-  /** The address, and the offset in the arena, of the shadow's first byte. The offset is not for private memory. */
+  /** These are the address and the arena offset of the shadow's first byte. Private memory has no arena offset. */
   start = 0;
   arenaStart = 0;
 
@@ -32,17 +32,17 @@ export class AccessBatch {
   aligned = false;
   /** All of the instruction's lanes go to one address. */
   uniform = false;
-  /** The whole wave makes it, as lane 0. */
+  /** The whole wave makes the access, and counts as lane 0. */
   isScalar = false;
   hasLaneAddresses = false;
 
-  /** Pairs: a word of the shadow that a lane reaches, and the details for its cell. */
+  /** The footprint holds pairs: a word of the shadow that a lane reaches, and the details for its cell. */
   readonly footprint = new Int32Array(2 * MOST_WORDS);
   footprintEnd = 0;
 
   constructor(readonly words: Int32Array) {}
 
-  /** Lanes are interleaved in scratch, and it has no cells. */
+  /** Lanes are interleaved in scratch, which has no cells. */
   listPrivateFootprint(): void {
     const { words, lanes, count, row, delta, bytes, footprint } = this;
     const { size } = this.wave;

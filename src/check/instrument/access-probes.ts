@@ -1,6 +1,6 @@
 /**
- * The probes in front of memory accesses. Nearly always all lanes lie within one block or segment, which is checked
- * once. Otherwise each lane is looked at alone, and those that would fault are left out of the access.
+ * These probes run before memory accesses. Nearly always all lanes lie within one block or segment, which is checked
+ * once. Otherwise each lane is checked alone, and those that would fault are left out of the access.
  */
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../../common/address-space.js';
 import { alignUp } from '../../common/ranges.js';
@@ -14,14 +14,14 @@ import { type AccessChecks, Bounds, type Outcome } from './bounds.js';
 import type { ProbePoint } from './sites.js';
 import type { WaveState } from './waves.js';
 
-/** A wave that goes on making accesses which are left out may never end, so after this many it is let fault. */
+/** After this many accesses that were left out, the wave faults, since it may never end. */
 const BAD_ACCESSES_LEFT_OUT = 4096;
 
 /** The first words of the arena are never written. */
 const ZERO_ROW = 0;
 const SIGN = 1 << 31;
 
-/** The parts of a `LaneAccess` that a probe needs, always in one shape. */
+/** These are the parts of a `LaneAccess` that a probe needs. One fixed shape keeps the probe fast. */
 export class Operands {
   readonly space: LaneAccess['space'];
   readonly row: number;
@@ -99,7 +99,7 @@ export class AccessProbes {
       const isRounded = alignUp(inside, 4) >= bytes || (bytes === 16 && inside === 12 && address % 16 === 0);
       const request = { space: 'global', address, lowWord: low >>> 0, lane: 0, bytes } as const;
       if (!isRounded && this.bounds.reportLane(request) && ++wave.badAccesses <= BAD_ACCESSES_LEFT_OUT) {
-        // It reads its own instruction instead, and the result is thrown away.
+        // The load reads its own instruction instead, and the result is thrown away.
         words[wave.at + wave.layout.kept] = 0;
         workplace.arena.writeLong((wave.at + wave.layout.base) * 4, point.pc);
       }
@@ -107,7 +107,7 @@ export class AccessProbes {
     return diagnostics.pass(wave, point, definedness?.afterAccess(batch));
   }
 
-  /** False while the wave runs a function for the debugger. */
+  /** Returns false while the wave runs a function for the debugger, whose accesses are not checked. */
   private begin(wave: WaveState, point: ProbePoint, transfer: Transfer, isScalar: boolean): boolean {
     const { batch } = this;
     batch.wave = wave;
@@ -194,7 +194,7 @@ export class AccessProbes {
     batch.uniform = requests.every(({ address }) => address === requests[0].address);
     for (const request of requests) {
       const { space, address, lane, bytes } = request;
-      // A buffer's descriptor has cut this one short.
+      // A buffer's descriptor has cut this request short.
       if (bytes !== transfer.bytes) continue;
       this.selectLane(lane, address);
       const end = address + bytes;

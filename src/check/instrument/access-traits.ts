@@ -1,4 +1,4 @@
-/** What an instruction's encoding says about its part in synchronisation. */
+/** Reads from an instruction's encoding what part it plays in synchronisation. */
 import type { Instruction } from '../../isa/instruction.js';
 import type { Transfer } from '../../isa/ir/effects.js';
 import type { AccessTraits } from './sites.js';
@@ -28,7 +28,7 @@ export function traitsOf(instruction: Instruction, transfer: Transfer): AccessTr
   };
 }
 
-/** Those of a work-group's scope leave the caches above its own alone, or are only a wait. */
+/** A fence of work-group scope leaves the outer caches alone, or is only a wait. */
 export function isDeviceFence(instruction: Instruction): boolean {
   return (
     /^buffer_(wbinvl1|gl1_inv|invl2)/.test(instruction.name) ||

@@ -1,6 +1,6 @@
 /**
- * Barriers that part of a work-group misses. That is an error if those who missed it go on to share the others' work,
- * or wait at another barrier. If they have only returned, hardware lets the barrier open, and it is a warning.
+ * Finds barriers that part of a work-group misses. That is an error if the absent threads go on to share the others'
+ * work, or wait at another barrier. If they have only returned, hardware opens the barrier, and it is a warning.
  */
 
 import { cached } from '../../common/collections.js';
@@ -14,9 +14,9 @@ import type { ProbePoint, Site } from './sites.js';
 import { firstLane, type Group, laneCount, type MissedBarrier, type WaveState, type Waves } from './waves.js';
 
 interface Evidence {
-  /** Some that missed the barrier were seen to carry on. */
+  /** Some threads that missed the barrier were seen to carry on. */
   carriedOn: boolean;
-  /** The last accesses of waves that ended without it, and those that lanes made by themselves after missing it. */
+  /** These are the last accesses of waves that ended without the barrier, and those of lanes alone after missing it. */
   readonly lastSites: Set<Site>;
 }
 
@@ -58,7 +58,7 @@ export class Barriers {
     return true;
   }
 
-  /** To shared or global memory. */
+  /** Notes an access to shared or global memory. */
   noteAccess(wave: WaveState, site: Site): void {
     const { lastBarrier } = wave;
     if (!lastBarrier) return;
@@ -91,7 +91,7 @@ export class Barriers {
     if (!arrivals) for (const other of waves) if (other.ended) this.reportEnded(wave, site, other);
   }
 
-  /** Lanes that had returned never come on again together with the others, or at a barrier. */
+  /** Lanes that had returned are never again active together with the others, or at a barrier. */
   private noteReturn(wave: WaveState, { barrier, lanes }: MissedBarrier, access?: Site): void {
     const on = this.waves.maskAt(wave, Scalar.execLo);
     if ((on & lanes) === 0n) return;

@@ -1,4 +1,6 @@
-/** The allocations and `__device__` variables of global memory, exact to the byte, and those that were freed. */
+/**
+ * Maps global memory to its allocations and `__device__` variables, exact to the byte. Freed blocks stay in the map.
+ */
 import { lastAtOrBefore } from '../../common/collections.js';
 import { type AddressRange, alignUp, contains } from '../../common/ranges.js';
 import { Shadow } from './shadow.js';
@@ -7,7 +9,7 @@ const PAGE_BYTES = 4096;
 
 export class ShadowedBlock implements AddressRange {
   freed = false;
-  /** It starts at the word that holds `start`. Only what is the user's has one. */
+  /** The shadow starts at the word that holds `start`. Only the user's blocks have one. */
   shadow: Shadow | undefined;
 
   constructor(
@@ -15,7 +17,7 @@ export class ShadowedBlock implements AddressRange {
     readonly start: number,
     readonly end: number,
     isUserBlock: boolean,
-    /** From `end` up to here there is memory that belongs to nothing. */
+    /** The memory from `end` up to here belongs to nothing. */
     readonly slackEnd: number = alignUp(end, PAGE_BYTES),
   ) {
     this.shadow = isUserBlock ? new Shadow(Math.ceil((end - this.shadowStart) / 4)) : undefined;
@@ -29,7 +31,7 @@ export class ShadowedBlock implements AddressRange {
 const startOf = (block: ShadowedBlock): number => block.start;
 
 export class BlockMap {
-  /** In address order. */
+  /** The blocks are in address order. */
   readonly all: ShadowedBlock[] = [];
   private readonly code = new Map<number, AddressRange>();
 
@@ -65,7 +67,7 @@ export class BlockMap {
     return this.all[lastAtOrBefore(this.all, address, startOf)];
   }
 
-  /** A live block. */
+  /** Returns the live block that holds an address. */
   holding(address: number): ShadowedBlock | undefined {
     const block = this.atOrBefore(address);
     return block && !block.freed && contains(block, address) ? block : undefined;

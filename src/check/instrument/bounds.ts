@@ -18,7 +18,7 @@ import type { Site } from './sites.js';
 import type { Definedness } from './uninitialized/definedness.js';
 import type { WaveState, Waves } from './waves.js';
 
-/** Up to this far past the stack, an access is taken for an overflow, after which a wave cannot go on. */
+/** Up to this far past the stack, an access is taken for a stack overflow, after which a wave cannot go on. */
 const OVERFLOW_BYTES = 1 << 16;
 
 export interface AccessChecks {
@@ -32,13 +32,13 @@ export interface AccessChecks {
   readonly hangs?: HangDetector;
 }
 
-/** What became of a range: it was checked, lies outside all that can be checked, or has to wait for the main thread. */
+/** A range was checked, lies outside all that can be checked, or has to wait for the main thread's answer. */
 export type Outcome = 'done' | 'outside' | 'asked';
 
 export class Bounds {
   private readonly words: Int32Array;
   private readonly checksBounds: boolean;
-  /** The frame's base when the main thread was asked for a site's variable. */
+  /** This keeps the frame's base from the time when the main thread was asked for a site's variable. */
   private readonly askedAt = new Map<number, number>();
 
   constructor(
@@ -49,7 +49,7 @@ export class Bounds {
     this.checksBounds = checks.diagnostics.wants('out-of-bounds');
   }
 
-  /** The main thread's answer. */
+  /** Takes the main thread's answer. */
   setVariable(site: Site, bounds: VariableBounds | undefined): void {
     const base = this.askedAt.get(site.id) ?? 0;
     this.askedAt.delete(site.id);
@@ -105,7 +105,7 @@ export class Bounds {
     return outcome;
   }
 
-  /** Registered host memory, and the parts of code objects and queues that are no block's. */
+  /** Registered host memory is not checked, and nor are the parts of code objects and queues that lie in no block. */
   private isUnchecked(start: number, end: number): boolean {
     const { blocks, workplace } = this.checks;
     const before = blocks.atOrBefore(end - 1);
@@ -117,8 +117,8 @@ export class Bounds {
   }
 
   /**
-   * Atomics there still order the waves. In the runtime's own host memory only counters do: a grid's barrier is one,
-   * while the stacks behind printf would hide the races of any kernel that prints.
+   * Atomics in memory without a shadow still order the waves. In the runtime's own host memory only counters do: a
+   * grid's barrier is a counter, while the stacks behind printf would hide the races of any kernel that prints.
    */
   private visitUnshadowed(start: number, isRuntimeBlock: boolean): void {
     const { batch } = this;
@@ -134,7 +134,7 @@ export class Bounds {
     if (variable) return start - base >= variable.start && end - base <= variable.end ? 'done' : 'outside';
     if (variable === null) return 'done';
     if (!this.checksBounds || !this.batch.hasLaneAddresses || this.checks.diagnostics.muted) return 'done';
-    // Should no answer come, it is not asked again.
+    // If no answer comes, the question is not asked again.
     site.variable = null;
     this.askedAt.set(site.id, base);
     this.checks.diagnostics.ask({ kind: 'which-variable', site: site.id, space, lane: lanes[0] });

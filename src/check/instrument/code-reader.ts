@@ -7,7 +7,7 @@ import type { WaveSize } from '../../isa/targets.js';
 
 export interface CodeStep {
   readonly instruction: Instruction;
-  /** Where a wave can go from here within its function. A call comes back, and is a way out too. */
+  /** A wave can go on to these addresses within its function. A call has a successor, and leaves the function too. */
   readonly successors: readonly number[];
   readonly leavesFunction: boolean;
 }

@@ -1,4 +1,4 @@
-/** Counts what the checks find, and tells the main thread of the first case of each and of what becomes of it. */
+/** Counts violations, and tells the main thread of the first at each site and of later changes to its status. */
 import { INTERNAL_IDS } from '../../gpu/records.js';
 import type { DeviceKind, Status, Violation } from '../contract.js';
 import type { FromChecks, StopMessage, VariableQuestion } from '../messages.js';
@@ -10,7 +10,7 @@ export type Classification = Omit<Status, 'count'>;
 export const ERROR: Classification = { severity: 'error' };
 export const WARNING: Classification = { severity: 'warning' };
 
-/** Cases at the same sites are one finding only if they have the same topic. */
+/** Violations at the same sites make one diagnostic only if they have the same category. */
 export const Category = {
   outOfBounds: 0,
   useAfterFree: 1,
@@ -30,7 +30,7 @@ export function keyOf(category: number, site: number, other = 0): number {
 
 export interface NewDiagnostic {
   readonly violation: Violation;
-  /** Asked again whenever a dispatch that added to the count ends. `settled` is false only the first time. */
+  /** This is called again whenever a dispatch that added to the count ends. `settled` is false only the first time. */
   classify(settled: boolean): Classification;
 }
 
@@ -42,7 +42,7 @@ interface Entry {
 }
 
 export class Diagnostics {
-  /** The instruction in hand has been checked already, or is not the user's. */
+  /** The current instruction has been checked already, or is not the user's. */
   muted = false;
   private readonly kinds: ReadonlySet<DeviceKind>;
   private readonly entries = new Map<number, Entry>();
@@ -69,7 +69,7 @@ export class Diagnostics {
     this.muted = again || wave.group.run.launch.dispatch.id > INTERNAL_IDS;
   }
 
-  /** Whether the wave can go on. If not, it stops or changes its mode, and then comes to the probe again. */
+  /** Tells whether the wave can go on. If not, it stops or changes its mode, and then comes to the probe again. */
   pass(wave: WaveState, point: ProbePoint, changesMode = false): boolean {
     if (!this.stops && !changesMode) return true;
     wave.retrying = point;
@@ -81,13 +81,13 @@ export class Diagnostics {
     if (found) this.forStop.push(found);
   }
 
-  /** For what no wave does. */
+  /** Adds a violation that no wave makes, such as a copy's. */
   addWithoutStop(key: number, describe: () => NewDiagnostic): void {
     const found = this.count(key, 1, describe);
     if (found) this.tell(found);
   }
 
-  /** There is new evidence on a finding. */
+  /** Has a diagnostic classified again, because there is new evidence on it. */
   reconsider(key: number): void {
     const entry = this.entries.get(key);
     if (entry) this.unsettled.add(entry);

@@ -1,5 +1,5 @@
 /**
- * Tells when no wave can get anywhere: every resident work-group keeps coming back to a state that it has been in,
+ * Detects that no wave can make progress: every resident work-group keeps returning to a state that it has been in,
  * while global memory stays as it is. A wave that counts as it spins never repeats a state, and so is not caught.
  */
 import { checksum } from '../../gpu/dormancy.js';
@@ -10,13 +10,13 @@ import type { AccessBatch } from './access-batch.js';
 import type { StreamOrder } from './races/stream-order.js';
 import type { Waves } from './waves.js';
 
-/** Turns can be far shorter than it takes to sum a group up, so looks get only a small share of the time. */
+/** A turn can be far shorter than a group's checksum takes, so sampling gets only a small share of the time. */
 const MILLISECONDS_BETWEEN_SAMPLES = 2;
 const REST_FACTOR = 10;
 const STATES_KEPT = 256;
 const REPEATS = 2;
 
-/** Waves that write more words than this are at work. */
+/** Waves that write more words than this are making progress. */
 const MOST_WORDS_WRITTEN = 4096;
 
 interface Samples {
@@ -27,9 +27,9 @@ interface Samples {
 }
 
 export class HangDetector {
-  /** By slot, since a group last ended or memory changed. */
+  /** The samples start anew whenever a group ends or memory changes. */
   private readonly samplesBySlot = new Map<number, Samples>();
-  /** What each word held before it was written. They are only noted once some group has repeated itself. */
+  /** This holds each word's value from before it was written. It is kept only once some group has repeated a state. */
   private written: Map<number, number> | undefined = undefined;
   private isStuck = false;
 
@@ -95,7 +95,7 @@ export class HangDetector {
     }
   }
 
-  /** Undefined if the debugger holds one of its waves. */
+  /** Returns a checksum of the group, or undefined if the debugger holds one of its waves. */
   private stateOf(slot: number, launch: Launch): number | undefined {
     const { words } = this;
     const local = (slot + GROUP_RECORD_BYTES) >> 2;

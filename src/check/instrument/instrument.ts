@@ -1,4 +1,4 @@
-/** The checks as one instrument of the device: which probes go where, and who hears of what. */
+/** Makes one instrument of all the checks: it places their probes, and passes the device's events on to them. */
 import type { AddressRange } from '../../common/ranges.js';
 import type { Instrument, PacketRef, Workplace } from '../../gpu/instrument.js';
 import type { Launch } from '../../gpu/launch.js';
@@ -33,7 +33,7 @@ import { setScalar, withShadows } from './uninitialized/shadow-phases.js';
 import { MissingWaits } from './waits/missing-waits.js';
 import { Waves } from './waves.js';
 
-/** A phase can have two spots: one for the use of its inputs, and one for its action. */
+/** A phase can have two probe points: one for the use of its inputs, and one for its action. */
 const USE_PHASES = 32;
 
 function probe(call: Probe['call'], address?: Long, writes: readonly Write[] = []): Phase {
@@ -279,7 +279,7 @@ class CheckInstrument implements Instrument {
     return true;
   }
 
-  /** The wave calls, returns or jumps. */
+  /** This runs when the wave calls, returns or jumps. */
   private leave(record: number, mayReturn: boolean, target: number): true {
     const { waves } = this;
     const wave = waves.at(record);

@@ -1,6 +1,6 @@
 /**
- * Where the checks keep things in a wave's spare rows. Each register has a shadow, whose bits are set where its own
- * are undefined, and the number of the read that those came from (origins.ts).
+ * Lays out the checks' state in a wave's spare rows. Each register has a shadow, whose bits are set where the
+ * register's are undefined, and the number of the read that those bits came from (uninitialized/origins.ts).
  */
 import { VECTOR_ROWS } from '../../isa/ir/state.js';
 import { SCALAR_REGISTER_COUNT } from '../../isa/registers.js';
@@ -8,7 +8,7 @@ import type { WaveSize } from '../../isa/targets.js';
 import { FIRST_SPARE_ROW } from '../../jit/layout.js';
 import { rowOffset } from '../../jit/wave-code.js';
 
-/** Bits of `INSTRUMENT_MODE`. Most waves never need either, and so run code that has no shadows in it. */
+/** These are bits of `INSTRUMENT_MODE`. Most waves never need either, and so run code that has no shadows in it. */
 export const Mode = { holdsUndefined: 1, awaitsLoad: 2 } as const;
 
 const SINGLE_WORDS = 8;
@@ -19,15 +19,15 @@ export function shadowRow(row: number): number {
   return FIRST_SPARE_ROW + row;
 }
 
-/** Numbers of scalar registers, which are also word indices from the wave's record. Pairs hold 64 bits. */
+/** The fields are numbers of scalar registers, which are also word indices from the wave's record. */
 export interface ShadowLayout {
-  /** A pair each: the lanes that an access goes ahead in, and its base. */
+  /** Each of these is a pair: the mask of the lanes that go ahead with an access, and its base address. */
   readonly kept: number;
   readonly base: number;
-  /** A pair for the undefined bits of what is about to be used, and then their origin. */
+  /** A pair holds the undefined bits of what is about to be used, and one word their origin. */
   readonly used: number;
   readonly usedOrigin: number;
-  /** The first of `TABLE_WORDS`. Add a register's number to each. */
+  /** These three tables take `TABLE_WORDS` in all. Add a register's number to a table's start. */
   readonly scalarShadows: number;
   readonly scalarOrigins: number;
   readonly rowOrigins: number;

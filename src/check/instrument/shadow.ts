@@ -4,15 +4,15 @@ import type { ReadLog } from './races/read-log.js';
 type CellKind = 'writes' | 'reads' | 'olderReads' | 'atomics' | 'olderAtomics';
 
 /**
- * What is known about each word of a block, a work-group's LDS or a wave's scratch. An array is made when it is first
- * needed, and the system gives it memory only where it is written.
+ * A shadow holds what is known about each word of a block, a work-group's LDS or a wave's scratch. An array is made
+ * when it is first needed, and the system gives it memory only where it is written.
  */
 export class Shadow {
-  /** A bit for each bit. Undefined while all of them are. */
+  /** A bit is set here if the data's bit is defined. There is no array while all of them are. */
   defined: Int32Array | undefined = undefined;
-  /** Where a word's undefined bits came from, or 0 if nothing has written them. */
+  /** A word's origin says where its undefined bits came from, and is 0 if nothing has written them. */
   origins: Int32Array | undefined = undefined;
-  /** A cell for each word. The older ones hold an access that the latest does not follow. */
+  /** Each of these has a cell for each word. An older cell holds an access that the latest does not follow. */
   writes: Cells | undefined = undefined;
   reads: Cells | undefined = undefined;
   olderReads: Cells | undefined = undefined;
@@ -37,7 +37,7 @@ export class Shadow {
     return this.origins;
   }
 
-  /** Makes a range of words as they were before anything wrote them. */
+  /** Marks a range of words as never written. */
   undefine(start: number, end: number): void {
     if (!this.defined && start === 0 && end === this.words) this.defined = new Int32Array(this.words);
     else this.definedBits().fill(0, start, end);

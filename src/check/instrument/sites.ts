@@ -1,4 +1,4 @@
-/** Places in the code, as reached through a chain of calls. Findings are counted by site, and shadows name sites. */
+/** A site is an instruction together with a chain of calls that leads to it. Diagnostics and cells refer to sites. */
 import { cached } from '../../common/collections.js';
 import { type AddressRange, contains } from '../../common/ranges.js';
 import { UserError } from '../../common/user-error.js';
@@ -15,20 +15,22 @@ const tooManySites = (): UserError =>
       'counts anew, so load it less often, or check a part of the program.',
   );
 
-/** What an access's encoding says about it. */
+/** The traits are what an instruction's encoding says about its access. */
 export interface AccessTraits {
   readonly operation: Access['operation'];
   readonly bytes: number;
-  /** It bypasses the compute unit's cache, as volatile and atomic loads do, and on newer targets such stores. */
+  /**
+   * The access bypasses the compute unit's cache, as volatile and atomic loads do, and on newer targets such stores.
+   */
   readonly coherent: boolean;
-  /** For an atomic: `counts` adds or subtracts, and `returns` hands the old value to the wave. */
+  /** An atomic that `counts` adds or subtracts, and one that `returns` hands the old value to the wave. */
   readonly update?: 'counts' | 'swaps' | 'compares' | 'other';
   readonly returns: boolean;
 }
 
 const NO_ACCESS: AccessTraits = { operation: 'read', bytes: 0, coherent: false, returns: false };
 
-/** The return addresses of open calls, innermost first. Equal chains are one object. */
+/** This holds the return addresses of open calls, innermost first. Equal chains are one object. */
 export class Callers {
   readonly sites = new Map<ProbePoint, Site>();
   private readonly inner = new Map<number, Callers>();
@@ -40,7 +42,7 @@ export class Callers {
   }
 }
 
-/** One phase of one instruction. */
+/** A probe point is one phase of one instruction. */
 export class ProbePoint {
   lastCallers: Callers | undefined = undefined;
   lastSite: Site | undefined = undefined;
@@ -53,12 +55,12 @@ export class ProbePoint {
 
 export class Site {
   lastBlock: ShadowedBlock | undefined = undefined;
-  /** Null if the main thread knows of none. Private addresses count from the frame's base. */
+  /** This is null if the main thread knows of no variable. Private addresses count from the frame's base. */
   variable: VariableBounds | null | undefined = undefined;
-  /** The barrier that was last passed on the way here, among those met so far, that comes last in the code. */
+  /** Of the barriers that waves have passed last on their way here, this one comes last in the code. */
   afterBarrier: Site | undefined = undefined;
 
-  /** How the site has been seen to be used, from which races/verdicts.ts tells flags and locks from data. */
+  /** This records how the site has been used, from which races/classifier.ts tells flags and locks from data. */
   readonly use = {
     onGlobal: false,
     scatters: false,
@@ -66,10 +68,10 @@ export class Site {
     strides: false,
     repeats: false,
     seesChange: false,
-    /** A load whose wave went on to update the place atomically, and an atomic after such a load. */
+    /** A load seeds if its wave goes on to update the word atomically, and that atomic is then seeded. */
     seeds: false,
     seeded: false,
-    /** A store to a place that its wave took with an exchange, had loaded, or reached straight after a fence. */
+    /** A store goes to a word that its wave had exchanged, or had loaded, or it comes straight after a fence. */
     unlocks: false,
     updates: false,
     followsFence: false,
@@ -80,12 +82,12 @@ export class Site {
 
   constructor(
     readonly id: number,
-    /** The instruction, and then its callers. */
+    /** The stack holds the instruction, and then its callers. */
     readonly stack: readonly number[],
     readonly traits: AccessTraits,
   ) {}
 
-  /** By address, from the outermost caller inwards. */
+  /** Compares addresses, from the outermost caller inwards. */
   comesAfter(other: Site): boolean {
     const [own, others] = [this.stack.toReversed(), other.stack.toReversed()];
     const level = own.findIndex((pc, index) => pc !== others[index]);
@@ -96,7 +98,7 @@ export class Site {
 export class Sites {
   readonly noCallers = new Callers([]);
   readonly all: Site[] = [];
-  /** By pc plus a fraction for the phase, so that code which is translated again keeps its sites. */
+  /** Each key is a pc plus a fraction for the phase, so that code which is translated again keeps its sites. */
   private readonly points = new Map<number, ProbePoint>();
 
   pointAt(pc: number, phase = 0, traits = NO_ACCESS): ProbePoint {

@@ -1,4 +1,4 @@
-/** What the checks remember about each resident wave and work-group. */
+/** Keeps the checks' state for each resident wave and work-group. */
 import { cached } from '../../common/collections.js';
 import { ARENA_ADDRESS } from '../../gpu/host-interface.js';
 import type { Workplace } from '../../gpu/instrument.js';
@@ -21,35 +21,35 @@ const CALLERS_KEPT = 16;
 /** Shadows of LDS and scratch are used again, for this many different sizes. */
 const SIZES_KEPT = 16;
 
-/** The waves of a group that wait at its barrier. */
+/** This counts the waves of a group that wait at its barrier. */
 export interface BarrierArrivals {
   readonly site: Site;
   readonly firstWave: WaveState;
   arrived: number;
 }
 
-/** Lanes that were off when their wave passed a barrier. */
+/** These lanes were off when their wave passed a barrier. */
 export interface MissedBarrier {
   readonly barrier: Site;
   readonly lanes: bigint;
 }
 
 export class Group {
-  /** Counts its accesses to shared and global memory. */
+  /** The clock counts the group's accesses to shared and global memory. */
   clock = 0;
-  /** The clock when its barrier last opened, and when one of its waves last fenced the whole device. */
+  /** These are the clocks when the barrier last opened, and when one of the waves last fenced the whole device. */
   barrierClock = 0;
   fenceClock = 0;
   liveWaves: number;
   acquired: AcquiredReleases | undefined = undefined;
   arrivals: BarrierArrivals | undefined = undefined;
-  /** How many of the grid's barriers it has come to. */
+  /** The group has come to this many of the grid's barriers. */
   gridBarriers = 0;
   readonly waves: WaveState[] = [];
 
   constructor(
     readonly run: KernelRun,
-    /** The serial of its first wave. */
+    /** This is the serial of the group's first wave. */
     readonly first: number,
     readonly waveCount: number,
     readonly local: Shadow,
@@ -63,28 +63,28 @@ export class WaveState {
   readonly layout: ShadowLayout;
   ended = false;
   endPc = 0;
-  /** Undefined after a call or a return. */
+  /** This is undefined after a call or a return. */
   callers: Callers | undefined = undefined;
-  /** The probe that left it on its instruction, having done its work. */
+  /** This probe has done its work, and has left the wave to start its instruction again. */
   retrying: ProbePoint | undefined = undefined;
 
   scratch: Shadow | undefined = undefined;
   /** The words of each lane's scratch from here on are unwritten. */
   scratchTop = 0;
-  /** Lanes in which undefined bits up to some origin have been reported. */
+  /** In these lanes, undefined bits with origins up to `reportedOrigin` have been reported. */
   reportedLanes = 0n;
   reportedOrigin = 0;
 
-  /** Its last access to shared or global memory since its last barrier. */
+  /** These describe the wave's last access to shared or global memory since its last barrier. */
   lastSite: Site | undefined = undefined;
   lastSpace: Access['space'] = 'global';
   lastAddress = 0;
   lastLane = 0;
-  /** The word of the arena that it last looked at, and what that held. */
+  /** The wave last read this word of the arena, and found `lastValue` there. */
   lastArenaWord = 0;
   lastValue = 0;
   justFenced = false;
-  /** Words at which it has made an exchange, as it would to take a lock. */
+  /** The wave has made an exchange at these words, as it would to take a lock. */
   exchangedWords: Set<number> | undefined = undefined;
   badAccesses = 0;
 
@@ -94,7 +94,7 @@ export class WaveState {
   countedPc = 0;
 
   constructor(
-    /** The word index of its record. */
+    /** This is the word index of the wave's record. */
     readonly at: number,
     readonly group: Group,
     readonly serial: number,
@@ -103,7 +103,7 @@ export class WaveState {
     this.layout = SHADOW_LAYOUTS[this.size];
   }
 
-  /** The word index of a vector register's first lane. */
+  /** Returns the word index of a vector register's first lane. */
   rowAt(row: number): number {
     return this.at + (WaveField.vectors >> 2) + row * this.size;
   }
@@ -132,13 +132,13 @@ export function laneCount(mask: bigint): number {
 }
 
 export class Waves {
-  /** By slot. */
+  /** The keys are the groups' slots. */
   readonly groups = new Map<number, Group>();
   private readonly words: Int32Array;
-  /** By `INSTRUMENT_TAG`. */
+  /** A wave's `INSTRUMENT_TAG` is its index here. */
   private readonly tagged: (WaveState | undefined)[] = [undefined];
   private readonly freeTags: number[] = [];
-  /** By size. All their words are unwritten. Their cells are of other groups, and so do not count. */
+  /** The keys are sizes. A spare shadow's words are all unwritten, and its cells belong to ended groups. */
   private readonly spareShadows = new Map<number, Shadow[]>();
 
   constructor(
@@ -175,14 +175,14 @@ export class Waves {
     return this.words[(this.words[at + (WaveField.callStack >> 2)] + index * CALL_RECORD_BYTES + field) >> 2];
   }
 
-  /** Where the running function's frame starts in each lane's private memory. */
+  /** Returns where the running function's frame starts in each lane's private memory. */
   frameBase(wave: WaveState): number {
     const depth = this.depthOf(wave);
     const pointer = depth === 0 ? 0 : this.callField(wave, depth - 1, CallField.stackPointer);
     return this.workplace.target.hasArchitectedScratch ? pointer : Math.floor(pointer / wave.size);
   }
 
-  /** The lanes of the mask in a pair of scalar registers. */
+  /** Returns the mask of lanes in a pair of scalar registers. */
   maskAt({ at, size }: WaveState, register: number): bigint {
     return BigInt.asUintN(size, this.workplace.arena.data.getBigUint64((at + register) * 4, true));
   }

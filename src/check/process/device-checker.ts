@@ -1,4 +1,4 @@
-/** The main thread's end of the checks of one device. */
+/** Talks to the instrument of one device, from the main thread. */
 import { EventEmitter } from 'node:events';
 import type { AddressRange } from '../../common/ranges.js';
 import type { Device, DeviceOptions, InstrumentStop, Wave } from '../../gpu/contract.js';
@@ -62,18 +62,20 @@ export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
     this.tell({ kind: 'code', code });
   }
 
-  /** For a block or a code object, before its memory goes. */
+  /** Call this for a block or a code object, before its memory goes. */
   freed(address: number): void {
     this.tell({ kind: 'freed', address });
   }
 
-  /** Before the bytes move. A fill, or a write from the debugger, reads nothing. Returns a number for the copy. */
+  /**
+   * Call this before the bytes move. A fill, or a write from the debugger, reads nothing. Returns the copy's number.
+   */
   willCopy(written: readonly AddressRange[], read: readonly AddressRange[]): number {
     this.tell({ kind: 'copy', id: ++this.copies, written, read });
     return this.copies;
   }
 
-  /** The same wave, but the checks hear of what is written through it, which then counts as initialised. */
+  /** Returns a view of the wave whose writes count as initialized. */
   editable(wave: Wave): Wave {
     if (!(wave instanceof WaveView)) return wave;
     const tell = (write: WaveWrite): void =>
@@ -99,13 +101,13 @@ export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
     return Object.assign(Object.create(wave), writers);
   }
 
-  /** Resolves once the checks have dealt with all that they have been told. */
+  /** Resolves once the instrument has handled every message so far. */
   echo(): Promise<true> {
     this.tell({ kind: 'echo' });
     return new Promise((resolve) => this.echoes.push(resolve));
   }
 
-  /** Calls the handlers. It is for the caller to resume the device. */
+  /** Emits what the instrument stopped for, and answers its questions. The caller resumes the device. */
   stopped({ wave, message }: InstrumentStop): void {
     for (const each of message as StopMessage) {
       if (each.kind !== 'which-variable') this.receive(each, wave);

@@ -1,4 +1,6 @@
-/** The checks of one process or lone kernel: tells the device's checks what the host does, and words what they find. */
+/**
+ * Checks one process or lone kernel: it tells the instrument what the host does, and makes diagnostics of violations.
+ */
 
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -23,10 +25,10 @@ import { BlockRegistry, HIP_RELEASE, type KnownBlock } from '../host/blocks.js';
 import { untilHostOnlyWaits } from '../host/waits.js';
 import { DeviceChecker, withChecks } from './device-checker.js';
 
-/** How long a process that exits with kernels still to run is held back, so that they are checked too. */
+/** A process that exits with kernels still to run is held back for up to this long, so that they are checked too. */
 const EXIT_GRACE_MILLISECONDS = 10_000;
 const ECHO_MILLISECONDS = 20;
-/** The device tells of a copy soon after it, if at all. */
+/** The instrument reports a copy soon after it, if at all. */
 const COPIES_REMEMBERED = 1 << 16;
 /** Code keeps its symbols for a while after it is unloaded, as the earlier side of a race may lie in it. */
 const UNLOADS_REMEMBERED = 64;
@@ -77,12 +79,12 @@ function variablesOf({ codeObject: { elf }, loadBias }: LoadedCode): AddressRang
 }
 
 export class ProcessChecker extends EventEmitter<CheckEvents> {
-  /** In the order in which they were found. They are final once the device has closed. */
+  /** These are in the order in which they were found, and are final once the device has closed. */
   readonly diagnostics: Diagnostic[] = [];
   readonly checker: DeviceChecker;
   private readonly symbols = programSymbols();
   private readonly hostFiles = new HostDebugInfo(() => []);
-  /** Oldest first. */
+  /** The oldest comes first. */
   private readonly unloaded: CodeSymbols[] = [];
   private readonly blocks: BlockRegistry;
   private readonly stacks: HostStacks;
@@ -92,7 +94,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
   /** Each of these takes a new status for the device's diagnostic with that id. */
   private readonly revisers = new Map<number, (status: Status) => void>();
   private readonly countsById = new Map<string, number>();
-  /** By stack, and by the thread that is in such a call. Only what HIP carries out is an error. */
+  /** Bad calls are counted by stack, and are open by thread until they return. One that HIP refuses is a warning. */
   private readonly misuses = new Map<HostStack, MisuseCounts>();
   private readonly openMisuses = new Map<number, MisuseCounts>();
   private hang?: Hang;
@@ -132,12 +134,12 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     });
   }
 
-  /** It is for the caller to resume the device. */
+  /** The caller resumes the device. */
   stopped(stop: InstrumentStop): void {
     this.checker.stopped(stop);
   }
 
-  /** Resolves once the device has told what it makes of all that the host has done, or is paused. */
+  /** Resolves once the instrument has reported on all that the host has done, or once the device is paused. */
   async caughtUp(): Promise<void> {
     const { device } = this.client;
     const echo = this.checker.echo();

@@ -1,4 +1,4 @@
-/** The shell command that runs a process to a finding in the debugger. */
+/** Builds the shell command that runs a process to a finding in the debugger. */
 import { readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { shellQuote } from '../../common/shell.js';
 import type { Client, Program } from '../../runtime/contract.js';
@@ -8,24 +8,26 @@ export type DebugCommand = (diagnosticId: string) => string;
 const RUN_OPTIONS = ['gpu', 'gpus', 'seed', 'kinds'] as const;
 const KERNEL_OPTIONS = ['cflags', 'kernel', 'grid', 'block', 'arg'] as const;
 
-/** How the user started `wavebreak check`. */
+/** This says how the user started `wavebreak check`. */
 export interface Invocation {
   readonly program: Program;
-  /** The program's name and its arguments, as they were typed. */
+  /** These are the program's name and its arguments, as they were typed. */
   readonly words: readonly string[];
   readonly options: { readonly [Name in (typeof RUN_OPTIONS | typeof KERNEL_OPTIONS)[number]]?: unknown };
 }
 
-/** What wavebreak or a shell sets anew. */
+/** wavebreak or a shell sets these variables anew. */
 const SET_FOR_EACH_RUN = /^(WAVEBREAK_\w+|LD_PRELOAD|ASAN_OPTIONS|PWD|OLDPWD|SHLVL|_)$/;
 
 interface Start {
-  /** The words that come before `wavebreak`. */
+  /** These words come before `wavebreak`. */
   readonly prefix: readonly string[];
   readonly words: readonly string[];
 }
 
-/** How a process that PROGRAM has started was started. Undefined for PROGRAM itself, and for a process that has gone. */
+/**
+ * Returns how a descendant of PROGRAM was started. It is undefined for PROGRAM itself, and for a process that has gone.
+ */
 function startOfDescendant(pid: number, program: Program, args: readonly string[]): Start | undefined {
   const list = (name: string): string[] => readFileSync(`/proc/${pid}/${name}`, 'utf8').split('\0').slice(0, -1);
   try {
@@ -45,7 +47,7 @@ function startOfDescendant(pid: number, program: Program, args: readonly string[
   }
 }
 
-/** Undefined unless the process's stdin is a file, which can be read again. */
+/** Returns undefined unless the process's stdin is a file, which can be read again. */
 function inputFileOf(pid: number): string | undefined {
   try {
     const path = readlinkSync(`/proc/${pid}/fd/0`);
@@ -55,7 +57,7 @@ function inputFileOf(pid: number): string | undefined {
   }
 }
 
-/** Call it while the process is there. */
+/** Call this while the process is alive. */
 export function debugCommandFor(client: Client, { program, words: typed, options }: Invocation): DebugCommand {
   const descendant = client.pid === undefined ? undefined : startOfDescendant(client.pid, program, typed.slice(1));
   const { prefix, words } = descendant ?? { prefix: [], words: typed };

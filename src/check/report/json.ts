@@ -1,4 +1,4 @@
-/** The report as JSON. docs/checking.md describes the fields. */
+/** Writes the report as JSON. docs/checking.md describes the fields. */
 import { hex } from '../../common/hex.js';
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
 import { userFrame } from '../../source/stacks/symbolize.js';

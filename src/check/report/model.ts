@@ -1,15 +1,15 @@
 import type { Finding } from '../findings/model.js';
 
 export interface ReportedFinding extends Finding {
-  /** Reopens it in the debugger. */
+  /** This shell command opens the finding in the debugger. */
   readonly command: string;
-  /** The rule that leaves it out. */
+  /** This is the text of the rule that suppresses the finding. */
   readonly suppressedBy?: string;
 }
 
 export interface Report {
   readonly findings: readonly ReportedFinding[];
-  /** Why there may be more to find, such as `the run timed out`. */
+  /** This says why there may be more to find, as in `the run timed out`. */
   readonly shortfall?: string;
 }
 

@@ -1,4 +1,4 @@
-/** The report as SARIF 2.1.0. */
+/** Writes the report as SARIF 2.1.0. */
 import { readFileSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -27,7 +27,7 @@ function message(text: string): object {
   return { text: text.replace(/[{}]/g, '$&$&').replace(/\[([^\]]*)\]\(/g, '\\[$1\\](') };
 }
 
-/** Relative to the current folder where it can be, which is how code scanning finds a file in its checkout. */
+/** The path is relative to the current folder where it can be, since code scanning looks for it in its checkout. */
 function artifact(path: string): object {
   const shown = shownPath({ name: path, path });
   if (isAbsolute(shown)) return { uri: pathToFileURL(shown).href };

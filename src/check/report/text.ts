@@ -1,4 +1,4 @@
-/** A finding as a compiler would print it. */
+/** Writes findings as a compiler would print them. */
 
 import { isAbsolute, relative } from 'node:path';
 import { counted } from '../../common/counted.js';
@@ -11,13 +11,13 @@ import { type Report, unsuppressed } from './model.js';
 const MAX_FRAMES = 12;
 const MAX_NAME = 160;
 
-/** From the current folder, if the file is beneath it. */
+/** The path is relative to the current folder, if the file is beneath it. */
 export function shownPath({ path }: SourceFile): string {
   const near = relative('.', path);
   return near.startsWith('../') || isAbsolute(near) ? path : near;
 }
 
-/** The text before a place's column, which counts bytes. */
+/** Returns the text before a frame's column, which counts bytes. */
 export function textBefore(frame: SymbolizedFrame): string | undefined {
   const line = Buffer.from(sourceLineOf(frame) ?? '');
   return frame.column && frame.column <= line.length ? line.toString('utf8', 0, frame.column - 1) : undefined;
@@ -36,7 +36,7 @@ function excerpt(frame: SymbolizedFrame | undefined): string[] {
   return [`${number} | ${line.trimEnd()}`, `${' '.repeat(number.length)} | ${indent}^`];
 }
 
-/** The calls of a recursion share a line. What `__syncthreads` and its kin call is left out. */
+/** The calls of a recursion share a line. The frames inside `__syncthreads` and similar functions are left out. */
 function frameLines(stack: readonly SymbolizedFrame[]): string[] {
   const runs: { level: number; text: string; count: number }[] = [];
   const first = stack.findIndex((frame) => !isInToolchain(frame)) - 1;
@@ -62,12 +62,12 @@ function headline({ severity, kind, message, backtraces }: Finding): string {
   return `${frame ? locationText(frame) : 'wavebreak'}: ${severity}: ${kind}: ${message}`;
 }
 
-/** All but the place itself. */
+/** Returns all of a finding's text but its headline and its first backtrace. */
 export function detailLines({ backtraces: [, ...others], hints }: Finding): string[] {
   return [...others.flatMap((backtrace) => backtraceLines(backtrace, true)), ...hints.map((hint) => `  ${hint}`)];
 }
 
-/** With no line end after the last line. */
+/** The text has no line end after its last line. */
 export function findingText(finding: Finding): string {
   const [first] = finding.backtraces;
   const counts = finding.count > 1 && finding.kind !== 'leak';

@@ -1,4 +1,6 @@
-/** Numbers the code objects and source lines of a profile, over all its processes, and says what lies at a spot. */
+/**
+ * Numbers the code objects and source lines of a profile, over all its processes, and says what lies at a code offset.
+ */
 import { createHash } from 'node:crypto';
 import type { CodeObject } from '../../binary/code-object.js';
 import { cached } from '../../common/collections.js';
@@ -26,7 +28,7 @@ function onlyEndsWave(listing: ReadonlyMap<number, Instruction>, address: number
 }
 
 export class CodeIndex {
-  /** By number. None is the toolchain's. */
+  /** A line's number is its index here. The toolchain's lines are left out. */
   readonly lines: Line[] = [];
   private readonly lineNumbers = new Map<string, number>();
   private readonly codes: CodeSymbols[] = [];
@@ -36,7 +38,7 @@ export class CodeIndex {
 
   constructor(private readonly warn: (message: string) => void) {}
 
-  /** Returns the spot of its address 0, which is the same for the same bytes. */
+  /** Returns the code offset of the object's address 0, which is the same for the same bytes. */
   add(codeObject: CodeObject): CodeOffset {
     const digest = createHash('sha256').update(codeObject.source.read()).digest('hex');
     return (
@@ -45,7 +47,7 @@ export class CodeIndex {
     );
   }
 
-  /** Of the function around a spot, or else of its one instruction. */
+  /** Describes the function around a code offset, or else only the instruction there. */
   factsAt(codeOffset: CodeOffset): FunctionFacts {
     const [code, address] = this.locate(codeOffset);
     const owner = code.image.functionAt(address);
@@ -84,7 +86,7 @@ export class CodeIndex {
     return code.functionAt(address);
   }
 
-  /** The user's line that an instruction counts for. `call` is the call that led to its function. */
+  /** Returns the user's frame that an instruction counts for. `call` is the call that led to its function. */
   frameOf(codeOffset: CodeOffset, call?: CodeOffset): SymbolizedFrame | undefined {
     const own = this.stackAt(codeOffset);
     const frame = userFrame(call === undefined ? own : [...own, ...this.stackAt(call)]);

@@ -1,4 +1,4 @@
-/** Answers the counters of all of a run's processes, and merges what they report. */
+/** Answers the instruments of all of a run's processes, and merges what they report. */
 import type { CodeObject } from '../../binary/code-object.js';
 import { cached } from '../../common/collections.js';
 import { hex } from '../../common/hex.js';
@@ -16,7 +16,7 @@ import { segmentBytesOf } from '../memory-model.js';
 import type { CoveredLine, KernelProfile, LineProfile } from '../model.js';
 import { CodeIndex, keyOfPosition } from './code-index.js';
 
-/** What the devices have said of one kernel. */
+/** This gathers what the devices have reported of one kernel. */
 interface KernelParts {
   readonly kernel: FunctionSymbol | undefined;
   readonly target: Target;
@@ -70,19 +70,19 @@ export class Profiler {
     }
   }
 
-  /** It is for the caller to resume the device. */
+  /** Answers the question that the instrument stopped for. The caller resumes the device. */
   answer({ device }: Client, { message }: InstrumentStop): void {
     device.tellInstrument({ kind: 'facts', facts: this.codeIndex.factsAt(message as CodeOffset) } satisfies ToCounter);
   }
 
-  /** Those with the most instructions first. They are complete once every device has closed. */
+  /** The kernels with the most instructions come first. They are complete once every device has closed. */
   kernels(): KernelProfile[] {
     return Array.from(this.reports.values(), (reports) => this.merge(reports)).sort(
       (a, b) => b.counts.instructions - a.counts.instructions || compare(a.name, b.name),
     );
   }
 
-  /** Every line of the catalogue's code that has a statement, by path and line. */
+  /** Returns every line that has a statement, ordered by path and line. */
   coverage(): CoveredLine[] {
     const entered = this.entered([...this.reports.values()].flatMap(({ parts }) => parts));
     this.codeIndex.numberAllLines();
@@ -91,7 +91,7 @@ export class Profiler {
       .sort(({ position: a }, { position: b }) => compare(a.file.path, b.file.path) || a.line - b.line);
   }
 
-  /** Kernels of one name are one if they come from one line or, without debug info, from one code object. */
+  /** Kernels of one name are merged if they come from one line or, without debug info, from one code object. */
   private take(counts: KernelCounts, target: Target): void {
     const kernel = this.codeIndex.functionAt(counts.entry);
     const origin = kernel?.declaredAt ? keyOfPosition(kernel.declaredAt) : counts.entry;

@@ -15,20 +15,24 @@ function lowestBit(word: number): number {
   return 31 - Math.clz32(word & -word);
 }
 
-/** An instruction's last access. The next mostly has the same lanes at the same distances, and so takes as many steps. */
+/**
+ * An instruction's next access mostly has the same lanes at the same distances, and so takes as many steps as this one.
+ */
 class PreviousAccess {
-  /** Where it was counted. Undefined if it is no precedent. */
+  /** The access was counted here. This is undefined if its counts cannot be reused. */
   traffic?: Traffic = undefined;
   lowLanes = 0;
   highLanes = 0;
-  /** Where its first lane lay in a segment, or in a bank's word. */
+  /** The first lane lay at this offset in a segment, or in a bank's word. */
   alignment = 0;
   readonly distances = new Int32Array(64);
   steps = 0;
   fewestSteps = 0;
 }
 
-/** What a probe needs of a `LaneAccess`, always in one shape. Places are word indices from the wave's record. */
+/**
+ * These are the parts of a `LaneAccess` that a probe needs. `mask` and `offsets` are word indices in the wave's record.
+ */
 export class AccessShape {
   readonly isLocal: boolean;
   readonly isGeneric: boolean;
@@ -84,7 +88,9 @@ export class AccessCounter {
     }
   }
 
-  /** Counts an access that is like its precedent, or needs no counting. Any other becomes the precedent. */
+  /**
+   * Handles an access that is like the previous one, or needs no counting. Any other is remembered, and gives false.
+   */
   private repeat(counts: Counts, at: number, shape: AccessShape, baseLow: number, baseHigh: number): boolean {
     const { words } = this;
     const { waveSize, offsetWords, last } = shape;

@@ -1,6 +1,6 @@
 /**
- * The instrument that counts. A probe stands before each instruction that ends a run, by going elsewhere or by changing
- * exec, and before each access. Other instructions run at full speed, and get their counts from their runs at the end.
+ * This instrument counts. A probe stands before each access, and before each instruction that ends a span by jumping or
+ * by changing exec. Other instructions run at full speed, and get their counts from their spans at the end.
  */
 import { cached, lastAtOrBefore } from '../../common/collections.js';
 import { contains } from '../../common/ranges.js';
@@ -27,7 +27,7 @@ const WORD = 2 ** 32;
 const Ending = { goesOn: 0, calls: 1, ends: 2, startsSpill: 3, endsSpill: 4 } as const;
 type Ending = (typeof Ending)[keyof typeof Ending];
 
-/** Instructions that do their work once for the wave, whichever lanes are on. */
+/** These instructions do their work once for the wave, whichever lanes are on. */
 const ONCE_FOR_THE_WAVE = /^(s_|v_(read|write|readfirst)lane|v_nop|(buffer|global)_(wb|inv|gl\d_inv))/;
 
 function probe(call: Probe['call'], inputs: readonly Int[]): Phase {
@@ -46,7 +46,7 @@ function endingOfExecWrite({ name, operands: { src0 } }: Instruction): Ending {
   return /^s_x?or_saveexec/.test(name) ? Ending.startsSpill : Ending.goesOn;
 }
 
-/** How an instruction ends its run, and the low word of the address where the next one begins. */
+/** Returns how an instruction ends its span, and the low word of the address where the next span begins. */
 function endingOf({ instruction, pc, phases }: Original): [Ending, Int] | undefined {
   const action = phases.at(-1)?.action;
   const next = int((pc + instruction.size) | 0);
@@ -63,10 +63,10 @@ class Counter implements Instrument {
   private code: Extract<ToCounter, { kind: 'loaded' }>[] = [];
   private readonly instructions = new Map<CodeOffset, CountedInstruction>();
   private readonly kernels = new Map<CodeOffset, KernelTally>();
-  /** By rising start. */
+  /** The functions are sorted by their start. */
   private readonly functions: FunctionFacts[] = [];
   private question?: CodeOffset;
-  /** By the wave's record. */
+  /** The keys are the waves' records. */
   private readonly waves = new Map<number, WaveTally>();
   private lastRecord = 0;
   private lastWave = new WaveTally();
@@ -175,7 +175,7 @@ class Counter implements Instrument {
     };
   }
 
-  /** Undefined until the main thread has answered the question. */
+  /** Returns undefined until the main thread has answered the question. */
   private find(counted: CountedInstruction, context: CallContext, { first, kernel }: WaveTally): SpanTally | undefined {
     const last = counted.codeOffset;
     const spans = cached(context.spans, last, () => new Map<CodeOffset, SpanTally>());
@@ -229,7 +229,7 @@ class Counter implements Instrument {
     wave.noteExec(this.words[(record >> 2) + Scalar.execLo], this.highExec(record, wave.kernel));
   }
 
-  /** A fault or a timeout has left the wave in the middle of a run, which counts up to its pc. */
+  /** A fault or a timeout has left the wave in the middle of a span, which counts up to its pc. */
   private cutShort(record: number, wave: WaveTally): void {
     const pc = this.codeOffsetOf(this.workplace.arena.readLong(record + WaveField.pc));
     if (wave.id === 0 || wave.id !== this.words[(record >> 2) + WaveRecord.id] || pc === undefined) return;

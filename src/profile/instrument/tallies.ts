@@ -1,10 +1,10 @@
-/** Where the counts pile up while waves run. */
+/** The counts accumulate in these objects while waves run. */
 import { cached } from '../../common/collections.js';
 import type { WaveSize } from '../../isa/targets.js';
 import type { CodeOffset, KernelCounts, Span, UnfinishedSpan } from '../contract.js';
 import { type Counts, noCounts } from '../counts.js';
 
-/** One instruction. Waves mostly reach it as the last one did, so it remembers where that one's counts went. */
+/** Waves mostly reach an instruction as the last one did, so it caches where that wave's counts went. */
 export class CountedInstruction {
   spanContext?: CallContext;
   span?: SpanTally;
@@ -20,25 +20,25 @@ export class CountedInstruction {
 
 export class SpanTally implements Span {
   executions = 0;
-  /** Those that were not spill code, and the sum of their active lanes. */
+  /** These count the executions that were not spill code, and sum their active lanes. */
   laneExecutions = 0;
   activeLanes = 0;
-  /** That of the function which the run calls. */
+  /** This is the context of the function that the span calls. */
   callee?: CallContext;
 
   constructor(
     readonly first: CodeOffset,
     readonly last: CodeOffset,
-    /** The kernel's slots for the lines that it enters. */
+    /** These are the kernel's slots for the lines that the span enters. */
     readonly slots: readonly number[],
     readonly closingSlots: readonly number[],
     readonly callRank: number,
   ) {}
 }
 
-/** A kernel, and the call that the work of library code counts for. */
+/** A context is a kernel, together with the call that the work of library code counts for. */
 export class CallContext {
-  /** By last spot, then by first. */
+  /** The spans are keyed by their last code offset, and then by their first. */
   readonly spans = new Map<CodeOffset, Map<CodeOffset, SpanTally>>();
   readonly counts = new Map<CodeOffset, Counts>();
 
@@ -78,7 +78,7 @@ export class KernelTally {
     return cached(this.slotsOfLines, line, () => this.entered.push(0) - 1);
   }
 
-  /** Spreads the runs' counts over their instructions, and so is called once. */
+  /** Spreads the spans' counts over their instructions, and so must be called only once. */
   finish(instructions: ReadonlyMap<CodeOffset, CountedInstruction>): KernelCounts {
     const contexts = [this.root, ...this.contexts.values()];
     for (const context of contexts) {

@@ -11,22 +11,22 @@ function maskOf(low: number, high: number): bigint {
   return (BigInt(high >>> 0) << 32n) | BigInt(low >>> 0);
 }
 
-/** What is remembered of the wave in one slot: where its run began, and which lanes have entered which lines. */
+/** Tracks the wave in one slot: where its span began, and which lanes have entered which lines. */
 export class WaveTally {
-  /** 0 once it has ended. */
+  /** The id is 0 once the wave has ended. */
   id = 0;
   kernel!: KernelTally;
   first: CodeOffset = 0;
-  /** For each depth of calls. */
+  /** There is a context for each depth of calls. */
   readonly contexts: CallContext[] = [];
   /** Spill code has borrowed exec, so the lanes that count are still those from before. */
   isSpilling = false;
   private low = 0;
   private high = 0;
-  /** The lanes that have a work-item. */
+  /** These lanes have a work-item. */
   private usedLow = 0;
   private usedHigh = 0;
-  /** Two words for each of the kernel's slots. */
+  /** There are two words of lanes for each of the kernel's slots. */
   private entered = new Int32Array(0);
 
   begin(id: number, kernel: KernelTally, low: number, high: number): void {

@@ -1,4 +1,4 @@
-/** docs/profiling.md describes the fields. */
+/** Writes the profile as JSON. docs/profiling.md describes the fields. */
 
 import { type Counts, excessOf } from '../counts.js';
 import { activeShare, type KernelProfile, type LineProfile } from '../model.js';

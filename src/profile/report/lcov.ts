@@ -1,4 +1,4 @@
-/** Line coverage, as the tracefile that lcov's tools read. */
+/** Writes line coverage as the tracefile that lcov's tools read. */
 import { existsSync } from 'node:fs';
 import { cached } from '../../common/collections.js';
 import type { CoveredLine } from '../model.js';

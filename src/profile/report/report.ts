@@ -4,6 +4,6 @@ import type { WorstLine } from './worst-lines.js';
 export interface Report {
   readonly kernels: readonly KernelProfile[];
   readonly worst: readonly WorstLine[];
-  /** Why the counts may not be those of a whole run, such as `the span timed out`. */
+  /** This says why the counts may not be those of a whole run, as in `the run timed out`. */
   readonly shortfall?: string;
 }

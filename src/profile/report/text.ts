@@ -1,4 +1,4 @@
-/** The profile for people: the worst lines, and then a table for each kernel. */
+/** Writes the profile for people: the worst lines, and then a table for each kernel. */
 import { basename } from 'node:path';
 import { sourceLines } from '../../source/symbols/index.js';
 import { type Counts, excessOf } from '../counts.js';

@@ -9,7 +9,7 @@ import { grouped, percent, ratio } from './numbers.js';
 
 const SHOWN = 3;
 
-/** Less than this share of a line's own work is no fault of it, as when the last wave of a grid is not full. */
+/** Waste below this share of a line's own work is ignored, as when the last wave of a grid is not full. */
 const SHARE_OF_LINE = 0.1;
 
 /** Waste below this share of the run's instructions must not hide the lines that do the work. */
@@ -24,13 +24,13 @@ interface Diagnosis {
 export interface WorstLine {
   readonly kernel: KernelProfile;
   readonly line: LineProfile;
-  /** The largest first. */
+  /** The largest problem comes first. */
   readonly problems: readonly Diagnosis[];
 }
 
 interface Waste {
   readonly amount: number;
-  /** What it is a part of. */
+  /** The amount is a part of this total. */
   readonly whole: number;
   diagnose(): Diagnosis;
 }

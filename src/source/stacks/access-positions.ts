@@ -9,9 +9,9 @@ import type { CodeImage } from '../symbols/image.js';
 import { codeLines } from '../symbols/source-text.js';
 
 const MEMORY_ENCODINGS = ['ds', 'flat', 'global', 'scratch', 'mubuf', 'smem'];
-/** How many instructions are searched on each side. */
+/** This many instructions are searched on each side. */
 const REACH = 64;
-/** A subscript, a member through a pointer, or a dereference that is not part of a declaration or a product. */
+/** This matches a subscript, a member through a pointer, or a dereference that is no declaration or product. */
 const ACCESS_TEXT = /\[|->|(^|[-+*/=(,;{?:<>!&|]|return)\s*\*\s*[\w(]/;
 
 interface Placed {
@@ -27,7 +27,9 @@ function readBy({ operands: { dst: _, sdst: __, ...sources } }: Instruction): nu
   return Object.values(sources).flatMap(registersOf);
 }
 
-/** The instruction whose position stands for that of this one, which is mostly itself. Addresses are the file's own. */
+/**
+ * Returns the instruction whose position stands for this one's, which is mostly itself. Addresses are the file's own.
+ */
 export function positionedAddress(image: CodeImage, address: number): number {
   const lines = image.linesAround(address);
   const row = lines?.rowAt(address);

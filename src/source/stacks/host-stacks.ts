@@ -1,4 +1,4 @@
-/** Turns the return addresses of a host thread into places, with no gdb. */
+/** Turns the return addresses of a host thread into frames, without gdb. */
 import { demangle } from '../../binary/demangle.js';
 import { ElfFile, SegmentType } from '../../binary/elf.js';
 import { Source } from '../../binary/source.js';
@@ -22,13 +22,13 @@ const STAND_IN = /\/lib(hsa-runtime64|wavebreak-hip-calls)\.so[^/]*$/;
 const RUNTIME = /\/lib(amdhip64|omptarget|omp|amdocl64)[.][^/]*$/;
 const C_LIBRARY = /\/(lib(c|pthread|stdc\+\+)[.-]|ld-linux)[^/]*$/;
 
-/** A backtrace. The symbols are read only if they are asked for, which may be after the process has gone. */
+/** A stack's symbols are read only if they are asked for, which may be after the process has gone. */
 export interface HostStack {
-  /** The file of each frame outside wavebreak's own libraries, innermost first. */
+  /** These are the files of the frames outside wavebreak's own libraries, innermost first. */
   readonly files: readonly string[];
-  /** The frames from the program's call of the runtime outwards. Empty in a thread of the runtime's own. */
+  /** Returns the frames from the program's call of the runtime outwards. The runtime's own threads have none. */
   frames(): readonly SymbolizedFrame[];
-  /** The function of the runtime that the program called, if its name is exported. */
+  /** Returns the runtime's function that the program called, if its name is exported. */
   entry(): string | undefined;
 }
 
@@ -40,7 +40,7 @@ export function isCLibrary(path: string): boolean {
   return C_LIBRARY.test(path);
 }
 
-/** A file that has gone or is corrupt has no symbols, and the finding is still of use. */
+/** A file that has gone or is corrupt has no symbols, and the stack is still of use. */
 function ifReadable<T>(read: () => T): T | undefined {
   try {
     return read();
@@ -103,7 +103,7 @@ export class HostStacks {
 
   constructor(private readonly pid: number | undefined) {}
 
-  /** Call it while the thread is still there. Equal callers give the same object. */
+  /** Call this while the thread is alive. Equal callers give the same object. */
   stackOf(callers: Callers): HostStack {
     return cached(this.stacks, callers.join(), () => {
       if (this.pid !== undefined && !callers.every((address) => this.mappingAt(address))) {

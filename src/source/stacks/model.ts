@@ -1,16 +1,16 @@
 import type { SourcePosition } from '../symbols/model.js';
 
-/** A frame, on the device or on the host. */
+/** This is a frame on the device or on the host, as plain data that needs no live process. */
 export interface SymbolizedFrame {
   readonly function?: string;
   readonly position?: SourcePosition;
-  /** In bytes, from 1. Undefined unless the debug info gives one to this very instruction. */
+  /** The column counts bytes from 1. It is undefined unless the debug info gives one to this very instruction. */
   readonly column?: number;
-  /** The instruction has no line of its own, and this is that of one which forms its address or uses its value. */
+  /** The instruction has no line of its own, and has borrowed that of one which forms its address or uses its value. */
   readonly isInferred?: boolean;
-  /** Where its function begins, if that is in the same file. */
+  /** The function begins on this line, if that is in the same file. */
   readonly declaredLine?: number;
-  /** The file that holds the code, and the address that the code has in it. */
+  /** This file holds the code, which has the address `offset` in it. */
   readonly module: string;
   readonly offset: number;
 }

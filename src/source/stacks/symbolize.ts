@@ -1,4 +1,4 @@
-/** Turns addresses into places in the source, and picks the user's among them. */
+/** Turns device addresses into frames in the source, and picks the user's frame among them. */
 
 import { basename } from 'node:path';
 import { hex } from '../../common/hex.js';
@@ -10,10 +10,10 @@ import { sourceLines } from '../symbols/source-text.js';
 import { positionedAddress } from './access-positions.js';
 import type { SymbolizedFrame } from './model.js';
 
-/** The compiler's own headers, HIP's, and the sources of the device libraries. */
+/** This matches the compiler's own headers, HIP's, and the sources of the device libraries. */
 const TOOLCHAIN_SOURCE = /\/include\/(hip|c\+\+)\/|\/lib\/clang\/|\/(ockl|ocml|opencl)\/src\/|\/DeviceRTL\//;
 const LIBRARY_SOURCE = /^\/usr\/include\/|^\/opt\/rocm[^/]*\/|\/include\/(roc[a-z]+|hip[a-z]+|thrust)\//;
-/** What the toolchain's functions are called, for code without lines. */
+/** This matches the names of the toolchain's functions, for code without lines. */
 const TOOLCHAIN_FUNCTION = /^(__|(unsafe|safe)?[aA]tomic[A-Z_]|(work_group_)?barrier\(|v(load|store)\w*\()/;
 
 export function isInToolchain({
@@ -23,14 +23,14 @@ export function isInToolchain({
   return position ? TOOLCHAIN_SOURCE.test(position.file.path) : TOOLCHAIN_FUNCTION.test(name);
 }
 
-/** Rises from the toolchain's code, through code without lines and a library's, to the user's own. */
+/** The result rises from the toolchain's code, through code without lines and a library's, to the user's own. */
 export function nearnessToUser(frame: Pick<SymbolizedFrame, 'position' | 'function'>): number {
   if (isInToolchain(frame)) return 0;
   if (!frame.position) return 1;
   return LIBRARY_SOURCE.test(frame.position.file.path) ? 2 : 3;
 }
 
-/** The innermost frame outside system headers, or else the best that there is. */
+/** Returns the innermost frame outside system headers, or else the best that there is. */
 export function userFrame(stack: readonly SymbolizedFrame[]): SymbolizedFrame | undefined {
   return stack.toSorted((a, b) => nearnessToUser(b) - nearnessToUser(a))[0];
 }
@@ -43,7 +43,7 @@ export function addressText({ module, offset }: SymbolizedFrame): string {
   return `${basename(module)}+${hex(offset)}`;
 }
 
-/** Such as `at main.hip:31`, or without lines `in main`. Empty for an empty stack, and otherwise after a space. */
+/** Returns a space and `at main.hip:31`, or `in main` without lines. An empty stack gives an empty text. */
 export function whereText(stack: readonly SymbolizedFrame[]): string {
   const frame = userFrame(stack);
   if (!frame) return '';
@@ -51,7 +51,7 @@ export function whereText(stack: readonly SymbolizedFrame[]): string {
   return frame.function ? ` in ${frame.function}` : ` at ${addressText(frame)}`;
 }
 
-/** The column of the instruction itself, or of the call that `inlined` stands for. */
+/** Returns the column of the instruction itself, or of the call that `inlined` stands for. */
 export function columnOf(lines: LineIndex | undefined, address: number, inlined?: Die): number | undefined {
   const row = lines?.rowAt(address);
   return (inlined ? inlined.number(At.callColumn) : row?.line && row.column) || undefined;

@@ -12,10 +12,10 @@ export const BYTES_MASK = 0xf;
 /** Several lanes have each touched some of the bytes, or the whole wave has. */
 export const NO_LANE = 1 << 10;
 
-/** A cell for each word of a shadow. */
+/** This holds a cell for each word of a shadow. */
 export class Cells {
   readonly words: Int32Array;
-  /** These often show that no cell needs a look. */
+  /** These summaries often show that no cell needs to be read. */
   highestSerial = 0;
   lastSerial = 0;
   lastClock = 0;
@@ -47,7 +47,7 @@ export function laneIn(details: number): number | undefined {
   return details & NO_LANE ? undefined : firstLaneIn(details);
 }
 
-/** The bytes of the word that holds `at`, from there up to `end`. */
+/** Returns a mask of the bytes in the word that holds `at`, from there up to `end`. */
 export function bytesFrom(at: number, end: number): number {
   return (((1 << Math.min(end - at, 4)) - 1) << (at & 3)) & BYTES_MASK;
 }

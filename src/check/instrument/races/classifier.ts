@@ -1,6 +1,7 @@
 /**
- * Whether two conflicting accesses that nothing orders are a bug, or are the very means of ordering. Machine code marks
- * atomic updates, and most atomic loads of global memory. Other atomic loads and stores are known only by their use.
+ * Decides whether two conflicting, unordered accesses are a bug, or are themselves the means of ordering. Machine code
+ * marks atomic updates, and most atomic loads of global memory. Other atomic loads and stores are known only by their
+ * use.
  */
 import type { WaveSize } from '../../../isa/targets.js';
 import { type Classification, ERROR } from '../diagnostics.js';
@@ -13,7 +14,7 @@ const OPEN: Classification = { severity: 'open' };
 
 const RANK = { read: 0, atomic: 1, write: 2 } as const;
 
-/** In the LDS, the mark only tells that the code is unoptimised. */
+/** In the LDS, the cache bits only tell that the code is unoptimised. */
 export function isCoherent({ traits, use }: Site): boolean {
   return traits.coherent && use.onGlobal;
 }
@@ -21,7 +22,7 @@ export function isCoherent({ traits, use }: Site): boolean {
 export class RaceClassifier {
   constructor(private readonly loops: LoopAnalysis) {}
 
-  /** Whether a wave may be looking at a flag here, so that what it sees orders what follows. */
+  /** Tells whether a wave may be polling a flag here, so that what it sees orders what follows. */
   mayPoll(site: Site, waveSize: WaveSize): boolean {
     const { use } = site;
     return isCoherent(site) || (!use.scatters && !use.strides && this.loops.isInLoop(site, waveSize));
@@ -55,7 +56,7 @@ export class RaceClassifier {
     return store.followsFence ? NO_BUG : MAYBE_FLAG;
   }
 
-  /** A wait that ends at the first look leaves no trace but the shape of its loop. */
+  /** A wait that ends at the first read leaves no trace but the shape of its loop. */
   private polls(site: Site, waveSize: WaveSize): boolean {
     const { traits, use } = site;
     const waits = this.loops.onlyWaits(site, waveSize);

@@ -1,7 +1,28 @@
 /**
- * Compares each access to shared or global memory with the earlier ones that its words' cells remember. Two accesses
- * are ordered if one wave made both, a barrier lies between them, their dispatches are ordered, or the later wave's
- * group has acquired the earlier. None of that depends on which happened to come first.
+ * Race detection compares each access to shared or global memory with the earlier ones that its words remember.
+ *
+ * Terms:
+ * - A wave's *serial* numbers it among all waves. A dispatch's serials are consecutive, and so are a group's.
+ * - A group's *clock* counts its accesses, so a serial and a clock identify one access. The *barrier clock* is the
+ *   clock at which the group's barrier last opened.
+ * - A dispatch's *floor* is the serial below which every wave is ordered before it (stream-order.ts).
+ * - A *cell* remembers one access to one word (cells.ts). A word has a cell for its last write, and two each for reads
+ *   and atomics.
+ * - An atomic, or a store to a flag, *releases* what its wave has done, and a wave that reads the result *acquires*
+ *   that for its whole group (synchronisation.ts, releases.ts).
+ *
+ * An earlier access is *ordered* before the current one if one wave made both, if it has a serial below the floor or
+ * belongs to a dispatch that this one follows, if it is the group's own and not after the barrier clock, or if the
+ * group has acquired it. Two accesses *conflict* if they share a byte, one of them writes, and not both are atomics. A
+ * conflict that is not ordered is a race, unless classifier.ts finds that it implements a flag or a lock.
+ *
+ * Invariants:
+ * - One thread executes all waves, so the cells need no locks.
+ * - Order from barriers does not depend on the schedule. Order from atomics, and from what the host has seen, does.
+ * - An empty cell has serial 0, which is below every floor.
+ * - An access is compared before it acquires anything, so an atomic cannot excuse itself.
+ * - Reads that wait in a `ReadLog` enter the cells before any write to that LDS is compared.
+ * - Past the limits on releases and on the search through them, accesses count as ordered, so races may be missed.
  */
 import type { ObservedAccess } from '../../contract.js';
 import type { AccessBatch } from '../access-batch.js';
@@ -14,7 +35,7 @@ import type { LoopAnalysis } from './loops.js';
 import { type LoggedRead, ReadLog } from './read-log.js';
 import type { Synchronisation } from './synchronisation.js';
 
-/** How many locks a wave is remembered to have tried. */
+/** A wave remembers at most this many locks that it has tried. */
 const MOST_EXCHANGED_WORDS = 1024;
 
 const IN_ONE_WAVE: Classification = { severity: 'warning', doubt: 'same-wave' };
@@ -23,7 +44,7 @@ const WITHOUT_FENCE: Classification = { severity: 'warning', doubt: 'no-fence' }
 export class RaceDetector {
   private readonly classifier: RaceClassifier;
   private batch!: AccessBatch;
-  /** These are of the access in hand, and are kept here for the loops over lanes. */
+  /** These describe the current access, and are copied here for the loops over lanes. */
   private serial = 0;
   private clock = 0;
   private groupFirst = 0;
@@ -52,7 +73,7 @@ export class RaceDetector {
     this.groupFirst = group.first;
     this.groupWaves = group.waveCount;
     this.barrierClock = group.barrierClock;
-    // What another group has left in an LDS's cells is of no account.
+    // The cells that an earlier group has left in this LDS must not count.
     this.floor = batch.space === 'local' ? 0x7fff_ffff : group.run.floor;
     if (batch.space === 'global') site.use.onGlobal = true;
     if (!batch.uniform) site.use.scatters = true;
@@ -75,7 +96,7 @@ export class RaceDetector {
     this.remember(isLoad, this.serial, this.clock, batch.footprint, 0, batch.footprintEnd);
   }
 
-  /** For a word of global memory that has no shadow. */
+  /** Acquires and releases at a word of global memory that has no shadow. */
   synchroniseAt({ wave, site, transfer }: AccessBatch, arenaWord: number): void {
     const isAtomic = transfer.kind === 'atomic';
     if (isAtomic ? site.traits.returns : transfer.kind === 'load' && site.traits.coherent)
@@ -83,7 +104,7 @@ export class RaceDetector {
     if (isAtomic) this.sync.release(wave, arenaWord, false);
   }
 
-  /** Without asking what the group has acquired. An empty cell counts too. */
+  /** Tests the order of waves, barriers and the floor, but not what the group has acquired. An empty cell passes. */
   private happenedBefore(serial: number, clock: number): boolean {
     if ((serial - this.groupFirst) >>> 0 >= this.groupWaves) return serial < this.floor;
     return serial === this.serial || clock <= this.barrierClock;
@@ -123,7 +144,7 @@ export class RaceDetector {
     }
   }
 
-  /** An access that this one does not follow moves to the older cell, unless that holds one from further away. */
+  /** An access that is not ordered before this one moves to the older cell, unless that holds another group's. */
   private remember(
     isLoad: boolean,
     serial: number,
@@ -224,7 +245,7 @@ export class RaceDetector {
     }
   }
 
-  /** Lanes that store one value are no race, unless they have all worked it out from the old one. */
+  /** Lanes that store one value are no race, unless they have all computed it from the old one. */
   private checkLaneConflict(cells: Int32Array, word: number, lane: number): void {
     const other = laneIn(cells[word * CELL_WORDS + 2]);
     if (other === undefined) return;
@@ -254,7 +275,7 @@ export class RaceDetector {
     }));
   }
 
-  /** As far as it concerns this word. */
+  /** Returns the part of the remembered access that lies in this word. */
   private accessInCell(cells: Int32Array, word: number): ObservedAccess {
     const { start, space, wave } = this.batch;
     const serial = cells[word * CELL_WORDS];
@@ -267,7 +288,7 @@ export class RaceDetector {
     };
   }
 
-  /** Looks come after the comparison, so that an atomic is not excused by what it acquires itself. */
+  /** This runs after the comparison, so that an atomic is not excused by what it acquires itself. */
   private synchronise(batch: AccessBatch, count: number): void {
     const { sync } = this;
     const { wave, site, shadow, lanes, uniform } = batch;
@@ -276,7 +297,7 @@ export class RaceDetector {
     const isLoad = batch.transfer.kind === 'load';
     if (isLoad && !shadow.writes && !shadow.atomics) return;
     const hasFenced = wave.group.fenceClock > 0;
-    // Counts that are spread over many places, with no fence, are a histogram's.
+    // Counts that are spread over many words, with no fence, are a histogram and release nothing.
     const releases = !isLoad && (uniform || hasFenced || update === 'swaps');
     const acquires = isLoad ? this.classifier.mayPoll(site, wave.size) : returns && (releases || exchanges);
     if (!releases && !acquires && !exchanges) return;
@@ -337,7 +358,7 @@ export class RaceDetector {
     if (this.hasLoaded(word)) site.use.updates = true;
   }
 
-  /** This wave, since its last barrier. */
+  /** Tells whether this wave has loaded the word since its last barrier. */
   private hasLoaded(word: number): boolean {
     const reads = this.batch.shadow.reads?.words;
     return (
@@ -352,7 +373,7 @@ export class RaceDetector {
     return bytesFrom(Math.max(start, word * 4), start + this.batch.bytes);
   }
 
-  /** Two stores of one value are no race. */
+  /** Tells whether the lane's store changes the word. Two stores of one value are no race. */
   private changes(word: number, lane: number): boolean {
     return this.someByte(word, lane, (at) => this.storedByte(lane, at) !== this.bytes[this.batch.arenaStart + at]);
   }
@@ -363,7 +384,7 @@ export class RaceDetector {
     return false;
   }
 
-  /** What a lane is about to store at an offset in the shadow, if anything. */
+  /** Returns the byte that a lane is about to store at an offset in the shadow, if it stores one there. */
   private storedByte(lane: number, at: number): number | undefined {
     const { wave, transfer, bytes } = this.batch;
     const index = at - this.batch.offsetOf(lane);

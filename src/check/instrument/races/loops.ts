@@ -1,23 +1,23 @@
-/** What the code around a load or an atomic says about its purpose. */
+/** Infers the purpose of a load or an atomic from the code around it. */
 import { cached } from '../../../common/collections.js';
 import type { AddressRange } from '../../../common/ranges.js';
 import type { WaveSize } from '../../../isa/targets.js';
 import type { CodeReader } from '../code-reader.js';
 import type { Site } from '../sites.js';
 
-/** Enough for a loop that only waits, at -O0. */
+/** This many instructions cover a loop that only waits, even at -O0. */
 const INSTRUCTIONS_READ = 400;
 
 interface CodeShape {
-  /** The smallest loop around it. */
+  /** This is the smallest loop around the instruction. */
   readonly loop?: AddressRange;
-  /** Before the next barrier, there may be an atomic. */
+  /** An atomic may follow before the next barrier. */
   readonly mayUpdate: boolean;
 }
 
 export class LoopAnalysis {
   private readonly shapes = new Map<number, CodeShape>();
-  /** Instructions that have been seen to store to shared or global memory or to be barriers, or to call such. */
+  /** These instructions have been seen to store to shared or global memory, to be barriers, or to call such code. */
   private readonly busy = new Set<number>();
   private readonly busySites = new Set<Site>();
 
@@ -33,7 +33,7 @@ export class LoopAnalysis {
     return this.loopOf(site, waveSize) !== undefined;
   }
 
-  /** Its innermost loop does nothing but look. */
+  /** Tells whether the site's innermost loop does nothing but read. */
   onlyWaits(site: Site, waveSize: WaveSize): boolean {
     const loop = this.loopOf(site, waveSize);
     if (!loop) return false;
@@ -59,7 +59,7 @@ export class LoopAnalysis {
     return undefined;
   }
 
-  /** A search by breadth finds the shortest way back, and the addresses on it span the loop. */
+  /** A breadth-first search finds the shortest way back, and the addresses on it span the loop. */
   private shapeAt(start: number, waveSize: WaveSize): CodeShape {
     return cached(this.shapes, start, () => {
       const spans = new Map([[start, { start, end: start + 4 }]]);

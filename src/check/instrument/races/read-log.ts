@@ -11,17 +11,17 @@ interface GroupClocks {
 export type LoggedRead = (serial: number, clock: number, footprint: Int32Array, start: number, end: number) => void;
 
 /**
- * A group's reads of its LDS since the barrier, while nothing has written there. They matter only if a write comes
+ * Logs a group's reads of its LDS since the barrier, while nothing has written there. They matter only if a write comes
  * before the next barrier, and mostly none does, so they wait here instead of going into cells.
  */
 export class ReadLog {
-  /** For each read: the wave's serial, the clock, where the entry ends, and then its reach. */
+  /** Each entry holds the wave's serial, the clock, the entry's end, and then the read's footprint. */
   private entries = new Int32Array(FIRST_WORDS);
   private length = 0;
   private group = 0;
   private barrierClock = 0;
 
-  /** False if the log is full. */
+  /** Returns false if the log is full. */
   add(serial: number, group: GroupClocks, footprint: Int32Array, footprintEnd: number): boolean {
     this.dropOutdated(group);
     const start = this.length + HEADER_WORDS;

@@ -1,10 +1,12 @@
 /**
- * What a work-group has learnt through atomics and flags. Releases form a graph that never changes, so handing one on
- * costs nothing, and a group searches it only as far as its conflicts make it.
+ * Tracks what a work-group has acquired through atomics and flags. Releases form a graph that only grows, so passing
+ * one on costs nothing, and a group searches the graph only as far as its conflicts require.
  */
 import type { KernelRun } from './stream-order.js';
 
-/** It stands for a wave's accesses up to `clock`, its group's up to `groupClock`, and all that its parents stand for. */
+/**
+ * A release covers its wave's accesses up to `clock`, its group's up to `groupClock`, and all that its parents cover.
+ */
 export interface Release {
   readonly run: KernelRun;
   readonly group: number;
@@ -13,15 +15,15 @@ export interface Release {
   clock: number;
   readonly earlier: Release | undefined;
   readonly inherited: Release | undefined;
-  /** Once another wave has acquired it, it cannot be brought up to date in place. */
+  /** Once another wave has acquired the release, it cannot be updated in place. */
   isAcquired: boolean;
 }
 
 export class AcquiredReleases {
-  /** Stands for all that the group has acquired. */
+  /** This release covers all that the group has acquired. */
   head: Release | undefined = undefined;
   private last: Release | undefined = undefined;
-  /** The latest clock, by a wave's serial or the negative of a group's. */
+  /** This maps a wave's serial, or the negative of a group's, to the latest clock that is covered. */
   private readonly clocks = new Map<number, number>();
   private readonly runs = new Set<KernelRun>();
   private readonly visited = new Set<Release>();
@@ -54,7 +56,7 @@ export class AcquiredReleases {
     return true;
   }
 
-  /** For when the group has ended, and only `head` is of any more use. */
+  /** Frees the search's state once the group has ended, when only `head` is still needed. */
   shrink(): void {
     this.clocks.clear();
     this.visited.clear();

@@ -1,16 +1,16 @@
 /**
- * Which dispatches follow which, however they happened to run. A packet follows those before it in its queue, those
- * whose signals it waited for, and those that the host had seen complete when it wrote the packet.
+ * Works out which dispatches follow which, however they happened to run. A packet follows those before it in its queue,
+ * those whose signals it waited for, and those that the host had seen complete when it wrote the packet.
  */
 import { cached, lastAtOrBefore } from '../../../common/collections.js';
 import type { PacketRef } from '../../../gpu/instrument.js';
 import type { Launch } from '../../../gpu/launch.js';
 import type { HostSighting } from '../../../gpu/messages.js';
 
-/** Older dispatches of a queue count as over before anything else began. */
+/** A queue's older dispatches count as having ended before anything else began. */
 const RUNS_KEPT = 4096;
 
-/** By queue id, how many of its packets are known to be done. */
+/** This maps a queue's id to how many of its packets are known to be done. */
 type Progress = ReadonlyMap<number, number>;
 
 function joined(a: Progress, b: Progress): Progress {
@@ -19,14 +19,14 @@ function joined(a: Progress, b: Progress): Progress {
   return result;
 }
 
-/** A dispatch, whose waves have the serials from `first` up to `end`, in the order of the grid. */
+/** A run is one dispatch, whose waves have the serials from `first` up to `end`, in the order of the grid. */
 export class KernelRun {
   readonly end: number;
 
   constructor(
     readonly launch: Launch,
     readonly first: number,
-    /** It follows every wave with a lower serial. */
+    /** The run follows every wave with a lower serial. */
     readonly floor: number,
     private readonly after: Progress,
   ) {
@@ -44,13 +44,13 @@ function waveCount({ groupCounts: [x, y, z], wavesPerGroup }: Launch): number {
 
 interface Queue {
   after: Progress;
-  /** What the host knew when it wrote the packets from an index on. */
+  /** Each entry says what the host knew when it wrote the packets from an index on. */
   readonly sightings: { readonly from: number; readonly known: Progress }[];
   readonly runs: KernelRun[];
 }
 
 export class StreamOrder {
-  /** By dispatch id. */
+  /** The keys are dispatch ids. */
   readonly running = new Map<number, KernelRun>();
   private readonly queues = new Map<number, Queue>();
   private readonly bySignal = new Map<number, { readonly mark: number; readonly done: Progress }>();
@@ -81,7 +81,7 @@ export class StreamOrder {
     return run;
   }
 
-  /** Returns the mark for its signal. */
+  /** Returns the mark for the packet's signal. */
   packetDone(packet: PacketRef, awaited: readonly number[], signal: number): number {
     const queue = this.advanceTo(packet);
     // The host completes the signals of copies, and has seen by then what they waited for.

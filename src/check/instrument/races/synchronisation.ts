@@ -1,19 +1,19 @@
-/** The order that atomics, flags and fences give to waves which no barrier or stream orders. */
+/** Tracks the order that atomics, flags and fences give to waves which no barrier or stream orders. */
 import { cached } from '../../../common/collections.js';
 import type { Group, WaveState } from '../waves.js';
 import { AcquiredReleases, type Release } from './releases.js';
 import type { KernelRun, StreamOrder } from './stream-order.js';
 
-/** These bound memory and time. Past them, a group that has acquired anything is taken to follow everything. */
+/** These limit memory and time. Past them, a group that has acquired anything is taken to follow everything. */
 const MOST_RELEASES = 2_000_000;
 const SEARCH_STEPS = 2_000_000;
 const STEPS_FOR_EACH_SEARCH = 16;
 
-/** What is kept of a group that has fenced or acquired, since a plain store of its own may turn out to release. */
+/** This outlives a group that has fenced or acquired, since one of its plain stores may turn out to release. */
 interface GroupSync {
   fenceClock: number;
   acquired?: AcquiredReleases;
-  /** Its clock at the last two of the grid's barriers, by their number modulo two, and how many it has come to. */
+  /** These are the group's clocks at the last two grid barriers, indexed by the barrier's number modulo two. */
   readonly gridClocks: [number, number];
   gridBarriers: number;
 }
@@ -25,9 +25,9 @@ function groupOf({ first, launch }: KernelRun, serial: number): number {
 }
 
 export class Synchronisation {
-  /** By the word's offset in the arena. */
+  /** This maps a word's index in the arena to the latest release there. */
   private readonly latest = new Map<number, Release>();
-  /** By the serial of the group's first wave. */
+  /** Each key is the serial of a group's first wave. */
   private readonly groups = new Map<number, GroupSync>();
   private releases = 0;
   private stepsLeft = SEARCH_STEPS;
@@ -36,7 +36,7 @@ export class Synchronisation {
 
   constructor(private readonly streams: StreamOrder) {}
 
-  /** For when all that has run is over before all that will. */
+  /** Call this when all that has run is ordered before all that will. */
   reset(): void {
     if (this.latest.size + this.groups.size > 0) {
       this.latest.clear();
@@ -53,7 +53,7 @@ export class Synchronisation {
     return this.lastRun;
   }
 
-  /** Of an access by another wave, which no barrier has put behind `group`. */
+  /** Tells how another wave's access is ordered before `group`, given that no barrier orders it. */
   orderOf(group: Group, serial: number, clock: number): Order {
     const run = this.runOf(serial);
     if (!run || group.run.follows(run)) return 'ordered';
@@ -65,7 +65,7 @@ export class Synchronisation {
     return isCovered ? 'acquired' : 'unordered';
   }
 
-  /** Whether a write that `group` has acquired is sure to be seen by a load that goes through its cache. */
+  /** Tells whether a write that `group` has acquired is sure to be seen by a load that goes through its cache. */
   isVisible(group: Group, serial: number, clock: number): boolean {
     const run = this.runOf(serial);
     const writer = run ? groupOf(run, serial) : group.first;
@@ -82,7 +82,7 @@ export class Synchronisation {
     this.stateOf(group).fenceClock = group.fenceClock;
   }
 
-  /** One wave comes to it for its whole group, between two of the group's own barriers. */
+  /** One wave arrives for its whole group, between two of the group's own barriers. */
   arriveAtGridBarrier({ group }: WaveState): void {
     const state = this.stateOf(group);
     state.gridBarriers = ++group.gridBarriers;
@@ -95,7 +95,7 @@ export class Synchronisation {
       this.addAcquired(wave, release.wave === wave.serial ? release.earlier : release);
   }
 
-  /** When the storing group's barrier last opened is not known, so all that it did before the store counts. */
+  /** The storing group's barrier clock is not known, so all that the group did before the store counts. */
   acquireStore(wave: WaveState, serial: number, clock: number): void {
     const run = this.runOf(serial);
     if (!run) return;

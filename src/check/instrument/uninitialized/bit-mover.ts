@@ -7,17 +7,17 @@ import { type Origins, UNKNOWN_ORIGIN } from './origins.js';
 const MOST_WORDS = 16;
 const LANES = 64;
 
-/** Where a word of a lane's memory is in its shadow. Lanes are interleaved in scratch. */
+/** Returns the index of a lane's word in its shadow. Lanes are interleaved in scratch. */
 function indexOf({ space, wave }: AccessBatch, lane: number, word: number): number {
   return space === 'private_lane' ? word * wave.size + lane : word;
 }
 
 export class BitMover {
-  /** The instruction in hand has. */
+  /** The current instruction has loaded undefined bits. */
   hasLoadedUndefined = false;
   private holdsUndefined = false;
   private origin = 0;
-  /** The undefined bits of the result, by word and then lane. They wait here, as the address may be in its registers. */
+  /** The result's undefined bits wait here, by word and then lane, because its registers may still hold the address. */
   private readonly loaded = new Int32Array(MOST_WORDS * LANES);
 
   constructor(
@@ -44,7 +44,7 @@ export class BitMover {
     if (batch.shadow.defined) this.loadExactly(batch, defined);
   }
 
-  /** For all of the instruction's lanes. */
+  /** Writes the result's shadow, for all of the instruction's lanes. */
   finishLoad({ wave, transfer, lanes, count, isScalar }: AccessBatch): void {
     const { words, loaded, hasLoadedUndefined, origin } = this;
     const { at, layout, size } = wave;
@@ -62,7 +62,7 @@ export class BitMover {
   store(batch: AccessBatch): void {
     const { shadow, transfer, site } = batch;
     const hasUndefinedData = this.holdsUndefined && this.lanesWithUndefinedData(batch) !== 0n;
-    // What an update makes of undefined bits is undefined, and has been written.
+    // An atomic update of undefined bits leaves them undefined, although the word counts as written.
     const merges = transfer.kind === 'atomic' && site.traits.update !== 'swaps';
     if (hasUndefinedData || (merges && this.hasLoadedUndefined)) this.storeExactly(batch, merges);
     else if (merges || !shadow.defined) return;
@@ -110,7 +110,9 @@ export class BitMover {
     }
   }
 
-  /** New global memory is zero. A program that stores through a device pointer, as a large BAR allows, is not seen. */
+  /**
+   * New global memory is zero, so other bits show a store by the host through a device pointer, as a large BAR allows.
+   */
   private wasWrittenByHost({ space, arenaStart }: AccessBatch, index: number, defined: Int32Array): boolean {
     return space === 'global' && (this.words[(arenaStart >>> 2) + index] & ~defined[index]) !== 0;
   }

@@ -1,4 +1,6 @@
-/** Copies and fills that no wave makes. Undefined bits travel with them, and are a warning once they reach the host. */
+/**
+ * Follows the copies and fills that no wave makes. Undefined bits travel with them, and cause a warning at the host.
+ */
 import { cached } from '../../../common/collections.js';
 import type { AddressRange } from '../../../common/ranges.js';
 import { ARENA_ADDRESS } from '../../../gpu/host-interface.js';
@@ -12,7 +14,7 @@ function bytesOf(words: Int32Array): Uint8Array {
   return new Uint8Array(words.buffer);
 }
 
-/** In words. */
+/** This size is in words. */
 const LARGEST_ELEMENT = 1024;
 
 /** Folds the unwritten words of a copy onto each size of element that the copy may have. */
@@ -47,8 +49,8 @@ class HoleFinder {
 
 export class Copies {
   /**
-   * Numbers what has been warned of, for each block or each instruction that read the bits. Holes that turn out to be
-   * padding must not hide a later copy with others.
+   * This numbers the warnings for each block, or for each instruction that read the bits. Holes that turn out to be
+   * padding must not hide a later copy that has other holes.
    */
   private readonly warned = new WeakMap<ShadowedBlock | Site, Map<string, number>>();
   private warnings = 0;

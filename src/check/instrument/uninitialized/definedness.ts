@@ -102,7 +102,7 @@ export class Definedness {
     return true;
   }
 
-  /** What the debugger writes counts as initialised. */
+  /** What the debugger writes counts as initialized. */
   define(wave: WaveState, write: WaveWrite): void {
     if (write.kind === 'vector') this.words[wave.rowAt(shadowRow(write.index)) + write.lane] = 0;
     else if (write.kind === 'scalar') this.words[wave.at + wave.layout.scalarShadows + write.index] = 0;
@@ -118,7 +118,7 @@ export class Definedness {
     }
   }
 
-  /** A function's frame holds nothing once it has returned. */
+  /** A function's frame is undefined once it has returned. */
   leaveFrame(wave: WaveState): void {
     const base = this.waves.frameBase(wave) >> 2;
     if (base < 0 || base >= wave.scratchTop) return;

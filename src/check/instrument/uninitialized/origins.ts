@@ -1,4 +1,4 @@
-/** The latest reads of memory that nothing had written. Their numbers only grow, and 0 stands for none. */
+/** Remembers the latest reads of unwritten memory. Their numbers only grow, and 0 stands for none. */
 import type { Access, ObservedAccess } from '../../contract.js';
 import type { AccessBatch } from '../access-batch.js';
 import type { KernelRun } from '../races/stream-order.js';
@@ -7,7 +7,7 @@ import { actorOf } from '../waves.js';
 
 const ORIGINS_KEPT = 1 << 14;
 
-/** For undefined bits that were stored, and whose read is not known. No read has this number. */
+/** This marks undefined bits that were stored, and whose read is not known. No read has this number. */
 export const UNKNOWN_ORIGIN = 1;
 
 interface Origin {
@@ -17,7 +17,7 @@ interface Origin {
   readonly site: Site;
   readonly space: Access['space'];
   readonly isScalar: boolean;
-  /** Of the lanes that got undefined bits. */
+  /** This maps each lane that got undefined bits to its address. */
   readonly addresses: Map<number, number>;
 }
 
@@ -36,7 +36,7 @@ export class Origins {
     return this.find(id)?.site;
   }
 
-  /** A register has one origin for all its lanes, so the read is the lane's own if that took part in it. */
+  /** A register has one origin for all its lanes, so this prefers `lane` if that lane took part in the read. */
   readOf(id: number, lane?: number): ObservedAccess | undefined {
     const origin = this.find(id);
     if (!origin) return undefined;

@@ -9,7 +9,10 @@ import { scalar, TEMPORARY_SCALAR, vector } from '../../../isa/ir/state.js';
 import { Scalar } from '../../../isa/registers.js';
 import { type ShadowLayout, shadowRow } from '../shadow-registers.js';
 
-/** Either the undefined bits, or "all of them if any of these has one", which keeps long float formulas short. */
+/**
+ * A taint is either the undefined bits, or a set that means "all bits if any of these has one". Sets keep long float
+ * formulas short.
+ */
 type Taint = Int | ReadonlySet<Int>;
 
 const DEFINED: ReadonlySet<Int> = new Set();
@@ -30,7 +33,7 @@ function smeared(taints: readonly Taint[]): Taint {
   return new Set(sets.flatMap((taint) => (isSmeared(taint) ? [...taint] : [taint])));
 }
 
-/** Whether the order of two numbers is the same for all the values that their undefined bits could have. */
+/** The result is defined if the two numbers have the same order for all values of their undefined bits. */
 function orderShadow(a: Int, aBits: Int, b: Int, bBits: Int): Int {
   return a
     .and(aBits.not())
@@ -39,7 +42,7 @@ function orderShadow(a: Int, aBits: Int, b: Int, bBits: Int): Int {
     .toMask();
 }
 
-/** For the expressions of one phase. */
+/** One instance serves the expressions of one phase. */
 export class ShadowExpressions {
   private readonly taints = new Map<Node, Taint>();
   private readonly spread = new Map<ReadonlySet<Int>, Int>();
@@ -57,7 +60,7 @@ export class ShadowExpressions {
     );
   }
 
-  /** The latest among those of the registers that it reads. */
+  /** Returns the latest origin among the registers that the expressions read. */
   originOf(roots: readonly Node[]): Int {
     const { layout } = this;
     const origins = new Set<number>();

@@ -31,7 +31,7 @@ function shadowWrites(write: Write, shadows: ShadowExpressions, layout: ShadowLa
   return [{ ...write, index: shadowRow(index), value }, setScalar(layout.rowOrigins + index, merged)];
 }
 
-/** What an action leaves in registers counts as defined, unless a probe sees to it. */
+/** What an action leaves in registers counts as defined, unless a probe sets its shadow. */
 function definedAfter(action: Action | undefined, layout: ShadowLayout): Write[] {
   if (action?.kind === 'clock')
     return [0, 1].map((word) => setScalar(layout.scalarShadows + TEMPORARY_SCALAR + word, int(0)));

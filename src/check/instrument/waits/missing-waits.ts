@@ -1,6 +1,6 @@
 /**
- * Registers that are read before the wait for their load. Compiled code always waits, and looking ahead from each load
- * when it is translated shows that. Only after a load with some path that does not is a wave followed step by step.
+ * Finds registers that are read before the wait for their load. Compiled code always waits, which a look ahead from
+ * each load shows when it is translated. A wave is followed step by step only after a load that may lack its wait.
  */
 import { cached } from '../../../common/collections.js';
 import type { Instruction } from '../../../isa/instruction.js';
@@ -18,7 +18,7 @@ import { afterInstruction, counterOf, type PendingLoad, startLoad, usedRegister 
 
 const INSTRUCTIONS_READ = 2000;
 
-/** Past the phases of any instruction. */
+/** This number is past the phases of any instruction. */
 const WAIT_PHASE = 63;
 
 function registerName(register: number): string {
@@ -39,7 +39,7 @@ export class MissingWaits {
     private readonly diagnostics: Diagnostics,
   ) {}
 
-  /** To go in front of an instruction, if it needs one. */
+  /** Returns the probe to put before an instruction, if it needs one. */
   probeFor({ instruction, pc, context, mode }: Original): Probe | undefined {
     const load = startLoad(instruction, pc);
     const isFollowing = (mode & Mode.awaitsLoad) !== 0;
@@ -78,7 +78,7 @@ export class MissingWaits {
     suspect: PendingLoad | undefined,
   ): boolean {
     const pending = wave.pendingLoads ?? [];
-    // A later probe has made it start the instruction again.
+    // A later probe has made the wave start the instruction again.
     if (wave.countedPc === point.pc) return true;
     if (pending.length === 0 && !suspect) return this.changeMode(wave.at);
     this.diagnostics.begin(wave, point);

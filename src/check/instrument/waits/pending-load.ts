@@ -1,6 +1,6 @@
 /**
- * A load whose result may not have arrived. Hardware counts such operations, and `s_waitcnt` waits until a counter is
- * down to a limit. Scalar loads come back in any order, and the others in the order of their kind.
+ * A pending load is one whose result may not have arrived. Hardware counts such operations, and `s_waitcnt` waits until
+ * a counter is down to a limit. Scalar loads come back in any order, and the others in the order of their kind.
  */
 import type { Instruction, Operand } from '../../../isa/instruction.js';
 import { SCALAR_REGISTER_COUNT, Scalar } from '../../../isa/registers.js';
@@ -11,9 +11,9 @@ type Unit = 'vector' | 'local' | 'scalar';
 
 export interface PendingLoad {
   readonly pc: number;
-  /** Scalar registers, and then vector ones. */
+  /** Vector registers are numbered after the scalar ones. */
   readonly registers: readonly number[];
-  /** For each unit that may be serving it, how many operations that has been given since. */
+  /** This says, for each unit that may be serving the load, how many operations that unit has been given since. */
   readonly later: Readonly<Partial<Record<Unit, number>>>;
 }
 
@@ -64,19 +64,19 @@ function limitOn(counter: string, { name, modifiers }: Instruction, architecture
   return named.includes(counter) ? (value >> (8 * named.indexOf(counter))) & 63 : Infinity;
 }
 
-/** Loads into half of a register are left alone, as code may go on using the other half. */
+/** Loads into half of a register are not followed, as code may go on using the other half. */
 export function startLoad({ name, encoding, operands }: Instruction, pc: number): PendingLoad | undefined {
   const units = UNITS[encoding];
   if (!units || !operands.dst || name.includes('d16')) return undefined;
   return { pc, registers: registersOf([operands.dst]), later: Object.fromEntries(units.map((unit) => [unit, 0])) };
 }
 
-/** The first of the load's registers that an instruction reads. */
+/** Returns the first of the load's registers that an instruction reads. */
 export function usedRegister({ registers }: PendingLoad, instruction: Instruction): number | undefined {
   return readsOf(instruction).find((register) => registers.includes(register));
 }
 
-/** Undefined once it is sure to have arrived, or nothing is left of it. */
+/** Returns undefined once the load is sure to have arrived, or all its registers are overwritten. */
 export function afterInstruction(
   load: PendingLoad,
   instruction: Instruction,
