@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { cached, lastAtOrBefore, lazy } from '../common/collections.js';
 import type { AddressRange } from '../common/ranges.js';
 import { At, Tag } from './constants.js';
-import type { Die } from './die.js';
+import type { Die, Unit } from './die.js';
 import {
   canonicalName,
   enclosingScopes,
@@ -14,7 +14,7 @@ import {
 import type { Sections } from './sections.js';
 import { TypeReader } from './type-reader.js';
 import type { Type } from './types.js';
-import { readUnits, type Unit } from './unit.js';
+import { readUnits } from './unit.js';
 
 interface Span<T> extends AddressRange {
   readonly item: T;

@@ -3,8 +3,9 @@ import { At, Form } from './constants.js';
 import { Cursor } from './cursor.js';
 import { errors } from './errors.js';
 import { type RawValue, readForm } from './forms.js';
+import type { LineTable } from './line-table.js';
 import { type LocationEntry, readLocationList, readRangeList } from './lists.js';
-import type { Abbreviation, Unit } from './unit.js';
+import type { Abbreviation, AttributeSpec, UnitReader } from './unit-reader.js';
 
 /** Far past what compilers write. It keeps corrupt input from exhausting the stack of those who walk the tree. */
 const MAX_NESTING = 1000;
@@ -12,6 +13,22 @@ const MAX_NESTING = 1000;
 const MAX_ORIGINS = 8;
 
 const NO_CHILDREN: readonly Die[] = [];
+
+/** One unit of `.debug_info`. */
+export interface Unit extends UnitReader {
+  readonly offset: number;
+  readonly end: number;
+  /** `.debug_info`, up to the unit's end. */
+  readonly data: Buffer;
+  root(): Die;
+  lineTable(): LineTable | undefined;
+  /** The release of clang that wrote the unit, and whether it was AMD's own. */
+  compiler(): { readonly clangVersion?: number; readonly isAmd: boolean };
+  abbreviation(code: number): Abbreviation;
+  skipAttribute(cursor: Cursor, spec: AttributeSpec): void;
+  /** The entry at an offset of `.debug_info`, in whichever unit. Only the entries on the way to it are parsed. */
+  dieAt(offset: number): Die;
+}
 
 /**
  * A debugging information entry. Its attributes are decoded when asked for, and its children on first use.

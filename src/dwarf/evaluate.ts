@@ -5,12 +5,11 @@
 import { fromLittleEndian, toLittleEndian } from '../common/bytes.js';
 import { BINARY, GENERIC, type Integer, type IntegerType, integer, numberOf, UNARY } from './arithmetic.js';
 import { At, Encoding } from './constants.js';
-import type { Die } from './die.js';
+import type { Die, Unit } from './die.js';
 import { errors } from './errors.js';
 import { type Operation, parseExpression } from './operations.js';
 import { advance, composite, implicit, indexed, memoryAt, type Part, type Place, UNDEFINED } from './places.js';
 import { constantOf } from './type-reader.js';
-import type { Unit } from './unit.js';
 
 /** The state that an expression is evaluated in. Whatever it cannot tell makes the result undefined. */
 export interface Machine {

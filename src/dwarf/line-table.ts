@@ -5,7 +5,7 @@ import { At } from './constants.js';
 import { Cursor } from './cursor.js';
 import { errors } from './errors.js';
 import { type Format, readForm } from './forms.js';
-import type { Unit } from './unit.js';
+import type { UnitReader } from './unit-reader.js';
 
 export interface FileName {
   /** Relative to the compiler's directory, if it was given so. */
@@ -65,7 +65,7 @@ const Standard = {
   setPrologueEnd: 10,
 } as const;
 
-export function readLineTable(unit: Unit, offset: number): LineTable {
+export function readLineTable(unit: UnitReader, offset: number): LineTable {
   const cursor = unit.cursor('.debug_line', offset);
   const { end, offsetSize } = cursor.initialLength();
   const version = cursor.unsigned(2);
@@ -95,7 +95,7 @@ export function readLineTable(unit: Unit, offset: number): LineTable {
   return { files, rows: lazy(() => runProgram(new Cursor(cursor.data.subarray(0, end), programAt), parameters)) };
 }
 
-function describedEntries(unit: Unit, cursor: Cursor, format: Format): PathEntry[] {
+function describedEntries(unit: UnitReader, cursor: Cursor, format: Format): PathEntry[] {
   const fields = Array.from({ length: cursor.byte() }, () => ({ content: cursor.uleb(), form: cursor.uleb() }));
   const count = cursor.uleb();
   if (count > cursor.data.length) throw errors.corrupt('a line table has too many files');

@@ -3,7 +3,7 @@ import type { AddressRange } from '../common/ranges.js';
 import { At, Form } from './constants.js';
 import type { Cursor } from './cursor.js';
 import { errors } from './errors.js';
-import type { Unit } from './unit.js';
+import type { UnitReader } from './unit-reader.js';
 
 export interface LocationEntry {
   /** Undefined for the default entry. */
@@ -17,7 +17,11 @@ const LOCATION_KINDS = [...COMMON_KINDS, 'default', 'base_address', 'start_end',
 
 type EntryKind = (typeof LOCATION_KINDS)[number];
 
-function* version5Ranges(unit: Unit, cursor: Cursor, kinds: readonly EntryKind[]): Generator<AddressRange | undefined> {
+function* version5Ranges(
+  unit: UnitReader,
+  cursor: Cursor,
+  kinds: readonly EntryKind[],
+): Generator<AddressRange | undefined> {
   let base = unit.root().address(At.lowPc) ?? 0;
   const indexed = (): number => unit.indexedAddress(cursor.uleb());
   const direct = (): number => cursor.unsigned(unit.addressSize);
@@ -37,7 +41,7 @@ function* version5Ranges(unit: Unit, cursor: Cursor, kinds: readonly EntryKind[]
   }
 }
 
-function* version4Ranges(unit: Unit, cursor: Cursor): Generator<AddressRange> {
+function* version4Ranges(unit: UnitReader, cursor: Cursor): Generator<AddressRange> {
   let base = unit.root().address(At.lowPc) ?? 0;
   const baseSelector = 2 ** (8 * unit.addressSize) - 1;
   for (;;) {
@@ -48,14 +52,14 @@ function* version4Ranges(unit: Unit, cursor: Cursor): Generator<AddressRange> {
   }
 }
 
-export function readRangeList(unit: Unit, form: number, value: number): AddressRange[] {
+export function readRangeList(unit: UnitReader, form: number, value: number): AddressRange[] {
   if (unit.version < 5) return [...version4Ranges(unit, unit.cursor('.debug_ranges', value))];
   const section = '.debug_rnglists';
   const offset = form === Form.rnglistx ? unit.indexedList(section, At.rnglistsBase, value) : value;
   return [...version5Ranges(unit, unit.cursor(section, offset), RANGE_KINDS)].filter((range) => range !== undefined);
 }
 
-export function readLocationList(unit: Unit, form: number, value: number): LocationEntry[] {
+export function readLocationList(unit: UnitReader, form: number, value: number): LocationEntry[] {
   if (unit.version < 5) {
     const cursor = unit.cursor('.debug_loc', value);
     return Array.from(version4Ranges(unit, cursor), (range) => ({

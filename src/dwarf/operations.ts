@@ -2,8 +2,8 @@
 import { fromLittleEndian } from '../common/bytes.js';
 import { hex } from '../common/hex.js';
 import { Cursor } from './cursor.js';
+import type { Unit } from './die.js';
 import { errors } from './errors.js';
-import type { Unit } from './unit.js';
 
 type OperandKind =
   'u1' | 'u2' | 'u4' | 'u8' | 's1' | 's2' | 's4' | 's8' | 'uleb' | 'sleb' | 'address' | 'offset' | 'index';

@@ -1,24 +1,12 @@
 import { cached, lastAtOrBefore, lazy } from '../common/collections.js';
 import { At, Form } from './constants.js';
 import { Cursor } from './cursor.js';
-import { Die } from './die.js';
+import { Die, type Unit } from './die.js';
 import { errors } from './errors.js';
-import { type Format, type RawValue, readForm, sizeOfForm } from './forms.js';
+import { type RawValue, readForm, sizeOfForm } from './forms.js';
 import { type LineTable, readLineTable } from './line-table.js';
 import type { Sections } from './sections.js';
-
-export interface AttributeSpec {
-  readonly name: number;
-  readonly form: number;
-  readonly size?: number;
-  readonly implicit?: bigint;
-}
-
-export interface Abbreviation {
-  readonly tag: number;
-  readonly hasChildren: boolean;
-  readonly attributes: readonly AttributeSpec[];
-}
+import type { Abbreviation, AttributeSpec } from './unit-reader.js';
 
 /** The bytes of a DWARF 5 header after the abbreviation offset, by unit type. They hold ids and type offsets. */
 const HEADER_TAILS: Record<number, (offsetSize: number) => number> = {
@@ -28,13 +16,12 @@ const HEADER_TAILS: Record<number, (offsetSize: number) => number> = {
 
 const EMPTY: Abbreviation = { tag: 0, hasChildren: false, attributes: [] };
 
-/** One unit of `.debug_info`. Only its header is read up front. */
-export class Unit implements Format {
+/** Only a unit's header is read up front. */
+class ParsedUnit implements Unit {
   readonly version: number;
   readonly addressSize: number;
   readonly offsetSize: number;
   readonly end: number;
-  /** `.debug_info`, up to the unit's end. */
   readonly data: Buffer;
   private readonly abbreviationOffset: number;
   private readonly rootOffset: number;
@@ -74,8 +61,7 @@ export class Unit implements Format {
     return offset === undefined ? undefined : this.sections.salvage(() => readLineTable(this, offset));
   });
 
-  /** The release of clang that wrote the unit, and whether it was AMD's own. */
-  readonly compiler = lazy((): { readonly clangVersion?: number; readonly isAmd: boolean } => {
+  readonly compiler = lazy(() => {
     const producer = this.root().string(At.producer) ?? '';
     const version = /clang version (\d+)/.exec(producer);
     return { clangVersion: version ? Number(version[1]) : undefined, isAmd: /AMD|ROCm|roc-\d/.test(producer) };
@@ -119,7 +105,6 @@ export class Unit implements Format {
     else cursor.offset += spec.size;
   }
 
-  /** The entry at an offset of `.debug_info`, in whichever unit. Only the entries on the way to it are parsed. */
   dieAt(offset: number): Die {
     let die = this.siblings[lastAtOrBefore(this.siblings, offset, (unit) => unit.offset)]?.root();
     while (die && die.offset !== offset) {
@@ -141,7 +126,6 @@ export class Unit implements Format {
     return this.entry('.debug_addr', At.addrBase, index, this.addressSize);
   }
 
-  /** The offset in its section of a range or location list that is given by index. */
   indexedList(section: string, baseAttribute: number, index: number): number {
     return this.base(baseAttribute) + this.entry(section, baseAttribute, index);
   }
@@ -160,7 +144,7 @@ export function readUnits(sections: Sections): Unit[] {
   const size = sections.named('.debug_info')?.length ?? 0;
   for (let offset: number | undefined = 0; offset !== undefined && offset < size; ) {
     const start: number = offset;
-    sections.salvage(() => units.push(new Unit(sections, start, units)));
+    sections.salvage(() => units.push(new ParsedUnit(sections, start, units)));
     offset = sections.salvage(() => new Cursor(sections.named('.debug_info') as Buffer, start).initialLength().end);
   }
   return units;

@@ -4,9 +4,8 @@ import { cached, lastAtOrBefore, lazy } from '../../common/collections.js';
 import type { AddressRange } from '../../common/ranges.js';
 import { At } from '../../dwarf/constants.js';
 import { DebugInfo } from '../../dwarf/debug-info.js';
-import type { Die } from '../../dwarf/die.js';
+import type { Die, Unit } from '../../dwarf/die.js';
 import { Sections } from '../../dwarf/sections.js';
-import type { Unit } from '../../dwarf/unit.js';
 import { type IndexedSpan, LineIndex } from './line-index.js';
 import type { SourcePosition } from './model.js';
 
