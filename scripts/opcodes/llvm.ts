@@ -17,7 +17,7 @@ const BUFFERED_AT_MOST = 128;
 
 /** Without true16, LLVM ignores the bits that pick a register's half on gfx12. */
 export function llvmFeatures(target: Target, waveSize: WaveSize): string {
-  return [`+wavefrontsize${waveSize}`, ...(target.generation >= 11 ? ['+real-true16'] : [])].join();
+  return [`+wavefrontsize${waveSize}`, ...(target.hasTrue16 ? ['+real-true16'] : [])].join();
 }
 
 function parse(output: string): Disassembly | undefined {

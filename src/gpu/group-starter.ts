@@ -172,7 +172,7 @@ export class GroupStarter {
 
     let next = at + descriptor.userRegisterCount;
     for (let axis = 0; axis < 3; axis++) if (descriptor.wantsGroupId[axis]) words[next++] = words[id + axis];
-    if (this.target.generation >= 12) {
+    if (this.target.hasArchitectedGroupIds) {
       words[at + Scalar.ttmp0 + 7] = words[id + 1] | (words[id + 2] << 16);
       words[at + Scalar.ttmp0 + 9] = words[id];
     }

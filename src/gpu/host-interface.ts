@@ -85,4 +85,3 @@ export const WALL_CLOCK_MHZ = 100;
 
 export const MAX_GPUS = 16;
 export const MAX_GROUP_SIZE = 1024;
-export const LOCAL_MEMORY_BYTES = 65536;

@@ -88,7 +88,7 @@ function countRegisters(target: Target, descriptor: KernelDescriptor, waveSize: 
   const vectors = (descriptor.vectorGranules + 1) * (target.hasAccumulators || waveSize === 32 ? 8 : 4);
   const vector = Math.min(vectors, target.hasAccumulators ? descriptor.accumulatorOffset : 256);
   return {
-    scalar: target.generation === 9 ? Math.min((descriptor.scalarGranules + 1) * 8, 102) : 106,
+    scalar: target.hasFixedScalarCount ? 106 : Math.min((descriptor.scalarGranules + 1) * 8, 102),
     vector,
     accumulator: target.hasAccumulators ? Math.min(vectors - vector, 256) : 0,
   };
@@ -98,7 +98,7 @@ export function readLaunch(arena: Arena, record: number, target: Target): Launch
   const descriptorAt = (record + QueueRecord.descriptor) * 4;
   const descriptor = readKernelDescriptor(arena.bytes.subarray(descriptorAt, descriptorAt + KERNEL_DESCRIPTOR_BYTES));
   const dispatch = readDispatch(arena, record, descriptor);
-  const waveSize = descriptor.wave32 && target.generation >= 10 ? 32 : 64;
+  const waveSize = descriptor.wave32 && target.hasWave32 ? 32 : 64;
   const [x, y, z] = dispatch.groupSize;
   const wavesPerGroup = Math.ceil((x * y * z) / waveSize);
 

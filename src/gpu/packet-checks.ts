@@ -1,6 +1,7 @@
 import { hex } from '../common/hex.js';
 import { type AddressRange, contains } from '../common/ranges.js';
-import { LOCAL_MEMORY_BYTES, MAX_GROUP_SIZE } from './host-interface.js';
+import type { Target } from '../isa/targets.js';
+import { MAX_GROUP_SIZE } from './host-interface.js';
 import type { Launch } from './launch.js';
 import { GROUP_STORAGE } from './records.js';
 
@@ -10,7 +11,11 @@ const MAX_PRELOADED = 32;
 /** It fails the queue, and nothing else. */
 export class PacketError extends Error {}
 
-export function checkLaunch({ dispatch, descriptor, slotBytes }: Launch, code: readonly AddressRange[]): void {
+export function checkLaunch(
+  { dispatch, descriptor, slotBytes }: Launch,
+  target: Target,
+  code: readonly AddressRange[],
+): void {
   if (!code.some((range) => contains(range, dispatch.entryAddress))) {
     throw new PacketError(`A packet's kernel at ${hex(dispatch.descriptorAddress)} is not one of any loaded code.`);
   }
@@ -22,9 +27,9 @@ export function checkLaunch({ dispatch, descriptor, slotBytes }: Launch, code: r
   if (x * y * z === 0 || x * y * z > MAX_GROUP_SIZE) {
     throw new PacketError(`A work-group of ${x}x${y}x${z} cannot run. Give it from 1 to ${MAX_GROUP_SIZE} work-items.`);
   }
-  if (dispatch.localBytes > LOCAL_MEMORY_BYTES) {
+  if (dispatch.localBytes > target.localBytes) {
     throw new PacketError(
-      `A kernel asks for ${dispatch.localBytes} bytes of shared memory, and may have ${LOCAL_MEMORY_BYTES}.`,
+      `A kernel asks for ${dispatch.localBytes} bytes of shared memory, and may have ${target.localBytes}.`,
     );
   }
   if (slotBytes > GROUP_STORAGE.end - GROUP_STORAGE.start) {

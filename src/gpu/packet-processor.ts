@@ -180,7 +180,7 @@ export class PacketProcessor {
     arena.bytes.copyWithin((record + QueueRecord.descriptor) * 4, descriptor, descriptor + KERNEL_DESCRIPTOR_BYTES);
     restoreStackLimit(arena, record);
     const launch = readLaunch(arena, record, options.target);
-    checkLaunch(launch, this.link.settings.code);
+    checkLaunch(launch, options.target, this.link.settings.code);
     const running = this.dispatches.all();
     const gap = this.largestGap(running);
     const slotCount = this.slotsFor(launch, gap.end - gap.start);

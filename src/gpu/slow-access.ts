@@ -10,7 +10,6 @@ import { WaveField } from '../jit/layout.js';
 import { TapeField } from '../jit/tape.js';
 import type { Arena } from './arena.js';
 import type { BadAccess, Dispatch, Fault, WatchHit } from './contract.js';
-import { LOCAL_MEMORY_BYTES } from './host-interface.js';
 import { withoutAlias } from './host-mappings.js';
 import { HostProxy, ProxyEnded } from './host-proxy.js';
 import { exactAddress, type LaneRequest, laneRequests } from './lane-requests.js';
@@ -219,7 +218,7 @@ export class SlowAccess {
 
   /** Programs that are right on hardware read a little outside their LDS and ignore what they get. */
   private placeStray(wave: number, request: LaneRequest, transfer: Transfer): number | undefined {
-    if (transfer.kind !== 'load' || Math.abs(request.address | 0) > 2 * LOCAL_MEMORY_BYTES) return undefined;
+    if (transfer.kind !== 'load' || Math.abs(request.address | 0) > 2 * this.target.localBytes) return undefined;
     this.warnOnce(wave, describe(request, transfer, 'out_of_range'));
     const offsets = Array.from({ length: request.bytes }, (_, at) =>
       localOffset(this.arena.words, wave, request.address + at, 1),

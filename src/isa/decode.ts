@@ -13,7 +13,7 @@ const words: Words = new Uint32Array(MAX_WORDS);
 
 class InstructionReading implements Reading {
   readonly words = words;
-  readonly generation: Architecture['generation'];
+  readonly architecture: Architecture;
   private readonly format: Format;
   private readonly literalOffset: number;
   private hasLiteral = false;
@@ -23,7 +23,7 @@ class InstructionReading implements Reading {
     private readonly code: DataView,
     private readonly offset: number,
   ) {
-    this.generation = opcode.architecture.generation;
+    this.architecture = opcode.architecture;
     this.format = opcode.format;
     this.literalOffset = offset + 4 * (this.format.dwords + (this.format.extraDwords?.read(words) ?? 0));
   }

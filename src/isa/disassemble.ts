@@ -53,7 +53,7 @@ function withSourceModifiers({ opcode, modifiers }: Instruction, bit: number, op
 
 /** A scalar load's constant offset is an operand when it stands alone, and a modifier beside a register. */
 function scalarOffsetText({ name, operands: { soffset }, modifiers, opcode }: Instruction): string {
-  const { offset = 0, hasOffset = offset !== 0 || opcode.architecture.generation === 12 } = modifiers;
+  const { offset = 0, hasOffset = offset !== 0 || opcode.architecture.printsZeroScalarOffset } = modifiers;
   const constant = offset < 0 ? `-${hex(-offset)}` : hex(offset);
   const register = soffset && operandText(soffset, { dwords: 1 });
   if (name.includes('_prefetch_')) return `${constant}, ${register ?? 'null'}`;

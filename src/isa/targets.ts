@@ -1,84 +1,175 @@
-/** One encoding and opcode table. Each is named after the chip that we test it on. */
-export type InstructionSet = 'gfx906' | 'gfx90a' | 'gfx942' | 'gfx1030' | 'gfx1100' | 'gfx1201';
+/** The table of targets. Each architecture lists how it differs from the one before it. */
+import type { Architecture } from './features.js';
 
-export type WaveSize = 32 | 64;
-
-/** Everything that differs between instruction sets, apart from encodings and opcodes. */
-export interface Architecture {
-  readonly instructionSet: InstructionSet;
-  readonly generation: 9 | 10 | 11 | 12;
-  readonly defaultWaveSize: WaveSize;
-  readonly wavesPerComputeUnit: number;
-  readonly simdsPerComputeUnit: number;
-  readonly hasAccumulators: boolean;
-  /** Work-item ids arrive as three 10-bit fields of v0, not in v0, v1 and v2. */
-  readonly packsWorkItemIds: boolean;
-  /** The hardware sets scratch up, and the stack pointer counts a lane's bytes, not the wave's. */
-  readonly hasArchitectedScratch: boolean;
-  /** The feature suffix of the HSA ISA name. AMD's libraries find no code without it. */
-  readonly features: string;
-}
+export type { Architecture, EncodingFamily, WaveSize } from './features.js';
 
 export interface Target extends Architecture {
   /** The chip, as `--offload-arch` spells it. */
   readonly name: string;
 }
 
-const GCN = {
-  generation: 9,
-  defaultWaveSize: 64,
+const GCN5: Architecture = {
+  instructionSet: 'gfx906',
+  genericName: 'gfx9-generic',
+  encodingFamily: 'gcn',
+  idSuffix: ':sramecc+:xnack-',
+  isKnownToHip52: true,
+  wavesPerComputeUnit: 40,
   simdsPerComputeUnit: 4,
-  features: ':sramecc+:xnack-',
-} as const;
+  hasSdwa: true,
+  hasDpp8: false,
+  hasVop3Dpp: false,
+  hasVop3Literal: false,
+  hasDualIssue: false,
+  hasTrue16: false,
+  hasExecOnlyCompares: false,
+  swapsNullAndM0: false,
+  hasSccBit: false,
+  hasScopeBits: false,
+  hasWideMessageIds: false,
+  printsZeroScalarOffset: false,
+  defaultWaveSize: 64,
+  hasWave32: false,
+  hasAccumulators: false,
+  hasXnackMask: true,
+  hasFixedScalarCount: false,
+  packsWorkItemIds: false,
+  hasArchitectedScratch: false,
+  hasArchitectedGroupIds: false,
+  hasTrapStatusRegister: true,
+  hasApertureRegister: true,
+  hasFlatScratchRegisters: false,
+  hasLocationRegister: false,
+  cycleRegisterBits: 0,
+  hasIeeeMode: true,
+  alwaysAppliesOmod: false,
+  keepsOtherHalf: false,
+  hasOcpByteFloats: false,
+  dropsProductDenormals: false,
+  matrixLayout: 'mfma',
+  hasRowShare: false,
+  hasRowNewBroadcast: false,
+  permutesWithinHalves: false,
+  localBytes: 65536,
+  hasBufferRangeModes: false,
+  hasWideSwizzleField: false,
+  hasStoreCounter: false,
+  hasSplitWaits: false,
+  canReleaseRegisters: false,
+  cacheKilobytes: [16, 4096],
+  cacheLineBytes: 64,
+  interleavesWideLdsReads: false,
+};
 
-const CDNA = { ...GCN, wavesPerComputeUnit: 32, hasAccumulators: true, packsWorkItemIds: true } as const;
+const CDNA2: Architecture = {
+  ...GCN5,
+  instructionSet: 'gfx90a',
+  genericName: undefined,
+  wavesPerComputeUnit: 32,
+  hasSccBit: true,
+  hasAccumulators: true,
+  packsWorkItemIds: true,
+  dropsProductDenormals: true,
+  hasRowNewBroadcast: true,
+  cacheKilobytes: [16, 8192],
+  interleavesWideLdsReads: true,
+};
 
-const RDNA = {
-  defaultWaveSize: 32,
+const CDNA3: Architecture = {
+  ...CDNA2,
+  instructionSet: 'gfx942',
+  genericName: 'gfx9-4-generic',
+  isKnownToHip52: false,
+  hasScopeBits: true,
+  hasArchitectedScratch: true,
+  dropsProductDenormals: false,
+  cacheKilobytes: [32, 4096],
+  cacheLineBytes: 128,
+};
+
+const RDNA2: Architecture = {
+  ...GCN5,
+  instructionSet: 'gfx1030',
+  genericName: 'gfx10-3-generic',
+  encodingFamily: 'rdna2',
+  idSuffix: '',
   wavesPerComputeUnit: 32,
   simdsPerComputeUnit: 2,
-  hasAccumulators: false,
-  features: '',
-} as const;
+  hasDpp8: true,
+  hasVop3Literal: true,
+  hasExecOnlyCompares: true,
+  defaultWaveSize: 32,
+  hasWave32: true,
+  hasXnackMask: false,
+  hasFixedScalarCount: true,
+  hasFlatScratchRegisters: true,
+  hasLocationRegister: true,
+  cycleRegisterBits: 20,
+  keepsOtherHalf: true,
+  hasRowShare: true,
+  permutesWithinHalves: true,
+  hasBufferRangeModes: true,
+  hasStoreCounter: true,
+  cacheLineBytes: 128,
+};
 
-function chips(names: readonly string[], architecture: Architecture): Target[] {
+const RDNA3: Architecture = {
+  ...RDNA2,
+  instructionSet: 'gfx1100',
+  genericName: 'gfx11-generic',
+  encodingFamily: 'rdna3',
+  isKnownToHip52: false,
+  hasSdwa: false,
+  hasVop3Dpp: true,
+  hasDualIssue: true,
+  hasTrue16: true,
+  swapsNullAndM0: true,
+  hasWideMessageIds: true,
+  packsWorkItemIds: true,
+  hasArchitectedScratch: true,
+  matrixLayout: 'repeatedWmma',
+  hasWideSwizzleField: true,
+  canReleaseRegisters: true,
+  cacheKilobytes: [32, 6144],
+};
+
+const RDNA4: Architecture = {
+  ...RDNA3,
+  instructionSet: 'gfx1201',
+  genericName: 'gfx12-generic',
+  encodingFamily: 'rdna4',
+  printsZeroScalarOffset: true,
+  hasArchitectedGroupIds: true,
+  hasTrapStatusRegister: false,
+  hasApertureRegister: false,
+  cycleRegisterBits: 32,
+  hasIeeeMode: false,
+  alwaysAppliesOmod: true,
+  hasOcpByteFloats: true,
+  matrixLayout: 'wmma',
+  permutesWithinHalves: false,
+  hasSplitWaits: true,
+  cacheKilobytes: [32, 8192],
+};
+
+function chips(architecture: Architecture, ...names: string[]): Target[] {
   return names.map((name) => ({ ...architecture, name }));
 }
 
 export const TARGETS: readonly Target[] = [
-  ...chips(['gfx906'], {
-    ...GCN,
-    instructionSet: 'gfx906',
-    wavesPerComputeUnit: 40,
-    hasAccumulators: false,
-    packsWorkItemIds: false,
-    hasArchitectedScratch: false,
-  }),
-  ...chips(['gfx90a'], { ...CDNA, instructionSet: 'gfx90a', hasArchitectedScratch: false }),
-  ...chips(['gfx942'], { ...CDNA, instructionSet: 'gfx942', hasArchitectedScratch: true }),
-  ...chips(['gfx1030', 'gfx1031', 'gfx1032', 'gfx1033', 'gfx1034', 'gfx1035', 'gfx1036'], {
-    ...RDNA,
-    instructionSet: 'gfx1030',
-    generation: 10,
-    packsWorkItemIds: false,
-    hasArchitectedScratch: false,
-  }),
-  ...chips(['gfx1100', 'gfx1101', 'gfx1102', 'gfx1103'], {
-    ...RDNA,
-    instructionSet: 'gfx1100',
-    generation: 11,
-    packsWorkItemIds: true,
-    hasArchitectedScratch: true,
-  }),
-  ...chips(['gfx1201', 'gfx1200'], {
-    ...RDNA,
-    instructionSet: 'gfx1201',
-    generation: 12,
-    packsWorkItemIds: true,
-    hasArchitectedScratch: true,
-  }),
+  ...chips(GCN5, 'gfx906'),
+  ...chips(CDNA2, 'gfx90a'),
+  ...chips(CDNA3, 'gfx942'),
+  ...chips(RDNA2, 'gfx1030', 'gfx1031', 'gfx1032', 'gfx1033', 'gfx1034', 'gfx1035', 'gfx1036'),
+  ...chips(RDNA3, 'gfx1100', 'gfx1101', 'gfx1102', 'gfx1103'),
+  ...chips(RDNA4, 'gfx1201', 'gfx1200'),
 ];
 
 export function findTarget(name: string): Target | undefined {
   return TARGETS.find((target) => target.name === name);
+}
+
+/** Whether the target runs code that was built for a processor, which may be a generic one. */
+export function runsCodeFor(processor: string, { name, genericName }: Target): boolean {
+  return processor === name || processor === genericName;
 }

@@ -13,8 +13,8 @@ const IN_ORDER = Uint8Array.from({ length: LANES }, (_, lane) => lane);
 const CDNA_WIDE_READS = IN_ORDER.map((at) => (at & 32) + [0, 20, 4, 16, 8, 28, 12, 24][(at >> 2) & 7] + (at & 3));
 
 /** A segment is a line of the chip's first cache. */
-export function segmentBytesOf({ instructionSet }: Target): number {
-  return instructionSet === 'gfx906' || instructionSet === 'gfx90a' ? 64 : 128;
+export function segmentBytesOf({ cacheLineBytes }: Target): number {
+  return cacheLineBytes;
 }
 
 /** A request holds the lanes of one access that go to one kind of memory. It is filled in anew for each access. */
@@ -100,7 +100,7 @@ export class SharedRequest extends Request {
     if (count === 0) return;
     byLane.fill(-1);
     for (let index = 0; index < count; index++) byLane[lanes[index]] = addresses[index];
-    const order = reads && bytes === 16 && this.target.hasAccumulators ? CDNA_WIDE_READS : IN_ORDER;
+    const order = reads && bytes === 16 && this.target.interleavesWideLdsReads ? CDNA_WIDE_READS : IN_ORDER;
     const setSize = bytes <= 4 ? 32 : bytes <= 8 ? 16 : 8;
     let passes = 0;
     let sets = 0;

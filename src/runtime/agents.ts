@@ -3,7 +3,7 @@ import { availableParallelism } from 'node:os';
 import type { Device } from '../gpu/contract.js';
 import { MAX_GROUP_SIZE, SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from '../gpu/host-interface.js';
 import { GROUP_STORAGE, MAX_QUEUES } from '../gpu/records.js';
-import type { InstructionSet, Target } from '../isa/targets.js';
+import type { Target } from '../isa/targets.js';
 import { chars, refuse, Status, u8, u16, u32, u64 } from './protocol.js';
 import { MAX_QUEUE_PACKETS, MIN_QUEUE_PACKETS } from './queues.js';
 
@@ -19,16 +19,6 @@ const YES = u8(1);
 const MAX_GRID = 0xffff_ffff;
 const ROUND_TO_NEAREST = 2;
 const IMAGE_EXTENSION = chars('\x02', 128);
-
-/** The real chips' L1 and L2 in KiB. The device has no caches, but programs size their tiles by these. */
-const CACHES: Record<InstructionSet, readonly [number, number]> = {
-  gfx906: [16, 4096],
-  gfx90a: [16, 8192],
-  gfx942: [32, 4096],
-  gfx1030: [16, 4096],
-  gfx1100: [32, 6144],
-  gfx1201: [32, 8192],
-};
 
 const SYSTEM: Attributes = {
   0: u16(1), // version, major
@@ -97,7 +87,7 @@ function cpuAttributes(gpu: Attributes): Attributes {
 }
 
 function gpuAttributes({ target, computeUnits }: Device, gpu: number): Attributes {
-  const [l1, l2] = CACHES[target.instructionSet];
+  const [l1, l2] = target.cacheKilobytes;
   return {
     ...EVERY_AGENT,
     ...IMAGE_LIMITS,
@@ -155,7 +145,7 @@ function gpuAttributes({ target, computeUnits }: Device, gpu: number): Attribute
 }
 
 function isaAttributes(target: Target): Attributes {
-  const name = `amdgcn-amd-amdhsa--${target.name}${target.features}\0`;
+  const name = `amdgcn-amd-amdhsa--${target.name}${target.idSuffix}\0`;
   return {
     0: u32(name.length),
     1: Buffer.from(name),

@@ -6,7 +6,7 @@ import type { CodeObject } from '../binary/code-object.js';
 import type { AddressRange } from '../common/ranges.js';
 import type { Allocation, Device, DeviceOptions, Fault } from '../gpu/contract.js';
 import type { Target } from '../isa/targets.js';
-import type { KernelLaunch } from './lone/plan.js';
+import type { KernelLaunch, KernelOptions } from './lone/plan.js';
 
 export interface DeviceSettings extends Omit<DeviceOptions, 'target'> {
   /** Observers get the host's `callers`, and hear of `HostCall`s. Each stream gets a queue of its own. */
@@ -14,15 +14,10 @@ export interface DeviceSettings extends Omit<DeviceOptions, 'target'> {
 }
 
 /** The options of the command line that say what PROGRAM is, as the user typed them. */
-export interface ProgramOptions {
+export interface ProgramOptions extends KernelOptions {
   readonly gpu?: string;
   readonly gpus?: number;
   readonly cflags?: string;
-  readonly kernel?: string;
-  readonly grid?: string;
-  readonly block?: string;
-  readonly arg?: readonly string[];
-  readonly save?: readonly string[];
 }
 
 /** An executable, a script, or a HIP source that has been compiled. A compiled one lasts until wavebreak exits. */

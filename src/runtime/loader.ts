@@ -75,7 +75,7 @@ function runtimeKernelsOf({ codeObject, loadBias }: LoadedCode): RuntimeKernel[]
 export function loadCode(device: Device, codeObject: CodeObject, uri: string, resolve: Resolver): LoadedCode {
   const { name } = codeObject.source;
   if (!runsOn(codeObject.target, device.target)) {
-    throw errors.wrongTarget(name, formatTargetId(codeObject.target), device.target.name + device.target.features);
+    throw errors.wrongTarget(name, formatTargetId(codeObject.target), device.target.name + device.target.idSuffix);
   }
   const segments = loadableSegments(codeObject);
   if (segments.length === 0) throw errors.notLinked(name);

@@ -1,8 +1,10 @@
 /** HSA's memory pools, which all draw on the one arena, and host memory that is locked for the device. */
+
 import { contains } from '../common/ranges.js';
 import type { GlobalMemory } from '../gpu/contract.js';
-import { LOCAL_MEMORY_BYTES, MAX_GPUS } from '../gpu/host-interface.js';
+import { MAX_GPUS } from '../gpu/host-interface.js';
 import { readProcess } from '../gpu/libc.js';
+import type { Target } from '../isa/targets.js';
 import { attributeOf, CPU_AGENT, GPU_AGENT, isGpu } from './agents.js';
 import { refuse, Status, u8, u32, u64 } from './protocol.js';
 
@@ -71,6 +73,7 @@ export class Pools {
 
   constructor(
     private readonly memory: GlobalMemory,
+    private readonly target: Target,
     private readonly pid: number,
   ) {}
 
@@ -81,7 +84,7 @@ export class Pools {
     const attributes = {
       0: u32(segment),
       1: u32(flags),
-      2: u64(isGlobal ? this.memory.capacity : LOCAL_MEMORY_BYTES),
+      2: u64(isGlobal ? this.memory.capacity : this.target.localBytes),
       5: u8(Number(isGlobal)), // allocation is allowed
       6: granule,
       7: granule, // alignment

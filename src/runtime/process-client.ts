@@ -62,7 +62,7 @@ export class ProcessClient extends DeviceClient {
     this.eventSocket = new Promise((resolve) => {
       this.listen = resolve;
     });
-    const pools = new Pools(device.memory, pid);
+    const pools = new Pools(device.memory, device.target, pid);
     const engine = new CopyEngine(device.memory, pid);
     const executables = new Executables(this);
     const copied = (copy: Copy): Promise<void> => this.notify((observer) => observer.copied?.(copy));

@@ -87,7 +87,12 @@ async function kernelProgram(job: Compilation, options: ProgramOptions): Promise
   if (!target) throw binaryErrors.notCodeObject(source);
   const codeObjects = codeObjectsFor(path, target);
   const { planLaunch } = await import('./lone/plan.js');
-  return { kind: 'kernel', target, launch: planLaunch(source, codeObjects, options), codeObjects: () => codeObjects };
+  return {
+    kind: 'kernel',
+    target,
+    launch: planLaunch(source, target, codeObjects, options),
+    codeObjects: () => codeObjects,
+  };
 }
 
 /** Throws a `UserError` for all that can be known to be wrong before the program starts. */

@@ -4,19 +4,11 @@ import { CodeObject } from '../binary/code-object.js';
 import { type EmbeddedCode, findBundles } from '../binary/offload.js';
 import { formatTargetId, type TargetId } from '../binary/processors.js';
 import { Source } from '../binary/source.js';
-import { findTarget, type InstructionSet, TARGETS, type Target } from '../isa/targets.js';
+import { findTarget, runsCodeFor, TARGETS, type Target } from '../isa/targets.js';
 import { errors } from './errors.js';
 
 /** For a program that says nothing of its target. Every HIP release knows this one. */
 export const DEFAULT_TARGET: Target = TARGETS[0];
-
-const GENERIC_PROCESSORS: Record<string, InstructionSet> = {
-  'gfx9-generic': 'gfx906',
-  'gfx9-4-generic': 'gfx942',
-  'gfx10-3-generic': 'gfx1030',
-  'gfx11-generic': 'gfx1100',
-  'gfx12-generic': 'gfx1201',
-};
 
 /** Takes what `--offload-arch` does, such as `gfx90a:xnack+`. */
 export function namedTarget(name: string): Target {
@@ -25,30 +17,26 @@ export function namedTarget(name: string): Target {
   if (!chip) throw errors.unknownGpu(name);
   const target = withFeaturesOf({ processor, features }, chip);
   const unknown = features.find(
-    (feature) => !/^\w+[+-]$/.test(feature) || !target.features.split(':').includes(feature),
+    (feature) => !/^\w+[+-]$/.test(feature) || !target.idSuffix.split(':').includes(feature),
   );
   if (unknown !== undefined) throw errors.unknownFeature(processor, unknown);
   return target;
 }
 
-function isChipOf({ processor }: TargetId, target: Target): boolean {
-  return processor === target.name || GENERIC_PROCESSORS[processor] === target.instructionSet;
-}
-
 export function runsOn(built: TargetId, target: Target): boolean {
-  return isChipOf(built, target) && built.features.every((feature) => target.features.includes(feature));
+  return runsCodeFor(built.processor, target) && built.features.every((feature) => target.idSuffix.includes(feature));
 }
 
 /** The device executes the same either way, so it takes on the `xnack` and `sramecc` that the code insists on. */
 function withFeaturesOf(built: TargetId, target: Target): Target {
   const setting = (feature: string, name: string): string =>
     built.features.find((own) => own.startsWith(name)) ?? feature;
-  return { ...target, features: target.features.replace(/(\w+)[+-]/g, setting) };
+  return { ...target, idSuffix: target.idSuffix.replace(/(\w+)[+-]/g, setting) };
 }
 
 function targetFor(bundle: readonly EmbeddedCode[], choices: readonly Target[]): Target | undefined {
   for (const { target: built } of bundle) {
-    const chip = choices.find((target) => isChipOf(built, target));
+    const chip = choices.find((target) => runsCodeFor(built.processor, target));
     if (chip) return bundle.some((code) => runsOn(code.target, chip)) ? chip : withFeaturesOf(built, chip);
   }
   return undefined;
@@ -83,8 +71,6 @@ export function hasHip(release: string, libraries: readonly string[]): boolean {
   return libraries.some((path) => basename(path).startsWith(`libamdhip64.so.${release}.`));
 }
 
-/** HIP 5.2 crashes at start on a chip that came after it. */
 export function checkRuntimeKnows(target: Target, libraries: readonly string[]): void {
-  const isNewer = target.generation > 10 || target.instructionSet === 'gfx942';
-  if (isNewer && hasHip('5.2', libraries)) throw errors.runtimeTooOld(target.name);
+  if (!target.isKnownToHip52 && hasHip('5.2', libraries)) throw errors.runtimeTooOld(target.name);
 }

@@ -7,7 +7,7 @@ export const INSTRUCTION_SETS = TARGETS.filter((target) => target.name === targe
 
 /** Each instruction set at each of its wave sizes. */
 export const MODES = INSTRUCTION_SETS.flatMap((target) =>
-  (target.generation === 9 ? [64] : [32, 64]).map((waveSize) => ({ target, waveSize })),
+  (target.hasWave32 ? [32, 64] : [64]).map((waveSize) => ({ target, waveSize })),
 );
 
 export function decodeWords(target, waveSize, words) {

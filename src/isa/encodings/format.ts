@@ -1,10 +1,10 @@
-import type { Encoding, Instruction, Modifiers, Operand, Operands } from '../instruction.js';
+import type { Encoding, Extension, Modifiers, Operand, Operands } from '../operands.js';
 import type { Architecture } from '../targets.js';
 import type { Field, Setting, Words } from './fields.js';
 
 /** What the operands of one instruction are read from. */
 export interface Reading {
-  readonly generation: Architecture['generation'];
+  readonly architecture: Architecture;
   readonly words: Words;
   /** Takes the dword after the instruction. Undefined where the format allows none, or the code ends. */
   literal(): Operand | undefined;
@@ -48,7 +48,7 @@ export interface Format {
   /** The key of its opcode table. */
   readonly name: string;
   readonly encoding: Encoding;
-  readonly extension?: Instruction['extension'];
+  readonly extension?: Extension;
   /** The fixed bits. Where several formats match, the first that has the opcode wins. */
   readonly pattern: readonly Setting[];
   /** The length without a literal. */

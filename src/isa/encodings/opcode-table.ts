@@ -1,6 +1,6 @@
 // Reads the tables in ../generated. docs/decoding.md describes their notation.
 import { createRequire } from 'node:module';
-import type { Operands } from '../instruction.js';
+import type { Operands } from '../operands.js';
 import type { Architecture, WaveSize } from '../targets.js';
 import type { Format, OperandType, Slot } from './format.js';
 import { IMPLICIT_SLOTS } from './slots.js';

@@ -1,6 +1,8 @@
 // The codes by which instructions name registers and constants.
-import type { Operand, SpecialSource } from '../instruction.js';
+
+import type { Operand, SpecialSource } from '../operands.js';
 import { FIRST_ACCUMULATOR, Scalar } from '../registers.js';
+import type { Architecture } from '../targets.js';
 import type { OperandType, Reading } from './format.js';
 
 export const Code = {
@@ -34,25 +36,24 @@ const SPECIAL_SOURCES: Readonly<Record<number, SpecialSource>> = {
   254: 'lds_direct',
 };
 
-/** Where gfx9 has flat_scratch and xnack_mask, later generations have s102 to s105. */
-const GFX9_FLAT_SCRATCH = 102;
+/** On a chip that `hasXnackMask`, flat_scratch and xnack_mask take the codes from here up to vcc's. */
+const FLAT_SCRATCH_CODE = 102;
 
-export function nullCode(generation: number): number {
-  return generation >= 11 ? Scalar.m0 : Scalar.null;
+export function nullCode({ swapsNullAndM0 }: Architecture): number {
+  return swapsNullAndM0 ? Scalar.m0 : Scalar.null;
 }
 
-function scalarIndex(generation: number, code: number): number {
-  if (generation === 9 && code >= GFX9_FLAT_SCRATCH && code < Code.vcc) {
-    return code - GFX9_FLAT_SCRATCH + Scalar.flatScratchLo;
-  }
-  if (generation >= 11 && code === Scalar.m0) return Scalar.null;
-  if (generation >= 11 && code === Scalar.null) return Scalar.m0;
+function scalarIndex({ hasXnackMask, swapsNullAndM0 }: Architecture, code: number): number {
+  if (hasXnackMask && code >= FLAT_SCRATCH_CODE && code < Code.vcc)
+    return code - FLAT_SCRATCH_CODE + Scalar.flatScratchLo;
+  if (swapsNullAndM0 && code === Scalar.m0) return Scalar.null;
+  if (swapsNullAndM0 && code === Scalar.null) return Scalar.m0;
   return code;
 }
 
-export function scalarRegister(generation: number, code: number, dwords: number): Operand | undefined {
+export function scalarRegister(architecture: Architecture, code: number, dwords: number): Operand | undefined {
   if (code >= Code.zero) return undefined;
-  const index = scalarIndex(generation, code);
+  const index = scalarIndex(architecture, code);
   if (dwords === 1 || index === Scalar.null) return { kind: 'scalar', index, dwords };
   if (index === Scalar.m0) return undefined;
   const isTemporary = index >= Scalar.ttmp0 && index < Scalar.m0;
@@ -79,7 +80,7 @@ export function halfRegister(number: number): Operand {
 /** A source whose code is below that of v0. */
 export function scalarSource(reading: Reading, code: number, type: OperandType): Operand | undefined {
   if (type.file === 'agpr') return undefined;
-  if (code < Code.zero) return scalarRegister(reading.generation, code, type.dwords);
+  if (code < Code.zero) return scalarRegister(reading.architecture, code, type.dwords);
   if (code < Code.minusOne) return { kind: 'integer', value: code - Code.zero };
   if (code <= Code.minusSixteen) return { kind: 'integer', value: Code.minusOne - 1 - code };
   if (code >= Code.half && code <= Code.inverseTwoPi) return { kind: 'float', value: INLINE_FLOATS[code - Code.half] };

@@ -1,4 +1,4 @@
-import type { Architecture } from '../targets.js';
+import type { EncodingFamily } from '../targets.js';
 import { bit, bits, prefix, signed } from './fields.js';
 import type { Format, Slot, SlotContent } from './format.js';
 import { nullCode, scalarRegister } from './operand-codes.js';
@@ -40,16 +40,16 @@ const soffset = bits(63, 57);
 const offset21 = signed(bits(52, 32));
 const SMEM = { name: 'smem', encoding: 'smem', dwords: 2, opcode: bits(25, 18) } as const;
 
-function gfx9ScalarMemory(): Format {
+function gcnScalarMemory(): Format {
   const immediate = bit(17);
   const soffsetEnable = bit(14);
   const registerInOffset = bits(38, 32);
   const offsetRegister: Slot = {
     role: 'soffset',
     field: soffset,
-    read({ words }): SlotContent {
-      if (soffsetEnable.read(words)) return scalarRegister(9, soffset.read(words), 1);
-      return immediate.read(words) ? 'off' : scalarRegister(9, registerInOffset.read(words), 1);
+    read({ architecture, words }): SlotContent {
+      if (soffsetEnable.read(words)) return scalarRegister(architecture, soffset.read(words), 1);
+      return immediate.read(words) ? 'off' : scalarRegister(architecture, registerInOffset.read(words), 1);
     },
   };
   return {
@@ -66,19 +66,24 @@ function gfx9ScalarMemory(): Format {
   };
 }
 
-export function scalarMemoryFormat({ generation }: Architecture): Format {
-  if (generation === 9) return gfx9ScalarMemory();
+function rdnaScalarMemory(modifiers: Format['modifiers'], opcode = SMEM.opcode): Format {
   const offsetRegister: Slot = {
     role: 'soffset',
     field: soffset,
-    read({ words }): SlotContent {
+    read({ architecture, words }): SlotContent {
       const code = soffset.read(words);
-      return code === nullCode(generation) ? 'off' : scalarRegister(generation, code, 1);
+      return code === nullCode(architecture) ? 'off' : scalarRegister(architecture, code, 1);
     },
   };
-  const common = { ...SMEM, pattern: [prefix('111101')], slots: { sdata, sbase, soffset: offsetRegister } };
-  if (generation === 10) return { ...common, modifiers: { offset: offset21, glc: bit(16), dlc: bit(14) } };
-  if (generation === 11) return { ...common, modifiers: { offset: offset21, glc: bit(14), dlc: bit(13) } };
-  const modifiers = { offset: signed(bits(55, 32)), scope: bits(22, 21), temporalHint: bits(24, 23) };
-  return { ...common, opcode: bits(18, 13), modifiers };
+  return { ...SMEM, opcode, pattern: [prefix('111101')], slots: { sdata, sbase, soffset: offsetRegister }, modifiers };
 }
+
+export const SCALAR_MEMORY_FORMATS: Record<EncodingFamily, Format> = {
+  gcn: gcnScalarMemory(),
+  rdna2: rdnaScalarMemory({ offset: offset21, glc: bit(16), dlc: bit(14) }),
+  rdna3: rdnaScalarMemory({ offset: offset21, glc: bit(14), dlc: bit(13) }),
+  rdna4: rdnaScalarMemory(
+    { offset: signed(bits(55, 32)), scope: bits(22, 21), temporalHint: bits(24, 23) },
+    bits(18, 13),
+  ),
+};

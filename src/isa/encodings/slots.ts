@@ -16,9 +16,9 @@ export function scalar(role: Role, field: Field, scale = 1): Slot {
   return {
     role,
     field,
-    read({ generation, words }, { dwords, isNumber }): SlotContent {
+    read({ architecture, words }, { dwords, isNumber }): SlotContent {
       const value = field.read(words);
-      return isNumber ? { kind: 'integer', value } : scalarRegister(generation, value * scale, dwords);
+      return isNumber ? { kind: 'integer', value } : scalarRegister(architecture, value * scale, dwords);
     },
   };
 }
@@ -27,9 +27,9 @@ export function vector(role: Role, field: Field, { accumulator, numbersHalves }:
   return {
     role,
     field,
-    read({ generation, words }, { dwords, file, half }): SlotContent {
+    read({ architecture, words }, { dwords, file, half }): SlotContent {
       const number = field.read(words);
-      if (file === 'sgpr') return scalarRegister(generation, number, dwords);
+      if (file === 'sgpr') return scalarRegister(architecture, number, dwords);
       if (half && numbersHalves) return halfRegister(number);
       return vectorRegister(number, dwords, file === 'agpr' || accumulator?.read(words) === 1);
     },

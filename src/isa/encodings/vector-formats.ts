@@ -1,5 +1,5 @@
 import { Scalar } from '../registers.js';
-import type { Architecture } from '../targets.js';
+import type { Architecture, EncodingFamily } from '../targets.js';
 import { bit, bits, type Field, join, prefix } from './fields.js';
 import type { Format, Slot, SlotContent } from './format.js';
 import { Code, scalarRegister, scalarSource, vectorRegister } from './operand-codes.js';
@@ -67,8 +67,8 @@ function sdwaCompareResult(field: Field, isExplicit: Field): Slot {
   return {
     role: 'sdst',
     field: join(field, isExplicit),
-    read: ({ generation, words }, { dwords }) =>
-      scalarRegister(generation, isExplicit.read(words) ? field.read(words) : Scalar.vccLo, dwords),
+    read: ({ architecture, words }, { dwords }) =>
+      scalarRegister(architecture, isExplicit.read(words) ? field.read(words) : Scalar.vccLo, dwords),
   };
 }
 
@@ -99,18 +99,18 @@ function dppSource(base: Format): Format['slots'] {
 /** The one control that CDNA's 64-bit operations accept. */
 const ROW_NEWBCAST = 0x150;
 
-function dpp(base: Format, { generation, hasAccumulators }: Architecture): Format {
+function dpp(base: Format, { hasDpp8, hasRowNewBroadcast }: Architecture): Format {
   const at = base.dwords * 32;
   const dppControl = bits(at + 16, at + 8);
   const format = extend(base, 'dpp', dppSource(base), {
     dppControl,
-    ...(generation >= 10 && { fetchInactive: bit(at + 18) }),
+    ...(hasDpp8 && { fetchInactive: bit(at + 18) }),
     boundControl: bit(at + 19),
     ...(base.dwords === 1 && { neg: join(bit(52), bit(54)), abs: join(bit(53), bit(55)) }),
     bankMask: bits(at + 27, at + 24),
     rowMask: bits(at + 31, at + 28),
   });
-  return hasAccumulators ? { ...format, rareSettings: [[dppControl, ROW_NEWBCAST]] } : format;
+  return hasRowNewBroadcast ? { ...format, rareSettings: [[dppControl, ROW_NEWBCAST]] } : format;
 }
 
 /** DPP8 has two codes, and bit 1 tells them apart. The sweep tries the first, which shows `fi`. */
@@ -135,12 +135,20 @@ const omod = bits(60, 59);
 /** VOP3B keeps a lane mask where VOP3A has abs and op_sel. */
 const WRITES_CARRY = /^v_(\w+_co_|div_scale|mad_[iu]64_[iu]32)/;
 
-function vop3Formats({ generation }: Architecture): Format[] {
+const RDNA_PREFIXES = { vop3: '110101', vop3p: '110011000' };
+const LONG_PREFIXES: Record<EncodingFamily, typeof RDNA_PREFIXES> = {
+  gcn: { vop3: '110100', vop3p: '110100111' },
+  rdna2: RDNA_PREFIXES,
+  rdna3: RDNA_PREFIXES,
+  rdna4: RDNA_PREFIXES,
+};
+
+function vop3Formats({ encodingFamily, hasVop3Literal, hasExecOnlyCompares }: Architecture): Format[] {
   const common = {
     encoding: 'vop3',
-    pattern: [prefix(generation === 9 ? '110100' : '110101')],
+    pattern: [prefix(LONG_PREFIXES[encodingFamily].vop3)],
     dwords: 2,
-    takesLiteral: generation >= 10,
+    takesLiteral: hasVop3Literal,
     opcode: bits(25, 16),
   } as const;
   const { vdst: _, ...sources } = LONG_SLOTS;
@@ -152,7 +160,7 @@ function vop3Formats({ generation }: Architecture): Format[] {
       names: /^v_cmp/,
       slots: { sdst: scalar('sdst', longDst), ...sources },
       modifiers,
-      usualSettings: generation >= 10 ? [[longDst, Code.exec]] : [],
+      usualSettings: hasExecOnlyCompares ? [[longDst, Code.exec]] : [],
     },
     {
       ...common,
@@ -165,14 +173,14 @@ function vop3Formats({ generation }: Architecture): Format[] {
   ];
 }
 
-function vop3p({ generation }: Architecture): Format {
+function vop3p({ encodingFamily, hasVop3Literal }: Architecture): Format {
   const opSelHi = join(bits(60, 59), bit(14));
   return {
     name: 'vop3p',
     encoding: 'vop3p',
-    pattern: [prefix(generation === 9 ? '110100111' : '110011000')],
+    pattern: [prefix(LONG_PREFIXES[encodingFamily].vop3p)],
     dwords: 2,
-    takesLiteral: generation >= 10,
+    takesLiteral: hasVop3Literal,
     opcode: bits(22, 16),
     slots: LONG_SLOTS,
     modifiers: { neg, negHi: bits(10, 8), opSel: bits(13, 11), opSelHi, clamp },
@@ -224,17 +232,17 @@ function vopd(): Format {
 }
 
 export function vectorAluFormats(architecture: Architecture): Format[] {
-  const { generation, hasAccumulators } = architecture;
+  const { hasSdwa, hasDpp8, hasVop3Dpp, hasDualIssue, hasAccumulators } = architecture;
   const packed = vop3p(architecture);
   const long = [packed, ...vop3Formats(architecture)];
-  const withDpp = generation >= 11 ? [...SHORT_FORMATS, ...long] : SHORT_FORMATS;
+  const withDpp = hasVop3Dpp ? [...SHORT_FORMATS, ...long] : SHORT_FORMATS;
   return [
-    ...(generation <= 10 ? SHORT_FORMATS.map(sdwa) : []),
+    ...(hasSdwa ? SHORT_FORMATS.map(sdwa) : []),
     ...withDpp.map((base) => dpp(base, architecture)),
-    ...(generation >= 10 ? withDpp.flatMap(dpp8) : []),
+    ...(hasDpp8 ? withDpp.flatMap(dpp8) : []),
     ...SHORT_FORMATS,
     ...(hasAccumulators ? matrixFormats(packed) : []),
     ...long,
-    ...(generation >= 11 ? [vopd()] : []),
+    ...(hasDualIssue ? [vopd()] : []),
   ];
 }

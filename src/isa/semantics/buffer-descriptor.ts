@@ -21,13 +21,13 @@ export function bufferElement(
   index: number | undefined,
   offset: number,
 ): BufferElement | undefined {
-  if (descriptor[1] >>> 30 !== 0 && (architecture.generation >= 11 || descriptor[1] >>> 31 !== 0)) return undefined;
+  if (descriptor[1] >>> 30 !== 0 && (architecture.hasWideSwizzleField || descriptor[1] >>> 31 !== 0)) return undefined;
   const base = (descriptor[0] >>> 0) + (descriptor[1] & 0xffff) * 2 ** 32;
   const stride = (descriptor[1] >>> 16) & 0x3fff;
   const records = descriptor[2] >>> 0;
   const address = base + scalarOffset + (index ?? 0) * stride + offset;
   const ifIndexInRange = (bytes: number): number => ((index ?? 0) < records ? bytes : 0);
-  if (architecture.generation === 9) {
+  if (!architecture.hasBufferRangeModes) {
     return { address, bytesInRange: stride !== 0 && index !== undefined ? ifIndexInRange(Infinity) : records - offset };
   }
   const byRangeRule = [

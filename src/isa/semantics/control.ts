@@ -88,7 +88,7 @@ export const CONTROL: Meanings = {
   },
   s_sendmsg: (op) => {
     const message = signedImmediate(op) & 0xff;
-    const releasesRegisters = message === Message.releaseRegisters && op.context.target.generation >= 11;
+    const releasesRegisters = message === Message.releaseRegisters && op.context.target.canReleaseRegisters;
     if (message === Message.interrupt) ask(op, { kind: 'interruptHost' });
     else if (!releasesRegisters) throw new Unsupported();
   },

@@ -53,10 +53,8 @@ function columnFromScalars(op: Operation): Int {
   return laneId().bit(3).select(op.word(2), op.word(1)).shr(laneId().shl(2));
 }
 
-/** On gfx10 and gfx11, each half of a wave of 64 permutes by itself. */
 function addressedLane(op: Operation, address: Int, own: Int): Int {
-  const { generation } = op.context.target;
-  const span = generation === 10 || generation === 11 ? 32 : op.waveSize;
+  const span = op.context.target.permutesWithinHalves ? 32 : op.waveSize;
   return address
     .add(op.modifiers.offset ?? 0)
     .shr(2)

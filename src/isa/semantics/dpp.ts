@@ -30,11 +30,10 @@ export function quadPermutation(selectors: number): Int {
   return lane.and(~3).or(chosen);
 }
 
-/** gfx10 gave up the controls that cross rows, for `row_share` and `row_xmask`. gfx90a has the first as `row_newbcast`. */
-function hasControl({ generation, hasAccumulators }: Architecture, control: number): boolean {
+function hasControl({ hasRowShare, hasRowNewBroadcast }: Architecture, control: number): boolean {
   const crossesRows = (control & ~15) === 0x130 || control === 0x142 || control === 0x143;
-  if (generation >= 10) return !crossesRows;
-  return control < (hasAccumulators ? 0x160 : 0x150);
+  if (hasRowShare) return !crossesRows;
+  return control < (hasRowNewBroadcast ? 0x160 : 0x150);
 }
 
 /** The lane to read, and whether there is one. */

@@ -22,9 +22,8 @@ export function integerFactor(op: Operation, type: string, source: number, word:
   return signed ? word.signedField(first, bitsOf(type)) : word.field(first, bitsOf(type));
 }
 
-/** gfx90a's products of 16-bit floats neither see nor make denormals, whatever the mode. */
 export function dropsDenormals(op: Operation, type: string): boolean {
-  return op.context.target.instructionSet === 'gfx90a' && bitsOf(type) === 16;
+  return op.context.target.dropsProductDenormals && bitsOf(type) === 16;
 }
 
 /** A float of at most 32 bits, from the low bits. */

@@ -38,25 +38,25 @@ function readClock(op: Operation, wall: boolean): Long {
 
 /** Those that are kept among the scalar registers. */
 function storageOf(op: Operation, id: number): number {
-  const { generation } = op.context.target;
+  const { target } = op.context;
   if (id === Register.mode) return Scalar.mode;
-  if (id === Register.trapStatus && generation < 12) return Scalar.trapStatus;
-  if (id === Register.flatScratchLo && generation > 9) return Scalar.flatScratchLo;
-  if (id === Register.flatScratchHi && generation > 9) return Scalar.flatScratchHi;
+  if (id === Register.trapStatus && target.hasTrapStatusRegister) return Scalar.trapStatus;
+  if (id === Register.flatScratchLo && target.hasFlatScratchRegisters) return Scalar.flatScratchLo;
+  if (id === Register.flatScratchHi && target.hasFlatScratchRegisters) return Scalar.flatScratchHi;
   throw new Unsupported();
 }
 
 function read(op: Operation, id: number): Int {
-  const { generation } = op.context.target;
+  const { target } = op.context;
   const unit = scalar(COMPUTE_UNIT);
-  if (id === Register.apertures && generation < 12) return int(LOCAL_APERTURE | (PRIVATE_APERTURE >> 16));
+  if (id === Register.apertures && target.hasApertureRegister) return int(LOCAL_APERTURE | (PRIVATE_APERTURE >> 16));
   // Older HIP headers read this one for `__smid` on every target.
   if (id === Register.gfx9Location) return unit.field(0, 4).shl(8).or(unit.field(4, 2).shl(13));
-  if (generation === 9) {
-    if (id === Register.flatScratchLo) return int(0);
-  } else {
-    if (id === Register.location) return unit.field(1, 4).shl(10).or(unit.field(5, 3).shl(18));
-    if (id === Register.cycles) return readClock(op, false).low.field(0, generation < 12 ? 20 : 32);
+  if (id === Register.flatScratchLo && !target.hasFlatScratchRegisters) return int(0);
+  if (id === Register.location && target.hasLocationRegister)
+    return unit.field(1, 4).shl(10).or(unit.field(5, 3).shl(18));
+  if (target.cycleRegisterBits > 0) {
+    if (id === Register.cycles) return readClock(op, false).low.field(0, target.cycleRegisterBits);
     if (id === Register.cyclesHigh) return readClock(op, false).high;
   }
   return scalar(storageOf(op, id));

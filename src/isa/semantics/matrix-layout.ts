@@ -48,7 +48,7 @@ const LANE_GROUP_PATTERNS: readonly ((lane: Int) => Int)[] = [
   ...[0, 16, 32, 48].map((first) => (lane: Int) => lane.and(15).or(first)),
 ];
 
-export function cdnaLayout(shape: MatrixShape, { cbsz = 0, abid = 0, blgp = 0 }: Modifiers): MatrixLayout {
+export function mfmaLayout(shape: MatrixShape, { cbsz = 0, abid = 0, blgp = 0 }: Modifiers): MatrixLayout {
   const { size, blocks } = shape;
   // A lane holds this many rows of a column in consecutive elements.
   const height = shape.resultBits === 64 ? 1 : 4;
@@ -90,7 +90,11 @@ export function cdnaLayout(shape: MatrixShape, { cbsz = 0, abid = 0, blgp = 0 }:
 }
 
 /** Every 16 lanes hold a copy of A and B. A 16-bit result takes one half of a register, and leaves the other. */
-export function gfx11Layout({ resultBits }: MatrixShape, { opSel = 0 }: Modifiers, waveSize: WaveSize): MatrixLayout {
+export function repeatedWmmaLayout(
+  { resultBits }: MatrixShape,
+  { opSel = 0 }: Modifiers,
+  waveSize: WaveSize,
+): MatrixLayout {
   const groups = waveSize / 16;
   const firstRow = laneId().and(~15).add(laneId().shr(4));
   return {
@@ -104,7 +108,7 @@ export function gfx11Layout({ resultBits }: MatrixShape, { opSel = 0 }: Modifier
 }
 
 /** Runs of a row's elements are dealt out to groups of 16 lanes. */
-export function gfx12Layout(shape: MatrixShape, waveSize: WaveSize): MatrixLayout {
+export function wmmaLayout(shape: MatrixShape, waveSize: WaveSize): MatrixLayout {
   const { inputBits } = shape;
   const firstLanes = (depth: number): number[] => {
     // The upper half of a wave64 stays unused where each lane would get less than a register.

@@ -9,7 +9,7 @@ import { FIRST_TEMPORARY_ROW, gather, gatherForQuad, vector } from '../ir/state.
 import { bitsOf, floatWord } from './factors.js';
 import { joinHalves } from './half.js';
 import { ADDEND, type MatrixTypes, matrixArithmetic, type Words } from './matrix-arithmetic.js';
-import { cdnaLayout, gfx11Layout, gfx12Layout, type MatrixLayout, type MatrixShape } from './matrix-layout.js';
+import { type MatrixLayout, type MatrixShape, mfmaLayout, repeatedWmmaLayout, wmmaLayout } from './matrix-layout.js';
 import { DESTINATION, type Meaning, type Operation } from './operation.js';
 import { dwordsOf, registerOf, Unsupported } from './sources.js';
 
@@ -28,19 +28,21 @@ function count<T>(length: number, valueAt: (position: number) => T): T[] {
 }
 
 function layoutOf(op: Operation, { types, size, depth, sparse }: Product): MatrixLayout {
-  const { generation } = op.context.target;
+  const { matrixLayout } = op.context.target;
   const resultBits = bitsOf(types[ADDEND]);
-  const blocks = generation === 9 ? (dwordsOf(op.operands.dst) * 32 * 64) / (resultBits * size * size) : 1;
+  const blocks = matrixLayout === 'mfma' ? (dwordsOf(op.operands.dst) * 32 * 64) / (resultBits * size * size) : 1;
   const depthOfA = sparse ? depth / 2 : depth;
   const shape: MatrixShape = { size, blocks, depthOfA, depthOfB: depth, inputBits: bitsOf(types[0]), resultBits };
   // Sparse products and those of doubles have other uses for the fields that broadcast.
-  if (generation === 9) return cdnaLayout(shape, sparse || resultBits === 64 ? {} : op.modifiers);
-  return generation === 11 ? gfx11Layout(shape, op.modifiers, op.waveSize) : gfx12Layout(shape, op.waveSize);
+  if (matrixLayout === 'mfma') return mfmaLayout(shape, sparse || resultBits === 64 ? {} : op.modifiers);
+  return matrixLayout === 'repeatedWmma'
+    ? repeatedWmmaLayout(shape, op.modifiers, op.waveSize)
+    : wmmaLayout(shape, op.waveSize);
 }
 
 /** The register of a sparse product's indices has room for several sets of them. */
 function indexSet({ context, modifiers: { cbsz, abid = 0, opSel = 0 } }: Operation): number {
-  if (context.target.generation > 9) return opSel & 3;
+  if (context.target.matrixLayout !== 'mfma') return opSel & 3;
   return cbsz ? 0 : abid;
 }
 

@@ -46,8 +46,8 @@ export function floatMode({ mode, target }: Context, width: FloatWidth): FloatMo
     rounding: ROUNDINGS[fields & 3],
     flushesOperands: (fields & 0x10) === 0,
     flushesResults: (fields & 0x20) === 0,
-    ieee: target.generation < 12 && isSet(IEEE_BIT),
-    clampsNaN: target.generation >= 12 || isSet(DX10_CLAMP_BIT),
+    ieee: target.hasIeeeMode && isSet(IEEE_BIT),
+    clampsNaN: !target.hasIeeeMode || isSet(DX10_CLAMP_BIT),
     saturates: width === 16 && isSet(HALF_OVERFLOW_BIT),
   };
 }

@@ -140,7 +140,7 @@ export class Operation {
 
   /** Writes the low 16 bits of `value`. */
   setShort(value: Int): void {
-    const keepsRest = this.context.target.generation > 9 || KEEPS_OTHER_HALF.test(this.instruction.name);
+    const keepsRest = this.context.target.keepsOtherHalf || KEEPS_OTHER_HALF.test(this.instruction.name);
     if (keepsRest && this.source(DESTINATION).kind === 'vector' && this.instruction.extension !== 'sdwa') {
       this.setWord(this.word(DESTINATION).withField(this.inHighHalf(DESTINATION) ? 16 : 0, 16, value));
     } else {
@@ -205,7 +205,7 @@ export class Operation {
 
   private multiplied(value: Float, { mode, minNormal }: Precision): Float {
     const { omod } = this.modifiers;
-    const applies = this.context.target.generation >= 12 || (mode.flushesResults && !mode.ieee);
+    const applies = this.context.target.alwaysAppliesOmod || (mode.flushesResults && !mode.ieee);
     // Adding zero turns -0 into +0.
     return omod && applies ? value.mul(OUTPUT_MULTIPLIERS[omod]).flushed(minNormal).add(0) : value;
   }

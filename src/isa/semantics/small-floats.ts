@@ -30,7 +30,7 @@ const OPEN_FORMATS = {
   bf8: { fractionBits: 2, bias: 15, largest: 0x7b, nan: 0x7e, infinity: 0x7c },
 } as const;
 
-/** gfx942's have no infinity, and their one NaN stands where -0 would. */
+/** The FNUZ formats have no infinity, and their one NaN stands where -0 would. */
 const UNSIGNED_ZERO_FORMATS = {
   fp8: { fractionBits: 3, bias: 8, largest: 0x7f, nan: SIGN },
   bf8: { fractionBits: 2, bias: 16, largest: 0x7f, nan: SIGN },
@@ -38,8 +38,8 @@ const UNSIGNED_ZERO_FORMATS = {
 
 export type ByteType = keyof typeof OPEN_FORMATS;
 
-export function byteFormat(type: ByteType, { generation }: Architecture): ByteFormat {
-  return (generation === 9 ? UNSIGNED_ZERO_FORMATS : OPEN_FORMATS)[type];
+export function byteFormat(type: ByteType, { hasOcpByteFloats }: Architecture): ByteFormat {
+  return (hasOcpByteFloats ? OPEN_FORMATS : UNSIGNED_ZERO_FORMATS)[type];
 }
 
 function biasDifference({ bias }: ByteFormat): number {

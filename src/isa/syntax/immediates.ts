@@ -2,7 +2,7 @@
 import { hex } from '../../common/hex.js';
 import { generatedTable } from '../encodings/opcode-table.js';
 import type { Instruction } from '../instruction.js';
-import type { Architecture } from '../targets.js';
+import type { Architecture, EncodingFamily } from '../targets.js';
 
 type Syntax = (value: number, architecture: Architecture) => string;
 
@@ -26,16 +26,25 @@ function counter(name: string, value: number, low: number, width: number): Count
   return [name, field(value, low, width), 2 ** width - 1];
 }
 
+function splitCounters(value: number, lgkmBits: number): Counter[] {
+  const vmcnt = field(value, 0, 4) | (field(value, 14, 2) << 4);
+  return [['vmcnt', vmcnt, 63], counter('expcnt', value, 4, 3), counter('lgkmcnt', value, 8, lgkmBits)];
+}
+
+function packedCounters(value: number): Counter[] {
+  return [counter('vmcnt', value, 10, 6), counter('expcnt', value, 0, 3), counter('lgkmcnt', value, 4, 6)];
+}
+
+const WAIT_COUNTERS: Record<EncodingFamily, (value: number) => Counter[]> = {
+  gcn: (value) => splitCounters(value, 4),
+  rdna2: (value) => splitCounters(value, 6),
+  rdna3: packedCounters,
+  rdna4: packedCounters,
+};
+
 /** The fields of `s_waitcnt`. */
-export function waitCounters(value: number, { generation }: Architecture): Counter[] {
-  if (generation >= 11) {
-    return [counter('vmcnt', value, 10, 6), counter('expcnt', value, 0, 3), counter('lgkmcnt', value, 4, 6)];
-  }
-  return [
-    ['vmcnt', field(value, 0, 4) | (field(value, 14, 2) << 4), 63],
-    counter('expcnt', value, 4, 3),
-    counter('lgkmcnt', value, 8, generation === 9 ? 4 : 6),
-  ];
+export function waitCounters(value: number, { encodingFamily }: Architecture): Counter[] {
+  return WAIT_COUNTERS[encodingFamily](value);
 }
 
 const DEPENDENCY_COUNTERS = [
@@ -79,7 +88,7 @@ function symbolicName(architecture: Architecture, table: 'hwreg' | 'sendmsg', va
 function messageText(value: number, architecture: Architecture): string {
   const name = symbolicName(architecture, 'sendmsg', value);
   if (name) return `sendmsg(${name})`;
-  if (architecture.generation >= 11) return value < 256 ? `sendmsg(${value}, 0, 0)` : `${value}`;
+  if (architecture.hasWideMessageIds) return value < 256 ? `sendmsg(${value}, 0, 0)` : `${value}`;
   const [id, operation, stream] = [field(value, 0, 4), field(value, 4, 3), field(value, 8, 2)];
   return value === (id | (operation << 4) | (stream << 8)) ? `sendmsg(${id}, ${operation}, ${stream})` : `${value}`;
 }

@@ -1,6 +1,6 @@
 // The memory modifiers that LLVM writes with symbolic names.
 import type { Instruction } from '../instruction.js';
-import type { Architecture } from '../targets.js';
+import type { Architecture, EncodingFamily } from '../targets.js';
 
 const DATA_FORMATS = [
   ...['INVALID', '8', '16', '8_8', '32', '16_16', '10_11_11', '11_11_10', '10_10_10_2', '2_10_10_10', '8_8_8_8'],
@@ -9,25 +9,31 @@ const DATA_FORMATS = [
 const NUMBER_FORMATS = ['UNORM', 'SNORM', 'USCALED', 'SSCALED', 'UINT', 'SINT', 'RESERVED_6', 'FLOAT'];
 const DEFAULT_FORMAT = 1;
 
-/** From gfx10 on, one number counts through the pairs that exist. */
-function unifiedFormats(generation: number): string[] {
+/** One number counts through the pairs that exist. The reduced list leaves out most of the packed integers. */
+function unifiedFormats(isReduced: boolean): string[] {
   const integers = NUMBER_FORMATS.slice(0, 6);
   const numbersOf = (data: string): string[] => {
     if (data.startsWith('32')) return ['UINT', 'SINT', 'FLOAT'];
-    if (data.includes('11')) return generation === 10 ? [...integers, 'FLOAT'] : ['FLOAT'];
-    if (data === '10_10_10_2' && generation > 10) return ['UNORM', 'SNORM', 'UINT', 'SINT'];
+    if (data.includes('11')) return isReduced ? ['FLOAT'] : [...integers, 'FLOAT'];
+    if (data === '10_10_10_2' && isReduced) return ['UNORM', 'SNORM', 'UINT', 'SINT'];
     return data.startsWith('16') ? [...integers, 'FLOAT'] : integers;
   };
   const pairs = DATA_FORMATS.slice(1, -1).flatMap((data) => numbersOf(data).map((number) => `${data}_${number}`));
   return ['INVALID', ...pairs];
 }
 
-export function bufferFormat(value: number, { generation }: Architecture): string | number | undefined {
+/** GCN has no list, but a field for the data and one for the numbers. */
+const UNIFIED_FORMATS: Record<EncodingFamily, readonly string[] | undefined> = {
+  gcn: undefined,
+  rdna2: unifiedFormats(false),
+  rdna3: unifiedFormats(true),
+  rdna4: unifiedFormats(true),
+};
+
+export function bufferFormat(value: number, { encodingFamily }: Architecture): string | number | undefined {
   if (value === DEFAULT_FORMAT) return undefined;
-  if (generation > 9) {
-    const name = unifiedFormats(generation)[value];
-    return name ? `[BUF_FMT_${name}]` : value;
-  }
+  const unified = UNIFIED_FORMATS[encodingFamily];
+  if (unified) return unified[value] ? `[BUF_FMT_${unified[value]}]` : value;
   const [data, number] = [value & 15, value >> 4];
   const names = [
     ...(data === DEFAULT_FORMAT ? [] : [`BUF_DATA_FORMAT_${DATA_FORMATS[data]}`]),

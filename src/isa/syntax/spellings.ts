@@ -63,7 +63,7 @@ const FIXED_DPP_CONTROLS: Readonly<Record<number, string>> = {
 
 function dppControl(value: number, { opcode }: Instruction): string {
   if (value < 0x100) return `quad_perm:${lanes(value, 4, 2)}`;
-  const share = opcode.architecture.generation === 9 ? 'row_newbcast' : 'row_share';
+  const share = opcode.architecture.hasRowShare ? 'row_share' : 'row_newbcast';
   const counted = ['row_shl', 'row_shr', 'row_ror', undefined, undefined, share, 'row_xmask'][(value >> 4) & 15];
   return counted ? `${counted}:${value & 15}` : (FIXED_DPP_CONTROLS[value] ?? '/* Invalid dpp_ctrl value */');
 }

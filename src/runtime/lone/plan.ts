@@ -1,17 +1,27 @@
 /** Checks the options of a lone kernel against its code, and turns them into a launch. */
+
 import type { CodeObject, Kernel } from '../../binary/code-object.js';
 import { systemReason } from '../../binary/source.js';
 import { alignUp } from '../../common/ranges.js';
 import { canonicalName, splitName, withoutTemplateArguments } from '../../dwarf/names.js';
 import type { Vector3 } from '../../gpu/contract.js';
-import { LOCAL_MEMORY_BYTES, MAX_GROUP_SIZE } from '../../gpu/host-interface.js';
-import type { ProgramOptions } from '../contract.js';
+import { MAX_GROUP_SIZE } from '../../gpu/host-interface.js';
+import type { Target } from '../../isa/targets.js';
 import { kernelAt } from '../kernels.js';
 import { checkWritable } from '../replace-file.js';
 import { type Argument, isLocal, parseArgument } from './arguments.js';
 import { ArgumentError, errors } from './errors.js';
 import { byteLength } from './npy.js';
 import { type Parameter, type Signature, signatureOf, sourceName } from './signature.js';
+
+/** The options of the command line that describe a lone kernel's launch, as the user typed them. */
+export interface KernelOptions {
+  readonly kernel?: string;
+  readonly grid?: string;
+  readonly block?: string;
+  readonly arg?: readonly string[];
+  readonly save?: readonly string[];
+}
 
 interface FoundKernel {
   readonly codeObject: CodeObject;
@@ -72,7 +82,7 @@ function parseSize(option: 'grid' | 'block', text: string | undefined): number[]
   return sizes;
 }
 
-function geometryOf(kernel: Kernel, options: ProgramOptions): Pick<KernelLaunch, 'dimensions' | 'grid' | 'block'> {
+function geometryOf(kernel: Kernel, options: KernelOptions): Pick<KernelLaunch, 'dimensions' | 'grid' | 'block'> {
   const given = [parseSize('grid', options.grid), parseSize('block', options.block)];
   const [grid, block] = given.map(([x, y = 1, z = 1]): Vector3 => [x, y, z]);
   const { requiredGroupSize: required, maxGroupSize: limit = MAX_GROUP_SIZE } = kernel;
@@ -133,7 +143,12 @@ function parseSave(
   return { index: Number(index), path };
 }
 
-export function planLaunch(path: string, codeObjects: readonly CodeObject[], options: ProgramOptions): KernelLaunch {
+export function planLaunch(
+  path: string,
+  target: Target,
+  codeObjects: readonly CodeObject[],
+  options: KernelOptions,
+): KernelLaunch {
   const found = findKernel(path, codeObjects, options.kernel);
   const signature = signatureOf(found.codeObject, found.kernel);
   const { arg: texts = [], save = [] } = options;
@@ -158,6 +173,6 @@ export function planLaunch(path: string, codeObjects: readonly CodeObject[], opt
     const reason = misplacement(argument, args);
     if (reason) throw errors.badArgument(index, texts[index], reason, signature.text);
   }
-  if (localBytes > LOCAL_MEMORY_BYTES) throw errors.tooMuchLocal(localBytes, LOCAL_MEMORY_BYTES);
+  if (localBytes > target.localBytes) throw errors.tooMuchLocal(localBytes, target.localBytes);
   return { ...found, ...geometryOf(found.kernel, options), args, localBytes };
 }

@@ -108,7 +108,7 @@ function deviceEntry(writer: CoreWriter, device: Device, contents: CoreContents)
   const groups = new Map<string, Wave[]>();
   for (const wave of device.waves()) cached(groups, `${wave.dispatch.id} ${wave.groupId}`, () => []).push(wave);
   return {
-    target: device.target.name + device.target.features,
+    target: device.target.name + device.target.idSuffix,
     ...pick(device, 'computeUnits', 'gpus', 'firstAgentId'),
     queues: device
       .queues()

@@ -112,7 +112,7 @@ function listRegisters({ registerCounts, size }: WaveShape, target: Target | und
   const numbered = (count: number, make: (index: number) => Register): Register[] =>
     Array.from({ length: count }, (_, index) => make(index));
   const mask = size === 64 ? UINT64 : UINT32;
-  const { generation = 9, hasArchitectedScratch = false } = target ?? {};
+  const { hasXnackMask = true, hasArchitectedScratch = false } = target ?? {};
   return [
     ...numbered(registerCounts.vector, (index) => vector(`v${index}`, index, size)),
     ...numbered(registerCounts.accumulator, (index) => vector(`a${index}`, FIRST_ACCUMULATOR + index, size)),
@@ -125,7 +125,7 @@ function listRegisters({ registerCounts, size }: WaveShape, target: Target | und
     scalar('mode', Scalar.mode, MODE, ['system']),
     scalar('trapsts', Scalar.trapStatus, TRAP_STATUS, ['system']),
     ...(hasArchitectedScratch ? [] : withHalves('flat_scratch', Scalar.flatScratchLo, UINT64, ['system'])),
-    ...(generation === 9 ? withHalves('xnack_mask', Scalar.xnackMaskLo, UINT64, ['system']) : []),
+    ...(hasXnackMask ? withHalves('xnack_mask', Scalar.xnackMaskLo, UINT64, ['system']) : []),
     ...numbered(16, (index) => scalar(`ttmp${index}`, Scalar.ttmp0 + index, UINT32, ['system'])),
     scalar('scc', Scalar.scc, UINT32),
     scalar('sp', STACK_POINTER, INT32),

@@ -30,8 +30,8 @@ const UNITS: Partial<Record<Instruction['encoding'], readonly Unit[]>> = {
   mtbuf: ['vector'],
 };
 
-export function counterOf(unit: Unit, { generation }: Architecture): string {
-  if (generation >= 12) return { vector: 'loadcnt', local: 'dscnt', scalar: 'kmcnt' }[unit];
+export function counterOf(unit: Unit, { hasSplitWaits }: Architecture): string {
+  if (hasSplitWaits) return { vector: 'loadcnt', local: 'dscnt', scalar: 'kmcnt' }[unit];
   return unit === 'vector' ? 'vmcnt' : 'lgkmcnt';
 }
 
@@ -55,7 +55,7 @@ function readsOf({ name, operands, partner }: Instruction): number[] {
 function limitOn(counter: string, { name, modifiers }: Instruction, architecture: Architecture): number {
   const value = modifiers.simm16 ?? 0;
   if (!name.startsWith('s_wait')) return Infinity;
-  if (name === 's_wait_idle' || (name === 's_waitcnt' && architecture.generation >= 12)) return 0;
+  if (name === 's_wait_idle' || (name === 's_waitcnt' && architecture.hasSplitWaits)) return 0;
   if (name === 's_waitcnt') {
     const [, limit = 0, maximum = 0] = waitCounters(value, architecture).find(([each]) => each === counter) ?? [];
     return limit === maximum ? Infinity : limit;
@@ -87,8 +87,7 @@ export function afterInstruction(
   for (const [unit, count] of Object.entries(later) as [Unit, number][]) {
     if (limitOn(counterOf(unit, architecture), instruction, architecture) <= count || count >= MOST_IN_FLIGHT)
       return undefined;
-    // From gfx10 on, stores have a counter of their own.
-    const counts = unit === 'local' || (unit === 'vector' && (dst !== undefined || architecture.generation === 9));
+    const counts = unit === 'local' || (unit === 'vector' && (dst !== undefined || !architecture.hasStoreCounter));
     if (counts && UNITS[instruction.encoding]?.includes(unit)) later[unit] = count + 1;
   }
   const overwritten = registersOf([dst, sdst, instruction.partner?.operands.dst]);

@@ -4,7 +4,7 @@ import { contains } from '../../../common/ranges.js';
 import { decode } from '../../../isa/decode.js';
 import type { Instruction } from '../../../isa/instruction.js';
 import { FIRST_ACCUMULATOR, STACK_POINTER } from '../../../isa/registers.js';
-import { findTarget, type Target, type WaveSize } from '../../../isa/targets.js';
+import { runsCodeFor, TARGETS, type Target, type WaveSize } from '../../../isa/targets.js';
 import type { CodeImage, NamedRange } from '../../symbols/image.js';
 import { registersOf, signedImmediate, type Tracked, Tracker, VECTOR, writtenBy } from './tracker.js';
 
@@ -67,19 +67,10 @@ export function analysisOf(image: CodeImage, waveSize: WaveSize): CodeAnalysis {
   return cached(bySize, waveSize, () => new CodeAnalysis(image, waveSize));
 }
 
-/** The chip that stands for each generic target. */
-const GENERIC_TARGETS: Record<string, string> = {
-  'gfx9-generic': 'gfx906',
-  'gfx9-4-generic': 'gfx942',
-  'gfx10-3-generic': 'gfx1030',
-  'gfx11-generic': 'gfx1100',
-  'gfx12-generic': 'gfx1201',
-};
-
 /** Only code that has a wave is asked about, so its target is one that we run. */
 export function targetOf(image: CodeImage): Target {
   const { processor } = image.codeObject.target;
-  return findTarget(GENERIC_TARGETS[processor] ?? processor) as Target;
+  return TARGETS.find((target) => runsCodeFor(processor, target)) as Target;
 }
 
 export class CodeAnalysis {
