@@ -82,6 +82,13 @@ export interface Holes {
   readonly words: readonly number[];
 }
 
+/** A kernel's argument leads to an array that starts here. Its end is not known. */
+export interface ArgumentArray {
+  readonly start: number;
+  /** This has the bytes of one element, with a bit set wherever the element has data and not padding. */
+  readonly dataBits: Uint8Array;
+}
+
 export type Violation =
   /** Without `variable`, the access is outside its block or its segment, whose size is `segmentBytes`. */
   | ({

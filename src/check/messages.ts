@@ -1,7 +1,16 @@
 /** The instrument and the main thread exchange these messages. */
 import type { AddressSpace } from '../common/address-space.js';
 import type { AddressRange } from '../common/ranges.js';
-import type { Access, BlockInfo, CheckedCode, DeviceDiagnostic, Hang, Status, VariableBounds } from './contract.js';
+import type {
+  Access,
+  ArgumentArray,
+  BlockInfo,
+  CheckedCode,
+  DeviceDiagnostic,
+  Hang,
+  Status,
+  VariableBounds,
+} from './contract.js';
 
 /** The debugger has written this in one wave. */
 export type WaveWrite =
@@ -26,6 +35,7 @@ export type ToChecks =
     }
   | { readonly kind: 'written'; readonly record: number; readonly waveId: number; readonly write: WaveWrite }
   | { readonly kind: 'variable'; readonly site: number; readonly bounds?: VariableBounds }
+  | { readonly kind: 'arrays'; readonly dispatchId: number; readonly arrays: readonly ArgumentArray[] }
   | { readonly kind: 'echo' };
 
 export type FromChecks =
@@ -34,11 +44,9 @@ export type FromChecks =
   | { readonly kind: 'stuck'; readonly hang?: Hang }
   | { readonly kind: 'echo' };
 
-export interface VariableQuestion {
-  readonly kind: 'which-variable';
-  readonly site: number;
-  readonly space: Access['space'];
-  readonly lane: number;
-}
+/** The instrument stops a wave to ask what only the debug info can tell. */
+export type Question =
+  | { readonly kind: 'which-variable'; readonly site: number; readonly space: Access['space']; readonly lane: number }
+  | { readonly kind: 'which-arrays' };
 
-export type StopMessage = readonly (FromChecks | VariableQuestion)[];
+export type StopMessage = readonly (FromChecks | Question)[];

@@ -97,6 +97,7 @@ export class Bounds {
       site.lastBlock = block;
     }
     if (end > block.end) return 'outside';
+    if (block.kind === 'host' && block.shadow && this.checks.definedness?.asksAboutPadding(this.batch)) return 'asked';
     const outcome = block.kind === 'variable' ? this.inVariable('global', start, end, 0) : 'done';
     const { shadow, shadowStart } = block;
     if (outcome === 'done' && shadow)

@@ -1,7 +1,7 @@
 /** Counts violations, and tells the main thread of the first at each site and of later changes to its status. */
 import { INTERNAL_IDS } from '../../gpu/records.js';
 import type { DeviceKind, Status, Violation } from '../contract.js';
-import type { FromChecks, StopMessage, VariableQuestion } from '../messages.js';
+import type { FromChecks, Question, StopMessage } from '../messages.js';
 import { type ProbePoint, SITE_BITS } from './sites.js';
 import type { WaveState } from './waves.js';
 
@@ -48,7 +48,7 @@ export class Diagnostics {
   private readonly entries = new Map<number, Entry>();
   private readonly unsettled = new Set<Entry>();
   private readonly unsent = new Set<Entry>();
-  private forStop: (FromChecks | VariableQuestion)[] = [];
+  private forStop: (FromChecks | Question)[] = [];
 
   constructor(
     kinds: readonly DeviceKind[],
@@ -97,7 +97,7 @@ export class Diagnostics {
     return this.forStop.length > 0;
   }
 
-  ask(question: VariableQuestion): void {
+  ask(question: Question): void {
     this.forStop.push(question);
   }
 

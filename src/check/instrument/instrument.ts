@@ -135,6 +135,9 @@ class CheckInstrument implements Instrument {
       case 'echo':
         this.workplace.tell(message);
         break;
+      case 'arrays':
+        this.definedness?.hostStores.setArrays(message.dispatchId, message.arrays);
+        break;
       case 'variable':
         this.accesses.bounds.setVariable(this.sites.all[message.site], message.bounds);
         break;
@@ -154,6 +157,7 @@ class CheckInstrument implements Instrument {
 
   dispatchEnded({ dispatch }: Launch): void {
     this.streams.running.delete(dispatch.id);
+    this.definedness?.hostStores.dispatchEnded(dispatch.id);
     this.hangs?.noteChange();
     this.diagnostics.settle();
     this.diagnostics.send();

@@ -6,6 +6,7 @@ import { resolveGeneric } from '../../gpu/wave-memory.js';
 import { WaveView } from '../../gpu/wave-view.js';
 import type {
   Access,
+  ArgumentArray,
   BlockInfo,
   CheckedCode,
   DeviceDiagnostic,
@@ -25,11 +26,13 @@ interface DeviceCheckEvents {
   stuck: [hang: Hang | undefined];
 }
 
-/**
- * Finds the array that an instruction means to reach. It is asked once for each site, with the wave at it. In global
- * memory it is asked only about accesses to a `__device__` variable.
- */
-type VariableFinder = (wave: Wave, space: Access['space'], lane: number) => VariableBounds | undefined;
+/** These answer the instrument's questions from the debug info, while the wave is stopped at the instruction. */
+interface Evidence {
+  /** This is asked once for each site. In global memory it is asked only about accesses to a `__device__` variable. */
+  variableMeant(wave: Wave, space: Access['space'], lane: number): VariableBounds | undefined;
+  /** This is asked once for each dispatch that stores undefined bits in the host's memory. */
+  argumentArrays(wave: Wave): ArgumentArray[];
+}
 
 /** Such a device also keeps red zones around its allocations, and freed ones in quarantine. */
 export function withChecks<T extends Omit<DeviceOptions, 'target'>>(settings: T, options: InstrumentOptions): T {
@@ -48,7 +51,7 @@ export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
   /** The device must have been started `withChecks`. */
   constructor(
     private readonly device: Device,
-    private readonly variableMeant: VariableFinder,
+    private readonly evidence: Evidence,
   ) {
     super();
     device.onInstrumentMessage = (message) => this.receive(message as FromChecks, undefined);
@@ -110,8 +113,15 @@ export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
   /** Emits what the instrument stopped for, and answers its questions. The caller resumes the device. */
   stopped({ wave, message }: InstrumentStop): void {
     for (const each of message as StopMessage) {
-      if (each.kind !== 'which-variable') this.receive(each, wave);
-      else this.tell({ kind: 'variable', site: each.site, bounds: this.variableMeant(wave, each.space, each.lane) });
+      if (each.kind === 'which-variable')
+        this.tell({
+          kind: 'variable',
+          site: each.site,
+          bounds: this.evidence.variableMeant(wave, each.space, each.lane),
+        });
+      else if (each.kind === 'which-arrays')
+        this.tell({ kind: 'arrays', dispatchId: wave.dispatch.id, arrays: this.evidence.argumentArrays(wave) });
+      else this.receive(each, wave);
     }
   }
 

@@ -18,6 +18,7 @@ import { DEVICE_KINDS, type DeviceDiagnostic, type Hang, type Status } from '../
 import { describeDeadlock } from '../describe/deadlock.js';
 import { Describer, describeLeak } from '../describe/describer.js';
 import { type Misuse, misuseByCopy, misuseByFree } from '../describe/host-calls.js';
+import { argumentArrays } from '../evidence/padding.js';
 import { variableMeant } from '../evidence/variables.js';
 import { idOf } from '../findings/merging.js';
 import type { Description, Diagnostic, Kind } from '../findings/model.js';
@@ -113,7 +114,10 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     const stacks = new HostStacks(client.pid);
     this.stacks = stacks;
     this.describer = new Describer(symbols, blocks, (copy) => this.copies.get(copy));
-    this.checker = new DeviceChecker(client.device, (wave, space, lane) => variableMeant(symbols, wave, space, lane))
+    this.checker = new DeviceChecker(client.device, {
+      variableMeant: (wave, space, lane) => variableMeant(symbols, wave, space, lane),
+      argumentArrays: (wave) => argumentArrays(symbols, wave),
+    })
       .on('found', (found, wave) => this.found(found, wave))
       .on('revised', (id, status) => this.revisers.get(id)?.(status))
       .on('stuck', (hang) => void this.stuck(hang).catch((error) => client.device.onFailure(error)));

@@ -126,3 +126,40 @@ BUG(member_among_padding) {
   HIP(hipMemcpy(host, readings, 63 * sizeof *host, hipMemcpyDeviceToHost));
   HIP(hipMemcpy(host, readings, sizeof host, hipMemcpyDeviceToHost)); // warning uninitialized: host
 }
+
+struct Sample {
+  char tag;
+  unsigned level : 5;
+  double value;
+  int flags;
+};
+struct Outputs {
+  Sample *samples;
+  int *counts;
+};
+KERNEL takeSamples(Sample *samples) {
+  samples[TID].tag = samples[TID].level = TID;
+  samples[TID].value = TID;
+  if (!bug || TID < 63) samples[TID].flags = 0;
+}
+KERNEL publishSamples(const Sample *samples, Outputs out) {
+  out.samples[TID] = samples[TID]; // warning uninitialized: stored for the host
+}
+KERNEL publishCount(const int *count, Outputs out) {
+  out.counts[1] = *count; // warning uninitialized: stored for the host
+}
+// Both arrays lie inside one block. The first launch stores only padding, and must not hide the second. If the counts
+// were samples too, the one that is stored would be padding.
+BUG(pinned_among_padding) {
+  Buffer<Sample> samples(64, unset);
+  Buffer<> count(1, bug ? unset : zeros);
+  char *block;
+  HIP(hipHostMalloc(&block, 4096));
+  Outputs out = {(Sample *)(block + 8), (int *)(block + 8 + 64 * sizeof(Sample))};
+  takeSamples<bug><<<1, 64>>>(samples);
+  publishSamples<bug><<<1, 63>>>(samples, out);
+  publishSamples<bug><<<1, 64>>>(samples, out);
+  publishCount<bug><<<1, 1>>>(count, out);
+  HIP(hipDeviceSynchronize());
+  HIP(hipHostFree(block));
+}

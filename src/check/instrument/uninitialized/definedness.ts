@@ -1,4 +1,5 @@
 /** Moves undefined bits between memory and registers, and reports those that reach a branch, an address or the host. */
+
 import { FIRST_TEMPORARY_ROW, INSTRUMENT_MODE } from '../../../isa/ir/state.js';
 import { FIRST_ACCUMULATOR, Scalar } from '../../../isa/registers.js';
 import type { WaveWrite } from '../../messages.js';
@@ -8,6 +9,7 @@ import { Mode, shadowRow, TABLE_WORDS } from '../shadow-registers.js';
 import type { ProbePoint, Site } from '../sites.js';
 import { firstLane, laneCount, type WaveState, type Waves } from '../waves.js';
 import { BitMover } from './bit-mover.js';
+import { HostStores } from './host-stores.js';
 import type { Origins } from './origins.js';
 
 const TEMPORARY_ROWS = 64;
@@ -15,6 +17,7 @@ const TEMPORARY_ROWS = 64;
 type Use = 'branch' | 'address' | 'store-to-host';
 
 export class Definedness {
+  readonly hostStores: HostStores;
   private readonly mover: BitMover;
 
   constructor(
@@ -25,6 +28,7 @@ export class Definedness {
     readMail: () => void,
   ) {
     this.mover = new BitMover(words, origins, readMail);
+    this.hostStores = new HostStores(diagnostics);
   }
 
   /** `batch` has all of the instruction's lanes, and its row is that of their addresses. */
@@ -50,6 +54,12 @@ export class Definedness {
     }
   }
 
+  /** Call this before an access to the host's memory. If it returns true, the wave must wait for the main thread. */
+  asksAboutPadding(batch: AccessBatch): boolean {
+    if (batch.transfer.kind === 'load' || !this.holdsUndefined(batch.wave)) return false;
+    return this.mover.lanesWithUndefinedData(batch) !== 0n && this.hostStores.askForArrays(batch);
+  }
+
   access(batch: AccessBatch): void {
     const { mover } = this;
     const { kind } = batch.transfer;
@@ -58,7 +68,8 @@ export class Definedness {
     if (!batch.isOnHost) mover.store(batch);
     else if (this.holdsUndefined(batch.wave)) {
       const { wave, site, transfer } = batch;
-      const lanes = mover.lanesWithUndefinedData(batch);
+      const tainted = mover.lanesWithUndefinedData(batch);
+      const lanes = tainted && this.hostStores.withoutPadding(batch, tainted);
       if (lanes !== 0n)
         this.report(wave, site, 'store-to-host', lanes, this.words[wave.at + wave.layout.rowOrigins + transfer.row]);
     }
