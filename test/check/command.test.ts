@@ -34,6 +34,7 @@ test('the manual shows what the example gives', async () => {
   assert.equal((await checkExample('docs/checking.md')).status, 1);
 });
 
+// The sample is what the first release writes. Never write it anew: a new version gets a sample of its own.
 test('JSON keeps the fields of version 1', async () => {
   const { report, status, stdout } = await checkReport([SOURCE, ...LAUNCH]);
   const kept = readFileSync(fromRoot('test/check/report-1.json'), 'utf8').replaceAll('ROOT/', fromRoot('./'));
@@ -57,9 +58,11 @@ test('SARIF is valid, and keeps what is suppressed', async () => {
   ]);
 });
 
-test('without debug info, a finding names the function', async () => {
+test('without debug info, a finding names the function and the address', async () => {
   const [first] = await sarifOf(await shift({ level: 2, flags: ['-g0'] }));
-  assert.equal(first.locations[0].logicalLocations[0].fullyQualifiedName, 'shift');
+  const [{ logicalLocations, physicalLocation }] = first.locations;
+  assert.equal(logicalLocations[0].fullyQualifiedName, 'shift');
+  assert.deepEqual(Object.keys(physicalLocation), ['artifactLocation', 'address']);
 });
 
 test('--kinds chooses what is looked for', async () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { before, describe, it } from 'node:test';
 import { KINDS } from '../../dist/check/index.js';
-import { BUILDS, buildCorpus, checkReport, deadlocksOf, isAt, PLANTED } from './corpus.ts';
+import { BUILDS, buildCorpus, checkReport, countCases, deadlocksOf, isAt, PLANTED } from './corpus.ts';
 
 const brief = ({ severity, kind, message, location }) =>
   `${location.file}:${location.line}: ${severity} ${kind}: ${message}`;
@@ -24,6 +24,7 @@ function assertFound(findings, bug) {
 
 it('plants at least 40 bugs, of every kind', () => {
   assert.ok(PLANTED.length >= 40);
+  assert.equal(new Set(BUILDS.flatMap(deadlocksOf)).size, countCases('HANG'), 'some deadlock runs in no build');
   assert.deepEqual(new Set(PLANTED.map(({ kind }) => kind)), new Set(KINDS));
 });
 
@@ -38,7 +39,7 @@ for (const build of BUILDS) {
     });
 
     it('runs on to its end past every bug, and exits with 1', () => {
-      assert.match(planted.stdout, /^ran \d+ cases\n$/, planted.stderr);
+      assert.equal(planted.stdout, `ran ${countCases('BUG')} cases\n`, planted.stderr);
       assert.equal(planted.status, 1, planted.stderr);
     });
 
@@ -73,7 +74,8 @@ for (const build of BUILDS) {
     it('finds nothing in the fixed twins and the correct programs', async () => {
       const { status, stdout, stderr, report } = await checkReport([...program, 'fixed']);
       assert.deepEqual(report.findings.map(brief), []);
-      assert.match(stdout, /^block 7\nblock 7\nran \d+ cases\n$/, stderr);
+      assert.equal(report.shortfall, undefined);
+      assert.equal(stdout, `block 7\nblock 7\nran ${countCases('BUG', 'HANG', 'CORRECT')} cases\n`, stderr);
       assert.equal(status, 0, stderr);
     });
   });

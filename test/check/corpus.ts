@@ -29,6 +29,12 @@ export function deadlocksOf(build) {
   return CHOSEN ? all : [all[BUILDS.indexOf(build) % all.length]];
 }
 
+/** Counts the cases that the corpus declares with these macros, so that a run cannot pass by skipping some. */
+export function countCases(...macros) {
+  const text = readdirSync(FOLDER).map((name) => readFileSync(join(FOLDER, name), 'utf8'));
+  return text.join('').match(new RegExp(`^(${macros.join('|')})\\(`, 'gm')).length;
+}
+
 export const PLANTED = readdirSync(FOLDER).flatMap((name) =>
   readFileSync(join(FOLDER, name), 'utf8')
     .split('\n')

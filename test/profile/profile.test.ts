@@ -146,6 +146,14 @@ test('a fault ends the counts where it happened', async () => {
   assert.match(worstLines[0].problems[0].advice, /work-group a multiple of 64/);
 });
 
+// The first release wrote the sample. Never write it anew: a new version gets a sample of its own.
+test('JSON keeps the fields of version 1', async () => {
+  const launch = '--kernel faults --grid 1 --block 20 --arg int[20]'.split(' ');
+  const { report } = await profile('json', [await buildKernel(PAPER, GCN), ...launch], 134);
+  const kept = readFileSync(fromRoot('test/profile/report-1.json'), 'utf8').replaceAll('ROOT/', fromRoot('./'));
+  assert.deepEqual(JSON.parse(report), JSON.parse(kept));
+});
+
 test("a command's processes are merged, HIP's headers count for the calling line, and genhtml reads the coverage", async () => {
   const source = 'test/profile/app.hip';
   const command = ['sh', '-c', '"$0" 100; "$0" 10', await buildHip(source, { flags: PLAIN_HOST })];
@@ -171,4 +179,6 @@ test("a command's processes are merged, HIP's headers count for the calling line
   assert.ok(said.includes(`(${hit} of ${found} lines)`), said);
 });
 
-test('the manual shows what the example gives', () => checkExample('docs/profiling.md'));
+test('the manual shows what the example gives', async () => {
+  assert.equal((await checkExample('docs/profiling.md')).status, 0);
+});
