@@ -5,7 +5,7 @@
 import type { AddressRange } from '../common/ranges.js';
 import type { Vector3 } from '../gpu/contract.js';
 
-export const DEVICE_KINDS = [
+export const KINDS = [
   'out-of-bounds',
   'use-after-free',
   'uninitialized',
@@ -13,14 +13,11 @@ export const DEVICE_KINDS = [
   'barrier-divergence',
   'deadlock',
   'missing-wait',
+  'leak',
 ] as const;
 
-export type DeviceKind = (typeof DEVICE_KINDS)[number];
+export type Kind = (typeof KINDS)[number];
 export type Severity = 'error' | 'warning';
-
-export interface InstrumentOptions {
-  readonly kinds: readonly DeviceKind[];
-}
 
 /** A block is an allocation from a memory pool, or a lone kernel's buffer. */
 export interface BlockInfo {

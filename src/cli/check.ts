@@ -12,17 +12,18 @@ import {
   readSuppressions,
   summary,
 } from '../check/index.js';
+import type { InstrumentStop } from '../gpu/contract.js';
 import type { Client } from '../runtime/contract.js';
 import type { CheckOptions } from './check-command.js';
-import { ExitStatus, exitOnEndingSignal, KILLED, say } from './exit.js';
+import { exitOnEndingSignal, say } from './exit.js';
+import { InstrumentSupervisor } from './instrument-supervisor.js';
 import { prepareRun } from './prepare-run.js';
 import { openReport, whereIsReport } from './report-file.js';
 import { runProgram } from './run.js';
-import { Supervisor } from './supervisor.js';
 
 const FOUND_ERRORS = 1;
 
-class CheckSupervisor extends Supervisor {
+class CheckSupervisor extends InstrumentSupervisor {
   private hasEndedDeadlock = false;
 
   constructor(
@@ -37,9 +38,7 @@ class CheckSupervisor extends Supervisor {
     return this.hasEndedDeadlock || super.hasExplained;
   }
 
-  override connected(client: Client): void {
-    super.connected(client);
-    const { device } = client;
+  protected follow(client: Client): (stop: InstrumentStop) => void {
     let isEnded = false;
     const noticed = ({ kind }: Diagnostic): void => {
       if (kind !== 'deadlock' || isEnded) return;
@@ -50,25 +49,11 @@ class CheckSupervisor extends Supervisor {
     };
     const checks = new ProcessChecker(client, this.kinds).on('found', noticed);
     this.reporter.add(client, checks.diagnostics);
-    const { onStop } = device;
-    device.onStop = (stop) => {
-      if (stop.kind !== 'instrument') return onStop(stop);
-      try {
-        checks.stopped(stop);
-        device.resume();
-      } catch (error) {
-        this.failed(error as Error);
-      }
-    };
+    return (stop) => checks.stopped(stop);
   }
 
-  shortfall(programStatus: number): string | undefined {
-    if (this.status === ExitStatus.timedOut) return 'the run timed out';
-    if (this.status !== undefined) return 'wavebreak could not finish the run';
-    if (this.hasEndedDeadlock) return undefined;
-    if (programStatus > KILLED) return 'a signal ended the program';
-    if (this.hasUnfinishedKernel) return 'a process ended before its kernel';
-    return this.reporter.hasProcesses ? undefined : 'no process used the GPU';
+  protected override earlyEnd(programStatus: number): string | undefined {
+    return this.hasEndedDeadlock ? undefined : super.earlyEnd(programStatus);
   }
 }
 
@@ -83,7 +68,7 @@ export async function check(command: string, args: string[], options: CheckOptio
   const write = openReport(options.output);
   const reporter = new Reporter({ program, words: [command, ...args], options }, suppressions);
   const supervisor = new CheckSupervisor(options.timeout, kinds, reporter);
-  const settings = checkedSettings({ seed: options.seed, jobs: 1, tracksLanes: true }, kinds);
+  const settings = checkedSettings({ seed: options.seed }, kinds);
   const status = await runProgram(program, args, settings, supervisor);
 
   const findings = reporter.findings();

@@ -1,46 +1,30 @@
 /** `wavebreak profile`. */
+
+import type { InstrumentStop } from '../gpu/contract.js';
 import { jsonReport, lcovReport, Profiler, textReport, withCounter, worstLines } from '../profile/index.js';
 import type { Client } from '../runtime/contract.js';
-import { ExitStatus, exitOnEndingSignal, KILLED, say } from './exit.js';
+import { exitOnEndingSignal, say } from './exit.js';
+import { InstrumentSupervisor } from './instrument-supervisor.js';
 import { prepareRun } from './prepare-run.js';
 import type { ProfileOptions } from './profile-command.js';
 import { openReport, whereIsReport } from './report-file.js';
 import { runProgram } from './run.js';
-import { Supervisor } from './supervisor.js';
 
-class ProfileSupervisor extends Supervisor {
+class ProfileSupervisor extends InstrumentSupervisor {
   readonly profiler = new Profiler(say);
-  private hasClients = false;
 
   constructor(private readonly options: ProfileOptions) {
     super(options.timeout);
   }
 
-  override connected(client: Client): void {
-    super.connected(client);
-    this.hasClients = true;
+  protected follow(client: Client): (stop: InstrumentStop) => void {
     this.profiler.follow(client);
-    const { device } = client;
-    const { onStop } = device;
-    device.onStop = (stop) => {
-      if (stop.kind !== 'instrument') return onStop(stop);
-      try {
-        this.profiler.answer(client, stop);
-        device.resume();
-      } catch (error) {
-        this.failed(error as Error);
-      }
-    };
     if (this.options.format === 'lcov') this.profiler.coverFilesOf(client);
+    return (stop) => this.profiler.answer(client, stop);
   }
 
-  shortfall(programStatus: number): string | undefined {
-    if (this.status === ExitStatus.timedOut) return 'the run timed out';
-    if (this.status !== undefined) return 'wavebreak could not finish the run';
-    if (this.hasExplained) return 'a kernel faulted';
-    if (programStatus > KILLED) return 'a signal ended the program';
-    if (this.hasUnfinishedKernel) return 'a process ended before its kernel';
-    return this.hasClients ? undefined : 'no process used the GPU';
+  protected override earlyEnd(programStatus: number): string | undefined {
+    return this.hasExplained ? 'a kernel faulted' : super.earlyEnd(programStatus);
   }
 }
 

@@ -1,8 +1,8 @@
 /** Describes the copies, fills and frees that the host asks of HIP and that do not fit their block. */
 
 import { counted } from '../../common/counted.js';
-import type { Access } from '../contract.js';
-import type { Backtrace, Description, Kind } from '../findings/model.js';
+import type { Access, Kind } from '../contract.js';
+import type { Backtrace, Description } from '../findings/model.js';
 import type { Call, KnownBlock } from '../host/blocks.js';
 import { callBacktrace, relativeToBlock } from './addresses.js';
 

@@ -5,7 +5,8 @@ import { systemReason } from '../../binary/source.js';
 import { MAX_TEXT_BYTES, readUpTo } from '../../common/read-up-to.js';
 import { UserError } from '../../common/user-error.js';
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
-import { type Finding, KINDS, type Kind } from './model.js';
+import { KINDS, type Kind } from '../contract.js';
+import type { Finding } from './model.js';
 
 const FINDING_ID = /^[\da-f]{8}$/;
 

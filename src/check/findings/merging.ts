@@ -5,8 +5,8 @@ import { basename } from 'node:path';
 import { cached } from '../../common/collections.js';
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
 import { addressText, userFrame } from '../../source/stacks/symbolize.js';
-import type { RaceDoubt, Severity } from '../contract.js';
-import type { Description, Diagnostic, Finding, Kind } from './model.js';
+import type { Kind, RaceDoubt, Severity } from '../contract.js';
+import type { Description, Diagnostic, Finding } from './model.js';
 
 const DOUBTS: Readonly<Record<RaceDoubt, string>> = {
   'same-wave': 'These lanes write in one instruction, so one of their values is kept, and which one is not defined.',

@@ -7,11 +7,7 @@
 
 import type { Vector3 } from '../../gpu/contract.js';
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
-import { DEVICE_KINDS, type Severity, type Status } from '../contract.js';
-
-export const KINDS = [...DEVICE_KINDS, 'leak'] as const;
-
-export type Kind = (typeof KINDS)[number];
+import type { Kind, Severity, Status } from '../contract.js';
 
 /** A backtrace shows where one thing happened, such as an access or an allocation. */
 export interface Backtrace {

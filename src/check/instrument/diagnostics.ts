@@ -1,6 +1,6 @@
 /** Counts violations, and tells the main thread of the first at each site and of later changes to its status. */
 import { INTERNAL_IDS } from '../../gpu/records.js';
-import type { DeviceKind, Status, Violation } from '../contract.js';
+import type { Kind, Status, Violation } from '../contract.js';
 import type { FromChecks, Question, StopMessage } from '../messages.js';
 import { type ProbePoint, SITE_BITS } from './sites.js';
 import type { WaveState } from './waves.js';
@@ -44,20 +44,20 @@ interface Entry {
 export class Diagnostics {
   /** The current instruction has been checked already, or is not the user's. */
   muted = false;
-  private readonly kinds: ReadonlySet<DeviceKind>;
+  private readonly kinds: ReadonlySet<Kind>;
   private readonly entries = new Map<number, Entry>();
   private readonly unsettled = new Set<Entry>();
   private readonly unsent = new Set<Entry>();
   private forStop: (FromChecks | Question)[] = [];
 
   constructor(
-    kinds: readonly DeviceKind[],
+    kinds: readonly Kind[],
     private readonly tell: (message: FromChecks) => void,
   ) {
     this.kinds = new Set(kinds);
   }
 
-  wants(kind: DeviceKind): boolean {
+  wants(kind: Kind): boolean {
     return this.kinds.has(kind);
   }
 

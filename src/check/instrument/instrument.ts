@@ -4,14 +4,13 @@ import type { Instrument, PacketRef, Workplace } from '../../gpu/instrument.js';
 import type { Launch } from '../../gpu/launch.js';
 import type { HostSighting } from '../../gpu/messages.js';
 import { WaveRecord } from '../../gpu/records.js';
-import type { Instruction } from '../../isa/instruction.js';
 import type { LaneAccess, Phase, Probe, ScalarLoad, Write } from '../../isa/ir/effects.js';
 import { int } from '../../isa/ir/integer.js';
 import type { Long } from '../../isa/ir/long.js';
 import { scalar, scalarPair } from '../../isa/ir/state.js';
 import { CallField } from '../../jit/layout.js';
 import type { Original } from '../../jit/region.js';
-import type { InstrumentOptions } from '../contract.js';
+import type { Kind } from '../contract.js';
 import type { FromChecks, StopMessage, ToChecks } from '../messages.js';
 import { AccessProbes, Operands } from './access-probes.js';
 import { isDeviceFence, traitsOf } from './access-traits.js';
@@ -62,7 +61,7 @@ class CheckInstrument implements Instrument {
 
   constructor(
     private readonly workplace: Workplace,
-    { kinds }: InstrumentOptions,
+    kinds: readonly Kind[],
   ) {
     const { sites, blocks, streams, sync } = this;
     const { words, bytes } = workplace.arena;
@@ -194,15 +193,15 @@ class CheckInstrument implements Instrument {
     this.loops.forget();
   }
 
-  private withProbes(phase: Phase, { instruction, pc, context }: Original, index: number): Phase[] {
+  private withProbes(phase: Phase, original: Original, index: number): Phase[] {
     const { waves, sites } = this;
+    const { instruction, pc } = original;
     const { action, writes } = phase;
-    const layout = SHADOW_LAYOUTS[context.waveSize];
     switch (action?.kind) {
       case 'access':
-        return this.laneAccess(action, writes, instruction, pc, index, layout);
+        return this.laneAccess(action, writes, original, index);
       case 'scalarLoad':
-        return this.scalarLoad(action, writes, instruction, pc, index, layout);
+        return this.scalarLoad(action, writes, original, index);
       case 'fence':
         return isDeviceFence(instruction) ? [probe((wave) => this.fence(wave)), phase] : [phase];
       case 'call':
@@ -231,12 +230,11 @@ class CheckInstrument implements Instrument {
   private laneAccess(
     access: LaneAccess,
     writes: readonly Write[],
-    instruction: Instruction,
-    pc: number,
+    { instruction, pc, context }: Original,
     index: number,
-    layout: ShadowLayout,
   ): Phase[] {
     const { accesses } = this;
+    const layout = SHADOW_LAYOUTS[context.waveSize];
     const point = this.sites.pointAt(pc, index, traitsOf(instruction, access.transfer));
     const operands = new Operands(access);
     return [
@@ -251,12 +249,11 @@ class CheckInstrument implements Instrument {
   private scalarLoad(
     load: ScalarLoad,
     writes: readonly Write[],
-    instruction: Instruction,
-    pc: number,
+    { instruction, pc, context }: Original,
     index: number,
-    layout: ShadowLayout,
   ): Phase[] {
     const { accesses } = this;
+    const layout = SHADOW_LAYOUTS[context.waveSize];
     const { address, bytes, register } = load;
     const transfer = { kind: 'load', bytes, signed: false, row: register } as const;
     const point = this.sites.pointAt(pc, index, traitsOf(instruction, transfer));
@@ -304,5 +301,5 @@ class CheckInstrument implements Instrument {
 }
 
 export function createInstrument(workplace: Workplace, options: unknown): Instrument {
-  return new CheckInstrument(workplace, options as InstrumentOptions);
+  return new CheckInstrument(workplace, options as Kind[]);
 }

@@ -1,20 +1,15 @@
 /** Talks to the instrument of one device, from the main thread. */
+
 import { EventEmitter } from 'node:events';
 import type { AddressRange } from '../../common/ranges.js';
-import type { Device, DeviceOptions, InstrumentStop, Wave } from '../../gpu/contract.js';
+import type { Device, InstrumentStop, Wave } from '../../gpu/contract.js';
 import { resolveGeneric } from '../../gpu/wave-memory.js';
 import { WaveView } from '../../gpu/wave-view.js';
-import type {
-  Access,
-  ArgumentArray,
-  BlockInfo,
-  CheckedCode,
-  DeviceDiagnostic,
-  Hang,
-  InstrumentOptions,
-  Status,
-  VariableBounds,
-} from '../contract.js';
+import type { DeviceSettings } from '../../runtime/contract.js';
+import type { ProgramSymbols } from '../../source/symbols/model.js';
+import type { BlockInfo, CheckedCode, DeviceDiagnostic, Hang, Kind, Status } from '../contract.js';
+import { argumentArrays } from '../evidence/padding.js';
+import { variableMeant } from '../evidence/variables.js';
 import { SHADOW_ROWS } from '../instrument/shadow-registers.js';
 import type { FromChecks, StopMessage, ToChecks, WaveWrite } from '../messages.js';
 
@@ -26,32 +21,21 @@ interface DeviceCheckEvents {
   stuck: [hang: Hang | undefined];
 }
 
-/** These answer the instrument's questions from the debug info, while the wave is stopped at the instruction. */
-interface Evidence {
-  /** This is asked once for each site. In global memory it is asked only about accesses to a `__device__` variable. */
-  variableMeant(wave: Wave, space: Access['space'], lane: number): VariableBounds | undefined;
-  /** This is asked once for each dispatch that stores undefined bits in the host's memory. */
-  argumentArrays(wave: Wave): ArgumentArray[];
-}
-
-/** Such a device also keeps red zones around its allocations, and freed ones in quarantine. */
-export function withChecks<T extends Omit<DeviceOptions, 'target'>>(settings: T, options: InstrumentOptions): T {
-  const instrument = {
-    module: new URL('../instrument/instrument.js', import.meta.url).href,
-    options,
-    spareRows: SHADOW_ROWS,
-  };
-  return { ...settings, jobs: 1, tracksLanes: true, instrument, guardsMemory: true };
+/** A device with these settings also keeps red zones around its allocations, and freed ones in quarantine. */
+export function checkedSettings(settings: Partial<DeviceSettings>, kinds: readonly Kind[]): DeviceSettings {
+  const module = new URL('../instrument/instrument.js', import.meta.url).href;
+  const instrument = { module, options: kinds, spareRows: SHADOW_ROWS };
+  return { ...settings, jobs: 1, tracksLanes: true, tracesHost: true, guardsMemory: true, instrument };
 }
 
 export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
   private copies = 0;
   private readonly echoes: ((heard: true) => void)[] = [];
 
-  /** The device must have been started `withChecks`. */
+  /** The device must have `checkedSettings`. */
   constructor(
     private readonly device: Device,
-    private readonly evidence: Evidence,
+    private readonly symbols: ProgramSymbols,
   ) {
     super();
     device.onInstrumentMessage = (message) => this.receive(message as FromChecks, undefined);
@@ -117,10 +101,10 @@ export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
         this.tell({
           kind: 'variable',
           site: each.site,
-          bounds: this.evidence.variableMeant(wave, each.space, each.lane),
+          bounds: variableMeant(this.symbols, wave, each.space, each.lane),
         });
       else if (each.kind === 'which-arrays')
-        this.tell({ kind: 'arrays', dispatchId: wave.dispatch.id, arrays: this.evidence.argumentArrays(wave) });
+        this.tell({ kind: 'arrays', dispatchId: wave.dispatch.id, arrays: argumentArrays(this.symbols, wave) });
       else this.receive(each, wave);
     }
   }

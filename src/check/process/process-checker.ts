@@ -9,22 +9,20 @@ import { cached } from '../../common/collections.js';
 import { type AddressRange, overlaps } from '../../common/ranges.js';
 import type { DebugInfo } from '../../dwarf/debug-info.js';
 import type { InstrumentStop, Wave } from '../../gpu/contract.js';
-import type { Client, DeviceSettings, HostCall, LoadedCode } from '../../runtime/contract.js';
+import type { Client, HostCall, LoadedCode } from '../../runtime/contract.js';
 import { type HostStack, HostStacks } from '../../source/stacks/host-stacks.js';
 import { HostDebugInfo } from '../../source/symbols/host-types.js';
 import { programSymbols, readSymbols } from '../../source/symbols/index.js';
 import type { CodeSymbols } from '../../source/symbols/model.js';
-import { DEVICE_KINDS, type DeviceDiagnostic, type Hang, type Status } from '../contract.js';
+import type { DeviceDiagnostic, Hang, Kind, Status } from '../contract.js';
 import { describeDeadlock } from '../describe/deadlock.js';
 import { Describer, describeLeak } from '../describe/describer.js';
 import { type Misuse, misuseByCopy, misuseByFree } from '../describe/host-calls.js';
-import { argumentArrays } from '../evidence/padding.js';
-import { variableMeant } from '../evidence/variables.js';
 import { idOf } from '../findings/merging.js';
-import type { Description, Diagnostic, Kind } from '../findings/model.js';
+import type { Description, Diagnostic } from '../findings/model.js';
 import { BlockRegistry, HIP_RELEASE, type KnownBlock } from '../host/blocks.js';
 import { untilHostOnlyWaits } from '../host/waits.js';
-import { DeviceChecker, withChecks } from './device-checker.js';
+import { DeviceChecker } from './device-checker.js';
 
 /** A process that exits with kernels still to run is held back for up to this long, so that they are checked too. */
 const EXIT_GRACE_MILLISECONDS = 10_000;
@@ -56,10 +54,6 @@ export interface DebuggerHooks {
 interface MisuseCounts {
   count: number;
   refused: number;
-}
-
-export function checkedSettings(settings: DeviceSettings, kinds: readonly Kind[]): DeviceSettings {
-  return withChecks({ ...settings, tracesHost: true }, { kinds: DEVICE_KINDS.filter((kind) => kinds.includes(kind)) });
 }
 
 function leakOf(blocks: readonly KnownBlock[]): Diagnostic {
@@ -114,10 +108,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     const stacks = new HostStacks(client.pid);
     this.stacks = stacks;
     this.describer = new Describer(symbols, blocks, (copy) => this.copies.get(copy));
-    this.checker = new DeviceChecker(client.device, {
-      variableMeant: (wave, space, lane) => variableMeant(symbols, wave, space, lane),
-      argumentArrays: (wave) => argumentArrays(symbols, wave),
-    })
+    this.checker = new DeviceChecker(client.device, symbols)
       .on('found', (found, wave) => this.found(found, wave))
       .on('revised', (id, status) => this.revisers.get(id)?.(status))
       .on('stuck', (hang) => void this.stuck(hang).catch((error) => client.device.onFailure(error)));

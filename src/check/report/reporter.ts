@@ -20,10 +20,6 @@ export class Reporter {
     private readonly suppressions: readonly Suppression[],
   ) {}
 
-  get hasProcesses(): boolean {
-    return this.processes.length > 0;
-  }
-
   /** Call this while the process is alive. `diagnostics` is the list that its checker goes on adding to. */
   add(client: Client, diagnostics: readonly Diagnostic[]): void {
     this.processes.push({ diagnostics, debugCommand: debugCommandFor(client, this.invocation) });

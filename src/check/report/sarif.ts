@@ -4,7 +4,7 @@ import { isAbsolute } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
 import { userFrame } from '../../source/stacks/symbolize.js';
-import { KINDS, type Kind } from '../findings/model.js';
+import { KINDS, type Kind } from '../contract.js';
 import type { Report, ReportedFinding } from './model.js';
 import { shownPath, textBefore } from './text.js';
 
