@@ -44,6 +44,30 @@ module.exports = {
       from: { pathNot: '^src/(check|profile)/' },
       to: { path: '^src/(check|profile)/(?!index)' },
     },
+    {
+      name: 'the-device-has-one-interface',
+      severity: 'error',
+      from: { pathNot: '^src/(jit|gpu)/' },
+      to: { path: '^src/(jit|gpu)/', pathNot: '^src/gpu/(instrument-|replay-)?contract' },
+    },
+    {
+      name: 'only-instruments-see-into-a-worker',
+      severity: 'error',
+      from: { pathNot: '^src/(check|profile)/' },
+      to: { path: '^src/gpu/instrument-contract' },
+    },
+    {
+      name: 'only-history-replays',
+      severity: 'error',
+      from: { pathNot: '^src/history/' },
+      to: { path: '^src/gpu/replay-contract' },
+    },
+    {
+      name: 'no-cycle-in-the-device',
+      severity: 'error',
+      from: { path: '^src/(common|isa|binary|dwarf|jit|gpu|history|runtime)/' },
+      to: { circular: true },
+    },
     { name: 'imports-resolve', severity: 'error', from: {}, to: { couldNotResolve: true } },
   ],
   options: {

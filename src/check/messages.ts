@@ -1,5 +1,7 @@
 /** The instrument and the main thread exchange these messages. */
+
 import type { AddressSpace } from '../common/address-space.js';
+import type { WaveRef } from '../common/addresses.js';
 import type { AddressRange } from '../common/ranges.js';
 import type {
   Access,
@@ -33,7 +35,7 @@ export type ToChecks =
       readonly written: readonly AddressRange[];
       readonly read: readonly AddressRange[];
     }
-  | { readonly kind: 'written'; readonly record: number; readonly waveId: number; readonly write: WaveWrite }
+  | { readonly kind: 'written'; readonly record: WaveRef; readonly waveId: number; readonly write: WaveWrite }
   | { readonly kind: 'variable'; readonly site: number; readonly bounds?: VariableBounds }
   | { readonly kind: 'arrays'; readonly dispatchId: number; readonly arrays: readonly ArgumentArray[] }
   | { readonly kind: 'echo' };

@@ -1,4 +1,5 @@
 /** `wavebreak doctor`: tries each thing that wavebreak needs, and says what is wrong with it and how to mend it. */
+
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
@@ -6,7 +7,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { UserError } from '../common/user-error.js';
-import { startDevice } from '../gpu/device.js';
+import { startDevice } from '../gpu/contract.js';
 import { TARGETS } from '../isa/targets.js';
 import { findHipcc, HIP_PACKAGES, OPENCL_PACKAGES, openClCompiler, ROCM } from '../runtime/compile.js';
 import { installAdvice } from '../runtime/errors.js';

@@ -21,16 +21,15 @@ export abstract class InstrumentSupervisor extends Supervisor {
     this.hasClients = true;
     const handle = this.follow(client);
     const { device } = client;
-    const { onStop } = device;
-    device.onStop = (stop) => {
-      if (stop.kind !== 'instrument') return onStop(stop);
+    device.on('stop', (stop) => {
+      if (stop.kind !== 'instrument') return;
       try {
         handle(stop);
         device.resume();
       } catch (error) {
         this.failed(error as Error);
       }
-    };
+    });
   }
 
   /** Says why the report may not cover a whole run. */

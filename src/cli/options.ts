@@ -1,6 +1,7 @@
 /** The options that every command which runs a program shares. */
+
 import { type Command, InvalidArgumentError } from 'commander';
-import { MAX_GPUS } from '../gpu/host-interface.js';
+import { MAX_GPUS } from '../gpu/contract.js';
 import type { ProgramOptions } from '../runtime/contract.js';
 
 export interface SharedOptions extends ProgramOptions {

@@ -77,13 +77,16 @@ export class Supervisor implements ServerHandlers {
 
   connected(client: Client): void {
     const { device } = client;
-    device.onStop = (stop) => this.report((reports) => this.stopped(reports, client, stop));
-    device.onWarning = (warning) => {
+    device.on('stop', (stop) => {
+      // The commands that have an instrument listen for its stops.
+      if (stop.kind !== 'instrument') this.report((reports) => this.stopped(reports, client, stop));
+    });
+    device.on('warning', (warning) => {
       // The code may be unloaded by the time that the report is made.
       const code = [...client.loadedCode];
       this.report((reports) => say(reports.describeWarning(code, warning)));
-    };
-    device.onFailure = (error) => this.failed(error);
+    });
+    device.on('error', (error) => this.failed(error));
     const gone = new Promise<void>((resolve) => client.observe({ gone: resolve }));
     this.clients.set(client, gone);
     client.observe({

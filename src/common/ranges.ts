@@ -1,14 +1,13 @@
+import type { DeviceAddress, Range } from './addresses.js';
+
 /** The addresses from `start` up to, but not including, `end`. */
-export interface AddressRange {
-  readonly start: number;
-  readonly end: number;
+export type AddressRange = Range<DeviceAddress>;
+
+export function contains<Unit extends number>(range: Range<Unit>, position: NoInfer<Unit>): boolean {
+  return position >= range.start && position < range.end;
 }
 
-export function contains(range: AddressRange, address: number): boolean {
-  return address >= range.start && address < range.end;
-}
-
-export function overlaps(a: AddressRange, b: AddressRange): boolean {
+export function overlaps<Unit extends number>(a: Range<Unit>, b: Range<NoInfer<Unit>>): boolean {
   return a.start < b.end && b.start < a.end;
 }
 

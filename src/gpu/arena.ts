@@ -1,8 +1,15 @@
 import { ftruncateSync, writeSync } from 'node:fs';
-import type { AddressRange } from '../common/ranges.js';
-import { UserError } from '../common/user-error.js';
-import { PAGE_LIMITS, PAGE_SHIFT } from '../jit/layout.js';
-import { ARENA_ADDRESS, HOST_VISIBLE, Wakeup } from './host-interface.js';
+import {
+  ARENA_BYTES,
+  type ArenaOffset,
+  type DeviceAddress,
+  isInArena,
+  type OffsetRange,
+  offsetRange,
+  storedOffset,
+  toOffset,
+  toWord,
+} from '../common/addresses.js';
 import {
   addressOf,
   createMemoryFile,
@@ -11,12 +18,15 @@ import {
   futexWait,
   futexWakeAll,
   mapFileOver,
-} from './libc.js';
-import type { Recorder } from './recorder.js';
+} from '../common/libc.js';
+import { UserError } from '../common/user-error.js';
+import { PAGE_BYTES, PAGE_LIMITS, PAGE_SHIFT } from '../jit/layout.js';
+import { HOST_VISIBLE, Wakeup } from './host-interface.js';
+import { RecordReader } from './record-reader.js';
+import type { RecorderHooks } from './recording/hooks.js';
 import { GROUP_STORAGE, SHARED_SLOTS } from './records.js';
 
-const WASM_PAGES = 0x1_0000;
-const ARENA_BYTES = 2 ** 32;
+const WASM_PAGES = ARENA_BYTES / 0x1_0000;
 
 function withinLimit<T>(flag: string, reserve: () => T): T {
   try {
@@ -36,10 +46,11 @@ export class Arena {
   readonly words: Int32Array;
   readonly longs: BigInt64Array;
   readonly data: DataView;
+  readonly records: RecordReader;
   /** Where the arena lies in this process. */
   readonly base: number;
   /** Set while the device is recorded. */
-  recorder: Recorder | undefined;
+  recorder: RecorderHooks | undefined;
   private storageIsInFile = false;
   private isAllInFile = false;
 
@@ -48,6 +59,7 @@ export class Arena {
     this.words = new Int32Array(memory.buffer);
     this.longs = new BigInt64Array(memory.buffer);
     this.data = new DataView(memory.buffer);
+    this.records = new RecordReader(this.words);
     this.base = addressOf(this.bytes.subarray(0, 1));
   }
 
@@ -68,7 +80,7 @@ export class Arena {
   }
 
   /** For a range that is in the file. It reads as zeros afterwards. */
-  discard({ start, end }: AddressRange): void {
+  discard({ start, end }: OffsetRange): void {
     discardPages(this.base + start, end - start);
   }
 
@@ -80,26 +92,26 @@ export class Arena {
   }
 
   /** Lets another memory map the registers, LDS and scratch too. Only the ranges in `kept` keep their contents. */
-  moveStorageToFile(fd: number, kept: readonly AddressRange[]): void {
+  moveStorageToFile(fd: number, kept: readonly OffsetRange[]): void {
     if (this.storageIsInFile) return;
     this.storageIsInFile = true;
     this.moveToFile(fd, GROUP_STORAGE, kept);
   }
 
   /** Lets another process map all of it. */
-  moveAllToFile(fd: number, storageKept: readonly AddressRange[]): void {
+  moveAllToFile(fd: number, storageKept: readonly OffsetRange[]): void {
     this.moveStorageToFile(fd, storageKept);
     if (this.isAllInFile) return;
     this.isAllInFile = true;
-    const before = { start: 0, end: SHARED_SLOTS };
-    const after = { start: SHARED_SLOTS + (1 << PAGE_SHIFT), end: GROUP_STORAGE.start };
+    const before = offsetRange(0, SHARED_SLOTS);
+    const after = offsetRange(SHARED_SLOTS + PAGE_BYTES, GROUP_STORAGE.start);
     for (const range of [before, after]) this.moveToFile(fd, range, [range]);
   }
 
-  private moveToFile(fd: number, range: AddressRange, kept: readonly AddressRange[]): void {
+  private moveToFile(fd: number, range: OffsetRange, kept: readonly OffsetRange[]): void {
     const zeros = new Uint8Array(1 << 16);
     for (const { start, end } of kept) {
-      for (let at = start; at < end; at += zeros.length) {
+      for (let at: number = start; at < end; at += zeros.length) {
         const part = this.bytes.subarray(at, Math.min(at + zeros.length, end));
         if (Buffer.compare(part, zeros) !== 0) writeSync(fd, part, 0, part.length, at);
       }
@@ -108,31 +120,34 @@ export class Arena {
   }
 
   /** Where the allocation that holds a global address ends in the arena, or 0 if there is none. */
-  limitAt(address: number): number {
-    const offset = address - ARENA_ADDRESS;
-    if (offset < 0 || offset >= ARENA_BYTES) return 0;
-    return this.words[(PAGE_LIMITS >> 2) + (offset >>> PAGE_SHIFT)] >>> 0;
+  limitAt(address: DeviceAddress): ArenaOffset {
+    return storedOffset(isInArena(address) ? this.words[(PAGE_LIMITS >> 2) + (toOffset(address) >>> PAGE_SHIFT)] : 0);
   }
 
   /** The arena offset of a range of global memory, if one allocation's pages hold all of it. */
-  offsetOf(address: number, length: number): number | undefined {
+  offsetOf(address: DeviceAddress, length: number): ArenaOffset | undefined {
     const limit = this.limitAt(address);
-    return limit !== 0 && address - ARENA_ADDRESS + length <= limit ? address - ARENA_ADDRESS : undefined;
+    return limit !== 0 && toOffset(address) + length <= limit ? toOffset(address) : undefined;
   }
 
-  view(address: number, length: number): Uint8Array | undefined {
+  /** Returns the bytes from a pc up to `end`. */
+  codeView(pc: DeviceAddress, end: DeviceAddress): DataView {
+    return new DataView(this.memory.buffer, toOffset(pc), end - pc);
+  }
+
+  view(address: DeviceAddress, length: number): Uint8Array | undefined {
     const offset = this.offsetOf(address, length);
     return offset === undefined ? undefined : this.bytes.subarray(offset, offset + length);
   }
 
   /** An unsigned 64-bit value, which is exact if it is an address or a count. */
-  readLong(offset: number): number {
-    return (this.words[offset >>> 2] >>> 0) + (this.words[(offset >>> 2) + 1] >>> 0) * 2 ** 32;
+  readLong(offset: ArenaOffset): number {
+    return (this.words[toWord(offset)] >>> 0) + (this.words[toWord(offset) + 1] >>> 0) * 2 ** 32;
   }
 
-  writeLong(offset: number, value: number): void {
-    this.words[offset >>> 2] = value % 2 ** 32;
-    this.words[(offset >>> 2) + 1] = value / 2 ** 32;
+  writeLong(offset: ArenaOffset, value: number): void {
+    this.words[toWord(offset)] = value % 2 ** 32;
+    this.words[toWord(offset) + 1] = value / 2 ** 32;
   }
 
   wakeDevice(): void {

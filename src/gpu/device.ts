@@ -1,32 +1,40 @@
+import { EventEmitter } from 'node:events';
 import { closeSync } from 'node:fs';
+import {
+  type DeviceAddress,
+  type OffsetRange,
+  plus,
+  storedOffset,
+  toOffset,
+  type WaveRef,
+  type WordIndex,
+} from '../common/addresses.js';
 import type { AddressRange } from '../common/ranges.js';
 import { UserError } from '../common/user-error.js';
 import type { Target } from '../isa/targets.js';
 import { prepareWebAssembly } from '../jit/prepare.js';
 import { Arena } from './arena.js';
+import { DispatchTable } from './dispatch-table.js';
+import { ArenaMemory } from './global-memory.js';
+import { PACKET_BYTES, QueueField } from './host-interface.js';
+import type { WorkerMessage, WorkerStop } from './messages.js';
 import type {
   Device,
+  DeviceEvents,
   DeviceOptions,
   DeviceStatistics,
   DeviceStop,
   DeviceWarning,
   Dispatch,
-  DispatchNews,
   DispatchProgress,
+  LaneFilter,
   Queue,
   RuntimeKernel,
-  Sieve,
   StepPlan,
   Watch,
   Wave,
-} from './contract.js';
-import { DispatchTable } from './dispatch-table.js';
-import { ArenaMemory } from './global-memory.js';
-import { ARENA_ADDRESS, QueueField } from './host-interface.js';
-import { PACKET_BYTES } from './launch.js';
-import type { WorkerMessage, WorkerStop } from './messages.js';
-import type { Piece, RecordingSettings } from './recorded.js';
-import { type RecordedDevice, Recording } from './recording.js';
+} from './model.js';
+import type { RecordingSettings } from './recording/format.js';
 import {
   COMPUTE_UNITS,
   Control,
@@ -40,10 +48,10 @@ import {
 } from './records.js';
 import { placeWatch, publishWatchBounds } from './watches.js';
 import { shareSlots, slotFile, WaveSlots } from './wave-slots.js';
-import { type WaveScene, WaveView } from './wave-view.js';
+import { type DeviceState, WaveView } from './wave-view.js';
 import { WorkerPool } from './worker-pool.js';
 
-/** After a handler resumes, the next stop often follows at once. Waiting this long for it saves two context switches. */
+/** After a listener resumes, the next stop often follows at once. Waiting this long for it saves two context switches. */
 const NEXT_STOP_MILLISECONDS = 0.1;
 
 /** How long a stream of stops may keep the event loop waiting. */
@@ -55,32 +63,25 @@ export interface BorrowedFiles {
   readonly slots: number;
 }
 
-export class VirtualDevice implements Device, WaveScene, RecordedDevice {
+export class VirtualDevice extends EventEmitter<DeviceEvents> implements Device, DeviceState {
   readonly target: Target;
   readonly computeUnits = COMPUTE_UNITS;
   readonly arena: Arena;
   readonly memory: ArenaMemory;
   readonly running: DispatchTable;
-  readonly stage: { scene: WaveScene } = { scene: this };
+  /** The views of its waves look at this state, which is a replica while the debugger is in the past. */
+  readonly shown: { state: DeviceState } = { state: this };
   readonly pool: WorkerPool;
   readonly gpus: number;
   firstAgentId = 1;
-  staleRegisters: WaveScene['staleRegisters'];
+  staleRegisters: DeviceState['staleRegisters'];
   paused = false;
-
-  onStop: (stop: DeviceStop) => void = () => {};
-  onWarning: (warning: DeviceWarning) => void = () => {};
-  onFailure: (error: Error) => void = (error) => {
-    throw error;
-  };
-  onDispatch: (news: DispatchNews) => void = () => {};
-  onInstrumentMessage: (message: unknown) => void = () => {};
 
   private readonly words: Int32Array;
   private readonly slots: WaveSlots;
   private loanEnded: Promise<void> | undefined;
   /** By record, so that a wave is the same object each time that it is seen. */
-  private readonly views = new Map<number, WaveView>();
+  private readonly views = new Map<WaveRef, WaveView>();
   private readonly warnedOf = new Set<number>();
   private keptStops: DeviceStop[] = [];
   private onlyWave: WaveView | undefined;
@@ -94,17 +95,18 @@ export class VirtualDevice implements Device, WaveScene, RecordedDevice {
 
   constructor(
     readonly options: DeviceOptions,
-    private readonly borrowed?: BorrowedFiles,
+    readonly borrowed?: BorrowedFiles,
   ) {
+    super();
+    prepareWebAssembly();
     const { arena, fd } = borrowed ? { arena: Arena.open(borrowed.arenaFile), fd: borrowed.arenaFile } : Arena.create();
     if (borrowed || options.sharesSlots) shareSlots(arena, borrowed?.slots ?? slotFile());
     this.gpus = options.gpus ?? 1;
     this.target = options.target;
     this.arena = arena;
     this.words = arena.words;
-    this.memory = new ArenaMemory(arena, fd, options.guardsMemory ?? false, (hostMappings) =>
-      this.pool.change({ hostMappings }),
-    );
+    this.memory = new ArenaMemory(arena, fd, options.guardsMemory ?? false);
+    this.memory.on('mappings', (hostMappings) => this.pool.change({ hostMappings }));
     this.words[Control.spareRows] = options.instrument?.spareRows ?? 0;
     this.running = new DispatchTable(arena, options, borrowed ? MAX_WORKERS + 1 : MAX_WORKERS);
     this.slots = new WaveSlots(arena, options.target, this.running);
@@ -117,7 +119,7 @@ export class VirtualDevice implements Device, WaveScene, RecordedDevice {
 
   noteHostSaw(mark: number): void {
     const writeIndices = new Map(this.queues().map(({ id, writeIndex }) => [id, writeIndex]));
-    this.pool.send({ kind: 'sighting', mark, writeIndices });
+    this.pool.send({ kind: 'seenMark', mark, writeIndices });
   }
 
   addCode({ start, end }: AddressRange, runtimeKernels: readonly RuntimeKernel[] = []): void {
@@ -128,13 +130,13 @@ export class VirtualDevice implements Device, WaveScene, RecordedDevice {
     this.pool.change({ code: this.pool.settings.code.filter((code) => code.start !== range.start) });
   }
 
-  addQueue(address: number, gpu = 0): number {
+  addQueue(address: DeviceAddress, gpu = 0): number {
     const { words } = this;
     let index = 0;
     while (index < MAX_QUEUES && Atomics.load(words, queueRecord(index) + QueueRecord.id) !== 0) index++;
     if (index === MAX_QUEUES) throw new UserError(`The device has only ${MAX_QUEUES} queues. Destroy some first.`);
     const record = queueRecord(index);
-    words[record + QueueRecord.address] = address - ARENA_ADDRESS;
+    words[record + QueueRecord.address] = toOffset(address);
     words[record + QueueRecord.state] = QueueState.serving;
     words[record + QueueRecord.dispatchCount] = 0;
     words[record + QueueRecord.gpu] = gpu;
@@ -194,15 +196,12 @@ export class VirtualDevice implements Device, WaveScene, RecordedDevice {
     for (const dispatch of dispatches) dispatch.stageGroups();
     return dispatches
       .flatMap((dispatch) => dispatch.liveWaves())
-      .map((record) => this.viewOf(record, this.words[(record >> 2) + WaveRecord.id]))
+      .map((record) => this.viewOf(record, this.arena.records.waveId(record)))
       .sort((a, b) => a.id - b.id);
   }
 
   dispatches(): Dispatch[] {
-    return this.running
-      .all()
-      .map(({ launch }) => launch.dispatch)
-      .sort((a, b) => a.id - b.id);
+    return this.running.described();
   }
 
   progress(): DispatchProgress[] {
@@ -212,14 +211,14 @@ export class VirtualDevice implements Device, WaveScene, RecordedDevice {
   queues(): Queue[] {
     const { arena, words } = this;
     const queues = this.queueRecords().map((record) => {
-      const queue = words[record + QueueRecord.address] >>> 0;
+      const queue = storedOffset(words[record + QueueRecord.address]);
       return {
         id: words[record + QueueRecord.id],
         agentId: words[record + QueueRecord.agentId],
-        ringAddress: arena.readLong(queue + QueueField.ring),
+        ringAddress: arena.readLong(plus(queue, QueueField.ring)),
         ringBytes: arena.data.getUint32(queue + QueueField.packetCount, true) * PACKET_BYTES,
-        readIndex: arena.readLong(queue + QueueField.readIndex),
-        writeIndex: arena.readLong(queue + QueueField.writeIndex),
+        readIndex: arena.readLong(plus(queue, QueueField.readIndex)),
+        writeIndex: arena.readLong(plus(queue, QueueField.writeIndex)),
       };
     });
     return queues.sort((a, b) => a.id - b.id);
@@ -241,8 +240,8 @@ export class VirtualDevice implements Device, WaveScene, RecordedDevice {
     this.whilePaused(() => this.pool.change({ breakpoints: [...addresses] }));
   }
 
-  setSieves(sieves: ReadonlyMap<number, readonly Sieve[]>): void {
-    this.whilePaused(() => this.pool.change({ sieves }));
+  setFilters(filters: ReadonlyMap<number, readonly LaneFilter[]>): void {
+    this.whilePaused(() => this.pool.change({ filters }));
   }
 
   setWatches(watches: readonly Watch[]): void {
@@ -276,7 +275,7 @@ export class VirtualDevice implements Device, WaveScene, RecordedDevice {
     Atomics.store(this.words, state, plan ? begun : StepState.none);
   }
 
-  changing(places: readonly AddressRange[], action: () => void): void {
+  changing(places: readonly OffsetRange[], action: () => void): void {
     const { recording } = this.memory;
     const saveFirst = (): void => {
       for (const place of places) this.arena.recorder?.save(place);
@@ -284,12 +283,6 @@ export class VirtualDevice implements Device, WaveScene, RecordedDevice {
     };
     if (recording) recording.change({ kind: 'debugger', written: [] }, saveFirst);
     else action();
-  }
-
-  record(onPiece: (piece: Piece) => void, pid?: number): Recording {
-    if (this.borrowed) throw new UserError('A process that was attached to cannot be recorded. Start it with "run".');
-    this.memory.recording = this.whilePaused(() => new Recording(this, onPiece, pid));
-    return this.memory.recording;
   }
 
   setRecording(recording: RecordingSettings | undefined): void {
@@ -329,29 +322,29 @@ export class VirtualDevice implements Device, WaveScene, RecordedDevice {
     closeSync(this.memory.fd);
   }
 
-  private queueRecords(): number[] {
+  private queueRecords(): WordIndex[] {
     const { words } = this;
     return Array.from({ length: words[Control.queueCount] }, (_, index) => queueRecord(index)).filter(
       (record) => words[record + QueueRecord.id] !== 0 && words[record + QueueRecord.state] !== QueueState.removed,
     );
   }
 
-  private viewOf(record: number, id: number): WaveView {
+  private viewOf(record: WaveRef, id: number): WaveView {
     const known = this.views.get(record);
     if (known?.id === id) return known;
-    const view = new WaveView(this.stage, this.running.ofWave(record).launch, record, id);
+    const view = new WaveView(this.shown, this.running.ofWave(record).launch, record, id);
     this.views.set(record, view);
     return view;
   }
 
   private receive(message: WorkerMessage): void {
-    if (message.kind === 'observation') this.onInstrumentMessage(message.message);
-    else if (message.kind === 'recorded') this.memory.recording?.reader.collect(message.reel);
+    if (message.kind === 'fromInstrument') this.emit('instrumentMessage', message.message);
+    else if (message.kind === 'recorded') this.memory.recording?.collect(message.buffer);
     else if (this.closed) return;
     else if (message.kind === 'warning') this.warn(message.warning);
-    else if (message.kind === 'dispatch') this.onDispatch(message);
+    else if (message.kind === 'dispatch') this.emit('dispatch', message);
     else if (message.kind === 'needs_help') this.pool.startAll();
-    else if (message.kind === 'failure') this.onFailure(message.error);
+    else if (message.kind === 'failure') this.emit('error', message.error);
     else this.keep(message);
   }
 
@@ -360,7 +353,7 @@ export class VirtualDevice implements Device, WaveScene, RecordedDevice {
     const subject = warning.overflowed?.descriptorAddress ?? warning.pc;
     if (this.warnedOf.has(subject)) return;
     this.warnedOf.add(subject);
-    this.onWarning(warning);
+    this.emit('warning', warning);
   }
 
   private keep(stop: WorkerStop): void {
@@ -406,7 +399,7 @@ export class VirtualDevice implements Device, WaveScene, RecordedDevice {
         this.pause();
         const index = this.nextStop();
         if (index < 0) this.release();
-        else this.onStop(this.keptStops.splice(index, 1)[0]);
+        else this.emit('stop', this.keptStops.splice(index, 1)[0]);
       } while (!this.paused && (this.nextStop() >= 0 || this.stopComesSoon(deadline)));
     } finally {
       this.collecting = false;
@@ -420,9 +413,4 @@ export class VirtualDevice implements Device, WaveScene, RecordedDevice {
     }
     return false;
   }
-}
-
-export async function startDevice(options: DeviceOptions): Promise<Device> {
-  prepareWebAssembly();
-  return new VirtualDevice(options);
 }

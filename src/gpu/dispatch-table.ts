@@ -1,25 +1,25 @@
-import type { AddressRange } from '../common/ranges.js';
+import { type OffsetRange, rangeAt, storedOffset, type WaveRef, type WordIndex } from '../common/addresses.js';
 import type { Arena } from './arena.js';
-import type { DeviceOptions } from './contract.js';
-import { LaunchPad } from './launch-pad.js';
-import { Control, GroupRecord, QueueRecord, queueRecord, WaveRecord } from './records.js';
+import type { DeviceOptions, Dispatch } from './model.js';
+import { Control, QueueRecord, queueRecord } from './records.js';
 import { RunningDispatch } from './running-dispatch.js';
+import { WaveTemplate } from './wave-template.js';
 
 /** One thread's handles on the dispatches that are running. */
 export class DispatchTable {
-  private readonly handles = new Map<number, RunningDispatch>();
-  private readonly pad: LaunchPad;
+  private readonly handles = new Map<WordIndex, RunningDispatch>();
+  private readonly template: WaveTemplate;
 
   constructor(
     private readonly arena: Arena,
     private readonly options: DeviceOptions,
     thread: number,
   ) {
-    this.pad = new LaunchPad(arena.memory, thread);
+    this.template = new WaveTemplate(arena.memory, thread);
   }
 
   /** The dispatch that a queue is running. */
-  at(record: number): RunningDispatch | undefined {
+  at(record: WordIndex): RunningDispatch | undefined {
     const { words } = this.arena;
     const id = Atomics.load(words, record + QueueRecord.dispatchId);
     if (id === 0) return undefined;
@@ -29,27 +29,34 @@ export class DispatchTable {
     while (Atomics.compareExchange(words, record + QueueRecord.lock, 0, 1) !== 0);
     const handle =
       words[record + QueueRecord.dispatchId] === id
-        ? new RunningDispatch(this.arena, this.pad, this.options, record)
+        ? new RunningDispatch(this.arena, this.template, this.options, record)
         : undefined;
     Atomics.store(words, record + QueueRecord.lock, 0);
     if (handle) this.handles.set(record, handle);
     return handle;
   }
 
-  ofWave(wave: number): RunningDispatch {
-    const { words } = this.arena;
-    const dispatch = this.at(words[(words[(wave >> 2) + WaveRecord.group] >> 2) + GroupRecord.queue]);
+  ofWave(wave: WaveRef): RunningDispatch {
+    const { records } = this.arena;
+    const dispatch = this.at(records.queueOf(records.groupOf(wave)));
     if (!dispatch) throw new Error('A wave outlived its dispatch');
     return dispatch;
   }
 
   /** The slots that work-groups have been in. */
-  storageInUse(): AddressRange[] {
+  storageInUse(): OffsetRange[] {
     const { words } = this.arena;
     return this.all().map(({ record, launch }) => {
-      const start = words[record + QueueRecord.poolStart];
-      return { start, end: start + words[record + QueueRecord.slotsTouched] * launch.slotBytes };
+      const start = storedOffset(words[record + QueueRecord.poolStart]);
+      return rangeAt(start, words[record + QueueRecord.slotsTouched] * launch.slotBytes);
     });
+  }
+
+  /** Returns the running dispatches in the order of their ids. */
+  described(): Dispatch[] {
+    return this.all()
+      .map(({ launch }) => launch.dispatch)
+      .sort((a, b) => a.id - b.id);
   }
 
   all(): RunningDispatch[] {

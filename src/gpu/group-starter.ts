@@ -1,4 +1,5 @@
 import type { UserRegister } from '../binary/kernel-descriptor.js';
+import { type ArenaOffset, type GroupRef, plus, type WaveRef, type WordIndex } from '../common/addresses.js';
 import { alignUp } from '../common/ranges.js';
 import { COMPUTE_UNIT } from '../isa/ir/state.js';
 import { Scalar } from '../isa/registers.js';
@@ -6,10 +7,10 @@ import { SCRATCH_DESCRIPTOR } from '../isa/semantics/buffer-descriptor.js';
 import type { Target } from '../isa/targets.js';
 import { WaveField } from '../jit/layout.js';
 import type { Arena } from './arena.js';
-import type { Vector3 } from './contract.js';
-import { groupExtent, type Launch, mapAxes, workItemAt } from './launch.js';
-import { type LaunchPad, PAD_ROWS } from './launch-pad.js';
+import { groupExtent, type Launch, waveIn, workItemAt } from './launch.js';
+import type { Vector3 } from './model.js';
 import { COMPUTE_UNITS, Control, GROUP_RECORD_BYTES, GroupRecord, INTERNAL_IDS, WaveRecord } from './records.js';
+import { TEMPLATE_ROWS, type WaveTemplate } from './wave-template.js';
 
 function wordsOf(value: number): number[] {
   return [value % 2 ** 32, Math.floor(value / 2 ** 32)];
@@ -27,9 +28,9 @@ export class GroupStarter {
 
   constructor(
     private readonly arena: Arena,
-    private readonly pad: LaunchPad,
+    private readonly template: WaveTemplate,
     private readonly target: Target,
-    private readonly record: number,
+    private readonly record: WordIndex,
     private readonly launch: Launch,
   ) {
     const { gridSize, groupSize } = launch.dispatch;
@@ -39,7 +40,7 @@ export class GroupStarter {
   }
 
   /** The part that other workers have to wait for. */
-  assign(slot: number, x: number, y: number, z: number): void {
+  assign(slot: GroupRef, x: number, y: number, z: number): void {
     this.writeGroup(slot, x, y, z);
     const { words } = this.arena;
     words[(slot >> 2) + GroupRecord.pendingWaveId] = this.takeWaveIds(words[(slot >> 2) + GroupRecord.waveCount]);
@@ -47,7 +48,7 @@ export class GroupStarter {
   }
 
   /** For grids without partial groups. */
-  addFollowers(slot: number, count: number): void {
+  addFollowers(slot: GroupRef, count: number): void {
     const { words } = this.arena;
     const { wavesPerGroup } = this.launch;
     words[(slot >> 2) + GroupRecord.followers] = count;
@@ -56,7 +57,7 @@ export class GroupStarter {
   }
 
   /** Puts the next follower of the group in slot `from` into slot `to`, which may be the same. The others go with it. */
-  assignFollower(from: number, to: number): void {
+  assignFollower(from: GroupRef, to: GroupRef): void {
     const { words } = this.arena;
     const [leader, group] = [from >> 2, to >> 2];
     const followers = words[leader + GroupRecord.followers] - 1;
@@ -70,37 +71,37 @@ export class GroupStarter {
   }
 
   /** Starts a group again, as a recording says that it started. */
-  restart(slot: number, [x, y, z]: Vector3, firstWaveId: number): void {
+  restart(slot: GroupRef, [x, y, z]: Vector3, firstWaveId: number): void {
     this.writeGroup(slot, x, y, z);
     this.arena.words[(slot >> 2) + GroupRecord.pendingWaveId] = firstWaveId;
     this.setUpWaves(slot);
   }
 
   /** Does nothing if the group's waves are there already. */
-  setUpWaves(slot: number): void {
-    const { arena, launch, pad } = this;
+  setUpWaves(slot: GroupRef): void {
+    const { arena, launch, template } = this;
     const { words } = arena;
     const group = slot >> 2;
     if (words[group + GroupRecord.pendingWaveId] === 0) return;
     arena.recorder?.groupStarting(slot, launch);
-    const extent = this.extentOf(group);
+    const extent = this.extentOf(slot);
     const rowsKey = this.hasPartialGroups ? this.keyOfRows(extent) : this.fullGroupKey;
-    if (pad.rowsKey !== rowsKey) this.writeWorkItemIds(extent);
-    if (pad.recordOwner !== this) this.writeDispatchFields();
-    pad.rowsKey = rowsKey;
-    pad.recordOwner = this;
+    if (template.rowsKey !== rowsKey) this.writeWorkItemIds(extent);
+    if (template.recordOwner !== this) this.writeDispatchFields();
+    template.rowsKey = rowsKey;
+    template.recordOwner = this;
     this.writeGroupFields(slot);
 
     const count = words[group + GroupRecord.waveCount];
-    const first = slot + launch.firstWaveOffset;
-    pad.copyWaves(pad.address, first, count, launch.waveBytes, this.idRowCount * launch.waveSize * 4);
+    const first = waveIn(slot, launch, 0);
+    template.copyWaves(template.offset, first, count, launch.waveBytes, this.idRowCount * launch.waveSize * 4);
     words[group + GroupRecord.pendingWaveId] = 0;
     const lanesInLast = volume(extent) & (launch.waveSize - 1);
-    if (lanesInLast !== 0) this.switchOn(first + (count - 1) * launch.waveBytes, lanesInLast);
+    if (lanesInLast !== 0) this.switchOn(waveIn(slot, launch, count - 1), lanesInLast);
     if (launch.descriptor.wantsGroupInfo) this.writeGroupInfo(first, count);
   }
 
-  private writeGroup(slot: number, x: number, y: number, z: number): void {
+  private writeGroup(slot: GroupRef, x: number, y: number, z: number): void {
     const { words } = this.arena;
     const { waveSize, wavesPerGroup } = this.launch;
     const group = slot >> 2;
@@ -109,7 +110,7 @@ export class GroupStarter {
     words[group + GroupRecord.id] = x;
     words[group + GroupRecord.id + 1] = y;
     words[group + GroupRecord.id + 2] = z;
-    const waveCount = this.hasPartialGroups ? Math.ceil(volume(this.extentOf(group)) / waveSize) : wavesPerGroup;
+    const waveCount = this.hasPartialGroups ? Math.ceil(volume(this.extentOf(slot)) / waveSize) : wavesPerGroup;
     words[group + GroupRecord.waveCount] = waveCount;
     words[group + GroupRecord.liveWaves] = waveCount;
     words[group + GroupRecord.barrierArrived] = 0;
@@ -126,13 +127,10 @@ export class GroupStarter {
     return before < 0 && before + count >= 0 ? this.takeWaveIds(count) : before + 1;
   }
 
-  private extentOf(group: number): Vector3 {
+  private extentOf(slot: GroupRef): Vector3 {
     const { dispatch } = this.launch;
     if (!this.hasPartialGroups) return dispatch.groupSize;
-    return groupExtent(
-      dispatch,
-      mapAxes((axis) => this.arena.words[group + GroupRecord.id + axis] >>> 0),
-    );
+    return groupExtent(dispatch, this.arena.records.groupId(slot));
   }
 
   private keyOfRows(extent: Vector3): string {
@@ -141,26 +139,26 @@ export class GroupStarter {
 
   /** What is not set here is zero, such as the wave's offset into scratch: each wave has scratch of its own. */
   private writeDispatchFields(): void {
-    const { arena, launch, pad } = this;
+    const { arena, launch, template } = this;
     const { words } = arena;
-    const at = pad.address >> 2;
-    words.fill(0, at, at + (PAD_ROWS >> 2));
+    const at = template.offset >> 2;
+    words.fill(0, at, at + (TEMPLATE_ROWS >> 2));
     words.set(this.readUserRegisters(), at);
     words[at + Scalar.mode] = launch.descriptor.mode;
-    arena.writeLong(pad.address + WaveField.pc, launch.dispatch.entryAddress);
+    arena.writeLong(plus(template.offset, WaveField.pc), launch.dispatch.entryAddress);
     words[at + (WaveField.stopDepth >> 2)] = -1;
     words[at + (WaveField.callCapacity >> 2)] = launch.callCapacity;
     words[at + (WaveField.localBytes >> 2)] = alignUp(launch.dispatch.localBytes, 16);
     words[at + (WaveField.privateBytes >> 2)] = alignUp(launch.dispatch.privateBytes, 4);
     words[at + WaveRecord.size] = launch.waveSize;
     words[at + WaveRecord.arrivedIn] = -1;
-    this.switchOn(pad.address, launch.waveSize);
+    this.switchOn(template.offset, launch.waveSize);
   }
 
-  private writeGroupFields(slot: number): void {
+  private writeGroupFields(slot: GroupRef): void {
     const { words } = this.arena;
     const { descriptor, firstWaveOffset, callStackOffset, privateOffset, wavesPerGroup } = this.launch;
-    const at = this.pad.address >> 2;
+    const at = this.template.offset >> 2;
     const id = (slot >> 2) + GroupRecord.id;
     const firstWaveId = words[(slot >> 2) + GroupRecord.pendingWaveId];
     words[at + (WaveField.callStack >> 2)] = slot + firstWaveOffset + callStackOffset;
@@ -178,7 +176,7 @@ export class GroupStarter {
     }
   }
 
-  private writeGroupInfo(firstWave: number, count: number): void {
+  private writeGroupInfo(firstWave: WaveRef, count: number): void {
     const { descriptor, waveBytes } = this.launch;
     const register = descriptor.userRegisterCount + descriptor.wantsGroupId.filter(Boolean).length;
     for (let index = 0; index < count; index++) {
@@ -187,7 +185,7 @@ export class GroupStarter {
     }
   }
 
-  private switchOn(wave: number, lanes: number): void {
+  private switchOn(wave: ArenaOffset, lanes: number): void {
     const { words } = this.arena;
     for (const mask of [(wave >> 2) + Scalar.execLo, (wave + WaveField.logicalExec) >> 2]) {
       words[mask] = lanes >= 32 ? -1 : (1 << lanes) - 1;
@@ -205,7 +203,7 @@ export class GroupStarter {
       if (this.target.packsWorkItemIds) rows[at] = id[0] | (id[1] << 10) | (id[2] << 20);
       else for (let row = 0; row < this.idRowCount; row++) rows[at + row * waveSize] = id[row];
     }
-    this.arena.words.set(rows, (this.pad.address + PAD_ROWS) >> 2);
+    this.arena.words.set(rows, (this.template.offset + TEMPLATE_ROWS) >> 2);
   }
 
   private readUserRegisters(): Int32Array {

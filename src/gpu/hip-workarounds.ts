@@ -1,18 +1,17 @@
 /** Faults of HIP 6 that would make a correct program hang or crash. Each is mended just before its dispatch starts. */
+
 import { KERNEL_DESCRIPTOR_BYTES, readKernelDescriptor } from '../binary/kernel-descriptor.js';
+import { toAddress, toOffset, type WordIndex } from '../common/addresses.js';
 import type { Arena } from './arena.js';
-import { ARENA_ADDRESS, QueueField, STACK_LIMIT } from './host-interface.js';
-import { DYNAMIC_STACK_BYTES, type Launch, PacketField } from './launch.js';
+import { GridInfo, PacketField, QueueField, STACK_LIMIT } from './host-interface.js';
+import { DYNAMIC_STACK_BYTES, type Launch } from './launch.js';
 import { QueueRecord } from './records.js';
 
 /** Offsets in the hidden arguments of code object version 5, which are the last bytes of the kernarg segment. */
 const Hidden = { gridInfo: 88, bytes: 256 } as const;
 
-/** Offsets in the device libraries' `mg_info`. For a single grid, all but its count of work-groups starts as zero. */
-export const GridInfo = { groupCount: 40, bytes: 48 } as const;
-
 /** HIP accepts stack limits of nearly 128 KiB, but asks for no more than 16 KiB in a packet. This mends the queue's copy. */
-export function restoreStackLimit({ data, words }: Arena, record: number): void {
+export function restoreStackLimit({ data, words }: Arena, record: WordIndex): void {
   const field = record + QueueRecord.packet + PacketField.privateBytes / 4;
   if (words[field] !== DYNAMIC_STACK_BYTES) return;
   const descriptor = new Uint8Array(data.buffer, (record + QueueRecord.descriptor) * 4, KERNEL_DESCRIPTOR_BYTES);
@@ -28,8 +27,8 @@ export function replaceGridInfo(arena: Arena, { dispatch, descriptor, groupCount
   const { kernargAddress, queueAddress } = dispatch;
   const pointer = arena.offsetOf(kernargAddress + descriptor.kernargBytes - Hidden.bytes + Hidden.gridInfo, 8);
   if (pointer === undefined || arena.limitAt(arena.readLong(pointer)) !== arena.limitAt(kernargAddress)) return;
-  const info = queueAddress - ARENA_ADDRESS + QueueField.gridInfo;
+  const info = toOffset(queueAddress + QueueField.gridInfo);
   arena.bytes.fill(0, info, info + GridInfo.bytes);
   arena.data.setUint32(info + GridInfo.groupCount, groupCounts[0] * groupCounts[1] * groupCounts[2], true);
-  arena.writeLong(pointer, ARENA_ADDRESS + info);
+  arena.writeLong(pointer, toAddress(info));
 }

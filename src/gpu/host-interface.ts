@@ -1,14 +1,8 @@
 /** What the device and the HSA stand-in agree on. `native/` repeats these numbers. */
-import type { AddressRange } from '../common/ranges.js';
-
-/**
- * Where the arena starts in the program. It is 4 GiB-aligned, so a pointer's low word is its offset in the arena, and
- * it lies clear of the executable, the mmap area and the sanitizers' shadows.
- */
-export const ARENA_ADDRESS = 0x2000_0000_0000;
+import { type OffsetRange, offsetRange, plus } from '../common/addresses.js';
 
 /** The offsets that the program maps. Registers, LDS and scratch lie below, where no global address reaches. */
-export const HOST_VISIBLE: AddressRange = { start: 0x3000_0000, end: 0xffff_0000 };
+export const HOST_VISIBLE: OffsetRange = offsetRange(0x3000_0000, 0xffff_0000);
 
 /**
  * Arena offsets of the 32-bit futex words, in the first host-visible page. To wake the other side, add one to its
@@ -17,38 +11,38 @@ export const HOST_VISIBLE: AddressRange = { start: 0x3000_0000, end: 0xffff_0000
 export const Wakeup = {
   /** Bumped by the host after it rings a doorbell or changes a signal. */
   deviceEpoch: HOST_VISIBLE.start,
-  deviceSleepers: HOST_VISIBLE.start + 4,
+  deviceSleepers: plus(HOST_VISIBLE.start, 4),
   /** Bumped by the device after it completes a packet, and on `s_sendmsg`. */
-  hostEpoch: HOST_VISIBLE.start + 64,
-  hostSleepers: HOST_VISIBLE.start + 68,
+  hostEpoch: plus(HOST_VISIBLE.start, 64),
+  hostSleepers: plus(HOST_VISIBLE.start, 68),
 } as const;
 
 /** Arena offsets of 64-bit words. While a recording is on, the host says who asked for each copy and fill. */
 export const RecordingField = {
-  isOn: HOST_VISIBLE.start + 256,
+  isOn: plus(HOST_VISIBLE.start, 256),
   /** Addresses that enclose all of the runtime's own kernels. */
-  runtimeCodeStart: HOST_VISIBLE.start + 264,
-  runtimeCodeEnd: HOST_VISIBLE.start + 272,
+  runtimeCodeStart: plus(HOST_VISIBLE.start, 264),
+  runtimeCodeEnd: plus(HOST_VISIBLE.start, 272),
 } as const;
 
 /** The arena offset of 64 bits: the largest stack limit that HIP may have accepted, or 0 in a program without one. */
-export const STACK_LIMIT = HOST_VISIBLE.start + 320;
+export const STACK_LIMIT = plus(HOST_VISIBLE.start, 320);
 
-const PROXY_MAILBOX = HOST_VISIBLE.start + 1984;
+const PROXY_MAILBOX = plus(HOST_VISIBLE.start, 1984);
 
 /** Arena offsets of the words of `proxy_mailbox_t`, and of its list of accesses, which has room for a wave's. */
 export const ProxyField = {
   /** 0 while there is no proxy. */
   pid: PROXY_MAILBOX,
   /** A futex word, which the worker sets and the proxy clears. */
-  isAsked: PROXY_MAILBOX + 4,
-  proxySleeps: PROXY_MAILBOX + 8,
-  workerSleeps: PROXY_MAILBOX + 12,
-  operation: PROXY_MAILBOX + 16,
-  count: PROXY_MAILBOX + 20,
+  isAsked: plus(PROXY_MAILBOX, 4),
+  proxySleeps: plus(PROXY_MAILBOX, 8),
+  workerSleeps: plus(PROXY_MAILBOX, 12),
+  operation: plus(PROXY_MAILBOX, 16),
+  count: plus(PROXY_MAILBOX, 20),
   /** How many accesses come before the first that would fault. None is made unless that is all of them. */
-  reached: PROXY_MAILBOX + 24,
-  accesses: PROXY_MAILBOX + 64,
+  reached: plus(PROXY_MAILBOX, 24),
+  accesses: plus(PROXY_MAILBOX, 64),
 } as const;
 
 export const ProxyAccess = { address: 0, bytes: 8, data: 16 } as const;
@@ -76,6 +70,25 @@ export const QueueField = { ring: 8, packetCount: 24, writeIndex: 56, readIndex:
  * The host reports a `mark` other than 0 when it has seen the signal complete, and clears it.
  */
 export const SignalField = { value: 8, startTime: 32, endTime: 40, mark: 52 } as const;
+
+/** Offsets in an AQL kernel dispatch packet. */
+export const PacketField = {
+  setup: 2,
+  groupSize: 4,
+  gridSize: 12,
+  privateBytes: 24,
+  localBytes: 28,
+  descriptor: 32,
+  kernarg: 40,
+  completionSignal: 56,
+} as const;
+
+export const PACKET_BYTES = 64;
+
+export const PacketType = { vendor: 0, invalid: 1, dispatch: 2, barrierAnd: 3, barrierOr: 5 } as const;
+
+/** Offsets in the device libraries' `mg_info`. For a single grid, all but its count of work-groups starts as zero. */
+export const GridInfo = { groupCount: 40, bytes: 48 } as const;
 
 /** The rate of the virtual clock that `s_memtime` reads. */
 export const SHADER_CLOCK_MHZ = 1000;

@@ -1,6 +1,7 @@
+import type { DeviceAddress } from '../common/addresses.js';
+import { readProcess, writeProcess } from '../common/libc.js';
 import { type AddressRange, alignUp, contains } from '../common/ranges.js';
-import { PAGE_SHIFT } from '../jit/layout.js';
-import { readProcess, writeProcess } from './libc.js';
+import { PAGE_BYTES } from '../jit/layout.js';
 
 /** Memory of the program that lies outside the arena, and that the device may reach. */
 export interface HostMapping extends AddressRange {
@@ -10,14 +11,12 @@ export interface HostMapping extends AddressRange {
 /** An alias is the host's address with a bit set that no x86-64 user address has. */
 export const ALIAS_OFFSET = 2 ** 47;
 
-const PAGE_BYTES = 1 << PAGE_SHIFT;
-
-export function withoutAlias(address: number): number {
+export function withoutAlias(address: DeviceAddress): DeviceAddress {
   return address >= ALIAS_OFFSET && address < 2 * ALIAS_OFFSET ? address - ALIAS_OFFSET : address;
 }
 
 /** Hardware maps whole pages, and copy kernels count on it. */
-function holds(mapping: HostMapping, address: number): boolean {
+function holds(mapping: HostMapping, address: DeviceAddress): boolean {
   const pages = { start: mapping.start - (mapping.start % PAGE_BYTES), end: alignUp(mapping.end, PAGE_BYTES) };
   return contains(pages, address);
 }
@@ -33,18 +32,22 @@ function ownerOf(mappings: readonly HostMapping[], start: number, length: number
   return pid;
 }
 
-export function isMapped(mappings: readonly HostMapping[], address: number, length: number): boolean {
+export function isMapped(mappings: readonly HostMapping[], address: DeviceAddress, length: number): boolean {
   return ownerOf(mappings, withoutAlias(address), length) !== undefined;
 }
 
-export function readMapped(mappings: readonly HostMapping[], address: number, length: number): Uint8Array | undefined {
+export function readMapped(
+  mappings: readonly HostMapping[],
+  address: DeviceAddress,
+  length: number,
+): Uint8Array | undefined {
   const pid = ownerOf(mappings, withoutAlias(address), length);
   if (pid === undefined) return undefined;
   const bytes = new Uint8Array(length);
   return readProcess(pid, withoutAlias(address), bytes) ? bytes : undefined;
 }
 
-export function writeMapped(mappings: readonly HostMapping[], address: number, bytes: Uint8Array): boolean {
+export function writeMapped(mappings: readonly HostMapping[], address: DeviceAddress, bytes: Uint8Array): boolean {
   const pid = ownerOf(mappings, withoutAlias(address), bytes.length);
   return pid !== undefined && writeProcess(pid, withoutAlias(address), bytes);
 }

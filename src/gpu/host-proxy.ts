@@ -1,11 +1,13 @@
 /** Has the program's proxy (native/proxy.c) make accesses to registered memory. One worker may use it at a time. */
+
 import { readFileSync } from 'node:fs';
+import { type ArenaOffset, plus } from '../common/addresses.js';
 import { cached } from '../common/collections.js';
+import { futexWait, futexWakeAll } from '../common/libc.js';
 import type { AtomicUpdate, Transfer } from '../isa/ir/effects.js';
 import { type ApplyUpdate, buildUpdate } from '../jit/atomic-update.js';
 import type { Arena } from './arena.js';
 import { PROXY_ACCESS_BYTES, ProxyAccess, ProxyField, ProxyOperation } from './host-interface.js';
-import { futexWait, futexWakeAll } from './libc.js';
 
 /** An answer mostly comes sooner than a sleep would end. */
 const SPINS = 2000;
@@ -20,7 +22,7 @@ export interface HostAccess {
   readonly address: number;
   readonly bytes: number;
   /** The arena offset of 16 aligned bytes. They hold what is stored or an atomic's two operands, and get what was read. */
-  readonly data: number;
+  readonly data: ArenaOffset;
 }
 
 /** The proxy has ended, as it does when the program exits. */
@@ -88,9 +90,9 @@ export class HostProxy {
     const copy = (to: number, from: number): void => {
       for (let word = 0; word < 4; word++) words[(to >>> 2) + word] = words[(from >>> 2) + word];
     };
-    const entryOf = (index: number): number => ProxyField.accesses + index * PROXY_ACCESS_BYTES;
+    const entryOf = (index: number): ArenaOffset => plus(ProxyField.accesses, index * PROXY_ACCESS_BYTES);
     accesses.forEach(({ address, bytes, data }, index) => {
-      arena.writeLong(entryOf(index) + ProxyAccess.address, address);
+      arena.writeLong(plus(entryOf(index), ProxyAccess.address), address);
       words[(entryOf(index) + ProxyAccess.bytes) >> 2] = bytes;
       copy(entryOf(index) + ProxyAccess.data, data);
     });

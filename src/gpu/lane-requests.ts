@@ -1,3 +1,4 @@
+import type { WaveRef } from '../common/addresses.js';
 import type { LaneAccess } from '../isa/ir/effects.js';
 import { Scalar } from '../isa/registers.js';
 import { bufferElement } from '../isa/semantics/buffer-descriptor.js';
@@ -18,7 +19,7 @@ export interface LaneRequest extends SpacedAddress {
 export function laneRequests(
   words: Int32Array,
   target: Target,
-  wave: number,
+  wave: WaveRef,
   { space, offset, transfer, buffer, lanes = Scalar.execLo }: Omit<LaneAccess, 'kind' | 'base'>,
   baseLow: number,
   baseHigh: number,

@@ -1,28 +1,7 @@
-import { KERNEL_DESCRIPTOR_BYTES, type KernelDescriptor, readKernelDescriptor } from '../binary/kernel-descriptor.js';
-import { alignUp } from '../common/ranges.js';
-import type { Target, WaveSize } from '../isa/targets.js';
-import { CALL_RECORD_BYTES, FIRST_SPARE_ROW, WaveField } from '../jit/layout.js';
-import type { Arena } from './arena.js';
-import type { Dispatch, Vector3, Wave } from './contract.js';
-import { ARENA_ADDRESS, QueueField } from './host-interface.js';
-import { Control, GROUP_RECORD_BYTES, QueueRecord } from './records.js';
-
-/** Offsets in an AQL kernel dispatch packet. */
-export const PacketField = {
-  setup: 2,
-  groupSize: 4,
-  gridSize: 12,
-  privateBytes: 24,
-  localBytes: 28,
-  descriptor: 32,
-  kernarg: 40,
-  completionSignal: 56,
-} as const;
-
-export const PACKET_BYTES = 64;
-
-/** A kernel that preloads arguments starts with this much code for firmware that cannot, which we skip. */
-const PRELOAD_FALLBACK_BYTES = 256;
+import type { KernelDescriptor } from '../binary/kernel-descriptor.js';
+import type { GroupRef, WaveRef } from '../common/addresses.js';
+import type { WaveSize } from '../isa/targets.js';
+import type { Dispatch, Vector3, Wave } from './model.js';
 
 /** What the compiler itself assumes for recursion and indirect calls, before code object version 5. */
 export const DYNAMIC_STACK_BYTES = 16384;
@@ -49,81 +28,8 @@ export function mapAxes(value: (axis: number) => number): Vector3 {
   return [value(0), value(1), value(2)];
 }
 
-function readDispatch(arena: Arena, record: number, descriptor: KernelDescriptor): Dispatch {
-  const { data, words } = arena;
-  const packet = (record + QueueRecord.packet) * 4;
-  const dimensions = data.getUint16(packet + PacketField.setup, true) & 3;
-  const descriptorAddress = arena.readLong(packet + PacketField.descriptor);
-  const skipped = descriptor.preload.count > 0 ? PRELOAD_FALLBACK_BYTES : 0;
-  const queue = words[record + QueueRecord.address] >>> 0;
-  const packetId = arena.readLong((record + QueueRecord.packetId) * 4);
-  const packetIndex = packetId % data.getUint32(queue + QueueField.packetCount, true);
-  const privateBytes = Math.max(data.getUint32(packet + PacketField.privateBytes, true), descriptor.privateBytes);
-  return {
-    id: words[record + QueueRecord.dispatchId],
-    agentId: words[record + QueueRecord.agentId],
-    queueId: words[record + QueueRecord.id],
-    packetId,
-    header: data.getUint16(packet, true),
-    dimensions,
-    gridSize: mapAxes((axis) =>
-      axis < dimensions ? data.getUint32(packet + PacketField.gridSize + axis * 4, true) : 1,
-    ),
-    groupSize: mapAxes((axis) =>
-      axis < dimensions ? data.getUint16(packet + PacketField.groupSize + axis * 2, true) : 1,
-    ),
-    localBytes: Math.max(data.getUint32(packet + PacketField.localBytes, true), descriptor.localBytes),
-    privateBytes,
-    stackBytes: alignUp(Math.max(privateBytes, descriptor.usesDynamicStack ? DYNAMIC_STACK_BYTES : 0), 4),
-    descriptorAddress,
-    entryAddress: descriptorAddress + descriptor.entryOffset + skipped,
-    packetAddress: arena.readLong(queue + QueueField.ring) + packetIndex * PACKET_BYTES,
-    queueAddress: ARENA_ADDRESS + queue,
-    kernargAddress: arena.readLong(packet + PacketField.kernarg),
-    completionSignal: arena.readLong(packet + PacketField.completionSignal),
-  };
-}
-
-function countRegisters(target: Target, descriptor: KernelDescriptor, waveSize: WaveSize): Wave['registerCounts'] {
-  const vectors = (descriptor.vectorGranules + 1) * (target.hasAccumulators || waveSize === 32 ? 8 : 4);
-  const vector = Math.min(vectors, target.hasAccumulators ? descriptor.accumulatorOffset : 256);
-  return {
-    scalar: target.hasFixedScalarCount ? 106 : Math.min((descriptor.scalarGranules + 1) * 8, 102),
-    vector,
-    accumulator: target.hasAccumulators ? Math.min(vectors - vector, 256) : 0,
-  };
-}
-
-export function readLaunch(arena: Arena, record: number, target: Target): Launch {
-  const descriptorAt = (record + QueueRecord.descriptor) * 4;
-  const descriptor = readKernelDescriptor(arena.bytes.subarray(descriptorAt, descriptorAt + KERNEL_DESCRIPTOR_BYTES));
-  const dispatch = readDispatch(arena, record, descriptor);
-  const waveSize = descriptor.wave32 && target.hasWave32 ? 32 : 64;
-  const [x, y, z] = dispatch.groupSize;
-  const wavesPerGroup = Math.ceil((x * y * z) / waveSize);
-
-  const { stackBytes } = dispatch;
-  // A function that calls another keeps at least a word on the stack, so the stack overflows before this does.
-  const callCapacity = 64 + stackBytes / 4;
-  const callStackOffset = WaveField.vectors + (FIRST_SPARE_ROW + arena.words[Control.spareRows]) * waveSize * 4;
-  const privateOffset = alignUp(callStackOffset + callCapacity * CALL_RECORD_BYTES, 256);
-  // An odd multiple of 256 keeps the same register of different waves out of one cache set.
-  const waveBytes = alignUp(privateOffset + stackBytes * waveSize, 512) + 256;
-  const firstWaveOffset = alignUp(GROUP_RECORD_BYTES + dispatch.localBytes, 256);
-  return {
-    dispatch,
-    descriptor,
-    waveSize,
-    groupCounts: mapAxes((axis) => Math.ceil(dispatch.gridSize[axis] / dispatch.groupSize[axis])),
-    wavesPerGroup,
-    registerCounts: countRegisters(target, descriptor, waveSize),
-    firstWaveOffset,
-    waveBytes,
-    slotBytes: firstWaveOffset + wavesPerGroup * waveBytes,
-    callStackOffset,
-    callCapacity,
-    privateOffset,
-  };
+export function waveIn(slot: GroupRef, { firstWaveOffset, waveBytes }: Launch, index: number): WaveRef {
+  return (slot + firstWaveOffset + index * waveBytes) as WaveRef;
 }
 
 /** The size of one work-group, which is cut short at the grid's edge. */

@@ -3,24 +3,21 @@
  * workers end, and the borrower starts one of its own. The lender goes on allocating and loading code, and passes on
  * what it has changed. If the borrower dies, the device is still there to be taken back.
  */
+
 import { closeSync, openSync } from 'node:fs';
-import type { AddressRange } from '../common/ranges.js';
+import { type OffsetRange, offsetRange } from '../common/addresses.js';
 import { Scalar } from '../isa/registers.js';
 import { WaveField } from '../jit/layout.js';
-import { prepareWebAssembly } from '../jit/prepare.js';
-import type { Allocation, Device, DeviceOptions } from './contract.js';
 import { VirtualDevice } from './device.js';
 import type { Settings } from './messages.js';
-import { BOUNCE_BUFFERS, Control, ENTRY_CACHES, GroupRecord, QueueRecord, WaveRecord } from './records.js';
+import type { Allocation, Device, DeviceOptions } from './model.js';
+import { BOUNCE_BUFFERS, Control, ENTRY_CACHES, WaveRecord } from './records.js';
 import { StaleRegisters } from './stale-registers.js';
 import { publishWatchBounds } from './watches.js';
 import { slotFile } from './wave-slots.js';
 
 /** For the strings and results of the functions that a debugger calls. */
 const BORROWER_BYTES = 1 << 22;
-
-/** Two wavebreaks can share a device only if they agree on these. */
-export const ARENA_LAYOUT = JSON.stringify([Control, QueueRecord, GroupRecord, WaveRecord, WaveField]);
 
 export interface DeviceChanges extends Pick<Settings, 'code' | 'hostMappings'> {
   readonly allocations: readonly (readonly [allocation: Allocation, isLive: boolean])[];
@@ -32,12 +29,12 @@ export interface LoanTerms {
   readonly pid: number;
   readonly files: readonly [arena: number, slots: number];
   /** Where the borrower may allocate. */
-  readonly room: readonly AddressRange[];
+  readonly room: readonly OffsetRange[];
   readonly state: DeviceChanges;
 }
 
 /** Clears what belonged to the workers that have ended. */
-function changeHands({ arena, running }: VirtualDevice): void {
+function clearWorkerState({ arena, running }: VirtualDevice): void {
   const { words } = arena;
   for (const dispatch of running.all()) {
     dispatch.endOpenTurns();
@@ -52,13 +49,16 @@ function changeHands({ arena, running }: VirtualDevice): void {
   for (const word of [Control.stops, Control.onlyWave, Control.firstWave]) words[word] = 0;
   words[Control.pause] = 1;
   publishWatchBounds(words, []);
-  arena.discard({ start: ENTRY_CACHES, end: BOUNCE_BUFFERS });
+  arena.discard(offsetRange(ENTRY_CACHES, BOUNCE_BUFFERS));
 }
 
 export class Loan {
   readonly terms: LoanTerms;
   private allocations: [Allocation, boolean][] = [];
   private settings: Settings;
+  private readonly noteAllocation = (allocation: Allocation, isLive: boolean): void => {
+    this.allocations.push([allocation, isLive]);
+  };
 
   private constructor(
     private readonly device: VirtualDevice,
@@ -67,8 +67,8 @@ export class Loan {
     const { memory, pool, options } = device;
     const { allocations, freed } = memory.inventory();
     device.arena.moveAllToFile(memory.fd, device.running.storageInUse());
-    changeHands(device);
-    memory.onChange = (allocation, isLive) => this.allocations.push([allocation, isLive]);
+    clearWorkerState(device);
+    memory.on('allocation', this.noteAllocation);
     this.settings = pool.settings;
     const { target, gpus, seed, tracksLanes } = options;
     const { code, hostMappings } = pool.settings;
@@ -107,9 +107,9 @@ export class Loan {
   end(): boolean {
     const { device } = this;
     const isWhole = device.arena.words[Control.working] === 0;
-    device.memory.onChange = undefined;
+    device.memory.off('allocation', this.noteAllocation);
     if (isWhole) {
-      changeHands(device);
+      clearWorkerState(device);
       device.restartWorkers();
     }
     this.onEnd();
@@ -124,7 +124,6 @@ export interface BorrowedDevice {
 }
 
 export function borrowDevice({ options, pid, files, room, state }: LoanTerms): BorrowedDevice {
-  prepareWebAssembly();
   const [arenaFile, slots] = files.map((fd) => openSync(`/proc/${pid}/fd/${fd}`, 'r+'));
   const device = new VirtualDevice({ ...options, jobs: 1, tracksLanes: true }, { arenaFile, slots });
   closeSync(slots);
@@ -143,7 +142,7 @@ export function borrowDevice({ options, pid, files, room, state }: LoanTerms): B
       .all()
       .flatMap((dispatch) => dispatch.liveWaves())
       .filter((wave) => arena.words[(wave >> 2) + WaveRecord.sleeps] > 0)
-      .map((wave) => arena.words[(wave >> 2) + WaveRecord.id]),
+      .map((wave) => arena.records.waveId(wave)),
   );
   const unsure = device.waves().filter((wave) => wave.pc !== wave.dispatch.entryAddress && !slept.has(wave.id));
   if (!options.tracksLanes) {

@@ -1,29 +1,35 @@
+import { EventEmitter } from 'node:events';
 import { readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
+import type { DeviceAddress } from '../common/addresses.js';
 import { isMapped, readMapped, writeMapped } from './host-mappings.js';
-import type { InstrumentMail, Mail, Settings, WorkerMessage, WorkerStart, WorkerStop } from './messages.js';
+import type { InstrumentInput, MainMessage, Settings, WorkerMessage, WorkerStart, WorkerStop } from './messages.js';
 import { CLOSING, Control } from './records.js';
 
 /** A false breakpoint condition is answered within microseconds, which is less than sleeping and waking take. */
 const SPIN_MILLISECONDS = 0.2;
 
-/** A worker's end of its dealings with the main thread: settings come in, stops go out, and it parks when told to. */
-export class MainLink {
+interface LinkEvents {
+  settings: [before: Settings, after: Settings];
+  instrumentInput: [input: InstrumentInput];
+  close: [];
+}
+
+/** A worker's link with the main thread: settings come in, stops go out, and the worker parks when told to. */
+export class MainLink extends EventEmitter<LinkEvents> {
   settings: Settings;
-  onChange: (before: Settings, after: Settings) => void = () => {};
-  onInstrumentMail: (mail: InstrumentMail) => void = () => {};
-  onClose: () => void = () => {};
 
   private readonly port: MessagePort;
   private readonly working: number;
   private readonly threadId = Number(basename(readlinkSync('/proc/thread-self')));
-  private mailSeen = -1;
+  private messagesSeen = -1;
 
   constructor(
     private readonly words: Int32Array,
     start: WorkerStart,
   ) {
+    super();
     this.settings = start.settings;
     this.port = start.port;
     this.working = Control.working + start.index;
@@ -33,12 +39,12 @@ export class MainLink {
     return Atomics.load(this.words, Control.pause) !== 0;
   }
 
-  readMail(): void {
-    const count = Atomics.load(this.words, Control.mail);
-    if (count === this.mailSeen) return;
-    this.mailSeen = count;
-    for (let mail = receiveMessageOnPort(this.port); mail; mail = receiveMessageOnPort(this.port)) {
-      this.open(mail.message);
+  receiveMessages(): void {
+    const count = Atomics.load(this.words, Control.messages);
+    if (count === this.messagesSeen) return;
+    this.messagesSeen = count;
+    for (let next = receiveMessageOnPort(this.port); next; next = receiveMessageOnPort(this.port)) {
+      this.receive(next.message);
     }
   }
 
@@ -46,15 +52,15 @@ export class MainLink {
     this.port.postMessage(message);
   }
 
-  isMapped(address: number, length: number): boolean {
+  isMapped(address: DeviceAddress, length: number): boolean {
     return isMapped(this.settings.hostMappings, address, length);
   }
 
-  readHost(address: number, length: number): Uint8Array | undefined {
+  readHost(address: DeviceAddress, length: number): Uint8Array | undefined {
     return readMapped(this.settings.hostMappings, address, length);
   }
 
-  writeHost(address: number, bytes: Uint8Array): void {
+  writeHost(address: DeviceAddress, bytes: Uint8Array): void {
     writeMapped(this.settings.hostMappings, address, bytes);
   }
 
@@ -66,7 +72,7 @@ export class MainLink {
   }
 
   /** Lets the main thread have the device during `wait`, and for as long after that as it is paused. */
-  standAside(wait?: () => void): void {
+  park(wait?: () => void): void {
     const { words, working } = this;
     let waiting = wait;
     do {
@@ -81,23 +87,23 @@ export class MainLink {
       }
       Atomics.store(words, working, this.threadId);
     } while (this.pauseWanted);
-    this.readMail();
+    this.receiveMessages();
   }
 
-  private open(mail: Mail): void {
+  private receive(message: MainMessage): void {
     const before = this.settings;
-    if (mail.kind === 'settings') {
-      this.settings = { ...before, ...mail.changes };
-      this.onChange(before, this.settings);
+    if (message.kind === 'settings') {
+      this.settings = { ...before, ...message.changes };
+      this.emit('settings', before, this.settings);
     } else {
-      this.onInstrumentMail(mail);
+      this.emit('instrumentInput', message);
     }
   }
 
   /** In a worker, `process.exit` ends only that thread. */
   private close(): never {
-    this.readMail();
-    this.onClose();
+    this.receiveMessages();
+    this.emit('close');
     process.exit();
   }
 }

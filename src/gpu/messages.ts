@@ -1,19 +1,21 @@
-/** What the main thread and the workers tell each other. Waves are named by the address of their record. */
+/** What the main thread and the workers tell each other. */
+
 import type { MessagePort } from 'node:worker_threads';
+import type { DeviceAddress, GroupRef, WaveRef } from '../common/addresses.js';
 import type { AddressRange } from '../common/ranges.js';
+import type { HostMapping } from './host-mappings.js';
 import type {
   DeviceOptions,
   DeviceWarning,
-  DispatchNews,
+  DispatchEvent,
   Fault,
+  LaneFilter,
   RuntimeKernel,
-  Sieve,
   StepPlan,
   Watch,
   WatchHit,
-} from './contract.js';
-import type { HostMapping } from './host-mappings.js';
-import type { RecordingSettings } from './recorded.js';
+} from './model.js';
+import type { RecordingSettings } from './recording/format.js';
 
 export interface WorkerStart {
   /** Worker 0 also reads the queues. */
@@ -32,7 +34,7 @@ export interface LoadedCode extends AddressRange {
 
 export interface PlacedWatch extends Watch {
   /** The record of the wave or the work-group that a private or local watch belongs to. */
-  readonly owner?: number;
+  readonly owner?: WaveRef | GroupRef;
   /** The id that the owner's first wave had, as records are reused. */
   readonly ownerId?: number;
 }
@@ -46,25 +48,25 @@ export interface PlacedPlan extends StepPlan {
 export interface Settings {
   readonly code: readonly LoadedCode[];
   readonly hostMappings: readonly HostMapping[];
-  readonly breakpoints: readonly number[];
-  readonly sieves: ReadonlyMap<number, readonly Sieve[]>;
+  readonly breakpoints: readonly DeviceAddress[];
+  readonly filters: ReadonlyMap<DeviceAddress, readonly LaneFilter[]>;
   readonly watches: readonly PlacedWatch[];
-  readonly plans: ReadonlyMap<number, PlacedPlan>;
+  readonly plans: ReadonlyMap<WaveRef, PlacedPlan>;
   readonly debugTraps: boolean;
   readonly recording?: RecordingSettings;
 }
 
 /** What the host has learnt holds for the packets that it writes from now on. */
-export interface HostSighting {
+export interface SeenMark {
   readonly mark: number;
   /** By queue id. */
   readonly writeIndices: ReadonlyMap<number, number>;
 }
 
-export type InstrumentMail =
-  { readonly kind: 'message'; readonly message: unknown } | ({ readonly kind: 'sighting' } & HostSighting);
+export type InstrumentInput =
+  { readonly kind: 'message'; readonly message: unknown } | ({ readonly kind: 'seenMark' } & SeenMark);
 
-export type Mail = { readonly kind: 'settings'; readonly changes: Partial<Settings> } | InstrumentMail;
+export type MainMessage = { readonly kind: 'settings'; readonly changes: Partial<Settings> } | InstrumentInput;
 
 export type WaveStop =
   | { readonly kind: 'instrument'; readonly message: unknown }
@@ -73,15 +75,15 @@ export type WaveStop =
   | { readonly kind: 'fault'; readonly fault: Fault };
 
 export type WorkerStop =
-  | (WaveStop & { readonly wave: number; readonly waveId: number })
+  | (WaveStop & { readonly wave: WaveRef; readonly waveId: number })
   | { readonly kind: 'queue_error'; readonly queueId: number; readonly message: string };
 
 export type WorkerMessage =
   | WorkerStop
   | { readonly kind: 'warning'; readonly warning: DeviceWarning }
-  | ({ readonly kind: 'dispatch' } & DispatchNews)
-  | { readonly kind: 'observation'; readonly message: unknown }
-  | { readonly kind: 'recorded'; readonly reel: SharedArrayBuffer }
+  | ({ readonly kind: 'dispatch' } & DispatchEvent)
+  | { readonly kind: 'fromInstrument'; readonly message: unknown }
+  | { readonly kind: 'recorded'; readonly buffer: SharedArrayBuffer }
   /** There is enough work to pay for starting the other workers. */
   | { readonly kind: 'needs_help' }
   | { readonly kind: 'failure'; readonly error: Error };

@@ -1,21 +1,30 @@
 import { KERNEL_DESCRIPTOR_BYTES } from '../binary/kernel-descriptor.js';
+import {
+  type ArenaOffset,
+  type DeviceAddress,
+  type OffsetRange,
+  offsetOfWord,
+  plus,
+  storedOffset,
+  toWord,
+  type WordIndex,
+} from '../common/addresses.js';
 import { hex } from '../common/hex.js';
 import type { AddressRange } from '../common/ranges.js';
 import type { Arena } from './arena.js';
-import type { DeviceOptions, RuntimeKernel } from './contract.js';
 import type { DispatchTable } from './dispatch-table.js';
 import { replaceGridInfo, restoreStackLimit } from './hip-workarounds.js';
-import { QueueField, SignalField } from './host-interface.js';
-import type { Instrument, PacketRef } from './instrument.js';
-import { type Launch, PACKET_BYTES, PacketField, readLaunch } from './launch.js';
+import { PACKET_BYTES, PacketField, PacketType, QueueField, SignalField } from './host-interface.js';
+import type { Instrument } from './instrument.js';
+import type { Launch } from './launch.js';
 import type { MainLink } from './main-link.js';
+import type { DeviceOptions, PacketRef, RuntimeKernel } from './model.js';
 import { checkLaunch, PacketError } from './packet-checks.js';
+import { readLaunch } from './read-launch.js';
 import { Control, GROUP_STORAGE, INTERNAL_IDS, QueueRecord, QueueState, queueRecord } from './records.js';
 import type { RunningDispatch } from './running-dispatch.js';
 import { type Announce, runTransferKernel } from './transfer-kernels.js';
 import { WaveSlots } from './wave-slots.js';
-
-const PacketType = { vendor: 0, invalid: 1, dispatch: 2, barrierAnd: 3, barrierOr: 5 } as const;
 
 /** The vendor packet that waits for a signal to meet a condition. */
 const BARRIER_VALUE = { format: 2, signal: 8, value: 16, mask: 24, condition: 32 } as const;
@@ -28,7 +37,7 @@ export class PacketProcessor {
   private readonly words: Int32Array;
   private readonly slots: WaveSlots;
   /** The records of the queues whose last kernel was HIP's `initHeap`. */
-  private readonly afterInitHeap = new Set<number>();
+  private readonly afterInitHeap = new Set<WordIndex>();
 
   constructor(
     private readonly arena: Arena,
@@ -61,7 +70,7 @@ export class PacketProcessor {
     return moved;
   }
 
-  private advance(record: number): boolean {
+  private advance(record: WordIndex): boolean {
     const { words, arena } = this;
     const dispatch = this.dispatches.at(record);
     if (dispatch) {
@@ -73,11 +82,11 @@ export class PacketProcessor {
     if (words[record + QueueRecord.state] !== QueueState.serving) return false;
 
     const packet = this.nextPacket(record);
-    const type = Atomics.load(words, packet >>> 2) & 0xff;
-    const queue = words[record + QueueRecord.address] >>> 0;
+    const type = Atomics.load(words, toWord(packet)) & 0xff;
+    const queue = storedOffset(words[record + QueueRecord.address]);
     if (
       type === PacketType.invalid ||
-      arena.readLong(queue + QueueField.readIndex) >= arena.readLong(queue + QueueField.writeIndex)
+      arena.readLong(plus(queue, QueueField.readIndex)) >= arena.readLong(plus(queue, QueueField.writeIndex))
     ) {
       return false;
     }
@@ -91,47 +100,47 @@ export class PacketProcessor {
     return true;
   }
 
-  private nextPacketRef(record: number): PacketRef {
-    const queue = this.words[record + QueueRecord.address] >>> 0;
+  private nextPacketRef(record: WordIndex): PacketRef {
+    const queue = storedOffset(this.words[record + QueueRecord.address]);
     return {
       queueId: this.words[record + QueueRecord.id],
-      packetId: this.arena.readLong(queue + QueueField.readIndex),
+      packetId: this.arena.readLong(plus(queue, QueueField.readIndex)),
     };
   }
 
-  private nextPacket(record: number): number {
+  private nextPacket(record: WordIndex): ArenaOffset {
     const { arena } = this;
-    const queue = this.words[record + QueueRecord.address] >>> 0;
+    const queue = storedOffset(this.words[record + QueueRecord.address]);
     const count = arena.data.getUint32(queue + QueueField.packetCount, true);
     if (count === 0) throw new PacketError("A queue's size has been overwritten with 0.");
-    const index = arena.readLong(queue + QueueField.readIndex) % count;
-    return this.offsetOf(arena.readLong(queue + QueueField.ring) + index * PACKET_BYTES, 'ring');
+    const index = arena.readLong(plus(queue, QueueField.readIndex)) % count;
+    return this.offsetOf(arena.readLong(plus(queue, QueueField.ring)) + index * PACKET_BYTES, 'ring');
   }
 
   /** Packets, kernel descriptors and signals have one size, to which they are aligned. */
-  private offsetOf(address: number, what: string): number {
+  private offsetOf(address: DeviceAddress, what: string): ArenaOffset {
     const offset = this.arena.offsetOf(address, PACKET_BYTES);
     if (offset !== undefined && offset % PACKET_BYTES === 0) return offset;
     const flaw = offset === undefined ? 'is not in device memory' : `is not aligned to ${PACKET_BYTES} bytes`;
     throw new PacketError(`A packet's ${what} at ${hex(address)} ${flaw}.`);
   }
 
-  private signalValue(handle: number): bigint {
+  private signalValue(handle: DeviceAddress): bigint {
     return Atomics.load(this.arena.longs, (this.offsetOf(handle, 'signal') + SignalField.value) / 8);
   }
 
   /** Undefined while the barrier is shut. */
-  private signalsThatOpen(type: number, packet: number): number[] | undefined {
+  private signalsThatOpen(type: number, packet: ArenaOffset): number[] | undefined {
     const { arena } = this;
     if (type === PacketType.barrierAnd || type === PacketType.barrierOr) {
-      const signals = DEPENDENCIES.map((at) => arena.readLong(packet + at)).filter((handle) => handle !== 0);
+      const signals = DEPENDENCIES.map((at) => arena.readLong(plus(packet, at))).filter((handle) => handle !== 0);
       const done = signals.filter((handle) => this.signalValue(handle) === 0n);
       return done.length >= (type === PacketType.barrierOr ? 1 : signals.length) ? done : undefined;
     }
     if (type !== PacketType.vendor || arena.bytes[packet + 2] !== BARRIER_VALUE.format) {
       throw new PacketError(`Packets of type ${type}, format ${arena.bytes[packet + 2]}, are not supported.`);
     }
-    const handle = arena.readLong(packet + BARRIER_VALUE.signal);
+    const handle = arena.readLong(plus(packet, BARRIER_VALUE.signal));
     if (handle === 0) return [];
     const actual = this.signalValue(handle) & arena.data.getBigInt64(packet + BARRIER_VALUE.mask, true);
     const wanted = arena.data.getBigInt64(packet + BARRIER_VALUE.value, true);
@@ -139,21 +148,21 @@ export class PacketProcessor {
     return byCondition[arena.data.getUint32(packet + BARRIER_VALUE.condition, true) & 3] ? [handle] : undefined;
   }
 
-  private runtimeKernelOf(packet: number): RuntimeKernel | undefined {
-    this.link.readMail();
-    const descriptor = this.arena.readLong(packet + PacketField.descriptor);
+  private runtimeKernelOf(packet: ArenaOffset): RuntimeKernel | undefined {
+    this.link.receiveMessages();
+    const descriptor = this.arena.readLong(plus(packet, PacketField.descriptor));
     const isIt = (kernel: RuntimeKernel): boolean => kernel.descriptorAddress === descriptor;
     return this.link.settings.code.find(({ runtimeKernels }) => runtimeKernels.some(isIt))?.runtimeKernels.find(isIt);
   }
 
   /** Makes a copy or fill of HIP's in place of its kernel. It still counts, so that a watch changes no schedule. */
-  private transfer(record: number, packet: number): boolean {
+  private transfer(record: WordIndex, packet: ArenaOffset): boolean {
     const { arena, link, words } = this;
     const kernel = this.runtimeKernelOf(packet);
     const { hostMappings, watches } = link.settings;
     if (!kernel || watches.length > 0) return false;
     const startTime = process.hrtime.bigint();
-    const kernarg = arena.readLong(packet + PacketField.kernarg);
+    const kernarg = arena.readLong(plus(packet, PacketField.kernarg));
     const [written, read]: AddressRange[][] = [[], []];
     const ref = this.nextPacketRef(record);
     const announce: Announce = (to, from) => {
@@ -173,9 +182,9 @@ export class PacketProcessor {
   }
 
   /** False if it has to wait for storage. */
-  private startDispatch(record: number, packet: number): boolean {
+  private startDispatch(record: WordIndex, packet: ArenaOffset): boolean {
     const { arena, words, options } = this;
-    const descriptor = this.offsetOf(arena.readLong(packet + PacketField.descriptor), 'kernel');
+    const descriptor = this.offsetOf(arena.readLong(plus(packet, PacketField.descriptor)), 'kernel');
     arena.bytes.copyWithin((record + QueueRecord.packet) * 4, packet, packet + PACKET_BYTES);
     arena.bytes.copyWithin((record + QueueRecord.descriptor) * 4, descriptor, descriptor + KERNEL_DESCRIPTOR_BYTES);
     restoreStackLimit(arena, record);
@@ -187,8 +196,8 @@ export class PacketProcessor {
     if (slotCount === 0) return false;
 
     const now = process.hrtime.bigint();
-    const queue = words[record + QueueRecord.address] >>> 0;
-    const packetId = arena.readLong(queue + QueueField.readIndex);
+    const queue = storedOffset(words[record + QueueRecord.address]);
+    const packetId = arena.readLong(plus(queue, QueueField.readIndex));
     words.fill(0, record + QueueRecord.poolStart, record + QueueRecord.gpu);
     words[record + QueueRecord.poolStart] = gap.start;
     words[record + QueueRecord.poolEnd] = gap.start + slotCount * launch.slotBytes;
@@ -199,7 +208,7 @@ export class PacketProcessor {
       words[record + QueueRecord.id],
       ++words[record + QueueRecord.dispatchCount],
     );
-    arena.writeLong((record + QueueRecord.packetId) * 4, packetId);
+    arena.writeLong(offsetOfWord(plus(record, QueueRecord.packetId)), packetId);
     arena.longs[(record + QueueRecord.startTime) >> 1] = now;
     if (running.length === 0) arena.longs[Control.busySince >> 1] = now;
     const runtimeKernel = this.runtimeKernelOf(packet);
@@ -220,11 +229,11 @@ export class PacketProcessor {
     if (dispatch.id < INTERNAL_IDS) this.link.tell({ kind: 'dispatch', dispatch, hasEnded, instructions });
   }
 
-  private largestGap(running: readonly RunningDispatch[]): AddressRange {
+  private largestGap(running: readonly RunningDispatch[]): OffsetRange {
     const pools = running
       .map(({ record }) => ({
-        start: this.words[record + QueueRecord.poolStart],
-        end: this.words[record + QueueRecord.poolEnd],
+        start: storedOffset(this.words[record + QueueRecord.poolStart]),
+        end: storedOffset(this.words[record + QueueRecord.poolEnd]),
       }))
       .sort((a, b) => a.start - b.start);
     const starts = [GROUP_STORAGE.start, ...pools.map((pool) => pool.end)];
@@ -260,13 +269,13 @@ export class PacketProcessor {
       this.complete(record, longs[(record + QueueRecord.startTime) >> 1]);
   }
 
-  private complete(record: number, startTime: bigint, awaited: readonly number[] = []): void {
+  private complete(record: WordIndex, startTime: bigint, awaited: readonly number[] = []): void {
     const { arena, words } = this;
     const packet = this.nextPacket(record);
-    const handle = arena.readLong(packet + PacketField.completionSignal);
+    const handle = arena.readLong(plus(packet, PacketField.completionSignal));
     const mark = this.instrument?.packetDone?.(this.nextPacketRef(record), awaited, handle) ?? 0;
-    Atomics.store(words, packet >>> 2, PacketType.invalid);
-    Atomics.add(arena.longs, ((words[record + QueueRecord.address] >>> 0) + QueueField.readIndex) / 8, 1n);
+    Atomics.store(words, toWord(packet), PacketType.invalid);
+    Atomics.add(arena.longs, (storedOffset(words[record + QueueRecord.address]) + QueueField.readIndex) / 8, 1n);
     if (handle === 0) return;
     const signal = this.offsetOf(handle, 'completion signal');
     words[(signal + SignalField.mark) / 4] = mark;

@@ -1,8 +1,9 @@
 /**
  * The scheduler's state. All of it lies in the arena, so that any thread can take up any work-group, and a copy of the
- * memory is a copy of the device. Addresses are byte offsets; fields are word indices from a record's start.
+ * memory is a copy of the device. Fields are word indices from a record's start.
+ * Only the scheduler does arithmetic with them. Other code goes through record-reader.ts.
  */
-import type { AddressRange } from '../common/ranges.js';
+import { asOffset, type OffsetRange, offsetRange, plus, toWord, type WordIndex } from '../common/addresses.js';
 import { WaveField } from '../jit/layout.js';
 import { HOST_VISIBLE } from './host-interface.js';
 
@@ -23,7 +24,7 @@ export const Control = {
   /** Set by the main thread, or by a worker that stops. Workers park while it is set. */
   pause: CONTROL,
   /** Counts the changes of settings sent to the workers. */
-  mail: CONTROL + 1,
+  messages: CONTROL + 1,
   /** Counts the stops sent to the main thread. */
   stops: CONTROL + 2,
   /** The one wave that may run, or 0. */
@@ -56,9 +57,9 @@ export const Control = {
 } as const;
 
 /** A page that the arenas of all processes share. It has a word for each GPU: the wave slots that are in use. */
-export const SHARED_SLOTS = 0x8000;
+export const SHARED_SLOTS = asOffset(0x8000);
 
-/** The value of `Control.pause` that tells a worker to say its last words and end. */
+/** The value of `Control.pause` that tells a worker to send its last messages and end. */
 export const CLOSING = 2;
 
 /** A queue, with the one dispatch that it is running. */
@@ -116,10 +117,10 @@ export const QueueRecord = {
 export const QueueState = { serving: 0, failed: 1, removed: 2 } as const;
 
 const QUEUE_RECORD_WORDS = QueueRecord.ring + MAX_RESIDENT_GROUPS;
+const FIRST_QUEUE = toWord(asOffset(0x1_0000));
 
-/** The word index of a queue's record. */
-export function queueRecord(index: number): number {
-  return (0x1_0000 >> 2) + index * QUEUE_RECORD_WORDS;
+export function queueRecord(index: number): WordIndex {
+  return plus(FIRST_QUEUE, index * QUEUE_RECORD_WORDS);
 }
 
 /** The start of a slot. The work-group's LDS and waves follow. */
@@ -174,18 +175,22 @@ export const WaveRecord = {
 export const StepState = { none: 0, planned: 1, moved: 2 } as const;
 
 /** One for each worker, then one for the main thread, and one for that of a debugger that has attached. */
-export const LAUNCH_PADS = 0x20_0000;
-export const LAUNCH_PAD_BYTES = 0x4000;
+export const WAVE_TEMPLATES = asOffset(0x20_0000);
+export const WAVE_TEMPLATE_BYTES = 0x4000;
 
 /** Each worker's cache from pc to generated code. */
-export const ENTRY_CACHES = 0x80_0000;
+export const ENTRY_CACHES = asOffset(0x80_0000);
 
 /** For each worker, room for copies of memory that generated code cannot reach in place. */
-export const BOUNCE_BUFFERS = 0x180_0000;
+export const BOUNCE_BUFFERS = asOffset(0x180_0000);
 export const BOUNCE_BYTES = 0x2000;
 
 /** A wave's scratch moves here while it runs a function for the debugger, as its own has no room to spare. */
-export const DEBUGGER_STACK: AddressRange = { start: 0x190_0000, end: 0x200_0000 };
+export const DEBUGGER_STACK: OffsetRange = offsetRange(0x190_0000, 0x200_0000);
 
 /** Registers, LDS and scratch. */
-export const GROUP_STORAGE: AddressRange = { start: 0x200_0000, end: HOST_VISIBLE.start };
+export const GROUP_STORAGE: OffsetRange = offsetRange(0x200_0000, HOST_VISIBLE.start);
+export const MAX_SCRATCH_BYTES = GROUP_STORAGE.end - GROUP_STORAGE.start;
+
+/** Two wavebreaks can share a device only if they agree on these. */
+export const ARENA_LAYOUT = JSON.stringify([Control, QueueRecord, GroupRecord, WaveRecord, WaveField]);

@@ -2,6 +2,7 @@
  * The scheduler's innermost loop, as generated code: most turns are so short that JavaScript between them would take
  * longer than they do. A barrier counts arrivals, and opens by moving on to its next generation.
  */
+import type { GroupRef, WaveRef } from '../common/addresses.js';
 import { Assembler, type Callee, ValueType } from '../jit/assembler.js';
 import { Exit } from '../jit/host.js';
 import { WaveField } from '../jit/layout.js';
@@ -64,13 +65,13 @@ export function buildSettle(): Assembler {
 }
 
 export type RunRound = (
-  wave: number,
-  end: number,
+  wave: WaveRef,
+  end: WaveRef,
   waveBytes: number,
-  slot: number,
+  slot: GroupRef,
   flags: number,
   slice: number,
-) => number;
+) => WaveRef;
 
 /**
  * Gives a turn to each wave from `wave` up to `end`, for as long as they only end or come to barriers. Returns `end`,

@@ -8,12 +8,16 @@
  * While groups end in one turn, a worker takes a row of them at once: the followers run in the first one's slot without
  * the lock. As soon as one of them has to wait, those behind it get slots of their own.
  */
+import type { GroupRef, WaveRef, WordIndex } from '../common/addresses.js';
 import type { Arena } from './arena.js';
-import type { DeviceOptions, DispatchProgress } from './contract.js';
 import { GroupStarter } from './group-starter.js';
-import { type Launch, mapAxes, readLaunch } from './launch.js';
-import type { LaunchPad } from './launch-pad.js';
+import { type Launch, mapAxes, waveIn } from './launch.js';
+import type { DeviceOptions, DispatchProgress, Vector3 } from './model.js';
+import { readLaunch } from './read-launch.js';
 import { GroupRecord, MAX_RESIDENT_GROUPS, QueueRecord, WaveRecord } from './records.js';
+import type { WaveTemplate } from './wave-template.js';
+
+export const NO_GROUP = 0 as GroupRef;
 
 const MOST_FOLLOWERS = 31;
 
@@ -35,13 +39,13 @@ export class RunningDispatch {
 
   constructor(
     arena: Arena,
-    pad: LaunchPad,
+    template: WaveTemplate,
     options: DeviceOptions,
-    readonly record: number,
+    readonly record: WordIndex,
   ) {
     this.words = arena.words;
     this.launch = readLaunch(arena, record, options.target);
-    this.starter = new GroupStarter(arena, pad, options.target, record, this.launch);
+    this.starter = new GroupStarter(arena, template, options.target, record, this.launch);
     this.seeded = options.seed !== undefined;
   }
 
@@ -76,7 +80,7 @@ export class RunningDispatch {
    * Ends the turn of the group in slot `previous`, unless that is 0. With `wantsNext`, returns the slot of the group
    * whose turn it is, which is the caller's until it passes it back. Returns 0 if no group is free to run.
    */
-  changeTurn(previous: number, wantsNext: boolean): number {
+  changeTurn(previous: GroupRef, wantsNext: boolean): GroupRef {
     const { words, starter } = this;
     const ended = previous !== 0 && words[(previous >> 2) + GroupRecord.liveWaves] === 0;
     const followed = ended && words[(previous >> 2) + GroupRecord.followers] > 0;
@@ -93,13 +97,13 @@ export class RunningDispatch {
   }
 
   /** The records of the waves that have not ended. Needs a paused device. */
-  liveWaves(): number[] {
+  liveWaves(): WaveRef[] {
     const { words, launch } = this;
-    const waves: number[] = [];
+    const waves: WaveRef[] = [];
     for (const slot of this.usedSlots()) {
       this.starter.setUpWaves(slot);
       for (let inGroup = 0; inGroup < words[(slot >> 2) + GroupRecord.waveCount]; inGroup++) {
-        const wave = slot + launch.firstWaveOffset + inGroup * launch.waveBytes;
+        const wave = waveIn(slot, launch, inGroup);
         if (words[(wave >> 2) + WaveRecord.id] !== 0) waves.push(wave);
       }
     }
@@ -115,6 +119,15 @@ export class RunningDispatch {
       for (let slot = words[record + list]; slot !== 0; slot = words[(slot >> 2) + GroupRecord.next]) settled.add(slot);
     }
     for (const slot of this.usedSlots()) if (!settled.has(slot)) this.changeTurn(slot, false);
+  }
+
+  slotAt(index: number): GroupRef {
+    return (this.words[this.record + QueueRecord.poolStart] + index * this.launch.slotBytes) as GroupRef;
+  }
+
+  /** Starts a work-group again, as a recording says that it started. */
+  restartGroup(slot: GroupRef, id: Vector3, firstWaveId: number): void {
+    this.starter.restart(slot, id, firstWaveId);
   }
 
   /** Ends every wave and starts no more. Needs a paused device. */
@@ -163,17 +176,16 @@ export class RunningDispatch {
     return z < groupCounts[2] && groupCounts[0] > 0 && groupCounts[1] > 0;
   }
 
-  private usedSlots(): number[] {
-    const { words, record, launch } = this;
-    const length = words[record + QueueRecord.slotsTouched];
-    return Array.from({ length }, (_, index) => words[record + QueueRecord.poolStart] + index * launch.slotBytes);
+  private usedSlots(): GroupRef[] {
+    const length = this.words[this.record + QueueRecord.slotsTouched];
+    return Array.from({ length }, (_, index) => this.slotAt(index));
   }
 
-  private changeTurnLocked(previous: number, wantsNext: boolean, ended: boolean): number {
+  private changeTurnLocked(previous: GroupRef, wantsNext: boolean, ended: boolean): GroupRef {
     const { words, record } = this;
     this.lock();
     if (previous !== 0) this.endTurn(previous);
-    let slot = 0;
+    let slot = NO_GROUP;
     if (wantsNext && words[record + QueueRecord.dispatchId] === this.launch.dispatch.id) {
       const nobodyWaits = words[record + QueueRecord.ringLength] === 0 && words[record + QueueRecord.firstStaged] === 0;
       if (words[record + QueueRecord.turnsLeftInRound] === 0) this.beginRound();
@@ -185,7 +197,7 @@ export class RunningDispatch {
   }
 
   /** The last group of a row is left to `startGroup`, which moves on to the next row. */
-  private takeFollowers(slot: number): void {
+  private takeFollowers(slot: GroupRef): void {
     const { words, record, launch, starter } = this;
     const next = words[record + QueueRecord.nextGroup];
     const count = Math.min(
@@ -204,7 +216,7 @@ export class RunningDispatch {
     starter.addFollowers(slot, count);
   }
 
-  private stageFollowers(first: number): void {
+  private stageFollowers(first: GroupRef): void {
     for (let leader = first; this.words[(leader >> 2) + GroupRecord.followers] > 0; ) {
       const slot = this.takeSlot();
       if (slot === 0) return;
@@ -214,7 +226,7 @@ export class RunningDispatch {
     }
   }
 
-  private stage(slot: number): void {
+  private stage(slot: GroupRef): void {
     const { words, record } = this;
     words[(slot >> 2) + GroupRecord.next] = 0;
     if (words[record + QueueRecord.firstStaged] === 0) words[record + QueueRecord.firstStaged] = slot;
@@ -222,7 +234,7 @@ export class RunningDispatch {
     words[record + QueueRecord.lastStaged] = slot;
   }
 
-  private endTurn(slot: number): void {
+  private endTurn(slot: GroupRef): void {
     const { words, record } = this;
     if (words[(slot >> 2) + GroupRecord.liveWaves] > 0) {
       if (words[(slot >> 2) + GroupRecord.pendingWaveId] === 0) this.stageFollowers(slot);
@@ -237,7 +249,7 @@ export class RunningDispatch {
   private beginRound(): void {
     const { words, record } = this;
     for (let wanted = this.seeded ? MAX_RESIDENT_GROUPS : 1 + (this.admitted >> 2); wanted > 0; wanted--) {
-      let slot = words[record + QueueRecord.firstStaged];
+      let slot = words[record + QueueRecord.firstStaged] as GroupRef;
       if (slot !== 0) words[record + QueueRecord.firstStaged] = words[(slot >> 2) + GroupRecord.next];
       else slot = this.startGroup();
       if (slot === 0) break;
@@ -252,14 +264,14 @@ export class RunningDispatch {
     return this.record + QueueRecord.ring + index;
   }
 
-  private addToRing(slot: number): void {
+  private addToRing(slot: GroupRef): void {
     this.words[this.ringEntry(this.words[this.record + QueueRecord.ringLength]++)] = slot;
   }
 
-  private takeFromRing(): number {
+  private takeFromRing(): GroupRef {
     const { words, record } = this;
     const chosen = this.ringEntry(this.seeded ? this.random(words[record + QueueRecord.turnsLeftInRound]) : 0);
-    const slot = words[chosen];
+    const slot = words[chosen] as GroupRef;
     words[chosen] = words[this.ringEntry(0)];
     words[record + QueueRecord.ringHead]++;
     words[record + QueueRecord.ringLength]--;
@@ -268,19 +280,19 @@ export class RunningDispatch {
   }
 
   /** 0 if none is free. */
-  private takeSlot(): number {
-    const { words, record, launch } = this;
-    const freed = words[record + QueueRecord.freeSlot];
+  private takeSlot(): GroupRef {
+    const { words, record } = this;
+    const freed = words[record + QueueRecord.freeSlot] as GroupRef;
     if (freed !== 0) words[record + QueueRecord.freeSlot] = words[(freed >> 2) + GroupRecord.next];
     if (freed !== 0 || words[record + QueueRecord.slotsTouched] === words[record + QueueRecord.slotCount]) return freed;
-    return words[record + QueueRecord.poolStart] + words[record + QueueRecord.slotsTouched]++ * launch.slotBytes;
+    return this.slotAt(words[record + QueueRecord.slotsTouched]++);
   }
 
   /** The slot of the grid's next group, or 0 if there is no such group or no free slot. */
-  private startGroup(): number {
+  private startGroup(): GroupRef {
     const { words, record, launch } = this;
-    const slot = this.hasUnstarted ? this.takeSlot() : 0;
-    if (slot === 0) return 0;
+    const slot = this.hasUnstarted ? this.takeSlot() : NO_GROUP;
+    if (slot === 0) return slot;
     const next = record + QueueRecord.nextGroup;
     this.starter.assign(slot, words[next] >>> 0, words[next + 1] >>> 0, words[next + 2] >>> 0);
     for (let axis = 0; axis < 3; axis++) {

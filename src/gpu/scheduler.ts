@@ -2,15 +2,18 @@
  * A worker's main loop. Dispatches take turns, within a dispatch its work-groups do, and within a work-group its waves.
  * Every turn is counted in instructions, so one worker repeats the same schedule however long anything takes.
  */
+import type { GroupRef, WaveRef } from '../common/addresses.js';
 import type { Arena } from './arena.js';
 import { canRun } from './barriers.js';
 import { DispatchTable } from './dispatch-table.js';
 import type { InstrumentModule } from './instrument.js';
+import { waveIn } from './launch.js';
 import { MainLink } from './main-link.js';
 import type { WorkerStart } from './messages.js';
 import { PacketProcessor } from './packet-processor.js';
 import { Control, GroupRecord, queueRecord } from './records.js';
 import type { RunningDispatch } from './running-dispatch.js';
+import { NO_GROUP } from './running-dispatch.js';
 import { Outcome, WaveRunner } from './wave-runner.js';
 
 /** A wave's turn. It takes about a third of a millisecond, which is how late a pause can come. */
@@ -61,13 +64,13 @@ export class Scheduler {
 
   runForever(): never {
     const { words } = this;
-    this.servePause(0);
+    this.servePause();
     for (;;) {
       const epoch = this.packets ? this.arena.deviceEpoch : Atomics.load(words, Control.work);
       const began = performance.now();
       let moved = this.packets?.poll() ?? false;
       let waiting = this.packets?.waitsForSignal ?? false;
-      if (this.link.pauseWanted) this.servePause(0);
+      if (this.link.pauseWanted) this.servePause();
       for (let index = 0; index < words[Control.queueCount]; index++) {
         const dispatch = this.dispatches.at(queueRecord(index));
         if (!dispatch) continue;
@@ -75,7 +78,7 @@ export class Scheduler {
         if (this.runDispatch(dispatch)) moved = true;
       }
       if (moved) this.nap = FIRST_NAP;
-      else this.rest(epoch, waiting, performance.now() - began);
+      else this.idle(epoch, waiting, performance.now() - began);
     }
   }
 
@@ -85,8 +88,8 @@ export class Scheduler {
     const end = runner.executed + DISPATCH_INSTRUCTIONS;
     let moved = false;
     let quietTurns = 0;
-    link.readMail();
-    for (let slot = dispatch.changeTurn(0, true); slot !== 0; ) {
+    link.receiveMessages();
+    for (let slot = dispatch.changeTurn(NO_GROUP, true); slot !== 0; ) {
       const groupMoved = this.seeded ? this.runGroupShuffled(dispatch, slot) : this.runGroup(dispatch, slot);
       moved ||= groupMoved;
       if (this.words[(slot >> 2) + GroupRecord.liveWaves] > 0) runner.instrument?.turnEnded?.(slot, dispatch.launch);
@@ -117,17 +120,17 @@ export class Scheduler {
   }
 
   /** Goes round a group's waves for as long as they only wait for each other. Returns whether any got anywhere. */
-  private runGroup({ launch }: RunningDispatch, slot: number): boolean {
+  private runGroup({ launch }: RunningDispatch, slot: GroupRef): boolean {
     const { words, runner } = this;
     const count = words[(slot >> 2) + GroupRecord.waveCount];
-    const first = slot + launch.firstWaveOffset;
-    const last = first + count * launch.waveBytes;
+    const first = waveIn(slot, launch, 0);
+    const last = waveIn(slot, launch, count);
     const end = runner.executed + SLICE_INSTRUCTIONS * count;
     let moved = false;
     for (let again = true; again && runner.executed < end && words[(slot >> 2) + GroupRecord.liveWaves] > 0; ) {
       let blocked = false;
       let gaveWay = false;
-      for (let wave = first; wave < last; wave += launch.waveBytes) {
+      for (let wave = first; wave < last; wave = (wave + launch.waveBytes) as WaveRef) {
         const before = runner.executed;
         wave = runner.runRound(slot, wave, last, launch, SLICE_INSTRUCTIONS);
         blocked ||= runner.executed !== before;
@@ -142,11 +145,10 @@ export class Scheduler {
   }
 
   /** With a seed, a group's turn is one round, in a random order and with slices of random lengths. */
-  private runGroupShuffled(dispatch: RunningDispatch, slot: number): boolean {
-    const { firstWaveOffset, waveBytes } = dispatch.launch;
+  private runGroupShuffled(dispatch: RunningDispatch, slot: GroupRef): boolean {
     let moved = false;
     for (const index of shuffled(this.words[(slot >> 2) + GroupRecord.waveCount], dispatch)) {
-      const outcome = this.runWave(slot + firstWaveOffset + index * waveBytes, dispatch.randomSlice(), undefined);
+      const outcome = this.runWave(waveIn(slot, dispatch.launch, index), dispatch.randomSlice(), undefined);
       moved ||= outcome === Outcome.blocked || outcome === Outcome.yielded;
     }
     return moved;
@@ -156,9 +158,9 @@ export class Scheduler {
    * `soFar` is the outcome of a turn that has begun. Returns undefined if the wave cannot run. A stop does not end a
    * wave's turn, so breakpoints change no schedule.
    */
-  private runWave(wave: number, slice: number, soFar: Outcome | undefined): Outcome | undefined {
+  private runWave(wave: WaveRef, slice: number, soFar: Outcome | undefined): Outcome | undefined {
     const { runner, words } = this;
-    if (soFar === undefined && words[Control.pause] !== 0) this.servePause(0);
+    if (soFar === undefined && words[Control.pause] !== 0) this.servePause();
     let outcome = soFar ?? (canRun(words, wave) ? runner.run(wave, slice) : undefined);
     while (outcome === Outcome.stopped) {
       const { budget } = runner;
@@ -169,30 +171,30 @@ export class Scheduler {
   }
 
   /** Parks while the device is paused, and then runs out of turn the wave that the debugger chose, if it chose one. */
-  private servePause(interrupted: number, wait?: () => void): void {
+  private servePause(interrupted?: WaveRef, wait?: () => void): void {
     const { words, link, arena } = this;
     this.runner.publishCounts();
     this.runner.instrument?.flush?.(false);
-    link.standAside(wait);
+    link.park(wait);
     for (;;) {
       const only = words[Control.onlyWave];
-      const chosen = only || words[Control.firstWave];
+      const chosen = (only || words[Control.firstWave]) as WaveRef;
       words[Control.firstWave] = 0;
       if (only === 0 && (chosen === 0 || chosen === interrupted)) return;
       const epoch = arena.deviceEpoch;
       const outcome = this.packets && canRun(words, chosen) ? this.runner.run(chosen, SLICE_INSTRUCTIONS) : undefined;
       const idle = only !== 0 && (outcome === undefined || outcome === Outcome.dormant);
-      if (idle) link.standAside(() => arena.sleepDevice(epoch, LONGEST_NAP));
-      else if (link.pauseWanted) link.standAside();
+      if (idle) link.park(() => arena.sleepDevice(epoch, LONGEST_NAP));
+      else if (link.pauseWanted) link.park();
     }
   }
 
-  private rest(epoch: number, waiting: boolean, workTime: number): void {
+  private idle(epoch: number, waiting: boolean, workTime: number): void {
     const { arena, words } = this;
     const duration = waiting ? this.nap : IDLE_SLEEP;
     this.nap = Math.min(this.nap * 2, Math.max(LONGEST_NAP, Math.min(workTime * NAP_TO_WORK, IDLE_SLEEP)));
     const spinEnd = duration === FIRST_NAP || this.nap === 2 * FIRST_NAP ? performance.now() + IDLE_SPIN : 0;
-    this.servePause(0, () => {
+    this.servePause(undefined, () => {
       if (!this.packets) return void Atomics.wait(words, Control.work, epoch, duration);
       while (arena.deviceEpoch === epoch && performance.now() < spinEnd);
       if (arena.deviceEpoch === epoch) arena.sleepDevice(epoch, duration);

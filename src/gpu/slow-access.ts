@@ -2,32 +2,32 @@
  * The accesses that fail generated code's quick check, looked at lane by lane. Most are faults. The others touch a watched
  * range, or memory that generated code cannot reach in place, for which it is given a copy in the bounce buffer.
  */
+import { type ArenaOffset, plus, type WaveRef } from '../common/addresses.js';
 import { alignUp } from '../common/ranges.js';
+import { copyInPieces } from '../common/whole-copy.js';
 import type { ScalarLoad, Transfer } from '../isa/ir/effects.js';
 import type { Target } from '../isa/targets.js';
 import type { AccessSite } from '../jit/host.js';
 import { WaveField } from '../jit/layout.js';
 import { TapeField } from '../jit/tape.js';
 import type { Arena } from './arena.js';
-import type { BadAccess, Dispatch, Fault, WatchHit } from './contract.js';
 import { withoutAlias } from './host-mappings.js';
 import { HostProxy, ProxyEnded } from './host-proxy.js';
 import { exactAddress, type LaneRequest, laneRequests } from './lane-requests.js';
-import { mapAxes } from './launch.js';
 import type { MainLink } from './main-link.js';
 import type { Settings } from './messages.js';
-import { Control, GroupRecord, WaveRecord } from './records.js';
+import type { BadAccess, Dispatch, Fault, WatchHit } from './model.js';
+import { Control, WaveRecord } from './records.js';
 import { touches } from './watches.js';
 import { localOffset, privateOffsets } from './wave-memory.js';
-import { copyInPieces } from './whole-copy.js';
 
 const OPERATIONS = { load: 'read', store: 'write', atomic: 'atomic' } as const;
 
 /** A worker's link with the main thread, or what stands for it in a replay. */
-export interface AccessLink extends Pick<MainLink, 'readMail' | 'tell'> {
+export interface AccessLink extends Pick<MainLink, 'receiveMessages' | 'tell'> {
   /** A replay has none. It must leave the program's proxy alone, though its arena shows the mailbox. */
   isMapped?(address: number, length: number): boolean;
-  readonly settings: Pick<Settings, 'watches'>;
+  readonly settings: Pick<Settings, 'watches' | 'filters'>;
   /** For mapped memory outside the arena. */
   readHost(address: number, length: number): Uint8Array | undefined;
   writeHost(address: number, bytes: Uint8Array): void;
@@ -53,17 +53,17 @@ export class SlowAccess {
     private readonly arena: Arena,
     private readonly target: Target,
     private readonly link: AccessLink,
-    private readonly bounceBuffer: number,
-    private readonly dispatchOf: (wave: number) => Dispatch,
+    private readonly bounceBuffer: ArenaOffset,
+    private readonly dispatchOf: (wave: WaveRef) => Dispatch,
   ) {
     this.proxy = new HostProxy(arena);
   }
 
-  resolve(wave: number, access: AccessSite, baseLow: number, baseHigh: number): boolean {
+  resolve(wave: WaveRef, access: AccessSite, baseLow: number, baseHigh: number): boolean {
     const requests = laneRequests(this.arena.words, this.target, wave, access, baseLow, baseHigh);
     if (!requests)
       return this.refuse({ kind: 'unimplemented', instruction: 'an access through a swizzled buffer descriptor' });
-    this.link.readMail();
+    this.link.receiveMessages();
     this.pc = access.pc;
     this.bounceUsed = 0;
     this.writeBacks = [];
@@ -87,7 +87,7 @@ export class SlowAccess {
       const isCut = ({ bytes }: LaneRequest): boolean => bytes > 0 && bytes < transfer.bytes;
       this.arena.words[TapeField.bounced >> 2] = Number(onHost.length > 0 || requests.some(isCut));
     }
-    if (bad.length > 0) return this.refuse({ kind: 'memory', ...this.mostTelling(wave, bad), accesses: bad });
+    if (bad.length > 0) return this.refuse({ kind: 'memory', ...this.likeliestCulprit(wave, bad), accesses: bad });
     if (!this.noteWatches(wave, requests, transfer.kind)) return false;
     try {
       return !isProxied || this.accessByProxy(wave, onHost, transfer);
@@ -103,9 +103,9 @@ export class SlowAccess {
     this.unlockHostAccess();
   }
 
-  loadScalars(wave: number, { bytes, register }: ScalarLoad, low: number, high: number): boolean {
+  loadScalars(wave: WaveRef, { bytes, register }: ScalarLoad, low: number, high: number): boolean {
     const address = (low >>> 0) + (high >>> 0) * 2 ** 32;
-    this.link.readMail();
+    this.link.receiveMessages();
     const data = this.arena.view(address, bytes) ?? this.readHostScalars(address, bytes);
     if (!data) {
       const exact = (BigInt(high >>> 0) << 32n) | BigInt(low >>> 0);
@@ -136,7 +136,7 @@ export class SlowAccess {
     const pieces = Array.from({ length: Math.ceil(bytes / 16) }, (_, piece) => ({
       address: withoutAlias(address) + 16 * piece,
       bytes: Math.min(bytes, 16),
-      data: this.bounceBuffer + 16 * piece,
+      data: plus(this.bounceBuffer, 16 * piece),
     }));
     this.lockHostAccess();
     try {
@@ -151,8 +151,8 @@ export class SlowAccess {
   }
 
   /** Spill code runs in lanes that the program does not use, and those are the last to be blamed. */
-  private mostTelling(wave: number, accesses: readonly BadAccess[]): BadAccess {
-    const inUse = this.arena.data.getBigUint64(wave + WaveField.logicalExec, true);
+  private likeliestCulprit(wave: WaveRef, accesses: readonly BadAccess[]): BadAccess {
+    const inUse = this.arena.records.logicalExec(wave);
     const rank = ({ lane = 0 }: BadAccess): number => ((inUse >> BigInt(lane)) & 1n ? lane : lane + 64);
     return accesses.toSorted((a, b) => rank(a) - rank(b))[0];
   }
@@ -177,20 +177,20 @@ export class SlowAccess {
     Atomics.notify(this.arena.words, Control.hostAccess, 1);
   }
 
-  private setResolved(wave: number, { lane }: LaneRequest, offset: number): void {
+  private setResolved(wave: WaveRef, { lane }: LaneRequest, offset: ArenaOffset): void {
     this.arena.words[((wave + WaveField.resolved) >> 2) + lane] = offset;
   }
 
   /** Zeroed, and aligned like `address`, for the sake of atomics. */
-  private bounce(address: number, bytes: number): number {
-    const offset = this.bounceBuffer + this.bounceUsed + (address % 8);
+  private bounce(address: number, bytes: number): ArenaOffset {
+    const offset = plus(this.bounceBuffer, this.bounceUsed + (address % 8));
     this.bounceUsed += alignUp(bytes + 8, 8);
     this.arena.bytes.fill(0, offset, offset + bytes);
     return offset;
   }
 
   /** The arena offset that generated code is to use for a lane, unless its memory is not in the arena. */
-  private place(wave: number, request: LaneRequest, transfer: Transfer): number | undefined {
+  private place(wave: WaveRef, request: LaneRequest, transfer: Transfer): ArenaOffset | undefined {
     const { arena } = this;
     const { space, address, bytes, lane } = request;
     if (bytes === 0) return this.bounce(0, transfer.bytes);
@@ -206,7 +206,7 @@ export class SlowAccess {
   }
 
   /** For an access that a buffer's end cuts short. */
-  private bouncePart(offset: number, bytes: number, transfer: Transfer): number {
+  private bouncePart(offset: ArenaOffset, bytes: number, transfer: Transfer): ArenaOffset {
     const { arena } = this;
     const copy = this.bounce(0, transfer.bytes);
     const [original, copied] = [offset, copy].map((start) => arena.bytes.subarray(start, start + bytes));
@@ -217,7 +217,7 @@ export class SlowAccess {
   }
 
   /** Programs that are right on hardware read a little outside their LDS and ignore what they get. */
-  private placeStray(wave: number, request: LaneRequest, transfer: Transfer): number | undefined {
+  private placeStray(wave: WaveRef, request: LaneRequest, transfer: Transfer): ArenaOffset | undefined {
     if (transfer.kind !== 'load' || Math.abs(request.address | 0) > 2 * this.target.localBytes) return undefined;
     this.warnOnce(wave, describe(request, transfer, 'out_of_range'));
     const offsets = Array.from({ length: request.bytes }, (_, at) =>
@@ -230,30 +230,28 @@ export class SlowAccess {
   }
 
   /** HIP 6 gives such a stack 1 KiB, which unoptimised code soon outgrows. Hardware lets it run into its neighbour's. */
-  private growStack(wave: number, request: LaneRequest, transfer: Transfer): void {
+  private growStack(wave: WaveRef, request: LaneRequest, transfer: Transfer): void {
     const { words } = this.arena;
     const limit = (wave + WaveField.privateBytes) >> 2;
     const end = request.address + request.bytes;
-    if (end <= words[limit] || words[(wave + WaveField.depth) >> 2] === 0) return;
+    if (end <= words[limit] || this.arena.records.depth(wave) === 0) return;
     const dispatch = this.dispatchOf(wave);
     if (end > dispatch.stackBytes) return;
     words[limit] = dispatch.stackBytes;
     this.warnOnce(wave, describe(request, transfer, 'out_of_range'), dispatch);
   }
 
-  private warnOnce(wave: number, access: BadAccess, overflowed?: Dispatch): void {
+  private warnOnce(wave: WaveRef, access: BadAccess, overflowed?: Dispatch): void {
     const { pc } = this;
     const subject = overflowed?.descriptorAddress ?? pc;
     if (this.warnedAt.has(subject)) return;
     this.warnedAt.add(subject);
-    const { words } = this.arena;
-    const group = words[(wave >> 2) + WaveRecord.group] >> 2;
-    const groupId = mapAxes((axis) => words[group + GroupRecord.id + axis] >>> 0);
-    const indexInGroup = words[(wave >> 2) + WaveRecord.indexInGroup];
+    const { records } = this.arena;
+    const [groupId, indexInGroup] = [records.groupId(records.groupOf(wave)), records.indexInGroup(wave)];
     this.link.tell({ kind: 'warning', warning: { pc, groupId, indexInGroup, access, overflowed } });
   }
 
-  private bounceBytes(offsets: readonly number[], transfer: Transfer): number {
+  private bounceBytes(offsets: readonly ArenaOffset[], transfer: Transfer): ArenaOffset {
     const { bytes } = this.arena;
     const copy = this.bounce(0, transfer.bytes);
     if (this.arena.recorder) for (const offset of offsets) this.arena.recorder.saveBlocks(offset, 1);
@@ -267,7 +265,7 @@ export class SlowAccess {
   }
 
   /** The access is made here and now. Generated code then makes it again on a copy of what each lane has found. */
-  private accessByProxy(wave: number, requests: readonly LaneRequest[], transfer: Transfer): boolean {
+  private accessByProxy(wave: WaveRef, requests: readonly LaneRequest[], transfer: Transfer): boolean {
     const { words } = this.arena;
     const size = words[(wave >> 2) + WaveRecord.size];
     const rows =
@@ -288,7 +286,7 @@ export class SlowAccess {
   }
 
   /** Lanes whose bytes touch share one copy, and one system call. Returns those that are not in mapped host memory. */
-  private placeOnHost(wave: number, requests: LaneRequest[], transfer: Transfer): LaneRequest[] {
+  private placeOnHost(wave: WaveRef, requests: LaneRequest[], transfer: Transfer): LaneRequest[] {
     const { link } = this;
     const runs: { start: number; end: number; requests: LaneRequest[] }[] = [];
     for (const request of requests.sort((a, b) => a.address - b.address)) {
@@ -309,7 +307,7 @@ export class SlowAccess {
       }
       const copy = this.bounce(run.start, Math.max(data.length, transfer.bytes));
       this.arena.bytes.set(data, copy);
-      for (const request of run.requests) this.setResolved(wave, request, copy + (request.address - run.start));
+      for (const request of run.requests) this.setResolved(wave, request, plus(copy, request.address - run.start));
       if (transfer.kind !== 'load') {
         this.writeBacks.push(() => link.writeHost(run.start, this.arena.bytes.subarray(copy, copy + data.length)));
       }
@@ -317,12 +315,12 @@ export class SlowAccess {
     });
   }
 
-  private noteWatches(wave: number, requests: readonly LaneRequest[], kind: Transfer['kind']): boolean {
+  private noteWatches(wave: WaveRef, requests: readonly LaneRequest[], kind: Transfer['kind']): boolean {
     for (const watch of this.link.settings.watches) {
       if (watch.on === (kind === 'load' ? 'write' : kind === 'store' ? 'read' : undefined)) continue;
       let lanes = 0n;
       for (const request of requests)
-        if (touches(watch, this.arena.words, wave, request)) lanes |= 1n << BigInt(request.lane);
+        if (touches(watch, this.arena.records, wave, request)) lanes |= 1n << BigInt(request.lane);
       if (lanes === 0n) continue;
       if (!this.stepping) return this.refuse(undefined);
       const earlier = this.hits.find((hit) => hit.id === watch.id);

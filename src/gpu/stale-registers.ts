@@ -13,28 +13,27 @@ import type { Target } from '../isa/targets.js';
 import { ALL, findLiveRegisters, hasRow, hasScalar, type Registers } from '../jit/liveness.js';
 import { findBlocks } from '../jit/region.js';
 import type { Arena } from './arena.js';
-import type { RegisterBank, Wave } from './contract.js';
-import { ARENA_ADDRESS } from './host-interface.js';
 import type { LoadedCode } from './messages.js';
+import type { RegisterBank, Wave } from './model.js';
 
 /** No write to these is ever dropped. */
 const ALWAYS_KEPT: readonly number[] = [Scalar.mode, Scalar.trapStatus];
 
-interface Place {
+interface CodePosition {
   readonly pc: number;
   readonly waveSize: Wave['size'];
   readonly mode: number;
   readonly indexMode: number;
 }
 
-function placeOf(wave: Wave): Place {
+function positionOf(wave: Wave): CodePosition {
   const mode = wave.scalar(Scalar.mode) & TRANSLATED_MODE_BITS;
   return { pc: wave.pc, waveSize: wave.size, mode, indexMode: wave.scalar(INDEX_MODE) };
 }
 
 export class StaleRegisters {
   /** By wave id: where each was when the debugger came. */
-  private readonly met: ReadonlyMap<number, Place>;
+  private readonly atAttach: ReadonlyMap<number, CodePosition>;
   private readonly live = new Map<string, Registers>();
 
   constructor(
@@ -43,18 +42,18 @@ export class StaleRegisters {
     private readonly code: () => readonly LoadedCode[],
     waves: readonly Wave[],
   ) {
-    this.met = new Map(waves.map((wave) => [wave.id, placeOf(wave)]));
+    this.atAttach = new Map(waves.map((wave) => [wave.id, positionOf(wave)]));
   }
 
   has(wave: Wave, bank: RegisterBank, index: number): boolean {
-    const met = this.met.get(wave.id);
-    if (!met || (bank === 'scalar' && ALWAYS_KEPT.includes(index))) return false;
+    const atAttach = this.atAttach.get(wave.id);
+    if (!atAttach || (bank === 'scalar' && ALWAYS_KEPT.includes(index))) return false;
     const isIn = bank === 'scalar' ? hasScalar : hasRow;
-    return !isIn(this.liveAt(met), index) && !isIn(this.liveAt(placeOf(wave)), index);
+    return !isIn(this.liveAt(atAttach), index) && !isIn(this.liveAt(positionOf(wave)), index);
   }
 
   /** It looks at all the code that can follow, so it finds every register dead that any region could. */
-  private liveAt({ pc, ...mode }: Place): Registers {
+  private liveAt({ pc, ...mode }: CodePosition): Registers {
     return cached(this.live, [pc, ...Object.values(mode)].join(), () => {
       const context = { target: this.target, ...mode };
       const blocks = findBlocks({
@@ -74,6 +73,6 @@ export class StaleRegisters {
 
   private codeAt(pc: number): DataView | undefined {
     const code = this.code().find((range) => contains(range, pc));
-    return code && new DataView(this.arena.memory.buffer, pc - ARENA_ADDRESS, code.end - pc);
+    return code && this.arena.codeView(pc, code.end);
   }
 }

@@ -2,11 +2,12 @@
  * HIP makes device copies and fills with kernels of its own, at a few bytes a work-item. Moving the bytes at once is a
  * hundred times quicker. A kernel whose signature is not listed here, or that would fault, runs as waves.
  */
+import { plus } from '../common/addresses.js';
 import type { AddressRange } from '../common/ranges.js';
+import { copyInPieces } from '../common/whole-copy.js';
 import type { Arena } from './arena.js';
-import type { RuntimeKernel } from './contract.js';
 import { type HostMapping, readMapped, writeMapped } from './host-mappings.js';
-import { copyInPieces } from './whole-copy.js';
+import type { RuntimeKernel } from './model.js';
 
 /** Bounds the buffer of a transfer that leaves the arena. Every pattern's length divides it. */
 const CHUNK_BYTES = 1 << 22;
@@ -86,7 +87,7 @@ function readTransfer(arena: Arena, { name, args }: RuntimeKernel, kernarg: numb
   const numbersOf = ({ offset, size }: RuntimeKernel['args'][number]): number[] =>
     size === 4
       ? [arena.data.getUint32(start + offset, true)]
-      : Array.from({ length: size / 8 }, (_, index) => arena.readLong(start + offset + 8 * index));
+      : Array.from({ length: size / 8 }, (_, index) => arena.readLong(plus(start, offset + 8 * index)));
   return reading(args.flatMap(numbersOf));
 }
 

@@ -1,9 +1,9 @@
+import { asOffset, toAddress, type WaveRef } from '../common/addresses.js';
 import { WatchBounds } from '../jit/layout.js';
-import type { Watch } from './contract.js';
-import { ARENA_ADDRESS } from './host-interface.js';
 import { withoutAlias } from './host-mappings.js';
 import type { PlacedWatch } from './messages.js';
-import { WaveRecord } from './records.js';
+import type { Watch } from './model.js';
+import type { RecordReader } from './record-reader.js';
 import type { SpacedAddress } from './wave-memory.js';
 import type { WaveView } from './wave-view.js';
 
@@ -29,23 +29,22 @@ export function publishWatchBounds(words: Int32Array, watches: readonly PlacedWa
     words[bounds >> 2] = clamp(Math.min(...near.map((watch) => watch.start)));
     words[(bounds >> 2) + 1] = clamp(Math.max(...near.map((watch) => watch.end)));
   };
-  publish(WatchBounds.global, 'global', ARENA_ADDRESS);
+  publish(WatchBounds.global, 'global', toAddress(asOffset(0)));
   publish(WatchBounds.local, 'local', 0);
   publish(WatchBounds.private, 'private_lane', 0);
 }
 
-export interface LaneAccess extends SpacedAddress {
+interface LaneBytes extends SpacedAddress {
   readonly lane: number;
   readonly bytes: number;
 }
 
-export function touches(watch: PlacedWatch, words: Int32Array, wave: number, access: LaneAccess): boolean {
+export function touches(watch: PlacedWatch, records: RecordReader, wave: WaveRef, access: LaneBytes): boolean {
   const address = access.space === 'global' ? withoutAlias(access.address) : access.address;
   if (watch.space !== access.space || address >= watch.end || address + access.bytes <= watch.start) return false;
   if (watch.space === 'private_lane' && watch.lane !== undefined && watch.lane !== access.lane) return false;
   if (watch.owner === undefined) return true;
-  const at = wave >> 2;
-  const id = words[at + WaveRecord.id];
+  const id = records.waveId(wave);
   if (watch.space === 'private_lane') return watch.owner === wave && watch.ownerId === id;
-  return watch.owner === words[at + WaveRecord.group] && watch.ownerId === id - words[at + WaveRecord.indexInGroup];
+  return watch.owner === records.groupOf(wave) && watch.ownerId === id - records.indexInGroup(wave);
 }

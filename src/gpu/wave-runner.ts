@@ -1,25 +1,24 @@
+import type { GroupRef, WaveRef } from '../common/addresses.js';
 import { contains } from '../common/ranges.js';
-import { TEMPORARY_SCALAR } from '../isa/ir/state.js';
 import { Scalar } from '../isa/registers.js';
-import { Engine, Flag } from '../jit/engine.js';
+import { Flag } from '../jit/engine.js';
 import { Exit, type OtherService } from '../jit/host.js';
-import { ENTRY_CACHE_BYTES, WaveField } from '../jit/layout.js';
+import { WaveField } from '../jit/layout.js';
 import type { Arena } from './arena.js';
-import { leaveBarrier, waitAtGridBarrier } from './barriers.js';
-import type { Fault } from './contract.js';
 import type { DispatchTable } from './dispatch-table.js';
 import { noteSleep } from './dormancy.js';
-import { ARENA_ADDRESS, SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from './host-interface.js';
+import { SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from './host-interface.js';
 import type { Instrument, InstrumentModule } from './instrument.js';
 import type { Launch } from './launch.js';
 import type { MainLink } from './main-link.js';
 import type { PlacedPlan, Settings, WaveStop, WorkerStart } from './messages.js';
-import { Recorder } from './recorder.js';
-import { BOUNCE_BUFFERS, BOUNCE_BYTES, Control, ENTRY_CACHES, GroupRecord, StepState, WaveRecord } from './records.js';
-import { buildRound, buildSettle, type RunRound } from './rounds.js';
-import { siftsOut } from './sieves.js';
-import { SlowAccess } from './slow-access.js';
+import type { Fault } from './model.js';
+import { Recorder } from './recording/recorder.js';
+import { Control, GroupRecord, StepState, WaveRecord } from './records.js';
+import { buildRound, type RunRound } from './rounds.js';
+import type { SlowAccess } from './slow-access.js';
 import { SteppedSleeps } from './stepped-sleeps.js';
+import { isDebugTrap, WaveExecutor } from './wave-executor.js';
 
 /** Why a wave gave way. */
 export const Outcome = {
@@ -41,10 +40,7 @@ const CYCLES_PER_INSTRUCTION = 16;
 /** The budget of a wave that hit a watch with the last instruction of its turn. */
 const TURN_IS_OVER = -(2 ** 30);
 
-export const DEBUG_TRAP = 3;
-export const TRAP_BYTES = 4;
-
-/** Runs one wave at a time, and does for it whatever generated code leaves to JavaScript. */
+/** Runs a wave's turn for the scheduler. It follows step plans, counts time, records, and reports stops. */
 export class WaveRunner {
   /** What the wave that ran last has left. */
   budget = 0;
@@ -53,15 +49,14 @@ export class WaveRunner {
   readonly instrument: Instrument | undefined;
 
   private readonly words: Int32Array;
-  private readonly engine: Engine;
+  private readonly executor: WaveExecutor;
   private readonly slow: SlowAccess;
-  private readonly settle: (wave: number, exit: number) => void;
   private readonly round: RunRound;
-  private breakpoints: ReadonlySet<number>;
+  private recorder: Recorder | undefined;
   private readonly steppedSleeps = new SteppedSleeps();
   private published = 0;
   private cyclesSlept = 0;
-  private readonly launchOf = (wave: number): Launch => this.dispatches.ofWave(wave).launch;
+  private readonly launchOf = (wave: WaveRef): Launch => this.dispatches.ofWave(wave).launch;
 
   constructor(
     private readonly arena: Arena,
@@ -71,15 +66,6 @@ export class WaveRunner {
     module?: InstrumentModule,
   ) {
     this.words = arena.words;
-    this.breakpoints = new Set(link.settings.breakpoints);
-    const slow = new SlowAccess(
-      arena,
-      options.target,
-      link,
-      BOUNCE_BUFFERS + index * BOUNCE_BYTES,
-      (wave) => dispatches.ofWave(wave).launch.dispatch,
-    );
-    this.slow = slow;
     const instrument = module?.createInstrument(
       {
         arena,
@@ -87,46 +73,39 @@ export class WaveRunner {
         launchOf: this.launchOf,
         codeAt: (pc) => this.codeAt(pc),
         isMapped: (address, length) => link.readHost(address, length) !== undefined,
-        tell: (message) => link.tell({ kind: 'observation', message }),
-        readMail: () => link.readMail(),
+        tell: (message) => link.tell({ kind: 'fromInstrument', message }),
+        receiveMessages: () => link.receiveMessages(),
       },
       options.instrument?.options,
     );
     this.instrument = instrument;
-    this.engine = new Engine(
-      {
-        memory,
-        target: options.target,
-        debuggable: options.tracksLanes,
-        preemptive: options.seed !== undefined,
-        cacheAddress: ENTRY_CACHES + index * ENTRY_CACHE_BYTES,
-        rewrite: instrument && ((original) => instrument.rewrite(original)),
-      },
-      {
-        codeAt: (pc) => this.codeAt(pc),
-        isBreakpoint: (pc) => this.breakpoints.has(pc),
-        resolveAccess: (wave, access, low, high) => slow.resolve(wave, access, low, high),
-        finishAccess: () => slow.finish(),
-        loadScalars: (wave, load, low, high) => slow.loadScalars(wave, load, low, high),
-        readClock: (wave, wall, budgetLeft) => this.readClock(wave, wall, budgetLeft),
-      },
-    );
-    const settle = buildSettle().link(memory);
-    this.settle = settle.call as WaveRunner['settle'];
-    this.round = buildRound(this.engine.dispatcher, settle).link(memory).call as RunRound;
+    this.executor = new WaveExecutor(arena, dispatches, {
+      worker: index,
+      link,
+      target: options.target,
+      debuggable: options.tracksLanes,
+      preemptive: options.seed !== undefined,
+      rewrite: instrument && ((original) => instrument.rewrite(original)),
+      codeAt: (pc) => this.codeAt(pc),
+      readClock: (wave, wall, budgetLeft) => this.readClock(wave, wall, budgetLeft),
+    });
+    this.slow = this.executor.slow;
+    this.round = buildRound(this.executor.engine.dispatcher, this.executor.settle).link(memory).call as RunRound;
+    this.executor.setBreakpoints(link.settings.breakpoints);
     this.adoptRecording(link.settings);
-    link.onChange = (before, after) => this.adopt(before, after);
-    link.onInstrumentMail = (mail) =>
-      mail.kind === 'message' ? instrument?.receive?.(mail.message) : instrument?.hostSaw?.(mail);
-    link.onClose = () => instrument?.flush?.(true);
+    link.on('settings', (before, after) => this.adopt(before, after));
+    link.on('instrumentInput', (input) =>
+      input.kind === 'message' ? instrument?.receive?.(input.message) : instrument?.hostSaw?.(input),
+    );
+    link.on('close', () => instrument?.flush?.(true));
   }
 
   /** Runs a group's waves from `first` up to `end`. Returns `end`, or the wave whose turn `finishTurn` has to finish. */
-  runRound(slot: number, first: number, end: number, { waveBytes, waveSize }: Launch, slice: number): number {
+  runRound(slot: GroupRef, first: WaveRef, end: WaveRef, { waveBytes, waveSize }: Launch, slice: number): WaveRef {
     const { words } = this;
     const spentAt = (slot >> 2) + GroupRecord.spentInRound;
     // The generated round keeps no record of its turns.
-    if (this.arena.recorder) {
+    if (this.recorder) {
       words[(first >> 2) + WaveRecord.pendingExit] = Exit.next;
       return first;
     }
@@ -139,7 +118,7 @@ export class WaveRunner {
   }
 
   /** Undefined if the turn has not begun. */
-  finishTurn(wave: number): Outcome | undefined {
+  finishTurn(wave: WaveRef): Outcome | undefined {
     const exit = this.words[(wave >> 2) + WaveRecord.pendingExit];
     if (exit === Exit.next) return undefined;
     this.countSpent(wave);
@@ -147,22 +126,19 @@ export class WaveRunner {
     return (needsEngine ? undefined : this.handle(wave, exit)) ?? this.run(wave, this.budget);
   }
 
-  run(wave: number, budget: number): Outcome {
+  run(wave: WaveRef, budget: number): Outcome {
     const { words, slow } = this;
     const at = wave >> 2;
-    const sizeFlag = words[at + WaveRecord.size] === 32 ? Flag.wave32 : 0;
     if (budget === TURN_IS_OVER) return Outcome.yielded;
     this.budget = budget;
     let alone = false;
     for (;;) {
       const plan = this.planOf(wave);
       if (plan && this.steppedSleeps.skipsTurn(plan, this.executed)) return Outcome.yielded;
-      if (plan && words[at + WaveRecord.stepState] === StepState.moved && !this.excuses(plan, wave))
+      if (plan && words[at + WaveRecord.stepState] === StepState.moved && !this.keepsStepping(plan, wave))
         return this.endStep(wave);
       const stepping: boolean = alone || (plan !== undefined && words[at + (WaveField.depth >> 2)] <= plan.maxDepth);
-      words[at + (WaveField.stopDepth >> 2)] = plan && !stepping ? Math.min(plan.maxDepth, 2 ** 30) : -1;
-
-      const exit = this.runEngine(wave, stepping ? sizeFlag | Flag.stepping : sizeFlag, alone);
+      const exit = this.execute(wave, stepping, plan && !stepping ? plan.maxDepth : -1, alone);
       alone = exit === Exit.refused && !slow.fault;
       if (alone) continue;
       if (slow.hits.length > 0 && exit !== Exit.refused) {
@@ -188,17 +164,13 @@ export class WaveRunner {
     this.cyclesSlept = 0;
   }
 
-  private runEngine(wave: number, flags: number, pastBreakpoint: boolean): number {
-    const { words, slow } = this;
+  private execute(wave: WaveRef, stepping: boolean, stopDepth: number, pastBreakpoint: boolean): number {
+    const { words, recorder } = this;
     const at = wave >> 2;
-    const { recorder } = this.arena;
     recorder?.beforeRun(wave, this.launchOf);
-    leaveBarrier(words, wave);
     const stoppedHere = words[at + WaveRecord.stoppedAt] === words[at + (WaveField.pc >> 2)];
-    words[at + (WaveField.budget >> 2)] = this.budget;
     words[at + WaveRecord.stoppedAt] = 0;
-    slow.stepping = (flags & Flag.stepping) !== 0;
-    const exit = this.engine.run(wave, flags, pastBreakpoint || stoppedHere);
+    const exit = this.executor.execute(wave, this.budget, stepping, stopDepth, pastBreakpoint || stoppedHere);
     const spent = this.countSpent(wave);
     recorder?.afterRun(wave, spent);
     if (spent > 0 && words[at + WaveRecord.stepState] === StepState.planned)
@@ -206,29 +178,27 @@ export class WaveRunner {
     return exit;
   }
 
-  private countSpent(wave: number): number {
-    const spent = this.budget - this.words[(wave + WaveField.budget) >> 2];
+  private countSpent(wave: WaveRef): number {
+    const spent = this.budget - this.executor.budgetLeft(wave);
     this.budget -= spent;
     this.executed += spent;
     return spent;
   }
 
-  /** Undefined if the wave goes on. */
-  private handle(wave: number, exit: number): Outcome | undefined {
-    if (exit >= Exit.firstService) return this.serve(wave, this.engine.serviceOf(exit));
+  /** Returns undefined if the wave goes on. */
+  private handle(wave: WaveRef, exit: number): Outcome | undefined {
+    if (exit === Exit.end) return this.end(wave);
+    this.executor.applyExit(wave, exit);
+    if (exit >= Exit.firstService) return this.serve(wave, this.executor.engine.serviceOf(exit));
     this.words[(wave >> 2) + WaveRecord.sleeps] = 0;
     switch (exit) {
-      case Exit.end:
-        return this.end(wave);
-      case Exit.arriveAtBarrier:
       case Exit.waitAtBarrier:
       case Exit.barrier:
-        this.settle(wave, exit);
-        return exit === Exit.arriveAtBarrier ? undefined : Outcome.blocked;
+        return Outcome.blocked;
       case Exit.outOfBudget:
         return Outcome.yielded;
       case Exit.breakpoint:
-        return this.reachBreakpoint(wave);
+        return this.executor.isFilteredOut(wave) ? this.passBreakpoint(wave) : this.stop(wave, { kind: 'breakpoint' });
       case Exit.probed:
         return this.interrupt(wave);
       case Exit.noCode:
@@ -241,30 +211,21 @@ export class WaveRunner {
     }
   }
 
-  private reachBreakpoint(wave: number): Outcome | undefined {
-    const { words } = this;
-    const sieves = this.link.settings.sieves.get(this.arena.readLong(wave + WaveField.pc));
-    if (!sieves?.some((sieve) => siftsOut(sieve, this.arena, wave, this.dispatches.ofWave(wave).launch)))
-      return this.stop(wave, { kind: 'breakpoint' });
-    words[(wave >> 2) + WaveRecord.stoppedAt] = words[(wave + WaveField.pc) >> 2];
-    return undefined;
-  }
-
-  private interrupt(wave: number): Outcome | undefined {
-    const { words } = this;
+  private interrupt(wave: WaveRef): Outcome | undefined {
     const message = this.instrument?.interrupted?.(wave);
-    if (message !== undefined) return this.stop(wave, { kind: 'instrument', message });
-    words[(wave >> 2) + WaveRecord.stoppedAt] = words[(wave + WaveField.pc) >> 2];
-    return undefined;
+    return message === undefined ? this.passBreakpoint(wave) : this.stop(wave, { kind: 'instrument', message });
   }
 
-  private serve(wave: number, service: OtherService): Outcome | undefined {
+  /** A breakpoint at the wave's pc does not count until the wave has moved. */
+  private passBreakpoint(wave: WaveRef): undefined {
+    this.words[(wave >> 2) + WaveRecord.stoppedAt] = this.arena.records.pcLowWord(wave);
+  }
+
+  private serve(wave: WaveRef, service: OtherService): Outcome | undefined {
     const { words } = this;
-    const at = wave >> 2;
-    if (service.kind !== 'sleep') words[at + WaveRecord.sleeps] = 0;
+    if (service.kind !== 'sleep') words[(wave >> 2) + WaveRecord.sleeps] = 0;
     switch (service.kind) {
       case 'gridBarrier':
-        waitAtGridBarrier(words, wave, this.dispatches.ofWave(wave), words[at + TEMPORARY_SCALAR]);
         return Outcome.blocked;
       case 'sleep':
         this.cyclesSlept += service.cycles;
@@ -274,8 +235,7 @@ export class WaveRunner {
         this.arena.wakeHost();
         return undefined;
       case 'trap':
-        if (service.number === DEBUG_TRAP) words[at + (WaveField.pc >> 2)] += TRAP_BYTES;
-        if (service.number === DEBUG_TRAP && !this.link.settings.debugTraps) return undefined;
+        if (isDebugTrap(service) && !this.link.settings.debugTraps) return undefined;
         return this.fault(wave, { kind: 'trap', number: service.number });
       case 'unimplemented':
         return this.fault(wave, service);
@@ -284,41 +244,39 @@ export class WaveRunner {
     }
   }
 
-  private end(wave: number): Outcome {
+  private end(wave: WaveRef): Outcome {
     const { words } = this;
     const waveId = words[(wave >> 2) + WaveRecord.id];
     const followed = words[(wave >> 2) + WaveRecord.stepState] !== StepState.none || words[Control.onlyWave] === wave;
-    this.settle(wave, Exit.end);
+    this.executor.applyExit(wave, Exit.end);
     if (!followed) return Outcome.blocked;
     words[(wave >> 2) + WaveRecord.stepState] = StepState.none;
     this.link.reportStop({ kind: 'exited', wave, waveId });
     return Outcome.stopped;
   }
 
-  private fault(wave: number, fault: Fault): Outcome {
+  private fault(wave: WaveRef, fault: Fault): Outcome {
     return this.stop(wave, { kind: 'fault', fault });
   }
 
-  private stop(wave: number, stop: WaveStop): Outcome {
-    const { words } = this;
-    const at = wave >> 2;
+  private stop(wave: WaveRef, stop: WaveStop): Outcome {
     // After a watch, a breakpoint on the next instruction is still to come.
-    if (stop.kind !== 'watch') words[at + WaveRecord.stoppedAt] = words[at + (WaveField.pc >> 2)];
+    if (stop.kind !== 'watch') this.passBreakpoint(wave);
     this.publishCounts();
-    this.link.reportStop({ ...stop, wave, waveId: words[at + WaveRecord.id] });
+    this.link.reportStop({ ...stop, wave, waveId: this.arena.records.waveId(wave) });
     return Outcome.stopped;
   }
 
-  private planOf(wave: number): PlacedPlan | undefined {
+  private planOf(wave: WaveRef): PlacedPlan | undefined {
     if (this.words[(wave >> 2) + WaveRecord.stepState] === StepState.none) return undefined;
-    this.link.readMail();
+    this.link.receiveMessages();
     return this.link.settings.plans.get(wave);
   }
 
-  private excuses({ ranges, maxDepth, lane, startDepth }: PlacedPlan, wave: number): boolean {
+  private keepsStepping({ ranges, maxDepth, lane, startDepth }: PlacedPlan, wave: WaveRef): boolean {
     const { words } = this;
     const depth = words[(wave + WaveField.depth) >> 2];
-    const pc = this.arena.readLong(wave + WaveField.pc);
+    const pc = this.arena.records.pc(wave);
     if (depth > maxDepth || (depth >= startDepth && ranges.some((range) => contains(range, pc)))) return true;
     if (lane === undefined) return false;
     const exec = words[((wave + WaveField.scalars) >> 2) + Scalar.execLo + (lane >> 5)];
@@ -326,52 +284,46 @@ export class WaveRunner {
   }
 
   /** A step that ends on a breakpoint reports that first. If the wave is resumed with its plan kept, the step ends then. */
-  private endStep(wave: number): Outcome {
+  private endStep(wave: WaveRef): Outcome {
     const { words } = this;
     const at = wave >> 2;
     const reported = words[at + WaveRecord.stoppedAt] === words[at + (WaveField.pc >> 2)];
-    if (!reported && this.breakpoints.has(this.arena.readLong(wave + WaveField.pc)))
-      return this.stop(wave, { kind: 'breakpoint' });
+    if (!reported && this.executor.isAtBreakpoint(wave)) return this.stop(wave, { kind: 'breakpoint' });
     words[at + WaveRecord.stepState] = StepState.none;
     return this.stop(wave, { kind: 'stepped' });
   }
 
-  private readClock(wave: number, wall: boolean, budgetLeft: number): number {
+  private readClock(wave: WaveRef, wall: boolean, budgetLeft: number): number {
     const inRound = this.words[(this.words[(wave >> 2) + WaveRecord.group] >> 2) + GroupRecord.spentInRound];
     const instructions = this.executed - this.published + inRound + this.budget - budgetLeft;
     const unpublished = instructions * CYCLES_PER_INSTRUCTION + this.cyclesSlept;
     const cycles = Number(Atomics.load(this.arena.longs, Control.cycles >> 1)) + unpublished;
     const time = wall ? Math.floor((cycles * WALL_CLOCK_MHZ) / SHADER_CLOCK_MHZ) : cycles;
-    this.arena.recorder?.noteClock(time);
+    this.recorder?.noteClock(time);
     return time;
   }
 
   private codeAt(pc: number): DataView | undefined {
     const code = this.link.settings.code.find((range) => contains(range, pc));
-    return code && pc % 4 === 0 ? new DataView(this.arena.memory.buffer, pc - ARENA_ADDRESS, code.end - pc) : undefined;
+    return code && pc % 4 === 0 ? this.arena.codeView(pc, code.end) : undefined;
   }
 
   private adoptRecording({ recording }: Settings): void {
-    const { arena, link } = this;
-    if (recording && arena.recorder) arena.recorder.settings = recording;
-    else if (recording || arena.recorder) {
-      const announce = (reel: SharedArrayBuffer): void => link.tell({ kind: 'recorded', reel });
-      arena.recorder = recording && new Recorder(arena, recording, { announce });
-      this.engine.setTape(arena.recorder?.tape);
-      this.slow.taped = recording !== undefined;
+    if (recording && this.recorder) this.recorder.settings = recording;
+    else if (recording || this.recorder) {
+      const announce = (buffer: SharedArrayBuffer): void => this.link.tell({ kind: 'recorded', buffer });
+      this.recorder = recording && new Recorder(this.arena, recording, { announce });
+      this.arena.recorder = this.recorder;
+      this.executor.setTape(this.recorder?.tape);
     }
   }
 
   private adopt(before: Settings, after: Settings): void {
+    const { executor } = this;
     if (before.recording !== after.recording) this.adoptRecording(after);
     if (before.code !== after.code) {
-      this.engine.forget(before.code.filter(({ serial }) => !after.code.some((code) => code.serial === serial)));
+      executor.engine.forget(before.code.filter(({ serial }) => !after.code.some((code) => code.serial === serial)));
     }
-    if (before.breakpoints !== after.breakpoints) {
-      const earlier = this.breakpoints;
-      this.breakpoints = new Set(after.breakpoints);
-      const changed = [...earlier, ...this.breakpoints].filter((pc) => earlier.has(pc) !== this.breakpoints.has(pc));
-      this.engine.forget(changed.map((pc) => ({ start: pc, end: pc + 1 })));
-    }
+    if (before.breakpoints !== after.breakpoints) executor.setBreakpoints(after.breakpoints);
   }
 }

@@ -5,17 +5,18 @@
  * starves nobody. It gets more as they come free. Hardware also swaps processes in and out, which a kernel whose groups
  * wait for each other relies on: so a dispatch that stalls for want of slots gets them all the same.
  */
+
 import { ftruncateSync } from 'node:fs';
+import type { WordIndex } from '../common/addresses.js';
+import { createMemoryFile, mapFileOver } from '../common/libc.js';
 import type { Target } from '../isa/targets.js';
+import { PAGE_BYTES } from '../jit/layout.js';
 import type { Arena } from './arena.js';
 import type { DispatchTable } from './dispatch-table.js';
 import { MAX_GPUS } from './host-interface.js';
 import type { Launch } from './launch.js';
-import { createMemoryFile, mapFileOver } from './libc.js';
 import { COMPUTE_UNITS, Control, GROUP_STORAGE, QueueRecord, SHARED_SLOTS } from './records.js';
 import type { RunningDispatch } from './running-dispatch.js';
-
-const PAGE_BYTES = 4096;
 
 /** Looks at the queues with no work-group started. They take about a second if the waves only sleep. */
 const STALLED_LOOKS = 256;
@@ -60,7 +61,7 @@ export class WaveSlots {
   }
 
   /** Raises the dispatch's slots towards those that it has storage for. Returns whether it got any. */
-  grant(record: number, launch: Launch, atLeast = 1): boolean {
+  grant(record: WordIndex, launch: Launch, atLeast = 1): boolean {
     const { words } = this;
     const gpu = words[record + QueueRecord.gpu];
     const heldByOthers = Atomics.load(words, (SHARED_SLOTS >> 2) + gpu) - words[Control.slotsHeld + gpu];

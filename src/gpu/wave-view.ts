@@ -1,26 +1,44 @@
 import type { AddressSpace } from '../common/address-space.js';
-import type { AddressRange } from '../common/ranges.js';
+import {
+  type ArenaOffset,
+  asOffset,
+  type DeviceAddress,
+  type GroupRef,
+  type OffsetRange,
+  offsetOfWord,
+  plus,
+  rangeAt,
+  toOffset,
+  toWord,
+  type WaveRef,
+  type WordIndex,
+} from '../common/addresses.js';
 import { FRAME_POINTER, Scalar, STACK_POINTER } from '../isa/registers.js';
 import type { WaveSize } from '../isa/targets.js';
-import { CALL_RECORD_BYTES, CallField, SWITCHED_OFF_RECORD_BYTES, SwitchedOffField, WaveField } from '../jit/layout.js';
+import { CallField, WaveField } from '../jit/layout.js';
 import type { Arena } from './arena.js';
-import type { CallRecord, Dispatch, GlobalMemory, RegisterBank, StepPlan, Vector3, Wave } from './contract.js';
-import { ARENA_ADDRESS } from './host-interface.js';
-import { groupExtent, type Launch, mapAxes, workItemAt } from './launch.js';
-import { DEBUGGER_STACK, GroupRecord, QueueRecord, WaveRecord } from './records.js';
+import { groupExtent, type Launch, workItemAt } from './launch.js';
+import type { CallRecord, Dispatch, GlobalMemory, RegisterBank, StepPlan, Vector3, Wave } from './model.js';
+import { type RecordReader, rowOf } from './record-reader.js';
+import { DEBUGGER_STACK, QueueRecord, WaveRecord } from './records.js';
 import { localOffset, privateOffsets, resolveGeneric, scratchOffset } from './wave-memory.js';
 
 /** The device as it is now, or as it was. */
-export interface WaveScene {
+export interface DeviceState {
   readonly arena: Arena;
   readonly memory: GlobalMemory;
   readonly staleRegisters?: { has(wave: Wave, bank: RegisterBank, index: number): boolean };
   setPlan(wave: WaveView, plan: StepPlan | undefined): void;
   /** Lets `action` write to these arena offsets, or throws. */
-  changing(places: readonly AddressRange[], action: () => void): void;
+  changing(places: readonly OffsetRange[], action: () => void): void;
 }
 
-/** The main thread's window on a wave's record. */
+/** Returns the record behind a wave of a live device, by which an instrument knows that wave. */
+export function recordOf(wave: Wave): WaveRef | undefined {
+  return wave instanceof WaveView ? wave.record : undefined;
+}
+
+/** The main thread's view of a wave's record. */
 export class WaveView implements Wave {
   readonly dispatch: Dispatch;
   readonly groupId: Vector3;
@@ -29,24 +47,24 @@ export class WaveView implements Wave {
   readonly usedLanes: number;
   readonly registerCounts: Wave['registerCounts'];
   /** The work-group's slot. */
-  readonly group: number;
+  readonly group: GroupRef;
 
-  private readonly at: number;
-  private readonly queue: number;
+  private readonly at: WordIndex;
+  private readonly queue: WordIndex;
   private readonly extent: Vector3;
 
   constructor(
-    private readonly stage: { readonly scene: WaveScene },
+    private readonly shown: { readonly state: DeviceState },
     private readonly launch: Launch,
-    readonly record: number,
+    readonly record: WaveRef,
     readonly id: number,
   ) {
-    this.at = record >> 2;
-    this.group = this.words[this.at + WaveRecord.group];
-    this.queue = this.words[(this.group >> 2) + GroupRecord.queue];
+    this.at = toWord(record);
+    this.group = this.records.groupOf(record);
+    this.queue = this.records.queueOf(this.group);
     this.dispatch = launch.dispatch;
-    this.groupId = mapAxes((axis) => this.words[(this.group >> 2) + GroupRecord.id + axis] >>> 0);
-    this.indexInGroup = this.words[this.at + WaveRecord.indexInGroup];
+    this.groupId = this.records.groupId(this.group);
+    this.indexInGroup = this.records.indexInGroup(record);
     this.size = launch.waveSize;
     this.registerCounts = launch.registerCounts;
     this.extent = groupExtent(this.dispatch, this.groupId);
@@ -55,11 +73,15 @@ export class WaveView implements Wave {
   }
 
   private get arena(): Arena {
-    return this.stage.scene.arena;
+    return this.shown.state.arena;
   }
 
   private get words(): Int32Array {
-    return this.stage.scene.arena.words;
+    return this.shown.state.arena.words;
+  }
+
+  private get records(): RecordReader {
+    return this.shown.state.arena.records;
   }
 
   get alive(): boolean {
@@ -70,24 +92,25 @@ export class WaveView implements Wave {
   }
 
   get atBarrier(): boolean {
-    const generation = this.words[this.at + WaveRecord.waitsOn];
-    return generation !== 0 && this.words[generation] === this.words[this.at + WaveRecord.arrivedIn];
+    return this.records.waitsAtBarrier(this.record);
   }
 
-  get pc(): number {
-    return this.arena.readLong(this.record + WaveField.pc);
+  get pc(): DeviceAddress {
+    return this.records.pc(this.record);
   }
 
-  set pc(address: number) {
-    this.change(this.record + WaveField.pc, 8, () => this.arena.writeLong(this.record + WaveField.pc, address));
+  set pc(address: DeviceAddress) {
+    this.change(plus(this.record, WaveField.pc), 8, () =>
+      this.arena.writeLong(plus(this.record, WaveField.pc), address),
+    );
   }
 
   get exec(): bigint {
-    return this.laneMaskAt(this.record + Scalar.execLo * 4);
+    return this.records.laneMask(this.record, Scalar.execLo);
   }
 
   get held(): boolean {
-    return this.alive && this.words[this.at + WaveRecord.held] !== 0;
+    return this.alive && this.records.isHeld(this.record);
   }
 
   set held(held: boolean) {
@@ -97,7 +120,7 @@ export class WaveView implements Wave {
   }
 
   get depth(): number {
-    return this.words[this.at + (WaveField.depth >> 2)];
+    return this.records.depth(this.record);
   }
 
   workItemId(lane: number): Vector3 {
@@ -118,21 +141,21 @@ export class WaveView implements Wave {
   }
 
   vector(index: number, lane: number): number {
-    return this.words[this.at + (WaveField.vectors >> 2) + index * this.size + lane] >>> 0;
+    return this.words[rowOf(this.record, this.size, index) + lane] >>> 0;
   }
 
   setVector(index: number, lane: number, value: number): void {
-    const offset = this.record + WaveField.vectors + (index * this.size + lane) * 4;
+    const offset = offsetOfWord(plus(rowOf(this.record, this.size, index), lane));
     this.change(offset, 4, () => this.arena.data.setInt32(offset, value, true));
   }
 
   isStale(bank: RegisterBank, index: number): boolean {
-    return this.stage.scene.staleRegisters?.has(this, bank, index) ?? false;
+    return this.shown.state.staleRegisters?.has(this, bank, index) ?? false;
   }
 
   read(space: AddressSpace, address: number, length: number, lane: number): Uint8Array | undefined {
     const place = resolveGeneric(space, address);
-    if (place.space === 'global') return this.stage.scene.memory.read(place.address, length);
+    if (place.space === 'global') return this.shown.state.memory.read(place.address, length);
     if (place.space !== 'private_lane') return this.contiguous(place.space, place.address, length)?.slice();
     const offsets = privateOffsets(this.words, this.record, lane, place.address, length);
     if (!offsets) return undefined;
@@ -143,10 +166,10 @@ export class WaveView implements Wave {
 
   write(space: AddressSpace, address: number, bytes: Uint8Array, lane: number): boolean {
     const place = resolveGeneric(space, address);
-    if (place.space === 'global') return this.stage.scene.memory.write(place.address, bytes);
+    if (place.space === 'global') return this.shown.state.memory.write(place.address, bytes);
     if (place.space !== 'private_lane') {
       const view = this.contiguous(place.space, place.address, bytes.length);
-      if (view) this.change(view.byteOffset, view.length, () => view.set(bytes));
+      if (view) this.change(asOffset(view.byteOffset), view.length, () => view.set(bytes));
       return view !== undefined;
     }
     const offsets = privateOffsets(this.words, this.record, lane, place.address, bytes.length);
@@ -160,34 +183,24 @@ export class WaveView implements Wave {
   calls(): CallRecord[] {
     const { data } = this.arena;
     return Array.from({ length: Math.min(this.depth, this.launch.callCapacity) }, (_, index) => {
-      const call = this.callRecord(index);
+      const call = this.records.callRecord(this.record, index);
       return {
-        returnAddress: ARENA_ADDRESS + data.getUint32(call + CallField.returnAddress, true),
+        returnAddress: this.records.returnAddress(this.record, index),
         stackPointer: data.getUint32(call + CallField.stackPointer, true),
         framePointer: data.getUint32(call + CallField.framePointer, true),
         firstArgument: data.getBigUint64(call + CallField.firstArgument, true),
-        exec: this.laneMaskAt(call + CallField.exec),
+        exec: BigInt.asUintN(this.size, data.getBigUint64(call + CallField.exec, true)),
       };
     });
   }
 
   switchedOffAt(lane: number): { readonly pc: number; readonly depth: number } | undefined {
-    const on = this.laneMaskAt(this.record + WaveField.logicalExec);
-    if (lane >= this.usedLanes || (on >> BigInt(lane)) & 1n) return undefined;
-    const field = (offset: number): number => this.words[offset >> 2];
-    for (let at = 0; at < field(this.record + WaveField.switchedOffBytes); at += SWITCHED_OFF_RECORD_BYTES) {
-      const note = this.record + WaveField.switchedOff + at;
-      if (((this.laneMaskAt(note + SwitchedOffField.lanes) >> BigInt(lane)) & 1n) === 0n) continue;
-      return {
-        pc: ARENA_ADDRESS + (field(note + SwitchedOffField.pc) >>> 0),
-        depth: field(note + SwitchedOffField.depth),
-      };
-    }
-    return undefined;
+    const isOff = lane < this.usedLanes && ((this.records.logicalExec(this.record) >> BigInt(lane)) & 1n) === 0n;
+    return isOff ? this.records.switchedOffAt(this.record, lane) : undefined;
   }
 
   step(plan: StepPlan | undefined): void {
-    if (this.alive) this.stage.scene.setPlan(this, plan);
+    if (this.alive) this.shown.state.setPlan(this, plan);
   }
 
   enterFunction(entry: number): () => void {
@@ -196,8 +209,8 @@ export class WaveView implements Wave {
     this.arena.recorder?.setInCall(true);
     saveAll();
     const saved = bytes.slice(this.record, this.record + this.launch.privateOffset);
-    const call = this.callRecord(this.depth);
-    data.setUint32(call + CallField.returnAddress, this.pc - ARENA_ADDRESS, true);
+    const call = this.records.callRecord(this.record, this.depth);
+    data.setUint32(call + CallField.returnAddress, toOffset(this.pc), true);
     data.setUint32(call + CallField.stackPointer, this.scalar(STACK_POINTER), true);
     data.setUint32(call + CallField.framePointer, this.scalar(FRAME_POINTER), true);
     data.setBigUint64(call + CallField.exec, this.exec, true);
@@ -219,8 +232,8 @@ export class WaveView implements Wave {
     };
   }
 
-  private change(offset: number, length: number, action: () => void): void {
-    this.stage.scene.changing([{ start: offset, end: offset + length }], action);
+  private change(offset: ArenaOffset, length: number, action: () => void): void {
+    this.shown.state.changing([rangeAt(offset, length)], action);
   }
 
   /** Returns the function that copies the scratch back. One that is too large to move stays where it is. */
@@ -233,16 +246,6 @@ export class WaveView implements Wave {
     this.words[this.at + (WaveField.privateBase >> 2)] = start;
     this.words[this.at + (WaveField.privateBytes >> 2)] = (end - start) / this.size;
     return () => void this.arena.bytes.copyWithin(home, start, start + length);
-  }
-
-  private callRecord(index: number): number {
-    return (
-      this.record + this.launch.callStackOffset + Math.min(index, this.launch.callCapacity - 1) * CALL_RECORD_BYTES
-    );
-  }
-
-  private laneMaskAt(offset: number): bigint {
-    return BigInt.asUintN(this.size, this.arena.longs[offset >> 3]);
   }
 
   private contiguous(space: 'local' | 'private_wave', address: number, length: number): Uint8Array | undefined {

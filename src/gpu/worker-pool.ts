@@ -3,8 +3,8 @@ import { setFlagsFromString } from 'node:v8';
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads';
 import { UserError } from '../common/user-error.js';
 import type { Arena } from './arena.js';
-import type { DeviceOptions } from './contract.js';
-import type { Mail, Settings, WorkerMessage, WorkerStart } from './messages.js';
+import type { MainMessage, Settings, WorkerMessage, WorkerStart } from './messages.js';
+import type { DeviceOptions } from './model.js';
 import { CLOSING, Control, MAX_WORKERS } from './records.js';
 
 /** How often a wait for a worker looks whether that has died. */
@@ -25,7 +25,7 @@ export class WorkerPool {
     code: [],
     hostMappings: [],
     breakpoints: [],
-    sieves: new Map(),
+    filters: new Map(),
     watches: [],
     plans: new Map(),
     debugTraps: false,
@@ -51,16 +51,16 @@ export class WorkerPool {
     this.send({ kind: 'settings', changes });
   }
 
-  send(mail: Mail): void {
-    for (const { port } of this.workers) port.postMessage(mail);
-    Atomics.add(this.arena.words, Control.mail, 1);
+  send(message: MainMessage): void {
+    for (const { port } of this.workers) port.postMessage(message);
+    Atomics.add(this.arena.words, Control.messages, 1);
   }
 
   /** Returns once no worker touches the device, with all that they had to say handled. */
   park(): void {
     const { words } = this.arena;
     Atomics.store(words, Control.pause, 1);
-    for (let index = 0; index < this.workers.length; index++) this.waitUntilAside(Control.working + index);
+    for (let index = 0; index < this.workers.length; index++) this.waitUntilParked(Control.working + index);
     this.readMessages();
   }
 
@@ -81,7 +81,7 @@ export class WorkerPool {
     for (const { port } of this.workers.splice(0)) port.close();
   }
 
-  private waitUntilAside(working: number): void {
+  private waitUntilParked(working: number): void {
     const { words } = this.arena;
     for (let thread = Atomics.load(words, working); thread !== 0; thread = Atomics.load(words, working)) {
       const timedOut = Atomics.wait(words, working, thread, PATIENCE_MILLISECONDS) === 'timed-out';
@@ -91,7 +91,7 @@ export class WorkerPool {
 
   private readMessages(): void {
     for (const { port } of this.workers) {
-      for (let mail = receiveMessageOnPort(port); mail; mail = receiveMessageOnPort(port)) this.onMessage(mail.message);
+      for (let next = receiveMessageOnPort(port); next; next = receiveMessageOnPort(port)) this.onMessage(next.message);
     }
   }
 

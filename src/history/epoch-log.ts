@@ -1,9 +1,8 @@
-/** The epochs of a recording, in order. A tick counts the instructions and changes since the recording began. */
+/** The epochs of a recording, in order. */
+import type { DeviceAddress, OffsetRange, WaveRef } from '../common/addresses.js';
 import { lastAtOrBefore } from '../common/collections.js';
-import type { AddressRange } from '../common/ranges.js';
-import { type Change, type Piece, Turn } from '../gpu/recorded.js';
-import { bytesOf, discardThrough } from '../gpu/reels.js';
-import { BLOCK_BYTES, BlockFlag } from '../jit/tape.js';
+import type { Change } from '../gpu/contract.js';
+import { BLOCK_BYTES, BlockFlag, bytesOf, discardThrough, type Piece, Turn } from '../gpu/replay-contract.js';
 
 /** About what the objects around a piece's arrays take. */
 const PIECE_OVERHEAD_BYTES = 1024;
@@ -16,7 +15,7 @@ function sizeOf(piece: Piece): number {
 export interface Span {
   readonly start: number;
   readonly end: number;
-  readonly record: number;
+  readonly record: WaveRef;
   readonly waveId: number;
 }
 
@@ -32,7 +31,7 @@ export class Epoch {
     /** Undefined for a run. */
     readonly change: Change | undefined,
     /** The entries of the kernels that were running. */
-    readonly kernels: readonly number[],
+    readonly kernels: readonly DeviceAddress[],
   ) {
     this.end = start + (change ? 1 : instructions);
     const lists = change ? [] : pieces.map(({ turns }) => turns);
@@ -40,7 +39,7 @@ export class Epoch {
   }
 
   /** Whether it saved any of these arena offsets, as it must have if it wrote there. */
-  saves({ start, end }: AddressRange, flags = 0): boolean {
+  saves({ start, end }: OffsetRange, flags = 0): boolean {
     const first = start - (start % BLOCK_BYTES);
     for (const { blocks } of this.pieces) {
       for (let index = 0; index < blocks.length; index++) {
@@ -52,7 +51,7 @@ export class Epoch {
   }
 
   /** The host may have stored there while this ran. */
-  sharesWithHost(range: AddressRange): boolean {
+  sharesWithHost(range: OffsetRange): boolean {
     return this.saves(range, BlockFlag.hostWritable);
   }
 
@@ -81,7 +80,7 @@ export class Epoch {
     const { turns } = this;
     for (let at = 0, start = this.start; at < turns.length; at += Turn.words) {
       const end = start + turns[at + Turn.instructions];
-      if (end > start) yield { start, end, record: turns[at + Turn.wave], waveId: turns[at + Turn.waveId] };
+      if (end > start) yield { start, end, record: turns[at + Turn.wave] as WaveRef, waveId: turns[at + Turn.waveId] };
       start = end;
     }
   }
@@ -114,7 +113,7 @@ export class EpochLog {
 
   constructor(
     public budget: number,
-    private kernels: readonly number[],
+    private kernels: readonly DeviceAddress[],
   ) {}
 
   /** The earliest tick that can be reached. It is 0 unless epochs have been dropped. */

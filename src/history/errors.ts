@@ -10,5 +10,9 @@ export const errors = {
     ),
 };
 
+export function refuseWrite(): never {
+  throw errors.writesInPast();
+}
+
 /** A search was asked to stop. */
 export class Cancelled extends Error {}

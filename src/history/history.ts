@@ -1,61 +1,88 @@
-/** The recording of one device, and the visits to its past. */
+/**
+ * The recording of one device, and its replay. The terms of this folder:
+ *
+ * - A tick counts the instructions and changes since the recording began. The state at a tick is the one just before it.
+ * - An epoch is a stretch of ticks. It is either a run, in which waves execute, or one change, such as a copy.
+ * - A turn is a stretch of a run in which one wave executes. A run lists its turns, and the values that waves read from
+ *   outside: clocks, and memory that the host can write.
+ * - An image is a block of memory as it was before an epoch first wrote it.
+ * - The replica is a private copy of the device. The timeline moves it to any tick that the log still holds.
+ * - A checkpoint is a state within the replica's epoch, which saves replaying that from its start.
+ *
+ * These invariants hold:
+ *
+ * - Nothing writes to a recorded device without saving the place first, so restoring an epoch's images undoes it.
+ * - A run depends only on the state at its start, its turns and its values. A replay that differs from the recording in
+ *   a wave's id, its pc or its results is refused, and never shown.
+ * - A replay changes only the replica. The device stays paused, and as it is, while the debugger is in the past.
+ */
+import { isDeepStrictEqual } from 'node:util';
+import type { DeviceAddress } from '../common/addresses.js';
 import type { AddressRange } from '../common/ranges.js';
 import type { Device } from '../gpu/contract.js';
-import type { Piece } from '../gpu/recorded.js';
-import type { Recording } from '../gpu/recording.js';
-import type { WaveScene } from '../gpu/wave-view.js';
+import { canRecord, type Piece, type PlacedWatch, Recording, type Replica } from '../gpu/replay-contract.js';
 import { EpochLog } from './epoch-log.js';
-import { PastScene, pastDevice } from './past-device.js';
+import { refuseWrite } from './errors.js';
 import { Timeline } from './timeline.js';
 
 export class History {
   readonly log: EpochLog;
   readonly timeline: Timeline;
-  readonly scene: PastScene;
+  readonly replica: Replica;
   readonly recording: Recording;
-  /** Set during a visit. The views of all waves then show the past too. */
+  /** This is the device as it was, while the debugger is in the past. The views of all waves then show the past too. */
   past: Device | undefined;
+  /** The debugger has set these on `past`. They stay the same array for as long as they mean the same. */
+  watches: readonly PlacedWatch[] = [];
 
-  private readonly device: Device;
-  private readonly presentScene: WaveScene;
+  private readonly pastDevice: Device;
 
-  constructor(present: Device & Required<Pick<Device, 'record'>>, budget: number, pid?: number) {
-    const [log, recording] = present.whilePaused(() => {
+  static canRecord(device: Device): boolean {
+    return canRecord(device);
+  }
+
+  constructor(
+    private readonly present: Device,
+    budget: number,
+    pid?: number,
+  ) {
+    [this.log, this.recording] = present.whilePaused(() => {
       const kernels = present.dispatches().map(({ entryAddress }) => entryAddress);
-      return [new EpochLog(budget, kernels), present.record((piece) => this.add(piece), pid)] as const;
+      return [new EpochLog(budget, kernels), new Recording(present, (piece) => this.add(piece), pid)] as const;
     });
-    const { stage } = recording.device;
-    this.log = log;
-    this.recording = recording;
-    this.presentScene = stage.scene;
-    this.timeline = new Timeline(log, recording.device);
-    this.scene = new PastScene(this.timeline, present.memory, stage);
-    this.device = pastDevice(present, this.scene);
+    this.timeline = new Timeline(this.log, this.recording);
+    this.replica = this.timeline.replica;
+    this.pastDevice = this.makePastDevice();
   }
 
-  /** The host's own memory that waves can reach. What they read there is recorded, but the memory itself is not. */
+  /** Waves can reach this memory of the host's. What they read there is recorded, but the memory itself is not. */
   get mappedRanges(): readonly AddressRange[] {
-    return this.recording.device.memory.inventory().mapped;
+    return this.present.memory.inventory().mapped;
   }
 
-  /** The tick that is shown. */
+  /** The debugger has set these on `past`. */
+  get breakpoints(): ReadonlySet<DeviceAddress> {
+    return this.replica.executor.breakpoints;
+  }
+
+  /** Returns the tick that is shown. */
   now(): number {
     if (this.past) return this.timeline.tick;
     this.recording.catchUp();
     return this.log.end;
   }
 
-  /** Begins a visit, at the present. The device has to stay paused until `leave`. */
+  /** Starts to show the replica, at the present. The device has to stay paused until `leave`. */
   enter(): void {
     this.recording.catchUp();
     this.timeline.reset();
-    this.past = this.device;
-    this.recording.device.stage.scene = this.scene;
+    this.past = this.pastDevice;
+    this.replica.show(true);
   }
 
   leave(): void {
     this.past = undefined;
-    this.recording.device.stage.scene = this.presentScene;
+    this.replica.show(false);
     this.timeline.release();
   }
 
@@ -73,5 +100,26 @@ export class History {
     const { tick } = timeline;
     timeline.reset();
     timeline.seek(Math.max(tick, log.start));
+  }
+
+  /** It never runs by itself, as only a search moves it. What is not defined here, such as the target, is the present's. */
+  private makePastDevice(): Device {
+    const { replica } = this;
+    const device: Partial<Device> = {
+      memory: replica.memory,
+      paused: true,
+      pause: () => {},
+      resume: refuseWrite,
+      whilePaused: (action) => action(),
+      waves: () => replica.waves(),
+      dispatches: () => replica.dispatches(),
+      setBreakpoints: (addresses) => replica.executor.setBreakpoints(addresses),
+      setFilters: (filters) => replica.setFilters(filters),
+      setWatches: (watches) => {
+        const placed = replica.place(watches);
+        if (!isDeepStrictEqual(placed, this.watches)) this.watches = placed;
+      },
+    };
+    return Object.assign(Object.create(this.present), device);
   }
 }

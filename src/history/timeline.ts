@@ -1,25 +1,11 @@
-/**
- * A private arena that can be moved to any tick of a recording. It maps the device's file copy-on-write, so it starts as
- * the present and costs only what differs. Putting an epoch's images back undoes it; a replay redoes a run.
- */
-import type { AddressRange } from '../common/ranges.js';
+/** Moves the replica to any tick of a recording. Restoring an epoch's images undoes it, and a replay redoes a run. */
+import { EventEmitter } from 'node:events';
 import { UserError } from '../common/user-error.js';
-import { Arena, reserveMemory } from '../gpu/arena.js';
-import type { Allocation } from '../gpu/contract.js';
-import { pagesOf } from '../gpu/global-memory.js';
-import { HOST_VISIBLE } from '../gpu/host-interface.js';
-import { flagsOf } from '../gpu/host-shadow.js';
-import { discardPrivatePages, mapFileOver } from '../gpu/libc.js';
-import type { Change } from '../gpu/recorded.js';
-import { limitsOf, type RecordedDevice } from '../gpu/recording.js';
-import { Control, GROUP_STORAGE, QueueRecord, queueRecord } from '../gpu/records.js';
-import { BLOCK_BYTES, BlockFlag } from '../jit/tape.js';
+import { type Change, HOST_VISIBLE } from '../gpu/contract.js';
+import { BLOCK_BYTES, BlockFlag, type Images, type Recording, Replica } from '../gpu/replay-contract.js';
 import type { Epoch, EpochLog } from './epoch-log.js';
-import { errors } from './errors.js';
-import { capture, type Images, restore } from './images.js';
-import { type Cursor, type Listener, Player, startOf } from './player.js';
-
-const MAPPED = { start: GROUP_STORAGE.start, bytes: HOST_VISIBLE.end - GROUP_STORAGE.start };
+import { errors, refuseWrite } from './errors.js';
+import { type Cursor, type Listener, Replayer, startOf } from './replayer.js';
 
 /** Replaying an instruction takes about as long as copying this many bytes. */
 const BYTES_PER_INSTRUCTION = 32;
@@ -32,14 +18,16 @@ interface Checkpoint {
   readonly images: readonly Images[];
 }
 
-export class Timeline {
-  readonly arena = new Arena(reserveMemory());
-  readonly player: Player;
-  allocations = new Set<Allocation>();
-  /** Called once a move has crossed the loading or unloading of code. */
-  onCodeChanged: () => void = () => {};
+interface TimelineEvents {
+  /** A move has crossed the loading or unloading of code. */
+  codeChanged: [];
+}
 
-  /** The arena is as it was at `cursor` in the epoch of this ordinal. The one after the last is the present. */
+export class Timeline extends EventEmitter<TimelineEvents> {
+  readonly replica: Replica;
+
+  private readonly replayer: Replayer;
+  /** The replica is as it was at `cursor` in the epoch of this ordinal. The one after the last is the present. */
   private ordinal = 0;
   private cursor: Cursor | undefined;
   private presentTick = 0;
@@ -49,14 +37,14 @@ export class Timeline {
   private checkpoints: Checkpoint[] = [];
   /** For the runs that have been tried: whether a replay leaves global memory as the run itself did. */
   private readonly isFaithful = new WeakMap<Epoch, boolean>();
-  private codeHasChanged = false;
 
   constructor(
     readonly log: EpochLog,
-    private readonly device: RecordedDevice,
+    recording: Recording,
   ) {
-    mapFileOver(this.arena.base + MAPPED.start, MAPPED.bytes, device.memory.fd, MAPPED.start, true);
-    this.player = new Player(this.arena, device.options);
+    super();
+    this.replica = new Replica(recording, { loadNextValues: () => this.replayer.loadNextValues(), refuseWrite });
+    this.replayer = new Replayer(this.replica);
   }
 
   get tick(): number {
@@ -70,24 +58,15 @@ export class Timeline {
 
   /** Becomes a copy of the present. The device must be paused, and the log must reach that far. */
   reset(): void {
-    const { arena, device } = this;
-    const copy = (start: number, end: number): void => arena.bytes.set(device.arena.bytes.subarray(start, end), start);
-    const now = new Set(device.memory.inventory().allocations);
     this.release();
-    for (const allocation of [...this.allocations]) if (!now.has(allocation)) this.setAllocated(allocation, false);
-    for (const allocation of now) {
-      for (const { start, end } of pageTablesOf(allocation)) copy(start, end);
-      if (!this.allocations.has(allocation)) this.setAllocated(allocation, true);
-    }
-    arena.words[Control.queueCount] = device.arena.words[Control.queueCount];
-    copy(queueRecord(0) * 4, queueRecord(arena.words[Control.queueCount]) * 4);
+    this.replica.copyPresent();
     this.ordinal = this.log.count;
     this.presentTick = this.log.end;
   }
 
-  /** Gives back the memory of a visit. */
+  /** Gives back the memory that the replica and its checkpoints take. */
   release(): void {
-    discardPrivatePages(this.arena.base + MAPPED.start, MAPPED.bytes);
+    this.replica.release();
     this.redos.clear();
     this.checkpoints = [];
     this.cursor = undefined;
@@ -101,7 +80,7 @@ export class Timeline {
     if (ordinal < this.ordinal) this.rewind(ordinal);
     while (this.ordinal < ordinal) this.finishEpoch();
     if (goal) this.seekWithin(goal, tick, roughly);
-    this.tellOfCode();
+    this.announceCodeChange();
   }
 
   /** Replays up to a tick of the present epoch, or to its end. Returns whether the listener has stopped it. */
@@ -113,7 +92,7 @@ export class Timeline {
   private replay(epoch: Epoch, cursor: Cursor, to: number, listener?: Listener, roughly = false): boolean {
     try {
       if (to > epoch.start && this.isFaithful.get(epoch) === false) throw errors.diverged();
-      return this.player.play(epoch, cursor, to, listener, roughly);
+      return this.replayer.play(epoch, cursor, to, listener, roughly);
     } catch (error) {
       this.begin(epoch.ordinal);
       throw error;
@@ -124,7 +103,7 @@ export class Timeline {
     this.checkpoints = this.checkpoints.filter(({ cursor }) => cursor.tick <= tick);
     const last = this.checkpoints.at(-1);
     if (tick < this.tick && last) {
-      for (const images of last.images) restore(this.arena, images);
+      for (const images of last.images) this.replica.restore(images);
       this.cursor = { ...last.cursor };
     } else if (tick < this.tick) {
       this.begin(epoch.ordinal);
@@ -133,7 +112,7 @@ export class Timeline {
     const worthwhile = Math.max(CHECKPOINT.instructions, (4 * bytesSavedBy(epoch)) / BYTES_PER_INSTRUCTION);
     while (tick - cursor.tick > worthwhile) {
       this.replay(epoch, cursor, tick - Math.floor((tick - cursor.tick) * CHECKPOINT.shortBy), undefined, true);
-      const images = epoch.pieces.map(({ blocks }) => capture(this.arena, blocks));
+      const images = epoch.pieces.map(({ blocks }) => this.replica.capture(blocks));
       this.checkpoints.push({ cursor: { ...cursor }, images });
     }
     this.replay(epoch, cursor, tick, undefined, roughly);
@@ -159,7 +138,7 @@ export class Timeline {
   }
 
   /**
-   * For a run at whose end the arena is. If the host stored to a block of device memory that the run wrote too, the
+   * The replica must be at the end of the run. If the host stored to a block of device memory that the run wrote too, the
    * recording took that for the device's doing, and only a replay tells.
    */
   private verify(epoch: Epoch): void {
@@ -167,18 +146,18 @@ export class Timeline {
     const isDevices = (entry: number): boolean => entry >= HOST_VISIBLE.start && !(entry & BlockFlag.hostWritable);
     const lists = epoch.pieces.map(({ blocks }) => blocks.filter(isDevices));
     if (lists.every((blocks) => blocks.length === 0)) return;
-    const results = lists.map((blocks) => capture(this.arena, blocks));
+    const results = lists.map((blocks) => this.replica.capture(blocks));
     this.begin(epoch.ordinal);
-    this.tellOfCode();
+    this.announceCodeChange();
     try {
-      this.player.play(epoch, this.cursor as Cursor, epoch.end);
+      this.replayer.play(epoch, this.cursor as Cursor, epoch.end);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       this.isFaithful.set(epoch, false);
       return;
     }
     const isSame = ({ blocks, images }: Images): boolean =>
-      Buffer.compare(capture(this.arena, blocks).images, images) === 0;
+      Buffer.compare(this.replica.capture(blocks).images, images) === 0;
     this.isFaithful.set(epoch, results.every(isSame));
   }
 
@@ -186,55 +165,41 @@ export class Timeline {
     const wanted = pieces.map(({ blocks }) =>
       change ? blocks : blocks.filter((entry) => entry & BlockFlag.hostWritable),
     );
-    return wanted.filter((blocks) => blocks.length > 0).map((blocks) => capture(this.arena, blocks));
+    return wanted.filter((blocks) => blocks.length > 0).map((blocks) => this.replica.capture(blocks));
   }
 
   private undo({ pieces }: Epoch): void {
-    for (const piece of pieces.toReversed()) restore(this.arena, piece);
+    for (const piece of pieces.toReversed()) this.replica.restore(piece);
   }
 
   /** Its images go back even on the way forwards, as a replay leaves out what only the scheduler keeps. */
   private begin(ordinal: number): void {
-    const { words } = this.arena;
     const epoch = this.log.at(ordinal);
     this.ordinal = ordinal;
     this.cursor = epoch && startOf(epoch);
     this.checkpoints = [];
     if (epoch) this.undo(epoch);
-    for (let index = 0; index < words[Control.queueCount]; index++) words[queueRecord(index) + QueueRecord.lock] = 0;
+    this.replica.unlockQueues();
   }
 
   private finishEpoch(): void {
     const epoch = this.epoch as Epoch;
     if (!epoch.change) this.replay(epoch, this.cursor as Cursor, epoch.end);
-    for (const images of this.redos.get(epoch) ?? []) restore(this.arena, images);
+    for (const images of this.redos.get(epoch) ?? []) this.replica.restore(images);
     this.noteAllocation(epoch.change, true);
     this.begin(epoch.ordinal + 1);
   }
 
   private noteAllocation(change: Change | undefined, forwards: boolean): void {
     if (change && 'allocation' in change)
-      this.setAllocated(change.allocation, (change.kind === 'allocation') === forwards);
+      this.replica.setAllocated(change.allocation, (change.kind === 'allocation') === forwards);
   }
 
-  private setAllocated(allocation: Allocation, isAllocated: boolean): void {
-    if (isAllocated) this.allocations.add(allocation);
-    else this.allocations.delete(allocation);
-    if (!isAllocated) for (const { start, end } of pageTablesOf(allocation)) this.arena.bytes.fill(0, start, end);
-    if (allocation.kind !== 'code') return;
-    this.player.forgetCode(allocation.address, allocation.size);
-    this.codeHasChanged = true;
+  private announceCodeChange(): void {
+    if (!this.replica.hasCodeChanged) return;
+    this.replica.hasCodeChanged = false;
+    this.emit('codeChanged');
   }
-
-  private tellOfCode(): void {
-    if (!this.codeHasChanged) return;
-    this.codeHasChanged = false;
-    this.onCodeChanged();
-  }
-}
-
-function pageTablesOf(allocation: Allocation): AddressRange[] {
-  return [limitsOf(pagesOf(allocation)), flagsOf(pagesOf(allocation))];
 }
 
 function bytesSavedBy({ pieces }: Epoch): number {

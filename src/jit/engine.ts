@@ -1,3 +1,4 @@
+import type { WaveRef } from '../common/addresses.js';
 import type { AddressRange } from '../common/ranges.js';
 import { INDEX_MODE, INSTRUMENT_MODE } from '../isa/ir/state.js';
 import { Scalar } from '../isa/registers.js';
@@ -111,7 +112,7 @@ export class Engine {
   private readonly table = new WebAssembly.Table({ element: 'anyfunc', initial: 64 });
   private routines: Routines;
   private tape: Tape | undefined;
-  private readonly dispatch: (wave: number, flags: number, entry: number) => number;
+  private readonly dispatch: (wave: WaveRef, flags: number, entry: number) => number;
   /** By variant, then by pc. */
   private readonly entries = new Map<number, Map<number, number>>();
   private regions: Region[] = [];
@@ -134,7 +135,7 @@ export class Engine {
   }
 
   /** Returns an `Exit`. With `pastBreakpoint`, one at the wave's present pc does not count. */
-  run(wave: number, flags: number, pastBreakpoint: boolean): number {
+  run(wave: WaveRef, flags: number, pastBreakpoint: boolean): number {
     let exit = pastBreakpoint ? this.enter(wave, flags) : this.dispatch(wave, flags, 0);
     while (exit === Exit.unknownPc) {
       exit = this.host.isBreakpoint(this.pcOf(wave)) ? Exit.breakpoint : this.enter(wave, flags);
@@ -167,7 +168,7 @@ export class Engine {
     this.words.fill(0, this.options.cacheAddress >> 2, (this.options.cacheAddress + ENTRY_CACHE_BYTES) >> 2);
   }
 
-  private pcOf(wave: number): number {
+  private pcOf(wave: WaveRef): number {
     const at = (wave + WaveField.pc) >> 2;
     return (this.words[at] >>> 0) + (this.words[at + 1] >>> 0) * 2 ** 32;
   }
@@ -178,7 +179,7 @@ export class Engine {
     return entries;
   }
 
-  private enter(wave: number, flags: number): number {
+  private enter(wave: WaveRef, flags: number): number {
     const { words } = this;
     const pc = this.pcOf(wave);
     const scalars = (wave + WaveField.scalars) >> 2;

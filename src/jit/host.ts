@@ -1,3 +1,4 @@
+import type { WaveRef } from '../common/addresses.js';
 import type { LaneAccess, ScalarLoad, Service } from '../isa/ir/effects.js';
 
 /** Why generated code stopped running a wave. The wave's pc is then exact. */
@@ -29,7 +30,7 @@ export type OtherService = Exclude<Service, { kind: 'end' | 'barrier' }>;
 /** A vector access in the program. */
 export type AccessSite = Omit<LaneAccess, 'kind' | 'base'> & { readonly pc: number };
 
-/** What generated code needs from JavaScript. Waves are the addresses of their records. */
+/** What generated code needs from JavaScript. */
 export interface EngineHost {
   /** The bytes from a pc to the end of its code object, or undefined if it is in none. */
   codeAt(pc: number): DataView | undefined;
@@ -38,9 +39,9 @@ export interface EngineHost {
    * For an access that failed the quick checks. Either fills the wave's `resolved` row with an address for each active
    * lane, after which the data moves and `finishAccess` is called, or returns false.
    */
-  resolveAccess(wave: number, access: AccessSite, baseLow: number, baseHigh: number): boolean;
+  resolveAccess(wave: WaveRef, access: AccessSite, baseLow: number, baseHigh: number): boolean;
   finishAccess(): void;
   /** Carries the whole load out, or returns false. */
-  loadScalars(wave: number, load: ScalarLoad, addressLow: number, addressHigh: number): boolean;
-  readClock(wave: number, wall: boolean, budgetLeft: number): number;
+  loadScalars(wave: WaveRef, load: ScalarLoad, addressLow: number, addressHigh: number): boolean;
+  readClock(wave: WaveRef, wall: boolean, budgetLeft: number): number;
 }

@@ -1,10 +1,12 @@
 /** Where generated code finds things in its WebAssembly memory. All numbers are byte offsets. */
+import { ARENA_ADDRESS } from '../common/addresses.js';
 import { VECTOR_ROWS } from '../isa/ir/state.js';
 
 /** The high word of every global address that lies in the WebAssembly memory. */
-export const ARENA_HIGH_WORD = 0x2000;
+export const ARENA_HIGH_WORD = ARENA_ADDRESS / 2 ** 32;
 
 export const PAGE_SHIFT = 12;
+export const PAGE_BYTES = 1 << PAGE_SHIFT;
 
 /** Sixteen vectors: entry n has all bits set in the lanes whose bit is set in n. */
 export const QUAD_MASKS = 0x100;

@@ -1,3 +1,4 @@
+import type { WaveRef } from '../common/addresses.js';
 import type { LaneAccess, Probe, ScalarLoad, Service, Subroutine } from '../isa/ir/effects.js';
 import { TEMPORARY_SCALAR } from '../isa/ir/state.js';
 import type { WaveSize } from '../isa/targets.js';
@@ -17,7 +18,7 @@ import {
   buildOpenCall,
 } from './wave-routines.js';
 
-function imported(parameters: number, results: number, call: (...values: number[]) => unknown): Callee {
+function imported(parameters: number, results: number, call: (wave: WaveRef, ...values: number[]) => unknown): Callee {
   const words = (count: number): ValueType[] => Array.from({ length: count }, () => ValueType.i32);
   return { signature: { parameters: words(parameters), results: words(results) }, call };
 }

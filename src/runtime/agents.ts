@@ -1,8 +1,8 @@
 /** What the system, its two agents and the GPU's instruction set say about themselves. Keys are HSA's attributes. */
+
 import { availableParallelism } from 'node:os';
 import type { Device } from '../gpu/contract.js';
-import { MAX_GROUP_SIZE, SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from '../gpu/host-interface.js';
-import { GROUP_STORAGE, MAX_QUEUES } from '../gpu/records.js';
+import { MAX_GROUP_SIZE, MAX_QUEUES, MAX_SCRATCH_BYTES, SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from '../gpu/contract.js';
 import type { Target } from '../isa/targets.js';
 import { chars, refuse, Status, u8, u16, u32, u64 } from './protocol.js';
 import { MAX_QUEUE_PACKETS, MIN_QUEUE_PACKETS } from './queues.js';
@@ -137,8 +137,8 @@ function gpuAttributes({ target, computeUnits }: Device, gpu: number): Attribute
     41234: u32(1 + gpu), // driver id
     41235: u64(CPU_AGENT), // nearest CPU
     41237: u64(0), // AQL extensions
-    41238: u64(GROUP_STORAGE.end - GROUP_STORAGE.start), // most scratch
-    41239: u64(GROUP_STORAGE.end - GROUP_STORAGE.start), // and the present limit
+    41238: u64(MAX_SCRATCH_BYTES), // most scratch
+    41239: u64(MAX_SCRATCH_BYTES), // and the present limit
     41241: NO, // PM4 emulation
     41243: NO, // expert scheduling
   };

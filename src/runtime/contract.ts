@@ -112,7 +112,7 @@ export interface ClientObserver {
 export interface Client {
   /** Undefined for a lone kernel. */
   readonly pid?: number;
-  /** Its `onStop`, `onWarning` and `onFailure` are the caller's to set. */
+  /** The caller has to listen to its `stop` and `error` events. */
   readonly device: Device;
   readonly loadedCode: readonly LoadedCode[];
   readonly closed?: boolean;

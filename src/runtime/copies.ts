@@ -1,9 +1,10 @@
 /** Copies and fills between the arena and the rest of a process's memory. */
+
+import { isInArena } from '../common/addresses.js';
+import { readProcess, writeProcess } from '../common/libc.js';
 import type { AddressRange } from '../common/ranges.js';
+import { copyInPieces } from '../common/whole-copy.js';
 import type { GlobalMemory } from '../gpu/contract.js';
-import { ARENA_ADDRESS } from '../gpu/host-interface.js';
-import { readProcess, writeProcess } from '../gpu/libc.js';
-import { copyInPieces } from '../gpu/whole-copy.js';
 import type { Callers, Copy } from './contract.js';
 import { errors } from './errors.js';
 
@@ -71,9 +72,9 @@ export class CopyEngine {
 
   /** Undefined outside the arena. Inside it, one allocation must hold the whole range. */
   private arenaBytes(role: 'source' | 'destination', address: number, size: number): Uint8Array | undefined {
-    const isInArena = address >= ARENA_ADDRESS && address < ARENA_ADDRESS + 2 ** 32;
-    const bytes = isInArena ? this.memory.view(address, size) : undefined;
-    if ((isInArena && !bytes) || !Number.isSafeInteger(address + size)) throw errors.badCopy(role, address, size);
+    const bytes = isInArena(address) ? this.memory.view(address, size) : undefined;
+    if ((isInArena(address) && !bytes) || !Number.isSafeInteger(address + size))
+      throw errors.badCopy(role, address, size);
     return bytes;
   }
 

@@ -1,9 +1,9 @@
 /** HSA's memory pools, which all draw on the one arena, and host memory that is locked for the device. */
 
+import { readProcess } from '../common/libc.js';
 import { contains } from '../common/ranges.js';
 import type { GlobalMemory } from '../gpu/contract.js';
-import { MAX_GPUS } from '../gpu/host-interface.js';
-import { readProcess } from '../gpu/libc.js';
+import { MAX_GPUS } from '../gpu/contract.js';
 import type { Target } from '../isa/targets.js';
 import { attributeOf, CPU_AGENT, GPU_AGENT, isGpu } from './agents.js';
 import { refuse, Status, u8, u32, u64 } from './protocol.js';

@@ -4,8 +4,8 @@ import { CodeObject } from '../binary/code-object.js';
 import { Source } from '../binary/source.js';
 import { cached } from '../common/collections.js';
 import { hex } from '../common/hex.js';
+import { readProcess } from '../common/libc.js';
 import type { AddressRange } from '../common/ranges.js';
-import { readProcess } from '../gpu/libc.js';
 import { fileUri } from './loader.js';
 import { refuse, Status } from './protocol.js';
 

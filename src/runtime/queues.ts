@@ -1,9 +1,8 @@
 /** Lays out `amd_queue_t` and its ring in the arena, and hands the queue to the device. */
+
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../common/address-space.js';
 import type { Device } from '../gpu/contract.js';
-import { QueueField } from '../gpu/host-interface.js';
-import { PACKET_BYTES } from '../gpu/launch.js';
-import { MAX_QUEUES } from '../gpu/records.js';
+import { MAX_QUEUES, PACKET_BYTES, PacketType, QueueField } from '../gpu/contract.js';
 import { allocateBlock, type Block } from './arena.js';
 import { refuse, Status, u32, u64 } from './protocol.js';
 
@@ -12,7 +11,6 @@ export const MAX_QUEUE_PACKETS = 1 << 17;
 
 /** The ring starts on the page after the queue. */
 const RING_OFFSET = 4096;
-const INVALID_PACKET = 1;
 const KERNEL_DISPATCH_FEATURE = 1;
 const Field = { type: 0, doorbell: 16, id: 32, apertures: 64, readIndexOffset: 136 } as const;
 
@@ -33,7 +31,7 @@ export class Queues {
     const size = RING_OFFSET + packets * PACKET_BYTES;
     const { address, bytes } = allocateBlock(this.device.memory, size, 'system', 'a queue');
     const ring = bytes.subarray(RING_OFFSET);
-    for (let at = 0; at < ring.length; at += PACKET_BYTES) ring[at] = INVALID_PACKET;
+    for (let at = 0; at < ring.length; at += PACKET_BYTES) ring[at] = PacketType.invalid;
     bytes.set(u32(type, KERNEL_DISPATCH_FEATURE), Field.type);
     bytes.set(u64(address + RING_OFFSET), QueueField.ring);
     bytes.set(u64(doorbell), Field.doorbell);

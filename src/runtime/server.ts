@@ -1,10 +1,12 @@
 /** Serves the HSA stand-ins of a program's processes over a Unix socket. */
+
 import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { dirname, join } from 'node:path';
 import { UserError } from '../common/user-error.js';
-import type { Device, DeviceOptions } from '../gpu/contract.js';
+import type { Device } from '../gpu/contract.js';
+import { startDevice } from '../gpu/contract.js';
 import type { Target } from '../isa/targets.js';
 import type { Lender } from './attach/lender.js';
 import {
@@ -20,11 +22,6 @@ import { type Answer, encodeReply, HsaError, parseRequest, type Request, Status,
 import { standInEnvironment } from './stand-in.js';
 import { checkRuntimeKnows, DEFAULT_TARGET, hasHip, targetOfFiles } from './target-choice.js';
 import { temporaryFolder } from './temporary.js';
-
-/** The device's modules load while the program starts, and not before. */
-async function startDevice(options: DeviceOptions): Promise<Device> {
-  return (await import('../gpu/device.js')).startDevice(options);
-}
 
 class HsaServer implements Server {
   hasGuessedTarget = false;

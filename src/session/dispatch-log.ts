@@ -1,5 +1,5 @@
 /** The latest dispatches of a run, which outlast their device. */
-import type { Dispatch, DispatchNews } from '../gpu/contract.js';
+import type { Dispatch, DispatchEvent } from '../gpu/contract.js';
 import type { CodeSymbols } from '../source/symbols/model.js';
 
 export interface LoggedDispatch {
@@ -24,7 +24,7 @@ export class DispatchLog {
     return [...this.entries.values()];
   }
 
-  note({ dispatch, hasEnded, instructions }: DispatchNews, code: CodeSymbols | undefined): void {
+  note({ dispatch, hasEnded, instructions }: DispatchEvent, code: CodeSymbols | undefined): void {
     const entry = this.entries.get(dispatch.id);
     if (!hasEnded) this.entries.set(dispatch.id, { dispatch, code, began: ++this.moments, instructions });
     else if (entry) Object.assign(entry, { ended: ++this.moments, instructions: instructions - entry.instructions });

@@ -214,11 +214,12 @@ export class Inferior {
     this.client = client;
     const checking = this.launch?.checking;
     this.checks = checking && new FindingStops(session, this, client, checking);
-    client.device.onWarning = (warning) => heed(() => session.emit({ kind: 'device-warning', warning }));
+    client.device.on('warning', (warning) => heed(() => session.emit({ kind: 'device-warning', warning })));
     this.dispatchLog = new DispatchLog();
-    client.device.onDispatch = (news) =>
-      heed(() => this.dispatchLog.note(news, this.code.loaded.codeAt(news.dispatch.entryAddress)));
-    client.device.onFailure = (error) => this.fail(error);
+    client.device.on('dispatch', (news) =>
+      heed(() => this.dispatchLog.note(news, this.code.loaded.codeAt(news.dispatch.entryAddress))),
+    );
+    client.device.on('error', (error) => heed(() => this.fail(error)));
     client.observe({
       codeLoaded: (code) => heed(() => this.codeChanged(code, 'loaded')),
       codeUnloaded: (code) => heed(() => this.codeChanged(code, 'unloaded')),
@@ -268,7 +269,7 @@ export class Inferior {
   private disconnect(): void {
     if (!this.client) return;
     this.session.timeTravel.deviceGoing(this);
-    this.client.device.onStop = () => {};
+    this.client.device.removeAllListeners('stop');
     this.checks?.finish();
     this.statistics.push(this.client.device.statistics());
     this.client = undefined;

@@ -7,15 +7,15 @@ export function leaveUndebugged(session: Session, client: Client): void {
   const { device } = client;
   const say = (text: string): void =>
     session.emit({ kind: 'output', text: `wavebreak: process ${client.pid}: ${text}\n`, stream: 'stderr' });
-  device.onWarning = (warning) => say(describeWarning(client.loadedCode, warning));
+  device.on('warning', (warning) => say(describeWarning(client.loadedCode, warning)));
   client.observe({
     exitDelayed: (message) => session.emit({ kind: 'output', text: `wavebreak: ${message}\n`, stream: 'stderr' }),
   });
-  device.onFailure = (error) => {
+  device.on('error', (error) => {
     say(`the virtual device has failed: ${error.message}`);
     client.terminate();
-  };
-  device.onStop = (stop) => {
+  });
+  device.on('stop', (stop) => {
     if (stop.kind === 'fault') {
       say(describeFault(client, stop.wave, stop.fault));
       client.deliverFault(stop.wave.dispatch.queueId, stop.fault);
@@ -23,14 +23,14 @@ export function leaveUndebugged(session: Session, client: Client): void {
       say(stop.message);
       client.deliverFault(stop.queueId, 'queue_error');
     } else device.resume();
-  };
+  });
 }
 
 /** Takes back all that the debugger has asked of a device, and leaves it paused. */
 export function clearDevice({ device }: Client): void {
   device.pause();
   device.setBreakpoints([]);
-  device.setSieves(new Map());
+  device.setFilters(new Map());
   device.setWatches([]);
   device.setDebugTraps(false);
   for (const wave of device.waves()) {

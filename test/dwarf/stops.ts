@@ -141,8 +141,8 @@ export async function visit(path, source, checks, options = {}) {
       }
       device.resume();
     }
-    device.onFailure = fail;
-    device.onStop = (stop) => handle(stop).catch(fail);
+    device.on('error', fail);
+    device.on('stop', (stop) => handle(stop).catch(fail));
     client.observe({
       codeLoaded({ codeObject, loadBias, isInternal }) {
         if (isInternal) return;

@@ -1,9 +1,11 @@
 // Runs random machine code with wild values in its registers, and looks for harm done outside the wave's own storage.
 
+import { once } from 'node:events';
 import { checkedSettings, KINDS } from '../../dist/check/index.js';
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../../dist/common/address-space.js';
-import { startDevice } from '../../dist/gpu/device.js';
-import { ARENA_ADDRESS, HOST_VISIBLE, QueueField } from '../../dist/gpu/host-interface.js';
+import { ARENA_ADDRESS } from '../../dist/common/addresses.js';
+import { startDevice } from '../../dist/gpu/contract.js';
+import { HOST_VISIBLE, QueueField } from '../../dist/gpu/host-interface.js';
 import { GROUP_STORAGE, queueRecord, WaveRecord } from '../../dist/gpu/records.js';
 import { decode } from '../../dist/isa/decode.js';
 import { disassemble } from '../../dist/isa/disassemble.js';
@@ -97,9 +99,8 @@ async function launch(device, queue, code, waveSize) {
   queue.ring.set(Buffer.concat([packet, u64(code.address, 0, 0, 0)]));
   queue.bytes[QueueField.writeIndex] = 1;
   device.setBreakpoints([code.address + ENTRY]);
-  await new Promise((resolve, reject) => {
-    Object.assign(device, { onStop: resolve, onFailure: reject }).resume();
-  });
+  device.resume();
+  await once(device, 'stop');
   device.setBreakpoints([]);
   return device.waves();
 }
@@ -110,8 +111,8 @@ async function runOn(device, wave, instructionStarts, tally) {
   const left = [...instructionStarts];
   let watchdog: NodeJS.Timeout | undefined;
   await new Promise<void>((resolve, reject) => {
-    device.onFailure = reject;
-    device.onStop = (stop) => {
+    device.on('error', reject);
+    device.on('stop', (stop) => {
       const kind = stop.fault?.kind ?? stop.kind;
       tally[kind] = (tally[kind] ?? 0) + 1;
       if (!wave.alive) return resolve();
@@ -122,11 +123,14 @@ async function runOn(device, wave, instructionStarts, tally) {
       wave.pc = left[0];
       wave.setScalar(Scalar.execLo, (wave.scalar(Scalar.execLo) | 0x8000_0001) >>> 0);
       device.resume(wave);
-    };
+    });
     const isStuck = () => (wave.alive && wave.atBarrier) || device.statistics().instructions > limit;
     watchdog = setInterval(() => device.whilePaused(isStuck) && resolve(), 20);
     device.resume(wave);
-  }).finally(() => clearInterval(watchdog));
+  }).finally(() => {
+    clearInterval(watchdog);
+    device.removeAllListeners();
+  });
   device.pause();
 }
 

@@ -10,7 +10,7 @@ import { CodeObject } from '../../dist/binary/code-object.js';
 import { ElfFile } from '../../dist/binary/elf.js';
 import { Source } from '../../dist/binary/source.js';
 import { UserError } from '../../dist/common/user-error.js';
-import { startDevice } from '../../dist/gpu/device.js';
+import { startDevice } from '../../dist/gpu/contract.js';
 import { decode } from '../../dist/isa/decode.js';
 import { disassemble } from '../../dist/isa/disassemble.js';
 import { TARGETS } from '../../dist/isa/targets.js';

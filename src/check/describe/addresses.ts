@@ -1,8 +1,9 @@
 /** Describes an address by the block or variable that lies at it or near it. */
+
 import { demangle } from '../../binary/demangle.js';
+import { ARENA_ADDRESS, ARENA_BYTES } from '../../common/addresses.js';
 import { counted } from '../../common/counted.js';
 import { hex } from '../../common/hex.js';
-import { ARENA_ADDRESS } from '../../gpu/host-interface.js';
 import { whereText } from '../../source/stacks/symbolize.js';
 import type { ProgramSymbols } from '../../source/symbols/model.js';
 import type { Access, VariableBounds } from '../contract.js';
@@ -14,7 +15,6 @@ const NULL_PAGE_BYTES = 1 << 16;
 /** A variable, or one of the runtime's blocks, says nothing about an address that is further away than this. */
 const CLOSE_BYTES = 1 << 13;
 const WRAP_BYTES = 1 << 12;
-const ARENA_BYTES = 2 ** 32;
 
 const VARIABLE_NOUNS = { global: 'device variable', local: '__shared__ variable', private_lane: 'local variable' };
 const SEGMENT_NOUNS = { local: 'shared memory', private_lane: 'private memory' };

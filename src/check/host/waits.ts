@@ -1,9 +1,10 @@
 /** Tells whether a process only waits, so that it will never set a flag for the device. */
+
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isInArena } from '../../common/addresses.js';
+import { readProcess } from '../../common/libc.js';
 import { contains } from '../../common/ranges.js';
-import { ARENA_ADDRESS } from '../../gpu/host-interface.js';
-import { readProcess } from '../../gpu/libc.js';
 import { fileMappings } from '../../runtime/process-memory.js';
 import { isCLibrary, isRuntimeFile } from '../../source/stacks/host-stacks.js';
 
@@ -40,7 +41,7 @@ function stateOf(pid: number, thread: number): ThreadState {
   if (words[0] === 'running') return 'running';
   const [call, address, , , timeout, , , stackPointer] = words.map(Number);
   if (call !== FUTEX_CALL) return 'busy';
-  if (Math.floor(address / 2 ** 32) === ARENA_ADDRESS / 2 ** 32) return 'signal';
+  if (isInArena(address)) return 'signal';
   return timeout === 0 || isWaitInRuntime(pid, stackPointer) ? 'others' : 'busy';
 }
 

@@ -1,3 +1,4 @@
+import { asOffset } from '../../common/addresses.js';
 import type { Transfer } from '../../isa/ir/effects.js';
 import type { Access, ObservedAccess } from '../contract.js';
 import { BYTES_MASK, bytesFrom, detailsOf, NO_LANE } from './races/cells.js';
@@ -21,7 +22,7 @@ export class AccessBatch {
   isOnHost = false;
   /** These are the address and the arena offset of the shadow's first byte. Private memory has no arena offset. */
   start = 0;
-  arenaStart = 0;
+  arenaStart = asOffset(0);
 
   readonly lanes = new Uint8Array(64);
   count = 0;

@@ -2,13 +2,13 @@
  * These probes run before memory accesses. Nearly always all lanes lie within one block or segment, which is checked
  * once. Otherwise each lane is checked alone, and those that would fault are left out of the access.
  */
+
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../../common/address-space.js';
+import { offsetOfWord, plus, type WaveRef } from '../../common/addresses.js';
 import { alignUp } from '../../common/ranges.js';
-import { laneRequests } from '../../gpu/lane-requests.js';
-import { DEBUGGER_STACK } from '../../gpu/records.js';
+import { laneRequests, type RecordReader } from '../../gpu/instrument-contract.js';
 import type { LaneAccess, Transfer } from '../../isa/ir/effects.js';
 import { Scalar } from '../../isa/registers.js';
-import { WaveField } from '../../jit/layout.js';
 import { AccessBatch } from './access-batch.js';
 import { type AccessChecks, Bounds, type Outcome } from './bounds.js';
 import type { ProbePoint } from './sites.js';
@@ -44,16 +44,18 @@ export class Operands {
 
 export class AccessProbes {
   private readonly words: Int32Array;
+  private readonly records: RecordReader;
   private readonly batch: AccessBatch;
   readonly bounds: Bounds;
 
   constructor(private readonly checks: AccessChecks) {
-    this.words = checks.workplace.arena.words;
+    this.words = checks.worker.arena.words;
+    this.records = checks.worker.arena.records;
     this.batch = new AccessBatch(this.words);
     this.bounds = new Bounds(checks, this.batch);
   }
 
-  laneAccess(record: number, point: ProbePoint, operands: Operands, low: number, high: number): boolean {
+  laneAccess(record: WaveRef, point: ProbePoint, operands: Operands, low: number, high: number): boolean {
     const { words, batch } = this;
     const { definedness, diagnostics } = this.checks;
     const wave = this.checks.waves.at(record);
@@ -81,9 +83,9 @@ export class AccessProbes {
   }
 
   /** `transfer.row` is a scalar register. Compilers round such a load up to whole words, and three up to four. */
-  scalarLoad(record: number, point: ProbePoint, transfer: Transfer, low: number, high: number): boolean {
+  scalarLoad(record: WaveRef, point: ProbePoint, transfer: Transfer, low: number, high: number): boolean {
     const { batch, words } = this;
-    const { definedness, diagnostics, blocks, workplace } = this.checks;
+    const { definedness, diagnostics, blocks, worker } = this.checks;
     const { bytes } = transfer;
     const wave = this.checks.waves.at(record);
     const address = (low >>> 0) + (high >>> 0) * 2 ** 32;
@@ -101,7 +103,7 @@ export class AccessProbes {
       if (!isRounded && this.bounds.reportLane(request) && ++wave.badAccesses <= BAD_ACCESSES_LEFT_OUT) {
         // The load reads its own instruction instead, and the result is thrown away.
         words[wave.at + wave.layout.kept] = 0;
-        workplace.arena.writeLong((wave.at + wave.layout.base) * 4, point.pc);
+        worker.arena.writeLong(offsetOfWord(plus(wave.at, wave.layout.base)), point.pc);
       }
     }
     return diagnostics.pass(wave, point, definedness?.afterAccess(batch));
@@ -116,7 +118,7 @@ export class AccessProbes {
     batch.isScalar = isScalar;
     batch.transfer = transfer;
     this.checks.diagnostics.begin(wave, point);
-    return this.words[wave.at + (WaveField.privateBase >> 2)] !== DEBUGGER_STACK.start;
+    return !this.records.isInDebuggerCall(wave.record);
   }
 
   private listLanes(low: number, high: number): void {
@@ -187,9 +189,9 @@ export class AccessProbes {
 
   private checkEachLane({ access, transfer }: Operands, low: number, high: number): Outcome {
     const { batch, words } = this;
-    const { workplace } = this.checks;
+    const { worker } = this.checks;
     const { at, layout } = batch.wave;
-    const requests = laneRequests(words, workplace.target, at << 2, access, low, high) ?? [];
+    const requests = laneRequests(words, worker.target, batch.wave.record, access, low, high) ?? [];
     const leftOut: number[] = [];
     batch.uniform = requests.every(({ address }) => address === requests[0].address);
     for (const request of requests) {

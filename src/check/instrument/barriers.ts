@@ -4,10 +4,9 @@
  */
 
 import { cached } from '../../common/collections.js';
-import { ARENA_ADDRESS } from '../../gpu/host-interface.js';
-import { groupExtent } from '../../gpu/launch.js';
+import { groupExtent } from '../../gpu/contract.js';
+import type { RecordReader } from '../../gpu/instrument-contract.js';
 import { Scalar } from '../../isa/registers.js';
-import { SWITCHED_OFF_RECORD_BYTES, SwitchedOffField, WaveField } from '../../jit/layout.js';
 import type { Actor, Violation } from '../contract.js';
 import { Category, type Diagnostics, ERROR, keyOf, WARNING } from './diagnostics.js';
 import type { ProbePoint, Site } from './sites.js';
@@ -26,7 +25,7 @@ export class Barriers {
   private readonly evidence = new Map<Site, Evidence>();
 
   constructor(
-    private readonly words: Int32Array,
+    private readonly records: RecordReader,
     private readonly waves: Waves,
     private readonly diagnostics: Diagnostics,
   ) {}
@@ -67,8 +66,11 @@ export class Barriers {
       site.afterBarrier = lastBarrier;
   }
 
-  private hasAllOn({ at, size }: WaveState): boolean {
-    return this.words[at + Scalar.execLo] === -1 && (size === 32 || this.words[at + Scalar.execHi] === -1);
+  private hasAllOn({ record, size }: WaveState): boolean {
+    return (
+      this.records.scalar(record, Scalar.execLo) === -1 &&
+      (size === 32 || this.records.scalar(record, Scalar.execHi) === -1)
+    );
   }
 
   private usedLanes(wave: WaveState): bigint {
@@ -136,16 +138,10 @@ export class Barriers {
   }
 
   private switchedOff(wave: WaveState, lane: number): Actor {
-    const { words } = this;
-    const first = wave.at + (WaveField.switchedOff >> 2);
-    const end = first + (words[wave.at + (WaveField.switchedOffBytes >> 2)] >> 2);
-    for (let record = first; record < end; record += SWITCHED_OFF_RECORD_BYTES >> 2) {
-      if (((words[record + (SwitchedOffField.lanes >> 2) + (lane >> 5)] >>> lane) & 1) === 0) continue;
-      const depth = Math.min(words[record + (SwitchedOffField.depth >> 2)], this.waves.depthOf(wave));
-      const pc = ARENA_ADDRESS + (words[record + (SwitchedOffField.pc >> 2)] >>> 0);
-      return wave.actor([pc, ...this.waves.callersOf(wave, depth).stack], lane);
-    }
-    return wave.actor([], lane);
+    const off = this.records.switchedOffAt(wave.record, lane);
+    if (!off) return wave.actor([], lane);
+    const depth = Math.min(off.depth, this.waves.depthOf(wave));
+    return wave.actor([off.pc, ...this.waves.callersOf(wave, depth).stack], lane);
   }
 
   private evidenceOn(barrier: Site): Evidence {

@@ -2,10 +2,14 @@
  * Finds the block, segment or variable that a range of addresses lies in, and hands the access on to the other checks.
  * Each `least` is the lowest of the lanes' own offsets, which is the one that leads to `start`.
  */
-import { ARENA_ADDRESS } from '../../gpu/host-interface.js';
-import type { Workplace } from '../../gpu/instrument.js';
-import { exactAddress, type LaneRequest } from '../../gpu/lane-requests.js';
-import { WaveField } from '../../jit/layout.js';
+
+import { type ArenaOffset, toOffset } from '../../common/addresses.js';
+import {
+  exactAddress,
+  type LaneRequest,
+  type RecordReader,
+  type WorkerContext,
+} from '../../gpu/instrument-contract.js';
 import type { Access, VariableBounds, Violation } from '../contract.js';
 import type { AccessBatch } from './access-batch.js';
 import type { Barriers } from './barriers.js';
@@ -22,7 +26,7 @@ import type { WaveState, Waves } from './waves.js';
 const OVERFLOW_BYTES = 1 << 16;
 
 export interface AccessChecks {
-  readonly workplace: Workplace;
+  readonly worker: WorkerContext;
   readonly waves: Waves;
   readonly blocks: BlockMap;
   readonly diagnostics: Diagnostics;
@@ -36,7 +40,7 @@ export interface AccessChecks {
 export type Outcome = 'done' | 'outside' | 'asked';
 
 export class Bounds {
-  private readonly words: Int32Array;
+  private readonly records: RecordReader;
   private readonly checksBounds: boolean;
   /** This keeps the frame's base from the time when the main thread was asked for a site's variable. */
   private readonly askedAt = new Map<number, number>();
@@ -45,7 +49,7 @@ export class Bounds {
     private readonly checks: AccessChecks,
     private readonly batch: AccessBatch,
   ) {
-    this.words = batch.words;
+    this.records = checks.worker.arena.records;
     this.checksBounds = checks.diagnostics.wants('out-of-bounds');
   }
 
@@ -57,11 +61,10 @@ export class Bounds {
   }
 
   inLocal(start: number, end: number, least: number): Outcome {
-    const { at, group } = this.batch.wave;
+    const { record, group } = this.batch.wave;
     if (end > group.run.launch.dispatch.localBytes) return 'outside';
     const outcome = this.inVariable('local', start, end, 0);
-    if (outcome === 'done')
-      this.visit('local', group.local, 0, this.words[at + (WaveField.localBase >> 2)], start, least);
+    if (outcome === 'done') this.visit('local', group.local, 0, this.records.localBase(record), start, least);
     return outcome;
   }
 
@@ -101,19 +104,19 @@ export class Bounds {
     const outcome = block.kind === 'variable' ? this.inVariable('global', start, end, 0) : 'done';
     const { shadow, shadowStart } = block;
     if (outcome === 'done' && shadow)
-      this.visit('global', shadow, shadowStart, shadowStart - ARENA_ADDRESS, start, least, block.kind === 'host');
+      this.visit('global', shadow, shadowStart, toOffset(shadowStart), start, least, block.kind === 'host');
     else if (outcome === 'done') this.visitUnshadowed(start, block.kind === 'host');
     return outcome;
   }
 
   /** Registered host memory is not checked, and nor are the parts of code objects and queues that lie in no block. */
   private isUnchecked(start: number, end: number): boolean {
-    const { blocks, workplace } = this.checks;
+    const { blocks, worker } = this.checks;
     const before = blocks.atOrBefore(end - 1);
     if (before && !before.freed && start < before.slackEnd) return false;
     return (
-      workplace.arena.offsetOf(start, end - start) !== undefined ||
-      (end - start < 2 ** 20 && workplace.isMapped(start, end - start))
+      worker.arena.offsetOf(start, end - start) !== undefined ||
+      (end - start < 2 ** 20 && worker.isMapped(start, end - start))
     );
   }
 
@@ -126,7 +129,7 @@ export class Bounds {
     const { races, hangs, diagnostics } = this.checks;
     if (batch.transfer.kind !== 'load') hangs?.noteChange();
     if (diagnostics.muted || (isRuntimeBlock && (batch.site.traits.update ?? 'counts') !== 'counts')) return;
-    races?.synchroniseAt(batch, Math.floor((start - ARENA_ADDRESS) / 4));
+    races?.synchroniseAt(batch, Math.floor(toOffset(start) / 4));
   }
 
   private inVariable(space: Access['space'], start: number, end: number, base: number): Outcome {
@@ -146,7 +149,7 @@ export class Bounds {
     space: Access['space'],
     shadow: Shadow,
     shadowStart: number,
-    arenaStart: number,
+    arenaStart: ArenaOffset,
     start: number,
     least: number,
     isOnHost = false,
@@ -181,14 +184,14 @@ export class Bounds {
   reportLane(request: LaneRequest): boolean {
     const { batch } = this;
     const { wave, site } = batch;
-    const { blocks, diagnostics, waves, workplace } = this.checks;
+    const { blocks, diagnostics, waves, worker } = this.checks;
     const { address, bytes, lane } = request;
     const space = request.space === 'private_wave' ? 'private_lane' : request.space;
     const end = address + bytes;
     const { localBytes } = wave.group.run.launch.dispatch;
     const segmentBytes = space === 'global' ? undefined : space === 'local' ? localBytes : this.privateBytes(wave);
     const faults =
-      segmentBytes === undefined ? workplace.arena.offsetOf(address, bytes) === undefined : end > segmentBytes;
+      segmentBytes === undefined ? worker.arena.offsetOf(address, bytes) === undefined : end > segmentBytes;
     const block = space === 'global' ? blocks.atOrBefore(address) : undefined;
     const isFreed = faults && block?.freed === true && address < block.end;
 

@@ -1,6 +1,7 @@
 /** Decodes code ahead of the waves, for the checks that look at what may come next. */
+
 import { cached } from '../../common/collections.js';
-import type { Workplace } from '../../gpu/instrument.js';
+import type { WorkerContext } from '../../gpu/instrument-contract.js';
 import { decode } from '../../isa/decode.js';
 import type { Instruction } from '../../isa/instruction.js';
 import type { WaveSize } from '../../isa/targets.js';
@@ -25,12 +26,12 @@ function stepOf(instruction: Instruction, pc: number): CodeStep {
 export class CodeReader {
   private readonly steps = { 32: new Map<number, CodeStep | undefined>(), 64: new Map<number, CodeStep | undefined>() };
 
-  constructor(private readonly workplace: Workplace) {}
+  constructor(private readonly worker: WorkerContext) {}
 
   at(pc: number, waveSize: WaveSize): CodeStep | undefined {
     return cached(this.steps[waveSize], pc, () => {
-      const code = this.workplace.codeAt(pc);
-      const instruction = code && decode(this.workplace.target, waveSize, code, 0);
+      const code = this.worker.codeAt(pc);
+      const instruction = code && decode(this.worker.target, waveSize, code, 0);
       return instruction && stepOf(instruction, pc);
     });
   }

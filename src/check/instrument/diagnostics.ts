@@ -1,5 +1,5 @@
 /** Counts violations, and tells the main thread of the first at each site and of later changes to its status. */
-import { INTERNAL_IDS } from '../../gpu/records.js';
+import { INTERNAL_IDS } from '../../gpu/contract.js';
 import type { Kind, Status, Violation } from '../contract.js';
 import type { FromChecks, Question, StopMessage } from '../messages.js';
 import { type ProbePoint, SITE_BITS } from './sites.js';

@@ -2,9 +2,8 @@
  * Detects that no wave can make progress: every resident work-group keeps returning to a state that it has been in,
  * while global memory stays as it is. A wave that counts as it spins never repeats a state, and so is not caught.
  */
-import { checksum } from '../../gpu/dormancy.js';
-import type { Launch } from '../../gpu/launch.js';
-import { GROUP_RECORD_BYTES, GroupRecord, WaveRecord } from '../../gpu/records.js';
+import { type GroupRef, plus, toWord } from '../../common/addresses.js';
+import { groupChecksum, type Launch, type WorkerContext } from '../../gpu/instrument-contract.js';
 import type { Hang, ObservedAccess } from '../contract.js';
 import type { AccessBatch } from './access-batch.js';
 import type { StreamOrder } from './races/stream-order.js';
@@ -28,13 +27,13 @@ interface Samples {
 
 export class HangDetector {
   /** The samples start anew whenever a group ends or memory changes. */
-  private readonly samplesBySlot = new Map<number, Samples>();
+  private readonly samplesBySlot = new Map<GroupRef, Samples>();
   /** This holds each word's value from before it was written. It is kept only once some group has repeated a state. */
   private written: Map<number, number> | undefined = undefined;
   private isStuck = false;
 
   constructor(
-    private readonly words: Int32Array,
+    private readonly arena: WorkerContext['arena'],
     private readonly waves: Waves,
     private readonly streams: StreamOrder,
     private readonly tell: (hang: Hang | undefined) => void,
@@ -44,9 +43,9 @@ export class HangDetector {
     const { written } = this;
     if (!written) return;
     for (let index = 0; index < batch.count; index++) {
-      const start = batch.arenaStart + batch.offsetOf(batch.lanes[index]);
-      for (let word = start >>> 2; word * 4 < start + batch.bytes; word++) {
-        if (!written.has(word)) written.set(word, this.words[word]);
+      const start = plus(batch.arenaStart, batch.offsetOf(batch.lanes[index]));
+      for (let word = toWord(start); word * 4 < start + batch.bytes; word++) {
+        if (!written.has(word)) written.set(word, this.arena.words[word]);
       }
     }
     if (written.size > MOST_WORDS_WRITTEN) this.noteChange();
@@ -58,7 +57,7 @@ export class HangDetector {
     this.setStuck(false);
   }
 
-  turnEnded(slot: number, launch: Launch): void {
+  turnEnded(slot: GroupRef, launch: Launch): void {
     const now = performance.now();
     const samples = this.samplesBySlot.get(slot);
     if (!samples) {
@@ -76,9 +75,10 @@ export class HangDetector {
     }
   }
 
-  private sample(slot: number, samples: Samples): void {
-    const { words, written } = this;
-    const state = this.stateOf(slot, samples.launch);
+  private sample(slot: GroupRef, samples: Samples): void {
+    const { written } = this;
+    const { words } = this.arena;
+    const state = groupChecksum(this.arena, slot, samples.launch);
     if (state === undefined || (written && [...written].some(([word, value]) => words[word] !== value))) {
       this.noteChange();
     } else if (!samples.states.has(state)) {
@@ -95,22 +95,6 @@ export class HangDetector {
     }
   }
 
-  /** Returns a checksum of the group, or undefined if the debugger holds one of its waves. */
-  private stateOf(slot: number, launch: Launch): number | undefined {
-    const { words } = this;
-    const local = (slot + GROUP_RECORD_BYTES) >> 2;
-    let sum = 0;
-    for (let word = local; word < local + launch.dispatch.localBytes / 4; word++)
-      sum = (Math.imul(sum, 31) + words[word]) | 0;
-    for (let index = 0; index < words[(slot >> 2) + GroupRecord.waveCount]; index++) {
-      const wave = slot + launch.firstWaveOffset + index * launch.waveBytes;
-      if (words[(wave >> 2) + WaveRecord.id] === 0) continue;
-      if (words[(wave >> 2) + WaveRecord.held] !== 0) return undefined;
-      sum = Math.imul(sum ^ (sum >>> 15), 0x2c1b_3c6d) ^ checksum(words, wave, launch, Infinity);
-    }
-    return sum;
-  }
-
   private setStuck(isStuck: boolean): void {
     if (isStuck !== this.isStuck) this.tell(isStuck ? { polls: this.polls() } : undefined);
     this.isStuck = isStuck;
@@ -120,10 +104,10 @@ export class HangDetector {
     const polls = new Map<number, ObservedAccess>();
     for (const wave of [...this.waves.groups.values()].flatMap((group) => group.waves)) {
       const { lastSite: site, lastSpace: space } = wave;
-      if (wave.ended || !site || this.words[wave.at + WaveRecord.waitsOn] !== 0) continue;
+      if (wave.ended || !site || this.arena.records.hasReachedBarrier(wave.record)) continue;
       const { bytes, operation } = site.traits;
       const access = { space, address: BigInt(wave.lastAddress), bytes, operation };
-      polls.set(this.words[wave.at + WaveRecord.id], { actor: wave.actor(site.stack, wave.lastLane), access });
+      polls.set(this.arena.records.waveId(wave.record), { actor: wave.actor(site.stack, wave.lastLane), access });
     }
     return polls;
   }

@@ -1,15 +1,13 @@
 /** Makes one instrument of all the checks: it places their probes, and passes the device's events on to them. */
+
+import { codeAddress, type GroupRef, type WaveRef } from '../../common/addresses.js';
 import type { AddressRange } from '../../common/ranges.js';
-import type { Instrument, PacketRef, Workplace } from '../../gpu/instrument.js';
-import type { Launch } from '../../gpu/launch.js';
-import type { HostSighting } from '../../gpu/messages.js';
-import { WaveRecord } from '../../gpu/records.js';
+import type { PacketRef } from '../../gpu/contract.js';
+import type { Instrument, Launch, Original, SeenMark, WorkerContext } from '../../gpu/instrument-contract.js';
 import type { LaneAccess, Phase, Probe, ScalarLoad, Write } from '../../isa/ir/effects.js';
 import { int } from '../../isa/ir/integer.js';
 import type { Long } from '../../isa/ir/long.js';
 import { scalar, scalarPair } from '../../isa/ir/state.js';
-import { CallField } from '../../jit/layout.js';
-import type { Original } from '../../jit/region.js';
 import type { Kind } from '../contract.js';
 import type { FromChecks, StopMessage, ToChecks } from '../messages.js';
 import { AccessProbes, Operands } from './access-probes.js';
@@ -60,34 +58,34 @@ class CheckInstrument implements Instrument {
   private readonly waits?: MissingWaits;
 
   constructor(
-    private readonly workplace: Workplace,
+    private readonly worker: WorkerContext,
     kinds: readonly Kind[],
   ) {
     const { sites, blocks, streams, sync } = this;
-    const { words, bytes } = workplace.arena;
-    const tell = (message: FromChecks): void => workplace.tell(message);
+    const { words, bytes, records } = worker.arena;
+    const tell = (message: FromChecks): void => worker.tell(message);
     const diagnostics = new Diagnostics(kinds, tell);
-    const waves = new Waves(workplace, streams, sites);
+    const waves = new Waves(worker, streams, sites);
     this.diagnostics = diagnostics;
     this.waves = waves;
-    this.code = new CodeReader(workplace);
+    this.code = new CodeReader(worker);
     this.loops = new LoopAnalysis(this.code);
-    this.barriers = new Barriers(words, waves, diagnostics);
+    this.barriers = new Barriers(records, waves, diagnostics);
     if (diagnostics.wants('uninitialized')) {
       const origins = new Origins();
-      this.definedness = new Definedness(words, waves, origins, diagnostics, () => workplace.readMail());
+      this.definedness = new Definedness(words, waves, origins, diagnostics, () => worker.receiveMessages());
       this.copies = new Copies(words, blocks, origins, diagnostics);
     }
     if (diagnostics.wants('deadlock')) {
-      this.hangs = new HangDetector(words, waves, streams, (hang) => tell({ kind: 'stuck', hang }));
+      this.hangs = new HangDetector(worker.arena, waves, streams, (hang) => tell({ kind: 'stuck', hang }));
     }
     if (diagnostics.wants('missing-wait'))
-      this.waits = new MissingWaits(words, workplace.target, this.code, sites, waves, diagnostics);
+      this.waits = new MissingWaits(words, worker.target, this.code, sites, waves, diagnostics);
     const races = diagnostics.wants('data-race')
       ? new RaceDetector(sites, sync, this.loops, diagnostics, bytes)
       : undefined;
     const { barriers, definedness, hangs } = this;
-    this.accesses = new AccessProbes({ workplace, waves, blocks, diagnostics, barriers, races, definedness, hangs });
+    this.accesses = new AccessProbes({ worker, waves, blocks, diagnostics, barriers, races, definedness, hangs });
   }
 
   rewrite(original: Original): Phase[] {
@@ -128,11 +126,11 @@ class CheckInstrument implements Instrument {
         this.hangs?.noteChange();
         break;
       case 'written':
-        if (this.workplace.arena.words[(message.record >> 2) + WaveRecord.id] === message.waveId)
+        if (this.worker.arena.records.waveId(message.record) === message.waveId)
           this.definedness?.define(this.waves.at(message.record), message.write);
         break;
       case 'echo':
-        this.workplace.tell(message);
+        this.worker.tell(message);
         break;
       case 'arrays':
         this.definedness?.hostStores.setArrays(message.dispatchId, message.arrays);
@@ -162,7 +160,7 @@ class CheckInstrument implements Instrument {
     this.diagnostics.send();
   }
 
-  turnEnded(slot: number, launch: Launch): void {
+  turnEnded(slot: GroupRef, launch: Launch): void {
     this.hangs?.turnEnded(slot, launch);
   }
 
@@ -172,12 +170,12 @@ class CheckInstrument implements Instrument {
   }
 
   packetDone(packet: PacketRef, awaited: readonly number[], signal: number): number {
-    this.workplace.readMail();
+    this.worker.receiveMessages();
     return this.diagnostics.wants('data-race') ? this.streams.packetDone(packet, awaited, signal) : 0;
   }
 
-  hostSaw(sighting: HostSighting): void {
-    this.streams.hostSaw(sighting);
+  hostSaw(seen: SeenMark): void {
+    this.streams.hostSaw(seen);
   }
 
   flush(closing: boolean): void {
@@ -213,7 +211,7 @@ class CheckInstrument implements Instrument {
         if (service.kind === 'end') return [probe((wave) => this.end(wave, point)), phase];
         if (service.kind === 'gridBarrier') return [probe((wave) => this.gridBarrier(wave)), phase];
         if (service.kind !== 'barrier' || !service.arrives) return [phase];
-        const arrive = (record: number): boolean => {
+        const arrive = (record: WaveRef): boolean => {
           const wave = waves.at(record);
           const site = waves.siteOf(wave, point);
           if (site.lastWave === 0) this.loops.noteBusy(site);
@@ -268,30 +266,30 @@ class CheckInstrument implements Instrument {
     ];
   }
 
-  private fence(record: number): true {
+  private fence(record: WaveRef): true {
     const wave = this.waves.at(record);
     wave.justFenced = true;
     this.sync.fence(wave);
     return true;
   }
 
-  private gridBarrier(record: number): true {
+  private gridBarrier(record: WaveRef): true {
     this.sync.arriveAtGridBarrier(this.waves.at(record));
     return true;
   }
 
   /** This runs when the wave calls, returns or jumps. */
-  private leave(record: number, mayReturn: boolean, target: number): true {
+  private leave(record: WaveRef, mayReturn: boolean, target: number): true {
     const { waves } = this;
     const wave = waves.at(record);
     const depth = waves.depthOf(wave);
-    if (mayReturn && depth > 0 && waves.callField(wave, depth - 1, CallField.returnAddress) === target)
+    if (mayReturn && depth > 0 && this.worker.arena.records.returnAddress(record, depth - 1) === codeAddress(target))
       this.definedness?.leaveFrame(wave);
     wave.callers = undefined;
     return true;
   }
 
-  private end(record: number, point: ProbePoint): boolean {
+  private end(record: WaveRef, point: ProbePoint): boolean {
     const wave = this.waves.at(record);
     if (!this.barriers.end(wave, point)) return false;
     if (wave.group.liveWaves === 0) wave.group.acquired?.shrink();
@@ -300,6 +298,6 @@ class CheckInstrument implements Instrument {
   }
 }
 
-export function createInstrument(workplace: Workplace, options: unknown): Instrument {
-  return new CheckInstrument(workplace, options as Kind[]);
+export function createInstrument(worker: WorkerContext, options: unknown): Instrument {
+  return new CheckInstrument(worker, options as Kind[]);
 }

@@ -2,11 +2,10 @@
  * Lays out the checks' state in a wave's spare rows. Each register has a shadow, whose bits are set where the
  * register's are undefined, and the number of the read that those bits came from (uninitialized/origins.ts).
  */
+import { FIRST_SPARE_ROW, scalarInRow } from '../../gpu/instrument-contract.js';
 import { VECTOR_ROWS } from '../../isa/ir/state.js';
 import { SCALAR_REGISTER_COUNT } from '../../isa/registers.js';
 import type { WaveSize } from '../../isa/targets.js';
-import { FIRST_SPARE_ROW } from '../../jit/layout.js';
-import { rowOffset } from '../../jit/wave-code.js';
 
 /** These are bits of `INSTRUMENT_MODE`. Most waves never need either, and so run code that has no shadows in it. */
 export const Mode = { holdsUndefined: 1, awaitsLoad: 2 } as const;
@@ -34,7 +33,7 @@ export interface ShadowLayout {
 }
 
 function layoutFor(waveSize: WaveSize): ShadowLayout {
-  const first = rowOffset(shadowRow(VECTOR_ROWS), waveSize) >> 2;
+  const first = scalarInRow(shadowRow(VECTOR_ROWS), waveSize);
   const scalarShadows = first + SINGLE_WORDS;
   return {
     kept: first,

@@ -1,12 +1,11 @@
 /** Keeps the checks' state for each resident wave and work-group. */
+
+import type { GroupRef, WaveRef, WordIndex } from '../../common/addresses.js';
 import { cached } from '../../common/collections.js';
-import { ARENA_ADDRESS } from '../../gpu/host-interface.js';
-import type { Workplace } from '../../gpu/instrument.js';
-import { groupExtent, mapAxes, workItemAt } from '../../gpu/launch.js';
-import { GroupRecord, WaveRecord } from '../../gpu/records.js';
+import { groupExtent, workItemAt } from '../../gpu/contract.js';
+import { type RecordReader, registersOf, rowOf, type WorkerContext } from '../../gpu/instrument-contract.js';
 import { INSTRUMENT_TAG } from '../../isa/ir/state.js';
 import type { WaveSize } from '../../isa/targets.js';
-import { CALL_RECORD_BYTES, CallField, WaveField } from '../../jit/layout.js';
 import type { Access, Actor } from '../contract.js';
 import type { AcquiredReleases } from './races/releases.js';
 import type { KernelRun, StreamOrder } from './races/stream-order.js';
@@ -59,6 +58,8 @@ export class Group {
 }
 
 export class WaveState {
+  /** A scalar register is the word at this index plus its number. */
+  readonly at: WordIndex;
   readonly size: WaveSize;
   readonly layout: ShadowLayout;
   ended = false;
@@ -94,18 +95,18 @@ export class WaveState {
   countedPc = 0;
 
   constructor(
-    /** This is the word index of the wave's record. */
-    readonly at: number,
+    readonly record: WaveRef,
     readonly group: Group,
     readonly serial: number,
   ) {
+    this.at = registersOf(record);
     this.size = group.run.launch.waveSize;
     this.layout = SHADOW_LAYOUTS[this.size];
   }
 
   /** Returns the word index of a vector register's first lane. */
-  rowAt(row: number): number {
-    return this.at + (WaveField.vectors >> 2) + row * this.size;
+  rowAt(row: number): WordIndex {
+    return rowOf(this.record, this.size, row);
   }
 
   actor(stack: readonly number[], lane?: number): Actor {
@@ -132,9 +133,9 @@ export function laneCount(mask: bigint): number {
 }
 
 export class Waves {
-  /** The keys are the groups' slots. */
-  readonly groups = new Map<number, Group>();
+  readonly groups = new Map<GroupRef, Group>();
   private readonly words: Int32Array;
+  private readonly records: RecordReader;
   /** A wave's `INSTRUMENT_TAG` is its index here. */
   private readonly tagged: (WaveState | undefined)[] = [undefined];
   private readonly freeTags: number[] = [];
@@ -142,15 +143,16 @@ export class Waves {
   private readonly spareShadows = new Map<number, Shadow[]>();
 
   constructor(
-    private readonly workplace: Workplace,
+    private readonly worker: WorkerContext,
     private readonly order: StreamOrder,
     private readonly sites: Sites,
   ) {
-    this.words = workplace.arena.words;
+    this.words = worker.arena.words;
+    this.records = worker.arena.records;
   }
 
-  at(record: number): WaveState {
-    return this.tagged[this.words[(record >> 2) + INSTRUMENT_TAG]] ?? this.register(record);
+  at(record: WaveRef): WaveState {
+    return this.tagged[this.records.scalar(record, INSTRUMENT_TAG)] ?? this.register(record);
   }
 
   siteOf(wave: WaveState, point: ProbePoint): Site {
@@ -161,30 +163,25 @@ export class Waves {
   callersOf(wave: WaveState, depth: number): Callers {
     let callers = this.sites.noCallers;
     for (let call = Math.max(depth - CALLERS_KEPT, 0); call < depth; call++) {
-      callers = callers.calling(ARENA_ADDRESS + (this.callField(wave, call, CallField.returnAddress) >>> 0));
+      callers = callers.calling(this.records.returnAddress(wave.record, call));
     }
     return callers;
   }
 
-  depthOf({ at }: WaveState): number {
-    return this.words[at + (WaveField.depth >> 2)];
-  }
-
-  callField({ at, group }: WaveState, call: number, field: number): number {
-    const index = Math.min(call, group.run.launch.callCapacity - 1);
-    return this.words[(this.words[at + (WaveField.callStack >> 2)] + index * CALL_RECORD_BYTES + field) >> 2];
+  depthOf({ record }: WaveState): number {
+    return this.records.depth(record);
   }
 
   /** Returns where the running function's frame starts in each lane's private memory. */
   frameBase(wave: WaveState): number {
     const depth = this.depthOf(wave);
-    const pointer = depth === 0 ? 0 : this.callField(wave, depth - 1, CallField.stackPointer);
-    return this.workplace.target.hasArchitectedScratch ? pointer : Math.floor(pointer / wave.size);
+    const pointer = depth === 0 ? 0 : this.records.stackPointerAtCall(wave.record, depth - 1);
+    return this.worker.target.hasArchitectedScratch ? pointer : Math.floor(pointer / wave.size);
   }
 
   /** Returns the mask of lanes in a pair of scalar registers. */
-  maskAt({ at, size }: WaveState, register: number): bigint {
-    return BigInt.asUintN(size, this.workplace.arena.data.getBigUint64((at + register) * 4, true));
+  maskAt({ record }: WaveState, register: number): bigint {
+    return this.records.laneMask(record, register);
   }
 
   scratchOf(wave: WaveState): Shadow {
@@ -201,7 +198,7 @@ export class Waves {
     wave.ended = true;
     if (scratch) this.giveBack(scratch, wave.scratchTop * wave.size);
     if (--group.liveWaves > 0) return;
-    this.groups.delete(words[at + WaveRecord.group]);
+    this.groups.delete(this.records.groupOf(wave.record));
     this.giveBack(group.local, group.local.words);
   }
 
@@ -209,30 +206,27 @@ export class Waves {
     this.spareShadows.clear();
   }
 
-  private register(record: number): WaveState {
-    const { words } = this;
-    const at = record >> 2;
-    const slot = words[at + WaveRecord.group];
+  private register(record: WaveRef): WaveState {
+    const slot = this.records.groupOf(record);
     const known = this.groups.get(slot);
     const group =
       known && this.order.running.has(known.run.launch.dispatch.id) ? known : this.registerGroup(record, slot);
-    const wave = new WaveState(at, group, group.first + words[at + WaveRecord.indexInGroup]);
+    const wave = new WaveState(record, group, group.first + this.records.indexInGroup(record));
     const tag = this.freeTags.pop() ?? this.tagged.length;
     group.waves.push(wave);
     this.tagged[tag] = wave;
-    words[at + INSTRUMENT_TAG] = tag;
+    this.words[wave.at + INSTRUMENT_TAG] = tag;
     return wave;
   }
 
-  private registerGroup(record: number, slot: number): Group {
-    const { words } = this;
-    const { dispatch, groupCounts, wavesPerGroup } = this.workplace.launchOf(record);
+  private registerGroup(record: WaveRef, slot: GroupRef): Group {
+    const { dispatch, groupCounts, wavesPerGroup } = this.worker.launchOf(record);
     const run = this.order.running.get(dispatch.id);
     if (!run) throw new Error('A wave ran before its dispatch started');
-    const [x, y, z] = mapAxes((axis) => words[(slot >> 2) + GroupRecord.id + axis] >>> 0);
+    const [x, y, z] = this.records.groupId(slot);
     const first = (run.first + ((z * groupCounts[1] + y) * groupCounts[0] + x) * wavesPerGroup) | 0;
     const local = this.takeShadow(Math.ceil(dispatch.localBytes / 4));
-    const group = new Group(run, first, words[(slot >> 2) + GroupRecord.waveCount], local);
+    const group = new Group(run, first, this.records.waveCount(slot), local);
     this.groups.set(slot, group);
     return group;
   }

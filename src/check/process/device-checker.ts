@@ -3,8 +3,8 @@
 import { EventEmitter } from 'node:events';
 import type { AddressRange } from '../../common/ranges.js';
 import type { Device, InstrumentStop, Wave } from '../../gpu/contract.js';
-import { resolveGeneric } from '../../gpu/wave-memory.js';
-import { WaveView } from '../../gpu/wave-view.js';
+import { resolveGeneric } from '../../gpu/contract.js';
+import { recordOf } from '../../gpu/instrument-contract.js';
 import type { DeviceSettings } from '../../runtime/contract.js';
 import type { ProgramSymbols } from '../../source/symbols/model.js';
 import type { BlockInfo, CheckedCode, DeviceDiagnostic, Hang, Kind, Status } from '../contract.js';
@@ -38,7 +38,7 @@ export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
     private readonly symbols: ProgramSymbols,
   ) {
     super();
-    device.onInstrumentMessage = (message) => this.receive(message as FromChecks, undefined);
+    device.on('instrumentMessage', (message) => this.receive(message as FromChecks, undefined));
   }
 
   allocated(block: BlockInfo): void {
@@ -64,9 +64,9 @@ export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
 
   /** Returns a view of the wave whose writes count as initialized. */
   editable(wave: Wave): Wave {
-    if (!(wave instanceof WaveView)) return wave;
-    const tell = (write: WaveWrite): void =>
-      this.tell({ kind: 'written', record: wave.record, waveId: wave.id, write });
+    const record = recordOf(wave);
+    if (record === undefined) return wave;
+    const tell = (write: WaveWrite): void => this.tell({ kind: 'written', record, waveId: wave.id, write });
     const writers: Pick<Wave, 'setScalar' | 'setVector' | 'write'> = {
       setScalar(index, value): void {
         wave.setScalar(index, value);

@@ -111,7 +111,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     this.checker = new DeviceChecker(client.device, symbols)
       .on('found', (found, wave) => this.found(found, wave))
       .on('revised', (id, status) => this.revisers.get(id)?.(status))
-      .on('stuck', (hang) => void this.stuck(hang).catch((error) => client.device.onFailure(error)));
+      .on('stuck', (hang) => void this.stuck(hang).catch((error) => client.device.emit('error', error)));
     client.observe({
       codeLoaded: (code) => this.codeLoaded(code),
       codeUnloaded: (code) => this.codeUnloaded(code),

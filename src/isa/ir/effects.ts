@@ -1,4 +1,5 @@
 /** What an instruction does: a list of phases, each a set of simultaneous writes and then at most one action. */
+import type { WaveRef } from '../../common/addresses.js';
 import type { Bool, Int } from './integer.js';
 import type { Long } from './long.js';
 
@@ -101,7 +102,7 @@ export interface Probe {
   /** Up to two. */
   readonly inputs?: readonly Int[];
   /** False leaves the wave on the instruction, which then starts again from its first phase. */
-  call(wave: number, first: number, second: number): boolean;
+  call(wave: WaveRef, first: number, second: number): boolean;
 }
 
 /** Its expressions are the same for all lanes, and see the state from before the phase's writes. */

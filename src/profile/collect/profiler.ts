@@ -46,9 +46,9 @@ export class Profiler {
       },
       codeUnloaded: ({ range }) => tell({ kind: 'unloaded', range }),
     });
-    device.onInstrumentMessage = (message) => {
+    device.on('instrumentMessage', (message) => {
       for (const counts of message as KernelCounts[]) this.take(counts, device.target);
-    };
+    });
   }
 
   /** HIP loads code only when a kernel in it is launched, and the lines of the rest must count as missed. */

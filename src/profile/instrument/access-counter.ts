@@ -1,11 +1,11 @@
 /** Reads where the lanes of an access go, and counts it. A lane's private memory is not counted. */
+
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../../common/address-space.js';
-import type { Workplace } from '../../gpu/instrument.js';
-import { laneRequests } from '../../gpu/lane-requests.js';
+import type { WaveRef, WordIndex } from '../../common/addresses.js';
+import { laneRequests, registersOf, scalarInRow, type WorkerContext } from '../../gpu/instrument-contract.js';
 import type { LaneAccess } from '../../isa/ir/effects.js';
 import { Scalar } from '../../isa/registers.js';
 import type { WaveSize } from '../../isa/targets.js';
-import { rowOffset } from '../../jit/wave-code.js';
 import type { Counts, Traffic } from '../counts.js';
 import { BANK_BYTES, GlobalRequest, SharedRequest, segmentBytesOf } from '../memory-model.js';
 
@@ -52,7 +52,7 @@ export class AccessShape {
     this.isGeneric = access.space === 'generic';
     this.hasDescriptor = access.buffer !== undefined;
     this.mask = access.lanes ?? Scalar.execLo;
-    this.offsets = rowOffset(access.offset?.row ?? 0, waveSize) >> 2;
+    this.offsets = scalarInRow(access.offset?.row ?? 0, waveSize);
     this.offsetWords = access.offset?.words ?? 0;
     this.bytes = access.transfer.bytes;
     this.reads = access.transfer.kind === 'load';
@@ -65,21 +65,21 @@ export class AccessCounter {
   private readonly shared: SharedRequest;
   private readonly segmentBytes: number;
 
-  constructor(private readonly workplace: Workplace) {
-    this.words = workplace.arena.words;
-    this.global = new GlobalRequest(workplace.target);
-    this.shared = new SharedRequest(workplace.target);
-    this.segmentBytes = segmentBytesOf(workplace.target);
+  constructor(private readonly worker: WorkerContext) {
+    this.words = worker.arena.words;
+    this.global = new GlobalRequest(worker.target);
+    this.shared = new SharedRequest(worker.target);
+    this.segmentBytes = segmentBytesOf(worker.target);
   }
 
-  count(counts: Counts, wave: number, shape: AccessShape, baseLow: number, baseHigh: number): void {
+  count(counts: Counts, wave: WaveRef, shape: AccessShape, baseLow: number, baseHigh: number): void {
     if (shape.hasDescriptor) {
       this.readBufferLanes(wave, shape, baseLow, baseHigh);
       this.global.countInto(counts.global, shape.bytes);
-    } else if (!this.repeat(counts, wave >> 2, shape, baseLow, baseHigh)) {
+    } else if (!this.repeat(counts, registersOf(wave), shape, baseLow, baseHigh)) {
       const { last } = shape;
       const { steps, fewestSteps } = last.traffic ?? counts.global;
-      this.readLanes(wave >> 2, shape, baseLow >>> 0, baseHigh);
+      this.readLanes(registersOf(wave), shape, baseLow >>> 0, baseHigh);
       this.global.countInto(counts.global, shape.bytes);
       this.shared.countInto(counts.shared, shape.bytes, shape.reads);
       if (!last.traffic) return;
@@ -91,7 +91,7 @@ export class AccessCounter {
   /**
    * Handles an access that is like the previous one, or needs no counting. Any other is remembered, and gives false.
    */
-  private repeat(counts: Counts, at: number, shape: AccessShape, baseLow: number, baseHigh: number): boolean {
+  private repeat(counts: Counts, at: WordIndex, shape: AccessShape, baseLow: number, baseHigh: number): boolean {
     const { words } = this;
     const { waveSize, offsetWords, last } = shape;
     const lowLanes = words[at + shape.mask];
@@ -132,7 +132,7 @@ export class AccessCounter {
     return isPrivate && highsDiffer === 0;
   }
 
-  private readLanes(at: number, shape: AccessShape, baseLow: number, baseHigh: number): void {
+  private readLanes(at: WordIndex, shape: AccessShape, baseLow: number, baseHigh: number): void {
     const { words, global, shared } = this;
     const { waveSize, offsetWords, isLocal, isGeneric } = shape;
     const offsets = at + shape.offsets;
@@ -148,8 +148,8 @@ export class AccessCounter {
     }
   }
 
-  private readBufferLanes(wave: number, { access }: AccessShape, baseLow: number, baseHigh: number): void {
-    const requests = laneRequests(this.words, this.workplace.target, wave, access, baseLow, baseHigh) ?? [];
+  private readBufferLanes(wave: WaveRef, { access }: AccessShape, baseLow: number, baseHigh: number): void {
+    const requests = laneRequests(this.words, this.worker.target, wave, access, baseLow, baseHigh) ?? [];
     for (const { lane, address, bytes } of requests) if (bytes > 0) this.global.add(lane, address);
   }
 }

@@ -2,20 +2,24 @@
  * This instrument counts. A probe stands before each access, and before each instruction that ends a span by jumping or
  * by changing exec. Other instructions run at full speed, and get their counts from their spans at the end.
  */
+import type { WaveRef } from '../../common/addresses.js';
 import { cached, lastAtOrBefore } from '../../common/collections.js';
 import { contains } from '../../common/ranges.js';
-import type { Instrument, Workplace } from '../../gpu/instrument.js';
-import type { Launch } from '../../gpu/launch.js';
-import { WaveRecord } from '../../gpu/records.js';
+import {
+  FIRST_SPARE_ROW,
+  type Instrument,
+  type Launch,
+  type Original,
+  type RecordReader,
+  scalarInRow,
+  type WorkerContext,
+} from '../../gpu/instrument-contract.js';
 import type { Instruction } from '../../isa/instruction.js';
 import type { LaneAccess, Phase, Probe } from '../../isa/ir/effects.js';
 import { type Int, int } from '../../isa/ir/integer.js';
 import { scalarPair } from '../../isa/ir/state.js';
 import { Scalar } from '../../isa/registers.js';
 import type { WaveSize } from '../../isa/targets.js';
-import { FIRST_SPARE_ROW, WaveField } from '../../jit/layout.js';
-import type { Original } from '../../jit/region.js';
-import { rowOffset } from '../../jit/wave-code.js';
 import { type CodeOffset, type FunctionFacts, type Statement, statementsIn, type ToCounter } from '../contract.js';
 import type { Counts } from '../counts.js';
 import { AccessCounter, AccessShape } from './access-counter.js';
@@ -58,7 +62,7 @@ function endingOf({ instruction, pc, phases }: Original): [Ending, Int] | undefi
 }
 
 class Counter implements Instrument {
-  private readonly words: Int32Array;
+  private readonly records: RecordReader;
   private readonly accesses: AccessCounter;
   private code: Extract<ToCounter, { kind: 'loaded' }>[] = [];
   private readonly instructions = new Map<CodeOffset, CountedInstruction>();
@@ -66,14 +70,13 @@ class Counter implements Instrument {
   /** The functions are sorted by their start. */
   private readonly functions: FunctionFacts[] = [];
   private question?: CodeOffset;
-  /** The keys are the waves' records. */
-  private readonly waves = new Map<number, WaveTally>();
+  private readonly waves = new Map<WaveRef, WaveTally>();
   private lastRecord = 0;
   private lastWave = new WaveTally();
 
-  constructor(private readonly workplace: Workplace) {
-    this.words = workplace.arena.words;
-    this.accesses = new AccessCounter(workplace);
+  constructor(private readonly worker: WorkerContext) {
+    this.records = worker.arena.records;
+    this.accesses = new AccessCounter(worker);
   }
 
   rewrite(original: Original): readonly Phase[] {
@@ -116,7 +119,7 @@ class Counter implements Instrument {
   flush(closing: boolean): void {
     if (!closing) return;
     for (const [record, wave] of this.waves) this.cutShort(record, wave);
-    this.workplace.tell(Array.from(this.kernels.values(), (kernel) => kernel.finish(this.instructions)));
+    this.worker.tell(Array.from(this.kernels.values(), (kernel) => kernel.finish(this.instructions)));
   }
 
   private codeOffsetOf(address: number): CodeOffset | undefined {
@@ -132,7 +135,7 @@ class Counter implements Instrument {
   private probedAccess(phase: Phase, access: LaneAccess, counted: CountedInstruction, waveSize: WaveSize): Phase[] {
     if (access.space === 'private' && !access.buffer) return [phase];
     const shape = new AccessShape(access, waveSize);
-    const call = (record: number, low: number, high: number): true => {
+    const call = (record: WaveRef, low: number, high: number): true => {
       const context = this.contextOf(record, this.waveAt(record));
       if (counted.countsContext !== context) counted.counts = context.countsAt(counted.codeOffset);
       counted.countsContext = context;
@@ -143,7 +146,7 @@ class Counter implements Instrument {
     const action = { kind: 'probe', call, inputs: [low, high], when: access.buffer && high.ne(0) } as const;
     if (phase.writes.length === 0) return [{ writes: [], action }, phase];
     // The probe needs the rows that the phase writes, and the access needs its base from before those writes.
-    const kept = rowOffset(FIRST_SPARE_ROW, waveSize) >> 2;
+    const kept = scalarInRow(FIRST_SPARE_ROW, waveSize);
     const keep = [low, high].map((value, word) => ({ kind: 'scalar', index: kept + word, value }) as const);
     return [
       { writes: [...phase.writes, ...keep], action },
@@ -168,7 +171,7 @@ class Counter implements Instrument {
       wave.first = contains(range, next) ? next + toCodeOffset : (this.codeOffsetOf(next) ?? 0);
       if (ending === Ending.calls) {
         span.callee ??= context.calleeOf(span);
-        wave.contexts[this.depthOf(record) + 1] = span.callee;
+        wave.contexts[this.records.depth(record) + 1] = span.callee;
       } else if (ending === Ending.ends) wave.end(span);
       else if (ending !== Ending.goesOn) wave.isSpilling = ending === Ending.startsSpill;
       return true;
@@ -201,38 +204,34 @@ class Counter implements Instrument {
     return lastAtOrBefore(this.functions, codeOffset, ({ start }) => start);
   }
 
-  private waveAt(record: number): WaveTally {
+  private waveAt(record: WaveRef): WaveTally {
     if (record !== this.lastRecord) this.lastWave = cached(this.waves, record, () => new WaveTally());
     this.lastRecord = record;
     const wave = this.lastWave;
-    const id = this.words[(record >> 2) + WaveRecord.id];
+    const id = this.records.waveId(record);
     if (wave.id !== id) {
-      const kernel = this.kernelOf(this.workplace.launchOf(record)) as KernelTally;
-      wave.begin(id, kernel, this.words[(record >> 2) + Scalar.execLo], this.highExec(record, kernel));
+      const kernel = this.kernelOf(this.worker.launchOf(record)) as KernelTally;
+      wave.begin(id, kernel, this.records.scalar(record, Scalar.execLo), this.highExec(record, kernel));
     }
     return wave;
   }
 
-  private depthOf(record: number): number {
-    return this.words[(record + WaveField.depth) >> 2];
+  private contextOf(record: WaveRef, wave: WaveTally): CallContext {
+    return wave.contexts[this.records.depth(record)];
   }
 
-  private contextOf(record: number, wave: WaveTally): CallContext {
-    return wave.contexts[this.depthOf(record)];
+  private highExec(record: WaveRef, { waveSize }: KernelTally): number {
+    return waveSize === 64 ? this.records.scalar(record, Scalar.execHi) : 0;
   }
 
-  private highExec(record: number, { waveSize }: KernelTally): number {
-    return waveSize === 64 ? this.words[(record >> 2) + Scalar.execHi] : 0;
-  }
-
-  private noteExec(record: number, wave: WaveTally): void {
-    wave.noteExec(this.words[(record >> 2) + Scalar.execLo], this.highExec(record, wave.kernel));
+  private noteExec(record: WaveRef, wave: WaveTally): void {
+    wave.noteExec(this.records.scalar(record, Scalar.execLo), this.highExec(record, wave.kernel));
   }
 
   /** A fault or a timeout has left the wave in the middle of a span, which counts up to its pc. */
-  private cutShort(record: number, wave: WaveTally): void {
-    const pc = this.codeOffsetOf(this.workplace.arena.readLong(record + WaveField.pc));
-    if (wave.id === 0 || wave.id !== this.words[(record >> 2) + WaveRecord.id] || pc === undefined) return;
+  private cutShort(record: WaveRef, wave: WaveTally): void {
+    const pc = this.codeOffsetOf(this.records.pc(record));
+    if (wave.id === 0 || wave.id !== this.records.waveId(record) || pc === undefined) return;
     if (pc <= wave.first) return;
     const span = new SpanTally(wave.first, pc - 1, [], [], 0);
     const spans = cached(this.contextOf(record, wave).spans, span.last, () => new Map<CodeOffset, SpanTally>());
@@ -242,6 +241,6 @@ class Counter implements Instrument {
   }
 }
 
-export function createInstrument(workplace: Workplace): Instrument {
-  return new Counter(workplace);
+export function createInstrument(worker: WorkerContext): Instrument {
+  return new Counter(worker);
 }

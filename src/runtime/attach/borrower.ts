@@ -1,4 +1,5 @@
 /** The debugger's side of an attach: it finds the `wavebreak run` of a process, and borrows the process's device. */
+
 import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
@@ -7,7 +8,7 @@ import { CodeObject } from '../../binary/code-object.js';
 import { Source } from '../../binary/source.js';
 import { UserError } from '../../common/user-error.js';
 import type { Fault } from '../../gpu/contract.js';
-import { ARENA_LAYOUT, type BorrowedDevice, borrowDevice } from '../../gpu/loan.js';
+import { ARENA_LAYOUT, type BorrowedDevice, loadLoans } from '../../gpu/contract.js';
 import { type Client, DEBUGGERS_SOCKET, type LoadedCode } from '../contract.js';
 import { DeviceClient } from '../device-client.js';
 import { isAlive, processTree } from '../process-tree.js';
@@ -128,6 +129,7 @@ export class Attachment {
       if (message.kind === 'lent') lent();
       if (message.kind === 'lent' || message.kind === 'accepted' || message.kind === 'refused') continue;
       if (message.kind === 'device') {
+        const { borrowDevice } = await loadLoans();
         this.client = new BorrowedClient(borrowDevice(message.terms), this.pid, this.socket, message.code);
         connected(this.client);
       } else await this.client?.hear(message);

@@ -1,8 +1,8 @@
 /** What a debugger and the `wavebreak run` that lends it a device say to each other. */
+
 import type { Socket } from 'node:net';
 import { deserialize, serialize } from 'node:v8';
-import type { Fault } from '../../gpu/contract.js';
-import type { DeviceChanges, LoanTerms } from '../../gpu/loan.js';
+import type { DeviceChanges, Fault, LoanTerms } from '../../gpu/contract.js';
 import type { Copy, LoadedCode } from '../contract.js';
 
 export interface SentCode extends Omit<LoadedCode, 'codeObject'> {

@@ -1,7 +1,8 @@
 /** The side of `wavebreak run` in an attach. It still answers the program's requests, and the debugger runs the waves. */
+
 import type { Socket } from 'node:net';
 import { UserError } from '../../common/user-error.js';
-import { ARENA_LAYOUT, Loan } from '../../gpu/loan.js';
+import { ARENA_LAYOUT, type Loan, loadLoans } from '../../gpu/contract.js';
 import type { LoadedCode, ServerHandlers } from '../contract.js';
 import type { ProcessClient } from '../process-client.js';
 import { processTree } from '../process-tree.js';
@@ -30,6 +31,7 @@ class Visit {
 
   lend(client: ProcessClient): Promise<void> {
     return this.inTurn(async () => {
+      const { Loan } = await loadLoans();
       if (this.isOver || client.closed || client.device.paused) return;
       let heard: Promise<void> | undefined;
       await Loan.begin(client.device, (loan) => {

@@ -1,11 +1,10 @@
 /** Plays the host for a lone kernel: loads it, lays out its arguments, dispatches it and shows its buffers. */
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { systemReason } from '../../binary/source.js';
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../../common/address-space.js';
 import type { AllocationKind, Device } from '../../gpu/contract.js';
-import { startDevice } from '../../gpu/device.js';
-import { QueueField, SignalField } from '../../gpu/host-interface.js';
-import { DYNAMIC_STACK_BYTES } from '../../gpu/launch.js';
+import { DYNAMIC_STACK_BYTES, PacketType, QueueField, SignalField, startDevice } from '../../gpu/contract.js';
 import { allocateBlock, type Block } from '../arena.js';
 import type { DeviceSettings, KernelProgram, KernelResult, KernelRun } from '../contract.js';
 import { DeviceClient } from '../device-client.js';
@@ -23,7 +22,7 @@ import { PRINTF_BYTES, preparePrintfBuffer, printedText } from './printf.js';
 import { formatScalar, readScalar } from './scalars.js';
 
 /** A kernel dispatch, with system-scope fences before and after. */
-const DISPATCH_HEADER = 2 | (2 << 9) | (2 << 11);
+const DISPATCH_HEADER = PacketType.dispatch | (2 << 9) | (2 << 11);
 const SIGNAL_BYTES = 64;
 const MAX_PRINTED_ELEMENTS = 4096;
 const LONGEST_POLL_MILLISECONDS = 20;

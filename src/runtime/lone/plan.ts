@@ -5,7 +5,7 @@ import { systemReason } from '../../binary/source.js';
 import { alignUp } from '../../common/ranges.js';
 import { canonicalName, splitName, withoutTemplateArguments } from '../../dwarf/names.js';
 import type { Vector3 } from '../../gpu/contract.js';
-import { MAX_GROUP_SIZE } from '../../gpu/host-interface.js';
+import { MAX_GROUP_SIZE } from '../../gpu/contract.js';
 import type { Target } from '../../isa/targets.js';
 import { kernelAt } from '../kernels.js';
 import { checkWritable } from '../replace-file.js';

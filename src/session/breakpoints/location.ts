@@ -1,6 +1,5 @@
 /** GDB's ways to name a place in the code, and the device addresses that they stand for. */
 import { basename } from 'node:path';
-import { ARENA_ADDRESS, HOST_VISIBLE } from '../../gpu/host-interface.js';
 import type { BreakpointSite, Symbols } from '../../source/symbols/model.js';
 import { errors } from '../errors.js';
 import { textOf } from '../host/mi.js';
@@ -20,7 +19,7 @@ const EXPLICIT_OPTION = /-(source|function|line)\s+("[^"]*"|'[^']*'|\S+)/g;
 const LONGEST_SLIDE = 200;
 
 export function isInArena(address: number): boolean {
-  return address >= ARENA_ADDRESS && address < ARENA_ADDRESS + HOST_VISIBLE.end;
+  return isInArena(address);
 }
 
 export async function parseLocation(session: Session, text: string): Promise<LocationSpec> {

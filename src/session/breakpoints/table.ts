@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { realPath } from '../../common/real-path.js';
 import { UserError } from '../../common/user-error.js';
-import type { Sieve, Wave } from '../../gpu/contract.js';
+import type { LaneFilter, Wave } from '../../gpu/contract.js';
 import { scopeAt } from '../../source/frames/index.js';
 import { activeLanes, laneBit, lanesOf, usedLanes } from '../../source/lanes.js';
 import { programSymbols } from '../../source/symbols/index.js';
@@ -48,7 +48,7 @@ export interface Arrival {
 interface Installed {
   readonly byAddress: Map<number, { breakpoint: CodeBreakpoint; location: DeviceLocation }[]>;
   /** For each address at which nothing but one breakpoint wants waves to stop. */
-  readonly sieves: Map<number, { misses: number; readonly made: Sieve[] }>;
+  readonly sieves: Map<number, { misses: number; readonly made: LaneFilter[] }>;
 }
 
 export class BreakpointTable {
@@ -203,7 +203,7 @@ export class BreakpointTable {
     }
     device?.whilePaused(() => {
       device.setBreakpoints([...new Set([...byAddress.keys(), ...others])]);
-      device.setSieves(new Map());
+      device.setFilters(new Map());
     });
   }
 
@@ -361,7 +361,7 @@ export class BreakpointTable {
     const sieve = condition.sieveFor(new Passerby(wave, this.session));
     if (!sieve || here.made.some((each) => isDeepStrictEqual(each, sieve))) return;
     here.made.push(sieve);
-    this.session.device?.setSieves(new Map([...sieves].map(([address, { made }]) => [address, made])));
+    this.session.device?.setFilters(new Map([...sieves].map(([address, { made }]) => [address, made])));
   }
 
   private passingLanes(breakpoint: CodeBreakpoint, { condition }: DeviceLocation, wave: Wave, quietly = false): bigint {

@@ -145,8 +145,6 @@ export class Control {
   deviceConnected(device: Device): void {
     const { inferior } = this.session;
     inferior.runner = new WaveRunner(this.session, device);
-    const { onStop } = device;
-    device.onStop = (stop) => inferior.within(() => onStop(stop));
     this.session.breakpoints.install();
     if (this.isRunning() && !this.locked) inferior.runner.go();
   }

@@ -1,6 +1,6 @@
 /**
  * Drives the device, and decides which of its stops the user hears of. A stop that is of no interest, such as a false
- * condition or the end of one leg of a step, is dealt with before `onStop` returns.
+ * condition or the end of one leg of a step, is dealt with before the `stop` listener returns.
  */
 import type { Device, DeviceStop, Fault, Wave } from '../../gpu/contract.js';
 import { laneBit, laneState } from '../../source/lanes.js';
@@ -43,7 +43,8 @@ export class WaveRunner {
     private readonly session: Session,
     private readonly device: Device,
   ) {
-    device.onStop = (stop) => this.handle(stop);
+    const { inferior } = session;
+    device.on('stop', (stop) => inferior.within(() => this.handle(stop)));
     device.setDebugTraps(true);
     device.pause();
   }

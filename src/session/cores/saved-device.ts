@@ -1,4 +1,5 @@
-import type { Device, DeviceStatistics, Dispatch, GlobalMemory, Queue } from '../../gpu/contract.js';
+import { EventEmitter } from 'node:events';
+import type { Device, DeviceEvents, DeviceStatistics, Dispatch, GlobalMemory, Queue } from '../../gpu/contract.js';
 import type { Target } from '../../isa/targets.js';
 import { namedTarget } from '../../runtime/target-choice.js';
 import type { CoreReader } from './container.js';
@@ -13,21 +14,17 @@ function refuse(): never {
 function ignore(): void {}
 
 /** A device in a core. It is paused for good, so what would matter only once it ran is ignored. */
-export class SavedDevice implements Device {
+export class SavedDevice extends EventEmitter<DeviceEvents> implements Device {
   readonly target: Target;
   readonly computeUnits: number;
   readonly gpus: number;
   readonly firstAgentId: number;
   readonly paused = true;
-  onStop = ignore;
-  onWarning = ignore;
-  onFailure = ignore;
-  onInstrumentMessage = ignore;
   readonly tellInstrument = ignore;
   readonly noteHostSaw = ignore;
   readonly pause = ignore;
   readonly setBreakpoints = ignore;
-  readonly setSieves = ignore;
+  readonly setFilters = ignore;
   readonly setWatches = ignore;
   readonly setDebugTraps = ignore;
   readonly resume = refuse;
@@ -43,6 +40,7 @@ export class SavedDevice implements Device {
     readonly memory: GlobalMemory,
     private readonly entry: DeviceEntry,
   ) {
+    super();
     this.target = namedTarget(entry.target);
     this.computeUnits = entry.computeUnits;
     this.gpus = entry.gpus;

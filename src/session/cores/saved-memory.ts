@@ -1,8 +1,7 @@
 import { lastAtOrBefore } from '../../common/collections.js';
 import type { AddressRange } from '../../common/ranges.js';
 import type { Allocation, GlobalMemory, MemoryInventory } from '../../gpu/contract.js';
-import { surroundingsOf } from '../../gpu/global-memory.js';
-import { withoutAlias } from '../../gpu/host-mappings.js';
+import { surroundingsOf, withoutAlias } from '../../gpu/contract.js';
 import type { CoreReader } from './container.js';
 import { errors } from './errors.js';
 import type { Blob } from './format.js';

@@ -1,8 +1,7 @@
 import type { AddressSpace } from '../../common/address-space.js';
 import { alignUp } from '../../common/ranges.js';
 import type { CallRecord, Dispatch, Fault, GlobalMemory, RegisterBank, Vector3, Wave } from '../../gpu/contract.js';
-import { groupExtent, workItemAt } from '../../gpu/launch.js';
-import { resolveGeneric } from '../../gpu/wave-memory.js';
+import { groupExtent, resolveGeneric, workItemAt } from '../../gpu/contract.js';
 import { FIRST_ACCUMULATOR, Scalar } from '../../isa/registers.js';
 import type { WaveSize } from '../../isa/targets.js';
 import type { CoreReader } from './container.js';

@@ -1,5 +1,5 @@
 import { UserError } from '../../common/user-error.js';
-import type { Sieve } from '../../gpu/contract.js';
+import type { LaneFilter } from '../../gpu/contract.js';
 import { type Cursor, compileTest } from './compile.js';
 import { UNSURE, unsure } from './compiled-numbers.js';
 import { isBuiltInCall } from './convenience-functions.js';
@@ -45,7 +45,7 @@ export function compileCondition(text: string, environmentFor: (place?: LanePlac
   let compiledVersion: number | undefined;
 
   return {
-    sieveFor(thread): Sieve | undefined {
+    sieveFor(thread): LaneFilter | undefined {
       const { wave } = thread;
       return changesState
         ? undefined

@@ -1,5 +1,5 @@
 import type { Type } from '../../dwarf/types.js';
-import type { Sieve, Watch } from '../../gpu/contract.js';
+import type { LaneFilter, Watch } from '../../gpu/contract.js';
 import type { Frame, LaneRef, Location, Scope } from '../../source/frames/model.js';
 import type { FormatLetter, Value } from '../../source/values/model.js';
 import type { WaveThread } from '../threads.js';
@@ -13,7 +13,7 @@ export interface Condition {
   /** Those of `lanes` for which it is true. Throws a `UserError` if it cannot be evaluated for one of them. */
   passing(thread: NumberedWave, lanes: bigint, depth?: number): bigint;
   /** What the device can test of it by itself, in waves like this one. */
-  sieveFor(thread: NumberedWave): Sieve | undefined;
+  sieveFor(thread: NumberedWave): LaneFilter | undefined;
 }
 
 export type WatchedRange = Pick<Watch, 'space' | 'start' | 'end'>;

@@ -1,10 +1,10 @@
 /** The memory that expressions see: a lane's own, the device's, and beyond those the program's. */
 
 import { closeSync, openSync, readSync, writeSync } from 'node:fs';
+import { ARENA_BYTES, isInArena } from '../../common/addresses.js';
 import { contains, overlaps } from '../../common/ranges.js';
 import type { Type } from '../../dwarf/types.js';
 import type { Wave } from '../../gpu/contract.js';
-import { ARENA_ADDRESS, HOST_VISIBLE } from '../../gpu/host-interface.js';
 import { globalScope, readLocation, writeLocation } from '../../source/frames/index.js';
 import type { Activation, Contents, Location } from '../../source/frames/model.js';
 import type { CodeSymbols } from '../../source/symbols/model.js';
@@ -14,8 +14,6 @@ import { addressText, advanced, globalAddress, resolved } from '../../source/val
 import { integerValue, locatedValue } from '../../source/values/value.js';
 import type { SessionView } from '../contract.js';
 import { expressionErrors } from './errors.js';
-
-const ARENA = { start: ARENA_ADDRESS, end: ARENA_ADDRESS + HOST_VISIBLE.end };
 
 function outOfReach(address: Address, why = ''): UnreadableMemory {
   return new UnreadableMemory(address, addressText(address) + why);
@@ -116,7 +114,7 @@ export class SessionStore implements Store {
   private tryToRead(address: Address, size: number): Uint8Array | undefined {
     const { space, offset } = resolved(address);
     const start = Number(offset);
-    if (!Number.isSafeInteger(start + size) || size > ARENA.end - ARENA.start) return undefined;
+    if (!Number.isSafeInteger(start + size) || size > ARENA_BYTES) return undefined;
     if (space !== 'global') {
       const { wave, lane } = this.laneFor(address);
       return wave.read(space, start, size, lane)?.slice();
@@ -160,7 +158,7 @@ export class SessionStore implements Store {
   /** The program maps the whole arena, so there only the device can tell what is allocated. */
   private onHost<T>(address: number, use: (fd: number) => T): T | undefined {
     const { pid } = this.session;
-    if (pid === undefined || contains(ARENA, address) || !Number.isSafeInteger(address)) return undefined;
+    if (pid === undefined || isInArena(address) || !Number.isSafeInteger(address)) return undefined;
     let fd: number | undefined;
     try {
       fd = openSync(`/proc/${pid}/mem`, 'r+');

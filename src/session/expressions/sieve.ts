@@ -1,6 +1,6 @@
 /** The comparisons in a condition that the device can make by itself. A lane that fails one fails the condition. */
 import type { Type } from '../../dwarf/types.js';
-import type { Sieve, SieveTerm, SieveTest, Wave } from '../../gpu/contract.js';
+import type { FilterTerm, FilterTest, LaneFilter, Wave } from '../../gpu/contract.js';
 import type { Variable } from '../../source/frames/model.js';
 import * as types from '../../source/values/types.js';
 import { bytesOf } from '../../source/values/value.js';
@@ -14,7 +14,7 @@ import { AXES } from './wave-variables.js';
 const WORD_BYTES = 4;
 
 /** `root` must change nothing. The sieve serves the waves whose variables lie where those of `wave` do. */
-export function sieveOf(root: Node, environment: Environment, wave: Wave): Sieve | undefined {
+export function sieveOf(root: Node, environment: Environment, wave: Wave): LaneFilter | undefined {
   const maker = new SieveMaker(environment, wave);
   const tests = maker.tests(root);
   return tests.length > 0 ? { kernel: wave.dispatch.entryAddress, scalars: [...maker.scalars], tests } : undefined;
@@ -34,14 +34,14 @@ class SieveMaker {
   ) {}
 
   /** None at all lets every lane through. */
-  tests(node: Node): SieveTest[] {
+  tests(node: Node): FilterTest[] {
     if (node.kind !== 'logical') return [this.comparison(node) ?? []].flat();
     const parts = node.operands.map((operand) => this.tests(operand));
     if (node.operator === '&&') return parts.flat();
     return parts.every((part) => part.length > 0) ? [{ anyOf: parts }] : [];
   }
 
-  private comparison(node: Node): SieveTest | undefined {
+  private comparison(node: Node): FilterTest | undefined {
     if (node.kind !== 'comparison') return undefined;
     const { operator, operands } = node;
     const sides = operands.map((operand) => this.typeOf(operand));
@@ -55,7 +55,7 @@ class SieveMaker {
     return left && right && { left, operator, right, as };
   }
 
-  private real(node: Node): SieveTerm | undefined {
+  private real(node: Node): FilterTerm | undefined {
     const type = this.typeOf(node);
     if (!isConstant(node))
       return types.isFloat(type) && types.byteSize(type) === WORD_BYTES ? this.stored(node) : undefined;
@@ -64,7 +64,7 @@ class SieveMaker {
     return { kind: 'constant', value: new Int32Array(Float32Array.of(value).buffer)[0] };
   }
 
-  private integer(node: Node): SieveTerm | undefined {
+  private integer(node: Node): FilterTerm | undefined {
     const type = this.typeOf(node);
     if (!types.isIntegral(type)) return undefined;
     if (isConstant(node)) {
@@ -82,19 +82,19 @@ class SieveMaker {
     return left && right && { kind: operator, operands: [left, right], signed: types.isSigned(type) };
   }
 
-  private coordinate(object: Node, axis: number): SieveTerm | undefined {
+  private coordinate(object: Node, axis: number): FilterTerm | undefined {
     if (object.kind !== 'name' || !isHipName(object, this.environment.settings.language) || axis < 0) return undefined;
     const kind = (['threadIdx', 'blockIdx', 'blockDim'] as const).find((name) => name === object.name);
     return kind && { kind, value: axis };
   }
 
-  private stored(node: Node): SieveTerm | undefined {
+  private stored(node: Node): FilterTerm | undefined {
     if (node.kind === 'index') return this.element(node.operands[0], node.operands[1]);
     const variable = this.variableOf(node);
     return variable && types.isArithmetic(variable.type) ? this.placeOf(variable) : undefined;
   }
 
-  private element(array: Node, position: Node): SieveTerm | undefined {
+  private element(array: Node, position: Node): FilterTerm | undefined {
     const variable = this.variableOf(array);
     const pointer = variable && types.asPointer(variable.type);
     if (!variable || pointer?.size !== 2 * WORD_BYTES || types.byteSize(pointer.target) !== WORD_BYTES)
@@ -110,7 +110,7 @@ class SieveMaker {
   }
 
   /** Undefined unless the place follows from scalar registers alone, and so is the same in every lane. */
-  private placeOf(variable: Variable): SieveTerm | undefined {
+  private placeOf(variable: Variable): FilterTerm | undefined {
     const { wave, scalars } = this;
     let varies = false;
     const noting = <Name extends 'read' | 'vector' | 'calls'>(name: Name): PropertyDescriptor => ({

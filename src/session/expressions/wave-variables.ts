@@ -3,7 +3,7 @@
 import { fromLittleEndian } from '../../common/bytes.js';
 import type { Type } from '../../dwarf/types.js';
 import type { Vector3, Wave } from '../../gpu/contract.js';
-import { groupExtent } from '../../gpu/launch.js';
+import { groupExtent } from '../../gpu/contract.js';
 import { kernelOf } from '../../source/frames/variables.js';
 import type { ProgramSymbols } from '../../source/symbols/model.js';
 import type { Value } from '../../source/values/model.js';

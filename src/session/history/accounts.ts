@@ -1,8 +1,7 @@
 /** Says who wrote to memory when it was no wave of the program's, and where the host asked for it. */
+
 import { hex } from '../../common/hex.js';
-import type { Allocation, Wave } from '../../gpu/contract.js';
-import type { PacketRef } from '../../gpu/instrument.js';
-import type { Change } from '../../gpu/recorded.js';
+import type { Allocation, Change, PacketRef, Wave } from '../../gpu/contract.js';
 import type { Client } from '../../runtime/contract.js';
 import { type HostStack, HostStacks } from '../../source/stacks/host-stacks.js';
 import { userFrame } from '../../source/stacks/symbolize.js';

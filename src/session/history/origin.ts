@@ -1,8 +1,8 @@
 /** Finds the last write of some memory. It follows copies within the device back to what wrote their source. */
+import { isInArena } from '../../common/addresses.js';
 import { type AddressRange, overlaps } from '../../common/ranges.js';
-import { ARENA_ADDRESS } from '../../gpu/host-interface.js';
-import type { Change } from '../../gpu/recorded.js';
-import type { Encounter, Quest } from '../../history/search.js';
+import type { Change } from '../../gpu/contract.js';
+import type { SearchMatch, SearchQuery } from '../../history/search.js';
 import { laneBit, lanesOf } from '../../source/lanes.js';
 import { valueErrors } from '../../source/values/errors.js';
 import { deviceTarget, sharedTarget, type WatchTarget } from '../breakpoints/watch-targets.js';
@@ -40,8 +40,7 @@ export async function subjectOf(session: Session, expression: string): Promise<S
   const sample = await target?.sample();
   const [range] = sample?.ownRanges ?? [];
   if (sample && !range) throw errors.notInMemory(expression);
-  const isOutside =
-    range?.space === 'global' && (range.start < ARENA_ADDRESS || range.start >= ARENA_ADDRESS + 2 ** 32);
+  const isOutside = range?.space === 'global' && !isInArena(range.start);
   if (!target || !sample || isOutside) throw errors.hostMemory(expression);
   return { expression, target, range, value: sample.text };
 }
@@ -51,25 +50,25 @@ function sourceOf(trip: Trip, change: Change | undefined, { start, end }: Addres
   if (change?.kind !== 'copy') return undefined;
   const row = change.written.findLastIndex((each) => each.start <= start && end <= each.end);
   const source = change.read[row] && change.read[row].start + start - change.written[row].start;
-  const kind = source ? trip.history.scene.memory.allocationAt(source)?.kind : undefined;
+  const kind = source ? trip.history.replica.memory.allocationAt(source)?.kind : undefined;
   return kind === 'device' || kind === 'code' ? source : undefined;
 }
 
 /** Leaves the trip just before it. */
-async function lastWrite(trip: Trip, { target }: Subject, range: WatchedRange): Promise<Encounter | undefined> {
+async function lastWrite(trip: Trip, { target }: Subject, range: WatchedRange): Promise<SearchMatch | undefined> {
   const { search } = trip;
-  const { scene } = trip.history;
+  const { replica } = trip.history;
   const owner = range.space === 'global' ? undefined : target.lane;
   const bytesAt = (tick: number): string => {
     search.moveTo(tick);
     const length = range.end - range.start;
     const bytes =
-      owner?.wave.read(range.space, range.start, length, owner.lane) ?? scene.memory.read(range.start, length);
+      owner?.wave.read(range.space, range.start, length, owner.lane) ?? replica.memory.read(range.start, length);
     return bytes ? Buffer.from(bytes).toString('latin1') : '';
   };
   const now = bytesAt(search.tick);
-  const watches = scene.place([{ ...range, id: 1, on: 'write', waveId: owner?.wave.id, lane: owner?.lane }]);
-  const quest: Quest = { breaksIn: () => false, watches: () => watches, arrives: () => false };
+  const watches = replica.place([{ ...range, id: 1, on: 'write', waveId: owner?.wave.id, lane: owner?.lane }]);
+  const quest: SearchQuery = { breaksIn: () => false, watches: () => watches, arrives: () => false };
   for await (const met of search.previous(quest, 0, owner && owner.wave.id - owner.wave.indexInGroup)) {
     if (met.kind === 'access' && bytesAt(met.tick + 1) !== now) return { kind: 'change', tick: met.tick };
     const change = met.kind === 'change' ? met.change : undefined;

@@ -1,7 +1,7 @@
 /** Where each stepping command takes a wave backwards: to the latest earlier place at which it would have stopped. */
 import type { Wave } from '../../gpu/contract.js';
 import type { History } from '../../history/history.js';
-import type { Encounter, Quest, Search } from '../../history/search.js';
+import type { Search, SearchMatch, SearchQuery } from '../../history/search.js';
 import type { Frame } from '../../source/frames/model.js';
 import { laneState } from '../../source/lanes.js';
 import type { FunctionSymbol, SourceLevel, SourcePosition } from '../../source/symbols/model.js';
@@ -28,7 +28,7 @@ const NO_WATCHES = [] as const;
 export class Trail {
   /** The place that was given last. */
   earliest: Place | undefined;
-  private encounters: AsyncGenerator<Encounter, void, void> | undefined;
+  private encounters: AsyncGenerator<SearchMatch, void, void> | undefined;
   private maxDepth = -1;
   private readonly places = new Map<number, Place>();
   private readonly from: number;
@@ -62,7 +62,7 @@ export class Trail {
     return place;
   }
 
-  private quest(): Quest {
+  private quest(): SearchQuery {
     const { maxDepth, lane, places } = this;
     return {
       follows: { waveId: this.wave.id, maxDepth },

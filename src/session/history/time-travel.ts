@@ -2,10 +2,11 @@
  * The session's recording, and its moves through the past. While the past is visited, it is the session's `device`, and
  * both the real device and the host stand still.
  */
+
 import { contains } from '../../common/ranges.js';
 import { attempt, UserError } from '../../common/user-error.js';
 import type { Allocation, Device } from '../../gpu/contract.js';
-import { withoutAlias } from '../../gpu/host-mappings.js';
+import { withoutAlias } from '../../gpu/contract.js';
 import { Cancelled, errors as pastErrors } from '../../history/errors.js';
 import { History } from '../../history/history.js';
 import type { Client, LoadedCode } from '../../runtime/contract.js';
@@ -242,7 +243,7 @@ export class TimeTravel {
       let span = trip.firstOfProgram(started?.start ?? log.start);
       for (; span; span = trip.firstOfProgram(span.end)) {
         trip.search.moveTo(span.start);
-        if (history.scene.viewOf(span.record).dispatch.id === id || id === undefined) break;
+        if (history.replica.viewOf(span.record).dispatch.id === id || id === undefined) break;
       }
       if (!span) throw errors.noWaveRecorded();
       return trip.stopIn(span, span.start, reason);
@@ -262,8 +263,8 @@ export class TimeTravel {
   private begin(inferior: Inferior, client: Client): void {
     const { device } = client;
     if (inferior.launch?.checking) throw errors.instrumented();
-    if (!device.record) throw errors.cannotRecord();
-    const history = new History(device as Required<Device>, this.session.settings.recordBudget, client.pid);
+    if (!History.canRecord(device)) throw errors.cannotRecord();
+    const history = new History(device, this.session.settings.recordBudget, client.pid);
     const code = new Map<LoadedCode, Allocation | undefined>();
     const codeLoaded = (each: LoadedCode): void => {
       code.set(each, device.memory.allocationAt(each.range.start));
@@ -271,7 +272,7 @@ export class TimeTravel {
     };
     client.loadedCode.forEach(codeLoaded);
     client.observe({ codeLoaded });
-    history.timeline.onCodeChanged = () => this.showCode();
+    history.timeline.on('codeChanged', () => this.showCode());
     this.recorded = { inferior, history, accounts: new Accounts(client), code };
   }
 
@@ -387,7 +388,7 @@ export class TimeTravel {
   private showCode(): void {
     if (!this.recorded) return;
     const { inferior, history, code } = this.recorded;
-    const wasLoaded = (each: LoadedCode): boolean => history.timeline.allocations.has(code.get(each) as Allocation);
+    const wasLoaded = (each: LoadedCode): boolean => history.replica.allocations.has(code.get(each) as Allocation);
     const wanted = new Set(history.past ? [...code.keys()].filter(wasLoaded) : inferior.client?.loadedCode);
     const gone = [...this.shownCode].filter((each) => !wanted.has(each));
     const come = [...wanted].filter((each) => !this.shownCode.has(each));

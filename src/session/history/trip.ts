@@ -1,9 +1,10 @@
 /** One move through the past, in either direction. Breakpoints and watchpoints are judged as they are in the present. */
+
 import type { Wave } from '../../gpu/contract.js';
-import { INTERNAL_IDS } from '../../gpu/records.js';
+import { INTERNAL_IDS } from '../../gpu/contract.js';
 import type { Span } from '../../history/epoch-log.js';
 import type { History } from '../../history/history.js';
-import { type Encounter, type Quest, Search } from '../../history/search.js';
+import { Search, type SearchMatch, type SearchQuery } from '../../history/search.js';
 import type { Move } from '../control/moves.js';
 import { ANY_DEPTH, hasEnded, type Leg, type Motion } from '../control/stepping.js';
 import type { StepEnd, StopReason } from '../events.js';
@@ -54,7 +55,7 @@ export class Trip {
     readonly accounts: Accounts,
     private readonly locked?: Wave,
   ) {
-    this.search = new Search(history.scene);
+    this.search = new Search(history.timeline);
   }
 
   async continueBack(): Promise<TripStop> {
@@ -149,7 +150,7 @@ export class Trip {
   /** Goes to a tick of a turn, and gives the focus to its wave. */
   stopIn({ record }: Span, tick: number, reason: StopReason): TripStop & { readonly thread: WaveEntry } {
     this.search.moveTo(tick);
-    const thread = this.session.threads.entryOf(this.history.scene.viewOf(record));
+    const thread = this.session.threads.entryOf(this.history.replica.viewOf(record));
     thread.hiddenFrames = 0;
     chooseLane(thread);
     return { thread, reason };
@@ -212,7 +213,7 @@ export class Trip {
     this.setGoals(leg.goal?.addresses ?? []);
     const plain = this.quest();
     const stepsAlways = plain.follows?.waveId === wave.id;
-    const quest: Quest = {
+    const quest: SearchQuery = {
       ...plain,
       follows: { waveId: wave.id, maxDepth: stepsAlways ? ANY_DEPTH : leg.maxDepth },
       arrives: (each, tick) => tick !== passes && ((each.id === wave.id && isOver()) || plain.arrives(each, tick)),
@@ -226,9 +227,9 @@ export class Trip {
     return (await atPresent()) ?? (passes !== undefined && isOver() ? 'ended' : undefined);
   }
 
-  private quest(): Quest {
+  private quest(): SearchQuery {
     const { breakpoints, watchpoints, threads, code } = this.session;
-    const { scene, timeline } = this.history;
+    const { history } = this;
     const watched = threads.numberedWaves.find(({ wave }) => watchpoints.watchesRegistersOf(wave))?.wave;
     const reaches = (kernel: number, address: number): boolean => {
       const holder = code.loaded.functionAt(address);
@@ -236,14 +237,14 @@ export class Trip {
     };
     return {
       follows: watched && { waveId: watched.id, maxDepth: ANY_DEPTH },
-      breaksIn: (kernel) => [...timeline.player.breakpoints].some((address) => reaches(kernel, address)),
+      breaksIn: (kernel) => [...history.breakpoints].some((address) => reaches(kernel, address)),
       onlyWave: watched && watched.id !== this.locked?.id ? undefined : this.locked?.id,
-      watches: () => scene.watches,
+      watches: () => history.watches,
       arrives: (wave) => watchpoints.concerns(wave, []) || breakpoints.concerns(wave),
     };
   }
 
-  private async judge(met: Encounter, stepped?: WaveEntry): Promise<TripStop | undefined> {
+  private async judge(met: SearchMatch, stepped?: WaveEntry): Promise<TripStop | undefined> {
     const { session, history } = this;
     const { watchpoints, threads } = session;
     if (met.kind === 'exit') return undefined;

@@ -24,6 +24,7 @@
  * - Reads that wait in a `ReadLog` enter the cells before any write to that LDS is compared.
  * - Past the limits on releases and on the search through them, accesses count as ordered, so races may be missed.
  */
+import { plus, toWord } from '../../../common/addresses.js';
 import type { ObservedAccess } from '../../contract.js';
 import type { AccessBatch } from '../access-batch.js';
 import { Category, type Classification, type Diagnostics, keyOf } from '../diagnostics.js';
@@ -305,7 +306,7 @@ export class RaceDetector {
     const takesStores = isLoad || exchanges || this.loops.isInLoop(site, wave.size);
     for (let index = 0; index < count; index++) {
       const word = batch.offsetOf(lanes[index]) >>> 2;
-      const arenaWord = (batch.arenaStart >>> 2) + word;
+      const arenaWord = toWord(batch.arenaStart) + word;
       if (acquires && shadow.atomics) sync.acquire(wave, arenaWord, isLocal);
       if (acquires && takesStores) this.acquireCell(wave, shadow.writes?.words, word);
       if (acquires && isLoad) this.acquireCell(wave, shadow.atomics?.words, word);
@@ -322,7 +323,7 @@ export class RaceDetector {
   }
 
   private noteRead({ wave, site, words, lanes, arenaStart }: AccessBatch): void {
-    const arenaWord = (arenaStart + this.batch.offsetOf(lanes[0])) >>> 2;
+    const arenaWord = toWord(plus(arenaStart, this.batch.offsetOf(lanes[0])));
     const { use } = site;
     if (site.lastWave === this.serial && site.lastClock > this.barrierClock && site.lastArenaWord !== arenaWord)
       use.strides = true;
@@ -354,7 +355,7 @@ export class RaceDetector {
     if (site.lastWave === 0) this.loops.noteBusy(site);
     site.lastWave = this.serial;
     if (wave.justFenced) site.use.followsFence = true;
-    if (wave.exchangedWords?.has((arenaStart >>> 2) + word)) site.use.unlocks = true;
+    if (wave.exchangedWords?.has(toWord(arenaStart) + word)) site.use.unlocks = true;
     if (this.hasLoaded(word)) site.use.updates = true;
   }
 

@@ -2,10 +2,10 @@
  * Works out which dispatches follow which, however they happened to run. A packet follows those before it in its queue,
  * those whose signals it waited for, and those that the host had seen complete when it wrote the packet.
  */
+
 import { cached, lastAtOrBefore } from '../../../common/collections.js';
-import type { PacketRef } from '../../../gpu/instrument.js';
-import type { Launch } from '../../../gpu/launch.js';
-import type { HostSighting } from '../../../gpu/messages.js';
+import type { PacketRef } from '../../../gpu/contract.js';
+import type { Launch, SeenMark } from '../../../gpu/instrument-contract.js';
 
 /** A queue's older dispatches count as having ended before anything else began. */
 const RUNS_KEPT = 4096;
@@ -96,7 +96,7 @@ export class StreamOrder {
     return mark;
   }
 
-  hostSaw({ mark, writeIndices }: HostSighting): void {
+  hostSaw({ mark, writeIndices }: SeenMark): void {
     const known = joined(this.host, this.byMark.get(mark) ?? this.host);
     for (const [id, from] of writeIndices) {
       const { sightings } = this.queueOf(id);

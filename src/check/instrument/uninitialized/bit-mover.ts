@@ -1,5 +1,6 @@
 /** Does to the shadows what a load, a store or an atomic does to the data. */
 
+import { toWord } from '../../../common/addresses.js';
 import type { AccessBatch } from '../access-batch.js';
 import { shadowRow } from '../shadow-registers.js';
 import { type Origins, UNKNOWN_ORIGIN } from './origins.js';
@@ -23,7 +24,7 @@ export class BitMover {
   constructor(
     private readonly words: Int32Array,
     private readonly origins: Origins,
-    private readonly readMail: () => void,
+    private readonly receiveMessages: () => void,
   ) {}
 
   begin(holdsUndefined: boolean): void {
@@ -40,7 +41,7 @@ export class BitMover {
     for (let index = 0; index < footprintEnd; index += 2) all &= defined[footprint[index]];
     if (all === -1) return;
     // The host may have made a copy while this kernel ran.
-    if (batch.space === 'global') this.readMail();
+    if (batch.space === 'global') this.receiveMessages();
     if (batch.shadow.defined) this.loadExactly(batch, defined);
   }
 
@@ -114,7 +115,7 @@ export class BitMover {
    * New global memory is zero, so other bits show a store by the host through a device pointer, as a large BAR allows.
    */
   private wasWrittenByHost({ space, arenaStart }: AccessBatch, index: number, defined: Int32Array): boolean {
-    return space === 'global' && (this.words[(arenaStart >>> 2) + index] & ~defined[index]) !== 0;
+    return space === 'global' && (this.words[toWord(arenaStart) + index] & ~defined[index]) !== 0;
   }
 
   private storeExactly(batch: AccessBatch, merges: boolean): void {

@@ -1,9 +1,9 @@
 /**
  * Follows the copies and fills that no wave makes. Undefined bits travel with them, and cause a warning at the host.
  */
+import { toOffset, toWord } from '../../../common/addresses.js';
 import { cached } from '../../../common/collections.js';
 import type { AddressRange } from '../../../common/ranges.js';
-import { ARENA_ADDRESS } from '../../../gpu/host-interface.js';
 import type { Holes } from '../../contract.js';
 import type { BlockMap, ShadowedBlock } from '../blocks.js';
 import { Category, type Diagnostics, keyOf, WARNING } from '../diagnostics.js';
@@ -91,7 +91,7 @@ export class Copies {
   ): Missing | undefined {
     if (!shadow?.defined) return undefined;
     const { defined, origins } = shadow;
-    const data = (shadowStart - ARENA_ADDRESS) / 4;
+    const data = toWord(toOffset(shadowStart));
     let missing: Missing | undefined;
     const first = Math.floor((start - shadowStart) / 4);
     for (let word = first; shadowStart + word * 4 < end; word++) {

@@ -1,5 +1,6 @@
 /** Moves undefined bits between memory and registers, and reports those that reach a branch, an address or the host. */
 
+import type { WaveRef } from '../../../common/addresses.js';
 import { FIRST_TEMPORARY_ROW, INSTRUMENT_MODE } from '../../../isa/ir/state.js';
 import { FIRST_ACCUMULATOR, Scalar } from '../../../isa/registers.js';
 import type { WaveWrite } from '../../messages.js';
@@ -25,9 +26,9 @@ export class Definedness {
     private readonly waves: Waves,
     private readonly origins: Origins,
     private readonly diagnostics: Diagnostics,
-    readMail: () => void,
+    receiveMessages: () => void,
   ) {
-    this.mover = new BitMover(words, origins, readMail);
+    this.mover = new BitMover(words, origins, receiveMessages);
     this.hostStores = new HostStores(diagnostics);
   }
 
@@ -86,17 +87,17 @@ export class Definedness {
     return this.mover.hasLoadedUndefined;
   }
 
-  usedInExec(record: number, point: ProbePoint): boolean {
+  usedInExec(record: WaveRef, point: ProbePoint): boolean {
     const wave = this.waves.at(record);
     return this.used(wave, point, 'branch', this.waves.maskAt(wave, wave.layout.used));
   }
 
-  usedByWave(record: number, point: ProbePoint, use: Use): boolean {
+  usedByWave(record: WaveRef, point: ProbePoint, use: Use): boolean {
     const wave = this.waves.at(record);
     return this.used(wave, point, use, this.waves.maskAt(wave, Scalar.execLo));
   }
 
-  copyRegister(record: number, kind: 'copyVector' | 'copyScalar', from: number, to: number): true {
+  copyRegister(record: WaveRef, kind: 'copyVector' | 'copyScalar', from: number, to: number): true {
     const { words } = this;
     const wave = this.waves.at(record);
     const { at, layout, size } = wave;

@@ -1,11 +1,11 @@
 /** Adds the shadows' writes to an instruction's phases, for a wave that holds undefined bits. */
+import { inputsOf } from '../../../gpu/instrument-contract.js';
 import type { Action, Phase, Probe, Write } from '../../../isa/ir/effects.js';
 import { type Int, int } from '../../../isa/ir/integer.js';
 import type { Node } from '../../../isa/ir/node.js';
 import { scalar, TEMPORARY_SCALAR } from '../../../isa/ir/state.js';
 import { Scalar } from '../../../isa/registers.js';
 import type { WaveSize } from '../../../isa/targets.js';
-import { inputsOf } from '../../../jit/region.js';
 import { SHADOW_LAYOUTS, type ShadowLayout, shadowRow } from '../shadow-registers.js';
 import type { ProbePoint } from '../sites.js';
 import type { Definedness } from './definedness.js';

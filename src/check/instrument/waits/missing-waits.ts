@@ -2,13 +2,14 @@
  * Finds registers that are read before the wait for their load. Compiled code always waits, which a look ahead from
  * each load shows when it is translated. A wave is followed step by step only after a load that may lack its wait.
  */
+
 import { cached } from '../../../common/collections.js';
+import type { Original } from '../../../gpu/instrument-contract.js';
 import type { Instruction } from '../../../isa/instruction.js';
 import type { Probe } from '../../../isa/ir/effects.js';
 import { INSTRUMENT_MODE } from '../../../isa/ir/state.js';
 import { FIRST_ACCUMULATOR, SCALAR_REGISTER_COUNT, Scalar } from '../../../isa/registers.js';
 import type { Target, WaveSize } from '../../../isa/targets.js';
-import type { Original } from '../../../jit/region.js';
 import type { CodeReader } from '../code-reader.js';
 import { Category, type Diagnostics, ERROR, keyOf } from '../diagnostics.js';
 import { Mode } from '../shadow-registers.js';

@@ -1,16 +1,17 @@
-/** Lets a wave past a breakpoint without a word to the main thread, which takes a hundred times as long. */
+/** Lets a wave past a breakpoint without asking the main thread, which takes a hundred times as long. */
+
+import type { WaveRef } from '../common/addresses.js';
 import { Scalar } from '../isa/registers.js';
-import { WaveField } from '../jit/layout.js';
 import type { Arena } from './arena.js';
-import type { Sieve, SieveComparison, SieveTerm, SieveTest } from './contract.js';
-import { groupExtent, type Launch, mapAxes, workItemAt } from './launch.js';
-import { GroupRecord, WaveRecord } from './records.js';
+import { groupExtent, type Launch, workItemAt } from './launch.js';
+import type { FilterComparison, FilterTerm, FilterTest, LaneFilter, Vector3 } from './model.js';
+import { rowOf } from './record-reader.js';
 import { privateOffsets } from './wave-memory.js';
 
 /** NaN if it is not known. */
 type LaneValue = (lane: number) => number;
 
-const ARITHMETIC: Readonly<Record<Extract<SieveTerm, { signed: boolean }>['kind'], (a: number, b: number) => number>> =
+const ARITHMETIC: Readonly<Record<Extract<FilterTerm, { signed: boolean }>['kind'], (a: number, b: number) => number>> =
   {
     '+': (a, b) => a + b,
     '-': (a, b) => a - b,
@@ -22,7 +23,7 @@ const ARITHMETIC: Readonly<Record<Extract<SieveTerm, { signed: boolean }>['kind'
     '%': (a, b) => a % b,
   };
 
-const COMPARISONS: Readonly<Record<SieveComparison['operator'], (a: number, b: number) => boolean>> = {
+const COMPARISONS: Readonly<Record<FilterComparison['operator'], (a: number, b: number) => boolean>> = {
   '==': (a, b) => a === b,
   '!=': (a, b) => a !== b,
   '<': (a, b) => a < b,
@@ -34,7 +35,7 @@ const COMPARISONS: Readonly<Record<SieveComparison['operator'], (a: number, b: n
 const bits = new Int32Array(1);
 const float = new Float32Array(bits.buffer);
 
-const READINGS: Readonly<Record<SieveComparison['as'], (word: number) => number>> = {
+const READINGS: Readonly<Record<FilterComparison['as'], (word: number) => number>> = {
   signed: (word) => word | 0,
   unsigned: (word) => word >>> 0,
   float(word): number {
@@ -43,23 +44,32 @@ const READINGS: Readonly<Record<SieveComparison['as'], (word: number) => number>
   },
 };
 
-/** Whether a sieve applies to the wave, and each of the lanes that are on fails a test. */
-export function siftsOut({ kernel, scalars, tests }: Sieve, arena: Arena, wave: number, launch: Launch): boolean {
-  const { words } = arena;
-  const at = wave >> 2;
+/** Whether a filter applies to the wave, and each of the lanes that are on fails a test. */
+export function rejectsWave(
+  { kernel, scalars, tests }: LaneFilter,
+  arena: Arena,
+  wave: WaveRef,
+  launch: Launch,
+): boolean {
+  const { records } = arena;
   if (kernel !== launch.dispatch.entryAddress) return false;
-  if (scalars.some(([index, value]) => words[at + index] >>> 0 !== value)) return false;
+  if (scalars.some(([index, value]) => records.scalar(wave, index) >>> 0 !== value)) return false;
   const mayPass = laneTest(tests, arena, wave, launch);
   let anyIsOn = false;
   for (let lane = 0; lane < launch.waveSize; lane++) {
-    if (((words[at + Scalar.execLo + (lane >> 5)] >>> lane) & 1) === 0) continue;
+    if (((records.scalar(wave, Scalar.execLo + (lane >> 5)) >>> lane) & 1) === 0) continue;
     if (mayPass(lane)) return false;
     anyIsOn = true;
   }
   return anyIsOn;
 }
 
-function laneTest(tests: readonly SieveTest[], arena: Arena, wave: number, launch: Launch): (lane: number) => boolean {
+function laneTest(
+  tests: readonly FilterTest[],
+  arena: Arena,
+  wave: WaveRef,
+  launch: Launch,
+): (lane: number) => boolean {
   const checks = tests.map((test): ((lane: number) => boolean) => {
     if ('anyOf' in test) {
       const choices = test.anyOf.map((choice) => laneTest(choice, arena, wave, launch));
@@ -75,11 +85,10 @@ function laneTest(tests: readonly SieveTest[], arena: Arena, wave: number, launc
   return (lane) => checks.every((check) => check(lane));
 }
 
-function laneValue(term: SieveTerm, arena: Arena, wave: number, launch: Launch): LaneValue {
-  const { words } = arena;
-  const at = wave >> 2;
+function laneValue(term: FilterTerm, arena: Arena, wave: WaveRef, launch: Launch): LaneValue {
+  const { words, records } = arena;
   const size = launch.waveSize;
-  const groupId = (axis: number): number => words[(words[at + WaveRecord.group] >> 2) + GroupRecord.id + axis] >>> 0;
+  const groupId = (): Vector3 => records.groupId(records.groupOf(wave));
   const uniform =
     (value: number): LaneValue =>
     () =>
@@ -113,20 +122,20 @@ function laneValue(term: SieveTerm, arena: Arena, wave: number, launch: Launch):
     case 'constant':
       return uniform(value);
     case 'scalar':
-      return uniform(words[at + value]);
+      return uniform(records.scalar(wave, value));
     case 'vector':
-      return row(at + (WaveField.vectors >> 2) + value * size);
+      return row(rowOf(wave, size, value));
     case 'private': {
       const offsets = privateOffsets(words, wave, 0, value, 4);
       return offsets ? row(offsets[0] >> 2) : uniform(Number.NaN);
     }
     case 'blockIdx':
-      return uniform(groupId(value));
+      return uniform(groupId()[value]);
     case 'blockDim':
       return uniform(launch.dispatch.groupSize[value]);
     case 'threadIdx': {
-      const extent = groupExtent(launch.dispatch, mapAxes(groupId));
-      const first = words[at + WaveRecord.indexInGroup] * size;
+      const extent = groupExtent(launch.dispatch, groupId());
+      const first = records.indexInGroup(wave) * size;
       return (lane) => workItemAt(extent, first + lane)[value];
     }
     case 'lane':

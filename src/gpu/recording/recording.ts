@@ -1,31 +1,20 @@
 /** The main thread's part in a recording: it begins and ends it, and adds the changes that it makes itself. */
-import type { AddressRange } from '../common/ranges.js';
-import { PAGE_LIMITS, PAGE_SHIFT } from '../jit/layout.js';
-import { HostPage } from '../jit/tape.js';
-import { type Arena, reserveMemory } from './arena.js';
-import type { Allocation, DeviceOptions } from './contract.js';
-import type { DispatchTable } from './dispatch-table.js';
-import { type ArenaMemory, pagesOf } from './global-memory.js';
-import { RecordingField } from './host-interface.js';
-import { dataInFile } from './libc.js';
-import { closePageMap, openPageMap } from './page-map.js';
-import type { Change, Piece, RecordingSettings } from './recorded.js';
-import { Recorder } from './recorder.js';
-import { QueueRecord } from './records.js';
-import { ReelReader } from './reels.js';
-import type { WaveScene } from './wave-view.js';
 
-export interface RecordedDevice {
-  readonly options: DeviceOptions;
-  readonly arena: Arena;
-  readonly memory: ArenaMemory;
-  readonly running: DispatchTable;
-  /** What the views of its waves look at. */
-  readonly stage: { scene: WaveScene };
-  whilePaused<T>(action: () => T): T;
-  /** Hands the worker its settings, or ends the recording. */
-  setRecording(settings: RecordingSettings | undefined): void;
-}
+import { type OffsetRange, offsetRange } from '../../common/addresses.js';
+import { dataInFile } from '../../common/libc.js';
+import type { AddressRange } from '../../common/ranges.js';
+import { UserError } from '../../common/user-error.js';
+import { HostPage } from '../../jit/tape.js';
+import { limitsOf, pagesOf } from '../allocations.js';
+import { reserveMemory } from '../arena.js';
+import { VirtualDevice } from '../device.js';
+import { RecordingField } from '../host-interface.js';
+import type { Allocation, Change, Device } from '../model.js';
+import type { Piece } from './format.js';
+import type { RecordingHooks } from './hooks.js';
+import { closePageMap, openPageMap } from './page-map.js';
+import { PieceReader } from './piece-buffers.js';
+import { Recorder } from './recorder.js';
 
 /** The program's page map is read in parts of this size. */
 const REGION_BYTES = 1 << 23;
@@ -34,33 +23,30 @@ function isHostWritable({ kind }: Allocation): boolean {
   return kind === 'host' || kind === 'system';
 }
 
-export function limitsOf({ start, end }: AddressRange): AddressRange {
-  return { start: PAGE_LIMITS + 4 * (start >>> PAGE_SHIFT), end: PAGE_LIMITS + 4 * (end >>> PAGE_SHIFT) };
+export function canRecord(device: Device): boolean {
+  return device instanceof VirtualDevice;
 }
 
-export class Recording {
-  /** Of the worker's pieces. */
-  readonly reader: ReelReader;
+/** A recording needs one worker and no instrument. The device's memory outlasts its `close` until this is stopped. */
+export class Recording implements RecordingHooks {
+  readonly device: VirtualDevice;
+  /** It reads the worker's pieces. */
+  private readonly reader: PieceReader;
   private readonly recorder: Recorder;
   private readonly pageMap: number | undefined;
-  /** The starts of those that have held an allocation. */
+  /** These are the starts of the regions that have held an allocation. */
   private readonly regions = new Set<number>();
 
-  /** Needs a paused device. A lone kernel has no `pid`. */
-  constructor(
-    readonly device: RecordedDevice,
-    onPiece: (piece: Piece) => void,
-    pid?: number,
-  ) {
+  /** The device must be paused. A lone kernel has no `pid`. */
+  constructor(device: Device, onPiece: (piece: Piece) => void, pid?: number) {
+    if (!(device instanceof VirtualDevice)) throw new Error('Only a live device can be recorded');
+    if (device.borrowed) throw new UserError('A process that was attached to cannot be recorded. Start it with "run".');
+    this.device = device;
     const { arena, memory, running } = device;
-    const pools = running.all().map(({ record, launch }) => {
-      const start = arena.words[record + QueueRecord.poolStart];
-      return { start, end: start + arena.words[record + QueueRecord.slotsTouched] * launch.slotBytes };
-    });
     const settings = { fd: memory.fd, shadow: reserveMemory(), hostRanges: [] };
     this.pageMap = pid === undefined ? undefined : openPageMap(pid);
-    arena.moveStorageToFile(memory.fd, pools);
-    this.reader = new ReelReader(onPiece);
+    arena.moveStorageToFile(memory.fd, running.storageInUse());
+    this.reader = new PieceReader(onPiece);
     const deliver = (piece: Piece): void => {
       this.reader.collect();
       onPiece(piece);
@@ -76,9 +62,14 @@ export class Recording {
     arena.recorder = this.recorder;
     arena.writeLong(RecordingField.isOn, 1);
     this.publishRanges();
+    memory.recording = this;
   }
 
-  /** For once the loader has written it. */
+  collect(buffer: SharedArrayBuffer): void {
+    this.reader.collect(buffer);
+  }
+
+  /** Call this once the loader has written the code. */
   noteCode({ start, end }: AddressRange, isRuntime: boolean): void {
     const { arena, memory } = this.device;
     const image = memory.allocationAt(start);
@@ -99,7 +90,6 @@ export class Recording {
     this.reader.collect();
   }
 
-  /** The ranges of a change's `written` are saved here, and the action has to save whatever else it writes. */
   change<T>(change: Change, action: () => T): T {
     const { recorder } = this;
     const written = 'written' in change ? change.written : [];
@@ -114,7 +104,7 @@ export class Recording {
     });
   }
 
-  /** The loader writes code without a word, so all of its pages count as changed. */
+  /** The loader does not announce its writes, so all of its pages count as changed. */
   allocating(allocation: Allocation, action: () => void): void {
     const { recorder } = this;
     const pages = pagesOf(allocation);
@@ -155,7 +145,7 @@ export class Recording {
   }
 
   /** Returns whether any is new. */
-  private addRegions({ start, end }: AddressRange): boolean {
+  private addRegions({ start, end }: OffsetRange): boolean {
     const known = this.regions.size;
     for (let at = start - (start % REGION_BYTES); at < end; at += REGION_BYTES) this.regions.add(at);
     return this.regions.size > known;
@@ -167,7 +157,7 @@ export class Recording {
       .inventory()
       .allocations.filter(({ kind }) => kind === 'host')
       .map(pagesOf);
-    const regions = [...this.regions].map((start) => ({ start, end: start + REGION_BYTES }));
+    const regions = [...this.regions].map((start) => offsetRange(start, start + REGION_BYTES));
     const program = pageMap === undefined ? undefined : { pageMap, regions };
     this.recorder.settings = { ...this.recorder.settings, hostRanges, program };
     this.device.setRecording(this.recorder.settings);

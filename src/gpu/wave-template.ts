@@ -1,10 +1,11 @@
 /** Where a thread keeps the image of a new wave, and the generated code that copies it into a work-group's slot. */
+import { type ArenaOffset, plus, type WaveRef } from '../common/addresses.js';
 import { SCALAR_STATE_END } from '../isa/ir/state.js';
 import { Scalar } from '../isa/registers.js';
 import { Assembler, ValueType } from '../jit/assembler.js';
 import { WaveField } from '../jit/layout.js';
 import { i32, v128 } from '../jit/opcodes.js';
-import { LAUNCH_PAD_BYTES, LAUNCH_PADS, WaveRecord } from './records.js';
+import { WAVE_TEMPLATE_BYTES, WAVE_TEMPLATES, WaveRecord } from './records.js';
 
 const VECTOR_BYTES = 16;
 
@@ -22,23 +23,23 @@ const COPIED = [
 ] as const;
 
 /** After the first wave's record come the first vector registers of every wave, wave after wave. */
-export const PAD_ROWS = WaveField.resolved;
+export const TEMPLATE_ROWS = WaveField.resolved;
 
-type CopyWaves = (pad: number, firstWave: number, count: number, waveBytes: number, rowBytes: number) => void;
+type CopyWaves = (template: ArenaOffset, first: WaveRef, count: number, waveBytes: number, rowBytes: number) => void;
 
 function buildCopyWaves(): Assembler {
   const code = new Assembler({ parameters: Array.from({ length: 5 }, () => ValueType.i32), results: [] }, 'copyWaves');
-  const [PAD, WAVE, COUNT, WAVE_BYTES, ROW_BYTES] = [0, 1, 2, 3, 4];
+  const [TEMPLATE, WAVE, COUNT, WAVE_BYTES, ROW_BYTES] = [0, 1, 2, 3, 4];
   const [index, rows, done] = [0, 1, 2].map(() => code.local(ValueType.i32));
   const addTo = (field: number, pushStep: () => void): void => {
-    code.get(WAVE).get(PAD).memory(i32.load, field).get(index);
+    code.get(WAVE).get(TEMPLATE).memory(i32.load, field).get(index);
     pushStep();
     code.op(i32.mul).op(i32.add).memory(i32.store, field);
   };
-  code.get(PAD).set(rows).loop((nextWave) => {
+  code.get(TEMPLATE).set(rows).loop((nextWave) => {
     for (const [start, end] of COPIED) {
       for (let at = start; at < end; at += VECTOR_BYTES) {
-        code.get(WAVE).get(PAD).memory(v128.load, at).memory(v128.store, at);
+        code.get(WAVE).get(TEMPLATE).memory(v128.load, at).memory(v128.store, at);
       }
     }
     for (const field of [WaveRecord.id, WaveRecord.indexInGroup]) addTo(field * 4, () => code.i32(1));
@@ -47,7 +48,7 @@ function buildCopyWaves(): Assembler {
 
     code.i32(0).set(done).loop((again) => {
       for (let at = 0; at < 128; at += VECTOR_BYTES) {
-        code.get(WAVE).get(done).op(i32.add).get(rows).memory(v128.load, PAD_ROWS + at);
+        code.get(WAVE).get(done).op(i32.add).get(rows).memory(v128.load, TEMPLATE_ROWS + at);
         code.memory(v128.store, WaveField.vectors + at);
       }
       code.get(rows).i32(128).op(i32.add).set(rows);
@@ -59,15 +60,15 @@ function buildCopyWaves(): Assembler {
   return code;
 }
 
-export class LaunchPad {
-  readonly address: number;
+export class WaveTemplate {
+  readonly offset: ArenaOffset;
   /** Whatever wrote the record, and a name for what the rows hold. */
   recordOwner: object | undefined;
   rowsKey = '';
   readonly copyWaves: CopyWaves;
 
   constructor(memory: WebAssembly.Memory, thread: number) {
-    this.address = LAUNCH_PADS + thread * LAUNCH_PAD_BYTES;
+    this.offset = plus(WAVE_TEMPLATES, thread * WAVE_TEMPLATE_BYTES);
     this.copyWaves = buildCopyWaves().link(memory).call as CopyWaves;
   }
 }

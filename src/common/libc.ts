@@ -1,6 +1,7 @@
 /** The system calls that Node lacks. */
+
 import koffi from 'koffi';
-import type { AddressRange } from '../common/ranges.js';
+import { type OffsetRange, offsetRange } from './addresses.js';
 
 const libc = koffi.load('libc.so.6');
 
@@ -42,15 +43,15 @@ export function mapFileOver(address: number, length: number, fd: number, offset:
   }
 }
 
-/** The parts of a range of a sparse file that are no holes. */
-export function dataInFile(fd: number, { start, end }: AddressRange): AddressRange[] {
-  const parts: AddressRange[] = [];
-  for (let at = start; at < end; ) {
+/** Returns the parts of a range of the arena's sparse file that are not holes. */
+export function dataInFile(fd: number, { start, end }: OffsetRange): OffsetRange[] {
+  const parts: OffsetRange[] = [];
+  for (let at: number = start; at < end; ) {
     const data = Number(lseek(fd, at, SEEK_DATA));
     if (data < 0 && koffi.errno() !== koffi.os.errno.ENXIO) throw new Error(`lseek failed with errno ${koffi.errno()}`);
     if (data < 0 || data >= end) break;
     at = Math.min(Number(lseek(fd, data, SEEK_HOLE)), end);
-    parts.push({ start: data, end: at });
+    parts.push(offsetRange(data, at));
   }
   return parts;
 }

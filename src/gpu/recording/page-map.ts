@@ -1,8 +1,8 @@
 /** Linux tells which pages a process has touched, and only in those can it have stored anything. */
+
 import { closeSync, openSync, readSync } from 'node:fs';
-import type { AddressRange } from '../common/ranges.js';
-import { PAGE_SHIFT } from '../jit/layout.js';
-import { ARENA_ADDRESS } from './host-interface.js';
+import { type ArenaOffset, type OffsetRange, plus, toAddress } from '../../common/addresses.js';
+import { PAGE_BYTES, PAGE_SHIFT } from '../../jit/layout.js';
 
 const NO_FILE = -1;
 const ENTRY_BYTES = 8;
@@ -21,15 +21,15 @@ export function closePageMap(fd: number): void {
 }
 
 /** The arena offsets of the touched pages in a range. Without a map, as after the process has ended, that is all of them. */
-export function touchedPages(fd: number, { start, end }: AddressRange): number[] {
+export function touchedPages(fd: number, { start, end }: OffsetRange): ArenaOffset[] {
   const count = (end - start) >>> PAGE_SHIFT;
   const entries = new Int32Array(2 * count);
-  const position = ((ARENA_ADDRESS + start) / 2 ** PAGE_SHIFT) * ENTRY_BYTES;
+  const position = (toAddress(start) / PAGE_BYTES) * ENTRY_BYTES;
   const isKnown = fd !== NO_FILE && readSync(fd, entries, 0, entries.byteLength, position) === entries.byteLength;
-  const pages: number[] = [];
+  const pages: ArenaOffset[] = [];
   // The top bit of an entry says that the page is present.
   for (let page = 0; page < count; page++) {
-    if (!isKnown || entries[2 * page + 1] < 0) pages.push(start + page * 2 ** PAGE_SHIFT);
+    if (!isKnown || entries[2 * page + 1] < 0) pages.push(plus(start, page * PAGE_BYTES));
   }
   return pages;
 }

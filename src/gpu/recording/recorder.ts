@@ -1,22 +1,45 @@
 /**
  * Writes the recording. Its state is in the arena, so that the main thread can add to it while the worker is parked.
- * Whatever is about to write to the device has to save the place first.
  */
-import { type AddressRange, alignUp, contains } from '../common/ranges.js';
-import { FIRST_TEMPORARY_ROW } from '../isa/ir/state.js';
-import { FIRST_ACCUMULATOR } from '../isa/registers.js';
-import { WaveField } from '../jit/layout.js';
-import { BLOCK_BYTES, BLOCK_SHIFT, BlockFlag, HostPage, TAPE_LIMITS, Tape, TapeArea, TapeField } from '../jit/tape.js';
-import type { Arena } from './arena.js';
-import type { Dispatch } from './contract.js';
-import { GridInfo } from './hip-workarounds.js';
-import { ARENA_ADDRESS, HOST_VISIBLE, QueueField } from './host-interface.js';
+
+import {
+  type ArenaOffset,
+  type DeviceAddress,
+  type GroupRef,
+  type OffsetRange,
+  offsetOfWord,
+  offsetRange,
+  plus,
+  rangeAt,
+  storedOffset,
+  toOffset,
+  type WaveRef,
+  type WordIndex,
+} from '../../common/addresses.js';
+import { copyBytes } from '../../common/libc.js';
+import { type AddressRange, alignUp, contains } from '../../common/ranges.js';
+import { FIRST_TEMPORARY_ROW } from '../../isa/ir/state.js';
+import { FIRST_ACCUMULATOR } from '../../isa/registers.js';
+import { WaveField } from '../../jit/layout.js';
+import {
+  BLOCK_BYTES,
+  BLOCK_SHIFT,
+  BlockFlag,
+  HostPage,
+  TAPE_LIMITS,
+  Tape,
+  TapeArea,
+  TapeField,
+} from '../../jit/tape.js';
+import type { Arena } from '../arena.js';
+import { GridInfo, HOST_VISIBLE, PACKET_BYTES, QueueField } from '../host-interface.js';
+import { type Launch, waveIn } from '../launch.js';
+import type { Change, Dispatch } from '../model.js';
+import { GroupRecord, QueueRecord, WaveRecord } from '../records.js';
+import { eachRun, type Piece, type RecordingSettings, Turn } from './format.js';
+import type { RecorderHooks } from './hooks.js';
 import { flagsOf, HostShadow } from './host-shadow.js';
-import { type Launch, PACKET_BYTES } from './launch.js';
-import { copyBytes } from './libc.js';
-import { type Change, eachRun, type Piece, type RecordingSettings, Turn } from './recorded.js';
-import { GroupRecord, QueueRecord, WaveRecord } from './records.js';
-import { type ReelListener, ReelWriter } from './reels.js';
+import { type PieceListener, PieceWriter } from './piece-buffers.js';
 
 /**
  * A step back replays up to one run, which takes a few milliseconds at the first length. A run goes on towards the
@@ -43,25 +66,24 @@ const [HAS_RUN, ASSIGNED_START, ASSIGNED_END] = [1, 2, 3].map((word) => IN_CALL 
 
 const CALL: Change = { kind: 'debugger', written: [] };
 
-export class Recorder {
+export class Recorder implements RecorderHooks {
   readonly tape: Tape;
   readonly shadow: HostShadow;
-  /** For a place that is about to be written by generated code, or that the host cannot write. */
-  readonly saveBlocks: (offset: number, length: number) => void;
+  readonly saveBlocks: RecorderHooks['saveBlocks'];
 
   private readonly words: Int32Array;
-  private readonly reel: ReelWriter;
+  private readonly buffer: PieceWriter;
   /** The memory that the change in progress writes. */
-  private written: AddressRange[] = [];
+  private written: OffsetRange[] = [];
   /** By their starts. They are large and always changing, and only the arguments of each dispatch matter. */
   private readonly kernargPools = new Set<number>();
 
   constructor(
     private readonly arena: Arena,
     public settings: RecordingSettings,
-    listener: ReelListener,
+    listener: PieceListener,
   ) {
-    this.reel = new ReelWriter(listener);
+    this.buffer = new PieceWriter(listener);
     this.words = arena.words;
     this.tape = new Tape(arena.memory, false, () => this.emit());
     this.shadow = new HostShadow(arena, settings);
@@ -74,7 +96,7 @@ export class Recorder {
     this.rewindCursors();
   }
 
-  beforeRun(wave: number, launchOf: (wave: number) => Launch): void {
+  beforeRun(wave: WaveRef, launchOf: (wave: WaveRef) => Launch): void {
     const { words } = this;
     const instructions = words[INSTRUCTIONS];
     const isLong = instructions >= RUN_INSTRUCTIONS.usual && 2 * instructions >= words[WAVE_BYTES];
@@ -82,7 +104,7 @@ export class Recorder {
     if (!this.isSaved(wave)) this.saveWave(wave, launchOf(wave));
   }
 
-  afterRun(wave: number, instructions: number): void {
+  afterRun(wave: WaveRef, instructions: number): void {
     const { words } = this;
     if (instructions === 0 || words[IN_CALL] !== 0) return;
     const pc = words[(wave + WaveField.pc) >> 2];
@@ -98,7 +120,7 @@ export class Recorder {
   }
 
   noteClock(time: number): void {
-    this.arena.writeLong(this.words[VALUES], time);
+    this.arena.writeLong(storedOffset(this.words[VALUES]), time);
     this.words[VALUES] += 8;
     this.makeRoom();
   }
@@ -107,17 +129,17 @@ export class Recorder {
    * Before a group's waves are set up. The rows that only generated code uses hold nothing of this dispatch's, but an
    * earlier one may have had its variables there.
    */
-  groupStarting(slot: number, launch: Launch): void {
+  groupStarting(slot: GroupRef, launch: Launch): void {
     const { words } = this;
     const group = slot >> 2;
     for (let index = 0; index < words[group + GroupRecord.waveCount]; index++) {
-      const wave = slot + launch.firstWaveOffset + index * launch.waveBytes;
+      const wave = waveIn(slot, launch, index);
       if (this.isSaved(wave)) continue;
       const hidden = WaveField.vectors + FIRST_TEMPORARY_ROW * launch.waveSize * 4;
       const stack = Math.min(launch.dispatch.stackBytes, FRESH_PRIVATE_BYTES) * launch.waveSize;
-      this.saveBlocks(wave + hidden, launch.callStackOffset - hidden);
-      if (stack > 0) this.saveBlocks(wave + launch.privateOffset, stack);
-      this.saveWave(wave, launch, words[group + GroupRecord.queue], slot);
+      this.saveBlocks(plus(wave, hidden), launch.callStackOffset - hidden);
+      if (stack > 0) this.saveBlocks(plus(wave, launch.privateOffset), stack);
+      this.saveWave(wave, launch, slot);
     }
     const id = group + GroupRecord.id;
     this.addTurn(slot, words[group + GroupRecord.pendingWaveId], 0, words[group + GroupRecord.queue]);
@@ -125,7 +147,6 @@ export class Recorder {
     this.makeRoom();
   }
 
-  /** Records what `action` does as an epoch of its own. The action has to `save` what it writes. */
   change<T>(change: Change, action: () => T): T {
     if (change.kind === 'debugger' && this.words[IN_CALL] !== 0) return action();
     this.endEpoch();
@@ -138,31 +159,30 @@ export class Recorder {
     }
   }
 
-  save(range: AddressRange): void {
+  save(range: OffsetRange): void {
     this.written.push(range);
-    for (let at = range.start; at < range.end; at += STRIDE_BYTES) {
+    for (let at = range.start; at < range.end; at = plus(at, STRIDE_BYTES)) {
       this.saveBlocks(at, Math.min(STRIDE_BYTES, range.end - at));
       this.makeRoom();
     }
   }
 
-  /** For a range of the program's addresses, which may lie outside the arena. */
   saveGlobal({ start, end }: AddressRange): void {
     const offset = this.arena.offsetOf(start, end - start);
-    if (offset !== undefined) this.save({ start: offset, end: offset + end - start });
+    if (offset !== undefined) this.save(rangeAt(offset, end - start));
   }
 
   /**
    * Makes a change of what the host has stored straight to device memory, as a GPU with a large BAR lets it. From then
    * on, such an allocation is recorded as pinned memory is. Without `ranges`, which are of whole pages, it looks everywhere.
    */
-  noticeDeviceStores(ranges?: readonly AddressRange[]): void {
+  noticeDeviceStores(ranges?: readonly OffsetRange[]): void {
     const { shadow, words } = this;
     const { program } = this.settings;
     if (!program) return;
     this.endEpoch();
     const stores = (ranges ?? program.regions).flatMap((range) => shadow.deviceStores(program.pageMap, range));
-    const isUnexpected = ({ start }: AddressRange): boolean => shadow.flagAt(start) === HostPage.never;
+    const isUnexpected = ({ start }: OffsetRange): boolean => shadow.flagAt(start) === HostPage.never;
     const isLate = words[HAS_RUN] !== 0 && stores.some(isUnexpected);
     if (!ranges) words[HAS_RUN] = 0;
     if (stores.length === 0) return;
@@ -175,7 +195,7 @@ export class Recorder {
   }
 
   /** Within a change, so that a replay finds the flags as they were. */
-  setFlags(pages: AddressRange, flag: number): void {
+  setFlags(pages: OffsetRange, flag: number): void {
     this.save(flagsOf(pages));
     this.shadow.setFlags(pages, flag);
   }
@@ -186,16 +206,16 @@ export class Recorder {
     if (offset !== undefined) this.words.set([offset, offset + end - start], ASSIGNED_START);
   }
 
-  saveQueue(record: number): void {
-    this.saveBlocks(record * 4, QueueRecord.ring * 4);
+  saveQueue(record: WordIndex): void {
+    this.saveBlocks(offsetOfWord(record), QueueRecord.ring * 4);
   }
 
   /** Within a change: takes in what the host has stored in these ranges. */
-  saveHostStores(ranges: readonly AddressRange[]): void {
+  saveHostStores(ranges: readonly OffsetRange[]): void {
     for (const range of ranges) for (const changed of this.shadow.differences(range)) this.save(changed);
   }
 
-  dispatchStarting(record: number, dispatch: Dispatch, start: () => void): void {
+  dispatchStarting(record: WordIndex, dispatch: Dispatch, start: () => void): void {
     this.noticeDeviceStores();
     this.change({ kind: 'start', dispatchId: dispatch.id, kernel: dispatch.entryAddress }, () => {
       this.saveQueue(record);
@@ -204,7 +224,7 @@ export class Recorder {
     });
   }
 
-  dispatchEnding(record: number, dispatch: Dispatch, end: () => void): void {
+  dispatchEnding(record: WordIndex, dispatch: Dispatch, end: () => void): void {
     this.noticeDeviceStores();
     this.change({ kind: 'end', dispatchId: dispatch.id, kernel: dispatch.entryAddress }, () => {
       this.saveQueue(record);
@@ -212,13 +232,14 @@ export class Recorder {
     });
   }
 
-  private rangesThatMatterTo({ kernargAddress, packetAddress, queueAddress }: Dispatch): AddressRange[] {
-    const around = (address: number, bytes: number): AddressRange => ({
-      start: Math.floor((address - ARENA_ADDRESS) / BLOCK_BYTES) * BLOCK_BYTES,
-      end: Math.min(alignUp(address - ARENA_ADDRESS + bytes, BLOCK_BYTES), this.arena.limitAt(address)),
-    });
+  private rangesThatMatterTo({ kernargAddress, packetAddress, queueAddress }: Dispatch): OffsetRange[] {
+    const around = (address: DeviceAddress, bytes: number): OffsetRange =>
+      offsetRange(
+        Math.floor(toOffset(address) / BLOCK_BYTES) * BLOCK_BYTES,
+        Math.min(alignUp(toOffset(address) + bytes, BLOCK_BYTES), this.arena.limitAt(address)),
+      );
     const { hostRanges } = this.settings;
-    const pool = hostRanges.find((range) => contains(range, kernargAddress - ARENA_ADDRESS));
+    const pool = hostRanges.find((range) => contains(range, toOffset(kernargAddress)));
     if (pool) this.kernargPools.add(pool.start);
     for (const start of this.kernargPools) {
       if (!hostRanges.some((range) => range.start === start)) this.kernargPools.delete(start);
@@ -253,10 +274,9 @@ export class Recorder {
   /** Brings the shadow up to date with all that the open epoch has written. */
   private followDevice(): void {
     const { words, shadow } = this;
-    const [start, end] = [words[ASSIGNED_START] >>> 0, words[ASSIGNED_END] >>> 0];
-    shadow.follow({ start, end });
+    shadow.follow({ start: storedOffset(words[ASSIGNED_START]), end: storedOffset(words[ASSIGNED_END]) });
     words.fill(0, ASSIGNED_START, ASSIGNED_END + 1);
-    eachRun(this.savedBlocks(), (at, length) => shadow.follow({ start: at, end: at + length }));
+    eachRun(this.savedBlocks(), (at, length) => shadow.follow(rangeAt(at, length)));
   }
 
   /** Those of earlier pieces may have been written again since, and only their stamps are left. */
@@ -275,7 +295,7 @@ export class Recorder {
     return blocks;
   }
 
-  private isSaved(offset: number): boolean {
+  private isSaved(offset: ArenaOffset): boolean {
     const block = offset >>> BLOCK_SHIFT;
     return (this.arena.bytes[TapeArea.stamps + (block >>> 3)] & (1 << (block & 7))) !== 0;
   }
@@ -287,19 +307,21 @@ export class Recorder {
 
   /** Generated code saves the scratch and the calls as it comes to them. */
   saveWave(
-    wave: number,
+    wave: WaveRef,
     { registerCounts, waveSize, firstWaveOffset }: Launch,
-    queue?: number,
-    slot = this.words[(wave >> 2) + WaveRecord.group],
+    slot = this.arena.records.groupOf(wave),
   ): void {
     const { words } = this;
     const before = words[IMAGES];
     const rowBytes = waveSize * 4;
-    this.saveQueue(queue ?? words[(slot >> 2) + GroupRecord.queue]);
+    this.saveQueue(this.arena.records.queueOf(slot));
     this.saveBlocks(slot, firstWaveOffset);
     this.saveBlocks(wave, WaveField.vectors + registerCounts.vector * rowBytes);
     if (registerCounts.accumulator > 0) {
-      this.saveBlocks(wave + WaveField.vectors + FIRST_ACCUMULATOR * rowBytes, registerCounts.accumulator * rowBytes);
+      this.saveBlocks(
+        plus(wave, WaveField.vectors + FIRST_ACCUMULATOR * rowBytes),
+        registerCounts.accumulator * rowBytes,
+      );
     }
     words[WAVE_BYTES] += words[IMAGES] - before;
     this.makeRoom();
@@ -353,14 +375,14 @@ export class Recorder {
       values: words[VALUES] - TapeArea.values,
       images: ownImages.length + hostBytes,
     };
-    this.reel.add(sizes, ends, ({ blocks, turns, values, images }) => {
+    this.buffer.add(sizes, ends, ({ blocks, turns, values, images }) => {
       blocks.set(listed);
       turns.set(words.subarray(TapeArea.turns >> 2, words[TURNS] >> 2));
       copyBytes(values, bytes.subarray(TapeArea.values, words[VALUES]));
       copyBytes(images, ownImages);
       let at = ownImages.length;
       eachRun(onHost, (start, length, flags) => {
-        const range = { start, end: start + length };
+        const range = rangeAt(start, length);
         if (!(flags & BlockFlag.zero)) {
           copyBytes(images, shadow.view(range), at);
           at += length;

@@ -1,0 +1,261 @@
+/**
+ * A private copy of a recorded device, which a replay moves through time. It maps the device's file copy-on-write, so it
+ * starts as the present and costs only what differs. It has no scheduler: its owner says which wave executes.
+ */
+
+import {
+  type GroupRef,
+  type OffsetRange,
+  offsetOfWord,
+  storedOffset,
+  toAddress,
+  toOffset,
+  toWord,
+  type WaveRef,
+  type WordIndex,
+} from '../../common/addresses.js';
+import { discardPrivatePages, mapFileOver } from '../../common/libc.js';
+import { contains } from '../../common/ranges.js';
+import { BLOCK_BYTES, BlockFlag, Tape, TapeArea, TapeField } from '../../jit/tape.js';
+import { limitsOf, pagesOf, surroundingsOf } from '../allocations.js';
+import { Arena, reserveMemory } from '../arena.js';
+import type { VirtualDevice } from '../device.js';
+import { DispatchTable } from '../dispatch-table.js';
+import { HOST_VISIBLE } from '../host-interface.js';
+import { waveIn } from '../launch.js';
+import type { PlacedWatch, Settings } from '../messages.js';
+import type { Allocation, Dispatch, GlobalMemory, Watch } from '../model.js';
+import { Control, GROUP_STORAGE, GroupRecord, QueueRecord, queueRecord } from '../records.js';
+import { placeWatch, publishWatchBounds } from '../watches.js';
+import { WaveExecutor } from '../wave-executor.js';
+import { type DeviceState, WaveView } from '../wave-view.js';
+import { eachRun, type Images, Turn } from './format.js';
+import { flagsOf } from './host-shadow.js';
+import type { Recording } from './recording.js';
+
+const MAPPED = { start: GROUP_STORAGE.start, bytes: HOST_VISIBLE.end - GROUP_STORAGE.start };
+
+export interface ReplicaOwner {
+  /** A wave has read the last of the values that were loaded. The owner loads more, or throws. */
+  loadNextValues(): void;
+  /** The debugger has tried to change the past. */
+  refuseWrite(): never;
+}
+
+export class Replica implements DeviceState {
+  readonly arena = new Arena(reserveMemory());
+  readonly records = this.arena.records;
+  readonly executor: WaveExecutor;
+  readonly memory: GlobalMemory;
+  readonly allocations = new Set<Allocation>();
+  /** This is set when code is loaded or unloaded, and is for the owner to clear. */
+  hasCodeChanged = false;
+
+  private readonly device: VirtualDevice;
+  private readonly running: DispatchTable;
+  private readonly settings: { -readonly [Key in 'watches' | 'filters']: Settings[Key] } = {
+    watches: [],
+    filters: new Map(),
+  };
+  private readonly views = new Map<WaveRef, WaveView>();
+  private loadedValues: Uint8Array | undefined;
+
+  constructor(
+    { device }: Recording,
+    private readonly owner: ReplicaOwner,
+  ) {
+    const { arena } = this;
+    mapFileOver(arena.base + MAPPED.start, MAPPED.bytes, device.memory.fd, MAPPED.start, true);
+    this.device = device;
+    this.running = new DispatchTable(arena, device.options, 0);
+    this.memory = this.pastMemory();
+    this.executor = new WaveExecutor(arena, this.running, {
+      worker: 0,
+      target: device.target,
+      debuggable: true,
+      preemptive: false,
+      // What came from the host's own memory is on the tape, and what went there is not to go again.
+      link: {
+        settings: this.settings,
+        receiveMessages: () => {},
+        tell: () => {},
+        readHost: (_, length) => new Uint8Array(length),
+        writeHost: () => {},
+      },
+      // A wave that ran there was in code, so the end of the allocation is bound enough.
+      codeAt: (pc) =>
+        arena.offsetOf(pc, 4) === undefined ? undefined : arena.codeView(pc, toAddress(arena.limitAt(pc))),
+      readClock: () => this.readClock(),
+    });
+    this.executor.setTape(new Tape(arena.memory, true, () => owner.loadNextValues()));
+  }
+
+  /** Makes the views of all of the device's waves show this replica, or the present again. */
+  show(isShown: boolean): void {
+    this.device.shown.state = isShown ? this : this.device;
+  }
+
+  setPlan(): void {}
+
+  changing(): void {
+    this.owner.refuseWrite();
+  }
+
+  /** Becomes a copy of the present, once it has been released. The device must be paused. */
+  copyPresent(): void {
+    const { arena, device } = this;
+    const copy = ({ start, end }: OffsetRange): void => arena.bytes.set(device.arena.bytes.subarray(start, end), start);
+    const now = new Set(device.memory.inventory().allocations);
+    for (const allocation of [...this.allocations]) if (!now.has(allocation)) this.setAllocated(allocation, false);
+    for (const allocation of now) {
+      pageTablesOf(allocation).forEach(copy);
+      if (!this.allocations.has(allocation)) this.setAllocated(allocation, true);
+    }
+    const queueCount = device.arena.words[Control.queueCount];
+    arena.words[Control.queueCount] = queueCount;
+    copy({ start: offsetOfWord(queueRecord(0)), end: offsetOfWord(queueRecord(queueCount)) });
+  }
+
+  /** Gives back the memory in which it differs from the present. */
+  release(): void {
+    discardPrivatePages(this.arena.base + MAPPED.start, MAPPED.bytes);
+  }
+
+  setAllocated(allocation: Allocation, isAllocated: boolean): void {
+    if (isAllocated) this.allocations.add(allocation);
+    else this.allocations.delete(allocation);
+    if (!isAllocated) for (const { start, end } of pageTablesOf(allocation)) this.arena.bytes.fill(0, start, end);
+    if (allocation.kind !== 'code') return;
+    this.executor.engine.forget([{ start: allocation.address, end: allocation.address + allocation.size }]);
+    this.hasCodeChanged = true;
+  }
+
+  restore({ blocks, images }: Images): void {
+    const { bytes } = this.arena;
+    let at = 0;
+    eachRun(blocks, (start, length, flags) => {
+      if (flags & BlockFlag.zero) {
+        bytes.fill(0, start, start + length);
+      } else {
+        bytes.set(images.subarray(at, at + length), start);
+        at += length;
+      }
+    });
+  }
+
+  /** Returns what these blocks now hold. */
+  capture(listed: Uint32Array): Images {
+    const blocks = listed.map((entry) => entry - (entry & (BLOCK_BYTES - 1)));
+    const images = Buffer.allocUnsafeSlow(blocks.length * BLOCK_BYTES);
+    let at = 0;
+    eachRun(blocks, (start, length) => {
+      images.set(this.arena.bytes.subarray(start, start + length), at);
+      at += length;
+    });
+    return { blocks, images };
+  }
+
+  /** An image may have been taken while a worker held a queue's lock. */
+  unlockQueues(): void {
+    const { words } = this.arena;
+    for (let index = 0; index < words[Control.queueCount]; index++) words[queueRecord(index) + QueueRecord.lock] = 0;
+  }
+
+  /** Starts the work-group that two entries of a list of turns describe. Returns false if its dispatch is not running. */
+  startGroup(turns: Int32Array, at: number): boolean {
+    const [slot, firstWaveId, , queue, x, y, , z] = turns.subarray(at, at + 2 * Turn.words);
+    const dispatch = this.running.at(queue as WordIndex);
+    dispatch?.restartGroup(slot as GroupRef, [x >>> 0, y >>> 0, z >>> 0], firstWaveId);
+    return dispatch !== undefined;
+  }
+
+  /** Puts recorded values on the tape, of which waves have read `bytesRead` already. */
+  loadValues(values: Uint8Array | undefined, bytesRead: number): void {
+    const { bytes, words } = this.arena;
+    if (values && values !== this.loadedValues) bytes.set(values, TapeArea.values);
+    this.loadedValues = values ?? this.loadedValues;
+    words[TapeField.values >> 2] = TapeArea.values + bytesRead;
+    words[TapeField.valuesEnd >> 2] = TapeArea.values + (values?.length ?? 0);
+  }
+
+  get valueBytesRead(): number {
+    return this.arena.words[TapeField.values >> 2] - TapeArea.values;
+  }
+
+  setFilters(filters: Settings['filters']): void {
+    this.settings.filters = filters;
+  }
+
+  setWatches(watches: readonly PlacedWatch[]): void {
+    if (this.settings.watches !== watches) publishWatchBounds(this.arena.words, watches);
+    this.settings.watches = watches;
+  }
+
+  /** Ties watches to the waves and work-groups that there are at this moment. */
+  place(watches: readonly Watch[]): PlacedWatch[] {
+    const waves = watches.some(({ space }) => space !== 'global') ? this.waves() : [];
+    return watches.flatMap((watch) => placeWatch(watch, waves) ?? []);
+  }
+
+  dispatches(): Dispatch[] {
+    return this.running.described();
+  }
+
+  viewOf(record: WaveRef): WaveView {
+    const id = this.records.waveId(record);
+    const known = this.views.get(record);
+    if (known?.id === id) return known;
+    const view = new WaveView(this.device.shown, this.running.ofWave(record).launch, record, id);
+    this.views.set(record, view);
+    return view;
+  }
+
+  /** A replay does not keep the lists of slots, so a slot counts as taken if its records agree with each other. */
+  waves(): WaveView[] {
+    const { words, records } = this.arena;
+    const waves: WaveView[] = [];
+    for (const dispatch of this.running.all()) {
+      const { record, launch } = dispatch;
+      for (let index = 0; index < words[record + QueueRecord.slotCount]; index++) {
+        const slot = dispatch.slotAt(index);
+        const isSetUp = words[toWord(slot) + GroupRecord.pendingWaveId] === 0;
+        if (records.queueOf(slot) !== record || !isSetUp || records.liveWaves(slot) === 0) continue;
+        for (let inGroup = 0; inGroup < Math.min(records.waveCount(slot), launch.wavesPerGroup); inGroup++) {
+          const wave = waveIn(slot, launch, inGroup);
+          if (records.waveId(wave) !== 0 && records.groupOf(wave) === slot) waves.push(this.viewOf(wave));
+        }
+      }
+    }
+    return waves.sort((a, b) => a.id - b.id);
+  }
+
+  private readClock(): number {
+    const { words } = this.arena;
+    if (words[TapeField.values >> 2] >= words[TapeField.valuesEnd >> 2]) this.owner.loadNextValues();
+    words[TapeField.values >> 2] += 8;
+    return this.arena.readLong(storedOffset(words[TapeField.values >> 2] - 8));
+  }
+
+  /** What is not defined here is the present's, and cannot be told from it. */
+  private pastMemory(): GlobalMemory {
+    const { arena, allocations } = this;
+    const refuse = (): never => this.owner.refuseWrite();
+    const memory: Partial<GlobalMemory> = {
+      allocate: refuse,
+      free: refuse,
+      write: refuse,
+      view: (address, length) => arena.view(address, length),
+      read: (address, length) => arena.view(address, length)?.slice(),
+      allocationAt: (address) =>
+        [...allocations].find((allocation) => contains(pagesOf(allocation), toOffset(address))),
+      surroundings: (address) => surroundingsOf(allocations, [], address),
+      inventory: () => ({ allocations: [...allocations], freed: [], mapped: [] }),
+      touchedParts: (pages) => [pages],
+    };
+    return Object.assign(Object.create(this.device.memory), memory);
+  }
+}
+
+function pageTablesOf(allocation: Allocation): OffsetRange[] {
+  return [limitsOf(pagesOf(allocation)), flagsOf(pagesOf(allocation))];
+}
