@@ -1,9 +1,7 @@
 // Questions about the system and its agents, which wavebreak answers.
 #include "internal.h"
 
-enum { SYSTEM_TIMESTAMP = 2, SYSTEM_BUILD_VERSION = 0x200 };
-enum { ISA_WAVE_SIZE = 3, ISA_WAVES_PER_UNIT = 4 };
-enum { EXTENSION_IMAGES = 1, LAST_STANDARD_EXTENSION = 3, FIRST_AMD_EXTENSION = 0x200, EXTENSION_LOADER, LAST_AMD_EXTENSION = 0x203 };
+enum { LAST_STANDARD_EXTENSION = 3, FIRST_AMD_EXTENSION = 0x200, LAST_AMD_EXTENSION = 0x203 };
 
 typedef status_t (*visitor_t)(handle_t, void *);
 
@@ -34,7 +32,9 @@ HSA_API status_t hsa_isa_get_info_alt(handle_t isa, uint32_t attribute, void *va
 
 // The index is that of a calling convention, and there is one.
 HSA_API status_t hsa_isa_get_info(handle_t isa, uint32_t attribute, uint32_t index, void *value) {
-  REQUIRE(index == 0 || (attribute != ISA_WAVE_SIZE && attribute != ISA_WAVES_PER_UNIT), HSA_INVALID_INDEX);
+  bool is_indexed = attribute == ISA_CALL_CONVENTION_INFO_WAVEFRONT_SIZE ||
+                    attribute == ISA_CALL_CONVENTION_INFO_WAVEFRONTS_PER_COMPUTE_UNIT;
+  REQUIRE(index == 0 || !is_indexed, HSA_INVALID_INDEX);
   return hsa_isa_get_info_alt(isa, attribute, value);
 }
 
@@ -71,7 +71,7 @@ static status_t missing_loader_function(void) { return unsupported("a function o
 HSA_API status_t hsa_system_get_major_extension_table(uint16_t extension, uint16_t major, size_t bytes, void *table) {
   REQUIRE_INIT();
   REQUIRE(table && is_extension(extension), HSA_INVALID_ARGUMENT);
-  if (extension != EXTENSION_LOADER) return unsupported(__func__);
+  if (extension != EXTENSION_AMD_LOADER) return unsupported(__func__);
   status_t (**entries)(void) = table;
   for (size_t i = 0; i < bytes / sizeof *entries; i++) entries[i] = missing_loader_function;
   return HSA_SUCCESS;

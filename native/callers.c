@@ -14,7 +14,10 @@ typedef struct {
   uint64_t is_on, runtime_code_start, runtime_code_end;
 } recording_t;
 
-static const volatile recording_t *const recording = (recording_t *)RECORDING;
+ASSERT_AT(recording_t, runtime_code_start, RECORDING_RUNTIME_CODE_START - RECORDING_IS_ON);
+ASSERT_AT(recording_t, runtime_code_end, RECORDING_RUNTIME_CODE_END - RECORDING_IS_ON);
+
+static const volatile recording_t *const recording = IN_ARENA(RECORDING_IS_ON);
 
 const char *callers(const char *function, char text[CALLERS_BYTES]) {
   text[0] = '\0';

@@ -29,7 +29,7 @@ bool is_initialized(void) { return has_arena && __atomic_load_n(&users, ORDER) >
 bool is_agent(handle_t agent) { return agent - CPU_AGENT <= gpus; }
 
 static pid_t server_pid(void) {
-  const char *text = getenv(SERVER_VARIABLE);
+  const char *text = getenv(VARIABLE_SERVER);
   return text ? atoi(text) : 0;
 }
 
@@ -65,13 +65,13 @@ static void transfer(int socket, void *buffer, size_t size, bool sending) {
 }
 
 static int connect_to_server(void) {
-  const char *path = getenv(SOCKET_VARIABLE);
+  const char *path = getenv(VARIABLE_SOCKET);
   struct sockaddr_un address = {.sun_family = AF_UNIX};
   snprintf(address.sun_path, sizeof address.sun_path, "%s", path ? path : "");
   errno = ENOENT;
   int fd = path ? socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0) : -1;
   if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) != 0) {
-    give_up("reach the virtual GPU through $" SOCKET_VARIABLE);
+    give_up("reach the virtual GPU through $" VARIABLE_SOCKET);
   }
   return fd;
 }
@@ -143,7 +143,7 @@ static void map_arena(int server_fd) {
   snprintf(path, sizeof path, "/proc/%d/fd/%d", server_pid(), server_fd);
   int fd = open(path, O_RDWR | O_CLOEXEC);
   if (fd < 0) give_up("open the device's memory");
-  void *start = (void *)(ARENA_ADDRESS + HOST_VISIBLE_START);
+  void *start = IN_ARENA(HOST_VISIBLE_START);
   size_t size = HOST_VISIBLE_END - HOST_VISIBLE_START;
   if (mmap(start, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, fd, HOST_VISIBLE_START) != start) {
     give_up("map the device's memory");
@@ -167,7 +167,7 @@ static void attach(void) {
   // wavebreak reads and writes this process's memory, for copies.
   prctl(PR_SET_PTRACER, server_pid());
   request_socket = connect_to_server();
-  struct { uint64_t client, arena_fd, has_hip_5, gpus, traces_host; } answer;
+  attach_answer_t answer;
   // wavebreak has said why.
   if (ask(REQUEST(OP_ATTACH, getpid()), &answer) != HSA_SUCCESS) _exit(REFUSED_EXIT_STATUS);
   map_arena(answer.arena_fd);
@@ -177,7 +177,7 @@ static void attach(void) {
   gpus = answer.gpus;
   event_socket = connect_to_server();
   transfer(event_socket, REQUEST(OP_LISTEN, answer.client), sizeof(request_t), true);
-  if (!start_thread("hsa-events", serve_events, NULL)) give_up("start a thread");
+  if (!start_thread(TASK_EVENTS, serve_events, NULL)) give_up("start a thread");
   pthread_atfork(NULL, NULL, leave_to_parent);
   attached = true;
 }

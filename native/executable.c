@@ -13,7 +13,7 @@ typedef struct {
   enum { BORROWED, MAPPED, COPIED } ownership;
 } code_t;
 
-enum { LAST_PROFILE = 1, LAST_ROUNDING = 2, EXECUTABLE_STATE = 2 };
+enum { LAST_PROFILE = 1, LAST_ROUNDING = 2 };
 
 static status_t wrap(code_t fields, code_t **code) {
   *code = malloc(sizeof **code);
@@ -50,7 +50,7 @@ HSA_API status_t hsa_code_object_destroy(code_t *code) {
 }
 
 HSA_API status_t hsa_code_object_reader_destroy(code_t *reader) {
-  return reader ? hsa_code_object_destroy(reader) : HSA_INVALID_READER;
+  return reader ? hsa_code_object_destroy(reader) : HSA_INVALID_CODE_OBJECT_READER;
 }
 
 static status_t create_executable(uint32_t profile, uint32_t rounding, uint32_t is_frozen, handle_t *executable) {
@@ -76,7 +76,7 @@ HSA_API status_t hsa_executable_destroy(handle_t executable) {
 HSA_API status_t hsa_executable_load_agent_code_object(handle_t executable, handle_t agent, code_t *code,
                                                        const char *options, handle_t *loaded) {
   REQUIRE_AGENT(agent);
-  REQUIRE(code, HSA_INVALID_READER);
+  REQUIRE(code, HSA_INVALID_CODE_OBJECT_READER);
   handle_t unwanted;
   forget_symbols(executable, false);
   return ask(REQUEST(OP_LOAD_CODE, executable, WORD(code->bytes), code->size, agent), loaded ? loaded : &unwanted);

@@ -1,4 +1,4 @@
-// The few types and numbers of the HSA API that the stand-in needs. A handle is a struct of one 64-bit word, which is
+// The few types of the HSA API that the stand-in needs. A handle is a struct of one 64-bit word, which is
 // passed as that word is.
 #pragma once
 
@@ -6,28 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "protocol.h"
+
 #define HSA_API __attribute__((visibility("default")))
 
 typedef uint64_t handle_t;
-
-typedef enum {
-  HSA_SUCCESS = 0,
-  HSA_INVALID_POOL = 40,
-  HSA_ERROR = 0x1000,
-  HSA_INVALID_ARGUMENT = 0x1001,
-  HSA_INVALID_AGENT = 0x1004,
-  HSA_INVALID_REGION = 0x1005,
-  HSA_INVALID_SIGNAL = 0x1006,
-  HSA_INVALID_QUEUE = 0x1007,
-  HSA_OUT_OF_RESOURCES = 0x1008,
-  HSA_NOT_INITIALIZED = 0x100b,
-  HSA_INVALID_INDEX = 0x100e,
-  HSA_INVALID_CODE_OBJECT = 0x1010,
-  HSA_INVALID_SYMBOL_NAME = 0x1013,
-  HSA_INVALID_SYMBOL = 0x1019,
-  HSA_INVALID_FILE = 0x1020,
-  HSA_INVALID_READER = 0x1021,
-} status_t;
 
 typedef enum { CONDITION_EQ, CONDITION_NE, CONDITION_LT, CONDITION_GTE } condition_t;
 
@@ -52,14 +35,16 @@ typedef struct signal {
   };
 } signal_t;
 
+typedef struct {
+  uint8_t before_kernel[32];
+  uint64_t kernel;
+  uint8_t after_kernel[24];
+} packet_t;
+
 // The start of amd_queue_t, which the runtime fills in.
 typedef struct queue {
   uint8_t before_ring[8];
-  const struct {
-    uint8_t before_kernel[32];
-    uint64_t kernel;
-    uint8_t after_kernel[24];
-  } *ring;
+  const packet_t *ring;
   signal_t *doorbell;
   uint32_t packets;
   uint64_t id;
@@ -69,8 +54,17 @@ typedef struct queue {
   uint64_t read_index;
 } queue_t;
 
-_Static_assert(sizeof(signal_t) == 64, "amd_signal_t");
-_Static_assert(offsetof(queue_t, write_index) == 56 && offsetof(queue_t, read_index) == 128, "amd_queue_t");
+_Static_assert(sizeof(signal_t) == SIGNAL_BYTES && sizeof(packet_t) == PACKET_BYTES, "sizes");
+ASSERT_AT(packet_t, kernel, PACKET_AT_DESCRIPTOR);
+ASSERT_AT(signal_t, value, SIGNAL_AT_VALUE);
+ASSERT_AT(signal_t, start_time, SIGNAL_AT_START_TIME);
+ASSERT_AT(signal_t, end_time, SIGNAL_AT_END_TIME);
+ASSERT_AT(signal_t, mark, SIGNAL_AT_MARK);
+ASSERT_AT(queue_t, ring, QUEUE_AT_RING);
+ASSERT_AT(queue_t, doorbell, QUEUE_AT_DOORBELL);
+ASSERT_AT(queue_t, packets, QUEUE_AT_PACKET_COUNT);
+ASSERT_AT(queue_t, write_index, QUEUE_AT_WRITE_INDEX);
+ASSERT_AT(queue_t, read_index, QUEUE_AT_READ_INDEX);
 
 #define ALIAS(name, original) HSA_API extern __typeof__(original) name __attribute__((alias(#original)));
 

@@ -4,7 +4,6 @@
 #include <pthread.h>
 
 #include "hsa.h"
-#include "protocol.h"
 
 #define ORDER __ATOMIC_SEQ_CST
 #define WORD(pointer) ((uint64_t)(uintptr_t)(pointer))

@@ -3,8 +3,8 @@
 
 #include "internal.h"
 
-enum { POOL_FLAGS = 1, REGION_MAX_SIZE = 4, POOL_MAX_SIZE = 16 };
-enum { FINE_GRAINED = 2 };
+// This is the one attribute of a region that a pool has under another number.
+enum { REGION_ALLOC_MAX_SIZE = 4 };
 
 typedef status_t (*visitor_t)(handle_t, void *);
 
@@ -31,10 +31,11 @@ HSA_API status_t hsa_amd_memory_pool_get_info(handle_t pool, uint32_t attribute,
   return ask(REQUEST(OP_POOL_INFO, pool, attribute), value);
 }
 
-static status_t for_region(status_t status) { return status == HSA_INVALID_POOL ? HSA_INVALID_REGION : status; }
+static status_t for_region(status_t status) { return status == HSA_INVALID_MEMORY_POOL ? HSA_INVALID_REGION : status; }
 
 HSA_API status_t hsa_region_get_info(handle_t region, uint32_t attribute, void *value) {
-  return for_region(hsa_amd_memory_pool_get_info(region, attribute == REGION_MAX_SIZE ? POOL_MAX_SIZE : attribute, value));
+  if (attribute == REGION_ALLOC_MAX_SIZE) attribute = POOL_ALLOC_MAX_SIZE;
+  return for_region(hsa_amd_memory_pool_get_info(region, attribute, value));
 }
 
 HSA_API status_t hsa_amd_agent_memory_pool_get_info(handle_t agent, handle_t pool, uint32_t attribute, void *value) {
@@ -64,9 +65,9 @@ HSA_API status_t hsa_amd_memory_lock_to_pool(void *pointer, size_t size, handle_
   for (int i = 0; i < agent_count; i++) REQUIRE_AGENT(agents[i]);
   REQUIRE_INIT();
   // HIP also locks memory for its own copies, but as coarse-grained, which the host may not use while a kernel does.
-  uint32_t grain = FINE_GRAINED;
-  if (pool) hsa_amd_memory_pool_get_info(pool, POOL_FLAGS, &grain);
-  if (grain & FINE_GRAINED) REQUIRE(start_proxy(), HSA_OUT_OF_RESOURCES);
+  uint32_t grain = POOL_FINE_GRAINED;
+  if (pool) hsa_amd_memory_pool_get_info(pool, POOL_GLOBAL_FLAGS, &grain);
+  if (grain & POOL_FINE_GRAINED) REQUIRE(start_proxy(), HSA_OUT_OF_RESOURCES);
   return ask(REQUEST(OP_LOCK, WORD(pointer), size, pool), alias);
 }
 
@@ -114,7 +115,7 @@ HSA_API status_t hsa_amd_pointer_info(const void *pointer, pointer_info_t *info,
   if (!allocate || !agent_count || !accessible) return HSA_SUCCESS;
 
   agents_t agents = {.count = 0};
-  if (full.type != 0) ask_each(REQUEST(OP_LIST_AGENTS, 0), add_agent, &agents);
+  if (full.type != POINTER_UNKNOWN) ask_each(REQUEST(OP_LIST_AGENTS, 0), add_agent, &agents);
   *accessible = allocate(sizeof agents.handles);
   if (!*accessible) return HSA_OUT_OF_RESOURCES;
   memcpy(*accessible, agents.handles, sizeof agents.handles);

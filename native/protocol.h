@@ -1,63 +1,18 @@
-// What the stand-in and wavebreak agree on. src/runtime/protocol.ts and src/gpu/host-interface.ts hold the other side.
+// The structs that the stand-in and wavebreak exchange. Their numbers come from src/runtime/native-header.ts.
 #pragma once
 
-#include <stdint.h>
+#include <stddef.h>
 
-#define SOCKET_VARIABLE "WAVEBREAK_SOCKET"
-#define SERVER_VARIABLE "WAVEBREAK_PID"
-#define REFUSED_EXIT_STATUS 125
+#include "numbers.h"
 
-#define ARENA_ADDRESS 0x200000000000ull
-#define HOST_VISIBLE_START 0x30000000ull
-#define HOST_VISIBLE_END 0xffff0000ull
-#define DEVICE_WAKEUP (ARENA_ADDRESS + HOST_VISIBLE_START)
-#define HOST_WAKEUP (ARENA_ADDRESS + HOST_VISIBLE_START + 64)
-#define RECORDING (ARENA_ADDRESS + HOST_VISIBLE_START + 256)
-#define STACK_LIMIT (ARENA_ADDRESS + HOST_VISIBLE_START + 320)
-#define PROXY_MAILBOX (ARENA_ADDRESS + HOST_VISIBLE_START + 1984)
-
-// The handles of the GPUs follow it.
-#define CPU_AGENT 0x100
-
-typedef enum {
-  OP_ATTACH,
-  OP_LISTEN,
-  OP_SYSTEM_INFO,
-  OP_LIST_AGENTS,
-  OP_AGENT_INFO,
-  OP_LIST_ISAS,
-  OP_ISA_INFO,
-  OP_LIST_POOLS,
-  OP_LIST_REGIONS,
-  OP_POOL_INFO,
-  OP_POOL_ACCESS_INFO,
-  OP_ALLOCATE,
-  OP_ALLOCATE_SIGNALS,
-  OP_FREE,
-  OP_LOCK,
-  OP_UNLOCK,
-  OP_POINTER_INFO,
-  OP_COPY,
-  OP_FILL,
-  OP_CREATE_QUEUE,
-  OP_DESTROY_QUEUE,
-  OP_CREATE_EXECUTABLE,
-  OP_DESTROY_EXECUTABLE,
-  OP_DEFINE_VARIABLE,
-  OP_LOAD_CODE,
-  OP_FREEZE_EXECUTABLE,
-  OP_EXECUTABLE_INFO,
-  OP_SYMBOL_TABLE,
-  OP_SAW_MARK,
-  OP_NOTE,
-  OP_EXITING,
-} operation_t;
+#define IN_ARENA(offset) ((void *)(ARENA_ADDRESS + (offset)))
+#define ASSERT_AT(type, field, offset) _Static_assert(offsetof(type, field) == (offset), #type "." #field)
 
 // A name follows it.
 typedef struct {
   uint32_t operation;
   uint32_t name_bytes;
-  uint64_t args[9];
+  uint64_t args[ARG_COUNT];
 } request_t;
 
 // The answer follows it.
@@ -66,27 +21,13 @@ typedef struct {
   uint32_t bytes;
 } reply_t;
 
-// EVENT_ALLOW_TRACER has a pid in the place of the queue, or 0 for any, and is answered with one byte.
-enum { EVENT_QUEUE_ERROR, EVENT_TERMINATE, EVENT_ALLOW_TRACER };
-
-// What wavebreak sends, at any time, on a connection that has asked OP_LISTEN.
+// What wavebreak sends, at any time, on a connection that has asked OP_LISTEN. EVENT_ALLOW_TRACER has a pid in the place
+// of the queue, or 0 for any, and is answered with one byte.
 typedef struct {
   uint64_t kind;
   uint64_t queue;
   uint64_t status;
 } event_t;
-
-typedef enum {
-  PROXY_LOAD,
-  PROXY_STORE,
-  PROXY_ADD,
-  PROXY_SUB,
-  PROXY_AND,
-  PROXY_OR,
-  PROXY_XOR,
-  PROXY_SWAP,
-  PROXY_COMPARE_SWAP,
-} proxy_operation_t;
 
 // `data` holds what is stored, or an update's operand and then what it compares with. It gets what was read.
 typedef struct {
@@ -99,3 +40,14 @@ typedef struct {
   uint32_t pid, is_asked, proxy_sleeps, worker_sleeps, operation, count, reached;
   _Alignas(64) proxy_access_t accesses[64];
 } proxy_mailbox_t;
+
+_Static_assert(sizeof(proxy_access_t) == PROXY_ACCESS_BYTES, "proxy_access_t");
+ASSERT_AT(proxy_access_t, bytes, PROXY_ACCESS_AT_BYTES);
+ASSERT_AT(proxy_access_t, data, PROXY_ACCESS_AT_DATA);
+ASSERT_AT(proxy_mailbox_t, is_asked, MAILBOX_IS_ASKED - MAILBOX_PID);
+ASSERT_AT(proxy_mailbox_t, proxy_sleeps, MAILBOX_PROXY_SLEEPS - MAILBOX_PID);
+ASSERT_AT(proxy_mailbox_t, worker_sleeps, MAILBOX_WORKER_SLEEPS - MAILBOX_PID);
+ASSERT_AT(proxy_mailbox_t, operation, MAILBOX_OPERATION - MAILBOX_PID);
+ASSERT_AT(proxy_mailbox_t, count, MAILBOX_COUNT - MAILBOX_PID);
+ASSERT_AT(proxy_mailbox_t, reached, MAILBOX_REACHED - MAILBOX_PID);
+ASSERT_AT(proxy_mailbox_t, accesses, MAILBOX_ACCESSES - MAILBOX_PID);

@@ -20,7 +20,7 @@
 #define SPIN_CYCLES 60000
 #define PAGE_BYTES 4096
 
-static proxy_mailbox_t *const mailbox = (proxy_mailbox_t *)PROXY_MAILBOX;
+static proxy_mailbox_t *const mailbox = IN_ARENA(MAILBOX_PID);
 static _Alignas(16) char proxy_stack[1 << 14];
 static pid_t program;
 static pid_t proxy;
@@ -123,7 +123,7 @@ static pid_t clone_proxy(void) {
 
 // The proxy dies with the thread that made it, and so with the program, or when the program calls exec.
 static void *keep_proxy(void *unused) {
-  prctl(PR_SET_NAME, "hsa-proxy");
+  prctl(PR_SET_NAME, TASK_PROXY);
   proxy = clone_proxy();
   if (proxy > 0) __atomic_store_n(&mailbox->pid, proxy, ORDER);
   sem_post(&started);
@@ -134,7 +134,7 @@ static void *keep_proxy(void *unused) {
 static void start_once(void) {
   program = getpid();
   sem_init(&started, 0, 0);
-  if (start_thread("hsa-proxy", keep_proxy, NULL)) while (sem_wait(&started) != 0) {}
+  if (start_thread(TASK_PROXY, keep_proxy, NULL)) while (sem_wait(&started) != 0) {}
 }
 
 bool start_proxy(void) {

@@ -6,7 +6,7 @@ enum { LIMIT_STACK_SIZE = 0, HIP_SUCCESS = 0, HIP_NOT_INITIALIZED = 3, LARGEST_L
 
 typedef int (*set_limit_t)(int limit, size_t value);
 
-static uint64_t *const stack_limit = (uint64_t *)STACK_LIMIT;
+static uint64_t *const stack_limit = IN_ARENA(STACK_LIMIT);
 static pthread_mutex_t limit_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool has_heard;
 

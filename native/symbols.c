@@ -4,12 +4,10 @@
 
 #include "internal.h"
 
-enum { ATTRIBUTES = 24, NAME_LENGTH = 1, NAME = 2, MODULE_NAME = 4, AGENT = 20 };
-
 // Its address is the handle. src/runtime/symbol-table.ts writes it.
 typedef struct {
-  uint64_t values[ATTRIBUTES];
-  uint8_t sizes[ATTRIBUTES];
+  uint64_t values[SYMBOL_ATTRIBUTES];
+  uint8_t sizes[SYMBOL_ATTRIBUTES];
 } symbol_t;
 
 typedef struct {
@@ -67,7 +65,7 @@ static status_t table_of(handle_t executable, table_t **table) {
   return status;
 }
 
-static const char *name_of(const symbol_t *symbol) { return (const char *)symbol + symbol->values[NAME]; }
+static const char *name_of(const symbol_t *symbol) { return (const char *)symbol + symbol->values[SYMBOL_NAME]; }
 
 typedef struct {
   const char *name;
@@ -80,7 +78,7 @@ static int compare(const void *key, const void *entry) {
   const symbol_t *symbol = entry;
   int order = strcmp(wanted->name, name_of(symbol));
   if (order != 0 || wanted->agent == 0) return order;
-  return (wanted->agent > symbol->values[AGENT]) - (wanted->agent < symbol->values[AGENT]);
+  return (wanted->agent > symbol->values[SYMBOL_AGENT]) - (wanted->agent < symbol->values[SYMBOL_AGENT]);
 }
 
 HSA_API status_t hsa_executable_get_symbol_by_name(handle_t executable, const char *name, const handle_t *agent,
@@ -99,10 +97,10 @@ HSA_API status_t hsa_executable_get_symbol(handle_t executable, const char *modu
 }
 
 HSA_API status_t hsa_executable_symbol_get_info(const symbol_t *symbol, uint32_t attribute, void *value) {
-  if (!symbol) return HSA_INVALID_SYMBOL;
-  if (attribute == MODULE_NAME) return HSA_SUCCESS;
-  if (!value || attribute >= ATTRIBUTES || symbol->sizes[attribute] == 0) return HSA_INVALID_ARGUMENT;
-  if (attribute == NAME) memcpy(value, name_of(symbol), symbol->values[NAME_LENGTH]);
+  if (!symbol) return HSA_INVALID_EXECUTABLE_SYMBOL;
+  if (attribute == SYMBOL_MODULE_NAME) return HSA_SUCCESS;
+  if (!value || attribute >= SYMBOL_ATTRIBUTES || symbol->sizes[attribute] == 0) return HSA_INVALID_ARGUMENT;
+  if (attribute == SYMBOL_NAME) memcpy(value, name_of(symbol), symbol->values[SYMBOL_NAME_LENGTH]);
   else memcpy(value, &symbol->values[attribute], symbol->sizes[attribute]);
   return HSA_SUCCESS;
 }
@@ -116,7 +114,7 @@ static status_t walk(handle_t executable, handle_t agent, visit_t visit, visit_w
   for (size_t i = 0; status == HSA_SUCCESS && i < table->count; i++) {
     symbol_t *symbol = &table->symbols[i];
     if (visit) status = visit(executable, symbol, data);
-    else if (symbol->values[AGENT] == agent) status = with_agent(executable, agent, symbol, data);
+    else if (symbol->values[SYMBOL_AGENT] == agent) status = with_agent(executable, agent, symbol, data);
   }
   return status;
 }

@@ -16,8 +16,11 @@ typedef struct {
   uint32_t sleepers;
 } wakeup_t;
 
-static wakeup_t *const device = (wakeup_t *)DEVICE_WAKEUP;
-static wakeup_t *const host = (wakeup_t *)HOST_WAKEUP;
+ASSERT_AT(wakeup_t, sleepers, WAKEUP_DEVICE_SLEEPERS - WAKEUP_DEVICE_EPOCH);
+ASSERT_AT(wakeup_t, sleepers, WAKEUP_HOST_SLEEPERS - WAKEUP_HOST_EPOCH);
+
+static wakeup_t *const device = IN_ARENA(WAKEUP_DEVICE_EPOCH);
+static wakeup_t *const host = IN_ARENA(WAKEUP_HOST_EPOCH);
 
 uint64_t now(void) {
   struct timespec time;

@@ -2,9 +2,10 @@ import { constants } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { systemReason } from '../binary/source.js';
 import { UserError } from '../common/user-error.js';
+import { REFUSED_EXIT_STATUS } from '../runtime/protocol.js';
 import { clearUp } from '../runtime/temporary.js';
 
-export const ExitStatus = { timedOut: 124, refused: 125 } as const;
+export const ExitStatus = { timedOut: 124, refused: REFUSED_EXIT_STATUS } as const;
 
 /** A status above this stands for a signal. */
 export const KILLED = 128;

@@ -59,6 +59,14 @@ export function toAddresses({ start, end }: OffsetRange): Range<DeviceAddress> {
   return { start: toAddress(start), end: toAddress(end) };
 }
 
+/** An alias is the host's address with a bit set that no x86-64 user address has. */
+export const ALIAS_OFFSET = 2 ** 47;
+
+/** Returns the host's address for an alias of its memory, and any other address unchanged. */
+export function withoutAlias(address: DeviceAddress): DeviceAddress {
+  return address >= ALIAS_OFFSET && address < 2 * ALIAS_OFFSET ? address - ALIAS_OFFSET : address;
+}
+
 /** Returns the word that holds a byte. */
 export function toWord(offset: ArenaOffset): WordIndex {
   return (offset >>> 2) as WordIndex;

@@ -6,9 +6,9 @@
  */
 import type { Device, DeviceOptions } from './model.js';
 
+export { withoutAlias } from '../common/addresses.js';
 export { surroundingsOf } from './allocations.js';
 export * from './host-interface.js';
-export { withoutAlias } from './host-mappings.js';
 export { DYNAMIC_STACK_BYTES, groupExtent, workItemAt } from './launch.js';
 export type { BorrowedDevice, DeviceChanges, Loan, LoanTerms } from './loan.js';
 export type * from './model.js';

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import {
+  ALIAS_OFFSET,
   type ArenaOffset,
   asOffset,
   type DeviceAddress,
@@ -11,6 +12,7 @@ import {
   toAddresses,
   toOffset,
   toOffsets,
+  withoutAlias,
 } from '../common/addresses.js';
 import { dataInFile, discardPages } from '../common/libc.js';
 import { type AddressRange, alignUp } from '../common/ranges.js';
@@ -18,7 +20,7 @@ import { PAGE_BYTES, PAGE_LIMITS } from '../jit/layout.js';
 import { mappedBytes, pagesOf, surroundingsOf } from './allocations.js';
 import type { Arena } from './arena.js';
 import { HOST_VISIBLE } from './host-interface.js';
-import { ALIAS_OFFSET, type HostMapping, readMapped, withoutAlias, writeMapped } from './host-mappings.js';
+import { type HostMapping, readMapped, writeMapped } from './host-mappings.js';
 import type { Allocation, AllocationKind, Copying, GlobalMemory, MemoryInventory } from './model.js';
 import type { RecordingHooks } from './recording/hooks.js';
 

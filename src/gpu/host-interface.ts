@@ -1,4 +1,4 @@
-/** What the device and the HSA stand-in agree on. `native/` repeats these numbers. */
+/** What the device and the HSA stand-in agree on. The stand-in gets these numbers through runtime/native-header.ts. */
 import { type OffsetRange, offsetRange, plus } from '../common/addresses.js';
 
 /** The offsets that the program maps. Registers, LDS and scratch lie below, where no global address reaches. */
@@ -63,13 +63,25 @@ export const ProxyOperation = {
  * Offsets in `amd_queue_t`. The device advances `readIndex` and invalidates each header that it has read. `gridInfo`
  * follows the struct, and is the device's own.
  */
-export const QueueField = { ring: 8, packetCount: 24, writeIndex: 56, readIndex: 128, gridInfo: 256 } as const;
+export const QueueField = {
+  type: 0,
+  ring: 8,
+  doorbell: 16,
+  packetCount: 24,
+  id: 32,
+  writeIndex: 56,
+  apertures: 64,
+  readIndex: 128,
+  readIndexOffset: 136,
+  gridInfo: 256,
+} as const;
 
 /**
  * Offsets in `amd_signal_t`, whose address is the signal's handle. Times are `CLOCK_MONOTONIC` nanoseconds.
  * The host reports a `mark` other than 0 when it has seen the signal complete, and clears it.
  */
 export const SignalField = { value: 8, startTime: 32, endTime: 40, mark: 52 } as const;
+export const SIGNAL_BYTES = 64;
 
 /** Offsets in an AQL kernel dispatch packet. */
 export const PacketField = {

@@ -1,4 +1,5 @@
 import type { DeviceAddress } from '../common/addresses.js';
+import { withoutAlias } from '../common/addresses.js';
 import { readProcess, writeProcess } from '../common/libc.js';
 import { type AddressRange, alignUp, contains } from '../common/ranges.js';
 import { PAGE_BYTES } from '../jit/layout.js';
@@ -6,13 +7,6 @@ import { PAGE_BYTES } from '../jit/layout.js';
 /** Memory of the program that lies outside the arena, and that the device may reach. */
 export interface HostMapping extends AddressRange {
   readonly pid: number;
-}
-
-/** An alias is the host's address with a bit set that no x86-64 user address has. */
-export const ALIAS_OFFSET = 2 ** 47;
-
-export function withoutAlias(address: DeviceAddress): DeviceAddress {
-  return address >= ALIAS_OFFSET && address < 2 * ALIAS_OFFSET ? address - ALIAS_OFFSET : address;
 }
 
 /** Hardware maps whole pages, and copy kernels count on it. */

@@ -2,7 +2,7 @@
  * The accesses that fail generated code's quick check, looked at lane by lane. Most are faults. The others touch a watched
  * range, or memory that generated code cannot reach in place, for which it is given a copy in the bounce buffer.
  */
-import { type ArenaOffset, plus, type WaveRef } from '../common/addresses.js';
+import { type ArenaOffset, plus, type WaveRef, withoutAlias } from '../common/addresses.js';
 import { alignUp } from '../common/ranges.js';
 import { copyInPieces } from '../common/whole-copy.js';
 import type { ScalarLoad, Transfer } from '../isa/ir/effects.js';
@@ -11,7 +11,6 @@ import type { AccessSite } from '../jit/host.js';
 import { WaveField } from '../jit/layout.js';
 import { TapeField } from '../jit/tape.js';
 import type { Arena } from './arena.js';
-import { withoutAlias } from './host-mappings.js';
 import { HostProxy, ProxyEnded } from './host-proxy.js';
 import { exactAddress, type LaneRequest, laneRequests } from './lane-requests.js';
 import type { MainLink } from './main-link.js';

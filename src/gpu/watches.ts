@@ -1,6 +1,5 @@
-import { asOffset, toAddress, type WaveRef } from '../common/addresses.js';
+import { asOffset, toAddress, type WaveRef, withoutAlias } from '../common/addresses.js';
 import { WatchBounds } from '../jit/layout.js';
-import { withoutAlias } from './host-mappings.js';
 import type { PlacedWatch } from './messages.js';
 import type { Watch } from './model.js';
 import type { RecordReader } from './record-reader.js';

@@ -1,9 +1,11 @@
 /** Waits for the processes that a program has left running, as they lose their GPU when wavebreak ends. */
+
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Server } from './contract.js';
 import { mappedFiles } from './process-memory.js';
 import { isAlive, nameOf, processesWith } from './process-tree.js';
+import { Variable } from './protocol.js';
 
 const LOOK_MILLISECONDS = 50;
 
@@ -25,7 +27,7 @@ function listOf(pids: readonly number[]): string {
 
 /** Those of the server's processes that are still alive. A process may overwrite its environment, to show a title. */
 export function backgroundOf(server: Server): number[] {
-  const marked = processesWith(`WAVEBREAK_SOCKET=${server.environment.WAVEBREAK_SOCKET}`);
+  const marked = processesWith(`${Variable.socket}=${server.environment[Variable.socket]}`);
   return [...new Set([...marked, ...server.pids().filter(isAlive)])];
 }
 

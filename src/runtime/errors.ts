@@ -1,7 +1,7 @@
 import { hex } from '../common/hex.js';
 import { UserError } from '../common/user-error.js';
 import { TARGETS } from '../isa/targets.js';
-import { Status } from './protocol.js';
+import { Status } from './hsa.js';
 
 const supported = (): string => TARGETS.map((target) => target.name).join(', ');
 
@@ -47,14 +47,14 @@ export const errors = {
     new UserError(`HIP 5.2 does not know ${gpu}. Link the program with HIP 6, or choose an older --gpu`),
   wrongTarget: (name: string, built: string, gpu: string): UserError =>
     new StatusError(
-      Status.incompatible,
+      Status.INCOMPATIBLE_ARGUMENTS,
       `${name} was built for ${built}, but the device is ${gpu}. Choose the device with --gpu`,
     ),
   notLinked: (name: string): UserError =>
     new UserError(`${name} has nothing to load. If it is an object file, link it with ld.lld -shared`),
   undefinedSymbol: (name: string, symbol: string): UserError =>
     new StatusError(
-      Status.undefinedVariable,
+      Status.VARIABLE_UNDEFINED,
       `${name} uses ${symbol}, which nothing defines. Link in the code that has it`,
     ),
   badRelocation: (name: string, type: number): UserError =>
@@ -63,7 +63,7 @@ export const errors = {
     new UserError(`the device has no room for ${what}, which needs ${bytes} bytes`),
   badCopy: (role: 'source' | 'destination', address: number, bytes: number): UserError =>
     new StatusError(
-      Status.memoryFault,
+      Status.MEMORY_FAULT,
       `the ${role} of a copy, ${bytes} bytes at ${hex(address)}, is not all valid memory`,
     ),
 

@@ -1,10 +1,12 @@
 /** HSA executables: sets of loaded code objects, and the kernels and variables that they export. */
+
 import type { CodeObject } from '../binary/code-object.js';
-import { attributeOf, isGpu } from './agents.js';
+import { isGpu } from './agents.js';
 import type { LoadedCode } from './contract.js';
 import type { DeviceClient } from './device-client.js';
+import { ExecutableInfo, Status } from './hsa.js';
 import { addressOf } from './loader.js';
-import { refuse, Status, u32 } from './protocol.js';
+import { answerFor, refuse, u32 } from './protocol.js';
 import { type Export, encodeSymbolTable } from './symbol-table.js';
 
 interface Executable {
@@ -43,14 +45,14 @@ export class Executables {
 
   define(handle: number, agent: number, name: string, address: number): void {
     const { definitions } = this.unfrozen(handle);
-    if (definitions.has(keyOf(agent, name))) refuse(Status.alreadyDefined);
+    if (definitions.has(keyOf(agent, name))) refuse(Status.VARIABLE_ALREADY_DEFINED);
     definitions.set(keyOf(agent, name), address);
   }
 
   async load(handle: number, agent: number, codeObject: CodeObject, uri: string): Promise<LoadedCode> {
     const executable = this.unfrozen(handle);
     const { exports, definitions } = executable;
-    if (!isGpu(agent)) refuse(Status.incompatible);
+    if (!isGpu(agent)) refuse(Status.INCOMPATIBLE_ARGUMENTS);
     const code = await this.client.load(codeObject, uri, (name) => {
       const earlier = exports.get(keyOf(agent, name));
       const defined = definitions.get(keyOf(agent, name)) ?? definitions.get(keyOf(NO_AGENT, name));
@@ -71,7 +73,8 @@ export class Executables {
 
   info(handle: number, attribute: number): Uint8Array {
     const { profile, rounding, frozen } = this.get(handle);
-    return attributeOf({ 1: u32(profile), 2: u32(Number(frozen)), 3: u32(rounding) }, attribute);
+    const answers = { PROFILE: u32(profile), STATE: u32(Number(frozen)), DEFAULT_FLOAT_ROUNDING_MODE: u32(rounding) };
+    return answerFor(ExecutableInfo, answers, attribute);
   }
 
   symbolTable(handle: number): Uint8Array {
@@ -79,11 +82,11 @@ export class Executables {
   }
 
   private get(handle: number): Executable {
-    return this.executables.get(handle) ?? refuse(Status.invalidExecutable);
+    return this.executables.get(handle) ?? refuse(Status.INVALID_EXECUTABLE);
   }
 
   private unfrozen(handle: number): Executable {
     const executable = this.get(handle);
-    return executable.frozen ? refuse(Status.frozenExecutable) : executable;
+    return executable.frozen ? refuse(Status.FROZEN_EXECUTABLE) : executable;
   }
 }

@@ -5,13 +5,12 @@ import { contains } from '../common/ranges.js';
 import type { GlobalMemory } from '../gpu/contract.js';
 import { MAX_GPUS } from '../gpu/contract.js';
 import type { Target } from '../isa/targets.js';
-import { attributeOf, CPU_AGENT, GPU_AGENT, isGpu } from './agents.js';
-import { refuse, Status, u8, u32, u64 } from './protocol.js';
+import { GPU_AGENT, isGpu } from './agents.js';
+import { PointerType, PoolAccessInfo, PoolFlag, PoolInfo, Status } from './hsa.js';
+import { type Answers, answerFor, CPU_AGENT, refuse, u8, u32, u64 } from './protocol.js';
 
 const Segment = { global: 0, group: 3 } as const;
-const Grain = { kernarg: 1, fine: 2, coarse: 4 } as const;
 const Access = { never: 0, byDefault: 1, onRequest: 2 } as const;
-const PointerType = { unknown: 0, allocated: 1, locked: 2 } as const;
 const PAGE_BYTES = 4096;
 /** A kernel's `free` finds the slab of a block by rounding its address down to this. */
 const SLAB_BYTES = 1 << 21;
@@ -27,20 +26,20 @@ interface Pool {
 
 const POOLS: readonly Pool[] = [
   ...Array.from({ length: MAX_GPUS }, (_, gpu) => GPU_AGENT + gpu).flatMap((agent) => [
-    { agent, segment: Segment.global, flags: Grain.coarse },
-    { agent, segment: Segment.global, flags: Grain.fine },
+    { agent, segment: Segment.global, flags: PoolFlag.COARSE_GRAINED },
+    { agent, segment: Segment.global, flags: PoolFlag.FINE_GRAINED },
     { agent, segment: Segment.group, flags: 0 },
   ]),
-  { agent: CPU_AGENT, segment: Segment.global, flags: Grain.fine },
-  { agent: CPU_AGENT, segment: Segment.global, flags: Grain.fine | Grain.kernarg },
-  { agent: CPU_AGENT, segment: Segment.global, flags: Grain.coarse },
+  { agent: CPU_AGENT, segment: Segment.global, flags: PoolFlag.FINE_GRAINED },
+  { agent: CPU_AGENT, segment: Segment.global, flags: PoolFlag.FINE_GRAINED | PoolFlag.KERNARG_INIT },
+  { agent: CPU_AGENT, segment: Segment.global, flags: PoolFlag.COARSE_GRAINED },
 ].map((pool, index) => ({ ...pool, handle: FIRST_POOL + index }));
 
 /** Latencies and bandwidths, then 32- and 64-bit atomics, without which HIP 6 launches no kernel that can print. */
 const LINK = Buffer.concat([u32(0, 0, 0, 0), u8(1, 1, 0, 0), u32(PCIE_LINK, 20)]);
 
 function poolOf(handle: number): Pool {
-  return POOLS[handle - FIRST_POOL] ?? refuse(Status.invalidPool);
+  return POOLS[handle - FIRST_POOL] ?? refuse(Status.INVALID_MEMORY_POOL);
 }
 
 export function listPools(agent: number): number[] {
@@ -57,7 +56,11 @@ export function poolAccessInfo(agent: number, handle: number, attribute: number)
   // If the CPU could reach device memory, HIP would make small copies itself, out of our sight.
   const access = isOwn ? Access.byDefault : isGpu(agent) ? Access.onRequest : Access.never;
   const hops = access === Access.onRequest ? 1 : 0;
-  return attributeOf([u32(access), u32(hops), hops ? LINK : u8()], attribute);
+  return answerFor(
+    PoolAccessInfo,
+    { ACCESS: u32(access), NUM_LINK_HOPS: u32(hops), LINK_INFO: hops ? LINK : u8() },
+    attribute,
+  );
 }
 
 interface Lock {
@@ -81,33 +84,33 @@ export class Pools {
     const { agent, segment, flags } = poolOf(handle);
     const isGlobal = segment === Segment.global;
     const granule = u64(isGlobal ? PAGE_BYTES : 0);
-    const attributes = {
-      0: u32(segment),
-      1: u32(flags),
-      2: u64(isGlobal ? this.memory.capacity : this.target.localBytes),
-      5: u8(Number(isGlobal)), // allocation is allowed
-      6: granule,
-      7: granule, // alignment
-      8: u32(0), // most private memory in a work-group
-      15: u8(Number(!isGpu(agent))), // every agent reaches it
-      16: u64(isGlobal ? this.memory.capacity : 0), // largest allocation
-      17: u32(Number(isGpu(agent))), // location
-      18: granule, // recommended
-      40960: u8(Number(!isGpu(agent))), // the host reaches it
-      40961: u64(0), // base address
-      40962: u32(0), // bus width
-      40963: u32(0), // clock
+    const answers: Answers<typeof PoolInfo> = {
+      SEGMENT: u32(segment),
+      GLOBAL_FLAGS: u32(flags),
+      SIZE: u64(isGlobal ? this.memory.capacity : this.target.localBytes),
+      RUNTIME_ALLOC_ALLOWED: u8(Number(isGlobal)),
+      RUNTIME_ALLOC_GRANULE: granule,
+      RUNTIME_ALLOC_ALIGNMENT: granule,
+      ALLOC_MAX_PRIVATE_WORKGROUP_SIZE: u32(0),
+      ACCESSIBLE_BY_ALL: u8(Number(!isGpu(agent))),
+      ALLOC_MAX_SIZE: u64(isGlobal ? this.memory.capacity : 0),
+      LOCATION: u32(Number(isGpu(agent))),
+      RUNTIME_ALLOC_REC_GRANULE: granule,
+      HOST_ACCESSIBLE: u8(Number(!isGpu(agent))),
+      BASE: u64(0),
+      BUS_WIDTH: u32(0),
+      MAX_CLOCK_FREQUENCY: u32(0),
     };
-    return attributeOf(attributes, attribute);
+    return answerFor(PoolInfo, answers, attribute);
   }
 
   allocate(handle: number, size: number): number {
     const pool = poolOf(handle);
-    if (size === 0) refuse(Status.invalidArgument);
-    if (pool.segment !== Segment.global || size > this.memory.capacity) refuse(Status.invalidAllocation);
+    if (size === 0) refuse(Status.INVALID_ARGUMENT);
+    if (pool.segment !== Segment.global || size > this.memory.capacity) refuse(Status.INVALID_ALLOCATION);
     const kind = isGpu(pool.agent) ? 'device' : 'host';
     const alignment = kind === 'device' && size % SLAB_BYTES === 0 ? SLAB_BYTES : PAGE_BYTES;
-    const { address } = this.memory.allocate(size, kind, alignment) ?? refuse(Status.outOfResources);
+    const { address } = this.memory.allocate(size, kind, alignment) ?? refuse(Status.OUT_OF_RESOURCES);
     this.owners.set(address, pool);
     return address;
   }
@@ -118,7 +121,7 @@ export class Pools {
   }
 
   free(address: number): void {
-    if (!this.owners.delete(address)) refuse(Status.invalidAllocation);
+    if (!this.owners.delete(address)) refuse(Status.INVALID_ALLOCATION);
     this.memory.free(address);
   }
 
@@ -128,12 +131,12 @@ export class Pools {
   }
 
   lock(start: number, size: number, pool: number): number {
-    if (pool !== 0 && isGpu(poolOf(pool).agent)) refuse(Status.invalidPool);
-    if (start === 0 || size === 0) refuse(Status.invalidArgument);
+    if (pool !== 0 && isGpu(poolOf(pool).agent)) refuse(Status.INVALID_MEMORY_POOL);
+    if (start === 0 || size === 0) refuse(Status.INVALID_ARGUMENT);
     const end = start + size;
     const probe = new Uint8Array(1);
     if (!Number.isSafeInteger(end) || ![start, end - 1].every((at) => readProcess(this.pid, at, probe))) {
-      refuse(Status.outOfResources);
+      refuse(Status.OUT_OF_RESOURCES);
     }
     const alias = this.memory.mapHost(this.pid, { start, end });
     this.locks.push({ start, end, alias });
@@ -151,17 +154,22 @@ export class Pools {
   /** As `hsa_amd_pointer_info_t` has it. */
   pointerInfo(address: number): Uint8Array {
     const describe = (type: number, places: number[], owner: number, flags: number): Uint8Array =>
-      Buffer.concat([u32(0, type), u64(...places, 0, owner), u32(flags, Number(type === PointerType.locked))]);
+      Buffer.concat([u32(0, type), u64(...places, 0, owner), u32(flags, Number(type === PointerType.LOCKED))]);
 
     const allocation = this.memory.allocationAt(address);
     if (allocation) {
       const owners = allocation.kind === 'code' ? this.codeOwners : this.owners;
       const { agent, flags } = owners.get(allocation.address) ?? POOLS[0];
-      return describe(PointerType.allocated, [allocation.address, allocation.address, allocation.size], agent, flags);
+      return describe(PointerType.HSA, [allocation.address, allocation.address, allocation.size], agent, flags);
     }
     const lock = this.lockAt(address);
-    if (!lock) return describe(PointerType.unknown, [0, 0, 0], 0, 0);
-    return describe(PointerType.locked, [lock.alias, lock.start, lock.end - lock.start], CPU_AGENT, Grain.fine);
+    if (!lock) return describe(PointerType.UNKNOWN, [0, 0, 0], 0, 0);
+    return describe(
+      PointerType.LOCKED,
+      [lock.alias, lock.start, lock.end - lock.start],
+      CPU_AGENT,
+      PoolFlag.FINE_GRAINED,
+    );
   }
 
   private lockAt(address: number): Lock | undefined {

@@ -1,4 +1,5 @@
 /** Answers the requests of one process. */
+
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Allocation, Device, Fault } from '../gpu/contract.js';
@@ -9,6 +10,7 @@ import { type Announce, CopyEngine } from './copies.js';
 import { DeviceClient } from './device-client.js';
 import { Executables } from './executables.js';
 import { ExitWait } from './exit-wait.js';
+import { Status } from './hsa.js';
 import { listPools, listRegions, Pools, poolAccessInfo } from './pools.js';
 import { codeObjectIn } from './process-memory.js';
 import {
@@ -18,7 +20,6 @@ import {
   parseCallers,
   type Request,
   refuse,
-  Status,
   u64,
   u64List,
 } from './protocol.js';
@@ -29,16 +30,16 @@ type Handler = (args: readonly number[], name: string) => Answer | void | Promis
 const TRACER_MILLISECONDS = 2000;
 
 function statusOf(fault: Fault | 'queue_error'): number {
-  if (fault === 'queue_error') return Status.invalidPacket;
+  if (fault === 'queue_error') return Status.INVALID_PACKET_FORMAT;
   switch (fault.kind) {
     case 'memory':
-      return fault.cause === 'unmapped' ? Status.memoryFault : Status.apertureViolation;
+      return fault.cause === 'unmapped' ? Status.MEMORY_FAULT : Status.MEMORY_APERTURE_VIOLATION;
     case 'bad_jump':
-      return Status.memoryFault;
+      return Status.MEMORY_FAULT;
     case 'trap':
-      return Status.exception;
+      return Status.EXCEPTION;
     default:
-      return Status.illegalInstruction;
+      return Status.ILLEGAL_INSTRUCTION;
   }
 }
 
@@ -109,7 +110,7 @@ export class ProcessClient extends DeviceClient {
           ),
         ),
       fill: async ([address, value, words], name) => {
-        if (!pools.knows(address)) refuse(Status.invalidAllocation);
+        if (!pools.knows(address)) refuse(Status.INVALID_ALLOCATION);
         await copied(await engine.fill(address, value, words, announcer(name)));
       },
       note: ([address, size, threadId], name) =>
@@ -118,7 +119,7 @@ export class ProcessClient extends DeviceClient {
       createQueue: ([agent, packets, type, doorbell]) =>
         isGpu(agent)
           ? u64(this.queues.create(packets, type, doorbell, agent - GPU_AGENT).address)
-          : refuse(Status.invalidQueueCreation),
+          : refuse(Status.INVALID_QUEUE_CREATION),
       destroyQueue: async ([address]) => {
         await this.borrower?.queueEnds(this.queues.idOf(address) ?? 0);
         if (!this.closed) this.queues.destroy(address);
@@ -142,7 +143,7 @@ export class ProcessClient extends DeviceClient {
   }
 
   async answer({ operation, args, name }: Request): Promise<Answer> {
-    const handler = this.handlers[operation as keyof typeof this.handlers] ?? refuse(Status.invalidArgument);
+    const handler = this.handlers[operation as keyof typeof this.handlers] ?? refuse(Status.INVALID_ARGUMENT);
     const answer = await handler(args, name);
     if (this.borrower) await this.borrower.catchUp();
     return answer ?? undefined;

@@ -1,4 +1,5 @@
 /** What /proc says about the memory of a process. */
+
 import { readFileSync, statSync } from 'node:fs';
 import { CodeObject } from '../binary/code-object.js';
 import { Source } from '../binary/source.js';
@@ -6,8 +7,9 @@ import { cached } from '../common/collections.js';
 import { hex } from '../common/hex.js';
 import { readProcess } from '../common/libc.js';
 import type { AddressRange } from '../common/ranges.js';
+import { Status } from './hsa.js';
 import { fileUri } from './loader.js';
-import { refuse, Status } from './protocol.js';
+import { refuse } from './protocol.js';
 
 /** A read-only mapping of a file, whose bytes are therefore the file's. */
 export interface FileMapping extends AddressRange {
@@ -71,9 +73,9 @@ export function codeObjectIn(pid: number, address: number, size: number): { code
     const codeObject = codeObjectInFile(mapping.path, offset, size);
     return { codeObject, uri: fileUri(mapping.path, offset, size) };
   }
-  if (size >= 2 ** 32) refuse(Status.invalidCodeObject);
+  if (size >= 2 ** 32) refuse(Status.INVALID_CODE_OBJECT);
   const bytes = Buffer.allocUnsafeSlow(size);
-  if (!readProcess(pid, address, bytes)) refuse(Status.invalidCodeObject);
+  if (!readProcess(pid, address, bytes)) refuse(Status.INVALID_CODE_OBJECT);
   const uri = `memory://${pid}#offset=${hex(address)}&size=${size}`;
   return { codeObject: new CodeObject(Source.fromBytes(bytes, `the code object at ${hex(address)}`)), uri };
 }

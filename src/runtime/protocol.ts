@@ -1,5 +1,7 @@
-/** The messages between the HSA stand-in and the server. native/protocol.h holds the other side. */
+/** The messages between the HSA stand-in and the server. The stand-in gets these numbers through native-header.ts. */
+
 import { readWord } from '../binary/source.js';
+import { Status } from './hsa.js';
 
 export const OPERATIONS = [
   'attach',
@@ -37,29 +39,23 @@ export const OPERATIONS = [
 
 export type Operation = (typeof OPERATIONS)[number];
 
-export const Status = {
-  success: 0,
-  invalidPool: 40,
-  apertureViolation: 41,
-  illegalInstruction: 42,
-  memoryFault: 43,
-  error: 0x1000,
-  invalidArgument: 0x1001,
-  invalidQueueCreation: 0x1002,
-  invalidAllocation: 0x1003,
-  invalidAgent: 0x1004,
-  invalidQueue: 0x1007,
-  outOfResources: 0x1008,
-  invalidPacket: 0x1009,
-  incompatible: 0x100d,
-  invalidIsa: 0x100f,
-  invalidCodeObject: 0x1010,
-  invalidExecutable: 0x1011,
-  frozenExecutable: 0x1012,
-  alreadyDefined: 0x1014,
-  undefinedVariable: 0x1015,
-  exception: 0x1016,
-} as const;
+/** These variables give a process the server's socket and its pid. */
+export const Variable = { socket: 'WAVEBREAK_SOCKET', server: 'WAVEBREAK_PID' } as const;
+
+/** The stand-in gives these names to its thread for events, and to the process of native/proxy.c. */
+export const TaskName = { events: 'hsa-events', proxy: 'hsa-proxy' } as const;
+
+/** A process that cannot get its device exits with this status, as wavebreak does when it refuses to run. */
+export const REFUSED_EXIT_STATUS = 125;
+
+/** This is the CPU's handle. Those of the GPUs follow it. */
+export const CPU_AGENT = 0x100;
+
+/** A symbol's record has room for the attributes below this number. */
+export const SYMBOL_ATTRIBUTES = 24;
+
+/** The answer to `attach` is these 64-bit words. */
+export const ATTACH_FIELDS = ['client', 'arenaFd', 'hasHip5', 'gpus', 'tracesHost'] as const;
 
 export const EventKind = { queueError: 0, terminate: 1, allowTracer: 2 } as const;
 
@@ -72,6 +68,18 @@ export class HsaError extends Error {
 
 export function refuse(status: number): never {
   throw new HsaError(status);
+}
+
+export type Answers<Attributes> = { readonly [Name in keyof Attributes]?: Uint8Array };
+
+/** Returns the answer for an attribute's number, and refuses one that is unknown. */
+export function answerFor<Attributes extends Record<string, number>>(
+  attributes: Attributes,
+  answers: Answers<NoInfer<Attributes>>,
+  number: number,
+): Uint8Array {
+  const name = Object.keys(attributes).find((each) => attributes[each] === number);
+  return answers[name ?? ''] ?? refuse(Status.INVALID_ARGUMENT);
 }
 
 export interface Request {
@@ -89,7 +97,7 @@ export function parseCallers(name: string): { readonly function: string; readonl
 /** The bytes that the stand-in copies to its caller's result. */
 export type Answer = Uint8Array | undefined;
 
-const ARG_COUNT = 9;
+export const ARG_COUNT = 9;
 const REQUEST_BYTES = 8 + ARG_COUNT * 8;
 
 /** The first request in `bytes`, if all of it has come. */

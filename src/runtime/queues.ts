@@ -4,7 +4,8 @@ import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../common/address-space.js';
 import type { Device } from '../gpu/contract.js';
 import { MAX_QUEUES, PACKET_BYTES, PacketType, QueueField } from '../gpu/contract.js';
 import { allocateBlock, type Block } from './arena.js';
-import { refuse, Status, u32, u64 } from './protocol.js';
+import { Status } from './hsa.js';
+import { refuse, u32, u64 } from './protocol.js';
 
 export const MIN_QUEUE_PACKETS = 64;
 export const MAX_QUEUE_PACKETS = 1 << 17;
@@ -12,7 +13,6 @@ export const MAX_QUEUE_PACKETS = 1 << 17;
 /** The ring starts on the page after the queue. */
 const RING_OFFSET = 4096;
 const KERNEL_DISPATCH_FEATURE = 1;
-const Field = { type: 0, doorbell: 16, id: 32, apertures: 64, readIndexOffset: 136 } as const;
 
 export interface HardwareQueue extends Block {
   readonly id: number;
@@ -25,28 +25,28 @@ export class Queues {
   constructor(private readonly device: Device) {}
 
   create(wanted: number, type: number, doorbell: number, gpu = 0): HardwareQueue {
-    if (wanted === 0 || wanted > MAX_QUEUE_PACKETS || wanted & (wanted - 1)) refuse(Status.invalidArgument);
-    if (this.queues.size === MAX_QUEUES) refuse(Status.outOfResources);
+    if (wanted === 0 || wanted > MAX_QUEUE_PACKETS || wanted & (wanted - 1)) refuse(Status.INVALID_ARGUMENT);
+    if (this.queues.size === MAX_QUEUES) refuse(Status.OUT_OF_RESOURCES);
     const packets = Math.max(wanted, MIN_QUEUE_PACKETS);
     const size = RING_OFFSET + packets * PACKET_BYTES;
     const { address, bytes } = allocateBlock(this.device.memory, size, 'system', 'a queue');
     const ring = bytes.subarray(RING_OFFSET);
     for (let at = 0; at < ring.length; at += PACKET_BYTES) ring[at] = PacketType.invalid;
-    bytes.set(u32(type, KERNEL_DISPATCH_FEATURE), Field.type);
+    bytes.set(u32(type, KERNEL_DISPATCH_FEATURE), QueueField.type);
     bytes.set(u64(address + RING_OFFSET), QueueField.ring);
-    bytes.set(u64(doorbell), Field.doorbell);
+    bytes.set(u64(doorbell), QueueField.doorbell);
     bytes.set(u32(packets), QueueField.packetCount);
-    bytes.set(u32(LOCAL_APERTURE, PRIVATE_APERTURE), Field.apertures);
-    bytes.set(u32(QueueField.readIndex), Field.readIndexOffset);
+    bytes.set(u32(LOCAL_APERTURE, PRIVATE_APERTURE), QueueField.apertures);
+    bytes.set(u32(QueueField.readIndex), QueueField.readIndexOffset);
 
     const queue = { id: this.device.addQueue(address, gpu), address, bytes, ring };
-    bytes.set(u64(queue.id), Field.id);
+    bytes.set(u64(queue.id), QueueField.id);
     this.queues.set(address, queue);
     return queue;
   }
 
   destroy(address: number): void {
-    const queue = this.queues.get(address) ?? refuse(Status.invalidQueue);
+    const queue = this.queues.get(address) ?? refuse(Status.INVALID_QUEUE);
     this.queues.delete(address);
     this.device.removeQueue(queue.id);
     this.device.memory.free(address);

@@ -17,8 +17,9 @@ import {
   type ServerHandlers,
 } from './contract.js';
 import { StatusError } from './errors.js';
+import { Status } from './hsa.js';
 import type { ProcessClient } from './process-client.js';
-import { type Answer, encodeReply, HsaError, parseRequest, type Request, Status, u64 } from './protocol.js';
+import { type Answer, ATTACH_FIELDS, encodeReply, HsaError, parseRequest, type Request, u64 } from './protocol.js';
 import { standInEnvironment } from './stand-in.js';
 import { checkRuntimeKnows, DEFAULT_TARGET, hasHip, targetOfFiles } from './target-choice.js';
 import { temporaryFolder } from './temporary.js';
@@ -88,13 +89,10 @@ class HsaServer implements Server {
       const [pid] = request.args;
       const files = (await import('./process-memory.js')).mappedFiles(pid);
       client = await this.attach(socket, id, pid, this.targetOf(files));
-      return u64(
-        id,
-        client.device.memory.fd,
-        Number(hasHip('5', files)),
-        client.device.gpus,
-        Number(this.settings.tracesHost ?? false),
-      );
+      const { memory, gpus } = client.device;
+      const tracesHost = this.settings.tracesHost ?? false;
+      const fields = { client: id, arenaFd: memory.fd, hasHip5: hasHip('5', files), gpus, tracesHost };
+      return u64(...ATTACH_FIELDS.map((name) => Number(fields[name])));
     };
 
     let pending: Buffer = Buffer.alloc(0);
@@ -107,7 +105,7 @@ class HsaServer implements Server {
       if (request.operation === 'listen') this.clients.get(request.args[0])?.listen(socket.removeAllListeners('data'));
       else {
         answer(request).then(
-          (bytes) => socket.write(encodeReply(Status.success, bytes)),
+          (bytes) => socket.write(encodeReply(Status.SUCCESS, bytes)),
           (error: Error) => socket.destroyed || socket.write(encodeReply(this.statusOf(error, request))),
         );
       }
@@ -163,11 +161,11 @@ class HsaServer implements Server {
     if (error instanceof HsaError) return error.status;
     if (!(error instanceof UserError)) {
       this.handlers.failed(error);
-      return Status.error;
+      return Status.ERROR;
     }
     this.handlers.refused(error.message);
     if (error instanceof StatusError) return error.status;
-    return operation === 'loadCode' ? Status.invalidCodeObject : Status.outOfResources;
+    return operation === 'loadCode' ? Status.INVALID_CODE_OBJECT : Status.OUT_OF_RESOURCES;
   }
 }
 

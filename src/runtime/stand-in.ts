@@ -1,4 +1,5 @@
 /** Builds the HSA stand-in of native/, and gets it into a program. */
+
 import { createHash } from 'node:crypto';
 import {
   accessSync,
@@ -12,11 +13,14 @@ import {
   renameSync,
   rmSync,
   symlinkSync,
+  writeFileSync,
 } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { errors } from './errors.js';
+import { nativeHeader } from './native-header.js';
+import { Variable } from './protocol.js';
 import { markOfOurs } from './temporary.js';
 import { findCommand, runCompiler } from './tools.js';
 
@@ -54,6 +58,8 @@ async function build(folder: string): Promise<void> {
   mkdirSync(dirname(folder), { recursive: true });
   const partial = mkdtempSync(`${folder}-`);
   try {
+    writeFileSync(join(partial, 'numbers.h'), nativeHeader());
+    const flags = [...FLAGS, '-I', partial];
     const library = join(partial, LIBRARY);
     const sources = sourceFiles().filter((path) => path.endsWith('.c') && path !== HIP_CALLS.source);
     // -Bsymbolic keeps calls between our own functions from reaching any other HSA library.
@@ -62,12 +68,12 @@ async function build(folder: string): Promise<void> {
       '-Xlinker',
       `--version-script=${join(SOURCES, 'exports.map')}`,
     ];
-    await runCompiler(cc, [...FLAGS, ...sources, ...linking, '-o', library], SOURCES);
+    await runCompiler(cc, [...flags, ...sources, ...linking, '-o', library], SOURCES);
     const forwarding = ['-shared', `-Wl,-soname,${UNVERSIONED},--no-as-needed`, library];
     await runCompiler(cc, [...forwarding, '-o', join(partial, UNVERSIONED)], SOURCES);
     await runCompiler(
       cc,
-      [...FLAGS, HIP_CALLS.source, library, '-ldl', '-o', join(partial, HIP_CALLS.library)],
+      [...flags, HIP_CALLS.source, library, '-ldl', '-o', join(partial, HIP_CALLS.library)],
       SOURCES,
     );
     // It was made private, and whoever installs wavebreak may not be its only user.
@@ -83,7 +89,7 @@ async function build(folder: string): Promise<void> {
 
 /** The folder of the libraries. It is named after a hash of their sources, so that a stale build is never used. */
 export async function buildStandIn(): Promise<string> {
-  const hash = createHash('sha256');
+  const hash = createHash('sha256').update(nativeHeader());
   for (const path of sourceFiles()) hash.update(readFileSync(path));
   const name = join('native', hash.digest('hex').slice(0, 16));
   const cache = process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
@@ -109,7 +115,7 @@ export async function standInEnvironment(
     ASAN_OPTIONS: list('verify_asan_link_order=0', inherited.ASAN_OPTIONS),
     ...markOfOurs(),
     ...(tracesHost ? TRACING : {}),
-    WAVEBREAK_SOCKET: socketPath,
-    WAVEBREAK_PID: String(process.pid),
+    [Variable.socket]: socketPath,
+    [Variable.server]: String(process.pid),
   };
 }

@@ -1,9 +1,12 @@
 /** An executable's symbols, in the form that native/symbols.c answers from. */
+
 import type { Kernel } from '../binary/code-object.js';
 import { type ElfSymbol, SectionFlag } from '../binary/elf.js';
 import type { LoadedCode } from './contract.js';
+import { SymbolInfo } from './hsa.js';
 import { kernelAt } from './kernels.js';
 import { addressOf } from './loader.js';
+import { SYMBOL_ATTRIBUTES } from './protocol.js';
 
 export interface Export {
   readonly symbol: ElfSymbol;
@@ -16,33 +19,32 @@ type Fact = readonly [attribute: number, bytes: number, value: number];
 const SymbolKind = { variable: 0, kernel: 1 } as const;
 
 /** A record is a 64-bit value for each attribute, and then a byte with the size of each, which is 0 if it is absent. */
-const ATTRIBUTES = 24;
-const RECORD_BYTES = ATTRIBUTES * 9;
+const RECORD_BYTES = SYMBOL_ATTRIBUTES * 9;
 const COUNT_BYTES = 8;
 
 function kernelFacts(kernel: Kernel, address: number): Fact[] {
   return [
-    [0, 4, SymbolKind.kernel],
-    [11, 4, kernel.kernargBytes],
-    [12, 4, Math.max(kernel.kernargAlignment, 16)],
-    [13, 4, kernel.localBytes],
-    [14, 4, kernel.privateBytes],
-    [15, 1, Number(kernel.usesDynamicStack)],
-    [18, 4, 0], // calling convention
-    [22, 8, address],
+    [SymbolInfo.TYPE, 4, SymbolKind.kernel],
+    [SymbolInfo.KERNEL_KERNARG_SEGMENT_SIZE, 4, kernel.kernargBytes],
+    [SymbolInfo.KERNEL_KERNARG_SEGMENT_ALIGNMENT, 4, Math.max(kernel.kernargAlignment, 16)],
+    [SymbolInfo.KERNEL_GROUP_SEGMENT_SIZE, 4, kernel.localBytes],
+    [SymbolInfo.KERNEL_PRIVATE_SEGMENT_SIZE, 4, kernel.privateBytes],
+    [SymbolInfo.KERNEL_DYNAMIC_CALLSTACK, 1, Number(kernel.usesDynamicStack)],
+    [SymbolInfo.KERNEL_CALL_CONVENTION, 4, 0],
+    [SymbolInfo.KERNEL_OBJECT, 8, address],
   ];
 }
 
 function variableFacts({ symbol, code }: Export, address: number): Fact[] {
   const isConstant = Number(!(code.codeObject.elf.sections[symbol.sectionIndex]?.flags & SectionFlag.write));
   return [
-    [0, 4, SymbolKind.variable],
-    [6, 4, 0], // allocated for the agent
-    [7, 4, isConstant], // in the read-only segment
-    [8, 4, Math.min(address & -address || 4096, 4096)], // alignment
-    [9, 4, symbol.size],
-    [10, 1, isConstant],
-    [21, 8, address],
+    [SymbolInfo.TYPE, 4, SymbolKind.variable],
+    [SymbolInfo.VARIABLE_ALLOCATION, 4, 0], // allocated for the agent
+    [SymbolInfo.VARIABLE_SEGMENT, 4, isConstant], // in the read-only segment
+    [SymbolInfo.VARIABLE_ALIGNMENT, 4, Math.min(address & -address || 4096, 4096)],
+    [SymbolInfo.VARIABLE_SIZE, 4, symbol.size],
+    [SymbolInfo.VARIABLE_IS_CONST, 1, isConstant],
+    [SymbolInfo.VARIABLE_ADDRESS, 8, address],
   ];
 }
 
@@ -51,12 +53,12 @@ function factsOf(exported: Export, nameBytes: number, distanceToName: number): F
   const address = addressOf(symbol, code.loadBias);
   const kernel = kernelAt(code.codeObject, symbol);
   return [
-    [1, 4, nameBytes],
-    [2, 8, distanceToName],
-    [3, 4, 0], // the length of its module's name
-    [5, 4, 1], // program linkage
-    [17, 1, 1], // a definition
-    [20, 8, exported.agent],
+    [SymbolInfo.NAME_LENGTH, 4, nameBytes],
+    [SymbolInfo.NAME, 8, distanceToName],
+    [SymbolInfo.MODULE_NAME_LENGTH, 4, 0],
+    [SymbolInfo.LINKAGE, 4, 1], // program linkage
+    [SymbolInfo.IS_DEFINITION, 1, 1],
+    [SymbolInfo.AGENT, 8, exported.agent],
     ...(kernel ? kernelFacts(kernel, address) : variableFacts(exported, address)),
   ];
 }
@@ -73,7 +75,7 @@ export function encodeSymbolTable(exports: readonly Export[]): Uint8Array {
     const at = COUNT_BYTES + index * RECORD_BYTES;
     for (const [attribute, bytes, value] of factsOf(exported, name.length - 1, nameAt - at)) {
       records.writeBigInt64LE(BigInt(value), at + attribute * 8);
-      records[at + ATTRIBUTES * 8 + attribute] = bytes;
+      records[at + SYMBOL_ATTRIBUTES * 8 + attribute] = bytes;
     }
     nameAt += name.length;
   }

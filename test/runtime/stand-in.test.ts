@@ -3,10 +3,9 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { it } from 'node:test';
-import { OPERATIONS } from '../../dist/runtime/protocol.js';
+import * as hsa from '../../dist/runtime/hsa.js';
 import { buildStandIn } from '../../dist/runtime/stand-in.js';
 import { wavebreak } from '../support/cli.ts';
-import { fromRoot } from '../support/paths.ts';
 import { compile, NEWER_ROCM } from '../support/toolchain.ts';
 import { buildModule } from './builds.ts';
 
@@ -25,12 +24,38 @@ it("exports all that AMD's library does, under the same version", async () => {
   );
 });
 
-it('numbers its requests as the server does', () => {
-  const names = readFileSync(fromRoot('native/protocol.h'), 'utf8').match(/(?<=^ {2}OP_)\w+/gm);
-  assert.deepEqual(
-    names.map((name) => name.replaceAll('_', '')),
-    OPERATIONS.map((name) => name.toUpperCase()),
+it("has the numbers of AMD's headers", () => {
+  const headers = ['hsa.h', 'hsa_ext_amd.h', 'hsa_ext_image.h']
+    .map((name) => readFileSync(join(NEWER_ROCM, 'include/hsa', name), 'utf8'))
+    .join('');
+  const prefixes = {
+    Status: 'STATUS_(ERROR_)?',
+    SystemInfo: 'SYSTEM_INFO_',
+    AgentInfo: 'AGENT_INFO_',
+    IsaInfo: 'ISA_INFO_',
+    PoolInfo: '(MEMORY_POOL|REGION)_INFO_',
+    PoolAccessInfo: 'AGENT_MEMORY_POOL_INFO_',
+    PoolFlag: 'MEMORY_POOL_GLOBAL_FLAG_',
+    ExecutableInfo: 'EXECUTABLE_INFO_',
+    SymbolInfo: 'EXECUTABLE_SYMBOL_INFO_',
+    PointerType: 'POINTER_TYPE_',
+    Extension: 'EXTENSION_',
+  };
+  const unconfirmed = Object.entries(hsa).flatMap(([table, numbers]) =>
+    Object.keys(numbers).filter((name) => {
+      const definitions = headers.matchAll(
+        new RegExp(`HSA_(AMD_|EXT_)?${prefixes[table]}${name} *= *(?<value>\\w+)`, 'g'),
+      );
+      return ![...definitions].some(({ groups }) => Number(groups.value) === numbers[name]);
+    }),
   );
+  // These came with ROCm 7.
+  assert.deepEqual(unconfirmed, [
+    'SCRATCH_LIMIT_MAX',
+    'SCRATCH_LIMIT_CURRENT',
+    'PM4_EMULATION',
+    'HAS_EXPERT_SCHED_MODE',
+  ]);
 });
 
 it('serves a plain HSA client, and names a function that it lacks', async () => {

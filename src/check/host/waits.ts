@@ -6,6 +6,7 @@ import { isInArena } from '../../common/addresses.js';
 import { readProcess } from '../../common/libc.js';
 import { contains } from '../../common/ranges.js';
 import { fileMappings } from '../../runtime/process-memory.js';
+import { TaskName } from '../../runtime/protocol.js';
 import { isCLibrary, isRuntimeFile } from '../../source/stacks/host-stacks.js';
 
 /** The host counts as waiting once this many polls in a row have found it so. */
@@ -13,7 +14,7 @@ const POLLS = 5;
 const POLL_MILLISECONDS = 50;
 const FUTEX_CALL = 202;
 /** This thread of the HSA stand-in only waits for messages from wavebreak. */
-const EVENT_THREAD = 'hsa-events';
+const EVENT_THREAD = TaskName.events;
 /** The C library's frames of a wait take less stack than this. */
 const STACK_BYTES = 1024;
 

@@ -12,7 +12,8 @@ import { ARENA_LAYOUT, type BorrowedDevice, loadLoans } from '../../gpu/contract
 import { type Client, DEBUGGERS_SOCKET, type LoadedCode } from '../contract.js';
 import { DeviceClient } from '../device-client.js';
 import { isAlive, processTree } from '../process-tree.js';
-import { type LenderMessage, messagesOf, type News, type SentCode, send } from './channel.js';
+import { Variable } from '../protocol.js';
+import { type LenderMessage, messagesOf, type SentCode, send, type Update } from './channel.js';
 import { errors } from './errors.js';
 
 /** A lender answers at once unless it is suspended, or in the middle of a copy of gigabytes. */
@@ -33,7 +34,7 @@ function socketOf(pid: number): string {
   if (!isAlive(pid)) throw errors.noProcess(pid);
   if (statSync(`/proc/${pid}`, { throwIfNoEntry: false })?.uid !== user) throw errors.otherUser(pid);
   const [own, ...below] = processTree(pid).map(environmentOf);
-  const path = (below.find((each) => each.get('WAVEBREAK_PID') === String(pid)) ?? own).get('WAVEBREAK_SOCKET');
+  const path = (below.find((each) => each.get(Variable.server) === String(pid)) ?? own).get(Variable.socket);
   if (path === undefined) throw errors.notOurs(pid);
   const folder = statSync(dirname(path), { throwIfNoEntry: false });
   if (folder && (folder.uid !== user || folder.mode & 0o077)) throw errors.notPrivate(pid, dirname(path));
@@ -63,19 +64,19 @@ class BorrowedClient extends DeviceClient {
     send(this.socket, { kind: 'terminate' });
   }
 
-  async hear(news: News): Promise<void> {
+  async apply(update: Update): Promise<void> {
     const { loadedCode } = this;
     const indexOf = (start: number): number => loadedCode.findIndex(({ range }) => range.start === start);
-    if (news.kind === 'gone' || this.closed) await this.close();
-    else if (news.kind === 'changed') this.borrowed.apply(news.changes);
-    else if (news.kind === 'queue-ends') this.device.removeQueue(news.id);
-    else if (news.kind === 'copied') await this.notify((observer) => observer.copied?.(news.copy));
-    else if (news.kind === 'loaded' && indexOf(news.code.range.start) < 0) {
-      const code = receivedCode(news.code);
+    if (update.kind === 'gone' || this.closed) await this.close();
+    else if (update.kind === 'changed') this.borrowed.apply(update.changes);
+    else if (update.kind === 'queue-ends') this.device.removeQueue(update.id);
+    else if (update.kind === 'copied') await this.notify((observer) => observer.copied?.(update.copy));
+    else if (update.kind === 'loaded' && indexOf(update.code.range.start) < 0) {
+      const code = receivedCode(update.code);
       loadedCode.push(code);
       await this.notify((observer) => observer.codeLoaded?.(code));
-    } else if (news.kind === 'unloaded' && indexOf(news.start) >= 0) {
-      const [code] = loadedCode.splice(indexOf(news.start), 1);
+    } else if (update.kind === 'unloaded' && indexOf(update.start) >= 0) {
+      const [code] = loadedCode.splice(indexOf(update.start), 1);
       await this.notify((observer) => observer.codeUnloaded?.(code));
     }
   }
@@ -132,8 +133,8 @@ export class Attachment {
         const { borrowDevice } = await loadLoans();
         this.client = new BorrowedClient(borrowDevice(message.terms), this.pid, this.socket, message.code);
         connected(this.client);
-      } else await this.client?.hear(message);
-      send(this.socket, { kind: 'heard' });
+      } else await this.client?.apply(message);
+      send(this.socket, { kind: 'ack' });
     }
   }
 }

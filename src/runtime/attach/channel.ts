@@ -16,13 +16,13 @@ export type DebuggerMessage =
   /** `pid` is the lender's own if it is to choose. */
   | { readonly kind: 'ask'; readonly pid: number; readonly tracer: number; readonly layout: string }
   | { readonly kind: 'borrow' }
-  /** Answers each piece of news, in order. */
-  | { readonly kind: 'heard' }
+  /** Answers each update, in order. */
+  | { readonly kind: 'ack' }
   | { readonly kind: 'fault'; readonly queueId: number; readonly fault: Fault | 'queue_error' }
   | { readonly kind: 'terminate' };
 
-/** The request of the program that led to a piece of news waits until it has been heard. */
-export type News =
+/** The request of the program that led to an update waits until the debugger has acknowledged it. */
+export type Update =
   | { readonly kind: 'device'; readonly terms: LoanTerms; readonly code: readonly SentCode[] }
   | { readonly kind: 'changed'; readonly changes: DeviceChanges }
   | { readonly kind: 'loaded'; readonly code: SentCode }
@@ -36,7 +36,7 @@ export type LenderMessage =
   | { readonly kind: 'accepted'; readonly pid: number }
   /** Answers `borrow`, after the device if there is one yet. */
   | { readonly kind: 'lent' }
-  | News;
+  | Update;
 
 const LENGTH_BYTES = 4;
 

@@ -1,12 +1,13 @@
 /** The side of `wavebreak run` in an attach. It still answers the program's requests, and the debugger runs the waves. */
 
 import type { Socket } from 'node:net';
+import pLimit from 'p-limit';
 import { UserError } from '../../common/user-error.js';
 import { ARENA_LAYOUT, type Loan, loadLoans } from '../../gpu/contract.js';
 import type { LoadedCode, ServerHandlers } from '../contract.js';
 import type { ProcessClient } from '../process-client.js';
 import { processTree } from '../process-tree.js';
-import { type DebuggerMessage, messagesOf, type News, type SentCode, send } from './channel.js';
+import { type DebuggerMessage, messagesOf, type SentCode, send, type Update } from './channel.js';
 import { errors } from './errors.js';
 
 function sentCode({ codeObject: { source }, ...code }: LoadedCode): SentCode {
@@ -14,13 +15,13 @@ function sentCode({ codeObject: { source }, ...code }: LoadedCode): SentCode {
 }
 
 /** One debugger's attachment to one process, which has a new device after each exec. */
-class Visit {
+class DebuggerLink {
   client?: ProcessClient;
   borrows = false;
   private loan?: Loan;
-  private readonly listeners: (() => void)[] = [];
+  private readonly awaitingAck: (() => void)[] = [];
   /** Loans begin and end one at a time. */
-  private turn: Promise<void> = Promise.resolve();
+  private readonly queue = pLimit(1);
   private isOver = false;
 
   constructor(
@@ -30,17 +31,17 @@ class Visit {
   ) {}
 
   lend(client: ProcessClient): Promise<void> {
-    return this.inTurn(async () => {
+    return this.enqueue(async () => {
       const { Loan } = await loadLoans();
       if (this.isOver || client.closed || client.device.paused) return;
-      let heard: Promise<void> | undefined;
+      let acknowledged: Promise<void> | undefined;
       await Loan.begin(client.device, (loan) => {
         this.client = client;
         this.loan = loan;
-        heard = this.tell({ kind: 'device', terms: loan.terms, code: client.loadedCode.map(sentCode) });
-        this.passOnNews(client, loan);
+        acknowledged = this.tell({ kind: 'device', terms: loan.terms, code: client.loadedCode.map(sentCode) });
+        this.forwardUpdates(client, loan);
       });
-      await heard;
+      await acknowledged;
       if (client.closed) await this.retire();
     });
   }
@@ -50,27 +51,27 @@ class Visit {
     return client.allowTracer(processTree(process.pid).includes(client.pid) ? this.tracer : 'any');
   }
 
-  heard(): void {
-    this.listeners.shift()?.();
+  acknowledge(): void {
+    this.awaitingAck.shift()?.();
   }
 
   end(): Promise<void> {
     this.isOver = true;
-    for (const listener of this.listeners.splice(0)) listener();
-    return this.inTurn(async () => this.takeBack());
+    for (const resolve of this.awaitingAck.splice(0)) resolve();
+    return this.enqueue(async () => this.takeBack());
   }
 
-  private passOnNews(client: ProcessClient, loan: Loan): void {
-    const pass = async (news?: () => News): Promise<void> => {
+  private forwardUpdates(client: ProcessClient, loan: Loan): void {
+    const pass = async (update?: () => Update): Promise<void> => {
       if (this.loan !== loan) return;
       const changes = loan.takeChanges();
-      await Promise.all([changes && this.tell({ kind: 'changed', changes }), news && this.tell(news())]);
+      await Promise.all([changes && this.tell({ kind: 'changed', changes }), update && this.tell(update())]);
     };
     client.observe({
       codeLoaded: (code) => pass(() => ({ kind: 'loaded', code: sentCode(code) })),
       codeUnloaded: (code) => pass(() => ({ kind: 'unloaded', start: code.range.start })),
       copied: (copy) => pass(() => ({ kind: 'copied', copy })),
-      gone: () => void this.inTurn(async () => (this.loan === loan ? this.retire() : undefined)),
+      gone: () => void this.enqueue(async () => (this.loan === loan ? this.retire() : undefined)),
     });
     client.borrower = {
       catchUp: () => pass(),
@@ -95,19 +96,18 @@ class Visit {
     client.terminate();
   }
 
-  private tell(news: News): Promise<void> {
-    send(this.socket, news);
-    return this.isOver ? Promise.resolve() : new Promise((resolve) => this.listeners.push(resolve));
+  private tell(update: Update): Promise<void> {
+    send(this.socket, update);
+    return this.isOver ? Promise.resolve() : new Promise((resolve) => this.awaitingAck.push(resolve));
   }
 
-  private inTurn(action: () => Promise<void>): Promise<void> {
-    this.turn = this.turn.then(action).catch((error) => this.handlers.failed(error));
-    return this.turn;
+  private enqueue(action: () => Promise<void>): Promise<void> {
+    return this.queue(action).catch((error) => this.handlers.failed(error));
   }
 }
 
 export class Lender {
-  private readonly visits = new Map<number, Visit>();
+  private readonly links = new Map<number, DebuggerLink>();
 
   constructor(
     private readonly clients: () => readonly ProcessClient[],
@@ -117,10 +117,10 @@ export class Lender {
 
   /** A process has begun to use the GPU. It cannot name a tracer until it has had its answer. */
   async connected(client: ProcessClient): Promise<void> {
-    const visit = this.visits.get(client.pid);
-    if (!visit?.borrows) return;
-    void visit.admitTracer(client);
-    await visit.lend(client);
+    const link = this.links.get(client.pid);
+    if (!link?.borrows) return;
+    void link.admitTracer(client);
+    await link.lend(client);
   }
 
   /** Resolves when the debugger has left. */
@@ -133,25 +133,25 @@ export class Lender {
       send(socket, { kind: 'refused', message: pid.message });
       return void socket.end();
     }
-    const visit = new Visit(socket, request.tracer, this.handlers);
-    this.visits.set(pid, visit);
+    const link = new DebuggerLink(socket, request.tracer, this.handlers);
+    this.links.set(pid, link);
     send(socket, { kind: 'accepted', pid });
     for await (const message of messages) {
-      if (message.kind === 'borrow') void this.begin(visit, pid).then(() => send(socket, { kind: 'lent' }));
-      else if (message.kind === 'heard') visit.heard();
-      else if (message.kind === 'fault') visit.client?.deliverFault(message.queueId, message.fault);
-      else if (message.kind === 'terminate') visit.client?.terminate();
+      if (message.kind === 'borrow') void this.begin(link, pid).then(() => send(socket, { kind: 'lent' }));
+      else if (message.kind === 'ack') link.acknowledge();
+      else if (message.kind === 'fault') link.client?.deliverFault(message.queueId, message.fault);
+      else if (message.kind === 'terminate') link.client?.terminate();
     }
-    await visit.end();
-    this.visits.delete(pid);
+    await link.end();
+    this.links.delete(pid);
   }
 
-  private async begin(visit: Visit, pid: number): Promise<void> {
+  private async begin(link: DebuggerLink, pid: number): Promise<void> {
     const client = this.clientOf(pid);
-    visit.borrows = true;
+    link.borrows = true;
     if (!client) return;
-    await visit.admitTracer(client);
-    await visit.lend(client);
+    await link.admitTracer(client);
+    await link.lend(client);
   }
 
   private clientOf(pid: number): ProcessClient | undefined {
@@ -164,7 +164,7 @@ export class Lender {
     const pids = asked === process.pid ? this.clients().map((client) => client.pid) : [asked];
     if (pids.length !== 1) return pids.length === 0 ? errors.noneUsesGpu(asked) : errors.severalUseGpu(asked, pids);
     const [pid] = pids;
-    if (this.visits.has(pid)) return errors.taken(pid);
+    if (this.links.has(pid)) return errors.taken(pid);
     return this.clientOf(pid)?.device.paused ? errors.ending(pid) : pid;
   }
 }

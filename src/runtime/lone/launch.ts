@@ -4,7 +4,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { systemReason } from '../../binary/source.js';
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../../common/address-space.js';
 import type { AllocationKind, Device } from '../../gpu/contract.js';
-import { DYNAMIC_STACK_BYTES, PacketType, QueueField, SignalField, startDevice } from '../../gpu/contract.js';
+import {
+  DYNAMIC_STACK_BYTES,
+  PacketType,
+  QueueField,
+  SIGNAL_BYTES,
+  SignalField,
+  startDevice,
+} from '../../gpu/contract.js';
 import { allocateBlock, type Block } from '../arena.js';
 import type { DeviceSettings, KernelProgram, KernelResult, KernelRun } from '../contract.js';
 import { DeviceClient } from '../device-client.js';
@@ -23,7 +30,6 @@ import { formatScalar, readScalar } from './scalars.js';
 
 /** A kernel dispatch, with system-scope fences before and after. */
 const DISPATCH_HEADER = PacketType.dispatch | (2 << 9) | (2 << 11);
-const SIGNAL_BYTES = 64;
 const MAX_PRINTED_ELEMENTS = 4096;
 const LONGEST_POLL_MILLISECONDS = 20;
 

@@ -1,0 +1,56 @@
+/** Writes `numbers.h`, which gives the stand-in every number that it shares with wavebreak. */
+import { ARENA_ADDRESS } from '../common/addresses.js';
+import * as device from '../gpu/contract.js';
+import * as hsa from './hsa.js';
+import * as protocol from './protocol.js';
+
+type Table = Readonly<Record<string, number | string>>;
+
+function cName(name: string): string {
+  return name.replace(/(?<=[a-z])(?=[A-Z\d])/g, '_').toUpperCase();
+}
+
+function defines(prefix: string, table: Table): string[] {
+  const text = (value: number | string): string => (typeof value === 'string' ? JSON.stringify(value) : `${value}ull`);
+  return Object.entries(table).map(([name, value]) => `#define ${prefix}${cName(name)} ${text(value)}`);
+}
+
+function enumeration(type: string, prefix: string, table: Table): string {
+  const members = Object.entries(table).map(([name, value]) => `  ${prefix}${cName(name)} = ${value},\n`);
+  return `typedef enum {\n${members.join('')}} ${type};`;
+}
+
+export function nativeHeader(): string {
+  const { HOST_VISIBLE, STACK_LIMIT, PACKET_BYTES, SIGNAL_BYTES, PROXY_ACCESS_BYTES } = device;
+  const { REFUSED_EXIT_STATUS, CPU_AGENT, SYMBOL_ATTRIBUTES, ARG_COUNT } = protocol;
+  return [
+    '// Written by src/runtime/native-header.ts.',
+    '#pragma once',
+    '#include <stdint.h>',
+    ...defines('', { ARENA_ADDRESS, STACK_LIMIT, PACKET_BYTES, SIGNAL_BYTES, PROXY_ACCESS_BYTES }),
+    ...defines('', { REFUSED_EXIT_STATUS, CPU_AGENT, SYMBOL_ATTRIBUTES, ARG_COUNT }),
+    ...defines('HOST_VISIBLE_', { ...HOST_VISIBLE }),
+    ...defines('WAKEUP_', device.Wakeup),
+    ...defines('RECORDING_', device.RecordingField),
+    ...defines('MAILBOX_', device.ProxyField),
+    ...defines('PROXY_ACCESS_AT_', device.ProxyAccess),
+    ...defines('QUEUE_AT_', device.QueueField),
+    ...defines('SIGNAL_AT_', device.SignalField),
+    ...defines('PACKET_AT_', device.PacketField),
+    ...defines('VARIABLE_', protocol.Variable),
+    ...defines('TASK_', protocol.TaskName),
+    ...defines('SYSTEM_', hsa.SystemInfo),
+    ...defines('ISA_', hsa.IsaInfo),
+    ...defines('POOL_', { ...hsa.PoolInfo, ...hsa.PoolFlag }),
+    ...defines('EXECUTABLE_', hsa.ExecutableInfo),
+    ...defines('SYMBOL_', hsa.SymbolInfo),
+    ...defines('POINTER_', hsa.PointerType),
+    ...defines('EXTENSION_', hsa.Extension),
+    enumeration('status_t', 'HSA_', hsa.Status),
+    enumeration('operation_t', 'OP_', Object.fromEntries(protocol.OPERATIONS.map((name, number) => [name, number]))),
+    enumeration('event_kind_t', 'EVENT_', protocol.EventKind),
+    enumeration('proxy_operation_t', 'PROXY_', device.ProxyOperation),
+    `typedef struct { uint64_t ${protocol.ATTACH_FIELDS.map(cName).join(', ').toLowerCase()}; } attach_answer_t;`,
+    '',
+  ].join('\n');
+}
