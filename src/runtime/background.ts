@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Server } from './contract.js';
 import { mappedFiles } from './process-memory.js';
-import { isAlive, nameOf, processesWith } from './process-tree.js';
+import { isAlive, isProxy, nameOf, processesWith } from './process-tree.js';
 import { Variable } from './protocol.js';
 
 const LOOK_MILLISECONDS = 50;
@@ -28,7 +28,7 @@ function listOf(pids: readonly number[]): string {
 /** Those of the server's processes that are still alive. A process may overwrite its environment, to show a title. */
 export function backgroundOf(server: Server): number[] {
   const marked = processesWith(`${Variable.socket}=${server.environment[Variable.socket]}`);
-  return [...new Set([...marked, ...server.pids().filter(isAlive)])];
+  return [...new Set([...marked.filter((pid) => !isProxy(pid)), ...server.pids().filter(isAlive)])];
 }
 
 /** Returns once none is left, or none has had to do with the GPU for a while. */

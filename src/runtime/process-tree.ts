@@ -1,7 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { TaskName } from './protocol.js';
 
 /** Linux allows no higher one. */
 export const MAX_PID = 2 ** 22;
+
+/** This is the index of `exit_signal` among the fields of `statusOf`. */
+const EXIT_SIGNAL = 35;
 
 /** Undefined if there is no such process, or it is another user's. */
 function fileOf(pid: number, name: string): string | undefined {
@@ -24,6 +28,11 @@ function statusOf(pid: number): string[] {
 
 export function nameOf(pid: number): string {
   return fileOf(pid, 'comm')?.trim() ?? 'ended';
+}
+
+/** The proxy of native/proxy.c shares its program's memory, and so its environment. It sends no signal when it ends. */
+export function isProxy(pid: number): boolean {
+  return nameOf(pid) === TaskName.proxy && statusOf(pid)[EXIT_SIGNAL] === '0';
 }
 
 /** The processes that were started with `NAME=VALUE`, whoever their parent is now. */

@@ -73,3 +73,10 @@ it("answers as AMD's headers say, to wrong arguments too", async () => {
   assert.deepEqual({ status, stdout }, { status: 0, stdout: 'done\n' }, stderr);
   assert.match(stderr, /^wavebreak: .* was built for gfx1030, but the device is gfx906.*\n$/);
 });
+
+it('waits for a process that is left in the background, and does not name its proxy', async () => {
+  const client = await compile('cc', ['-lhsa-runtime64'], 'test/runtime/registers-memory.c');
+  const { status, stdout, stderr } = await wavebreak(['run', 'sh', '-c', '("$0" &) | head -n 1', client]);
+  assert.equal(status, 0, stderr);
+  assert.match(stderr, new RegExp(`Waiting for process ${stdout.trim()} \\([^)]*\\), which it left using the GPU\\n$`));
+});
