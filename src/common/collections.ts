@@ -1,5 +1,9 @@
 /** The map's value for a key, which is made on first use. */
-export function cached<K, V>(map: Map<K, V>, key: K, make: () => V): V {
+export function cached<K, V>(
+  map: Pick<Map<K, V>, 'has' | 'get'> & { set(key: K, value: V): unknown },
+  key: K,
+  make: () => V,
+): V {
   if (!map.has(key)) map.set(key, make());
   return map.get(key) as V;
 }

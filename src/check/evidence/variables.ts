@@ -6,11 +6,12 @@ import { partsOf, sizeOf, type Type, underlying } from '../../dwarf/types.js';
 import type { Wave } from '../../gpu/contract.js';
 import type { Instruction } from '../../isa/instruction.js';
 import { framesOf } from '../../source/frames/index.js';
-import { analysisOf } from '../../source/frames/machine-code/code-analysis.js';
 import type { Frame, Variable } from '../../source/frames/model.js';
 import { lanesOf } from '../../source/lanes.js';
+import { analysisOf } from '../../source/machine-code/code-analysis.js';
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
-import { deviceStack, isInToolchain, isOptimized } from '../../source/stacks/symbolize.js';
+import { deviceStack, isInToolchain } from '../../source/stacks/symbolize.js';
+import { wasOptimized } from '../../source/symbols/image.js';
 import type { CodeSymbols, ProgramSymbols } from '../../source/symbols/model.js';
 import { codeLines, sourceLines } from '../../source/symbols/source-text.js';
 import type { Access, VariableBounds } from '../contract.js';
@@ -200,6 +201,7 @@ export function variableMeant(
   if (!subscripted?.path.includes('[]')) return undefined;
   const frames = framesOf(symbols, wave, lane, { followWave: true });
   const bounds = resolve(frames.slice(level), stack.slice(level), subscripted, space);
-  const isCertain = bounds && (!isOptimized(code.functionAt(wave.pc)) || isBorneOut(code, wave, instruction, bounds));
+  const isCertain =
+    bounds && (!wasOptimized(code.functionAt(wave.pc)?.die) || isBorneOut(code, wave, instruction, bounds));
   return isCertain ? bounds : undefined;
 }

@@ -5,7 +5,7 @@ import { createHash } from 'node:crypto';
 import type { CodeObject } from '../../binary/code-object.js';
 import { cached } from '../../common/collections.js';
 import type { Instruction } from '../../isa/instruction.js';
-import { analysisOf } from '../../source/frames/machine-code/code-analysis.js';
+import { analysisOf } from '../../source/machine-code/code-analysis.js';
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
 import { deviceStack, isInToolchain, nearnessToUser, userFrame } from '../../source/stacks/symbolize.js';
 import { programSymbols, readSymbols } from '../../source/symbols/index.js';

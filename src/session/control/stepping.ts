@@ -112,7 +112,7 @@ export function* finish({ thread: { wave }, symbols, lane }: Stepper, frame: Fra
   const callee = frame.function;
   if (callee?.isInlined) {
     const { image, loadBias } = callee.code;
-    // Code of no line would be shown as the line before it, which is the callee's.
+    // Code of no line may lie between two parts of the callee.
     const hasLine = (pc: number): boolean => image.linesAround(pc - loadBias)?.exactlyAt(pc - loadBias) !== undefined;
     do yield { ranges: callee.ranges, maxDepth: frame.depth, lane };
     while (wave.depth === frame.depth && (isWithin(symbols, wave.pc, callee) || !hasLine(wave.pc)));

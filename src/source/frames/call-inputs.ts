@@ -3,10 +3,10 @@ import { toLittleEndian } from '../../common/bytes.js';
 import type { Dispatch, GlobalMemory } from '../../gpu/contract.js';
 import { Scalar } from '../../isa/registers.js';
 import { SCRATCH_DESCRIPTOR } from '../../isa/semantics/buffer-descriptor.js';
+import { analysisOf, KERNEL_ID, RETURN_ADDRESS } from '../machine-code/code-analysis.js';
 import type { CodeSymbols } from '../symbols/model.js';
 import { errors } from './errors.js';
 import { registerLocation, writeLocation } from './locations.js';
-import { analysisOf, KERNEL_ID, RETURN_ADDRESS } from './machine-code/code-analysis.js';
 import type { LaneRef } from './model.js';
 import { kernelOf } from './variables.js';
 

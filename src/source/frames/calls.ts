@@ -7,6 +7,7 @@ import { At, CallingConvention } from '../../dwarf/constants.js';
 import { alignmentOf, sizeOf, type Type, underlying } from '../../dwarf/types.js';
 import type { GlobalMemory, Wave } from '../../gpu/contract.js';
 import { FRAME_POINTER, STACK_POINTER } from '../../isa/registers.js';
+import { analysisOf } from '../machine-code/code-analysis.js';
 import type { NamedRange } from '../symbols/image.js';
 import type { FunctionSymbol } from '../symbols/model.js';
 import { passInputs, WORK_ITEM_ID } from './call-inputs.js';
@@ -14,7 +15,6 @@ import { passingOf, registersCharged, resultPassingOf, STRUCT_REGISTERS } from '
 import { errors, reasons } from './errors.js';
 import type { Slot } from './llvm-layout.js';
 import { privateMemory, readWhole, registerLocation, writeLocation } from './locations.js';
-import { analysisOf } from './machine-code/code-analysis.js';
 import type { Frame, LaneRef, Location, PreparedCall } from './model.js';
 import { declaredAlignment } from './record-traits.js';
 import { isOpenCl } from './shared-memory/declarations.js';

@@ -1,10 +1,10 @@
 /** The registers of a call that is not the innermost: kept by its callees, saved by one of them, or lost. */
 import { toLittleEndian } from '../../common/bytes.js';
 import { FRAME_POINTER, Scalar, STACK_POINTER } from '../../isa/registers.js';
+import { analysisOf } from '../machine-code/code-analysis.js';
+import { VECTOR } from '../machine-code/tracker.js';
 import type { CodeSymbols } from '../symbols/model.js';
 import { OPTIMIZED_OUT, privateMemory, readNumber, registerLocation } from './locations.js';
-import { analysisOf } from './machine-code/code-analysis.js';
-import { VECTOR } from './machine-code/tracker.js';
 import type { Activation, Frame, Location } from './model.js';
 
 function known(value: number | bigint): Location {
@@ -17,6 +17,8 @@ function known(value: number | bigint): Location {
  */
 export function registerIn(code: CodeSymbols, activation: Activation, key: number, lane?: number): Location {
   const { wave, depth, parked } = activation;
+  const earlier = activation.earlier?.get(key);
+  if (earlier !== undefined) return known(earlier);
   const live = key < VECTOR ? registerLocation('scalar', key) : { ...registerLocation('vector', key - VECTOR), lane };
   const isInnermost = depth === undefined || depth >= wave.depth;
   const holdsFrame = key === STACK_POINTER || key === FRAME_POINTER;

@@ -7,6 +7,7 @@ import { sortedMatches } from '../symbols/code-symbols.js';
 import { declarationPosition } from '../symbols/image.js';
 import type { CodeSymbols, FunctionSymbol, ProgramSymbols, SourceLevel, SourcePosition } from '../symbols/model.js';
 import { builtinType } from './builtin-types.js';
+import { currentLocator } from './currency/current-location.js';
 import { enumeratorBinding, GlobalScope } from './global-scope.js';
 import { namedArguments, withKernelArguments } from './kernel-arguments.js';
 import type { Binding, Variable } from './model.js';
@@ -45,7 +46,8 @@ export class FunctionScope extends GlobalScope {
     ({ function: this.function, position: this.position } = level);
     const { code, die } = this.function;
     this.code = code;
-    this.point = { owner: code.functionAt(pc) ?? this.function, pc: options.valuesAt ?? pc };
+    const owner = code.functionAt(pc) ?? this.function;
+    this.point = options.valuesAt === undefined ? { owner, pc } : { owner, pc: options.valuesAt, resumesAt: pc };
     const scopes = code.image.scopesAt(pc - code.loadBias);
     const own = die ? scopes.slice(scopes.indexOf(die)) : [];
     const inlinedAt = own.findIndex((scope, index) => index > 0 && scope.tag === Tag.inlinedSubroutine);
@@ -56,13 +58,13 @@ export class FunctionScope extends GlobalScope {
     const { die } = this.function;
     const entries = die ? declaredIn(die).filter(({ tag }) => tag === Tag.formalParameter) : [];
     if (entries.length === 0) return namedArguments(this.function);
-    const all = entries.map((entry) => variableOf(this.code, entry, this.point));
+    const all = entries.map((entry) => ({ ...this.ownVariable(entry), die: entry }));
     return withKernelArguments(all, this.function, this.point).filter(({ name }) => name !== '' && name !== '@entry');
   });
 
   override readonly locals = lazy((): readonly Variable[] => {
     const declared = this.declared().filter(({ tag }) => tag === Tag.variable);
-    const variables = declared.map((die) => variableOf(this.code, die, this.point));
+    const variables = declared.map((die) => this.ownVariable(die));
     const start = this.function.declaredAt?.line ?? 0;
     return [
       ...variables.flatMap((variable) => (variable.name === '' ? membersOf(variable) : [variable])),
@@ -93,6 +95,15 @@ export class FunctionScope extends GlobalScope {
     const outermost = this.enclosingFunctions().at(-1) ?? this.function.die;
     const names = outermost ? enclosingScopes(outermost).flatMap(({ name }) => (name ? canonicalName(name) : [])) : [];
     return [...names.map((_, dropped) => names.slice(0, names.length - dropped)), []];
+  }
+
+  private ownVariable(entry: Die): Variable {
+    const variable = variableOf(this.code, entry, this.point);
+    const { die } = this.function;
+    const { type, locate } = variable;
+    if (!die || !variable.livesInFrame || !this.point.owner.isOptimized || locate().kind === 'optimized_out')
+      return variable;
+    return { ...variable, locate: currentLocator(locate, entry, type, die, this.point) };
   }
 
   /** The entries of the blocks and the function. */

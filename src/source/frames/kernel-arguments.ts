@@ -1,14 +1,20 @@
 /** A kernel's arguments stay in the kernarg segment, whatever the optimiser does with its copies. */
 import type { KernelArgument } from '../../binary/code-object.js';
+import type { Die } from '../../dwarf/die.js';
 import { partsOf, sizeOf, type Type, underlying } from '../../dwarf/types.js';
+import { analysisOf } from '../machine-code/code-analysis.js';
 import { OPENCL_BODY_PREFIX } from '../symbols/function-symbol.js';
 import type { FunctionSymbol } from '../symbols/model.js';
-import { codeLines } from '../symbols/source-text.js';
 import { builtinType, byteArray } from './builtin-types.js';
+import { currencyOf } from './currency/currency.js';
 import { OPTIMIZED_OUT } from './locations.js';
 import type { Variable } from './model.js';
 import { inWave, type Locator } from './variable-locations.js';
 import type { CodePoint } from './wave-machine.js';
+
+interface Parameter extends Variable {
+  readonly die: Die;
+}
 
 function argumentsOf({ code, linkageName }: FunctionSymbol): KernelArgument[] | undefined {
   return code.image.kernelNamed(linkageName.replace(OPENCL_BODY_PREFIX, ''))?.args.filter(({ hidden }) => !hidden);
@@ -27,22 +33,13 @@ export function isEmptyRecord(type: Type): boolean {
   return 'members' in bare && partsOf(bare).every((part) => isEmptyRecord(part.type));
 }
 
-/** Whether the kernel's source assigns to a parameter, or to a member of it. */
-function isAssigned({ name }: Variable, kernel: FunctionSymbol): boolean {
-  const { declaredAt, code, entry, ranges } = kernel;
-  const text = declaredAt && codeLines(declaredAt.file);
-  if (!text || !/^\w+$/.test(name)) return false;
-  const own = { start: entry - code.loadBias, end: (ranges.at(-1)?.end ?? entry) - code.loadBias };
-  const spans = code.image.linesAround(own.start)?.within(own) ?? [];
-  const lines = spans
-    .filter(({ start }) => code.levelsAt(start + code.loadBias)[0]?.function === kernel)
-    .filter(({ file }) => file.path === declaredAt.file.path);
-  const last = lines.reduce((highest, { line }) => Math.max(highest, line), declaredAt.line);
-  const declaration = text.slice(declaredAt.line - 1, last).join('\n');
-  const body = declaration.slice(declaration.indexOf('{'));
-  const variable = String.raw`(?<![\w.]|->)${name}(\.\w+)*(?!\w)`;
-  const assignment = String.raw`(?<!\*\s*)${variable}\s*([-+*/%&|^]|<<|>>)?=(?!=)`;
-  return new RegExp(String.raw`${assignment}|${variable}\s*(\+\+|--)|(\+\+|--)\s*${variable}(?!\s*(\[|->))`).test(body);
+/** Without the source, an argument is taken to be as it was passed, as nearly all are. */
+function isAsPassed(parameter: Parameter, kernel: FunctionSymbol, { owner, pc, resumesAt = pc }: CodePoint): boolean {
+  const { code, die } = kernel;
+  if (!die || pc < owner.bodyStart) return true;
+  // The size of a wave changes only how wide some operands are.
+  const currency = currencyOf(analysisOf(code.image, 64), die, parameter.die, parameter.type);
+  return currency?.isAsPassed(resumesAt - code.loadBias) ?? true;
 }
 
 /**
@@ -50,7 +47,7 @@ function isAssigned({ name }: Variable, kernel: FunctionSymbol): boolean {
  * is followed by `NAME@entry`, as in gdb.
  */
 export function withKernelArguments(
-  parameters: readonly Variable[],
+  parameters: readonly Parameter[],
   kernel: FunctionSymbol,
   point: CodePoint,
 ): readonly Variable[] {
@@ -63,7 +60,7 @@ export function withKernelArguments(
     if (!argument || argument.size !== sizeOf(parameter.type)) return [parameter];
     const { name, locate } = parameter;
     const onEntry = passedValue(name, argument);
-    if (point.pc > point.owner.bodyStart && isAssigned(parameter, kernel)) {
+    if (!isAsPassed(parameter, kernel, point)) {
       const hasLocation = locate().kind !== 'optimized_out';
       return hasLocation ? [parameter] : [parameter, { ...parameter, name: `${name}@entry`, locate: onEntry }];
     }

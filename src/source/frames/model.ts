@@ -50,6 +50,8 @@ export interface Activation extends LaneRef {
   readonly depth?: number;
   /** The wave has moved on since the lane was here, so only its memory can be trusted. */
   readonly parked?: boolean;
+  /** Values that count instead of what these registers hold now. They are numbered as in the tracker. */
+  readonly earlier?: ReadonlyMap<number, number>;
 }
 
 export interface Variable {

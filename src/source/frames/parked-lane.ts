@@ -5,11 +5,11 @@ import { parseExpression } from '../../dwarf/operations.js';
 import { advance } from '../../dwarf/places.js';
 import type { Wave } from '../../gpu/contract.js';
 import type { Instruction } from '../../isa/instruction.js';
+import { analysisOf } from '../machine-code/code-analysis.js';
+import { branchTarget, maskEffect } from '../machine-code/lane-masks.js';
 import type { CodeSymbols } from '../symbols/model.js';
 import { nextStatement, statementsAround } from '../symbols/statements.js';
 import { readNumber } from './locations.js';
-import { analysisOf } from './machine-code/code-analysis.js';
-import { branchTarget, maskEffect } from './machine-code/lane-masks.js';
 import type { Activation } from './model.js';
 import { WaveMachine } from './wave-machine.js';
 

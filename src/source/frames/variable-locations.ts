@@ -10,15 +10,13 @@ import { type Operation, parseExpression } from '../../dwarf/operations.js';
 import { constantOf } from '../../dwarf/type-reader.js';
 import { sizeOf, type Type, underlying } from '../../dwarf/types.js';
 import { FRAME_POINTER, STACK_POINTER } from '../../isa/registers.js';
-import { declarationPosition } from '../symbols/image.js';
+import { isCredible } from '../machine-code/claims.js';
+import { analysisOf } from '../machine-code/code-analysis.js';
+import { VECTOR } from '../machine-code/tracker.js';
 import type { CodeSymbols } from '../symbols/model.js';
-import { codeLines } from '../symbols/source-text.js';
 import { reasons } from './errors.js';
 import { hasLeftFrame, registerIn, stackAddress } from './frame-registers.js';
 import { flatMemory, OPTIMIZED_OUT, privateMemory, readNumber, readWhole } from './locations.js';
-import { isCredible } from './machine-code/claims.js';
-import { analysisOf } from './machine-code/code-analysis.js';
-import { VECTOR } from './machine-code/tracker.js';
 import type { Activation, Location, Variable } from './model.js';
 import { arithmeticWidth, dialectOf, withoutTags } from './upstream-expressions.js';
 import { type CodePoint, dwarfRegister, frameRegisterOf, WaveMachine } from './wave-machine.js';
@@ -41,7 +39,7 @@ export function inWave(name: string, locate: (activation: Activation) => Locatio
 export function locatorOf(code: CodeSymbols, die: Die, type: Type, point?: CodePoint): Locator {
   try {
     const holder = die.holderOf(At.location);
-    if (!holder) return always(isLoopCounter(die) ? OPTIMIZED_OUT : constantLocation(die, type));
+    if (!holder) return always(constantLocation(die, type));
     const expression = holder.expressionAt(At.location, point && point.pc - code.loadBias);
     if (!expression?.length) return always(OPTIMIZED_OUT);
     const operations = parseExpression(expression, holder.unit);
@@ -50,8 +48,6 @@ export function locatorOf(code: CodeSymbols, die: Die, type: Type, point?: CodeP
     const name = die.name ?? '';
     const address = symbolAddress(plain);
     if (address !== undefined) return globalLocator(code, address, name);
-    const isConstant = plain.length === 2 && plain[0].name === 'const' && plain[1].name === 'stack_value';
-    if (isConstant && isLoopCounter(die)) return always(OPTIMIZED_OUT);
     if (dialect === 'lane' && point)
       return inWave(name, ifCredible(laneLocator(plain, holder, type, point), plain, holder, type, point));
     return inWave(name, (activation) => {
@@ -65,14 +61,7 @@ export function locatorOf(code: CodeSymbols, die: Die, type: Type, point?: CodeP
   }
 }
 
-/** The rounds of an unrolled loop are mixed in the code, so the constants for its counter do not tell which one runs. */
-function isLoopCounter(die: Die): boolean {
-  const position = die.tag === Tag.variable && /^\w+$/.test(die.name ?? '') ? declarationPosition(die) : undefined;
-  const text = position && codeLines(position.file)?.[position.line - 1];
-  return Boolean(text && new RegExp(String.raw`\bfor\s*\([^;]*\b${die.name}\s*=`).test(text));
-}
-
-function unreadable(error: unknown): Location {
+export function unreadable(error: unknown): Location {
   if (error instanceof DwarfError) return { kind: 'unknown', reason: error.message };
   throw error;
 }

@@ -9,12 +9,12 @@ import { DwarfError } from '../../dwarf/errors.js';
 
 import { partsOf, sizeOf, type Type, underlying } from '../../dwarf/types.js';
 import type { Wave } from '../../gpu/contract.js';
+import { analysisOf } from '../machine-code/code-analysis.js';
 import { declarationPosition, type NamedRange } from '../symbols/image.js';
 import type { CodeSymbols } from '../symbols/model.js';
 import { BYTE } from './builtin-types.js';
 import { reasons } from './errors.js';
 import { flatMemory, OPTIMIZED_OUT, offsetLocation, readNumber, readWhole } from './locations.js';
-import { analysisOf } from './machine-code/code-analysis.js';
 import type { Location, Variable } from './model.js';
 import { type DynamicArray, sharedForms } from './shared-memory/declarations.js';
 import { sharedLocation } from './shared-memory/layout.js';

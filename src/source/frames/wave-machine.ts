@@ -6,11 +6,11 @@ import { evaluate, type Machine } from '../../dwarf/evaluate.js';
 import { parseExpression } from '../../dwarf/operations.js';
 import { implicit, memoryAt, type Place, UNDEFINED } from '../../dwarf/places.js';
 import { FIRST_ACCUMULATOR, FRAME_POINTER, Scalar, STACK_POINTER } from '../../isa/registers.js';
+import { analysisOf } from '../machine-code/code-analysis.js';
+import { VECTOR } from '../machine-code/tracker.js';
 import type { FunctionSymbol } from '../symbols/model.js';
 import { registerIn, stackAddress } from './frame-registers.js';
 import { flatMemory, OPTIMIZED_OUT, PRIVATE_WINDOW, piece, readNumber, readWhole, slicePieces } from './locations.js';
-import { analysisOf } from './machine-code/code-analysis.js';
-import { VECTOR } from './machine-code/tracker.js';
 import type { Activation, Location, Piece } from './model.js';
 
 const DWARF_PC = 16;
@@ -43,6 +43,8 @@ export interface CodePoint {
   readonly owner: FunctionSymbol;
   /** Inside the instruction: for a frame that is waiting for a call, that is the call. */
   readonly pc: number;
+  /** Set for a lane that was switched off at `pc`: where it will go on. */
+  readonly resumesAt?: number;
 }
 
 /** The register that upstream clang addresses a function's stack by. Undefined for a frame base of AMD's compiler. */

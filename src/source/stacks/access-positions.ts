@@ -3,8 +3,8 @@
  * They seem to have that of the instruction before. What forms the address or uses the result often has the right one.
  */
 import type { Instruction } from '../../isa/instruction.js';
-import { analysisOf, targetOf } from '../frames/machine-code/code-analysis.js';
-import { registersOf, writtenBy } from '../frames/machine-code/tracker.js';
+import { analysisOf, targetOf } from '../machine-code/code-analysis.js';
+import { registersOf, writtenBy } from '../machine-code/tracker.js';
 import type { CodeImage } from '../symbols/image.js';
 import { codeLines } from '../symbols/source-text.js';
 

@@ -4,8 +4,9 @@ import { basename } from 'node:path';
 import { hex } from '../../common/hex.js';
 import { At } from '../../dwarf/constants.js';
 import type { Die } from '../../dwarf/die.js';
+import { wasOptimized } from '../symbols/image.js';
 import type { LineIndex } from '../symbols/line-index.js';
-import type { FunctionSymbol, ProgramSymbols } from '../symbols/model.js';
+import type { ProgramSymbols } from '../symbols/model.js';
 import { sourceLines } from '../symbols/source-text.js';
 import { positionedAddress } from './access-positions.js';
 import type { SymbolizedFrame } from './model.js';
@@ -57,17 +58,13 @@ export function columnOf(lines: LineIndex | undefined, address: number, inlined?
   return (inlined ? inlined.number(At.callColumn) : row?.line && row.column) || undefined;
 }
 
-export function isOptimized(owner: FunctionSymbol | undefined): boolean {
-  return !owner?.die || owner.die.has(At.callAllCalls) || owner.die.has(At.gnuAllCallSites);
-}
-
 /** `addresses` are an instruction's, and then the return addresses of the calls that led to it. */
 export function deviceStack(symbols: ProgramSymbols, addresses: readonly number[]): SymbolizedFrame[] {
   return addresses.flatMap((given, depth): SymbolizedFrame[] => {
     const exact = depth === 0 ? given : given - 4;
     const code = symbols.codeAt(exact);
     if (!code) return [];
-    const isMoved = depth === 0 && isOptimized(code.functionAt(exact));
+    const isMoved = depth === 0 && wasOptimized(code.functionAt(exact)?.die);
     const address = isMoved ? positionedAddress(code.image, exact - code.loadBias) + code.loadBias : exact;
     const { source } = code.image.codeObject;
     const frame = { module: source.path ?? source.name, offset: address - code.loadBias };

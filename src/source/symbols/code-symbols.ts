@@ -22,6 +22,7 @@ import type {
   Symbols,
 } from './model.js';
 import { fileMatcher } from './source-text.js';
+import { standInPosition } from './stand-ins.js';
 
 export function sortedMatches(names: Iterable<string | undefined>, prefix: string): string[] {
   return [...new Set(names)].filter((name): name is string => name?.startsWith(prefix) ?? false).sort();
@@ -84,7 +85,7 @@ export class LoadedCode implements CodeSymbols {
   }
 
   lineAt(address: number): LineSpan | undefined {
-    const span = this.image.lineAt(address - this.loadBias);
+    const span = this.spanAt(address - this.loadBias);
     return span && this.loadedSpan(span);
   }
 
@@ -191,8 +192,16 @@ export class LoadedCode implements CodeSymbols {
   }
 
   private positionAt(address: number): SourcePosition | undefined {
-    const span = this.image.lineAt(address - this.loadBias);
+    const span = this.spanAt(address - this.loadBias);
     return span && { file: span.file, line: span.line };
+  }
+
+  private spanAt(own: number): LineSpan | undefined {
+    const span = this.image.lineAt(own);
+    const row = this.image.linesAround(own)?.rowAt(own);
+    const standIn = row?.line === 0 ? standInPosition(this.image, own) : undefined;
+    if (!row || !standIn || (standIn.line === span?.line && standIn.file.path === span.file.path)) return span;
+    return { file: standIn.file, line: standIn.line, isStatement: false, start: row.address, end: own + 4 };
   }
 
   private loadedSpan({ file, line, isStatement, start, end }: LineSpan): LineSpan {

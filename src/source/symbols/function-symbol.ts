@@ -11,7 +11,7 @@ import {
 } from '../../dwarf/names.js';
 import type { FunctionType } from '../../dwarf/types.js';
 import { demangle, withoutReturnType } from './demangle.js';
-import { declarationPosition, type NamedRange } from './image.js';
+import { declarationPosition, type NamedRange, wasOptimized } from './image.js';
 import type { CodeSymbols, FunctionSymbol, SourcePosition } from './model.js';
 
 /** Since clang 21, an OpenCL kernel only calls a function of this prefix, which holds its body. */
@@ -49,6 +49,10 @@ export class DeviceFunction implements FunctionSymbol {
 
   get isKernel(): boolean {
     return !this.isInlined && this.code.image.kernelNamed(this.linkageName) !== undefined;
+  }
+
+  get isOptimized(): boolean {
+    return wasOptimized(this.isInlined ? this.code.functionAt(this.entry)?.die : this.die);
   }
 
   get bodyStart(): number {

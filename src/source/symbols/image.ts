@@ -127,3 +127,8 @@ export class CodeImage {
       .sort((a, b) => a.value - b.value);
   }
 }
+
+/** clang describes a function's calls only if it has optimised it. Without debug info, we assume that it has. */
+export function wasOptimized(subprogram: Die | undefined): boolean {
+  return !subprogram || subprogram.has(At.callAllCalls) || subprogram.has(At.gnuAllCallSites);
+}

@@ -43,13 +43,9 @@ function statementsIn(image: CodeImage, spans: readonly IndexedSpan[]): LineCand
   return real.length > 0 ? real : spans.map((span) => candidateOf(image, span, span.start));
 }
 
-/** A line that only calls an inlined function has no row of its own, but it does have code. */
-function inlinedCallsIn(image: CodeImage, path: string, line: number): LineCandidate[] {
-  const calls = [...(image.debugInfo()?.inlinedCopies().values() ?? [])].flat();
-  return calls.flatMap((call) => {
-    const position = callPosition(call);
-    if (position?.file.path !== path || position.line < line) return [];
-    const address = call.ranges[0].start;
+/** The code of an inlined call has the callee's lines, but it is the work of the line that calls. */
+function partsOfCall(image: CodeImage, call: Die, position: SourcePosition): LineCandidate[] {
+  return call.ranges.flatMap(({ start: address }) => {
     const scopes = image.scopesAt(address);
     return scopes.includes(call) ? [{ address, position, scopes: scopes.slice(0, scopes.indexOf(call)) }] : [];
   });
@@ -79,13 +75,24 @@ function firstInEachBlock(image: CodeImage, candidates: LineCandidate[]): LineCa
 /** `spans` are all those of one file. */
 export function chooseLineSites(image: CodeImage, spans: readonly IndexedSpan[], line: number): LineCandidate[] {
   const later = spans.filter((span) => span.isStatement && span.line >= line);
-  const spansOf = (wanted: number): IndexedSpan[] => later.filter((span) => span.line === wanted);
-  if (spansOf(line).length > 0) return firstInEachBlock(image, statementsIn(image, spansOf(line)));
-
-  const calls = inlinedCallsIn(image, spans[0].file.path, line);
-  const candidates = [...later.map((span) => candidateOf(image, span, span.start)), ...calls];
-  if (!candidates.some((candidate) => startsAtOrBefore(candidate, line))) return [];
-  const next = candidates.reduce((lowest, { position }) => Math.min(lowest, position.line), Infinity);
-  const callsThere = calls.filter(({ position }) => position.line === next);
-  return firstInEachBlock(image, [...statementsIn(image, spansOf(next)), ...callsThere]);
+  const calls = [...(image.debugInfo()?.inlinedCopies().values() ?? [])].flat().flatMap((call) => {
+    const position = callPosition(call);
+    return position?.file.path === spans[0].file.path && position.line >= line ? [{ call, position }] : [];
+  });
+  const lines = new Set([...later, ...calls.map(({ position }) => position)].map((each) => each.line));
+  for (const next of [...lines].sort((a, b) => a - b)) {
+    const own = later.filter((span) => span.line === next);
+    const inlined = calls.filter(({ position }) => position.line === next);
+    const candidates = [
+      ...statementsIn(image, own),
+      ...inlined.flatMap(({ call, position }) => partsOfCall(image, call, position)),
+    ];
+    if (candidates.length === 0) continue;
+    const isInFunction =
+      next === line ||
+      candidates.some((candidate) => startsAtOrBefore(candidate, line)) ||
+      later.some((span) => startsAtOrBefore(candidateOf(image, span, span.start), line));
+    return isInFunction ? firstInEachBlock(image, candidates) : [];
+  }
+  return [];
 }

@@ -36,6 +36,8 @@ export interface FunctionSymbol {
   readonly signature: string;
   readonly linkageName: string;
   readonly isKernel: boolean;
+  /** Also true where there is no debug info to tell. */
+  readonly isOptimized: boolean;
   /** True for a copy that the compiler placed inside another function. */
   readonly isInlined: boolean;
   readonly entry: number;

@@ -7,8 +7,8 @@
  */
 import { cached, lastAtOrBefore } from '../../common/collections.js';
 import type { Instruction } from '../../isa/instruction.js';
-import { analysisOf } from '../frames/machine-code/code-analysis.js';
-import { branchTarget, maskEffect } from '../frames/machine-code/lane-masks.js';
+import { analysisOf } from '../machine-code/code-analysis.js';
+import { branchTarget, maskEffect } from '../machine-code/lane-masks.js';
 import type { CodeImage, NamedRange } from './image.js';
 import type { LineIndex } from './line-index.js';
 

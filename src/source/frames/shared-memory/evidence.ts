@@ -2,8 +2,8 @@
 
 import { cached } from '../../../common/collections.js';
 import { type AddressRange, contains } from '../../../common/ranges.js';
+import type { CodeAnalysis, LocalAccess } from '../../machine-code/code-analysis.js';
 import type { NamedRange } from '../../symbols/image.js';
-import type { CodeAnalysis, LocalAccess } from '../machine-code/code-analysis.js';
 import type { SharedField, SharedUsage, SharedVariable } from './usage.js';
 
 export type Offsets = ReadonlyMap<SharedField, number>;

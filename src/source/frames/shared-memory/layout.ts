@@ -3,14 +3,15 @@
  * that best explain the constants in the kernel's code and its size. A variable has an address only if all of those
  * agree on it and the code does not speak against it.
  */
+
 import { cached } from '../../../common/collections.js';
 import { alignUp } from '../../../common/ranges.js';
-import { At } from '../../../dwarf/constants.js';
 import type { Die } from '../../../dwarf/die.js';
+import type { CodeAnalysis } from '../../machine-code/code-analysis.js';
 import type { NamedRange } from '../../symbols/image.js';
+import { wasOptimized } from '../../symbols/image.js';
 import { reasons } from '../errors.js';
 import { OPTIMIZED_OUT, piece } from '../locations.js';
-import type { CodeAnalysis } from '../machine-code/code-analysis.js';
 import type { Location } from '../model.js';
 import type { Form } from './declarations.js';
 import { Evidence, type Offsets } from './evidence.js';
@@ -183,7 +184,7 @@ class LayoutInference {
     const localBytes = this.sizeOf(kernel);
     const [die] = this.analysis.image.scopesAt(kernel.start);
     const version = die?.unit.compiler().clangVersion ?? Infinity;
-    const isOptimized = !die || die.has(At.callAllCalls) || die.has(At.gnuAllCallSites);
+    const isOptimized = wasOptimized(die);
     const inFunctions = this.usedIn(this.functions('others'));
     const hybrid = variables.some((each) => inFunctions.includes(each)) ? this.hybridModule(inFunctions) : [];
     const expectedModule =

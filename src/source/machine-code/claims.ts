@@ -3,9 +3,9 @@
  * the note away from the instruction that it is about, it takes half of a pair for the whole, and it does not know that
  * the two arms of an `if` have different lanes. Each leaves a trace in the code, by which we set such a claim aside.
  */
-import type { AddressRange } from '../../../common/ranges.js';
-import type { Instruction } from '../../../isa/instruction.js';
-import type { NamedRange } from '../../symbols/image.js';
+import type { AddressRange } from '../../common/ranges.js';
+import type { Instruction } from '../../isa/instruction.js';
+import type { NamedRange } from '../symbols/image.js';
 import type { CodeAnalysis } from './code-analysis.js';
 import { branchTarget, maskEffect } from './lane-masks.js';
 import { MOVES, registersOf, writtenBy } from './tracker.js';

@@ -1,5 +1,5 @@
-import type { Instruction } from '../../../isa/instruction.js';
-import { Scalar } from '../../../isa/registers.js';
+import type { Instruction } from '../../isa/instruction.js';
+import { Scalar } from '../../isa/registers.js';
 import { signedImmediate } from './tracker.js';
 
 /** What an instruction does to the lanes that are on, in the control flow that LLVM writes. */

@@ -1,11 +1,12 @@
 /** What the machine code tells that the debug info does not. Addresses are the file's own. */
-import { cached } from '../../../common/collections.js';
-import { contains } from '../../../common/ranges.js';
-import { decode } from '../../../isa/decode.js';
-import type { Instruction } from '../../../isa/instruction.js';
-import { FIRST_ACCUMULATOR, STACK_POINTER } from '../../../isa/registers.js';
-import { runsCodeFor, TARGETS, type Target, type WaveSize } from '../../../isa/targets.js';
-import type { CodeImage, NamedRange } from '../../symbols/image.js';
+import { cached } from '../../common/collections.js';
+import { contains } from '../../common/ranges.js';
+import { decode } from '../../isa/decode.js';
+import type { Instruction } from '../../isa/instruction.js';
+import { FIRST_ACCUMULATOR, STACK_POINTER } from '../../isa/registers.js';
+import { runsCodeFor, TARGETS, type Target, type WaveSize } from '../../isa/targets.js';
+import type { CodeImage, NamedRange } from '../symbols/image.js';
+import { FlowGraph } from './flow-graph.js';
 import { registersOf, signedImmediate, type Tracked, Tracker, VECTOR, writtenBy } from './tracker.js';
 
 export const KERNEL_ID = 15;
@@ -78,6 +79,7 @@ export class CodeAnalysis {
   /** What the stack pointer advances by for each byte of a lane. */
   readonly stackScale: number;
   private readonly listings = new Map<NamedRange, Map<number, Instruction>>();
+  private readonly flows = new Map<NamedRange, FlowGraph>();
   private readonly facts = new Map<NamedRange, FunctionFacts>();
 
   constructor(
@@ -91,6 +93,10 @@ export class CodeAnalysis {
   instructionAt(address: number): Instruction | undefined {
     const owner = this.image.functionAt(address);
     return owner && this.listingOf(owner).get(address);
+  }
+
+  flowOf(owner: NamedRange): FlowGraph {
+    return cached(this.flows, owner, () => new FlowGraph(this.listingOf(owner)));
   }
 
   factsOf(owner: NamedRange): FunctionFacts {

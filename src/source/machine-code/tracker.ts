@@ -2,8 +2,8 @@
  * Follows constants through a function's registers and spill slots, in address order and without regard to branches.
  * That is enough for what compilers set up in straight lines: saves, call targets and the addresses of variables.
  */
-import type { Instruction, Operand } from '../../../isa/instruction.js';
-import { STACK_POINTER } from '../../../isa/registers.js';
+import type { Instruction, Operand } from '../../isa/instruction.js';
+import { STACK_POINTER } from '../../isa/registers.js';
 
 /** Scalar registers keep their numbers, and vector registers follow from here. */
 export const VECTOR = 1000;

@@ -1,0 +1,189 @@
+/** Finds where the machine code gives one part of a variable a new value, and which assignment of the source that is. */
+import { cached } from '../../../common/collections.js';
+import { type Block, type Placed, predecessorsOnWayTo } from '../../machine-code/flow-graph.js';
+import { maskEffect } from '../../machine-code/lane-masks.js';
+import { copiedFrom, rootOf } from '../../machine-code/register-flow.js';
+import { writtenBy } from '../../machine-code/tracker.js';
+import type { CodeMap } from './code-map.js';
+import type { Description } from './descriptions.js';
+import type { Statement } from './outline.js';
+import { Provenance } from './provenance.js';
+import type { Moment, VariablePart } from './variable-part.js';
+
+export interface Update {
+  readonly block: Block;
+  /** The index in the block's code of the instruction that it follows, or -1 at the block's start. */
+  readonly index: number;
+  readonly description: Description;
+  /** When the variable has this value in the source. Undefined if we cannot tell, or if the debug info is wrong. */
+  readonly moment?: Moment;
+  /** The assignment that it is taken for. */
+  readonly assignment?: Statement;
+}
+
+const IDLE = /^s_(waitcnt|wait_|nop|delay_alu|clause)/;
+const SPILLS = /^((scratch|buffer)_(load|store)|v_(read|write)lane)/;
+
+function isIdle({ instruction }: Placed): boolean {
+  return IDLE.test(instruction.name) || maskEffect(instruction) !== 'none';
+}
+
+function isMove({ instruction }: Placed, before: Description | undefined, after: Description): boolean {
+  if (before?.kind === 'register' && after.kind === 'register')
+    return copiedFrom(instruction, after.registers[0]) === before.registers[0];
+  return !!before && (before.kind === 'memory') !== (after.kind === 'memory') && SPILLS.test(instruction.name);
+}
+
+function writesTo({ instruction }: Placed, description: Description | undefined): boolean {
+  return writtenBy(instruction).some((register) => description?.registers.includes(register));
+}
+
+export class Updates {
+  private readonly provenance: Provenance;
+  private readonly byBlock = new Map<Block, Update[]>();
+  private readonly soundness = new Map<Update, boolean>();
+  private readonly pendingAtStart = new Map<Block, Set<Statement>>();
+
+  constructor(
+    private readonly map: CodeMap,
+    private readonly part: VariablePart,
+  ) {
+    this.provenance = new Provenance(map, part);
+  }
+
+  within(block: Block): readonly Update[] {
+    return cached(this.byBlock, block, () => {
+      const { part } = this;
+      const { code, predecessors } = block;
+      const updates: Update[] = [];
+      const add = (index: number, description: Description, moment?: Moment): void => {
+        updates.push({ block, index, description, moment, assignment: moment?.isAfter ? moment.statement : undefined });
+      };
+      // A note that precedes the block's first work is like one at its start.
+      const first = Math.max(
+        code.findIndex((each) => !isIdle(each)),
+        0,
+      );
+      const opening = part.describedIn(block, first);
+      const isInherited =
+        predecessors.length > 0 && predecessors.every((each) => part.describedAtEnd(each)?.key === opening?.key);
+      if (opening && !isInherited) add(-1, opening, this.momentAtStart(block, opening));
+      for (let index = first; index < code.length; index++) {
+        const [before, after] = [part.describedIn(block, index), part.describedIn(block, index + 1)];
+        if (!after) continue;
+        const isNew = before?.key === after.key ? writesTo(code[index], after) : index < code.length - 1;
+        if (isNew && !isMove(code[index], before, after)) add(index, after, this.momentAfter(block, index, after));
+      }
+      return updates.map((update, index) => this.pastBranches(update, updates.slice(index + 1)));
+    });
+  }
+
+  /** The updates that may be the last before the instruction at `index`. */
+  reaching(block: Block, index: number): Update[] {
+    const own = this.within(block).findLast((update) => update.index < index);
+    if (own) return [own];
+    const found = new Set<Update>();
+    const ways = block.predecessors.map((from) => ({ from, to: block }));
+    const seen = new Set<string>();
+    for (const { from, to } of ways) {
+      const update = this.within(from).at(-1);
+      const way = `${from.start} ${to.start}`;
+      if (update) found.add(update);
+      else if (!seen.has(way)) ways.push(...predecessorsOnWayTo(from, to).map((each) => ({ from: each, to: from })));
+      seen.add(way);
+    }
+    return [...found];
+  }
+
+  /** The assignments whose code is the next to change the value, from the instruction at `index` on. */
+  pending(block: Block, index: number): Set<Statement> {
+    const { part } = this;
+    const description = part.describedIn(block, index);
+    const find = (): Set<Statement> => {
+      const update = this.within(block).find((each) => each.index >= index);
+      for (const placed of block.code.slice(index, update && update.index + 1)) {
+        if (part.describedAt(placed.address)?.key !== description?.key) return new Set();
+        const statement = writesTo(placed, description) ? this.map.statementAt(placed.address) : undefined;
+        if (statement && part.assignments.has(statement)) return new Set([statement]);
+      }
+      const isOwn = update?.assignment !== part.outline.entry;
+      if (update) return new Set(update.assignment && isOwn && this.isSound(update) ? [update.assignment] : []);
+      const ahead = block.successors.filter((next) => next.order > block.order && this.within(next)[0]?.index !== -1);
+      return new Set(ahead.flatMap((next) => [...this.pending(next, 0)]));
+    };
+    if (!description) return new Set();
+    return index === 0 ? cached(this.pendingAtStart, block, find) : find();
+  }
+
+  /** Whether the update's value is one that the variable ever has. */
+  isSound(update: Update): boolean {
+    const { block, index, description } = update;
+    return cached(this.soundness, update, () => this.provenance.isFromAssignment(block, index + 1, description));
+  }
+
+  /** Whether the update can be of no other assignment than the one that it is taken for. */
+  isCertain({ block, index, assignment, description }: Update): boolean {
+    if (!assignment) return true;
+    const { map, part } = this;
+    const { kind, registers } = description;
+    const made = kind === 'register' ? map.makerOf(rootOf(block, index + 1, registers[0])) : undefined;
+    if (made === assignment && !made.headerOf) return true;
+    // A counter that starts a round with a false value ends it with one too.
+    const [opening] = block.loop ? this.within(block.loop.header) : [];
+    if (opening?.index === -1 && !opening.moment && opening.description.key === description.key) return false;
+    if (made === assignment) return true;
+    // The notes of a loop that was unrolled or dropped are in no certain order.
+    if (kind !== 'register' && assignment.loops.some((loop) => !map.machineLoop(block, loop))) return false;
+    // Of the notes at one address only the last is kept, and an assignment without code leaves an expression.
+    const [, next] = part.assignmentsFrom(assignment);
+    if (kind === 'computed' && index >= 0 && next?.kind === 'changes') {
+      const follows = part.momentBefore(next.statement).statement === assignment;
+      if (!map.hasCode(next.statement) || (follows && !map.statementsIn(block).includes(next.statement))) return false;
+    }
+    const earlier = index < 0 ? [] : this.reaching(block, index);
+    const isTaken = earlier.some((each) => each.assignment === assignment && each.description.key !== description.key);
+    if (kind === 'constant' && isTaken) return false;
+    if (index < 0 || (kind === 'constant' && part.assignments.get(assignment)?.literal !== undefined)) return true;
+    // A scheduler may have put off the note of the previous assignment, unless that has an update of its own.
+    const { statement, isAfter } = part.momentBefore(assignment);
+    const previous = isAfter ? part.assignments.get(statement) : undefined;
+    if (!previous || previous.kind === 'unset' || (previous.literal !== undefined && kind !== 'constant')) return true;
+    return earlier.some(({ moment }) => moment?.statement === statement);
+  }
+
+  private momentAtStart(block: Block, description: Description): Moment | undefined {
+    const entry = this.map.entryOf(block);
+    const moment = entry && this.momentOnEntry(entry, description);
+    if (!entry || !moment || moment.isAfter) return moment;
+    return this.provenance.isBroughtTo(block, description, entry) ? moment : undefined;
+  }
+
+  private momentOnEntry(entry: Statement, description: Description): Moment | undefined {
+    const { part } = this;
+    return entry === part.outline.entry ? part.momentFrom(entry, description) : part.momentBefore(entry);
+  }
+
+  /** The compiler's note of a new value follows the last instruction that came before the assignment. */
+  private momentAfter(block: Block, index: number, description: Description): Moment | undefined {
+    const { map } = this;
+    const last = this.provenance.isFromLastRound(block, index + 1, description) ? -1 : index;
+    for (let at = last; at >= 0; at--) {
+      const { address } = block.code[at];
+      const statement = map.statementAt(address);
+      if (statement && !isIdle(block.code[at]) && !map.isBeforeLoop(statement, block))
+        return this.part.momentFrom(statement, description);
+      if (map.isCallers(address)) break;
+    }
+    const entry = map.entryOf(block);
+    return entry && this.momentOnEntry(entry, description);
+  }
+
+  /** If a block computes both arms of an `if` and selects one, its last update is the value after the whole `if`. */
+  private pastBranches(update: Update, later: readonly Update[]): Update {
+    const { block, moment, index } = update;
+    const branch = moment && this.map.flattenedBranch(block, moment.statement);
+    if (!branch?.join || index < 0 || later.some((each) => each.moment?.statement.branches.includes(branch)))
+      return update;
+    return { ...update, moment: { statement: branch.join, isAfter: false } };
+  }
+}
