@@ -1,3 +1,6 @@
+const frontEnds = ['terminal', 'mi', 'dap', 'web', 'api'];
+const aboveService = ['commands', ...frontEnds];
+
 // Bottom first. A folder may import only from the rows above its own in this list.
 const layers = [
   ['common'],
@@ -9,8 +12,9 @@ const layers = [
   ['source'],
   ['check', 'profile'],
   ['session'],
-  ['terminal'],
-  ['mi', 'dap', 'web', 'api'],
+  ['service'],
+  ['commands'],
+  frontEnds,
   ['cli'],
 ];
 
@@ -63,11 +67,36 @@ module.exports = {
       to: { path: '^src/gpu/replay-contract' },
     },
     {
-      name: 'no-cycle-in-the-device',
+      name: 'nothing-reaches-past-the-service',
       severity: 'error',
-      from: { path: '^src/(common|isa|binary|dwarf|jit|gpu|history|runtime)/' },
-      to: { circular: true },
+      // The library writes a kernel's arguments to files, in the user's process, where there is no service.
+      from: { path: `^src/(${aboveService.join('|')})/`, pathNot: '^src/api/kernel-options' },
+      to: { path: '^src/', pathNot: `^src/((${aboveService.join('|')}|common)/|service/index)` },
     },
+    {
+      name: 'the-command-line-debugs-through-the-service',
+      severity: 'error',
+      from: { path: '^src/cli/' },
+      // Under "run" there is no session, but faults are worded, cores saved and outputs guarded in the same way.
+      to: {
+        path: '^src/(session|service)/',
+        pathNot: '^src/(service/index|session/(fault-report|overwrites|cores/(save|sources)))',
+      },
+    },
+    {
+      name: 'gdb-records-stay-in-the-host-adapter',
+      severity: 'error',
+      from: { pathNot: '^src/session/host/' },
+      to: { path: '^src/session/host/(mi|records)\\.ts' },
+    },
+    {
+      name: 'only-the-service-has-the-whole-session',
+      severity: 'error',
+      from: { pathNot: '^src/service/' },
+      to: { path: '^src/session/session\\.ts' },
+    },
+    // Type imports count. `source` has cycles that are still to be broken.
+    { name: 'no-cycles', severity: 'error', from: { path: '^src/', pathNot: '^src/source/' }, to: { circular: true } },
     { name: 'imports-resolve', severity: 'error', from: {}, to: { couldNotResolve: true } },
   ],
   options: {

@@ -4,7 +4,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { kernelOptions } from './kernel-options.js';
-import type { Calls, Reply, Request } from './messages.js';
+import type { Calls, Outcome, Reply, Request } from './messages.js';
 import { type DeviceOptions, type Exit, type Frame, type KernelOptions, type Stop, WavebreakError } from './model.js';
 
 /** A program takes its own arguments, and a lone kernel a launch. `timeout` bounds each wait for a stop. */
@@ -13,6 +13,11 @@ export type DebugOptions = (DeviceOptions & { readonly args?: readonly string[] 
 /** Loads a program, a HIP source or a lone kernel. Call `close` on the result. */
 export function debug(program: string, options: DebugOptions = {}): Promise<DebugSession> {
   return DebugSession.open(program, options);
+}
+
+function endOf(what: string, { text, end }: Outcome): Stop | Exit {
+  if (!end) throw new WavebreakError(`"${what}" led to no stop.\n${text}`.trimEnd());
+  return end;
 }
 
 /** What goes wrong in a method is thrown as a `WavebreakError`, and the session goes on. */
@@ -65,23 +70,22 @@ export class DebugSession {
 
   /** `location` is `FUNCTION` or `FILE:LINE`. */
   async break(location: string, condition?: string): Promise<void> {
-    await this.command(`break ${location}${condition ? ` if ${condition}` : ''}`);
+    await this.call('break', { location, condition });
   }
 
-  run(): Promise<Stop | Exit> {
-    return this.resume('run');
+  async run(): Promise<Stop | Exit> {
+    return endOf('run', await this.call('run', undefined));
   }
 
   /** `command` is any that lets the program go: `next`, `step 3`, `finish`, `reverse-continue`. */
-  async resume(command = 'continue'): Promise<Stop | Exit> {
-    const { text, end } = await this.call('command', command);
-    if (!end) throw new WavebreakError(`"${command}" led to no stop.\n${text}`.trimEnd());
-    return end;
+  async resume(command?: string): Promise<Stop | Exit> {
+    const outcome = command === undefined ? this.call('continue', undefined) : this.call('command', command);
+    return endOf(command ?? 'continue', await outcome);
   }
 
   /** The value in the lane or the host thread in focus, as `print` shows it. */
   print(expression: string): Promise<string> {
-    return this.command(`output ${expression}`);
+    return this.call('print', expression);
   }
 
   /** The value in each lane of the wave in focus. A lane that is switched off has none. */

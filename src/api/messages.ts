@@ -1,18 +1,27 @@
 /** What a `DebugSession` and its process say to each other. */
-import type { ProgramOptions } from '../runtime/contract.js';
+import type { ServiceOptions } from '../service/index.js';
 import type { Exit, Frame, Stop } from './model.js';
 
-export interface Opening extends ProgramOptions {
+export interface Opening extends ServiceOptions {
   readonly program: string;
   readonly args: readonly string[];
-  readonly seed?: number;
+
   readonly timeout?: number;
+}
+
+export interface Outcome {
+  readonly text: string;
+  readonly end?: Stop | Exit;
 }
 
 export interface Calls {
   open(opening: Opening): void;
-  /** Set if the command let the program run. */
-  command(lines: string): { readonly text: string; readonly end?: Stop | Exit };
+  /** A command's answer has `end` if it let the program run. */
+  command(lines: string): Outcome;
+  run(nothing: undefined): Outcome;
+  continue(nothing: undefined): Outcome;
+  break(request: { readonly location: string; readonly condition?: string }): void;
+  print(expression: string): string;
   lanes(expression: string): (string | undefined)[];
   numbers(expression: string): number[];
   frames(nothing: undefined): Frame[];

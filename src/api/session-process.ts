@@ -1,18 +1,14 @@
 /** The process behind a `DebugSession`. It ends when its parent lets go of it. */
 
+import { showValue } from '../commands/data/printing.js';
+import { EditorConsole } from '../commands/editor-console.js';
+import { createBreakpoint, splitQualifiers } from '../commands/groups/breakpoints.js';
+import { introduce, narrateRun } from '../commands/groups/running.js';
 import { shellQuote } from '../common/shell.js';
 import { UserError } from '../common/user-error.js';
-import { clearUp } from '../runtime/temporary.js';
-import type * as events from '../session/events.js';
-import { laneValues } from '../session/inspection/lane-values.js';
-import { numberArrayOf } from '../session/inspection/number-array.js';
-import { preparePassive } from '../session/inspection/passive.js';
-import { signalOfStop, stackOf } from '../session/inspection/stop-summary.js';
-import { Session } from '../session/session.js';
-import { isFloat } from '../source/values/types.js';
-import { EmbeddedTerminal } from '../terminal/embedded.js';
-import { loadProgram } from '../terminal/loading.js';
-import type { Calls, Opening, Reply, Request } from './messages.js';
+import type { Stop as ServiceStop } from '../service/index.js';
+import { clearUp, readableStack, Service } from '../service/index.js';
+import type { Calls, Opening, Outcome, Reply, Request } from './messages.js';
 import type { Exit, Frame, Stop } from './model.js';
 
 /** An array of doubles is copied several times on its way. */
@@ -23,11 +19,6 @@ const REASONS: Readonly<Record<string, Stop['reason'] | undefined>> = {
   'breakpoint-hit': 'breakpoint',
   watch: 'watchpoint',
   'watchpoint-trigger': 'watchpoint',
-  stepped: 'step',
-  arrived: 'step',
-  'end-stepping-range': 'step',
-  'function-finished': 'step',
-  'location-reached': 'step',
   signal: 'signal',
   'signal-received': 'signal',
 };
@@ -35,19 +26,19 @@ const REASONS: Readonly<Record<string, Stop['reason'] | undefined>> = {
 const reply = (message: Reply): void => void process.send?.(message, undefined, undefined, () => {});
 
 class Server {
-  readonly session: Session;
-  readonly terminal: EmbeddedTerminal;
+  readonly service: Service;
+  readonly console: EditorConsole;
   private text = '';
   private end?: Omit<Stop, 'text'> | Omit<Exit, 'text'>;
 
   constructor(opening: Opening) {
-    this.session = new Session({ seed: opening.seed, jobs: 1, tracksLanes: true });
-    this.terminal = new EmbeddedTerminal(this.session, opening, {
+    this.service = new Service(opening);
+    this.console = new EditorConsole(this.service, opening, {
       printed: (text) => {
         this.text += text;
       },
       programPrinted: (output) => reply({ output }),
-      resumed: () => {},
+
       stopped: async (event, print) => {
         await print();
         this.end =
@@ -55,57 +46,91 @@ class Server {
             ? { reason: 'exited', code: event.code, signal: event.signal }
             : await this.stopOf(event);
       },
-      settled: () => {},
+
       quit: leave,
     });
   }
 
   async open({ program, args }: Opening): Promise<void> {
-    await loadProgram(this.terminal, program);
-    if (args.length > 0) this.session.settings.args = args.map(shellQuote).join(' ');
+    const { service } = this;
+    const { inferior } = service.selection;
+    await service.programs.load(inferior, program);
+    if (args.length > 0) service.configureInferior(inferior, { args: args.map(shellQuote).join(' ') });
   }
 
-  async command(lines: string): Promise<ReturnType<Calls['command']>> {
-    Object.assign(this, { text: '', end: undefined });
-    await this.terminal.runLines(lines.split(/\r?\n/));
-    const { text, end } = this;
-    return { text, end: end && { ...end, text } };
+  command(lines: string): Promise<Outcome> {
+    return this.outcomeOf(() => this.console.runLines(lines.split(/\r?\n/)));
+  }
+
+  run(): Promise<Outcome> {
+    const { service, console } = this;
+    return this.outcomeOf(() =>
+      console.follow(() => service.programs.run(service.selection.inferior, {}, narrateRun(console))),
+    );
+  }
+
+  continue(): Promise<Outcome> {
+    const { service, console } = this;
+    return this.outcomeOf(() => console.follow(() => service.resume({}, () => introduce(console, {}))));
+  }
+
+  /** The location may end in `thread N` and its kin, as that of the command does. */
+  async break({ location, condition }: Parameters<Calls['break']>[0]): Promise<void> {
+    const [place, qualifiers] = await splitQualifiers(this.console, location);
+    await createBreakpoint(this.console, { location: place, ...qualifiers, ...(condition && { condition }) });
+  }
+
+  /** The expression may start with a format, such as `/x`. */
+  async print(expression: string): Promise<string> {
+    return (await this.outcomeOf(() => showValue(this.console, 'output', expression.trim()))).text;
   }
 
   async lanes(expression: string): Promise<(string | undefined)[]> {
     const texts: (string | undefined)[] = [];
-    for (const { lanes, text } of await laneValues(this.session, expression, undefined, false)) {
-      for (const lane of lanes) texts[lane] = text === '<inactive>' ? undefined : text;
+    for (const { lanes, text } of await this.console.here.expressions.inLanes(expression)) {
+      for (const lane of lanes) texts[lane] = text;
     }
     return texts;
   }
 
   async numbers(expression: string): Promise<number[]> {
-    const array = numberArrayOf(this.session, await preparePassive(this.session, expression));
+    const array = (await this.console.here.expressions.passive(expression)).numbers();
     if (array.length > MAX_NUMBERS)
       throw new UserError(`That is more than ${MAX_NUMBERS} numbers. Ask for *POINTER@COUNT.`);
     if (array.fields.length > 1) throw new UserError('Each element holds several numbers. Cast it, as in (float *) p.');
     const numbers = [...array.numbers(0, array.length)];
     const isRounded = (value: number, index: number): boolean =>
       !Number.isSafeInteger(value) && String(BigInt(value)) !== array.texts(index, 1)[0];
-    const rounded = isFloat(array.field.type) ? -1 : numbers.findIndex(isRounded);
+    const rounded = array.holdsFloats ? -1 : numbers.findIndex(isRounded);
     if (rounded < 0) return numbers;
     const [text] = array.texts(rounded, 1);
     throw new UserError(`Element ${rounded} is ${text}, which a JavaScript number cannot hold. Read it with print.`);
   }
 
   async frames(): Promise<Frame[]> {
-    return (await stackOf(this.session)).map(({ name, path, line }) => ({ function: name, file: path, line }));
+    const frames = await readableStack(this.service.selection.thread);
+    return frames.map(({ function: name, position }) => ({
+      function: name,
+      file: position?.file.path,
+      line: position?.line,
+    }));
   }
 
-  private async stopOf({ reason }: events.Stop): Promise<Omit<Stop, 'text'>> {
-    const thread = this.session.focus?.thread;
-    const wave = thread?.kind === 'wave' && thread.state === 'stopped' ? thread : undefined;
+  private async outcomeOf(action: () => Promise<void>): Promise<Outcome> {
+    Object.assign(this, { text: '', end: undefined });
+    await action();
+    const { text, end } = this;
+    return { text, end: end && { ...end, text } };
+  }
+
+  private async stopOf({ reason, signal, isStepEnd }: ServiceStop): Promise<Omit<Stop, 'text'>> {
+    const { thread } = this.service.selection;
+    const { wave, lane = 0 } = thread?.state === 'stopped' ? thread : {};
     return {
-      reason: REASONS[reason.kind === 'host' ? reason.cause : reason.kind] ?? 'other',
-      signal: signalOfStop(reason),
+      reason: isStepEnd ? 'step' : (REASONS[reason.kind === 'host' ? reason.cause : reason.kind] ?? 'other'),
+      signal,
       ...(await this.frames())[0],
-      ...(wave && { lane: wave.lane, blockIdx: wave.wave.groupId, threadIdx: wave.wave.workItemId(wave.lane) }),
+      ...(wave && { lane, blockIdx: wave.block, threadIdx: wave.workItem(lane) }),
     };
   }
 }
@@ -113,7 +138,7 @@ class Server {
 let server: Server | undefined;
 
 function leave(): void {
-  server?.session.killNow();
+  server?.service.killNow();
   void clearUp().finally(() => process.exit());
 }
 
@@ -121,7 +146,7 @@ process.on('disconnect', leave);
 process.on('message', ({ name, argument }: Request) => {
   server ??= new Server(argument as Opening);
   const served = server;
-  served.terminal
+  served.console
     .inTurn<unknown>(() => served[name](argument as never))
     .then(
       (result) => reply({ result }),

@@ -1,14 +1,7 @@
 import { type Command, Option } from 'commander';
 import { collect, wholeNumber } from './options.js';
-import { addProgramCommand, type RunOptions } from './run-command.js';
-
-export interface CheckOptions extends RunOptions {
-  readonly format: 'text' | 'json' | 'sarif';
-  readonly output?: string;
-  readonly kinds?: string;
-  readonly suppress?: readonly string[];
-  readonly suppressions?: readonly string[];
-}
+import type { CheckOptions } from './requests.js';
+import { addProgramCommand } from './run-command.js';
 
 export function addCheckCommand(program: Command): void {
   addProgramCommand<CheckOptions>(program, 'check', async (...request) =>

@@ -14,11 +14,12 @@ import {
 } from '../check/index.js';
 import type { InstrumentStop } from '../gpu/contract.js';
 import type { Client } from '../runtime/contract.js';
-import type { CheckOptions } from './check-command.js';
+
 import { exitOnEndingSignal, say } from './exit.js';
 import { InstrumentSupervisor } from './instrument-supervisor.js';
 import { prepareRun } from './prepare-run.js';
 import { openReport, whereIsReport } from './report-file.js';
+import type { CheckOptions } from './requests.js';
 import { runProgram } from './run.js';
 
 const FOUND_ERRORS = 1;

@@ -2,39 +2,9 @@ import { type Command, Option } from 'commander';
 import { MAX_PID } from '../runtime/process-tree.js';
 import { exit } from './exit.js';
 import { addSharedOptions, wholeNumber } from './options.js';
-import { type RunOptions, seconds } from './run-command.js';
-
-export interface Step {
-  readonly kind: 'command' | 'file';
-  readonly text: string;
-}
-
-export interface DebugOptions extends RunOptions {
-  readonly batch?: boolean;
-  readonly finding?: string;
-  readonly kinds?: string;
-  readonly quiet?: boolean;
-  readonly args?: boolean;
-  readonly core?: string;
-  readonly interpreter?: string;
-  readonly web?: boolean;
-  readonly webPort?: number;
-  readonly pid?: number;
-  readonly cd?: string;
-  readonly tty?: string;
-  readonly version?: boolean;
-}
-
-export interface DebugRequest {
-  readonly program?: string;
-  readonly args: readonly string[];
-  /** What to run before the program is loaded, and after. */
-  readonly earlySteps: readonly Step[];
-  readonly steps: readonly Step[];
-  readonly options: DebugOptions;
-}
-
-export const MI_VERSIONS: Readonly<Record<string, number | undefined>> = { mi: 4, mi2: 2, mi3: 3, mi4: 4 };
+import type { DebugOptions, Step } from './requests.js';
+import { MI_VERSIONS } from './requests.js';
+import { seconds } from './run-command.js';
 
 /** GDB takes each flag with one dash or two, and some under a short name. */
 const GDB_SPELLINGS: Readonly<Record<string, string>> = {
@@ -124,7 +94,7 @@ export function addDebugCommand(program: Command): void {
     if (args.length > 0 && !options.args) {
       command.error(`error: to pass "${args[0]}" to the program, write --args before the program's name`);
     }
-    if (options.version) return void process.stdout.write((await import('../terminal/version.js')).versionText());
+    if (options.version) return void process.stdout.write((await import('../commands/version.js')).versionText());
     if (options.web && (options.batch || MI_VERSIONS[options.interpreter ?? 'console'])) {
       command.error(
         `error: --web needs the prompt, so it cannot go with ${options.batch ? '--batch' : '--interpreter'}`,

@@ -9,7 +9,7 @@ import { errors } from './errors.js';
 import { ExitStatus, exit, exitOnEndingSignal, onEndingSignal, say, statusOfSignal } from './exit.js';
 import { addNoise, excerpts, firstDifference, type LineDifference, type Noise } from './output-difference.js';
 import { prepareRun } from './prepare-run.js';
-import type { PlainRunOptions } from './run-command.js';
+import type { PlainRunOptions } from './requests.js';
 import { flagsOf, type Trial, TrialRunner } from './trial-runner.js';
 
 const OUTPUTS = ['stdout', 'stderr', 'buffers'] as const;

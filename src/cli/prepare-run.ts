@@ -5,7 +5,7 @@ import { isSameFile } from '../runtime/file-identity.js';
 import { prepareProgram } from '../runtime/program.js';
 import type { Input } from '../session/overwrites.js';
 import { isStdout } from './report-file.js';
-import type { RunOptions } from './run-command.js';
+import type { RunOptions } from './requests.js';
 
 interface FileOptions extends RunOptions {
   readonly core?: string;

@@ -1,11 +1,7 @@
 import { type Command, Option } from 'commander';
 import { wholeNumber } from './options.js';
-import { addProgramCommand, MAX_JOBS, type RunOptions } from './run-command.js';
-
-export interface ProfileOptions extends RunOptions {
-  readonly format: 'text' | 'json' | 'lcov';
-  readonly output?: string;
-}
+import type { ProfileOptions } from './requests.js';
+import { addProgramCommand, MAX_JOBS } from './run-command.js';
 
 export function addProfileCommand(program: Command): void {
   addProgramCommand<ProfileOptions>(program, 'profile', async (...request) =>

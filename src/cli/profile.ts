@@ -6,8 +6,8 @@ import type { Client } from '../runtime/contract.js';
 import { exitOnEndingSignal, say } from './exit.js';
 import { InstrumentSupervisor } from './instrument-supervisor.js';
 import { prepareRun } from './prepare-run.js';
-import type { ProfileOptions } from './profile-command.js';
 import { openReport, whereIsReport } from './report-file.js';
+import type { ProfileOptions } from './requests.js';
 import { runProgram } from './run.js';
 
 class ProfileSupervisor extends InstrumentSupervisor {

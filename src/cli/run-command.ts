@@ -1,22 +1,12 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { exit } from './exit.js';
-import { addSharedOptions, type SharedOptions, wholeNumber } from './options.js';
+import { addSharedOptions, wholeNumber } from './options.js';
+import type { PlainRunOptions, RunOptions } from './requests.js';
 
 export const MAX_JOBS = 256;
 const MAX_SEEDS = 1_000_000;
 /** Node's timers hold 31 bits of milliseconds. */
 const MAX_TIMEOUT_SECONDS = 2_000_000;
-
-export interface RunOptions extends SharedOptions {
-  readonly jobs?: number;
-  readonly timeout?: number;
-  readonly stats?: boolean;
-}
-
-export interface PlainRunOptions extends RunOptions {
-  readonly core?: string;
-  readonly explore?: number;
-}
 
 export function seconds(text: string): number {
   const value = Number(text);

@@ -13,7 +13,7 @@ import { spareProcesses } from '../runtime/temporary.js';
 import { errors } from './errors.js';
 import { exitOnEndingSignal, KILLED, onEndingSignal, say, statusOfSignal } from './exit.js';
 import { prepareRun } from './prepare-run.js';
-import type { PlainRunOptions } from './run-command.js';
+import type { PlainRunOptions } from './requests.js';
 import { Supervisor } from './supervisor.js';
 
 /** How long a process that was asked to end may take to write out its stdout. */
@@ -120,7 +120,7 @@ export async function run(command: string, args: string[], options: PlainRunOpti
 
   const program = await prepareRun(command, args, options);
   const supervisor = new Supervisor(options.timeout);
-  if (core !== undefined) supervisor.onTrouble = (await import('./core-dumps.js')).dumpCoresTo(core, command, args);
+  if (core !== undefined) supervisor.on('failure', (await import('./core-dumps.js')).dumpCoresTo(core, command, args));
   // A core is for the debugger, which needs every register and lane.
   const status = await runProgram(program, args, { seed, jobs, tracksLanes: core !== undefined }, supervisor);
   if (options.stats) supervisor.printStatistics();

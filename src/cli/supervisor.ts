@@ -1,4 +1,6 @@
 /** Watches the devices of a run that has no debugger, and says what goes wrong on them. */
+import { EventEmitter } from 'node:events';
+import pLimit from 'p-limit';
 import type { DeviceStatistics, DeviceStop } from '../gpu/contract.js';
 import type { Client, ServerHandlers } from '../runtime/contract.js';
 import { runningKernel, unfinishedText } from '../runtime/running-kernels.js';
@@ -24,11 +26,16 @@ export function sayStatistics(statistics: readonly DeviceStatistics[], startTime
   );
 }
 
-export class Supervisor implements ServerHandlers {
+export class Supervisor
+  extends EventEmitter<{
+    /** A fault or a timeout has been reported, and the device is still as it was. */
+    failure: [client: Client, stop?: DeviceStop];
+  }>
+  implements ServerHandlers
+{
   /** Set when the exit status is not to be the program's own. */
   status?: number;
-  /** Called after a fault or a timeout has been reported, with the device still as it was. */
-  onTrouble?: (client: Client, stop?: DeviceStop) => void;
+
   private readonly clients = new Map<Client, Promise<void>>();
   private readonly statistics: DeviceStatistics[] = [];
   private readonly startTime = performance.now();
@@ -36,13 +43,14 @@ export class Supervisor implements ServerHandlers {
   private hasFaulted = false;
   /** What there is to say of each process that has left a kernel unfinished. */
   private readonly unfinished: string[] = [];
-  private reporting: Promise<void> = Promise.resolve();
+  private readonly reporting = pLimit(1);
   private end!: () => void;
   private readonly ending = new Promise<void>((resolve) => {
     this.end = resolve;
   });
 
   constructor(private readonly timeoutSeconds?: number) {
+    super();
     showProgress({ clients: () => this.clients.keys(), isRunning: ({ device }) => !device.paused, say });
   }
 
@@ -117,7 +125,7 @@ export class Supervisor implements ServerHandlers {
 
   /** Waits for the reports that are still being made. That a signal or a fault cuts kernels short goes without saying. */
   async finish(wasKilled: boolean): Promise<void> {
-    await this.reporting;
+    await this.reporting(() => {});
     if (wasKilled || this.hasExplained) return;
     for (const message of this.unfinished) say(message);
   }
@@ -128,9 +136,7 @@ export class Supervisor implements ServerHandlers {
 
   /** The readers of debug info are loaded only when there is something to report. */
   private report(action: (reports: Reports) => void): void {
-    this.reporting = this.reporting
-      .then(async () => action(await import('../session/fault-report.js')))
-      .catch((error) => this.failed(error));
+    this.reporting(async () => action(await import('../session/fault-report.js'))).catch((error) => this.failed(error));
   }
 
   private stopped(reports: Reports, client: Client, stop: DeviceStop): void {
@@ -138,12 +144,12 @@ export class Supervisor implements ServerHandlers {
     this.hasFaulted = true;
     if (stop.kind === 'queue_error') {
       say(stop.message);
-      this.onTrouble?.(client, stop);
+      this.emit('failure', client, stop);
       client.deliverFault(stop.queueId, 'queue_error');
       client.device.resume();
     } else if (stop.kind === 'fault') {
       say(reports.describeFault(client, stop.wave, stop.fault));
-      this.onTrouble?.(client, stop);
+      this.emit('failure', client, stop);
       // The program has done no wrong, so the failure is ours.
       if (stop.fault.kind === 'unimplemented') {
         this.status = ExitStatus.refused;
@@ -162,7 +168,7 @@ export class Supervisor implements ServerHandlers {
     this.status = ExitStatus.timedOut;
     this.report((reports) => {
       say(`timed out after ${seconds} s\n${reports.describeWaves([...this.clients.keys()])}`);
-      for (const client of this.clients.keys()) this.onTrouble?.(client);
+      for (const client of this.clients.keys()) this.emit('failure', client);
       this.end();
     });
   }

@@ -10,7 +10,7 @@ import { fileURLToPath } from 'node:url';
 import type { Program } from '../runtime/contract.js';
 import { markOfOurs, temporaryFolder } from '../runtime/temporary.js';
 import { statusOfSignal } from './exit.js';
-import type { PlainRunOptions } from './run-command.js';
+import type { PlainRunOptions } from './requests.js';
 
 const MAIN = fileURLToPath(new URL('main.js', import.meta.url));
 

@@ -1,10 +1,12 @@
 /** The Debug Adapter Protocol: takes each request to its handler, from `initialize` to `disconnect`. */
+
 import type { Readable } from 'node:stream';
 import { DebugSession, Event, Response } from '@vscode/debugadapter';
 import type { DebugProtocol } from '@vscode/debugprotocol';
+import pLimit from 'p-limit';
+import type { Setup } from '../commands/setup.js';
 import { UserError } from '../common/user-error.js';
-import { StillRunning } from '../session/errors.js';
-import type { Setup } from '../terminal/setup.js';
+import { StillRunning } from '../service/index.js';
 import { checkedArguments } from './arguments.js';
 import { BreakpointSets } from './breakpoint-sets.js';
 import { CAPABILITIES } from './capabilities.js';
@@ -27,7 +29,7 @@ export class Adapter extends DebugSession {
   private isConfigured = false;
   private unparsedBytes = 0;
   /** Requests are served in the order that they came. */
-  private turn: Promise<void> = Promise.resolve();
+  private readonly queue = pLimit(1);
 
   constructor(
     private readonly launcher: Launcher,
@@ -63,8 +65,8 @@ export class Adapter extends DebugSession {
     if (command === 'disconnect') {
       void this.answer(request, () => this.close(request.arguments?.terminateDebuggee === true)).then(this.leave);
     } else {
-      if (command === 'pause' || command === 'terminate') this.debuggee?.terminal.abortCommand();
-      this.turn = this.turn.then(() => this.serve(request));
+      if (command === 'pause' || command === 'terminate') this.debuggee?.console.abortCommand();
+      void this.queue(() => this.serve(request));
     }
   }
 
@@ -85,7 +87,7 @@ export class Adapter extends DebugSession {
       await this.answer(request, () => {});
       if (!wasConfigured) await this.startWhenReady();
     } else if (debuggee) {
-      await debuggee.terminal.inTurn(() => this.answer(request, () => this.handle(command, args)));
+      await debuggee.console.inTurn(() => this.answer(request, () => this.handle(command, args)));
     } else {
       await this.answer(request, () => this.handle(command, args));
     }
@@ -128,7 +130,7 @@ export class Adapter extends DebugSession {
     try {
       await debuggee.prepare();
     } catch (error) {
-      await setup.session.close();
+      await setup.service.close();
       throw error;
     }
     this.debuggee = debuggee;

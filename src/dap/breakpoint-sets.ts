@@ -1,30 +1,39 @@
 /** An editor sends each set of breakpoints whole. This keeps the session's in step, and says what became of each. */
+
 import { isDeepStrictEqual } from 'node:util';
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { hex } from '../common/hex.js';
 import { UserError } from '../common/user-error.js';
-import { hostLocationsOf } from '../session/breakpoints/host-breakpoints.js';
-import type { Breakpoint } from '../session/breakpoints/model.js';
-import { textOf } from '../session/host/mi.js';
-import { sourcePath } from '../source/symbols/index.js';
-import { isWatchpoint } from '../terminal/present/breakpoints.js';
+import type { Breakpoint, Focus, Service } from '../service/index.js';
 import type { Client } from './client.js';
-import type { Debuggee } from './debuggee.js';
 import { errors } from './errors.js';
 
-export interface Wish {
+/** What a `dataId` stands for. */
+export interface Datum {
+  readonly focus: Focus;
+  readonly expression: string;
+  readonly byLocation: boolean;
+}
+
+/** Where breakpoints are made, once a program is loaded. */
+export interface Target {
+  readonly service: Service;
+  readonly data: ReadonlyMap<string, Datum>;
+}
+
+export interface Requested {
   /** As the editor sent it. An equal one in the next set is the same breakpoint, and keeps its count of hits. */
   readonly request: { readonly hitCondition?: string };
   /** The reason of a stop at it. */
   readonly reason: string;
   /** The editor's own name for the file, which may differ from the compiler's. */
   readonly source?: DebugProtocol.Source;
-  make(debuggee: Debuggee): Promise<Breakpoint>;
+  make(target: Target): Promise<Breakpoint>;
 }
 
 interface Entry {
   readonly id: number;
-  readonly wish: Wish;
+  readonly asked: Requested;
   made?: Breakpoint;
   refusal?: string;
   told?: DebugProtocol.Breakpoint;
@@ -35,32 +44,32 @@ export class BreakpointSets {
   private nextId = 1;
   private stopsAtFindings = false;
   /** Undefined until a program is loaded. */
-  private debuggee?: Debuggee;
+  private target?: Target;
 
   constructor(readonly client: Client) {}
 
-  async replace(name: string, wishes: readonly Wish[]): Promise<{ breakpoints: DebugProtocol.Breakpoint[] }> {
+  async replace(name: string, requested: readonly Requested[]): Promise<{ breakpoints: DebugProtocol.Breakpoint[] }> {
     const old = new Set(this.sets.get(name));
-    const entries = wishes.map((wish): Entry => {
-      const same = [...old].find((entry) => entry.made && isDeepStrictEqual(entry.wish.request, wish.request));
+    const entries = requested.map((asked): Entry => {
+      const same = [...old].find((entry) => entry.made && isDeepStrictEqual(entry.asked.request, asked.request));
       if (same) old.delete(same);
-      return same ?? { id: this.nextId++, wish };
+      return same ?? { id: this.nextId++, asked };
     });
     this.sets.set(name, entries);
-    for (const { made } of old) if (made) await this.debuggee?.session.breakpoints.remove(made);
+    for (const { made } of old) if (made) await this.target?.service.breakpoints.remove(made.number);
     for (const entry of entries) await this.place(entry);
     return { breakpoints: entries.map((entry) => this.tell(entry)) };
   }
 
   /** An editor's box that was never ticked does not overrule the launch's settings. */
   async stopAtFindings(on: boolean): Promise<void> {
-    if (on !== this.stopsAtFindings) await this.debuggee?.terminal.quietly(`set check ${on ? 'on' : 'off'}`);
+    if (on !== this.stopsAtFindings) await this.target?.service.configure('check', on);
     this.stopsAtFindings = on;
   }
 
-  async placeIn(debuggee: Debuggee): Promise<void> {
-    this.debuggee = debuggee;
-    debuggee.session.settings.check ||= this.stopsAtFindings;
+  async placeIn(target: Target): Promise<void> {
+    this.target = target;
+    if (this.stopsAtFindings) target.service.configureNextRun({ check: true });
     for (const entry of this.entries) await this.place(entry);
   }
 
@@ -70,17 +79,17 @@ export class BreakpointSets {
 
   reasonOf(breakpoint: Breakpoint): string {
     const entry = this.entries.find(({ made }) => made?.number === breakpoint.number);
-    return entry?.wish.reason ?? (isWatchpoint(breakpoint) ? 'data breakpoint' : 'breakpoint');
+    return entry?.asked.reason ?? (breakpoint.kind === 'watch' ? 'data breakpoint' : 'breakpoint');
   }
 
   /** Code has been loaded, a watched frame has ended, or a command has deleted some. */
   announceChanges(): void {
-    const all = this.debuggee?.session.breakpoints.all ?? [];
+    const all = this.target?.service.breakpoints.all() ?? [];
     for (const [name, entries] of this.sets) {
       const gone = new Set<Entry>();
       for (const entry of entries) {
         const { made, told } = entry;
-        // The session replaces a watchpoint of gdb's with one of its own, once that comes to lie on the device.
+
         entry.made = all.find(({ number }) => number === made?.number);
         if (made && !entry.made) {
           gone.add(entry);
@@ -101,13 +110,13 @@ export class BreakpointSets {
   }
 
   private async place(entry: Entry): Promise<void> {
-    const { debuggee } = this;
-    if (!debuggee || entry.made) return;
+    const { target } = this;
+    if (!target || entry.made) return;
     try {
-      const { passes, once } = parseHitCondition(entry.wish.request.hitCondition);
-      entry.made = await entry.wish.make(debuggee);
-      if (once) entry.made.afterHit = 'disable';
-      if (passes > 0) await debuggee.session.breakpoints.setIgnoreCount(entry.made, passes);
+      const { passes, once } = parseHitCondition(entry.asked.request.hitCondition);
+      entry.made = await entry.asked.make(target);
+      if (once) target.service.breakpoints.setActions(entry.made.number, { afterHit: 'disable' });
+      if (passes > 0) await target.service.breakpoints.setIgnoreCount(entry.made.number, passes);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       entry.refusal = error.message;
@@ -119,25 +128,20 @@ export class BreakpointSets {
     return entry.told;
   }
 
-  private describe({ made, refusal, wish }: Entry): DebugProtocol.Breakpoint {
+  private describe({ made, refusal, asked }: Entry): DebugProtocol.Breakpoint {
     if (refusal !== undefined) return { verified: false, reason: 'failed', message: refusal };
     if (!made) return { verified: false, reason: 'pending', message: 'No program is being debugged yet.' };
     if (made.kind !== 'code') return { verified: true };
-    const [onDevice] = made.device;
-    const [onHost] = hostLocationsOf(made);
-    if (!onDevice && !onHost) {
+    const location = made.locations.find(({ side }) => side === 'device') ?? made.locations[0];
+    if (!location) {
       return { verified: false, reason: 'pending', message: 'The program has no code here yet. Was it built with -g?' };
     }
-    const position = onDevice?.site.position;
-    const [path, line] = onDevice
-      ? [position && sourcePath(position.file), position?.line]
-      : [textOf(onHost.fullname), Number(onHost.line)];
-    const address = onDevice
-      ? onDevice.loaded && onDevice.site.address
-      : this.debuggee?.session.pid && Number(onHost.addr);
+    const { path, position, side, isLoaded } = location;
+    const line = position?.line;
+    const address = (side === 'device' ? isLoaded : this.target?.service.selection.inferior.pid) && location.address;
     return {
       verified: true,
-      source: wish.source ?? (path ? this.client.toSource(path) : undefined),
+      source: asked.source ?? (path ? this.client.toSource(path) : undefined),
       line: line ? this.client.toLine(line) : undefined,
       instructionReference: address ? hex(address) : undefined,
     };

@@ -1,31 +1,24 @@
 /** An address as text: `0x1000`, or for memory that depends on who looks, `local#0x40@THREAD.LANE`. */
+
 import type { AddressSpace } from '../common/address-space.js';
-import type { Viewpoint } from '../session/session.js';
-import type { Address } from '../source/values/model.js';
-import { addressText, advanced, resolved } from '../source/values/pointers.js';
-import type { Debuggee } from './debuggee.js';
+import type { Address, Focus, Service } from '../service/index.js';
+import { addressText, advanced, resolved } from '../service/index.js';
 import { errors } from './errors.js';
 
 const REFERENCE = /^(?:(global|generic|local|private_lane|private_wave)#)?(0x[\da-f]+|\d+)(?:@(\d+)\.(\d+))?$/i;
 
-/** In the wave and lane that have the focus. */
-export function memoryReference({ session, threads }: Debuggee, address: Address): string {
+export function memoryReference({ thread, lane = thread?.lane }: Focus, address: Address): string {
   const place = resolved(address);
-  const thread = session.focus?.thread;
-  const owner = place.space !== 'global' && thread?.kind === 'wave' ? `@${threads.idOf(thread)}.${thread.lane}` : '';
+  const owner = place.space !== 'global' && thread?.lane !== undefined ? `@${thread.number}.${lane}` : '';
   return addressText(place) + owner;
 }
 
-export function parseReference(
-  { threads }: Debuggee,
-  reference: string,
-  offset = 0,
-): { address: Address; viewpoint: Viewpoint } {
+export function parseReference(service: Service, reference: string, offset = 0): { address: Address; focus: Focus } {
   const [, space = 'global', digits, thread, lane] = REFERENCE.exec(reference.trim()) ?? [];
   if (digits === undefined) throw errors.badMemoryReference(reference);
   const start = { space: space.toLowerCase() as AddressSpace, offset: BigInt(digits) };
   return {
     address: advanced(start, offset),
-    viewpoint: thread === undefined ? {} : { thread: threads.byId(Number(thread)), lane: Number(lane) },
+    focus: thread === undefined ? service.selection : service.threads.byNumber(Number(thread)).focus(0, Number(lane)),
   };
 }

@@ -1,9 +1,8 @@
 /** The source of a frame. One that is not at its path is served from where the debugger has it, as from a core. */
 import { existsSync } from 'node:fs';
 import type { DebugProtocol } from '@vscode/debugprotocol';
-import { isInToolchain } from '../source/stacks/symbolize.js';
-import { sourceLines, sourcePath } from '../source/symbols/index.js';
-import type { SourceFile, SourcePosition } from '../source/symbols/model.js';
+import type { SourceFile, SourcePosition } from '../service/index.js';
+import { isInToolchain, sourceLines, sourcePath } from '../service/index.js';
 import type { Client } from './client.js';
 import { errors } from './errors.js';
 

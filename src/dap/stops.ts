@@ -1,26 +1,21 @@
 /** A stop in the protocol's terms. */
+
 import type { DebugProtocol } from '@vscode/debugprotocol';
-import { detailLines } from '../check/index.js';
-import { breakpointsOf } from '../session/breakpoints/table.js';
-import type { Stop } from '../session/events.js';
-import { summarizeFault } from '../session/fault-report.js';
-import { textOf } from '../session/host/mi.js';
-import { lanesText } from '../terminal/present/threads.js';
-import type { Debuggee } from './debuggee.js';
+import { lanesText } from '../commands/present/threads.js';
+import type { Stop } from '../service/index.js';
+import type { BreakpointSets } from './breakpoint-sets.js';
 
 export interface StopDescription {
   readonly event: DebugProtocol.StoppedEvent['body'];
-  /** Whether the terminal's account says more than the editor shows by itself. */
+  /** Whether the console's account says more than the editor shows by itself. */
   readonly isNoteworthy: boolean;
   readonly exception?: { readonly id: string; readonly description: string };
 }
 
-const HOST_STEP_ENDS = ['end-stepping-range', 'function-finished', 'location-reached'];
-
-export function describeStop(debuggee: Debuggee, stop: Stop, expectsEntry: boolean): StopDescription {
+export function describeStop(breakpoints: BreakpointSets, stop: Stop, expectsEntry: boolean): StopDescription {
   const { reason, thread } = stop;
-  const { session, breakpoints, threads } = debuggee;
-  const threadId = thread && threads.idOf(thread);
+
+  const threadId = thread?.number;
   const plain = (name: string, isNoteworthy: boolean, description?: string): StopDescription => ({
     event: { reason: name, threadId, description },
     isNoteworthy,
@@ -31,7 +26,7 @@ export function describeStop(debuggee: Debuggee, stop: Stop, expectsEntry: boole
     exception: { id, description },
   });
 
-  const causes = breakpointsOf(reason);
+  const causes = stop.breakpoints;
   if (causes.length > 0) {
     if (expectsEntry && causes.some(({ afterHit }) => afterHit === 'delete')) return plain('entry', false);
     const name = breakpoints.reasonOf(causes[0]);
@@ -53,23 +48,18 @@ export function describeStop(debuggee: Debuggee, stop: Stop, expectsEntry: boole
       return plain('goto', true);
     case 'watch-ended':
       return plain('data breakpoint', true, 'The watched variable has gone out of scope');
-    case 'signal': {
-      const { client } = session.inferior;
+    case 'signal':
       if (!reason.fault && reason.signal === 'SIGINT') return plain('pause', false);
-      const hasFault = reason.fault && client && thread?.kind === 'wave';
-      return exception(reason.signal, hasFault ? summarizeFault(client, thread.wave, reason.fault) : reason.signal);
-    }
+      return exception(reason.signal, reason.fault?.summary() ?? reason.signal);
     case 'finding':
       return exception(
         reason.findings[0].kind,
-        reason.findings.flatMap((each) => [each.message, ...detailLines(each)]).join('\n'),
+        reason.findings.flatMap((each) => [each.message, ...each.details]).join('\n'),
       );
-    case 'host': {
-      const signal = textOf(reason.fields['signal-name']);
-      if (signal) return exception(signal, textOf(reason.fields['signal-meaning']) ?? signal);
-      if (HOST_STEP_ENDS.includes(reason.cause)) return plain('step', 'return-value' in reason.fields);
+    case 'host':
+      if (reason.signal) return exception(reason.signal, reason.signalMeaning ?? reason.signal);
+      if (stop.isStepEnd) return plain('step', reason.hasReturnValue);
       return plain(reason.cause === 'watchpoint-scope' ? 'data breakpoint' : 'pause', true);
-    }
     default:
       return plain('pause', reason.kind !== 'paused');
   }

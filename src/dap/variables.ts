@@ -1,17 +1,18 @@
 /** Nodes of the tree of values as the protocol's variables. */
+
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { UserError } from '../common/user-error.js';
-import type { Viewpoint } from '../session/session.js';
-import type { ValueNode } from '../session/tree/model.js';
-import type { Debuggee } from './debuggee.js';
+import type { Focus, ValueNode } from '../service/index.js';
+import type { Client } from './client.js';
 import { errors } from './errors.js';
 import { memoryReference } from './memory-reference.js';
+import type { References } from './references.js';
 
 /** A scope, or a variable with children. */
 export interface Container {
-  readonly viewpoint: Viewpoint;
+  readonly focus: Focus;
   readonly isIndexed: boolean;
-  /** Needs the focus on `viewpoint`. */
+
   children(from: number, to: number): Promise<ValueNode[]>;
 }
 
@@ -67,10 +68,10 @@ export async function textOrError(node: ValueNode, format?: DebugProtocol.ValueF
   }
 }
 
-/** What a variable and the results of `evaluate` and `setVariable` share. Needs the focus on `viewpoint`. */
+/** What a variable and the results of `evaluate` and `setVariable` share.  */
 export async function detailsOf(
-  debuggee: Debuggee,
-  viewpoint: Viewpoint,
+  debuggee: { readonly client: Client; readonly containers: References<Container> },
+  focus: Focus,
   node: ValueNode,
 ): Promise<Pick<DebugProtocol.Variable, 'type' | 'variablesReference' | 'indexedVariables' | 'memoryReference'>> {
   const { features } = debuggee.client;
@@ -80,8 +81,8 @@ export async function detailsOf(
   const address = target ?? (await node.address());
   return {
     type: (features.supportsVariableType && node.type) || undefined,
-    variablesReference: opens ? debuggee.containers.add({ viewpoint, isIndexed, children: node.children }) : 0,
+    variablesReference: opens ? debuggee.containers.add({ focus, isIndexed, children: node.children }) : 0,
     indexedVariables: isIndexed ? Math.min(node.childCount, LARGEST_COUNT) : undefined,
-    memoryReference: address && memoryReference(debuggee, address),
+    memoryReference: address && memoryReference(focus, address),
   };
 }

@@ -1,10 +1,7 @@
 /** A variable object of the device's side: a node of the tree of values, with what the client was last told of it. */
+
 import { attempt } from '../common/user-error.js';
-import type { Session } from '../session/session.js';
-import { type BoundExpression, bindExpression } from '../session/tree/bound-expression.js';
-import type { ValueNode } from '../session/tree/model.js';
-import { ValueTree } from '../session/tree/value-tree.js';
-import type { FormatLetter } from '../source/values/model.js';
+import type { BoundValue, Focus, FormatLetter, ValueNode, View } from '../service/index.js';
 import { errors } from './errors.js';
 import type { PrintValues } from './input.js';
 import type { Fields } from './output.js';
@@ -19,11 +16,8 @@ export const FORMATS: Readonly<Record<string, FormatLetter | undefined>> = {
 };
 
 /** What all objects of one tree share. */
-interface Origin {
-  readonly owner?: BoundExpression['owner'];
+interface Origin extends BoundValue {
   readonly language: 'C' | 'C++';
-  /** Runs `use` on the root as it is now. Undefined if it is out of scope. */
-  use<T>(use: (root: ValueNode) => Promise<T>): Promise<T | undefined>;
 }
 
 /** For a client that asks for all of a long array at once. */
@@ -65,19 +59,14 @@ export class DeviceObject {
     private readonly place?: { readonly parent: DeviceObject; readonly index: number },
   ) {}
 
-  static async create(session: Session, name: string, expression: string, floats: boolean): Promise<DeviceObject> {
-    const tree = new ValueTree(session);
-    const bound = floats ? undefined : await bindExpression(session, expression);
-    const source = session.focusedFrame()?.position?.file.name ?? '';
+  static async create(view: View, name: string, expression: string, floats: boolean): Promise<DeviceObject> {
+    const source = view.waveFrame()?.position?.file.name ?? '';
     const origin: Origin = {
-      owner: bound?.owner,
+      ...(await view.bind(expression, floats)),
       language: /\.(cl|c)$/.test(source) ? 'C' : 'C++',
-      use: async (use) =>
-        bound
-          ? bound.use((value) => use(tree.nodeOf(expression, value)))
-          : use(tree.nodeOf(expression, await session.evaluator.evaluate(expression))),
     };
-    const object = await origin.use((node) => new DeviceObject(origin, name, node).sample());
+    const node = await origin.read(view.focus);
+    const object = node && (await new DeviceObject(origin, name, node).sample());
     if (!object) throw errors.misuse('unable to create variable object');
     return object;
   }
@@ -116,7 +105,7 @@ export class DeviceObject {
     };
   }
 
-  async list(from: number, to: number): Promise<DeviceObject[]> {
+  async list(here: Focus, from: number, to: number): Promise<DeviceObject[]> {
     const end = Math.min(to, from + MOST_CHILDREN);
     const make = async (parent: ValueNode, isReadable: boolean): Promise<DeviceObject[]> => {
       const objects: DeviceObject[] = [];
@@ -132,26 +121,27 @@ export class DeviceObject {
       }
       return objects;
     };
-    return (await this.current((node) => make(node, true))) ?? make(this.node, false);
+    return (await this.current(here, (node) => make(node, true))) ?? make(this.node, false);
   }
 
   /** With no format, what the last update found. */
-  async text(format?: string): Promise<string> {
+  async text(here: Focus, format?: string): Promise<string> {
     if (format === undefined) return this.value;
-    return (await this.current((node) => textOf(node, format))) ?? '';
+    return (await this.current(here, (node) => textOf(node, format))) ?? '';
   }
 
-  async setFormat(format: string): Promise<string> {
+  async setFormat(here: Focus, format: string): Promise<string> {
     this.format = format;
-    this.value = await this.text(format);
+    this.value = await this.text(here, format);
     return this.value;
   }
 
-  async assign(expression: string): Promise<string> {
-    const done = this.isEditable && (await this.current((node) => node.assign(expression).then(() => true), true));
+  async assign(here: Focus, expression: string): Promise<string> {
+    const done =
+      this.isEditable && (await this.current(here, (node) => node.assign(expression).then(() => true), true));
     if (!done) throw errors.misuse('Variable object is not editable');
     const before = this.value;
-    this.wasAssigned ||= (await this.setFormat(this.format)) !== before;
+    this.wasAssigned ||= (await this.setFormat(here, this.format)) !== before;
     return this.value;
   }
 
@@ -163,9 +153,9 @@ export class DeviceObject {
   }
 
   /** The changes to it and its children. One that is frozen changes only if it `isNamed`. */
-  async update(values: PrintValues, isNamed: boolean): Promise<Fields[]> {
+  async update(here: Focus, values: PrintValues, isNamed: boolean): Promise<Fields[]> {
     if (this.origin.owner?.thread.state === 'running' || (this.isFrozen && !isNamed)) return [];
-    const changes = await this.current((node) => this.compare(node, values));
+    const changes = await this.current(here, (node) => this.compare(node, values));
     if (changes) return changes;
     const wasInScope = this.isInScope;
     this.isInScope = false;
@@ -193,11 +183,12 @@ export class DeviceObject {
   }
 
   /** Runs `use` on this object's node as it is now. Undefined if it is out of scope. */
-  private async current<T>(use: (node: ValueNode) => Promise<T>, throws = false): Promise<T | undefined> {
+  private async current<T>(here: Focus, use: (node: ValueNode) => Promise<T>, throws = false): Promise<T | undefined> {
     const { place, origin } = this;
-    if (!place) return throws ? origin.use(use) : attempt(() => origin.use(use));
+    const useRoot = (): Promise<T | undefined> => origin.read(here).then((node) => node && use(node));
+    if (!place) return throws ? useRoot() : attempt(useRoot);
     const { parent, index } = place;
-    return parent.current(async (node) => use((await childrenOf(origin, node, index, index + 1))[0]), throws);
+    return parent.current(here, async (node) => use((await childrenOf(origin, node, index, index + 1))[0]), throws);
   }
 
   private async sample(): Promise<this> {

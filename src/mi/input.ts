@@ -1,5 +1,5 @@
 /** The syntax of MI's commands. */
-import { unescaped } from '../session/expressions/tokens.js';
+import { unescaped } from '../service/index.js';
 import { errors } from './errors.js';
 
 export interface Request {

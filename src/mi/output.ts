@@ -7,6 +7,11 @@ export interface Fields {
   readonly [name: string]: Field | undefined;
 }
 
+/** The records in a list that gdb has answered with. */
+export function recordsOf(field: Field | undefined): Fields[] {
+  return Array.isArray(field) ? field.filter((item) => typeof item === 'object' && !Array.isArray(item)) : [];
+}
+
 const ESCAPES: Readonly<Record<string, string>> = {
   '\n': 'n',
   '\t': 't',

@@ -41,44 +41,44 @@ function symbolsOf(code: readonly LoadedCode[]): ProgramSymbols {
   return programSymbols(code.map(({ codeObject, loadBias }) => readSymbols(codeObject).loadedAt(loadBias)));
 }
 
-interface Place {
+interface ReportedFrame {
   readonly address: number;
   readonly level?: SourceLevel;
 }
 
-function placesAt(symbols: ProgramSymbols, address: number): Place[] {
+function framesAt(symbols: ProgramSymbols, address: number): ReportedFrame[] {
   const levels = symbols.levelsAt(address);
   return levels.length > 0 ? levels.map((level) => ({ address, level })) : [{ address }];
 }
 
 /** Innermost first. A caller is shown at its call, and a wave that waits at a barrier at that barrier. */
-function stackOf(symbols: ProgramSymbols, wave: Wave): Place[] {
+function stackOf(symbols: ProgramSymbols, wave: Wave): ReportedFrame[] {
   const callers = wave.calls().map((call) => call.returnAddress - 4);
-  return [wave.pc - (wave.atBarrier ? 4 : 0), ...callers.reverse()].flatMap((address) => placesAt(symbols, address));
+  return [wave.pc - (wave.atBarrier ? 4 : 0), ...callers.reverse()].flatMap((address) => framesAt(symbols, address));
 }
 
-function placeText({ address, level }: Place): string {
+function frameText({ address, level }: ReportedFrame): string {
   if (!level) return hex(address);
   const { function: where, position } = level;
   return position ? `${where.name} at ${position.file.name}:${position.line}` : `${where.name}, at ${hex(address)}`;
 }
 
-function isUsers({ level }: Place): boolean {
+function isUsers({ level }: ReportedFrame): boolean {
   return level?.position !== undefined && !SYSTEM_SOURCE.test(level.position.file.path);
 }
 
-function sourceLineOf({ level }: Place): string[] {
+function sourceLineOf({ level }: ReportedFrame): string[] {
   const position = level?.position;
   const text = position && sourceLines(position.file)?.[position.line - 1];
   return text ? [`  ${position.line}\t${text.trim()}`] : [];
 }
 
 /** The text of the user's innermost line is shown too. The calls of a recursion share a line. */
-function stackText(stack: readonly Place[]): string[] {
+function stackText(stack: readonly ReportedFrame[]): string[] {
   const focus = stack.find(isUsers);
-  const runs: { text: string; place: Place; count: number }[] = [];
+  const runs: { text: string; place: ReportedFrame; count: number }[] = [];
   for (const [index, place] of stack.entries()) {
-    const text = `${index === 0 ? 'in' : 'called from'} ${placeText(place)}`;
+    const text = `${index === 0 ? 'in' : 'called from'} ${frameText(place)}`;
     const last = runs.at(-1);
     if (last?.text === text) last.count++;
     else runs.push({ text, place, count: 1 });
@@ -194,7 +194,7 @@ export function describeWarning(
   const lane = access.lane === undefined || overflowed ? '' : `lane ${access.lane} of `;
   const details = [
     `by ${lane}wave ${indexInGroup} in work-group ${triple(groupId)}`,
-    ...stackText(placesAt(symbolsOf(code), pc)),
+    ...stackText(framesAt(symbolsOf(code), pc)),
   ];
   const cause = overflowed
     ? `the stack has outgrown its ${overflowed.privateBytes} bytes. On hardware, raise hipLimitStackSize`

@@ -1,4 +1,4 @@
-import type { Settings } from './contract.js';
+import type { PrintSettings } from '../source/values/model.js';
 import type { Skip } from './control/skips.js';
 
 export type StreamPaths = readonly [input: string, output: string, errors: string];
@@ -13,10 +13,20 @@ export interface InferiorSettings {
   args: string;
 }
 
-export interface SessionSettings extends Settings, InferiorSettings {
+export interface Settings extends PrintSettings {
+  nonStop: boolean;
+  schedulerLocking: 'off' | 'on' | 'step' | 'replay';
+  /** Off makes stepping and breakpoints ignore which lanes are active. */
+  laneDivergence: boolean;
+  /** `auto`, `hip`, `c++`, or any other of gdb's languages. */
+  language: string;
+  /** Infinity for `unlimited`, here and below. */
+  listSize: number;
+  maxValueSize: number;
+  disassembleNextLine: boolean;
   /** Whether `step` enters the functions of HIP's and clang's own headers. */
   stepIntoHeaders: boolean;
-  skips: Skip[];
+  skips: readonly Skip[];
   stopOnCodeObjects: number;
   followExecMode: 'same' | 'new';
   followForkMode: 'parent' | 'child';
@@ -26,6 +36,8 @@ export interface SessionSettings extends Settings, InferiorSettings {
   /** Whether resuming one inferior in all-stop mode resumes them all. */
   scheduleMultiple: boolean;
   execDirection: 'forward' | 'reverse';
+  /** Whether each device is recorded. This stays on from run to run. */
+  recording: boolean;
   /** The bytes that a recording may take. */
   recordBudget: number;
   /** Whether the next run is checked, and whether one that is stops at findings. */
@@ -42,19 +54,7 @@ export function defaultInferiorSettings(): InferiorSettings {
   return { preciseMemory: false, preciseAluExceptions: false, ldsException: false, args: '' };
 }
 
-/** A session's settings, of which those that belong to an inferior are read from and written to `ofCurrent()`. */
-export function sessionSettings(ofCurrent: () => InferiorSettings): SessionSettings {
-  const settings = defaultSettings();
-  for (const key of Object.keys(defaultInferiorSettings())) {
-    Object.defineProperty(settings, key, {
-      get: () => Reflect.get(ofCurrent(), key),
-      set: (value) => Reflect.set(ofCurrent(), key, value),
-    });
-  }
-  return settings;
-}
-
-export function defaultSettings(): SessionSettings {
+export function defaultSettings(): Settings {
   return {
     nonStop: false,
     schedulerLocking: 'replay',
@@ -88,7 +88,7 @@ export function defaultSettings(): SessionSettings {
     checkKinds: 'all',
     checkFrom: '',
     execDirection: 'forward',
+    recording: false,
     recordBudget: 1e9,
-    ...defaultInferiorSettings(),
   };
 }

@@ -1,9 +1,7 @@
 /** ROCgdb's names for the things on a device. */
 import type { Device, Dispatch, Queue, Wave } from '../gpu/contract.js';
 import { waveName } from '../source/symbols/index.js';
-import type { FunctionSymbol } from '../source/symbols/model.js';
-import type { Session } from './session.js';
-import type { WaveEntry } from './thread-list.js';
+import type { WaveThread } from './threads.js';
 
 export interface Agent {
   /** It counts on from one inferior to the next. */
@@ -45,13 +43,9 @@ export function laneTargetId(wave: Wave, lane: number): string {
   return `AMDGPU Lane ${pathOf(wave)}/${lane} (${wave.groupId})[${wave.workItemId(lane)}]`;
 }
 
-export function kernelOf({ code }: Session, dispatch: Dispatch): FunctionSymbol | undefined {
-  return code.loaded.functionAt(dispatch.entryAddress);
-}
-
-export function waveNameOf(session: Session, thread: WaveEntry): string {
-  const kernel = thread.inferior.within(() => kernelOf(session, thread.wave.dispatch));
-  return thread.name ?? (kernel ? waveName(kernel.linkageName) : 'HIP runtime');
+export function waveNameOf({ name, inferior, wave }: WaveThread): string {
+  const kernel = inferior.code.loaded.functionAt(wave.dispatch.entryAddress);
+  return name ?? (kernel ? waveName(kernel.linkageName) : 'HIP runtime');
 }
 
 function pathOf({ dispatch, id }: Wave): string {

@@ -1,94 +1,89 @@
-/** The one list of host threads and waves, and the focus. A wave gets its number when it is first seen. */
+/** The one list of host threads and waves, and the user's selection. A wave gets its number when it is first seen. */
+
 import { cached } from '../common/collections.js';
-import type { Fault, Wave } from '../gpu/contract.js';
-import { activeLanes, lanesOf } from '../source/lanes.js';
+import type { Wave } from '../gpu/contract.js';
 import { errors } from './errors.js';
 import type { Inferior } from './inferior.js';
-import type { Session } from './session.js';
-import type { Focus, HostThread, ThreadState, WaveThread } from './threads.js';
+import type { InferiorList } from './inferior-list.js';
+import type { Settings } from './settings.js';
+import type { Thread } from './threads.js';
+import { type Focus, focusOn, type HostThread, WaveThread } from './threads.js';
 
-export class WaveEntry implements WaveThread {
-  readonly kind = 'wave';
-  lane = 0;
-  /** The lane that the user last selected in this wave. */
-  selectedLane?: number;
-  /** Inlined calls that start at the pc, and that the user has not stepped into yet. */
-  hiddenFrames = 0;
-  /** The last step followed the wave and not the lane, so the frames are the wave's until a lane is chosen. */
-  showsWave = false;
-  /** Stopped by itself while others run. */
-  stoppedAlone = false;
-  /** The fault that resuming will deliver. */
-  fault?: Fault;
-  name?: string;
-
-  constructor(
-    readonly number: number,
-    readonly localNumber: number,
-    readonly wave: Wave,
-    readonly inferior: Inferior,
-    private readonly session: Session,
-  ) {}
-
-  /** The user's choice, which later stops keep whenever they can. */
-  selectLane(lane: number): void {
-    if (lane < 0 || lane >= this.wave.size) throw errors.unknownLane(lane);
-    this.lane = lane;
-    this.selectedLane = lane;
-    this.showsWave = false;
-    this.session.threads.lastSelectedLane = lane;
-  }
-
-  /** The lanes that the user would rather see at a stop, best first. */
-  get preferredLanes(): number[] {
-    return [this.selectedLane, this.session.threads.lastSelectedLane].filter((lane) => lane !== undefined);
-  }
-
-  get state(): ThreadState {
-    const { inferior, session } = this;
-    return inferior.within(() => {
-      const { device, control, threads } = session;
-      if (!device || threads.known(this.wave) !== this) return 'exited';
-      if (this.stoppedAlone) return 'stopped';
-      if (!device.whilePaused(() => this.wave.alive)) return 'exited';
-      return control.isRunning(inferior) ? 'running' : 'stopped';
-    });
-  }
-}
-
-export type ListedThread = HostThread | WaveEntry;
-
-export interface ListFocus extends Focus {
-  readonly thread: ListedThread;
-}
-
-interface HostFocus {
-  readonly thread: HostThread;
-  readonly frameLevel: number;
-}
+type HostFocus = Focus & { readonly thread: HostThread };
 
 /** What the list keeps for each inferior. */
-interface Part {
-  focus?: ListFocus;
+interface InferiorThreads {
+  focus?: Focus;
   lastHostFocus?: HostFocus;
-  readonly waves: Map<number, WaveEntry>;
+  readonly waves: Map<number, WaveThread>;
   /** Waves that are not resident at the moment that is shown. A recording can bring them back, numbers and all. */
-  readonly absent: Map<number, WaveEntry>;
+  readonly absent: Map<number, WaveThread>;
   nextNumber: number;
 }
 
-/** The focus and the waves are the current inferior's. `hostThreads`, `all` and `byNumber` cover every inferior. */
 export class ThreadList {
   /** The lane that the user last selected in any wave of this run. */
   lastSelectedLane?: number;
   private readonly hosts = new Map<number, HostThread>();
-  private readonly parts = new Map<Inferior, Part>();
+  private readonly byInferior = new Map<Inferior, InferiorThreads>();
   private nextNumber = 1;
 
-  constructor(private readonly session: Session) {}
+  constructor(
+    private readonly inferiors: InferiorList,
+    private readonly settings: Pick<Settings, 'recording'>,
+  ) {}
 
-  get focus(): ListFocus | undefined {
-    return this.partOf().focus;
+  /** What the user has selected. Only run control, which moves it at a stop, and the service read this. */
+  get selection(): Focus {
+    return this.focusIn(this.inferiors.selected);
+  }
+
+  /** What was last selected in an inferior. */
+  focusIn(inferior: Inferior): Focus {
+    return this.of(inferior).focus ?? { inferior, frame: 0 };
+  }
+
+  /** The host thread that was last selected in an inferior, or else its first. */
+  hostFocusIn(inferior: Inferior): HostFocus | undefined {
+    const { lastHostFocus } = this.of(inferior);
+    if (lastHostFocus && lastHostFocus.thread.state !== 'exited') return lastHostFocus;
+    const [thread] = this.hostThreadsOf(inferior);
+    return thread && focusOn(thread);
+  }
+
+  /** This selects the thread's inferior too. */
+  select(thread: Thread, frame = 0): void {
+    const own = this.of(thread.inferior);
+    own.focus = focusOn(thread, frame);
+    if (thread.kind === 'host') own.lastHostFocus = focusOn(thread, frame);
+    this.inferiors.select(thread.inferior);
+  }
+
+  /** Selects something for as long as `action` takes, as GDB's `thread apply` does, and then puts the selection back. */
+  async whileSelected<T>({ inferior, thread, lane, frame }: Focus, action: () => Promise<T>): Promise<T> {
+    const { selected } = this.inferiors;
+    const earlier = [this.hostFocusIn(inferior), this.focusIn(inferior)] as const;
+    const wave = thread?.kind === 'wave' && lane !== undefined ? thread : undefined;
+    const remembered = { lane: wave?.lane, showsWave: wave?.showsWave };
+    this.inferiors.select(inferior);
+    if (thread) this.select(thread, frame);
+    if (wave) Object.assign(wave, { lane, showsWave: false });
+    try {
+      return await action();
+    } finally {
+      const [onHost, focus] = earlier;
+      if (wave) Object.assign(wave, remembered);
+      if (onHost && onHost.thread.state !== 'exited') this.select(onHost.thread, onHost.frame);
+      if (focus.thread && (inferior.live || inferior.inPast)) this.select(focus.thread, focus.frame);
+      this.inferiors.select(selected);
+    }
+  }
+
+  /** Frame levels mean nothing once the program has moved. */
+  resetFrames(inferior: Inferior): void {
+    const own = this.of(inferior);
+    own.lastHostFocus &&= { ...own.lastHostFocus, frame: 0 };
+    own.focus &&= { ...own.focus, frame: 0 };
   }
 
   get hostThreads(): HostThread[] {
@@ -99,45 +94,22 @@ export class ThreadList {
     return this.hostThreads.filter((thread) => inferiors.includes(thread.inferior));
   }
 
-  /** The host thread that has the focus, or had it last. */
-  get hostFocus(): HostFocus | undefined {
-    const { lastHostFocus } = this.partOf();
-    if (lastHostFocus && lastHostFocus.thread.state !== 'exited') return lastHostFocus;
-    const [thread] = this.hostThreadsOf(this.session.inferior);
-    return thread && { thread, frameLevel: 0 };
-  }
-
   /** The waves that have a number. Some may have ended. */
-  get numberedWaves(): WaveEntry[] {
-    return [...this.partOf().waves.values()];
+  numberedWaves(inferior: Inferior): WaveThread[] {
+    return [...this.of(inferior).waves.values()];
   }
 
   /** `N`, or `INF.N` if there are several inferiors. */
-  idOf({ inferior, localNumber }: ListedThread): string {
-    return this.session.inferiors.areSeveral ? `${inferior.number}.${localNumber}` : String(localNumber);
-  }
-
-  /** It selects the thread's inferior too. */
-  setFocus(thread: ListedThread, frameLevel = 0): void {
-    const part = this.partOf(thread.inferior);
-    part.focus = { thread, frameLevel };
-    if (thread.kind === 'host') part.lastHostFocus = { thread, frameLevel };
-    this.session.inferiors.select(thread.inferior);
-  }
-
-  /** Frame levels mean nothing once the program has moved. */
-  resetFrames(): void {
-    const part = this.partOf();
-    part.lastHostFocus &&= { ...part.lastHostFocus, frameLevel: 0 };
-    part.focus &&= { ...part.focus, frameLevel: 0 };
+  idOf({ inferior, localNumber }: Thread): string {
+    return this.inferiors.areSeveral ? `${inferior.number}.${localNumber}` : String(localNumber);
   }
 
   addHost(gdbId: number, inferior: Inferior): void {
-    const part = this.partOf(inferior);
-    const numbers = { number: this.nextNumber++, localNumber: part.nextNumber++ };
+    const own = this.of(inferior);
+    const numbers = { number: this.nextNumber++, localNumber: own.nextNumber++ };
     const thread: HostThread = { kind: 'host', ...numbers, inferior, gdbId, state: 'running' };
     this.hosts.set(gdbId, thread);
-    part.focus ??= { thread, frameLevel: 0 };
+    own.focus ??= focusOn(thread);
   }
 
   removeHost(gdbId: number): void {
@@ -150,105 +122,74 @@ export class ThreadList {
     return this.hosts.get(gdbId);
   }
 
-  known(wave: Wave): WaveEntry | undefined {
-    const { waves, absent } = this.partOf();
+  known(inferior: Inferior, wave: Wave): WaveThread | undefined {
+    const { waves, absent } = this.of(inferior);
     return waves.get(wave.id) ?? absent.get(wave.id);
   }
 
-  /** Needs a paused device. The waves that started earlier get their numbers first. */
-  entryOf(wave: Wave): WaveEntry {
-    if (!this.partOf().waves.has(wave.id)) this.residentWaves();
-    return this.known(wave) ?? this.add(wave);
+  /** This needs a paused device. The waves that started earlier get their numbers first. */
+  threadOf(inferior: Inferior, wave: Wave): WaveThread {
+    if (!this.of(inferior).waves.has(wave.id)) this.residentWaves(inferior);
+    return this.known(inferior, wave) ?? this.add(inferior, wave);
   }
 
   /** The runtime's own waves are left out, unless one has stopped for a fault. */
-  residentWaves(): WaveEntry[] {
-    const { device, code, timeTravel } = this.session;
-    const { waves: known, absent } = this.partOf();
-    const list = (waves: Wave[]): WaveEntry[] => {
-      for (const [id, entry] of known) {
-        if (entry.wave.alive) continue;
+  residentWaves(inferior: Inferior): WaveThread[] {
+    const { device, code } = inferior;
+    const { waves: known, absent } = this.of(inferior);
+    const list = (waves: Wave[]): WaveThread[] => {
+      for (const [id, thread] of known) {
+        if (thread.wave.alive) continue;
         known.delete(id);
-        if (timeTravel.recording) absent.set(id, entry);
+        if (this.settings.recording) absent.set(id, thread);
       }
       for (const { id } of waves) {
-        const entry = absent.get(id);
-        if (entry) known.set(id, entry);
+        const thread = absent.get(id);
+        if (thread) known.set(id, thread);
       }
       const fresh = waves.filter((wave) => !known.has(wave.id) && !code.isInternal(wave.dispatch.entryAddress));
-      for (const wave of fresh.sort((a, b) => a.id - b.id)) this.add(wave);
-      return this.numberedWaves;
+      for (const wave of fresh.sort((a, b) => a.id - b.id)) this.add(inferior, wave);
+      return this.numberedWaves(inferior);
     };
     return device?.whilePaused(() => list(device.waves())) ?? [];
   }
 
-  /** By inferior, and then by number. */
-  all(): ListedThread[] {
-    return this.session.inferiors.all.flatMap((inferior) => this.allOf(inferior));
+  /** The threads are in order of inferior, and then of number. */
+  all(): Thread[] {
+    return this.inferiors.all.flatMap((inferior) => this.allOf(inferior));
   }
 
-  allOf(inferior: Inferior): ListedThread[] {
-    const waves = inferior.within(() => this.residentWaves());
-    return [...this.hostThreadsOf(inferior), ...waves].sort((a, b) => a.number - b.number);
+  allOf(inferior: Inferior): Thread[] {
+    return [...this.hostThreadsOf(inferior), ...this.residentWaves(inferior)].sort((a, b) => a.number - b.number);
   }
 
-  byNumber(number: number): ListedThread {
+  byNumber(number: number): Thread {
     const thread = this.all().find((each) => each.number === number);
     if (!thread) throw errors.unknownThread(number);
     return thread;
   }
 
-  /** `INF.N`, or `N` in the current inferior. */
-  byId(localNumber: number, inferiorNumber?: number): ListedThread {
-    const { inferiors } = this.session;
-    const inferior = inferiorNumber === undefined ? inferiors.current : inferiors.find(inferiorNumber);
-    const thread = inferior && this.allOf(inferior).find((each) => each.localNumber === localNumber);
-    const prefix = inferiorNumber ?? (inferiors.areSeveral ? inferior?.number : undefined);
-    if (!thread) throw errors.unknownThread(prefix === undefined ? localNumber : `${prefix}.${localNumber}`);
-    return thread;
-  }
-
-  forgetWaves(): void {
-    this.partOf().waves.clear();
-    this.partOf().absent.clear();
+  forgetWaves(inferior: Inferior): void {
+    this.of(inferior).waves.clear();
+    this.of(inferior).absent.clear();
   }
 
   clear(inferior: Inferior): void {
     for (const { gdbId } of this.hostThreadsOf(inferior)) this.removeHost(gdbId);
-    this.parts.delete(inferior);
-    if (this.session.inferiors.live.length > 0) return;
+    this.byInferior.delete(inferior);
+    if (this.inferiors.live.length > 0) return;
     this.nextNumber = 1;
     this.lastSelectedLane = undefined;
   }
 
-  private partOf(inferior = this.session.inferior): Part {
-    return cached(this.parts, inferior, () => ({ waves: new Map(), absent: new Map(), nextNumber: 1 }));
+  private of(inferior: Inferior): InferiorThreads {
+    return cached(this.byInferior, inferior, () => ({ waves: new Map(), absent: new Map(), nextNumber: 1 }));
   }
 
-  private add(wave: Wave): WaveEntry {
-    const { session } = this;
-    const part = this.partOf();
-    const entry = new WaveEntry(this.nextNumber++, part.nextNumber++, wave, session.inferior, session);
-    part.waves.set(wave.id, entry);
-    return entry;
+  private add(inferior: Inferior, wave: Wave): WaveThread {
+    const own = this.of(inferior);
+    const thread = new WaveThread(this.nextNumber++, own.nextNumber++, wave, inferior, this);
+    own.waves.set(wave.id, thread);
+    return thread;
   }
-}
-
-/**
- * Moves a wave's lane to one of `lanes`. The lane that is being stepped comes first, then one that the user has
- * selected, then the present lane, and then the first. A breakpoint forgets the present lane.
- */
-export function chooseLane(
-  thread: WaveEntry,
-  lanes = activeLanes(thread.wave),
-  { isStepping = false, atBreakpoint = false } = {},
-): void {
-  const candidates = lanesOf(lanes);
-  const wishes = [
-    ...(isStepping ? [thread.lane] : []),
-    ...thread.preferredLanes,
-    ...(atBreakpoint ? [] : [thread.lane]),
-  ];
-  thread.showsWave = !activeLanes(thread.wave);
-  thread.lane = wishes.find((lane) => candidates.includes(lane)) ?? candidates[0] ?? thread.lane;
 }

@@ -1,15 +1,14 @@
 import type { Client } from '../runtime/contract.js';
+import type { SessionEvents } from './events.js';
 import { describeFault, describeWarning } from './fault-report.js';
-import type { Session } from './session.js';
 
 /** Serves a process as `wavebreak run` would. */
-export function leaveUndebugged(session: Session, client: Client): void {
+export function leaveUndebugged(events: SessionEvents, client: Client): void {
   const { device } = client;
-  const say = (text: string): void =>
-    session.emit({ kind: 'output', text: `wavebreak: process ${client.pid}: ${text}\n`, stream: 'stderr' });
+  const say = (text: string): void => events.print(`wavebreak: process ${client.pid}: ${text}\n`, 'stderr');
   device.on('warning', (warning) => say(describeWarning(client.loadedCode, warning)));
   client.observe({
-    exitDelayed: (message) => session.emit({ kind: 'output', text: `wavebreak: ${message}\n`, stream: 'stderr' }),
+    exitDelayed: (message) => events.print(`wavebreak: ${message}\n`, 'stderr'),
   });
   device.on('error', (error) => {
     say(`the virtual device has failed: ${error.message}`);

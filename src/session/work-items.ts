@@ -1,13 +1,17 @@
 import type { Dispatch, Vector3 } from '../gpu/contract.js';
 import { errors } from './errors.js';
-import type { Session } from './session.js';
-import type { WaveEntry } from './thread-list.js';
+import type { ThreadList } from './thread-list.js';
+import type { Focus, WaveThread } from './threads.js';
 
 /** Finds the lane that runs a work-item, in the dispatch in focus or else in any. */
-export function findWorkItem(session: Session, block: Vector3, item: Vector3): { thread: WaveEntry; lane: number } {
-  if (!session.inferior.live && !session.device) throw errors.notRunning();
-  const focused = session.focus?.thread;
-  const all = session.threads.residentWaves();
+export function findWorkItem(
+  threads: ThreadList,
+  { inferior, thread: focused }: Focus,
+  block: Vector3,
+  item: Vector3,
+): { thread: WaveThread; lane: number } {
+  if (!inferior.live && !inferior.device) throw errors.notRunning();
+  const all = threads.residentWaves(inferior);
   const own = all.filter(({ wave }) => focused?.kind === 'wave' && wave.dispatch.id === focused.wave.dispatch.id);
   const waves = own.length > 0 ? own : all;
   for (const thread of waves.filter(({ wave }) => same(wave.groupId, block))) {

@@ -7,7 +7,7 @@ export type Numeric = number | 'NaN' | 'Infinity' | '-Infinity';
 
 export type Activity = 'active' | 'waiting' | 'barrier' | 'faulted' | 'ready' | 'running';
 
-export interface Place {
+export interface SourceLine {
   readonly path: string;
   readonly line: number;
 }
@@ -55,7 +55,7 @@ export interface Dispatch {
 
 export interface Frame {
   readonly function: string;
-  readonly place?: Place;
+  readonly place?: SourceLine;
 }
 
 export interface Variable {
@@ -72,7 +72,7 @@ export interface Focus {
   readonly variables: readonly Variable[];
 }
 
-export interface Breakpoint extends Place {
+export interface Breakpoint extends SourceLine {
   readonly number: number;
   readonly enabled: boolean;
   readonly condition?: string;
@@ -87,7 +87,7 @@ export interface Finding {
   readonly title: string;
   /** The whole report. */
   readonly text: string;
-  readonly places: readonly Place[];
+  readonly places: readonly SourceLine[];
 }
 
 export interface Status {
@@ -113,7 +113,7 @@ export interface State {
   readonly status: Status;
   readonly files: readonly SourceFile[];
   /** What to show while no thread has the focus. */
-  readonly home?: Place;
+  readonly home?: SourceLine;
   readonly breakpoints: readonly Breakpoint[];
   readonly dispatches: readonly Dispatch[];
   /** The first of `findingCount`. */
@@ -127,7 +127,7 @@ export interface State {
   /** These three are empty while the program runs. */
   readonly focus?: Focus;
   readonly waves: readonly Wave[];
-  readonly places: readonly Place[];
+  readonly places: readonly SourceLine[];
 }
 
 export interface Source {
@@ -195,11 +195,32 @@ export interface SingleValue {
 
 export type Outlier = 'nan' | 'infinity';
 
-export interface Script {
-  readonly lines: readonly string[];
-  /** The lines need no stopped thread, and so do not wait for the program to stop. */
+/** What a control of the page asks for. Only what a person types into the console is sent as text. */
+export type Action =
+  /** With no step, the program continues. */
+  | {
+      readonly kind: 'resume';
+      readonly step?: 'line' | 'instruction' | 'out';
+      readonly into?: boolean;
+      readonly reverse?: boolean;
+    }
+  | { readonly kind: 'run' | 'up' | 'down' | 'present' }
+  | { readonly kind: 'advance' | 'break'; readonly location: string }
+  | { readonly kind: 'delete'; readonly numbers: readonly number[] }
+  | { readonly kind: 'thread'; readonly thread: string; readonly lane?: number }
+  | { readonly kind: 'frame'; readonly level: number }
+  | { readonly kind: 'record' | 'check'; readonly on: boolean }
+  /** An empty id is for the first finding. */
+  | { readonly kind: 'check-from'; readonly id: string }
+  | { readonly kind: 'dispatch'; readonly id: number }
+  | { readonly kind: 'origin'; readonly expression: string }
+  | { readonly kind: 'assign'; readonly variable: string; readonly expression: string };
+
+export interface Actions {
+  readonly actions: readonly Action[];
+  /** The actions need no stopped thread, and so do not wait for the program to stop. */
   readonly atOnce?: boolean;
-  /** The lines choose a thread, and the user's own frame in it is then selected. */
+  /** The actions choose a thread, and the user's own frame in it is then selected. */
   readonly opensUsersFrame?: boolean;
 }
 
@@ -222,7 +243,7 @@ export interface CellsRequest extends ArrayName {
   readonly count: number;
 }
 
-/** Each is a POST to its name. A failure has its message as text, and the status 409 if the terminal is occupied. */
+/** Each is a POST to its name. A failure has its message as text, and the status 409 if the session is busy. */
 export interface Calls {
   state(request: object): State;
   source(request: { readonly path: string }): Source;
@@ -230,7 +251,8 @@ export interface Calls {
   cells(request: CellsRequest): Cell[][];
   outlier(request: ArrayName & { readonly kind: Outlier; readonly after: number }): { readonly index?: number };
   complete(request: { readonly line: string }): string[];
-  command(request: Script): void;
+  command(request: { readonly lines: readonly string[] }): void;
+  act(request: Actions): void;
   /** Runs the program, unless it has been started. */
   start(request: object): void;
   interrupt(request: object): void;

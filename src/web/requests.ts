@@ -1,54 +1,64 @@
 /** Checks that a request has the fields that its call takes. */
+import * as v from 'valibot';
 import { errors } from './errors.js';
 import type { Calls } from './protocol.js';
 
-type Test = (value: unknown) => boolean;
+const Line = v.pipe(v.string(), v.regex(/^[^\r\n]*$/));
+const Flag = v.optional(v.boolean());
+const whole = (least: number, most = Number.MAX_SAFE_INTEGER): v.GenericSchema<number> =>
+  v.pipe(v.number(), v.integer(), v.minValue(least), v.maxValue(most));
+const listOf = <T>(item: v.GenericSchema<T>, most: number): v.GenericSchema<T[]> =>
+  v.pipe(v.array(item), v.maxLength(most));
 
-const text: Test = (value) => typeof value === 'string';
-const flag: Test = (value) => typeof value === 'boolean';
-const whole =
-  (least: number, most = Number.MAX_SAFE_INTEGER): Test =>
-  (value) =>
-    Number.isInteger(value) && Number(value) >= least && Number(value) <= most;
-const optional =
-  (test: Test): Test =>
-  (value) =>
-    value === undefined || test(value);
-const listOf =
-  (test: Test, most: number): Test =>
-  (value) =>
-    Array.isArray(value) && value.length <= most && value.every(test);
+const ARRAY = { expression: v.string(), field: v.optional(v.string()) };
 
-const ARRAY = { expression: text, field: optional(text) };
+const Action = v.variant('kind', [
+  v.object({
+    kind: v.literal('resume'),
+    step: v.optional(v.picklist(['line', 'instruction', 'out'])),
+    into: Flag,
+    reverse: Flag,
+  }),
+  v.object({ kind: v.picklist(['run', 'up', 'down', 'present']) }),
+  v.object({ kind: v.picklist(['advance', 'break']), location: Line }),
+  v.object({ kind: v.literal('delete'), numbers: listOf(whole(1), 10_000) }),
+  v.object({
+    kind: v.literal('thread'),
+    thread: v.pipe(v.string(), v.regex(/^(\d+\.)?\d+$/)),
+    lane: v.optional(whole(0)),
+  }),
+  v.object({ kind: v.literal('frame'), level: whole(0) }),
+  v.object({ kind: v.picklist(['record', 'check']), on: v.boolean() }),
+  v.object({ kind: v.literal('check-from'), id: Line }),
+  v.object({ kind: v.literal('dispatch'), id: whole(0) }),
+  v.object({ kind: v.literal('origin'), expression: Line }),
+  v.object({ kind: v.literal('assign'), variable: Line, expression: Line }),
+]);
 
-const FIELDS: { readonly [Name in keyof Calls]: Record<keyof Parameters<Calls[Name]>[0], Test> } = {
-  state: {},
-  source: { path: text },
-  values: {
+const REQUESTS: { readonly [Name in keyof Calls]: v.GenericSchema<unknown, Parameters<Calls[Name]>[0]> } = {
+  state: v.object({}),
+  source: v.object({ path: v.string() }),
+  values: v.object({
     ...ARRAY,
-    scope: (value) => value === 'wave' || value === 'block',
-    showsMemory: flag,
-    columns: optional(whole(1)),
-  },
-  cells: { ...ARRAY, starts: listOf(whole(0), 512), count: whole(1, 512) },
-  outlier: { ...ARRAY, kind: (value) => value === 'nan' || value === 'infinity', after: whole(-1) },
-  complete: { line: text },
-  command: {
-    lines: listOf((line) => text(line) && !/[\r\n]/.test(String(line)), 10_000),
-    atOnce: optional(flag),
-    opensUsersFrame: optional(flag),
-  },
-  start: {},
-  interrupt: {},
+    scope: v.picklist(['wave', 'block']),
+    showsMemory: v.boolean(),
+    columns: v.optional(whole(1)),
+  }),
+  cells: v.object({ ...ARRAY, starts: listOf(whole(0), 512), count: whole(1, 512) }),
+  outlier: v.object({ ...ARRAY, kind: v.picklist(['nan', 'infinity']), after: whole(-1) }),
+  complete: v.object({ line: v.string() }),
+  command: v.object({ lines: listOf(Line, 10_000) }),
+  act: v.object({ actions: listOf(Action, 100), atOnce: Flag, opensUsersFrame: Flag }),
+  start: v.object({}),
+  interrupt: v.object({}),
 };
 
 export function isCall(name: string): name is keyof Calls {
-  return Object.hasOwn(FIELDS, name);
+  return Object.hasOwn(REQUESTS, name);
 }
 
-export function checkRequest(name: keyof Calls, request: unknown): void {
-  if (typeof request !== 'object' || request === null) throw errors.malformed('it is not an object');
-  for (const [field, test] of Object.entries<Test>(FIELDS[name])) {
-    if (!test(Reflect.get(request, field))) throw errors.malformed(`"${field}" is missing or wrong`);
-  }
+export function checkedRequest(name: keyof Calls, request: unknown): unknown {
+  const { issues: [issue] = [], output } = v.safeParse(REQUESTS[name], request);
+  if (!issue) return output;
+  throw errors.malformed(issue.path ? `"${issue.path[0].key}" is missing or wrong` : 'it is not an object');
 }

@@ -7,9 +7,9 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { systemReason } from '../binary/source.js';
+import { Busy } from '../commands/shared-interpreter.js';
 import { UserError } from '../common/user-error.js';
-import { Occupied } from '../terminal/shared.js';
+import { systemReason } from '../service/index.js';
 import { errors, Refusal } from './errors.js';
 
 export interface Routes {
@@ -72,7 +72,7 @@ export async function servePage(port: number, routes: Routes): Promise<PageServe
 
 function statusOf(error: unknown): number {
   if (error instanceof Refusal) return error.status;
-  if (error instanceof Occupied) return 409;
+  if (error instanceof Busy) return 409;
   return error instanceof UserError ? 422 : 500;
 }
 

@@ -1,15 +1,10 @@
 import { basename } from 'node:path';
-import type { Session } from '../session/session.js';
-import { sourceText } from '../source/symbols/source-text.js';
+import type { View } from '../service/index.js';
 import type { Source } from './protocol.js';
 
-export function sourceOf({ symbols, program }: Session, path: string): Source {
-  const namesakes = symbols.sourceFiles(basename(path));
-  // A file that has only host code was built with the program's device code.
-  const builtAt = program?.codeObjects()[0]?.source.modified;
-  const file = namesakes.find((each) => each.path === path) ?? { path, name: path, builtAt };
-  const name = namesakes.length === 1 && namesakes[0] === file ? basename(path) : path;
-  return { ...sourceText(file), location: locationOf(name) };
+export function sourceOf({ symbols }: View, path: string): Source {
+  const { text, isOnlyOne } = symbols.source(path);
+  return { ...text, location: locationOf(isOnlyOne ? basename(path) : path) };
 }
 
 /** A location has quotes, but no escapes. */

@@ -1,74 +1,56 @@
 /** The answers for the page's view of values. */
 
-import type { Dispatch } from '../gpu/contract.js';
-import { typeOf } from '../session/expressions/evaluate.js';
-import type { Prepared } from '../session/expressions/model.js';
-import { type LaneCell, laneTable } from '../session/inspection/lane-table.js';
-import { NoElements, type NumberArray, numberArrayOf } from '../session/inspection/number-array.js';
-import { passiveValue, preparePassive } from '../session/inspection/passive.js';
-import { nextOutlier, survey } from '../session/inspection/survey.js';
-import type { Session } from '../session/session.js';
-import { valueText } from '../source/values/format.js';
-import { addressText } from '../source/values/pointers.js';
-import { typeName } from '../source/values/type-names.js';
-import { asArray, asPointer, asReference, asVector } from '../source/values/types.js';
-import { Occupied } from '../terminal/shared.js';
+import { Busy } from '../commands/shared-interpreter.js';
+import type { Dispatch, LaneCell, NumberArray, PassiveExpression, Service, Thread } from '../service/index.js';
+import { addressText, NoElements } from '../service/index.js';
 import type * as protocol from './protocol.js';
-import { isRunning, threadId } from './terms.js';
+import { nextOutlier, survey } from './survey.js';
+import { isRunning } from './terms.js';
 
 export async function valuesOf(
-  session: Session,
+  service: Service,
   request: protocol.ValuesRequest,
   giveWay: () => Promise<void>,
 ): Promise<ReturnType<protocol.Calls['values']>> {
-  const prepared = await prepare(session, request.expression);
-  const declared = typeOf(prepared.root, prepared.environment);
-  const type = asReference(declared)?.target ?? declared;
-  const isArray = Boolean(asPointer(type) ?? asArray(type)) && !asVector(type);
-  const focus = session.focusedWave();
+  const value = await prepare(service, request.expression);
+  const { type, hasElements: isArray } = value;
+  const { inferior, thread } = service.selection;
+  const wave = service.at(service.selection).waveFrame() && thread?.wave;
   let whyNoElements: string | undefined;
-  if (isArray && (request.showsMemory || !focus)) {
+  if (isArray && (request.showsMemory || !wave)) {
     try {
-      const array = numberArrayOf(session, prepared, request.field);
-      const launch = focus?.wave.dispatch ?? session.inferior.dispatchLog.all.at(-1)?.dispatch;
+      const array = value.numbers(request.field);
+      const launch = wave?.dispatch ?? inferior.dispatchLog().at(-1)?.dispatch;
       return await arrayValues(array, request.columns ?? naturalColumns(array, launch), giveWay);
     } catch (error) {
       if (!(error instanceof NoElements)) throw error;
       whyNoElements = error.message;
     }
   }
-  if (!focus) {
-    const text = valueText(prepared.environment.store, passiveValue(prepared), session.settings);
-    return { kind: 'single', type: typeName(type), text, whyNoElements };
-  }
-  const { dispatch, groupId } = focus.wave;
-  const waves =
-    request.scope === 'block'
-      ? session.threads
-          .residentWaves()
-          .filter(({ wave }) => wave.dispatch.id === dispatch.id && `${wave.groupId}` === `${groupId}`)
-      : [focus];
-  const cells = (await laneTable(session, request.expression, waves)).map((cell) => laneCell(session, cell));
-  return { kind: 'lanes', type: typeName(type), isArray, cells, whyNoElements };
+  if (!thread || !wave) return { kind: 'single', type, text: value.text(), whyNoElements };
+  const isSibling = ({ wave: other }: Thread): boolean =>
+    other?.dispatch.id === wave.dispatch.id && `${other.block}` === `${wave.block}`;
+  const waves = request.scope === 'block' ? service.threads.waves(inferior).filter(isSibling) : [thread];
+  return { kind: 'lanes', type, isArray, cells: (await value.inLanes(waves)).map(laneCell), whyNoElements };
 }
 
-export async function cellsOf(session: Session, request: protocol.CellsRequest): Promise<protocol.Cell[][]> {
-  const array = numberArrayOf(session, await prepare(session, request.expression), request.field);
+export async function cellsOf(service: Service, request: protocol.CellsRequest): Promise<protocol.Cell[][]> {
+  const array = (await prepare(service, request.expression)).numbers(request.field);
   return request.starts.map((start) => cellsAt(array, start, Math.min(request.count, array.length - start)));
 }
 
 export async function outlierOf(
-  session: Session,
+  service: Service,
   { expression, field, kind, after }: Parameters<protocol.Calls['outlier']>[0],
   giveWay: () => Promise<void>,
 ): Promise<{ index?: number }> {
-  const array = numberArrayOf(session, await prepare(session, expression), field);
+  const array = (await prepare(service, expression)).numbers(field);
   return { index: await nextOutlier(array, kind, after, giveWay) };
 }
 
-function prepare(session: Session, expression: string): Promise<Prepared> {
-  if (isRunning(session)) throw new Occupied('program');
-  return preparePassive(session, expression);
+function prepare(service: Service, expression: string): Promise<PassiveExpression> {
+  if (isRunning(service)) throw new Busy('program');
+  return service.at(service.selection).expressions.passive(expression);
 }
 
 function numeric(value: number): protocol.Numeric {
@@ -104,7 +86,7 @@ async function arrayValues(
   );
   return {
     kind: 'array',
-    type: typeName(array.element),
+    type: array.type,
     address: array.address && addressText(array.address),
     shape: array.shape,
     length: array.length,
@@ -126,11 +108,11 @@ async function arrayValues(
   };
 }
 
-function laneCell(session: Session, { thread, lane, text, hasValue, number, elsewhere }: LaneCell): protocol.LaneCell {
+function laneCell({ thread, lane, text, hasValue, number, elsewhere }: LaneCell): protocol.LaneCell {
   return {
-    thread: threadId(session, thread),
+    thread: thread.id,
     lane,
-    item: thread.wave.workItemId(lane),
+    item: thread.wave?.workItem(lane) ?? [0, 0, 0],
     text,
     hasValue,
     number: number === undefined ? undefined : numeric(number),

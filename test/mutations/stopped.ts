@@ -1,7 +1,8 @@
 // A session inside this process, so that a thousand inputs cost one start of the program.
+
+import { Terminal } from '../../dist/commands/interpreter.js';
+import { loadProgram } from '../../dist/service/programs.js';
 import { Session } from '../../dist/session/session.js';
-import { loadProgram } from '../../dist/terminal/loading.js';
-import { Terminal } from '../../dist/terminal/terminal.js';
 import { buildHip } from '../support/toolchain.ts';
 import { lineOf, program } from '../values/programs.ts';
 

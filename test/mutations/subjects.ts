@@ -9,6 +9,7 @@ import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { CodeObject } from '../../dist/binary/code-object.js';
 import { ElfFile } from '../../dist/binary/elf.js';
 import { Source } from '../../dist/binary/source.js';
+import { completeLine } from '../../dist/commands/completion.js';
 import { UserError } from '../../dist/common/user-error.js';
 import { startDevice } from '../../dist/gpu/contract.js';
 import { decode } from '../../dist/isa/decode.js';
@@ -21,7 +22,6 @@ import { codeObjectsFor, targetOfFiles } from '../../dist/runtime/target-choice.
 import { temporaryFolder } from '../../dist/runtime/temporary.js';
 import { parseRecord } from '../../dist/session/host/mi.js';
 import { readSymbols } from '../../dist/source/symbols/index.js';
-import { completeLine } from '../../dist/terminal/completion.js';
 import { fromRoot } from '../support/paths.ts';
 import { buildKernel } from '../support/toolchain.ts';
 import { program } from '../values/programs.ts';

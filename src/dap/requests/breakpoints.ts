@@ -2,55 +2,47 @@ import { basename } from 'node:path';
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { realPath } from '../../common/real-path.js';
 import { UserError } from '../../common/user-error.js';
-import type { Breakpoint, Watchpoint } from '../../session/breakpoints/model.js';
-import type { CodeRequest } from '../../session/breakpoints/table.js';
-import { UnresolvedLocation } from '../../session/errors.js';
-import type { Session, Viewpoint } from '../../session/session.js';
-import { addressText, resolved } from '../../source/values/pointers.js';
-import type { BreakpointSets, Wish } from '../breakpoint-sets.js';
+import type { Breakpoint, CodeRequest, Service } from '../../service/index.js';
+import { addressText, resolved, UnresolvedLocation } from '../../service/index.js';
+import type { BreakpointSets, Datum, Requested, Target } from '../breakpoint-sets.js';
 import type { Debuggee } from '../debuggee.js';
 import { errors } from '../errors.js';
 import { logFormat } from '../log-message.js';
 import { parseReference } from '../memory-reference.js';
 import { childNamed } from '../variables.js';
 
-/** What a `dataId` stands for. */
-export interface Datum {
-  readonly viewpoint: Viewpoint;
-  readonly expression: string;
-  readonly byLocation: boolean;
-}
-
-const ACCESSES: Readonly<Record<string, Watchpoint['access']>> = { read: 'read', write: 'write', readWrite: 'access' };
+const ACCESSES: Readonly<Record<string, NonNullable<Breakpoint['access']>>> = {
+  read: 'read',
+  write: 'write',
+  readWrite: 'access',
+};
 
 /** One that matches nothing is kept, as a library or a code object may yet bring its place. */
-async function create({ breakpoints }: Session, request: CodeRequest): Promise<Breakpoint> {
+async function create({ breakpoints, selection }: Service, request: CodeRequest): Promise<Breakpoint> {
   const whole = { ...request, condition: request.condition?.trim() || undefined };
   try {
-    return await breakpoints.create(whole);
+    return await breakpoints.create(selection, whole);
   } catch (error) {
     if (!(error instanceof UnresolvedLocation)) throw error;
-    return breakpoints.create({ ...whole, allowsPending: true });
+    return breakpoints.create(selection, { ...whole, allowsPending: true });
   }
 }
 
 /** The editor and the compiler may have reached one file through different links. */
-function compiledPath({ symbols }: Session, path: string): string {
+function compiledPath(service: Service, path: string): string {
+  const { symbols } = service.at(service.selection);
   const wanted = realPath(path);
   const files = [path, wanted].flatMap((each) => symbols.sourceFiles(basename(each)));
   return files.find((file) => realPath(file.path) === wanted)?.path ?? path;
 }
 
-function lineLocation(session: Session, path: string, line: number): string {
+function lineLocation(service: Service, path: string, line: number): string {
   const mark = path.includes('"') ? "'" : '"';
-  return `-source ${mark}${compiledPath(session, path)}${mark} -line ${line}`;
+  return `-source ${mark}${compiledPath(service, path)}${mark} -line ${line}`;
 }
 
-async function catchThrows({ session, terminal }: Debuggee): Promise<Breakpoint> {
-  const number = session.breakpoints.nextNumber;
-  session.requireHost();
-  await terminal.quietly('catch throw');
-  return session.breakpoints.get(number);
+function catchThrows({ service }: Target): Promise<Breakpoint> {
+  return service.breakpoints.catch(service.selection, 'throw');
 }
 
 /** These are taken before a launch too. */
@@ -59,40 +51,40 @@ export const BREAKPOINT_REQUESTS: Readonly<Record<string, (sets: BreakpointSets,
     if (source.path === undefined) throw errors.noSourcePath();
     const path = sets.client.fromPath(source.path);
     const requests: DebugProtocol.SourceBreakpoint[] = breakpoints ?? lines.map((line) => ({ line }));
-    const wishes = requests.map((request): Wish => {
+    const requested = requests.map((request): Requested => {
       const { condition, logMessage } = request;
       const line = sets.client.fromLine(request.line);
-      const make = ({ session }: Debuggee): Promise<Breakpoint> => {
+      const make = ({ service }: Target): Promise<Breakpoint> => {
         const format = logMessage ? logFormat(logMessage) : undefined;
-        return create(session, { location: lineLocation(session, path, line), condition, format });
+        return create(service, { location: lineLocation(service, path, line), condition, format });
       };
       return { request, reason: 'breakpoint', source, make };
     });
-    return sets.replace(`source ${path}`, wishes);
+    return sets.replace(`source ${path}`, requested);
   },
 
   setFunctionBreakpoints: (sets, { breakpoints = [] }: DebugProtocol.SetFunctionBreakpointsArguments) => {
-    const wishes = breakpoints.map((request): Wish => {
+    const requested = breakpoints.map((request): Requested => {
       const code = { location: request.name.trim(), condition: request.condition };
-      return { request, reason: 'function breakpoint', make: ({ session }) => create(session, code) };
+      return { request, reason: 'function breakpoint', make: ({ service }) => create(service, code) };
     });
-    return sets.replace('functions', wishes);
+    return sets.replace('functions', requested);
   },
 
   setInstructionBreakpoints: (sets, { breakpoints = [] }: DebugProtocol.SetInstructionBreakpointsArguments) => {
-    const wishes = breakpoints.map((request): Wish => {
-      const make = (debuggee: Debuggee): Promise<Breakpoint> => {
-        const { address } = parseReference(debuggee, request.instructionReference, request.offset);
-        return create(debuggee.session, { location: `*${addressText(address)}`, condition: request.condition });
+    const requested = breakpoints.map((request): Requested => {
+      const make = ({ service }: Target): Promise<Breakpoint> => {
+        const { address } = parseReference(service, request.instructionReference, request.offset);
+        return create(service, { location: `*${addressText(address)}`, condition: request.condition });
       };
       return { request, reason: 'instruction breakpoint', make };
     });
-    return sets.replace('instructions', wishes);
+    return sets.replace('instructions', requested);
   },
 
   setDataBreakpoints: (sets, { breakpoints = [] }: DebugProtocol.SetDataBreakpointsArguments) => {
-    const wishes = breakpoints.map((request): Wish => {
-      const make = ({ session, data }: Debuggee): Promise<Breakpoint> => {
+    const requested = breakpoints.map((request): Requested => {
+      const make = ({ service, data }: Target): Promise<Breakpoint> => {
         const datum = data.get(request.dataId);
         if (!datum) throw errors.staleData();
         const watch = {
@@ -100,11 +92,11 @@ export const BREAKPOINT_REQUESTS: Readonly<Record<string, (sets: BreakpointSets,
           access: ACCESSES[request.accessType ?? 'write'],
           condition: request.condition || undefined,
         };
-        return session.withFocus(datum.viewpoint, () => session.watchpoints.create(watch));
+        return service.breakpoints.watch(datum.focus, watch);
       };
       return { request, reason: 'data breakpoint', make };
     });
-    return sets.replace('data', wishes);
+    return sets.replace('data', requested);
   },
 
   async setExceptionBreakpoints(
@@ -112,31 +104,29 @@ export const BREAKPOINT_REQUESTS: Readonly<Record<string, (sets: BreakpointSets,
     { filters = [] }: DebugProtocol.SetExceptionBreakpointsArguments,
   ): Promise<object> {
     await sets.stopAtFindings(filters.includes('check'));
-    const wishes = filters.includes('throw') ? [{ request: {}, reason: 'exception', make: catchThrows }] : [];
-    const [thrown] = (await sets.replace('exceptions', wishes)).breakpoints;
+    const requested = filters.includes('throw') ? [{ request: {}, reason: 'exception', make: catchThrows }] : [];
+    const [thrown] = (await sets.replace('exceptions', requested)).breakpoints;
     return { breakpoints: filters.map((name) => (name === 'throw' ? thrown : { verified: name === 'check' })) };
   },
 };
 
 async function datumOf(debuggee: Debuggee, args: DebugProtocol.DataBreakpointInfoArguments): Promise<Datum> {
-  const { session, containers, frames, tree } = debuggee;
+  const { service, containers } = debuggee;
   const { name, variablesReference, frameId, bytes, asAddress } = args;
   const span = (address: string): string => `*(unsigned char (*)[${bytes ?? 1}]) ${address}`;
   if (asAddress) {
-    const { address, viewpoint } = parseReference(debuggee, name);
-    return { viewpoint, expression: span(addressText(address)), byLocation: true };
+    const { address, focus } = parseReference(service, name);
+    return { focus, expression: span(addressText(address)), byLocation: true };
   }
   const container = variablesReference ? containers.get(variablesReference) : undefined;
-  const viewpoint = container?.viewpoint ?? (frameId === undefined ? {} : frames.get(frameId));
-  return session.withFocus(viewpoint, async () => {
-    const node = await (container ? childNamed(container, name) : tree.evaluate(name));
-    if (!node.expression) throw errors.unnamed(name);
-    if (bytes !== undefined) return { viewpoint, expression: span(`&(${node.expression})`), byLocation: true };
-    // A variable of the frame is watched by name, so that the watch ends with it. Anything else outlives the frame.
-    const address = await node.address();
-    const isPrivate = !address || resolved(address).space === 'private_lane';
-    return { viewpoint, expression: node.expression, byLocation: !isPrivate && !/^\w+$/.test(node.expression) };
-  });
+  const focus = container?.focus ?? debuggee.viewOf(frameId).focus;
+  const node = await (container ? childNamed(container, name) : service.at(focus).tree.evaluate(name));
+  if (!node.expression) throw errors.unnamed(name);
+  if (bytes !== undefined) return { focus, expression: span(`&(${node.expression})`), byLocation: true };
+  // A variable of the frame is watched by name, so that the watch ends with it. Anything else outlives the frame.
+  const address = await node.address();
+  const isPrivate = !address || resolved(address).space === 'private_lane';
+  return { focus, expression: node.expression, byLocation: !isPrivate && !/^\w+$/.test(node.expression) };
 }
 
 export const DATA_BREAKPOINT_REQUESTS = {
@@ -146,10 +136,9 @@ export const DATA_BREAKPOINT_REQUESTS = {
   ): Promise<DebugProtocol.DataBreakpointInfoResponse['body']> {
     try {
       const datum = await datumOf(debuggee, args);
-      const { thread, frameLevel = 0 } = datum.viewpoint;
-      const lane = thread?.kind === 'wave' ? (datum.viewpoint.lane ?? thread.lane) : undefined;
-      const dataId = `${datum.expression} ${thread ? debuggee.threads.idOf(thread) : 0}.${lane ?? 0}.${frameLevel}.${debuggee.resumes}`;
-      debuggee.data.set(dataId, { ...datum, viewpoint: { thread, frameLevel, lane } });
+      const { thread, frame, lane = thread?.lane } = datum.focus;
+      const dataId = `${datum.expression} ${thread?.number ?? 0}.${lane ?? 0}.${frame}.${debuggee.resumes}`;
+      debuggee.data.set(dataId, { ...datum, focus: { ...datum.focus, lane } });
       return { dataId, description: datum.expression, accessTypes: ['write', 'read', 'readWrite'], canPersist: false };
     } catch (error) {
       if (error instanceof UserError) return { dataId: null, description: error.message };

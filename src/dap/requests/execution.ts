@@ -4,45 +4,46 @@ import type { Debuggee } from '../debuggee.js';
 
 type Step = (debuggee: Debuggee, args: DebugProtocol.NextArguments) => Promise<void>;
 
-function stepping(byLine: string, byInstruction = byLine): Step {
+function stepping(how: { readonly into?: boolean; readonly reverse?: boolean }): Step {
   return (debuggee, { threadId, granularity }) => {
-    debuggee.session.threads.setFocus(debuggee.threads.byId(threadId));
-    return debuggee.move(granularity === 'instruction' ? byInstruction : byLine);
+    const thread = debuggee.service.threads.byNumber(threadId);
+    return debuggee.resume({ thread, step: granularity === 'instruction' ? 'instruction' : 'line', ...how });
   };
 }
 
 /** All threads go on, so it does no harm if the one that was named has ended. */
-async function resume(debuggee: Debuggee, threadId: number, command: string): Promise<void> {
-  await attempt(async () => debuggee.session.threads.setFocus(debuggee.threads.byId(threadId)));
-  await debuggee.move(command);
+async function resumeAll(debuggee: Debuggee, threadId: number, reverse?: boolean): Promise<void> {
+  await debuggee.resume({ thread: await attempt(async () => debuggee.service.threads.byNumber(threadId)), reverse });
 }
 
 export const EXECUTION_REQUESTS = {
-  next: stepping('next', 'nexti'),
-  stepIn: stepping('step', 'stepi'),
-  stepOut: stepping('finish'),
-  stepBack: stepping('reverse-next', 'reverse-nexti'),
+  next: stepping({}),
+  stepIn: stepping({ into: true }),
+  stepBack: stepping({ reverse: true }),
+
+  stepOut: (debuggee: Debuggee, { threadId }: DebugProtocol.StepOutArguments): Promise<void> =>
+    debuggee.resume({ thread: debuggee.service.threads.byNumber(threadId), step: 'out' }),
 
   reverseContinue: (debuggee: Debuggee, { threadId }: DebugProtocol.ReverseContinueArguments): Promise<void> =>
-    resume(debuggee, threadId, 'reverse-continue'),
+    resumeAll(debuggee, threadId, true),
 
   async continue(debuggee: Debuggee, { threadId }: DebugProtocol.ContinueArguments): Promise<object> {
-    await resume(debuggee, threadId, 'continue');
-    return { allThreadsContinued: !debuggee.session.settings.nonStop };
+    await resumeAll(debuggee, threadId);
+    return { allThreadsContinued: !debuggee.service.settings.nonStop };
   },
 
-  pause: ({ session }: Debuggee): Promise<void> => session.control.interrupt({ all: true }),
+  pause: ({ service }: Debuggee): Promise<void> => service.interrupt({ all: 'session' }),
 
-  async terminate({ session }: Debuggee): Promise<void> {
-    for (const inferior of session.inferiors.live) await inferior.kill();
+  async terminate({ service }: Debuggee): Promise<void> {
+    for (const inferior of service.liveInferiors) await service.programs.kill(inferior);
   },
 
   exceptionInfo(
-    { exceptions, threads }: Debuggee,
+    { exceptions, service }: Debuggee,
     { threadId }: DebugProtocol.ExceptionInfoArguments,
   ): DebugProtocol.ExceptionInfoResponse['body'] {
     const { id = 'none', description = 'This thread did not stop for a fault or finding.' } =
-      exceptions.get(threads.byId(threadId)) ?? {};
+      exceptions.get(service.threads.byNumber(threadId)) ?? {};
     return { exceptionId: id, description, breakMode: 'always' };
   },
 };

@@ -1,8 +1,7 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { hex } from '../../common/hex.js';
-import { type CodeRow, rowsBefore, rowsFrom } from '../../session/inspection/code-rows.js';
-import { readableBytes } from '../../session/inspection/memory.js';
-import { sourcePath } from '../../source/symbols/index.js';
+import type { CodeRow } from '../../service/index.js';
+import { sourcePath } from '../../service/index.js';
 import type { Client } from '../client.js';
 import type { Debuggee } from '../debuggee.js';
 import { errors } from '../errors.js';
@@ -33,40 +32,38 @@ function fillers(start: number, count: number): DebugProtocol.DisassembledInstru
 }
 
 export const MEMORY_REQUESTS = {
-  readMemory(debuggee: Debuggee, args: DebugProtocol.ReadMemoryArguments): Promise<object> {
-    const { session } = debuggee;
-    const { address, viewpoint } = parseReference(debuggee, args.memoryReference, args.offset);
+  async readMemory({ service }: Debuggee, args: DebugProtocol.ReadMemoryArguments): Promise<object> {
+    const { address, focus } = parseReference(service, args.memoryReference, args.offset);
     if (args.count > MOST_BYTES) throw errors.tooMuch(MOST_BYTES, 'bytes');
-    return session.withFocus(viewpoint, async () => {
-      const bytes = await readableBytes(session, address, args.count);
-      const data = Buffer.from(bytes).toString('base64');
-      return { address: hex(address.offset), data, unreadableBytes: args.count - bytes.length };
-    });
+    const bytes = await service.at(focus).memory.read(address, args.count);
+    return {
+      address: hex(address.offset),
+      data: Buffer.from(bytes).toString('base64'),
+      unreadableBytes: args.count - bytes.length,
+    };
   },
 
-  writeMemory(debuggee: Debuggee, args: DebugProtocol.WriteMemoryArguments): Promise<object> {
-    const { session } = debuggee;
-    const { address, viewpoint } = parseReference(debuggee, args.memoryReference, args.offset);
+  async writeMemory(debuggee: Debuggee, args: DebugProtocol.WriteMemoryArguments): Promise<object> {
+    const { address, focus } = parseReference(debuggee.service, args.memoryReference, args.offset);
+    const { memory } = debuggee.service.at(focus);
     const bytes = Buffer.from(args.data, 'base64');
-    return session.withFocus(viewpoint, async () => {
-      const { store } = session.evaluator.environment();
-      const reach = args.allowPartial ? (await readableBytes(session, address, bytes.length)).length : 0;
-      const written = bytes.subarray(0, reach || bytes.length);
-      if (written.length > 0) store.writeMemory(address, written);
-      debuggee.afterResponse('values');
-      return { bytesWritten: written.length };
-    });
+    const reach = args.allowPartial ? (await memory.read(address, bytes.length)).length : 0;
+    const written = bytes.subarray(0, reach || bytes.length);
+    if (written.length > 0) memory.write(address, written);
+    debuggee.afterResponse('values');
+    return { bytesWritten: written.length };
   },
 
   async disassemble(debuggee: Debuggee, args: DebugProtocol.DisassembleArguments): Promise<object> {
-    const { session, client } = debuggee;
-    const origin = Number(parseReference(debuggee, args.memoryReference, args.offset).address.offset);
+    const { service, client } = debuggee;
+    const { code } = service.at(service.selection);
+    const origin = Number(parseReference(service, args.memoryReference, args.offset).address.offset);
     const first = args.instructionOffset ?? 0;
     const count = args.instructionCount;
     if (Math.abs(first) + count > MOST_INSTRUCTIONS) throw errors.tooMuch(MOST_INSTRUCTIONS, 'instructions');
     const [back, ahead] = [Math.max(-first, 0), Math.max(first + count, 0)];
-    const before = await rowsBefore(session, origin, back);
-    const after = await rowsFrom(session, origin, ahead);
+    const before = await code.before(origin, back);
+    const after = await code.from(origin, ahead);
     const last = after.at(-1);
     const all = [
       ...fillers((before[0]?.address ?? origin) - (back - before.length), back - before.length),

@@ -1,51 +1,20 @@
+import { basename } from 'node:path';
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { hex } from '../../common/hex.js';
-import { errors as sessionErrors } from '../../session/errors.js';
-import { type MiTuple, tuplesOf } from '../../session/host/mi.js';
-import type { ListedThread } from '../../session/thread-list.js';
-import type { SourcePosition } from '../../source/symbols/model.js';
+import type { Frame, View } from '../../service/index.js';
+import { sessionErrors } from '../../service/index.js';
 import type { Debuggee } from '../debuggee.js';
 import { textOrError } from '../variables.js';
 
-interface Row {
-  readonly level: number;
-  name: string;
-  readonly pc: number;
-  readonly position?: SourcePosition;
-}
-
 /** A host thread that has overflowed its stack has too many frames to count. */
-const MOST_HOST_FRAMES = 10_000;
+const MOST_FRAMES = 10_000;
 
-async function rowsOf({ session }: Debuggee, thread: ListedThread, from: number, to: number): Promise<[Row[], number]> {
-  if (thread.kind === 'wave') {
-    const rows = session.framesOf(thread).map(({ level, pc, position, parked, function: symbol }) => {
-      const name = (symbol?.name ?? hex(pc)) + (parked && level === 0 ? ' (lane waits here)' : '');
-      return { level, name, pc, position };
-    });
-    return [rows.slice(from, to), rows.length];
-  }
-  const ask = (...words: string[]): Promise<MiTuple> =>
-    session.withFocus({ thread }, () => session.requireHost().mi(words.join(' ')));
-  const depth = Number((await ask('-stack-info-depth', String(MOST_HOST_FRAMES))).depth);
-  const frames =
-    from < depth ? tuplesOf((await ask(`-stack-list-frames ${from} ${Math.min(to, depth) - 1}`)).stack) : [];
-  const rows = frames.map(({ level, addr, func, from: library, fullname, line }) => ({
-    level: Number(level),
-    name: func === '??' && library ? `?? in ${String(library).split('/').at(-1)}` : String(func),
-    pc: Number(addr),
-    position:
-      fullname && line ? { file: { name: String(fullname), path: String(fullname) }, line: Number(line) } : undefined,
-  }));
-  return [rows, depth];
+function nameOf({ function: name, pc, library, isWaiting }: Frame): string {
+  if (name === '??' && library) return `?? in ${basename(library)}`;
+  return (name ?? hex(pc)) + (isWaiting ? ' (lane waits here)' : '');
 }
 
-async function formattedName(
-  { session, tree }: Debuggee,
-  thread: ListedThread,
-  { level, name, position }: Row,
-  format: DebugProtocol.StackFrameFormat,
-): Promise<string> {
+async function formattedName({ tree }: View, frame: Frame, format: DebugProtocol.StackFrameFormat): Promise<string> {
   const { parameterTypes: types = false, parameterNames: names = !types, parameterValues: values = false } = format;
   const describe = async (): Promise<string> => {
     const parts: string[] = [];
@@ -55,8 +24,9 @@ async function formattedName(
     }
     return `(${parts.join(', ')})`;
   };
-  const parameters = format.parameters ? await session.withFocus({ thread, frameLevel: level }, describe) : '';
-  return `${name}${parameters}${format.line && position?.line ? ` line ${position.line}` : ''}`;
+  const parameters = format.parameters ? await describe() : '';
+  const { position } = frame;
+  return `${nameOf(frame)}${parameters}${format.line && position?.line ? ` line ${position.line}` : ''}`;
 }
 
 export const STACK_REQUESTS = {
@@ -66,17 +36,19 @@ export const STACK_REQUESTS = {
     debuggee: Debuggee,
     { threadId, startFrame = 0, levels = 0, format = {} }: DebugProtocol.StackTraceArguments,
   ): Promise<DebugProtocol.StackTraceResponse['body']> {
-    const { client, frames, threads, sources } = debuggee;
-    const thread = threads.byId(threadId);
+    const { client, frames, service, sources } = debuggee;
+    const thread = service.threads.byNumber(threadId);
     if (thread.state === 'running') throw sessionErrors.threadRunning();
-    const end = startFrame + (levels || Number.POSITIVE_INFINITY);
-    const [rows, totalFrames] = await rowsOf(debuggee, thread, startFrame, end);
-    for (const row of rows) row.name = await formattedName(debuggee, thread, row, format);
-    const stackFrames = rows.map(({ level, name, pc, position }): DebugProtocol.StackFrame => {
+    const totalFrames = await thread.depth(MOST_FRAMES);
+    const end = Math.min(startFrame + (levels || totalFrames), totalFrames);
+    const stack = startFrame < end ? await thread.stack(startFrame, end) : [];
+    const names: string[] = [];
+    for (const frame of stack) names.push(await formattedName(service.at(thread.focus(frame.level)), frame, format));
+    const stackFrames = stack.map(({ level, pc, position }, index): DebugProtocol.StackFrame => {
       const source = position?.line ? sources.describe(client, position) : undefined;
       return {
-        id: frames.add({ thread, frameLevel: level }),
-        name,
+        id: frames.add(thread.focus(level)),
+        name: names[index],
         source,
         line: source ? client.toLine(position?.line ?? 1) : 0,
         column: source ? client.firstColumn : 0,

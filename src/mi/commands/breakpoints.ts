@@ -1,10 +1,11 @@
-import type { Breakpoint } from '../../session/breakpoints/model.js';
-import { errors as sessionErrors, UnresolvedLocation } from '../../session/errors.js';
-import { quote } from '../../session/host/mi.js';
-import { asConsole, type Commands, type Handler } from '../command.js';
+import { breakpointsIn, ignoreHits, switchBreakpoints } from '../../commands/groups/breakpoints.js';
+import { unsupported } from '../../commands/groups/support.js';
+import { quote } from '../../common/quote.js';
+import type { Focus } from '../../service/index.js';
+import { sessionErrors, UnresolvedLocation } from '../../service/index.js';
+import type { Commands, Handler, Mi } from '../command.js';
 import { errors } from '../errors.js';
 import { integerOf, takeOptions } from '../input.js';
-import type { Interpreter } from '../interpreter.js';
 import type { Fields } from '../output.js';
 import { tableFields, watchFields } from '../records/breakpoints.js';
 
@@ -19,8 +20,8 @@ function explicitLocation(options: ReadonlyMap<string, string>): string {
   return parts.join(' ');
 }
 
-async function insert(mi: Interpreter, words: readonly string[], prints: boolean): Promise<Fields> {
-  const { breakpoints } = mi.session;
+async function insert(mi: Mi, focus: Focus, words: readonly string[], prints: boolean): Promise<Fields> {
+  const { breakpoints } = mi.service;
   const { options, operands } = takeOptions(words, INSERT_OPTIONS);
   const explicit = explicitLocation(options);
   const [place, format, ...values] = explicit ? [explicit, ...operands] : operands;
@@ -38,96 +39,104 @@ async function insert(mi: Interpreter, words: readonly string[], prints: boolean
     thread,
     format: prints ? [quote(format), ...values].join(',') : undefined,
   };
-  const breakpoint = await breakpoints.create(request).catch((error) => {
+  const { number } = await breakpoints.create(focus, request).catch((error) => {
     if (!(error instanceof UnresolvedLocation) || !options.has('-f')) throw error;
     mi.writer.stream('&', `${error.message}\n`);
-    return breakpoints.create({ ...request, allowsPending: true });
+    return breakpoints.create(focus, { ...request, allowsPending: true });
   });
-  if (ignoreCount) await breakpoints.setIgnoreCount(breakpoint, ignoreCount);
-  if (options.has('-d')) await breakpoints.setEnabled(breakpoint, false);
-  return { bkpt: mi.notices.takeBreakpoint(breakpoint) };
+  if (ignoreCount) await breakpoints.setIgnoreCount(number, ignoreCount);
+  if (options.has('-d')) await breakpoints.setEnabled(number, false);
+  return { bkpt: mi.notices.takeBreakpoint(breakpoints.get(number)) };
 }
 
 /** The client is not told of a change that it has asked for. */
 function changing(handler: Handler): Handler {
-  return async (mi, request) => {
-    await handler(mi, request);
+  return async (mi, request, view) => {
+    await handler(mi, request, view);
     mi.notices.takeBreakpoints();
   };
 }
 
 /** As in gdb, a number that names nothing is no error: a temporary breakpoint may have just gone. */
-function onEach(command: string): Handler {
-  return changing(async ({ session, terminal }, { words }) => {
-    if (words.length === 0) await terminal.quietly(command);
-    for (const word of words) {
-      const isGone = /^\d+$/.test(word) && !session.breakpoints.all.some(({ number }) => number === Number(word));
-      if (isGone) terminal.out.line(sessionErrors.noBreakpoint(Number(word)).message);
-      else await terminal.quietly(`${command} ${word}`);
+function onEach(change: (mi: Mi, word: string) => Promise<void>): Handler {
+  return changing(async (mi, { words }) => {
+    for (const word of words.length > 0 ? words : ['']) {
+      const isGone = /^\d+$/.test(word) && !mi.service.breakpoints.all().some(({ number }) => number === Number(word));
+      if (isGone) mi.console.out.line(sessionErrors.noBreakpoint(Number(word)).message);
+      else await change(mi, word);
     }
   });
 }
 
-function breakpointNamed({ session }: Interpreter, word: string | undefined, usage: string): Breakpoint {
+function breakpointNamed({ service }: Mi, word: string | undefined, usage: string): number {
   if (word === undefined) throw errors.usage(usage);
-  return session.breakpoints.get(integerOf(word));
+  return service.breakpoints.get(integerOf(word)).number;
 }
 
 function catching(event: string): Handler {
-  return async (mi, { words }) => {
+  return async (mi, { words }, { focus }) => {
     const { options, operands } = takeOptions(words, '-t -d -r= -c=');
-    const { breakpoints } = mi.session;
-    const number = breakpoints.nextNumber;
-    await mi.terminal.quietly(
-      `${options.has('-t') ? 'tcatch' : 'catch'} ${event} ${options.get('-r') ?? operands.join(' ')}`,
-    );
-    const made = breakpoints.get(number);
-    if (options.has('-c')) await breakpoints.setCondition(made, options.get('-c'));
-    if (options.has('-d')) await breakpoints.setEnabled(made, false);
-    return { bkpt: mi.notices.takeBreakpoint(made) };
+    const { breakpoints } = mi.service;
+    const pattern = options.get('-r') ?? operands.join(' ');
+    const { number } = await breakpoints.catch(focus, event, { temporary: options.has('-t'), pattern });
+    if (options.has('-c')) await breakpoints.setCondition(focus, number, options.get('-c'));
+    if (options.has('-d')) await breakpoints.setEnabled(number, false);
+    return { bkpt: mi.notices.takeBreakpoint(breakpoints.get(number)) };
   };
 }
 
 export const BREAKPOINT_COMMANDS: Commands = {
-  'break-insert': (mi, { words }) => insert(mi, words, false),
-  'dprintf-insert': (mi, { words }) => insert(mi, words, true),
-  'break-delete': onEach('delete'),
-  'break-enable': onEach('enable'),
-  'break-disable': onEach('disable'),
-  'break-after': changing(asConsole('ignore')),
+  'break-insert': (mi, { words }, { focus }) => insert(mi, focus, words, false),
+  'dprintf-insert': (mi, { words }, { focus }) => insert(mi, focus, words, true),
+  'break-delete': onEach(async ({ service, console }, word) => {
+    for (const { number } of await breakpointsIn(console, word)) await service.breakpoints.remove(number);
+  }),
+  'break-enable': onEach(({ console }, word) => switchBreakpoints(console, [word], true)),
+  'break-disable': onEach(({ console }, word) => switchBreakpoints(console, [word], false)),
+  'break-after': changing(({ console }, { words }) => console.silently(() => ignoreHits(console, words.join(' ')))),
 
-  'break-condition': changing((mi, { words }) => {
+  'break-condition': changing((mi, { words }, { focus }) => {
     const [number, ...condition] = words[0] === '--force' ? words.slice(1) : words;
     const breakpoint = breakpointNamed(mi, number, '[--force] NUMBER [EXPRESSION]');
-    return mi.session.breakpoints.setCondition(breakpoint, condition.join(' ') || undefined, words[0] === '--force');
+    return mi.service.breakpoints.setCondition(
+      focus,
+      breakpoint,
+      condition.join(' ') || undefined,
+      words[0] === '--force',
+    );
   }),
 
   'break-commands': changing((mi, { words: [number, ...commands] }) => {
-    breakpointNamed(mi, number, 'NUMBER [COMMAND]...').commands = commands;
+    mi.service.breakpoints.setActions(breakpointNamed(mi, number, 'NUMBER [COMMAND]...'), { commands });
   }),
 
-  'break-watch': async (mi, { words }) => {
+  'break-watch': async (mi, { words }, { focus }) => {
     const { options, operands } = takeOptions(words, '-r -a');
     if (operands.length !== 1)
       throw errors.misuse(operands.length ? 'Garbage following <expression>' : 'Missing <expression>');
     const access = options.has('-r') ? 'read' : options.has('-a') ? 'access' : 'write';
     const expression = operands[0].replace(/^-l(ocation)?\s+/, '');
-    const made = await mi.session.watchpoints.create({ access, expression, byLocation: expression !== operands[0] });
+    const made = await mi.service.breakpoints.watch(focus, {
+      access,
+      expression,
+      byLocation: expression !== operands[0],
+    });
     mi.notices.takeBreakpoint(made);
     return watchFields(made);
   },
 
-  'break-list': ({ session, notices }) =>
-    tableFields(session.breakpoints.all.map((each) => notices.takeBreakpoint(each))),
+  'break-list': ({ service, notices }) =>
+    tableFields(service.breakpoints.all().map((each) => notices.takeBreakpoint(each))),
 
-  'break-info': ({ session, notices }, { words }) => {
-    const chosen = session.breakpoints.all.filter(
-      ({ number }) => words.length === 0 || words.map(integerOf).includes(number),
-    );
+  'break-info': ({ service, notices }, { words }) => {
+    const chosen = service.breakpoints
+      .all()
+      .filter(({ number }) => words.length === 0 || words.map(integerOf).includes(number));
     return tableFields(chosen.map((each) => notices.takeBreakpoint(each)));
   },
 
   ...Object.fromEntries(
-    ['throw', 'rethrow', 'catch', 'load', 'unload', 'hiperr'].map((event) => [`catch-${event}`, catching(event)]),
+    ['throw', 'rethrow', 'catch', 'load', 'unload'].map((event) => [`catch-${event}`, catching(event)]),
   ),
+  'catch-hiperr': (_, { words }) => Promise.reject(unsupported(`${words.includes('-t') ? 't' : ''}catch hiperr`)),
 };

@@ -1,35 +1,17 @@
 import { hex } from '../../common/hex.js';
-import type { AddressRange } from '../../common/ranges.js';
-import { attempt } from '../../common/user-error.js';
-import { type CodeRow, deviceCodeAt, deviceRows } from '../../session/inspection/code-rows.js';
-import type { Session } from '../../session/session.js';
-import type { CodeSymbols } from '../../source/symbols/model.js';
+import type { CodeChoice, CodeRow } from '../../service/index.js';
 import { type Commands, forward } from '../command.js';
 import { errors } from '../errors.js';
 import { integerOf, takeOptions } from '../input.js';
 import type { Fields } from '../output.js';
 import { positionFields } from '../records/frames.js';
-import { addressNamed } from './memory.js';
 
 const USAGE = '( [-f filename -l linenum [-n howmany]] | [-s startaddr -e endaddr] | [-a addr] ) [--] mode.';
 
-/** Undefined if the options name no device code. */
-async function codeNamed(
-  session: Session,
-  options: ReadonlyMap<string, string>,
-): Promise<{ code: CodeSymbols; ranges: readonly AddressRange[] } | undefined> {
-  const at = async (option: string): Promise<number> =>
-    Number((await addressNamed(session, options.get(option) ?? '')).offset);
-  if (options.has('-f')) {
-    const [site] = session.symbols.lineSites(options.get('-f') ?? '', integerOf(options.get('-l') ?? ''));
-    return site?.function.code.functionAt(site.address);
-  }
-  const start = await (session.host
-    ? attempt(() => at(options.has('-a') ? '-a' : '-s'))
-    : at(options.has('-a') ? '-a' : '-s'));
-  const code = start === undefined ? undefined : deviceCodeAt(session, start);
-  if (!code || start === undefined) return undefined;
-  return options.has('-a') ? code.functionAt(start) : { code, ranges: [{ start, end: await at('-e') }] };
+function choiceOf(options: ReadonlyMap<string, string>): CodeChoice {
+  const [file, address] = [options.get('-f'), options.get('-a')];
+  if (file !== undefined) return { file, line: integerOf(options.get('-l') ?? '') };
+  return address === undefined ? { address: options.get('-s') ?? '', end: options.get('-e') } : { address };
 }
 
 function rowFields({ address, symbol, bytes, text }: CodeRow, withBytes: boolean): Fields {
@@ -49,21 +31,18 @@ function bySource(rows: readonly CodeRow[], withBytes: boolean): Fields[] {
 }
 
 export const DISASSEMBLY_COMMANDS: Commands = {
-  'data-disassemble': async (mi, request) => {
-    const { session } = mi;
+  'data-disassemble': async (mi, request, view) => {
     const { options, operands } = takeOptions(request.words, '-s= -e= -a= -f= -l= -n= --opcodes= --source');
     const hasPlace =
       options.has('-a') || ['-s -e', '-f -l'].some((pair) => pair.split(' ').every((name) => options.has(name)));
     if (!hasPlace) throw errors.usage(USAGE);
-    const found = await codeNamed(session, options);
-    if (!found) return forward(mi, request);
+    const found = await view.code.rows(choiceOf(options));
+    if (!found) return forward(mi, request, view);
     const mode = integerOf(operands[0] ?? '0');
     if (mode < 0 || mode > 5) throw errors.misuse('Mode argument must be in the range 0-5.');
     const withBytes = [2, 3, 5].includes(mode) || (options.get('--opcodes') ?? 'none') !== 'none';
     const limit = integerOf(options.get('-n') ?? '-1');
-    const rows = found.ranges
-      .flatMap((range) => deviceRows(session, found.code, range))
-      .slice(0, limit < 0 ? undefined : limit);
+    const rows = found.slice(0, limit < 0 ? undefined : limit);
     const withSource =
       ([1, 3, 4, 5].includes(mode) || options.has('--source')) && rows.some(({ position }) => position);
     return { asm_insns: withSource ? bySource(rows, withBytes) : rows.map((row) => rowFields(row, withBytes)) };

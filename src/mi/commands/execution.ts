@@ -1,59 +1,65 @@
-/** Each command that resumes the program is one of the console's. */
-import { errors as sessionErrors } from '../../session/errors.js';
+/** The commands that resume the program. They take the same operands as the console's. */
+
+import type { ResumeParser } from '../../commands/groups/running.js';
+import { located, parseContinue, parseFinish, STEPS } from '../../commands/groups/running.js';
+import { sessionErrors } from '../../service/index.js';
 import { type Commands, forward, type Handler } from '../command.js';
 import { errors } from '../errors.js';
 import { takeOptions } from '../input.js';
-import type { Interpreter } from '../interpreter.js';
 import { focusedFrameFields } from '../records/frames.js';
 
-async function move(mi: Interpreter, line: string): Promise<void> {
-  mi.movedByExec = true;
-  await mi.terminal.quietly(line);
-}
-
-function reversible(command: string): Handler {
-  return (mi, { words }) => {
+function resuming(parse: ResumeParser): Handler {
+  return async (mi, { words, all, group }, { focus }) => {
+    const { service, console } = mi;
     const { options, operands } = takeOptions(words, '--reverse --all');
-    return move(mi, [options.has('--reverse') ? `reverse-${command}` : command, ...operands].join(' '));
+    const reverse = options.has('--reverse') || undefined;
+    const isMany = service.settings.nonStop && !reverse && (all || group !== undefined || options.has('--all'));
+    mi.movedByExec = true;
+    if (isMany && parse === parseContinue)
+      return service.resume({ ...focus, all: group === undefined ? 'session' : 'inferior' });
+    const resume = await console.silently(async () => parse(console, operands.join(' ')));
+    if (resume) await service.resume({ ...focus, ...resume, reverse });
   };
 }
 
-const continueMany: Handler = (mi, request) => {
-  const { session, terminal } = mi;
-  const { words, all, group } = request;
-  const isMany = session.settings.nonStop && (all || group !== undefined || words.includes('--all'));
-  if (!isMany || words.includes('--reverse')) return reversible('continue')(mi, request);
-  mi.movedByExec = true;
-  const only = group === undefined ? undefined : session.inferior;
-  return terminal.resume(() => session.control.resume({ kind: 'continue', all: true, only }), true);
-};
+function resumingAt(step: 'until' | 'jump'): Handler {
+  return async (mi, { words }, { focus }) => {
+    mi.movedByExec = true;
+    await mi.service.resume({ ...focus, ...(await located(step)(mi.console, words.join(' '))) });
+  };
+}
 
 export const EXECUTION_COMMANDS: Commands = {
-  'exec-continue': continueMany,
-  'exec-next': reversible('next'),
-  'exec-step': reversible('step'),
-  'exec-next-instruction': reversible('nexti'),
-  'exec-step-instruction': reversible('stepi'),
-  'exec-finish': reversible('finish'),
-  'exec-until': (mi, { words }) => move(mi, `until ${words.join(' ')}`),
-  'exec-jump': (mi, { words }) => move(mi, `jump ${words.join(' ')}`),
+  'exec-continue': resuming(parseContinue),
+  'exec-next': resuming(STEPS.next),
+  'exec-step': resuming(STEPS.step),
+  'exec-next-instruction': resuming(STEPS.nexti),
+  'exec-step-instruction': resuming(STEPS.stepi),
+  'exec-finish': resuming(parseFinish),
+  'exec-until': resumingAt('until'),
+  'exec-jump': resumingAt('jump'),
 
-  'exec-run': (mi, { words, all }) => {
+  'exec-run': (mi, { words, all }, { focus }) => {
     const { options, operands } = takeOptions(words, '--start --all');
     if (operands.length > 0) throw errors.misuse(`Invalid argument: ${operands[0]}`);
-    if ((all || options.has('--all')) && mi.session.inferiors.all.length > 1) throw errors.runsSeveral();
-    return move(mi, options.has('--start') ? 'start' : 'run');
+    if ((all || options.has('--all')) && mi.service.inferiors.length > 1) throw errors.runsSeveral();
+    mi.movedByExec = true;
+    return mi.service.programs.run(focus.inferior, { stopsAtStart: options.has('--start') });
   },
 
-  'exec-interrupt': ({ session }, { all, group }) =>
-    session.control.interrupt(group === undefined ? { all } : { all: true, only: session.inferior }),
+  'exec-interrupt': ({ service }, { all, group }) =>
+    service.interrupt({ all: group !== undefined ? 'inferior' : all ? 'session' : undefined }),
 
-  'exec-abort': async ({ terminal }) => void (await terminal.quietly('kill')),
+  'exec-abort': ({ service }, _, { focus: { inferior } }) => {
+    if (!inferior.live || inferior.corePath) throw sessionErrors.notRunning();
+    return service.programs.kill(inferior);
+  },
 
-  'exec-return': async (mi, request) => {
-    if (mi.session.focus?.thread.kind === 'wave') throw sessionErrors.needsHostThread('"return"');
-    await forward(mi, request);
-    mi.session.threads.resetFrames();
-    return { frame: await focusedFrameFields(mi.session) };
+  'exec-return': async (mi, request, view) => {
+    const { service } = mi;
+    if (view.focus.thread?.wave) throw sessionErrors.needsHostThread('"return"');
+    await forward(mi, request, view);
+    service.select({ ...view.focus, frame: 0 });
+    return { frame: await focusedFrameFields(service.at(service.selection)) };
   },
 };

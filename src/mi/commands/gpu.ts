@@ -1,11 +1,9 @@
 /** ROCgdb's commands for agents, queues, dispatches and waves. Each id is `INF.N`. */
+
+import { idFilter } from '../../commands/arguments.js';
+import { focusedDispatch } from '../../commands/groups/status.js';
 import { hex } from '../../common/hex.js';
-import type { Dispatch } from '../../gpu/contract.js';
-import type { Session } from '../../session/session.js';
-import { agentsOf, dispatchTargetId, queueTargetId } from '../../session/target-ids.js';
-import { idFilter } from '../../terminal/arguments.js';
-import { dispatchesOf, fenceText, focusedDispatch, waveStates } from '../../terminal/commands/status.js';
-import type { Terminal } from '../../terminal/terminal.js';
+import type { Dispatch, DispatchStatus, Inferior } from '../../service/index.js';
 import type { Commands, Handler } from '../command.js';
 import { errors } from '../errors.js';
 import type { Fields } from '../output.js';
@@ -16,24 +14,23 @@ function listing(
   noun: string,
   plural: string,
   currentId: keyof Dispatch,
-  rowsOf: (terminal: Terminal) => Row[],
+  rowsOf: (inferior: Inferior) => Row[],
 ): Handler {
-  return async ({ terminal, session }, { words }) => {
+  return async ({ console, service }, { words }, { focus }) => {
     if (words.length > 1) throw errors.usage('[ID]');
-    const shows = await idFilter(terminal, words[0] ?? '', noun);
-    const rows = session.inferiors.all.flatMap((inferior) =>
-      inferior
-        .within(() => rowsOf(terminal))
+    const shows = await idFilter(console, words[0] ?? '', noun);
+    const rows = service.inferiors.flatMap((inferior) =>
+      rowsOf(inferior)
         .filter(({ id }) => shows(id, inferior.number))
         .map((row) => ({ ...row, id: `${inferior.number}.${row.id}` })),
     );
-    const current = words.length === 0 ? focusedDispatch(terminal)?.[currentId] : undefined;
-    return { [plural]: rows, [`current-${noun}-id`]: current && `${session.inferior.number}.${current}` };
+    const current = words.length === 0 ? focusedDispatch(focus)?.[currentId] : undefined;
+    return { [plural]: rows, [`current-${noun}-id`]: current && `${focus.inferior.number}.${current}` };
   };
 }
 
-function agentRows({ device }: Session): Row[] {
-  return (device ? agentsOf(device) : []).map(({ id, targetId, ...rest }) => ({
+function agentRows(inferior: Inferior): Row[] {
+  return inferior.agents().map(({ id, targetId, ...rest }) => ({
     id,
     state: 'A',
     'target-id': targetId,
@@ -41,10 +38,10 @@ function agentRows({ device }: Session): Row[] {
   }));
 }
 
-function queueRows({ device }: Session): Row[] {
-  return (device?.queues() ?? []).map((queue) => ({
+function queueRows(inferior: Inferior): Row[] {
+  return inferior.queues().map((queue) => ({
     id: queue.id,
-    'target-id': queueTargetId(queue),
+    'target-id': queue.targetId,
     type: 'HSA',
     read: queue.readIndex,
     write: queue.writeIndex,
@@ -53,14 +50,14 @@ function queueRows({ device }: Session): Row[] {
   }));
 }
 
-function dispatchRow(dispatch: Dispatch): Row {
+function dispatchRow(dispatch: DispatchStatus): Row {
   const shape = (sizes: readonly number[]): string => `[${sizes.slice(0, dispatch.dimensions)}]`;
   return {
     id: dispatch.id,
-    'target-id': dispatchTargetId(dispatch),
+    'target-id': dispatch.targetId,
     grid: shape(dispatch.gridSize),
     workgroup: shape(dispatch.groupSize),
-    fence: fenceText(dispatch),
+    fence: dispatch.fence,
     'address-spaces': `Shared(${dispatch.localBytes}), Private(${dispatch.privateBytes})`,
     'kernel-desc': hex(dispatch.descriptorAddress, 16),
     'kernel-args': hex(dispatch.kernargAddress, 16),
@@ -70,19 +67,13 @@ function dispatchRow(dispatch: Dispatch): Row {
 }
 
 export const GPU_COMMANDS: Commands = {
-  'agent-info': listing('agent', 'agents', 'agentId', ({ session }) => agentRows(session)),
-  'queue-info': listing('queue', 'queues', 'queueId', ({ session }) => queueRows(session)),
-  'dispatch-info': listing('dispatch', 'dispatches', 'id', (terminal) => dispatchesOf(terminal).map(dispatchRow)),
-  'wave-count': ({ terminal }) => ({ count: waveStates(terminal).length }),
+  'agent-info': listing('agent', 'agents', 'agentId', agentRows),
+  'queue-info': listing('queue', 'queues', 'queueId', queueRows),
+  'dispatch-info': listing('dispatch', 'dispatches', 'id', (inferior) => inferior.dispatches().map(dispatchRow)),
+  'wave-count': (_mi, _request, { focus }) => ({ count: focus.inferior.countWaves().total }),
 
-  'wave-info': ({ terminal }) => {
-    const states = waveStates(terminal);
-    const count = (state: string): number => states.filter((each) => each === state).length;
-    return {
-      total: states.length,
-      running: count('running'),
-      'single-stepping': count('stepping'),
-      stopped: count('stopped'),
-    };
+  'wave-info': (_mi, _request, { focus }) => {
+    const { total, running, stepping, stopped } = focus.inferior.countWaves();
+    return { total, running, 'single-stepping': stepping, stopped };
   },
 };

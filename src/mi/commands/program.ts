@@ -1,30 +1,27 @@
 /** The program's file, its surroundings and its symbols. */
 
+import { addDirectories, searchPathText } from '../../commands/groups/source-search.js';
 import { hex } from '../../common/hex.js';
 import { attempt } from '../../common/user-error.js';
 import { userPattern } from '../../common/user-pattern.js';
-import { quote, tuplesOf } from '../../session/host/mi.js';
-import { sourceLines } from '../../source/symbols/index.js';
-import { addDirectories, searchPathText } from '../../terminal/commands/source-search.js';
-import { loadProgram } from '../../terminal/loading.js';
-import { enterFolder } from '../../terminal/setup.js';
+import type { View } from '../../service/index.js';
 import { type Commands, forward, type Handler } from '../command.js';
 import { errors } from '../errors.js';
 import { type Request, takeOptions } from '../input.js';
-import type { Interpreter } from '../interpreter.js';
 import type { Fields } from '../output.js';
+import { recordsOf } from '../output.js';
 import { positionFields } from '../records/frames.js';
 import { libraryFields } from '../records/libraries.js';
 
 /** gdb's part of an answer that both sides add to. */
-async function fromHost(mi: Interpreter, request: Request, name: string): Promise<Fields[]> {
-  const answer = await attempt(async () => mi.session.host?.mi(`-${request.name}`, request.text));
-  return tuplesOf(answer?.[name]);
+async function fromHost({ host }: View, request: Request, name: string): Promise<Fields[]> {
+  const answer = await attempt(async () => host?.relay(`-${request.name}`, request.text));
+  return recordsOf(answer?.[name]);
 }
 
-const load: Handler = async ({ terminal }, { words: [path] }) => {
+const load: Handler = async ({ service }, { words: [path] }, { focus }) => {
   if (path === undefined) throw errors.usage('FILE');
-  await loadProgram(terminal, path);
+  await service.programs.load(focus.inferior, path);
 };
 
 const HOST_ONLY = [
@@ -44,46 +41,41 @@ export const PROGRAM_COMMANDS: Commands = {
   'file-exec-file': load,
   'file-symbol-file': load,
 
-  'exec-arguments': ({ session }, { text }) => {
-    session.settings.args = text;
-  },
+  'exec-arguments': ({ service }, { text }, { focus }) => service.configureInferior(focus.inferior, { args: text }),
 
-  'environment-cd': async ({ session }, { words: [path] }) => {
+  'environment-cd': async ({ service }, { words: [path] }) => {
     if (path === undefined) throw errors.usage('DIRECTORY');
-    enterFolder(path);
-    await session.host?.mi('-environment-cd', quote(process.cwd()));
+    await service.programs.changeFolder(path);
   },
 
-  'environment-directory': async ({ terminal }, { words }) => {
+  'environment-directory': async ({ console }, { words }) => {
     const { options, operands } = takeOptions(words, '-r');
-    await addDirectories(terminal, operands, !options.has('-r'));
-    return { 'source-path': searchPathText() };
+    await addDirectories(console, operands, !options.has('-r'));
+    return { 'source-path': searchPathText(console.service) };
   },
 
-  'environment-pwd': (mi, request) => (mi.session.host ? forward(mi, request) : { cwd: process.cwd() }),
-  'inferior-tty-set': ({ terminal }, { words: [path] }) => terminal.setProgramTerminal(path),
-  'inferior-tty-show': ({ terminal }) => ({ inferior_tty_terminal: terminal.programTerminal }),
-  'file-list-shared-libraries': ({ session }, { words: [pattern = ''] }) => {
+  'environment-pwd': (mi, request, view) => (view.host ? forward(mi, request, view) : { cwd: process.cwd() }),
+  'inferior-tty-set': ({ console }, { words: [path] }) => console.setProgramTerminal(path),
+  'inferior-tty-show': ({ console }) => ({ inferior_tty_terminal: console.programTerminal }),
+  'file-list-shared-libraries': (_, { words: [pattern = ''] }, { focus }) => {
     return {
-      'shared-libraries': libraryFields(session, session.inferior).filter(({ id }) =>
-        userPattern(pattern).test(String(id)),
-      ),
+      'shared-libraries': libraryFields(focus.inferior).filter(({ id }) => userPattern(pattern).test(String(id))),
     };
   },
 
-  'file-list-exec-source-file': async (mi, request) => {
-    const { session } = mi;
-    const { program, focus } = session;
-    const kernel =
-      program?.kind === 'kernel' ? session.symbols.functionsNamed(program.launch.kernel.name)[0] : undefined;
-    const position = (focus?.thread.state === 'stopped' && session.focusedFrame()?.position) || kernel?.declaredAt;
-    return position ? { line: position.line, ...positionFields(position), 'macro-info': 0 } : forward(mi, request);
+  'file-list-exec-source-file': async (mi, request, view) => {
+    const { inferior, thread } = view.focus;
+    const kernel = inferior.program?.kind === 'kernel' ? view.symbols.firstKernel() : undefined;
+    const position = (thread?.state === 'stopped' && view.waveFrame()?.position) || kernel;
+    return position
+      ? { line: position.line, ...positionFields(position), 'macro-info': 0 }
+      : forward(mi, request, view);
   },
 
-  'file-list-exec-source-files': async (mi, request) => {
-    const onHost = await fromHost(mi, request, 'files');
+  'file-list-exec-source-files': async (_, request, view) => {
+    const onHost = await fromHost(view, request, 'files');
     const pattern = userPattern(request.words.findLast((word) => !word.startsWith('--')) ?? '');
-    const onDevice = mi.session.symbols
+    const onDevice = view.symbols
       .sourceFiles()
       .filter(({ path }) => pattern.test(path) && !onHost.some(({ fullname }) => fullname === path));
     return {
@@ -94,14 +86,10 @@ export const PROGRAM_COMMANDS: Commands = {
     };
   },
 
-  'symbol-list-lines': async (mi, request) => {
-    const { symbols } = mi.session;
+  'symbol-list-lines': async (_, request, view) => {
     if (request.words.length !== 1) throw errors.usage('SOURCE_FILENAME');
-    const spans = symbols
-      .sourceFiles(request.words[0])
-      .flatMap((file) => (sourceLines(file) ?? []).flatMap((_, index) => symbols.lineSpans(file.path, index + 1)));
-    const onDevice = spans.sort((a, b) => a.start - b.start).map(({ start, line }) => ({ pc: hex(start, 16), line }));
-    const lines = [...(await fromHost(mi, request, 'lines')), ...onDevice];
+    const onDevice = view.symbols.lineStarts(request.words[0]).map(({ start, line }) => ({ pc: hex(start, 16), line }));
+    const lines = [...(await fromHost(view, request, 'lines')), ...onDevice];
     if (lines.length === 0) throw errors.misuse('Unknown source file name.');
     return { lines };
   },

@@ -1,18 +1,12 @@
 /** A register's number is its place among those of the thread in focus, as host threads and waves have different ones. */
-import { registersOf, registerValue } from '../../session/expressions/registers.js';
-import type { Session } from '../../session/session.js';
-import { valueText } from '../../source/values/format.js';
-import type { FormatLetter } from '../../source/values/model.js';
+import type { FormatLetter, RegisterRow } from '../../service/index.js';
+import type { Mi } from '../command.js';
 import { type Commands, forward, type Handler } from '../command.js';
 import { errors } from '../errors.js';
 import { integerOf } from '../input.js';
 import type { Fields } from '../output.js';
 
-interface Row {
-  readonly number: number;
-  readonly name: string;
-  text(letter?: FormatLetter): string;
-}
+type Row = RegisterRow & { readonly number: number };
 
 const LETTERS: Readonly<Record<string, FormatLetter | undefined>> = {
   x: 'x',
@@ -25,24 +19,15 @@ const LETTERS: Readonly<Record<string, FormatLetter | undefined>> = {
 };
 
 /** The values that the last `-data-list-changed-registers` saw. */
-const lastSeen = new WeakMap<Session, string[]>();
+const lastSeen = new WeakMap<Mi, string[]>();
 
-function onEitherSide(onWave: (rows: Row[], words: readonly string[], session: Session) => Fields): Handler {
-  return (mi, request) => {
-    const { session } = mi;
-    const frame = session.focusedFrame();
-    if (!frame && !session.host && request.name === 'data-list-register-names') return { 'register-names': [] };
-    if (!frame) return session.host ? forward(mi, request) : Promise.reject(errors.noRegisters());
-    const { store, settings } = session.evaluator.environment();
-    const registers = [...registersOf(frame.wave, session.device?.target).values()].filter(({ groups }) => groups);
-    const rows = registers.map((register, number): Row => {
-      const text = (letter?: FormatLetter): string => {
-        const value = registerValue(register, frame, () => {});
-        return value.contents ? valueText(store, value, settings, letter) : '<not saved>';
-      };
-      return { number, name: register.name, text };
-    });
-    return onWave(rows, request.words, session);
+function onEitherSide(onWave: (rows: Row[], words: readonly string[], mi: Mi) => Fields): Handler {
+  return (mi, request, view) => {
+    const rows = view.registers.all()?.map((row, number) => ({ ...row, number }));
+    if (rows) return onWave(rows, request.words, mi);
+    if (view.host) return forward(mi, request, view);
+    if (request.name !== 'data-list-register-names') throw errors.noRegisters();
+    return { 'register-names': [] };
   };
 }
 
@@ -66,10 +51,10 @@ export const REGISTER_COMMANDS: Commands = {
     };
   }),
 
-  'data-list-changed-registers': onEitherSide((rows, words, session) => {
-    const before = lastSeen.get(session) ?? [];
+  'data-list-changed-registers': onEitherSide((rows, words, mi) => {
+    const before = lastSeen.get(mi) ?? [];
     const now = rows.map(({ text }) => text('x'));
-    lastSeen.set(session, now);
+    lastSeen.set(mi, now);
     return {
       'changed-registers': chosen(rows, words)
         .map(({ number }) => number)

@@ -1,10 +1,5 @@
-import { errors as sessionErrors } from '../../session/errors.js';
-import type { NamedText } from '../../session/expressions/model.js';
-import type { Session } from '../../session/session.js';
-import type { Frame, Variable } from '../../source/frames/model.js';
-import { plainType } from '../../source/values/hip-types.js';
-import { typeName } from '../../source/values/type-names.js';
-import { asArray, asRecord } from '../../source/values/types.js';
+import type { Variable, WaveFrame } from '../../service/index.js';
+import { sessionErrors } from '../../service/index.js';
 import { type Commands, forward, type Handler } from '../command.js';
 import { errors } from '../errors.js';
 import { integerOf, type PrintValues, printValuesOf } from '../input.js';
@@ -12,26 +7,24 @@ import type { Field, Fields } from '../output.js';
 import { frameFields } from '../records/frames.js';
 
 interface Stack {
-  readonly session: Session;
-  readonly frames: readonly Frame[];
-  readonly selected: Frame;
+  readonly frames: readonly WaveFrame[];
+  readonly selected: WaveFrame;
 }
 
 const IGNORED_OPTIONS = ['--no-frame-filters', '--skip-unavailable'];
 
 /** A host thread's stack is gdb's. */
 function onEitherSide(onWave: (stack: Stack, words: readonly string[]) => Fields): Handler {
-  return (mi, request) => {
-    const { session } = mi;
-    if (!session.focus) throw errors.noRegisters();
-    const [thread, selected] = [session.focusedWave(), session.focusedFrame()];
-    if (!thread || !selected) return forward(mi, request);
+  return (mi, request, view) => {
+    if (!view.focus.thread) throw errors.noRegisters();
+    const frames = view.waveFrames();
+    if (!frames) return forward(mi, request, view);
     const words = request.words.filter((word) => !IGNORED_OPTIONS.includes(word));
-    return onWave({ session, frames: session.framesOf(thread), selected }, words);
+    return onWave({ frames, selected: frames[view.focus.frame] ?? frames[frames.length - 1] }, words);
   };
 }
 
-function framesIn({ frames }: Stack, range: readonly string[], usage: string): readonly Frame[] {
+function framesIn({ frames }: Stack, range: readonly string[], usage: string): readonly WaveFrame[] {
   if (range.length === 0) return frames;
   if (range.length !== 2) throw errors.usage(usage);
   const [low, high] = range.map(integerOf);
@@ -39,26 +32,12 @@ function framesIn({ frames }: Stack, range: readonly string[], usage: string): r
   return frames.slice(Math.max(low, 0), high < 0 ? undefined : high + 1);
 }
 
-function variableFields(
-  variables: readonly Variable[],
-  texts: () => NamedText[],
-  values: PrintValues,
-  arg?: 1,
-): Fields[] {
-  const shown = values === 'none' ? [] : texts();
-  return variables.map(({ name, type }, index) => {
-    const isSimple = !asArray(type) && !asRecord(plainType(type));
-    const value = values === 'all' || isSimple ? shown[index]?.value : undefined;
-    return { name, arg, type: values === 'simple' ? typeName(type) : undefined, value };
+function variableFields(variables: readonly Variable[], values: PrintValues, arg?: 1): Fields[] {
+  return variables.map((variable) => {
+    const { name, type, isSimple } = variable;
+    const hasValue = values === 'all' || (values === 'simple' && isSimple);
+    return { name, arg, type: values === 'simple' ? type : undefined, value: hasValue ? variable.value : undefined };
   });
-}
-
-function argumentsOf({ evaluator }: Session, frame: Frame, values: PrintValues, arg?: 1): Fields[] {
-  return variableFields(frame.scope.parameters(), () => evaluator.frameParameters(frame), values, arg);
-}
-
-function localsOf({ evaluator }: Session, frame: Frame, values: PrintValues): Fields[] {
-  return variableFields(frame.scope.locals(), () => evaluator.frameLocals(frame), values);
 }
 
 /** With no values, the two older commands list bare names. */
@@ -72,7 +51,7 @@ function onlyPrintValues(words: readonly string[]): PrintValues {
 }
 
 export const STACK_COMMANDS: Commands = {
-  'stack-info-frame': onEitherSide(({ session, selected }) => ({ frame: frameFields(session, selected, false) })),
+  'stack-info-frame': onEitherSide(({ selected }) => ({ frame: frameFields(selected, false) })),
 
   'stack-info-depth': onEitherSide(({ frames }, [limit]) => {
     const most = limit === undefined ? -1 : integerOf(limit);
@@ -81,37 +60,40 @@ export const STACK_COMMANDS: Commands = {
 
   'stack-list-frames': onEitherSide((stack, words) => {
     const frames = framesIn(stack, words, '[--no-frame-filters] [FRAME_LOW FRAME_HIGH]');
-    return { stack: frames.map((frame) => frameFields(stack.session, frame, false)) };
+    return { stack: frames.map((frame) => frameFields(frame, false)) };
   }),
 
   'stack-list-arguments': onEitherSide((stack, [word, ...range]) => {
     const usage = '[--no-frame-filters] [--skip-unavailable] PRINT_VALUES [FRAME_LOW FRAME_HIGH]';
     if (word === undefined) throw errors.usage(usage);
     const values = printValuesOf(word);
-    const argumentsIn = (frame: Frame): Fields => ({
+    const argumentsIn = (frame: WaveFrame): Fields => ({
       level: frame.level,
-      args: plain(argumentsOf(stack.session, frame, values), values),
+      args: plain(variableFields(frame.parameters(), values), values),
     });
     return { 'stack-args': framesIn(stack, range, usage).map(argumentsIn) };
   }),
 
-  'stack-list-locals': onEitherSide(({ session, selected }, words) => {
+  'stack-list-locals': onEitherSide(({ selected }, words) => {
     const values = onlyPrintValues(words);
-    return { locals: plain(localsOf(session, selected, values), values) };
+    return { locals: plain(variableFields(selected.locals(), values), values) };
   }),
 
-  'stack-list-variables': onEitherSide(({ session, selected }, words) => {
+  'stack-list-variables': onEitherSide(({ selected }, words) => {
     const values = onlyPrintValues(words);
-    return { variables: [...argumentsOf(session, selected, values, 1), ...localsOf(session, selected, values)] };
+    return {
+      variables: [...variableFields(selected.parameters(), values, 1), ...variableFields(selected.locals(), values)],
+    };
   }),
 
-  'stack-select-frame': async ({ session }, { words }) => {
+  'stack-select-frame': async ({ service }, { words }, view) => {
+    const { thread } = view.focus;
     if (words.length !== 1) throw errors.usage('FRAME_SPEC');
-    if (!session.focus) throw errors.noRegisters();
+    if (!thread) throw errors.noRegisters();
     const level = integerOf(words[0]);
-    const wave = session.focusedWave();
-    if (wave && !session.framesOf(wave)[level]) throw sessionErrors.noFrameAtLevel(level);
-    if (!wave) await session.requireHost().mi('-stack-select-frame', String(level));
-    session.threads.setFocus(session.focus.thread, level);
+    const frames = view.waveFrames();
+    if (frames && !frames[level]) throw sessionErrors.noFrameAtLevel(level);
+    if (!frames) await view.requireHost().relay('-stack-select-frame', String(level));
+    service.select(thread.focus(level));
   },
 };

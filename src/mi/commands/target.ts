@@ -1,24 +1,30 @@
 /** Processes that run already, and cores. */
-import { asConsole, type Commands } from '../command.js';
+
+import { parsePid } from '../../commands/groups/attach.js';
+import { coreFile } from '../../commands/groups/cores.js';
+import { unsupported } from '../../commands/groups/support.js';
+import type { Commands } from '../command.js';
 import { errors } from '../errors.js';
 import { focusedFrameFields } from '../records/frames.js';
 import { inferiorNamed } from '../records/threads.js';
 
 export const TARGET_COMMANDS: Commands = {
-  'target-attach': asConsole('attach'),
+  'target-attach': ({ service }, { words }, { focus }) =>
+    service.programs.attach(focus.inferior, parsePid(words.join(' '))),
 
-  'target-select': async ({ session, terminal }, { words: [type, ...rest] }) => {
+  'target-select': async ({ service, console }, { words: [type, ...rest] }) => {
     if (type === undefined) throw errors.usage('TYPE [PARAMETER]...');
     // It is the one that "run" takes in any case.
     if (type === 'native') return {};
-    await terminal.quietly(`target ${type} ${rest.join(' ')}`);
-    return { frame: await focusedFrameFields(session) };
+    if (type === 'core') await console.silently(() => coreFile(console, rest.join(' ')));
+    else if (type === 'record-full') service.history.start(service.selection.inferior);
+    else throw unsupported('target');
+    return { frame: await focusedFrameFields(service.at(service.selection)) };
   },
 
-  'target-detach': async ({ session, terminal }, { words: [id] }) => {
-    const byPid = session.inferiors.live.find(({ pid }) => String(pid) === id);
+  'target-detach': ({ service }, { words: [id] }, { focus }) => {
+    const byPid = service.liveInferiors.find(({ pid }) => String(pid) === id);
     if (/^\d/.test(id ?? '') && !byPid) throw errors.misuse('Thread group is empty');
-    const { number } = byPid ?? (id === undefined ? session.inferior : inferiorNamed(session, id));
-    await terminal.quietly(number === session.inferior.number ? 'detach' : `detach inferiors ${number}`);
+    return service.programs.detach(byPid ?? (id === undefined ? focus.inferior : inferiorNamed(service, id)));
   },
 };

@@ -1,14 +1,9 @@
-import { tuplesOf } from '../../session/host/mi.js';
-import type { Inferior } from '../../session/inferior.js';
-import type { Session } from '../../session/session.js';
-import { waveNameOf, waveTargetId } from '../../session/target-ids.js';
-import type { ListedThread, WaveEntry } from '../../session/thread-list.js';
-import { activeLanes, lanesOf } from '../../source/lanes.js';
+import type { Inferior, Service, Thread, ThreadDescription } from '../../service/index.js';
 import { errors } from '../errors.js';
 import type { Fields } from '../output.js';
 import { frameFields } from './frames.js';
 
-export function groupOf({ number }: Inferior): string {
+export function groupOf({ number }: Pick<Inferior, 'number'>): string {
   return `i${number}`;
 }
 
@@ -17,44 +12,30 @@ export function pidOf({ live, pid }: Inferior): number | undefined {
   return live ? (pid ?? process.pid) : undefined;
 }
 
-export function laneIdOf(thread: ListedThread | undefined): number | undefined {
-  return thread?.kind === 'wave' ? thread.lane : undefined;
-}
-
-/** The frame is where the wave is: in the remembered lane if that is on, else in one that is. */
-function waveFields(session: Session, thread: WaveEntry): Fields {
-  const { number, wave, state } = thread;
-  const active = state === 'stopped' ? lanesOf(activeLanes(wave)) : [];
-  const lane = active.includes(thread.lane) ? thread.lane : (active[0] ?? thread.lane);
-  return {
-    id: number,
-    'target-id': waveTargetId(wave),
-    name: waveNameOf(session, thread),
-    frame: state === 'stopped' ? frameFields(session, session.framesOf(thread, lane, true)[0], true) : undefined,
-    state,
-  };
-}
-
-export async function threadFields(session: Session, threads: readonly ListedThread[]): Promise<Fields[]> {
-  const hasHosts = threads.some(({ kind }) => kind === 'host');
-  const hosts = hasHosts ? tuplesOf((await session.requireHost().gdb.ask('-thread-info')).fields.threads) : [];
-  const fieldsOf = (thread: ListedThread): Fields[] => {
-    if (thread.state === 'exited') return [];
-    if (thread.kind === 'wave') return [thread.inferior.within(() => waveFields(session, thread))];
-    const described = hosts.filter(({ id }) => Number(id) === thread.gdbId);
+export async function threadFields(service: Service, threads: readonly Thread[]): Promise<Fields[]> {
+  const described = await service.threads.describe(threads);
+  const fieldsOf = ({ thread, targetId, name, record }: ThreadDescription): Fields[] => {
+    const { number: id, state, wave } = thread;
+    if (state === 'exited') return [];
+    if (wave)
+      return [
+        {
+          id,
+          'target-id': targetId,
+          name,
+          frame: state === 'stopped' ? frameFields(wave.ownFrame(), true) : undefined,
+          state,
+        },
+      ];
     // During a short step of a wave, the host's threads are left standing. That is not the client's concern.
-    const runs = session.control.running && !session.settings.nonStop;
-    return described.map((fields) => ({
-      ...fields,
-      id: thread.number,
-      ...(runs && { frame: undefined, state: 'running' }),
-    }));
+    const runs = service.isRunning && !service.settings.nonStop;
+    return record ? [{ ...record, id, ...(runs && { frame: undefined, state: 'running' }) }] : [];
   };
-  return session.whilePaused(() => threads.flatMap(fieldsOf));
+  return service.threads.whilePaused(() => described.flatMap(fieldsOf));
 }
 
-export function inferiorNamed({ inferiors }: Session, group: string): Inferior {
-  const inferior = inferiors.all.find((each) => groupOf(each) === group);
+export function inferiorNamed({ inferiors }: Service, group: string): Inferior {
+  const inferior = inferiors.find((each) => groupOf(each) === group);
   if (!inferior) throw errors.unknownGroup(group);
   return inferior;
 }

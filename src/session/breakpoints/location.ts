@@ -1,36 +1,27 @@
 /** GDB's ways to name a place in the code, and the device addresses that they stand for. */
-import { basename } from 'node:path';
-import type { BreakpointSite, Symbols } from '../../source/symbols/model.js';
-import { errors } from '../errors.js';
-import { textOf } from '../host/mi.js';
-import type { Session } from '../session.js';
 
-export type LocationSpec = { readonly text: string } & (
-  | { readonly kind: 'line'; readonly file: string; readonly line: number }
-  | { readonly kind: 'function'; readonly name: string; readonly file?: string }
-  | { readonly kind: 'address'; readonly address: number }
-  /** Only gdb can make sense of it. */
-  | { readonly kind: 'host' }
-);
+import { basename } from 'node:path';
+import { isInArena } from '../../common/addresses.js';
+import type { BreakpointSite, Symbols } from '../../source/symbols/model.js';
+import type { Context } from '../context.js';
+import { errors } from '../errors.js';
+import type { Inferior } from '../inferior.js';
+import type { LocationSpec } from './model.js';
 
 const EXPLICIT_OPTION = /-(source|function|line)\s+("[^"]*"|'[^']*'|\S+)/g;
 
 /** In lines. It is more than any comment above a function takes. */
 const LONGEST_SLIDE = 200;
 
-export function isInArena(address: number): boolean {
-  return isInArena(address);
-}
-
-export async function parseLocation(session: Session, text: string): Promise<LocationSpec> {
-  if (text === '') return currentLocation(session);
-  if (text.startsWith('*')) return addressLocation(session, text);
+export async function parseLocation(context: Context, text: string): Promise<LocationSpec> {
+  if (text === '') return currentLocation(context);
+  if (text.startsWith('*')) return addressLocation(context, text);
   const { file, rest } = splitLocation(text);
   if (rest === '') throw errors.badLocation(text);
   if (rest.startsWith('-') && !/^-\d+$/.test(rest)) return { kind: 'host', text };
   if (!/^[+-]?\d+$/.test(rest)) return { kind: 'function', name: rest, file, text };
   if (file !== undefined) return { kind: 'line', file, line: Number(rest), text };
-  const base = await defaultPosition(session);
+  const base = await defaultPosition(context);
   const line = /^\d/.test(rest) ? Number(rest) : base.line + Number(rest);
   return { kind: 'line', file: base.path, line, text: `${basename(base.path)}:${line}` };
 }
@@ -44,7 +35,7 @@ export function sitesOf(symbols: Symbols, spec: LocationSpec): BreakpointSite[] 
 }
 
 /** The first later line that has device code, if there is one up to `lastLine`. */
-export function slideToDevice({ code }: Session, spec: LocationSpec, lastLine: number): LocationSpec | undefined {
+export function slideToDevice({ code }: Inferior, spec: LocationSpec, lastLine: number): LocationSpec | undefined {
   if (spec.kind !== 'line') return undefined;
   for (let slide = 1; slide <= Math.min(lastLine - spec.line, LONGEST_SLIDE); slide++) {
     const line = spec.line + slide;
@@ -54,8 +45,8 @@ export function slideToDevice({ code }: Session, spec: LocationSpec, lastLine: n
   return undefined;
 }
 
-export async function deviceAddressesOf(session: Session, text: string): Promise<number[]> {
-  const sites = sitesOf(session.code.loaded, await parseLocation(session, text));
+export async function deviceAddressesOf(context: Context, text: string): Promise<number[]> {
+  const sites = sitesOf(context.inferior.code.loaded, await parseLocation(context, text));
   if (sites.length === 0) throw errors.notInDeviceCode(text);
   return sites.map((site) => site.address);
 }
@@ -74,38 +65,37 @@ export function unquote(text: string): string {
   return /^("[^"]*"|'[^']*')$/.test(text) ? text.slice(1, -1) : text;
 }
 
-async function currentLocation(session: Session): Promise<LocationSpec> {
-  const frame = session.focusedFrame();
+async function currentLocation(context: Context): Promise<LocationSpec> {
+  const frame = context.focusedFrame();
   if (frame) return { kind: 'address', address: frame.pc, text: `*0x${frame.pc.toString(16)}` };
-  if (!session.focus) throw errors.noDefaultLocation();
-  return addressLocation(session, '*$pc');
+  if (!context.focus.thread) throw errors.noDefaultLocation();
+  return addressLocation(context, '*$pc');
 }
 
-async function addressLocation(session: Session, text: string): Promise<LocationSpec> {
+async function addressLocation(context: Context, text: string): Promise<LocationSpec> {
   const expression = text.slice(1).trim();
-  const onDevice = session.focus?.thread.kind === 'wave' || !session.host;
+  const onDevice = context.focus.thread?.kind === 'wave' || !context.host;
   if (
     !onDevice &&
     !/^(0x[\da-f]+|\d+|\$\w*)$/i.test(expression) &&
-    !(await session.evaluator.concernsDevice(expression))
+    !(await context.evaluator.concernsDevice(expression))
   ) {
     return { kind: 'host', text };
   }
-  const address = Number(await session.evaluator.integer(expression));
+  const address = Number(await context.evaluator.integer(expression));
   return { kind: 'address', address, text: `*0x${address.toString(16)}` };
 }
 
 /** The file of a bare line number: that of the frame in focus, else of `main`, else of the first kernel. */
-async function defaultPosition(session: Session): Promise<{ path: string; line: number }> {
-  const thread = session.focus?.thread;
-  const position = thread?.kind === 'wave' && thread.state === 'stopped' ? session.focusedFrame()?.position : undefined;
+async function defaultPosition(context: Context): Promise<{ path: string; line: number }> {
+  const thread = context.focus.thread;
+  const position = thread?.kind === 'wave' && thread.state === 'stopped' ? context.focusedFrame()?.position : undefined;
   if (position) return { path: position.file.path, line: position.line };
-  if (session.lastSource) return session.lastSource;
-  const { host, code } = session;
-  const current = await host?.gdb.ask('-file-list-exec-source-file');
-  const path = textOf(current?.fields.fullname);
-  if (path) return { path, line: Number(current?.fields.line) };
-  const kernels = session.program?.codeObjects().flatMap((object) => object.kernels) ?? [];
+  if (context.lastSource) return context.lastSource;
+  const current = await context.host?.currentSource();
+  if (current) return current;
+  const { code, program } = context.inferior;
+  const kernels = program?.codeObjects().flatMap((object) => object.kernels) ?? [];
   const declared = kernels.flatMap(({ name }) => code.held.functionsNamed(name)[0]?.declaredAt ?? [])[0];
   const file = declared?.file ?? code.current.sourceFiles()[0];
   if (!file) throw errors.noSourceFile();

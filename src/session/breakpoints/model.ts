@@ -1,8 +1,15 @@
 import type { BreakpointSite } from '../../source/symbols/model.js';
 import type { Condition } from '../expressions/model.js';
-import type { MiTuple } from '../host/mi.js';
+import type { GdbBreakpoint } from '../host/model.js';
 import type { Inferior } from '../inferior.js';
-import type { LocationSpec } from './location.js';
+
+export type LocationSpec = { readonly text: string } & (
+  | { readonly kind: 'line'; readonly file: string; readonly line: number }
+  | { readonly kind: 'function'; readonly name: string; readonly file?: string }
+  | { readonly kind: 'address'; readonly address: number }
+  /** Only gdb can make sense of it. */
+  | { readonly kind: 'host' }
+);
 
 interface Common {
   /** Breakpoints and watchpoints of both sides share one numbering. */
@@ -17,7 +24,7 @@ interface Common {
   /** What the front end runs at each stop. */
   commands: readonly string[];
   /** gdb's breakpoint that stands for this one on the host, as gdb last described it. */
-  host?: MiTuple;
+  host?: GdbBreakpoint;
 }
 
 export interface DeviceLocation {

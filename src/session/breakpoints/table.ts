@@ -1,21 +1,23 @@
-/** The one list of breakpoints. Each lands on the device, on the host, or on both. */
+/** Makes and changes breakpoints. Each lands on the device, on the host, or on both. */
 
-import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
+import { isInArena } from '../../common/addresses.js';
 import { realPath } from '../../common/real-path.js';
 import { UserError } from '../../common/user-error.js';
-import type { LaneFilter, Wave } from '../../gpu/contract.js';
 import { scopeAt } from '../../source/frames/index.js';
-import { activeLanes, laneBit, lanesOf, usedLanes } from '../../source/lanes.js';
 import { programSymbols } from '../../source/symbols/index.js';
-import { framesStartingAt } from '../control/stepping.js';
+import type { Context } from '../context.js';
 import { errors, UnresolvedLocation } from '../errors.js';
-import type { BreakpointHit, StopReason } from '../events.js';
-import type { Condition } from '../expressions/model.js';
+import type { StopReason } from '../events.js';
+import { breakpointsOf } from '../events.js';
+import { checkFormat, HostBreakpoints } from '../host/breakpoints.js';
+import type { GdbBreakpoint } from '../host/model.js';
+import { isOwnSource } from '../host/model.js';
 import type { Inferior } from '../inferior.js';
-import type { Session } from '../session.js';
-import type { WaveEntry } from '../thread-list.js';
-import { checkFormat, HostBreakpoints, hostLocationsOf } from './host-breakpoints.js';
-import { isInArena, type LocationSpec, parseLocation, sitesOf, slideToDevice } from './location.js';
+import type { InferiorList } from '../inferior-list.js';
+import { hostLocationsOf } from './list.js';
+import { parseLocation, sitesOf, slideToDevice } from './location.js';
+import type { LocationSpec } from './model.js';
 import {
   type Breakpoint,
   type BreakpointOptions,
@@ -23,6 +25,8 @@ import {
   commonFields,
   type DeviceLocation,
 } from './model.js';
+import type { WatchNeeds } from './watchpoints.js';
+import { Watchpoints } from './watchpoints.js';
 
 export interface CodeRequest extends BreakpointOptions, Pick<CodeBreakpoint, 'lane' | 'format'> {
   readonly location: string;
@@ -32,55 +36,75 @@ export interface CodeRequest extends BreakpointOptions, Pick<CodeBreakpoint, 'la
   readonly forcesCondition?: boolean;
 }
 
-interface Print {
-  readonly format: string;
-  readonly lane: number;
-}
-
-export interface Arrival {
-  readonly hits: BreakpointHit[];
-  readonly prints: Print[];
-  lanes: bigint;
-  hiddenFrames: number;
-}
-
-/** What one inferior's device has been told. */
-interface Installed {
-  readonly byAddress: Map<number, { breakpoint: CodeBreakpoint; location: DeviceLocation }[]>;
-  /** For each address at which nothing but one breakpoint wants waves to stop. */
-  readonly sieves: Map<number, { misses: number; readonly made: LaneFilter[] }>;
+interface Needs extends Omit<WatchNeeds, 'table'> {
+  readonly inferiors: InferiorList;
 }
 
 export class BreakpointTable {
   readonly host: HostBreakpoints;
-  all: Breakpoint[] = [];
-  nextNumber = 1;
-  private readonly installed = new WeakMap<Inferior, Installed>();
+  private readonly watchpoints = new WeakMap<Inferior, Watchpoints>();
+  private readonly resampling = pLimit(1);
 
-  constructor(private readonly session: Session) {
-    this.host = new HostBreakpoints(session);
+  constructor(private readonly needs: Needs) {
+    const { hosts, threads, list, sites } = needs;
+    this.host = new HostBreakpoints(hosts, threads, list);
+    sites.addInternal((inferior) => this.watchpointsOf(inferior).frameEnds);
+    sites.on('ignored', (breakpoint) => void this.host.setIgnoreCount(breakpoint));
+    hosts.events
+      .on('breakpointCreated', (host) => {
+        const options = { condition: host.condition, temporary: host.isTemporary };
+        this.add({ kind: 'host', ...commonFields(list.nextNumber, options), host });
+      })
+      .on('breakpointChanged', (host) => this.changedOnHost(host))
+      .on('breakpointDeleted', (gdbNumber) => {
+        const breakpoint = list.byGdbNumber(gdbNumber);
+        if (!breakpoint) return;
+        breakpoint.host = undefined;
+        void this.remove(breakpoint);
+      });
   }
 
-  get(number: number): Breakpoint {
-    const breakpoint = this.all.find((each) => each.number === number);
-    if (!breakpoint) throw errors.noBreakpoint(number);
-    return breakpoint;
+  watchpointsOf(inferior: Inferior): Watchpoints {
+    const watchpoints = this.watchpoints.get(inferior) ?? new Watchpoints({ ...this.needs, table: this }, inferior);
+    this.watchpoints.set(inferior, watchpoints);
+    return watchpoints;
+  }
+
+  /** The user has changed registers or memory, so watched values are read again. That is no hit. */
+  noteChange(inferior: Inferior): void {
+    this.resampling(() => this.watchpointsOf(inferior).resample()).catch((error) =>
+      this.needs.events.warn(error.message),
+    );
+  }
+
+  /** Resolves once what `noteChange` began is done. */
+  settle(): Promise<void> {
+    return this.resampling(() => {});
+  }
+
+  /** The waves and the loaded code go with a device, and so do the breakpoints' locations in them. */
+  deviceGone(inferior: Inferior): void {
+    this.needs.threads.forgetWaves(inferior);
+    inferior.code.clear();
+    this.watchpointsOf(inferior).deviceGone();
+    this.resolveOnDevice();
   }
 
   add(breakpoint: Breakpoint): void {
-    this.all.push(breakpoint);
-    this.nextNumber = breakpoint.number + 1;
-    this.install();
+    this.needs.list.all.push(breakpoint);
+    this.needs.list.nextNumber = breakpoint.number + 1;
+    this.needs.sites.install();
   }
 
-  async create(request: CodeRequest): Promise<CodeBreakpoint> {
-    if (!this.session.program && !request.allowsPending) throw new UnresolvedLocation(errors.noSourceFile().message);
+  async create(context: Context, request: CodeRequest): Promise<CodeBreakpoint> {
+    if (!context.inferior.program && !request.allowsPending)
+      throw new UnresolvedLocation(errors.noSourceFile().message);
     if (request.format !== undefined) checkFormat(request.format);
-    if (request.thread !== undefined) this.session.threads.byNumber(request.thread);
-    const breakpoint = await this.place(await parseLocation(this.session, request.location), request);
+    if (request.thread !== undefined) this.needs.threads.byNumber(request.thread);
+    const breakpoint = await this.place(context.inferior, await parseLocation(context, request.location), request);
     try {
       await this.host.dropFalseLocations(breakpoint);
-      if (request.condition) await this.setCondition(breakpoint, request.condition, request.forcesCondition);
+      if (request.condition) await this.setCondition(context, breakpoint, request.condition, request.forcesCondition);
       await this.host.setEnabled(breakpoint, true);
     } catch (error) {
       await this.host.remove(breakpoint);
@@ -91,24 +115,26 @@ export class BreakpointTable {
   }
 
   async remove(breakpoint: Breakpoint): Promise<void> {
-    this.all = this.all.filter((each) => each !== breakpoint);
+    this.needs.list.all = this.needs.list.all.filter((each) => each !== breakpoint);
     await this.changed(breakpoint);
     await this.host.remove(breakpoint);
   }
 
   /** The breakpoints that `clear LOCATION` deletes. */
-  async at(text: string): Promise<Breakpoint[]> {
-    const spec = await parseLocation(this.session, text);
-    const probe = await this.place(spec, { location: text, allowsPending: true });
+  async at(context: Context, text: string): Promise<Breakpoint[]> {
+    const spec = await parseLocation(context, text);
+    const probe = await this.place(context.inferior, spec, { location: text, allowsPending: true });
     const placesOf = (breakpoint: CodeBreakpoint): unknown[] => [
       breakpoint.spec.text,
       ...breakpoint.device.map(({ site }) => site.address),
-      ...hostLocationsOf(breakpoint).map((location) => location.addr),
+      ...hostLocationsOf(breakpoint).map((location) => location.address),
     ];
     await this.host.dropFalseLocations(probe);
     const places = placesOf(probe);
     await this.host.remove(probe);
-    const found = this.all.filter((each) => each.kind === 'code' && placesOf(each).some((at) => places.includes(at)));
+    const found = this.needs.list.all.filter(
+      (each) => each.kind === 'code' && placesOf(each).some((at) => places.includes(at)),
+    );
     if (found.length === 0) throw errors.noBreakpointAt(text);
     return found;
   }
@@ -125,20 +151,25 @@ export class BreakpointTable {
     const onDevice = breakpoint.kind === 'code' ? breakpoint.device[location - 1 - onHost.length] : undefined;
     if (!onDevice) throw errors.noLocation(location);
     onDevice.enabled = enabled;
-    this.install();
+    this.needs.sites.install();
   }
 
   /** A condition is refused only if it makes sense at none of the locations, and is not `forced`. */
-  async setCondition(breakpoint: Breakpoint, condition: string | undefined, forced = false): Promise<void> {
+  async setCondition(
+    context: Context,
+    breakpoint: Breakpoint,
+    condition: string | undefined,
+    forced = false,
+  ): Promise<void> {
     const locations = breakpoint.kind === 'code' ? breakpoint.device : [];
     const compiled = locations.map((location) => this.compile(location, condition));
     const invalid = compiled.length > 0 && compiled.every((each) => each instanceof Error);
     if (invalid && !breakpoint.host && !forced) throw compiled[0];
     await this.host.setCondition(breakpoint, condition, forced || (!invalid && locations.length > 0));
     breakpoint.condition = condition;
-    if (breakpoint.kind === 'watch') await this.session.watchpoints.conditions.changed(breakpoint);
+    if (breakpoint.kind === 'watch') await this.watchpointsOf(context.inferior).conditions.changed(context, breakpoint);
     for (const [index, location] of locations.entries()) location.condition = compiled[index];
-    this.install();
+    this.needs.sites.install();
   }
 
   async setIgnoreCount(breakpoint: Breakpoint, count: number): Promise<void> {
@@ -146,13 +177,14 @@ export class BreakpointTable {
     await this.host.setIgnoreCount(breakpoint);
   }
 
-  /** After another program has been loaded. */
-  async placeAnew(): Promise<void> {
-    for (const breakpoint of this.all) {
-      if (breakpoint.kind === 'host' && !this.session.host) await this.remove(breakpoint);
+  /** Call this after another program has been loaded. */
+  async placeAnew(inferior: Inferior): Promise<void> {
+    const context = this.needs.contexts.at({ inferior, frame: 0 });
+    for (const breakpoint of this.needs.list.all) {
+      if (breakpoint.kind === 'host' && !context.host) await this.remove(breakpoint);
       if (breakpoint.kind !== 'code') continue;
       await this.host.remove(breakpoint);
-      const { host, device } = await this.place(breakpoint.spec, {
+      const { host, device } = await this.place(inferior, breakpoint.spec, {
         ...breakpoint,
         temporary: breakpoint.afterHit === 'delete',
         location: '',
@@ -160,98 +192,26 @@ export class BreakpointTable {
       });
       Object.assign(breakpoint, { host, device });
       await this.host.dropFalseLocations(breakpoint);
-      await this.setCondition(breakpoint, breakpoint.condition).catch((error) => this.session.warn(error.message));
+      await this.setCondition(context, breakpoint, breakpoint.condition).catch((error) =>
+        this.needs.events.warn(error.message),
+      );
       await this.host.setIgnoreCount(breakpoint);
       await this.host.setEnabled(breakpoint, breakpoint.enabled);
     }
   }
 
-  /** After a code object has come or gone. `coming` is a breakpoint that may not be in the list yet. */
+  /** Call this after a code object has come or gone. `coming` is a breakpoint that may not be in the list yet. */
   resolveOnDevice(...coming: CodeBreakpoint[]): void {
-    for (const breakpoint of new Set([...this.all, ...coming])) {
+    for (const breakpoint of new Set([...this.needs.list.all, ...coming])) {
       if (breakpoint.kind !== 'code') continue;
       this.locate(breakpoint);
       void this.host.dropFalseLocations(breakpoint);
       const fresh = breakpoint.device.filter((location) => location.loaded && location.condition instanceof Error);
       if (fresh.length > 0 && fresh.length === breakpoint.device.length && !breakpoint.host) {
-        this.session.warn(errors.conditionInvalid(breakpoint.number, fresh[0].condition as Error).message);
+        this.needs.events.warn(errors.conditionInvalid(breakpoint.number, fresh[0].condition as Error).message);
       }
     }
-    this.install();
-  }
-
-  /** Tells the devices where to stop. */
-  install(): void {
-    for (const inferior of this.session.inferiors.all) inferior.within(() => this.installIn(inferior));
-  }
-
-  private installIn(inferior: Inferior): void {
-    const { device, control, watchpoints, timeTravel } = this.session;
-    const { byAddress, sieves }: Installed = { byAddress: new Map(), sieves: new Map() };
-    this.installed.set(inferior, { byAddress, sieves });
-    for (const breakpoint of this.all) {
-      if (breakpoint.kind !== 'code' || !breakpoint.enabled) continue;
-      for (const location of breakpoint.device.filter((each) => each.inferior === inferior)) {
-        if (!location.loaded || !location.enabled || location.condition instanceof Error) continue;
-        const { address } = location.site;
-        byAddress.set(address, [...(byAddress.get(address) ?? []), { breakpoint, location }]);
-      }
-    }
-    const others = [...(control.runner?.goals ?? []), ...timeTravel.goals, ...watchpoints.frameEnds];
-    for (const [address, here] of byAddress) {
-      if (here.length === 1 && !others.includes(address)) sieves.set(address, { misses: 0, made: [] });
-    }
-    device?.whilePaused(() => {
-      device.setBreakpoints([...new Set([...byAddress.keys(), ...others])]);
-      device.setFilters(new Map());
-    });
-  }
-
-  /** Undefined if the wave just goes on. This runs for every wave that passes, so a false condition must cost little. */
-  waveArrived(wave: Wave): Arrival | undefined {
-    const here = this.installed.get(this.session.inferior)?.byAddress.get(wave.pc);
-    if (!here) return undefined;
-    let arrival: Arrival | undefined;
-    for (const { breakpoint, location } of here) {
-      const lanes = this.passingLanes(breakpoint, location, wave);
-      if (lanes === 0n || !this.countHit(breakpoint)) continue;
-      arrival ??= { hits: [], prints: [], lanes: 0n, hiddenFrames: 0 };
-      if (breakpoint.format !== undefined) {
-        for (const lane of lanesOf(lanes)) arrival.prints.push({ format: breakpoint.format, lane });
-      } else if (!arrival.hits.some((hit) => hit.breakpoint === breakpoint)) {
-        const onHost = hostLocationsOf(breakpoint).length;
-        const several = onHost + breakpoint.device.length > 1;
-        const number = onHost + breakpoint.device.indexOf(location) + 1;
-        if (arrival.hits.length === 0) {
-          arrival.hiddenFrames = framesStartingAt(this.session.code.loaded.levelsAt(wave.pc), location.site.function);
-          arrival.lanes = lanes;
-        }
-        arrival.hits.push({ breakpoint, location: several ? number : undefined });
-      }
-    }
-    return arrival;
-  }
-
-  /** As `waveArrived`, but it counts no hit and prints nothing. */
-  concerns(wave: Wave): boolean {
-    const here = this.installed.get(this.session.inferior)?.byAddress.get(wave.pc) ?? [];
-    return here.some(({ breakpoint, location }) => this.passingLanes(breakpoint, location, wave, true) !== 0n);
-  }
-
-  async print(thread: WaveEntry, prints: readonly Print[]): Promise<void> {
-    const { session } = this;
-    for (const { format, lane } of prints) {
-      const text = await session.inspect({ thread, lane }, () => session.evaluator.printf(format));
-      session.emit({ kind: 'output', text, stream: 'stdout' });
-    }
-  }
-
-  /** Counts a hit on the device, and returns whether it is to be acted on. */
-  countHit(breakpoint: Breakpoint): boolean {
-    breakpoint.hits++;
-    if (breakpoint.ignoreCount === 0) return true;
-    void this.setIgnoreCount(breakpoint, breakpoint.ignoreCount - 1);
-    return false;
+    this.needs.sites.install();
   }
 
   /** Deletes or disables what was meant for one stop. */
@@ -265,22 +225,20 @@ export class BreakpointTable {
   /** Whether a stop that had to wait is still wanted. */
   stillHolds(reason: StopReason): boolean {
     const causes = breakpointsOf(reason);
-    const holds = (each: Breakpoint): boolean =>
-      each.afterHit === 'delete' || (each.enabled && this.all.includes(each));
+    const holds = (each: Breakpoint): boolean => each.afterHit === 'delete' || this.needs.list.isActive(each);
     return causes.length === 0 || causes.some(holds);
   }
 
   private async changed(breakpoint: Breakpoint): Promise<void> {
     if (breakpoint.kind === 'watch') {
-      for (const inferior of this.session.inferiors.all)
-        await inferior.within(() => inferior.watchpoints.changed(breakpoint));
+      for (const inferior of this.needs.inferiors.all) await this.watchpointsOf(inferior).changed(breakpoint);
     }
-    this.install();
+    this.needs.sites.install();
   }
 
-  private async place(spec: LocationSpec, request: CodeRequest): Promise<CodeBreakpoint> {
+  private async place(inferior: Inferior, spec: LocationSpec, request: CodeRequest): Promise<CodeBreakpoint> {
     const { lane, format, allowsPending = false } = request;
-    const common = commonFields(this.nextNumber, { ...request, condition: undefined });
+    const common = commonFields(this.needs.list.nextNumber, { ...request, condition: undefined });
     const breakpoint: CodeBreakpoint = {
       kind: 'code',
       ...common,
@@ -290,25 +248,26 @@ export class BreakpointTable {
       device: [],
     };
     this.locate(breakpoint);
-    const { host, program } = this.session;
+    const host = this.needs.hosts.current;
     let failure: UserError | undefined;
-    if (host && !(spec.kind === 'address' && isInArena(spec.address)))
+    if (host && !(spec.kind === 'address' && isInArena(spec.address))) {
       failure = await this.host.insert(breakpoint, allowsPending);
-    else if (!allowsPending) failure = this.unresolved(spec);
+      this.holdLibraries(inferior, breakpoint);
+    } else if (!allowsPending) failure = this.unresolved(inferior, spec);
     if (breakpoint.device.length > 0) return breakpoint;
 
     // A line just above a device function slides into that, and not on to the next host code.
-    const knowsHostLines = host !== undefined || program?.kind === 'kernel';
+    const knowsHostLines = host !== undefined || inferior.program?.kind === 'kernel';
     const slid =
-      knowsHostLines && slideToDevice(this.session, spec, Number(hostLocationsOf(breakpoint)[0]?.line ?? Infinity));
+      knowsHostLines && slideToDevice(inferior, spec, Number(hostLocationsOf(breakpoint)[0]?.line ?? Infinity));
     if (!slid && failure) throw failure;
     if (!slid) return breakpoint;
     await this.host.remove(breakpoint);
-    return this.place(slid, request);
+    return this.place(inferior, slid, request);
   }
 
-  private unresolved(spec: LocationSpec): UserError {
-    const { code, whyNoHost, program } = this.session;
+  private unresolved({ code, program }: Inferior, spec: LocationSpec): UserError {
+    const whyNoHost = this.needs.hosts.whyNone;
     let error = errors.notInDeviceCode(spec.text);
     if (spec.kind === 'function') error = errors.noFunction(spec.name);
     if (spec.kind === 'line') {
@@ -321,7 +280,7 @@ export class BreakpointTable {
 
   /** Code that is not loaded is listed once, however many inferiors hold it. */
   private locate(breakpoint: CodeBreakpoint): void {
-    const { all } = this.session.inferiors;
+    const { all } = this.needs.inferiors;
     const loadedSites = all.map(({ code }) => sitesOf(code.loaded, breakpoint.spec));
     const files = all.map(({ executable }) => executable && realPath(executable));
     const listed = new Set(files.filter((_, index) => loadedSites[index].length > 0));
@@ -346,61 +305,33 @@ export class BreakpointTable {
     const symbols = loaded ? inferior.code.loaded : programSymbols([site.function.code]);
     try {
       const scope = scopeAt(symbols, site.address, site.function);
-      return inferior.within(() => this.session.evaluator.compileCondition(condition, scope));
+      return this.needs.contexts.at({ inferior, frame: 0 }).evaluator.compileCondition(condition, scope);
     } catch (error) {
       if (error instanceof UserError) return error;
       throw error;
     }
   }
 
-  /** A sieve fits one kernel and one frame address. One is added each time that the count of misses has doubled. */
-  private addSieve(condition: Condition, wave: Wave): void {
-    const sieves = this.installed.get(this.session.inferior)?.sieves;
-    const here = sieves?.get(wave.pc);
-    if (!sieves || !here || !Number.isInteger(Math.log2(++here.misses))) return;
-    const sieve = condition.sieveFor(new Passerby(wave, this.session));
-    if (!sieve || here.made.some((each) => isDeepStrictEqual(each, sieve))) return;
-    here.made.push(sieve);
-    this.session.device?.setFilters(new Map([...sieves].map(([address, { made }]) => [address, made])));
+  private changedOnHost(host: GdbBreakpoint): void {
+    const { list, inferiors } = this.needs;
+    const known = list.byGdbNumber(host.number);
+    if (!known) return;
+    const newHits = host.hits - Number(known.host?.hits);
+    if (newHits > 0) known.hits += newHits;
+    if (newHits > 0) known.ignoreCount = host.ignoreCount;
+    known.host = host;
+    if (known.kind !== 'code') return;
+    this.holdLibraries(inferiors.selected, known);
+    void this.host.dropFalseLocations(known);
   }
 
-  private passingLanes(breakpoint: CodeBreakpoint, { condition }: DeviceLocation, wave: Wave, quietly = false): bigint {
-    const { threads, settings } = this.session;
-    if (breakpoint.thread !== undefined && threads.known(wave)?.number !== breakpoint.thread) return 0n;
-    let lanes = activeLanes(wave);
-    if (lanes === 0n && !settings.laneDivergence) lanes = usedLanes(wave);
-    if (breakpoint.lane !== undefined) lanes &= laneBit(breakpoint.lane);
-    if (lanes === 0n || !condition || condition instanceof Error) return lanes;
-    try {
-      const passing = condition.passing(new Passerby(wave, this.session), lanes);
-      if (passing === 0n) this.addSieve(condition, wave);
-      return passing;
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      const text = `${errors.conditionFailed(breakpoint.number, error).message}\n`;
-      if (!quietly) this.session.emit({ kind: 'output', text, stream: 'stderr' });
-      return lanes;
+  /** A library that the program has opened may hold device code for the place that gdb has found in it. */
+  private holdLibraries(inferior: Inferior, breakpoint: CodeBreakpoint): void {
+    const { code, device } = inferior;
+    for (const { path, address } of (breakpoint.device.length === 0 && breakpoint.host?.locations) || []) {
+      const isNew = isOwnSource(path) && code.held.sourceFiles(path).length === 0;
+      const library = isNew ? this.needs.hosts.current?.libraryAt(inferior, Number(address)) : undefined;
+      if (library && code.holdLibrary(library, device?.target)) this.resolveOnDevice(breakpoint);
     }
   }
-}
-
-/** A wave that gets a thread number only if a condition asks for it. */
-class Passerby {
-  constructor(
-    readonly wave: Wave,
-    private readonly session: Session,
-  ) {}
-
-  get number(): number {
-    return this.session.threads.entryOf(this.wave).number;
-  }
-
-  get localNumber(): number {
-    return this.session.threads.entryOf(this.wave).localNumber;
-  }
-}
-
-export function breakpointsOf(reason: StopReason): Breakpoint[] {
-  if (reason.kind === 'watch') return reason.reports.map((report) => report.watchpoint);
-  return 'hits' in reason ? reason.hits.map((hit) => hit.breakpoint) : [];
 }

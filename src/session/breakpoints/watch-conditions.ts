@@ -1,10 +1,14 @@
 /** A watchpoint's condition names things of the place where it was set, but is tested wherever the access is made. */
+
 import { attempt } from '../../common/user-error.js';
 import type { Wave } from '../../gpu/contract.js';
 import type { Frame } from '../../source/frames/model.js';
 import { laneBit, lanesOf } from '../../source/lanes.js';
+import type { Context, Contexts } from '../context.js';
 import type { WatchSample } from '../expressions/model.js';
-import type { Session, Viewpoint } from '../session.js';
+import type { Inferior } from '../inferior.js';
+import type { ThreadList } from '../thread-list.js';
+import { focusOn } from '../threads.js';
 import type { Watchpoint } from './model.js';
 
 /** A quoted text, or a name that is no member and has no qualifier. */
@@ -16,11 +20,18 @@ export class WatchConditions {
   /** The watched expressions whose address is kept in a convenience variable. */
   private readonly subjects = new WeakMap<Watchpoint, string>();
 
-  constructor(private readonly session: Session) {}
+  constructor(
+    private readonly needs: { readonly threads: ThreadList; readonly contexts: Contexts },
+    private readonly inferior: Inferior,
+  ) {}
 
   /** In `watch out[id] if out[id] > 5`, the condition means the same element when another wave writes it. */
-  async noteSubject(watchpoint: Watchpoint, expression: string, { ownRanges }: WatchSample): Promise<void> {
-    const { evaluator } = this.session;
+  async noteSubject(
+    { evaluator }: Context,
+    watchpoint: Watchpoint,
+    expression: string,
+    { ownRanges }: WatchSample,
+  ): Promise<void> {
     if (ownRanges.some((range) => range.space === 'private_lane')) return;
     const pointer = await attempt(() => evaluator.evaluate(`&(${expression})`));
     if (!pointer) return;
@@ -29,11 +40,10 @@ export class WatchConditions {
   }
 
   /** Each host variable in the condition is from now on reached through a pointer. */
-  async changed(watchpoint: Watchpoint): Promise<void> {
-    const { host, evaluator, focus } = this.session;
+  async changed({ host, evaluator, focus }: Context, watchpoint: Watchpoint): Promise<void> {
     const { condition } = watchpoint;
     this.onHost.delete(watchpoint);
-    if (!condition || !host || focus?.thread.kind === 'wave' || this.subjects.has(watchpoint)) return;
+    if (!condition || !host || focus.thread?.kind === 'wave' || this.subjects.has(watchpoint)) return;
     if (await evaluator.concernsDevice(condition)) return;
     const pinned = new Map<string, string>();
     for (const [name] of condition.matchAll(FREE_NAME)) {
@@ -56,17 +66,19 @@ export class WatchConditions {
     lanes: bigint,
   ): Promise<bigint> {
     if (!watchpoint.condition) return lanes;
+    const { inferior } = this;
+    const { threads, contexts } = this.needs;
+    const onHostThread = contexts.at({ inferior, thread: threads.hostFocusIn(inferior)?.thread, frame: 0 });
     const onHost = this.onHost.get(watchpoint);
-    if (onHost) return (await this.session.requireHost().evaluate(`(${onHost}) ? 1 : 0`)).endsWith('1') ? lanes : 0n;
+    if (onHost) return (await onHostThread.requireHost().evaluate(`(${onHost}) ? 1 : 0`)).endsWith('1') ? lanes : 0n;
     const isOwn = frame !== undefined && wave?.id === frame.wave.id;
     const condition = isOwn ? watchpoint.condition : this.anywhere(watchpoint, watchpoint.condition);
-    const { threads, evaluator, host } = this.session;
-    const onHostThread = { thread: threads.hostFocus?.thread };
+    const { evaluator, host } = onHostThread;
     if (!wave) return (await this.holds(condition, onHostThread)) ? lanes : 0n;
 
     // It is read in the watched frame, or else in the innermost frame that knows its names.
-    const thread = threads.entryOf(wave);
-    const all = this.session.framesOf(thread, lanesOf(lanes)[0], true);
+    const thread = threads.threadOf(inferior, wave);
+    const all = thread.frames(lanesOf(lanes)[0], true);
     const own = isOwn ? all.filter((each) => each.depth === frame.depth && each.function === frame.function) : [];
     const frames = own.length > 0 ? own : all;
     for (const { scope, depth } of frames) {
@@ -78,7 +90,8 @@ export class WatchConditions {
     if (answer !== undefined) return answer ? lanes : 0n;
     let passing = 0n;
     for (const lane of lanesOf(lanes)) {
-      if (await this.holds(condition, { thread, lane, frameLevel: frames[0].level })) passing |= laneBit(lane);
+      if (await this.holds(condition, contexts.atPaused(focusOn(thread, frames[0].level, lane))))
+        passing |= laneBit(lane);
     }
     return passing;
   }
@@ -89,9 +102,8 @@ export class WatchConditions {
     return subject ? condition.replace(whole, () => `(*$${keptName(watchpoint)})`) : condition;
   }
 
-  private holds(condition: string, viewpoint: Viewpoint): Promise<boolean> {
-    const { session } = this;
-    return session.inspect(viewpoint, async () => (await session.evaluator.integer(`(${condition}) ? 1 : 0`)) !== 0n);
+  private async holds(condition: string, { evaluator }: Context): Promise<boolean> {
+    return (await evaluator.integer(`(${condition}) ? 1 : 0`)) !== 0n;
   }
 }
 

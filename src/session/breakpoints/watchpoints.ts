@@ -9,13 +9,19 @@ import { attempt, UserError } from '../../common/user-error.js';
 import type { Watch, WatchHit, Wave } from '../../gpu/contract.js';
 import type { Copy } from '../../runtime/contract.js';
 import { activeLanes, laneBit } from '../../source/lanes.js';
+import type { Context, Contexts } from '../context.js';
 import { errors } from '../errors.js';
-import type { StopReason, WatchReport } from '../events.js';
+import type { SessionEvents, StopReason, WatchReport } from '../events.js';
 import type { WatchSample } from '../expressions/model.js';
-import type { Session } from '../session.js';
-import type { WaveEntry } from '../thread-list.js';
-import { HostMirrors } from './host-mirrors.js';
+import type { HostBreakpoints } from '../host/breakpoints.js';
+import type { HostSlot } from '../host/slot.js';
+import { WatchRegisters } from '../host/watch-registers.js';
+import type { Inferior } from '../inferior.js';
+import type { ThreadList } from '../thread-list.js';
+import type { WaveThread } from '../threads.js';
+import type { BreakpointList } from './list.js';
 import { type Breakpoint, type BreakpointOptions, commonFields, WATCH_COMMANDS, type Watchpoint } from './model.js';
+import type { BreakpointSites } from './sites.js';
 import { WatchConditions } from './watch-conditions.js';
 import { deviceTarget, hasLapsed, sharedTarget, successorOf, type WatchTarget } from './watch-targets.js';
 
@@ -33,11 +39,27 @@ interface Binding {
 
 export interface Trigger {
   /** Undefined if one of the runtime's own kernels did it. */
-  readonly thread?: WaveEntry;
+  readonly thread?: WaveThread;
   readonly lanes?: bigint;
   readonly reason: StopReason;
 }
 
+export interface WatchNeeds {
+  readonly events: SessionEvents;
+  readonly threads: ThreadList;
+  readonly list: BreakpointList;
+  readonly hosts: HostSlot;
+  readonly contexts: Contexts;
+  readonly sites: BreakpointSites;
+  /** A watchpoint comes and goes as any breakpoint does. */
+  readonly table: {
+    readonly host: HostBreakpoints;
+    add(breakpoint: Breakpoint): void;
+    remove(breakpoint: Breakpoint): Promise<void>;
+  };
+}
+
+/** The watchpoints of one inferior. */
 export class Watchpoints {
   readonly conditions: WatchConditions;
   private readonly bound = new Map<Watchpoint, Binding>();
@@ -45,11 +67,14 @@ export class Watchpoints {
   private readonly lasting = new Set<Watchpoint>();
   /** gdb's own watchpoints, in case a pointer in one comes to point at device memory. */
   private readonly onHost = new WeakMap<Breakpoint, WatchRequest>();
-  private readonly mirrors: HostMirrors;
+  private readonly mirrors: WatchRegisters;
 
-  constructor(private readonly session: Session) {
-    this.conditions = new WatchConditions(session);
-    this.mirrors = new HostMirrors(session);
+  constructor(
+    private readonly needs: WatchNeeds,
+    private readonly inferior: Inferior,
+  ) {
+    this.conditions = new WatchConditions(needs, inferior);
+    this.mirrors = new WatchRegisters(needs.hosts, needs.list, inferior);
   }
 
   /** The addresses at which a watched frame has returned. */
@@ -57,25 +82,25 @@ export class Watchpoints {
     return [...this.bound.values()].flatMap(({ target }) => target.returnAddress ?? []);
   }
 
-  async create(request: WatchRequest): Promise<Breakpoint> {
-    const { session } = this;
-    const { breakpoints, evaluator } = session;
+  async create(context: Context, request: WatchRequest): Promise<Breakpoint> {
+    const { list, table } = this.needs;
+    const { evaluator } = context;
     const { expression, byLocation } = request;
-    const onDevice = session.focusedWave() || !session.host || (await evaluator.concernsDevice(expression));
+    const onDevice = context.focusedWave() || !context.host || (await evaluator.concernsDevice(expression));
     const target = onDevice
-      ? await deviceTarget(session, expression, byLocation)
-      : await sharedTarget(session, expression, breakpoints.nextNumber);
-    if (!target) return this.createOnHost(request);
+      ? await deviceTarget(context, expression, byLocation)
+      : await sharedTarget(context, expression, list.nextNumber);
+    if (!target) return this.createOnHost(context, request);
 
-    const isLoaded = !onDevice || session.code.loaded.codeObjects.length > 0;
+    const isLoaded = !onDevice || this.inferior.code.loaded.codeObjects.length > 0;
     const sample = isLoaded ? await target.sample() : undefined;
     if (sample?.ownRanges.length === 0 && request.access !== 'write') throw errors.readWatchNeedsMemory();
-    const watchpoint = this.describe(breakpoints.nextNumber, request, sample);
+    const watchpoint = this.describe(list.nextNumber, request, sample);
     if (onDevice && !byLocation && !target.frame && !target.lane) this.lasting.add(watchpoint);
     if (sample) this.bound.set(watchpoint, { target, sample });
-    if (onDevice && sample) await this.conditions.noteSubject(watchpoint, expression, sample);
-    await this.conditions.changed(watchpoint);
-    breakpoints.add(watchpoint);
+    if (onDevice && sample) await this.conditions.noteSubject(context, watchpoint, expression, sample);
+    await this.conditions.changed(context, watchpoint);
+    table.add(watchpoint);
     await this.install();
     return watchpoint;
   }
@@ -83,7 +108,7 @@ export class Watchpoints {
   /** It has been enabled, disabled or deleted. */
   async changed(watchpoint: Watchpoint): Promise<void> {
     const binding = this.bound.get(watchpoint);
-    if (!this.session.breakpoints.all.includes(watchpoint)) {
+    if (!this.needs.list.all.includes(watchpoint)) {
       this.bound.delete(watchpoint);
       this.lasting.delete(watchpoint);
       await this.mirrors.remove(watchpoint);
@@ -100,7 +125,7 @@ export class Watchpoints {
   }
 
   /**
-   * For a move backwards. It would soon come to where the variables in `out[i]` had no values yet, so what is watched
+   * This is for going backwards. That would soon come to where the variables in `out[i]` had no values yet, so what is watched
    * from now on is the memory that the expression stands for.
    */
   async keepToMemory(): Promise<void> {
@@ -116,16 +141,16 @@ export class Watchpoints {
   /** Undoes `keepToMemory`, unless the frame has ended. */
   followExpressions(): void {
     for (const binding of this.bound.values()) {
-      if (binding.expression && !hasLapsed(this.session, binding.expression)) binding.target = binding.expression;
+      if (binding.expression && !hasLapsed(this.inferior, binding.expression)) binding.target = binding.expression;
       binding.expression = undefined;
     }
   }
 
   async bindPending(): Promise<void> {
-    const { session } = this;
+    const context = this.lastContext();
     for (const watchpoint of this.lasting) {
-      if (this.bound.has(watchpoint) || session.focus?.thread.kind === 'wave') continue;
-      const target = await attempt(() => deviceTarget(session, watchpoint.expression, false));
+      if (this.bound.has(watchpoint) || context.focus.thread?.kind === 'wave') continue;
+      const target = await attempt(() => deviceTarget(context, watchpoint.expression, false));
       if (target) this.bound.set(watchpoint, { target, sample: await target.sample() });
     }
     await this.install();
@@ -135,7 +160,7 @@ export class Watchpoints {
     for (const watchpoint of [...this.bound.keys()]) {
       this.bound.delete(watchpoint);
       if (this.lasting.has(watchpoint)) void this.mirrors.remove(watchpoint);
-      else void this.session.breakpoints.remove(watchpoint);
+      else void this.needs.table.remove(watchpoint);
     }
   }
 
@@ -152,12 +177,12 @@ export class Watchpoints {
   }
 
   async waveStopped(wave: Wave, hits: readonly WatchHit[]): Promise<Trigger | undefined> {
-    const { threads, code } = this.session;
+    const { threads, events } = this.needs;
     const ended = await this.retireFrames();
     const own = ended.filter(({ waveId }) => waveId === wave.id).map(({ watchpoint }) => watchpoint);
     for (const { watchpoint } of ended)
-      if (!own.includes(watchpoint)) this.session.emit({ kind: 'watch-ended', watchpoint });
-    const byCopy = code.isInternal(wave.pc);
+      if (!own.includes(watchpoint)) events.emit('notice', { kind: 'watch-ended', watchpoint });
+    const byCopy = this.inferior.code.isInternal(wave.pc);
     const reports: WatchReport[] = [];
     let lanes: bigint | undefined;
     for (const [watchpoint, { sample, target }] of this.enabled()) {
@@ -180,13 +205,7 @@ export class Watchpoints {
     if (reports.length === 0 && own.length === 0) return undefined;
     const reason: StopReason =
       reports.length > 0 ? { kind: 'watch', reports, byCopy } : { kind: 'watch-ended', watchpoints: own };
-    return { thread: byCopy ? undefined : threads.entryOf(wave), lanes, reason };
-  }
-
-  async copied(copy: Copy): Promise<void> {
-    if (this.session.timeTravel.inPast) return;
-    const reports = await this.examineCopy(copy);
-    if (reports.length > 0) await this.session.control.stopHost({ kind: 'watch', reports, byCopy: true });
+    return { thread: byCopy ? undefined : threads.threadOf(this.inferior, wave), lanes, reason };
   }
 
   /** With no copy, anything may have been written. */
@@ -207,33 +226,37 @@ export class Watchpoints {
   }
 
   /** Undefined if the stop is not for one of ours. Otherwise it comes to the reason to stop, if there is one. */
-  hostStopped(report: string): Promise<StopReason | undefined> | undefined {
-    // One access may set several off, and only gdb's own words name them all.
-    const numbers = [...report.matchAll(/watchpoint (\d+): /g)].map(([, number]) => Number(number));
-    const touched = numbers.flatMap((number) => this.mirrors.ownerOf(number) ?? []);
+  hostStopped(gdbNumbers: readonly number[]): Promise<StopReason | undefined> | undefined {
+    const touched = gdbNumbers.flatMap((number) => this.mirrors.ownerOf(number) ?? []);
     return touched.length > 0 ? this.examineForHost(touched) : undefined;
   }
 
-  /** Before anything resumes: drops what has lost its frame, and takes over what has come to lie on the device. */
+  /** Before anything resumes, this drops what has lost its frame, and takes over what has come to lie on the device. */
   async syncHost(): Promise<void> {
-    const { breakpoints } = this.session;
+    const { list, table } = this.needs;
+    const context = this.lastContext();
     await this.dropLapsed();
-    for (const [index, breakpoint] of breakpoints.all.entries()) {
+    for (const [index, breakpoint] of list.all.entries()) {
       const request = this.onHost.get(breakpoint);
-      const target = request && (await sharedTarget(this.session, request.expression, breakpoint.number));
+      const target = request && (await sharedTarget(context, request.expression, breakpoint.number));
       if (!request || !target) continue;
       const sample = await target.sample();
-      await breakpoints.host.remove(breakpoint);
+      await table.host.remove(breakpoint);
       const watchpoint = {
         ...this.describe(breakpoint.number, request, sample),
         ...breakpoint,
         kind: 'watch',
       } as const;
-      breakpoints.all[index] = watchpoint;
-      await this.conditions.changed(watchpoint);
+      list.all[index] = watchpoint;
+      await this.conditions.changed(context, watchpoint);
       this.bound.set(watchpoint, { target, sample });
     }
     if (this.bound.size > 0) await this.install();
+  }
+
+  /** An expression that has to be bound later is read where the user last looked in this inferior. */
+  private lastContext(): Context {
+    return this.needs.contexts.at(this.needs.threads.focusIn(this.inferior));
   }
 
   private describe(number: number, request: WatchRequest, sample?: WatchSample): Watchpoint {
@@ -242,8 +265,8 @@ export class Watchpoints {
     return { kind: 'watch', ...commonFields(number, request), access: request.access, expression, software };
   }
 
-  private async createOnHost(request: WatchRequest): Promise<Breakpoint> {
-    const { breakpoints, threads } = this.session;
+  private async createOnHost(context: Context, request: WatchRequest): Promise<Breakpoint> {
+    const { list, threads } = this.needs;
     const thread = request.thread === undefined ? undefined : threads.byNumber(request.thread);
     const words = [
       WATCH_COMMANDS[request.access],
@@ -252,9 +275,9 @@ export class Watchpoints {
       thread?.kind === 'host' && `thread ${thread.gdbId}`,
       request.condition && `if ${request.condition}`,
     ];
-    const number = breakpoints.nextNumber;
-    await this.session.requireHost().console(words.filter(Boolean).join(' '));
-    const breakpoint = breakpoints.get(number);
+    const number = list.nextNumber;
+    await context.requireHost().console(words.filter(Boolean).join(' '));
+    const breakpoint = list.get(number);
     if (!request.byLocation) this.onHost.set(breakpoint, request);
     return breakpoint;
   }
@@ -290,21 +313,22 @@ export class Watchpoints {
 
   /** Applies the thread, the condition and the ignore count. Returns the lanes that pass; for the host, 1 or 0. */
   private async passing(watchpoint: Watchpoint, wave?: Wave, lanes = 1n): Promise<bigint> {
-    const { session } = this;
-    const thread = wave ? session.threads.entryOf(wave) : session.threads.hostFocus?.thread;
+    const { threads, events, sites } = this.needs;
+    const thread = wave ? threads.threadOf(this.inferior, wave) : threads.hostFocusIn(this.inferior)?.thread;
     if (watchpoint.thread !== undefined && thread?.number !== watchpoint.thread) return 0n;
     const frame = this.bound.get(watchpoint)?.target.frame;
     const passing = await this.conditions.lanesThatHold(watchpoint, frame, wave, lanes).catch((error) => {
       if (!(error instanceof UserError)) throw error;
       const text = `${errors.conditionFailed(watchpoint.number, error).message}\n`;
-      session.emit({ kind: 'output', text, stream: 'stderr' });
+      events.print(text, 'stderr');
       return lanes;
     });
-    return passing !== 0n && session.breakpoints.countHit(watchpoint) ? passing : 0n;
+    return passing !== 0n && sites.countHit(watchpoint) ? passing : 0n;
   }
 
   private async dropLapsed(): Promise<void> {
-    for (const { watchpoint } of await this.retireFrames()) this.session.emit({ kind: 'watch-ended', watchpoint });
+    for (const { watchpoint } of await this.retireFrames())
+      this.needs.events.emit('notice', { kind: 'watch-ended', watchpoint });
   }
 
   /** Returns the watchpoints that have ended with their frame or their wave. */
@@ -312,14 +336,14 @@ export class Watchpoints {
     const ended = [];
     for (const [watchpoint, binding] of [...this.bound]) {
       const { target, sample } = binding;
-      if (!hasLapsed(this.session, target)) continue;
-      const successor = await successorOf(this.session, target, sample);
+      if (!hasLapsed(this.inferior, target)) continue;
+      const successor = await successorOf(this.needs, this.inferior, target, sample);
       if (successor) {
         binding.target = successor;
         binding.sample = { ...sample, ranges: sample.ownRanges, readsRegisters: false };
-        this.session.breakpoints.install();
+        this.needs.sites.install();
       } else {
-        await this.session.breakpoints.remove(watchpoint);
+        await this.needs.table.remove(watchpoint);
         ended.push({ watchpoint, waveId: (target.frame ?? target.lane)?.wave.id });
       }
     }
@@ -328,7 +352,7 @@ export class Watchpoints {
 
   /** An id is the watchpoint's number, negated for a write that only makes a read watchpoint look again. */
   private async install(): Promise<void> {
-    const { device } = this.session;
+    const { device } = this.inferior;
     const watches = this.enabled().flatMap(([{ number, access }, { sample, target }]): Watch[] => {
       const owner = { waveId: target.lane?.wave.id, lane: target.lane?.lane };
       const writes = sample.ranges.map((range) => ({ ...range, ...owner, id: -number, on: 'write' as const }));
@@ -336,11 +360,12 @@ export class Watchpoints {
       return access === 'write' ? writes : [...own, ...writes];
     });
     device?.whilePaused(() => device.setWatches(watches));
-    if (this.session.timeTravel.inPast) return;
+    if (this.inferior.inPast) return;
     for (const [watchpoint, binding] of this.bound) {
       const ranges = watchpoint.enabled ? binding.sample.ownRanges.filter((range) => range.space === 'global') : [];
       const problem = await this.mirrors.set(watchpoint, ranges, binding.sample.key);
-      if (problem && !binding.warned) this.session.warn(errors.hostStoresUnseen(watchpoint.number, problem).message);
+      if (problem && !binding.warned)
+        this.needs.events.warn(errors.hostStoresUnseen(watchpoint.number, problem).message);
       binding.warned ||= problem !== undefined;
     }
   }

@@ -1,7 +1,12 @@
+import { constants } from 'node:os';
 import type { Fault } from '../../gpu/contract.js';
 
 const ABORT_TRAP = 2;
 export const DEBUG_TRAP = 3;
+
+export function signalNumber(name: string): number | undefined {
+  return constants.signals[name as NodeJS.Signals];
+}
 
 /** The signal that ROCgdb reports for a fault. */
 export function signalOf(fault: Fault): string {

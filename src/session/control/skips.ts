@@ -1,7 +1,7 @@
 /** The device functions that `step` passes over: those of the runtime's headers, and those that `skip` names. */
+
 import { posix } from 'node:path';
-import type { FunctionSymbol } from '../../source/symbols/model.js';
-import type { Session } from '../session.js';
+import type { FunctionSymbol, Symbols } from '../../source/symbols/model.js';
 
 export interface Skip {
   readonly number: number;
@@ -15,8 +15,12 @@ export interface Skip {
 
 const RUNTIME_HEADER = /\/include\/hip\/|\/lib\/clang\/[^/]+\/include\/|\/include\/cuda_wrappers\//;
 
-export function isWorthEntering({ code, settings }: Session, callee: FunctionSymbol): boolean {
-  const path = (callee.declaredAt ?? code.loaded.lineAt(callee.entry))?.file.path;
+export function isWorthEntering(
+  symbols: Symbols,
+  settings: { readonly stepIntoHeaders: boolean; readonly skips: readonly Skip[] },
+  callee: FunctionSymbol,
+): boolean {
+  const path = (callee.declaredAt ?? symbols.lineAt(callee.entry))?.file.path;
   if (path === undefined || (!settings.stepIntoHeaders && RUNTIME_HEADER.test(path))) return false;
   return !settings.skips.some((skip) => skip.enabled && namesFile(skip, path) && namesFunction(skip, callee));
 }

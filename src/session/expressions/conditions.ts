@@ -9,7 +9,7 @@ import { holdsIn, parserFor } from './evaluate.js';
 import type { Condition } from './model.js';
 import { namesOuterLocal, unboundNames } from './names.js';
 import { unknownName } from './parser.js';
-import { sieveOf } from './sieve.js';
+import { filterOf } from './sieve.js';
 import { nodesOf } from './syntax.js';
 
 const WHERE = 'a condition';
@@ -45,11 +45,11 @@ export function compileCondition(text: string, environmentFor: (place?: LanePlac
   let compiledVersion: number | undefined;
 
   return {
-    sieveFor(thread): LaneFilter | undefined {
+    filterFor(thread): LaneFilter | undefined {
       const { wave } = thread;
       return changesState
         ? undefined
-        : ifSure((at) => sieveOf(root, environmentAt(at), wave), { thread, wave, lane: 0 });
+        : ifSure((at) => filterOf(root, environmentAt(at), wave), { thread, wave, lane: 0 });
     },
     passing(thread, lanes, depth): bigint {
       const at: Cursor = { thread, wave: thread.wave, lane: 0, depth };

@@ -2,7 +2,7 @@ import type { Target } from '../../isa/targets.js';
 import type { Activation, Frame, Location, Scope, Variable } from '../../source/frames/model.js';
 import type { ProgramSymbols } from '../../source/symbols/model.js';
 import type { PrintSettings, Store, Value } from '../../source/values/model.js';
-import type { NumberedWave } from './model.js';
+import type { WaveThread } from '../threads.js';
 import type { Operands } from './operators.js';
 import type { UserValues } from './user-values.js';
 
@@ -20,13 +20,16 @@ export interface Environment extends Operands {
   readonly whyNoLane?: Error;
   /** The values that gdb gave for names that only the host knows. */
   readonly hostNames?: ReadonlyMap<string, Value>;
-  /** See `SessionView.variable`. */
+  /** See `Context.variable`. */
   sessionVariable(name: string): number | undefined;
   /** Stands in for `Variable.locate`, for one who needs to know which variables are used. */
   locate?(variable: Variable, activation?: Activation): Location;
   /** Told whenever a register that the user named is read or written. */
   onRegister?(written: boolean): void;
 }
+
+/** `number` is read only if an expression names `$_thread`, so it may be a getter. */
+export type NumberedWave = Pick<WaveThread, 'wave' | 'number' | 'localNumber'>;
 
 export interface LanePlace {
   readonly thread: NumberedWave;

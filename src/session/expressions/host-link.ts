@@ -2,6 +2,7 @@
  * Keeps gdb's value history and convenience variables in step with ours. Each value that we record is also printed in
  * gdb, as itself if gdb can hold it and else as a stand-in, so `$N` means the same in any command on either side.
  */
+
 import { fromLittleEndian } from '../../common/bytes.js';
 import { lazy } from '../../common/collections.js';
 import { hex } from '../../common/hex.js';
@@ -13,7 +14,7 @@ import { floatOf } from '../../source/values/scalars.js';
 import { typeName } from '../../source/values/type-names.js';
 import * as types from '../../source/values/types.js';
 import { floatValue, integerValue, memoryValue, VOID_VALUE } from '../../source/values/value.js';
-import type { Host } from '../contract.js';
+import type { Connection, HostView } from '../host/view.js';
 import { expressionErrors } from './errors.js';
 import { type HostValue, isHostValue, type KeptValue, type UserValues } from './user-values.js';
 
@@ -40,23 +41,32 @@ function parseFloatText(text: string): number {
   return /inf/.test(text) ? Number(text.replace('inf', 'Infinity')) : Number(text);
 }
 
-export class HostLink {
+/** What one gdb is known to have of our values. */
+export class SharedWithGdb {
   /** How many values of the history gdb has too. */
-  private shared = 0;
+  count = 0;
   /** What gdb last showed for each variable, to tell when it has changed one. */
-  private readonly seen = new Map<string, string | undefined>();
+  readonly seen = new Map<string, string | undefined>();
   /** Our values of which gdb has only a stand-in. */
-  private readonly standIns = new WeakSet<KeptValue>();
-  private registerNames?: Promise<Set<string>>;
+  readonly standIns = new WeakSet<KeptValue>();
+  registerNames?: Promise<Set<string>>;
 
   constructor(
-    readonly host: Host | undefined,
-    private readonly values: UserValues,
-    /** The device's type of that name, if it has one. */
-    private readonly typeNamed: (name: string) => Type | undefined,
+    readonly connection: Connection | undefined,
+    values: UserValues,
   ) {
     for (const name of values.variables.keys()) values.unsent.add(name);
   }
+}
+
+export class HostLink {
+  constructor(
+    private readonly host: HostView | undefined,
+    private readonly shared: SharedWithGdb,
+    private readonly values: UserValues,
+    /** The device's type of that name, if it has one. */
+    private readonly typeNamed: (name: string) => Type | undefined,
+  ) {}
 
   /** gdb's answer. Undefined if it refuses, or if there is no gdb. */
   async ask(command: string): Promise<string | undefined> {
@@ -69,15 +79,15 @@ export class HostLink {
   }
 
   gdbLacks(kept: KeptValue): boolean {
-    return this.standIns.has(kept);
+    return this.shared.standIns.has(kept);
   }
 
   /** Takes in the values that gdb has recorded since we last looked. */
   async catchUp(): Promise<void> {
-    while (this.shared === this.values.history.length) {
-      const value = await this.hostValue(`$${this.shared + 1}`);
+    while (this.shared.count === this.values.history.length) {
+      const value = await this.hostValue(`$${this.shared.count + 1}`);
       if (!value) return;
-      this.shared = this.values.record(value);
+      this.shared.count = this.values.record(value);
     }
   }
 
@@ -85,12 +95,13 @@ export class HostLink {
   async flush(): Promise<void> {
     if (!this.host) return;
     const { history, unsent, variables } = this.values;
-    for (; this.shared < history.length; this.shared++) await this.send('print', history[this.shared]);
+    for (; this.shared.count < history.length; this.shared.count++)
+      await this.send('print', history[this.shared.count]);
     for (const name of unsent) {
       unsent.delete(name);
       if (await this.isHostRegister(name)) continue;
       await this.send(`set variable $${name} =`, variables.get(name) ?? VOID_VALUE);
-      this.seen.set(name, await this.fingerprint(name));
+      this.shared.seen.set(name, await this.fingerprint(name));
     }
   }
 
@@ -98,8 +109,8 @@ export class HostLink {
   async pull(name: string): Promise<void> {
     if (!this.host || this.values.unsent.has(name) || (await this.isHostRegister(name))) return;
     const now = await this.fingerprint(name);
-    if (now === this.seen.get(name)) return;
-    this.seen.set(name, now);
+    if (now === this.shared.seen.get(name)) return;
+    this.shared.seen.set(name, now);
     const value = now === undefined ? undefined : await this.hostValue(`$${name}`);
     this.values.keep(name, value ?? VOID_VALUE);
   }
@@ -124,7 +135,7 @@ export class HostLink {
     const texts = !isHostValue(kept) ? spellings(kept) : kept.isScalar ? spellings(kept.imported()) : [];
     for (const [index, text] of [...texts, NOTHING].entries()) {
       if ((await this.ask(`${command} ${text}`)) === undefined) continue;
-      if (index > 0 || text === NOTHING) this.standIns.add(kept);
+      if (index > 0 || text === NOTHING) this.shared.standIns.add(kept);
       return;
     }
   }
@@ -137,10 +148,10 @@ export class HostLink {
 
   /** In gdb, `$rax` is no variable, and to assign to it would change a host thread. */
   private async isHostRegister(name: string): Promise<boolean> {
-    this.registerNames ??= this.host
-      ?.mi('-data-list-register-names')
-      .then((answer) => new Set([...(answer['register-names'] as string[]), 'pc', 'sp', 'fp', 'ps']));
-    return (await this.registerNames)?.has(name) ?? false;
+    this.shared.registerNames ??= this.host
+      ?.registerNames()
+      .then((names) => new Set([...names, 'pc', 'sp', 'fp', 'ps']));
+    return (await this.shared.registerNames)?.has(name) ?? false;
   }
 
   private async hostValue(

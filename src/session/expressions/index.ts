@@ -1,5 +1,6 @@
-import { UserError } from '../../common/user-error.js';
+import { attempt, UserError } from '../../common/user-error.js';
 import type { Type } from '../../dwarf/types.js';
+import { errors as pastErrors } from '../../history/errors.js';
 import { globalScope, prepareCall } from '../../source/frames/index.js';
 import type { Frame, LaneRef, Location, Scope, Variable } from '../../source/frames/model.js';
 import { decayed } from '../../source/values/convert.js';
@@ -7,13 +8,14 @@ import { printedText, summaryText, valueText } from '../../source/values/format.
 import type { FormatLetter, Value } from '../../source/values/model.js';
 import { parsePrintfFormat, printfText } from '../../source/values/printf.js';
 import { fetched, integerOf, locatedValue, VOID_VALUE } from '../../source/values/value.js';
-import type { SessionView } from '../contract.js';
+import type { Context } from '../context.js';
+import type { HostView } from '../host/view.js';
 import type { CallRequest, Evaluation } from './calls.js';
 import { compileCondition } from './conditions.js';
 import type { Environment, LanePlace } from './environment.js';
 import { expressionErrors } from './errors.js';
 import { evaluate, evaluateAll, parserFor } from './evaluate.js';
-import { HostLink } from './host-link.js';
+import { HostLink, SharedWithGdb } from './host-link.js';
 import type { Condition, Evaluator, NamedText, Prepared, WatchedExpression } from './model.js';
 import { SessionStore } from './session-store.js';
 import { assignedIn, keptNames, textForHost, tokensOf, withHostNames } from './sides.js';
@@ -21,29 +23,43 @@ import { unescaped } from './tokens.js';
 import { isHistoryName, UserValues } from './user-values.js';
 import { watchExpression } from './watching.js';
 
-export function createEvaluator(session: SessionView): Evaluator {
-  return new SessionEvaluator(session);
-}
-
-class SessionEvaluator implements Evaluator {
-  private readonly values = new UserValues();
-  private linked?: HostLink;
-  private warnings = new Set<string>();
-
-  constructor(private readonly session: SessionView) {}
+/** What lasts from one evaluation to the next, wherever the focus is. */
+export class EvaluatorMemory {
+  readonly values = new UserValues();
+  readonly warnings = new Set<string>();
+  private shared?: SharedWithGdb;
 
   /** Each program gets a gdb of its own, which starts with no values. */
+  sharedWith(host: HostView | undefined): SharedWithGdb {
+    if (!this.shared || this.shared.connection !== host?.connection)
+      this.shared = new SharedWithGdb(host?.connection, this.values);
+    return this.shared;
+  }
+}
+
+export function createEvaluator(context: Context, memory: EvaluatorMemory): Evaluator {
+  return new FocusEvaluator(context, memory);
+}
+
+class FocusEvaluator implements Evaluator {
+  private readonly values: UserValues;
+
+  constructor(
+    private readonly context: Context,
+    private readonly memory: EvaluatorMemory,
+  ) {
+    this.values = memory.values;
+  }
+
   private get link(): HostLink {
-    const { host } = this.session;
-    if (!this.linked || this.linked.host !== host)
-      this.linked = new HostLink(host, this.values, (name) => this.typeNamed(name));
-    return this.linked;
+    const { host } = this.context;
+    return new HostLink(host, this.memory.sharedWith(host), this.values, (name) => this.typeNamed(name));
   }
 
   environment(chosen?: Frame): Environment {
     try {
-      const frame = chosen ?? this.session.focusedFrame();
-      const thread = frame && this.session.focusedWave();
+      const frame = chosen ?? this.context.focusedFrame();
+      const thread = frame && this.context.focusedWave();
       return this.environmentFor(frame?.scope, frame && thread && { thread, activation: frame });
     } catch (error) {
       if (error instanceof UserError) return { ...this.environmentFor(undefined), whyNoLane: error };
@@ -52,24 +68,24 @@ class SessionEvaluator implements Evaluator {
   }
 
   private environmentFor(scope: Scope | undefined, place?: LanePlace): Environment {
-    const { session } = this;
+    const { context } = this;
     return {
-      scope: scope ?? globalScope(session.symbols, session.lastSource?.path),
-      store: new SessionStore(session, place?.activation),
-      symbols: session.symbols,
-      settings: session.settings,
-      target: session.device?.target,
+      scope: scope ?? globalScope(context.symbols, context.lastSource?.path),
+      store: new SessionStore(context, place?.activation),
+      symbols: context.symbols,
+      settings: context.settings,
+      target: context.device?.target,
       values: this.values,
       place,
-      sessionVariable: (name) => session.variable(name),
-      warn: (text) => this.warnings.add(text),
-      onRegister: (written) => written && session.noteChange(),
+      sessionVariable: (name) => context.variable(name),
+      warn: (text) => this.memory.warnings.add(text),
+      onRegister: (written) => written && context.noteChange(),
     };
   }
 
   takeWarnings(): string[] {
-    const warnings = [...this.warnings];
-    this.warnings = new Set();
+    const warnings = [...this.memory.warnings];
+    this.memory.warnings.clear();
     return warnings;
   }
 
@@ -89,13 +105,27 @@ class SessionEvaluator implements Evaluator {
   }
 
   async forHost(expression: string): Promise<string | undefined> {
-    if (!this.session.host) return undefined;
+    if (!this.context.host) return undefined;
     await this.link.flush();
     await this.takeFromHost(expression);
     const text = await textForHost(expression, this.environment(), this.link);
     const target = text && assignedIn(text);
-    if (target) await this.session.timeTravel.hostAssigns(target);
+    if (target) await this.noteHostAssignment(target);
     return text;
+  }
+
+  /** gdb is about to assign to this, and writes where no recording would see it. */
+  private async noteHostAssignment(target: string): Promise<void> {
+    const { inferior } = this.context;
+    if (inferior.inPast) throw pastErrors.writesInPast();
+    if (!inferior.history || !inferior.client) return;
+    const numberOf = async (text: string): Promise<number> =>
+      Number(await attempt(() => this.context.requireHost().evaluate(`(unsigned long) ${text}`)));
+    // Asking for the address must not repeat a side effect.
+    const start = /\+\+|--|\w\(/.test(target) ? Number.NaN : await numberOf(`&(${target})`);
+    if (!inferior.device?.memory.allocationAt(start)) return;
+    const written = [{ start, end: start + (await numberOf(`sizeof (${target})`)) }];
+    inferior.history?.recording.change({ kind: 'debugger', written }, () => {});
   }
 
   async concernsDevice(expression: string): Promise<boolean> {
@@ -128,17 +158,17 @@ class SessionEvaluator implements Evaluator {
   }
 
   private async call({ callee, returns, args }: CallRequest, { place, store }: Environment): Promise<Value> {
-    const thread = this.session.focusedWave();
-    const { device } = this.session;
+    const thread = this.context.focusedWave();
+    const { device } = this.context;
     if (!thread || !place || !device) throw expressionErrors.cannotCall('a host thread');
     const call = prepareCall(place.activation, callee, args, device.memory);
     try {
-      await this.session.runCall(thread);
+      await this.context.runCall(thread);
       const result = call.result();
       return result ? { type: returns, contents: fetched(store, locatedValue(returns, result)).contents } : VOID_VALUE;
     } finally {
       call.restore();
-      this.session.noteChange();
+      this.context.noteChange();
     }
   }
 
@@ -148,7 +178,7 @@ class SessionEvaluator implements Evaluator {
       const { store } = this.environment();
       return integerOf(store, decayed(store, await this.evaluate(expression)));
     }
-    const answer = await this.session.requireHost().console(`output/d (long long) (${text})`);
+    const answer = await this.context.requireHost().console(`output/d (long long) (${text})`);
     await this.takeFromHost(expression);
     return BigInt(/-?\d+\s*$/.exec(answer)?.[0] ?? 0);
   }
@@ -174,13 +204,13 @@ class SessionEvaluator implements Evaluator {
   valueAt(type: Type, location: Location, lane: LaneRef): Value {
     return {
       type,
-      contents: fetched(new SessionStore(this.session, lane), locatedValue(type, location)).contents,
+      contents: fetched(new SessionStore(this.context, lane), locatedValue(type, location)).contents,
       place: location.kind === 'optimized_out' ? location : undefined,
     };
   }
 
   frameArguments(frame: Frame): NamedText[] {
-    const settings = { ...this.session.settings, printPretty: false, printArray: false };
+    const settings = { ...this.context.settings, printPretty: false, printArray: false };
     return this.variableTexts(frame.scope.parameters(), frame, (store, value) => summaryText(store, value, settings));
   }
 
@@ -195,9 +225,9 @@ class SessionEvaluator implements Evaluator {
   private variableTexts(
     variables: readonly Variable[],
     frame: Frame,
-    show = (store: SessionStore, value: Value): string => valueText(store, value, this.session.settings),
+    show = (store: SessionStore, value: Value): string => valueText(store, value, this.context.settings),
   ): NamedText[] {
-    const store = new SessionStore(this.session, frame);
+    const store = new SessionStore(this.context, frame);
     return variables.map((variable) => {
       const { name } = variable;
       try {
@@ -216,7 +246,7 @@ class SessionEvaluator implements Evaluator {
     const list = rest.slice(1).trim();
     const forHost = list ? await this.forHost(list) : undefined;
     if (forHost !== undefined) {
-      const text = await this.session.requireHost().console(`printf "${quoted}", ${forHost}`);
+      const text = await this.context.requireHost().console(`printf "${quoted}", ${forHost}`);
       await this.takeFromHost(list);
       return text;
     }
@@ -233,7 +263,7 @@ class SessionEvaluator implements Evaluator {
 
   async watch(expression: string, byLocation: boolean): Promise<WatchedExpression> {
     const { root, environment } = await this.prepare(expression);
-    const store = new SessionStore(this.session, environment.place?.activation, Number.POSITIVE_INFINITY);
+    const store = new SessionStore(this.context, environment.place?.activation, Number.POSITIVE_INFINITY);
     return watchExpression(expression, root, { ...environment, store }, byLocation);
   }
 }

@@ -2,18 +2,14 @@ import type { Type } from '../../dwarf/types.js';
 import type { LaneFilter, Watch } from '../../gpu/contract.js';
 import type { Frame, LaneRef, Location, Scope } from '../../source/frames/model.js';
 import type { FormatLetter, Value } from '../../source/values/model.js';
-import type { WaveThread } from '../threads.js';
-import type { Environment } from './environment.js';
+import type { Environment, NumberedWave } from './environment.js';
 import type { Node } from './syntax.js';
-
-/** `number` is read only if an expression names `$_thread`, so it may be a getter. */
-export type NumberedWave = Pick<WaveThread, 'wave' | 'number' | 'localNumber'>;
 
 export interface Condition {
   /** Those of `lanes` for which it is true. Throws a `UserError` if it cannot be evaluated for one of them. */
   passing(thread: NumberedWave, lanes: bigint, depth?: number): bigint;
   /** What the device can test of it by itself, in waves like this one. */
-  sieveFor(thread: NumberedWave): LaneFilter | undefined;
+  filterFor(thread: NumberedWave): LaneFilter | undefined;
 }
 
 export type WatchedRange = Pick<Watch, 'space' | 'start' | 'end'>;
@@ -51,7 +47,7 @@ export interface Prepared {
   readonly environment: Environment;
 }
 
-/** Expressions and values for one session, with its value history and convenience variables. */
+/** Expressions and values at one focus. The value history and the convenience variables are the session's. */
 export interface Evaluator {
   /** Evaluates on the device's side, in the frame in focus. With no wave in focus, only globals are in reach. */
   evaluate(expression: string): Promise<Value>;

@@ -12,7 +12,7 @@ import { UnreadableMemory } from '../../source/values/errors.js';
 import type { Address, Store, Value } from '../../source/values/model.js';
 import { addressText, advanced, globalAddress, resolved } from '../../source/values/pointers.js';
 import { integerValue, locatedValue } from '../../source/values/value.js';
-import type { SessionView } from '../contract.js';
+import type { Context } from '../context.js';
 import { expressionErrors } from './errors.js';
 
 function outOfReach(address: Address, why = ''): UnreadableMemory {
@@ -21,9 +21,9 @@ function outOfReach(address: Address, why = ''): UnreadableMemory {
 
 export class SessionStore implements Store {
   constructor(
-    private readonly session: SessionView,
+    private readonly context: Context,
     private readonly lane: Activation | undefined,
-    readonly maxValueSize: number = session.settings.maxValueSize,
+    readonly maxValueSize: number = context.settings.maxValueSize,
   ) {}
 
   readMemory(address: Address, size: number): Uint8Array {
@@ -43,7 +43,7 @@ export class SessionStore implements Store {
   writeMemory(address: Address, bytes: Uint8Array): void {
     const { space, offset } = resolved(address);
     const start = Number(offset);
-    const { device } = this.session;
+    const { device } = this.context;
     let written: boolean | undefined;
     if (space !== 'global') {
       const { wave, lane } = this.laneFor(address);
@@ -55,9 +55,9 @@ export class SessionStore implements Store {
         this.onHost(start, (fd) => writeSync(fd, bytes, 0, bytes.length, start) === bytes.length);
     } else throw expressionErrors.changesCode();
     if (!written) throw outOfReach(address);
-    if (space === 'global') this.session.checker?.willCopy([{ start, end: start + bytes.length }], []);
-    this.session.onWrite({ space, offset }, bytes.length);
-    this.session.noteChange();
+    if (space === 'global') this.context.inferior.checker?.willCopy([{ start, end: start + bytes.length }], []);
+    this.context.noteWrite({ space, offset }, bytes.length);
+    this.context.noteChange();
   }
 
   readLocation(location: Location, size: number): Contents {
@@ -69,16 +69,16 @@ export class SessionStore implements Store {
   writeLocation(location: Location, bytes: Uint8Array): void {
     if (!this.lane) throw expressionErrors.needsWave('That variable');
     writeLocation(location, bytes, { wave: this.editable(this.lane.wave), lane: this.lane.lane });
-    this.session.noteChange();
+    this.context.noteChange();
   }
 
   editable(wave: Wave): Wave {
-    return this.session.checker?.editable(wave) ?? wave;
+    return this.context.inferior.checker?.editable(wave) ?? wave;
   }
 
   /** As in GDB, it is never freed: the program may keep the address. */
   allocate(bytes: Uint8Array): Address {
-    const memory = this.session.device?.memory;
+    const memory = this.context.device?.memory;
     if (!memory) throw expressionErrors.notLoaded();
     const allocation = memory.allocate(bytes.length, 'device');
     if (!allocation) throw expressionErrors.outOfMemory();
@@ -88,14 +88,14 @@ export class SessionStore implements Store {
 
   symbolAt(address: Address): string | undefined {
     const { space, offset } = resolved(address);
-    const symbol = space === 'global' ? this.session.symbols.symbolAt(Number(offset)) : undefined;
+    const symbol = space === 'global' ? this.context.symbols.symbolAt(Number(offset)) : undefined;
     // The compiler's own names for literals and constants mean nothing to a user.
     if (!symbol || /^(\.|__const\.)/.test(symbol.name)) return undefined;
     return symbol.offset ? `${symbol.name}+${symbol.offset}` : symbol.name;
   }
 
   staticValue(name: string): Value | undefined {
-    const binding = globalScope(this.session.symbols).lookup(name);
+    const binding = globalScope(this.context.symbols).lookup(name);
     if (binding?.kind === 'enumerator') return integerValue(binding.type, binding.value);
     return binding?.kind === 'variable'
       ? locatedValue(binding.variable.type, binding.variable.locate(this.lane))
@@ -103,7 +103,7 @@ export class SessionStore implements Store {
   }
 
   typeNamed(name: string): Type | undefined {
-    return this.session.symbols.typeNamed(name);
+    return this.context.symbols.typeNamed(name);
   }
 
   private laneFor(address: Address): Activation {
@@ -119,16 +119,16 @@ export class SessionStore implements Store {
       const { wave, lane } = this.laneFor(address);
       return wave.read(space, start, size, lane)?.slice();
     }
-    return this.session.device?.memory.read(start, size) ?? this.fromFile(start, size) ?? this.fromHost(start, size);
+    return this.context.device?.memory.read(start, size) ?? this.fromFile(start, size) ?? this.fromHost(start, size);
   }
 
   /** The engine has compiled what it has run, so it would not see the change. */
   private isCode(start: number, size: number): boolean {
-    return this.session.symbols.codeObjects.some((code) => overlaps(code.textRange, { start, end: start + size }));
+    return this.context.symbols.codeObjects.some((code) => overlaps(code.textRange, { start, end: start + size }));
   }
 
   private unloadedCodeAt(address: number): CodeSymbols[] {
-    return this.session.symbols.codeObjects.filter((code) => code.loadBias === 0 && code.symbolAt(address));
+    return this.context.symbols.codeObjects.filter((code) => code.loadBias === 0 && code.symbolAt(address));
   }
 
   /** Before a code object is loaded, its variables have their first values, unless those are still to be relocated. */
@@ -152,12 +152,12 @@ export class SessionStore implements Store {
 
   /** Whether a wave of the past may have seen another value there than the one that the host has now. */
   private isUnrecorded(address: number): boolean {
-    return this.lane !== undefined && this.session.timeTravel.isUnrecorded(address);
+    return this.lane !== undefined && this.context.inferior.isUnrecorded(address);
   }
 
   /** The program maps the whole arena, so there only the device can tell what is allocated. */
   private onHost<T>(address: number, use: (fd: number) => T): T | undefined {
-    const { pid } = this.session;
+    const pid = this.context.inferior.clientPid;
     if (pid === undefined || isInArena(address) || !Number.isSafeInteger(address)) return undefined;
     let fd: number | undefined;
     try {

@@ -13,8 +13,8 @@ import { AXES } from './wave-variables.js';
 
 const WORD_BYTES = 4;
 
-/** `root` must change nothing. The sieve serves the waves whose variables lie where those of `wave` do. */
-export function sieveOf(root: Node, environment: Environment, wave: Wave): LaneFilter | undefined {
+/** `root` must change nothing. The filter serves the waves whose variables lie where those of `wave` do. */
+export function filterOf(root: Node, environment: Environment, wave: Wave): LaneFilter | undefined {
   const maker = new SieveMaker(environment, wave);
   const tests = maker.tests(root);
   return tests.length > 0 ? { kernel: wave.dispatch.entryAddress, scalars: [...maker.scalars], tests } : undefined;

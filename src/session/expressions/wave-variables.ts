@@ -9,8 +9,7 @@ import type { ProgramSymbols } from '../../source/symbols/model.js';
 import type { Value } from '../../source/values/model.js';
 import { INT, recordOf, UNSIGNED } from '../../source/values/types.js';
 import { bytesValue, integerValue, stringValue, VOID_VALUE } from '../../source/values/value.js';
-import type { Environment } from './environment.js';
-import type { NumberedWave } from './model.js';
+import type { Environment, NumberedWave } from './environment.js';
 import type { Node } from './syntax.js';
 
 export const UINT32: Type = { kind: 'typedef', name: 'uint32_t', target: UNSIGNED };

@@ -1,7 +1,7 @@
 /** Moments of a recording that the user has marked, each with the wave and lane that had the focus. */
 
 import type { SourcePosition } from '../../source/symbols/model.js';
-import type { Session } from '../session.js';
+import type { Thread } from '../threads.js';
 import { errors } from './errors.js';
 
 export interface Bookmark {
@@ -19,13 +19,11 @@ export class Bookmarks {
   all: Bookmark[] = [];
   private nextNumber = 1;
 
-  constructor(private readonly session: Session) {}
-
-  add(tick: number, name?: string): Bookmark {
+  add(tick: number, focused: Thread | undefined, name?: string): Bookmark {
     if (name !== undefined && /\s|^(\d+|start|begin|end)$/.test(name)) throw errors.badBookmarkName(name);
-    const focused = this.session.focus?.thread;
+
     const thread = focused?.kind === 'wave' && focused.state === 'stopped' ? focused : undefined;
-    const [frame] = thread ? this.session.framesOf(thread) : [];
+    const [frame] = thread?.frames() ?? [];
     const bookmark = {
       number: this.nextNumber++,
       name,

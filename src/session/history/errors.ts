@@ -36,7 +36,7 @@ export const errors = {
       `"${expression}" lies in the host's own memory, which is not recorded. Name the device buffer that it was ` +
         'copied from.',
     ),
-  badBudget: (text: string) => error(`"${text}" is no budget. Give a size of at least 1MB, such as 500MB or 4GB.`),
+
   badBookmarkName: (name: string) =>
     error(`"${name}" cannot name a bookmark. Use one word that is not a number, "start", "begin" or "end".`),
 };

@@ -2,13 +2,13 @@
 import type { SourcePosition } from '../../source/symbols/model.js';
 
 /**
- * What a move has run into: the `start` of the recording, the oldest part that the `budget` has left, the birth of the
+ * What a replay has run into: the `start` of the recording, the oldest part that the `budget` has left, the birth of the
  * `wave` that is stepped, or the last instruction before the program's `exit`.
  */
 export type HistoryEdge = 'start' | 'budget' | 'wave' | 'exit';
 
 /** A write that no wave of the program made. */
-export interface Account {
+export interface HostWrite {
   /** Such as `a host copy`. */
   readonly writer: string;
   /** The memory came into being there, and nothing gave it a value. */
@@ -23,10 +23,10 @@ export interface Origin {
   readonly expression: string;
   readonly value: string;
   /** Copies within the device that brought the value there, latest first. */
-  readonly copies: readonly Account[];
+  readonly copies: readonly HostWrite[];
   readonly end: /** The wave in focus is about to make the write. */
     | { readonly kind: 'wave'; readonly lanes: bigint; readonly oldValue?: string }
-    | { readonly kind: 'other'; readonly account: Account }
+    | { readonly kind: 'other'; readonly write: HostWrite }
     /** No write since the recording began, since its oldest part, or since the work-group began. */
     | { readonly kind: 'start' | 'budget' | 'never' };
 }

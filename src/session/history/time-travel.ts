@@ -1,27 +1,40 @@
 /**
- * The session's recording, and its moves through the past. While the past is visited, it is the session's `device`, and
- * both the real device and the host stand still.
+ * Time travel keeps the session's recording, and moves through it.
+ *
+ * Terms. The *recording* holds what one inferior's device has done, and a *tick* counts its instructions. The *present*
+ * is its end, where the real device stands. The *past* is a second device that shows an earlier tick. A *replay* is one
+ * pass through the recording, in either direction. It ends in a stop, or comes to the present and leaves a
+ * *continuation* for run control.
+ *
+ * Invariants. There is at most one recording and one replay, and only in all-stop mode. While the past is shown, it is
+ * the inferior's `device`, the loaded code is that of the tick shown, and both the real device and the host stand
+ * still. Nothing in the past can be written. A replay is planned first, which may refuse it and changes nothing.
  */
 
-import { contains } from '../../common/ranges.js';
-import { attempt, UserError } from '../../common/user-error.js';
-import type { Allocation, Device } from '../../gpu/contract.js';
-import { withoutAlias } from '../../gpu/contract.js';
-import { Cancelled, errors as pastErrors } from '../../history/errors.js';
+import { UserError } from '../../common/user-error.js';
+import type { Allocation } from '../../gpu/contract.js';
+import { Cancelled } from '../../history/errors.js';
 import { History } from '../../history/history.js';
 import type { Client, LoadedCode } from '../../runtime/contract.js';
-import { type Move, motionOf } from '../control/moves.js';
+import type { BreakpointList } from '../breakpoints/list.js';
+import type { BreakpointSites } from '../breakpoints/sites.js';
+import type { BreakpointTable } from '../breakpoints/table.js';
+import type { Context } from '../context.js';
+import type { Resume } from '../control/resume.js';
+import { commandOf, isContinue, planFor } from '../control/resume.js';
 import { errors as sessionErrors } from '../errors.js';
-import type { Stop, StopReason } from '../events.js';
+import type { Recent, SessionEvents, Stop, StopReason } from '../events.js';
 import type { Inferior } from '../inferior.js';
-import type { Session } from '../session.js';
-import type { ListedThread, WaveEntry } from '../thread-list.js';
-import { Accounts } from './accounts.js';
+import type { InferiorList } from '../inferior-list.js';
+import type { Settings } from '../settings.js';
+import type { ThreadList } from '../thread-list.js';
+import type { Focus, Thread, WaveThread } from '../threads.js';
 import { type Bookmark, Bookmarks } from './bookmarks.js';
 import { errors } from './errors.js';
-import { lastOf, planBack } from './moves-back.js';
+import { HostWrites } from './host-writes.js';
 import { findOrigin, subjectOf } from './origin.js';
-import { type Handover, Trip, type TripStop } from './trip.js';
+import { type Continuation, Replay, type ReplayStop } from './replay.js';
+import { lastOf, planBack } from './reverse.js';
 
 /** In bytes. One dispatch can need this much. */
 export const LEAST_BUDGET = 1e6;
@@ -32,8 +45,8 @@ export type Destination =
   | { readonly kind: 'dispatch'; readonly id: number }
   | { readonly kind: 'origin'; readonly expression: string };
 
-/** A move that has been found possible. It comes to nothing if the program ends or starts anew in the meantime. */
-export type Journey = () => Promise<TripStop | Handover | undefined>;
+/** A replay that has been found possible. It comes to nothing if the program ends or starts anew in the meantime. */
+export type PlannedReplay = () => Promise<ReplayStop | Continuation | undefined>;
 
 export interface RecordingStatus {
   readonly instructions: number;
@@ -43,73 +56,44 @@ export interface RecordingStatus {
   readonly instructionsBack: number;
 }
 
+interface Needs {
+  readonly settings: Settings;
+  readonly events: SessionEvents;
+  readonly recent: Recent;
+  readonly inferiors: InferiorList;
+  readonly threads: ThreadList;
+  readonly list: BreakpointList;
+  readonly sites: BreakpointSites;
+  readonly breakpoints: BreakpointTable;
+}
+
 interface Recorded {
   readonly inferior: Inferior;
   readonly history: History;
-  readonly accounts: Accounts;
+  readonly hostWrites: HostWrites;
   /** All that has been loaded during the recording. */
   readonly code: Map<LoadedCode, Allocation | undefined>;
 }
 
 export class TimeTravel {
-  /** It stays on from run to run, and begins with each device. */
-  recording = false;
-  bookmarks: Bookmarks;
+  bookmarks = new Bookmarks();
 
   private recorded?: Recorded;
   private shownCode = new Set<LoadedCode>();
-  private trip?: Trip;
+  private replay?: Replay;
   /** The stop at which the present was left. */
-  private presentStop?: Stop & Partial<Pick<WaveEntry, 'lane' | 'hiddenFrames'>>;
+  private presentStop?: Stop & Partial<Pick<WaveThread, 'lane' | 'hiddenFrames'>>;
   private readonly ownReasons = new WeakSet<StopReason>();
 
-  constructor(private readonly session: Session) {
-    this.bookmarks = new Bookmarks(session);
+  constructor(private readonly needs: Needs) {
+    needs.sites.addInternal((inferior) => (inferior.inPast && this.replay?.goals) || []);
   }
 
-  /** The current inferior's device as it was, while that is visited. */
-  get past(): Device | undefined {
-    return this.recorded?.inferior === this.session.inferior ? this.recorded.history.past : undefined;
-  }
-
-  get inPast(): boolean {
-    return this.past !== undefined;
-  }
-
-  /** Why the program's present run cannot be recorded or, if there is none, its next. */
-  get obstacle(): UserError | undefined {
-    const { inferior, settings } = this.session;
+  /** Why the inferior's present run cannot be recorded or, if there is none, its next. */
+  obstacleFor(inferior: Inferior): UserError | undefined {
+    const { settings } = this.needs;
     if (settings.nonStop) return errors.nonStop();
     return (inferior.live ? inferior.launch?.checking : settings.check) ? errors.instrumented() : undefined;
-  }
-
-  get goals(): readonly number[] {
-    return (this.inPast && this.trip?.goals) || [];
-  }
-
-  /** The inferior that is on its way through the past. */
-  get traveller(): Inferior | undefined {
-    return this.trip && this.recorded?.inferior;
-  }
-
-  /** Whether the past is shown, and the address is in memory of the host's own that waves could reach. */
-  isUnrecorded(address: number): boolean {
-    const mapped = this.inPast ? this.recorded?.history.mappedRanges : undefined;
-    return mapped?.some((range) => contains(range, withoutAlias(address))) ?? false;
-  }
-
-  /** gdb is about to assign to this, and writes where no recording would see it. */
-  async hostAssigns(target: string): Promise<void> {
-    const { recorded, session } = this;
-    if (this.inPast) throw pastErrors.writesInPast();
-    if (recorded?.inferior !== session.inferior || !session.inferior.client) return;
-    const numberOf = async (text: string): Promise<number> =>
-      Number(await attempt(() => session.requireHost().evaluate(`(unsigned long) ${text}`)));
-    // Asking for the address must not repeat a side effect.
-    const start = /\+\+|--|\w\(/.test(target) ? Number.NaN : await numberOf(`&(${target})`);
-    if (!session.device?.memory.allocationAt(start)) return;
-    const written = [{ start, end: start + (await numberOf(`sizeof (${target})`)) }];
-    recorded.history.recording.change({ kind: 'debugger', written }, () => {});
   }
 
   /** Whether the recording begins where it does because of a store of the host's, and not because of the budget. */
@@ -125,19 +109,19 @@ export class TimeTravel {
     return { instructions, bytes, hasDropped: start > 0, instructionsBack: history.log.instructionsSince(now) };
   }
 
-  start(): void {
-    const { inferior, settings } = this.session;
-    if (this.recording) throw errors.alreadyRecording();
+  start(inferior: Inferior): void {
+    const { settings } = this.needs;
+    if (this.needs.settings.recording) throw errors.alreadyRecording();
     if (settings.nonStop) throw errors.nonStop();
     if (inferior.client) this.begin(inferior, inferior.client);
-    this.recording = true;
+    this.needs.settings.recording = true;
   }
 
   stop(): void {
-    if (!this.recording) throw errors.noRecording();
-    if (this.trip) throw sessionErrors.programRunning();
+    if (!this.needs.settings.recording) throw errors.noRecording();
+    if (this.replay) throw sessionErrors.programRunning();
     if (this.recorded?.history.past && this.recorded.inferior.client) throw errors.stopsInPast();
-    this.recording = false;
+    this.needs.settings.recording = false;
     this.discard();
   }
 
@@ -148,23 +132,24 @@ export class TimeTravel {
     history?.log.trim();
   }
 
-  /** Of another inferior that is being recorded, it takes no notice. */
+  /** This does nothing while another inferior's device is being recorded. */
   deviceConnected(inferior: Inferior, client: Client): void {
-    if (!this.recording || (this.recorded?.inferior.client && this.recorded.inferior !== inferior)) return;
+    if (!this.needs.settings.recording || (this.recorded?.inferior.client && this.recorded.inferior !== inferior))
+      return;
     try {
       this.discard();
-      if (this.session.settings.nonStop) throw errors.nonStop();
+      if (this.needs.settings.nonStop) throw errors.nonStop();
       this.begin(inferior, client);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      this.session.warn(error.message);
+      this.needs.events.warn(error.message);
     }
   }
 
   /** The recording outlives its device. */
   deviceGoing(inferior: Inferior): void {
     if (this.recorded?.inferior !== inferior) return;
-    this.trip?.search.cancel();
+    this.replay?.search.cancel();
     this.leave();
   }
 
@@ -173,90 +158,95 @@ export class TimeTravel {
     const { recorded } = this;
     if (!recorded || recorded.inferior !== (inferior ?? recorded.inferior)) return;
     this.deviceGoing(recorded.inferior);
-    if (!recorded.inferior.client) recorded.inferior.within(() => this.session.deviceGone());
-    if (!recorded.inferior.live) this.session.threads.clear(recorded.inferior);
+    if (!recorded.inferior.client) this.needs.breakpoints.deviceGone(recorded.inferior);
+    if (!recorded.inferior.live) this.needs.threads.clear(recorded.inferior);
     recorded.history.stop();
+    recorded.inferior.history = undefined;
+    recorded.inferior.isReplaying = false;
     this.recorded = undefined;
-    this.bookmarks = new Bookmarks(this.session);
+    this.bookmarks = new Bookmarks();
   }
 
-  /** Returns whether a trip was under way. */
+  /** Returns whether a replay was under way. */
   cancel(): boolean {
-    this.trip?.search.cancel();
-    return this.trip !== undefined;
+    this.replay?.search.cancel();
+    return this.replay !== undefined;
   }
 
-  addBookmark(name?: string): Bookmark {
-    return this.bookmarks.add(this.require().history.now(), name);
+  addBookmark({ inferior, thread }: Focus, name?: string): Bookmark {
+    return this.bookmarks.add(this.require(inferior).history.now(), thread, name);
   }
 
-  /** For a move backwards, or one that begins in the past. */
-  async planMove(move: Move): Promise<Journey> {
-    const { session } = this;
-    this.require();
-    const thread = session.focus?.thread;
-    if (move.kind === 'signal') throw move.reverse ? errors.forwardOnly(move.kind) : errors.signalInPast();
-    if (move.kind === 'continue' && move.all) throw sessionErrors.allStopContinue();
-    if (move.reverse && 'location' in move) throw errors.forwardOnly(move.kind);
-    const isWhole = move.kind === 'continue' || thread?.kind !== 'wave';
-    const { schedulerLocking } = session.settings;
-    const locks = thread?.kind === 'wave' && (isWhole ? schedulerLocking === 'on' : schedulerLocking !== 'off');
-    const go = move.reverse ? planBack(session, thread, move) : await this.planAhead(thread, move);
-    return this.journey(locks ? thread : undefined, async (trip) => {
-      await session.watchpoints.syncHost();
-      if (move.reverse) await session.watchpoints.keepToMemory();
-      return go(trip);
-    });
+  /** This is for a resume backwards, or one that begins in the past. */
+  async planResume(context: Context, resume: Resume): Promise<PlannedReplay> {
+    const { focus, inferior, settings } = context;
+    const { thread } = focus;
+    this.require(inferior);
+    const isForwardOnly = 'location' in resume || (!resume.step && !isContinue(resume));
+    if (resume.reverse && isForwardOnly) throw errors.forwardOnly(commandOf(resume));
+    if (!resume.step && resume.signal !== undefined) throw errors.signalInPast();
+    if (!resume.step && resume.all) throw sessionErrors.allStopContinue();
+    const locks = resume.step ? settings.schedulerLocking !== 'off' : settings.schedulerLocking === 'on';
+    const go = resume.reverse ? planBack(context, resume) : await this.planAhead(context, resume);
+    const watchpoints = this.needs.breakpoints.watchpointsOf(inferior);
+    const run = async (replay: Replay): Promise<ReplayStop | Continuation> => {
+      await watchpoints.syncHost();
+      if (resume.reverse) await watchpoints.keepToMemory();
+      return go(replay);
+    };
+    return this.planned(focus, run, locks && thread?.kind === 'wave' ? thread : undefined);
   }
 
-  async planGoto(destination: Destination): Promise<Journey> {
-    const { threads } = this.session;
-    const { history } = this.require();
+  async planGoto(context: Context, destination: Destination): Promise<PlannedReplay> {
+    const { threads } = this.needs;
+    const { focus, inferior } = context;
+    const { history } = this.require(inferior);
     const { log } = history;
     const reason = { kind: 'moment' } as const;
     history.now();
     if (destination.kind === 'origin') {
-      const subject = await subjectOf(this.session, destination.expression);
-      return this.journey(undefined, (trip) => findOrigin(this.session, trip, subject));
+      const subject = await subjectOf(context, destination.expression);
+      return this.planned(focus, (replay) => findOrigin(replay, subject));
     }
     if (destination.kind === 'end') {
-      return this.journey(undefined, async () => {
+      return this.planned(focus, async () => {
         this.leave();
-        if (!this.session.inferior.live) threads.clear(this.session.inferior);
-        return { thread: this.presentThread(), reason: { kind: 'moment' } };
+        if (!inferior.live) threads.clear(inferior);
+        return { thread: this.presentThread(inferior), reason: { kind: 'moment' } };
       });
     }
     if (destination.kind === 'bookmark') {
       const { tick, waveId, lane, hiddenFrames } = this.bookmarks.get(destination.name);
       if (tick < log.start) throw errors.bookmarkDropped(destination.name);
-      return this.journey(undefined, async (trip) => {
-        trip.search.moveTo(tick);
-        const thread = threads.residentWaves().find(({ wave }) => wave.id === waveId);
+      return this.planned(focus, async (replay) => {
+        replay.search.moveTo(tick);
+        const thread = threads.residentWaves(inferior).find(({ wave }) => wave.id === waveId);
         if (thread) Object.assign(thread, { lane, hiddenFrames, showsWave: false });
-        return { thread: thread ?? threads.hostFocus?.thread, reason };
+        return { thread: thread ?? threads.hostFocusIn(inferior)?.thread, reason };
       });
     }
     const id = destination.kind === 'dispatch' ? destination.id : undefined;
     const started = log.findLast(({ change }) => change?.kind === 'start' && change.dispatchId === id);
     if (id !== undefined && !started) throw errors.noDispatch(id);
-    return this.journey(undefined, async (trip) => {
-      let span = trip.firstOfProgram(started?.start ?? log.start);
-      for (; span; span = trip.firstOfProgram(span.end)) {
-        trip.search.moveTo(span.start);
+    return this.planned(focus, async (replay) => {
+      let span = replay.firstOfProgram(started?.start ?? log.start);
+      for (; span; span = replay.firstOfProgram(span.end)) {
+        replay.search.moveTo(span.start);
         if (history.replica.viewOf(span.record).dispatch.id === id || id === undefined) break;
       }
       if (!span) throw errors.noWaveRecorded();
-      return trip.stopIn(span, span.start, reason);
+      return replay.stopIn(span, span.start, reason);
     });
   }
 
-  private require(): Recorded {
-    const { recorded, session } = this;
-    if (!this.recording) throw errors.notRecording();
-    if (session.control.running) throw sessionErrors.programRunning();
-    if (session.settings.nonStop) throw errors.nonStop();
+  private require(inferior: Inferior): Recorded {
+    const { recorded } = this;
+    const { settings, inferiors } = this.needs;
+    if (!settings.recording) throw errors.notRecording();
+    if (inferiors.running) throw sessionErrors.programRunning();
+    if (settings.nonStop) throw errors.nonStop();
     if (!recorded) throw errors.nothingYet();
-    if (recorded.inferior !== session.inferior) throw errors.otherInferior(recorded.inferior.number);
+    if (recorded.inferior !== inferior) throw errors.otherInferior(recorded.inferior.number);
     return recorded;
   }
 
@@ -264,7 +254,7 @@ export class TimeTravel {
     const { device } = client;
     if (inferior.launch?.checking) throw errors.instrumented();
     if (!History.canRecord(device)) throw errors.cannotRecord();
-    const history = new History(device, this.session.settings.recordBudget, client.pid);
+    const history = new History(device, this.needs.settings.recordBudget, client.pid);
     const code = new Map<LoadedCode, Allocation | undefined>();
     const codeLoaded = (each: LoadedCode): void => {
       code.set(each, device.memory.allocationAt(each.range.start));
@@ -273,115 +263,126 @@ export class TimeTravel {
     client.loadedCode.forEach(codeLoaded);
     client.observe({ codeLoaded });
     history.timeline.on('codeChanged', () => this.showCode());
-    this.recorded = { inferior, history, accounts: new Accounts(client), code };
+    inferior.history = history;
+    this.recorded = { inferior, history, hostWrites: new HostWrites(client), code };
   }
 
   /** A host thread moves once the device has caught up with it. */
   private async planAhead(
-    thread: ListedThread | undefined,
-    move: Move,
-  ): Promise<(trip: Trip) => Promise<TripStop | Handover>> {
-    const { session } = this;
+    context: Context,
+    resume: Resume,
+  ): Promise<(replay: Replay) => Promise<ReplayStop | Continuation>> {
+    const { thread } = context.focus;
     const wave = thread?.kind === 'wave' && thread.state === 'stopped' ? thread : undefined;
-    if (move.kind !== 'continue' && thread?.state !== 'stopped') throw sessionErrors.threadExited();
-    const motion = wave && (await motionOf(session, wave, move));
-    if (wave && motion) return (trip) => trip.stepAhead(wave, move, motion, () => this.arrive(trip, wave));
-    return async (trip) => {
-      const stop = (await trip.continueAhead(wave)) ?? (await this.arrive(trip));
-      return stop ?? { thread: thread?.state === 'exited' ? undefined : thread, move };
+    if (resume.step && thread?.state !== 'stopped') throw sessionErrors.threadExited();
+    const plan = wave && (await planFor(context, wave, resume));
+    if (wave && plan) return (replay) => replay.stepAhead(wave, resume, plan, () => this.arrive(replay, wave));
+    return async (replay) => {
+      const stop = (await replay.continueAhead(wave)) ?? (await this.arrive(replay));
+      return stop ?? { thread: thread?.state === 'exited' ? undefined : thread, resume };
     };
   }
 
   /** What stopped the program at the present lies on the way, and so stops it again. */
-  private async arrive(trip: Trip, stepped?: WaveEntry): Promise<TripStop | undefined> {
-    if (!this.session.inferior.client) return lastOf(trip);
-    if (!this.inPast) return undefined;
+  private async arrive(replay: Replay, stepped?: WaveThread): Promise<ReplayStop | undefined> {
+    const { breakpoints, list } = this.needs;
+    const { inferior } = replay.focus;
+    if (!inferior.client) return lastOf(replay);
+    if (!inferior.inPast) return undefined;
     const { thread, reason } = this.presentStop ?? {};
     this.leave();
-    await this.session.watchpoints.resample();
+    await breakpoints.watchpointsOf(inferior).resample();
     if (!thread || !reason || thread.state === 'exited') return undefined;
-    if (thread.kind === 'wave' && thread.fault) return { thread, reason };
-    if (thread.kind === 'wave') return trip.breakpointAt(thread.wave, stepped);
-    const { all } = this.session.breakpoints;
-    const holds =
-      reason.kind === 'host' && reason.hits.some(({ breakpoint }) => breakpoint.enabled && all.includes(breakpoint));
-    return holds || (reason.kind === 'host' && reason.cause === 'signal-received') ? { thread, reason } : undefined;
+    if (thread.kind === 'wave') return thread.fault ? { thread, reason } : replay.breakpointAt(thread.wave, stepped);
+    if (reason.kind !== 'host') return undefined;
+    const holds = reason.cause === 'signal-received' || reason.hits.some(({ breakpoint }) => list.isActive(breakpoint));
+    return holds ? { thread, reason } : undefined;
   }
 
-  private presentThread(): ListedThread | undefined {
+  private presentThread(inferior: Inferior): Thread | undefined {
     const { thread, lane, hiddenFrames } = this.presentStop ?? {};
     if (thread?.kind === 'wave') Object.assign(thread, { lane, hiddenFrames });
-    return thread && thread.state !== 'exited' ? thread : this.session.threads.hostFocus?.thread;
+    return thread && thread.state !== 'exited' ? thread : this.needs.threads.hostFocusIn(inferior)?.thread;
   }
 
-  private journey(locked: WaveEntry | undefined, go: (trip: Trip) => Promise<TripStop | Handover>): Journey {
-    const { session } = this;
-    const recorded = this.require();
-    const { history } = recorded;
+  /** `locked` is the only wave whose breakpoints count. */
+  private planned(
+    focus: Focus,
+    go: (replay: Replay) => Promise<ReplayStop | Continuation>,
+    locked?: WaveThread,
+  ): PlannedReplay {
+    const { events, threads, sites, breakpoints } = this.needs;
+    const recorded = this.require(focus.inferior);
+    const { inferior, history } = recorded;
+    const watchpoints = breakpoints.watchpointsOf(inferior);
     return async () => {
-      const { focus } = session;
-      const { client } = recorded.inferior;
-      const wasInPast = history.past !== undefined;
-      if (!wasInPast) this.enter(history);
-      const trip = new Trip(session, history, recorded.accounts, locked?.wave);
-      const from = trip.search.tick;
-      let end: TripStop | Handover;
-      this.trip = trip;
+      const { client, inPast: wasInPast } = inferior;
+      if (!wasInPast) this.enter(recorded);
+      const replay = new Replay(
+        { events, threads, sites, watchpoints },
+        focus,
+        history,
+        recorded.hostWrites,
+        locked?.wave,
+      );
+      const from = replay.search.tick;
+      let end: ReplayStop | Continuation;
+      this.replay = replay;
+      inferior.isReplaying = true;
       try {
-        await (wasInPast || session.watchpoints.resample());
-        end = await go(trip);
+        await (wasInPast || watchpoints.resample());
+        end = await go(replay);
       } catch (error) {
-        end = this.cutShort(trip, error as Error, from, focus?.thread);
+        end = this.cutShort(replay, error as Error, from);
       }
-      this.trip = undefined;
-      if (this.recorded !== recorded || recorded.inferior.client !== client) return undefined;
+      this.replay = undefined;
+      inferior.isReplaying = false;
+      if (this.recorded !== recorded || inferior.client !== client) return undefined;
       if ('reason' in end) this.ownReasons.add(end.reason);
-      if (history.past && history.timeline.tick === history.log.end && (session.inferior.client || !end.thread))
-        this.leave();
-      session.breakpoints.install();
-      for (const each of session.threads.residentWaves()) if (each !== end.thread) each.hiddenFrames = 0;
-      await session.watchpoints.resample().catch((error) => session.warn(error.message));
+      if (history.past && history.timeline.tick === history.log.end && (inferior.client || !end.thread)) this.leave();
+      sites.install();
+      for (const each of threads.residentWaves(inferior)) if (each !== end.thread) each.hiddenFrames = 0;
+      await watchpoints.resample().catch((error) => events.warn(error.message));
       return end;
     };
   }
 
-  private cutShort(trip: Trip, error: Error, from: number, thread: ListedThread | undefined): TripStop {
+  private cutShort(replay: Replay, error: Error, from: number): ReplayStop {
+    const { inferior, thread } = replay.focus;
     const isCancelled = error instanceof Cancelled;
     const reason = isCancelled ? ({ kind: 'signal', signal: 'SIGINT' } as const) : ({ kind: 'moment' } as const);
-    if (!isCancelled) this.session.warn(error instanceof UserError ? error.message : `Internal error: ${error.stack}`);
-    if (!trip.history.past) return { thread, reason };
+    if (!isCancelled)
+      this.needs.events.warn(error instanceof UserError ? error.message : `Internal error: ${error.stack}`);
+    if (!replay.history.past) return { thread, reason };
     try {
-      const tick = isCancelled ? (trip.fallback ?? trip.search.tick) : from;
-      trip.search.moveTo(tick);
-      const span = tick === from ? undefined : trip.firstOfProgram(tick);
-      return span ? trip.stopIn(span, span.start, reason) : { thread, reason };
+      const tick = isCancelled ? (replay.fallback ?? replay.search.tick) : from;
+      replay.search.moveTo(tick);
+      const span = tick === from ? undefined : replay.firstOfProgram(tick);
+      return span ? replay.stopIn(span, span.start, reason) : { thread, reason };
     } catch {
       this.leave();
-      return { thread: this.presentThread(), reason };
+      return { thread: this.presentThread(inferior), reason };
     }
   }
 
-  private enter(history: History): void {
-    const { session } = this;
-    const { lastStop } = session;
+  private enter({ inferior, history }: Recorded): void {
+    const lastStop = this.needs.recent.stop;
     const wave = lastStop?.thread?.kind === 'wave' ? lastStop.thread : undefined;
     if (!lastStop || !this.ownReasons.has(lastStop.reason)) {
       this.presentStop = lastStop && { ...lastStop, lane: wave?.lane, hiddenFrames: wave?.hiddenFrames };
     }
-    this.shownCode = new Set(session.inferior.client?.loadedCode);
+    this.shownCode = new Set(inferior.client?.loadedCode);
     history.enter();
     this.showCode();
-    session.breakpoints.install();
+    this.needs.sites.install();
   }
 
   private leave(): void {
     if (!this.recorded?.history.past) return;
     this.recorded.history.leave();
-    this.recorded.inferior.within(() => {
-      this.showCode();
-      this.session.watchpoints.followExpressions();
-    });
-    this.session.breakpoints.install();
+    this.showCode();
+    this.needs.breakpoints.watchpointsOf(this.recorded.inferior).followExpressions();
+    this.needs.sites.install();
   }
 
   /** Makes the symbols those of the code that was loaded at the moment that is shown. */
@@ -395,6 +396,6 @@ export class TimeTravel {
     this.shownCode = wanted;
     for (const each of gone) inferior.code.remove(each);
     for (const each of come) inferior.code.add(each);
-    if (gone.length + come.length > 0) this.session.breakpoints.resolveOnDevice();
+    if (gone.length + come.length > 0) this.needs.breakpoints.resolveOnDevice();
   }
 }

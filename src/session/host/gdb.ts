@@ -5,9 +5,11 @@
  * control. It gets our standard streams as descriptors 3 to 5, for the program. At the end of its input it kills the
  * program and exits, so neither outlives us.
  */
+
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
+import { quote } from '../../common/quote.js';
 import { errors } from '../errors.js';
 import { type MiTuple, parseRecord, textOf } from './mi.js';
 import { Watchdog } from './watchdog.js';
@@ -51,6 +53,7 @@ export class Gdb {
   readonly watchdog = new Watchdog((signal) => this.process.kill(signal));
   private readonly waiting = new Map<number, (answer: Answer) => void>();
   private nextToken = 1;
+  private consoleCommands = 0;
   private text = '';
   /** How much of `text` came before the command that is now waiting was sent. */
   private earlierText = 0;
@@ -109,8 +112,17 @@ export class Gdb {
     return answer;
   }
 
-  interrupt(): void {
-    this.process.kill('SIGINT');
+  async askConsole(command: string): Promise<Answer> {
+    this.consoleCommands++;
+    const answer = await this.ask(`-interpreter-exec console ${quote(command)}`);
+    this.consoleCommands--;
+    return answer;
+  }
+
+  /** Ends a user's command that takes too long, such as a call that does not return. */
+  abortCommand(): void {
+    if (this.consoleCommands > 0) this.process.kill('SIGINT');
+    this.watchdog.arm();
   }
 
   async close(): Promise<void> {

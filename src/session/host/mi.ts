@@ -14,11 +14,6 @@ export type MiRecord =
 
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', e: '\x1b', a: '\x07', b: '\b', f: '\f' };
 
-/** Makes any text one argument of an MI command. */
-export function quote(text: string): string {
-  return `"${text.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n').replaceAll('\r', '\\r')}"`;
-}
-
 /** Takes a line read as Latin-1, as gdb escapes each byte of UTF-8 by itself. Undefined for the prompt. */
 export function parseRecord(line: string): MiRecord | undefined {
   const kind = line[0];

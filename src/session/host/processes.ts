@@ -1,23 +1,21 @@
 /** Keeps the session's inferiors in step with gdb's, through forks, execs and exits. */
+
 import { existsSync } from 'node:fs';
-import type { UserError } from '../../common/user-error.js';
 import type { Program } from '../../runtime/contract.js';
 import { isAlive, parentOf } from '../../runtime/process-tree.js';
 import { programIfValid } from '../../runtime/program.js';
 import { errors } from '../errors.js';
 import type { Inferior } from '../inferior.js';
-import type { Session } from '../session.js';
+import type { HostEvents, HostNeeds } from './events.js';
 import type { Gdb } from './gdb.js';
 import type { MiTuple } from './mi.js';
+import { inferiorNumberOf } from './records.js';
+import type { HostView } from './view.js';
 
 const EXEC_NOTICE = /^process (\d+) is executing new program: (.*)$/m;
 
 /** If a process dies while gdb handles one of its events, gdb complains, and never reports the exit. */
 const LOST_PROCESS_GRACE_MS = 1000;
-
-export function inferiorNumberOf(groupId: unknown): number {
-  return Number(String(groupId).slice(1));
-}
 
 export class HostProcesses {
   /** gdb's record of an exit does not say whose it is. */
@@ -30,8 +28,10 @@ export class HostProcesses {
   private readonly held = new Set<Inferior>();
 
   constructor(
-    private readonly session: Session,
+    private readonly needs: HostNeeds,
+    private readonly events: HostEvents,
     private readonly gdb: Gdb,
+    private readonly host: () => HostView,
   ) {}
 
   /** Returns the new inferior's number. */
@@ -46,50 +46,34 @@ export class HostProcesses {
   /** Returns whether gdb held its process. */
   async kill(inferior: Inferior): Promise<boolean> {
     if (!this.held.has(inferior)) return false;
-    await this.session.host?.tryConsole(`kill inferiors ${inferior.number}`);
+    await this.host().tryConsole(`kill inferiors ${inferior.number}`);
     return true;
-  }
-
-  /** Stops all of its threads, or returns why gdb cannot. */
-  async attach(inferior: Inferior): Promise<UserError | undefined> {
-    const host = this.session.requireHost();
-    this.attaching = inferior;
-    try {
-      await host.mi('-target-attach', String(inferior.pid));
-      await host.readStates();
-      await host.stop(() => this.session.threads.hostThreadsOf(inferior));
-      return undefined;
-    } catch (error) {
-      return errors.gdbCannotLoad((error as Error).message);
-    } finally {
-      this.attaching = undefined;
-    }
   }
 
   async detach(inferior: Inferior): Promise<void> {
     if (!this.held.has(inferior)) return;
     this.held.delete(inferior);
-    await this.session.host?.console(`detach inferiors ${inferior.number}`);
+    await this.host().console(`detach inferiors ${inferior.number}`);
   }
 
   announced(name: string, fields: MiTuple): void {
-    const { inferiors } = this.session;
+    const { inferiors, events } = this.needs;
     const number = inferiorNumberOf(fields.id);
     if (name === 'thread-group-added' && this.moving) {
-      this.moving.inferior.handOver(inferiors.numbered(number), this.moving.program);
+      this.events.emit('executedAs', this.moving.inferior, inferiors.numbered(number), this.moving.program);
       this.held.add(inferiors.numbered(number));
       this.moving = undefined;
     }
     if (name === 'thread-group-started') this.started(inferiors.numbered(number), Number(fields.pid));
     const inferior = inferiors.find(number);
     if (!inferior) return;
-    if (name === 'thread-group-removed') inferiors.forget(inferior);
+    if (name === 'thread-group-removed') this.events.emit('removed', inferior);
     if (name !== 'thread-group-exited' || !this.held.delete(inferior)) return;
     this.lastEnded = inferior;
     const { pid, live } = inferior;
     if (!live || pid === undefined || fields['exit-code'] !== undefined || !isAlive(pid)) return;
-    inferior.detached();
-    this.session.emit({ kind: 'output', text: `[Inferior ${number} (process ${pid}) detached]\n`, stream: 'stdout' });
+    this.events.emit('detached', inferior);
+    events.print(`[Inferior ${number} (process ${pid}) detached]\n`);
   }
 
   /** gdb tells of an exec only in words. */
@@ -98,7 +82,7 @@ export class HostProcesses {
     const inferior = pid === undefined ? undefined : [...this.held].find((each) => each.pid === Number(pid));
     if (!inferior) return;
     const program = programIfValid(path, inferior.program?.kind === 'host' ? inferior.program.gpu : undefined);
-    if (this.session.settings.followExecMode === 'same') inferior.executed(program);
+    if (this.needs.settings.followExecMode === 'same') this.events.emit('executed', inferior, program);
     else {
       this.held.delete(inferior);
       this.moving = { inferior, program };
@@ -118,8 +102,8 @@ export class HostProcesses {
       if (!this.held.has(inferior)) continue;
       await this.kill(inferior);
       if (inferior.pid !== pid) continue;
-      this.session.warn(errors.statusLost(pid).message);
-      inferior.ended({ signal: 'SIGKILL' });
+      this.needs.events.warn(errors.statusLost(pid).message);
+      this.events.emit('lost', inferior);
     }
   }
 
@@ -131,8 +115,7 @@ export class HostProcesses {
       inferior.pid = pid;
       if (!inferior.isAttached) inferior.launch.leader ??= pid;
     } else if (parent?.launch) {
-      inferior.descendFrom(parent, parent.launch, pid);
-      this.session.control.forked(parent, inferior);
+      this.events.emit('forked', parent, inferior, pid);
     }
   }
 }

@@ -2,9 +2,9 @@
  * Has gdb start a program on our GPU. That takes gdb's shell and its exec-wrapper, so the user's own settings of those
  * are carried out here, and are as they were afterwards.
  */
+
 import { shellQuote } from '../../common/shell.js';
-import type { HostSide } from './host-side.js';
-import { textOf } from './mi.js';
+import type { HostView } from './view.js';
 
 export interface Start {
   /** The variables that lead the program to its GPU. */
@@ -31,16 +31,9 @@ export function wrapperOf(start: Start, usersWrapper = ''): string {
   return `${start.redirections}/bin/sh -c ${shellQuote(`${exportsOf(start)}; exec "$0" "$@"`)}`;
 }
 
-/** The program's environment, as `set environment` and `unset environment` have left it. */
-export async function environmentOf(host: HostSide): Promise<Record<string, string>> {
-  const lines = (await host.console('show environment')).matchAll(/^(\w+)=(.*)$/gm);
-  return Object.fromEntries(Array.from(lines, ([, name, value]) => [name, value]));
-}
-
-export async function startInGdb(host: HostSide, start: Start): Promise<void> {
-  const show = async (name: string): Promise<string> => textOf((await host.mi('-gdb-show', name)).value) ?? '';
+export async function startInGdb(host: HostView, start: Start): Promise<void> {
   const [shell, wrapper, terminal] = await Promise.all(
-    ['startup-with-shell', 'exec-wrapper', 'inferior-tty'].map(show),
+    ['startup-with-shell', 'exec-wrapper', 'inferior-tty'].map((name) => host.show(name)),
   );
   const streams = terminal ? CLOSE_OUR_STREAMS : `${OUR_STREAMS} ${CLOSE_OUR_STREAMS}`;
   const redirections = `${streams} ${terminal ? '' : start.redirections}`;

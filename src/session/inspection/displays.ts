@@ -2,7 +2,7 @@
 import { UserError } from '../../common/user-error.js';
 import { addressIn } from '../../source/values/convert.js';
 import type { FormatLetter } from '../../source/values/model.js';
-import type { SessionView } from '../contract.js';
+import type { Context } from '../context.js';
 import { isHipName, registerNamed } from '../expressions/names.js';
 import { nodesOf } from '../expressions/syntax.js';
 import { inspectionErrors } from './errors.js';
@@ -25,14 +25,15 @@ export class Displays {
   private readonly displays = new Map<number, Display>();
   private count = 0;
 
-  constructor(private readonly session: SessionView) {}
-
   get all(): Display[] {
     return [...this.displays.values()];
   }
 
-  async add(request: Pick<Display, 'expression' | 'format' | 'letter' | 'examination'>): Promise<Display> {
-    const reach = await this.reachOf(request.expression);
+  async add(
+    context: Context,
+    request: Pick<Display, 'expression' | 'format' | 'letter' | 'examination'>,
+  ): Promise<Display> {
+    const reach = await this.reachOf(context, request.expression);
     const display = { ...request, number: ++this.count, reach, enabled: true };
     this.displays.set(display.number, display);
     return display;
@@ -48,34 +49,32 @@ export class Displays {
     this.displays.delete(display.number);
   }
 
-  isInReach({ reach }: Display): boolean {
-    const frame = this.session.focusedFrame();
+  isInReach(context: Context, { reach }: Display): boolean {
+    const frame = context.focusedFrame();
     if (typeof reach === 'object') return frame?.function?.signature === reach.signature;
     return reach === 'anywhere' || (reach === 'wave') === (frame !== undefined);
   }
 
   /** What to print. Undefined where a name that it uses is out of scope. */
-  async text(display: Display): Promise<string | undefined> {
-    if (!this.isInReach(display)) return undefined;
+  async text(context: Context, display: Display): Promise<string | undefined> {
+    if (!this.isInReach(context, display)) return undefined;
     const { number, expression, format, examination } = display;
     const heading = examination
       ? `${number}: x${format} ${expression}\n`
       : `${number}: ${format && `${format} `}${expression} = `;
     try {
-      return heading + (await this.valueText(display));
+      return heading + (await this.valueText(context, display));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       return error.message.startsWith('No symbol ') ? undefined : `${heading}<error: ${error.message}>`;
     }
   }
 
-  private async valueText({ expression, format, letter, examination }: Display): Promise<string> {
-    const { evaluator } = this.session;
+  private async valueText(context: Context, { expression, format, letter, examination }: Display): Promise<string> {
+    const { evaluator } = context;
     const forHost = await evaluator.forHost(expression);
     if (forHost !== undefined) {
-      return (
-        await this.session.requireHost().console(`${examination ? 'x' : 'output'}${format} ${forHost}`)
-      ).trimEnd();
+      return (await context.requireHost().console(`${examination ? 'x' : 'output'}${format} ${forHost}`)).trimEnd();
     }
     const value = await evaluator.evaluate(expression);
     if (!examination) return evaluator.format(value, letter);
@@ -86,11 +85,11 @@ export class Displays {
   }
 
   /** Also refuses an expression that means nothing here. */
-  private async reachOf(expression: string): Promise<Display['reach']> {
-    const { evaluator } = this.session;
+  private async reachOf(context: Context, expression: string): Promise<Display['reach']> {
+    const { evaluator } = context;
     const forHost = await evaluator.forHost(expression);
     if (forHost !== undefined) {
-      await this.session.requireHost().console(`whatis ${forHost}`);
+      await context.requireHost().console(`whatis ${forHost}`);
       return /(?<![$\w])[A-Za-z_]/.test(forHost) ? 'host' : 'anywhere';
     }
     const { root, environment } = await evaluator.prepare(expression);

@@ -2,7 +2,6 @@
 import { UserError } from '../../common/user-error.js';
 
 export const inspectionErrors = {
-  noStartAddress: () => new UserError('Argument required (starting display address).'),
   stringsBackwards: () => new UserError('Strings cannot be examined backwards. Give a positive count.'),
   tooManyUnits: (limit: number) => new UserError(`x shows at most ${limit} units at a time.`),
   noFunctionAt: () => new UserError('No function contains specified address.'),

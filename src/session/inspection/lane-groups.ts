@@ -5,7 +5,7 @@ import { framesOf } from '../../source/frames/index.js';
 import { activeLanes, laneBit, lanesOf, usedLanes } from '../../source/lanes.js';
 import { nearnessToUser } from '../../source/stacks/symbolize.js';
 import type { ProgramSymbols, SourcePosition } from '../../source/symbols/model.js';
-import type { WaveEntry } from '../thread-list.js';
+import type { WaveThread } from '../threads.js';
 
 /** `waiting` is switched off by a branch, and `ready` has not run an instruction yet. */
 export type LaneActivity = 'active' | 'waiting' | 'barrier' | 'faulted' | 'ready' | 'running';
@@ -27,7 +27,7 @@ export class LaneGrouper {
 
   constructor(private readonly symbols: ProgramSymbols) {}
 
-  groupsOf({ wave, state, fault }: WaveEntry): LaneGroup[] {
+  groupsOf({ wave, state, fault }: WaveThread): LaneGroup[] {
     if (state === 'running') return [{ activity: 'running', lanes: usedLanes(wave) }];
     const calls = wave.calls().map((call) => call.returnAddress);
     const parked = new Map<string, bigint>();

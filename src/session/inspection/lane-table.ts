@@ -1,18 +1,20 @@
 /** One expression in each lane of some waves, as text and as a number. */
+
 import { UserError } from '../../common/user-error.js';
 import type { Frame } from '../../source/frames/model.js';
 import { valueText } from '../../source/values/format.js';
 import { plainType } from '../../source/values/hip-types.js';
 import { isArithmetic } from '../../source/values/types.js';
 import { fetched, numberOf } from '../../source/values/value.js';
+import type { Context } from '../context.js';
 import type { Prepared } from '../expressions/model.js';
-import type { Session } from '../session.js';
-import type { WaveEntry } from '../thread-list.js';
+import type { WaveThread } from '../threads.js';
+import { focusOn } from '../threads.js';
 import { inspectionErrors } from './errors.js';
 import { passiveValue, preparePassive } from './passive.js';
 
 export interface LaneCell {
-  readonly thread: WaveEntry;
+  readonly thread: WaveThread;
   readonly lane: number;
   /** The value, or why there is none. */
   readonly text: string;
@@ -24,27 +26,28 @@ export interface LaneCell {
 
 /** Each lane is read in its own call of the function in focus. */
 export async function laneTable(
-  session: Session,
+  context: Context,
   expression: string,
-  waves: readonly WaveEntry[],
+  waves: readonly WaveThread[],
 ): Promise<LaneCell[]> {
-  const focus = session.focusedFrame();
+  const focus = context.focusedFrame();
   if (!focus) throw inspectionErrors.needsWave();
-  const byPlace = new Map<string, Prepared>([[placeOf(focus), await preparePassive(session, expression)]]);
+  const byPlace = new Map<string, Prepared>([[placeOf(focus), await preparePassive(context, expression)]]);
 
-  const cellOf = async (thread: WaveEntry, lane: number): Promise<LaneCell> => {
+  const cellOf = async (thread: WaveThread, lane: number): Promise<LaneCell> => {
+    const inWave = context.at(focusOn(thread));
     const lacking = (text: string): LaneCell => ({ thread, lane, text, hasValue: false });
     if (thread.state !== 'stopped') return lacking('The wave is running.');
-    const frames = session.framesOf(thread, lane, !session.settings.laneDivergence);
+    const frames = thread.frames(lane, !context.settings.laneDivergence);
     const frame = frames.find((each) => each.depth === focus.depth && each.function === focus.function);
     if (!frame) return lacking('The lane is not in this function.');
     const isElsewhere = placeOf(frame) !== placeOf(focus);
     const { entry = 0, bodyStart = 0 } = frame.function ?? {};
     if (isElsewhere && frame.pc >= entry && frame.pc < bodyStart) return lacking('The lane has not got this far.');
     try {
-      const prepared = byPlace.get(placeOf(frame)) ?? (await preparePassive(session, expression, frame));
+      const prepared = byPlace.get(placeOf(frame)) ?? (await preparePassive(inWave, expression, frame));
       byPlace.set(placeOf(frame), prepared);
-      const environment = { ...session.evaluator.environment(frame), hostNames: prepared.environment.hostNames };
+      const environment = { ...inWave.evaluator.environment(frame), hostNames: prepared.environment.hostNames };
       const { store, settings } = environment;
       const value = fetched(store, passiveValue({ root: prepared.root, environment }));
       const text = valueText(store, value, { ...settings, printPretty: false, printArray: false });
@@ -61,9 +64,7 @@ export async function laneTable(
 
   const cells: LaneCell[] = [];
   for (const thread of waves) {
-    await session.withFocus({ thread, frameLevel: 0 }, async () => {
-      for (let lane = 0; lane < thread.wave.usedLanes; lane++) cells.push(await cellOf(thread, lane));
-    });
+    for (let lane = 0; lane < thread.wave.usedLanes; lane++) cells.push(await cellOf(thread, lane));
   }
   return cells;
 }

@@ -5,27 +5,28 @@ import { framesOf } from '../../source/frames/index.js';
 import type { Frame } from '../../source/frames/model.js';
 import { printedText } from '../../source/values/format.js';
 import type { FormatLetter } from '../../source/values/model.js';
-import type { SessionView } from '../contract.js';
+import type { Context } from '../context.js';
 import { inspectionErrors } from './errors.js';
 
-export interface LaneGroup {
+export interface LaneValue {
   /** Rising. */
   readonly lanes: readonly number[];
-  readonly text: string;
+  /** Undefined for lanes that are switched off. */
+  readonly text?: string;
 }
 
 /**
  * The lanes that hold a work-item, grouped by what the expression gives in the frame in focus. A lane that is switched
- * off is `<inactive>`, unless `includesInactive` asks for its value at the place where it waits.
+ * off has no value, unless `includesInactive` asks for the one at the place where it waits.
  */
 export async function laneValues(
-  session: SessionView,
+  context: Context,
   expression: string,
   letter: FormatLetter | undefined,
   includesInactive: boolean,
-): Promise<LaneGroup[]> {
-  const { evaluator, symbols } = session;
-  const focus = session.focusedFrame();
+): Promise<LaneValue[]> {
+  const { evaluator, symbols } = context;
+  const focus = context.focusedFrame();
   if (!focus) throw inspectionErrors.needsWave();
   const { wave } = focus;
   const inFocus = await evaluator.prepare(expression);
@@ -47,12 +48,12 @@ export async function laneValues(
     }
   };
 
-  const groups = new Map<string, number[]>();
+  const groups = new Map<string | undefined, number[]>();
   const { exec } = wave;
   for (let lane = 0; lane < wave.usedLanes; lane++) {
-    let text = '<inactive>';
+    let text: string | undefined;
     if (includesInactive || (exec >> BigInt(lane)) & 1n) {
-      const frames = framesOf(symbols, wave, lane, { followWave: !session.settings.laneDivergence });
+      const frames = framesOf(symbols, wave, lane, { followWave: !context.settings.laneDivergence });
       const frame = frames.find((each) => each.depth === focus.depth && each.function === focus.function);
       text = frame ? await textIn(frame) : '<not in this frame>';
     }

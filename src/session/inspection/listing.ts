@@ -4,27 +4,31 @@ import { sourceLines } from '../../source/symbols/index.js';
 import type { SourceFile, SourcePosition } from '../../source/symbols/model.js';
 import { globalAddress } from '../../source/values/pointers.js';
 import { symbolicAddress } from '../../source/values/scalar-text.js';
-import type { SessionView } from '../contract.js';
+import type { Context } from '../context.js';
 import { inspectionErrors } from './errors.js';
 
 /** A line, and the address that named it if one did. */
-interface Place extends SourcePosition {
+interface ListedLine extends SourcePosition {
   readonly address?: number;
 }
 
-export class Listing {
-  private listed?: { readonly file: SourceFile; readonly first: number; readonly last: number };
+export interface ListPosition {
+  listed?: { readonly file: SourceFile; readonly first: number; readonly last: number };
+  /** The line that was last shown with a frame. */
+  readonly centre?: { readonly path: string; readonly line: number };
+}
 
-  /** `centre` is the line that was last shown with a frame. */
+export class Listing {
+  /** `last` is what the latest `list` showed, which the next one goes on from. */
   constructor(
-    private readonly session: SessionView,
-    private readonly centre?: { readonly path: string; readonly line: number },
+    private readonly context: Context,
+    private readonly last: ListPosition,
   ) {}
 
   /** Numbered lines. The argument is empty, `-`, `PLACE`, `FIRST,LAST`, `FIRST,` or `,LAST`. */
   async list(argument: string): Promise<string[]> {
-    const { listed } = this;
-    const size = Math.min(this.session.settings.listSize, Number.MAX_SAFE_INTEGER / 2);
+    const { listed } = this.last;
+    const size = Math.min(this.context.settings.listSize, Number.MAX_SAFE_INTEGER / 2);
     if (listed && (argument === '' || argument === '+'))
       return this.lines(listed.file, listed.last + 1, listed.last + size);
     if (listed && argument === '-') {
@@ -35,7 +39,7 @@ export class Listing {
     if (from === undefined) {
       const { file, line, address } = await this.place(/^[-+]$/.test(argument) ? '' : argument);
       const first = Math.max(line - Math.floor(size / 2), 1);
-      const holder = address === undefined ? undefined : this.session.symbols.functionAt(address);
+      const holder = address === undefined ? undefined : this.context.symbols.functionAt(address);
       const heading = holder ? [`${hex(address ?? 0)} is in ${holder.signature} (${file.name}:${line}).`] : [];
       return [...heading, ...this.lines(file, first, first + size - 1)];
     }
@@ -49,11 +53,11 @@ export class Listing {
 
   /** What `info line` says, and the address that `x` should go on from. */
   async lineInfo(argument: string): Promise<{ lines: string[]; address?: number }> {
-    const { symbols, evaluator } = this.session;
+    const { symbols, evaluator } = this.context;
     const { store } = evaluator.environment();
     const text = (address: number): string => symbolicAddress(store, globalAddress(address));
     const sites = /^[\d*+-]|:\d+$|^$/.test(argument) ? [] : symbols.functionsNamed(argument);
-    const frame = argument === '' && !this.listed ? this.session.focusedFrame() : undefined;
+    const frame = argument === '' && !this.last.listed ? this.context.focusedFrame() : undefined;
     const named = argument.startsWith('*') ? Number(await evaluator.integer(argument.slice(1))) : sites[0]?.entry;
     const address = named ?? (frame && !frame.position ? frame.pc : undefined);
     const exact = address === undefined ? undefined : (sites[0]?.code ?? symbols).lineAt(address);
@@ -79,32 +83,32 @@ export class Listing {
 
   private lines(named: SourceFile, from: number, to: number): string[] {
     // The file that was listed last may be that of an earlier build.
-    const [file = named] = this.session.symbols.sourceFiles(named.path);
+    const [file = named] = this.context.symbols.sourceFiles(named.path);
     const first = Math.max(from, 1);
     const source = sourceLines(file);
     if (!source) throw inspectionErrors.unreadableSource(first, file.name);
     if (first > source.length) throw inspectionErrors.pastEnd(first, file.name, source.length);
     const shown = source.slice(first - 1, Math.max(to, 0));
-    this.listed = { file, first, last: first + shown.length - 1 };
+    this.last.listed = { file, first, last: first + shown.length - 1 };
     return shown.map((text, index) => `${first + index}\t${text}`);
   }
 
-  private current(): Place {
-    if (this.listed) return { file: this.listed.file, line: this.listed.last };
-    const { symbols } = this.session;
-    const file = this.centre && symbols.sourceFiles(this.centre.path)[0];
-    if (file && this.centre) return { file, line: this.centre.line };
+  private current(): ListedLine {
+    if (this.last.listed) return { file: this.last.listed.file, line: this.last.listed.last };
+    const { symbols } = this.context;
+    const file = this.last.centre && symbols.sourceFiles(this.last.centre.path)[0];
+    if (file && this.last.centre) return { file, line: this.last.centre.line };
     const kernels = symbols.codeObjects.flatMap((code) => code.image.codeObject.kernels.slice(0, 1));
     const position =
-      this.session.focusedFrame()?.position ??
+      this.context.focusedFrame()?.position ??
       kernels.flatMap(({ name }) => symbols.functionsNamed(name))[0]?.declaredAt;
     if (!position) throw inspectionErrors.noDefaultSource();
     return position;
   }
 
   /** `LINE`, `+OFFSET`, `FILE:LINE`, `FUNCTION`, `FILE:FUNCTION` or `*ADDRESS`. */
-  private async place(text: string, origin?: Place): Promise<Place> {
-    const { symbols, evaluator } = this.session;
+  private async place(text: string, origin?: ListedLine): Promise<ListedLine> {
+    const { symbols, evaluator } = this.context;
     if (/^[-+]?\d*$/.test(text)) {
       const { file, line } = origin ?? this.current();
       return { file, line: Number(text) + (/^\d/.test(text) ? 0 : line) };

@@ -21,7 +21,7 @@ import {
   isSigned,
 } from '../../source/values/types.js';
 import { addressOf, bytesOf, targetOf } from '../../source/values/value.js';
-import type { SessionView } from '../contract.js';
+import type { Context } from '../context.js';
 import type { Prepared } from '../expressions/model.js';
 import { inspectionErrors } from './errors.js';
 import { passiveValue } from './passive.js';
@@ -51,7 +51,8 @@ export class NumberArray {
   readonly length: number;
   /** Set if the length comes from the memory that a pointer leads into, and not from a type. */
   readonly reachesEndOf?: 'allocation' | 'shared memory';
-  readonly element: Type;
+  /** The name of the elements' type. */
+  readonly type: string;
   readonly fields: readonly Field[];
   readonly field: Field;
   readonly address?: Address;
@@ -72,7 +73,7 @@ export class NumberArray {
       inner.push(row.count);
       element = row.element;
     }
-    this.element = element;
+    this.type = typeName(element);
     this.stride = byteSize(element);
     this.fields = fieldsOf(element, '', 0).slice(0, MAX_FIELDS);
     if (this.fields.length === 0) throw new NoElements(inspectionErrors.noNumbers(typeName(element)).message);
@@ -89,6 +90,10 @@ export class NumberArray {
     }
     this.shape = [rows, ...inner];
     this.length = rows * rowLength;
+  }
+
+  get holdsFloats(): boolean {
+    return isFloat(this.field.type);
   }
 
   numbers(start: number, count: number): Float64Array {
@@ -121,8 +126,8 @@ export class NumberArray {
 }
 
 /** A pointer's reach is that in the wave in focus. */
-export function numberArrayOf(session: SessionView, prepared: Prepared, fieldName?: string): NumberArray {
-  const surroundings = { memory: session.device?.memory, wave: session.focusedFrame()?.wave };
+export function numberArrayOf(context: Context, prepared: Prepared, fieldName?: string): NumberArray {
+  const surroundings = { memory: context.device?.memory, wave: context.focusedFrame()?.wave };
   return new NumberArray(prepared.environment.store, passiveValue(prepared), surroundings, fieldName);
 }
 

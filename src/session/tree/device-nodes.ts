@@ -1,11 +1,12 @@
 /** The tree of a value that we have evaluated ourselves. */
+
 import { attempt } from '../../common/user-error.js';
 import { type RecordType, underlying } from '../../dwarf/types.js';
 import { converted } from '../../source/values/convert.js';
 import { valueText } from '../../source/values/format.js';
 import { plainType } from '../../source/values/hip-types.js';
 import { declaredMembers } from '../../source/values/members.js';
-import type { FormatLetter, Store, Value } from '../../source/values/model.js';
+import type { FormatLetter, PrintSettings, Store, Value } from '../../source/values/model.js';
 import { basePart } from '../../source/values/objects.js';
 import { typeName } from '../../source/values/type-names.js';
 import { asArray, asPointer, asRecord, asReference, byteSize, isCharacter } from '../../source/values/types.js';
@@ -19,12 +20,12 @@ import {
   referent,
   targetOf,
 } from '../../source/values/value.js';
-import type { Session, Viewpoint } from '../session.js';
+import type { Evaluator } from '../expressions/model.js';
 import { cutShort, operand, type ValueNode } from './model.js';
 
 export interface NodeContext {
-  readonly session: Session;
-  readonly viewpoint: Viewpoint;
+  readonly evaluator: Evaluator;
+  readonly settings: PrintSettings;
   readonly store: Store;
 }
 
@@ -47,7 +48,7 @@ const NO_CHILDREN = listed([]);
 const SUMMARY_ELEMENTS = 64;
 
 export function deviceNode(context: NodeContext, label: Label, declared: LazyValue): ValueNode {
-  const { session, viewpoint, store } = context;
+  const { evaluator, store } = context;
   const type = plainType(asReference(declared.type)?.target ?? declared.type);
   const value: LazyValue = { type, get: () => ({ ...referent(store, declared.get()), type }) };
   const shape = asArray(type) ? 'array' : asRecord(type) ? 'record' : asPointer(type) ? 'pointer' : 'scalar';
@@ -60,19 +61,18 @@ export function deviceNode(context: NodeContext, label: Label, declared: LazyVal
     text: async (letter) => summaryOf(context, value.get(), letter),
     children: async (from, to) =>
       Array.from({ length: Math.min(to, children.count) - from }, (_, index) => children.at(from + index)),
-    assign: (expression) =>
-      session.withFocus(viewpoint, async () => {
-        const result = converted(store, await session.evaluator.evaluate(expression), type, 'implicit');
-        assigned(store, value.get(), bytesOf(store, result));
-      }),
+    async assign(expression): Promise<void> {
+      const result = converted(store, await evaluator.evaluate(expression), type, 'implicit');
+      assigned(store, value.get(), bytesOf(store, result));
+    },
     address: () => attempt(async () => addressOf(value.get())),
     target: () => attempt(async () => (shape === 'pointer' ? targetOf(store, value.get()) : undefined)),
   };
 }
 
 /** Only the start of an array is read, so its size does not matter. */
-function summaryOf({ session, store }: NodeContext, value: Value, letter?: FormatLetter): string {
-  const settings = { ...session.settings, printPretty: false, printArray: false };
+function summaryOf({ settings: usual, store }: NodeContext, value: Value, letter?: FormatLetter): string {
+  const settings = { ...usual, printPretty: false, printArray: false };
   const array = asArray(value.type);
   if (!array?.count) {
     const isHuge = byteSize(value.type) > store.maxValueSize;

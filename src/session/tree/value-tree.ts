@@ -1,17 +1,16 @@
 /** The roots of the tree of values: expressions, and what a frame holds. */
+
 import { attempt } from '../../common/user-error.js';
 import { globalScope } from '../../source/frames/index.js';
 import type { Frame, Location, Variable } from '../../source/frames/model.js';
 import type { Value } from '../../source/values/model.js';
 import { arrayOf, UNSIGNED } from '../../source/values/types.js';
 import { memoryValue } from '../../source/values/value.js';
+import type { Context } from '../context.js';
 import { variableValue } from '../expressions/names.js';
 import { registersOf, registerValue } from '../expressions/registers.js';
-import type { HostSide } from '../host/host-side.js';
-import { quote, textOf, tuplesOf } from '../host/mi.js';
-import type { Session, Viewpoint } from '../session.js';
+import { createHostNode } from '../host/value-nodes.js';
 import { deviceNode, type NodeContext } from './device-nodes.js';
-import { hostNode } from './host-nodes.js';
 import type { ValueNode } from './model.js';
 
 /** Whether an expression may hold a call or an assignment. */
@@ -26,14 +25,16 @@ function isShared(location: Location): boolean {
   return location.kind === 'memory' && location.space === 'local';
 }
 
-/** Each method works on the frame in focus, on either side. */
+/** The values of one frame, on either side. */
 export class ValueTree {
-  private objects: { readonly host: HostSide; readonly name: string }[] = [];
-
-  constructor(private readonly session: Session) {}
+  /** `keep` is given what frees each of gdb's objects, for when its nodes are no longer wanted. */
+  constructor(
+    private readonly context: Context,
+    private readonly keep: (release: () => void) => void,
+  ) {}
 
   async evaluate(expression: string): Promise<ValueNode> {
-    const { evaluator } = this.session;
+    const { evaluator } = this.context;
     const forHost = await evaluator.forHost(expression);
     if (forHost === undefined) return this.nodeOf(expression, await evaluator.evaluate(expression));
     const node = await this.onHost(expression, forHost);
@@ -43,7 +44,7 @@ export class ValueTree {
 
   nodeOf(name: string, value: Value, expression = name): ValueNode {
     const node = deviceNode(
-      this.context(),
+      this.nodeContext(),
       { name, role: 'whole', expression },
       { type: value.type, get: () => value },
     );
@@ -51,13 +52,13 @@ export class ValueTree {
   }
 
   async parameters(): Promise<ValueNode[]> {
-    const frame = this.session.focusedFrame();
+    const frame = this.context.focusedFrame();
     return frame ? frame.scope.parameters().map((each) => this.variableNode(each, frame)) : this.hostVariables(false);
   }
 
   /** The arguments, then the locals that are not in shared memory. */
   async locals(): Promise<ValueNode[]> {
-    const frame = this.session.focusedFrame();
+    const frame = this.context.focusedFrame();
     if (!frame) return this.hostVariables(true);
     const variables = [...frame.scope.parameters(), ...frame.scope.locals()];
     const shared = await this.sharedAmong(variables, frame);
@@ -66,10 +67,10 @@ export class ValueTree {
 
   /** The work-group's variables that this frame or its callers know, and last all of its shared memory as words. */
   async sharedMemory(): Promise<ValueNode[]> {
-    const { session } = this;
-    const thread = session.focusedWave();
+    const { context } = this;
+    const thread = context.focusedWave();
     if (!thread) return [];
-    const frames = session.framesOf(thread).slice(session.focus?.frameLevel);
+    const frames = thread.frames(context.focus.lane).slice(context.focus.frame);
     const nodes: ValueNode[] = [];
     for (const frame of frames) {
       const variables = [...frame.scope.locals(), ...(frame === frames.at(-1) ? this.globals() : [])];
@@ -82,48 +83,39 @@ export class ValueTree {
   }
 
   async registers(): Promise<ValueNode[]> {
-    const { session } = this;
-    const frame = session.focusedFrame();
+    const { context } = this;
+    const frame = context.focusedFrame();
     if (!frame) return this.hostRegisters();
-    return [...registersOf(frame.wave, session.device?.target).values()]
+    return [...registersOf(frame.wave, context.device?.target).values()]
       .filter(({ groups }) => groups)
       .map((register) =>
         deviceNode(
-          this.context(),
+          this.nodeContext(),
           { name: register.name, role: 'whole', expression: `$${register.name}` },
           {
             type: register.type,
-            get: () => registerValue(register, frame, () => session.noteChange(), this.context().store),
+            get: () => registerValue(register, frame, () => context.noteChange(), this.nodeContext().store),
           },
         ),
       );
   }
 
-  /** Frees what gdb holds for the nodes that were made so far. */
-  release(): void {
-    for (const { host, name } of this.objects.splice(0)) void host.gdb.ask(`-var-delete ${name}`);
-  }
-
-  private get viewpoint(): Viewpoint {
-    const { thread, frameLevel } = this.session.focus ?? {};
-    return { thread, frameLevel };
-  }
-
-  private context(frame?: Frame): NodeContext {
-    return { session: this.session, viewpoint: this.viewpoint, store: this.session.evaluator.environment(frame).store };
+  private nodeContext(frame?: Frame): NodeContext {
+    const { evaluator, settings } = this.context;
+    return { evaluator, settings, store: evaluator.environment(frame).store };
   }
 
   private variableNode(variable: Variable, frame: Frame): ValueNode {
-    const { session } = this;
+    const { context } = this;
     const { name, type } = variable;
-    const seen = session.focusedFrame()?.scope.lookup(name);
-    const isOuter = frame.level !== session.focus?.frameLevel && frame.scope.locals().includes(variable);
+    const seen = context.focusedFrame()?.scope.lookup(name);
+    const isOuter = frame.level !== context.focus.frame && frame.scope.locals().includes(variable);
     const isHidden =
       seen?.kind === 'variable' && seen.variable !== variable && frame.scope.locals().includes(seen.variable);
     const expression = isOuter ? `${frame.function?.name}::${name}` : isHidden ? undefined : name;
-    const environment = session.evaluator.environment(frame);
+    const environment = context.evaluator.environment(frame);
     const get = (): Value => variableValue(variable, frame, environment);
-    return deviceNode(this.context(frame), { name, role: 'whole', expression }, { type, get });
+    return deviceNode(this.nodeContext(frame), { name, role: 'whole', expression }, { type, get });
   }
 
   private async sharedAmong(variables: readonly Variable[], frame: Frame): Promise<Variable[]> {
@@ -135,7 +127,7 @@ export class ValueTree {
   }
 
   private globals(): Variable[] {
-    const { symbols } = this.session;
+    const { symbols } = this.context;
     const scope = globalScope(symbols);
     return symbols.complete('', 'variable').flatMap((name) => {
       const binding = scope.lookup(name);
@@ -144,24 +136,23 @@ export class ValueTree {
   }
 
   private async onHost(name: string, expression: string): Promise<ValueNode> {
-    const host = this.session.requireHost();
-    await host.mi('-enable-pretty-printing');
-    const object = await host.mi('-var-create', '-', '*', quote(expression));
-    this.objects.push({ host, name: String(object.name) });
-    const context = { session: this.session, viewpoint: this.viewpoint, isPure: !mayHaveEffect(expression) };
-    return hostNode(context, { name, role: 'whole', expression }, object);
+    const host = this.context.requireHost();
+    const owner = { host, noteChange: () => this.context.noteChange(), isPure: !mayHaveEffect(expression) };
+    const { node, release } = await createHostNode(owner, name, expression);
+    this.keep(release);
+    return node;
   }
 
   /** A variable object can be made only by name, so a variable that another hides is left out. */
   private async hostVariables(withLocals: boolean): Promise<ValueNode[]> {
-    const variables = tuplesOf((await this.session.requireHost().mi('-stack-list-variables', '0')).variables);
-    const wanted = [...variables.filter(({ arg }) => arg), ...(withLocals ? variables : [])];
-    const names = wanted.map(({ name }) => textOf(name) ?? '');
+    const variables = await this.context.requireHost().variables(false);
+    const wanted = [...variables.filter(({ isArgument }) => isArgument), ...(withLocals ? variables : [])];
+    const names = wanted.map(({ name }) => name);
     return this.allOnHost([...new Set(names)], '');
   }
 
   private async hostRegisters(): Promise<ValueNode[]> {
-    const names = (await this.session.requireHost().mi('-data-list-register-names'))['register-names'] as string[];
+    const names = await this.context.requireHost().registerNames();
     return this.allOnHost(
       names.filter((name) => HOST_REGISTERS.test(name)),
       '$',

@@ -1,4 +1,4 @@
-import type { Calls } from '../protocol.js';
+import type { Action, Calls } from '../protocol.js';
 import { atRest } from './presses.js';
 
 /** The server's own account of why a call failed. */
@@ -29,19 +29,24 @@ export async function call<Name extends keyof Calls>(name: Name, request: Reques
   return post(name, request).finally(atRest);
 }
 
-/** Gives the terminal some command lines. If the program runs, they wait until it stops. */
+/** Gives the console what the user has typed. If the program runs, it waits until that stops. */
 export function command(...lines: string[]): void {
   send('command', { lines });
 }
 
-/** For a command that takes effect while the program runs. */
-export function commandAtOnce(line: string): void {
-  send('command', { lines: [line], atOnce: true });
+/** If the program runs, these wait until it stops. */
+export function act(...actions: Action[]): void {
+  send('act', { actions });
+}
+
+/** This is for an action that takes effect while the program runs. */
+export function actAtOnce(action: Action): void {
+  send('act', { actions: [action], atOnce: true });
 }
 
 /** Moves the focus there, and to the user's own innermost frame. */
 export function takeThread(thread: string, lane?: number): void {
-  send('command', { lines: [`thread ${thread} ${lane ?? ''}`.trim()], opensUsersFrame: true });
+  send('act', { actions: [{ kind: 'thread', thread, lane }], opensUsersFrame: true });
 }
 
 export function start(): void {

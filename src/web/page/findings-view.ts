@@ -1,6 +1,7 @@
 /** What the checks and the device have found wrong. */
-import type { Finding, Place, State } from '../protocol.js';
-import { command, commandAtOnce } from './api.js';
+
+import type { Finding, SourceLine, State } from '../protocol.js';
+import { act, actAtOnce } from './api.js';
 import { button, byId, fill, h, heading, notice, refill, rove, single } from './dom.js';
 import { placeText } from './words.js';
 
@@ -16,7 +17,7 @@ export class FindingsView {
   private readonly list = h('div.list');
 
   constructor(
-    private readonly open: (place: Place) => void,
+    private readonly open: (place: SourceLine) => void,
     private readonly explain: (text: string) => void,
   ) {
     fill(byId('findings'), [heading('Findings', this.count, this.switch), this.list]);
@@ -24,7 +25,7 @@ export class FindingsView {
   }
 
   show({ findings, findingCount, checks }: State): void {
-    const toggle = (): void => commandAtOnce(`set check ${checks === 'off' ? 'on' : 'off'}`);
+    const toggle = (): void => actAtOnce({ kind: 'check', on: checks === 'off' });
     const attributes = { 'aria-pressed': checks !== 'off', 'data-key': 'check', title: 'Stop at each finding' };
     refill(this.switch, [button('quiet', attributes, single(toggle), 'Check')]);
     const count = findingCount > findings.length ? `${findings.length} of ${findingCount}` : `${findingCount}`;
@@ -36,7 +37,13 @@ export class FindingsView {
   private itemOf({ severity, kind, title, text, places, moment }: Finding, index: number): HTMLElement {
     const link = (label: string, act: () => void, hint?: string): HTMLElement =>
       button('link', { 'data-key': `${index} ${label}`, title: hint }, single(act), label);
-    const rerun = (): void => command('set check on', `set check-from ${moment}`, 'run', 'set check-from');
+    const rerun = (): void =>
+      act(
+        { kind: 'check', on: true },
+        { kind: 'check-from', id: moment ?? '' },
+        { kind: 'run' },
+        { kind: 'check-from', id: '' },
+      );
     const links = [
       ...places.map((place) => link(placeText(place), () => this.open(place))),
       link('details', () => this.explain(text)),

@@ -1,6 +1,7 @@
 /** An expression across the lanes of a wave or a block. */
+
 import type { LaneCell, LaneValues, Outlier, State } from '../protocol.js';
-import { command, takeThread } from './api.js';
+import { act, takeThread } from './api.js';
 import type { CellLook, GridModel } from './cell-grid.js';
 import { type Child, h } from './dom.js';
 import { dispatchOf, flatIndex, focusedWave, indexAt } from './geometry.js';
@@ -36,7 +37,7 @@ export function laneTable(
   const take = ({ thread, lane, elsewhere, hasValue }: LaneCell): void => {
     const level = state.focus?.level ?? 0;
     if (elsewhere || !hasValue) takeThread(thread, lane);
-    else command(`thread ${thread} ${lane}`, ...(level > 0 ? [`frame ${level}`] : []));
+    else act({ kind: 'thread', thread, lane }, ...(level > 0 ? [{ kind: 'frame', level } as const] : []));
   };
 
   const finite = cells

@@ -1,5 +1,5 @@
 import type { State } from '../protocol.js';
-import { command, takeThread } from './api.js';
+import { act, takeThread } from './api.js';
 import { ConsoleView } from './console-view.js';
 import { addDividers } from './dividers.js';
 import { button, byId, fill, h } from './dom.js';
@@ -70,8 +70,8 @@ const SHORTCUTS: readonly Shortcut[] = [
   { key: ']', label: 'Next lane', act: () => moveFocus(0, 1) },
   { key: '{', label: 'Previous wave', act: () => moveFocus(-1, 0) },
   { key: '}', label: 'Next wave', act: () => moveFocus(1, 0) },
-  { key: 'u', label: 'Up a frame', act: () => command('up') },
-  { key: 'd', label: 'Down a frame', act: () => command('down') },
+  { key: 'u', label: 'Up a frame', act: () => act({ kind: 'up' }) },
+  { key: 'd', label: 'Down a frame', act: () => act({ kind: 'down' }) },
   { key: '1', label: 'Go to the source', act: goTo('#source .code') },
   { key: '2', label: 'Go to the grid', act: goTo('#waves .cells') },
   { key: '3', label: 'Go to the values', act: goTo('#values :is(.cells, .picture):not([hidden])') },

@@ -1,6 +1,7 @@
 /** One source file, with its breakpoints and a mark for each group of lanes. */
-import type { Breakpoint, Place, Source, State } from '../protocol.js';
-import { call, command, commandAtOnce, oneAtATime } from './api.js';
+
+import type { Action, Breakpoint, Source, SourceLine, State } from '../protocol.js';
+import { act, actAtOnce, call, oneAtATime } from './api.js';
 import { range } from './cell-grid.js';
 import { byId, fill, h, heading, notice } from './dom.js';
 import { highlighted } from './highlight.js';
@@ -22,7 +23,7 @@ export class SourceView {
   private readonly edited = notice('', 'edited');
   private readonly body = h('div.code', { tabindex: 0, role: 'group', 'aria-label': 'Lines. Enter sets a breakpoint' });
   private state?: State;
-  private wanted?: Place;
+  private wanted?: SourceLine;
   private reveals = false;
   private lastPlace = '';
   private shown?: Source & { readonly path: string };
@@ -64,7 +65,7 @@ export class SourceView {
     else this.load();
   }
 
-  open(place: Place): void {
+  open(place: SourceLine): void {
     this.wanted = place;
     this.reveals = true;
     this.load();
@@ -72,12 +73,12 @@ export class SourceView {
 
   toggleBreakpoint(): void {
     const here = this.breakpoints().filter(({ line }) => line === this.cursor);
-    if (here.length > 0) commandAtOnce(`delete ${here.map(({ number }) => number).join(' ')}`);
-    else this.atCursor('break', commandAtOnce);
+    if (here.length > 0) actAtOnce({ kind: 'delete', numbers: here.map(({ number }) => number) });
+    else this.atCursor('break', actAtOnce);
   }
 
-  atCursor(verb: string, give: (line: string) => void = command): void {
-    if (this.shown?.location) give(`${verb} ${this.shown.location}:${this.cursor}`);
+  atCursor(kind: 'advance' | 'break', give: (action: Action) => void = act): void {
+    if (this.shown?.location) give({ kind, location: `${this.shown.location}:${this.cursor}` });
   }
 
   private breakpoints(): Breakpoint[] {

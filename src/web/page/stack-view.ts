@@ -1,6 +1,7 @@
 /** The frames and the variables of the lane or host thread in focus. */
+
 import type { State } from '../protocol.js';
-import { command, takeThread } from './api.js';
+import { act, takeThread } from './api.js';
 import { button, byId, fill, h, heading, notice, refill, rove } from './dom.js';
 import { blockCounts, dispatchOf, focusedWave, threadIndex } from './geometry.js';
 import { indexText, placeText } from './words.js';
@@ -41,7 +42,7 @@ export class StackView {
       button(
         'item',
         { 'aria-current': level === focus.level, 'data-key': `${level}`, title: name },
-        () => command(`frame ${level}`),
+        () => act({ kind: 'frame', level }),
         h('span.name', {}, name),
         h('span.place', {}, place && placeText(place)),
       ),

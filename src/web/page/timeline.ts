@@ -1,6 +1,7 @@
 /** The dispatches in the order that they began and ended, with a row for each queue. */
+
 import type { Dispatch, State } from '../protocol.js';
-import { command, takeThread } from './api.js';
+import { act, takeThread } from './api.js';
 import { button, byId, fill, h, notice, refill, rove } from './dom.js';
 import { blockCounts, focusedWave, volume } from './geometry.js';
 import { abridged, counted, shapeText } from './words.js';
@@ -69,9 +70,9 @@ function barOf({ waves, history }: State, dispatch: Dispatch, isCurrent: boolean
   ]
     .filter(Boolean)
     .join('\n');
-  const act = (): void => {
+  const choose = (): void => {
     if (wave) takeThread(wave.thread);
-    else if (history.canGoBack) command(`record goto dispatch ${id}`);
+    else if (history.canGoBack) act({ kind: 'dispatch', id });
   };
   const attributes = {
     title,
@@ -80,7 +81,7 @@ function barOf({ waves, history }: State, dispatch: Dispatch, isCurrent: boolean
     'data-key': `${id}`,
   };
   const name = h('span.name', {}, h('span.id', {}, `${id}`), kernel);
-  const bar = button(`dispatch.${isOpen ? 'open' : ''}`, attributes, act, name, h('small', {}, `${shape} ${work}`));
+  const bar = button(`dispatch.${isOpen ? 'open' : ''}`, attributes, choose, name, h('small', {}, `${shape} ${work}`));
   bar.style.setProperty('--progress', `${(100 * (blocksStarted ?? 0)) / volume(counts)}%`);
   return bar;
 }

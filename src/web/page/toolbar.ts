@@ -1,23 +1,25 @@
-/** The run and step controls. Each gives the terminal a command, and has a key. */
-import type { State, Status } from '../protocol.js';
-import { command, interrupt, start } from './api.js';
+/** The run and step controls. Each has a key. */
+
+import type { Action, State, Status } from '../protocol.js';
+import { act, interrupt, start } from './api.js';
 import { button, byId, type Child, h, refill, rove, single } from './dom.js';
 import { type IconName, icon } from './icons.js';
 import type { Shortcut } from './shortcuts.js';
 
-interface Move {
-  readonly command: IconName;
+interface ResumeControl {
+  readonly icon: IconName;
+  readonly how: Omit<Action & { kind: 'resume' }, 'kind'>;
   readonly label: string;
   readonly key: string;
 }
 
 /** With Shift, each goes backwards. */
-const MOVES: readonly Move[] = [
-  { command: 'continue', label: 'Continue', key: 'c' },
-  { command: 'next', label: 'Next', key: 'n' },
-  { command: 'step', label: 'Step', key: 's' },
-  { command: 'finish', label: 'Finish', key: 'f' },
-  { command: 'stepi', label: 'Instruction', key: 'i' },
+const RESUME_CONTROLS: readonly ResumeControl[] = [
+  { icon: 'continue', how: {}, label: 'Continue', key: 'c' },
+  { icon: 'next', how: { step: 'line' }, label: 'Next', key: 'n' },
+  { icon: 'step', how: { step: 'line', into: true }, label: 'Step', key: 's' },
+  { icon: 'finish', how: { step: 'out' }, label: 'Finish', key: 'f' },
+  { icon: 'stepi', how: { step: 'instruction', into: true }, label: 'Instruction', key: 'i' },
 ];
 
 /** `gone` is a session that has ended. */
@@ -25,7 +27,7 @@ export type Mode = Status['kind'] | 'gone';
 
 export class Toolbar {
   readonly shortcuts: readonly Shortcut[] = [
-    ...MOVES.flatMap((move) => [
+    ...RESUME_CONTROLS.flatMap((move) => [
       {
         key: move.key,
         label: move.key === 'c' ? 'Run or continue' : move.label,
@@ -35,7 +37,7 @@ export class Toolbar {
     ]),
     { key: 'p', label: 'Pause', act: interrupt },
     { key: 'r', label: 'Record', act: () => this.canRecord && this.toggleRecording() },
-    { key: 'e', label: 'Back to the present', act: () => this.state?.history.isInPast && command('record goto end') },
+    { key: 'e', label: 'Back to the present', act: () => this.state?.history.isInPast && act({ kind: 'present' }) },
   ];
   private readonly controls = byId('controls');
   private mode: Mode = 'busy';
@@ -75,13 +77,13 @@ export class Toolbar {
     byId('status').textContent = text + (isInPast ? ', in the past' : '');
     document.body.dataset.mode = mode;
 
-    const reverse = MOVES.toReversed().map((move) => {
+    const reverse = RESUME_CONTROLS.toReversed().map((move) => {
       const title = `${move.label}, backwards (Shift+${move.key.toUpperCase()})`;
-      return control(title, this.canGoBack, () => this.backwards(move), icon(move.command, 'reverse'));
+      return control(title, this.canGoBack, () => this.backwards(move), icon(move.icon, 'reverse'));
     });
-    const forward = MOVES.slice(1).map((move) => {
+    const forward = RESUME_CONTROLS.slice(1).map((move) => {
       const title = `${move.label} (${move.key.toUpperCase()})`;
-      return control(title, this.isStopped, () => this.forwards(move), icon(move.command), h('span', {}, move.label));
+      return control(title, this.isStopped, () => this.forwards(move), icon(move.icon), h('span', {}, move.label));
     });
     refill(this.controls, [
       isInPast ? presentControl() : this.recordControl(),
@@ -91,7 +93,7 @@ export class Toolbar {
       control(
         'Start again',
         this.isStopped,
-        single(() => command('run')),
+        single(() => act({ kind: 'run' })),
         icon('restart'),
       ),
     ]);
@@ -104,7 +106,7 @@ export class Toolbar {
       if (detail <= 1) this.firstClicked = label;
       else if (label !== this.firstClicked || label === 'Run') return;
       if (label === 'Pause') interrupt();
-      else this.forwards(MOVES[0]);
+      else this.forwards(RESUME_CONTROLS[0]);
     };
     const main = this.isMoving
       ? control('Pause (P)', true, act, icon('pause'), label)
@@ -130,19 +132,20 @@ export class Toolbar {
 
   /** Stopping deletes the recording, which a stray key must not do. */
   private toggleRecording(): void {
-    if (!this.state?.history.isRecording) command('record');
-    else if (!this.canGoBack || confirm('Stop recording, and delete what has been recorded?')) command('record stop');
+    if (!this.state?.history.isRecording) act({ kind: 'record', on: true });
+    else if (!this.canGoBack || confirm('Stop recording, and delete what has been recorded?'))
+      act({ kind: 'record', on: false });
   }
 
   /** A key that is held down until the program exits does not start it again. */
-  private forwards(move: Move, isHeld = false): void {
-    if (this.isStopped) command(move.command);
-    else if (this.canStart && move.command === 'continue' && !isHeld) start();
+  private forwards(move: ResumeControl, isHeld = false): void {
+    if (this.isStopped) act({ kind: 'resume', ...move.how });
+    else if (this.canStart && !move.how.step && !isHeld) start();
   }
 
   /** With no recording, the terminal says how to start one. */
-  private backwards(move: Move): void {
-    if (this.isStopped || this.canGoBack) command(`reverse-${move.command}`);
+  private backwards(move: ResumeControl): void {
+    if (this.isStopped || this.canGoBack) act({ kind: 'resume', ...move.how, reverse: true });
   }
 }
 
@@ -156,7 +159,7 @@ function presentControl(): HTMLElement {
   return control(
     'Back to the present (E)',
     true,
-    single(() => command('record goto end')),
+    single(() => act({ kind: 'present' })),
     ...face,
   );
 }

@@ -1,6 +1,7 @@
 /** One expression, shown again at each stop: across the lanes, or as the elements of a buffer. */
+
 import type { ArrayValues, Calls, LaneValues, Outlier, State, ValuesRequest } from '../protocol.js';
-import { call, command, oneAtATime, type Refused } from './api.js';
+import { act, call, oneAtATime, type Refused } from './api.js';
 import { ArrayTable, subscriptOf } from './array-table.js';
 import { CellGrid } from './cell-grid.js';
 import { button, byId, type Child, choice, fill, h, heading, notice, refill, single } from './dom.js';
@@ -101,17 +102,17 @@ export class ValuesView {
     if (this.origin.hidden || answer instanceof Error || answer?.kind !== 'array' || !table) return;
     const { expression } = this.subject;
     const operand = /^\w+$/.test(expression) ? expression : `(${expression})`;
-    const origin = `origin ${operand}${subscriptOf(answer, this.chosenIndex)}`;
+    const origin = { kind: 'origin', expression: operand + subscriptOf(answer, this.chosenIndex) } as const;
     const { address, shape } = answer;
     if (this.held || !address) {
-      command(origin);
+      act(origin);
       return;
     }
     // The writer's frame may have another variable of this name, or none.
     const variable = `$at_${address.replace(/\W/g, '_')}`;
     this.held = { address, expression: `*${variable}@${shape[0]}` };
     this.request = { ...this.request, columns: answer.columns };
-    command(`set ${variable} = &${operand}[0]`, origin);
+    act({ kind: 'assign', variable, expression: `&${operand}[0]` }, origin);
   }
 
   private get subject(): Subject {

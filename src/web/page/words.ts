@@ -1,5 +1,5 @@
 /** Numbers and places as the page writes them. */
-import type { Activity, Place, Triple } from '../protocol.js';
+import type { Activity, SourceLine, Triple } from '../protocol.js';
 
 export const ACTIVITIES: Readonly<Record<Activity, string>> = {
   active: 'active',
@@ -18,7 +18,7 @@ export function abridged(count: number): string {
   return count.toLocaleString('en', { notation: 'compact' });
 }
 
-export function placeText({ path, line }: Place): string {
+export function placeText({ path, line }: SourceLine): string {
   return `${path.slice(path.lastIndexOf('/') + 1)}:${line}`;
 }
 

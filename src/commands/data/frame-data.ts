@@ -1,0 +1,87 @@
+/** The commands that list what a frame or a wave holds. */
+
+import { userPattern } from '../../common/user-pattern.js';
+import type { Variable, WaveFrame } from '../../service/index.js';
+import type { Command, Interpreter } from '../command.js';
+import { dataErrors } from './errors.js';
+
+function showVariables(
+  interpreter: Interpreter,
+  argument: string,
+  noun: string,
+  list: (frame: WaveFrame) => Variable[],
+): void {
+  const { here, out, style } = interpreter;
+  const frame = here.waveFrame();
+  if (!frame) throw dataErrors.noFrame();
+  const [, quiet, pattern] = /^(-q\b\s*)?(?:--\s+)?(.*)$/s.exec(argument) ?? [];
+  const wanted = userPattern(pattern);
+  const variables = list(frame).filter(({ name }) => wanted.test(name));
+  for (const { name, value } of variables) out.line(`${style.variable(name)} = ${value}`);
+  if (variables.length > 0 || quiet) return;
+  out.line(frame.hasDebugInfo ? `No ${pattern ? 'matching ' : ''}${noun}.` : 'No symbol table info available.');
+}
+
+function showRegisters({ here, out }: Interpreter, argument: string, usual: string): void {
+  for (const { name, raw, natural } of here.registers.named((argument || usual).split(/\s+/))) {
+    out.line(`${name.padEnd(14)} ${natural === undefined ? raw : `${raw.padEnd(19)} ${natural}`}`);
+  }
+}
+
+function completeRegister({ here }: Interpreter, argument: string): string[] {
+  const [, before, word] = /^(.*?\$?)(\w*)$/s.exec(argument) ?? [];
+  return here.registers
+    .names()
+    .filter((name) => name.startsWith(word))
+    .map((name) => before + name);
+}
+
+export const FRAME_DATA_COMMANDS: readonly Command[] = [
+  {
+    name: 'info locals',
+    category: 'status',
+    usage: '[-q] [REGEXP]',
+    summary: "Print the current frame's local variables, in the current lane.",
+    forwardsOnHost: true,
+    run: (interpreter, argument) => showVariables(interpreter, argument, 'locals', (frame) => frame.locals()),
+  },
+  {
+    name: 'info args',
+    category: 'status',
+    usage: '[-q] [REGEXP]',
+    summary: "Print the current frame's arguments, in the current lane.",
+    forwardsOnHost: true,
+    run: (interpreter, argument) => showVariables(interpreter, argument, 'arguments', (frame) => frame.parameters()),
+  },
+  {
+    name: 'info registers',
+    aliases: ['info r'],
+    category: 'status',
+    usage: '[REGISTER | GROUP]...',
+    summary: "Print the wave's registers.",
+    details: 'The groups are general (the default), vector, scalar, system and all.',
+    forwardsOnHost: true,
+    run: (interpreter, argument) => showRegisters(interpreter, argument, 'general'),
+    complete: completeRegister,
+  },
+  {
+    name: 'info all-registers',
+    category: 'status',
+    summary: "Print all the wave's registers, the system ones included.",
+    forwardsOnHost: true,
+    run: (interpreter, argument) => showRegisters(interpreter, argument, 'all'),
+  },
+  {
+    name: 'show convenience',
+    aliases: ['show conv'],
+    category: 'data',
+    summary: 'Print the convenience variables.',
+    async run({ here, out }): Promise<void> {
+      const variables = await here.expressions.convenienceVariables();
+      const names = variables.map(({ name }) => name);
+      for (const { name, value } of variables) out.line(`$${name} = ${value}`);
+      const gdbs = (await here.host?.run('show convenience'))?.split('\n') ?? [];
+      for (const line of gdbs.filter((each) => each && !names.includes(each.slice(1).split(' ')[0]))) out.line(line);
+    },
+  },
+];

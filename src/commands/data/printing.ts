@@ -1,0 +1,119 @@
+import { unescaped } from '../../service/index.js';
+import type { Command, Interpreter } from '../command.js';
+import { lanesText } from '../present/threads.js';
+import { forwarded, showWarnings, splitFormat, splitOptions, valueLetter, withOptions } from './arguments.js';
+import { completeExpression } from './completion.js';
+import { dataErrors } from './errors.js';
+
+export async function showValue(
+  interpreter: Interpreter,
+  command: 'print' | 'call' | 'output',
+  argument: string,
+): Promise<void> {
+  const { expressions } = interpreter.here;
+  const { options, rest } = splitOptions(argument);
+  const formatted = splitFormat(rest);
+  if (command === 'output' && !formatted.expression) throw dataErrors.required('expression to compute');
+  const expression = formatted.expression || '$';
+  if (await forwarded(interpreter, `${command} ${options}${formatted.format}`, expression)) {
+    // A breakpoint's condition cannot wait for gdb, so it needs `$N` at hand.
+    await expressions.takeFromHost('$');
+    return;
+  }
+  const letter = valueLetter(formatted, command === 'call' ? 'print' : command);
+  const settings = withOptions(interpreter.service.settings, options);
+  const request = { letter, settings, records: command !== 'output', skipsVoid: command === 'call' };
+  const value = await expressions.print(expression, request).finally(() => showWarnings(interpreter));
+  if (value) interpreter.out.write(value.number === undefined ? value.text : `$${value.number} = ${value.text}\n`);
+}
+
+export const PRINTING_COMMANDS: readonly Command[] = [
+  {
+    name: 'print',
+    aliases: ['p', 'inspect'],
+    category: 'data',
+    usage: '[OPTIONS --] [/FORMAT] [EXPRESSION]',
+    summary: 'Print the value of an expression, and keep it as $N.',
+    details: [
+      'FORMAT is x (hex), z (padded hex), d, u, o, t (binary), c, a (address), f or s.',
+      'OPTIONS are those of "set print", such as -pretty, -array-indexes and -elements N.',
+      'Besides C and C++, an expression may hold FIRST@COUNT, {TYPE} ADDRESS, SPACE#ADDRESS, registers such as $v0[3],',
+      'threadIdx and its kin, and calls of device functions.',
+    ].join('\n'),
+    run: (interpreter, argument) => showValue(interpreter, 'print', argument),
+    complete: completeExpression,
+  },
+  {
+    name: 'call',
+    category: 'data',
+    usage: '[/FORMAT] EXPRESSION',
+    summary: 'Like print, but silent when the result is void.',
+    details: 'A device function runs in the current lane alone. Its registers are put back afterwards; memory is not.',
+    repeat: false,
+    run: (interpreter, argument) => showValue(interpreter, 'call', argument),
+    complete: completeExpression,
+  },
+  {
+    name: 'output',
+    category: 'data',
+    usage: '[/FORMAT] EXPRESSION',
+    summary: 'Like print, but with no newline and no entry in the value history.',
+    run: (interpreter, argument) => showValue(interpreter, 'output', argument),
+    complete: completeExpression,
+  },
+  {
+    name: 'set variable',
+    aliases: ['set var'],
+    category: 'data',
+    usage: 'TARGET = EXPRESSION',
+    summary: 'Assign to a variable, to memory, to a register or to a convenience variable.',
+    details: 'A local variable changes in the current lane only. Use "lane apply all set var ..." for the whole wave.',
+    async run(interpreter, expression): Promise<void> {
+      if (!expression) throw dataErrors.required('expression to compute');
+      if (await forwarded(interpreter, 'set variable', expression)) return;
+      const warn = (): void => interpreter.out.warning('Expression is not an assignment (and might have no effect)');
+      await interpreter.here.expressions.perform(expression, warn).finally(() => showWarnings(interpreter));
+    },
+    complete: completeExpression,
+  },
+  {
+    name: 'printf',
+    category: 'data',
+    usage: '"FORMAT", EXPRESSION...',
+    summary: "Print values as C's printf does.",
+    async run(interpreter, argument): Promise<void> {
+      if (!argument) throw dataErrors.required('format-control string and values to print');
+      interpreter.out.write(
+        await interpreter.here.expressions.printf(argument).finally(() => showWarnings(interpreter)),
+      );
+    },
+    complete: completeExpression,
+  },
+  {
+    name: 'echo',
+    category: 'support',
+    usage: 'TEXT',
+    summary: "Print text, with C's escape sequences and no newline of its own.",
+    run: ({ out }, text) => out.write(Buffer.from(unescaped(text)).toString()),
+  },
+  {
+    name: 'lanes',
+    category: 'data',
+    usage: '[-all] [/FORMAT] EXPRESSION',
+    summary: 'Print an expression in every active lane of the wave, folding equal values.',
+    details: 'With -all, a lane that is switched off shows its value at the place where it waits.',
+    async run(interpreter, argument): Promise<void> {
+      const [, before = '', flag = '', after] = /^(\/\S*\s+(?=-all\s))?(-all\s+)?(.*)$/s.exec(argument) ?? [];
+      const formatted = splitFormat(before + after);
+      if (!formatted.expression) throw dataErrors.required('expression to compute; "info lanes" lists the lanes');
+      const letter = valueLetter(formatted, 'lanes');
+      const groups = await interpreter.here.expressions
+        .inLanes(formatted.expression, letter, flag !== '')
+        .finally(() => showWarnings(interpreter));
+      for (const { lanes, text = '<inactive>' } of groups) {
+        interpreter.out.line(`${lanesText(lanes)}: ${text}`);
+      }
+    },
+    complete: completeExpression,
+  },
+];

@@ -1,0 +1,221 @@
+/** Breakpoints, watchpoints and catchpoints. Each is described as plain data, and changed by its number. */
+
+import type { BreakpointList } from '../session/breakpoints/list.js';
+import { hostLocationsOf } from '../session/breakpoints/list.js';
+import type { DeviceLocation, Breakpoint as OwnBreakpoint, Watchpoint } from '../session/breakpoints/model.js';
+import type { BreakpointTable, CodeRequest } from '../session/breakpoints/table.js';
+import type { WatchRequest } from '../session/breakpoints/watchpoints.js';
+import type { HostLocation } from '../session/host/model.js';
+import type { SourcePosition } from '../source/symbols/model.js';
+import { sourcePath } from '../source/symbols/source-text.js';
+import type { Handles } from './handles.js';
+import type { Focus } from './model.js';
+
+export interface Breakpoint
+  extends Readonly<
+    Pick<
+      OwnBreakpoint,
+      'number' | 'enabled' | 'afterHit' | 'condition' | 'thread' | 'hits' | 'ignoreCount' | 'commands'
+    >
+  > {
+  /** `other` is a breakpoint that was made inside gdb, as by its Python. */
+  readonly kind: 'code' | 'watch' | 'catch' | 'other';
+  /** As `info breakpoints` names it. */
+  readonly type: string;
+  /** The location as the user gave it. */
+  readonly location?: string;
+  /** The host's locations come first. */
+  readonly locations: readonly BreakpointLocation[];
+  readonly lane?: number;
+  /** For `dprintf`: the format and its arguments. */
+  readonly format?: string;
+  /** The watched expression, or what is caught. */
+  readonly what?: string;
+  readonly access?: Watchpoint['access'];
+  /** A catchpoint's event, and the pattern that narrows it. */
+  readonly event?: string;
+  readonly pattern?: string;
+}
+
+export interface BreakpointLocation {
+  readonly side: 'host' | 'device';
+  /** NaN if its library has been unloaded. */
+  readonly address: number;
+  /** `invalid` if the condition makes no sense here. */
+  readonly state: 'enabled' | 'disabled' | 'invalid';
+  readonly function?: string;
+  /** `<name+offset>`, for code with no lines. */
+  readonly symbol?: string;
+  /** The position is as the compiler named it, and `path` is where the file is now. */
+  readonly position?: SourcePosition;
+  readonly path?: string;
+  readonly inferiors: readonly number[];
+  /** False if `address` is only that in the file. */
+  readonly isLoaded: boolean;
+  /** As in ROCgdb, a device function counts as pending until its code is loaded. */
+  readonly isPending: boolean;
+}
+
+const WATCH_TYPES = { write: 'hw watchpoint', read: 'read watchpoint', access: 'acc watchpoint' };
+
+export function describeBreakpoint(own: OwnBreakpoint): Breakpoint {
+  const { number, enabled, afterHit, condition, thread, hits, ignoreCount, commands, host } = own;
+  const common = { number, enabled, afterHit, condition, thread, hits, ignoreCount, commands };
+  if (own.kind === 'watch') {
+    const { access, expression: what } = own;
+    return {
+      ...common,
+      kind: 'watch',
+      type: own.software ? 'watchpoint' : WATCH_TYPES[access],
+      access,
+      what,
+      location: what,
+      locations: [],
+    };
+  }
+  if (own.kind === 'code') {
+    const { lane, format, spec } = own;
+    const onHost = hostLocationsOf(own).map(hostLocation);
+    const onDevice = own.device.map((location) =>
+      deviceLocation(location, spec.kind === 'function' && onHost.length === 0),
+    );
+    const type = format === undefined ? 'breakpoint' : 'dprintf';
+    return { ...common, kind: 'code', type, lane, format, location: spec.text, locations: [...onHost, ...onDevice] };
+  }
+  const { type = '', what, event, pattern, originalLocation: location } = host ?? {};
+  const kind = type.endsWith('watchpoint') ? 'watch' : type === 'catchpoint' ? 'catch' : 'other';
+  const access = (['read', 'access'] as const).find((each) => WATCH_TYPES[each] === type) ?? 'write';
+  const locations = (host?.locations ?? []).filter(({ address }) => address).map(hostLocation);
+  return {
+    ...common,
+    kind,
+    type,
+    what,
+    event,
+    pattern,
+    location,
+    locations,
+    access: kind === 'watch' ? access : undefined,
+  };
+}
+
+function hostLocation({
+  address,
+  enabled,
+  file,
+  path,
+  line = 0,
+  symbol,
+  inferiors,
+  function: name,
+}: HostLocation): BreakpointLocation {
+  return {
+    side: 'host',
+    address: Number(address),
+    state: enabled === 'N' ? 'invalid' : enabled === 'y' ? 'enabled' : 'disabled',
+    function: name,
+    symbol,
+    position: file === undefined ? undefined : { file: { name: file, path: path ?? file }, line },
+    path,
+    inferiors,
+    isLoaded: true,
+    isPending: false,
+  };
+}
+
+function deviceLocation(
+  { inferior, site, loaded, enabled, condition }: DeviceLocation,
+  mayBePending: boolean,
+): BreakpointLocation {
+  const { address, position, function: symbol } = site;
+  return {
+    side: 'device',
+    address,
+    state: condition instanceof Error ? 'invalid' : enabled ? 'enabled' : 'disabled',
+    function: position && symbol.signature,
+    symbol: position ? undefined : `<${symbol.signature}${address > symbol.entry ? `+${address - symbol.entry}` : ''}>`,
+    position,
+    path: position && sourcePath(position.file),
+    inferiors: [inferior.number],
+    isLoaded: loaded,
+    isPending: mayBePending && !loaded && inferior.program?.kind === 'host',
+  };
+}
+
+/** To change one that has gone does nothing, since a temporary breakpoint may go at any time. */
+export class Breakpoints {
+  private readonly list: BreakpointList;
+  private readonly table: BreakpointTable;
+
+  constructor(private readonly handles: Handles) {
+    this.list = handles.session.list;
+    this.table = handles.session.breakpoints;
+  }
+
+  all(): Breakpoint[] {
+    return this.list.all.map(describeBreakpoint);
+  }
+
+  /** Throws if there is none of that number. */
+  get(number: number): Breakpoint {
+    return describeBreakpoint(this.list.get(number));
+  }
+
+  /** The number of the one that was made last, or 0. */
+  get lastNumber(): number {
+    return this.list.nextNumber - 1;
+  }
+
+  /** The breakpoints at a location. Throws if there are none. */
+  async at(focus: Focus, location: string): Promise<Breakpoint[]> {
+    return (await this.table.at(this.handles.context(focus), location)).map(describeBreakpoint);
+  }
+
+  /** Throws `UnresolvedLocation` if nothing matches yet, unless the request allows for that. */
+  async create(focus: Focus, request: CodeRequest): Promise<Breakpoint> {
+    return describeBreakpoint(await this.table.create(this.handles.context(focus), request));
+  }
+
+  async watch(focus: Focus, request: WatchRequest): Promise<Breakpoint> {
+    const context = this.handles.context(focus);
+    return describeBreakpoint(await this.table.watchpointsOf(context.inferior).create(context, request));
+  }
+
+  /** Catches an event of the host's, such as `throw`. */
+  async catch(focus: Focus, event: string, { temporary = false, pattern = '' } = {}): Promise<Breakpoint> {
+    const number = this.list.nextNumber;
+    await this.handles
+      .context(focus)
+      .requireHost()
+      .console(`${temporary ? 'tcatch' : 'catch'} ${event} ${pattern}`);
+    return this.get(number);
+  }
+
+  async remove(number: number): Promise<void> {
+    await this.change(number, (own) => this.table.remove(own));
+  }
+
+  /** `location` counts from 1. */
+  async setEnabled(number: number, enabled: boolean, location?: number): Promise<void> {
+    await this.change(number, (own) => this.table.setEnabled(own, enabled, location));
+  }
+
+  /** A condition is refused only if it makes sense at none of the locations, and is not `forced`. */
+  async setCondition(focus: Focus, number: number, condition: string | undefined, forced = false): Promise<void> {
+    await this.change(number, (own) => this.table.setCondition(this.handles.context(focus), own, condition, forced));
+  }
+
+  async setIgnoreCount(number: number, count: number): Promise<void> {
+    await this.change(number, (own) => this.table.setIgnoreCount(own, count));
+  }
+
+  /** Sets what happens once it has been hit. */
+  setActions(number: number, actions: Partial<Pick<Breakpoint, 'afterHit' | 'commands'>>): void {
+    this.change(number, (own) => Object.assign(own, actions));
+  }
+
+  private change<T>(number: number, action: (own: OwnBreakpoint) => T): T | undefined {
+    const own = this.list.all.find((each) => each.number === number);
+    return own && action(own);
+  }
+}

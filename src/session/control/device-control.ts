@@ -1,0 +1,358 @@
+/**
+ * Drives one inferior's device, and decides which of its stops the user hears of. A stop that is of no interest, such as a false
+ * condition or the end of a range step, is dealt with before the `stop` listener returns.
+ */
+
+import { EventEmitter } from 'node:events';
+import type { Device, DeviceStop, Fault, InstrumentStop, Wave } from '../../gpu/contract.js';
+import { laneBit, laneState } from '../../source/lanes.js';
+import type { BreakpointSites } from '../breakpoints/sites.js';
+import type { Watchpoints } from '../breakpoints/watchpoints.js';
+import { errors } from '../errors.js';
+import type { SessionEvents, StepEnd, StopReason } from '../events.js';
+import type { Inferior } from '../inferior.js';
+import type { ThreadList } from '../thread-list.js';
+import type { Thread, WaveThread } from '../threads.js';
+import type { PlanMaker } from './resume.js';
+import { DEBUG_TRAP, signalOf } from './signals.js';
+import { ANY_DEPTH, hasEnded, type RangeStep, type ThreadPlan } from './thread-plans.js';
+
+const TRAP_BYTES = 4;
+
+interface Needs {
+  readonly events: SessionEvents;
+  readonly threads: ThreadList;
+  readonly sites: BreakpointSites;
+  readonly watchpoints: Watchpoints;
+  readonly checks?: Checks;
+}
+
+/** The checks of a device, as run control sees them. */
+export interface Checks {
+  /** Undefined if the wave may go on. */
+  stopped(stop: InstrumentStop): { readonly thread: WaveThread; readonly reason: StopReason } | undefined;
+}
+
+/** A wave that is being stepped. */
+interface Stepping {
+  readonly thread: WaveThread;
+  readonly makePlan: PlanMaker;
+  stepsLeft: number;
+  plan?: ThreadPlan;
+  step?: RangeStep;
+  /** The wave's depth when `step` began. */
+  startDepth: number;
+}
+
+interface Call {
+  readonly wave: Wave;
+  end(error?: Error): void;
+}
+
+type WaveStop = Exclude<DeviceStop, { kind: 'queue_error' }>;
+
+export class DeviceControl extends EventEmitter<{
+  stopped: [thread: WaveThread, reason: StopReason];
+  /** One of the runtime's own kernels has done something that the host is to stop for. */
+  hostMustStop: [reason: StopReason];
+  failed: [error: Error];
+}> {
+  /** Whether waves that are not held may run. */
+  private going = false;
+  private only?: Wave;
+  /** A stop is being looked into, which needs the device as it is. */
+  private deciding = false;
+  private call?: Call;
+  private readonly steppings = new Map<number, Stepping>();
+  private readonly failedQueues = new Set<number>();
+
+  constructor(
+    private readonly needs: Needs,
+    private readonly inferior: Inferior,
+    private readonly device: Device,
+  ) {
+    super();
+    device.on('stop', (stop) => this.handle(stop));
+    device.setDebugTraps(true);
+    device.pause();
+  }
+
+  /** The addresses at which a plan needs to look at its wave. */
+  get goals(): number[] {
+    return [...this.steppings.values()].flatMap((stepping) => stepping.step?.goal?.addresses ?? []);
+  }
+
+  isStepping({ wave }: WaveThread): boolean {
+    return this.steppings.has(wave.id);
+  }
+
+  go(only?: Wave): void {
+    this.going = true;
+    this.only = only;
+    this.proceed();
+  }
+
+  /** Stops every wave, and ends every plan. */
+  halt(): void {
+    this.going = false;
+    this.device.pause();
+    for (const { thread } of [...this.steppings.values()]) this.endStepping(thread);
+  }
+
+  /** Stops those of the waves that run, while others go on, and returns them. */
+  holdAll(waves: readonly WaveThread[]): WaveThread[] {
+    return this.device.whilePaused(() => {
+      const running = waves.filter((thread) => thread.state === 'running');
+      for (const thread of running) this.hold(thread);
+      return running;
+    });
+  }
+
+  releaseHeld(): void {
+    const held = this.needs.threads.numberedWaves(this.inferior).filter((thread) => thread.stoppedAlone);
+    this.device.whilePaused(() => held.map((thread) => this.release(thread)));
+  }
+
+  /** Readies every wave but `except` for an all-stop resume. Most need nothing. */
+  releaseOthers(except?: Thread): void {
+    const { threads, watchpoints } = this.needs;
+    for (const thread of threads.numberedWaves(this.inferior)) {
+      const needsCare = thread.fault || thread.hiddenFrames > 0 || watchpoints.watchesRegistersOf(thread.wave);
+      if (thread !== except && needsCare && thread.wave.alive) this.release(thread);
+    }
+  }
+
+  hold(thread: WaveThread): void {
+    this.device.whilePaused(() => {
+      thread.wave.held = true;
+      thread.stoppedAlone = true;
+      this.endStepping(thread);
+    });
+  }
+
+  /** Readies a stopped wave to move. Returns false if its fault was delivered instead, which halts it for good. */
+  release(thread: WaveThread, withholdsSignal = false): boolean {
+    const { wave, fault } = thread;
+    const delivers = fault !== undefined && !withholdsSignal && signalOf(fault) !== 'SIGTRAP';
+    this.device.whilePaused(() => {
+      if (fault?.kind === 'trap' && signalOf(fault) === 'SIGTRAP' && fault.number !== DEBUG_TRAP) wave.pc += TRAP_BYTES;
+      if (delivers) this.deliver(wave.dispatch.queueId, fault);
+      thread.fault = undefined;
+      thread.stoppedAlone = false;
+      thread.hiddenFrames = 0;
+      wave.held = this.failedQueues.has(wave.dispatch.queueId);
+      this.program(wave);
+    });
+    return !delivers;
+  }
+
+  /** Returns how the step ended, if it needs no instruction to run. */
+  startStepping(thread: WaveThread, makePlan: PlanMaker, steps: number): StepEnd | undefined {
+    const stepping: Stepping = { thread, makePlan, stepsLeft: steps, startDepth: 0 };
+    return this.device.whilePaused(() => {
+      this.steppings.set(thread.wave.id, stepping);
+      try {
+        return this.advance(stepping);
+      } finally {
+        if (!stepping.step) this.endStepping(thread);
+      }
+    });
+  }
+
+  /** Runs one wave until its innermost call returns. */
+  runCall({ wave }: WaveThread): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const wasHeld = wave.held;
+      this.device.pause();
+      this.call = {
+        wave,
+        end: (error) => {
+          this.call = undefined;
+          this.device.pause();
+          if (wave.alive) {
+            wave.step(undefined);
+            wave.held = wasHeld;
+          }
+          this.proceed();
+          if (error) reject(error);
+          else resolve();
+        },
+      };
+      wave.held = false;
+      wave.step({ ranges: [], maxDepth: wave.depth - 1 });
+      this.device.resume(wave);
+    });
+  }
+
+  /** Returns whether a call was in progress. */
+  abandonCall(why: string): boolean {
+    const { call } = this;
+    call?.end(errors.callAbandoned(why));
+    return call !== undefined;
+  }
+
+  private proceed(): void {
+    if (this.going && !this.deciding && !this.call && this.inferior.device === this.device)
+      this.device.resume(this.only);
+  }
+
+  private handle(stop: DeviceStop): void {
+    if (stop.kind === 'queue_error') {
+      this.needs.events.warn(stop.message);
+      this.deliver(stop.queueId, 'queue_error');
+      this.proceed();
+    } else if (this.call) {
+      this.handleInCall(stop, this.call);
+    } else {
+      this.decide(() => this.judge(stop));
+    }
+  }
+
+  private handleInCall(stop: WaveStop, call: Call): void {
+    if (stop.kind === 'instrument') this.needs.checks?.stopped(stop);
+    else if (stop.kind === 'stepped') call.end();
+    else if (stop.kind === 'exited') call.end(errors.callAbandoned('ended the wave'));
+    else if (stop.kind === 'fault') call.end(errors.callAbandoned(`received signal ${signalOf(stop.fault)}`));
+    if (this.call) this.device.resume(call.wave);
+  }
+
+  /** Keeps the device paused for as long as `decision` takes, and then lets it go on unless a stop was reported. */
+  private decide(decision: () => Promise<void> | void): void {
+    const done = (): void => {
+      this.deciding = false;
+      this.proceed();
+    };
+    const failed = (error: Error): void => {
+      this.emit('failed', error);
+      done();
+    };
+    this.deciding = true;
+    let outcome: Promise<void> | void;
+    try {
+      outcome = decision();
+    } catch (error) {
+      failed(error as Error);
+      return;
+    }
+    if (outcome) outcome.then(done, failed);
+    else done();
+  }
+
+  private judge(stop: WaveStop): Promise<void> | void {
+    const { wave } = stop;
+    if (stop.kind === 'exited') return this.exited(wave);
+    if (this.failedQueues.has(wave.dispatch.queueId)) {
+      wave.held = true;
+      return undefined;
+    }
+    if (stop.kind === 'fault') return this.faulted(wave, stop.fault);
+    if (stop.kind === 'instrument') {
+      const found = this.needs.checks?.stopped(stop);
+      return found && this.report(found.thread, found.reason);
+    }
+    const hits = stop.kind === 'watch' ? stop.hits : [];
+    if (!this.needs.watchpoints.concerns(wave, hits)) return this.arrived(wave);
+    return this.needs.watchpoints.waveStopped(wave, hits).then((trigger) => {
+      // A breakpoint or the end of a step, just after the access, is still to come from the device.
+      if (!trigger) return stop.kind === 'watch' ? undefined : this.arrived(wave);
+      if (!trigger.thread) return void this.emit('hostMustStop', trigger.reason);
+      trigger.thread.chooseLane(trigger.lanes, { isStepping: this.isStepping(trigger.thread) });
+      return this.report(trigger.thread, trigger.reason);
+    });
+  }
+
+  private exited(wave: Wave): void {
+    const thread = this.steppings.get(wave.id)?.thread ?? (this.only && this.needs.threads.known(this.inferior, wave));
+    if (thread) this.report(thread, { kind: 'wave-exited' });
+  }
+
+  /** If several lanes are at fault, the stop tells of the one that the user follows. */
+  private faulted(wave: Wave, first: Fault): void {
+    const thread = this.needs.threads.threadOf(this.inferior, wave);
+    const isStepping = this.isStepping(thread);
+    const accesses = (first.kind === 'memory' && first.accesses) || [];
+    const [own] = [...(isStepping ? [thread.lane] : []), ...thread.preferredLanes].flatMap((wanted) =>
+      accesses.filter(({ lane }) => lane === wanted && laneState(wave, lane) === 'active'),
+    );
+    const fault: Fault = own ? { kind: 'memory', ...own } : first;
+    thread.fault = fault;
+    const lanes = fault.kind === 'memory' && fault.lane !== undefined ? laneBit(fault.lane) : undefined;
+    thread.chooseLane(lanes, { isStepping });
+    this.report(thread, { kind: 'signal', signal: signalOf(fault), fault });
+  }
+
+  private arrived(wave: Wave): Promise<void> | void {
+    const { sites } = this.needs;
+    const found = sites.waveArrived(this.inferior, wave);
+    if (!found) return this.checkStep(wave);
+    const thread = this.needs.threads.threadOf(this.inferior, wave);
+    const goOn = (): void => {
+      if (found.hits.length === 0) {
+        this.checkStep(wave);
+        return;
+      }
+      // A lane that steps onto a breakpoint keeps the focus.
+      thread.chooseLane(found.lanes, { isStepping: this.isStepping(thread), atBreakpoint: true });
+      thread.hiddenFrames = found.hiddenFrames;
+      this.report(thread, { kind: 'breakpoint', hits: found.hits, lanes: found.lanes });
+    };
+    return found.prints.length > 0 ? sites.print(thread, found.prints).then(goOn) : goOn();
+  }
+
+  private checkStep(wave: Wave): void {
+    const stepping = this.steppings.get(wave.id);
+    const end =
+      stepping?.step && hasEnded(stepping.step, wave, stepping.startDepth) ? this.advance(stepping) : undefined;
+    if (stepping && end) this.report(stepping.thread, end);
+    else this.program(wave);
+  }
+
+  /** Moves on to the next range step, or returns the end of the last step. */
+  private advance(stepping: Stepping): StepEnd | undefined {
+    const { thread } = stepping;
+    for (;;) {
+      stepping.plan ??= stepping.makePlan();
+      const next = stepping.plan.next();
+      if (!next.done) {
+        thread.hiddenFrames = 0;
+        this.setStep(stepping, next.value);
+        return undefined;
+      }
+      if (--stepping.stepsLeft <= 0) return next.value;
+      stepping.plan = undefined;
+      this.needs.events.emit('notice', { kind: 'passed', thread, end: next.value });
+    }
+  }
+
+  private setStep(stepping: Stepping, step: RangeStep | undefined): void {
+    const { wave } = stepping.thread;
+    const changesGoals = stepping.step?.goal ?? step?.goal;
+    stepping.step = step;
+    if (changesGoals) this.needs.sites.install();
+    if (!wave.alive) return;
+    stepping.startDepth = step?.beganAtDepth ?? wave.depth;
+    this.program(wave);
+  }
+
+  private endStepping(thread: WaveThread): void {
+    const stepping = this.steppings.get(thread.wave.id);
+    this.steppings.delete(thread.wave.id);
+    if (stepping) this.setStep(stepping, undefined);
+  }
+
+  /** A watched register is looked at after every instruction, and the range step is then checked here. */
+  private program(wave: Wave): void {
+    const singleSteps = this.needs.watchpoints.watchesRegistersOf(wave);
+    wave.step(singleSteps ? { ranges: [], maxDepth: ANY_DEPTH } : this.steppings.get(wave.id)?.step);
+  }
+
+  private deliver(queueId: number, fault: Fault | 'queue_error'): void {
+    if (!this.failedQueues.has(queueId)) this.inferior.client?.deliverFault(queueId, fault);
+    this.failedQueues.add(queueId);
+  }
+
+  private report(thread: WaveThread, reason: StopReason): void {
+    this.endStepping(thread);
+    this.emit('stopped', thread, reason);
+  }
+}
