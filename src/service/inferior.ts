@@ -154,9 +154,7 @@ export class Inferior {
   }
 
   queues(): (Queue & { readonly targetId: string })[] {
-    return (this.own.device?.queues() ?? []).map((queue) =>
-      Object.create(queue, { targetId: { value: queueTargetId(queue) } }),
-    );
+    return (this.own.device?.queues() ?? []).map((queue) => ({ ...queue, targetId: queueTargetId(queue) }));
   }
 
   /** The program's dispatches that are running. */
@@ -167,11 +165,7 @@ export class Inferior {
       .filter((dispatch) => !code.isInternal(dispatch.entryAddress))
       .map((dispatch) => {
         const kernel = code.loaded.functionAt(dispatch.entryAddress)?.signature;
-        return Object.assign(Object.create(dispatch), {
-          targetId: dispatchTargetId(dispatch),
-          kernel,
-          fence: fenceOf(dispatch),
-        });
+        return { ...dispatch, targetId: dispatchTargetId(dispatch), kernel, fence: fenceOf(dispatch) };
       });
   }
 

@@ -4,11 +4,10 @@ import type { Device } from '../gpu/contract.js';
 import type { Frame } from '../source/frames/model.js';
 import type { ProgramSymbols } from '../source/symbols/model.js';
 import type { Address } from '../source/values/model.js';
-import type { BreakpointList } from './breakpoints/list.js';
 import type { Context, Contexts } from './context.js';
 import { signalNumber } from './control/signals.js';
 import { errors } from './errors.js';
-import type { Recent, SessionEvents } from './events.js';
+import type { Recent } from './events.js';
 import { breakpointsOf } from './events.js';
 import { createEvaluator, EvaluatorMemory } from './expressions/index.js';
 import type { Evaluator } from './expressions/model.js';
@@ -16,13 +15,10 @@ import type { HostSlot } from './host/slot.js';
 import type { HostView } from './host/view.js';
 import type { Inferior } from './inferior.js';
 import type { Settings } from './settings.js';
+import type { SessionState } from './state.js';
 import type { Focus, WaveThread } from './threads.js';
 
-interface Needs extends Pick<Context, 'runCall'> {
-  readonly settings: Settings;
-  readonly recent: Recent;
-  readonly events: SessionEvents;
-  readonly list: BreakpointList;
+interface Needs extends Pick<Context, 'runCall'>, Pick<SessionState, 'settings' | 'events' | 'recent' | 'list'> {
   readonly hosts: HostSlot;
   noteChange(inferior: Inferior): void;
 }

@@ -16,27 +16,20 @@ import type {
 import { startKernel } from '../runtime/lone/launch.js';
 import { programIfValid } from '../runtime/program.js';
 import { startServer } from '../runtime/server.js';
-import type { BreakpointList } from './breakpoints/list.js';
 import type { BreakpointTable } from './breakpoints/table.js';
 import type { RunControl } from './control/run-control.js';
 import { errors } from './errors.js';
-import type { Recent, SessionEvents } from './events.js';
 import type { HostSlot } from './host/slot.js';
 import { wrapperOf } from './host/start-command.js';
 import type { Inferior } from './inferior.js';
-import type { InferiorList } from './inferior-list.js';
 import type { Launch } from './launch.js';
 import type { Lifecycle } from './lifecycle.js';
-import type { Settings, StreamPaths } from './settings.js';
+import type { StreamPaths } from './settings.js';
+import type { SessionState } from './state.js';
 import { leaveUndebugged } from './undebugged.js';
 
-interface Needs {
-  readonly settings: Settings;
+interface Needs extends Pick<SessionState, 'settings' | 'events' | 'recent' | 'inferiors' | 'list'> {
   readonly deviceSettings: DeviceSettings;
-  readonly events: SessionEvents;
-  readonly recent: Recent;
-  readonly inferiors: InferiorList;
-  readonly list: BreakpointList;
   readonly hosts: HostSlot;
   readonly breakpoints: BreakpointTable;
   readonly control: RunControl;

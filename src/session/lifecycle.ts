@@ -12,22 +12,14 @@ import { FindingStops } from './control/finding-stops.js';
 import type { RunControl } from './control/run-control.js';
 import { DispatchLog } from './dispatch-log.js';
 import { errors } from './errors.js';
-import type { Recent, SessionEvents } from './events.js';
 import type { TimeTravel } from './history/time-travel.js';
 import type { HostSlot } from './host/slot.js';
 import type { Exit, ExitStatus, Inferior } from './inferior.js';
-import type { InferiorList } from './inferior-list.js';
 import { Launch } from './launch.js';
-import type { Settings } from './settings.js';
-import type { ThreadList } from './thread-list.js';
+import type { SessionState } from './state.js';
 import { clearDevice, leaveUndebugged } from './undebugged.js';
 
-interface Needs {
-  readonly settings: Settings;
-  readonly events: SessionEvents;
-  readonly recent: Recent;
-  readonly inferiors: InferiorList;
-  readonly threads: ThreadList;
+interface Needs extends Pick<SessionState, 'settings' | 'events' | 'recent' | 'inferiors' | 'threads'> {
   readonly hosts: HostSlot;
   readonly breakpoints: BreakpointTable;
   readonly timeTravel: TimeTravel;

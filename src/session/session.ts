@@ -1,6 +1,6 @@
 /**
- * Puts the parts of a session together. Each is given only parts that stand above it here, and tells those below of
- * what happens through events. The two exceptions are what an expression may set off: a call, and a change.
+ * Puts the parts of a session together. Each is given only parts that are made before it, and tells later ones what
+ * happens through events. The two exceptions are what an expression may set off: a call, and a change.
  */
 
 import type { DeviceSettings } from '../runtime/contract.js';
@@ -18,9 +18,10 @@ import { InferiorList } from './inferior-list.js';
 import { Launcher } from './launcher.js';
 import { Lifecycle } from './lifecycle.js';
 import { defaultSettings } from './settings.js';
+import type { SessionState } from './state.js';
 import { ThreadList } from './thread-list.js';
 
-export class Session {
+export class Session implements SessionState {
   readonly settings = defaultSettings();
   readonly events = new SessionEvents();
   readonly recent: Recent = {};

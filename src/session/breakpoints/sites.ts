@@ -9,25 +9,18 @@ import { activeLanes, laneBit, lanesOf, usedLanes } from '../../source/lanes.js'
 import type { Contexts } from '../context.js';
 import { framesStartingAt } from '../control/thread-plans.js';
 import { errors } from '../errors.js';
-import type { BreakpointHit, SessionEvents } from '../events.js';
+import type { BreakpointHit } from '../events.js';
 import type { NumberedWave } from '../expressions/environment.js';
 import type { Condition } from '../expressions/model.js';
 import type { Inferior } from '../inferior.js';
-import type { InferiorList } from '../inferior-list.js';
-import type { Settings } from '../settings.js';
+import type { SessionState } from '../state.js';
 import type { ThreadList } from '../thread-list.js';
 import type { WaveThread } from '../threads.js';
 import { focusOn } from '../threads.js';
-import type { BreakpointList } from './list.js';
 import { hostLocationsOf } from './list.js';
 import type { Breakpoint, CodeBreakpoint, DeviceLocation } from './model.js';
 
-interface Needs {
-  readonly settings: Settings;
-  readonly events: SessionEvents;
-  readonly inferiors: InferiorList;
-  readonly threads: ThreadList;
-  readonly list: BreakpointList;
+interface Needs extends Pick<SessionState, 'settings' | 'events' | 'inferiors' | 'threads' | 'list'> {
   readonly contexts: Contexts;
 }
 

@@ -11,15 +11,14 @@ import type { Copy } from '../../runtime/contract.js';
 import { activeLanes, laneBit } from '../../source/lanes.js';
 import type { Context, Contexts } from '../context.js';
 import { errors } from '../errors.js';
-import type { SessionEvents, StopReason, WatchReport } from '../events.js';
+import type { StopReason, WatchReport } from '../events.js';
 import type { WatchSample } from '../expressions/model.js';
 import type { HostBreakpoints } from '../host/breakpoints.js';
 import type { HostSlot } from '../host/slot.js';
 import { WatchRegisters } from '../host/watch-registers.js';
 import type { Inferior } from '../inferior.js';
-import type { ThreadList } from '../thread-list.js';
+import type { SessionState } from '../state.js';
 import type { WaveThread } from '../threads.js';
-import type { BreakpointList } from './list.js';
 import { type Breakpoint, type BreakpointOptions, commonFields, WATCH_COMMANDS, type Watchpoint } from './model.js';
 import type { BreakpointSites } from './sites.js';
 import { WatchConditions } from './watch-conditions.js';
@@ -44,10 +43,7 @@ export interface Trigger {
   readonly reason: StopReason;
 }
 
-export interface WatchNeeds {
-  readonly events: SessionEvents;
-  readonly threads: ThreadList;
-  readonly list: BreakpointList;
+export interface WatchNeeds extends Pick<SessionState, 'events' | 'threads' | 'list'> {
   readonly hosts: HostSlot;
   readonly contexts: Contexts;
   readonly sites: BreakpointSites;

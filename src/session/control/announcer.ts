@@ -1,15 +1,12 @@
 /** Tells of stops, and keeps those that came while another was being announced. */
 
 import type { BreakpointTable } from '../breakpoints/table.js';
-import type { Recent, SessionEvents, StopReason } from '../events.js';
+import type { StopReason } from '../events.js';
 import type { Inferior } from '../inferior.js';
-import type { ThreadList } from '../thread-list.js';
+import type { SessionState } from '../state.js';
 import type { Thread } from '../threads.js';
 
-interface Needs {
-  readonly events: SessionEvents;
-  readonly recent: Recent;
-  readonly threads: ThreadList;
+interface Needs extends Pick<SessionState, 'events' | 'recent' | 'threads'> {
   readonly breakpoints: BreakpointTable;
 }
 

@@ -9,9 +9,9 @@ import { laneBit, laneState } from '../../source/lanes.js';
 import type { BreakpointSites } from '../breakpoints/sites.js';
 import type { Watchpoints } from '../breakpoints/watchpoints.js';
 import { errors } from '../errors.js';
-import type { SessionEvents, StepEnd, StopReason } from '../events.js';
+import type { StepEnd, StopReason } from '../events.js';
 import type { Inferior } from '../inferior.js';
-import type { ThreadList } from '../thread-list.js';
+import type { SessionState } from '../state.js';
 import type { Thread, WaveThread } from '../threads.js';
 import type { PlanMaker } from './resume.js';
 import { DEBUG_TRAP, signalOf } from './signals.js';
@@ -19,9 +19,7 @@ import { ANY_DEPTH, hasEnded, type RangeStep, type ThreadPlan } from './thread-p
 
 const TRAP_BYTES = 4;
 
-interface Needs {
-  readonly events: SessionEvents;
-  readonly threads: ThreadList;
+interface Needs extends Pick<SessionState, 'events' | 'threads'> {
   readonly sites: BreakpointSites;
   readonly watchpoints: Watchpoints;
   readonly checks?: Checks;

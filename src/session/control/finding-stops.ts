@@ -7,18 +7,14 @@ import type { InstrumentStop, Wave } from '../../gpu/contract.js';
 import type { Client } from '../../runtime/contract.js';
 import { laneBit } from '../../source/lanes.js';
 import { userFrame } from '../../source/stacks/symbolize.js';
-import type { SessionEvents, StopReason } from '../events.js';
+import type { StopReason } from '../events.js';
 import type { Inferior } from '../inferior.js';
 import type { Checking } from '../launch.js';
-import type { Settings } from '../settings.js';
-import type { ThreadList } from '../thread-list.js';
+import type { SessionState } from '../state.js';
 import type { WaveThread } from '../threads.js';
 import type { RunControl } from './run-control.js';
 
-interface Needs {
-  readonly settings: Settings;
-  readonly events: SessionEvents;
-  readonly threads: ThreadList;
+interface Needs extends Pick<SessionState, 'settings' | 'events' | 'threads'> {
   readonly control: Pick<RunControl, 'stopWave' | 'stopHost'>;
 }
 

@@ -20,15 +20,13 @@ import type { BreakpointSites } from '../breakpoints/sites.js';
 import type { BreakpointTable } from '../breakpoints/table.js';
 import type { Contexts } from '../context.js';
 import { errors } from '../errors.js';
-import type { Recent, SessionEvents, StopReason } from '../events.js';
+import type { StopReason } from '../events.js';
 import type { Destination, PlannedReplay, TimeTravel } from '../history/time-travel.js';
 import type { HostThreadStop } from '../host/events.js';
 import type { Host } from '../host/host.js';
 import type { HostSlot } from '../host/slot.js';
 import type { Exit, Inferior } from '../inferior.js';
-import type { InferiorList } from '../inferior-list.js';
-import type { Settings } from '../settings.js';
-import type { ThreadList } from '../thread-list.js';
+import type { SessionState } from '../state.js';
 import type { Focus, HostThread, Thread, WaveThread } from '../threads.js';
 import { Announcer } from './announcer.js';
 import type { Checks } from './device-control.js';
@@ -40,12 +38,7 @@ import { threadToResume, threadToShow } from './thread-choice.js';
 
 const INTERRUPT: StopReason = { kind: 'signal', signal: 'SIGINT' };
 
-interface Needs {
-  readonly settings: Settings;
-  readonly events: SessionEvents;
-  readonly recent: Recent;
-  readonly inferiors: InferiorList;
-  readonly threads: ThreadList;
+interface Needs extends Pick<SessionState, 'settings' | 'events' | 'recent' | 'inferiors' | 'threads'> {
   readonly hosts: HostSlot;
   readonly contexts: Contexts;
   readonly sites: BreakpointSites;

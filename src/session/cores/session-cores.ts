@@ -4,12 +4,10 @@ import type { Client } from '../../runtime/contract.js';
 import { useSavedSources } from '../../source/symbols/source-text.js';
 import { signalOf } from '../control/signals.js';
 import { errors as sessionErrors } from '../errors.js';
-import type { Recent } from '../events.js';
 import type { HostSlot } from '../host/slot.js';
 import type { Inferior } from '../inferior.js';
 import type { Lifecycle } from '../lifecycle.js';
-import type { Settings } from '../settings.js';
-import type { ThreadList } from '../thread-list.js';
+import type { SessionState } from '../state.js';
 import type { Focus, WaveThread } from '../threads.js';
 import type { Core } from './core.js';
 import { errors } from './errors.js';
@@ -17,10 +15,7 @@ import { saveCore } from './save.js';
 import type { SavedDevice } from './saved-device.js';
 import { sourcesOf } from './sources.js';
 
-interface Needs {
-  readonly settings: Settings;
-  readonly recent: Recent;
-  readonly threads: ThreadList;
+interface Needs extends Pick<SessionState, 'settings' | 'recent' | 'threads'> {
   readonly hosts: HostSlot;
   readonly lifecycle: Lifecycle;
 }

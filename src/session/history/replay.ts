@@ -10,8 +10,8 @@ import type { Watchpoints } from '../breakpoints/watchpoints.js';
 import type { PlanMaker, Resume } from '../control/resume.js';
 import { countOf } from '../control/resume.js';
 import { ANY_DEPTH, hasEnded, type RangeStep, type ThreadPlan } from '../control/thread-plans.js';
-import type { SessionEvents, StepEnd, StopReason } from '../events.js';
-import type { ThreadList } from '../thread-list.js';
+import type { StepEnd, StopReason } from '../events.js';
+import type { SessionState } from '../state.js';
 import type { Focus, Thread, WaveThread } from '../threads.js';
 import type { HostWrites } from './host-writes.js';
 import type { HistoryEdge } from './model.js';
@@ -33,9 +33,7 @@ export interface Continuation {
   readonly plan?: PlanMaker;
 }
 
-interface Needs {
-  readonly events: SessionEvents;
-  readonly threads: ThreadList;
+interface Needs extends Pick<SessionState, 'events' | 'threads'> {
   readonly sites: BreakpointSites;
   readonly watchpoints: Watchpoints;
 }

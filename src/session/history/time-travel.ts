@@ -16,18 +16,15 @@ import type { Allocation } from '../../gpu/contract.js';
 import { Cancelled } from '../../history/errors.js';
 import { History } from '../../history/history.js';
 import type { Client, LoadedCode } from '../../runtime/contract.js';
-import type { BreakpointList } from '../breakpoints/list.js';
 import type { BreakpointSites } from '../breakpoints/sites.js';
 import type { BreakpointTable } from '../breakpoints/table.js';
 import type { Context } from '../context.js';
 import type { Resume } from '../control/resume.js';
 import { commandOf, isContinue, planFor } from '../control/resume.js';
 import { errors as sessionErrors } from '../errors.js';
-import type { Recent, SessionEvents, Stop, StopReason } from '../events.js';
+import type { Stop, StopReason } from '../events.js';
 import type { Inferior } from '../inferior.js';
-import type { InferiorList } from '../inferior-list.js';
-import type { Settings } from '../settings.js';
-import type { ThreadList } from '../thread-list.js';
+import type { SessionState } from '../state.js';
 import type { Focus, Thread, WaveThread } from '../threads.js';
 import { type Bookmark, Bookmarks } from './bookmarks.js';
 import { errors } from './errors.js';
@@ -56,13 +53,7 @@ export interface RecordingStatus {
   readonly instructionsBack: number;
 }
 
-interface Needs {
-  readonly settings: Settings;
-  readonly events: SessionEvents;
-  readonly recent: Recent;
-  readonly inferiors: InferiorList;
-  readonly threads: ThreadList;
-  readonly list: BreakpointList;
+interface Needs extends SessionState {
   readonly sites: BreakpointSites;
   readonly breakpoints: BreakpointTable;
 }

@@ -2,12 +2,9 @@
 
 import { EventEmitter } from 'node:events';
 import type { Program } from '../../runtime/contract.js';
-import type { BreakpointList } from '../breakpoints/list.js';
-import type { SessionEvents, StopReason } from '../events.js';
+import type { StopReason } from '../events.js';
 import type { ExitStatus, Inferior } from '../inferior.js';
-import type { InferiorList } from '../inferior-list.js';
-import type { Settings } from '../settings.js';
-import type { ThreadList } from '../thread-list.js';
+import type { SessionState } from '../state.js';
 import type { HostThread } from '../threads.js';
 import type { GdbBreakpoint } from './model.js';
 
@@ -41,10 +38,4 @@ export class HostEvents extends EventEmitter<{
   died: [];
 }> {}
 
-export interface HostNeeds {
-  readonly settings: Settings;
-  readonly events: SessionEvents;
-  readonly inferiors: InferiorList;
-  readonly threads: ThreadList;
-  readonly list: BreakpointList;
-}
+export type HostNeeds = Pick<SessionState, 'settings' | 'events' | 'inferiors' | 'threads' | 'list'>;
