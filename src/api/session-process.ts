@@ -5,9 +5,10 @@ import { EditorConsole } from '../commands/editor-console.js';
 import { createBreakpoint, splitQualifiers } from '../commands/groups/breakpoints.js';
 import { introduce, narrateRun } from '../commands/groups/running.js';
 import { shellQuote } from '../common/shell.js';
+import { clearUp } from '../common/temporary.js';
 import { UserError } from '../common/user-error.js';
 import type { Stop as ServiceStop } from '../service/index.js';
-import { clearUp, readableStack, Service } from '../service/index.js';
+import { readableStack, Service } from '../service/index.js';
 import type { Calls, Opening, Outcome, Reply, Request } from './messages.js';
 import type { Exit, Frame, Stop } from './model.js';
 

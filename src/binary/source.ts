@@ -1,5 +1,5 @@
 import { close, closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
-import { getSystemErrorMap } from 'node:util';
+import { systemReason } from '../common/user-error.js';
 import { errors } from './errors.js';
 
 type Reader = (offset: number, length: number) => Buffer;
@@ -87,12 +87,6 @@ function openRegularFile(path: string): { fd: number; size: number; modified: nu
   if (status.isFile()) return { fd, size: status.size, modified: status.mtimeMs };
   closeSync(fd);
   throw errors.unreadable(path, 'it is not a regular file');
-}
-
-/** The system's own words for a failed call, such as "no such file or directory". */
-export function systemReason(error: unknown): string {
-  const { errno, message } = error as NodeJS.ErrnoException;
-  return getSystemErrorMap().get(errno ?? 0)?.[1] ?? message;
 }
 
 /** A 64-bit offset, size or address. All that are valid fit a number. */

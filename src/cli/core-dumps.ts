@@ -1,9 +1,9 @@
 /** `wavebreak run --core`. */
 
+import { checkReplaceable } from '../common/replace-file.js';
 import { shellQuote } from '../common/shell.js';
 import type { DeviceStop } from '../gpu/contract.js';
 import type { Client } from '../runtime/contract.js';
-import { checkReplaceable } from '../runtime/replace-file.js';
 import { saveCore } from '../session/cores/save.js';
 import { sourcesOf } from '../session/cores/sources.js';
 import { activeLanes, lanesOf } from '../source/lanes.js';

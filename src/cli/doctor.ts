@@ -6,6 +6,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
+import { markOfOurs, temporaryFolder } from '../common/temporary.js';
 import { UserError } from '../common/user-error.js';
 import { startDevice } from '../gpu/contract.js';
 import { TARGETS } from '../isa/targets.js';
@@ -13,7 +14,6 @@ import { findHipcc, HIP_PACKAGES, OPENCL_PACKAGES, openClCompiler, ROCM } from '
 import { installAdvice } from '../runtime/errors.js';
 import { buildStandIn } from '../runtime/stand-in.js';
 import { DEFAULT_TARGET } from '../runtime/target-choice.js';
-import { markOfOurs, temporaryFolder } from '../runtime/temporary.js';
 import { findCommand } from '../runtime/tools.js';
 import { errors } from './errors.js';
 import { ExitStatus, exitOnEndingSignal } from './exit.js';

@@ -1,9 +1,8 @@
 import { constants } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
-import { systemReason } from '../binary/source.js';
-import { UserError } from '../common/user-error.js';
+import { clearUp } from '../common/temporary.js';
+import { systemReason, UserError } from '../common/user-error.js';
 import { REFUSED_EXIT_STATUS } from '../runtime/protocol.js';
-import { clearUp } from '../runtime/temporary.js';
 
 export const ExitStatus = { timedOut: 124, refused: REFUSED_EXIT_STATUS } as const;
 

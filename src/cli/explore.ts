@@ -2,8 +2,9 @@
  * `wavebreak run --explore`. Each seed's run is compared with one in the natural order. Before a difference counts,
  * both are run again: what changes then is due to the host, as a printed time is, and not to the schedule.
  */
+
+import { isSameFile } from '../common/file-identity.js';
 import { shellQuote } from '../common/shell.js';
-import { isSameFile } from '../runtime/file-identity.js';
 import { argumentFiles, savedFiles } from '../session/overwrites.js';
 import { errors } from './errors.js';
 import { ExitStatus, exit, exitOnEndingSignal, onEndingSignal, say, statusOfSignal } from './exit.js';

@@ -1,7 +1,7 @@
 /** Resolves PROGRAM for a command that runs it to its end, and refuses outputs that would destroy something. */
 
+import { isSameFile } from '../common/file-identity.js';
 import type { Program } from '../runtime/contract.js';
-import { isSameFile } from '../runtime/file-identity.js';
 import { prepareProgram } from '../runtime/program.js';
 import type { Input } from '../session/overwrites.js';
 import { isStdout } from './report-file.js';

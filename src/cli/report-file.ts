@@ -1,7 +1,7 @@
 /** Where `--output` sends a report. */
-import { systemReason } from '../binary/source.js';
-import { UserError } from '../common/user-error.js';
-import { checkWritable, writeOutput } from '../runtime/replace-file.js';
+
+import { checkWritable, writeOutput } from '../common/replace-file.js';
+import { systemReason, UserError } from '../common/user-error.js';
 
 export const isStdout = (path: string): boolean => path === '-' || path === '/dev/stdout';
 

@@ -1,15 +1,16 @@
 /** `wavebreak run`. */
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { systemReason } from '../binary/source.js';
+import { spareProcesses } from '../common/temporary.js';
+import { systemReason } from '../common/user-error.js';
 import { awaitBackground, backgroundOf } from '../runtime/background.js';
 import type { DeviceSettings, HostProgram, KernelProgram, Program } from '../runtime/contract.js';
 import { errors as runtimeErrors } from '../runtime/errors.js';
 import { processTree, signalAll } from '../runtime/process-tree.js';
 import { DEFAULT_TARGET } from '../runtime/target-choice.js';
-import { spareProcesses } from '../runtime/temporary.js';
 import { errors } from './errors.js';
 import { exitOnEndingSignal, KILLED, onEndingSignal, say, statusOfSignal } from './exit.js';
 import { prepareRun } from './prepare-run.js';

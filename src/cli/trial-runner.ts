@@ -7,8 +7,8 @@ import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { isatty } from 'node:tty';
 import { fileURLToPath } from 'node:url';
+import { markOfOurs, temporaryFolder } from '../common/temporary.js';
 import type { Program } from '../runtime/contract.js';
-import { markOfOurs, temporaryFolder } from '../runtime/temporary.js';
 import { statusOfSignal } from './exit.js';
 import type { PlainRunOptions } from './requests.js';
 

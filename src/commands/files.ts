@@ -1,8 +1,10 @@
 /** The files that commands name. */
+
 import { openSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { MAX_TEXT_BYTES, readUpTo } from '../common/read-up-to.js';
-import { systemReason, writeOutput } from '../service/index.js';
+import { writeOutput } from '../common/replace-file.js';
+import { systemReason } from '../common/user-error.js';
 import { errors } from './errors.js';
 
 export function pathOf(argument: string): string {

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
-import { systemReason } from '../service/index.js';
+import { systemReason } from '../common/user-error.js';
 
 export type Stream = 'stdout' | 'stderr';
 

@@ -1,8 +1,16 @@
+import { getSystemErrorMap } from 'node:util';
+
 /**
  * A failure that the user can mend. Its message names the cause and the way out, and is shown with no stack trace.
  * Each layer keeps its messages in an `errors.ts` catalogue.
  */
 export class UserError extends Error {}
+
+/** The system's own words for a failed call, such as "no such file or directory". */
+export function systemReason(error: unknown): string {
+  const { errno, message } = error as NodeJS.ErrnoException;
+  return getSystemErrorMap().get(errno ?? 0)?.[1] ?? message;
+}
 
 /** Undefined in place of a `UserError`. */
 export async function attempt<T>(action: () => Promise<T>): Promise<T | undefined> {

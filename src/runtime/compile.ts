@@ -2,11 +2,11 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { extname, join, parse } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { temporaryFolder } from '../common/temporary.js';
 import { findTarget, type Target } from '../isa/targets.js';
 import { dependencyFlags } from './dependencies.js';
 import { errors, warnings } from './errors.js';
 import { DEFAULT_TARGET } from './target-choice.js';
-import { temporaryFolder } from './temporary.js';
 import { findCommand, pathFolders, runCompiler } from './tools.js';
 
 /** Without the last, clang describes a class only beside its constructor, which may be the host's alone. */

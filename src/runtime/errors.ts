@@ -21,8 +21,7 @@ export function installAdvice(packages: string): string {
 
 export const errors = {
   commandNotFound: (command: string): UserError => new UserError(`${command}: no such file or command`),
-  noTemporaryFolder: (parent: string, reason: string): UserError =>
-    new UserError(`cannot make a folder in ${parent}: ${reason}. Set TMPDIR to a folder that you can write to`),
+
   cannotRun: (path: string, reason: string): UserError => new UserError(`cannot run ${path}: ${reason}`),
   missingInterpreter: (path: string, interpreter: string): UserError =>
     new UserError(

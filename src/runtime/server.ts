@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { dirname, join } from 'node:path';
+import { temporaryFolder } from '../common/temporary.js';
 import { UserError } from '../common/user-error.js';
 import type { Device } from '../gpu/contract.js';
 import { startDevice } from '../gpu/contract.js';
@@ -22,7 +23,6 @@ import type { ProcessClient } from './process-client.js';
 import { type Answer, ATTACH_FIELDS, encodeReply, HsaError, parseRequest, type Request, u64 } from './protocol.js';
 import { standInEnvironment } from './stand-in.js';
 import { checkRuntimeKnows, DEFAULT_TARGET, hasHip, targetOfFiles } from './target-choice.js';
-import { temporaryFolder } from './temporary.js';
 
 class HsaServer implements Server {
   hasGuessedTarget = false;

@@ -18,10 +18,10 @@ import {
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { markOfOurs } from '../common/temporary.js';
 import { errors } from './errors.js';
 import { nativeHeader } from './native-header.js';
 import { Variable } from './protocol.js';
-import { markOfOurs } from './temporary.js';
 import { findCommand, runCompiler } from './tools.js';
 
 const SOURCES = fileURLToPath(new URL('../../native', import.meta.url));

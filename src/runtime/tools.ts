@@ -3,8 +3,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { accessSync, constants, statSync } from 'node:fs';
 import { basename, delimiter, resolve } from 'node:path';
+import { markOfOurs, temporaryFolder } from '../common/temporary.js';
 import { errors } from './errors.js';
-import { markOfOurs, temporaryFolder } from './temporary.js';
 
 export function isExecutable(path: string): boolean {
   try {

@@ -1,13 +1,10 @@
 /** All that the commands and the front ends may import of what lies below them. */
 
-export { systemReason } from '../binary/source.js';
 // Errors, and functions of that data which touch no session.
 export { KINDS, parseDiagnosticId, parseKinds } from '../check/index.js';
 // The plain data that those take and return.
 export type { Dispatch, Vector3 } from '../gpu/contract.js';
 export { MAX_PID } from '../runtime/process-tree.js';
-export { writeOutput } from '../runtime/replace-file.js';
-export { clearUp, temporaryFolder } from '../runtime/temporary.js';
 export type { CodeRequest } from '../session/breakpoints/table.js';
 export type { Resume } from '../session/control/resume.js';
 export { commandOf } from '../session/control/resume.js';

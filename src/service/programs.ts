@@ -2,9 +2,8 @@
 
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { systemReason } from '../binary/source.js';
 import { shellQuote } from '../common/shell.js';
-import { UserError } from '../common/user-error.js';
+import { systemReason, UserError } from '../common/user-error.js';
 import type { Program, ProgramOptions } from '../runtime/contract.js';
 import { sourcesOfProgram } from '../runtime/dependencies.js';
 import { prepareProgram } from '../runtime/program.js';

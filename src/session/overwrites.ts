@@ -1,11 +1,11 @@
 /** Keeps the files that wavebreak writes off the files that it reads, and off each other. */
 import { isElf64 } from '../binary/elf.js';
 import { Source } from '../binary/source.js';
+import { isSameFile, statusOf } from '../common/file-identity.js';
 import { UserError } from '../common/user-error.js';
 import { splitFlags } from '../runtime/compile.js';
 import type { Program } from '../runtime/contract.js';
 import { sourcesOfProgram } from '../runtime/dependencies.js';
-import { isSameFile, statusOf } from '../runtime/file-identity.js';
 import { sourcePath } from '../source/symbols/index.js';
 import { sourceFilesOf } from './cores/sources.js';
 

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { temporaryFolder } from '../service/index.js';
+import { temporaryFolder } from '../common/temporary.js';
 
 /** Any user can read a command line, so the browser gets the address through a private file. */
 export function openBrowser(url: string): void {

@@ -2,14 +2,14 @@
  * The lane view's HTTP side. Whoever can call it can run commands as the user, so it listens on loopback only, and
  * every path starts with a secret. A cookie would not do, as browsers send it to every port of a host.
  */
+
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { Busy } from '../commands/shared-interpreter.js';
-import { UserError } from '../common/user-error.js';
-import { systemReason } from '../service/index.js';
+import { systemReason, UserError } from '../common/user-error.js';
 import { errors, Refusal } from './errors.js';
 
 export interface Routes {

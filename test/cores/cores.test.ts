@@ -4,7 +4,7 @@ import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync,
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
-import { replaceFile } from '../../dist/runtime/replace-file.js';
+import { replaceFile } from '../../dist/common/replace-file.js';
 import { readCore } from '../../dist/session/cores/core.js';
 import { wavebreak } from '../support/cli.ts';
 import { fromRoot } from '../support/paths.ts';

@@ -1,9 +1,8 @@
 /** Parses the filters: which kinds to look for, and which findings to suppress. */
 
 import { basename } from 'node:path';
-import { systemReason } from '../../binary/source.js';
 import { MAX_TEXT_BYTES, readUpTo } from '../../common/read-up-to.js';
-import { UserError } from '../../common/user-error.js';
+import { systemReason, UserError } from '../../common/user-error.js';
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
 import { KINDS, type Kind } from '../contract.js';
 import type { Finding } from './model.js';

@@ -1,8 +1,10 @@
 /** Plays the host for a lone kernel: loads it, lays out its arguments, dispatches it and shows its buffers. */
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { systemReason } from '../../binary/source.js';
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../../common/address-space.js';
+import { isSameFile } from '../../common/file-identity.js';
+import { writeOutput } from '../../common/replace-file.js';
+import { systemReason } from '../../common/user-error.js';
 import type { AllocationKind, Device } from '../../gpu/contract.js';
 import {
   DYNAMIC_STACK_BYTES,
@@ -15,11 +17,9 @@ import {
 import { allocateBlock, type Block } from '../arena.js';
 import type { DeviceSettings, KernelProgram, KernelResult, KernelRun } from '../contract.js';
 import { DeviceClient } from '../device-client.js';
-import { isSameFile } from '../file-identity.js';
 import { fileUri } from '../loader.js';
 import { u16, u32, u64 } from '../protocol.js';
 import { type HardwareQueue, MIN_QUEUE_PACKETS } from '../queues.js';
-import { writeOutput } from '../replace-file.js';
 import type { BufferArgument } from './arguments.js';
 import { errors } from './errors.js';
 import { HOSTCALL_BYTES, Hostcalls } from './hostcalls.js';

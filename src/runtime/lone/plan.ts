@@ -1,14 +1,14 @@
 /** Checks the options of a lone kernel against its code, and turns them into a launch. */
 
 import type { CodeObject, Kernel } from '../../binary/code-object.js';
-import { systemReason } from '../../binary/source.js';
 import { alignUp } from '../../common/ranges.js';
+import { checkWritable } from '../../common/replace-file.js';
+import { systemReason } from '../../common/user-error.js';
 import { canonicalName, splitName, withoutTemplateArguments } from '../../dwarf/names.js';
 import type { Vector3 } from '../../gpu/contract.js';
 import { MAX_GROUP_SIZE } from '../../gpu/contract.js';
 import type { Target } from '../../isa/targets.js';
 import { kernelAt } from '../kernels.js';
-import { checkWritable } from '../replace-file.js';
 import { type Argument, isLocal, parseArgument } from './arguments.js';
 import { ArgumentError, errors } from './errors.js';
 import { byteLength } from './npy.js';

@@ -2,10 +2,10 @@
 import { cached } from '../../common/collections.js';
 import { hex } from '../../common/hex.js';
 import { type AddressRange, alignUp } from '../../common/ranges.js';
+import { replaceFile } from '../../common/replace-file.js';
 import type { Allocation, Device, Dispatch, Fault, GlobalMemory, Wave } from '../../gpu/contract.js';
 import { FIRST_ACCUMULATOR } from '../../isa/registers.js';
 import type { LoadedCode } from '../../runtime/contract.js';
-import { replaceFile } from '../../runtime/replace-file.js';
 import { hostTypeSections } from '../../source/symbols/host-types.js';
 import { CoreWriter } from './container.js';
 import type * as Format from './format.js';

@@ -1,12 +1,12 @@
 /** wavebreak's temporary files, and the janitor that clears up after it even if it is killed. */
+
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { systemReason } from '../binary/source.js';
-import { errors } from './errors.js';
+import { systemReason, UserError } from './user-error.js';
 
 /** LD_PRELOAD splits at spaces and colons, and a socket's path has 108 bytes at most. */
 const USABLE_PATH = /^\/[\w./+-]{0,60}$/;
@@ -48,7 +48,9 @@ function rootFolder(): string {
     }
     return root.folder;
   } catch (error) {
-    throw errors.noTemporaryFolder(parent, systemReason(error));
+    throw new UserError(
+      `cannot make a folder in ${parent}: ${systemReason(error)}. Set TMPDIR to a folder that you can write to`,
+    );
   }
 }
 

@@ -1,4 +1,5 @@
 /** Writes a file that a user named, so that it is either whole or as it was. */
+
 import { randomUUID } from 'node:crypto';
 import {
   accessSync,
@@ -13,9 +14,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { systemReason } from '../binary/source.js';
-import { UserError } from '../common/user-error.js';
 import { destinationOf, isSameFile, statusOf } from './file-identity.js';
+import { systemReason, UserError } from './user-error.js';
 
 const STANDARD_OUTPUTS = [1, 2];
 /** A folder takes no new file, or a file cannot be renamed over, as when it alone is mounted into a container. */
