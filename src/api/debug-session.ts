@@ -98,7 +98,7 @@ export class DebugSession {
     return this.call('numbers', expression);
   }
 
-  /** Innermost first. */
+  /** The innermost frame comes first. */
   frames(): Promise<Frame[]> {
     return this.call('frames', undefined);
   }

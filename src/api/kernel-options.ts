@@ -33,7 +33,10 @@ interface Extent {
   end: number;
 }
 
-/** By argument. Arrays that overlap share an extent, so that they share memory on the device too. */
+/**
+ * There is an extent for each argument. Arrays that overlap share an extent, so that they share memory on the device
+ * too.
+ */
 function extentsOf(args: readonly KernelArgument[]): Extent[] {
   const arrays = args.flatMap((array, index) => (isBuffer(array) ? { array, index } : []));
   const latest = new Map<ArrayBufferLike, Extent>();

@@ -25,14 +25,14 @@ export interface DeviceOptions {
   readonly seed?: number;
   /** More flags for compiling a source, after `-g -O0`. */
   readonly cflags?: string;
-  /** In seconds. */
+  /** The limit is in seconds. */
   readonly timeout?: number;
 }
 
 export interface KernelOptions extends DeviceOptions {
   /** It may be left out if the file has only one. */
   readonly kernel?: string;
-  /** In work-groups. */
+  /** The grid counts work-groups. */
   readonly grid: Size;
   readonly block: Size;
   readonly args?: readonly KernelArgument[];

@@ -41,7 +41,7 @@ interface Check {
   readonly find?: () => string;
   /** Returns what it saw, or throws what is wrong. */
   readonly test: (tool: string) => Promise<string>;
-  /** For when the test fails in another tool's words. */
+  /** This is said when the test fails in another tool's words. */
   readonly mend?: string;
 }
 

@@ -15,12 +15,14 @@ let isLeaving = false;
 let lostOutputStatus: number | undefined;
 let handleEndingSignal: ((signal: NodeJS.Signals) => void) | undefined;
 
-/** As a shell reports a program that a signal ended. */
+/** This is the status that a shell gives a program that a signal ended. */
 export function statusOfSignal(signal: NodeJS.Signals): number {
   return 128 + constants.signals[signal];
 }
 
-/** Replaces what the signals that would end wavebreak do to it. To replace the listener would drop one that is pending. */
+/**
+ * Replaces what the signals that would end wavebreak do to it. To replace the listener would drop one that is pending.
+ */
 export function onEndingSignal(handle: (signal: NodeJS.Signals) => void): void {
   if (!handleEndingSignal) for (const signal of ENDING_SIGNALS) process.on(signal, () => handleEndingSignal?.(signal));
   handleEndingSignal = handle;

@@ -4,7 +4,7 @@
 export type Noise = Map<number, Set<number>>;
 
 export interface LineDifference {
-  /** From 1. */
+  /** This counts from 1. */
   readonly line: number;
   /** Undefined past the end of the output. */
   readonly expected?: string;

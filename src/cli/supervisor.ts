@@ -123,7 +123,9 @@ export class Supervisor
     this.end();
   }
 
-  /** Waits for the reports that are still being made. That a signal or a fault cuts kernels short goes without saying. */
+  /**
+   * Waits for the reports that are still being made. That a signal or a fault cuts kernels short goes without saying.
+   */
   async finish(wasKilled: boolean): Promise<void> {
     await this.reporting(() => {});
     if (wasKilled || this.hasExplained) return;

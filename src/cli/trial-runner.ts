@@ -22,7 +22,7 @@ const OWN_MESSAGE = /^wavebreak: .*\n(?: .*\n)*/gm;
 
 export interface Trial {
   readonly status: number;
-  /** In lines, with a byte for each character. `buffers` has a checksum of each of a lone kernel's. */
+  /** The output is in lines, with a byte for each character. `buffers` has a checksum of each of a lone kernel's. */
   readonly outputs: Readonly<Record<'stdout' | 'stderr' | 'buffers', readonly string[]>>;
   /** What wavebreak said, which names whichever lane came first, and so is no part of the program's output. */
   readonly messages: string;

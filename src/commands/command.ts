@@ -65,7 +65,7 @@ export type Category =
   | 'scripts'
   | 'support'
   | 'user'
-  /** Not listed by `help` or in the reference. */
+  /** Such a command is not listed by `help` or in the reference. */
   | 'hidden';
 
 /** A row of the command table, from which `help`, completion and docs/commands.md all come. */

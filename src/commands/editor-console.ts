@@ -12,7 +12,9 @@ export interface Editor {
   /** What the debugger has to say. */
   printed(text: string, stream: Stream): void;
   programPrinted(text: string, stream: Stream): void;
-  /** This is called with the thread that stopped selected. `print` gives the console's account, for those who want it. */
+  /**
+   * This is called with the thread that stopped selected. `print` gives the console's account, for those who want it.
+   */
   stopped(event: Stop | Exit, print: () => Promise<void>): Promise<void>;
   /** The session may have changed, and nothing else is using it. */
   settled?(): Promise<void> | void;

@@ -22,7 +22,7 @@ export interface Target {
 }
 
 export interface Requested {
-  /** As the editor sent it. An equal one in the next set is the same breakpoint, and keeps its count of hits. */
+  /** This is what the editor sent. An equal one in the next set is the same breakpoint, and keeps its count of hits. */
   readonly request: { readonly hitCondition?: string };
   /** The reason of a stop at it. */
   readonly reason: string;

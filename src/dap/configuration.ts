@@ -1,4 +1,6 @@
-/** The attributes of a `launch` request that are the adapter's own. Any other may name an option of `wavebreak debug`. */
+/**
+ * The attributes of a `launch` request that are the adapter's own. Any other may name an option of `wavebreak debug`.
+ */
 
 import * as v from 'valibot';
 import { pathOf } from '../commands/files.js';
@@ -8,7 +10,7 @@ import { errors } from './errors.js';
 
 export interface Configuration {
   readonly program?: string;
-  /** As a shell would read them. */
+  /** The arguments are as a shell would read them. */
   readonly args: string;
   readonly commands: readonly string[];
   readonly stopOnEntry: boolean;

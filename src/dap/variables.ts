@@ -16,7 +16,7 @@ export interface Container {
   children(from: number, to: number): Promise<ValueNode[]>;
 }
 
-/** For an editor that asks for all of a long array at once. */
+/** This limits an editor that asks for all of a long array at once. */
 export const MOST_CHILDREN = 10_000;
 
 /** The protocol's limit. */

@@ -20,7 +20,7 @@ interface Origin extends BoundValue {
   readonly language: 'C' | 'C++';
 }
 
-/** For a client that asks for all of a long array at once. */
+/** This limits a client that asks for all of a long array at once. */
 const MOST_CHILDREN = 100_000;
 
 /** As gdb shows them: in C++, the members of a record lie under a node for each kind of access. */

@@ -3,7 +3,7 @@ import { unescaped } from '../service/index.js';
 import { errors } from './errors.js';
 
 export interface Request {
-  /** Without its dash. */
+  /** The name is without its dash. */
   readonly name: string;
   readonly thread?: number;
   readonly frame?: number;
@@ -17,7 +17,7 @@ export interface Request {
   readonly words: readonly string[];
 }
 
-/** In characters. It is enough to write a mebibyte of memory. */
+/** The limit is in characters, and is enough to write a mebibyte of memory. */
 export const LONGEST_LINE = 1 << 22;
 const MOST_WORDS = 10_000;
 

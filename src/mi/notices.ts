@@ -108,7 +108,7 @@ export class Notices {
     for (const [, told] of moved) told.isRunning = true;
   }
 
-  /** For a change that the client has asked for, or hears of in the answer. */
+  /** Call this for a change that the client has asked for, or hears of in the answer. */
   takeBreakpoint(breakpoint: Breakpoint): Fields {
     const fields = breakpointFields(this.service, breakpoint);
     this.breakpoints.set(breakpoint.number, fields);

@@ -21,7 +21,7 @@ const ESCAPES: Readonly<Record<string, string>> = {
   '\\': '\\',
 };
 
-/** As gdb does it: all but printable ASCII is escaped, byte by byte. */
+/** As in gdb, all but printable ASCII is escaped, byte by byte. */
 function cString(text: string): string {
   const bytes = Buffer.from(text).toString('latin1');
   const escapeOf = (byte: string): string => `\\${ESCAPES[byte] ?? byte.charCodeAt(0).toString(8).padStart(3, '0')}`;

@@ -20,14 +20,14 @@ export interface Breakpoint
   > {
   /** `other` is a breakpoint that was made inside gdb, as by its Python. */
   readonly kind: 'code' | 'watch' | 'catch' | 'other';
-  /** As `info breakpoints` names it. */
+  /** The type is as `info breakpoints` names it. */
   readonly type: string;
   /** The location as the user gave it. */
   readonly location?: string;
   /** The host's locations come first. */
   readonly locations: readonly BreakpointLocation[];
   readonly lane?: number;
-  /** For `dprintf`: the format and its arguments. */
+  /** A `dprintf` has a format and its arguments. */
   readonly format?: string;
   /** The watched expression, or what is caught. */
   readonly what?: string;
@@ -142,7 +142,7 @@ function deviceLocation(
   };
 }
 
-/** To change one that has gone does nothing, since a temporary breakpoint may go at any time. */
+/** Changing a breakpoint that has gone does nothing, since a temporary breakpoint may go at any time. */
 export class Breakpoints {
   private readonly list: BreakpointList;
   private readonly table: BreakpointTable;

@@ -49,7 +49,9 @@ export interface PassiveExpression {
   /** It is an array or a pointer. */
   readonly hasElements: boolean;
   text(): string;
-  /** Throws `NoElements` if it cannot be seen as a row of numbers. Of elements that hold several, this gives `field`. */
+  /**
+   * Throws `NoElements` if it cannot be seen as a row of numbers. Of elements that hold several, this gives `field`.
+   */
   numbers(field?: string): NumberArray;
   /** Its value in each lane of some waves. */
   inLanes(waves: readonly Thread[]): Promise<LaneCell[]>;

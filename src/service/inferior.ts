@@ -169,7 +169,9 @@ export class Inferior {
       });
   }
 
-  /** The latest dispatches, ended or not. A core, or a device that ran before the session came, has some with no start. */
+  /**
+   * The latest dispatches, ended or not. A core, or a device that ran before the session came, has some with no start.
+   */
   dispatchLog(): DispatchRecord[] {
     const { device, code, dispatchLog } = this.own;
     const logged = dispatchLog.all;

@@ -35,7 +35,7 @@ import type { Focus } from './model.js';
 export type Writer = 'dump' | 'append' | 'gcore' | 'save breakpoints' | 'logging';
 
 export interface RunRequest {
-  /** As a shell would read them. They are kept for the next run. */
+  /** The arguments are as a shell would read them. They are kept for the next run. */
   readonly args?: string;
   /** This stops it in `main`, or at the start of a lone kernel. */
   readonly stopsAtStart?: boolean;
@@ -117,7 +117,9 @@ export class Programs {
     this.resumed();
   }
 
-  /** Stops a process that `wavebreak run` has started. `found` is told which, as `pid` may be that of the run itself. */
+  /**
+   * Stops a process that `wavebreak run` has started. `found` is told which, as `pid` may be that of the run itself.
+   */
   attach(inferior: Inferior, pid: number, found?: (pid: number) => void): Promise<void> {
     return this.session.launcher.attach(this.handles.ownInferior(inferior), pid, async (chosen) => {
       await this.updateHost();

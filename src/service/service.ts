@@ -76,7 +76,9 @@ export class Service extends EventEmitter<ServiceEvents> {
     return this.turns(request);
   }
 
-  /** Call this after each request. It waits for what a change has set off, and announces a stop in a called function. */
+  /**
+   * Call this after each request. It waits for what a change has set off, and announces a stop in a called function.
+   */
   async settle(): Promise<void> {
     const { breakpoints, control, inferiors } = this.session;
     await breakpoints.settle();

@@ -24,7 +24,10 @@ export class Threads {
     this.list = handles.session.threads;
   }
 
-  /** The host threads and the resident waves, of one inferior or of all. A wave gets its number when it is first listed. */
+  /**
+   * The host threads and the resident waves, of one inferior or of all. A wave gets its number when it is first
+   * listed.
+   */
   all(inferior?: Inferior): Thread[] {
     return this.handlesOf(inferior ? this.list.allOf(this.handles.ownInferior(inferior)) : this.list.all());
   }
@@ -69,7 +72,9 @@ export class Threads {
     return { thread: this.handles.thread(thread), lane };
   }
 
-  /** A thread to show a stop in, if the one that stopped has ended. A wave that waits for others is of less interest. */
+  /**
+   * A thread to show a stop in, if the one that stopped has ended. A wave that waits for others is of less interest.
+   */
   anyStopped(inferior: Inferior): Thread | undefined {
     const waves = this.list.residentWaves(this.handles.ownInferior(inferior));
     const stopped = [...waves, ...this.list.all()].filter(({ state }) => state === 'stopped');
@@ -131,7 +136,10 @@ export class Threads {
   }
 }
 
-/** As much of a thread's stack as a person would look at. It is empty if the thread runs, or its stack is corrupt. */
+/**
+ * Returns as much of a thread's stack as a person would look at. It is empty if the thread runs, or its stack is
+ * corrupt.
+ */
 export async function readableStack(thread: Thread | undefined): Promise<Frame[]> {
   const frames = (thread?.state === 'stopped' && (await attempt(() => thread.stack(0, MAX_FRAMES)))) || [];
   // gdb gives a path that is not absolute for the source of a library that it cannot find.
@@ -140,7 +148,9 @@ export async function readableStack(thread: Thread | undefined): Promise<Frame[]
   );
 }
 
-/** A thread often stands inside a header or a library. This is the level of the frame nearest to the user's own code. */
+/**
+ * A thread often stands inside a header or a library. This is the level of the frame nearest to the user's own code.
+ */
 export async function usersFrameLevel(thread: Thread | undefined): Promise<number> {
   const nearness = (await readableStack(thread)).map(({ position }) =>
     position?.line && sourceLines(position.file) ? nearnessToUser({ position }) : 0,

@@ -11,7 +11,7 @@ import { programSymbols, readSymbols } from '../source/symbols/index.js';
 import type { CodeSymbols, ProgramSymbols } from '../source/symbols/model.js';
 
 export class CodeTable {
-  /** Without the runtime's own kernels. */
+  /** The runtime's own kernels are left out. */
   readonly loaded: ProgramSymbols = programSymbols();
   private readonly entries = new Map<LoadedCode, CodeSymbols | undefined>();
   private readonly libraries = new Set<string>();
@@ -56,7 +56,7 @@ export class CodeTable {
     };
   }
 
-  /** For a child, which has the program's files but none of its device. */
+  /** This is for a child, which has the program's files but none of its device. */
   unloadedCopy(): CodeTable {
     return new CodeTable(this.program, this.warn, this.parsed);
   }

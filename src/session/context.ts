@@ -49,6 +49,6 @@ export interface Context {
 
 export interface Contexts {
   at(focus: Focus): Context;
-  /** For a wave that the paused device has just reported. It counts as stopped, although the program runs. */
+  /** This is for a wave that the paused device has just reported. It counts as stopped, although the program runs. */
   atPaused(focus: Focus): Context;
 }

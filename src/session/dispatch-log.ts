@@ -19,7 +19,7 @@ export class DispatchLog {
   private readonly entries = new Map<number, LoggedDispatch>();
   private moments = 0;
 
-  /** By start. */
+  /** The dispatches are in the order of their starts. */
   get all(): readonly LoggedDispatch[] {
     return [...this.entries.values()];
   }

@@ -14,7 +14,7 @@ import type { Focus, Thread, WaveThread } from './threads.js';
 
 export interface BreakpointHit {
   readonly breakpoint: Breakpoint;
-  /** From 1. Undefined if the breakpoint has only one location. */
+  /** This counts from 1. Undefined if the breakpoint has only one location. */
   readonly location?: number;
 }
 
@@ -37,14 +37,17 @@ export type StopReason =
   | { readonly kind: 'watch-ended'; readonly watchpoints: readonly Watchpoint[] }
   | StepEnd
   | { readonly kind: 'signal'; readonly signal: string; readonly fault?: Fault }
-  /** Of the checks. `isPast` if only later events have shown it to be a bug. `frameLevel` is the user's, in a wave. */
+  /**
+   * The checks have found something. `isPast` is set if only later events have shown it to be a bug. `frameLevel` is
+   * the user's, in a wave.
+   */
   | {
       readonly kind: 'finding';
       readonly findings: readonly Finding[];
       readonly isPast: boolean;
       readonly frameLevel?: number;
     }
-  /** By `interrupt`, in non-stop mode. */
+  /** The thread was stopped by `interrupt`, in non-stop mode. */
   | { readonly kind: 'paused' }
   | { readonly kind: 'wave-exited' }
   | { readonly kind: 'history-edge'; readonly edge: HistoryEdge }

@@ -51,7 +51,9 @@ function framesAt(symbols: ProgramSymbols, address: number): ReportedFrame[] {
   return levels.length > 0 ? levels.map((level) => ({ address, level })) : [{ address }];
 }
 
-/** Innermost first. A caller is shown at its call, and a wave that waits at a barrier at that barrier. */
+/**
+ * The innermost frame comes first. A caller is shown at its call, and a wave that waits at a barrier at that barrier.
+ */
 function stackOf(symbols: ProgramSymbols, wave: Wave): ReportedFrame[] {
   const callers = wave.calls().map((call) => call.returnAddress - 4);
   return [wave.pc - (wave.atBarrier ? 4 : 0), ...callers.reverse()].flatMap((address) => framesAt(symbols, address));

@@ -43,7 +43,9 @@ export class Inferior {
   history?: History;
   /** An inferior with a core is live, but has no process and cannot run. */
   core?: Core;
-  /** A guest is one more child of a program that only starts others. gdb does not hold it, and it runs with its parent. */
+  /**
+   * A guest is one more child of a program that only starts others. gdb does not hold it, and it runs with its parent.
+   */
   isGuest = false;
   /** The process ran before the session came, and is to outlive it. */
   isAttached = false;
@@ -69,7 +71,9 @@ export class Inferior {
     return this.history?.past !== undefined;
   }
 
-  /** The device as it was, while the past is shown. Undefined until the program first uses the GPU, and after it ends. */
+  /**
+   * The device as it was, while the past is shown. Undefined until the program first uses the GPU, and after it ends.
+   */
   get device(): Device | undefined {
     return this.history?.past ?? this.client?.device;
   }

@@ -42,7 +42,7 @@ export interface Settings extends PrintSettings {
   recordBudget: number;
   /** Whether the next run is checked, and whether one that is stops at findings. */
   check: boolean;
-  /** As `--kinds` takes them. */
+  /** The kinds are as `--kinds` takes them. */
   checkKinds: string;
   /** The finding to run to. Empty for the first. */
   checkFrom: string;

@@ -59,7 +59,9 @@ export class ThreadList {
     this.inferiors.select(thread.inferior);
   }
 
-  /** Selects something for as long as `action` takes, as GDB's `thread apply` does, and then puts the selection back. */
+  /**
+   * Selects something for as long as `action` takes, as GDB's `thread apply` does, and then puts the selection back.
+   */
   async whileSelected<T>({ inferior, thread, lane, frame }: Focus, action: () => Promise<T>): Promise<T> {
     const { selected } = this.inferiors;
     const earlier = [this.hostFocusIn(inferior), this.focusIn(inferior)] as const;

@@ -1,4 +1,6 @@
-/** What the page's controls do. Each calls the service, and is shown in the console as the command that does the same. */
+/**
+ * What the page's controls do. Each calls the service, and is shown in the console as the command that does the same.
+ */
 import type { Interpreter } from '../commands/command.js';
 import { errors as commandErrors } from '../commands/errors.js';
 import { createBreakpoint } from '../commands/groups/breakpoints.js';

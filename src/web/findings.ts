@@ -30,7 +30,7 @@ export class FindingList {
     return this.ofDevice.size + this.checkCount;
   }
 
-  /** For when the program is at rest. A core has a stop, but has sent no event. */
+  /** Call this when the program is at rest. A core has a stop, but has sent no event. */
   update(): void {
     const { lastStop, selection } = this.service;
     this.add(() => lastStop && faultFinding(lastStop));

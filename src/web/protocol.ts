@@ -26,7 +26,7 @@ export interface LaneGroup {
 }
 
 export interface Wave {
-  /** As `thread` takes it. */
+  /** The id is as `thread` takes it. */
   readonly thread: string;
   readonly dispatch: number;
   readonly block: Triple;
@@ -39,7 +39,7 @@ export interface Dispatch {
   readonly id: number;
   readonly queue: number;
   readonly kernel: string;
-  /** In work-items. */
+  /** The grid counts work-items. */
   readonly grid: Triple;
   readonly block: Triple;
   /** These count the starts and ends of all dispatches, and so tell their order. */
@@ -82,7 +82,7 @@ export interface Finding {
   readonly severity: 'error' | 'warning';
   /** One of the checks' kinds, `fault` or `warning`. */
   readonly kind: string;
-  /** As `set check-from` takes it. */
+  /** The id is as `set check-from` takes it. */
   readonly moment?: string;
   readonly title: string;
   /** The whole report. */

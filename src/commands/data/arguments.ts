@@ -6,7 +6,7 @@ import { dataErrors } from './errors.js';
 const UNIT_SIZES: Readonly<Record<string, number | undefined>> = { b: 1, h: 2, w: 4, g: 8 };
 
 export interface Formatted {
-  /** As typed, with its slash. Empty if there is none. */
+  /** The format is as typed, with its slash. It is empty if there is none. */
   readonly format: string;
   readonly count?: number;
   readonly letter?: FormatLetter;

@@ -1,4 +1,6 @@
-/** A register's number is its place among those of the thread in focus, as host threads and waves have different ones. */
+/**
+ * A register's number is its place among those of the thread in focus, as host threads and waves have different ones.
+ */
 import type { FormatLetter, RegisterRow } from '../../service/index.js';
 import type { Mi } from '../command.js';
 import { type Commands, forward, type Handler } from '../command.js';

@@ -10,7 +10,7 @@ import type { LocationSpec } from './model.js';
 
 const EXPLICIT_OPTION = /-(source|function|line)\s+("[^"]*"|'[^']*'|\S+)/g;
 
-/** In lines. It is more than any comment above a function takes. */
+/** The limit is in lines, and is more than any comment above a function takes. */
 const LONGEST_SLIDE = 200;
 
 export async function parseLocation(context: Context, text: string): Promise<LocationSpec> {

@@ -42,7 +42,7 @@ export interface CodeBreakpoint extends Common {
   readonly spec: LocationSpec;
   /** The only lane that it stops. */
   readonly lane?: number;
-  /** For `dprintf`: the format and its arguments. It prints, and does not stop. */
+  /** A `dprintf` has a format and its arguments. It prints, and does not stop. */
   readonly format?: string;
   device: DeviceLocation[];
 }
@@ -51,7 +51,7 @@ export interface CodeBreakpoint extends Common {
 export interface Watchpoint extends Common {
   readonly kind: 'watch';
   readonly access: 'write' | 'read' | 'access';
-  /** As it is shown, with `-location` before it if it was asked for. */
+  /** The expression is as it is shown, with `-location` before it if it was asked for. */
   readonly expression: string;
   /** It needs single steps, which GDB calls a software watchpoint. */
   readonly software: boolean;

@@ -61,7 +61,9 @@ export class BreakpointSites extends EventEmitter<{ ignored: [breakpoint: Breakp
     for (const inferior of this.needs.inferiors.all) this.installIn(inferior);
   }
 
-  /** Undefined if the wave just goes on. This runs for every wave that passes, so a false condition must cost little. */
+  /**
+   * Undefined if the wave just goes on. This runs for every wave that passes, so a false condition must cost little.
+   */
   waveArrived(inferior: Inferior, wave: Wave): Arrival | undefined {
     const here = this.installed.get(inferior)?.byAddress.get(wave.pc);
     if (!here) return undefined;

@@ -19,7 +19,7 @@ export interface WatchTarget {
   readonly lane?: LaneRef;
   /** What is left to watch once the frame has ended: the memory that it stood for, unless that is private. */
   readonly afterFrame?: WatchTarget;
-  /** For shared memory: the same place as another wave of the work-group sees it. */
+  /** For shared memory, this gives the same place as another wave of the work-group sees it. */
   readonly inWave?: (context: Context) => Promise<WatchTarget>;
   sample(): Promise<WatchSample>;
 }

@@ -296,7 +296,9 @@ export class Watchpoints {
     return reports.length > 0 ? { kind: 'watch', reports, byCopy: false } : undefined;
   }
 
-  /** Reads the value again. `touched` tells that it was accessed in the way that a read or access watchpoint asks for. */
+  /**
+   * Reads the value again. `touched` tells that it was accessed in the way that a read or access watchpoint asks for.
+   */
   private async examine(watchpoint: Watchpoint, touched: boolean): Promise<WatchReport | undefined> {
     const binding = this.bound.get(watchpoint);
     if (!binding) return undefined;

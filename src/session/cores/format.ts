@@ -156,7 +156,7 @@ const Wave = v.pipe(
 const Group = v.object({ dispatch: Whole, id: tripleOf(Word), local: Memory, waves: v.array(Wave) });
 
 const Device = v.object({
-  /** As `--gpu` takes it. */
+  /** The name is as `--gpu` takes it. */
   target: v.string(),
   computeUnits: between(1, 0xffff),
   gpus: between(1, 0xff),

@@ -131,7 +131,7 @@ function pagesOf({ start, end }: AddressRange): AddressRange {
   return { start: start - (start % PAGE_BYTES), end: alignUp(Math.max(end, start + 1), PAGE_BYTES) };
 }
 
-/** In order, with those that touch joined. */
+/** Sorts the ranges, and joins those that touch. */
 function joined(ranges: readonly AddressRange[]): AddressRange[] {
   const result: { start: number; end: number }[] = [];
   for (const range of ranges.toSorted((a, b) => a.start - b.start)) {

@@ -102,7 +102,7 @@ const PROMOTION = 1;
 /** As in GDB, an integer would rather stay one. C++ would call that ambiguous. */
 const SAME_KIND = 1.5;
 const CONVERSION = 2;
-/** Not C++, but GDB lets a user pass a number for a pointer, or one pointer for another. */
+/** This is not C++, but GDB lets a user pass a number for a pointer, or one pointer for another. */
 export const LENIENT = 3;
 /** A conversion function or a constructor has to be called. */
 const BY_PROGRAM = 100;
@@ -165,7 +165,7 @@ export function bestCandidate(
   return best[0];
 }
 
-/** As `bestCandidate`, but this says why there is none. */
+/** This is like `bestCandidate`, but says why there is none. */
 export function chosenCandidate(
   candidates: readonly Candidate[],
   args: readonly Value[],

@@ -26,7 +26,7 @@ interface Converter {
   readonly owner: RecordType;
   readonly method: Method;
   readonly isConstructor: boolean;
-  /** Of the built-in conversion that follows the function, or precedes the constructor. */
+  /** The cost is that of the built-in conversion that follows the function, or precedes the constructor. */
   readonly cost: number;
 }
 
@@ -111,7 +111,7 @@ function* throughConverter(value: Value, converter: Converter, environment: Envi
   return isConstructor ? bytesValue(owner, bytesOf(store, self)) : result;
 }
 
-/** As `converted`, but this calls a conversion function or a constructor where C++ would. */
+/** This is like `converted`, but calls a conversion function or a constructor where C++ would. */
 export function* convertedByProgram(
   given: Value,
   type: Type,
@@ -135,7 +135,7 @@ export function* convertedByProgram(
   return converted(store, source, type, bindsCopy ? 'implicit' : how);
 }
 
-/** As `if` takes it. */
+/** The value is tested as `if` would test it. */
 export function* truthOf(value: Value, environment: Environment, invoke: Invoke): Evaluation<boolean> {
   const { store } = environment;
   const isClass = asRecord(decayed(store, value).type) !== undefined;

@@ -35,7 +35,7 @@ export interface Cursor {
   thread: NumberedWave;
   wave: Wave;
   lane: number;
-  /** Of the call whose variables are read, if that is not the innermost. */
+  /** This is the depth of the call whose variables are read, if that is not the innermost. */
   depth?: number;
 }
 

@@ -15,7 +15,7 @@ export interface Condition {
 export type WatchedRange = Pick<Watch, 'space' | 'start' | 'end'>;
 
 export interface WatchSample {
-  /** As `Old value = ` and `New value = ` show it; `<unreadable>` if it cannot be read. */
+  /** The text is as `Old value = ` and `New value = ` show it; `<unreadable>` if it cannot be read. */
   readonly text: string;
   /** Two samples have the same key if and only if the value is the same. */
   readonly key: string;
@@ -67,11 +67,11 @@ export interface Evaluator {
   takeWarnings(): string[];
   /** Sets convenience variables, named without the `$`, to values whose bytes have been read. */
   setVariables(variables: Readonly<Record<string, Value>>): Promise<void>;
-  /** As `print` shows it. */
+  /** Formats a value as `print` shows it. */
   format(value: Value, letter?: FormatLetter): string;
   /** Adds a value to the history that host and device share. Returns the N of `$N`. */
   record(value: Value): Promise<number>;
-  /** For `finish`. The value is read at once. */
+  /** Reads the value that `finish` shows, at once. */
   valueAt(type: Type, location: Location, lane: LaneRef): Value;
   /** What a frame line shows between its parentheses. Never throws. */
   frameArguments(frame: Frame): NamedText[];
@@ -84,6 +84,6 @@ export interface Evaluator {
 
   /** Throws a `UserError` for bad syntax, for a name that `scope` lacks, and for a call of a device function. */
   compileCondition(expression: string, scope: Scope): Condition;
-  /** In the frame in focus. With `byLocation` (`watch -l`), the address is computed once. */
+  /** The expression is read in the frame in focus. With `byLocation` (`watch -l`), the address is computed once. */
   watch(expression: string, byLocation: boolean): Promise<WatchedExpression>;
 }

@@ -1,4 +1,6 @@
-/** C's operators on values. Integers wrap at their own width, and a float is rounded to its own type after each step. */
+/**
+ * C's operators on values. Integers wrap at their own width, and a float is rounded to its own type after each step.
+ */
 import { type ArrayType, type PointerType, sizeOf, type Type, underlying } from '../../dwarf/types.js';
 import { converted, decayed, isTrue, unwrapped } from '../../source/values/convert.js';
 import { plainType } from '../../source/values/hip-types.js';

@@ -36,7 +36,7 @@ export class Parser extends TypeParser {
   constructor(
     source: string,
     names: Names,
-    /** For `typeof`. */
+    /** `typeof` needs this. */
     private readonly typeOf: (node: Node) => Type,
   ) {
     super(source, names);

@@ -31,7 +31,7 @@ const IGNORED_QUALIFIERS = ['restrict', '__restrict', '__restrict__', '__global'
 
 const TAGS = new Set(['struct', 'class', 'union', 'enum']);
 
-/** By the words other than `int`, sorted. */
+/** The keys are the words other than `int`, sorted. */
 const BUILT_IN = new Map<string, Type>([
   ['void', types.VOID],
   ['bool', types.BOOL],
@@ -58,7 +58,9 @@ function alias(name: string, target: Type): [string, Type] {
   return [name, { kind: 'typedef', name, target }];
 }
 
-/** Debug info holds only the types that a program uses, but a cast may well want these. The program's own come first. */
+/**
+ * Debug info holds only the types that a program uses, but a cast may well want these. The program's own come first.
+ */
 const WELL_KNOWN = new Map<string, Type>([
   ['_Float16', types.HALF],
   ['__bf16', types.BFLOAT16],

@@ -1,4 +1,6 @@
-/** `*` and `/` on HIP's vectors go by component, unless the program defines them: as a complex or a dot product, say. */
+/**
+ * `*` and `/` on HIP's vectors go by component, unless the program defines them: as a complex or a dot product, say.
+ */
 import type { Type } from '../../dwarf/types.js';
 import type { FunctionSymbol } from '../../source/symbols/model.js';
 import { hipVectorLength } from '../../source/values/hip-types.js';

@@ -38,7 +38,7 @@ export class Bookmarks {
     return bookmark;
   }
 
-  /** By its name or its number. */
+  /** Finds a bookmark by its name or its number. */
   get(name: string): Bookmark {
     const bookmark = this.all.find((each) => each.name === name || String(each.number) === name);
     if (!bookmark) throw errors.noBookmark(name);

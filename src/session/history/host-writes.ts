@@ -16,7 +16,7 @@ function keyOf({ queueId, packetId }: PacketRef): string {
 
 export class HostWrites {
   private readonly stacks: HostStacks;
-  /** By packet. */
+  /** The key names a packet. */
   private readonly sites = new Map<string, HostStack>();
   private readonly blocks = new WeakMap<Allocation, { readonly stack: HostStack; readonly argument?: string }>();
 

@@ -1,4 +1,7 @@
-/** One pass through the recording, in either direction. Breakpoints and watchpoints are judged as they are in the present. */
+/**
+ * One pass through the recording, in either direction. Breakpoints and watchpoints are judged as they are in the
+ * present.
+ */
 
 import type { Wave } from '../../gpu/contract.js';
 import { INTERNAL_IDS } from '../../gpu/contract.js';

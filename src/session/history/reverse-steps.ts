@@ -91,7 +91,7 @@ export async function instructionBack(
   return { tick: point.tick, end: { kind: 'stepped', unit: 'instruction', frameChanged } };
 }
 
-/** To the instruction that made the call, or to the last one before an inlined call. */
+/** Goes back to the instruction that made the call, or to the last one before an inlined call. */
 export async function finishBack(
   trace: ReverseTrace,
   { symbols }: StepContext,

@@ -33,7 +33,7 @@ import { findOrigin, subjectOf } from './origin.js';
 import { type Continuation, Replay, type ReplayStop } from './replay.js';
 import { lastOf, planBack } from './reverse.js';
 
-/** In bytes. One dispatch can need this much. */
+/** One dispatch can need this many bytes. */
 export const LEAST_BUDGET = 1e6;
 
 export type Destination =

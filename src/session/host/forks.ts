@@ -27,7 +27,9 @@ export class ForkCatcher {
     return !nonStop && !detachOnFork && !scheduleMultiple;
   }
 
-  /** Call this before a resume. A catchpoint would cut a step short, so then the other side is stopped a moment late. */
+  /**
+   * Call this before a resume. A catchpoint would cut a step short, so then the other side is stopped a moment late.
+   */
   async prepare(isStep: boolean): Promise<void> {
     for (const call of CALLS) {
       const userHasOne = this.needs.list.all.some(({ enabled, host }) => enabled && host?.event === call);

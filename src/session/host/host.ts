@@ -83,7 +83,9 @@ export class Host implements Connection, GdbListener {
     return new HostView(this, focus);
   }
 
-  /** This view is for commands that mean the same in any thread. It leaves gdb on the one that the user has selected. */
+  /**
+   * This view is for commands that mean the same in any thread. It leaves gdb on the one that the user has selected.
+   */
   get anywhere(): HostView {
     return this.at(this.needs.threads.selection);
   }

@@ -14,7 +14,7 @@ export interface HostLocation {
   readonly number: string;
   /** `N` if the breakpoint's condition makes no sense here. */
   readonly enabled: string;
-  /** In hex, with all its digits. */
+  /** The address is in hex, with all its digits. */
   readonly address?: string;
   readonly function?: string;
   /** `<name+offset>`, for code with no lines. */
@@ -28,7 +28,7 @@ export interface HostLocation {
 /** A breakpoint, a watchpoint or a catchpoint of gdb's. */
 export interface GdbBreakpoint {
   readonly number: number;
-  /** As `info breakpoints` names it. */
+  /** The type is as `info breakpoints` names it. */
   readonly type: string;
   readonly isTemporary: boolean;
   readonly condition?: string;

@@ -9,9 +9,9 @@ import type { HostView } from './view.js';
 export interface Start {
   /** The variables that lead the program to its GPU. */
   readonly environment: Readonly<Record<string, string>>;
-  /** For a shell. Empty if the program is to have our own streams. */
+  /** These are for a shell. They are empty if the program is to have our own streams. */
   readonly redirections: string;
-  /** As a shell would read them. */
+  /** The arguments are as a shell would read them. */
   readonly args: string;
 }
 

@@ -11,7 +11,7 @@ import { type Examination, examine } from './examine.js';
 export interface Display {
   readonly number: number;
   readonly expression: string;
-  /** As typed, with its slash; empty if there is none. */
+  /** The format is as typed, with its slash. It is empty if there is none. */
   readonly format: string;
   readonly letter?: FormatLetter;
   /** Set if the expression is an address to examine, as with `display/i $pc`. */

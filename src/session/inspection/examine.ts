@@ -16,7 +16,7 @@ export interface Examination {
   /** Negative to show what lies before the address. */
   readonly count: number;
   readonly letter: FormatLetter;
-  /** Of one unit, in bytes. */
+  /** This is the size of one unit, in bytes. */
   readonly size: number;
 }
 

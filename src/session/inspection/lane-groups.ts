@@ -13,7 +13,10 @@ export type LaneActivity = 'active' | 'waiting' | 'barrier' | 'faulted' | 'ready
 export interface LaneGroup {
   readonly activity: LaneActivity;
   readonly lanes: bigint;
-  /** In the user's own code, if the lanes are in any: a barrier is shown at the call of `__syncthreads`. */
+  /**
+   * The position is in the user's own code, if the lanes are in any: a barrier is shown at the call of
+   * `__syncthreads`.
+   */
   readonly position?: SourcePosition;
 }
 

@@ -28,7 +28,7 @@ import { passiveValue } from './passive.js';
 
 /** A number within an element. */
 export interface Field {
-  /** As it follows the element in an expression: `.position.x`. Empty if the element is a number. */
+  /** The name is as it follows the element in an expression: `.position.x`. Empty if the element is a number. */
   readonly name: string;
   readonly offset: number;
   readonly type: Type;

@@ -9,7 +9,10 @@ import { inspectionErrors } from './errors.js';
 export interface RegisterText {
   readonly name: string;
   readonly raw: string;
-  /** In the register's own type. Undefined for a vector register, and for one that a call has not kept. */
+  /**
+   * This is the value in the register's own type. Undefined for a vector register, and for one that a call has not
+   * kept.
+   */
   readonly natural?: string;
 }
 

@@ -5,7 +5,7 @@ import { advanced } from '../../source/values/pointers.js';
 
 const CHUNK_BYTES = 1 << 20;
 
-/** As many of the bytes as can be read. */
+/** Returns as many of the bytes as can be read. */
 function readable(store: Store, from: Address, size: number): Uint8Array {
   try {
     return store.readMemory(from, size);
@@ -16,7 +16,9 @@ function readable(store: Store, from: Address, size: number): Uint8Array {
   }
 }
 
-/** Each place in the `length` bytes from `start` that holds the pattern. `onEnd` is told if memory ends before they do. */
+/**
+ * Each place in the `length` bytes from `start` that holds the pattern. `onEnd` is told if memory ends before they do.
+ */
 export function* matchesOf(
   store: Store,
   start: Address,

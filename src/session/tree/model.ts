@@ -7,7 +7,7 @@ export interface ValueNode {
   /** A variable's or a member's name, an element's index, a base's type, or `*` and a pointer's name. */
   readonly name: string;
   readonly role: 'whole' | 'element' | 'member' | 'base' | 'target';
-  /** For a member. */
+  /** Only a member has this. */
   readonly access?: Access;
   /** What names it in its frame. Undefined if nothing does, as for a variable that another hides. */
   readonly expression?: string;
