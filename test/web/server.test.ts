@@ -54,6 +54,7 @@ test('a bad request gets its reason, and harms nothing', async () => {
   const bad = [
     ['command', '{', 400, /not JSON/],
     ['command', '{"lines": "quit"}', 400, /"lines"/],
+    ['act', '{"actions": [{"kind": "resume", "step": "next"}]}', 400, /"actions"/],
     ['cells', '{"expression": "x", "starts": [-1], "count": 1}', 400, /"starts"/],
     ['constructor', '{}', 404, /no such/],
     ['complete', JSON.stringify({ line: 'x'.repeat(1 << 21) }), 413, /at most/],
