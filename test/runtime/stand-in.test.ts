@@ -75,7 +75,9 @@ it("answers as AMD's headers say, to wrong arguments too", async () => {
 });
 
 it('waits for a process that is left in the background, and does not name its proxy', async () => {
-  const client = await compile('cc', ['-lhsa-runtime64'], 'test/runtime/registers-memory.c');
+  // A process counts as a user of the GPU if it has HIP's library, and the proxy shares the program's libraries.
+  const libraries = ['-Wl,--no-as-needed', '-lamdhip64', '-lhsa-runtime64'];
+  const client = await compile('cc', libraries, 'test/runtime/registers-memory.c');
   const { status, stdout, stderr } = await wavebreak(['run', 'sh', '-c', '("$0" &) | head -n 1', client]);
   assert.equal(status, 0, stderr);
   assert.match(stderr, new RegExp(`Waiting for process ${stdout.trim()} \\([^)]*\\), which it left using the GPU\\n$`));
