@@ -64,7 +64,7 @@ export class ExpressionCompiler {
 
   /**
    * Emits code that may not run, so that nothing later relies on what it worked out. Without `choosesNaNs`, its results
-   * are only right where `someFmaIsNaN` is false.
+   * are only right where `nanWitness` is not NaN.
    */
   conditionally(emit: () => void, choosesNaNs = true): void {
     const [count, outside] = [this.keptInOrder.length, this.choosesNaNs];

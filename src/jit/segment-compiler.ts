@@ -1,12 +1,13 @@
+import type { Float } from '../isa/ir/float.js';
 import { AFTER_BALLOT, type Node } from '../isa/ir/node.js';
 import { VECTOR_ROWS } from '../isa/ir/state.js';
 import type { WaveSize } from '../isa/targets.js';
-import { type Assembler, type Label, ValueType } from './assembler.js';
+import { type Assembler, ValueType } from './assembler.js';
 import { ExpressionCompiler } from './expression-compiler.js';
-import { someFmaIsNaN } from './fma-nans.js';
+import { correctionsOf, hasFma, nanWitness } from './fma-nans.js';
 import { WaveField } from './layout.js';
 import { LocalPool } from './local-pool.js';
-import { i8x16, i16x8, i32, i64, v128 } from './opcodes.js';
+import { f32x4, i8x16, i16x8, i32, i32x4, i64, v128 } from './opcodes.js';
 import type { Segment } from './segment.js';
 import { LaneLoop, rowOffset } from './wave-code.js';
 
@@ -45,8 +46,8 @@ export class SegmentCompiler {
     const ballots = new Map([...conditions].map((condition) => [condition, locals.take(ValueType.i64)]));
     const varying = [...segment.rows.values(), ...conditions];
     const bindings = { waveSize, wave, lane: this.loop.lane, quad, ballots };
-    const sawNaN = someFmaIsNaN(varying);
-    const roots = [...segment.rows.values(), ...uniform, ...(sawNaN ? [sawNaN] : [])];
+    const witness = nanWitness(varying);
+    const roots = [...segment.rows.values(), ...uniform, ...(witness ? [witness.node] : [])];
     const expressions = new ExpressionCompiler(code, locals, bindings, roots);
 
     if (segment.exec && varying.length > 0) {
@@ -54,7 +55,7 @@ export class SegmentCompiler {
       for (const node of varying) expressions.hoist(node, hoisted);
       expressions.long(...segment.exec);
       code.set(this.loop.exec);
-      this.emitLoops(expressions, segment.rows, ballots, sawNaN);
+      this.emitLoops(expressions, segment.rows, ballots, witness);
     }
 
     // Every value is worked out before any is stored, as they all read the registers as they were.
@@ -82,57 +83,68 @@ export class SegmentCompiler {
     expressions: ExpressionCompiler,
     rows: Segment['rows'],
     ballots: ReadonlyMap<Node, number>,
-    sawNaN: Node | undefined,
+    witness: Float | undefined,
   ): void {
     const { code, loop, quad, waveSize } = this;
-    const offsets = [...rows.keys()].map((row) => rowOffset(row, waveSize));
-    const values = offsets.map(() => this.locals.take(ValueType.v128));
+    const values = [...rows].map(() => this.locals.take(ValueType.v128));
     const conditions = [...ballots].map(([condition, mask], position) => {
       const inverted = condition.operator === 'not';
       const node = inverted ? condition.operands[0] : condition;
       return { node, inverted, mask, offset: rowOffset(VECTOR_ROWS + position, waveSize) };
     });
-    const compute = (onNaN?: Label): void =>
+    /** With `look`, the CPU chooses among NaNs. It is called with the witness on the stack, before any row is stored. */
+    const quadBody = (masked: boolean, written: typeof rows, tested: typeof conditions, look?: () => void): void => {
       expressions.conditionally(() => {
         loop.pushInRow(this.wave);
         code.set(quad);
-        for (const { node, offset } of conditions) {
+        for (const { node, offset } of tested) {
           code.get(quad);
           expressions.vector(node);
           code.memory(v128.store, offset);
         }
-        for (const [position, value] of [...rows.values()].entries()) {
+        for (const [position, value] of [...written.values()].entries()) {
           expressions.vector(value);
           code.set(values[position]);
         }
-        if (!sawNaN || !onNaN) return;
-        expressions.vector(sawNaN);
-        code.op(v128.any_true).jumpIf(onNaN);
-      }, !onNaN);
-    const allLanes = (onNaN?: Label): void => {
-      compute(onNaN);
-      for (const [position, offset] of offsets.entries()) {
-        code.get(quad).get(values[position]).memory(v128.store, offset);
+        if (!witness || !look) return;
+        expressions.vector(witness.node);
+        look();
+      }, !look);
+      for (const [position, row] of [...written.keys()].entries()) {
+        const offset = rowOffset(row, waveSize);
+        if (masked) loop.storeMasked(() => code.get(quad), offset, () => code.get(values[position]));
+        else code.get(quad).get(values[position]).memory(v128.store, offset);
       }
     };
-    const someLanes = (onNaN?: Label): void => {
-      compute(onNaN);
-      for (const [position, offset] of offsets.entries()) {
-        loop.storeMasked(() => code.get(quad), offset, () => code.get(values[position]));
-      }
-    };
-    const loops = (onNaN?: Label): void =>
-      loop.either(() => loop.everyQuad(() => allLanes(onNaN)), () => loop.activeQuads(() => someLanes(onNaN)));
+    const loops = (look?: () => void): void =>
+      loop.either(
+        () => loop.everyQuad(() => quadBody(false, rows, conditions, look)),
+        () => loop.activeQuads(() => quadBody(true, rows, conditions, look)),
+      );
 
-    if (sawNaN) {
-      code.block((done) => {
-        code.block((onNaN) => {
-          loops(onNaN);
-          code.jump(done);
+    if (witness) {
+      const seen = this.locals.take(ValueType.v128);
+      const pushSawNaN = (): Assembler => code.get(seen).get(seen).op(f32x4.ne).op(v128.any_true);
+      const corrections = correctionsOf(rows, [...ballots.keys()]);
+      if (corrections) {
+        code.i32(0).op(i32x4.splat).set(seen);
+        loops(() => code.get(seen).op(f32x4.add).set(seen));
+        const affected = conditions.filter(({ node }) => hasFma(node));
+        pushSawNaN().when(() => loop.activeQuads(() => quadBody(true, corrections, affected)));
+      } else {
+        // The first NaN has to be caught before its quad's rows are overwritten.
+        code.block((done) => {
+          code.block((onNaN) => {
+            loops(() => {
+              code.set(seen);
+              pushSawNaN().jumpIf(onNaN);
+            });
+            code.jump(done);
+          });
+          loop.remainingQuads(() => quadBody(true, rows, conditions));
         });
-        loop.remainingQuads(() => someLanes());
-      });
-    } else loops();
+      }
+    } else loops(() => {});
     for (const { inverted, mask, offset } of conditions) {
       this.pushSignBits(offset);
       if (inverted) code.i64(-1).op(i64.xor);

@@ -46,6 +46,32 @@ export const NANS = [
     { v1: (l) => sumIn(l).slice(0, 3), exec: (l) => l !== 5 },
     { v3: (l) => sumIn(l)[l === 5 ? 2 : 3], vcc: (l) => l > 9 && l % 3 === 0 },
   ),
+  // An accumulator's NaN is corrected afterwards: a later product wins, and a lane with no NaN keeps its sum.
+  check(
+    'v_fma_f32 v3, v1, v2, v3; v_fma_f32 v3, v4, v5, v3; v_fma_f32 v6, v1, v2, v6',
+    {
+      v1: (l) => [...sumIn(l).slice(0, 3), l % 4 ? 0 : B, ONE, sumIn(l)[2]],
+      exec: (l) => l !== 12,
+    },
+    {
+      v3: (l) => (l === 12 ? sumIn(l)[2] : l % 4 ? sumIn(l)[3] : B),
+      v6: (l) => sumIn(l)[l === 12 ? 2 : 3],
+    },
+  ),
+  // Only the last result is looked at for a NaN, and the first one's reaches it through a choice and a root.
+  check(
+    'v_fma_f32 v4, v1, v2, v3; v_rsq_f32 v4, v4; v_mov_b32 v5, 0; v_fma_f32 v4, v5, v4, 1.0',
+    { v1: (l) => sumIn(l).slice(0, 3) },
+    { v4: (l) => (l > 9 && l % 3 === 0 ? sumIn(l)[3] : ONE) },
+  ),
+  // A factor is overwritten, so nothing can be corrected afterwards.
+  check('v_fma_f32 v1, v1, v2, v3', { v1: (l) => sumIn(l).slice(0, 3) }, { v1: (l) => sumIn(l)[3] }),
+  // The bits of the NaN decide a comparison.
+  check(
+    'v_fma_f32 v0, v1, v2, v3; v_cmp_eq_u32 vcc, v0, v4',
+    { v1: sumIn },
+    { v0: (l) => sumIn(l)[3], vcc: () => true },
+  ),
   check(
     'v_fma_f64 v[0:1], v[2:3], v[4:5], v[6:7]',
     { v2: (l) => sumIn(l).slice(0, 3).map(widened) },
