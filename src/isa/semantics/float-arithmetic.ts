@@ -17,6 +17,9 @@ type FloatFunctions = Readonly<Record<string, FloatFunction>>;
 
 const LOWEST_FLOAT = -(2 ** 128 - 2 ** 104);
 
+/** No float has a denormal root or logarithm, so these results need no flushing. */
+const NEVER_DENORMAL = /_(rsq|sqrt|log)_f32$/;
+
 /** These add to what their destination holds. */
 const ACCUMULATES = /_f?mac_/;
 
@@ -119,6 +122,7 @@ function forms(functions: FloatFunctions, width: FloatWidth, flushes: boolean): 
       op.setFloat(
         apply(op, compute, precision, (source) => op.float(source, precision)),
         precision,
+        !NEVER_DENORMAL.test(op.instruction.name),
       );
     },
     [named(`v_pk_*_f${width}`, stems)]: (op) => {

@@ -148,9 +148,10 @@ export class Operation {
     }
   }
 
-  setFloat(value: Float, precision: Precision): void {
+  setFloat(value: Float, precision: Precision, canBeDenormal = true): void {
     const multiplied = this.multiplied(value, precision);
-    const bits = precision.encode(this.clamps ? precision.clamp(multiplied) : multiplied);
+    const encoding = canBeDenormal ? precision : precision.keepingDenormals();
+    const bits = encoding.encode(this.clamps ? precision.clamp(multiplied) : multiplied);
     if (precision.width === 16) this.setShort(bits.low);
     else if (precision.width === 32) this.setWord(bits.low);
     else this.setLong(bits);
