@@ -143,7 +143,7 @@ it('refuses damaged input by name, or reads it', () => {
   const originals = [readFileSync(older), ...BUNDLES];
   const place = fc.oneof(fc.nat(200), fc.integer({ min: -1500, max: -1 }), fc.nat(1 << 20));
   const damage = fc.array(fc.tuple(place, fc.nat(255)), { minLength: 1, maxLength: 8 });
-  let refusals = 0;
+  let [refusals, reads] = [0, 0];
   const property = fc.property(fc.constantFrom(...originals), damage, (original, changes) => {
     const bytes = Buffer.from(original);
     for (const [at, value] of changes) bytes[(at + 2 * bytes.length) % bytes.length] = value;
@@ -151,6 +151,7 @@ it('refuses damaged input by name, or reads it', () => {
       for (const { source } of [...findBundles(Source.fromBytes(bytes, 'damaged'))].flat()) {
         const { elf, kernels } = new CodeObject(source);
         assert.ok([kernels, elf.segments, elf.symbols, elf.dynamicRelocations()].every(Array.isArray));
+        reads++;
       }
     } catch (error) {
       assert.ok(error instanceof UserError && error.message.startsWith('damaged '), error);
@@ -158,5 +159,5 @@ it('refuses damaged input by name, or reads it', () => {
     }
   });
   fc.assert(property, { seed: 1, numRuns: 3000 });
-  assert.ok(refusals > 100);
+  assert.ok(refusals > 100 && reads > 100, `${refusals} were refused, and ${reads} read`);
 });

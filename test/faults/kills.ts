@@ -109,6 +109,7 @@ export async function killAndLook({ victim, command, signal, delay }) {
     // Only the user's shell can mend that, and a janitor would race with its line editor.
     const hadNoChance = victim === 'wavebreak' && signal === 'SIGKILL' && command.includes('break');
     if (!hadNoChance) assert.equal(after, before, 'the terminal is not restored');
+    if (victim === 'worker') assert.match(seen, /doomed/);
     assert.doesNotMatch(seen, /^\s+at .*:\d+:\d+/m);
   } finally {
     for (const { pid } of processesIn(folder)) send(pid, 'SIGKILL');

@@ -31,6 +31,7 @@ const FIXED_FIELDS = [
   ...['callStack', 'callCapacity', 'localBase', 'localBytes', 'privateBase'].map((name) => WaveField[name] >> 2),
   ...['group', 'indexInGroup', 'size'].map((name) => WaveRecord[name]),
 ];
+if (!FIXED_FIELDS.every((field) => field > 0)) throw new Error('A field of the wave has been renamed');
 
 /** Purely random words are mostly illegal, so most are an opcode's sample with some bits flipped. */
 function randomInstruction(random, target, waveSize, families) {

@@ -1,4 +1,5 @@
 // Builds generated kernels for the CPU and for the GPU, runs both, and says which kernels differ.
+import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { buffer, text } from 'node:stream/consumers';
@@ -30,6 +31,7 @@ export async function batchOf(kernels) {
   const program = await compile('clang-19', [...CPU_FLAGS, ...COMMON_FLAGS], source);
   const { stdout } = await promisify(execFile)(program, { encoding: 'buffer', maxBuffer: 1 << 30 });
   const size = stdout.length / kernels.length;
+  assert.ok(size > 0 && Number.isInteger(size), `the CPU's build wrote ${stdout.length} bytes`);
   return { source, program, expected: kernels.map((_, index) => stdout.subarray(index * size, (index + 1) * size)) };
 }
 

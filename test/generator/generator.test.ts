@@ -17,11 +17,11 @@ describe('generated kernels agree with the CPU', { concurrency: 2 }, () => {
       ]) {
         // A second thread would translate all of the long -O0 code again.
         const jobs = build.level === 0 ? 1 : 2;
-        const { wrong, stderr } = await differences(batch, await buildForGpu(batch, build), target, jobs);
+        const { wrong, ran, stderr } = await differences(batch, await buildForGpu(batch, build), target, jobs);
         const differing = wrong.map((index) => seeds[index]);
         assert.deepEqual(
-          { build: nameOf(build), differing, stderr },
-          { build: nameOf(build), differing: [], stderr: '' },
+          { build: nameOf(build), ran, differing, stderr },
+          { build: nameOf(build), ran: seeds.length, differing: [], stderr: '' },
         );
       }
     });

@@ -14,6 +14,7 @@ async function launch(kernel, grid, block, buffers, ...options) {
   return /\{([^{}]*)\}\s*$/.exec(stdout)[1].split(',').map(Number);
 }
 
+const IN_ORDER = [...Array(48).keys()];
 const tickets = (...options) => launch('takeTickets', 6, 128, ['int[1]', 'int[48]'], ...options);
 
 describe('the scheduler', { concurrency: 2 }, () => {
@@ -27,13 +28,13 @@ describe('the scheduler', { concurrency: 2 }, () => {
     assert.notDeepEqual(other, first);
     assert.deepEqual(
       other.toSorted((a, b) => a - b),
-      [...other.keys()],
+      IN_ORDER,
     );
   });
 
   it('runs short waves in order on one thread without a seed', async () => {
     const order = await tickets('--jobs', '1');
-    assert.deepEqual(order, [...order.keys()]);
+    assert.deepEqual(order, IN_ORDER);
   });
 
   it("holds as many waves as 16 of gfx906's compute units do, and no more", async () => {

@@ -10,7 +10,8 @@ const launchOf = (text) => [code, ...text.split(' ')];
 
 test('a seed gives one schedule under run and under debug, wherever that stops', async () => {
   const launch = launchOf('--seed 5 --kernel takeTickets --grid 3 --block 128 --arg int[1] --arg int[24]');
-  const { stdout } = await wavebreak(['run', ...launch]);
+  const { stdout, stderr } = await wavebreak(['run', ...launch]);
+  assert.match(stdout, /int\[24\] = \{\d+(, \d+){23}\}/, stderr);
   await withDebugger(launch, async ({ send }) => {
     const finish = async (answer) => {
       const stops = [];
@@ -24,7 +25,9 @@ test('a seed gives one schedule under run and under debug, wherever that stops',
     assert.equal((await finish(await send('continue'))).length, 24);
     await send('delete');
     await send('break schedule.cl:4');
-    assert.deepEqual(await finish(await send('run')), await finish(await send('run')));
+    const stops = await finish(await send('run'));
+    assert.ok(stops.length > 1);
+    assert.deepEqual(await finish(await send('run')), stops);
   });
 });
 

@@ -42,12 +42,21 @@ describe('instructions give what the manuals say', { concurrency: 2 }, () => {
     );
   });
 
+  it('every case expects something', () => {
+    assert.deepEqual(
+      CASES.filter(({ expected }) => Object.values(expected).flat().length === 0),
+      [],
+    );
+  });
+
   it('every erratum has cases', () => {
     assert.deepEqual(Object.keys(ERRATA).sort(), Object.keys(errata).sort());
   });
 
   for (const [index, machine] of MACHINES.entries()) {
     it(`${nameOf(machine)}, ${casesByMachine[index].length} cases`, async () => {
+      // A case that the assembler refuses is left out.
+      assert.ok(casesByMachine[index].length > CASES.length / 2);
       const failures = await failuresOf(casesByMachine[index], machine);
       assert.equal(failures.length, 0, failures.join('\n'));
     });

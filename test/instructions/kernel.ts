@@ -18,13 +18,19 @@ export function linesOf({ text }: Case, { target, waveSize }: Machine): string[]
   return text.replace(/\b(vcc|RETURN|RAW_BUFFER)\b/g, (word) => spellings[word]).split('; ');
 }
 
+/** A misspelt constant is undefined, and must not pass for 0. */
+function wordOf(value): number {
+  if (!Number.isInteger(Number(value))) throw new Error(`${value} is not a word`);
+  return Number(value) >>> 0;
+}
+
 /** For each register that the value fills, its word in each lane. */
 function rowsOf(value, { waveSize }: Machine): number[][] {
   const split = (part) =>
     typeof part === 'bigint' ? [part, part >> 32n].map((half) => BigInt.asUintN(32, half)) : part;
   const wordsAt = (lane) => [typeof value === 'function' ? value(lane, waveSize) : value].flat().flatMap(split);
   const lanes = Array.from({ length: waveSize }, (_, lane) => wordsAt(lane));
-  return lanes[0].map((_, row) => lanes.map((words) => Number(words[row]) >>> 0));
+  return lanes[0].map((_, row) => lanes.map((words) => wordOf(words[row])));
 }
 
 /** How to move word `index` of a place from v56, and back to it. */

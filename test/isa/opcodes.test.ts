@@ -124,6 +124,7 @@ function sampleTexts(target, name) {
 test('every chip reads the opcodes of its instruction set alike', () => {
   for (const set of INSTRUCTION_SETS) {
     const expected = sampleTexts(set, set.name);
+    assert.ok(expected.filter(Boolean).length > 1000, set.name);
     for (const chip of TARGETS.filter((target) => target !== set && target.instructionSet === set.name)) {
       assert.deepEqual(sampleTexts(set, chip.name), expected, chip.name);
     }

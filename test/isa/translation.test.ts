@@ -27,9 +27,11 @@ for (const target of INSTRUCTION_SETS) {
     const options = { waveSize, stepping: false, debuggable: true, isBreakpoint: () => false };
     const samples = listOpcodes(target);
     const uniform = samples.filter(({ encoding, extension }) => encoding.startsWith('vop3') && !extension);
+    let stopping = 0;
     const failures = [...samples, ...uniform.map(withScalarSources)].flatMap((instruction) => {
       try {
         const phases = meaningOf(instruction, 0, { target, waveSize, mode: 0x3f0, indexMode: 0 });
+        if (phases[0]?.action?.service?.kind === 'unimplemented') stopping++;
         new RegionCompiler([[{ pc: 0, next: instruction.size, phases }]], routines, options).compile().link(memory);
         return [];
       } catch (error) {
@@ -37,6 +39,11 @@ for (const target of INSTRUCTION_SETS) {
       }
     });
     assert.deepEqual(failures, []);
+    // An instruction with no meaning becomes a valid stop, which tests nothing.
+    assert.ok(
+      uniform.length > 100 && stopping < samples.length / 4,
+      `${stopping} of ${samples.length} have no meaning`,
+    );
   });
 }
 
