@@ -5,7 +5,7 @@ import { errors } from './errors.js';
 import { readWord, type Source } from './source.js';
 
 export const Machine = { x86_64: 62, amdgpu: 224 } as const;
-export const SectionType = { symbols: 2, relocations: 4, note: 7, noBits: 8, dynamicSymbols: 11 } as const;
+const SectionType = { symbols: 2, relocations: 4, note: 7, noBits: 8, dynamicSymbols: 11 } as const;
 export const SectionFlag = { write: 1, allocate: 2, execute: 4, compressed: 0x800 } as const;
 export const SegmentType = { load: 1, interpreter: 3 } as const;
 export const SegmentFlag = { execute: 1, write: 2, read: 4 } as const;
@@ -50,7 +50,7 @@ export interface ElfSymbol {
   readonly size: number;
   readonly kind: 'function' | 'object' | 'other';
   readonly binding: 'local' | 'global' | 'weak';
-  /** 0 if the symbol is undefined, and `ABSOLUTE_SECTION` if its value is no address. */
+  /** It is 0 if the symbol is undefined, and `ABSOLUTE_SECTION` if its value is no address. */
   readonly sectionIndex: number;
 }
 

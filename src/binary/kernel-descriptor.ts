@@ -18,7 +18,7 @@ export interface KernelDescriptor {
   readonly localBytes: number;
   readonly privateBytes: number;
   readonly kernargBytes: number;
-  /** From the descriptor to the first instruction. */
+  /** The first instruction lies this far from the descriptor. */
   readonly entryOffset: number;
   /** One less than the vector registers in use, counted in the target's allocation unit. */
   readonly vectorGranules: number;

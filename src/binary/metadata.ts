@@ -9,7 +9,7 @@ export interface KernelArgument {
   /** Compilers give names and type names for OpenCL only, and not always. */
   readonly name?: string;
   readonly typeName?: string;
-  /** In the kernarg segment. */
+  /** It counts from the start of the kernarg segment. */
   readonly offset: number;
   readonly size: number;
   /** Such as `by_value`, `global_buffer`, `dynamic_shared_pointer` or `hidden_block_count_x`. */
@@ -30,7 +30,7 @@ export interface Kernel {
   readonly kernargAlignment: number;
   /** Static LDS. */
   readonly localBytes: number;
-  /** For each work-item. */
+  /** Each work-item needs this much. */
   readonly privateBytes: number;
   readonly usesDynamicStack: boolean;
   readonly waveSize?: 32 | 64;

@@ -1,6 +1,5 @@
 /** Finds device code in the containers that compilers wrap it in. */
 import { alignUp } from '../common/ranges.js';
-import { CodeObject } from './code-object.js';
 import { type Compression, decompress } from './decompress.js';
 import { ElfFile, isElf64, Machine } from './elf.js';
 import { errors } from './errors.js';
@@ -123,11 +122,4 @@ export function* findBundles(source: Source): Generator<readonly EmbeddedCode[]>
   for (const section of elf.sections) {
     if (SECTIONS.includes(section.name)) yield* codeInContainers(elf.sectionSource(section));
   }
-}
-
-/** The code objects in a file that were built for one processor, such as `gfx906`. */
-export function findCodeObjects(path: string, processor: string): CodeObject[] {
-  return Array.from(findBundles(Source.fromFile(path)), (bundle) =>
-    bundle.filter((code) => code.target.processor === processor).map((code) => new CodeObject(code.source)),
-  ).flat();
 }

@@ -18,7 +18,7 @@ export class Source {
     private readonly start: number,
     /** The bytes were written no later than this, in milliseconds since 1970. */
     readonly modified: number,
-    /** The file that holds these very bytes. Undefined for memory, and for what was decompressed. */
+    /** The file that holds these very bytes. It is undefined for memory, and for what was decompressed. */
     readonly path?: string,
   ) {}
 
@@ -53,7 +53,7 @@ export class Source {
     return this.reader(this.start + offset, length);
   }
 
-  /** Needs little memory besides the target. */
+  /** It needs little memory besides the target. */
   copyTo(target: Uint8Array): void {
     for (let at = 0; at < this.size; at += CHUNK_BYTES)
       target.set(this.read(at, Math.min(CHUNK_BYTES, this.size - at)), at);

@@ -2,7 +2,7 @@
 import { type BigIntStats, fstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 
-/** As many as Linux follows. */
+/** Linux follows this many. */
 const MAX_LINKS = 40;
 
 function orUndefined<T>(look: () => T): T | undefined {
@@ -33,7 +33,7 @@ export function statusOf(file: string | number): BigIntStats | undefined {
   return orUndefined(() => (typeof file === 'number' ? fstatSync(file, options) : statSync(file, options)));
 }
 
-/** Undefined for a device, a pipe or a folder, which have no contents to lose. */
+/** Returns undefined for a device, a pipe or a folder, which have no contents to lose. */
 function identityOf(file: string | number): string | undefined {
   const status = statusOf(file);
   if (status) return status.isFile() ? `${status.dev}:${status.ino}` : undefined;

@@ -77,14 +77,14 @@ export function addressOf(bytes: Uint8Array): number {
 /** Below this, the calls into C cost more than they save. */
 const LARGE_COPY_BYTES = 1 << 14;
 
-/** For ranges that do not overlap. `set` copies shared memory word by word, which takes several times as long. */
+/** The ranges must not overlap. `set` copies shared memory word by word, which takes several times as long. */
 export function copyBytes(to: Uint8Array, from: Uint8Array, offset = 0): void {
   const fits = offset + from.length <= to.length;
   if (fits && from.length >= LARGE_COPY_BYTES) memcpy(addressOf(to) + offset, addressOf(from), from.length);
   else to.set(from, offset);
 }
 
-/** With the CPU's vectors. `to` must be at least as long as `from`. */
+/** This copies with the CPU's vectors. `to` must be at least as long as `from`. */
 export function moveBytes(to: Uint8Array, from: Uint8Array): void {
   if (from.length > to.length) throw new RangeError('the copy does not fit');
   memmove(to, from, from.length);

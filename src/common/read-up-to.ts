@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 
-/** Of a file that users type, such as a command script. */
+/** This limits a file that users type, such as a command script. */
 export const MAX_TEXT_BYTES = 1 << 26;
 
 /** All of a file, which may be a pipe or a device that never ends. */

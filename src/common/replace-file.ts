@@ -39,7 +39,7 @@ export function checkWritable(path: string): void {
   accessSync(status ? path : `${dirname(destinationOf(path))}/`, constants.W_OK);
 }
 
-/** As `checkWritable`, for `replaceFile`. Returns where the path leads. */
+/** This is `checkWritable` for `replaceFile`. It returns where the path leads. */
 export function checkReplaceable(path: string): string {
   return naming(path, () => {
     // Renaming onto a device or a pipe would remove it.

@@ -12,7 +12,7 @@ export function systemReason(error: unknown): string {
   return getSystemErrorMap().get(errno ?? 0)?.[1] ?? message;
 }
 
-/** Undefined in place of a `UserError`. */
+/** Returns undefined in place of a `UserError`. */
 export async function attempt<T>(action: () => Promise<T>): Promise<T | undefined> {
   try {
     return await action();

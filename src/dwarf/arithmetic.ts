@@ -3,7 +3,7 @@ import type { OperationName } from './operations.js';
 
 export interface IntegerType {
   readonly bits: number;
-  /** Undefined for the generic type, where each operation decides. */
+  /** It is undefined for the generic type, where each operation decides. */
   readonly signed?: boolean;
   /** The value is the bits of a float, which can be moved but not computed with. */
   readonly isFloat?: boolean;
@@ -37,7 +37,7 @@ export const UNARY: Partial<Record<OperationName, (a: Integer) => bigint>> = {
   not: (a) => ~a.value,
 };
 
-/** Undefined where there is no result. */
+/** It is undefined where there is no result. */
 export const BINARY: Partial<Record<OperationName, (a: Integer, b: Integer) => bigint | boolean | undefined>> = {
   and: (a, b) => a.value & b.value,
   or: (a, b) => a.value | b.value,

@@ -56,7 +56,7 @@ function recordKey(die: Die): string {
   return `${owner ? (owner.linkageName ?? owner.name) : ''} ${canonicalName(qualifiedName(die) ?? '')}`;
 }
 
-/** Whether other source files mean the same class by its name. */
+/** Returns whether other source files mean the same class by its name. */
 function isShared(die: Die): boolean {
   return !enclosingFunction(die) && !recordKey(die).includes('(anonymous namespace)');
 }
@@ -183,7 +183,7 @@ export class DebugInfo {
     return undefined;
   }
 
-  /** By `recordKey`. Those within functions are included. */
+  /** The keys come from `recordKey`. Records within functions are included. */
   private recordsOf(unit: Unit): Map<string | undefined, Die> {
     return cached(this.recordsOfUnit, unit, () => {
       const found = new Map<string | undefined, Die>();

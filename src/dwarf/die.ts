@@ -81,7 +81,7 @@ export class Die {
     });
   }
 
-  /** Undefined unless the attribute is a constant or an offset. */
+  /** Returns undefined unless the attribute is a constant or an offset. */
   number(name: number): number | undefined {
     const attribute = this.attribute(name);
     if (!attribute || typeof attribute.value === 'object' || isReference(attribute.form)) return undefined;
@@ -163,7 +163,7 @@ export class Die {
     return (entry ?? list.find(({ range }) => !range))?.expression;
   }
 
-  /** Undefined unless the attribute is a list. */
+  /** Returns undefined unless the attribute is a list. */
   locationList(name: number): LocationEntry[] | undefined {
     const attribute = this.attribute(name);
     return attribute && typeof attribute.value !== 'object'

@@ -17,7 +17,7 @@ export interface Machine {
   /** The file's own address of the instruction, which picks entries of location lists. */
   readonly pc?: number;
   readonly loadBias: number;
-  /** Set where integers without a type stand for signed ones of this many bits, and not for addresses. */
+  /** With this, integers without a type stand for signed ones of this many bits, and not for addresses. */
   readonly signedBits?: number;
   /** The bytes of a register that `DW_OP_breg` takes as a number. */
   registerSize(register: number): number;

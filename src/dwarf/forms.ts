@@ -25,7 +25,7 @@ const FIXED_SIZES = new Map<number, number>(
   }).flatMap(([size, forms]) => forms.map((form) => [form, Number(size)] as const)),
 );
 
-/** Undefined for a form whose size depends on its value. */
+/** Returns undefined for a form whose size depends on its value. */
 export function sizeOfForm(form: number, format: Format): number | undefined {
   switch (form) {
     case Form.addr:

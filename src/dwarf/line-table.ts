@@ -19,9 +19,9 @@ export interface FileName {
 export interface LineRow {
   readonly address: number;
   readonly file: number;
-  /** 0 for code that belongs to no line. */
+  /** It is 0 for code that belongs to no line. */
   readonly line: number;
-  /** In bytes, from 1. 0 for none. */
+  /** It counts bytes from 1, and is 0 if there is none. */
   readonly column: number;
   readonly isStatement: boolean;
   readonly endsPrologue: boolean;
@@ -30,9 +30,9 @@ export interface LineRow {
 }
 
 export interface LineTable {
-  /** By the numbers that rows and entries use. */
+  /** Rows and entries use these indices. */
   readonly files: readonly (FileName | undefined)[];
-  /** By rising address. */
+  /** They come by rising address. */
   rows(): readonly LineRow[];
 }
 

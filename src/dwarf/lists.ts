@@ -6,7 +6,7 @@ import { errors } from './errors.js';
 import type { UnitReader } from './unit-reader.js';
 
 export interface LocationEntry {
-  /** Undefined for the default entry. */
+  /** It is undefined for the default entry. */
   readonly range?: AddressRange;
   readonly expression: Buffer;
 }

@@ -20,7 +20,7 @@ export function enclosingScopes(die: Die): Die[] {
   return scopes;
 }
 
-/** With its namespaces and classes, as gdb writes it. Undefined if the entry has no name. */
+/** Returns the name with its namespaces and classes, as gdb writes it, or undefined if the entry has none. */
 export function qualifiedName(die: Die): string | undefined {
   const { name } = die;
   if (name === undefined) return undefined;

@@ -37,7 +37,7 @@ export function advance(place: Place, bits: bigint): Place {
   return { ...memoryAt(place.space, place.address + (total >> 3n)), bitOffset: Number(total & 7n) };
 }
 
-/** As `advance`, for an operation that picks a part of the storage, such as one lane of a vector register. */
+/** This is `advance` for an operation that picks a part of the storage, such as one lane of a vector register. */
 export function indexed(place: Place, bits: bigint): Place {
   return advance(place.kind === 'register' ? { ...place, isIndexed: true } : place, bits);
 }

@@ -23,7 +23,7 @@ import {
 const VOID: Type = { kind: 'void' };
 /** It stands for a type that cannot be read, and has no size. */
 const CORRUPT: Type = { kind: 'struct', name: '<corrupt>', bases: [], members: [] };
-/** Of typedefs, qualifiers, pointers, arrays and records within records. It spares the stack. */
+/** This limits chains of typedefs, qualifiers, pointers, arrays and nested records, to spare the stack. */
 const MAX_CHAIN = 500;
 
 const ENCODINGS: Record<number, BaseType['encoding']> = {

@@ -37,7 +37,7 @@ export interface PointerType {
 export interface ArrayType {
   readonly kind: 'array';
   readonly element: Type;
-  /** Undefined for `T[]`. */
+  /** It is undefined for `T[]`. */
   readonly count?: number;
   /** The size in bytes of an `ext_vector_type` or an OpenCL vector, where three elements take the room of four. */
   readonly vectorSize?: number;
@@ -45,11 +45,11 @@ export interface ArrayType {
 
 export interface RecordType {
   readonly kind: 'struct' | 'class' | 'union';
-  /** With its namespaces. Undefined if anonymous. */
+  /** It includes the namespaces. An anonymous type has none. */
   readonly name?: string;
-  /** Undefined if the type is only declared. */
+  /** It is undefined if the type is only declared. */
   readonly size?: number;
-  /** Set if the source asks for one. */
+  /** It has one only if the source asks for it. */
   readonly alignment?: number;
   readonly bases: readonly BaseClass[];
   readonly members: readonly Member[];
@@ -59,7 +59,7 @@ export interface RecordType {
   readonly methods?: readonly Method[];
   /** The ABI passes it through memory, as it has a copy constructor or destructor of its own. */
   readonly passedByReference?: boolean;
-  /** Undefined for a type that the debugger made up. */
+  /** It is undefined for a type that the debugger made up. */
   readonly die?: Die;
 }
 
@@ -71,7 +71,7 @@ export interface Method {
   readonly isImplicit: boolean;
   /** It is a constructor or a conversion that only a cast calls. */
   readonly isExplicit: boolean;
-  /** For a virtual method, its entry in the vtable. */
+  /** A virtual method has this entry in the vtable. */
   readonly slot?: number;
   readonly access?: Access;
 }
@@ -82,7 +82,7 @@ export type Access = 'public' | 'protected' | 'private';
 export interface BaseClass {
   readonly access?: Access;
   readonly type: Type;
-  /** In bytes. Undefined for a virtual base. */
+  /** It counts bytes. A virtual base has none. */
   readonly offset?: number;
   /** For a virtual base, how many bytes before the start of the vtable its offset is. */
   readonly offsetSlot?: number;
@@ -90,14 +90,14 @@ export interface BaseClass {
 
 export interface Member {
   readonly access?: Access;
-  /** Undefined for an anonymous struct or union. */
+  /** It is undefined for an anonymous struct or union. */
   readonly name?: string;
   readonly type: Type;
-  /** From the start of the record. */
+  /** It counts from the start of the record. */
   readonly bitOffset: number;
-  /** Set for a bit-field. */
+  /** Only a bit-field has one. */
   readonly bitSize?: number;
-  /** Set if the source asks for one. */
+  /** It has one only if the source asks for it. */
   readonly alignment?: number;
 }
 
@@ -105,7 +105,7 @@ export interface StaticMember {
   readonly access?: Access;
   readonly name: string;
   readonly type: Type;
-  /** Set for a constant that the debug info gives. */
+  /** Only a constant that the debug info gives has one. */
   readonly value?: bigint;
   /** How many of the record's `members` are declared before it. */
   readonly position: number;
@@ -147,7 +147,7 @@ export function underlying(type: Type): Exclude<Type, TypedefType | QualifiedTyp
   return bare;
 }
 
-/** In bytes. Undefined for a type that has no size: `void`, a function, `T[]`, or a record that is only declared. */
+/** Returns the bytes, or undefined for `void`, a function, `T[]`, or a record that is only declared. */
 export function sizeOf(type: Type): number | undefined {
   const bare = underlying(type);
   if (bare.kind === 'void' || bare.kind === 'function') return undefined;

@@ -79,7 +79,7 @@ export class Arena {
     return arena;
   }
 
-  /** For a range that is in the file. It reads as zeros afterwards. */
+  /** The range must be in the file. It reads as zeros afterwards. */
   discard({ start, end }: OffsetRange): void {
     discardPages(this.base + start, end - start);
   }

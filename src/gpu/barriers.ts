@@ -10,7 +10,7 @@ export function canRun(words: Int32Array, wave: WaveRef): boolean {
   return generation === 0 || words[generation] !== words[at + WaveRecord.arrivedIn];
 }
 
-/** For a wave that is about to run. */
+/** Call this when a wave is about to run. */
 export function leaveBarrier(words: Int32Array, wave: WaveRef): void {
   const at = wave >> 2;
   if (words[at + WaveRecord.waitsOn] === 0) return;

@@ -80,7 +80,7 @@ export class VirtualDevice extends EventEmitter<DeviceEvents> implements Device,
   private readonly words: Int32Array;
   private readonly slots: WaveSlots;
   private loanEnded: Promise<void> | undefined;
-  /** By record, so that a wave is the same object each time that it is seen. */
+  /** They are kept so that a wave is the same object each time that it is seen. */
   private readonly views = new Map<WaveRef, WaveView>();
   private readonly warnedOf = new Set<number>();
   private keptStops: DeviceStop[] = [];
@@ -301,7 +301,7 @@ export class VirtualDevice extends EventEmitter<DeviceEvents> implements Device,
     if (!this.memory.recording) this.releaseMemory();
   }
 
-  /** For a loan. The device counts as paused from now on, and so leaves the borrower's worker alone. */
+  /** This begins a loan. The device counts as paused from now on, and so leaves the borrower's worker alone. */
   async retireWorkers(loanEnded: Promise<void>): Promise<void> {
     this.loanEnded = loanEnded;
     this.pause();

@@ -51,7 +51,7 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
   /** The gaps are sorted. */
   private readonly gaps: OffsetRange[] = [ALLOCATABLE];
   private readonly byLimit = new Map<ArenaOffset, Allocation>();
-  /** By the allocation's address, for those that have more than the one unmapped page behind them. */
+  /** This lists the allocations that have more than the one unmapped page behind them. */
   private readonly redZones = new Map<DeviceAddress, number>();
   private redZoneBytes = 0;
   /** Oldest first. */

@@ -47,7 +47,7 @@ export class GroupStarter {
     words[(slot >> 2) + GroupRecord.followers] = 0;
   }
 
-  /** For grids without partial groups. */
+  /** The grid must have no partial groups. */
   addFollowers(slot: GroupRef, count: number): void {
     const { words } = this.arena;
     const { wavesPerGroup } = this.launch;

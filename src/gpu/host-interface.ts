@@ -32,7 +32,7 @@ const PROXY_MAILBOX = plus(HOST_VISIBLE.start, 1984);
 
 /** Arena offsets of the words of `proxy_mailbox_t`, and of its list of accesses, which has room for a wave's. */
 export const ProxyField = {
-  /** 0 while there is no proxy. */
+  /** It is 0 while there is no proxy. */
   pid: PROXY_MAILBOX,
   /** A futex word, which the worker sets and the proxy clears. */
   isAsked: plus(PROXY_MAILBOX, 4),
@@ -107,6 +107,10 @@ export const SHADER_CLOCK_MHZ = 1000;
 
 /** The rate of the virtual clock that `s_memrealtime` reads. */
 export const WALL_CLOCK_MHZ = 100;
+
+/** `s_trap` with this number is a breakpoint in the source, and the only trap that the pc moves past. */
+export const DEBUG_TRAP = 3;
+export const TRAP_BYTES = 4;
 
 export const MAX_GPUS = 16;
 export const MAX_GROUP_SIZE = 1024;

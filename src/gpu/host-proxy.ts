@@ -18,7 +18,7 @@ const OWN_UPDATE = /^(add|sub|and|or|xor|swap)_[biu]/;
 
 /** One lane's part of an access. */
 export interface HostAccess {
-  /** In the program. */
+  /** This is the program's own address, and never an alias. */
   readonly address: number;
   readonly bytes: number;
   /** The arena offset of 16 aligned bytes. They hold what is stored or an atomic's two operands, and get what was read. */

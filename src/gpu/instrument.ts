@@ -17,9 +17,9 @@ export interface WorkerContext {
   launchOf(wave: WaveRef): Launch;
   /** The bytes from a pc to the end of its code object. */
   codeAt(pc: DeviceAddress): DataView | undefined;
-  /** Whether registered host memory holds the whole range. */
+  /** Returns whether registered host memory holds the whole range. */
   isMapped(address: DeviceAddress, length: number): boolean;
-  /** To the device's `instrumentMessage` event. */
+  /** The main thread gets it as the device's `instrumentMessage` event. */
   tell(message: unknown): void;
   /** Hands over at once what the main thread has sent. */
   receiveMessages(): void;
@@ -30,7 +30,7 @@ export interface Instrument {
   rewrite: Rewrite;
   /** A probe has left the wave on its instruction. A message stops the device; with none, the wave tries again. */
   interrupted?(wave: WaveRef): unknown;
-  /** From `Device.tellInstrument`. */
+  /** The message comes from `Device.tellInstrument`. */
   receive?(message: unknown): void;
   dispatchStarted?(launch: Launch): void;
   dispatchEnded?(launch: Launch): void;

@@ -8,7 +8,7 @@ import type { FilterComparison, FilterTerm, FilterTest, LaneFilter, Vector3 } fr
 import { rowOf } from './record-reader.js';
 import { privateOffsets } from './wave-memory.js';
 
-/** NaN if it is not known. */
+/** It is NaN if it is not known. */
 type LaneValue = (lane: number) => number;
 
 const ARITHMETIC: Readonly<Record<Extract<FilterTerm, { signed: boolean }>['kind'], (a: number, b: number) => number>> =
@@ -44,7 +44,7 @@ const READINGS: Readonly<Record<FilterComparison['as'], (word: number) => number
   },
 };
 
-/** Whether a filter applies to the wave, and each of the lanes that are on fails a test. */
+/** Returns whether a filter applies to the wave, and each of the lanes that are on fails a test. */
 export function rejectsWave(
   { kernel, scalars, tests }: LaneFilter,
   arena: Arena,

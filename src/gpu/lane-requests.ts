@@ -15,7 +15,7 @@ export interface LaneRequest extends SpacedAddress {
   readonly lowWord: number;
 }
 
-/** Where each active lane wants to go. Undefined for a kind of buffer that we do not support. */
+/** Where each active lane wants to go. It returns undefined for a kind of buffer that we do not support. */
 export function laneRequests(
   words: Int32Array,
   target: Target,

@@ -14,11 +14,11 @@ export interface Launch {
   readonly groupCounts: Vector3;
   readonly wavesPerGroup: number;
   readonly registerCounts: Wave['registerCounts'];
-  /** From a slot's start to its first wave, and from one wave to the next. */
+  /** These lead from a slot's start to its first wave, and from one wave to the next. */
   readonly firstWaveOffset: number;
   readonly waveBytes: number;
   readonly slotBytes: number;
-  /** From a wave's record to its shadow call stack and to its scratch. */
+  /** The offsets lead from a wave's record to its shadow call stack and to its scratch. */
   readonly callStackOffset: number;
   readonly callCapacity: number;
   readonly privateOffset: number;

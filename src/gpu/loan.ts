@@ -16,7 +16,7 @@ import { StaleRegisters } from './stale-registers.js';
 import { publishWatchBounds } from './watches.js';
 import { slotFile } from './wave-slots.js';
 
-/** For the strings and results of the functions that a debugger calls. */
+/** This holds the strings and results of the functions that a debugger calls. */
 const BORROWER_BYTES = 1 << 22;
 
 export interface DeviceChanges extends Pick<Settings, 'code' | 'hostMappings'> {
@@ -94,7 +94,7 @@ export class Loan {
     begun(new Loan(device, onEnd));
   }
 
-  /** Since the last call. Undefined if there are none. */
+  /** Returns the changes since the last call, or undefined if there are none. */
   takeChanges(): DeviceChanges | undefined {
     const { allocations, settings } = this;
     this.allocations = [];

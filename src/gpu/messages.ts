@@ -59,7 +59,7 @@ export interface Settings {
 /** What the host has learnt holds for the packets that it writes from now on. */
 export interface SeenMark {
   readonly mark: number;
-  /** By queue id. */
+  /** The keys are queue ids. */
   readonly writeIndices: ReadonlyMap<number, number>;
 }
 

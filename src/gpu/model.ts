@@ -12,7 +12,7 @@ export interface DeviceOptions {
   readonly target: Target;
   /** How many GPUs the process sees: 1 if not given. They have one memory, and each has its own queues. */
   readonly gpus?: number;
-  /** Whether it competes for wave slots with the other devices that do. */
+  /** This says whether it competes for wave slots with the other devices that do. */
   readonly sharesSlots?: boolean;
   /** Picks the wave schedule. Without one, waves and work-groups run in their natural order. */
   readonly seed?: number;
@@ -80,11 +80,11 @@ export interface Device extends EventEmitter<DeviceEvents> {
   /** Pauses if need be, and leaves the device as it found it. */
   whilePaused<T>(action: () => T): T;
 
-  /** Needs a paused device. Fills the free wave slots first, as hardware would have; that changes no schedule. */
+  /** It needs a paused device. Fills the free wave slots first, as hardware would have; that changes no schedule. */
   waves(): Wave[];
-  /** Needs a paused device. */
+  /** It needs a paused device. */
   dispatches(): Dispatch[];
-  /** Of each dispatch that is running. It needs no pause, but is exact only in one. Missing if there is no scheduler. */
+  /** It needs no pause, but is exact only in one. A device with no scheduler lacks it. */
   progress?(): DispatchProgress[];
   queues(): Queue[];
   statistics(): DeviceStatistics;
@@ -95,7 +95,7 @@ export interface Device extends EventEmitter<DeviceEvents> {
   setFilters(filters: ReadonlyMap<DeviceAddress, readonly LaneFilter[]>): void;
   /** Replaces the set. A wave stops just after an instruction that touches such a range. */
   setWatches(watches: readonly Watch[]): void;
-  /** Whether `s_trap 3` stops the wave. Off at first, as it is with no debugger. */
+  /** Returns whether `s_trap 3` stops the wave. Off at first, as it is with no debugger. */
   setDebugTraps(enabled: boolean): void;
 
   close(): Promise<void>;
@@ -103,17 +103,17 @@ export interface Device extends EventEmitter<DeviceEvents> {
 
 /** One of the HIP runtime's own kernels. The device may do its work with no waves, while no watch is set. */
 export interface RuntimeKernel {
-  /** Without the prefix that they all have. */
+  /** It lacks the prefix that they all have. */
   readonly name: string;
   readonly descriptorAddress: DeviceAddress;
-  /** Those that are not hidden. */
+  /** The hidden ones are left out. */
   readonly args: readonly { readonly offset: number; readonly size: number }[];
 }
 
 export type AllocationKind =
-  /** From the GPU's own pool. */
+  /** It comes from the GPU's own pool. */
   | 'device'
-  /** From the host's pools: pinned, managed and kernarg memory. */
+  /** It comes from the host's pools, as pinned, managed and kernarg memory do. */
   | 'host'
   /** A loaded code object. */
   | 'code'
@@ -122,7 +122,7 @@ export type AllocationKind =
 
 export interface Allocation {
   readonly address: DeviceAddress;
-  /** As asked for. Access is allowed up to the end of the last page, and an unmapped page follows. */
+  /** This is the size that was asked for. Access is allowed to the end of the last page, and an unmapped one follows. */
   readonly size: number;
   readonly kind: AllocationKind;
 }
@@ -142,9 +142,9 @@ export interface GlobalMemory {
   readonly capacity: number;
   readonly available: number;
 
-  /** Page-aligned and zeroed. Undefined when memory has run out. */
+  /** Page-aligned and zeroed. It returns undefined when memory has run out. */
   allocate(size: number, kind: AllocationKind, alignment?: number): Allocation | undefined;
-  /** False if no allocation starts there. */
+  /** Returns false if no allocation starts there. */
   free(address: DeviceAddress): boolean;
   allocationAt(address: DeviceAddress): Allocation | undefined;
   /** The program's live allocation closest to an address, and whether the address lies in one that was freed. */
@@ -158,14 +158,14 @@ export interface GlobalMemory {
    * and the returned alias resolve.
    */
   mapHost(pid: number, range: AddressRange): DeviceAddress;
-  /** Undoes the latest `mapHost` that started at this host address. False if there is none. */
+  /** Undoes the latest `mapHost` that started at this host address. It returns false if there is none. */
   unmapHost(address: DeviceAddress): boolean;
   /** The host's address for an alias, and any other address unchanged. */
   hostAddressOf(address: DeviceAddress): DeviceAddress;
 
-  /** The arena's own bytes, not a copy. Undefined unless one allocation's pages hold the whole range. */
+  /** The arena's own bytes, not a copy. It returns undefined unless one allocation's pages hold the whole range. */
   view(address: DeviceAddress, length: number): Uint8Array | undefined;
-  /** A copy, from the arena or from mapped host memory. Undefined if any of it is unmapped. */
+  /** A copy, from the arena or from mapped host memory. It returns undefined if any of it is unmapped. */
   read(address: DeviceAddress, length: number): Uint8Array | undefined;
   write(address: DeviceAddress, bytes: Uint8Array): boolean;
   /** Whoever changes memory that is in use through a `view` does so within this, so that a recording has it. */
@@ -217,7 +217,7 @@ export interface Dispatch {
   /** The AQL header, which holds the barrier bit and the fence scopes. */
   readonly header: number;
   readonly dimensions: number;
-  /** In work-items. */
+  /** The sizes count work-items. */
   readonly gridSize: Vector3;
   readonly groupSize: Vector3;
   readonly localBytes: number;
@@ -266,7 +266,7 @@ export interface StepPlan {
   readonly maxDepth: number;
   /** Keep going while this lane is off. */
   readonly lane?: number;
-  /** For a step that is under way already: how many calls were open when it began. */
+  /** If the step is under way already, this many calls were open when it began. */
   readonly beganAtDepth?: number;
 }
 
@@ -276,7 +276,7 @@ export type RegisterBank = 'scalar' | 'vector';
 export interface Wave {
   /** Counts from 1 in launch order. */
   readonly id: number;
-  /** False once the wave has ended; then only `id`, `dispatch`, `groupId` and `indexInGroup` hold. */
+  /** It is false once the wave has ended; then only `id`, `dispatch`, `groupId` and `indexInGroup` hold. */
   readonly alive: boolean;
   readonly dispatch: Dispatch;
   readonly groupId: Vector3;
@@ -300,10 +300,10 @@ export interface Wave {
   setScalar(index: number, value: number): void;
   vector(index: number, lane: number): number;
   setVector(index: number, lane: number, value: number): void;
-  /** Whether a register may hold an old value, as the wave ran before the debugger came. */
+  /** Returns whether a register may hold an old value, as the wave ran before the debugger came. */
   isStale?(bank: RegisterBank, index: number): boolean;
 
-  /** Undefined if any byte is out of reach. `lane` matters for `private_lane` and `generic`. */
+  /** Returns undefined if any byte is out of reach. `lane` matters for `private_lane` and `generic`. */
   read(space: AddressSpace, address: number, length: number, lane: number): Uint8Array | undefined;
   write(space: AddressSpace, address: number, bytes: Uint8Array, lane: number): boolean;
 
@@ -361,9 +361,9 @@ export interface Watch extends AddressRange {
   readonly id: number;
   readonly space: 'global' | 'local' | 'private_lane';
   readonly on: 'read' | 'write' | 'access';
-  /** For `local`, any wave of the work-group; for `private_lane`, the wave. */
+  /** This is any wave of the work-group for `local`, and the wave itself for `private_lane`. */
   readonly waveId?: number;
-  /** For `private_lane`. */
+  /** Only `private_lane` has one. */
   readonly lane?: number;
 }
 
@@ -378,7 +378,7 @@ export interface BadAccess {
   readonly address: bigint;
   readonly bytes: number;
   readonly operation: 'read' | 'write' | 'atomic';
-  /** The first lane at fault. Undefined for a scalar access, which the whole wave makes. */
+  /** The first lane at fault. It is undefined for a scalar access, which the whole wave makes. */
   readonly lane?: number;
   readonly cause: 'unmapped' | 'out_of_range' | 'misaligned';
 }

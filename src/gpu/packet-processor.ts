@@ -129,7 +129,7 @@ export class PacketProcessor {
     return Atomics.load(this.arena.longs, (this.offsetOf(handle, 'signal') + SignalField.value) / 8);
   }
 
-  /** Undefined while the barrier is shut. */
+  /** Returns undefined while the barrier is shut. */
   private signalsThatOpen(type: number, packet: ArenaOffset): number[] | undefined {
     const { arena } = this;
     if (type === PacketType.barrierAnd || type === PacketType.barrierOr) {
@@ -181,7 +181,7 @@ export class PacketProcessor {
     return true;
   }
 
-  /** False if it has to wait for storage. */
+  /** Returns false if it has to wait for storage. */
   private startDispatch(record: WordIndex, packet: ArenaOffset): boolean {
     const { arena, words, options } = this;
     const descriptor = this.offsetOf(arena.readLong(plus(packet, PacketField.descriptor)), 'kernel');

@@ -11,7 +11,7 @@ export const COMPUTE_UNITS = 16;
 export const MAX_WORKERS = 64;
 export const MAX_QUEUES = 256;
 
-/** At least the wave slots of any target, and a power of two. */
+/** It is a power of two, and no target has more wave slots. */
 export const MAX_RESIDENT_GROUPS = 1024;
 
 const CONTROL = 0x1000 >> 2;
@@ -21,7 +21,7 @@ export const INTERNAL_IDS = 2 ** 30;
 
 /** Word indices in the arena. */
 export const Control = {
-  /** Set by the main thread, or by a worker that stops. Workers park while it is set. */
+  /** The main thread sets this, or a worker that stops. Workers park while it is set. */
   pause: CONTROL,
   /** Counts the changes of settings sent to the workers. */
   messages: CONTROL + 1,
@@ -64,7 +64,7 @@ export const CLOSING = 2;
 
 /** A queue, with the one dispatch that it is running. */
 export const QueueRecord = {
-  /** 0 for a free record. */
+  /** It is 0 for a free record. */
   id: 0,
   /** The arena offset of the `amd_queue_t`. */
   address: 1,
@@ -77,7 +77,7 @@ export const QueueRecord = {
   /** The storage of the dispatch's work-groups. */
   poolStart: 6,
   poolEnd: 7,
-  /** Up to `slotsWanted`, as other processes leave room. */
+  /** It grows up to `slotsWanted` as other processes leave room. */
   slotCount: 8,
   /** Slots from this one up were never used. */
   slotsTouched: 9,
@@ -127,7 +127,7 @@ export function queueRecord(index: number): WordIndex {
 export const GroupRecord = {
   /** The word index of its queue's record. */
   queue: 0,
-  /** In the list of free slots, or of staged work-groups. */
+  /** This links the list of free slots, or that of staged work-groups. */
   next: 1,
   id: 2,
   waveCount: 5,
@@ -150,7 +150,7 @@ const SCHEDULING = WaveField.scheduling >> 2;
 
 /** The rest of a wave's record is in `jit/layout.ts`. */
 export const WaveRecord = {
-  /** 0 once the wave has ended. */
+  /** It is 0 once the wave has ended. */
   id: SCHEDULING,
   group: SCHEDULING + 1,
   indexInGroup: SCHEDULING + 2,
@@ -181,7 +181,7 @@ export const WAVE_TEMPLATE_BYTES = 0x4000;
 /** Each worker's cache from pc to generated code. */
 export const ENTRY_CACHES = asOffset(0x80_0000);
 
-/** For each worker, room for copies of memory that generated code cannot reach in place. */
+/** Each worker has room here for copies of memory that generated code cannot reach in place. */
 export const BOUNCE_BUFFERS = asOffset(0x180_0000);
 export const BOUNCE_BYTES = 0x2000;
 

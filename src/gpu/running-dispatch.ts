@@ -96,7 +96,7 @@ export class RunningDispatch {
     for (let slot = this.startGroup(); slot !== 0; slot = this.startGroup()) this.stage(slot);
   }
 
-  /** The records of the waves that have not ended. Needs a paused device. */
+  /** The records of the waves that have not ended. It needs a paused device. */
   liveWaves(): WaveRef[] {
     const { words, launch } = this;
     const waves: WaveRef[] = [];
@@ -130,7 +130,7 @@ export class RunningDispatch {
     this.starter.restart(slot, id, firstWaveId);
   }
 
-  /** Ends every wave and starts no more. Needs a paused device. */
+  /** Ends every wave and starts no more. It needs a paused device. */
   cancel(): void {
     const { words, record } = this;
     for (const wave of this.liveWaves()) {
@@ -279,7 +279,7 @@ export class RunningDispatch {
     return slot;
   }
 
-  /** 0 if none is free. */
+  /** Returns 0 if none is free. */
   private takeSlot(): GroupRef {
     const { words, record } = this;
     const freed = words[record + QueueRecord.freeSlot] as GroupRef;

@@ -25,7 +25,7 @@ const DISPATCH_INSTRUCTIONS = 50_000;
 /** Starting the other workers pays once this many instructions have run. */
 const INSTRUCTIONS_BEFORE_HELP = 1_000_000;
 
-/** In milliseconds. The next launch often comes at once, and a sleep would double the time that it takes. */
+/** These are milliseconds. The next launch often comes at once, and a sleep would double the time that it takes. */
 const IDLE_SPIN = 0.1;
 const IDLE_SLEEP = 200;
 

@@ -27,13 +27,13 @@ export interface AccessLink extends Pick<MainLink, 'receiveMessages' | 'tell'> {
   /** A replay has none. It must leave the program's proxy alone, though its arena shows the mailbox. */
   isMapped?(address: number, length: number): boolean;
   readonly settings: Pick<Settings, 'watches' | 'filters'>;
-  /** For mapped memory outside the arena. */
+  /** These reach mapped memory outside the arena. */
   readHost(address: number, length: number): Uint8Array | undefined;
   writeHost(address: number, bytes: Uint8Array): void;
 }
 
 export class SlowAccess {
-  /** Why the last access was refused. Undefined if it was for a watch, and has to be run again alone. */
+  /** Why the last access was refused. It is undefined if it was for a watch, and has to be run again alone. */
   fault: Fault | undefined;
   /** The wave stops after each instruction, so watches can be hit. */
   stepping = false;
@@ -204,7 +204,7 @@ export class SlowAccess {
     return this.bouncePart(offset, bytes, transfer);
   }
 
-  /** For an access that a buffer's end cuts short. */
+  /** This serves an access that a buffer's end cuts short. */
   private bouncePart(offset: ArenaOffset, bytes: number, transfer: Transfer): ArenaOffset {
     const { arena } = this;
     const copy = this.bounce(0, transfer.bytes);

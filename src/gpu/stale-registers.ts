@@ -32,7 +32,7 @@ function positionOf(wave: Wave): CodePosition {
 }
 
 export class StaleRegisters {
-  /** By wave id: where each was when the debugger came. */
+  /** For each wave id, this says where the wave was when the debugger attached. */
   private readonly atAttach: ReadonlyMap<number, CodePosition>;
   private readonly live = new Map<string, Registers>();
 

@@ -21,7 +21,7 @@ interface Area {
 interface Transfer {
   readonly to: Area;
   readonly from: Area;
-  /** Set for a fill, which repeats this many bytes of `from`. */
+  /** A fill repeats this many bytes of `from`. */
   readonly patternBytes?: number;
   readonly rowBytes: number;
   readonly rows?: number;
@@ -61,7 +61,7 @@ const alignedUnit = (alignment: number): number => (alignment === 16 ? 16 : 4);
 /** What `copyBuffer` of HIP 5 is given as its remainder when it copies bytes and not words. */
 const BY_BYTES = 8;
 
-/** By name and the sizes of the arguments, which tell HIP's releases apart. */
+/** A key is a name and the sizes of the arguments, which tell HIP's releases apart. */
 const READINGS: Readonly<Record<string, Reading>> = {
   'fillBufferAligned 8,8,8,8,8,4,8,8': fill,
   'fillBufferAligned2D 8,8,8,8,8,4,8,8,8,8': fill,
@@ -94,7 +94,7 @@ function readTransfer(arena: Arena, { name, args }: RuntimeKernel, kernarg: numb
 /** Hears of each row before it is written. A fill has no `from`. */
 export type Announce = (to: AddressRange, from: number | undefined) => void;
 
-/** False if it was not done, or only in part, and the kernel has to run. */
+/** Returns false if it was not done, or only in part, and the kernel has to run. */
 export function runTransferKernel(
   arena: Arena,
   mappings: readonly HostMapping[],

@@ -6,7 +6,7 @@ import type { RecordReader } from './record-reader.js';
 import type { SpacedAddress } from './wave-memory.js';
 import type { WaveView } from './wave-view.js';
 
-/** Ties a watch to the record of its wave or work-group. Undefined if that has ended. */
+/** Ties a watch to the record of its wave or work-group. It returns undefined if that has ended. */
 export function placeWatch(watch: Watch, waves: readonly WaveView[]): PlacedWatch | undefined {
   const { id, space, on, start, end, lane, waveId } = watch;
   if (space === 'global') return { id, space, on, start: withoutAlias(start), end: withoutAlias(end) };

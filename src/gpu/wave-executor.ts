@@ -13,13 +13,11 @@ import type { Tape } from '../jit/tape.js';
 import type { Arena } from './arena.js';
 import { leaveBarrier, waitAtGridBarrier } from './barriers.js';
 import type { DispatchTable } from './dispatch-table.js';
+import { DEBUG_TRAP, TRAP_BYTES } from './host-interface.js';
 import { rejectsWave } from './lane-filters.js';
 import { BOUNCE_BUFFERS, BOUNCE_BYTES, ENTRY_CACHES, WaveRecord } from './records.js';
 import { buildSettle } from './rounds.js';
 import { type AccessLink, SlowAccess } from './slow-access.js';
-
-const DEBUG_TRAP = 3;
-const TRAP_BYTES = 4;
 
 export interface ExecutorOptions extends Omit<EngineOptions, 'memory' | 'cacheAddress'> {
   /** It picks the entry cache and the bounce buffer, of which each worker has its own. */

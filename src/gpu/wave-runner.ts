@@ -117,7 +117,7 @@ export class WaveRunner {
     return wave;
   }
 
-  /** Undefined if the turn has not begun. */
+  /** Returns undefined if the turn has not begun. */
   finishTurn(wave: WaveRef): Outcome | undefined {
     const exit = this.words[(wave >> 2) + WaveRecord.pendingExit];
     if (exit === Exit.next) return undefined;

@@ -39,7 +39,7 @@ export function shareSlots(arena: Arena, fd: number): void {
   mapFileOver(arena.base + SHARED_SLOTS, PAGE_BYTES, fd, 0);
 }
 
-/** For the worker that reads the queues, or for the main thread while the device is paused. */
+/** Only the worker that reads the queues may use this, or the main thread while the device is paused. */
 export class WaveSlots {
   private readonly words: Int32Array;
   private readonly perGpu: number;

@@ -28,7 +28,7 @@ export class Epoch {
     readonly start: number,
     readonly pieces: readonly Piece[],
     instructions: number,
-    /** Undefined for a run. */
+    /** It is undefined for a run. */
     readonly change: Change | undefined,
     /** The entries of the kernels that were running. */
     readonly kernels: readonly DeviceAddress[],
@@ -38,7 +38,7 @@ export class Epoch {
     this.turns = lists.length === 1 ? lists[0] : joined(lists);
   }
 
-  /** Whether it saved any of these arena offsets, as it must have if it wrote there. */
+  /** Returns whether it saved any of these arena offsets, as it must have if it wrote there. */
   saves({ start, end }: OffsetRange, flags = 0): boolean {
     const first = start - (start % BLOCK_BYTES);
     for (const { blocks } of this.pieces) {
@@ -99,7 +99,7 @@ export class EpochLog {
   /** The tick of the present. */
   end = 0;
   bytes = 0;
-  /** Of the epochs that are kept. */
+  /** This counts only the epochs that are kept. */
   instructions = 0;
   /** The last time that epochs were dropped, it was for a store of the host's that was noticed late. */
   beginsAtHostStore = false;

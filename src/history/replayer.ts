@@ -24,11 +24,11 @@ export interface Listener {
   readonly watches: readonly PlacedWatch[];
   /** `arrived` has been called for this tick already. */
   readonly reported?: number;
-  /** Before the instruction of this tick, which is a followed wave's or has a breakpoint. */
+  /** This comes before the instruction of the tick, which is a followed wave's or has a breakpoint. */
   arrived(wave: WaveRef, tick: number): boolean;
-  /** After the instruction of this tick. */
+  /** This comes after the instruction of the tick. */
   touched(wave: WaveRef, tick: number, hits: readonly WatchHit[]): boolean;
-  /** After the followed wave's last instruction. */
+  /** This comes after the followed wave's last instruction. */
   ended(tick: number): boolean;
 }
 

@@ -30,7 +30,7 @@ export type SearchMatch =
 export interface SearchQuery {
   /** `arrives` is asked at each of this wave's instructions, while at most `maxDepth` calls are open. */
   readonly follows?: Listener['follows'];
-  /** Whether a wave of the kernel with this entry can come to a breakpoint. */
+  /** Returns whether a wave of the kernel with this entry can come to a breakpoint. */
   breaksIn(kernel: DeviceAddress): boolean;
   /** The breakpoints of other waves do not count. */
   readonly onlyWave?: number;

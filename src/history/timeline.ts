@@ -33,9 +33,9 @@ export class Timeline extends EventEmitter<TimelineEvents> {
   private presentTick = 0;
   /** What no replay can redo, taken as each epoch was undone. */
   private readonly redos = new Map<Epoch, readonly Images[]>();
-  /** Within the present epoch, by rising tick. */
+  /** They lie within the replica's epoch, by rising tick. */
   private checkpoints: Checkpoint[] = [];
-  /** For the runs that have been tried: whether a replay leaves global memory as the run itself did. */
+  /** For each run that has been tried, this says whether a replay leaves global memory as the run itself did. */
   private readonly isFaithful = new WeakMap<Epoch, boolean>();
 
   constructor(
@@ -51,7 +51,7 @@ export class Timeline extends EventEmitter<TimelineEvents> {
     return this.cursor?.tick ?? this.presentTick;
   }
 
-  /** Undefined at the present. */
+  /** Returns undefined at the present. */
   get epoch(): Epoch | undefined {
     return this.cursor && this.log.at(this.ordinal);
   }

@@ -16,7 +16,7 @@ export function disassemble(instruction: Instruction | undefined): string {
   return partner ? `${text} :: ${disassemble(partner)}` : text;
 }
 
-/** Where a branch or an `s_call_b64` at `address` goes. Undefined for every other instruction. */
+/** Where a branch or an `s_call_b64` at `address` goes. It returns undefined for every other instruction. */
 export function branchTarget({ name, size, modifiers: { simm16 } }: Instruction, address: bigint): bigint | undefined {
   if (simm16 === undefined || !BRANCHES.test(name)) return undefined;
   return address + BigInt(size) + 4n * BigInt.asIntN(16, BigInt(simm16));

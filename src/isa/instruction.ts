@@ -8,7 +8,7 @@ export interface Instruction {
   readonly name: string;
   readonly encoding: Encoding;
   readonly extension?: Extension;
-  /** In bytes, with any literal. */
+  /** It counts bytes, with any literal. */
   readonly size: number;
   readonly operands: Operands;
   readonly modifiers: Modifiers;

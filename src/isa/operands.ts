@@ -106,7 +106,7 @@ export interface Modifiers {
   readonly cbsz?: number;
   readonly abid?: number;
   readonly blgp?: number;
-  /** Whether gfx9's SMEM has a constant offset. */
+  /** This says whether gfx9's SMEM has a constant offset. */
   readonly hasOffset?: number;
   /** A typed buffer access's data and number format. */
   readonly format?: number;

@@ -169,7 +169,7 @@ export function findTarget(name: string): Target | undefined {
   return TARGETS.find((target) => target.name === name);
 }
 
-/** Whether the target runs code that was built for a processor, which may be a generic one. */
+/** Returns whether the target runs code that was built for a processor, which may be a generic one. */
 export function runsCodeFor(processor: string, { name, genericName }: Target): boolean {
   return processor === name || processor === genericName;
 }

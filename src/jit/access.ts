@@ -159,7 +159,7 @@ class AccessBuilder {
     if (this.watchable) checkUnwatched(this.code, this.span, bounds, slow);
   }
 
-  /** For memory in which a lane's bytes lie together. `span.start` is in the arena by now. */
+  /** This serves memory in which a lane's bytes lie together. `span.start` is in the arena by now. */
   private emitPlain(laneByLane: Label): void {
     const { code, scan, mover, span } = this;
     const { transfer, offset } = this.access;

@@ -98,7 +98,7 @@ export class Assembler {
     return this.signed(0x41, value | 0);
   }
 
-  /** For safe integers. */
+  /** The value must be a safe integer. */
   i64(value: number): this {
     return this.signed(0x42, value);
   }

@@ -92,7 +92,7 @@ export class Mover {
     loop.either(() => this.copyRows(address, rowBytes), copyActive);
   }
 
-  /** For memory in which a lane's bytes lie together, at `origin` plus its offset. */
+  /** This serves memory in which a lane's bytes lie together, at `origin` plus its offset. */
   scattered(): void {
     const { code, loop, transfer, origin } = this;
     const quads = new QuadMover(code, transfer, this.rowBytes);
@@ -191,7 +191,7 @@ export class Mover {
     if (transfer.kind === 'store') storeWhole(code, transfer.bytes, address, whole);
   }
 
-  /** For a word or less, and for LDS and scratch, which only this worker reaches. */
+  /** This moves a word or less, or any size in LDS and scratch, which only this worker reaches. */
   private moveWords(): void {
     const { code, transfer, address, dataOfLane: data } = this;
     const loads = transfer.kind === 'load';

@@ -1,4 +1,5 @@
 import type { WaveRef } from '../common/addresses.js';
+import { cached } from '../common/collections.js';
 import type { AddressRange } from '../common/ranges.js';
 import { INDEX_MODE, INSTRUMENT_MODE } from '../isa/ir/state.js';
 import { Scalar } from '../isa/registers.js';
@@ -106,14 +107,14 @@ function buildDispatcher({ cacheAddress, rewrite }: EngineOptions): Assembler {
 
 /** Runs waves, translating their code as they reach it. Each worker has its own. */
 export class Engine {
-  /** For generated code that runs waves itself. Where it gives `Exit.unknownPc`, `run` has to go on. */
+  /** Generated code that runs waves itself calls this. Where it gives `Exit.unknownPc`, `run` has to go on. */
   readonly dispatcher: Callee;
   private readonly words: Int32Array;
   private readonly table = new WebAssembly.Table({ element: 'anyfunc', initial: 64 });
   private routines: Routines;
   private tape: Tape | undefined;
   private readonly dispatch: (wave: WaveRef, flags: number, entry: number) => number;
-  /** By variant, then by pc. */
+  /** The keys are a variant, and then a pc. */
   private readonly entries = new Map<number, Map<number, number>>();
   private regions: Region[] = [];
   private readonly freeSlots: number[] = [];
@@ -174,9 +175,7 @@ export class Engine {
   }
 
   private entriesOf(variant: number): Map<number, number> {
-    const entries = this.entries.get(variant) ?? new Map<number, number>();
-    this.entries.set(variant, entries);
-    return entries;
+    return cached(this.entries, variant, () => new Map());
   }
 
   private enter(wave: WaveRef, flags: number): number {

@@ -11,7 +11,7 @@ import { pushQuadMask, rowOffset } from './wave-code.js';
 export interface Bindings {
   readonly waveSize: WaveSize;
   readonly wave: number;
-  /** In a loop over lanes: the first of the four lanes, and `wave` plus four times that. */
+  /** In a loop over lanes, these hold the first of the four lanes, and `wave` plus four times that. */
   readonly lane: number;
   readonly quad: number;
   /** The 64-bit mask that was collected for each condition. */
@@ -45,7 +45,7 @@ export class ExpressionCompiler {
     for (const root of roots) this.count(root, 1);
   }
 
-  /** For a word that is the same in all lanes. */
+  /** The word must be the same in all lanes. */
   scalar(node: Node): void {
     this.push(node, 'scalar');
   }

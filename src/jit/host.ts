@@ -19,7 +19,7 @@ export const Exit = {
   end: 8,
   arriveAtBarrier: 9,
   waitAtBarrier: 10,
-  /** Both of the two above. */
+  /** The wave both arrives and waits. */
   barrier: 11,
   /** This and the numbers above it stand for any other `Service`. */
   firstService: 12,

@@ -45,7 +45,7 @@ export const WaveField = {
   localBase: 668,
   localBytes: 672,
   privateBase: 676,
-  /** For one lane. */
+  /** Each lane has this much. */
   privateBytes: 680,
   /** The bytes in use at `switchedOff`. */
   switchedOffBytes: 684,
@@ -53,7 +53,7 @@ export const WaveField = {
   logicalExec: 688,
   /** 64 bytes that belong to the scheduler. */
   scheduling: 704,
-  /** For each lane, where its part of the memory access in progress lies. */
+  /** A word for each lane says where its part of the memory access in progress lies. */
   resolved: 768,
   /** A record for each set of lanes that went off together. No lane is in two. */
   switchedOff: 1024,

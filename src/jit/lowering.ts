@@ -3,7 +3,7 @@ import type { FloatOperator, IntegerOperator, Operator } from '../isa/ir/node.js
 import type { Assembler } from './assembler.js';
 import { f32x4, f64x2, i32, i32x4, i64, SELECT, v128 } from './opcodes.js';
 
-/** For floats, and for doubles. */
+/** Each pair has the opcode for floats, and then that for doubles. */
 export const FLOAT_OPCODES: Readonly<Record<FloatOperator, readonly [number, number]>> = {
   fadd: [f32x4.add, f64x2.add],
   fsub: [f32x4.sub, f64x2.sub],
@@ -121,7 +121,7 @@ const SCALAR: Readonly<Record<IntegerOperator, Lowering>> = {
   ltUnsigned: comparison(i32.lt_u),
 };
 
-/** For one lane. Minimum and maximum push each operand twice. */
+/** This works on one lane. Minimum and maximum push each operand twice. */
 export function lowerScalar(code: Assembler, operator: IntegerOperator, push: (operand: number) => void): void {
   SCALAR[operator](code, push);
 }

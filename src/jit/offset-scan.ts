@@ -13,7 +13,7 @@ export class OffsetScan {
   readonly differingBits: number;
   /** Every lane is on, and each offset is four more than the one before. */
   readonly consecutive: number;
-  /** Of 64-bit offsets, which go to the slow path unless they share it. */
+  /** 64-bit offsets go to the slow path unless they share this word. */
   readonly highWord: number;
 
   private readonly first: number;

@@ -48,7 +48,7 @@ export class RegionCompiler {
   private readonly blockNumbers: ReadonlyMap<number, number>;
   private readonly liveAfter: ReadonlyMap<Phase, Registers> | undefined;
   private segment: Segment;
-  /** After the segment's last phase. */
+  /** These registers are live after the segment's last phase. */
   private live = ALL;
   /** The end of label n is the start of block n. */
   private labels: Label[] = [];

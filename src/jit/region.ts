@@ -58,7 +58,7 @@ export function inputsOf(action: Action | undefined): Node[] {
   }
 }
 
-/** Where control can go next under the same mode. Undefined if it simply goes on. */
+/** Where control can go next under the same mode. It returns undefined if it simply goes on. */
 export function successorsOf(step: Step): number[] | undefined {
   const action = lastAction(step);
   switch (action?.kind) {
@@ -76,7 +76,7 @@ export function successorsOf(step: Step): number[] | undefined {
   }
 }
 
-/** Whether other waves can see, or change, the memory that the instruction touches. */
+/** Returns whether other waves can see, or change, the memory that the instruction touches. */
 export function sharesMemory({ phases }: Step): boolean {
   return phases.some(({ action }) => action?.kind === 'scalarLoad' || (action?.kind === 'access' && action.space !== 'private'));
 }

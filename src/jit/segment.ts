@@ -1,3 +1,4 @@
+import { cached } from '../common/collections.js';
 import type { Phase, Write } from '../isa/ir/effects.js';
 import { AFTER_BALLOT, constant, leaf, make, type Node, VARYING } from '../isa/ir/node.js';
 import { FIRST_TEMPORARY_ROW, TEMPORARY_SCALAR, VECTOR_ROWS } from '../isa/ir/state.js';
@@ -75,7 +76,7 @@ export class Segment {
     return resolved;
   }
 
-  /** Since its vector work. */
+  /** Returns whether exec has changed since the segment's vector work. */
   get hasChangedExec(): boolean {
     return this.exec !== undefined && this.currentExec().some((word, position) => word !== this.exec?.[position]);
   }
@@ -111,7 +112,7 @@ export class Segment {
   }
 
   private scalarValue(index: number): Node {
-    return this.scalars.get(index) ?? cachedLeaf(this.scalarLeaves, 'scalar', index);
+    return this.scalars.get(index) ?? cached(this.scalarLeaves, index, () => leaf('scalar', index));
   }
 
   private resolve(node: Node, resolution: Resolution): Node {
@@ -119,7 +120,7 @@ export class Segment {
     if (operator === 'scalar') return this.scalarValue(immediate);
     if (operator === 'vector') {
       resolution.conflict ||= this.hasLaneWrite(immediate);
-      return this.rows.get(immediate) ?? cachedLeaf(this.rowLeaves, 'vector', immediate);
+      return this.rows.get(immediate) ?? cached(this.rowLeaves, immediate, () => leaf('vector', immediate));
     }
     if (node.operands.length === 0) return node;
     const known = resolution.known.get(node);
@@ -139,9 +140,3 @@ export class Segment {
 }
 
 const ZERO = constant(0);
-
-function cachedLeaf(cache: Map<number, Node>, operator: 'scalar' | 'vector', index: number): Node {
-  const node = cache.get(index) ?? leaf(operator, index);
-  cache.set(index, node);
-  return node;
-}

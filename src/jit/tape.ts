@@ -39,9 +39,9 @@ export const TapeField = {
   turns: TapeArea.state + 4,
   values: TapeArea.state + 8,
   images: TapeArea.state + 12,
-  /** In a replay, where the values that are at hand end. */
+  /** In a replay, the values that are at hand end here. */
   valuesEnd: TapeArea.state + 16,
-  /** Set by the slow path if a lane of the access in progress uses a copy of global memory. */
+  /** The slow path sets this if a lane of the access in progress uses a copy of global memory. */
   bounced: TapeArea.state + 20,
   /** The words from here on are the recorder's own. */
   spare: TapeArea.state + 32,
@@ -182,7 +182,7 @@ export class Tape {
     return routine;
   }
 
-  /** For the end of an access, where nothing that has been saved still waits to be written. */
+  /** Call this at the end of an access, where nothing that has been saved still waits to be written. */
   makeRoom(code: Assembler): void {
     code.i32(0);
     for (const area of ['blocks', 'values', 'images'] as const) {

@@ -40,7 +40,7 @@ export class TapedAccess {
     this.writes = kind !== 'load';
   }
 
-  /** Before a load or store moves the data of one checked range. `aim` readies the mover to go lane by lane. */
+  /** This comes before a load or store moves one checked range. `aim` readies the mover to go lane by lane. */
   beforeSpan(span: Span, aim: () => void, laneByLane: Label): void {
     const { code } = this.parts;
     if (this.tape.replays) {
@@ -71,7 +71,7 @@ export class TapedAccess {
     if (!this.tape.replays) code.get(address).i32(this.words * waveSize * 4).call(this.tape.save);
   }
 
-  /** In place of the mover's own. `wentSlow` is a local. */
+  /** This replaces the mover's own. `wentSlow` is a local. */
   laneByLane(wentSlow: number): void {
     const { code, mover, access } = this.parts;
     if (this.reads) {

@@ -5,7 +5,7 @@ import { type Assembler, ValueType } from './assembler.js';
 import { QUAD_MASKS, WaveField } from './layout.js';
 import { i32, i32x4, i64, v128 } from './opcodes.js';
 
-/** From a wave's record to a vector register. */
+/** Returns the distance from a wave's record to a vector register. */
 export function rowOffset(row: number, waveSize: WaveSize): number {
   return WaveField.vectors + row * waveSize * 4;
 }
@@ -72,7 +72,7 @@ export class LaneLoop {
     this.eachBit(body);
   }
 
-  /** Over the groups of four lanes that are all on, and then over the other lanes that are on. */
+  /** Loops over the groups of four lanes that are all on, and then over the other lanes that are on. */
   wholeQuadsThenLanes(quadBody: () => void, laneBody: () => void): void {
     const { code, exec, rest } = this;
     const whole = code.local(ValueType.i64);
@@ -110,7 +110,7 @@ export class LaneLoop {
     this.code.i64(0x1111_1111).i64(32).op(i64.shl).i64(0x1111_1111).op(i64.or).op(i64.and);
   }
 
-  /** Over the bits of the mask on the stack. No branch inside the loop keeps V8 from hoisting constants out of it. */
+  /** Loops over the bits of the mask on the stack. It has no inner branch, which would keep V8 from hoisting constants. */
   private eachBit(body: () => void): void {
     const { code, rest } = this;
     code.tee(rest).i64(0).op(i64.ne);

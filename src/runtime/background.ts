@@ -25,7 +25,7 @@ function listOf(pids: readonly number[]): string {
   return `process${pids.length > 1 ? 'es' : ''} ${names.join(', ')}${more}`;
 }
 
-/** Those of the server's processes that are still alive. A process may overwrite its environment, to show a title. */
+/** Returns the server's processes that are still alive. A process may overwrite its environment, to show a title. */
 export function backgroundOf(server: Server): number[] {
   const marked = processesWith(`${Variable.socket}=${server.environment[Variable.socket]}`);
   return [...new Set([...marked.filter((pid) => !isProxy(pid)), ...server.pids().filter(isAlive)])];

@@ -67,7 +67,7 @@ export async function compileHip({ source, gpu, flags }: Compilation): Promise<s
 
 interface Clang {
   readonly path: string;
-  /** Undefined for one whose name does not say. */
+  /** It is undefined for one whose name does not say. */
   readonly version?: number;
 }
 

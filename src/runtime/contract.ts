@@ -73,7 +73,7 @@ export type Callers = readonly number[];
 /** An allocation from a pool, or a lone kernel's buffer. */
 export interface PoolBlock extends Allocation {
   readonly callers: Callers;
-  /** For a lone kernel's, such as `arg 1 (out)`. */
+  /** A lone kernel's buffer has a label, such as `arg 1 (out)`. */
   readonly argument?: string;
 }
 
@@ -84,7 +84,7 @@ export interface PoolBlock extends Allocation {
 export interface HostCall {
   readonly function: string;
   readonly address: number;
-  /** 0 if it is not known. */
+  /** It is 0 if it is not known. */
   readonly size: number;
   readonly threadId: number;
   readonly callers: Callers;
@@ -110,7 +110,7 @@ export interface ClientObserver {
 
 /** One process that uses the GPU, or a lone kernel. Each has a device and an arena of its own. */
 export interface Client {
-  /** Undefined for a lone kernel. */
+  /** It is undefined for a lone kernel. */
   readonly pid?: number;
   /** The caller has to listen to its `stop` and `error` events. */
   readonly device: Device;

@@ -70,7 +70,7 @@ export class CopyEngine {
     });
   }
 
-  /** Undefined outside the arena. Inside it, one allocation must hold the whole range. */
+  /** Returns undefined outside the arena. Inside it, one allocation must hold the whole range. */
   private arenaBytes(role: 'source' | 'destination', address: number, size: number): Uint8Array | undefined {
     const bytes = isInArena(address) ? this.memory.view(address, size) : undefined;
     if ((isInArena(address) && !bytes) || !Number.isSafeInteger(address + size))

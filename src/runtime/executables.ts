@@ -20,7 +20,7 @@ interface Executable {
   readonly definitions: Map<string, number>;
 }
 
-/** For a variable that is the same on every agent. */
+/** A variable that is the same on every agent has this one. */
 const NO_AGENT = 0;
 
 const keyOf = (agent: number, name: string): string => `${agent} ${name}`;

@@ -22,7 +22,7 @@ function fromDescriptor({ elf }: CodeObject, symbol: ElfSymbol): Kernel | undefi
   };
 }
 
-/** Undefined unless the symbol is a kernel's descriptor. */
+/** Returns undefined unless the symbol is a kernel's descriptor. */
 export function kernelAt(codeObject: CodeObject, symbol: ElfSymbol): Kernel | undefined {
   if (!symbol.name.endsWith(DESCRIPTOR_SUFFIX)) return undefined;
   let kernels = described.get(codeObject);

@@ -125,7 +125,7 @@ export class Pools {
     this.memory.free(address);
   }
 
-  /** Whether it lies in memory that was allocated here, or locked. */
+  /** Returns whether it lies in memory that was allocated here, or locked. */
   knows(address: number): boolean {
     return Boolean(this.memory.allocationAt(address) ?? this.lockAt(address));
   }

@@ -52,7 +52,7 @@ export class ProcessClient extends DeviceClient {
   );
   /** Takes the socket on which the stand-in waits for events. */
   listen!: (socket: Socket) => void;
-  /** Set while a debugger in another process runs the waves. Each of these resolves once that has heard. */
+  /** This is set while another process's debugger runs the waves. Each call resolves once that has acknowledged it. */
   borrower?: { catchUp(): Promise<void>; queueEnds(id: number): Promise<void> };
 
   constructor(

@@ -19,7 +19,7 @@ export interface FileMapping extends AddressRange {
   readonly isExecutable: boolean;
 }
 
-/** Empty for a process that has just ended. */
+/** Returns nothing for a process that has just ended. */
 function mapsOf(pid: number): string {
   try {
     return readFileSync(`/proc/${pid}/maps`, 'utf8');

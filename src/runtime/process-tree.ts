@@ -7,7 +7,7 @@ export const MAX_PID = 2 ** 22;
 /** This is the index of `exit_signal` among the fields of `statusOf`. */
 const EXIT_SIGNAL = 35;
 
-/** Undefined if there is no such process, or it is another user's. */
+/** Returns undefined if there is no such process, or it is another user's. */
 function fileOf(pid: number, name: string): string | undefined {
   try {
     return readFileSync(`/proc/${pid}/${name}`, 'utf8');

@@ -59,7 +59,7 @@ function hostProgram(executable: string, gpu: Target | undefined): HostProgram {
   return { kind: 'host', executable, target, gpu, files, codeObjects };
 }
 
-/** For what a process runs already. The runtime says what is wrong with it, if it comes to use the GPU. */
+/** This describes what a process runs already. The runtime says what is wrong with it, if it comes to use the GPU. */
 export function programIfValid(path: string, gpu?: Target): HostProgram | undefined {
   try {
     return hostProgram(realpathSync(path), gpu);

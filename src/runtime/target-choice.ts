@@ -7,7 +7,7 @@ import { Source } from '../binary/source.js';
 import { findTarget, runsCodeFor, TARGETS, type Target } from '../isa/targets.js';
 import { errors } from './errors.js';
 
-/** For a program that says nothing of its target. Every HIP release knows this one. */
+/** A program that says nothing of its target gets this one, which every HIP release knows. */
 export const DEFAULT_TARGET: Target = TARGETS[0];
 
 /** Takes what `--offload-arch` does, such as `gfx90a:xnack+`. */

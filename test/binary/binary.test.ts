@@ -7,13 +7,14 @@ import { after, it } from 'node:test';
 import { deflateSync } from 'node:zlib';
 import fc from 'fast-check';
 import { CodeObject } from '../../dist/binary/code-object.js';
-import { findBundles, findCodeObjects } from '../../dist/binary/offload.js';
+import { findBundles } from '../../dist/binary/offload.js';
 import { formatTargetId } from '../../dist/binary/processors.js';
 import { Source } from '../../dist/binary/source.js';
 import { UserError } from '../../dist/common/user-error.js';
 import { TARGETS } from '../../dist/isa/targets.js';
 import { buildOpenMp } from '../runtime/builds.ts';
 import { buildKernel } from '../support/toolchain.ts';
+import { findCodeObjects } from './code-objects.ts';
 
 const SOURCE = 'test/binary/pointers.cl';
 const folder = mkdtempSync(join(tmpdir(), 'binary-'));

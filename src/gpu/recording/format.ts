@@ -19,7 +19,7 @@ export interface Piece {
   readonly images: Uint8Array;
   readonly turns: Int32Array;
   readonly values: Uint8Array;
-  /** Set on an epoch's last piece. */
+  /** Only an epoch's last piece has this. */
   readonly ends?: { readonly instructions: number; readonly change?: Change };
 }
 
@@ -33,7 +33,7 @@ export interface RecordingSettings {
   readonly shadow: WebAssembly.Memory;
   /** These are the allocations from the host's pools. */
   readonly hostRanges: readonly OffsetRange[];
-  /** Undefined for a lone kernel, whose device memory needs no shadow. `regions` cover every allocation. */
+  /** It is undefined for a lone kernel, whose device memory needs no shadow. `regions` cover every allocation. */
   readonly program?: { readonly pageMap: number; readonly regions: readonly OffsetRange[] };
 }
 

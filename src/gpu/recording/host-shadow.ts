@@ -37,7 +37,7 @@ export class HostShadow {
     this.fd = fd;
   }
 
-  /** For whole pages. */
+  /** The range must be of whole pages. */
   add(range: OffsetRange): void {
     for (const data of dataInFile(this.fd, range)) this.take(data);
   }

@@ -61,7 +61,7 @@ const [BLOCKS, TURNS, VALUES, IMAGES] = [TapeField.blocks, TapeField.turns, Tape
 );
 const [INSTRUCTIONS, WAVE_BYTES, HAS_PIECES, IN_CALL] = [0, 1, 2, 3].map((word) => (TapeField.spare >> 2) + word);
 
-/** Whether waves have run since all device memory was looked at; and a range that gdb is about to write. */
+/** This says whether waves have run since all device memory was looked at; and a range that gdb is about to write. */
 const [HAS_RUN, ASSIGNED_START, ASSIGNED_END] = [1, 2, 3].map((word) => IN_CALL + word);
 
 const CALL: Change = { kind: 'debugger', written: [] };
@@ -75,7 +75,7 @@ export class Recorder implements RecorderHooks {
   private readonly buffer: PieceWriter;
   /** The memory that the change in progress writes. */
   private written: OffsetRange[] = [];
-  /** By their starts. They are large and always changing, and only the arguments of each dispatch matter. */
+  /** These pools start here. They are large and always changing, and only the arguments of each dispatch matter. */
   private readonly kernargPools = new Set<number>();
 
   constructor(
@@ -90,7 +90,7 @@ export class Recorder implements RecorderHooks {
     this.saveBlocks = this.tape.save.call as Recorder['saveBlocks'];
   }
 
-  /** For the thread that begins the recording. */
+  /** The thread that begins the recording calls this. */
   rewind(): void {
     this.arena.bytes.fill(0, TapeArea.state, TapeArea.blocks);
     this.rewindCursors();
@@ -194,13 +194,13 @@ export class Recorder implements RecorderHooks {
     });
   }
 
-  /** Within a change, so that a replay finds the flags as they were. */
+  /** Call this within a change, so that a replay finds the flags as they were. */
   setFlags(pages: OffsetRange, flag: number): void {
     this.save(flagsOf(pages));
     this.shadow.setFlags(pages, flag);
   }
 
-  /** For addresses that have been saved, and that gdb writes before the next epoch ends. That is no store of the program's. */
+  /** gdb will write these saved addresses before the next epoch ends, which is not to count as the program's store. */
   expectAssignment({ start, end }: AddressRange): void {
     const offset = this.arena.offsetOf(start, end - start);
     if (offset !== undefined) this.words.set([offset, offset + end - start], ASSIGNED_START);

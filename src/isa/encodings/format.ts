@@ -6,7 +6,7 @@ import type { Field, Setting, Words } from './fields.js';
 export interface Reading {
   readonly architecture: Architecture;
   readonly words: Words;
-  /** Takes the dword after the instruction. Undefined where the format allows none, or the code ends. */
+  /** Takes the dword after the instruction. It returns undefined where the format allows none, or the code ends. */
   literal(): Operand | undefined;
 }
 
@@ -31,7 +31,7 @@ export interface OperandType {
  */
 export type Role = keyof Operands | 'source' | 'data' | 'simm16';
 
-/** Undefined if the encoding is illegal. */
+/** It is undefined if the encoding is illegal. */
 export type SlotContent = Operand | 'off' | undefined;
 
 /** A place in a format that can hold an operand. */
@@ -60,7 +60,7 @@ export interface Format {
   /** A format with none is only decoded as far as its name and size. */
   readonly slots: Readonly<Record<string, Slot>>;
   readonly modifiers: { readonly [Key in keyof Modifiers]?: Field };
-  /** Set when an atomic returns the old value. */
+  /** This bit is set when an atomic returns the old value. */
   readonly returns?: Field;
   /** Corrects `modifiers.offset` where its meaning depends on other fields. */
   readonly offset?: (words: Words) => number;

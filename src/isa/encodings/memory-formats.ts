@@ -62,7 +62,7 @@ interface FlatLayout extends Pick<Format, 'dwords' | 'opcode' | 'modifiers'> {
   readonly vdata: Field;
   readonly saddr: Field;
   readonly vdst: Field;
-  /** Whether a scratch access uses `vaddr`. Without this bit, it does when `saddr` is off. */
+  /** This says whether a scratch access uses `vaddr`. Without this bit, it does when `saddr` is off. */
   readonly vaddrEnable?: Field;
   /** The code of a `saddr` that is off, if it is not that of null. */
   readonly off?: number;

@@ -26,7 +26,7 @@ export interface Opcode {
   readonly name: string;
   /** Such as `_e32`. */
   readonly suffix: string;
-  /** In the order of the text. */
+  /** They come in the order of the text. */
   readonly operands: readonly OpcodeOperand[];
   /** The modifiers that LLVM prints, each with the bits of its field that it shows. */
   readonly spellings: ReadonlyMap<string, string | undefined>;

@@ -5,9 +5,9 @@ import type { Long } from './long.js';
 
 export type Write =
   | { readonly kind: 'scalar'; readonly index: number; readonly value: Int }
-  /** In the active lanes. */
+  /** It writes the active lanes. */
   | { readonly kind: 'vector'; readonly index: number; readonly value: Int }
-  /** In one lane, active or not. */
+  /** It writes one lane, active or not. */
   | { readonly kind: 'lane'; readonly index: number; readonly lane: Int; readonly value: Int };
 
 export interface AtomicUpdate {
@@ -99,7 +99,7 @@ export interface Probe {
   readonly kind: 'probe';
   /** It is skipped unless this holds. */
   readonly when?: Bool;
-  /** Up to two. */
+  /** There are at most two. */
   readonly inputs?: readonly Int[];
   /** False leaves the wave on the instruction, which then starts again from its first phase. */
   call(wave: WaveRef, first: number, second: number): boolean;

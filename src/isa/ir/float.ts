@@ -164,7 +164,7 @@ export class Float implements Selectable<Float> {
     return this.compare('feq', this, other);
   }
 
-  /** True for NaN. */
+  /** Returns true for NaN. */
   ne(other: FloatLike): Bool {
     return this.compare('fne', this, other);
   }
@@ -206,7 +206,7 @@ export class Float implements Selectable<Float> {
     return this.withTop(this.top.or(1 << (this.format.fractionBitsInTop - 1)));
   }
 
-  /** With zero, of the same sign, in place of anything nearer to it than `minNormal`. */
+  /** Puts a zero of the same sign in place of anything that is nearer to it than `minNormal`. */
   flushed(minNormal = this.format.minNormal): Float {
     return this.abs().lt(minNormal).select(this.like(0).withSign(this.top), this);
   }

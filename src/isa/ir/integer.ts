@@ -195,10 +195,6 @@ export class Int implements Selectable<Int> {
     return int(other).ltS(this);
   }
 
-  gtU(other: IntLike): Bool {
-    return int(other).ltU(this);
-  }
-
   leS(other: IntLike): Bool {
     return this.gtS(other).not();
   }

@@ -8,22 +8,22 @@ import { ADDS_LANE_BIT } from './buffer-descriptor.js';
 import type { Operation } from './operation.js';
 import { dwordsOf, registerOf, Unsupported, wordOf } from './sources.js';
 
-export type Place = Omit<LaneAccess, 'kind' | 'transfer'>;
+export type AccessAddress = Omit<LaneAccess, 'kind' | 'transfer'>;
 
 const ADDRESS_ROW = FIRST_TEMPORARY_ROW + 8;
 
-function laneOffset({ operands: { vaddr } }: Operation): Place['offset'] {
+function laneOffset({ operands: { vaddr } }: Operation): AccessAddress['offset'] {
   return vaddr && { row: registerOf(vaddr), words: dwordsOf(vaddr) };
 }
 
 /** One word for each lane, side by side. */
-export function consecutiveWords(op: Operation): Place['offset'] {
+export function consecutiveWords(op: Operation): AccessAddress['offset'] {
   op.setRow(ADDRESS_ROW, laneId().shl(2));
   return { row: ADDRESS_ROW, words: 1 };
 }
 
-/** In the LDS, where m0 points. */
-export function atM0(op: Operation): Place {
+/** Returns the address in LDS that m0 points to. */
+export function atM0(op: Operation): AccessAddress {
   return {
     space: 'local',
     base: Long.unsigned(
@@ -52,7 +52,7 @@ export function inLanes(op: Operation, mask: Long): number {
 }
 
 /** Scratch offsets in scalar registers count the bytes of the whole wave. */
-function bufferPlace(op: Operation): Place {
+function bufferPlace(op: Operation): AccessAddress {
   const { offset = 0, offen, idxen } = op.modifiers;
   const descriptor = registerOf(op.operands.sbase);
   const row = offen || idxen ? registerOf(op.operands.vaddr) : 0;
@@ -67,7 +67,7 @@ function bufferPlace(op: Operation): Place {
   };
 }
 
-export function placeOf(op: Operation, offset: number = op.modifiers.offset ?? 0): Place {
+export function placeOf(op: Operation, offset: number = op.modifiers.offset ?? 0): AccessAddress {
   const { sbase } = op.operands;
   if (op.modifiers.gds || op.modifiers.tfe) throw new Unsupported();
   switch (op.instruction.encoding) {
@@ -93,7 +93,7 @@ export function placeOf(op: Operation, offset: number = op.modifiers.offset ?? 0
 }
 
 /** The two places of an LDS instruction whose offset is two counts of `stride` bytes. */
-export function twoPlacesOf(op: Operation, stride: number): Place[] {
+export function twoPlacesOf(op: Operation, stride: number): AccessAddress[] {
   const { offset = 0 } = op.modifiers;
   return [offset & 0xff, offset >> 8].map((count) => placeOf(op, count * stride));
 }

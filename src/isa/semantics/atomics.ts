@@ -2,7 +2,7 @@
 import type { AtomicUpdate } from '../ir/effects.js';
 import { int } from '../ir/integer.js';
 import { FIRST_TEMPORARY_ROW, vector } from '../ir/state.js';
-import { atM0, type Place, placeOf, twoPlacesOf } from './addresses.js';
+import { type AccessAddress, atM0, placeOf, twoPlacesOf } from './addresses.js';
 import { atomicUpdate } from './atomic-updates.js';
 import { inFirstLane } from './cross-lane.js';
 import type { Meaning, Operation } from './operation.js';
@@ -25,7 +25,7 @@ const SYNONYMS: Readonly<Record<string, string>> = {
 
 function send(
   op: Operation,
-  place: Place,
+  place: AccessAddress,
   update: AtomicUpdate,
   row: number,
   secondRow: number,

@@ -13,7 +13,7 @@ export interface BufferElement {
   readonly bytesInRange: number;
 }
 
-/** Undefined for a swizzled buffer. */
+/** Returns undefined for a swizzled buffer. */
 export function bufferElement(
   architecture: Architecture,
   descriptor: readonly number[],

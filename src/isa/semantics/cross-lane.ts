@@ -79,7 +79,7 @@ function push(op: Operation): void {
 
 const Swizzle = { butterfly: 0xe000, rotation: 0xc000, quads: 0x8000 } as const;
 
-/** Within each 32 lanes. */
+/** A swizzle stays within each 32 lanes. */
 function swizzledLane(pattern: number): Int {
   const lane = laneId();
   const [mask, middle] = [pattern & 31, (pattern >> 5) & 31];

@@ -31,7 +31,7 @@ export function scaled(value: Float, power: Int, precision: Precision): Float {
 export interface Split {
   /** Its magnitude is at least 0.5 and less than 1. Zero, infinity and NaN stay as they are. */
   readonly fraction: Float;
-  /** 0 for those three. */
+  /** It is 0 for those three. */
   readonly exponent: Int;
 }
 

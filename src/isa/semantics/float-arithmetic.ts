@@ -12,7 +12,7 @@ import { bitsOfTwoOverPi, cosineOfTurns, exp2, log2, reciprocalRoot, sineOfTurns
 
 type FloatFunction = (precision: Precision, a: Float, b: Float, c: Float) => Float;
 
-/** By the stems of their names. */
+/** The keys are the stems of their names. */
 type FloatFunctions = Readonly<Record<string, FloatFunction>>;
 
 const LOWEST_FLOAT = -(2 ** 128 - 2 ** 104);

@@ -36,7 +36,7 @@ function readClock(op: Operation, wall: boolean): Long {
   return scalarPair(TEMPORARY_SCALAR);
 }
 
-/** Those that are kept among the scalar registers. */
+/** Returns the scalar register in which a hardware register is kept. */
 function storageOf(op: Operation, id: number): number {
   const { target } = op.context;
   if (id === Register.mode) return Scalar.mode;

@@ -3,9 +3,9 @@ import { type Int, int } from '../ir/integer.js';
 import { Long, long } from '../ir/long.js';
 import { FIRST_TEMPORARY_ROW, scalar, TEMPORARY_SCALAR, vector } from '../ir/state.js';
 import {
+  type AccessAddress,
   atM0,
   consecutiveWords,
-  type Place,
   placeOf,
   scalarAddressOf,
   scalarOffsetOf,
@@ -42,7 +42,7 @@ function parseMove(words: readonly string[]): Move | undefined {
   };
 }
 
-function placesOf(op: Operation, { bytes, flags }: Move): Place[] {
+function placesOf(op: Operation, { bytes, flags }: Move): AccessAddress[] {
   if (flags.has('2addr')) return twoPlacesOf(op, flags.has('stride64') ? bytes * 64 : bytes);
   if (!flags.has('addtid')) return [placeOf(op)];
   return [{ ...(op.instruction.encoding === 'ds' ? atM0(op) : placeOf(op)), offset: consecutiveWords(op) }];

@@ -19,7 +19,7 @@ export interface MatrixShape {
   readonly resultBits: number;
 }
 
-export interface Place<Lane> {
+export interface AccessAddress<Lane> {
   readonly lane: Lane;
   readonly element: number;
 }
@@ -32,9 +32,9 @@ export interface MatrixLayout {
   /** The first lane of A's row for a result. */
   rowOf(result: number): Int;
   /** The `k`th factor of a row, with its lane counted from the row's first. */
-  inRow(k: number): Place<number>;
+  inRow(k: number): AccessAddress<number>;
   /** The `k`th factor of the lane's `column`th column of B. */
-  inColumn(column: number, k: number): Place<Int>;
+  inColumn(column: number, k: number): AccessAddress<Int>;
   /** The result's element of C and D. */
   inResult(result: number): number;
 }
@@ -59,7 +59,7 @@ export function mfmaLayout(shape: MatrixShape, { cbsz = 0, abid = 0, blgp = 0 }:
   const shared = (2 ** cbsz - 1) & (blocks - 1);
 
   const blockOf = (column: number): Int => laneGroup.and(sideBySide - 1).add(column * sideBySide);
-  const place = (depth: number, k: number): Place<number> => {
+  const place = (depth: number, k: number): AccessAddress<number> => {
     const perLane = (depth * size * blocks) / 64;
     return { lane: Math.floor(k / perLane) * size * blocks, element: k % perLane };
   };
@@ -78,7 +78,7 @@ export function mfmaLayout(shape: MatrixShape, { cbsz = 0, abid = 0, blgp = 0 }:
         .add(first);
     },
     inRow: (k) => place(shape.depthOfA, k),
-    inColumn(column, k): Place<Int> {
+    inColumn(column, k): AccessAddress<Int> {
       const { lane, element } = place(shape.depthOfB, k);
       const first = blockOf(column)
         .mul(size)
@@ -115,7 +115,7 @@ export function wmmaLayout(shape: MatrixShape, waveSize: WaveSize): MatrixLayout
     if (waveSize === 32 || depth * inputBits < 4 * 32) return [0, 16];
     return inputBits === 16 ? [0, 16, 32, 48] : [0, 32, 16, 48];
   };
-  const place = (depth: number, k: number): Place<number> => {
+  const place = (depth: number, k: number): AccessAddress<number> => {
     const groups = firstLanes(depth);
     const length = depth / (inputBits === 16 ? 4 : groups.length);
     const run = Math.floor(k / length);
@@ -130,7 +130,7 @@ export function wmmaLayout(shape: MatrixShape, waveSize: WaveSize): MatrixLayout
     resultsPerColumn: 256 / waveSize,
     rowOf: (result) => firstRow.add(result),
     inRow: (k) => place(shape.depthOfA, k),
-    inColumn(_, k): Place<Int> {
+    inColumn(_, k): AccessAddress<Int> {
       const { lane, element } = place(shape.depthOfB, k);
       return { lane: laneId().and(15).add(lane), element };
     },

@@ -18,7 +18,7 @@ export type Meaning = (op: Operation) => void;
 /** A key lists, between spaces, every name that the targets have for an instruction. */
 export type Meanings = Readonly<Record<string, Meaning>>;
 
-/** As a source number: the destination's old value. */
+/** This source number stands for the destination's old value. */
 export const DESTINATION = 3;
 
 const ROLES = ['src0', 'src1', 'src2', 'dst'] as const;
@@ -33,7 +33,7 @@ export class Operation {
   readonly operands: Operands;
   readonly modifiers: Modifiers;
   readonly waveSize: WaveSize;
-  /** Set by an instruction whose write to exec says nothing about the program's own control flow. */
+  /** An instruction sets this if its write to exec says nothing about the program's own control flow. */
   borrowsExec = false;
 
   private readonly phases: Phase[] = [];
@@ -78,7 +78,7 @@ export class Operation {
     return operand;
   }
 
-  /** Whether a source's bit is set in a modifier. */
+  /** Returns whether a source's bit is set in a modifier. */
   has(modifier: 'neg' | 'abs' | 'negHi' | 'opSel' | 'opSelHi', source: number): boolean {
     return (((this.modifiers[modifier] ?? 0) >> source) & 1) === 1;
   }

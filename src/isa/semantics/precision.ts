@@ -26,7 +26,7 @@ export class Precision {
     return new Precision(width, floatMode(context, width));
   }
 
-  /** For the instructions that never see or make a denormal. */
+  /** Some instructions never see or make a denormal. */
   flushing(): Precision {
     return new Precision(this.width, { ...this.mode, flushesOperands: true, flushesResults: true });
   }
@@ -55,7 +55,7 @@ export class Precision {
     return this.mode.flushesResults ? value.flushed(this.minNormal) : value;
   }
 
-  /** As it would be after a trip through a register. */
+  /** Returns the value as it would be after a trip through a register. */
   stored(value: Float): Float {
     return this.decode(this.encode(value));
   }

@@ -15,7 +15,7 @@ export function exactSum(a: Float, b: Float): Rounded {
   return { nearest, error: a.sub(nearest.sub(partOfB)).add(b.sub(partOfB)) };
 }
 
-/** For doubles. A tiny product is scaled up first, or its error would underflow. */
+/** The factors are doubles. A tiny product is scaled up first, or its error would underflow. */
 export function exactProduct(a: Float, b: Float): Rounded {
   const nearest = a.mul(b);
   const tiny = nearest.abs().lt(2 ** -900);

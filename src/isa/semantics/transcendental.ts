@@ -49,7 +49,7 @@ export function log2(x: Float): Float {
     .rarely(x.eq(0).select(single(-Infinity), x.sqrt()), ordinary);
 }
 
-/** For at most a quarter turn either way. */
+/** The angle must be at most a quarter turn either way. */
 function nearSine(turns: Float): Float {
   return polynomial(turns.mul(turns), SINE_OF_TURNS).mul(turns).narrow();
 }

@@ -24,7 +24,7 @@ export function onWords(compute: IntegerFunction): Meaning {
   };
 }
 
-/** By the stem of their names. They serve 16-bit operands too, once those are extended. */
+/** The keys are the stems of their names. They serve 16-bit operands too, once those are extended. */
 export function extremes(signed: boolean): Readonly<Record<string, IntegerFunction>> {
   const [min, max] = signed ? (['minS', 'maxS'] as const) : (['minU', 'maxU'] as const);
   return {

@@ -11,7 +11,7 @@ export interface Spelling {
   readonly pattern: RegExp;
   /** The tables record which bit of the field stands at each place of its `[...]`. */
   readonly isList?: boolean;
-  /** Undefined where LLVM leaves it out. */
+  /** Returns undefined where LLVM leaves it out. */
   print(value: number, instruction: Instruction, places: string): string | undefined;
 }
 
@@ -83,7 +83,7 @@ function byteSelect(opSel: number, { name }: Instruction): number | undefined {
   return (name.startsWith('v_cvt_sr') ? opSel >> 2 : ((opSel & 1) << 1) | ((opSel >> 1) & 1)) || undefined;
 }
 
-/** In the order of the text. */
+/** They come in the order of the text. */
 export const SPELLINGS: readonly Spelling[] = [
   valued('format', 'format', (value, { opcode }) => bufferFormat(value, opcode.architecture)),
   flag('idxen'),

@@ -64,7 +64,7 @@ export class Hostcalls {
     words[Field.freeStack] = BigInt(PACKETS - 1);
   }
 
-  /** Answers the waves that wait. False if there were none. */
+  /** Answers the waves that wait. It returns false if there were none. */
   serve(): boolean {
     const { words } = this;
     const ready: number[] = [];

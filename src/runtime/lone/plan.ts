@@ -40,7 +40,7 @@ export interface BoundArgument {
 
 export interface KernelLaunch extends FoundKernel {
   readonly dimensions: number;
-  /** In work-groups. */
+  /** It counts work-groups. */
   readonly grid: Vector3;
   readonly block: Vector3;
   readonly args: readonly BoundArgument[];

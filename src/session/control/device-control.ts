@@ -5,6 +5,7 @@
 
 import { EventEmitter } from 'node:events';
 import type { Device, DeviceStop, Fault, InstrumentStop, Wave } from '../../gpu/contract.js';
+import { DEBUG_TRAP, TRAP_BYTES } from '../../gpu/contract.js';
 import { laneBit, laneState } from '../../source/lanes.js';
 import type { BreakpointSites } from '../breakpoints/sites.js';
 import type { Watchpoints } from '../breakpoints/watchpoints.js';
@@ -14,10 +15,8 @@ import type { Inferior } from '../inferior.js';
 import type { SessionState } from '../state.js';
 import type { Thread, WaveThread } from '../threads.js';
 import type { PlanMaker } from './resume.js';
-import { DEBUG_TRAP, signalOf } from './signals.js';
+import { signalOf } from './signals.js';
 import { ANY_DEPTH, hasEnded, type RangeStep, type ThreadPlan } from './thread-plans.js';
-
-const TRAP_BYTES = 4;
 
 interface Needs extends Pick<SessionState, 'events' | 'threads'> {
   readonly sites: BreakpointSites;

@@ -2,7 +2,6 @@ import { constants } from 'node:os';
 import type { Fault } from '../../gpu/contract.js';
 
 const ABORT_TRAP = 2;
-export const DEBUG_TRAP = 3;
 
 export function signalNumber(name: string): number | undefined {
   return constants.signals[name as NodeJS.Signals];
