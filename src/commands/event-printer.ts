@@ -1,8 +1,9 @@
 /** Prints the service's events in the order that they came, and runs the commands of the breakpoints that were hit. */
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Exit, Stop } from '../service/index.js';
 import type { Interpreter } from './command.js';
-import { Resumed } from './jumps.js';
+import { RESUMED } from './jumps.js';
 import type { Stream } from './output.js';
 
 type Item = Stop | Exit | { readonly kind: 'text'; readonly text: string; readonly stream: Stream };
@@ -101,7 +102,7 @@ export class EventPrinter {
       try {
         await this.interpreter.runLines(lines);
       } catch (error) {
-        if (!(error instanceof Resumed)) throw error;
+        if (error !== RESUMED) throw error;
         resumed = true;
       }
     });

@@ -10,7 +10,7 @@ import { errors } from './errors.js';
 import { EventPrinter } from './event-printer.js';
 import { forward, forwardUnknown } from './forwarding.js';
 import { GROUP_ALIASES, SESSION_COMMANDS } from './groups/index.js';
-import { Interrupted, QuitRequest, Resumed } from './jumps.js';
+import { Interrupted, QuitRequest, RESUMED } from './jumps.js';
 import type { LineEditor, LineSource } from './lines.js';
 import { ScriptLines } from './lines.js';
 import { Output } from './output.js';
@@ -137,7 +137,7 @@ export class CommandInterpreter implements Interpreter {
   async follow(start: () => Promise<void>, background = false): Promise<void> {
     this.checkResume();
     await start();
-    if (this.events.runsBreakpointCommands) throw new Resumed();
+    if (this.events.runsBreakpointCommands) throw RESUMED;
     if (background) return;
     this.activity = 'program';
     const timer = this.startTimeout();

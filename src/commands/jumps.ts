@@ -6,8 +6,8 @@ export class Interrupted extends UserError {
   override message = 'Quit';
 }
 
-/** One of a breakpoint's commands has resumed the program, so the rest are dropped. */
-export class Resumed extends Error {}
+/** One of a breakpoint's commands has resumed the program, so the rest are dropped. There is one, as a stack is slow to make. */
+export const RESUMED = new Error('The program has been resumed.');
 
 /** `quit`. */
 export class QuitRequest extends Error {

@@ -9,6 +9,13 @@ import { seededRandom } from '../support/random.ts';
 /** More than the kernels use. A stack of unknown depth is given far more. */
 const PRIVATE_BYTES = 2048;
 
+const STEPS = {
+  stepi: { step: 'instruction', into: true },
+  nexti: { step: 'instruction' },
+  step: { step: 'line', into: true },
+  next: { step: 'line' },
+};
+
 const digest = (bytes) => bytes && createHash('sha1').update(bytes).digest('base64');
 const wordsOf = (length, wordAt) => digest(Uint32Array.from({ length }, (_, index) => wordAt(index)));
 
@@ -45,11 +52,13 @@ class Walker {
   private stopped;
 
   constructor(readonly session) {
-    session.emit = (event) => {
-      if (event.kind === 'stopped' || event.kind === 'exited') this.stopped(event);
-      else if (event.kind === 'output') this.output += event.text;
-      else if (event.kind === 'warning') this.stopped(Promise.reject(new Error(event.message)));
-    };
+    session.events
+      .on('stopped', (stop) => this.stopped(stop))
+      .on('exited', (exit) => this.stopped(exit))
+      .on('notice', (notice) => {
+        if (notice.kind === 'output') this.output += notice.text;
+        else if (notice.kind === 'warning') this.stopped(Promise.reject(new Error(notice.message)));
+      });
   }
 
   go(start) {
@@ -59,48 +68,56 @@ class Walker {
     });
   }
 
-  move(move) {
-    return this.go(() => this.session.control.resume(move));
+  get focus() {
+    return this.session.threads.selection;
+  }
+
+  resume(resume) {
+    return this.go(() => this.session.control.resume(this.focus, resume));
+  }
+
+  goTo(destination) {
+    return this.go(() => this.session.control.goTo(this.focus, destination));
   }
 
   get now() {
-    const { device, timeTravel } = this.session;
-    return device.statistics().instructions - (timeTravel.inPast ? timeTravel.status().instructionsBack : 0);
+    const { device, inPast } = this.focus.inferior;
+    return device.statistics().instructions - (inPast ? this.session.timeTravel.status().instructionsBack : 0);
   }
 
   /** It ends at a breakpoint, which no move from the past gets beyond. Returns whether the program is still there. */
   async advance(legs, random) {
     const { session } = this;
     for (let left = legs; left > 0; left--) {
-      const isStep = left > 1 && session.focus.thread.state === 'stopped' && random.chance(0.8);
-      const stop = await this.move(isStep ? { kind: 'stepi', count: 1 + random.below(3) } : { kind: 'continue' });
+      const isStep = left > 1 && this.focus.thread.state === 'stopped' && random.chance(0.8);
+      const stop = await this.resume(isStep ? { ...STEPS.stepi, count: 1 + random.below(3) } : {});
       if (stop.kind === 'exited') return false;
       if (stop.reason.kind === 'wave-exited') continue;
-      this.moments.set(this.now, stateOf(session));
+      this.moments.set(this.now, stateOf(this.focus.inferior));
       // A bookmark ends an epoch, and most moments should lie within one.
-      if (random.chance(0.08) && session.timeTravel.recording) session.timeTravel.addBookmark();
+      if (random.chance(0.08) && session.settings.recording) session.timeTravel.addBookmark(this.focus);
     }
     return true;
   }
 
   async wander(moves, random) {
-    const { session } = this;
-    const { control, timeTravel } = session;
+    const { inferior } = this.focus;
+    const bookmarks = this.session.timeTravel.bookmarks.all;
     const present = this.now;
     for (let count = 0; count < moves; count++) {
       const kind = random.pick(['continue', 'continue', 'stepi', 'stepi', 'stepi', 'nexti', 'next', 'step', 'jump']);
-      const onWave = session.focus?.thread.kind === 'wave' && session.focus.thread.state === 'stopped';
-      const reverse = !timeTravel.inPast || random.chance(0.5);
-      const bookmark = kind === 'jump' && timeTravel.bookmarks.length > 0 && random.pick(timeTravel.bookmarks);
-      const from = timeTravel.inPast ? this.now : Number.POSITIVE_INFINITY;
-      if (bookmark) await this.go(() => control.goTo({ kind: 'bookmark', name: String(bookmark.number) }));
-      else if (kind === 'jump' || kind === 'continue' || !onWave) await this.move({ kind: 'continue', reverse });
-      else await this.move({ kind, count: 1, reverse });
+      const onWave = this.focus.thread?.kind === 'wave' && this.focus.thread.state === 'stopped';
+      const reverse = !inferior.inPast || random.chance(0.5);
+      const bookmark = kind === 'jump' && bookmarks.length > 0 && random.pick(bookmarks);
+      const from = inferior.inPast ? this.now : Number.POSITIVE_INFINITY;
+      if (bookmark) await this.goTo({ kind: 'bookmark', name: String(bookmark.number) });
+      else if (kind === 'jump' || kind === 'continue' || !onWave) await this.resume({ reverse });
+      else await this.resume({ ...STEPS[kind], reverse });
       assert.ok(bookmark || (reverse ? this.now <= from : this.now >= from), `${kind} went the wrong way`);
       assert.ok(this.now <= present, `${kind} passed the breakpoint at the present`);
       const expected = this.moments.get(this.now);
       if (!expected) continue;
-      assert.deepEqual(stateOf(session), expected, `after ${this.now} instructions, by ${kind}`);
+      assert.deepEqual(stateOf(this.focus.inferior), expected, `after ${this.now} instructions, by ${kind}`);
       this.compared[bookmark ? 'jump' : reverse ? 'reverse' : 'forward']++;
     }
   }
@@ -112,24 +129,26 @@ export async function walk(program, { seed, schedule, breakpoints, args = '', le
   const walker = new Walker(session);
   const [forwards, moves] = [seededRandom(seed), seededRandom(~seed)];
   try {
-    await session.load(program);
+    const { inferior } = walker.focus;
+    await session.launcher.load(inferior, program);
+    inferior.settings.args = args;
     Object.assign(session.settings, {
-      args,
       schedulerLocking: 'off',
       streams: ['/dev/null', '/dev/null', '/dev/null'],
     });
-    if (records) session.timeTravel.start();
-    for (const location of breakpoints) await session.breakpoints.create({ location });
-    await walker.go(() => session.run());
+    if (records) session.timeTravel.start(inferior);
+    for (const location of breakpoints)
+      await session.breakpoints.create(session.contexts.at(walker.focus), { location });
+    await walker.go(() => session.launcher.run(inferior));
     for (let round = 0; round < rounds && (await walker.advance(legs, forwards)); round++) {
       if (!records) continue;
       await walker.wander(40, moves);
-      await walker.go(() => session.control.goTo({ kind: 'end' }));
+      await walker.goTo({ kind: 'end' });
     }
-    for (const breakpoint of session.breakpoints.all) await session.breakpoints.remove(breakpoint);
-    if (session.inferior.live) await walker.move({ kind: 'continue' });
+    for (const breakpoint of session.list.all) await session.breakpoints.remove(breakpoint);
+    if (inferior.live) await walker.resume({});
     return walker;
   } finally {
-    await session.close();
+    await session.lifecycle.close();
   }
 }

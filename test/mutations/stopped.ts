@@ -1,8 +1,8 @@
 // A session inside this process, so that a thousand inputs cost one start of the program.
 
-import { Terminal } from '../../dist/commands/interpreter.js';
-import { loadProgram } from '../../dist/service/programs.js';
-import { Session } from '../../dist/session/session.js';
+import { CommandInterpreter } from '../../dist/commands/interpreter.js';
+import { Output } from '../../dist/commands/output.js';
+import { Service } from '../../dist/service/index.js';
 import { buildHip } from '../support/toolchain.ts';
 import { lineOf, program } from '../values/programs.ts';
 
@@ -28,28 +28,30 @@ const SCENES = {
 
 /** `execute` returns what a command prints, and throws what it throws. */
 export function openSession() {
-  const session = new Session({ jobs: 1, tracksLanes: true });
-  const terminal = new Terminal(session, {});
-  process.on('exit', () => session.killNow());
-  terminal.out.sink = () => {};
+  const service = new Service({});
+  const interpreter = new CommandInterpreter(service, {}, new Output(() => {}));
+  process.on('exit', () => service.killNow());
   async function execute(line, milliseconds = CALL_MILLISECONDS) {
-    const timer = setTimeout(() => terminal.interrupt(), milliseconds);
+    const timer = setTimeout(() => interpreter.interrupt(), milliseconds);
     let outcome = {};
-    await terminal.topLevel(async () => {
-      outcome = await terminal.out.capture(() => terminal.execute(line));
+    await interpreter.topLevel(async () => {
+      outcome = await interpreter.out.capture(() => interpreter.execute(line));
     });
     clearTimeout(timer);
     if (outcome.failure) throw outcome.failure;
     return outcome.text;
   }
-  return { session, terminal, execute };
+  return { interpreter, execute };
 }
 
 export async function stoppedIn(scene) {
   const [path, ...commands] = await SCENES[scene]();
-  const { session, terminal, execute } = openSession();
-  await loadProgram(terminal, path);
+  const { interpreter, execute } = openSession();
+  const { service } = interpreter;
+  await service.programs.load(service.selection.inferior, path);
   for (const command of commands) await execute(command, 100 * CALL_MILLISECONDS);
-  if (!session.focusedWave()) throw new Error(`${scene} did not stop in a wave`);
-  return { session, terminal, execute };
+  if (!interpreter.here.waveFrame()) throw new Error(`${scene} did not stop in a wave`);
+  // To swap a loaded code object for a changed one is nothing that the service offers.
+  const { contexts, threads } = service.session;
+  return { context: contexts.at(threads.selection), interpreter, execute };
 }

@@ -119,15 +119,15 @@ const ALWAYS = ['backtrace', 'frame', 'info lanes 0-1', 'x/2i $pc', 'print $pc',
 
 function debugInfo(scene, asked) {
   return async () => {
-    const { session, terminal, execute } = await stoppedIn(scene);
-    let code = session.inferior.client.loadedCode.find(({ isInternal }) => !isInternal);
+    const { context, interpreter, execute } = await stoppedIn(scene);
+    let code = context.inferior.client.loadedCode.find(({ isInternal }) => !isInternal);
     const original = code.codeObject.source.read();
     const sections = sectionsOf(original, /^\.debug_/);
-    const { die } = session.focusedFrame().function;
+    const { die } = context.focusedFrame().function;
     const info = sections.find(({ name }) => name === '.debug_info');
     // Most entries are of HIP's headers, and are never read.
     const near = { offset: info.offset + Math.max(die.offset - 1500, 0), size: Math.min(3000, info.size - die.offset) };
-    const { position } = session.focusedFrame();
+    const { position } = context.focusedFrame();
     const place = `${position.file.path.split('/').at(-1)}:${position.line}`;
     const general = [
       'bt full',
@@ -148,14 +148,14 @@ function debugInfo(scene, asked) {
     ];
     return async (random, note) => {
       const bytes = mutateBytes(random, original, [...sections, info, info, near, near, near]);
-      session.code.remove(code);
+      context.inferior.code.remove(code);
       code = { ...code, codeObject: new CodeObject(Source.fromBytes(bytes, 'mutant')) };
-      session.code.add(code);
+      context.inferior.code.add(code);
       for (const line of [...ALWAYS, 'info symbol $pc']) {
         note(line);
         await execute(line).catch((error) => assert.fail(`it needs no debug info, but says: ${error.stack}`));
       }
-      await completeLine(terminal, note('print a'));
+      await completeLine(interpreter, note('print a'));
       await askAll(
         execute,
         Array.from({ length: 12 }, () => random.pick(commands)),
@@ -169,13 +169,13 @@ function debugInfo(scene, asked) {
 /** The command's name stays, so that nothing becomes `shell` or `quit`. */
 function commandLines(scene, samples) {
   return async () => {
-    const { terminal, execute } = await stoppedIn(scene);
+    const { interpreter, execute } = await stoppedIn(scene);
     const parts = samples().map((line) => /^(info \w+|set print \w+|\w+)(.*)/.exec(line).slice(1));
     const all = parts.map(([, rest]) => rest.trim());
     return async (random, note) => {
       const [name, rest] = random.pick(parts);
       const line = note(`${name} ${mutateText(random, random.chance(0.5) ? all : [rest.trim()])}`);
-      if (random.chance(0.1)) await completeLine(terminal, line);
+      if (random.chance(0.1)) await completeLine(interpreter, line);
       else await execute(line);
     };
   };

@@ -6,9 +6,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { createEvaluator } from '../../dist/session/expressions/index.js';
-import { defaultSettings } from '../../dist/session/settings.js';
-import { programSymbols } from '../../dist/source/symbols/index.js';
+import { Session } from '../../dist/session/session.js';
 import { BUILD } from '../support/paths.ts';
 import { compile } from '../support/toolchain.ts';
 
@@ -89,7 +87,8 @@ async function answersOfTheCpu() {
 }
 
 function evaluatorWithNoProgram() {
-  return createEvaluator({ settings: defaultSettings(), symbols: programSymbols(), focusedFrame() {}, variable() {} });
+  const { contexts, threads } = new Session({});
+  return contexts.at(threads.selection).evaluator;
 }
 
 test('expressions and compiled conditions compute what the CPU does', async () => {
