@@ -66,17 +66,29 @@ export class Handles {
 
   frame(thread: WaveThread, own: OwnFrame): WaveFrame {
     const { evaluator, inferior } = this.session.contexts.atPaused(focusOn(thread));
-    const { level, pc, position, atLineStart, depth, base, function: symbol } = own;
+    const { level, pc, position, depth, function: symbol } = own;
     const parameters = (): Variable[] => variablesOf(own.scope.parameters(), () => evaluator.frameParameters(own));
     const locals = (): Variable[] => variablesOf(own.scope.locals(), () => evaluator.frameLocals(own));
     return {
-      ...{ level, pc, position, atLineStart, depth, base, parameters, locals },
-      function: symbol?.name,
+      ...{ level, pc, position, depth, parameters, locals },
       library: position ? undefined : inferior.code.list().find(({ symbols }) => symbols === symbol?.code)?.uri,
       isWaiting: Boolean(own.parked) && level === 0,
-      hasDebugInfo: symbol?.type !== undefined,
+
       isInlined: symbol?.isInlined ?? false,
       architecture: symbol?.code.processor ?? inferior.device?.target.name,
+      // These read debug info, which may be damaged. That must not spoil what needs none.
+      get function(): string | undefined {
+        return symbol?.name;
+      },
+      get atLineStart(): boolean {
+        return own.atLineStart;
+      },
+      get base(): number {
+        return own.base;
+      },
+      get hasDebugInfo(): boolean {
+        return symbol?.type !== undefined;
+      },
       argumentSummaries: () => evaluator.frameArguments(own),
       variables: async () => [...parameters(), ...locals()],
     };
