@@ -8,10 +8,11 @@ import {
   type Block,
   type FlowGraph,
   forwardPredecessors,
+  indexIn,
   type Loop,
   type Placed,
 } from '../../machine-code/flow-graph.js';
-import type { Root } from '../../machine-code/register-flow.js';
+import { type Root, rootOf } from '../../machine-code/register-flow.js';
 import { registersOf, VECTOR, writtenBy } from '../../machine-code/tracker.js';
 import { type CodeImage, declarationPosition } from '../../symbols/image.js';
 import type { SourceFile } from '../../symbols/model.js';
@@ -20,6 +21,9 @@ import { type Branch, Outline, type SourceLoop, type Statement } from './outline
 import { tokenAt, tokensOf } from './tokens.js';
 
 const MEMORY_OR_WAIT = /^(global|flat|buffer|scratch|ds|s_load|s_wait|s_nop|s_delay|s_clause)/;
+
+const RELOADS = /^(s_load|v_readlane|scratch_load|buffer_load)/;
+const UNPACKS = /^(v_and_b32|v_dual_and_b32|v_bfe_u32)/;
 
 const maps = new WeakMap<CodeAnalysis, Map<Die, CodeMap>>();
 
@@ -105,10 +109,19 @@ export class CodeMap {
     return this.inRound(this.statementOf(this.positionAt(address)), address);
   }
 
-  /** The statement that made a value. An instruction with two halves has only the line of the first. */
-  makerOf({ maker, register }: Root): Statement | undefined {
-    const isSecondHalf = registersOf(maker?.instruction.partner?.operands.dst).includes(register);
-    return maker && !isSecondHalf ? this.statementAt(maker.address) : undefined;
+  /**
+   * The statement that made a value. An instruction with two halves has only the line of the first, and one that fetches
+   * an argument, a work-item's id or a spilled register has the line of whatever came before it.
+   */
+  makerOf({ maker, register, block }: Root): Statement | undefined {
+    if (!maker) return undefined;
+    const { name, operands, partner } = maker.instruction;
+    const isInput = (each: number): boolean => !rootOf(block, indexIn(block, maker.address), each).maker;
+    const sources = [operands.src0, operands.src1].flatMap(registersOf);
+    const fetches = RELOADS.test(name) || (UNPACKS.test(name) && block.order === 0 && sources.every(isInput));
+    return fetches || registersOf(partner?.operands.dst).includes(register)
+      ? undefined
+      : this.statementAt(maker.address);
   }
 
   /** The statement that the user is told the frame is at. */

@@ -13,11 +13,11 @@
  */
 import { cached, lazy } from '../../../common/collections.js';
 import type { Die } from '../../../dwarf/die.js';
-import { type Type, underlying } from '../../../dwarf/types.js';
+import { sizeOf, type Type, underlying } from '../../../dwarf/types.js';
 import type { CodeAnalysis } from '../../machine-code/code-analysis.js';
 import { type Block, indexIn } from '../../machine-code/flow-graph.js';
 import { rootOf, sameRoot } from '../../machine-code/register-flow.js';
-import { type Assignment, assignmentsTo, overlap, type Part } from './assignments.js';
+import { type Assignment, assignmentsTo, type Part } from './assignments.js';
 import { type CodeMap, codeMapOf } from './code-map.js';
 import { type Description, Descriptions } from './descriptions.js';
 import type { Outline } from './outline.js';
@@ -87,10 +87,8 @@ export class Currency {
       this.stores ??= new Stores(map, source.outline, source.uses);
       return asDescribed(shown ? this.stores.currentParts(described[0], shown, { block, address: pc }) : described);
     }
-    const kept = this.isRegisterRow(described)
-      ? described.filter((part) => this.isStillRead(part, source, pc))
-      : described;
-    return kept.flatMap((part) => {
+    if (this.isJumbledRow(described, source)) return [];
+    return described.flatMap((part) => {
       return (
         cached(this.parts, `${part.offset} ${part.size}`, () => this.inRegisters(part, source)).currentAt(
           stop,
@@ -115,23 +113,18 @@ export class Currency {
     return new VariablePart({ offset, size }, outline, this.descriptions, uses);
   }
 
-  /** An array with a varying index may be a row of registers, in which the elements that nothing reads are not kept. */
-  private isRegisterRow(parts: readonly Description[]): boolean {
+  /**
+   * An array with a varying index may be a row of registers. clang 15 names the whole row, even where it has put the
+   * elements in another order, or has used the registers of those that nothing reads for something else.
+   */
+  private isJumbledRow(parts: readonly Description[], { uses }: Source): boolean {
     const follows = ({ kind, registers }: Description, index: number): boolean =>
       kind === 'register' && registers[0] === parts[0].registers[0] + index;
-    return underlying(this.type).kind === 'array' && parts.length > 2 && parts.every(follows);
-  }
-
-  private isStillRead(part: Part, { outline, uses }: Source, pc: number): boolean {
-    const shown = this.map.shownAt(pc);
-    const isAhead = ({ statement }: Assignment): boolean =>
-      !shown ||
-      statement === shown ||
-      outline.leadsTo(shown, statement) ||
-      statement.loops.some((loop) => shown.loops.includes(loop));
-    return uses.some(
-      (use) => (use.kind === 'reads' || use.kind === 'may change') && overlap(use, part) && isAhead(use),
+    const isIndexed = uses.some(
+      ({ kind, size }) => kind !== 'overwrites' && kind !== 'unset' && size === sizeOf(this.type),
     );
+    const isOld = (this.variable.unit.compiler().clangVersion ?? Infinity) <= 15;
+    return isOld && underlying(this.type).kind === 'array' && isIndexed && parts.length > 2 && parts.every(follows);
   }
 
   /** Without the source, nothing tells which of a variable's values belongs to a line. */

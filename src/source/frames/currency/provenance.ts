@@ -40,8 +40,8 @@ export class Provenance {
     const { maker, constant, register } = root;
     const { outline, assignments } = this.part;
     if ([...assignments.values()].some(({ kind }) => kind === 'unset')) return true;
-    if (!maker && !this.map.mayBeInput(register)) return false;
-    const made = maker ? this.map.makerOf(root) : outline.entry;
+    if (!maker) return this.map.mayBeInput(register);
+    const made = this.map.makerOf(root);
     if (!made || constant !== undefined) return true;
     return [...assignments.values()].some(({ statement, mayCopy }) => {
       // A counter's code has the line of its loop, and the choice between two arms has that of their condition.

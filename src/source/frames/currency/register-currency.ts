@@ -99,7 +99,11 @@ export class RegisterCurrency {
     if (next && resumesAt !== undefined && this.resumesOutOfLoop(next, resumesAt)) return false;
     if (!reaching.every((update) => updates.isSound(update))) return false;
     const shown = next ?? statement;
-    if (shown && [...updates.pending(block, index)].some((each) => part.outline.leadsTo(each, shown))) return false;
+    const isDescribedAlready = (assignment: Statement): boolean =>
+      description.kind !== 'register' && reaching.some((update) => update.assignment === assignment);
+    const isOverdue = (assignment: Statement): boolean =>
+      !!shown && part.outline.leadsTo(assignment, shown) && !isDescribedAlready(assignment);
+    if ([...updates.pending(block, index)].some(isOverdue)) return false;
     if (part.assignments.size === 1) return true;
 
     const moments = reaching.flatMap((update) => (updates.isCertain(update) && update.moment) || []);
@@ -134,9 +138,12 @@ export class RegisterCurrency {
   private mixesRounds({ block, index, description }: Candidate, statement: Statement): boolean {
     const { map } = this;
     const own = this.updates.within(block);
-    const isRepeated = own.some(({ moment }, at) =>
-      own.slice(0, at).some((earlier) => earlier.index >= 0 && earlier.moment?.statement === moment?.statement),
-    );
+    // A value may first be described by an expression, and then be computed.
+    const repeats = (update: Update, earlier: Update): boolean =>
+      earlier.index >= 0 &&
+      earlier.moment?.statement === update.moment?.statement &&
+      (earlier.description.kind !== 'computed' || update.description.kind === 'constant');
+    const isRepeated = own.some((update, at) => own.slice(0, at).some((earlier) => repeats(update, earlier)));
     const isUntouched = own.every((update) => update.index < 0 || update.index >= index);
     const mixed = statement.loops.filter(
       (loop) => this.part.isAssignedIn(loop) && (isRepeated || map.mixesRounds(block, loop)),

@@ -131,11 +131,13 @@ export class Updates {
     // A counter that starts a round with a false value ends it with one too.
     const [opening] = block.loop ? this.within(block.loop.header) : [];
     if (opening?.index === -1 && !opening.moment && opening.description.key === description.key) return false;
-    if (made === assignment) return true;
+    if (made === assignment || assignment.branches.some(({ condition }) => condition === made)) return true;
+    const [own, next] = part.assignmentsFrom(assignment);
+    const isSpeltOut = kind === 'constant' && own?.literal !== undefined;
+    if (isSpeltOut && !next?.statement.loops.some((loop) => assignment.loops.includes(loop))) return true;
     // The notes of a loop that was unrolled or dropped are in no certain order.
     if (kind !== 'register' && assignment.loops.some((loop) => !map.machineLoop(block, loop))) return false;
     // Of the notes at one address only the last is kept, and an assignment without code leaves an expression.
-    const [, next] = part.assignmentsFrom(assignment);
     if (kind === 'computed' && index >= 0 && next?.kind === 'changes') {
       const follows = part.momentBefore(next.statement).statement === assignment;
       if (!map.hasCode(next.statement) || (follows && !map.statementsIn(block).includes(next.statement))) return false;
@@ -143,11 +145,13 @@ export class Updates {
     const earlier = index < 0 ? [] : this.reaching(block, index);
     const isTaken = earlier.some((each) => each.assignment === assignment && each.description.key !== description.key);
     if (kind === 'constant' && isTaken) return false;
-    if (index < 0 || (kind === 'constant' && part.assignments.get(assignment)?.literal !== undefined)) return true;
+    if (index < 0 || isSpeltOut) return true;
     // A scheduler may have put off the note of the previous assignment, unless that has an update of its own.
     const { statement, isAfter } = part.momentBefore(assignment);
     const previous = isAfter ? part.assignments.get(statement) : undefined;
     if (!previous || previous.kind === 'unset' || (previous.literal !== undefined && kind !== 'constant')) return true;
+    if (kind === 'constant' && own.kind === 'changes' && !map.hasCode(statement) && !map.hasCode(assignment))
+      return true;
     return earlier.some(({ moment }) => moment?.statement === statement);
   }
 
@@ -160,7 +164,31 @@ export class Updates {
 
   private momentOnEntry(entry: Statement, description: Description): Moment | undefined {
     const { part } = this;
-    return entry === part.outline.entry ? part.momentFrom(entry, description) : part.momentBefore(entry);
+    return entry === part.outline.entry ? this.momentFrom(entry, description) : part.momentBefore(entry);
+  }
+
+  /** Of the notes at one address only the last is kept, so changes that follow without any code are part of the value. */
+  private momentFrom(start: Statement, description: Description): Moment | undefined {
+    const { map, part } = this;
+    const moment = part.momentFrom(start, description);
+    if (!moment?.isAfter || description.kind === 'register') return moment;
+    let last = moment.statement;
+    if (
+      description.kind === 'constant' &&
+      part.assignments.get(last)?.literal === description.number &&
+      description.number !== undefined
+    )
+      return moment;
+    for (
+      let [next, other] = last.successors;
+      next && !other && next.predecessors.length === 1 && !map.hasCode(next);
+      [next, other] = next.successors
+    ) {
+      const assignment = part.assignments.get(next);
+      if (assignment && (assignment.kind !== 'changes' || assignment.size !== part.bytes.size)) break;
+      if (assignment) last = next;
+    }
+    return { statement: last, isAfter: true };
   }
 
   /** The compiler's note of a new value follows the last instruction that came before the assignment. */
@@ -171,7 +199,7 @@ export class Updates {
       const { address } = block.code[at];
       const statement = map.statementAt(address);
       if (statement && !isIdle(block.code[at]) && !map.isBeforeLoop(statement, block))
-        return this.part.momentFrom(statement, description);
+        return this.momentFrom(statement, description);
       if (map.isCallers(address)) break;
     }
     const entry = map.entryOf(block);
