@@ -9,6 +9,9 @@ import { isConstant, type Node, type Operator, VARYING } from '../isa/ir/node.js
 
 const SIGN = 1 << 31;
 
+/** Each analysis walks the whole segment, which would make the translation of a matrix product slow. */
+const MOST_ANALYSED = 16;
+
 /** The result of these is NaN if any operand is. */
 const SPREADS_NAN: ReadonlySet<Operator> = new Set(['fadd', 'fsub', 'fmul', 'fdiv', 'fma', 'sqrt', 'fneg', 'fabs']);
 const COMPARISONS: ReadonlySet<Operator> = new Set(['feq', 'fne', 'flt', 'fle']);
@@ -59,23 +62,29 @@ class AssumedNaN {
   }
 }
 
+/** Returns those of `fmas` whose NaN does not spread to one of `later` through arithmetic alone. */
+function notUpstreamOf(later: readonly Node[], fmas: readonly Node[]): Node[] {
+  const upstream = new Set(later.flatMap(({ operands }) => operands));
+  for (const { operator, operands } of upstream) {
+    if (SPREADS_NAN.has(operator)) for (const operand of operands) upstream.add(operand);
+  }
+  return fmas.filter((node) => !upstream.has(node));
+}
+
 /** Each result that is watched costs time, so this leaves out those whose NaN shows in another or does not matter. */
 function fmasToWatch(roots: readonly Node[]): Node[] {
   const fmas = findFmas(roots);
   const stored = fmas.filter((node) => roots.includes(node));
-  const upstream = new Set(stored.flatMap(({ operands }) => operands));
-  for (const { operator, operands } of upstream) {
-    if (SPREADS_NAN.has(operator)) for (const operand of operands) upstream.add(operand);
-  }
-  const inner = fmas
-    .filter((node) => !upstream.has(node) && !stored.includes(node))
+  const doubtful = notUpstreamOf(stored, fmas).filter((node) => !stored.includes(node));
+  if (doubtful.length > MOST_ANALYSED) return notUpstreamOf(fmas, fmas);
+  const inner = doubtful
     .map((node) => ({ node, assumed: new AssumedNaN(node) }))
     .filter(({ assumed }) => assumed.reaches(roots));
   const all = [...stored, ...inner.map(({ node }) => node)];
   const unseen = inner.filter(
     ({ node, assumed }) => !all.some((other) => other !== node && assumed.factOf(other) === 'nan'),
   );
-  return [...stored.filter((node) => !upstream.has(node)), ...unseen.map(({ node }) => node)];
+  return [...notUpstreamOf(stored, stored), ...unseen.map(({ node }) => node)];
 }
 
 /** Adds in pairs, so that the additions do not wait for each other. */
