@@ -95,8 +95,8 @@ module.exports = {
       from: { pathNot: '^src/service/' },
       to: { path: '^src/session/session\\.ts' },
     },
-    // Type imports count. `source` has cycles that are still to be broken.
-    { name: 'no-cycles', severity: 'error', from: { path: '^src/', pathNot: '^src/source/' }, to: { circular: true } },
+    // Type imports count.
+    { name: 'no-cycles', severity: 'error', from: { path: '^src/' }, to: { circular: true } },
     { name: 'imports-resolve', severity: 'error', from: {}, to: { couldNotResolve: true } },
   ],
   options: {

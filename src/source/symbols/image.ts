@@ -7,7 +7,7 @@ import { DebugInfo } from '../../dwarf/debug-info.js';
 import type { Die, Unit } from '../../dwarf/die.js';
 import { Sections } from '../../dwarf/sections.js';
 import { type IndexedSpan, LineIndex } from './line-index.js';
-import type { SourcePosition } from './model.js';
+import type { SourcePosition } from './positions.js';
 
 export interface NamedRange extends AddressRange {
   readonly name: string;

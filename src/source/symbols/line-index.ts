@@ -1,7 +1,7 @@
 import { cached, lastAtOrBefore } from '../../common/collections.js';
 import type { AddressRange } from '../../common/ranges.js';
 import type { LineRow, LineTable } from '../../dwarf/line-table.js';
-import type { LineSpan, SourcePosition } from './model.js';
+import type { LineSpan, SourcePosition } from './positions.js';
 
 export interface IndexedSpan extends LineSpan {
   readonly endsPrologue: boolean;

@@ -6,28 +6,9 @@ import type { AddressRange } from '../../common/ranges.js';
 import type { Die } from '../../dwarf/die.js';
 import type { FunctionType, Type } from '../../dwarf/types.js';
 import type { CodeImage } from './image.js';
+import type { LineSpan, SourceFile, SourcePosition } from './positions.js';
 
-export interface SourceFile {
-  /** As the compiler was given it, which is how frames and breakpoints show it. */
-  readonly name: string;
-  /** Absolute. Two positions are in one file if their paths are equal. */
-  readonly path: string;
-  /** The MD5 of the text that was compiled, in hex, if the debug info has it. */
-  readonly checksum?: string;
-  /** Its code was built no later than this, in milliseconds since 1970. */
-  readonly builtAt?: number;
-}
-
-export interface SourcePosition {
-  readonly file: SourceFile;
-  readonly line: number;
-}
-
-/** A run of instructions that belong to one source line. */
-export interface LineSpan extends SourcePosition, AddressRange {
-  /** Whether `start` is a place where a step should end. */
-  readonly isStatement: boolean;
-}
+export type { LineSpan, SourceFile, SourcePosition };
 
 export interface FunctionSymbol {
   /** As a frame shows it: `ns::sum<int>` with debug info, and the whole demangled name without. */
@@ -79,7 +60,7 @@ export interface Symbols {
   functionAt(address: number): FunctionSymbol | undefined;
   /** The inlined functions at an address, innermost first, and last the function that holds them. */
   levelsAt(address: number): SourceLevel[];
-  /** The line table's own answer, which is that of the innermost level. As in gdb, line 0 continues the line before. */
+  /** The line table's own answer, which is that of the innermost level. `stand-ins.ts` places code of no line. */
   lineAt(address: number): LineSpan | undefined;
   /** The function or variable of the ELF symbol table that holds an address, for `<name+offset>`. */
   symbolAt(address: number): ElfSymbolAt | undefined;

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { cached } from '../../common/collections.js';
-import type { SourceFile } from './model.js';
+import type { SourceFile } from './positions.js';
 import { findSource } from './source-search.js';
 
 export interface SourceText {
