@@ -13,16 +13,16 @@ const GROUPS: Readonly<Record<string, string[]>> = { kernels: Object.keys(WORKLO
 const MODES = ['run', 'check', 'record'];
 
 async function measuresTable(names: readonly string[]): Promise<string> {
-  const rows = [['Measure', 'Result', 'Goal']];
+  const rows = [['Measure', 'Result']];
   for (const name of names) {
     console.error(`measuring ${name}`);
-    const { title, goal, take } = MEASURES[name];
+    const { title, take } = MEASURES[name];
     const result = await take().catch((error: Error) => {
       console.error(error.message);
       process.exitCode = 1;
       return 'failed';
     });
-    rows.push([title, result, goal]);
+    rows.push([title, result]);
   }
   return table(rows);
 }

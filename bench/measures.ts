@@ -7,7 +7,6 @@ import { figure } from './table.ts';
 
 export interface Measure {
   readonly title: string;
-  readonly goal: string;
   take(): Promise<string>;
 }
 
@@ -150,43 +149,43 @@ async function processorShare(situation: string): Promise<string> {
 }
 
 export const MEASURES: Readonly<Record<string, Measure>> = {
-  threads: { title: 'Two threads against one', goal: 'at least 1.7x', take: twoThreads },
+  threads: { title: 'Two threads against one', take: twoThreads },
   breakpoint: {
     title: '`debug` with a breakpoint that is not hit',
-    goal: 'within 1.3x of `run`',
+
     take: idleBreakpoint,
   },
   launch: {
     title: 'Launching and synchronising an empty kernel',
-    goal: 'at most 100 µs',
+
     take: async () => `${figure(1000 * median((await probe(['launches'])).times))} µs`,
   },
-  trivial: { title: 'A trivial HIP program, start to exit', goal: 'at most 0.8 s, 250 MB', take: trivialProgram },
+  trivial: { title: 'A trivial HIP program, start to exit', take: trivialProgram },
   large: {
     title: 'First launch from a 100 MB code object',
-    goal: 'at most 1 s more',
+
     take: async () =>
       `${figure((await secondsBesideOtherKernels(1000)) - (await secondsBesideOtherKernels(0)))} s more`,
   },
-  idle: { title: 'An idle program', goal: 'under 10% of a core', take: () => processorShare('nothing') },
+  idle: { title: 'An idle program', take: () => processorShare('nothing') },
   sleeping: {
     title: 'A kernel whose waves only sleep',
-    goal: 'under 10% of a core',
+
     take: () => processorShare('doze'),
   },
-  grid: { title: 'Ten times the grid', goal: 'at most 11x, no more memory', take: tenTimesTheGrid },
+  grid: { title: 'Ten times the grid', take: tenTimesTheGrid },
   repeats: {
     title: '100,000 launches: `run`, `debug`, `check`',
-    goal: 'no more memory',
+
     take: () => growthOver('repeat', 100_000),
   },
   modules: {
     title: '1,000 module loads: `run`, `debug`, `check`',
-    goal: 'no more memory',
+
     take: async () => growthOver('modules', 1000, await buildKernel(generatedSource('answer.cl', ANSWER))),
   },
-  next: { title: '`next` in a kernel', goal: 'within 20 ms', take: nextLatency },
-  reverse: { title: '`reverse-next` after 100 million instructions', goal: 'within 100 ms', take: reverseNextLatency },
-  condition: { title: 'A condition true for one work-item in a million', goal: 'within 2 s', take: rareCondition },
-  shadow: { title: 'Memory that `check` adds for a byte touched', goal: 'at most 10 bytes', take: shadowForEachByte },
+  next: { title: '`next` in a kernel', take: nextLatency },
+  reverse: { title: '`reverse-next` after 100 million instructions', take: reverseNextLatency },
+  condition: { title: 'A condition true for one work-item in a million', take: rareCondition },
+  shadow: { title: 'Memory that `check` adds for a byte touched', take: shadowForEachByte },
 };

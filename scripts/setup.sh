@@ -74,8 +74,12 @@ install_node_packages() {
 }
 
 purpose=${1:-}
-[[ $purpose =~ ^(demo|test|libraries|bench|install)$ ]] || fail "usage: scripts/setup.sh demo|test|libraries|bench|install"
+[[ $purpose =~ ^(quick|demo|test|libraries|bench|install)$ ]] || fail "usage: scripts/setup.sh quick|demo|test|libraries|bench|install"
 [[ $(uname -sm) == 'Linux x86_64' ]] || fail "wavebreak runs only on x86-64 Linux, and this is $(uname -sm)."
+if [[ $purpose == quick ]]; then
+  install_node_packages . "wavebreak's own dependencies"
+  exit
+fi
 command -v apt-get >/dev/null || fail "this script knows only apt-get. Install HIP, gdb and a C compiler, then run 'npm ci && npm run build'."
 
 need "AMD's compiler, HIP runtime and device libraries" hipcc libamdhip64-dev rocm-device-libs

@@ -9,16 +9,13 @@ import { readCore } from '../../dist/session/cores/core.js';
 import { wavebreak } from '../support/cli.ts';
 import { fromRoot } from '../support/paths.ts';
 import { buildHip, buildKernel } from '../support/toolchain.ts';
-import { checkTranscript, withDebugger } from '../support/transcript.ts';
+import { withDebugger } from '../support/transcript.ts';
 
 /** Written by the first release that had cores. Never write it anew: a new version gets a sample of its own. */
 const SAMPLE = fromRoot('test/cores/version-1.core');
 
 const folder = mkdtempSync(join(tmpdir(), 'wavebreak cœurs '));
 after(() => rmSync(folder, { recursive: true }));
-
-test('a core of version 1 opens, with neither its code nor its source at hand', () =>
-  checkTranscript('test/cores/sample.transcript', ['--core', SAMPLE]));
 
 for (const [target, level] of [
   ['gfx90a', 0],

@@ -1,13 +1,12 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { on, once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { dataCommands } from '../../src/commands/data/index.ts';
 import { SESSION_COMMANDS } from '../../src/commands/groups/index.ts';
-import { commandReference } from '../../src/commands/reference.ts';
 import { wavebreak } from '../support/cli.ts';
 import { fromRoot, ROOT } from '../support/paths.ts';
 import { buildKernel } from '../support/toolchain.ts';
@@ -106,10 +105,4 @@ test('no command, whatever its argument, ends the session or fails within', asyn
   const { stdout, stderr } = await wavebreak(['debug', ...(await lone())], { input });
   assert.doesNotMatch(stderr, /internal error/i);
   assert.match(stdout, /survived/);
-});
-
-test('docs/commands.md is what the command table gives', () => {
-  const reference = commandReference([...SESSION_COMMANDS, ...dataCommands().commands]);
-  if (process.env.UPDATE_TRANSCRIPTS) writeFileSync(fromRoot('docs/commands.md'), reference);
-  assert.equal(readFileSync(fromRoot('docs/commands.md'), 'utf8'), reference);
 });

@@ -96,7 +96,7 @@ test("the contributors' commands name scripts and files that exist", () => {
 test('the commands that stop in any child do so', () =>
   withDebugger(['--args', '/bin/sh', '-c', `${project}/app906; true`], async ({ send, type, until }) => {
     await buildForCtest();
-    const lines = codeBlocks('docs/processes.md', '')[0].trimEnd().split('\n');
+    const lines = codeBlocks('docs/debugging.md', '')[0].trimEnd().split('\n');
     for (const line of lines.slice(0, -1)) await send(line);
     type(lines.at(-1));
     await until(/hit Breakpoint 1, with lane 0, scale/);

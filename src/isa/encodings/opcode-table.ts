@@ -1,4 +1,4 @@
-// Reads the tables in ../generated. docs/decoding.md describes their notation.
+// Reads the tables in ../generated. docs/device.md describes their notation.
 import { createRequire } from 'node:module';
 import type { Operands } from '../operands.js';
 import type { Architecture, WaveSize } from '../targets.js';
