@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <stdbool.h>
 #include <string.h>
 
 static inline int find_hip(struct dl_phdr_info *library, size_t size, void *path) {
@@ -10,9 +11,18 @@ static inline int find_hip(struct dl_phdr_info *library, size_t size, void *path
   return strstr(library->dlpi_name, "libamdhip64") != NULL;
 }
 
+static inline bool has_hip(void) {
+  const char *path;
+  return dl_iterate_phdr(find_hip, &path);
+}
+
 // RTLD_NEXT misses a HIP that came with a plug-in, such as a Python module.
 static inline void *hip_function(const char *name) {
   const char *path;
   void *function = dlsym(RTLD_NEXT, name);
-  return function || !dl_iterate_phdr(find_hip, &path) ? function : dlsym(dlopen(path, RTLD_LAZY | RTLD_NOLOAD), name);
+  if (function || !dl_iterate_phdr(find_hip, &path)) return function;
+  // The search goes on into the libraries that HIP needs. If HIP lacks the function, it finds our replacement there.
+  function = dlsym(dlopen(path, RTLD_LAZY | RTLD_NOLOAD), name);
+  Dl_info owner;
+  return function && dladdr(function, &owner) && strcmp(owner.dli_fname, path) == 0 ? function : NULL;
 }
