@@ -13,7 +13,7 @@
  */
 import { cached, lazy } from '../../../common/collections.js';
 import type { Die } from '../../../dwarf/die.js';
-import { sizeOf, type Type, underlying } from '../../../dwarf/types.js';
+import { type Type, underlying } from '../../../dwarf/types.js';
 import type { CodeAnalysis } from '../../machine-code/code-analysis.js';
 import { type Block, indexIn } from '../../machine-code/flow-graph.js';
 import { rootOf, sameRoot } from '../../machine-code/register-flow.js';
@@ -87,7 +87,7 @@ export class Currency {
       this.stores ??= new Stores(map, source.outline, source.uses);
       return asDescribed(shown ? this.stores.currentParts(described[0], shown, { block, address: pc }) : described);
     }
-    if (this.isJumbledRow(described, source)) return [];
+    if (this.isJumbledRow(described)) return [];
     return described.flatMap((part) => {
       return (
         cached(this.parts, `${part.offset} ${part.size}`, () => this.inRegisters(part, source)).currentAt(
@@ -114,17 +114,14 @@ export class Currency {
   }
 
   /**
-   * An array with a varying index may be a row of registers. clang 15 names the whole row, even where it has put the
+   * A small array may be a row of registers. clang 15 names the whole row, even where it has put the
    * elements in another order, or has used the registers of those that nothing reads for something else.
    */
-  private isJumbledRow(parts: readonly Description[], { uses }: Source): boolean {
+  private isJumbledRow(parts: readonly Description[]): boolean {
     const follows = ({ kind, registers }: Description, index: number): boolean =>
       kind === 'register' && registers[0] === parts[0].registers[0] + index;
-    const isIndexed = uses.some(
-      ({ kind, size }) => kind !== 'overwrites' && kind !== 'unset' && size === sizeOf(this.type),
-    );
     const isOld = (this.variable.unit.compiler().clangVersion ?? Infinity) <= 15;
-    return isOld && underlying(this.type).kind === 'array' && isIndexed && parts.length > 2 && parts.every(follows);
+    return isOld && underlying(this.type).kind === 'array' && parts.length > 2 && parts.every(follows);
   }
 
   /** Without the source, nothing tells which of a variable's values belongs to a line. */

@@ -20,6 +20,8 @@ export interface Description extends Part {
   /** The bits of a constant, and the number that they are if the whole variable is one. */
   readonly constant?: bigint;
   readonly number?: number;
+  /** Whether the whole variable is an integer or a pointer. */
+  readonly isInteger?: boolean;
 }
 
 interface Entry extends AddressRange {
@@ -34,6 +36,11 @@ function numberOf(bits: bigint, type: Type): number | undefined {
   return bare.size === 4 ? bytes.readFloatLE() : bytes.readDoubleLE();
 }
 
+function isInteger(type: Type): boolean {
+  const bare = underlying(type);
+  return bare.kind === 'pointer' || (bare.kind === 'base' && bare.encoding !== 'float');
+}
+
 function describe(operations: readonly Operation[], part: Part, type?: Type): Description {
   const key = operations.map(({ name, operands, block }) => `${name} ${operands} ${block?.toString('hex')}`).join();
   const registers = operations
@@ -42,7 +49,8 @@ function describe(operations: readonly Operation[], part: Part, type?: Type): De
     .filter((register) => register !== FRAME_POINTER && register !== STACK_POINTER);
   const [first, last] = [operations[0], operations[operations.length - 1]];
   const isValue = last.name === 'stack_value' || last.name === 'implicit_value';
-  if (first.name === 'reg' && operations.length === 1) return { ...part, key, registers, kind: 'register' };
+  if (first.name === 'reg' && operations.length === 1)
+    return { ...part, key, registers, kind: 'register', isInteger: type && isInteger(type) };
   if (!isValue && operations.some(({ name }) => /breg|form_aspace|call_frame/.test(name)))
     return { ...part, key, registers, kind: 'memory' };
   if (registers.length > 0) return { ...part, key, registers, kind: 'computed' };

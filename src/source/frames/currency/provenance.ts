@@ -6,6 +6,8 @@ import type { Description } from './descriptions.js';
 import type { Statement } from './outline.js';
 import type { VariablePart } from './variable-part.js';
 
+const MAKES_FLOAT = /^v_(cvt_f|(add|sub|mul|fma|fmac|mac|mad)_f)/;
+
 export class Provenance {
   constructor(
     private readonly map: CodeMap,
@@ -16,10 +18,11 @@ export class Provenance {
    * Whether an assignment can have made what the registers hold before the instruction at `index`. A scheduler may move
    * the compiler's note past an instruction that reuses the register, and a note may name registers that were never set.
    */
-  isFromAssignment(block: Block, index: number, { kind, registers }: Description): boolean {
+  isFromAssignment(block: Block, index: number, { kind, registers, isInteger }: Description): boolean {
     const isComputed = kind === 'computed';
     const isSound = (register: number): boolean => {
       const { maker, block: madeIn } = rootOf(block, index, register);
+      if (isInteger && MAKES_FLOAT.test(maker?.instruction.name ?? '') && !maker?.instruction.partner) return false;
       // An expression for a loop's variable is in terms of the counter as it is when the round starts.
       if (isComputed && maker && madeIn.loop && this.map.statementAt(maker.address)?.headerOf) return false;
       return allRootsOf(block, index, register).every((root) => this.isExplained(root, isComputed));

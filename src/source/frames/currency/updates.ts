@@ -133,6 +133,8 @@ export class Updates {
     if (opening?.index === -1 && !opening.moment && opening.description.key === description.key) return false;
     if (made === assignment || assignment.branches.some(({ condition }) => condition === made)) return true;
     const [own, next] = part.assignmentsFrom(assignment);
+    // A store at a varying index leaves no element a constant.
+    if (kind === 'constant' && own?.kind === 'changes' && own.size > part.bytes.size) return false;
     const isSpeltOut = kind === 'constant' && own?.literal !== undefined;
     if (isSpeltOut && !next?.statement.loops.some((loop) => assignment.loops.includes(loop))) return true;
     // The notes of a loop that was unrolled or dropped are in no certain order.
