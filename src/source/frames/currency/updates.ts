@@ -4,6 +4,7 @@ import { type Block, type Placed, predecessorsOnWayTo } from '../../machine-code
 import { maskEffect } from '../../machine-code/lane-masks.js';
 import { copiedFrom, rootOf } from '../../machine-code/register-flow.js';
 import { writtenBy } from '../../machine-code/tracker.js';
+import type { Assignment } from './assignments.js';
 import type { CodeMap } from './code-map.js';
 import type { Description } from './descriptions.js';
 import type { Statement } from './outline.js';
@@ -122,39 +123,59 @@ export class Updates {
   }
 
   /** Whether the update can be of no other assignment than the one that it is taken for. */
-  isCertain({ block, index, assignment, description }: Update): boolean {
+  isCertain(update: Update): boolean {
+    const { block, index, assignment, description } = update;
     if (!assignment) return true;
-    const { map, part } = this;
-    const { kind, registers } = description;
-    const made = kind === 'register' ? map.makerOf(rootOf(block, index + 1, registers[0])) : undefined;
+    const { kind, registers, key } = description;
+    const made = kind === 'register' ? this.map.makerOf(rootOf(block, index + 1, registers[0])) : undefined;
     if (made === assignment && !made.headerOf) return true;
     // A counter that starts a round with a false value ends it with one too.
     const [opening] = block.loop ? this.within(block.loop.header) : [];
-    if (opening?.index === -1 && !opening.moment && opening.description.key === description.key) return false;
+    if (opening?.index === -1 && !opening.moment && opening.description.key === key) return false;
     if (made === assignment || assignment.branches.some(({ condition }) => condition === made)) return true;
+    if (kind === 'constant') return this.isCertainConstant(update, assignment);
+    if (kind !== 'register' && this.isInVanishedLoop(block, assignment)) return false;
+    if (kind === 'computed' && this.mayIncludeNext(update, assignment)) return false;
+    const previous = this.previousWithoutUpdate(update, assignment);
+    return !previous || previous.literal !== undefined;
+  }
+
+  private isCertainConstant(update: Update, assignment: Statement): boolean {
+    const { map, part } = this;
+    const { block, index, description } = update;
     const [own, next] = part.assignmentsFrom(assignment);
     // A store at a varying index leaves no element a constant.
-    if (kind === 'constant' && own?.kind === 'changes' && own.size > part.bytes.size) return false;
-    const isSpeltOut = kind === 'constant' && own?.literal !== undefined;
+    if (own?.kind === 'changes' && own.size > part.bytes.size) return false;
+    const isSpeltOut = own?.literal !== undefined;
     if (isSpeltOut && !next?.statement.loops.some((loop) => assignment.loops.includes(loop))) return true;
-    // The notes of a loop that was unrolled or dropped are in no certain order.
-    if (kind !== 'register' && assignment.loops.some((loop) => !map.machineLoop(block, loop))) return false;
-    // Of the notes at one address only the last is kept, and an assignment without code leaves an expression.
-    if (kind === 'computed' && index >= 0 && next?.kind === 'changes') {
-      const follows = part.momentBefore(next.statement).statement === assignment;
-      if (!map.hasCode(next.statement) || (follows && !map.statementsIn(block).includes(next.statement))) return false;
-    }
-    const earlier = index < 0 ? [] : this.reaching(block, index);
-    const isTaken = earlier.some((each) => each.assignment === assignment && each.description.key !== description.key);
-    if (kind === 'constant' && isTaken) return false;
-    if (index < 0 || isSpeltOut) return true;
-    // A scheduler may have put off the note of the previous assignment, unless that has an update of its own.
-    const { statement, isAfter } = part.momentBefore(assignment);
-    const previous = isAfter ? part.assignments.get(statement) : undefined;
-    if (!previous || previous.kind === 'unset' || (previous.literal !== undefined && kind !== 'constant')) return true;
-    if (kind === 'constant' && own.kind === 'changes' && !map.hasCode(statement) && !map.hasCode(assignment))
-      return true;
-    return earlier.some(({ moment }) => moment?.statement === statement);
+    const isRival = (other: Update): boolean =>
+      other.assignment === assignment && other.description.key !== description.key;
+    if (this.isInVanishedLoop(block, assignment) || (index >= 0 && this.reaching(block, index).some(isRival)))
+      return false;
+    const previous = isSpeltOut ? undefined : this.previousWithoutUpdate(update, assignment);
+    return !previous || (own.kind === 'changes' && !map.hasCode(previous.statement) && !map.hasCode(assignment));
+  }
+
+  /** The notes of a loop that was unrolled or dropped are in no certain order. */
+  private isInVanishedLoop(block: Block, { loops }: Statement): boolean {
+    return loops.some((loop) => !this.map.machineLoop(block, loop));
+  }
+
+  /** An assignment without code leaves an expression, whose note may stand at the same address as the one before. */
+  private mayIncludeNext({ block, index }: Update, assignment: Statement): boolean {
+    const { map, part } = this;
+    const [, next] = part.assignmentsFrom(assignment);
+    if (index < 0 || next?.kind !== 'changes') return false;
+    const follows = part.momentBefore(next.statement).statement === assignment;
+    return !map.hasCode(next.statement) || (follows && !map.statementsIn(block).includes(next.statement));
+  }
+
+  /** A scheduler may have put off the note of the previous assignment, unless that has an update of its own. */
+  private previousWithoutUpdate({ block, index }: Update, assignment: Statement): Assignment | undefined {
+    const { statement, isAfter } = this.part.momentBefore(assignment);
+    const previous = index >= 0 && isAfter ? this.part.assignments.get(statement) : undefined;
+    if (!previous || previous.kind === 'unset') return undefined;
+    return this.reaching(block, index).some(({ moment }) => moment?.statement === statement) ? undefined : previous;
   }
 
   private momentAtStart(block: Block, description: Description): Moment | undefined {
