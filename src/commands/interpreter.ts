@@ -76,10 +76,10 @@ export class CommandInterpreter implements Interpreter {
     try {
       const resolution = this.table.resolve(line);
       const { command } = resolution.node;
-      const { isOnHost } = this.here;
       if (!command) return await forwardUnknown(this, resolution);
+      const isGdbs = command.forwardsOnHost && this.here.isOnHost;
       await this.runHook(`hook-${command.name}`);
-      if (command.forwardsOnHost && isOnHost) await this.forward(`${command.name} ${resolution.argument}`);
+      if (isGdbs) await this.forward(`${command.name} ${resolution.argument}`);
       else await command.run(this, resolution.argument);
       await this.runHook(`hookpost-${command.name}`);
     } finally {

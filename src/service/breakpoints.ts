@@ -1,8 +1,14 @@
 /** Breakpoints, watchpoints and catchpoints. Each is described as plain data, and changed by its number. */
 
+import { lazy } from '../common/collections.js';
 import type { BreakpointList } from '../session/breakpoints/list.js';
 import { hostLocationsOf } from '../session/breakpoints/list.js';
-import type { DeviceLocation, Breakpoint as OwnBreakpoint, Watchpoint } from '../session/breakpoints/model.js';
+import type {
+  CodeBreakpoint,
+  DeviceLocation,
+  Breakpoint as OwnBreakpoint,
+  Watchpoint,
+} from '../session/breakpoints/model.js';
 import type { BreakpointTable, CodeRequest } from '../session/breakpoints/table.js';
 import type { WatchRequest } from '../session/breakpoints/watchpoints.js';
 import type { HostLocation } from '../session/host/model.js';
@@ -75,12 +81,20 @@ export function describeBreakpoint(own: OwnBreakpoint): Breakpoint {
   }
   if (own.kind === 'code') {
     const { lane, format, spec } = own;
-    const onHost = hostLocationsOf(own).map(hostLocation);
-    const onDevice = own.device.map((location) =>
-      deviceLocation(location, spec.kind === 'function' && onHost.length === 0),
-    );
     const type = format === undefined ? 'breakpoint' : 'dprintf';
-    return { ...common, kind: 'code', type, lane, format, location: spec.text, locations: [...onHost, ...onDevice] };
+    // Each stop describes its breakpoints, and one in inlined code may have hundreds of locations that nobody asks for.
+    const locations = lazy(() => locationsOf(own));
+    return {
+      ...common,
+      kind: 'code',
+      type,
+      lane,
+      format,
+      location: spec.text,
+      get locations(): BreakpointLocation[] {
+        return locations();
+      },
+    };
   }
   const { type = '', what, event, pattern, originalLocation: location } = host ?? {};
   const kind = type.endsWith('watchpoint') ? 'watch' : type === 'catchpoint' ? 'catch' : 'other';
@@ -97,6 +111,12 @@ export function describeBreakpoint(own: OwnBreakpoint): Breakpoint {
     locations,
     access: kind === 'watch' ? access : undefined,
   };
+}
+
+function locationsOf(own: CodeBreakpoint): BreakpointLocation[] {
+  const onHost = hostLocationsOf(own).map(hostLocation);
+  const mayBePending = own.spec.kind === 'function' && onHost.length === 0;
+  return [...onHost, ...own.device.map((location) => deviceLocation(location, mayBePending))];
 }
 
 function hostLocation({

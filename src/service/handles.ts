@@ -1,6 +1,6 @@
 /** Makes the objects that front ends hold out of the session's own, and turns them back. */
 
-import { lazy } from '../common/collections.js';
+import { cached, lazy } from '../common/collections.js';
 import type { Fault as OwnFault } from '../gpu/contract.js';
 import type { Context } from '../session/context.js';
 import { signalOf } from '../session/control/signals.js';
@@ -70,10 +70,14 @@ export class Handles {
     const parameters = (): Variable[] => variablesOf(own.scope.parameters(), () => evaluator.frameParameters(own));
     const locals = (): Variable[] => variablesOf(own.scope.locals(), () => evaluator.frameLocals(own));
     return {
-      ...{ level, pc, position, depth, parameters, locals },
+      level,
+      pc,
+      position,
+      depth,
+      parameters,
+      locals,
       library: position ? undefined : inferior.code.list().find(({ symbols }) => symbols === symbol?.code)?.uri,
       isWaiting: Boolean(own.parked) && level === 0,
-
       isInlined: symbol?.isInlined ?? false,
       architecture: symbol?.code.processor ?? inferior.device?.target.name,
       // These read debug info, which may be damaged. That must not spoil what needs none.
@@ -95,10 +99,11 @@ export class Handles {
   }
 
   private handleOf<Handle extends Inferior | Thread>(own: OwnInferior | OwnThread, make: () => Handle): Handle {
-    const handle = (this.handles.get(own) as Handle | undefined) ?? make();
-    this.handles.set(own, handle);
-    this.owners.set(handle, own);
-    return handle;
+    return cached(this.handles, own, () => {
+      const handle = make();
+      this.owners.set(handle, own);
+      return handle;
+    }) as Handle;
   }
 }
 

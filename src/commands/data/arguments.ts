@@ -56,6 +56,7 @@ const OPTIONS = {
 } as const satisfies Record<string, keyof PrintSettings>;
 
 export function withOptions(settings: PrintSettings, options: string): PrintSettings {
+  if (options === '') return settings;
   const entries = [...options.matchAll(/-([a-z][\w-]*)\s+(\w+)?/g)].map(([text, word, value]) => {
     const matches = Object.entries(OPTIONS).filter(([name]) =>
       Object.hasOwn(OPTIONS, word) ? name === word : name.startsWith(word),

@@ -5,10 +5,10 @@ import { completeExpression } from './completion.js';
 import { dataErrors } from './errors.js';
 import { examinationOf, FIRST_EXAMINATION } from './memory.js';
 
-export async function showDisplays({ service, here, out }: Interpreter, which = service.displays.all): Promise<void> {
+export async function showDisplays(interpreter: Interpreter, which = interpreter.service.displays.all): Promise<void> {
   for (const display of which.filter(({ enabled }) => enabled)) {
-    const text = await here.show(display);
-    if (text !== undefined) out.line(text);
+    const text = await interpreter.here.show(display);
+    if (text !== undefined) interpreter.out.line(text);
   }
 }
 

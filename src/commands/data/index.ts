@@ -25,8 +25,8 @@ export function dataCommands(): CommandGroup {
       ...displayCommands(),
     ],
     async afterStop(interpreter): Promise<void> {
-      const { service, here, out } = interpreter;
-      if (service.settings.disassembleNextLine) for (const line of here.code.nextLine()) out.line(line);
+      const { service, out } = interpreter;
+      if (service.settings.disassembleNextLine) for (const line of interpreter.here.code.nextLine()) out.line(line);
       await showDisplays(interpreter);
     },
     sourceShown(): void {

@@ -31,17 +31,18 @@ export function resuming(parse: ResumeParser): Command['run'] {
 
 /** Prints what GDB says before it lets the program go. */
 export function introduce(interpreter: Interpreter, resume: Resume): void {
-  const { service, here, out } = interpreter;
-  const { thread } = here.focus;
+  const { service, out } = interpreter;
+  const { thread } = service.selection;
   const { step, reverse = service.settings.execDirection === 'reverse' } = resume;
   const signal = resume.step ? undefined : resume.signal;
   if (!step && signal === undefined) out.line('Continuing.');
-  const frame = (step || signal) && thread?.state !== 'exited' ? here.waveFrame() : undefined;
+  const namesFrame = signal || step === 'line' || step === 'out';
+  const frame = namesFrame && thread?.state !== 'exited' ? interpreter.here.waveFrame() : undefined;
   if (!frame) return;
   if (step === 'out')
     out.line(`${reverse ? 'Run back to call of' : 'Run till exit from'} ${numberedFrameText(interpreter, frame)}`);
   if (signal) out.line(`Continuing with ${signal === '0' ? 'no signal' : `signal ${signal}`}.`);
-  if (step === 'line' && frame.function && !frame.hasDebugInfo && !frame.position) {
+  if (step === 'line' && !frame.position && frame.function && !frame.hasDebugInfo) {
     out.line(`Single stepping until exit from function ${frame.function},\nwhich has no line number information.`);
   }
 }

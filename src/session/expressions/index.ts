@@ -99,6 +99,7 @@ class FocusEvaluator implements Evaluator {
   }
 
   async takeFromHost(expression: string): Promise<void> {
+    if (!expression.includes('$')) return;
     const names = keptNames(tokensOf(expression), this.environment());
     if (names.some(isHistoryName)) await this.link.catchUp();
     for (const name of names.filter((each) => !isHistoryName(each))) await this.link.pull(name);

@@ -34,6 +34,7 @@ export function uniqueBy<T>(items: readonly T[], key: (item: T) => unknown): T[]
 
 export class LoadedCode implements CodeSymbols {
   private readonly functions = new Map<Die | NamedRange, FunctionSymbol>();
+  private readonly spans = new Map<number, LineSpan | undefined>();
 
   constructor(
     readonly image: CodeImage,
@@ -196,7 +197,12 @@ export class LoadedCode implements CodeSymbols {
     return span && { file: span.file, line: span.line };
   }
 
+  /** Stepping asks about the same few addresses again and again, and a stand-in takes long to find. */
   private spanAt(own: number): LineSpan | undefined {
+    return cached(this.spans, own, () => this.findSpan(own));
+  }
+
+  private findSpan(own: number): LineSpan | undefined {
     const span = this.image.lineAt(own);
     const row = this.image.linesAround(own)?.rowAt(own);
     const standIn = row?.line === 0 ? standInPosition(this.image, own) : undefined;
