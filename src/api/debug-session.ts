@@ -4,7 +4,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { kernelOptions } from './kernel-options.js';
-import type { Calls, Outcome, Reply, Request } from './messages.js';
+import type { Calls, Reply, Request } from './messages.js';
 import { type DeviceOptions, type Exit, type Frame, type KernelOptions, type Stop, WavebreakError } from './model.js';
 
 /** A program takes its own arguments, and a lone kernel a launch. `timeout` bounds each wait for a stop. */
@@ -13,11 +13,6 @@ export type DebugOptions = (DeviceOptions & { readonly args?: readonly string[] 
 /** Loads a program, a HIP source or a lone kernel. Call `close` on the result. */
 export function debug(program: string, options: DebugOptions = {}): Promise<DebugSession> {
   return DebugSession.open(program, options);
-}
-
-function endOf(what: string, { text, end }: Outcome): Stop | Exit {
-  if (!end) throw new WavebreakError(`"${what}" led to no stop.\n${text}`.trimEnd());
-  return end;
 }
 
 /** What goes wrong in a method is thrown as a `WavebreakError`, and the session goes on. */
@@ -73,14 +68,15 @@ export class DebugSession {
     await this.call('break', { location, condition });
   }
 
-  async run(): Promise<Stop | Exit> {
-    return endOf('run', await this.call('run', undefined));
+  run(): Promise<Stop | Exit> {
+    return this.resume('run');
   }
 
   /** `command` is any that lets the program go: `next`, `step 3`, `finish`, `reverse-continue`. */
-  async resume(command?: string): Promise<Stop | Exit> {
-    const outcome = command === undefined ? this.call('continue', undefined) : this.call('command', command);
-    return endOf(command ?? 'continue', await outcome);
+  async resume(command = 'continue'): Promise<Stop | Exit> {
+    const { text, end } = await this.call('command', command);
+    if (!end) throw new WavebreakError(`"${command}" led to no stop.\n${text}`.trimEnd());
+    return end;
   }
 
   /** The value in the lane or the host thread in focus, as `print` shows it. */

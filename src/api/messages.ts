@@ -5,7 +5,6 @@ import type { Exit, Frame, Stop } from './model.js';
 export interface Opening extends ServiceOptions {
   readonly program: string;
   readonly args: readonly string[];
-
   readonly timeout?: number;
 }
 
@@ -18,8 +17,6 @@ export interface Calls {
   open(opening: Opening): void;
   /** A command's answer has `end` if it let the program run. */
   command(lines: string): Outcome;
-  run(nothing: undefined): Outcome;
-  continue(nothing: undefined): Outcome;
   break(request: { readonly location: string; readonly condition?: string }): void;
   print(expression: string): string;
   lanes(expression: string): (string | undefined)[];

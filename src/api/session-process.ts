@@ -3,10 +3,9 @@
 import { showValue } from '../commands/data/printing.js';
 import { EditorConsole } from '../commands/editor-console.js';
 import { createBreakpoint, splitQualifiers } from '../commands/groups/breakpoints.js';
-import { introduce, narrateRun } from '../commands/groups/running.js';
 import { shellQuote } from '../common/shell.js';
 import { clearUp } from '../common/temporary.js';
-import { UserError } from '../common/user-error.js';
+import { messageOf, UserError } from '../common/user-error.js';
 import type { Stop as ServiceStop } from '../service/index.js';
 import { readableStack, Service } from '../service/index.js';
 import type { Calls, Opening, Outcome, Reply, Request } from './messages.js';
@@ -39,7 +38,6 @@ class Server {
         this.text += text;
       },
       programPrinted: (output) => reply({ output }),
-
       stopped: async (event, print) => {
         await print();
         this.end =
@@ -47,7 +45,6 @@ class Server {
             ? { reason: 'exited', code: event.code, signal: event.signal }
             : await this.stopOf(event);
       },
-
       quit: leave,
     });
   }
@@ -61,18 +58,6 @@ class Server {
 
   command(lines: string): Promise<Outcome> {
     return this.outcomeOf(() => this.console.runLines(lines.split(/\r?\n/)));
-  }
-
-  run(): Promise<Outcome> {
-    const { service, console } = this;
-    return this.outcomeOf(() =>
-      console.follow(() => service.programs.run(service.selection.inferior, {}, narrateRun(console))),
-    );
-  }
-
-  continue(): Promise<Outcome> {
-    const { service, console } = this;
-    return this.outcomeOf(() => console.follow(() => service.resume({}, () => introduce(console, {}))));
   }
 
   /** The location may end in `thread N` and its kin, as that of the command does. */
@@ -151,6 +136,6 @@ process.on('message', ({ name, argument }: Request) => {
     .inTurn<unknown>(() => served[name](argument as never))
     .then(
       (result) => reply({ result }),
-      (error) => reply({ error: error instanceof UserError ? error.message : `Internal error: ${error.stack}` }),
+      (error) => reply({ error: messageOf(error) }),
     );
 });

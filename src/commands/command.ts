@@ -43,8 +43,6 @@ export interface Interpreter {
   runLines(lines: readonly string[] | LineSource): Promise<void>;
   /** Hands a command line to gdb unchanged, and prints the answer. */
   forward(line: string): Promise<void>;
-  /** Throws if the program must not be let go now. */
-  checkResume(): void;
   /** `start` lets the program go. Unless it is to run in the background, this then waits until it stops. */
   follow(start: () => Promise<void>, background?: boolean): Promise<void>;
   /** Lets a loop notice Ctrl-C. */
@@ -52,6 +50,9 @@ export interface Interpreter {
   /** Throws if writing to a file would destroy an input, or another output. */
   checkOutput(writer: Writer, path: string): void;
 }
+
+/** What completion and the reading of a setting need. An editor may give them a view other than the selection's. */
+export type Reader = Pick<Interpreter, 'service' | 'here' | 'table' | 'preferences'>;
 
 export type Category =
   | 'running'
@@ -90,7 +91,7 @@ export interface Command {
   /** `argument` is the rest of the line, trimmed. For `p/x y` it is `/x y`. */
   run(interpreter: Interpreter, argument: string): void | Promise<void>;
   /** Each way to go on from `argument`, which ends at the cursor, as a whole argument. */
-  complete?(interpreter: Interpreter, argument: string): readonly string[] | Promise<readonly string[]>;
+  complete?(reader: Reader, argument: string): readonly string[] | Promise<readonly string[]>;
 }
 
 /** A group of commands with the state that they share, made once for each interpreter. */

@@ -1,5 +1,7 @@
 /** The console inside an editor or the library. It takes what a person types, and words each stop for those who ask. */
-import type { Exit, Service, Stop } from '../service/index.js';
+
+import type { Exit, Service, Stop, View } from '../service/index.js';
+import type { Reader } from './command.js';
 import { CommandInterpreter } from './interpreter.js';
 import { QuitRequest } from './jumps.js';
 import type { Stream } from './output.js';
@@ -84,6 +86,10 @@ export class EditorConsole extends CommandInterpreter {
       this.backgroundDepth = -1;
       this.programOutput.flush();
     }
+  }
+
+  readerAt(here: View): Reader {
+    return { service: this.service, here, table: this.table, preferences: this.preferences };
   }
 
   /** Drops what `action` prints. This is for the helpers that a protocol shares with the commands. */

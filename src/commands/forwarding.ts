@@ -17,11 +17,11 @@ const VITAL_SETTING = /^(mt|mai\w*)\s+set?\s+target-[an]/;
 const WRITES_FILE = /^(du|app)\w*\s+(?:(?:b|i|s|t|ver)\w*\s+)?[mv]\w*\s+(\S+)/;
 
 export async function forward({ here, out, checkOutput }: Interpreter, line: string): Promise<void> {
-  const host = here.requireHost();
+  here.requireHost();
   if (VITAL_SETTING.test(line)) throw errors.unsupported(line, 'wavebreak needs gdb to be asynchronous and non-stop');
   const [, writer, path] = WRITES_FILE.exec(line) ?? [];
   if (path) checkOutput(writer === 'du' ? 'dump' : 'append', pathOf(path));
-  const { text, warnings, error } = await host.tryRun(line);
+  const { text, warnings, error } = await here.forward(line);
   if (error === undefined) out.write(warnings, 'stderr');
   out.write(text);
   if (error !== undefined) throw sessionErrors.fromGdb(error);
@@ -32,7 +32,7 @@ export async function forwardUnknown(interpreter: Interpreter, { node, argument 
   if (argument === '') throw errors.needsSubcommand(node.name);
   const word = /^[\w-]+/.exec(argument)?.[0] ?? splitWord(argument)[0];
   const name = `${node.name} ${word}`.trim();
-  const help = await here.host?.tryRun(`help ${name}`);
+  const help = await here.host?.tryConsole(`help ${name}`);
   if (!help || help.error?.startsWith('Undefined')) {
     const suggestions = table.suggestions(node, word);
     const { whyNoHost } = interpreter.service;

@@ -1,7 +1,7 @@
 /** Runs GDB's command language against the service. The terminal, and each editor's console, has one. */
 
 import { setImmediate } from 'node:timers/promises';
-import { UserError } from '../common/user-error.js';
+import { messageOf } from '../common/user-error.js';
 import type { Exit, Service, Stop, View, Writer } from '../service/index.js';
 import { MAX_NESTING } from './blocks.js';
 import type { CommandGroup, Interpreter, InterpreterOptions, Preferences } from './command.js';
@@ -66,7 +66,8 @@ export class CommandInterpreter implements Interpreter {
     return this.service.at(this.service.selection);
   }
 
-  async execute(text: string): Promise<void> {
+  /** `action` is a control's way to do what the line does. It replaces the handler, but not the trace or the hooks. */
+  async execute(text: string, action?: () => Promise<void>): Promise<void> {
     const line = text.trim();
     if (line === '' || line.startsWith('#')) return;
     if (this.interrupted) throw new Interrupted();
@@ -79,7 +80,8 @@ export class CommandInterpreter implements Interpreter {
       if (!command) return await forwardUnknown(this, resolution);
       const isGdbs = command.forwardsOnHost && this.here.isOnHost;
       await this.runHook(`hook-${command.name}`);
-      if (isGdbs) await this.forward(`${command.name} ${resolution.argument}`);
+      if (action) await action();
+      else if (isGdbs) await this.forward(`${command.name} ${resolution.argument}`);
       else await command.run(this, resolution.argument);
       await this.runHook(`hookpost-${command.name}`);
     } finally {
@@ -132,10 +134,7 @@ export class CommandInterpreter implements Interpreter {
     this.out.line(keyboard.isTerminal ? 'quit' : '');
   }
 
-  checkResume(): void {}
-
   async follow(start: () => Promise<void>, background = false): Promise<void> {
-    this.checkResume();
     await start();
     if (this.events.runsBreakpointCommands) throw RESUMED;
     if (background) return;
@@ -199,9 +198,7 @@ export class CommandInterpreter implements Interpreter {
       return true;
     } catch (error) {
       if (error instanceof QuitRequest) throw error;
-      const detail = error instanceof Error ? error.stack : error;
-      const message = error instanceof UserError ? error.message : `Internal error, please report it: ${detail}`;
-      this.out.write(`${message}\n`, 'stderr');
+      this.out.write(`${messageOf(error)}\n`, 'stderr');
       return false;
     }
   }

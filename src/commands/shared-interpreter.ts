@@ -88,7 +88,7 @@ export class SharedInterpreter extends CommandInterpreter {
   }
 
   /**
-   * Runs something that only reads the session, between two commands. It may throw `Occupied`. A long action calls
+   * Runs something that only reads the session, between two commands. It may throw `Busy`. A long action calls
    * `giveWay` now and then, which throws that if a command has come.
    */
   read<T>(action: (giveWay: () => Promise<void>) => Promise<T>): Promise<T> {
@@ -119,11 +119,8 @@ export class SharedInterpreter extends CommandInterpreter {
     super.interrupt();
   }
 
-  override checkResume(): void {
-    if (this.script && this.overtaken.has(this.script)) throw new UserError('Not run, since a pause came after it.');
-  }
-
   override async follow(start: () => Promise<void>, background = false): Promise<void> {
+    if (this.script && this.overtaken.has(this.script)) throw new UserError('Not run, since a pause came after it.');
     await super.follow(start, background);
     await this.aside(() => {});
   }
@@ -166,9 +163,9 @@ export class SharedInterpreter extends CommandInterpreter {
     void this.aside(async () => {
       const index = this.scripts.findIndex(({ atOnce }) => atOnce);
       if (index < 0 || this.activity !== 'program' || this.interrupted || this.events.hasNews) return;
-      const [{ lines, actions = lines.map((line) => () => this.execute(line)) }] = this.scripts.splice(index, 1);
+      const [{ lines, actions }] = this.scripts.splice(index, 1);
       this.echo(lines, '');
-      for (const action of actions) await this.guarded(action);
+      for (const [index, line] of lines.entries()) await this.guarded(() => this.execute(line, actions?.[index]));
       this.news.emit('changed');
       this.runAside();
     });
@@ -210,8 +207,8 @@ export class SharedInterpreter extends CommandInterpreter {
     await keyboard.lend(async () => {
       this.echo(script.lines, keyboard.isTerminal ? prompt : '');
       if (!script.actions) await this.runEach(script.lines);
-      for (const action of script.actions ?? [])
-        await this.topLevel(() => action().finally(() => this.service.settle()));
+      for (const [index, action] of script.actions?.entries() ?? [])
+        await this.topLevel(() => this.execute(script.lines[index], action));
     }, prompt);
     this.script = undefined;
     this.wantsUsersFrame ||= Boolean(script.opensUsersFrame);

@@ -6,6 +6,12 @@ import { getSystemErrorMap } from 'node:util';
  */
 export class UserError extends Error {}
 
+/** What to tell the user of any failure. One that is no `UserError` is our own, and is shown with its stack. */
+export function messageOf(error: unknown): string {
+  if (error instanceof UserError) return error.message;
+  return `Internal error, please report it: ${error instanceof Error ? error.stack : error}`;
+}
+
 /** The system's own words for a failed call, such as "no such file or directory". */
 export function systemReason(error: unknown): string {
   const { errno, message } = error as NodeJS.ErrnoException;

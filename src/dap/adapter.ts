@@ -5,7 +5,7 @@ import { DebugSession, Event, Response } from '@vscode/debugadapter';
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import pLimit from 'p-limit';
 import type { Setup } from '../commands/setup.js';
-import { UserError } from '../common/user-error.js';
+import { messageOf } from '../common/user-error.js';
 import { StillRunning } from '../service/index.js';
 import { checkedArguments } from './arguments.js';
 import { BreakpointSets } from './breakpoint-sets.js';
@@ -108,8 +108,7 @@ export class Adapter extends DebugSession {
     try {
       response.body = await handle();
     } catch (error) {
-      const detail = error instanceof Error ? error.stack : error;
-      const message = error instanceof UserError ? error.message : `Internal error, please report it: ${detail}`;
+      const message = messageOf(error);
       const showUser = request.command === 'launch' || request.command === 'attach';
       // `format` is a template, so the message goes into it as a variable.
       response.body = { error: { id: 1, format: '{message}', variables: { message }, showUser } };

@@ -138,10 +138,7 @@ export class Debuggee implements Editor {
   private showFirstStop(): void {
     const { lastStop, isRunning } = this.service;
     if (isRunning && !this.service.settings.nonStop) return;
-    const thread =
-      lastStop?.thread?.state === 'stopped'
-        ? lastStop.thread
-        : this.service.threads.anyStopped(this.service.selection.inferior);
+    const thread = this.threadToShow(lastStop?.thread);
     if (thread) this.service.select(thread.focus());
     this.lastStop = lastStop
       ? describeStop(this.breakpoints, lastStop, false)
@@ -183,20 +180,14 @@ export class Debuggee implements Editor {
       await print();
       // With another inferior left, the editor must be shown that all has stopped.
       if (this.service.liveInferiors.length > 0)
-        return this.sendStop(this.service.threads.anyStopped(this.service.selection.inferior), {
-          reason: 'pause',
-          description: 'A process has ended',
-        });
+        return this.sendStop(this.threadToShow(), { reason: 'pause', description: 'A process has ended' });
       const exitCode = event.signal ? 128 + (signalNumber(event.signal) ?? 0) : (event.code ?? 0);
       this.client.send('exited', { exitCode });
       return;
     }
     const { text } = await this.console.out.capture(print);
     const stop = describeStop(this.breakpoints, event, this.expectsEntry);
-    const thread =
-      event.thread?.state === 'stopped'
-        ? event.thread
-        : this.service.threads.anyStopped(this.service.selection.inferior);
+    const thread = this.threadToShow(event.thread);
     if (stop.event.reason === 'entry') this.expectsEntry = false;
     if (stop.isNoteworthy) this.client.print(text);
     if (this.configuration.noDebug || (!thread && event.reason.kind === 'wave-exited')) {
@@ -223,6 +214,10 @@ export class Debuggee implements Editor {
   quit(): void {
     if (!this.hasEnded) this.client.send('terminated');
     this.hasEnded = true;
+  }
+
+  private threadToShow(stopped?: Thread): Thread | undefined {
+    return stopped?.state === 'stopped' ? stopped : this.service.threads.anyStopped(this.service.selection.inferior);
   }
 
   private sendStop(thread: Thread | undefined, body: DebugProtocol.StoppedEvent['body']): void {

@@ -20,11 +20,9 @@ export class ShownThreads {
   noteStop(thread: Thread | undefined): void {
     const all = this.service.threads.all().filter(({ wave }) => wave);
     const stopped = thread?.wave;
-    const isSibling = ({ wave }: Thread): boolean =>
-      wave?.dispatch.id === stopped?.dispatch.id && `${wave?.block}` === `${stopped?.block}`;
     const ranked = new Set([
       ...all.filter((each) => each === thread),
-      ...all.filter(isSibling),
+      ...all.filter(({ wave }) => stopped?.sharesBlockWith(wave)),
       ...all.filter((each) => each.wave?.isHeld),
       ...all.filter((each) => this.waves.includes(each)),
       ...all,

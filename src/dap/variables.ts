@@ -22,7 +22,7 @@ export const MOST_CHILDREN = 10_000;
 /** The protocol's limit. */
 const LARGEST_COUNT = 2 ** 31 - 1;
 
-export function nameOf({ name, role }: ValueNode): string {
+function nameOf({ name, role }: ValueNode): string {
   return role === 'element' ? `[${name}]` : name;
 }
 

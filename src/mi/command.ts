@@ -36,5 +36,5 @@ export type Commands = Readonly<Record<string, Handler>>;
 
 /** Hands the command to gdb, which has the host thread and frame in focus selected. */
 export async function forward(_: Mi, { name, text }: Request, view: View): Promise<Fields> {
-  return view.requireHost().relay(`-${name}`, text);
+  return view.requireHost().mi(`-${name}`, text);
 }

@@ -9,7 +9,7 @@ import type { Address, Breakpoint, Focus, Inferior, Service, Stop, Thread } from
 import { addressText } from '../service/index.js';
 import type { Fields, Writer } from './output.js';
 import { breakpointFields } from './records/breakpoints.js';
-import { focusedFrameFields } from './records/frames.js';
+import { selectedFrameFields } from './records/frames.js';
 import { libraryFields } from './records/libraries.js';
 import { exitCodeText } from './records/stops.js';
 import { groupOf, pidOf } from './records/threads.js';
@@ -65,7 +65,7 @@ export class Notices {
     this.attachments.add(run);
     service.threads.all();
     this.announce();
-    const { level: _, ...frame } = (await focusedFrameFields(service.at(service.selection))) ?? {};
+    const { level: _, ...frame } = (await selectedFrameFields(service)) ?? {};
     const { thread } = service.selection;
     writer.record('*stopped', {
       frame,

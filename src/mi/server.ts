@@ -7,7 +7,7 @@ import { languageNamed } from '../commands/groups/settings.js';
 import { QuitRequest } from '../commands/jumps.js';
 import type { Stream } from '../commands/output.js';
 import type { Setup } from '../commands/setup.js';
-import { attempt, UserError } from '../common/user-error.js';
+import { attempt, messageOf } from '../common/user-error.js';
 import type { Exit, Focus, Service, Stop } from '../service/index.js';
 import { sessionErrors } from '../service/index.js';
 import type { Mi } from './command.js';
@@ -219,8 +219,6 @@ export class MiServer implements Mi, Editor {
 }
 
 function errorFields(error: unknown, command: string): Fields {
-  if (!(error instanceof UserError))
-    return { msg: `Internal error, please report it: ${error instanceof Error ? error.stack : error}` };
   const prefix = error instanceof Misuse ? `${command.split(/\s/)[0]}: ` : '';
-  return { msg: prefix + error.message, code: error instanceof UndefinedCommand ? 'undefined-command' : undefined };
+  return { msg: prefix + messageOf(error), code: error instanceof UndefinedCommand ? 'undefined-command' : undefined };
 }

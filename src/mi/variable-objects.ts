@@ -64,7 +64,7 @@ export class VariableObjects {
       const id = fields['thread-id'];
       return id === undefined ? fields : { ...fields, 'thread-id': threads.byGdbNumber(Number(id))?.number ?? id };
     };
-    const answer = await view.requireHost().relay(command, ...words);
+    const answer = await view.requireHost().mi(command, ...words);
     return { ...renumbered(answer), ...(answer.children && { children: recordsOf(answer.children).map(renumbered) }) };
   }
 

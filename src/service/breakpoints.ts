@@ -1,6 +1,7 @@
 /** Breakpoints, watchpoints and catchpoints. Each is described as plain data, and changed by its number. */
 
 import { lazy } from '../common/collections.js';
+import type { UserError } from '../common/user-error.js';
 import type { BreakpointList } from '../session/breakpoints/list.js';
 import { hostLocationsOf } from '../session/breakpoints/list.js';
 import type {
@@ -11,6 +12,7 @@ import type {
 } from '../session/breakpoints/model.js';
 import type { BreakpointTable, CodeRequest } from '../session/breakpoints/table.js';
 import type { WatchRequest } from '../session/breakpoints/watchpoints.js';
+import { UnresolvedLocation } from '../session/errors.js';
 import type { HostLocation } from '../session/host/model.js';
 import type { SourcePosition } from '../source/symbols/model.js';
 import { sourcePath } from '../source/symbols/source-text.js';
@@ -191,9 +193,18 @@ export class Breakpoints {
     return (await this.table.at(this.handles.context(focus), location)).map(describeBreakpoint);
   }
 
-  /** Throws `UnresolvedLocation` if nothing matches yet, unless the request allows for that. */
-  async create(focus: Focus, request: CodeRequest): Promise<Breakpoint> {
-    return describeBreakpoint(await this.table.create(this.handles.context(focus), request));
+  /** If nothing matches yet, `mayPend` is told why, and says whether to keep it. If not, that is the error. */
+  async create(
+    focus: Focus,
+    request: CodeRequest,
+    mayPend: (why: UserError) => boolean | Promise<boolean>,
+  ): Promise<Breakpoint> {
+    const context = this.handles.context(focus);
+    const made = await this.table.create(context, request).catch(async (error) => {
+      if (!(error instanceof UnresolvedLocation && (await mayPend(error)))) throw error;
+      return this.table.create(context, { ...request, allowsPending: true });
+    });
+    return describeBreakpoint(made);
   }
 
   async watch(focus: Focus, request: WatchRequest): Promise<Breakpoint> {

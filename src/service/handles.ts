@@ -210,6 +210,7 @@ class WaveHandle extends ThreadHandle<WaveThread> implements Thread {
       get name(): string {
         return waveNameOf(own);
       },
+      sharesBlockWith: (other) => other?.dispatch.id === wave.dispatch.id && `${other.block}` === `${wave.groupId}`,
       rename(name): void {
         own.name = name;
       },

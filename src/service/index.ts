@@ -10,7 +10,7 @@ export type { Resume } from '../session/control/resume.js';
 export { commandOf } from '../session/control/resume.js';
 export { signalNumber } from '../session/control/signals.js';
 export type { Skip } from '../session/control/skips.js';
-export { errors as sessionErrors, StillRunning, UnresolvedLocation } from '../session/errors.js';
+export { errors as sessionErrors, StillRunning } from '../session/errors.js';
 export { unescaped } from '../session/expressions/tokens.js';
 export type { Bookmark } from '../session/history/bookmarks.js';
 export type { HistoryEdge, HostWrite, Origin } from '../session/history/model.js';

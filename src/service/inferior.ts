@@ -197,11 +197,11 @@ export class Inferior {
 
   /** How many waves are resident, and what they are doing. */
   countWaves(): Record<'total' | 'running' | 'stepping' | 'stopped', number> {
-    const { threads, control } = this.session;
+    const { threads, stops } = this.session;
     const states = this.own.whilePaused(() =>
       threads
         .residentWaves(this.own)
-        .map((thread) => (control.deviceOf(this.own)?.isStepping(thread) ? 'stepping' : thread.state)),
+        .map((thread) => (stops.deviceOf(this.own)?.isStepping(thread) ? 'stepping' : thread.state)),
     );
     const count = (state: string): number => states.filter((each) => each === state).length;
     return { total: states.length, running: count('running'), stepping: count('stepping'), stopped: count('stopped') };

@@ -78,6 +78,8 @@ export interface Wave {
   readonly name: string;
   /** What it has stopped for, if that is a fault which has not been delivered. */
   readonly fault?: Fault;
+  /** Whether the two are waves of one work-group. */
+  sharesBlockWith(other: Wave | undefined): boolean;
   rename(name: string | undefined): void;
   laneState(lane: number): LaneState;
   laneTargetId(lane: number): string;

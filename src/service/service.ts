@@ -8,7 +8,7 @@ import pLimit from 'p-limit';
 import type { DeviceStatistics } from '../gpu/contract.js';
 import type { Client, ProgramOptions } from '../runtime/contract.js';
 import type { Resume } from '../session/control/resume.js';
-import type { Interruption } from '../session/control/run-control.js';
+import type { Interruption } from '../session/control/stop-control.js';
 import { errors } from '../session/errors.js';
 import type { Stop as OwnStop, Recent } from '../session/events.js';
 import type { Destination } from '../session/history/time-travel.js';
@@ -80,9 +80,9 @@ export class Service extends EventEmitter<ServiceEvents> {
    * Call this after each request. It waits for what a change has set off, and announces a stop in a called function.
    */
   async settle(): Promise<void> {
-    const { breakpoints, control, inferiors } = this.session;
+    const { breakpoints, stops, inferiors } = this.session;
     await breakpoints.settle();
-    control.reportStopInCall(inferiors.selected);
+    stops.reportStopInCall(inferiors.selected);
   }
 
   get inferiors(): Inferior[] {
@@ -183,13 +183,13 @@ export class Service extends EventEmitter<ServiceEvents> {
 
   /** In non-stop mode it stops the selected thread, unless `all` is set. */
   interrupt(interruption: Interruption): Promise<void> {
-    return this.session.control.interrupt(this.session.inferiors.selected, interruption);
+    return this.session.stops.interrupt(this.session.inferiors.selected, interruption);
   }
 
   /** Ends a call of a device function that the user has made, and returns whether there was one. */
   abortCall(): boolean {
-    const { control, inferiors } = this.session;
-    return inferiors.all.some((inferior) => control.deviceOf(inferior)?.abandonCall('was interrupted'));
+    const { stops, inferiors } = this.session;
+    return inferiors.all.some((inferior) => stops.deviceOf(inferior)?.abandonCall('was interrupted'));
   }
 
   /** Ends a command that gdb is busy with, such as a call that does not return. */

@@ -1,15 +1,17 @@
 /** All that can be read and changed at one focus. */
 
 import type { Context } from '../session/context.js';
+import { renumber } from '../session/host/numbering.js';
+import type { HostView } from '../session/host/view.js';
 import type { Display, Displays } from '../session/inspection/displays.js';
 import type { ListPosition } from '../session/inspection/listing.js';
 import { bindExpression } from '../session/tree/bound-expression.js';
 import type { ValueNode } from '../session/tree/model.js';
 import { ValueTree } from '../session/tree/value-tree.js';
+import type { SourcePosition } from '../source/symbols/model.js';
 import { Code } from './code.js';
 import { Expressions } from './expressions.js';
 import type { Handles } from './handles.js';
-import { HostConsole } from './host.js';
 import { Memory } from './memory.js';
 import type { Focus, Thread, WaveFrame } from './model.js';
 import { Registers } from './registers.js';
@@ -22,6 +24,9 @@ export interface BoundValue {
   /** Its value now. One with no owner is read at `here`. Undefined if its frame, or a block of it, has been left. */
   read(here: Focus): Promise<ValueNode | undefined>;
 }
+
+/** The host's gdb at one focus, for the commands and the MI requests that are passed on to it as they were typed. */
+type HostConsole = Pick<HostView, 'console' | 'tryConsole' | 'complete' | 'show' | 'mi'>;
 
 /** What outlasts a view. */
 export interface ViewMemory {
@@ -58,12 +63,27 @@ export class View {
 
   /** Undefined if gdb is not installed, or the program is a lone kernel. */
   get host(): HostConsole | undefined {
-    return this.context.host && this.requireHost();
+    return this.context.host;
   }
 
   /** `host`, or a `UserError` that says why there is none. */
   requireHost(): HostConsole {
-    return new HostConsole(this.context.requireHost(), this.handles.session.list);
+    return this.context.requireHost();
+  }
+
+  /** As the host's `tryConsole`. If the command has made a breakpoint, the text has the session's number for it. */
+  async forward(line: string): Promise<{ text: string; warnings: string; error?: string }> {
+    const { list } = this.handles.session;
+    const before = list.nextNumber;
+    const { text, warnings, error } = await this.requireHost().tryConsole(line);
+    const isSame = list.nextNumber === before;
+    return { text: isSame ? text : text.replace(/^.*$/gm, (each) => renumber(list, each)), warnings, error };
+  }
+
+  /** The position of the host frame in focus, if it has one that can be found. */
+  async hostPosition(): Promise<SourcePosition | undefined> {
+    const { position } = (await this.context.host?.frame()) ?? {};
+    return position?.file.path.startsWith('/') ? position : undefined;
   }
 
   /** Whether there is a gdb, and no wave has the focus. Questions about the thread are then gdb's to answer. */

@@ -9,7 +9,7 @@ import { signalNumber } from './control/signals.js';
 import { errors } from './errors.js';
 import type { Recent } from './events.js';
 import { breakpointsOf } from './events.js';
-import { createEvaluator, EvaluatorMemory } from './expressions/index.js';
+import { EvaluatorMemory, FocusEvaluator } from './expressions/index.js';
 import type { Evaluator } from './expressions/model.js';
 import type { HostSlot } from './host/slot.js';
 import type { HostView } from './host/view.js';
@@ -18,9 +18,11 @@ import type { Settings } from './settings.js';
 import type { SessionState } from './state.js';
 import type { Focus, WaveThread } from './threads.js';
 
-interface Needs extends Pick<Context, 'runCall'>, Pick<SessionState, 'settings' | 'events' | 'recent' | 'list'> {
+interface Needs extends Pick<SessionState, 'settings' | 'events' | 'recent' | 'list'> {
   readonly hosts: HostSlot;
-  noteChange(inferior: Inferior): void;
+  /** These two are made later, and are used only once an expression runs. */
+  readonly control: Pick<Context, 'runCall'>;
+  readonly breakpoints: { noteChange(inferior: Inferior): void };
 }
 
 export function createContexts(needs: Needs): Contexts {
@@ -44,7 +46,7 @@ class FocusContext implements Context {
   ) {
     this.inferior = focus.inferior;
     this.settings = needs.settings;
-    this.evaluator = createEvaluator(this, memory);
+    this.evaluator = new FocusEvaluator(this, memory);
   }
 
   get symbols(): ProgramSymbols {
@@ -105,11 +107,11 @@ class FocusContext implements Context {
   }
 
   runCall(thread: WaveThread): Promise<void> {
-    return this.needs.runCall(thread);
+    return this.needs.control.runCall(thread);
   }
 
   noteChange(): void {
-    this.needs.noteChange(this.inferior);
+    this.needs.breakpoints.noteChange(this.inferior);
   }
 
   noteWrite(address: Address, size: number): void {

@@ -18,6 +18,7 @@ import { programIfValid } from '../runtime/program.js';
 import { startServer } from '../runtime/server.js';
 import type { BreakpointTable } from './breakpoints/table.js';
 import type { RunControl } from './control/run-control.js';
+import type { StopControl } from './control/stop-control.js';
 import { errors } from './errors.js';
 import type { HostSlot } from './host/slot.js';
 import { wrapperOf } from './host/start-command.js';
@@ -32,6 +33,7 @@ interface Needs extends Pick<SessionState, 'settings' | 'events' | 'recent' | 'i
   readonly deviceSettings: DeviceSettings;
   readonly hosts: HostSlot;
   readonly breakpoints: BreakpointTable;
+  readonly stops: StopControl;
   readonly control: RunControl;
   readonly lifecycle: Lifecycle;
 }
@@ -75,7 +77,7 @@ export class Launcher {
    * device. `loaded` is called once its program has been read.
    */
   async attach(inferior: Inferior, pid: number, loaded: (pid: number) => Promise<void>): Promise<void> {
-    const { hosts, lifecycle, recent, events, control } = this.needs;
+    const { hosts, lifecycle, recent, events, stops } = this.needs;
     const attachment = await Attachment.open(pid);
     try {
       await this.load(inferior, programOf(attachment.pid));
@@ -94,7 +96,7 @@ export class Launcher {
       events.warn(errors.deviceOnly(refusal.message).message);
       void launch.endOf(attachment.pid).then((member) => member && lifecycle.ended(member, {}));
     });
-    control.takeStopped(inferior);
+    stops.takeStopped(inferior);
   }
 
   /** Returns false if it is too late, as a process has a device without checks. */

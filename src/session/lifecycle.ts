@@ -10,6 +10,7 @@ import type { BreakpointTable } from './breakpoints/table.js';
 import { CodeTable } from './code-table.js';
 import { FindingStops } from './control/finding-stops.js';
 import type { RunControl } from './control/run-control.js';
+import type { StopControl } from './control/stop-control.js';
 import { DispatchLog } from './dispatch-log.js';
 import { errors } from './errors.js';
 import type { TimeTravel } from './history/time-travel.js';
@@ -23,6 +24,7 @@ interface Needs extends Pick<SessionState, 'settings' | 'events' | 'recent' | 'i
   readonly hosts: HostSlot;
   readonly breakpoints: BreakpointTable;
   readonly timeTravel: TimeTravel;
+  readonly stops: StopControl;
   readonly control: RunControl;
 }
 
@@ -124,7 +126,7 @@ export class Lifecycle {
   }
 
   connect(inferior: Inferior, client: Client): void {
-    const { settings, events, threads, inferiors, breakpoints, timeTravel, control } = this.needs;
+    const { settings, events, threads, inferiors, breakpoints, timeTravel, stops } = this.needs;
     const { device } = client;
     const whileConnected = <T>(action: () => T): T | undefined => (inferior.client === client ? action() : undefined);
     this.disconnect(inferior);
@@ -132,7 +134,7 @@ export class Lifecycle {
     if (client.loadedCode.length === 0) device.firstAgentId = inferiors.nextAgentId;
     inferior.client = client;
     const checking = inferior.launch?.checking;
-    const checks = checking && new FindingStops({ settings, events, threads, control }, inferior, client, checking);
+    const checks = checking && new FindingStops({ settings, events, threads, stops }, inferior, client, checking);
     this.setChecks(inferior, checks);
     inferior.dispatchLog = new DispatchLog();
     device.on('warning', (warning) =>
@@ -145,14 +147,14 @@ export class Lifecycle {
     client.observe({
       codeLoaded: (code) => whileConnected(() => this.codeChanged(inferior, code, 'loaded')),
       codeUnloaded: (code) => whileConnected(() => this.codeChanged(inferior, code, 'unloaded')),
-      copied: (copy) => whileConnected(() => control.copied(inferior, copy)),
+      copied: (copy) => whileConnected(() => stops.copied(inferior, copy)),
       exitDelayed: (message) => whileConnected(() => events.warn(message)),
       gone: () =>
         whileConnected(() => (inferior.isGuest ? this.ended(inferior, {}) : this.clientGone(inferior, client))),
     });
     for (const code of client.loadedCode) inferior.code.add(code);
     timeTravel.deviceConnected(inferior, client);
-    control.deviceConnected(inferior, device, checks);
+    stops.deviceConnected(inferior, device, checks);
     if (client.loadedCode.length > 0) breakpoints.resolveOnDevice();
   }
 
@@ -190,7 +192,7 @@ export class Lifecycle {
 
   /** `status` is empty for a guest, since only its parent learns that. */
   ended(inferior: Inferior, status: ExitStatus): void {
-    const { events, inferiors, control } = this.needs;
+    const { events, inferiors, stops } = this.needs;
     const { launch, pid, isGuest } = inferior;
     if (!launch) return;
     const isAside = isGuest || (!inferior.isRunning && inferiors.live.length > 1);
@@ -199,7 +201,7 @@ export class Lifecycle {
     inferior.launch = undefined;
     this.leave(inferior, launch);
     if (isAside) events.emit('notice', { kind: 'exited-aside', exit });
-    else control.exited(inferior, exit);
+    else stops.exited(inferior, exit);
     if (isGuest) void this.remove(inferior);
   }
 
@@ -321,24 +323,24 @@ export class Lifecycle {
   }
 
   private leave(inferior: Inferior, launch: Launch<Inferior>): void {
-    const { control, threads, recent } = this.needs;
+    const { stops, threads, recent } = this.needs;
     this.disconnect(inferior);
     inferior.pid = undefined;
     inferior.core = undefined;
-    control.forget(inferior);
+    stops.forget(inferior);
     threads.clear(inferior);
     if ((recent.stop?.thread?.inferior ?? inferior) === inferior) recent.stop = undefined;
     this.cleanUps.set(inferior, launch.leave(inferior));
   }
 
   private async codeChanged(inferior: Inferior, code: LoadedCode, change: 'loaded' | 'unloaded'): Promise<void> {
-    const { settings, breakpoints, control } = this.needs;
+    const { settings, breakpoints, stops } = this.needs;
     if (change === 'loaded') inferior.code.add(code);
     else inferior.code.remove(code);
     if (code.isInternal) return;
     breakpoints.resolveOnDevice();
     await breakpoints.watchpointsOf(inferior).bindPending();
-    if (settings.stopOnCodeObjects) await control.stopHost(inferior, { kind: 'code-object', change, uri: code.uri });
+    if (settings.stopOnCodeObjects) await stops.stopHost(inferior, { kind: 'code-object', change, uri: code.uri });
   }
 
   private clientGone(inferior: Inferior, client: Client): void {
@@ -348,7 +350,7 @@ export class Lifecycle {
   }
 
   private disconnect(inferior: Inferior): void {
-    const { timeTravel, control, breakpoints } = this.needs;
+    const { timeTravel, stops, breakpoints } = this.needs;
     const { client } = inferior;
     if (!client) return;
     timeTravel.deviceGoing(inferior);
@@ -356,7 +358,7 @@ export class Lifecycle {
     this.checks.get(inferior)?.finish();
     this.statistics.push(client.device.statistics());
     inferior.client = undefined;
-    control.deviceGone(inferior);
+    stops.deviceGone(inferior);
     breakpoints.deviceGone(inferior);
   }
 }

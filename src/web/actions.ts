@@ -4,34 +4,27 @@
 import type { Interpreter } from '../commands/command.js';
 import { errors as commandErrors } from '../commands/errors.js';
 import { createBreakpoint } from '../commands/groups/breakpoints.js';
-import { stopRecording } from '../commands/groups/reverse.js';
-import { introduce, narrateRun } from '../commands/groups/running.js';
+import { goTo, stopRecording } from '../commands/groups/reverse.js';
+import { resume, run } from '../commands/groups/running.js';
 import { goToFrame } from '../commands/groups/stack.js';
 import { switchTo } from '../commands/groups/threads.js';
-import type { Destination, Resume } from '../service/index.js';
+import type { Resume } from '../service/index.js';
 import { commandOf, parseDiagnosticId } from '../service/index.js';
 import type { Action } from './protocol.js';
 
 /** The command that would do the same, and what carries the action out. */
-export function planOf(interpreter: Interpreter, action: Action): [line: string, run: () => Promise<void>] {
+export function planOf(interpreter: Interpreter, action: Action): [line: string, action: () => Promise<void>] {
   const { service } = interpreter;
-  const resume = (request: Resume) => (): Promise<void> =>
-    interpreter.follow(() => service.resume(request, () => introduce(interpreter, request)));
-  const goTo = (destination: Destination) => (): Promise<void> =>
-    interpreter.follow(() => service.goTo(service.selection, destination));
   switch (action.kind) {
     case 'resume': {
       const { step, into, reverse } = action;
       const request = { step, into, reverse } as Resume;
-      return [`${reverse ? 'reverse-' : ''}${commandOf(request)}`, resume(request)];
+      return [`${reverse ? 'reverse-' : ''}${commandOf(request)}`, () => resume(interpreter, request)];
     }
     case 'advance':
-      return [`advance ${action.location}`, resume({ step: 'advance', location: action.location })];
+      return [`advance ${action.location}`, () => resume(interpreter, { step: 'advance', location: action.location })];
     case 'run':
-      return [
-        'run',
-        () => interpreter.follow(() => service.programs.run(service.selection.inferior, {}, narrateRun(interpreter))),
-      ];
+      return ['run', () => run(interpreter)];
     case 'break':
       return [`break ${action.location}`, () => createBreakpoint(interpreter, { location: action.location })];
     case 'delete':
@@ -58,11 +51,14 @@ export function planOf(interpreter: Interpreter, action: Action): [line: string,
       if (action.on) return ['record', async () => service.history.start(service.selection.inferior)];
       return ['record stop', async () => stopRecording(interpreter)];
     case 'present':
-      return ['record goto end', goTo({ kind: 'end' })];
+      return ['record goto end', () => goTo(interpreter, { kind: 'end' })];
     case 'dispatch':
-      return [`record goto dispatch ${action.id}`, goTo({ kind: 'dispatch', id: action.id })];
+      return [`record goto dispatch ${action.id}`, () => goTo(interpreter, { kind: 'dispatch', id: action.id })];
     case 'origin':
-      return [`origin ${action.expression}`, goTo({ kind: 'origin', expression: action.expression })];
+      return [
+        `origin ${action.expression}`,
+        () => goTo(interpreter, { kind: 'origin', expression: action.expression }),
+      ];
     case 'assign': {
       const assignment = `${action.variable} = ${action.expression}`;
       return [`set ${assignment}`, async () => void (await interpreter.here.expressions.text(assignment))];

@@ -28,8 +28,7 @@ export async function valuesOf(
     }
   }
   if (!thread || !wave) return { kind: 'single', type, text: value.text(), whyNoElements };
-  const isSibling = ({ wave: other }: Thread): boolean =>
-    other?.dispatch.id === wave.dispatch.id && `${other.block}` === `${wave.block}`;
+  const isSibling = (other: Thread): boolean => wave.sharesBlockWith(other.wave);
   const waves = request.scope === 'block' ? service.threads.waves(inferior).filter(isSibling) : [thread];
   return { kind: 'lanes', type, isArray, cells: (await value.inLanes(waves)).map(laneCell), whyNoElements };
 }

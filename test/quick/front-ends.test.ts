@@ -68,7 +68,8 @@ test('the library steps a lane', async (context) => {
   const session = await debug(KERNEL, { grid: 2, block: 40, args });
   context.after(() => session.close());
   await session.break('gather.cl:15', 'item == 5');
-  await session.run();
+  await session.command('define hook-run\necho hooked\\n\nend');
+  assert.match((await session.run()).text, /^hooked\n/);
   assert.equal((await session.resume('next')).reason, 'step');
   assert.equal(await session.print('own[0]'), '10');
 });

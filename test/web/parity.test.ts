@@ -31,6 +31,8 @@ const STEPS = [
   ['continue', { kind: 'resume' }],
 ];
 
+const SETUP = ['define hook-step', 'echo before\\n', 'end', 'define hookpost-down', 'echo after\\n', 'end'];
+
 async function printedFor(call, request) {
   const { child, url, ended } = await startSession(KERNEL);
   const printed = { stdout: '', stderr: '' };
@@ -40,6 +42,7 @@ async function printedFor(call, request) {
     });
   }
   const post = (name, body) => fetch(url + name, { method: 'POST', body: JSON.stringify(body) });
+  await post('command', { lines: SETUP });
   for (const step of STEPS) assert.equal((await post(call, request(step))).status, 200);
   await post('command', { lines: ['quit'] });
   await ended;
@@ -47,8 +50,9 @@ async function printedFor(call, request) {
   return { ...printed, stdout: printed.stdout.slice(printed.stdout.indexOf(STEPS[0][0])) };
 }
 
-test("each of the page's controls prints what its command does", async () => {
+test("each of the page's controls prints what its command does, hooks included", async () => {
   const typed = await printedFor('command', ([line]) => ({ lines: [line] }));
   assert.match(typed.stdout, /Value returned is \$1 = 16\n.*\$at\[2\] = 4 was written by .* exited normally/s);
+  assert.match(typed.stdout, /step\nbefore\n.*\nafter\n/s);
   assert.deepEqual(await printedFor('act', ([, action]) => ({ actions: [action] })), typed);
 });

@@ -1,11 +1,12 @@
 /** The commands that work on whole ranges of memory: `find`, `dump` and `restore`. */
+
 import { addressText, advanced } from '../../service/index.js';
 import { splitWord } from '../arguments.js';
 import type { Command, Interpreter } from '../command.js';
+import { errors } from '../errors.js';
 import { pathOf, readUserBytes, writeUserFile } from '../files.js';
 import { splitFormat } from './arguments.js';
 import { completeExpression } from './completion.js';
-import { dataErrors } from './errors.js';
 
 async function isForHost({ here }: Interpreter, expression: string): Promise<boolean> {
   return (await here.expressions.forHost(expression)) !== undefined;
@@ -18,7 +19,7 @@ function hasHostThread({ here }: Interpreter): boolean {
 async function find(interpreter: Interpreter, argument: string): Promise<void> {
   const { here, out } = interpreter;
   const [, flags, list] = /^((?:\/\S+\s+)*)(.*)$/s.exec(argument) ?? [];
-  if (!list) throw dataErrors.required('START, +LENGTH or END, and the values to find');
+  if (!list) throw errors.argumentRequired('START, +LENGTH or END, and the values to find');
   if (await isForHost(interpreter, list)) return interpreter.forward(`find ${argument}`);
   const count = await here.memory.find({
     list,
@@ -33,7 +34,7 @@ async function find(interpreter: Interpreter, argument: string): Promise<void> {
 /** A file's name, which may be in quotes, and what follows it. */
 function splitPath(argument: string): [path: string, rest: string] {
   const [, path = '', rest = ''] = /^("[^"]*"|'[^']*'|\S*)\s*(.*)$/s.exec(argument) ?? [];
-  if (!path) throw dataErrors.required('a file name');
+  if (!path) throw errors.argumentRequired('a file name');
   return [pathOf(path), rest];
 }
 
@@ -43,13 +44,13 @@ async function dump(interpreter: Interpreter, argument: string): Promise<void> {
   const [path, expression] = what ? splitPath(rest) : [];
   if (!path || !expression) {
     if (hasHostThread(interpreter)) return interpreter.forward(`dump ${argument}`);
-    throw dataErrors.required('"value FILE EXPRESSION" or "memory FILE START END"');
+    throw errors.argumentRequired('"value FILE EXPRESSION" or "memory FILE START END"');
   }
   interpreter.checkOutput('dump', path);
   if (await isForHost(interpreter, expression)) return interpreter.forward(`dump ${argument}`);
   if (what.startsWith('v')) return writeUserFile(path, await memory.bytesOf(expression));
   const [first, second] = splitWord(expression);
-  if (!second) throw dataErrors.required('the end address');
+  if (!second) throw errors.argumentRequired('the end address');
   writeUserFile(path, await memory.between(first, second));
 }
 
@@ -59,7 +60,7 @@ async function restore(interpreter: Interpreter, argument: string): Promise<void
   const [, expression] = /^binary\s+(.+)$/s.exec(rest) ?? [];
   if (expression ? await isForHost(interpreter, expression) : hasHostThread(interpreter))
     return interpreter.forward(`restore ${argument}`);
-  if (!expression) throw dataErrors.required('"binary" and an address');
+  if (!expression) throw errors.argumentRequired('"binary" and an address');
   const [start, bytes] = [await expressions.deviceAddress(expression), readUserBytes(path)];
   memory.write(start, bytes);
   const [from, to] = [start, advanced(start, bytes.length)].map((address) => addressText(address));

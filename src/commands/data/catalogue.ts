@@ -3,8 +3,8 @@
 import { userPattern } from '../../common/user-pattern.js';
 import type { SymbolKind } from '../../service/index.js';
 import type { Command, Interpreter } from '../command.js';
+import { errors } from '../errors.js';
 import { completeFunction } from './completion.js';
-import { dataErrors } from './errors.js';
 
 function catalogue(kind: SymbolKind): Command {
   return {
@@ -25,7 +25,7 @@ function catalogue(kind: SymbolKind): Command {
 }
 
 async function showScope({ here, out, forward }: Interpreter, place: string): Promise<void> {
-  if (!place) throw dataErrors.required('a function or FILE:LINE');
+  if (!place) throw errors.argumentRequired('a function or FILE:LINE');
   const variables = here.symbols.scopeAt(place);
   if (!variables) return forward(`info scope ${place}`);
   out.line(variables.length > 0 ? `Scope for ${place}:` : `Symbol table for "${place}" has no variables.`);

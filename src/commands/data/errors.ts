@@ -9,7 +9,6 @@ export const dataErrors = {
     new UserError(`Format letter "i" is meaningless in "${command}" command.`),
   unknownOption: (option: string) => new UserError(`Unrecognized option at: ${option}`),
   badOptionValue: (option: string) => new UserError(`-${option} takes a number or "unlimited".`),
-  required: (what: string) => new UserError(`Argument required (${what}).`),
   unknownFlag: (flag: string) => new UserError(`unrecognized flag '${flag}'`),
   badModifier: () => new UserError('Invalid disassembly modifier.'),
   bothSourceModifiers: () => new UserError('Cannot specify both /m and /s.'),

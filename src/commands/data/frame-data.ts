@@ -2,7 +2,7 @@
 
 import { userPattern } from '../../common/user-pattern.js';
 import type { Variable, WaveFrame } from '../../service/index.js';
-import type { Command, Interpreter } from '../command.js';
+import type { Command, Interpreter, Reader } from '../command.js';
 import { dataErrors } from './errors.js';
 
 function showVariables(
@@ -28,7 +28,7 @@ function showRegisters({ here, out }: Interpreter, argument: string, usual: stri
   }
 }
 
-function completeRegister({ here }: Interpreter, argument: string): string[] {
+function completeRegister({ here }: Reader, argument: string): string[] {
   const [, before, word] = /^(.*?\$?)(\w*)$/s.exec(argument) ?? [];
   return here.registers
     .names()
@@ -80,7 +80,7 @@ export const FRAME_DATA_COMMANDS: readonly Command[] = [
       const variables = await here.expressions.convenienceVariables();
       const names = variables.map(({ name }) => name);
       for (const { name, value } of variables) out.line(`$${name} = ${value}`);
-      const gdbs = (await here.host?.run('show convenience'))?.split('\n') ?? [];
+      const gdbs = (await here.host?.console('show convenience'))?.split('\n') ?? [];
       for (const line of gdbs.filter((each) => each && !names.includes(each.slice(1).split(' ')[0]))) out.line(line);
     },
   },

@@ -1,9 +1,9 @@
 import { unescaped } from '../../service/index.js';
 import type { Command, Interpreter } from '../command.js';
+import { errors } from '../errors.js';
 import { lanesText } from '../present/threads.js';
 import { forwarded, showWarnings, splitFormat, splitOptions, valueLetter, withOptions } from './arguments.js';
 import { completeExpression } from './completion.js';
-import { dataErrors } from './errors.js';
 
 export async function showValue(
   interpreter: Interpreter,
@@ -13,7 +13,7 @@ export async function showValue(
   const { expressions } = interpreter.here;
   const { options, rest } = splitOptions(argument);
   const formatted = splitFormat(rest);
-  if (command === 'output' && !formatted.expression) throw dataErrors.required('expression to compute');
+  if (command === 'output' && !formatted.expression) throw errors.argumentRequired('expression to compute');
   const expression = formatted.expression || '$';
   if (await forwarded(interpreter, `${command} ${options}${formatted.format}`, expression)) {
     // A breakpoint's condition cannot wait for gdb, so it needs `$N` at hand.
@@ -69,7 +69,7 @@ export const PRINTING_COMMANDS: readonly Command[] = [
     summary: 'Assign to a variable, to memory, to a register or to a convenience variable.',
     details: 'A local variable changes in the current lane only. Use "lane apply all set var ..." for the whole wave.',
     async run(interpreter, expression): Promise<void> {
-      if (!expression) throw dataErrors.required('expression to compute');
+      if (!expression) throw errors.argumentRequired('expression to compute');
       if (await forwarded(interpreter, 'set variable', expression)) return;
       const warn = (): void => interpreter.out.warning('Expression is not an assignment (and might have no effect)');
       await interpreter.here.expressions.perform(expression, warn).finally(() => showWarnings(interpreter));
@@ -82,7 +82,7 @@ export const PRINTING_COMMANDS: readonly Command[] = [
     usage: '"FORMAT", EXPRESSION...',
     summary: "Print values as C's printf does.",
     async run(interpreter, argument): Promise<void> {
-      if (!argument) throw dataErrors.required('format-control string and values to print');
+      if (!argument) throw errors.argumentRequired('format-control string and values to print');
       interpreter.out.write(
         await interpreter.here.expressions.printf(argument).finally(() => showWarnings(interpreter)),
       );
@@ -105,7 +105,7 @@ export const PRINTING_COMMANDS: readonly Command[] = [
     async run(interpreter, argument): Promise<void> {
       const [, before = '', flag = '', after] = /^(\/\S*\s+(?=-all\s))?(-all\s+)?(.*)$/s.exec(argument) ?? [];
       const formatted = splitFormat(before + after);
-      if (!formatted.expression) throw dataErrors.required('expression to compute; "info lanes" lists the lanes');
+      if (!formatted.expression) throw errors.argumentRequired('expression to compute; "info lanes" lists the lanes');
       const letter = valueLetter(formatted, 'lanes');
       const groups = await interpreter.here.expressions
         .inLanes(formatted.expression, letter, flag !== '')

@@ -1,7 +1,7 @@
 /** The commands that ask about types and symbols. */
 
-import { globalAddress } from '../../service/index.js';
 import type { Command, Interpreter } from '../command.js';
+import { errors } from '../errors.js';
 import { forwarded } from './arguments.js';
 import { completeExpression } from './completion.js';
 import { dataErrors } from './errors.js';
@@ -42,13 +42,10 @@ export const SYMBOL_COMMANDS: readonly Command[] = [
     usage: 'ADDRESS',
     summary: 'Name the function or variable that holds an address.',
     async run(interpreter, expression): Promise<void> {
-      if (!expression) throw dataErrors.required('address');
+      if (!expression) throw errors.argumentRequired('address');
       const { expressions, symbols, focus } = interpreter.here;
       const forHost = await expressions.forHost(expression);
-      const address =
-        forHost === undefined
-          ? await expressions.deviceAddress(expression)
-          : globalAddress(await expressions.integer(expression));
+      const address = await expressions.address(expression);
       const description =
         forHost === undefined || focus.inferior.hasDevice ? symbols.describeAddress(address) : undefined;
       if (description || forHost === undefined) interpreter.out.line(description ?? `No symbol matches ${expression}.`);
@@ -62,7 +59,7 @@ export const SYMBOL_COMMANDS: readonly Command[] = [
     usage: 'NAME',
     summary: 'Say where a variable or function is stored.',
     async run(interpreter, name): Promise<void> {
-      if (!name) throw dataErrors.required('a name');
+      if (!name) throw errors.argumentRequired('a name');
       if (await forwarded(interpreter, 'info address', name)) return;
       interpreter.out.line(interpreter.here.symbols.describeName(name));
     },

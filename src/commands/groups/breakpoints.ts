@@ -1,6 +1,7 @@
 import { hex } from '../../common/hex.js';
+import type { UserError } from '../../common/user-error.js';
 import type { Breakpoint, CodeRequest } from '../../service/index.js';
-import { sessionErrors, UnresolvedLocation } from '../../service/index.js';
+import { sessionErrors } from '../../service/index.js';
 import { includesId, numberOf, patternOf, splitWord, takeFlags, takeIds } from '../arguments.js';
 import { readBlock } from '../blocks.js';
 import type { Command, Interpreter } from '../command.js';
@@ -51,18 +52,20 @@ export function announceBreakpoint(interpreter: Interpreter, breakpoint: Breakpo
 
 export async function createBreakpoint(interpreter: Interpreter, request: CodeRequest): Promise<void> {
   const { service, preferences, out } = interpreter;
+  let isDeclined = false;
+  const mayPend = async (why: UserError): Promise<boolean> => {
+    if (preferences.pendingBreakpoints === 'on') out.write(`${why.message}\n`, 'stderr');
+    if (preferences.pendingBreakpoints !== 'auto') return preferences.pendingBreakpoints === 'on';
+    if (!interpreter.asks) throw errors.notPending(why);
+    const question = `${why.message}\nMake breakpoint pending on future shared library or code object load?`;
+    isDeclined = !(await interpreter.confirm(question, false));
+    return !isDeclined;
+  };
   try {
-    announceBreakpoint(interpreter, await service.breakpoints.create(service.selection, request));
+    announceBreakpoint(interpreter, await service.breakpoints.create(service.selection, request, mayPend));
   } catch (error) {
-    if (!(error instanceof UnresolvedLocation) || preferences.pendingBreakpoints === 'off') throw error;
-    const question = `${error.message}\nMake breakpoint pending on future shared library or code object load?`;
-    if (preferences.pendingBreakpoints === 'on') out.write(`${error.message}\n`, 'stderr');
-    else if (!interpreter.asks) throw errors.notPending(error);
-    else if (!(await interpreter.confirm(question, false))) return;
-    announceBreakpoint(
-      interpreter,
-      await service.breakpoints.create(service.selection, { ...request, allowsPending: true }),
-    );
+    // The question has said why already.
+    if (!isDeclined) throw error;
   }
 }
 

@@ -3,7 +3,7 @@
 import { counted } from '../../common/counted.js';
 import type { Bookmark, Destination } from '../../service/index.js';
 import { numberOf, splitWord } from '../arguments.js';
-import type { Command, Interpreter } from '../command.js';
+import type { Command, Interpreter, Reader } from '../command.js';
 import { completeExpression } from '../data/completion.js';
 import { errors } from '../errors.js';
 import { tableText } from '../present/columns.js';
@@ -38,7 +38,7 @@ function record({ service }: Interpreter, argument: string): void {
   service.history.start(service.selection.inferior);
 }
 
-function goTo(interpreter: Interpreter, destination: Destination): Promise<void> {
+export function goTo(interpreter: Interpreter, destination: Destination): Promise<void> {
   return interpreter.follow(() => interpreter.service.goTo(interpreter.service.selection, destination));
 }
 
@@ -57,7 +57,7 @@ function placeOf({ style }: Interpreter, { function: name, position }: Bookmark)
   return name ? `in ${style.function(name)}${where}` : 'on the host';
 }
 
-function bookmarkNames({ service }: Interpreter): string[] {
+function bookmarkNames({ service }: Reader): string[] {
   return service.history.bookmarks.map(({ name, number }) => name ?? String(number));
 }
 

@@ -22,19 +22,24 @@ export type ResumeParser = (
 export function resuming(parse: ResumeParser): Command['run'] {
   return async (interpreter, whole) => {
     const [argument, background] = splitBackground(whole);
-    const resume = await parse(interpreter, argument);
-    const { service } = interpreter;
-    if (resume)
-      await interpreter.follow(() => service.resume(resume, () => introduce(interpreter, resume)), background);
+    const request = await parse(interpreter, argument);
+    if (request) await resume(interpreter, request, background);
   };
 }
 
+export function resume(interpreter: Interpreter, request: Resume, background = false): Promise<void> {
+  return interpreter.follow(
+    () => interpreter.service.resume(request, () => introduce(interpreter, request)),
+    background,
+  );
+}
+
 /** Prints what GDB says before it lets the program go. */
-export function introduce(interpreter: Interpreter, resume: Resume): void {
+function introduce(interpreter: Interpreter, request: Resume): void {
   const { service, out } = interpreter;
   const { thread } = service.selection;
-  const { step, reverse = service.settings.execDirection === 'reverse' } = resume;
-  const signal = resume.step ? undefined : resume.signal;
+  const { step, reverse = service.settings.execDirection === 'reverse' } = request;
+  const signal = request.step ? undefined : request.signal;
   if (!step && signal === undefined) out.line('Continuing.');
   const namesFrame = signal || step === 'line' || step === 'out';
   const frame = namesFrame && thread?.state !== 'exited' ? interpreter.here.waveFrame() : undefined;
@@ -89,7 +94,7 @@ export const parseContinue: ResumeParser = async (interpreter, argument) => {
 };
 
 /** Prints what GDB says while it starts a program. */
-export function narrateRun(interpreter: Interpreter): RunObserver {
+function narrateRun(interpreter: Interpreter): RunObserver {
   const { service, out, style } = interpreter;
   return {
     async willKill(): Promise<void> {
@@ -105,7 +110,7 @@ export function narrateRun(interpreter: Interpreter): RunObserver {
   };
 }
 
-function run(interpreter: Interpreter, whole: string, stopsAtStart = false): Promise<void> {
+export function run(interpreter: Interpreter, whole = '', stopsAtStart = false): Promise<void> {
   const { programs, selection } = interpreter.service;
   const [args, background] = splitBackground(whole);
   return interpreter.follow(
@@ -129,7 +134,7 @@ export const RUNNING_COMMANDS: readonly Command[] = [
       'A shell reads the arguments, so they may hold redirections. They are kept for the next run. With "&", here and ' +
       'in every command that resumes, the prompt comes back while the program runs.',
     repeat: false,
-    run: (interpreter, argument) => run(interpreter, argument),
+    run,
   },
   {
     name: 'start',

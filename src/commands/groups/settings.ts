@@ -5,7 +5,7 @@ import { resolve } from 'node:path';
 import type { InferiorSettings, Settings } from '../../service/index.js';
 import { KINDS, LEAST_BUDGET, parseDiagnosticId, parseKinds, settingText } from '../../service/index.js';
 import { splitWord } from '../arguments.js';
-import type { Command, Interpreter, Preferences } from '../command.js';
+import type { Command, Interpreter, Preferences, Reader } from '../command.js';
 import { completeOnHost } from '../completion.js';
 import { errors } from '../errors.js';
 import { openUserFile, pathOf } from '../files.js';
@@ -33,14 +33,12 @@ interface Setting {
   apply?(interpreter: Interpreter, value: unknown): void;
 }
 
-const SWITCH: Kind = {
-  usage: 'on | off',
-  choices: ['on', 'off'],
-  parse(text): boolean {
-    if (!/^(on|1|yes|enable|off?|0|no|disable|)$/.test(text)) throw errors.onOrOff();
-    return /^(on|1|yes|enable|)$/.test(text);
-  },
-};
+export function parseSwitch(text: string): boolean {
+  if (!/^(on|1|yes|enable|off?|0|no|disable|)$/.test(text)) throw errors.onOrOff();
+  return /^(on|1|yes|enable|)$/.test(text);
+}
+
+const SWITCH: Kind = { usage: 'on | off', choices: ['on', 'off'], parse: parseSwitch };
 
 const COUNT: Kind = {
   usage: 'N',
@@ -229,8 +227,8 @@ const IGNORED = [
   'debug amd-dbgapi-lib',
 ];
 
-function valueText({ service, preferences }: Interpreter, { key }: Setting): string {
-  return settingText({ ...service.settings, ...service.selection.inferior.settings, ...preferences }[key]);
+function valueText({ service, here, preferences }: Reader, { key }: Setting): string {
+  return settingText({ ...service.settings, ...here.focus.inferior.settings, ...preferences }[key]);
 }
 
 async function assign(interpreter: Interpreter, { key, kind, apply }: Setting, text: string): Promise<void> {
@@ -249,10 +247,10 @@ export function languageNamed(name: string): string {
 }
 
 /** The value alone, for a name such as `print elements`. Undefined if the setting is not one of ours. */
-export function settingNamed(interpreter: Interpreter, name: string): string | undefined {
-  const { node } = interpreter.table.resolve(`set ${name}`);
+export function settingNamed(reader: Reader, name: string): string | undefined {
+  const { node } = reader.table.resolve(`set ${name}`);
   const setting = SETTINGS.find((each) => `set ${each.name}` === node.name);
-  return setting && valueText(interpreter, setting);
+  return setting && valueText(reader, setting);
 }
 
 function commandsOf(setting: Setting, prefix = ''): Command[] {

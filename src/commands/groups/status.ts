@@ -104,7 +104,7 @@ async function listCodeObjects(interpreter: Interpreter, argument: string): Prom
   const { here, out, style } = interpreter;
   const footnote = '(*): Shared library is missing debugging information.';
   const pattern = argument ? patternOf(argument) : undefined;
-  const onHost = (await here.host?.run(`info sharedlibrary ${argument}`))?.split('\n') ?? [];
+  const onHost = (await here.host?.console(`info sharedlibrary ${argument}`))?.split('\n') ?? [];
   const rows = onHost.filter((line) => /^(0x| +(Yes|No))/.test(line));
   for (const { name, ranges, device } of here.focus.inferior.libraries()) {
     if (!device || pattern?.test(name) === false) continue;

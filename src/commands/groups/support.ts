@@ -58,7 +58,7 @@ async function help(interpreter: Interpreter, topic: string): Promise<void> {
   if (Object.hasOwn(CATEGORY_TITLES, topic)) return listCommands(interpreter, inCategory(topic));
   const { node, argument } = table.resolve(topic);
   if (argument) {
-    const answer = await here.host?.tryRun(`help ${topic}`);
+    const answer = await here.host?.tryConsole(`help ${topic}`);
     if (!answer || answer.error) throw errors.undefinedCommand(node.name, argument, table.suggestions(node, argument));
     return out.write(answer.text);
   }
@@ -82,7 +82,7 @@ async function apropos(interpreter: Interpreter, argument: string): Promise<void
   const matches = ({ category, name, summary, details = '' }: Command): boolean =>
     category !== 'hidden' && [name, summary, details].some((text) => pattern.test(text));
   listCommands(interpreter, table.commands.filter(matches));
-  const ofGdb = (await here.host?.tryRun(`apropos ${argument}`))?.text.split('\n') ?? [];
+  const ofGdb = (await here.host?.tryConsole(`apropos ${argument}`))?.text.split('\n') ?? [];
   const names = new Set(table.commands.map(({ name }) => name));
   for (const line of ofGdb) if (line && !names.has(line.split(/,| -- /)[0])) out.line(line);
 }

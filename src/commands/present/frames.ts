@@ -40,13 +40,13 @@ export async function showFrame(interpreter: Interpreter, { numbered = true } = 
     out.write(`${(numbered ? numberedFrameText : frameText)(interpreter, frame)}\n${sourceText(interpreter, frame)}`);
     return;
   }
-  const text = await here.requireHost().run('frame');
+  const text = await here.requireHost().console('frame');
   out.write(styleHostText(interpreter, numbered ? text : text.replace(/^#0 +/, '')));
   await noteHostSource(interpreter);
 }
 
 export async function noteHostSource(interpreter: Interpreter): Promise<void> {
-  const position = await interpreter.here.host?.position();
+  const position = await interpreter.here.hostPosition();
   if (position) noteSource(interpreter, position.file.path, position.line);
 }
 

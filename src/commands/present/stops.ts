@@ -48,10 +48,7 @@ export function noticeText(interpreter: Interpreter, event: Notice): NoticeText 
     case 'warning':
       return { text: `warning: ${event.message}\n`, stream: 'stderr' };
     case 'device-warning':
-      return {
-        text: `${event.text}\n`,
-        stream: 'stderr',
-      };
+      return { text: `${event.text}\n`, stream: 'stderr' };
     case 'exited-aside': {
       const { inferior, pid, signal } = event.exit;
       const killed = signal && `[${inferiorLabel(inferior, pid)} terminated with signal ${signalText(signal)}]\n`;

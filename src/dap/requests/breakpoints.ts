@@ -3,7 +3,7 @@ import type { DebugProtocol } from '@vscode/debugprotocol';
 import { realPath } from '../../common/real-path.js';
 import { UserError } from '../../common/user-error.js';
 import type { Breakpoint, CodeRequest, Service } from '../../service/index.js';
-import { addressText, resolved, UnresolvedLocation } from '../../service/index.js';
+import { addressText, resolved } from '../../service/index.js';
 import type { BreakpointSets, Datum, Requested, Target } from '../breakpoint-sets.js';
 import type { Debuggee } from '../debuggee.js';
 import { errors } from '../errors.js';
@@ -18,14 +18,8 @@ const ACCESSES: Readonly<Record<string, NonNullable<Breakpoint['access']>>> = {
 };
 
 /** One that matches nothing is kept, as a library or a code object may yet bring its place. */
-async function create({ breakpoints, selection }: Service, request: CodeRequest): Promise<Breakpoint> {
-  const whole = { ...request, condition: request.condition?.trim() || undefined };
-  try {
-    return await breakpoints.create(selection, whole);
-  } catch (error) {
-    if (!(error instanceof UnresolvedLocation)) throw error;
-    return breakpoints.create(selection, { ...whole, allowsPending: true });
-  }
+function create({ breakpoints, selection }: Service, request: CodeRequest): Promise<Breakpoint> {
+  return breakpoints.create(selection, { ...request, condition: request.condition?.trim() || undefined }, () => true);
 }
 
 /** The editor and the compiler may have reached one file through different links. */

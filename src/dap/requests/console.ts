@@ -43,7 +43,7 @@ async function isCommand({ table, here }: EditorConsole, line: string): Promise<
   if (word === undefined) return /^[!|#]/.test(line);
   if (line.includes('\n')) return true;
   const isOurs = await attempt(async () => table.resolve(line).node.name !== '');
-  if (!isOurs && !(await attempt(async () => here.host?.run(`help ${word}`)))) return false;
+  if (!isOurs && !(await attempt(async () => here.host?.console(`help ${word}`)))) return false;
   return !(await here.expressions.startsWithVariable(word, line));
 }
 
@@ -92,13 +92,14 @@ export const CONSOLE_REQUESTS = {
   },
 
   async completions(debuggee: Debuggee, args: DebugProtocol.CompletionsArguments): Promise<object> {
-    const { service, console, client } = debuggee;
+    const { console, client } = debuggee;
     const line = args.text.split('\n')[(args.line ?? client.firstLine) - client.firstLine] ?? '';
     const typed = line.slice(0, args.column - client.firstColumn);
-    const lines = await service.whileSelected(debuggee.viewOf(args.frameId).focus, async () => [
-      ...(await completeLine(console, typed)),
-      ...((await attempt(() => completeExpression(console, typed))) ?? []),
-    ]);
+    const reader = console.readerAt(debuggee.viewOf(args.frameId));
+    const lines = [
+      ...(await completeLine(reader, typed)),
+      ...((await attempt(() => completeExpression(reader, typed))) ?? []),
+    ];
     const start = typed.search(/\w*$/);
     const labels = new Set(lines.filter((each) => each.startsWith(typed)).map((each) => each.slice(start)));
     // Editors disagree on where `start` counts from. Without it, all of them replace the word before the cursor.

@@ -2,7 +2,7 @@ import { breakpointsIn, ignoreHits, switchBreakpoints } from '../../commands/gro
 import { unsupported } from '../../commands/groups/support.js';
 import { quote } from '../../common/quote.js';
 import type { Focus } from '../../service/index.js';
-import { sessionErrors, UnresolvedLocation } from '../../service/index.js';
+import { sessionErrors } from '../../service/index.js';
 import type { Commands, Handler, Mi } from '../command.js';
 import { errors } from '../errors.js';
 import { integerOf, takeOptions } from '../input.js';
@@ -39,10 +39,9 @@ async function insert(mi: Mi, focus: Focus, words: readonly string[], prints: bo
     thread,
     format: prints ? [quote(format), ...values].join(',') : undefined,
   };
-  const { number } = await breakpoints.create(focus, request).catch((error) => {
-    if (!(error instanceof UnresolvedLocation) || !options.has('-f')) throw error;
-    mi.writer.stream('&', `${error.message}\n`);
-    return breakpoints.create(focus, { ...request, allowsPending: true });
+  const { number } = await breakpoints.create(focus, request, (why) => {
+    if (options.has('-f')) mi.writer.stream('&', `${why.message}\n`);
+    return options.has('-f');
   });
   if (ignoreCount) await breakpoints.setIgnoreCount(number, ignoreCount);
   if (options.has('-d')) await breakpoints.setEnabled(number, false);

@@ -1,7 +1,7 @@
 /** The console's commands, settings, and what the interpreter says of itself. */
 
 import { completeLine } from '../../commands/completion.js';
-import { settingNamed } from '../../commands/groups/settings.js';
+import { parseSwitch, settingNamed } from '../../commands/groups/settings.js';
 import { QuitRequest } from '../../commands/jumps.js';
 import { versionText } from '../../commands/version.js';
 import { attempt, UserError } from '../../common/user-error.js';
@@ -9,7 +9,7 @@ import type { Mi } from '../command.js';
 import { type Commands, forward } from '../command.js';
 import { errors } from '../errors.js';
 import { parseRequest } from '../input.js';
-import { focusedFrameFields } from '../records/frames.js';
+import { selectedFrameFields } from '../records/frames.js';
 
 const FEATURES = [
   'frozen-varobjs',
@@ -31,8 +31,7 @@ const ASYNC = /^(mi|target)-async\b\s*/;
 /** The settings that only this interpreter has. Returns whether `text` was one. */
 function setOwn(mi: Mi, text: string): boolean {
   const [, name, value] = /^(\S*)\s*(.*)$/s.exec(text) ?? [];
-  if (ASYNC.test(name) && !/^(on|1|yes|enable|off|0|no|disable|)$/.test(value)) throw errors.onOrOff();
-  if (ASYNC.test(name)) mi.isAsync = /^(on|1|yes|enable|)$/.test(value);
+  if (ASYNC.test(name)) mi.isAsync = parseSwitch(value);
   else if (name === 'inferior-tty') mi.console.setProgramTerminal(value || undefined);
   else return false;
   return true;
@@ -64,7 +63,7 @@ export async function runConsole(mi: Mi, line: string): Promise<void> {
   writer.record('=thread-selected', {
     id: thread.number,
     'lane-id': thread.lane,
-    frame: await focusedFrameFields(service.at(service.selection)),
+    frame: await selectedFrameFields(service),
   });
 }
 
@@ -93,16 +92,16 @@ export const CONSOLE_COMMANDS: Commands = {
     const { text } = request;
     if (ASYNC.test(text)) return { value: mi.isAsync ? 'on' : 'off' };
     if (text === 'version') return mi.writer.stream('~', versionText());
-    const value = await mi.service.whileSelected(view.focus, async () => settingNamed(mi.console, text));
+    const value = settingNamed(mi.console.readerAt(view), text);
     if (value === undefined) return forward(mi, request, view);
     if (!text.startsWith('amdgpu ')) return { value };
     const verbose = text.includes('precise-memory') ? 'enabled' : 'disabled';
     return { value, verbose, 'effective-value': verbose === 'enabled' ? 'on' : 'off' };
   },
 
-  complete: async ({ service, console }, { words }, { focus }) => {
+  complete: async ({ console }, { words }, view) => {
     if (words.length !== 1) throw errors.usage('-complete COMMAND');
-    const all = await service.whileSelected(focus, () => completeLine(console, words[0]));
+    const all = await completeLine(console.readerAt(view), words[0]);
     const [first, last] = [all[0], all.at(-1) ?? ''];
     const shared = first && [...first].findIndex((letter, index) => letter !== last[index]);
     return {

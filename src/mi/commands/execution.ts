@@ -6,7 +6,7 @@ import { sessionErrors } from '../../service/index.js';
 import { type Commands, forward, type Handler } from '../command.js';
 import { errors } from '../errors.js';
 import { takeOptions } from '../input.js';
-import { focusedFrameFields } from '../records/frames.js';
+import { selectedFrameFields } from '../records/frames.js';
 
 function resuming(parse: ResumeParser): Handler {
   return async (mi, { words, all, group }, { focus }) => {
@@ -60,6 +60,6 @@ export const EXECUTION_COMMANDS: Commands = {
     if (view.focus.thread?.wave) throw sessionErrors.needsHostThread('"return"');
     await forward(mi, request, view);
     service.select({ ...view.focus, frame: 0 });
-    return { frame: await focusedFrameFields(service.at(service.selection)) };
+    return { frame: await selectedFrameFields(service) };
   },
 };

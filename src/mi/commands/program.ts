@@ -15,7 +15,7 @@ import { libraryFields } from '../records/libraries.js';
 
 /** gdb's part of an answer that both sides add to. */
 async function fromHost({ host }: View, request: Request, name: string): Promise<Fields[]> {
-  const answer = await attempt(async () => host?.relay(`-${request.name}`, request.text));
+  const answer = await attempt(async () => host?.mi(`-${request.name}`, request.text));
   return recordsOf(answer?.[name]);
 }
 
@@ -57,11 +57,9 @@ export const PROGRAM_COMMANDS: Commands = {
   'environment-pwd': (mi, request, view) => (view.host ? forward(mi, request, view) : { cwd: process.cwd() }),
   'inferior-tty-set': ({ console }, { words: [path] }) => console.setProgramTerminal(path),
   'inferior-tty-show': ({ console }) => ({ inferior_tty_terminal: console.programTerminal }),
-  'file-list-shared-libraries': (_, { words: [pattern = ''] }, { focus }) => {
-    return {
-      'shared-libraries': libraryFields(focus.inferior).filter(({ id }) => userPattern(pattern).test(String(id))),
-    };
-  },
+  'file-list-shared-libraries': (_, { words: [pattern = ''] }, { focus }) => ({
+    'shared-libraries': libraryFields(focus.inferior).filter(({ id }) => userPattern(pattern).test(String(id))),
+  }),
 
   'file-list-exec-source-file': async (mi, request, view) => {
     const { inferior, thread } = view.focus;

@@ -93,7 +93,7 @@ export const STACK_COMMANDS: Commands = {
     const level = integerOf(words[0]);
     const frames = view.waveFrames();
     if (frames && !frames[level]) throw sessionErrors.noFrameAtLevel(level);
-    if (!frames) await view.requireHost().relay('-stack-select-frame', String(level));
+    if (!frames) await view.requireHost().mi('-stack-select-frame', String(level));
     service.select(thread.focus(level));
   },
 };

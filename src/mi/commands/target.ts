@@ -5,7 +5,7 @@ import { coreFile } from '../../commands/groups/cores.js';
 import { unsupported } from '../../commands/groups/support.js';
 import type { Commands } from '../command.js';
 import { errors } from '../errors.js';
-import { focusedFrameFields } from '../records/frames.js';
+import { selectedFrameFields } from '../records/frames.js';
 import { inferiorNamed } from '../records/threads.js';
 
 export const TARGET_COMMANDS: Commands = {
@@ -19,7 +19,7 @@ export const TARGET_COMMANDS: Commands = {
     if (type === 'core') await console.silently(() => coreFile(console, rest.join(' ')));
     else if (type === 'record-full') service.history.start(service.selection.inferior);
     else throw unsupported('target');
-    return { frame: await focusedFrameFields(service.at(service.selection)) };
+    return { frame: await selectedFrameFields(service) };
   },
 
   'target-detach': ({ service }, { words: [id] }, { focus }) => {

@@ -7,7 +7,7 @@ import { type Commands, forward } from '../command.js';
 import { errors } from '../errors.js';
 import { integerOf, takeOptions } from '../input.js';
 import type { Fields } from '../output.js';
-import { focusedFrameFields, frameFields } from '../records/frames.js';
+import { frameFields, selectedFrameFields } from '../records/frames.js';
 import { exitCodeText } from '../records/stops.js';
 import { groupOf, inferiorNamed, pidOf, threadFields } from '../records/threads.js';
 
@@ -55,7 +55,7 @@ export const THREAD_COMMANDS: Commands = {
     return {
       'new-thread-id': thread.number,
       'lane-id': thread.lane,
-      frame: await focusedFrameFields(service.at(service.selection)),
+      frame: await selectedFrameFields(service),
     };
   },
 
@@ -63,7 +63,6 @@ export const THREAD_COMMANDS: Commands = {
     if (words.length > 1) throw errors.usage('[LANE_IDS]');
     if (!thread) throw sessionErrors.noThread();
     if (thread.state === 'exited') throw sessionErrors.threadExited();
-    if (/(^|\s)-\d/.test(words[0] ?? '')) throw errors.negativeValue();
     const shows = await idFilter(console, words[0] ?? '', 'lane');
     const { wave, state } = thread;
     if (!wave) return { lanes: [] };

@@ -1,6 +1,6 @@
 import { hex } from '../../common/hex.js';
 import { attempt } from '../../common/user-error.js';
-import type { SourcePosition, View, WaveFrame } from '../../service/index.js';
+import type { Service, SourcePosition, WaveFrame } from '../../service/index.js';
 import { sourcePath } from '../../service/index.js';
 import type { Fields } from '../output.js';
 import { recordsOf } from '../output.js';
@@ -21,15 +21,16 @@ export function frameFields(frame: WaveFrame, withArguments: boolean): Fields {
   };
 }
 
-/** The frame has its arguments, on either side. Undefined unless the thread in focus is stopped. */
-export async function focusedFrameFields(view: View): Promise<Fields | undefined> {
+/** The frame has its arguments, on either side. Undefined unless the selected thread is stopped. */
+export async function selectedFrameFields(service: Service): Promise<Fields | undefined> {
+  const view = service.at(service.selection);
   const { focus, host } = view;
   if (focus.thread?.state !== 'stopped') return undefined;
   const frame = view.waveFrame();
   if (frame) return frameFields(frame, true);
-  const { level, addr, func, ...place } = ((await attempt(async () => host?.relay('-stack-info-frame')))?.frame ??
+  const { level, addr, func, ...place } = ((await attempt(async () => host?.mi('-stack-info-frame')))?.frame ??
     {}) as Fields;
-  const listed = await attempt(async () => host?.relay(`-stack-list-arguments 2 ${level} ${level}`));
+  const listed = await attempt(async () => host?.mi(`-stack-list-arguments 2 ${level} ${level}`));
   const args = recordsOf(recordsOf(listed?.['stack-args'])[0]?.args).map(({ name, value = '...' }) => ({
     name,
     value,

@@ -7,7 +7,7 @@ import type { Exit, Service, Stop } from '../../service/index.js';
 import { lanesOf } from '../../service/index.js';
 import type { Fields } from '../output.js';
 import { watchFields } from './breakpoints.js';
-import { focusedFrameFields } from './frames.js';
+import { selectedFrameFields } from './frames.js';
 
 const WATCH_REASONS = {
   write: 'watchpoint-trigger',
@@ -75,7 +75,7 @@ function reasonFields({ reason, breakpoints: [breakpoint] }: Stop): Fields {
 /** The thread that stopped must be the selected one. */
 export async function stopFields(service: Service, stop: Stop): Promise<Fields> {
   const { reason, thread } = stop;
-  const { level: _, ...frame } = (await focusedFrameFields(service.at(service.selection))) ?? {};
+  const { level: _, ...frame } = (await selectedFrameFields(service)) ?? {};
   const live = thread?.state === 'exited' ? undefined : thread;
   const own = reason.kind === 'host' ? reason.record.frame : undefined;
   const returned = reason.kind === 'arrived' ? await reason.returned?.record() : undefined;

@@ -12,10 +12,10 @@ import type { Inferior } from '../inferior.js';
 import type { Checking } from '../launch.js';
 import type { SessionState } from '../state.js';
 import type { WaveThread } from '../threads.js';
-import type { RunControl } from './run-control.js';
+import type { StopControl } from './stop-control.js';
 
 interface Needs extends Pick<SessionState, 'settings' | 'events' | 'threads'> {
-  readonly control: Pick<RunControl, 'stopWave' | 'stopHost'>;
+  readonly stops: Pick<StopControl, 'stopWave' | 'stopHost'>;
 }
 
 interface WaveFinding {
@@ -117,7 +117,7 @@ export class FindingStops {
     } else if (wave) {
       this.client.device.pause();
       const { thread, reason } = this.atWave([found], wave, lane);
-      this.needs.control.stopWave(thread, reason);
+      this.needs.stops.stopWave(thread, reason);
     } else this.stopHost(found);
   }
 
@@ -138,7 +138,7 @@ export class FindingStops {
     this.hostStop = sleep(0).then(() => {
       if (this.isFinished || this.client.pid === undefined) return undefined;
       const findings = this.forHost.splice(0).map(asItStands);
-      return this.needs.control.stopHost(this.inferior, { kind: 'finding', findings, isPast });
+      return this.needs.stops.stopHost(this.inferior, { kind: 'finding', findings, isPast });
     });
   }
 

@@ -109,7 +109,7 @@ export function* holdsIn(node: Node, environment: Environment): Evaluation<boole
   return yield* truthOf(yield* evaluate(node, environment), environment, invoke);
 }
 
-export function convert(value: Value, type: Type, how: Conversion, environment: Environment): Evaluation {
+function convert(value: Value, type: Type, how: Conversion, environment: Environment): Evaluation {
   return convertedByProgram(value, type, how, environment, invoke);
 }
 

@@ -37,11 +37,7 @@ export class EvaluatorMemory {
   }
 }
 
-export function createEvaluator(context: Context, memory: EvaluatorMemory): Evaluator {
-  return new FocusEvaluator(context, memory);
-}
-
-class FocusEvaluator implements Evaluator {
+export class FocusEvaluator implements Evaluator {
   private readonly values: UserValues;
 
   constructor(

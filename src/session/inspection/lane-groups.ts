@@ -20,7 +20,7 @@ export interface LaneGroup {
   readonly position?: SourcePosition;
 }
 
-export function hasStarted(wave: Wave): boolean {
+function hasStarted(wave: Wave): boolean {
   return wave.pc !== wave.dispatch.entryAddress;
 }
 
