@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { hex } from '../common/hex.js';
 import { UserError } from '../common/user-error.js';
-import type { Breakpoint, Focus, Service } from '../service/index.js';
+import type { Breakpoint, BreakpointSummary, Focus, Service } from '../service/index.js';
 import type { Client } from './client.js';
 import { errors } from './errors.js';
 
@@ -73,11 +73,11 @@ export class BreakpointSets {
     for (const entry of this.entries) await this.place(entry);
   }
 
-  idOf(breakpoint: Breakpoint): number | undefined {
+  idOf(breakpoint: BreakpointSummary): number | undefined {
     return this.entries.find(({ made }) => made?.number === breakpoint.number)?.id;
   }
 
-  reasonOf(breakpoint: Breakpoint): string {
+  reasonOf(breakpoint: BreakpointSummary): string {
     const entry = this.entries.find(({ made }) => made?.number === breakpoint.number);
     return entry?.asked.reason ?? (breakpoint.kind === 'watch' ? 'data breakpoint' : 'breakpoint');
   }

@@ -1,15 +1,9 @@
 /** Breakpoints, watchpoints and catchpoints. Each is described as plain data, and changed by its number. */
 
-import { lazy } from '../common/collections.js';
 import type { UserError } from '../common/user-error.js';
 import type { BreakpointList } from '../session/breakpoints/list.js';
 import { hostLocationsOf } from '../session/breakpoints/list.js';
-import type {
-  CodeBreakpoint,
-  DeviceLocation,
-  Breakpoint as OwnBreakpoint,
-  Watchpoint,
-} from '../session/breakpoints/model.js';
+import type { DeviceLocation, Breakpoint as OwnBreakpoint, Watchpoint } from '../session/breakpoints/model.js';
 import type { BreakpointTable, CodeRequest } from '../session/breakpoints/table.js';
 import type { WatchRequest } from '../session/breakpoints/watchpoints.js';
 import { UnresolvedLocation } from '../session/errors.js';
@@ -19,7 +13,8 @@ import { sourcePath } from '../source/symbols/source-text.js';
 import type { Handles } from './handles.js';
 import type { Focus } from './model.js';
 
-export interface Breakpoint
+/** A stop tells only this much, as a breakpoint in inlined code may have hundreds of locations. */
+export interface BreakpointSummary
   extends Readonly<
     Pick<
       OwnBreakpoint,
@@ -32,8 +27,6 @@ export interface Breakpoint
   readonly type: string;
   /** The location as the user gave it. */
   readonly location?: string;
-  /** The host's locations come first. */
-  readonly locations: readonly BreakpointLocation[];
   readonly lane?: number;
   /** A `dprintf` has a format and its arguments. */
   readonly format?: string;
@@ -43,6 +36,11 @@ export interface Breakpoint
   /** A catchpoint's event, and the pattern that narrows it. */
   readonly event?: string;
   readonly pattern?: string;
+}
+
+export interface Breakpoint extends BreakpointSummary {
+  /** The host's locations come first. */
+  readonly locations: readonly BreakpointLocation[];
 }
 
 export interface BreakpointLocation {
@@ -67,55 +65,31 @@ export interface BreakpointLocation {
 const WATCH_TYPES = { write: 'hw watchpoint', read: 'read watchpoint', access: 'acc watchpoint' };
 
 export function describeBreakpoint(own: OwnBreakpoint): Breakpoint {
+  return { ...summaryOf(own), locations: locationsOf(own) };
+}
+
+export function summaryOf(own: OwnBreakpoint): BreakpointSummary {
   const { number, enabled, afterHit, condition, thread, hits, ignoreCount, commands, host } = own;
   const common = { number, enabled, afterHit, condition, thread, hits, ignoreCount, commands };
   if (own.kind === 'watch') {
     const { access, expression: what } = own;
-    return {
-      ...common,
-      kind: 'watch',
-      type: own.software ? 'watchpoint' : WATCH_TYPES[access],
-      access,
-      what,
-      location: what,
-      locations: [],
-    };
+    const type = own.software ? 'watchpoint' : WATCH_TYPES[access];
+    return { kind: 'watch', type, access, what, location: what, ...common };
   }
   if (own.kind === 'code') {
     const { lane, format, spec } = own;
     const type = format === undefined ? 'breakpoint' : 'dprintf';
-    // Each stop describes its breakpoints, and one in inlined code may have hundreds of locations that nobody asks for.
-    const locations = lazy(() => locationsOf(own));
-    return {
-      ...common,
-      kind: 'code',
-      type,
-      lane,
-      format,
-      location: spec.text,
-      get locations(): BreakpointLocation[] {
-        return locations();
-      },
-    };
+    return { kind: 'code', type, lane, format, location: spec.text, ...common };
   }
   const { type = '', what, event, pattern, originalLocation: location } = host ?? {};
   const kind = type.endsWith('watchpoint') ? 'watch' : type === 'catchpoint' ? 'catch' : 'other';
   const access = (['read', 'access'] as const).find((each) => WATCH_TYPES[each] === type) ?? 'write';
-  const locations = (host?.locations ?? []).filter(({ address }) => address).map(hostLocation);
-  return {
-    ...common,
-    kind,
-    type,
-    what,
-    event,
-    pattern,
-    location,
-    locations,
-    access: kind === 'watch' ? access : undefined,
-  };
+  return { kind, type, what, event, pattern, location, access: kind === 'watch' ? access : undefined, ...common };
 }
 
-function locationsOf(own: CodeBreakpoint): BreakpointLocation[] {
+function locationsOf(own: OwnBreakpoint): BreakpointLocation[] {
+  if (own.kind === 'watch') return [];
+  if (own.kind === 'host') return (own.host?.locations ?? []).filter(({ address }) => address).map(hostLocation);
   const onHost = hostLocationsOf(own).map(hostLocation);
   const mayBePending = own.spec.kind === 'function' && onHost.length === 0;
   return [...onHost, ...own.device.map((location) => deviceLocation(location, mayBePending))];

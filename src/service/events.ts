@@ -11,8 +11,8 @@ import { focusOn } from '../session/threads.js';
 import type { SourcePosition } from '../source/symbols/model.js';
 import type { Address } from '../source/values/model.js';
 import { typeName } from '../source/values/type-names.js';
-import type { Breakpoint } from './breakpoints.js';
-import { describeBreakpoint } from './breakpoints.js';
+import type { BreakpointSummary } from './breakpoints.js';
+import { summaryOf } from './breakpoints.js';
 import type { Handles } from './handles.js';
 import { faultOf } from './handles.js';
 import type { Finding } from './inferior.js';
@@ -37,7 +37,7 @@ export interface Stop {
   /** The selection has moved to another thread or lane. */
   readonly switched: boolean;
   /** The breakpoints and watchpoints that were hit, on either side. */
-  readonly breakpoints: readonly Breakpoint[];
+  readonly breakpoints: readonly BreakpointSummary[];
   /** The signal that the thread received, on either side. */
   readonly signal?: string;
   /** Whether this is the end of a step of any kind, on either side. */
@@ -61,7 +61,7 @@ export type StepEnd =
   Own<'stepped'> | { readonly kind: 'arrived'; readonly isReturn?: boolean; readonly returned?: ReturnValue };
 
 export interface WatchReport extends Omit<own.WatchReport, 'watchpoint'> {
-  readonly watchpoint: Breakpoint;
+  readonly watchpoint: BreakpointSummary;
 }
 
 export interface ReturnValue {
@@ -86,13 +86,8 @@ export function describeStop(handles: Handles, { thread, reason, switched }: own
     thread: thread && handles.thread(thread),
     reason: describeReason(handles, thread?.kind === 'wave' ? thread : undefined, reason),
     switched,
-    breakpoints: breakpointsOf(reason).map(describeBreakpoint),
-    signal:
-      reason.kind === 'host'
-        ? /received signal (\w+)/.exec(reason.report)?.[1]
-        : reason.kind === 'signal'
-          ? reason.signal
-          : undefined,
+    breakpoints: breakpointsOf(reason).map(summaryOf),
+    signal: 'signal' in reason ? reason.signal : undefined,
     isStepEnd:
       reason.kind === 'host'
         ? HOST_STEP_ENDS.includes(reason.cause)
@@ -107,7 +102,7 @@ function describeReason(handles: Handles, wave: WaveThread | undefined, reason: 
     case 'watch':
       return {
         ...reason,
-        reports: reason.reports.map((each) => ({ ...each, watchpoint: describeBreakpoint(each.watchpoint) })),
+        reports: reason.reports.map((each) => ({ ...each, watchpoint: summaryOf(each.watchpoint) })),
       };
     case 'watch-ended':
       return { kind: 'watch-ended', numbers: reason.watchpoints.map(({ number }) => number) };

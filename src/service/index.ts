@@ -35,7 +35,7 @@ export type { SourceFile, SourcePosition } from '../source/symbols/model.js';
 export { sourceLines, sourcePath } from '../source/symbols/source-text.js';
 export type { Address, FormatLetter, PrintSettings } from '../source/values/model.js';
 export { addressText, advanced, globalAddress, resolved } from '../source/values/pointers.js';
-export type { Breakpoint, BreakpointLocation } from './breakpoints.js';
+export type { Breakpoint, BreakpointLocation, BreakpointSummary } from './breakpoints.js';
 export type { CodeChoice } from './code.js';
 export type { Notice, StepEnd, Stop, StopReason } from './events.js';
 export type { LaneCell, PassiveExpression } from './expressions.js';

@@ -98,8 +98,9 @@ export class View {
 
   /** The one of `waveFrames` that has the focus. */
   waveFrame(): WaveFrame | undefined {
-    const frames = this.waveFrames();
-    return frames?.[this.focus.frame] ?? frames?.at(-1);
+    const thread = this.context.focusedWave();
+    const frame = this.context.focusedFrame();
+    return thread && frame && this.handles.frame(thread, frame);
   }
 
   /** Call this after gdb has been made to change a value, so that watched values are read again. */

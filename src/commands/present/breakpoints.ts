@@ -1,4 +1,4 @@
-import type { Breakpoint, BreakpointLocation } from '../../service/index.js';
+import type { Breakpoint, BreakpointLocation, BreakpointSummary } from '../../service/index.js';
 import type { Interpreter } from '../command.js';
 import { pcText } from './frames.js';
 
@@ -12,7 +12,7 @@ const WATCH_TITLES: Readonly<Record<string, string>> = {
 };
 const STATE_MARKS = { enabled: 'y', disabled: 'n', invalid: 'N*' };
 
-export function watchpointTitle({ type, number, what }: Breakpoint): string {
+export function watchpointTitle({ type, number, what }: BreakpointSummary): string {
   return `${WATCH_TITLES[type] ?? 'Watchpoint'} ${number}: ${what}`;
 }
 

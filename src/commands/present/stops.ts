@@ -1,6 +1,15 @@
 /** Stops, exits and notices, in ROCgdb's words. */
 
-import type { Breakpoint, Exit, Notice, StepEnd, Stop, StopReason, Thread, WaveFrame } from '../../service/index.js';
+import type {
+  BreakpointSummary,
+  Exit,
+  Notice,
+  StepEnd,
+  Stop,
+  StopReason,
+  Thread,
+  WaveFrame,
+} from '../../service/index.js';
 import type { Interpreter } from '../command.js';
 import type { Stream } from '../output.js';
 import { watchpointTitle } from './breakpoints.js';
@@ -91,7 +100,7 @@ function showsFrame(reason: StopReason): boolean {
 async function headingOf(
   interpreter: Interpreter,
   reason: Exclude<StopReason, StepEnd | Reason<'host' | 'wave-exited'>>,
-  [breakpoint]: readonly Breakpoint[],
+  [breakpoint]: readonly BreakpointSummary[],
   who: string,
   switching: string,
 ): Promise<string> {

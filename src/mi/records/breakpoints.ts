@@ -1,6 +1,6 @@
 import { DISPOSITIONS } from '../../commands/present/breakpoints.js';
 import { hex } from '../../common/hex.js';
-import type { Breakpoint, BreakpointLocation, Service } from '../../service/index.js';
+import type { Breakpoint, BreakpointLocation, BreakpointSummary, Service } from '../../service/index.js';
 import type { Fields } from '../output.js';
 import { groupOf } from './threads.js';
 
@@ -80,7 +80,7 @@ export function tableFields(body: readonly Fields[]): Fields {
 }
 
 /** The name of the field that tells of a watchpoint, when it is made and when it is hit. */
-export function watchFields(breakpoint: Breakpoint): Fields {
+export function watchFields(breakpoint: BreakpointSummary): Fields {
   const name = { 'read watchpoint': 'hw-rwpt', 'acc watchpoint': 'hw-awpt' }[breakpoint.type] ?? 'wpt';
   return { [name]: { number: breakpoint.number, exp: breakpoint.what } };
 }

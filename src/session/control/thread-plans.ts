@@ -154,7 +154,7 @@ function steppedFrameOf(symbols: Symbols, frame: Frame): SteppedFrame {
   const index = levels.findIndex((level) => level.function === frame.function);
   const stepped = steppedFrameAt(levels.slice(Math.max(index, 0)), frame.depth);
   const span = symbols.lineAt(frame.pc);
-  if (!frame.function?.type && !span) stepped.ranges.push(...(frame.function?.ranges ?? []));
+  if (!span && !frame.function?.type) stepped.ranges.push(...(frame.function?.ranges ?? []));
   else if (span && index === 0) stepped.ranges.push(span);
   return { ...stepped, position: frame.position };
 }

@@ -95,7 +95,7 @@ export class FocusEvaluator implements Evaluator {
   }
 
   async takeFromHost(expression: string): Promise<void> {
-    if (!expression.includes('$')) return;
+    if (!this.context.host || !expression.includes('$')) return;
     const names = keptNames(tokensOf(expression), this.environment());
     if (names.some(isHistoryName)) await this.link.catchUp();
     for (const name of names.filter((each) => !isHistoryName(each))) await this.link.pull(name);
