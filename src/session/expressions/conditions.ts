@@ -6,10 +6,10 @@ import { isBuiltInCall } from './convenience-functions.js';
 import type { Environment, LanePlace } from './environment.js';
 import { expressionErrors } from './errors.js';
 import { holdsIn, parserFor } from './evaluate.js';
+import { filterOf } from './lane-filter.js';
 import type { Condition } from './model.js';
 import { namesOuterLocal, unboundNames } from './names.js';
 import { unknownName } from './parser.js';
-import { filterOf } from './sieve.js';
 import { nodesOf } from './syntax.js';
 
 const WHERE = 'a condition';

@@ -15,16 +15,16 @@ const WORD_BYTES = 4;
 
 /** `root` must change nothing. The filter serves the waves whose variables lie where those of `wave` do. */
 export function filterOf(root: Node, environment: Environment, wave: Wave): LaneFilter | undefined {
-  const maker = new SieveMaker(environment, wave);
-  const tests = maker.tests(root);
-  return tests.length > 0 ? { kernel: wave.dispatch.entryAddress, scalars: [...maker.scalars], tests } : undefined;
+  const builder = new FilterBuilder(environment, wave);
+  const tests = builder.tests(root);
+  return tests.length > 0 ? { kernel: wave.dispatch.entryAddress, scalars: [...builder.scalars], tests } : undefined;
 }
 
 function isConstant(node: Node): boolean {
   return nodesOf(node).every(({ kind }) => ['literal', 'unary', 'arithmetic'].includes(kind));
 }
 
-class SieveMaker {
+class FilterBuilder {
   /** The registers that were read to locate the variables. */
   readonly scalars = new Map<number, number>();
 
