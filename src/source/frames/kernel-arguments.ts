@@ -33,13 +33,12 @@ export function isEmptyRecord(type: Type): boolean {
   return 'members' in bare && partsOf(bare).every((part) => isEmptyRecord(part.type));
 }
 
-/** Without the source, an argument is taken to be as it was passed, as nearly all are. */
 function isAsPassed(parameter: Parameter, kernel: FunctionSymbol, { owner, pc, resumesAt = pc }: CodePoint): boolean {
   const { code, die } = kernel;
   if (!die || pc < owner.bodyStart) return true;
   // The size of a wave changes only how wide some operands are.
   const currency = currencyOf(analysisOf(code.image, 64), die, parameter.die, parameter.type);
-  return currency?.isAsPassed(resumesAt - code.loadBias) ?? true;
+  return currency?.isAsPassed(resumesAt - code.loadBias) ?? pc === owner.bodyStart;
 }
 
 /**

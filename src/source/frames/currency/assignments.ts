@@ -43,7 +43,7 @@ const ASSIGNS = /^(\+\+|--|([-+*/%&|^]|<<|>>)?=)$/;
 /** These leave no code, and so no entry in the debug info. */
 const STANDARD_WRITERS = /^(swap|exchange|tie|advance)$/;
 
-function isConst(type: Type): boolean {
+export function isConst(type: Type): boolean {
   if (type.kind === 'qualified') return type.qualifier === 'const' || isConst(type.target);
   return type.kind === 'typedef' ? isConst(type.target) : type.kind === 'array' && isConst(type.element);
 }

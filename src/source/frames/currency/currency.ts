@@ -17,7 +17,7 @@ import { type Type, underlying } from '../../../dwarf/types.js';
 import type { CodeAnalysis } from '../../machine-code/code-analysis.js';
 import { type Block, indexIn } from '../../machine-code/flow-graph.js';
 import { rootOf, sameRoot } from '../../machine-code/register-flow.js';
-import { type Assignment, assignmentsTo, type Part } from './assignments.js';
+import { type Assignment, assignmentsTo, isConst, type Part } from './assignments.js';
 import { type CodeMap, codeMapOf } from './code-map.js';
 import { type Description, Descriptions } from './descriptions.js';
 import type { Outline } from './outline.js';
@@ -63,10 +63,10 @@ export class Currency {
     return outline && uses && { outline, uses };
   });
 
-  /** Whether a parameter still has the value that was passed. Undefined if the source does not tell. */
+  /** Whether a parameter is known to have the value that was passed. Undefined if the source does not tell. */
   isAsPassed(pc: number): boolean | undefined {
     const source = this.source();
-    if (!source) return undefined;
+    if (!source) return isConst(this.type) || undefined;
     const { entry } = source.outline;
     const whole = this.partOf({ offset: 0, size: Infinity }, source);
     const statement = this.map.shownAt(pc);
