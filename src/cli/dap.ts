@@ -30,7 +30,8 @@ export function dap(): void {
         if (!(error instanceof CommanderError)) throw error;
         throw new UserError(error.message.replace(/^error: (option '--([\w-]+).*?' argument)?/, 'In "$2",'));
       }
-      return setUp({ program, args: [], earlySteps: [], steps: [], options: { ...command.opts(), quiet: true } });
+      const options = { ...command.opts(), quiet: true, nx: true };
+      return setUp({ program, args: [], firstSteps: [], earlySteps: [], steps: [], options });
     },
     () => void exit(0),
   );

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-/** `wavebreak debug` under one name, for tools that take the path of a gdb. */
+/** `wavebreak debug` under one name and with GDB's prompt, for tools that take the path of a gdb. */
 import { runCommandLine } from './command-line.js';
 
-await runCommandLine(['debug', ...process.argv.slice(2)]);
+await runCommandLine(['debug', '--as-gdb', ...process.argv.slice(2)]);

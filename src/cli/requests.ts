@@ -44,12 +44,24 @@ export interface DebugOptions extends RunOptions {
   readonly cd?: string;
   readonly tty?: string;
   readonly version?: boolean;
+  readonly configuration?: boolean;
+  readonly batchSilent?: boolean;
+  readonly escapeArgs?: boolean;
+  readonly exec?: string;
+  readonly directory?: readonly string[];
+  readonly nx?: boolean;
+  readonly nh?: boolean;
+  readonly fullname?: boolean;
+  readonly annotate?: string;
+  /** It was started as `wavebreak-gdb`. */
+  readonly asGdb?: boolean;
 }
 
 export interface DebugRequest {
   readonly program?: string;
   readonly args: readonly string[];
-  /** What to run before the program is loaded, and after. */
+  /** What to run before the user's start-up file, before the program is loaded, and after. */
+  readonly firstSteps: readonly Step[];
   readonly earlySteps: readonly Step[];
   readonly steps: readonly Step[];
   readonly options: DebugOptions;

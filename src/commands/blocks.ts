@@ -23,6 +23,7 @@ export async function readBlock(
   if (asks && invitation) out.line(`${invitation}\nEnd with a line saying just "end".`);
   const lines: string[] = [];
   for (let depth = 1; ; ) {
+    await out.pager?.caughtUp();
     const line = await source.next(asks ? `${' '.repeat(depth - 1)}>` : '');
     if (line === undefined) throw errors.missingEnd(name);
     depth += isText ? Math.min(nestingChange(line), 0) : nestingChange(line);

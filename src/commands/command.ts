@@ -1,25 +1,13 @@
 import type { Service, View, Writer } from '../service/index.js';
 import type { LineSource } from './lines.js';
 import type { Output } from './output.js';
+import type { Preferences } from './preferences.js';
 import type { Style } from './style.js';
 import type { CommandTable } from './table.js';
 
 export interface InterpreterOptions {
   /** Seconds that the program may run in the foreground without a stop. */
   readonly timeout?: number;
-}
-
-/** The settings that concern only the command language. */
-export interface Preferences {
-  prompt: string;
-  confirm: boolean;
-  styled: boolean;
-  tracesCommands: boolean;
-  logging: boolean;
-  logFile: string;
-  logOverwrites: boolean;
-  logRedirects: boolean;
-  pendingBreakpoints: 'auto' | 'on' | 'off';
 }
 
 /** What a command is given. It reports a failure by throwing a `UserError`. */
@@ -45,6 +33,8 @@ export interface Interpreter {
   forward(line: string): Promise<void>;
   /** `start` lets the program go. Unless it is to run in the background, this then waits until it stops. */
   follow(start: () => Promise<void>, background?: boolean): Promise<void>;
+  /** At a terminal, the stops that the present command brings about are printed after the next prompt. */
+  reportAfterPrompt(): void;
   /** Lets a loop notice Ctrl-C. */
   checkInterrupt(): Promise<void>;
   /** Throws if writing to a file would destroy an input, or another output. */

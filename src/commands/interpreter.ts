@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '../common/user-error.js';
 import type { Exit, Service, Stop, View, Writer } from '../service/index.js';
 import { MAX_NESTING } from './blocks.js';
-import type { CommandGroup, Interpreter, InterpreterOptions, Preferences } from './command.js';
+import type { CommandGroup, Interpreter, InterpreterOptions } from './command.js';
 import { dataCommands } from './data/index.js';
 import { errors } from './errors.js';
 import { EventPrinter } from './event-printer.js';
@@ -14,6 +14,8 @@ import { Interrupted, QuitRequest, RESUMED } from './jumps.js';
 import type { LineEditor, LineSource } from './lines.js';
 import { ScriptLines } from './lines.js';
 import { Output } from './output.js';
+import { Pager } from './pager.js';
+import { defaultPreferences, type Preferences } from './preferences.js';
 import type { NoticeText } from './present/stops.js';
 import { exitText, noticeText, showStop } from './present/stops.js';
 import { createStyle } from './style.js';
@@ -22,17 +24,7 @@ import { CommandTable } from './table.js';
 const COMMAND_CHECK_MS = 250;
 
 export class CommandInterpreter implements Interpreter {
-  readonly preferences: Preferences = {
-    prompt: '(wavebreak) ',
-    confirm: true,
-    styled: Boolean(process.stdout.isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb',
-    tracesCommands: false,
-    logging: false,
-    logFile: 'gdb.txt',
-    logOverwrites: false,
-    logRedirects: false,
-    pendingBreakpoints: 'auto',
-  };
+  readonly preferences: Preferences = defaultPreferences();
   readonly style = createStyle(() => this.preferences.styled);
   readonly data: CommandGroup = dataCommands();
   readonly table = new CommandTable([...SESSION_COMMANDS, ...this.data.commands], GROUP_ALIASES);
@@ -47,6 +39,7 @@ export class CommandInterpreter implements Interpreter {
   protected activity: 'idle' | 'command' | 'program' = 'idle';
   protected interrupted = false;
   protected nesting = 0;
+  private reportsAfterPrompt = false;
 
   constructor(
     readonly service: Service,
@@ -70,6 +63,7 @@ export class CommandInterpreter implements Interpreter {
   async execute(text: string, action?: () => Promise<void>): Promise<void> {
     const line = text.trim();
     if (line === '' || line.startsWith('#')) return;
+    await this.out.pager?.caughtUp();
     if (this.interrupted) throw new Interrupted();
     if (this.nesting >= MAX_NESTING) throw errors.tooDeep(MAX_NESTING);
     if (this.preferences.tracesCommands) this.out.line(`${'+'.repeat(this.nesting + 1)}${line}`);
@@ -129,16 +123,20 @@ export class CommandInterpreter implements Interpreter {
       const typed = line.trim() || repeat;
       keyboard.remember(line);
       repeat = this.repetitionOf(typed);
-      await this.topLevel(() => this.execute(typed));
+      await this.topLevel(() => (keyboard.isTerminal ? this.executePaged(typed, keyboard) : this.execute(typed)));
     }
     this.out.line(keyboard.isTerminal ? 'quit' : '');
   }
 
   async follow(start: () => Promise<void>, background = false): Promise<void> {
+    const { pager } = this.out;
+    await pager?.caughtUp();
     await start();
     if (this.events.runsBreakpointCommands) throw RESUMED;
-    if (background) return;
+    if (background) return this.reportAfterPrompt();
     this.activity = 'program';
+    // A running program prints too and may read the terminal, so nothing is paged until it stops.
+    this.out.pager = undefined;
     const timer = this.startTimeout();
     try {
       if (this.interrupted) this.interrupt();
@@ -148,7 +146,12 @@ export class CommandInterpreter implements Interpreter {
     } finally {
       clearTimeout(timer);
       this.activity = 'command';
+      this.out.pager = pager;
     }
+  }
+
+  reportAfterPrompt(): void {
+    this.reportsAfterPrompt = this.source === this.keyboard && this.keyboard.isTerminal;
   }
 
   /** Prints a stop, whose thread has the focus, or an exit. `isSilent` comes from a breakpoint's commands. */
@@ -170,11 +173,13 @@ export class CommandInterpreter implements Interpreter {
 
   async checkInterrupt(): Promise<void> {
     await setImmediate();
+    await this.out.pager?.caughtUp();
     if (this.interrupted) throw new Interrupted();
   }
 
   get asks(): boolean {
-    return this.source === this.keyboard && this.keyboard.isTerminal;
+    const mode = this.preferences.interactiveMode;
+    return this.source === this.keyboard && (mode === 'auto' ? this.keyboard.isTerminal : mode === 'on');
   }
 
   async confirm(question: string, otherwise = true): Promise<boolean> {
@@ -182,6 +187,7 @@ export class CommandInterpreter implements Interpreter {
     const lines = question.split('\n');
     for (const line of lines.slice(0, -1)) this.out.line(line);
     for (;;) {
+      await this.out.pager?.caughtUp();
       const answer = (await this.source.next(`${lines.at(-1)} (y or ${otherwise ? 'n' : '[n]'}) `))
         ?.trim()
         .toLowerCase();
@@ -206,10 +212,11 @@ export class CommandInterpreter implements Interpreter {
   async topLevel(action: () => Promise<void>): Promise<void> {
     this.activity = 'command';
     this.interrupted = false;
+    this.reportsAfterPrompt = false;
     await this.events.drain();
     this.lastCommandFailed = !(await this.guarded(action));
     this.interrupted = false;
-    await this.events.drain();
+    if (!this.reportsAfterPrompt) await this.events.drain();
     this.activity = 'idle';
   }
 
@@ -232,6 +239,18 @@ export class CommandInterpreter implements Interpreter {
         if (!(error instanceof Interrupted)) throw error;
         this.interrupt();
       }
+    }
+  }
+
+  private async executePaged(line: string, keyboard: LineEditor): Promise<void> {
+    const pager = new Pager(this.preferences, keyboard, this.out.sink);
+    this.out.pager = pager;
+    try {
+      await this.execute(line);
+    } finally {
+      await pager.caughtUp().finally(() => {
+        this.out.pager = undefined;
+      });
     }
   }
 

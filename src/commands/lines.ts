@@ -13,6 +13,7 @@ export interface LineEditor extends LineSource {
   lend(action: () => Promise<void>, prompt: string): Promise<void>;
   /** Adds a line to the history. */
   remember(line: string): void;
+  close(): void;
 }
 
 export class ScriptLines implements LineSource {

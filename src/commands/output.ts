@@ -12,10 +12,12 @@ export class Output extends EventEmitter<{ text: [text: string, stream: Stream] 
 
   /** Where all output goes too, or with `only`, instead. */
   log?: { readonly path: string; readonly descriptor: number; readonly only: boolean };
+  /** While there is one, the text is shown through it. */
+  pager?: { write(text: string, stream: Stream): void; caughtUp(): Promise<void> };
   private captured?: string[];
 
   /** `sink` shows the text. By default that is on our own standard streams. */
-  constructor(private readonly sink = (text: string, stream: Stream): void => void process[stream].write(text)) {
+  constructor(readonly sink = (text: string, stream: Stream): void => void process[stream].write(text)) {
     super();
     // The program shares these descriptors. It expects them to block, and its output must stay in order with ours.
     for (const stream of [process.stdout, process.stderr]) {
@@ -30,7 +32,8 @@ export class Output extends EventEmitter<{ text: [text: string, stream: Stream] 
     }
     this.writeLog(text);
     if (!text || this.log?.only) return;
-    this.around(() => this.sink(text, stream));
+    if (this.pager) this.pager.write(text, stream);
+    else this.around(() => this.sink(text, stream));
     this.emit('text', text, stream);
   }
 

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { USUAL_SAFE_PATH } from './preferences.js';
 
 /** The release of GDB whose commands and machine interface are followed. */
 const GDB_VERSION = '13.1';
@@ -7,4 +8,16 @@ const GDB_VERSION = '13.1';
 export function versionText(): string {
   const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
   return `GNU gdb (wavebreak ${version}) ${GDB_VERSION}\nThis is wavebreak, which takes the commands of that GDB. It is no part of GNU.\n`;
+}
+
+/** Scripts look for `--with-amd-dbgapi` here, to learn whether a gdb can debug AMD's GPUs. */
+export function configurationText(): string {
+  return `This is wavebreak, which is not built from GDB. It stands for a GDB that was configured as follows:
+   configure --host=x86_64-linux-gnu --target=x86_64-linux-gnu
+\t     --enable-targets=amdgcn-amd-amdhsa
+\t     --with-amd-dbgapi
+\t     --with-auto-load-safe-path=${USUAL_SAFE_PATH}
+\t     --without-guile
+\t     --disable-tui
+`;
 }

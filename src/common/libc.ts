@@ -13,6 +13,7 @@ const memset = libc.func('uintptr_t memset(void *bytes, int value, size_t length
 const memcpy = libc.func('uintptr_t memcpy(uintptr_t to, uintptr_t from, size_t length)');
 const memmove = libc.func('uintptr_t memmove(void *to, const void *from, size_t length)');
 const futex = libc.func('long syscall(long number, uintptr_t word, long operation, long value, const void *timeout)');
+const fnmatch = libc.func('int fnmatch(const char *pattern, const char *text, int flags)');
 const IOVEC_CALL = '(int pid, const void *local, long localCount, const void *remote, long remoteCount, long flags)';
 const processRead = libc.func(`long process_vm_readv${IOVEC_CALL}`);
 const processWrite = libc.func(`long process_vm_writev${IOVEC_CALL}`);
@@ -25,6 +26,7 @@ const MADV_DONTNEED = 4;
 const MADV_REMOVE = 9;
 const SEEK_DATA = 3;
 const SEEK_HOLE = 4;
+const FNM_PATHNAME_NOESCAPE_LEADING_DIR = 0xb;
 const SYS_FUTEX = 202;
 const FUTEX_WAIT = 0;
 const FUTEX_WAKE = 1;
@@ -122,4 +124,9 @@ export function readProcess(pid: number, address: number, into: Uint8Array): boo
 
 export function writeProcess(pid: number, address: number, bytes: Uint8Array): boolean {
   return transfer(processWrite, pid, address, bytes);
+}
+
+/** Whether a shell pattern matches `path`, or a folder that holds it. */
+export function isUnderPattern(path: string, pattern: string): boolean {
+  return fnmatch(pattern, path, FNM_PATHNAME_NOESCAPE_LEADING_DIR) === 0;
 }

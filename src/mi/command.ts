@@ -14,7 +14,6 @@ export interface Mi {
   readonly notices: Notices;
   readonly variables: VariableObjects;
   /** `mi-async`: whether commands are read while the program runs. */
-  isAsync: boolean;
   /** Whether the program was last resumed by an `-exec` command, and not from the console. */
   movedByExec: boolean;
   /** How often the program has been let go. */

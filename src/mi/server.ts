@@ -31,7 +31,6 @@ export class MiServer implements Mi, Editor {
   readonly writer: Writer;
   readonly notices: Notices;
   readonly variables: VariableObjects;
-  isAsync = false;
   movedByExec = false;
   resumes = 0;
   private readonly lines = new InputLines();
@@ -124,7 +123,7 @@ export class MiServer implements Mi, Editor {
     for (let line = await this.lines.next(); line !== undefined; line = await this.lines.next()) {
       const typed = line;
       const resumes = await this.console.inTurn(() => this.answer(typed));
-      if (resumes && !this.isAsync) await this.waitForRest();
+      if (resumes && !this.console.preferences.miAsync) await this.waitForRest();
     }
   }
 

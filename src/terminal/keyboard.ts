@@ -1,164 +1,155 @@
-import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
-import { clearLine, createInterface, cursorTo, type Interface } from 'node:readline';
-import { errors } from '../commands/errors.js';
+/** A person at a terminal. Keys are taken only while a prompt shows: at any other time the program may read them. */
+
+import { emitKeypressEvents, type Key } from 'node:readline';
 import { Interrupted } from '../commands/jumps.js';
 import type { LineEditor } from '../commands/lines.js';
 import type { Output } from '../commands/output.js';
+import type { Preferences } from '../commands/preferences.js';
+import { EditedLine } from './edited-line.js';
+import { History } from './history.js';
+import { HistorySearch } from './history-search.js';
+import { completeWord } from './tab.js';
 
-const HISTORY_LINES = 1000;
-const MAX_LINE_BYTES = 1 << 22;
+const { stdin, stdout } = process;
 
-/** Standard input: a terminal with editing, history and completion, or a pipe. It is read only while a prompt shows. */
+interface Press {
+  readonly text?: string;
+  readonly key: Key;
+}
+
+const isControl = ({ ctrl, name }: Key, letter: string): boolean => Boolean(ctrl) && name === letter;
+
 export class Keyboard implements LineEditor {
-  readonly isTerminal = Boolean(process.stdin.isTTY && process.stdout.isTTY);
-  private readonly reader: Interface;
-  private readonly typed: string[] = [];
+  readonly isTerminal = true;
+  private readonly history: History;
+  private readonly presses: Press[] = [];
+  /** It is defined while a prompt is open. */
+  private line?: EditedLine;
+  private isLent = false;
   private closed = false;
-  private abandoned = false;
-  private prompt?: string;
   private wake = (): void => {};
 
   constructor(
-    private readonly out: Output,
-    complete: (line: string) => Promise<readonly string[]>,
+    out: Output,
+    private readonly preferences: Preferences,
+    private readonly complete: (line: string) => Promise<readonly string[]>,
   ) {
-    this.reader = createInterface({
-      input: process.stdin,
-      output: this.isTerminal ? process.stdout : undefined,
-      terminal: this.isTerminal,
-      crlfDelay: Number.POSITIVE_INFINITY,
-      history: this.isTerminal ? readHistory() : [],
-      historySize: HISTORY_LINES,
-      completer: (line: string, done: (error: null, result: [string[], string]) => void) => {
-        void complete(line).then((lines) => done(null, lastWords(line, lines)));
-      },
-    });
-    this.reader.on('line', (line) => {
-      this.typed.push(line);
-      this.release();
+    this.history = new History(preferences);
+    emitKeypressEvents(stdin);
+    stdin.on('keypress', (text: string | undefined, key: Key) => {
+      this.presses.push({ text, key });
       this.wake();
     });
-    this.reader.on('close', () => {
-      this.closed = true;
-      this.prompt = undefined;
-      this.wake();
-    });
-    this.reader.on('SIGINT', () => {
-      const { line } = this.reader;
-      this.reader.write('', { ctrl: true, name: 'e' });
-      this.reader.write('', { ctrl: true, name: 'u' });
-      this.release();
-      out.line(`${line}^C`);
-      this.abandoned = true;
-      this.wake();
-    });
-    if (!this.isTerminal) refuseEndlessLine();
+    stdin.on('end', () => this.close());
     this.release();
-    if (this.isTerminal) out.around = (write) => this.besidePrompt(write);
+    out.around = (write) => this.besidePrompt(write);
   }
 
   async next(prompt: string): Promise<string | undefined> {
-    this.abandoned = false;
-    if (!this.isTerminal || this.typed.length > 0) this.out.write(prompt);
-    else if (!this.closed) this.show(prompt);
-    const echoes = this.isTerminal && this.typed.length > 0;
-    while (this.typed.length === 0 && !this.closed) {
-      this.reader.resume();
-      await new Promise<void>((resolve) => {
-        this.wake = resolve;
-      });
-      if (this.abandoned) throw new Interrupted();
+    if (this.closed) return undefined;
+    this.take();
+    const isDumb = !this.preferences.editing || process.env.TERM === 'dumb';
+    this.line = new EditedLine(this.history.lines, isDumb, prompt);
+    try {
+      return await this.edit(this.line, prompt);
+    } finally {
+      this.line = undefined;
+      this.release();
     }
-    const line = this.typed.shift();
-    if (echoes) this.out.line(line);
-    return line?.replace(/^\uFEFF/, '');
   }
 
-  async lend(action: () => Promise<void>, prompt: string): Promise<void> {
-    const wasShown = this.prompt !== undefined;
-    if (wasShown) erasePrompt();
+  async lend(action: () => Promise<void>): Promise<void> {
+    this.line?.erase();
+    this.isLent = true;
     this.release();
     await action();
-    if (!this.isTerminal) this.out.write(prompt);
-    if (this.closed) return;
-    if (wasShown) this.show(prompt, true);
-    else if (this.typed.length === 0) this.reader.resume();
+    this.isLent = false;
+    if (!this.line) return;
+    this.take();
+    this.line.draw();
+    this.wake();
   }
 
   remember(line: string): void {
-    if (!this.isTerminal || line.trim() === '') return;
-    try {
-      mkdirSync(dirname(historyPath()), { recursive: true });
-      appendFileSync(historyPath(), `${line}\n`, { mode: 0o600 });
-    } catch {
-      // History is a convenience, and the home directory may be read-only.
-    }
+    this.history.add(line);
   }
 
   close(): void {
-    this.reader.close();
+    this.release();
+    this.closed = true;
+    this.wake();
   }
 
-  private show(prompt: string, keepsCursor = false): void {
-    this.prompt = prompt;
-    process.stdin.setRawMode(true);
-    this.reader.setPrompt(prompt);
-    this.reader.prompt(keepsCursor);
+  private async edit(line: EditedLine, prompt: string): Promise<string | undefined> {
+    for (let previous: Key | undefined; ; ) {
+      let press = await this.nextPress();
+      if (press && isControl(press.key, 'r')) press = await this.search(line, prompt);
+      if (!press) return undefined;
+      const { text, key } = press;
+      if (key.name === 'return' || key.name === 'enter') {
+        line.leave('');
+        this.release();
+        stdout.write('\n');
+        return line.text;
+      }
+      if (isControl(key, 'c')) {
+        line.leave('^C\n');
+        throw new Interrupted();
+      }
+      if (isControl(key, 'd') && line.text === '') return undefined;
+      if (isControl(key, 'z')) this.suspend(line);
+      else if (key.name === 'tab') await completeWord(line, this.complete, previous?.name === 'tab');
+      else line.press(text, key);
+      previous = key;
+    }
+  }
+
+  /** Returns the key that ended the search. */
+  private async search(line: EditedLine, prompt: string): Promise<Press | undefined> {
+    const search = new HistorySearch(this.history.lines, line.text);
+    for (;;) {
+      line.replace(search.prompt, search.line);
+      const press = await this.nextPress();
+      if (press && search.press(press.text, press.key)) continue;
+      line.replace(prompt, search.line);
+      return press;
+    }
+  }
+
+  /** Undefined at the end of the input. A pasted CR LF counts as one key. */
+  private async nextPress(): Promise<Press | undefined> {
+    while ((this.presses.length === 0 || this.isLent) && !this.closed) {
+      await new Promise<void>((resolve) => {
+        this.wake = resolve;
+      });
+    }
+    const press = this.presses.shift();
+    if (press?.text === '\r' && this.presses[0]?.text === '\n') this.presses.shift();
+    return press;
+  }
+
+  private suspend(line: EditedLine): void {
+    line.leave('^Z');
+    this.release();
+    process.kill(process.pid, 'SIGTSTP');
+    this.take();
+    line.draw();
+  }
+
+  private take(): void {
+    stdin.setRawMode(true).resume();
   }
 
   /** Gives the terminal back: the program may read it, and Ctrl-C becomes a signal. */
   private release(): void {
-    this.prompt = undefined;
-    if (this.closed) return;
-    this.reader.pause();
-    if (this.isTerminal) process.stdin.setRawMode(false);
+    if (!this.closed) stdin.pause().setRawMode(false);
   }
 
+  /** As in GDB, a dumb terminal gets the text right after the prompt, which is not drawn again. */
   private besidePrompt(write: () => void): void {
-    if (this.prompt === undefined) {
-      write();
-      return;
-    }
-    erasePrompt();
+    const line = this.line?.isDumb || this.isLent ? undefined : this.line;
+    line?.erase();
     write();
-    this.reader.prompt(true);
-  }
-}
-
-/** Readline would collect a line of any length. The error ends wavebreak. */
-function refuseEndlessLine(): void {
-  let open = 0;
-  process.stdin.on('data', (chunk: Buffer) => {
-    const end = Math.max(chunk.lastIndexOf('\n'), chunk.lastIndexOf('\r'));
-    open = end < 0 ? open + chunk.length : chunk.length - end;
-    if (open <= MAX_LINE_BYTES) return;
-    process.stdin.destroy();
-    throw errors.endlessLine(MAX_LINE_BYTES);
-  });
-}
-
-function erasePrompt(): void {
-  cursorTo(process.stdout, 0);
-  clearLine(process.stdout, 0);
-}
-
-/** Readline lists whatever it is given, so it gets only the word that is being completed. */
-function lastWords(line: string, completions: readonly string[]): [string[], string] {
-  const start = line.lastIndexOf(' ') + 1;
-  const words = completions.map((completion) => completion.slice(start));
-  return [words.length === 1 && /\w$/.test(words[0]) ? [`${words[0]} `] : words, line.slice(start)];
-}
-
-function historyPath(): string {
-  return join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'wavebreak/history');
-}
-
-function readHistory(): string[] {
-  try {
-    return readFileSync(historyPath(), 'utf8').split('\n').filter(Boolean).slice(-HISTORY_LINES).reverse();
-  } catch {
-    return [];
+    line?.draw();
   }
 }

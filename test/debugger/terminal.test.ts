@@ -41,7 +41,7 @@ async function onTerminal(env, body) {
     }
     return shown;
   }
-  await press('', /\(wavebreak\) /);
+  await press('', /\(gdb\) /);
   await body(press);
   await press('\x04', /quit/);
   assert.deepEqual(await closed, [0, null]);
@@ -51,19 +51,19 @@ test('a terminal has completion, Enter to repeat, questions, colour and history'
   await onTerminal({}, async (press) => {
     await press('tbr\t', /tbr.*eak /s);
     await press('ar\t', /ms/);
-    await press('\r', /Temporary breakpoint 1.*\(wavebreak\) /s);
-    assert.ok((await press('r\r', /hit Temporary.*\(wavebreak\) /s)).includes('\x1b[33marms'));
-    await press('n\r', /8\t.*\(wavebreak\) /s);
-    await press('\r', /9\t.*\(wavebreak\) /s);
+    await press('\r', /Temporary breakpoint 1.*\(gdb\) /s);
+    assert.ok((await press('r\r', /hit Temporary.*\(gdb\) /s)).includes('\x1b[33marms'));
+    await press('n\r', /8\t.*\(gdb\) /s);
+    await press('\r', /9\t.*\(gdb\) /s);
     await press('half a line', /line/);
-    await press('\x03', /Quit.*\(wavebreak\) /s);
+    await press('\x03', /Quit.*\(gdb\) /s);
     await press('kill\r', /y or n\) /);
-    await press('n\r', /Not confirmed.*\(wavebreak\) /s);
-    await press('break square\r', /Breakpoint 2.*\(wavebreak\) /s);
+    await press('n\r', /Not confirmed.*\(gdb\) /s);
+    await press('break square\r', /Breakpoint 2.*\(gdb\) /s);
   });
   await onTerminal({ NO_COLOR: '1' }, async (press) => {
     await press('\x1b[A', /break square/);
-    await press('\r', /Breakpoint 1 at 0x[\da-f]+: file test.*\(wavebreak\) /s);
+    await press('\r', /Breakpoint 1 at 0x[\da-f]+: file test.*\(gdb\) /s);
   });
 });
 

@@ -236,7 +236,12 @@ const COMMANDS: readonly Omit<Command, 'category'>[] = [
     async run(interpreter, argument): Promise<void> {
       const list = argument.replace(/^breakpoints\b\s*/, '');
       const chosen = await breakpointsIn(interpreter, list);
-      if (!list && chosen.length > 0 && !(await interpreter.confirm('Delete all breakpoints?'))) return;
+      if (
+        !list &&
+        chosen.length > 0 &&
+        !(await interpreter.confirm('Delete all breakpoints, watchpoints, tracepoints, and catchpoints?'))
+      )
+        return;
       for (const { number } of chosen) await interpreter.service.breakpoints.remove(number);
     },
   },
@@ -337,7 +342,7 @@ const COMMANDS: readonly Omit<Command, 'category'>[] = [
     aliases: ['info b', 'info br'],
     usage: '[NUMBERS]',
     summary: 'List the breakpoints, watchpoints and catchpoints of both sides.',
-    run: listing('breakpoints or watchpoints', () => true),
+    run: listing('breakpoints, watchpoints, tracepoints, or catchpoints', () => true),
   },
   {
     name: 'info watchpoints',

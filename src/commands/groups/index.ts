@@ -12,6 +12,7 @@ import { SETTING_COMMANDS } from './settings.js';
 import { SKIP_COMMANDS } from './skips.js';
 import { SOURCE_SEARCH_COMMANDS } from './source-search.js';
 import { STACK_COMMANDS } from './stack.js';
+import { START_UP_COMMANDS } from './start-up-files.js';
 import { STATUS_COMMANDS } from './status.js';
 import { SUPPORT_COMMANDS } from './support.js';
 import { THREAD_COMMANDS } from './threads.js';
@@ -32,6 +33,7 @@ export const SESSION_COMMANDS: readonly Command[] = [
   ...SETTING_COMMANDS,
   ...SOURCE_SEARCH_COMMANDS,
   ...SCRIPT_COMMANDS,
+  ...START_UP_COMMANDS,
   ...SUPPORT_COMMANDS,
   ...CORE_COMMANDS,
 ];

@@ -245,10 +245,12 @@ export const RUNNING_COMMANDS: readonly Command[] = [
     summary: 'Stop a program that runs in the background.',
     details: 'In non-stop mode it stops the thread in focus, or with -a every thread.',
     repeat: false,
-    async run({ service }, argument): Promise<void> {
+    async run(interpreter, argument): Promise<void> {
+      const { service } = interpreter;
       const { flags, rest } = takeFlags(argument, ['-a']);
       if (rest) throw errors.junk(rest);
       if (service.liveInferiors.length === 0) throw sessionErrors.notRunning();
+      interpreter.reportAfterPrompt();
       await service.interrupt({ all: flags.has('-a') ? 'session' : undefined });
     },
   },

@@ -108,7 +108,8 @@ async function document(interpreter: Interpreter, name: string): Promise<void> {
   interpreter.table.add({ ...command, summary, details: details.join('\n') });
 }
 
-async function shell({ service }: Interpreter, command: string, input?: string): Promise<void> {
+async function shell({ service, out }: Interpreter, command: string, input?: string): Promise<void> {
+  await out.pager?.caughtUp();
   const files = service.settings.streams?.map((path) => openSync(path, constants.O_RDWR | constants.O_NOCTTY)) ?? [];
   const [stdin = 'inherit', stdout = 'inherit', stderr = 'inherit'] = files as (number | 'inherit')[];
   const child = spawn(process.env.SHELL || '/bin/sh', command ? ['-c', command] : [], {

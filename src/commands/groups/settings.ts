@@ -1,62 +1,18 @@
 /** Each setting is one row here, from which its `set` and its `show` are made. */
 
-import { closeSync } from 'node:fs';
-import { resolve } from 'node:path';
-import type { InferiorSettings, Settings } from '../../service/index.js';
+import type { Settings } from '../../service/index.js';
 import { KINDS, LEAST_BUDGET, parseDiagnosticId, parseKinds, settingText } from '../../service/index.js';
 import { splitWord } from '../arguments.js';
-import type { Command, Interpreter, Preferences, Reader } from '../command.js';
+import type { Command, Interpreter, Reader } from '../command.js';
 import { completeOnHost } from '../completion.js';
 import { errors } from '../errors.js';
-import { openUserFile, pathOf } from '../files.js';
 import { forwardUnknown } from '../forwarding.js';
 import { sizeText } from '../present/history.js';
+import type { Kind, Setting, Values } from '../setting.js';
+import { COUNT, DEPTH, LIMIT, oneOf, SWITCH, TEXT } from '../setting.js';
 import { ASSIGNMENT_TAIL } from '../table.js';
-
-type Values = Omit<Settings, 'recording'> & InferiorSettings & Preferences;
-
-interface Kind {
-  readonly usage: string;
-  readonly choices?: readonly string[];
-  parse(text: string): unknown;
-}
-
-interface Setting {
-  readonly name: string;
-  readonly key: keyof Values;
-  readonly kind: Kind;
-  readonly summary: string;
-  /** What `show` says, with `%` for the value. */
-  readonly shown: string | ((interpreter: Interpreter, value: string) => string);
-
-  /** Called before the value is stored. */
-  apply?(interpreter: Interpreter, value: unknown): void;
-}
-
-export function parseSwitch(text: string): boolean {
-  if (!/^(on|1|yes|enable|off?|0|no|disable|)$/.test(text)) throw errors.onOrOff();
-  return /^(on|1|yes|enable|)$/.test(text);
-}
-
-const SWITCH: Kind = { usage: 'on | off', choices: ['on', 'off'], parse: parseSwitch };
-
-const COUNT: Kind = {
-  usage: 'N',
-  parse(text): number {
-    if (!/^(\d+|0x[\da-f]+)$/i.test(text))
-      throw text ? errors.badNumber(text) : errors.argumentRequired('integer to set it to');
-    return Number(text);
-  },
-};
-
-const LIMIT: Kind = {
-  usage: 'N | unlimited',
-  choices: ['unlimited'],
-  parse: (text) => (text && 'unlimited'.startsWith(text) ? 0 : COUNT.parse(text)) || Number.POSITIVE_INFINITY,
-};
-
-/** A limit for which 0 is a number like any other. */
-const DEPTH: Kind = { ...LIMIT, parse: (text) => (text === '0' ? 0 : LIMIT.parse(text === '-1' ? '0' : text)) };
+import { AUTO_LOAD_SETTINGS } from './start-up-files.js';
+import { TERMINAL_SETTINGS } from './terminal-settings.js';
 
 const BYTE_UNITS = ['B', 'kB', 'MB', 'GB'];
 
@@ -73,17 +29,6 @@ const SIZE: Kind = {
   },
 };
 
-const TEXT: Kind = { usage: 'TEXT', parse: (text) => text };
-
-function oneOf(...choices: string[]): Kind {
-  const parse = (text: string): string | number => {
-    const found = choices.includes(text) ? [text] : choices.filter((choice) => text && choice.startsWith(text));
-    if (found.length !== 1) throw errors.badChoice(text, choices);
-    return /^\d+$/.test(found[0]) ? Number(found[0]) : found[0];
-  };
-  return { usage: choices.join(' | '), choices, parse };
-}
-
 function precise(name: string, key: keyof Values, what: string, state: string): Setting {
   const summary = `Accepted for ROCgdb's scripts. On the virtual GPU, ${what} is always ${state}.`;
   return { name: `amdgpu ${name}`, key, kind: SWITCH, summary, shown: `AMDGPU ${what} is % (currently ${state}).` };
@@ -92,16 +37,6 @@ function precise(name: string, key: keyof Values, what: string, state: string): 
 function languageText({ service }: Interpreter, value: string): string {
   const current = service.selection.thread?.wave ? 'hip' : 'c++';
   return `The current source language is "${value === 'auto' ? `auto; currently ${current}` : value}".`;
-}
-
-function switchLog({ out, preferences, checkOutput }: Interpreter, on: unknown): void {
-  const { logFile, logOverwrites, logRedirects } = preferences;
-  const path = pathOf(logFile);
-  if (on) checkOutput('logging', path);
-  if (out.log) closeSync(out.log.descriptor);
-  out.log = undefined;
-  if (on)
-    out.log = { path: resolve(path), descriptor: openUserFile(path, logOverwrites ? 'w' : 'a'), only: logRedirects };
 }
 
 const LANGUAGE = oneOf('auto', 'hip', 'c++', 'c', 'opencl', 'asm', 'fortran', 'rust');
@@ -184,21 +119,8 @@ const SETTINGS: readonly Setting[] = [
   { name: 'disassemble-next-line', key: 'disassembleNextLine', kind: SWITCH,
     shown: "Debugger's willingness to use disassemble-next-line is %.",
     summary: "Whether each stop shows the next line's instructions." },
-  { name: 'confirm', key: 'confirm', kind: SWITCH, shown: 'Whether to confirm potentially dangerous operations is %.',
-    summary: 'Whether to ask before killing the program or deleting every breakpoint.' },
-  { name: 'prompt', key: 'prompt', kind: { usage: 'TEXT', parse: (text) => `${text} ` }, shown: 'The prompt is "%".',
-    summary: 'The prompt.' },
-  { name: 'style enabled', key: 'styled', kind: SWITCH, shown: 'CLI output styling is %.',
-    summary: 'Whether output is coloured. It starts on at a terminal, unless NO_COLOR is set.' },
-  { name: 'trace-commands', key: 'tracesCommands', kind: SWITCH, shown: 'State of GDB CLI command tracing is %.',
-    summary: 'Whether each command is printed before it runs.' },
-  { name: 'logging enabled', key: 'logging', kind: SWITCH, shown: 'Logging is %.', apply: switchLog,
-    summary: "Whether the debugger's output is copied to the log file." },
-  { name: 'logging file', key: 'logFile', kind: TEXT, shown: 'The current logfile is "%".', summary: 'The log file.' },
-  { name: 'logging overwrite', key: 'logOverwrites', kind: SWITCH, shown: 'Overwriting the log file is %.',
-    summary: 'Whether the log file is emptied when logging starts.' },
-  { name: 'logging redirect', key: 'logRedirects', kind: SWITCH, shown: 'Sending output only to the log file is %.',
-    summary: 'Whether output goes only to the log file, from when logging starts.' },
+  ...TERMINAL_SETTINGS,
+  ...AUTO_LOAD_SETTINGS,
   precise('precise-memory', 'preciseMemory', 'precise memory access reporting', 'enabled'),
   precise('precise-alu-exceptions', 'preciseAluExceptions', 'precise ALU exceptions reporting', 'disabled'),
   precise('lds-exception', 'ldsException', 'LDS address range exception reporting', 'disabled'),
@@ -213,19 +135,7 @@ const LANE_DIVERGENCE: Setting = {
 };
 
 /** These would upset the way that gdb is driven, or mean nothing here. */
-const IGNORED = [
-  'pagination',
-  'height',
-  'width',
-  'mi-async',
-  'target-async',
-  'observer',
-  'may-interrupt',
-  'editing',
-  'history',
-  'debug amd-dbgapi',
-  'debug amd-dbgapi-lib',
-];
+const IGNORED = ['observer', 'may-interrupt', 'history', 'debug amd-dbgapi', 'debug amd-dbgapi-lib'];
 
 function valueText({ service, here, preferences }: Reader, { key }: Setting): string {
   return settingText({ ...service.settings, ...here.focus.inferior.settings, ...preferences }[key]);
@@ -235,7 +145,7 @@ async function assign(interpreter: Interpreter, { key, kind, apply }: Setting, t
   const { service, preferences } = interpreter;
   const { inferior } = service.selection;
   const value = kind.parse(text);
-  apply?.(interpreter, value);
+  await apply?.(interpreter, value);
   if (key in preferences) Object.assign(preferences, { [key]: value });
   else if (key in inferior.settings) service.configureInferior(inferior, { [key]: value });
   else await service.configure(key as keyof Values & keyof Settings, value as never);

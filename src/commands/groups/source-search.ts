@@ -39,6 +39,7 @@ export const SOURCE_SEARCH_COMMANDS: readonly Command[] = [
     summary: 'Look for source files in these directories first. With none, forget those that were given.',
     repeat: false,
     async run(interpreter, argument): Promise<void> {
+      if (!argument && !(await interpreter.confirm('Reinitialize source path to empty?'))) return;
       await addDirectories(interpreter, pathsIn(argument), argument !== '');
       showDirectories(interpreter);
     },

@@ -7,6 +7,7 @@ import { pathOf } from '../files.js';
 import { QuitRequest } from '../jumps.js';
 import { inferiorLabel } from '../present/stops.js';
 import { CATEGORY_TITLES, synopsisOf } from '../reference.js';
+import { configurationText, versionText } from '../version.js';
 
 const HELP_WIDTH = 100;
 
@@ -142,6 +143,18 @@ export const SUPPORT_COMMANDS: readonly Command[] = [
     async run(interpreter, text): Promise<void> {
       for (const line of await completeLine(interpreter, text)) interpreter.out.line(line);
     },
+  },
+  {
+    name: 'show version',
+    category: 'hidden',
+    summary: "wavebreak's version, and that of the GDB which it follows.",
+    run: ({ out }) => out.write(versionText()),
+  },
+  {
+    name: 'show configuration',
+    category: 'hidden',
+    summary: "What wavebreak can debug, in the words of GDB's configuration.",
+    run: ({ out }) => out.write(configurationText()),
   },
   {
     name: 'quit',

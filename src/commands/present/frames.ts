@@ -62,4 +62,6 @@ export function styleHostText({ style }: Interpreter, text: string): string {
 function noteSource(interpreter: Interpreter, path: string, line: number): void {
   interpreter.service.noteSourceShown({ path, line });
   interpreter.data.sourceShown();
+  // Emacs reads only the file and the line. GDB's other fields are left empty.
+  if (interpreter.preferences.annotates) interpreter.out.line(`\x1a\x1a${path}:${line}::beg:`);
 }

@@ -1,7 +1,7 @@
 /** The console's commands, settings, and what the interpreter says of itself. */
 
 import { completeLine } from '../../commands/completion.js';
-import { parseSwitch, settingNamed } from '../../commands/groups/settings.js';
+import { settingNamed } from '../../commands/groups/settings.js';
 import { QuitRequest } from '../../commands/jumps.js';
 import { versionText } from '../../commands/version.js';
 import { attempt, UserError } from '../../common/user-error.js';
@@ -26,15 +26,11 @@ const FEATURES = [
 
 const MOST_COMPLETIONS = 200;
 
-const ASYNC = /^(mi|target)-async\b\s*/;
-
 /** The settings that only this interpreter has. Returns whether `text` was one. */
 function setOwn(mi: Mi, text: string): boolean {
   const [, name, value] = /^(\S*)\s*(.*)$/s.exec(text) ?? [];
-  if (ASYNC.test(name)) mi.isAsync = parseSwitch(value);
-  else if (name === 'inferior-tty') mi.console.setProgramTerminal(value || undefined);
-  else return false;
-  return true;
+  if (name === 'inferior-tty') mi.console.setProgramTerminal(value || undefined);
+  return name === 'inferior-tty';
 }
 
 /** Runs a line of the console's, and tells of the changes that the client could not know of. */
@@ -90,7 +86,6 @@ export const CONSOLE_COMMANDS: Commands = {
 
   'gdb-show': async (mi, request, view) => {
     const { text } = request;
-    if (ASYNC.test(text)) return { value: mi.isAsync ? 'on' : 'off' };
     if (text === 'version') return mi.writer.stream('~', versionText());
     const value = settingNamed(mi.console.readerAt(view), text);
     if (value === undefined) return forward(mi, request, view);
@@ -114,8 +109,8 @@ export const CONSOLE_COMMANDS: Commands = {
   'gdb-exit': () => Promise.reject(new QuitRequest(0)),
   'gdb-version': ({ writer }) => writer.stream('~', versionText()),
   'list-features': () => ({ features: FEATURES }),
-  'list-target-features': ({ isAsync, service }) => ({
-    features: [...(isAsync ? ['async'] : []), ...(service.settings.recording ? ['reverse'] : [])],
+  'list-target-features': ({ console, service }) => ({
+    features: [...(console.preferences.miAsync ? ['async'] : []), ...(service.settings.recording ? ['reverse'] : [])],
   }),
   'trace-status': () => ({ supported: 0 }),
   'enable-timings': () => {},
