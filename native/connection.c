@@ -127,6 +127,7 @@ static void *serve_events(void *unused) {
     transfer(event_socket, &event, sizeof event, false);
     if (event.kind == EVENT_ALLOW_TRACER) {
       prctl(PR_SET_PTRACER, event.queue ? event.queue : PR_SET_PTRACER_ANY);
+      redirect_hip_calls();
       transfer(event_socket, &event, 1, true);
       continue;
     }
@@ -172,6 +173,7 @@ static void attach(void) {
   if (ask(REQUEST(OP_ATTACH, getpid()), &answer) != HSA_SUCCESS) _exit(REFUSED_EXIT_STATUS);
   map_arena(answer.arena_fd);
   assume_stack_limit();
+  redirect_if_debugged();
   has_hip_5 = answer.has_hip_5;
   traces_host = answer.traces_host;
   gpus = answer.gpus;

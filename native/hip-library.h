@@ -24,5 +24,6 @@ static inline void *hip_function(const char *name) {
   // The search goes on into the libraries that HIP needs. If HIP lacks the function, it finds our replacement there.
   function = dlsym(dlopen(path, RTLD_LAZY | RTLD_NOLOAD), name);
   Dl_info owner;
-  return function && dladdr(function, &owner) && strcmp(owner.dli_fname, path) == 0 ? function : NULL;
+  bool is_replacement = function && dladdr(function, &owner) && owner.dli_sname && strcmp(owner.dli_fname, path) != 0;
+  return is_replacement ? NULL : function;
 }

@@ -89,6 +89,10 @@ bool is_idle(worker_t *worker);
 // proxy.c. Returns whether the proxy is there.
 bool start_proxy(void);
 
+// hip-redirect.c. HIP may be loaded later than the stand-in, and a debugger may attach later still.
+void redirect_if_debugged(void);
+void redirect_hip_calls(void);
+
 // stack-limit.c. For the start, before any limit is set.
 void assume_stack_limit(void);
 

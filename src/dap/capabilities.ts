@@ -8,6 +8,7 @@ export const CAPABILITIES: DebugProtocol.Capabilities = {
       description:
         'Races, bad accesses, undefined values and deadlocks. Set it before the launch. Waves cannot step back then.',
     },
+    { filter: 'hiperr', label: "Failed calls of HIP's API" },
     { filter: 'throw', label: 'C++ exceptions of the host' },
   ],
   supportsConfigurationDoneRequest: true,

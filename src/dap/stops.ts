@@ -1,6 +1,7 @@
 /** A stop in the protocol's terms. */
 
 import type { DebugProtocol } from '@vscode/debugprotocol';
+import { hipErrorText } from '../commands/present/stops.js';
 import { lanesText } from '../commands/present/threads.js';
 import type { Stop } from '../service/index.js';
 import type { BreakpointSets } from './breakpoint-sets.js';
@@ -30,6 +31,8 @@ export function describeStop(breakpoints: BreakpointSets, stop: Stop, expectsEnt
   if (causes.length > 0) {
     if (expectsEntry && causes.some(({ afterHit }) => afterHit === 'delete')) return plain('entry', false);
     const name = breakpoints.reasonOf(causes[0]);
+    if (reason.kind === 'host' && reason.hipError)
+      return exception(reason.hipError.name, `${reason.hipError.call}: ${hipErrorText(reason.hipError)}`);
     if (name === 'exception') return exception('throw', 'A C++ exception has been thrown.');
     const description = reason.kind === 'breakpoint' ? `Paused on ${name}, in ${lanesText(reason.lanes)}` : undefined;
     const hitBreakpointIds = causes.flatMap((each) => breakpoints.idOf(each) ?? []);

@@ -40,7 +40,14 @@ export const OPERATIONS = [
 export type Operation = (typeof OPERATIONS)[number];
 
 /** These variables give a process the server's socket and its pid. */
-export const Variable = { socket: 'WAVEBREAK_SOCKET', server: 'WAVEBREAK_PID' } as const;
+export const Variable = {
+  socket: 'WAVEBREAK_SOCKET',
+  server: 'WAVEBREAK_PID',
+  debugged: 'WAVEBREAK_DEBUGGED',
+} as const;
+
+/** In such a process, `catch hiperr` can see HIP's calls from the start. */
+export const DEBUGGED = { [Variable.debugged]: '1' };
 
 /** The stand-in gives these names to its thread for events, and to the process of native/proxy.c. */
 export const TaskName = { events: 'hsa-events', proxy: 'hsa-proxy' } as const;

@@ -32,6 +32,9 @@ const LIBRARY = 'libhsa-runtime64.so.1';
 const UNVERSIONED = 'libhsa-runtime64.so';
 /** Hears of HIP's allocations, for `tracesHost`. */
 const HIP_CALLS = { library: 'libwavebreak-hip-calls.so', source: join(SOURCES, 'hip-calls.c') };
+/** gdb reads a failed call from its debug info. The breakpoint must land on the function's first byte. */
+const HIP_ERRORS = join(SOURCES, 'hip-errors.c');
+const FOR_GDB = ['-g', '-fcf-protection=none', '-fomit-frame-pointer'];
 /** HIP shares its queues among streams, which would order kernels that the program has left unordered. */
 const TRACING = { GPU_MAX_HW_QUEUES: process.env.GPU_MAX_HW_QUEUES ?? '64' };
 
@@ -61,14 +64,18 @@ async function build(folder: string): Promise<void> {
     writeFileSync(join(partial, 'numbers.h'), nativeHeader());
     const flags = [...FLAGS, '-I', partial];
     const library = join(partial, LIBRARY);
-    const sources = sourceFiles().filter((path) => path.endsWith('.c') && path !== HIP_CALLS.source);
+    const sources = sourceFiles().filter(
+      (path) => path.endsWith('.c') && ![HIP_CALLS.source, HIP_ERRORS].includes(path),
+    );
+    const hipErrors = join(partial, 'hip-errors.o');
+    await runCompiler(cc, [...FLAGS.slice(0, -1), ...FOR_GDB, '-c', HIP_ERRORS, '-o', hipErrors], SOURCES);
     // -Bsymbolic keeps calls between our own functions from reaching any other HSA library.
     const linking = [
       `-Wl,-soname,${LIBRARY},-Bsymbolic`,
       '-Xlinker',
       `--version-script=${join(SOURCES, 'exports.map')}`,
     ];
-    await runCompiler(cc, [...flags, ...sources, ...linking, '-o', library], SOURCES);
+    await runCompiler(cc, [...flags, ...sources, hipErrors, ...linking, '-ldl', '-o', library], SOURCES);
     const forwarding = ['-shared', `-Wl,-soname,${UNVERSIONED},--no-as-needed`, library];
     await runCompiler(cc, [...forwarding, '-o', join(partial, UNVERSIONED)], SOURCES);
     await runCompiler(

@@ -189,10 +189,9 @@ export class Breakpoints {
   /** Catches an event of the host's, such as `throw`. */
   async catch(focus: Focus, event: string, { temporary = false, pattern = '' } = {}): Promise<Breakpoint> {
     const number = this.list.nextNumber;
-    await this.handles
-      .context(focus)
-      .requireHost()
-      .console(`${temporary ? 'tcatch' : 'catch'} ${event} ${pattern}`);
+    const context = this.handles.context(focus);
+    context.requireHost();
+    await this.table.host.insertCatchpoint(context.focus, event, pattern, temporary);
     return this.get(number);
   }
 

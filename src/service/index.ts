@@ -16,7 +16,7 @@ export type { Bookmark } from '../session/history/bookmarks.js';
 export type { HistoryEdge, HostWrite, Origin } from '../session/history/model.js';
 export type { Destination } from '../session/history/time-travel.js';
 export { LEAST_BUDGET } from '../session/history/time-travel.js';
-export type { CodeRow } from '../session/host/model.js';
+export type { CodeRow, HipError } from '../session/host/model.js';
 export { settingText } from '../session/host/settings.js';
 export type { Exit } from '../session/inferior.js';
 export type { SymbolKind } from '../session/inspection/catalogue.js';

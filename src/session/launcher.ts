@@ -15,6 +15,7 @@ import type {
 } from '../runtime/contract.js';
 import { startKernel } from '../runtime/lone/launch.js';
 import { programIfValid } from '../runtime/program.js';
+import { DEBUGGED } from '../runtime/protocol.js';
 import { startServer } from '../runtime/server.js';
 import type { BreakpointTable } from './breakpoints/table.js';
 import type { RunControl } from './control/run-control.js';
@@ -126,7 +127,11 @@ export class Launcher {
     const server = await startServer(program, this.chooseSettings(launch), handlers, inherited);
     launch.server = server;
     launch.cleanUps.push(() => server.close());
-    const start = { environment: server.environment, redirections: redirections(settings.streams), args };
+    const start = {
+      environment: { ...server.environment, ...DEBUGGED },
+      redirections: redirections(settings.streams),
+      args,
+    };
     if (hosts.current) return hosts.current.run(first, program.executable, start);
     const command = `exec ${wrapperOf(start)} ${shellQuote(program.executable)} ${args}`;
     const child = spawn('/bin/sh', ['-c', command], { stdio: 'inherit', detached: true });

@@ -3,6 +3,7 @@ import { ATTACH_COMMAND } from './attach.js';
 import { BREAKPOINT_COMMANDS } from './breakpoints.js';
 import { CORE_COMMANDS } from './cores.js';
 import { FINDING_COMMANDS } from './findings.js';
+import { HIP_ERROR_COMMANDS } from './hip-errors.js';
 import { INFERIOR_COMMANDS } from './inferiors.js';
 import { LANE_COMMANDS } from './lanes.js';
 import { REVERSE_COMMANDS } from './reverse.js';
@@ -24,6 +25,7 @@ export const SESSION_COMMANDS: readonly Command[] = [
   ATTACH_COMMAND,
   ...SKIP_COMMANDS,
   ...BREAKPOINT_COMMANDS,
+  ...HIP_ERROR_COMMANDS,
   ...THREAD_COMMANDS,
   ...LANE_COMMANDS,
   ...INFERIOR_COMMANDS,

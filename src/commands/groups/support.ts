@@ -19,7 +19,6 @@ const UNSUPPORTED: Readonly<Record<string, readonly string[]>> = {
   [ONE_PROCESS]: ['target', 'checkpoint', 'exec-file'],
   [OWN_TERMINAL]: ['tui', 'layout', 'edit', 'python-interactive', 'pi', 'guile-repl', 'explore', 'compile', 'actions'],
   'use "start", or "break *ADDRESS"': ['starti'],
-  'the HIP runtime has no hook for it. Break where the program checks for errors': ['catch hiperr', 'tcatch hiperr'],
   'use "shell make"': ['make'],
 };
 

@@ -3,6 +3,7 @@
 import type {
   BreakpointSummary,
   Exit,
+  HipError,
   Notice,
   StepEnd,
   Stop,
@@ -79,7 +80,8 @@ export async function showStop(interpreter: Interpreter, stop: Stop): Promise<vo
     return;
   }
   const switching = stop.switched && thread ? await switchText(interpreter, thread) : '';
-  if (reason.kind === 'host') await showHostStop(interpreter, reason, switching);
+  if (reason.kind === 'host' && reason.hipError) await showHipError(interpreter, stop, reason.hipError, switching);
+  else if (reason.kind === 'host') await showHostStop(interpreter, reason, switching);
   else if (reason.kind === 'stepped' || reason.kind === 'arrived') await showStepEnd(interpreter, reason);
   else {
     out.write(
@@ -161,6 +163,18 @@ async function showHostStop(
     cause === 'signal-received' ? report.replace(/received signal .*\n/, (line) => line + switching) : undefined;
   interpreter.out.write(styleHostText(interpreter, afterSignal ?? switching + report));
   await noteHostSource(interpreter);
+}
+
+export function hipErrorText({ name, code, text }: HipError): string {
+  return `HIP API call failed with error ${name} (${code}): ${text}`;
+}
+
+async function showHipError(interpreter: Interpreter, stop: Stop, error: HipError, switching: string): Promise<void> {
+  const [{ number, afterHit }] = stop.breakpoints;
+  const title = `${afterHit === 'delete' ? 'Temporary catchpoint' : 'Catchpoint'} ${number} (HIP error)`;
+  const who = await threadLabel(interpreter, stop.thread);
+  interpreter.out.line(`${switching}\n${who} hit ${title}\n${hipErrorText(error)}\nThe call was ${error.call}.`);
+  await showFrame(interpreter);
 }
 
 async function showStepEnd(interpreter: Interpreter, end: StepEnd): Promise<void> {

@@ -35,9 +35,8 @@ function lineLocation(service: Service, path: string, line: number): string {
   return `-source ${mark}${compiledPath(service, path)}${mark} -line ${line}`;
 }
 
-function catchThrows({ service }: Target): Promise<Breakpoint> {
-  return service.breakpoints.catch(service.selection, 'throw');
-}
+/** The filters that are named after an event of `catch`. */
+const CAUGHT = ['throw', 'hiperr'];
 
 /** These are taken before a launch too. */
 export const BREAKPOINT_REQUESTS: Readonly<Record<string, (sets: BreakpointSets, args: never) => unknown>> = {
@@ -98,9 +97,14 @@ export const BREAKPOINT_REQUESTS: Readonly<Record<string, (sets: BreakpointSets,
     { filters = [] }: DebugProtocol.SetExceptionBreakpointsArguments,
   ): Promise<object> {
     await sets.stopAtFindings(filters.includes('check'));
-    const requested = filters.includes('throw') ? [{ request: {}, reason: 'exception', make: catchThrows }] : [];
-    const [thrown] = (await sets.replace('exceptions', requested)).breakpoints;
-    return { breakpoints: filters.map((name) => (name === 'throw' ? thrown : { verified: name === 'check' })) };
+    const events = CAUGHT.filter((event) => filters.includes(event));
+    const requested = events.map((event) => ({
+      request: { event, hitCondition: undefined },
+      reason: 'exception',
+      make: ({ service }: Target) => service.breakpoints.catch(service.selection, event),
+    }));
+    const { breakpoints } = await sets.replace('exceptions', requested);
+    return { breakpoints: filters.map((name) => breakpoints[events.indexOf(name)] ?? { verified: name === 'check' }) };
   },
 };
 

@@ -1,5 +1,4 @@
 import { breakpointsIn, ignoreHits, switchBreakpoints } from '../../commands/groups/breakpoints.js';
-import { unsupported } from '../../commands/groups/support.js';
 import { quote } from '../../common/quote.js';
 import type { Focus } from '../../service/index.js';
 import { sessionErrors } from '../../service/index.js';
@@ -135,7 +134,6 @@ export const BREAKPOINT_COMMANDS: Commands = {
   },
 
   ...Object.fromEntries(
-    ['throw', 'rethrow', 'catch', 'load', 'unload'].map((event) => [`catch-${event}`, catching(event)]),
+    ['throw', 'rethrow', 'catch', 'load', 'unload', 'hiperr'].map((event) => [`catch-${event}`, catching(event)]),
   ),
-  'catch-hiperr': (_, { words }) => Promise.reject(unsupported(`${words.includes('-t') ? 't' : ''}catch hiperr`)),
 };

@@ -3,7 +3,7 @@
 import { DISPOSITIONS } from '../../commands/present/breakpoints.js';
 import { SIGNAL_MEANINGS } from '../../commands/present/stops.js';
 import { laneRanges } from '../../commands/present/threads.js';
-import type { Exit, Service, Stop } from '../../service/index.js';
+import type { Exit, HipError, Service, Stop } from '../../service/index.js';
 import { lanesOf } from '../../service/index.js';
 import type { Fields } from '../output.js';
 import { watchFields } from './breakpoints.js';
@@ -26,6 +26,10 @@ function signalFields(signal: string): Fields {
 export function exitFields({ code, signal }: Exit): Fields {
   if (signal) return { reason: 'exited-signalled', ...signalFields(signal) };
   return code ? { reason: 'exited', 'exit-code': exitCodeText(code) } : { reason: 'exited-normally' };
+}
+
+function hipErrorFields({ code, name, text }: HipError): Fields {
+  return { 'hiperr-code': code, 'hiperr-name': name, 'hiperr-str': text };
 }
 
 function reasonFields({ reason, breakpoints: [breakpoint] }: Stop): Fields {
@@ -61,6 +65,7 @@ function reasonFields({ reason, breakpoints: [breakpoint] }: Stop): Fields {
       if (!breakpoint) return reason.record;
       return {
         ...reason.record,
+        ...(reason.hipError && hipErrorFields(reason.hipError)),
         ...('bkptno' in reason.record ? { bkptno: breakpoint.number } : watchFields(breakpoint)),
       };
     case 'history-edge':

@@ -228,7 +228,8 @@ export class StopControl {
     this.halt();
     void this.queue(async () => {
       await this.stopHostThreads();
-      const inRuntime = reason.kind === 'finding' || (reason.kind === 'watch' && reason.byCopy);
+      const isHipError = reason.kind === 'host' && reason.hipError !== undefined;
+      const inRuntime = reason.kind === 'finding' || (reason.kind === 'watch' && reason.byCopy) || isHipError;
       const inWave = reason.kind === 'finding' ? reason.frameLevel : 0;
       const frame = inRuntime && thread?.kind === 'host' ? await this.host?.programFrameOf(thread) : inWave;
       const shown =

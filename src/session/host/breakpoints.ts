@@ -8,7 +8,9 @@ import { unquote } from '../breakpoints/location.js';
 import type { Breakpoint, CodeBreakpoint, LocationSpec } from '../breakpoints/model.js';
 import { errors, UnresolvedLocation } from '../errors.js';
 import type { ThreadList } from '../thread-list.js';
+import type { Focus } from '../threads.js';
 import type { HostThreadStop } from './events.js';
+import { conditionInHook, HIP_ERROR_EVENT, HIP_ERROR_HOOK } from './hip-errors.js';
 import { tupleOf, tuplesOf } from './mi.js';
 import type { GdbBreakpoint, HostLocation } from './model.js';
 import { breakpointOf } from './records.js';
@@ -59,6 +61,15 @@ export class HostBreakpoints {
     return UNRESOLVED.test(error) ? new UnresolvedLocation(error) : errors.fromGdb(error);
   }
 
+  /** gdb announces the catchpoint, and the table takes it from there. */
+  async insertCatchpoint(focus: Focus, event: string, pattern: string, isTemporary: boolean): Promise<void> {
+    const t = isTemporary ? 't' : '';
+    const onHook = `with breakpoint pending on -- ${t}break ${HIP_ERROR_HOOK}`;
+    const host = this.hosts.require().at(focus);
+    const { error } = await host.tryConsole(event === HIP_ERROR_EVENT ? onHook : `${t}catch ${event} ${pattern}`);
+    if (error !== undefined) throw errors.fromGdb(error);
+  }
+
   /** Switches off those of gdb's locations that are no real host code of the breakpoint. */
   async dropFalseLocations(breakpoint: CodeBreakpoint): Promise<void> {
     const locations = breakpoint.host?.locations ?? [];
@@ -85,9 +96,9 @@ export class HostBreakpoints {
   async setCondition(breakpoint: Breakpoint, condition = '', forced = false): Promise<void> {
     if (!breakpoint.host) return;
     const force = forced && condition ? '-force ' : '';
-    const { error } = await this.hosts
-      .require()
-      .anywhere.tryConsole(`condition ${force}${breakpoint.host.number} ${condition}`);
+    const { number, event } = breakpoint.host;
+    const text = event === HIP_ERROR_EVENT ? conditionInHook(condition) : condition;
+    const { error } = await this.hosts.require().anywhere.tryConsole(`condition ${force}${number} ${text}`);
     if (error !== undefined) throw errors.fromGdb(error);
   }
 

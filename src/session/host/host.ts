@@ -13,8 +13,9 @@ import type { Focus, HostThread, ThreadState } from '../threads.js';
 import type { HostEvents, HostNeeds } from './events.js';
 import { ForkCatcher } from './forks.js';
 import { type Answer, Gdb, type GdbListener } from './gdb.js';
+import { HIP_ERROR_EVENT, HipErrors } from './hip-errors.js';
 import { type MiTuple, textOf, tupleOf, tuplesOf } from './mi.js';
-import type { HostThreadDescription } from './model.js';
+import type { HipError, HostThreadDescription } from './model.js';
 import { isOwnSource } from './model.js';
 import { GDB_ERROR, renumber, stopReasonOf } from './numbering.js';
 import { HostProcesses } from './processes.js';
@@ -38,6 +39,9 @@ const ABORTED = 'Command aborted.';
 
 const RUNTIME_LIBRARY = /\/lib(amdhip64|hsa-runtime64)[^/]*$/;
 
+/** The compiler makes one for each kernel. */
+const LAUNCH_STUB = /__device_stub__/;
+
 /** The runtime's own calls nest less deeply than this. */
 const RUNTIME_FRAME_LIMIT = 64;
 
@@ -51,6 +55,7 @@ const MAX_STOP_RETRIES = 400;
 export class Host implements Connection, GdbListener {
   gdb!: Gdb;
   processes!: HostProcesses;
+  private hipErrors!: HipErrors;
   readonly forks: ForkCatcher;
   /** For each inferior's number, the ranges of each library. */
   private readonly libraries = new Map<number, Map<string, AddressRange[]>>();
@@ -74,6 +79,7 @@ export class Host implements Connection, GdbListener {
     const gdb = await Gdb.start(host);
     if (!gdb) return undefined;
     host.gdb = gdb;
+    host.hipErrors = new HipErrors(gdb);
     host.processes = new HostProcesses(needs, events, gdb, () => host.anywhere);
     await Promise.all(START_UP.map((setting) => gdb.ask(`-gdb-set ${setting}`)));
     return host;
@@ -199,7 +205,11 @@ export class Host implements Connection, GdbListener {
   /** The level of the innermost frame that has source and is not the runtime's, or else 0. */
   async programFrameOf(thread: HostThread): Promise<number> {
     const { fields } = await this.gdb.ask(`-stack-list-frames --thread ${thread.gdbId} 0 ${RUNTIME_FRAME_LIMIT}`);
-    return Number(tuplesOf(fields.stack).find(({ fullname }) => isOwnSource(textOf(fullname)))?.level ?? 0);
+    const isProgramFrame = (frame: MiTuple): boolean =>
+      isOwnSource(textOf(frame.fullname)) &&
+      !this.isRuntimeFrame(thread, frame) &&
+      !LAUNCH_STUB.test(String(frame.func));
+    return Number(tuplesOf(fields.stack).find(isProgramFrame)?.level ?? 0);
   }
 
   /** The ranges of each library, by its path. */
@@ -307,12 +317,13 @@ export class Host implements Connection, GdbListener {
     for (const thread of this.needs.threads.hostThreads) {
       if (id !== 'all' && Number(id) !== thread.gdbId) continue;
       thread.state = state;
+      if (state === 'running') this.hipErrors.resumed(thread);
       this.stateChanges.set(thread, (this.stateChanges.get(thread) ?? 0) + 1);
     }
     this.selected = undefined;
   }
 
-  private stopped(fields: MiTuple, text: string): void {
+  private stopped(fields: MiTuple, text: string, hipError?: HipError): void {
     const cause = textOf(fields.reason) ?? '';
     if (cause.startsWith('exited')) {
       const signal = textOf(fields['signal-name']);
@@ -323,6 +334,13 @@ export class Host implements Connection, GdbListener {
     }
     const thread = this.needs.threads.hostByGdbId(Number(fields['thread-id']));
     if (!thread) return;
+    if (!hipError && this.needs.list.byGdbNumber(Number(fields.bkptno))?.host?.event === HIP_ERROR_EVENT) {
+      void this.hipErrors.read(thread).then((error) => {
+        this.stopped(fields, text, error);
+        this.changes.emit('state');
+      });
+      return;
+    }
     thread.state = 'stopped';
     this.selected = undefined;
     if (thread.inferior === this.processes.attaching && !cause) this.stoppedOnRequest.add(thread);
@@ -333,7 +351,7 @@ export class Host implements Connection, GdbListener {
       this.stoppedOnRequest.delete(thread);
       this.events.emit('stopped', {
         thread,
-        reason: stopReasonOf(this.needs.list, this.needs.threads.idOf(thread), fields, text),
+        reason: stopReasonOf(this.needs.list, this.needs.threads.idOf(thread), fields, text, hipError),
         breakpoint: Number(fields.bkptno),
         address: textOf(tupleOf(fields.frame)?.addr),
         // One access may set several off, and only gdb's own words name them all.
@@ -363,6 +381,7 @@ export class Host implements Connection, GdbListener {
     const { threads, inferiors } = this.needs;
     const isOnHost = focus.thread?.kind === 'host' && focus.thread.state !== 'exited';
     const { thread, frame = 0 } = (isOnHost ? focus : threads.hostFocusIn(focus.inferior)) ?? {};
+    this.hipErrors.select(isOnHost && thread?.kind === 'host' ? thread : undefined);
     if (thread?.kind !== 'host') {
       this.selected = undefined;
       if (inferiors.areSeveral) void this.gdb.ask(`-interpreter-exec console "inferior ${focus.inferior.number}"`);

@@ -25,6 +25,14 @@ export interface HostLocation {
   readonly inferiors: readonly number[];
 }
 
+/** A call of HIP's API that has failed. */
+export interface HipError {
+  readonly call: string;
+  readonly code: number;
+  readonly name: string;
+  readonly text: string;
+}
+
 /** A breakpoint, a watchpoint or a catchpoint of gdb's. */
 export interface GdbBreakpoint {
   readonly number: number;
@@ -54,6 +62,7 @@ export interface HostStop {
   readonly hasReturnValue: boolean;
   /** Set if an error of gdb's has brought the stop about. */
   readonly error?: string;
+  readonly hipError?: HipError;
   /** It lacks the fields that are in gdb's own numbers. */
   readonly record: HostRecord;
 }

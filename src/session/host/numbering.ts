@@ -5,6 +5,7 @@ import { hostLocationsOf } from '../breakpoints/list.js';
 import type { StopReason } from '../events.js';
 import type { MiTuple } from './mi.js';
 import { textOf } from './mi.js';
+import type { HipError } from './model.js';
 import { watchNumberOf } from './records.js';
 
 const NUMBER_IN_TEXT = /\b([Bb]reakpoint|[Ww]atchpoint|[Cc]atchpoint|Dprintf) (\d+)(?:\.(\d+))?\b/;
@@ -29,7 +30,13 @@ export function renumber(list: BreakpointList, line: string, withLocation = fals
 }
 
 /** `threadId` is the session's name for the thread, and `text` is gdb's account of the stop. */
-export function stopReasonOf(list: BreakpointList, threadId: string, fields: MiTuple, text: string): StopReason {
+export function stopReasonOf(
+  list: BreakpointList,
+  threadId: string,
+  fields: MiTuple,
+  text: string,
+  hipError?: HipError,
+): StopReason {
   const breakpoint = list.byGdbNumber(Number(fields.bkptno ?? watchNumberOf(fields)));
   const lines = text
     .split('\n')
@@ -48,5 +55,6 @@ export function stopReasonOf(list: BreakpointList, threadId: string, fields: MiT
     hasReturnValue: 'return-value' in fields,
     error: fields.reason === GDB_ERROR ? String(fields.msg) : undefined,
     record,
+    hipError,
   };
 }

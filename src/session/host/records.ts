@@ -1,16 +1,22 @@
 /** Reads gdb's records into the session's own terms. */
 
 import type { SourcePosition } from '../../source/symbols/model.js';
+import { HIP_ERROR_EVENT, HIP_ERROR_HOOK } from './hip-errors.js';
 import type { MiTuple } from './mi.js';
 import { textOf, tupleOf, tuplesOf } from './mi.js';
 import type { CodeRow, GdbBreakpoint, HostFrame, HostLocation } from './model.js';
+
+/** It has no location that the user could use. */
+const HIP_ERROR_CATCHPOINT = { type: 'catchpoint', 'catch-type': HIP_ERROR_EVENT, what: 'catch hiperr', pending: '' };
 
 /** `i2` is inferior 2. */
 export function inferiorNumberOf(groupId: unknown): number {
   return Number(String(groupId).slice(1));
 }
 
-export function breakpointOf(record: MiTuple): GdbBreakpoint {
+export function breakpointOf(given: MiTuple): GdbBreakpoint {
+  const isHook = given['original-location'] === HIP_ERROR_HOOK;
+  const record: MiTuple = isHook ? { ...given, ...HIP_ERROR_CATCHPOINT } : given;
   const locations = record.pending !== undefined ? [] : record.locations ? tuplesOf(record.locations) : [record];
   return {
     number: Number(record.number),

@@ -1,0 +1,126 @@
+// Under a debugger, calls of HIP's API pass through here, so that `catch hiperr` can see what they return.
+//
+// The functions are found in the library itself, whatever its release. Its symbol table is changed for the lookups to
+// come, and so are the addresses that other objects have taken already. No name is exported, so `break hipMalloc` has
+// one location. Until a debugger has a breakpoint on __hipOnError, a call goes straight on and leaves no frame.
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "hip-library.h"
+#include "internal.h"
+
+#define MOST_FUNCTIONS 2048
+#define STUB_BYTES 16
+#define TEXT(number) #number
+#define NUMBER(macro) TEXT(macro)
+
+uintptr_t hip_functions[MOST_FUNCTIONS], hip_start, hip_bytes;
+const char *hip_names[MOST_FUNCTIONS];
+extern const char hip_stubs[] __attribute__((visibility("hidden")));
+static size_t count;
+
+// A stub puts its number in r11. The arguments on the stack are copied with room to spare, as no signature is known.
+__asm__(".text\n.balign " NUMBER(STUB_BYTES) "\n.hidden hip_stubs\nhip_stubs:\n.cfi_startproc\n"
+        ".set number, 0\n.rept " NUMBER(MOST_FUNCTIONS) "\n"
+        "  mov $number, %r11d\n  jmp hip_call\n  .balign " NUMBER(STUB_BYTES) "\n  .set number, number + 1\n"
+        ".endr\n.cfi_endproc\n"
+        ".type hip_call, @function\nhip_call:\n.cfi_startproc\n"
+        "  lea hip_functions(%rip), %r10\n"
+        "  cmpb $0xcc, __hipOnError(%rip)\n  jne 1f\n"
+        // HIP's calls of its own API are not the program's.
+        "  mov (%rsp), %rax\n  sub hip_start(%rip), %rax\n  cmp hip_bytes(%rip), %rax\n  jae 2f\n"
+        "1: jmp *(%r10, %r11, 8)\n"
+        "2: push %rbp\n.cfi_def_cfa_offset 16\n.cfi_offset %rbp, -16\n  mov %rsp, %rbp\n.cfi_def_cfa_register %rbp\n"
+        "  push %r11\n  push %r11\n  mov $32, %eax\n"
+        "3: push 8(%rbp, %rax, 8)\n  dec %eax\n  jnz 3b\n"
+        "  call *(%r10, %r11, 8)\n"
+        "  mov -8(%rbp), %rdi\n  mov %rax, -8(%rbp)\n  mov %eax, %esi\n  call hip_returned\n"
+        "  mov -8(%rbp), %rax\n  leave\n.cfi_def_cfa %rsp, 8\n  ret\n.cfi_endproc\n.size hip_call, . - hip_call\n");
+
+// These return something else than a status, or the status of an earlier call.
+static const char *const NOT_CALLS[] = {"LastError", "hipGetError", "Name", "hipCreateChannelDesc", "hipGetStreamDeviceId", "hipInitActivity", "hipEnableActivity"};
+
+static bool returns_status(const char *name) {
+  bool is_launch = strncmp(name, "_Z", 2) == 0 && strstr(name, "ModuleLaunchKernel");
+  if (!is_launch && (strncmp(name, "hip", 3) != 0 || name[3] < 'A' || name[3] > 'Z')) return false;
+  if (strstr(name, "DeviceGetName")) return true;
+  for (size_t i = 0; i < sizeof NOT_CALLS / sizeof *NOT_CALLS; i++) {
+    if (strstr(name, NOT_CALLS[i])) return false;
+  }
+  return true;
+}
+
+static uintptr_t dynamic_entry(const struct dl_phdr_info *object, Elf64_Sxword tag) {
+  for (const Elf64_Phdr *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+    if (segment->p_type != PT_DYNAMIC) continue;
+    for (const Elf64_Dyn *entry = (void *)(object->dlpi_addr + segment->p_vaddr); entry->d_tag != DT_NULL; entry++) {
+      if (entry->d_tag == tag) return entry->d_un.d_val;
+    }
+  }
+  return 0;
+}
+
+static void overwrite(const struct dl_phdr_info *object, uintptr_t *word, uintptr_t value) {
+  uintptr_t page = WORD(word) & -getpagesize();
+  int protection = PROT_READ;
+  for (const Elf64_Phdr *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+    uintptr_t start = object->dlpi_addr + segment->p_vaddr, end = start + segment->p_memsz;
+    if (WORD(word) < start || WORD(word) >= end) continue;
+    if (segment->p_type == PT_LOAD) protection |= (segment->p_flags & PF_W ? PROT_WRITE : 0) | (segment->p_flags & PF_X ? PROT_EXEC : 0);
+    if (segment->p_type == PT_GNU_RELRO && page + getpagesize() <= end) protection = PROT_READ;
+  }
+  if (mprotect((void *)page, getpagesize(), protection | PROT_WRITE) != 0) return;
+  *word = value;
+  mprotect((void *)page, getpagesize(), protection);
+}
+
+static int redirect_symbols(struct dl_phdr_info *object, size_t size, void *unused) {
+  const uint32_t *hash = (void *)dynamic_entry(object, DT_GNU_HASH);
+  if (!strstr(object->dlpi_name, "libamdhip64") || !hash) return 0;
+  Elf64_Sym *symbols = (void *)dynamic_entry(object, DT_SYMTAB);
+  const char *names = (void *)dynamic_entry(object, DT_STRTAB);
+  const uint32_t *buckets = hash + 4 + 2 * hash[2], *chains = buckets + hash[0] - hash[1];
+  hip_start = object->dlpi_addr;
+  for (const Elf64_Phdr *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+    if (segment->p_type == PT_LOAD) hip_bytes = segment->p_vaddr + segment->p_memsz;
+  }
+  for (uint32_t bucket = 0; bucket < hash[0]; bucket++) {
+    for (uint32_t i = buckets[bucket]; i != 0 && count < MOST_FUNCTIONS; i = chains[i] & 1 ? 0 : i + 1) {
+      if (ELF64_ST_TYPE(symbols[i].st_info) != STT_FUNC || !returns_status(names + symbols[i].st_name)) continue;
+      hip_names[count] = names + symbols[i].st_name;
+      hip_functions[count] = hip_start + symbols[i].st_value;
+      overwrite(object, &symbols[i].st_value, WORD(hip_stubs + STUB_BYTES * count++) - hip_start);
+    }
+  }
+  return 1;
+}
+
+static void redirect_table(const struct dl_phdr_info *object, const Elf64_Rela *table, size_t bytes, size_t skipped) {
+  for (size_t index = skipped; table && index < bytes / sizeof *table; index++) {
+    uint32_t type = ELF64_R_TYPE(table[index].r_info);
+    if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64) continue;
+    uintptr_t *word = (void *)(object->dlpi_addr + table[index].r_offset);
+    for (size_t i = 0; *word - hip_start < hip_bytes && i < count; i++) {
+      if (*word == hip_functions[i]) overwrite(object, word, WORD(hip_stubs + STUB_BYTES * i));
+    }
+  }
+}
+
+static int redirect_references(struct dl_phdr_info *object, size_t size, void *unused) {
+  if (object->dlpi_addr == hip_start) return 0;
+  redirect_table(object, (void *)dynamic_entry(object, DT_JMPREL), dynamic_entry(object, DT_PLTRELSZ), 0);
+  redirect_table(object, (void *)dynamic_entry(object, DT_RELA), dynamic_entry(object, DT_RELASZ), dynamic_entry(object, DT_RELACOUNT));
+  return 0;
+}
+
+void redirect_hip_calls(void) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&lock);
+  if (!hip_start && dl_iterate_phdr(redirect_symbols, NULL)) dl_iterate_phdr(redirect_references, NULL);
+  pthread_mutex_unlock(&lock);
+}
+
+__attribute__((constructor)) void redirect_if_debugged(void) {
+  if (getenv(VARIABLE_DEBUGGED)) redirect_hip_calls();
+}
