@@ -8,6 +8,7 @@ import type { AddressRange } from '../../common/ranges.js';
 import { contains } from '../../common/ranges.js';
 import type { UserError } from '../../common/user-error.js';
 import { errors } from '../errors.js';
+import type { StopReason } from '../events.js';
 import type { Inferior } from '../inferior.js';
 import type { Focus, HostThread, ThreadState } from '../threads.js';
 import type { HostEvents, HostNeeds } from './events.js';
@@ -15,7 +16,7 @@ import { ForkCatcher } from './forks.js';
 import { type Answer, Gdb, type GdbListener } from './gdb.js';
 import { HIP_ERROR_EVENT, HipErrors } from './hip-errors.js';
 import { type MiTuple, textOf, tupleOf, tuplesOf } from './mi.js';
-import type { HipError, HostThreadDescription } from './model.js';
+import type { HostThreadDescription } from './model.js';
 import { isOwnSource } from './model.js';
 import { GDB_ERROR, renumber, stopReasonOf } from './numbering.js';
 import { HostProcesses } from './processes.js';
@@ -323,7 +324,7 @@ export class Host implements Connection, GdbListener {
     this.selected = undefined;
   }
 
-  private stopped(fields: MiTuple, text: string, hipError?: HipError): void {
+  private stopped(fields: MiTuple, text: string): void {
     const cause = textOf(fields.reason) ?? '';
     if (cause.startsWith('exited')) {
       const signal = textOf(fields['signal-name']);
@@ -334,16 +335,23 @@ export class Host implements Connection, GdbListener {
     }
     const thread = this.needs.threads.hostByGdbId(Number(fields['thread-id']));
     if (!thread) return;
-    if (!hipError && this.needs.list.byGdbNumber(Number(fields.bkptno))?.host?.event === HIP_ERROR_EVENT) {
-      void this.hipErrors.read(thread).then((error) => {
-        this.stopped(fields, text, error);
-        this.changes.emit('state');
-      });
+    const { list, threads } = this.needs;
+    // gdb is about to delete a temporary breakpoint, so the reason is taken now.
+    const reason = stopReasonOf(list, threads.idOf(thread), fields, text);
+    if (reason.hits[0]?.breakpoint.host?.event !== HIP_ERROR_EVENT) {
+      this.threadStopped(thread, reason, fields, text);
       return;
     }
+    void this.hipErrors.read(thread).then((hipError) => {
+      if (thread.state !== 'exited') this.threadStopped(thread, { ...reason, hipError }, fields, text);
+      this.changes.emit('state');
+    });
+  }
+
+  private threadStopped(thread: HostThread, reason: StopReason, fields: MiTuple, text: string): void {
     thread.state = 'stopped';
     this.selected = undefined;
-    if (thread.inferior === this.processes.attaching && !cause) this.stoppedOnRequest.add(thread);
+    if (thread.inferior === this.processes.attaching && !fields.reason) this.stoppedOnRequest.add(thread);
     else if (fields['signal-name'] === '0') {
       this.stoppedOnRequest.add(thread);
       this.printBefore(text, /\n(Thread \d.*|Program) stopped\./);
@@ -351,7 +359,7 @@ export class Host implements Connection, GdbListener {
       this.stoppedOnRequest.delete(thread);
       this.events.emit('stopped', {
         thread,
-        reason: stopReasonOf(this.needs.list, this.needs.threads.idOf(thread), fields, text, hipError),
+        reason,
         breakpoint: Number(fields.bkptno),
         address: textOf(tupleOf(fields.frame)?.addr),
         // One access may set several off, and only gdb's own words name them all.

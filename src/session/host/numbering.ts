@@ -5,7 +5,6 @@ import { hostLocationsOf } from '../breakpoints/list.js';
 import type { StopReason } from '../events.js';
 import type { MiTuple } from './mi.js';
 import { textOf } from './mi.js';
-import type { HipError } from './model.js';
 import { watchNumberOf } from './records.js';
 
 const NUMBER_IN_TEXT = /\b([Bb]reakpoint|[Ww]atchpoint|[Cc]atchpoint|Dprintf) (\d+)(?:\.(\d+))?\b/;
@@ -35,8 +34,7 @@ export function stopReasonOf(
   threadId: string,
   fields: MiTuple,
   text: string,
-  hipError?: HipError,
-): StopReason {
+): StopReason & { readonly kind: 'host' } {
   const breakpoint = list.byGdbNumber(Number(fields.bkptno ?? watchNumberOf(fields)));
   const lines = text
     .split('\n')
@@ -55,6 +53,5 @@ export function stopReasonOf(
     hasReturnValue: 'return-value' in fields,
     error: fields.reason === GDB_ERROR ? String(fields.msg) : undefined,
     record,
-    hipError,
   };
 }
