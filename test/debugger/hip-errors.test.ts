@@ -19,3 +19,9 @@ test('MI gives the error of a catchpoint as fields', async () => {
   assert.match(stdout, /^\^done,bkpt=\{number="1",type="catchpoint",disp="del",.*catch-type="hiperr"/m);
   assert.match(stdout, /^\*stopped,.*bkptno="1".*hiperr-code="101",hiperr-name="hipErrorInvalidDevice",hiperr-str="/m);
 });
+
+test('a pending breakpoint with a condition stops in a library that is loaded later', async () => {
+  const commands = ['set breakpoint pending on', 'break hsa_init if $rsp != 0', 'run'].flatMap((each) => ['-ex', each]);
+  const { stdout } = await wavebreak(['debug', '-nx', '-batch', ...commands, await build({})]);
+  assert.match(stdout, /Breakpoint 1, .* in hsa_init /);
+});

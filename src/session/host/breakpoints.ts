@@ -35,7 +35,7 @@ export class HostBreakpoints {
   ) {}
 
   /** Returns gdb's reason if it refuses. */
-  async insert(breakpoint: CodeBreakpoint, allowsPending: boolean): Promise<UserError | undefined> {
+  async insert(breakpoint: CodeBreakpoint, allowsPending: boolean, condition = ''): Promise<UserError | undefined> {
     const host = this.hosts.require();
     const threads = breakpoint.thread === undefined ? [] : this.threads.all();
     const thread = threads.find(({ number }) => number === breakpoint.thread);
@@ -47,6 +47,7 @@ export class HostBreakpoints {
       breakpoint.afterHit === 'delete' && '-t',
       allowsPending && !onDevice && '-f',
       thread?.kind === 'host' && `-p ${thread.gdbId}`,
+      condition && `-c ${quote(condition)}`,
       gdbLocation(breakpoint.spec),
       format,
       values && quote(values),
@@ -98,6 +99,8 @@ export class HostBreakpoints {
     const force = forced && condition ? '-force ' : '';
     const { number, event } = breakpoint.host;
     const text = event === HIP_ERROR_EVENT ? conditionInHook(condition) : condition;
+    const isOurs = breakpoint.kind === 'code' || event === HIP_ERROR_EVENT;
+    if (text && isOurs && breakpoint.host.isPending) return this.insertAnew(breakpoint, text);
     const { error } = await this.hosts.require().anywhere.tryConsole(`condition ${force}${number} ${text}`);
     if (error !== undefined) throw errors.fromGdb(error);
   }
@@ -122,6 +125,20 @@ export class HostBreakpoints {
     const { host } = breakpoint;
     breakpoint.host = undefined;
     if (host) await this.ask(`-break-delete ${host.number}`);
+  }
+
+  /** gdb 13 disables a pending breakpoint at the next library, if it has been given a condition since it was made. */
+  private async insertAnew(breakpoint: Breakpoint, condition: string): Promise<void> {
+    await this.remove(breakpoint);
+    if (breakpoint.kind === 'code') await this.insert(breakpoint, true, condition);
+    else {
+      const flags = `-d -f ${breakpoint.afterHit === 'delete' ? '-t ' : ''}-c ${quote(condition)}`;
+      const location = gdbLocation({ kind: 'host', text: HIP_ERROR_HOOK });
+      const { fields } = await this.hosts.require().gdb.require(`-break-insert ${flags} ${location}`);
+      breakpoint.host = breakpointOf(tupleOf(fields.bkpt) ?? {});
+    }
+    await this.setIgnoreCount(breakpoint);
+    await this.setEnabled(breakpoint, breakpoint.enabled);
   }
 
   private async ask(command: string): Promise<void> {

@@ -38,6 +38,7 @@ export interface GdbBreakpoint {
   readonly number: number;
   /** The type is as `info breakpoints` names it. */
   readonly type: string;
+  readonly isPending: boolean;
   readonly isTemporary: boolean;
   readonly condition?: string;
   readonly hits: number;

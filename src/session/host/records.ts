@@ -7,7 +7,13 @@ import { textOf, tupleOf, tuplesOf } from './mi.js';
 import type { CodeRow, GdbBreakpoint, HostFrame, HostLocation } from './model.js';
 
 /** It has no location that the user could use. */
-const HIP_ERROR_CATCHPOINT = { type: 'catchpoint', 'catch-type': HIP_ERROR_EVENT, what: 'catch hiperr', pending: '' };
+const HIP_ERROR_CATCHPOINT = {
+  type: 'catchpoint',
+  'catch-type': HIP_ERROR_EVENT,
+  what: 'catch hiperr',
+  pending: '',
+  'original-location': '',
+};
 
 /** `i2` is inferior 2. */
 export function inferiorNumberOf(groupId: unknown): number {
@@ -21,6 +27,7 @@ export function breakpointOf(given: MiTuple): GdbBreakpoint {
   return {
     number: Number(record.number),
     type: String(record.type),
+    isPending: given.pending !== undefined,
     isTemporary: record.disp === 'del',
     condition: textOf(record.cond),
     hits: Number(record.times),
