@@ -93,6 +93,7 @@ if [[ $purpose == test ]]; then
   need "the reference for decoding, disassembly and DWARF" llvm-22
   need "the latest compiler, whose debug info differs" clang-22 lld-22 clang-tools-22
   need "a second user of the GPU, beside HIP: OpenMP offload" libomp-19-dev
+  need "std::mdspan, whose elements the debugger shows" libc++-19-dev
   need "the browser in which the lane view is tested" chromium-headless-shell fonts-dejavu-core
   need "genhtml, which reads the line coverage of kernels" lcov
   need "ctest, which starts several users of the GPU at once" cmake

@@ -27,3 +27,13 @@ export async function attempt<T>(action: () => Promise<T>): Promise<T | undefine
     throw error;
   }
 }
+
+/** As `attempt`, for an action that does not wait. */
+export function attemptNow<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}

@@ -18,15 +18,36 @@ export const FORMATS: Readonly<Record<string, FormatLetter | undefined>> = {
 /** What all objects of one tree share. */
 interface Origin extends BoundValue {
   readonly language: 'C' | 'C++';
+  readonly client: Client;
+}
+
+export interface Client {
+  /** It has sent `-enable-pretty-printing`. */
+  readonly usesPrinters: boolean;
+}
+
+function shownForm(node: ValueNode, { usesPrinters }: Client): ValueNode {
+  return (!usesPrinters && node.raw?.()) || node;
 }
 
 /** This limits a client that asks for all of a long array at once. */
 const MOST_CHILDREN = 100_000;
 
+function hasGroups({ shape, type, isPresented }: ValueNode): boolean {
+  return shape !== 'array' && type !== '' && !isPresented;
+}
+
 /** As gdb shows them: in C++, the members of a record lie under a node for each kind of access. */
-async function childrenOf({ language }: Origin, node: ValueNode, from: number, to: number): Promise<ValueNode[]> {
-  if (node.shape === 'array' || node.type === '' || language === 'C') return node.children(from, to);
-  const all = await node.children(0, node.childCount);
+async function childrenOf(
+  { language, client }: Origin,
+  node: ValueNode,
+  from: number,
+  to: number,
+): Promise<ValueNode[]> {
+  const own = async (first: number, end: number): Promise<ValueNode[]> =>
+    (await node.children(first, end)).map((child) => shownForm(child, client));
+  if (language === 'C' || !hasGroups(node)) return own(from, to);
+  const all = await own(0, node.childCount);
   const groups = (['public', 'private', 'protected'] as const).flatMap((name): ValueNode[] => {
     const members = all.filter(({ access }) => access === name);
     const group: ValueNode = {
@@ -59,10 +80,19 @@ export class DeviceObject {
     private readonly place?: { readonly parent: DeviceObject; readonly index: number },
   ) {}
 
-  static async create(view: View, name: string, expression: string, floats: boolean): Promise<DeviceObject> {
+  static async create(
+    view: View,
+    name: string,
+    expression: string,
+    floats: boolean,
+    client: Client,
+  ): Promise<DeviceObject> {
     const source = view.waveFrame()?.position?.file.name ?? '';
+    const bound = await view.bind(expression, floats);
     const origin: Origin = {
-      ...(await view.bind(expression, floats)),
+      ...bound,
+      read: (here) => bound.read(here).then((node) => node && shownForm(node, client)),
+      client,
       language: /\.(cl|c)$/.test(source) ? 'C' : 'C++',
     };
     const node = await origin.read(view.focus);
@@ -88,7 +118,7 @@ export class DeviceObject {
 
   async childCount(): Promise<number> {
     const { node } = this;
-    return node.shape === 'array' ? node.childCount : (await childrenOf(this.origin, node, 0, node.childCount)).length;
+    return hasGroups(node) ? (await childrenOf(this.origin, node, 0, node.childCount)).length : node.childCount;
   }
 
   async describe(values: PrintValues): Promise<Fields> {
@@ -163,14 +193,18 @@ export class DeviceObject {
   }
 
   private async compare(node: ValueNode, values: PrintValues): Promise<Fields[]> {
-    const before = { value: this.value, type: this.node.type, isInScope: this.isInScope };
+    const before = { value: this.value, type: this.node.type, isInScope: this.isInScope, count: this.node.childCount };
     Object.assign(this, { node, isInScope: true });
     await this.sample();
     const isNewType = node.type !== before.type;
-    if (isNewType) this.children.clear();
+    const isResized = !isNewType && node.childCount !== before.count;
+    if (isNewType || isResized) this.children.clear();
     const changes: Fields[] = [];
-    if (isNewType || this.wasAssigned || !before.isInScope || this.value !== before.value) {
-      const type = isNewType && { new_type: node.type, new_num_children: await this.childCount() };
+    if (isNewType || isResized || this.wasAssigned || !before.isInScope || this.value !== before.value) {
+      const type = (isNewType || isResized) && {
+        new_type: isNewType ? node.type : undefined,
+        new_num_children: await this.childCount(),
+      };
       const value = this.shownValue(values);
       changes.push({ name: this.name, value, in_scope: 'true', type_changed: String(isNewType), ...type, has_more: 0 });
     }
@@ -206,5 +240,7 @@ export class DeviceObject {
 async function textOf(node: ValueNode, format: string): Promise<string> {
   if (node.type === '') return '';
   if (node.shape === 'array') return `[${node.childCount}]`;
-  return node.shape === 'record' ? '{...}' : ((await attempt(() => node.text(FORMATS[format]))) ?? '');
+  return node.shape === 'record' && !node.isPresented
+    ? '{...}'
+    : ((await attempt(() => node.text(FORMATS[format]))) ?? '');
 }

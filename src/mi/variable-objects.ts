@@ -26,6 +26,7 @@ const PRINT_VALUES = { none: '0', all: '1', simple: '2' };
 export class VariableObjects {
   private readonly roots = new Map<string, Root>();
   private nextNumber = 1;
+  usesPrinters = false;
 
   constructor(private readonly service: Service) {}
 
@@ -116,7 +117,7 @@ export class VariableObjects {
     const forHost = await view.expressions.forHost(root.expression);
     if (forHost === undefined) {
       if (Number(frame)) throw errors.frameAddress();
-      root.object = await DeviceObject.create(view, name, root.expression, root.floats);
+      root.object = await DeviceObject.create(view, name, root.expression, root.floats, this);
       const { exp: _, ...fields } = await root.object.describe('all');
       return { ...fields, has_more: 0 };
     }

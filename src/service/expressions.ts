@@ -21,6 +21,7 @@ import { mayHaveEffect } from '../session/tree/value-tree.js';
 import type { SourcePosition } from '../source/symbols/model.js';
 import { addressIn } from '../source/values/convert.js';
 import { printedText, valueText } from '../source/values/format.js';
+import { asMdspan } from '../source/values/mdspans.js';
 import type { Address, FormatLetter, PrintSettings } from '../source/values/model.js';
 import { globalAddress } from '../source/values/pointers.js';
 import { typeDefinition } from '../source/values/type-definition.js';
@@ -46,7 +47,7 @@ export interface LaneCell extends Omit<OwnLaneCell, 'thread' | 'elsewhere'> {
 /** An expression that a view shows again at each stop, and that therefore cannot change the program. */
 export interface PassiveExpression {
   readonly type: string;
-  /** It is an array or a pointer. */
+  /** It is an array, a pointer or an mdspan. */
   readonly hasElements: boolean;
   text(): string;
   /**
@@ -202,7 +203,7 @@ export class Expressions {
         return typeName(type());
       },
       get hasElements(): boolean {
-        return Boolean(asPointer(type()) ?? asArray(type())) && !asVector(type());
+        return Boolean(asPointer(type()) ?? asArray(type()) ?? asMdspan(type())) && !asVector(type());
       },
       text: () => valueText(prepared.environment.store, passiveValue(prepared), context.settings),
       numbers: (field) => numberArrayOf(context, prepared, field),

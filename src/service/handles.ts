@@ -23,6 +23,7 @@ import { focusOn } from '../session/threads.js';
 import type { Frame as OwnFrame, Variable as OwnVariable } from '../source/frames/model.js';
 import { activeLanes, laneState, lanesOf } from '../source/lanes.js';
 import { plainType } from '../source/values/hip-types.js';
+import { asSmallFloats } from '../source/values/small-floats.js';
 import { typeName } from '../source/values/type-names.js';
 import { asArray, asRecord } from '../source/values/types.js';
 import { Inferior } from './inferior.js';
@@ -125,7 +126,7 @@ function variablesOf(variables: readonly OwnVariable[], read: () => NamedText[])
   return variables.map(({ name, type }, index) => ({
     name,
     type: typeName(type),
-    isSimple: !asArray(type) && !asRecord(plainType(type)),
+    isSimple: !asArray(type) && (!asRecord(plainType(type)) || asSmallFloats(type) !== undefined),
     get value(): string {
       return texts()[index].value;
     },

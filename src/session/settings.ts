@@ -71,6 +71,7 @@ export function defaultSettings(): Settings {
     printSymbol: true,
     printStaticMembers: true,
     printObject: false,
+    printRawValues: false,
     printFrameArguments: 'scalars',
     outputRadix: 10,
     listSize: 10,

@@ -6,6 +6,11 @@
 #define __AMDGCN_WAVEFRONT_SIZE 64
 #endif
 #endif
+#ifdef _LIBCPP_VERSION
+namespace std {
+template <class> struct __numeric_type;
+}
+#endif
 #include <hip/hip_runtime.h>
 
 #ifdef __HIP_DEVICE_COMPILE__

@@ -18,7 +18,6 @@ export function splitFormat(argument: string): Formatted {
   const [, format = '', count = '', letters = '', expression] = /^(\/(-?\d*)([a-z]*))?\s*(.*)$/s.exec(argument) ?? [];
   let letter: FormatLetter | undefined;
   let size: number | undefined;
-  // `r` asks gdb to leave out its pretty-printers.
   for (const each of letters.replaceAll('r', '')) {
     if (UNIT_SIZES[each]) size = UNIT_SIZES[each];
     else if ('xduotcafszi'.includes(each)) letter = each as FormatLetter;
@@ -28,11 +27,11 @@ export function splitFormat(argument: string): Formatted {
 }
 
 /** A format for a value, which has no use for what `x` takes. */
-export function valueLetter({ count, letter, size }: Formatted, command: string): FormatLetter | undefined {
+export function valueLetter({ format, count, letter, size }: Formatted, command: string): FormatLetter | undefined {
   if (size !== undefined) throw dataErrors.meaninglessSize(command);
   if ((count ?? 1) !== 1) throw dataErrors.meaninglessCount(command);
   if (letter === 'i') throw dataErrors.meaninglessInstructions(command);
-  return letter;
+  return letter ?? (format.includes('r') ? 'r' : undefined);
 }
 
 /** `-pretty -elements 4 --`, which lasts for one command. Without the `--`, a minus sign starts the expression. */
@@ -50,6 +49,7 @@ const OPTIONS = {
   'null-stop': 'printNullStop',
   object: 'printObject',
   pretty: 'printPretty',
+  'raw-values': 'printRawValues',
   repeats: 'printRepeats',
   'static-members': 'printStaticMembers',
   symbol: 'printSymbol',
@@ -71,11 +71,16 @@ export function withOptions(settings: PrintSettings, options: string): PrintSett
 }
 
 /** Hands `COMMAND EXPRESSION` to gdb if the expression is the host's, and says whether it did. */
-export async function forwarded(interpreter: Interpreter, command: string, expression: string): Promise<boolean> {
+export async function forwarded(
+  interpreter: Interpreter,
+  command: string,
+  expression: string,
+  forward = (line: string): Promise<unknown> => interpreter.forward(line),
+): Promise<boolean> {
   const { expressions } = interpreter.here;
   const text = await expressions.forHost(expression);
   if (text === undefined) return false;
-  await interpreter.forward(`${command} ${text}`);
+  await forward(`${command} ${text}`);
   await expressions.takeFromHost(expression);
   return true;
 }

@@ -4,6 +4,9 @@ import { errors } from '../errors.js';
 import { lanesText } from '../present/threads.js';
 import { forwarded, showWarnings, splitFormat, splitOptions, valueLetter, withOptions } from './arguments.js';
 import { completeExpression } from './completion.js';
+import { byRows } from './rows.js';
+
+const ROWS_OPTION = /(?<=^|\s)-rows?\s+(on\s+)?/;
 
 export async function showValue(
   interpreter: Interpreter,
@@ -11,20 +14,28 @@ export async function showValue(
   argument: string,
 ): Promise<void> {
   const { expressions } = interpreter.here;
-  const { options, rest } = splitOptions(argument);
+  const { options: given, rest } = splitOptions(argument);
   const formatted = splitFormat(rest);
   if (command === 'output' && !formatted.expression) throw errors.argumentRequired('expression to compute');
   const expression = formatted.expression || '$';
-  if (await forwarded(interpreter, `${command} ${options}${formatted.format}`, expression)) {
+  // gdb has no such option, so the rows are made of its text. A count of repeats would hide some.
+  const options = given.replace(ROWS_OPTION, '-repeats unlimited -array off -pretty off ');
+  const write = (text: string): void => interpreter.out.write(options === given ? text : byRows(text));
+  const forward =
+    options === given ? undefined : async (line: string) => write(await interpreter.here.requireHost().console(line));
+  if (await forwarded(interpreter, `${command} ${options}${formatted.format}`, expression, forward)) {
     // A breakpoint's condition cannot wait for gdb, so it needs `$N` at hand.
     await expressions.takeFromHost('$');
     return;
   }
   const letter = valueLetter(formatted, command === 'call' ? 'print' : command);
-  const settings = withOptions(interpreter.service.settings, options);
+  const settings = withOptions(
+    interpreter.service.settings,
+    `${formatted.format.includes('r') ? '-raw-values ' : ''}${options}`,
+  );
   const request = { letter, settings, records: command !== 'output', skipsVoid: command === 'call' };
   const value = await expressions.print(expression, request).finally(() => showWarnings(interpreter));
-  if (value) interpreter.out.write(value.number === undefined ? value.text : `$${value.number} = ${value.text}\n`);
+  if (value) write(value.number === undefined ? value.text : `$${value.number} = ${value.text}\n`);
 }
 
 export const PRINTING_COMMANDS: readonly Command[] = [
@@ -35,8 +46,8 @@ export const PRINTING_COMMANDS: readonly Command[] = [
     usage: '[OPTIONS --] [/FORMAT] [EXPRESSION]',
     summary: 'Print the value of an expression, and keep it as $N.',
     details: [
-      'FORMAT is x (hex), z (padded hex), d, u, o, t (binary), c, a (address), f or s.',
-      'OPTIONS are those of "set print", such as -pretty, -array-indexes and -elements N.',
+      'FORMAT is x (hex), z (padded hex), d, u, o, t (binary), c, a (address), f or s. With r, no pretty-printer applies.',
+      'OPTIONS are those of "set print", such as -pretty, -array-indexes and -elements N. -rows prints a matrix by rows.',
       'Besides C and C++, an expression may hold FIRST@COUNT, {TYPE} ADDRESS, SPACE#ADDRESS, registers such as $v0[3],',
       'threadIdx and its kin, and calls of device functions.',
     ].join('\n'),

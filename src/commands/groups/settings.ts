@@ -108,6 +108,8 @@ const SETTINGS: readonly Setting[] = [
   { name: 'print object', key: 'printObject', kind: SWITCH,
     shown: "Printing of object's derived type based on vtable info is %.",
     summary: 'Whether an object with a vtable is printed as the class that it was made as.' },
+  { name: 'print raw-values', key: 'printRawValues', kind: SWITCH, shown: 'Printing of values in raw form is %.',
+    summary: 'Whether a value shows its members, and not what a pretty-printer makes of them.' },
   { name: 'print frame-arguments', key: 'printFrameArguments', kind: oneOf('all', 'scalars', 'none'),
     shown: 'Printing of non-scalar frame arguments is "%".', summary: 'Which arguments a frame line shows.' },
   { name: 'max-value-size', key: 'maxValueSize', kind: LIMIT,

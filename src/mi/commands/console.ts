@@ -115,7 +115,10 @@ export const CONSOLE_COMMANDS: Commands = {
   'trace-status': () => ({ supported: 0 }),
   'enable-timings': () => {},
   'enable-frame-filters': () => {},
-  'enable-pretty-printing': async (mi, request, view) => (view.host ? forward(mi, request, view) : undefined),
+  'enable-pretty-printing': async (mi, request, view) => {
+    mi.variables.usesPrinters = true;
+    return view.host ? forward(mi, request, view) : undefined;
+  },
   'fix-multi-location-breakpoint-output': ({ writer }) => {
     writer.listsLocations = true;
   },

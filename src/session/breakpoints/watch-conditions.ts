@@ -54,7 +54,7 @@ export class WatchConditions {
     }
     this.onHost.set(
       watchpoint,
-      condition.replace(FREE_NAME, (name) => pinned.get(name) ?? name),
+      (await host.withOperatorsNamed(condition)).replace(FREE_NAME, (name) => pinned.get(name) ?? name),
     );
   }
 

@@ -83,10 +83,13 @@ export class Watchpoints {
     const { evaluator } = context;
     const { expression, byLocation } = request;
     const onDevice = context.focusedWave() || !context.host || (await evaluator.concernsDevice(expression));
+    const forGdb = onDevice ? expression : await context.requireHost().withOperatorsNamed(expression);
     const target = onDevice
       ? await deviceTarget(context, expression, byLocation)
-      : await sharedTarget(context, expression, list.nextNumber);
-    if (!target) return this.createOnHost(context, request);
+      : await sharedTarget(context, forGdb, list.nextNumber);
+    // To watch an mdspan's own members as well as its element, gdb would need more registers than there are.
+    const byAddress = forGdb === expression ? request : { ...request, expression: forGdb, byLocation: true };
+    if (!target) return this.createOnHost(context, byAddress);
 
     const isLoaded = !onDevice || this.inferior.code.loaded.codeObjects.length > 0;
     const sample = isLoaded ? await target.sample() : undefined;
@@ -269,7 +272,7 @@ export class Watchpoints {
       request.byLocation && '-location',
       request.expression,
       thread?.kind === 'host' && `thread ${thread.gdbId}`,
-      request.condition && `if ${request.condition}`,
+      request.condition && `if ${await context.requireHost().withOperatorsNamed(request.condition)}`,
     ];
     const number = list.nextNumber;
     await context.requireHost().console(words.filter(Boolean).join(' '));

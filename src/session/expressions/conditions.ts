@@ -2,10 +2,9 @@ import { UserError } from '../../common/user-error.js';
 import type { LaneFilter } from '../../gpu/contract.js';
 import { type Cursor, compileTest } from './compile.js';
 import { UNSURE, unsure } from './compiled-numbers.js';
-import { isBuiltInCall } from './convenience-functions.js';
 import type { Environment, LanePlace } from './environment.js';
 import { expressionErrors } from './errors.js';
-import { holdsIn, parserFor } from './evaluate.js';
+import { callsDevice, holdsIn, parserFor } from './evaluate.js';
 import { filterOf } from './lane-filter.js';
 import type { Condition } from './model.js';
 import { namesOuterLocal, unboundNames } from './names.js';
@@ -31,7 +30,7 @@ export function compileCondition(text: string, environmentFor: (place?: LanePlac
   const nodes = nodesOf(root);
   const unknown = unboundNames(root, base.settings.language).find((name) => !namesOuterLocal(name, base));
   if (unknown) throw unknownName(unknown, base.scope);
-  if (nodes.some((node) => node.kind === 'call' && !isBuiltInCall(node))) throw expressionErrors.cannotCall(WHERE);
+  if (nodes.some((node) => callsDevice(node, base))) throw expressionErrors.cannotCall(WHERE);
 
   const changesState = nodes.some((node) => node.kind === 'assignment');
   const environmentAt = ({ thread, wave, lane, depth }: Cursor): Environment =>

@@ -9,8 +9,28 @@ import { valueErrors } from '../../source/values/errors.js';
 import { valueText } from '../../source/values/format.js';
 import type { Value } from '../../source/values/model.js';
 import { stringIn } from '../../source/values/printf.js';
-import { FLOAT, INT, isArithmetic, isFloat, promoted, UNSIGNED_LONG } from '../../source/values/types.js';
-import { booleanValue, floatValue, integerOf, integerValue, numberOf, stringValue } from '../../source/values/value.js';
+import { asSmallFloats, numbersIn } from '../../source/values/small-floats.js';
+import {
+  arrayOf,
+  asRecord,
+  FLOAT,
+  INT,
+  isArithmetic,
+  isFloat,
+  promoted,
+  UNSIGNED_LONG,
+} from '../../source/values/types.js';
+import {
+  booleanValue,
+  bytesOf,
+  bytesValue,
+  floatValue,
+  integerOf,
+  integerValue,
+  numberOf,
+  referent,
+  stringValue,
+} from '../../source/values/value.js';
 import type { Environment } from './environment.js';
 import { expressionErrors } from './errors.js';
 import type { Node, Operation } from './syntax.js';
@@ -43,7 +63,23 @@ const FUNCTIONS = new Map<string, [argumentCount: number, body: Body]>([
   ['_caller_is', [1, callerIs]],
 ]);
 
-export const CONVENIENCE_FUNCTIONS = [...FUNCTIONS.keys()];
+const SCALED_FLOAT = '_mx_get_scaled_float';
+
+/** The numbers in a value of one of the small formats, times a scale, as a vector of floats. */
+function scaledFloats(args: readonly Value[], { store }: Environment): Value {
+  if (args.length < 1 || args.length > 2) throw expressionErrors.scaledFloatUsage();
+  const [value, scale = integerValue(INT, 1)] = args.map((each) => referent(store, each));
+  const floats = asRecord(value.type) && asSmallFloats(value.type);
+  if (!floats) throw expressionErrors.notSmallFloats();
+  const encoded = asSmallFloats(scale.type);
+  if (encoded ? encoded.count > 1 : !isArithmetic(decayed(store, scale).type)) throw expressionErrors.notArithmetic();
+  const factor = encoded ? encoded.at(bytesOf(store, scale), 0) : numberOf(store, decayed(store, scale));
+  const products = Float32Array.from(numbersIn(floats, bytesOf(store, value)), (number) => number * factor);
+  const type = { ...arrayOf(FLOAT, floats.count), vectorSize: products.byteLength };
+  return bytesValue(type, new Uint8Array(products.buffer));
+}
+
+export const CONVENIENCE_FUNCTIONS = [...FUNCTIONS.keys(), SCALED_FLOAT];
 
 type BuiltIn = (args: readonly Value[], environment: Environment) => Value;
 
@@ -103,6 +139,7 @@ export function builtInFunction(callee: Node): BuiltIn | undefined {
   }
   const name = mathFunction(callee);
   if (name) return checked(name, 1, ([value], environment) => math(name, value, environment));
+  if (callee.kind === 'dollar' && callee.name === SCALED_FLOAT) return scaledFloats;
   const [count, body] = (callee.kind === 'dollar' && FUNCTIONS.get(callee.name)) || [];
   if (callee.kind !== 'dollar' || count === undefined || !body) return undefined;
   return checked(`$${callee.name}`, count, (args, environment) => {

@@ -41,6 +41,14 @@ export const expressionErrors = {
   notAPointer: () => new UserError('Attempt to take contents of a non-pointer value.'),
   genericPointer: () => new UserError('Attempt to dereference a generic pointer.'),
   cannotSubscript: (type: string) => new UserError(`cannot subscript something of type \`${type}'`),
+  indexCount: (name: string, rank: number) =>
+    new UserError(`This ${name} has rank ${rank}, so it takes ${rank} ${rank === 1 ? 'index' : 'indices'}.`),
+  indexNotIntegral: () => new UserError('An index must be an integer.'),
+  noDimension: (dimension: number, rank: number) =>
+    new UserError(`There is no dimension ${dimension}, as the rank is ${rank}.`),
+  notSmallFloats: () =>
+    new UserError("The first argument of $_mx_get_scaled_float must have one of HIP's fp8, fp6 or fp4 types."),
+  scaledFloatUsage: () => new UserError('$_mx_get_scaled_float takes a value and, if it is not 1, a scale.'),
   notArithmetic: () => new UserError('Argument to arithmetic operation not a number or boolean.'),
   notComparable: (isEquality: boolean) =>
     new UserError(`Invalid type combination in ${isEquality ? 'equality test' : 'ordering comparison'}.`),

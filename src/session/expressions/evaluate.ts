@@ -40,6 +40,7 @@ import { convertedByProgram, hasClassConversion, truthOf } from './class-convers
 import { builtInFunction } from './convenience-functions.js';
 import { type Environment, typesOnly } from './environment.js';
 import { expressionErrors } from './errors.js';
+import { isMdspanOperation, mdspanOperation } from './mdspan-operations.js';
 import { dollarValue, isUserVariable, nameValue } from './names.js';
 import { arithmetic, compared, unary } from './operators.js';
 import { Parser } from './parser.js';
@@ -95,14 +96,28 @@ export function* evaluate(node: Node, environment: Environment): Evaluation {
     }
     case 'call':
       return yield* call(node.operands[0], node.operands.slice(1), environment);
-    default: {
-      const operands = yield* evaluateAll(node.operands, environment);
-      const operator = overloadedOperator(node, operands, environment);
-      if (operator) return yield* callOperator(operator, operands, environment);
-      const product = node.kind === 'arithmetic' ? ownVectorProducts(node.operator, operands, environment) : undefined;
-      return product ? yield* invoke(product, operands, environment) : applied(node, operands, environment);
-    }
+    case 'index':
+      return yield* subscript(node, environment);
+    default:
+      return yield* operate(node, yield* evaluateAll(node.operands, environment), environment);
   }
+}
+
+function* operate(node: Operation, operands: readonly Value[], environment: Environment): Evaluation {
+  const operator = overloadedOperator(node, operands, environment);
+  if (operator) return yield* callOperator(operator, operands, environment);
+  const product = node.kind === 'arithmetic' ? ownVectorProducts(node.operator, operands, environment) : undefined;
+  return product ? yield* invoke(product, operands, environment) : applied(node, operands, environment);
+}
+
+/** As in C++23, commas between the brackets of a class separate the arguments of its operator. */
+function* subscript(node: Operation, environment: Environment): Evaluation {
+  const [container, inside] = node.operands;
+  const object = yield* evaluate(container, environment);
+  const isList = inside.kind === 'comma' && overloadsOperators(environment.store, object);
+  const indices = yield* evaluateAll(isList ? inside.operands : [inside], environment);
+  if (isMdspanOperation(object.type)) return mdspanOperation(environment, object, undefined, indices);
+  return yield* operate(node, [object, ...indices], environment);
 }
 
 export function* holdsIn(node: Node, environment: Environment): Evaluation<boolean> {
@@ -251,15 +266,27 @@ function methodValue(object: Value, name: string, environment: Environment): Val
 function* call(callee: Node, argumentNodes: readonly Node[], environment: Environment): Evaluation {
   const builtIn = builtInFunction(callee);
   if (builtIn) return builtIn(yield* evaluateAll(argumentNodes, environment), environment);
-  const candidates = yield* candidatesFor(callee, environment);
-  return yield* invoke(candidates, yield* evaluateAll(argumentNodes, environment), environment);
+  const meant = yield* candidatesFor(callee, environment);
+  const args = yield* evaluateAll(argumentNodes, environment);
+  if (Array.isArray(meant)) return yield* invoke(meant, args, environment);
+  return mdspanOperation(environment, meant.mdspan, meant.method, args);
 }
 
-function* candidatesFor(callee: Node, environment: Environment): Evaluation<Candidate[]> {
+/** Whether this is a call that needs device code. */
+export function callsDevice(node: Node, environment: Environment): boolean {
+  if (node.kind !== 'call' || builtInFunction(node.operands[0])) return false;
+  return Array.isArray(candidatesFor(node.operands[0], typesOnly(environment)).next().value);
+}
+
+function* candidatesFor(
+  callee: Node,
+  environment: Environment,
+): Evaluation<Candidate[] | { mdspan: Value; method?: string }> {
   const { store, symbols } = environment;
   let target: Value;
   if (callee.kind === 'member') {
     const object = yield* objectFor(callee, environment);
+    if (isMdspanOperation(object.type, callee.name)) return { mdspan: object, method: callee.name };
     const member = dataMember(store, object, callee.name, callee.arrow);
     const methods = member ? undefined : methodsOf(environment, objectOf(store, object), callee.name);
     if (methods) return methods;
@@ -270,6 +297,7 @@ function* candidatesFor(callee: Node, environment: Environment): Evaluation<Cand
     if (methods && callee.kind === 'name' && callee.binding?.kind !== 'variable') return methods;
     target = yield* evaluate(callee, environment);
   }
+  if (isMdspanOperation(target.type)) return { mdspan: target };
   if (target.overloads) return target.overloads.map((each) => ({ callee: each }));
   const functor = methodsOf(environment, referent(store, target), 'operator()');
   if (functor) return functor;

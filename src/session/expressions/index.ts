@@ -85,7 +85,7 @@ export class FocusEvaluator implements Evaluator {
     return warnings;
   }
 
-  private typeNamed(name: string): Type | undefined {
+  typeNamed(name: string): Type | undefined {
     try {
       return parserFor(name, this.environmentFor(undefined)).wholeType();
     } catch (error) {
@@ -105,7 +105,8 @@ export class FocusEvaluator implements Evaluator {
     if (!this.context.host) return undefined;
     await this.link.flush();
     await this.takeFromHost(expression);
-    const text = await textForHost(expression, this.environment(), this.link);
+    const plain = await textForHost(expression, this.environment(), this.link);
+    const text = plain && (await this.context.requireHost().withOperatorsNamed(plain));
     const target = text && assignedIn(text);
     if (target) await this.noteHostAssignment(target);
     return text;

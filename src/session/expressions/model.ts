@@ -63,6 +63,8 @@ export interface Evaluator {
   prepare(expression: string, frame?: Frame): Promise<Prepared>;
   run(prepared: Prepared): Promise<Value>;
   environment(frame?: Frame): Environment;
+  /** The type that this text is among the device's globals, if it is one. */
+  typeNamed(name: string): Type | undefined;
   /** What went amiss without stopping an evaluation, since the last call. */
   takeWarnings(): string[];
   /** Sets convenience variables, named without the `$`, to values whose bytes have been read. */

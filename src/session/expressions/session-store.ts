@@ -9,7 +9,7 @@ import { globalScope, readLocation, writeLocation } from '../../source/frames/in
 import type { Activation, Contents, Location } from '../../source/frames/model.js';
 import type { CodeSymbols } from '../../source/symbols/model.js';
 import { UnreadableMemory } from '../../source/values/errors.js';
-import type { Address, Store, Value } from '../../source/values/model.js';
+import type { Address, Printer, Store, Value } from '../../source/values/model.js';
 import { addressText, advanced, globalAddress, resolved } from '../../source/values/pointers.js';
 import { integerValue, locatedValue } from '../../source/values/value.js';
 import type { Context } from '../context.js';
@@ -104,6 +104,18 @@ export class SessionStore implements Store {
 
   typeNamed(name: string): Type | undefined {
     return this.context.symbols.typeNamed(name);
+  }
+
+  printerFor(type: Type): Printer | undefined {
+    if (type.kind === 'base' || type.kind === 'pointer' || type.kind === 'array') return undefined;
+    const { host, inferior, settings, evaluator } = this.context;
+    return host?.printerFor(type, {
+      store: this,
+      settings,
+      pid: inferior.clientPid,
+      sharesMemory: !inferior.inPast && !inferior.core,
+      typeNamed: (name) => evaluator.typeNamed(name),
+    });
   }
 
   private laneFor(address: Address): Activation {

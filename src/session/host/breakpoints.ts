@@ -97,11 +97,14 @@ export class HostBreakpoints {
   async setCondition(breakpoint: Breakpoint, condition = '', forced = false): Promise<void> {
     if (!breakpoint.host) return;
     const force = forced && condition ? '-force ' : '';
-    const { number, event } = breakpoint.host;
-    const text = event === HIP_ERROR_EVENT ? conditionInHook(condition) : condition;
+    const { number, event, locations } = breakpoint.host;
+    const host = this.hosts.require().anywhere;
+    const addresses = breakpoint.kind === 'code' ? locations.map(({ address }) => Number(address)).filter(Boolean) : [];
+    const text =
+      event === HIP_ERROR_EVENT ? conditionInHook(condition) : await host.withOperatorsNamed(condition, addresses);
     const isOurs = breakpoint.kind === 'code' || event === HIP_ERROR_EVENT;
     if (text && isOurs && breakpoint.host.isPending) return this.insertAnew(breakpoint, text);
-    const { error } = await this.hosts.require().anywhere.tryConsole(`condition ${force}${number} ${text}`);
+    const { error } = await host.tryConsole(`condition ${force}${number} ${text}`);
     if (error !== undefined) throw errors.fromGdb(error);
   }
 

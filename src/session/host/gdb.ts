@@ -12,6 +12,7 @@ import { createInterface } from 'node:readline';
 import { quote } from '../../common/quote.js';
 import { errors } from '../errors.js';
 import { type MiTuple, parseRecord, textOf } from './mi.js';
+import { GdbPython, ownComplaint } from './python.js';
 import { Watchdog } from './watchdog.js';
 
 export interface GdbListener {
@@ -51,6 +52,10 @@ const UNCLAIMED_TEXT_MS = 150;
 
 export class Gdb {
   readonly watchdog = new Watchdog((signal) => this.process.kill(signal));
+  readonly python = new GdbPython({
+    send: (command) => this.send(command),
+    interrupt: () => this.process.kill('SIGINT'),
+  });
   private readonly waiting = new Map<number, (answer: Answer) => void>();
   private nextToken = 1;
   private consoleCommands = 0;
@@ -98,6 +103,11 @@ export class Gdb {
 
   /** Never rejects. */
   ask(command: string): Promise<Answer> {
+    this.python.prepareFor(command);
+    return this.send(command);
+  }
+
+  private send(command: string): Promise<Answer> {
     if (this.state === 'dead') return Promise.resolve(deadAnswer());
     if (this.waiting.size === 0) this.earlierText = this.text.length;
     const token = this.nextToken++;
@@ -150,6 +160,8 @@ export class Gdb {
     } else if (record.name === 'stopped') {
       this.listener.announced(record.name, record.fields, this.takeText());
     } else {
+      // A library may bring printers.
+      if (record.name === 'library-loaded') this.python.known.clear();
       if (record.name === 'running') this.resuming?.threads.push(record.fields);
       if (record.name !== 'thread-exited' && record.name !== 'thread-group-exited') this.flush();
       this.listener.announced(record.name, record.fields, '');
@@ -191,7 +203,7 @@ export class Gdb {
       fields,
       text: text.slice(earlier),
       warnings: this.warnings,
-      error: failed ? textOf(fields.msg) : undefined,
+      error: failed ? (ownComplaint(this.warnings) ?? textOf(fields.msg)) : undefined,
     });
     this.warnings = '';
   }
@@ -210,6 +222,7 @@ export class Gdb {
   private ended(): void {
     const expected = this.state === 'closing';
     this.state = 'dead';
+    this.python.close();
     for (const resolve of this.waiting.values()) resolve(deadAnswer());
     this.waiting.clear();
     this.watchdog.heard(false);

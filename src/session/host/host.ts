@@ -82,7 +82,7 @@ export class Host implements Connection, GdbListener {
     host.gdb = gdb;
     host.hipErrors = new HipErrors(gdb);
     host.processes = new HostProcesses(needs, events, gdb, () => host.anywhere);
-    await Promise.all(START_UP.map((setting) => gdb.ask(`-gdb-set ${setting}`)));
+    await Promise.all([...START_UP.map((setting) => gdb.ask(`-gdb-set ${setting}`)), gdb.python.load()]);
     return host;
   }
 

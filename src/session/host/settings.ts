@@ -25,6 +25,7 @@ const NAMES: Partial<Record<keyof Settings, string>> = {
   printSymbol: 'print symbol',
   printStaticMembers: 'print static-members',
   printObject: 'print object',
+  printRawValues: 'print raw-values',
   printFrameArguments: 'print frame-arguments',
   maxValueSize: 'max-value-size',
   outputRadix: 'output-radix',

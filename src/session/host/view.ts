@@ -3,11 +3,15 @@
 import { hex } from '../../common/hex.js';
 import { quote } from '../../common/quote.js';
 import { attempt } from '../../common/user-error.js';
+import type { Type } from '../../dwarf/types.js';
+import type { Printer } from '../../source/values/model.js';
 import type { Focus } from '../threads.js';
 import type { Answer, Gdb } from './gdb.js';
 import { textOf, tupleOf, tuplesOf } from './mi.js';
 import type { CodeRow, HostFrame, HostRecord } from './model.js';
+import { type PrinterSurroundings, printerFor } from './printers.js';
 import { frameOf, rowsOf } from './records.js';
+import { withOperatorsNamed } from './subscripts.js';
 
 /** What a view needs of its gdb. */
 export interface Connection {
@@ -42,6 +46,19 @@ export class HostView {
 
   async evaluate(expression: string): Promise<string> {
     return textOf((await this.mi('-data-evaluate-expression', quote(expression))).value) ?? '';
+  }
+
+  /** The expression as gdb can parse it. With `addresses`, it is read in the code there. */
+  withOperatorsNamed(expression: string, addresses: readonly number[] = []): Promise<string> {
+    return withOperatorsNamed(expression, (operand) => {
+      this.connection.select(this.focus);
+      return this.connection.gdb.python.isMdspan(operand, addresses);
+    });
+  }
+
+  printerFor(type: Type, around: Omit<PrinterSurroundings, 'select'>): Printer | undefined {
+    const { connection, focus } = this;
+    return printerFor(connection.gdb.python, type, { ...around, select: () => connection.select(focus) });
   }
 
   /** The value of one of gdb's settings. */

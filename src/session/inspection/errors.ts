@@ -14,6 +14,7 @@ export const inspectionErrors = {
   needsWave: () => new UserError('The current thread is not a wave. Select one with "thread".'),
   assignsInView: () => new UserError('A view is evaluated again at each stop, so it cannot assign. Use "set var".'),
   noNumbers: (type: string) => new UserError(`Elements of type ${type} hold no numbers. Cast it, as in (float *) p.`),
+  emptyMdspan: () => new UserError('It has no elements, or is not constructed yet.'),
   unknownLength: () =>
     new UserError(
       'The pointer leads into no allocation of the device, so its length is unknown. Write *POINTER@COUNT.',

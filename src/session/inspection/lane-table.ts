@@ -4,8 +4,10 @@ import { UserError } from '../../common/user-error.js';
 import type { Frame } from '../../source/frames/model.js';
 import { valueText } from '../../source/values/format.js';
 import { plainType } from '../../source/values/hip-types.js';
+import type { Store, Value } from '../../source/values/model.js';
+import { asSmallFloats } from '../../source/values/small-floats.js';
 import { isArithmetic } from '../../source/values/types.js';
-import { fetched, numberOf } from '../../source/values/value.js';
+import { bytesOf, fetched, numberOf } from '../../source/values/value.js';
 import type { Context } from '../context.js';
 import type { Prepared } from '../expressions/model.js';
 import type { WaveThread } from '../threads.js';
@@ -52,9 +54,7 @@ export async function laneTable(
       const value = fetched(store, passiveValue({ root: prepared.root, environment }));
       const text = valueText(store, value, { ...settings, printPretty: false, printArray: false });
       if (!value.contents || text === '<optimized out>') return lacking(text);
-      const type = plainType(value.type);
-      const isNumber = isArithmetic(type) && !value.contents.missing?.some(Boolean);
-      const number = isNumber ? numberOf(store, { ...value, type }) : undefined;
+      const number = value.contents.missing?.some(Boolean) ? undefined : numberIn(store, value);
       return { thread, lane, text, hasValue: true, number, elsewhere: isElsewhere ? frame : undefined };
     } catch (error) {
       if (error instanceof UserError) return lacking(error.message);
@@ -67,6 +67,13 @@ export async function laneTable(
     for (let lane = 0; lane < thread.wave.usedLanes; lane++) cells.push(await cellOf(thread, lane));
   }
   return cells;
+}
+
+function numberIn(store: Store, value: Value): number | undefined {
+  const floats = asSmallFloats(value.type);
+  if (floats) return floats.count === 1 ? floats.at(bytesOf(store, value), 0) : undefined;
+  const type = plainType(value.type);
+  return isArithmetic(type) ? numberOf(store, { ...value, type }) : undefined;
 }
 
 function placeOf({ pc, parked }: Frame): string {

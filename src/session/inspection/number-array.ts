@@ -1,13 +1,16 @@
 /** A buffer or an array, seen as a long row of numbers. */
+import { ARENA_BYTES } from '../../common/addresses.js';
 import { cached } from '../../common/collections.js';
 import { UserError } from '../../common/user-error.js';
 import { type Type, underlying } from '../../dwarf/types.js';
 import type { GlobalMemory, Wave } from '../../gpu/contract.js';
 import { plainType } from '../../source/values/hip-types.js';
+import { asMdspan, elementBytes, elementCount, type Mdspan, mdspanOf } from '../../source/values/mdspans.js';
 import type { Address, Store, Value } from '../../source/values/model.js';
-import { advanced, resolved } from '../../source/values/pointers.js';
+import { advanced, isNull, resolved } from '../../source/values/pointers.js';
 import { plainScalarText } from '../../source/values/scalar-text.js';
 import { floatOf } from '../../source/values/scalars.js';
+import { asSmallFloats, type SmallFloats } from '../../source/values/small-floats.js';
 import { typeName } from '../../source/values/type-names.js';
 import {
   asArray,
@@ -32,6 +35,8 @@ export interface Field {
   readonly name: string;
   readonly offset: number;
   readonly type: Type;
+  /** For a small float: its format, and which of the numbers at `offset` it is. */
+  readonly packed?: { readonly floats: SmallFloats; readonly index: number };
 }
 
 /** What tells how far a pointer reaches. */
@@ -57,8 +62,9 @@ export class NumberArray {
   readonly field: Field;
   readonly address?: Address;
   private readonly stride: number;
+  private readonly mdspan?: Mdspan;
 
-  /** `value` is an array or a pointer. Of elements that hold several numbers, it shows `fieldName`, or the first. */
+  /** `value` is an array, a pointer or an mdspan. Of elements that hold several numbers, it shows `fieldName`, or the first. */
   constructor(
     private readonly store: Store,
     private readonly value: Value,
@@ -68,8 +74,10 @@ export class NumberArray {
     const pointer = asPointer(value.type);
     const array = asArray(value.type);
     const inner: number[] = [];
-    let element = pointer?.target ?? array?.element ?? value.type;
-    for (let row = asArray(element); row?.count && !asVector(row); row = asArray(element)) {
+    const mdspanType = asMdspan(value.type);
+    this.mdspan = mdspanType && mdspanOf(store, value, mdspanType);
+    let element = mdspanType?.element ?? pointer?.target ?? array?.element ?? value.type;
+    for (let row = asArray(element); row?.count && !asVector(row) && !mdspanType; row = asArray(element)) {
       inner.push(row.count);
       element = row.element;
     }
@@ -78,7 +86,14 @@ export class NumberArray {
     this.fields = fieldsOf(element, '', 0).slice(0, MAX_FIELDS);
     if (this.fields.length === 0) throw new NoElements(inspectionErrors.noNumbers(typeName(element)).message);
     this.field = this.fields.find(({ name }) => name === fieldName) ?? this.fields[0];
-    this.address = pointer ? targetOf(store, value) : addressOf(value);
+    this.address = this.mdspan?.data ?? (pointer ? targetOf(store, value) : addressOf(value));
+    if (this.mdspan) {
+      this.shape = this.mdspan.extents.length > 0 ? this.mdspan.extents.map(Number) : [1];
+      this.length = Number(elementCount(this.mdspan));
+      if (isNull(this.mdspan.data) || this.length === 0 || this.length > ARENA_BYTES)
+        throw new NoElements(inspectionErrors.emptyMdspan().message);
+      return;
+    }
 
     const rowLength = inner.reduce((product, count) => product * count, 1);
     let rows = array?.count;
@@ -93,12 +108,13 @@ export class NumberArray {
   }
 
   get holdsFloats(): boolean {
-    return isFloat(this.field.type);
+    return isFloat(this.field.type) || this.field.packed !== undefined;
   }
 
   numbers(start: number, count: number): Float64Array {
     const bytes = this.bytes(start, count);
-    const read = readerOf(bytes, this.field.type);
+    const { type, packed } = this.field;
+    const read = packed ? (at: number) => packed.floats.at(bytes.subarray(at), packed.index) : readerOf(bytes, type);
     const numbers = new Float64Array(count);
     for (let index = 0, at = this.field.offset; index < count; index++, at += this.stride) numbers[index] = read(at);
     return numbers;
@@ -106,8 +122,9 @@ export class NumberArray {
 
   /** Exact, as a double may not be. */
   texts(start: number, count: number): string[] {
+    const { offset, type, packed } = this.field;
+    if (packed) return Array.from(this.numbers(start, count), packed.floats.text);
     const bytes = this.bytes(start, count);
-    const { offset, type } = this.field;
     return Array.from({ length: count }, (_, index) => {
       const at = index * this.stride + offset;
       const text = plainScalarText(bytes.subarray(at, at + byteSize(type)), type);
@@ -116,7 +133,8 @@ export class NumberArray {
   }
 
   private bytes(start: number, count: number): Uint8Array {
-    const { store, value, address, stride } = this;
+    const { store, value, address, stride, mdspan } = this;
+    if (mdspan) return elementBytes(store, mdspan, start, count);
     // A value of the history has the bytes of its own time.
     if (address && (asPointer(value.type) || !value.contents)) {
       return store.readMemory(advanced(address, start * stride), count * stride);
@@ -133,6 +151,16 @@ export function numberArrayOf(context: Context, prepared: Prepared, fieldName?: 
 
 function fieldsOf(declared: Type, name: string, offset: number): Field[] {
   const type = plainType(declared);
+  const floats = asSmallFloats(type);
+  if (floats) {
+    const nameOf = (index: number): string => (floats.count > 1 ? `${name}[${index}]` : name);
+    return Array.from({ length: floats.count }, (_, index) => ({
+      name: nameOf(index),
+      offset,
+      type,
+      packed: { floats, index },
+    }));
+  }
   if (isArithmetic(type)) return byteSize(type) <= 8 ? [{ name, offset, type }] : [];
   const array = asArray(type);
   if (array) {

@@ -1,13 +1,17 @@
 /** The tree of a value that we have evaluated ourselves. */
 
-import { attempt } from '../../common/user-error.js';
+import { attempt, attemptNow } from '../../common/user-error.js';
 import { type RecordType, underlying } from '../../dwarf/types.js';
 import { converted } from '../../source/values/convert.js';
+import { valueErrors } from '../../source/values/errors.js';
 import { valueText } from '../../source/values/format.js';
 import { plainType } from '../../source/values/hip-types.js';
+import { asMdspan } from '../../source/values/mdspans.js';
 import { declaredMembers } from '../../source/values/members.js';
 import type { FormatLetter, PrintSettings, Store, Value } from '../../source/values/model.js';
 import { basePart } from '../../source/values/objects.js';
+import { presentationOf } from '../../source/values/presentations.js';
+import { asSmallFloats } from '../../source/values/small-floats.js';
 import { typeName } from '../../source/values/type-names.js';
 import { asArray, asPointer, asRecord, asReference, byteSize, isCharacter } from '../../source/values/types.js';
 import {
@@ -39,7 +43,7 @@ export interface LazyValue {
 
 interface Children {
   readonly count: number;
-  at(index: number): ValueNode;
+  between(from: number, to: number): ValueNode[];
 }
 
 const NO_CHILDREN = listed([]);
@@ -51,16 +55,20 @@ export function deviceNode(context: NodeContext, label: Label, declared: LazyVal
   const { evaluator, store } = context;
   const type = plainType(asReference(declared.type)?.target ?? declared.type);
   const value: LazyValue = { type, get: () => ({ ...referent(store, declared.get()), type }) };
-  const shape = asArray(type) ? 'array' : asRecord(type) ? 'record' : asPointer(type) ? 'pointer' : 'scalar';
-  const children = childrenOf(context, label, value);
+  const presented = presentedChildren(context, label, value);
+  const children = presented ?? childrenOf(context, label, value);
+  const ownShape = asArray(type) ? 'array' : asRecord(type) ? 'record' : asPointer(type) ? 'pointer' : 'scalar';
+  const shape = !presented ? ownShape : presented.count > 0 ? 'record' : 'scalar';
+  const raw = (): ValueNode => deviceNode({ ...context, store: withoutPrinters(store) }, label, declared);
   return {
     ...label,
+    isPresented: presented !== undefined,
+    raw: presented && store.printerFor?.(type) && raw,
     type: typeName(declared.type),
     shape,
     childCount: children.count,
     text: async (letter) => summaryOf(context, value.get(), letter),
-    children: async (from, to) =>
-      Array.from({ length: Math.min(to, children.count) - from }, (_, index) => children.at(from + index)),
+    children: async (from, to) => children.between(from, Math.min(to, children.count)),
     async assign(expression): Promise<void> {
       const result = converted(store, await evaluator.evaluate(expression), type, 'implicit');
       assigned(store, value.get(), bytesOf(store, result));
@@ -91,7 +99,45 @@ function summaryOf({ settings: usual, store }: NodeContext, value: Value, letter
 }
 
 function listed(nodes: readonly (() => ValueNode)[]): Children {
-  return { count: nodes.length, at: (index) => nodes[index]() };
+  return { count: nodes.length, between: (from, to) => nodes.slice(from, to).map((make) => make()) };
+}
+
+function withoutPrinters(store: Store): Store {
+  return Object.assign(Object.create(store), { printerFor: undefined });
+}
+
+/** A child that a pretty-printer gives as text. */
+function textNode(label: Label, text: string): ValueNode {
+  return {
+    ...label,
+    isTemporary: true,
+    type: 'const char *',
+    shape: 'scalar',
+    childCount: 0,
+    text: async () => text,
+    children: async () => [],
+    assign: () => Promise.reject(valueErrors.notAnLvalue()),
+    address: async () => undefined,
+    target: async () => undefined,
+  };
+}
+
+/** Undefined for a value that shows its members. */
+function presentedChildren(context: NodeContext, { expression }: Label, value: LazyValue): Children | undefined {
+  const { store, settings } = context;
+  if (settings.printRawValues) return undefined;
+  const mayBePresented = asMdspan(value.type) ?? store.printerFor?.(value.type);
+  const whole = mayBePresented && attemptNow(value.get);
+  const presentation = whole && presentationOf(store, whole);
+  if (!presentation) return asSmallFloats(value.type) && NO_CHILDREN;
+  const between = (from: number, to: number): ValueNode[] =>
+    presentation.children(from, to).map(({ name, value: child }) => {
+      const path = expression && 'mdspan' in presentation ? `${operand(expression)}(${name.slice(1, -1)})` : undefined;
+      const label: Label = { name, role: 'presented', expression: path };
+      if (typeof child === 'string') return textNode(label, child);
+      return { ...deviceNode(context, label, { type: child.type, get: () => child }), isTemporary: !child.place };
+    });
+  return { count: presentation.count(), between };
 }
 
 function childrenOf(context: NodeContext, { name, expression }: Label, value: LazyValue): Children {
@@ -104,7 +150,9 @@ function childrenOf(context: NodeContext, { name, expression }: Label, value: La
         { name: String(index), role: 'element', expression: parent && `${parent}[${index}]` },
         { type: array.element, get: () => elementOf(value.get(), index) },
       );
-    return { count: array.count ?? 0, at };
+    const between = (from: number, to: number): ValueNode[] =>
+      Array.from({ length: to - from }, (_, index) => at(from + index));
+    return { count: array.count ?? 0, between };
   }
   const record = asRecord(value.type);
   if (record) return membersOf(context, record, parent && `${parent}.`, value);
@@ -114,7 +162,8 @@ function childrenOf(context: NodeContext, { name, expression }: Label, value: La
   const type = plainType(pointer.target);
   const target: LazyValue = { type, get: () => memoryValue(type, targetOf(context.store, value.get())) };
   const pointed = asRecord(type);
-  if (pointed) return membersOf(context, pointed, parent && `${parent}->`, target);
+  const mayBePresented = asMdspan(type) ?? asSmallFloats(type) ?? (pointed && context.store.printerFor?.(type));
+  if (pointed && !mayBePresented) return membersOf(context, pointed, parent && `${parent}->`, target);
   const label: Label = { name: `*${name}`, role: 'target', expression: parent && `*${parent}` };
   return listed([() => deviceNode(context, label, { ...target, type: pointer.target })]);
 }

@@ -6,7 +6,8 @@ import type { Address, FormatLetter } from '../../source/values/model.js';
 export interface ValueNode {
   /** A variable's or a member's name, an element's index, a base's type, or `*` and a pointer's name. */
   readonly name: string;
-  readonly role: 'whole' | 'element' | 'member' | 'base' | 'target';
+  /** A `presented` node is a child that a pretty-printer gives, or an element of an mdspan. */
+  readonly role: 'whole' | 'presented' | 'element' | 'member' | 'base' | 'target';
   /** Only a member has this. */
   readonly access?: Access;
   /** What names it in its frame. Undefined if nothing does, as for a variable that another hides. */
@@ -18,6 +19,10 @@ export interface ValueNode {
   readonly shape: 'scalar' | 'pointer' | 'array' | 'record';
   /** A pointer to a record has that record's children. Infinity if only listing them tells. */
   readonly childCount: number;
+  /** Its text and its children are a pretty-printer's, or an mdspan's. */
+  readonly isPresented?: boolean;
+  /** If a pretty-printer has made the node, this makes the one that shows the members. */
+  readonly raw?: () => ValueNode;
   /** One line, cut short for an array or a record. Memory that cannot be read throws a `UserError`. */
   text(letter?: FormatLetter): Promise<string>;
   children(from: number, to: number): Promise<ValueNode[]>;

@@ -21,6 +21,8 @@ export const valueErrors = {
   notInMemory: () => new UserError('Attempt to take address of value not located in memory.'),
   notANumber: () => new UserError("Value can't be converted to integer."),
   noSuchElement: () => new UserError('no such vector element'),
+  outsideExtent: (index: bigint, dimension: number, extent: bigint) =>
+    new UserError(`Index ${index} is out of range: extent(${dimension}) is ${extent}.`),
   ambiguousMember: (name: string, type: string) =>
     new UserError(`Request for member '${name}' is ambiguous in type '${type}'. Name its class, as in BASE::${name}.`),
   unknownFloat: (size: number) => new UserError(`Floating-point numbers of ${size} bytes are not supported.`),

@@ -13,12 +13,15 @@ import {
 } from '../../dwarf/types.js';
 import type { Contents } from '../frames/model.js';
 import { plainType } from './hip-types.js';
+import { asMdspan, elementAt, type Mdspan } from './mdspans.js';
 import { asMemberPointer, memberPointerText } from './member-pointers.js';
 import { declaredMembers } from './members.js';
-import type { FormatLetter, PrintSettings, Store, Value } from './model.js';
+import type { FormatLetter, Presentation, PrintSettings, Store, Value } from './model.js';
 import { basePart, realObject, staticMemberOf } from './objects.js';
 import { addressText, isNull } from './pointers.js';
+import { type MdspanPresentation, presentationOf } from './presentations.js';
 import { letterText, plainScalarText, symbolicAddress } from './scalar-text.js';
+import { asSmallFloats, smallFloatsText } from './small-floats.js';
 import { cStringText, readCString, stringText } from './strings.js';
 import { typeName } from './type-names.js';
 import { asArray, asRecord, asReference, byteSize, isCharacter, isIntegral, isSigned, sizedInteger } from './types.js';
@@ -34,6 +37,10 @@ import {
   targetOf,
 } from './value.js';
 
+const DEEPEST_PRESENTATIONS = 20;
+/** The extents of an mdspan that is not constructed yet can be anything, so even `unlimited` has an end. */
+const MOST_ELEMENTS = 1_000_000;
+
 const RADIX_LETTERS: Readonly<Record<number, FormatLetter | undefined>> = { 8: 'o', 16: 'x' };
 
 /** As `print` shows it, which puts the type before a pointer or a reference. */
@@ -41,7 +48,7 @@ export function printedText(store: Store, declared: Value, settings: PrintSettin
   const value = (settings.printObject && withRealType(store, declared)) || declared;
   const text = new Formatter(store, settings, letter).outermost(value);
   const { kind } = underlying(value.type);
-  const isPlainPointer = kind === 'pointer' && (letter ?? 's') === 's' && !isCharPointer(value.type);
+  const isPlainPointer = kind === 'pointer' && 'rs'.includes(letter ?? 's') && !isCharPointer(value.type);
   const showsType =
     (isPlainPointer || asReference(value.type) || value !== declared) && !/^<(optimized|unavailable)/.test(text);
   return showsType ? `(${typeName(value.type)}) ${text}` : text;
@@ -69,9 +76,12 @@ export function valueText(store: Store, value: Value, settings: PrintSettings, l
 export function summaryText(store: Store, value: Value, settings: PrintSettings): string {
   const shown = plainType(asReference(value.type)?.target ?? value.type);
   const { printFrameArguments: which } = settings;
-  return which === 'none' || (which === 'scalars' && (asRecord(shown) || asArray(shown)))
-    ? '...'
-    : valueText(store, value, settings);
+  if (which === 'none') return '...';
+  const isNumber = !settings.printRawValues && asSmallFloats(shown)?.count === 1;
+  if (which === 'all' || isNumber || !(asRecord(shown) || asArray(shown))) return valueText(store, value, settings);
+  const mayBePresented = !settings.printRawValues && (asMdspan(shown) ?? store.printerFor?.(shown));
+  const isPresented = mayBePresented && !asReference(value.type) && presentationOf(store, value);
+  return isPresented ? valueText(store, value, { ...settings, printMaxDepth: 0 }) : '...';
 }
 
 function unqualified(type: Type): Type {
@@ -91,9 +101,17 @@ function sameBytes(bytes: Uint8Array | undefined, first: number, second: number,
   return true;
 }
 
+/** With a `depth` to indent by, each item gets a line. */
+function braced(items: readonly string[], rest: string, depth?: number): string {
+  if (depth === undefined) return `{${items.join(', ')}${rest}}`;
+  const newLine = `\n${'  '.repeat(depth)}`;
+  return `{${newLine}  ${items.join(`,${newLine}  `)}${rest}${newLine}}`;
+}
+
 class Formatter {
   private readonly openStatics = new Set<string>();
   private readonly virtualBases = new Set<string>();
+  private openPresentations = 0;
 
   constructor(
     private readonly store: Store,
@@ -101,11 +119,11 @@ class Formatter {
     private readonly letter: FormatLetter | undefined,
   ) {}
 
-  outermost(value: Value): string {
+  outermost(value: Value, depth = 0): string {
     const whole = fetched(this.store, value);
-    const text = this.text(whole, 0);
+    const text = this.text(whole, depth);
     if (!asReference(whole.type) || text.startsWith('<')) return text;
-    const target = this.guarded(() => this.text(fetched(this.store, referent(this.store, whole)), 0));
+    const target = this.guarded(() => this.text(fetched(this.store, referent(this.store, whole)), depth));
     return text ? `${text}: ${target}` : target;
   }
 
@@ -119,7 +137,7 @@ class Formatter {
   }
 
   private get formats(): FormatLetter | undefined {
-    return this.letter === 's' ? undefined : this.letter;
+    return this.letter === 's' || this.letter === 'r' ? undefined : this.letter;
   }
 
   private text(value: Value, depth: number): string {
@@ -132,6 +150,8 @@ class Formatter {
     const isAggregate = bare.kind === 'array' || 'members' in bare;
     const { bytes, missing } = contents;
     if (missing?.some(Boolean) && (!isAggregate || missing.every((mask) => mask === 0xff))) return '<optimized out>';
+    const presented = this.presented({ ...value, contents }, contents, depth);
+    if (presented !== undefined) return presented;
     if (bare.kind === 'array') return this.array(value, bare, contents, depth);
     if ('members' in bare) return this.record(value, bare, depth);
     if ('target' in bare) return this.pointer(value, bare, bytes);
@@ -140,6 +160,67 @@ class Formatter {
     const followsRadix = bare.kind === 'base' && isIntegral(bare) && !('fields' in bare);
     const letter = this.formats ?? (followsRadix ? RADIX_LETTERS[this.settings.outputRadix] : undefined);
     return letter ? letterText(this.store, bytes, bare, letter) : plainScalarText(bytes, bare);
+  }
+
+  /** Undefined for a value that shows its members or its own number. */
+  private presented(value: Value, { bytes, missing }: Contents, depth: number): string | undefined {
+    if (this.settings.printRawValues || this.letter === 'r') return undefined;
+    const presentation = presentationOf(this.store, value);
+    if (presentation) return this.presentation(presentation, depth);
+    const floats = missing?.some(Boolean) ? undefined : asSmallFloats(value.type);
+    if (!floats) return undefined;
+    if (!this.formats) return smallFloatsText(floats, bytes);
+    const storage = asRecord(value.type)?.members[0];
+    return storage && this.text(memberOf(value, storage), depth);
+  }
+
+  private presentation(presentation: Presentation | MdspanPresentation, depth: number): string {
+    const { summary, hasChildren } = presentation;
+    // A printer may stand for another value, which may have the same printer.
+    if (this.openPresentations >= DEEPEST_PRESENTATIONS) return '...';
+    this.openPresentations++;
+    const heading = summary === undefined ? undefined : this.part(summary, depth);
+    const children = (): string => {
+      if (depth >= this.settings.printMaxDepth) return '{...}';
+      return 'mdspan' in presentation ? this.elements(presentation.mdspan, depth) : this.children(presentation, depth);
+    };
+    const body = hasChildren ? this.guarded(children) : undefined;
+    this.openPresentations--;
+    return [heading, body].filter((text) => text !== undefined).join(' = ');
+  }
+
+  private part(value: Value | string, depth: number): string {
+    return typeof value === 'string' ? value : this.guarded(() => this.outermost(value, depth));
+  }
+
+  private children(presentation: Presentation, depth: number): string {
+    const { printElements, printPretty, printArray, printArrayIndexes } = this.settings;
+    const { hint } = presentation;
+    const children = presentation.children(0, printElements + 1);
+    const texts = children.slice(0, printElements).map(({ value }) => this.part(value, depth + 1));
+    const items = texts.flatMap((text, index) => {
+      if (hint === 'map') return index % 2 ? [] : `[${text}] = ${texts[index + 1] ?? ''}`;
+      if (hint === 'array') return printArrayIndexes ? `[${index}] = ${text}` : text;
+      return `${children[index].name} = ${text}`;
+    });
+    const rest = children.length > printElements ? '...' : '';
+    return braced(items, rest, (hint === 'array' ? printArray : printPretty) ? depth : undefined);
+  }
+
+  /** `print elements` limits the elements of all rows together. */
+  private elements(mdspan: Mdspan, depth: number): string {
+    let left = Math.min(this.settings.printElements, MOST_ELEMENTS);
+    const slice = (indices: readonly bigint[]): string => {
+      const extent = mdspan.extents[indices.length];
+      if (extent === undefined) {
+        left--;
+        return this.text(fetched(this.store, elementAt(mdspan, indices)), depth + 1);
+      }
+      const items: string[] = [];
+      while (items.length < extent && left > 0) items.push(slice([...indices, BigInt(items.length)]));
+      return braced(items, items.length < extent ? '...' : '');
+    };
+    return slice([]);
   }
 
   private functionText(value: Value): string {
@@ -194,10 +275,7 @@ class Formatter {
       index += folds ? run : 1;
       shown += folds ? printRepeats : 1;
     }
-    const rest = index < count ? '...' : '';
-    if (!printArray) return `{${items.join(', ')}${rest}}`;
-    const newLine = `\n${'  '.repeat(depth)}`;
-    return `{${newLine}  ${items.join(`,${newLine}  `)}${rest}${newLine}}`;
+    return braced(items, index < count ? '...' : '', printArray ? depth : undefined);
   }
 
   /** An array of unknown length prints as the pointer that it decays to. */

@@ -52,9 +52,24 @@ export interface Store {
   /** A static member, by its qualified name. */
   staticValue(name: string): Value | undefined;
   typeNamed(name: string): Type | undefined;
+  /** Undefined if none of gdb's pretty-printers can be for this type. The printer may still turn a value down. */
+  printerFor?(type: Type): Printer | undefined;
 }
 
-export type FormatLetter = 'x' | 'd' | 'u' | 'o' | 't' | 'c' | 'a' | 'f' | 's' | 'z' | 'i';
+export type Printer = (value: Value) => Presentation | undefined;
+
+/** A value as a pretty-printer describes it. A string is shown as it is. */
+export interface Presentation {
+  readonly summary?: Value | string;
+  /** The children of an `array` go without their names, and those of a `map` are keys and values in turn. */
+  readonly hint?: 'array' | 'map';
+  readonly hasChildren: boolean;
+  count(): number;
+  children(from: number, to: number): { readonly name: string; readonly value: Value | string }[];
+}
+
+/** `r` asks for the members, whatever else the value could show. */
+export type FormatLetter = 'r' | 'x' | 'd' | 'u' | 'o' | 't' | 'c' | 'a' | 'f' | 's' | 'z' | 'i';
 
 /** gdb's `set print` and `set output-radix`. A limit is Infinity for `unlimited`. */
 export interface PrintSettings {
@@ -69,6 +84,7 @@ export interface PrintSettings {
   printSymbol: boolean;
   printStaticMembers: boolean;
   printObject: boolean;
+  printRawValues: boolean;
   printFrameArguments: 'all' | 'scalars' | 'none';
   outputRadix: 8 | 10 | 16;
 }

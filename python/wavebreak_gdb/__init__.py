@@ -1,0 +1,27 @@
+"""What wavebreak adds to the gdb that debugs the host, so that C++ values look the same on both sides."""
+
+import gdb
+import gdb.xmethod
+
+from . import device_values, mdspans, small_floats
+
+
+class Printers:
+    """Ours give way to any other printer, even to one that is added later."""
+
+    name = "wavebreak"
+    enabled = True
+
+    def __call__(self, value):
+        if device_values.is_answering:
+            return None
+        own = mdspans.printer_for(value) or small_floats.printer_for(value)
+        if own is None:
+            return None
+        later = gdb.pretty_printers[gdb.pretty_printers.index(self) + 1 :]
+        return None if any(getattr(each, "enabled", True) and each(value) for each in later) else own
+
+
+gdb.pretty_printers.append(Printers())
+gdb.xmethod.register_xmethod_matcher(None, mdspans.Matcher())
+small_floats.ScaledFloats()
