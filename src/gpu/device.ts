@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { closeSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import {
   type DeviceAddress,
   type OffsetRange,
@@ -29,6 +30,7 @@ import type {
   DispatchProgress,
   LaneFilter,
   Queue,
+  Reporting,
   RuntimeKernel,
   StepPlan,
   Watch,
@@ -253,8 +255,8 @@ export class VirtualDevice extends EventEmitter<DeviceEvents> implements Device,
     });
   }
 
-  setDebugTraps(debugTraps: boolean): void {
-    this.pool.change({ debugTraps });
+  setReporting(reporting: Reporting): void {
+    if (!isDeepStrictEqual(reporting, this.pool.settings.reporting)) this.pool.change({ reporting });
   }
 
   setPlan(wave: WaveView, plan: StepPlan | undefined): void {

@@ -1,6 +1,7 @@
 import type { UserRegister } from '../binary/kernel-descriptor.js';
 import { type ArenaOffset, type GroupRef, plus, type WaveRef, type WordIndex } from '../common/addresses.js';
 import { alignUp } from '../common/ranges.js';
+import { KEEPS_FLAGS } from '../isa/exceptions.js';
 import { COMPUTE_UNIT } from '../isa/ir/state.js';
 import { Scalar } from '../isa/registers.js';
 import { SCRATCH_DESCRIPTOR } from '../isa/semantics/buffer-descriptor.js';
@@ -9,7 +10,15 @@ import { WaveField } from '../jit/layout.js';
 import type { Arena } from './arena.js';
 import { groupExtent, type Launch, waveIn, workItemAt } from './launch.js';
 import type { Vector3 } from './model.js';
-import { COMPUTE_UNITS, Control, GROUP_RECORD_BYTES, GroupRecord, INTERNAL_IDS, WaveRecord } from './records.js';
+import {
+  COMPUTE_UNITS,
+  Control,
+  GROUP_RECORD_BYTES,
+  GroupRecord,
+  INTERNAL_IDS,
+  QueueRecord,
+  WaveRecord,
+} from './records.js';
 import { TEMPLATE_ROWS, type WaveTemplate } from './wave-template.js';
 
 function wordsOf(value: number): number[] {
@@ -144,7 +153,7 @@ export class GroupStarter {
     const at = template.offset >> 2;
     words.fill(0, at, at + (TEMPLATE_ROWS >> 2));
     words.set(this.readUserRegisters(), at);
-    words[at + Scalar.mode] = launch.descriptor.mode;
+    words[at + Scalar.mode] = launch.descriptor.mode | (words[this.record + QueueRecord.keepsFlags] ? KEEPS_FLAGS : 0);
     arena.writeLong(plus(template.offset, WaveField.pc), launch.dispatch.entryAddress);
     words[at + (WaveField.stopDepth >> 2)] = -1;
     words[at + (WaveField.callCapacity >> 2)] = launch.callCapacity;

@@ -10,6 +10,7 @@ import type {
   DispatchEvent,
   Fault,
   LaneFilter,
+  Reporting,
   RuntimeKernel,
   StepPlan,
   Watch,
@@ -52,7 +53,7 @@ export interface Settings {
   readonly filters: ReadonlyMap<DeviceAddress, readonly LaneFilter[]>;
   readonly watches: readonly PlacedWatch[];
   readonly plans: ReadonlyMap<WaveRef, PlacedPlan>;
-  readonly debugTraps: boolean;
+  readonly reporting: Reporting;
   readonly recording?: RecordingSettings;
 }
 

@@ -4,6 +4,7 @@ import type { EventEmitter } from 'node:events';
 import type { AddressSpace } from '../common/address-space.js';
 import type { DeviceAddress } from '../common/addresses.js';
 import type { AddressRange } from '../common/ranges.js';
+import type { Exception } from '../isa/exceptions.js';
 import type { Target, WaveSize } from '../isa/targets.js';
 
 export type Vector3 = readonly [number, number, number];
@@ -95,10 +96,19 @@ export interface Device extends EventEmitter<DeviceEvents> {
   setFilters(filters: ReadonlyMap<DeviceAddress, readonly LaneFilter[]>): void;
   /** Replaces the set. A wave stops just after an instruction that touches such a range. */
   setWatches(watches: readonly Watch[]): void;
-  /** Returns whether `s_trap 3` stops the wave. Off at first, as it is with no debugger. */
-  setDebugTraps(enabled: boolean): void;
+  setReporting(reporting: Reporting): void;
 
   close(): Promise<void>;
+}
+
+/** What a debugger can ask to hear of. All are off at first. */
+export interface Reporting {
+  /** `s_trap 3` stops the wave. */
+  readonly debugTraps?: boolean;
+  /** A read just outside the work-group's LDS is a fault, and not a warning. */
+  readonly strayLocalReads?: boolean;
+  /** The waves of later dispatches keep their exception flags, even if the kernel has no use for them. */
+  readonly exceptionFlags?: boolean;
 }
 
 /** One of the HIP runtime's own kernels. The device may do its work with no waves, while no watch is set. */
@@ -383,13 +393,23 @@ export interface BadAccess {
   readonly cause: 'unmapped' | 'out_of_range' | 'misaligned';
 }
 
-/** The pc stays on the instruction, which has had no effect, and a resumed wave tries it again. */
+/** Unless a kind says otherwise, the pc stays on the instruction, which has had no effect, and a resumed wave tries it again. */
 export type Fault =
   /** `accesses` has one for each lane at fault. */
   | ({ readonly kind: 'memory'; readonly accesses?: readonly BadAccess[] } & BadAccess)
   /** The pc is outside all loaded code. */
   | { readonly kind: 'bad_jump' }
   | { readonly kind: 'illegal_instruction' }
+  /**
+   * The instruction at `pc` has raised exceptions that are enabled. It is done, and the wave is on the next one. `lane` is
+   * the first that raised any, and is undefined for a scalar instruction.
+   */
+  | {
+      readonly kind: 'arithmetic';
+      readonly pc: number;
+      readonly exceptions: readonly Exception[];
+      readonly lane?: number;
+    }
   | { readonly kind: 'unimplemented'; readonly instruction: string }
   /** `s_trap`. Only after the debug trap, number 3, does the pc move on. */
   | { readonly kind: 'trap'; readonly number: number };

@@ -13,6 +13,7 @@ import { hex } from '../common/hex.js';
 import type { AddressRange } from '../common/ranges.js';
 import type { Arena } from './arena.js';
 import type { DispatchTable } from './dispatch-table.js';
+import { ExceptionUsers } from './exception-users.js';
 import { replaceGridInfo, restoreStackLimit } from './hip-workarounds.js';
 import { PACKET_BYTES, PacketField, PacketType, QueueField, SignalField } from './host-interface.js';
 import type { Instrument } from './instrument.js';
@@ -36,6 +37,7 @@ export class PacketProcessor {
   waitsForSignal = false;
   private readonly words: Int32Array;
   private readonly slots: WaveSlots;
+  private readonly exceptionUsers: ExceptionUsers;
   /** The records of the queues whose last kernel was HIP's `initHeap`. */
   private readonly afterInitHeap = new Set<WordIndex>();
 
@@ -48,6 +50,7 @@ export class PacketProcessor {
   ) {
     this.words = arena.words;
     this.slots = new WaveSlots(arena, options.target, dispatches);
+    this.exceptionUsers = new ExceptionUsers(arena, options.target);
   }
 
   /** Returns whether anything moved. */
@@ -203,6 +206,10 @@ export class PacketProcessor {
     words[record + QueueRecord.poolEnd] = gap.start + slotCount * launch.slotBytes;
     words[record + QueueRecord.slotsWanted] = slotCount;
     this.slots.grant(record, launch);
+    const { code, reporting } = this.link.settings;
+    words[record + QueueRecord.keepsFlags] = Number(
+      reporting.exceptionFlags || this.exceptionUsers.includes(launch, code),
+    );
     words[record + QueueRecord.random] = mix(
       options.seed ?? 0,
       words[record + QueueRecord.id],

@@ -103,6 +103,8 @@ export const QueueRecord = {
   startTime: 26,
   /** The slots that the storage has room for. */
   slotsWanted: 28,
+  /** It is 1 if the dispatch's waves keep their exception flags. */
+  keepsFlags: 29,
   /** From here on, nothing is cleared when a dispatch starts. The queue's GPU, from 0, and its agent's id. */
   gpu: 30,
   agentId: 31,

@@ -26,7 +26,7 @@ const OPERATIONS = { load: 'read', store: 'write', atomic: 'atomic' } as const;
 export interface AccessLink extends Pick<MainLink, 'receiveMessages' | 'tell'> {
   /** A replay has none. It must leave the program's proxy alone, though its arena shows the mailbox. */
   isMapped?(address: number, length: number): boolean;
-  readonly settings: Pick<Settings, 'watches' | 'filters'>;
+  readonly settings: Pick<Settings, 'watches' | 'filters'> & Partial<Pick<Settings, 'reporting'>>;
   /** These reach mapped memory outside the arena. */
   readHost(address: number, length: number): Uint8Array | undefined;
   writeHost(address: number, bytes: Uint8Array): void;
@@ -217,6 +217,7 @@ export class SlowAccess {
 
   /** Programs that are right on hardware read a little outside their LDS and ignore what they get. */
   private placeStray(wave: WaveRef, request: LaneRequest, transfer: Transfer): ArenaOffset | undefined {
+    if (this.link.settings.reporting?.strayLocalReads) return undefined;
     if (transfer.kind !== 'load' || Math.abs(request.address | 0) > 2 * this.target.localBytes) return undefined;
     this.warnOnce(wave, describe(request, transfer, 'out_of_range'));
     const offsets = Array.from({ length: request.bytes }, (_, at) =>

@@ -16,9 +16,6 @@ import type { Arena } from './arena.js';
 import type { LoadedCode } from './messages.js';
 import type { RegisterBank, Wave } from './model.js';
 
-/** No write to these is ever dropped. */
-const ALWAYS_KEPT: readonly number[] = [Scalar.mode, Scalar.trapStatus];
-
 interface CodePosition {
   readonly pc: number;
   readonly waveSize: Wave['size'];
@@ -47,7 +44,8 @@ export class StaleRegisters {
 
   has(wave: Wave, bank: RegisterBank, index: number): boolean {
     const atAttach = this.atAttach.get(wave.id);
-    if (!atAttach || (bank === 'scalar' && ALWAYS_KEPT.includes(index))) return false;
+    // No write to the mode is ever dropped.
+    if (!atAttach || (bank === 'scalar' && index === Scalar.mode)) return false;
     const isIn = bank === 'scalar' ? hasScalar : hasRow;
     return !isIn(this.liveAt(atAttach), index) && !isIn(this.liveAt(positionOf(wave)), index);
   }

@@ -4,7 +4,8 @@
  */
 
 import { type DeviceAddress, plus, type WaveRef } from '../common/addresses.js';
-import { TEMPORARY_SCALAR } from '../isa/ir/state.js';
+import { exceptionsIn } from '../isa/exceptions.js';
+import { EXCEPTION_ROW, TEMPORARY_SCALAR } from '../isa/ir/state.js';
 import type { Callee } from '../jit/assembler.js';
 import { Engine, type EngineOptions, Flag } from '../jit/engine.js';
 import { type EngineHost, Exit, type OtherService } from '../jit/host.js';
@@ -15,6 +16,8 @@ import { leaveBarrier, waitAtGridBarrier } from './barriers.js';
 import type { DispatchTable } from './dispatch-table.js';
 import { DEBUG_TRAP, TRAP_BYTES } from './host-interface.js';
 import { rejectsWave } from './lane-filters.js';
+import type { Fault } from './model.js';
+import { rowOf } from './record-reader.js';
 import { BOUNCE_BUFFERS, BOUNCE_BYTES, ENTRY_CACHES, WaveRecord } from './records.js';
 import { buildSettle } from './rounds.js';
 import { type AccessLink, SlowAccess } from './slow-access.js';
@@ -116,6 +119,16 @@ export class WaveExecutor {
     } else if (isDebugTrap(service)) {
       words[(wave + WaveField.pc) >> 2] += TRAP_BYTES;
     }
+  }
+
+  /** Describes the exception for which the wave has just left its code. */
+  exceptionOf(wave: WaveRef, pc: number): Fault {
+    const { records } = this.arena;
+    const [lanes, raised] = [records.laneMask(wave, TEMPORARY_SCALAR), records.scalar(wave, TEMPORARY_SCALAR + 2)];
+    if (lanes === 0n) return { kind: 'arithmetic', pc, exceptions: exceptionsIn(raised) };
+    const lane = (lanes & -lanes).toString(2).length - 1;
+    const inLane = this.words[rowOf(wave, this.dispatches.ofWave(wave).launch.waveSize, EXCEPTION_ROW) + lane];
+    return { kind: 'arithmetic', pc, exceptions: exceptionsIn(raised & inLane), lane };
   }
 
   isAtBreakpoint(wave: WaveRef): boolean {

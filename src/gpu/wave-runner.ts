@@ -235,8 +235,10 @@ export class WaveRunner {
         this.arena.wakeHost();
         return undefined;
       case 'trap':
-        if (isDebugTrap(service) && !this.link.settings.debugTraps) return undefined;
+        if (isDebugTrap(service) && !this.link.settings.reporting.debugTraps) return undefined;
         return this.fault(wave, { kind: 'trap', number: service.number });
+      case 'exception':
+        return this.fault(wave, this.executor.exceptionOf(wave, service.pc));
       case 'unimplemented':
         return this.fault(wave, service);
       case 'illegal':

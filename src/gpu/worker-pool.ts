@@ -28,7 +28,7 @@ export class WorkerPool {
     filters: new Map(),
     watches: [],
     plans: new Map(),
-    debugTraps: false,
+    reporting: {},
   };
   private readonly workers: { readonly ended: Promise<unknown>; readonly port: MessagePort }[] = [];
 

@@ -46,7 +46,10 @@ interface Registers {
   readonly hasArchitectedScratch: boolean;
   /** Work-group ids arrive in ttmp7 and ttmp9. */
   readonly hasArchitectedGroupIds: boolean;
-  /** The next four say which hardware registers `s_getreg` and `s_setreg` reach. */
+  /**
+   * The next four say which hardware registers `s_getreg` and `s_setreg` reach.
+   * EXCP_FLAG_USER and TRAP_CTRL replace the first.
+   */
   readonly hasTrapStatusRegister: boolean;
   readonly hasApertureRegister: boolean;
   readonly hasFlatScratchRegisters: boolean;
@@ -58,6 +61,10 @@ interface Registers {
 interface Arithmetic {
   /** MODE has its IEEE and DX10_CLAMP bits. Without them, IEEE mode is off and clamping turns a NaN into 0. */
   readonly hasIeeeMode: boolean;
+  /** DX10_CLAMP, which keeps exceptions from trapping, also keeps them out of the flags. */
+  readonly clampHidesExceptions: boolean;
+  /** Matrix products of doubles raise exceptions. No other matrix product does. */
+  readonly hasMatrixExceptions: boolean;
   /** The output modifier applies even while denormal results are kept. */
   readonly alwaysAppliesOmod: boolean;
   /** Every 16-bit instruction leaves the other half of its register as it was. */

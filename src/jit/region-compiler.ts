@@ -184,6 +184,12 @@ export class RegionCompiler {
       case 'modeChanged':
         this.leaveAt(step.next, this.plainExit);
         break;
+      case 'exception':
+        code.get(inputs[0]).when(() => {
+          this.spend(this.done + 1);
+          this.leaveAt(step.next, routines.exitFor({ kind: 'exception', pc: step.pc }));
+        });
+        break;
       case 'service':
         this.leaveAt(staysOnInstruction(action.service.kind) ? step.pc : step.next, routines.exitFor(action.service));
         break;

@@ -48,6 +48,8 @@ export function inputsOf(action: Action | undefined): Node[] {
       return [action.from.node, action.to.node];
     case 'branch':
       return [action.condition.node];
+    case 'exception':
+      return [action.when.node];
     case 'probe':
       return [...(action.inputs ?? []), ...(action.when ? [action.when] : [])].map((input) => input.node);
     case 'jump':

@@ -37,6 +37,7 @@ function statusOf(fault: Fault | 'queue_error'): number {
     case 'bad_jump':
       return Status.MEMORY_FAULT;
     case 'trap':
+    case 'arithmetic':
       return Status.EXCEPTION;
     default:
       return Status.ILLEGAL_INSTRUCTION;

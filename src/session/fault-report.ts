@@ -3,6 +3,7 @@ import { hex } from '../common/hex.js';
 import type { Allocation, BadAccess, DeviceWarning, Fault, GlobalMemory, Vector3, Wave } from '../gpu/contract.js';
 import { decode } from '../isa/decode.js';
 import { disassemble } from '../isa/disassemble.js';
+import type { Exception } from '../isa/exceptions.js';
 import type { Client, LoadedCode } from '../runtime/contract.js';
 import { programSymbols, readSymbols, sourceLines } from '../source/symbols/index.js';
 import type { ProgramSymbols, SourceLevel } from '../source/symbols/model.js';
@@ -33,6 +34,16 @@ const ALLOCATION_NAMES: Record<Allocation['kind'], string> = {
   system: "allocation of the runtime's",
 };
 
+const EXCEPTION_NAMES: Record<Exception, string> = {
+  invalid: 'invalid operation',
+  denormal: 'denormal operand',
+  divideByZero: 'float division by zero',
+  overflow: 'overflow',
+  underflow: 'underflow',
+  inexact: 'inexact result',
+  integerDivideByZero: 'integer division by zero',
+};
+
 const triple = (vector: Vector3): string => `(${vector.join(',')})`;
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);
@@ -54,9 +65,9 @@ function framesAt(symbols: ProgramSymbols, address: number): ReportedFrame[] {
 /**
  * The innermost frame comes first. A caller is shown at its call, and a wave that waits at a barrier at that barrier.
  */
-function stackOf(symbols: ProgramSymbols, wave: Wave): ReportedFrame[] {
+function stackOf(symbols: ProgramSymbols, wave: Wave, pc = wave.pc): ReportedFrame[] {
   const callers = wave.calls().map((call) => call.returnAddress - 4);
-  return [wave.pc - (wave.atBarrier ? 4 : 0), ...callers.reverse()].flatMap((address) => framesAt(symbols, address));
+  return [pc - (wave.atBarrier ? 4 : 0), ...callers.reverse()].flatMap((address) => framesAt(symbols, address));
 }
 
 function frameText({ address, level }: ReportedFrame): string {
@@ -108,6 +119,8 @@ function headline(fault: Fault, wave: Wave): string {
       return `jump to ${hex(wave.pc)}, where there is no code`;
     case 'illegal_instruction':
       return 'illegal instruction';
+    case 'arithmetic':
+      return `arithmetic exception (${fault.exceptions.map((exception) => EXCEPTION_NAMES[exception]).join(', ')})`;
     case 'unimplemented':
       return `the instruction ${fault.instruction} is not implemented`;
     case 'trap':
@@ -162,20 +175,25 @@ function accessHint({ device }: Client, wave: Wave, { space, address, cause }: B
   return [globalAddressHint(device.memory, Number(address))];
 }
 
-function instructionText({ device }: Client, wave: Wave): string[] {
-  const bytes = device.memory.read(wave.pc, LONGEST_INSTRUCTION);
+function instructionText({ device }: Client, wave: Wave, pc: number): string[] {
+  const bytes = device.memory.read(pc, LONGEST_INSTRUCTION);
   const instruction =
     bytes && decode(device.target, wave.size, new DataView(bytes.buffer, bytes.byteOffset, bytes.length), 0);
-  return instruction ? [`instruction ${hex(wave.pc)}: ${disassemble(instruction)}`] : [];
+  return instruction ? [`instruction ${hex(pc)}: ${disassemble(instruction)}`] : [];
+}
+
+function culpritText(wave: Wave, fault: Fault): string {
+  return whoText(wave, 'lane' in fault ? fault.lane : undefined);
 }
 
 /** Needs the device to be paused still. */
 export function describeFault(client: Client, wave: Wave, fault: Fault): string {
   const isAccess = fault.kind === 'memory';
+  const pc = fault.kind === 'arithmetic' ? fault.pc : wave.pc;
   const details = [
-    whoText(wave, isAccess ? fault.lane : undefined),
-    ...stackText(stackOf(symbolsOf(client.loadedCode), wave)),
-    ...(fault.kind === 'bad_jump' || fault.kind === 'trap' ? [] : instructionText(client, wave)),
+    culpritText(wave, fault),
+    ...stackText(stackOf(symbolsOf(client.loadedCode), wave, pc)),
+    ...(fault.kind === 'bad_jump' || fault.kind === 'trap' ? [] : instructionText(client, wave, pc)),
     ...(isAccess ? accessHint(client, wave, fault) : []),
   ];
   return [headline(fault, wave), ...indented(details)].join('\n');
@@ -185,7 +203,13 @@ export function describeFault(client: Client, wave: Wave, fault: Fault): string 
 export function summarizeFault(client: Client, wave: Wave, fault: Fault): string {
   const isAccess = fault.kind === 'memory';
   const cause = headline(fault, wave).replace(/^./, (letter) => letter.toUpperCase());
-  const sentence = `${cause}, ${whoText(wave, isAccess ? fault.lane : undefined)}.`;
+  const sentence = `${cause}, ${culpritText(wave, fault)}.`;
+  // The wave has gone on to the next instruction, which may belong to another line.
+  if (fault.kind === 'arithmetic') {
+    const [place] = framesAt(symbolsOf(client.loadedCode), fault.pc);
+    const [instruction = 'an instruction'] = instructionText(client, wave, fault.pc);
+    return `${sentence}\nIt was raised in ${frameText(place)}, by ${instruction}`;
+  }
   return [sentence, ...(isAccess ? accessHint(client, wave, fault) : [])].join('\n');
 }
 

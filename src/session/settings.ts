@@ -7,7 +7,9 @@ export type StreamPaths = readonly [input: string, output: string, errors: strin
 export interface InferiorSettings {
   /** Kept for ROCgdb's scripts. The virtual device is always precise. */
   preciseMemory: boolean;
+  /** Exceptions are always precise. This makes every wave keep its exception flags. */
   preciseAluExceptions: boolean;
+  /** A read just outside shared memory is a fault. */
   ldsException: boolean;
   /** The program's arguments, as a shell would read them. */
   args: string;

@@ -31,7 +31,7 @@ export function clearDevice({ device }: Client): void {
   device.setBreakpoints([]);
   device.setFilters(new Map());
   device.setWatches([]);
-  device.setDebugTraps(false);
+  device.setReporting({});
   for (const wave of device.waves()) {
     wave.step(undefined);
     wave.held = false;

@@ -91,6 +91,11 @@ export type Service =
   | { readonly kind: 'sleep'; readonly cycles: number }
   | { readonly kind: 'interruptHost' }
   | { readonly kind: 'trap'; readonly number: number }
+  /**
+   * The instruction at `pc` has raised an exception that is enabled. The pair at `TEMPORARY_SCALAR` has the lanes that
+   * did, if any, and the next scalar the exceptions.
+   */
+  | { readonly kind: 'exception'; readonly pc: number }
   | { readonly kind: 'unimplemented'; readonly instruction: string }
   | { readonly kind: 'illegal' };
 
@@ -123,6 +128,8 @@ export type Action =
   | { readonly kind: 'jump' | 'call'; readonly target: Long }
   /** The instructions that follow have to be translated for the new mode. */
   | { readonly kind: 'modeChanged' }
+  /** It asks for the service of the same name if the condition holds, and otherwise the wave goes on. */
+  | { readonly kind: 'exception'; readonly when: Bool }
   | { readonly kind: 'service'; readonly service: Service };
 
 export interface Phase {

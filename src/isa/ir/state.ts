@@ -23,6 +23,9 @@ export const TEMPORARY_SCALAR = SCALAR_STATE_END;
 export const FIRST_TEMPORARY_ROW = 512;
 export const VECTOR_ROWS = FIRST_TEMPORARY_ROW + 64;
 
+/** This temporary row holds the exceptions that the instruction raises in each lane. */
+export const EXCEPTION_ROW = VECTOR_ROWS - 1;
+
 export function scalar(index: number): Int {
   return index === Scalar.null ? int(0) : new Int(leaf('scalar', index));
 }

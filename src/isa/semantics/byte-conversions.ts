@@ -1,13 +1,15 @@
 /** Conversions between floats and 8-bit floats. */
 import type { Int } from '../ir/integer.js';
 import { DESTINATION, forEach, type Meanings, type Operation } from './operation.js';
-import { type ByteType, byteFormat, fromByteFloat, toByteFloat } from './small-floats.js';
+import { type ByteType, byteFormat, fromByteFloat, rangeOf, toByteFloat } from './small-floats.js';
 
 function conversions(type: ByteType): Meanings {
   const widened = (op: Operation, bits: Int): Int => fromByteFloat(bits, byteFormat(type, op.context.target)).top;
   const narrowed = (op: Operation, source: number, seed?: Int): Int => {
     const format = byteFormat(type, op.context.target);
-    return toByteFloat(op.float(source, op.precision(32)), format, op.precision(16).mode.saturates, seed);
+    const value = op.float(source, op.precision(32));
+    op.exceptions?.result(value, fromByteFloat(toByteFloat(value, format, false, seed), format), rangeOf(format));
+    return toByteFloat(value, format, op.precision(16).mode.saturates, seed);
   };
   return {
     [`v_cvt_f32_${type}`]: (op) => {

@@ -78,7 +78,7 @@ function integerComparisons(signed: boolean): Meanings {
 
 /** The mask's bits are signalling NaN, quiet NaN, and then the classes from -infinity up to +infinity. */
 function isInClass(op: Operation, width: FloatWidth): Bool {
-  const precision = op.precision(width).keepingDenormals();
+  const precision = op.precision(width).keepingDenormals().quiet();
   const value = op.float(0, precision);
   const mask = width === 16 ? op.short(1) : op.word(1);
   const magnitude = value.abs();
@@ -92,7 +92,12 @@ function isInClass(op: Operation, width: FloatWidth): Bool {
 function floatComparisons(width: FloatWidth): Meanings {
   return {
     ...forEach(FLOAT_CONDITIONS, ([condition, opposite, holds]) => {
-      const test = (op: Operation): Bool => holds(op.float(0, op.precision(width)), op.float(1, op.precision(width)));
+      const test = (op: Operation): Bool => {
+        const [a, b] = [0, 1].map((source) => op.float(source, op.precision(width)));
+        // Here `clamp` asks for a comparison that signals on a quiet NaN too.
+        if (op.clamps) op.exceptions?.raise('invalid', a.isNaN().or(b.isNaN()));
+        return holds(a, b);
+      };
       return {
         ...comparisons(condition, `f${width}`, test),
         ...comparisons(opposite, `f${width}`, (op) => test(op).not()),

@@ -1,6 +1,6 @@
 /** The three instructions around the Newton steps with which compilers divide. They keep those steps in range. */
 import type { Float } from '../ir/float.js';
-import type { Bool } from '../ir/integer.js';
+import { Bool } from '../ir/integer.js';
 import { laneBit } from '../ir/state.js';
 import { Scalar } from '../registers.js';
 import {
@@ -24,7 +24,8 @@ const LIMITS = {
 
 /** Scales the numerator or the denominator, and notes in the mask whether the quotient has to be scaled back. */
 function scaleOperand(op: Operation, width: 32 | 64): void {
-  const precision = op.precision(width);
+  // Its NaN for a zero is quiet, so that only the last step raises what the division should.
+  const precision = op.precision(width).quiet();
   const { scale, largestGap } = LIMITS[width];
   const [value, denominator, numerator] = [0, 1, 2].map((source) => op.float(source, precision));
   const gap = numerator.exponent.sub(denominator.exponent);
@@ -83,7 +84,7 @@ function finishQuotient(op: Operation, width: 32 | 64): void {
 function fixQuotient(op: Operation, width: FloatWidth): void {
   const precision = op.precision(width);
   const { bias, fractionBits } = precision.format;
-  const quotient = op.float(0, precision.keepingDenormals());
+  const quotient = op.float(0, precision.keepingDenormals().quiet());
   const [denominator, numerator] = [1, 2].map((source) => op.float(source, precision));
   const signed = (value: number): Float => quotient.like(value).withSign(numerator.top.xor(denominator.top));
   const isOrdinary = (value: Float): Bool => value.isFinite().and(value.ne(0));
@@ -93,6 +94,8 @@ function fixQuotient(op: Operation, width: FloatWidth): void {
   const { rounding } = precision.mode;
   const underflow = precision.flushResult(round({ nearest: signed(0), error: signed(1) }, rounding));
   const overflow = round({ nearest: signed(Infinity), error: signed(1).neg() }, rounding);
+  op.exceptions?.assume(underflow, { inexact: Bool.of(true), tooLarge: Bool.of(false) });
+  op.exceptions?.assume(overflow, { inexact: Bool.of(true), tooLarge: Bool.of(true) });
   // For a zero, an infinity or a NaN, IEEE division gives the answer.
   const special = ordinary.select(underflows.select(underflow, overflow), numerator.div(denominator));
   const unusual = ordinary.not().or(underflows).or(hasOverflowed(quotient));

@@ -1,9 +1,9 @@
 /** Dot products of the elements that two registers hold, within each lane. */
-import type { Float } from '../ir/float.js';
+import { type Float, SINGLE } from '../ir/float.js';
 import type { Int } from '../ir/integer.js';
 import { Long } from '../ir/long.js';
 import { bitsOf, dropsDenormals, floatFactor, floatWord, integerFactor, isInteger, sumOfProducts } from './factors.js';
-import { toHalf } from './half.js';
+import { HALF_MIN_NORMAL, toHalf } from './half.js';
 import { DESTINATION, type Meaning, type Operation } from './operation.js';
 import { type Half, pickedHalf } from './packed.js';
 import { nearestBrainFloat } from './small-floats.js';
@@ -46,7 +46,14 @@ function floatDot(op: Operation, result: string, types: readonly string[], adden
   const bits = floatWord(op, result, addend).shr(result !== 'f32' && op.has('opSel', addend) ? 16 : 0);
   // For the addend of a packed instruction, `neg_hi` stands for `abs`.
   const absolute = op.has('abs', addend) || op.has('negHi', addend);
-  const sum = sumOfProducts(pairs, withSign(floatFactor(op, result, bits), absolute, op.has('neg', addend)));
+  const start = withSign(floatFactor(op, result, bits), absolute, op.has('neg', addend));
+  const sum = sumOfProducts(pairs, start);
+  // Those with a result of 16 bits raise no exceptions.
+  if (result === 'f32') {
+    for (const factor of pairs.flat())
+      op.exceptions?.operand(factor, types[0] === 'f16' ? HALF_MIN_NORMAL : SINGLE.minNormal);
+    op.exceptions?.operand(start, SINGLE.minNormal);
+  }
   const precision = op.precision(32);
   if (result === 'f32') op.setFloat(sum, dropsDenormals(op, types[0]) ? precision.flushing() : precision);
   else op.setShort(result === 'f16' ? toHalf(sum, 'nearest', op.precision(16).mode.saturates) : nearestBrainFloat(sum));

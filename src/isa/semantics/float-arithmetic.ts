@@ -96,13 +96,14 @@ const FUNCTIONS: FloatFunctions = {
 const UNFUSED: FloatFunctions = {
   'mad mac madmk madak': (precision, a, b, c) => precision.add(precision.stored(precision.mul(a, b)), c),
   mad_legacy: (precision, a, b, c) => {
-    const product = precision.stored(precision.mul(a, b));
+    // Zero times infinity is no error here, and the sum shows whether the product was rounded.
+    const product = (precision.width === 16 ? precision : precision.quiet()).stored(precision.mul(a, b));
     return precision.add(precision.width === 16 ? product : a.eq(0).or(b.eq(0)).select(a.like(0), product), c);
   },
 };
 
 const APPROXIMATE: FloatFunctions = {
-  'rcp rcp_iflag': (_, a) => a.like(1).div(a),
+  rcp: (_, a) => a.like(1).div(a),
   rsq: (_, a) => reciprocalRoot(a),
   sqrt: (_, a) => a.sqrt(),
   'exp exp_legacy': (_, a) => exp2(a),
@@ -178,8 +179,17 @@ function pieceOfTwoOverPi(op: Operation): void {
   op.setFloat(scaled(bitsOfTwoOverPi(first), power, precision), precision);
 }
 
+/** Compilers divide integers with it, so that the hardware can tell their division by zero from that of floats. */
+function reciprocalOfInteger(op: Operation): void {
+  const precision = op.precision(32).flushing().quiet();
+  const divisor = op.float(0, precision);
+  op.exceptions?.raise('integerDivideByZero', divisor.eq(0));
+  op.setFloat(divisor.like(1).div(divisor), precision);
+}
+
 export const FLOAT_ARITHMETIC: Meanings = {
   ...forEach<FloatWidth>([16, 32, 64], ofWidth),
+  v_rcp_iflag_f32: reciprocalOfInteger,
   v_fma_mix_f32: (op) => op.setWord(op.precision(32).encode(mixedFma(op)).low),
   v_fma_mixlo_f16: mixedIntoHalf(0),
   v_fma_mixhi_f16: mixedIntoHalf(16),

@@ -5,6 +5,7 @@ import type { Rounding } from './mode.js';
 import { correction } from './rounding.js';
 
 export const HALF_MIN_NORMAL = 2 ** -14;
+export const HALF_RANGE = { minNormal: HALF_MIN_NORMAL, limit: 2 ** 16 };
 const HALF_SIGN = 0x8000;
 const HALF_INFINITY = 0x7c00;
 const HALF_QUIET_NAN = 0x7e00;

@@ -1,9 +1,12 @@
 /** The registers that only special instructions reach: the mode, the clocks, and where the wave runs. */
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../../common/address-space.js';
+import { ALL_EXCEPTIONS, ENABLE_BITS, FIRST_ENABLE_BIT, hiddenModeBits, KEEPS_FLAGS } from '../exceptions.js';
+import type { Instruction } from '../instruction.js';
 import { type Int, type IntLike, int } from '../ir/integer.js';
 import type { Long } from '../ir/long.js';
 import { COMPUTE_UNIT, INDEX_MODE, scalar, scalarPair, TEMPORARY_SCALAR } from '../ir/state.js';
 import { Scalar } from '../registers.js';
+import type { Architecture } from '../targets.js';
 import { DESTINATION, type Meanings, type Operation } from './operation.js';
 import { Unsupported } from './sources.js';
 
@@ -12,6 +15,9 @@ const Register = {
   trapStatus: 3,
   gfx9Location: 4,
   apertures: 15,
+  /** These two replace `trapStatus` and the enables in `mode`. */
+  userFlags: 18,
+  trapControl: 19,
   /** On gfx942 this is the number of the die. */
   flatScratchLo: 20,
   flatScratchHi: 21,
@@ -22,13 +28,34 @@ const Register = {
 
 const READ_WALL_CLOCK = 0x83;
 
-/** So many low bits of TRAPSTS tell which exceptions have happened. Arithmetic does not record them. */
-const EXCEPTION_FLAGS = 7;
-
-function selection(op: Operation): { id: number; first: number; width: number } {
-  const { simm16 = 0 } = op.modifiers;
+function selection({ modifiers: { simm16 = 0 } }: Instruction): {
+  id: number;
+  first: number;
+  width: number;
+  mask: number;
+} {
   const first = (simm16 >> 6) & 31;
-  return { id: simm16 & 63, first, width: Math.min((simm16 >> 11) + 1, 32 - first) };
+  const width = Math.min((simm16 >> 11) + 1, 32 - first);
+  return { id: simm16 & 63, first, width, mask: (2 ** width - 1) << first };
+}
+
+function flagsRegister(target: Architecture): number {
+  return target.hasTrapStatusRegister ? Register.trapStatus : Register.userFlags;
+}
+
+function isTrapControl(id: number, target: Architecture): boolean {
+  return id === Register.trapControl && !target.hasTrapStatusRegister;
+}
+
+/** Returns whether an instruction reads the exception flags, or may enable a trap. */
+export function usesExceptions(instruction: Instruction, target: Architecture): boolean {
+  const { name, operands } = instruction;
+  const { id, first, mask } = selection(instruction);
+  if (name === 's_getreg_b32') return id === flagsRegister(target) && (mask & ALL_EXCEPTIONS) !== 0;
+  if (!name.startsWith('s_setreg')) return false;
+  const set = mask & (operands.src0?.kind === 'literal' ? operands.src0.bits << first : -1);
+  if (isTrapControl(id, target)) return (set & ALL_EXCEPTIONS) !== 0;
+  return id === Register.mode && target.hasTrapStatusRegister && (set & ENABLE_BITS) !== 0;
 }
 
 function readClock(op: Operation, wall: boolean): Long {
@@ -40,7 +67,7 @@ function readClock(op: Operation, wall: boolean): Long {
 function storageOf(op: Operation, id: number): number {
   const { target } = op.context;
   if (id === Register.mode) return Scalar.mode;
-  if (id === Register.trapStatus && target.hasTrapStatusRegister) return Scalar.trapStatus;
+  if (id === flagsRegister(target)) return Scalar.trapStatus;
   if (id === Register.flatScratchLo && target.hasFlatScratchRegisters) return Scalar.flatScratchLo;
   if (id === Register.flatScratchHi && target.hasFlatScratchRegisters) return Scalar.flatScratchHi;
   throw new Unsupported();
@@ -59,6 +86,10 @@ function read(op: Operation, id: number): Int {
     if (id === Register.cycles) return readClock(op, false).low.field(0, target.cycleRegisterBits);
     if (id === Register.cyclesHigh) return readClock(op, false).high;
   }
+  const mode = scalar(Scalar.mode);
+  if (isTrapControl(id, target)) return mode.shr(FIRST_ENABLE_BIT).and(ALL_EXCEPTIONS);
+  // The hidden bits are among those that code is translated for.
+  if (id === Register.mode) return mode.and(~(op.context.mode & hiddenModeBits(target)));
   return scalar(storageOf(op, id));
 }
 
@@ -67,9 +98,18 @@ function writeField(op: Operation, register: number, first: number, width: numbe
   if (register === Scalar.mode) op.endPhase({ kind: 'modeChanged' });
 }
 
+function writeMode(op: Operation, mask: number, value: Int): void {
+  op.setScalar(Scalar.mode, scalar(Scalar.mode).and(~mask).or(value.and(mask)));
+  op.endPhase({ kind: 'modeChanged' });
+}
+
 function write(op: Operation, value: Int): void {
-  const { id, first, width } = selection(op);
-  writeField(op, storageOf(op, id), first, width, value);
+  const { target } = op.context;
+  const { id, first, width, mask } = selection(op.instruction);
+  if (isTrapControl(id, target))
+    writeMode(op, (mask & ALL_EXCEPTIONS) << FIRST_ENABLE_BIT, value.shl(first).shl(FIRST_ENABLE_BIT));
+  else if (id === Register.mode) writeMode(op, mask & ~hiddenModeBits(target), value.shl(first));
+  else writeField(op, storageOf(op, id), first, width, value);
 }
 
 function setIndexMode(op: Operation, mode: IntLike): void {
@@ -79,9 +119,9 @@ function setIndexMode(op: Operation, mode: IntLike): void {
 
 export const HARDWARE_REGISTERS: Meanings = {
   s_getreg_b32: (op) => {
-    const { id, first, width } = selection(op);
-    if (id === Register.trapStatus && first < EXCEPTION_FLAGS)
-      throw new Unsupported('of the floating-point exception flags');
+    const { id, first, width } = selection(op.instruction);
+    if (usesExceptions(op.instruction, op.context.target) && (op.context.mode & KEEPS_FLAGS) === 0)
+      throw new Unsupported("of the exception flags, outside the kernel's own code object,");
     op.setWord(read(op, id).field(first, width));
   },
   s_setreg_b32: (op) => write(op, op.word(DESTINATION)),

@@ -1,7 +1,8 @@
 /** The arithmetic of a matrix product. Between its steps a value is one word, or two for a double. */
-import { Float } from '../ir/float.js';
+import { DOUBLE, Float } from '../ir/float.js';
 import type { Int } from '../ir/integer.js';
 import { Long } from '../ir/long.js';
+import type { ExceptionLog } from './exceptions.js';
 import { bitsOf, dropsDenormals, floatFactor, integerFactor, isInteger, sumOfProducts } from './factors.js';
 import { toHalf } from './half.js';
 import type { Operation } from './operation.js';
@@ -40,15 +41,21 @@ function integers(op: Operation, types: MatrixTypes): MatrixArithmetic {
 }
 
 /** `blgp` has a bit to negate each source. */
-function doubles(op: Operation): MatrixArithmetic {
+function doubles(op: Operation, log: ExceptionLog | undefined): MatrixArithmetic {
   const join = ([low, high]: Words): Float => Float.fromLong(new Long(low, high));
+  const fused = (a: Float, b: Float, c: Float): Float => {
+    const sum = a.fma(b, c);
+    for (const operand of [a, b, c]) log?.operand(operand, DOUBLE.minNormal);
+    log?.result(sum, sum, { minNormal: DOUBLE.minNormal, limit: Infinity });
+    return sum;
+  };
   return {
     read: (source, registers, element) => [
       registers[2 * element],
       registers[2 * element + 1].xor(((op.modifiers.blgp ?? 0) >> source) << 31),
     ],
     sum(pairs, addend): Words {
-      const { low, high } = pairs.reduce((sum, [a, b]) => join(a).fma(join(b), sum), join(addend)).long;
+      const { low, high } = pairs.reduce((sum, [a, b]) => fused(join(a), join(b), sum), join(addend)).long;
       return [low, high];
     },
   };
@@ -56,7 +63,7 @@ function doubles(op: Operation): MatrixArithmetic {
 
 /** Each step is a fused multiply-add that follows the mode's rule for denormals, and always rounds to nearest. */
 function singles(op: Operation): MatrixArithmetic {
-  const precision = op.precision(32);
+  const precision = op.precision(32).quiet();
   return {
     read: (_, registers, element) => [precision.decode(Long.unsigned(registers[element])).top],
     sum: (pairs, [addend]) => [
@@ -90,8 +97,8 @@ function narrowFloats(op: Operation, types: MatrixTypes): MatrixArithmetic {
   };
 }
 
-export function matrixArithmetic(op: Operation, types: MatrixTypes): MatrixArithmetic {
+export function matrixArithmetic(op: Operation, types: MatrixTypes, log?: ExceptionLog): MatrixArithmetic {
   if (isInteger(types[0])) return integers(op, types);
-  if (types[0] === 'f64') return doubles(op);
+  if (types[0] === 'f64') return doubles(op, log);
   return types[0] === 'f32' ? singles(op) : narrowFloats(op, types);
 }

@@ -2,10 +2,12 @@
  * D = A * B + C across a whole wave: MFMA and WMMA, and their sparse forms. They ignore exec. Each is a subroutine, as
  * its code is long and kernels repeat it many times.
  */
+import { EXCEPTIONS } from '../exceptions.js';
 import type { Operand } from '../instruction.js';
 import type { RowRange, Write } from '../ir/effects.js';
 import type { Int } from '../ir/integer.js';
-import { FIRST_TEMPORARY_ROW, gather, gatherForQuad, vector } from '../ir/state.js';
+import { EXCEPTION_ROW, FIRST_TEMPORARY_ROW, gather, gatherForQuad, vector } from '../ir/state.js';
+import { ExceptionLog } from './exceptions.js';
 import { bitsOf, floatWord } from './factors.js';
 import { joinHalves } from './half.js';
 import { ADDEND, type MatrixTypes, matrixArithmetic, type Words } from './matrix-arithmetic.js';
@@ -64,11 +66,11 @@ function inputsOf(op: Operation, { sparse }: Product): RowRange[] {
   return [addend, 0, 1, ...(sparse ? [2] : [])].map((source) => rangeOf(op.source(source)));
 }
 
-/** First gives each element of A and B a row of its own, and then works out the sums. */
-function describe(op: Operation, product: Product): Write[][] {
+/** First gives each element of A and B a row of its own, and then works out the sums, or with a `log` their exceptions. */
+function describe(op: Operation, product: Product, log?: ExceptionLog): Write[][] {
   const { types, depth, sparse } = product;
   const layout = layoutOf(op, product);
-  const arithmetic = matrixArithmetic(op, types);
+  const arithmetic = matrixArithmetic(op, types, log);
   let nextRow = FIRST_TEMPORARY_ROW;
   const [inC, inA, inB, inIndices] = inputsOf(op, product).map((range) => count(range.count, () => nextRow++));
 
@@ -111,7 +113,10 @@ function describe(op: Operation, product: Product): Write[][] {
     const at = (element * bits) >> 5;
     d.splice(at, sum.length, ...(bits === 16 ? [d[at].withField((element % 2) * 16, 16, sum[0])] : sum));
   }
-  return [unpacking, d.map((value, position) => ({ kind: 'vector', index: inC[position], value }))];
+  return [
+    unpacking,
+    (log ? [log.bits] : d).map((value, position) => ({ kind: 'vector', index: inC[position], value })),
+  ];
 }
 
 function oneOfFour(index: Int, [first, second, third, fourth]: Words): Int {
@@ -123,10 +128,22 @@ function multiply(op: Operation, product: Product): void {
   const addend = op.source(ADDEND);
   // `describe` runs later, when it is too late to refuse.
   if (addend.kind === 'special') throw new Unsupported();
+  const name = JSON.stringify([op.instruction.name, op.modifiers, op.context.mode, addend.kind === 'vector' || addend]);
+  const inputs = inputsOf(op, product);
+  if (op.exceptions && op.context.target.hasMatrixExceptions && product.types[0] === 'f64') {
+    op.endPhase({
+      kind: 'subroutine',
+      name: `${name} exceptions`,
+      inputs,
+      output: { row: EXCEPTION_ROW, count: 1 },
+      describe: () => describe(op, product, new ExceptionLog()),
+    });
+    for (const [bit, exception] of EXCEPTIONS.entries()) op.exceptions.raise(exception, vector(EXCEPTION_ROW).bit(bit));
+  }
   op.endPhase({
     kind: 'subroutine',
-    name: JSON.stringify([op.instruction.name, op.modifiers, op.context.mode, addend.kind === 'vector' || addend]),
-    inputs: inputsOf(op, product),
+    name,
+    inputs,
     output: rangeOf(op.source(DESTINATION)),
     describe: () => describe(op, product),
   });

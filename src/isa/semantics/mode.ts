@@ -1,16 +1,14 @@
 /** The fields of the MODE register that change what instructions do. */
+import { ALL_EXCEPTIONS, ENABLE_BITS, FIRST_ENABLE_BIT, KEEPS_FLAGS } from '../exceptions.js';
 import type { Architecture, WaveSize } from '../targets.js';
 
 const DX10_CLAMP_BIT = 8;
 const IEEE_BIT = 9;
 const HALF_OVERFLOW_BIT = 23;
 
-/** Each makes one kind of floating-point exception trap. */
-export const TRAP_ENABLE_BITS = 0x7f << 12;
-
 /** Code is translated anew when one of these changes. */
 export const TRANSLATED_MODE_BITS =
-  0xff | TRAP_ENABLE_BITS | (1 << DX10_CLAMP_BIT) | (1 << IEEE_BIT) | (1 << HALF_OVERFLOW_BIT);
+  0xff | ENABLE_BITS | KEEPS_FLAGS | (1 << DX10_CLAMP_BIT) | (1 << IEEE_BIT) | (1 << HALF_OVERFLOW_BIT);
 
 /** All that an instruction's meaning depends on, besides the instruction. */
 export interface Context {
@@ -19,6 +17,21 @@ export interface Context {
   readonly mode: number;
   /** See `INDEX_MODE`. */
   readonly indexMode: number;
+}
+
+function hasDx10Clamp({ mode, target }: Context): boolean {
+  return target.hasIeeeMode && ((mode >> DX10_CLAMP_BIT) & 1) === 1;
+}
+
+/** The exceptions that stop the wave, as bits. */
+export function enabledTraps(context: Context): number {
+  return hasDx10Clamp(context) ? 0 : (context.mode >> FIRST_ENABLE_BIT) & ALL_EXCEPTIONS;
+}
+
+/** Returns whether instructions have to work out the exceptions that they raise. */
+export function notesExceptions(context: Context): boolean {
+  if (context.target.clampHidesExceptions && hasDx10Clamp(context)) return false;
+  return (context.mode & KEEPS_FLAGS) !== 0 || enabledTraps(context) !== 0;
 }
 
 export type FloatWidth = 16 | 32 | 64;

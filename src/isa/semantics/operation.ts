@@ -1,3 +1,4 @@
+import { EXCEPTIONS, type Exception } from '../exceptions.js';
 import type { Instruction, Modifiers, Operand, Operands } from '../instruction.js';
 import type { Action, Phase, Write } from '../ir/effects.js';
 import type { Float } from '../ir/float.js';
@@ -7,7 +8,8 @@ import { ballot, FIRST_TEMPORARY_ROW, gather, laneBit, scalar, vector } from '..
 import { Scalar } from '../registers.js';
 import type { WaveSize } from '../targets.js';
 import { laneRoute } from './dpp.js';
-import type { Context, FloatWidth } from './mode.js';
+import { ExceptionLog, type Raised } from './exceptions.js';
+import { type Context, type FloatWidth, notesExceptions } from './mode.js';
 import { Precision } from './precision.js';
 import { selectedPart, withSelectedPart } from './sdwa.js';
 import { dwordsOf, laneMask, longOf, registerOf, Unsupported, type WideType, wordOf } from './sources.js';
@@ -28,6 +30,12 @@ const OUTPUT_MULTIPLIERS = [1, 2, 4, 0.5];
 /** The other 16-bit instructions of gfx9 clear the rest of their register. */
 const KEEPS_OTHER_HALF = /^v_((mad|madak|madmk|mac|fma|div_fixup|min3|max3|med3)_[fiu]16|(add|sub)_i16)$/;
 
+/** A result that is clamped raises nothing, and one with an output multiplier is never inexact. */
+function silencedBy({ name, modifiers }: Instruction): readonly Exception[] {
+  const clampsFloat = modifiers.clamp === 1 && !/^v_(cmp|cvt_[iu]\d)/.test(name);
+  return clampsFloat ? EXCEPTIONS : modifiers.omod ? ['underflow', 'inexact'] : [];
+}
+
 /** One instruction being described. Its readers and writers apply every operand modifier, so meanings know none. */
 export class Operation {
   readonly operands: Operands;
@@ -35,6 +43,8 @@ export class Operation {
   readonly waveSize: WaveSize;
   /** An instruction sets this if its write to exec says nothing about the program's own control flow. */
   borrowsExec = false;
+  /** It is undefined unless the wave needs to know the exceptions. */
+  readonly exceptions: ExceptionLog | undefined;
 
   private readonly phases: Phase[] = [];
   private writes: Write[] = [];
@@ -48,6 +58,7 @@ export class Operation {
     this.operands = instruction.operands;
     this.modifiers = instruction.modifiers;
     this.waveSize = context.waveSize;
+    this.exceptions = notesExceptions(context) ? new ExceptionLog(silencedBy(instruction)) : undefined;
     if (instruction.extension?.startsWith('dpp') && this.operands.src0)
       this.operands = { ...this.operands, src0: this.fetchFromOtherLanes() };
   }
@@ -68,8 +79,13 @@ export class Operation {
     return scalar(Scalar.scc).ne(0);
   }
 
+  get raised(): Raised {
+    const bits = this.enabled.toMask().and(this.exceptions?.bits ?? 0);
+    return { bits, isScalar: /^(v_)?s_/.test(this.instruction.name) };
+  }
+
   precision(width: FloatWidth): Precision {
-    return Precision.of(this.context, width);
+    return Precision.of(this.context, width, this.exceptions);
   }
 
   source(source: number): Operand {

@@ -35,8 +35,8 @@ export function packedFloat(op: Operation, source: number, half: Half, precision
 }
 
 export function setPackedFloats(op: Operation, precision: Precision, resultFor: (half: Half) => Float): void {
-  const [low, high] = [resultFor(0), resultFor(1)].map(
-    (value) => precision.encode(op.clamps ? precision.clamp(value) : value).low,
+  const [low, high] = ([0, 1] as const).map(
+    (half) => precision.encode(op.clamps ? precision.clamp(resultFor(half)) : resultFor(half)).low,
   );
   op.setWords(precision.width === 16 ? [joinHalves(low, high)] : [low, high]);
 }

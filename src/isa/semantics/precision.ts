@@ -1,11 +1,13 @@
 import { DOUBLE, Float, type FloatFormat, SINGLE } from '../ir/float.js';
 import type { Int } from '../ir/integer.js';
 import { Long } from '../ir/long.js';
+import type { ExceptionLog } from './exceptions.js';
 import { flushedHalf, fromHalf, HALF_MIN_NORMAL, toHalf } from './half.js';
 import { type Context, type FloatMode, type FloatWidth, floatMode } from './mode.js';
 import { exactFma, exactProduct, exactSum, narrow, round, roundToOdd, withOverflow } from './rounding.js';
 
 const SIGNIFICAND_BITS = { 16: 11, 32: 24, 64: 53 } as const;
+const LIMITS = { 16: 2 ** 16, 32: 2 ** 128, 64: Infinity } as const;
 
 /** Arithmetic on one float type under the wave's mode. A half is a float until `encode` rounds it. */
 export class Precision {
@@ -16,32 +18,47 @@ export class Precision {
   constructor(
     readonly width: FloatWidth,
     readonly mode: FloatMode,
+    /** It hears of each value that is decoded or encoded. */
+    readonly log?: ExceptionLog,
   ) {
     this.format = width === 64 ? DOUBLE : SINGLE;
     this.minNormal = width === 16 ? HALF_MIN_NORMAL : this.format.minNormal;
     this.significandBits = SIGNIFICAND_BITS[width];
   }
 
-  static of(context: Context, width: FloatWidth): Precision {
-    return new Precision(width, floatMode(context, width));
+  static of(context: Context, width: FloatWidth, log?: ExceptionLog): Precision {
+    return new Precision(width, floatMode(context, width), log);
   }
 
   /** Some instructions never see or make a denormal. */
   flushing(): Precision {
-    return new Precision(this.width, { ...this.mode, flushesOperands: true, flushesResults: true });
+    return new Precision(this.width, { ...this.mode, flushesOperands: true, flushesResults: true }, this.log);
   }
 
   keepingDenormals(): Precision {
-    return new Precision(this.width, { ...this.mode, flushesOperands: false, flushesResults: false });
+    return new Precision(this.width, { ...this.mode, flushesOperands: false, flushesResults: false }, this.log);
+  }
+
+  /** What is read or written through the result raises no exception. */
+  quiet(): Precision {
+    return new Precision(this.width, this.mode);
   }
 
   decode(bits: Long): Float {
     const { width } = this;
     const value = width === 64 ? Float.fromLong(bits) : width === 32 ? Float.fromBits(bits.low) : fromHalf(bits.low);
-    return this.mode.flushesOperands ? value.flushed(this.minNormal) : value;
+    const operand = this.mode.flushesOperands ? value.flushed(this.minNormal) : value;
+    this.log?.operand(operand, this.minNormal);
+    return operand;
   }
 
-  encode(value: Float): Long {
+  encode(value: Float, isPartial = false): Long {
+    this.log?.result(
+      value,
+      this.unsaturated(value),
+      { minNormal: this.minNormal, limit: LIMITS[this.width] },
+      isPartial,
+    );
     const { rounding, saturates, flushesResults } = this.mode;
     if (this.width === 16) {
       const bits = toHalf(value, rounding, saturates);
@@ -57,7 +74,7 @@ export class Precision {
 
   /** Returns the value as it would be after a trip through a register. */
   stored(value: Float): Float {
-    return this.decode(this.encode(value));
+    return this.decode(this.encode(value, true));
   }
 
   add(a: Float, b: Float): Float {
@@ -93,6 +110,11 @@ export class Precision {
   clamp(value: Float): Float {
     const clamped = value.gt(0).select(value.lt(1).select(value, value.like(1)), value.like(0));
     return this.mode.clampsNaN ? clamped : value.isNaN().select(value, clamped);
+  }
+
+  /** The value that a register gets, but for a half that saturates. */
+  private unsaturated(value: Float): Float {
+    return this.flushResult(this.width === 16 ? fromHalf(toHalf(value, this.mode.rounding)) : value);
   }
 
   private fusedOnce(a: Float, b: Float, c: Float): Float {

@@ -57,5 +57,7 @@ export function withIndexedOperands(
     before.push({ writes: [], action: copy(real, spare) });
     if (role === 'dst') after.push({ writes: [], action: copy(spare, real) });
   }
-  return [...before, ...describe({ ...instruction, operands: { ...instruction.operands, ...copies } }), ...after];
+  const own = describe({ ...instruction, operands: { ...instruction.operands, ...copies } });
+  const trap = own.at(-1)?.action?.kind === 'exception' ? own.splice(-1) : [];
+  return [...before, ...own, ...after, ...trap];
 }

@@ -2,6 +2,7 @@
 import { Float, SINGLE, single } from '../ir/float.js';
 import { type Int, int } from '../ir/integer.js';
 import type { Architecture } from '../targets.js';
+import type { FloatRange } from './exceptions.js';
 
 /** Reads the low 16 bits. */
 export function fromBrainFloat(bits: Int): Float {
@@ -40,6 +41,10 @@ export type ByteType = keyof typeof OPEN_FORMATS;
 
 export function byteFormat(type: ByteType, { hasOcpByteFloats }: Architecture): ByteFormat {
   return (hasOcpByteFloats ? OPEN_FORMATS : UNSIGNED_ZERO_FORMATS)[type];
+}
+
+export function rangeOf({ bias, fractionBits, largest }: ByteFormat): FloatRange {
+  return { minNormal: 2 ** (1 - bias), limit: 2 ** ((largest >> fractionBits) - bias + 1) };
 }
 
 function biasDifference({ bias }: ByteFormat): number {

@@ -12,11 +12,12 @@ import { CROSS_LANE } from './cross-lane.js';
 import { CUBE } from './cube.js';
 import { DIVISION } from './division.js';
 import { dotProduct } from './dot-products.js';
+import { type Raised, withExceptions } from './exceptions.js';
 import { FLOAT_ARITHMETIC } from './float-arithmetic.js';
 import { HARDWARE_REGISTERS } from './hardware-registers.js';
 import { loadOrStore } from './loads-and-stores.js';
 import { matrixProduct } from './matrix-products.js';
-import { type Context, TRAP_ENABLE_BITS } from './mode.js';
+import type { Context } from './mode.js';
 import { type Meaning, type Meanings, Operation } from './operation.js';
 import { RELATIVE_MOVES, withIndexedOperands } from './relative-registers.js';
 import { SCALAR_ALU } from './scalar-alu.js';
@@ -51,15 +52,13 @@ for (const family of FAMILIES) {
     for (const name of names.split(' ')) BY_NAME.set(name, meaning);
 }
 
-const FLOAT_INSTRUCTION = /^[sv]_.*_f(16|32|64)/;
-
 function stopFor(service: Service): Phase[] {
   return [{ writes: [], action: { kind: 'service', service } }];
 }
 
 export const ILLEGAL: Phase[] = stopFor({ kind: 'illegal' });
 
-function describe(instruction: Instruction, pc: number, context: Context): Phase[] {
+function describe(instruction: Instruction, pc: number, context: Context): { phases: Phase[]; raised: Raised } {
   const name = instruction.name.replace('v_dual_', 'v_');
   if (!BY_NAME.has(name))
     BY_NAME.set(
@@ -68,19 +67,24 @@ function describe(instruction: Instruction, pc: number, context: Context): Phase
     );
   const meaning = BY_NAME.get(name);
   if (!meaning) throw new Unsupported();
-  if (context.mode & TRAP_ENABLE_BITS && FLOAT_INSTRUCTION.test(name))
-    throw new Unsupported('with floating-point traps enabled');
   const op = new Operation(instruction, pc, context);
   meaning(op);
-  return op.finish();
+  return { phases: op.finish(), raised: op.raised };
 }
 
 export function meaningOf(instruction: Instruction, pc: number, context: Context): Phase[] {
   const { name, partner, encoding } = instruction;
-  const plain = (each: Instruction): Phase[] => describe(each, pc, context);
+  const plain = (each: Instruction): Phase[] => {
+    const { phases, raised } = describe(each, pc, context);
+    return withExceptions(phases, raised, context);
+  };
   try {
-    // Both halves of a pair read before either writes.
-    if (partner) return [{ writes: [instruction, partner].flatMap(plain).flatMap((phase) => phase.writes) }];
+    if (partner) {
+      // Both halves of a pair read before either writes.
+      const [x, y] = [instruction, partner].map((each) => describe(each, pc, context));
+      const writes = [...x.phases, ...y.phases].flatMap((phase) => phase.writes);
+      return withExceptions([{ writes }], { bits: x.raised.bits.or(y.raised.bits), isScalar: false }, context);
+    }
     const isIndexed = context.indexMode !== 0 && encoding.startsWith('vop');
     return isIndexed ? withIndexedOperands(instruction, context.indexMode, plain) : plain(instruction);
   } catch (error) {

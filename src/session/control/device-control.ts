@@ -70,7 +70,7 @@ export class DeviceControl extends EventEmitter<{
   ) {
     super();
     device.on('stop', (stop) => this.handle(stop));
-    device.setDebugTraps(true);
+    this.applySettings();
     device.pause();
   }
 
@@ -86,6 +86,7 @@ export class DeviceControl extends EventEmitter<{
   go(only?: Wave): void {
     this.going = true;
     this.only = only;
+    this.applySettings();
     this.proceed();
   }
 
@@ -188,6 +189,11 @@ export class DeviceControl extends EventEmitter<{
     return call !== undefined;
   }
 
+  private applySettings(): void {
+    const { ldsException, preciseAluExceptions } = this.inferior.settings;
+    this.device.setReporting({ debugTraps: true, strayLocalReads: ldsException, exceptionFlags: preciseAluExceptions });
+  }
+
   private proceed(): void {
     if (this.going && !this.deciding && !this.call && this.inferior.device === this.device)
       this.device.resume(this.only);
@@ -273,7 +279,7 @@ export class DeviceControl extends EventEmitter<{
     );
     const fault: Fault = own ? { kind: 'memory', ...own } : first;
     thread.fault = fault;
-    const lanes = fault.kind === 'memory' && fault.lane !== undefined ? laneBit(fault.lane) : undefined;
+    const lanes = 'lane' in fault && fault.lane !== undefined ? laneBit(fault.lane) : undefined;
     thread.chooseLane(lanes, { isStepping });
     this.report(thread, { kind: 'signal', signal: signalOf(fault), fault });
   }

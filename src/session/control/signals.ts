@@ -14,6 +14,8 @@ export function signalOf(fault: Fault): string {
       return fault.cause === 'unmapped' ? 'SIGSEGV' : 'SIGBUS';
     case 'bad_jump':
       return 'SIGSEGV';
+    case 'arithmetic':
+      return 'SIGFPE';
     case 'trap':
       return fault.number === ABORT_TRAP ? 'SIGABRT' : 'SIGTRAP';
     default:

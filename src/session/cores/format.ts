@@ -3,6 +3,7 @@
  * added if it is optional, and any other change needs a new `VERSION`. So nothing here borrows a type of the device's.
  */
 import * as v from 'valibot';
+import { EXCEPTIONS } from '../../isa/exceptions.js';
 import { Scalar } from '../../isa/registers.js';
 
 export const VERSION = 1;
@@ -117,6 +118,12 @@ const Fault = v.variant('kind', [
   }),
   v.object({ kind: v.literal('bad_jump') }),
   v.object({ kind: v.literal('illegal_instruction') }),
+  v.object({
+    kind: v.literal('arithmetic'),
+    pc: Whole,
+    exceptions: listOf(v.picklist(EXCEPTIONS)),
+    lane: v.optional(Lane),
+  }),
   v.object({ kind: v.literal('unimplemented'), instruction: v.string() }),
   v.object({ kind: v.literal('trap'), number: Word }),
 ]);

@@ -26,7 +26,7 @@ export class SavedDevice extends EventEmitter<DeviceEvents> implements Device {
   readonly setBreakpoints = ignore;
   readonly setFilters = ignore;
   readonly setWatches = ignore;
-  readonly setDebugTraps = ignore;
+  readonly setReporting = ignore;
   readonly resume = refuse;
   readonly addCode = refuse;
   readonly removeCode = refuse;
