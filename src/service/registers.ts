@@ -2,7 +2,13 @@
 
 import { findTarget, TARGETS } from '../isa/targets.js';
 import type { Context } from '../session/context.js';
-import { LARGEST_WAVE, REGISTER_GROUPS, registersOf, registerValue } from '../session/expressions/registers.js';
+import {
+  absenceOf,
+  LARGEST_WAVE,
+  REGISTER_GROUPS,
+  registersOf,
+  registerValue,
+} from '../session/expressions/registers.js';
 import type { RegisterText } from '../session/inspection/register-listing.js';
 import { registerTexts } from '../session/inspection/register-listing.js';
 import { valueText } from '../source/values/format.js';
@@ -35,7 +41,7 @@ export class Registers {
         name: register.name,
         text(letter): string {
           const value = registerValue(register, frame, () => {});
-          return value.contents ? valueText(store, value, settings, letter) : '<not saved>';
+          return value.contents ? valueText(store, value, settings, letter) : absenceOf(value);
         },
       }));
   }

@@ -29,9 +29,16 @@ const SIZE: Kind = {
   },
 };
 
-function precise(name: string, key: keyof Values, what: string, state: string): Setting {
-  const summary = `Accepted for ROCgdb's scripts. On the virtual GPU, ${what} is always ${state}.`;
-  return { name: `amdgpu ${name}`, key, kind: SWITCH, summary, shown: `AMDGPU ${what} is % (currently ${state}).` };
+/** ROCgdb shows what was asked for, and then what the device does. */
+function reporting(name: string, key: keyof Values, what: string, summary: string): Setting {
+  const shown = (_: Interpreter, value: string): string =>
+    `AMDGPU ${what} reporting is ${value} (currently ${isInEffect(name, value) ? 'enabled' : 'disabled'}).`;
+  return { name: `amdgpu ${name}`, key, kind: SWITCH, summary, shown };
+}
+
+/** The device is precise whatever the settings say. */
+export function isInEffect(amdgpuSetting: string, value: string): boolean {
+  return amdgpuSetting.includes('precise') || value === 'on';
 }
 
 function languageText({ service }: Interpreter, value: string): string {
@@ -123,9 +130,12 @@ const SETTINGS: readonly Setting[] = [
     summary: "Whether each stop shows the next line's instructions." },
   ...TERMINAL_SETTINGS,
   ...AUTO_LOAD_SETTINGS,
-  precise('precise-memory', 'preciseMemory', 'precise memory access reporting', 'enabled'),
-  precise('precise-alu-exceptions', 'preciseAluExceptions', 'precise ALU exceptions reporting', 'disabled'),
-  precise('lds-exception', 'ldsException', 'LDS address range exception reporting', 'disabled'),
+  reporting('precise-memory', 'preciseMemory', 'precise memory access',
+    "Accepted for ROCgdb's scripts. On the virtual GPU, precise memory access reporting is always enabled."),
+  reporting('precise-alu-exceptions', 'preciseAluExceptions', 'precise ALU exceptions',
+    'Whether the waves of later dispatches keep their exception flags, which is slow. SIGFPE is always precise.'),
+  reporting('lds-exception', 'ldsException', 'LDS address range exception',
+    'Whether a read just outside shared memory raises SIGBUS, in place of a warning. A write always does.'),
 ];
 
 const LANE_DIVERGENCE: Setting = {

@@ -1,7 +1,7 @@
 /** The console's commands, settings, and what the interpreter says of itself. */
 
 import { completeLine } from '../../commands/completion.js';
-import { settingNamed } from '../../commands/groups/settings.js';
+import { isInEffect, settingNamed } from '../../commands/groups/settings.js';
 import { QuitRequest } from '../../commands/jumps.js';
 import { versionText } from '../../commands/version.js';
 import { attempt, UserError } from '../../common/user-error.js';
@@ -90,7 +90,7 @@ export const CONSOLE_COMMANDS: Commands = {
     const value = settingNamed(mi.console.readerAt(view), text);
     if (value === undefined) return forward(mi, request, view);
     if (!text.startsWith('amdgpu ')) return { value };
-    const verbose = text.includes('precise-memory') ? 'enabled' : 'disabled';
+    const verbose = isInEffect(text, value) ? 'enabled' : 'disabled';
     return { value, verbose, 'effective-value': verbose === 'enabled' ? 'on' : 'off' };
   },
 

@@ -100,5 +100,9 @@ export function dollarValue(name: string, environment: Environment): Value {
   const register = registerNamed(name, environment);
   if (!register || !place) return values.value(name);
   environment.onRegister?.(false);
-  return registerValue(register, place.activation, () => environment.onRegister?.(true), environment.store);
+  const onWrite = (warning?: string): void => {
+    if (warning) environment.warn(warning);
+    environment.onRegister?.(true);
+  };
+  return registerValue(register, place.activation, onWrite, environment.store);
 }

@@ -7,64 +7,17 @@ import type { Target } from '../../isa/targets.js';
 import { frameScalar } from '../../source/frames/index.js';
 import type { Activation, Frame } from '../../source/frames/model.js';
 import type { Store, Value } from '../../source/values/model.js';
-import {
-  arrayOf,
-  byteSize,
-  type FlagsType,
-  pointerTo,
-  sizedInteger,
-  UNKNOWN_FUNCTION,
-} from '../../source/values/types.js';
+import { arrayOf, byteSize, pointerTo, sizedInteger, UNKNOWN_FUNCTION } from '../../source/values/types.js';
 import { expressionErrors } from './errors.js';
+import { type Register, statusRegisters } from './status-registers.js';
+
+export type { Register };
 
 export const REGISTER_GROUPS = ['general', 'vector', 'scalar', 'system'] as const;
-
-export interface Register {
-  readonly name: string;
-  readonly type: Type;
-  /** Undefined for another name of a register or of a part of one, which listings leave out. */
-  readonly groups?: readonly (typeof REGISTER_GROUPS)[number][];
-  /** One 32-bit word of it. Undefined if a call has changed it since `caller` ran. */
-  read(wave: Wave, word: number, caller?: Frame): number | undefined;
-  write?(wave: Wave, word: number, value: number): void;
-}
 
 const INT32 = sizedInteger(4, true);
 const UINT32 = sizedInteger(4, false);
 const UINT64 = sizedInteger(8, false);
-
-/** Each field is `NAME` for one bit or `NAME:WIDTH`, from bit 0 up. A field with no name is not shown. */
-function flags(name: string, layout: string): FlagsType {
-  let bit = 0;
-  const fields = layout.split(' ').map((field) => {
-    const [label, width = '1'] = field.split(':');
-    bit += Number(width);
-    return { name: label, bit: bit - Number(width), width: Number(width) };
-  });
-  return { ...UINT32, name, fields: fields.filter((field) => field.name) };
-}
-
-const EXCEPTIONS = ['INVALID', 'INPUT_DENORM', 'FLOAT_DIV0', 'OVERFLOW', 'UNDERFLOW', 'INEXACT', 'INT_DIV0'];
-const exceptionFields = (prefix: string): string => EXCEPTIONS.map((name) => `${prefix}.${name}`).join(' ');
-const MODE = flags('mode', `FP_ROUND:4 FP_DENORM:4 DX10_CLAMP IEEE LOD_CLAMPED DEBUG ${exceptionFields('EXCP_EN')}`);
-const TRAP_STATUS = flags('trapsts', exceptionFields('EXCP'));
-const STATUS = flags('status', 'SCC SPI_PRIO:2 USER_PRIO:2 PRIV TRAP_EN :2 EXECZ VCCZ IN_TG IN_BARRIER :3 VALID');
-
-function statusOf(wave: Wave): number | undefined {
-  const sources = [Scalar.scc, Scalar.vccLo, wave.size === 64 ? Scalar.vccHi : Scalar.vccLo];
-  if (sources.some((index) => wave.isStale?.('scalar', index))) return undefined;
-  const vcc = wave.scalar(Scalar.vccLo) | (wave.size === 64 ? wave.scalar(Scalar.vccHi) : 0);
-  const set: Record<string, boolean | undefined> = {
-    SCC: wave.scalar(Scalar.scc) !== 0,
-    TRAP_EN: true,
-    EXECZ: wave.exec === 0n,
-    VCCZ: vcc === 0,
-    IN_TG: wave.dispatch.groupSize.reduce((product, size) => product * size) > wave.size,
-    IN_BARRIER: wave.atBarrier,
-    VALID: true,
-  };
-  return STATUS.fields.reduce((status, { name, bit }) => status | (set[name] ? 1 << bit : 0), 0);
-}
 
 function scalar(name: string, index: number, type: Type, groups?: Register['groups']): Register {
   return {
@@ -121,9 +74,7 @@ function listRegisters({ registerCounts, size }: WaveShape, target: Target | und
     PC,
     ...withHalves('exec', Scalar.execLo, mask, ['general']),
     ...withHalves('vcc', Scalar.vccLo, mask, ['general']),
-    { name: 'status', type: STATUS, groups: ['system'], read: statusOf },
-    scalar('mode', Scalar.mode, MODE, ['system']),
-    scalar('trapsts', Scalar.trapStatus, TRAP_STATUS, ['system']),
+    ...statusRegisters(target),
     ...(hasArchitectedScratch ? [] : withHalves('flat_scratch', Scalar.flatScratchLo, UINT64, ['system'])),
     ...(hasXnackMask ? withHalves('xnack_mask', Scalar.xnackMaskLo, UINT64, ['system']) : []),
     ...numbered(16, (index) => scalar(`ttmp${index}`, Scalar.ttmp0 + index, UINT32, ['system'])),
@@ -150,10 +101,15 @@ function asCaller(activation: Activation | Frame): Frame | undefined {
   return activation.parked && activation.level === 0 ? undefined : activation;
 }
 
+/** What a listing shows for a register whose value has no contents. */
+export function absenceOf({ unavailable }: Value): string {
+  return unavailable ? '<unavailable>' : '<not saved>';
+}
+
 export function registerValue(
   register: Register,
   activation: Activation | Frame,
-  onWrite: () => void,
+  onWrite: (warning?: string) => void,
   store?: Store,
 ): Value {
   const { wave } = activation;
@@ -172,9 +128,13 @@ export function registerValue(
     if (register === PC) wave.pc = Number(fromLittleEndian(changed));
     else if (!register.write) throw expressionErrors.readOnlyRegister(register.name);
     const touched = new Uint32Array(changed.buffer);
+    const warning = register.warningFor?.(wave, touched[0]);
     for (let word = offset >> 2; word * 4 < offset + part.length; word++)
       register.write?.(store?.editable(wave) ?? wave, word, touched[word]);
-    onWrite();
+    onWrite(warning);
   };
-  return { type, contents: { bytes }, place: { kind: 'cell', offset: 0, write } };
+  const place = { kind: 'cell', offset: 0, write } as const;
+  return register.isAvailable?.(wave) === false
+    ? { type, place, unavailable: true }
+    : { type, contents: { bytes }, place };
 }

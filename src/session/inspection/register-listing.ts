@@ -3,7 +3,7 @@
 import { valueText } from '../../source/values/format.js';
 import { asArray } from '../../source/values/types.js';
 import type { Environment } from '../expressions/environment.js';
-import { REGISTER_GROUPS, type Register, registersOf, registerValue } from '../expressions/registers.js';
+import { absenceOf, REGISTER_GROUPS, type Register, registersOf, registerValue } from '../expressions/registers.js';
 import { inspectionErrors } from './errors.js';
 
 export interface RegisterText {
@@ -33,7 +33,7 @@ export function registerTexts(
   });
   return chosen.map((register) => {
     const value = registerValue(register, place.activation, () => {});
-    if (!value.contents) return { name: register.name, raw: '<not saved>' };
+    if (!value.contents) return { name: register.name, raw: absenceOf(value) };
     const natural = asArray(value.type) ? undefined : valueText(store, value, settings);
     return { name: register.name, raw: valueText(store, value, settings, 'x'), natural };
   });

@@ -97,9 +97,9 @@ function enumText(value: bigint, type: EnumType): string {
 }
 
 function flagsText(value: bigint, type: FlagsType): string {
-  const fields = type.fields.map(({ name, bit, width }) => {
+  const fields = type.fields.map(({ name, bit, width, choices }) => {
     const field = BigInt.asUintN(width, value >> BigInt(bit));
-    if (width > 1) return `${name}=${field} `;
+    if (width > 1) return `${name}=${choices?.words[Number(field)] ?? field} `;
     return field ? `${name} ` : '';
   });
   return `[ ${fields.join('')}]`;

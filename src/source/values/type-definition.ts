@@ -12,16 +12,25 @@ import {
 import { declaredMembers } from './members.js';
 import { enumeratorName } from './scalar-text.js';
 import { BY_NAME, declaration, parameterList, type TypeStyle, typeName } from './type-names.js';
-import { asPointer, asRecord, byteSize, sizeOfComplete } from './types.js';
+import { asPointer, asRecord, byteSize, type FlagsType, sizeOfComplete } from './types.js';
 
 const OFFSET_HEADING = '/* offset      |    size */';
 const NO_OFFSET = ' '.repeat(OFFSET_HEADING.length);
 
 export function typeDefinition(type: Type, withOffsets: boolean): string {
+  if ('fields' in type) return flagsDefinition(type as FlagsType);
   const printer = new DefinitionPrinter(withOffsets && asRecord(type) !== undefined);
   const body = (inner: RecordType | EnumType): string =>
     inner.kind === 'enum' ? enumBody(inner) : printer.record(inner, 0, 0);
   return `${printer.withOffsets ? `${OFFSET_HEADING}  ` : ''}type = ${declaration(type, '', { followsTypedefs: true, body })}`;
+}
+
+function flagsDefinition({ name, fields }: FlagsType): string {
+  const lines = fields.map(({ name: field, bit, width, choices }) => {
+    if (width === 1) return `    bool ${field} @${bit};`;
+    return `    ${choices ? `enum ${choices.name}` : 'uint32_t'} ${field} @${bit}-${bit + width - 1};`;
+  });
+  return [`type = flag ${name} {`, ...lines, '}'].join('\n');
 }
 
 function enumBody(type: EnumType): string {

@@ -45,7 +45,15 @@ export const UNKNOWN_FUNCTION: FunctionType = { kind: 'function', returns: VOID,
 
 /** A status register, which prints as its fields. */
 export interface FlagsType extends BaseType {
-  readonly fields: readonly { readonly name: string; readonly bit: number; readonly width: number }[];
+  readonly fields: readonly FlagsField[];
+}
+
+export interface FlagsField {
+  readonly name: string;
+  readonly bit: number;
+  readonly width: number;
+  /** The field is an enumeration, with a word for each value from 0 up. */
+  readonly choices?: { readonly name: string; readonly words: readonly string[] };
 }
 
 export function pointerTo(target: Type, space?: AddressSpace): PointerType {

@@ -195,5 +195,5 @@ export function assigned(store: Store, target: Value, bytes: Uint8Array): Value 
   if (place.kind === 'memory') store.writeMemory(place.address, raw);
   else if (place.kind === 'cell') place.write(raw, place.offset);
   else store.writeLocation(place, raw);
-  return { ...target, contents: bitField ? widened({ bytes: raw }, bitField, type) : { bytes } };
+  return { ...target, unavailable: false, contents: bitField ? widened({ bytes: raw }, bitField, type) : { bytes } };
 }
