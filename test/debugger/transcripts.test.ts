@@ -39,4 +39,10 @@ test('a program without debug info', async () =>
 test('an OpenCL kernel with no host program', () =>
   play('lone-kernel', `${PROGRAMS}/arms.cl --grid 1 --block 32 --arg int[32]=iota --arg int[32]`.split(' ')));
 
+test('arithmetic exceptions', () =>
+  play('exceptions', `${PROGRAMS}/ratios.cl --gpu gfx942 --grid 1 --block 8 --arg float[8]=iota`.split(' ')));
+
+test('arithmetic exceptions under the registers of gfx12', () =>
+  play('exceptions-gfx12', `${PROGRAMS}/ratios.cl --gpu gfx1201 --grid 1 --block 8 --arg float[8]=iota`.split(' ')));
+
 test('assembly that reads and sets the pc', () => play('jumps', `${PROGRAMS}/jumps.s --grid 1 --block 1`.split(' ')));

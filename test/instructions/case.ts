@@ -12,7 +12,7 @@ export type State = Readonly<Record<string, Words | ((lane: number, waveSize: nu
 export interface Case {
   /**
    * Instructions, with `;` between them. Each machine has its own spelling of `vcc`, of `RETURN` (an atomic returns the
-   * old value) and of `RAW_BUFFER` (the last word of a buffer descriptor).
+   * old value), of `FLAGS` (the exception flags) and of `RAW_BUFFER` (the last word of a buffer descriptor).
    */
   readonly text: string;
   readonly given: State;

@@ -5,6 +5,7 @@ import { TOOLCHAIN_TARGETS } from '../support/toolchain.ts';
 import { CROSS_LANE } from './cases/cross-lane.ts';
 import { DIVISION } from './cases/division.ts';
 import { ERRATA } from './cases/errata.ts';
+import { EXCEPTIONS } from './cases/exceptions.ts';
 import { FLOAT } from './cases/float.ts';
 import { INTEGER } from './cases/integer.ts';
 import { MATRIX } from './cases/matrix.ts';
@@ -20,6 +21,7 @@ const CASES = [
   FLOAT,
   NANS,
   DIVISION,
+  EXCEPTIONS,
   ...Object.values(ERRATA),
   SUBWORD,
   CROSS_LANE,

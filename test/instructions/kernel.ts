@@ -13,9 +13,10 @@ export function linesOf({ text }: Case, { target, waveSize }: Machine): string[]
   const spellings = {
     vcc: waveSize === 32 ? 'vcc_lo' : 'vcc',
     RETURN: { gfx942: 'sc0', gfx1201: 'th:TH_ATOMIC_RETURN' }[target] ?? 'glc',
+    FLAGS: target === 'gfx1201' ? 'hwreg(18, 0, 7)' : 'hwreg(3, 0, 7)',
     RAW_BUFFER: target.startsWith('gfx9') ? '0x00027000' : '0x31016000',
   };
-  return text.replace(/\b(vcc|RETURN|RAW_BUFFER)\b/g, (word) => spellings[word]).split('; ');
+  return text.replace(/\b(vcc|RETURN|FLAGS|RAW_BUFFER)\b/g, (word) => spellings[word]).split('; ');
 }
 
 /** A misspelt constant is undefined, and must not pass for 0. */

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { listOpcodes } from '../../dist/isa/list-opcodes.js';
 import { meaningOf } from '../../dist/isa/semantics/table.js';
+import { findTarget } from '../../dist/isa/targets.js';
 import { prepareWebAssembly } from '../../dist/jit/prepare.js';
 import { RegionCompiler } from '../../dist/jit/region-compiler.js';
 import { Routines } from '../../dist/jit/routines.js';
@@ -46,6 +47,21 @@ for (const target of INSTRUCTION_SETS) {
     );
   });
 }
+
+// The mode keeps the flags, and enables every trap.
+test('every float opcode becomes valid WebAssembly with its exceptions', () => {
+  const target = findTarget('gfx1201');
+  const routines = new Routines(memory, {}, true);
+  const options = { waveSize: 32, stepping: false, debuggable: true, isBreakpoint: () => false };
+  const trapping = listOpcodes(target).filter((instruction) => {
+    if (instruction.extension || !/_[bf]f?(8|16|32|64)/.test(instruction.name)) return false;
+    const phases = meaningOf(instruction, 0, { target, waveSize: 32, mode: 0x47_f0f0, indexMode: 0 });
+    if (phases.at(-1)?.action?.kind !== 'exception') return false;
+    new RegionCompiler([[{ pc: 0, next: instruction.size, phases }]], routines, options).compile().link(memory);
+    return true;
+  });
+  assert.ok(trapping.length > 400, `only ${trapping.length} can trap`);
+});
 
 // llvm-mc refuses the same pairs.
 test('a DPP control that the target lacks stops the wave', () => {

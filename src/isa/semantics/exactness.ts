@@ -7,7 +7,7 @@ import { cached } from '../../common/collections.js';
 import { DOUBLE, Float } from '../ir/float.js';
 import { Bool, Int } from '../ir/integer.js';
 import type { Node, Operator } from '../ir/node.js';
-import { exactFma, exactProduct, exactSum, type Rounded, round } from './rounding.js';
+import { BOOST, exactFmaOfDoubles, exactProduct, exactSum, type Rounded, round, TINY } from './rounding.js';
 
 /** Both only have a meaning while the instruction's operands are finite. */
 export interface Loss {
@@ -18,10 +18,6 @@ export interface Loss {
 
 const NEVER = Bool.of(false);
 export const EXACT: Loss = { inexact: NEVER, tooLarge: NEVER };
-
-/** The error of a product of doubles below `TINY` could underflow, unless the factors are scaled by `BOOST`. */
-const TINY = 2 ** -900;
-const BOOST = 2 ** 600;
 
 /** Their results are truth values, which carry no rounding error. */
 const TESTS: ReadonlySet<Operator> = new Set(['feq', 'fne', 'flt', 'fle', 'eq', 'ltSigned', 'ltUnsigned']);
@@ -38,15 +34,10 @@ function isSum(sum: Float, a: Float, b: Float): Bool {
 
 function isFma(result: Float, a: Float, b: Float, c: Float): Bool {
   if (!result.format.double) return isSum(result.widen(), a.widen().mul(b.widen()), c.widen());
-  const product = a.mul(b).abs();
-  const scale = product.lt(TINY).select(a.like(BOOST), product.isFinite().select(a.like(1), a.like(0.5)));
-  const scaled = (value: Float): Float => value.mul(scale).mul(scale);
-  // An addend that the scale takes out of range is far larger than the product, and the error is then NaN.
-  const { nearest, error } = exactFma(a.mul(scale), b.mul(scale), scaled(c));
   return a
     .eq(0)
     .or(b.eq(0))
-    .or(error.eq(0).and(nearest.eq(scaled(result))));
+    .or(exactFmaOfDoubles(a, b, c).error.eq(0));
 }
 
 /** `half` is half of the exact value. */
@@ -75,7 +66,7 @@ function lossOfOperator(node: Node): Loss {
       return loss(result, isProduct(result, a, b), exactProduct(a.mul(0.5), b));
     case 'fma':
       if (!node.double) return { inexact: isFma(result, a, b, c).not(), tooLarge: NEVER };
-      return loss(result, isFma(result, a, b, c), exactFma(a.mul(0.5), b, c.mul(0.5)));
+      return loss(result, isFma(result, a, b, c), exactFmaOfDoubles(a.mul(0.5), b, c.mul(0.5)));
     case 'fdiv':
       return {
         inexact: b

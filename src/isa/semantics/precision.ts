@@ -4,7 +4,7 @@ import { Long } from '../ir/long.js';
 import type { ExceptionLog } from './exceptions.js';
 import { flushedHalf, fromHalf, HALF_MIN_NORMAL, toHalf } from './half.js';
 import { type Context, type FloatMode, type FloatWidth, floatMode } from './mode.js';
-import { exactFma, exactProduct, exactSum, narrow, round, roundToOdd, withOverflow } from './rounding.js';
+import { exactFmaOfDoubles, exactProduct, exactSum, narrow, round, roundToOdd, withOverflow } from './rounding.js';
 
 const SIGNIFICAND_BITS = { 16: 11, 32: 24, 64: 53 } as const;
 const LIMITS = { 16: 2 ** 16, 32: 2 ** 128, 64: Infinity } as const;
@@ -121,7 +121,7 @@ export class Precision {
     const { rounding } = this.mode;
     if (this.width === 16) return roundToOdd(exactSum(a.mul(b), c));
     if (this.width === 32) return narrow(roundToOdd(exactSum(a.widen().mul(b.widen()), c.widen())), rounding);
-    return round(withOverflow(exactFma(a, b, c), a, b, c), rounding);
+    return round(withOverflow(exactFmaOfDoubles(a, b, c), a, b, c), rounding);
   }
 
   /** Terms that cancel give -0 when rounding down. */

@@ -9,6 +9,10 @@ export interface Rounded {
   readonly error: Float;
 }
 
+/** The error of a product of doubles below `TINY` could underflow, unless the factors are scaled by `BOOST`. */
+export const TINY = 2 ** -900;
+export const BOOST = 2 ** 600;
+
 export function exactSum(a: Float, b: Float): Rounded {
   const nearest = a.add(b);
   const partOfB = nearest.sub(a);
@@ -18,8 +22,8 @@ export function exactSum(a: Float, b: Float): Rounded {
 /** The factors are doubles. A tiny product is scaled up first, or its error would underflow. */
 export function exactProduct(a: Float, b: Float): Rounded {
   const nearest = a.mul(b);
-  const tiny = nearest.abs().lt(2 ** -900);
-  const scale = tiny.select(a.like(2 ** 600), a.like(1));
+  const tiny = nearest.abs().lt(TINY);
+  const scale = tiny.select(a.like(BOOST), a.like(1));
   return { nearest, error: a.mul(scale).fma(b.mul(scale), nearest.neg().mul(scale).mul(scale)) };
 }
 
@@ -30,6 +34,19 @@ export function exactFma(a: Float, b: Float, c: Float): Rounded {
   const low = exactSum(c, a.fma(b, product.neg()));
   const high = exactSum(product, low.nearest);
   return { nearest, error: high.nearest.sub(nearest).add(high.error).add(low.error) };
+}
+
+/** The same for doubles of any size. A product that is tiny, or overflows by itself, is scaled first. */
+export function exactFmaOfDoubles(a: Float, b: Float, c: Float): Rounded {
+  const nearest = a.fma(b, c);
+  const product = a.mul(b).abs();
+  const scale = product.lt(TINY).select(a.like(BOOST), product.isFinite().select(a.like(1), a.like(0.5)));
+  const scaled = (value: Float): Float => value.mul(scale).mul(scale);
+  const exact = exactFma(a.mul(scale), b.mul(scale), scaled(c));
+  // Beside an addend that cannot be scaled up, all of a tiny product is lost.
+  const isLost = product.lt(TINY).and(c.abs().gt(1 / 2 ** 300));
+  const error = isLost.select(a.mul(scale).mul(b.mul(scale)), exact.nearest.sub(scaled(nearest)).add(exact.error));
+  return { nearest, error };
 }
 
 /** An infinity that came from finite operands lies beyond the exact value. */
