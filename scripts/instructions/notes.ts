@@ -36,7 +36,7 @@ export const NOTES: readonly Note[] = [
     [
       /^s_[gs]etreg/,
       '`s_getreg`, `s_setreg`',
-      'MODE, TRAPSTS without its exception flags, the scratch base, the apertures, the cycle counters and the place of the wave',
+      'MODE, the exception flags and enables, the scratch base, the apertures, the cycle counters and the place of the wave',
     ],
     [/^s_sendmsg(_rtn_b\d+)?$/, '`s_sendmsg`, `s_sendmsg_rtn`', 'Interrupts, releasing registers and the wall clock'],
     [/^s_barrier_(signal|wait)$/, '`s_barrier_signal`, `s_barrier_wait`', "The work-group's barrier"],

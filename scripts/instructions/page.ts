@@ -60,6 +60,9 @@ Where chips are known to differ from the manual, we follow the chips: \`src/isa/
 Arithmetic on a NaN returns the first operand that is one, made quiet. An invalid operation, such as zero times infinity,
 returns the negative quiet NaN (\`0xffc00000\` as a float), even as the product in a multiply-add whose addend is NaN.
 
+The exception flags follow IEEE 754, where a result is tiny if it is so after rounding. A result with \`clamp\` raises none, and
+nor do matrix products, but for those of doubles on gfx942 and later. A division raises what its steps raise.
+
 Every instruction is complete before the next begins, so waits and hints do nothing. \`wavebreak check\` finds a missing wait.
 
 ## Approximate
@@ -71,7 +74,7 @@ ${details('approximate', 'How')}
 ${details('partial', 'What runs')}
 
 A wave stops with an error at any other use of these. So it does at the \`gds\` and \`tfe\` bits, at a swizzled buffer other
-than scratch, at a DPP control that the target lacks, and at a float instruction while floating-point traps are enabled.
+than scratch, and at a DPP control that the target lacks.
 
 ## Missing
 
