@@ -44,7 +44,10 @@ export function exactFmaOfDoubles(a: Float, b: Float, c: Float): Rounded {
   const scaled = (value: Float): Float => value.mul(scale).mul(scale);
   const exact = exactFma(a.mul(scale), b.mul(scale), scaled(c));
   // Beside an addend that cannot be scaled up, all of a tiny product is lost.
-  const isLost = product.lt(TINY).and(c.abs().gt(1 / 2 ** 300));
+  const isLost = product
+    .lt(TINY)
+    .and(c.isFinite())
+    .and(c.abs().gt(1 / 2 ** 300));
   const error = isLost.select(a.mul(scale).mul(b.mul(scale)), exact.nearest.sub(scaled(nearest)).add(exact.error));
   return { nearest, error };
 }
