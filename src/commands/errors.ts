@@ -18,6 +18,7 @@ export const errors = {
   unsupported: (name: string, why: string) => error(`"${name}" is not supported: ${why}.`),
   argumentRequired: (what: string) => error(`Argument required (${what}).`),
   junk: (text: string) => error(`Junk at end of arguments: ${text}`),
+  unknownOption: (text: string) => error(`Unrecognized option at: ${text}`),
   badNumber: (text: string) => error(`Invalid number "${text}".`),
   badId: (what: string, text: string) => error(`Invalid ${what} ID: ${text}`),
   badCopies: (most: number) => error(`Invalid copies number. Give from 1 to ${most}.`),

@@ -75,7 +75,9 @@ export class Debuggee implements Editor {
       if (inferior.live) return this.showFirstStop();
       this.expectsEntry = stopOnEntry && !noDebug;
       try {
-        await this.expectingResume(() => this.service.programs.run(inferior, { stopsAtStart: this.expectsEntry }));
+        await this.expectingResume(() =>
+          this.service.programs.run(inferior, { stopsAt: this.expectsEntry ? 'main' : undefined }),
+        );
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
         this.client.print(`${error.message}\n`, 'important');

@@ -6,6 +6,7 @@ export const Tag = {
   enumerationType: 0x04,
   formalParameter: 0x05,
   importedDeclaration: 0x08,
+  label: 0x0a,
   lexicalBlock: 0x0b,
   member: 0x0d,
   pointerType: 0x0f,

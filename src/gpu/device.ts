@@ -50,7 +50,7 @@ import {
 } from './records.js';
 import { placeWatch, publishWatchBounds } from './watches.js';
 import { shareSlots, slotFile, WaveSlots } from './wave-slots.js';
-import { type DeviceState, WaveView } from './wave-view.js';
+import { type DeviceState, recordOf, WaveView } from './wave-view.js';
 import { WorkerPool } from './worker-pool.js';
 
 /** After a listener resumes, the next stop often follows at once. Waiting this long for it saves two context switches. */
@@ -200,6 +200,12 @@ export class VirtualDevice extends EventEmitter<DeviceEvents> implements Device,
       .flatMap((dispatch) => dispatch.liveWaves())
       .map((record) => this.viewOf(record, this.arena.records.waveId(record)))
       .sort((a, b) => a.id - b.id);
+  }
+
+  runAhead(waves: readonly Wave[]): void {
+    const { jobs, seed, instrument } = this.options;
+    if (waves.length === 0 || jobs > 1 || seed !== undefined || instrument) return;
+    this.pool.runAhead(waves.flatMap((wave) => recordOf(wave) ?? []));
   }
 
   dispatches(): Dispatch[] {

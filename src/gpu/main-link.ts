@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
-import type { DeviceAddress } from '../common/addresses.js';
+import type { DeviceAddress, WaveRef } from '../common/addresses.js';
 import { isMapped, readMapped, writeMapped } from './host-mappings.js';
 import type { InstrumentInput, MainMessage, Settings, WorkerMessage, WorkerStart, WorkerStop } from './messages.js';
 import { CLOSING, Control } from './records.js';
@@ -24,6 +24,7 @@ export class MainLink extends EventEmitter<LinkEvents> {
   private readonly working: number;
   private readonly threadId = Number(basename(readlinkSync('/proc/thread-self')));
   private messagesSeen = -1;
+  private ahead?: readonly WaveRef[];
 
   constructor(
     private readonly words: Int32Array,
@@ -71,6 +72,16 @@ export class MainLink extends EventEmitter<LinkEvents> {
     Atomics.add(this.words, Control.stops, 1);
   }
 
+  /** The waves that are to run out of turn, if any. The device is then paused again, so the worker parks after them. */
+  takeRunAhead(): readonly WaveRef[] | undefined {
+    const { ahead, words } = this;
+    if (!ahead) return undefined;
+    this.ahead = undefined;
+    Atomics.store(words, Control.pause, 1);
+    Atomics.notify(words, Control.pause);
+    return ahead;
+  }
+
   /** Lets the main thread have the device during `wait`, and for as long after that as it is paused. */
   park(wait?: () => void): void {
     const { words, working } = this;
@@ -95,6 +106,8 @@ export class MainLink extends EventEmitter<LinkEvents> {
     if (message.kind === 'settings') {
       this.settings = { ...before, ...message.changes };
       this.emit('settings', before, this.settings);
+    } else if (message.kind === 'runAhead') {
+      this.ahead = message.waves;
     } else {
       this.emit('instrumentInput', message);
     }

@@ -67,7 +67,10 @@ export interface SeenMark {
 export type InstrumentInput =
   { readonly kind: 'message'; readonly message: unknown } | ({ readonly kind: 'seenMark' } & SeenMark);
 
-export type MainMessage = { readonly kind: 'settings'; readonly changes: Partial<Settings> } | InstrumentInput;
+export type MainMessage =
+  | { readonly kind: 'settings'; readonly changes: Partial<Settings> }
+  | { readonly kind: 'runAhead'; readonly waves: readonly WaveRef[] }
+  | InstrumentInput;
 
 export type WaveStop =
   | { readonly kind: 'instrument'; readonly message: unknown }

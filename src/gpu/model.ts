@@ -83,6 +83,12 @@ export interface Device extends EventEmitter<DeviceEvents> {
 
   /** It needs a paused device. Fills the free wave slots first, as hardware would have; that changes no schedule. */
   waves(): Wave[];
+  /**
+   * It needs a paused device. Gives each wave a turn now, which ends short of any breakpoint, watched access or memory
+   * fault: the wave stops for that when its own turn comes. With a seed or an instrument it does nothing, as those runs
+   * are to repeat what happened without a debugger.
+   */
+  runAhead(waves: readonly Wave[]): void;
   /** It needs a paused device. */
   dispatches(): Dispatch[];
   /** It needs no pause, but is exact only in one. A device with no scheduler lacks it. */
@@ -329,6 +335,10 @@ export interface Wave {
 
   /** Takes effect at the next `resume`, and lasts until a `stepped` or `exited` stop, or until it is replaced. */
   step(plan: StepPlan | undefined): void;
+  /** Goes on at `pc`, with `depth` of its calls still open. A breakpoint there is yet to be hit. */
+  jump(pc: DeviceAddress, depth: number): void;
+  /** A recording takes the writes to the wave that `action` makes as one change. */
+  inOneChange(action: () => void): void;
   /**
    * Opens a call that returns to the present pc, gives the wave a deep stack, and jumps to `entry`. The caller passes the
    * arguments. The result puts all back as it was, but for memory. One wave at a time may be in such a call.

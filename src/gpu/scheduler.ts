@@ -156,7 +156,7 @@ export class Scheduler {
 
   /**
    * `soFar` is the outcome of a turn that has begun. Returns undefined if the wave cannot run. A stop does not end a
-   * wave's turn, so breakpoints change no schedule.
+   * wave's turn, so the device's breakpoints change no schedule.
    */
   private runWave(wave: WaveRef, slice: number, soFar: Outcome | undefined): Outcome | undefined {
     const { runner, words } = this;
@@ -177,6 +177,13 @@ export class Scheduler {
     this.runner.instrument?.flush?.(false);
     link.park(wait);
     for (;;) {
+      const ahead = link.takeRunAhead();
+      if (ahead) {
+        for (const wave of ahead) if (canRun(words, wave)) this.runner.runAhead(wave, SLICE_INSTRUCTIONS);
+        this.runner.publishCounts();
+        link.park();
+        continue;
+      }
       const only = words[Control.onlyWave];
       const chosen = (only || words[Control.firstWave]) as WaveRef;
       words[Control.firstWave] = 0;

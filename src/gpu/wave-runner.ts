@@ -150,6 +150,15 @@ export class WaveRunner {
     }
   }
 
+  /** A turn that ends before a breakpoint, a watched access or a memory fault, as if the wave had yet to come to it. */
+  runAhead(wave: WaveRef, budget: number): void {
+    this.budget = budget;
+    for (;;) {
+      const exit = this.execute(wave, false, -1, false);
+      if (exit === Exit.breakpoint || exit === Exit.refused || this.handle(wave, exit) !== undefined) return;
+    }
+  }
+
   /** Adds this worker's instructions and cycles to the device's. */
   publishCounts(): void {
     const instructions = this.executed - this.published;

@@ -52,6 +52,8 @@ export class WaveView implements Wave {
   private readonly at: WordIndex;
   private readonly queue: WordIndex;
   private readonly extent: Vector3;
+  /** A change of the whole record is in progress. */
+  private isSaved = false;
 
   constructor(
     private readonly shown: { readonly state: DeviceState },
@@ -203,6 +205,25 @@ export class WaveView implements Wave {
     if (this.alive) this.shown.state.setPlan(this, plan);
   }
 
+  jump(pc: DeviceAddress, depth: number): void {
+    this.change(this.record, WaveField.resolved, () => {
+      this.arena.writeLong(plus(this.record, WaveField.pc), pc);
+      this.words[this.at + (WaveField.depth >> 2)] = depth;
+      this.words[this.at + WaveRecord.stoppedAt] = 0;
+    });
+  }
+
+  inOneChange(action: () => void): void {
+    this.change(this.record, this.launch.waveBytes, () => {
+      this.isSaved = true;
+      try {
+        action();
+      } finally {
+        this.isSaved = false;
+      }
+    });
+  }
+
   enterFunction(entry: number): () => void {
     const { bytes, data } = this.arena;
     const saveAll = (): void => this.change(this.record, this.launch.waveBytes, () => {});
@@ -233,7 +254,8 @@ export class WaveView implements Wave {
   }
 
   private change(offset: ArenaOffset, length: number, action: () => void): void {
-    this.shown.state.changing([rangeAt(offset, length)], action);
+    if (this.isSaved) action();
+    else this.shown.state.changing([rangeAt(offset, length)], action);
   }
 
   /** Returns the function that copies the scratch back. One that is too large to move stays where it is. */

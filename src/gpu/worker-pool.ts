@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads';
+import type { WaveRef } from '../common/addresses.js';
 import { UserError } from '../common/user-error.js';
 import type { Arena } from './arena.js';
 import type { MainMessage, Settings, WorkerMessage, WorkerStart } from './messages.js';
@@ -68,6 +69,14 @@ export class WorkerPool {
     Atomics.store(this.arena.words, Control.pause, 0);
     Atomics.notify(this.arena.words, Control.pause);
     this.arena.wakeDevice();
+  }
+
+  /** The one worker must be parked, and is so again afterwards. */
+  runAhead(waves: readonly WaveRef[]): void {
+    this.send({ kind: 'runAhead', waves });
+    this.release();
+    Atomics.wait(this.arena.words, Control.pause, 0);
+    this.park();
   }
 
   async close(): Promise<void> {

@@ -91,7 +91,7 @@ function locationsOf(own: OwnBreakpoint): BreakpointLocation[] {
   if (own.kind === 'watch') return [];
   if (own.kind === 'host') return (own.host?.locations ?? []).filter(({ address }) => address).map(hostLocation);
   const onHost = hostLocationsOf(own).map(hostLocation);
-  const mayBePending = own.spec.kind === 'function' && onHost.length === 0;
+  const mayBePending = (own.spec.kind === 'function' || own.spec.kind === 'symbol') && onHost.length === 0;
   return [...onHost, ...own.device.map((location) => deviceLocation(location, mayBePending))];
 }
 

@@ -70,8 +70,10 @@ export class Code {
       const isHosts = host && !environment.place && !environment.whyNoLane;
       return isHosts ? undefined : functionDump(environment, functionAround(environment, undefined), style());
     }
+    const holdersOfLabel = (label: string): FunctionSymbol[] =>
+      symbols.labelsNamed(label).flatMap(({ code, entry }) => code.functionAt(entry) ?? []);
     const name = target.replace(/^'(.*)'$/, '$1');
-    const [named] = /^[A-Za-z_:]/.test(name) ? symbols.functionsNamed(name) : [];
+    const [named] = /^[A-Za-z_:]/.test(name) ? [...symbols.functionsNamed(name), ...holdersOfLabel(name)] : [];
     if (named && (environment.place || named.isKernel || (await evaluator.concernsDevice(name.replace(/\(.*/, ''))))) {
       return functionDump(environment, named, style());
     }

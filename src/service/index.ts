@@ -41,7 +41,7 @@ export type { Notice, StepEnd, Stop, StopReason } from './events.js';
 export type { LaneCell, PassiveExpression } from './expressions.js';
 export type { DispatchStatus, Finding, Inferior } from './inferior.js';
 export type { Focus, Frame, Thread, ThreadDescription, Variable, Wave, WaveFrame } from './model.js';
-export { type CoreFile, enterFolder, type RunObserver, type Writer } from './programs.js';
+export { type CoreFile, enterFolder, type RunObserver, type RunRequest, type Writer } from './programs.js';
 export { ARCHITECTURES, isArchitecture, type RegisterRow } from './registers.js';
 export { type ResumeRequest, Service, type ServiceOptions } from './service.js';
 export type { Side } from './symbols.js';

@@ -37,8 +37,8 @@ export type Writer = 'dump' | 'append' | 'gcore' | 'save breakpoints' | 'logging
 export interface RunRequest {
   /** The arguments are as a shell would read them. They are kept for the next run. */
   readonly args?: string;
-  /** This stops it in `main`, or at the start of a lone kernel. */
-  readonly stopsAtStart?: boolean;
+  /** A lone kernel stands for `main`, and its first instruction for the program's. */
+  readonly stopsAt?: 'main' | 'first-instruction';
 }
 
 /** A front end that narrates a run is told of each of its steps. */
@@ -93,7 +93,7 @@ export class Programs {
   }
 
   /** Starts the program from its beginning, and loads it again first if its files have changed. */
-  async run(inferior: Inferior, { args, stopsAtStart }: RunRequest = {}, observer: RunObserver = {}): Promise<void> {
+  async run(inferior: Inferior, { args, stopsAt }: RunRequest = {}, observer: RunObserver = {}): Promise<void> {
     const { lifecycle, launcher, breakpoints, contexts } = this.session;
     const own = this.handles.ownInferior(inferior);
     if (args && own.program?.kind === 'kernel') throw errors.kernelTakesNoArguments();
@@ -105,15 +105,16 @@ export class Programs {
     if (!program) throw errors.noProgram();
     if (args) own.settings.args = args;
     const kernel = program.kind === 'kernel' ? program.launch.kernel.name : undefined;
-    if (stopsAtStart) {
+    const atEntry = stopsAt === 'first-instruction';
+    if (stopsAt && (kernel || !atEntry)) {
       const made = await breakpoints.create(contexts.at({ inferior: own, frame: 0 }), {
-        location: kernel ?? 'main',
+        location: atEntry ? `*${kernel}` : (kernel ?? 'main'),
         temporary: true,
       });
       observer.breakpointSet?.(describeBreakpoint(made));
     }
     observer.starting?.(program.kind, kernel ?? (program.kind === 'host' ? program.executable : ''));
-    await launcher.run(own);
+    await launcher.run(own, atEntry);
     this.resumed();
   }
 

@@ -1,6 +1,7 @@
 /** All that can be read and changed at one focus. */
 
 import type { Context } from '../session/context.js';
+import { type JumpTarget, jumpTargetOf, type PreparedReturn, prepareReturn } from '../session/control/redirects.js';
 import { renumber } from '../session/host/numbering.js';
 import type { HostView } from '../session/host/view.js';
 import type { Display, Displays } from '../session/inspection/displays.js';
@@ -101,6 +102,18 @@ export class View {
     const thread = this.context.focusedWave();
     const frame = this.context.focusedFrame();
     return thread && frame && this.handles.frame(thread, frame);
+  }
+
+  /** Makes ready to end the frame in focus, with a value unless `expression` is empty. Undefined unless a wave has it. */
+  async prepareReturn(expression: string): Promise<PreparedReturn | undefined> {
+    const thread = this.context.focusedWave();
+    return thread && prepareReturn(this.context, thread, expression);
+  }
+
+  /** Where a jump would take the wave in focus. Undefined unless a wave has it. */
+  async jumpTarget(location: string): Promise<JumpTarget | undefined> {
+    const thread = this.context.focusedWave();
+    return thread && jumpTargetOf(this.context, thread, location);
   }
 
   /** Call this after gdb has been made to change a value, so that watched values are read again. */

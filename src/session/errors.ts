@@ -1,4 +1,5 @@
 /** The session's user-facing errors. Where GDB or ROCgdb has words for one, they are used. */
+import { hex } from '../common/hex.js';
 import { UserError } from '../common/user-error.js';
 
 const error = (message: string): UserError => new UserError(message);
@@ -29,6 +30,17 @@ export const errors = {
   outsideLaunch: (item: string, shape: string) => error(`There is no ${item}: the launch has ${shape}.`),
   noFrameAtLevel: (level: number) => error(`No frame at level ${level}.`),
   outermostFrame: () => error('"finish" not meaningful in the outermost frame.'),
+  returnFromInlined: () => error('Can not force return from an inlined function.'),
+  returnFromKernel: () => error('A kernel has no caller to return to. "jump" to its last line ends the wave.'),
+  returnsNoValue: (name: string) => error(`${name} returns no value. Use "return" by itself.`),
+  returnTypeUnknown: () =>
+    error(
+      'Return value type not available for selected stack frame.\nPlease use an explicit cast of the value to return.',
+    ),
+  ambiguousJump: (location: string, addresses: readonly number[]) =>
+    error(
+      `Unreasonable jump request: ${location} is at ${addresses.map((each) => hex(each)).join(', ')}. Choose one with "jump *ADDRESS".`,
+    ),
   laneNeverRuns: (lane: number) => error(`Lane ${lane} holds no work-item, so it cannot be stepped.`),
   unsupportedSignal: (signal: string) => error(`Resuming with signal ${signal} is not supported by this agent.`),
   modeWhileRunning: () => error('Cannot change this setting while the inferior is running.'),

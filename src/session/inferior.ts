@@ -1,11 +1,13 @@
 /** A program, and the process or lone kernel that runs it. This is only its state: `Lifecycle` changes it. */
 import type { DeviceChecker } from '../check/index.js';
+import { isInArena } from '../common/addresses.js';
 import { contains } from '../common/ranges.js';
 import type { Device } from '../gpu/contract.js';
 import { withoutAlias } from '../gpu/contract.js';
 import type { History } from '../history/history.js';
 import type { Client, Program } from '../runtime/contract.js';
-import type { ProgramSymbols } from '../source/symbols/model.js';
+import { HostSymbols } from '../source/symbols/host-symbols.js';
+import type { ElfSymbolAt, ProgramSymbols } from '../source/symbols/model.js';
 import { CodeTable } from './code-table.js';
 import type { Core } from './cores/core.js';
 import { DispatchLog } from './dispatch-log.js';
@@ -55,6 +57,7 @@ export class Inferior {
   isReplaying = false;
   /** How the latest run ended. Undefined if it was killed, or has not ended. */
   lastExit?: Exit;
+  private hostSymbols?: HostSymbols;
 
   /** gdb has the same number for it. */
   constructor(public number: number) {}
@@ -81,6 +84,14 @@ export class Inferior {
   /** The process whose memory the device can reach. */
   get clientPid(): number | undefined {
     return this.client?.pid ?? this.pid;
+  }
+
+  /** The function or variable of the host's that holds an address. */
+  hostSymbolAt(address: number): ElfSymbolAt | undefined {
+    const pid = this.core ? undefined : this.clientPid;
+    if (pid === undefined || isInArena(address)) return undefined;
+    if (this.hostSymbols?.pid !== pid) this.hostSymbols = new HostSymbols(pid);
+    return this.hostSymbols.symbolAt(address);
   }
 
   /** The loaded code objects, or those that the program holds while none is loaded. */

@@ -59,7 +59,8 @@ export class Launcher {
     await breakpoints.placeAnew(inferior);
   }
 
-  async run(inferior: Inferior): Promise<void> {
+  /** With `stopsAtEntry`, a host program stops at its first instruction. */
+  async run(inferior: Inferior, stopsAtEntry = false): Promise<void> {
     const { lifecycle, recent, inferiors, list, control } = this.needs;
     const { program } = inferior;
     if (!program) throw errors.noProgram();
@@ -69,7 +70,7 @@ export class Launcher {
     await control.start(inferior, () => {
       if (program.kind === 'kernel') return lifecycle.begin(inferior, (launch) => this.startKernel(launch, program));
       if (inferior.executable !== program.executable) lifecycle.changeExecutable(inferior, program);
-      return lifecycle.begin(inferior, (launch) => this.startProcess(launch, program));
+      return lifecycle.begin(inferior, (launch) => this.startProcess(launch, program, stopsAtEntry));
     });
   }
 
@@ -114,9 +115,10 @@ export class Launcher {
     return launch.checking ? checkedSettings(deviceSettings, launch.checking.kinds) : deviceSettings;
   }
 
-  private async startProcess(launch: Launch<Inferior>, program: HostProgram): Promise<void> {
+  private async startProcess(launch: Launch<Inferior>, program: HostProgram, stopsAtEntry: boolean): Promise<void> {
     const { settings, events, hosts, lifecycle } = this.needs;
     const { first } = launch;
+    if (stopsAtEntry) hosts.require();
     const { args } = first.settings;
     const handlers: ServerHandlers = {
       connected: (client) => this.connected(launch, client, program),
@@ -131,6 +133,7 @@ export class Launcher {
       environment: { ...server.environment, ...DEBUGGED },
       redirections: redirections(settings.streams),
       args,
+      stopsAtEntry,
     };
     if (hosts.current) return hosts.current.run(first, program.executable, start);
     const command = `exec ${wrapperOf(start)} ${shellQuote(program.executable)} ${args}`;

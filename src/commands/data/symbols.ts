@@ -1,5 +1,7 @@
 /** The commands that ask about types and symbols. */
 
+import { isInArena } from '../../common/addresses.js';
+import { hex } from '../../common/hex.js';
 import type { Command, Interpreter } from '../command.js';
 import { errors } from '../errors.js';
 import { forwarded } from './arguments.js';
@@ -48,8 +50,10 @@ export const SYMBOL_COMMANDS: readonly Command[] = [
       const address = await expressions.address(expression);
       const description =
         forHost === undefined || focus.inferior.hasDevice ? symbols.describeAddress(address) : undefined;
-      if (description || forHost === undefined) interpreter.out.line(description ?? `No symbol matches ${expression}.`);
-      else await interpreter.forward(`info symbol ${forHost}`);
+      const mayBeHosts = interpreter.here.host && address.space === 'global' && !isInArena(Number(address.offset));
+      const question = forHost ?? (mayBeHosts && focus.inferior.hasDevice ? hex(address.offset) : undefined);
+      if (description || !question) interpreter.out.line(description ?? `No symbol matches ${expression}.`);
+      else await interpreter.forward(`info symbol ${question}`);
     },
     complete: completeExpression,
   },

@@ -49,6 +49,7 @@ function laneFrameText(interpreter: Interpreter, wave: Wave, lane: number, state
 async function listLanes(interpreter: Interpreter, argument: string): Promise<void> {
   const { thread, wave } = waveInFocus(interpreter, 'info lanes');
   const before = takeFlags(argument, FILTERS);
+  if (before.rest.startsWith('-')) throw errors.unknownOption(before.rest);
   const { ids, rest } = await takeIds(interpreter, before.rest, 'lane', false);
   const after = takeFlags(rest, FILTERS);
   if (after.rest) throw errors.badId('lane', after.rest);
@@ -59,7 +60,7 @@ async function listLanes(interpreter: Interpreter, argument: string): Promise<vo
         String(lane),
         STATE_LETTERS[state],
         wave.laneTargetId(lane),
-        laneFrameText(interpreter, wave, lane, state),
+        laneFrameText(interpreter, wave, lane, thread.state === 'running' ? 'running' : state),
       ],
     }),
   );

@@ -1,10 +1,12 @@
-import type { Resume, RunObserver } from '../../service/index.js';
+import { hex } from '../../common/hex.js';
+import type { Resume, RunObserver, RunRequest } from '../../service/index.js';
 import { sessionErrors } from '../../service/index.js';
 import { numberOf, takeFlags } from '../arguments.js';
 import type { Command, Interpreter } from '../command.js';
 import { completeLocation } from '../completion.js';
+import { completeExpression } from '../data/completion.js';
 import { errors } from '../errors.js';
-import { numberedFrameText } from '../present/frames.js';
+import { numberedFrameText, showFrame } from '../present/frames.js';
 import { announceBreakpoint, ignoreText } from './breakpoints.js';
 import { killInferior } from './inferiors.js';
 
@@ -41,11 +43,12 @@ function introduce(interpreter: Interpreter, request: Resume): void {
   const { step, reverse = service.settings.execDirection === 'reverse' } = request;
   const signal = request.step ? undefined : request.signal;
   if (!step && signal === undefined) out.line('Continuing.');
-  const namesFrame = signal || step === 'line' || step === 'out';
+  const namesFrame = signal || step === 'line' || step === 'out' || step === 'jump';
   const frame = namesFrame && thread?.state !== 'exited' ? interpreter.here.waveFrame() : undefined;
   if (!frame) return;
   if (step === 'out')
     out.line(`${reverse ? 'Run back to call of' : 'Run till exit from'} ${numberedFrameText(interpreter, frame)}`);
+  if (step === 'jump') out.line(`Continuing at ${hex(interpreter.here.waveFrames()?.[0].pc ?? frame.pc)}.`);
   if (signal) out.line(`Continuing with ${signal === '0' ? 'no signal' : `signal ${signal}`}.`);
   if (step === 'line' && !frame.position && frame.function && !frame.hasDebugInfo) {
     out.line(`Single stepping until exit from function ${frame.function},\nwhich has no line number information.`);
@@ -71,6 +74,30 @@ export function located(step: 'until' | 'advance' | 'jump'): ResumeParser {
     if (!location && step !== 'until') throw errors.argumentRequired('a location');
     return { step, location };
   };
+}
+
+const parseJump: ResumeParser = async (interpreter, location) => {
+  if (!location) throw errors.argumentRequired('starting address');
+  const { leaves, crossesDivergence } = (await interpreter.here.jumpTarget(location)) ?? {};
+  const place = /^\d+$/.test(location) ? `Line ${location}` : location;
+  const doubt = leaves
+    ? `${place} is not in \`${leaves}'.`
+    : crossesDivergence && `${place} lies past a branch that switches lanes on or off, which a jump does not do.`;
+  if (doubt && !(await interpreter.confirm(`${doubt}  Jump anyway?`))) throw errors.notConfirmed();
+  return { step: 'jump', location };
+};
+
+async function forceReturn(interpreter: Interpreter, expression: string): Promise<void> {
+  const { here, service } = interpreter;
+  const { thread, frame } = here.focus;
+  if (!thread) throw sessionErrors.noStack();
+  const onWave = await here.prepareReturn(expression);
+  const callee = onWave ? onWave.callee : (await thread.stack(frame, frame + 1))[0]?.function;
+  if (!(await interpreter.confirm(`Make ${callee ?? 'selected stack frame'} return now?`))) throw errors.notConfirmed();
+  if (onWave) onWave.perform();
+  else await here.requireHost().console(`return ${expression}`);
+  service.select(thread.focus());
+  await showFrame(interpreter);
 }
 
 export const parseFinish: ResumeParser = (_, argument) => {
@@ -110,11 +137,11 @@ function narrateRun(interpreter: Interpreter): RunObserver {
   };
 }
 
-export function run(interpreter: Interpreter, whole = '', stopsAtStart = false): Promise<void> {
+export function run(interpreter: Interpreter, whole = '', stopsAt?: RunRequest['stopsAt']): Promise<void> {
   const { programs, selection } = interpreter.service;
   const [args, background] = splitBackground(whole);
   return interpreter.follow(
-    () => programs.run(selection.inferior, { args, stopsAtStart }, narrateRun(interpreter)),
+    () => programs.run(selection.inferior, { args, stopsAt }, narrateRun(interpreter)),
     background,
   );
 }
@@ -142,7 +169,15 @@ export const RUNNING_COMMANDS: readonly Command[] = [
     usage: '[ARGUMENTS] [&]',
     summary: 'Start the program and stop in main, or at the start of a lone kernel.',
     repeat: false,
-    run: (interpreter, argument) => run(interpreter, argument, true),
+    run: (interpreter, argument) => run(interpreter, argument, 'main'),
+  },
+  {
+    name: 'starti',
+    category: 'running',
+    usage: '[ARGUMENTS] [&]',
+    summary: 'Start the program and stop at its first instruction, or at that of a lone kernel.',
+    repeat: false,
+    run: (interpreter, argument) => run(interpreter, argument, 'first-instruction'),
   },
   {
     name: 'continue',
@@ -221,10 +256,24 @@ export const RUNNING_COMMANDS: readonly Command[] = [
     aliases: ['j'],
     category: 'running',
     usage: 'LOCATION [&]',
-    summary: 'Resume a host thread at another place.',
+    summary: 'Resume at another place.',
+    details:
+      'The whole wave moves, and its lanes stay on or off as they are. So it asks before a jump into or out of a branch ' +
+      'that lanes may take differently. A breakpoint at the place is hit at once.',
     repeat: false,
-    run: resuming(located('jump')),
+    run: resuming(parseJump),
     complete: completeLocation,
+  },
+  {
+    name: 'return',
+    category: 'running',
+    usage: '[EXPRESSION]',
+    summary: 'End the frame in focus without running the rest of it, and give its caller a value.',
+    details:
+      'Every lane that made the call returns, also one that waits inside it. The expression is evaluated in each.',
+    repeat: false,
+    run: forceReturn,
+    complete: completeExpression,
   },
   {
     name: 'signal',

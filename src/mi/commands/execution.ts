@@ -44,7 +44,7 @@ export const EXECUTION_COMMANDS: Commands = {
     if (operands.length > 0) throw errors.misuse(`Invalid argument: ${operands[0]}`);
     if ((all || options.has('--all')) && mi.service.inferiors.length > 1) throw errors.runsSeveral();
     mi.movedByExec = true;
-    return mi.service.programs.run(focus.inferior, { stopsAtStart: options.has('--start') });
+    return mi.service.programs.run(focus.inferior, { stopsAt: options.has('--start') ? 'main' : undefined });
   },
 
   'exec-interrupt': ({ service }, { all, group }) =>
@@ -57,8 +57,9 @@ export const EXECUTION_COMMANDS: Commands = {
 
   'exec-return': async (mi, request, view) => {
     const { service } = mi;
-    if (view.focus.thread?.wave) throw sessionErrors.needsHostThread('"return"');
-    await forward(mi, request, view);
+    const onWave = await view.prepareReturn(request.words.join(' '));
+    if (onWave) onWave.perform();
+    else await forward(mi, request, view);
     service.select({ ...view.focus, frame: 0 });
     return { frame: await selectedFrameFields(service) };
   },

@@ -2,13 +2,15 @@
 
 import { basename } from 'node:path';
 import { isInArena } from '../../common/addresses.js';
-import type { BreakpointSite, Symbols } from '../../source/symbols/model.js';
+import type { BreakpointSite, FunctionSymbol, Symbols } from '../../source/symbols/model.js';
 import type { Context } from '../context.js';
 import { errors } from '../errors.js';
 import type { Inferior } from '../inferior.js';
 import type { LocationSpec } from './model.js';
 
 const EXPLICIT_OPTION = /-(source|function|line)\s+("[^"]*"|'[^']*'|\S+)/g;
+
+const NAME_AND_OFFSET = /^&?([A-Za-z_][\w:]*)(?:\s*\+\s*(\d+|0x[\da-fA-F]+))?$/;
 
 /** The limit is in lines, and is more than any comment above a function takes. */
 const LONGEST_SLIDE = 200;
@@ -29,9 +31,18 @@ export async function parseLocation(context: Context, text: string): Promise<Loc
 export function sitesOf(symbols: Symbols, spec: LocationSpec): BreakpointSite[] {
   if (spec.kind === 'line') return symbols.lineSites(spec.file, spec.line);
   if (spec.kind === 'function') return symbols.functionSites(spec.name, spec.file);
-  if (spec.kind === 'host' || !isInArena(spec.address)) return [];
-  const [level] = symbols.levelsAt(spec.address);
-  return level ? [{ address: spec.address, ...level }] : [];
+  if (spec.kind === 'symbol')
+    return symbolsNamed(symbols, spec.name).flatMap(({ code, entry }) => sitesAt(code, entry + spec.offset));
+  return spec.kind === 'address' && isInArena(spec.address) ? sitesAt(symbols, spec.address) : [];
+}
+
+function sitesAt(symbols: Symbols, address: number): BreakpointSite[] {
+  const [level] = symbols.levelsAt(address);
+  return level ? [{ address, ...level }] : [];
+}
+
+function symbolsNamed(symbols: Symbols, name: string): FunctionSymbol[] {
+  return [...symbols.functionsNamed(name), ...symbols.labelsNamed(name)];
 }
 
 /** The first later line that has device code, if there is one up to `lastLine`. */
@@ -82,6 +93,10 @@ async function addressLocation(context: Context, text: string): Promise<Location
   ) {
     return { kind: 'host', text };
   }
+  const [, name, offset = 0] = NAME_AND_OFFSET.exec(expression) ?? [];
+  const { loaded, held } = context.inferior.code;
+  if (name && symbolsNamed(loaded, name).length === 0 && symbolsNamed(held, name).length > 0)
+    return { kind: 'symbol', name, offset: Number(offset), text };
   const address = Number(await context.evaluator.integer(expression));
   return { kind: 'address', address, text: `*0x${address.toString(16)}` };
 }

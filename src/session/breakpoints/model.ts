@@ -7,6 +7,8 @@ export type LocationSpec = { readonly text: string } & (
   | { readonly kind: 'line'; readonly file: string; readonly line: number }
   | { readonly kind: 'function'; readonly name: string; readonly file?: string }
   | { readonly kind: 'address'; readonly address: number }
+  /** `*NAME+OFFSET`, for device code that is not loaded yet and so has no address. */
+  | { readonly kind: 'symbol'; readonly name: string; readonly offset: number }
   /** Only gdb can make sense of it. */
   | { readonly kind: 'host' }
 );

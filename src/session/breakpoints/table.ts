@@ -250,7 +250,8 @@ export class BreakpointTable {
     this.locate(breakpoint);
     const host = this.needs.hosts.current;
     let failure: UserError | undefined;
-    if (host && !(spec.kind === 'address' && isInArena(spec.address))) {
+    const isDevices = spec.kind === 'symbol' || (spec.kind === 'address' && isInArena(spec.address));
+    if (host && !isDevices) {
       failure = await this.host.insert(breakpoint, allowsPending);
       this.holdLibraries(inferior, breakpoint);
     } else if (!allowsPending) failure = this.unresolved(inferior, spec);

@@ -14,11 +14,12 @@ import type { StepEnd, StopReason } from '../events.js';
 import type { Inferior } from '../inferior.js';
 import type { SessionState } from '../state.js';
 import type { Thread, WaveThread } from '../threads.js';
+import { CatchUp } from './catch-up.js';
 import type { PlanMaker } from './resume.js';
 import { signalOf } from './signals.js';
 import { ANY_DEPTH, hasEnded, type RangeStep, type ThreadPlan } from './thread-plans.js';
 
-interface Needs extends Pick<SessionState, 'events' | 'threads'> {
+interface Needs extends Pick<SessionState, 'settings' | 'events' | 'threads'> {
   readonly sites: BreakpointSites;
   readonly watchpoints: Watchpoints;
   readonly checks?: Checks;
@@ -62,6 +63,7 @@ export class DeviceControl extends EventEmitter<{
   private call?: Call;
   private readonly steppings = new Map<number, Stepping>();
   private readonly failedQueues = new Set<number>();
+  private readonly catchUp: CatchUp;
 
   constructor(
     private readonly needs: Needs,
@@ -69,6 +71,7 @@ export class DeviceControl extends EventEmitter<{
     private readonly device: Device,
   ) {
     super();
+    this.catchUp = new CatchUp(needs.threads);
     device.on('stop', (stop) => this.handle(stop));
     this.applySettings();
     device.pause();
@@ -297,6 +300,7 @@ export class DeviceControl extends EventEmitter<{
       // A lane that steps onto a breakpoint keeps the focus.
       thread.chooseLane(found.lanes, { isStepping: this.isStepping(thread), atBreakpoint: true });
       thread.hiddenFrames = found.hiddenFrames;
+      if (this.going && !this.only && !this.needs.settings.nonStop) this.catchUp.atBreakpoint(thread);
       this.report(thread, { kind: 'breakpoint', hits: found.hits, lanes: found.lanes });
     };
     return found.prints.length > 0 ? sites.print(thread, found.prints).then(goOn) : goOn();

@@ -5,6 +5,7 @@ import type { Context } from '../context.js';
 import { errors } from '../errors.js';
 import type { Settings } from '../settings.js';
 import type { WaveThread } from '../threads.js';
+import { jump } from './redirects.js';
 import { signalOf } from './signals.js';
 import { isWorthEntering } from './skips.js';
 import { finish, runTo, type StepContext, stepInstruction, stepLine, type ThreadPlan } from './thread-plans.js';
@@ -69,7 +70,7 @@ export async function planFor(context: Context, thread: WaveThread, resume: Resu
     thread.showsWave = false;
     return undefined;
   }
-  if (resume.step === 'jump') throw errors.needsHostThread('"jump"');
+  if (resume.step === 'jump') return void (await jump(context, thread, resume.location));
   thread.showsWave = resume.step === 'instruction' || !settings.laneDivergence;
   if (resume.step === 'instruction') return () => stepInstruction(stepping, resume.into ?? false);
   if (stepping.lane !== undefined && stepping.lane >= thread.wave.usedLanes) throw errors.laneNeverRuns(stepping.lane);

@@ -132,9 +132,9 @@ export class StopControl {
   }
 
   deviceConnected(inferior: Inferior, device: Device, checks?: Checks): void {
-    const { events, threads, sites, breakpoints } = this.needs;
+    const { settings, events, threads, sites, breakpoints } = this.needs;
     const watchpoints = breakpoints.watchpointsOf(inferior);
-    const control = new DeviceControl({ events, threads, sites, watchpoints, checks }, inferior, device)
+    const control = new DeviceControl({ settings, events, threads, sites, watchpoints, checks }, inferior, device)
       .on('stopped', (thread, reason) => this.report(inferior, thread, reason))
       .on('hostMustStop', (reason) => void this.stopHost(inferior, reason))
       .on('failed', (error) => this.failed(inferior, error));

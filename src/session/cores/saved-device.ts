@@ -58,6 +58,8 @@ export class SavedDevice extends EventEmitter<DeviceEvents> implements Device {
     return action();
   }
 
+  runAhead(): void {}
+
   waves(): SavedWave[] {
     return [...this.saved];
   }

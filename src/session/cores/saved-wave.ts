@@ -111,6 +111,14 @@ export class SavedWave implements Wave {
     throw errors.cannotRun();
   }
 
+  jump(): never {
+    throw errors.cannotRun();
+  }
+
+  inOneChange(): never {
+    throw errors.readOnly();
+  }
+
   step(): void {}
 
   private rowOf(index: number): number {

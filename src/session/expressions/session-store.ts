@@ -88,7 +88,9 @@ export class SessionStore implements Store {
 
   symbolAt(address: Address): string | undefined {
     const { space, offset } = resolved(address);
-    const symbol = space === 'global' ? this.context.symbols.symbolAt(Number(offset)) : undefined;
+    const { symbols, inferior } = this.context;
+    const at = Number(offset);
+    const symbol = space === 'global' ? (symbols.symbolAt(at) ?? inferior.hostSymbolAt(at)) : undefined;
     // The compiler's own names for literals and constants mean nothing to a user.
     if (!symbol || /^(\.|__const\.)/.test(symbol.name)) return undefined;
     return symbol.offset ? `${symbol.name}+${symbol.offset}` : symbol.name;

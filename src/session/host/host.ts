@@ -64,6 +64,8 @@ export class Host implements Connection, GdbListener {
   private readonly isServiceThread = new WeakMap<HostThread, boolean>();
   private readonly stoppedOnRequest = new WeakSet<HostThread>();
   /** How often each thread has been marked as running or stopped. */
+  /** gdb tells of the stop at a program's first instruction as if we had asked for it. */
+  private awaitsEntry?: Inferior;
   private readonly stateChanges = new WeakMap<HostThread, number>();
   private readonly changes = new EventEmitter<{ state: [] }>();
 
@@ -117,6 +119,7 @@ export class Host implements Connection, GdbListener {
     const groups = tuplesOf((await view.mi('-list-thread-groups')).groups);
     const group = groups.find(({ id }) => inferiorNumberOf(id) === inferior.number);
     if (group?.executable !== realpathSync(executable)) await this.load(inferior, executable);
+    this.awaitsEntry = start.stopsAtEntry ? inferior : undefined;
     await startInGdb(view, start);
   }
 
@@ -352,10 +355,11 @@ export class Host implements Connection, GdbListener {
     thread.state = 'stopped';
     this.selected = undefined;
     if (thread.inferior === this.processes.attaching && !fields.reason) this.stoppedOnRequest.add(thread);
-    else if (fields['signal-name'] === '0') {
+    else if (fields['signal-name'] === '0' && thread.inferior !== this.awaitsEntry) {
       this.stoppedOnRequest.add(thread);
       this.printBefore(text, /\n(Thread \d.*|Program) stopped\./);
     } else {
+      this.awaitsEntry = undefined;
       this.stoppedOnRequest.delete(thread);
       this.events.emit('stopped', {
         thread,

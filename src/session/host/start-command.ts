@@ -13,6 +13,7 @@ export interface Start {
   readonly redirections: string;
   /** The arguments are as a shell would read them. */
   readonly args: string;
+  readonly stopsAtEntry: boolean;
 }
 
 /** gdb holds our standard streams as descriptors 3 to 5. */
@@ -44,7 +45,7 @@ export async function startInGdb(host: HostView, start: Start): Promise<void> {
     await host.console('set startup-with-shell on');
     await host.console(`set exec-wrapper ${wrapperOf({ ...start, redirections }, hasShell ? wrapper : '')}`);
     await host.console(`set args ${args}`);
-    await host.mi('-exec-run');
+    await (start.stopsAtEntry ? host.console('starti &') : host.mi('-exec-run'));
   } finally {
     await host.tryConsole(`set startup-with-shell ${shell}`);
     await host.tryConsole(wrapper ? `set exec-wrapper ${wrapper}` : 'unset exec-wrapper');

@@ -56,7 +56,9 @@ export class Listing {
     const { symbols, evaluator } = this.context;
     const { store } = evaluator.environment();
     const text = (address: number): string => symbolicAddress(store, globalAddress(address));
-    const sites = /^[\d*+-]|:\d+$|^$/.test(argument) ? [] : symbols.functionsNamed(argument);
+    const sites = /^[\d*+-]|:\d+$|^$/.test(argument)
+      ? []
+      : [...symbols.functionsNamed(argument), ...symbols.labelsNamed(argument)];
     const frame = argument === '' && !this.last.listed ? this.context.focusedFrame() : undefined;
     const named = argument.startsWith('*') ? Number(await evaluator.integer(argument.slice(1))) : sites[0]?.entry;
     const address = named ?? (frame && !frame.position ? frame.pc : undefined);
@@ -126,7 +128,8 @@ export class Listing {
     if (file && /^\d+$/.test(rest)) return { file, line: Number(rest) };
     const [site] = symbols.functionSites(rest, fileName);
     if (!site) throw inspectionErrors.noFunction(rest);
-    const position = site.function.declaredAt ?? site.position;
+    const isLabel = site.address !== site.function.bodyStart;
+    const position = isLabel ? site.position : (site.function.declaredAt ?? site.position);
     if (!position) throw inspectionErrors.noSourceFor(rest);
     return position;
   }

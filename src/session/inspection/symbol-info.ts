@@ -25,7 +25,8 @@ export function addressDescription({ scope, place }: Environment, name: string):
   const binding = scope.lookup(name);
   if (!binding) throw unknownName(name, scope);
   if (binding.kind === 'functions') {
-    const [{ signature, entry }] = binding.functions;
+    const [{ signature, entry, die }] = binding.functions;
+    if (!die) return `Symbol "${signature}" is at ${hex(entry)} in a file compiled without debugging.`;
     return `Symbol "${signature}" is a function at address ${hex(entry)}.`;
   }
   if (binding.kind !== 'variable')

@@ -72,11 +72,35 @@ export function returnValueOf(frame: Frame): () => Location | undefined {
   if (!callee || !type || callee.isInlined || frame.depth === 0 || underlying(type).kind === 'void')
     return () => undefined;
   if (hasOwnConvention(callee)) return () => UNDETERMINED;
-  const { firstArgument } = frame.wave.calls()[frame.depth - 1];
-  const address = Number(BigInt.asUintN(32, firstArgument));
-  // A result that is built in shared or global memory has another address in each lane, and we know only one.
+  const address = resultAddressOf(frame, callee);
+  return () => resultOf(type, frame, address);
+}
+
+/** A result that is built in shared or global memory has another address in each lane, and we know only one. */
+function resultAddressOf({ wave, depth }: Frame, callee: FunctionSymbol): number | undefined {
+  const { firstArgument } = wave.calls()[depth - 1];
   const isPrivate = resultPointerOf(callee) === 'private' || firstArgument >> 32n === BigInt(PRIVATE_APERTURE);
-  return () => resultOf(type, frame, isPrivate ? address : undefined);
+  return isPrivate ? Number(BigInt.asUintN(32, firstArgument)) : undefined;
+}
+
+/** Call it while `frame` is still open. The result puts a lane's value where the caller looks for it. */
+export function resultSetterOf(frame: Frame, type: Type): (to: LaneRef, bytes: Uint8Array) => void {
+  const { function: callee } = frame;
+  const name = callee?.name ?? '??';
+  if (callee && hasOwnConvention(callee))
+    throw errors.cannotSetResult(name, 'the optimiser changed how it is passed; build with -O0');
+  const passing = resultPassingOf(type);
+  if (passing.kind === 'registers')
+    return ({ wave, lane }, bytes) =>
+      passing.slots.forEach((slot, index) => void wave.setVector(index, lane, wordIn(bytes, slot)));
+  const address = passing.kind === 'unknown' || !callee ? undefined : resultAddressOf(frame, callee);
+  if (address === undefined) throw errors.cannotSetResult(name, 'it cannot be told where the caller expects it');
+  return (to, bytes) => writeLocation(privateMemory(address), bytes, to);
+}
+
+function wordIn(bytes: Uint8Array, { offset, size, isSigned }: Slot): number {
+  const word = Buffer.from(bytes.subarray(offset, offset + size));
+  return isSigned ? word.readIntLE(0, size) : word.readUIntLE(0, size);
 }
 
 /** The registers and the stack of a call, before anything is written to the wave. */
@@ -109,10 +133,7 @@ class Arguments {
     if (passing.kind === 'unknown')
       throw errors.cannotCall(this.callee.name, 'the debug info does not tell how an argument is passed');
     if (passing.kind === 'registers') {
-      for (const { offset, size, isSigned } of passing.slots) {
-        const word = Buffer.from(bytes.subarray(offset, offset + size));
-        this.addWord(isSigned ? word.readIntLE(0, size) : word.readUIntLE(0, size));
-      }
+      for (const slot of passing.slots) this.addWord(wordIn(bytes, slot));
     } else if (passing.kind === 'reference' || usesCopies) this.addCopy(type, bytes);
     else this.push(bytes, Math.max(declaredAlignment(type), 4));
   }

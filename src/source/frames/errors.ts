@@ -9,6 +9,8 @@ export const errors = {
   optimizedOut: () => new UserError('value has been optimized out'),
   notStored: () => new UserError('The compiler keeps this value in no place that can be changed. Build with -O0.'),
   outOfMemory: () => new UserError('The device has no memory left for a call.'),
+  cannotReturn: (cause: string) => new UserError(`Cannot force a return: ${cause}. "finish" runs to the return.`),
+  cannotSetResult: (name: string, cause: string) => new UserError(`Cannot set the result of ${name}: ${cause}.`),
   cannotCall: (name: string, cause: string) => new UserError(`Cannot call ${name}: ${cause}.`),
 };
 

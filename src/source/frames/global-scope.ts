@@ -240,6 +240,8 @@ export class GlobalScope implements Scope {
       const [type, locate] = [byteArray(symbol.end - symbol.start), globalLocator(code, symbol.start, name)];
       return { kind: 'variable', variable: { name, type, livesInFrame: false, locate } };
     });
-    return data ?? (name.startsWith('_Z') || name.includes('(') ? this.functionsNamed(name) : undefined);
+    if (data || name.startsWith('_Z') || name.includes('(')) return data ?? this.functionsNamed(name);
+    const labels = this.codeObjects.flatMap((code) => code.labelsNamed(name));
+    return labels.length > 0 ? { kind: 'functions', functions: labels } : undefined;
   }
 }

@@ -56,7 +56,7 @@ function isCalleeSaved(key: number): boolean {
 }
 
 /** Those that some release does. A function that stores one of these on entry brings it back. */
-function mayBeCalleeSaved(key: number): boolean {
+export function mayBeCalleeSaved(key: number): boolean {
   return isCalleeSaved(key) || (key >= RETURN_ADDRESS && key < VECTOR);
 }
 

@@ -36,7 +36,7 @@ const BRANCHES = /^s_(c?branch|endpgm|setpc)/;
 const BRANCHES_ON_MASK = /^s_cbranch_exec/;
 
 /** The saving of whole registers switches all lanes on and back, which leads no lane anywhere. */
-function effectsOf(code: readonly Placed[]): MaskEffect[] {
+export function effectsOf(code: readonly Placed[]): MaskEffect[] {
   let inSpill = false;
   return code.map(({ instruction }) => {
     const effect = maskEffect(instruction);

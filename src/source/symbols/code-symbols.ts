@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { cached } from '../../common/collections.js';
-import type { AddressRange } from '../../common/ranges.js';
+import { type AddressRange, contains } from '../../common/ranges.js';
 import { At, Tag } from '../../dwarf/constants.js';
 import type { Die } from '../../dwarf/die.js';
 import { isNamedType, qualifiedName, splitName, withoutTemplateArguments } from '../../dwarf/names.js';
@@ -93,7 +93,8 @@ export class LoadedCode implements CodeSymbols {
   symbolAt(address: number): ElfSymbolAt | undefined {
     const own = address - this.loadBias;
     const symbol = this.image.functionAt(own) ?? this.image.objectAt(own);
-    return symbol && { name: demangle(symbol.name), offset: own - symbol.start };
+    const label = symbol ?? this.image.labels().find(({ start }) => start === own);
+    return label && { name: demangle(label.name), offset: own - label.start };
   }
 
   functionsNamed(name: string): FunctionSymbol[] {
@@ -107,6 +108,13 @@ export class LoadedCode implements CodeSymbols {
       .flatMap(({ start }) => this.functionAt(start + this.loadBias) ?? [])
       .filter((candidate) => candidate.linkageName === name || namesFunction(wanted, candidate));
     return [...new Set(found)];
+  }
+
+  labelsNamed(name: string): FunctionSymbol[] {
+    return this.image
+      .labels()
+      .filter((label) => label.name === name)
+      .map((label) => cached(this.functions, label, () => new DeviceFunction(this, undefined, label)));
   }
 
   functionSites(name: string, file?: string): BreakpointSite[] {
@@ -123,7 +131,7 @@ export class LoadedCode implements CodeSymbols {
         const level = this.levelsAt(each.bodyStart).find((candidate) => candidate.function === each);
         return { address: each.bodyStart, function: each, position: level?.position };
       });
-    return this.tidied(sites);
+    return this.tidied(sites.length > 0 ? sites : this.labelSites(name, file));
   }
 
   lineSites(file: string, line: number): BreakpointSite[] {
@@ -183,6 +191,18 @@ export class LoadedCode implements CodeSymbols {
         return sortedMatches([...symbols.map((name) => splitName(name).path.join('::')), ...inlined], prefix);
       }
     }
+  }
+
+  private labelSites(name: string, owner?: string): BreakpointSite[] {
+    const inSource = (die: Die): number[] =>
+      die.tag === Tag.label && die.name === name
+        ? [(die.address(At.lowPc) ?? Number.NaN) + this.loadBias]
+        : die.children.flatMap(inSource);
+    const labels = owner === undefined ? this.labelsNamed(name) : [];
+    const owners = owner === undefined ? [] : this.functionSites(owner).flatMap((site) => site.function.die ?? []);
+    return [...labels.map(({ entry }) => entry), ...owners.flatMap(inSource)]
+      .filter((address) => contains(this.textRange, address))
+      .map((address) => ({ address, ...(this.levelsAt(address)[0] ?? { function: labels[0] }) }));
   }
 
   private functionOf(die: Die): FunctionSymbol {

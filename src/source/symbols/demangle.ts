@@ -11,6 +11,8 @@ export function waveName(linkageName: string): string {
   const { path } = splitName(withoutReturnType(demangle(linkageName)));
   const name = withoutTemplateArguments(path[path.length - 1]);
   if (name.length <= MAX_WAVE_NAME) return name;
-  const hash = [...name].reduce((sum, character) => (sum * 31 + character.charCodeAt(0)) & 0xffff, 0);
-  return `${name.slice(0, KEPT_CHARACTERS)}-${hash.toString(16).padStart(4, '0')}`;
+  // The hash is libiberty's for strings, folded to 16 bits.
+  const hash = Buffer.from(name).reduce((sum, byte) => (Math.imul(sum, 67) + byte - 113) >>> 0, 0);
+  const folded = (hash >>> 16) ^ (hash & 0xffff);
+  return `${name.slice(0, KEPT_CHARACTERS)}-${folded.toString(16).padStart(4, '0')}`;
 }

@@ -39,7 +39,8 @@ export class DeviceFunction implements FunctionSymbol {
   }
 
   get name(): string {
-    return (this.die && qualifiedName(this.die)) ?? demangle(this.linkageName);
+    const described = this.die && qualifiedName(this.die);
+    return described === undefined ? demangle(this.linkageName) : asGdbSpells(described);
   }
 
   get signature(): string {
@@ -77,6 +78,13 @@ export class DeviceFunction implements FunctionSymbol {
       .find((span) => span.endsPrologue);
     return marked ? marked.start + loadBias : this.entry;
   });
+}
+
+/** clang writes `f<4U, float *>` where GDB shows `f<4u, float*>`. */
+function asGdbSpells(name: string): string {
+  return name.replace(/<.*>/, (list) =>
+    list.replace(/(?<=\b\d+)[UL]+\b| (?=[*&])/g, (part) => part.trim().toLowerCase()),
+  );
 }
 
 /** The demangler writes `float const*` where people write `const float *`. */

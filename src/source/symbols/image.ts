@@ -69,6 +69,13 @@ export class CodeImage {
     this.definedSymbols('object').map(({ name, value, size }) => ({ name, start: value, end: value + size })),
   );
 
+  /** The labels of assembly, which have no type and no size. */
+  readonly labels = lazy((): NamedRange[] =>
+    this.definedSymbols('other')
+      .filter(({ name, sectionIndex }) => name && this.codeObject.elf.sections[sectionIndex]?.address)
+      .map(({ name, value }) => ({ name, start: value, end: value })),
+  );
+
   private readonly kernels = lazy(() => new Map(this.codeObject.kernels.map((kernel) => [kernel.name, kernel])));
 
   kernelNamed(linkageName: string): Kernel | undefined {

@@ -70,7 +70,12 @@ export interface Symbols {
    * `f<int>` and `f(int)` narrow the search. A linkage name works too.
    */
   functionsNamed(name: string): FunctionSymbol[];
-  /** Where `break NAME` stops: in each of `functionsNamed`, and in each inlined copy. `file` narrows the search. */
+  /** An assembler label, in code or in data. As in gdb, it is like a function that has no debug info and no length. */
+  labelsNamed(name: string): FunctionSymbol[];
+  /**
+   * Where `break NAME` stops: in each of `functionsNamed`, in each inlined copy, and at an assembler label. `file`
+   * narrows the search, or else is the function that has a C label of this name.
+   */
   functionSites(name: string, file?: string): BreakpointSite[];
   /**
    * Where `break FILE:LINE` stops. `file` is a path or its last components. A line without code slides to the next one

@@ -48,6 +48,10 @@ export class CodeSet implements ProgramSymbols {
     return this.codeObjects.flatMap((code) => code.functionsNamed(name));
   }
 
+  labelsNamed(name: string): FunctionSymbol[] {
+    return this.codeObjects.flatMap((code) => code.labelsNamed(name));
+  }
+
   functionSites(name: string, file?: string): BreakpointSite[] {
     return this.codeObjects.flatMap((code) => code.functionSites(name, file));
   }

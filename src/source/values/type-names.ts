@@ -1,6 +1,5 @@
 /** Types in C's declaration syntax. */
 import type { EnumType, FunctionType, RecordType, Type } from '../../dwarf/types.js';
-import { UNKNOWN_FUNCTION } from './types.js';
 
 /** How a declaration shows the type at its left end, and whether it looks through typedefs to find it. */
 export interface TypeStyle {
@@ -50,7 +49,7 @@ export function declaration(type: Type, name: string, style: TypeStyle): string 
       declarator = `${bracketed(declarator)}[${current.count ?? ''}]`;
       current = current.element;
     } else if (current.kind === 'function') {
-      declarator = bracketed(declarator) + (current === UNKNOWN_FUNCTION ? '()' : parameterList(current.parameters));
+      declarator = bracketed(declarator) + parameterList(current.parameters);
       current = current.returns;
     } else {
       return [...qualifiers.sort(), leftEnd(current, style), declarator].join(' ').trimEnd() + suffix;
