@@ -6,7 +6,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { hex } from '../common/hex.js';
 import type { Address, Breakpoint, Focus, Inferior, Service, Stop, Thread } from '../service/index.js';
-import { addressText } from '../service/index.js';
+import { addressText, resolved } from '../service/index.js';
 import type { Fields, Writer } from './output.js';
 import { breakpointFields } from './records/breakpoints.js';
 import { selectedFrameFields } from './records/frames.js';
@@ -76,9 +76,10 @@ export class Notices {
   }
 
   private announceWrite({ inferior, thread, lane: chosen }: Focus, address: Address, size: number): void {
-    const isPrivate = address.space.startsWith('private_');
+    const { space } = resolved(address);
+    const isPrivate = space.startsWith('private_');
     const owner = isPrivate ? { 'thread-id': thread?.number } : { 'thread-group': groupOf(inferior) };
-    const lane = address.space === 'private_lane' ? (chosen ?? thread?.lane) : undefined;
+    const lane = space === 'private_lane' ? (chosen ?? thread?.lane) : undefined;
     if (this.tellsOfWrites)
       this.send('memory-changed', { ...owner, 'lane-id': lane, addr: addressText(address, 16), len: hex(size) });
   }

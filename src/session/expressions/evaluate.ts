@@ -3,11 +3,11 @@
  * result, so an expression that calls nothing needs no promise.
  */
 import { type Type, underlying } from '../../dwarf/types.js';
-import { addressIn, type Conversion, decayed } from '../../source/values/convert.js';
+import { addressIn, type Conversion, decayed, wholeNumberOf } from '../../source/values/convert.js';
 import { valueErrors } from '../../source/values/errors.js';
 import { plainType } from '../../source/values/hip-types.js';
 import type { Value } from '../../source/values/model.js';
-import { addressBits } from '../../source/values/pointers.js';
+import { addressAt } from '../../source/values/pointers.js';
 import * as types from '../../source/values/types.js';
 import {
   addressOf,
@@ -163,10 +163,8 @@ function applied(node: Operation, operands: readonly Value[], environment: Envir
     case 'space': {
       const offset = decayed(store, first);
       if (types.isFloat(offset.type)) throw expressionErrors.spaceNotIntegral();
-      const bits = integerOf(store, offset);
-      // A negative `int`, such as -1 for null, is taken at the width of the space.
-      const wrapped = bits < 0n ? BigInt.asUintN(addressBits(node.space), bits) : bits;
-      return integerValue(types.pointerTo(types.VOID, node.space), wrapped);
+      const address = addressAt(node.space, wholeNumberOf(store, offset));
+      return integerValue(types.pointerTo(types.VOID, node.space), address.offset);
     }
     case 'dereference':
       return dereferenced(store, first);

@@ -3,11 +3,11 @@ import type { Type } from '../../dwarf/types.js';
 import { errors as pastErrors } from '../../history/errors.js';
 import { globalScope, prepareCall } from '../../source/frames/index.js';
 import type { Frame, LaneRef, Location, Scope, Variable } from '../../source/frames/model.js';
-import { decayed } from '../../source/values/convert.js';
+import { wholeNumberOf } from '../../source/values/convert.js';
 import { printedText, summaryText, valueText } from '../../source/values/format.js';
 import type { FormatLetter, Value } from '../../source/values/model.js';
 import { parsePrintfFormat, printfText } from '../../source/values/printf.js';
-import { fetched, integerOf, locatedValue, VOID_VALUE } from '../../source/values/value.js';
+import { fetched, locatedValue, VOID_VALUE } from '../../source/values/value.js';
 import type { Context } from '../context.js';
 import type { HostView } from '../host/view.js';
 import type { CallRequest, Evaluation } from './calls.js';
@@ -172,10 +172,7 @@ export class FocusEvaluator implements Evaluator {
 
   async integer(expression: string): Promise<bigint> {
     const text = await this.forHost(expression);
-    if (text === undefined) {
-      const { store } = this.environment();
-      return integerOf(store, decayed(store, await this.evaluate(expression)));
-    }
+    if (text === undefined) return wholeNumberOf(this.environment().store, await this.evaluate(expression));
     const answer = await this.context.requireHost().console(`output/d (long long) (${text})`);
     await this.takeFromHost(expression);
     return BigInt(/-?\d+\s*$/.exec(answer)?.[0] ?? 0);

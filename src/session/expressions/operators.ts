@@ -7,7 +7,7 @@ import { plainType } from '../../source/values/hip-types.js';
 import { asMemberPointer, isNullMemberPointer } from '../../source/values/member-pointers.js';
 import { baseOffset } from '../../source/values/members.js';
 import type { Store, Value } from '../../source/values/model.js';
-import { isNull, resolved } from '../../source/values/pointers.js';
+import { addressBits, advanced, asInteger, isNull, resolved } from '../../source/values/pointers.js';
 import { typeName } from '../../source/values/type-names.js';
 import {
   asArray,
@@ -111,12 +111,12 @@ export function arithmetic(context: Operands, operator: ArithmeticOperator, firs
   const to = resolved(targetOf(store, left));
   const isComparable = strideOf(pointer) === strideOf(other) && (from.space === to.space || context.typesOnly);
   if (!isComparable) throw expressionErrors.pointerDifference();
-  return integerValue(LONG, BigInt.asIntN(64, to.offset - from.offset) / BigInt(strideOf(pointer)));
+  return integerValue(LONG, BigInt.asIntN(addressBits(to.space), to.offset - from.offset) / BigInt(strideOf(pointer)));
 }
 
 function moved(store: Store, pointer: Value, count: Value, sign: bigint): Value {
   const stride = BigInt(strideOf(underlying(pointer.type) as PointerType));
-  return integerValue(pointer.type, integerOf(store, pointer) + sign * integerOf(store, count) * stride);
+  return integerValue(pointer.type, advanced(targetOf(store, pointer), sign * integerOf(store, count) * stride).offset);
 }
 
 function onNumbers(context: Operands, operator: ArithmeticOperator, left: Value, right: Value): Value {
@@ -226,7 +226,8 @@ const SPACE_RANKS = { global: 0n, generic: 0n, local: 1n, private_lane: 2n, priv
 function addressRank(store: Store, value: Value, amongPointers: boolean): bigint {
   const address = targetOf(store, value);
   if (isNull(address)) return 0n;
-  if (!amongPointers) return address.offset === 0n ? 1n << 64n : address.offset;
+  // Only `private_wave#0` gives 0 here, and it is not null.
+  if (!amongPointers) return asInteger(address) || 1n << 64n;
   const { space, offset } = resolved(address);
   return (SPACE_RANKS[space] << 64n) | offset;
 }

@@ -56,7 +56,7 @@ export class SessionStore implements Store {
     } else throw expressionErrors.changesCode();
     if (!written) throw outOfReach(address);
     if (space === 'global') this.context.inferior.checker?.willCopy([{ start, end: start + bytes.length }], []);
-    this.context.noteWrite({ space, offset }, bytes.length);
+    this.context.noteWrite(address, bytes.length);
     this.context.noteChange();
   }
 

@@ -8,7 +8,7 @@ import { asMemberPointer, isNullMemberPointer, nullMemberPointer } from './membe
 import { baseOffset, checkOneBase } from './members.js';
 import type { Address, Store, Value } from './model.js';
 import { partOfType } from './objects.js';
-import { advanced, isNull, nullOffset, offsetIn } from './pointers.js';
+import { addressAt, advanced, asInteger, isNull, nullOffset, offsetIn } from './pointers.js';
 import { typeName } from './type-names.js';
 import {
   asArray,
@@ -74,6 +74,12 @@ export function isTrue(store: Store, value: Value): boolean {
   if (memberPointer) return !isNullMemberPointer(memberPointer, bytesOf(store, operand));
   if (asRecord(operand.type) || asVector(operand.type)) throw valueErrors.noTruth(typeName(operand.type));
   return asArray(operand.type) !== undefined || bytesOf(store, operand).some(Boolean);
+}
+
+/** The value as a whole number, the way that a cast gives it. */
+export function wholeNumberOf(store: Store, value: Value): bigint {
+  const operand = decayed(store, value);
+  return asPointer(operand.type) ? asInteger(targetOf(store, operand)) : integerOf(store, operand);
 }
 
 /** An address as `x` and `disassemble` take it: a pointer's target, a function's entry, or any number. */
@@ -147,7 +153,7 @@ function toOtherAggregate(store: Store, source: Value, type: Type, how: Conversi
 
 function toNumber(store: Store, source: Value, type: Type): Value {
   if (isBoolean(type)) return integerValue(type, isTrue(store, source) ? 1 : 0);
-  if (!isFloat(type)) return integerValue(type, integerOf(store, source));
+  if (!isFloat(type)) return integerValue(type, wholeNumberOf(store, source));
   // Going through a double would lose the payload of a NaN.
   if (underlying(source.type) === underlying(type)) return bytesValue(type, bytesOf(store, source));
   return floatValue(type, numberOf(store, source, type));
@@ -157,7 +163,7 @@ function toPointer(store: Store, value: Value, type: Type, pointer: PointerType,
   const source = decayed(store, value);
   if (isIntegral(source.type)) {
     const offset = integerOf(store, source);
-    return integerValue(type, offset === 0n ? nullOffset(pointer.space) : offset);
+    return integerValue(type, offset === 0n ? nullOffset(pointer.space) : addressAt(pointer.space ?? 'generic', offset).offset);
   }
   const literal = asVector(source.type) ? undefined : asArray(source.type);
   if (literal) return pointing(store, store.allocate(bytesOf(store, source)), literal.element, type, pointer, how);

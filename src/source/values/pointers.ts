@@ -26,8 +26,13 @@ export function globalAddress(offset: number | bigint): Address {
   return { space: 'global', offset: BigInt(offset) };
 }
 
+/** An offset wraps at the width of its space. */
+export function addressAt(space: AddressSpace, offset: bigint): Address {
+  return { space, offset: BigInt.asUintN(addressBits(space), offset) };
+}
+
 export function advanced({ space, offset }: Address, bytes: number | bigint): Address {
-  return { space, offset: BigInt.asUintN(64, offset + BigInt(bytes)) };
+  return addressAt(space, offset + BigInt(bytes));
 }
 
 /** The global, local or private address that a generic one is a window on. */
@@ -53,6 +58,11 @@ export function offsetIn(space: AddressSpace | undefined, address: Address): big
   const aperture = APERTURES.get(address.space);
   if (wanted !== 'generic' || aperture === undefined) throw valueErrors.pointerSpaces(address.space, wanted);
   return isNull(address) ? 0n : (aperture << 32n) | BigInt.asUintN(32, address.offset);
+}
+
+/** What a pointer gives as an integer: its generic address, so that a cast back to a pointer finds the same place. */
+export function asInteger(address: Address): bigint {
+  return APERTURES.has(address.space) ? offsetIn('generic', address) : address.offset;
 }
 
 export function spacePrefix(space: AddressSpace): string {
