@@ -23,6 +23,31 @@ export async function completeLocation(reader: Reader, argument: string): Promis
   return names.filter((name) => !name.includes('__device_stub_'));
 }
 
+/** A location, or the condition that follows it. */
+export async function completeBreakpoint(reader: Reader, argument: string): Promise<string[]> {
+  const [, head, place, condition] = /^((.*?)(?:(?:^|\s)if(?=[\s(])|,(?=\s*".*"\s*,))\s*)(.*)$/s.exec(argument) ?? [];
+  if (head === undefined) return completeLocation(reader, argument);
+  const location = place.replace(/(^|\s)(-?(thread|lane)\s+\S+|-force\S*)/g, '').trim();
+  return (await reader.here.expressions.completeCondition(condition, location)).map((text) => head + text);
+}
+
+/** A breakpoint's number, and then its condition. */
+export async function completeCondition({ service, here }: Reader, argument: string): Promise<string[]> {
+  const [, head, number, condition] = /^((?:-force\s+)?(\S+)\s+)(.*)$/s.exec(argument) ?? [];
+  const all = service.breakpoints.all();
+  if (head === undefined) return all.map((each) => String(each.number));
+  const { location } = all.find((each) => String(each.number) === number) ?? {};
+  const { expressions } = here;
+  const texts = await (location ? expressions.completeCondition(condition, location) : expressions.complete(condition));
+  return texts.map((text) => head + text);
+}
+
+/** The command that follows the ids and flags of `thread apply` and its kin. */
+export async function completeApplied(reader: Reader, argument: string): Promise<string[]> {
+  const [, head, line] = /^((?:(?:all|[-\d$]\S*)\s+)+)(.*)$/s.exec(argument) ?? [];
+  return head === undefined ? ['all'] : (await completeLine(reader, line)).map((text) => head + text);
+}
+
 async function candidates(reader: Reader, line: string): Promise<string[]> {
   const start = line.search(/[\w-]*$/);
   const head = reader.table.resolve(line.slice(0, start));

@@ -8,7 +8,7 @@ import type { Resolution } from './table.js';
 
 /** gdb's commands that mean the same whichever thread has the focus. Any other would answer for the wrong thread. */
 const THREADLESS =
-  /^(set|show|unset|handle|t?catch|pwd|tty|path|python|py|(no)?sharedlibrary|maint\w*|info (signals|handle|proc|os|auxv|files|target|sources|copying|warranty|auto-load|pretty-printer))\b/;
+  /^(set|show|unset|handle|t?catch|pwd|tty|path|python|py|maint\w*|info (signals|handle|proc|os|auxv|files|target|sources|copying|warranty|auto-load|pretty-printer))\b/;
 
 /** The session cannot stop and resume host threads without these. */
 const VITAL_SETTING = /^(mt|mai\w*)\s+set?\s+target-[an]/;

@@ -19,7 +19,7 @@ export interface Setting {
   readonly kind: Kind;
   readonly summary: string;
   /** What `show` says, with `%` for the value. */
-  readonly shown: string | ((interpreter: Interpreter, value: string) => string);
+  readonly shown: string | ((interpreter: Interpreter, value: string) => string | Promise<string>);
 
   /** Called before the value is stored. */
   apply?(interpreter: Interpreter, value: unknown): void | Promise<void>;

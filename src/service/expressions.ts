@@ -4,6 +4,7 @@ import { lazy } from '../common/collections.js';
 import { attempt, UserError } from '../common/user-error.js';
 import type { Type } from '../dwarf/types.js';
 import { underlying } from '../dwarf/types.js';
+import { parseLocation, sitesOf } from '../session/breakpoints/location.js';
 import type { Context } from '../session/context.js';
 import { completions } from '../session/expressions/completion.js';
 import { parserFor, typeOf } from '../session/expressions/evaluate.js';
@@ -18,6 +19,9 @@ import { laneValues } from '../session/inspection/lane-values.js';
 import { type NumberArray, numberArrayOf } from '../session/inspection/number-array.js';
 import { passiveValue, preparePassive } from '../session/inspection/passive.js';
 import { mayHaveEffect } from '../session/tree/value-tree.js';
+import { scopeAt } from '../source/frames/index.js';
+import { isOpenCl } from '../source/frames/shared-memory/declarations.js';
+import { programSymbols } from '../source/symbols/index.js';
 import type { SourcePosition } from '../source/symbols/model.js';
 import { addressIn } from '../source/values/convert.js';
 import { printedText, valueText } from '../source/values/format.js';
@@ -224,6 +228,28 @@ export class Expressions {
     return [
       ...new Set([...completions(expression, environment), ...onHost.map((line) => line.slice('print '.length))]),
     ].sort();
+  }
+
+  /** As `complete`, for the condition of a breakpoint at a location. Device code there brings its own names. */
+  async completeCondition(expression: string, location: string): Promise<string[]> {
+    const { code } = this.context.inferior;
+    const spec = await attempt(() => parseLocation(this.context, location));
+    const [site] = spec ? [code.loaded, code.held].flatMap((symbols) => sitesOf(symbols, spec)) : [];
+    if (!site) return this.complete(expression);
+    const scope = scopeAt(programSymbols([site.function.code]), site.address, site.function);
+    return completions(expression, { ...this.evaluator.environment(), scope });
+  }
+
+  /**
+   * The languages that suit the frame in focus. The first is the one that `auto` stands for. Compilers call HIP C++,
+   * so both suit it.
+   */
+  async frameLanguages(): Promise<string[]> {
+    const { context } = this;
+    const { thread } = context.focus;
+    if (thread?.kind !== 'wave') return [(await context.host?.frameLanguage()) ?? 'c++'];
+    const die = thread.state === 'stopped' ? context.focusedFrame()?.function?.die : undefined;
+    return die && isOpenCl(die) ? ['opencl'] : ['hip', 'c++'];
   }
 
   /** The convenience variables that gdb does not hold alone, named without the `$`. */

@@ -34,7 +34,7 @@ export interface Library {
   readonly name: string;
   readonly ranges: readonly AddressRange[];
   /** Set for a code object. */
-  readonly device?: { readonly hasDebugInfo: boolean };
+  readonly device?: { readonly isRead: boolean; readonly hasDebugInfo: boolean };
 }
 
 export interface DispatchStatus extends Dispatch {
@@ -141,12 +141,24 @@ export class Inferior {
     const onHost = (this.live && this.session.hosts.current?.librariesOf(this.number)) || [];
     return [
       ...Array.from(onHost, ([name, ranges]) => ({ name, ranges })),
-      ...this.own.code.list().map(({ uri, symbols }) => ({
+      ...this.own.code.list().map(({ uri, symbols, isRead }) => ({
         name: uri,
         ranges: [symbols.textRange],
-        device: { hasDebugInfo: symbols.hasDebugInfo },
+        device: { isRead, hasDebugInfo: symbols.hasDebugInfo },
       })),
     ];
+  }
+
+  /** From now on its loaded code objects have no functions, lines or variables. */
+  forgetSymbols(): void {
+    this.own.code.forgetSymbols();
+    this.session.breakpoints.resolveOnDevice();
+  }
+
+  /** Undoes `forgetSymbols`, for the code objects whose names match. */
+  recallSymbols(pattern?: RegExp): void {
+    this.own.code.recallSymbols(pattern);
+    this.session.breakpoints.resolveOnDevice();
   }
 
   agents(): Agent[] {

@@ -5,11 +5,12 @@ import { toLittleEndian } from '../common/bytes.js';
 import { UserError } from '../common/user-error.js';
 import type { Context } from '../session/context.js';
 import { SessionStore } from '../session/expressions/session-store.js';
+import { type Alias, aliasesOf } from '../session/inspection/aliases.js';
 import type { Examination } from '../session/inspection/examine.js';
 import { examine } from '../session/inspection/examine.js';
 import { readableBytes } from '../session/inspection/memory.js';
 import { matchesOf } from '../session/inspection/search.js';
-import { addressIn, decayed } from '../source/values/convert.js';
+import { addressIn, wholeNumberOf } from '../source/values/convert.js';
 import type { Address, FormatLetter, Store } from '../source/values/model.js';
 import { addressBits, nullOffset, resolved } from '../source/values/pointers.js';
 import { letterText, symbolicAddress } from '../source/values/scalar-text.js';
@@ -28,13 +29,12 @@ export interface Search {
   ended(address: Address): void;
 }
 
-/** The number that DWARF gives each space, and who shares it. */
-const SPACE_FACTS: Record<AddressSpace, [dwarf: number, sharedBy: string]> = {
-  global: [0, 'process'],
-  generic: [1, 'lane'],
-  local: [3, 'work-group'],
-  private_lane: [5, 'lane'],
-  private_wave: [6, 'wave'],
+const DWARF_NUMBERS: Record<AddressSpace, number> = {
+  global: 0,
+  generic: 1,
+  local: 3,
+  private_lane: 5,
+  private_wave: 6,
 };
 
 const badRange = (): UserError =>
@@ -44,11 +44,20 @@ const missingPattern = (): UserError => new UserError('Missing search pattern.')
 export class Memory {
   constructor(private readonly context: Context) {}
 
-  spaces(): { name: AddressSpace; dwarf: number; bits: number; nullAddress: bigint; sharedBy: string }[] {
-    return ADDRESS_SPACES.map((name) => {
-      const [dwarf, sharedBy] = SPACE_FACTS[name];
-      return { name, dwarf, bits: addressBits(name), nullAddress: nullOffset(name), sharedBy };
-    });
+  spaces(): { name: AddressSpace; dwarf: number; bits: number; nullAddress: bigint }[] {
+    return ADDRESS_SPACES.map((name) => ({
+      name,
+      dwarf: DWARF_NUMBERS[name],
+      bits: addressBits(name),
+      nullAddress: nullOffset(name),
+    }));
+  }
+
+  /** What each space calls the place that an address names. Undefined unless a wave has the focus. */
+  async aliases(expression: string): Promise<Alias[] | undefined> {
+    const { evaluator } = this.context;
+    const { place } = evaluator.environment();
+    return place && aliasesOf(addressIn(this.store, await evaluator.evaluate(expression)), place.activation);
   }
 
   /** The bytes up to the first that cannot be read. */
@@ -102,7 +111,7 @@ export class Memory {
     const parts = values
       .slice(2)
       .map((value) =>
-        size ? toLittleEndian(integerOf(store, decayed(store, value)), size) : bytesOf(store, referent(store, value)),
+        size ? toLittleEndian(wholeNumberOf(store, value), size) : bytesOf(store, referent(store, value)),
       );
     const pattern = Buffer.concat(parts);
     if (pattern.length === 0) throw missingPattern();

@@ -7,13 +7,15 @@ import type { Target } from '../isa/targets.js';
 import type { LoadedCode, Program } from '../runtime/contract.js';
 import { codeObjectsFor, targetOfFiles } from '../runtime/target-choice.js';
 import { HostDebugInfo } from '../source/symbols/host-types.js';
-import { programSymbols, readSymbols } from '../source/symbols/index.js';
+import { programSymbols, readSymbols, withoutSymbols } from '../source/symbols/index.js';
 import type { CodeSymbols, ProgramSymbols } from '../source/symbols/model.js';
 
 export class CodeTable {
   /** The runtime's own kernels are left out. */
   readonly loaded: ProgramSymbols = programSymbols();
   private readonly entries = new Map<LoadedCode, CodeSymbols | undefined>();
+  /** The symbols that the user has had us forget. */
+  private readonly setAside = new Map<LoadedCode, CodeSymbols>();
   private readonly libraries = new Set<string>();
   private readonly hostFiles = new HostDebugInfo(() => this.debugInfos());
   private heldSymbols?: ProgramSymbols;
@@ -65,8 +67,33 @@ export class CodeTable {
     return this.loaded.codeObjects.length > 0 ? this.loaded : this.held;
   }
 
-  list(): { readonly uri: string; readonly symbols: CodeSymbols }[] {
-    return [...this.entries].flatMap(([{ uri }, symbols]) => (symbols ? [{ uri, symbols }] : []));
+  list(): { readonly uri: string; readonly symbols: CodeSymbols; readonly isRead: boolean }[] {
+    return [...this.entries].flatMap(([code, symbols]) =>
+      symbols ? [{ uri: code.uri, symbols, isRead: !this.setAside.has(code) }] : [],
+    );
+  }
+
+  forgetSymbols(): void {
+    for (const [code, symbols] of this.entries) {
+      if (!symbols || this.setAside.has(code)) continue;
+      this.setAside.set(code, symbols);
+      this.replace(code, withoutSymbols(symbols));
+    }
+  }
+
+  /** Undoes `forgetSymbols` for the code objects whose URI matches. */
+  recallSymbols(pattern?: RegExp): void {
+    for (const [code, symbols] of this.setAside) {
+      if (pattern?.test(code.uri) === false) continue;
+      this.setAside.delete(code);
+      this.replace(code, symbols);
+    }
+  }
+
+  /** The linkage name of a loaded kernel of the program's, even if its symbols are forgotten. */
+  kernelNameAt(entry: number): string | undefined {
+    return (this.loaded.functionAt(entry) ?? programSymbols([...this.setAside.values()]).functionAt(entry))
+      ?.linkageName;
   }
 
   add(code: LoadedCode): void {
@@ -79,6 +106,7 @@ export class CodeTable {
     const symbols = this.entries.get(code);
     if (symbols) this.loaded.remove(symbols);
     this.entries.delete(code);
+    this.setAside.delete(code);
   }
 
   clear(): void {
@@ -88,6 +116,12 @@ export class CodeTable {
   isInternal(address: number): boolean {
     for (const code of this.entries.keys()) if (contains(code.range, address)) return code.isInternal;
     return false;
+  }
+
+  private replace(code: LoadedCode, symbols: CodeSymbols): void {
+    this.loaded.remove(this.entries.get(code) as CodeSymbols);
+    this.entries.set(code, symbols);
+    this.loaded.add(symbols);
   }
 
   /** Where a class may be defined, likeliest first. `home` is the code object that asks. */

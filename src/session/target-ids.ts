@@ -44,8 +44,8 @@ export function laneTargetId(wave: Wave, lane: number): string {
 }
 
 export function waveNameOf({ name, inferior, wave }: WaveThread): string {
-  const kernel = inferior.code.loaded.functionAt(wave.dispatch.entryAddress);
-  return name ?? (kernel ? waveName(kernel.linkageName) : 'HIP runtime');
+  const kernel = inferior.code.kernelNameAt(wave.dispatch.entryAddress);
+  return name ?? (kernel ? waveName(kernel) : 'HIP runtime');
 }
 
 function pathOf({ dispatch, id }: Wave): string {

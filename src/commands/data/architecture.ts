@@ -1,8 +1,10 @@
 /** The commands that describe the GPU's registers and address spaces, with or without a program. */
 
 import { hex } from '../../common/hex.js';
-import { ARCHITECTURES, isArchitecture } from '../../service/index.js';
+import { ARCHITECTURES, addressText, isArchitecture } from '../../service/index.js';
 import type { Command } from '../command.js';
+import { errors } from '../errors.js';
+import { completeExpression } from './completion.js';
 import { dataErrors } from './errors.js';
 
 function row(widths: readonly number[], cells: readonly (string | number)[]): string {
@@ -37,10 +39,28 @@ export function architectureCommands(): Command[] {
       run({ here, out }): void {
         const widths = [13, 6, 10, 19];
         out.line(row(widths, ['Name', 'DWARF', 'Addr Bits', 'Null Address', 'Access']));
-        for (const { name, dwarf, bits, nullAddress, sharedBy } of here.memory.spaces()) {
-          out.line(row(widths, [name, dwarf, bits, hex(nullAddress), sharedBy]));
+        for (const { name, dwarf, bits, nullAddress } of here.memory.spaces()) {
+          out.line(row(widths, [name, dwarf, bits, hex(nullAddress), 'all']));
         }
       },
+    },
+    {
+      name: 'maintenance info amdgpu address-aliases',
+      category: 'data',
+      usage: 'ADDRESS',
+      summary: 'Show what each address space calls one place, and for how many bytes that holds.',
+      async run({ here, out }, argument): Promise<void> {
+        if (!argument) throw errors.argumentRequired('expression to compute');
+        const aliases = await here.memory.aliases(argument);
+        if (!aliases) throw dataErrors.notOnGpu();
+        const widths = [13, 32];
+        out.line(row(widths, ['Address space', 'Address', 'Valid for']));
+        for (const { space, address, span } of aliases) {
+          const place = address ? addressText(address) : '<not reachable>';
+          out.line(row(widths, [space, place, span === undefined ? '<null>' : hex(span)]));
+        }
+      },
+      complete: completeExpression,
     },
     {
       name: 'maintenance print registers',

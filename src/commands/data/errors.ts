@@ -13,6 +13,7 @@ export const dataErrors = {
   badModifier: () => new UserError('Invalid disassembly modifier.'),
   bothSourceModifiers: () => new UserError('Cannot specify both /m and /s.'),
   badDisplayNumber: () => new UserError('Arguments must be display numbers.'),
+  notOnGpu: () => new UserError('Current architecture is not AMDGPU.'),
   noFrame: () => new UserError('No frame selected.'),
   noStartAddress: () => new UserError('Argument required (starting display address).'),
   unknownArchitecture: (name: string, known: readonly string[]) =>

@@ -5,7 +5,7 @@ import { sessionErrors } from '../../service/index.js';
 import { includesId, numberOf, patternOf, splitWord, takeFlags, takeIds } from '../arguments.js';
 import { readBlock } from '../blocks.js';
 import type { Command, Interpreter } from '../command.js';
-import { completeLocation } from '../completion.js';
+import { completeBreakpoint, completeCondition, completeLocation } from '../completion.js';
 import { completeExpression } from '../data/completion.js';
 import { errors } from '../errors.js';
 import { pathOf, writeUserFile } from '../files.js';
@@ -174,7 +174,7 @@ const COMMANDS: readonly Omit<Command, 'category'>[] = [
       'evaluated for every active lane. The stop lists the lanes that passed, and the first takes the focus, ' +
       'unless the lane in focus is among them.',
     run: breaking(false),
-    complete: completeLocation,
+    complete: completeBreakpoint,
   },
   {
     name: 'tbreak',
@@ -182,7 +182,7 @@ const COMMANDS: readonly Omit<Command, 'category'>[] = [
     usage: '[LOCATION] [thread N] [-lane N] [if CONDITION]',
     summary: 'Set a breakpoint that is deleted when it is hit.',
     run: breaking(true),
-    complete: completeLocation,
+    complete: completeBreakpoint,
   },
   {
     name: 'rbreak',
@@ -200,7 +200,7 @@ const COMMANDS: readonly Omit<Command, 'category'>[] = [
       if (format === undefined) throw sessionErrors.badFormat();
       await createBreakpoint(interpreter, { location, format });
     },
-    complete: completeLocation,
+    complete: completeBreakpoint,
   },
   {
     name: 'watch',
@@ -298,6 +298,7 @@ const COMMANDS: readonly Omit<Command, 'category'>[] = [
       );
       if (!condition) interpreter.out.line(`Breakpoint ${breakpoint.number} now unconditional.`);
     },
+    complete: completeCondition,
   },
   {
     name: 'ignore',

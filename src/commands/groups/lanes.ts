@@ -2,6 +2,7 @@ import type { LaneState, Thread, Vector3, Wave } from '../../service/index.js';
 import { sessionErrors } from '../../service/index.js';
 import { type IdRange, includesId, numberOf, takeFlags, takeIds } from '../arguments.js';
 import type { Command, Interpreter } from '../command.js';
+import { completeApplied } from '../completion.js';
 import { errors } from '../errors.js';
 import { type Row, tableText } from '../present/columns.js';
 import { frameText } from '../present/frames.js';
@@ -131,6 +132,7 @@ export const LANE_COMMANDS: readonly Command[] = [
     summary: 'Run a command in each of several lanes.',
     details: APPLY_DETAILS,
     run: applyToLanes,
+    complete: completeApplied,
   },
   {
     name: 'focus',

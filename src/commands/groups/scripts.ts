@@ -5,6 +5,7 @@ import { resolve } from 'node:path';
 import { UserError } from '../../common/user-error.js';
 import { nestingChange, readBlock } from '../blocks.js';
 import type { Command, Interpreter } from '../command.js';
+import { completeExpression } from '../data/completion.js';
 import { errors } from '../errors.js';
 import { pathOf, readUserFile } from '../files.js';
 import { ScriptLines } from '../lines.js';
@@ -131,8 +132,20 @@ const COMMANDS: readonly Omit<Command, 'category'>[] = [
       return sourceFile(interpreter, pathOf(argument));
     },
   },
-  { name: 'if', usage: 'CONDITION', summary: 'Run the lines up to "else" or "end" if a condition holds.', run: branch },
-  { name: 'while', usage: 'CONDITION', summary: 'Run the lines up to "end" as long as a condition holds.', run: loop },
+  {
+    name: 'if',
+    usage: 'CONDITION',
+    summary: 'Run the lines up to "else" or "end" if a condition holds.',
+    run: branch,
+    complete: completeExpression,
+  },
+  {
+    name: 'while',
+    usage: 'CONDITION',
+    summary: 'Run the lines up to "end" as long as a condition holds.',
+    run: loop,
+    complete: completeExpression,
+  },
   { name: 'loop_break', summary: 'Leave the innermost "while".', run: () => Promise.reject(new LoopJump(true)) },
   {
     name: 'loop_continue',

@@ -7,6 +7,7 @@ import type { Command, Interpreter, Reader } from '../command.js';
 import { completeOnHost } from '../completion.js';
 import { errors } from '../errors.js';
 import { forwardUnknown } from '../forwarding.js';
+import { languageText, warnOfMismatch } from '../language.js';
 import { sizeText } from '../present/history.js';
 import type { Kind, Setting, Values } from '../setting.js';
 import { COUNT, DEPTH, LIMIT, oneOf, SWITCH, TEXT } from '../setting.js';
@@ -39,11 +40,6 @@ function reporting(name: string, key: keyof Values, what: string, summary: strin
 /** The device is precise whatever the settings say. */
 export function isInEffect(amdgpuSetting: string, value: string): boolean {
   return amdgpuSetting.includes('precise') || value === 'on';
-}
-
-function languageText({ service }: Interpreter, value: string): string {
-  const current = service.selection.thread?.wave ? 'hip' : 'c++';
-  return `The current source language is "${value === 'auto' ? `auto; currently ${current}` : value}".`;
 }
 
 const LANGUAGE = oneOf('auto', 'hip', 'c++', 'c', 'opencl', 'asm', 'fortran', 'rust');
@@ -90,8 +86,8 @@ const SETTINGS: readonly Setting[] = [
   { name: 'stop-on-solib-events', key: 'stopOnCodeObjects', kind: COUNT,
     shown: 'Stopping for shared library events is %.',
     summary: 'With 1, stop when a library or a code object is loaded or unloaded.' },
-  { name: 'language', key: 'language', kind: LANGUAGE,
-    shown: languageText, summary: 'The language of expressions. threadIdx and its kin need auto or hip.' },
+  { name: 'language', key: 'language', kind: LANGUAGE, apply: warnOfMismatch,
+    shown: languageText, summary: 'The language of expressions. threadIdx and its kin need hip, which auto is in device code.' },
   { name: 'print elements', key: 'printElements', kind: LIMIT,
     shown: 'Limit on string chars or array elements to print is %.', summary: 'How much of an array is printed.' },
   { name: 'print repeats', key: 'printRepeats', kind: LIMIT,
@@ -177,9 +173,9 @@ export function settingNamed(reader: Reader, name: string): string | undefined {
 
 function commandsOf(setting: Setting, prefix = ''): Command[] {
   const { name, kind, summary, shown } = setting;
-  const show = (interpreter: Interpreter): void => {
+  const show = async (interpreter: Interpreter): Promise<void> => {
     const value = valueText(interpreter, setting);
-    interpreter.out.line(typeof shown === 'string' ? shown.replace('%', () => value) : shown(interpreter, value));
+    interpreter.out.line(typeof shown === 'string' ? shown.replace('%', () => value) : await shown(interpreter, value));
   };
   return [
     {

@@ -109,7 +109,8 @@ async function listCodeObjects(interpreter: Interpreter, argument: string): Prom
   for (const { name, ranges, device } of here.focus.inferior.libraries()) {
     if (!device || pattern?.test(name) === false) continue;
     const [from, to] = [ranges[0].start, ranges[0].end].map((address) => pcText(interpreter, address));
-    rows.push(`${from}  ${to}  ${(device.hasDebugInfo ? 'Yes' : 'Yes (*)').padEnd(11)} ${style.file(name)}`);
+    const isRead = !device.isRead ? 'No' : device.hasDebugInfo ? 'Yes' : 'Yes (*)';
+    rows.push(`${from}  ${to}  ${isRead.padEnd(11)} ${style.file(name)}`);
   }
   if (rows.length === 0) {
     out.line(argument ? 'No shared libraries matched.' : 'No shared libraries loaded at this time.');
@@ -173,5 +174,30 @@ export const STATUS_COMMANDS: readonly Command[] = [
     usage: '[REGEXP]',
     summary: "List the host's libraries, then the loaded code objects.",
     run: listCodeObjects,
+  },
+  {
+    name: 'nosharedlibrary',
+    category: 'status',
+    summary: "Forget the symbols of the host's libraries and of the loaded code objects.",
+    details: 'Breakpoints in them are pending until "sharedlibrary".',
+    async run({ here, forward }): Promise<void> {
+      here.focus.inferior.forgetSymbols();
+      if (here.host) await forward('nosharedlibrary');
+    },
+  },
+  {
+    name: 'sharedlibrary',
+    category: 'status',
+    usage: '[REGEXP]',
+    summary: 'Read the symbols of libraries and code objects again.',
+    async run({ here, forward }, argument): Promise<void> {
+      const pattern = argument ? patternOf(argument) : undefined;
+      const { inferior } = here.focus;
+      inferior.recallSymbols(pattern);
+      const matching = inferior.libraries().filter(({ name }) => pattern?.test(name));
+      // gdb would say that nothing matches a pattern that only names code objects.
+      const isOurs = matching.length > 0 && matching.every(({ device }) => device);
+      if (here.host && !isOurs) await forward(`sharedlibrary ${argument}`);
+    },
   },
 ];

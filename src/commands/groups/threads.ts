@@ -2,6 +2,7 @@ import type { Thread, ThreadDescription } from '../../service/index.js';
 import { sessionErrors } from '../../service/index.js';
 import { type IdRange, idFilter, includesId, patternOf, takeFlags, takeIds } from '../arguments.js';
 import type { Command, Interpreter } from '../command.js';
+import { completeApplied } from '../completion.js';
 import { errors } from '../errors.js';
 import { type Row, tableText } from '../present/columns.js';
 import { frameText, showFrame, styleHostText } from '../present/frames.js';
@@ -139,6 +140,7 @@ export const THREAD_COMMANDS: readonly Command[] = [
     summary: 'Run a command in each of several threads.',
     details: APPLY_DETAILS,
     run: applyToThreads,
+    complete: completeApplied,
   },
   {
     name: 'taas',

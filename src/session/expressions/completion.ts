@@ -8,9 +8,9 @@ import { asRecord, asVector } from '../../source/values/types.js';
 import { objectOf } from './access.js';
 import { CONVENIENCE_FUNCTIONS } from './convenience-functions.js';
 import { type Environment, typesOnly } from './environment.js';
-import { evaluateNow, parserFor } from './evaluate.js';
+import { objectFor, parserFor } from './evaluate.js';
 import { registersOf } from './registers.js';
-import { BUILT_IN_VARIABLES, HIP_NAMES, speaksHip } from './wave-variables.js';
+import { BUILT_IN_VARIABLES, HIP_NAMES, knowsHipNames } from './wave-variables.js';
 
 /** Each is the whole text, finished. */
 export function completions(text: string, environment: Environment): string[] {
@@ -18,11 +18,13 @@ export function completions(text: string, environment: Environment): string[] {
   while (start > 0 && /[\w$:]/.test(text[start - 1])) start--;
   const [before, word] = [text.slice(0, start), text.slice(start)];
   const object = before.replace(/(\.|->)\s*$/, '');
-  const words = object === before ? names(word, environment) : memberNames(lastOperand(object), environment);
+  const words =
+    object === before ? names(word, environment) : memberNames(lastOperand(object), /->\s*$/.test(before), environment);
   return [...new Set(words.filter((each) => each.startsWith(word)))].sort().map((each) => before + each);
 }
 
-function names(prefix: string, { place, scope, settings, target, values }: Environment): string[] {
+function names(prefix: string, environment: Environment): string[] {
+  const { place, scope, target, values } = environment;
   if (prefix.startsWith('$')) {
     const registers = place ? registersOf(place.activation.wave, target).keys() : [];
     return [...BUILT_IN_VARIABLES, ...CONVENIENCE_FUNCTIONS, ...values.variables.keys(), ...registers].map(
@@ -34,7 +36,7 @@ function names(prefix: string, { place, scope, settings, target, values }: Envir
     return binding?.kind !== 'variable' || binding.variable.livesInFrame;
   });
   const spaces = place && prefix ? ADDRESS_SPACES.map((space) => `${space}#`) : [];
-  return [...own, ...(speaksHip(settings.language) ? HIP_NAMES : []), ...spaces];
+  return [...own, ...(knowsHipNames(environment) ? HIP_NAMES : []), ...spaces];
 }
 
 /** The postfix expression that the text ends in: `p->items[i + 1]` of `2 * p->items[i + 1]`. */
@@ -54,10 +56,12 @@ function lastOperand(text: string): string {
   return text.slice(start);
 }
 
-function memberNames(operand: string, environment: Environment): string[] {
+function memberNames(operand: string, arrow: boolean, environment: Environment): string[] {
   try {
     const dry = typesOnly(environment);
-    const { type } = objectOf(dry.store, evaluateNow(parserFor(operand, dry).expression(), dry, 'a completion'));
+    const object = objectFor({ arrow, operands: [parserFor(operand, dry).expression()] }, dry).next();
+    if (!object.done) return [];
+    const { type } = objectOf(dry.store, object.value);
     const record = asRecord(plainType(type));
     if (record) return hierarchy(record).flatMap((part) => ownNames(part.record));
     return [...'xyzw'].slice(0, asVector(type)?.count ?? 0);

@@ -129,7 +129,10 @@ function convert(value: Value, type: Type, how: Conversion, environment: Environ
 }
 
 /** What stands on the left of `.` or `->`, once each `operator->` has been followed. */
-function* objectFor(node: Operation & { kind: 'member' }, environment: Environment): Evaluation {
+export function* objectFor(
+  node: Pick<Operation & { kind: 'member' }, 'arrow' | 'operands'>,
+  environment: Environment,
+): Evaluation {
   let object = yield* evaluate(node.operands[0], environment);
   for (let depth = 0; node.arrow && depth < DEEPEST_NESTING; depth++) {
     const methods = methodsOf(environment, referent(environment.store, object), 'operator->');

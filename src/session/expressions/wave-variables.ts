@@ -10,11 +10,12 @@ import type { Value } from '../../source/values/model.js';
 import { INT, recordOf, UNSIGNED } from '../../source/values/types.js';
 import { bytesValue, integerValue, stringValue, VOID_VALUE } from '../../source/values/value.js';
 import type { Environment, NumberedWave } from './environment.js';
+import { expressionErrors } from './errors.js';
 import type { Node } from './syntax.js';
 
 export const UINT32: Type = { kind: 'typedef', name: 'uint32_t', target: UNSIGNED };
 export const AXES = ['x', 'y', 'z'];
-const COORDINATES = recordOf('dim3', AXES, UINT32);
+const COORDINATES = recordOf('__gdb_hip_builtin_vec', AXES, UINT32);
 
 function groupCounts({ dispatch: { gridSize, groupSize } }: Wave): Vector3 {
   const along = (axis: number): number => Math.ceil(gridSize[axis] / groupSize[axis]);
@@ -74,8 +75,15 @@ export function speaksHip(language: string): boolean {
   return language === 'auto' || language === 'hip';
 }
 
-export function hipValue(name: string, { place, whyNoLane }: Environment): Value {
+/** Left to itself, the language is HIP in device code, and C++ on the host. */
+export function knowsHipNames({ settings, place, whyNoLane, scope }: Environment): boolean {
+  return settings.language === 'auto' ? Boolean(place ?? whyNoLane ?? scope.function) : speaksHip(settings.language);
+}
+
+export function hipValue(name: string, environment: Environment): Value {
+  const { place, whyNoLane } = environment;
   if (whyNoLane) throw whyNoLane;
+  if (!knowsHipNames(environment)) throw expressionErrors.noSymbol(name);
   const coordinates = HIP_COORDINATES.get(name);
   if (!place) return { type: coordinates ? COORDINATES : INT, unavailable: true };
   const { wave, lane } = place.activation;

@@ -75,6 +75,12 @@ export class HostView {
     return frameOf(tupleOf((await this.mi('-stack-info-frame')).frame) ?? {});
   }
 
+  /** The language of the frame, whichever one the user has set. */
+  async frameLanguage(): Promise<string | undefined> {
+    const { text } = await this.tryConsole('with language auto -- show language');
+    return /currently ([^"]+)"/.exec(text)?.[1];
+  }
+
   /** The frames from level `from` up to, but not including, level `to`. */
   async frames(from: number, to: number): Promise<HostFrame[]> {
     return tuplesOf((await this.mi(`-stack-list-frames ${from} ${to - 1}`)).stack).map(frameOf);

@@ -42,9 +42,12 @@ export class CodeImage {
     private readonly warn?: (message: string) => void,
     /** The debug info of the rest of the program. */
     private readonly others?: () => Iterable<DebugInfo>,
+    /** Its symbol table and debug info count as absent. */
+    private readonly isBare = false,
   ) {}
 
   readonly debugInfo = lazy((): DebugInfo | undefined => {
+    if (this.isBare) return undefined;
     const { elf, source } = this.codeObject;
     const onDamage = ({ message }: Error): void =>
       this.warn?.(`Part of the debug info of ${source.name} is left out. ${message}`);
@@ -129,7 +132,7 @@ export class CodeImage {
   }
 
   private definedSymbols(kind: ElfSymbol['kind']): ElfSymbol[] {
-    return this.codeObject.elf.symbols
+    return (this.isBare ? [] : this.codeObject.elf.symbols)
       .filter((symbol) => symbol.kind === kind && symbol.sectionIndex !== 0 && symbol.sectionIndex !== ABSOLUTE_SECTION)
       .sort((a, b) => a.value - b.value);
   }

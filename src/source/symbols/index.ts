@@ -22,6 +22,11 @@ export function readSymbols(
   return new LoadedCode(new CodeImage(codeObject, warn, others), 0);
 }
 
+/** The same code at the same place, with nothing known of it but its bytes. */
+export function withoutSymbols({ image, loadBias }: CodeSymbols): CodeSymbols {
+  return new LoadedCode(new CodeImage(image.codeObject, undefined, undefined, true), loadBias);
+}
+
 export function programSymbols(codeObjects: readonly CodeSymbols[] = []): ProgramSymbols {
   return new CodeSet(codeObjects);
 }

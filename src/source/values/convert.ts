@@ -163,14 +163,20 @@ function toPointer(store: Store, value: Value, type: Type, pointer: PointerType,
   const source = decayed(store, value);
   if (isIntegral(source.type)) {
     const offset = integerOf(store, source);
-    return integerValue(type, offset === 0n ? nullOffset(pointer.space) : addressAt(pointer.space ?? 'generic', offset).offset);
+    return integerValue(
+      type,
+      offset === 0n ? nullOffset(pointer.space) : addressAt(pointer.space ?? 'generic', offset).offset,
+    );
   }
   const literal = asVector(source.type) ? undefined : asArray(source.type);
   if (literal) return pointing(store, store.allocate(bytesOf(store, source)), literal.element, type, pointer, how);
   const from = asPointer(source.type);
   if (!from && asRecord(source.type)) throw valueErrors.noConversion(typeName(source.type), typeName(type));
   if (!from) throw valueErrors.invalidCast();
-  return pointing(store, targetOf(store, source), from.target, type, pointer, how);
+  const address = targetOf(store, source);
+  // A pointer of the program's that names no space is generic, wherever it points now.
+  const isGeneric = pointer.space && !from.space && source.place;
+  return pointing(store, isGeneric ? { ...address, space: 'generic' } : address, from.target, type, pointer, how);
 }
 
 /** A reference to `source`. A temporary, or a number of another type, is first copied to memory. */

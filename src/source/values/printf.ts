@@ -1,13 +1,13 @@
 /** The `printf` command's formats, which are C's. */
 import { hex } from '../../common/hex.js';
-import { addressIn, decayed } from './convert.js';
+import { addressIn, decayed, wholeNumberOf } from './convert.js';
 import { valueErrors } from './errors.js';
 import { fixedText, generalText, scientificText } from './float-text.js';
 import type { Store, Value } from './model.js';
 import { isNull, spacePrefix } from './pointers.js';
 import { readCString } from './strings.js';
 import { asArray } from './types.js';
-import { addressOf, bytesOf, integerOf, numberOf, referent } from './value.js';
+import { addressOf, bytesOf, numberOf, referent } from './value.js';
 
 const WIDEST_FIELD = 4096;
 
@@ -62,7 +62,7 @@ function field(store: Store, specifier: Specifier, value: Value): string {
   }
   const operand = decayed(store, value);
   if ('eEfFgG'.includes(letter)) return floatField(specifier, numberOf(store, operand));
-  const integer = integerOf(store, operand);
+  const integer = wholeNumberOf(store, operand);
   if (letter === 'c') return padded(specifier, '', String.fromCharCode(Number(integer & 0xffn)), false);
   return integerField(specifier, integer);
 }
