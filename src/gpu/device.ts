@@ -48,6 +48,7 @@ import {
   StepState,
   WaveRecord,
 } from './records.js';
+import { copyRegisters } from './register-watches.js';
 import { placeWatch, publishWatchBounds } from './watches.js';
 import { shareSlots, slotFile, WaveSlots } from './wave-slots.js';
 import { type DeviceState, recordOf, WaveView } from './wave-view.js';
@@ -272,12 +273,15 @@ export class VirtualDevice extends EventEmitter<DeviceEvents> implements Device,
       const plans = [...this.pool.settings.plans].filter(
         ([record]) => this.words[(record >> 2) + WaveRecord.stepState] !== 0,
       );
-      const { maxDepth, lane, beganAtDepth: startDepth = wave.depth } = plan;
+      const { maxDepth, lane, watches, beganAtDepth: startDepth = wave.depth } = plan;
       const ranges = plan.ranges.map(({ start, end }) => ({ start, end }));
+      const watched =
+        watches === 'all' ? watches : watches && copyRegisters(this.words, wave.record, wave.size, watches);
       this.pool.change({
-        plans: new Map([...plans, [wave.record, { ranges, maxDepth, lane, startDepth }]]),
+        plans: new Map([...plans, [wave.record, { ranges, maxDepth, lane, startDepth, watched }]]),
       });
-      if (this.paused) this.words[Control.firstWave] = wave.record;
+      // A wave that is only watched keeps its usual turn.
+      if (this.paused && maxDepth >= 0) this.words[Control.firstWave] = wave.record;
     }
     const begun = plan?.beganAtDepth === undefined ? StepState.planned : StepState.moved;
     Atomics.store(this.words, state, plan ? begun : StepState.none);

@@ -17,6 +17,7 @@ import type {
   WatchHit,
 } from './model.js';
 import type { RecordingSettings } from './recording/format.js';
+import type { RegisterCopy } from './register-watches.js';
 
 export interface WorkerStart {
   /** Worker 0 also reads the queues. */
@@ -40,7 +41,8 @@ export interface PlacedWatch extends Watch {
   readonly ownerId?: number;
 }
 
-export interface PlacedPlan extends StepPlan {
+export interface PlacedPlan extends Omit<StepPlan, 'watches'> {
+  readonly watched?: RegisterCopy | 'all';
   /** How many calls were open when the step began. */
   readonly startDepth: number;
 }

@@ -274,6 +274,11 @@ export interface CallRecord {
   readonly exec: bigint;
 }
 
+export interface RegisterName {
+  readonly bank: RegisterBank;
+  readonly index: number;
+}
+
 /** Where a wave stops stepping: at the first instruction, after at least one, that none of these fields excuses. */
 export interface StepPlan {
   /** Keep going while the pc is in one of these, unless the function that the step began in has returned. */
@@ -284,6 +289,8 @@ export interface StepPlan {
   readonly lane?: number;
   /** If the step is under way already, this many calls were open when it began. */
   readonly beganAtDepth?: number;
+  /** Whatever the rest says, stop once one of these has changed. With `all`, that is after any instruction. */
+  readonly watches?: readonly RegisterName[] | 'all';
 }
 
 export type RegisterBank = 'scalar' | 'vector';

@@ -15,6 +15,7 @@ import type { PlacedPlan, Settings, WaveStop, WorkerStart } from './messages.js'
 import type { Fault } from './model.js';
 import { Recorder } from './recording/recorder.js';
 import { Control, GroupRecord, StepState, WaveRecord } from './records.js';
+import { hasChanged } from './register-watches.js';
 import { buildRound, type RunRound } from './rounds.js';
 import type { SlowAccess } from './slow-access.js';
 import { SteppedSleeps } from './stepped-sleeps.js';
@@ -137,7 +138,8 @@ export class WaveRunner {
       if (plan && this.steppedSleeps.skipsTurn(plan, this.executed)) return Outcome.yielded;
       if (plan && words[at + WaveRecord.stepState] === StepState.moved && !this.keepsStepping(plan, wave))
         return this.endStep(wave);
-      const stepping: boolean = alone || (plan !== undefined && words[at + (WaveField.depth >> 2)] <= plan.maxDepth);
+      const isShallow = plan !== undefined && words[at + (WaveField.depth >> 2)] <= plan.maxDepth;
+      const stepping: boolean = alone || isShallow || plan?.watched !== undefined;
       const exit = this.execute(wave, stepping, plan && !stepping ? plan.maxDepth : -1, alone);
       alone = exit === Exit.refused && !slow.fault;
       if (alone) continue;
@@ -284,8 +286,9 @@ export class WaveRunner {
     return this.link.settings.plans.get(wave);
   }
 
-  private keepsStepping({ ranges, maxDepth, lane, startDepth }: PlacedPlan, wave: WaveRef): boolean {
+  private keepsStepping({ ranges, maxDepth, lane, startDepth, watched }: PlacedPlan, wave: WaveRef): boolean {
     const { words } = this;
+    if (watched && hasChanged(words, watched)) return false;
     const depth = words[(wave + WaveField.depth) >> 2];
     const pc = this.arena.records.pc(wave);
     if (depth > maxDepth || (depth >= startDepth && ranges.some((range) => contains(range, pc)))) return true;

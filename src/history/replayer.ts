@@ -21,6 +21,8 @@ export interface Cursor {
 export interface Listener {
   /** The wave that `arrived` hears of at every instruction, while at most `maxDepth` calls are open. */
   readonly follows?: { readonly waveId: number; readonly maxDepth: number };
+  /** The ids of more waves that it hears of at every instruction, at any depth. */
+  readonly traces?: readonly number[];
   readonly watches: readonly PlacedWatch[];
   /** `arrived` has been called for this tick already. */
   readonly reported?: number;
@@ -85,7 +87,8 @@ export class Replayer {
       if (records.waveId(wave) !== waveId) throw errors.diverged();
       const left = Math.min(turns[cursor.turn + Turn.instructions] - cursor.spent, to - cursor.tick);
       const isFollowed = waveId === follows?.waveId;
-      const isShallow = isFollowed && records.depth(wave) <= follows.maxDepth;
+      const isShallow =
+        (isFollowed && records.depth(wave) <= follows.maxDepth) || Boolean(listener?.traces?.includes(waveId));
       const atBreakpoint = executor.isAtBreakpoint(wave);
       if (listener && reported !== cursor.tick && (isShallow || (atBreakpoint && !executor.isFilteredOut(wave)))) {
         reported = cursor.tick;

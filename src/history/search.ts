@@ -30,6 +30,8 @@ export type SearchMatch =
 export interface SearchQuery {
   /** `arrives` is asked at each of this wave's instructions, while at most `maxDepth` calls are open. */
   readonly follows?: Listener['follows'];
+  /** And at each instruction of these waves. */
+  readonly traces?: Listener['traces'];
   /** Returns whether a wave of the kernel with this entry can come to a breakpoint. */
   breaksIn(kernel: DeviceAddress): boolean;
   /** The breakpoints of other waves do not count. */
@@ -111,8 +113,8 @@ export class Search {
         if (match.tick < start) break;
         yield match;
         await this.yieldIfDue();
-        // What was found with other watches no longer holds.
-        if (query.watches() === watches) continue;
+        // What was found with other watches no longer holds, nor what was found with a register's later value.
+        if (query.watches() === watches && !query.traces?.length) continue;
         end = match.tick;
         stretch = STRETCH.first;
         break;
@@ -144,6 +146,7 @@ export class Search {
     const { replica } = this.timeline;
     return {
       follows: query.follows,
+      traces: query.traces,
       watches: query.watches(),
       arrived(record, tick): boolean {
         if (query.onlyWave !== undefined && query.onlyWave !== replica.records.waveId(record)) return false;
@@ -174,7 +177,8 @@ function movesCode({ change }: Epoch): boolean {
 
 function mattersTo(query: SearchQuery, epoch: Epoch): boolean {
   if (epoch.change) return false;
-  const { follows, onlyWave } = query;
+  const { follows, onlyWave, traces = [] } = query;
+  if (traces.some((waveId) => epoch.runsWave(waveId))) return true;
   const breaks = epoch.kernels.some((kernel) => query.breaksIn(kernel));
   if (breaks && (onlyWave === undefined || epoch.runsWave(onlyWave))) return true;
   return (

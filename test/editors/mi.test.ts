@@ -121,6 +121,9 @@ test("lanes, address spaces and the device's listings are ROCgdb's", () =>
       assert.deepEqual([begin, contents], [addr, '02010000']);
       assert.deepEqual((await mi.send(`-data-read-memory ${space}#4 d 4 1 1`)).memory, [{ addr, data: ['258'] }]);
     }
+    await mi.send('-data-evaluate-expression "*(int *) generic#(long) private_lane#4 = 259"');
+    const addr = 'generic#0x0002000000000004';
+    assert.deepEqual(mi.records('=memory-changed'), [{ ...owners.private_lane, addr, len: '0x4' }]);
 
     const agents = await mi.send('-agent-info');
     assert.deepEqual([agents.agents[0].architecture, agents['current-agent-id']], ['gfx906', '1.1']);

@@ -72,7 +72,6 @@ export async function sharedTarget(
         text,
         ranges,
         ownRanges: ranges,
-        readsRegisters: false,
       };
     },
   };

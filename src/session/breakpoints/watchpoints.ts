@@ -6,7 +6,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { overlaps } from '../../common/ranges.js';
 import { attempt, UserError } from '../../common/user-error.js';
-import type { Watch, WatchHit, Wave } from '../../gpu/contract.js';
+import type { StepPlan, Watch, WatchHit, Wave } from '../../gpu/contract.js';
 import type { Copy } from '../../runtime/contract.js';
 import { activeLanes, laneBit } from '../../source/lanes.js';
 import type { Context, Contexts } from '../context.js';
@@ -40,6 +40,8 @@ export interface Trigger {
   /** Undefined if one of the runtime's own kernels did it. */
   readonly thread?: WaveThread;
   readonly lanes?: bigint;
+  /** A register has changed, which is the wave's doing, so the stop shows the wave's place as `stepi` does. */
+  readonly showsWave: boolean;
   readonly reason: StopReason;
 }
 
@@ -163,9 +165,25 @@ export class Watchpoints {
     }
   }
 
-  watchesRegistersOf(wave: Wave): boolean {
-    for (const [{ enabled }, { sample, target }] of this.bound) {
-      if (enabled && sample.readsRegisters && target.lane?.wave.id === wave.id) return true;
+  /** The ids of the waves whose registers are watched. */
+  get tracedWaves(): number[] {
+    return this.enabled().flatMap(([, { sample, target }]) => (sample.registers && target.lane?.wave.id) || []);
+  }
+
+  registersWatchedIn(wave: Wave): StepPlan['watches'] {
+    const each = this.enabled().flatMap(([, { sample, target }]) =>
+      sample.registers && target.lane?.wave.id === wave.id ? sample.registers : [],
+    );
+    if (each.length === 0) return undefined;
+    return each.every((one) => one !== 'all') ? each.flatMap(({ names }) => names) : 'all';
+  }
+
+  /** Whether `waveStopped` could find anything now. A replay asks at every instruction of a traced wave. */
+  mayHaveChanged(wave: Wave): boolean {
+    for (const { sample, target } of this.bound.values()) {
+      if (target.lane?.wave.id !== wave.id) continue;
+      const { registers = 'all' } = sample;
+      if (registers === 'all' || registers.differIn(wave) || wave.depth < (target.frame?.depth ?? 0)) return true;
     }
     return false;
   }
@@ -184,9 +202,10 @@ export class Watchpoints {
     const byCopy = this.inferior.code.isInternal(wave.pc);
     const reports: WatchReport[] = [];
     let lanes: bigint | undefined;
+    let showsWave = false;
     for (const [watchpoint, { sample, target }] of this.enabled()) {
       const touches = hits.filter((hit) => Math.abs(hit.id) === watchpoint.number);
-      const stepped = sample.readsRegisters && target.lane?.wave.id === wave.id;
+      const stepped = sample.registers && target.lane?.wave.id === wave.id;
       if (touches.length === 0 && !stepped) continue;
       const report = await this.examine(
         watchpoint,
@@ -199,12 +218,13 @@ export class Watchpoints {
       if (!report || !passing) continue;
       reports.push(report);
       lanes ??= passing;
+      showsWave ||= touches.length === 0 && !(passing & activeLanes(wave));
     }
     await this.install();
     if (reports.length === 0 && own.length === 0) return undefined;
     const reason: StopReason =
       reports.length > 0 ? { kind: 'watch', reports, byCopy } : { kind: 'watch-ended', watchpoints: own };
-    return { thread: byCopy ? undefined : threads.threadOf(this.inferior, wave), lanes, reason };
+    return { thread: byCopy ? undefined : threads.threadOf(this.inferior, wave), lanes, showsWave, reason };
   }
 
   /** With no copy, anything may have been written. */
@@ -260,7 +280,7 @@ export class Watchpoints {
 
   private describe(number: number, request: WatchRequest, sample?: WatchSample): Watchpoint {
     const expression = request.byLocation ? `-location ${request.expression}` : request.expression;
-    const software = sample?.readsRegisters ?? false;
+    const software = sample?.registers !== undefined;
     return { kind: 'watch', ...commonFields(number, request), access: request.access, expression, software };
   }
 
@@ -341,7 +361,7 @@ export class Watchpoints {
       const successor = await successorOf(this.needs, this.inferior, target, sample);
       if (successor) {
         binding.target = successor;
-        binding.sample = { ...sample, ranges: sample.ownRanges, readsRegisters: false };
+        binding.sample = { ...sample, ranges: sample.ownRanges, registers: undefined };
         this.needs.sites.install();
       } else {
         await this.needs.table.remove(watchpoint);

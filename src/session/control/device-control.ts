@@ -17,7 +17,7 @@ import type { Thread, WaveThread } from '../threads.js';
 import { CatchUp } from './catch-up.js';
 import type { PlanMaker } from './resume.js';
 import { signalOf } from './signals.js';
-import { ANY_DEPTH, hasEnded, type RangeStep, type ThreadPlan } from './thread-plans.js';
+import { hasEnded, type RangeStep, type ThreadPlan } from './thread-plans.js';
 
 interface Needs extends Pick<SessionState, 'settings' | 'events' | 'threads'> {
   readonly sites: BreakpointSites;
@@ -47,6 +47,9 @@ interface Call {
   end(error?: Error): void;
 }
 
+/** Any wave has more calls open than this allows. */
+const ENDLESS: RangeStep = { ranges: [], maxDepth: -1 };
+
 type WaveStop = Exclude<DeviceStop, { kind: 'queue_error' }>;
 
 export class DeviceControl extends EventEmitter<{
@@ -62,6 +65,8 @@ export class DeviceControl extends EventEmitter<{
   private deciding = false;
   private call?: Call;
   private readonly steppings = new Map<number, Stepping>();
+  /** The waves whose plan watches registers. */
+  private readonly watching = new Set<number>();
   private readonly failedQueues = new Set<number>();
   private readonly catchUp: CatchUp;
 
@@ -118,7 +123,8 @@ export class DeviceControl extends EventEmitter<{
   releaseOthers(except?: Thread): void {
     const { threads, watchpoints } = this.needs;
     for (const thread of threads.numberedWaves(this.inferior)) {
-      const needsCare = thread.fault || thread.hiddenFrames > 0 || watchpoints.watchesRegistersOf(thread.wave);
+      const isWatched = this.watching.has(thread.wave.id) || watchpoints.registersWatchedIn(thread.wave);
+      const needsCare = thread.fault || thread.hiddenFrames > 0 || isWatched;
       if (thread !== except && needsCare && thread.wave.alive) this.release(thread);
     }
   }
@@ -263,6 +269,7 @@ export class DeviceControl extends EventEmitter<{
       if (!trigger) return stop.kind === 'watch' ? undefined : this.arrived(wave);
       if (!trigger.thread) return void this.emit('hostMustStop', trigger.reason);
       trigger.thread.chooseLane(trigger.lanes, { isStepping: this.isStepping(trigger.thread) });
+      trigger.thread.showsWave ||= trigger.showsWave;
       return this.report(trigger.thread, trigger.reason);
     });
   }
@@ -347,10 +354,13 @@ export class DeviceControl extends EventEmitter<{
     if (stepping) this.setStep(stepping, undefined);
   }
 
-  /** A watched register is looked at after every instruction, and the range step is then checked here. */
+  /** A change of a watched register cuts a range step short, so `checkStep` has the last word on its end. */
   private program(wave: Wave): void {
-    const singleSteps = this.needs.watchpoints.watchesRegistersOf(wave);
-    wave.step(singleSteps ? { ranges: [], maxDepth: ANY_DEPTH } : this.steppings.get(wave.id)?.step);
+    const watches = this.needs.watchpoints.registersWatchedIn(wave);
+    const step = this.steppings.get(wave.id)?.step;
+    if (watches) this.watching.add(wave.id);
+    else this.watching.delete(wave.id);
+    wave.step(watches ? { ...(step ?? ENDLESS), watches } : step);
   }
 
   private deliver(queueId: number, fault: Fault | 'queue_error'): void {

@@ -9,6 +9,7 @@ import { objectOf } from './access.js';
 import { CONVENIENCE_FUNCTIONS } from './convenience-functions.js';
 import { type Environment, typesOnly } from './environment.js';
 import { objectFor, parserFor } from './evaluate.js';
+import { isHipName } from './names.js';
 import { registersOf } from './registers.js';
 import { BUILT_IN_VARIABLES, HIP_NAMES, knowsHipNames } from './wave-variables.js';
 
@@ -31,10 +32,9 @@ function names(prefix: string, environment: Environment): string[] {
       (name) => `$${name}`,
     );
   }
-  const own = scope.complete(prefix).filter((name) => {
-    const binding = HIP_NAMES.includes(name) ? scope.lookup(name) : undefined;
-    return binding?.kind !== 'variable' || binding.variable.livesInFrame;
-  });
+  const isHips = (name: string): boolean =>
+    HIP_NAMES.includes(name) && isHipName({ kind: 'name', name, binding: scope.lookup(name) }, 'hip');
+  const own = scope.complete(prefix).filter((name) => !isHips(name));
   const spaces = place && prefix ? ADDRESS_SPACES.map((space) => `${space}#`) : [];
   return [...own, ...(knowsHipNames(environment) ? HIP_NAMES : []), ...spaces];
 }

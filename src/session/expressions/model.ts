@@ -1,5 +1,5 @@
 import type { Type } from '../../dwarf/types.js';
-import type { LaneFilter, Watch } from '../../gpu/contract.js';
+import type { LaneFilter, RegisterName, Watch, Wave } from '../../gpu/contract.js';
 import type { Frame, LaneRef, Location, Scope } from '../../source/frames/model.js';
 import type { FormatLetter, Value } from '../../source/values/model.js';
 import type { Environment, NumberedWave } from './environment.js';
@@ -14,6 +14,12 @@ export interface Condition {
 
 export type WatchedRange = Pick<Watch, 'space' | 'start' | 'end'>;
 
+export interface WatchedRegisters {
+  readonly names: readonly RegisterName[];
+  /** Whether one of them holds something else by now. */
+  differIn(wave: Wave): boolean;
+}
+
 export interface WatchSample {
   /** The text is as `Old value = ` and `New value = ` show it; `<unreadable>` if it cannot be read. */
   readonly text: string;
@@ -23,8 +29,8 @@ export interface WatchSample {
   readonly ranges: readonly WatchedRange[];
   /** Those of `ranges` that hold the value itself, for `rwatch` and `awatch`. */
   readonly ownRanges: readonly WatchedRange[];
-  /** It was computed from a register too, so only single-stepping sees it change. */
-  readonly readsRegisters: boolean;
+  /** The registers that it was computed from. With `all`, any instruction may change it, as by moving a variable. */
+  readonly registers?: WatchedRegisters | 'all';
 }
 
 export interface WatchedExpression {

@@ -24,6 +24,7 @@ function scalar(name: string, index: number, type: Type, groups?: Register['grou
     name,
     type,
     groups,
+    storage: Array.from({ length: byteSize(type) / 4 }, (_, word) => ({ bank: 'scalar', index: index + word })),
     read(wave, word, caller): number | undefined {
       if (caller) return frameScalar(caller, index + word);
       return wave.isStale?.('scalar', index + word) ? undefined : wave.scalar(index + word);
@@ -45,6 +46,7 @@ function vector(name: string, index: number, lanes: number): Register {
     name,
     type: { ...arrayOf(INT32, lanes), vectorSize: lanes * 4 },
     groups: ['general', 'vector'],
+    storage: [{ bank: 'vector', index }],
     read: (wave, lane, caller) => (caller || wave.isStale?.('vector', index) ? undefined : wave.vector(index, lane)),
     write: (wave, lane, value) => wave.setVector(index, lane, value),
   };

@@ -1,6 +1,6 @@
 /** The registers that print as sets of flags, with ROCgdb's names for their fields. */
 import type { Type } from '../../dwarf/types.js';
-import type { Wave } from '../../gpu/contract.js';
+import type { RegisterName, Wave } from '../../gpu/contract.js';
 import { ALL_EXCEPTIONS, ENABLE_BITS, FIRST_ENABLE_BIT, hiddenModeBits, KEEPS_FLAGS } from '../../isa/exceptions.js';
 import { Scalar } from '../../isa/registers.js';
 import type { Target } from '../../isa/targets.js';
@@ -12,6 +12,8 @@ export interface Register {
   readonly type: Type;
   /** Undefined for another name of a register or of a part of one, which listings leave out. */
   readonly groups?: readonly ('general' | 'vector' | 'scalar' | 'system')[];
+  /** The hardware's registers that hold it, unless it is worked out from other state. */
+  readonly storage?: readonly RegisterName[];
   /** One 32-bit word of it. Undefined if a call has changed it since `caller` ran. */
   read(wave: Wave, word: number, caller?: Frame): number | undefined;
   write?(wave: Wave, word: number, value: number): void;

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { cached } from '../../common/collections.js';
 import { UserError } from '../../common/user-error.js';
+import type { RegisterName, Wave } from '../../gpu/contract.js';
 import { framesOf } from '../../source/frames/index.js';
 import type { Activation, Frame, Location, Variable } from '../../source/frames/model.js';
 import { UnreadableMemory, valueErrors } from '../../source/values/errors.js';
@@ -13,25 +14,32 @@ import { addressOf, fetched, referent } from '../../source/values/value.js';
 import type { Environment } from './environment.js';
 import { expressionErrors } from './errors.js';
 import { evaluateNow } from './evaluate.js';
-import type { WatchedExpression, WatchedRange, WatchSample } from './model.js';
+import type { WatchedExpression, WatchedRange, WatchedRegisters, WatchSample } from './model.js';
+import { registerNamed } from './names.js';
 import { type Node, nodesOf } from './syntax.js';
 
 const WHERE = 'a watched expression';
 
 class Reads {
   readonly ranges: WatchedRange[] = [];
+  /** It has read something that neither a range of memory nor a named register stands for. */
+  needsSteps = false;
   readsRegisters = false;
 
   addMemory(address: Address, size: number): void {
     const { space, offset } = resolved(address);
     // The device cannot watch the wave's raw private store, so that is checked step by step, as a register is.
-    if (space === 'private_wave' || space === 'generic') this.readsRegisters = true;
+    if (space === 'private_wave' || space === 'generic') this.needsSteps = true;
     else this.ranges.push({ space, start: Number(offset), end: Number(offset) + size });
   }
 
   addLocation(location: Location, size: number): void {
     if (location.kind === 'memory') this.addMemory({ space: location.space, offset: BigInt(location.address) }, size);
-    else if (location.kind !== 'constant') this.readsRegisters = true;
+    else if (location.kind !== 'constant') this.needsSteps = true;
+  }
+
+  get isEmpty(): boolean {
+    return this.ranges.length === 0 && !this.needsSteps && !this.readsRegisters;
   }
 
   /** `store`, noting here what is read through it. */
@@ -61,6 +69,24 @@ function relocated(variable: Variable, frame: Frame, { symbols }: Environment): 
   return same?.locate(now) ?? { kind: 'optimized_out' };
 }
 
+/** Undefined if one of them has no storage of its own, as `$pc` and `$status` have none. */
+function registersNamedIn(root: Node, environment: Environment): RegisterName[] | undefined {
+  const named = nodesOf(root).flatMap(
+    (node) => (node.kind === 'dollar' && registerNamed(node.name, environment)) || [],
+  );
+  return named.every(({ storage }) => storage) ? named.flatMap(({ storage = [] }) => storage) : undefined;
+}
+
+function watchRegisters(names: readonly RegisterName[], wave: Wave): WatchedRegisters {
+  const readers = names.flatMap(({ bank, index }) =>
+    bank === 'scalar'
+      ? (from: Wave) => from.scalar(index)
+      : Array.from({ length: wave.size }, (_, lane) => (from: Wave) => from.vector(index, lane)),
+  );
+  const values = readers.map((read) => read(wave));
+  return { names, differIn: (now) => readers.some((read, at) => read(now) !== values[at]) };
+}
+
 /** `environment` must put no limit on the size of a value. */
 export function watchExpression(
   text: string,
@@ -71,7 +97,11 @@ export function watchExpression(
   if (nodesOf(root).some((node) => node.kind === 'assignment')) throw expressionErrors.watchesChange();
   const places = new Map<Variable, Location>();
   let frame: Frame | undefined;
-  const locate = (variable: Variable, activation?: Activation): Location => {
+  const { place } = environment;
+  // As in GDB, a watched register is the wave's own, whichever calls it is in. Variables stay those of the frame.
+  const live = place && { ...place, activation: { wave: place.activation.wave, lane: place.activation.lane } };
+  const locate = (variable: Variable, given?: Activation): Location => {
+    const activation = given === live?.activation ? place?.activation : given;
     const first = cached(places, variable, () => variable.locate(activation));
     if (!variable.livesInFrame || !activation || !('pc' in activation)) return first;
     frame ??= activation as Frame;
@@ -84,10 +114,16 @@ export function watchExpression(
     const onRegister = (): void => {
       reads.readsRegisters = true;
     };
-    const value = referent(store, evaluateNow(node, { ...environment, store, locate, onRegister }, WHERE));
+    const value = referent(store, evaluateNow(node, { ...environment, place: live, store, locate, onRegister }, WHERE));
     const ownFrom = reads.ranges.length;
-    if (value.place?.kind === 'optimized_out') onRegister();
+    if (value.place?.kind === 'optimized_out') reads.needsSteps = true;
     return { value: fetched(store, value), ownFrom };
+  };
+
+  const names = registersNamedIn(node, environment);
+  const sourcesOf = ({ ranges, needsSteps, readsRegisters }: Reads): Pick<WatchSample, 'ranges' | 'registers'> => {
+    if (!needsSteps && !readsRegisters) return { ranges };
+    return { ranges, registers: !needsSteps && names && place ? watchRegisters(names, place.activation.wave) : 'all' };
   };
 
   const sample = (): WatchSample => {
@@ -99,10 +135,10 @@ export function watchExpression(
         .update(value.contents?.missing ?? '')
         .digest('hex');
       const shown = printedText(environment.store, value, environment.settings);
-      return { ...reads, text: shown, key, ownRanges: reads.ranges.slice(ownFrom) };
+      return { ...sourcesOf(reads), text: shown, key, ownRanges: reads.ranges.slice(ownFrom) };
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      return { ...reads, text: '<unreadable>', key: '', ownRanges: [] };
+      return { ...sourcesOf(reads), text: '<unreadable>', key: '', ownRanges: [] };
     }
   };
 
@@ -111,10 +147,11 @@ export function watchExpression(
     read(reads);
   } catch (error) {
     // As in GDB, `watch *p` may be set while `p` still leads nowhere.
-    if (!(error instanceof UnreadableMemory) || (reads.ranges.length === 0 && !reads.readsRegisters)) throw error;
+    if (!(error instanceof UnreadableMemory) || reads.isEmpty) throw error;
   }
-  if (reads.ranges.length === 0 && !reads.readsRegisters) throw expressionErrors.watchesConstant(text);
-  const needsLane = frame !== undefined || reads.readsRegisters || reads.ranges.some(({ space }) => space !== 'global');
+  if (reads.isEmpty) throw expressionErrors.watchesConstant(text);
+  const { ranges, registers } = sourcesOf(reads);
+  const needsLane = frame !== undefined || registers !== undefined || ranges.some(({ space }) => space !== 'global');
   return { frame, lane: needsLane ? environment.place?.activation : undefined, sample };
 }
 

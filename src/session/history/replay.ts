@@ -12,7 +12,7 @@ import type { BreakpointSites } from '../breakpoints/sites.js';
 import type { Watchpoints } from '../breakpoints/watchpoints.js';
 import type { PlanMaker, Resume } from '../control/resume.js';
 import { countOf } from '../control/resume.js';
-import { ANY_DEPTH, hasEnded, type RangeStep, type ThreadPlan } from '../control/thread-plans.js';
+import { hasEnded, type RangeStep, type ThreadPlan } from '../control/thread-plans.js';
 import type { StepEnd, StopReason } from '../events.js';
 import type { SessionState } from '../state.js';
 import type { Focus, Thread, WaveThread } from '../threads.js';
@@ -151,6 +151,17 @@ export class Replay {
     }
   }
 
+  /** A change shows at the wave's next instruction, so one by its last recorded instruction is found at the present. */
+  async lastRegisterChange(stepped?: WaveThread): Promise<ReplayStop | undefined> {
+    const { watchpoints, threads } = this.needs;
+    const { tracedWaves } = watchpoints;
+    for (const { wave } of threads.numberedWaves(this.focus.inferior)) {
+      const stop = tracedWaves.includes(wave.id) && (await this.judge({ kind: 'arrival', tick: this.search.tick, wave }, stepped));
+      if (stop) return stop;
+    }
+    return undefined;
+  }
+
   threadOf(wave: Wave): WaveThread {
     return this.needs.threads.threadOf(this.focus.inferior, wave);
   }
@@ -228,10 +239,9 @@ export class Replay {
     if (passes === undefined && !this.history.past) return undefined;
     this.setGoals(step.goal?.addresses ?? []);
     const plain = this.query();
-    const stepsAlways = plain.follows?.waveId === wave.id;
     const query: SearchQuery = {
       ...plain,
-      follows: { waveId: wave.id, maxDepth: stepsAlways ? ANY_DEPTH : step.maxDepth },
+      follows: { waveId: wave.id, maxDepth: step.maxDepth },
       arrives: (each, tick) => tick !== passes && ((each.id === wave.id && isOver()) || plain.arrives(each, tick)),
     };
     for (let match = await this.search.next(query); match; match = await this.search.next(query)) {
@@ -244,21 +254,21 @@ export class Replay {
   }
 
   private query(): SearchQuery {
-    const { sites, watchpoints, threads } = this.needs;
+    const { sites, watchpoints } = this.needs;
     const { inferior } = this.focus;
     const { code } = inferior;
     const { history } = this;
-    const watched = threads.numberedWaves(inferior).find(({ wave }) => watchpoints.watchesRegistersOf(wave))?.wave;
+    const traces = watchpoints.tracedWaves;
     const reaches = (kernel: number, address: number): boolean => {
       const holder = code.loaded.functionAt(address);
       return holder?.isKernel ? holder === code.loaded.functionAt(kernel) : !code.isInternal(kernel);
     };
     return {
-      follows: watched && { waveId: watched.id, maxDepth: ANY_DEPTH },
+      traces,
       breaksIn: (kernel) => [...history.breakpoints].some((address) => reaches(kernel, address)),
-      onlyWave: watched && watched.id !== this.locked?.id ? undefined : this.locked?.id,
+      onlyWave: traces.some((id) => id !== this.locked?.id) ? undefined : this.locked?.id,
       watches: () => history.watches,
-      arrives: (wave) => watchpoints.concerns(wave, []) || sites.concerns(inferior, wave),
+      arrives: (wave) => watchpoints.mayHaveChanged(wave) || sites.concerns(inferior, wave),
     };
   }
 
@@ -284,6 +294,7 @@ export class Replay {
     if (trigger?.thread) {
       trigger.thread.hiddenFrames = 0;
       trigger.thread.chooseLane(trigger.lanes, { isStepping: trigger.thread === stepped });
+      trigger.thread.showsWave ||= trigger.showsWave;
       return { thread: trigger.thread, reason: trigger.reason };
     }
     if (trigger?.reason.kind === 'watch') {

@@ -282,7 +282,9 @@ export class TimeTravel {
     if (!inferior.inPast) return undefined;
     const { thread, reason } = this.presentStop ?? {};
     this.leave();
+    const changed = await replay.lastRegisterChange(stepped);
     await breakpoints.watchpointsOf(inferior).resample();
+    if (changed) return changed;
     if (!thread || !reason || thread.state === 'exited') return undefined;
     if (thread.kind === 'wave') return thread.fault ? { thread, reason } : replay.breakpointAt(thread.wave, stepped);
     if (reason.kind !== 'host') return undefined;
