@@ -41,6 +41,7 @@ export const errors = {
     error(
       `Unreasonable jump request: ${location} is at ${addresses.map((each) => hex(each)).join(', ')}. Choose one with "jump *ADDRESS".`,
     ),
+  noFunctionBounds: () => error('Cannot find bounds of current function'),
   laneNeverRuns: (lane: number) => error(`Lane ${lane} holds no work-item, so it cannot be stepped.`),
   unsupportedSignal: (signal: string) => error(`Resuming with signal ${signal} is not supported by this agent.`),
   modeWhileRunning: () => error('Cannot change this setting while the inferior is running.'),

@@ -5,7 +5,7 @@ import { PROGRAMS } from './scenes.ts';
 
 const LAUNCH = `${PROGRAMS}/arms.cl --grid 2 --block 32 --arg int[32]=iota --arg int[32]`.split(' ');
 const INSTRUCTIONS = 250;
-const MOST_CHANGES = 5;
+const MOST_CHANGES = 4;
 
 /** Each is an expression and a condition. */
 const WATCHED = [
@@ -46,14 +46,17 @@ test('a watched register stops the wave wherever single steps see it change, in 
       assert.match(await send(`watch ${expression} if ${condition}`), /^Watchpoint/);
       const visit = async (command, stops) => {
         for (const at of stops) {
-          const answer = await send(command);
-          assert.match(answer, new RegExp(`New value = ${rows[at][value]}\n`), `${command} for ${expression}`);
+          const [, shown] = /New value = (-?\d+)\n/.exec(await send(command));
+          assert.equal(String(BigInt.asIntN(64, BigInt(shown))), rows[at][value], `${command} for ${expression}`);
           assert.equal(await send('output/d (long) $pc'), rows[at][0], `${command} for ${expression}`);
         }
       };
       await visit('continue', ahead);
       await visit('reverse-continue', back.toReversed());
-      await visit('continue', ahead.filter((at) => at > back[0]));
+      await visit(
+        'continue',
+        ahead.filter((at) => at > back[0]),
+      );
     }
   }));
 

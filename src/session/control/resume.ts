@@ -74,6 +74,7 @@ export async function planFor(context: Context, thread: WaveThread, resume: Resu
   thread.showsWave = resume.step === 'instruction' || !settings.laneDivergence;
   if (resume.step === 'instruction') return () => stepInstruction(stepping, resume.into ?? false);
   if (stepping.lane !== undefined && stepping.lane >= thread.wave.usedLanes) throw errors.laneNeverRuns(stepping.lane);
+  if (resume.step === 'line' && !thread.frames()[0].function) throw errors.noFunctionBounds();
   if (resume.step === 'line') return () => stepLine(stepping, thread.frames()[0], resume.into ? 'step' : 'next');
 
   const frames = thread.frames();

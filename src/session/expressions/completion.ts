@@ -32,8 +32,11 @@ function names(prefix: string, environment: Environment): string[] {
       (name) => `$${name}`,
     );
   }
-  const isHips = (name: string): boolean =>
-    HIP_NAMES.includes(name) && isHipName({ kind: 'name', name, binding: scope.lookup(name) }, 'hip');
+  const isHips = (name: string): boolean => {
+    if (!HIP_NAMES.includes(name)) return false;
+    const binding = scope.lookup(name);
+    return binding?.kind === 'variable' ? isHipName({ kind: 'name', name, binding }, 'hip') : !binding;
+  };
   const own = scope.complete(prefix).filter((name) => !isHips(name));
   const spaces = place && prefix ? ADDRESS_SPACES.map((space) => `${space}#`) : [];
   return [...own, ...(knowsHipNames(environment) ? HIP_NAMES : []), ...spaces];

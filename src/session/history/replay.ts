@@ -156,7 +156,8 @@ export class Replay {
     const { watchpoints, threads } = this.needs;
     const { tracedWaves } = watchpoints;
     for (const { wave } of threads.numberedWaves(this.focus.inferior)) {
-      const stop = tracedWaves.includes(wave.id) && (await this.judge({ kind: 'arrival', tick: this.search.tick, wave }, stepped));
+      const stop =
+        tracedWaves.includes(wave.id) && (await this.judge({ kind: 'arrival', tick: this.search.tick, wave }, stepped));
       if (stop) return stop;
     }
     return undefined;
