@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { USUAL_SAFE_PATH } from './preferences.js';
 
@@ -12,11 +13,15 @@ export function versionText(): string {
 
 /** Scripts look for `--with-amd-dbgapi` here, to learn whether a gdb can debug AMD's GPUs. */
 export function configurationText(): string {
+  // The Python is that of the host's gdb.
+  const ofHost = spawnSync('gdb', ['--configuration'], { encoding: 'utf8' }).stdout ?? '';
+  const python = /--with-python=\S+/.exec(ofHost)?.[0] ?? '--without-python';
   return `This is wavebreak, which is not built from GDB. It stands for a GDB that was configured as follows:
    configure --host=x86_64-linux-gnu --target=x86_64-linux-gnu
 \t     --enable-targets=amdgcn-amd-amdhsa
 \t     --with-amd-dbgapi
 \t     --with-auto-load-safe-path=${USUAL_SAFE_PATH}
+\t     ${python}
 \t     --without-guile
 \t     --disable-tui
 `;

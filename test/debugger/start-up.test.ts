@@ -64,7 +64,7 @@ test("GDB's other flags are taken", async () => {
   const commands = ['-ex', 'break 12', '-ex', 'run', ...(await lone())];
   assert.ok((await run('-f', '-batch', ...commands)).stdout.includes('\x1a\x1a/'));
   assert.equal((await run('-batch-silent', ...commands)).stdout, '');
-  assert.match((await run('--configuration')).stdout, /--with-amd-dbgapi/);
+  assert.match((await run('--configuration')).stdout, /--with-amd-dbgapi.*--with-python=/s);
   assert.match((await run('-tui')).stderr, /^wavebreak: --tui is not supported: .*--web/);
 });
 
