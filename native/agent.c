@@ -67,12 +67,19 @@ HSA_API status_t hsa_system_major_extension_supported(uint16_t extension, uint16
 
 static status_t missing_loader_function(void) { return unsupported("a function of the loader extension"); }
 
+// The host sees loaded code where the device does.
+static status_t query_host_address(const void *device, const void **host) {
+  REQUIRE(device && host, HSA_INVALID_ARGUMENT);
+  *host = device;
+  return HSA_SUCCESS;
+}
+
 // HIP fetches the loader's table at start, whether or not it comes to use it.
 HSA_API status_t hsa_system_get_major_extension_table(uint16_t extension, uint16_t major, size_t bytes, void *table) {
   REQUIRE_INIT();
   REQUIRE(table && is_extension(extension), HSA_INVALID_ARGUMENT);
   if (extension != EXTENSION_AMD_LOADER) return unsupported(__func__);
   status_t (**entries)(void) = table;
-  for (size_t i = 0; i < bytes / sizeof *entries; i++) entries[i] = missing_loader_function;
+  for (size_t i = 0; i < bytes / sizeof *entries; i++) entries[i] = i == 0 ? (void *)query_host_address : missing_loader_function;
   return HSA_SUCCESS;
 }

@@ -64,16 +64,37 @@ static void transfer(int socket, void *buffer, size_t size, bool sending) {
   }
 }
 
-static int connect_to_server(void) {
+static int try_to_connect(void) {
   const char *path = getenv(VARIABLE_SOCKET);
   struct sockaddr_un address = {.sun_family = AF_UNIX};
   snprintf(address.sun_path, sizeof address.sun_path, "%s", path ? path : "");
   errno = ENOENT;
   int fd = path ? socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0) : -1;
-  if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) != 0) {
-    give_up("reach the virtual GPU through $" VARIABLE_SOCKET);
-  }
+  if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) == 0) return fd;
+  close(fd);
+  return -1;
+}
+
+static int connect_to_server(void) {
+  int fd = try_to_connect();
+  if (fd < 0) give_up("reach the virtual GPU through $" VARIABLE_SOCKET);
   return fd;
+}
+
+static reply_t send_request(int socket, request_t *request, const char *name) {
+  request->name_bytes = strlen(name);
+  transfer(socket, request, sizeof *request, true);
+  transfer(socket, (void *)name, request->name_bytes, true);
+  reply_t reply;
+  transfer(socket, &reply, sizeof reply, false);
+  return reply;
+}
+
+void ask_apart(request_t *request, const char *name, void *answer) {
+  int socket = try_to_connect();
+  if (socket < 0) return;
+  transfer(socket, answer, send_request(socket, request, name).bytes, false);
+  close(socket);
 }
 
 // With `list`, the answer goes into a new block, whose size is put in `bytes`.
@@ -82,11 +103,7 @@ static status_t exchange(request_t *request, const char *name, void *answer, voi
   int cancellation;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
   pthread_mutex_lock(&request_lock);
-  request->name_bytes = strlen(name);
-  transfer(request_socket, request, sizeof *request, true);
-  transfer(request_socket, (void *)name, request->name_bytes, true);
-  reply_t reply;
-  transfer(request_socket, &reply, sizeof reply, false);
+  reply_t reply = send_request(request_socket, request, name);
   if (list) {
     *bytes = reply.bytes;
     *list = answer = malloc(reply.bytes + 1);
@@ -174,6 +191,7 @@ static void attach(void) {
   map_arena(answer.arena_fd);
   assume_stack_limit();
   redirect_if_debugged();
+  if (answer.may_lack_code) watch_for_missing_code();
   has_hip_5 = answer.has_hip_5;
   traces_host = answer.traces_host;
   gpus = answer.gpus;

@@ -2,7 +2,7 @@
 // and the scheduler treats all queues alike. Faults go to the queue's callback, so no system event ever comes.
 #include "internal.h"
 
-enum { LAST_PRIORITY = 2, LAST_COHERENCY = 1, READ_ACCESS = 1, READ_WRITE_ACCESS = 3 };
+enum { LAST_COHERENCY = 1, READ_ACCESS = 1, READ_WRITE_ACCESS = 3 };
 
 static status_t valid_if(bool condition) {
   REQUIRE_INIT();

@@ -4,6 +4,7 @@
 enum { SUCCESS = 0, NOT_READY = 600, PAST_ALL_STATUSES = 4096 };
 
 extern const char *hip_names[];
+void note_hip_error(unsigned status);
 
 // A call of HIP's has failed. It has the name of the hook that newer releases of HIP have for ROCgdb.
 __attribute__((noinline, used)) void __hipOnError(const char *hip_call, int hip_error, const char *hip_name, const char *hip_text) {
@@ -13,6 +14,7 @@ __attribute__((noinline, used)) void __hipOnError(const char *hip_call, int hip_
 // A query that answers "not ready" has not failed, and a large number is no status.
 __attribute__((used)) void hip_returned(size_t function, unsigned status) {
   if (status == SUCCESS || status == NOT_READY || status >= PAST_ALL_STATUSES) return;
+  note_hip_error(status);
   const char *(*name_of)(int) = hip_function("hipGetErrorName"), *(*text_of)(int) = hip_function("hipGetErrorString");
   __hipOnError(hip_names[function], status, name_of(status), text_of(status));
 }

@@ -1,4 +1,5 @@
-// Under a debugger, calls of HIP's API pass through here, so that `catch hiperr` can see what they return.
+// Calls of HIP's API pass through here under a debugger, so that `catch hiperr` can see what they return. They also do
+// if the device may be the wrong one.
 //
 // The functions are found in the library itself, whatever its release. Its symbol table is changed for the lookups to
 // come, and so are the addresses that other objects have taken already. No name is exported, so `break hipMalloc` has
@@ -18,6 +19,7 @@
 uintptr_t hip_functions[MOST_FUNCTIONS], hip_start, hip_bytes;
 const char *hip_names[MOST_FUNCTIONS];
 extern const char hip_stubs[] __attribute__((visibility("hidden")));
+bool hip_is_watched;
 static size_t count;
 
 // A stub puts its number in r11. The arguments on the stack are copied with room to spare, as no signature is known.
@@ -27,9 +29,9 @@ __asm__(".text\n.balign " NUMBER(STUB_BYTES) "\n.hidden hip_stubs\nhip_stubs:\n.
         ".endr\n.cfi_endproc\n"
         ".type hip_call, @function\nhip_call:\n.cfi_startproc\n"
         "  lea hip_functions(%rip), %r10\n"
-        "  cmpb $0xcc, __hipOnError(%rip)\n  jne 1f\n"
+        "  cmpb $0, hip_is_watched(%rip)\n  jne 4f\n  cmpb $0xcc, __hipOnError(%rip)\n  jne 1f\n"
         // HIP's calls of its own API are not the program's.
-        "  mov (%rsp), %rax\n  sub hip_start(%rip), %rax\n  cmp hip_bytes(%rip), %rax\n  jae 2f\n"
+        "4: mov (%rsp), %rax\n  sub hip_start(%rip), %rax\n  cmp hip_bytes(%rip), %rax\n  jae 2f\n"
         "1: jmp *(%r10, %r11, 8)\n"
         "2: push %rbp\n.cfi_def_cfa_offset 16\n.cfi_offset %rbp, -16\n  mov %rsp, %rbp\n.cfi_def_cfa_register %rbp\n"
         "  push %r11\n  push %r11\n  mov $32, %eax\n"
@@ -119,6 +121,18 @@ void redirect_hip_calls(void) {
   pthread_mutex_lock(&lock);
   if (!hip_start && dl_iterate_phdr(redirect_symbols, NULL)) dl_iterate_phdr(redirect_references, NULL);
   pthread_mutex_unlock(&lock);
+}
+
+void watch_for_missing_code(void) {
+  hip_is_watched = true;
+  redirect_hip_calls();
+}
+
+void note_hip_error(unsigned status) {
+  enum { INVALID_DEVICE_FUNCTION = 98, INVALID_IMAGE = 200, NO_BINARY_FOR_GPU = 209, INVALID_KERNEL_FILE = 218, INIT_FAILED = 303 };
+  bool lacks_code = status == INVALID_DEVICE_FUNCTION || status == INVALID_IMAGE || status == NO_BINARY_FOR_GPU ||
+                    status == INVALID_KERNEL_FILE || status == INIT_FAILED;
+  if (hip_is_watched && lacks_code) ask_apart(REQUEST(OP_FOUND_NO_CODE, getpid()), "", NULL);
 }
 
 __attribute__((constructor)) void redirect_if_debugged(void) {

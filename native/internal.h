@@ -16,6 +16,8 @@
 // connection.c. HSA gives no size for a result, so `answer` gets as many bytes as the request's result has.
 status_t ask(request_t *request, void *answer);
 status_t ask_by_name(request_t *request, const char *name, void *answer);
+// For a process that may have no device. It does nothing if wavebreak is gone.
+void ask_apart(request_t *request, const char *name, void *answer);
 // The caller frees the block.
 status_t ask_for_block(request_t *request, void **block, size_t *bytes);
 // Calls back for each handle of a list, until the callback returns anything but success.
@@ -62,6 +64,7 @@ HSA_API int64_t hsa_signal_load_relaxed(signal_t *signal);
 HSA_API void hsa_signal_subtract_relaxed(signal_t *signal, int64_t value);
 
 // queue.c
+enum { LAST_PRIORITY = 2 };
 bool is_queue(queue_t *queue);
 void report_queue_error(queue_t *queue, status_t status);
 
@@ -92,9 +95,11 @@ bool start_proxy(void);
 // hip-redirect.c. HIP may be loaded later than the stand-in, and a debugger may attach later still.
 void redirect_if_debugged(void);
 void redirect_hip_calls(void);
+// From now on, wavebreak hears when HIP finds no code for the device.
+void watch_for_missing_code(void);
 
 // stack-limit.c. For the start, before any limit is set.
 void assume_stack_limit(void);
 
-// unsupported.c. Logs the name, and returns the error.
+// unsupported.c. Logs the name unless it is a query's, and returns the error.
 status_t unsupported(const char *name);

@@ -11,6 +11,7 @@ typedef void (*error_callback_t)(status_t, queue_t *, void *);
 typedef struct listener {
   struct listener *next;
   queue_t *queue;
+  handle_t agent;
   error_callback_t callback;
   void *data;
 } listener_t;
@@ -47,9 +48,58 @@ HSA_API status_t hsa_queue_create(handle_t agent, uint32_t packets, uint32_t typ
   doorbell->queue = *queue;
   await_kernels_at_exit();
   pthread_mutex_lock(&listeners_lock);
-  *listener = (listener_t){listeners, *queue, callback, data};
+  *listener = (listener_t){listeners, *queue, agent, callback, data};
   listeners = listener;
   pthread_mutex_unlock(&listeners_lock);
+  return HSA_SUCCESS;
+}
+
+// hsa_amd_queue_create_desc_t, with the parameters of a compute queue.
+typedef struct {
+  uint16_t version, flags;
+  uint8_t engine;
+  uint32_t bytes, priority;
+  error_callback_t callback;
+  void *data;
+  queue_t *queue;
+  const uint32_t *cu_mask;
+  uint32_t type, private_bytes, cu_mask_bits, reserved[3];
+  uint32_t traffic_class, more_reserved[5];
+} queue_description_t;
+
+static status_t create_as_described(handle_t agent, queue_description_t *wanted) {
+  enum { VERSION = 1, COMPUTE_ENGINE = 0, LAST_ENGINE = 2 };
+  wanted->queue = NULL;
+  REQUIRE(wanted->version == VERSION && wanted->engine <= LAST_ENGINE && wanted->traffic_class == 0, HSA_INVALID_ARGUMENT);
+  REQUIRE(wanted->engine == COMPUTE_ENGINE, HSA_INVALID_QUEUE_CREATION);
+  REQUIRE(wanted->bytes % PACKET_BYTES == 0 && wanted->priority <= LAST_PRIORITY && wanted->cu_mask_bits % 32 == 0, HSA_INVALID_ARGUMENT);
+  return hsa_queue_create(agent, wanted->bytes / PACKET_BYTES, wanted->type, wanted->callback, wanted->data, 0, 0, &wanted->queue);
+}
+
+HSA_API status_t hsa_amd_queue_create(handle_t agent, queue_description_t *descriptions, uint32_t count) {
+  REQUIRE_AGENT(agent);
+  REQUIRE(descriptions && count > 0, HSA_INVALID_ARGUMENT);
+  status_t first_failure = HSA_SUCCESS;
+  for (uint32_t i = 0; i < count; i++) {
+    status_t status = create_as_described(agent, &descriptions[i]);
+    if (first_failure == HSA_SUCCESS) first_failure = status;
+  }
+  return first_failure;
+}
+
+HSA_API status_t hsa_amd_queue_get_info(queue_t *queue, uint32_t attribute, void *value) {
+  enum { AGENT, DOORBELL_ID, USE_COUNT, HW_ID, FIRST_METADATA_VERSION, METADATA_RING = 8, PROPERTIES };
+  REQUIRE(value, HSA_INVALID_ARGUMENT);
+  pthread_mutex_lock(&listeners_lock);
+  handle_t agent = *link_to(queue) ? (*link_to(queue))->agent : 0;
+  pthread_mutex_unlock(&listeners_lock);
+  REQUIRE(agent, HSA_INVALID_QUEUE);
+  if (attribute == AGENT || attribute == DOORBELL_ID) *(uint64_t *)value = attribute == AGENT ? agent : queue->id;
+  // No queue is shared, and none prefetches metadata.
+  else if (attribute == USE_COUNT || attribute == HW_ID) *(uint32_t *)value = attribute == HW_ID ? queue->id : UINT32_MAX;
+  else if (attribute < METADATA_RING) *(uint8_t *)value = UINT8_MAX;
+  else if (attribute <= PROPERTIES) *(uint64_t *)value = 0;
+  else return HSA_INVALID_ARGUMENT;
   return HSA_SUCCESS;
 }
 

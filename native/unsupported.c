@@ -1,12 +1,17 @@
-// The rest of the HSA API, up to ROCm 7. The HIP runtime binds its imports when it loads, so each must exist.
+// The rest of the HSA API, up to ROCm 7. A newer name gets a stub from runtime/import-stubs.ts.
 #include <stdio.h>
+#include <string.h>
 
 #include "internal.h"
 
 status_t unsupported(const char *name) {
+  // Callers ask about what may be missing, and go on without it.
+  if (strstr(name, "_get_") || strstr(name, "_query") || strstr(name, "_supported")) return HSA_INVALID_ARGUMENT;
   fprintf(stderr, "wavebreak: %s is not supported\n", name);
   return HSA_ERROR;
 }
+
+HSA_API status_t hsa_wavebreak_unsupported(const char *name) { return unsupported(name); }
 
 #define UNSUPPORTED(name) HSA_API status_t name(void) { return unsupported(#name); }
 
@@ -36,7 +41,6 @@ UNSUPPORTED(hsa_amd_portable_close_dmabuf)
 UNSUPPORTED(hsa_amd_portable_export_dmabuf)
 UNSUPPORTED(hsa_amd_portable_export_dmabuf_v2)
 UNSUPPORTED(hsa_amd_queue_cu_get_mask)
-UNSUPPORTED(hsa_amd_queue_get_info)
 UNSUPPORTED(hsa_amd_register_deallocation_callback)
 UNSUPPORTED(hsa_amd_sdma_queue_create)
 UNSUPPORTED(hsa_amd_sdma_queue_destroy)

@@ -97,6 +97,7 @@ if [[ $purpose == test ]]; then
   need "the browser in which the lane view is tested" chromium-headless-shell fonts-dejavu-core
   need "genhtml, which reads the line coverage of kernels" lcov
   need "ctest, which starts several users of the GPU at once" cmake
+  need "OpenCL's loader, which chooses among the platforms" ocl-icd-opencl-dev
 fi
 if [[ $purpose == test || $purpose == libraries ]]; then
   need "AMD's own device code, which the tests run" librocprim-dev librocrand-dev

@@ -123,3 +123,10 @@ export function* findBundles(source: Source): Generator<readonly EmbeddedCode[]>
     if (SECTIONS.includes(section.name)) yield* codeInContainers(elf.sectionSource(section));
   }
 }
+
+/** Whether a host file has device code for any target. None of that code is read. */
+export function embedsDeviceCode(path: string | undefined): boolean {
+  const source = path === undefined ? undefined : Source.fromFile(path);
+  if (!source || !isElf64(source)) return false;
+  return new ElfFile(source).sections.some(({ name, size }) => size > 0 && SECTIONS.includes(name));
+}

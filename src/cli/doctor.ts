@@ -1,17 +1,19 @@
 /** `wavebreak doctor`: tries each thing that wavebreak needs, and says what is wrong with it and how to mend it. */
 
-import { spawn, spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
+import { realPath } from '../common/real-path.js';
 import { markOfOurs, temporaryFolder } from '../common/temporary.js';
 import { UserError } from '../common/user-error.js';
 import { startDevice } from '../gpu/contract.js';
 import { TARGETS } from '../isa/targets.js';
-import { findHipcc, HIP_PACKAGES, OPENCL_PACKAGES, openClCompiler, ROCM } from '../runtime/compile.js';
+import { findHipcc, HIP_PACKAGES, OPENCL_PACKAGES, openClCompiler } from '../runtime/compile.js';
 import { installAdvice } from '../runtime/errors.js';
+import { hipInWheels, installedLibraries, isHipLibrary } from '../runtime/libraries.js';
 import { buildStandIn } from '../runtime/stand-in.js';
 import { DEFAULT_TARGET } from '../runtime/target-choice.js';
 import { findCommand } from '../runtime/tools.js';
@@ -20,7 +22,6 @@ import { ExitStatus, exitOnEndingSignal } from './exit.js';
 
 const MAIN = fileURLToPath(new URL('./main.js', import.meta.url));
 const PROBE_SECONDS = '60';
-const HIP_VERSIONS = [7, 6, 5];
 const LINES_OF_FAILURE = 8;
 
 const HIP_PROBE = `#include <hip/hip_runtime.h>
@@ -80,17 +81,18 @@ async function testOpenCl(clang: string): Promise<string> {
   return `a kernel from ${clang} runs. There are device libraries for ${targets.join(', ')}`;
 }
 
-/** The loader is asked, as it will be for a program. */
-function findRuntime(): string {
-  const env = {
-    LD_TRACE_LOADED_OBJECTS: '1',
-    LD_PRELOAD: HIP_VERSIONS.map((version) => `libamdhip64.so.${version}`).join(':'),
-    LD_LIBRARY_PATH: [process.env.LD_LIBRARY_PATH, join(ROCM, 'lib')].filter(Boolean).join(':'),
-  };
-  const { stdout } = spawnSync('/bin/true', { env, encoding: 'utf8' });
-  const path = /libamdhip64\S* => (\/.*) \(/.exec(stdout)?.[1];
-  if (!path) throw errors.missingRuntime();
-  return path;
+function describeRuntime(path: string): string {
+  const version = /\.so\.(\d+(\.\d+)?)/.exec(realPath(path))?.[1];
+  return version ? `HIP ${version} in ${path}` : path;
+}
+
+function findRuntimes(): string {
+  const found = [
+    ...installedLibraries().filter(isHipLibrary).map(describeRuntime),
+    ...hipInWheels().map((path) => `${describeRuntime(path)}, from pip`),
+  ];
+  if (found.length === 0) throw errors.missingRuntime();
+  return found.join('\n    ');
 }
 
 function findGdb(whyNeeded = errors.missingGdb): string {
@@ -116,7 +118,7 @@ const CHECKS: readonly Check[] = [
   { name: 'temporary files', test: async () => join(temporaryFolder(), '../..') },
   { name: 'virtual GPU', test: testDevice },
   { name: 'HSA library', test: buildStandIn },
-  { name: 'HIP runtime', find: findRuntime, test: async (path) => path },
+  { name: 'HIP runtime', find: findRuntimes, test: async (path) => path },
   {
     name: 'HIP',
     find: () => findHipcc('a HIP source'),

@@ -36,6 +36,7 @@ export abstract class InstrumentSupervisor extends Supervisor {
   shortfall(programStatus: number): string | undefined {
     if (this.status === ExitStatus.timedOut) return 'the run timed out';
     if (this.status !== undefined) return 'wavebreak could not finish the run';
-    return this.earlyEnd(programStatus) ?? (this.hasClients ? undefined : 'no process used the GPU');
+    const unused = this.hasClients ? undefined : 'no process used the GPU';
+    return this.earlyEnd(programStatus) ?? (this.usedOtherOpenCl ? 'OpenCL went to another platform' : unused);
   }
 }

@@ -1,8 +1,10 @@
 /** Watches the devices of a run that has no debugger, and says what goes wrong on them. */
 import { EventEmitter } from 'node:events';
+import { basename } from 'node:path';
 import pLimit from 'p-limit';
 import type { DeviceStatistics, DeviceStop } from '../gpu/contract.js';
 import type { Client, ServerHandlers } from '../runtime/contract.js';
+import { warnings } from '../runtime/errors.js';
 import { runningKernel, unfinishedText } from '../runtime/running-kernels.js';
 import { ExitStatus, reportError, say } from './exit.js';
 import { showProgress } from './progress.js';
@@ -41,6 +43,7 @@ export class Supervisor
   private readonly startTime = performance.now();
   private readonly debuggers = new Set<Promise<unknown>>();
   private hasFaulted = false;
+  private readonly otherOpenClDrivers = new Set<string>();
   /** What there is to say of each process that has left a kernel unfinished. */
   private readonly unfinished: string[] = [];
   private readonly reporting = pLimit(1);
@@ -68,6 +71,15 @@ export class Supervisor
 
   get hasUnfinishedKernel(): boolean {
     return this.unfinished.length > 0;
+  }
+
+  /** Whether the program has run no kernel here, and has opened an OpenCL platform that is not AMD's. */
+  get usedOtherOpenCl(): boolean {
+    return this.otherOpenClDrivers.size > 0 && this.statistics.every(({ dispatches }) => dispatches === 0);
+  }
+
+  openClDriver(name: string): void {
+    if (!name.includes('amdocl')) this.otherOpenClDrivers.add(basename(name));
   }
 
   letClientsExit(): void {
@@ -130,6 +142,7 @@ export class Supervisor
     await this.reporting(() => {});
     if (wasKilled || this.hasExplained) return;
     for (const message of this.unfinished) say(message);
+    if (this.usedOtherOpenCl) say(warnings.otherOpenCl([...this.otherOpenClDrivers]));
   }
 
   printStatistics(): void {

@@ -6,6 +6,7 @@ import { temporaryFolder } from '../common/temporary.js';
 import { findTarget, type Target } from '../isa/targets.js';
 import { dependencyFlags } from './dependencies.js';
 import { errors, warnings } from './errors.js';
+import { ROCM } from './libraries.js';
 import { DEFAULT_TARGET } from './target-choice.js';
 import { findCommand, pathFolders, runCompiler } from './tools.js';
 
@@ -13,7 +14,6 @@ import { findCommand, pathFolders, runCompiler } from './tools.js';
 const DEBUG_FLAGS = ['-g', '-O0', '-fstandalone-debug'];
 export const HIP_PACKAGES = 'hipcc libamdhip64-dev rocm-device-libs';
 export const OPENCL_PACKAGES = 'clang-15 lld-15 rocm-device-libs';
-export const ROCM = process.env.ROCM_PATH || '/opt/rocm';
 /** Where the project's own set-up puts a newer ROCm than Debian has. */
 const SET_UP_ROCM = fileURLToPath(new URL('../../build/rocm', import.meta.url));
 

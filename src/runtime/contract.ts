@@ -133,6 +133,8 @@ export interface ServerHandlers {
   connected(client: Client): void | Promise<void>;
   /** Something was refused, such as a code object for another target. The program gets an HSA error. */
   refused(message: string): void;
+  /** OpenCL's loader is opening the library of a platform. */
+  openClDriver?(name: string): void;
   /** A bug of ours. */
   failed(error: Error): void;
   /** With this, debuggers may attach. One has come, and `left` resolves when it has gone. */

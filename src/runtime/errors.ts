@@ -81,6 +81,14 @@ export const errors = {
 };
 
 export const warnings = {
+  foundNoCode: (gpu: string, files: readonly [path: string, built: readonly string[]][]): string =>
+    [
+      `HIP found no code for the device, which is ${gpu}. Choose another with --gpu`,
+      ...files.map(([path, built]) => `    ${path} has code for ${built.join(', ')}`),
+    ].join('\n'),
+  otherOpenCl: (drivers: readonly string[]): string =>
+    `the program's OpenCL went to another platform (${drivers.join(', ')}), and no kernel ran on the virtual GPU. ` +
+    "That takes AMD's OpenCL runtime. Where it is installed, OCL_ICD_VENDORS=libamdocl64.so hides the others",
   silentPrintf: (folder: string): string =>
     `warning: printf prints nothing with the device libraries in ${folder}. Name newer ones in HIP_DEVICE_LIB_PATH`,
 };

@@ -17,6 +17,7 @@ import {
   type Answer,
   EventKind,
   type Operation,
+  type OperationApart,
   parseCallers,
   type Request,
   refuse,
@@ -45,7 +46,7 @@ function statusOf(fault: Fault | 'queue_error'): number {
 }
 
 export class ProcessClient extends DeviceClient {
-  private readonly handlers: Record<Exclude<Operation, 'attach' | 'listen'>, Handler>;
+  private readonly handlers: Record<Exclude<Operation, 'attach' | 'listen' | OperationApart>, Handler>;
   private readonly eventSocket: Promise<Socket>;
   private readonly exitWait = new ExitWait(
     this,

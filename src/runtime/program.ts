@@ -1,9 +1,8 @@
 /** Resolves PROGRAM: finds it, compiles it if it is a source, and chooses its device. */
-import { spawnSync } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
 import { extname, resolve } from 'node:path';
 import type { CodeObject } from '../binary/code-object.js';
-import { ElfFile, isElf64, Machine } from '../binary/elf.js';
+import { ElfFile, isElf64, Machine, SegmentType } from '../binary/elf.js';
 import { errors as binaryErrors } from '../binary/errors.js';
 import { Source } from '../binary/source.js';
 import { lazy } from '../common/collections.js';
@@ -11,7 +10,8 @@ import type { Target } from '../isa/targets.js';
 import { assemble, type Compilation, compileHip, compileOpenCl, splitFlags } from './compile.js';
 import type { HostProgram, KernelProgram, Program, ProgramOptions } from './contract.js';
 import { errors } from './errors.js';
-import { codeObjectsFor, namedTarget, targetOfFiles } from './target-choice.js';
+import { linkedLibraries } from './libraries.js';
+import { codeObjectsFor, namedTarget, targetOfFile, targetOfProcess } from './target-choice.js';
 import { findCommand, isExecutable } from './tools.js';
 
 const HIP_SOURCES = ['.hip', '.cpp', '.cc', '.cxx', '.cu'];
@@ -28,16 +28,11 @@ export function isLoneKernel(command: string): boolean {
   return file !== undefined && isElf64(file) && new ElfFile(file).machine === Machine.amdgpu;
 }
 
-function linkedLibraries(executable: string): string[] {
-  const { stdout } = spawnSync('ldd', [executable], { encoding: 'utf8' });
-  return Array.from((stdout ?? '').matchAll(/=> (\/.*) \(0x\w+\)$/gm), ([, path]) => path);
-}
-
-/** The libraries are looked for only if the executable does not settle the question. */
-function* filesOf(executable: string): Generator<string> {
-  if (!isElf64(Source.fromFile(executable))) return;
-  yield executable;
-  yield* linkedLibraries(executable);
+function filesOf(executable: string): string[] {
+  const source = Source.fromFile(executable);
+  if (!isElf64(source)) return [];
+  const isDynamic = new ElfFile(source).segments.some(({ type }) => type === SegmentType.interpreter);
+  return [executable, ...(isDynamic ? linkedLibraries(executable) : [])];
 }
 
 /** The system would only say that there is no such file. */
@@ -49,8 +44,8 @@ function checkInterpreter(executable: string): void {
 
 function hostProgram(executable: string, gpu: Target | undefined): HostProgram {
   checkInterpreter(executable);
-  const target = targetOfFiles(filesOf(executable), gpu) ?? gpu;
-  const files = lazy(() => [...filesOf(executable)]);
+  const files = lazy(() => filesOf(executable));
+  const target = targetOfProcess(files(), gpu) ?? gpu;
   let found: CodeObject[] | undefined;
   const codeObjects = (): CodeObject[] => {
     found ??= target ? files().flatMap((path) => codeObjectsFor(path, target)) : [];
@@ -83,7 +78,7 @@ async function kernelProgram(job: Compilation, options: ProgramOptions): Promise
   if (extensionOf(source) === '.cl') path = await compileOpenCl(job, file.read().toString());
   if (extensionOf(source) === '.s') path = await assemble(job, file.read().toString());
 
-  const target = targetOfFiles([path], gpu, source);
+  const target = targetOfFile(path, gpu, source);
   if (!target) throw binaryErrors.notCodeObject(source);
   const codeObjects = codeObjectsFor(path, target);
   const { planLaunch } = await import('./lone/plan.js');

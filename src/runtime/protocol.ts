@@ -3,7 +3,13 @@
 import { readWord } from '../binary/source.js';
 import { Status } from './hsa.js';
 
+/** These come on a connection of their own, from a process that may have no device. */
+const APART = ['stubImports', 'openClDriver', 'foundNoCode'] as const;
+
+export type OperationApart = (typeof APART)[number];
+
 export const OPERATIONS = [
+  ...APART,
   'attach',
   'listen',
   'systemInfo',
@@ -62,7 +68,7 @@ export const CPU_AGENT = 0x100;
 export const SYMBOL_ATTRIBUTES = 24;
 
 /** The answer to `attach` is these 64-bit words. */
-export const ATTACH_FIELDS = ['client', 'arenaFd', 'hasHip5', 'gpus', 'tracesHost'] as const;
+export const ATTACH_FIELDS = ['client', 'arenaFd', 'hasHip5', 'gpus', 'tracesHost', 'mayLackCode'] as const;
 
 export const EventKind = { queueError: 0, terminate: 1, allowTracer: 2 } as const;
 

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { dirname, join } from 'node:path';
+import { embedsDeviceCode } from '../binary/offload.js';
 import { temporaryFolder } from '../common/temporary.js';
 import { UserError } from '../common/user-error.js';
 import type { Device } from '../gpu/contract.js';
@@ -17,12 +18,13 @@ import {
   type Server,
   type ServerHandlers,
 } from './contract.js';
-import { StatusError } from './errors.js';
+import { StatusError, warnings } from './errors.js';
 import { Status } from './hsa.js';
+import { ImportStubs } from './import-stubs.js';
 import type { ProcessClient } from './process-client.js';
 import { type Answer, ATTACH_FIELDS, encodeReply, HsaError, parseRequest, type Request, u64 } from './protocol.js';
 import { standInEnvironment } from './stand-in.js';
-import { checkRuntimeKnows, DEFAULT_TARGET, hasHip, targetOfFiles } from './target-choice.js';
+import { checkRuntimeKnows, DEFAULT_TARGET, filesWithoutCodeFor, hasHip, targetOfProcess } from './target-choice.js';
 
 class HsaServer implements Server {
   hasGuessedTarget = false;
@@ -33,6 +35,7 @@ class HsaServer implements Server {
   private readonly sockets = new Set<Socket>();
   private readonly clients = new Map<number, ProcessClient>();
   private nextClient = 1;
+  private readonly toldOfMissingCode = new WeakSet<ProcessClient>();
   /** Starts while the program does, which hides most of its start-up time. */
   private spareDevice?: Promise<Device>;
 
@@ -41,6 +44,7 @@ class HsaServer implements Server {
     private settings: DeviceSettings,
     private readonly handlers: ServerHandlers,
     readonly environment: Readonly<Record<string, string>>,
+    private readonly stubs: ImportStubs,
   ) {}
 
   async listen(path: string): Promise<void> {
@@ -85,13 +89,15 @@ class HsaServer implements Server {
     let client: ProcessClient | undefined;
     const answer = async (request: Request): Promise<Answer> => {
       if (client) return client.answer(request);
+      if (request.operation !== 'attach') return this.answerApart(request);
       const id = this.nextClient++;
       const [pid] = request.args;
       const files = (await import('./process-memory.js')).mappedFiles(pid);
       client = await this.attach(socket, id, pid, this.targetOf(files));
       const { memory, gpus } = client.device;
       const tracesHost = this.settings.tracesHost ?? false;
-      const fields = { client: id, arenaFd: memory.fd, hasHip5: hasHip('5', files), gpus, tracesHost };
+      const mayLackCode = !this.program.gpu && !embedsDeviceCode(files[0]);
+      const fields = { mayLackCode, client: id, arenaFd: memory.fd, hasHip5: hasHip('5', files), gpus, tracesHost };
       return u64(...ATTACH_FIELDS.map((name) => Number(fields[name])));
     };
 
@@ -114,6 +120,18 @@ class HsaServer implements Server {
     socket.on('error', () => {});
     socket.on('close', () => this.sockets.delete(socket));
     this.sockets.add(socket);
+  }
+
+  private async answerApart({ operation, args: [pid], name }: Request): Promise<Answer> {
+    if (operation === 'stubImports') return Buffer.from(`${(await this.stubs.forLibrary(name)) ?? ''}\0`);
+    if (operation === 'openClDriver') this.handlers.openClDriver?.(name);
+    const client = [...this.clients.values()].find((each) => each.pid === pid);
+    if (operation !== 'foundNoCode' || !client || this.toldOfMissingCode.has(client)) return undefined;
+    this.toldOfMissingCode.add(client);
+    const { target } = client.device;
+    const files = (await import('./process-memory.js')).mappedFiles(pid);
+    this.handlers.refused(warnings.foundNoCode(target.name, filesWithoutCodeFor(target, files)));
+    return undefined;
   }
 
   private async serveDebugger(socket: Socket): Promise<void> {
@@ -148,7 +166,7 @@ class HsaServer implements Server {
   private targetOf(files: readonly string[]): Target {
     const { executable, target: expected, gpu } = this.program;
     const isProgram = expected !== undefined && files[0] === realpathSync(executable);
-    const target = (isProgram ? undefined : targetOfFiles(files, gpu)) ?? expected;
+    const target = (isProgram ? undefined : targetOfProcess(files, gpu)) ?? expected;
     if (!target) {
       this.hasGuessedTarget = true;
       return DEFAULT_TARGET;
@@ -178,7 +196,16 @@ export async function startServer(
   const folder = temporaryFolder();
   const socketPath = join(folder, 'hsa');
   const environment = await standInEnvironment(folder, socketPath, settings.tracesHost, inherited);
-  const server = new HsaServer(program, { ...settings, gpus: program.gpus, sharesSlots: true }, handlers, environment);
+  const stubs = new ImportStubs(folder);
+  const stubLibrary = await stubs.forProgram(program.files());
+  if (stubLibrary) environment.LD_PRELOAD += `:${stubLibrary}`;
+  const server = new HsaServer(
+    program,
+    { ...settings, gpus: program.gpus, sharesSlots: true },
+    handlers,
+    environment,
+    stubs,
+  );
   await server.listen(socketPath);
   return server;
 }

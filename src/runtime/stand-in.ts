@@ -27,7 +27,7 @@ import { findCommand, runCompiler } from './tools.js';
 const SOURCES = fileURLToPath(new URL('../../native', import.meta.url));
 const DIST = fileURLToPath(new URL('..', import.meta.url));
 
-const LIBRARY = 'libhsa-runtime64.so.1';
+export const STAND_IN = 'libhsa-runtime64.so.1';
 /** OpenMP asks `dlopen` for this name. An empty library that has it, and needs the real one, answers. */
 const UNVERSIONED = 'libhsa-runtime64.so';
 /** Hears of HIP's allocations, for `tracesHost`. */
@@ -55,15 +55,24 @@ function isWritable(folder: string): boolean {
   }
 }
 
-async function build(folder: string): Promise<void> {
+function findCompiler(): string {
   const cc = findCommand('cc');
   if (!cc) throw errors.missingCompiler('cc', "building wavebreak's HSA library", 'gcc');
+  return cc;
+}
+
+export function compileLibrary(source: string, output: string): Promise<void> {
+  return runCompiler(findCompiler(), ['-fPIC', '-shared', source, '-o', output], source);
+}
+
+async function build(folder: string): Promise<void> {
+  const cc = findCompiler();
   mkdirSync(dirname(folder), { recursive: true });
   const partial = mkdtempSync(`${folder}-`);
   try {
     writeFileSync(join(partial, 'numbers.h'), nativeHeader());
     const flags = [...FLAGS, '-I', partial];
-    const library = join(partial, LIBRARY);
+    const library = join(partial, STAND_IN);
     const sources = sourceFiles().filter(
       (path) => path.endsWith('.c') && ![HIP_CALLS.source, HIP_ERRORS].includes(path),
     );
@@ -71,7 +80,7 @@ async function build(folder: string): Promise<void> {
     await runCompiler(cc, [...FLAGS.slice(0, -1), ...FOR_GDB, '-c', HIP_ERRORS, '-o', hipErrors], SOURCES);
     // -Bsymbolic keeps calls between our own functions from reaching any other HSA library.
     const linking = [
-      `-Wl,-soname,${LIBRARY},-Bsymbolic`,
+      `-Wl,-soname,${STAND_IN},-Bsymbolic`,
       '-Xlinker',
       `--version-script=${join(SOURCES, 'exports.map')}`,
     ];
@@ -113,12 +122,12 @@ export async function standInEnvironment(
   inherited: NodeJS.ProcessEnv = process.env,
 ): Promise<Record<string, string>> {
   const built = await buildStandIn();
-  const names = [LIBRARY, UNVERSIONED, ...(tracesHost ? [HIP_CALLS.library] : [])];
+  const names = [STAND_IN, UNVERSIONED, ...(tracesHost ? [HIP_CALLS.library] : [])];
   for (const name of names) symlinkSync(join(built, name), join(folder, name));
   const list = (...items: (string | undefined)[]): string => items.filter(Boolean).join(':');
   return {
     LD_PRELOAD: list(inherited.LD_PRELOAD, ...names.map((name) => join(folder, name))),
-    // AddressSanitizer refuses to start behind a preloaded library, although ours replaces nothing of libc.
+    // AddressSanitizer refuses to start behind a preloaded library, although ours replaces no allocator.
     ASAN_OPTIONS: list('verify_asan_link_order=0', inherited.ASAN_OPTIONS),
     ...markOfOurs(),
     ...(tracesHost ? TRACING : {}),

@@ -1,7 +1,7 @@
 /** Which device a program gets, and which of its code runs there. */
 import { basename } from 'node:path';
 import { CodeObject } from '../binary/code-object.js';
-import { type EmbeddedCode, findBundles } from '../binary/offload.js';
+import { findBundles } from '../binary/offload.js';
 import { formatTargetId, type TargetId } from '../binary/processors.js';
 import { Source } from '../binary/source.js';
 import { findTarget, runsCodeFor, TARGETS, type Target } from '../isa/targets.js';
@@ -34,31 +34,58 @@ function withFeaturesOf(built: TargetId, target: Target): Target {
   return { ...target, idSuffix: target.idSuffix.replace(/(\w+)[+-]/g, setting) };
 }
 
-function targetFor(bundle: readonly EmbeddedCode[], choices: readonly Target[]): Target | undefined {
-  for (const { target: built } of bundle) {
-    const chip = choices.find((target) => runsCodeFor(built.processor, target));
-    if (chip) return bundle.some((code) => runsOn(code.target, chip)) ? chip : withFeaturesOf(built, chip);
+/** What one file has code for. */
+interface FileTargets {
+  /** The devices that can run it, in the file's own order. */
+  readonly devices: readonly Target[];
+  /** The names of all its targets, supported or not. */
+  readonly built: readonly string[];
+}
+
+/** A library may hold a thousand compressed bundles, so the first that suits stands for all. */
+function targetsOf(path: string, wanted?: Target): FileTargets {
+  const built = new Set<string>();
+  for (const bundle of findBundles(Source.fromFile(path))) {
+    for (const code of bundle) built.add(formatTargetId(code.target));
+    const devices = bundle.flatMap(({ target }) => {
+      const chip = (wanted ? [wanted] : TARGETS).find((each) => runsCodeFor(target.processor, each));
+      if (!chip) return [];
+      return bundle.some((code) => runsOn(code.target, chip)) ? chip : withFeaturesOf(target, chip);
+    });
+    if (devices.length > 0) return { devices, built: [...built] };
   }
-  return undefined;
+  return { devices: [], built: [...built] };
+}
+
+function requireDevices({ devices, built }: FileTargets, name: string, wanted?: Target): readonly Target[] {
+  if (devices.length > 0 || built.length === 0) return devices;
+  throw wanted ? errors.noCodeForGpu(name, wanted.name, built) : errors.noSupportedCode(name, built);
+}
+
+/** The file's first supported target, or the `wanted` one. Undefined if it has no device code. */
+export function targetOfFile(path: string, wanted?: Target, shownAs = path): Target | undefined {
+  return requireDevices(targetsOf(path, wanted), shownAs, wanted)[0];
 }
 
 /**
- * The first supported target, or the `wanted` one, in the first of the files that has device code. Undefined if none
- * has any.
+ * The device that runs the executable's own code, if it has any, and that of as many libraries as possible. A library
+ * that it cannot run may never be used. Undefined if no file has code that suits.
  */
-export function targetOfFiles(paths: Iterable<string>, wanted?: Target, shownAs?: string): Target | undefined {
-  for (const path of paths) {
-    const found = new Set<string>();
-    for (const bundle of findBundles(Source.fromFile(path))) {
-      const target = targetFor(bundle, wanted ? [wanted] : TARGETS);
-      if (target) return target;
-      for (const code of bundle) found.add(formatTargetId(code.target));
-    }
-    if (found.size === 0) continue;
-    const name = shownAs ?? path;
-    throw wanted ? errors.noCodeForGpu(name, wanted.name, [...found]) : errors.noSupportedCode(name, [...found]);
-  }
-  return undefined;
+export function targetOfProcess([executable, ...libraries]: readonly string[], wanted?: Target): Target | undefined {
+  const own = executable === undefined ? [] : requireDevices(targetsOf(executable, wanted), executable, wanted);
+  if (own.length === 1) return own[0];
+  const others = libraries.map((path) => targetsOf(path, wanted).devices);
+  const librariesOn = ({ name }: Target): number =>
+    others.filter((devices) => devices.some((each) => each.name === name)).length;
+  return (own.length > 0 ? own : others.flat()).toSorted((a, b) => librariesOn(b) - librariesOn(a))[0];
+}
+
+/** The files that have device code, but none for the device, each with the targets that it has. */
+export function filesWithoutCodeFor(target: Target, paths: readonly string[]): [string, readonly string[]][] {
+  return paths.flatMap((path): [string, readonly string[]][] => {
+    const { devices, built } = targetsOf(path, target);
+    return devices.length === 0 && built.length > 0 ? [[path, built]] : [];
+  });
 }
 
 export function codeObjectsFor(path: string, target: Target): CodeObject[] {

@@ -5,7 +5,7 @@ import { UserError } from '../common/user-error.js';
 import type { DebugInfo } from '../dwarf/debug-info.js';
 import type { Target } from '../isa/targets.js';
 import type { LoadedCode, Program } from '../runtime/contract.js';
-import { codeObjectsFor, targetOfFiles } from '../runtime/target-choice.js';
+import { codeObjectsFor, targetOfFile } from '../runtime/target-choice.js';
 import { HostDebugInfo } from '../source/symbols/host-types.js';
 import { programSymbols, readSymbols, withoutSymbols } from '../source/symbols/index.js';
 import type { CodeSymbols, ProgramSymbols } from '../source/symbols/model.js';
@@ -39,7 +39,7 @@ export class CodeTable {
     this.libraries.add(path);
     try {
       const wanted = deviceTarget ?? this.program?.target;
-      const target = targetOfFiles([path], wanted);
+      const target = targetOfFile(path, wanted);
       const objects = target ? codeObjectsFor(path, target) : [];
       for (const object of objects) this.held.add(this.symbolsOf(object));
       return objects.length > 0;

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, describe, it } from 'node:test';
@@ -21,6 +21,15 @@ describe('wavebreak doctor', () => {
     const { status, stdout } = await wavebreak(['doctor']);
     assert.deepEqual(verdicts(stdout), { ...OWN_PARTS, HIP: 'ok', OpenCL: 'ok', gdb: 'ok', ptrace: 'ok' }, stdout);
     assert.equal(status, 0);
+  });
+
+  it('names each HIP that it finds, in wheels too', async () => {
+    const wheel = join(folder, 'packages/_rocm_sdk_core/lib');
+    mkdirSync(wheel, { recursive: true });
+    writeFileSync(join(wheel, 'libamdhip64.so.7.2.1'), '');
+    writeFileSync(join(wheel, 'python3'), `#!/bin/sh\necho ${folder}/packages\n`, { mode: 0o755 });
+    const { stdout } = await wavebreak(['doctor'], { env: { PATH: wheel, ROCM_PATH: wheel } });
+    assert.match(stdout, /HIP runtime: HIP 5\.2 in \/.*\n +HIP 7\.2 in .*_rocm_sdk_core.*, from pip\n/);
   });
 
   it('tells a tool that is missing from one that is broken', async () => {
