@@ -11,6 +11,7 @@ export class UndefinedCommand extends UserError {
 
 export const errors = {
   /** The interpreter puts the command's name before these two. */
+  invalidCommand: () => error('Invalid MI command'),
   usage: (usage: string) => new Misuse(`Usage: ${usage}`),
   misuse: (message: string) => new Misuse(message),
 

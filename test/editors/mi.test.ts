@@ -92,11 +92,13 @@ test("lanes, address spaces and the device's listings are ROCgdb's", () =>
     assert.match((await mi.ask('-data-evaluate-expression --lane 64 id')).msg, /64/);
     assert.equal((await mi.send('-var-create --lane 10 ten * next'))['lane-id'], '10');
     await mi.send('-var-create here @ next');
-    await mi.send('-interpreter-exec console "lane 6"');
-    assert.deepEqual(
-      mi.records('=thread-selected').map(({ id, 'lane-id': lane }) => [id, lane]),
-      [[thread, '6']],
-    );
+    for (const lane of ['6', '6']) {
+      await mi.send(`-interpreter-exec console "lane ${lane}"`);
+      assert.deepEqual(
+        mi.records('=thread-selected').map((record) => [record.id, record['lane-id']]),
+        [[thread, lane]],
+      );
+    }
 
     await mi.move('-exec-next');
     const changes = async () =>

@@ -54,7 +54,10 @@ export async function runConsole(mi: Mi, line: string): Promise<void> {
     writer.record('=cmd-param-changed', { param: console.table.resolve(line).node.name.replace(/^set /, ''), value });
   }
   const thread = service.selection.thread;
-  if (!thread || mi.resumes !== before.resumes || focusOf() === before.focus) return;
+  // As in ROCgdb, a lane that is chosen is told of even if it had the focus.
+  const { node, argument } = console.table.resolve(line);
+  const isChosen = focusOf() !== before.focus || (node.name === 'lane' && argument !== '');
+  if (!thread || mi.resumes !== before.resumes || !isChosen) return;
   mi.notices.announce();
   writer.record('=thread-selected', {
     id: thread.number,

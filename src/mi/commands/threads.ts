@@ -60,7 +60,7 @@ export const THREAD_COMMANDS: Commands = {
   },
 
   'lane-info': async ({ service, console }, { words }, { focus: { thread } }) => {
-    if (words.length > 1) throw errors.usage('[LANE_IDS]');
+    if (words.length > 1) throw errors.invalidCommand();
     if (!thread) throw sessionErrors.noThread();
     if (thread.state === 'exited') throw sessionErrors.threadExited();
     const shows = await idFilter(console, words[0] ?? '', 'lane');
