@@ -19,6 +19,11 @@ export async function startDevice(options: DeviceOptions): Promise<Device> {
   return new (await import('./device.js')).VirtualDevice(options);
 }
 
+/** Loads what shares the wave slots with other wavebreaks. */
+export function loadSlotAccounts(): Promise<typeof import('./wave-slots.js')> {
+  return import('./wave-slots.js');
+}
+
 /** Loads what lends a device to a debugger in another process, and what borrows it there. */
 export function loadLoans(): Promise<typeof import('./loan.js')> {
   return import('./loan.js');

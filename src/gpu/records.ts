@@ -52,11 +52,13 @@ export const Control = {
   busySince: CONTROL + 38,
   /** One word for each GPU: this process's part of `SHARED_SLOTS`. */
   slotsHeld: CONTROL + 256,
+  /** The account of `SHARED_SLOTS` that this part is added to. */
+  slotAccount: CONTROL + 272,
   /** One word for each worker: its thread's id while it may touch the device, and otherwise 0. */
   working: CONTROL + 64,
 } as const;
 
-/** A page that the arenas of all processes share. It has a word for each GPU: the wave slots that are in use. */
+/** A page that the arenas of all processes share. It counts the wave slots that are in use. */
 export const SHARED_SLOTS = asOffset(0x8000);
 
 /** The value of `Control.pause` that tells a worker to send its last messages and end. */

@@ -1,12 +1,14 @@
 /**
- * The processes of one wavebreak share each GPU's wave slots. Every arena maps one page that counts the slots in use.
+ * The processes of one wavebreak, and of the wavebreaks that descend from it, share each GPU's wave slots. Every arena
+ * maps one page that counts the slots in use. Each wavebreak adds to an account of its own there, so that the first can
+ * take back what a killed one held.
  *
  * A dispatch gets the share of the GPU that other processes leave, but always one work-group's, so that a process that is stopped
  * starves nobody. It gets more as they come free. Hardware also swaps processes in and out, which a kernel whose groups
  * wait for each other relies on: so a dispatch that stalls for want of slots gets them all the same.
  */
 
-import { ftruncateSync } from 'node:fs';
+import { ftruncateSync, writeSync } from 'node:fs';
 import type { WordIndex } from '../common/addresses.js';
 import { createMemoryFile, mapFileOver } from '../common/libc.js';
 import type { Target } from '../isa/targets.js';
@@ -24,19 +26,37 @@ const STALLED_LOOKS = 256;
 /** A dispatch leaves this part of the free storage to others that may have to run beside it. */
 const STORAGE_LEFT = 1 / 8;
 
-let file: number | undefined;
+/** An account has a word for each GPU. Account 0 is that of the wavebreak that made the page. */
+export const SLOT_ACCOUNTS = PAGE_BYTES / (4 * MAX_GPUS);
 
-/** The memfd that holds this wavebreak's counts. */
+let own: { readonly file: number; readonly account: number } | undefined;
+
+/** The memfd that holds the counts. */
 export function slotFile(): number {
-  if (file === undefined) {
-    file = createMemoryFile('wavebreak-slots');
-    ftruncateSync(file, PAGE_BYTES);
+  if (!own) {
+    own = { file: createMemoryFile('wavebreak-slots'), account: 0 };
+    ftruncateSync(own.file, PAGE_BYTES);
   }
-  return file;
+  return own.file;
 }
 
+/** The devices that start from now on count their slots on another wavebreak's page. */
+export function useSlotAccount(file: number, account: number): void {
+  own = { file, account };
+}
+
+export function clearSlotAccount(account: number): void {
+  writeSync(slotFile(), Buffer.alloc(4 * MAX_GPUS), 0, 4 * MAX_GPUS, account * 4 * MAX_GPUS);
+}
+
+/** A borrowed device comes with its lender's file, and goes on using its lender's account. */
 export function shareSlots(arena: Arena, fd: number): void {
   mapFileOver(arena.base + SHARED_SLOTS, PAGE_BYTES, fd, 0);
+  if (fd === own?.file) arena.words[Control.slotAccount] = own.account;
+}
+
+function countAt(account: number, gpu: number): number {
+  return (SHARED_SLOTS >> 2) + account * MAX_GPUS + gpu;
 }
 
 /** Only the worker that reads the queues may use this, or the main thread while the device is paused. */
@@ -64,7 +84,7 @@ export class WaveSlots {
   grant(record: WordIndex, launch: Launch, atLeast = 1): boolean {
     const { words } = this;
     const gpu = words[record + QueueRecord.gpu];
-    const heldByOthers = Atomics.load(words, (SHARED_SLOTS >> 2) + gpu) - words[Control.slotsHeld + gpu];
+    const heldByOthers = this.heldByAll(gpu) - words[Control.slotsHeld + gpu];
     const free = Math.floor((this.groupsThatFit(launch) * (this.perGpu - heldByOthers)) / this.perGpu);
     const count = Math.min(Math.max(free, atLeast), words[record + QueueRecord.slotsWanted]);
     if (count <= words[record + QueueRecord.slotCount]) return false;
@@ -100,9 +120,16 @@ export class WaveSlots {
     for (let gpu = 0; gpu < MAX_GPUS; gpu++) this.hold(gpu, 0);
   }
 
+  private heldByAll(gpu: number): number {
+    let held = 0;
+    for (let account = 0; account < SLOT_ACCOUNTS; account++) held += this.words[countAt(account, gpu)];
+    return held;
+  }
+
   private hold(gpu: number, slots: number): void {
-    Atomics.add(this.words, (SHARED_SLOTS >> 2) + gpu, slots - this.words[Control.slotsHeld + gpu]);
-    this.words[Control.slotsHeld + gpu] = slots;
+    const { words } = this;
+    Atomics.add(words, countAt(words[Control.slotAccount], gpu), slots - words[Control.slotsHeld + gpu]);
+    words[Control.slotsHeld + gpu] = slots;
   }
 
   private hasStalled(dispatch: RunningDispatch): boolean {

@@ -19,6 +19,9 @@ export function installAdvice(packages: string): string {
   return `On Debian 12, run: sudo apt-get install ${packages}`;
 }
 
+/** A program has device code, but none for the device that was asked for. */
+export class OtherGpuError extends UserError {}
+
 export const errors = {
   commandNotFound: (command: string): UserError => new UserError(`${command}: no such file or command`),
 
@@ -41,7 +44,9 @@ export const errors = {
       `${path} has code only for ${found.join(', ')}. Build it with --offload-arch for one of ${supported()}`,
     ),
   noCodeForGpu: (path: string, gpu: string, found: readonly string[]): UserError =>
-    new UserError(`${path} has no code for ${gpu}, only for ${found.join(', ')}. Change --gpu, or build it for ${gpu}`),
+    new OtherGpuError(
+      `${path} has no code for ${gpu}, only for ${found.join(', ')}. Change --gpu, or build it for ${gpu}`,
+    ),
   runtimeTooOld: (gpu: string): UserError =>
     new UserError(`HIP 5.2 does not know ${gpu}. Link the program with HIP 6, or choose an older --gpu`),
   wrongTarget: (name: string, built: string, gpu: string): UserError =>

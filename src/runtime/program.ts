@@ -9,8 +9,9 @@ import { lazy } from '../common/collections.js';
 import type { Target } from '../isa/targets.js';
 import { assemble, type Compilation, compileHip, compileOpenCl, splitFlags } from './compile.js';
 import type { HostProgram, KernelProgram, Program, ProgramOptions } from './contract.js';
-import { errors } from './errors.js';
+import { errors, OtherGpuError } from './errors.js';
 import { linkedLibraries } from './libraries.js';
+import { outerDevice } from './nesting.js';
 import { codeObjectsFor, namedTarget, targetOfFile, targetOfProcess } from './target-choice.js';
 import { findCommand, isExecutable } from './tools.js';
 
@@ -90,8 +91,23 @@ async function kernelProgram(job: Compilation, options: ProgramOptions): Promise
   };
 }
 
-/** Throws a `UserError` for all that can be known to be wrong before the program starts. */
+/**
+ * Throws a `UserError` for all that can be known to be wrong before the program starts. Under another wavebreak, that
+ * one's device is the default, if the program has code for it.
+ */
 export async function prepareProgram(command: string, options: ProgramOptions): Promise<Program> {
+  const outer = outerDevice();
+  const own = { ...options, gpus: options.gpus ?? outer.gpus };
+  if (options.gpu !== undefined || outer.gpu === undefined) return resolveProgram(command, own);
+  try {
+    return await resolveProgram(command, { ...own, gpu: outer.gpu });
+  } catch (error) {
+    if (error instanceof OtherGpuError) return resolveProgram(command, own);
+    throw error;
+  }
+}
+
+async function resolveProgram(command: string, options: ProgramOptions): Promise<Program> {
   const gpu = options.gpu === undefined ? undefined : namedTarget(options.gpu);
   const job = { source: command, gpu, flags: splitFlags(options.cflags ?? '') };
   const extension = extensionOf(command);

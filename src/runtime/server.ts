@@ -21,8 +21,10 @@ import {
 import { StatusError, warnings } from './errors.js';
 import { Status } from './hsa.js';
 import { ImportStubs } from './import-stubs.js';
+import { describeDevice, withoutOuterDevice } from './nesting.js';
 import type { ProcessClient } from './process-client.js';
 import { type Answer, ATTACH_FIELDS, encodeReply, HsaError, parseRequest, type Request, u64 } from './protocol.js';
+import { shareWaveSlots } from './slot-accounts.js';
 import { standInEnvironment } from './stand-in.js';
 import { checkRuntimeKnows, DEFAULT_TARGET, filesWithoutCodeFor, hasHip, targetOfProcess } from './target-choice.js';
 
@@ -195,7 +197,12 @@ export async function startServer(
 ): Promise<Server> {
   const folder = temporaryFolder();
   const socketPath = join(folder, 'hsa');
-  const environment = await standInEnvironment(folder, socketPath, settings.tracesHost, inherited);
+  const own = withoutOuterDevice(inherited);
+  const environment: Record<string, string> = {
+    ...(await standInEnvironment(folder, socketPath, settings.tracesHost, own)),
+    ...describeDevice(folder, program, own),
+    ...(await shareWaveSlots(settings)),
+  };
   const stubs = new ImportStubs(folder);
   const stubLibrary = await stubs.forProgram(program.files());
   if (stubLibrary) environment.LD_PRELOAD += `:${stubLibrary}`;

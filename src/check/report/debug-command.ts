@@ -19,6 +19,9 @@ export interface Invocation {
 /** wavebreak or a shell sets these variables anew. */
 const SET_FOR_EACH_RUN = /^(WAVEBREAK_\w+|LD_PRELOAD|ASAN_OPTIONS|PWD|OLDPWD|SHLVL|_)$/;
 
+/** wavebreak sets these unless the user has. */
+const SET_BY_DEFAULT = ['GPU_MAX_HW_QUEUES', 'ROCM_TARGET_LST'];
+
 interface Start {
   /** These words come before `wavebreak`. */
   readonly prefix: readonly string[];
@@ -37,7 +40,7 @@ function startOfDescendant(pid: number, program: Program, args: readonly string[
     if (isProgram && ownArgs.join('\0') === args.join('\0')) return undefined;
     const settings = list('environ').flatMap((setting) => {
       const [, name, value] = /^([A-Za-z_]\w*)=(.*)$/s.exec(setting) ?? [];
-      const isOurs = SET_FOR_EACH_RUN.test(name) || (name === 'GPU_MAX_HW_QUEUES' && process.env[name] === undefined);
+      const isOurs = SET_FOR_EACH_RUN.test(name) || (SET_BY_DEFAULT.includes(name) && process.env[name] === undefined);
       return name && !isOurs && process.env[name] !== value ? [`${name}=${shellQuote(value)}`] : [];
     });
     const move = folder === process.cwd() ? [] : ['cd', shellQuote(folder), '&&'];

@@ -20,6 +20,7 @@ import { DeviceClient } from '../device-client.js';
 import { fileUri } from '../loader.js';
 import { u16, u32, u64 } from '../protocol.js';
 import { type HardwareQueue, MIN_QUEUE_PACKETS } from '../queues.js';
+import { joinOuterSlots } from '../slot-accounts.js';
 import type { BufferArgument } from './arguments.js';
 import { errors } from './errors.js';
 import { HOSTCALL_BYTES, Hostcalls } from './hostcalls.js';
@@ -207,5 +208,6 @@ export async function startKernel(
   { target, gpus, launch }: KernelProgram,
   settings: DeviceSettings,
 ): Promise<KernelRun> {
-  return new LoneKernel(await startDevice({ ...settings, target, gpus }), launch);
+  const sharesSlots = await joinOuterSlots(settings);
+  return new LoneKernel(await startDevice({ ...settings, target, gpus, sharesSlots }), launch);
 }

@@ -1,0 +1,48 @@
+/** What a wavebreak tells its descendants about its device, and what one that is such a descendant makes of it. */
+
+import { writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { MAX_GPUS } from '../gpu/contract.js';
+import type { HostProgram, ProgramOptions } from './contract.js';
+import { Variable } from './protocol.js';
+
+const GPU = 'WAVEBREAK_GPU';
+const GPUS = 'WAVEBREAK_GPUS';
+
+/** ROCm's `rocm_agent_enumerator`, which hipcc and CMake ask for the machine's GPUs, prints the file that this names. */
+const TARGET_LIST = 'ROCM_TARGET_LST';
+
+/** The variables for a program's environment. Files go into `folder`. */
+export function describeDevice(
+  folder: string,
+  { gpu, target, gpus = 1 }: HostProgram,
+  inherited: NodeJS.ProcessEnv,
+): Record<string, string> {
+  const variables: Record<string, string> = { [GPUS]: String(gpus) };
+  if (gpu) variables[GPU] = gpu.name + gpu.idSuffix;
+  if (target && inherited[TARGET_LIST] === undefined) {
+    variables[TARGET_LIST] = join(folder, 'target.lst');
+    writeFileSync(variables[TARGET_LIST], `${target.name}\n`.repeat(gpus));
+  }
+  return variables;
+}
+
+/** The `--gpu` and `--gpus` of the wavebreak that this one descends from. */
+export function outerDevice(): Pick<ProgramOptions, 'gpu' | 'gpus'> {
+  const gpus = Number(process.env[GPUS]);
+  const areSeveral = Number.isInteger(gpus) && gpus > 1 && gpus <= MAX_GPUS;
+  return { gpu: process.env[GPU] || undefined, gpus: areSeveral ? gpus : undefined };
+}
+
+/** Takes out the outer wavebreak's files. Its stand-in would come before ours, and may be of another release. */
+export function withoutOuterDevice(environment: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const socket = process.env[Variable.socket];
+  if (socket === undefined) return environment;
+  const isOwn = (path: string): boolean => dirname(path) !== dirname(socket);
+  const list = environment[TARGET_LIST];
+  return {
+    ...environment,
+    LD_PRELOAD: environment.LD_PRELOAD?.split(':').filter(isOwn).join(':'),
+    [TARGET_LIST]: list !== undefined && isOwn(list) ? list : undefined,
+  };
+}
