@@ -15,6 +15,7 @@ export class ForkCatcher {
   /** gdb's numbers, by call. */
   private readonly catchpoints = new Map<string, string>();
   private readonly lastCall = new WeakMap<Inferior, unknown>();
+  private readonly atVfork = new WeakSet<HostThread>();
   private creating?: string;
 
   constructor(
@@ -53,9 +54,15 @@ export class ForkCatcher {
   }
 
   /** Whether a stop is at one of these. */
-  caught({ inferior }: HostThread, fields: MiTuple): boolean {
-    this.lastCall.set(inferior, fields.reason);
+  caught(thread: HostThread, fields: MiTuple): boolean {
+    this.lastCall.set(thread.inferior, fields.reason);
+    if (fields.reason === 'vfork') this.atVfork.add(thread);
     return [...this.catchpoints.values()].includes(String(fields.bkptno));
+  }
+
+  /** Whether a thread that is about to be resumed has a vfork for gdb to follow. */
+  takeVfork(thread: HostThread): boolean {
+    return this.atVfork.delete(thread);
   }
 
   /** The parent of a vfork cannot go on unless its child does. */

@@ -153,6 +153,8 @@ export class Host implements Connection, GdbListener {
   /** Throws if gdb cannot insert its breakpoints or watchpoints. */
   async resume(threads: readonly HostThread[]): Promise<void> {
     const stopped = threads.filter((thread) => thread.state === 'stopped');
+    const vforking = stopped.find((thread) => this.forks.takeVfork(thread));
+    if (vforking) return this.resumeFromVfork(vforking, stopped);
     const answers = await Promise.all(stopped.map(({ gdbId }) => this.gdb.ask(`-exec-continue --thread ${gdbId}`)));
     // Any other failure means that the process has just ended.
     const refusal = answers.find(({ error }) => error === ABORTED || error?.includes('watchpoint'));
@@ -295,6 +297,17 @@ export class Host implements Connection, GdbListener {
   died(): void {
     this.events.emit('died');
     this.changes.emit('state');
+  }
+
+  /** gdb stops a process's other threads for a vfork. If it comes to that from a catchpoint, gdb 13 crashes. */
+  private async resumeFromVfork(vforking: HostThread, due: readonly HostThread[]): Promise<void> {
+    const { inferior } = vforking;
+    const siblings = (): HostThread[] => this.needs.threads.hostThreadsOf(inferior);
+    const idle = siblings().filter((thread) => thread.state === 'stopped');
+    await this.stop(siblings);
+    const borrowed = siblings().filter((thread) => !idle.includes(thread) && this.stoppedOnRequest.has(thread));
+    await this.resume([vforking]);
+    await this.resume([...due, ...borrowed].filter((thread) => thread !== vforking && thread.inferior.isRunning));
   }
 
   /** The threads that count as running although gdb holds them, each with its frame. */

@@ -107,9 +107,19 @@ export class HostProcesses {
     }
   }
 
-  private started(inferior: Inferior, pid: number): void {
+  /** gdb does not say who has forked. By the time that we hear of it, the parent may have ended, and even the child. */
+  private parentOf(pid: number): Inferior | undefined {
     const parentPid = parentOf(pid);
-    const parent = [...this.held].find((each) => each.pid === parentPid);
+    const held = [...this.held];
+    return (
+      held.find((each) => each.pid === parentPid) ??
+      held.find((each) => each.pid !== undefined && !isAlive(each.pid)) ??
+      [this.needs.inferiors.selected, ...held].find((each) => each.isRunning && this.held.has(each))
+    );
+  }
+
+  private started(inferior: Inferior, pid: number): void {
+    const parent = this.parentOf(pid);
     this.held.add(inferior);
     if (inferior.launch) {
       inferior.pid = pid;
