@@ -42,7 +42,7 @@ export function withoutOuterDevice(environment: NodeJS.ProcessEnv): NodeJS.Proce
   const list = environment[TARGET_LIST];
   return {
     ...environment,
-    LD_PRELOAD: environment.LD_PRELOAD?.split(':').filter(isOwn).join(':'),
+    LD_PRELOAD: environment.LD_PRELOAD?.split(':').filter(isOwn).join(':') || undefined,
     [TARGET_LIST]: list !== undefined && isOwn(list) ? list : undefined,
   };
 }

@@ -10,6 +10,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { quote } from '../../common/quote.js';
+import { withoutOuterDevice } from '../../runtime/nesting.js';
 import { errors } from '../errors.js';
 import { type MiTuple, parseRecord, textOf } from './mi.js';
 import { GdbPython, ownComplaint } from './python.js';
@@ -91,7 +92,7 @@ export class Gdb {
       stdio: ['pipe', 'pipe', 'inherit', 0, 1, 2],
       detached: true,
       // gdb starts the program through $SHELL, with redirections that only a POSIX shell reads.
-      env: { ...process.env, SHELL: '/bin/sh' },
+      env: { ...withoutOuterDevice(process.env), SHELL: '/bin/sh' },
     });
     try {
       await once(child, 'spawn');
