@@ -17,6 +17,10 @@ export const errors = {
   needsSubcommand: (group: string) => error(`"${group}" must be followed by a subcommand.  Try "help ${group}".`),
   unsupported: (name: string, why: string) => error(`"${name}" is not supported: ${why}.`),
   argumentRequired: (what: string) => error(`Argument required (${what}).`),
+  needsInferiors: (purpose: string) =>
+    error(`Requires ${purpose === 'remove' ? 'an ' : ''}argument (inferior id(s) to ${purpose})`),
+  noInferiorNumber: (number: number) => error(`No inferior number ${number}.`),
+  badPid: (text: string) => error(`Illegal process-id: ${text}.`),
   junk: (text: string) => error(`Junk at end of arguments: ${text}`),
   unknownOption: (text: string) => error(`Unrecognized option at: ${text}`),
   badNumber: (text: string) => error(`Invalid number "${text}".`),

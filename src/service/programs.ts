@@ -92,6 +92,11 @@ export class Programs {
     await this.updateHost();
   }
 
+  /** Ends the inferior's program, and forgets it. */
+  unload(inferior: Inferior): Promise<void> {
+    return this.session.launcher.unload(this.handles.ownInferior(inferior));
+  }
+
   /** Starts the program from its beginning, and loads it again first if its files have changed. */
   async run(inferior: Inferior, { args, stopsAt }: RunRequest = {}, observer: RunObserver = {}): Promise<void> {
     const { lifecycle, launcher, breakpoints, contexts } = this.session;

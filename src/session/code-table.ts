@@ -67,10 +67,13 @@ export class CodeTable {
     return this.loaded.codeObjects.length > 0 ? this.loaded : this.held;
   }
 
+  /** All that is loaded, the runtime's own kernels included. */
   list(): { readonly uri: string; readonly symbols: CodeSymbols; readonly isRead: boolean }[] {
-    return [...this.entries].flatMap(([code, symbols]) =>
-      symbols ? [{ uri: code.uri, symbols, isRead: !this.setAside.has(code) }] : [],
-    );
+    return Array.from(this.entries, ([code, symbols]) => ({
+      uri: code.uri,
+      symbols: symbols ?? this.symbolsOf(code.codeObject).loadedAt(code.loadBias),
+      isRead: !this.setAside.has(code),
+    }));
   }
 
   forgetSymbols(): void {

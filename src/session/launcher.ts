@@ -60,6 +60,16 @@ export class Launcher {
   }
 
   /** With `stopsAtEntry`, a host program stops at its first instruction. */
+  /** Breakpoints become pending. */
+  async unload(inferior: Inferior): Promise<void> {
+    const { hosts, lifecycle, recent, breakpoints } = this.needs;
+    await lifecycle.kill(inferior);
+    await hosts.current?.at({ inferior, frame: 0 }).mi('-file-exec-and-symbols');
+    lifecycle.setProgram(inferior, undefined);
+    recent.source = undefined;
+    await breakpoints.placeAnew(inferior);
+  }
+
   async run(inferior: Inferior, stopsAtEntry = false): Promise<void> {
     const { lifecycle, recent, inferiors, list, control } = this.needs;
     const { program } = inferior;

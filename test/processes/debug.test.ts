@@ -7,6 +7,8 @@ const TRANSCRIPTS = 'test/processes/transcripts';
 
 test('forks and execs', async () => checkTranscript(`${TRANSCRIPTS}/forks.txt`, [await family()]));
 
+test('files and connections', async () => checkTranscript(`${TRANSCRIPTS}/files.txt`, [await family()]));
+
 test('two GPUs', async () => checkTranscript(`${TRANSCRIPTS}/gpus.txt`, ['--gpus', '2', await family()]));
 
 test('in non-stop mode, each child stops by itself', async () => {
@@ -81,3 +83,15 @@ test('a parent runs again while its first child is stopped in a kernel', async (
     assert.match(await send('continue'), /sum 2016\n.*Inferior 2 .* exited normally/s);
   });
 });
+
+for (const follow of ['child', 'parent']) {
+  test(`following the ${follow} of a vfork while the runtime's threads run`, async () => {
+    await withDebugger([await family()], async ({ send }) => {
+      for (const line of [`set follow-fork-mode ${follow}`, 'set detach-on-fork off']) await send(line);
+      const first = await send('run scale vfork become /bin/true');
+      assert.match(first, /sum 2016\n.*Inferior 2 .* exited normally/s);
+      await send('inferior 1');
+      assert.match(first + (await send('continue')), /0 failed\n.*Inferior 1 .* exited normally/s);
+    });
+  });
+}

@@ -2,20 +2,23 @@ import { MAX_PID } from '../../service/index.js';
 import type { Command, Interpreter } from '../command.js';
 import { errors } from '../errors.js';
 import { showFrame } from '../present/frames.js';
+import { confirmKill } from './inferiors.js';
 
 export async function attachTo(interpreter: Interpreter, pid: number): Promise<void> {
   const { service, out } = interpreter;
   const { inferior } = service.selection;
-  const question = 'A program is being debugged already.  Kill it?';
-  if (inferior.live && !(await interpreter.confirm(question))) throw errors.notConfirmed();
-  await service.programs.attach(inferior, pid, (chosen) => out.line(`Attaching to process ${chosen}`));
+  await confirmKill(interpreter, inferior);
+  const hadProgram = inferior.program !== undefined;
+  await service.programs.attach(inferior, pid, (chosen) =>
+    out.line(`Attaching to ${hadProgram ? `program: ${inferior.executable}, ` : ''}process ${chosen}`),
+  );
   if (service.threads.waves(inferior).length > 0) out.line(`On the GPU:\n${inferior.describeWaves()}`);
   if (service.selection.thread) await showFrame(interpreter, { numbered: false });
 }
 
 export function parsePid(argument: string): number {
   if (!argument) throw errors.argumentRequired('process-id to attach');
-  if (!/^[1-9]\d*$/.test(argument) || Number(argument) > MAX_PID) throw errors.badId('process', argument);
+  if (!/^[1-9]\d*$/.test(argument) || Number(argument) > MAX_PID) throw errors.badPid(argument);
   return Number(argument);
 }
 

@@ -2,10 +2,10 @@
 
 import type { CoreFile } from '../../service/index.js';
 import type { Command, Interpreter } from '../command.js';
-import { errors } from '../errors.js';
 import { pathOf } from '../files.js';
 import { showFrame } from '../present/frames.js';
 import { focusText } from '../present/threads.js';
+import { confirmKill } from './inferiors.js';
 
 const CAUSES = {
   fault: 'Program terminated with signal SIGABRT, Aborted.',
@@ -46,8 +46,7 @@ export async function coreFile(interpreter: Interpreter, argument: string): Prom
     return interpreter.out.line('No core file now.');
   }
   const core = programs.readCore(pathOf(argument));
-  const question = 'A program is being debugged already.  Kill it?';
-  if (inferior.live && !inferior.corePath && !(await interpreter.confirm(question))) throw errors.notConfirmed();
+  await confirmKill(interpreter, inferior);
   await loadCore(interpreter, core);
 }
 

@@ -13,7 +13,15 @@ import { switchTo } from './threads.js';
 /** Each copy costs a gdb inferior with its own symbols. */
 const MOST_COPIES = 100;
 
-const OPTION = /^-(?:(copies|exec)\s+("[^"]*"|'[^']*'|\S+)|no-connection)(?:\s+|$)/;
+const OPTION = /^-(?:(copies|exec)\s+("[^"]*"|'[^']*'|\S+)|(no-connection))(?:\s+|$)/;
+
+/** These have been connected to the native target without a process. That changes only what GDB says of them. */
+const connected = new WeakSet<Inferior>();
+
+function connectionText(inferior: Inferior): string {
+  if (inferior.corePath) return '1 (core)';
+  return inferior.live || connected.has(inferior) ? '1 (native)' : '';
+}
 
 function processText({ live, pid, corePath }: Inferior): string {
   if (corePath) return 'core';
@@ -40,7 +48,7 @@ async function inferiorsNamed(interpreter: Interpreter, list: string, purpose: s
   const { inferiors } = interpreter.service;
   const { ids, rest } = await takeIds(interpreter, list, 'inferior', false);
   if (rest) throw errors.badId('inferior', rest);
-  if (ids.length === 0) throw errors.argumentRequired(`the inferiors to ${purpose}`);
+  if (ids.length === 0) throw errors.needsInferiors(purpose);
   for (const { first, last } of ids) {
     if (first === last && !inferiors.some(({ number }) => number === first))
       interpreter.out.warning(sessionErrors.unknownInferior(first).message);
@@ -55,12 +63,7 @@ async function listInferiors(interpreter: Interpreter, argument: string): Promis
   const rows = service.inferiors
     .filter(({ number }) => ids.length === 0 || includesId(ids, number))
     .map((inferior): Row => {
-      const cells = [
-        inferior.number,
-        processText(inferior),
-        inferior.live ? `1 (${inferior.corePath ? 'core' : 'native'})` : '',
-        fileText(inferior) ?? '',
-      ];
+      const cells = [inferior.number, processText(inferior), connectionText(inferior), fileText(inferior) ?? ''];
       return { current: inferior === service.selection.inferior, cells: cells.map(String) };
     });
   if (rows.length === 0) out.line('No inferiors.');
@@ -79,31 +82,67 @@ async function selectInferior(interpreter: Interpreter, argument: string): Promi
   if (thread) await switchTo(interpreter, thread);
 }
 
-async function takeOptions(
-  interpreter: Interpreter,
-  text: string,
-): Promise<{ copies: number; path?: string; rest: string }> {
+interface AddOptions {
+  readonly copies: number;
+  readonly path?: string;
+  readonly connects: boolean;
+  readonly rest: string;
+}
+
+async function takeOptions(interpreter: Interpreter, text: string): Promise<AddOptions> {
   const values: Record<string, string | undefined> = {};
   let rest = text;
   for (let found = OPTION.exec(rest); found; found = OPTION.exec(rest)) {
-    values[found[1]] = found[2];
+    values[found[1] ?? found[3]] = found[2];
     rest = rest.slice(found[0].length);
   }
   const copies = await numberOf(interpreter, values.copies ?? '', 1);
   if (copies < 1 || copies > MOST_COPIES) throw errors.badCopies(MOST_COPIES);
-  return { copies, path: values.exec && pathOf(values.exec), rest };
+  return { copies, path: values.exec && pathOf(values.exec), connects: !('no-connection' in values), rest };
 }
 
-async function addInferior(interpreter: Interpreter, path?: string): Promise<Inferior> {
-  const { service, out, style } = interpreter;
+async function addInferior({ service, out }: Interpreter, { connects }: AddOptions): Promise<Inferior> {
   const selected = service.selection.inferior;
   const inferior = await service.programs.addInferior();
   out.line(`[New inferior ${inferior.number}]`);
-  out.line(`Added inferior ${inferior.number}${selected.live ? ' on connection 1 (native)' : ''}`);
-  if (path === undefined) return inferior;
-  out.line(`Reading symbols from ${style.file(path)}...`);
-  await service.programs.load(inferior, path);
+  if (connects && !selected.corePath && connectionText(selected)) connected.add(inferior);
+  const connection = connectionText(inferior);
+  out.line(`Added inferior ${inferior.number}${connection && ` on connection ${connection}`}`);
   return inferior;
+}
+
+function readSymbols({ service, out, style }: Interpreter, inferior: Inferior, path: string): Promise<void> {
+  out.line(`Reading symbols from ${style.file(path)}...`);
+  return service.programs.load(inferior, path);
+}
+
+async function changeFile(interpreter: Interpreter, argument: string): Promise<void> {
+  const { service, out } = interpreter;
+  const { inferior } = service.selection;
+  const insist = async (question: string): Promise<void> => {
+    if (!(await interpreter.confirm(question))) throw errors.notConfirmed();
+  };
+  const [old, path] = [fileText(inferior), pathOf(argument)];
+  if (inferior.live) await insist('A program is being debugged already.\nAre you sure you want to change the file?');
+  if (old) await insist(path ? `Load new symbol table from "${path}"?` : `Discard symbol table from \`${old}'?`);
+  if (path) return readSymbols(interpreter, inferior, path);
+  await service.programs.unload(inferior);
+  out.line('No executable file now.\nNo symbol file now.');
+}
+
+/** A command that needs the inferior for something else asks this first. */
+export async function confirmKill(interpreter: Interpreter, { live, corePath }: Inferior): Promise<void> {
+  const question = 'A program is being debugged already.  Kill it?';
+  if (live && !corePath && !(await interpreter.confirm(question))) throw errors.notConfirmed();
+}
+
+/** Ends the program of the inferior in focus, and returns the inferior. */
+async function vacate(interpreter: Interpreter, argument: string): Promise<Inferior> {
+  const { programs, selection } = interpreter.service;
+  if (argument) throw errors.junk(argument);
+  await confirmKill(interpreter, selection.inferior);
+  await programs.kill(selection.inferior);
+  return selection.inferior;
 }
 
 export async function killInferior({ service, out }: Interpreter, inferior: Inferior): Promise<void> {
@@ -114,7 +153,9 @@ export async function killInferior({ service, out }: Interpreter, inferior: Infe
 
 async function detachInferior({ service, out }: Interpreter, inferior: Inferior): Promise<void> {
   const label = inferiorLabel(inferior.number, inferior.pid);
+  const { pid, executable } = inferior;
   await service.programs.detach(inferior);
+  out.line(`Detaching from ${executable ? `program: ${executable}, ` : ''}process ${pid}`);
   out.line(`[${label} detached]`);
 }
 
@@ -135,6 +176,34 @@ function forEachLive(purpose: string, act: typeof killInferior): Command['run'] 
 
 export const INFERIOR_COMMANDS: readonly Command[] = [
   {
+    name: 'file',
+    category: 'support',
+    usage: '[PROGRAM]',
+    summary: 'Load another program, the same one after a rebuild, or none.',
+    details: 'Breakpoints are kept. "run" does this by itself when the file has changed.',
+    repeat: false,
+    run: changeFile,
+  },
+  {
+    name: 'target native',
+    category: 'support',
+    summary: 'Connect to this machine, as "run" and "attach" do by themselves.',
+    repeat: false,
+    async run(interpreter, argument): Promise<void> {
+      connected.add(await vacate(interpreter, argument));
+      interpreter.out.line('Done.  Use the "run" command to start a process.');
+    },
+  },
+  {
+    name: 'disconnect',
+    category: 'support',
+    summary: 'End the program, and undo "target native".',
+    repeat: false,
+    async run(interpreter, argument): Promise<void> {
+      connected.delete(await vacate(interpreter, argument));
+    },
+  },
+  {
     name: 'info inferiors',
     category: 'status',
     usage: '[IDS]',
@@ -152,13 +221,16 @@ export const INFERIOR_COMMANDS: readonly Command[] = [
   {
     name: 'add-inferior',
     category: 'threads',
-    usage: '[-copies N] [-exec PROGRAM]',
+    usage: '[-copies N] [-exec PROGRAM] [-no-connection]',
     summary: 'Make room for another program. It shares the GPU with the others.',
     repeat: false,
     async run(interpreter, argument): Promise<void> {
-      const { copies, path, rest } = await takeOptions(interpreter, argument);
-      if (rest) throw errors.junk(rest);
-      for (let copy = 0; copy < copies; copy++) await addInferior(interpreter, path);
+      const options = await takeOptions(interpreter, argument);
+      if (options.rest) throw errors.junk(options.rest);
+      for (let copy = 0; copy < options.copies; copy++) {
+        const inferior = await addInferior(interpreter, options);
+        if (options.path !== undefined) await readSymbols(interpreter, inferior, options.path);
+      }
     },
   },
   {
@@ -169,10 +241,13 @@ export const INFERIOR_COMMANDS: readonly Command[] = [
     repeat: false,
     async run(interpreter, argument): Promise<void> {
       const { service } = interpreter;
-      const { copies, rest } = await takeOptions(interpreter, argument);
+      const options = await takeOptions(interpreter, argument);
+      const { copies, rest } = options;
       const model = inferiorNumbered(interpreter, await numberOf(interpreter, rest, service.selection.inferior.number));
       for (let copy = 0; copy < copies; copy++) {
-        service.configureInferior(await addInferior(interpreter, model.executable), model.settings);
+        const inferior = await addInferior(interpreter, options);
+        if (model.executable !== undefined) await service.programs.load(inferior, model.executable);
+        service.configureInferior(inferior, model.settings);
       }
     },
   },

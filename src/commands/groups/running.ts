@@ -298,7 +298,6 @@ export const RUNNING_COMMANDS: readonly Command[] = [
       const { service } = interpreter;
       const { flags, rest } = takeFlags(argument, ['-a']);
       if (rest) throw errors.junk(rest);
-      if (service.liveInferiors.length === 0) throw sessionErrors.notRunning();
       interpreter.reportAfterPrompt();
       await service.interrupt({ all: flags.has('-a') ? 'session' : undefined });
     },

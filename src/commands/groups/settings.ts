@@ -32,14 +32,14 @@ const SIZE: Kind = {
 
 /** ROCgdb shows what was asked for, and then what the device does. */
 function reporting(name: string, key: keyof Values, what: string, summary: string): Setting {
-  const shown = (_: Interpreter, value: string): string =>
-    `AMDGPU ${what} reporting is ${value} (currently ${isInEffect(name, value) ? 'enabled' : 'disabled'}).`;
+  const shown = ({ service }: Interpreter, value: string): string =>
+    `AMDGPU ${what} reporting is ${value} (currently ${isInEffect(service.selection.inferior, name, value) ? 'enabled' : 'disabled'}).`;
   return { name: `amdgpu ${name}`, key, kind: SWITCH, summary, shown };
 }
 
-/** The device is precise whatever the settings say. */
-export function isInEffect(amdgpuSetting: string, value: string): boolean {
-  return amdgpuSetting.includes('precise') || value === 'on';
+/** The device of a program that runs is precise whatever the settings say. */
+export function isInEffect({ live }: { readonly live: boolean }, amdgpuSetting: string, value: string): boolean {
+  return live && (amdgpuSetting.includes('precise') || value === 'on');
 }
 
 const LANGUAGE = oneOf('auto', 'hip', 'c++', 'c', 'opencl', 'asm', 'fortran', 'rust');

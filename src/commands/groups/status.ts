@@ -2,7 +2,7 @@
 
 import { hex } from '../../common/hex.js';
 import type { Dispatch, DispatchStatus, Focus, Inferior } from '../../service/index.js';
-import { idFilter, patternOf, takeFlags } from '../arguments.js';
+import { idFilter, numberOf, patternOf, splitWord, takeFlags } from '../arguments.js';
 import type { Command, Interpreter } from '../command.js';
 import { errors } from '../errors.js';
 import { type Row, tableText } from '../present/columns.js';
@@ -120,12 +120,24 @@ async function listCodeObjects(interpreter: Interpreter, argument: string): Prom
   if (rows.some((row) => row.includes('(*)'))) out.line(footnote);
 }
 
-function countWaves(interpreter: Interpreter, argument: string): void {
-  if (argument && argument !== 'count') throw errors.junk(argument);
-  const { total, running, stepping, stopped } = interpreter.service.selection.inferior.countWaves();
-  interpreter.out.line(
-    argument ? String(total) : `${total} waves (${running} running, ${stepping} single-stepping, ${stopped} stopped)`,
-  );
+/** Counts in the inferior of this number, or else in the one in focus. */
+async function wavesOf(interpreter: Interpreter, argument: string): Promise<ReturnType<Inferior['countWaves']>> {
+  const { inferiors, selection } = interpreter.service;
+  const wanted = await numberOf(interpreter, argument, selection.inferior.number);
+  const inferior = inferiors.find(({ number }) => number === wanted);
+  if (!inferior) throw errors.noInferiorNumber(wanted);
+  return inferior.countWaves();
+}
+
+async function showWaveCount(interpreter: Interpreter, argument: string): Promise<void> {
+  interpreter.out.line(String((await wavesOf(interpreter, argument)).total));
+}
+
+async function showWaveStates(interpreter: Interpreter, argument: string): Promise<void> {
+  const [word, rest] = splitWord(argument);
+  if (word === 'count') return showWaveCount(interpreter, rest);
+  const { total, running, stepping, stopped } = await wavesOf(interpreter, argument);
+  interpreter.out.line(`${total} waves (${running} running, ${stepping} single-stepping, ${stopped} stopped)`);
 }
 
 export const STATUS_COMMANDS: readonly Command[] = [
@@ -133,9 +145,16 @@ export const STATUS_COMMANDS: readonly Command[] = [
   {
     name: 'info waves',
     category: 'status',
-    usage: '[count]',
+    usage: '[count] [INFERIOR]',
     summary: 'Count the resident waves.',
-    run: countWaves,
+    run: showWaveStates,
+  },
+  {
+    name: 'maintenance info amdgpu wave-count',
+    category: 'status',
+    usage: '[INFERIOR]',
+    summary: 'The same as "info waves count".',
+    run: showWaveCount,
   },
   { name: 'info queues', category: 'status', usage: '[IDS]', summary: 'List the queues.', run: listQueues },
   {

@@ -5,7 +5,6 @@ import { completeLine } from '../completion.js';
 import { errors } from '../errors.js';
 import { pathOf } from '../files.js';
 import { QuitRequest } from '../jumps.js';
-import { inferiorLabel } from '../present/stops.js';
 import { CATEGORY_TITLES, synopsisOf } from '../reference.js';
 import { configurationText, versionText } from '../version.js';
 
@@ -107,22 +106,6 @@ export const SUPPORT_COMMANDS: readonly Command[] = [
     run: apropos,
   },
   {
-    name: 'file',
-    category: 'support',
-    usage: 'PROGRAM',
-    summary: 'Load another program, or the same one after a rebuild.',
-    details: 'Breakpoints are kept. "run" does this by itself when the file has changed.',
-    repeat: false,
-    async run(interpreter, argument): Promise<void> {
-      if (!argument) throw errors.argumentRequired('a program');
-      const question = 'A program is being debugged already.\nAre you sure you want to change the file?';
-      const { programs, selection } = interpreter.service;
-      if (selection.inferior.live && !(await interpreter.confirm(question))) throw errors.notConfirmed();
-      interpreter.out.line(`Reading symbols from ${interpreter.style.file(pathOf(argument))}...`);
-      await programs.load(selection.inferior, pathOf(argument));
-    },
-  },
-  {
     name: 'cd',
     category: 'support',
     usage: '[FOLDER]',
@@ -167,7 +150,7 @@ export const SUPPORT_COMMANDS: readonly Command[] = [
       const status = argument ? await numberOf(interpreter, argument) : undefined;
       const fates = live.map(
         ({ number, pid, isAttached }) =>
-          `\t${inferiorLabel(number, pid)} will be ${isAttached ? 'detached' : 'killed'}.\n`,
+          `\tInferior ${number} [${pid === undefined ? 'kernel' : `process ${pid}`}] will be ${isAttached ? 'detached' : 'killed'}.\n`,
       );
       const question = `A debugging session is active.\n\n${fates.join('')}\nQuit anyway?`;
       if (live.length > 0 && !(await interpreter.confirm(question))) throw errors.notConfirmed();

@@ -93,8 +93,9 @@ export async function showStop(interpreter: Interpreter, stop: Stop): Promise<vo
   if (thread && service.selection.thread?.state === 'stopped') await interpreter.data.afterStop(interpreter);
 }
 
-/** Not if the host's line is the answer, as the host itself is elsewhere by now. */
+/** Not deep in the runtime's loader, nor if the host's line is the answer, as the host itself is elsewhere by now. */
 function showsFrame(reason: StopReason): boolean {
+  if (reason.kind === 'code-object') return false;
   if (reason.kind === 'watch') return !reason.write;
   return reason.kind !== 'moment' || !reason.origin || reason.origin.end.kind === 'wave';
 }
@@ -138,7 +139,7 @@ async function headingOf(
     case 'paused':
       return `\n${who} stopped.\n`;
     case 'code-object':
-      return `Stopped due to GPU code object event\n  Inferior ${reason.change} ${reason.uri}\n${switching}`;
+      return `${switching}Stopped due to GPU code object event\n  Inferior ${reason.change} ${reason.uri}\n`;
   }
 }
 

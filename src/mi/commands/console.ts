@@ -93,7 +93,7 @@ export const CONSOLE_COMMANDS: Commands = {
     const value = settingNamed(mi.console.readerAt(view), text);
     if (value === undefined) return forward(mi, request, view);
     if (!text.startsWith('amdgpu ')) return { value };
-    const verbose = isInEffect(text, value) ? 'enabled' : 'disabled';
+    const verbose = isInEffect(view.focus.inferior, text, value) ? 'enabled' : 'disabled';
     return { value, verbose, 'effective-value': verbose === 'enabled' ? 'on' : 'off' };
   },
 
