@@ -1,4 +1,4 @@
-import { DISPOSITIONS } from '../../commands/present/breakpoints.js';
+import { DISPOSITIONS, shownLocations } from '../../commands/present/breakpoints.js';
 import { hex } from '../../common/hex.js';
 import type { Breakpoint, BreakpointLocation, BreakpointSummary, Service } from '../../service/index.js';
 import type { Fields } from '../output.js';
@@ -51,7 +51,7 @@ function placeFields(breakpoint: Breakpoint, locations: readonly Fields[], group
 export function breakpointFields(service: Service, breakpoint: Breakpoint): Fields {
   const { number, type, afterHit, enabled, condition, thread, lane, format, hits, ignoreCount, commands } = breakpoint;
   const groups = service.inferiors.map(groupOf);
-  const locations = breakpoint.kind === 'code' ? breakpoint.locations.map((each) => locationFields(each, groups)) : [];
+  const locations = shownLocations(breakpoint).map((each) => locationFields(each, groups));
   const script = [...(format ? [`printf ${format}`] : []), ...commands];
   return {
     number,

@@ -41,7 +41,12 @@ export function stopReasonOf(
     .map((line) =>
       NAMES_NUMBER.test(line) ? renumber(list, line.replace(/^Thread [\d.]+/, `Thread ${threadId}`), true) : line,
     );
-  const record = Object.fromEntries(Object.entries(fields).filter(([name]) => !GDB_ONLY.includes(name)));
+  const locno = NUMBER_IN_TEXT.exec(lines.find((line) => NAMES_NUMBER.test(line)) ?? '')?.[3];
+  const record = Object.fromEntries(
+    Object.entries(fields)
+      .filter(([name]) => !GDB_ONLY.includes(name))
+      .flatMap((field) => (field[0] === 'bkptno' && locno ? [field, ['locno', locno]] : [field])),
+  );
   if (record.wpnum) record.wpnum = String(list.byGdbNumber(Number(record.wpnum))?.number ?? record.wpnum);
   return {
     kind: 'host',
