@@ -42,6 +42,8 @@ export const At = {
   bitOffset: 0x0c,
   bitSize: 0x0d,
   stmtList: 0x10,
+  macroInfo: 0x43,
+  macros: 0x79,
   lowPc: 0x11,
   highPc: 0x12,
   language: 0x13,

@@ -2,12 +2,14 @@
 
 import { lazy } from '../common/collections.js';
 import { attempt, UserError } from '../common/user-error.js';
+import type { Macro } from '../dwarf/macros.js';
 import type { Type } from '../dwarf/types.js';
 import { underlying } from '../dwarf/types.js';
 import { parseLocation, sitesOf } from '../session/breakpoints/location.js';
 import type { Context } from '../session/context.js';
 import { completions } from '../session/expressions/completion.js';
 import { parserFor, typeOf } from '../session/expressions/evaluate.js';
+import { withMacrosExpanded } from '../session/expressions/macro-expansion.js';
 import type { Evaluator, NamedText } from '../session/expressions/model.js';
 import { dollarValue } from '../session/expressions/names.js';
 import { nodesOf } from '../session/expressions/syntax.js';
@@ -219,6 +221,18 @@ export class Expressions {
         }));
       },
     };
+  }
+
+  /** The macro that a name stands for at the wave's line. */
+  macro(name: string): Macro | undefined {
+    return this.evaluator.environment().scope.macro?.(name);
+  }
+
+  /** Undefined if the debug info has no macros there. */
+  withMacrosExpanded(text: string): string | undefined {
+    const { scope, whyNoLane } = this.evaluator.environment();
+    if (whyNoLane) throw whyNoLane;
+    return scope.macro && withMacrosExpanded(text, scope.macro);
   }
 
   /** Each way to finish the expression. On a host thread, gdb's names join the device's. */

@@ -26,7 +26,7 @@ export interface Settings extends PrintSettings {
   listSize: number;
   maxValueSize: number;
   disassembleNextLine: boolean;
-  /** Whether `step` enters the functions of HIP's and clang's own headers. */
+  /** Whether `step` enters the functions of library headers, and the empty functions of any header. */
   stepIntoHeaders: boolean;
   skips: readonly Skip[];
   stopOnCodeObjects: number;
@@ -75,6 +75,7 @@ export function defaultSettings(): Settings {
     printObject: false,
     printRawValues: false,
     printFrameArguments: 'scalars',
+    printEntryValues: 'default',
     outputRadix: 10,
     listSize: 10,
     disassembleNextLine: false,

@@ -14,6 +14,9 @@ export const dataErrors = {
   bothSourceModifiers: () => new UserError('Cannot specify both /m and /s.'),
   badDisplayNumber: () => new UserError('Arguments must be display numbers.'),
   notOnGpu: () => new UserError('Current architecture is not AMDGPU.'),
+  noMacros: () => new UserError('The debug info has no macros for this code. Build with -g -fdebug-macro.'),
+  noMacro: (name: string) =>
+    new UserError(`The symbol \`${name}' has no definition as a C/C++ preprocessor macro here.`),
   noFrame: () => new UserError('No frame selected.'),
   noStartAddress: () => new UserError('Argument required (starting display address).'),
   unknownArchitecture: (name: string, known: readonly string[]) =>

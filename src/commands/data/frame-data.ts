@@ -3,6 +3,7 @@
 import { userPattern } from '../../common/user-pattern.js';
 import type { Variable, WaveFrame } from '../../service/index.js';
 import type { Command, Interpreter, Reader } from '../command.js';
+import { errors } from '../errors.js';
 import { dataErrors } from './errors.js';
 
 function showVariables(
@@ -20,6 +21,24 @@ function showVariables(
   for (const { name, value } of variables) out.line(`${style.variable(name)} = ${value}`);
   if (variables.length > 0 || quiet) return;
   out.line(frame.hasDebugInfo ? `No ${pattern ? 'matching ' : ''}${noun}.` : 'No symbol table info available.');
+}
+
+function expanded({ here }: Interpreter, text: string, what: string): string {
+  if (!text) throw errors.argumentRequired(what);
+  const result = here.expressions.withMacrosExpanded(text);
+  if (result === undefined) throw dataErrors.noMacros();
+  return result;
+}
+
+function showMacro(interpreter: Interpreter, argument: string): void {
+  const name = argument.replace(/^--\s+/, '');
+  expanded(interpreter, name && '0', 'name of a macro');
+  const macro = interpreter.here.expressions.macro(name);
+  if (!macro) throw dataErrors.noMacro(name);
+  const { file, line, parameters, body } = macro;
+  const head = name + (parameters ? `(${parameters.join(', ')})` : '');
+  interpreter.out.line(file ? `Defined at ${file.path}:${line}` : 'Defined by the compiler or on its command line');
+  interpreter.out.line(file ? `#define ${head} ${body}` : `-D${head}=${body}`);
 }
 
 function showRegisters({ here, out }: Interpreter, argument: string, usual: string): void {
@@ -52,6 +71,25 @@ export const FRAME_DATA_COMMANDS: readonly Command[] = [
     summary: "Print the current frame's arguments, in the current lane.",
     forwardsOnHost: true,
     run: (interpreter, argument) => showVariables(interpreter, argument, 'arguments', (frame) => frame.parameters()),
+  },
+  {
+    name: 'info macro',
+    category: 'status',
+    usage: 'NAME',
+    summary: "Show a macro's definition at the current line.",
+    details: 'clang describes macros only with -fdebug-macro. Expressions can then use them.',
+    forwardsOnHost: true,
+    run: showMacro,
+  },
+  {
+    name: 'macro expand',
+    aliases: ['macro exp'],
+    category: 'data',
+    usage: 'EXPRESSION',
+    summary: 'Show an expression with its macros expanded.',
+    forwardsOnHost: true,
+    run: (interpreter, text) =>
+      interpreter.out.line(`expands to: ${expanded(interpreter, text, 'expression to expand')}`),
   },
   {
     name: 'info registers',

@@ -205,7 +205,7 @@ export const RUNNING_COMMANDS: readonly Command[] = [
     category: 'running',
     usage: '[N] [&]',
     summary: 'Run to the next source line, into any calls.',
-    details: `${FOLLOWS_LANE} It passes over HIP's own headers; see "set step-into-headers".`,
+    details: `${FOLLOWS_LANE} It passes through library headers to your own code; see "set step-into-headers".`,
     run: resuming(STEPS.step),
   },
   {

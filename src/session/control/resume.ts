@@ -7,7 +7,7 @@ import type { Settings } from '../settings.js';
 import type { WaveThread } from '../threads.js';
 import { jump } from './redirects.js';
 import { signalOf } from './signals.js';
-import { isWorthEntering } from './skips.js';
+import { treatmentOf } from './skips.js';
 import { finish, runTo, type StepContext, stepInstruction, stepLine, type ThreadPlan } from './thread-plans.js';
 
 export type Resume = { readonly reverse?: boolean } & (
@@ -56,7 +56,7 @@ export function stepContextOf(settings: Settings, thread: WaveThread): StepConte
     thread,
     symbols,
     lane: settings.laneDivergence ? thread.lane : undefined,
-    isWorthEntering: (callee) => isWorthEntering(symbols, settings, callee),
+    treatmentOf: (callee) => treatmentOf(settings, callee),
   };
 }
 

@@ -1,7 +1,8 @@
-/** The device functions that `step` passes over: those of the runtime's headers, and those that `skip` names. */
+/** The device functions that `step` passes over: those of library headers, and those that `skip` names. */
 
 import { posix } from 'node:path';
-import type { FunctionSymbol, Symbols } from '../../source/symbols/model.js';
+import { isEmptyHelper, isLibraryFunction, sourcePathOf } from '../../source/symbols/library-code.js';
+import type { FunctionSymbol } from '../../source/symbols/model.js';
 
 export interface Skip {
   readonly number: number;
@@ -13,16 +14,19 @@ export interface Skip {
   readonly functionIsPattern: boolean;
 }
 
-const RUNTIME_HEADER = /\/include\/hip\/|\/lib\/clang\/[^/]+\/include\/|\/include\/cuda_wrappers\//;
+/** `step` stops in a function, or passes through it to the functions that it calls, or skips it with all of those. */
+export type StepTreatment = 'stop' | 'pass' | 'skip';
 
-export function isWorthEntering(
-  symbols: Symbols,
+export function treatmentOf(
   settings: { readonly stepIntoHeaders: boolean; readonly skips: readonly Skip[] },
   callee: FunctionSymbol,
-): boolean {
-  const path = (callee.declaredAt ?? symbols.lineAt(callee.entry))?.file.path;
-  if (path === undefined || (!settings.stepIntoHeaders && RUNTIME_HEADER.test(path))) return false;
-  return !settings.skips.some((skip) => skip.enabled && namesFile(skip, path) && namesFunction(skip, callee));
+): StepTreatment {
+  const path = sourcePathOf(callee);
+  if (path === undefined) return 'skip';
+  if (settings.skips.some((skip) => skip.enabled && namesFile(skip, path) && namesFunction(skip, callee)))
+    return 'skip';
+  if (settings.stepIntoHeaders) return 'stop';
+  return isLibraryFunction(callee) || isEmptyHelper(callee) ? 'pass' : 'stop';
 }
 
 function namesFile({ file, fileIsGlob }: Skip, path: string): boolean {

@@ -7,10 +7,12 @@ import type { StepPlan, Wave } from '../../gpu/contract.js';
 import { returnValueOf } from '../../source/frames/index.js';
 import type { Frame } from '../../source/frames/model.js';
 import { laneState } from '../../source/lanes.js';
+import { ownRanges } from '../../source/symbols/library-code.js';
 import type { FunctionSymbol, SourceLevel, SourcePosition, Symbols } from '../../source/symbols/model.js';
 import { nextStatement } from '../../source/symbols/statements.js';
 import type { StepEnd } from '../events.js';
 import type { WaveThread } from '../threads.js';
+import type { StepTreatment } from './skips.js';
 
 export interface RangeStep extends StepPlan {
   /** The step also ends at these addresses, while at most `depth` calls are open. */
@@ -24,7 +26,7 @@ export interface StepContext {
   readonly symbols: Symbols;
   /** Undefined to follow the wave. */
   readonly lane?: number;
-  isWorthEntering(callee: FunctionSymbol): boolean;
+  treatmentOf(callee: FunctionSymbol): StepTreatment;
 }
 
 /** More calls than can ever be open. */
@@ -57,10 +59,16 @@ export function* stepLine(context: StepContext, start: Frame, kind: 'step' | 'ne
     return { kind: 'stepped', unit: 'line', frameChanged };
   };
   const enters = (callee?: FunctionSymbol): boolean =>
-    kind === 'step' && callee !== undefined && context.isWorthEntering(callee);
+    kind === 'step' && callee !== undefined && context.treatmentOf(callee) === 'stop';
+  const passes = (callee?: FunctionSymbol): boolean =>
+    kind === 'step' && callee !== undefined && context.treatmentOf(callee) === 'pass';
+  /** The outermost function of these levels that is not passed through. */
+  const calleeAmong = (levels: readonly SourceLevel[]): FunctionSymbol | undefined =>
+    levels.findLast((level) => !passes(level.function))?.function;
 
   const hidden = start.parked ? 0 : thread.hiddenFrames;
-  if (hidden > 0 && enters(symbols.levelsAt(wave.pc)[hidden - 1]?.function)) return end(true, hidden - 1);
+  const unentered = symbols.levelsAt(wave.pc).slice(0, hidden);
+  if (enters(calleeAmong(unentered))) return end(true, framesStartingAt(unentered, calleeAmong(unentered)));
 
   let stepped = steppedFrameOf(symbols, start);
   if (kind === 'until' && start.function) stepped.ranges.push({ start: start.function.entry, end: start.pc });
@@ -72,12 +80,14 @@ export function* stepLine(context: StepContext, start: Frame, kind: 'step' | 'ne
     const holder = levels.at(-1)?.function;
 
     if (wave.depth > stepped.depth || (wave.depth === stepped.depth && holder !== stepped.functions.at(-1))) {
-      if (holder && enters(holder)) {
-        if (wave.pc !== holder.bodyStart) yield* prologueOf(context, holder);
-        return end(true, framesStartingAt(symbols.levelsAt(wave.pc), holder));
+      const callee = calleeAmong(levels);
+      if (callee && enters(callee)) {
+        if (callee === holder && wave.pc !== holder.bodyStart) yield* prologueOf(context, holder);
+        return end(true, framesStartingAt(symbols.levelsAt(wave.pc), callee));
       }
-      // A tail call has replaced the frame, so only its return leads on.
-      maxDepth = wave.depth > stepped.depth ? stepped.depth : stepped.depth - 1;
+      if (passes(holder)) stepped.ranges.push(...(callee?.ranges ?? ownRanges(levels[0].function)));
+      // Any other function is left by its return, also if a tail call has put it in the place of the stepped one.
+      maxDepth = passes(holder) ? ANY_DEPTH : wave.depth - 1;
       continue;
     }
 
@@ -99,12 +109,16 @@ export function* stepLine(context: StepContext, start: Frame, kind: 'step' | 'ne
     maxDepth = kind === 'step' ? ANY_DEPTH : stepped.depth;
 
     const statement = holder ? statementFrom(holder, wave.pc) : wave.pc + INSTRUCTION_ALIGNMENT;
-    const inlined = levels[index - 1]?.function;
+    const inlined = calleeAmong(levels.slice(0, index));
+    // A return into a library's code leads on to the user's next function.
+    const isPassing = frameChanged && passes(level?.function);
     const span = symbols.lineAt(wave.pc);
     if (statement !== wave.pc) stepped.ranges.push({ start: wave.pc, end: statement });
-    else if (level?.position && !sameLine(level.position, stepped.position)) return end(frameChanged, index);
-    else if (inlined && enters(inlined)) return end(true, index - 1);
-    else stepped.ranges.push(...(inlined?.ranges ?? (span ? [span] : [])));
+    else if (level?.position && !isPassing && !sameLine(level.position, stepped.position))
+      return end(frameChanged, index);
+    else if (inlined && enters(inlined)) return end(true, framesStartingAt(levels, inlined));
+    else if (inlined) stepped.ranges.push(...inlined.ranges);
+    else stepped.ranges.push(...(index > 0 || isPassing ? ownRanges(levels[0].function) : span ? [span] : []));
   }
 }
 

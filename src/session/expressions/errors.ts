@@ -17,6 +17,10 @@ export const expressionErrors = {
   badFormatString: () => new UserError('Bad format string'),
   badPrintfArguments: () => new UserError('Invalid argument syntax'),
 
+  unclosedMacro: (name: string) => new UserError(`Malformed argument list for macro \`${name}'.`),
+  macroArguments: (name: string, expected: number, given: number) =>
+    new UserError(`Wrong number of arguments to macro \`${name}' (expected ${expected}, got ${given}).`),
+  entryOfOther: (name: string) => new UserError(`@entry can be used only for function parameters, not for "${name}"`),
   noSymbol: (name: string) => new UserError(`No symbol "${name}" in current context.`),
   notInNamespace: (name: string, namespace: string) =>
     new UserError(`No symbol "${name}" in namespace "${namespace}".`),

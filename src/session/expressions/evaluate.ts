@@ -40,6 +40,7 @@ import { convertedByProgram, hasClassConversion, truthOf } from './class-convers
 import { builtInFunction } from './convenience-functions.js';
 import { type Environment, typesOnly } from './environment.js';
 import { expressionErrors } from './errors.js';
+import { withMacrosExpanded } from './macro-expansion.js';
 import { isMdspanOperation, mdspanOperation } from './mdspan-operations.js';
 import { dollarValue, isUserVariable, nameValue } from './names.js';
 import { arithmetic, compared, unary } from './operators.js';
@@ -49,7 +50,9 @@ import { DEEPEST_NESTING } from './type-parser.js';
 import { ownVectorProducts } from './vector-products.js';
 
 export function parserFor(text: string, environment: Environment): Parser {
-  return new Parser(text, environment.scope, (node) => typeOf(node, environment));
+  const { scope } = environment;
+  const expanded = scope.macro ? withMacrosExpanded(text, scope.macro) : text;
+  return new Parser(expanded, scope, (node) => typeOf(node, environment));
 }
 
 /** `where` names the kind of expression, for the error if it calls a device function. */

@@ -1,4 +1,4 @@
-import { attempt, UserError } from '../../common/user-error.js';
+import { attempt, attemptNow, UserError } from '../../common/user-error.js';
 import type { Type } from '../../dwarf/types.js';
 import { errors as pastErrors } from '../../history/errors.js';
 import { globalScope, prepareCall } from '../../source/frames/index.js';
@@ -12,6 +12,7 @@ import type { Context } from '../context.js';
 import type { HostView } from '../host/view.js';
 import type { CallRequest, Evaluation } from './calls.js';
 import { compileCondition } from './conditions.js';
+import { withEntryValue } from './entry-values.js';
 import type { Environment, LanePlace } from './environment.js';
 import { expressionErrors } from './errors.js';
 import { evaluate, evaluateAll, parserFor } from './evaluate.js';
@@ -206,7 +207,17 @@ export class FocusEvaluator implements Evaluator {
 
   frameArguments(frame: Frame): NamedText[] {
     const settings = { ...this.context.settings, printPretty: false, printArray: false };
-    return this.variableTexts(frame.scope.parameters(), frame, (store, value) => summaryText(store, value, settings));
+    const textOf = (variable: Variable): string =>
+      this.variableTexts([variable], frame, (store, value) => summaryText(store, value, settings))[0].value;
+    const parameters = frame.scope.parameters().filter(({ name }) => !name.endsWith('@entry'));
+    return parameters.flatMap((parameter) => {
+      const { name, locate, atEntry } = parameter;
+      const isThere = (find: Variable['locate']): boolean => attemptNow(() => find(frame))?.kind !== 'optimized_out';
+      const isLost = !isThere(locate);
+      const isWanted = isLost || settings.printEntryValues !== 'default';
+      const passed = isWanted && atEntry && isThere(atEntry) ? textOf({ ...parameter, locate: atEntry }) : undefined;
+      return withEntryValue(settings.printEntryValues, { name, value: textOf(parameter), isLost }, passed);
+    });
   }
 
   frameParameters(frame: Frame): NamedText[] {

@@ -224,12 +224,21 @@ export class Parser extends TypeParser {
   private name(): NameNode {
     const isQuoted = this.token.kind === 'quoted';
     const name = this.qualifiedName();
+    if (this.sees('@') && this.sees('entry', 1)) return this.atEntry(name);
     const binding = this.bindingOf(name);
     if (binding?.kind === 'type' || binding?.kind === 'namespace') throw expressionErrors.typeAsExpression();
     if (!binding && isQuoted && !name.includes('::')) throw expressionErrors.invalidCharacterConstant();
     // An unknown name may be the host's, but not where only a type could stand, as in `(Typo *) p`.
     if (!binding && this.looksLikeCast()) throw this.unknown(name);
     return { kind: 'name', name, binding };
+  }
+
+  private atEntry(parameter: string): NameNode {
+    this.at += 2;
+    const name = `${parameter}@entry`;
+    const binding = this.bindingOf(name);
+    if (binding?.kind === 'variable') return { kind: 'name', name, binding };
+    throw this.bindingOf(parameter) ? expressionErrors.entryOfOther(parameter) : this.unknown(parameter);
   }
 
   private looksLikeCast(): boolean {

@@ -136,7 +136,7 @@ function startsStatement(pc: number, { code, entry, bodyStart }: FunctionSymbol)
  */
 export async function lineBack(
   trace: ReverseTrace,
-  { symbols, isWorthEntering }: StepContext,
+  { symbols, treatmentOf }: StepContext,
   start: Frame | undefined,
   entersCalls: boolean,
 ): Promise<Goal | undefined> {
@@ -152,7 +152,7 @@ export async function lineBack(
     if (!point) break;
     const levels = symbols.levelsAt(point.pc);
     const holder = levels.at(-1)?.function;
-    skips = point.depth > stepped.depth && !(holder && isWorthEntering(holder));
+    skips = point.depth > stepped.depth && (!holder || treatmentOf(holder) === 'skip');
     if (skips) continue;
     if (point.depth > stepped.depth) {
       if (found && later && !isLineOfFound(symbols.levelsAt(later.pc - 1))) break;
@@ -165,9 +165,12 @@ export async function lineBack(
     if (!holder || !startsStatement(point.pc, holder)) continue;
 
     let index = levels.findIndex((level) => stepped.functions.includes(level.function));
-    while (entersCalls && index > 0 && isWorthEntering(levels[index - 1].function)) index--;
+    const passes = ({ function: each }: SourceLevel): boolean =>
+      entersCalls && each !== start?.function && treatmentOf(each) === 'pass';
+    while (entersCalls && index > 0 && treatmentOf(levels[index - 1].function) !== 'skip') index--;
+    while (index < levels.length - 1 && passes(levels[index])) index++;
     const { position, function: shown } = levels[index];
-    if (!position) continue;
+    if (!position || passes(levels[index])) continue;
     if (found && !isLineOfFound(levels.slice(index))) break;
     found = { ...point, function: shown, position, hiddenFrames: index };
     stepped = { depth: point.depth, functions: functionsOf(levels.slice(index)) };

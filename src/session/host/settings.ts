@@ -27,6 +27,7 @@ const NAMES: Partial<Record<keyof Settings, string>> = {
   printObject: 'print object',
   printRawValues: 'print raw-values',
   printFrameArguments: 'print frame-arguments',
+  printEntryValues: 'print entry-values',
   maxValueSize: 'max-value-size',
   outputRadix: 'output-radix',
   listSize: 'listsize',

@@ -56,11 +56,11 @@ export class ValueTree {
     return frame ? frame.scope.parameters().map((each) => this.variableNode(each, frame)) : this.hostVariables(false);
   }
 
-  /** The arguments, then the locals that are not in shared memory. */
+  /** The arguments, a lambda's captures, then the locals that are not in shared memory. */
   async locals(): Promise<ValueNode[]> {
     const frame = this.context.focusedFrame();
     if (!frame) return this.hostVariables(true);
-    const variables = [...frame.scope.parameters(), ...frame.scope.locals()];
+    const variables = [...frame.scope.parameters(), ...(frame.scope.captures?.() ?? []), ...frame.scope.locals()];
     const shared = await this.sharedAmong(variables, frame);
     return variables.filter((each) => !shared.includes(each)).map((each) => this.variableNode(each, frame));
   }

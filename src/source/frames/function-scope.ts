@@ -1,16 +1,20 @@
 import { cached, lazy } from '../../common/collections.js';
 import { At, Tag } from '../../dwarf/constants.js';
 import type { Die } from '../../dwarf/die.js';
+import { macrosOf } from '../../dwarf/macros.js';
 import { canonicalName, enclosingScopes, isNamedType, splitName } from '../../dwarf/names.js';
 import { type Type, underlying } from '../../dwarf/types.js';
+import { analysisOf } from '../machine-code/code-analysis.js';
 import { sortedMatches } from '../symbols/code-symbols.js';
 import { declarationPosition } from '../symbols/image.js';
 import type { CodeSymbols, FunctionSymbol, ProgramSymbols, SourceLevel, SourcePosition } from '../symbols/model.js';
 import { builtinType } from './builtin-types.js';
+import { type Definer, type Field, fieldsOf, isLambdaCall } from './captures.js';
+import { currencyOf } from './currency/currency.js';
 import { currentLocator } from './currency/current-location.js';
 import { enumeratorBinding, GlobalScope } from './global-scope.js';
 import { namedArguments, withKernelArguments } from './kernel-arguments.js';
-import type { Binding, Variable } from './model.js';
+import type { Binding, Scope, Variable } from './model.js';
 import { dynamicArraysAt } from './shared-memory/declarations.js';
 import { declaredIn, strayStatics } from './statics.js';
 import { dynamicArrayOf, isStatic, membersOf, targetOf, variableOf } from './variables.js';
@@ -37,12 +41,12 @@ export class FunctionScope extends GlobalScope {
   private readonly bindings = new Map<string, Binding | undefined>();
 
   constructor(
-    symbols: ProgramSymbols,
-    pc: number,
+    private readonly program: ProgramSymbols,
+    private readonly pc: number,
     level: SourceLevel,
     private readonly options: ScopeOptions = {},
   ) {
-    super(symbols, level.function.code, level.function.die?.declaration.unit.root().name);
+    super(program, level.function.code, level.function.die?.declaration.unit.root().name);
     ({ function: this.function, position: this.position } = level);
     const { code, die } = this.function;
     this.code = code;
@@ -171,27 +175,57 @@ export class FunctionScope extends GlobalScope {
     return { kind: 'pointer', size: 8, target: this.typeWritten(text.slice(0, -1).trim()) ?? { kind: 'void' } };
   }
 
-  /** The members of `this`. In a lambda, they are the captures, and then the members of a captured `this`. */
-  private readonly members = lazy((): Variable[] => {
+  private readonly members = lazy((): Field[] => {
     const self = this.parameters().find(({ name }) => name === 'this');
-    const object = self && targetOf(self);
-    if (!object) return [];
-    const record = underlying(object.type);
-    const isLambda =
-      'members' in record && record.name === undefined && this.function.die?.name?.startsWith('operator()');
-    if (!isLambda) return membersOf(object);
-    const captures = membersOf(object).map((capture) =>
-      underlying(capture.type).kind === 'reference' ? (targetOf(capture) ?? capture) : capture,
-    );
-    const outer = captures.find(({ name }) => name === 'this' || name === '__this');
-    return outer ? [...captures, ...membersOf(targetOf(outer) ?? outer)] : captures;
+    if (!self) return [];
+    const levels = this.code.levelsAt(this.pc);
+    const outer = levels.slice(levels.findIndex((level) => level.function === this.function) + 1);
+    const [written] = this.enclosingFunctions();
+    const level = written && outer.find((each) => each.function.die?.declaration === written.declaration);
+    const definer = level && new FunctionScope(this.program, this.pc, level, this.options).asDefiner(level);
+    return fieldsOf(self, { function: this.function, outer, definer });
   });
+
+  private asDefiner(level: SourceLevel): Definer {
+    const { code, die: owner } = this.function;
+    const variable: Definer['variable'] = (name, line) => {
+      const entries = [...this.declared(), ...(owner ? declaredIn(owner) : [])];
+      const die = entries.find((each) => each.name === name && (declarationPosition(each)?.line ?? 0) <= line);
+      const found = [...this.locals(), ...this.parameters()].find(
+        (each) => die && each.name === name && each.declaredAt?.line === declarationPosition(die)?.line,
+      );
+      // The size of a wave changes only how wide some operands are.
+      return (
+        found &&
+        die &&
+        owner && { variable: found, currency: currencyOf(analysisOf(code.image, 64), owner, die, found.type) }
+      );
+    };
+    return { level, pc: (this.point.resumesAt ?? this.pc) - code.loadBias, variable, fields: this.members };
+  }
+
+  captures(): readonly Variable[] {
+    const self = this.parameters().find(({ name }) => name === 'this');
+    const record = self && underlying(targetOf(self)?.type ?? self.type);
+    const isLambda = record && 'members' in record && isLambdaCall(this.function, record);
+    return isLambda ? this.members().filter(({ name }) => name !== 'this' && name !== '__this') : [];
+  }
+
+  get macro(): Scope['macro'] {
+    const { position } = this;
+    const unit = this.function.die?.declaration.unit;
+    if (!unit || !position || macrosOf(unit).isEmpty) return undefined;
+    return (name) => macrosOf(unit).at(name, position.file.path, position.line);
+  }
 
   private lookupInFunction(name: string): Binding | undefined {
     const { path } = splitName(name);
     if (path.length > 1) return this.scopedEnumerator(path);
     const named = (variables: readonly Variable[]): Variable | undefined =>
       variables.find((each) => each.name === name);
+    const passed = this.parameters().find((each) => `${each.name}@entry` === name);
+    if (passed?.atEntry && !named(this.parameters()))
+      return { kind: 'variable', variable: { ...passed, name, locate: passed.atEntry } };
     // In a lambda, `this` is the captured one, as it is in the source.
     const variable =
       named(this.locals()) ??

@@ -1,5 +1,6 @@
 /** A kernel's arguments stay in the kernarg segment, whatever the optimiser does with its copies. */
 import type { KernelArgument } from '../../binary/code-object.js';
+import { lazy } from '../../common/collections.js';
 import type { Die } from '../../dwarf/die.js';
 import { partsOf, sizeOf, type Type, underlying } from '../../dwarf/types.js';
 import { analysisOf } from '../machine-code/code-analysis.js';
@@ -7,7 +8,7 @@ import { OPENCL_BODY_PREFIX } from '../symbols/function-symbol.js';
 import type { FunctionSymbol } from '../symbols/model.js';
 import { builtinType, byteArray } from './builtin-types.js';
 import { currencyOf } from './currency/currency.js';
-import { OPTIMIZED_OUT } from './locations.js';
+import { OPTIMIZED_OUT, readWhole } from './locations.js';
 import type { Variable } from './model.js';
 import { inWave, type Locator } from './variable-locations.js';
 import type { CodePoint } from './wave-machine.js';
@@ -41,6 +42,34 @@ function isAsPassed(parameter: Parameter, kernel: FunctionSymbol, { owner, pc, r
   return currency?.isAsPassed(resumesAt - code.loadBias) ?? pc === owner.bodyStart;
 }
 
+/** The argument in the kernarg segment for each parameter that has one. */
+function launchedValues(parameters: readonly Variable[], kernel: FunctionSymbol): Map<Variable, Locator> {
+  const args = argumentsOf(kernel) ?? [];
+  const passed = parameters.length === args.length ? parameters : parameters.filter(({ type }) => !isEmptyRecord(type));
+  const pairs = passed.length === args.length ? passed.map((each, index) => [each, args[index]] as const) : [];
+  const fitting = pairs.filter(([{ type }, { size }]) => size === sizeOf(type));
+  return new Map(fitting.map(([parameter, argument]) => [parameter, passedValue(parameter.name, argument)]));
+}
+
+/** A kernel's arguments as they were launched. They have no names. */
+export function argumentsAtLaunch(kernel: FunctionSymbol): Variable[] {
+  const types = kernel.type?.parameters ?? [];
+  const parameters = types.map(
+    (type): Variable => ({ name: '', type, livesInFrame: true, locate: () => OPTIMIZED_OUT }),
+  );
+  const launched = launchedValues(parameters, kernel);
+  return parameters.map((each) => ({ ...each, locate: launched.get(each) ?? each.locate }));
+}
+
+/** Any other parameter has the value that was passed for as long as the source has not changed it. */
+function unchangedValue(parameter: Parameter, owner: FunctionSymbol, point: CodePoint): Locator {
+  const isUnchanged = lazy(() => isAsPassed(parameter, owner, point));
+  return inWave(parameter.name, (activation) => {
+    const bytes = isUnchanged() && readWhole(parameter.locate(activation), sizeOf(parameter.type) ?? 0, activation);
+    return bytes ? { kind: 'constant', bytes } : OPTIMIZED_OUT;
+  });
+}
+
 /**
  * Fills in the parameters that have no location. One that the kernel may have changed since stays optimized out, and
  * is followed by `NAME@entry`, as in gdb.
@@ -50,15 +79,12 @@ export function withKernelArguments(
   kernel: FunctionSymbol,
   point: CodePoint,
 ): readonly Variable[] {
-  const args = argumentsOf(kernel);
-  if (!args) return parameters;
-  const passed = parameters.length === args.length ? parameters : parameters.filter(({ type }) => !isEmptyRecord(type));
-  if (passed.length !== args.length) return parameters;
-  return parameters.flatMap((parameter): Variable[] => {
-    const argument = args[passed.indexOf(parameter)];
-    if (!argument || argument.size !== sizeOf(parameter.type)) return [parameter];
+  const launched = launchedValues(parameters, kernel);
+  return parameters.flatMap((declared): Variable[] => {
+    const onEntry = launched.get(declared);
+    const parameter = { ...declared, atEntry: onEntry ?? unchangedValue(declared, kernel, point) };
+    if (!onEntry) return [parameter];
     const { name, locate } = parameter;
-    const onEntry = passedValue(name, argument);
     if (!isAsPassed(parameter, kernel, point)) {
       const hasLocation = locate().kind !== 'optimized_out';
       return hasLocation ? [parameter] : [parameter, { ...parameter, name: `${name}@entry`, locate: onEntry }];
@@ -82,8 +108,8 @@ function typeOfArgument({ typeName = '', valueKind, size }: KernelArgument): Typ
 export function namedArguments(kernel: FunctionSymbol): Variable[] {
   return (argumentsOf(kernel) ?? []).flatMap((argument) => {
     const name = argument.name?.replace(/\.coerce$/, '');
-    return name
-      ? [{ name, type: typeOfArgument(argument), livesInFrame: true, locate: passedValue(name, argument) }]
-      : [];
+    if (!name) return [];
+    const locate = passedValue(name, argument);
+    return [{ name, type: typeOfArgument(argument), livesInFrame: true, locate, atEntry: locate }];
   });
 }

@@ -1,5 +1,6 @@
 /** What a stopped wave means in source terms: its frames, their variables, and where each variable's bytes are. */
 import type { AddressSpace } from '../../common/address-space.js';
+import type { Macro } from '../../dwarf/macros.js';
 import type { Type } from '../../dwarf/types.js';
 import type { Wave } from '../../gpu/contract.js';
 import type { FunctionSymbol, SourcePosition } from '../symbols/model.js';
@@ -64,6 +65,8 @@ export interface Variable {
   readonly pointerAddress?: number;
   /** Cheap: all that depends on the pc alone was done when the scope was made. A global needs no activation. */
   locate(activation?: Activation): Location;
+  /** For a parameter, this finds the value that was passed. */
+  readonly atEntry?: (activation?: Activation) => Location;
 }
 
 /** What a name in an expression stands for. */
@@ -86,6 +89,10 @@ export interface Scope {
    * be qualified (`ns::Box<int>::limit`, `::total`, `kernel::tile`).
    */
   lookup(name: string): Binding | undefined;
+  /** In a lambda, its captures. */
+  captures?(): readonly Variable[];
+  /** Undefined if the debug info has no macros. */
+  readonly macro?: (name: string) => Macro | undefined;
   /** A struct, class, union, enum or typedef, even if a variable hides its name. */
   lookupType(name: string): Type | undefined;
   /** Sorted names of variables, functions and types that start with `prefix`. */

@@ -86,5 +86,6 @@ export interface PrintSettings {
   printObject: boolean;
   printRawValues: boolean;
   printFrameArguments: 'all' | 'scalars' | 'none';
+  printEntryValues: 'no' | 'only' | 'preferred' | 'if-needed' | 'both' | 'compact' | 'default';
   outputRadix: 8 | 10 | 16;
 }

@@ -74,6 +74,16 @@ export class Currency {
     return whole.comesFrom(statement, [{ statement: entry, isAfter: true }]);
   }
 
+  /** Whether the source is known not to change the variable: in the statement at `pc`, or else after its first value. */
+  staysTheSame(pc?: number): boolean {
+    const uses = this.source()?.uses;
+    const statement = pc === undefined ? undefined : this.map.shownAt(pc);
+    if (!uses || (uses[0]?.kind === 'unset' && !statement)) return false;
+    return uses
+      .slice(1)
+      .every((use) => use.kind === 'reads' || (statement !== undefined && use.statement !== statement));
+  }
+
   currentParts(stop: Stop): CurrentPart[] {
     const { map } = this;
     const { pc } = stop;
