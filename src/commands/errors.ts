@@ -39,6 +39,7 @@ export const errors = {
   onOrOff: () => error('"on" or "off" expected.'),
   needsCommand: (what: string) => error(`Please specify a command to apply on the selected ${what}.`),
   badWorkItem: () => error('Write "focus BLOCK THREAD", each as X or X,Y or X,Y,Z.'),
+  noIgnoreCount: () => error('Second argument (specified ignore-count) is missing.'),
   noBreakpoints: () => error('No breakpoints specified.'),
   initialFrame: () => error("Initial frame selected; you can't go up."),
   bottomFrame: () => error("Bottom (innermost) frame selected; you can't go down."),

@@ -18,7 +18,7 @@ export interface BreakpointSummary
   extends Readonly<
     Pick<
       OwnBreakpoint,
-      'number' | 'enabled' | 'afterHit' | 'condition' | 'thread' | 'hits' | 'ignoreCount' | 'commands'
+      'number' | 'enabled' | 'afterHit' | 'enableCount' | 'condition' | 'thread' | 'hits' | 'ignoreCount' | 'commands'
     >
   > {
   /** `other` is a breakpoint that was made inside gdb, as by its Python. */
@@ -69,8 +69,8 @@ export function describeBreakpoint(own: OwnBreakpoint): Breakpoint {
 }
 
 export function summaryOf(own: OwnBreakpoint): BreakpointSummary {
-  const { number, enabled, afterHit, condition, thread, hits, ignoreCount, commands, host } = own;
-  const common = { number, enabled, afterHit, condition, thread, hits, ignoreCount, commands };
+  const { number, enabled, afterHit, enableCount, condition, thread, hits, ignoreCount, commands, host } = own;
+  const common = { number, enabled, afterHit, enableCount, condition, thread, hits, ignoreCount, commands };
   if (own.kind === 'watch') {
     const { access, expression: what } = own;
     const type = own.software ? 'watchpoint' : WATCH_TYPES[access];
@@ -214,7 +214,7 @@ export class Breakpoints {
   }
 
   /** Sets what happens once it has been hit. */
-  setActions(number: number, actions: Partial<Pick<Breakpoint, 'afterHit' | 'commands'>>): void {
+  setActions(number: number, actions: Partial<Pick<Breakpoint, 'afterHit' | 'enableCount' | 'commands'>>): void {
     this.change(number, (own) => Object.assign(own, actions));
   }
 

@@ -68,7 +68,9 @@ export const errors = {
   noDefaultLocation: () => error('No default breakpoint location now selected.'),
   noSourceFile: (file?: string) =>
     error(file ? `No source file named ${file}.` : 'No symbol table is loaded.  Use the "file" command.'),
-  noLine: (line: number, file: string) => error(`No line ${line} in file "${file}".`),
+  noLine: (line: number, file?: string) =>
+    error(`No compiled code for line ${line} in ${file ? `file "${file}"` : 'the current file'}.`),
+  noLabel: (label: string, owner: string) => error(`No label "${label}" defined in function "${owner}".`),
   noFunction: (name: string) => error(`Function "${name}" not defined.`),
   notInDeviceCode: (location: string) => error(`The wave cannot reach ${location}: no loaded device code is there.`),
   badLocation: (text: string) => error(`Malformed location "${text}". Give FUNCTION, FILE:LINE, LINE or *ADDRESS.`),

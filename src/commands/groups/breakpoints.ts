@@ -9,7 +9,13 @@ import { completeBreakpoint, completeCondition, completeLocation } from '../comp
 import { completeExpression } from '../data/completion.js';
 import { errors } from '../errors.js';
 import { pathOf, writeUserFile } from '../files.js';
-import { breakpointScript, breakpointTable, shownLocations, watchpointTitle } from '../present/breakpoints.js';
+import {
+  breakpointScript,
+  breakpointTable,
+  notesOnOthers,
+  shownLocations,
+  watchpointTitle,
+} from '../present/breakpoints.js';
 
 type Qualifiers = Pick<CodeRequest, 'condition' | 'forcesCondition' | 'thread' | 'lane'>;
 
@@ -62,7 +68,9 @@ export async function createBreakpoint(interpreter: Interpreter, request: CodeRe
     return !isDeclined;
   };
   try {
-    announceBreakpoint(interpreter, await service.breakpoints.create(service.selection, request, mayPend));
+    const made = await service.breakpoints.create(service.selection, request, mayPend);
+    if (interpreter.asks) out.write(notesOnOthers(made, service.breakpoints.all()));
+    announceBreakpoint(interpreter, made);
   } catch (error) {
     // The question has said why already.
     if (!isDeclined) throw error;
@@ -89,13 +97,18 @@ function watching(access: NonNullable<Breakpoint['access']>): Command['run'] {
   };
 }
 
-/** Those that a list names, or all for an empty list. A single number that names none is an error. */
+/** Those that a list names, or all for an empty list. A number that names none is an error unless others do. */
 export async function breakpointsIn(interpreter: Interpreter, argument: string): Promise<Breakpoint[]> {
-  const { breakpoints } = interpreter.service;
   const { ids, rest } = await takeIds(interpreter, argument, 'breakpoint', false);
   if (rest) throw errors.badNumber(rest);
-  for (const { first, last } of ids) if (first === last) breakpoints.get(first);
-  return breakpoints.all().filter(({ number }) => ids.length === 0 || includesId(ids, number));
+  const all = interpreter.service.breakpoints.all();
+  const chosen = all.filter(({ number }) => ids.length === 0 || includesId(ids, number));
+  for (const { first, last } of ids) {
+    if (first !== last || chosen.some(({ number }) => number === first)) continue;
+    if (chosen.length === 0) throw sessionErrors.noBreakpoint(first);
+    interpreter.out.line(sessionErrors.noBreakpoint(first).message);
+  }
+  return chosen;
 }
 
 /** Each word is a list of numbers, or `N.M` for one location. */
@@ -104,13 +117,15 @@ export async function switchBreakpoints(
   words: readonly string[],
   enabled: boolean,
   afterHit?: Breakpoint['afterHit'],
+  enableCount = 0,
 ): Promise<void> {
   const { breakpoints } = interpreter.service;
+  if (afterHit && !words.some(Boolean)) throw errors.argumentRequired('one or more breakpoint numbers');
   for (const word of words) {
     const [, owner, location] = /^(\d+)\.(\d+)$/.exec(word) ?? [];
     if (owner) await breakpoints.setEnabled(breakpoints.get(Number(owner)).number, enabled, Number(location));
     for (const { number } of owner ? [] : await breakpointsIn(interpreter, word)) {
-      if (afterHit) breakpoints.setActions(number, { afterHit });
+      if (afterHit) breakpoints.setActions(number, { afterHit, enableCount });
       await breakpoints.setEnabled(number, enabled);
     }
   }
@@ -123,8 +138,9 @@ function switching(enabled: boolean, afterHit?: Breakpoint['afterHit']): Command
 
 /** The argument is a breakpoint's number and a count. */
 export async function ignoreHits(interpreter: Interpreter, argument: string): Promise<void> {
+  if (!argument) throw errors.argumentRequired('a breakpoint number');
   const [{ number }, text] = await takeBreakpoint(interpreter, argument);
-  if (!text) throw errors.argumentRequired('ignore count');
+  if (!text) throw errors.noIgnoreCount();
   const count = await numberOf(interpreter, text);
   await interpreter.service.breakpoints.setIgnoreCount(number, count);
   interpreter.out.line(ignoreText(number, count));
@@ -253,7 +269,7 @@ const COMMANDS: readonly Omit<Command, 'category'>[] = [
     async run({ service, out }, argument): Promise<void> {
       const found = await service.breakpoints.at(service.selection, argument || '+0');
       for (const { number } of found) await service.breakpoints.remove(number);
-      out.line(`Deleted breakpoint${found.length > 1 ? 's' : ''} ${found.map(({ number }) => number).join(' ')}`);
+      out.line(`Deleted breakpoint${found.length > 1 ? 's' : ''} ${found.map(({ number }) => number).join(' ')} `);
     },
     complete: completeLocation,
   },
@@ -276,6 +292,16 @@ const COMMANDS: readonly Omit<Command, 'category'>[] = [
     usage: 'NUMBERS',
     summary: 'Switch breakpoints on for one hit.',
     run: switching(true, 'disable'),
+  },
+  {
+    name: 'enable count',
+    usage: 'COUNT NUMBERS',
+    summary: 'Switch breakpoints on for so many hits.',
+    async run(interpreter, argument): Promise<void> {
+      const [count, ...words] = argument.split(/\s+/);
+      if (!count) throw errors.argumentRequired('hit count');
+      await switchBreakpoints(interpreter, words, true, 'disable', await numberOf(interpreter, count));
+    },
   },
   {
     name: 'enable delete',

@@ -7,6 +7,8 @@ import type { Command, Interpreter } from '../command.js';
 import { errors } from '../errors.js';
 import { type Row, tableText } from '../present/columns.js';
 import { pcText } from '../present/frames.js';
+import { signalText } from '../present/stops.js';
+import { focusText } from '../present/threads.js';
 
 /** The dispatch of the wave in focus. */
 export function focusedDispatch({ thread }: Focus): Dispatch | undefined {
@@ -37,6 +39,23 @@ async function showListing(
   );
   if (chosen.length > 0) interpreter.out.write(tableText(headings, chosen));
   else interpreter.out.line(list ? `No active ${plural} match '${list}'.` : `No ${plural} are currently active.`);
+}
+
+async function showProgram(interpreter: Interpreter): Promise<void> {
+  const { here, service, out } = interpreter;
+  const { thread, breakpoints = [], signal, isStepEnd } = service.lastStop ?? {};
+  if (here.host && !thread?.wave && here.isOnHost) return interpreter.forward('info program');
+  if (!thread || !here.focus.thread) return out.line('The program being debugged is not being run.');
+  out.line(`Last stopped for thread ${await focusText(interpreter, thread)}.`);
+  if (thread.state !== 'stopped')
+    return out.line(thread.state === 'exited' ? 'Thread has since exited.' : 'Thread is now running.');
+  const [{ pc }] = await thread.stack(0, 1);
+  out.line(`Program stopped at ${hex(pc)}.`);
+  const isKept = (hit: number): boolean => service.breakpoints.all().some(({ number }) => number === hit);
+  for (const { number } of breakpoints)
+    out.line(`It stopped at ${isKept(number) ? `breakpoint ${number}` : 'a breakpoint that has since been deleted'}.`);
+  if (isStepEnd) out.line('It stopped after being stepped.');
+  if (signal) out.line(`It stopped with signal ${signalText(signal)}.`);
 }
 
 function listAgents(interpreter: Interpreter, argument: string): Promise<void> {
@@ -141,6 +160,12 @@ async function showWaveStates(interpreter: Interpreter, argument: string): Promi
 }
 
 export const STATUS_COMMANDS: readonly Command[] = [
+  {
+    name: 'info program',
+    category: 'status',
+    summary: 'Tell where and why the program last stopped.',
+    run: showProgram,
+  },
   { name: 'info agents', category: 'status', usage: '[IDS]', summary: 'List the GPUs.', run: listAgents },
   {
     name: 'info waves',

@@ -17,7 +17,6 @@ const OWN_TERMINAL = 'gdb does not have the terminal';
 const UNSUPPORTED: Readonly<Record<string, readonly string[]>> = {
   [ONE_PROCESS]: ['target', 'checkpoint', 'exec-file'],
   [OWN_TERMINAL]: ['tui', 'layout', 'edit', 'python-interactive', 'pi', 'guile-repl', 'explore', 'compile', 'actions'],
-  'use "start", or "break *ADDRESS"': ['starti'],
   'use "shell make"': ['make'],
 };
 

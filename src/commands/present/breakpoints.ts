@@ -1,3 +1,4 @@
+import { hex } from '../../common/hex.js';
 import type { Breakpoint, BreakpointLocation, BreakpointSummary } from '../../service/index.js';
 import type { Interpreter } from '../command.js';
 import { pcText } from './frames.js';
@@ -19,6 +20,24 @@ export function watchpointTitle({ type, number, what }: BreakpointSummary): stri
 /** The locations that the console lists for a breakpoint in code. */
 export function shownLocations({ kind, locations }: Breakpoint): BreakpointLocation[] {
   return kind === 'code' ? locations.filter(({ isPending }) => !isPending) : [];
+}
+
+/** Tells which other breakpoints are at each address of a new one. */
+export function notesOnOthers(made: Breakpoint, all: readonly Breakpoint[]): string {
+  const isAt = (breakpoint: Breakpoint, { side, address }: BreakpointLocation): boolean =>
+    shownLocations(breakpoint).some((location) => location.side === side && location.address === address);
+  const notes = shownLocations(made).map((location) => {
+    const names = all
+      .filter((other) => other.number !== made.number && isAt(other, location))
+      .map(({ number, thread, enabled }) => {
+        const everywhere = made.thread === undefined ? '' : ' (all threads)';
+        return `${number}${thread === undefined ? everywhere : ` (thread ${thread})`}${enabled ? '' : ' (disabled)'}`;
+      });
+    if (names.length === 0) return '';
+    const list = names.length > 1 ? `s ${names.slice(0, -1).join(', ')} and ${names.at(-1)}` : ` ${names[0]}`;
+    return `Note: breakpoint${list} also set at pc ${hex(location.address)}.\n`;
+  });
+  return notes.join('');
 }
 
 export function breakpointTable(interpreter: Interpreter, breakpoints: readonly Breakpoint[]): string {
@@ -82,7 +101,7 @@ function summaryOf({ kind, what = '', location }: Breakpoint, count: number): st
 }
 
 function detailsOf({ service }: Interpreter, breakpoint: Breakpoint): string[] {
-  const { condition, thread, lane, format, hits, ignoreCount, commands } = breakpoint;
+  const { condition, thread, lane, format, hits, ignoreCount, enableCount, commands } = breakpoint;
   const only = thread === undefined ? undefined : service.threads.all().find(({ number }) => number === thread);
   const noun = breakpoint.kind === 'catch' ? 'catchpoint' : 'breakpoint';
   const details = [
@@ -91,6 +110,7 @@ function detailsOf({ service }: Interpreter, breakpoint: Breakpoint): string[] {
     lane !== undefined && `\tstop only in lane ${lane}`,
     hits > 0 && `\t${noun} already hit ${hits} time${hits === 1 ? '' : 's'}`,
     ignoreCount > 0 && `\tignore next ${ignoreCount} hits`,
+    enableCount > 1 && `\tdisable after ${ignoreCount > 0 ? 'additional' : 'next'} ${enableCount} hits`,
     format && `        printf ${format}`,
     ...commands.map((line) => `        ${line.trim()}`),
   ];

@@ -209,6 +209,6 @@ function watchEndedText(number: number): string {
   return `\nWatchpoint ${number} deleted because the program has left the block in\nwhich its expression is valid.\n`;
 }
 
-function signalText(signal: string): string {
+export function signalText(signal: string): string {
   return signal in SIGNAL_MEANINGS ? `${signal}, ${SIGNAL_MEANINGS[signal]}` : signal;
 }

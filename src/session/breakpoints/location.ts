@@ -2,6 +2,7 @@
 
 import { basename } from 'node:path';
 import { isInArena } from '../../common/addresses.js';
+import type { UserError } from '../../common/user-error.js';
 import type { BreakpointSite, FunctionSymbol, Symbols } from '../../source/symbols/model.js';
 import type { Context } from '../context.js';
 import { errors } from '../errors.js';
@@ -13,7 +14,7 @@ const EXPLICIT_OPTION = /-(source|function|line)\s+("[^"]*"|'[^']*'|\S+)/g;
 const NAME_AND_OFFSET = /^&?([A-Za-z_][\w:]*)(?:\s*\+\s*(\d+|0x[\da-fA-F]+))?$/;
 
 /** The limit is in lines, and is more than any comment above a function takes. */
-const LONGEST_SLIDE = 200;
+export const LONGEST_SLIDE = 200;
 
 export async function parseLocation(context: Context, text: string): Promise<LocationSpec> {
   if (text === '') return currentLocation(context);
@@ -25,7 +26,7 @@ export async function parseLocation(context: Context, text: string): Promise<Loc
   if (file !== undefined) return { kind: 'line', file, line: Number(rest), text };
   const base = await defaultPosition(context);
   const line = /^\d/.test(rest) ? Number(rest) : base.line + Number(rest);
-  return { kind: 'line', file: base.path, line, text: `${basename(base.path)}:${line}` };
+  return { kind: 'line', file: base.path, line, isBare: true, text: `${basename(base.path)}:${line}` };
 }
 
 export function sitesOf(symbols: Symbols, spec: LocationSpec): BreakpointSite[] {
@@ -57,9 +58,20 @@ export function slideToDevice({ code }: Inferior, spec: LocationSpec, lastLine: 
 }
 
 export async function deviceAddressesOf(context: Context, text: string): Promise<number[]> {
-  const sites = sitesOf(context.inferior.code.loaded, await parseLocation(context, text));
-  if (sites.length === 0) throw errors.notInDeviceCode(text);
+  const { loaded } = context.inferior.code;
+  const spec = await parseLocation(context, text);
+  const sites = sitesOf(loaded, spec);
+  if (sites.length === 0) throw missingPart(loaded, spec) ?? errors.notInDeviceCode(text);
   return sites.map((site) => site.address);
+}
+
+/** Why a location has no sites, if its file or its function is known on the device. */
+export function missingPart(symbols: Symbols, spec: LocationSpec): UserError | undefined {
+  if (spec.kind === 'line' && symbols.sourceFiles(spec.file).length > 0)
+    return errors.noLine(spec.line, spec.isBare ? undefined : spec.file);
+  if (spec.kind === 'function' && spec.file && symbols.functionSites(spec.file).length > 0)
+    return errors.noLabel(spec.name, spec.file);
+  return undefined;
 }
 
 function splitLocation(text: string): { file?: string; rest: string } {

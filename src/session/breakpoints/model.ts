@@ -3,8 +3,8 @@ import type { Condition } from '../expressions/model.js';
 import type { GdbBreakpoint } from '../host/model.js';
 import type { Inferior } from '../inferior.js';
 
-export type LocationSpec = { readonly text: string } & (
-  | { readonly kind: 'line'; readonly file: string; readonly line: number }
+export type LocationSpec = { readonly text: string } /** A bare line was given without a file. */ & (
+  | { readonly kind: 'line'; readonly file: string; readonly line: number; readonly isBare?: boolean }
   | { readonly kind: 'function'; readonly name: string; readonly file?: string }
   | { readonly kind: 'address'; readonly address: number }
   /** `*NAME+OFFSET`, for device code that is not loaded yet and so has no address. */
@@ -18,6 +18,8 @@ interface Common {
   readonly number: number;
   enabled: boolean;
   afterHit: 'keep' | 'delete' | 'disable';
+  /** How many more stops it takes to disable it, if that is what `afterHit` asks for. */
+  enableCount: number;
   condition?: string;
   /** The number of the only thread that it stops. */
   readonly thread?: number;
@@ -72,5 +74,5 @@ export type BreakpointOptions = Pick<Common, 'condition' | 'thread'> & { readonl
 
 export function commonFields(number: number, { condition, thread, temporary }: BreakpointOptions): Common {
   const afterHit = temporary ? 'delete' : 'keep';
-  return { number, enabled: true, afterHit, condition, thread, ignoreCount: 0, hits: 0, commands: [] };
+  return { number, enabled: true, afterHit, enableCount: 0, condition, thread, ignoreCount: 0, hits: 0, commands: [] };
 }

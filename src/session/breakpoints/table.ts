@@ -16,7 +16,7 @@ import { isOwnSource } from '../host/model.js';
 import type { Inferior } from '../inferior.js';
 import type { InferiorList } from '../inferior-list.js';
 import { hostLocationsOf } from './list.js';
-import { parseLocation, sitesOf, slideToDevice } from './location.js';
+import { missingPart, parseLocation, sitesOf, slideToDevice } from './location.js';
 import type { LocationSpec } from './model.js';
 import {
   type Breakpoint,
@@ -85,6 +85,7 @@ export class BreakpointTable {
   /** The waves and the loaded code go with a device, and so do the breakpoints' locations in them. */
   deviceGone(inferior: Inferior): void {
     this.needs.threads.forgetWaves(inferior);
+    this.dropOrphans();
     inferior.code.clear();
     this.watchpointsOf(inferior).deviceGone();
     this.resolveOnDevice();
@@ -214,11 +215,24 @@ export class BreakpointTable {
     this.needs.sites.install();
   }
 
+  /** Deletes the breakpoints of waves that have ended, unless a recording can bring those back. gdb sees to its own. */
+  dropOrphans(): void {
+    const { list, threads, inferiors, events } = this.needs;
+    for (const breakpoint of list.all) {
+      const { kind, number, thread, host } = breakpoint;
+      if (kind !== 'code' || thread === undefined || host || inferiors.all.some(({ history }) => history)) continue;
+      if (threads.all().some((each) => each.number === thread && each.state !== 'exited')) continue;
+      events.print(`Thread-specific breakpoint ${number} deleted - thread ${thread} no longer in the thread list.\n`);
+      void this.remove(breakpoint);
+    }
+  }
+
   /** Deletes or disables what was meant for one stop. */
   afterStop(reason: StopReason): void {
     for (const breakpoint of breakpointsOf(reason)) {
       if (breakpoint.afterHit === 'delete') void this.remove(breakpoint);
-      else if (breakpoint.afterHit === 'disable') void this.setEnabled(breakpoint, false);
+      else if (breakpoint.afterHit === 'disable' && --breakpoint.enableCount <= 0)
+        void this.setEnabled(breakpoint, false);
     }
   }
 
@@ -261,7 +275,9 @@ export class BreakpointTable {
     const knowsHostLines = host !== undefined || inferior.program?.kind === 'kernel';
     const slid =
       knowsHostLines && slideToDevice(inferior, spec, Number(hostLocationsOf(breakpoint)[0]?.line ?? Infinity));
-    if (!slid && failure) throw failure;
+    const missing =
+      host && failure instanceof UnresolvedLocation ? missingPart(inferior.code.current, spec) : undefined;
+    if (!slid && failure) throw missing ? new UnresolvedLocation(missing.message) : failure;
     if (!slid) return breakpoint;
     await this.host.remove(breakpoint);
     return this.place(inferior, slid, request);
@@ -271,12 +287,9 @@ export class BreakpointTable {
     const whyNoHost = this.needs.hosts.whyNone;
     let error = errors.notInDeviceCode(spec.text);
     if (spec.kind === 'function') error = errors.noFunction(spec.name);
-    if (spec.kind === 'line') {
-      const known = code.current.sourceFiles(spec.file).length > 0;
-      error = known ? errors.noLine(spec.line, spec.file) : errors.noSourceFile(spec.file);
-    }
+    if (spec.kind === 'line') error = errors.noSourceFile(spec.file);
     const remark = program?.kind === 'host' && whyNoHost ? `\n${whyNoHost.message}` : '';
-    return new UnresolvedLocation(error.message + remark);
+    return new UnresolvedLocation((missingPart(code.current, spec) ?? error).message + remark);
   }
 
   /** Code that is not loaded is listed once, however many inferiors hold it. */

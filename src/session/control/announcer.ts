@@ -34,6 +34,7 @@ export class Announcer {
     const laneMoved = thread?.kind === 'wave' && thread.lane !== this.laneAtResume;
     const switched = selects && thread !== undefined && (!isSelected || laneMoved);
     if (thread && (selects || isSelected)) threads.select(thread, frame);
+    breakpoints.dropOrphans();
     recent.stop = { kind: 'stopped', thread, reason, switched };
     events.emit('stopped', recent.stop);
     breakpoints.afterStop(reason);

@@ -16,7 +16,8 @@ import type { GdbBreakpoint, HostLocation } from './model.js';
 import { breakpointOf } from './records.js';
 import type { HostSlot } from './slot.js';
 
-const UNRESOLVED = /^(Function .* not defined|No source file named|No line \d+ in|No symbol table is loaded)/;
+const UNRESOLVED =
+  /^(Function .* not defined|No source file named|No label|No (compiled code for )?line \d+ in|No symbol table is loaded)/;
 
 const FORMAT = /^("(?:[^"\\]|\\.)*")\s*(?:,(.+))?$/;
 

@@ -4,6 +4,7 @@ import { sourceLines } from '../../source/symbols/index.js';
 import type { SourceFile, SourcePosition } from '../../source/symbols/model.js';
 import { globalAddress } from '../../source/values/pointers.js';
 import { symbolicAddress } from '../../source/values/scalar-text.js';
+import { LONGEST_SLIDE } from '../breakpoints/location.js';
 import type { Context } from '../context.js';
 import { inspectionErrors } from './errors.js';
 
@@ -78,9 +79,20 @@ export class Listing {
       );
       return { lines, address: spans[0].start };
     }
-    const [next] = symbols.lineSites(file.path, line);
-    if (!next) return { lines: [`Line number ${line} is out of range for "${file.name}".`] };
-    return { lines: [`${subject} is at address ${text(next.address)} but contains no code.`], address: next.address };
+    const next = this.firstCodeAfter(file, line);
+    if (next === undefined) return { lines: [`Line number ${line} is out of range for "${file.name}".`] };
+    return { lines: [`${subject} is at address ${text(next)} but contains no code.`], address: next };
+  }
+
+  private firstCodeAfter(file: SourceFile, line: number): number | undefined {
+    const { symbols } = this.context;
+    const [inFunction] = symbols.lineSites(file.path, line);
+    if (inFunction) return inFunction.address;
+    for (let later = line + 1; later <= line + LONGEST_SLIDE; later++) {
+      const [span] = symbols.lineSpans(file.path, later);
+      if (span) return span.start;
+    }
+    return undefined;
   }
 
   private lines(named: SourceFile, from: number, to: number): string[] {
@@ -124,7 +136,8 @@ export class Listing {
     const [, quotedFile, rest = text] = /^([^:]+):(?!:)\s*(.+)$/.exec(text) ?? [];
     const fileName = quotedFile?.replace(/^(['"])(.*)\1$/, '$2');
     const file = fileName === undefined ? undefined : symbols.sourceFiles(fileName)[0];
-    if (fileName !== undefined && !file) throw inspectionErrors.noSourceFile(fileName);
+    const isLabelOf = (owner: string): boolean => symbols.functionSites(rest, owner).length > 0;
+    if (fileName !== undefined && !file && !isLabelOf(fileName)) throw inspectionErrors.noSourceFile(fileName);
     if (file && /^\d+$/.test(rest)) return { file, line: Number(rest) };
     const [site] = symbols.functionSites(rest, fileName);
     if (!site) throw inspectionErrors.noFunction(rest);

@@ -38,10 +38,15 @@ export function strayStatics(info: DebugInfo, owner: Die): readonly Die[] {
   return adoptions.get(info)?.get(owner.declaration) ?? [];
 }
 
+/** As in GDB, what such a block declares belongs to the scope around it. */
+function hasNoAddresses(die: Die): boolean {
+  return die.tag === Tag.lexicalBlock && !die.has(At.lowPc) && !die.has(At.ranges);
+}
+
 /** The entries that a function or block declares, with the concrete one in place of each abstract one that has it. */
 export function declaredIn(scope: Die): readonly Die[] {
   const abstract = scope.reference(At.abstractOrigin);
-  if (!abstract) return scope.children;
+  if (!abstract) return scope.children.flatMap((child) => (hasNoAddresses(child) ? declaredIn(child) : [child]));
   const concrete = new Map(scope.children.map((child) => [child.reference(At.abstractOrigin) ?? child, child]));
   return [...new Set([...abstract.children.map((child) => concrete.get(child) ?? child), ...scope.children])];
 }

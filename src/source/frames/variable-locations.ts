@@ -40,6 +40,7 @@ export function locatorOf(code: CodeSymbols, die: Die, type: Type, point?: CodeP
   try {
     const holder = die.holderOf(At.location);
     if (!holder) return always(constantLocation(die, type));
+    if (!point && holder.locationList(At.location)) return listedGlobalLocator(code, die, type);
     const expression = holder.expressionAt(At.location, point && point.pc - code.loadBias);
     if (!expression?.length) return always(OPTIMIZED_OUT);
     const operations = parseExpression(expression, holder.unit);
@@ -59,6 +60,17 @@ export function locatorOf(code: CodeSymbols, die: Die, type: Type, point?: CodeP
   } catch (error) {
     return always(unreadable(error));
   }
+}
+
+/** Where a global has a location list, the entry for the pc of the frame in focus counts. */
+function listedGlobalLocator(code: CodeSymbols, die: Die, type: Type): Locator {
+  return (activation) => {
+    if (!activation) return OPTIMIZED_OUT;
+    const { wave, depth = wave.depth } = activation;
+    const pc = depth < wave.depth ? wave.calls()[depth].returnAddress - 1 : wave.pc;
+    const owner = code.functionAt(pc);
+    return owner ? locatorOf(code, die, type, { owner, pc })(activation) : OPTIMIZED_OUT;
+  };
 }
 
 export function unreadable(error: unknown): Location {
