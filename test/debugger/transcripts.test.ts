@@ -14,6 +14,8 @@ const TOPICS = {
   breakpoints: 'gfx90a',
   stepping: 'gfx1030',
   locking: 'gfx90a',
+  redirects: 'gfx1030',
+  waves: 'gfx906',
   lanes: 'gfx906',
   'non-stop': 'gfx1030',
   watchpoints: 'gfx1100',
@@ -46,3 +48,5 @@ test('arithmetic exceptions under the registers of gfx12', () =>
   play('exceptions-gfx12', `${PROGRAMS}/ratios.cl --gpu gfx1201 --grid 1 --block 8 --arg float[8]=iota`.split(' ')));
 
 test('assembly that reads and sets the pc', () => play('jumps', `${PROGRAMS}/jumps.s --grid 1 --block 1`.split(' ')));
+
+test('labels of assembly as locations', () => play('labels', `${PROGRAMS}/jumps.s --grid 1 --block 1`.split(' ')));
