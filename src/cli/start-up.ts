@@ -2,6 +2,7 @@
 
 import { attachTo } from '../commands/groups/attach.js';
 import { loadCore } from '../commands/groups/cores.js';
+import { readSymbols } from '../commands/groups/inferiors.js';
 import { sourceFile } from '../commands/groups/scripts.js';
 import { addDirectories } from '../commands/groups/source-search.js';
 import { homeFile, localFile, sourceLocalFile } from '../commands/groups/start-up-files.js';
@@ -15,10 +16,13 @@ import { MI_VERSIONS } from './requests.js';
 
 export async function startUp(interpreter: CommandInterpreter, request: DebugRequest): Promise<void> {
   const { program, args, steps, options } = request;
-  const { out, style, service, preferences } = interpreter;
+  const { out, service, preferences } = interpreter;
   const { programs } = service;
-  const load = (path: string): Promise<void> => programs.load(service.selection.inferior, path);
   const greets = !options.quiet && !options.batch;
+  const load = (path: string): Promise<void> =>
+    greets
+      ? readSymbols(interpreter, service.selection.inferior, path)
+      : programs.load(service.selection.inferior, path);
   const earlySteps = earlyStepsOf(request);
   if (options.asGdb) preferences.prompt = '(gdb) ';
   if (options.fullname || options.annotate === '1') preferences.annotates = 1;
@@ -31,7 +35,6 @@ export async function startUp(interpreter: CommandInterpreter, request: DebugReq
   for (const folder of options.directory ?? []) await addDirectories(interpreter, [folder], true);
   if (options.pid !== undefined) await attachTo(interpreter, options.pid);
   else if (program !== undefined) {
-    if (greets) out.line(`Reading symbols from ${style.file(program)}...`);
     // A core is whole without its program, which may well be missing here.
     await (core ? interpreter.guarded(() => load(program)) : load(program));
   }

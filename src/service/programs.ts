@@ -2,6 +2,8 @@
 
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { ElfFile, isElf64 } from '../binary/elf.js';
+import { Source } from '../binary/source.js';
 import { shellQuote } from '../common/shell.js';
 import { systemReason, UserError } from '../common/user-error.js';
 import type { Program, ProgramOptions } from '../runtime/contract.js';
@@ -95,6 +97,20 @@ export class Programs {
   /** Ends the inferior's program, and forgets it. */
   unload(inferior: Inferior): Promise<void> {
     return this.session.launcher.unload(this.handles.ownInferior(inferior));
+  }
+
+  /** Whether a host program was built without `-g`. gdb is asked too, as it may have found a separate file. */
+  async lacksDebugInfo(inferior: Inferior): Promise<boolean> {
+    const own = this.handles.ownInferior(inferior);
+    const { program } = own;
+    const host = this.session.hosts.current;
+    if (program?.kind !== 'host' || !host) return false;
+    const source = Source.fromFile(program.executable);
+    return (
+      isElf64(source) &&
+      !new ElfFile(source).section('.debug_info') &&
+      !(await host.at({ inferior: own, frame: 0 }).currentSource())
+    );
   }
 
   /** Starts the program from its beginning, and loads it again first if its files have changed. */

@@ -88,6 +88,8 @@ dialect:
   .uleb128 6, 0x21, 0, 0x37, 0x0b, 0, 0                                                     // its count
   .uleb128 7, 0x0f, 0, 0x49, 0x13, POINTER_SPACE, 0x0b, 0, 0                                // pointer
   .uleb128 8, 0x36, 0, 0x02, 0x18, 0, 0                                                     // procedure
+  .uleb128 9, 0x0b, 1, 0, 0                                                                 // block with no addresses
+  .uleb128 10, 0x34, 0, 0x03, 0x08, 0x49, 0x13, 0x02, 0x17, 0, 0                            // variable with a list
   .byte 0
 
 // An expression runs from here to the next label 2.
@@ -140,5 +142,18 @@ dialect:
   variable pointed_to, .Lint; regx V + 3; deref_size 4; lit 3; form_aspace_address; offset_uconst 16; 2:
   variable first_lane, .Lint; regx V + 4; offset_uconst 0; 2:
   variable endless, .Lint; .byte SKIP; .short -3; 2:
-  .byte 0, 0
+  .byte 9; variable in_block, .Lint; regx S + 8; 2: .byte 0
+  .byte 0
+  .byte 10; .asciz "listed_global"; .long .Lint - .Lunit, .Llist - .Llists
+  .byte 0
 .Lunit_end:
+
+.set START_END, 7
+.section .debug_loclists
+.Llists:
+  .long .Llists_end - .Llists - 4; .short 5; .byte 8, 0; .long 0
+.Llist:
+  .byte START_END; .quad .Lwaiting, .Lend; expression; regx S + 8; 2:
+  .byte START_END; .quad dialect, .Lwaiting; expression; own_lane V + 1; 2:
+  .byte 0
+.Llists_end:

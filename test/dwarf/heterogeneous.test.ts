@@ -29,6 +29,8 @@ function expectedIn(lane) {
     partial: [3 * lane, GONE, 0 - lane],
     pointed_to: 100 + lane,
     first_lane: 200,
+    in_block: 0x12345678,
+    listed_global: 3 * lane,
     computed: lane === 0 ? 1 - 9 : 20 - 9,
   };
 }

@@ -111,9 +111,14 @@ async function addInferior({ service, out }: Interpreter, { connects }: AddOptio
   return inferior;
 }
 
-function readSymbols({ service, out, style }: Interpreter, inferior: Inferior, path: string): Promise<void> {
+export async function readSymbols(
+  { service, out, style }: Interpreter,
+  inferior: Inferior,
+  path: string,
+): Promise<void> {
   out.line(`Reading symbols from ${style.file(path)}...`);
-  return service.programs.load(inferior, path);
+  await service.programs.load(inferior, path);
+  if (await service.programs.lacksDebugInfo(inferior)) out.line(`(No debugging symbols found in ${style.file(path)})`);
 }
 
 async function changeFile(interpreter: Interpreter, argument: string): Promise<void> {
