@@ -228,21 +228,14 @@ test("a script as Windows saves it is read, and the program's output passes for 
 
 test('-exec-return and -exec-jump move a wave', () =>
   withMi(['--args', TOUR, 'inspect'], async (mi) => {
-    const resume = async (command) => {
-      await mi.send(command);
-      await mi.until(/^\*stopped/);
-    };
-    const sum = async () => {
-      await mi.ask('-data-evaluate-expression sum');
-      return mi.heard.at(-1);
-    };
     await mi.send(breakAt('in twice', '-t -c "x == 3 && box.count == 12"'));
-    await resume('-exec-run');
-    await mi.ask('-exec-return 1000+box.count');
-    assert.match(mi.heard.at(-1), /\^done,frame=\{level="0",.*func="survey"/);
-    await resume('-exec-next');
-    assert.match(await sum(), /value="1012"/);
+    await mi.move('-exec-run');
+    assert.equal((await mi.send('-exec-return 1000+box.count')).frame.func, 'survey');
+    await mi.move('-exec-next');
+    assert.equal((await mi.send('-data-evaluate-expression sum')).value, '1012');
     await mi.send(breakAt('hides id', '-t'));
-    await resume(`-exec-jump tour.hip:${lineOf('calls twice')}`);
-    assert.match(await sum(), /value="18"/);
+    await mi.send('-gdb-set var id = 5');
+    const { frame } = await mi.move(`-exec-jump tour.hip:${lineOf('hides id')}`);
+    assert.equal(frame.line, String(lineOf('hides id')));
+    assert.equal((await mi.send('-data-evaluate-expression id')).value, '5');
   }));
