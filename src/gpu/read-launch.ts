@@ -50,12 +50,14 @@ function readDispatch(arena: Arena, record: WordIndex, descriptor: KernelDescrip
 }
 
 function countRegisters(target: Target, descriptor: KernelDescriptor, waveSize: WaveSize): Wave['registerCounts'] {
-  const vectors = (descriptor.vectorGranules + 1) * (target.hasAccumulators || waveSize === 32 ? 8 : 4);
-  const vector = Math.min(vectors, target.hasAccumulators ? descriptor.accumulatorOffset : 256);
+  const vectors = (descriptor.vectorGranules + 1) * (target.hasUnifiedRegisters || waveSize === 32 ? 8 : 4);
+  const vector = Math.min(vectors, target.hasUnifiedRegisters ? descriptor.accumulatorOffset : 256);
+  // In a file of their own, there are as many accumulators as vector registers.
+  const accumulators = target.hasUnifiedRegisters ? Math.min(vectors - vector, 256) : vector;
   return {
     scalar: target.hasFixedScalarCount ? 106 : Math.min((descriptor.scalarGranules + 1) * 8, 102),
     vector,
-    accumulator: target.hasAccumulators ? Math.min(vectors - vector, 256) : 0,
+    accumulator: target.hasAccumulators ? accumulators : 0,
   };
 }
 

@@ -26,6 +26,8 @@ interface Encodings {
   readonly hasSccBit: boolean;
   /** Those three cache bits are `sc1`, `sc0` and `nt` instead. */
   readonly hasScopeBits: boolean;
+  /** A prefix can give a matrix product a scale for each block of its factors. */
+  readonly hasScaledProducts: boolean;
   /** A message is one 8-bit number, with no operation or stream. */
   readonly hasWideMessageIds: boolean;
   /** LLVM prints a scalar load's constant offset even when it is 0. */
@@ -36,6 +38,8 @@ interface Registers {
   readonly defaultWaveSize: WaveSize;
   readonly hasWave32: boolean;
   readonly hasAccumulators: boolean;
+  /** Accumulators share a file with the vector registers, and memory and matrix instructions take either kind. */
+  readonly hasUnifiedRegisters: boolean;
   /** The codes of s102 to s105 name flat_scratch and xnack_mask instead. */
   readonly hasXnackMask: boolean;
   /** Each wave has all 106 scalar registers, whatever its kernel's descriptor asks for. */

@@ -26,11 +26,13 @@ const GCN5: Architecture = {
   swapsNullAndM0: false,
   hasSccBit: false,
   hasScopeBits: false,
+  hasScaledProducts: false,
   hasWideMessageIds: false,
   printsZeroScalarOffset: false,
   defaultWaveSize: 64,
   hasWave32: false,
   hasAccumulators: false,
+  hasUnifiedRegisters: false,
   hasXnackMask: true,
   hasFixedScalarCount: false,
   packsWorkItemIds: false,
@@ -63,17 +65,23 @@ const GCN5: Architecture = {
   interleavesWideLdsReads: false,
 };
 
-const CDNA2: Architecture = {
+const CDNA1: Architecture = {
   ...GCN5,
-  instructionSet: 'gfx90a',
+  instructionSet: 'gfx908',
   genericName: undefined,
+  hasAccumulators: true,
+  cacheKilobytes: [16, 8192],
+};
+
+const CDNA2: Architecture = {
+  ...CDNA1,
+  instructionSet: 'gfx90a',
   wavesPerComputeUnit: 32,
   hasSccBit: true,
-  hasAccumulators: true,
+  hasUnifiedRegisters: true,
   packsWorkItemIds: true,
   dropsProductDenormals: true,
   hasRowNewBroadcast: true,
-  cacheKilobytes: [16, 8192],
   interleavesWideLdsReads: true,
 };
 
@@ -88,6 +96,14 @@ const CDNA3: Architecture = {
   dropsProductDenormals: false,
   cacheKilobytes: [32, 4096],
   cacheLineBytes: 128,
+};
+
+const CDNA4: Architecture = {
+  ...CDNA3,
+  instructionSet: 'gfx950',
+  hasScaledProducts: true,
+  hasOcpByteFloats: true,
+  localBytes: 160 * 1024,
 };
 
 const RDNA2: Architecture = {
@@ -137,6 +153,8 @@ const RDNA3: Architecture = {
   cacheKilobytes: [32, 6144],
 };
 
+const RDNA3_5: Architecture = { ...RDNA3, instructionSet: 'gfx1150', cacheKilobytes: [32, 2048] };
+
 const RDNA4: Architecture = {
   ...RDNA3,
   instructionSet: 'gfx1201',
@@ -162,10 +180,13 @@ function chips(architecture: Architecture, ...names: string[]): Target[] {
 
 export const TARGETS: readonly Target[] = [
   ...chips(GCN5, 'gfx906'),
+  ...chips(CDNA1, 'gfx908'),
   ...chips(CDNA2, 'gfx90a'),
   ...chips(CDNA3, 'gfx942'),
+  ...chips(CDNA4, 'gfx950'),
   ...chips(RDNA2, 'gfx1030', 'gfx1031', 'gfx1032', 'gfx1033', 'gfx1034', 'gfx1035', 'gfx1036'),
   ...chips(RDNA3, 'gfx1100', 'gfx1101', 'gfx1102', 'gfx1103'),
+  ...chips(RDNA3_5, 'gfx1150', 'gfx1151', 'gfx1152', 'gfx1153'),
   ...chips(RDNA4, 'gfx1201', 'gfx1200'),
 ];
 

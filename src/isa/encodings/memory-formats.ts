@@ -13,8 +13,8 @@ const DATA_SHARE_FIELDS: Record<EncodingFamily, { readonly opcode: Field; readon
   rdna4: { opcode: bits(25, 18) },
 };
 
-function dataShare({ encodingFamily, hasAccumulators }: Architecture): Format {
-  const data = { accumulator: hasAccumulators ? bit(25) : undefined };
+function dataShare({ encodingFamily, hasUnifiedRegisters }: Architecture): Format {
+  const data = { accumulator: hasUnifiedRegisters ? bit(25) : undefined };
   const { opcode, gds } = DATA_SHARE_FIELDS[encodingFamily];
   return {
     name: 'ds',
@@ -121,7 +121,7 @@ const FLAT_LAYOUTS: Record<EncodingFamily, (architecture: Architecture) => FlatL
 const SEGMENTS = ['flat', 'scratch', 'global'] as const;
 
 function flatFormats(architecture: Architecture): Format[] {
-  const { encodingFamily, hasAccumulators } = architecture;
+  const { encodingFamily, hasUnifiedRegisters } = architecture;
   const layout = FLAT_LAYOUTS[encodingFamily](architecture);
   const { saddr, vaddrEnable, returns, off = nullCode(architecture) } = layout;
   const hasBase = (words: Words): boolean => saddr.read(words) !== off && saddr.read(words) !== NO_SADDR;
@@ -135,7 +135,7 @@ function flatFormats(architecture: Architecture): Format[] {
     scratch: (words: Words) => vaddrEnable?.read(words) ?? Number(saddr.read(words) === off),
     global: (words: Words) => (hasBase(words) ? 1 : 2),
   };
-  const data = { accumulator: hasAccumulators ? bit(55) : undefined };
+  const data = { accumulator: hasUnifiedRegisters ? bit(55) : undefined };
   return SEGMENTS.map((segment, code) => ({
     name: segment,
     encoding: segment,
@@ -173,18 +173,18 @@ function bufferAddress(field: Field, { offen, idxen }: BufferFields): Slot {
 const BUFFER_OFFSET = bits(11, 0);
 
 /** GCN and RDNA 2 have these fields in the same places. */
-function earlyBufferFields({ hasAccumulators }: Architecture, isTyped: boolean): BufferFields {
+function earlyBufferFields({ hasUnifiedRegisters }: Architecture, isTyped: boolean): BufferFields {
   return {
     offset: BUFFER_OFFSET,
     offen: bit(12),
     idxen: bit(13),
     ...(!isTyped && { lds: bit(16) }),
-    ...(!hasAccumulators && { tfe: bit(55) }),
+    ...(!hasUnifiedRegisters && { tfe: bit(55) }),
   };
 }
 
 function bufferFormat(
-  { hasAccumulators }: Architecture,
+  { hasUnifiedRegisters }: Architecture,
   isTyped: boolean,
   opcode: Field,
   fields: BufferFields,
@@ -198,7 +198,7 @@ function bufferFormat(
     dwords: 2,
     opcode,
     slots: {
-      vdata: vector('data', bits(47, 40), { accumulator: hasAccumulators ? bit(55) : undefined }),
+      vdata: vector('data', bits(47, 40), { accumulator: hasUnifiedRegisters ? bit(55) : undefined }),
       vaddr: bufferAddress(bits(39, 32), fields),
       srsrc: scalar('sbase', bits(52, 48), 4),
       soffset: { ...source(bits(63, 56)), role: 'soffset' },

@@ -188,8 +188,8 @@ function vop3p({ encodingFamily, hasVop3Literal }: Architecture): Format {
   };
 }
 
-function matrixFormats(base: Format): Format[] {
-  const result = { accumulator: bit(15) };
+function matrixFormats(base: Format, { hasUnifiedRegisters }: Architecture): Format[] {
+  const result = hasUnifiedRegisters ? { accumulator: bit(15) } : {};
   const slots = {
     vdst: vector('dst', longDst, result),
     src0: source(longSources[0], { accumulator: bit(59) }),
@@ -241,7 +241,7 @@ export function vectorAluFormats(architecture: Architecture): Format[] {
     ...withDpp.map((base) => dpp(base, architecture)),
     ...(hasDpp8 ? withDpp.flatMap(dpp8) : []),
     ...SHORT_FORMATS,
-    ...(hasAccumulators ? matrixFormats(packed) : []),
+    ...(hasAccumulators ? matrixFormats(packed, architecture) : []),
     ...long,
     ...(hasDualIssue ? [vopd()] : []),
   ];
