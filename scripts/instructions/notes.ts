@@ -21,13 +21,13 @@ export const NOTES: readonly Note[] = [
       "The manuals do not give the chips' tables. Ours are all but correctly rounded, so the last bits can differ",
     ],
     [
-      /^v_(dual_)?dot\w+_b?f(16|32)_|^v_(mfma|smfmac|wmma|swmmac)_.*(f16|bf16_1k|p8|f8|xf32)$/,
-      'Dot and matrix products of f16, bf16, xf32, fp8 and bf8',
+      /^v_(dual_)?dot\w+_b?f(16|32)_|^v_(mfma|smfmac|wmma|swmmac)_.*(f16|bf16_1k|p8|f8|xf32|f8f6f4)$/,
+      'Dot and matrix products of f16, bf16, xf32 and the smaller floats',
       'The manuals do not give the order and width of the additions. We add the products as floats, and then the addend',
     ],
     [
-      /^v_cvt_sr_/,
-      '`v_cvt_sr_fp8_f32`, `v_cvt_sr_bf8_f32`',
+      /^v_cvt_(scalef32_)?sr_/,
+      '`v_cvt_sr_*`, `v_cvt_scalef32_sr_*`',
       'We add the top bits of the seed below the last bit that is kept, and cut. A chip may round a seed the other way',
     ],
     [/^s_mem(real)?time$/, '`s_memtime`, `s_memrealtime`', 'The clocks run, but say nothing of the speed of a chip'],
@@ -69,6 +69,11 @@ export const NOTES: readonly Note[] = [
       'Compilers do not emit them',
     ],
     [/^ds_(\w+_src2_|condxchg32_)/, '`ds_*_src2_*`, `ds_condxchg32_rtn_b64`', 'Compilers do not emit them'],
+    [
+      /^v_mfma_ld_scale_/,
+      '`v_mfma_ld_scale_b32`',
+      'By itself, and not as the first half of `v_mfma_scale_*`, it has no documented use',
+    ],
     [/^ds_gws_sema_/, '`ds_gws_sema_*`', "Cooperative launches only use the global wave sync's barrier"],
     [
       /^s_(barrier_(init|join|leave|signal_isfirst)|get_barrier_state|alloc_vgpr)/,

@@ -28,7 +28,8 @@ function learnSpelling(spelling: Spelling, base: string, flipped: readonly (stri
   const at = (text: string | undefined, place: number): string => digits(text)?.[place] ?? usual;
   const places = Array.from(
     { length },
-    (_, place) => live.find((bit) => at(flipped[bit], place) !== at(base, place)) ?? '-',
+    (_, place) =>
+      live.find((bit) => at(flipped[bit], place) !== at(base, place)) ?? (at(base, place) === usual ? '-' : 'z'),
   );
   return [`${spelling.name}=${places.join('')}`];
 }

@@ -105,6 +105,8 @@ interface Memory {
   readonly cacheLineBytes: number;
   /** LDS serves a read of 16 bytes to two distant sets of four lanes at a time. */
   readonly interleavesWideLdsReads: boolean;
+  /** LDS has 64 banks for reads of 8 and 16 bytes, and so serves twice as many lanes at a time. */
+  readonly doublesWideLdsReads: boolean;
 }
 
 export interface Architecture extends Encodings, Registers, Arithmetic, Memory {
@@ -114,6 +116,6 @@ export interface Architecture extends Encodings, Registers, Arithmetic, Memory {
   readonly genericName?: string;
   /** What follows the chip in its target id. AMD's libraries find no code without it. */
   readonly idSuffix: string;
-  /** HIP 5.2 crashes at start on a chip that came after it. */
-  readonly isKnownToHip52: boolean;
+  /** These releases of HIP came before the chip, and cannot start on it. */
+  readonly unknownToHip: readonly string[];
 }

@@ -62,6 +62,9 @@ export interface Operands {
   readonly src0?: Operand;
   readonly src1?: Operand;
   readonly src2?: Operand;
+  /** The scales of a matrix product's factors. */
+  readonly scaleA?: Operand;
+  readonly scaleB?: Operand;
   /** The per-lane address, offset, or index and offset. */
   readonly vaddr?: Operand;
   /** The scalar base address, or the buffer descriptor. */
@@ -123,5 +126,13 @@ export interface Modifiers {
   readonly scope?: number;
   readonly temporalHint?: number;
 }
+
+/** `v_bitop3` keeps its table where other instructions have these three modifiers. */
+export function truthTable({ neg = 0, abs = 0, omod = 0 }: Modifiers): number {
+  return neg | (abs << 3) | (omod << 6);
+}
+
+/** The types that `cbsz` picks for A, and `blgp` for B, in a matrix product of the type `f8f6f4`. */
+export const MIXED_TYPES = ['fp8', 'bf8', 'fp6', 'bf6', 'fp4'] as const;
 
 export type Extension = 'sdwa' | 'dpp' | 'dpp8';

@@ -8,12 +8,14 @@ export interface Target extends Architecture {
   readonly name: string;
 }
 
+const HIP_BEFORE_6_4 = ['5.2', '6.0', '6.1', '6.2', '6.3'];
+
 const GCN5: Architecture = {
   instructionSet: 'gfx906',
   genericName: 'gfx9-generic',
   encodingFamily: 'gcn',
   idSuffix: ':sramecc+:xnack-',
-  isKnownToHip52: true,
+  unknownToHip: [],
   wavesPerComputeUnit: 40,
   simdsPerComputeUnit: 4,
   hasSdwa: true,
@@ -63,6 +65,7 @@ const GCN5: Architecture = {
   cacheKilobytes: [16, 4096],
   cacheLineBytes: 64,
   interleavesWideLdsReads: false,
+  doublesWideLdsReads: false,
 };
 
 const CDNA1: Architecture = {
@@ -89,7 +92,7 @@ const CDNA3: Architecture = {
   ...CDNA2,
   instructionSet: 'gfx942',
   genericName: 'gfx9-4-generic',
-  isKnownToHip52: false,
+  unknownToHip: ['5.2'],
   hasScopeBits: true,
   hasMatrixExceptions: true,
   hasArchitectedScratch: true,
@@ -101,9 +104,11 @@ const CDNA3: Architecture = {
 const CDNA4: Architecture = {
   ...CDNA3,
   instructionSet: 'gfx950',
+  unknownToHip: HIP_BEFORE_6_4,
   hasScaledProducts: true,
   hasOcpByteFloats: true,
   localBytes: 160 * 1024,
+  doublesWideLdsReads: true,
 };
 
 const RDNA2: Architecture = {
@@ -137,7 +142,7 @@ const RDNA3: Architecture = {
   instructionSet: 'gfx1100',
   genericName: 'gfx11-generic',
   encodingFamily: 'rdna3',
-  isKnownToHip52: false,
+  unknownToHip: ['5.2'],
   hasSdwa: false,
   hasVop3Dpp: true,
   hasDualIssue: true,
@@ -186,7 +191,8 @@ export const TARGETS: readonly Target[] = [
   ...chips(CDNA4, 'gfx950'),
   ...chips(RDNA2, 'gfx1030', 'gfx1031', 'gfx1032', 'gfx1033', 'gfx1034', 'gfx1035', 'gfx1036'),
   ...chips(RDNA3, 'gfx1100', 'gfx1101', 'gfx1102', 'gfx1103'),
-  ...chips(RDNA3_5, 'gfx1150', 'gfx1151', 'gfx1152', 'gfx1153'),
+  ...chips(RDNA3_5, 'gfx1150', 'gfx1151'),
+  ...chips({ ...RDNA3_5, unknownToHip: HIP_BEFORE_6_4 }, 'gfx1152', 'gfx1153'),
   ...chips(RDNA4, 'gfx1201', 'gfx1200'),
 ];
 

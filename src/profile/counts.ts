@@ -19,6 +19,8 @@ export interface Pattern {
   readonly bytes: number;
   /** This is the distance from one active lane's address to the next one's, if that is the same for most. */
   readonly stride?: number;
+  /** Shared memory has this many for such an access. */
+  readonly banks?: number;
 }
 
 export interface Counts {

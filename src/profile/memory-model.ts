@@ -5,12 +5,16 @@ import { excessOf, type Traffic } from './counts.js';
 
 const LANES = 64;
 export const BANKS = 32;
+const MOST_BANKS = 2 * BANKS;
 export const BANK_BYTES = 4;
 
 const IN_ORDER = Uint8Array.from({ length: LANES }, (_, lane) => lane);
 
 /** CDNA serves a read of 16 bytes to two distant sets of four lanes at a time. */
 const CDNA_WIDE_READS = IN_ORDER.map((at) => (at & 32) + [0, 20, 4, 16, 8, 28, 12, 24][(at >> 2) & 7] + (at & 3));
+
+/** With twice the banks, it serves four such sets at a time. */
+const DOUBLED_WIDE_READS = IN_ORDER.map((at) => (at & 32) + [0, 12, 20, 24, 4, 8, 16, 28][(at >> 2) & 7] + (at & 3));
 
 /** A segment is a line of the chip's first cache. */
 export function segmentBytesOf({ cacheLineBytes }: Target): number {
@@ -29,12 +33,12 @@ abstract class Request {
     this.addresses[this.count++] = address;
   }
 
-  protected settle(traffic: Traffic, bytes: number, steps: number, fewestSteps: number): void {
+  protected settle(traffic: Traffic, bytes: number, steps: number, fewestSteps: number, banks?: number): void {
     traffic.accesses++;
     traffic.steps += steps;
     traffic.fewestSteps += fewestSteps;
     if (steps - fewestSteps > excessOf(traffic.worst))
-      traffic.worst = { steps, fewestSteps, bytes, stride: this.usualStride() };
+      traffic.worst = { steps, fewestSteps, bytes, stride: this.usualStride(), banks };
     this.count = 0;
   }
 
@@ -88,8 +92,8 @@ export class GlobalRequest extends Request {
 /** Lanes are served in sets that could fill the banks once. A set takes a pass for each word of its busiest bank. */
 export class SharedRequest extends Request {
   private readonly byLane = new Float64Array(LANES);
-  private readonly wordsInBank = new Uint8Array(BANKS);
-  private readonly words = new Int32Array(BANKS * LANES);
+  private readonly wordsInBank = new Uint8Array(MOST_BANKS);
+  private readonly words = new Int32Array(MOST_BANKS * LANES);
 
   constructor(private readonly target: Target) {
     super();
@@ -100,35 +104,37 @@ export class SharedRequest extends Request {
     if (count === 0) return;
     byLane.fill(-1);
     for (let index = 0; index < count; index++) byLane[lanes[index]] = addresses[index];
-    const order = reads && bytes === 16 && this.target.interleavesWideLdsReads ? CDNA_WIDE_READS : IN_ORDER;
-    const setSize = bytes <= 4 ? 32 : bytes <= 8 ? 16 : 8;
+    const { interleavesWideLdsReads, doublesWideLdsReads } = this.target;
+    const banks = reads && doublesWideLdsReads && (bytes === 8 || bytes === 16) ? MOST_BANKS : BANKS;
+    const interleaved = banks === BANKS ? CDNA_WIDE_READS : DOUBLED_WIDE_READS;
+    const order = reads && bytes === 16 && interleavesWideLdsReads ? interleaved : IN_ORDER;
+    const setSize = banks / (bytes <= 4 ? 1 : bytes <= 8 ? 2 : 4);
     let passes = 0;
     let sets = 0;
     for (let first = 0; first < LANES; first += setSize) {
-      const depth = this.busiestBank(order, first, first + setSize, bytes);
+      const depth = this.busiestBank(order, first, first + setSize, bytes, banks);
       passes += depth;
       if (depth > 0) sets++;
     }
-    this.settle(traffic, bytes, passes, sets);
+    this.settle(traffic, bytes, passes, sets, banks);
   }
 
-  private busiestBank(order: Uint8Array, first: number, end: number, bytes: number): number {
+  private busiestBank(order: Uint8Array, first: number, end: number, bytes: number, banks: number): number {
     const { byLane, wordsInBank, words } = this;
-    let usedBanks = 0;
+    wordsInBank.fill(0);
     let most = 0;
     for (let position = first; position < end; position++) {
       const address = byLane[order[position]];
       if (address < 0) continue;
       const lastWord = (address + bytes - 1) >>> 2;
       for (let word = address >>> 2; word <= lastWord; word++) {
-        const bank = word & (BANKS - 1);
-        const known = (usedBanks >>> bank) & 1 ? wordsInBank[bank] : 0;
+        const bank = word & (banks - 1);
+        const known = wordsInBank[bank];
         let index = 0;
-        while (index < known && words[index * BANKS + bank] !== word) index++;
+        while (index < known && words[index * banks + bank] !== word) index++;
         if (index < known) continue;
-        words[known * BANKS + bank] = word;
+        words[known * banks + bank] = word;
         wordsInBank[bank] = known + 1;
-        usedBanks |= 1 << bank;
         if (known >= most) most = known + 1;
       }
     }

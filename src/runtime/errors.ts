@@ -47,8 +47,8 @@ export const errors = {
     new OtherGpuError(
       `${path} has no code for ${gpu}, only for ${found.join(', ')}. Change --gpu, or build it for ${gpu}`,
     ),
-  runtimeTooOld: (gpu: string): UserError =>
-    new UserError(`HIP 5.2 does not know ${gpu}. Link the program with HIP 6, or choose an older --gpu`),
+  runtimeTooOld: (release: string, gpu: string): UserError =>
+    new UserError(`HIP ${release} does not know ${gpu}. Link the program with a newer HIP, or choose an older --gpu`),
   wrongTarget: (name: string, built: string, gpu: string): UserError =>
     new StatusError(
       Status.INCOMPATIBLE_ARGUMENTS,

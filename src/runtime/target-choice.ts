@@ -99,5 +99,6 @@ export function hasHip(release: string, libraries: readonly string[]): boolean {
 }
 
 export function checkRuntimeKnows(target: Target, libraries: readonly string[]): void {
-  if (!target.isKnownToHip52 && hasHip('5.2', libraries)) throw errors.runtimeTooOld(target.name);
+  const release = target.unknownToHip.find((each) => hasHip(each, libraries));
+  if (release) throw errors.runtimeTooOld(release, target.name);
 }

@@ -4,27 +4,29 @@ import { dirname } from 'node:path';
 import { Command } from 'commander';
 import { wholeNumber } from '../../dist/cli/options.js';
 import { seededRandom } from '../support/random.ts';
-import { TOOLCHAIN_TARGETS } from '../support/toolchain.ts';
+import { FURTHER_TARGETS, TOOLCHAIN_TARGETS } from '../support/toolchain.ts';
 import { batchOf, buildForGpu, differences, nameOf } from './compare.ts';
 import { generateKernel } from './kernels.ts';
 import { reduce } from './reduce.ts';
 import { render } from './tree.ts';
 
 const KERNELS_PER_BATCH = 20;
+const TARGETS = [...TOOLCHAIN_TARGETS.newer, ...FURTHER_TARGETS];
 
 const options = new Command('npm run fuzz --')
   .option('--from <seed>', 'the first seed', wholeNumber(0, 2 ** 31), 1000)
   .option('--count <n>', 'how many kernels', wholeNumber(1, 2 ** 31), 2000)
-  .option('--gpu <targets...>', 'the targets', TOOLCHAIN_TARGETS.newer)
+  .option('--gpu <targets...>', 'the targets', TARGETS)
   .option('--reduce', 'cut down the first kernel that differs, and stop')
   .parse()
   .opts();
 
 /** Depends only on the target and the batch, so that a seed is built in the same way when it is run again alone. */
 function buildFor(target, batchNumber) {
-  const random = seededRandom(batchNumber * 16 + TOOLCHAIN_TARGETS.newer.indexOf(target));
+  const random = seededRandom(batchNumber * 16 + TARGETS.indexOf(target));
   const level = random.pick([0, 1, 2, 2, 3, 's']);
-  const toolchain = random.chance(0.4) && TOOLCHAIN_TARGETS.debian.includes(target) ? 'debian' : 'newer';
+  const newer = TOOLCHAIN_TARGETS.newer.includes(target) ? 'newer' : 'latest';
+  const toolchain = random.chance(0.4) && TOOLCHAIN_TARGETS.debian.includes(target) ? 'debian' : newer;
   return { target, level, toolchain, wave64: random.chance(0.3) && target.startsWith('gfx1') };
 }
 

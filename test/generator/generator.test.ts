@@ -1,20 +1,21 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
-import { TOOLCHAIN_TARGETS, toolchainFor } from '../support/toolchain.ts';
+import { FURTHER_TARGETS, TOOLCHAIN_TARGETS, toolchainFor } from '../support/toolchain.ts';
 import { batchOf, buildForGpu, differences, nameOf } from './compare.ts';
 import { generateKernel } from './kernels.ts';
 
 const KERNELS_PER_TARGET = 10;
 
 describe('generated kernels agree with the CPU', { concurrency: 2 }, () => {
-  for (const [position, target] of TOOLCHAIN_TARGETS.newer.entries()) {
+  for (const [position, target] of [...TOOLCHAIN_TARGETS.newer, ...FURTHER_TARGETS].entries()) {
     it(target, async () => {
       const seeds = Array.from({ length: KERNELS_PER_TARGET }, (_, index) => position * KERNELS_PER_TARGET + index);
       const batch = await batchOf(seeds.map(generateKernel));
-      for (const build of [
+      const builds = [
         { target, level: 0, toolchain: toolchainFor([target]) },
         { target, level: 2, toolchain: 'newer' },
-      ]) {
+      ];
+      for (const build of FURTHER_TARGETS.includes(target) ? [{ target, level: 2, toolchain: 'latest' }] : builds) {
         // A second thread would translate all of the long -O0 code again.
         const jobs = build.level === 0 ? 1 : 2;
         const { wrong, ran, stderr } = await differences(batch, await buildForGpu(batch, build), target, jobs);

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import * as errata from '../../dist/isa/semantics/errata.js';
 import { TOOLCHAIN_TARGETS } from '../support/toolchain.ts';
+import { CDNA4 } from './cases/cdna4.ts';
 import { CROSS_LANE } from './cases/cross-lane.ts';
 import { DIVISION } from './cases/division.ts';
 import { ERRATA } from './cases/errata.ts';
@@ -27,9 +28,10 @@ const CASES = [
   CROSS_LANE,
   MEMORY,
   MATRIX,
+  CDNA4,
 ].flat();
 
-const MACHINES = TOOLCHAIN_TARGETS.newer.flatMap((target) =>
+const MACHINES = [...TOOLCHAIN_TARGETS.newer, 'gfx950'].flatMap((target) =>
   (target.startsWith('gfx9') ? [64] : [32, 64]).map((waveSize) => ({ target, waveSize })),
 );
 

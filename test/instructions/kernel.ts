@@ -12,7 +12,7 @@ export interface Machine {
 export function linesOf({ text }: Case, { target, waveSize }: Machine): string[] {
   const spellings = {
     vcc: waveSize === 32 ? 'vcc_lo' : 'vcc',
-    RETURN: { gfx942: 'sc0', gfx1201: 'th:TH_ATOMIC_RETURN' }[target] ?? 'glc',
+    RETURN: { gfx942: 'sc0', gfx950: 'sc0', gfx1201: 'th:TH_ATOMIC_RETURN' }[target] ?? 'glc',
     FLAGS: target === 'gfx1201' ? 'hwreg(18, 0, 7)' : 'hwreg(3, 0, 7)',
     RAW_BUFFER: target.startsWith('gfx9') ? '0x00027000' : '0x31016000',
   };
@@ -64,6 +64,8 @@ v_lshlrev_b32 v61, 2, v0
 `;
 }
 
+const localBytesOf = (target: string) => (target === 'gfx950' ? 160 * 1024 : 2048);
+
 function footer({ target, waveSize }: Machine): string {
   return `s_endpgm
 .rodata
@@ -71,17 +73,17 @@ function footer({ target, waveSize }: Machine): string {
 .amdhsa_kernel cases
 .amdhsa_user_sgpr_kernarg_segment_ptr 1
 .amdhsa_kernarg_size 8
-.amdhsa_group_segment_fixed_size 2048
+.amdhsa_group_segment_fixed_size ${localBytesOf(target)}
 .amdhsa_next_free_vgpr 96
 .amdhsa_next_free_sgpr 32
 .amdhsa_float_denorm_mode_32 3
-${/gfx90a|gfx942/.test(target) ? '.amdhsa_accum_offset 64' : ''}
+${/gfx90a|gfx942|gfx950/.test(target) ? '.amdhsa_accum_offset 64' : ''}
 .end_amdhsa_kernel
 .amdgpu_metadata
 amdhsa.version: [1, 2]
 amdhsa.kernels:
   - { .name: cases, .symbol: cases.kd, .kernarg_segment_size: 8, .kernarg_segment_align: 8, .wavefront_size: ${waveSize},
-      .group_segment_fixed_size: 2048, .private_segment_fixed_size: 0, .sgpr_count: 32, .vgpr_count: 96,
+      .group_segment_fixed_size: ${localBytesOf(target)}, .private_segment_fixed_size: 0, .sgpr_count: 32, .vgpr_count: 96,
       .max_flat_workgroup_size: 64,
       .args: [{ .offset: 0, .size: 8, .value_kind: global_buffer, .address_space: global }] }
 .end_amdgpu_metadata

@@ -10,7 +10,11 @@ export const nameOf = ({ target, waveSize }: Machine) => `${target} wave${waveSi
 
 function assemble(text: string, { target, waveSize }: Machine): Promise<string> {
   const flags = waveSize === 64 ? ['-mwavefrontsize64'] : [];
-  return buildKernel(generatedSource('cases.s', text), { target, toolchain: 'newer', flags });
+  return buildKernel(generatedSource('cases.s', text), {
+    target,
+    toolchain: target === 'gfx950' ? 'latest' : 'newer',
+    flags,
+  });
 }
 
 /** The cases that this machine has the instructions for, as the assembler judges it. */
@@ -25,7 +29,7 @@ export async function casesFor(cases: readonly Case[], machine: Machine): Promis
   return wanted.filter((each) => !refused.has(each));
 }
 
-function npyOf(words: Uint32Array): Buffer {
+export function npyOf(words: Uint32Array): Buffer {
   const header = `${`{'descr': '<u4', 'fortran_order': False, 'shape': (${words.length},), }`.padEnd(117)}\n`;
   return Buffer.concat([Buffer.from(`\x93NUMPY\x01\x00\x76\x00${header}`, 'latin1'), Buffer.from(words.buffer)]);
 }

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { wavebreak } from '../support/cli.ts';
 import { buildKernel, generatedSource } from '../support/toolchain.ts';
-import { INSTRUCTION_SETS } from './oracle.ts';
+import { MAIN_SETS } from './oracle.ts';
 
 const GROUPS = Math.ceil(Number(process.env.DIVISIONS ?? 2 ** 16) / 256);
 const COUNT = GROUPS * 256;
@@ -54,7 +54,7 @@ function assertQuotients(values: Float32Array | Float64Array, round: (value: num
 
 const flushed = (value) => (Math.abs(value) < 2 ** -126 ? value * 0 : value);
 
-for (const { name: target } of INSTRUCTION_SETS) {
+for (const { name: target } of MAIN_SETS) {
   for (const flushes of [false, true]) {
     test(`${target} divides as the CPU does, ${flushes ? 'flushing' : 'keeping'} denormal floats`, async () => {
       const flags = ['-g0', '-cl-fp32-correctly-rounded-divide-sqrt', ...(flushes ? ['-cl-denorms-are-zero'] : [])];

@@ -2,8 +2,12 @@ import assert from 'node:assert/strict';
 import { decode } from '../../dist/isa/decode.js';
 import { disassemble } from '../../dist/isa/disassemble.js';
 import { TARGETS } from '../../dist/isa/targets.js';
+import { FURTHER_TARGETS } from '../support/toolchain.ts';
 
 export const INSTRUCTION_SETS = TARGETS.filter((target) => target.name === target.instructionSet);
+
+/** The others only add instructions to one of these. */
+export const MAIN_SETS = INSTRUCTION_SETS.filter(({ name }) => !FURTHER_TARGETS.includes(name));
 
 /** Each instruction set at each of its wave sizes. */
 export const MODES = INSTRUCTION_SETS.flatMap((target) =>

@@ -9,7 +9,7 @@ import { llvmFeatures } from '../../scripts/opcodes/llvm.ts';
 import { findCodeObjects } from '../binary/code-objects.ts';
 import { buildSuite, CONFIGURATIONS } from '../programs/suite.ts';
 import { compile, NEWER_ROCM } from '../support/toolchain.ts';
-import { assertAgreement, decodeWords, INSTRUCTION_SETS } from './oracle.ts';
+import { assertAgreement, decodeWords, MAIN_SETS } from './oracle.ts';
 
 const LINE = /^(?:(\w+) <(.*)>:|\t(.*?) *\/\/ (\w+): ([\dA-F ]+?)(?: <(.*?)(?:\+(0x\w+))?>)?)$/gm;
 
@@ -43,7 +43,7 @@ for (const configuration of CONFIGURATIONS) {
   });
 }
 
-for (const target of INSTRUCTION_SETS) {
+for (const target of MAIN_SETS) {
   test(`AMD's maths library for ${target.name}, compiled by LLVM 22`, async () => {
     const library = join(NEWER_ROCM, 'lib/amdgcn/bitcode/ocml.bc');
     const object = await compile('llc-22', ['-O1', `-mcpu=${target.name}`, '-filetype=obj'], library);

@@ -7,7 +7,7 @@ import { findTarget } from '../../dist/isa/targets.js';
 import { prepareWebAssembly } from '../../dist/jit/prepare.js';
 import { RegionCompiler } from '../../dist/jit/region-compiler.js';
 import { Routines } from '../../dist/jit/routines.js';
-import { decodeWords, INSTRUCTION_SETS } from './oracle.ts';
+import { decodeWords, MAIN_SETS } from './oracle.ts';
 
 prepareWebAssembly();
 const memory = new WebAssembly.Memory({ initial: 2 ** 16, maximum: 2 ** 16, shared: true });
@@ -21,12 +21,14 @@ function withScalarSources(instruction) {
   return { ...instruction, operands: Object.fromEntries(operands) };
 }
 
-for (const target of INSTRUCTION_SETS) {
+const MAIN_NAMES = new Set(MAIN_SETS.flatMap((target) => listOpcodes(target).map(({ name }) => name)));
+
+for (const target of [...MAIN_SETS, findTarget('gfx950')]) {
   test(`every opcode of ${target.name} becomes valid WebAssembly`, () => {
     const waveSize = target.defaultWaveSize;
     const routines = new Routines(memory, {}, true);
     const options = { waveSize, stepping: false, debuggable: true, isBreakpoint: () => false };
-    const samples = listOpcodes(target);
+    const samples = listOpcodes(target).filter(({ name }) => MAIN_SETS.includes(target) || !MAIN_NAMES.has(name));
     const uniform = samples.filter(({ encoding, extension }) => encoding.startsWith('vop3') && !extension);
     let stopping = 0;
     const failures = [...samples, ...uniform.map(withScalarSources)].flatMap((instruction) => {
@@ -41,10 +43,7 @@ for (const target of INSTRUCTION_SETS) {
     });
     assert.deepEqual(failures, []);
     // An instruction with no meaning becomes a valid stop, which tests nothing.
-    assert.ok(
-      uniform.length > 100 && stopping < samples.length / 4,
-      `${stopping} of ${samples.length} have no meaning`,
-    );
+    assert.ok(uniform.length > 50 && stopping < samples.length / 4, `${stopping} of ${samples.length} have no meaning`);
   });
 }
 
@@ -68,7 +67,7 @@ test('every float opcode becomes valid WebAssembly with its exceptions', () => {
 // llvm-mc refuses the same pairs.
 test('a DPP control that the target lacks stops the wave', () => {
   const controls = { wave_shl: 0x130, row_bcast: 0x142, row_share: 0x150, row_xmask: 0x161 };
-  const lacking = INSTRUCTION_SETS.map((target) => {
+  const lacking = MAIN_SETS.map((target) => {
     const waveSize = target.defaultWaveSize;
     const stops = ([, control]) => {
       const move = decodeWords(target, waveSize, [0x7e00_02fa, 0xff00_0001 + (control << 8)]);

@@ -20,10 +20,14 @@ export const TOOLCHAIN_TARGETS = {
   latest: ['gfx906', 'gfx90a', 'gfx942', 'gfx1030', 'gfx1100', 'gfx1201'],
 };
 
+/** One chip of each instruction set that only adds to one of those. Only a few tests run on them. */
+export const FURTHER_TARGETS = ['gfx908', 'gfx950', 'gfx1150'];
+
 /** The release of clang in each toolchain. */
 export const CLANG_RELEASE = { debian: 15, newer: 19, latest: 22 };
 
 export function toolchainFor(targets) {
+  if (targets.some((target) => ['gfx950', 'gfx1153'].includes(target))) return 'latest';
   return targets.every((target) => TOOLCHAIN_TARGETS.debian.includes(target)) ? 'debian' : 'newer';
 }
 

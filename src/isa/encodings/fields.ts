@@ -1,8 +1,8 @@
 /** An instruction's first dwords. Bit 32 is the lowest of the second one, as in the ISA manuals. */
 export type Words = Uint32Array;
 
-/** The longest encoding has three dwords before its literal. */
-export const MAX_WORDS = 3;
+/** The longest encoding has four dwords. */
+export const MAX_WORDS = 4;
 
 export interface Field {
   /** The instruction's bit behind each bit of the value, lowest first. */

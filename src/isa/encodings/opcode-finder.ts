@@ -21,7 +21,9 @@ export function candidateFor(format: Format): Candidate {
 }
 
 export function matches({ mask, value }: Candidate, words: Words): boolean {
-  return (((words[0] & mask[0]) ^ value[0]) | ((words[1] & mask[1]) ^ value[1])) === 0;
+  return (
+    (((words[0] & mask[0]) ^ value[0]) | ((words[1] & mask[1]) ^ value[1]) | ((words[2] & mask[2]) ^ value[2])) === 0
+  );
 }
 
 /** The formats and opcodes of one instruction set at one wave size. */

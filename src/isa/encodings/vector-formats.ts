@@ -1,3 +1,4 @@
+import { MIXED_TYPES } from '../operands.js';
 import { Scalar } from '../registers.js';
 import type { Architecture, EncodingFamily } from '../targets.js';
 import { bit, bits, type Field, join, prefix } from './fields.js';
@@ -188,17 +189,59 @@ function vop3p({ encodingFamily, hasVop3Literal }: Architecture): Format {
   };
 }
 
-function matrixFormats(base: Format, { hasUnifiedRegisters }: Architecture): Format[] {
-  const result = hasUnifiedRegisters ? { accumulator: bit(15) } : {};
-  const slots = {
-    vdst: vector('dst', longDst, result),
-    src0: source(longSources[0], { accumulator: bit(59) }),
-    src1: source(longSources[1], { accumulator: bit(60) }),
+/** A factor of eight registers has fewer if `typeCode` picks a type of 6 or 4 bits. */
+function factor(slot: Slot, typeCode: Field): Slot {
+  return {
+    ...slot,
+    read(reading, type): SlotContent {
+      const mixedType = type.dwords === 8 && MIXED_TYPES[typeCode.read(reading.words)];
+      return slot.read(reading, mixedType ? { ...type, dwords: Number(mixedType.at(-1)) } : type);
+    },
   };
-  const common = { ...base, modifiers: { cbsz: bits(10, 8), abid: bits(14, 11), blgp: neg }, usualSettings: [] };
+}
+
+/** The fields of a matrix product whose first bit is `at`. */
+function matrixFields(at: number, { hasUnifiedRegisters }: Architecture): Pick<Format, 'slots' | 'modifiers'> {
+  const field = (high: number, low = high): Field => bits(at + high, at + low);
+  const result = hasUnifiedRegisters ? { accumulator: field(15) } : {};
+  const modifiers = { cbsz: field(10, 8), abid: field(14, 11), blgp: field(63, 61) };
+  const slots = {
+    vdst: vector('dst', field(7, 0), result),
+    src0: factor(source(field(40, 32), { accumulator: field(59) }), modifiers.cbsz),
+    src1: factor(source(field(49, 41), { accumulator: field(60) }), modifiers.blgp),
+    src2: source(field(58, 50), result),
+  };
+  return { slots, modifiers };
+}
+
+/** `v_mfma_ld_scale_b32` and the product after it are one instruction, if the product's first `abid` bit is set. */
+function scaledMatrixFormat(base: Format, architecture: Architecture): Format {
+  const { slots, modifiers } = matrixFields(64, architecture);
+  const [scaleA, scaleB] = [LONG_SLOTS.src0, LONG_SLOTS.src1];
+  return {
+    ...base,
+    name: 'mfma_scale',
+    names: /^v_mfma_scale/,
+    pattern: [
+      [bits(31, 16), 0xd3ac],
+      [bits(95, 87), 0x1a7],
+      [bit(75), 1],
+    ],
+    dwords: 4,
+    opcode: bits(86, 80),
+    slots: { ...slots, scaleA: { ...scaleA, role: 'scaleA' }, scaleB: { ...scaleB, role: 'scaleB' } },
+    modifiers: { cbsz: modifiers.cbsz, blgp: modifiers.blgp, opSel: bits(12, 11), opSelHi: bits(60, 59) },
+    usualSettings: [],
+  };
+}
+
+function matrixFormats(base: Format, architecture: Architecture): Format[] {
+  const dense = { ...base, ...matrixFields(0, architecture), usualSettings: [] };
+  const sparseSlots = { ...dense.slots, src1: source(longSources[1], { accumulator: bit(60) }), src2: LONG_SLOTS.src2 };
   return [
-    { ...common, name: 'mfma', names: /^v_mfma/, slots: { ...slots, src2: source(longSources[2], result) } },
-    { ...common, name: 'smfmac', names: /^v_smfmac/, slots: { ...slots, src2: LONG_SLOTS.src2 } },
+    ...(architecture.hasScaledProducts ? [scaledMatrixFormat(base, architecture)] : []),
+    { ...dense, name: 'mfma', names: /^v_mfma_(?!ld_)/ },
+    { ...dense, name: 'smfmac', names: /^v_smfmac/, slots: sparseSlots },
   ];
 }
 

@@ -341,9 +341,13 @@ vop2: `
   v_add_u16=38 v_sub_u16=39 v_subrev_u16=40 v_mul_lo_u16=41 v_lshlrev_b16=42 v_lshrrev_b16=43 v_ashrrev_i16=44
   v_max_u16=47 v_max_i16=48 v_min_u16=49 v_min_i16=50
 `,
+mfma_scale: `
+[| vdst.4 src0.8 src1.8 src2.4 scaleA scaleB | op_sel=01- op_sel_hi=01z cbsz blgp]
+  v_mfma_scale_f32_16x16x128_f8f6f4=45
+[| vdst.16 src0.8 src1.8 src2.16 scaleA scaleB | op_sel=01- op_sel_hi=01z cbsz blgp]
+  v_mfma_scale_f32_32x32x64_f8f6f4=46
+`,
 mfma: `
-[| src0 src1 |]
-  v_mfma_ld_scale_b32=44
 [| vdst.4 src0.8 src1.8 src2.4 | cbsz blgp]
   v_mfma_f32_16x16x128_f8f6f4=45
 [| vdst.16 src0.8 src1.8 src2.16 | cbsz blgp]
@@ -403,6 +407,8 @@ vop3p: `
   v_fma_mix_f32=32 v_fma_mixlo_f16=33 v_fma_mixhi_f16=34
 [| vdst src0 src1 src2 | neg_lo=012 neg_hi=012 clamp]
   v_dot4_i32_i8=40 v_dot4_u32_u8=41 v_dot8_i32_i4=42 v_dot8_u32_u4=43
+[| src0 src1 | op_sel=01 op_sel_hi=01]
+  v_mfma_ld_scale_b32=44
 [| vdst.2 src0.2 src1.2 src2.2 | op_sel=012 op_sel_hi=012 neg_lo=012 neg_hi=012 clamp]
   v_pk_fma_f32=48
 [| vdst.2 src0.2 src1.2 | op_sel=01 op_sel_hi=01 neg_lo=01 neg_hi=01 clamp]
@@ -492,7 +498,7 @@ vop3: `
   v_nop=320 v_clrexcp=373
 [_e64 | vdst src0 |]
   v_mov_b32=321 v_not_b32=363 v_bfrev_b32=364 v_ffbh_u32=365 v_ffbl_b32=366 v_ffbh_i32=367
-  v_screen_partition_4se_b32=375 v_sat_pk_u8_i16=399 v_prng_b32=408 v_permlane16_swap_b32=409 v_permlane32_swap_b32=410
+  v_screen_partition_4se_b32=375 v_sat_pk_u8_i16=399 v_prng_b32=408
 [_e64 | vdst src0.2.b64 | neg=0 abs=0 clamp omod]
   v_cvt_i32_f64=323 v_cvt_f32_f64=335 v_cvt_u32_f64=341 v_frexp_exp_i32_f64=368
 [_e64 | vdst.2 src0 | clamp omod]
@@ -518,6 +524,8 @@ vop3: `
   v_mov_b64=376
 [_e64 | vdst src0.i16 | clamp omod]
   v_cvt_f16_u16=377 v_cvt_f16_i16=378
+[_e64 | vdst src0 | swap_bound_ctrl swap_fi]
+  v_permlane16_swap_b32=409 v_permlane32_swap_b32=410
 [| vdst src0 src1 src2 | clamp]
   v_mad_i32_i24=450 v_mad_u32_u24=451 v_sad_u8=473 v_sad_hi_u8=474 v_sad_u16=475 v_sad_u32=476 v_msad_u8=484
 [| vdst src0 src1 src2 | neg=012 abs=012 clamp omod]
@@ -527,7 +535,7 @@ vop3: `
 [| vdst src0 src1 src2 |]
   v_bfe_u32=456 v_bfe_i32=457 v_bfi_b32=458 v_lerp_u8=461 v_min3_i32=465 v_min3_u32=466 v_max3_i32=468 v_max3_u32=469
   v_med3_i32=471 v_med3_u32=472 v_perm_b32=493 v_xad_u32=499 v_lshl_add_u32=509 v_add_lshl_u32=510 v_add3_u32=511
-  v_lshl_or_b32=512 v_and_or_b32=513 v_or3_b32=514 v_bitop3_b32=564
+  v_lshl_or_b32=512 v_and_or_b32=513 v_or3_b32=514
 [| vdst.2 src0.2.b64 src1.2.b64 src2.2.b64 | neg=012 abs=012 clamp omod]
   v_fma_f64=460 v_div_fixup_f64=479 v_div_fmas_f64=483
 [| vdst src0 src1 src2 | op_sel=0123 clamp]
@@ -550,8 +558,10 @@ vop3: `
   v_min3_i16=501 v_min3_u16=502 v_max3_i16=504 v_max3_u16=505 v_med3_i16=507 v_med3_u16=508 v_mad_u16=516 v_mad_i16=517
 [| vdst.2 src0.2.b64 src1 src2.2.b64 |]
   v_lshl_add_u64=520
-[| vdst src0.i16 src1.i16 src2.i16 | op_sel=0123]
+[| vdst src0.i16 src1.i16 src2.i16 | bitop3 op_sel=0123]
   v_bitop3_b16=563
+[| vdst src0 src1 src2 | bitop3]
+  v_bitop3_b32=564
 [| vdst src0 src1 src2 | neg=012 abs=012 op_sel=0123]
   v_cvt_scalef32_pk_fp8_f32=565 v_cvt_scalef32_pk_bf8_f32=566 v_cvt_scalef32_pk_fp4_f32=573
 [| vdst src0 src1 src2 | neg=02 abs=02 op_sel=0123]

@@ -21,7 +21,7 @@ export const SCALAR_STATE_END = 140;
 /** Registers in which an instruction can keep a value from one of its phases to the next. */
 export const TEMPORARY_SCALAR = SCALAR_STATE_END;
 export const FIRST_TEMPORARY_ROW = 512;
-export const VECTOR_ROWS = FIRST_TEMPORARY_ROW + 64;
+export const VECTOR_ROWS = FIRST_TEMPORARY_ROW + 100;
 
 /** This temporary row holds the exceptions that the instruction raises in each lane. */
 export const EXCEPTION_ROW = VECTOR_ROWS - 1;

@@ -16,9 +16,9 @@ function laneOffset({ operands: { vaddr } }: Operation): AccessAddress['offset']
   return vaddr && { row: registerOf(vaddr), words: dwordsOf(vaddr) };
 }
 
-/** One word for each lane, side by side. */
-export function consecutiveWords(op: Operation): AccessAddress['offset'] {
-  op.setRow(ADDRESS_ROW, laneId().shl(2));
+/** One word for each lane, or `count` of them, side by side. */
+export function consecutiveWords(op: Operation, count = 1): AccessAddress['offset'] {
+  op.setRow(ADDRESS_ROW, laneId().shl(Math.log2(4 * count)));
   return { row: ADDRESS_ROW, words: 1 };
 }
 
@@ -28,7 +28,7 @@ export function atM0(op: Operation): AccessAddress {
     space: 'local',
     base: Long.unsigned(
       scalar(Scalar.m0)
-        .and(0xffff)
+        .and(2 ** Math.ceil(Math.log2(op.context.target.localBytes)) - 1)
         .add(op.modifiers.offset ?? 0),
     ),
   };

@@ -46,3 +46,21 @@ export function addWithCarry(a: Int, b: Int, carry: Bool): Carried {
 export function subtractWithBorrow(a: Int, b: Int, borrow: Bool): Carried {
   return { value: a.sub(b).add(borrow.toMask()), carry: a.ltU(b).or(borrow.and(a.eq(b))) };
 }
+
+/** The field from bit `first` of a run of words, in the low bits. The bits above it are undefined. */
+export function fieldAt(words: readonly Int[], first: number, width: number): Int {
+  const [word, shift] = [first >> 5, first & 31];
+  const low = words[word].shr(shift);
+  return shift + width > 32 ? low.or(words[word + 1].shl(32 - shift)) : low;
+}
+
+/** Puts the low bits of each value side by side, across as many words as they fill. */
+export function packedFields(values: readonly Int[], width: number): Int[] {
+  const words = Array.from({ length: Math.ceil((values.length * width) / 32) }, () => int(0));
+  for (const [index, value] of values.entries()) {
+    const [field, word, shift] = [value.field(0, width), (index * width) >> 5, (index * width) & 31];
+    words[word] = words[word].or(field.shl(shift));
+    if (shift + width > 32) words[word + 1] = field.shr(32 - shift);
+  }
+  return words;
+}

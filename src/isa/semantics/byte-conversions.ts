@@ -1,15 +1,15 @@
 /** Conversions between floats and 8-bit floats. */
 import type { Int } from '../ir/integer.js';
 import { DESTINATION, forEach, type Meanings, type Operation } from './operation.js';
-import { type ByteType, byteFormat, fromByteFloat, rangeOf, toByteFloat } from './small-floats.js';
+import { fromSmallFloat, rangeOf, type SmallType, smallFormat, toSmallFloat } from './small-floats.js';
 
-function conversions(type: ByteType): Meanings {
-  const widened = (op: Operation, bits: Int): Int => fromByteFloat(bits, byteFormat(type, op.context.target)).top;
+function conversions(type: SmallType): Meanings {
+  const widened = (op: Operation, bits: Int): Int => fromSmallFloat(bits, smallFormat(type, op.context.target)).top;
   const narrowed = (op: Operation, source: number, seed?: Int): Int => {
-    const format = byteFormat(type, op.context.target);
+    const format = smallFormat(type, op.context.target);
     const value = op.float(source, op.precision(32));
-    op.exceptions?.result(value, fromByteFloat(toByteFloat(value, format, false, seed), format), rangeOf(format));
-    return toByteFloat(value, format, op.precision(16).mode.saturates, seed);
+    op.exceptions?.result(value, fromSmallFloat(toSmallFloat(value, format, false, seed), format), rangeOf(format));
+    return toSmallFloat(value, format, op.precision(16).mode.saturates, seed);
   };
   return {
     [`v_cvt_f32_${type}`]: (op) => {
@@ -28,4 +28,4 @@ function conversions(type: ByteType): Meanings {
   };
 }
 
-export const BYTE_CONVERSIONS: Meanings = forEach<ByteType>(['fp8', 'bf8'], conversions);
+export const BYTE_CONVERSIONS: Meanings = forEach<SmallType>(['fp8', 'bf8'], conversions);

@@ -49,6 +49,23 @@ function permuteRows(otherRow: number, columnOf: (op: Operation) => Int): Meanin
   };
 }
 
+/** Lane n + `distance` of the destination changes places with lane n of the source. `op_sel` is as for a permute. */
+function swapRows(distance: number): Meaning {
+  return (op) => {
+    const [lane, isUpper] = [laneId().xor(distance), laneId().and(distance).ne(0)];
+    const received = (from: number, into: number): Int => {
+      if (op.has('opSel', 0)) return gather(registerOf(op.source(from)), lane);
+      return fromActiveLane(op, op.source(from), lane, op.has('opSel', 1) ? int(0) : op.word(into));
+    };
+    op.setRow(FIRST_TEMPORARY_ROW, isUpper.select(received(0, DESTINATION), received(DESTINATION, 0)));
+    op.endPhase();
+    const swapped = vector(FIRST_TEMPORARY_ROW);
+    const isOneRegister = registerOf(op.source(0)) === registerOf(op.source(DESTINATION));
+    op.setWord(isOneRegister ? swapped : isUpper.select(swapped, op.word(DESTINATION)));
+    if (!isOneRegister) op.setWords([isUpper.select(op.word(0), swapped)], op.source(0));
+  };
+}
+
 function columnFromScalars(op: Operation): Int {
   return laneId().bit(3).select(op.word(2), op.word(1)).shr(laneId().shl(2));
 }
@@ -102,6 +119,8 @@ export const CROSS_LANE: Meanings = {
   v_permlanex16_b32: permuteRows(16, columnFromScalars),
   v_permlane16_var_b32: permuteRows(0, (op) => op.word(1)),
   v_permlanex16_var_b32: permuteRows(16, (op) => op.word(1)),
+  v_permlane16_swap_b32: swapRows(16),
+  v_permlane32_swap_b32: swapRows(32),
   v_permlane64_b32: (op) => {
     if (op.waveSize === 64) exchange(op, gather(registerOf(op.source(0)), laneId().xor(32)));
   },

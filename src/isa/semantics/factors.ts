@@ -3,7 +3,7 @@ import { Float, SINGLE } from '../ir/float.js';
 import type { Int } from '../ir/integer.js';
 import { fromHalf, HALF_MIN_NORMAL } from './half.js';
 import type { Operation } from './operation.js';
-import { byteFormat, fromBrainFloat, fromByteFloat } from './small-floats.js';
+import { fromBrainFloat, fromSmallFloat, isSmallType, smallFormat } from './small-floats.js';
 
 /** xf32 has the ten fraction bits of a half, and ignores the rest. */
 const XF32_BITS = ~0x1fff;
@@ -28,7 +28,7 @@ export function dropsDenormals(op: Operation, type: string): boolean {
 
 /** A float of at most 32 bits, from the low bits. */
 export function floatFactor(op: Operation, type: string, bits: Int): Float {
-  if (type === 'fp8' || type === 'bf8') return fromByteFloat(bits, byteFormat(type, op.context.target));
+  if (isSmallType(type)) return fromSmallFloat(bits, smallFormat(type, op.context.target));
   if (bitsOf(type) === 32) return Float.fromBits(type === 'xf32' ? bits.and(XF32_BITS) : bits);
   const value = type === 'f16' ? fromHalf(bits) : fromBrainFloat(bits);
   return dropsDenormals(op, type) ? value.flushed(type === 'f16' ? HALF_MIN_NORMAL : SINGLE.minNormal) : value;

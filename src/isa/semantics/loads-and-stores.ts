@@ -71,8 +71,9 @@ function load(op: Operation, move: Move): void {
     op.endPhase({
       kind: 'access',
       ...atM0(op),
-      offset: consecutiveWords(op),
-      transfer: { kind: 'store', bytes: 4, row: SPARE_ROW },
+      // A lane that loads three words skips the fourth.
+      offset: consecutiveWords(op, words === 3 ? 4 : words),
+      transfer: { kind: 'store', bytes: 4 * words, row: SPARE_ROW },
     });
     return;
   }

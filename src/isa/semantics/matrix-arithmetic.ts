@@ -1,12 +1,13 @@
 /** The arithmetic of a matrix product. Between its steps a value is one word, or two for a double. */
-import { DOUBLE, Float } from '../ir/float.js';
+import { DOUBLE, Float, single } from '../ir/float.js';
 import type { Int } from '../ir/integer.js';
 import { Long } from '../ir/long.js';
+import { fieldAt } from './bits.js';
 import type { ExceptionLog } from './exceptions.js';
 import { bitsOf, dropsDenormals, floatFactor, integerFactor, isInteger, sumOfProducts } from './factors.js';
 import { toHalf } from './half.js';
 import type { Operation } from './operation.js';
-import { nearestBrainFloat } from './small-floats.js';
+import { NAN_SCALE, nearestBrainFloat, SCALE_BIAS, timesPowerOfTwo } from './small-floats.js';
 import { saturated } from './vector-integer.js';
 
 export type Words = readonly Int[];
@@ -16,11 +17,14 @@ export type MatrixTypes = readonly [string, string, string];
 
 export const ADDEND = 2;
 
+/** So many factors share a scale. */
+export const SCALE_BLOCK = 32;
+
 export interface MatrixArithmetic {
   /** An element of A, B or C, from the registers of that source. */
   read(source: number, registers: Words, element: number): Words;
-  /** The bits of an element of D. */
-  sum(pairs: readonly (readonly [Words, Words])[], addend: Words): Words;
+  /** The bits of an element of D. With `scales`, those of A and B apply to each block of the products. */
+  sum(pairs: readonly (readonly [Words, Words])[], addend: Words, scales?: readonly (readonly Int[])[]): Words;
 }
 
 function locate(type: string, registers: Words, element: number): [word: Int, first: number] {
@@ -84,15 +88,23 @@ function narrowFloats(op: Operation, types: MatrixTypes): MatrixArithmetic {
   };
   return {
     read(source, registers, element): Words {
-      const [word, first] = locate(types[source], registers, element);
-      const value = floatFactor(op, types[source], word.shr(first));
+      const bits = bitsOf(types[source]);
+      const value = floatFactor(op, types[source], fieldAt(registers, element * bits, bits));
       const magnitude = source === ADDEND && op.has('negHi', source) ? value.abs() : value;
       const negated = op.has(source !== ADDEND && element % 2 === 1 ? 'negHi' : 'neg', source);
       return [(negated ? magnitude.neg() : magnitude).top];
     },
-    sum(pairs, [addend]): Words {
+    sum(pairs, [addend], scales): Words {
       const floats = pairs.map(([[a], [b]]) => [Float.fromBits(a), Float.fromBits(b)] as const);
-      return [encode(sumOfProducts(floats, Float.fromBits(addend)))];
+      if (!scales) return [encode(sumOfProducts(floats, Float.fromBits(addend)))];
+      const blocks = scales.map(([a, b], block) => {
+        const sum = sumOfProducts(floats.slice(block * SCALE_BLOCK, (block + 1) * SCALE_BLOCK), single(0));
+        return a
+          .maxU(b)
+          .eq(NAN_SCALE)
+          .select(single(Number.NaN), timesPowerOfTwo(sum, a.add(b).sub(2 * SCALE_BIAS)));
+      });
+      return [encode(blocks.reduce((sum, block) => sum.add(block)).add(Float.fromBits(addend)))];
     },
   };
 }

@@ -16,6 +16,7 @@ export interface MatrixShape {
   readonly depthOfA: number;
   readonly depthOfB: number;
   readonly inputBits: number;
+  readonly inputBitsOfB: number;
   readonly resultBits: number;
 }
 
@@ -59,9 +60,15 @@ export function mfmaLayout(shape: MatrixShape, { cbsz = 0, abid = 0, blgp = 0 }:
   const shared = (2 ** cbsz - 1) & (blocks - 1);
 
   const blockOf = (column: number): Int => laneGroup.and(sideBySide - 1).add(column * sideBySide);
-  const place = (depth: number, k: number): AccessAddress<number> => {
+  const place = (depth: number, bits: number, k: number): AccessAddress<number> => {
     const perLane = (depth * size * blocks) / 64;
-    return { lane: Math.floor(k / perLane) * size * blocks, element: k % perLane };
+    // Eight registers are laid out as two operands of four, each with one half of the factors.
+    const parts = perLane * bits === 256 ? 2 : 1;
+    const [run, inPart] = [perLane / parts, k % (depth / parts)];
+    return {
+      lane: Math.floor(inPart / run) * size * blocks,
+      element: Math.floor((k * parts) / depth) * run + (k % run),
+    };
   };
   return {
     results: (size * size * blocks) / 64,
@@ -77,9 +84,9 @@ export function mfmaLayout(shape: MatrixShape, { cbsz = 0, abid = 0, blgp = 0 }:
         .add(laneGroup.shr(Math.log2(sideBySide)).mul(height))
         .add(first);
     },
-    inRow: (k) => place(shape.depthOfA, k),
+    inRow: (k) => place(shape.depthOfA, shape.inputBits, k),
     inColumn(column, k): AccessAddress<Int> {
-      const { lane, element } = place(shape.depthOfB, k);
+      const { lane, element } = place(shape.depthOfB, shape.inputBitsOfB, k);
       const first = blockOf(column)
         .mul(size)
         .add(laneId().and(size - 1));

@@ -28,7 +28,8 @@ const DPP_ROW = FIRST_TEMPORARY_ROW + 4;
 const OUTPUT_MULTIPLIERS = [1, 2, 4, 0.5];
 
 /** The other 16-bit instructions of gfx9 clear the rest of their register. */
-const KEEPS_OTHER_HALF = /^v_((mad|madak|madmk|mac|fma|div_fixup|min3|max3|med3)_[fiu]16|(add|sub)_i16)$/;
+const KEEPS_OTHER_HALF =
+  /^v_((mad|madak|madmk|mac|fma|div_fixup|min3|max3|med3)_[fiu]16|(add|sub)_i16|bitop3_b16|ashr_pk_[iu]8_i32)$/;
 
 /** A result that is clamped raises nothing, and one with an output multiplier is never inexact. */
 function silencedBy({ name, modifiers }: Instruction): readonly Exception[] {
@@ -164,10 +165,14 @@ export class Operation {
     }
   }
 
-  setFloat(value: Float, precision: Precision, canBeDenormal = true): void {
+  withOutputModifiers(value: Float, precision: Precision): Float {
     const multiplied = this.multiplied(value, precision);
+    return this.clamps ? precision.clamp(multiplied) : multiplied;
+  }
+
+  setFloat(value: Float, precision: Precision, canBeDenormal = true): void {
     const encoding = canBeDenormal ? precision : precision.keepingDenormals();
-    const bits = encoding.encode(this.clamps ? precision.clamp(multiplied) : multiplied);
+    const bits = encoding.encode(this.withOutputModifiers(value, precision));
     if (precision.width === 16) this.setShort(bits.low);
     else if (precision.width === 32) this.setWord(bits.low);
     else this.setLong(bits);

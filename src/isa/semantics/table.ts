@@ -22,6 +22,7 @@ import { type Meaning, type Meanings, Operation } from './operation.js';
 import { RELATIVE_MOVES, withIndexedOperands } from './relative-registers.js';
 import { SCALAR_ALU } from './scalar-alu.js';
 import { scalarStoreOrAtomic } from './scalar-stores.js';
+import { SHORT_CONVERSIONS, scaledConversion } from './scaled-conversions.js';
 import { Unsupported } from './sources.js';
 import { TRANSPOSED_LOADS } from './transposed-loads.js';
 import { VECTOR_INTEGER } from './vector-integer.js';
@@ -40,6 +41,7 @@ const FAMILIES: readonly Meanings[] = [
   CUBE,
   CONVERSIONS,
   BYTE_CONVERSIONS,
+  SHORT_CONVERSIONS,
   TRANSPOSED_LOADS,
   BLOCK_MOVES,
   CROSS_LANE,
@@ -63,7 +65,12 @@ function describe(instruction: Instruction, pc: number, context: Context): { pha
   if (!BY_NAME.has(name))
     BY_NAME.set(
       name,
-      loadOrStore(name) ?? atomic(name) ?? scalarStoreOrAtomic(name) ?? dotProduct(name) ?? matrixProduct(name),
+      loadOrStore(name) ??
+        atomic(name) ??
+        scalarStoreOrAtomic(name) ??
+        dotProduct(name) ??
+        matrixProduct(name) ??
+        scaledConversion(name),
     );
   const meaning = BY_NAME.get(name);
   if (!meaning) throw new Unsupported();

@@ -1,7 +1,8 @@
-/** gfx12's loads of a 16 by 16 matrix that lies in memory the other way round from how WMMA wants it. */
+/** Loads of a matrix that lies in memory the other way round from how a matrix product wants it. */
 import { type Int, int } from '../ir/integer.js';
 import { FIRST_TEMPORARY_ROW, gather, laneId } from '../ir/state.js';
 import { placeOf } from './addresses.js';
+import { packedFields } from './bits.js';
 import type { Meaning, Meanings } from './operation.js';
 import { dwordsOf, registerOf } from './sources.js';
 
@@ -39,7 +40,38 @@ function transposedLoad(bits: number, sender: (lane: Int, element: Int) => Int):
   };
 }
 
+/** Each 16 lanes read rows of 16 elements from LDS, one row after the other, and lane n gets column n. */
+function transposedRead(bits: number): Meaning {
+  return (op) => {
+    const dwords = dwordsOf(op.operands.dst);
+    const perLane = (dwords * 32) / bits;
+    const transfer = { kind: 'load', bytes: dwords * 4, signed: false, row: DATA_ROW } as const;
+    op.endPhase({ kind: 'access', ...placeOf(op), transfer });
+
+    const firstSender = laneId()
+      .and(~15)
+      .or(laneId().and(15).shr(Math.log2(perLane)));
+    const first = laneId()
+      .and(perLane - 1)
+      .mul(bits);
+    const column = Array.from({ length: perLane }, (_, row) => {
+      const words = Array.from({ length: dwords }, (_, at) =>
+        gather(DATA_ROW + at, firstSender.add((row * 16) / perLane)),
+      );
+      const wordAt = (bit: Int): Int => words.reduce((word, later, at) => bit.geS(32 * at).select(later, word));
+      const low = wordAt(first).shr(first);
+      // An element of 6 bits can go on in the next word.
+      return 32 % bits === 0 ? low : low.or(wordAt(first.add(32)).shl(1).shl(first.not()));
+    });
+    op.setWords(packedFields(column, bits));
+  };
+}
+
 export const TRANSPOSED_LOADS: Meanings = {
+  ds_read_b64_tr_b4: transposedRead(4),
+  ds_read_b96_tr_b6: transposedRead(6),
+  ds_read_b64_tr_b8: transposedRead(8),
+  ds_read_b64_tr_b16: transposedRead(16),
   global_load_tr_b128: transposedLoad(16, (lane, element) => lane.and(24).or(element)),
   global_load_tr_b64: transposedLoad(8, (lane, element) =>
     lane.and(16).or(lane.and(8).shr(1)).or(element.and(3)).or(element.and(4).shl(1)),

@@ -1,12 +1,14 @@
 /** Moves, logic and integer arithmetic on whole vector registers. */
 import { Bool, type Int, int } from '../ir/integer.js';
 import { Long, long } from '../ir/long.js';
+import { truthTable } from '../operands.js';
 import {
   additionOverflows,
   addWithCarry,
   type Carried,
   foundAt,
   lowOnes,
+  packedFields,
   reversed,
   subtractionOverflows,
   subtractWithBorrow,
@@ -103,7 +105,45 @@ function signedBitField(value: Int, first: Int, width: Int): Int {
   return width.and(31).eq(0).select(int(0), value.sar(first).shl(width.neg()).sar(width.neg()));
 }
 
+/** Bit 4a + 2b + c of the table is the result for the bits a, b and c. */
+function byTruthTable(table: number, [first, ...rest]: readonly Int[]): Int {
+  if (!first) return int(-(table & 1));
+  const half = 2 ** rest.length;
+  const [whenClear, whenSet] = [table % 2 ** half, table >> half];
+  if (whenClear === whenSet) return byTruthTable(whenSet, rest);
+  return byTruthTable(whenSet, rest).and(first).or(byTruthTable(whenClear, rest).and(first.not()));
+}
+
+/** The two bytes go to one half of the destination, and leave the other. */
+function shiftedIntoBytes(lowest: number): Meaning {
+  return (op) => {
+    const bytes = [0, 1].map((source) =>
+      op
+        .word(source)
+        .sar(op.word(2))
+        .clampS(lowest, lowest + 255),
+    );
+    op.setShort(packedFields(bytes, 8)[0]);
+  };
+}
+
 export const VECTOR_INTEGER: Meanings = {
+  v_bitop3_b32: (op) =>
+    op.setWord(
+      byTruthTable(
+        truthTable(op.modifiers),
+        [0, 1, 2].map((source) => op.word(source)),
+      ),
+    ),
+  v_bitop3_b16: (op) =>
+    op.setShort(
+      byTruthTable(
+        truthTable(op.modifiers),
+        [0, 1, 2].map((source) => op.short(source)),
+      ),
+    ),
+  v_ashr_pk_i8_i32: shiftedIntoBytes(-128),
+  v_ashr_pk_u8_i32: shiftedIntoBytes(0),
   [named('v_*_b32', 'mov accvgpr_mov accvgpr_read accvgpr_write')]: onWords((a) => a),
   v_mov_b64: (op) => op.setLong(op.long(0)),
   v_swap_b32: (op) => {

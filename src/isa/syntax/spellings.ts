@@ -1,6 +1,7 @@
 // How LLVM writes the modifiers that follow the operands.
 import { hex } from '../../common/hex.js';
 import type { Instruction, Modifiers } from '../instruction.js';
+import { truthTable } from '../operands.js';
 import { bufferFormat, swizzle, temporalHint } from './memory-modifiers.js';
 
 export interface Spelling {
@@ -9,7 +10,7 @@ export interface Spelling {
   readonly field: keyof Modifiers;
   /** Finds it in LLVM's text, for the sweep. */
   readonly pattern: RegExp;
-  /** The tables record which bit of the field stands at each place of its `[...]`. */
+  /** The tables record which bit of the field stands at each place of its `[...]`: `-` is the usual digit, and `z` is 0. */
   readonly isList?: boolean;
   /** Returns undefined where LLVM leaves it out. */
   print(value: number, instruction: Instruction, places: string): string | undefined;
@@ -40,7 +41,9 @@ function valued(
 
 function list(field: keyof Modifiers, name: string, usual: (instruction: Instruction) => number = () => 0): Spelling {
   const spelling = valued(field, name, (value, instruction, places) => {
-    const shown = [...places].map((place) => (place === '-' ? usual(instruction) : (value >> Number(place)) & 1));
+    const shown = [...places].map((place) =>
+      place === '-' ? usual(instruction) : place === 'z' ? 0 : (value >> Number(place)) & 1,
+    );
     return shown.every((digit) => digit === usual(instruction)) ? undefined : `[${shown}]`;
   });
   return { ...spelling, isList: true };
@@ -83,6 +86,16 @@ function byteSelect(opSel: number, { name }: Instruction): number | undefined {
   return (name.startsWith('v_cvt_sr') ? opSel >> 2 : ((opSel & 1) << 1) | ((opSel >> 1) & 1)) || undefined;
 }
 
+function smallNumber(value: number): string | number | undefined {
+  return value > 10 ? hex(value) : value || undefined;
+}
+
+/** A swap between lanes has two of DPP's flags, in op_sel. */
+function swapFlag(name: string, bit: number): Spelling {
+  const spelling = valued('opSel', name, (value) => (value >> bit) & 1 || undefined);
+  return { ...spelling, name: `swap_${name}`, pattern: new RegExp(`(?<=_swap_.*) ${name}:1`) };
+}
+
 /** They come in the order of the text. */
 export const SPELLINGS: readonly Spelling[] = [
   valued('format', 'format', (value, { opcode }) => bufferFormat(value, opcode.architecture)),
@@ -97,6 +110,7 @@ export const SPELLINGS: readonly Spelling[] = [
   valued('scope', 'scope', (value) => SCOPES[value]),
   { ...flag('lds'), pattern: /(?<!_store.*) lds/ },
   flag('tfe'),
+  valued('neg', 'bitop3', (_, { modifiers }) => smallNumber(truthTable(modifiers))),
   list('opSel', 'op_sel'),
   list('opSelHi', 'op_sel_hi', ({ name }) => (name.includes('_mix') ? 0 : 1)),
   valued('opSel', 'index_key', (value) => value & 3 || undefined),
@@ -115,6 +129,8 @@ export const SPELLINGS: readonly Spelling[] = [
   valued('boundControl', 'bound_ctrl'),
   valued('laneSelect', 'dpp8', (value) => lanes(value, 8, 3)),
   valued('fetchInactive', 'fi'),
+  swapFlag('bound_ctrl', 1),
+  swapFlag('fi', 0),
   valued('cbsz', 'cbsz'),
   valued('abid', 'abid'),
   valued('blgp', 'blgp'),

@@ -54,8 +54,8 @@ function coalescingAdvice({ stride, bytes }: Pattern, segmentBytes: number): str
   );
 }
 
-function bankAdvice({ stride, bytes }: Pattern): string {
-  const banks = `${BANKS} banks of ${BANK_BYTES} bytes`;
+function bankAdvice({ stride, bytes, banks: count = BANKS }: Pattern): string {
+  const banks = `${count} banks of ${BANK_BYTES} bytes`;
   if (stride === undefined || Math.abs(stride) <= bytes) {
     return (
       `Lanes use different words in the same one of the ${banks}. Pad the array's rows, or change the indices so ` +

@@ -1,7 +1,7 @@
 // Built once for each target, with GFX (such as 0x90a) and WAVE defined.
 #include "dots.h"
 
-#if GFX == 0x90a || GFX == 0x942
+#if GFX == 0x908 || GFX == 0x90a || GFX == 0x942
 #include "cdna.h"
 #elif GFX >= 0x1100
 #include "rdna.h"
