@@ -61,7 +61,7 @@ Arithmetic on a NaN returns the first operand that is one, made quiet. An invali
 returns the negative quiet NaN (\`0xffc00000\` as a float), even as the product in a multiply-add whose addend is NaN.
 
 The exception flags follow IEEE 754, where a result is tiny if it is so after rounding. A result with \`clamp\` raises none, and
-nor do matrix products, but for those of doubles on gfx942 and later. A division raises what its steps raise.
+nor do matrix products, but for those of doubles on gfx942 and gfx950. A division raises what its steps raise.
 
 Every instruction is complete before the next begins, so waits and hints do nothing. \`wavebreak check\` finds a missing wait.
 

@@ -105,6 +105,7 @@ const CDNA4: Architecture = {
   ...CDNA3,
   instructionSet: 'gfx950',
   unknownToHip: HIP_BEFORE_6_4,
+  firstClang: 20,
   hasScaledProducts: true,
   hasOcpByteFloats: true,
   localBytes: 160 * 1024,
@@ -192,7 +193,8 @@ export const TARGETS: readonly Target[] = [
   ...chips(RDNA2, 'gfx1030', 'gfx1031', 'gfx1032', 'gfx1033', 'gfx1034', 'gfx1035', 'gfx1036'),
   ...chips(RDNA3, 'gfx1100', 'gfx1101', 'gfx1102', 'gfx1103'),
   ...chips(RDNA3_5, 'gfx1150', 'gfx1151'),
-  ...chips({ ...RDNA3_5, unknownToHip: HIP_BEFORE_6_4 }, 'gfx1152', 'gfx1153'),
+  ...chips({ ...RDNA3_5, unknownToHip: HIP_BEFORE_6_4 }, 'gfx1152'),
+  ...chips({ ...RDNA3_5, unknownToHip: HIP_BEFORE_6_4, firstClang: 20 }, 'gfx1153'),
   ...chips(RDNA4, 'gfx1201', 'gfx1200'),
 ];
 

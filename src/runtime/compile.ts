@@ -154,8 +154,9 @@ export function openClCompiler(
   if (clangs.length === 0) throw errors.missingCompiler('clang', `compiling ${source}`, OPENCL_PACKAGES);
   const { folder, madeBy } = findDeviceLibraries(gpu, flags, prints);
   // A clang reads no bitcode newer than itself, and the libraries suit best the one that made them.
-  const clang = clangs.find(({ version = madeBy }) => version >= madeBy);
-  if (!clang) throw errors.missingCompiler(`clang ${madeBy}`, `compiling for ${gpu}`, `clang-${madeBy} lld-${madeBy}`);
+  const least = Math.max(madeBy, findTarget(gpu)?.firstClang ?? 0);
+  const clang = clangs.find(({ version = least }) => version >= least);
+  if (!clang) throw errors.missingCompiler(`clang ${least}`, `compiling for ${gpu}`, `clang-${least} lld-${least}`);
   return { clang, folder, madeBy };
 }
 

@@ -47,6 +47,12 @@ test('arithmetic exceptions', () =>
 test('arithmetic exceptions under the registers of gfx12', () =>
   play('exceptions-gfx12', `${PROGRAMS}/ratios.cl --gpu gfx1201 --grid 1 --block 8 --arg float[8]=iota`.split(' ')));
 
+test('a source for gfx950, which needs a newer clang than its device libraries do', () =>
+  play(
+    'lone-kernel',
+    `${PROGRAMS}/arms.cl --gpu gfx950 --grid 1 --block 32 --arg int[32]=iota --arg int[32]`.split(' '),
+  ));
+
 test('assembly that reads and sets the pc', () => play('jumps', `${PROGRAMS}/jumps.s --grid 1 --block 1`.split(' ')));
 
 test('labels of assembly as locations', () => play('labels', `${PROGRAMS}/jumps.s --grid 1 --block 1`.split(' ')));

@@ -27,6 +27,8 @@ function askLlvm(target, waveSize, encodings) {
   return llvmDisassemble(target, waveSize, encodings).flatMap((answer, index) => {
     const words = encodings[index];
     if (!answer || answer.encoding.some((word, at) => word !== words[at])) return [];
+    // On gfx950 it takes a literal for VOP3, which has none, and leaves it out of the encoding.
+    if (answer.text.includes('0xbf801234') && !answer.encoding.includes(LITERAL)) return [];
     if (LLVM_QUIRKS.some((quirk) => quirk.test(answer.text))) return [];
     return [{ words, text: answer.text, dwords: answer.encoding.length, index }];
   });

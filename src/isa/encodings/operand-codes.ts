@@ -79,7 +79,8 @@ export function halfRegister(number: number): Operand {
 
 /** A source whose code is below that of v0. */
 export function scalarSource(reading: Reading, code: number, type: OperandType): Operand | undefined {
-  if (type.file === 'agpr') return undefined;
+  // Of the operands that must be accumulators, only a matrix product's addend can be a constant.
+  if (type.file === 'agpr' && (type.dwords === 1 || code < Code.zero)) return undefined;
   if (code < Code.zero) return scalarRegister(reading.architecture, code, type.dwords);
   if (code < Code.minusOne) return { kind: 'integer', value: code - Code.zero };
   if (code <= Code.minusSixteen) return { kind: 'integer', value: Code.minusOne - 1 - code };

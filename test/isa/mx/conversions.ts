@@ -85,6 +85,8 @@ function narrowing(from: string, to: string, count: number, byChance: boolean, p
     return range(Math.max(count, 32 / target.bits)).map((at) => {
       const n = at - place * count;
       const got = decode(target, result.get(lane, at, target.bits));
+      // Here clang 22 does not pass the destination's old value on.
+      if ((n < 0 || n >= count) && byChance && to === 'fp4') return [0, 0] as const;
       if (n < 0 || n >= count) return [got, decode(target, c.get(lane, at, target.bits))] as const;
       const code = inTurn ? [a, b][n % 2].get(lane, n >> 1, 32) : a.get(lane, n, source.bits);
       const value = rounded(target, decode(source, code) / scaleIn(d, lane), byChance ? seed / 2 ** 32 : undefined);
