@@ -2,11 +2,15 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { buffer, text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
-import { startWavebreak } from '../support/cli.ts';
+import { temporaryFolder } from '../../dist/common/temporary.js';
+import { findTarget } from '../../dist/isa/targets.js';
+import { startWavebreak, wavebreak } from '../support/cli.ts';
 import { fromRoot } from '../support/paths.ts';
-import { buildHip, buildKernel, compile, generatedSource } from '../support/toolchain.ts';
+import { buildHip, buildKernel, CLANG_RELEASE, compile, generatedSource } from '../support/toolchain.ts';
 import { sourceOf } from './kernels.ts';
 
 const COMMON_FLAGS = [`-I${fromRoot('test/generator')}`, '-fno-strict-aliasing', '-ffp-contract=off', '-w'];
@@ -17,12 +21,12 @@ const CPU_FLAGS = ['-x', 'c', '-fexcess-precision=16', '-fsanitize=undefined', '
 export interface Build {
   readonly target: string;
   readonly level: number | 's';
-  readonly toolchain: 'debian' | 'newer';
+  readonly toolchain: keyof typeof CLANG_RELEASE;
   readonly wave64?: boolean;
 }
 
 export function nameOf({ target, level, toolchain, wave64 }: Build): string {
-  return `${target} -O${level}${wave64 ? ' wave64' : ''}, clang ${toolchain === 'debian' ? 15 : 19}`;
+  return `${target} -O${level}${wave64 ? ' wave64' : ''}, clang ${CLANG_RELEASE[toolchain]}`;
 }
 
 /** The kernels as one source, with what each must put out. */
@@ -45,8 +49,25 @@ export function buildForGpu({ source }, { target, level, toolchain, wave64 }: Bu
   return buildKernel(source, { target, level, toolchain, flags });
 }
 
+/** The launch of shape.h. */
+const LONE_LAUNCH = ['--grid', '8', '--block', '70'];
+
+/** This is for a chip that our HIP does not know. */
+async function differencesAlone(expected: readonly Buffer[], codeObject: string, jobs: number) {
+  const file = join(temporaryFolder(), 'out.bin');
+  const wrong: number[] = [];
+  for (const [index, bytes] of expected.entries()) {
+    const launch = ['--kernel', `k${index}`, ...LONE_LAUNCH, '--arg', `uchar[${bytes.length}]`, '--save', `0=${file}`];
+    const { status, stderr } = await wavebreak(['run', '--jobs', `${jobs}`, codeObject, ...launch]);
+    if (status !== 0) return { wrong: [...wrong, index], ran: index + 1, stderr };
+    if (!bytes.equals(readFileSync(file))) wrong.push(index);
+  }
+  return { wrong, ran: expected.length, stderr: '' };
+}
+
 /** The indexes of the kernels that differ. If the run stops early, the kernel that stopped it is the last of them. */
 export async function differences({ expected }, codeObject: string, target: string, jobs = 2) {
+  if (findTarget(target).unknownToHip.includes('6.3')) return differencesAlone(expected, codeObject, jobs);
   const flags = [`-I${fromRoot('test/programs')}`];
   const host = await buildHip('test/generator/host.hip', { toolchain: 'newer', flags });
   const child = startWavebreak([

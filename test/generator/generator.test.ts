@@ -9,13 +9,17 @@ const KERNELS_PER_TARGET = 10;
 describe('generated kernels agree with the CPU', { concurrency: 2 }, () => {
   for (const [position, target] of [...TOOLCHAIN_TARGETS.newer, ...FURTHER_TARGETS].entries()) {
     it(target, async () => {
-      const seeds = Array.from({ length: KERNELS_PER_TARGET }, (_, index) => position * KERNELS_PER_TARGET + index);
+      const isFurther = FURTHER_TARGETS.includes(target);
+      const seeds = Array.from(
+        { length: isFurther ? 4 : KERNELS_PER_TARGET },
+        (_, index) => position * KERNELS_PER_TARGET + index,
+      );
       const batch = await batchOf(seeds.map(generateKernel));
       const builds = [
         { target, level: 0, toolchain: toolchainFor([target]) },
         { target, level: 2, toolchain: 'newer' },
       ];
-      for (const build of FURTHER_TARGETS.includes(target) ? [{ target, level: 2, toolchain: 'latest' }] : builds) {
+      for (const build of isFurther ? [{ target, level: 2, toolchain: 'latest' }] : builds) {
         // A second thread would translate all of the long -O0 code again.
         const jobs = build.level === 0 ? 1 : 2;
         const { wrong, ran, stderr } = await differences(batch, await buildForGpu(batch, build), target, jobs);

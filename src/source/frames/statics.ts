@@ -32,10 +32,19 @@ function adoptedStatics(info: DebugInfo): Map<Die, Die[]> {
   return found;
 }
 
+/** From release 22 on, the statics of a function that is both inlined and kept stand only under the copy that is kept. */
+function addKeptStatics(info: DebugInfo, found: Map<Die, Die[]>): Map<Die, Die[]> {
+  for (const copy of info.functions().filter((die) => die.has(At.abstractOrigin))) {
+    const statics = copy.childrenTagged(Tag.variable).filter((variable) => !variable.has(At.abstractOrigin));
+    if (statics.length > 0) cached(found, copy.declaration, () => []).push(...statics);
+  }
+  return found;
+}
+
 /** The statics of a function that do not stand under any of its own entries. */
 export function strayStatics(info: DebugInfo, owner: Die): readonly Die[] {
-  if (!adoptions.has(info)) adoptions.set(info, adoptedStatics(info));
-  return adoptions.get(info)?.get(owner.declaration) ?? [];
+  if (!adoptions.has(info)) adoptions.set(info, addKeptStatics(info, adoptedStatics(info)));
+  return (adoptions.get(info)?.get(owner.declaration) ?? []).filter((variable) => variable.parent !== owner);
 }
 
 /** As in GDB, what such a block declares belongs to the scope around it. */
