@@ -9,7 +9,7 @@ import { systemReason } from '../common/user-error.js';
 import { awaitBackground, backgroundOf } from '../runtime/background.js';
 import type { DeviceSettings, HostProgram, KernelProgram, Program } from '../runtime/contract.js';
 import { errors as runtimeErrors } from '../runtime/errors.js';
-import { processTree, signalAll } from '../runtime/process-tree.js';
+import { processesToSignal, signalAll } from '../runtime/process-tree.js';
 import { DEFAULT_TARGET } from '../runtime/target-choice.js';
 import { errors } from './errors.js';
 import { exitOnEndingSignal, KILLED, onEndingSignal, say, statusOfSignal } from './exit.js';
@@ -47,7 +47,7 @@ async function runHost(
     let endingSignal: NodeJS.Signals | undefined;
     const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
     const processes = (): number[] =>
-      child.pid !== undefined && isRunning() ? processTree(child.pid) : backgroundOf(server);
+      child.pid !== undefined && isRunning() ? processesToSignal(child.pid) : backgroundOf(server);
     onEndingSignal((signal) => {
       endingSignal = signal;
       supervisor.letClientsExit();

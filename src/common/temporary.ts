@@ -11,6 +11,9 @@ import { systemReason, UserError } from './user-error.js';
 /** LD_PRELOAD splits at spaces and colons, and a socket's path has 108 bytes at most. */
 const USABLE_PATH = /^\/[\w./+-]{0,60}$/;
 
+/** Each wavebreak that has started anything has a child with this among its arguments. */
+export const JANITOR_NAME = 'wavebreak-janitor';
+
 const MARK = 'WAVEBREAK_FOLDER';
 
 /** It waits until its input ends. It looks several times, since a process may fork while the list is read. */
@@ -27,7 +30,7 @@ exec rm -rf "$1"`;
 let root: { readonly folder: string; readonly janitor: ChildProcess } | undefined;
 
 function startJanitor(folder: string): ChildProcess {
-  const janitor = spawn('/bin/sh', ['-c', JANITOR, 'wavebreak-janitor', folder], {
+  const janitor = spawn('/bin/sh', ['-c', JANITOR, JANITOR_NAME, folder], {
     stdio: ['pipe', 'ignore', 'ignore'],
     env: { PATH: '/usr/bin:/bin' },
     cwd: '/',

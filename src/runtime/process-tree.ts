@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { JANITOR_NAME } from '../common/temporary.js';
 import { TaskName } from './protocol.js';
 
 /** Linux allows no higher one. */
@@ -60,12 +61,21 @@ export function isAlive(pid: number): boolean {
 }
 
 /** A process and all that descend from it. They share wavebreak's process group, so that they keep the terminal. */
-export function processTree(root: number): number[] {
+export function processTree(root: number, follows = (_children: readonly number[]): boolean => true): number[] {
   const pids = allPids();
   const parents = pids.map(parentOf);
   const tree = [root];
-  for (const parent of tree) tree.push(...pids.filter((_, index) => parents[index] === parent));
+  for (const parent of tree) {
+    const children = pids.filter((_, index) => parents[index] === parent);
+    if (follows(children)) tree.push(...children);
+  }
   return tree;
+}
+
+/** Leaves out what a nested wavebreak has started. That one decides what a signal means for them, as a debugger must. */
+export function processesToSignal(root: number): number[] {
+  const isJanitor = (pid: number): boolean => fileOf(pid, 'cmdline')?.split('\0')[3] === JANITOR_NAME;
+  return processTree(root, (children) => !children.some(isJanitor));
 }
 
 export function signalAll(pids: readonly number[], signal: NodeJS.Signals): void {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { follow, startWavebreak, wavebreak } from '../support/cli.ts';
@@ -58,4 +59,17 @@ test("a run's device is that of ROCm's tools, and the default of a nested run", 
   assert.equal((await wavebreak([...outer, ...show], { env })).stdout, '1\n');
   // This program has code only for another device.
   assert.equal((await wavebreak([...outer, ...NESTED, 'run', await family(), 'scale'])).stdout, 'sum 2016\n');
+});
+
+test('Ctrl-C reaches a nested debugger, and not the program that it holds', async (context) => {
+  const commands = ['run hang', 'set var out[0] = 5', 'continue'].flatMap((line) => ['-ex', line]);
+  const run = startWavebreak(['run', ...NESTED, 'debug', '-nx', '--batch', ...commands, await family()]);
+  context.after(() => run.kill());
+  const [output, ended] = [follow(run.stdout), once(run, 'close')];
+  await output(/hangs\n/);
+  run.kill('SIGINT');
+  const text = await output();
+  assert.deepEqual(text.match(/\S+ received signal \w+/g), ['"await" received signal SIGINT']);
+  assert.match(text, /last 68\n.*exited normally/s);
+  assert.deepEqual(await ended, [0, null]);
 });
