@@ -78,11 +78,14 @@ export function located(step: 'until' | 'advance' | 'jump'): ResumeParser {
 
 const parseJump: ResumeParser = async (interpreter, location) => {
   if (!location) throw errors.argumentRequired('starting address');
-  const { leaves, crossesDivergence } = (await interpreter.here.jumpTarget(location)) ?? {};
+  const { leaves, crossesDivergence, spoilsRegisters } = (await interpreter.here.jumpTarget(location)) ?? {};
   const place = /^\d+$/.test(location) ? `Line ${location}` : location;
-  const doubt = leaves
-    ? `${place} is not in \`${leaves}'.`
-    : crossesDivergence && `${place} lies past a branch that switches lanes on or off, which a jump does not do.`;
+  const doubt = [
+    leaves && `${place} is not in \`${leaves}'.`,
+    crossesDivergence && `${place} lies past a branch that switches lanes on or off, which a jump does not do.`,
+    spoilsRegisters && `${place} relies on registers that the code in between sets.`,
+  ].find(Boolean);
+  if (doubt && !interpreter.asks) interpreter.out.warning(doubt);
   if (doubt && !(await interpreter.confirm(`${doubt}  Jump anyway?`))) throw errors.notConfirmed();
   return { step: 'jump', location };
 };

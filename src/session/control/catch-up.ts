@@ -12,7 +12,7 @@ export class CatchUp {
 
   constructor(private readonly threads: ThreadList) {}
 
-  atBreakpoint({ inferior, wave }: WaveThread): void {
+  atBreakpoint({ inferior, wave, hiddenFrames }: WaveThread): void {
     const { dispatch } = wave;
     const group = groupOf(wave);
     if (wave.pc === dispatch.entryAddress || group === this.lastGroup) return;
@@ -21,9 +21,12 @@ export class CatchUp {
     const isAtStart = wave.pc === inferior.code.loaded.functionAt(dispatch.entryAddress)?.bodyStart;
     const unstarted = this.threads
       .residentWaves(inferior)
-      .map((thread) => thread.wave)
-      .filter((other) => other.pc === dispatch.entryAddress && other.dispatch.id === dispatch.id);
-    inferior.device?.runAhead(unstarted.filter((other) => isAtStart || groupOf(other) === group));
+      .filter(({ wave: other }) => other.pc === dispatch.entryAddress && other.dispatch.id === dispatch.id)
+      .filter((other) => isAtStart || groupOf(other.wave) === group);
+    inferior.device?.runAhead(unstarted.map((other) => other.wave));
+    // Those that have come to this breakpoint are shown at its line too, and not in an inlined call that starts there.
+    for (const other of unstarted)
+      if (other.state !== 'exited' && other.wave.pc === wave.pc) other.hiddenFrames = hiddenFrames;
   }
 }
 

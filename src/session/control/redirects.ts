@@ -6,6 +6,7 @@ import type { Frame } from '../../source/frames/model.js';
 import { lanesOf, usedLanes } from '../../source/lanes.js';
 import { analysisOf } from '../../source/machine-code/code-analysis.js';
 import { effectsOf } from '../../source/machine-code/flow-graph.js';
+import { dependsOnCodeBetween } from '../../source/machine-code/liveness.js';
 import type { FunctionSymbol } from '../../source/symbols/model.js';
 import { converted } from '../../source/values/convert.js';
 import { bytesOf } from '../../source/values/value.js';
@@ -26,7 +27,9 @@ export interface JumpTarget {
   /** Set to the function that the wave is in, if the target lies outside it. */
   readonly leaves?: string;
   /** The target lies past a place where lanes are switched on or off, so the wrong ones may be on there. */
-  readonly crossesDivergence: boolean;
+  readonly crossesDivergence?: boolean;
+  /** The code there uses a register that the code in between sets, so that may hold something else. */
+  readonly spoilsRegisters?: boolean;
 }
 
 /** Every lane that made the call returns, also one that waits in the callee. Each gets its own value of `expression`. */
@@ -95,12 +98,13 @@ export async function jumpTargetOf(
   const isInside = symbols.functionAt(address) === holder;
   // Without optimisation, a line that has several addresses is a loop's head, and the first is where that begins.
   if (choices.length > 1 && (!isInside || holder?.isOptimized)) throw errors.ambiguousJump(text, choices);
-  if (!holder || !isInside) return { address, leaves: holder?.signature, crossesDivergence: false };
+  if (!holder || !isInside) return { address, leaves: holder?.signature };
 
   const { image, loadBias } = holder.code;
   const owner = image.functionAt(wave.pc - loadBias);
-  const listing = owner ? [...analysisOf(image, wave.size).listingOf(owner)] : [];
-  const code = listing.map(([own, instruction]) => ({ address: own + loadBias, instruction }));
+  if (!owner) return { address };
+  const listing = analysisOf(image, wave.size).listingOf(owner);
+  const code = [...listing].map(([own, instruction]) => ({ address: own + loadBias, instruction }));
   const [start, end] = [Math.min(wave.pc, address), Math.max(wave.pc, address)];
   const effects = effectsOf(code);
   const diverges = effects.some((effect) => effect !== 'none');
@@ -109,7 +113,11 @@ export async function jumpTargetOf(
     ({ address: at, instruction }, index) =>
       at >= start && at < end && (effects[index] !== 'none' || (diverges && instruction.name === 's_branch')),
   );
-  return { address, crossesDivergence };
+  return {
+    address,
+    crossesDivergence,
+    spoilsRegisters: dependsOnCodeBetween(listing, wave.pc - loadBias, address - loadBias),
+  };
 }
 
 export async function jump(context: Context, thread: WaveThread, location: string): Promise<void> {

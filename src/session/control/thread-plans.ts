@@ -46,7 +46,10 @@ export function* stepInstruction({ thread, symbols }: StepContext, entersCalls: 
   const { wave } = thread;
   const before = { depth: wave.depth, function: symbols.levelsAt(wave.pc)[thread.hiddenFrames]?.function };
   yield { ranges: [], maxDepth: entersCalls ? ANY_DEPTH : wave.depth };
-  const frameChanged = wave.depth !== before.depth || symbols.levelsAt(wave.pc)[0]?.function !== before.function;
+  const now = symbols.levelsAt(wave.pc)[0]?.function;
+  // Assembly may use a call as a jump within its function.
+  const isJump = wave.depth > before.depth && wave.pc !== now?.entry;
+  const frameChanged = now !== before.function || (wave.depth !== before.depth && !isJump);
   return { kind: 'stepped', unit: 'instruction', frameChanged };
 }
 

@@ -51,7 +51,9 @@ export class InstructionReader {
       new DataView(bytes.buffer, bytes.byteOffset, bytes.length),
       0,
     );
-    const target = instruction && branchTarget(instruction, address.offset);
+    // As in ROCgdb, a call is left without its target.
+    const target =
+      instruction && instruction.name !== 's_call_b64' ? branchTarget(instruction, address.offset) : undefined;
     const remark = target === undefined ? '' : `  # ${symbolicAddress(this.environment.store, globalAddress(target))}`;
     return {
       address,

@@ -49,6 +49,10 @@ export function registersOf(operand: Operand | undefined): number[] {
   return Array.from({ length: operand.dwords }, (_, index) => first + index);
 }
 
+export function readBy({ operands: { dst: _, sdst: __, ...sources } }: Instruction): number[] {
+  return Object.values(sources).flatMap(registersOf);
+}
+
 export function writtenBy({ name, operands, partner }: Instruction): number[] {
   if (ONLY_READS_DST.test(name)) return [];
   const swapped = name.startsWith('v_swap') ? operands.src0 : undefined;

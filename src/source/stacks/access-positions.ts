@@ -4,7 +4,7 @@
  */
 import type { Instruction } from '../../isa/instruction.js';
 import { analysisOf, targetOf } from '../machine-code/code-analysis.js';
-import { registersOf, writtenBy } from '../machine-code/tracker.js';
+import { readBy, registersOf, writtenBy } from '../machine-code/tracker.js';
 import type { CodeImage } from '../symbols/image.js';
 import { codeLines } from '../symbols/source-text.js';
 
@@ -21,10 +21,6 @@ interface Placed {
 
 function shares(a: readonly number[], b: readonly number[]): boolean {
   return a.some((register) => b.includes(register));
-}
-
-function readBy({ operands: { dst: _, sdst: __, ...sources } }: Instruction): number[] {
-  return Object.values(sources).flatMap(registersOf);
 }
 
 /**
