@@ -3,7 +3,7 @@
 import gdb
 import gdb.xmethod
 
-from . import device_values, mdspans, small_floats
+from . import device_values, mdspans, parameters, small_floats
 
 
 class Printers:

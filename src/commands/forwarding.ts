@@ -22,7 +22,8 @@ export async function forward({ here, out, checkOutput }: Interpreter, line: str
   const [, writer, path] = WRITES_FILE.exec(line) ?? [];
   if (path) checkOutput(writer === 'du' ? 'dump' : 'append', pathOf(path));
   const { text, warnings, error } = await here.forward(line);
-  if (error === undefined) out.write(warnings, 'stderr');
+  // gdb repeats an error among its warnings, after what led to it, such as Python's traceback.
+  out.write(error === undefined ? warnings : warnings.slice(0, Math.max(warnings.lastIndexOf(error), 0)), 'stderr');
   out.write(text);
   if (error !== undefined) throw sessionErrors.fromGdb(error);
 }

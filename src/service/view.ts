@@ -18,6 +18,8 @@ import type { Focus, Thread, WaveFrame } from './model.js';
 import { Registers } from './registers.js';
 import { Symbols } from './symbols.js';
 
+const RUNS_PYTHON = /^(python|source)\b/;
+
 /** An expression of the device's that keeps the meaning that it had where it was made. */
 export interface BoundValue {
   /** Undefined if it names only globals. */
@@ -76,9 +78,22 @@ export class View {
   async forward(line: string): Promise<{ text: string; warnings: string; error?: string }> {
     const { list } = this.handles.session;
     const before = list.nextNumber;
+    if (RUNS_PYTHON.test(line)) this.handles.session.hosts.current?.gdb.python.setParameters(this.ownParameters());
     const { text, warnings, error } = await this.requireHost().tryConsole(line);
     const isSame = list.nextNumber === before;
     return { text: isSame ? text : text.replace(/^.*$/gm, (each) => renumber(list, each)), warnings, error };
+  }
+
+  private ownParameters(): Record<string, unknown> {
+    const { nonStop, schedulerLocking } = this.handles.session.settings;
+    const { preciseMemory, preciseAluExceptions, ldsException } = this.focus.inferior.settings;
+    return {
+      'non-stop': nonStop,
+      'scheduler-locking': schedulerLocking,
+      'amdgpu precise-memory': preciseMemory,
+      'amdgpu precise-alu-exceptions': preciseAluExceptions,
+      'amdgpu lds-exception': ldsException,
+    };
   }
 
   /** The position of the host frame in focus, if it has one that can be found. */

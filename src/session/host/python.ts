@@ -71,6 +71,11 @@ export class GdbPython {
     void this.gdb.send(command(`${PACKAGE}.mdspans.makes_children = ${makesChildren ? 'True' : 'False'}`));
   }
 
+  /** `gdb.parameter` gives these values from now on. */
+  setParameters(values: Readonly<Record<string, unknown>>): void {
+    if (this.isLoaded) void this.gdb.send(command(`${PACKAGE}.parameters.own = ${decoded(values)}`));
+  }
+
   /** With `addresses`, the expression is read in the code there, and else in gdb's selected frame. */
   async isMdspan(expression: string, addresses: readonly number[]): Promise<boolean> {
     const call = `print(${PACKAGE}.mdspans.is_mdspan(*${decoded([expression, addresses])}))`;
