@@ -156,20 +156,24 @@ static void *serve_events(void *unused) {
   return unused;
 }
 
+static bool map_part(int fd, uint64_t start, uint64_t end) {
+  void *at = IN_ARENA(start);
+  if (mmap(at, end - start, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, fd, start) != at) return false;
+  madvise(at, end - start, MADV_DONTFORK);
+  // A core dump would touch, and so allocate, all of it.
+  madvise(at, end - start, MADV_DONTDUMP);
+  return true;
+}
+
 static void map_arena(int server_fd) {
   char path[64];
   snprintf(path, sizeof path, "/proc/%d/fd/%d", server_pid(), server_fd);
   int fd = open(path, O_RDWR | O_CLOEXEC);
   if (fd < 0) give_up("open the device's memory");
-  void *start = IN_ARENA(HOST_VISIBLE_START);
-  size_t size = HOST_VISIBLE_END - HOST_VISIBLE_START;
-  if (mmap(start, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, fd, HOST_VISIBLE_START) != start) {
-    give_up("map the device's memory");
-  }
+  if (!map_part(fd, HOST_VISIBLE_START, HOST_VISIBLE_END)) give_up("map the device's memory");
+  // Under a limit on address space this fails, as it does in wavebreak, which then allocates nothing there.
+  map_part(fd, FAR_VISIBLE_START, FAR_VISIBLE_END);
   close(fd);
-  madvise(start, size, MADV_DONTFORK);
-  // A core dump would touch, and so allocate, all of it.
-  madvise(start, size, MADV_DONTDUMP);
   has_arena = true;
 }
 

@@ -54,7 +54,7 @@ EXPORT int hipMalloc3D(void **pitched, extent_t extent) {
 }
 
 static bool note_if_on_device(const char *function, const void *address, size_t size) {
-  bool is_on_device = (uint64_t)address >> 32 == ARENA_ADDRESS >> 32;
+  bool is_on_device = (uint64_t)address - ARENA_ADDRESS < ARENA_BYTES;
   if (is_on_device) hsa_wavebreak_note(function, address, size);
   return is_on_device;
 }

@@ -44,12 +44,12 @@ export class DebugSession {
   }
 
   static async open(program: string, options: DebugOptions): Promise<DebugSession> {
-    const { gpu, seed, cflags, timeout } = options;
+    const { gpu, memory, seed, cflags, timeout } = options;
     const session = new DebugSession(await mkdtemp(join(tmpdir(), 'wavebreak-debug-')));
     try {
       const launch = 'grid' in options ? await kernelOptions(options, session.folder) : {};
       const args = 'grid' in options ? [] : (options.args ?? []);
-      await session.call('open', { program, args, gpu, seed, cflags, timeout, ...launch });
+      await session.call('open', { program, args, gpu, memory, seed, cflags, timeout, ...launch });
       return session;
     } catch (error) {
       await session.close();

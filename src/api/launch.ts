@@ -15,7 +15,7 @@ const MAIN = fileURLToPath(new URL('../cli/main.js', import.meta.url));
  * arguments. `output` is what it printed. A fault, a timeout or a finding throws, and leaves the arrays as they were.
  */
 export async function launch(path: string, options: LaunchOptions): Promise<{ output: string; warnings: string }> {
-  const { gpu, seed, cflags, timeout, check, args = [] } = options;
+  const { gpu, memory, seed, cflags, timeout, check, args = [] } = options;
   const folder = await mkdtemp(join(tmpdir(), 'wavebreak-launch-'));
   try {
     const buffers = args.flatMap((array, index) =>
@@ -25,6 +25,7 @@ export async function launch(path: string, options: LaunchOptions): Promise<{ ou
     const flags = Object.entries({
       ...(await kernelOptions(options, folder)),
       gpu,
+      memory,
       seed,
       cflags,
       timeout,

@@ -21,6 +21,8 @@ export type Size = number | readonly [number, number?, number?];
 export interface DeviceOptions {
   /** Such as `gfx90a`. By default the first supported target in the program. */
   readonly gpu?: string;
+  /** The size of device memory: a count of bytes, or a size such as `'64G'`. */
+  readonly memory?: number | string;
   /** The wave schedule. Runs with one seed repeat. */
   readonly seed?: number;
   /** More flags for compiling a source, after `-g -O0`. */

@@ -24,6 +24,7 @@ export function addSharedOptions(command: Command): Command {
   return command
     .option('--gpu <target>', 'the device (default: the first supported target in PROGRAM)')
     .option('--gpus <n>', 'how many such devices there are (default: 1)', wholeNumber(1, MAX_GPUS))
+    .option('--memory <size>', 'the device memory of each process, such as 64G (default: 3/4 of this machine)')
     .option('--seed <n>', 'the wave schedule; runs with one seed repeat', wholeNumber(0, 2 ** 32 - 1))
     .option('--cflags <flags>', 'more flags for compiling a source, after -g -O0')
     .option('--kernel <name>', 'the kernel to launch, when PROGRAM has no host code')

@@ -9,7 +9,7 @@
  */
 export type DeviceAddress = number & { readonly unit?: 'address' };
 
-/** A byte's distance from the start of the arena, which is the address that generated code uses. */
+/** A byte's distance from the start of the arena. In near memory, it is the address that generated code uses. */
 export type ArenaOffset = number & { readonly unit: 'arena byte' };
 
 /** An index into the arena's 32-bit words. */
@@ -32,11 +32,22 @@ export interface Range<Unit extends number> {
 export type OffsetRange = Range<ArenaOffset>;
 
 /**
- * Where the arena starts in the program. It is 4 GiB-aligned, so a pointer's low word is its offset in the arena, and
- * it lies clear of the executable, the mmap area and the sanitizers' shadows.
+ * Where the arena starts in the program. It is 4 GiB-aligned, so a near pointer's low word is its offset in the arena,
+ * and it lies clear of the executable, the mmap area and the sanitizers' shadows.
  */
 export const ARENA_ADDRESS = 0x2000_0000_0000;
-export const ARENA_BYTES = 2 ** 32;
+export const ARENA_BYTES = 2 ** 41;
+
+/** Near memory is the part of the arena that lies in the WebAssembly memory. The rest is far. */
+export const NEAR_BYTES = 2 ** 32;
+
+/** Far memory's tables have an entry for each granule, so no two allocations there share one. */
+export const GRANULE_SHIFT = 16;
+export const GRANULE_BYTES = 1 << GRANULE_SHIFT;
+
+export function isNear(offset: ArenaOffset): boolean {
+  return offset < NEAR_BYTES;
+}
 
 export function isInArena(address: DeviceAddress): boolean {
   return address >= ARENA_ADDRESS && address < ARENA_ADDRESS + ARENA_BYTES;
@@ -67,7 +78,7 @@ export function withoutAlias(address: DeviceAddress): DeviceAddress {
   return address >= ALIAS_OFFSET && address < 2 * ALIAS_OFFSET ? address - ALIAS_OFFSET : address;
 }
 
-/** Returns the word that holds a byte. */
+/** Returns the word that holds a byte of near memory. */
 export function toWord(offset: ArenaOffset): WordIndex {
   return (offset >>> 2) as WordIndex;
 }

@@ -7,9 +7,12 @@ const libc = koffi.load('libc.so.6');
 
 const memfdCreate = libc.func('int memfd_create(const char *name, unsigned int flags)');
 const mmap = libc.func('intptr_t mmap(uintptr_t at, size_t length, int protection, int flags, int fd, long offset)');
+const munmap = libc.func('int munmap(uintptr_t at, size_t length)');
+const fallocate = libc.func('int fallocate(int fd, int mode, long offset, long length)');
 const madvise = libc.func('int madvise(uintptr_t at, size_t length, int advice)');
 const lseek = libc.func('long lseek(int fd, long offset, int whence)');
 const memset = libc.func('uintptr_t memset(void *bytes, int value, size_t length)');
+const pointerTo = libc.func('void *memset(uintptr_t at, int value, size_t length)');
 const memcpy = libc.func('uintptr_t memcpy(uintptr_t to, uintptr_t from, size_t length)');
 const memmove = libc.func('uintptr_t memmove(void *to, const void *from, size_t length)');
 const futex = libc.func('long syscall(long number, uintptr_t word, long operation, long value, const void *timeout)');
@@ -20,10 +23,13 @@ const processWrite = libc.func(`long process_vm_writev${IOVEC_CALL}`);
 
 const MFD_CLOEXEC = 1;
 const PROT_READ_WRITE = 3;
-const MAP_SHARED_FIXED = 0x11;
-const MAP_PRIVATE_FIXED_NORESERVE = 0x4012;
+const MAP_SHARED = 1;
+const MAP_PRIVATE_NORESERVE = 0x4002;
+const MAP_FIXED = 0x10;
+const MAP_ANONYMOUS = 0x20;
+const FALLOC_PUNCH_HOLE_KEEP_SIZE = 3;
 const MADV_DONTNEED = 4;
-const MADV_REMOVE = 9;
+const MADV_DONTDUMP = 16;
 const SEEK_DATA = 3;
 const SEEK_HOLE = 4;
 const FNM_PATHNAME_NOESCAPE_LEADING_DIR = 0xb;
@@ -37,21 +43,58 @@ export function createMemoryFile(name: string): number {
   return fd;
 }
 
+function mappingFlags(fd: number, isPrivate: boolean): number {
+  return (isPrivate ? MAP_PRIVATE_NORESERVE : MAP_SHARED) | (fd < 0 ? MAP_ANONYMOUS : 0);
+}
+
 /** A page of a private mapping shows the file until it is written. */
 export function mapFileOver(address: number, length: number, fd: number, offset: number, isPrivate = false): void {
-  const flags = isPrivate ? MAP_PRIVATE_FIXED_NORESERVE : MAP_SHARED_FIXED;
+  const flags = MAP_FIXED | mappingFlags(fd, isPrivate);
   if (Number(mmap(address, length, PROT_READ_WRITE, flags, fd, offset)) !== address) {
     throw new Error(`mmap failed with errno ${koffi.errno()}`);
   }
+}
+
+export function mapZerosOver(address: number, length: number): void {
+  mapFileOver(address, length, -1, 0, true);
+}
+
+/**
+ * Maps a file, or without one zeros, which take memory only where they are touched. Returns the address, or undefined if
+ * the system allows no mapping of that size.
+ */
+export function mapSparse(length: number, fd = -1, isPrivate = true): number | undefined {
+  const address = Number(mmap(0, length, PROT_READ_WRITE, mappingFlags(fd, isPrivate), fd, 0));
+  if (address < 0) return undefined;
+  advise(address, length, MADV_DONTDUMP);
+  return address;
+}
+
+export function unmap(address: number, length: number): void {
+  munmap(address, length);
+}
+
+/** Node 20 has no longer buffer. */
+export const LONGEST_BUFFER = 2 ** 32;
+
+/** The memory at an address of this process, not a copy. It must not be used once it is unmapped. */
+export function bufferAt(address: number, length: number): ArrayBuffer {
+  return koffi.view(pointerTo(address, 0, 0), length);
+}
+
+/** Returns the first offset from `at` on that is in no hole of a sparse file, or infinity. */
+export function nextData(fd: number, at: number): number {
+  const data = Number(lseek(fd, at, SEEK_DATA));
+  if (data < 0 && koffi.errno() !== koffi.os.errno.ENXIO) throw new Error(`lseek failed with errno ${koffi.errno()}`);
+  return data < 0 ? Number.POSITIVE_INFINITY : data;
 }
 
 /** Returns the parts of a range of the arena's sparse file that are not holes. */
 export function dataInFile(fd: number, { start, end }: OffsetRange): OffsetRange[] {
   const parts: OffsetRange[] = [];
   for (let at: number = start; at < end; ) {
-    const data = Number(lseek(fd, at, SEEK_DATA));
-    if (data < 0 && koffi.errno() !== koffi.os.errno.ENXIO) throw new Error(`lseek failed with errno ${koffi.errno()}`);
-    if (data < 0 || data >= end) break;
+    const data = nextData(fd, at);
+    if (data >= end) break;
     at = Math.min(Number(lseek(fd, data, SEEK_HOLE)), end);
     parts.push(offsetRange(data, at));
   }
@@ -62,9 +105,11 @@ function advise(address: number, length: number, advice: number): void {
   if (madvise(address, length, advice) !== 0) throw new Error(`madvise failed with errno ${koffi.errno()}`);
 }
 
-/** Gives shared pages back to the system. They read as zeros afterwards. */
-export function discardPages(address: number, length: number): void {
-  advise(address, length, MADV_REMOVE);
+/** Gives a file's pages back to the system. They read as zeros afterwards. */
+export function punchHole(fd: number, { start, end }: OffsetRange): void {
+  if (fallocate(fd, FALLOC_PUNCH_HOLE_KEEP_SIZE, start, end - start) !== 0) {
+    throw new Error(`fallocate failed with errno ${koffi.errno()}`);
+  }
 }
 
 export function discardPrivatePages(address: number, length: number): void {

@@ -11,6 +11,15 @@ export function overlaps<Unit extends number>(a: Range<Unit>, b: Range<NoInfer<U
   return a.start < b.end && b.start < a.end;
 }
 
+/** Cuts a range at each multiple of `bytes`. */
+export function* piecesOf<Unit extends number>({ start, end }: Range<Unit>, bytes: number): Generator<Range<Unit>> {
+  for (let at = start; at < end; ) {
+    const next = Math.min(alignUp(at + 1, bytes), end) as Unit;
+    yield { start: at, end: next };
+    at = next;
+  }
+}
+
 export function alignUp(value: number, alignment: number): number {
   return Math.ceil(value / alignment) * alignment;
 }

@@ -1,8 +1,18 @@
 /** Where allocations lie, in the device as it is, as it was, or in a core. */
 
-import { type DeviceAddress, type OffsetRange, offsetRange, rangeAt, toOffset } from '../common/addresses.js';
+import {
+  type ArenaOffset,
+  asOffset,
+  type DeviceAddress,
+  GRANULE_BYTES,
+  isNear,
+  type OffsetRange,
+  offsetRange,
+  rangeAt,
+  toOffset,
+} from '../common/addresses.js';
 import { alignUp } from '../common/ranges.js';
-import { PAGE_BYTES, PAGE_LIMITS, PAGE_SHIFT } from '../jit/layout.js';
+import { LIMITS, PAGE_BYTES, type Table } from '../jit/layout.js';
 import type { Allocation, GlobalMemory } from './model.js';
 
 export function mappedBytes(size: number): number {
@@ -13,9 +23,22 @@ export function pagesOf({ address, size }: Allocation): OffsetRange {
   return rangeAt(toOffset(address), mappedBytes(size));
 }
 
-/** Returns where the entries of whole pages lie in the table of page limits. */
-export function limitsOf({ start, end }: OffsetRange): OffsetRange {
-  return offsetRange(PAGE_LIMITS + 4 * (start >>> PAGE_SHIFT), PAGE_LIMITS + 4 * (end >>> PAGE_SHIFT));
+/** Returns the byte of a table that stands for an offset. */
+export function entryOf(table: Table, offset: ArenaOffset): ArenaOffset {
+  const { start, shift } = isNear(offset) ? table.near : table.far;
+  return asOffset(start + Math.floor(offset / (1 << shift)));
+}
+
+/** Returns where the entries of an allocation's pages lie in a table. */
+export function entriesOf(table: Table, { start, end }: OffsetRange): OffsetRange {
+  return offsetRange(
+    entryOf(table, start),
+    entryOf(table, isNear(start) ? end : asOffset(alignUp(end, GRANULE_BYTES))),
+  );
+}
+
+export function limitsOf(pages: OffsetRange): OffsetRange {
+  return entriesOf(LIMITS, pages);
 }
 
 /** The distance counts from the allocation's pages, since an overrun crosses the rest of the last one before it faults. */

@@ -102,13 +102,14 @@ export class VirtualDevice extends EventEmitter<DeviceEvents> implements Device,
   ) {
     super();
     prepareWebAssembly();
-    const { arena, fd } = borrowed ? { arena: Arena.open(borrowed.arenaFile), fd: borrowed.arenaFile } : Arena.create();
+    const arena = borrowed ? Arena.open(borrowed.arenaFile) : Arena.create();
     if (borrowed || options.sharesSlots) shareSlots(arena, borrowed?.slots ?? slotFile());
     this.gpus = options.gpus ?? 1;
     this.target = options.target;
     this.arena = arena;
     this.words = arena.words;
-    this.memory = new ArenaMemory(arena, fd, options.guardsMemory ?? false);
+    this.memory = new ArenaMemory(arena, options);
+    this.memory.on('far', () => this.whilePaused(() => this.pool.change({ farBase: arena.farBase })));
     this.memory.on('mappings', (hostMappings) => this.pool.change({ hostMappings }));
     this.words[Control.spareRows] = options.instrument?.spareRows ?? 0;
     this.running = new DispatchTable(arena, options, borrowed ? MAX_WORKERS + 1 : MAX_WORKERS);
@@ -257,7 +258,7 @@ export class VirtualDevice extends EventEmitter<DeviceEvents> implements Device,
     this.whilePaused(() => {
       const views = [...this.views.values()].filter((view) => view.alive);
       const placed = watches.flatMap((watch) => placeWatch(watch, views) ?? []);
-      publishWatchBounds(this.words, placed);
+      publishWatchBounds(this.arena, placed);
       this.pool.change({ watches: placed });
     });
   }
@@ -331,6 +332,7 @@ export class VirtualDevice extends EventEmitter<DeviceEvents> implements Device,
 
   private releaseMemory(): void {
     if (!this.borrowed) this.arena.release();
+    this.arena.unmapFar();
     closeSync(this.memory.fd);
   }
 

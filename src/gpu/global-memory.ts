@@ -1,12 +1,13 @@
 import { EventEmitter } from 'node:events';
+import { fstatSync } from 'node:fs';
 import {
   ALIAS_OFFSET,
   type ArenaOffset,
-  asOffset,
   type DeviceAddress,
+  GRANULE_BYTES,
+  isNear,
   type OffsetRange,
   offsetRange,
-  plus,
   rangeAt,
   toAddress,
   toAddresses,
@@ -14,88 +15,109 @@ import {
   toOffsets,
   withoutAlias,
 } from '../common/addresses.js';
-import { dataInFile, discardPages } from '../common/libc.js';
-import { type AddressRange, alignUp } from '../common/ranges.js';
-import { PAGE_BYTES, PAGE_LIMITS } from '../jit/layout.js';
-import { mappedBytes, pagesOf, surroundingsOf } from './allocations.js';
-import type { Arena } from './arena.js';
-import { HOST_VISIBLE } from './host-interface.js';
+import { type AddressRange, contains, overlaps } from '../common/ranges.js';
+import { PAGE_BYTES } from '../jit/layout.js';
+import { limitsOf, mappedBytes, pagesOf, surroundingsOf } from './allocations.js';
+import { type Arena, noFarMemory } from './arena.js';
+import { FAR_VISIBLE, HOST_VISIBLE } from './host-interface.js';
 import { type HostMapping, readMapped, writeMapped } from './host-mappings.js';
-import type { Allocation, AllocationKind, Copying, GlobalMemory, MemoryInventory } from './model.js';
+import { defaultCapacity, machineBytes } from './machine-memory.js';
+import type { Allocation, AllocationKind, Copying, DeviceOptions, GlobalMemory, MemoryInventory } from './model.js';
 import type { RecordingHooks } from './recording/hooks.js';
-
-/** Large blocks come from the top and small ones from the bottom, so that small ones do not split the free space. */
-const LARGE_BYTES = 1 << 21;
+import { Zone } from './zone.js';
 
 /** How many freed allocations a fault report can still name. */
 const FREED_REMEMBERED = 4096;
 
-/** A red zone is as long as its allocation, within these bounds, while all of them together stay within the last. */
-const RedZone = { least: 1 << 16, most: 1 << 22, total: 1 << 28 } as const;
-const QUARANTINE_BYTES = 1 << 30;
+/** Under `guardsMemory`, a red zone is as long as its allocation, within these bounds. */
+const RedZone = { least: 1 << 16, most: 1 << 22 } as const;
+
+/** A 32-bit index can overflow in an allocation this large, which therefore goes far, behind and before a wide gap. */
+const HUGE_BYTES = 2 ** 31;
+const HUGE_RED_ZONE = 2 ** 36;
+
+/** Code, queues and signals have to be near, so the pools leave them this much. */
+const NEAR_SPARE_BYTES = 2 ** 29;
 
 /** The first page holds the futex words, and the second guards them. */
-const ALLOCATABLE: OffsetRange = offsetRange(HOST_VISIBLE.start + 2 * PAGE_BYTES, HOST_VISIBLE.end);
+const NEAR_ALLOCATABLE: OffsetRange = offsetRange(HOST_VISIBLE.start + 2 * PAGE_BYTES, HOST_VISIBLE.end);
+
+/** `fstat` counts a file's memory in blocks of this size. */
+const STAT_BLOCK_BYTES = 512;
 
 interface MemoryEvents {
   allocation: [allocation: Allocation, isLive: boolean];
   mappings: [mappings: readonly HostMapping[]];
+  /** The arena has just mapped far memory. Nothing is allocated there until the listeners have returned. */
+  far: [];
 }
 
 export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMemory {
-  readonly capacity = ALLOCATABLE.end - ALLOCATABLE.start;
+  readonly fd: number;
+  readonly capacity: number;
+  readonly hostCapacity: number;
 
   recording: RecordingHooks | undefined;
 
-  private unused = this.capacity;
-  /** The gaps are sorted. */
-  private readonly gaps: OffsetRange[] = [ALLOCATABLE];
+  private readonly near: Zone;
+  private readonly far: Zone;
+  private readonly guarded: boolean;
+  /** What is touched and what is asked for must fit in this together. A user who has chosen a size has no such limit. */
+  private readonly backedBytes: number;
+  private readonly charged = { device: 0, host: 0 };
   private readonly byLimit = new Map<ArenaOffset, Allocation>();
-  /** This lists the allocations that have more than the one unmapped page behind them. */
-  private readonly redZones = new Map<DeviceAddress, number>();
-  private redZoneBytes = 0;
-  /** Oldest first. */
-  private readonly quarantine: OffsetRange[] = [];
-  private quarantinedBytes = 0;
+  /** The keys are starts. */
+  private readonly reservations = new Map<DeviceAddress, AddressRange>();
   private readonly freed: Allocation[] = [];
   private mappings: readonly HostMapping[] = [];
 
   constructor(
     private readonly arena: Arena,
-    readonly fd: number,
-    private readonly guarded: boolean,
+    { memory, guardsMemory = false }: DeviceOptions,
   ) {
     super();
+    const machine = machineBytes();
+    this.fd = arena.fd;
+    this.capacity = memory ?? defaultCapacity(machine);
+    this.hostCapacity = Math.max(this.capacity, defaultCapacity(machine));
+    this.backedBytes = memory === undefined ? (machine + this.capacity) / 2 : Number.POSITIVE_INFINITY;
+    this.guarded = guardsMemory;
+    const quarantine = (bytes: number): number => (guardsMemory ? bytes : 0);
+    this.near = new Zone(NEAR_ALLOCATABLE, {
+      unit: PAGE_BYTES,
+      redZoneBudget: 2 ** 28,
+      quarantineBytes: quarantine(2 ** 30),
+    });
+    this.far = new Zone(FAR_VISIBLE, {
+      unit: GRANULE_BYTES,
+      redZoneBudget: 12 * HUGE_RED_ZONE,
+      quarantineBytes: quarantine(8 * HUGE_RED_ZONE),
+    });
   }
 
   get available(): number {
-    return this.unused + this.quarantinedBytes;
+    return this.capacity - this.charged.device;
+  }
+
+  charge(kind: AllocationKind, bytes: number): boolean {
+    if (kind !== 'device' && kind !== 'host') return true;
+    const limit = kind === 'device' ? this.capacity : this.hostCapacity;
+    const fits = (): boolean =>
+      this.charged[kind] + bytes <= limit && fstatSync(this.fd).blocks * STAT_BLOCK_BYTES + bytes <= this.backedBytes;
+    if (bytes > 0 && !fits()) return false;
+    this.charged[kind] += bytes;
+    return true;
   }
 
   allocate(size: number, kind: AllocationKind, alignment = PAGE_BYTES): Allocation | undefined {
     const length = mappedBytes(size);
-    const take = (redZone: number): ArenaOffset | undefined =>
-      this.take(length + PAGE_BYTES + redZone, Math.max(alignment, PAGE_BYTES));
-    let redZone = this.guarded ? Math.min(Math.max(length, RedZone.least), RedZone.most) : 0;
-    if (this.redZoneBytes + redZone > RedZone.total) redZone = 0;
-    let start = take(redZone);
-    if (start === undefined) {
-      this.shrinkQuarantine(0);
-      redZone = 0;
-      start = take(0);
-    }
-    if (start === undefined) return undefined;
-    const allocation = { address: toAddress(start), size, kind };
-    if (redZone > 0) this.redZones.set(allocation.address, redZone);
-    this.redZoneBytes += redZone;
-    const map = (): void => {
-      this.byLimit.set(plus(start, length), allocation);
-      this.setLimits(start, length, start + length);
-    };
-    if (this.recording) this.recording.allocating(allocation, map);
-    else map();
-    this.emit('allocation', allocation, true);
-    return allocation;
+    if (!this.charge(kind, length)) return undefined;
+    const redZone = this.guarded ? Math.min(Math.max(length, RedZone.least), RedZone.most) : 0;
+    const mayBeFar = kind === 'device' || kind === 'host';
+    const start = mayBeFar ? this.place(length, alignment, redZone) : this.near.take(length, alignment, redZone);
+    if (start !== undefined) return this.map({ address: toAddress(start), size, kind });
+    this.charge(kind, -length);
+    return undefined;
   }
 
   free(address: DeviceAddress): boolean {
@@ -107,19 +129,44 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
     return true;
   }
 
+  reserve(size: number, alignment = GRANULE_BYTES): DeviceAddress | undefined {
+    const start = this.place(mappedBytes(size), Math.max(alignment, GRANULE_BYTES), 0);
+    if (start === undefined) return undefined;
+    this.reservations.set(toAddress(start), toAddresses(rangeAt(start, mappedBytes(size))));
+    return toAddress(start);
+  }
+
+  unreserve(address: DeviceAddress): boolean {
+    const reservation = this.reservations.get(address);
+    if (!reservation || this.isInUse(reservation)) return false;
+    this.reservations.delete(address);
+    this.release(toOffset(address));
+    return true;
+  }
+
+  allocateAt(address: DeviceAddress, size: number, kind: AllocationKind): Allocation | undefined {
+    const pages = { start: address, end: address + mappedBytes(size) };
+    const fits = address % GRANULE_BYTES === 0 && pages.end <= (this.reservationAt(address)?.end ?? 0);
+    if (!fits || this.isInUse(pages)) return undefined;
+    this.arena.discard(toOffsets(pages));
+    return this.map({ address, size, kind });
+  }
+
   /** Keeps addresses for a borrower to allocate from, if there are that many. */
   setAside(bytes: number): OffsetRange[] {
-    const start = this.take(bytes, PAGE_BYTES);
+    const start = this.near.take(bytes, PAGE_BYTES);
     return start === undefined ? [] : [rangeAt(start, bytes)];
   }
 
   confineTo(room: readonly OffsetRange[]): void {
-    this.gaps.splice(0, this.gaps.length, ...room);
+    this.near.confineTo(room);
+    this.far.confineTo([]);
   }
 
   /** Notes what the lender has done to the arena. */
   mirror(allocation: Allocation, isLive: boolean): void {
     const { end } = pagesOf(allocation);
+    if (!isNear(end) && !this.hasFar()) throw noFarMemory();
     if (isLive) this.byLimit.set(end, allocation);
     else this.byLimit.delete(end);
     if (!isLive && this.freed.push(allocation) > FREED_REMEMBERED) this.freed.shift();
@@ -130,21 +177,58 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
     else action();
   }
 
+  private hasFar(): boolean {
+    if (this.arena.farBase !== undefined) return true;
+    if (!this.arena.mapFar()) return false;
+    this.emit('far');
+    return true;
+  }
+
+  /** Near memory comes first, since generated code is a little quicker as long as there is no other. */
+  private place(length: number, alignment: number, redZone: number): ArenaOffset | undefined {
+    const isHuge = length >= HUGE_BYTES;
+    const near = (): ArenaOffset | undefined => this.near.take(length, alignment, redZone);
+    const far = (): ArenaOffset | undefined =>
+      this.hasFar() ? this.far.take(length, alignment, isHuge ? HUGE_RED_ZONE : redZone) : undefined;
+    return isHuge || this.near.available - length < NEAR_SPARE_BYTES ? (far() ?? near()) : (near() ?? far());
+  }
+
+  /** The unused bytes behind it go too: the host can have written there, and the next owner expects zeros. */
+  private release(start: ArenaOffset): void {
+    const range = (isNear(start) ? this.near : this.far).release(start);
+    if (range) this.arena.discard(range);
+  }
+
+  private reservationAt(address: DeviceAddress): AddressRange | undefined {
+    return [...this.reservations.values()].find((reservation) => contains(reservation, address));
+  }
+
+  private isInUse(range: AddressRange): boolean {
+    return [...this.byLimit.values()].some((allocation) => overlaps(pagesOf(allocation), toOffsets(range)));
+  }
+
+  private map(allocation: Allocation): Allocation {
+    const pages = pagesOf(allocation);
+    const map = (): void => {
+      this.byLimit.set(pages.end, allocation);
+      this.setLimits(pages, isNear(pages.start) ? pages.end : pages.end / PAGE_BYTES);
+    };
+    if (this.recording) this.recording.allocating(allocation, map);
+    else map();
+    this.emit('allocation', allocation, true);
+    return allocation;
+  }
+
   private unmap(allocation: Allocation): void {
-    const { address } = allocation;
-    const start = toOffset(address);
-    const length = mappedBytes(allocation.size);
-    this.byLimit.delete(plus(start, length));
-    this.setLimits(start, length, 0);
-    // The guard page goes too: the host can have written there, and the next owner expects zeros.
-    const redZone = this.redZones.get(address) ?? 0;
-    const taken = length + PAGE_BYTES + redZone;
-    discardPages(this.arena.base + start, taken);
-    this.redZones.delete(address);
-    this.redZoneBytes -= redZone;
-    this.quarantine.push(rangeAt(start, taken));
-    this.quarantinedBytes += taken;
-    this.shrinkQuarantine(this.guarded ? Math.max(QUARANTINE_BYTES, taken) : 0);
+    const pages = pagesOf(allocation);
+    this.byLimit.delete(pages.end);
+    this.setLimits(pages, 0);
+    if (this.reservationAt(allocation.address)) {
+      this.arena.discard(pages);
+    } else {
+      this.release(pages.start);
+      this.charge(allocation.kind, pages.start - pages.end);
+    }
     if (this.freed.push(allocation) > FREED_REMEMBERED) this.freed.shift();
   }
 
@@ -161,7 +245,11 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
   }
 
   touchedParts(pages: AddressRange): AddressRange[] {
-    return dataInFile(this.fd, toOffsets(pages)).map(toAddresses);
+    return this.arena.dataIn(toOffsets(pages)).map(toAddresses);
+  }
+
+  partsToFill(range: AddressRange, pattern: Uint8Array): AddressRange[] {
+    return this.arena.partsToFill(range, pattern);
   }
 
   mapHost(pid: number, range: AddressRange): number {
@@ -177,6 +265,10 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
 
   hostAddressOf(address: DeviceAddress): number {
     return withoutAlias(address);
+  }
+
+  holds(address: DeviceAddress, length: number): boolean {
+    return this.arena.offsetOf(address, length) !== undefined;
   }
 
   view(address: DeviceAddress, length: number): Uint8Array | undefined {
@@ -200,46 +292,8 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
     this.emit('mappings', mappings);
   }
 
-  private setLimits(start: ArenaOffset, length: number, limit: number): void {
-    const first = (PAGE_LIMITS >> 2) + start / PAGE_BYTES;
-    this.arena.words.fill(limit, first, first + length / PAGE_BYTES);
-  }
-
-  private shrinkQuarantine(bytes: number): void {
-    while (this.quarantinedBytes > bytes) {
-      const [range] = this.quarantine.splice(0, 1);
-      this.quarantinedBytes -= range.end - range.start;
-      this.giveBack(range);
-    }
-  }
-
-  private take(length: number, alignment: number): ArenaOffset | undefined {
-    const fits = (gap: OffsetRange): boolean => alignUp(gap.start, alignment) + length <= gap.end;
-    const large = length >= LARGE_BYTES;
-    const index = large ? this.gaps.findLastIndex(fits) : this.gaps.findIndex(fits);
-    if (index < 0) return undefined;
-    const gap = this.gaps[index];
-    const start = asOffset(
-      large ? Math.floor((gap.end - length) / alignment) * alignment : alignUp(gap.start, alignment),
-    );
-    const rest = [
-      { start: gap.start, end: start },
-      { start: plus(start, length), end: gap.end },
-    ];
-    this.gaps.splice(index, 1, ...rest.filter((part) => part.end > part.start));
-    this.unused -= length;
-    return start;
-  }
-
-  private giveBack(range: OffsetRange): void {
-    const index = this.gaps.findLastIndex((gap) => gap.end <= range.start) + 1;
-    const before = this.gaps[index - 1]?.end === range.start ? 1 : 0;
-    const after = this.gaps[index]?.start === range.end ? 1 : 0;
-    const merged = {
-      start: before ? this.gaps[index - 1].start : range.start,
-      end: after ? this.gaps[index].end : range.end,
-    };
-    this.gaps.splice(index - before, before + after, merged);
-    this.unused += range.end - range.start;
+  private setLimits(pages: OffsetRange, entry: number): void {
+    const { buffer, byteOffset, length } = this.arena.bytesIn(limitsOf(pages));
+    new Int32Array(buffer, byteOffset, length / 4).fill(entry);
   }
 }

@@ -229,7 +229,7 @@ export class GroupStarter {
     };
     const preloaded = Array.from({ length: descriptor.preload.count }, (_, index) => {
       const offset = arena.offsetOf(dispatch.kernargAddress + (descriptor.preload.first + index) * 4, 4);
-      return offset === undefined ? 0 : arena.data.getInt32(offset, true);
+      return offset === undefined ? 0 : arena.wordAt(offset);
     });
     return Int32Array.from([...descriptor.userRegisters.flatMap((name) => values[name]), ...preloaded]);
   }

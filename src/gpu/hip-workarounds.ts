@@ -30,5 +30,5 @@ export function replaceGridInfo(arena: Arena, { dispatch, descriptor, groupCount
   const info = toOffset(queueAddress + QueueField.gridInfo);
   arena.bytes.fill(0, info, info + GridInfo.bytes);
   arena.data.setUint32(info + GridInfo.groupCount, groupCounts[0] * groupCounts[1] * groupCounts[2], true);
-  arena.writeLong(pointer, toAddress(info));
+  arena.bytesAt(pointer, 8).set(new Uint8Array(BigUint64Array.of(BigInt(toAddress(info))).buffer));
 }

@@ -1,8 +1,11 @@
 /** What the device and the HSA stand-in agree on. The stand-in gets these numbers through runtime/native-header.ts. */
-import { type OffsetRange, offsetRange, plus } from '../common/addresses.js';
+import { ARENA_BYTES, GRANULE_BYTES, type OffsetRange, offsetRange, plus } from '../common/addresses.js';
 
-/** The offsets that the program maps. Registers, LDS and scratch lie below, where no global address reaches. */
+/** The near offsets that the program maps. Registers, LDS and scratch lie below, where no global address reaches. */
 export const HOST_VISIBLE: OffsetRange = offsetRange(0x3000_0000, 0xffff_0000);
+
+/** The far offsets that it maps. An unsigned index of -1 into near memory leads below them, and so faults. */
+export const FAR_VISIBLE: OffsetRange = offsetRange(2 ** 37, ARENA_BYTES - GRANULE_BYTES);
 
 /**
  * Arena offsets of the 32-bit futex words, in the first host-visible page. To wake the other side, add one to its

@@ -114,7 +114,7 @@ function laneValue(term: FilterTerm, arena: Arena, wave: WaveRef, launch: Launch
       const position = index(lane);
       const address = (low(lane) >>> 0) + high(lane) * 2 ** 32 + (position | 0) * 4;
       const offset = (position | 0) < 0 || Number.isNaN(position + address) ? undefined : arena.offsetOf(address, 4);
-      return offset === undefined ? Number.NaN : arena.data.getInt32(offset, true);
+      return offset === undefined ? Number.NaN : arena.wordAt(offset);
     };
   }
   const { value } = term;

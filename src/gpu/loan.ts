@@ -48,7 +48,7 @@ function clearWorkerState({ arena, running }: VirtualDevice): void {
   }
   for (const word of [Control.stops, Control.onlyWave, Control.firstWave]) words[word] = 0;
   words[Control.pause] = 1;
-  publishWatchBounds(words, []);
+  publishWatchBounds(arena, []);
   arena.discard(offsetRange(ENTRY_CACHES, BOUNCE_BUFFERS));
 }
 
@@ -66,7 +66,7 @@ export class Loan {
   ) {
     const { memory, pool, options } = device;
     const { allocations, freed } = memory.inventory();
-    device.arena.moveAllToFile(memory.fd, device.running.storageInUse());
+    device.arena.moveAllToFile(device.running.storageInUse());
     clearWorkerState(device);
     memory.on('allocation', this.noteAllocation);
     this.settings = pool.settings;

@@ -24,6 +24,7 @@ export interface WorkerStart {
   readonly index: number;
   readonly options: DeviceOptions;
   readonly memory: WebAssembly.Memory;
+  readonly fd: number;
   readonly port: MessagePort;
   readonly settings: Settings;
 }
@@ -56,6 +57,8 @@ export interface Settings {
   readonly watches: readonly PlacedWatch[];
   readonly plans: ReadonlyMap<WaveRef, PlacedPlan>;
   readonly reporting: Reporting;
+  /** The main thread's `Arena.farBase`. */
+  readonly farBase?: number;
   readonly recording?: RecordingSettings;
 }
 

@@ -13,6 +13,8 @@ export interface DeviceOptions {
   readonly target: Target;
   /** How many GPUs the process sees: 1 if not given. They have one memory, and each has its own queues. */
   readonly gpus?: number;
+  /** The bytes of device memory. If not given, it is what the machine can back. */
+  readonly memory?: number;
   /** This says whether it competes for wave slots with the other devices that do. */
   readonly sharesSlots?: boolean;
   /** Picks the wave schedule. Without one, waves and work-groups run in their natural order. */
@@ -153,21 +155,37 @@ export interface MemoryInventory {
 
 /** Addresses are the program's own 64-bit ones, which fit a number. */
 export interface GlobalMemory {
-  /** The memfd. The program maps `HOST_VISIBLE` of it, at `ARENA_ADDRESS` plus the same offset. */
+  /** The memfd. The program maps `HOST_VISIBLE` and `FAR_VISIBLE` of it, at `ARENA_ADDRESS` plus the same offset. */
   readonly fd: number;
+  /** These count the allocations of the kind `device`. */
   readonly capacity: number;
   readonly available: number;
+  /** The limit on allocations of the kind `host`. */
+  readonly hostCapacity: number;
 
   /** Page-aligned and zeroed. It returns undefined when memory has run out. */
   allocate(size: number, kind: AllocationKind, alignment?: number): Allocation | undefined;
   /** Returns false if no allocation starts there. */
   free(address: DeviceAddress): boolean;
+  /** Keeps addresses with nothing at them, from a multiple of `GRANULE_BYTES` on. It costs no memory. */
+  reserve(size: number, alignment?: number): DeviceAddress | undefined;
+  /** Returns false if no reservation starts there, or a part of it is still allocated. */
+  unreserve(address: DeviceAddress): boolean;
+  /**
+   * Makes a part of a reservation accessible and zeroed, until `free`. The address must be a multiple of `GRANULE_BYTES`,
+   * and the part not in use. An access may cross from one part to the next. Nothing is charged for it.
+   */
+  allocateAt(address: DeviceAddress, size: number, kind: AllocationKind): Allocation | undefined;
+  /** Counts bytes against a capacity, as `allocate` does, or returns false. A negative number gives them back. */
+  charge(kind: AllocationKind, bytes: number): boolean;
   allocationAt(address: DeviceAddress): Allocation | undefined;
   /** The program's live allocation closest to an address, and whether the address lies in one that was freed. */
   surroundings(address: DeviceAddress): { readonly nearest?: Allocation; readonly freed?: Allocation };
   inventory(): MemoryInventory;
   /** The parts of an allocation's pages that may hold anything but zeros. Reading the others would use memory up. */
   touchedParts(pages: AddressRange): AddressRange[];
+  /** The parts of a range that a fill with this pattern has to write. */
+  partsToFill(range: AddressRange, pattern: Uint8Array): AddressRange[];
 
   /**
    * Lets the device reach memory of process `pid` that lies outside the arena, on a slow path. Both the host's address
@@ -179,7 +197,9 @@ export interface GlobalMemory {
   /** The host's address for an alias, and any other address unchanged. */
   hostAddressOf(address: DeviceAddress): DeviceAddress;
 
-  /** The arena's own bytes, not a copy. It returns undefined unless one allocation's pages hold the whole range. */
+  /** Returns whether the whole range lies in allocated pages. */
+  holds(address: DeviceAddress, length: number): boolean;
+  /** The arena's own bytes, not a copy. It returns undefined unless it `holds` them, and for more than 4 GiB. */
   view(address: DeviceAddress, length: number): Uint8Array | undefined;
   /** A copy, from the arena or from mapped host memory. It returns undefined if any of it is unmapped. */
   read(address: DeviceAddress, length: number): Uint8Array | undefined;
@@ -199,6 +219,8 @@ export interface Copying {
   /** One range for each row. A fill reads none. */
   readonly written: readonly AddressRange[];
   readonly read: readonly AddressRange[];
+  /** If this is given, the rest of what is written holds its value already. */
+  readonly changed?: readonly AddressRange[];
   /** The return addresses of the host thread that asked for it, or else the packet that did. */
   readonly callers?: readonly number[];
   readonly packet?: PacketRef;

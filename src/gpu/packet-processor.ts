@@ -2,6 +2,7 @@ import { KERNEL_DESCRIPTOR_BYTES } from '../binary/kernel-descriptor.js';
 import {
   type ArenaOffset,
   type DeviceAddress,
+  isNear,
   type OffsetRange,
   offsetOfWord,
   plus,
@@ -123,8 +124,9 @@ export class PacketProcessor {
   /** Packets, kernel descriptors and signals have one size, to which they are aligned. */
   private offsetOf(address: DeviceAddress, what: string): ArenaOffset {
     const offset = this.arena.offsetOf(address, PACKET_BYTES);
-    if (offset !== undefined && offset % PACKET_BYTES === 0) return offset;
-    const flaw = offset === undefined ? 'is not in device memory' : `is not aligned to ${PACKET_BYTES} bytes`;
+    const isPlaced = offset !== undefined && isNear(offset);
+    if (isPlaced && offset % PACKET_BYTES === 0) return offset;
+    const flaw = isPlaced ? `is not aligned to ${PACKET_BYTES} bytes` : 'is not in device memory';
     throw new PacketError(`A packet's ${what} at ${hex(address)} ${flaw}.`);
   }
 
@@ -168,10 +170,10 @@ export class PacketProcessor {
     const kernarg = arena.readLong(plus(packet, PacketField.kernarg));
     const [written, read]: AddressRange[][] = [[], []];
     const ref = this.nextPacketRef(record);
-    const announce: Announce = (to, from) => {
+    const announce: Announce = (to, from, changed) => {
       this.instrument?.transferring?.(ref, to, from);
       if (!arena.recorder) return;
-      arena.recorder.saveGlobal(to);
+      for (const part of changed) arena.recorder.saveGlobal(part);
       written.push(to);
       if (from !== undefined) read.push({ start: from, end: from + to.end - to.start });
     };

@@ -4,7 +4,7 @@
  * Only the scheduler does arithmetic with them. Other code goes through record-reader.ts.
  */
 import { asOffset, type OffsetRange, offsetRange, plus, toWord, type WordIndex } from '../common/addresses.js';
-import { WaveField } from '../jit/layout.js';
+import { WatchBounds, WaveField } from '../jit/layout.js';
 import { HOST_VISIBLE } from './host-interface.js';
 
 export const COMPUTE_UNITS = 16;
@@ -197,4 +197,4 @@ export const GROUP_STORAGE: OffsetRange = offsetRange(0x200_0000, HOST_VISIBLE.s
 export const MAX_SCRATCH_BYTES = GROUP_STORAGE.end - GROUP_STORAGE.start;
 
 /** Two wavebreaks can share a device only if they agree on these. */
-export const ARENA_LAYOUT = JSON.stringify([Control, QueueRecord, GroupRecord, WaveRecord, WaveField]);
+export const ARENA_LAYOUT = JSON.stringify([Control, QueueRecord, GroupRecord, WaveRecord, WaveField, WatchBounds]);

@@ -2,7 +2,7 @@
  * The accesses that fail generated code's quick check, looked at lane by lane. Most are faults. The others touch a watched
  * range, or memory that generated code cannot reach in place, for which it is given a copy in the bounce buffer.
  */
-import { type ArenaOffset, plus, type WaveRef, withoutAlias } from '../common/addresses.js';
+import { type ArenaOffset, GRANULE_BYTES, isNear, plus, type WaveRef, withoutAlias } from '../common/addresses.js';
 import { alignUp } from '../common/ranges.js';
 import { copyInPieces } from '../common/whole-copy.js';
 import type { ScalarLoad, Transfer } from '../isa/ir/effects.js';
@@ -16,7 +16,7 @@ import { exactAddress, type LaneRequest, laneRequests } from './lane-requests.js
 import type { MainLink } from './main-link.js';
 import type { Settings } from './messages.js';
 import type { BadAccess, Dispatch, Fault, WatchHit } from './model.js';
-import { Control, WaveRecord } from './records.js';
+import { BOUNCE_BYTES, Control, WaveRecord } from './records.js';
 import { touches } from './watches.js';
 import { localOffset, privateOffsets } from './wave-memory.js';
 
@@ -40,6 +40,8 @@ export class SlowAccess {
   hits: WatchHit[] = [];
   /** Generated code has a tape, and so has to hear of copies of global memory. */
   taped = false;
+  /** It has a word for each lane, and ends the bounce buffer. */
+  readonly windowRow: ArenaOffset;
 
   private readonly warnedAt = new Set<number>();
   private readonly proxy: HostProxy;
@@ -56,6 +58,7 @@ export class SlowAccess {
     private readonly dispatchOf: (wave: WaveRef) => Dispatch,
   ) {
     this.proxy = new HostProxy(arena);
+    this.windowRow = plus(bounceBuffer, BOUNCE_BYTES - 64 * 4);
   }
 
   resolve(wave: WaveRef, access: AccessSite, baseLow: number, baseHigh: number): boolean {
@@ -177,7 +180,10 @@ export class SlowAccess {
   }
 
   private setResolved(wave: WaveRef, { lane }: LaneRequest, offset: ArenaOffset): void {
-    this.arena.words[((wave + WaveField.resolved) >> 2) + lane] = offset;
+    const { words } = this.arena;
+    const window = isNear(offset) ? 0 : Math.floor(offset / GRANULE_BYTES);
+    words[((wave + WaveField.resolved) >> 2) + lane] = offset - window * GRANULE_BYTES;
+    words[(this.windowRow >> 2) + lane] = window;
   }
 
   /** Zeroed, and aligned like `address`, for the sake of atomics. */
@@ -208,7 +214,7 @@ export class SlowAccess {
   private bouncePart(offset: ArenaOffset, bytes: number, transfer: Transfer): ArenaOffset {
     const { arena } = this;
     const copy = this.bounce(0, transfer.bytes);
-    const [original, copied] = [offset, copy].map((start) => arena.bytes.subarray(start, start + bytes));
+    const [original, copied] = [offset, copy].map((start) => arena.bytesAt(start, bytes));
     arena.recorder?.saveBlocks(offset, bytes);
     copyInPieces(copied, original);
     if (transfer.kind !== 'load') this.writeBacks.push(() => copyInPieces(original, copied));

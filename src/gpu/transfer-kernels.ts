@@ -86,13 +86,13 @@ function readTransfer(arena: Arena, { name, args }: RuntimeKernel, kernarg: numb
   if (!reading || start === undefined) return undefined;
   const numbersOf = ({ offset, size }: RuntimeKernel['args'][number]): number[] =>
     size === 4
-      ? [arena.data.getUint32(start + offset, true)]
+      ? [arena.wordAt(plus(start, offset)) >>> 0]
       : Array.from({ length: size / 8 }, (_, index) => arena.readLong(plus(start, offset + 8 * index)));
   return reading(args.flatMap(numbersOf));
 }
 
-/** Hears of each row before it is written. A fill has no `from`. */
-export type Announce = (to: AddressRange, from: number | undefined) => void;
+/** Hears of each row before it is written. A fill has no `from`, and only the parts in `changed` can change. */
+export type Announce = (to: AddressRange, from: number | undefined, changed: readonly AddressRange[]) => void;
 
 /** Returns false if it was not done, or only in part, and the kernel has to run. */
 export function runTransferKernel(
@@ -113,20 +113,21 @@ export function runTransferKernel(
     return view !== undefined || writeMapped(mappings, address, bytes);
   };
 
-  let filler: Buffer | undefined;
-  if (patternBytes !== undefined) {
-    const pattern = CHUNK_BYTES % patternBytes === 0 && read(from.address, patternBytes);
-    if (!pattern) return false;
-    filler = Buffer.allocUnsafe(Math.min(rowBytes, CHUNK_BYTES)).fill(pattern);
-  }
+  const pattern = patternBytes && CHUNK_BYTES % patternBytes === 0 ? read(from.address, patternBytes) : undefined;
+  if (patternBytes !== undefined && !pattern) return false;
+  const filler = pattern && Buffer.allocUnsafe(Math.min(rowBytes, CHUNK_BYTES)).fill(pattern);
   for (let row = 0; row < rows * slices; row++) {
     const startIn = ({ address, rowPitch = 0, slicePitch = 0 }: Area): number =>
       address + (row % rows) * rowPitch + Math.floor(row / rows) * slicePitch;
-    announce({ start: startIn(to), end: startIn(to) + rowBytes }, filler ? undefined : startIn(from));
-    for (let done = 0; done < rowBytes; done += CHUNK_BYTES) {
-      const length = Math.min(CHUNK_BYTES, rowBytes - done);
-      const bytes = filler?.subarray(0, length) ?? read(startIn(from) + done, length);
-      if (!bytes || !write(startIn(to) + done, bytes)) return false;
+    const whole = { start: startIn(to), end: startIn(to) + rowBytes };
+    const parts = pattern ? arena.partsToFill(whole, pattern) : [whole];
+    announce(whole, pattern ? undefined : startIn(from), parts);
+    for (const { start, end } of parts) {
+      for (let at = start; at < end; at += CHUNK_BYTES) {
+        const length = Math.min(CHUNK_BYTES, end - at);
+        const bytes = filler?.subarray(0, length) ?? read(startIn(from) + at - whole.start, length);
+        if (!bytes || !write(at, bytes)) return false;
+      }
     }
   }
   return true;

@@ -1,5 +1,6 @@
-import { asOffset, toAddress, type WaveRef, withoutAlias } from '../common/addresses.js';
+import { ARENA_BYTES, asOffset, toAddress, type WaveRef, withoutAlias } from '../common/addresses.js';
 import { WatchBounds } from '../jit/layout.js';
+import type { Arena } from './arena.js';
 import type { PlacedWatch } from './messages.js';
 import type { Watch } from './model.js';
 import type { RecordReader } from './record-reader.js';
@@ -19,14 +20,14 @@ export function placeWatch(watch: Watch, waves: readonly WaveView[]): PlacedWatc
 }
 
 /** Sends the accesses that come near a watch down the slow path. */
-export function publishWatchBounds(words: Int32Array, watches: readonly PlacedWatch[]): void {
+export function publishWatchBounds(arena: Arena, watches: readonly PlacedWatch[]): void {
   const publish = (bounds: number, space: Watch['space'], origin: number): void => {
     const near = watches.filter(
-      (watch) => watch.space === space && watch.end > origin && watch.start < origin + 2 ** 32,
+      (watch) => watch.space === space && watch.end > origin && watch.start < origin + ARENA_BYTES,
     );
-    const clamp = (address: number): number => Math.min(Math.max(address - origin, 0), 2 ** 32 - 1);
-    words[bounds >> 2] = clamp(Math.min(...near.map((watch) => watch.start)));
-    words[(bounds >> 2) + 1] = clamp(Math.max(...near.map((watch) => watch.end)));
+    const clamp = (address: number): number => Math.min(Math.max(address - origin, 0), ARENA_BYTES);
+    arena.writeLong(asOffset(bounds), clamp(Math.min(...near.map((watch) => watch.start))));
+    arena.writeLong(asOffset(bounds + 8), clamp(Math.max(...near.map((watch) => watch.end))));
   };
   publish(WatchBounds.global, 'global', toAddress(asOffset(0)));
   publish(WatchBounds.local, 'local', 0);

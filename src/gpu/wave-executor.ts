@@ -22,7 +22,7 @@ import { BOUNCE_BUFFERS, BOUNCE_BYTES, ENTRY_CACHES, WaveRecord } from './record
 import { buildSettle } from './rounds.js';
 import { type AccessLink, SlowAccess } from './slow-access.js';
 
-export interface ExecutorOptions extends Omit<EngineOptions, 'memory' | 'cacheAddress'> {
+export interface ExecutorOptions extends Omit<EngineOptions, 'memory' | 'cacheAddress' | 'windowRow'> {
   /** It picks the entry cache and the bounce buffer, of which each worker has its own. */
   readonly worker: number;
   readonly link: AccessLink;
@@ -59,7 +59,7 @@ export class WaveExecutor {
     this.link = link;
     this.slow = slow;
     this.engine = new Engine(
-      { ...options, memory, cacheAddress: ENTRY_CACHES + worker * ENTRY_CACHE_BYTES },
+      { ...options, memory, cacheAddress: ENTRY_CACHES + worker * ENTRY_CACHE_BYTES, windowRow: slow.windowRow },
       {
         codeAt,
         readClock,
@@ -80,9 +80,16 @@ export class WaveExecutor {
     this.engine.forget(changed.map((pc) => ({ start: pc, end: pc + 1 })));
   }
 
+  /** From now on, waves reach the far memory that is mapped at this address. */
+  useFar(base: number | undefined): void {
+    if (base === undefined) return;
+    this.arena.useFar(base);
+    this.engine.changeAccesses({ reach: this.arena.reach });
+  }
+
   /** With a tape, waves are recorded or replayed from now on. */
   setTape(tape: Tape | undefined): void {
-    this.engine.setTape(tape);
+    this.engine.changeAccesses({ tape });
     this.slow.taped = tape !== undefined;
   }
 

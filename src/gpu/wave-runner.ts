@@ -93,6 +93,7 @@ export class WaveRunner {
     this.slow = this.executor.slow;
     this.round = buildRound(this.executor.engine.dispatcher, this.executor.settle).link(memory).call as RunRound;
     this.executor.setBreakpoints(link.settings.breakpoints);
+    this.executor.useFar(link.settings.farBase);
     this.adoptRecording(link.settings);
     link.on('settings', (before, after) => this.adopt(before, after));
     link.on('instrumentInput', (input) =>
@@ -334,6 +335,7 @@ export class WaveRunner {
 
   private adopt(before: Settings, after: Settings): void {
     const { executor } = this;
+    if (before.farBase !== after.farBase) executor.useFar(after.farBase);
     if (before.recording !== after.recording) this.adoptRecording(after);
     if (before.code !== after.code) {
       executor.engine.forget(before.code.filter(({ serial }) => !after.code.some((code) => code.serial === serial)));

@@ -111,6 +111,7 @@ export class WorkerPool {
       index: this.workers.length,
       options,
       memory: this.arena.memory,
+      fd: this.arena.fd,
       port: port2,
       settings,
     };

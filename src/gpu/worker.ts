@@ -6,7 +6,7 @@ import type { WorkerStart } from './messages.js';
 import { Scheduler } from './scheduler.js';
 
 const start: WorkerStart = workerData;
-const arena = new Arena(start.memory);
+const arena = new Arena(start.memory, start.fd);
 const choice = start.options.instrument;
 const module: InstrumentModule | undefined = choice && (await import(choice.module));
 new Scheduler(arena, start, module).runForever();

@@ -88,6 +88,7 @@ export class History {
 
   stop(): void {
     this.leave();
+    this.replica.arena.unmapFar();
     this.recording.stop();
     this.log.clear();
   }

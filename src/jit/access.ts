@@ -6,7 +6,7 @@
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../common/address-space.js';
 import type { LaneAccess } from '../isa/ir/effects.js';
 import type { WaveSize } from '../isa/targets.js';
-import { Assembler, type Callee, type Label, ValueType } from './assembler.js';
+import { type Assembler, type Callee, type Label, ValueType } from './assembler.js';
 import { checkGlobal, checkSegment, checkUnwatched, type Span } from './bounds.js';
 import { Mover } from './data-moves.js';
 import { LANE_NUMBERS, WatchBounds, WaveField } from './layout.js';
@@ -15,10 +15,21 @@ import { i32, i32x4, i64, v128 } from './opcodes.js';
 import type { Tape } from './tape.js';
 import { TapedAccess } from './taped-access.js';
 import { LaneLoop, pushExec } from './wave-code.js';
+import { assemblerFor, WideAssembler, type WideReach } from './wide.js';
 
 export interface SlowPath {
   readonly resolve: Callee;
   readonly finish: Callee;
+}
+
+/** What the routines of one engine have in common. */
+export interface AccessOptions {
+  readonly watchable: boolean;
+  /** The address of a row that has each lane's window, beside its offset in `WaveField.resolved`. */
+  readonly windowRow: number;
+  readonly tape?: Tape;
+  /** It is set once the device has far memory. */
+  readonly reach?: WideReach;
 }
 
 /** Parameters. Those from `OFFSETS` on are the addresses of rows. */
@@ -42,12 +53,13 @@ class AccessBuilder {
   constructor(
     private readonly access: LaneAccess,
     private readonly waveSize: WaveSize,
-    private readonly watchable: boolean,
-    tape: Tape | undefined,
+    private readonly options: AccessOptions,
   ) {
+    const { tape } = options;
+    const reach = access.space === 'local' || access.space === 'private' ? undefined : options.reach;
     const rows = Array.from({ length: access.transfer.kind === 'atomic' ? 4 : 2 }, () => ValueType.i32);
     const parameters = [ValueType.i32, ValueType.i64, ValueType.i32, ...rows];
-    const code = new Assembler({ parameters, results: [ValueType.i32] }, accessKey(access, waveSize));
+    const code = assemblerFor(reach, { parameters, results: [ValueType.i32] }, accessKey(access, waveSize));
     this.code = code;
     this.loop = new LaneLoop(code, waveSize, code.local(ValueType.i64));
     this.scan = new OffsetScan(code, this.loop, waveSize, OFFSETS);
@@ -75,6 +87,7 @@ class AccessBuilder {
       code.call(slowPath.resolve).op(i32.eqz).when(() => code.i32(0).return());
       code.i32(1).set(this.wentSlow);
       this.useResolvedRow(4);
+      this.mover.useWindows(this.options.windowRow);
     });
     if (this.taped) this.taped.laneByLane(this.wentSlow);
     else mover.laneByLane();
@@ -117,8 +130,12 @@ class AccessBuilder {
         if (transfer.kind === 'atomic') this.checkAligned(transfer.bytes, slow);
         loop.pushInRow(WAVE);
         code.get(span.start).memory(i32.store, WaveField.resolved);
+        if (code instanceof WideAssembler) {
+          code.get(loop.lane).i32(2).op(i32.shl).get(code.window).memory(i32.store, this.options.windowRow);
+        }
       });
       this.useResolvedRow(4);
+      this.mover.useWindows(this.options.windowRow);
       code.jump(laneByLane);
     });
   }
@@ -156,10 +173,10 @@ class AccessBuilder {
   }
 
   private checkWatches(bounds: number, slow: Label): void {
-    if (this.watchable) checkUnwatched(this.code, this.span, bounds, slow);
+    if (this.options.watchable) checkUnwatched(this.code, this.span, bounds, slow);
   }
 
-  /** This serves memory in which a lane's bytes lie together. `span.start` is in the arena by now. */
+  /** This serves memory in which a lane's bytes lie together. `span.start` is an address of data by now. */
   private emitPlain(laneByLane: Label): void {
     const { code, scan, mover, span } = this;
     const { transfer, offset } = this.access;
@@ -241,14 +258,8 @@ class AccessBuilder {
 /** The first bytes of the memory are never written. */
 const ZERO_ROW = 0;
 
-export function buildAccess(
-  access: LaneAccess,
-  waveSize: WaveSize,
-  slowPath: SlowPath,
-  watchable: boolean,
-  tape?: Tape,
-): Assembler {
-  const builder = new AccessBuilder(access, waveSize, watchable, tape);
+export function buildAccess(access: LaneAccess, waveSize: WaveSize, slowPath: SlowPath, options: AccessOptions): Assembler {
+  const builder = new AccessBuilder(access, waveSize, options);
   builder.build(slowPath);
   return builder.code;
 }

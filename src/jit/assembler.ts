@@ -1,6 +1,6 @@
 /** Writes WebAssembly functions and modules. */
 
-export const ValueType = { i32: 0x7f, i64: 0x7e, v128: 0x7b } as const;
+export const ValueType = { i32: 0x7f, i64: 0x7e, f64: 0x7c, v128: 0x7b } as const;
 export type ValueType = (typeof ValueType)[keyof typeof ValueType];
 
 export interface Signature {
@@ -20,6 +20,10 @@ export interface Label {
 }
 
 const NO_RESULT = 0x40;
+const HEADER = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
+
+/** The types of the memories that code can import: a shared one of 4 GiB, and one page with 64-bit addresses. */
+const MemoryType = { narrow: [3, 0x80, 0x80, 4, 0x80, 0x80, 4], wide: [5, 1, 1] } as const;
 
 function writeUnsigned(bytes: number[], value: number): void {
   let rest = value >>> 0;
@@ -50,8 +54,15 @@ function encodeSignature({ parameters, results }: Signature): number[] {
   return [0x60, parameters.length, ...parameters, results.length, ...results];
 }
 
+/** Node 20 has no other way to make a memory with 64-bit addresses. */
+export function createWideMemory(): WebAssembly.Memory {
+  const bytes = Uint8Array.from([...HEADER, ...section(5, [MemoryType.wide]), ...section(7, [[...name('m'), 2, 0]])]);
+  return new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports.m as WebAssembly.Memory;
+}
+
 /** One function, which becomes a module of its own. Opcodes above 0xff carry their prefix in bits 16 and up. */
 export class Assembler {
+  protected readonly memoryType: keyof typeof MemoryType = 'narrow';
   private readonly code: number[] = [];
   private readonly locals: ValueType[] = [];
   private readonly callees: Callee[] = [];
@@ -113,6 +124,16 @@ export class Assembler {
   /** The same, for one lane of a vector. */
   memoryLane(opcode: number, offset: number, lane: number): this {
     this.memory(opcode, offset).code.push(lane);
+    return this;
+  }
+
+  /** Like `memory`, for the data that a kernel's access moves. Only a `WideAssembler` tells the two apart. */
+  data(opcode: number, offset = 0, log2Alignment = 0): this {
+    return this.memory(opcode, offset, log2Alignment);
+  }
+
+  dataLane(opcode: number, offset: number, lane: number): this {
+    this.data(opcode, offset).code.push(lane);
     return this;
   }
 
@@ -191,13 +212,13 @@ export class Assembler {
       ...this.callees.map((callee) => callee.signature),
     ];
     const imports = this.callees.map((_, index) => [...name('e'), ...name(`${index}`), 0, ...unsigned(index + 2)]);
-    if (usesMemory) imports.push([...name('e'), ...name('memory'), 2, 3, ...unsigned(0x1_0000), ...unsigned(0x1_0000)]);
+    if (usesMemory) imports.push([...name('e'), ...name('memory'), 2, ...MemoryType[this.memoryType]]);
     if (this.tableSignature) imports.push([...name('e'), ...name('table'), 1, 0x70, 0, 0]);
     const locals = list(this.locals.map((type) => [1, type]));
     const bodyLength = locals.length + this.code.length + 1;
     const bodyStart = [1, ...unsigned(bodyLength)];
     const head = [
-      ...[0, 0x61, 0x73, 0x6d, 1, 0, 0, 0],
+      ...HEADER,
       ...section(1, signatures.map(encodeSignature)),
       ...section(2, imports),
       ...section(3, [[0]]),

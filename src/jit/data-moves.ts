@@ -6,6 +6,7 @@ import { i32, i32x4, i64, v128, wordShuffle } from './opcodes.js';
 import { QuadMover } from './quad-moves.js';
 import type { LaneLoop } from './wave-code.js';
 import { loadOpcode, loadWhole, storeOpcode, storeWhole } from './whole-moves.js';
+import { WideAssembler } from './wide.js';
 
 /** The locals that hold the wave, and the addresses of the rows that an access uses. */
 export interface MoverLocals {
@@ -30,6 +31,7 @@ export class Mover {
   private readonly dataOfLane: number;
   /** A vector with one lane's words. */
   private readonly whole: number;
+  private readonly windows: number;
 
   constructor(
     private readonly code: Assembler,
@@ -47,6 +49,7 @@ export class Mover {
     this.offsetsOfLane = code.local(ValueType.i32);
     this.dataOfLane = code.local(ValueType.i32);
     this.whole = code.local(ValueType.v128);
+    this.windows = code.local(ValueType.i32);
   }
 
   /** A load from the same address in every lane. */
@@ -118,11 +121,11 @@ export class Mover {
       for (let word = 0; word < this.words; word++) {
         const [inMemory, inRow] = [word * 4, word * rowBytes + at];
         if (this.transfer.kind === 'store') {
-          code.get(this.address).get(data).memory(v128.load, inRow).memory(v128.store, inMemory);
+          code.get(this.address).get(data).memory(v128.load, inRow).data(v128.store, inMemory);
         } else {
           code.get(data);
           if (step === 0) this.pushSplat(word);
-          else code.get(this.address).memory(v128.load, inMemory);
+          else code.get(this.address).data(v128.load, inMemory);
           code.memory(v128.store, inRow);
         }
       }
@@ -130,14 +133,33 @@ export class Mover {
   }
 
   laneByLane(): void {
-    this.loop.activeLanes(() => this.moveLane());
+    this.eachLane(() => this.moveLane());
+  }
+
+  /** From now on, each lane's offset is in a window of its own, which is listed in the row at this address. */
+  useWindows(row: number): void {
+    if (this.code instanceof WideAssembler) this.code.i32(row).set(this.windows);
+  }
+
+  /** Loops over the lanes that are on, each in its window. */
+  eachLane(body: () => void): void {
+    const { code, loop, windows } = this;
+    loop.activeLanes(() => {
+      if (code instanceof WideAssembler) {
+        code.get(windows).when(() => {
+          loop.pushInRow(windows);
+          code.memory(i32.load).setWindow();
+        });
+      }
+      body();
+    });
   }
 
   private loadForSplats(address: number): void {
     const { code, transfer } = this;
     code.get(address);
-    if (transfer.bytes < 4) code.memory(loadOpcode(transfer)).op(i32x4.splat);
-    else if (transfer.bytes === 4) code.memory(v128.load32_splat);
+    if (transfer.bytes < 4) code.data(loadOpcode(transfer)).op(i32x4.splat);
+    else if (transfer.bytes === 4) code.data(v128.load32_splat);
     else loadWhole(code, transfer.bytes);
     code.set(this.whole);
   }
@@ -156,8 +178,8 @@ export class Mover {
     for (let word = 0; word < this.words; word++) {
       for (let at = 0; at < rowBytes; at += 16) {
         const [inMemory, inRow] = [word * wordStride + at, word * rowBytes + at];
-        if (loads) code.get(data).get(address).memory(v128.load, inMemory).memory(v128.store, inRow);
-        else code.get(address).get(data).memory(v128.load, inRow).memory(v128.store, inMemory);
+        if (loads) code.get(data).get(address).data(v128.load, inMemory).memory(v128.store, inRow);
+        else code.get(address).get(data).memory(v128.load, inRow).data(v128.store, inMemory);
       }
     }
   }
@@ -199,8 +221,8 @@ export class Mover {
     for (let word = 0; word < this.words; word++) {
       if (interleaved && word > 0) code.get(address).get(this.wordStride).op(i32.add).set(address);
       const [inMemory, inRow] = [interleaved ? 0 : word * 4, word * this.rowBytes];
-      if (loads) code.get(data).get(address).memory(loadOpcode(transfer), inMemory).memory(i32.store, inRow);
-      else code.get(address).get(data).memory(i32.load, inRow).memory(storeOpcode(transfer), inMemory);
+      if (loads) code.get(data).get(address).data(loadOpcode(transfer), inMemory).memory(i32.store, inRow);
+      else code.get(address).get(data).memory(i32.load, inRow).data(storeOpcode(transfer), inMemory);
     }
   }
 
@@ -219,13 +241,13 @@ export class Mover {
       }
     }
     code.loop((retry) => {
-      code.get(address).memory(type.load).tee(seen);
+      code.get(address).data(type.load).tee(seen);
       if (wide) code.op(i32.wrap_i64).set(old[0]).get(seen).i64(32).op(i64.shr_u).op(i32.wrap_i64);
       code.set(old[words - 1]).get(address);
       if (this.access.space !== 'local') code.get(seen);
       pushUpdated(code, update, [old, data, second]);
-      if (this.access.space === 'local') code.memory(type.store);
-      else code.memory(type.atomic_cmpxchg, 0, words + 1).get(seen).op(type.ne).jumpIf(retry);
+      if (this.access.space === 'local') code.data(type.store);
+      else code.data(type.atomic_cmpxchg, 0, words + 1).get(seen).op(type.ne).jumpIf(retry);
     });
     for (const [word, local] of old.entries()) {
       loop.pushInRow(locals.result);

@@ -6,6 +6,7 @@ import { Scalar } from '../isa/registers.js';
 import { TRANSLATED_MODE_BITS } from '../isa/semantics/mode.js';
 import { meaningOf } from '../isa/semantics/table.js';
 import type { Target } from '../isa/targets.js';
+import type { AccessOptions } from './access.js';
 import { Assembler, type Callee, ValueType } from './assembler.js';
 import { type EngineHost, Exit, type OtherService } from './host.js';
 import { ARENA_HIGH_WORD, ENTRY_CACHE_BYTES, LANE_NUMBERS, QUAD_MASKS, WaveField } from './layout.js';
@@ -13,7 +14,6 @@ import { i32 } from './opcodes.js';
 import { findBlocks, type Rewrite } from './region.js';
 import { REGION_SIGNATURE, RegionCompiler } from './region-compiler.js';
 import { Routines } from './routines.js';
-import type { Tape } from './tape.js';
 
 /** Code is translated for a variant: these flags, the wave's two modes, and the bits of MODE that change results. */
 export const Flag = { wave32: 1 << 24, stepping: 1 << 25 } as const;
@@ -36,6 +36,7 @@ export interface EngineOptions {
   readonly preemptive: boolean;
   /** `ENTRY_CACHE_BYTES` of the memory that are this engine's own. */
   readonly cacheAddress: number;
+  readonly windowRow: AccessOptions['windowRow'];
   readonly rewrite?: Rewrite;
 }
 
@@ -112,7 +113,7 @@ export class Engine {
   private readonly words: Int32Array;
   private readonly table = new WebAssembly.Table({ element: 'anyfunc', initial: 64 });
   private routines: Routines;
-  private tape: Tape | undefined;
+  private accesses: AccessOptions;
   private readonly dispatch: (wave: WaveRef, flags: number, entry: number) => number;
   /** The keys are a variant, and then a pc. */
   private readonly entries = new Map<number, Map<number, number>>();
@@ -130,7 +131,8 @@ export class Engine {
       this.words[(QUAD_MASKS >> 2) + word] = -(((word >> 2) >> (word & 3)) & 1);
       this.words[(LANE_NUMBERS >> 2) + word] = word;
     }
-    this.routines = new Routines(memory, host, options.debuggable);
+    this.accesses = { watchable: options.debuggable, windowRow: options.windowRow };
+    this.routines = new Routines(memory, host, this.accesses);
     this.dispatcher = buildDispatcher(options).link(memory, this.table);
     this.dispatch = this.dispatcher.call as Engine['dispatch'];
   }
@@ -144,10 +146,10 @@ export class Engine {
     return exit;
   }
 
-  /** From now on, generated code is recorded or replayed, or with no tape neither. A replay never overspends. */
-  setTape(tape: Tape | undefined): void {
-    this.tape = tape;
-    this.routines = new Routines(this.options.memory, this.host, this.options.debuggable, tape);
+  /** Generates all code anew. With a tape, it is recorded or replayed from now on. A replay never overspends. */
+  changeAccesses(changes: Pick<AccessOptions, 'tape' | 'reach'>): void {
+    this.accesses = { ...this.accesses, ...changes };
+    this.routines = new Routines(this.options.memory, this.host, this.accesses);
     this.forget([{ start: 0, end: Number.POSITIVE_INFINITY }]);
   }
 
@@ -231,7 +233,7 @@ export class Engine {
       stepping,
       debuggable: options.debuggable,
       preemptive: options.preemptive,
-      exact: this.tape?.replays,
+      exact: this.accesses.tape?.replays,
       dropsUnread: !options.debuggable && !options.rewrite,
       isBreakpoint,
     });

@@ -37,7 +37,7 @@ export interface EngineHost {
   isBreakpoint(pc: number): boolean;
   /**
    * For an access that failed the quick checks. Either fills the wave's `resolved` row with an address for each active
-   * lane, after which the data moves and `finishAccess` is called, or returns false.
+   * lane, and `windowRow` with its window, after which the data moves and `finishAccess` is called; or returns false.
    */
   resolveAccess(wave: WaveRef, access: AccessSite, baseLow: number, baseHigh: number): boolean;
   finishAccess(): void;

@@ -1,5 +1,5 @@
-/** Where generated code finds things in its WebAssembly memory. All numbers are byte offsets. */
-import { ARENA_ADDRESS } from '../common/addresses.js';
+/** Where generated code finds things in the arena. All numbers are byte offsets. */
+import { ARENA_ADDRESS, GRANULE_SHIFT, NEAR_BYTES } from '../common/addresses.js';
 import { VECTOR_ROWS } from '../isa/ir/state.js';
 
 /** The high word of every global address that lies in the WebAssembly memory. */
@@ -14,11 +14,22 @@ export const QUAD_MASKS = 0x100;
 /** The words 0 to 63. */
 export const LANE_NUMBERS = 0x200;
 
-/** For each address space, the lowest watched address and the end of the highest. */
-export const WatchBounds = { global: 0x300, local: 0x308, private: 0x310 } as const;
+/** For each address space, the lowest watched address and the end of the highest, in 64 bits each. */
+export const WatchBounds = { global: 0x300, local: 0x310, private: 0x320 } as const;
+
+/** A table has a near and a far part. The entry of a page or granule lies at `start + (offset >> shift)`. */
+export type Table = Readonly<Record<'near' | 'far', { readonly start: number; readonly shift: number }>>;
 
 /** One word a page: where the page's allocation ends, or 0 if it is unmapped. */
 export const PAGE_LIMITS = 0x40_0000;
+
+/** Far memory has one word a granule, which counts pages. */
+export const GRANULE_LIMITS = NEAR_BYTES;
+
+export const LIMITS: Table = {
+  near: { start: PAGE_LIMITS, shift: PAGE_SHIFT - 2 },
+  far: { start: GRANULE_LIMITS, shift: GRANULE_SHIFT - 2 },
+};
 
 /** An engine's cache from pc to generated code. */
 export const ENTRY_CACHE_BYTES = 0x4_0000;

@@ -21,6 +21,8 @@ export const i64 = {
   atomic_cmpxchg: ATOMIC | 0x49,
 } as const;
 
+export const f64 = { store: 0x39, convert_i64_s: 0xb9 } as const;
+
 function simd<Name extends string>(opcodes: Record<Name, number>): Readonly<Record<Name, number>> {
   return Object.fromEntries(Object.entries<number>(opcodes).map(([name, code]) => [name, SIMD | code])) as Record<
     Name,

@@ -37,24 +37,24 @@ export class QuadMover {
     const { code, transfer, vectors } = this;
     if (transfer.bytes < 4) {
       for (const lane of LANES) {
-        pushAddress(lane).memory(loadOpcode(transfer));
+        pushAddress(lane).data(loadOpcode(transfer));
         if (lane === 0) code.op(i32x4.splat);
         else code.opWith(i32x4.replace_lane, lane);
       }
       code.set(vectors[0]);
     } else if (transfer.bytes === 4) {
       for (const lane of LANES.toReversed()) pushAddress(lane);
-      code.memory(v128.load32_zero);
-      for (const lane of LANES.slice(1)) code.memoryLane(v128.load32_lane, 0, lane);
+      code.data(v128.load32_zero);
+      for (const lane of LANES.slice(1)) code.dataLane(v128.load32_lane, 0, lane);
       code.set(vectors[0]);
     } else if (transfer.bytes === 8) {
       for (const pair of [0, 1]) {
         pushAddress(pair * 2 + 1);
-        pushAddress(pair * 2).memory(v128.load64_zero).memoryLane(v128.load64_lane, 0, 1).set(this.mixed[pair]);
+        pushAddress(pair * 2).data(v128.load64_zero).dataLane(v128.load64_lane, 0, 1).set(this.mixed[pair]);
       }
       this.shuffleBothWays(this.mixed, EVERY_OTHER, vectors);
     } else {
-      for (const lane of LANES) pushAddress(lane).memory(v128.load).set(vectors[lane]);
+      for (const lane of LANES) pushAddress(lane).data(v128.load).set(vectors[lane]);
       this.transpose();
     }
     for (let word = 0; word < transfer.bytes / 4; word++) {
@@ -65,7 +65,7 @@ export class QuadMover {
   private store(pushAddress: PushAddress, data: number): void {
     const { code, transfer, vectors, address } = this;
     if (transfer.bytes <= 4) {
-      for (const lane of LANES) pushAddress(lane).get(data).memory(i32.load, lane * 4).memory(storeOpcode(transfer));
+      for (const lane of LANES) pushAddress(lane).get(data).memory(i32.load, lane * 4).data(storeOpcode(transfer));
       return;
     }
     for (let word = 0; word < transfer.bytes / 4; word++) {
@@ -75,7 +75,7 @@ export class QuadMover {
     else this.transpose();
     for (const lane of LANES) {
       pushAddress(lane);
-      if (transfer.bytes === 8) code.get(this.mixed[lane >> 1]).memoryLane(v128.store64_lane, 0, lane & 1);
+      if (transfer.bytes === 8) code.get(this.mixed[lane >> 1]).dataLane(v128.store64_lane, 0, lane & 1);
       else storeWhole(code.set(address), transfer.bytes, address, vectors[lane]);
     }
   }

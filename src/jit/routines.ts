@@ -2,14 +2,13 @@ import type { WaveRef } from '../common/addresses.js';
 import type { LaneAccess, Probe, ScalarLoad, Service, Subroutine } from '../isa/ir/effects.js';
 import { TEMPORARY_SCALAR } from '../isa/ir/state.js';
 import type { WaveSize } from '../isa/targets.js';
-import { accessKey, buildAccess, type SlowPath } from './access.js';
+import { type AccessOptions, accessKey, buildAccess, type SlowPath } from './access.js';
 import { type Assembler, type Callee, ValueType } from './assembler.js';
 import { type AccessSite, type EngineHost, Exit, type OtherService } from './host.js';
 import { WaveField } from './layout.js';
 import { Numbered } from './numbered.js';
 import { buildScalarLoad } from './scalar-load.js';
 import { buildSubroutine } from './subroutine.js';
-import type { Tape } from './tape.js';
 import {
   buildCloseCallIfReturn,
   buildCopyScalar,
@@ -36,8 +35,7 @@ export class Routines {
   constructor(
     private readonly memory: WebAssembly.Memory,
     host: EngineHost,
-    private readonly watchable: boolean,
-    private readonly tape?: Tape,
+    private readonly options: AccessOptions,
   ) {
     const { accesses, scalarLoads } = this;
     const longs = new BigInt64Array(memory.buffer);
@@ -54,7 +52,8 @@ export class Routines {
   }
 
   get openCall(): Callee {
-    return this.once('openCall', () => buildOpenCall(this.tape?.replays ? undefined : this.tape?.save));
+    const { tape } = this.options;
+    return this.once('openCall', () => buildOpenCall(tape?.replays ? undefined : tape?.save));
   }
 
   get closeCallIfReturn(): Callee {
@@ -62,14 +61,14 @@ export class Routines {
   }
 
   access(access: LaneAccess, waveSize: WaveSize): Callee {
-    const { slowPath, watchable, tape } = this;
-    return this.once(accessKey(access, waveSize), () => buildAccess(access, waveSize, slowPath, watchable, tape));
+    return this.once(accessKey(access, waveSize), () => buildAccess(access, waveSize, this.slowPath, this.options));
   }
 
   scalarLoad(bytes: number): Callee {
     return this.once(`scalarLoad ${bytes}`, () => {
-      const load = buildScalarLoad(bytes, this.slowScalarLoad, this.watchable);
-      return this.tape?.aroundScalarLoad(load.link(this.memory), bytes) ?? load;
+      const { tape, reach } = this.options;
+      const load = buildScalarLoad(bytes, this.slowScalarLoad, this.options);
+      return tape?.aroundScalarLoad(load.link(this.memory), bytes, reach) ?? load;
     });
   }
 

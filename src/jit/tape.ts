@@ -2,15 +2,21 @@
  * What generated code writes down while the device is recorded, and reads back when the past is replayed: memory as it
  * was before it first changed, and the values that came from memory which the host can write.
  */
+import { GRANULE_SHIFT, NEAR_BYTES } from '../common/addresses.js';
 import type { WaveSize } from '../isa/targets.js';
 import { Assembler, type Callee, ValueType } from './assembler.js';
-import { ARENA_HIGH_WORD, PAGE_SHIFT } from './layout.js';
-import { i32, i32x4, i64, v128 } from './opcodes.js';
+import { locate } from './bounds.js';
+import { PAGE_SHIFT, type Table } from './layout.js';
+import { f64, i32, i32x4, i64, v128 } from './opcodes.js';
 import { LaneLoop, pushQuadMask } from './wave-code.js';
+import { accessEntry, assemblerFor, pushOffset, WideAssembler, type WideReach } from './wide.js';
 
 /** A register of a wave of 64, so that saving one costs a scattered store little more than its cache misses do. */
 export const BLOCK_SHIFT = 8;
 export const BLOCK_BYTES = 1 << BLOCK_SHIFT;
+
+/** An entry in `TapeArea.blocks` is a block's arena offset, as a double. */
+export const BLOCK_ENTRY_BYTES = 8;
 
 /** Low bits of an entry in `TapeArea.blocks`. Neither kind has an image in `TapeArea.images`. */
 export const BlockFlag = { zero: 1, hostWritable: 2 } as const;
@@ -23,15 +29,25 @@ export const TapeArea = {
   state: 0x90_0000,
   /** The rows of the access that is being replayed. */
   rows: 0x90_1000,
-  /** A `HostPage` for each page, in a byte. */
   hostPages: 0xa0_0000,
-  /** A bit for each block, set once it is saved. */
   stamps: 0xb0_0000,
   blocks: 0xd0_0000,
   turns: 0xd8_0000,
   values: 0xe0_0000,
   images: 0x100_0000,
 } as const;
+
+/** A `HostPage` in a byte, for each page or granule. */
+export const HOST_PAGES: Table = {
+  near: { start: TapeArea.hostPages, shift: PAGE_SHIFT },
+  far: { start: NEAR_BYTES + 2 ** 28, shift: GRANULE_SHIFT },
+};
+
+/** A bit for each block, set once it is saved. */
+export const STAMPS: Table = {
+  near: { start: TapeArea.stamps, shift: BLOCK_SHIFT + 3 },
+  far: { start: NEAR_BYTES + 2 ** 30, shift: BLOCK_SHIFT + 3 },
+};
 
 /** Byte offsets of words. A cursor is the address of its area's first free byte. */
 export const TapeField = {
@@ -69,21 +85,23 @@ function setField(code: Assembler, field: number, local: number, plus: number): 
   code.i32(0).get(local).i32(plus).op(i32.add).memory(i32.store, field);
 }
 
-/** Takes an address from the stack. */
-export function pushIsHostWritable(code: Assembler): Assembler {
-  return code.i32(PAGE_SHIFT).op(i32.shr_u).memory(i32.load8_u, TapeArea.hostPages);
+/** `address` is a local. */
+export function pushIsHostWritable(code: Assembler, address: number): Assembler {
+  return accessEntry(code, HOST_PAGES, address);
 }
 
-/** Takes an address and a length other than 0. */
-function buildSave(): Assembler {
-  const code = routine('save', ValueType.i32, ValueType.i32);
-  const [START, LENGTH] = [0, 1];
+/** Takes an address and a length other than 0. The wide routine also takes the window. */
+function buildSave(reach?: WideReach): Assembler {
+  const parameters = [ValueType.i32, ValueType.i32, ...(reach ? [ValueType.i32] : [])];
+  const code = assemblerFor(reach, { parameters, results: [] }, 'save');
+  const [START, LENGTH, WINDOW] = [0, 1, 2];
+  if (code instanceof WideAssembler) code.get(WINDOW).setWindow();
   const [block, last, stamp, bit, entry, cursor] = [0, 1, 2, 3, 4, 5].map(() => code.local(ValueType.i32));
   const [value, any] = [code.local(ValueType.v128), code.local(ValueType.v128)];
   const saveImage = (): void => {
     pushField(code, TapeField.images).set(cursor).i32(0).op(i32x4.splat).set(any);
     for (let at = 0; at < BLOCK_BYTES; at += VECTOR_BYTES) {
-      code.get(cursor).get(entry).memory(v128.load, at).tee(value).memory(v128.store, at);
+      code.get(cursor).get(entry).data(v128.load, at).tee(value).memory(v128.store, at);
       code.get(any).get(value).op(v128.or).set(any);
     }
     code.get(any).op(v128.any_true).when(
@@ -94,13 +112,13 @@ function buildSave(): Assembler {
   code.get(START).i32(BLOCK_SHIFT).op(i32.shr_u).set(block);
   code.get(START).get(LENGTH).op(i32.add).i32(1).op(i32.sub).i32(BLOCK_SHIFT).op(i32.shr_u).set(last);
   code.loop((next) => {
-    code.get(block).i32(3).op(i32.shr_u).memory(i32.load8_u, TapeArea.stamps).tee(stamp);
+    accessEntry(code.get(block).i32(BLOCK_SHIFT).op(i32.shl).set(entry), STAMPS, entry).tee(stamp);
     code.i32(1).get(block).i32(7).op(i32.and).op(i32.shl).tee(bit).op(i32.and).op(i32.eqz).when(() => {
-      code.get(block).i32(3).op(i32.shr_u).get(stamp).get(bit).op(i32.or).memory(i32.store8, TapeArea.stamps);
-      pushIsHostWritable(code.get(block).i32(BLOCK_SHIFT).op(i32.shl).tee(entry));
+      accessEntry(code, STAMPS, entry, () => code.get(stamp).get(bit).op(i32.or));
+      pushIsHostWritable(code, entry);
       code.when(() => code.get(entry).i32(BlockFlag.hostWritable).op(i32.or).set(entry), saveImage);
-      pushField(code, TapeField.blocks).tee(cursor).get(entry).memory(i32.store);
-      setField(code, TapeField.blocks, cursor, 4);
+      pushOffset(pushField(code, TapeField.blocks).tee(cursor), entry).op(f64.convert_i64_s).memory(f64.store);
+      setField(code, TapeField.blocks, cursor, BLOCK_ENTRY_BYTES);
     });
     code.get(block).i32(1).op(i32.add).tee(block).get(last).op(i32.le_u).jumpIf(next);
   });
@@ -160,6 +178,7 @@ function buildTakeRow(waveSize: WaveSize, refill: Callee): Assembler {
 /** One engine's routines for recording, or for replaying. */
 export class Tape {
   readonly save: Callee;
+  private wideSave: Callee | undefined;
   private readonly turnOver: Callee;
   private readonly rowRoutines = new Map<WaveSize, Callee>();
 
@@ -171,6 +190,17 @@ export class Tape {
   ) {
     this.save = buildSave().link(memory);
     this.turnOver = { signature: { parameters: [], results: [] }, call: turnOver };
+  }
+
+  saveWide(reach: WideReach): Callee {
+    this.wideSave ??= buildSave(reach).link();
+    return this.wideSave;
+  }
+
+  /** Takes the address and the length of data from the stack. */
+  emitSave(code: Assembler): void {
+    if (code instanceof WideAssembler) code.get(code.window).call(this.saveWide(code.reach));
+    else code.call(this.save);
   }
 
   /** `logRow`, or in a replay `takeRow`. */
@@ -192,24 +222,31 @@ export class Tape {
   }
 
   /** Wraps the routine of `buildScalarLoad`. A replay also puts the values back where they came from. */
-  aroundScalarLoad(load: Callee, bytes: number): Assembler {
-    const code = new Assembler(load.signature, 'taped scalar load');
+  aroundScalarLoad(load: Callee, bytes: number, reach: WideReach | undefined): Assembler {
+    const code = assemblerFor(reach, load.signature, 'taped scalar load');
     const [ADDRESS, REGISTERS] = [1, 3];
     const [start, inArena, cursor] = [0, 1, 2].map(() => code.local(ValueType.i32));
     const store = bytes === 1 ? i32.store8 : bytes === 2 ? i32.store16 : i32.store;
-    const copy = (from: number, to: number, opcode: number = i32.store): void => {
-      for (let at = 0; at < bytes; at += 4) code.get(to).get(from).memory(i32.load, at).memory(opcode, at);
+    const copy = (from: number, to: number, put = (at: number) => code.memory(i32.store, at)): void => {
+      for (let at = 0; at < bytes; at += 4) {
+        code.get(to).get(from).memory(i32.load, at);
+        put(at);
+      }
     };
     for (const parameter of load.signature.parameters.keys()) code.get(parameter);
     code.call(load).op(i32.eqz).when(() => code.i32(0).return());
-    code.get(ADDRESS).i64(32).op(i64.shr_u).op(i32.wrap_i64).i32(ARENA_HIGH_WORD).op(i32.eq).tee(inArena).op(i32.eqz);
-    pushIsHostWritable(code.get(ADDRESS).op(i32.wrap_i64).tee(start)).op(i32.or).when(() => {
+    code.block((outside) => {
+      code.get(ADDRESS).op(i32.wrap_i64).set(start).get(ADDRESS).i64(32).op(i64.shr_u).op(i32.wrap_i64);
+      locate(code, start, outside);
+      code.i32(1).set(inArena);
+    });
+    pushIsHostWritable(code.get(inArena).op(i32.eqz), start).op(i32.or).when(() => {
       if (this.replays) {
         findValues(code, cursor, this.turnOver);
         copy(cursor, REGISTERS);
-        code.get(inArena).when(() => copy(cursor, start, store));
+        code.get(inArena).when(() => copy(cursor, start, (at) => code.data(store, at)));
       } else {
-        code.get(inArena).when(() => code.get(start).i32(bytes).call(this.save));
+        code.get(inArena).when(() => this.emitSave(code.get(start).i32(bytes)));
         pushField(code, TapeField.values).set(cursor);
         copy(REGISTERS, cursor);
       }

@@ -45,7 +45,7 @@ export class TapedAccess {
     const { code } = this.parts;
     if (this.tape.replays) {
       if (!this.reads) return;
-      pushIsHostWritable(code.get(span.start)).when(() => {
+      pushIsHostWritable(code, span.start).when(() => {
         aim();
         code.jump(laneByLane);
       });
@@ -53,14 +53,14 @@ export class TapedAccess {
     }
     const save = (): void => {
       code.get(span.length).i64(WIDEST_SPAN).op(i64.le_u).when(
-        () => code.get(span.start).get(span.length).op(i32.wrap_i64).call(this.tape.save),
+        () => this.tape.emitSave(code.get(span.start).get(span.length).op(i32.wrap_i64)),
         () => {
           aim();
           this.eachWord((address) => this.saveWord(address));
         },
       );
     };
-    if (this.reads) pushIsHostWritable(code.get(span.start)).set(this.logged);
+    if (this.reads) pushIsHostWritable(code, span.start).set(this.logged);
     if (this.writes) save();
     else code.get(this.logged).when(save);
   }
@@ -76,7 +76,7 @@ export class TapedAccess {
     const { code, mover, access } = this.parts;
     if (this.reads) {
       code.i32(0).memory(i32.load, TapeField.bounced).get(wentSlow).op(i32.and).set(this.logged);
-      this.eachWord((address) => pushIsHostWritable(code.get(address)).get(this.logged).op(i32.or).set(this.logged));
+      this.eachWord((address) => pushIsHostWritable(code, address).get(this.logged).op(i32.or).set(this.logged));
     }
     if (this.tape.replays) {
       code.get(this.logged).when(() => this.replay(), () => mover.laneByLane());
@@ -110,7 +110,7 @@ export class TapedAccess {
       code.i32(TapeArea.rows + word * waveSize * 4).call(this.tape.rowRoutine(waveSize));
     }
     code.i32(TapeArea.rows).set(rows).get(mover.origin).set(echo.origin).get(mover.wordStride).set(echo.wordStride);
-    loop.activeLanes(() => {
+    mover.eachLane(() => {
       echo.moveLane();
       mover.moveLane();
     });
@@ -118,14 +118,14 @@ export class TapedAccess {
 
   private saveWord(address: number): void {
     const { code, access } = this.parts;
-    code.get(address).i32(Math.min(access.transfer.bytes, 4)).call(this.tape.save);
+    this.tape.emitSave(code.get(address).i32(Math.min(access.transfer.bytes, 4)));
   }
 
   /** Gives `body` a local with the address of each word of each lane that is on. */
   private eachWord(body: (address: number) => void): void {
     const { code, loop, mover, locals } = this.parts;
     const address = code.local(ValueType.i32);
-    loop.activeLanes(() => {
+    mover.eachLane(() => {
       loop.pushInRow(locals.offsets);
       code.memory(i32.load).get(mover.origin).op(i32.add).set(address);
       for (let word = 0; word < this.words; word++) {

@@ -19,26 +19,28 @@ export function storeOpcode({ bytes }: Transfer): number {
 
 /** Turns the address on the stack into a vector of 8, 12 or 16 bytes. Twelve are read as sixteen. */
 export function loadWhole(code: Assembler, bytes: number, offset = 0): Assembler {
-  return code.memory(bytes === 8 ? v128.load64_zero : v128.load, offset);
+  return code.data(bytes === 8 ? v128.load64_zero : v128.load, offset);
 }
 
 /** Stores the first 8, 12 or 16 bytes of a vector, and no others. `address` and `vector` are locals. */
-export function storeWhole(code: Assembler, bytes: number, address: number, vector: number, offset = 0): void {
+export function storeWhole(code: Assembler, bytes: number, address: number, vector: number): void {
   code.get(address).get(vector);
-  if (bytes === 16) code.memory(v128.store, offset);
-  else code.memoryLane(v128.store64_lane, offset, 0);
-  if (bytes === 12) code.get(address).get(vector).memoryLane(v128.store32_lane, offset + 8, 2);
+  if (bytes === 16) code.data(v128.store);
+  else code.dataLane(v128.store64_lane, 0, 0);
+  if (bytes === 12) code.get(address).get(vector).dataLane(v128.store32_lane, 8, 2);
 }
 
-/** Copies 1 or 2 bytes, or whole words, between the addresses in two locals. Less than a word is widened to one. */
+/** Copies 1 or 2 bytes, or whole words, from memory to registers. Less than a word is widened to one. */
 export function copyWhole(code: Assembler, bytes: number, from: number, to: number, vector: number): void {
   if (bytes <= 4) {
-    code.get(to).get(from).memory(bytes === 1 ? i32.load8_u : bytes === 2 ? i32.load16_u : i32.load).memory(i32.store);
+    code.get(to).get(from).data(bytes === 1 ? i32.load8_u : bytes === 2 ? i32.load16_u : i32.load).memory(i32.store);
     return;
   }
   const piece = Math.min(bytes, 16);
   for (let at = 0; at < bytes; at += piece) {
-    loadWhole(code.get(from), piece, at).set(vector);
-    storeWhole(code, piece, to, vector, at);
+    loadWhole(code.get(to).get(from), piece, at).tee(vector);
+    if (piece === 16) code.memory(v128.store, at);
+    else code.memoryLane(v128.store64_lane, at, 0);
+    if (piece === 12) code.get(to).get(vector).memoryLane(v128.store32_lane, at + 8, 2);
   }
 }

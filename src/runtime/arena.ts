@@ -7,15 +7,26 @@ export interface Block {
   readonly bytes: Buffer;
 }
 
-export function allocateBlock(
+export function allocateAddress(
   memory: GlobalMemory,
   size: number,
   kind: AllocationKind,
   purpose: string,
   alignment?: number,
-): Block {
+): number {
   const allocation = memory.allocate(Math.max(size, 1), kind, alignment);
-  const view = allocation && memory.view(allocation.address, Math.max(size, 1));
-  if (!view) throw errors.outOfMemory(purpose, size);
-  return { address: allocation.address, bytes: Buffer.from(view.buffer, view.byteOffset, size) };
+  if (!allocation) throw errors.outOfMemory(purpose, size);
+  return allocation.address;
+}
+
+/** The range must be allocated, and no longer than a buffer can be. */
+export function bytesAt(memory: GlobalMemory, address: number, size: number): Buffer {
+  const { buffer, byteOffset } = memory.view(address, size) as Uint8Array;
+  return Buffer.from(buffer, byteOffset, size);
+}
+
+export function allocateBlock(...request: Parameters<typeof allocateAddress>): Block {
+  const [memory, size] = request;
+  const address = allocateAddress(...request);
+  return { address, bytes: bytesAt(memory, address, size) };
 }

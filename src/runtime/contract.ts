@@ -17,6 +17,8 @@ export interface DeviceSettings extends Omit<DeviceOptions, 'target'> {
 export interface ProgramOptions extends KernelOptions {
   readonly gpu?: string;
   readonly gpus?: number;
+  /** A size such as `64G`, or a count of bytes. */
+  readonly memory?: string | number;
   readonly cflags?: string;
 }
 
@@ -30,6 +32,8 @@ export interface HostProgram {
   /** The `--gpu`, which binds those processes too. */
   readonly gpu?: Target;
   readonly gpus?: number;
+  /** The bytes of each process's device memory, if the user has chosen. */
+  readonly memory?: number;
   /** The executable and the libraries that it links. None for a script. */
   files(): readonly string[];
   /** The code for `target` in the executable and the libraries that it links. Always the same objects. */
@@ -41,6 +45,7 @@ export interface KernelProgram {
   readonly target: Target;
   /** It runs on the first. */
   readonly gpus?: number;
+  readonly memory?: number;
   readonly launch: KernelLaunch;
   codeObjects(): readonly CodeObject[];
 }

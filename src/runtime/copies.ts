@@ -1,15 +1,17 @@
 /** Copies and fills between the arena and the rest of a process's memory. */
 
 import { isInArena } from '../common/addresses.js';
-import { readProcess, writeProcess } from '../common/libc.js';
+import { LONGEST_BUFFER, readProcess, writeProcess } from '../common/libc.js';
 import type { AddressRange } from '../common/ranges.js';
 import { copyInPieces } from '../common/whole-copy.js';
-import type { GlobalMemory } from '../gpu/contract.js';
+import type { Copying, GlobalMemory } from '../gpu/contract.js';
 import type { Callers, Copy } from './contract.js';
 import { errors } from './errors.js';
 
 /** Bounds the buffer of a copy that has neither end in the arena. */
 const CHUNK_BYTES = 1 << 22;
+
+const NOTHING: Copy = { written: [], read: [] };
 
 export interface Extent {
   readonly rowBytes: number;
@@ -33,33 +35,37 @@ export class CopyEngine {
   ) {}
 
   async copy(to: Area, from: Area, extent: Extent, announce: Announce): Promise<Copy> {
-    const written = this.rowsOf(to, extent);
-    const read = this.rowsOf(from, extent);
-    return this.carryOut({ written, read }, announce, () => {
-      for (const [row, { start }] of written.entries()) this.copyRow(start, read[row].start, extent.rowBytes);
+    const copy = { written: this.rowsOf(to, extent), read: this.rowsOf(from, extent) };
+    const callers = await announce(copy);
+    if (!callers) return NOTHING;
+    this.carryOut({ kind: 'copy', ...copy, callers }, () => {
+      for (const [row, { start }] of copy.written.entries()) this.copyRow(start, copy.read[row].start, extent.rowBytes);
     });
+    return copy;
   }
 
   async fill(address: number, value: number, words: number, announce: Announce): Promise<Copy> {
     const start = this.memory.hostAddressOf(address);
     const size = words * 4;
     const pattern = new Uint8Array(new Uint32Array(Math.min(words, CHUNK_BYTES / 4)).fill(value).buffer);
-    return this.carryOut({ written: [{ start, end: start + size }], read: [] }, announce, () => {
-      const target = this.arenaBytes('destination', start, size);
-      for (let done = 0; done < size; done += CHUNK_BYTES) {
-        const bytes = pattern.subarray(0, size - done);
-        if (target) copyInPieces(target.subarray(done), bytes);
-        else if (!writeProcess(this.pid, start + done, bytes)) throw errors.badCopy('destination', start, size);
+    const copy = { written: [{ start, end: start + size }], read: [] };
+    const callers = await announce(copy);
+    if (!callers) return NOTHING;
+    const changed = this.memory.partsToFill(copy.written[0], pattern.subarray(0, 4));
+    this.carryOut({ kind: 'copy', ...copy, changed, callers }, () => {
+      this.checkRange('destination', start, size);
+      for (const part of changed) {
+        for (let at = part.start; at < part.end; at += CHUNK_BYTES) {
+          if (!this.write(at, pattern.subarray(0, part.end - at))) throw errors.badCopy('destination', start, size);
+        }
       }
     });
+    return copy;
   }
 
-  private async carryOut(copy: Copy, announce: Announce, move: () => void): Promise<Copy> {
-    const callers = await announce(copy);
-    if (!callers) return { written: [], read: [] };
-    if (this.memory.copying) this.memory.copying({ kind: 'copy', ...copy, callers }, move);
+  private carryOut(copy: Copying, move: () => void): void {
+    if (this.memory.copying) this.memory.copying(copy, move);
     else move();
-    return copy;
   }
 
   private rowsOf({ address, rowPitch, slicePitch }: Area, { rowBytes, rows, slices }: Extent): AddressRange[] {
@@ -70,26 +76,29 @@ export class CopyEngine {
     });
   }
 
-  /** Returns undefined outside the arena. Inside it, one allocation must hold the whole range. */
-  private arenaBytes(role: 'source' | 'destination', address: number, size: number): Uint8Array | undefined {
-    const bytes = isInArena(address) ? this.memory.view(address, size) : undefined;
-    if ((isInArena(address) && !bytes) || !Number.isSafeInteger(address + size))
+  /** Inside the arena, the whole range must be allocated. */
+  private checkRange(role: 'source' | 'destination', address: number, size: number): void {
+    if ((isInArena(address) && !this.memory.holds(address, size)) || !Number.isSafeInteger(address + size))
       throw errors.badCopy(role, address, size);
-    return bytes;
+  }
+
+  private write(address: number, bytes: Uint8Array): boolean {
+    const target = this.memory.view(address, bytes.length);
+    if (target) copyInPieces(target, bytes);
+    return target !== undefined || writeProcess(this.pid, address, bytes);
   }
 
   private copyRow(to: number, from: number, size: number): void {
-    const target = this.arenaBytes('destination', to, size);
-    const source = this.arenaBytes('source', from, size);
-    if (target && source) {
-      copyInPieces(target, source);
-      return;
-    }
-    for (let done = 0; done < size; done += CHUNK_BYTES) {
-      const length = Math.min(CHUNK_BYTES, size - done);
-      const bytes = (target ?? source)?.subarray(done, done + length) ?? new Uint8Array(length);
+    this.checkRange('destination', to, size);
+    this.checkRange('source', from, size);
+    const step = isInArena(to) && isInArena(from) ? LONGEST_BUFFER : CHUNK_BYTES;
+    for (let done = 0; done < size; done += step) {
+      const length = Math.min(step, size - done);
+      const source = this.memory.view(from + done, length);
+      const target = source ? undefined : this.memory.view(to + done, length);
+      const bytes = source ?? target ?? new Uint8Array(length);
       if (!source && !readProcess(this.pid, from + done, bytes)) throw errors.badCopy('source', from, size);
-      if (!target && !writeProcess(this.pid, to + done, bytes)) throw errors.badCopy('destination', to, size);
+      if (!target && !this.write(to + done, bytes)) throw errors.badCopy('destination', to, size);
     }
   }
 }

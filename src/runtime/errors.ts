@@ -64,7 +64,7 @@ export const errors = {
   badRelocation: (name: string, type: number): UserError =>
     new UserError(`${name} has a relocation of type ${type} that cannot be applied. Build it again`),
   outOfMemory: (what: string, bytes: number): UserError =>
-    new UserError(`the device has no room for ${what}, which needs ${bytes} bytes`),
+    new UserError(`the device has no room for ${what}, which needs ${bytes} bytes. --memory sets its size`),
   badCopy: (role: 'source' | 'destination', address: number, bytes: number): UserError =>
     new StatusError(
       Status.MEMORY_FAULT,

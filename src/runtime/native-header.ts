@@ -1,5 +1,5 @@
 /** Writes `numbers.h`, which gives the stand-in every number that it shares with wavebreak. */
-import { ARENA_ADDRESS } from '../common/addresses.js';
+import { ARENA_ADDRESS, ARENA_BYTES } from '../common/addresses.js';
 import * as device from '../gpu/contract.js';
 import * as hsa from './hsa.js';
 import * as protocol from './protocol.js';
@@ -27,9 +27,10 @@ export function nativeHeader(): string {
     '// Written by src/runtime/native-header.ts.',
     '#pragma once',
     '#include <stdint.h>',
-    ...defines('', { ARENA_ADDRESS, STACK_LIMIT, PACKET_BYTES, SIGNAL_BYTES, PROXY_ACCESS_BYTES }),
+    ...defines('', { ARENA_ADDRESS, ARENA_BYTES, STACK_LIMIT, PACKET_BYTES, SIGNAL_BYTES, PROXY_ACCESS_BYTES }),
     ...defines('', { REFUSED_EXIT_STATUS, CPU_AGENT, SYMBOL_ATTRIBUTES, ARG_COUNT }),
     ...defines('HOST_VISIBLE_', { ...HOST_VISIBLE }),
+    ...defines('FAR_VISIBLE_', { ...device.FAR_VISIBLE }),
     ...defines('WAKEUP_', device.Wakeup),
     ...defines('RECORDING_', device.RecordingField),
     ...defines('MAILBOX_', device.ProxyField),

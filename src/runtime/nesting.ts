@@ -8,6 +8,7 @@ import { Variable } from './protocol.js';
 
 const GPU = 'WAVEBREAK_GPU';
 const GPUS = 'WAVEBREAK_GPUS';
+const MEMORY = 'WAVEBREAK_MEMORY';
 
 /** ROCm's `rocm_agent_enumerator`, which hipcc and CMake ask for the machine's GPUs, prints the file that this names. */
 const TARGET_LIST = 'ROCM_TARGET_LST';
@@ -15,11 +16,12 @@ const TARGET_LIST = 'ROCM_TARGET_LST';
 /** The variables for a program's environment. Files go into `folder`. */
 export function describeDevice(
   folder: string,
-  { gpu, target, gpus = 1 }: HostProgram,
+  { gpu, target, gpus = 1, memory }: HostProgram,
   inherited: NodeJS.ProcessEnv,
 ): Record<string, string> {
   const variables: Record<string, string> = { [GPUS]: String(gpus) };
   if (gpu) variables[GPU] = gpu.name + gpu.idSuffix;
+  if (memory) variables[MEMORY] = String(memory);
   if (target && inherited[TARGET_LIST] === undefined) {
     variables[TARGET_LIST] = join(folder, 'target.lst');
     writeFileSync(variables[TARGET_LIST], `${target.name}\n`.repeat(gpus));
@@ -27,11 +29,15 @@ export function describeDevice(
   return variables;
 }
 
-/** The `--gpu` and `--gpus` of the wavebreak that this one descends from. */
-export function outerDevice(): Pick<ProgramOptions, 'gpu' | 'gpus'> {
+/** The `--gpu`, `--gpus` and `--memory` of the wavebreak that this one descends from. */
+export function outerDevice(): Pick<ProgramOptions, 'gpu' | 'gpus' | 'memory'> {
   const gpus = Number(process.env[GPUS]);
   const areSeveral = Number.isInteger(gpus) && gpus > 1 && gpus <= MAX_GPUS;
-  return { gpu: process.env[GPU] || undefined, gpus: areSeveral ? gpus : undefined };
+  return {
+    gpu: process.env[GPU] || undefined,
+    gpus: areSeveral ? gpus : undefined,
+    memory: process.env[MEMORY] || undefined,
+  };
 }
 
 /** Takes out the outer wavebreak's files. Its stand-in would come before ours, and may be of another release. */

@@ -87,13 +87,13 @@ export class Pools {
     const answers: Answers<typeof PoolInfo> = {
       SEGMENT: u32(segment),
       GLOBAL_FLAGS: u32(flags),
-      SIZE: u64(isGlobal ? this.memory.capacity : this.target.localBytes),
+      SIZE: u64(isGlobal ? this.capacityOf(agent) : this.target.localBytes),
       RUNTIME_ALLOC_ALLOWED: u8(Number(isGlobal)),
       RUNTIME_ALLOC_GRANULE: granule,
       RUNTIME_ALLOC_ALIGNMENT: granule,
       ALLOC_MAX_PRIVATE_WORKGROUP_SIZE: u32(0),
       ACCESSIBLE_BY_ALL: u8(Number(!isGpu(agent))),
-      ALLOC_MAX_SIZE: u64(isGlobal ? this.memory.capacity : 0),
+      ALLOC_MAX_SIZE: u64(isGlobal ? this.capacityOf(agent) : 0),
       LOCATION: u32(Number(isGpu(agent))),
       RUNTIME_ALLOC_REC_GRANULE: granule,
       HOST_ACCESSIBLE: u8(Number(!isGpu(agent))),
@@ -107,7 +107,7 @@ export class Pools {
   allocate(handle: number, size: number): number {
     const pool = poolOf(handle);
     if (size === 0) refuse(Status.INVALID_ARGUMENT);
-    if (pool.segment !== Segment.global || size > this.memory.capacity) refuse(Status.INVALID_ALLOCATION);
+    if (pool.segment !== Segment.global || size > this.capacityOf(pool.agent)) refuse(Status.INVALID_ALLOCATION);
     const kind = isGpu(pool.agent) ? 'device' : 'host';
     const alignment = kind === 'device' && size % SLAB_BYTES === 0 ? SLAB_BYTES : PAGE_BYTES;
     const { address } = this.memory.allocate(size, kind, alignment) ?? refuse(Status.OUT_OF_RESOURCES);
@@ -170,6 +170,10 @@ export class Pools {
       CPU_AGENT,
       PoolFlag.FINE_GRAINED,
     );
+  }
+
+  private capacityOf(agent: number): number {
+    return isGpu(agent) ? this.memory.capacity : this.memory.hostCapacity;
   }
 
   private lockAt(address: number): Lock | undefined {

@@ -11,6 +11,7 @@ import { assemble, type Compilation, compileHip, compileOpenCl, splitFlags } fro
 import type { HostProgram, KernelProgram, Program, ProgramOptions } from './contract.js';
 import { errors, OtherGpuError } from './errors.js';
 import { linkedLibraries } from './libraries.js';
+import { parseMemorySize } from './memory-size.js';
 import { outerDevice } from './nesting.js';
 import { codeObjectsFor, namedTarget, targetOfFile, targetOfProcess } from './target-choice.js';
 import { findCommand, isExecutable } from './tools.js';
@@ -97,7 +98,7 @@ async function kernelProgram(job: Compilation, options: ProgramOptions): Promise
  */
 export async function prepareProgram(command: string, options: ProgramOptions): Promise<Program> {
   const outer = outerDevice();
-  const own = { ...options, gpus: options.gpus ?? outer.gpus };
+  const own = { ...options, gpus: options.gpus ?? outer.gpus, memory: options.memory ?? outer.memory };
   if (options.gpu !== undefined || outer.gpu === undefined) return resolveProgram(command, own);
   try {
     return await resolveProgram(command, { ...own, gpu: outer.gpu });
@@ -110,15 +111,17 @@ export async function prepareProgram(command: string, options: ProgramOptions): 
 async function resolveProgram(command: string, options: ProgramOptions): Promise<Program> {
   const gpu = options.gpu === undefined ? undefined : namedTarget(options.gpu);
   const job = { source: command, gpu, flags: splitFlags(options.cflags ?? '') };
+  const memory = options.memory === undefined ? undefined : parseMemorySize(options.memory);
+  const device = { gpus: options.gpus, memory };
   const extension = extensionOf(command);
   if (options.cflags !== undefined && ![...HIP_SOURCES, ...KERNEL_SOURCES].includes(extension)) {
     throw errors.cflagsWithoutSource(command);
   }
-  if (isLoneKernel(command)) return { ...(await kernelProgram(job, options)), gpus: options.gpus };
+  if (isLoneKernel(command)) return { ...(await kernelProgram(job, options)), ...device };
 
   const kernelOption = KERNEL_OPTIONS.find((name) => options[name] !== undefined);
   if (kernelOption) throw errors.kernelOptionOnProgram(kernelOption, command);
   // An executable may well be called app.hip.
   const isSource = HIP_SOURCES.includes(extension) && !isElf64(Source.fromFile(command));
-  return { ...hostProgram(isSource ? await compileHip(job) : findExecutable(command), gpu), gpus: options.gpus };
+  return { ...hostProgram(isSource ? await compileHip(job) : findExecutable(command), gpu), ...device };
 }

@@ -208,7 +208,7 @@ export async function startServer(
   if (stubLibrary) environment.LD_PRELOAD += `:${stubLibrary}`;
   const server = new HsaServer(
     program,
-    { ...settings, gpus: program.gpus, sharesSlots: true },
+    { ...settings, gpus: program.gpus, memory: program.memory, sharesSlots: true },
     handlers,
     environment,
     stubs,

@@ -13,7 +13,7 @@ const MAX_FRAMES = 16;
 const DEEP_CALLS = 8;
 const MAX_PLACES = 20;
 const LONGEST_INSTRUCTION = 16;
-/** Further off than this, an allocation says nothing about an address. */
+/** Further off than this, and than twice its own size, an allocation says nothing about an address. */
 const NEARBY_BYTES = 2 ** 32;
 const NULL_PAGE_BYTES = 1 << 16;
 /** Where compilers keep their own headers and the device libraries' sources. */
@@ -150,7 +150,7 @@ function globalAddressHint(memory: GlobalMemory, address: number): string {
   if (address < NULL_PAGE_BYTES) return 'The pointer is null, or an offset from null.';
   const { freed, nearest } = memory.surroundings(address);
   if (freed) return `The address is ${counted(address - freed.address, 'byte')} into a freed ${allocationText(freed)}.`;
-  if (nearest && Math.abs(address - nearest.address) < NEARBY_BYTES) {
+  if (nearest && Math.abs(address - nearest.address) < Math.max(NEARBY_BYTES, 2 * nearest.size)) {
     const past = address - nearest.address - nearest.size;
     const [distance, side] =
       address < nearest.address

@@ -1,4 +1,5 @@
-import { asOffset } from '../../common/addresses.js';
+import { asOffset, plus } from '../../common/addresses.js';
+import type { WorkerContext } from '../../gpu/instrument-contract.js';
 import type { Transfer } from '../../isa/ir/effects.js';
 import type { Access, ObservedAccess } from '../contract.js';
 import { BYTES_MASK, bytesFrom, detailsOf, NO_LANE } from './races/cells.js';
@@ -20,7 +21,7 @@ export class AccessBatch {
   space: Access['space'] = 'global';
   shadow!: Shadow;
   isOnHost = false;
-  /** These are the address and the arena offset of the shadow's first byte. Private memory has no arena offset. */
+  /** These are the address and the arena offset of the shadow's `first` word. Private memory has no arena offset. */
   start = 0;
   arenaStart = asOffset(0);
 
@@ -41,7 +42,21 @@ export class AccessBatch {
   readonly footprint = new Int32Array(2 * MOST_WORDS);
   footprintEnd = 0;
 
-  constructor(readonly words: Int32Array) {}
+  readonly words: Int32Array;
+
+  constructor(readonly arena: WorkerContext['arena']) {
+    this.words = arena.words;
+  }
+
+  /** Returns the index in the arena of a word of the shadow. */
+  arenaWord(word: number): number {
+    return this.arenaStart / 4 + word;
+  }
+
+  /** Returns what memory holds at a word of the shadow. */
+  dataAt(word: number): number {
+    return this.arena.wordAt(plus(this.arenaStart, 4 * word));
+  }
 
   /** Lanes are interleaved in scratch, which has no cells. */
   listPrivateFootprint(): void {

@@ -51,7 +51,7 @@ export class AccessProbes {
   constructor(private readonly checks: AccessChecks) {
     this.words = checks.worker.arena.words;
     this.records = checks.worker.arena.records;
-    this.batch = new AccessBatch(this.words);
+    this.batch = new AccessBatch(checks.worker.arena);
     this.bounds = new Bounds(checks, this.batch);
   }
 

@@ -83,5 +83,7 @@ export class BlockMap {
 
 function retire(block: ShadowedBlock): void {
   block.freed = true;
+  block.shadow?.defineAll();
+  block.shadow?.forgetAccesses();
   block.shadow = undefined;
 }

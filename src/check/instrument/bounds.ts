@@ -21,6 +21,7 @@ import type { Shadow } from './shadow.js';
 import type { Site } from './sites.js';
 import type { Definedness } from './uninitialized/definedness.js';
 import type { WaveState, Waves } from './waves.js';
+import { VIEW_WORDS } from './word-table.js';
 
 /** Up to this far past the stack, an access is taken for a stack overflow, after which a wave cannot go on. */
 const OVERFLOW_BYTES = 1 << 16;
@@ -102,7 +103,14 @@ export class Bounds {
     if (end > block.end) return 'outside';
     if (block.kind === 'host' && block.shadow && this.checks.definedness?.asksAboutPadding(this.batch)) return 'asked';
     const outcome = block.kind === 'variable' ? this.inVariable('global', start, end, 0) : 'done';
-    const { shadow, shadowStart } = block;
+    const { shadow } = block;
+    let { shadowStart } = block;
+    if (shadow && shadow.words > VIEW_WORDS) {
+      shadow.show(Math.floor((start - shadowStart) / 4));
+      shadowStart += 4 * shadow.first;
+      // Lanes that lie this far apart are checked one by one.
+      if (end - shadowStart > 4 * VIEW_WORDS) return 'outside';
+    }
     if (outcome === 'done' && shadow)
       this.visit('global', shadow, shadowStart, toOffset(shadowStart), start, least, block.kind === 'host');
     else if (outcome === 'done') this.visitUnshadowed(start, block.kind === 'host');

@@ -2,7 +2,7 @@
  * Detects that no wave can make progress: every resident work-group keeps returning to a state that it has been in,
  * while global memory stays as it is. A wave that counts as it spins never repeats a state, and so is not caught.
  */
-import { type GroupRef, plus, toWord } from '../../common/addresses.js';
+import { type ArenaOffset, type GroupRef, plus } from '../../common/addresses.js';
 import { groupChecksum, type Launch, type WorkerContext } from '../../gpu/instrument-contract.js';
 import type { Hang, ObservedAccess } from '../contract.js';
 import type { AccessBatch } from './access-batch.js';
@@ -29,7 +29,7 @@ export class HangDetector {
   /** The samples start anew whenever a group ends or memory changes. */
   private readonly samplesBySlot = new Map<GroupRef, Samples>();
   /** This holds each word's value from before it was written. It is kept only once some group has repeated a state. */
-  private written: Map<number, number> | undefined = undefined;
+  private written: Map<ArenaOffset, number> | undefined = undefined;
   private isStuck = false;
 
   constructor(
@@ -44,8 +44,8 @@ export class HangDetector {
     if (!written) return;
     for (let index = 0; index < batch.count; index++) {
       const start = plus(batch.arenaStart, batch.offsetOf(batch.lanes[index]));
-      for (let word = toWord(start); word * 4 < start + batch.bytes; word++) {
-        if (!written.has(word)) written.set(word, this.arena.words[word]);
+      for (let word = plus(start, -(start % 4)); word < start + batch.bytes; word = plus(word, 4)) {
+        if (!written.has(word)) written.set(word, this.arena.wordAt(word));
       }
     }
     if (written.size > MOST_WORDS_WRITTEN) this.noteChange();
@@ -77,9 +77,8 @@ export class HangDetector {
 
   private sample(slot: GroupRef, samples: Samples): void {
     const { written } = this;
-    const { words } = this.arena;
     const state = groupChecksum(this.arena, slot, samples.launch);
-    if (state === undefined || (written && [...written].some(([word, value]) => words[word] !== value))) {
+    if (state === undefined || (written && [...written].some(([word, value]) => this.arena.wordAt(word) !== value))) {
       this.noteChange();
     } else if (!samples.states.has(state)) {
       if (samples.states.size >= STATES_KEPT) samples.states.clear();

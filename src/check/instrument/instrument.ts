@@ -74,7 +74,7 @@ class CheckInstrument implements Instrument {
     if (diagnostics.wants('uninitialized')) {
       const origins = new Origins();
       this.definedness = new Definedness(words, waves, origins, diagnostics, () => worker.receiveMessages());
-      this.copies = new Copies(words, blocks, origins, diagnostics);
+      this.copies = new Copies(worker.arena, blocks, origins, diagnostics);
     }
     if (diagnostics.wants('deadlock')) {
       this.hangs = new HangDetector(worker.arena, waves, streams, (hang) => tell({ kind: 'stuck', hang }));

@@ -5,7 +5,7 @@ import type { Client, Program } from '../../runtime/contract.js';
 
 export type DebugCommand = (diagnosticId: string) => string;
 
-const RUN_OPTIONS = ['gpu', 'gpus', 'seed', 'kinds'] as const;
+const RUN_OPTIONS = ['gpu', 'gpus', 'memory', 'seed', 'kinds'] as const;
 const KERNEL_OPTIONS = ['cflags', 'kernel', 'grid', 'block', 'arg'] as const;
 
 /** This says how the user started `wavebreak check`. */

@@ -15,7 +15,7 @@ export const Turn = { wave: 0, waveId: 1, instructions: 2, pc: 3, words: 4 } as 
 /** A part of an epoch. Its arrays lie in a buffer. */
 export interface Piece {
   /** Arena offsets with `BlockFlag`s. Those that are not zero have their images in this order. */
-  readonly blocks: Uint32Array;
+  readonly blocks: Float64Array;
   readonly images: Uint8Array;
   readonly turns: Int32Array;
   readonly values: Uint8Array;
@@ -27,15 +27,21 @@ export type Images = Pick<Piece, 'blocks' | 'images'>;
 
 /** What each thread needs to record. */
 export interface RecordingSettings {
-  /** The arena's file. */
-  readonly fd: number;
   /** Laid out like the arena. It holds global memory, as the recording last saw it. */
   readonly shadow: WebAssembly.Memory;
+  /** Where the shadow's far memory lies, if there is any. */
+  readonly shadowFarBase?: number;
   /** These are the allocations from the host's pools. */
   readonly hostRanges: readonly OffsetRange[];
-  /** It is undefined for a lone kernel, whose device memory needs no shadow. `regions` cover every allocation. */
+  /** It is undefined for a lone kernel, whose device memory needs no shadow. `regions` cover every near allocation. */
   readonly program?: { readonly pageMap: number; readonly regions: readonly OffsetRange[] };
 }
+
+/** The program's page map is read in parts of this size. */
+export const REGION_BYTES = 1 << 23;
+
+/** No run is longer, so that one fits a buffer. */
+const MOST_BLOCKS = 1 << 22;
 
 /** Calls `visit` for each run of blocks that lie side by side and have the same flags. */
 export function eachRun(
@@ -45,7 +51,7 @@ export function eachRun(
   for (let index = 0; index < blocks.length; ) {
     const entry = blocks[index];
     let count = 1;
-    while (blocks[index + count] === entry + count * BLOCK_BYTES) count++;
+    while (count < MOST_BLOCKS && blocks[index + count] === entry + count * BLOCK_BYTES) count++;
     const flags = entry & (BLOCK_BYTES - 1);
     visit(asOffset(entry - flags), count * BLOCK_BYTES, flags);
     index += count;

@@ -1,6 +1,7 @@
 /** The host stores to global memory unseen. A copy of that memory shows afterwards what it has changed. */
 
 import {
+  ARENA_BYTES,
   type ArenaOffset,
   asOffset,
   type OffsetRange,
@@ -9,10 +10,11 @@ import {
   rangeAt,
   toAddress,
 } from '../../common/addresses.js';
-import { copyBytes, dataInFile, discardPrivatePages } from '../../common/libc.js';
-import { alignUp } from '../../common/ranges.js';
-import { PAGE_BYTES, PAGE_SHIFT } from '../../jit/layout.js';
-import { BLOCK_BYTES, HostPage, TapeArea } from '../../jit/tape.js';
+import { copyBytes, discardPrivatePages } from '../../common/libc.js';
+import { alignUp, piecesOf } from '../../common/ranges.js';
+import { PAGE_BYTES } from '../../jit/layout.js';
+import { BLOCK_BYTES, HOST_PAGES, HostPage } from '../../jit/tape.js';
+import { entriesOf, entryOf } from '../allocations.js';
 import { Arena } from '../arena.js';
 import type { RecordingSettings } from './format.js';
 import { touchedPages } from './page-map.js';
@@ -20,35 +22,35 @@ import { touchedPages } from './page-map.js';
 /** What differs is looked for in parts of these sizes in turn. */
 const COMPARED_BYTES = [1 << 18, 1 << 13, BLOCK_BYTES];
 
+const COPIED_BYTES = 1 << 30;
+
 /** Where the `HostPage`s of whole pages lie. */
-export function flagsOf({ start, end }: OffsetRange): OffsetRange {
-  return offsetRange(TapeArea.hostPages + (start >>> PAGE_SHIFT), TapeArea.hostPages + (end >>> PAGE_SHIFT));
+export function flagsOf(pages: OffsetRange): OffsetRange {
+  return entriesOf(HOST_PAGES, pages);
 }
 
 export class HostShadow {
-  private readonly copy: Arena;
-  private readonly fd: number;
+  readonly copy: Arena;
 
   constructor(
     private readonly arena: Arena,
-    { shadow, fd }: RecordingSettings,
+    { shadow }: RecordingSettings,
   ) {
-    this.copy = new Arena(shadow);
-    this.fd = fd;
+    this.copy = new Arena(shadow, -1);
   }
 
   /** The range must be of whole pages. */
   add(range: OffsetRange): void {
-    for (const data of dataInFile(this.fd, range)) this.take(data);
+    for (const data of this.arena.dataIn(range)) this.take(data);
   }
 
   remove(range: OffsetRange): void {
     this.setFlags(range, HostPage.never);
-    discardPrivatePages(this.copy.base + range.start, range.end - range.start);
+    discardPrivatePages(this.copy.pointerTo(range.start), range.end - range.start);
   }
 
   flagAt(offset: ArenaOffset): number {
-    return this.arena.bytes[TapeArea.hostPages + (offset >>> PAGE_SHIFT)];
+    return this.arena.byteAt(entryOf(HOST_PAGES, offset));
   }
 
   /** Does nothing for memory that the host is taken to leave alone. */
@@ -77,7 +79,9 @@ export class HostShadow {
   allocationAt(offset: ArenaOffset): OffsetRange {
     const end = this.limitAt(offset);
     let start = plus(offset, -(offset % PAGE_BYTES));
-    while (this.limitAt(plus(start, -PAGE_BYTES)) === end) start = plus(start, -PAGE_BYTES);
+    for (let step = ARENA_BYTES; step >= PAGE_BYTES; step /= 2) {
+      if (this.limitAt(plus(start, -step)) === end) start = plus(start, -step);
+    }
     return { start, end };
   }
 
@@ -86,19 +90,12 @@ export class HostShadow {
   }
 
   private take(range: OffsetRange): void {
-    const { bytes } = this.arena;
-    const start = range.start - (range.start % BLOCK_BYTES);
-    const end = alignUp(range.end, BLOCK_BYTES);
-    copyBytes(this.copy.bytes.subarray(start, end), bytes.subarray(start, end));
+    const blocks = offsetRange(range.start - (range.start % BLOCK_BYTES), alignUp(range.end, BLOCK_BYTES));
+    for (const piece of piecesOf(blocks, COPIED_BYTES)) copyBytes(this.copy.bytesIn(piece), this.arena.bytesIn(piece));
   }
 
-  view({ start, end }: OffsetRange): Uint8Array {
-    return this.copy.bytes.subarray(start, end);
-  }
-
-  isZero(block: number): boolean {
-    const { words } = this.copy;
-    for (let at = block / 4; at < (block + BLOCK_BYTES) / 4; at++) if (words[at] !== 0) return false;
+  isZero(block: ArenaOffset): boolean {
+    for (let at = 0; at < BLOCK_BYTES; at += 4) if (this.copy.wordAt(plus(block, at)) !== 0) return false;
     return true;
   }
 
@@ -108,19 +105,18 @@ export class HostShadow {
     const search = (from: ArenaOffset, to: ArenaOffset, level: number): void => {
       for (let start = from; start < to; start = plus(start, COMPARED_BYTES[level])) {
         const end = asOffset(Math.min(start + COMPARED_BYTES[level], to));
-        if (Buffer.compare(this.arena.bytes.subarray(start, end), this.copy.bytes.subarray(start, end)) === 0) continue;
+        if (Buffer.compare(this.arena.bytesIn({ start, end }), this.copy.bytesIn({ start, end })) === 0) continue;
         const last = found.at(-1);
         if (level + 1 < COMPARED_BYTES.length) search(start, end, level + 1);
         else if (last?.end === start) last.end = end;
         else found.push({ start, end });
       }
     };
-    for (const { start, end } of dataInFile(this.fd, range)) search(start, end, 0);
+    for (const { start, end } of this.arena.dataIn(range)) search(start, end, 0);
     return found;
   }
 
   setFlags(range: OffsetRange, flag: number): void {
-    const { start, end } = flagsOf(range);
-    this.arena.bytes.fill(flag, start, end);
+    this.arena.bytesIn(flagsOf(range)).fill(flag);
   }
 }

@@ -2,7 +2,7 @@
 
 import { closeSync, openSync, readSync } from 'node:fs';
 import { type ArenaOffset, type OffsetRange, plus, toAddress } from '../../common/addresses.js';
-import { PAGE_BYTES, PAGE_SHIFT } from '../../jit/layout.js';
+import { PAGE_BYTES } from '../../jit/layout.js';
 
 const NO_FILE = -1;
 const ENTRY_BYTES = 8;
@@ -22,7 +22,7 @@ export function closePageMap(fd: number): void {
 
 /** The arena offsets of the touched pages in a range. Without a map, as after the process has ended, that is all of them. */
 export function touchedPages(fd: number, { start, end }: OffsetRange): ArenaOffset[] {
-  const count = (end - start) >>> PAGE_SHIFT;
+  const count = (end - start) / PAGE_BYTES;
   const entries = new Int32Array(2 * count);
   const position = (toAddress(start) / PAGE_BYTES) * ENTRY_BYTES;
   const isKnown = fd !== NO_FILE && readSync(fd, entries, 0, entries.byteLength, position) === entries.byteLength;

@@ -5,6 +5,7 @@
 
 import { addressOf, discardPrivatePages } from '../../common/libc.js';
 import { alignUp } from '../../common/ranges.js';
+import { BLOCK_ENTRY_BYTES } from '../../jit/tape.js';
 import type { Piece } from './format.js';
 
 /** Address space, which takes memory only as it is written. */
@@ -23,7 +24,7 @@ function pieceAt(buffer: SharedArrayBuffer, start: number, sizes: PieceSizes, en
   const turns = start + HEADER_BYTES + sizes.blocks;
   const values = turns + sizes.turns;
   return {
-    blocks: new Uint32Array(buffer, start + HEADER_BYTES, sizes.blocks >> 2),
+    blocks: new Float64Array(buffer, start + HEADER_BYTES, sizes.blocks / BLOCK_ENTRY_BYTES),
     turns: new Int32Array(buffer, turns, sizes.turns >> 2),
     values: new Uint8Array(buffer, values, sizes.values),
     images: new Uint8Array(buffer, values + sizes.values, sizes.images),
@@ -52,7 +53,8 @@ export class PieceWriter {
   add(sizes: PieceSizes, ends: Piece['ends'], fill: (piece: Piece) => void): void {
     const { listener } = this;
     const text = ends && 'announce' in listener ? JSON.stringify(ends) : '';
-    const bytes = alignUp(HEADER_BYTES + sizes.blocks + sizes.turns + sizes.values + sizes.images + text.length, 4);
+    const length = HEADER_BYTES + sizes.blocks + sizes.turns + sizes.values + sizes.images + text.length;
+    const bytes = alignUp(length, BLOCK_ENTRY_BYTES);
     if (this.used + bytes + HEADER_BYTES > this.buffer.byteLength) {
       this.buffer = new SharedArrayBuffer(Math.max(BUFFER_BYTES, 2 * bytes));
       this.used = 0;

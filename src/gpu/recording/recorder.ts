@@ -4,8 +4,11 @@
 
 import {
   type ArenaOffset,
+  asOffset,
   type DeviceAddress,
+  GRANULE_BYTES,
   type GroupRef,
+  isNear,
   type OffsetRange,
   offsetOfWord,
   offsetRange,
@@ -16,14 +19,14 @@ import {
   type WaveRef,
   type WordIndex,
 } from '../../common/addresses.js';
-import { copyBytes } from '../../common/libc.js';
+import { copyBytes, nextData } from '../../common/libc.js';
 import { type AddressRange, alignUp, contains } from '../../common/ranges.js';
 import { FIRST_TEMPORARY_ROW } from '../../isa/ir/state.js';
 import { FIRST_ACCUMULATOR } from '../../isa/registers.js';
 import { WaveField } from '../../jit/layout.js';
 import {
   BLOCK_BYTES,
-  BLOCK_SHIFT,
+  BLOCK_ENTRY_BYTES,
   BlockFlag,
   HostPage,
   TAPE_LIMITS,
@@ -32,14 +35,15 @@ import {
   TapeField,
 } from '../../jit/tape.js';
 import type { Arena } from '../arena.js';
-import { GridInfo, HOST_VISIBLE, PACKET_BYTES, QueueField } from '../host-interface.js';
+import { FAR_VISIBLE, GridInfo, PACKET_BYTES, QueueField } from '../host-interface.js';
 import { type Launch, waveIn } from '../launch.js';
 import type { Change, Dispatch } from '../model.js';
 import { GroupRecord, QueueRecord, WaveRecord } from '../records.js';
-import { eachRun, type Piece, type RecordingSettings, Turn } from './format.js';
+import { eachRun, type Piece, REGION_BYTES, type RecordingSettings, Turn } from './format.js';
 import type { RecorderHooks } from './hooks.js';
 import { flagsOf, HostShadow } from './host-shadow.js';
 import { type PieceListener, PieceWriter } from './piece-buffers.js';
+import { Stamps } from './stamps.js';
 
 /**
  * A step back replays up to one run, which takes a few milliseconds at the first length. A run goes on towards the
@@ -61,16 +65,23 @@ const [BLOCKS, TURNS, VALUES, IMAGES] = [TapeField.blocks, TapeField.turns, Tape
 );
 const [INSTRUCTIONS, WAVE_BYTES, HAS_PIECES, IN_CALL] = [0, 1, 2, 3].map((word) => (TapeField.spare >> 2) + word);
 
-/** This says whether waves have run since all device memory was looked at; and a range that gdb is about to write. */
-const [HAS_RUN, ASSIGNED_START, ASSIGNED_END] = [1, 2, 3].map((word) => IN_CALL + word);
+/** This says whether waves have run since all device memory was looked at. */
+const HAS_RUN = IN_CALL + 1;
+
+/** A range that gdb is about to write, in 64 bits each. */
+const [ASSIGNED_START, ASSIGNED_END] = [24, 32].map((bytes) => asOffset(TapeField.spare + bytes));
+
+type SaveWide = (address: number, length: number, window: number) => void;
 
 const CALL: Change = { kind: 'debugger', written: [] };
 
 export class Recorder implements RecorderHooks {
   readonly tape: Tape;
   readonly shadow: HostShadow;
-  readonly saveBlocks: RecorderHooks['saveBlocks'];
 
+  private current: RecordingSettings;
+  private readonly stamps: Stamps;
+  private readonly saveNear: RecorderHooks['saveBlocks'];
   private readonly words: Int32Array;
   private readonly buffer: PieceWriter;
   /** The memory that the change in progress writes. */
@@ -80,19 +91,39 @@ export class Recorder implements RecorderHooks {
 
   constructor(
     private readonly arena: Arena,
-    public settings: RecordingSettings,
+    settings: RecordingSettings,
     listener: PieceListener,
   ) {
     this.buffer = new PieceWriter(listener);
     this.words = arena.words;
     this.tape = new Tape(arena.memory, false, () => this.emit());
     this.shadow = new HostShadow(arena, settings);
-    this.saveBlocks = this.tape.save.call as Recorder['saveBlocks'];
+    this.stamps = new Stamps(arena);
+    this.saveNear = this.tape.save.call as Recorder['saveBlocks'];
+    this.current = settings;
+    this.settings = settings;
+  }
+
+  get settings(): RecordingSettings {
+    return this.current;
+  }
+
+  set settings(settings: RecordingSettings) {
+    this.current = settings;
+    this.shadow.copy.useFar(settings.shadowFarBase);
+  }
+
+  saveBlocks(offset: ArenaOffset, length: number): void {
+    const reach = isNear(offset) ? undefined : this.arena.reach;
+    if (!reach) this.saveNear(offset, length);
+    else
+      (this.tape.saveWide(reach).call as SaveWide)(offset % GRANULE_BYTES, length, Math.floor(offset / GRANULE_BYTES));
   }
 
   /** The thread that begins the recording calls this. */
   rewind(): void {
     this.arena.bytes.fill(0, TapeArea.state, TapeArea.blocks);
+    this.stamps.clear();
     this.rewindCursors();
   }
 
@@ -101,7 +132,7 @@ export class Recorder implements RecorderHooks {
     const instructions = words[INSTRUCTIONS];
     const isLong = instructions >= RUN_INSTRUCTIONS.usual && 2 * instructions >= words[WAVE_BYTES];
     if (isLong || instructions >= RUN_INSTRUCTIONS.most) this.endEpoch();
-    if (!this.isSaved(wave)) this.saveWave(wave, launchOf(wave));
+    if (!this.stamps.has(wave)) this.saveWave(wave, launchOf(wave));
   }
 
   afterRun(wave: WaveRef, instructions: number): void {
@@ -134,7 +165,7 @@ export class Recorder implements RecorderHooks {
     const group = slot >> 2;
     for (let index = 0; index < words[group + GroupRecord.waveCount]; index++) {
       const wave = waveIn(slot, launch, index);
-      if (this.isSaved(wave)) continue;
+      if (this.stamps.has(wave)) continue;
       const hidden = WaveField.vectors + FIRST_TEMPORARY_ROW * launch.waveSize * 4;
       const stack = Math.min(launch.dispatch.stackBytes, FRESH_PRIVATE_BYTES) * launch.waveSize;
       this.saveBlocks(plus(wave, hidden), launch.callStackOffset - hidden);
@@ -181,7 +212,9 @@ export class Recorder implements RecorderHooks {
     const { program } = this.settings;
     if (!program) return;
     this.endEpoch();
-    const stores = (ranges ?? program.regions).flatMap((range) => shadow.deviceStores(program.pageMap, range));
+    const stores = (ranges ?? [...program.regions, FAR_VISIBLE])
+      .flatMap((range) => (isNear(range.start) ? range : this.regionsWithData(range)))
+      .flatMap((range) => shadow.deviceStores(program.pageMap, range));
     const isUnexpected = ({ start }: OffsetRange): boolean => shadow.flagAt(start) === HostPage.never;
     const isLate = words[HAS_RUN] !== 0 && stores.some(isUnexpected);
     if (!ranges) words[HAS_RUN] = 0;
@@ -194,6 +227,16 @@ export class Recorder implements RecorderHooks {
     });
   }
 
+  /** Far allocations are too large to read the page map of all that they span. */
+  private regionsWithData({ start, end }: OffsetRange): OffsetRange[] {
+    const { fd } = this.arena;
+    const regions: OffsetRange[] = [];
+    for (let at = nextData(fd, start); at < end; at = nextData(fd, at + REGION_BYTES)) {
+      regions.push(offsetRange(at, Math.min(at + REGION_BYTES, end)));
+    }
+    return regions;
+  }
+
   /** Call this within a change, so that a replay finds the flags as they were. */
   setFlags(pages: OffsetRange, flag: number): void {
     this.save(flagsOf(pages));
@@ -203,7 +246,9 @@ export class Recorder implements RecorderHooks {
   /** gdb will write these saved addresses before the next epoch ends, which is not to count as the program's store. */
   expectAssignment({ start, end }: AddressRange): void {
     const offset = this.arena.offsetOf(start, end - start);
-    if (offset !== undefined) this.words.set([offset, offset + end - start], ASSIGNED_START);
+    if (offset === undefined) return;
+    this.arena.writeLong(ASSIGNED_START, offset);
+    this.arena.writeLong(ASSIGNED_END, offset + end - start);
   }
 
   saveQueue(record: WordIndex): void {
@@ -265,44 +310,25 @@ export class Recorder implements RecorderHooks {
     const isEmpty = words[BLOCKS] === TapeArea.blocks && words[TURNS] === TapeArea.turns && words[HAS_PIECES] === 0;
     if (isEmpty && (!given || given.kind === 'host')) return;
     const hadPieces = words[HAS_PIECES] !== 0;
-    if (hadPieces) this.arena.bytes.fill(0, TapeArea.stamps, TapeArea.blocks);
-    else for (let at = TapeArea.blocks >> 2; at < words[BLOCKS] >> 2; at++) this.unstamp(words[at]);
+    if (hadPieces) this.stamps.clear();
+    else for (const entry of this.listedBlocks()) this.stamps.remove(asOffset(entry));
     this.emit({ instructions: words[INSTRUCTIONS], change: given ?? (words[IN_CALL] !== 0 ? CALL : undefined) });
     words.fill(0, INSTRUCTIONS, IN_CALL);
   }
 
   /** Brings the shadow up to date with all that the open epoch has written. */
   private followDevice(): void {
-    const { words, shadow } = this;
-    shadow.follow({ start: storedOffset(words[ASSIGNED_START]), end: storedOffset(words[ASSIGNED_END]) });
-    words.fill(0, ASSIGNED_START, ASSIGNED_END + 1);
-    eachRun(this.savedBlocks(), (at, length) => shadow.follow(rangeAt(at, length)));
+    const { arena, words, shadow } = this;
+    shadow.follow(offsetRange(arena.readLong(ASSIGNED_START), arena.readLong(ASSIGNED_END)));
+    for (const field of [ASSIGNED_START, ASSIGNED_END]) arena.writeLong(field, 0);
+    // The blocks of earlier pieces may have been written again since, and only their stamps are left.
+    if (words[HAS_PIECES] !== 0) this.stamps.eachGlobalRun((run) => shadow.follow(run));
+    else eachRun(this.listedBlocks(), (at, length) => shadow.follow(rangeAt(at, length)));
   }
 
-  /** Those of earlier pieces may have been written again since, and only their stamps are left. */
-  private savedBlocks(): ArrayLike<number> {
+  private listedBlocks(): Float64Array {
     const { words } = this;
-    if (words[HAS_PIECES] === 0) {
-      return new Uint32Array(words.buffer, TapeArea.blocks, (words[BLOCKS] - TapeArea.blocks) >> 2);
-    }
-    const blocks: number[] = [];
-    const bytesPerWord = 32 * BLOCK_BYTES;
-    for (let word = HOST_VISIBLE.start / bytesPerWord; word < HOST_VISIBLE.end / bytesPerWord; word++) {
-      for (let stamps = words[(TapeArea.stamps >> 2) + word]; stamps !== 0; stamps &= stamps - 1) {
-        blocks.push(word * bytesPerWord + (31 - Math.clz32(stamps & -stamps)) * BLOCK_BYTES);
-      }
-    }
-    return blocks;
-  }
-
-  private isSaved(offset: ArenaOffset): boolean {
-    const block = offset >>> BLOCK_SHIFT;
-    return (this.arena.bytes[TapeArea.stamps + (block >>> 3)] & (1 << (block & 7))) !== 0;
-  }
-
-  private unstamp(offset: number): void {
-    const block = offset >>> BLOCK_SHIFT;
-    this.arena.bytes[TapeArea.stamps + (block >>> 3)] &= ~(1 << (block & 7));
+    return new Float64Array(words.buffer, TapeArea.blocks, (words[BLOCKS] - TapeArea.blocks) / BLOCK_ENTRY_BYTES);
   }
 
   /** Generated code saves the scratch and the calls as it comes to them. */
@@ -355,16 +381,16 @@ export class Recorder implements RecorderHooks {
   private emit(ends?: Piece['ends']): void {
     const { words, shadow } = this;
     const { bytes } = this.arena;
-    const listed = new Uint32Array(bytes.buffer, TapeArea.blocks, (words[BLOCKS] - TapeArea.blocks) >> 2);
+    const listed = this.listedBlocks();
     const onHost: number[] = [];
     let hostBytes = 0;
     for (let index = 0; index < listed.length; index++) {
       const entry = listed[index];
       if (entry & BlockFlag.hostWritable) {
-        const isZero = shadow.isZero(entry - BlockFlag.hostWritable);
+        const isZero = shadow.isZero(asOffset(entry - BlockFlag.hostWritable));
         onHost.push(isZero ? entry + BlockFlag.zero : entry);
         if (!isZero) hostBytes += BLOCK_BYTES;
-        this.unstamp(entry);
+        this.stamps.remove(asOffset(entry));
       } else listed[index - onHost.length] = entry;
     }
     listed.set(onHost, listed.length - onHost.length);
@@ -384,7 +410,7 @@ export class Recorder implements RecorderHooks {
       eachRun(onHost, (start, length, flags) => {
         const range = rangeAt(start, length);
         if (!(flags & BlockFlag.zero)) {
-          copyBytes(images, shadow.view(range), at);
+          copyBytes(images, shadow.copy.bytesIn(range), at);
           at += length;
         }
         shadow.update(range);

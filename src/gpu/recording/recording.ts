@@ -1,26 +1,29 @@
 /** The main thread's part in a recording: it begins and ends it, and adds the changes that it makes itself. */
 
-import { type OffsetRange, offsetRange } from '../../common/addresses.js';
-import { dataInFile } from '../../common/libc.js';
+import { ARENA_BYTES, isNear, type OffsetRange, offsetRange } from '../../common/addresses.js';
+import { mapSparse } from '../../common/libc.js';
 import type { AddressRange } from '../../common/ranges.js';
 import { UserError } from '../../common/user-error.js';
 import { HostPage } from '../../jit/tape.js';
 import { limitsOf, pagesOf } from '../allocations.js';
-import { reserveMemory } from '../arena.js';
+import { noFarMemory, reserveMemory } from '../arena.js';
 import { VirtualDevice } from '../device.js';
 import { RecordingField } from '../host-interface.js';
 import type { Allocation, Change, Device } from '../model.js';
-import type { Piece } from './format.js';
+import { type Piece, REGION_BYTES } from './format.js';
 import type { RecordingHooks } from './hooks.js';
 import { closePageMap, openPageMap } from './page-map.js';
 import { PieceReader } from './piece-buffers.js';
 import { Recorder } from './recorder.js';
 
-/** The program's page map is read in parts of this size. */
-const REGION_BYTES = 1 << 23;
-
 function isHostWritable({ kind }: Allocation): boolean {
   return kind === 'host' || kind === 'system';
+}
+
+function mapShadow(farBase: number | undefined): number | undefined {
+  const base = farBase && mapSparse(ARENA_BYTES);
+  if (farBase && !base) throw noFarMemory();
+  return base;
 }
 
 export function canRecord(device: Device): boolean {
@@ -34,7 +37,7 @@ export class Recording implements RecordingHooks {
   private readonly reader: PieceReader;
   private readonly recorder: Recorder;
   private readonly pageMap: number | undefined;
-  /** These are the starts of the regions that have held an allocation. */
+  /** These are the starts of the regions that have held a near allocation. */
   private readonly regions = new Set<number>();
 
   /** The device must be paused. A lone kernel has no `pid`. */
@@ -43,9 +46,9 @@ export class Recording implements RecordingHooks {
     if (device.borrowed) throw new UserError('A process that was attached to cannot be recorded. Start it with "run".');
     this.device = device;
     const { arena, memory, running } = device;
-    const settings = { fd: memory.fd, shadow: reserveMemory(), hostRanges: [] };
+    const settings = { shadow: reserveMemory(), shadowFarBase: mapShadow(arena.farBase), hostRanges: [] };
     this.pageMap = pid === undefined ? undefined : openPageMap(pid);
-    arena.moveStorageToFile(memory.fd, running.storageInUse());
+    arena.moveStorageToFile(running.storageInUse());
     this.reader = new PieceReader(onPiece);
     const deliver = (piece: Piece): void => {
       this.reader.collect();
@@ -96,7 +99,7 @@ export class Recording implements RecordingHooks {
     return this.device.whilePaused(() => {
       if (written.length > 0) recorder.noticeDeviceStores();
       const result = recorder.change(change, () => {
-        for (const range of written) recorder.saveGlobal(range);
+        for (const range of (change.kind === 'copy' && change.changed) || written) recorder.saveGlobal(range);
         return action();
       });
       if (change.kind === 'debugger' && written.length > 0) recorder.expectAssignment(written[0]);
@@ -109,6 +112,10 @@ export class Recording implements RecordingHooks {
     const { recorder } = this;
     const pages = pagesOf(allocation);
     this.change({ kind: 'allocation', allocation }, () => {
+      if (!isNear(pages.start) && recorder.settings.shadowFarBase === undefined) {
+        recorder.settings = { ...recorder.settings, shadowFarBase: mapShadow(this.device.arena.farBase) };
+        this.publishRanges();
+      }
       recorder.save(limitsOf(pages));
       if (allocation.kind === 'code') recorder.save(pages);
       action();
@@ -126,7 +133,7 @@ export class Recording implements RecordingHooks {
       this.change({ kind: 'free', allocation }, () => {
         recorder.setFlags(pages, HostPage.never);
         recorder.shadow.remove(pages);
-        for (const range of [limitsOf(pages), ...dataInFile(device.memory.fd, pages)]) recorder.save(range);
+        for (const range of [limitsOf(pages), ...device.arena.dataIn(pages)]) recorder.save(range);
         action();
       });
       if (allocation.kind === 'host') this.publishRanges();
@@ -137,6 +144,7 @@ export class Recording implements RecordingHooks {
     const { device, recorder } = this;
     device.whilePaused(() => {
       for (const each of device.memory.inventory().allocations) recorder.shadow.remove(pagesOf(each));
+      recorder.shadow.copy.unmapFar();
       device.arena.recorder = undefined;
       device.arena.writeLong(RecordingField.isOn, 0);
       device.setRecording(undefined);
@@ -146,6 +154,7 @@ export class Recording implements RecordingHooks {
 
   /** Returns whether any is new. */
   private addRegions({ start, end }: OffsetRange): boolean {
+    if (!isNear(start)) return false;
     const known = this.regions.size;
     for (let at = start - (start % REGION_BYTES); at < end; at += REGION_BYTES) this.regions.add(at);
     return this.regions.size > known;

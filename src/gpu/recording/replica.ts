@@ -4,6 +4,7 @@
  */
 
 import {
+  ARENA_BYTES,
   type GroupRef,
   type OffsetRange,
   offsetOfWord,
@@ -14,11 +15,11 @@ import {
   type WaveRef,
   type WordIndex,
 } from '../../common/addresses.js';
-import { discardPrivatePages, mapFileOver } from '../../common/libc.js';
+import { discardPrivatePages, mapFileOver, mapSparse } from '../../common/libc.js';
 import { contains } from '../../common/ranges.js';
 import { BLOCK_BYTES, BlockFlag, Tape, TapeArea, TapeField } from '../../jit/tape.js';
 import { limitsOf, pagesOf, surroundingsOf } from '../allocations.js';
-import { Arena, reserveMemory } from '../arena.js';
+import { Arena, noFarMemory, reserveMemory } from '../arena.js';
 import type { VirtualDevice } from '../device.js';
 import { DispatchTable } from '../dispatch-table.js';
 import { HOST_VISIBLE } from '../host-interface.js';
@@ -43,8 +44,8 @@ export interface ReplicaOwner {
 }
 
 export class Replica implements DeviceState {
-  readonly arena = new Arena(reserveMemory());
-  readonly records = this.arena.records;
+  readonly arena: Arena;
+  readonly records: Arena['records'];
   readonly executor: WaveExecutor;
   readonly memory: GlobalMemory;
   readonly allocations = new Set<Allocation>();
@@ -64,7 +65,9 @@ export class Replica implements DeviceState {
     { device }: Recording,
     private readonly owner: ReplicaOwner,
   ) {
-    const { arena } = this;
+    const arena = new Arena(reserveMemory(), device.arena.fd);
+    this.arena = arena;
+    this.records = arena.records;
     mapFileOver(arena.base + MAPPED.start, MAPPED.bytes, device.memory.fd, MAPPED.start, true);
     this.device = device;
     this.running = new DispatchTable(arena, device.options, 0);
@@ -104,7 +107,11 @@ export class Replica implements DeviceState {
   /** Becomes a copy of the present, once it has been released. The device must be paused. */
   copyPresent(): void {
     const { arena, device } = this;
-    const copy = ({ start, end }: OffsetRange): void => arena.bytes.set(device.arena.bytes.subarray(start, end), start);
+    if (device.arena.farBase !== undefined && arena.farBase === undefined) {
+      this.executor.useFar(mapSparse(ARENA_BYTES, arena.fd));
+      if (arena.farBase === undefined) throw noFarMemory();
+    }
+    const copy = (range: OffsetRange): void => arena.bytesIn(range).set(device.arena.bytesIn(range));
     const now = new Set(device.memory.inventory().allocations);
     for (const allocation of [...this.allocations]) if (!now.has(allocation)) this.setAllocated(allocation, false);
     for (const allocation of now) {
@@ -119,37 +126,38 @@ export class Replica implements DeviceState {
   /** Gives back the memory in which it differs from the present. */
   release(): void {
     discardPrivatePages(this.arena.base + MAPPED.start, MAPPED.bytes);
+    if (this.arena.farBase !== undefined) discardPrivatePages(this.arena.farBase, ARENA_BYTES);
   }
 
   setAllocated(allocation: Allocation, isAllocated: boolean): void {
     if (isAllocated) this.allocations.add(allocation);
     else this.allocations.delete(allocation);
-    if (!isAllocated) for (const { start, end } of pageTablesOf(allocation)) this.arena.bytes.fill(0, start, end);
+    if (!isAllocated) for (const range of pageTablesOf(allocation)) this.arena.bytesIn(range).fill(0);
     if (allocation.kind !== 'code') return;
     this.executor.engine.forget([{ start: allocation.address, end: allocation.address + allocation.size }]);
     this.hasCodeChanged = true;
   }
 
   restore({ blocks, images }: Images): void {
-    const { bytes } = this.arena;
     let at = 0;
     eachRun(blocks, (start, length, flags) => {
+      const bytes = this.arena.bytesAt(start, length);
       if (flags & BlockFlag.zero) {
-        bytes.fill(0, start, start + length);
+        bytes.fill(0);
       } else {
-        bytes.set(images.subarray(at, at + length), start);
+        bytes.set(images.subarray(at, at + length));
         at += length;
       }
     });
   }
 
   /** Returns what these blocks now hold. */
-  capture(listed: Uint32Array): Images {
+  capture(listed: Float64Array): Images {
     const blocks = listed.map((entry) => entry - (entry & (BLOCK_BYTES - 1)));
     const images = Buffer.allocUnsafeSlow(blocks.length * BLOCK_BYTES);
     let at = 0;
     eachRun(blocks, (start, length) => {
-      images.set(this.arena.bytes.subarray(start, start + length), at);
+      images.set(this.arena.bytesAt(start, length), at);
       at += length;
     });
     return { blocks, images };
@@ -187,7 +195,7 @@ export class Replica implements DeviceState {
   }
 
   setWatches(watches: readonly PlacedWatch[]): void {
-    if (this.settings.watches !== watches) publishWatchBounds(this.arena.words, watches);
+    if (this.settings.watches !== watches) publishWatchBounds(this.arena, watches);
     this.settings.watches = watches;
   }
 
@@ -244,13 +252,13 @@ export class Replica implements DeviceState {
       allocate: refuse,
       free: refuse,
       write: refuse,
+      holds: (address, length) => arena.offsetOf(address, length) !== undefined,
       view: (address, length) => arena.view(address, length),
       read: (address, length) => arena.view(address, length)?.slice(),
       allocationAt: (address) =>
         [...allocations].find((allocation) => contains(pagesOf(allocation), toOffset(address))),
       surroundings: (address) => surroundingsOf(allocations, [], address),
       inventory: () => ({ allocations: [...allocations], freed: [], mapped: [] }),
-      touchedParts: (pages) => [pages],
     };
     return Object.assign(Object.create(this.device.memory), memory);
   }

@@ -24,8 +24,8 @@ export interface BufferArgument {
   readonly isNpy?: boolean;
   /** Set if it has no memory of its own, but lies so many bytes into the buffer of another argument. */
   readonly within?: { readonly index: number; readonly offset: number };
-  /** Writes the first contents over zeros. */
-  fill(bytes: Buffer): void;
+  /** Writes the first contents over zeros. A buffer of more than 4 GiB comes in pieces, each from its `start`. */
+  fill(bytes: Buffer, start: number): void;
 }
 
 export type Argument =
@@ -67,9 +67,9 @@ function listedBuffer(typeName: string, count: number, contents: string | undefi
   if (values && values.length !== 1 && values.length !== count) {
     throw new ArgumentError(`lists ${values.length} values for ${count} elements`);
   }
-  const fill = (bytes: Buffer): void => {
-    if (contents === 'iota') writeIota(type, bytes);
-    else if (values) bytes.fill(packed(type, values));
+  const fill = (bytes: Buffer, start: number): void => {
+    if (contents === 'iota') writeIota(type, bytes, start / type.size);
+    else if (values?.some((value) => !Object.is(Number(value), 0))) bytes.fill(packed(type, values));
   };
   return { kind: 'buffer', layout, fill };
 }
@@ -89,7 +89,7 @@ function fileBuffer(path: string, element: Scalar | undefined): BufferArgument {
     kind: 'buffer',
     path: resolve(path),
     layout: { type, shape: [file.size / type.size] },
-    fill: (bytes) => file.copyTo(bytes),
+    fill: (bytes, start) => file.slice(start, bytes.length).copyTo(bytes),
   };
 }
 
@@ -118,7 +118,7 @@ function parseValue(text: string, parameter: Parameter): Buffer {
   const type = parameter.element ?? (text.includes(',') ? undefined : typeOfLiteral(text, parameter));
   const spelledOut = parseBuffer(text, undefined);
   if (spelledOut && !spelledOut.within && !parameter.element && byteLength(spelledOut.layout) === parameter.size) {
-    spelledOut.fill(bytes);
+    spelledOut.fill(bytes, 0);
     return bytes;
   }
   if (!type) throw new ArgumentError(`must spell out a value of ${parameter.size} bytes as a buffer of that size`);

@@ -3,6 +3,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../../common/address-space.js';
 import { isSameFile } from '../../common/file-identity.js';
+import { LONGEST_BUFFER } from '../../common/libc.js';
+import { piecesOf } from '../../common/ranges.js';
 import { writeOutput } from '../../common/replace-file.js';
 import { systemReason } from '../../common/user-error.js';
 import type { AllocationKind, Device } from '../../gpu/contract.js';
@@ -14,7 +16,7 @@ import {
   SignalField,
   startDevice,
 } from '../../gpu/contract.js';
-import { allocateBlock, type Block } from '../arena.js';
+import { allocateAddress, allocateBlock, type Block, bytesAt } from '../arena.js';
 import type { DeviceSettings, KernelProgram, KernelResult, KernelRun } from '../contract.js';
 import { DeviceClient } from '../device-client.js';
 import { fileUri } from '../loader.js';
@@ -34,7 +36,10 @@ const DISPATCH_HEADER = PacketType.dispatch | (2 << 9) | (2 << 11);
 const MAX_PRINTED_ELEMENTS = 4096;
 const LONGEST_POLL_MILLISECONDS = 20;
 
-interface PlacedBuffer extends Block {
+interface PlacedBuffer {
+  readonly address: number;
+  /** Its bytes, of which one view holds only so many. */
+  readonly pieces: readonly Buffer[];
   readonly index: number;
   readonly bound: BoundArgument;
   readonly argument: BufferArgument;
@@ -45,21 +50,21 @@ function labelOf({ index, bound }: PlacedBuffer): string {
 }
 
 function bufferText(buffer: PlacedBuffer): string {
-  const { index, bytes } = buffer;
-  const { type } = buffer.argument.layout;
-  const count = bytes.length / type.size;
+  const { index, pieces, argument } = buffer;
+  const { type } = argument.layout;
+  const count = byteLength(argument.layout) / type.size;
   const shown = Array.from({ length: Math.min(count, MAX_PRINTED_ELEMENTS) }, (_, element) =>
-    formatScalar(type, readScalar(type, bytes, element * type.size)),
+    formatScalar(type, readScalar(type, pieces[0], element * type.size)),
   );
   if (count > shown.length) shown.push(`... ${count - shown.length} more, which --save ${index}=FILE writes`);
   return `${labelOf(buffer)}: ${type.name}[${count}] = {${shown.join(', ')}}\n`;
 }
 
-function save({ argument, bytes }: PlacedBuffer, path: string): void {
+function save({ argument, pieces }: PlacedBuffer, path: string): void {
   // A file that is updated in place keeps its format, whatever its name.
   const asNpy = argument.path && isSameFile(path, argument.path) ? argument.isNpy : isNpyName(path);
   try {
-    writeOutput(path, ...(asNpy ? [npyHeader(argument.layout)] : []), bytes);
+    writeOutput(path, ...(asNpy ? [npyHeader(argument.layout)] : []), ...pieces);
   } catch (error) {
     throw errors.cannotSave(path, systemReason(error));
   }
@@ -99,7 +104,12 @@ class LoneKernel extends DeviceClient implements KernelRun {
     completion.bytes[SignalField.value] = 1;
     const kernarg = this.layOutArguments(queue);
     for (const buffer of this.buffers.filter(({ argument }) => !argument.within)) {
-      const block = { address: buffer.address, size: buffer.bytes.length, kind: 'device', callers: [] } as const;
+      const block = {
+        address: buffer.address,
+        size: byteLength(buffer.argument.layout),
+        kind: 'device',
+        callers: [],
+      } as const;
       await this.notify((observer) => observer.allocated?.({ ...block, argument: labelOf(buffer) }));
     }
     if (this.closed) return { end: 'aborted', output: '' };
@@ -127,15 +137,23 @@ class LoneKernel extends DeviceClient implements KernelRun {
     const wanted = this.launch.args.flatMap((bound, index) =>
       bound.argument.kind === 'buffer' ? { index, bound, argument: bound.argument } : [],
     );
-    const blocks: Block[] = [];
+    const { memory } = this.device;
+    const addresses: number[] = [];
     for (const { index, argument } of wanted.filter((each) => !each.argument.within)) {
-      blocks[index] = this.allocate(byteLength(argument.layout), 'device', `argument ${index}`);
-      argument.fill(blocks[index].bytes);
+      addresses[index] = allocateAddress(memory, byteLength(argument.layout), 'device', `argument ${index}`);
     }
     for (const each of wanted) {
       const { index, offset } = each.argument.within ?? { index: each.index, offset: 0 };
-      const bytes = blocks[index].bytes.subarray(offset, offset + byteLength(each.argument.layout));
-      this.buffers.push({ ...each, address: blocks[index].address + offset, bytes });
+      const address = addresses[index] + offset;
+      const pieces = Array.from(
+        piecesOf({ start: 0, end: byteLength(each.argument.layout) }, LONGEST_BUFFER),
+        (piece) => {
+          const bytes = bytesAt(memory, address + piece.start, piece.end - piece.start);
+          each.argument.fill(bytes, piece.start);
+          return bytes;
+        },
+      );
+      this.buffers.push({ ...each, address, pieces });
     }
   }
 
@@ -205,9 +223,9 @@ class LoneKernel extends DeviceClient implements KernelRun {
 }
 
 export async function startKernel(
-  { target, gpus, launch }: KernelProgram,
+  { target, gpus, memory, launch }: KernelProgram,
   settings: DeviceSettings,
 ): Promise<KernelRun> {
   const sharesSlots = await joinOuterSlots(settings);
-  return new LoneKernel(await startDevice({ ...settings, target, gpus, sharesSlots }), launch);
+  return new LoneKernel(await startDevice({ ...settings, target, gpus, memory, sharesSlots }), launch);
 }

@@ -1,5 +1,6 @@
 /** NumPy's .npy files, for arrays of plain numbers. */
 import type { Source } from '../../binary/source.js';
+import { LONGEST_BUFFER } from '../../common/libc.js';
 import { alignUp } from '../../common/ranges.js';
 import { errors } from './errors.js';
 import { type Scalar, scalarOf } from './scalars.js';
@@ -51,7 +52,7 @@ function swapBytes(bytes: Buffer, size: number): void {
 }
 
 /** `fill` gives the elements in C order and little-endian, however they are stored. */
-export function readNpy(file: Source): { layout: ArrayLayout; fill(bytes: Buffer): void } {
+export function readNpy(file: Source): { layout: ArrayLayout; fill(bytes: Buffer, start: number): void } {
   const refuse = (reason: string): never => {
     throw errors.badNpy(file.name, reason);
   };
@@ -72,10 +73,11 @@ export function readNpy(file: Source): { layout: ArrayLayout; fill(bytes: Buffer
   const layout = { type, shape };
   if (at + length + byteLength(layout) > file.size) refuse('it holds fewer elements than its shape says');
   const data = file.slice(at + length, byteLength(layout));
-  const fill = (bytes: Buffer): void => {
+  if (fortranOrder === 'True' && data.size > LONGEST_BUFFER) refuse('it is in Fortran order, and larger than 4 GiB');
+  const fill = (bytes: Buffer, start: number): void => {
     if (fortranOrder === 'True') copyTransposed(data, bytes, layout);
-    else data.copyTo(bytes);
-    if (order === '>') swapBytes(bytes.subarray(0, data.size), type.size);
+    else data.slice(start, bytes.length).copyTo(bytes);
+    if (order === '>') swapBytes(bytes, type.size);
   };
   return { layout, fill };
 }

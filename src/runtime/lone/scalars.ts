@@ -62,11 +62,12 @@ export function writeScalar({ kind, size }: Scalar, bytes: Buffer, at: number, v
 }
 
 /** Writes 0, 1, 2 and so on over zeros, quickly enough for a buffer that fills the device. */
-export function writeIota({ kind, size }: Scalar, { buffer, byteOffset, length }: Buffer): void {
+export function writeIota({ kind, size }: Scalar, { buffer, byteOffset, length }: Buffer, first: number): void {
   const data = new DataView(buffer, byteOffset, length);
-  for (let at = 0, index = 0; at < length; at += size, index++) {
+  for (let at = 0, index = first; at < length; at += size, index++) {
     if (size === 1) data.setUint8(at, index);
     else if (size === 2) data.setUint16(at, kind === 'f' ? halfBits(index) : index, true);
+    else if (kind !== 'f' && size === 8 && index >= 2 ** 32) data.setBigUint64(at, BigInt(index), true);
     else if (kind !== 'f') data.setUint32(at, index, true);
     else if (size === 4) data.setFloat32(at, index, true);
     else data.setFloat64(at, index, true);

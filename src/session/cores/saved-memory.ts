@@ -25,6 +25,12 @@ export class SavedMemory implements GlobalMemory {
   readonly fd = -1;
   readonly capacity = 0;
   readonly available = 0;
+  readonly hostCapacity = 0;
+  readonly reserve = refuse;
+  readonly unreserve = refuse;
+  readonly allocateAt = refuse;
+  readonly partsToFill = refuse;
+  readonly charge = refuse;
   readonly allocate = refuse;
   readonly free = refuse;
   readonly mapHost = refuse;
@@ -51,6 +57,11 @@ export class SavedMemory implements GlobalMemory {
   touchedParts({ start, end }: AddressRange): AddressRange[] {
     const blocks = partAt(this.reader.index.allocations, start)?.bytes.blocks;
     return blocks?.map(([at, length]) => ({ start: start + at, end: start + at + length })) ?? [{ start, end }];
+  }
+
+  holds(address: number, length: number): boolean {
+    const part = partAt(this.reader.index.allocations, address);
+    return part !== undefined && address + length <= part.address + part.bytes.size;
   }
 
   view(address: number, length: number): Uint8Array | undefined {

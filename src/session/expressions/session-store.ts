@@ -1,7 +1,7 @@
 /** The memory that expressions see: a lane's own, the device's, and beyond those the program's. */
 
 import { closeSync, openSync, readSync, writeSync } from 'node:fs';
-import { ARENA_BYTES, isInArena } from '../../common/addresses.js';
+import { isInArena, NEAR_BYTES } from '../../common/addresses.js';
 import { contains, overlaps } from '../../common/ranges.js';
 import type { Type } from '../../dwarf/types.js';
 import type { Wave } from '../../gpu/contract.js';
@@ -128,7 +128,7 @@ export class SessionStore implements Store {
   private tryToRead(address: Address, size: number): Uint8Array | undefined {
     const { space, offset } = resolved(address);
     const start = Number(offset);
-    if (!Number.isSafeInteger(start + size) || size > ARENA_BYTES) return undefined;
+    if (!Number.isSafeInteger(start + size) || size > NEAR_BYTES) return undefined;
     if (space !== 'global') {
       const { wave, lane } = this.laneFor(address);
       return wave.read(space, start, size, lane)?.slice();

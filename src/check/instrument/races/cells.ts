@@ -1,3 +1,5 @@
+import { WordTable } from '../word-table.js';
+
 /**
  * A cell holds one access to one word: the wave's serial, its group's clock, and the details, which say which bytes
  * were touched, by which lane, at which site.
@@ -14,14 +16,21 @@ export const NO_LANE = 1 << 10;
 
 /** This holds a cell for each word of a shadow. */
 export class Cells {
-  readonly words: Int32Array;
+  readonly table: WordTable;
+  /** The cells from the shadow's `first` word on. */
+  words: Int32Array;
   /** These summaries often show that no cell needs to be read. */
   highestSerial = 0;
   lastSerial = 0;
   lastClock = 0;
 
-  constructor(count: number) {
-    this.words = new Int32Array(count * CELL_WORDS);
+  constructor(count: number, first: number) {
+    this.table = new WordTable(count, CELL_WORDS);
+    this.words = this.table.view(first);
+  }
+
+  show(first: number): void {
+    this.words = this.table.view(first);
   }
 
   note(serial: number, clock: number): void {

@@ -24,7 +24,7 @@
  * - Reads that wait in a `ReadLog` enter the cells before any write to that LDS is compared.
  * - Past the limits on releases and on the search through them, accesses count as ordered, so races may be missed.
  */
-import { plus, toWord } from '../../../common/addresses.js';
+import { plus } from '../../../common/addresses.js';
 import type { ObservedAccess } from '../../contract.js';
 import type { AccessBatch } from '../access-batch.js';
 import { Category, type Classification, type Diagnostics, keyOf } from '../diagnostics.js';
@@ -306,7 +306,7 @@ export class RaceDetector {
     const takesStores = isLoad || exchanges || this.loops.isInLoop(site, wave.size);
     for (let index = 0; index < count; index++) {
       const word = batch.offsetOf(lanes[index]) >>> 2;
-      const arenaWord = toWord(batch.arenaStart) + word;
+      const arenaWord = batch.arenaWord(word);
       if (acquires && shadow.atomics) sync.acquire(wave, arenaWord, isLocal);
       if (acquires && takesStores) this.acquireCell(wave, shadow.writes?.words, word);
       if (acquires && isLoad) this.acquireCell(wave, shadow.atomics?.words, word);
@@ -322,20 +322,23 @@ export class RaceDetector {
       this.sync.acquireStore(wave, serial, clock);
   }
 
-  private noteRead({ wave, site, words, lanes, arenaStart }: AccessBatch): void {
-    const arenaWord = toWord(plus(arenaStart, this.batch.offsetOf(lanes[0])));
+  private noteRead(batch: AccessBatch): void {
+    const { wave, site, lanes } = batch;
+    const word = batch.offsetOf(lanes[0]) >>> 2;
+    const arenaWord = batch.arenaWord(word);
+    const value = batch.dataAt(word);
     const { use } = site;
     if (site.lastWave === this.serial && site.lastClock > this.barrierClock && site.lastArenaWord !== arenaWord)
       use.strides = true;
     if (wave.lastSite === site && wave.lastArenaWord === arenaWord) {
       use.repeats = true;
-      if (words[arenaWord] !== wave.lastValue && site.traits.operation === 'read') use.seesChange = true;
+      if (value !== wave.lastValue && site.traits.operation === 'read') use.seesChange = true;
     }
     site.lastWave = this.serial;
     site.lastClock = this.clock;
     site.lastArenaWord = arenaWord;
     wave.lastArenaWord = arenaWord;
-    wave.lastValue = words[arenaWord];
+    wave.lastValue = value;
   }
 
   private noteSeeds(batch: AccessBatch, count: number): void {
@@ -350,12 +353,12 @@ export class RaceDetector {
   }
 
   private noteStore(batch: AccessBatch): void {
-    const { wave, site, lanes, arenaStart } = batch;
+    const { wave, site, lanes } = batch;
     const word = batch.offsetOf(lanes[0]) >>> 2;
     if (site.lastWave === 0) this.loops.noteBusy(site);
     site.lastWave = this.serial;
     if (wave.justFenced) site.use.followsFence = true;
-    if (wave.exchangedWords?.has(toWord(arenaStart) + word)) site.use.unlocks = true;
+    if (wave.exchangedWords?.has(batch.arenaWord(word))) site.use.unlocks = true;
     if (this.hasLoaded(word)) site.use.updates = true;
   }
 
@@ -376,7 +379,8 @@ export class RaceDetector {
 
   /** Tells whether the lane's store changes the word. Two stores of one value are no race. */
   private changes(word: number, lane: number): boolean {
-    return this.someByte(word, lane, (at) => this.storedByte(lane, at) !== this.bytes[this.batch.arenaStart + at]);
+    const { arena, arenaStart } = this.batch;
+    return this.someByte(word, lane, (at) => this.storedByte(lane, at) !== arena.byteAt(plus(arenaStart, at)));
   }
 
   private someByte(word: number, lane: number, test: (at: number) => boolean): boolean {

@@ -1,6 +1,5 @@
 /** Does to the shadows what a load, a store or an atomic does to the data. */
 
-import { toWord } from '../../../common/addresses.js';
 import type { AccessBatch } from '../access-batch.js';
 import { shadowRow } from '../shadow-registers.js';
 import { type Origins, UNKNOWN_ORIGIN } from './origins.js';
@@ -42,7 +41,7 @@ export class BitMover {
     if (all === -1) return;
     // The host may have made a copy while this kernel ran.
     if (batch.space === 'global') this.receiveMessages();
-    if (batch.shadow.defined) this.loadExactly(batch, defined);
+    if (batch.shadow.defined) this.loadExactly(batch, batch.shadow.defined);
   }
 
   /** Writes the result's shadow, for all of the instruction's lanes. */
@@ -114,8 +113,8 @@ export class BitMover {
   /**
    * New global memory is zero, so other bits show a store by the host through a device pointer, as a large BAR allows.
    */
-  private wasWrittenByHost({ space, arenaStart }: AccessBatch, index: number, defined: Int32Array): boolean {
-    return space === 'global' && (this.words[toWord(arenaStart) + index] & ~defined[index]) !== 0;
+  private wasWrittenByHost(batch: AccessBatch, index: number, defined: Int32Array): boolean {
+    return batch.space === 'global' && (batch.dataAt(index) & ~defined[index]) !== 0;
   }
 
   private storeExactly(batch: AccessBatch, merges: boolean): void {

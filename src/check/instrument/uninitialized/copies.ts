@@ -1,18 +1,17 @@
 /**
  * Follows the copies and fills that no wave makes. Undefined bits travel with them, and cause a warning at the host.
  */
-import { toOffset, toWord } from '../../../common/addresses.js';
+import { toOffset } from '../../../common/addresses.js';
 import { cached } from '../../../common/collections.js';
-import type { AddressRange } from '../../../common/ranges.js';
+import { type AddressRange, piecesOf } from '../../../common/ranges.js';
+import type { WorkerContext } from '../../../gpu/instrument-contract.js';
 import type { Holes } from '../../contract.js';
 import type { BlockMap, ShadowedBlock } from '../blocks.js';
 import { Category, type Diagnostics, keyOf, WARNING } from '../diagnostics.js';
+import type { Shadow } from '../shadow.js';
 import { SITE_BITS, type Site } from '../sites.js';
+import { VIEW_WORDS } from '../word-table.js';
 import { type Origins, UNKNOWN_ORIGIN } from './origins.js';
-
-function bytesOf(words: Int32Array): Uint8Array {
-  return new Uint8Array(words.buffer);
-}
 
 /** This size is in words. */
 const LARGEST_ELEMENT = 1024;
@@ -56,7 +55,7 @@ export class Copies {
   private warnings = 0;
 
   constructor(
-    private readonly words: Int32Array,
+    private readonly arena: WorkerContext['arena'],
     private readonly blocks: BlockMap,
     private readonly origins: Origins,
     private readonly diagnostics: Diagnostics,
@@ -89,39 +88,36 @@ export class Copies {
     { start, end }: AddressRange,
     finder?: HoleFinder,
   ): Missing | undefined {
-    if (!shadow?.defined) return undefined;
-    const { defined, origins } = shadow;
-    const data = toWord(toOffset(shadowStart));
+    if (!shadow?.definedTable) return undefined;
     let missing: Missing | undefined;
-    const first = Math.floor((start - shadowStart) / 4);
-    for (let word = first; shadowStart + word * 4 < end; word++) {
-      if (defined[word] === -1) continue;
-      const origin = origins?.[word] ?? 0;
-      if (origin === 0 && (this.words[data + word] & ~defined[word]) !== 0) continue;
-      for (let byte = 0; byte < 4; byte++) {
-        const address = shadowStart + word * 4 + byte;
-        if (address < start || address >= end || ((defined[word] >>> (8 * byte)) & 0xff) === 0xff) continue;
-        missing ??= { address, bytes: 0, origin };
-        missing.bytes++;
+    const words = { start: Math.floor((start - shadowStart) / 4), end: Math.ceil((end - shadowStart) / 4) };
+    for (const piece of piecesOf(words, VIEW_WORDS)) {
+      const first = piece.start - (piece.start % VIEW_WORDS);
+      const [defined, origins] = [shadow.definedTable.view(first), shadow.originTable?.view(first)];
+      for (let index = piece.start - first; index < piece.end - first; index++) {
+        const bits = defined[index];
+        if (bits === -1) continue;
+        const origin = origins?.[index] ?? 0;
+        const wordStart = shadowStart + (first + index) * 4;
+        if (origin === 0 && (this.arena.wordAt(toOffset(wordStart)) & ~bits) !== 0) continue;
+        for (let byte = 0; byte < 4; byte++) {
+          const address = wordStart + byte;
+          if (address < start || address >= end || ((bits >>> (8 * byte)) & 0xff) === 0xff) continue;
+          missing ??= { address, bytes: 0, origin };
+          missing.bytes++;
+        }
+        if (bits === 0) finder?.add(first + index - words.start);
       }
-      if (defined[word] === 0) finder?.add(word - first);
     }
     return missing;
   }
 
   private copyShadows(target: ShadowedBlock, to: number, source: ShadowedBlock, { start, end }: AddressRange): void {
     if (!target.shadow || !source.shadow) return;
-    const [from, at] = [start - source.shadowStart, to - target.shadowStart];
-    bytesOf(target.shadow.definedBits()).set(
-      bytesOf(source.shadow.definedBits()).subarray(from, from + end - start),
-      at,
-    );
-    const { origins } = source.shadow;
-    const [first, count] = [Math.floor(at / 4), Math.floor((end - start) / 4)];
-    if (origins && (from - at) % 4 === 0)
-      target.shadow.originWords().set(origins.subarray(from >>> 2, (from >>> 2) + count), first);
-    else if (origins) target.shadow.originWords().fill(UNKNOWN_ORIGIN, first, first + count);
-    else target.shadow.origins?.fill(0, first, first + count);
+    for (let done = 0; done < end - start; done += 4 * VIEW_WORDS) {
+      const [from, at] = [start + done - source.shadowStart, to + done - target.shadowStart];
+      copyShadow(target.shadow, at, source.shadow, from, Math.min(4 * VIEW_WORDS, end - start - done));
+    }
   }
 
   private warn(
@@ -155,8 +151,19 @@ interface Missing {
   bytes: number;
 }
 
+/** The positions count bytes. */
+function copyShadow(target: Shadow, at: number, source: Shadow, from: number, length: number): void {
+  target.wholeDefined().bytes(at, length).set(source.wholeDefined().bytes(from, length));
+  const origins = source.originTable;
+  if (!origins && !target.originTable) return;
+  const { buffer, byteOffset } = target.wholeOrigins().bytes(at - (at % 4), length - (length % 4));
+  const copies = new Int32Array(buffer, byteOffset, length >> 2);
+  if (!origins || (from - at) % 4 !== 0) copies.fill(origins ? UNKNOWN_ORIGIN : 0);
+  else new Uint8Array(buffer, byteOffset, copies.byteLength).set(origins.bytes(from - (from % 4), copies.byteLength));
+}
+
 function define({ shadow, shadowStart, start, end }: ShadowedBlock, address: number, length: number): void {
   if (!shadow?.defined) return;
-  if (address === start && length === end - start) shadow.defined = shadow.origins = undefined;
-  else bytesOf(shadow.defined).fill(0xff, address - shadowStart, address - shadowStart + length);
+  if (address === start && length === end - start) shadow.defineAll();
+  else shadow.wholeDefined().fill(true, address - shadowStart, address - shadowStart + length);
 }

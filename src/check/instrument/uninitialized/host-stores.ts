@@ -43,7 +43,7 @@ export class HostStores {
     const { wave, transfer, words } = batch;
     const address = batch.start + batch.offsetOf(lane);
     const array = this.arrays.get(wave.group.run.launch.dispatch.id)?.findLast(({ start }) => start <= address);
-    if (!array || array.start < batch.start) return false;
+    if (!array || array.start < batch.start - 4 * batch.shadow.first) return false;
     const { start, dataBits } = array;
     for (let byte = 0; byte < batch.bytes; byte++) {
       const undefinedBits = words[wave.rowAt(shadowRow(transfer.row + (byte >> 2))) + lane] >>> (8 * (byte & 3));
