@@ -368,6 +368,9 @@ void forking() {
 void exhaustion() {
   const size_t gib = 1 << 30;
   void *blocks[3], *more;
+  size_t left, total;
+  HIP(hipMemGetInfo(&left, &total));
+  EXPECT(total == 3584ull << 20);
   for (void *&block : blocks) HIP(hipMalloc(&block, gib));
   EXPECT(hipMalloc(&more, gib) == hipErrorOutOfMemory);
   EXPECT(hipMalloc(&more, 64 * gib) == hipErrorOutOfMemory);

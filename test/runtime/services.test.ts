@@ -33,7 +33,7 @@ describe('the services of the HIP runtime', { concurrency: 2 }, () => {
       for (const gpu of targets) {
         it(`work on ${gpu}, up to a failed assertion`, async () => {
           const services = [...DEVICE_SERVICES, ...(gpu === targets[0] ? HOST_SERVICES : [])];
-          const { status, stdout, stderr } = await run(gpu, [...services, 'assert']);
+          const { status, stdout, stderr } = await run(gpu, [...services, 'assert'], ['--memory', '3.5G']);
           assert.deepEqual({ status, passed: passedIn(stdout) }, { status: 134, passed: services }, stdout + stderr);
           assert.ok(stdout.includes(`${DESCRIPTIONS[gpu]}, groups of 1024, 65536 bytes shared\n`), stdout);
           assert.deepEqual(
