@@ -35,9 +35,15 @@ export interface AccessOptions {
 /** Parameters. Those from `OFFSETS` on are the addresses of rows. */
 const [WAVE, BASE, NUMBER, OFFSETS, DATA, SECOND, RESULT] = [0, 1, 2, 3, 4, 5, 6];
 
-export function accessKey({ space, offset, transfer, lanes }: LaneAccess, waveSize: WaveSize): string {
+/** An access through a buffer descriptor counts as private, and the slow path finds out where it does go. */
+function mayBeGlobal({ space, buffer }: LaneAccess): boolean {
+  return space === 'global' || space === 'generic' || buffer !== undefined;
+}
+
+export function accessKey(access: LaneAccess, waveSize: WaveSize): string {
+  const { space, offset, transfer, lanes } = access;
   const detail = transfer.kind === 'atomic' ? transfer.update.name : transfer.kind === 'load' && transfer.signed;
-  return [space, offset?.words, transfer.kind, transfer.bytes, detail, lanes, waveSize].join();
+  return [space, mayBeGlobal(access), offset?.words, transfer.kind, transfer.bytes, detail, lanes, waveSize].join();
 }
 
 class AccessBuilder {
@@ -56,7 +62,7 @@ class AccessBuilder {
     private readonly options: AccessOptions,
   ) {
     const { tape } = options;
-    const reach = access.space === 'local' || access.space === 'private' ? undefined : options.reach;
+    const reach = mayBeGlobal(access) ? options.reach : undefined;
     const rows = Array.from({ length: access.transfer.kind === 'atomic' ? 4 : 2 }, () => ValueType.i32);
     const parameters = [ValueType.i32, ValueType.i64, ValueType.i32, ...rows];
     const code = assemblerFor(reach, { parameters, results: [ValueType.i32] }, accessKey(access, waveSize));

@@ -15,7 +15,9 @@ for (const [index, target] of TOOLCHAIN_TARGETS.newer.entries()) {
   const level = (index + SEED) % 2 === 0 ? 0 : 2;
   test(`the past on ${target} at -O${level} is that of a run with no recording`, async () => {
     const codeObject = await buildKernel('test/history/walk.cl', { target, level });
-    const launch = { grid: '3', block: '70', arg: ['uint[210]=iota', 'uint[1]'] };
+    // A buffer of 8 GB lies in far memory.
+    const arg = index % 4 === 1 ? ['uint[2000000000]', 'uint[1]'] : ['uint[210]=iota', 'uint[1]'];
+    const launch = { grid: '3', block: '70', arg, memory: '8G' };
     const program = await prepareProgram(codeObject, launch);
     const schedule = index % 3 === 0 ? undefined : SEED + index;
     const plan = {

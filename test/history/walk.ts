@@ -37,10 +37,11 @@ function stateOfWave(wave) {
 
 function stateOf({ device }) {
   const { memory } = device;
+  const start = (address, size) => memory.view(address, Math.min(size, 1 << 20));
   const buffers = memory.inventory().allocations.filter(({ kind }) => kind === 'device' || kind === 'code');
   return Object.fromEntries([
     ...device.waves().map((wave) => [`wave ${wave.id}`, stateOfWave(wave)]),
-    ...buffers.map(({ address, size }) => [`memory ${address.toString(16)}`, digest(memory.view(address, size))]),
+    ...buffers.map(({ address, size }) => [`memory ${address.toString(16)}`, digest(start(address, size))]),
   ]);
 }
 

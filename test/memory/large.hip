@@ -41,6 +41,10 @@ __global__ void branch(u32 *data, size_t index) {
   if (data[index] > 5) data[0] = 1;
 }
 
+__global__ void branchOnUnset(u32 *data, size_t index) {
+  if (data[index] > 6) data[0] = 1;
+}
+
 template <class T> __global__ void move(T *to, const T *from, size_t step) { to[globalIndex() * step] = from[globalIndex() * step]; }
 
 __global__ void count(u32 *small, u64 *wide, size_t step) {
@@ -58,6 +62,21 @@ __global__ void generic(u32 *small, u32 *large, u32 *out) {
   u32 *volatile pointer = t % 4 == 0 ? &tile[t] : t % 4 == 1 ? &own : t % 4 == 2 ? small + t : large + t;
   *pointer = t + 100;
   out[t] = *pointer;
+}
+
+using Descriptor = int __attribute__((ext_vector_type(4)));
+__device__ int loadFromBuffer(Descriptor, int offset, int base, int flags) __asm("llvm.amdgcn.raw.buffer.load.i32");
+__device__ void storeToBuffer(int, Descriptor, int offset, int base, int flags) __asm("llvm.amdgcn.raw.buffer.store.i32");
+
+// The descriptor's 40 bytes leave out the lanes from 10 on.
+__global__ void throughDescriptor(u32 *data) {
+#ifdef __GFX9__
+  const int format = 0x20000;
+#else
+  const int format = 0x31014000;
+#endif
+  Descriptor descriptor = {int(size_t(data)), int(size_t(data) >> 32), 40, format};
+  storeToBuffer(loadFromBuffer(descriptor, 4 * threadIdx.x, 0, 0) + 1, descriptor, 4 * threadIdx.x, 0, 0);
 }
 
 template <int bytes, int alignment> struct alignas(alignment) Chunk {
@@ -106,6 +125,8 @@ void accesses() {
   HIP(hipMemcpy(data + line, data + words - 1000, 4000, hipMemcpyDeviceToDevice));
   spread<<<1, 64>>>(counters, (uint4 *)(data + line + 996));
   EXPECT(fetch(counters + 63) == 42);
+  throughDescriptor<<<1, 64>>>(counters);
+  EXPECT(fetch(counters + 9) == 43 && fetch(counters + 10) == 42);
 
   Buffer<u32> small(64), out(64);
   generic<<<1, 64>>>(small.data, counters, out.data);
@@ -161,25 +182,29 @@ int main(int, char **argv) {
   std::string scene = argv[1];
   if (scene == "accesses") return accesses(), finish("accesses");
   if (scene == "capacity") return capacity(), finish("capacity");
-  u32 *data = allocate<u32>(64 * GIB), *other = allocate<u32>(GIB / 2);
+  u32 *data = allocate<u32>(64 * GIB);
   const size_t far = 10'000'000'000;
+  if (scene == "steps") HIP(hipMemset(data, 0, 64 * GIB));
+  number<<<1, 64>>>(data, far, 1);
   if (scene == "overflow") narrowIndex<<<1, 64>>>(data, 1ull << 31);
-  if (scene == "overrun") number<<<1, 64>>>(data, 16 * GIB - 63, 1);
   if (scene == "bugs") {
+    // What is set here is defined, and so is a copy of it.
+    HIP(hipMemset(data + 8 * GIB - 5, 0, 4 * GIB));
+    HIP(hipMemcpy(data + 64, data + 8 * GIB + 64, 64, hipMemcpyDeviceToDevice));
+    for (size_t index : {far + 63, 8 * GIB - 5, 9 * GIB - 6, size_t(64)}) branch<<<1, 1>>>(data, index);
     collide<<<2, 1>>>(data, far);
-    branch<<<1, 1>>>(data, far + (1ull << 32));
+    branchOnUnset<<<1, 1>>>(data, far + (1ull << 32));
+    narrowIndex<<<1, 1>>>(data + 16 * GIB, 0);
     HIP(hipFree(data));
-    collide<<<1, 1>>>(data, far);
+    number<<<1, 1>>>(data, far, 1);
   }
   if (scene == "steps") {
-    HIP(hipMemset(data, 0, 64 * GIB));
-    number<<<1, 64>>>(data, far, 1);
-    twice<<<1, 64>>>(data, far);
+    twice<<<1, 32>>>(data, far);
     HIP(hipDeviceSynchronize());
     data[far + 1] = 7;
-    twice<<<1, 64>>>(data, far);
+    twice<<<1, 32>>>(data, far);
     HIP(hipFree(data));
-    collide<<<1, 1>>>(other, 0);
+    collide<<<1, 1>>>(allocate<u32>(4), 0);
   }
   return hipDeviceSynchronize();
 }
