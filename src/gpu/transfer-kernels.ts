@@ -46,6 +46,16 @@ function fill(args: readonly number[]): Transfer | undefined {
   return { to, from: { address: pattern }, patternBytes, rowBytes: width * patternBytes, rows };
 }
 
+function fillUpTo([to, pattern, patternElements, unit, end]: readonly number[]): Transfer {
+  return { ...linear(to, pattern, end - to), patternBytes: patternElements * unit };
+}
+
+/** The bytes past the last whole word are counted in the top quarter of the last argument. */
+function unalignedFill([to, pattern, ...rest]: readonly number[]): Transfer {
+  const [patternBytes, tailOffset, , , , , counts] = rest.slice(7);
+  return { ...linear(to, pattern, tailOffset + Math.floor(counts / 2 ** 48)), patternBytes };
+}
+
 function rectangle(args: readonly number[], unit: number): Transfer {
   const area = (base: number, [row, slice, origin]: readonly number[]): Area => ({
     address: base + origin * unit,
@@ -65,13 +75,13 @@ const BY_BYTES = 8;
 const READINGS: Readonly<Record<string, Reading>> = {
   'fillBufferAligned 8,8,8,8,8,4,8,8': fill,
   'fillBufferAligned2D 8,8,8,8,8,4,8,8,8,8': fill,
-  'fillBufferAligned 8,8,4,4,8,4': ([to, pattern, patternElements, unit, end]) => ({
-    ...linear(to, pattern, end - to),
-    patternBytes: patternElements * unit,
-  }),
+  'fillBufferAligned 8,8,4,4,8,4': fillUpTo,
+  'fillBufferAligned 8,8,4,4,8,4,4': fillUpTo,
+  'fillBufferUnAligned 8,8,16,8,8,8,8,8,8,8,8,8,8,8,8': unalignedFill,
   'copyBuffer 8,8,8,8,8,4': ([from, to, fromOrigin, toOrigin, count, remainder]) =>
     linear(to + toOrigin, from + fromOrigin, remainder === BY_BYTES ? count : 4 * (count - 1) + remainder),
   'copyBuffer 8,8,8,4,4,8,4': ([from, to, bytes]) => linear(to, from, bytes),
+  'copyBuffer 8,8,8,4,4,8,4,4': ([from, to, bytes]) => linear(to, from, bytes),
   'copyBufferAligned 8,8,8,8,8,4': ([from, to, fromOrigin, toOrigin, count, alignment]) => {
     const unit = alignedUnit(alignment);
     return linear(to + toOrigin * unit, from + fromOrigin * unit, count * unit);

@@ -95,6 +95,8 @@ export function buildHip(
 ) {
   const common = [...targets.map((target) => `--offload-arch=${target}`), '-g', `-O${level}`, '-std=c++17'];
   common.push(...UNUSED_HEADERS.map((guard) => `-D${guard}`), ...flags);
+  // This tries the tests under another release of ROCm.
+  if (process.env.TEST_HIPCC) return compile(process.env.TEST_HIPCC, common, source);
   if (toolchain === 'debian') return compile('hipcc', common, source);
   const library = join(NEWER_ROCM, 'lib');
   const newer = [
