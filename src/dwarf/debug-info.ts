@@ -61,6 +61,16 @@ function isShared(die: Die): boolean {
   return !enclosingFunction(die) && !recordKey(die).includes('(anonymous namespace)');
 }
 
+/**
+ * A lambda's type is named by its line, so each instance of a template around it gives classes of one name. Only the
+ * linkage names of their methods tell them apart.
+ */
+function definitionAmong(candidates: readonly Die[], declaration: Die): Die | undefined {
+  if (candidates.length < 2 || !declaration.name?.includes('(lambda at ')) return candidates[0];
+  const methods = new Set(declaration.children.flatMap(({ linkageName }) => linkageName ?? []));
+  return candidates.find(({ children }) => children.some(({ linkageName = '' }) => methods.has(linkageName)));
+}
+
 /** The blocks and inlined calls in a function, each before those that it holds. */
 export function scopesWithin(scope: Die, found: Die[] = []): Die[] {
   for (const child of scope.children.filter(isCodeScope)) {
@@ -77,7 +87,7 @@ export class DebugInfo {
     (declaration) => this.definitionOf(declaration),
     (declaration) => this.foreignType(declaration),
   );
-  private readonly recordsOfUnit = new Map<Unit, Map<string | undefined, Die>>();
+  private readonly recordsOfUnit = new Map<Unit, Map<string, Die[]>>();
   private readonly functionSpans = new Map<Unit, Span<Die>[]>();
 
   /** `others` are the program's other files, which may define a class that this one only declares. */
@@ -175,7 +185,7 @@ export class DebugInfo {
       for (const other of this.others()) {
         for (const unit of other === this ? [] : other.units) {
           const isTwin = posix.basename(unit.root().name ?? '') === source;
-          const definition = isTwin === wantsTwin ? other.recordsOf(unit).get(key) : undefined;
+          const definition = isTwin === wantsTwin && definitionAmong(other.recordsOf(unit).get(key) ?? [], declaration);
           if (definition) return other.types.read(definition);
         }
       }
@@ -184,12 +194,13 @@ export class DebugInfo {
   }
 
   /** The keys come from `recordKey`. Records within functions are included. */
-  private recordsOf(unit: Unit): Map<string | undefined, Die> {
+  private recordsOf(unit: Unit): Map<string, Die[]> {
     return cached(this.recordsOfUnit, unit, () => {
-      const found = new Map<string | undefined, Die>();
+      const found = new Map<string, Die[]>();
       const scopes = [unit.root()];
       for (const scope of scopes) {
-        if (isRecord(scope) && scope.name && !scope.has(At.declaration)) found.set(recordKey(scope), scope);
+        if (isRecord(scope) && scope.name && !scope.has(At.declaration))
+          cached(found, recordKey(scope), () => []).push(scope);
         for (const child of scope.children) {
           const holdsTypes = isRecord(child) || child.tag === Tag.namespace || child.tag === Tag.lexicalBlock;
           if (holdsTypes || (child.tag === Tag.subprogram && !child.has(At.declaration))) scopes.push(child);
@@ -202,9 +213,10 @@ export class DebugInfo {
   private definitionOf(declaration: Die): Die | undefined {
     if (enclosingFunction(declaration)) return undefined;
     const name = qualifiedName(declaration);
-    return this.named(canonicalName(declaration.name ?? '')).find(
+    const candidates = this.named(canonicalName(declaration.name ?? '')).filter(
       (die) => isNamedType(die) && die.tag !== Tag.typedef && !die.has(At.declaration) && qualifiedName(die) === name,
     );
+    return definitionAmong(candidates, declaration);
   }
 
   /** Compilers define even a method or a lambda outside its class, so only namespaces are searched. */

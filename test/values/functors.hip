@@ -40,6 +40,8 @@ __global__ void steps(int *out, int n) {
   out[0] = halved(n, 3);
 }
 
+template <class T> void fill(int *out, T value);
+
 int main() {
   int *out, scale = 3, count = 2;
   hipMalloc(&out, 256);
@@ -60,5 +62,25 @@ int main() {
   };
   both<<<1, 1>>>(adding(1), adding(2));
   steps<<<1, 1>>>(out, 5);
+  fill(out, 1.5f);
+  fill(out, 2.5);
   return hipDeviceSynchronize();
+}
+
+// Only the host constructs this, so the device's debug info only declares it. Both of its instances have one name.
+template <class Body> struct Driver {
+  int count;
+  Body body;
+  Driver(Body given) : count(1), body(given) {}
+  __device__ void operator()() const { body(threadIdx.x); }
+};
+
+template <class T> __global__ void drive(const T driver) { driver(); }
+
+template <class T> void fill(int *out, T value) {
+  drive<<<1, 1>>>(Driver([=] __device__(int i) {
+    repeat(out[11] + 2, [&](int j) {
+      out[30 + j] = value * j; // in two instances
+    });
+  }));
 }

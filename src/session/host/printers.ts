@@ -72,7 +72,7 @@ export function printerFor(python: GdbPython, type: Type, around: PrinterSurroun
     around.select();
     return python.ask<T>(question, parameters);
   };
-  const scope = cached(python.known, 'scope', () => ask<string>('scope', {}) ?? 'none');
+  const scope = cached(python.known, `${around.pid} scope`, () => ask<string>('scope', {}) ?? 'none');
   if (scope === 'none' || (scope === 'standard' && !(asRecord(type) && STANDARD_NAME.test(names.at(-1) ?? ''))))
     return undefined;
   const record = asRecord(type);

@@ -13,10 +13,11 @@ const PACKAGE = '__import__("wavebreak_gdb")';
 /** A printer that takes longer is taken to be in an endless loop. */
 const PATIENCE_MS = 10_000;
 const POLL_MS = 0.1;
+const STALLED = 'stalled';
 
 /** The commands that wavebreak itself sends all the time. None of them can add a printer. */
 const KEEPS_PRINTERS =
-  /^-(?!interpreter-exec|file|target)|^-interpreter-exec console "(print|output|whatis|ptype|info|set var)/;
+  /^-(?!interpreter-exec|file|target)|^-interpreter-exec console "(print|output|whatis|ptype|info|set var|inferior|condition)/;
 
 /** Text goes as hex, so that none of it can be taken for code. */
 function encoded(value: unknown): string {
@@ -87,7 +88,7 @@ export class GdbPython {
    * gdb's own output is not read meanwhile, so the answer comes in a file. Undefined if there is none.
    */
   ask<T>(question: string, parameters: object): T | undefined {
-    const file = this.isLoaded ? this.answerFile() : undefined;
+    const file = this.isLoaded && !this.known.has(STALLED) ? this.answerFile() : undefined;
     if (file === undefined) return undefined;
     const number = ++this.questions;
     ftruncateSync(file);
@@ -104,7 +105,7 @@ export class GdbPython {
     }
     this.gdb.interrupt();
     // One such wait is enough, until the user has had the chance to mend the printer.
-    this.known.set('scope', 'none');
+    this.known.set(STALLED, true);
     return undefined;
   }
 

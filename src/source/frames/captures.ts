@@ -2,12 +2,15 @@
 import { lazy } from '../../common/collections.js';
 import type { Die } from '../../dwarf/die.js';
 import { type RecordType, underlying } from '../../dwarf/types.js';
+import { analysisOf } from '../machine-code/code-analysis.js';
 import { declarationPosition } from '../symbols/image.js';
 import { isLibraryFunction } from '../symbols/library-code.js';
-import type { FunctionSymbol, SourceLevel } from '../symbols/model.js';
+import type { FunctionSymbol, SourceLevel, SourcePosition } from '../symbols/model.js';
 import { codeLines } from '../symbols/source-text.js';
 import { isConst } from './currency/assignments.js';
+import { codeMapOf } from './currency/code-map.js';
 import type { Currency } from './currency/currency.js';
+import { type Tokens, tokenAt } from './currency/tokens.js';
 import { launchedFunctor } from './launched-functor.js';
 import type { Activation, Location, Variable } from './model.js';
 import { membersOf, targetOf } from './variables.js';
@@ -65,6 +68,43 @@ function originOf(name: string, isReference: boolean, closure: Die, definer: Def
   const isInCall = position.line >= (definer.level.position?.line ?? Infinity) && !/\}\s*;/.test(lines[0]);
   const isSame = isConst(variable.type) || currency?.staysTheSame(isReference || isInCall ? definer.pc : undefined);
   return isSame ? variable.locate : undefined;
+}
+
+/** Whether a brace opens a block of statements, and not the body of a lambda or a class. */
+function opensBlock({ all }: Tokens, brace: number): boolean {
+  const before = all[brace - 1];
+  if (before?.text === ')') return /^(if|constexpr|for|while|switch)$/.test(all[before.partner - 1]?.text);
+  return /^([{};:]|else|do)$/.test(before?.text);
+}
+
+/** Whether all lambdas that start on a line are written in a function's body, and in no further lambda within it. */
+function holdsLambdasOf({ code, die }: FunctionSymbol, { file, line }: SourcePosition): boolean {
+  const isInFile = die && declarationPosition(die)?.file.path === file.path;
+  // The size of a wave changes only how wide some operands are.
+  const outline = isInFile ? codeMapOf(analysisOf(code.image, 64), die)?.outline() : undefined;
+  if (!outline) return false;
+  const { source, body } = outline;
+  const { all } = source;
+  const first = tokenAt(source, line, 0);
+  const isIntroducer = (index: number): boolean =>
+    all[index].text === '[' && /^([(,={;]|return)$/.test(all[index - 1]?.text);
+  const onLine = Array.from({ length: tokenAt(source, line + 1, 0) - first }, (_, offset) => first + offset);
+  return [first, ...onLine.filter(isIntroducer)].every((index) => {
+    let opener = all[index]?.opener ?? -1;
+    while (opener > body && (all[opener].text !== '{' || opensBlock(source, opener))) opener = all[opener].opener;
+    return opener === body;
+  });
+}
+
+/** Before release 22, clang may put the classes of a function that is only inlined under an entry with no name. */
+export function definingLevel(
+  lambda: FunctionSymbol,
+  parent: Die | undefined,
+  outer: readonly SourceLevel[],
+): SourceLevel | undefined {
+  if (parent?.name !== undefined) return outer.find((level) => level.function.die?.declaration === parent.declaration);
+  const { declaredAt } = lambda;
+  return parent && declaredAt && outer.find((level) => holdsLambdasOf(level.function, declaredAt));
 }
 
 /** A closure has one place of origin. Any other class may have more objects, unless only a library has run so far. */

@@ -9,7 +9,7 @@ import { sortedMatches } from '../symbols/code-symbols.js';
 import { declarationPosition } from '../symbols/image.js';
 import type { CodeSymbols, FunctionSymbol, ProgramSymbols, SourceLevel, SourcePosition } from '../symbols/model.js';
 import { builtinType } from './builtin-types.js';
-import { type Definer, type Field, fieldsOf, isLambdaCall } from './captures.js';
+import { type Definer, definingLevel, type Field, fieldsOf, isLambdaCall } from './captures.js';
 import { currencyOf } from './currency/currency.js';
 import { currentLocator } from './currency/current-location.js';
 import { enumeratorBinding, GlobalScope } from './global-scope.js';
@@ -180,8 +180,7 @@ export class FunctionScope extends GlobalScope {
     if (!self) return [];
     const levels = this.code.levelsAt(this.pc);
     const outer = levels.slice(levels.findIndex((level) => level.function === this.function) + 1);
-    const [written] = this.enclosingFunctions();
-    const level = written && outer.find((each) => each.function.die?.declaration === written.declaration);
+    const level = definingLevel(this.function, this.enclosingFunctions()[0], outer);
     const definer = level && new FunctionScope(this.program, this.pc, level, this.options).asDefiner(level);
     return fieldsOf(self, { function: this.function, outer, definer });
   });

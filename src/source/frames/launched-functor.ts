@@ -29,7 +29,9 @@ function launchedObjects(kernel: FunctionSymbol): Pick<Variable, 'type' | 'locat
 /** A class that holds the functor may come from the host's debug info, which has its own entry for the functor. */
 function isSameClass(a: RecordType, b: RecordType): boolean {
   if (a === b) return true;
-  if (a.name !== b.name || a.size !== b.size) return false;
+  const shapeOf = ({ name, size, members }: RecordType): string =>
+    `${name} ${size} ${members.map((each) => each.name)}`;
+  if (a.name !== b.name || shapeOf(a) !== shapeOf(b)) return false;
   const isOtherFile = a.die?.unit.sections !== b.die?.unit.sections;
   return a.name !== undefined || (isOtherFile && a.die?.number(At.declLine) === b.die?.number(At.declLine));
 }
