@@ -70,21 +70,29 @@ test('mdspans show their elements and can be indexed, on both sides', async () =
 
 // The answers are those of the OCP's specifications of the 8-bit and microscaling formats, and of AMD's for FNUZ.
 test('small floats print as numbers, on both sides', async () =>
-  onBothSides(await printers(), lineOf('printers', 'all is set'), {
-    bytes: '{448, -0.001953125, nan}',
-    fnuz: '{57344, 1, nan}',
-    four: '{1.5, -inf, nan, -0}',
-    six: '{28, -0.0625}',
-    nibbles: '{0.5, 1, 6, -6}',
-    packed: /^\{7\.5, -0\.125, 0\.0, 0\.0, 0\.0, 1\.375(, 0\.0){26}\}$/,
-    scale: '0.25',
-    '$_mx_get_scaled_float(nibbles, scale)': '{0.125, 0.25, 1.5, -1.5}',
-    '$_mx_get_scaled_float(bytes[0], 0.5)': '{224}',
-    '$_mx_get_scaled_float(scale)': /must have one of HIP's fp8, fp6 or fp4 types/,
-    '/x four': '0x807dfc3e',
-    '-raw-values -- six': '{__x = 8479}',
-    '-rows -- matrix': '{\n  { 1, 200, 3},\n  {40,   5, 6}\n}',
-  }));
+  onBothSides(
+    await printers(),
+    lineOf('printers', 'all is set'),
+    {
+      bytes: '{448, -0.001953125, nan}',
+      fnuz: '{57344, 1, nan}',
+      four: '{1.5, -inf, nan, -0}',
+      six: '{28, -0.0625}',
+      nibbles: '{0.5, 1, 6, -6}',
+      packed: /^\{7\.5, -0\.125, 0\.0, 0\.0, 0\.0, 1\.375(, 0\.0){26}\}$/,
+      scale: '0.25',
+      '$_mx_get_scaled_float(nibbles, scale)': '{0.125, 0.25, 1.5, -1.5}',
+      '$_mx_get_scaled_float(bytes[0], 0.5)': '{224}',
+      '$_mx_get_scaled_float(scale)': /must have one of HIP's fp8, fp6 or fp4 types/,
+      '/x four': '0x807dfc3e',
+      '-raw-values -- six': '{__x = 8479}',
+      '-rows -- matrix': '{\n  { 1, 200, 3},\n  {40,   5, 6}\n}',
+    },
+    async (send) => {
+      assert.match(await send('display/r six'), /= \{__x = (8479|0x211f)\}/);
+      await send('undisplay');
+    },
+  ));
 
 test("gdb's pretty-printers apply to the device's values", async () =>
   checkTranscript('test/values/printers.transcript', [await printers()]));

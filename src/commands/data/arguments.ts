@@ -26,12 +26,16 @@ export function splitFormat(argument: string): Formatted {
   return { format, count: count === '' ? undefined : Number(count === '-' ? -1 : count), letter, size, expression };
 }
 
+export function rawLetter(format: string): 'r' | undefined {
+  return format.includes('r') ? 'r' : undefined;
+}
+
 /** A format for a value, which has no use for what `x` takes. */
 export function valueLetter({ format, count, letter, size }: Formatted, command: string): FormatLetter | undefined {
   if (size !== undefined) throw dataErrors.meaninglessSize(command);
   if ((count ?? 1) !== 1) throw dataErrors.meaninglessCount(command);
   if (letter === 'i') throw dataErrors.meaninglessInstructions(command);
-  return letter ?? (format.includes('r') ? 'r' : undefined);
+  return letter ?? rawLetter(format);
 }
 
 /** `-pretty -elements 4 --`, which lasts for one command. Without the `--`, a minus sign starts the expression. */

@@ -1,6 +1,6 @@
 import type { Display, Service } from '../../service/index.js';
 import type { Command, Interpreter } from '../command.js';
-import { splitFormat } from './arguments.js';
+import { rawLetter, splitFormat } from './arguments.js';
 import { completeExpression } from './completion.js';
 import { dataErrors } from './errors.js';
 import { examinationOf, FIRST_EXAMINATION } from './memory.js';
@@ -55,7 +55,7 @@ export function displayCommands(): Command[] {
         const examines = size !== undefined || letter === 'i' || letter === 's';
         const examination = examines ? examinationOf(formatted, FIRST_EXAMINATION) : undefined;
         await showDisplays(interpreter, [
-          await interpreter.here.addDisplay({ expression, format, letter, examination }),
+          await interpreter.here.addDisplay({ expression, format, letter: letter ?? rawLetter(format), examination }),
         ]);
       },
       complete: completeExpression,
