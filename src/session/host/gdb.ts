@@ -200,11 +200,12 @@ export class Gdb {
     const earlier = this.earlierText;
     const text = this.takeText();
     if (earlier > 0) this.listener.printed(text.slice(0, earlier), 'stdout');
+    const reason = failed ? ownComplaint(this.warnings) : undefined;
     resolve({
       fields,
       text: text.slice(earlier),
-      warnings: this.warnings,
-      error: failed ? (ownComplaint(this.warnings) ?? textOf(fields.msg)) : undefined,
+      warnings: reason === undefined ? this.warnings : '',
+      error: failed ? (reason ?? textOf(fields.msg)) : undefined,
     });
     this.warnings = '';
   }
