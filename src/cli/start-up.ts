@@ -24,7 +24,10 @@ export async function startUp(interpreter: CommandInterpreter, request: DebugReq
       ? readSymbols(interpreter, service.selection.inferior, path)
       : programs.load(service.selection.inferior, path);
   const earlySteps = earlyStepsOf(request);
-  if (options.asGdb) preferences.prompt = '(gdb) ';
+  if (options.asGdb) {
+    preferences.prompt = '(gdb) ';
+    await service.configure('printAsmDemangle', false);
+  }
   if (options.fullname || options.annotate === '1') preferences.annotates = 1;
   chooseChecks(service, options);
   for (const { kind, text } of [...earlySteps, ...steps]) if (kind === 'file') programs.scriptPaths.add(text);

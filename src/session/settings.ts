@@ -71,6 +71,7 @@ export function defaultSettings(): Settings {
     printNullStop: false,
     printAddress: true,
     printSymbol: true,
+    printAsmDemangle: true,
     printStaticMembers: true,
     printObject: false,
     printRawValues: false,

@@ -126,7 +126,7 @@ test('works by symbols and metadata without debug info', async () => {
   const code = symbolsOf(await buildKernel(KERNEL, { flags: ['-g0', '-cl-kernel-arg-info'] }));
   const [site] = code.functionSites('spaces');
   assert.deepEqual([code.hasDebugInfo, site.position, site.function.isKernel], [false, undefined, true]);
-  assert.deepEqual(code.symbolAt(site.address + 8), { name: 'spaces', offset: 8 });
+  assert.deepEqual(code.symbolAt(site.address + 8), { name: 'spaces', linkageName: 'spaces', offset: 8 });
   const parameters = scopeAt(programSymbols([code]), site.address).parameters();
   assert.deepEqual(
     parameters.map(({ name, type }) => [name, type.kind, type.space]),

@@ -86,14 +86,15 @@ export class SessionStore implements Store {
     return globalAddress(allocation.address);
   }
 
-  symbolAt(address: Address): string | undefined {
+  symbolAt(address: Address, demangles = true): string | undefined {
     const { space, offset } = resolved(address);
     const { symbols, inferior } = this.context;
     const at = Number(offset);
     const symbol = space === 'global' ? (symbols.symbolAt(at) ?? inferior.hostSymbolAt(at)) : undefined;
     // The compiler's own names for literals and constants mean nothing to a user.
     if (!symbol || /^(\.|__const\.)/.test(symbol.name)) return undefined;
-    return symbol.offset ? `${symbol.name}+${symbol.offset}` : symbol.name;
+    const name = demangles ? symbol.name : symbol.linkageName;
+    return symbol.offset ? `${name}+${symbol.offset}` : name;
   }
 
   staticValue(name: string): Value | undefined {

@@ -23,6 +23,7 @@ const NAMES: Partial<Record<keyof Settings, string>> = {
   printNullStop: 'print null-stop',
   printAddress: 'print address',
   printSymbol: 'print symbol',
+  printAsmDemangle: 'print asm-demangle',
   printStaticMembers: 'print static-members',
   printObject: 'print object',
   printRawValues: 'print raw-values',
@@ -48,7 +49,8 @@ export async function sendSetting(host: HostView, key: keyof Settings, value: un
 
 /** Brings a new gdb up to date. */
 export async function sendAllSettings(host: HostView, settings: Settings): Promise<void> {
-  for (const [key, usual] of Object.entries(defaultSettings()) as [keyof Settings, unknown][]) {
+  const gdbDefaults: Settings = { ...defaultSettings(), printAsmDemangle: false };
+  for (const [key, usual] of Object.entries(gdbDefaults) as [keyof Settings, unknown][]) {
     if (!isDeepStrictEqual(settings[key], usual)) await sendSetting(host, key, settings[key]);
   }
   await sendSourceSearch(host);

@@ -61,14 +61,18 @@ function instructionLines(
   ];
   const text = ({ address, bytes, isCurrent, text }: ListedInstruction): string => {
     const at = Number(address.offset);
-    const symbol = within ? { name: '', offset: at - within.entry } : environment.symbols.symbolAt(at);
-    const label = symbol ? ` <${symbol.name}+${symbol.offset}>` : '';
+    const label = within ? ` <+${at - within.entry}>` : symbolLabel(environment, at);
     const raw = style.raw ? `${[...bytes].map((byte) => hex(byte, 2).slice(2)).join(' ')}\t` : '';
     return `${isCurrent ? '=> ' : '   '}${hex(at, 16)}${label}:\t${raw}${text}`;
   };
   if (!style.source || !code) return instructions.map(text);
   const runs = runsOf(instructions, code);
   return withSource(style.source === 'by_line' ? byLine(runs) : runs, style.source === 'by_address', text);
+}
+
+function symbolLabel({ symbols, settings }: Environment, address: number): string {
+  const symbol = symbols.symbolAt(address);
+  return symbol ? ` <${settings.printAsmDemangle ? symbol.name : symbol.linkageName}+${symbol.offset}>` : '';
 }
 
 function runsOf(instructions: readonly ListedInstruction[], code: CodeSymbols): Run[] {

@@ -49,7 +49,7 @@ export function examine(
   let next = start;
   let variables = {};
   for (let shown = 0; shown < count && (how.count > 0 || next.offset < origin.offset); shown += perLine) {
-    const label = symbolicAddress(environment.store, next);
+    const label = symbolicAddress(environment.store, next, environment.settings.printAsmDemangle);
     const units: Unit[] = [];
     try {
       while (units.length < Math.min(perLine, count - shown)) {

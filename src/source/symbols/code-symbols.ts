@@ -94,7 +94,7 @@ export class LoadedCode implements CodeSymbols {
     const own = address - this.loadBias;
     const symbol = this.image.functionAt(own) ?? this.image.objectAt(own);
     const label = symbol ?? this.image.labels().find(({ start }) => start === own);
-    return label && { name: demangle(label.name), offset: own - label.start };
+    return label && { name: demangle(label.name), linkageName: label.name, offset: own - label.start };
   }
 
   functionsNamed(name: string): FunctionSymbol[] {

@@ -31,7 +31,8 @@ export class HostSymbols {
     const table = cached(this.tables, `${image.inode} ${image.path}`, () => tableOf(image.path));
     const own = address - image.start;
     const symbol = table[lastAtOrBefore(table, own, ({ start }) => start)];
-    return symbol && own < symbol.end ? { name: demangle(symbol.name), offset: own - symbol.start } : undefined;
+    if (!symbol || own >= symbol.end) return undefined;
+    return { name: demangle(symbol.name), linkageName: symbol.name, offset: own - symbol.start };
   }
 }
 

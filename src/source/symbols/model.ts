@@ -51,6 +51,7 @@ export interface BreakpointSite {
 export interface ElfSymbolAt {
   /** Demangled. */
   readonly name: string;
+  readonly linkageName: string;
   readonly offset: number;
 }
 

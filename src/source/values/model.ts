@@ -48,7 +48,7 @@ export interface Store {
   /** Gives a temporary a place in global memory, so that device code can be handed its address. */
   allocate(bytes: Uint8Array): Address;
   /** `name` or `name+offset`. */
-  symbolAt(address: Address): string | undefined;
+  symbolAt(address: Address, demangles?: boolean): string | undefined;
   /** A static member, by its qualified name. */
   staticValue(name: string): Value | undefined;
   typeNamed(name: string): Type | undefined;
@@ -82,6 +82,7 @@ export interface PrintSettings {
   printNullStop: boolean;
   printAddress: boolean;
   printSymbol: boolean;
+  printAsmDemangle: boolean;
   printStaticMembers: boolean;
   printObject: boolean;
   printRawValues: boolean;

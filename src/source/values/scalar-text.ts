@@ -20,9 +20,9 @@ import {
 } from './types.js';
 
 /** `0x1008 <table+8>`. */
-export function symbolicAddress(store: Store, address: Address, digits = 0): string {
-  const symbol = store.symbolAt(address);
-  return addressText(address, digits) + (symbol ? ` <${symbol}>` : '');
+export function symbolicAddress(store: Store, address: Address, demangles = true): string {
+  const symbol = store.symbolAt(address, demangles);
+  return addressText(address) + (symbol ? ` <${symbol}>` : '');
 }
 
 function integerIn(bytes: Uint8Array, type: Type): bigint {
