@@ -190,9 +190,11 @@ static void attach(void) {
   prctl(PR_SET_PTRACER, server_pid());
   request_socket = connect_to_server();
   attach_answer_t answer;
+  const char *xnack = getenv("HSA_XNACK");
   // wavebreak has said why.
-  if (ask(REQUEST(OP_ATTACH, getpid()), &answer) != HSA_SUCCESS) _exit(REFUSED_EXIT_STATUS);
+  if (ask(REQUEST(OP_ATTACH, getpid(), xnack && !strcmp(xnack, "1")), &answer) != HSA_SUCCESS) _exit(REFUSED_EXIT_STATUS);
   map_arena(answer.arena_fd);
+  if (answer.shares_heap && !start_proxy()) give_up("start the process that shares the heap with the device");
   assume_stack_limit();
   redirect_if_debugged();
   if (answer.may_lack_code) watch_for_missing_code();

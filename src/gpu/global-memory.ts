@@ -2,6 +2,8 @@ import { EventEmitter } from 'node:events';
 import { fstatSync } from 'node:fs';
 import {
   ALIAS_OFFSET,
+  ARENA_ADDRESS,
+  ARENA_BYTES,
   type ArenaOffset,
   type DeviceAddress,
   GRANULE_BYTES,
@@ -255,6 +257,12 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
   mapHost(pid: number, range: AddressRange): number {
     this.setMappings([...this.mappings, { pid, start: range.start, end: range.end }]);
     return range.start + ALIAS_OFFSET;
+  }
+
+  mapProcess(pid: number): void {
+    const below = { pid, start: PAGE_BYTES, end: ARENA_ADDRESS };
+    const above = { pid, start: ARENA_ADDRESS + ARENA_BYTES, end: ALIAS_OFFSET };
+    this.setMappings([...this.mappings, below, above]);
   }
 
   unmapHost(address: DeviceAddress): boolean {

@@ -149,7 +149,7 @@ export interface MemoryInventory {
   readonly allocations: readonly Allocation[];
   /** The latest of them, oldest first. */
   readonly freed: readonly Allocation[];
-  /** What `mapHost` has mapped, at the host's addresses. */
+  /** What `mapHost` and `mapProcess` have mapped, at the host's addresses. */
   readonly mapped: readonly AddressRange[];
 }
 
@@ -192,6 +192,8 @@ export interface GlobalMemory {
    * and the returned alias resolve.
    */
   mapHost(pid: number, range: AddressRange): DeviceAddress;
+  /** Lets the device reach, in the same way, whatever the process has mapped outside the arena. */
+  mapProcess(pid: number): void;
   /** Undoes the latest `mapHost` that started at this host address. It returns false if there is none. */
   unmapHost(address: DeviceAddress): boolean;
   /** The host's address for an alias, and any other address unchanged. */

@@ -34,7 +34,6 @@ const SYSTEM: Answers<typeof SystemInfo> = {
   MWAITX_ENABLED: NO,
   DMABUF_SUPPORTED: NO,
   VIRTUAL_MEM_API_SUPPORTED: NO,
-  XNACK_ENABLED: NO,
   EXT_VERSION_MAJOR: u16(1),
   EXT_VERSION_MINOR: u16(6),
 };
@@ -174,8 +173,8 @@ export function listAgents({ gpus }: Device): number[] {
   return Array.from({ length: 1 + gpus }, (_, index) => CPU_AGENT + index);
 }
 
-export function systemInfo(attribute: number): Uint8Array {
-  return answerFor(SystemInfo, SYSTEM, attribute);
+export function systemInfo(attribute: number, sharesHeap: boolean): Uint8Array {
+  return answerFor(SystemInfo, { ...SYSTEM, XNACK_ENABLED: sharesHeap ? YES : NO }, attribute);
 }
 
 const described = new WeakMap<Device, AgentAnswers[]>();

@@ -60,8 +60,11 @@ export class ProcessClient extends DeviceClient {
   constructor(
     device: Device,
     readonly pid: number,
+    /** Its kernels may use any of its memory, as with `HSA_XNACK=1`. */
+    sharesHeap: boolean,
   ) {
     super(device);
+    if (sharesHeap) device.memory.mapProcess(pid);
     this.eventSocket = new Promise((resolve) => {
       this.listen = resolve;
     });
@@ -78,7 +81,7 @@ export class ProcessClient extends DeviceClient {
       };
 
     this.handlers = {
-      systemInfo: ([attribute]) => systemInfo(attribute),
+      systemInfo: ([attribute]) => systemInfo(attribute, sharesHeap),
       listAgents: () => u64List(listAgents(device)),
       agentInfo: ([agent, attribute]) => agentInfo(device, agent, attribute),
       listIsas: ([agent]) => (isGpu(agent) ? u64(GPU_ISA) : u64()),

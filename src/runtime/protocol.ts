@@ -68,7 +68,15 @@ export const CPU_AGENT = 0x100;
 export const SYMBOL_ATTRIBUTES = 24;
 
 /** The answer to `attach` is these 64-bit words. */
-export const ATTACH_FIELDS = ['client', 'arenaFd', 'hasHip5', 'gpus', 'tracesHost', 'mayLackCode'] as const;
+export const ATTACH_FIELDS = [
+  'client',
+  'arenaFd',
+  'hasHip5',
+  'gpus',
+  'tracesHost',
+  'mayLackCode',
+  'sharesHeap',
+] as const;
 
 export const EventKind = { queueError: 0, terminate: 1, allowTracer: 2 } as const;
 

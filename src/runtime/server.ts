@@ -26,7 +26,14 @@ import type { ProcessClient } from './process-client.js';
 import { type Answer, ATTACH_FIELDS, encodeReply, HsaError, parseRequest, type Request, u64 } from './protocol.js';
 import { shareWaveSlots } from './slot-accounts.js';
 import { standInEnvironment } from './stand-in.js';
-import { checkRuntimeKnows, DEFAULT_TARGET, filesWithoutCodeFor, hasHip, targetOfProcess } from './target-choice.js';
+import {
+  checkRuntimeKnows,
+  DEFAULT_TARGET,
+  filesWithoutCodeFor,
+  hasHip,
+  targetOfProcess,
+  withXnack,
+} from './target-choice.js';
 
 class HsaServer implements Server {
   hasGuessedTarget = false;
@@ -93,13 +100,24 @@ class HsaServer implements Server {
       if (client) return client.answer(request);
       if (request.operation !== 'attach') return this.answerApart(request);
       const id = this.nextClient++;
-      const [pid] = request.args;
+      const [pid, wantsXnack] = request.args;
       const files = (await import('./process-memory.js')).mappedFiles(pid);
-      client = await this.attach(socket, id, pid, this.targetOf(files));
+      const target = this.targetOf(files);
+      const xnackTarget = wantsXnack ? withXnack(target, files) : undefined;
+      const sharesHeap = xnackTarget !== undefined;
+      client = await this.attach(socket, id, pid, xnackTarget ?? target, sharesHeap);
       const { memory, gpus } = client.device;
       const tracesHost = this.settings.tracesHost ?? false;
       const mayLackCode = !this.program.gpu && !embedsDeviceCode(files[0]);
-      const fields = { mayLackCode, client: id, arenaFd: memory.fd, hasHip5: hasHip('5', files), gpus, tracesHost };
+      const fields = {
+        mayLackCode,
+        sharesHeap,
+        client: id,
+        arenaFd: memory.fd,
+        hasHip5: hasHip('5', files),
+        gpus,
+        tracesHost,
+      };
       return u64(...ATTACH_FIELDS.map((name) => Number(fields[name])));
     };
 
@@ -144,10 +162,16 @@ class HsaServer implements Server {
     await (await this.lender).serve(socket).catch(this.handlers.failed);
   }
 
-  private async attach(socket: Socket, id: number, pid: number, target: Target): Promise<ProcessClient> {
+  private async attach(
+    socket: Socket,
+    id: number,
+    pid: number,
+    target: Target,
+    sharesHeap: boolean,
+  ): Promise<ProcessClient> {
     const { ProcessClient } = await import('./process-client.js');
     const spare = target === this.program.target ? this.takeSpare() : undefined;
-    const client = new ProcessClient(await (spare ?? startDevice({ ...this.settings, target })), pid);
+    const client = new ProcessClient(await (spare ?? startDevice({ ...this.settings, target })), pid, sharesHeap);
     const drop = (): Promise<void> =>
       client
         .close()

@@ -80,6 +80,14 @@ export function targetOfProcess([executable, ...libraries]: readonly string[], w
   return (own.length > 0 ? own : others.flat()).toSorted((a, b) => librariesOn(b) - librariesOn(a))[0];
 }
 
+/** The device as `HSA_XNACK=1` makes it. Undefined if its chip has no such mode, or a file's code insists on `xnack-`. */
+export function withXnack(target: Target, paths: readonly string[]): Target | undefined {
+  if (target.idSuffix.includes('xnack+')) return target;
+  const changed = withFeaturesOf({ processor: target.name, features: ['xnack+'] }, target);
+  const devices = [changed, ...paths.flatMap((path) => targetsOf(path, changed).devices)];
+  return devices.every(({ idSuffix }) => idSuffix.includes('xnack+')) ? changed : undefined;
+}
+
 /** The files that have device code, but none for the device, each with the targets that it has. */
 export function filesWithoutCodeFor(target: Target, paths: readonly string[]): [string, readonly string[]][] {
   return paths.flatMap((path): [string, readonly string[]][] => {

@@ -365,6 +365,19 @@ void forking() {
   expectEqual("fork", values.read(), counting(64, 1));
 }
 
+__global__ void tally(const int *values, int *total) { atomicAdd(total, values[threadIdx.x]); }
+
+// This needs HSA_XNACK=1.
+void pageable() {
+  std::vector<int> values = counting(64);
+  int total = 0;
+  add<<<1, 64>>>(values.data(), 1);
+  tally<<<1, 64>>>(values.data(), &total);
+  HIP(hipDeviceSynchronize());
+  expectEqual("pageable", values, counting(64, 1));
+  EXPECT(total == 64 * 65 / 2);
+}
+
 void exhaustion() {
   const size_t gib = 1 << 30;
   void *blocks[3], *more;
@@ -415,6 +428,7 @@ int main(int argc, char **argv) {
       {"threads", threads},       {"fork", forking},              {"out-of-memory", exhaustion},
       {"assert", assertion},      {"transfers", transfers},       {"managed", managed},
       {"deep", deep},             {"bottomless", bottomless},
+      {"pageable", pageable},
       {"waits", waits},           {"registered-atomics", registeredAtomics},
   };
   int status = 0;

@@ -54,6 +54,22 @@ describe('the services of the HIP runtime', { concurrency: 2 }, () => {
         assert.deepEqual({ status, passed: passedIn(stdout) }, { status: 0, passed: ['managed'] }, stdout);
       });
 
+      it('let kernels use the heap and the stack with HSA_XNACK=1, on a chip that has that mode', async () => {
+        const runWith = async (gpu, HSA_XNACK) =>
+          wavebreak(['run', '--gpu', gpu, await build(), 'properties', 'pageable'], {
+            env: { ...process.env, HSA_XNACK },
+          });
+        const { status, stdout, stderr } = await runWith(targets[1], '1');
+        assert.deepEqual(
+          { status, passed: passedIn(stdout) },
+          { status: 0, passed: ['properties', 'pageable'] },
+          stderr,
+        );
+        assert.match(stdout, /:xnack\+, waves of 64/);
+        const without = await (name === 'HIP 5.2' ? runWith(targets[1], '0') : runWith(targets[0], '1'));
+        assert.match(without.stderr, /invalid read of 4 bytes/);
+      });
+
       it('copy and fill device memory with no waves', async () => {
         const { status, stdout, stderr } = await run(targets[0], ['transfers'], ['--stats']);
         assert.deepEqual({ status, passed: passedIn(stdout) }, { status: 0, passed: ['transfers'] }, stdout);

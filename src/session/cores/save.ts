@@ -152,7 +152,7 @@ function memoryEntries(writer: CoreWriter, memory: GlobalMemory): MemoryEntries 
       parts.map((part) => ({ start: part.start - start, end: part.end - start })),
       (at, length) => memory.view(start + at, length) ?? memory.read(start + at, length) ?? new Uint8Array(length),
     );
-  // A program can unmap what it has registered.
+  // A program can unmap what it has registered. This also leaves out the ranges that stand for a whole process.
   const isThere = ({ start, end }: AddressRange): boolean => Boolean(memory.read(start, 1) && memory.read(end - 1, 1));
   return {
     allocations: allocations

@@ -34,6 +34,7 @@ export class SavedMemory implements GlobalMemory {
   readonly allocate = refuse;
   readonly free = refuse;
   readonly mapHost = refuse;
+  readonly mapProcess = refuse;
   readonly unmapHost = refuse;
   readonly write = refuse;
   readonly hostAddressOf = withoutAlias;
