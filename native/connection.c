@@ -13,7 +13,7 @@
 
 #include "internal.h"
 
-static pthread_mutex_t request_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t request_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static pthread_mutex_t init_lock = PTHREAD_MUTEX_INITIALIZER;
 static int request_socket = -1;
 static int event_socket = -1;
@@ -97,6 +97,44 @@ void ask_apart(request_t *request, const char *name, void *answer) {
   close(socket);
 }
 
+int open_servers_file(int fd) {
+  char path[64];
+  snprintf(path, sizeof path, "/proc/%d/fd/%d", server_pid(), fd);
+  return open(path, O_RDWR | O_CLOEXEC);
+}
+
+static bool map_part(remap_t part, int placement) {
+  void *at = IN_ARENA(part.start);
+  size_t size = part.end - part.start;
+  int fd = open_servers_file(part.fd);
+  if (fd < 0) give_up("open the device's memory");
+  bool is_mapped = mmap(at, size, PROT_READ | PROT_WRITE, MAP_SHARED | placement, fd, part.offset) == at;
+  close(fd);
+  if (!is_mapped) return false;
+  madvise(at, size, MADV_DONTFORK);
+  // A core dump would touch, and so allocate, all of it.
+  madvise(at, size, MADV_DONTDUMP);
+  return true;
+}
+
+// Maps and unmaps the files that wavebreak has just laid over the arena, or taken off it.
+static void follow_overlays(operation_t last) {
+  static bool has_had_any;
+  bool may_add = last == OP_SET_ACCESS || last == OP_EXPORT_HANDLE || last == OP_EXPORT_MEMORY || last == OP_ATTACH_MEMORY ||
+                 last == OP_EXPORT_SIGNAL || last == OP_ATTACH_SIGNAL;
+  bool may_remove = last == OP_FREE || last == OP_UNRESERVE || last == OP_UNMAP || last == OP_DETACH_MEMORY ||
+                    last == OP_DESTROY_IPC_SIGNAL;
+  if (!may_add && !(may_remove && has_had_any)) return;
+  remap_t *parts = NULL;
+  size_t bytes = 0;
+  ask_for_block(REQUEST(OP_TAKE_REMAPS, 0), (void **)&parts, &bytes);
+  for (size_t i = 0; i < bytes / sizeof *parts; i++) {
+    if (!map_part(parts[i], MAP_FIXED)) give_up("map shared memory");
+    has_had_any = true;
+  }
+  free(parts);
+}
+
 // With `list`, the answer goes into a new block, whose size is put in `bytes`.
 static status_t exchange(request_t *request, const char *name, void *answer, void **list, size_t *bytes) {
   if (request_socket < 0) return HSA_NOT_INITIALIZED;
@@ -112,6 +150,8 @@ static status_t exchange(request_t *request, const char *name, void *answer, voi
   if (answer) transfer(request_socket, answer, reply.bytes, false);
   else for (uint32_t i = 0; i < reply.bytes; i++) transfer(request_socket, &unwanted, 1, false);
   if (request->operation != OP_POINTER_INFO && request->operation != OP_COPY) __atomic_add_fetch(&memory_epoch, 1, ORDER);
+  // No other thread may be given these addresses before they show the right memory.
+  follow_overlays(request->operation);
   pthread_mutex_unlock(&request_lock);
   pthread_setcancelstate(cancellation, NULL);
   return reply.bytes > 0 && !answer ? HSA_INVALID_ARGUMENT : reply.status;
@@ -156,24 +196,12 @@ static void *serve_events(void *unused) {
   return unused;
 }
 
-static bool map_part(int fd, uint64_t start, uint64_t end) {
-  void *at = IN_ARENA(start);
-  if (mmap(at, end - start, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, fd, start) != at) return false;
-  madvise(at, end - start, MADV_DONTFORK);
-  // A core dump would touch, and so allocate, all of it.
-  madvise(at, end - start, MADV_DONTDUMP);
-  return true;
-}
-
-static void map_arena(int server_fd) {
-  char path[64];
-  snprintf(path, sizeof path, "/proc/%d/fd/%d", server_pid(), server_fd);
-  int fd = open(path, O_RDWR | O_CLOEXEC);
-  if (fd < 0) give_up("open the device's memory");
-  if (!map_part(fd, HOST_VISIBLE_START, HOST_VISIBLE_END)) give_up("map the device's memory");
+static void map_arena(uint64_t fd) {
+  if (!map_part((remap_t){HOST_VISIBLE_START, HOST_VISIBLE_END, fd, HOST_VISIBLE_START}, MAP_FIXED_NOREPLACE)) {
+    give_up("map the device's memory");
+  }
   // Under a limit on address space this fails, as it does in wavebreak, which then allocates nothing there.
-  map_part(fd, FAR_VISIBLE_START, FAR_VISIBLE_END);
-  close(fd);
+  map_part((remap_t){FAR_VISIBLE_START, FAR_VISIBLE_END, fd, FAR_VISIBLE_START}, MAP_FIXED_NOREPLACE);
   has_arena = true;
 }
 

@@ -35,6 +35,11 @@ typedef struct signal {
   };
 } signal_t;
 
+// The start of hsa_amd_ipc_memory_t, which is aligned as 32-bit words are.
+typedef struct __attribute__((packed)) {
+  uint64_t mark, serial;
+} ipc_handle_t;
+
 typedef struct {
   uint8_t before_kernel[32];
   uint64_t kernel;

@@ -26,6 +26,8 @@ status_t ask_each(request_t *request, status_t (*visit)(handle_t, void *), void 
 void forget_symbols(handle_t executable, bool destroyed);
 // Changes with every request that may have changed what a pointer points at.
 extern uint64_t memory_epoch;
+// Returns a descriptor of our own for one of wavebreak's, or -1.
+int open_servers_file(int fd);
 bool is_initialized(void);
 bool is_agent(handle_t agent);
 extern bool has_hip_5;
@@ -62,6 +64,19 @@ void release_signal(signal_t *signal);
 bool signal_meets(signal_t *signal, condition_t condition, int64_t operand, int64_t *seen);
 HSA_API int64_t hsa_signal_load_relaxed(signal_t *signal);
 HSA_API void hsa_signal_subtract_relaxed(signal_t *signal, int64_t value);
+
+// ipc-signal.c
+typedef struct ipc_signal {
+  struct ipc_signal *next;
+  signal_t *signal;
+  uint32_t references;
+  uint32_t seen_mark;
+} ipc_signal_t;
+
+status_t create_ipc_signal(int64_t value, signal_t **signal);
+// Returns NULL for any other signal.
+ipc_signal_t *as_ipc_signal(const signal_t *signal);
+void free_ipc_signal(ipc_signal_t *entry);
 
 // queue.c
 enum { LAST_PRIORITY = 2 };

@@ -29,6 +29,11 @@ typedef struct {
   uint64_t status;
 } event_t;
 
+// The range is to show a file of wavebreak's, from that offset on.
+typedef struct {
+  uint64_t start, end, fd, offset;
+} remap_t;
+
 // `data` holds what is stored, or an update's operand and then what it compares with. It gets what was read.
 typedef struct {
   uint64_t address;

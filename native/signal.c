@@ -23,16 +23,23 @@ signal_t *create_signal(int64_t kind, int64_t value) {
   return signal;
 }
 
+static uint32_t *references_of(const signal_t *signal) {
+  ipc_signal_t *shared = as_ipc_signal(signal);
+  return shared ? &shared->references : (uint32_t *)&signal->references;
+}
+
 bool is_signal(const signal_t *signal) {
   uint64_t offset = WORD(signal) - ARENA_ADDRESS;
   bool is_placed = has_arena && offset >= HOST_VISIBLE_START && offset < HOST_VISIBLE_END && offset % sizeof *signal == 0;
-  return is_placed && signal->references > 0;
+  return is_placed && *references_of(signal) > 0;
 }
 
-void retain_signal(signal_t *signal) { __atomic_add_fetch(&signal->references, 1, ORDER); }
+void retain_signal(signal_t *signal) { __atomic_add_fetch(references_of(signal), 1, ORDER); }
 
 void release_signal(signal_t *signal) {
-  if (__atomic_sub_fetch(&signal->references, 1, ORDER) != 0) return;
+  if (__atomic_sub_fetch(references_of(signal), 1, ORDER) != 0) return;
+  ipc_signal_t *shared = as_ipc_signal(signal);
+  if (shared) return free_ipc_signal(shared);
   pthread_mutex_lock(&free_lock);
   signal->next_free = free_signals;
   free_signals = signal;
@@ -51,14 +58,18 @@ HSA_API status_t hsa_signal_create(int64_t value, uint32_t consumer_count, const
 
 HSA_API status_t hsa_amd_signal_create(int64_t value, uint32_t consumer_count, const handle_t *consumers,
                                        uint64_t attributes, signal_t **signal) {
-  return hsa_signal_create(value, consumer_count, consumers, signal);
+  enum { FOR_IPC = 2 };
+  if (!(attributes & FOR_IPC)) return hsa_signal_create(value, consumer_count, consumers, signal);
+  REQUIRE_INIT();
+  REQUIRE(signal, HSA_INVALID_ARGUMENT);
+  return create_ipc_signal(value, signal);
 }
 
 HSA_API status_t hsa_signal_destroy(signal_t *signal) {
   REQUIRE(signal, HSA_INVALID_ARGUMENT);
   REQUIRE(is_signal(signal) && signal->kind == SIGNAL_USER, HSA_INVALID_SIGNAL);
-  // A handler or a copy may still hold it.
-  signal->kind = SIGNAL_DESTROYED;
+  // A handler or a copy may still hold it, and another process may go on using one that is shared.
+  if (!as_ipc_signal(signal)) signal->kind = SIGNAL_DESTROYED;
   release_signal(signal);
   return HSA_SUCCESS;
 }
@@ -79,10 +90,13 @@ static void announce(const signal_t *signal) {
 HSA_API int64_t hsa_signal_load_relaxed(signal_t *signal) {
   int64_t value = __atomic_load_n(&signal->value, ORDER);
   uint32_t mark = __atomic_load_n(&signal->mark, ORDER);
-  if (mark != 0) {
-    ask(REQUEST(OP_SAW_MARK, mark), NULL);
-    __atomic_compare_exchange_n(&signal->mark, &mark, 0, false, ORDER, ORDER);
-  }
+  if (mark == 0) return value;
+  // The mark on a shared signal may be for another process to see, and so it stays.
+  ipc_signal_t *shared = as_ipc_signal(signal);
+  if (shared && __atomic_load_n(&shared->seen_mark, ORDER) == mark) return value;
+  ask(REQUEST(OP_SAW_MARK, mark), NULL);
+  if (shared) __atomic_store_n(&shared->seen_mark, mark, ORDER);
+  else __atomic_compare_exchange_n(&signal->mark, &mark, 0, false, ORDER, ORDER);
   return value;
 }
 LOAD_ORDERS(hsa_signal_load)

@@ -27,6 +27,8 @@ export interface BlockInfo {
   readonly onHost: boolean;
   /** The runtime's own blocks are checked only for overruns. */
   readonly isUserBlock: boolean;
+  /** A mapping of virtual memory shows the start of this handle's memory, as all other mappings of it do. */
+  readonly handle?: { readonly id: number; readonly size: number };
 }
 
 export interface CheckedCode {

@@ -28,7 +28,8 @@ export type WaveWrite =
 export type ToChecks =
   | { readonly kind: 'allocated'; readonly block: BlockInfo }
   | { readonly kind: 'code'; readonly code: CheckedCode }
-  | { readonly kind: 'freed'; readonly address: number }
+  | { readonly kind: 'freed' | 'shared'; readonly address: number }
+  | { readonly kind: 'handleReleased'; readonly id: number }
   | {
       readonly kind: 'copy';
       readonly id: number;

@@ -1,7 +1,9 @@
 /** The system calls that Node lacks. */
 
+import { readSync, writeSync } from 'node:fs';
 import koffi from 'koffi';
 import { type OffsetRange, offsetRange } from './addresses.js';
+import { piecesOf } from './ranges.js';
 
 const libc = koffi.load('libc.so.6');
 
@@ -99,6 +101,18 @@ export function dataInFile(fd: number, { start, end }: OffsetRange): OffsetRange
     parts.push(offsetRange(data, at));
   }
   return parts;
+}
+
+const COPIED_BYTES = 1 << 20;
+
+/** Copies a range of one sparse file to a position in another, but for its holes. */
+export function copyData(from: number, range: OffsetRange, to: number, position: number): void {
+  const buffer = Buffer.allocUnsafe(COPIED_BYTES);
+  for (const data of dataInFile(from, range)) {
+    for (const { start, end } of piecesOf(data, COPIED_BYTES)) {
+      writeSync(to, buffer, 0, readSync(from, buffer, 0, end - start, start), position + start - range.start);
+    }
+  }
 }
 
 function advise(address: number, length: number, advice: number): void {

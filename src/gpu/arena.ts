@@ -31,13 +31,14 @@ import {
   punchHole,
   unmap,
 } from '../common/libc.js';
-import type { AddressRange } from '../common/ranges.js';
+import { type AddressRange, overlaps } from '../common/ranges.js';
 import { UserError } from '../common/user-error.js';
 import { GRANULE_LIMITS, PAGE_BYTES, PAGE_LIMITS, PAGE_SHIFT } from '../jit/layout.js';
 import { createReach, prepareWideCode } from '../jit/prepare.js';
 import type { WideReach } from '../jit/wide.js';
 import { FarMapping } from './far-mapping.js';
 import { HOST_VISIBLE, Wakeup } from './host-interface.js';
+import type { Overlay } from './model.js';
 import { RecordReader } from './record-reader.js';
 import type { RecorderHooks } from './recording/hooks.js';
 import { GROUP_STORAGE, SHARED_SLOTS } from './records.js';
@@ -74,6 +75,8 @@ export class Arena {
   readonly base: number;
   /** Set while the device is recorded. */
   recorder: RecorderHooks | undefined;
+  /** They are in address order. */
+  overlays: readonly Overlay[] = [];
   private far: FarMapping | undefined;
   private wideReach: WideReach | undefined;
   private storageIsInFile = false;
@@ -150,7 +153,15 @@ export class Arena {
 
   /** The parts of a host-visible range that may hold anything but zeros. Reading the others would use memory up. */
   dataIn(range: OffsetRange): OffsetRange[] {
-    return dataInFile(this.fd, range);
+    const parts: OffsetRange[][] = [];
+    let at = range.start;
+    for (const { start, end, fd } of this.overlays.filter((overlay) => overlaps(overlay, range))) {
+      const shown = offsetRange(Math.max(at - start, 0), Math.min(end, range.end) - start);
+      const own = dataInFile(fd, shown).map((part) => offsetRange(start + part.start, start + part.end));
+      parts.push(dataInFile(this.fd, offsetRange(at, start)), own);
+      at = end;
+    }
+    return [...parts, dataInFile(this.fd, offsetRange(at, range.end))].flat();
   }
 
   /** The parts of a range that a fill has to write. Zeros leave the holes of far memory alone, which may be vast. */

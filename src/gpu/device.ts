@@ -36,6 +36,7 @@ import type {
   Watch,
   Wave,
 } from './model.js';
+import { removeOverlay } from './overlays.js';
 import type { RecordingSettings } from './recording/format.js';
 import {
   COMPUTE_UNITS,
@@ -86,6 +87,8 @@ export class VirtualDevice extends EventEmitter<DeviceEvents> implements Device,
   /** They are kept so that a wave is the same object each time that it is seen. */
   private readonly views = new Map<WaveRef, WaveView>();
   private readonly warnedOf = new Set<number>();
+  /** They are kept because a watched range may come to have an alias. */
+  private watches: readonly Watch[] = [];
   private keptStops: DeviceStop[] = [];
   private onlyWave: WaveView | undefined;
   private stopsReceived = 0;
@@ -108,7 +111,11 @@ export class VirtualDevice extends EventEmitter<DeviceEvents> implements Device,
     this.target = options.target;
     this.arena = arena;
     this.words = arena.words;
-    this.memory = new ArenaMemory(arena, options);
+    this.memory = new ArenaMemory(arena, options, (action) => this.whilePaused(action));
+    this.memory.on('overlays', () => {
+      this.pool.change({ overlays: arena.overlays });
+      if (this.watches.length > 0) this.setWatches(this.watches);
+    });
     this.memory.on('far', () => this.whilePaused(() => this.pool.change({ farBase: arena.farBase })));
     this.memory.on('mappings', (hostMappings) => this.pool.change({ hostMappings }));
     this.words[Control.spareRows] = options.instrument?.spareRows ?? 0;
@@ -255,9 +262,14 @@ export class VirtualDevice extends EventEmitter<DeviceEvents> implements Device,
   }
 
   setWatches(watches: readonly Watch[]): void {
+    this.watches = watches;
+    const withAliases = (watch: Watch): Watch[] => [
+      watch,
+      ...(watch.space === 'global' ? this.memory.aliasesOf(watch) : []).map((alias) => ({ ...watch, ...alias })),
+    ];
     this.whilePaused(() => {
       const views = [...this.views.values()].filter((view) => view.alive);
-      const placed = watches.flatMap((watch) => placeWatch(watch, views) ?? []);
+      const placed = watches.flatMap(withAliases).flatMap((watch) => placeWatch(watch, views) ?? []);
       publishWatchBounds(this.arena, placed);
       this.pool.change({ watches: placed });
     });
@@ -331,6 +343,7 @@ export class VirtualDevice extends EventEmitter<DeviceEvents> implements Device,
   }
 
   private releaseMemory(): void {
+    for (const overlay of this.arena.overlays) removeOverlay(this.arena, overlay);
     if (!this.borrowed) this.arena.release();
     this.arena.unmapFar();
     closeSync(this.memory.fd);

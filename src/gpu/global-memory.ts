@@ -17,6 +17,7 @@ import {
   toOffsets,
   withoutAlias,
 } from '../common/addresses.js';
+import { copyData, dataInFile, punchHole } from '../common/libc.js';
 import { type AddressRange, contains, overlaps } from '../common/ranges.js';
 import { PAGE_BYTES } from '../jit/layout.js';
 import { limitsOf, mappedBytes, pagesOf, surroundingsOf } from './allocations.js';
@@ -24,7 +25,16 @@ import { type Arena, noFarMemory } from './arena.js';
 import { FAR_VISIBLE, HOST_VISIBLE } from './host-interface.js';
 import { type HostMapping, readMapped, writeMapped } from './host-mappings.js';
 import { defaultCapacity, machineBytes } from './machine-memory.js';
-import type { Allocation, AllocationKind, Copying, DeviceOptions, GlobalMemory, MemoryInventory } from './model.js';
+import type {
+  Allocation,
+  AllocationKind,
+  Copying,
+  DeviceOptions,
+  GlobalMemory,
+  MemoryInventory,
+  Overlay,
+} from './model.js';
+import { addOverlay, aliasesOf, drainBeneath, removeOverlay } from './overlays.js';
 import type { RecordingHooks } from './recording/hooks.js';
 import { Zone } from './zone.js';
 
@@ -52,6 +62,8 @@ interface MemoryEvents {
   mappings: [mappings: readonly HostMapping[]];
   /** The arena has just mapped far memory. Nothing is allocated there until the listeners have returned. */
   far: [];
+  /** The device is paused, and `overlays` has changed. */
+  overlays: [];
 }
 
 export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMemory {
@@ -60,6 +72,8 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
   readonly hostCapacity: number;
 
   recording: RecordingHooks | undefined;
+  /** Another process runs the waves, and only that one can hold them while an allocation moves into an overlay. */
+  isLent = false;
 
   private readonly near: Zone;
   private readonly far: Zone;
@@ -76,6 +90,7 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
   constructor(
     private readonly arena: Arena,
     { memory, guardsMemory = false }: DeviceOptions,
+    private readonly whilePaused: (action: () => void) => void,
   ) {
     super();
     const machine = machineBytes();
@@ -154,6 +169,37 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
     return this.map({ address, size, kind });
   }
 
+  get overlays(): readonly Overlay[] {
+    return this.arena.overlays;
+  }
+
+  overlay(allocation: Allocation, fd: number): void {
+    if (this.overlayOf(allocation)) return;
+    const lay = (): void => {
+      const overlay = addOverlay(this.arena, pagesOf(allocation), process.pid, fd);
+      if (!this.isLent) drainBeneath(this.arena, overlay);
+      this.emit('overlays');
+    };
+    this.whilePaused(() => (this.recording ? this.recording.overlaying(allocation, lay) : lay()));
+  }
+
+  saveTo(allocation: Allocation, fd: number): void {
+    if (!this.overlayOf(allocation)) copyData(this.fd, pagesOf(allocation), fd, 0);
+  }
+
+  takeFrom(allocation: Allocation, fd: number): void {
+    const { address } = allocation;
+    const pages = pagesOf(allocation);
+    const inFile = offsetRange(0, pages.end - pages.start);
+    const written = dataInFile(fd, inFile).map(({ start, end }) => ({ start: address + start, end: address + end }));
+    this.copying({ kind: 'copy', written, read: [] }, () => copyData(fd, inFile, this.fd, pages.start));
+    punchHole(fd, inFile);
+  }
+
+  aliasesOf(range: AddressRange): AddressRange[] {
+    return aliasesOf(this.overlays, range);
+  }
+
   /** Keeps addresses for a borrower to allocate from, if there are that many. */
   setAside(bytes: number): OffsetRange[] {
     const start = this.near.take(bytes, PAGE_BYTES);
@@ -172,6 +218,17 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
     if (isLive) this.byLimit.set(end, allocation);
     else this.byLimit.delete(end);
     if (!isLive && this.freed.push(allocation) > FREED_REMEMBERED) this.freed.shift();
+  }
+
+  /** The device must be paused. The descriptors are those of the lender, process `pid`. */
+  mirrorOverlays(wanted: readonly Overlay[], pid: number): void {
+    const { arena } = this;
+    const lacks = (list: readonly Overlay[], { start, end, inode }: Overlay): boolean =>
+      !list.some((each) => each.start === start && each.end === end && each.inode === inode);
+    for (const overlay of this.overlays) if (lacks(wanted, overlay)) removeOverlay(arena, overlay);
+    for (const each of wanted)
+      if (lacks(this.overlays, each)) drainBeneath(arena, addOverlay(arena, each, pid, each.fd));
+    this.emit('overlays');
   }
 
   copying(copy: Copying, action: () => void): void {
@@ -201,6 +258,10 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
     if (range) this.arena.discard(range);
   }
 
+  private overlayOf({ address }: Allocation): Overlay | undefined {
+    return this.overlays.find(({ start }) => start === toOffset(address));
+  }
+
   private reservationAt(address: DeviceAddress): AddressRange | undefined {
     return [...this.reservations.values()].find((reservation) => contains(reservation, address));
   }
@@ -225,6 +286,13 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
     const pages = pagesOf(allocation);
     this.byLimit.delete(pages.end);
     this.setLimits(pages, 0);
+    const overlay = this.overlayOf(allocation);
+    if (overlay) {
+      this.whilePaused(() => {
+        removeOverlay(this.arena, overlay);
+        this.emit('overlays');
+      });
+    }
     if (this.reservationAt(allocation.address)) {
       this.arena.discard(pages);
     } else {

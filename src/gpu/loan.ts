@@ -11,6 +11,7 @@ import { WaveField } from '../jit/layout.js';
 import { VirtualDevice } from './device.js';
 import type { Settings } from './messages.js';
 import type { Allocation, Device, DeviceOptions } from './model.js';
+import { drainBeneath } from './overlays.js';
 import { BOUNCE_BUFFERS, Control, ENTRY_CACHES, WaveRecord } from './records.js';
 import { StaleRegisters } from './stale-registers.js';
 import { publishWatchBounds } from './watches.js';
@@ -19,7 +20,7 @@ import { slotFile } from './wave-slots.js';
 /** This holds the strings and results of the functions that a debugger calls. */
 const BORROWER_BYTES = 1 << 22;
 
-export interface DeviceChanges extends Pick<Settings, 'code' | 'hostMappings'> {
+export interface DeviceChanges extends Pick<Settings, 'code' | 'hostMappings' | 'overlays'> {
   readonly allocations: readonly (readonly [allocation: Allocation, isLive: boolean])[];
 }
 
@@ -69,16 +70,17 @@ export class Loan {
     device.arena.moveAllToFile(device.running.storageInUse());
     clearWorkerState(device);
     memory.on('allocation', this.noteAllocation);
+    memory.isLent = true;
     this.settings = pool.settings;
     const { target, gpus, seed, tracksLanes } = options;
-    const { code, hostMappings } = pool.settings;
+    const { code, hostMappings, overlays } = pool.settings;
     const known = [...freed.map((each) => [each, false] as const), ...allocations.map((each) => [each, true] as const)];
     this.terms = {
       options: { target, gpus, seed, tracksLanes },
       pid: process.pid,
       files: [memory.fd, slotFile()],
       room: memory.setAside(BORROWER_BYTES),
-      state: { code, hostMappings, allocations: known },
+      state: { code, hostMappings, overlays, allocations: known },
     };
   }
 
@@ -99,8 +101,10 @@ export class Loan {
     const { allocations, settings } = this;
     this.allocations = [];
     this.settings = this.device.pool.settings;
-    const { code, hostMappings } = this.settings;
-    return allocations.length === 0 && settings === this.settings ? undefined : { code, hostMappings, allocations };
+    const { code, hostMappings, overlays } = this.settings;
+    return allocations.length === 0 && settings === this.settings
+      ? undefined
+      : { code, hostMappings, overlays, allocations };
   }
 
   /** Returns false, and leaves the device paused, if the borrower died in the middle of a wave's turn. */
@@ -108,6 +112,9 @@ export class Loan {
     const { device } = this;
     const isWhole = device.arena.words[Control.working] === 0;
     device.memory.off('allocation', this.noteAllocation);
+    device.memory.isLent = false;
+    // The borrower may have left before it heard of the latest.
+    for (const overlay of device.memory.overlays) drainBeneath(device.arena, overlay);
     if (isWhole) {
       clearWorkerState(device);
       device.restartWorkers();
@@ -128,8 +135,9 @@ export function borrowDevice({ options, pid, files, room, state }: LoanTerms): B
   const device = new VirtualDevice({ ...options, jobs: 1, tracksLanes: true }, { arenaFile, slots });
   closeSync(slots);
   const { arena, memory, pool, running } = device;
-  const apply = ({ code, hostMappings, allocations }: DeviceChanges): void => {
+  const apply = ({ code, hostMappings, overlays, allocations }: DeviceChanges): void => {
     for (const [allocation, isLive] of allocations) memory.mirror(allocation, isLive);
+    if (overlays) device.whilePaused(() => memory.mirrorOverlays(overlays, pid));
     memory.setMappings(hostMappings);
     pool.change({ code });
   };

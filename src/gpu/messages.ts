@@ -10,6 +10,7 @@ import type {
   DispatchEvent,
   Fault,
   LaneFilter,
+  Overlay,
   Reporting,
   RuntimeKernel,
   StepPlan,
@@ -59,6 +60,7 @@ export interface Settings {
   readonly reporting: Reporting;
   /** The main thread's `Arena.farBase`. */
   readonly farBase?: number;
+  readonly overlays?: readonly Overlay[];
   readonly recording?: RecordingSettings;
 }
 

@@ -2,7 +2,7 @@
 
 import type { EventEmitter } from 'node:events';
 import type { AddressSpace } from '../common/address-space.js';
-import type { DeviceAddress } from '../common/addresses.js';
+import type { DeviceAddress, OffsetRange } from '../common/addresses.js';
 import type { AddressRange } from '../common/ranges.js';
 import type { Exception } from '../isa/exceptions.js';
 import type { Target, WaveSize } from '../isa/targets.js';
@@ -145,6 +145,13 @@ export interface Allocation {
   readonly kind: AllocationKind;
 }
 
+/** These pages show the start of a file, in the place of the arena's own. See overlays.ts. */
+export interface Overlay extends OffsetRange {
+  readonly fd: number;
+  /** Overlays with one inode show the same memory. */
+  readonly inode: number;
+}
+
 export interface MemoryInventory {
   readonly allocations: readonly Allocation[];
   /** The latest of them, oldest first. */
@@ -178,6 +185,16 @@ export interface GlobalMemory {
   allocateAt(address: DeviceAddress, size: number, kind: AllocationKind): Allocation | undefined;
   /** Counts bytes against a capacity, as `allocate` does, or returns false. A negative number gives them back. */
   charge(kind: AllocationKind, bytes: number): boolean;
+  /** The program has to map these too. */
+  readonly overlays: readonly Overlay[];
+  /** Moves what an allocation holds into a file, which it then shows until `free`. It does nothing a second time. */
+  overlay(allocation: Allocation, fd: number): void;
+  /** Copies what an allocation holds into a file that is empty there, unless it is an overlay. */
+  saveTo(allocation: Allocation, fd: number): void;
+  /** Moves the start of a file into a new allocation. */
+  takeFrom(allocation: Allocation, fd: number): void;
+  /** Returns the other addresses at which this process has any of these bytes. */
+  aliasesOf(range: AddressRange): AddressRange[];
   allocationAt(address: DeviceAddress): Allocation | undefined;
   /** The program's live allocation closest to an address, and whether the address lies in one that was freed. */
   surroundings(address: DeviceAddress): { readonly nearest?: Allocation; readonly freed?: Allocation };

@@ -75,11 +75,15 @@ export interface Copy {
 /** The return addresses of a host thread, innermost first. Empty without `tracesHost`. */
 export type Callers = readonly number[];
 
-/** An allocation from a pool, or a lone kernel's buffer. */
+/** An allocation from a pool, a mapping of virtual memory, another process's memory, or a lone kernel's buffer. */
 export interface PoolBlock extends Allocation {
   readonly callers: Callers;
   /** A lone kernel's buffer has a label, such as `arg 1 (out)`. */
   readonly argument?: string;
+  /** A mapping shows the start of this handle's memory, as all other mappings of it do. */
+  readonly handle?: { readonly id: number; readonly size: number };
+  /** Other processes can reach it. */
+  readonly isShared?: boolean;
 }
 
 /**
@@ -103,6 +107,10 @@ export interface ClientObserver {
   codeUnloaded?(code: LoadedCode): void | Promise<void>;
   allocated?(block: PoolBlock): void | Promise<void>;
   willFree?(address: number, callers: Callers): void | Promise<void>;
+  /** Other processes can reach this block from now on. */
+  shared?(address: number): void | Promise<void>;
+  /** The memory of this handle has gone, and so have all its mappings. */
+  handleReleased?(id: number): void | Promise<void>;
   called?(call: HostCall): void | Promise<void>;
   willCopy?(copy: Copy, callers: Callers): void | Promise<void>;
   /** After the bytes have moved, and before the copy's signal completes. */

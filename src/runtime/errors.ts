@@ -65,6 +65,22 @@ export const errors = {
     new UserError(`${name} has a relocation of type ${type} that cannot be applied. Build it again`),
   outOfMemory: (what: string, bytes: number): UserError =>
     new UserError(`the device has no room for ${what}, which needs ${bytes} bytes. --memory sets its size`),
+  foreignIpcHandle: (): UserError =>
+    new StatusError(
+      Status.INVALID_ARGUMENT,
+      'cannot open an IPC handle that no process of this wavebreak has made. Start both processes under one wavebreak',
+    ),
+  staleIpcHandle: (): UserError =>
+    new StatusError(
+      Status.INVALID_ARGUMENT,
+      'cannot open an IPC handle, since the process that made it has freed it or ended',
+    ),
+  foreignDescriptor: (fd: number): UserError =>
+    new StatusError(
+      Status.INVALID_ARGUMENT,
+      `cannot import file descriptor ${fd}, which is no memory that a process of this wavebreak has exported`,
+    ),
+
   badCopy: (role: 'source' | 'destination', address: number, bytes: number): UserError =>
     new StatusError(
       Status.MEMORY_FAULT,

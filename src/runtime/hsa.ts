@@ -224,5 +224,5 @@ export const SymbolInfo = {
   KERNEL_OBJECT: 22,
 } as const;
 
-export const PointerType = { UNKNOWN: 0, HSA: 1, LOCKED: 2 } as const;
+export const PointerType = { UNKNOWN: 0, HSA: 1, LOCKED: 2, IPC: 4, HSA_VMEM: 6 } as const;
 export const Extension = { IMAGES: 1, AMD_LOADER: 0x201 } as const;

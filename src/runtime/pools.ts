@@ -1,5 +1,6 @@
 /** HSA's memory pools, which all draw on the one arena, and host memory that is locked for the device. */
 
+import { GRANULE_BYTES } from '../common/addresses.js';
 import { readProcess } from '../common/libc.js';
 import { contains } from '../common/ranges.js';
 import type { GlobalMemory } from '../gpu/contract.js';
@@ -11,7 +12,7 @@ import { type Answers, answerFor, CPU_AGENT, refuse, u8, u32, u64 } from './prot
 
 const Segment = { global: 0, group: 3 } as const;
 const Access = { never: 0, byDefault: 1, onRequest: 2 } as const;
-const PAGE_BYTES = 4096;
+export const PAGE_BYTES = 4096;
 /** A kernel's `free` finds the slab of a block by rounding its address down to this. */
 const SLAB_BYTES = 1 << 21;
 const FIRST_POOL = 0x300;
@@ -40,6 +41,13 @@ const LINK = Buffer.concat([u32(0, 0, 0, 0), u8(1, 1, 0, 0), u32(PCIE_LINK, 20)]
 
 function poolOf(handle: number): Pool {
   return POOLS[handle - FIRST_POOL] ?? refuse(Status.INVALID_MEMORY_POOL);
+}
+
+/** Refuses a pool that nothing can be allocated from. */
+export function kindOf(handle: number): 'device' | 'host' {
+  const { agent, segment } = poolOf(handle);
+  if (segment !== Segment.global) refuse(Status.INVALID_ALLOCATION);
+  return isGpu(agent) ? 'device' : 'host';
 }
 
 export function listPools(agent: number): number[] {
@@ -72,6 +80,8 @@ interface Lock {
 export class Pools {
   private readonly owners = new Map<number, Pool>();
   private readonly codeOwners = new Map<number, Pool>();
+  /** The virtual memory API and IPC make these allocations, and free them too. */
+  private readonly mapped = new Map<number, { readonly pool: Pool; readonly type: number }>();
   private readonly locks: Lock[] = [];
 
   constructor(
@@ -83,14 +93,15 @@ export class Pools {
   info(handle: number, attribute: number): Uint8Array {
     const { agent, segment, flags } = poolOf(handle);
     const isGlobal = segment === Segment.global;
-    const granule = u64(isGlobal ? PAGE_BYTES : 0);
+    // HIP gives this as the granularity of the virtual memory API.
+    const granule = u64(isGlobal ? GRANULE_BYTES : 0);
     const answers: Answers<typeof PoolInfo> = {
       SEGMENT: u32(segment),
       GLOBAL_FLAGS: u32(flags),
       SIZE: u64(isGlobal ? this.capacityOf(agent) : this.target.localBytes),
       RUNTIME_ALLOC_ALLOWED: u8(Number(isGlobal)),
       RUNTIME_ALLOC_GRANULE: granule,
-      RUNTIME_ALLOC_ALIGNMENT: granule,
+      RUNTIME_ALLOC_ALIGNMENT: u64(isGlobal ? PAGE_BYTES : 0),
       ALLOC_MAX_PRIVATE_WORKGROUP_SIZE: u32(0),
       ACCESSIBLE_BY_ALL: u8(Number(!isGpu(agent))),
       ALLOC_MAX_SIZE: u64(isGlobal ? this.capacityOf(agent) : 0),
@@ -104,12 +115,12 @@ export class Pools {
     return answerFor(PoolInfo, answers, attribute);
   }
 
-  allocate(handle: number, size: number): number {
+  allocate(handle: number, size: number, leastAlignment = 0): number {
     const pool = poolOf(handle);
     if (size === 0) refuse(Status.INVALID_ARGUMENT);
-    if (pool.segment !== Segment.global || size > this.capacityOf(pool.agent)) refuse(Status.INVALID_ALLOCATION);
-    const kind = isGpu(pool.agent) ? 'device' : 'host';
-    const alignment = kind === 'device' && size % SLAB_BYTES === 0 ? SLAB_BYTES : PAGE_BYTES;
+    const kind = kindOf(handle);
+    if (size > this.capacityOf(pool.agent)) refuse(Status.INVALID_ALLOCATION);
+    const alignment = Math.max(kind === 'device' && size % SLAB_BYTES === 0 ? SLAB_BYTES : PAGE_BYTES, leastAlignment);
     const { address } = this.memory.allocate(size, kind, alignment) ?? refuse(Status.OUT_OF_RESOURCES);
     this.owners.set(address, pool);
     return address;
@@ -118,6 +129,19 @@ export class Pools {
   /** The variables of a code object belong to the GPU that it was loaded for. */
   noteCode(address: number, agent: number): void {
     this.codeOwners.set(address, poolOf(listPools(agent)[0]));
+  }
+
+  noteMapped(address: number, pool: number, type: number): void {
+    this.mapped.set(address, { pool: poolOf(pool), type });
+  }
+
+  forgetMapped(address: number): void {
+    this.mapped.delete(address);
+  }
+
+  /** Returns the pool whose `allocate` has given this address. */
+  ownerOf(address: number): number | undefined {
+    return this.owners.get(address)?.handle;
   }
 
   free(address: number): void {
@@ -159,8 +183,9 @@ export class Pools {
     const allocation = this.memory.allocationAt(address);
     if (allocation) {
       const owners = allocation.kind === 'code' ? this.codeOwners : this.owners;
-      const { agent, flags } = owners.get(allocation.address) ?? POOLS[0];
-      return describe(PointerType.HSA, [allocation.address, allocation.address, allocation.size], agent, flags);
+      const { address: start, size } = allocation;
+      const { pool, type } = this.mapped.get(start) ?? { pool: owners.get(start) ?? POOLS[0], type: PointerType.HSA };
+      return describe(type, [start, start, size], pool.agent, pool.flags);
     }
     const lock = this.lockAt(address);
     if (!lock) return describe(PointerType.UNKNOWN, [0, 0, 0], 0, 0);

@@ -2,33 +2,39 @@
 
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Allocation, Device, Fault } from '../gpu/contract.js';
+import type { Allocation, Device, Fault, Overlay } from '../gpu/contract.js';
 import { agentInfo, GPU_AGENT, GPU_ISA, isaInfo, isGpu, listAgents, systemInfo } from './agents.js';
 import { allocateBlock } from './arena.js';
-import type { Copy } from './contract.js';
+import type { Callers, Copy } from './contract.js';
 import { type Announce, CopyEngine } from './copies.js';
 import { DeviceClient } from './device-client.js';
 import { Executables } from './executables.js';
 import { ExitWait } from './exit-wait.js';
 import { Status } from './hsa.js';
+import { Ipc } from './ipc.js';
 import { listPools, listRegions, Pools, poolAccessInfo } from './pools.js';
 import { codeObjectIn } from './process-memory.js';
 import {
   type Answer,
+  CPU_AGENT,
   EventKind,
   type Operation,
   type OperationApart,
   parseCallers,
   type Request,
   refuse,
+  u32,
   u64,
   u64List,
 } from './protocol.js';
+import { VirtualMemory } from './virtual-memory.js';
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a call that has no result has no answer
 type Handler = (args: readonly number[], name: string) => Answer | void | Promise<Answer | void>;
 
 const TRACER_MILLISECONDS = 2000;
+
+const callersIn = (name: string): Callers => parseCallers(name).callers;
 
 function statusOf(fault: Fault | 'queue_error'): number {
   if (fault === 'queue_error') return Status.INVALID_PACKET_FORMAT;
@@ -52,6 +58,8 @@ export class ProcessClient extends DeviceClient {
     this,
     (message) => void this.notify((observer) => observer.exitDelayed?.(message)),
   );
+  /** The program has these mapped. */
+  private overlays: readonly Overlay[] = [];
   /** Takes the socket on which the stand-in waits for events. */
   listen!: (socket: Socket) => void;
   /** This is set while another process's debugger runs the waves. Each call resolves once that has acknowledged it. */
@@ -71,11 +79,34 @@ export class ProcessClient extends DeviceClient {
     const pools = new Pools(device.memory, device.target, pid);
     const engine = new CopyEngine(device.memory, pid);
     const executables = new Executables(this);
-    const copied = (copy: Copy): Promise<void> => this.notify((observer) => observer.copied?.(copy));
+    const virtual = new VirtualMemory(this, pools, pid);
+    const ipc = new Ipc(this, pools, pid);
+    this.observe({
+      gone: () => {
+        virtual.close();
+        ipc.close();
+      },
+    });
+    const allocate = async (pool: number, size: number, alignment: number, name: string): Promise<Answer> => {
+      const allocation = device.memory.allocationAt(pools.allocate(pool, size, alignment)) as Allocation;
+      await this.notify((observer) => observer.allocated?.({ ...allocation, callers: callersIn(name) }));
+      return u64(allocation.address);
+    };
+    const free = async (address: number, name: string): Promise<void> => {
+      // Mappings and attached memory are not for a pool to free.
+      if (pools.ownerOf(address) === undefined) refuse(Status.INVALID_ALLOCATION);
+      await this.notify((observer) => observer.willFree?.(address, callersIn(name)));
+      ipc.revoke(address);
+      if (!this.closed) pools.free(address);
+    };
+    const withAliases = (ranges: Copy['read']): Copy['read'] =>
+      ranges.flatMap((range) => [range, ...device.memory.aliasesOf(range)]);
+    const copied = ({ written, read }: Copy): Promise<void> =>
+      this.notify((observer) => observer.copied?.({ written: withAliases(written), read: withAliases(read) }));
     const announcer =
       (name: string): Announce =>
       async (copy) => {
-        const { callers } = parseCallers(name);
+        const callers = callersIn(name);
         await this.notify((observer) => observer.willCopy?.(copy, callers));
         return this.closed ? undefined : callers;
       };
@@ -91,19 +122,37 @@ export class ProcessClient extends DeviceClient {
       listRegions: ([agent]) => u64List(listRegions(agent)),
       poolInfo: ([pool, attribute]) => pools.info(pool, attribute),
       poolAccessInfo: ([agent, pool, attribute]) => poolAccessInfo(agent, pool, attribute),
-      allocate: async ([pool, size], name) => {
-        const allocation = device.memory.allocationAt(pools.allocate(pool, size)) as Allocation;
-        await this.notify((observer) => observer.allocated?.({ ...allocation, callers: parseCallers(name).callers }));
-        return u64(allocation.address);
-      },
+      allocate: ([pool, size], name) => allocate(pool, size, 0, name),
+      allocateOnHost: ([size, alignment], name) => allocate(listPools(CPU_AGENT)[0], size, alignment, name),
       allocateSignals: ([size]) => u64(allocateBlock(device.memory, size, 'system', 'signals').address),
-      free: async ([address], name) => {
-        await this.notify((observer) => observer.willFree?.(address, parseCallers(name).callers));
-        if (!this.closed) pools.free(address);
-      },
+      free: ([address], name) => free(address, name),
       lock: ([address, size, pool]) => u64(pools.lock(address, size, pool)),
       unlock: ([address]) => pools.unlock(address),
       pointerInfo: ([address]) => pools.pointerInfo(address),
+
+      reserve: ([size, alignment]) => u64(virtual.reserve(size, alignment)),
+      unreserve: ([address, size], name) =>
+        pools.ownerOf(address) === undefined ? virtual.unreserve(address, size) : free(address, name),
+      createHandle: ([pool, size, type]) => u64(virtual.create(pool, size, type)),
+      releaseHandle: ([handle]) => virtual.release(handle),
+      retainHandle: ([address]) => u64(virtual.retain(address)),
+      handleInfo: ([handle]) => u64(...virtual.poolAndTypeOf(handle)),
+      map: ([address, size, handle], name) => virtual.map(address, size, handle, callersIn(name)),
+      unmap: ([address, size], name) => virtual.unmap(address, size, callersIn(name)),
+      setAccess: ([address, size, agent, permission], name) =>
+        virtual.setAccess(address, size, agent, permission, callersIn(name)),
+      accessInfo: ([address, agent]) => u32(virtual.accessOf(address, agent)),
+      exportHandle: async ([handle]) => u32(await virtual.export(handle)),
+      importHandle: ([descriptor]) => u64(virtual.import(descriptor)),
+
+      exportMemory: ([address, size]) => ipc.exportMemory(address, size),
+      attachMemory: async ([mark, serial], name) => u64(await ipc.attachMemory(mark, serial, callersIn(name))),
+      detachMemory: ([address], name) => ipc.detachMemory(address, callersIn(name)),
+      createIpcSignal: () => u64(ipc.createSignal()),
+      exportSignal: ([address]) => ipc.exportSignal(address),
+      attachSignal: ([mark, serial]) => u64(ipc.attachSignal(mark, serial)),
+      destroyIpcSignal: ([address]) => ipc.destroySignal(address),
+      takeRemaps: () => this.takeRemaps(),
 
       copy: async ([to, from, rowBytes, rows, slices, toRow, toSlice, fromRow, fromSlice], name) =>
         copied(
@@ -172,6 +221,18 @@ export class ProcessClient extends DeviceClient {
 
   terminate(): void {
     this.send(EventKind.terminate, 0, 0);
+  }
+
+  /** Returns a `remap_t` for each overlay that has gone or come since the last call. */
+  private takeRemaps(): Answer {
+    const { fd, overlays } = this.device.memory;
+    const gone = this.overlays.filter((overlay) => !overlays.includes(overlay));
+    const come = overlays.filter((overlay) => !this.overlays.includes(overlay));
+    this.overlays = overlays;
+    return u64List([
+      ...gone.flatMap(({ start, end }) => [start, end, fd, start]),
+      ...come.flatMap((overlay) => [overlay.start, overlay.end, overlay.fd, 0]),
+    ]);
   }
 
   private send(kind: number, queue: number, status: number): void {

@@ -35,8 +35,13 @@ const HIP_CALLS = { library: 'libwavebreak-hip-calls.so', source: join(SOURCES, 
 /** gdb reads a failed call from its debug info. The breakpoint must land on the function's first byte. */
 const HIP_ERRORS = join(SOURCES, 'hip-errors.c');
 const FOR_GDB = ['-g', '-fcf-protection=none', '-fomit-frame-pointer'];
-/** HIP shares its queues among streams, which would order kernels that the program has left unordered. */
-const TRACING = { GPU_MAX_HW_QUEUES: process.env.GPU_MAX_HW_QUEUES ?? '64' };
+const TRACING = {
+  // HIP shares its queues among streams, which would order kernels that the program has left unordered.
+  GPU_MAX_HW_QUEUES: process.env.GPU_MAX_HW_QUEUES ?? '64',
+  // Pools and graphs would cut their blocks from large mappings, where a block has no size of its own and no red zone.
+  DEBUG_HIP_MEM_POOL_VMHEAP: process.env.DEBUG_HIP_MEM_POOL_VMHEAP ?? '0',
+  HIP_MEM_POOL_USE_VM: process.env.HIP_MEM_POOL_USE_VM ?? '0',
+};
 
 const FLAGS = ['-std=gnu11', '-D_GNU_SOURCE', '-O2', '-Wall', '-fPIC', '-fvisibility=hidden', '-pthread', '-shared'];
 

@@ -104,9 +104,11 @@ export class Inferior {
     return device ? device.whilePaused(action) : action();
   }
 
-  /** Whether the past is shown, and the address is in memory of the host's own that waves could reach. */
-  isUnrecorded(address: number): boolean {
-    const mapped = this.inPast ? this.history?.mappedRanges : undefined;
-    return mapped?.some((range) => contains(range, withoutAlias(address))) ?? false;
+  /** While the past is shown, this names the memory at an address if waves could reach it and yet it has no past. */
+  unrecordedAt(address: number): string | undefined {
+    const history = this.inPast ? this.history : undefined;
+    if (history?.mappedRanges.some((range) => contains(range, withoutAlias(address)))) return "the host's own memory";
+    const isAliased = history?.replica.aliasedRanges().some((range) => contains(range, address));
+    return isAliased ? 'memory that is mapped twice' : undefined;
   }
 }

@@ -47,7 +47,12 @@ export class BlockRegistry {
    */
   constructor(private readonly hearsOfCalls: boolean) {}
 
-  allocated({ address, size, kind, argument }: PoolBlock, stack: HostStack): KnownBlock {
+  allocated({ address, size, kind, argument, handle, isShared }: PoolBlock, stack: HostStack): KnownBlock {
+    // Neither a mapping nor another process's memory can leak.
+    if (handle || isShared) {
+      const onHost = kind === 'host';
+      return this.add({ address, size, onHost, isUserBlock: true, handle, allocated: { stack }, isLive: true });
+    }
     const [caller = ''] = stack.files;
     const isAsked = /omptarget/.test(caller) || (!this.hearsOfCalls && isRuntimeFile(caller));
     const entry = isAsked ? (stack.entry() ?? '') : '';

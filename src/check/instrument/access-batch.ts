@@ -24,6 +24,8 @@ export class AccessBatch {
   /** These are the address and the arena offset of the shadow's `first` word. Private memory has no arena offset. */
   start = 0;
   arenaStart = asOffset(0);
+  /** This leads from a mapping to its handle's first, so that a flag is one word at whichever address it is reached. */
+  aliasShift = 0;
 
   readonly lanes = new Uint8Array(64);
   count = 0;
@@ -50,7 +52,7 @@ export class AccessBatch {
 
   /** Returns the index in the arena of a word of the shadow. */
   arenaWord(word: number): number {
-    return this.arenaStart / 4 + word;
+    return (this.arenaStart + this.aliasShift) / 4 + word;
   }
 
   /** Returns what memory holds at a word of the shadow. */

@@ -1,16 +1,25 @@
 /**
  * Maps global memory to its allocations and `__device__` variables, exact to the byte. Freed blocks stay in the map.
  */
-import { lastAtOrBefore } from '../../common/collections.js';
+import { cached, lastAtOrBefore } from '../../common/collections.js';
 import { type AddressRange, alignUp, contains } from '../../common/ranges.js';
+import type { BlockInfo } from '../contract.js';
 import { Shadow } from './shadow.js';
 
 const PAGE_BYTES = 4096;
+
+/** All mappings of a handle have its one shadow, which outlasts them as its contents do. */
+interface ShadowedHandle {
+  readonly shadow: Shadow;
+  /** The address of its first mapping, by which the race detector knows its words. */
+  readonly home: number;
+}
 
 export class ShadowedBlock implements AddressRange {
   freed = false;
   /** The shadow starts at the word that holds `start`. Only the user's blocks have one. */
   shadow: Shadow | undefined;
+  handle: ShadowedHandle | undefined;
 
   constructor(
     readonly kind: 'device' | 'host' | 'variable',
@@ -34,8 +43,39 @@ export class BlockMap {
   /** The blocks are in address order. */
   readonly all: ShadowedBlock[] = [];
   private readonly code = new Map<number, AddressRange>();
+  private readonly handles = new Map<number, ShadowedHandle>();
 
-  add(block: ShadowedBlock): void {
+  /** With `undefines`, device memory starts out undefined. */
+  allocate({ address, size, onHost, isUserBlock, handle }: BlockInfo, undefines: boolean): void {
+    const block = new ShadowedBlock(onHost ? 'host' : 'device', address, address + size, isUserBlock && !handle);
+    const isNew = !handle || !this.handles.has(handle.id);
+    if (handle) {
+      block.handle = cached(this.handles, handle.id, () => ({ shadow: new Shadow(handle.size / 4), home: address }));
+      block.shadow = block.handle.shadow;
+    }
+    if (isNew && !onHost && undefines) block.shadow?.undefine(0, block.shadow.words);
+    this.add(block);
+  }
+
+  share(address: number): void {
+    const shadow = this.holding(address)?.shadow;
+    if (!shadow) return;
+    shadow.isShared = true;
+    shadow.defineAll();
+  }
+
+  releaseHandle(id: number): void {
+    this.handles.get(id)?.shadow.defineAll();
+    this.handles.delete(id);
+  }
+
+  /** Returns how far an address lies from the end of its mapping, if another follows at once, and otherwise infinity. */
+  bytesToSeam(address: number): number {
+    const block = this.holding(address);
+    return block?.handle && this.holding(block.end) ? block.end - address : Infinity;
+  }
+
+  private add(block: ShadowedBlock): void {
     this.clear({ start: block.start, end: block.slackEnd });
     this.all.splice(lastAtOrBefore(this.all, block.start, startOf) + 1, 0, block);
   }
@@ -83,7 +123,7 @@ export class BlockMap {
 
 function retire(block: ShadowedBlock): void {
   block.freed = true;
-  block.shadow?.defineAll();
+  if (!block.handle) block.shadow?.defineAll();
   block.shadow?.forgetAccesses();
   block.shadow = undefined;
 }

@@ -13,12 +13,13 @@ import {
 import type { Access, VariableBounds, Violation } from '../contract.js';
 import type { AccessBatch } from './access-batch.js';
 import type { Barriers } from './barriers.js';
-import type { BlockMap } from './blocks.js';
+import type { BlockMap, ShadowedBlock } from './blocks.js';
 import { Category, type Diagnostics, ERROR, keyOf } from './diagnostics.js';
 import type { HangDetector } from './hangs.js';
 import type { RaceDetector } from './races/detector.js';
 import type { Shadow } from './shadow.js';
 import type { Site } from './sites.js';
+import type { Copies } from './uninitialized/copies.js';
 import type { Definedness } from './uninitialized/definedness.js';
 import type { WaveState, Waves } from './waves.js';
 import { VIEW_WORDS } from './word-table.js';
@@ -34,6 +35,7 @@ export interface AccessChecks {
   readonly barriers: Barriers;
   readonly races?: RaceDetector;
   readonly definedness?: Definedness;
+  readonly copies?: Copies;
   readonly hangs?: HangDetector;
 }
 
@@ -100,7 +102,7 @@ export class Bounds {
       }
       site.lastBlock = block;
     }
-    if (end > block.end) return 'outside';
+    if (end > block.end) return this.acrossSeam(start, end);
     if (block.kind === 'host' && block.shadow && this.checks.definedness?.asksAboutPadding(this.batch)) return 'asked';
     const outcome = block.kind === 'variable' ? this.inVariable('global', start, end, 0) : 'done';
     const { shadow } = block;
@@ -111,10 +113,21 @@ export class Bounds {
       // Lanes that lie this far apart are checked one by one.
       if (end - shadowStart > 4 * VIEW_WORDS) return 'outside';
     }
+    // A wave that polls shared memory may be waiting for another process.
+    if (shadow?.isShared) this.checks.hangs?.noteChange();
     if (outcome === 'done' && shadow)
-      this.visit('global', shadow, shadowStart, toOffset(shadowStart), start, least, block.kind === 'host');
+      this.visit('global', shadow, shadowStart, toOffset(shadowStart), start, least, block);
     else if (outcome === 'done') this.visitUnshadowed(start, block.kind === 'host');
     return outcome;
+  }
+
+  /** One lane's bytes may lie in two mappings that touch. A store defines them, and no race is looked for. */
+  private acrossSeam(start: number, end: number): Outcome {
+    const { batch } = this;
+    if (batch.count > 1 || this.checks.blocks.bytesToSeam(start) === Infinity) return 'outside';
+    if (batch.transfer.kind !== 'load') this.checks.copies?.copy({ start, end }, undefined);
+    this.visitUnshadowed(start, false);
+    return 'done';
   }
 
   /** Registered host memory is not checked, and nor are the parts of code objects and queues that lie in no block. */
@@ -160,7 +173,7 @@ export class Bounds {
     arenaStart: ArenaOffset,
     start: number,
     least: number,
-    isOnHost = false,
+    block?: ShadowedBlock,
   ): void {
     const { batch } = this;
     const { transfer } = batch;
@@ -168,7 +181,8 @@ export class Bounds {
     const { wave, site } = batch;
     batch.space = space;
     batch.shadow = shadow;
-    batch.isOnHost = isOnHost;
+    batch.isOnHost = block?.kind === 'host';
+    batch.aliasShift = block?.handle ? block.handle.home - block.start : 0;
     batch.start = shadowStart;
     batch.arenaStart = arenaStart;
     batch.delta = (start - shadowStart - least) | 0;

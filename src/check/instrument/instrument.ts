@@ -13,7 +13,7 @@ import type { FromChecks, StopMessage, ToChecks } from '../messages.js';
 import { AccessProbes, Operands } from './access-probes.js';
 import { isDeviceFence, traitsOf } from './access-traits.js';
 import { Barriers } from './barriers.js';
-import { BlockMap, ShadowedBlock } from './blocks.js';
+import { BlockMap } from './blocks.js';
 import { CodeReader } from './code-reader.js';
 import { Diagnostics } from './diagnostics.js';
 import { HangDetector } from './hangs.js';
@@ -84,8 +84,18 @@ class CheckInstrument implements Instrument {
     const races = diagnostics.wants('data-race')
       ? new RaceDetector(sites, sync, this.loops, diagnostics, bytes)
       : undefined;
-    const { barriers, definedness, hangs } = this;
-    this.accesses = new AccessProbes({ worker, waves, blocks, diagnostics, barriers, races, definedness, hangs });
+    const { barriers, definedness, copies, hangs } = this;
+    this.accesses = new AccessProbes({
+      worker,
+      waves,
+      blocks,
+      diagnostics,
+      barriers,
+      races,
+      definedness,
+      copies,
+      hangs,
+    });
   }
 
   rewrite(original: Original): Phase[] {
@@ -108,13 +118,15 @@ class CheckInstrument implements Instrument {
   receive(received: unknown): void {
     const message = received as ToChecks;
     switch (message.kind) {
-      case 'allocated': {
-        const { address, size, onHost, isUserBlock } = message.block;
-        const block = new ShadowedBlock(onHost ? 'host' : 'device', address, address + size, isUserBlock);
-        if (!onHost && this.definedness) block.shadow?.undefine(0, block.shadow.words);
-        this.blocks.add(block);
+      case 'allocated':
+        this.blocks.allocate(message.block, this.definedness !== undefined);
         break;
-      }
+      case 'shared':
+        this.blocks.share(message.address);
+        break;
+      case 'handleReleased':
+        this.blocks.releaseHandle(message.id);
+        break;
       case 'code':
         this.blocks.addCode(message.code.range, message.code.variables);
         break;

@@ -27,6 +27,9 @@ export class Shadow {
   definedTable: WordTable | undefined = undefined;
   originTable: WordTable | undefined = undefined;
 
+  /** Another process may write any word at any time, so all of them stay defined. */
+  isShared = false;
+
   constructor(readonly words: number) {}
 
   /** Moves the arrays of a long shadow, so that they show a word and at least half of `VIEW_WORDS` after it. */

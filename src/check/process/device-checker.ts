@@ -54,6 +54,15 @@ export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
     this.tell({ kind: 'freed', address });
   }
 
+  /** Other processes can write to this block from now on. */
+  shared(address: number): void {
+    this.tell({ kind: 'shared', address });
+  }
+
+  handleReleased(id: number): void {
+    this.tell({ kind: 'handleReleased', id });
+  }
+
   /**
    * Call this before the bytes move. A fill, or a write from the debugger, reads nothing. Returns the copy's number.
    */

@@ -115,7 +115,13 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     client.observe({
       codeLoaded: (code) => this.codeLoaded(code),
       codeUnloaded: (code) => this.codeUnloaded(code),
-      allocated: (block) => this.allocated(blocks.allocated(block, stacks.stackOf(block.callers)), true),
+      allocated: (block) => {
+        const handled = this.allocated(blocks.allocated(block, stacks.stackOf(block.callers)), true);
+        if (block.isShared) this.checker.shared(block.address);
+        return handled;
+      },
+      shared: (address) => this.checker.shared(address),
+      handleReleased: (id) => this.checker.handleReleased(id),
       willFree: (address, callers) => {
         if (blocks.freed(address, stacks.stackOf(callers))) this.checker.freed(address);
       },
@@ -174,8 +180,8 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
   }
 
   private allocated(block: KnownBlock, isFresh: boolean): void | Promise<void> {
-    const { address, size, onHost, isUserBlock, argument, serial } = block;
-    if (isFresh) this.checker.allocated({ address, size, onHost, isUserBlock });
+    const { address, size, onHost, isUserBlock, handle, argument, serial } = block;
+    if (isFresh) this.checker.allocated({ address, size, onHost, isUserBlock, handle });
     if (argument) this.checker.willCopy([{ start: address, end: address + size }], []);
     if (serial === undefined) return undefined;
     return this.hooks?.allocated(() => leakOf([block]));
@@ -192,7 +198,9 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     if (operation === 'read' || operation === 'write') {
       if (block && operation === 'read') block.copied = made;
       const access = { space: 'global', address: BigInt(call.address), bytes: call.size, operation } as const;
-      const misuse = block && misuseByCopy(made, access, block);
+      // A range may run on from one mapping into the next.
+      const isMapped = block?.handle && this.client.device.memory.holds(call.address, call.size);
+      const misuse = block && !isMapped ? misuseByCopy(made, access, block) : undefined;
       if (misuse && !this.openMisuses.has(call.threadId))
         this.openMisuses.set(call.threadId, this.tally(misuse, stack));
       return misuse && this.hooks?.inCall();

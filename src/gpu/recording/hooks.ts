@@ -28,6 +28,7 @@ export interface RecordingHooks {
   change<T>(change: Change, action: () => T): T;
   allocating(allocation: Allocation, action: () => void): void;
   freeing(allocation: Allocation, action: () => void): void;
+  overlaying(allocation: Allocation, action: () => void): void;
   /** Takes in the pieces that the worker has announced. */
   collect(buffer: SharedArrayBuffer): void;
 }

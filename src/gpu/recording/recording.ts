@@ -1,6 +1,6 @@
 /** The main thread's part in a recording: it begins and ends it, and adds the changes that it makes itself. */
 
-import { ARENA_BYTES, isNear, type OffsetRange, offsetRange } from '../../common/addresses.js';
+import { ARENA_BYTES, isNear, type OffsetRange, offsetRange, toAddresses, toOffset } from '../../common/addresses.js';
 import { mapSparse } from '../../common/libc.js';
 import type { AddressRange } from '../../common/ranges.js';
 import { UserError } from '../../common/user-error.js';
@@ -15,10 +15,6 @@ import type { RecordingHooks } from './hooks.js';
 import { closePageMap, openPageMap } from './page-map.js';
 import { PieceReader } from './piece-buffers.js';
 import { Recorder } from './recorder.js';
-
-function isHostWritable({ kind }: Allocation): boolean {
-  return kind === 'host' || kind === 'system';
-}
 
 function mapShadow(farBase: number | undefined): number | undefined {
   const base = farBase && mapSparse(ARENA_BYTES);
@@ -39,6 +35,8 @@ export class Recording implements RecordingHooks {
   private readonly pageMap: number | undefined;
   /** These are the starts of the regions that have held a near allocation. */
   private readonly regions = new Set<number>();
+  /** A store through one address changes these at another, which no replay repeats. So their past is not shown. */
+  readonly aliased = new WeakSet<Allocation>();
 
   /** The device must be paused. A lone kernel has no `pid`. */
   constructor(device: Device, onPiece: (piece: Piece) => void, pid?: number) {
@@ -58,10 +56,11 @@ export class Recording implements RecordingHooks {
     this.recorder.rewind();
     for (const allocation of memory.inventory().allocations) {
       const pages = pagesOf(allocation);
-      if (isHostWritable(allocation)) this.recorder.shadow.setFlags(pages, HostPage.pinned);
-      if (isHostWritable(allocation) || pid !== undefined) this.recorder.shadow.add(pages);
+      if (this.isHostWritable(allocation)) this.recorder.shadow.setFlags(pages, HostPage.pinned);
+      if (this.isHostWritable(allocation) || pid !== undefined) this.recorder.shadow.add(pages);
       this.addRegions(pages);
     }
+    this.noteAliases();
     arena.recorder = this.recorder;
     arena.writeLong(RecordingField.isOn, 1);
     this.publishRanges();
@@ -119,7 +118,7 @@ export class Recording implements RecordingHooks {
       recorder.save(limitsOf(pages));
       if (allocation.kind === 'code') recorder.save(pages);
       action();
-      recorder.setFlags(pages, isHostWritable(allocation) ? HostPage.pinned : HostPage.never);
+      recorder.setFlags(pages, this.isHostWritable(allocation) ? HostPage.pinned : HostPage.never);
       if (this.addRegions(pages) || allocation.kind === 'host') this.publishRanges();
     });
   }
@@ -128,7 +127,8 @@ export class Recording implements RecordingHooks {
     const { recorder, device } = this;
     const pages = pagesOf(allocation);
     device.whilePaused(() => {
-      if (isHostWritable(allocation)) this.change({ kind: 'host' }, () => recorder.saveHostStores([pages]));
+      const isHostWritable = this.isHostWritable(allocation);
+      if (isHostWritable) this.change({ kind: 'host' }, () => recorder.saveHostStores([pages]));
       else recorder.noticeDeviceStores([pages]);
       this.change({ kind: 'free', allocation }, () => {
         recorder.setFlags(pages, HostPage.never);
@@ -136,8 +136,20 @@ export class Recording implements RecordingHooks {
         for (const range of [limitsOf(pages), ...device.arena.dataIn(pages)]) recorder.save(range);
         action();
       });
-      if (allocation.kind === 'host') this.publishRanges();
+      if (isHostWritable) this.publishRanges();
     });
+  }
+
+  /** From now on it is recorded as pinned memory is. What the file has brought with it counts as stored by the host. */
+  overlaying(allocation: Allocation, action: () => void): void {
+    const { recorder } = this;
+    const pages = pagesOf(allocation);
+    recorder.noticeDeviceStores([pages]);
+    this.change({ kind: 'host' }, () => recorder.setFlags(pages, HostPage.pinned));
+    action();
+    this.change({ kind: 'host' }, () => recorder.saveHostStores([pages]));
+    this.noteAliases();
+    this.publishRanges();
   }
 
   stop(): void {
@@ -152,6 +164,19 @@ export class Recording implements RecordingHooks {
     });
   }
 
+  /** Other processes write to an overlay unseen, as the host does to pinned memory. */
+  private isHostWritable({ kind, address }: Allocation): boolean {
+    const isOverlay = this.device.memory.overlays.some(({ start }) => start === toOffset(address));
+    return kind === 'host' || kind === 'system' || isOverlay;
+  }
+
+  private noteAliases(): void {
+    const { memory } = this.device;
+    for (const { start } of memory.overlays.map(toAddresses).flatMap((range) => memory.aliasesOf(range))) {
+      this.aliased.add(memory.allocationAt(start) as Allocation);
+    }
+  }
+
   /** Returns whether any is new. */
   private addRegions({ start, end }: OffsetRange): boolean {
     if (!isNear(start)) return false;
@@ -164,7 +189,7 @@ export class Recording implements RecordingHooks {
     const { pageMap } = this;
     const hostRanges = this.device.memory
       .inventory()
-      .allocations.filter(({ kind }) => kind === 'host')
+      .allocations.filter((each) => each.kind !== 'system' && this.isHostWritable(each))
       .map(pagesOf);
     const regions = [...this.regions].map((start) => offsetRange(start, start + REGION_BYTES));
     const program = pageMap === undefined ? undefined : { pageMap, regions };

@@ -10,13 +10,14 @@ import {
   offsetOfWord,
   storedOffset,
   toAddress,
+  toAddresses,
   toOffset,
   toWord,
   type WaveRef,
   type WordIndex,
 } from '../../common/addresses.js';
-import { discardPrivatePages, mapFileOver, mapSparse } from '../../common/libc.js';
-import { contains } from '../../common/ranges.js';
+import { discardPrivatePages, LONGEST_BUFFER, mapFileOver, mapSparse } from '../../common/libc.js';
+import { type AddressRange, contains, overlaps, piecesOf } from '../../common/ranges.js';
 import { BLOCK_BYTES, BlockFlag, Tape, TapeArea, TapeField } from '../../jit/tape.js';
 import { limitsOf, pagesOf, surroundingsOf } from '../allocations.js';
 import { Arena, noFarMemory, reserveMemory } from '../arena.js';
@@ -53,6 +54,7 @@ export class Replica implements DeviceState {
   hasCodeChanged = false;
 
   private readonly device: VirtualDevice;
+  private readonly aliased: Recording['aliased'];
   private readonly running: DispatchTable;
   private readonly settings: { -readonly [Key in 'watches' | 'filters']: Settings[Key] } = {
     watches: [],
@@ -62,7 +64,7 @@ export class Replica implements DeviceState {
   private loadedValues: Uint8Array | undefined;
 
   constructor(
-    { device }: Recording,
+    { device, aliased }: Recording,
     private readonly owner: ReplicaOwner,
   ) {
     const arena = new Arena(reserveMemory(), device.arena.fd);
@@ -70,6 +72,7 @@ export class Replica implements DeviceState {
     this.records = arena.records;
     mapFileOver(arena.base + MAPPED.start, MAPPED.bytes, device.memory.fd, MAPPED.start, true);
     this.device = device;
+    this.aliased = aliased;
     this.running = new DispatchTable(arena, device.options, 0);
     this.memory = this.pastMemory();
     this.executor = new WaveExecutor(arena, this.running, {
@@ -118,9 +121,18 @@ export class Replica implements DeviceState {
       pageTablesOf(allocation).forEach(copy);
       if (!this.allocations.has(allocation)) this.setAllocated(allocation, true);
     }
+    // The arena's file, which the replica maps, has holes beneath the overlays.
+    for (const data of device.memory.overlays.flatMap((overlay) => device.arena.dataIn(overlay))) {
+      for (const piece of piecesOf(data, LONGEST_BUFFER)) copy(piece);
+    }
     const queueCount = device.arena.words[Control.queueCount];
     arena.words[Control.queueCount] = queueCount;
     copy({ start: offsetOfWord(queueRecord(0)), end: offsetOfWord(queueRecord(queueCount)) });
+  }
+
+  /** Returns the memory that is allocated at this moment, and whose past is unknown because it has had an alias. */
+  aliasedRanges(): AddressRange[] {
+    return [...this.allocations].filter((each) => this.aliased.has(each)).map((each) => toAddresses(pagesOf(each)));
   }
 
   /** Gives back the memory in which it differs from the present. */
@@ -248,13 +260,17 @@ export class Replica implements DeviceState {
   private pastMemory(): GlobalMemory {
     const { arena, allocations } = this;
     const refuse = (): never => this.owner.refuseWrite();
+    const view = (start: number, length: number): Uint8Array | undefined =>
+      this.aliasedRanges().some((range) => overlaps(range, { start, end: start + length }))
+        ? undefined
+        : arena.view(start, length);
     const memory: Partial<GlobalMemory> = {
       allocate: refuse,
       free: refuse,
       write: refuse,
       holds: (address, length) => arena.offsetOf(address, length) !== undefined,
-      view: (address, length) => arena.view(address, length),
-      read: (address, length) => arena.view(address, length)?.slice(),
+      view,
+      read: (address, length) => view(address, length)?.slice(),
       allocationAt: (address) =>
         [...allocations].find((allocation) => contains(pagesOf(allocation), toOffset(address))),
       surroundings: (address) => surroundingsOf(allocations, [], address),

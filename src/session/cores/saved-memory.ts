@@ -16,6 +16,22 @@ function partAt<T extends Part>(parts: readonly T[], address: number): T | undef
   return part && address < part.address + part.bytes.size ? part : undefined;
 }
 
+type Piece = [bytes: Blob, offset: number, length: number];
+
+/** A range may run on from one mapping of a reservation into the next. It is undefined if any of it is in no part. */
+function piecesIn(parts: readonly Part[], address: number, length: number): Piece[] | undefined {
+  const pieces: Piece[] = [];
+  let at = address;
+  do {
+    const part = partAt(parts, at);
+    if (!part) return undefined;
+    const end = Math.min(address + length, part.address + part.bytes.size);
+    pieces.push([part.bytes, at - part.address, end - at]);
+    at = end;
+  } while (at < address + length);
+  return pieces;
+}
+
 function refuse(): never {
   throw errors.readOnly();
 }
@@ -30,6 +46,11 @@ export class SavedMemory implements GlobalMemory {
   readonly unreserve = refuse;
   readonly allocateAt = refuse;
   readonly partsToFill = refuse;
+  readonly overlays = [];
+  readonly overlay = refuse;
+  readonly saveTo = refuse;
+  readonly takeFrom = refuse;
+  readonly aliasesOf = (): AddressRange[] => [];
   readonly charge = refuse;
   readonly allocate = refuse;
   readonly free = refuse;
@@ -61,8 +82,7 @@ export class SavedMemory implements GlobalMemory {
   }
 
   holds(address: number, length: number): boolean {
-    const part = partAt(this.reader.index.allocations, address);
-    return part !== undefined && address + length <= part.address + part.bytes.size;
+    return piecesIn(this.reader.index.allocations, address, length) !== undefined;
   }
 
   view(address: number, length: number): Uint8Array | undefined {
@@ -74,7 +94,8 @@ export class SavedMemory implements GlobalMemory {
   }
 
   private readFrom(parts: readonly Part[], address: number, length: number): Uint8Array | undefined {
-    const part = partAt(parts, address);
-    return part && this.reader.read(part.bytes, address - part.address, length);
+    const pieces = piecesIn(parts, address, length)?.map((piece) => this.reader.read(...piece));
+    if (!pieces?.every((piece) => piece !== undefined)) return undefined;
+    return pieces.length === 1 ? pieces[0] : Buffer.concat(pieces);
   }
 }

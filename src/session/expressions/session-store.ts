@@ -36,8 +36,8 @@ export class SessionStore implements Store {
       if (this.tryToRead(address, middle)) readable = middle;
       else unreadable = middle;
     }
-    const isUnrecorded = resolved(address).space === 'global' && this.isUnrecorded(Number(resolved(address).offset));
-    throw outOfReach(advanced(address, readable), isUnrecorded ? ": the host's own memory is not recorded" : '');
+    const unrecorded = resolved(address).space === 'global' && this.unrecordedAt(Number(resolved(address).offset));
+    throw outOfReach(advanced(address, readable), unrecorded ? `: ${unrecorded} is not recorded` : '');
   }
 
   writeMemory(address: Address, bytes: Uint8Array): void {
@@ -158,16 +158,16 @@ export class SessionStore implements Store {
   }
 
   private fromHost(start: number, size: number): Uint8Array | undefined {
-    if (this.isUnrecorded(start)) return undefined;
+    if (this.unrecordedAt(start)) return undefined;
     return this.onHost(start, (fd) => {
       const bytes = new Uint8Array(size);
       return readSync(fd, bytes, 0, size, start) === size ? bytes : undefined;
     });
   }
 
-  /** Whether a wave of the past may have seen another value there than the one that the host has now. */
-  private isUnrecorded(address: number): boolean {
-    return this.lane !== undefined && this.context.inferior.isUnrecorded(address);
+  /** Names the memory, if a wave of the past may have seen another value there than the one that the host has now. */
+  private unrecordedAt(address: number): string | undefined {
+    return this.lane === undefined ? undefined : this.context.inferior.unrecordedAt(address);
   }
 
   /** The program maps the whole arena, so there only the device can tell what is allocated. */

@@ -63,6 +63,16 @@ export class Copies {
 
   /** `from` is undefined for a fill. */
   copy(to: AddressRange, from: number | undefined, id?: number): void {
+    const { blocks } = this;
+    for (let start = to.start; start < to.end; ) {
+      const source = from === undefined ? undefined : from + start - to.start;
+      const length = Math.min(to.end - start, blocks.bytesToSeam(start), blocks.bytesToSeam(source ?? start));
+      this.copyWithinBlocks({ start, end: start + length }, source, id);
+      start += length;
+    }
+  }
+
+  private copyWithinBlocks(to: AddressRange, from: number | undefined, id: number | undefined): void {
     const source = from === undefined ? undefined : this.blocks.holding(from);
     const target = this.blocks.holding(to.start);
     const length = Math.min(to.end - to.start, (target?.end ?? Infinity) - to.start);
@@ -75,7 +85,7 @@ export class Copies {
     const missing = source && range && this.findUndefined(source, range, finder);
     if (isForHost) {
       if (source && missing && finder?.hasWords) this.warn(source, missing, finder.holes, id);
-    } else if (source && range && missing) {
+    } else if (source && range && missing && !target.shadow?.isShared) {
       this.copyShadows(target, to.start, source, range);
     } else {
       define(target, to.start, length);

@@ -65,7 +65,7 @@ export class Definedness {
     const { mover } = this;
     const { kind } = batch.transfer;
     if (kind !== 'store') mover.load(batch);
-    if (kind === 'load') return;
+    if (kind === 'load' || batch.shadow.isShared) return;
     if (!batch.isOnHost) mover.store(batch);
     else if (this.holdsUndefined(batch.wave)) {
       const { wave, site, transfer } = batch;
