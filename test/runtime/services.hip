@@ -16,6 +16,7 @@
 #include <thread>
 
 #include "check.h"
+#include "mappings.h"
 
 __global__ void add(int *values, int amount) { values[globalIndex()] += amount; }
 
@@ -430,6 +431,10 @@ int main(int argc, char **argv) {
       {"deep", deep},             {"bottomless", bottomless},
       {"pageable", pageable},
       {"waits", waits},           {"registered-atomics", registeredAtomics},
+      {"pools", pools},           {"graph-allocations", graphAllocations},
+      {"mappings", mappings},     {"misused-mappings", misusedMappings},
+      {"ipc", ipc},               {"ipc-exporter", exporter},     {"ipc-importer", importer},
+      {"shared-handles", sharedHandles}, {"handle-importer", handleImporter},
   };
   int status = 0;
   for (int i = 1; i < argc; i++) {
