@@ -55,6 +55,10 @@ static hsa_amd_memory_pool_t pool;
 static size_t granule;
 static hsa_queue_t *queue;
 static uint64_t kernel;
+static struct {
+  int *values;
+  int factor;
+} *arguments;
 
 static hsa_status_t find_gpu(hsa_agent_t agent, void *unused) {
   hsa_device_type_t type;
@@ -97,6 +101,8 @@ static void start(const char *path) {
   hsa_amd_agent_iterate_memory_pools(gpu, take_first, &pool);
   OK(hsa_amd_memory_pool_get_info(pool, HSA_AMD_MEMORY_POOL_INFO_RUNTIME_ALLOC_GRANULE, &granule));
   load(path);
+  // HIP 7 gets managed memory in this way.
+  OK(hsa_amd_vmem_address_reserve_align(&arguments, 4096, 0, 4096, NO_REGISTER));
 
   queue_description_t wanted = {.version = 1, .bytes = 64 * sizeof(hsa_kernel_dispatch_packet_t)};
   hsa_agent_t owner;
@@ -119,10 +125,7 @@ static void await(hsa_signal_t signal) {
   hsa_signal_wait_scacquire(signal, HSA_SIGNAL_CONDITION_EQ, 0, UINT64_MAX, HSA_WAIT_STATE_BLOCKED);
 }
 
-// The arguments lie in memory that is reserved without registration, as HIP 7's managed memory does.
 static void launch(int *values, int factor, hsa_signal_t done) {
-  static struct { int *values; int factor; } *arguments;
-  if (!arguments) OK(hsa_amd_vmem_address_reserve_align(&arguments, 4096, 0, 4096, NO_REGISTER));
   arguments->values = values;
   arguments->factor = factor;
   hsa_kernel_dispatch_packet_t *packet = next_packet();
@@ -162,8 +165,8 @@ static int *map(char *start, handle_t handle) {
   return (int *)start;
 }
 
-// This is a function so that a debugger can stop there, when `one` and `alias` show the same memory.
-void aliased(int *one, int *alias) {
+// A debugger stops here, where `one` and `alias` show the same memory.
+static void aliased(int *one, int *alias) {
   scale(alias, 5);
   OK(hsa_amd_memory_fill(alias + 1, 9, 1));
   assert(word_at(one) == 30 && word_at(one + 1) == 9);
@@ -232,7 +235,7 @@ static void child(const char *path, int input) {
   int *values;
   hsa_signal_t go, done;
   start(path);
-  assert(read(input, &offer, sizeof offer) == sizeof offer);
+  if (read(input, &offer, sizeof offer) != sizeof offer) _exit(1);
   OK(hsa_amd_ipc_memory_attach(&offer.memory, WORDS * sizeof(int), 1, &gpu, (void **)&values));
   OK(hsa_amd_ipc_signal_attach(&offer.go, &go));
   OK(hsa_amd_ipc_signal_attach(&offer.done, &done));
@@ -311,5 +314,6 @@ int main(int argc, char **argv) {
   offer_t freed = share_with(ends[1]);
   descriptors();
   if (argc > 2) refusals(freed);
+  OK(hsa_amd_vmem_address_free(arguments, 4096));
   puts("done");
 }

@@ -114,8 +114,7 @@ int main(void) {
   signals();
   memory();
   queue();
-  hsa_amd_ipc_memory_t shared;
-  assert(hsa_amd_ipc_memory_create(&shared, 1, &shared) == HSA_STATUS_ERROR);
+  assert(hsa_amd_interop_unmap_buffer(&gpu) == HSA_STATUS_ERROR);
   char name[64];
   OK(hsa_agent_get_info(gpu, HSA_AGENT_INFO_NAME, name));
   puts(name);

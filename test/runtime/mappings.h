@@ -128,7 +128,7 @@ inline void mappings() {
   HIP(hipMemAddressFree(range.start, 3 * range.granule));
 }
 
-/** Each line has a bug for `check` to find. Without it, the last faults. */
+/** Each kernel has a bug for `check` to find. Without it, only the last is noticed, and faults. */
 inline void misusedMappings() {
   Range range;
   Buffer<int> matches(1);

@@ -10,7 +10,7 @@ import { buildModule, buildOpenMp, passedIn, RUNTIMES } from './builds.ts';
 const DEVICE_SERVICES = ['properties', 'printf', 'malloc', 'cooperative', 'waits', 'handshake'];
 const HOST_SERVICES = [
   ...['managed', 'registered', 'registered-atomics', 'large-copies', 'pitched-copies', 'graphs', 'modules', 'rtc'],
-  ...['callbacks', 'threads', 'fork', 'out-of-memory'],
+  ...['callbacks', 'threads', 'fork', 'out-of-memory', 'pools', 'ipc'],
 ];
 
 const DESCRIPTIONS = {

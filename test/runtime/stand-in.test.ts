@@ -55,6 +55,7 @@ it("has the numbers of AMD's headers", () => {
     'SCRATCH_LIMIT_CURRENT',
     'PM4_EMULATION',
     'HAS_EXPERT_SCHED_MODE',
+    'HSA_VMEM',
   ]);
 });
 
@@ -63,7 +64,7 @@ it('serves a plain HSA client, and names a function that it lacks', async () => 
   const { status, stdout, stderr } = await wavebreak(['run', '--gpu', 'gfx1201', client]);
   assert.deepEqual({ status, stdout }, { status: 0, stdout: 'gfx1201\n' }, stderr);
   assert.match(stderr, /^wavebreak: the source of a copy, 16 bytes at 0x\w+, is not all valid memory\n/);
-  assert.match(stderr, /\nwavebreak: hsa_amd_ipc_memory_create is not supported\n$/);
+  assert.match(stderr, /\nwavebreak: hsa_amd_interop_unmap_buffer is not supported\n$/);
 });
 
 it("answers as AMD's headers say, to wrong arguments too", async () => {
