@@ -112,6 +112,7 @@ export class VirtualDevice extends EventEmitter<DeviceEvents> implements Device,
     this.arena = arena;
     this.words = arena.words;
     this.memory = new ArenaMemory(arena, options, (action) => this.whilePaused(action));
+    this.memory.on('readOnly', (readOnly) => this.pool.change({ readOnly }));
     this.memory.on('overlays', () => {
       this.pool.change({ overlays: arena.overlays });
       if (this.watches.length > 0) this.setWatches(this.watches);

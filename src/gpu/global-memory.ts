@@ -5,6 +5,7 @@ import {
   ARENA_ADDRESS,
   ARENA_BYTES,
   type ArenaOffset,
+  asOffset,
   type DeviceAddress,
   GRANULE_BYTES,
   isNear,
@@ -19,7 +20,7 @@ import {
 } from '../common/addresses.js';
 import { copyData, dataInFile, punchHole } from '../common/libc.js';
 import { type AddressRange, contains, overlaps } from '../common/ranges.js';
-import { PAGE_BYTES } from '../jit/layout.js';
+import { PAGE_BYTES, READ_ONLY_BOUNDS } from '../jit/layout.js';
 import { limitsOf, mappedBytes, pagesOf, surroundingsOf } from './allocations.js';
 import { type Arena, noFarMemory } from './arena.js';
 import { FAR_VISIBLE, HOST_VISIBLE } from './host-interface.js';
@@ -64,6 +65,8 @@ interface MemoryEvents {
   far: [];
   /** The device is paused, and `overlays` has changed. */
   overlays: [];
+  /** The device is paused. */
+  readOnly: [ranges: readonly AddressRange[]];
 }
 
 export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMemory {
@@ -85,6 +88,7 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
   /** The keys are starts. */
   private readonly reservations = new Map<DeviceAddress, AddressRange>();
   private readonly freed: Allocation[] = [];
+  private readonly readOnly = new Set<Allocation>();
   private mappings: readonly HostMapping[] = [];
 
   constructor(
@@ -167,6 +171,18 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
     if (!fits || this.isInUse(pages)) return undefined;
     this.arena.discard(toOffsets(pages));
     return this.map({ address, size, kind });
+  }
+
+  setReadOnly(allocation: Allocation, isReadOnly: boolean): void {
+    if (isReadOnly === this.readOnly.has(allocation)) return;
+    if (isReadOnly) this.readOnly.add(allocation);
+    else this.readOnly.delete(allocation);
+    const pages = [...this.readOnly].map(pagesOf);
+    this.whilePaused(() => {
+      this.arena.writeLong(asOffset(READ_ONLY_BOUNDS), Math.min(ARENA_BYTES, ...pages.map(({ start }) => start)));
+      this.arena.writeLong(asOffset(READ_ONLY_BOUNDS + 8), Math.max(0, ...pages.map(({ end }) => end)));
+      this.emit('readOnly', pages.map(toAddresses));
+    });
   }
 
   get overlays(): readonly Overlay[] {
@@ -286,6 +302,7 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
     const pages = pagesOf(allocation);
     this.byLimit.delete(pages.end);
     this.setLimits(pages, 0);
+    this.setReadOnly(allocation, false);
     const overlay = this.overlayOf(allocation);
     if (overlay) {
       this.whilePaused(() => {

@@ -20,7 +20,7 @@ import { slotFile } from './wave-slots.js';
 /** This holds the strings and results of the functions that a debugger calls. */
 const BORROWER_BYTES = 1 << 22;
 
-export interface DeviceChanges extends Pick<Settings, 'code' | 'hostMappings' | 'overlays'> {
+export interface DeviceChanges extends Pick<Settings, 'code' | 'hostMappings' | 'overlays' | 'readOnly'> {
   readonly allocations: readonly (readonly [allocation: Allocation, isLive: boolean])[];
 }
 
@@ -73,14 +73,14 @@ export class Loan {
     memory.isLent = true;
     this.settings = pool.settings;
     const { target, gpus, seed, tracksLanes } = options;
-    const { code, hostMappings, overlays } = pool.settings;
+    const { code, hostMappings, overlays, readOnly } = pool.settings;
     const known = [...freed.map((each) => [each, false] as const), ...allocations.map((each) => [each, true] as const)];
     this.terms = {
       options: { target, gpus, seed, tracksLanes },
       pid: process.pid,
       files: [memory.fd, slotFile()],
       room: memory.setAside(BORROWER_BYTES),
-      state: { code, hostMappings, overlays, allocations: known },
+      state: { code, hostMappings, overlays, readOnly, allocations: known },
     };
   }
 
@@ -101,10 +101,10 @@ export class Loan {
     const { allocations, settings } = this;
     this.allocations = [];
     this.settings = this.device.pool.settings;
-    const { code, hostMappings, overlays } = this.settings;
+    const { code, hostMappings, overlays, readOnly } = this.settings;
     return allocations.length === 0 && settings === this.settings
       ? undefined
-      : { code, hostMappings, overlays, allocations };
+      : { code, hostMappings, overlays, readOnly, allocations };
   }
 
   /** Returns false, and leaves the device paused, if the borrower died in the middle of a wave's turn. */
@@ -135,11 +135,11 @@ export function borrowDevice({ options, pid, files, room, state }: LoanTerms): B
   const device = new VirtualDevice({ ...options, jobs: 1, tracksLanes: true }, { arenaFile, slots });
   closeSync(slots);
   const { arena, memory, pool, running } = device;
-  const apply = ({ code, hostMappings, overlays, allocations }: DeviceChanges): void => {
+  const apply = ({ code, hostMappings, overlays, readOnly, allocations }: DeviceChanges): void => {
     for (const [allocation, isLive] of allocations) memory.mirror(allocation, isLive);
     if (overlays) device.whilePaused(() => memory.mirrorOverlays(overlays, pid));
     memory.setMappings(hostMappings);
-    pool.change({ code });
+    pool.change({ code, readOnly });
   };
   device.pause();
   memory.confineTo(room);

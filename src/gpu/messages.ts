@@ -60,6 +60,8 @@ export interface Settings {
   readonly reporting: Reporting;
   /** The main thread's `Arena.farBase`. */
   readonly farBase?: number;
+  /** Waves may not write here. It is undefined until there has been such memory. */
+  readonly readOnly?: readonly AddressRange[];
   readonly overlays?: readonly Overlay[];
   readonly recording?: RecordingSettings;
 }

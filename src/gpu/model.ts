@@ -185,6 +185,8 @@ export interface GlobalMemory {
   allocateAt(address: DeviceAddress, size: number, kind: AllocationKind): Allocation | undefined;
   /** Counts bytes against a capacity, as `allocate` does, or returns false. A negative number gives them back. */
   charge(kind: AllocationKind, bytes: number): boolean;
+  /** Waves fault if they write to a read-only allocation. Copies and the debugger do not. */
+  setReadOnly(allocation: Allocation, isReadOnly: boolean): void;
   /** The program has to map these too. */
   readonly overlays: readonly Overlay[];
   /** Moves what an allocation holds into a file, which it then shows until `free`. It does nothing a second time. */

@@ -3,7 +3,7 @@
  * range, or memory that generated code cannot reach in place, for which it is given a copy in the bounce buffer.
  */
 import { type ArenaOffset, GRANULE_BYTES, isNear, plus, type WaveRef, withoutAlias } from '../common/addresses.js';
-import { alignUp } from '../common/ranges.js';
+import { alignUp, overlaps } from '../common/ranges.js';
 import { copyInPieces } from '../common/whole-copy.js';
 import type { ScalarLoad, Transfer } from '../isa/ir/effects.js';
 import type { Target } from '../isa/targets.js';
@@ -26,7 +26,7 @@ const OPERATIONS = { load: 'read', store: 'write', atomic: 'atomic' } as const;
 export interface AccessLink extends Pick<MainLink, 'receiveMessages' | 'tell'> {
   /** A replay has none. It must leave the program's proxy alone, though its arena shows the mailbox. */
   isMapped?(address: number, length: number): boolean;
-  readonly settings: Pick<Settings, 'watches' | 'filters'> & Partial<Pick<Settings, 'reporting'>>;
+  readonly settings: Pick<Settings, 'watches' | 'filters'> & Partial<Pick<Settings, 'reporting' | 'readOnly'>>;
   /** These reach mapped memory outside the arena. */
   readHost(address: number, length: number): Uint8Array | undefined;
   writeHost(address: number, bytes: Uint8Array): void;
@@ -75,7 +75,8 @@ export class SlowAccess {
     for (const request of requests) {
       const misaligned = transfer.kind === 'atomic' && request.bytes > 0 && request.address % transfer.bytes !== 0;
       const offset = misaligned ? undefined : this.place(wave, request, transfer);
-      if (offset !== undefined) this.setResolved(wave, request, offset);
+      if (this.isRefusedWrite(request, transfer)) bad.push(describe(request, transfer, 'unmapped'));
+      else if (offset !== undefined) this.setResolved(wave, request, offset);
       else if (!misaligned && request.space === 'global') onHost.push(request);
       else bad.push(describe(request, transfer, misaligned ? 'misaligned' : 'out_of_range'));
     }
@@ -127,6 +128,12 @@ export class SlowAccess {
     }
     copyInPieces(this.arena.bytes.subarray(wave + WaveField.scalars + register * 4), data);
     return true;
+  }
+
+  private isRefusedWrite({ space, address, bytes }: LaneRequest, { kind }: Transfer): boolean {
+    const { readOnly } = this.link.settings;
+    if (!readOnly || kind === 'load' || space !== 'global' || bytes === 0) return false;
+    return readOnly.some((range) => overlaps(range, { start: address, end: address + bytes }));
   }
 
   private get hasProxy(): boolean {

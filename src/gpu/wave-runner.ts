@@ -94,6 +94,7 @@ export class WaveRunner {
     this.round = buildRound(this.executor.engine.dispatcher, this.executor.settle).link(memory).call as RunRound;
     this.executor.setBreakpoints(link.settings.breakpoints);
     this.executor.useFar(link.settings.farBase);
+    if (link.settings.readOnly) this.executor.engine.changeAccesses({ guardsWrites: true });
     arena.overlays = link.settings.overlays ?? [];
     this.adoptRecording(link.settings);
     link.on('settings', (before, after) => this.adopt(before, after));
@@ -337,6 +338,7 @@ export class WaveRunner {
   private adopt(before: Settings, after: Settings): void {
     const { executor } = this;
     if (before.farBase !== after.farBase) executor.useFar(after.farBase);
+    if (after.readOnly && !before.readOnly) executor.engine.changeAccesses({ guardsWrites: true });
     this.arena.overlays = after.overlays ?? [];
     if (before.recording !== after.recording) this.adoptRecording(after);
     if (before.code !== after.code) {

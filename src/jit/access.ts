@@ -9,7 +9,7 @@ import type { WaveSize } from '../isa/targets.js';
 import { type Assembler, type Callee, type Label, ValueType } from './assembler.js';
 import { checkGlobal, checkSegment, checkUnwatched, type Span } from './bounds.js';
 import { Mover } from './data-moves.js';
-import { LANE_NUMBERS, WatchBounds, WaveField } from './layout.js';
+import { LANE_NUMBERS, READ_ONLY_BOUNDS, WatchBounds, WaveField } from './layout.js';
 import { OffsetScan } from './offset-scan.js';
 import { i32, i32x4, i64, v128 } from './opcodes.js';
 import type { Tape } from './tape.js';
@@ -25,6 +25,8 @@ export interface SlowPath {
 /** What the routines of one engine have in common. */
 export interface AccessOptions {
   readonly watchable: boolean;
+  /** Some global memory is read-only, or has been. */
+  readonly guardsWrites?: boolean;
   /** The address of a row that has each lane's window, beside its offset in `WaveField.resolved`. */
   readonly windowRow: number;
   readonly tape?: Tape;
@@ -132,7 +134,7 @@ class AccessBuilder {
         }
         code.tee(address).op(i32.wrap_i64).set(span.start).get(address).i64(32).op(i64.shr_u).op(i32.wrap_i64);
         checkGlobal(code, span, slow);
-        this.checkWatches(WatchBounds.global, slow);
+        this.checkGlobalBounds(slow);
         if (transfer.kind === 'atomic') this.checkAligned(transfer.bytes, slow);
         loop.pushInRow(WAVE);
         code.get(span.start).memory(i32.store, WaveField.resolved);
@@ -165,7 +167,7 @@ class AccessBuilder {
     };
     const emitGlobal = (): void => {
       checkGlobal(code.get(high), span, slow);
-      this.checkWatches(WatchBounds.global, slow);
+      this.checkGlobalBounds(slow);
     };
     if (space === 'generic') {
       code.get(high).i32(PRIVATE_APERTURE).op(i32.eq).when(() => this.emitPrivate(slow, laneByLane));
@@ -176,6 +178,12 @@ class AccessBuilder {
       emitGlobal();
     }
     this.emitPlain(laneByLane);
+  }
+
+  private checkGlobalBounds(slow: Label): void {
+    const mayBeRefused = this.options.guardsWrites && this.access.transfer.kind !== 'load';
+    this.checkWatches(WatchBounds.global, slow);
+    if (mayBeRefused) checkUnwatched(this.code, this.span, READ_ONLY_BOUNDS, slow);
   }
 
   private checkWatches(bounds: number, slow: Label): void {

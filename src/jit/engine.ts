@@ -147,7 +147,7 @@ export class Engine {
   }
 
   /** Generates all code anew. With a tape, it is recorded or replayed from now on. A replay never overspends. */
-  changeAccesses(changes: Pick<AccessOptions, 'tape' | 'reach'>): void {
+  changeAccesses(changes: Pick<AccessOptions, 'tape' | 'reach' | 'guardsWrites'>): void {
     this.accesses = { ...this.accesses, ...changes };
     this.routines = new Routines(this.options.memory, this.host, this.accesses);
     this.forget([{ start: 0, end: Number.POSITIVE_INFINITY }]);

@@ -17,6 +17,9 @@ export const LANE_NUMBERS = 0x200;
 /** For each address space, the lowest watched address and the end of the highest, in 64 bits each. */
 export const WatchBounds = { global: 0x300, local: 0x310, private: 0x320 } as const;
 
+/** These enclose the read-only mappings in the same way. */
+export const READ_ONLY_BOUNDS = 0x330;
+
 /** A table has a near and a far part. The entry of a page or granule lies at `start + (offset >> shift)`. */
 export type Table = Readonly<Record<'near' | 'far', { readonly start: number; readonly shift: number }>>;
 

@@ -10,6 +10,7 @@ import { closeSync } from 'node:fs';
 import { GRANULE_BYTES } from '../common/addresses.js';
 import { type AddressRange, contains, overlaps } from '../common/ranges.js';
 import type { Allocation, GlobalMemory } from '../gpu/contract.js';
+import { isGpu } from './agents.js';
 import type { Callers } from './contract.js';
 import type { DeviceClient } from './device-client.js';
 import { PointerType, Status } from './hsa.js';
@@ -18,6 +19,8 @@ import { refuse } from './protocol.js';
 import { createSharedFile, openSharedFile, type SharedFile } from './shared-files.js';
 
 const NO_ACCESS = 0;
+/** This bit of a permission allows writing. */
+const WRITE_ACCESS = 2;
 /** Handles look like addresses, since HIP keeps them in its table of those. None lies in any process. */
 const FIRST_HANDLE = 2 ** 52;
 
@@ -129,6 +132,8 @@ export class VirtualMemory {
       if (permission === NO_ACCESS) mapping.access.delete(agent);
       else mapping.access.set(agent, permission);
       await (mapping.access.size > 0 ? this.show(mapping) : this.hide(mapping, callers));
+      const isWritable = [...mapping.access].some(([each, given]) => isGpu(each) && given & WRITE_ACCESS);
+      if (mapping.allocation && !this.client.closed) this.memory.setReadOnly(mapping.allocation, !isWritable);
     }
   }
 

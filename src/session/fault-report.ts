@@ -163,13 +163,20 @@ function globalAddressHint(memory: GlobalMemory, address: number): string {
   return 'No allocation is near. A kernel reaches host memory only if it is pinned, managed or registered.';
 }
 
-function accessHint({ device }: Client, wave: Wave, { space, address, cause }: BadAccess): string[] {
+function accessHint({ device }: Client, wave: Wave, { space, address, bytes, operation, cause }: BadAccess): string[] {
   if (cause === 'misaligned') return [];
   if (space === 'local') return [`The work-group has ${counted(wave.dispatch.localBytes, 'byte')} of shared memory.`];
   if (space.startsWith('private')) {
     return [
       `Each work-item has ${counted(wave.dispatch.stackBytes, 'byte')} of private memory, which holds its stack.`,
       ...(wave.depth >= DEEP_CALLS ? ['If the recursion is meant to be this deep, raise hipLimitStackSize.'] : []),
+    ];
+  }
+  // An access that lies wholly in allocated memory can only have been refused as a write.
+  const held = device.memory.holds(Number(address), bytes) && device.memory.allocationAt(Number(address));
+  if (held && operation !== 'read') {
+    return [
+      `The address is ${counted(Number(address) - held.address, 'byte')} into a read-only ${allocationText(held)}.`,
     ];
   }
   return [globalAddressHint(device.memory, Number(address))];

@@ -88,8 +88,8 @@ struct Range {
     return handle;
   }
 
-  int *map(int place, hipMemGenericAllocationHandle_t handle) {
-    hipMemAccessDesc access = {{hipMemLocationTypeDevice, 0}, hipMemAccessFlagsProtReadWrite};
+  int *map(int place, hipMemGenericAllocationHandle_t handle, hipMemAccessFlags flags = hipMemAccessFlagsProtReadWrite) {
+    hipMemAccessDesc access = {{hipMemLocationTypeDevice, 0}, flags};
     HIP(hipMemMap(start + place * granule, granule, 0, handle, 0));
     HIP(hipMemSetAccess(start + place * granule, granule, &access, 1));
     return (int *)(start + place * granule);
@@ -143,6 +143,17 @@ inline void misusedMappings() {
   EXPECT(hipDeviceSynchronize() == hipSuccess);
 }
 
+/** The last kernel faults. */
+inline void readOnlyMapping() {
+  Range range;
+  auto handle = range.create();
+  const int *readOnly = range.map(0, handle, hipMemAccessFlagsProtRead);
+  fillFrom(range.map(1, handle), 3);
+  EXPECT(countsFrom(readOnly, 3));
+  finish("read-only");
+  fillFrom((int *)readOnly + 2, 0);
+}
+
 /** A process that runs one service of this program, and has the other end of a socket as descriptor `SOCKET`. */
 struct Peer {
   static constexpr int SOCKET = 20, MEMORY = 21;
@@ -182,6 +193,19 @@ inline void leave() {
   _exit(failures);
 }
 
+inline int hipVersion() {
+  int version;
+  HIP(hipRuntimeGetVersion(&version));
+  return version;
+}
+
+inline int *open(hipIpcMemHandle_t handle) {
+  int *values;
+  // HIP 6 changed the value of hipIpcMemLazyEnablePeerAccess.
+  HIP(hipIpcOpenMemHandle((void **)&values, handle, hipVersion() >= 60000000));
+  return values;
+}
+
 inline void exporter() {
   Peer parent;
   int *values;
@@ -204,8 +228,7 @@ inline void exporter() {
 }
 
 inline void importer() {
-  int *values;
-  HIP(hipIpcOpenMemHandle((void **)&values, Peer().receive<hipIpcMemHandle_t>(), hipIpcMemLazyEnablePeerAccess));
+  int *values = open(Peer().receive<hipIpcMemHandle_t>());
   fillFrom(values + 2 * WORDS, 0);
   HIP(hipIpcCloseMemHandle(values));
   leave();
@@ -214,9 +237,8 @@ inline void importer() {
 inline void ipc() {
   Peer maker("ipc-exporter"), sibling("ipc-importer");
   auto handle = maker.receive<hipIpcMemHandle_t>();
-  int *values;
+  int *values = open(handle);
   hipEvent_t event;
-  HIP(hipIpcOpenMemHandle((void **)&values, handle, hipIpcMemLazyEnablePeerAccess));
   HIP(hipIpcOpenEventHandle(&event, maker.receive<hipIpcEventHandle_t>()));
   HIP(hipEventSynchronize(event));
   EXPECT(countsFrom(values, 1) && countsFrom(values + WORDS, 2));
@@ -233,10 +255,9 @@ inline void ipc() {
 inline void handleImporter() {
   Range range;
   hipMemGenericAllocationHandle_t handle;
-  int descriptor = Peer::MEMORY, version;
-  HIP(hipRuntimeGetVersion(&version));
+  int descriptor = Peer::MEMORY;
   // HIP 7.1 takes the descriptor itself in the place of its address.
-  void *given = version < 70100000 ? (void *)&descriptor : (void *)(intptr_t)descriptor;
+  void *given = hipVersion() < 70100000 ? (void *)&descriptor : (void *)(intptr_t)descriptor;
   HIP(hipMemImportFromShareableHandle(&handle, given, hipMemHandleTypePosixFileDescriptor));
   int *values = range.map(1, handle);
   EXPECT(countsFrom(values, 7));

@@ -13,7 +13,10 @@ import { buildModule, passedIn, RUNTIMES } from './builds.ts';
 
 async function client(): Promise<string[]> {
   const library = join(await buildStandIn(), 'libhsa-runtime64.so.1');
-  return [await compile('cc', ['-g', library], 'test/runtime/hip7-client.c'), await buildModule('gfx906')];
+  return [
+    await compile('cc', ['-g', '-Wl,--no-as-needed', library], 'test/runtime/hip7-client.c'),
+    await buildModule('gfx906'),
+  ];
 }
 
 const underHip6 = async (...services: string[]): Promise<string[]> => [
@@ -43,7 +46,8 @@ test('a core has what aliases show, and an array that spans two mappings', async
   context.after(() => rmSync(folder, { recursive: true }));
   const core = join(folder, 'core');
   await withDebugger(['--args', ...(await client())], async ({ send }) => {
-    for (const line of ['break module.cl:1 if factor == 5', 'run', `generate-core-file ${core}`]) await send(line);
+    for (const line of ['break aliased', 'run', 'break module.cl:1', 'continue', `generate-core-file ${core}`])
+      await send(line);
   });
   await withDebugger(['--core', core], async ({ send }) => {
     // A granule has 16,384 words, and the handle is also mapped three granules on.
@@ -63,6 +67,12 @@ for (const command of ['run', 'check']) {
     );
   });
 }
+
+test('a kernel can read a read-only mapping, and faults if it writes there', async () => {
+  const { status, stdout, stderr } = await wavebreak(['run', ...(await underHip6('read-only'))]);
+  assert.deepEqual({ status, passed: passedIn(stdout) }, { status: 134, passed: ['read-only'] }, stderr);
+  assert.match(stderr, /invalid write of 4 bytes[\s\S]*8 bytes into a read-only device allocation/);
+});
 
 test('an access to what has been unmapped faults, and check finds the bugs before it too', async () => {
   const launch = await underHip6('misused-mappings');

@@ -435,6 +435,7 @@ int main(int argc, char **argv) {
       {"mappings", mappings},     {"misused-mappings", misusedMappings},
       {"ipc", ipc},               {"ipc-exporter", exporter},     {"ipc-importer", importer},
       {"shared-handles", sharedHandles}, {"handle-importer", handleImporter},
+      {"read-only", readOnlyMapping},
   };
   int status = 0;
   for (int i = 1; i < argc; i++) {

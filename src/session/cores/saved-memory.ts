@@ -47,6 +47,7 @@ export class SavedMemory implements GlobalMemory {
   readonly allocateAt = refuse;
   readonly partsToFill = refuse;
   readonly overlays = [];
+  readonly setReadOnly = refuse;
   readonly overlay = refuse;
   readonly saveTo = refuse;
   readonly takeFrom = refuse;
