@@ -35,7 +35,7 @@ import type {
   MemoryInventory,
   Overlay,
 } from './model.js';
-import { addOverlay, aliasesOf, drainBeneath, removeOverlay } from './overlays.js';
+import { addOverlay, aliasesOf, drainBeneath, removeOverlay, reopen, reopenIfKept } from './overlays.js';
 import type { RecordingHooks } from './recording/hooks.js';
 import { Zone } from './zone.js';
 
@@ -192,7 +192,7 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
   overlay(allocation: Allocation, fd: number): void {
     if (this.overlayOf(allocation)) return;
     const lay = (): void => {
-      const overlay = addOverlay(this.arena, pagesOf(allocation), process.pid, fd);
+      const overlay = addOverlay(this.arena, pagesOf(allocation), reopen(process.pid, fd));
       if (!this.isLent) drainBeneath(this.arena, overlay);
       this.emit('overlays');
     };
@@ -242,8 +242,10 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
     const lacks = (list: readonly Overlay[], { start, end, inode }: Overlay): boolean =>
       !list.some((each) => each.start === start && each.end === end && each.inode === inode);
     for (const overlay of this.overlays) if (lacks(wanted, overlay)) removeOverlay(arena, overlay);
-    for (const each of wanted)
-      if (lacks(this.overlays, each)) drainBeneath(arena, addOverlay(arena, each, pid, each.fd));
+    for (const overlay of wanted) {
+      const fd = lacks(this.overlays, overlay) ? reopenIfKept(pid, overlay) : undefined;
+      if (fd !== undefined) drainBeneath(arena, addOverlay(arena, overlay, fd));
+    }
     this.emit('overlays');
   }
 

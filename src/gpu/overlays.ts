@@ -10,11 +10,27 @@ import { type AddressRange, overlaps } from '../common/ranges.js';
 import type { Arena } from './arena.js';
 import type { Overlay } from './model.js';
 
-/** The overlay has a descriptor of its own, and the file is that of descriptor `fd` in process `pid`. */
-export function addOverlay(arena: Arena, { start, end }: OffsetRange, pid: number, fd: number): Overlay {
-  const own = openSync(`/proc/${pid}/fd/${fd}`, 'r+');
-  const overlay = { start, end, fd: own, inode: fstatSync(own).ino };
-  mapFileOver(arena.pointerTo(start), end - start, own, 0);
+/** Returns a new descriptor for one of a process's. */
+export function reopen(pid: number, fd: number): number {
+  return openSync(`/proc/${pid}/fd/${fd}`, 'r+');
+}
+
+/** A lender goes on while its borrower starts. If it has closed the file since, the borrower will soon hear of that. */
+export function reopenIfKept(pid: number, { fd, inode }: Overlay): number | undefined {
+  try {
+    const own = reopen(pid, fd);
+    if (fstatSync(own).ino === inode) return own;
+    closeSync(own);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EMFILE') throw error;
+  }
+  return undefined;
+}
+
+/** The descriptor becomes the overlay's own. */
+export function addOverlay(arena: Arena, { start, end }: OffsetRange, fd: number): Overlay {
+  const overlay = { start, end, fd, inode: fstatSync(fd).ino };
+  mapFileOver(arena.pointerTo(start), end - start, fd, 0);
   arena.overlays = [...arena.overlays, overlay].sort((a, b) => a.start - b.start);
   return overlay;
 }
