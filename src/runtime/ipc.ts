@@ -4,6 +4,7 @@
  */
 
 import { closeSync } from 'node:fs';
+import { GRANULE_BYTES } from '../common/addresses.js';
 import { cached } from '../common/collections.js';
 import { alignUp } from '../common/ranges.js';
 import type { Allocation, GlobalMemory } from '../gpu/contract.js';
@@ -48,7 +49,9 @@ export class Ipc {
   /** Returns an `hsa_amd_ipc_memory_t`. */
   async exportMemory(address: number, size: number): Promise<Uint8Array> {
     const pool = this.pools.ownerOf(address) ?? refuse(Status.INVALID_ARGUMENT);
-    if (size === 0 || !this.memory.holds(address, size)) refuse(Status.INVALID_ARGUMENT);
+    // HIP 5 rounds the size up to the pool's granule.
+    const most = alignUp((this.memory.allocationAt(address) as Allocation).size, GRANULE_BYTES);
+    if (size === 0 || size > most) refuse(Status.INVALID_ARGUMENT);
     const handle = this.export(address, pool);
     await this.client.notify((observer) => observer.shared?.(address));
     return handle;

@@ -44,7 +44,8 @@ inline void pools() {
       HIP(hipFreeAsync(blocks[i], stream));
     }
   }
-  HIP(hipStreamDestroy(stream));
+  // HIP 5.2 never returns from destroying a stream while its pool holds a freed block.
+  HIP(hipStreamSynchronize(stream));
 }
 
 inline void graphAllocations() {
