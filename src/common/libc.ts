@@ -105,12 +105,14 @@ export function dataInFile(fd: number, { start, end }: OffsetRange): OffsetRange
 
 const COPIED_BYTES = 1 << 20;
 
-/** Copies a range of one sparse file to a position in another, but for its holes. */
+/** Copies a range of one sparse file to a position in another, but for its holes and runs of zeros. */
 export function copyData(from: number, range: OffsetRange, to: number, position: number): void {
-  const buffer = Buffer.allocUnsafe(COPIED_BYTES);
+  const [buffer, zeros] = [Buffer.allocUnsafe(COPIED_BYTES), Buffer.alloc(COPIED_BYTES)];
   for (const data of dataInFile(from, range)) {
     for (const { start, end } of piecesOf(data, COPIED_BYTES)) {
-      writeSync(to, buffer, 0, readSync(from, buffer, 0, end - start, start), position + start - range.start);
+      const length = readSync(from, buffer, 0, end - start, start);
+      if (buffer.compare(zeros, 0, length, 0, length) !== 0)
+        writeSync(to, buffer, 0, length, position + start - range.start);
     }
   }
 }
