@@ -40,7 +40,8 @@ test('--timeout stops a hang, says where the waves are, and lets the batch go on
 });
 
 test('no command, whatever its argument, ends the session or fails within', async () => {
-  const moves = /^(run|start|continue|next|step|finish|until|advance|signal|kill|quit|file|shell|pipe|!|\|)/;
+  const moves =
+    /^(run|start|continue|next|step|finish|until|advance|signal|kill|disconnect|target|quit|file|shell|pipe|!|\|)/;
   const writes =
     /^(save|dump|gcore|generate-core-file|append|set logging|set prompt|commands|define|document|while|if|python|with)/;
   const names = [...SESSION_COMMANDS, ...dataCommands().commands].map(({ name }) => name);

@@ -88,7 +88,8 @@ export class Listing {
     const { symbols } = this.context;
     const [inFunction] = symbols.lineSites(file.path, line);
     if (inFunction) return inFunction.address;
-    for (let later = line + 1; later <= line + LONGEST_SLIDE; later++) {
+    for (let slide = 1; slide <= LONGEST_SLIDE; slide++) {
+      const later = line + slide;
       const [span] = symbols.lineSpans(file.path, later);
       if (span) return span.start;
     }
