@@ -233,7 +233,7 @@ test('-exec-return and -exec-jump move a wave', () =>
     assert.equal((await mi.send('-exec-return 1000+box.count')).frame.func, 'survey');
     await mi.move('-exec-next');
     assert.equal((await mi.send('-data-evaluate-expression sum')).value, '1012');
-    await mi.send(breakAt('hides id', '-t'));
+    await mi.send(breakAt('hides id', '-t -c "box.count == 12"'));
     await mi.send('-gdb-set var id = 5');
     const { frame } = await mi.move(`-exec-jump tour.hip:${lineOf('hides id')}`);
     assert.equal(frame.line, String(lineOf('hides id')));
