@@ -47,7 +47,6 @@ export const errors = {
   modeWhileRunning: () => error('Cannot change this setting while the inferior is running.'),
   allStopContinue: () => error("`-a' is meaningless in all-stop mode."),
   callAbandoned: (why: string) => error(`The called function ${why}. The wave is back as it was before the call.`),
-  startedLocked: () => error('No wave will run, as the scheduler is locked. "set scheduler-locking off" undoes that.'),
   lockedAtBarrier: () =>
     error('The wave waits at a barrier for waves that are locked. To let them come, "set scheduler-locking off".'),
   kernelTakesNoArguments: () => error('A lone kernel takes its arguments from --arg, not from "run".'),

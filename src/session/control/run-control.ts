@@ -58,11 +58,7 @@ export class RunControl {
       inferior.isResumed = true;
       await this.host?.forks.prepare(false);
       await launch();
-      if (this.nonStop || !inferior.isRunning) return;
-      const [first] = this.needs.threads.hostThreadsOf(inferior);
-      if (!first || this.needs.settings.schedulerLocking !== 'on') return this.resumeOthers(inferior);
-      this.stops.locked = first;
-      this.needs.events.warn(errors.startedLocked().message);
+      if (!this.nonStop && inferior.isRunning) await this.resumeOthers(inferior);
     });
   }
 
