@@ -105,6 +105,12 @@ export const PacketType = { vendor: 0, invalid: 1, dispatch: 2, barrierAnd: 3, b
 /** Offsets in the device libraries' `mg_info`. For a single grid, all but its count of work-groups starts as zero. */
 export const GridInfo = { groupCount: 40, bytes: 48 } as const;
 
+/** Offsets in the descriptor of an image, which native/image.c writes. It is no chip's, since no instruction reads it. */
+export const ImageField = { data: 0, rowPitch: 8, slicePitch: 16, elementBytes: 24, end: 64 } as const;
+
+export const MAX_IMAGE_SIDE = 16384;
+export const MAX_IMAGE_SLICES = 8192;
+
 /** The rate of the virtual clock that `s_memtime` reads. */
 export const SHADER_CLOCK_MHZ = 1000;
 

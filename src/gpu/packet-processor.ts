@@ -17,6 +17,7 @@ import type { DispatchTable } from './dispatch-table.js';
 import { ExceptionUsers } from './exception-users.js';
 import { replaceGridInfo, restoreStackLimit } from './hip-workarounds.js';
 import { PACKET_BYTES, PacketField, PacketType, QueueField, SignalField } from './host-interface.js';
+import { readImageCopy } from './image-kernels.js';
 import type { Instrument } from './instrument.js';
 import type { Launch } from './launch.js';
 import type { MainLink } from './main-link.js';
@@ -25,7 +26,7 @@ import { checkLaunch, PacketError } from './packet-checks.js';
 import { readLaunch } from './read-launch.js';
 import { Control, GROUP_STORAGE, INTERNAL_IDS, QueueRecord, QueueState, queueRecord } from './records.js';
 import type { RunningDispatch } from './running-dispatch.js';
-import { type Announce, runTransferKernel } from './transfer-kernels.js';
+import { type Announce, readTransfer, runTransfer } from './transfer-kernels.js';
 import { WaveSlots } from './wave-slots.js';
 
 /** The vendor packet that waits for a signal to meet a condition. */
@@ -165,9 +166,12 @@ export class PacketProcessor {
     const { arena, link, words } = this;
     const kernel = this.runtimeKernelOf(packet);
     const { hostMappings, watches } = link.settings;
-    if (!kernel || watches.length > 0) return false;
+    if (!kernel) return false;
     const startTime = process.hrtime.bigint();
     const kernarg = arena.readLong(plus(packet, PacketField.kernarg));
+    const imageCopy = readImageCopy(arena, kernel, kernarg);
+    const transfer = imageCopy ?? (watches.length === 0 ? readTransfer(arena, kernel, kernarg) : undefined);
+    if (!transfer) return false;
     const [written, read]: AddressRange[][] = [[], []];
     const ref = this.nextPacketRef(record);
     const announce: Announce = (to, from, changed) => {
@@ -177,9 +181,12 @@ export class PacketProcessor {
       written.push(to);
       if (from !== undefined) read.push({ start: from, end: from + to.end - to.start });
     };
-    const move = (): boolean => runTransferKernel(arena, hostMappings, kernel, kernarg, announce);
+    const move = (): boolean => runTransfer(arena, hostMappings, transfer, announce);
     arena.recorder?.noticeDeviceStores();
-    if (!(arena.recorder?.change({ kind: 'copy', written, read, packet: ref }, move) ?? move())) return false;
+    if (!(arena.recorder?.change({ kind: 'copy', written, read, packet: ref }, move) ?? move())) {
+      if (imageCopy) throw new PacketError('A copy to or from an array reaches memory that is not allocated.');
+      return false;
+    }
     words[record + QueueRecord.dispatchCount]++;
     words[Control.internalDispatches]++;
     this.complete(record, startTime);

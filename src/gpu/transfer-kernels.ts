@@ -12,13 +12,13 @@ import type { RuntimeKernel } from './model.js';
 /** Bounds the buffer of a transfer that leaves the arena. Every pattern's length divides it. */
 const CHUNK_BYTES = 1 << 22;
 
-interface Area {
+export interface Area {
   readonly address: number;
   readonly rowPitch?: number;
   readonly slicePitch?: number;
 }
 
-interface Transfer {
+export interface Transfer {
   readonly to: Area;
   readonly from: Area;
   /** A fill repeats this many bytes of `from`. */
@@ -90,7 +90,7 @@ const READINGS: Readonly<Record<string, Reading>> = {
   'copyBufferRectAligned 8,8,32,32,32': (args) => rectangle(args, alignedUnit(args[13])),
 };
 
-function readTransfer(arena: Arena, { name, args }: RuntimeKernel, kernarg: number): Transfer | undefined {
+export function readTransfer(arena: Arena, { name, args }: RuntimeKernel, kernarg: number): Transfer | undefined {
   const reading = READINGS[`${name} ${args.map((arg) => arg.size)}`];
   const start = arena.offsetOf(kernarg, Math.max(0, ...args.map(({ offset, size }) => offset + size)));
   if (!reading || start === undefined) return undefined;
@@ -105,15 +105,13 @@ function readTransfer(arena: Arena, { name, args }: RuntimeKernel, kernarg: numb
 export type Announce = (to: AddressRange, from: number | undefined, changed: readonly AddressRange[]) => void;
 
 /** Returns false if it was not done, or only in part, and the kernel has to run. */
-export function runTransferKernel(
+export function runTransfer(
   arena: Arena,
   mappings: readonly HostMapping[],
-  kernel: RuntimeKernel,
-  kernarg: number,
+  transfer: Transfer,
   announce: Announce,
 ): boolean {
-  const transfer = readTransfer(arena, kernel, kernarg);
-  if (!transfer || transfer.rowBytes < 0) return false;
+  if (transfer.rowBytes < 0) return false;
   const { to, from, patternBytes, rowBytes, rows = 1, slices = 1 } = transfer;
   const read = (address: number, length: number): Uint8Array | undefined =>
     arena.view(address, length) ?? readMapped(mappings, address, length);

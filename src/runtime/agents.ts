@@ -2,7 +2,7 @@
 
 import { availableParallelism } from 'node:os';
 import type { Device } from '../gpu/contract.js';
-import { MAX_GROUP_SIZE, MAX_QUEUES, MAX_SCRATCH_BYTES, SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from '../gpu/contract.js';
+import { MAX_GROUP_SIZE, MAX_IMAGE_SIDE, MAX_IMAGE_SLICES, MAX_QUEUES, MAX_SCRATCH_BYTES, SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from '../gpu/contract.js';
 import type { Target } from '../isa/targets.js';
 import { AgentInfo, Extension, IsaInfo, Status, SystemInfo } from './hsa.js';
 import { type Answers, answerFor, CPU_AGENT, chars, refuse, u8, u16, u32, u64 } from './protocol.js';
@@ -54,17 +54,17 @@ const EVERY_AGENT: AgentAnswers = {
   MEMORY_PROPERTIES: u64(0), // not an APU
 };
 
-/** There are no images, but HIP reads these limits, and checks pitched allocations against them. */
+/** HIP checks pitched allocations against these too. */
 const IMAGE_LIMITS: AgentAnswers = {
-  IMAGE_1D_MAX_ELEMENTS: u32(16384),
-  IMAGE_1DA_MAX_ELEMENTS: u32(16384),
+  IMAGE_1D_MAX_ELEMENTS: u32(MAX_IMAGE_SIDE),
+  IMAGE_1DA_MAX_ELEMENTS: u32(MAX_IMAGE_SIDE),
   IMAGE_1DB_MAX_ELEMENTS: u32(MAX_GRID),
-  IMAGE_2D_MAX_ELEMENTS: u32(16384, 16384),
-  IMAGE_2DA_MAX_ELEMENTS: u32(16384, 16384),
-  IMAGE_2DDEPTH_MAX_ELEMENTS: u32(16384, 16384),
-  IMAGE_2DADEPTH_MAX_ELEMENTS: u32(16384, 16384),
-  IMAGE_3D_MAX_ELEMENTS: u32(16384, 16384, 8192),
-  IMAGE_ARRAY_MAX_LAYERS: u32(8192),
+  IMAGE_2D_MAX_ELEMENTS: u32(MAX_IMAGE_SIDE, MAX_IMAGE_SIDE),
+  IMAGE_2DA_MAX_ELEMENTS: u32(MAX_IMAGE_SIDE, MAX_IMAGE_SIDE),
+  IMAGE_2DDEPTH_MAX_ELEMENTS: u32(MAX_IMAGE_SIDE, MAX_IMAGE_SIDE),
+  IMAGE_2DADEPTH_MAX_ELEMENTS: u32(MAX_IMAGE_SIDE, MAX_IMAGE_SIDE),
+  IMAGE_3D_MAX_ELEMENTS: u32(MAX_IMAGE_SIDE, MAX_IMAGE_SIDE, MAX_IMAGE_SLICES),
+  IMAGE_ARRAY_MAX_LAYERS: u32(MAX_IMAGE_SLICES),
   MAX_IMAGE_RD_HANDLES: u32(128),
   MAX_IMAGE_RORW_HANDLES: u32(64),
   MAX_SAMPLER_HANDLERS: u32(16),

@@ -38,6 +38,8 @@ export function nativeHeader(): string {
     ...defines('QUEUE_AT_', device.QueueField),
     ...defines('SIGNAL_AT_', device.SignalField),
     ...defines('PACKET_AT_', device.PacketField),
+    ...defines('IMAGE_AT_', device.ImageField),
+    ...defines('', { MAX_IMAGE_SIDE: device.MAX_IMAGE_SIDE, MAX_IMAGE_SLICES: device.MAX_IMAGE_SLICES }),
     ...defines('VARIABLE_', protocol.Variable),
     ...defines('TASK_', protocol.TaskName),
     ...defines('SYSTEM_', hsa.SystemInfo),

@@ -125,6 +125,7 @@ export class ProcessClient extends DeviceClient {
       allocate: ([pool, size], name) => allocate(pool, size, 0, name),
       allocateOnHost: ([size, alignment], name) => allocate(listPools(CPU_AGENT)[0], size, alignment, name),
       allocateSignals: ([size]) => u64(allocateBlock(device.memory, size, 'system', 'signals').address),
+      allocateImages: ([size]) => u64(allocateBlock(device.memory, size, 'system', 'images').address),
       free: ([address], name) => free(address, name),
       lock: ([address, size, pool]) => u64(pools.lock(address, size, pool)),
       unlock: ([address]) => pools.unlock(address),

@@ -23,6 +23,7 @@ export const OPERATIONS = [
   'poolAccessInfo',
   'allocate',
   'allocateSignals',
+  'allocateImages',
   'free',
   'lock',
   'unlock',

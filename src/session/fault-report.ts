@@ -14,6 +14,7 @@ const DEEP_CALLS = 8;
 const MAX_PLACES = 20;
 const LONGEST_INSTRUCTION = 16;
 /** Further off than this, and than twice its own size, an allocation says nothing about an address. */
+const TEXTURE_INSTRUCTION = /^(image_(?!bvh)|buffer_(load|store)_(d16_)?format)/;
 const NEARBY_BYTES = 2 ** 32;
 const NULL_PAGE_BYTES = 1 << 16;
 /** Where compilers keep their own headers and the device libraries' sources. */
@@ -122,7 +123,9 @@ function headline(fault: Fault, wave: Wave): string {
     case 'arithmetic':
       return `arithmetic exception (${fault.exceptions.map((exception) => EXCEPTION_NAMES[exception]).join(', ')})`;
     case 'unimplemented':
-      return `the instruction ${fault.instruction} is not implemented`;
+      return TEXTURE_INSTRUCTION.test(fault.instruction)
+        ? `sampling a texture, or using a surface or an image in a kernel, is not supported (${fault.instruction})`
+        : `the instruction ${fault.instruction} is not implemented`;
     case 'trap':
       return fault.number === ABORT_TRAP ? 'the kernel aborted (s_trap 2)' : `the kernel raised trap ${fault.number}`;
   }

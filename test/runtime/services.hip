@@ -15,6 +15,7 @@
 #include <string>
 #include <thread>
 
+#include "arrays.h"
 #include "check.h"
 #include "mappings.h"
 
@@ -428,6 +429,7 @@ int main(int argc, char **argv) {
       {"handshake", handshake},   {"cooperative", cooperative},   {"callbacks", callbacks},
       {"threads", threads},       {"fork", forking},              {"out-of-memory", exhaustion},
       {"assert", assertion},      {"transfers", transfers},       {"managed", managed},
+      {"arrays", arrays},         {"sampling", sampling},
       {"deep", deep},             {"bottomless", bottomless},
       {"pageable", pageable},
       {"waits", waits},           {"registered-atomics", registeredAtomics},
