@@ -8,6 +8,7 @@ typedef status_t (*visitor_t)(handle_t, void *);
 HSA_API status_t hsa_system_get_info(uint32_t attribute, void *value) {
   REQUIRE_INIT();
   REQUIRE(value, HSA_INVALID_ARGUMENT);
+  if (attribute == SYSTEM_SVM_SUPPORTED) serve_managed_memory();
   if (attribute == SYSTEM_TIMESTAMP) *(uint64_t *)value = now();
   else if (attribute == SYSTEM_BUILD_VERSION) *(const char **)value = "wavebreak";
   else return ask(REQUEST(OP_SYSTEM_INFO, attribute), value);

@@ -123,7 +123,7 @@ static void follow_overlays(operation_t last) {
   bool may_add = last == OP_SET_ACCESS || last == OP_EXPORT_HANDLE || last == OP_EXPORT_MEMORY || last == OP_ATTACH_MEMORY ||
                  last == OP_EXPORT_SIGNAL || last == OP_ATTACH_SIGNAL;
   bool may_remove = last == OP_FREE || last == OP_UNRESERVE || last == OP_UNMAP || last == OP_DETACH_MEMORY ||
-                    last == OP_DESTROY_IPC_SIGNAL;
+                    last == OP_DESTROY_IPC_SIGNAL || last == OP_UNMAP_MANAGED;
   if (!may_add && !(may_remove && has_had_any)) return;
   remap_t *parts = NULL;
   size_t bytes = 0;

@@ -37,7 +37,8 @@ static bool copy_ready(task_t *task) {
 static status_t carry_out(copy_t *copy) {
   signal_t *completion = copy->completion;
   completion->start_time = now();
-  status_t status = ask_by_name(&copy->request, copy->callers, NULL);
+  bool is_empty = copy->request.args[2] == 0;
+  status_t status = is_empty ? HSA_SUCCESS : ask_by_name(&copy->request, copy->callers, NULL);
   completion->end_time = now();
   if (status == HSA_SUCCESS) hsa_signal_subtract_relaxed(completion, 1);
   release_signal(completion);
@@ -66,6 +67,10 @@ static status_t start_copy(const request_t *request, uint32_t count, signal_t *c
   status_t status = carry_out(copy);
   free(copy);
   return status;
+}
+
+status_t complete_after(uint32_t count, signal_t *const *dependencies, signal_t *completion) {
+  return start_copy(LINEAR_COPY(NULL, NULL, 0), count, dependencies, completion);
 }
 
 HSA_API status_t hsa_memory_copy(void *to, const void *from, size_t size) {

@@ -123,6 +123,32 @@ void redirect_hip_calls(void) {
   pthread_mutex_unlock(&lock);
 }
 
+typedef struct {
+  const char *name;
+  void *replacement;
+} import_t;
+
+static void replace_in_table(const struct dl_phdr_info *object, Elf64_Sxword table_tag, Elf64_Sxword size_tag, const import_t *import) {
+  const Elf64_Rela *table = (void *)dynamic_entry(object, table_tag);
+  const Elf64_Sym *symbols = (void *)dynamic_entry(object, DT_SYMTAB);
+  const char *names = (void *)dynamic_entry(object, DT_STRTAB);
+  for (size_t index = 0, entries = dynamic_entry(object, size_tag) / sizeof *table; index < entries; index++) {
+    uint32_t type = ELF64_R_TYPE(table[index].r_info);
+    if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) continue;
+    if (strcmp(names + symbols[ELF64_R_SYM(table[index].r_info)].st_name, import->name) != 0) continue;
+    overwrite(object, (void *)(object->dlpi_addr + table[index].r_offset), WORD(import->replacement));
+  }
+}
+
+static int replace_import(struct dl_phdr_info *object, size_t size, void *import) {
+  if (!strstr(object->dlpi_name, "libamdhip64")) return 0;
+  replace_in_table(object, DT_JMPREL, DT_PLTRELSZ, import);
+  replace_in_table(object, DT_RELA, DT_RELASZ, import);
+  return 0;
+}
+
+void replace_hip_import(const char *name, void *replacement) { dl_iterate_phdr(replace_import, &(import_t){name, replacement}); }
+
 void watch_for_missing_code(void) {
   hip_is_watched = true;
   redirect_hip_calls();

@@ -104,12 +104,20 @@ bool start_thread(const char *name, void *(*body)(void *), void *data);
 status_t submit(worker_t *worker, task_t *task);
 bool is_idle(worker_t *worker);
 
+// copy.c. Takes one from the signal once all the dependencies are 0.
+status_t complete_after(uint32_t count, signal_t *const *dependencies, signal_t *completion);
+
+// managed.c. For when HIP is loaded, and before it allocates.
+void serve_managed_memory(void);
+
 // proxy.c. Returns whether the proxy is there.
 bool start_proxy(void);
 
 // hip-redirect.c. HIP may be loaded later than the stand-in, and a debugger may attach later still.
 void redirect_if_debugged(void);
 void redirect_hip_calls(void);
+// HIP's own calls of a function go to the replacement, and nobody else's do.
+void replace_hip_import(const char *name, void *replacement);
 // From now on, wavebreak hears when HIP finds no code for the device.
 void watch_for_missing_code(void);
 

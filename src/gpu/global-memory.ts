@@ -150,6 +150,14 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
     return true;
   }
 
+  trim(address: DeviceAddress, size: number): void {
+    const whole = this.allocationAt(address);
+    if (whole?.address !== address || mappedBytes(size) !== mappedBytes(whole.size)) return;
+    const allocation = { ...whole, size };
+    this.byLimit.set(pagesOf(allocation).end, allocation);
+    this.emit('allocation', allocation, true);
+  }
+
   reserve(size: number, alignment = GRANULE_BYTES): DeviceAddress | undefined {
     const start = this.place(mappedBytes(size), Math.max(alignment, GRANULE_BYTES), 0);
     if (start === undefined) return undefined;
@@ -344,6 +352,10 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
   mapHost(pid: number, range: AddressRange): number {
     this.setMappings([...this.mappings, { pid, start: range.start, end: range.end }]);
     return range.start + ALIAS_OFFSET;
+  }
+
+  get pageableOwner(): number | undefined {
+    return this.mappings.find(({ end }) => end === ALIAS_OFFSET)?.pid;
   }
 
   mapProcess(pid: number): void {

@@ -213,6 +213,10 @@ export interface GlobalMemory {
   mapHost(pid: number, range: AddressRange): DeviceAddress;
   /** Lets the device reach, in the same way, whatever the process has mapped outside the arena. */
   mapProcess(pid: number): void;
+  /** The process that `mapProcess` was called for. */
+  readonly pageableOwner?: number;
+  /** Corrects the size of an allocation that was made in whole pages. It does nothing if that would take other pages. */
+  trim?(address: DeviceAddress, size: number): void;
   /** Undoes the latest `mapHost` that started at this host address. It returns false if there is none. */
   unmapHost(address: DeviceAddress): boolean;
   /** The host's address for an alias, and any other address unchanged. */

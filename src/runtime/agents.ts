@@ -2,7 +2,15 @@
 
 import { availableParallelism } from 'node:os';
 import type { Device } from '../gpu/contract.js';
-import { MAX_GROUP_SIZE, MAX_IMAGE_SIDE, MAX_IMAGE_SLICES, MAX_QUEUES, MAX_SCRATCH_BYTES, SHADER_CLOCK_MHZ, WALL_CLOCK_MHZ } from '../gpu/contract.js';
+import {
+  MAX_GROUP_SIZE,
+  MAX_IMAGE_SIDE,
+  MAX_IMAGE_SLICES,
+  MAX_QUEUES,
+  MAX_SCRATCH_BYTES,
+  SHADER_CLOCK_MHZ,
+  WALL_CLOCK_MHZ,
+} from '../gpu/contract.js';
 import type { Target } from '../isa/targets.js';
 import { AgentInfo, Extension, IsaInfo, Status, SystemInfo } from './hsa.js';
 import { type Answers, answerFor, CPU_AGENT, chars, refuse, u8, u16, u32, u64 } from './protocol.js';
@@ -28,9 +36,7 @@ const SYSTEM: Answers<typeof SystemInfo> = {
   ENDIANNESS: u32(0), // little-endian
   MACHINE_MODEL: u32(1), // 64 bits
   EXTENSIONS: IMAGE_EXTENSION,
-  // With no SVM, HIP takes managed memory from a pool, and so from the arena.
-  SVM_SUPPORTED: NO,
-  SVM_ACCESSIBLE_BY_DEFAULT: NO,
+  SVM_SUPPORTED: YES,
   MWAITX_ENABLED: NO,
   DMABUF_SUPPORTED: NO,
   VIRTUAL_MEM_API_SUPPORTED: YES,
@@ -173,8 +179,9 @@ export function listAgents({ gpus }: Device): number[] {
   return Array.from({ length: 1 + gpus }, (_, index) => CPU_AGENT + index);
 }
 
-export function systemInfo(attribute: number, sharesHeap: boolean): Uint8Array {
-  return answerFor(SystemInfo, { ...SYSTEM, XNACK_ENABLED: sharesHeap ? YES : NO }, attribute);
+export function systemInfo({ memory }: Device, attribute: number): Uint8Array {
+  const xnack = memory.pageableOwner === undefined ? NO : YES;
+  return answerFor(SystemInfo, { ...SYSTEM, SVM_ACCESSIBLE_BY_DEFAULT: xnack, XNACK_ENABLED: xnack }, attribute);
 }
 
 const described = new WeakMap<Device, AgentAnswers[]>();

@@ -224,5 +224,22 @@ export const SymbolInfo = {
   KERNEL_OBJECT: 22,
 } as const;
 
-export const PointerType = { UNKNOWN: 0, HSA: 1, LOCKED: 2, IPC: 4, HSA_VMEM: 6 } as const;
+export const PointerType = { UNKNOWN: 0, HSA: 1, LOCKED: 2, IPC: 4, RESERVED_ADDR: 5, HSA_VMEM: 6 } as const;
 export const Extension = { IMAGES: 1, AMD_LOADER: 0x201 } as const;
+
+export const SvmAttribute = {
+  GLOBAL_FLAG: 0,
+  READ_ONLY: 1,
+  HIVE_LOCAL: 2,
+  MIGRATION_GRANULARITY: 3,
+  PREFERRED_LOCATION: 4,
+  PREFETCH_LOCATION: 5,
+  READ_MOSTLY: 6,
+  GPU_EXEC: 7,
+  AGENT_ACCESSIBLE: 0x200,
+  AGENT_ACCESSIBLE_IN_PLACE: 0x201,
+  AGENT_NO_ACCESS: 0x202,
+  ACCESS_QUERY: 0x203,
+} as const;
+
+export const SvmGrain = { FINE_GRAINED: 0, COARSE_GRAINED: 1, INDETERMINATE: 2 } as const;

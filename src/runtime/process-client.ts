@@ -10,8 +10,9 @@ import { type Announce, CopyEngine } from './copies.js';
 import { DeviceClient } from './device-client.js';
 import { Executables } from './executables.js';
 import { ExitWait } from './exit-wait.js';
-import { Status } from './hsa.js';
+import { PointerType, Status } from './hsa.js';
 import { Ipc } from './ipc.js';
+import { ManagedMemory } from './managed.js';
 import { listPools, listRegions, Pools, poolAccessInfo } from './pools.js';
 import { codeObjectIn } from './process-memory.js';
 import {
@@ -87,16 +88,30 @@ export class ProcessClient extends DeviceClient {
         ipc.close();
       },
     });
-    const allocate = async (pool: number, size: number, alignment: number, name: string): Promise<Answer> => {
-      const allocation = device.memory.allocationAt(pools.allocate(pool, size, alignment)) as Allocation;
+    const managed = new ManagedMemory(device, pid);
+    // HIP maps whole pages, and gives the size that the program asked for with its first advice.
+    const unsized = new Set<number>();
+    const allocated = async (address: number, name: string): Promise<Answer> => {
+      const allocation = device.memory.allocationAt(address) as Allocation;
       await this.notify((observer) => observer.allocated?.({ ...allocation, callers: callersIn(name) }));
-      return u64(allocation.address);
+      return u64(address);
+    };
+    // HIP tells by a pointer's type that it is no pool's, and then asks the advice for its grain.
+    const allocateManaged = (size: number, alignment: number, type: number): number => {
+      const [pool] = listPools(CPU_AGENT);
+      const address = pools.allocate(pool, size, alignment);
+      pools.noteMapped(address, pool, type);
+      managed.add(address);
+      return address;
     };
     const free = async (address: number, name: string): Promise<void> => {
       // Mappings and attached memory are not for a pool to free.
       if (pools.ownerOf(address) === undefined) refuse(Status.INVALID_ALLOCATION);
       await this.notify((observer) => observer.willFree?.(address, callersIn(name)));
       ipc.revoke(address);
+      pools.forgetMapped(address);
+      managed.delete(address);
+      unsized.delete(address);
       if (!this.closed) pools.free(address);
     };
     const withAliases = (ranges: Copy['read']): Copy['read'] =>
@@ -112,7 +127,7 @@ export class ProcessClient extends DeviceClient {
       };
 
     this.handlers = {
-      systemInfo: ([attribute]) => systemInfo(attribute, sharesHeap),
+      systemInfo: ([attribute]) => systemInfo(device, attribute),
       listAgents: () => u64List(listAgents(device)),
       agentInfo: ([agent, attribute]) => agentInfo(device, agent, attribute),
       listIsas: ([agent]) => (isGpu(agent) ? u64(GPU_ISA) : u64()),
@@ -122,14 +137,31 @@ export class ProcessClient extends DeviceClient {
       listRegions: ([agent]) => u64List(listRegions(agent)),
       poolInfo: ([pool, attribute]) => pools.info(pool, attribute),
       poolAccessInfo: ([agent, pool, attribute]) => poolAccessInfo(agent, pool, attribute),
-      allocate: ([pool, size], name) => allocate(pool, size, 0, name),
-      allocateOnHost: ([size, alignment], name) => allocate(listPools(CPU_AGENT)[0], size, alignment, name),
+      allocate: ([pool, size], name) => allocated(pools.allocate(pool, size), name),
+      allocateOnHost: ([size, alignment], name) => allocated(allocateManaged(size, alignment, PointerType.RESERVED_ADDR), name),
       allocateSignals: ([size]) => u64(allocateBlock(device.memory, size, 'system', 'signals').address),
       allocateImages: ([size]) => u64(allocateBlock(device.memory, size, 'system', 'images').address),
       free: ([address], name) => free(address, name),
       lock: ([address, size, pool]) => u64(pools.lock(address, size, pool)),
       unlock: ([address]) => pools.unlock(address),
       pointerInfo: ([address]) => pools.pointerInfo(address),
+
+      mapManaged: ([size]) => {
+        const address = allocateManaged(size, 0, PointerType.UNKNOWN);
+        unsized.add(address);
+        return u64(address);
+      },
+      // To align a mapping, HIP unmaps its ends.
+      unmapManaged: ([address, size], name) =>
+        size >= (device.memory.allocationAt(address)?.size ?? 0) ? free(address, name) : undefined,
+      setRangeAttribute: async ([address, size, attribute, value], name) => {
+        managed.set(address, size, attribute, value);
+        if (!unsized.delete(address)) return;
+        device.memory.trim?.(address, size);
+        await allocated(address, name);
+      },
+      rangeAttribute: ([address, size, attribute, value]) => u64(...managed.get(address, size, attribute, value)),
+      prefetch: ([address, size, agent]) => managed.prefetch(address, size, agent),
 
       reserve: ([size, alignment]) => u64(virtual.reserve(size, alignment)),
       unreserve: ([address, size], name) =>

@@ -3,6 +3,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { CodeObject } from '../binary/code-object.js';
 import { Source } from '../binary/source.js';
+import { isInArena } from '../common/addresses.js';
 import { cached } from '../common/collections.js';
 import { hex } from '../common/hex.js';
 import { readProcess } from '../common/libc.js';
@@ -20,9 +21,9 @@ export interface FileMapping extends AddressRange {
 }
 
 /** Returns nothing for a process that has just ended. */
-function mapsOf(pid: number): string {
+function mapsOf(pid: number, file: 'maps' | 'smaps' = 'maps'): string {
   try {
-    return readFileSync(`/proc/${pid}/maps`, 'utf8');
+    return readFileSync(`/proc/${pid}/${file}`, 'utf8');
   } catch {
     return '';
   }
@@ -38,6 +39,21 @@ export function fileMappings(pid: number): FileMapping[] {
     path,
     isExecutable: execute === 'x',
   }));
+}
+
+/** A mapping with more untouched bytes than this is a reservation, such as a sanitizer's shadow. */
+const MOST_UNTOUCHED_BYTES = 2 ** 30;
+
+/** Returns where a process keeps its variables: what it can write outside the arena, and its executable's constants. */
+export function dataMappings(pid: number): AddressRange[] {
+  const [executable] = mappedFiles(pid);
+  const entries = mapsOf(pid, 'smaps').matchAll(/^(\w+)-(\w+) (\S+) \S+ \S+ \d+ *(.*)$[\s\S]*?^Rss: +(\d+)/gm);
+  return [...entries].flatMap(([, first, last, access, path, kilobytes]) => {
+    const [start, end] = [first, last].map((text) => Number.parseInt(text, 16));
+    const isData = access.startsWith('rw') || (access.startsWith('r--') && path === executable);
+    const isReservation = end - start - 1024 * Number(kilobytes) > MOST_UNTOUCHED_BYTES;
+    return isData && !isReservation && !isInArena(start) ? [{ start, end }] : [];
+  });
 }
 
 function isUnchanged({ path, inode }: FileMapping): boolean {

@@ -163,7 +163,7 @@ function globalAddressHint(memory: GlobalMemory, address: number): string {
           : [past, 'past the end of'];
     return `The address is ${counted(distance, 'byte')} ${side} the nearest ${allocationText(nearest)}.`;
   }
-  return 'No allocation is near. A kernel reaches host memory only if it is pinned, managed or registered.';
+  return 'No allocation is near. A kernel reaches host memory only if it is pinned, managed or registered, or under HSA_XNACK=1.';
 }
 
 function accessHint({ device }: Client, wave: Wave, { space, address, bytes, operation, cause }: BadAccess): string[] {

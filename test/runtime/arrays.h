@@ -104,7 +104,8 @@ inline void arrays() {
 }
 
 __global__ void sample(hipTextureObject_t texture, float *out) {
-#if !__HIP_NO_IMAGE_SUPPORT
+// Not every chip has the instruction.
+#if defined(__gfx906__) || defined(__gfx1100__)
   *out = tex2D<float>(texture, 1, 1);
 #endif
 }

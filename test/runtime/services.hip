@@ -17,6 +17,7 @@
 
 #include "arrays.h"
 #include "check.h"
+#include "managed.h"
 #include "mappings.h"
 
 __global__ void add(int *values, int amount) { values[globalIndex()] += amount; }
@@ -367,19 +368,6 @@ void forking() {
   expectEqual("fork", values.read(), counting(64, 1));
 }
 
-__global__ void tally(const int *values, int *total) { atomicAdd(total, values[threadIdx.x]); }
-
-// This needs HSA_XNACK=1.
-void pageable() {
-  std::vector<int> values = counting(64);
-  int total = 0;
-  add<<<1, 64>>>(values.data(), 1);
-  tally<<<1, 64>>>(values.data(), &total);
-  HIP(hipDeviceSynchronize());
-  expectEqual("pageable", values, counting(64, 1));
-  EXPECT(total == 64 * 65 / 2);
-}
-
 void exhaustion() {
   const size_t gib = 1 << 30;
   void *blocks[3], *more;
@@ -429,9 +417,10 @@ int main(int argc, char **argv) {
       {"handshake", handshake},   {"cooperative", cooperative},   {"callbacks", callbacks},
       {"threads", threads},       {"fork", forking},              {"out-of-memory", exhaustion},
       {"assert", assertion},      {"transfers", transfers},       {"managed", managed},
+      {"advice", advice},         {"pageable", pageable},
+      {"poke-nowhere", pokeNowhere}, {"poke-past-managed", pokePastManaged},
       {"arrays", arrays},         {"sampling", sampling},
       {"deep", deep},             {"bottomless", bottomless},
-      {"pageable", pageable},
       {"waits", waits},           {"registered-atomics", registeredAtomics},
       {"pools", pools},           {"graph-allocations", graphAllocations},
       {"mappings", mappings},     {"misused-mappings", misusedMappings},

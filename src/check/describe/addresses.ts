@@ -120,6 +120,6 @@ export function describeGlobalAddress(
   const wrapped = wrappedIndex(blocks, access);
   if (gap >= CLOSE_BYTES && wrapped) return wrapped;
   if (block && gapTo(ARENA_ADDRESS, ARENA_BYTES, address) < ARENA_BYTES) return relativeToBlock(block, access);
-  const hint = 'A kernel reaches host memory only if it is pinned, managed or registered.';
+  const hint = 'A kernel reaches host memory only if it is pinned, managed or registered, or under HSA_XNACK=1.';
   return nowhere(`address ${hex(access.address)}, where the device has no block`, hint);
 }

@@ -6,6 +6,7 @@ import { replaceFile } from '../../common/replace-file.js';
 import type { Allocation, Device, Dispatch, Fault, GlobalMemory, Wave } from '../../gpu/contract.js';
 import { FIRST_ACCUMULATOR } from '../../isa/registers.js';
 import type { LoadedCode } from '../../runtime/contract.js';
+import { dataMappings } from '../../runtime/process-memory.js';
 import { hostTypeSections } from '../../source/symbols/host-types.js';
 import { CoreWriter } from './container.js';
 import type * as Format from './format.js';
@@ -146,13 +147,14 @@ type MemoryEntries = Pick<Format.CoreIndex, 'allocations' | 'freed' | 'hostMemor
 
 function memoryEntries(writer: CoreWriter, memory: GlobalMemory): MemoryEntries {
   const { allocations, freed, mapped } = memory.inventory();
+  const onHost = memory.pageableOwner === undefined ? mapped : dataMappings(memory.pageableOwner);
   const blobOf = ({ start, end }: AddressRange, parts: readonly AddressRange[]): Format.Blob =>
     writer.addSparse(
       end - start,
       parts.map((part) => ({ start: part.start - start, end: part.end - start })),
       (at, length) => memory.view(start + at, length) ?? memory.read(start + at, length) ?? new Uint8Array(length),
     );
-  // A program can unmap what it has registered. This also leaves out the ranges that stand for a whole process.
+  // A program can unmap what it has registered.
   const isThere = ({ start, end }: AddressRange): boolean => Boolean(memory.read(start, 1) && memory.read(end - 1, 1));
   return {
     allocations: allocations
@@ -162,7 +164,7 @@ function memoryEntries(writer: CoreWriter, memory: GlobalMemory): MemoryEntries 
         return { ...allocationEntry(allocation), bytes: blobOf(pages, memory.touchedParts(pages)) };
       }),
     freed: freed.map(allocationEntry),
-    hostMemory: joined(mapped.map(pagesOf).filter(isThere)).map((range) => ({
+    hostMemory: joined(onHost.map(pagesOf).filter(isThere)).map((range) => ({
       address: range.start,
       bytes: blobOf(range, [range]),
     })),
