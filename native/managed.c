@@ -11,8 +11,10 @@ typedef struct {
 
 static bool is_in_arena(const void *address) { return has_arena && WORD(address) - ARENA_ADDRESS < ARENA_BYTES; }
 
-// HIP maps nothing else in this way.
 static void *map_for_hip(void *wish, size_t size, int protection, int flags, int fd, off_t offset) {
+  // HIP 5.2 commits what it has reserved by mapping it again.
+  if (flags & MAP_FIXED && flags & MAP_ANONYMOUS && is_in_arena(wish)) return wish;
+  // HIP maps nothing else in this way.
   bool is_managed = !wish && protection == (PROT_READ | PROT_WRITE) && flags == (MAP_PRIVATE | MAP_NORESERVE | MAP_ANONYMOUS);
   if (!is_managed || !has_arena) return mmap(wish, size, protection, flags, fd, offset);
   void *start;

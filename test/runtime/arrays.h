@@ -62,7 +62,11 @@ template <class T> void copyBox(Place source, Place target, hipStream_t stream, 
 }
 
 template <class T> void copyBoxes(hipStream_t stream) {
+  int release;
+  HIP(hipRuntimeGetVersion(&release));
   for (Place other : {Place::array, Place::device, Place::pinned, Place::pageable}) {
+    // HIP 5.2 does not tell its kernels the pitch of device or pinned memory.
+    if (release < 60000000 && (other == Place::device || other == Place::pinned)) continue;
     copyBox<T>(Place::array, other, stream);
     copyBox<T>(other, Place::array, stream);
   }
@@ -81,6 +85,12 @@ inline void flatArrays(hipStream_t stream) {
   std::vector<int> wanted = in;
   for (int i = 0; i < 6; i++) wanted[(3 + i / 3) * width + 2 + i % 3] = in[i / 3 * width + i % 3];
   expectEqual("2-D array", out, wanted);
+
+  Buffer<int> packed(in);
+  HIP(hipMemcpy2DToArray(plane, 4, 1, packed.data, 8, 8, 2, hipMemcpyDeviceToDevice));
+  HIP(hipMemcpy2DFromArray(packed.data, row, plane, 0, 0, row, height, hipMemcpyDeviceToDevice));
+  for (int i = 0; i < 4; i++) wanted[(1 + i / 2) * width + 1 + i % 2] = in[i];
+  expectEqual("2-D array and device memory", packed.read(), wanted);
 
   HIP_ARRAY_DESCRIPTOR shape = {width, 0, HIP_AD_FORMAT_SIGNED_INT32, 1};
   HIP(hipArrayCreate(&line, &shape));

@@ -10,7 +10,7 @@ import { buildModule, buildOpenMp, passedIn, RUNTIMES } from './builds.ts';
 const DEVICE_SERVICES = ['properties', 'printf', 'malloc', 'cooperative', 'waits', 'handshake'];
 const HOST_SERVICES = [
   ...['managed', 'registered', 'registered-atomics', 'large-copies', 'pitched-copies', 'graphs', 'modules', 'rtc'],
-  ...['callbacks', 'threads', 'fork', 'out-of-memory', 'pools', 'ipc'],
+  ...['callbacks', 'threads', 'fork', 'advice', 'arrays', 'out-of-memory', 'pools', 'ipc'],
 ];
 
 const DESCRIPTIONS = {
@@ -25,8 +25,8 @@ const DESCRIPTIONS = {
 describe('the services of the HIP runtime', { concurrency: 2 }, () => {
   for (const { name, targets, build } of RUNTIMES) {
     describe(name, { concurrency: 1 }, () => {
-      const run = async (gpu, args, options = []) => {
-        const env = { ...process.env, MODULE: args.includes('modules') ? await buildModule(gpu) : '' };
+      const run = async (gpu, args, options = [], variables = {}) => {
+        const env = { ...process.env, ...variables, MODULE: args.includes('modules') ? await buildModule(gpu) : '' };
         return wavebreak(['run', '--gpu', gpu, '--jobs', '2', ...options, await build(), ...args], { env });
       };
 
@@ -74,6 +74,29 @@ describe('the services of the HIP runtime', { concurrency: 2 }, () => {
         const { status, stdout, stderr } = await run(targets[0], ['transfers'], ['--stats']);
         assert.deepEqual({ status, passed: passedIn(stdout) }, { status: 0, passed: ['transfers'] }, stdout);
         assert.match(stderr, /^wavebreak: \d{3,} dispatches, 0 waves/);
+      });
+
+      it('say that sampling is not supported', async () => {
+        const { status, stderr } = await run(targets[0], ['sampling']);
+        assert.equal(status, 125, stderr);
+        assert.match(stderr, /^wavebreak: sampling a texture, .* is not supported \(image_sample\w*\)$/m);
+      });
+
+      it('know the size that was asked of hipMallocManaged', async () => {
+        const { stderr } = await run(targets[0], ['poke-past-managed']);
+        assert.match(stderr, /3996 bytes past the end of the nearest pinned or managed allocation of 100 bytes/);
+      });
+
+      it("reach the host's ordinary memory only with HSA_XNACK=1, and never where there is none", async () => {
+        const gpu = targets[1];
+        const args = ['properties', 'pageable', 'poke-heap', 'poke-nowhere'];
+        const on = await run(gpu, args, [], { HSA_XNACK: '1' });
+        assert.deepEqual(passedIn(on.stdout), ['properties', 'pageable'], on.stdout + on.stderr);
+        assert.ok(on.stdout.includes(`${gpu}:sramecc+:xnack+,`), on.stdout);
+        assert.match(on.stderr, /^wavebreak: invalid write of 4 bytes at address 0x345678900000$/m);
+        const off = await run(`${gpu}:xnack+`, ['poke-heap']);
+        assert.equal(off.status, 134);
+        assert.match(off.stderr, /invalid write of 4 bytes[^\n]*\n +No allocation is near.* HSA_XNACK=1/);
       });
 
       it('give recursion room, and report one that never ends', async () => {
