@@ -386,7 +386,7 @@ export class VirtualDevice extends EventEmitter<DeviceEvents> implements Device,
 
   private keep(stop: WorkerStop): void {
     this.stopsReceived++;
-    if (stop.kind === 'queue_error') {
+    if (!('wave' in stop)) {
       this.keptStops.push(stop);
     } else {
       const { waveId, ...details } = stop;
@@ -411,12 +411,10 @@ export class VirtualDevice extends EventEmitter<DeviceEvents> implements Device,
     if (this.keptStops.length === 0) return -1;
     const { breakpoints } = this.pool.settings;
     this.keptStops = this.keptStops.filter((stop) => {
-      if (stop.kind === 'queue_error' || stop.kind === 'exited') return true;
+      if (!('wave' in stop) || stop.kind === 'exited') return true;
       return stop.wave.alive && (stop.kind !== 'breakpoint' || breakpoints.includes(stop.wave.pc));
     });
-    return this.keptStops.findIndex(
-      (stop) => !this.onlyWave || stop.kind === 'queue_error' || stop.wave === this.onlyWave,
-    );
+    return this.keptStops.findIndex((stop) => !this.onlyWave || !('wave' in stop) || stop.wave === this.onlyWave);
   }
 
   private deliverStops(): void {

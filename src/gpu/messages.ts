@@ -5,6 +5,7 @@ import type { DeviceAddress, GroupRef, WaveRef } from '../common/addresses.js';
 import type { AddressRange } from '../common/ranges.js';
 import type { HostMapping } from './host-mappings.js';
 import type {
+  CopyStop,
   DeviceOptions,
   DeviceWarning,
   DispatchEvent,
@@ -88,6 +89,7 @@ export type WaveStop =
   | { readonly kind: 'fault'; readonly fault: Fault };
 
 export type WorkerStop =
+  | CopyStop
   | (WaveStop & { readonly wave: WaveRef; readonly waveId: number })
   | { readonly kind: 'queue_error'; readonly queueId: number; readonly message: string };
 

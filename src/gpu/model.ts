@@ -485,7 +485,15 @@ export interface InstrumentStop {
   readonly message: unknown;
 }
 
+/** While there are watches, each copy to or from an array stops the device, since no wave makes it. */
+export interface CopyStop {
+  readonly kind: 'copy';
+  readonly written: readonly AddressRange[];
+  readonly read: readonly AddressRange[];
+}
+
 export type DeviceStop =
+  | CopyStop
   | InstrumentStop
   | { readonly kind: 'breakpoint' | 'stepped'; readonly wave: Wave }
   /** A wave with a step plan, or the only wave allowed to run, has ended. */

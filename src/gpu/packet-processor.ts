@@ -9,6 +9,7 @@ import {
   storedOffset,
   toWord,
   type WordIndex,
+  withoutAlias,
 } from '../common/addresses.js';
 import { hex } from '../common/hex.js';
 import type { AddressRange } from '../common/ranges.js';
@@ -33,6 +34,8 @@ import { WaveSlots } from './wave-slots.js';
 const BARRIER_VALUE = { format: 2, signal: 8, value: 16, mask: 24, condition: 32 } as const;
 const DEPENDENCIES = [8, 16, 24, 32, 40];
 
+const onHost = ({ start, end }: AddressRange): AddressRange => ({ start: withoutAlias(start), end: withoutAlias(end) });
+
 /** Reads the AQL rings. A queue's packets are carried out one at a time, and different queues' side by side. */
 export class PacketProcessor {
   /** A queue waits for a signal, which the host may change with a plain store. */
@@ -42,6 +45,8 @@ export class PacketProcessor {
   private readonly exceptionUsers: ExceptionUsers;
   /** The records of the queues whose last kernel was HIP's `initHeap`. */
   private readonly afterInitHeap = new Set<WordIndex>();
+  /** For a queue whose copy of an array has stopped the device, this has the time at which it began. */
+  private readonly watchedCopies = new Map<WordIndex, bigint>();
 
   constructor(
     private readonly arena: Arena,
@@ -83,6 +88,11 @@ export class PacketProcessor {
       this.retire(dispatch);
       return true;
     }
+    const copyStart = this.watchedCopies.get(record);
+    if (copyStart !== undefined && words[record + QueueRecord.state] === QueueState.serving) {
+      return this.completeWatchedCopy(record, copyStart);
+    }
+    this.watchedCopies.delete(record);
     if (words[record + QueueRecord.state] === QueueState.removed) Atomics.store(words, record + QueueRecord.id, 0);
     if (words[record + QueueRecord.state] !== QueueState.serving) return false;
 
@@ -176,8 +186,8 @@ export class PacketProcessor {
     const ref = this.nextPacketRef(record);
     const announce: Announce = (to, from, changed) => {
       this.instrument?.transferring?.(ref, to, from);
-      if (!arena.recorder) return;
-      for (const part of changed) arena.recorder.saveGlobal(part);
+      if (!arena.recorder && watches.length === 0) return;
+      for (const part of changed) arena.recorder?.saveGlobal(part);
       written.push(to);
       if (from !== undefined) read.push({ start: from, end: from + to.end - to.start });
     };
@@ -189,6 +199,18 @@ export class PacketProcessor {
     }
     words[record + QueueRecord.dispatchCount]++;
     words[Control.internalDispatches]++;
+    if (watches.length === 0) this.complete(record, startTime);
+    else {
+      this.watchedCopies.set(record, startTime);
+      link.reportStop({ kind: 'copy', written: written.map(onHost), read: read.map(onHost) });
+    }
+    return true;
+  }
+
+  /** The host must not learn that the copy is done before the debugger has looked at its watches. */
+  private completeWatchedCopy(record: WordIndex, startTime: bigint): boolean {
+    if (Atomics.load(this.words, Control.pause) !== 0) return false;
+    this.watchedCopies.delete(record);
     this.complete(record, startTime);
     return true;
   }

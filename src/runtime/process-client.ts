@@ -138,7 +138,8 @@ export class ProcessClient extends DeviceClient {
       poolInfo: ([pool, attribute]) => pools.info(pool, attribute),
       poolAccessInfo: ([agent, pool, attribute]) => poolAccessInfo(agent, pool, attribute),
       allocate: ([pool, size], name) => allocated(pools.allocate(pool, size), name),
-      allocateOnHost: ([size, alignment], name) => allocated(allocateManaged(size, alignment, PointerType.RESERVED_ADDR), name),
+      allocateOnHost: ([size, alignment], name) =>
+        allocated(allocateManaged(size, alignment, PointerType.RESERVED_ADDR), name),
       allocateSignals: ([size]) => u64(allocateBlock(device.memory, size, 'system', 'signals').address),
       allocateImages: ([size]) => u64(allocateBlock(device.memory, size, 'system', 'images').address),
       free: ([address], name) => free(address, name),

@@ -4,7 +4,7 @@
  */
 
 import { EventEmitter } from 'node:events';
-import type { Device, DeviceStop, Fault, InstrumentStop, Wave } from '../../gpu/contract.js';
+import type { CopyStop, Device, DeviceStop, Fault, InstrumentStop, Wave } from '../../gpu/contract.js';
 import { DEBUG_TRAP, TRAP_BYTES } from '../../gpu/contract.js';
 import { laneBit, laneState } from '../../source/lanes.js';
 import type { BreakpointSites } from '../breakpoints/sites.js';
@@ -50,7 +50,7 @@ interface Call {
 /** Any wave has more calls open than this allows. */
 const ENDLESS: RangeStep = { ranges: [], maxDepth: -1 };
 
-type WaveStop = Exclude<DeviceStop, { kind: 'queue_error' }>;
+type WaveStop = Exclude<DeviceStop, { kind: 'queue_error' | 'copy' }>;
 
 export class DeviceControl extends EventEmitter<{
   stopped: [thread: WaveThread, reason: StopReason];
@@ -213,11 +213,19 @@ export class DeviceControl extends EventEmitter<{
       this.needs.events.warn(stop.message);
       this.deliver(stop.queueId, 'queue_error');
       this.proceed();
+    } else if (stop.kind === 'copy') {
+      if (this.call) this.device.resume(this.call.wave);
+      else this.decide(() => this.judgeCopy(stop));
     } else if (this.call) {
       this.handleInCall(stop, this.call);
     } else {
       this.decide(() => this.judge(stop));
     }
+  }
+
+  private async judgeCopy(copy: CopyStop): Promise<void> {
+    const reports = await this.needs.watchpoints.examineCopy(copy);
+    if (reports.length > 0) this.emit('hostMustStop', { kind: 'watch', reports, byCopy: true });
   }
 
   private handleInCall(stop: WaveStop, call: Call): void {
