@@ -94,6 +94,7 @@ inline void flatArrays(hipStream_t stream) {
 
   HIP_ARRAY_DESCRIPTOR shape = {width, 0, HIP_AD_FORMAT_SIGNED_INT32, 1};
   HIP(hipArrayCreate(&line, &shape));
+#pragma clang diagnostic ignored "-Wdeprecated-declarations"
   HIP(hipMemcpyToArray(line, 0, 0, in.data(), row, hipMemcpyHostToDevice));
   HIP(hipMemcpy2DFromArray(out.data(), row, line, 4, 0, row - 4, 1, hipMemcpyDeviceToHost));
   expectEqual<int>("1-D array", {&out[0], &out[width - 1]}, {&in[1], &in[width]});

@@ -80,6 +80,8 @@ inline void pageable() {
 __global__ void poke(int *place) { *place = 1; }
 
 inline void pokeNowhere() {
+  printf("kept at %p\n", new int(1234));
+  fflush(stdout);
   poke<<<1, 1>>>((int *)0x345678900000);
   HIP(hipDeviceSynchronize());
 }

@@ -87,16 +87,15 @@ describe('the services of the HIP runtime', { concurrency: 2 }, () => {
         assert.match(stderr, /3996 bytes past the end of the nearest pinned or managed allocation of 100 bytes/);
       });
 
-      it("reach the host's ordinary memory only with HSA_XNACK=1, and never where there is none", async () => {
-        const gpu = targets[1];
-        const args = ['properties', 'pageable', 'poke-heap', 'poke-nowhere'];
-        const on = await run(gpu, args, [], { HSA_XNACK: '1' });
-        assert.deepEqual(passedIn(on.stdout), ['properties', 'pageable'], on.stdout + on.stderr);
-        assert.ok(on.stdout.includes(`${gpu}:sramecc+:xnack+,`), on.stdout);
-        assert.match(on.stderr, /^wavebreak: invalid write of 4 bytes at address 0x345678900000$/m);
-        const off = await run(`${gpu}:xnack+`, ['poke-heap']);
-        assert.equal(off.status, 134);
-        assert.match(off.stderr, /invalid write of 4 bytes[^\n]*\n +No allocation is near.* HSA_XNACK=1/);
+      it("fault on a wild pointer with HSA_XNACK=1 too, and keep the host's variables in the core", async (context) => {
+        const folder = mkdtempSync(join(tmpdir(), 'xnack-'));
+        context.after(() => rmSync(folder, { recursive: true }));
+        const core = join(folder, 'core');
+        const { stdout, stderr } = await run(targets[1], ['poke-nowhere'], ['--core', core], { HSA_XNACK: '1' });
+        assert.match(stderr, /^wavebreak: invalid write of 4 bytes at address 0x345678900000$/m);
+        const [, address] = /^kept at (\w+)$/m.exec(stdout);
+        const opened = await wavebreak(['debug', '-batch', '-ex', `print *(int *)${address}`, '--core', core]);
+        assert.match(opened.stdout, /^\$1 = 1234$/m, opened.stderr);
       });
 
       it('give recursion room, and report one that never ends', async () => {
