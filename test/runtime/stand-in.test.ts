@@ -40,6 +40,8 @@ it("has the numbers of AMD's headers", () => {
     SymbolInfo: 'EXECUTABLE_SYMBOL_INFO_',
     PointerType: 'POINTER_TYPE_',
     Extension: 'EXTENSION_',
+    SvmAttribute: 'SVM_ATTRIB_',
+    SvmGrain: 'SVM_GLOBAL_FLAG_',
   };
   const unconfirmed = Object.entries(hsa).flatMap(([table, numbers]) =>
     Object.keys(numbers).filter((name) => {
@@ -55,6 +57,7 @@ it("has the numbers of AMD's headers", () => {
     'SCRATCH_LIMIT_CURRENT',
     'PM4_EMULATION',
     'HAS_EXPERT_SCHED_MODE',
+    'RESERVED_ADDR',
     'HSA_VMEM',
   ]);
 });
