@@ -66,6 +66,14 @@ install_newer_rocm() {
   install_from_conda build/rocm "${packages[@]}"
 }
 
+install_python_tools() {
+  [[ -x build/python-tools/bin/ruff && -x build/python-tools/bin/mypy ]] && return 0
+  local packages=(ruff=0.16 mypy=2.3)
+  echo "setup: installing from conda-forge into build/python-tools:"
+  echo "  ${packages[*]}: the linter and the type checker for the Python that runs in gdb"
+  install_from_conda build/python-tools "${packages[@]}"
+}
+
 # install_node_packages FOLDER WHAT
 install_node_packages() {
   npm ls --prefix "$1" --include=dev >/dev/null 2>&1 && return 0
@@ -111,6 +119,7 @@ fi
 
 # This comes first, so that a lack of conda is known before apt-get's long download.
 [[ $purpose == demo ]] || install_newer_rocm
+[[ $purpose != test ]] || install_python_tools
 [[ $purpose != install ]] || install_nodes
 install_system_packages
 install_node_packages . "wavebreak's own dependencies"

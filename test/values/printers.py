@@ -1,4 +1,5 @@
 """A user's pretty-printers for printers.hip."""
+
 import gdb
 
 
@@ -7,7 +8,7 @@ class Angle:
         self.value = value
 
     def to_string(self):
-        return "%d degrees" % self.value["degrees"]
+        return f"{int(self.value['degrees'])} degrees"
 
 
 class Row:
@@ -15,17 +16,19 @@ class Row:
 
     def __init__(self, value):
         items = value["items"]
-        self.first = items if items.type.code == gdb.TYPE_CODE_PTR else items.address.cast(items.type.target().pointer())
+        self.first = (
+            items if items.type.code == gdb.TYPE_CODE_PTR else items.address.cast(items.type.target().pointer())
+        )
         self.count = int(value["count"])
 
     def to_string(self):
-        return "row of %d" % self.count
+        return f"row of {self.count}"
 
     def display_hint(self):
         return "array"
 
     def children(self):
-        return (("[%d]" % index, self.first[index]) for index in range(self.count))
+        return ((f"[{index}]", self.first[index]) for index in range(self.count))
 
 
 class Total:
@@ -33,7 +36,7 @@ class Total:
         self.value = value
 
     def to_string(self):
-        return "total %d" % sum(int(self.value["items"][index]) for index in range(2))
+        return f"total {sum(int(self.value['items'][index]) for index in range(2))}"
 
 
 class Broken:

@@ -58,7 +58,7 @@ export class GdbPython {
       `sys.path.append(${decoded(FOLDER)})`,
       'sys.dont_write_bytecode = True',
       PACKAGE,
-      'sys.dont_write_bytecode = False',
+      'sys.dont_write_bytecode = bool(sys.flags.dont_write_bytecode)',
     ];
     this.isLoaded = (await this.gdb.send(command(lines.join('; ')))).error === undefined;
   }
@@ -69,7 +69,7 @@ export class GdbPython {
     const makesChildren = next.startsWith('-var-');
     if (!this.isLoaded || makesChildren === this.makesChildren) return;
     this.makesChildren = makesChildren;
-    void this.gdb.send(command(`${PACKAGE}.mdspans.makes_children = ${makesChildren ? 'True' : 'False'}`));
+    void this.gdb.send(command(`${PACKAGE}.mdspans.printers.makes_children = ${makesChildren ? 'True' : 'False'}`));
   }
 
   /** `gdb.parameter` gives these values from now on. */
@@ -79,7 +79,7 @@ export class GdbPython {
 
   /** With `addresses`, the expression is read in the code there, and else in gdb's selected frame. */
   async isMdspan(expression: string, addresses: readonly number[]): Promise<boolean> {
-    const call = `print(${PACKAGE}.mdspans.is_mdspan(*${decoded([expression, addresses])}))`;
+    const call = `print(${PACKAGE}.mdspans.expressions.is_mdspan(*${decoded([expression, addresses])}))`;
     return this.isLoaded && (await this.gdb.send(command(call))).text.includes('True');
   }
 

@@ -3,7 +3,7 @@
  * index. The members' names change from release to release, so the parts are found by their types. A layout or an
  * accessor that is not listed here may put an element anywhere, so such a class is no mdspan.
  *
- * python/wavebreak_gdb/mdspans.py does the same for gdb.
+ * python/wavebreak_gdb/mdspans does the same for gdb.
  */
 import { cached } from '../../common/collections.js';
 import { canonicalName } from '../../dwarf/names.js';
