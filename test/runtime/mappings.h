@@ -225,6 +225,7 @@ inline void exporter() {
   parent.receive<bool>();
   // Only another process has written these, and the first of them is a zero.
   EXPECT(countsFrom(values + 2 * WORDS, 0));
+  HIP(hipEventDestroy(event));
   leave();
 }
 
