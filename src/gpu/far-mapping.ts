@@ -1,8 +1,8 @@
 import { ARENA_BYTES, type ArenaOffset } from '../common/addresses.js';
 import { bufferAt } from '../common/libc.js';
 
-/** Each buffer is twice this long, so any range up to this length lies in one of them. */
-const STRIDE_BYTES = 2 ** 30;
+/** Each buffer is twice this long, so that it holds any range up to this length. A new one costs a garbage collection. */
+const STRIDE_BYTES = 2 ** 31;
 
 /** One thread's views of a mapping of the whole arena. Only its far offsets are used. */
 export class FarMapping {
