@@ -55,6 +55,9 @@ const NEAR_SPARE_BYTES = 2 ** 29;
 /** The first page holds the futex words, and the second guards them. */
 const NEAR_ALLOCATABLE: OffsetRange = offsetRange(HOST_VISIBLE.start + 2 * PAGE_BYTES, HOST_VISIBLE.end);
 
+/** HIP 5.2 takes this much just before the program's first allocation, which may still be of the whole device. */
+const RUNTIME_BYTES = 2 ** 20;
+
 /** `fstat` counts a file's memory in blocks of this size. */
 const STAT_BLOCK_BYTES = 512;
 
@@ -117,14 +120,15 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
   }
 
   get available(): number {
-    return this.capacity - this.charged.device;
+    return Math.max(this.capacity - this.charged.device, 0);
   }
 
   charge(kind: AllocationKind, bytes: number): boolean {
     if (kind !== 'device' && kind !== 'host') return true;
     const limit = kind === 'device' ? this.capacity : this.hostCapacity;
+    const used = bytes >= HUGE_BYTES && this.charged[kind] <= RUNTIME_BYTES ? 0 : this.charged[kind];
     const fits = (): boolean =>
-      this.charged[kind] + bytes <= limit && fstatSync(this.fd).blocks * STAT_BLOCK_BYTES + bytes <= this.backedBytes;
+      used + bytes <= limit && fstatSync(this.fd).blocks * STAT_BLOCK_BYTES + bytes <= this.backedBytes;
     if (bytes > 0 && !fits()) return false;
     this.charged[kind] += bytes;
     return true;
