@@ -167,6 +167,8 @@ export interface ArrayValues {
   readonly type: string;
   readonly address?: string;
   readonly shape: readonly number[];
+  /** Set for an mdspan. */
+  readonly rank?: number;
   readonly length: number;
   readonly reachesEndOf?: string;
   readonly fields: readonly string[];

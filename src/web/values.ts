@@ -88,6 +88,7 @@ async function arrayValues(
     type: array.type,
     address: array.address && addressText(array.address),
     shape: array.shape,
+    rank: array.rank,
     length: array.length,
     reachesEndOf: array.reachesEndOf,
     fields: array.fields.map(({ name }) => name),

@@ -1,13 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { debug } from '../../dist/api/index.js';
 import { valuesOf, withEditor } from '../editors/dap-client.ts';
 import { withMi } from '../editors/mi-client.ts';
 import { fromRoot } from '../support/paths.ts';
 import { checkTranscript, withDebugger } from '../support/transcript.ts';
-import { lineOf, program } from './programs.ts';
+import { lineOf, mdspans, program } from './programs.ts';
 
-const mdspans = () => program('mdspans', 'gfx942', { flags: ['-w', '-std=c++23', '-stdlib=libc++'] });
 const printers = () => program('printers', 'gfx906');
 
 /** Stops at the line on a wave and then on the host, and requires the same answers of both. */
@@ -52,6 +50,8 @@ test('mdspans show their elements and can be indexed, on both sides', async () =
       '-rows -- s.strided': 'std::mdspan of 2 x 2 = {\n  {1,  3},\n  {9, 11}\n}',
       's.right[1, 2] + s.left[1, 2]': '11',
       's.oldLeft(1, s.padded(0, 1), 0)': '4',
+      '$copy = s.left': 'std::mdspan of 2 x 3 = {{0, 2, 4}, {1, 3, 5}}',
+      '$copy[1, i] + $copy.extent(0)': '7',
       's.right.extent(1)': '4',
       's.strided.stride(0)': '8',
       's.oldLeft.size()': '8',
@@ -143,13 +143,3 @@ test("an editor opens and changes a printer's children", async () =>
     await editor.ask('setVariable', { variablesReference: inShared.variablesReference, name: '[1]', value: '5' });
     assert.equal(await editor.valueOf('shared[1]'), '5');
   }));
-
-test("an mdspan's numbers come in the order of its indices", async (t) => {
-  const session = await debug(await mdspans());
-  t.after(() => session.close());
-  await session.break(lineOf('mdspans', 'all is set'));
-  await session.run();
-  assert.deepEqual(await session.numbers('s.left'), [0, 2, 4, 1, 3, 5]);
-  assert.deepEqual(await session.numbers('s.padded'), [0, 1, 2, 5, 6, 7]);
-  await assert.rejects(session.numbers('s.none'), /no elements/);
-});

@@ -34,6 +34,9 @@ struct Doubling : std::default_accessor<int> {
   constexpr int access(int *data, size_t index) const { return 2 * data[index]; }
 };
 
+// printers.py has a printer for this.
+struct Angle { int degrees; };
+
 struct Spans {
   std::mdspan<int, std::dextents<int, 2>> right;
   std::mdspan<int, std::extents<short, 2, std::dynamic_extent>, std::layout_left> left;
@@ -49,6 +52,7 @@ struct Spans {
 __host__ __device__ int visit(Spans s, int i) {
   int own[6] = {i, i + 1, i + 2, i + 3, i + 4, i + 5};
   std::mdspan<int, std::extents<int, 2, 3>> small(own);
+  Angle turn{90 + i};
   int sum = s.right[i, 1] + s.left[1, i] + s.strided[1, i % 2] + own[5];
   if (i == 2) s.right[2, 3] = sum; // all is set
   return sum;
@@ -71,6 +75,6 @@ int main() {
   s.padded = {{{}, data, 5, std::dextents<size_t, 2>(2, 3)}};
   kernel<<<1, 3>>>(s);
   hipDeviceSynchronize();
-  data[11] = 11;
+  data[11] = 11; // the kernel has ended
   for (int i = 0; i < 3; i++) visit(s, i);
 }

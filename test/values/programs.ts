@@ -7,6 +7,8 @@ export function program(name, target = 'gfx906', options = {}) {
   return buildHip(`test/values/${name}.hip`, { targets: [target], flags: ['-w'], ...options });
 }
 
+export const mdspans = () => program('mdspans', 'gfx942', { flags: ['-w', '-std=c++23', '-stdlib=libc++'] });
+
 /** `FILE:LINE` for the line that ends in this comment. */
 export function lineOf(name, comment) {
   const lines = readFileSync(fromRoot(`test/values/${name}.hip`), 'utf8').split('\n');

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { fromRoot } from '../support/paths.ts';
 import { buildHip } from '../support/toolchain.ts';
+import { lineOf, mdspans } from '../values/programs.ts';
 import { cell, inBrowser, line } from './user.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'lane view é-'));
@@ -79,6 +80,31 @@ test('the page and the terminal are one session, which finds a NaN', async () =>
       assert.deepEqual(await ended, [3, null]);
     },
   );
+});
+
+test('a view is a table in the order of its indices, and a printer speaks for each lane', async () => {
+  const start = ['record', 'source test/values/printers.py', `tbreak ${lineOf('mdspans', 'all is set')}`, 'run'];
+  const args = [await mdspans(), ...start.flatMap((command) => ['-ex', command])];
+  await inBrowser(args, async ({ page, type, sees, press, enter }) => {
+    await page.locator('#variables .item', { hasText: 'turn' }).click();
+    await sees('#values .value', '90 degrees|91 degrees|92 degrees');
+    await enter('/', 's.left');
+    await sees('#values .value', '0|2|4|1|3|5');
+    await enter('/', 's.padded');
+    await sees('#values .value', '0|1|2|5|6|7');
+    await enter('/', 's.none');
+    await sees('#values .summary', /no elements/);
+
+    type(`break ${lineOf('mdspans', 'the kernel has ended')}\ncontinue`);
+    await sees('.who b', 'Host thread 1');
+    await enter('/', 's.right');
+    await sees('#values .typed', 'int[3][4]');
+    await press('3', 'Control+End');
+    await sees('#values .readout', '[2][3] = 30');
+    await page.getByRole('button', { name: 'Who wrote it?' }).click();
+    await sees('.who span', 'blockIdx 0 · threadIdx 2');
+    await sees('#values .readout', '[2][3] = 11');
+  });
 });
 
 test('a large grid and a large buffer are within reach, and a fault is shown in its lane', async () => {

@@ -8,12 +8,13 @@ import { lazy } from '../../common/collections.js';
 import { hex } from '../../common/hex.js';
 import { UserError } from '../../common/user-error.js';
 import { type Type, underlying } from '../../dwarf/types.js';
+import { asMdspan } from '../../source/values/mdspans.js';
 import type { Value } from '../../source/values/model.js';
 import { globalAddress, pointee } from '../../source/values/pointers.js';
 import { floatOf } from '../../source/values/scalars.js';
 import { typeName } from '../../source/values/type-names.js';
 import * as types from '../../source/values/types.js';
-import { floatValue, integerValue, memoryValue, VOID_VALUE } from '../../source/values/value.js';
+import { bytesValue, floatValue, integerValue, memoryValue, VOID_VALUE } from '../../source/values/value.js';
 import type { Connection, HostView } from '../host/view.js';
 import { expressionErrors } from './errors.js';
 import { type HostValue, isHostValue, type KeptValue, type UserValues } from './user-values.js';
@@ -112,7 +113,17 @@ export class HostLink {
     if (now === this.shared.seen.get(name)) return;
     this.shared.seen.set(name, now);
     const value = now === undefined ? undefined : await this.hostValue(`$${name}`);
-    this.values.keep(name, value ?? VOID_VALUE);
+    const mdspan = value && !value.isScalar ? await this.mdspanIn(`$${name}`, value.type()) : undefined;
+    this.values.keep(name, mdspan && value ? { ...value, imported: () => mdspan } : (value ?? VOID_VALUE));
+  }
+
+  /** A copy of an mdspan is of use on either side, as a pointer is. gdb refuses the cast if its type has another size. */
+  private async mdspanIn(variable: string, type: Type | undefined): Promise<Value | undefined> {
+    if (!type || !asMdspan(type)) return undefined;
+    const whole = 'with print elements unlimited -- with print repeats unlimited --';
+    const text = await this.ask(`${whole} output/x (unsigned char[${types.byteSize(type)}]) ${variable}`);
+    const bytes = text?.match(/0x[\da-f]+/g) ?? [];
+    return bytes.length === types.byteSize(type) ? bytesValue(type, Uint8Array.from(bytes, Number)) : undefined;
   }
 
   /** A variable of the host's. One in memory stays there, so it can be of any type that the device knows too. */

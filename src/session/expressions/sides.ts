@@ -1,7 +1,8 @@
 /** Decides who evaluates an expression: gdb, or we. */
 
-import { UserError } from '../../common/user-error.js';
+import { attemptNow, UserError } from '../../common/user-error.js';
 import { valueText } from '../../source/values/format.js';
+import { asMdspan } from '../../source/values/mdspans.js';
 import type { Value } from '../../source/values/model.js';
 import type { Environment } from './environment.js';
 import { expressionErrors } from './errors.js';
@@ -74,6 +75,16 @@ function valuesRead(tokens: readonly Token[], environment: Environment): KeptVal
   return keptNames(read, environment).map((name) => environment.values.kept(name));
 }
 
+/** gdb cannot call the methods of a copy that is in no memory, as in `$1(2, 5)`. */
+function operatesOnKeptMdspan(tokens: readonly Token[], environment: Environment): boolean {
+  const operands = tokens.filter((_, index) => ['(', '[', '.'].includes(tokens[index + 1]?.text));
+  return keptNames(operands, environment).some((name) => {
+    const kept = environment.values.kept(name);
+    const value = isHostValue(kept) ? attemptNow(() => kept.imported()) : kept;
+    return value !== undefined && asMdspan(value.type) !== undefined;
+  });
+}
+
 /** The text to hand to gdb, or undefined if the expression is ours. The history and variables must be up to date. */
 export async function textForHost(
   expression: string,
@@ -84,6 +95,7 @@ export async function textForHost(
   const kept = valuesRead(tokens, environment);
   const namesSpace = tokens.some((token) => token.kind === 'operator' && token.text === '#');
   if (namesSpace || kept.some((each) => link.gdbLacks(each))) return undefined;
+  if (operatesOnKeptMdspan(tokens, environment)) return undefined;
   const names = freeNames(tokens);
   if (isOnWave(environment)) {
     const usesRegister = tokens.some(

@@ -30,13 +30,13 @@ export async function subjectOf(context: Context, expression: string): Promise<S
     !context.inferior.live ||
     !context.host ||
     (await context.evaluator.concernsDevice(expression));
-  if (!onDevice) await context.requireHost().evaluate(`&(${expression})`);
-  const target = await (onDevice
-    ? deviceTarget(context, expression, true)
-    : sharedTarget(context, expression, 0)
-  ).catch((error) => {
-    throw error.message === valueErrors.notInMemory().message ? errors.notInMemory(expression) : error;
-  });
+  const forGdb = onDevice ? expression : await context.requireHost().withOperatorsNamed(expression);
+  if (!onDevice) await context.requireHost().evaluate(`&(${forGdb})`);
+  const target = await (onDevice ? deviceTarget(context, expression, true) : sharedTarget(context, forGdb, 0)).catch(
+    (error) => {
+      throw error.message === valueErrors.notInMemory().message ? errors.notInMemory(expression) : error;
+    },
+  );
   const sample = await target?.sample();
   const [range] = sample?.ownRanges ?? [];
   if (sample && !range) throw errors.notInMemory(expression);

@@ -107,6 +107,11 @@ export class NumberArray {
     this.length = rows * rowLength;
   }
 
+  /** Set for an mdspan, which takes its indices together, and whose elements need not lie in a row. */
+  get rank(): number | undefined {
+    return this.mdspan?.extents.length;
+  }
+
   get holdsFloats(): boolean {
     return isFloat(this.field.type) || this.field.packed !== undefined;
   }

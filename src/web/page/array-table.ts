@@ -7,15 +7,26 @@ import type { Position } from './navigation.js';
 
 const MAX_KEPT_CELLS = 20_000;
 
-/** `[2][5].x` */
-export function subscriptOf({ shape, field }: ArrayValues, index: number): string {
+function indicesOf(shape: readonly number[], index: number): number[] {
   let rest = index;
   const parts = shape.toReversed().map((size) => {
     const part = rest % size;
     rest = Math.floor(rest / size);
-    return `[${part}]`;
+    return part;
   });
-  return parts.reverse().join('') + field;
+  return parts.reverse();
+}
+
+/** `[2][5].x` */
+export function subscriptOf({ shape, field }: ArrayValues, index: number): string {
+  return `[${indicesOf(shape, index).join('][')}]${field}`;
+}
+
+/** The expression for one element of `operand`. */
+export function elementOf(operand: string, array: ArrayValues, index: number): string {
+  const { shape, rank, field } = array;
+  if (rank === undefined) return operand + subscriptOf(array, index);
+  return `${operand}(${indicesOf(shape, index).slice(0, rank).join(', ')})${field}`;
 }
 
 export function scaleOf({ smallest, largest, tiles }: ArrayValues): HeatScale {

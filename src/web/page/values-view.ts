@@ -2,7 +2,7 @@
 
 import type { ArrayValues, Calls, LaneValues, Outlier, State, ValuesRequest } from '../protocol.js';
 import { act, call, oneAtATime, type Refused } from './api.js';
-import { ArrayTable, subscriptOf } from './array-table.js';
+import { ArrayTable, elementOf } from './array-table.js';
 import { CellGrid } from './cell-grid.js';
 import { button, byId, type Child, choice, fill, h, heading, notice, refill, single } from './dom.js';
 import { outlierBadge, scaleLegend } from './heat.js';
@@ -102,7 +102,7 @@ export class ValuesView {
     if (this.origin.hidden || answer instanceof Error || answer?.kind !== 'array' || !table) return;
     const { expression } = this.subject;
     const operand = /^\w+$/.test(expression) ? expression : `(${expression})`;
-    const origin = { kind: 'origin', expression: operand + subscriptOf(answer, this.chosenIndex) } as const;
+    const origin = { kind: 'origin', expression: elementOf(operand, answer, this.chosenIndex) } as const;
     const { address, shape } = answer;
     if (this.held || !address) {
       act(origin);
@@ -110,9 +110,11 @@ export class ValuesView {
     }
     // The writer's frame may have another variable of this name, or none.
     const variable = `$at_${address.replace(/\W/g, '_')}`;
-    this.held = { address, expression: `*${variable}@${shape[0]}` };
+    // A copy of an mdspan names the same memory, and keeps the layout.
+    const isMdspan = answer.rank !== undefined;
+    this.held = { address, expression: isMdspan ? variable : `*${variable}@${shape[0]}` };
     this.request = { ...this.request, columns: answer.columns };
-    act({ kind: 'assign', variable, expression: `&${operand}[0]` }, origin);
+    act({ kind: 'assign', variable, expression: isMdspan ? operand : `&${operand}[0]` }, origin);
   }
 
   private get subject(): Subject {
