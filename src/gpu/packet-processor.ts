@@ -27,7 +27,7 @@ import { checkLaunch, PacketError } from './packet-checks.js';
 import { readLaunch } from './read-launch.js';
 import { Control, GROUP_STORAGE, INTERNAL_IDS, QueueRecord, QueueState, queueRecord } from './records.js';
 import type { RunningDispatch } from './running-dispatch.js';
-import { type Announce, readTransfer, runTransfer } from './transfer-kernels.js';
+import { type Announce, readTransfers, runTransfer } from './transfer-kernels.js';
 import { WaveSlots } from './wave-slots.js';
 
 /** The vendor packet that waits for a signal to meet a condition. */
@@ -180,8 +180,10 @@ export class PacketProcessor {
     const startTime = process.hrtime.bigint();
     const kernarg = arena.readLong(plus(packet, PacketField.kernarg));
     const imageCopy = readImageCopy(arena, kernel, kernarg);
-    const transfer = imageCopy ?? (watches.length === 0 ? readTransfer(arena, kernel, kernarg) : undefined);
-    if (!transfer) return false;
+    if (!imageCopy && watches.length > 0) return false;
+    const gridRows = arena.wordAt(plus(packet, PacketField.gridSize + 4));
+    const transfers = imageCopy ? [imageCopy] : readTransfers(arena, kernel, kernarg, gridRows);
+    if (transfers.length === 0) return false;
     const [written, read]: AddressRange[][] = [[], []];
     const ref = this.nextPacketRef(record);
     const announce: Announce = (to, from, changed) => {
@@ -191,7 +193,7 @@ export class PacketProcessor {
       written.push(to);
       if (from !== undefined) read.push({ start: from, end: from + to.end - to.start });
     };
-    const move = (): boolean => runTransfer(arena, hostMappings, transfer, announce);
+    const move = (): boolean => transfers.every((each) => runTransfer(arena, hostMappings, each, announce));
     arena.recorder?.noticeDeviceStores();
     if (!(arena.recorder?.change({ kind: 'copy', written, read, packet: ref }, move) ?? move())) {
       if (imageCopy) throw new PacketError('A copy to or from an array reaches memory that is not allocated.');

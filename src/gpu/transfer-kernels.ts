@@ -90,15 +90,39 @@ const READINGS: Readonly<Record<string, Reading>> = {
   'copyBufferRectAligned 8,8,32,32,32': (args) => rectangle(args, alignedUnit(args[13])),
 };
 
-export function readTransfer(arena: Arena, { name, args }: RuntimeKernel, kernarg: number): Transfer | undefined {
-  const reading = READINGS[`${name} ${args.map((arg) => arg.size)}`];
+const BATCH = 'copyBufferBatch 8,4,4';
+
+/** One copy of a batch. It is so many elements of one size, and then a tail of bytes. */
+const BatchField = { from: 0, to: 8, elements: 16, elementBytes: 24, tailBytes: 28 } as const;
+const BATCH_ENTRY_BYTES = 32;
+
+function readBatch(arena: Arena, address: number, count: number): Transfer[] {
+  const start = arena.offsetOf(address, count * BATCH_ENTRY_BYTES);
+  if (start === undefined) return [];
+  return Array.from({ length: count }, (_, index) => {
+    const long = (field: number): number => arena.readLong(plus(start, index * BATCH_ENTRY_BYTES + field));
+    const word = (field: number): number => arena.wordAt(plus(start, index * BATCH_ENTRY_BYTES + field));
+    const bytes = long(BatchField.elements) * word(BatchField.elementBytes) + word(BatchField.tailBytes);
+    return linear(long(BatchField.to), long(BatchField.from), bytes);
+  });
+}
+
+/** There are none if the kernel is not known. A batch has one for each row of the grid. */
+export function readTransfers(
+  arena: Arena,
+  { name, args }: RuntimeKernel,
+  kernarg: number,
+  gridRows: number,
+): Transfer[] {
+  const key = `${name} ${args.map((arg) => arg.size)}`;
   const start = arena.offsetOf(kernarg, Math.max(0, ...args.map(({ offset, size }) => offset + size)));
-  if (!reading || start === undefined) return undefined;
-  const numbersOf = ({ offset, size }: RuntimeKernel['args'][number]): number[] =>
+  if (start === undefined || !(READINGS[key] || key === BATCH)) return [];
+  const numbers = args.flatMap(({ offset, size }) =>
     size === 4
       ? [arena.wordAt(plus(start, offset)) >>> 0]
-      : Array.from({ length: size / 8 }, (_, index) => arena.readLong(plus(start, offset + 8 * index)));
-  return reading(args.flatMap(numbersOf));
+      : Array.from({ length: size / 8 }, (_, index) => arena.readLong(plus(start, offset + 8 * index))),
+  );
+  return key === BATCH ? readBatch(arena, numbers[0], gridRows) : [READINGS[key](numbers) ?? []].flat();
 }
 
 /** Hears of each row before it is written. A fill has no `from`, and only the parts in `changed` can change. */
