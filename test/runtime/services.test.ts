@@ -110,6 +110,23 @@ describe('the services of the HIP runtime', { concurrency: 2 }, () => {
   }
 });
 
+it('stops for a watchpoint that a copy from an array hits', async () => {
+  const [{ targets, build }] = RUNTIMES;
+  // The first such call copies to device memory, whose address is its first argument.
+  const commands = [
+    'tbreak hipMemcpy2DFromArray',
+    'run',
+    'watch -l ((int *)$rdi)[41]',
+    'continue',
+    'delete',
+    'continue',
+  ];
+  const options = ['--gpu', targets[0], '-batch', ...commands.flatMap((command) => ['-ex', command])];
+  const { stdout, stderr } = await wavebreak(['debug', ...options, '--args', await build(), 'arrays']);
+  assert.match(stdout, /New value = -?\d+\n+The access was made by a copy or fill of the runtime/, stderr);
+  assert.deepEqual(passedIn(stdout), ['arrays']);
+});
+
 it('runs OpenMP offload', async () => {
   const { status, stdout, stderr } = await wavebreak(['run', await buildOpenMp()]);
   const expected = `on host 0, last square ${999 * 999}, sum ${(999 * 1000) / 2}\n`;
