@@ -2,8 +2,8 @@
 #include "check.h"
 
 // The newer runtime gives a recursive kernel 1 KiB of stack unless it is asked for more. The older one gives 16 KiB.
-extern "C" __attribute__((weak)) hipError_t hipDeviceSetLimit(int limit, size_t value);
-const int STACK_SIZE_LIMIT = 0;
+extern "C" __attribute__((weak)) hipError_t hipDeviceSetLimit(hipLimit_t limit, size_t value);
+const hipLimit_t STACK_SIZE_LIMIT = hipLimit_t(0);
 
 BOTH NOINLINE u32 fibonacci(u32 n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
 
