@@ -10,11 +10,9 @@
 
 #include "hip-library.h"
 #include "internal.h"
+#include "loaded-objects.h"
 
 #define MOST_FUNCTIONS 2048
-#define STUB_BYTES 16
-#define TEXT(number) #number
-#define NUMBER(macro) TEXT(macro)
 
 uintptr_t hip_functions[MOST_FUNCTIONS], hip_start, hip_bytes;
 const char *hip_names[MOST_FUNCTIONS];
@@ -23,10 +21,7 @@ bool hip_is_watched;
 static size_t count;
 
 // A stub puts its number in r11. The arguments on the stack are copied with room to spare, as no signature is known.
-__asm__(".text\n.balign " NUMBER(STUB_BYTES) "\n.hidden hip_stubs\nhip_stubs:\n.cfi_startproc\n"
-        ".set number, 0\n.rept " NUMBER(MOST_FUNCTIONS) "\n"
-        "  mov $number, %r11d\n  jmp hip_call\n  .balign " NUMBER(STUB_BYTES) "\n  .set number, number + 1\n"
-        ".endr\n.cfi_endproc\n"
+__asm__(STUBS(hip_stubs, MOST_FUNCTIONS, r11d, hip_call)
         ".type hip_call, @function\nhip_call:\n.cfi_startproc\n"
         "  lea hip_functions(%rip), %r10\n"
         "  cmpb $0, hip_is_watched(%rip)\n  jne 4f\n  cmpb $0xcc, __hipOnError(%rip)\n  jne 1f\n"
@@ -51,30 +46,6 @@ static bool returns_status(const char *name) {
     if (strstr(name, NOT_CALLS[i])) return false;
   }
   return true;
-}
-
-static uintptr_t dynamic_entry(const struct dl_phdr_info *object, Elf64_Sxword tag) {
-  for (const Elf64_Phdr *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
-    if (segment->p_type != PT_DYNAMIC) continue;
-    for (const Elf64_Dyn *entry = (void *)(object->dlpi_addr + segment->p_vaddr); entry->d_tag != DT_NULL; entry++) {
-      if (entry->d_tag == tag) return entry->d_un.d_val;
-    }
-  }
-  return 0;
-}
-
-static void overwrite(const struct dl_phdr_info *object, uintptr_t *word, uintptr_t value) {
-  uintptr_t page = WORD(word) & -getpagesize();
-  int protection = PROT_READ;
-  for (const Elf64_Phdr *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
-    uintptr_t start = object->dlpi_addr + segment->p_vaddr, end = start + segment->p_memsz;
-    if (WORD(word) < start || WORD(word) >= end) continue;
-    if (segment->p_type == PT_LOAD) protection |= (segment->p_flags & PF_W ? PROT_WRITE : 0) | (segment->p_flags & PF_X ? PROT_EXEC : 0);
-    if (segment->p_type == PT_GNU_RELRO && page + getpagesize() <= end) protection = PROT_READ;
-  }
-  if (mprotect((void *)page, getpagesize(), protection | PROT_WRITE) != 0) return;
-  *word = value;
-  mprotect((void *)page, getpagesize(), protection);
 }
 
 static int redirect_symbols(struct dl_phdr_info *object, size_t size, void *unused) {

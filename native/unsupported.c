@@ -1,4 +1,4 @@
-// The rest of the HSA API, up to ROCm 7. A newer name gets a stub from runtime/import-stubs.ts.
+// The rest of the HSA API, up to ROCm 7. A newer name gets a stub from new-imports.c.
 #include <stdio.h>
 #include <string.h>
 

@@ -1,7 +1,4 @@
-/**
- * Each release of ROCm imports HSA functions that no earlier one had, and most are never called. A library that lacks
- * even one does not load, so those that the stand-in lacks are given stubs, which refuse.
- */
+/** Stubs for the HSA functions that a library which is about to be opened imports, and that the stand-in lacks. */
 
 import { writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
@@ -9,7 +6,7 @@ import { ElfFile, type ElfSymbol, isElf64 } from '../binary/elf.js';
 import { Source } from '../binary/source.js';
 import { cached } from '../common/collections.js';
 import { attemptNow } from '../common/user-error.js';
-import { installedLibraries, isHipLibrary, linkedLibraries } from './libraries.js';
+import { installedLibraries, linkedLibraries } from './libraries.js';
 import { compileLibrary, STAND_IN } from './stand-in.js';
 
 /** Only ROCm's own libraries call HSA, and some others have a million symbols to read. */
@@ -30,12 +27,6 @@ export class ImportStubs {
 
   /** `folder` holds the stand-in, and takes the stubs. */
   constructor(private readonly folder: string) {}
-
-  /** `files` are a program and its libraries. If HIP is not among them, a child may still use the installed one. */
-  forProgram(files: readonly string[]): Promise<string | undefined> {
-    const [executable, ...libraries] = files;
-    return this.build(executable, libraries.some(isHipLibrary) ? libraries : [...libraries, ...installedLibraries()]);
-  }
 
   /** `name` is as `dlopen` takes it. */
   forLibrary(name: string): Promise<string | undefined> {

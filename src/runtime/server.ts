@@ -227,15 +227,12 @@ export async function startServer(
     ...describeDevice(folder, program, own),
     ...(await shareWaveSlots(settings)),
   };
-  const stubs = new ImportStubs(folder);
-  const stubLibrary = await stubs.forProgram(program.files());
-  if (stubLibrary) environment.LD_PRELOAD += `:${stubLibrary}`;
   const server = new HsaServer(
     program,
     { ...settings, gpus: program.gpus, memory: program.memory, sharesSlots: true },
     handlers,
     environment,
-    stubs,
+    new ImportStubs(folder),
   );
   await server.listen(socketPath);
   return server;

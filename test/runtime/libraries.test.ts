@@ -18,6 +18,7 @@ const opener = (...flags) => compile('cc', flags, 'test/runtime/opens.c');
 const outcome = ({ status, stdout, stderr }) => [status, stdout, stderr];
 
 describe('a runtime that imports HSA functions of the future', () => {
+  const REFUSAL = 'wavebreak: hsa_amd_crystal_ball_polish is not supported\n';
   const NAME = 'libamdhip64.so.9';
   const FLAGS = ['-shared', '-fPIC', `-Wl,-z,now,-soname,${NAME}`, '-lhsa-runtime64'];
   const runtime = async () => saved(await compile('cc', FLAGS, 'test/runtime/newer-runtime.c'), NAME);
@@ -25,15 +26,14 @@ describe('a runtime that imports HSA functions of the future', () => {
   it('loads with dlopen. A query prints nothing, and another call says that it is refused', async () => {
     const args = ['run', await opener(), await runtime()];
     assert.deepEqual(outcome(await wavebreak([...args, 'ask'])), [0, 'ask: 1\n', '']);
-    const refusal = 'wavebreak: hsa_amd_crystal_ball_polish is not supported\n';
-    assert.deepEqual(outcome(await wavebreak([...args, 'act'])), [0, 'act: 1\n', refusal]);
+    assert.deepEqual(outcome(await wavebreak([...args, 'act'])), [0, 'act: 1\n', REFUSAL]);
   });
 
-  it('loads with a program that is linked to it, under a script too', async () => {
-    const program = await opener('-Wl,--no-as-needed,--allow-shlib-undefined', await runtime());
-    const env = { ...process.env, LD_LIBRARY_PATH: folder };
-    for (const command of [[program], ['sh', '-c', 'exec "$@"', 'sh', program]]) {
-      assert.deepEqual(outcome(await wavebreak(['run', ...command, 'ask'], { env })), [0, 'ask: 1\n', '']);
+  it('loads with a program that is linked to it, under a script and under AddressSanitizer', async () => {
+    for (const flags of [[], ['-fsanitize=address']]) {
+      const linking = [`-Wl,--no-as-needed,--allow-shlib-undefined,-rpath,${folder}`, await runtime()];
+      const command = ['sh', '-c', 'exec "$@"', 'sh', await opener(...flags, ...linking), 'ask', 'act'];
+      assert.deepEqual(outcome(await wavebreak(['run', ...command])), [0, 'ask: 1\nact: 1\n', REFUSAL]);
     }
   });
 
