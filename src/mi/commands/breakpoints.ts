@@ -38,10 +38,12 @@ async function insert(mi: Mi, focus: Focus, words: readonly string[], prints: bo
     thread,
     format: prints ? [quote(format), ...values].join(',') : undefined,
   };
-  const { number } = await breakpoints.create(focus, request, (why) => {
+  const { number, locations } = await breakpoints.create(focus, request, (why) => {
     if (options.has('-f')) mi.writer.stream('&', `${why.message}\n`);
     return options.has('-f');
   });
+  if (locations.length > 0 && locations.every(({ isPending }) => isPending))
+    mi.writer.stream('&', `The device code of "${place}" is not loaded yet.\n`);
   if (ignoreCount) await breakpoints.setIgnoreCount(number, ignoreCount);
   if (options.has('-d')) await breakpoints.setEnabled(number, false);
   return { bkpt: mi.notices.takeBreakpoint(breakpoints.get(number)) };
