@@ -68,7 +68,15 @@ test("the debugger's commands write over no input", async () => {
 
 test('an old report outlasts a run that cannot start', async () => {
   const report = put('report', 'old');
-  const { status } = await wavebreak(['check', '--output', report, code, ...flags('float[4000000000]', 'float[1]')]);
+  const { status } = await wavebreak([
+    'check',
+    '--output',
+    report,
+    code,
+    ...flags('float[4000000000]', 'float[1]'),
+    '--memory',
+    '1G',
+  ]);
   assert.deepEqual([status, readFileSync(report, 'utf8')], [125, 'old']);
 });
 

@@ -115,7 +115,7 @@ describe('wavebreak run', { concurrency: 2 }, () => {
     ['freed', 134, 'The address is 8 bytes into a freed device allocation of 4096 bytes'],
     ['between', 134, 'The address is 4100 bytes past the end of the nearest device allocation of 4 bytes'],
     ['trap', 134, `the kernel aborted.*\\n.*\\n  in trap ${at('trap')}`],
-    ['image', 125, `the instruction image_load is not implemented\\n.*\\n  in graphics ${at('image')}`],
+    ['image', 125, `sampling a texture, .* is not supported \\(image_load\\)\\n.*\\n  in graphics ${at('image')}`],
   ]) {
     it(`reports ${mode}`, async () => {
       const result = await wavebreak(['run', trouble, mode]);

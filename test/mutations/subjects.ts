@@ -19,7 +19,7 @@ import { TARGETS } from '../../dist/isa/targets.js';
 import { loadCode, unloadCode } from '../../dist/runtime/loader.js';
 import { byteLength, npyHeader } from '../../dist/runtime/lone/npy.js';
 import { prepareProgram } from '../../dist/runtime/program.js';
-import { codeObjectsFor, targetOfFiles } from '../../dist/runtime/target-choice.js';
+import { codeObjectsFor, targetOfFile } from '../../dist/runtime/target-choice.js';
 import { parseRecord } from '../../dist/session/host/mi.js';
 import { readSymbols } from '../../dist/source/symbols/index.js';
 import { fromRoot } from '../support/paths.ts';
@@ -108,7 +108,7 @@ async function executables() {
   const folder = temporaryFolder();
   return async (random) => {
     const path = scratchFile(folder, 'program', mutateBytes(random, original, parts));
-    const target = targetOfFiles([path], undefined);
+    const target = targetOfFile(path, undefined);
     const files = (target ? codeObjectsFor(path, target) : []).flatMap((code) => readSymbols(code).sourceFiles());
     refuseUnless(files.length > 0);
   };
@@ -210,7 +210,7 @@ async function instructions() {
     await program('objects', 'gfx942'),
     await buildKernel('test/binary/pointers.cl', { target: 'gfx1100' }),
   ];
-  const texts = paths.map((path) => codeObjectsFor(path, targetOfFiles([path], undefined))[0].elf.sectionData('.text'));
+  const texts = paths.map((path) => codeObjectsFor(path, targetOfFile(path, undefined))[0].elf.sectionData('.text'));
   return (random) => {
     const text = random.pick(texts);
     const start = 4 * random.below(text.length / 4 - 1);
