@@ -106,3 +106,12 @@ test('one report covers all processes, those that crash included', async () => {
   assert.equal(report.shortfall, 'a signal ended the program');
   assert.equal(status, 1);
 });
+
+test("a defined operand of gfx950's truth table can settle a bit by itself", async () => {
+  const kernel = await buildKernel('test/check/truth-table.cl', { target: 'gfx950' });
+  const kindsWith = async (b) => {
+    const { report } = await checkReport([kernel, ...`--grid 1 --block 1 --arg int[1] --arg ${b}`.split(' ')]);
+    return report.findings.map(({ kind }) => kind);
+  };
+  assert.deepEqual([await kindsWith(1), await kindsWith(0)], [[], ['uninitialized']]);
+});

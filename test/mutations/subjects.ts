@@ -258,7 +258,7 @@ async function launchOptions() {
       name === 'arg' || name === 'file' ? { arg: [name === 'arg' ? text : file(), 'int[1]'] } : { [name]: text };
     for (const { argument } of (await prepareProgram(path, { ...LAUNCH, ...changed })).launch.args) {
       const size = byteLength(argument.layout);
-      if (size < 1 << 20) argument.fill(Buffer.alloc(size));
+      if (size < 1 << 20) argument.fill(Buffer.alloc(size), 0);
     }
   };
 }

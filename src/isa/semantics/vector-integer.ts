@@ -105,13 +105,24 @@ function signedBitField(value: Int, first: Int, width: Int): Int {
   return width.and(31).eq(0).select(int(0), value.sar(first).shl(width.neg()).sar(width.neg()));
 }
 
-/** Bit 4a + 2b + c of the table is the result for the bits a, b and c. */
-function byTruthTable(table: number, [first, ...rest]: readonly Int[]): Int {
-  if (!first) return int(-(table & 1));
-  const half = 2 ** rest.length;
-  const [whenClear, whenSet] = [table % 2 ** half, table >> half];
-  if (whenClear === whenSet) return byTruthTable(whenSet, rest);
-  return byTruthTable(whenSet, rest).and(first).or(byTruthTable(whenClear, rest).and(first.not()));
+/**
+ * Bit 4a + 2b + c of the table is the result for the bits a, b and c. It is written as the sum of all its prime
+ * implicants, since only in that form do the checks see that a defined bit can make an undefined one irrelevant.
+ */
+function byTruthTable(table: number, sources: readonly Int[]): Int {
+  const rows = [...Array(8).keys()];
+  const weights = [4, 2, 1];
+  const implies = (cares: number, row: number): boolean =>
+    rows.every((other) => (other ^ row) & cares || (table >> other) & 1);
+  const isPrime = (cares: number, row: number): boolean =>
+    (row & ~cares) === 0 && implies(cares, row) && !weights.some((bit) => cares & bit && implies(cares ^ bit, row));
+  const product = (cares: number, row: number): Int =>
+    weights.reduce(
+      (term, bit, index) => (cares & bit ? term.and(row & bit ? sources[index] : sources[index].not()) : term),
+      int(-1),
+    );
+  const terms = rows.flatMap((cares) => rows.filter((row) => isPrime(cares, row)).map((row) => product(cares, row)));
+  return terms.reduce((sum, term) => sum.or(term), int(0));
 }
 
 /** The two bytes go to one half of the destination, and leave the other. */

@@ -34,7 +34,7 @@ const swapped = (distance: number) => (lane) =>
 
 export const CDNA4: Case[] = [
   // With these sources, the result is the table itself.
-  ...[0, 0x96, 0xca, 0x01, 0x80, 0x3d, 0xff].map((table) =>
+  ...[...Array(256).keys()].map((table) =>
     vector(`v_bitop3_b32 bitop3:${table}`, [0xf0f0_f0f0, 0xcccc_cccc, 0xaaaa_aaaa], table * 0x0101_0101, ONLY),
   ),
   vector('v_bitop3_b16 bitop3:0x6c op_sel:[1,0,0,1]', [0xf0f0_0000, 0xcccc, 0xaaaa], packed(OLD, 0x6c6c), ONLY),
