@@ -70,8 +70,16 @@ install_python_tools() {
   [[ -x build/python-tools/bin/ruff && -x build/python-tools/bin/mypy ]] && return 0
   local packages=(ruff=0.16 mypy=2.3)
   echo "setup: installing from conda-forge into build/python-tools:"
-  echo "  ${packages[*]}: the linter and the type checker for the Python that runs in gdb"
+  echo "  ${packages[*]}: the linter and the type checker for the Python that runs in gdb and beside Triton"
   install_from_conda build/python-tools "${packages[@]}"
+}
+
+install_triton() {
+  [[ -x build/triton/bin/pytest ]] && return 0
+  local packages=(python=3.13 triton=3.6.0 'pytorch=*=cpu*' numpy pytest)
+  echo "setup: installing from conda-forge into build/triton, which takes 2.7 GB of disk:"
+  echo "  ${packages[*]}: Triton, and a PyTorch that knows no GPU"
+  install_from_conda build/triton "${packages[@]}"
 }
 
 # install_node_packages FOLDER WHAT
@@ -120,6 +128,7 @@ fi
 # This comes first, so that a lack of conda is known before apt-get's long download.
 [[ $purpose == demo ]] || install_newer_rocm
 [[ $purpose != test ]] || install_python_tools
+[[ ! $purpose =~ ^(test|bench)$ ]] || install_triton
 [[ $purpose != install ]] || install_nodes
 install_system_packages
 install_node_packages . "wavebreak's own dependencies"

@@ -4,9 +4,10 @@
  */
 import type { CodeObject } from '../binary/code-object.js';
 import type { AddressRange } from '../common/ranges.js';
-import type { Allocation, Device, DeviceOptions, Fault } from '../gpu/contract.js';
+import type { Allocation, Device, DeviceOptions, Fault, PacketRef } from '../gpu/contract.js';
 import type { Target } from '../isa/targets.js';
 import type { KernelLaunch, KernelOptions } from './lone/plan.js';
+import type { TritonLaunch } from './triton/model.js';
 
 export interface DeviceSettings extends Omit<DeviceOptions, 'target'> {
   /** Observers get the host's `callers`, and hear of `HostCall`s. Each stream gets a queue of its own. */
@@ -130,6 +131,8 @@ export interface Client {
   readonly loadedCode: readonly LoadedCode[];
   readonly closed?: boolean;
   observe(observer: ClientObserver): void;
+  /** Returns what Python said of a dispatch, if it launched that through our driver for Triton. */
+  tritonLaunch?(packet: PacketRef): TritonLaunch | undefined;
   /**
    * Hands a fault to the queue's error callback, as hardware does; HIP then aborts. A lone kernel's run ends as
    * `aborted`. Keep the wave held or the device paused, or it faults again.

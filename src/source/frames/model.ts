@@ -4,6 +4,7 @@ import type { Macro } from '../../dwarf/macros.js';
 import type { Type } from '../../dwarf/types.js';
 import type { Wave } from '../../gpu/contract.js';
 import type { FunctionSymbol, SourcePosition } from '../symbols/model.js';
+import type { TritonScope } from '../triton/values.js';
 
 export type Location =
   /** `private_lane` and `generic` are those of the lane that reads. */
@@ -113,6 +114,8 @@ export interface Frame extends Activation {
   readonly scope: Scope;
   /** The frame's base in `private_lane`. */
   readonly base: number;
+  /** A frame of a Triton kernel has this, and its expressions are Python's. `scope` then has no variables. */
+  readonly triton?: TritonScope;
 }
 
 /** A call from the debugger that is set up and ready to run. */
