@@ -2,6 +2,7 @@
 import { cpus } from 'node:os';
 import { Argument, Command, Option } from 'commander';
 import { checkTable } from './check-speed.ts';
+import { EVERYDAY, everydayTable } from './everyday-speed.ts';
 import { kernelTables } from './kernel-speed.ts';
 import { PEERS, type Peer } from './launch.ts';
 import { MEASURES } from './measures.ts';
@@ -9,7 +10,11 @@ import { recordTable } from './record-speed.ts';
 import { table } from './table.ts';
 import { WORKLOADS } from './workloads.ts';
 
-const GROUPS: Readonly<Record<string, string[]>> = { kernels: Object.keys(WORKLOADS), measures: Object.keys(MEASURES) };
+const GROUPS: Readonly<Record<string, string[]>> = {
+  kernels: Object.keys(WORKLOADS),
+  everyday: Object.keys(EVERYDAY),
+  measures: Object.keys(MEASURES),
+};
 const MODES = ['run', 'check', 'record'];
 
 async function measuresTable(names: readonly string[]): Promise<string> {
@@ -28,22 +33,24 @@ async function measuresTable(names: readonly string[]): Promise<string> {
 }
 
 interface Options {
-  readonly gpu: string[];
+  readonly gpu?: string[];
   readonly without: string[];
   readonly under: string[];
 }
 
 async function bench(chosen: readonly string[], options: Options): Promise<void> {
   const names = chosen.flatMap((name) => GROUPS[name] ?? name);
-  const [kernels, measures] = [WORKLOADS, MEASURES].map((known) => names.filter((name) => name in known));
+  const among = (known: object): string[] => names.filter((name) => name in known);
+  const [kernels, everyday, measures] = [WORKLOADS, EVERYDAY, MEASURES].map(among);
   const peers = (Object.keys(PEERS) as Peer[]).filter((peer) => !options.without.includes(peer));
   console.log(`${cpus()[0].model}, ${cpus().length} cores, Node ${process.versions.node}.`);
   if (kernels.length > 0) {
-    const { gpu, under } = options;
+    const { gpu = ['gfx906', 'gfx1100'], under } = options;
     if (under.includes('run')) console.log(`\n${(await kernelTables(kernels, gpu, peers)).join('\n\n')}`);
     if (under.includes('check')) console.log(`\n${await checkTable(kernels, gpu, peers.includes('oclgrind'))}`);
     if (under.includes('record')) console.log(`\n${await recordTable(kernels, gpu)}`);
   }
+  if (everyday.length > 0) console.log(`\n${await everydayTable(everyday, options.gpu ?? ['gfx942', 'gfx1100'])}`);
   if (measures.length > 0) console.log(`\n${await measuresTable(measures)}`);
 }
 
@@ -51,7 +58,7 @@ await new Command('npm run bench --')
   .addArgument(
     new Argument('[names...]', 'what to time').choices(Object.entries(GROUPS).flat(2)).default(Object.keys(GROUPS)),
   )
-  .option('--gpu <targets...>', 'the targets of the kernels', ['gfx906', 'gfx1100'])
+  .option('--gpu <targets...>', 'the targets (default: gfx1100, and gfx906 for OpenCL or gfx942 for the rest)')
   .addOption(new Option('--without <peers...>', 'leave peers out').choices(Object.keys(PEERS)).default([]))
   .addOption(new Option('--under <modes...>', 'how the kernels run').choices(MODES).default(MODES))
   .action(bench)

@@ -12,10 +12,12 @@ inline void exitUnlessSuccess(hipError_t status, const char *call) {
   exit(1);
 }
 
-/** Prints the milliseconds from before `launch` until the device is idle. */
-template <class F> void printTimeOf(F launch) {
+/** Returns the milliseconds from before `launch` until the device is idle. */
+template <class F> double timeOf(F launch) {
   const auto start = std::chrono::steady_clock::now();
   launch();
   HIP(hipDeviceSynchronize());
-  printf("%f\n", std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
 }
+
+template <class F> void printTimeOf(F launch) { printf("%f\n", timeOf(launch)); }
