@@ -8,6 +8,7 @@ import type { LaneAccess } from '../isa/ir/effects.js';
 import type { WaveSize } from '../isa/targets.js';
 import { type Assembler, type Callee, type Label, ValueType } from './assembler.js';
 import { checkGlobal, checkSegment, checkUnwatched, type Span } from './bounds.js';
+import { type BufferFeatures, BufferRange } from './buffer-range.js';
 import { Mover } from './data-moves.js';
 import { LANE_NUMBERS, READ_ONLY_BOUNDS, WatchBounds, WaveField } from './layout.js';
 import { OffsetScan } from './offset-scan.js';
@@ -24,6 +25,7 @@ export interface SlowPath {
 
 /** What the routines of one engine have in common. */
 export interface AccessOptions {
+  readonly features: BufferFeatures;
   readonly watchable: boolean;
   /** Some global memory is read-only, or has been. */
   readonly guardsWrites?: boolean;
@@ -34,22 +36,25 @@ export interface AccessOptions {
   readonly reach?: WideReach;
 }
 
-/** Parameters. Those from `OFFSETS` on are the addresses of rows. */
+/**
+ * Parameters. Those from `OFFSETS` on are the addresses of rows, and only an atomic has the last two. A buffer instruction
+ * goes on with the address of its descriptor, its immediate offset, and the address of its indices if it has any.
+ */
 const [WAVE, BASE, NUMBER, OFFSETS, DATA, SECOND, RESULT] = [0, 1, 2, 3, 4, 5, 6];
 
-/** An access through a buffer descriptor counts as private, and the slow path finds out where it does go. */
+/** An access through a buffer descriptor counts as private, though only the descriptor says where it does go. */
 function mayBeGlobal({ space, buffer }: LaneAccess): boolean {
   return space === 'global' || space === 'generic' || buffer !== undefined;
 }
 
 export function accessKey(access: LaneAccess, waveSize: WaveSize): string {
-  const { space, offset, transfer, lanes } = access;
+  const { space, offset, transfer, lanes, buffer } = access;
   const detail = transfer.kind === 'atomic' ? transfer.update.name : transfer.kind === 'load' && transfer.signed;
-  return [space, mayBeGlobal(access), offset?.words, transfer.kind, transfer.bytes, detail, lanes, waveSize].join();
+  const through = buffer && (buffer.indexRow === undefined ? 'buffer' : 'indexed');
+  return [space, through, offset?.words, transfer.kind, transfer.bytes, detail, lanes, waveSize].join();
 }
 
 class AccessBuilder {
-  readonly code: Assembler;
   private readonly loop: LaneLoop;
   private readonly scan: OffsetScan;
   private readonly mover: Mover;
@@ -57,18 +62,15 @@ class AccessBuilder {
   private readonly high: number;
   private readonly wentSlow: number;
   private readonly taped: TapedAccess | undefined;
+  private readonly range: BufferRange | undefined;
 
   constructor(
+    private readonly code: Assembler,
     private readonly access: LaneAccess,
     private readonly waveSize: WaveSize,
     private readonly options: AccessOptions,
   ) {
     const { tape } = options;
-    const reach = mayBeGlobal(access) ? options.reach : undefined;
-    const rows = Array.from({ length: access.transfer.kind === 'atomic' ? 4 : 2 }, () => ValueType.i32);
-    const parameters = [ValueType.i32, ValueType.i64, ValueType.i32, ...rows];
-    const code = assemblerFor(reach, { parameters, results: [ValueType.i32] }, accessKey(access, waveSize));
-    this.code = code;
     this.loop = new LaneLoop(code, waveSize, code.local(ValueType.i64));
     this.scan = new OffsetScan(code, this.loop, waveSize, OFFSETS);
     const locals = { wave: WAVE, offsets: OFFSETS, data: DATA, second: SECOND, result: RESULT };
@@ -79,6 +81,10 @@ class AccessBuilder {
     // A group's LDS is saved as a whole.
     const parts = { code, loop: this.loop, mover: this.mover, locals, access, waveSize };
     this.taped = tape && access.space !== 'local' ? new TapedAccess(tape, parts) : undefined;
+    const descriptor = rowParametersEnd(access);
+    const indices = access.buffer?.indexRow === undefined ? undefined : descriptor + 2;
+    const operands = { descriptor, scalarOffset: BASE, immediate: descriptor + 1, offsets: OFFSETS, indices };
+    this.range = access.buffer && new BufferRange(code, this.loop, access.transfer, operands);
   }
 
   build(slowPath: SlowPath): void {
@@ -87,6 +93,8 @@ class AccessBuilder {
     code.tee(this.loop.exec).op(i64.eqz).when(() => code.i32(1).return());
     code.block((laneByLane) => {
       code.block((slow) => {
+        if (this.range) this.scanBuffer(this.range, slow);
+        else if (this.access.offset) this.scan.emit(this.access, slow);
         this.measure(slow);
         this.emitSpaces(slow, laneByLane);
       });
@@ -100,20 +108,47 @@ class AccessBuilder {
     if (this.taped) this.taped.laneByLane(this.wentSlow);
     else mover.laneByLane();
     code.get(this.wentSlow).when(() => code.call(slowPath.finish));
-    this.taped?.afterMove();
-    code.i32(1);
+    this.finish();
+  }
+
+  /** Most accesses lie wholly in range, which the scan shows. Any other is scanned again, without its dropped lanes. */
+  private scanBuffer(range: BufferRange, slow: Label): void {
+    const { code, scan, access } = this;
+    const [row, narrowed] = [code.local(ValueType.i32), code.local(ValueType.i32)];
+    const narrow = (then: () => void): void => {
+      code.get(WAVE).i32(WaveField.resolved).op(i32.add).set(row).block((empty) => {
+        range.narrow(row, empty, slow);
+        then();
+      });
+      this.zeroDropped();
+      code.i32(1).return();
+    };
+    range.decode(this.options.features, slow);
+    if (access.buffer?.indexRow !== undefined) {
+      code.block((done) => narrow(() => code.jump(done)));
+      scan.emit(access, slow);
+      return;
+    }
+    code.loop((again) => {
+      scan.emit(access, slow);
+      range.pushCovers(scan.highest).get(narrowed).op(i32.or).op(i32.eqz);
+      code.when(() => narrow(() => code.i32(1).set(narrowed).jump(again)));
+    });
+  }
+
+  private zeroDropped(): void {
+    this.range?.zeroDropped(this.access.transfer.kind === 'atomic' ? RESULT : DATA, this.waveSize);
   }
 
   /** Sets `span` and `high` from the base and the lanes' offsets. */
   private measure(slow: Label): void {
     const { code, scan, span } = this;
-    const { offset, transfer, space } = this.access;
+    const { transfer } = this.access;
     const lowest = code.local(ValueType.i64);
-    if (offset) scan.emit(this.access, slow);
-    code.get(BASE).get(scan.lowest).op(i64.extend_i32_u).op(i64.add);
+    code.get(this.range?.base ?? BASE).get(scan.lowest).op(i64.extend_i32_u).op(i64.add);
     code.get(scan.highWord).op(i64.extend_i32_u);
     code.i64(32).op(i64.shl).op(i64.add).tee(lowest).op(i32.wrap_i64).set(span.start);
-    code.get(space === 'private' ? BASE : lowest).i64(32).op(i64.shr_u).op(i32.wrap_i64).set(this.high);
+    code.get(lowest).i64(32).op(i64.shr_u).op(i32.wrap_i64).set(this.high);
     code.get(scan.highest).get(scan.lowest).op(i32.sub).op(i64.extend_i32_u);
     code.i64(transfer.bytes).op(i64.add).set(span.length);
     if (transfer.kind === 'atomic') this.checkAligned(transfer.bytes, slow);
@@ -123,7 +158,7 @@ class AccessBuilder {
   private tryEachAllocation(laneByLane: Label): void {
     const { code, loop, span, waveSize } = this;
     const { space, offset, transfer } = this.access;
-    if (!offset || space === 'local' || space === 'private') return;
+    if (!offset || this.range || space === 'local' || space === 'private') return;
     const address = code.local(ValueType.i64);
     code.i64(transfer.bytes).set(span.length).i32(0).set(this.scan.differingBits).block((slow) => {
       loop.activeLanes(() => {
@@ -156,7 +191,6 @@ class AccessBuilder {
     const { code, span, high } = this;
     const { space } = this.access;
     if (space === 'private') {
-      code.get(high).jumpIf(slow);
       this.emitPrivate(slow, laneByLane);
       return;
     }
@@ -264,7 +298,12 @@ class AccessBuilder {
 
   private thenReturn(emit: () => void): void {
     emit();
+    this.finish();
+  }
+
+  private finish(): void {
     this.taped?.afterMove();
+    this.zeroDropped();
     this.code.i32(1).return();
   }
 }
@@ -272,8 +311,23 @@ class AccessBuilder {
 /** The first bytes of the memory are never written. */
 const ZERO_ROW = 0;
 
+function rowParametersEnd({ transfer }: LaneAccess): number {
+  return (transfer.kind === 'atomic' ? RESULT : DATA) + 1;
+}
+
 export function buildAccess(access: LaneAccess, waveSize: WaveSize, slowPath: SlowPath, options: AccessOptions): Assembler {
-  const builder = new AccessBuilder(access, waveSize, options);
-  builder.build(slowPath);
-  return builder.code;
+  const { buffer } = access;
+  const count = rowParametersEnd(access) + (buffer ? (buffer.indexRow === undefined ? 2 : 3) : 0);
+  const parameters = Array.from({ length: count }, (_, index) => (index === BASE ? ValueType.i64 : ValueType.i32));
+  const reach = mayBeGlobal(access) ? options.reach : undefined;
+  const code = assemblerFor(reach, { parameters, results: [ValueType.i32] }, accessKey(access, waveSize));
+  const emit = (part: LaneAccess): void => new AccessBuilder(code, part, waveSize, options).build(slowPath);
+  if (buffer) {
+    code.get(BASE).i64(32).op(i64.shr_u).op(i32.wrap_i64).when(() => {
+      if (!access.offset) code.i32(ZERO_ROW).set(OFFSETS);
+      emit({ ...access, space: 'global', offset: { row: 0, words: 1 } });
+    });
+  }
+  emit({ ...access, buffer: undefined });
+  return code;
 }

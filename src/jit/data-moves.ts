@@ -107,8 +107,30 @@ export class Mover {
     };
     loop.either(
       () => loop.everyQuad(moveQuad),
-      () => loop.wholeQuadsThenLanes(moveQuad, () => this.moveLane()),
+      () => (transfer.kind === 'load' ? loop.wholeQuadsThenLanes(moveQuad, () => this.moveLane()) : this.inOrder(moveQuad)),
     );
+  }
+
+  /** Of lanes that store to one place, the highest wins on every path, or a replay with a watch could differ. */
+  private inOrder(moveQuad: () => void): void {
+    const { code, loop } = this;
+    const rest = code.local(ValueType.i64);
+    const pushFour = (): Assembler => code.i64(15).get(loop.lane).op(i64.extend_i32_u).op(i64.shl);
+    code.get(loop.exec).set(rest).loop((next) => {
+      code.get(rest).op(i64.ctz).op(i32.wrap_i64).set(loop.lane);
+      code.get(rest).get(loop.lane).op(i64.extend_i32_u).op(i64.shr_u).op(i32.wrap_i64).i32(15).op(i32.and).i32(15).op(i32.eq);
+      code.when(
+        () => {
+          moveQuad();
+          pushFour().get(rest).op(i64.xor).set(rest);
+        },
+        () => {
+          this.moveLane();
+          code.get(rest).get(rest).i64(1).op(i64.sub).op(i64.and).set(rest);
+        },
+      );
+      code.get(rest).i64(0).op(i64.ne).jumpIf(next);
+    });
   }
 
   /** Every lane is on, and each four have one address, or with a `step` of 4 four words side by side. */

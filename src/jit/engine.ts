@@ -131,7 +131,7 @@ export class Engine {
       this.words[(QUAD_MASKS >> 2) + word] = -(((word >> 2) >> (word & 3)) & 1);
       this.words[(LANE_NUMBERS >> 2) + word] = word;
     }
-    this.accesses = { watchable: options.debuggable, windowRow: options.windowRow };
+    this.accesses = { features: options.target, watchable: options.debuggable, windowRow: options.windowRow };
     this.routines = new Routines(memory, host, this.accesses);
     this.dispatcher = buildDispatcher(options).link(memory, this.table);
     this.dispatch = this.dispatcher.call as Engine['dispatch'];

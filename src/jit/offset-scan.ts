@@ -52,6 +52,7 @@ export class OffsetScan {
       code.get(value).op(v128.any_true).jumpIf(slow);
     }
     this.loadFirst(0, this.lowest);
+    code.i32(0).tee(this.differingBits).set(this.consecutive);
     code.block((done) => {
       loop.either(() => this.tryEvenSteps(done), () => {});
       code.get(first).tee(low).set(high);
@@ -62,9 +63,9 @@ export class OffsetScan {
       code.get(low).get(high).op(v128.xor).op(v128.any_true);
       code.when(
         () => {
-          this.reduce(low, min, this.lowest);
-          this.reduce(high, max, this.highest);
-          if (mustAlign) this.reduce(differing, v128.or, this.differingBits);
+          reduceWords(code, low, min).set(this.lowest);
+          reduceWords(code, high, max).set(this.highest);
+          if (mustAlign) reduceWords(code, differing, v128.or).set(this.differingBits);
           else code.i32(1).set(this.differingBits);
         },
         () => code.get(this.lowest).set(this.highest),
@@ -138,12 +139,12 @@ export class OffsetScan {
       code.when(() => code.get(step).tee(this.differingBits).i32(4).op(i32.eq).set(this.consecutive).jump(done));
     });
   }
+}
 
-  private reduce(vector: number, opcode: number, result: number): void {
-    const { code } = this;
-    for (const pattern of [wordShuffle(2, 3, 0, 1), wordShuffle(1, 0, 3, 2)]) {
-      code.get(vector).get(vector).get(vector).opWith(v128.shuffle, ...pattern).op(opcode).set(vector);
-    }
-    code.get(vector).opWith(i32x4.extract_lane, 0).set(result);
+/** Pushes the word that `opcode` makes of the four in a local, which it overwrites. */
+export function reduceWords(code: Assembler, vector: number, opcode: number): Assembler {
+  for (const pattern of [wordShuffle(2, 3, 0, 1), wordShuffle(1, 0, 3, 2)]) {
+    code.get(vector).get(vector).get(vector).opWith(v128.shuffle, ...pattern).op(opcode).set(vector);
   }
+  return code.get(vector).opWith(i32x4.extract_lane, 0);
 }

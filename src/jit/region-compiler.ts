@@ -199,7 +199,7 @@ export class RegionCompiler {
   private emitAccess(access: LaneAccess, inputs: readonly number[], step: Step): void {
     const { code } = this;
     const { waveSize } = this.options;
-    const { transfer } = access;
+    const { transfer, buffer } = access;
     const rows = [access.offset?.row ?? 0, transfer.row];
     if (transfer.kind === 'atomic') rows.push(transfer.secondRow, transfer.resultRow);
     // A load overtaking a store is the one reordering that x86 makes. In scratch, no other thread can tell.
@@ -208,6 +208,8 @@ export class RegionCompiler {
     this.pushWaveAndLong(inputs);
     code.i32(this.routines.numberOf(access, step.pc));
     for (const row of rows) code.get(WAVE).i32(rowOffset(row, waveSize)).op(i32.add);
+    if (buffer) code.get(WAVE).i32(WaveField.scalars + buffer.descriptor * 4).op(i32.add).i32(buffer.offset);
+    if (buffer?.indexRow !== undefined) code.get(WAVE).i32(rowOffset(buffer.indexRow, waveSize)).op(i32.add);
     this.leaveIfRefused(code.call(this.routines.access(access, waveSize)), step);
   }
 

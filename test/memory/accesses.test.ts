@@ -1,0 +1,26 @@
+import assert from 'node:assert/strict';
+import { describe, it } from 'node:test';
+import type { Machine } from '../instructions/kernel.ts';
+import { failuresOf, nameOf } from '../instructions/run.ts';
+import { seededRandom } from '../support/random.ts';
+import { bufferCase, OPERATIONS } from './random-accesses.ts';
+
+const SEED = Number(process.env.ACCESS_SEED ?? 1);
+const ROUNDS = 12;
+
+const MACHINES: Machine[] = [
+  { target: 'gfx942', waveSize: 64 },
+  { target: 'gfx1100', waveSize: 32 },
+  { target: 'gfx1201', waveSize: 64 },
+];
+
+describe('random memory instructions do what the manuals say', () => {
+  for (const [index, machine] of MACHINES.entries()) {
+    it(nameOf(machine), async () => {
+      const random = seededRandom(SEED * MACHINES.length + index);
+      const operations = Array.from({ length: ROUNDS }, () => OPERATIONS).flat();
+      const cases = operations.map((operation) => bufferCase(random, machine, operation));
+      assert.deepEqual(await failuresOf(cases, machine), []);
+    });
+  }
+});
