@@ -165,6 +165,10 @@ status_t ask_by_name(request_t *request, const char *name, void *answer) {
 
 status_t ask_for_block(request_t *request, void **block, size_t *bytes) { return exchange(request, "", NULL, block, bytes); }
 
+status_t ask_by_name_for_block(request_t *request, const char *name, void **block, size_t *bytes) {
+  return exchange(request, name, NULL, block, bytes);
+}
+
 status_t ask_each(request_t *request, status_t (*visit)(handle_t, void *), void *data) {
   REQUIRE_INIT();
   REQUIRE(visit, HSA_INVALID_ARGUMENT);

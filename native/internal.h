@@ -20,6 +20,7 @@ status_t ask_by_name(request_t *request, const char *name, void *answer);
 void ask_apart(request_t *request, const char *name, void *answer);
 // The caller frees the block.
 status_t ask_for_block(request_t *request, void **block, size_t *bytes);
+status_t ask_by_name_for_block(request_t *request, const char *name, void **block, size_t *bytes);
 // Calls back for each handle of a list, until the callback returns anything but success.
 status_t ask_each(request_t *request, status_t (*visit)(handle_t, void *), void *data);
 // Unless the executable is being destroyed, the handles of its symbols stay valid.

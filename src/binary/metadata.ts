@@ -33,6 +33,7 @@ export interface Kernel {
   /** Each work-item needs this much. */
   readonly privateBytes: number;
   readonly usesDynamicStack: boolean;
+  readonly vectorRegisters?: number;
   readonly waveSize?: 32 | 64;
   readonly maxGroupSize?: number;
   readonly requiredGroupSize?: readonly number[];
@@ -107,6 +108,7 @@ function parseKernel(value: unknown): Kernel {
     localBytes: fields.number('.group_segment_fixed_size') ?? 0,
     privateBytes: fields.number('.private_segment_fixed_size') ?? 0,
     usesDynamicStack: fields.flag('.uses_dynamic_stack'),
+    vectorRegisters: fields.number('.vgpr_count'),
     waveSize: fields.number('.wavefront_size') === 32 ? 32 : 64,
     maxGroupSize: fields.number('.max_flat_workgroup_size'),
     requiredGroupSize: fields.list('.reqd_workgroup_size', count),

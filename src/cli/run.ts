@@ -40,7 +40,10 @@ async function runHost(
   const { startServer } = await import('../runtime/server.js');
   const server = await startServer(program, settings, supervisor);
   try {
-    const child = spawn(program.executable, args, { stdio: 'inherit', env: { ...process.env, ...server.environment } });
+    const child = spawn(program.executable, program.script ? [program.script, ...args] : args, {
+      stdio: 'inherit',
+      env: { ...process.env, ...server.environment },
+    });
     const exited = once(child, 'exit').catch((error) => {
       throw runtimeErrors.cannotRun(program.executable, systemReason(error));
     });

@@ -12,8 +12,8 @@ import { showProgress } from './progress.js';
 type Reports = typeof import('../session/fault-report.js');
 
 /**
- * HIP aborts when it is told of a fault. A program that carries on would wait for its kernel for ever, unless only a
- * queue has failed and it destroys that.
+ * HIP aborts when it is told of a fault. A program that carries on would wait for its kernel for ever, unless it has
+ * destroyed the queue, and the device runs again.
  */
 const ABORT_MILLISECONDS = 3000;
 
@@ -111,6 +111,7 @@ export class Supervisor
     this.clients.set(client, gone);
     client.observe({
       exitDelayed: say,
+      recovered: () => device.resume(),
       gone: () => {
         const kernel = runningKernel(client);
         if (kernel) this.unfinished.push(unfinishedText(client.pid, kernel));
@@ -156,23 +157,27 @@ export class Supervisor
 
   private stopped(reports: Reports, client: Client, stop: DeviceStop): void {
     if (!this.clients.has(client)) return;
+    if (stop.kind !== 'queue_error' && stop.kind !== 'fault') {
+      throw new Error(`the device stopped for no debugger: ${stop.kind}`);
+    }
     this.hasFaulted = true;
+    const { queueId } = stop.kind === 'fault' ? stop.wave.dispatch : stop;
     if (stop.kind === 'queue_error') {
       say(stop.message);
       this.emit('failure', client, stop);
-      client.deliverFault(stop.queueId, 'queue_error');
+      client.deliverFault(queueId, 'queue_error');
       client.device.resume();
-    } else if (stop.kind === 'fault') {
+    } else {
       say(reports.describeFault(client, stop.wave, stop.fault));
       this.emit('failure', client, stop);
       // The program has done no wrong, so the failure is ours.
       if (stop.fault.kind === 'unimplemented') {
         this.status = ExitStatus.refused;
         client.terminate();
-      } else client.deliverFault(stop.wave.dispatch.queueId, stop.fault);
-    } else throw new Error(`the device stopped for no debugger: ${stop.kind}`);
+      } else client.deliverFault(queueId, stop.fault);
+    }
     const hasRecovered = (): boolean =>
-      client.closed || (stop.kind === 'queue_error' && !client.device.queues().some(({ id }) => id === stop.queueId));
+      client.closed || (!client.device.paused && !client.device.queues().some(({ id }) => id === queueId));
     setTimeout(() => hasRecovered() || client.terminate(), ABORT_MILLISECONDS).unref();
   }
 

@@ -64,7 +64,10 @@ export class TrialRunner {
     private readonly args: readonly string[],
   ) {
     // A source has been compiled already.
-    this.path = program.kind === 'host' ? program.executable : (program.launch.codeObject.source.path ?? command);
+    this.path =
+      program.kind === 'host'
+        ? (program.script ?? program.executable)
+        : (program.launch.codeObject.source.path ?? command);
     for (const [index, { parameter }] of program.kind === 'kernel' ? program.launch.args.entries() : []) {
       if (parameter.takes === 'buffer') this.buffers.set(index, join(temporaryFolder(), 'buffer'));
     }

@@ -118,6 +118,7 @@ export interface Architecture extends Encodings, Registers, Arithmetic, Memory {
   readonly idSuffix: string;
   /** These releases of HIP came before the chip, and cannot start on it. */
   readonly unknownToHip: readonly string[];
+  readonly isKnownToTriton: boolean;
   /** The first release of clang that compiles for it, where an older one made device libraries that know it. */
   readonly firstClang?: number;
 }

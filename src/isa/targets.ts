@@ -16,6 +16,7 @@ const GCN5: Architecture = {
   encodingFamily: 'gcn',
   idSuffix: ':sramecc+:xnack-',
   unknownToHip: [],
+  isKnownToTriton: false,
   wavesPerComputeUnit: 40,
   simdsPerComputeUnit: 4,
   hasSdwa: true,
@@ -71,6 +72,7 @@ const GCN5: Architecture = {
 const CDNA1: Architecture = {
   ...GCN5,
   instructionSet: 'gfx908',
+  isKnownToTriton: true,
   genericName: undefined,
   hasAccumulators: true,
   cacheKilobytes: [16, 8192],
@@ -115,6 +117,7 @@ const CDNA4: Architecture = {
 const RDNA2: Architecture = {
   ...GCN5,
   instructionSet: 'gfx1030',
+  isKnownToTriton: true,
   genericName: 'gfx10-3-generic',
   encodingFamily: 'rdna2',
   idSuffix: '',

@@ -28,6 +28,8 @@ export interface HostProgram {
   readonly kind: 'host';
   /** An absolute path. */
   readonly executable: string;
+  /** PROGRAM is this Python script, which comes before the program's arguments. */
+  readonly script?: string;
   /** Undefined if it holds no device code and there is no `--gpu`. Each process that it starts then picks its own. */
   readonly target?: Target;
   /** The `--gpu`, which binds those processes too. */
@@ -83,6 +85,8 @@ export interface PoolBlock extends Allocation {
   readonly argument?: string;
   /** A mapping shows the start of this handle's memory, as all other mappings of it do. */
   readonly handle?: { readonly id: number; readonly size: number };
+  /** It holds the storage of a Triton kernel's tensors, which Python copies there and back. */
+  readonly isStorage?: boolean;
   /** Other processes can reach it. */
   readonly isShared?: boolean;
 }
@@ -116,6 +120,12 @@ export interface ClientObserver {
   willCopy?(copy: Copy, callers: Callers): void | Promise<void>;
   /** After the bytes have moved, and before the copy's signal completes. */
   copied?(copy: Copy): void | Promise<void>;
+  /** Python has filled the blocks of a Triton kernel's storages. */
+  willLaunch?(launch: TritonLaunch, blocks: readonly Allocation[]): void | Promise<void>;
+  /** That kernel has completed, and Python is about to copy the blocks back. */
+  launchEnded?(launch: TritonLaunch, blocks: readonly Allocation[]): void | Promise<void>;
+  /** The waves of a fault that was delivered have gone, and the program goes on. */
+  recovered?(): void;
   /** The process is exiting, and has long waited for its kernels. */
   exitDelayed?(message: string): void;
   /** The process has ended, or the lone kernel's run was closed. The device closes right after. */
@@ -135,7 +145,7 @@ export interface Client {
   tritonLaunch?(packet: PacketRef): TritonLaunch | undefined;
   /**
    * Hands a fault to the queue's error callback, as hardware does; HIP then aborts. A lone kernel's run ends as
-   * `aborted`. Keep the wave held or the device paused, or it faults again.
+   * `aborted`, and a Triton kernel's launch raises an exception. Keep the wave held or the device paused, or it faults again.
    */
   deliverFault(queueId: number, fault: Fault | 'queue_error'): void;
   /** Ends the process once it has written out what its stdout still buffers. */

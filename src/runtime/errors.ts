@@ -34,8 +34,10 @@ export const errors = {
     ),
   notExecutable: (path: string): UserError =>
     new UserError(
-      `${path} is not executable. Give a program, a HIP source (.hip, .cpp, .cu) or a kernel (.cl, .s, .hsaco, .co)`,
+      `${path} is not executable. Give a program, a Python script, a HIP source (.hip, .cpp, .cu) or a kernel (.cl, .s, .hsaco, .co)`,
     ),
+  noPython: (script: string): UserError =>
+    new UserError(`cannot run ${script}: there is no python on the PATH. Activate the environment that has Triton`),
   unknownGpu: (name: string): UserError => new UserError(`--gpu ${name} is not supported. Use one of ${supported()}`),
   unknownFeature: (gpu: string, feature: string): UserError =>
     new UserError(`${gpu} has no setting "${feature}". Use --gpu ${gpu}`),

@@ -22,13 +22,13 @@ function enumeration(type: string, prefix: string, table: Table): string {
 
 export function nativeHeader(): string {
   const { HOST_VISIBLE, STACK_LIMIT, PACKET_BYTES, SIGNAL_BYTES, PROXY_ACCESS_BYTES } = device;
-  const { REFUSED_EXIT_STATUS, CPU_AGENT, SYMBOL_ATTRIBUTES, ARG_COUNT } = protocol;
+  const { REFUSED_EXIT_STATUS, CPU_AGENT, SYMBOL_ATTRIBUTES, ARG_COUNT, PYTHON_FOLDER } = protocol;
   return [
     '// Written by src/runtime/native-header.ts.',
     '#pragma once',
     '#include <stdint.h>',
     ...defines('', { ARENA_ADDRESS, ARENA_BYTES, STACK_LIMIT, PACKET_BYTES, SIGNAL_BYTES, PROXY_ACCESS_BYTES }),
-    ...defines('', { REFUSED_EXIT_STATUS, CPU_AGENT, SYMBOL_ATTRIBUTES, ARG_COUNT }),
+    ...defines('', { REFUSED_EXIT_STATUS, CPU_AGENT, SYMBOL_ATTRIBUTES, ARG_COUNT, PYTHON_FOLDER }),
     ...defines('HOST_VISIBLE_', { ...HOST_VISIBLE }),
     ...defines('FAR_VISIBLE_', { ...device.FAR_VISIBLE }),
     ...defines('WAKEUP_', device.Wakeup),

@@ -2,7 +2,7 @@
 
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Allocation, Device, Fault, Overlay } from '../gpu/contract.js';
+import type { Allocation, Device, Fault, Overlay, PacketRef } from '../gpu/contract.js';
 import { agentInfo, GPU_AGENT, GPU_ISA, isaInfo, isGpu, listAgents, systemInfo } from './agents.js';
 import { allocateBlock } from './arena.js';
 import type { Callers, Copy } from './contract.js';
@@ -28,6 +28,8 @@ import {
   u64,
   u64List,
 } from './protocol.js';
+import type { TritonLauncher } from './triton/launcher.js';
+import type { TritonLaunch } from './triton/model.js';
 import { VirtualMemory } from './virtual-memory.js';
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a call that has no result has no answer
@@ -59,6 +61,7 @@ export class ProcessClient extends DeviceClient {
     this,
     (message) => void this.notify((observer) => observer.exitDelayed?.(message)),
   );
+  private triton?: TritonLauncher;
   /** The program has these mapped. */
   private overlays: readonly Overlay[] = [];
   /** Takes the socket on which the stand-in waits for events. */
@@ -208,9 +211,11 @@ export class ProcessClient extends DeviceClient {
         isGpu(agent)
           ? u64(this.queues.create(packets, type, doorbell, agent - GPU_AGENT).address)
           : refuse(Status.INVALID_QUEUE_CREATION),
-      destroyQueue: async ([address]) => {
-        await this.borrower?.queueEnds(this.queues.idOf(address) ?? 0);
-        if (!this.closed) this.queues.destroy(address);
+      destroyQueue: ([address]) => this.destroyQueue(address),
+      triton: async (_, request) => {
+        const { TritonLauncher } = await import('./triton/launcher.js');
+        this.triton ??= new TritonLauncher(this, pid, (address) => this.destroyQueue(address));
+        return Buffer.from(JSON.stringify(await this.triton.answer(JSON.parse(request))));
       },
       exiting: () => u64(Number(this.exitWait.mustWait(this.borrower !== undefined))),
       sawMark: ([mark]) => device.noteHostSaw(mark),
@@ -245,8 +250,13 @@ export class ProcessClient extends DeviceClient {
   }
 
   deliverFault(queueId: number, fault: Fault | 'queue_error'): void {
+    if (this.triton?.faulted(queueId, fault)) return;
     this.exitWait.faulted();
     this.send(EventKind.queueError, this.queues.addressOf(queueId) ?? 0, statusOf(fault));
+  }
+
+  tritonLaunch(packet: PacketRef): TritonLaunch | undefined {
+    return this.triton?.launchOf(packet);
   }
 
   letExit(): void {
@@ -255,6 +265,11 @@ export class ProcessClient extends DeviceClient {
 
   terminate(): void {
     this.send(EventKind.terminate, 0, 0);
+  }
+
+  private async destroyQueue(address: number): Promise<void> {
+    await this.borrower?.queueEnds(this.queues.idOf(address) ?? 0);
+    if (!this.closed) this.queues.destroy(address);
   }
 
   /** Returns a `remap_t` for each overlay that has gone or come since the last call. */

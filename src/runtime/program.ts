@@ -1,5 +1,5 @@
 /** Resolves PROGRAM: finds it, compiles it if it is a source, and chooses its device. */
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { extname, resolve } from 'node:path';
 import type { CodeObject } from '../binary/code-object.js';
 import { ElfFile, isElf64, Machine, SegmentType } from '../binary/elf.js';
@@ -37,10 +37,18 @@ function filesOf(executable: string): string[] {
   return [executable, ...(isDynamic ? linkedLibraries(executable) : [])];
 }
 
+function firstLineOf(path: string): string {
+  const file = Source.fromFile(path);
+  return file.read(0, Math.min(file.size, 256)).toString().split('\n')[0];
+}
+
+function interpreterOf(path: string): string | undefined {
+  return /^#![ \t]*([^ \t]+)/.exec(firstLineOf(path))?.[1];
+}
+
 /** The system would only say that there is no such file. */
 function checkInterpreter(executable: string): void {
-  const file = Source.fromFile(executable);
-  const interpreter = /^#![ \t]*([^ \t\n]+)/.exec(file.read(0, Math.min(file.size, 256)).toString())?.[1];
+  const interpreter = interpreterOf(executable);
   if (interpreter && !existsSync(interpreter)) throw errors.missingInterpreter(executable, interpreter);
 }
 
@@ -71,6 +79,18 @@ function findExecutable(command: string): string {
   const found = command.includes('/') ? undefined : findCommand(command);
   if (found) return found;
   throw existsSync(command) ? errors.notExecutable(command) : errors.commandNotFound(command);
+}
+
+/** One that can run by itself names its own Python. */
+function isPythonScript(command: string): boolean {
+  if (extensionOf(command) !== '.py' || !statSync(command, { throwIfNoEntry: false })?.isFile()) return false;
+  return !isExecutable(command) || !existsSync(interpreterOf(command) ?? '') || /\r/.test(firstLineOf(command));
+}
+
+function findPython(script: string): string {
+  const python = findCommand('python') ?? findCommand('python3');
+  if (!python) throw errors.noPython(script);
+  return python;
 }
 
 async function kernelProgram(job: Compilation, options: ProgramOptions): Promise<KernelProgram> {
@@ -121,6 +141,7 @@ async function resolveProgram(command: string, options: ProgramOptions): Promise
 
   const kernelOption = KERNEL_OPTIONS.find((name) => options[name] !== undefined);
   if (kernelOption) throw errors.kernelOptionOnProgram(kernelOption, command);
+  if (isPythonScript(command)) return { ...hostProgram(findPython(command), gpu), script: resolve(command), ...device };
   // An executable may well be called app.hip.
   const isSource = HIP_SOURCES.includes(extension) && !isElf64(Source.fromFile(command));
   return { ...hostProgram(isSource ? await compileHip(job) : findExecutable(command), gpu), ...device };

@@ -4,7 +4,7 @@ import { readWord } from '../binary/source.js';
 import { Status } from './hsa.js';
 
 /** These come on a connection of their own, from a process that may have no device. */
-const APART = ['stubImports', 'openClDriver', 'foundNoCode'] as const;
+const APART = ['stubImports', 'openClDriver', 'foundNoCode', 'refusal'] as const;
 
 export type OperationApart = (typeof APART)[number];
 
@@ -68,6 +68,7 @@ export const OPERATIONS = [
   'sawMark',
   'note',
   'exiting',
+  'triton',
 ] as const;
 
 export type Operation = (typeof OPERATIONS)[number];
@@ -78,6 +79,9 @@ export const Variable = {
   server: 'WAVEBREAK_PID',
   debugged: 'WAVEBREAK_DEBUGGED',
 } as const;
+
+/** Beside the socket, this is a link to the folder that goes on Python's path. */
+export const PYTHON_FOLDER = 'python';
 
 /** In such a process, `catch hiperr` can see HIP's calls from the start. */
 export const DEBUGGED = { [Variable.debugged]: '1' };

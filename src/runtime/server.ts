@@ -28,7 +28,7 @@ import { shareWaveSlots } from './slot-accounts.js';
 import { standInEnvironment } from './stand-in.js';
 import {
   checkRuntimeKnows,
-  DEFAULT_TARGET,
+  defaultTargetFor,
   filesWithoutCodeFor,
   hasHip,
   targetOfProcess,
@@ -144,6 +144,7 @@ class HsaServer implements Server {
 
   private async answerApart({ operation, args: [pid], name }: Request): Promise<Answer> {
     if (operation === 'stubImports') return Buffer.from(`${(await this.stubs.forLibrary(name)) ?? ''}\0`);
+    if (operation === 'refusal') this.handlers.refused(name);
     if (operation === 'openClDriver') this.handlers.openClDriver?.(name);
     const client = [...this.clients.values()].find((each) => each.pid === pid);
     if (operation !== 'foundNoCode' || !client || this.toldOfMissingCode.has(client)) return undefined;
@@ -195,7 +196,7 @@ class HsaServer implements Server {
     const target = (isProgram ? undefined : targetOfProcess(files, gpu)) ?? expected;
     if (!target) {
       this.hasGuessedTarget = true;
-      return DEFAULT_TARGET;
+      return defaultTargetFor(files);
     }
     checkRuntimeKnows(target, files);
     return target;

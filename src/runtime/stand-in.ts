@@ -16,15 +16,16 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { markOfOurs } from '../common/temporary.js';
 import { errors } from './errors.js';
 import { nativeHeader } from './native-header.js';
-import { Variable } from './protocol.js';
+import { PYTHON_FOLDER, Variable } from './protocol.js';
 import { findCommand, runCompiler } from './tools.js';
 
 const SOURCES = fileURLToPath(new URL('../../native', import.meta.url));
+const PYTHON = fileURLToPath(new URL('../../python', import.meta.url));
 const DIST = fileURLToPath(new URL('..', import.meta.url));
 
 export const STAND_IN = 'libhsa-runtime64.so.1';
@@ -119,6 +120,14 @@ export async function buildStandIn(): Promise<string> {
   return folder;
 }
 
+/** Returns the PYTHONPATH that a process would have had without native/python.c. */
+export function withoutOurPython(path: string): string | undefined {
+  const isOurs = (folder: string): boolean =>
+    existsSync(join(folder, '..', STAND_IN)) && basename(folder) === PYTHON_FOLDER;
+  const others = path.split(':').filter((folder) => !isOurs(folder));
+  return others.length > 0 ? others.join(':') : undefined;
+}
+
 /** LD_LIBRARY_PATH would lose to an RPATH, so the libraries are preloaded, from links in a folder with a plain path. */
 export async function standInEnvironment(
   folder: string,
@@ -129,6 +138,7 @@ export async function standInEnvironment(
   const built = await buildStandIn();
   const names = [STAND_IN, UNVERSIONED, ...(tracesHost ? [HIP_CALLS.library] : [])];
   for (const name of names) symlinkSync(join(built, name), join(folder, name));
+  symlinkSync(PYTHON, join(folder, PYTHON_FOLDER));
   const list = (...items: (string | undefined)[]): string => items.filter(Boolean).join(':');
   return {
     LD_PRELOAD: list(inherited.LD_PRELOAD, ...names.map((name) => join(folder, name))),

@@ -10,6 +10,13 @@ import { errors } from './errors.js';
 /** A program that says nothing of its target gets this one, which every HIP release knows. */
 export const DEFAULT_TARGET: Target = TARGETS[0];
 
+/** Triton compiles for whatever device it finds, and most of its users on AMD have this one. */
+const TRITON_TARGET = 'gfx942';
+
+export function defaultTargetFor(libraries: readonly string[]): Target {
+  return libraries.some((path) => basename(path) === 'libtriton.so') ? namedTarget(TRITON_TARGET) : DEFAULT_TARGET;
+}
+
 /** Takes what `--offload-arch` does, such as `gfx90a:xnack+`. */
 export function namedTarget(name: string): Target {
   const [processor, ...features] = name.toLowerCase().split(':');

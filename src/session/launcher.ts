@@ -142,11 +142,11 @@ export class Launcher {
     const start = {
       environment: { ...server.environment, ...DEBUGGED },
       redirections: redirections(settings.streams),
-      args,
+      args: program.script ? `${shellQuote(program.script)} ${args}` : args,
       stopsAtEntry,
     };
     if (hosts.current) return hosts.current.run(first, program.executable, start);
-    const command = `exec ${wrapperOf(start)} ${shellQuote(program.executable)} ${args}`;
+    const command = `exec ${wrapperOf(start)} ${shellQuote(program.executable)} ${start.args}`;
     const child = spawn('/bin/sh', ['-c', command], { stdio: 'inherit', detached: true });
     child.on('exit', (code, signal) => {
       if (launch.members.has(first))

@@ -9,6 +9,7 @@ export function leaveUndebugged(events: SessionEvents, client: Client): void {
   device.on('warning', (warning) => say(describeWarning(client.loadedCode, warning)));
   client.observe({
     exitDelayed: (message) => events.print(`wavebreak: ${message}\n`, 'stderr'),
+    recovered: () => device.resume(),
   });
   device.on('error', (error) => {
     say(`the virtual device has failed: ${error.message}`);

@@ -2,6 +2,7 @@
 import { readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { shellQuote } from '../../common/shell.js';
 import type { Client, Program } from '../../runtime/contract.js';
+import { withoutOurPython } from '../../runtime/stand-in.js';
 
 export type DebugCommand = (diagnosticId: string) => string;
 
@@ -20,7 +21,7 @@ export interface Invocation {
 const SET_FOR_EACH_RUN = /^(WAVEBREAK_\w+|LD_PRELOAD|ASAN_OPTIONS|PWD|OLDPWD|SHLVL|_)$/;
 
 /** wavebreak sets these unless the user has. */
-const SET_BY_DEFAULT = ['GPU_MAX_HW_QUEUES', 'ROCM_TARGET_LST'];
+const SET_BY_DEFAULT = ['GPU_MAX_HW_QUEUES', 'ROCM_TARGET_LST', 'DEBUG_HIP_MEM_POOL_VMHEAP', 'HIP_MEM_POOL_USE_VM'];
 
 interface Start {
   /** These words come before `wavebreak`. */
@@ -37,9 +38,11 @@ function startOfDescendant(pid: number, program: Program, args: readonly string[
     const [executable, folder] = ['exe', 'cwd'].map((name) => readlinkSync(`/proc/${pid}/${name}`));
     const ownArgs = list('cmdline').slice(1);
     const isProgram = program.kind === 'host' && executable === realpathSync(program.executable);
-    if (isProgram && ownArgs.join('\0') === args.join('\0')) return undefined;
+    if (isProgram && ownArgs.join('\0') === [program.script ?? [], args].flat().join('\0')) return undefined;
     const settings = list('environ').flatMap((setting) => {
-      const [, name, value] = /^([A-Za-z_]\w*)=(.*)$/s.exec(setting) ?? [];
+      const [, name, whole] = /^([A-Za-z_]\w*)=(.*)$/s.exec(setting) ?? [];
+      const value = name === 'PYTHONPATH' ? withoutOurPython(whole) : whole;
+      if (value === undefined) return [];
       const isOurs = SET_FOR_EACH_RUN.test(name) || (SET_BY_DEFAULT.includes(name) && process.env[name] === undefined);
       return name && !isOurs && process.env[name] !== value ? [`${name}=${shellQuote(value)}`] : [];
     });

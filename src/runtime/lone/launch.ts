@@ -1,38 +1,29 @@
 /** Plays the host for a lone kernel: loads it, lays out its arguments, dispatches it and shows its buffers. */
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../../common/address-space.js';
 import { isSameFile } from '../../common/file-identity.js';
 import { LONGEST_BUFFER } from '../../common/libc.js';
 import { piecesOf } from '../../common/ranges.js';
 import { writeOutput } from '../../common/replace-file.js';
 import { systemReason } from '../../common/user-error.js';
 import type { AllocationKind, Device } from '../../gpu/contract.js';
-import {
-  DYNAMIC_STACK_BYTES,
-  PacketType,
-  QueueField,
-  SIGNAL_BYTES,
-  SignalField,
-  startDevice,
-} from '../../gpu/contract.js';
+import { SIGNAL_BYTES, SignalField, startDevice } from '../../gpu/contract.js';
 import { allocateAddress, allocateBlock, type Block, bytesAt } from '../arena.js';
 import type { DeviceSettings, KernelProgram, KernelResult, KernelRun } from '../contract.js';
 import { DeviceClient } from '../device-client.js';
+import { dispatch, usesHostcalls, writeHiddenArguments } from '../dispatching.js';
+import { HOSTCALL_BYTES, Hostcalls } from '../hostcalls.js';
 import { fileUri } from '../loader.js';
-import { u16, u32, u64 } from '../protocol.js';
+import { u64 } from '../protocol.js';
 import { type HardwareQueue, MIN_QUEUE_PACKETS } from '../queues.js';
 import { joinOuterSlots } from '../slot-accounts.js';
 import type { BufferArgument } from './arguments.js';
 import { errors } from './errors.js';
-import { HOSTCALL_BYTES, Hostcalls } from './hostcalls.js';
 import { byteLength, isNpyName, npyHeader } from './npy.js';
 import type { BoundArgument, KernelLaunch } from './plan.js';
 import { PRINTF_BYTES, preparePrintfBuffer, printedText } from './printf.js';
 import { formatScalar, readScalar } from './scalars.js';
 
-/** A kernel dispatch, with system-scope fences before and after. */
-const DISPATCH_HEADER = PacketType.dispatch | (2 << 9) | (2 << 11);
 const MAX_PRINTED_ELEMENTS = 4096;
 const LONGEST_POLL_MILLISECONDS = 20;
 
@@ -113,7 +104,8 @@ class LoneKernel extends DeviceClient implements KernelRun {
       await this.notify((observer) => observer.allocated?.({ ...block, argument: labelOf(buffer) }));
     }
     if (this.closed) return { end: 'aborted', output: '' };
-    this.dispatch(queue, loadBias + descriptor, kernarg, completion);
+    const addresses = { descriptor: loadBias + descriptor, kernarg: kernarg.address, completion: completion.address };
+    dispatch(this.device, queue, this.launch, addresses);
     for (let poll = 1; completion.bytes[SignalField.value] !== 0 && !this.aborted && !this.closed; poll++) {
       if (this.hostcalls?.serve()) poll = 0;
       await sleep(Math.min(poll, LONGEST_POLL_MILLISECONDS));
@@ -121,7 +113,7 @@ class LoneKernel extends DeviceClient implements KernelRun {
     if (this.closed) return { end: 'aborted', output: '' };
 
     const buffered = this.printf ? printedText(this.printf.bytes, codeObject.metadata.printfFormats) : '';
-    const printed = buffered + (this.hostcalls?.printed ?? '');
+    const printed = buffered + (this.hostcalls?.takeOutput() ?? []).map(([, text]) => text).join('');
     if (this.aborted) return { end: 'aborted', output: printed };
     const lineEnd = printed === '' || printed.endsWith('\n') ? '' : '\n';
     const output = printed + lineEnd + this.buffers.map(bufferText).join('');
@@ -162,36 +154,8 @@ class LoneKernel extends DeviceClient implements KernelRun {
     return u64(this.buffers.find((buffer) => buffer.index === index)?.address ?? localAddress);
   }
 
-  /** Those that are left out stay zero: offsets, remainders, and the heap, which only the HIP runtime has. */
-  private hiddenArguments(queue: HardwareQueue): Record<string, number | undefined> {
-    const { grid, block, dimensions, localBytes, kernel, codeObject } = this.launch;
-    if (codeObject.metadata.printfFormats.length > 0) {
-      this.printf = this.allocate(PRINTF_BYTES, 'system', 'the output of printf');
-      preparePrintfBuffer(this.printf.bytes);
-    }
-    if (kernel.args.some((arg) => arg.valueKind === 'hidden_hostcall_buffer')) {
-      this.hostcalls = new Hostcalls(this.allocate(HOSTCALL_BYTES, 'system', 'the output of printf'), () =>
-        this.device.ringDoorbell(),
-      );
-    }
-    const perAxis = [...'xyz'].flatMap((axis, index) => [
-      [`hidden_block_count_${axis}`, grid[index]],
-      [`hidden_group_size_${axis}`, block[index]],
-    ]);
-    return {
-      ...Object.fromEntries(perAxis),
-      hidden_grid_dims: dimensions,
-      hidden_dynamic_lds_size: localBytes - kernel.localBytes,
-      hidden_printf_buffer: this.printf?.address,
-      hidden_hostcall_buffer: this.hostcalls?.block.address,
-      hidden_private_base: PRIVATE_APERTURE,
-      hidden_shared_base: LOCAL_APERTURE,
-      hidden_queue_ptr: queue.address,
-    };
-  }
-
   private layOutArguments(queue: HardwareQueue): Block {
-    const { kernel, args } = this.launch;
+    const { kernel, args, codeObject } = this.launch;
     const places = [...kernel.args, ...args.map((bound) => bound.parameter)];
     const size = Math.max(kernel.kernargBytes, ...places.map((place) => place.offset + place.size));
     const kernarg = this.allocate(size, 'host', "the kernel's arguments");
@@ -199,26 +163,17 @@ class LoneKernel extends DeviceClient implements KernelRun {
     for (const [index, bound] of args.entries()) {
       kernarg.bytes.set(this.bytesOf(bound, index).subarray(0, bound.parameter.size), bound.parameter.offset);
     }
-    const hidden = this.hiddenArguments(queue);
-    for (const arg of kernel.args.filter((each) => each.hidden)) {
-      kernarg.bytes.set(u64(hidden[arg.valueKind] ?? 0).subarray(0, arg.size), arg.offset);
+    if (codeObject.metadata.printfFormats.length > 0) {
+      this.printf = this.allocate(PRINTF_BYTES, 'system', 'the output of printf');
+      preparePrintfBuffer(this.printf.bytes);
     }
+    if (usesHostcalls(kernel)) {
+      this.hostcalls = new Hostcalls(this.allocate(HOSTCALL_BYTES, 'system', 'the output of printf'), () =>
+        this.device.ringDoorbell(),
+      );
+    }
+    writeHiddenArguments(kernarg, this.launch, { queue, printf: this.printf, hostcalls: this.hostcalls?.block });
     return kernarg;
-  }
-
-  private dispatch(queue: HardwareQueue, descriptor: number, kernarg: Block, completion: Block): void {
-    const { kernel, grid, block, dimensions, localBytes } = this.launch;
-    const privateBytes = kernel.privateBytes + (kernel.usesDynamicStack ? DYNAMIC_STACK_BYTES : 0);
-    const body = Buffer.concat([
-      u16(dimensions, ...block, 0),
-      u32(...grid.map((groups, axis) => groups * block[axis]), privateBytes, localBytes),
-      u64(descriptor, kernarg.address, 0, completion.address),
-    ]);
-    // The header makes the packet valid, so it goes last.
-    queue.ring.set(body, 2);
-    Atomics.store(new Uint16Array(queue.ring.buffer, queue.ring.byteOffset, 1), 0, DISPATCH_HEADER);
-    queue.bytes[QueueField.writeIndex] = 1;
-    this.device.ringDoorbell();
   }
 }
 

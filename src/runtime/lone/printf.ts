@@ -2,7 +2,7 @@
  * OpenCL's printf. The buffer starts with the count of bytes used and its capacity. Each call appends the id of its
  * format in the metadata, then its arguments, each padded to four bytes.
  */
-import { formatInC } from './c-format.js';
+import { formatInC } from '../c-format.js';
 import { readScalar, type Scalar, scalarOf } from './scalars.js';
 
 export const PRINTF_BYTES = 1 << 24;

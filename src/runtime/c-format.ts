@@ -1,5 +1,5 @@
 import koffi from 'koffi';
-import { lazy } from '../../common/collections.js';
+import { lazy } from '../common/collections.js';
 
 const snprintf = lazy(() => koffi.load('libc.so.6').func('int snprintf(void *, size_t, const char *, ...)'));
 

@@ -2,11 +2,12 @@
  * HIP's printf and assert. A wave takes a packet from a free stack, fills one slot for each lane, pushes it on the
  * ready stack, and waits for the host to clear its flag. A message takes several packets, of up to seven words each.
  */
-import type { Block } from '../arena.js';
+import type { Block } from './arena.js';
 import { formatInC } from './c-format.js';
 
 const PACKETS = 1024;
 const PRINTF_SERVICE = 2n;
+const TO_STDERR = 1n;
 const SLOT_WORDS = 8;
 const PAYLOAD_WORDS = 64 * SLOT_WORDS;
 const HEADER_WORDS = 3;
@@ -43,8 +44,11 @@ function formatMessage(words: readonly bigint[]): string {
   });
 }
 
+/** Each text comes with the descriptor that it is for, 1 or 2. */
+export type Output = [descriptor: number, text: string][];
+
 export class Hostcalls {
-  printed = '';
+  private readonly output: Output = [];
   private readonly words: BigUint64Array;
   private readonly messages = new Map<bigint, bigint[]>();
   private nextId = 0n;
@@ -62,6 +66,10 @@ export class Hostcalls {
     // A link is an index under a tag. Zero ends a stack, so packet 0 starts with a tag of one.
     for (let index = 1; index < PACKETS; index++) words[HEADERS + index * HEADER_WORDS] = BigInt(index - 1 || PACKETS);
     words[Field.freeStack] = BigInt(PACKETS - 1);
+  }
+
+  takeOutput(): Output {
+    return this.output.splice(0);
   }
 
   /** Answers the waves that wait. It returns false if there were none. */
@@ -96,7 +104,10 @@ export class Hostcalls {
     const message = [...(this.messages.get(id) ?? []), ...slot.subarray(1, 1 + length)];
     if (descriptor & Descriptor.ends) {
       const text = formatMessage(message);
-      this.printed += text;
+      const stream = message[0] & TO_STDERR ? 2 : 1;
+      const last = this.output.at(-1);
+      if (last?.[0] === stream) last[1] += text;
+      else this.output.push([stream, text]);
       this.messages.delete(id);
       slot[0] = BigInt(Buffer.byteLength(text));
     } else {
