@@ -33,7 +33,7 @@ def range_of(storage: Any) -> range:
 
 
 def storages_at(addresses: Sequence[int]) -> list[Any]:
-    """Returns the storages that numbers from `data_ptr()` point into. If any points into none, they are just numbers."""
+    """Returns the storages that numbers from `data_ptr()` point into. If one points into none, all are data."""
     if not addresses or any(device.library().msync(ctypes.c_void_p(each & -4096), 1, 1) for each in addresses):
         return []
     tensors = (each for each in gc.get_objects() if type(each) in (torch.Tensor, torch.nn.Parameter))
