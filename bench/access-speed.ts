@@ -112,8 +112,14 @@ async function timeKinds(target: string): Promise<Map<AccessKind, number>> {
     kinds[Math.floor(at / TABLE_LANES)].offsetOf(at % TABLE_LANES),
   );
   const args = [offsets, new Int32Array(SPACE_BYTES / 4)];
-  const { milliseconds } = await timeLaunches(launcher, 'sweep', { grid: [1, 1], block: [waveSizeOf(target), 1], args });
-  const [launch, ...best] = kinds.map((_, kind) => Math.min(...milliseconds.filter((_, at) => at % kinds.length === kind)));
+  const { milliseconds } = await timeLaunches(launcher, 'sweep', {
+    grid: [1, 1],
+    block: [waveSizeOf(target), 1],
+    args,
+  });
+  const [launch, ...best] = kinds.map((_, kind) =>
+    Math.min(...milliseconds.filter((_, at) => at % kinds.length === kind)),
+  );
   return new Map(best.map((time, kind) => [kinds[kind + 1], ((time - launch) * 1e6) / (COPIES * TURNS)]));
 }
 
