@@ -5,6 +5,8 @@ import { decode } from '../isa/decode.js';
 import { disassemble } from '../isa/disassemble.js';
 import type { Exception } from '../isa/exceptions.js';
 import type { Client, LoadedCode } from '../runtime/contract.js';
+import { STORAGE_GAP_BYTES, type TritonLaunch } from '../runtime/triton/model.js';
+import { elementText, tensorNear } from '../source/stacks/tensor-elements.js';
 import { programSymbols, readSymbols, sourceLines } from '../source/symbols/index.js';
 import type { ProgramSymbols, SourceLevel } from '../source/symbols/model.js';
 
@@ -18,7 +20,8 @@ const TEXTURE_INSTRUCTION = /^(image_(?!bvh)|buffer_(load|store)_(d16_)?format)/
 const NEARBY_BYTES = 2 ** 32;
 const NULL_PAGE_BYTES = 1 << 16;
 /** Where compilers keep their own headers and the device libraries' sources. */
-export const SYSTEM_SOURCE = /\/include\/hip\/|\/lib\/clang\/|\/(ockl|ocml|opencl)\/src\//;
+export const SYSTEM_SOURCE =
+  /\/include\/hip\/|\/lib\/clang\/|\/(ockl|ocml|opencl)\/src\/|\/triton\/(language|experimental)\//;
 
 const SPACE_NAMES: Record<BadAccess['space'], string> = {
   global: '',
@@ -166,7 +169,18 @@ function globalAddressHint(memory: GlobalMemory, address: number): string {
   return 'No allocation is near. A kernel reaches host memory only if it is pinned, managed or registered, or under HSA_XNACK=1.';
 }
 
-function accessHint({ device }: Client, wave: Wave, { space, address, bytes, operation, cause }: BadAccess): string[] {
+function tensorHint(memory: GlobalMemory, launch: TritonLaunch, address: number): string {
+  const { nearest } = memory.surroundings(address);
+  const isNear =
+    nearest &&
+    address > nearest.address - STORAGE_GAP_BYTES &&
+    address < nearest.address + nearest.size + STORAGE_GAP_BYTES;
+  const tensor = isNear ? tensorNear(launch, nearest, address) : undefined;
+  return tensor ? `That is ${elementText(tensor, address)}.` : 'None of the tensors that were passed is near.';
+}
+
+function accessHint(client: Client, wave: Wave, { space, address, bytes, operation, cause }: BadAccess): string[] {
+  const { device } = client;
   if (cause === 'misaligned') return [];
   if (space === 'local') return [`The work-group has ${counted(wave.dispatch.localBytes, 'byte')} of shared memory.`];
   if (space.startsWith('private')) {
@@ -182,7 +196,10 @@ function accessHint({ device }: Client, wave: Wave, { space, address, bytes, ope
       `The address is ${counted(Number(address) - held.address, 'byte')} into a read-only ${allocationText(held)}.`,
     ];
   }
-  return [globalAddressHint(device.memory, Number(address))];
+  const launch = address >= NULL_PAGE_BYTES ? client.tritonLaunch?.(wave.dispatch) : undefined;
+  return [
+    launch ? tensorHint(device.memory, launch, Number(address)) : globalAddressHint(device.memory, Number(address)),
+  ];
 }
 
 function instructionText({ device }: Client, wave: Wave, pc: number): string[] {
@@ -192,8 +209,16 @@ function instructionText({ device }: Client, wave: Wave, pc: number): string[] {
   return instruction ? [`instruction ${hex(pc)}: ${disassemble(instruction)}`] : [];
 }
 
-function culpritText(wave: Wave, fault: Fault): string {
+function culpritText(client: Client, wave: Wave, fault: Fault): string {
+  if (client.tritonLaunch?.(wave.dispatch)) return `by program ${triple(wave.groupId)}, wave ${wave.indexInGroup}`;
   return whoText(wave, 'lane' in fault ? fault.lane : undefined);
+}
+
+function launchText(client: Client, wave: Wave): string[] {
+  const frames = client.tritonLaunch?.(wave.dispatch)?.stack.slice(0, MAX_FRAMES) ?? [];
+  return frames.map(
+    (frame, level) => `${level === 0 ? 'launched' : 'called'} from ${frame.function} at ${frame.file}:${frame.line}`,
+  );
 }
 
 /** Needs the device to be paused still. */
@@ -201,10 +226,11 @@ export function describeFault(client: Client, wave: Wave, fault: Fault): string 
   const isAccess = fault.kind === 'memory';
   const pc = fault.kind === 'arithmetic' ? fault.pc : wave.pc;
   const details = [
-    culpritText(wave, fault),
+    culpritText(client, wave, fault),
     ...stackText(stackOf(symbolsOf(client.loadedCode), wave, pc)),
     ...(fault.kind === 'bad_jump' || fault.kind === 'trap' ? [] : instructionText(client, wave, pc)),
     ...(isAccess ? accessHint(client, wave, fault) : []),
+    ...launchText(client, wave),
   ];
   return [headline(fault, wave), ...indented(details)].join('\n');
 }
@@ -213,7 +239,7 @@ export function describeFault(client: Client, wave: Wave, fault: Fault): string 
 export function summarizeFault(client: Client, wave: Wave, fault: Fault): string {
   const isAccess = fault.kind === 'memory';
   const cause = headline(fault, wave).replace(/^./, (letter) => letter.toUpperCase());
-  const sentence = `${cause}, ${culpritText(wave, fault)}.`;
+  const sentence = `${cause}, ${culpritText(client, wave, fault)}.`;
   // The wave has gone on to the next instruction, which may belong to another line.
   if (fault.kind === 'arithmetic') {
     const [place] = framesAt(symbolsOf(client.loadedCode), fault.pc);

@@ -4,7 +4,9 @@ import { demangle } from '../../binary/demangle.js';
 import { ARENA_ADDRESS, ARENA_BYTES } from '../../common/addresses.js';
 import { counted } from '../../common/counted.js';
 import { hex } from '../../common/hex.js';
+import { STORAGE_GAP_BYTES, type TritonLaunch } from '../../runtime/triton/model.js';
 import { whereText } from '../../source/stacks/symbolize.js';
+import { elementText, tensorNear } from '../../source/stacks/tensor-elements.js';
 import type { ProgramSymbols } from '../../source/symbols/model.js';
 import type { Access, VariableBounds } from '../contract.js';
 import { OPEN_END } from '../evidence/variables.js';
@@ -15,6 +17,8 @@ const NULL_PAGE_BYTES = 1 << 16;
 /** A variable, or one of the runtime's blocks, says nothing about an address that is further away than this. */
 const CLOSE_BYTES = 1 << 13;
 const WRAP_BYTES = 1 << 12;
+
+const FAR_FROM_TENSORS = 'A stride or an index may be wrong, or an offset may have overflowed 32 bits.';
 
 const VARIABLE_NOUNS = { global: 'device variable', local: '__shared__ variable', private_lane: 'local variable' };
 const SEGMENT_NOUNS = { local: 'shared memory', private_lane: 'private memory' };
@@ -51,7 +55,8 @@ export function callBacktrace(verb: string, { function: name, stack }: Call): Ba
   return frames.length > 0 ? [{ title: `${verb}${name ? ` by ${name}` : ''}`, stack: frames }] : [];
 }
 
-function blockName({ size, argument, isUserBlock, isLive, allocated, freed }: KnownBlock): string {
+function blockName({ size, argument, isStorage, isUserBlock, isLive, allocated, freed }: KnownBlock): string {
+  if (isStorage) return `the ${size}-byte storage of a tensor${isLive ? '' : ' that has been freed'}`;
   if (argument) return `the ${size}-byte buffer of ${argument}`;
   const block = `${/^(8|1[18](\d{3})*$)/.test(String(size)) ? 'an' : 'a'} ${size}-byte block`;
   if (!isUserBlock) return `${block} of the runtime's`;
@@ -63,6 +68,15 @@ export function relativeToBlock(block: KnownBlock, access: Access): AddressDescr
   const freed = block.freed && !block.isLive ? callBacktrace('freed', block.freed) : [];
   const backtraces = block.isUserBlock ? [...freed, ...callBacktrace('allocated', block.allocated)] : [];
   return { ...relativeTo(block.address, block.size, access, blockName(block)), backtraces };
+}
+
+/** `line` is the source of the access. Of a wide access that leaves the storage, the first element outside is named. */
+function relativeToTensor(block: KnownBlock, access: Access, launch: TritonLaunch, line?: string): AddressDescription {
+  const [first, end] = [Number(access.address), block.address + block.size];
+  const address = first < end && first + access.bytes > end ? end : first;
+  const tensor = block.isStorage && block.isLive ? tensorNear(launch, block, address, line) : undefined;
+  if (!tensor) return relativeToBlock(block, access);
+  return { text: `at ${elementText(tensor, address)}`, name: `\`${tensor.name}\``, backtraces: [], hints: [] };
 }
 
 export function relativeToVariable({ name, start, end }: VariableBounds, access: Access): AddressDescription {
@@ -106,19 +120,29 @@ export function describeGlobalAddress(
   blocks: BlockRegistry,
   symbols: ProgramSymbols,
   access: Access,
+  launch?: TritonLaunch,
+  line?: string,
 ): AddressDescription {
   const address = Number(access.address);
   if (Math.abs(Number(BigInt.asIntN(64, access.address))) < NULL_PAGE_BYTES) {
     return nowhere(`address ${hex(access.address)}, through a null pointer`);
   }
-  const block = blocks.nearest(address, ({ isUserBlock, isLive }, gap) => (isUserBlock && isLive) || gap < CLOSE_BYTES);
+  const isPassed = (block: KnownBlock): boolean => !launch || tensorNear(launch, block, address) !== undefined;
+  const block = blocks.nearest(
+    address,
+    (each, gap) => (each.isUserBlock && each.isLive && isPassed(each)) || gap < CLOSE_BYTES,
+  );
   const gap = block ? gapTo(block.address, block.size, address) : Infinity;
   const variable = deviceVariableNear(symbols, address);
   if (variable && gapTo(variable.start, variable.end - variable.start, address) < gap) {
     return relativeToVariable(variable, access);
   }
-  const wrapped = wrappedIndex(blocks, access);
+  const wrapped = launch ? undefined : wrappedIndex(blocks, access);
   if (gap >= CLOSE_BYTES && wrapped) return wrapped;
+  if (launch) {
+    if (block && gap < STORAGE_GAP_BYTES) return relativeToTensor(block, access, launch, line);
+    return nowhere(`address ${hex(access.address)}, far from every tensor`, FAR_FROM_TENSORS);
+  }
   if (block && gapTo(ARENA_ADDRESS, ARENA_BYTES, address) < ARENA_BYTES) return relativeToBlock(block, access);
   const hint = 'A kernel reaches host memory only if it is pinned, managed or registered, or under HSA_XNACK=1.';
   return nowhere(`address ${hex(access.address)}, where the device has no block`, hint);

@@ -8,7 +8,7 @@ import { deviceStack, userFrame, whereText } from '../../source/stacks/symbolize
 import type { Actor, Hang } from '../contract.js';
 import { addressesOf } from '../evidence/variables.js';
 import type { Backtrace, Description } from '../findings/model.js';
-import { actorText, type Describer } from './describer.js';
+import type { Describer } from './describer.js';
 
 const MAX_GROUPS = 8;
 
@@ -26,7 +26,7 @@ function parkedLane(describer: Describer, wave: Wave): Backtrace[] {
   return frames.some(({ position }) => position) ? [{ title, stack: frames }] : [];
 }
 
-function absentGroupsHint(waves: readonly Wave[], { dispatch }: Wave): string[] {
+function absentGroupsHint(waves: readonly Wave[], { dispatch }: Wave, noun: string): string[] {
   const total = dispatch.gridSize.reduce(
     (product, size, axis) => product * Math.ceil(size / dispatch.groupSize[axis]),
     1,
@@ -34,7 +34,7 @@ function absentGroupsHint(waves: readonly Wave[], { dispatch }: Wave): string[] 
   const present = new Set(waves.filter((wave) => wave.dispatch.id === dispatch.id).map(({ groupId }) => `${groupId}`));
   if (present.size === total) return [];
   return [
-    `The launch has ${counted(total, 'block')}, and ${total - present.size} of them have ended or found no room to start.`,
+    `The launch has ${counted(total, noun)}, and ${total - present.size} of them have ended or found no room to start.`,
   ];
 }
 
@@ -63,8 +63,8 @@ export function describeDeadlock(
     const target = poll && describer.describeAddress(poll, wave, [backtrace.stack]);
     const who =
       others.length > 0
-        ? `${actorText(actor)} and ${counted(others.length, 'more wave')} wait`
-        : `${actorText(actor)} waits`;
+        ? `${describer.words.actor(actor)} and ${counted(others.length, 'more wave')} wait`
+        : `${describer.words.actor(actor)} waits`;
     const what = target
       ? `for a change in ${target.name}`
       : wave.atBarrier
@@ -83,12 +83,13 @@ export function describeDeadlock(
       { ...first.backtrace, title: 'it waits here' },
       ...rest.map(({ backtrace }) => backtrace),
       ...elsewhere,
+      ...describer.launchBacktrace(),
       ...hostWaits
-        .filter((stack) => stack.length > 0)
+        .filter((stack) => stack.length > 0 && !describer.launch)
         .map((stack) => ({ title: 'the host waits for the device', stack })),
       ...(first.target?.backtraces ?? []),
     ],
-    hints: absentGroupsHint(waves, wave),
+    hints: absentGroupsHint(waves, wave, describer.words.group),
   };
   return { description, wave, lane: polls.get(wave.id)?.actor.lane };
 }

@@ -3,11 +3,13 @@
 import { counted } from '../../common/counted.js';
 import { hex } from '../../common/hex.js';
 import type { Wave } from '../../gpu/contract.js';
+import type { TritonLaunch } from '../../runtime/triton/model.js';
 import { framesOf } from '../../source/frames/index.js';
 import { activeLanes, lanesOf } from '../../source/lanes.js';
 import type { HostStack } from '../../source/stacks/host-stacks.js';
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
-import { deviceStack, whereText } from '../../source/stacks/symbolize.js';
+import { pythonStack } from '../../source/stacks/python-stacks.js';
+import { deviceStack, sourceLineOf, userFrame, whereText } from '../../source/stacks/symbolize.js';
 import type { ProgramSymbols } from '../../source/symbols/model.js';
 import type { Access, Actor, ObservedAccess, Violation } from '../contract.js';
 import { isAtomic } from '../evidence/atomics.js';
@@ -23,6 +25,7 @@ import {
   relativeToSegment,
   relativeToVariable,
 } from './addresses.js';
+import { HIP_WORDS, TRITON_WORDS, type Words } from './words.js';
 
 type Of<Kind> = Extract<Violation, { kind: Kind }>;
 
@@ -44,10 +47,6 @@ const OVERFLOWED = 'The stack has overflowed. If the calls are meant to go this 
 /** A stack frame is smaller than this, and a wild index leads further. */
 const OVERFLOW_BYTES = 1 << 12;
 
-export function actorText({ groupId, indexInGroup, workItem }: Actor): string {
-  return `${workItem ? `thread (${workItem})` : `wave ${indexInGroup}`} of block (${groupId})`;
-}
-
 export function describeLeak(blocks: readonly KnownBlock[]): Description {
   const [{ allocated }] = blocks;
   const bytes = blocks.reduce((sum, { size }) => sum + size, 0);
@@ -62,6 +61,8 @@ export function describeLeak(blocks: readonly KnownBlock[]): Description {
 
 /** Each `wave` argument is the wave that is stopped at the violation, if one is. */
 export class Describer {
+  /** This is set while a Triton kernel runs, whose findings are put in Triton's words. */
+  launch?: TritonLaunch;
   private readonly padding: Padding;
 
   constructor(
@@ -74,6 +75,21 @@ export class Describer {
 
   /** Returns undefined if the source shows that there is no bug. */
   describe(violation: Violation, wave: Wave | undefined): Description | undefined {
+    const description = this.describeKind(violation, wave);
+    const isCopy = violation.kind === 'uninitialized' && violation.use === 'copy-to-host';
+    if (!description || isCopy) return description;
+    return { ...description, backtraces: [...description.backtraces, ...this.launchBacktrace()] };
+  }
+
+  launchBacktrace(): Backtrace[] {
+    return this.launch ? callBacktrace('launched', { stack: pythonStack(this.launch.stack) }) : [];
+  }
+
+  get words(): Words {
+    return this.launch ? TRITON_WORDS : HIP_WORDS;
+  }
+
+  private describeKind(violation: Violation, wave: Wave | undefined): Description | undefined {
     switch (violation.kind) {
       case 'out-of-bounds':
       case 'use-after-free':
@@ -93,7 +109,8 @@ export class Describer {
 
   backtrace(action: string, actor: Actor, suffix = ''): Backtrace {
     const stack = deviceStack(this.symbols, actor.stack);
-    const title = stack.length > 0 ? `${action} by ${actorText(actor)}${suffix}` : `${action} by a copy or a fill`;
+    const title =
+      stack.length > 0 ? `${action} by ${this.words.actor(actor)}${suffix}` : `${action} by a copy or a fill`;
     return { title, stack, block: actor.groupId, thread: actor.workItem };
   }
 
@@ -114,11 +131,16 @@ export class Describer {
     wave: Wave | undefined,
     stacks: readonly (readonly SymbolizedFrame[])[],
   ): AddressDescription {
-    if (access.space === 'global') return describeGlobalAddress(this.blocks, this.symbols, access);
+    if (access.space === 'global') return this.globalAddress(access, stacks[0]);
     const isAtHand = wave && (access.space === 'local' || this.isStillOpen(actor, wave));
     const lane = actor.lane ?? (wave && lanesOf(activeLanes(wave))[0]) ?? 0;
     const variable = isAtHand && variableAt(this.symbols, wave, lane, access, stacks);
     return variable ? relativeToVariable(variable, access) : relativeToSegment(access);
+  }
+
+  private globalAddress(access: Access, stack: readonly SymbolizedFrame[] = []): AddressDescription {
+    const frame = userFrame(stack);
+    return describeGlobalAddress(this.blocks, this.symbols, access, this.launch, frame && sourceLineOf(frame));
   }
 
   /** Tells whether the actor's frames are still on the stack, so that its private addresses mean the same now. */
@@ -145,7 +167,7 @@ export class Describer {
     if (variable && variable.end !== OPEN_END) target = relativeToVariable(variable, access);
     else if (variable && BigInt.asIntN(32, access.address) < variable.start)
       target = relativeToVariable(variable, access);
-    else if (access.space === 'global') target = describeGlobalAddress(this.blocks, this.symbols, access);
+    else if (access.space === 'global') target = this.globalAddress(access, backtrace.stack);
     else
       target = relativeToSegment(
         access,
@@ -171,7 +193,7 @@ export class Describer {
       return { message, backtraces: [this.backtrace('used', violation.actor), ...earlier], hints: [] };
     }
     const access = { space: 'global', address: BigInt(violation.address), bytes: 1, operation: 'read' } as const;
-    const target = describeGlobalAddress(this.blocks, this.symbols, access);
+    const target = this.globalAddress(access);
     const stack =
       violation.copy === undefined
         ? this.blocks.userBlockAt(violation.address)?.copied?.stack
@@ -200,19 +222,14 @@ export class Describer {
     const otherLaunch = first.dispatchId !== second.dispatchId;
     const otherGroup = `${first.groupId}` !== `${second.groupId}`;
     const otherWave = first.indexInGroup !== second.indexInGroup;
-    const whose = otherLaunch ? 'kernel launch' : otherGroup ? 'block' : otherWave ? 'wave' : 'lane';
+    const whose = otherLaunch ? 'launch' : otherGroup ? 'group' : otherWave ? 'wave' : 'lane';
+    const { noun, hints } = this.words.rivals[whose];
     const backtraces = [
       this.accessBacktrace(late, late.action),
       this.accessBacktrace(early, `earlier ${early.action}`),
     ] as const;
     const target = this.describeAddress(violation, wave, [backtraces[0].stack, backtraces[1].stack]);
-    const rival = `${early.atomic ? 'an' : 'a'} ${early.action} by another ${whose}${whereText(backtraces[1].stack)}`;
-    const hints = {
-      'kernel launch': ['The launches are on different streams, and no event or wait of the host orders them.'],
-      block: ['Blocks run in any order, and __syncthreads() does not reach from one to another.'],
-      wave: ['No barrier lies between the two.'],
-      lane: [],
-    }[whose];
+    const rival = `${early.atomic ? 'an' : 'a'} ${early.action} by another ${noun}${whereText(backtraces[1].stack)}`;
     const message = `${late.action} of ${counted(late.access.bytes, 'byte')} races with ${rival}, ${target.text}`;
     return { message, backtraces: [...backtraces, ...target.backtraces], hints };
   }

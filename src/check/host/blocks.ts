@@ -23,6 +23,8 @@ export interface KnownBlock extends BlockInfo {
   readonly allocated: Call;
   /** This names the argument, if the block is a lone kernel's buffer. */
   readonly argument?: string;
+  /** It holds the storage of a Triton kernel's tensors. */
+  readonly isStorage?: boolean;
   /** The blocks that the user has to free are numbered from 1. */
   readonly serial?: number;
   /** The user has freed the block with this call. The runtime may keep it alive for a while longer. */
@@ -47,11 +49,20 @@ export class BlockRegistry {
    */
   constructor(private readonly hearsOfCalls: boolean) {}
 
-  allocated({ address, size, kind, argument, handle, isShared }: PoolBlock, stack: HostStack): KnownBlock {
-    // Neither a mapping nor another process's memory can leak.
-    if (handle || isShared) {
+  allocated({ address, size, kind, argument, handle, isShared, isStorage }: PoolBlock, stack: HostStack): KnownBlock {
+    // Neither a mapping nor another process's memory can leak, and Python frees its tensors.
+    if (handle || isShared || isStorage) {
       const onHost = kind === 'host';
-      return this.add({ address, size, onHost, isUserBlock: true, handle, allocated: { stack }, isLive: true });
+      return this.add({
+        address,
+        size,
+        onHost,
+        isUserBlock: true,
+        handle,
+        isStorage,
+        allocated: { stack },
+        isLive: true,
+      });
     }
     const [caller = ''] = stack.files;
     const isAsked = /omptarget/.test(caller) || (!this.hearsOfCalls && isRuntimeFile(caller));

@@ -8,9 +8,11 @@ import { SectionFlag } from '../../binary/elf.js';
 import { cached } from '../../common/collections.js';
 import { type AddressRange, overlaps } from '../../common/ranges.js';
 import type { DebugInfo } from '../../dwarf/debug-info.js';
-import type { InstrumentStop, Wave } from '../../gpu/contract.js';
+import type { Allocation, InstrumentStop, Wave } from '../../gpu/contract.js';
 import type { Client, HostCall, LoadedCode } from '../../runtime/contract.js';
+import type { TritonLaunch } from '../../runtime/triton/model.js';
 import { type HostStack, HostStacks } from '../../source/stacks/host-stacks.js';
+import { pythonStack } from '../../source/stacks/python-stacks.js';
 import { HostDebugInfo } from '../../source/symbols/host-types.js';
 import { programSymbols, readSymbols } from '../../source/symbols/index.js';
 import type { CodeSymbols } from '../../source/symbols/model.js';
@@ -61,6 +63,10 @@ function leakOf(blocks: readonly KnownBlock[]): Diagnostic {
   const id = idOf('leak', description);
   const status = { severity: 'warning', count: blocks.length } as const;
   return { ...description, kind: 'leak', id, diagnosticId: `${id}.${blocks[0].serial}`, status };
+}
+
+function rangeOf({ address, size }: Allocation): AddressRange {
+  return { start: address, end: address + size };
 }
 
 function variablesOf({ codeObject: { elf }, loadBias }: LoadedCode): AddressRange[] {
@@ -127,10 +133,14 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
       },
       called: (call) => this.called(call),
       willCopy: ({ written, read }, callers) => {
-        const number = this.checker.willCopy(written, read);
-        this.copies.set(number, stacks.stackOf(callers)).delete(number - COPIES_REMEMBERED);
+        this.noteCopy(written, read, stacks.stackOf(callers));
         return hooks?.inCall();
       },
+      willLaunch: (launch, storages) => {
+        this.describer.launch = launch;
+        this.checker.willCopy(storages.map(rangeOf), []);
+      },
+      launchEnded: (launch, storages) => this.launchEnded(launch, storages),
       gone: () => this.finish(),
     });
   }
@@ -177,6 +187,19 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     unloaded.push(...symbols.codeObjects.filter(({ textRange }) => overlaps(textRange, range)));
     for (const old of unloaded.splice(0, unloaded.length - UNLOADS_REMEMBERED)) symbols.remove(old);
     this.checker.freed(range.start);
+  }
+
+  /** The launch's findings are described before the next one begins. */
+  private async launchEnded(launch: TritonLaunch, storages: readonly Allocation[]): Promise<void> {
+    const stack = pythonStack(launch.stack);
+    for (const storage of storages) this.noteCopy([{ start: 0, end: storage.size }], [rangeOf(storage)], stack);
+    await this.caughtUp();
+    this.describer.launch = undefined;
+  }
+
+  private noteCopy(written: readonly AddressRange[], read: readonly AddressRange[], stack: HostStack): void {
+    const number = this.checker.willCopy(written, read);
+    this.copies.set(number, stack).delete(number - COPIES_REMEMBERED);
   }
 
   private allocated(block: KnownBlock, isFresh: boolean): void | Promise<void> {

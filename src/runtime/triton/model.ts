@@ -1,5 +1,8 @@
 /** What Python says of a launch of a Triton kernel. */
 
+/** A wrong mask overruns a tensor by whole rows. With this much on both sides, it reaches no other tensor. */
+export const STORAGE_GAP_BYTES = 2 ** 23;
+
 export interface PythonFrame {
   readonly file: string;
   readonly line: number;

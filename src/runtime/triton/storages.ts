@@ -5,9 +5,7 @@ import { alignUp } from '../../common/ranges.js';
 import type { Allocation } from '../../gpu/contract.js';
 import type { DeviceClient } from '../device-client.js';
 import { errors } from '../errors.js';
-
-/** A wrong mask overruns a tensor by whole rows. With this much on both sides, it reaches no other tensor. */
-const GAP_BYTES = 2 ** 23;
+import { STORAGE_GAP_BYTES } from './model.js';
 
 export class Storages {
   constructor(private readonly client: DeviceClient) {}
@@ -38,8 +36,8 @@ export class Storages {
   private place(size: number): Allocation | undefined {
     const { memory } = this.client.device;
     if (!memory.charge('device', size)) return undefined;
-    const start = memory.reserve(alignUp(size, GRANULE_BYTES) + 2 * GAP_BYTES);
-    if (start !== undefined) return memory.allocateAt(start + GAP_BYTES, size, 'device');
+    const start = memory.reserve(alignUp(size, GRANULE_BYTES) + 2 * STORAGE_GAP_BYTES);
+    if (start !== undefined) return memory.allocateAt(start + STORAGE_GAP_BYTES, size, 'device');
     memory.charge('device', -size);
     return undefined;
   }
@@ -47,7 +45,7 @@ export class Storages {
   private release({ address, size }: Allocation): void {
     const { memory } = this.client.device;
     memory.free(address);
-    memory.unreserve(address - GAP_BYTES);
+    memory.unreserve(address - STORAGE_GAP_BYTES);
     memory.charge('device', -size);
   }
 }

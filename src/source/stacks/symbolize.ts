@@ -11,8 +11,9 @@ import { sourceLines } from '../symbols/source-text.js';
 import { positionedAddress } from './access-positions.js';
 import type { SymbolizedFrame } from './model.js';
 
-/** This matches the compiler's own headers, HIP's, and the sources of the device libraries. */
-const TOOLCHAIN_SOURCE = /\/include\/(hip|c\+\+)\/|\/lib\/clang\/|\/(ockl|ocml|opencl)\/src\/|\/DeviceRTL\//;
+/** This matches the compiler's own headers, HIP's, the sources of the device libraries, and Triton's library. */
+const TOOLCHAIN_SOURCE =
+  /\/include\/(hip|c\+\+)\/|\/lib\/clang\/|\/(ockl|ocml|opencl)\/src\/|\/DeviceRTL\/|\/triton\/(language|experimental|tools)\//;
 const LIBRARY_SOURCE = /^\/usr\/include\/|^\/opt\/rocm[^/]*\/|\/include\/(roc[a-z]+|hip[a-z]+|thrust)\//;
 /** This matches the names of the toolchain's functions, for code without lines. */
 const TOOLCHAIN_FUNCTION = /^(__|(unsafe|safe)?[aA]tomic[A-Z_]|(work_group_)?barrier\(|v(load|store)\w*\()/;
