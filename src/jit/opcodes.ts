@@ -45,7 +45,7 @@ export const i32x4 = simd({
   shl: 0xab, shr_s: 0xac, shr_u: 0xad, add: 0xae, sub: 0xb1, mul: 0xb5,
   min_s: 0xb6, min_u: 0xb7, max_s: 0xb8, max_u: 0xb9,
   trunc_sat_f32x4_s: 0xf8, trunc_sat_f32x4_u: 0xf9, trunc_sat_f64x2_s_zero: 0xfc, trunc_sat_f64x2_u_zero: 0xfd,
-  relaxed_laneselect: 0x10b,
+  dot_i16x8_s: 0xba, relaxed_laneselect: 0x10b,
 });
 
 export const i64x2 = simd({

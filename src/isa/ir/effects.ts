@@ -2,6 +2,7 @@
 import type { WaveRef } from '../../common/addresses.js';
 import type { Bool, Int } from './integer.js';
 import type { Long } from './long.js';
+import type { SubroutineStep } from './subroutine-steps.js';
 
 export type Write =
   | { readonly kind: 'scalar'; readonly index: number; readonly value: Int }
@@ -70,16 +71,15 @@ export interface RowRange {
 }
 
 /**
- * Work in all lanes, active or not, whose code is generated once for each `name`. It finds copies of its inputs, one
- * after the other, in the temporary rows. It touches no other register, and leaves its output in the first of them.
+ * Work in all lanes, active or not, whose code is generated once for each `name`. It touches no vector register but its
+ * inputs, its output and the temporary rows.
  */
 export interface Subroutine {
   readonly kind: 'subroutine';
   readonly name: string;
   readonly inputs: readonly RowRange[];
   readonly output: RowRange;
-  /** The writes of each of its phases. */
-  describe(): readonly (readonly Write[])[];
+  describe(): readonly SubroutineStep[];
 }
 
 /** What generated code leaves to the scheduler. */

@@ -2,10 +2,11 @@
 import { DOUBLE, Float, single } from '../ir/float.js';
 import type { Int } from '../ir/integer.js';
 import { Long } from '../ir/long.js';
+import type { ProductStep } from '../ir/subroutine-steps.js';
 import { fieldAt } from './bits.js';
-import type { ExceptionLog } from './exceptions.js';
-import { bitsOf, dropsDenormals, floatFactor, integerFactor, isInteger, sumOfProducts } from './factors.js';
-import { toHalf } from './half.js';
+import { ExceptionLog } from './exceptions.js';
+import { bitsOf, dropsDenormals, floatFactor, integerFactor, isInteger } from './factors.js';
+import { HALF_MIN_NORMAL, toHalf } from './half.js';
 import type { Operation } from './operation.js';
 import { NAN_SCALE, nearestBrainFloat, SCALE_BIAS, timesPowerOfTwo } from './small-floats.js';
 import { saturated } from './vector-integer.js';
@@ -17,14 +18,17 @@ export type MatrixTypes = readonly [string, string, string];
 
 export const ADDEND = 2;
 
-/** So many factors share a scale. */
-export const SCALE_BLOCK = 32;
+const SIGN = 1 << 31;
 
 export interface MatrixArithmetic {
   /** An element of A, B or C, from the registers of that source. */
   read(source: number, registers: Words, element: number): Words;
-  /** The bits of an element of D. With `scales`, those of A and B apply to each block of the products. */
-  sum(pairs: readonly (readonly [Words, Words])[], addend: Words, scales?: readonly (readonly Int[])[]): Words;
+  readonly summing: Pick<ProductStep, 'numbers' | 'addendFirst' | 'flushes'>;
+  /**
+   * The bits of an element of D, where it takes more than adding C. There is one sum of products, or with `scales` one
+   * for each block, to which the scales of A and B apply.
+   */
+  readonly finish?: (sums: Words, addend: Int, scales: readonly Words[]) => Int;
 }
 
 function locate(type: string, registers: Words, element: number): [word: Int, first: number] {
@@ -33,36 +37,40 @@ function locate(type: string, registers: Words, element: number): [word: Int, fi
 }
 
 function integers(op: Operation, types: MatrixTypes): MatrixArithmetic {
+  const clamped = ([sum]: Words, addend: Int): Int => saturated(Long.signed(sum).add(Long.signed(addend)), true);
   return {
     read: (source, registers, element) => [
       integerFactor(op, types[source], source, ...locate(types[source], registers, element)),
     ],
-    sum(pairs, [addend]): Words {
-      const products = pairs.map(([[a], [b]]) => a.mul(b)).reduce((sum, product) => sum.add(product));
-      return [op.clamps ? saturated(Long.signed(products).add(Long.signed(addend)), true) : products.add(addend)];
-    },
+    summing: { numbers: 'shortPairs' },
+    finish: op.clamps ? clamped : undefined,
   };
 }
 
 /** `blgp` has a bit to negate each source. */
-function doubles(op: Operation, log: ExceptionLog | undefined): MatrixArithmetic {
-  const join = ([low, high]: Words): Float => Float.fromLong(new Long(low, high));
-  const fused = (a: Float, b: Float, c: Float): Float => {
-    const sum = a.fma(b, c);
-    for (const operand of [a, b, c]) log?.operand(operand, DOUBLE.minNormal);
-    log?.result(sum, sum, { minNormal: DOUBLE.minNormal, limit: Infinity });
-    return sum;
-  };
+function doubles(op: Operation): MatrixArithmetic {
   return {
     read: (source, registers, element) => [
       registers[2 * element],
       registers[2 * element + 1].xor(((op.modifiers.blgp ?? 0) >> source) << 31),
     ],
-    sum(pairs, addend): Words {
-      const { low, high } = pairs.reduce((sum, [a, b]) => fused(join(a), join(b), sum), join(addend)).long;
-      return [low, high];
-    },
+    summing: { numbers: 'doubles', addendFirst: true },
   };
+}
+
+/** The exceptions that a lane's sums of doubles raise. */
+export function exceptionsOf(sums: readonly { pairs: readonly (readonly Words[])[]; addend: Words }[]): Int {
+  const log = new ExceptionLog();
+  const join = ([low, high]: Words): Float => Float.fromLong(new Long(low, high));
+  for (const { pairs, addend } of sums) {
+    let sum = join(addend);
+    for (const [a, b] of pairs.map((pair) => pair.map(join))) {
+      for (const operand of [a, b, sum]) log.operand(operand, DOUBLE.minNormal);
+      sum = a.fma(b, sum);
+      log.result(sum, sum, { minNormal: DOUBLE.minNormal, limit: Infinity });
+    }
+  }
+  return log.bits;
 }
 
 /** Each step is a fused multiply-add that follows the mode's rule for denormals, and always rounds to nearest. */
@@ -70,47 +78,64 @@ function singles(op: Operation): MatrixArithmetic {
   const precision = op.precision(32).quiet();
   return {
     read: (_, registers, element) => [precision.decode(Long.unsigned(registers[element])).top],
-    sum: (pairs, [addend]) => [
-      pairs.reduce(
-        (sum, [[a], [b]]) => precision.encode(Float.fromBits(a).fma(Float.fromBits(b), Float.fromBits(sum))).low,
-        addend,
-      ),
-    ],
+    summing: { numbers: 'singles', addendFirst: true, flushes: precision.mode.flushesResults },
   };
 }
 
-/** `neg_lo` and `neg_hi` negate the even and the odd elements of A and B. For C, `neg_hi` stands for `abs`. */
+/**
+ * Reads the high 16 bits. It takes half the work of `fromHalf`, and differs only in making a NaN quiet, as the
+ * arithmetic that follows would.
+ */
+function halfFactor(word: Int, flushes: boolean): Float {
+  // With ones in front of the exponent, the largest is that of a float's infinity. The sign falls among those ones.
+  const normal = Float.fromBits(word.shr(3).or(0x7000_0000)).mul(2 ** -112);
+  // A denormal has been given a leading one. Without it, only a denormal is the smaller.
+  const magnitude = flushes
+    ? normal.top.and(normal.top.gtS(single(HALF_MIN_NORMAL).top.sub(1)).toMask())
+    : normal.top.minS(normal.sub(HALF_MIN_NORMAL).add(normal).top);
+  return Float.fromBits(magnitude.or(word.and(SIGN)));
+}
+
+function narrowFloat(op: Operation, type: string, registers: Words, element: number): Float {
+  const bits = bitsOf(type);
+  if (bits !== 16) return floatFactor(op, type, fieldAt(registers, element * bits, bits));
+  const word = registers[element >> 1];
+  const high = element % 2 === 0 ? word.shl(16) : word.and(~0xffff);
+  if (type === 'f16') return halfFactor(high, dropsDenormals(op, type));
+  return dropsDenormals(op, type) ? Float.fromBits(high).flushed() : Float.fromBits(high);
+}
+
+function scaled(sum: Int, [a, b]: Words): Float {
+  // A block's sum starts from +0.
+  const value = timesPowerOfTwo(Float.fromBits(sum).add(0), a.add(b).sub(2 * SCALE_BIAS));
+  return a.maxU(b).eq(NAN_SCALE).select(single(Number.NaN), value);
+}
+
+/**
+ * The products are added as `sumOfProducts` does. `neg_lo` and `neg_hi` negate the even and the odd elements of A and B.
+ * For C, `neg_hi` stands for `abs`.
+ */
 function narrowFloats(op: Operation, types: MatrixTypes): MatrixArithmetic {
-  const encode = (value: Float): Int => {
+  const finish = (sums: Words, addend: Int, scales: readonly Words[]): Int => {
+    const blocks = sums.map((sum, block) => (scales[block] ? scaled(sum, scales[block]) : Float.fromBits(sum)));
+    const value = blocks.reduce((sum, block) => sum.add(block)).add(Float.fromBits(addend));
     if (types[ADDEND] === 'f16') return toHalf(value, 'nearest', op.precision(16).mode.saturates);
-    if (types[ADDEND] === 'bf16') return nearestBrainFloat(value);
-    return (dropsDenormals(op, types[0]) ? value.flushed() : value).top;
+    return types[ADDEND] === 'bf16' ? nearestBrainFloat(value) : value.top;
   };
   return {
     read(source, registers, element): Words {
-      const bits = bitsOf(types[source]);
-      const value = floatFactor(op, types[source], fieldAt(registers, element * bits, bits));
+      const value = narrowFloat(op, types[source], registers, element);
       const magnitude = source === ADDEND && op.has('negHi', source) ? value.abs() : value;
       const negated = op.has(source !== ADDEND && element % 2 === 1 ? 'negHi' : 'neg', source);
       return [(negated ? magnitude.neg() : magnitude).top];
     },
-    sum(pairs, [addend], scales): Words {
-      const floats = pairs.map(([[a], [b]]) => [Float.fromBits(a), Float.fromBits(b)] as const);
-      if (!scales) return [encode(sumOfProducts(floats, Float.fromBits(addend)))];
-      const blocks = scales.map(([a, b], block) => {
-        const sum = sumOfProducts(floats.slice(block * SCALE_BLOCK, (block + 1) * SCALE_BLOCK), single(0));
-        return a
-          .maxU(b)
-          .eq(NAN_SCALE)
-          .select(single(Number.NaN), timesPowerOfTwo(sum, a.add(b).sub(2 * SCALE_BIAS)));
-      });
-      return [encode(blocks.reduce((sum, block) => sum.add(block)).add(Float.fromBits(addend)))];
-    },
+    summing: { numbers: 'singles', flushes: dropsDenormals(op, types[0]) },
+    finish: op.operands.scaleA || bitsOf(types[ADDEND]) === 16 ? finish : undefined,
   };
 }
 
-export function matrixArithmetic(op: Operation, types: MatrixTypes, log?: ExceptionLog): MatrixArithmetic {
+export function matrixArithmetic(op: Operation, types: MatrixTypes): MatrixArithmetic {
   if (isInteger(types[0])) return integers(op, types);
-  if (types[0] === 'f64') return doubles(op, log);
+  if (types[0] === 'f64') return doubles(op);
   return types[0] === 'f32' ? singles(op) : narrowFloats(op, types);
 }

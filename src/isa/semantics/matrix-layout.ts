@@ -3,8 +3,8 @@
  * the same layouts. A lane's elements are packed from the lowest bit of the operand's first register.
  */
 import type { Modifiers } from '../instruction.js';
-import { type Int, int } from '../ir/integer.js';
-import { laneId } from '../ir/state.js';
+import type { Int } from '../ir/integer.js';
+import type { ProductLayout } from '../ir/subroutine-steps.js';
 import type { WaveSize } from '../targets.js';
 
 export interface MatrixShape {
@@ -20,29 +20,28 @@ export interface MatrixShape {
   readonly resultBits: number;
 }
 
-export interface AccessAddress<Lane> {
-  readonly lane: Lane;
+export interface ElementPlace {
+  readonly lane: number;
   readonly element: number;
 }
 
-/** Each lane works out `results` elements of D. Those of four neighbouring lanes lie in the same row. */
-export interface MatrixLayout {
-  readonly results: number;
-  /** So many results in a run lie in the same column. */
-  readonly resultsPerColumn: number;
-  /** The first lane of A's row for a result. */
-  rowOf(result: number): Int;
-  /** The `k`th factor of a row, with its lane counted from the row's first. */
-  inRow(k: number): AccessAddress<number>;
-  /** The `k`th factor of the lane's `column`th column of B. */
-  inColumn(column: number, k: number): AccessAddress<Int>;
+/** Each lane works out `results` elements of D. */
+export interface MatrixLayout extends ProductLayout {
+  /** The `k`th factor of a row of A, with its lane counted from the row's first. */
+  inRow(k: number): ElementPlace;
+  /** The same, for a column of B. */
+  inColumn(k: number): ElementPlace;
+  /** The lane that B is really read from. */
+  readonly sourceOfB?: (lane: Int) => Int;
+  /** A and B are meant to repeat after so many lanes. */
+  readonly period?: number;
   /** The result's element of C and D. */
   inResult(result: number): number;
 }
 
-/** For each value of `blgp`, the lane that B is really read from. */
-const LANE_GROUP_PATTERNS: readonly ((lane: Int) => Int)[] = [
-  (lane) => lane,
+/** There is one for each value of `blgp`. */
+const LANE_GROUP_PATTERNS: readonly MatrixLayout['sourceOfB'][] = [
+  undefined,
   (lane) => lane.and(31),
   (lane) => lane.or(32),
   (lane) => lane.add(16).and(63),
@@ -55,12 +54,15 @@ export function mfmaLayout(shape: MatrixShape, { cbsz = 0, abid = 0, blgp = 0 }:
   const height = shape.resultBits === 64 ? 1 : 4;
   const sideBySide = Math.ceil((64 * height) / (size * size));
   const resultsPerColumn = (size * size * sideBySide) / 64;
-  const laneGroup = laneId().shr(Math.log2(size));
+  const groupOf = (lane: Int): Int => lane.shr(Math.log2(size));
   // Each group of 2 ** cbsz blocks shares the A of its block number `abid`.
   const shared = (2 ** cbsz - 1) & (blocks - 1);
 
-  const blockOf = (column: number): Int => laneGroup.and(sideBySide - 1).add(column * sideBySide);
-  const place = (depth: number, bits: number, k: number): AccessAddress<number> => {
+  const blockOf = (result: Int, lane: Int): Int =>
+    groupOf(lane)
+      .and(sideBySide - 1)
+      .add(result.shr(Math.log2(resultsPerColumn)).mul(sideBySide));
+  const place = (depth: number, bits: number, k: number): ElementPlace => {
     const perLane = (depth * size * blocks) / 64;
     // Eight registers are laid out as two operands of four, each with one half of the factors.
     const parts = perLane * bits === 256 ? 2 : 1;
@@ -73,25 +75,27 @@ export function mfmaLayout(shape: MatrixShape, { cbsz = 0, abid = 0, blgp = 0 }:
   return {
     results: (size * size * blocks) / 64,
     resultsPerColumn,
-    rowOf(result): Int {
-      const inBlock = result % resultsPerColumn;
-      const first = (inBlock - (inBlock % height)) * (64 / size / sideBySide) + (inBlock % height);
-      const block = blockOf(Math.floor(result / resultsPerColumn))
+    lanesPerRow: size,
+    rowOf(result, lane): Int {
+      const first = result
+        .and(resultsPerColumn - height)
+        .mul(64 / size / sideBySide)
+        .add(result.and(height - 1));
+      const block = blockOf(result, lane)
         .and(~shared)
         .or(abid & shared);
       return block
         .mul(size)
-        .add(laneGroup.shr(Math.log2(sideBySide)).mul(height))
+        .add(groupOf(lane).shr(Math.log2(sideBySide)).mul(height))
         .add(first);
     },
-    inRow: (k) => place(shape.depthOfA, shape.inputBits, k),
-    inColumn(column, k): AccessAddress<Int> {
-      const { lane, element } = place(shape.depthOfB, shape.inputBitsOfB, k);
-      const first = blockOf(column)
+    columnOf: (result, lane) =>
+      blockOf(result, lane)
         .mul(size)
-        .add(laneId().and(size - 1));
-      return { lane: LANE_GROUP_PATTERNS[blgp](first.add(lane)), element };
-    },
+        .add(lane.and(size - 1)),
+    inRow: (k) => place(shape.depthOfA, shape.inputBits, k),
+    inColumn: (k) => place(shape.depthOfB, shape.inputBitsOfB, k),
+    sourceOfB: LANE_GROUP_PATTERNS[blgp],
     inResult: (result) => result,
   };
 }
@@ -103,13 +107,15 @@ export function repeatedWmmaLayout(
   waveSize: WaveSize,
 ): MatrixLayout {
   const groups = waveSize / 16;
-  const firstRow = laneId().and(~15).add(laneId().shr(4));
   return {
     results: 16 / groups,
     resultsPerColumn: 16 / groups,
-    rowOf: (result) => firstRow.add(result * groups),
+    lanesPerRow: 16,
+    rowOf: (result, lane) => lane.and(~15).add(lane.shr(4)).add(result.mul(groups)),
+    columnOf: (_, lane) => lane,
+    period: 16,
     inRow: (k) => ({ lane: 0, element: k }),
-    inColumn: (_, k) => ({ lane: laneId(), element: k }),
+    inColumn: (k) => ({ lane: 0, element: k }),
     inResult: (result) => (resultBits === 16 ? 2 * result + ((opSel >> 2) & 1) : result),
   };
 }
@@ -122,25 +128,20 @@ export function wmmaLayout(shape: MatrixShape, waveSize: WaveSize): MatrixLayout
     if (waveSize === 32 || depth * inputBits < 4 * 32) return [0, 16];
     return inputBits === 16 ? [0, 16, 32, 48] : [0, 32, 16, 48];
   };
-  const place = (depth: number, k: number): AccessAddress<number> => {
+  const place = (depth: number, k: number): ElementPlace => {
     const groups = firstLanes(depth);
     const length = depth / (inputBits === 16 ? 4 : groups.length);
     const run = Math.floor(k / length);
     return { lane: groups[run % groups.length], element: Math.floor(run / groups.length) * length + (k % length) };
   };
-  const firstRow = laneId()
-    .field(4, 1)
-    .mul(8)
-    .add(waveSize === 64 ? laneId().shr(5).mul(4) : int(0));
   return {
     results: 256 / waveSize,
     resultsPerColumn: 256 / waveSize,
-    rowOf: (result) => firstRow.add(result),
+    lanesPerRow: 16,
+    rowOf: (result, lane) => lane.field(4, 1).mul(8).add(lane.shr(5).mul(4)).add(result),
+    columnOf: (_, lane) => lane.and(15),
     inRow: (k) => place(shape.depthOfA, k),
-    inColumn(_, k): AccessAddress<Int> {
-      const { lane, element } = place(shape.depthOfB, k);
-      return { lane: laneId().and(15).add(lane), element };
-    },
+    inColumn: (k) => place(shape.depthOfB, k),
     inResult: (result) => result,
   };
 }

@@ -72,7 +72,61 @@ const WMMA_LAYOUTS = [
 const wmma = (name, types) =>
   WMMA_LAYOUTS.map(([only, layout]) => product(name, types, { ...ONE_BLOCK, ...layout }, only));
 
+const floatOf = (bits) => new Float32Array(Uint32Array.of(bits).buffer)[0];
+const isNaNHalf = (bits) => (bits & 0x7fff) > 0x7c00;
+
+function halfOf(bits) {
+  const [exponent, fraction] = [(bits >> 10) & 31, bits & 0x3ff];
+  const magnitude = exponent === 31 ? Infinity : (fraction + (exponent ? 1024 : 0)) * 2 ** (Math.max(exponent, 1) - 25);
+  return bits & 0x8000 ? -magnitude : magnitude;
+}
+
+/** Finite halves of every size. Row 1 has denormals, row 2 has -0, and rows 5 and 6 an infinity and two NaNs. */
+function awkwardHalf(row, k, salt) {
+  const bits = (Math.imul(row * 64 + k + salt * 4096 + 1, 0x9e37_79b1) >>> 16) % 0x7c00;
+  const special = { '5 3': 0xfc00, '6 2': 0x7d01, '6 9': 0xfe02 }[`${row} ${k}`];
+  return special ?? { 1: bits & 0x3ff, 2: 0x8000 }[row] ?? bits | ((bits & 1) << 15);
+}
+
+/** The products are added as floats in the order of k, and then C. The last NaN among them is the result. */
+function awkwardSum(row, column, salt, addend) {
+  const pairs = range(16, (k) => [awkwardHalf(row, k, salt), factorOfB(column, k, salt)]);
+  const [nan] = pairs.findLast(([a]) => isNaNHalf(a)) ?? [];
+  if (nan) return ((nan & 0x8000) << 16) | 0x7fc0_0000 | ((nan & 0x3ff) << 13);
+  return f32(pairs.reduce((sum, [a, b]) => Math.fround(sum + halfOf(a) * halfOf(b)), -0) + floatOf(addend));
+}
+
+const factorOfB = (column, k, salt) => (awkwardHalf(column + 16, k, salt) & (column % 4 ? 0x7fff : 0x3ff)) | 1;
+
+/**
+ * A 16 x 16 x 16 product of halves, whose D starts at register `d`, while C starts at v0 and A at v32. Groups of lanes
+ * with different salts get different factors.
+ */
+function awkward(name, d, { inputs, outputs, kOf, rowOf }, only, saltOf = (_group) => 0) {
+  const operand = (matrix) => (lane) =>
+    inWords(2, Number)(range(inputs, (i) => matrix(lane % 16, kOf(lane >> 4, i), saltOf(lane >> 4))));
+  const addend = (row, column) => f32(row === 2 ? -0 : (row - column) / 4096);
+  const results = (element) => (lane) => range(outputs, (i) => element(rowOf(lane >> 4, i), lane % 16, lane >> 4));
+  const sum = (row, column, group) => awkwardSum(row, column, saltOf(group), addend(row, column));
+  const span = (first, count) => `v[${first}:${first + count - 1}]`;
+  const text = `${name} ${span(d, outputs)}, ${span(32, inputs / 2)}, ${span(40, inputs / 2)}, ${span(0, outputs)}`;
+  const given = { v0: results(addend), v32: operand(awkwardHalf), v40: operand(factorOfB) };
+  return check(text, given, { [`v${d}`]: results(sum) }, only);
+}
+
+const MFMA_LAYOUT = { inputs: 4, outputs: 4, kOf: (group, i) => 4 * group + i, rowOf: (group, i) => 4 * group + i };
+
+const AWKWARD = [
+  ...[0, 2, 32].map((d) => awkward('v_mfma_f32_16x16x16f16', d, MFMA_LAYOUT, /gfx942|gfx950/)),
+  ...WMMA_LAYOUTS.slice(0, 2).flatMap(([only, layout]) => [
+    awkward('v_wmma_f32_16x16x16_f16', 0, layout, only),
+    // Each group of lanes uses its own copy of A and B, even if the copies differ.
+    awkward('v_wmma_f32_16x16x16_f16', 8, layout, only, (group) => Number(group === 1)),
+  ]),
+];
+
 export const MATRIX = [
+  ...AWKWARD,
   mfma('v_mfma_f32_32x32x2f32', ['f32', 'f32'], 32, 2),
   mfma('v_mfma_f32_16x16x4f32', ['f32', 'f32'], 16, 4),
   mfma('v_mfma_f32_32x32x1f32', ['f32', 'f32'], 32, 1, 2),
