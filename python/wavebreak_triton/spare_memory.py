@@ -1,0 +1,112 @@
+"""The code that copies values into a program instance's spare memory, and the markers between its statements.
+
+Spare memory is LDS beyond the kernel's own, which only the virtual GPU has. Its first word holds the number of the last
+marker that was passed. src/source/triton/table.ts reads what is described here.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import triton.language as tl
+
+LIBRARY = "wavebreak"
+
+# Where spare memory begins is known only once Triton has laid out its own LDS.
+BASE = "WAVEBREAK_BASE"
+FIRST_OFFSET = 16
+
+# The checks do not see an instruction that this one follows.
+UNSEEN = "s_nop 0x7762"
+
+
+def barrier(arch: str) -> list[str]:
+    parts = ["s_barrier_signal -1", "s_barrier_wait -1"] if arch.startswith("gfx12") else ["s_barrier"]
+    return [line for part in parts for line in (part, UNSEEN)]
+
+
+def marker_function(number: int, arch: str, is_stop: bool) -> str:
+    """While one wave is at the label, the others are between the same two barriers, and no value changes.
+
+    Triton's inline assembly is not convergent, so LLVM might copy it into a branch that only some lanes take.
+    """
+    note = [f"v_mov_b32 $0, {BASE}", f"v_mov_b32 $1, {number}", "ds_write_b32 $0, $1", UNSEEN]
+    label = ["1:", ".pushsection .wavebreak.markers", ".quad 1b", f".quad {number}", ".popsection"]
+    lines = barrier(arch) + (label + note + barrier(arch) if is_stop else note)
+    text = "\\0A".join(lines)
+    return (
+        f"define i32 @{LIBRARY}_marker_{number}(i32 %unused) convergent alwaysinline nounwind {{\n"
+        f'  call {{i32, i32}} asm sideeffect "{text}", "=v,=v,~{{memory}}"() convergent nounwind\n'
+        "  ret i32 0\n}\n"
+    )
+
+
+def emit_marker(builder: Any, number: int) -> None:
+    name = f"{LIBRARY}_marker_{number}"
+    builder.create_extern_elementwise("", "", name, [builder.get_int32(0)], builder.get_int32_ty(), False)
+
+
+def shape_of(value: Any) -> list[int]:
+    return [int(size) for size in value.shape]
+
+
+def bytes_per_element(dtype: Any) -> int:
+    return 8 if dtype.is_ptr() else max(int(dtype.primitive_bitwidth) // 8, 1)
+
+
+def bytes_of(value: Any) -> int:
+    return math.prod(shape_of(value)) * bytes_per_element(value.dtype)
+
+
+def dtype_name(dtype: Any) -> str:
+    """This is the spelling of a kernel's signature."""
+    if dtype.is_ptr():
+        return f"*{dtype_name(dtype.element_ty)}"
+    return "u1" if dtype.is_bool() else str(dtype.name).replace("uint", "u").replace("int", "i")
+
+
+def positions(semantic: Any, value: Any) -> Any:
+    """Returns each element's place in row-major order, laid out as the value is."""
+    shape = shape_of(value)
+    total = semantic.to_tensor(0) if not shape else None
+    for axis, size in enumerate(shape):
+        others = [other for other in range(len(shape)) if other != axis]
+        layouts = [sliced(value.type.layout, others)] if hasattr(value.type, "layout") else []
+        along = semantic.arange(0, size, *layouts)
+        for other in others:
+            along = semantic.expand_dims(along, other)
+        total = along if total is None else semantic.add(semantic.mul(total, size, False), along, False)
+    return total
+
+
+def sliced(layout: Any, axes: list[int]) -> Any:
+    from triton.experimental.gluon.language import SliceLayout
+
+    if type(layout).__name__ not in ("AutoLayout", "CoalescedLayout"):
+        for axis in reversed(axes):
+            layout = SliceLayout(axis, layout)
+    return layout
+
+
+def bits_of(semantic: Any, value: Any) -> Any:
+    """Inline assembly takes whole registers."""
+    if value.dtype.is_floating():
+        value = semantic.bitcast(value, tl.dtype(f"uint{value.dtype.primitive_bitwidth}"))
+    return semantic.cast(value, tl.uint64 if bytes_per_element(value.dtype) == 8 else tl.uint32)
+
+
+def emit_store(semantic: Any, value: Any, offset: int) -> None:
+    """An elementwise operation takes whatever layout its operand has, where tl.store would ask for one of its own."""
+    builder = semantic.builder
+    size = bytes_per_element(value.dtype)
+    add = "v_add_u32" if builder.options.arch.startswith("gfx9") else "v_add_nc_u32"
+    lines = [
+        f"v_lshlrev_b32 $0, {size.bit_length() - 1}, $1",
+        f"{add} $0, {BASE}+{offset}, $0",
+        f"ds_write_b{size * 8} $0, $2",
+        UNSEEN,
+    ]
+    places = positions(semantic, value)
+    operands = [places.handle, bits_of(semantic, value).handle]
+    builder.create_inline_asm("\n".join(lines), "=&v,v,v", operands, [places.handle.get_type()], False, 1)
