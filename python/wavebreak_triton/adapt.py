@@ -64,6 +64,10 @@ def triton(module: Any) -> None:
         from . import timing
 
         timing.install()
+        if os.environ.get("WAVEBREAK_DEBUGGED") == "1":
+            from . import keep_values
+
+            keep_values.install()
         if not has_rocm_torch():
             from .driver import VirtualDriver
 

@@ -85,7 +85,7 @@ def last_line(node: ast.stmt) -> int:
     """The lines of a compound statement are those of its header."""
     parts = [part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.stmt)]
     header = [each for part in parts for each in ast.walk(part)] if isinstance(node, COMPOUND) else [node]
-    return max(getattr(each, "end_lineno", 0) or 0 for each in [*header]) or node.lineno
+    return max(getattr(each, "end_lineno", 0) or 0 for each in header) or node.lineno
 
 
 @dataclasses.dataclass
@@ -93,7 +93,7 @@ class Table:
     """src/source/triton/table.ts says what the fields mean."""
 
     keeps_values: bool
-    functions: list[Json] = dataclasses.field(default_factory=list)
+    calls: list[Json] = dataclasses.field(default_factory=list)
     markers: list[Json] = dataclasses.field(default_factory=list)
     values: dict[str, int] = dataclasses.field(default_factory=dict)
     spare_bytes: int = spare_memory.FIRST_OFFSET
@@ -103,7 +103,7 @@ class Table:
 
     def text(self) -> str:
         values = [json.loads(value) for value in self.values]
-        return json.dumps({"functions": self.functions, "markers": self.markers, "values": values})
+        return json.dumps({"calls": self.calls, "markers": self.markers, "values": values})
 
 
 class Function:
@@ -125,9 +125,9 @@ class Function:
             for child in ast.iter_child_nodes(parent)
             if isinstance(child, ast.stmt)
         }
-        self.number = len(table.functions)
+        self.number = len(table.calls)
         self.entry = self.outline()
-        table.functions.append(self.entry)
+        table.calls.append(self.entry)
 
     def outline(self) -> Json:
         generator, node = self.generator, self.node
@@ -167,7 +167,8 @@ class Function:
         top, self.top = self.top, callee.top
         path = f"<result {callee.number}>"
         self.store(tensors_in({path: value}))
-        self.mark("returned", self.line, result=self.table.intern(describe(value, path, self.describe_tensor)))
+        result = self.table.intern(describe(value, path, self.describe_tensor))
+        self.mark("returned", self.line, callee=callee.number, result=result)
         self.top = top
 
     @property
@@ -234,7 +235,7 @@ class Function:
     def mark(self, kind: str, line: int, **fields: Json) -> None:
         self.line, self.marker = line, len(self.table.markers)
         variables = self.describe_all(self.scope)
-        where = {"function": self.number, "line": self.generator.begin_line + line}
+        where = {"call": self.number, "line": self.generator.begin_line + line}
         self.table.markers.append({"kind": kind, **where, "variables": variables, **fields})
         self.locate(line)
         spare_memory.emit_marker(self.generator.builder, self.marker)

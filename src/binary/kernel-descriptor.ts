@@ -1,5 +1,9 @@
 export const KERNEL_DESCRIPTOR_BYTES = 64;
 
+/** HIP does not read these offsets, and so holds no limit against them. */
+const LOCAL_BYTES_BEFORE_SPARE = 24;
+const SPARE_BYTES = 28;
+
 /** What a kernel can ask to find in its first scalar registers, in the order in which they are laid out. */
 const USER_REGISTERS = [
   'scratchDescriptor',
@@ -16,6 +20,8 @@ export type UserRegister = (typeof USER_REGISTERS)[number];
 /** The 64 bytes at a kernel's `.kd` symbol, which tell the hardware how to start its waves. */
 export interface KernelDescriptor {
   readonly localBytes: number;
+  /** Our own builds of Triton kernels ask for these bytes of LDS after `localBytes`, in a word that AMD reserves. */
+  readonly spareBytes: number;
   readonly privateBytes: number;
   readonly kernargBytes: number;
   /** The first instruction lies this far from the descriptor. */
@@ -50,8 +56,10 @@ export function readKernelDescriptor(bytes: Uint8Array): KernelDescriptor {
   const view = new DataView(bytes.buffer, bytes.byteOffset, KERNEL_DESCRIPTOR_BYTES);
   const [resources3, resources1, resources2, properties] = [44, 48, 52, 56].map((at) => view.getUint32(at, true));
   const floatMode = field(resources1, 12, 8) | (field(resources1, 21) << 8) | (field(resources1, 23) << 9);
+  const spareBytes = view.getUint32(SPARE_BYTES, true);
   return {
-    localBytes: view.getUint32(0, true),
+    localBytes: view.getUint32(spareBytes > 0 ? LOCAL_BYTES_BEFORE_SPARE : 0, true),
+    spareBytes,
     privateBytes: view.getUint32(4, true),
     kernargBytes: view.getUint32(8, true),
     entryOffset: Number(view.getBigInt64(16, true)),

@@ -157,7 +157,7 @@ export class GroupStarter {
     arena.writeLong(plus(template.offset, WaveField.pc), launch.dispatch.entryAddress);
     words[at + (WaveField.stopDepth >> 2)] = -1;
     words[at + (WaveField.callCapacity >> 2)] = launch.callCapacity;
-    words[at + (WaveField.localBytes >> 2)] = alignUp(launch.dispatch.localBytes, 16);
+    words[at + (WaveField.localBytes >> 2)] = alignUp(launch.dispatch.localBytes + launch.descriptor.spareBytes, 16);
     words[at + (WaveField.privateBytes >> 2)] = alignUp(launch.dispatch.privateBytes, 4);
     words[at + WaveRecord.size] = launch.waveSize;
     words[at + WaveRecord.arrivedIn] = -1;

@@ -284,6 +284,8 @@ export interface Dispatch {
   readonly gridSize: Vector3;
   readonly groupSize: Vector3;
   readonly localBytes: number;
+  /** A Triton kernel that keeps its values for the debugger has this much more LDS, after `localBytes`. */
+  readonly spareBytes?: number;
   readonly privateBytes: number;
   /** How far calls may take a stack that the compiler could not bound. Going past `privateBytes` is warned of. */
   readonly stackBytes: number;

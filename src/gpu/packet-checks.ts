@@ -27,7 +27,7 @@ export function checkLaunch(
   if (x * y * z === 0 || x * y * z > MAX_GROUP_SIZE) {
     throw new PacketError(`A work-group of ${x}x${y}x${z} cannot run. Give it from 1 to ${MAX_GROUP_SIZE} work-items.`);
   }
-  if (dispatch.localBytes > target.localBytes) {
+  if (dispatch.localBytes > target.localBytes && !dispatch.spareBytes) {
     throw new PacketError(
       `A kernel asks for ${dispatch.localBytes} bytes of shared memory, and may have ${target.localBytes}.`,
     );

@@ -38,6 +38,7 @@ function readDispatch(arena: Arena, record: WordIndex, descriptor: KernelDescrip
       axis < dimensions ? data.getUint16(packet + PacketField.groupSize + axis * 2, true) : 1,
     ),
     localBytes: Math.max(data.getUint32(packet + PacketField.localBytes, true), descriptor.localBytes),
+    spareBytes: descriptor.spareBytes || undefined,
     privateBytes,
     stackBytes: alignUp(Math.max(privateBytes, descriptor.usesDynamicStack ? DYNAMIC_STACK_BYTES : 0), 4),
     descriptorAddress,
@@ -76,7 +77,7 @@ export function readLaunch(arena: Arena, record: WordIndex, target: Target): Lau
   const privateOffset = alignUp(callStackOffset + callCapacity * CALL_RECORD_BYTES, 256);
   // An odd multiple of 256 keeps the same register of different waves out of one cache set.
   const waveBytes = alignUp(privateOffset + stackBytes * waveSize, 512) + 256;
-  const firstWaveOffset = alignUp(GROUP_RECORD_BYTES + dispatch.localBytes, 256);
+  const firstWaveOffset = alignUp(GROUP_RECORD_BYTES + dispatch.localBytes + descriptor.spareBytes, 256);
   return {
     dispatch,
     descriptor,

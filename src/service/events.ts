@@ -120,8 +120,10 @@ function describeReason(handles: Handles, wave: WaveThread | undefined, reason: 
   }
 }
 
-function returnValueOf(context: Context, { type, location }: NonNullable<Own<'arrived'>['returned']>): ReturnValue {
+function returnValueOf(context: Context, returned: NonNullable<Own<'arrived'>['returned']>): ReturnValue {
   const { evaluator } = context;
+  if ('triton' in returned) return { type: returned.triton.kind, record: async () => undefined };
+  const { type, location } = returned;
   const record: ReturnValue['record'] = async () => {
     const frame = context.focusedFrame();
     if (!frame || location.kind === 'unknown') return undefined;

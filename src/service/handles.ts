@@ -88,6 +88,13 @@ export class Handles {
       get atLineStart(): boolean {
         return own.atLineStart;
       },
+      get instance(): WaveFrame['instance'] {
+        const { triton } = own;
+        const hasFinished = thread.tritonCode?.markers()?.current(own.wave).kind === 'exit';
+        return (
+          triton && { id: triton.programId, grid: triton.grid, hasFinished, launchStack: triton.launch?.stack ?? [] }
+        );
+      },
       get base(): number {
         return own.base;
       },

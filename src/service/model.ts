@@ -1,6 +1,7 @@
 /** Threads and frames, which have one interface on the host and on the device. */
 
 import type { Dispatch, Vector3 } from '../gpu/contract.js';
+import type { PythonFrame } from '../runtime/triton/model.js';
 import type { NamedText } from '../session/expressions/model.js';
 import type { HostRecord } from '../session/host/model.js';
 import type { ThreadState } from '../session/threads.js';
@@ -108,10 +109,21 @@ export interface WaveFrame extends Frame {
   /** The frame's base in `private_lane`. */
   readonly base: number;
   readonly architecture?: string;
+  /** Set in a Triton kernel. */
+  readonly instance?: ProgramInstance;
   /** What a frame line shows between its parentheses. */
   argumentSummaries(): NamedText[];
   parameters(): Variable[];
   locals(): Variable[];
+}
+
+export interface ProgramInstance {
+  readonly id: Vector3;
+  readonly grid: Vector3;
+  /** It has run its last statement. */
+  readonly hasFinished: boolean;
+  /** The user's Python frames that launched it, innermost first, if they are known. */
+  readonly launchStack: readonly PythonFrame[];
 }
 
 /** Its value is read when it is first asked for. */

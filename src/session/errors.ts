@@ -67,6 +67,10 @@ export const errors = {
   noDefaultLocation: () => error('No default breakpoint location now selected.'),
   noSourceFile: (file?: string) =>
     error(file ? `No source file named ${file}.` : 'No symbol table is loaded.  Use the "file" command.'),
+  hostPython: (what: string) =>
+    error(
+      `${what} is host Python, and in no @triton.jit function. Only kernels can be stopped in: for the host, use Python's breakpoint().`,
+    ),
   noLine: (line: number, file?: string) =>
     error(`No compiled code for line ${line} in ${file ? `file "${file}"` : 'the current file'}.`),
   noLabel: (label: string, owner: string) => error(`No label "${label}" defined in function "${owner}".`),

@@ -5,6 +5,7 @@ import type { Finding } from '../check/index.js';
 import type { Type } from '../dwarf/types.js';
 import type { DeviceWarning, Fault } from '../gpu/contract.js';
 import type { Location } from '../source/frames/model.js';
+import type { TritonValue } from '../source/triton/values.js';
 import type { Address } from '../source/values/model.js';
 import type { Breakpoint, Watchpoint } from './breakpoints/model.js';
 import type { HistoryEdge, HostWrite, Origin } from './history/model.js';
@@ -62,7 +63,7 @@ export type StepEnd =
   | {
       readonly kind: 'arrived';
       readonly isReturn?: boolean;
-      readonly returned?: { readonly type: Type; readonly location: Location };
+      readonly returned?: { readonly type: Type; readonly location: Location } | { readonly triton: TritonValue };
     };
 
 export interface Stop {

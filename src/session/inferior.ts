@@ -30,7 +30,6 @@ export class Inferior {
   program?: Program;
   /** The executable that it runs now, which an exec changes. */
   executable?: string;
-  code = new CodeTable();
   /** The dispatches of its latest device. */
   dispatchLog = new DispatchLog();
   /** Set while it is live. */
@@ -39,6 +38,8 @@ export class Inferior {
   pid?: number;
   /** The user of the device that is debugged: the process itself, or a child if the program only starts others. */
   client?: Client;
+  /** This outlasts the process, as a recording does. */
+  latestClient?: Pick<Client, 'tritonLaunch'>;
   /** Set if the latest run was checked. The checks have to hear of what the user writes. */
   checker?: Pick<DeviceChecker, 'editable' | 'willCopy'>;
   /** Set while there is a recording of its device. */
@@ -58,9 +59,19 @@ export class Inferior {
   /** How the latest run ended. Undefined if it was killed, or has not ended. */
   lastExit?: Exit;
   private hostSymbols?: HostSymbols;
+  private codeTable = new CodeTable();
 
   /** gdb has the same number for it. */
   constructor(public number: number) {}
+
+  get code(): CodeTable {
+    return this.codeTable;
+  }
+
+  set code(table: CodeTable) {
+    this.codeTable = table;
+    table.loaded.tritonLaunch = (dispatch) => this.latestClient?.tritonLaunch?.(dispatch);
+  }
 
   get live(): boolean {
     return this.launch !== undefined;

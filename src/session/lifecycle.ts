@@ -133,6 +133,7 @@ export class Lifecycle {
     timeTravel.discard(inferior);
     if (client.loadedCode.length === 0) device.firstAgentId = inferiors.nextAgentId;
     inferior.client = client;
+    inferior.latestClient = client;
     const checking = inferior.launch?.checking;
     const checks = checking && new FindingStops({ settings, events, threads, stops }, inferior, client, checking);
     this.setChecks(inferior, checks);

@@ -1,8 +1,10 @@
 /** The two kinds of thread, and the focus, which says where something is to be done. */
+
 import type { Fault, Wave } from '../gpu/contract.js';
 import { framesOf } from '../source/frames/index.js';
 import type { Frame } from '../source/frames/model.js';
 import { activeLanes, lanesOf } from '../source/lanes.js';
+import { type TritonCode, tritonCodeOf } from '../source/triton/code.js';
 import { errors } from './errors.js';
 import type { Inferior } from './inferior.js';
 
@@ -74,6 +76,11 @@ export class WaveThread {
     return inferior.isRunning ? 'running' : 'stopped';
   }
 
+  /** Undefined unless it runs a Triton kernel. */
+  get tritonCode(): TritonCode | undefined {
+    return tritonCodeOf(this.inferior.code.loaded, this.wave);
+  }
+
   /** The frames of the stopped wave as a lane sees them, innermost first. By default that is the remembered lane. */
   frames(lane?: number, followWave = lane === undefined && this.showsWave): Frame[] {
     const frames = framesOf(this.inferior.code.loaded, this.wave, lane ?? this.lane, { followWave });
@@ -94,6 +101,10 @@ export class WaveThread {
     this.showsWave = !activeLanes(this.wave);
     this.lane = wanted.find((lane) => candidates.includes(lane)) ?? candidates[0] ?? this.lane;
   }
+}
+
+export function inOneGroup(a: Wave, b: Wave): boolean {
+  return a.dispatch.id === b.dispatch.id && a.id - a.indexInGroup === b.id - b.indexInGroup;
 }
 
 export type Thread = HostThread | WaveThread;

@@ -4,7 +4,7 @@ import { sessionErrors } from '../../service/index.js';
 import { numberOf, splitWord, takeFlags } from '../arguments.js';
 import type { Command, Interpreter } from '../command.js';
 import { errors } from '../errors.js';
-import { noteHostSource, numberedFrameText, showFrame, styleHostText } from '../present/frames.js';
+import { launchText, noteHostSource, numberedFrameText, showFrame, styleHostText } from '../present/frames.js';
 import { APPLY_DETAILS, APPLY_FLAGS, applyTo } from './apply.js';
 
 interface Stack {
@@ -43,6 +43,7 @@ async function backtrace(interpreter: Interpreter, argument: string, { frames }:
     out.line(locals.join('\n') || 'No locals.');
   }
   if (count >= 0 && count < frames.length) out.line('(More stack frames follow...)');
+  else out.write(launchText(interpreter, frames[0]));
 }
 
 async function frameNamed(interpreter: Interpreter, argument: string, { frames, level }: Stack): Promise<WaveFrame> {

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { hex } from '../../common/hex.js';
 import type { WaveFrame } from '../../service/index.js';
 import { sourceLines } from '../../service/index.js';
@@ -19,6 +20,14 @@ export function frameText(interpreter: Interpreter, frame: WaveFrame, withAddres
 
 export function numberedFrameText(interpreter: Interpreter, frame: WaveFrame): string {
   return `#${String(frame.level).padEnd(2)} ${frameText(interpreter, frame)}${frame.isWaiting ? interpreter.style.dim(' (lane waits here)') : ''}`;
+}
+
+/** The Python frames that launched a Triton kernel. They have no numbers, since they cannot be selected. */
+export function launchText({ style }: Interpreter, { instance }: WaveFrame): string {
+  const lines = (instance?.launchStack ?? []).map(
+    ({ function: name, file, line }) => `    ${style.function(name)} at ${style.file(basename(file))}:${line}\n`,
+  );
+  return lines.length > 0 ? `Launched with a grid of (${instance?.grid.join(', ')}) from\n${lines.join('')}` : '';
 }
 
 /** The frame's source line with its end, or nothing if it has none. `list` goes on from there. */

@@ -16,7 +16,7 @@ import type { Stream } from '../output.js';
 import { watchpointTitle } from './breakpoints.js';
 import { frameText, noteHostSource, pcText, showFrame, sourceText, styleHostText } from './frames.js';
 import { edgeText, originText, writerText } from './history.js';
-import { focusText, identify, lanesText, threadLabel } from './threads.js';
+import { focusText, identify, instanceOf, lanesText, programText, threadLabel } from './threads.js';
 
 type Reason<Kind> = Extract<StopReason, { kind: Kind }>;
 
@@ -112,7 +112,9 @@ async function headingOf(
       const { location } = reason;
       const title = breakpoint.afterHit === 'delete' ? 'Temporary breakpoint' : 'Breakpoint';
       const number = `${breakpoint.number}${location ? `.${location}` : ''}`;
-      return `${switching}\n${who} hit ${title} ${number}, with ${lanesText(reason.lanes)}, `;
+      const instance = instanceOf(interpreter.service.selection.thread);
+      const part = instance ? `in ${programText(instance)}` : `with ${lanesText(reason.lanes)}`;
+      return `${switching}\n${who} hit ${title} ${number}, ${part}, `;
     }
     case 'watch': {
       const reports = reason.reports.map(({ watchpoint, oldValue, value }) => {
@@ -190,6 +192,8 @@ async function showStepEnd(interpreter: Interpreter, end: StepEnd): Promise<void
 }
 
 function stepText(interpreter: Interpreter, frame: WaveFrame, end: StepEnd): string {
+  const { instance } = frame;
+  if (instance?.hasFinished) return `[The last statement of ${programText(instance)} is done]\n`;
   const source = sourceText(interpreter, frame);
   const byLine = end.kind === 'stepped' && end.unit === 'line';
   if (end.kind === 'arrived' || end.frameChanged || !source) {

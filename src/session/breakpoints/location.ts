@@ -8,6 +8,7 @@ import type { Context } from '../context.js';
 import { errors } from '../errors.js';
 import type { Inferior } from '../inferior.js';
 import type { LocationSpec } from './model.js';
+import { scriptsOf } from './python-locations.js';
 
 const EXPLICIT_OPTION = /-(source|function|line)\s+("[^"]*"|'[^']*'|\S+)/g;
 
@@ -119,6 +120,8 @@ async function defaultPosition(context: Context): Promise<{ path: string; line: 
   const position = thread?.kind === 'wave' && thread.state === 'stopped' ? context.focusedFrame()?.position : undefined;
   if (position) return { path: position.file.path, line: position.line };
   if (context.lastSource) return context.lastSource;
+  const [script] = scriptsOf(context.inferior);
+  if (script) return { path: script.path, line: 1 };
   const current = await context.host?.currentSource();
   if (current) return current;
   const { code, program } = context.inferior;

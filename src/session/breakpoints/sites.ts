@@ -6,6 +6,8 @@ import { cached } from '../../common/collections.js';
 import { UserError } from '../../common/user-error.js';
 import type { LaneFilter, Wave } from '../../gpu/contract.js';
 import { activeLanes, laneBit, lanesOf, usedLanes } from '../../source/lanes.js';
+import { TritonCode } from '../../source/triton/code.js';
+import { isLeader } from '../../source/triton/markers.js';
 import type { Contexts } from '../context.js';
 import { framesStartingAt } from '../control/thread-plans.js';
 import { errors } from '../errors.js';
@@ -73,7 +75,8 @@ export class BreakpointSites extends EventEmitter<{ ignored: [breakpoint: Breakp
       if (lanes === 0n || !this.countHit(breakpoint)) continue;
       arrival ??= { hits: [], prints: [], lanes: 0n, hiddenFrames: 0 };
       if (breakpoint.format !== undefined) {
-        for (const lane of lanesOf(lanes)) arrival.prints.push({ format: breakpoint.format, lane });
+        const printing = lanesOf(lanes).slice(0, location.site.function.code instanceof TritonCode ? 1 : undefined);
+        for (const lane of printing) arrival.prints.push({ format: breakpoint.format, lane });
       } else if (!arrival.hits.some((hit) => hit.breakpoint === breakpoint)) {
         const onHost = hostLocationsOf(breakpoint).length;
         const several = onHost + breakpoint.device.length > 1;
@@ -143,14 +146,17 @@ export class BreakpointSites extends EventEmitter<{ ignored: [breakpoint: Breakp
 
   private passingLanes(
     breakpoint: CodeBreakpoint,
-    { inferior, condition }: DeviceLocation,
+    { inferior, condition, site }: DeviceLocation,
     wave: Wave,
     quietly = false,
   ): bigint {
     const { threads, settings, events } = this.needs;
     if (breakpoint.thread !== undefined && threads.known(inferior, wave)?.number !== breakpoint.thread) return 0n;
+    const isForInstance =
+      site.function.code instanceof TritonCode && ['line', 'function'].includes(breakpoint.spec.kind);
+    if (isForInstance && breakpoint.thread === undefined && !isLeader(wave)) return 0n;
     let lanes = activeLanes(wave);
-    if (lanes === 0n && !settings.laneDivergence) lanes = usedLanes(wave);
+    if (lanes === 0n && (isForInstance || !settings.laneDivergence)) lanes = usedLanes(wave);
     if (breakpoint.lane !== undefined) lanes &= laneBit(breakpoint.lane);
     if (lanes === 0n || !condition || condition instanceof Error) return lanes;
     try {

@@ -25,6 +25,7 @@ import {
   commonFields,
   type DeviceLocation,
 } from './model.js';
+import { judgePythonLocation, runsPython } from './python-locations.js';
 import type { WatchNeeds } from './watchpoints.js';
 import { Watchpoints } from './watchpoints.js';
 
@@ -251,7 +252,9 @@ export class BreakpointTable {
   }
 
   private async place(inferior: Inferior, spec: LocationSpec, request: CodeRequest): Promise<CodeBreakpoint> {
-    const { lane, format, allowsPending = false } = request;
+    const { lane, format } = request;
+    // Nothing tells which kernels Python will come to compile.
+    const allowsPending = request.allowsPending || (spec.kind === 'function' && runsPython(inferior));
     const common = commonFields(this.needs.list.nextNumber, { ...request, condition: undefined });
     const breakpoint: CodeBreakpoint = {
       kind: 'code',
@@ -262,6 +265,10 @@ export class BreakpointTable {
       device: [],
     };
     this.locate(breakpoint);
+    const python = judgePythonLocation(inferior, spec);
+    if (python === 'kernel' || (python && breakpoint.device.length > 0)) return breakpoint;
+    if (python && !request.allowsPending) throw python;
+    if (python && spec.kind === 'line') return breakpoint;
     const host = this.needs.hosts.current;
     let failure: UserError | undefined;
     const isDevices = spec.kind === 'symbol' || (spec.kind === 'address' && isInArena(spec.address));

@@ -14,6 +14,7 @@ import type { StepEnd, StopReason } from '../events.js';
 import type { Inferior } from '../inferior.js';
 import type { SessionState } from '../state.js';
 import type { Thread, WaveThread } from '../threads.js';
+import { inOneGroup } from '../threads.js';
 import { CatchUp } from './catch-up.js';
 import type { PlanMaker } from './resume.js';
 import { signalOf } from './signals.js';
@@ -50,6 +51,12 @@ interface Call {
 /** Any wave has more calls open than this allows. */
 const ENDLESS: RangeStep = { ranges: [], maxDepth: -1 };
 
+const PATIENCE_MS = 3000;
+
+function* toTheEnd(): ThreadPlan {
+  for (;;) yield ENDLESS;
+}
+
 type WaveStop = Exclude<DeviceStop, { kind: 'queue_error' | 'copy' }>;
 
 export class DeviceControl extends EventEmitter<{
@@ -69,6 +76,9 @@ export class DeviceControl extends EventEmitter<{
   private readonly watching = new Set<number>();
   private readonly failedQueues = new Set<number>();
   private readonly catchUp: CatchUp;
+  /** These waves wait while one Triton program instance moves. */
+  private bystanders: Wave[] = [];
+  private patience?: NodeJS.Timeout;
 
   constructor(
     private readonly needs: Needs,
@@ -102,7 +112,21 @@ export class DeviceControl extends EventEmitter<{
   halt(): void {
     this.going = false;
     this.device.pause();
+    this.releaseBystanders();
     for (const { thread } of [...this.steppings.values()]) this.endStepping(thread);
+  }
+
+  /**
+   * A program instance meets a barrier at each statement, where another could take over and hit a breakpoint. So the
+   * others wait until the next halt or, unless it `isLocked`, until the step has taken so long that it may need them.
+   */
+  holdOtherInstances(thread: WaveThread, isLocked: boolean): void {
+    this.device.whilePaused(() => {
+      this.bystanders = this.device.waves().filter((wave) => !wave.held && !inOneGroup(wave, thread.wave));
+      for (const wave of this.bystanders) wave.held = true;
+      if (!this.isStepping(thread)) this.startStepping(thread, toTheEnd, 1);
+    });
+    if (!isLocked) this.patience = setTimeout(() => this.releaseBystanders(), PATIENCE_MS).unref();
   }
 
   /** Stops those of the waves that run, while others go on, and returns them. */
@@ -196,6 +220,15 @@ export class DeviceControl extends EventEmitter<{
     const { call } = this;
     call?.end(errors.callAbandoned(why));
     return call !== undefined;
+  }
+
+  private releaseBystanders(): void {
+    clearTimeout(this.patience);
+    const waves = this.bystanders.splice(0);
+    if (waves.length === 0 || this.inferior.device !== this.device) return;
+    this.device.whilePaused(() => {
+      for (const wave of waves) if (wave.alive) wave.held = false;
+    });
   }
 
   private applySettings(): void {

@@ -8,6 +8,7 @@ import type { WaveThread } from '../threads.js';
 import { jump } from './redirects.js';
 import { signalOf } from './signals.js';
 import { treatmentOf } from './skips.js';
+import { leaveFrame, stepStatement } from './statement-plans.js';
 import { finish, runTo, type StepContext, stepInstruction, stepLine, type ThreadPlan } from './thread-plans.js';
 
 export type Resume = { readonly reverse?: boolean } & (
@@ -55,7 +56,7 @@ export function stepContextOf(settings: Settings, thread: WaveThread): StepConte
   return {
     thread,
     symbols,
-    lane: settings.laneDivergence ? thread.lane : undefined,
+    lane: settings.laneDivergence && !thread.tritonCode ? thread.lane : undefined,
     treatmentOf: (callee) => treatmentOf(settings, callee),
   };
 }
@@ -75,16 +76,20 @@ export async function planFor(context: Context, thread: WaveThread, resume: Resu
   if (resume.step === 'instruction') return () => stepInstruction(stepping, resume.into ?? false);
   if (stepping.lane !== undefined && stepping.lane >= thread.wave.usedLanes) throw errors.laneNeverRuns(stepping.lane);
   if (resume.step === 'line' && !thread.frames()[0].function) throw errors.noFunctionBounds();
-  if (resume.step === 'line') return () => stepLine(stepping, thread.frames()[0], resume.into ? 'step' : 'next');
+  const markers = thread.tritonCode?.markers();
+  const byLine = (kind: 'step' | 'next' | 'until'): PlanMaker =>
+    markers ? () => stepStatement(stepping, markers, kind) : () => stepLine(stepping, thread.frames()[0], kind);
+  if (resume.step === 'line') return byLine(resume.into ? 'step' : 'next');
 
   const frames = thread.frames();
   const selected = frames[context.focus.frame] ?? frames[0];
   if (resume.step === 'out') {
     if (selected === frames.at(-1)) throw errors.outermostFrame();
-    return () => finish(stepping, selected);
+    return () => (markers ? leaveFrame(stepping, markers, selected) : finish(stepping, selected));
   }
-  if (!('location' in resume) || !resume.location) return () => stepLine(stepping, thread.frames()[0], 'until');
+  if (!('location' in resume) || !resume.location) return byLine('until');
   const addresses = await deviceAddressesOf(context, resume.location);
   const kind = resume.step === 'until' ? 'until' : 'advance';
-  return () => runTo(stepping, selected, addresses, kind);
+  return () =>
+    markers ? leaveFrame(stepping, markers, selected, addresses) : runTo(stepping, selected, addresses, kind);
 }

@@ -12,6 +12,7 @@
  * interleave. Only the `Announcer` tells of a stop, and moves the user's selection to it.
  */
 
+import { isLeader } from '../../source/triton/markers.js';
 import type { BreakpointTable } from '../breakpoints/table.js';
 import type { Contexts } from '../context.js';
 import { errors } from '../errors.js';
@@ -21,6 +22,7 @@ import type { HostSlot } from '../host/slot.js';
 import type { Inferior } from '../inferior.js';
 import type { SessionState } from '../state.js';
 import type { Focus, HostThread, Thread, WaveThread } from '../threads.js';
+import { inOneGroup } from '../threads.js';
 import type { PlanMaker, Resume } from './resume.js';
 import { countOf, hostCommandOf, isContinue, planFor } from './resume.js';
 import { HOST_DELAY_MS } from './run-timers.js';
@@ -63,9 +65,10 @@ export class RunControl {
   }
 
   /** `accepted` is called once the resume is known to be possible, before anything runs. */
-  resume(focus: Focus, resume: Resume, accepted = (): void => {}): Promise<void> {
+  resume(given: Focus, resume: Resume, accepted = (): void => {}): Promise<void> {
     const { settings, inferiors, contexts, timeTravel } = this.needs;
     return this.stops.queue(async () => {
+      const focus = this.onLeader(given, resume);
       const context = contexts.at(focus);
       if (resume.reverse || focus.inferior.inPast)
         return this.replay(focus, await timeTravel.planResume(context, resume), accepted);
@@ -115,6 +118,17 @@ export class RunControl {
       await host?.stop(() => threads.hostThreads.filter((thread) => !thread.inferior.isRunning));
       if (held.length === 0) await this.wakeHost([child]);
     });
+  }
+
+  /** Whichever wave of a Triton program instance has the focus, the first one steps from statement to statement. */
+  private onLeader(focus: Focus, { step }: Resume): Focus {
+    const { threads, settings } = this.needs;
+    const { thread, inferior } = focus;
+    if (!step || step === 'instruction' || step === 'jump' || thread?.kind !== 'wave' || settings.nonStop) return focus;
+    if (thread.state !== 'stopped' || isLeader(thread.wave) || !thread.tritonCode?.markers()) return focus;
+    if (thread.fault && !inferior.history) return focus;
+    const leader = threads.residentWaves(inferior).find(({ wave }) => isLeader(wave) && inOneGroup(wave, thread.wave));
+    return leader ? { ...focus, thread: leader, lane: undefined } : focus;
   }
 
   /** What is left of a resume that comes to the present goes on there. */
@@ -173,13 +187,16 @@ export class RunControl {
     }
     threads.resetFrames(inferior);
     if (!inferior.isRunning || this.stops.locked?.kind === 'host') return;
-    if (this.stops.locked) this.watchForBarrier(this.stops.locked);
-    else this.stops.deviceOf(inferior)?.releaseOthers(thread);
+    const device = this.stops.deviceOf(inferior);
+    const instance = thread?.kind === 'wave' && thread.tritonCode && (stepping || locks) ? thread : undefined;
+    if (this.stops.locked && !instance) this.watchForBarrier(this.stops.locked);
+    else device?.releaseOthers(thread);
+    if (instance) device?.holdOtherInstances(instance, locks);
     if (thread?.kind === 'wave' && (stepping || this.stops.locked))
       this.stops.timers.whenHostIsDue(() => this.stops.inBackground(inferior, () => this.wakeHost([inferior])));
     else await this.wakeHost([inferior], thread).catch((error) => this.stops.takeBack(error));
     if (!this.stops.locked && inferior.isRunning) await this.resumeOthers(inferior);
-    if (inferior.isRunning) this.stops.deviceOf(inferior)?.go(this.stops.locked?.wave);
+    if (inferior.isRunning) this.stops.deviceOf(inferior)?.go(instance ? undefined : this.stops.locked?.wave);
   }
 
   /** The inferiors that run when this one is resumed in all-stop mode, itself included. */

@@ -3,6 +3,7 @@
 import { posix } from 'node:path';
 import { isEmptyHelper, isLibraryFunction, sourcePathOf } from '../../source/symbols/library-code.js';
 import type { FunctionSymbol } from '../../source/symbols/model.js';
+import { isTritonLibrary } from '../../source/triton/python-source.js';
 
 export interface Skip {
   readonly number: number;
@@ -22,7 +23,7 @@ export function treatmentOf(
   callee: FunctionSymbol,
 ): StepTreatment {
   const path = sourcePathOf(callee);
-  if (path === undefined) return 'skip';
+  if (path === undefined || isTritonLibrary(path)) return 'skip';
   if (settings.skips.some((skip) => skip.enabled && namesFile(skip, path) && namesFunction(skip, callee)))
     return 'skip';
   if (settings.stepIntoHeaders) return 'stop';

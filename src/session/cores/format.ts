@@ -88,6 +88,7 @@ const Dispatch = v.object({
   gridSize: tripleOf(Word),
   groupSize: tripleOf(between(1, 0xffff)),
   localBytes: Word,
+  spareBytes: v.optional(Word),
   privateBytes: Word,
   stackBytes: Word,
   descriptorAddress: Whole,

@@ -41,7 +41,7 @@ function allocationEntry(allocation: Allocation): Format.AllocationEntry {
 function dispatchEntry(dispatch: Dispatch): Format.DispatchEntry {
   return {
     ...pick(dispatch, 'id', 'agentId', 'queueId', 'packetId', 'header', 'dimensions', 'gridSize', 'groupSize'),
-    ...pick(dispatch, 'localBytes', 'privateBytes', 'stackBytes', 'descriptorAddress', 'entryAddress'),
+    ...pick(dispatch, 'localBytes', 'spareBytes', 'privateBytes', 'stackBytes', 'descriptorAddress', 'entryAddress'),
     ...pick(dispatch, 'packetAddress', 'queueAddress', 'kernargAddress', 'completionSignal'),
   };
 }
@@ -117,7 +117,8 @@ function deviceEntry(writer: CoreWriter, device: Device, contents: CoreContents)
     dispatches: device.dispatches().map(dispatchEntry),
     groups: Array.from(groups.values(), (waves) => {
       const [first] = waves;
-      const local = first.read('local', 0, alignUp(first.dispatch.localBytes, LOCAL_GRANULE), 0);
+      const { localBytes, spareBytes = 0 } = first.dispatch;
+      const local = first.read('local', 0, alignUp(localBytes + spareBytes, LOCAL_GRANULE), 0);
       return {
         dispatch: first.dispatch.id,
         id: first.groupId,

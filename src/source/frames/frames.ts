@@ -1,10 +1,14 @@
 /** Builds a lane's frames from the device's shadow call stack. */
+
 import { cached } from '../../common/collections.js';
 import type { CallRecord, Wave } from '../../gpu/contract.js';
 import { FRAME_POINTER } from '../../isa/registers.js';
 import { OPENCL_BODY_PREFIX } from '../symbols/function-symbol.js';
 import type { FunctionSymbol, ProgramSymbols, SourceLevel } from '../symbols/model.js';
 import { startsLine } from '../symbols/statements.js';
+import { TritonCode, tritonCodeOf } from '../triton/code.js';
+import { type Markers, stackOf } from '../triton/markers.js';
+import { exactScope, keptScope } from '../triton/scopes.js';
 import { stackAddress } from './frame-registers.js';
 import { FunctionScope, type ScopeOptions } from './function-scope.js';
 import { GlobalScope } from './global-scope.js';
@@ -45,7 +49,10 @@ function parkedCall(symbols: ProgramSymbols, wave: Wave, lane: number): OpenCall
  * `followWave`, it gets the wave's.
  */
 export function framesOf(symbols: ProgramSymbols, wave: Wave, lane: number, { followWave = false } = {}): Frame[] {
-  const parked = followWave ? undefined : parkedCall(symbols, wave, lane);
+  const triton = tritonCodeOf(symbols, wave);
+  const markers = triton?.markers();
+  if (markers) return keptFrames(symbols, markers, wave, lane);
+  const parked = followWave || triton ? undefined : parkedCall(symbols, wave, lane);
   const innermost = parked ?? { depth: wave.depth, pc: wave.pc, inside: wave.pc, levels: symbols.levelsAt(wave.pc) };
   const callers = wave
     .calls()
@@ -60,6 +67,19 @@ export function framesOf(symbols: ProgramSymbols, wave: Wave, lane: number, { fo
     }
   }
   return frames;
+}
+
+/** Python's calls are in the table of markers. Those of the device's libraries are left out. */
+function keptFrames(symbols: ProgramSymbols, markers: Markers, wave: Wave, lane: number): Frame[] {
+  const { pc, depth, dispatch } = wave;
+  const shared = { wave, lane, pc, depth, atLineStart: true, base: 0, scope: new GlobalScope(symbols) };
+  return stackOf(markers.current(wave)).map((marker, level) => ({
+    ...shared,
+    level,
+    function: marker.call.symbol,
+    position: marker.position,
+    triton: keptScope(wave, markers.table, marker, symbols.tritonLaunch?.(dispatch)),
+  }));
 }
 
 class LaneFrame implements Frame {
@@ -103,9 +123,15 @@ class LaneFrame implements Frame {
     return this.madeScope;
   }
 
+  get triton(): Frame['triton'] {
+    const { symbols, wave } = this;
+    const code = tritonCodeOf(symbols, wave);
+    return code && exactScope(wave, code.table(), this.function, symbols.tritonLaunch?.(wave.dispatch));
+  }
+
   private makeScope(): Scope {
     const { symbols, source, wave, call } = this;
-    if (!source) return new GlobalScope(symbols);
+    if (!source || source.function.code instanceof TritonCode) return new GlobalScope(symbols);
     const dynamicBytes =
       wave.dispatch.localBytes - (staticLocalBytes(source.function.code, wave) ?? wave.dispatch.localBytes);
     return sharedScope(symbols, call.inside, source, { valuesAt: call.parkedAt, dynamicBytes });
@@ -128,7 +154,9 @@ function sharedScope(symbols: ProgramSymbols, pc: number, level: SourceLevel, op
 export function scopeAt(symbols: ProgramSymbols, pc: number, within?: FunctionSymbol): Scope {
   const levels = symbols.levelsAt(pc);
   const level = levels.find((each) => each.function === within) ?? levels[0];
-  return level ? new FunctionScope(symbols, pc, level) : new GlobalScope(symbols);
+  // What Triton's debug info says of a tensor holds for one element only.
+  if (!level || level.function.code instanceof TritonCode) return new GlobalScope(symbols);
+  return new FunctionScope(symbols, pc, level);
 }
 
 /** Globals, functions and types only. Those of `file` come first. */

@@ -205,10 +205,14 @@ export class LoadedCode implements CodeSymbols {
       .map((address) => ({ address, ...(this.levelsAt(address)[0] ?? { function: labels[0] }) }));
   }
 
-  private functionOf(die: Die): FunctionSymbol {
+  protected describe(die: Die, symbol: NamedRange | undefined): FunctionSymbol {
+    return new DeviceFunction(this, die, symbol);
+  }
+
+  protected functionOf(die: Die): FunctionSymbol {
     return cached(this.functions, die, () => {
       const symbol = die.tag === Tag.subprogram ? this.image.functionAt(die.ranges[0].start) : undefined;
-      return new DeviceFunction(this, die, symbol);
+      return this.describe(die, symbol);
     });
   }
 

@@ -1,6 +1,7 @@
 import { CodeObject } from '../../binary/code-object.js';
 import { Source } from '../../binary/source.js';
 import type { DebugInfo } from '../../dwarf/debug-info.js';
+import { isBuiltByTriton, TritonCode } from '../triton/code.js';
 import { LoadedCode } from './code-symbols.js';
 import { CodeImage } from './image.js';
 import type { CodeSymbols, ProgramSymbols } from './model.js';
@@ -19,7 +20,8 @@ export function readSymbols(
   others?: () => Iterable<DebugInfo>,
 ): CodeSymbols {
   const codeObject = code instanceof CodeObject ? code : new CodeObject(Source.fromBytes(code, 'The code object'));
-  return new LoadedCode(new CodeImage(codeObject, warn, others), 0);
+  const image = new CodeImage(codeObject, warn, others);
+  return isBuiltByTriton(codeObject) ? new TritonCode(image, 0) : new LoadedCode(image, 0);
 }
 
 /** The same code at the same place, with nothing known of it but its bytes. */

@@ -2,9 +2,12 @@
  * What is known about device code without looking at a wave. Every address is the one that the device uses, or the
  * file's own for a code object that is not loaded.
  */
+
 import type { AddressRange } from '../../common/ranges.js';
 import type { Die } from '../../dwarf/die.js';
 import type { FunctionType, Type } from '../../dwarf/types.js';
+import type { Dispatch } from '../../gpu/contract.js';
+import type { TritonLaunch } from '../../runtime/triton/model.js';
 import type { CodeImage } from './image.js';
 import type { LineSpan, SourceFile, SourcePosition } from './positions.js';
 
@@ -116,4 +119,6 @@ export interface ProgramSymbols extends Symbols {
   add(code: CodeSymbols): void;
   remove(code: CodeSymbols): void;
   codeAt(address: number): CodeSymbols | undefined;
+  /** The session sets this, so that a Triton kernel's frames can tell of their launch. */
+  tritonLaunch?: (dispatch: Dispatch) => TritonLaunch | undefined;
 }

@@ -1,0 +1,82 @@
+/** A Triton kernel is compiled only as it is launched, so until then its source has to tell what a location is. */
+import { readdirSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { UserError } from '../../common/user-error.js';
+import type { SourceFile } from '../../source/symbols/model.js';
+import { fileMatcher, sourceLines } from '../../source/symbols/source-text.js';
+import { definitionAt, definitionsIn } from '../../source/triton/python-source.js';
+import { errors } from '../errors.js';
+import type { Inferior } from '../inferior.js';
+import type { LocationSpec } from './model.js';
+
+export function isPythonFile(path: string | undefined): path is string {
+  return path?.endsWith('.py') ?? false;
+}
+
+function fileAt(path: string): SourceFile {
+  return { name: basename(path), path: resolve(path) };
+}
+
+function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** The Python files that the command line names, pytest's `file.py::test` included. */
+export function scriptsOf({ program, settings }: Inferior): SourceFile[] {
+  if (program?.kind !== 'host') return [];
+  const words = Array.from(
+    settings.args.matchAll(/'([^']*)'|"([^"]*)"|(\S+)/g),
+    (word) => word[1] ?? word[2] ?? word[3],
+  );
+  const paths = [program.script, program.executable, ...words].map((word) => word?.split('::')[0]);
+  return paths.filter(isPythonFile).filter(isFile).map(fileAt);
+}
+
+export function runsPython(inferior: Inferior): boolean {
+  const { program } = inferior;
+  if (program?.kind !== 'host') return false;
+  return /^(python|pytest|ipython|torchrun)/.test(basename(program.executable)) || scriptsOf(inferior).length > 0;
+}
+
+/** The scripts, the files of loaded kernels, and what lies beside the scripts or in the working folder. */
+function nearbyFiles(inferior: Inferior): SourceFile[] {
+  const scripts = scriptsOf(inferior);
+  const beside = [...new Set([process.cwd(), ...scripts.map(({ path }) => dirname(path))])].flatMap((folder) => {
+    try {
+      return readdirSync(folder).map((name) => fileAt(join(folder, name)));
+    } catch {
+      return [];
+    }
+  });
+  return [...scripts, ...inferior.code.loaded.sourceFiles(), ...beside].filter(({ path }) => isPythonFile(path));
+}
+
+/**
+ * `kernel` means that a launch may bring code there, and an error that it is host Python. Undefined for a location that
+ * is not known to be Python's.
+ */
+export function judgePythonLocation(inferior: Inferior, spec: LocationSpec): 'kernel' | UserError | undefined {
+  if (spec.kind !== 'line' && spec.kind !== 'function') return undefined;
+  if (spec.file === undefined ? !runsPython(inferior) : !isPythonFile(spec.file)) return undefined;
+  const named = spec.file === undefined ? nearbyFiles(inferior) : [fileAt(spec.file), ...nearbyFiles(inferior)];
+  const texts = named.filter(spec.file ? fileMatcher(spec.file) : Boolean).flatMap((file) => {
+    const lines = isFile(file.path) ? sourceLines(file) : undefined;
+    return lines ? [lines] : [];
+  });
+  if (spec.file !== undefined && texts.length === 0) return 'kernel';
+  if (spec.kind === 'line') {
+    if (texts.some((lines) => definitionAt(lines, spec.line)?.isJit)) return 'kernel';
+    const isBeyond = texts.every((lines) => spec.line > lines.length);
+    return isBeyond
+      ? errors.noLine(spec.line, spec.file)
+      : errors.hostPython(`Line ${spec.line} of ${basename(spec.file)}`);
+  }
+  const definitions = texts.flatMap((lines) => definitionsIn(lines).filter(({ name }) => name === spec.name));
+  if (definitions.some(({ isJit }) => isJit)) return 'kernel';
+  if (definitions.length > 0) return errors.hostPython(`"${spec.name}"`);
+  return spec.file === undefined ? undefined : errors.noFunction(spec.name);
+}
