@@ -93,3 +93,5 @@ def torch(module: Any) -> None:
     cuda._lazy_init = initialise_or_explain
     # A launch returns only once its results are there.
     cuda.synchronize = lambda device=None: synchronize(device) if cuda.is_initialized() else None
+    # Triton's tutorials ask the module of the active device for this, and PyTorch's for the CPU lacks it.
+    vars(module.cpu).setdefault("set_stream", lambda stream: None)

@@ -234,9 +234,11 @@ export class Describer {
     return { message, backtraces: [...backtraces, ...target.backtraces], hints };
   }
 
-  private divergence({ actor, absent, absentIs }: Of<'barrier-divergence'>, wave: Wave | undefined): Description {
+  private divergence({ actor, absent, absentIs }: Of<'barrier-divergence'>, wave: Wave | undefined): Description | undefined {
     const who = absent.workItem ? `thread (${absent.workItem})` : `wave ${absent.indexInGroup}`;
     const reached = this.backtrace('reached', actor);
+    // Triton's branches are the whole program's. Its compiler keeps half of the waves a barrier ahead on purpose.
+    if (this.launch || reached.stack.some(({ position }) => position?.file.path.endsWith('.py'))) return undefined;
     let absence = this.backtrace('another barrier was reached', absent);
     if (absentIs === 'ended') absence = { ...absence, title: `${who} ended here` };
     else if (absentIs === 'switched-off') {
