@@ -14,11 +14,6 @@ from .device import refuse
 
 OLDEST, NEWEST = (3, 4), (3, 8)
 
-NO_CUDA = (
-    'this PyTorch has no "cuda" device, and under wavebreak Triton\'s kernels take CPU tensors. Write device="cpu", '
-    "or device=triton.runtime.driver.active.get_active_torch_device(), which is right on a GPU too"
-)
-
 
 def has_rocm_torch() -> bool:
     """Such a PyTorch brings HIP, which runs on the virtual GPU as in any program. Importing it would take seconds."""
@@ -78,20 +73,7 @@ def triton(module: Any) -> None:
 
 
 def torch(module: Any) -> None:
-    if not hasattr(module, "cuda") or has_rocm_torch():
-        return
-    cuda = module.cuda
-    initialise, synchronize = cuda._lazy_init, cuda.synchronize
+    if hasattr(module, "cuda") and not has_rocm_torch():
+        from . import torch_cuda
 
-    def initialise_or_explain() -> None:
-        try:
-            initialise()
-        except (AssertionError, RuntimeError) as error:
-            # Libraries catch PyTorch's own type of error as they look for a GPU.
-            raise type(error)(f"wavebreak: {NO_CUDA}") from None
-
-    cuda._lazy_init = initialise_or_explain
-    # A launch returns only once its results are there.
-    cuda.synchronize = lambda device=None: synchronize(device) if cuda.is_initialized() else None
-    # Triton's tutorials ask the module of the active device for this, and PyTorch's for the CPU lacks it.
-    vars(module.cpu).setdefault("set_stream", lambda stream: None)
+        torch_cuda.adapt(module)

@@ -63,6 +63,14 @@ def ask(kind: str, **request: object) -> Any:
     return answer
 
 
+@functools.lru_cache(maxsize=None)
+def properties() -> Any:
+    answer = ask("describe")
+    if "refusal" in answer:
+        refuse(answer["refusal"])
+    return answer
+
+
 def write_output(answer: Any) -> None:
     """As with HIP, what kernels print goes to the process's own descriptors."""
     for descriptor, text in answer["output"]:

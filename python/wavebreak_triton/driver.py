@@ -3,25 +3,17 @@
 from __future__ import annotations
 
 import ctypes
-import functools
 import time
 from typing import Any
 
 from triton.backends.amd.driver import HIPDriver
 
-from . import device
+from . import device, torch_cuda
 
 
 class Utilities:
     def get_device_properties(self, index: int | None) -> dict[str, Any]:
-        return dict(self.properties)
-
-    @functools.cached_property
-    def properties(self) -> dict[str, Any]:
-        answer = device.ask("describe")
-        if "refusal" in answer:
-            device.refuse(answer["refusal"])
-        return dict(answer)
+        return dict(device.properties())
 
     def load_binary(self, name: str, code: bytes, shared: int, index: int) -> tuple[int, int, int, int, int]:
         kernel = device.ask(
@@ -82,8 +74,7 @@ class VirtualDriver(HIPDriver):
         return 0
 
     def get_device_capability(self, index: int | None = None) -> tuple[int, int]:
-        arch = self.get_current_target().arch
-        return int(arch[3:-2]), int(arch[-2], 16)
+        return torch_cuda.capability()
 
     def get_device_interface(self) -> DeviceInterface:
         return DeviceInterface()

@@ -234,7 +234,10 @@ export class Describer {
     return { message, backtraces: [...backtraces, ...target.backtraces], hints };
   }
 
-  private divergence({ actor, absent, absentIs }: Of<'barrier-divergence'>, wave: Wave | undefined): Description | undefined {
+  private divergence(
+    { actor, absent, absentIs }: Of<'barrier-divergence'>,
+    wave: Wave | undefined,
+  ): Description | undefined {
     const who = absent.workItem ? `thread (${absent.workItem})` : `wave ${absent.indexInGroup}`;
     const reached = this.backtrace('reached', actor);
     // Triton's branches are the whole program's. Its compiler keeps half of the waves a barrier ahead on purpose.

@@ -101,9 +101,9 @@ export class TritonLauncher {
     return allocateBlock(this.client.device.memory, size, kind, purpose);
   }
 
-  /** The fields are those of Triton's `get_device_properties`. */
+  /** The fields are those of Triton's `get_device_properties`, and `memory`. */
   private describe(): object {
-    const { target, computeUnits } = this.client.device;
+    const { target, computeUnits, memory } = this.client.device;
     if (!target.isKnownToTriton) return { refusal: errors.unknownTarget(target.name) };
     return {
       arch: target.name + target.idSuffix,
@@ -116,6 +116,7 @@ export class TritonLauncher {
       mem_clock_rate: 1000 * SHADER_CLOCK_MHZ,
       mem_bus_width: MEMORY_BUS_BITS,
       cooperativeLaunch: 1,
+      memory: memory.capacity,
     };
   }
 
