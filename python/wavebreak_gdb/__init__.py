@@ -5,7 +5,7 @@ from __future__ import annotations
 import gdb
 import gdb.xmethod
 
-from . import device_values, mdspans, parameters, small_floats
+from . import device_values, mdspans, parameters, python_libraries, small_floats
 
 # src/session/host/python.ts reaches into these.
 __all__ = ["device_values", "mdspans", "parameters"]
@@ -30,3 +30,4 @@ class Printers:
 gdb.pretty_printers.append(Printers())
 gdb.xmethod.register_xmethod_matcher(None, mdspans.methods.Matcher())
 small_floats.ScaledFloats()
+python_libraries.install()

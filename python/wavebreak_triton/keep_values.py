@@ -22,8 +22,9 @@ from typing import Any
 import triton
 from triton._C.libtriton import amd, ir
 from triton.compiler import code_generator, compiler
+from triton.language.semantic import TritonSemantic
 
-from . import spare_memory
+from . import kept_operations, spare_memory
 from .kept_functions import Function, Table
 
 TRITON_FOLDER = os.path.dirname(triton.__file__) + os.sep
@@ -55,6 +56,10 @@ class Current(threading.local):
 
 
 current = Current()
+
+
+def is_keeping() -> bool:
+    return current.build is not None and current.build.table.keeps_values
 
 
 def follow_code_generator() -> None:
@@ -99,7 +104,7 @@ def skip_pass_where_values_are_kept(name: str) -> None:
     add = getattr(amd.passes.ttgpuir, name, None)
 
     def add_unless_kept(*args: Any) -> None:
-        if add and not (current.build and current.build.table.keeps_values):
+        if add and not is_keeping():
             add(*args)
 
     if add:
@@ -183,6 +188,7 @@ def build(kernel: Any, keeps_values: bool) -> bytes:
             raise ValueError(f"they take {table.spare_bytes >> 20} MB in each program instance")
         for number, marker in enumerate(table.markers):
             library.write(spare_memory.marker_function(number, options.arch, marker["kind"] != "storing"))
+        library.write(spare_memory.agreement_function(options.arch))
         library.flush()
         inputs = [kernel.hash, text, table.text(), Path(library.name).read_text(), Path(__file__).read_text()]
         path = cache_folder() / f"{hashlib.sha256(repr(inputs).encode()).hexdigest()}.hsaco"
@@ -211,6 +217,7 @@ def binary_to_debug(kernel: Any) -> bytes:
 
 def install() -> None:
     follow_code_generator()
+    kept_operations.extend(TritonSemantic, is_keeping)
     for name in REORDERING_PASSES:
         skip_pass_where_values_are_kept(name)
     load = compiler.CompiledKernel._init_handles

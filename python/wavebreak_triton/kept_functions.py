@@ -15,6 +15,7 @@ from typing import Any
 import triton.language as tl
 
 from . import spare_memory
+from .kept_operations import BlockPointer
 
 Json = Any
 LOOPS = (ast.For, ast.While)
@@ -37,7 +38,9 @@ def constant(value: Any) -> Json:
 
 
 def members_of(value: Any) -> dict[str, Any] | None:
-    """Returns the fields of a descriptor or an aggregate."""
+    """Returns the fields of a block pointer, a descriptor or an aggregate."""
+    if isinstance(value, BlockPointer):
+        return value.members()
     if hasattr(value, "strides") and hasattr(value, "block_shape"):
         return {"shape": value.shape, "strides": value.strides, "block_shape": value.block_shape, "dtype": value.dtype}
     if getattr(type(value), "__triton_aggregate__", False):
@@ -49,9 +52,9 @@ def describe(value: Any, path: str, tensor: Callable[[Any, str], Json]) -> Json:
     """Takes a value apart. `tensor` describes each tensor in it."""
     while isinstance(value, tl.constexpr):
         value = value.value
-    if isinstance(value, tl.tensor):
+    if isinstance(value, tl.tensor) and not isinstance(value, BlockPointer):
         if value.dtype.is_ptr() and value.dtype.element_ty.is_block():
-            return unavailable("block pointer")
+            return unavailable("optimized out")
         return tensor(value, path)
     members = members_of(value)
     if members is not None:
@@ -230,7 +233,8 @@ class Function:
                 self.offsets[key] = self.top
                 self.top += -(-spare_memory.bytes_of(value) // 8) * 8
             self.table.spare_bytes = max(self.table.spare_bytes, self.top)
-            spare_memory.emit_store(self.generator.semantic, value, self.offsets[key])
+            twin = vars(value).pop("kept_twin", None)
+            spare_memory.emit_store(self.generator.semantic, twin() if twin else value, self.offsets[key])
 
     def mark(self, kind: str, line: int, **fields: Json) -> None:
         self.line, self.marker = line, len(self.table.markers)

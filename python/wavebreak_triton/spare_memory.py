@@ -15,6 +15,7 @@ LIBRARY = "wavebreak"
 
 # Where spare memory begins is known only once Triton has laid out its own LDS.
 BASE = "WAVEBREAK_BASE"
+AGREED_OFFSET = 8
 FIRST_OFFSET = 16
 
 # The checks do not see an instruction that this one follows.
@@ -26,25 +27,42 @@ def barrier(arch: str) -> list[str]:
     return [line for part in parts for line in (part, UNSEEN)]
 
 
-def marker_function(number: int, arch: str, is_stop: bool) -> str:
-    """While one wave is at the label, the others are between the same two barriers, and no value changes.
+def library_function(name: str, result: str, lines: list[str], constraints: str) -> str:
+    """Triton's inline assembly is not convergent, so LLVM might copy a barrier into a branch that few lanes take."""
+    text = "\\0A".join(lines)
+    operand = f"{result} %given" if ",1," in constraints else ""
+    return (
+        f"define {result} @{LIBRARY}_{name}({result} %given) convergent alwaysinline nounwind {{\n"
+        f'  %both = call {{i32, {result}}} asm sideeffect "{text}", "{constraints}"({operand}) convergent nounwind\n'
+        f"  %second = extractvalue {{i32, {result}}} %both, 1\n"
+        f"  ret {result} %second\n}}\n"
+    )
 
-    Triton's inline assembly is not convergent, so LLVM might copy it into a branch that only some lanes take.
-    """
+
+def agreement_function(arch: str) -> str:
+    """All waves get the value of the last that wrote it."""
+    write = [f"v_mov_b32 $0, {BASE}+{AGREED_OFFSET}", "ds_write_b64 $0, $1", UNSEEN]
+    read = ["ds_read_b64 $1, $0", UNSEEN]
+    return library_function("agree", "i64", write + barrier(arch) + read + barrier(arch), "=&v,=v,1,~{memory}")
+
+
+def marker_function(number: int, arch: str, is_stop: bool) -> str:
+    """While one wave is at the label, the others are between the same two barriers, and no value changes."""
     note = [f"v_mov_b32 $0, {BASE}", f"v_mov_b32 $1, {number}", "ds_write_b32 $0, $1", UNSEEN]
     label = ["1:", ".pushsection .wavebreak.markers", ".quad 1b", f".quad {number}", ".popsection"]
     lines = barrier(arch) + (label + note + barrier(arch) if is_stop else note)
-    text = "\\0A".join(lines)
-    return (
-        f"define i32 @{LIBRARY}_marker_{number}(i32 %unused) convergent alwaysinline nounwind {{\n"
-        f'  call {{i32, i32}} asm sideeffect "{text}", "=v,=v,~{{memory}}"() convergent nounwind\n'
-        "  ret i32 0\n}\n"
-    )
+    return library_function(f"marker_{number}", "i32", lines, "=v,=v,~{memory}")
 
 
 def emit_marker(builder: Any, number: int) -> None:
     name = f"{LIBRARY}_marker_{number}"
     builder.create_extern_elementwise("", "", name, [builder.get_int32(0)], builder.get_int32_ty(), False)
+
+
+def emit_agreement(semantic: Any, value: Any) -> Any:
+    builder, wide = semantic.builder, semantic.cast(value, tl.int64)
+    agreed = builder.create_extern_elementwise("", "", f"{LIBRARY}_agree", [wide.handle], builder.get_int64_ty(), False)
+    return semantic.cast(tl.tensor(agreed, tl.int64), value.dtype)
 
 
 def shape_of(value: Any) -> list[int]:

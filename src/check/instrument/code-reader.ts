@@ -13,6 +13,9 @@ export interface CodeStep {
   readonly leavesFunction: boolean;
 }
 
+/** This `s_nop 0x7762` is the `UNSEEN` of python/wavebreak_triton/spare_memory.py. */
+const AFTER_DEBUGGERS_OWN = [0x62, 0x77, 0x80, 0xbf];
+
 function stepOf(instruction: Instruction, pc: number): CodeStep {
   const { name, size, modifiers } = instruction;
   const next = pc + size;
@@ -34,6 +37,12 @@ export class CodeReader {
       const instruction = code && decode(this.worker.target, waveSize, code, 0);
       return instruction && stepOf(instruction, pc);
     });
+  }
+
+  /** Whether it is a barrier or an access that a Triton kernel has only so as to keep its values. */
+  isDebuggersOwn(pc: number, { size }: Instruction): boolean {
+    const next = this.worker.codeAt(pc + size);
+    return next !== undefined && AFTER_DEBUGGERS_OWN.every((byte, at) => next[at] === byte);
   }
 
   forget(): void {

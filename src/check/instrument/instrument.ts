@@ -100,6 +100,7 @@ class CheckInstrument implements Instrument {
 
   rewrite(original: Original): Phase[] {
     const { pc, context, mode } = original;
+    if (this.code.isDebuggersOwn(pc, original.instruction)) return [...original.phases];
     const definedness = mode & Mode.holdsUndefined ? this.definedness : undefined;
     const wait = this.waits?.probeFor(original);
     const phases = original.phases.flatMap((phase, index) => {

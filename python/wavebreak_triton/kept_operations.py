@@ -1,0 +1,95 @@
+"""The few of Triton's operations that have to do more in a kernel that keeps its values."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import triton.language as tl
+
+from . import spare_memory
+
+
+class BlockPointerType(tl.pointer_type):
+    """Nothing can be read from a block pointer, so its parts go with it through loops, branches and calls."""
+
+    def __init__(self, plain: Any, parts: list[Any]) -> None:
+        super().__init__(plain.element_ty, plain.address_space)
+        self.parts = [part.type for part in parts]
+
+    def _flatten_ir_types(self, builder: Any, out: list[Any]) -> None:
+        out.extend(each.to_ir(builder) for each in [self, *self.parts])
+
+    def _unflatten_ir(self, handles: list[Any], cursor: int) -> tuple[BlockPointer, int]:
+        parts = [tl.tensor(handle, part) for handle, part in zip(handles[cursor + 1 :], self.parts)]
+        return BlockPointer(tl.tensor(handles[cursor], self), parts), cursor + 1 + len(parts)
+
+
+class BlockPointer(tl.tensor):
+    """The parts are the base, and then the shape, the strides and the offsets."""
+
+    def __init__(self, plain: Any, parts: list[Any]) -> None:
+        super().__init__(plain.handle, BlockPointerType(plain.type, parts))
+        self.parts = parts
+
+    def _flatten_ir(self, handles: list[Any]) -> None:
+        handles.extend(each.handle for each in [self, *self.parts])
+
+    def members(self) -> dict[str, Any]:
+        block_shape = spare_memory.shape_of(self.type.element_ty)
+        rank = len(block_shape)
+        shape, strides, offsets = (self.parts[start : start + rank] for start in range(1, len(self.parts), rank))
+        return {
+            "base": self.parts[0],
+            "shape": shape,
+            "strides": strides,
+            "offsets": offsets,
+            "block_shape": block_shape,
+        }
+
+
+def scalars(semantic: Any, values: Any, dtype: Any) -> list[Any]:
+    listed = values if hasattr(values, "__iter__") and not isinstance(values, tl.tensor) else [values]
+    return [semantic.cast(semantic.to_tensor(value), dtype) for value in listed]
+
+
+def make_block_ptr(semantic: Any, result: Any, given: dict[str, Any], again: Callable[[], Any]) -> Any:
+    sizes = [*scalars(semantic, given["shape"], tl.int64), *scalars(semantic, given["strides"], tl.int64)]
+    return BlockPointer(result, [given["base"], *sizes, *scalars(semantic, given["offsets"], tl.int32)])
+
+
+def advance(semantic: Any, result: Any, given: dict[str, Any], again: Callable[[], Any]) -> Any:
+    parts, steps = given["base"].parts, scalars(semantic, given["offsets"], tl.int32)
+    moved = [semantic.add(offset, step, False) for offset, step in zip(parts[-len(steps) :], steps)]
+    return BlockPointer(result, parts[: -len(steps)] + moved)
+
+
+def dot(semantic: Any, result: Any, given: dict[str, Any], again: Callable[[], Any]) -> Any:
+    """Triton merges a product that has one use into a sum that follows, which rounds differently. So a twin is kept."""
+    result.kept_twin = again
+    return result
+
+
+def load(semantic: Any, result: Any, given: dict[str, Any], again: Callable[[], Any]) -> Any:
+    """Waves that poll a flag may each see another value, and would then meet different markers."""
+    is_polled = given["is_volatile"] or given["cache_modifier"] == ".cv"
+    is_agreed = is_polled and not result.type.is_block() and result.dtype.is_int()
+    return spare_memory.emit_agreement(semantic, result) if is_agreed else result
+
+
+def extend(semantic_class: Any, is_keeping: Callable[[], bool]) -> None:
+    def wrap(original: Any, extension: Any) -> Any:
+        @functools.wraps(original)
+        def extended(self: Any, *args: Any, **options: Any) -> Any:
+            again = functools.partial(original, self, *args, **options)
+            if not is_keeping():
+                return again()
+            return extension(self, again(), inspect.signature(original).bind(self, *args, **options).arguments, again)
+
+        return extended
+
+    for extension in (make_block_ptr, advance, dot, load):
+        if hasattr(semantic_class, extension.__name__):
+            setattr(semantic_class, extension.__name__, wrap(getattr(semantic_class, extension.__name__), extension))
