@@ -15,6 +15,7 @@ export function addSessionOptions(command: Command): Command {
     .addOption(new Option('--core <file>', 'or -c: open a core, which needs no program').conflicts('pid'))
     .option('--finding <id>', 'run to a finding of "wavebreak check", before -ex and -x')
     .option('--kinds <list>', 'what "set check on" and --finding look for (default: all)')
+    .option('--exact-code', 'debug Triton kernels as a plain run compiles them, with their tensors optimized out')
     .option(
       '--timeout <seconds>',
       'interrupt the program when it runs this long without a stop; exit with 124',

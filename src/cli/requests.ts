@@ -33,6 +33,7 @@ export interface Step {
 export interface DebugOptions extends RunOptions {
   readonly batch?: boolean;
   readonly finding?: string;
+  readonly exactCode?: boolean;
   readonly kinds?: string;
   readonly quiet?: boolean;
   readonly args?: boolean;

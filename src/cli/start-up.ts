@@ -30,6 +30,7 @@ export async function startUp(interpreter: CommandInterpreter, request: DebugReq
   }
   if (options.fullname || options.annotate === '1') preferences.annotates = 1;
   chooseChecks(service, options);
+  if (options.exactCode) service.configureNextRun({ exactCode: true });
   for (const { kind, text } of [...earlySteps, ...steps]) if (kind === 'file') programs.scriptPaths.add(text);
   if (greets) out.write(greeting(options));
   const core = options.core === undefined ? undefined : programs.readCore(options.core);

@@ -78,6 +78,7 @@ export const Variable = {
   socket: 'WAVEBREAK_SOCKET',
   server: 'WAVEBREAK_PID',
   debugged: 'WAVEBREAK_DEBUGGED',
+  exactCode: 'WAVEBREAK_EXACT_CODE',
 } as const;
 
 /** Beside the socket, this is a link to the folder that goes on Python's path. */

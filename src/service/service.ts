@@ -231,7 +231,9 @@ export class Service extends EventEmitter<ServiceEvents> {
   }
 
   /** These settings apply from the next run on, and leave the present one alone. */
-  configureNextRun(changes: Partial<Pick<Settings, 'check' | 'checkKinds' | 'checkFrom' | 'streams'>>): void {
+  configureNextRun(
+    changes: Partial<Pick<Settings, 'check' | 'checkKinds' | 'checkFrom' | 'exactCode' | 'streams'>>,
+  ): void {
     Object.assign(this.session.settings, changes);
   }
 

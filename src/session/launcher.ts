@@ -15,7 +15,7 @@ import type {
 } from '../runtime/contract.js';
 import { startKernel } from '../runtime/lone/launch.js';
 import { programIfValid } from '../runtime/program.js';
-import { DEBUGGED } from '../runtime/protocol.js';
+import { DEBUGGED, Variable } from '../runtime/protocol.js';
 import { startServer } from '../runtime/server.js';
 import type { BreakpointTable } from './breakpoints/table.js';
 import type { RunControl } from './control/run-control.js';
@@ -140,7 +140,7 @@ export class Launcher {
     launch.server = server;
     launch.cleanUps.push(() => server.close());
     const start = {
-      environment: { ...server.environment, ...DEBUGGED },
+      environment: { ...server.environment, ...DEBUGGED, [Variable.exactCode]: settings.exactCode ? '1' : '0' },
       redirections: redirections(settings.streams),
       args: program.script ? `${shellQuote(program.script)} ${args}` : args,
       stopsAtEntry,

@@ -48,6 +48,8 @@ export interface Settings extends PrintSettings {
   checkKinds: string;
   /** The finding to run to. Empty for the first. */
   checkFrom: string;
+  /** Whether the next run's Triton kernels are left as Triton compiles them, and so keep no values. */
+  exactCode: boolean;
   /** The files that the program and shell commands get in place of our own standard streams. */
   streams?: StreamPaths;
 }
@@ -92,6 +94,7 @@ export function defaultSettings(): Settings {
     check: false,
     checkKinds: 'all',
     checkFrom: '',
+    exactCode: false,
     execDirection: 'forward',
     recording: false,
     recordBudget: 1e9,

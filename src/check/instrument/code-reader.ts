@@ -14,7 +14,7 @@ export interface CodeStep {
 }
 
 /** This `s_nop 0x7762` is the `UNSEEN` of python/wavebreak_triton/spare_memory.py. */
-const AFTER_DEBUGGERS_OWN = [0x62, 0x77, 0x80, 0xbf];
+const AFTER_DEBUGGERS_OWN = 0xbf80_7762;
 
 function stepOf(instruction: Instruction, pc: number): CodeStep {
   const { name, size, modifiers } = instruction;
@@ -42,7 +42,7 @@ export class CodeReader {
   /** Whether it is a barrier or an access that a Triton kernel has only so as to keep its values. */
   isDebuggersOwn(pc: number, { size }: Instruction): boolean {
     const next = this.worker.codeAt(pc + size);
-    return next !== undefined && AFTER_DEBUGGERS_OWN.every((byte, at) => next[at] === byte);
+    return next !== undefined && next.byteLength >= 4 && next.getUint32(0, true) === AFTER_DEBUGGERS_OWN;
   }
 
   forget(): void {

@@ -81,6 +81,8 @@ const SETTINGS: readonly Setting[] = [
     summary: 'What the next run is checked for, such as "data-race,deadlock" or "-leak".' },
   { name: 'check-from', key: 'checkFrom', kind: FINDING_ID, shown: 'The finding to run to is "%".',
     summary: 'The finding that the next run goes to, past all others. With no ID, it stops at the first.' },
+  { name: 'exact-code', key: 'exactCode', kind: SWITCH, shown: 'Debugging the exact code of Triton kernels is %.',
+    summary: 'Whether the next run leaves Triton kernels as a plain run compiles them. Their tensors are then optimized out.' },
   { name: 'step-into-headers', key: 'stepIntoHeaders', kind: SWITCH, shown: "Stepping into library headers is %.",
     summary: 'Whether "step" on a wave stops in the headers of HIP, clang, the standard library and Kokkos.' },
   { name: 'stop-on-solib-events', key: 'stopOnCodeObjects', kind: COUNT,

@@ -1,4 +1,5 @@
 /** Where each stepping command takes a wave backwards: to the latest earlier point at which it would have stopped. */
+
 import type { Wave } from '../../gpu/contract.js';
 import type { History } from '../../history/history.js';
 import type { Search, SearchMatch, SearchQuery } from '../../history/search.js';
@@ -6,6 +7,8 @@ import type { Frame } from '../../source/frames/model.js';
 import { laneState } from '../../source/lanes.js';
 import type { FunctionSymbol, SourceLevel, SourcePosition } from '../../source/symbols/model.js';
 import { nextStatement } from '../../source/symbols/statements.js';
+import { type Marker, type Markers, stackOf } from '../../source/triton/markers.js';
+import { stepEndsFrom } from '../control/statement-plans.js';
 import { ANY_DEPTH, type StepContext, sameLine } from '../control/thread-plans.js';
 import type { StepEnd } from '../events.js';
 
@@ -178,4 +181,34 @@ export async function lineBack(
   if (!found) return undefined;
   const frameChanged = found.depth !== start?.depth || found.function !== start.function;
   return { tick: found.tick, hiddenFrames: found.hiddenFrames, end: { kind: 'stepped', unit: 'line', frameChanged } };
+}
+
+/** A Triton program instance that keeps its values goes back to the latest marker that `isWanted`. */
+export async function markerBack(
+  trace: ReverseTrace,
+  markers: Markers,
+  isWanted: (marker: Marker) => boolean,
+): Promise<{ readonly tick: number; readonly marker: Marker } | undefined> {
+  for (let point = await trace.previous(ANY_DEPTH); point; point = await trace.previous(ANY_DEPTH)) {
+    const marker = markers.stops.get(point.pc);
+    if (marker && isWanted(marker)) return { tick: point.tick, marker };
+  }
+  return undefined;
+}
+
+/** `left` is the frame that a `finish` leaves. */
+export async function statementBack(
+  trace: ReverseTrace,
+  context: StepContext,
+  markers: Markers,
+  entersCalls: boolean,
+  left?: Frame,
+): Promise<Goal | undefined> {
+  const { wave } = context.thread;
+  const start = wave.alive ? markers.current(wave) : undefined;
+  const caller = start && left && stackOf(start)[left.level + 1];
+  const found = await markerBack(trace, markers, stepEndsFrom(context, caller ?? start, entersCalls));
+  if (!found) return undefined;
+  const frameChanged = found.marker.call !== start?.call;
+  return { tick: found.tick, end: left ? { kind: 'arrived' } : { kind: 'stepped', unit: 'line', frameChanged } };
 }

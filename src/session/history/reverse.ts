@@ -6,7 +6,7 @@ import { errors as sessionErrors } from '../errors.js';
 import type { WaveThread } from '../threads.js';
 import { errors } from './errors.js';
 import type { GoalFinder, Replay, ReplayStop } from './replay.js';
-import { finishBack, instructionBack, lineBack } from './reverse-steps.js';
+import { finishBack, instructionBack, lineBack, statementBack } from './reverse-steps.js';
 
 /** A program that has ended has no present, so the last instruction stands for it. */
 export function lastOf(replay: Replay): ReplayStop & { readonly thread: WaveThread } {
@@ -35,9 +35,13 @@ export function planBack(context: Context, resume: Resume): (replay: Replay) => 
     if (!byInstruction && (stepping.lane ?? 0) >= thread.wave.usedLanes) throw sessionErrors.laneNeverRuns(thread.lane);
     const finder = (): GoalFinder => {
       const [start] = thread.wave.alive ? thread.frames() : [];
-      if (selected && resume.step === 'out') return (trace) => finishBack(trace, stepping, selected);
+      const entersCalls = Boolean('into' in resume && resume.into);
+      const markers = byInstruction ? undefined : thread.tritonCode?.markers();
+      const left = resume.step === 'out' ? selected : undefined;
+      if (markers) return (trace) => statementBack(trace, stepping, markers, entersCalls, left);
+      if (left) return (trace) => finishBack(trace, stepping, left);
       const back = byInstruction ? instructionBack : lineBack;
-      return (trace) => back(trace, stepping, start, Boolean('into' in resume && resume.into));
+      return (trace) => back(trace, stepping, start, entersCalls);
     };
     return replay.stepBack(thread, byInstruction ? undefined : stepping.lane, countOf(resume), finder);
   };
