@@ -34,6 +34,32 @@ __global__ void smooth(const unsigned *from, unsigned *to) {
   to[index] = from[index] + from[index ^ 256] + from[index ^ 64];
 }
 
+/** Each access depends on the one before. */
+__global__ void countUp(volatile unsigned *word, int times) {
+  for (int i = 0; i < times; i++) *word = *word + 1;
+}
+
+void copyWords(hipMemcpyKind kind, int times) {
+  unsigned *onDevice, onHost = 0;
+  HIP(hipMalloc(&onDevice, 2 * sizeof *onDevice));
+  void *to = kind == hipMemcpyDeviceToHost ? &onHost : onDevice;
+  void *from = kind == hipMemcpyHostToDevice ? &onHost : onDevice + 1;
+  for (int batch = 0; batch < 50; batch++) {
+    printTimeOf([&] {
+      for (int i = 0; i < times; i++) HIP(hipMemcpy(to, from, sizeof onHost, kind));
+    });
+  }
+}
+
+void accessRegistered(int accesses) {
+  alignas(4096) static unsigned page[1024];
+  unsigned *onDevice;
+  HIP(hipHostRegister(page, sizeof page, hipHostRegisterMapped));
+  HIP(hipHostGetDevicePointer((void **)&onDevice, page, 0));
+  for (int i = 0; i < 50; i++) printTimeOf([&] { countUp<<<1, 1>>>(onDevice, accesses / 2); });
+  if (page[0] != 50 * (accesses / 2)) exit(1);
+}
+
 void loadLaunchAndUnload(const char *path, unsigned *word) {
   hipModule_t module;
   hipFunction_t answer;
@@ -87,6 +113,10 @@ int main(int, char **argv) {
     }
   } else if (probe == "modules") {
     for (int i = 0; i < atoi(argv[2]); i++) loadLaunchAndUnload(argv[3], word);
+  } else if (probe == "copies") {
+    copyWords(hipMemcpyKind(atoi(argv[2])), atoi(argv[3]));
+  } else if (probe == "registered") {
+    accessRegistered(atoi(argv[2]));
   } else if (probe == "doze") {
     doze<<<16, 256>>>((int *)word);
   }

@@ -41,15 +41,24 @@ typedef struct __attribute__((packed)) {
 } ipc_handle_t;
 
 typedef struct {
-  uint8_t before_kernel[32];
-  uint64_t kernel;
-  uint8_t after_kernel[24];
+  // Its low byte is the type.
+  uint32_t header;
+  union {
+    struct {
+      uint64_t before_kernel[3];
+      uint64_t kernel;
+    };
+    // Of a barrier.
+    signal_t *dependencies[5];
+  };
+  uint64_t reserved;
+  signal_t *completion;
 } packet_t;
 
-// The start of amd_queue_t, which the runtime fills in.
+// amd_queue_t, which the runtime fills in, and a word of our own behind it.
 typedef struct queue {
   uint8_t before_ring[8];
-  const packet_t *ring;
+  packet_t *ring;
   signal_t *doorbell;
   uint32_t packets;
   uint64_t id;
@@ -57,10 +66,13 @@ typedef struct queue {
   uint64_t write_index;
   uint8_t before_read_index[64];
   uint64_t read_index;
+  uint8_t before_reader[184];
+  uint32_t reader;
 } queue_t;
 
 _Static_assert(sizeof(signal_t) == SIGNAL_BYTES && sizeof(packet_t) == PACKET_BYTES, "sizes");
 ASSERT_AT(packet_t, kernel, PACKET_AT_DESCRIPTOR);
+ASSERT_AT(packet_t, completion, PACKET_AT_COMPLETION_SIGNAL);
 ASSERT_AT(signal_t, value, SIGNAL_AT_VALUE);
 ASSERT_AT(signal_t, start_time, SIGNAL_AT_START_TIME);
 ASSERT_AT(signal_t, end_time, SIGNAL_AT_END_TIME);
@@ -70,6 +82,7 @@ ASSERT_AT(queue_t, doorbell, QUEUE_AT_DOORBELL);
 ASSERT_AT(queue_t, packets, QUEUE_AT_PACKET_COUNT);
 ASSERT_AT(queue_t, write_index, QUEUE_AT_WRITE_INDEX);
 ASSERT_AT(queue_t, read_index, QUEUE_AT_READ_INDEX);
+ASSERT_AT(queue_t, reader, QUEUE_AT_READER);
 
 #define ALIAS(name, original) HSA_API extern __typeof__(original) name __attribute__((alias(#original)));
 

@@ -33,6 +33,7 @@ bool is_initialized(void);
 bool is_agent(handle_t agent);
 extern bool has_hip_5;
 extern bool has_arena;
+static inline bool is_in_arena(uint64_t address) { return has_arena && address - ARENA_ADDRESS < ARENA_BYTES; }
 
 // callers.c
 enum { MAX_CALLERS = 48, CALLERS_BYTES = 64 + MAX_CALLERS * 20 };
@@ -51,10 +52,12 @@ void await_kernels_if_exiting(void);
 // wait.c
 #define FOREVER UINT64_MAX
 uint64_t now(void);
-void wake_device(void);
+void wake_device(bool has_packet);
 void wake_host(void);
 // Counts the calls of wake_host, and the device's.
 uint32_t host_epoch(void);
+// Looks for a few microseconds, unless that has lately been in vain in this thread.
+bool spin_until(bool (*ready)(void *), void *data);
 bool wait_until(bool (*ready)(void *), void *data, uint64_t timeout);
 
 // signal.c
@@ -82,6 +85,8 @@ void free_ipc_signal(ipc_signal_t *entry);
 // queue.c
 enum { LAST_PRIORITY = 2 };
 bool is_queue(queue_t *queue);
+// Completes a barrier that is the only packet and is open already. Returns whether the device can be left asleep.
+bool pass_barrier(queue_t *queue, uint64_t index);
 void report_queue_error(queue_t *queue, status_t status);
 
 // worker.c. A task starts a block from malloc. `run` returns true to stay, or false to be freed.
@@ -107,6 +112,14 @@ bool is_idle(worker_t *worker);
 
 // copy.c. Takes one from the signal once all the dependencies are 0.
 status_t complete_after(uint32_t count, signal_t *const *dependencies, signal_t *completion);
+
+// small-copy.c
+bool is_unobserved(void);
+// Returns false if wavebreak has to make the copy.
+bool copy_unobserved(const request_t *request);
+
+// memory.c. Returns whether one block of the arena holds all of a range that is not empty.
+bool is_allocated(uint64_t address, size_t size);
 
 // managed.c. For when HIP is loaded, and before it allocates.
 void serve_managed_memory(void);

@@ -9,11 +9,9 @@ typedef struct {
   uint64_t attribute, value;
 } pair_t;
 
-static bool is_in_arena(const void *address) { return has_arena && WORD(address) - ARENA_ADDRESS < ARENA_BYTES; }
-
 static void *map_for_hip(void *wish, size_t size, int protection, int flags, int fd, off_t offset) {
   // HIP 5.2 commits what it has reserved by mapping it again.
-  if (flags & MAP_FIXED && flags & MAP_ANONYMOUS && is_in_arena(wish)) return wish;
+  if (flags & MAP_FIXED && flags & MAP_ANONYMOUS && is_in_arena(WORD(wish))) return wish;
   // HIP maps nothing else in this way.
   bool is_managed = !wish && protection == (PROT_READ | PROT_WRITE) && flags == (MAP_PRIVATE | MAP_NORESERVE | MAP_ANONYMOUS);
   if (!is_managed || !has_arena) return mmap(wish, size, protection, flags, fd, offset);
@@ -24,7 +22,7 @@ static void *map_for_hip(void *wish, size_t size, int protection, int flags, int
 }
 
 static int unmap_for_hip(void *start, size_t size) {
-  if (!is_in_arena(start)) return munmap(start, size);
+  if (!is_in_arena(WORD(start))) return munmap(start, size);
   ask_with_callers(REQUEST(OP_UNMAP_MANAGED, WORD(start), size), NULL);
   return 0;
 }
@@ -38,7 +36,7 @@ void serve_managed_memory(void) {
 HSA_API status_t hsa_amd_svm_attributes_set(void *start, size_t size, const pair_t *pairs, size_t count) {
   REQUIRE_INIT();
   REQUIRE(pairs || count == 0, HSA_INVALID_ARGUMENT);
-  if (!is_in_arena(start)) REQUIRE(start_proxy(), HSA_OUT_OF_RESOURCES);
+  if (!is_in_arena(WORD(start))) REQUIRE(start_proxy(), HSA_OUT_OF_RESOURCES);
   status_t status = HSA_SUCCESS;
   for (size_t i = 0; i < count && status == HSA_SUCCESS; i++) {
     status = ask_with_callers(REQUEST(OP_SET_RANGE_ATTRIBUTE, WORD(start), size, pairs[i].attribute, pairs[i].value), NULL);

@@ -88,20 +88,31 @@ static status_t add_agent(handle_t agent, void *data) {
   return HSA_SUCCESS;
 }
 
+static bool is_in_block(const pointer_info_t *info, uint64_t address) {
+  return is_in_arena(address) && address - info->device_base < info->bytes;
+}
+
 // HIP 6 asks about both ends of every copy, which would cost more than a small copy does.
 static status_t describe_pointer(const void *pointer, pointer_info_t *info) {
-  enum { REMEMBERED = 8 };
+  enum { REMEMBERED = 32 };
   static __thread struct { const void *pointer; uint64_t epoch; pointer_info_t info; } answers[REMEMBERED];
   static __thread unsigned next;
   uint64_t epoch = __atomic_load_n(&memory_epoch, ORDER);
   for (int i = 0; i < REMEMBERED; i++) {
-    if (answers[i].pointer != pointer || answers[i].epoch != epoch) continue;
+    if (answers[i].epoch != epoch) continue;
+    if (answers[i].pointer != pointer && !is_in_block(&answers[i].info, WORD(pointer))) continue;
     *info = answers[i].info;
     return HSA_SUCCESS;
   }
   status_t status = ask(REQUEST(OP_POINTER_INFO, WORD(pointer)), info);
   if (status == HSA_SUCCESS) answers[next++ % REMEMBERED] = (__typeof__(*answers)){pointer, epoch, *info};
   return status;
+}
+
+bool is_allocated(uint64_t address, size_t size) {
+  pointer_info_t info;
+  if (describe_pointer((void *)address, &info) != HSA_SUCCESS) return false;
+  return is_in_block(&info, address) && is_in_block(&info, address + size - 1);
 }
 
 HSA_API status_t hsa_amd_pointer_info(const void *pointer, pointer_info_t *info, void *(*allocate)(size_t),

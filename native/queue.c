@@ -131,6 +131,34 @@ void report_queue_error(queue_t *queue, status_t status) {
   abort();
 }
 
+static bool is_open_barrier(const packet_t *packet) {
+  if ((__atomic_load_n(&packet->header, ORDER) & 0xff) != PACKET_BARRIER_AND) return false;
+  for (int i = 0; i < 5; i++) {
+    signal_t *signal = packet->dependencies[i];
+    if (signal && !(is_signal(signal) && signal_meets(signal, CONDITION_EQ, 0, NULL))) return false;
+  }
+  return is_signal(packet->completion);
+}
+
+// HIP 6 follows each copy with such a barrier and waits for it, and waking the device takes longer than a small copy.
+bool pass_barrier(queue_t *queue, uint64_t index) {
+  uint32_t reader = READER_NOBODY;
+  if (!is_unobserved() || queue->packets == 0) return false;
+  packet_t *packet = &queue->ring[index % queue->packets];
+  if (!is_open_barrier(packet) || !__atomic_compare_exchange_n(&queue->reader, &reader, READER_HOST, false, ORDER, ORDER)) return false;
+  bool passes = queue->read_index == index && index < queue->write_index && is_open_barrier(packet);
+  signal_t *completion = packet->completion;
+  if (passes) {
+    __atomic_store_n(&packet->header, PACKET_INVALID, ORDER);
+    __atomic_store_n(&queue->read_index, index + 1, ORDER);
+    completion->start_time = completion->end_time = now();
+    hsa_signal_subtract_relaxed(completion, 1);
+  }
+  __atomic_store_n(&queue->reader, READER_NOBODY, ORDER);
+  // The device may have been turned away from another thread's packet.
+  return passes && __atomic_load_n(&queue->write_index, ORDER) == index + 1;
+}
+
 #define INDEX(name)                                                                                         \
   HSA_API uint64_t hsa_queue_load_##name##_relaxed(queue_t *queue) { return __atomic_load_n(&queue->name, ORDER); } \
   LOAD_ORDERS(hsa_queue_load_##name)                                                                        \

@@ -82,7 +82,7 @@ HSA_API status_t hsa_amd_signal_value_pointer(signal_t *signal, int64_t **pointe
 }
 
 static void announce(const signal_t *signal) {
-  wake_device();
+  wake_device(signal->kind == SIGNAL_DOORBELL);
   if (signal->kind != SIGNAL_DOORBELL) wake_host();
 }
 
@@ -109,7 +109,7 @@ ALIAS(hsa_signal_silent_store_screlease, hsa_signal_silent_store_relaxed)
 HSA_API void hsa_signal_store_relaxed(signal_t *signal, int64_t value) {
   if (signal->kind == SIGNAL_DOORBELL) note_packet(signal->queue, value);
   __atomic_store_n(&signal->value, value, ORDER);
-  announce(signal);
+  if (signal->kind != SIGNAL_DOORBELL || !pass_barrier(signal->queue, value)) announce(signal);
 }
 STORE_ORDERS(hsa_signal_store)
 

@@ -47,10 +47,13 @@ static void append(worker_t *worker, task_t *task) {
   *link_to(worker, NULL) = task;
 }
 
+static bool has_tasks(void *worker) { return __atomic_load_n(&((worker_t *)worker)->tasks, ORDER); }
+
 static void *work(void *data) {
   worker_t *worker = data;
-  pthread_mutex_lock(&worker->lock);
   for (;;) {
+    if (!has_tasks(worker)) spin_until(has_tasks, worker);
+    pthread_mutex_lock(&worker->lock);
     while (!worker->tasks) pthread_cond_wait(&worker->has_tasks, &worker->lock);
     pthread_mutex_unlock(&worker->lock);
     search_t search = {worker, NULL};
@@ -62,6 +65,7 @@ static void *work(void *data) {
     *link_to(worker, task) = task->next;
     if (stays) append(worker, task);
     else free(task);
+    pthread_mutex_unlock(&worker->lock);
   }
   return NULL;
 }

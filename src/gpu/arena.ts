@@ -37,7 +37,7 @@ import { GRANULE_LIMITS, PAGE_BYTES, PAGE_LIMITS, PAGE_SHIFT } from '../jit/layo
 import { createReach, prepareWideCode } from '../jit/prepare.js';
 import type { WideReach } from '../jit/wide.js';
 import { FarMapping } from './far-mapping.js';
-import { HOST_VISIBLE, Wakeup } from './host-interface.js';
+import { HOST_VISIBLE, IDLE_SLEEPER, Wakeup } from './host-interface.js';
 import type { Overlay } from './model.js';
 import { RecordReader } from './record-reader.js';
 import type { RecorderHooks } from './recording/hooks.js';
@@ -283,10 +283,11 @@ export class Arena {
   }
 
   /** Returns early if the device was woken since `epoch` was read. */
-  sleepDevice(epoch: number, milliseconds: number): void {
-    Atomics.add(this.words, Wakeup.deviceSleepers >> 2, 1);
+  sleepDevice(epoch: number, milliseconds: number, isIdle = false): void {
+    const sleeper = isIdle ? IDLE_SLEEPER : 1;
+    Atomics.add(this.words, Wakeup.deviceSleepers >> 2, sleeper);
     futexWait(this.base + Wakeup.deviceEpoch, epoch, milliseconds);
-    Atomics.sub(this.words, Wakeup.deviceSleepers >> 2, 1);
+    Atomics.sub(this.words, Wakeup.deviceSleepers >> 2, sleeper);
   }
 
   private wake(epoch: number, sleepers: number): void {

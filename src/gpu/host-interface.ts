@@ -20,6 +20,9 @@ export const Wakeup = {
   hostSleepers: plus(HOST_VISIBLE.start, 68),
 } as const;
 
+/** A device with no packet to work on adds this to its sleepers, and only a doorbell needs to wake it. */
+export const IDLE_SLEEPER = 1 << 16;
+
 /** Arena offsets of 64-bit words. While a recording is on, the host says who asked for each copy and fill. */
 export const RecordingField = {
   isOn: plus(HOST_VISIBLE.start, 256),
@@ -30,6 +33,9 @@ export const RecordingField = {
 
 /** The arena offset of 64 bits: the largest stack limit that HIP may have accepted, or 0 in a program without one. */
 export const STACK_LIMIT = plus(HOST_VISIBLE.start, 320);
+
+/** The arena offset of a byte that is 1 while nothing observes copies, so the host may finish small jobs itself. */
+export const COPIES_UNOBSERVED = plus(HOST_VISIBLE.start, 328);
 
 const PROXY_MAILBOX = plus(HOST_VISIBLE.start, 1984);
 
@@ -63,8 +69,8 @@ export const ProxyOperation = {
 } as const;
 
 /**
- * Offsets in `amd_queue_t`. The device advances `readIndex` and invalidates each header that it has read. `gridInfo`
- * follows the struct, and is the device's own.
+ * Offsets in `amd_queue_t`. The device advances `readIndex` and invalidates each header that it has read. The last
+ * two follow the struct, and are our own.
  */
 export const QueueField = {
   type: 0,
@@ -77,7 +83,11 @@ export const QueueField = {
   readIndex: 128,
   readIndexOffset: 136,
   gridInfo: 256,
+  reader: 320,
 } as const;
+
+/** Who is working on a queue's next packet. The host takes only a barrier that has nothing to wait for. */
+export const QueueReader = { nobody: 0, device: 1, host: 2 } as const;
 
 /**
  * Offsets in `amd_signal_t`, whose address is the signal's handle. Times are `CLOCK_MONOTONIC` nanoseconds.

@@ -17,7 +17,7 @@ import type { Arena } from './arena.js';
 import type { DispatchTable } from './dispatch-table.js';
 import { ExceptionUsers } from './exception-users.js';
 import { replaceGridInfo, restoreStackLimit } from './hip-workarounds.js';
-import { PACKET_BYTES, PacketField, PacketType, QueueField, SignalField } from './host-interface.js';
+import { PACKET_BYTES, PacketField, PacketType, QueueField, QueueReader, SignalField } from './host-interface.js';
 import { readImageCopy } from './image-kernels.js';
 import type { Instrument } from './instrument.js';
 import type { Launch } from './launch.js';
@@ -81,7 +81,7 @@ export class PacketProcessor {
   }
 
   private advance(record: WordIndex): boolean {
-    const { words, arena } = this;
+    const { words } = this;
     const dispatch = this.dispatches.at(record);
     if (dispatch) {
       if (!dispatch.finished) return this.slots.topUp(dispatch, true);
@@ -95,16 +95,10 @@ export class PacketProcessor {
     this.watchedCopies.delete(record);
     if (words[record + QueueRecord.state] === QueueState.removed) Atomics.store(words, record + QueueRecord.id, 0);
     if (words[record + QueueRecord.state] !== QueueState.serving) return false;
+    if (!this.claimPacket(record)) return false;
 
     const packet = this.nextPacket(record);
     const type = Atomics.load(words, toWord(packet)) & 0xff;
-    const queue = storedOffset(words[record + QueueRecord.address]);
-    if (
-      type === PacketType.invalid ||
-      arena.readLong(plus(queue, QueueField.readIndex)) >= arena.readLong(plus(queue, QueueField.writeIndex))
-    ) {
-      return false;
-    }
     if (type === PacketType.dispatch) return this.transfer(record, packet) || this.startDispatch(record, packet);
     const awaited = this.signalsThatOpen(type, packet);
     if (!awaited) {
@@ -113,6 +107,22 @@ export class PacketProcessor {
     }
     this.complete(record, process.hrtime.bigint(), awaited);
     return true;
+  }
+
+  /** Returns whether there is a packet. The host then leaves the queue alone until that is complete. */
+  private claimPacket(record: WordIndex): boolean {
+    const { arena, words } = this;
+    const queue = storedOffset(words[record + QueueRecord.address]);
+    const reader = toWord(plus(queue, QueueField.reader));
+    const hasPacket = (): boolean =>
+      (Atomics.load(words, toWord(this.nextPacket(record))) & 0xff) !== PacketType.invalid &&
+      arena.readLong(plus(queue, QueueField.readIndex)) < arena.readLong(plus(queue, QueueField.writeIndex));
+    if (!hasPacket()) return false;
+    if (Atomics.compareExchange(words, reader, QueueReader.nobody, QueueReader.device) === QueueReader.host)
+      return false;
+    if (hasPacket()) return true;
+    Atomics.store(words, reader, QueueReader.nobody);
+    return false;
   }
 
   private nextPacketRef(record: WordIndex): PacketRef {
@@ -315,14 +325,21 @@ export class PacketProcessor {
     const handle = arena.readLong(plus(packet, PacketField.completionSignal));
     const mark = this.instrument?.packetDone?.(this.nextPacketRef(record), awaited, handle) ?? 0;
     Atomics.store(words, toWord(packet), PacketType.invalid);
-    Atomics.add(arena.longs, (storedOffset(words[record + QueueRecord.address]) + QueueField.readIndex) / 8, 1n);
-    if (handle === 0) return;
+    const queue = storedOffset(words[record + QueueRecord.address]);
+    Atomics.add(arena.longs, (queue + QueueField.readIndex) / 8, 1n);
+    if (handle !== 0) this.signalCompletion(handle, mark, startTime);
+    // This comes last, so that no barrier that the host passes overtakes the signal.
+    Atomics.store(words, toWord(plus(queue, QueueField.reader)), QueueReader.nobody);
+    if (handle !== 0) arena.wakeHost();
+  }
+
+  private signalCompletion(handle: DeviceAddress, mark: number, startTime: bigint): void {
+    const { arena, words } = this;
     const signal = this.offsetOf(handle, 'completion signal');
     words[(signal + SignalField.mark) / 4] = mark;
     arena.longs[(signal + SignalField.startTime) / 8] = startTime;
     arena.longs[(signal + SignalField.endTime) / 8] = process.hrtime.bigint();
     Atomics.sub(arena.longs, (signal + SignalField.value) / 8, 1n);
-    arena.wakeHost();
   }
 }
 

@@ -204,7 +204,7 @@ export class Scheduler {
     this.servePause(undefined, () => {
       if (!this.packets) return void Atomics.wait(words, Control.work, epoch, duration);
       while (arena.deviceEpoch === epoch && performance.now() < spinEnd);
-      if (arena.deviceEpoch === epoch) arena.sleepDevice(epoch, duration);
+      if (arena.deviceEpoch === epoch) arena.sleepDevice(epoch, duration, !waiting);
     });
   }
 }

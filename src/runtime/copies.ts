@@ -1,10 +1,11 @@
 /** Copies and fills between the arena and the rest of a process's memory. */
 
+import { writeSync } from 'node:fs';
 import { isInArena } from '../common/addresses.js';
 import { LONGEST_BUFFER, readProcess, writeProcess } from '../common/libc.js';
 import type { AddressRange } from '../common/ranges.js';
 import { copyInPieces } from '../common/whole-copy.js';
-import type { Copying, GlobalMemory } from '../gpu/contract.js';
+import { COPIES_UNOBSERVED, type Copying, type GlobalMemory } from '../gpu/contract.js';
 import type { Callers, Copy } from './contract.js';
 import { errors } from './errors.js';
 
@@ -27,6 +28,11 @@ export interface Area {
 
 /** Called before any byte moves. Returns who asked, or undefined if the device has closed in the meantime. */
 export type Announce = (copy: Copy) => Promise<Callers | undefined>;
+
+/** Says whether the stand-in may make small copies itself, of which nothing here then knows. */
+export function letHostCopy({ fd }: GlobalMemory, isAllowed: boolean): void {
+  writeSync(fd, Uint8Array.of(Number(isAllowed)), 0, 1, COPIES_UNOBSERVED);
+}
 
 export class CopyEngine {
   constructor(

@@ -1,5 +1,5 @@
 /** Writes `numbers.h`, which gives the stand-in every number that it shares with wavebreak. */
-import { ARENA_ADDRESS, ARENA_BYTES } from '../common/addresses.js';
+import { ALIAS_OFFSET, ARENA_ADDRESS, ARENA_BYTES } from '../common/addresses.js';
 import * as device from '../gpu/contract.js';
 import * as hsa from './hsa.js';
 import * as protocol from './protocol.js';
@@ -22,6 +22,7 @@ function enumeration(type: string, prefix: string, table: Table): string {
 
 export function nativeHeader(): string {
   const { HOST_VISIBLE, STACK_LIMIT, PACKET_BYTES, SIGNAL_BYTES, PROXY_ACCESS_BYTES } = device;
+  const { COPIES_UNOBSERVED, IDLE_SLEEPER } = device;
   const { REFUSED_EXIT_STATUS, CPU_AGENT, SYMBOL_ATTRIBUTES, ARG_COUNT, PYTHON_FOLDER } = protocol;
   return [
     '// Written by src/runtime/native-header.ts.',
@@ -29,6 +30,9 @@ export function nativeHeader(): string {
     '#include <stdint.h>',
     ...defines('', { ARENA_ADDRESS, ARENA_BYTES, STACK_LIMIT, PACKET_BYTES, SIGNAL_BYTES, PROXY_ACCESS_BYTES }),
     ...defines('', { REFUSED_EXIT_STATUS, CPU_AGENT, SYMBOL_ATTRIBUTES, ARG_COUNT, PYTHON_FOLDER }),
+    ...defines('', { ALIAS_OFFSET, COPIES_UNOBSERVED, IDLE_SLEEPER }),
+    ...defines('PACKET_', device.PacketType),
+    ...defines('READER_', device.QueueReader),
     ...defines('HOST_VISIBLE_', { ...HOST_VISIBLE }),
     ...defines('FAR_VISIBLE_', { ...device.FAR_VISIBLE }),
     ...defines('WAKEUP_', device.Wakeup),

@@ -5,8 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Allocation, Device, Fault, Overlay, PacketRef } from '../gpu/contract.js';
 import { agentInfo, GPU_AGENT, GPU_ISA, isaInfo, isGpu, listAgents, systemInfo } from './agents.js';
 import { allocateBlock } from './arena.js';
-import type { Callers, Copy } from './contract.js';
-import { type Announce, CopyEngine } from './copies.js';
+import type { Callers, ClientObserver, Copy } from './contract.js';
+import { type Announce, CopyEngine, letHostCopy } from './copies.js';
 import { DeviceClient } from './device-client.js';
 import { Executables } from './executables.js';
 import { ExitWait } from './exit-wait.js';
@@ -76,6 +76,7 @@ export class ProcessClient extends DeviceClient {
     sharesHeap: boolean,
   ) {
     super(device);
+    letHostCopy(device.memory, true);
     if (sharesHeap) device.memory.mapProcess(pid);
     this.eventSocket = new Promise((resolve) => {
       this.listen = resolve;
@@ -233,6 +234,11 @@ export class ProcessClient extends DeviceClient {
       executableInfo: ([executable, attribute]) => executables.info(executable, attribute),
       symbolTable: ([executable]) => executables.symbolTable(executable),
     };
+  }
+
+  override observe(observer: ClientObserver): void {
+    if ((observer.willCopy || observer.copied) && !this.closed) letHostCopy(this.device.memory, false);
+    super.observe(observer);
   }
 
   async answer({ operation, args, name }: Request): Promise<Answer> {

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define OK(call) assert((call) == HSA_STATUS_SUCCESS)
@@ -88,6 +89,49 @@ static void memory(void) {
   assert(hsa_memory_copy(copy, words, sizeof copy) != HSA_STATUS_SUCCESS);
 }
 
+static void small_copies(void) {
+  enum { PAGE = 4096 };
+  char *block, *own = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), expected[2][256];
+  OK(hsa_amd_memory_pool_allocate(pool, PAGE, 0, (void **)&block));
+  char *sides[] = {block, own};
+  for (int round = 0; round < 4000; round++) {
+    int to = round & 1, from = round >> 1 & 1, at = round / 4 % 9, source = 128 + round / 36 % 9, size = round % 101;
+    for (int i = 0; i < 512; i++) sides[i & 1][i / 2] = expected[i & 1][i / 2] = i * 7 + round;
+    memcpy(expected[to] + at, expected[from] + source, size);
+    OK(hsa_memory_copy(sides[to] + at, sides[from] + source, size));
+    assert(!memcmp(block, expected[0], 256) && !memcmp(own, expected[1], 256));
+  }
+  munmap(own + PAGE, PAGE);
+  assert(hsa_memory_copy(block, own + PAGE - 2, 4) != HSA_STATUS_SUCCESS);
+  assert(hsa_memory_copy(own + PAGE, block, 4) != HSA_STATUS_SUCCESS);
+  assert(hsa_memory_copy(block + PAGE - 2, own, 4) != HSA_STATUS_SUCCESS);
+  OK(hsa_amd_memory_pool_free(block));
+  assert(hsa_memory_copy(block, own, 4) != HSA_STATUS_SUCCESS);
+}
+
+static void submit_barrier(hsa_queue_t *queue, hsa_signal_t dependency, hsa_signal_t done) {
+  uint64_t index = hsa_queue_add_write_index_relaxed(queue, 1);
+  hsa_barrier_and_packet_t *packet = (hsa_barrier_and_packet_t *)queue->base_address + index % queue->size;
+  packet->dep_signal[4] = dependency;
+  packet->completion_signal = done;
+  __atomic_store_n(&packet->header, HSA_PACKET_TYPE_BARRIER_AND, __ATOMIC_RELEASE);
+  hsa_signal_store_screlease(queue->doorbell_signal, index);
+}
+
+// Each barrier completes once, and none overtakes one that is shut.
+static void *submit_barriers(void *queue) {
+  hsa_signal_t gate = new_signal(0), first = new_signal(0), second = new_signal(0);
+  for (int i = 0; i < 600; i++) {
+    hsa_signal_store_relaxed(gate, i % 3 == 0);
+    submit_barrier(queue, gate, first);
+    submit_barrier(queue, (hsa_signal_t){0}, second);
+    if (i % 3 == 0) assert(hsa_signal_load_scacquire(first) == -i && hsa_signal_load_scacquire(second) == -i);
+    hsa_signal_store_screlease(gate, 0);
+    assert(wait_for(second, -1 - i, UINT64_MAX) == -1 - i && hsa_signal_load_scacquire(first) == -1 - i);
+  }
+  return NULL;
+}
+
 static void queue(void) {
   hsa_queue_t *queue;
   assert(hsa_queue_create(gpu, 100, HSA_QUEUE_TYPE_MULTI, NULL, NULL, 0, 0, &queue) != HSA_STATUS_SUCCESS);
@@ -95,14 +139,14 @@ static void queue(void) {
   hsa_signal_t done = new_signal(0);
   // Three times round the ring.
   for (int i = 0; i < 200; i++) {
-    uint64_t index = hsa_queue_add_write_index_relaxed(queue, 1);
-    hsa_barrier_and_packet_t *packet = (hsa_barrier_and_packet_t *)queue->base_address + index % queue->size;
-    packet->completion_signal = done;
-    __atomic_store_n(&packet->header, HSA_PACKET_TYPE_BARRIER_AND, __ATOMIC_RELEASE);
-    hsa_signal_store_screlease(queue->doorbell_signal, index);
+    submit_barrier(queue, (hsa_signal_t){0}, done);
     assert(wait_for(done, -1 - i, UINT64_MAX) == -1 - i);
   }
   assert(hsa_queue_load_read_index_scacquire(queue) >= 199);
+  pthread_t other;
+  pthread_create(&other, NULL, submit_barriers, queue);
+  submit_barriers(queue);
+  pthread_join(other, NULL);
   OK(hsa_queue_destroy(queue));
 }
 
@@ -113,6 +157,7 @@ int main(void) {
   hsa_amd_agent_iterate_memory_pools(gpu, take_pool, NULL);
   signals();
   memory();
+  small_copies();
   queue();
   assert(hsa_amd_interop_unmap_buffer(&gpu) == HSA_STATUS_ERROR);
   char name[64];
