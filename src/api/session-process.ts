@@ -82,7 +82,9 @@ class Server {
   async numbers(expression: string): Promise<number[]> {
     const array = (await this.console.here.expressions.passive(expression)).numbers();
     if (array.length > MAX_NUMBERS)
-      throw new UserError(`That is more than ${MAX_NUMBERS} numbers. Ask for *POINTER@COUNT.`);
+      throw new UserError(
+        `That is more than ${MAX_NUMBERS} numbers. Ask for ${array.tensor ? 'a slice' : '*POINTER@COUNT'}.`,
+      );
     if (array.fields.length > 1) throw new UserError('Each element holds several numbers. Cast it, as in (float *) p.');
     const numbers = [...array.numbers(0, array.length)];
     const isRounded = (value: number, index: number): boolean =>

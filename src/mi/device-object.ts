@@ -17,7 +17,7 @@ export const FORMATS: Readonly<Record<string, FormatLetter | undefined>> = {
 
 /** What all objects of one tree share. */
 interface Origin extends BoundValue {
-  readonly language: 'C' | 'C++';
+  readonly language: 'C' | 'C++' | 'Python';
   readonly client: Client;
 }
 
@@ -33,8 +33,8 @@ function shownForm(node: ValueNode, { usesPrinters }: Client): ValueNode {
 /** This limits a client that asks for all of a long array at once. */
 const MOST_CHILDREN = 100_000;
 
-function hasGroups({ shape, type, isPresented }: ValueNode): boolean {
-  return shape !== 'array' && type !== '' && !isPresented;
+function hasGroups({ shape, type, isPresented, isPython }: ValueNode): boolean {
+  return shape !== 'array' && type !== '' && !isPresented && !isPython;
 }
 
 /** As gdb shows them: in C++, the members of a record lie under a node for each kind of access. */
@@ -93,7 +93,7 @@ export class DeviceObject {
       ...bound,
       read: (here) => bound.read(here).then((node) => node && shownForm(node, client)),
       client,
-      language: /\.(cl|c)$/.test(source) ? 'C' : 'C++',
+      language: source.endsWith('.py') ? 'Python' : /\.(cl|c)$/.test(source) ? 'C' : 'C++',
     };
     const node = await origin.read(view.focus);
     const object = node && (await new DeviceObject(origin, name, node).sample());
@@ -239,8 +239,8 @@ export class DeviceObject {
 /** Empty for what cannot be read. */
 async function textOf(node: ValueNode, format: string): Promise<string> {
   if (node.type === '') return '';
-  if (node.shape === 'array') return `[${node.childCount}]`;
-  return node.shape === 'record' && !node.isPresented
+  if (node.shape === 'array' && !node.isPython) return `[${node.childCount}]`;
+  return node.shape === 'record' && !node.isPresented && !node.isPython
     ? '{...}'
     : ((await attempt(() => node.text(FORMATS[format]))) ?? '');
 }

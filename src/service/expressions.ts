@@ -1,14 +1,16 @@
 /** Expressions at one focus. One that concerns only the host is gdb's, and any other is evaluated here. */
 
 import { lazy } from '../common/collections.js';
-import { attempt, UserError } from '../common/user-error.js';
+import { attempt, attemptNow, UserError } from '../common/user-error.js';
 import type { Macro } from '../dwarf/macros.js';
 import type { Type } from '../dwarf/types.js';
 import { underlying } from '../dwarf/types.js';
 import { parseLocation, sitesOf } from '../session/breakpoints/location.js';
 import type { Context } from '../session/context.js';
 import { completions } from '../session/expressions/completion.js';
+import type { Environment } from '../session/expressions/environment.js';
 import { parserFor, typeOf } from '../session/expressions/evaluate.js';
+import { speaksPython } from '../session/expressions/languages.js';
 import { withMacrosExpanded } from '../session/expressions/macro-expansion.js';
 import type { Evaluator, NamedText } from '../session/expressions/model.js';
 import { dollarValue } from '../session/expressions/names.js';
@@ -20,15 +22,17 @@ import type { LaneValue } from '../session/inspection/lane-values.js';
 import { laneValues } from '../session/inspection/lane-values.js';
 import { type NumberArray, numberArrayOf } from '../session/inspection/number-array.js';
 import { passiveValue, preparePassive } from '../session/inspection/passive.js';
+import { tensorArray, tensorIn } from '../session/inspection/tensor-array.js';
 import { mayHaveEffect } from '../session/tree/value-tree.js';
 import { scopeAt } from '../source/frames/index.js';
 import { isOpenCl } from '../source/frames/shared-memory/declarations.js';
 import { programSymbols } from '../source/symbols/index.js';
 import type { SourcePosition } from '../source/symbols/model.js';
-import { addressIn } from '../source/values/convert.js';
+import type { PythonValue } from '../source/tensors/objects.js';
+import { addressIn, isTrue } from '../source/values/convert.js';
 import { printedText, valueText } from '../source/values/format.js';
 import { asMdspan } from '../source/values/mdspans.js';
-import type { Address, FormatLetter, PrintSettings } from '../source/values/model.js';
+import type { Address, FormatLetter, PrintSettings, Value } from '../source/values/model.js';
 import { globalAddress } from '../source/values/pointers.js';
 import { typeDefinition } from '../source/values/type-definition.js';
 import { typeName } from '../source/values/type-names.js';
@@ -53,15 +57,29 @@ export interface LaneCell extends Omit<OwnLaneCell, 'thread' | 'elsewhere'> {
 /** An expression that a view shows again at each stop, and that therefore cannot change the program. */
 export interface PassiveExpression {
   readonly type: string;
-  /** It is an array, a pointer or an mdspan. */
+  /** It is a value of a Triton program instance, which is the same in all lanes. */
+  readonly isPython: boolean;
+  /** It is an array, a pointer, an mdspan or a tensor. */
   readonly hasElements: boolean;
   text(): string;
   /**
    * Throws `NoElements` if it cannot be seen as a row of numbers. Of elements that hold several, this gives `field`.
+   * Of a tensor with more than two axes, `plane` chooses one matrix.
    */
-  numbers(field?: string): NumberArray;
+  numbers(field?: string, plane?: readonly number[]): NumberArray;
   /** Its value in each lane of some waves. */
   inLanes(waves: readonly Thread[]): Promise<LaneCell[]>;
+}
+
+function passivePython({ store, settings }: Environment, value: Value, python: PythonValue): PassiveExpression {
+  return {
+    type: typeName(value.type),
+    isPython: true,
+    hasElements: tensorIn(python) !== undefined,
+    text: () => valueText(store, value, settings),
+    numbers: (_, plane) => tensorArray(python, plane),
+    inLanes: async () => [],
+  };
 }
 
 export class Expressions {
@@ -89,9 +107,26 @@ export class Expressions {
     return this.evaluator.takeWarnings();
   }
 
-  /** This works on either side, as do the next four. */
+  /** This works on either side, as do the next six. */
   integer(expression: string): Promise<bigint> {
     return this.evaluator.integer(expression);
+  }
+
+  /** Whether it is true, as `if` and `while` ask. */
+  async holds(expression: string): Promise<boolean> {
+    const { evaluator } = this;
+    const environment = evaluator.environment();
+    if (!speaksPython(expression, environment)) return (await evaluator.integer(expression)) !== 0n;
+    return isTrue(environment.store, await evaluator.evaluate(expression));
+  }
+
+  /** Whether it may hold an assignment, or a call of one of the program's functions. */
+  mayHaveEffect(expression: string): boolean {
+    const environment = this.evaluator.environment();
+    const root = environment.triton && attemptNow(() => parserFor(expression, environment).expression());
+    return root?.kind === 'python'
+      ? nodesOf(root).some(({ kind }) => kind === 'assignment')
+      : mayHaveEffect(expression);
   }
 
   /** `argument` is a format and its values, as in `"%d\n", x`. */
@@ -159,6 +194,7 @@ export class Expressions {
   async typeOf(text: string, form: 'name' | 'definition' | 'offsets'): Promise<string | undefined> {
     const { evaluator } = this;
     let type: Type;
+    let isPython = false;
     try {
       const named = parserFor(text, evaluator.environment()).wholeType();
       // For the name of a typedef, `whatis` unrolls one level.
@@ -166,6 +202,9 @@ export class Expressions {
       else {
         const { root, environment } = await evaluator.prepare(text);
         type = typeOf(root, environment);
+        isPython =
+          root.kind === 'python' ||
+          (root.kind === 'dollar' && dollarValue(root.name, environment).python !== undefined);
       }
     } catch (error) {
       const isName = error instanceof UserError && /^No \w+ (type|")/.test(error.message) && /^[\w :]+$/.test(text);
@@ -173,7 +212,7 @@ export class Expressions {
         return undefined;
       throw error;
     }
-    return form === 'name' ? `type = ${typeName(type)}` : typeDefinition(type, form === 'offsets');
+    return form === 'name' || isPython ? `type = ${typeName(type)}` : typeDefinition(type, form === 'offsets');
   }
 
   /** Whether a name is a variable's, and the text that starts with it is a sound expression. */
@@ -181,7 +220,7 @@ export class Expressions {
     const { host } = this.context;
     const frame = this.context.focusedFrame();
     const isVariable = frame
-      ? frame.scope.lookup(name)?.kind === 'variable'
+      ? frame.scope.lookup(name)?.kind === 'variable' || frame.triton?.variables.some((each) => each.name === name)
       : /a variable|optimized out|static storage/.test(
           (await attempt(async () => host?.console(`info address ${name}`))) ?? '',
         );
@@ -189,7 +228,7 @@ export class Expressions {
       const forHost = await this.forHost(text);
       return forHost === undefined ? this.typeOf(text, 'name') : host?.console(`whatis ${forHost}`);
     };
-    return isVariable && (await attempt(typeOfText)) !== undefined;
+    return Boolean(isVariable) && (await attempt(typeOfText)) !== undefined;
   }
 
   /** The lanes of the wave, grouped by their values. With `includesInactive`, a lane is read where it waits. */
@@ -200,11 +239,15 @@ export class Expressions {
   async passive(expression: string): Promise<PassiveExpression> {
     const { context, handles } = this;
     const prepared = await preparePassive(context, expression);
+    const python =
+      prepared.root.kind === 'python' || prepared.root.kind === 'dollar' ? passiveValue(prepared) : undefined;
+    if (python?.python) return passivePython(prepared.environment, python, python.python);
     const type = lazy(() => {
       const declared = typeOf(prepared.root, prepared.environment);
       return asReference(declared)?.target ?? declared;
     });
     return {
+      isPython: false,
       get type(): string {
         return typeName(type());
       },
@@ -212,7 +255,7 @@ export class Expressions {
         return Boolean(asPointer(type()) ?? asArray(type()) ?? asMdspan(type())) && !asVector(type());
       },
       text: () => valueText(prepared.environment.store, passiveValue(prepared), context.settings),
-      numbers: (field) => numberArrayOf(context, prepared, field),
+      numbers: (field) => numberArrayOf(context, prepared.environment, passiveValue(prepared), field),
       async inLanes(threads): Promise<LaneCell[]> {
         const waves = threads.map((thread) => handles.ownThread(thread)).filter((thread) => thread.kind === 'wave');
         return (await laneTable(context, expression, waves)).map((cell) => ({
@@ -262,7 +305,9 @@ export class Expressions {
     const { context } = this;
     const { thread } = context.focus;
     if (thread?.kind !== 'wave') return [(await context.host?.frameLanguage()) ?? 'c++'];
-    const die = thread.state === 'stopped' ? context.focusedFrame()?.function?.die : undefined;
+    const frame = thread.state === 'stopped' ? context.focusedFrame() : undefined;
+    if (frame?.triton) return ['python', 'hip', 'c++'];
+    const die = frame?.function?.die;
     return die && isOpenCl(die) ? ['opencl'] : ['hip', 'c++'];
   }
 

@@ -6,6 +6,7 @@ import type { Context } from '../session/context.js';
 import { signalOf } from '../session/control/signals.js';
 import { errors } from '../session/errors.js';
 import type { NamedText } from '../session/expressions/model.js';
+import { tritonVariables, tritonVariableValue } from '../session/expressions/python/variables.js';
 import { describeFault, summarizeFault } from '../session/fault-report.js';
 import type { HostView } from '../session/host/view.js';
 import type { Inferior as OwnInferior } from '../session/inferior.js';
@@ -22,6 +23,7 @@ import type {
 import { focusOn } from '../session/threads.js';
 import type { Frame as OwnFrame, Variable as OwnVariable } from '../source/frames/model.js';
 import { activeLanes, laneState, lanesOf } from '../source/lanes.js';
+import { isOpaque } from '../source/tensors/c-values.js';
 import { plainType } from '../source/values/hip-types.js';
 import { asSmallFloats } from '../source/values/small-floats.js';
 import { typeName } from '../source/values/type-names.js';
@@ -68,8 +70,16 @@ export class Handles {
   frame(thread: WaveThread, own: OwnFrame): WaveFrame {
     const { evaluator, inferior } = this.session.contexts.atPaused(focusOn(thread));
     const { level, pc, position, depth, function: symbol } = own;
-    const parameters = (): Variable[] => variablesOf(own.scope.parameters(), () => evaluator.frameParameters(own));
-    const locals = (): Variable[] => variablesOf(own.scope.locals(), () => evaluator.frameLocals(own));
+    const declared = (areArguments: boolean): Pick<OwnVariable, 'name' | 'type'>[] => {
+      if (!own.triton) return [...(areArguments ? own.scope.parameters() : own.scope.locals())];
+      const environment = evaluator.environment(own);
+      return tritonVariables(own, areArguments).map((each) => ({
+        name: each.name,
+        type: tritonVariableValue(each, environment).type,
+      }));
+    };
+    const parameters = (): Variable[] => variablesOf(declared(true), () => evaluator.frameParameters(own));
+    const locals = (): Variable[] => variablesOf(declared(false), () => evaluator.frameLocals(own));
     return {
       level,
       pc,
@@ -99,7 +109,7 @@ export class Handles {
         return own.base;
       },
       get hasDebugInfo(): boolean {
-        return symbol?.type !== undefined;
+        return symbol?.type !== undefined || own.triton !== undefined;
       },
       argumentSummaries: () => evaluator.frameArguments(own),
       variables: async () => [...parameters(), ...locals()],
@@ -128,12 +138,12 @@ export function faultOf(thread: WaveThread, fault: OwnFault): Fault {
   };
 }
 
-function variablesOf(variables: readonly OwnVariable[], read: () => NamedText[]): Variable[] {
+function variablesOf(variables: readonly Pick<OwnVariable, 'name' | 'type'>[], read: () => NamedText[]): Variable[] {
   const texts = lazy(read);
   return variables.map(({ name, type }, index) => ({
     name,
     type: typeName(type),
-    isSimple: !asArray(type) && (!asRecord(plainType(type)) || asSmallFloats(type) !== undefined),
+    isSimple: !asArray(type) && (!asRecord(plainType(type)) || asSmallFloats(type) !== undefined || isOpaque(type)),
     get value(): string {
       return texts()[index].value;
     },

@@ -169,6 +169,8 @@ export interface ArrayValues {
   readonly shape: readonly number[];
   /** Set for an mdspan. */
   readonly rank?: number;
+  /** Set for a tensor of a Triton kernel. If `plane` has indices, the rest is of the matrix that they choose. */
+  readonly tensor?: { readonly shape: readonly number[]; readonly plane: readonly number[] };
   readonly length: number;
   readonly reachesEndOf?: string;
   readonly fields: readonly string[];
@@ -229,6 +231,8 @@ export interface Actions {
 export interface ArrayName {
   readonly expression: string;
   readonly field?: string;
+  /** Positions on all of a tensor's axes but the last two. Without them, its matrices are shown one below the other. */
+  readonly plane?: readonly number[];
 }
 
 export interface ValuesRequest extends ArrayName {

@@ -10,7 +10,7 @@ const whole = (least: number, most = Number.MAX_SAFE_INTEGER): v.GenericSchema<n
 const listOf = <T>(item: v.GenericSchema<T>, most: number): v.GenericSchema<T[]> =>
   v.pipe(v.array(item), v.maxLength(most));
 
-const ARRAY = { expression: v.string(), field: v.optional(v.string()) };
+const ARRAY = { expression: v.string(), field: v.optional(v.string()), plane: v.optional(listOf(whole(0), 16)) };
 
 const Action = v.variant('kind', [
   v.object({

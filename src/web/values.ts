@@ -17,9 +17,9 @@ export async function valuesOf(
   const { inferior, thread } = service.selection;
   const wave = service.at(service.selection).waveFrame() && thread?.wave;
   let whyNoElements: string | undefined;
-  if (isArray && (request.showsMemory || !wave)) {
+  if (isArray && (request.showsMemory || !wave || value.isPython)) {
     try {
-      const array = value.numbers(request.field);
+      const array = value.numbers(request.field, request.plane);
       const launch = wave?.dispatch ?? inferior.dispatchLog().at(-1)?.dispatch;
       return await arrayValues(array, request.columns ?? naturalColumns(array, launch), giveWay);
     } catch (error) {
@@ -27,23 +27,23 @@ export async function valuesOf(
       whyNoElements = error.message;
     }
   }
-  if (!thread || !wave) return { kind: 'single', type, text: value.text(), whyNoElements };
+  if (!thread || !wave || value.isPython) return { kind: 'single', type, text: value.text(), whyNoElements };
   const isSibling = (other: Thread): boolean => wave.sharesBlockWith(other.wave);
   const waves = request.scope === 'block' ? service.threads.waves(inferior).filter(isSibling) : [thread];
   return { kind: 'lanes', type, isArray, cells: (await value.inLanes(waves)).map(laneCell), whyNoElements };
 }
 
 export async function cellsOf(service: Service, request: protocol.CellsRequest): Promise<protocol.Cell[][]> {
-  const array = (await prepare(service, request.expression)).numbers(request.field);
+  const array = (await prepare(service, request.expression)).numbers(request.field, request.plane);
   return request.starts.map((start) => cellsAt(array, start, Math.min(request.count, array.length - start)));
 }
 
 export async function outlierOf(
   service: Service,
-  { expression, field, kind, after }: Parameters<protocol.Calls['outlier']>[0],
+  { expression, field, plane, kind, after }: Parameters<protocol.Calls['outlier']>[0],
   giveWay: () => Promise<void>,
 ): Promise<{ index?: number }> {
-  const array = (await prepare(service, expression)).numbers(field);
+  const array = (await prepare(service, expression)).numbers(field, plane);
   return { index: await nextOutlier(array, kind, after, giveWay) };
 }
 
@@ -89,6 +89,7 @@ async function arrayValues(
     address: array.address && addressText(array.address),
     shape: array.shape,
     rank: array.rank,
+    tensor: array.tensor,
     length: array.length,
     reachesEndOf: array.reachesEndOf,
     fields: array.fields.map(({ name }) => name),

@@ -31,7 +31,7 @@ export async function sourceFile(interpreter: Interpreter, path: string): Promis
 
 async function holds({ here }: Interpreter, condition: string): Promise<boolean> {
   if (!condition) throw errors.argumentRequired('boolean expression');
-  return (await here.expressions.integer(condition)) !== 0n;
+  return here.expressions.holds(condition);
 }
 
 async function branch(interpreter: Interpreter, condition: string): Promise<void> {

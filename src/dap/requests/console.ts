@@ -87,8 +87,9 @@ export const CONSOLE_REQUESTS = {
   evaluate(debuggee: Debuggee, args: DebugProtocol.EvaluateArguments): Promise<Result> {
     const { expression } = args;
     if (args.context === 'repl') return runConsole(debuggee, args);
-    if (args.context === 'hover' && mayHaveEffect(expression)) throw errors.hoverHasEffect();
-    return evaluate(debuggee, debuggee.viewOf(args.frameId), args);
+    const view = debuggee.viewOf(args.frameId);
+    if (args.context === 'hover' && view.expressions.mayHaveEffect(expression)) throw errors.hoverHasEffect();
+    return evaluate(debuggee, view, args);
   },
 
   async completions(debuggee: Debuggee, args: DebugProtocol.CompletionsArguments): Promise<object> {

@@ -9,18 +9,24 @@ import { objectOf } from './access.js';
 import { CONVENIENCE_FUNCTIONS } from './convenience-functions.js';
 import { type Environment, typesOnly } from './environment.js';
 import { objectFor, parserFor } from './evaluate.js';
+import { speaksPython } from './languages.js';
 import { isHipName } from './names.js';
+import { pythonMembers, pythonNames } from './python/completion.js';
 import { registersOf } from './registers.js';
 import { BUILT_IN_VARIABLES, HIP_NAMES, knowsHipNames } from './wave-variables.js';
 
 /** Each is the whole text, finished. */
 export function completions(text: string, environment: Environment): string[] {
   let start = text.length;
-  while (start > 0 && /[\w$:]/.test(text[start - 1])) start--;
+  const isPython = speaksPython(text, environment);
+  while (start > 0 && (isPython ? /[\w$]/ : /[\w$:]/).test(text[start - 1])) start--;
   const [before, word] = [text.slice(0, start), text.slice(start)];
   const object = before.replace(/(\.|->)\s*$/, '');
-  const words =
-    object === before ? names(word, environment) : memberNames(lastOperand(object), /->\s*$/.test(before), environment);
+  let words: string[];
+  if (object === before)
+    words = isPython && !word.startsWith('$') ? pythonNames(environment) : names(word, environment);
+  else if (isPython) words = pythonMembers(lastOperand(object).replace(/^[\w$]*:/, ''), environment);
+  else words = memberNames(lastOperand(object), /->\s*$/.test(before), environment);
   return [...new Set(words.filter((each) => each.startsWith(word)))].sort().map((each) => before + each);
 }
 

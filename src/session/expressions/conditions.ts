@@ -9,6 +9,7 @@ import { filterOf } from './lane-filter.js';
 import type { Condition } from './model.js';
 import { namesOuterLocal, unboundNames } from './names.js';
 import { unknownName } from './parser.js';
+import { pythonCondition } from './python/conditions.js';
 import { nodesOf } from './syntax.js';
 
 const WHERE = 'a condition';
@@ -27,6 +28,7 @@ function ifSure<A, T>(attempt: (argument: A) => T, argument: A): T | undefined {
 export function compileCondition(text: string, environmentFor: (place?: LanePlace) => Environment): Condition {
   const base = environmentFor();
   const root = parserFor(text, base).expression();
+  if (root.kind === 'python') return pythonCondition(root.tree, environmentFor);
   const nodes = nodesOf(root);
   const unknown = unboundNames(root, base.settings.language).find((name) => !namesOuterLocal(name, base));
   if (unknown) throw unknownName(unknown, base.scope);

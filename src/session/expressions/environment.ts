@@ -1,6 +1,7 @@
 import type { Target } from '../../isa/targets.js';
 import type { Activation, Frame, Location, Scope, Variable } from '../../source/frames/model.js';
 import type { ProgramSymbols } from '../../source/symbols/model.js';
+import type { TritonScope } from '../../source/triton/values.js';
 import type { PrintSettings, Store, Value } from '../../source/values/model.js';
 import type { WaveThread } from '../threads.js';
 import type { Operands } from './operators.js';
@@ -9,6 +10,8 @@ import type { UserValues } from './user-values.js';
 /** Everything that evaluating an expression looks at. */
 export interface Environment extends Operands {
   readonly scope: Scope;
+  /** It is set in a frame of a Triton kernel, whose names these are. */
+  readonly triton?: TritonScope;
   readonly symbols: ProgramSymbols;
   /** Undefined while there is no device. */
   readonly target?: Target;

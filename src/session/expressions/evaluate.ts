@@ -40,16 +40,23 @@ import { convertedByProgram, hasClassConversion, truthOf } from './class-convers
 import { builtInFunction } from './convenience-functions.js';
 import { type Environment, typesOnly } from './environment.js';
 import { expressionErrors } from './errors.js';
+import { type ExpressionParser, speaksPython, TwoLanguageParser } from './languages.js';
 import { withMacrosExpanded } from './macro-expansion.js';
 import { isMdspanOperation, mdspanOperation } from './mdspan-operations.js';
 import { dollarValue, isUserVariable, nameValue } from './names.js';
 import { arithmetic, compared, unary } from './operators.js';
 import { Parser } from './parser.js';
+import { evaluatePython } from './python/evaluate.js';
 import type { Node, Operation } from './syntax.js';
 import { DEEPEST_NESTING } from './type-parser.js';
 import { ownVectorProducts } from './vector-products.js';
 
-export function parserFor(text: string, environment: Environment): Parser {
+export function parserFor(text: string, environment: Environment): ExpressionParser {
+  const inC = (): Parser => cParserFor(text, environment);
+  return speaksPython(text, environment) ? new TwoLanguageParser(text, environment, inC) : inC();
+}
+
+function cParserFor(text: string, environment: Environment): Parser {
   const { scope } = environment;
   const expanded = scope.macro ? withMacrosExpanded(text, scope.macro) : text;
   return new Parser(expanded, scope, (node) => typeOf(node, environment));
@@ -63,6 +70,9 @@ export function evaluateNow(node: Node, environment: Environment, where: string)
 }
 
 export function typeOf(node: Node, environment: Environment): Type {
+  // A shape can depend on the elements, as that of `x[x > 0]` does.
+  if (node.kind === 'python')
+    return evaluatePython(node.tree, { ...environment, typesOnly: true, warn: () => {} }).type;
   return evaluateNow(node, typesOnly(environment), 'a type').type;
 }
 
@@ -74,6 +84,8 @@ export function* evaluate(node: Node, environment: Environment): Evaluation {
       return nameValue(node, environment);
     case 'dollar':
       return dollarValue(node.name, environment);
+    case 'python':
+      return evaluatePython(node.tree, environment);
     case 'logical': {
       const left = yield* holdsIn(node.operands[0], environment);
       if (left === (node.operator === '||')) return booleanValue(left);

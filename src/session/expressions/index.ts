@@ -17,7 +17,9 @@ import type { Environment, LanePlace } from './environment.js';
 import { expressionErrors } from './errors.js';
 import { evaluate, evaluateAll, parserFor } from './evaluate.js';
 import { HostLink, SharedWithGdb } from './host-link.js';
+import { dollarNames } from './languages.js';
 import type { Condition, Evaluator, NamedText, Prepared, WatchedExpression } from './model.js';
+import { tritonVariables, tritonVariableTexts } from './python/variables.js';
 import { SessionStore } from './session-store.js';
 import { assignedIn, keptNames, textForHost, tokensOf, withHostNames } from './sides.js';
 import { unescaped } from './tokens.js';
@@ -57,7 +59,8 @@ export class FocusEvaluator implements Evaluator {
     try {
       const frame = chosen ?? this.context.focusedFrame();
       const thread = frame && this.context.focusedWave();
-      return this.environmentFor(frame?.scope, frame && thread && { thread, activation: frame });
+      const environment = this.environmentFor(frame?.scope, frame && thread && { thread, activation: frame });
+      return { ...environment, triton: frame?.triton };
     } catch (error) {
       if (error instanceof UserError) return { ...this.environmentFor(undefined), whyNoLane: error };
       throw error;
@@ -97,7 +100,14 @@ export class FocusEvaluator implements Evaluator {
 
   async takeFromHost(expression: string): Promise<void> {
     if (!this.context.host || !expression.includes('$')) return;
-    const names = keptNames(tokensOf(expression), this.environment());
+    const environment = this.environment();
+    // C's tokens are not Python's, but for the names that start with `$`.
+    const text = environment.triton
+      ? dollarNames(expression)
+          .map((name) => `$${name}`)
+          .join(' ')
+      : expression;
+    const names = keptNames(tokensOf(text), environment);
     if (names.some(isHistoryName)) await this.link.catchUp();
     for (const name of names.filter((each) => !isHistoryName(each))) await this.link.pull(name);
   }
@@ -206,6 +216,11 @@ export class FocusEvaluator implements Evaluator {
   }
 
   frameArguments(frame: Frame): NamedText[] {
+    if (frame.triton) {
+      const which = this.context.settings.printFrameArguments;
+      if (which === 'none') return tritonVariables(frame, true).map(({ name }) => ({ name, value: '...' }));
+      return tritonVariableTexts(this.environment(frame), true, which === 'all' ? 'line' : 'brief');
+    }
     const settings = { ...this.context.settings, printPretty: false, printArray: false };
     const textOf = (variable: Variable): string =>
       this.variableTexts([variable], frame, (store, value) => summaryText(store, value, settings))[0].value;
@@ -221,10 +236,12 @@ export class FocusEvaluator implements Evaluator {
   }
 
   frameParameters(frame: Frame): NamedText[] {
+    if (frame.triton) return tritonVariableTexts(this.environment(frame), true, 'line');
     return this.variableTexts(frame.scope.parameters(), frame);
   }
 
   frameLocals(frame: Frame): NamedText[] {
+    if (frame.triton) return tritonVariableTexts(this.environment(frame), false, 'line');
     return this.variableTexts(frame.scope.locals(), frame);
   }
 
@@ -260,7 +277,9 @@ export class FocusEvaluator implements Evaluator {
     const own = this.environment();
     const operands = list ? parserFor(list, own).expressions() : [];
     const environment = await withHostNames({ kind: 'comma', operands }, own, this.link);
-    return printfText(environment.store, format, await this.drive(evaluateAll(operands, environment), environment));
+    const { store, settings } = environment;
+    const values = await this.drive(evaluateAll(operands, environment), environment);
+    return printfText(store, format, values, (value) => valueText(store, value, settings));
   }
 
   compileCondition(expression: string, scope: Scope): Condition {

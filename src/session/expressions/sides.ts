@@ -7,6 +7,7 @@ import type { Value } from '../../source/values/model.js';
 import type { Environment } from './environment.js';
 import { expressionErrors } from './errors.js';
 import type { HostLink } from './host-link.js';
+import { speaksPython } from './languages.js';
 import { isHipName, namesOuterLocal, registerNamed, unboundNames } from './names.js';
 import { unknownName } from './parser.js';
 import { type Node, nodesOf } from './syntax.js';
@@ -93,6 +94,8 @@ export async function textForHost(
 ): Promise<string | undefined> {
   const tokens = tokensOf(expression);
   const kept = valuesRead(tokens, environment);
+  if (speaksPython(expression, environment) && !kept.some((each) => isHostValue(each) && !each.isScalar))
+    return undefined;
   const namesSpace = tokens.some((token) => token.kind === 'operator' && token.text === '#');
   if (namesSpace || kept.some((each) => link.gdbLacks(each))) return undefined;
   if (operatesOnKeptMdspan(tokens, environment)) return undefined;

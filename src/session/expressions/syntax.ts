@@ -4,6 +4,7 @@ import type { Type } from '../../dwarf/types.js';
 import type { Binding } from '../../source/frames/model.js';
 import type { Conversion } from '../../source/values/convert.js';
 import type { Value } from '../../source/values/model.js';
+import type { PythonNode } from './python/syntax.js';
 
 export type ArithmeticOperator = '+' | '-' | '*' | '/' | '%' | '&' | '|' | '^' | '<<' | '>>';
 export type ComparisonOperator = '==' | '!=' | '<' | '>' | '<=' | '>=';
@@ -46,6 +47,8 @@ export type Operation = { readonly operands: readonly Node[] } & (
   | { readonly kind: 'memberAt' }
   /** `FIRST@COUNT`, and `{A, B}`. */
   | { readonly kind: 'repeat' | 'list' }
+  /** A whole expression in Python's spelling. The operands only tell of its `$` names and its assignments. */
+  | { readonly kind: 'python'; readonly tree: PythonNode }
 );
 
 export type Node = { readonly kind: 'literal'; readonly value: Value } | NameNode | DollarNode | Operation;

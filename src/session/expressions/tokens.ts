@@ -5,7 +5,7 @@ import * as types from '../../source/values/types.js';
 import { floatValue, integerValue } from '../../source/values/value.js';
 import { expressionErrors } from './errors.js';
 
-const LONGEST_EXPRESSION = 100_000;
+export const LONGEST_EXPRESSION = 100_000;
 
 export type Token = { readonly text: string; readonly start: number; readonly end: number } & (
   | { readonly kind: 'name' | 'dollar' | 'operator' | 'end' }

@@ -33,9 +33,9 @@ export class UserValues {
     return this.history.push(isHostValue(kept) ? kept : { ...kept, frozen: true });
   }
 
-  setVariable(name: string, { type, contents, place, unavailable }: Value): void {
+  setVariable(name: string, { type, contents, place, unavailable, python }: Value): void {
     const absence = place?.kind === 'optimized_out' ? place : undefined;
-    this.keep(name, { type, contents, place: absence, unavailable });
+    this.keep(name, { type, contents, place: absence, unavailable, python });
     this.unsent.add(name);
   }
 

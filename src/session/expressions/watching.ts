@@ -1,10 +1,12 @@
 /** An expression that is evaluated again and again, with a note of what it read each time. */
 import { createHash } from 'node:crypto';
-import { cached } from '../../common/collections.js';
+import { cached, lazy } from '../../common/collections.js';
 import { UserError } from '../../common/user-error.js';
 import type { RegisterName, Wave } from '../../gpu/contract.js';
 import { framesOf } from '../../source/frames/index.js';
 import type { Activation, Frame, Location, Variable } from '../../source/frames/model.js';
+import { readThrough } from '../../source/tensors/c-values.js';
+import { addressOfObject } from '../../source/tensors/pointers.js';
 import { UnreadableMemory, valueErrors } from '../../source/values/errors.js';
 import { printedText } from '../../source/values/format.js';
 import type { Address, Store, Value } from '../../source/values/model.js';
@@ -107,14 +109,20 @@ export function watchExpression(
     frame ??= activation as Frame;
     return first.kind === 'memory' ? first : relocated(variable, activation as Frame, environment);
   };
-  const node: Node = byLocation ? { kind: 'literal', value: located(root, environment) } : root;
+  const fixed = byLocation ? located(root, environment) : undefined;
+  const node: Node = fixed ? { kind: 'literal', value: fixed } : root;
+  const triton = environment.triton && {
+    ...environment.triton,
+    variables: environment.triton.variables.map((variable) => ({ ...variable, value: lazy(() => variable.value()) })),
+  };
 
   const read = (reads: Reads): { value: Value; ownFrom: number } => {
     const store = reads.through(environment.store);
     const onRegister = (): void => {
       reads.readsRegisters = true;
     };
-    const value = referent(store, evaluateNow(node, { ...environment, place: live, store, locate, onRegister }, WHERE));
+    const now = { ...environment, place: live, store, locate, onRegister, triton, warn: () => {} };
+    const value = fixed?.python ? readThrough(store, fixed) : referent(store, evaluateNow(node, now, WHERE));
     const ownFrom = reads.ranges.length;
     if (value.place?.kind === 'optimized_out') reads.needsSteps = true;
     return { value: fetched(store, value), ownFrom };
@@ -157,6 +165,8 @@ export function watchExpression(
 
 function located(root: Node, environment: Environment): Value {
   const value = referent(environment.store, evaluateNow(root, environment, WHERE));
+  const object = value.python?.object;
+  if (object?.kind === 'tensor' && object.storage.address !== undefined && addressOfObject(object)) return value;
   if (!addressOf(value) || sizeOfComplete(value.type) === 0) throw valueErrors.notInMemory();
   return { type: value.type, place: value.place, bitField: value.bitField };
 }

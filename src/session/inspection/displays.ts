@@ -4,6 +4,8 @@ import { addressIn } from '../../source/values/convert.js';
 import type { FormatLetter } from '../../source/values/model.js';
 import type { Context } from '../context.js';
 import { isHipName, registerNamed } from '../expressions/names.js';
+import { unknownNameIn } from '../expressions/python/evaluate.js';
+import { namesIn } from '../expressions/python/syntax.js';
 import { nodesOf } from '../expressions/syntax.js';
 import { inspectionErrors } from './errors.js';
 import { type Examination, examine } from './examine.js';
@@ -93,6 +95,8 @@ export class Displays {
       return /(?<![$\w])[A-Za-z_]/.test(forHost) ? 'host' : 'anywhere';
     }
     const { root, environment } = await evaluator.prepare(expression);
+    const unknown = root.kind === 'python' && unknownNameIn(root.tree, environment);
+    if (unknown) throw unknown;
     const nodes = nodesOf(root);
     const signature = environment.scope.function?.signature;
     const locals = new Set([...environment.scope.locals(), ...environment.scope.parameters()]);
@@ -102,7 +106,8 @@ export class Displays {
         node.binding?.kind === 'variable' &&
         (node.binding.variable.livesInFrame || locals.has(node.binding.variable)),
     );
-    if (usesLocal && signature !== undefined) return { signature };
+    const usesFrame = usesLocal || (root.kind === 'python' && namesIn(root.tree).length > 0);
+    if (usesFrame && signature !== undefined) return { signature };
     const usesLane = nodes.some((node) => {
       if (node.kind === 'name') return isHipName(node, environment.settings.language);
       return (

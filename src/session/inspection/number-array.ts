@@ -25,9 +25,8 @@ import {
 } from '../../source/values/types.js';
 import { addressOf, bytesOf, targetOf } from '../../source/values/value.js';
 import type { Context } from '../context.js';
-import type { Prepared } from '../expressions/model.js';
+import type { Environment } from '../expressions/environment.js';
 import { inspectionErrors } from './errors.js';
-import { passiveValue } from './passive.js';
 
 /** A number within an element. */
 export interface Field {
@@ -50,13 +49,31 @@ const MAX_FIELDS = 64;
 /** The value is sound, but it cannot be seen as a row of numbers: a null pointer, for one. */
 export class NoElements extends UserError {}
 
-export class NumberArray {
+export interface NumberArray {
   /** The length of each dimension, outermost first. */
   readonly shape: readonly number[];
   readonly length: number;
   /** Set if the length comes from the memory that a pointer leads into, and not from a type. */
   readonly reachesEndOf?: 'allocation' | 'shared memory';
   /** The name of the elements' type. */
+  readonly type: string;
+  readonly fields: readonly Field[];
+  readonly field: Field;
+  readonly address?: Address;
+  /** Set for an mdspan, which takes its indices together, and whose elements need not lie in a row. */
+  readonly rank?: number;
+  /** Set for a tensor of a Triton kernel. If `plane` has indices, the rest is of the matrix that they choose. */
+  readonly tensor?: { readonly shape: readonly number[]; readonly plane: readonly number[] };
+  readonly holdsFloats: boolean;
+  numbers(start: number, count: number): Float64Array;
+  /** Exact, as a double may not be. */
+  texts(start: number, count: number): string[];
+}
+
+class BufferArray implements NumberArray {
+  readonly shape: readonly number[];
+  readonly length: number;
+  readonly reachesEndOf?: NumberArray['reachesEndOf'];
   readonly type: string;
   readonly fields: readonly Field[];
   readonly field: Field;
@@ -107,7 +124,6 @@ export class NumberArray {
     this.length = rows * rowLength;
   }
 
-  /** Set for an mdspan, which takes its indices together, and whose elements need not lie in a row. */
   get rank(): number | undefined {
     return this.mdspan?.extents.length;
   }
@@ -125,7 +141,6 @@ export class NumberArray {
     return numbers;
   }
 
-  /** Exact, as a double may not be. */
   texts(start: number, count: number): string[] {
     const { offset, type, packed } = this.field;
     if (packed) return Array.from(this.numbers(start, count), packed.floats.text);
@@ -149,9 +164,9 @@ export class NumberArray {
 }
 
 /** A pointer's reach is that in the wave in focus. */
-export function numberArrayOf(context: Context, prepared: Prepared, fieldName?: string): NumberArray {
+export function numberArrayOf(context: Context, { store }: Environment, value: Value, fieldName?: string): NumberArray {
   const surroundings = { memory: context.device?.memory, wave: context.focusedFrame()?.wave };
-  return new NumberArray(prepared.environment.store, passiveValue(prepared), surroundings, fieldName);
+  return new BufferArray(store, value, surroundings, fieldName);
 }
 
 function fieldsOf(declared: Type, name: string, offset: number): Field[] {

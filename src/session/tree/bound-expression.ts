@@ -25,7 +25,7 @@ function variablesOf({ scope }: Frame): Variable[] {
 }
 
 async function isGlobal(node: Node, frame: Frame): Promise<boolean> {
-  if (node.kind !== 'name') return node.kind !== 'dollar';
+  if (node.kind !== 'name') return node.kind !== 'dollar' && node.kind !== 'python';
   if (HIP_NAMES.includes(node.name) || node.binding?.kind === 'functions') return false;
   if (node.binding?.kind !== 'variable') return true;
   const { variable } = node.binding;

@@ -21,6 +21,8 @@ export interface ValueNode {
   readonly childCount: number;
   /** Its text and its children are a pretty-printer's, or an mdspan's. */
   readonly isPresented?: boolean;
+  /** It is a value of a Triton kernel, whose text is a summary of the whole and whose children need no groups. */
+  readonly isPython?: boolean;
   /** If a pretty-printer has made the node, this makes the one that shows the members. */
   readonly raw?: () => ValueNode;
   /** One line, cut short for an array or a record. Memory that cannot be read throws a `UserError`. */

@@ -3,15 +3,18 @@
 import { attempt } from '../../common/user-error.js';
 import { globalScope } from '../../source/frames/index.js';
 import type { Frame, Location, Variable } from '../../source/frames/model.js';
+import type { TritonVariable } from '../../source/triton/values.js';
 import type { Value } from '../../source/values/model.js';
 import { arrayOf, UNSIGNED } from '../../source/values/types.js';
 import { memoryValue } from '../../source/values/value.js';
 import type { Context } from '../context.js';
 import { variableValue } from '../expressions/names.js';
+import { tritonVariables, tritonVariableValue } from '../expressions/python/variables.js';
 import { registersOf, registerValue } from '../expressions/registers.js';
 import { createHostNode } from '../host/value-nodes.js';
 import { deviceNode, type NodeContext } from './device-nodes.js';
 import type { ValueNode } from './model.js';
+import { pythonNode } from './python-nodes.js';
 
 /** Whether an expression may hold a call or an assignment. */
 export function mayHaveEffect(expression: string): boolean {
@@ -43,6 +46,7 @@ export class ValueTree {
   }
 
   nodeOf(name: string, value: Value, expression = name): ValueNode {
+    if (value.python) return pythonNode(this.nodeContext(), { name, role: 'whole', expression }, value.python);
     const node = deviceNode(
       this.nodeContext(),
       { name, role: 'whole', expression },
@@ -53,6 +57,7 @@ export class ValueTree {
 
   async parameters(): Promise<ValueNode[]> {
     const frame = this.context.focusedFrame();
+    if (frame?.triton) return this.tritonNodes(tritonVariables(frame, true));
     return frame ? frame.scope.parameters().map((each) => this.variableNode(each, frame)) : this.hostVariables(false);
   }
 
@@ -60,6 +65,7 @@ export class ValueTree {
   async locals(): Promise<ValueNode[]> {
     const frame = this.context.focusedFrame();
     if (!frame) return this.hostVariables(true);
+    if (frame.triton) return this.tritonNodes(frame.triton.variables);
     const variables = [...frame.scope.parameters(), ...(frame.scope.captures?.() ?? []), ...frame.scope.locals()];
     const shared = await this.sharedAmong(variables, frame);
     return variables.filter((each) => !shared.includes(each)).map((each) => this.variableNode(each, frame));
@@ -103,6 +109,11 @@ export class ValueTree {
   private nodeContext(frame?: Frame): NodeContext {
     const { evaluator, settings } = this.context;
     return { evaluator, settings, store: evaluator.environment(frame).store };
+  }
+
+  private tritonNodes(variables: readonly TritonVariable[]): ValueNode[] {
+    const environment = this.context.evaluator.environment();
+    return variables.map((variable) => this.nodeOf(variable.name, tritonVariableValue(variable, environment)));
   }
 
   private variableNode(variable: Variable, frame: Frame): ValueNode {

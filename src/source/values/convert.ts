@@ -2,6 +2,7 @@
 
 import type { AddressSpace } from '../../common/address-space.js';
 import { type PointerType, type Type, underlying } from '../../dwarf/types.js';
+import { checkOneNumber, truthOf } from '../tensors/objects.js';
 import { valueErrors } from './errors.js';
 import { plainType, smallFloatDecoder } from './hip-types.js';
 import { asMemberPointer, isNullMemberPointer, nullMemberPointer } from './member-pointers.js';
@@ -67,6 +68,7 @@ export function decayed(store: Store, value: Value): Value {
 }
 
 export function isTrue(store: Store, value: Value): boolean {
+  if (value.python) return truthOf(value.python.object);
   const operand = decayed(store, value);
   if (asPointer(operand.type)) return !isNull(targetOf(store, operand));
   if (isFloat(operand.type)) return numberOf(store, operand) !== 0;
@@ -78,6 +80,7 @@ export function isTrue(store: Store, value: Value): boolean {
 
 /** The value as a whole number, the way that a cast gives it. */
 export function wholeNumberOf(store: Store, value: Value): bigint {
+  if (value.python) checkOneNumber(value.python.object);
   const operand = decayed(store, value);
   return asPointer(operand.type) ? asInteger(targetOf(store, operand)) : integerOf(store, operand);
 }

@@ -12,6 +12,7 @@ import {
   underlying,
 } from '../../dwarf/types.js';
 import type { Contents } from '../frames/model.js';
+import { pythonText } from '../tensors/text.js';
 import { plainType } from './hip-types.js';
 import { asMdspan, elementAt, type Mdspan } from './mdspans.js';
 import { asMemberPointer, memberPointerText } from './member-pointers.js';
@@ -45,6 +46,7 @@ const RADIX_LETTERS: Readonly<Record<number, FormatLetter | undefined>> = { 8: '
 
 /** As `print` shows it, which puts the type before a pointer or a reference. */
 export function printedText(store: Store, declared: Value, settings: PrintSettings, letter?: FormatLetter): string {
+  if (declared.python) return pythonText(declared.python, { store, settings, letter, form: 'full' });
   const value = (settings.printObject && withRealType(store, declared)) || declared;
   const text = new Formatter(store, settings, letter).outermost(value);
   const { kind } = underlying(value.type);
@@ -69,6 +71,7 @@ function withRealType(store: Store, value: Value): Value | undefined {
 
 /** As `info locals` shows it. */
 export function valueText(store: Store, value: Value, settings: PrintSettings, letter?: FormatLetter): string {
+  if (value.python) return pythonText(value.python, { store, settings, letter, form: 'line' });
   return new Formatter(store, settings, letter).outermost(value);
 }
 

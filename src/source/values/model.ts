@@ -3,6 +3,7 @@ import type { Type } from '../../dwarf/types.js';
 import type { Wave } from '../../gpu/contract.js';
 import type { Contents, Location } from '../frames/model.js';
 import type { FunctionSymbol } from '../symbols/model.js';
+import type { PythonValue } from '../tensors/objects.js';
 
 /** An address as a user sees it. It can hold any 64 bits, whether or not they lead anywhere. */
 export interface Address {
@@ -34,6 +35,8 @@ export interface Value {
   readonly overloads?: readonly FunctionSymbol[];
   /** It has no meaning in this thread, as `threadIdx` has none on the host. */
   readonly unavailable?: boolean;
+  /** It is set for the result of an expression in Python's spelling. The rest is then how C sees the same bytes. */
+  readonly python?: PythonValue;
 }
 
 /** Memory and registers as one lane sees them. Reads and writes throw a `UserError` for what is out of reach. */

@@ -1,13 +1,14 @@
 /** The `printf` command's formats, which are C's. */
 import { hex } from '../../common/hex.js';
+import { checkOneNumber } from '../tensors/objects.js';
 import { addressIn, decayed, wholeNumberOf } from './convert.js';
 import { valueErrors } from './errors.js';
 import { fixedText, generalText, scientificText } from './float-text.js';
 import type { Store, Value } from './model.js';
 import { isNull, spacePrefix } from './pointers.js';
 import { readCString } from './strings.js';
-import { asArray } from './types.js';
-import { addressOf, bytesOf, numberOf, referent } from './value.js';
+import { asArray, byteSize } from './types.js';
+import { addressOf, bytesOf, numberOf, referent, stringValue } from './value.js';
 
 const WIDEST_FIELD = 4096;
 
@@ -34,10 +35,22 @@ export function parsePrintfFormat(format: string): PrintfFormat {
   });
 }
 
-export function printfText(store: Store, format: PrintfFormat, values: readonly Value[]): string {
+/** With `%s`, a value of Python's is shown as `textOf` gives it. */
+export function printfText(
+  store: Store,
+  format: PrintfFormat,
+  values: readonly Value[],
+  textOf: (value: Value) => string,
+): string {
   if (format.filter((piece) => typeof piece !== 'string').length !== values.length) throw valueErrors.argumentCount();
   let next = 0;
-  return format.map((piece) => (typeof piece === 'string' ? piece : field(store, piece, values[next++]))).join('');
+  const nextFor = ({ letter }: Specifier): Value => {
+    const value = values[next++];
+    const object = letter === 's' ? value.python?.object : undefined;
+    const isString = object?.kind === 'constant' && typeof object.value === 'string';
+    return object && !isString ? stringValue(textOf(value)) : value;
+  };
+  return format.map((piece) => (typeof piece === 'string' ? piece : field(store, piece, nextFor(piece)))).join('');
 }
 
 /** The text of a string literal, of an array of characters, or of what a pointer points to. */
@@ -51,6 +64,7 @@ export function stringIn(store: Store, value: Value): string {
 
 function field(store: Store, specifier: Specifier, value: Value): string {
   const { letter, precision } = specifier;
+  if (value.python && letter !== 's') checkOneNumber(value.python.object);
   if (letter === 's') {
     const isLiteral = asArray(value.type) !== undefined;
     const text = !isLiteral && isNull(addressIn(store, value)) ? '(null)' : stringIn(store, value);
@@ -64,7 +78,8 @@ function field(store: Store, specifier: Specifier, value: Value): string {
   if ('eEfFgG'.includes(letter)) return floatField(specifier, numberOf(store, operand));
   const integer = wholeNumberOf(store, operand);
   if (letter === 'c') return padded(specifier, '', String.fromCharCode(Number(integer & 0xffn)), false);
-  return integerField(specifier, integer);
+  // Someone who writes Python expects no length to be needed.
+  return integerField(value.python && byteSize(value.type) === 8 ? { ...specifier, length: 'll' } : specifier, integer);
 }
 
 function padded({ flags, width }: Specifier, prefix: string, body: string, takesZeros: boolean): string {

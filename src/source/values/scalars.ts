@@ -56,7 +56,7 @@ export function floatBytes(value: number, type: Type): Uint8Array {
   return Uint8Array.from(scratch.subarray(0, size));
 }
 
-function sixteenBits(value: number, { exponentBits, fractionBits }: FloatLayout): number {
+export function sixteenBits(value: number, { exponentBits, fractionBits }: FloatLayout): number {
   const infinity = (2 ** exponentBits - 1) << fractionBits;
   if (Number.isNaN(value)) return infinity | (1 << (fractionBits - 1));
   const sign = value < 0 || Object.is(value, -0) ? 0x8000 : 0;

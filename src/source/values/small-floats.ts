@@ -19,7 +19,7 @@ export interface SmallFloats {
 const CLASS_NAME = /^__hip(ext_ocp)?_fp([468])(?:x(\d+))?_e(\d)m(\d)(_fnuz)?$/;
 
 /** Only e5m2 has infinities, and only 8-bit formats have NaNs. `fnuz` has one, in place of -0. */
-function decoded(bits: number, exponentBits: number, fractionBits: number, isFnuz: boolean): number {
+export function smallFloatOf(bits: number, exponentBits: number, fractionBits: number, isFnuz: boolean): number {
   if (fractionBits === 0) return bits === 0xff ? Number.NaN : 2 ** (bits - 127);
   const signBit = 1 << (exponentBits + fractionBits);
   const sign = bits & signBit ? -1 : 1;
@@ -67,7 +67,7 @@ export function asSmallFloats(type: Type): SmallFloats | undefined {
     at(bytes, index): number {
       const start = (index * step) >> 3;
       const field = Number(fromLittleEndian(bytes.subarray(start, start + 2))) >> ((index * step) % 8);
-      return decoded(field % 2 ** width, Number(exponentBits), Number(fractionBits), Boolean(fnuz));
+      return smallFloatOf(field % 2 ** width, Number(exponentBits), Number(fractionBits), Boolean(fnuz));
     },
     // ROCgdb shows the extension's whole numbers with a point.
     text: (value) => exactText(value).replace(/^-?\d+$/, isExtension ? '$&.0' : '$&'),

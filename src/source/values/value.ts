@@ -3,6 +3,7 @@ import { fromLittleEndian, toLittleEndian } from '../../common/bytes.js';
 import { type Type, underlying } from '../../dwarf/types.js';
 import { offsetLocation } from '../frames/index.js';
 import type { Contents, Location } from '../frames/model.js';
+import { bytesOfObject, snapshotOf } from '../tensors/objects.js';
 import { valueErrors } from './errors.js';
 import type { FoundMember } from './members.js';
 import type { Address, Place, Store, Value } from './model.js';
@@ -87,6 +88,7 @@ function widened(raw: Contents, field: NonNullable<Value['bitField']>, type: Typ
 
 export function contentsOf(store: Store, value: Value): Contents {
   if (value.contents) return value.contents;
+  if (value.python) return { bytes: bytesOfObject(value.python.object) };
   const { bitField, place, type } = value;
   if (bitField) return widened(readPlace(store, place, bitSpan(bitField)), bitField, type);
   return readPlace(store, place, byteSize(type));
@@ -94,6 +96,14 @@ export function contentsOf(store: Store, value: Value): Contents {
 
 /** The value with its bytes read, so that it outlives changes to its place. */
 export function fetched(store: Store, value: Value): Value {
+  if (value.python) {
+    const object = snapshotOf(value.python.object);
+    return {
+      ...value,
+      python: { ...value.python, object },
+      contents: value.contents ?? { bytes: bytesOfObject(object) },
+    };
+  }
   const { kind } = underlying(value.type);
   const isAbsent = value.unavailable || value.place?.kind === 'optimized_out';
   return isAbsent || kind === 'function' ? value : { ...value, contents: contentsOf(store, value) };

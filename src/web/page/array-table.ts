@@ -17,8 +17,9 @@ function indicesOf(shape: readonly number[], index: number): number[] {
   return parts.reverse();
 }
 
-/** `[2][5].x` */
-export function subscriptOf({ shape, field }: ArrayValues, index: number): string {
+/** `[2][5].x`, or `[2, 5]` for a tensor. */
+export function subscriptOf({ shape, field, tensor }: ArrayValues, index: number): string {
+  if (tensor) return `[${[...tensor.plane, ...indicesOf(shape, index)].join(', ')}]`;
   return `[${indicesOf(shape, index).join('][')}]${field}`;
 }
 
@@ -81,7 +82,7 @@ export class ArrayTable implements GridModel {
 
   rowHead(row: number): string[] {
     const subscript = subscriptOf({ ...this.array, field: '' }, row * this.columns);
-    return [this.hasOwnRows ? subscript.replace(/\[0\]$/, '') : subscript];
+    return [this.hasOwnRows ? subscript.replace(/\[0\]$|, 0(?=\]$)/, '') : subscript];
   }
 
   cell(position: Position): ReturnType<GridModel['cell']> {

@@ -1,4 +1,4 @@
-/** Colours C++, HIP and OpenCL by their tokens. */
+/** Colours C++, HIP, OpenCL and Python by their tokens. */
 import { type Child, h } from './dom.js';
 
 const KEYWORDS =
@@ -10,7 +10,7 @@ const TYPES = 'auto bool void signed unsigned dim3 \\w+_t (?:u?(?:char|short|int
 
 const words = (list: string): string => `\\b(?:${list.replaceAll(' ', '|')})\\b`;
 
-const TOKEN = new RegExp(
+const C_TOKEN = new RegExp(
   [
     String.raw`(?<comment>//.*|/\*.*?(?:\*/|$))`,
     String.raw`(?<string>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|(?<=#include )<[^>]*>)`,
@@ -21,25 +21,48 @@ const TOKEN = new RegExp(
   'g',
 );
 
+const PYTHON_KEYWORDS =
+  'and as assert async await break class continue def del elif else except finally for from global if import in is ' +
+  'lambda nonlocal not or pass raise return try while with yield True False None';
+
+const PYTHON_TOKEN = new RegExp(
+  [
+    '(?<comment>#.*)',
+    String.raw`(?<string>(?:\b[rbfRBF]{1,2})?(?:("""|''').*?(?:\3|$)|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'))`,
+    String.raw`(?<keyword>^\s*@[\w.]+|${words(PYTHON_KEYWORDS)})`,
+    String.raw`(?<type>\b(?:tl|torch|gl)\.(?:constexpr|tensor|bool|u?int\d+|b?float\d\w*)\b)`,
+    String.raw`(?<number>\b\d(?:[eE][-+]|[\w.])*)`,
+  ].join('|'),
+  'g',
+);
+
+/** If a token runs on into the next line, this is the mark that will end it. */
+function openEndOf(text: string): string | undefined {
+  const [, opener, rest] = /^(\/\*|\w*(?:"""|'''))(.*)$/s.exec(text) ?? [];
+  const end = opener === '/*' ? '*/' : opener?.slice(-3);
+  return end && !rest.endsWith(end) ? end : undefined;
+}
+
 /** Longer lines are generated, and stay plain. */
 const MAX_LINE = 1000;
 
-export function highlighted(lines: readonly string[]): Child[][] {
-  let inComment = false;
+export function highlighted(path: string, lines: readonly string[]): Child[][] {
+  const token = path.endsWith('.py') ? PYTHON_TOKEN : C_TOKEN;
+  let end: string | undefined;
   return lines.map((line) => {
     if (line.length > MAX_LINE) return [line];
     const parts: Child[] = [];
     let at = 0;
-    if (inComment) {
-      inComment = !line.includes('*/');
-      at = inComment ? line.length : line.indexOf('*/') + 2;
-      parts.push(h('span.comment', {}, line.slice(0, at)));
+    if (end) {
+      at = line.includes(end) ? line.indexOf(end) + end.length : line.length;
+      parts.push(h(end === '*/' ? 'span.comment' : 'span.string', {}, line.slice(0, at)));
+      if (line.includes(end)) end = undefined;
     }
-    TOKEN.lastIndex = at;
-    for (const { 0: text, index, groups = {} } of line.matchAll(TOKEN)) {
+    token.lastIndex = at;
+    for (const { 0: text, index, groups = {} } of line.matchAll(token)) {
       const kind = Object.keys(groups).find((name) => groups[name] !== undefined);
       parts.push(line.slice(at, index), h(`span.${kind}`, {}, text));
-      inComment = text.startsWith('/*') && !text.slice(2).endsWith('*/');
+      end = openEndOf(text);
       at = index + text.length;
     }
     return [...parts, line.slice(at)];

@@ -113,7 +113,7 @@ export class SourceView {
   }
 
   private drawText(path: string, text: readonly string[] | undefined): void {
-    this.lines = highlighted(text ?? []).map((parts, index) =>
+    this.lines = highlighted(path, text ?? []).map((parts, index) =>
       h('div.line', { 'data-line': index + 1 }, h('span.gutter', {}, `${index + 1}`), h('code', {}, ...parts)),
     );
     const runs = range(0, Math.ceil(this.lines.length / LINES_A_RUN)).map((run) => {

@@ -53,6 +53,7 @@ export class ValuesView {
   private scope: 'wave' | 'block' = 'wave';
   private showsMemory = true;
   private style: 'table' | 'heat' = 'table';
+  private hasChosenStyle = false;
   private answer?: ReturnType<Calls['values']> | Refused;
   private table?: ArrayTable;
   /** The element to choose in the next table, if there is no earlier one to tell. */
@@ -104,7 +105,7 @@ export class ValuesView {
     const operand = /^\w+$/.test(expression) ? expression : `(${expression})`;
     const origin = { kind: 'origin', expression: elementOf(operand, answer, this.chosenIndex) } as const;
     const { address, shape } = answer;
-    if (this.held || !address) {
+    if (this.held || !address || answer.tensor) {
       act(origin);
       return;
     }
@@ -143,6 +144,9 @@ export class ValuesView {
     if (request !== this.request || state !== this.state || (request.expression && !answer)) return;
     byId('values').removeAttribute('aria-busy');
     this.answer = answer;
+    // A tile is taken in at a glance, so a tensor comes as a picture until the user has chosen a style.
+    const isTensor = !(answer instanceof Error) && answer?.kind === 'array' && answer.tensor !== undefined;
+    if (!this.hasChosenStyle) this.style = isTensor ? 'heat' : 'table';
     this.draw();
   }
 
@@ -163,6 +167,7 @@ export class ValuesView {
     const styles = [['table', 'Table'] as const, ['heat', 'Heat map'] as const];
     const restyle = (style: 'table' | 'heat'): void => {
       this.style = style;
+      this.hasChosenStyle = true;
       this.draw();
     };
     refill(this.styles, [choice('Style', styles, this.style, restyle)]);
@@ -186,7 +191,7 @@ export class ValuesView {
 
   private drawArray(array: ArrayValues): void {
     const { length, reachesEndOf, nans, infinities } = array;
-    const type = array.type + array.shape.map((size) => `[${size}]`).join('');
+    const type = `${array.type}[${array.tensor?.shape.join(', ') ?? array.shape.join('][')}]`;
     refill(this.summary, [
       h('span.typed', { title: array.address && `At ${array.address}` }, type),
       reachesEndOf && h('span', {}, `to the end of the ${reachesEndOf}`),
@@ -232,13 +237,33 @@ export class ValuesView {
       const count = Math.floor(columns.valueAsNumber);
       this.change({ ...this.request, columns: count >= 1 && count <= Number.MAX_SAFE_INTEGER ? count : undefined });
     };
-    const hasLanes = this.state?.focus?.lane !== undefined;
-    return [values.field !== '' && field, h('label', {}, 'Columns', columns), hasLanes && across];
+    const width = h('label', {}, 'Columns', columns);
+    if (values.tensor) return values.tensor.shape.length > 1 ? this.planeOptions(values.tensor) : [width];
+    return [values.field !== '' && field, width, this.state?.focus?.lane !== undefined && across];
+  }
+
+  private planeOptions({ shape, plane }: NonNullable<ArrayValues['tensor']>): Child[] {
+    if (shape.length < 3) return [];
+    const choose = (chosen?: readonly number[]): void => this.change({ ...this.request, plane: chosen }, 0);
+    const positions = plane.map((value, axis) => {
+      const attributes = { type: 'number', min: 0, max: shape[axis] - 1, value, 'aria-label': `Axis ${axis}` };
+      const input = h('input', { ...attributes, 'data-key': `axis-${axis}` });
+      input.onchange = (): void =>
+        choose(plane.with(axis, clamp(Math.floor(input.valueAsNumber) || 0, 0, shape[axis] - 1)));
+      return input;
+    });
+    const extents = [['all', 'All planes'] as const, ['one', 'One plane'] as const];
+    const extend = (extent: 'all' | 'one'): void => choose(extent === 'one' ? shape.slice(2).map(() => 0) : undefined);
+    return [
+      plane.length > 0 && h('label', {}, '[', ...positions, ':, :]'),
+      choice('Planes', extents, plane.length > 0 ? 'one' : 'all', extend),
+    ];
   }
 
   private openElement(index: number): void {
     if (this.style === 'heat') {
       this.style = 'table';
+      this.hasChosenStyle = true;
       this.draw();
       this.grid.element.focus();
     }

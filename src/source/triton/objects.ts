@@ -1,0 +1,50 @@
+/** The names of a Triton frame as the objects that expressions work on. */
+
+import { lazy } from '../../common/collections.js';
+import { dtypeNamed } from '../tensors/dtypes.js';
+import { constant, type PassedTensor, type PythonObject } from '../tensors/objects.js';
+import type { Memory } from '../tensors/pointers.js';
+import { denseTensor, type Storage } from '../tensors/tensor.js';
+import type { Tensor, TritonScope, TritonValue } from './values.js';
+
+export function passedTensors({ launch }: TritonScope, memory: Memory): PassedTensor[] {
+  return (launch?.args ?? []).flatMap(({ name, tensor }) => {
+    const dtype = tensor && dtypeNamed(tensor.dtype);
+    if (!tensor || !dtype) return [];
+    return [{ name, tensor: { ...denseTensor(dtype, tensor.shape, memory(tensor.address)), strides: tensor.strides } }];
+  });
+}
+
+/** One that is in memory is read from there, so that a watchpoint learns which of its elements matter. */
+function storageOf(tensor: Tensor, name: string, memory: Memory): Storage {
+  if (tensor.address !== undefined) return { ...memory(tensor.address), keeps: name };
+  const bytes = lazy(() => tensor.read());
+  return { keeps: name, read: (offset, size) => bytes().subarray(offset, offset + size) };
+}
+
+/** `passed` are the tensors that this name and its members stand for, if it is an argument of the kernel itself. */
+export function objectOf(
+  value: TritonValue,
+  name: string,
+  memory: Memory,
+  passed: readonly PassedTensor[],
+): PythonObject {
+  switch (value.kind) {
+    case 'unavailable':
+      return value;
+    case 'tuple':
+      return { ...value, items: value.items.map((item, index) => objectOf(item, `${name}[${index}]`, memory, passed)) };
+    case 'constant': {
+      if (value.value !== undefined) return constant(value.value);
+      const dtype = dtypeNamed(value.text.replace(/^(triton\.language|tl)\./, ''));
+      return dtype ? { kind: 'dtype', dtype } : { kind: 'opaque', text: value.text };
+    }
+    case 'tensor': {
+      const dtype = dtypeNamed(value.dtype);
+      if (!dtype) return { kind: 'unavailable', reason: `of the unknown type ${value.dtype}` };
+      const tensor = denseTensor(dtype, value.shape, storageOf(value, name, memory));
+      const isPointer = dtype.kind === 'pointer' && value.shape.length === 0;
+      return isPointer ? { ...tensor, passed: passed.find((each) => each.name === name) } : tensor;
+    }
+  }
+}
