@@ -238,4 +238,7 @@ test('-exec-return and -exec-jump move a wave', () =>
     const { frame } = await mi.move(`-exec-jump tour.hip:${lineOf('hides id')}`);
     assert.equal(frame.line, String(lineOf('hides id')));
     assert.equal((await mi.send('-data-evaluate-expression id')).value, '5');
+    await mi.send('-break-insert -t twice');
+    await mi.move('-exec-jump twice');
+    assert.match(mi.stream('&'), /^warning: twice is not in `survey/);
   }));

@@ -69,14 +69,14 @@ export const STEPS = {
   stepi: counted('instruction', true),
 };
 
-export function located(step: 'until' | 'advance' | 'jump'): ResumeParser {
+export function located(step: 'until' | 'advance'): ResumeParser {
   return (_, location) => {
     if (!location && step !== 'until') throw errors.argumentRequired('a location');
     return { step, location };
   };
 }
 
-const parseJump: ResumeParser = async (interpreter, location) => {
+export const parseJump: ResumeParser = async (interpreter, location) => {
   if (!location) throw errors.argumentRequired('starting address');
   const { leaves, crossesDivergence, spoilsRegisters } = (await interpreter.here.jumpTarget(location)) ?? {};
   const place = /^\d+$/.test(location) ? `Line ${location}` : location;

@@ -1,7 +1,7 @@
 /** The commands that resume the program. They take the same operands as the console's. */
 
 import type { ResumeParser } from '../../commands/groups/running.js';
-import { located, parseContinue, parseFinish, STEPS } from '../../commands/groups/running.js';
+import { located, parseContinue, parseFinish, parseJump, STEPS } from '../../commands/groups/running.js';
 import { sessionErrors } from '../../service/index.js';
 import { type Commands, forward, type Handler } from '../command.js';
 import { errors } from '../errors.js';
@@ -22,10 +22,10 @@ function resuming(parse: ResumeParser): Handler {
   };
 }
 
-function resumingAt(step: 'until' | 'jump'): Handler {
+function resumingAt(parse: ResumeParser): Handler {
   return async (mi, { words }, { focus }) => {
     mi.movedByExec = true;
-    await mi.service.resume({ ...focus, ...(await located(step)(mi.console, words.join(' '))) });
+    await mi.service.resume({ ...focus, ...(await parse(mi.console, words.join(' '))) });
   };
 }
 
@@ -36,8 +36,8 @@ export const EXECUTION_COMMANDS: Commands = {
   'exec-next-instruction': resuming(STEPS.nexti),
   'exec-step-instruction': resuming(STEPS.stepi),
   'exec-finish': resuming(parseFinish),
-  'exec-until': resumingAt('until'),
-  'exec-jump': resumingAt('jump'),
+  'exec-until': resumingAt(located('until')),
+  'exec-jump': resumingAt(parseJump),
 
   'exec-run': (mi, { words, all }, { focus }) => {
     const { options, operands } = takeOptions(words, '--start --all');
