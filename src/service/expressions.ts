@@ -28,7 +28,7 @@ import { scopeAt } from '../source/frames/index.js';
 import { isOpenCl } from '../source/frames/shared-memory/declarations.js';
 import { programSymbols } from '../source/symbols/index.js';
 import type { SourcePosition } from '../source/symbols/model.js';
-import type { PythonValue } from '../source/tensors/objects.js';
+import type { PythonValue } from '../source/tensors/model.js';
 import { addressIn, isTrue } from '../source/values/convert.js';
 import { printedText, valueText } from '../source/values/format.js';
 import { asMdspan } from '../source/values/mdspans.js';

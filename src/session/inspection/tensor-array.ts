@@ -2,9 +2,10 @@
 
 import { INT64 } from '../../source/tensors/dtypes.js';
 import { rowOf } from '../../source/tensors/indexing.js';
-import { type PythonValue, unexpected } from '../../source/tensors/objects.js';
+import type { PythonValue, TensorView } from '../../source/tensors/model.js';
+import { unexpected } from '../../source/tensors/objects.js';
 import { pointeeIn, pointerText, targetOfPointers } from '../../source/tensors/pointers.js';
-import { addressOfTensor, countOf, elementsOf, type TensorView } from '../../source/tensors/tensor.js';
+import { addressOfTensor, countOf, elementsOf } from '../../source/tensors/tensor.js';
 import { elementText } from '../../source/tensors/text.js';
 import { globalAddress } from '../../source/values/pointers.js';
 import { NoElements, type NumberArray } from './number-array.js';

@@ -11,9 +11,10 @@ import { stringIn } from '../values/printf.js';
 import { typeName } from '../values/type-names.js';
 import * as types from '../values/types.js';
 import { bytesOf, floatValue, integerValue, referent, stringValue, targetOf } from '../values/value.js';
-import { DTYPES, type Dtype, INT32, INT64, pointerTo, UINT64 } from './dtypes.js';
+import { DTYPES, INT32, INT64, pointerTo, UINT64 } from './dtypes.js';
 import { tensorErrors } from './errors.js';
-import { constant, holds, type PassedTensor, type PythonObject, typeOfObject } from './objects.js';
+import type { Dtype, PassedTensor, PythonObject } from './model.js';
+import { constant, holds, typeOfObject } from './objects.js';
 import type { Memory } from './pointers.js';
 import { addressOfTensor, bytesTensor, scalarTensor } from './tensor.js';
 

@@ -5,25 +5,7 @@ import type { Type } from '../../dwarf/types.js';
 import { floatLayout, floatOf, integerAsFloat, sixteenBits } from '../values/scalars.js';
 import { smallFloatOf } from '../values/small-floats.js';
 import * as types from '../values/types.js';
-
-/** A float is a `number`. An integer, a boolean and a pointer are each a `bigint`. */
-export type Element = number | bigint;
-
-export interface Dtype {
-  /** As in `tl.float32`. */
-  readonly name: string;
-  readonly kind: 'bool' | 'int' | 'float' | 'pointer';
-  readonly size: number;
-  readonly bits: number;
-  readonly isSigned: boolean;
-  /** Only a pointer has this. */
-  readonly target?: Dtype;
-  /** It is the same bytes to C. */
-  readonly type: Type;
-  get(view: DataView, at: number): Element;
-  /** An integer wraps around, and a float is rounded to nearest. */
-  set(view: DataView, at: number, value: Element): void;
-}
+import type { Dtype, Element } from './model.js';
 
 type Access = Pick<Dtype, 'get' | 'set'>;
 

@@ -2,7 +2,8 @@
 
 import { INT64, isTrue } from './dtypes.js';
 import { tensorErrors } from './errors.js';
-import { asInteger, asTensor, isNone, type PythonObject, type Tuple, typeOfObject, unexpected } from './objects.js';
+import type { PythonObject, Storage, TensorView, Tuple } from './model.js';
+import { asInteger, asTensor, isNone, typeOfObject, unexpected } from './objects.js';
 import {
   broadcastElements,
   broadcastShape,
@@ -12,8 +13,6 @@ import {
   elementsOf,
   indicesAt,
   offsetAt,
-  type Storage,
-  type TensorView,
   tabulated,
 } from './tensor.js';
 

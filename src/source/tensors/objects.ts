@@ -1,65 +1,9 @@
-/** The values of expressions in Python's spelling. */
+/** The questions that Python asks of any value. */
 
-import {
-  type Dtype,
-  FLOAT32,
-  FLOAT64,
-  INT1,
-  INT32,
-  INT64,
-  isIntegral,
-  isTrue,
-  rangeOf,
-  UINT32,
-  UINT64,
-} from './dtypes.js';
+import { FLOAT32, FLOAT64, INT1, INT32, INT64, isIntegral, isTrue, rangeOf, UINT32, UINT64 } from './dtypes.js';
 import { tensorErrors } from './errors.js';
-import {
-  copied,
-  countOf,
-  gathered,
-  MOST_ELEMENTS,
-  onlyElement,
-  scalarTensor,
-  type TensorView,
-  typeText,
-} from './tensor.js';
-
-/** A tensor that the kernel was given, as Python has it. */
-export interface PassedTensor {
-  readonly name: string;
-  readonly tensor: TensorView;
-}
-
-/** One of Python's own values, as a literal and a `constexpr` are. An `int` is a `bigint`, and `None` is `null`. */
-export interface Constant {
-  readonly kind: 'constant';
-  readonly value: bigint | number | boolean | string | null;
-}
-
-export interface Tuple {
-  readonly kind: 'tuple';
-  readonly items: readonly PythonObject[];
-  /** It is `list` for a list, and the name of a class that has `fields`. */
-  readonly type?: string;
-  readonly fields?: readonly string[];
-}
-
-export type PythonObject =
-  /** The name of a kernel's pointer argument also stands for the tensor that was `passed`. */
-  | (TensorView & { readonly passed?: PassedTensor })
-  | Constant
-  | Tuple
-  | { readonly kind: 'dtype'; readonly dtype: Dtype }
-  /** A constant of which only the spelling is known. */
-  | { readonly kind: 'opaque'; readonly text: string }
-  | { readonly kind: 'unavailable'; readonly reason: string };
-
-/** An object, with the tensors that its pointers may lead into. */
-export interface PythonValue {
-  readonly object: PythonObject;
-  readonly passed: readonly PassedTensor[];
-}
+import type { Constant, Dtype, PythonObject, TensorView, Tuple } from './model.js';
+import { copied, countOf, gathered, MOST_ELEMENTS, onlyElement, scalarTensor, typeText } from './tensor.js';
 
 export function constant(value: Constant['value']): Constant {
   return { kind: 'constant', value };

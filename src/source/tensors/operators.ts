@@ -1,30 +1,11 @@
 /** Operators give what they would in a kernel: Python's results on constants, and Triton's where a tensor takes part. */
 
-import {
-  type Dtype,
-  type Element,
-  FLOAT32,
-  FLOAT64,
-  INT1,
-  INT32,
-  INT64,
-  isIntegral,
-  isTrue,
-  UINT64,
-} from './dtypes.js';
+import { FLOAT32, FLOAT64, INT1, INT32, INT64, isIntegral, isTrue, UINT64 } from './dtypes.js';
 import { tensorErrors } from './errors.js';
-import { asTensor, constant, constantNumber, type PythonObject, truthOf, typeOfObject } from './objects.js';
+import type { Dtype, Element, PythonObject, TensorView } from './model.js';
+import { asTensor, constant, constantNumber, truthOf, typeOfObject } from './objects.js';
 import { bitcast, cast, promoted } from './promotion.js';
-import {
-  broadcastShape,
-  broadcastTo,
-  countOf,
-  elementsOf,
-  mapped,
-  scalarTensor,
-  type TensorView,
-  tabulated,
-} from './tensor.js';
+import { broadcastShape, broadcastTo, countOf, elementsOf, mapped, scalarTensor, tabulated } from './tensor.js';
 
 export type BinaryOperator = '+' | '-' | '*' | '/' | '//' | '%' | '**' | '&' | '|' | '^' | '<<' | '>>' | '@';
 export type Comparison = '==' | '!=' | '<' | '<=' | '>' | '>=' | 'is' | 'is not' | 'in' | 'not in';

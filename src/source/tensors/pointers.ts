@@ -2,10 +2,11 @@
 
 import { hex } from '../../common/hex.js';
 import { UserError } from '../../common/user-error.js';
-import { castElement, type Dtype, isTrue, pointerTo } from './dtypes.js';
+import { castElement, isTrue, pointerTo } from './dtypes.js';
 import { tensorErrors } from './errors.js';
 import { type Index, indexed } from './indexing.js';
-import { asInteger, type PassedTensor, type PythonObject, unexpected } from './objects.js';
+import type { Dtype, PassedTensor, PythonObject, Storage, TensorView } from './model.js';
+import { asInteger, unexpected } from './objects.js';
 import {
   addressOfTensor,
   broadcastElements,
@@ -15,10 +16,8 @@ import {
   elementsOf,
   indicesAt,
   onlyElement,
-  type Storage,
   scalarTensor,
   spanOf,
-  type TensorView,
   tabulated,
 } from './tensor.js';
 

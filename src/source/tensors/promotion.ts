@@ -1,9 +1,10 @@
 /** The types in which Triton computes, and its casts. The rules are those of its `language/semantic.py`. */
 
-import { BFLOAT16, castElement, type Dtype, FLOAT16, FLOAT32, FLOAT64, isIntegral } from './dtypes.js';
+import { BFLOAT16, castElement, FLOAT16, FLOAT32, FLOAT64, isIntegral } from './dtypes.js';
 import { tensorErrors } from './errors.js';
-import { asTensor, constantNumber, holds, type PythonObject } from './objects.js';
-import { mapped, scalarTensor, type TensorView } from './tensor.js';
+import type { Dtype, PythonObject, TensorView } from './model.js';
+import { asTensor, constantNumber, holds } from './objects.js';
+import { mapped, scalarTensor } from './tensor.js';
 
 const KINDS: readonly Dtype['kind'][] = ['bool', 'int', 'float'];
 

@@ -1,8 +1,9 @@
 /** Reductions and scans. Their types and their handling of NaN are Triton's, or PyTorch's under its own spelling. */
 
-import { BFLOAT16, type Dtype, type Element, FLOAT32, FLOAT64, INT1, INT32, INT64, isTrue, UINT32 } from './dtypes.js';
+import { BFLOAT16, FLOAT32, FLOAT64, INT1, INT32, INT64, isTrue, UINT32 } from './dtypes.js';
 import { tensorErrors } from './errors.js';
-import { axisIn, countOf, elementsOf, permuted, type TensorView, tabulated, typeText } from './tensor.js';
+import type { Dtype, Element, TensorView } from './model.js';
+import { axisIn, countOf, elementsOf, permuted, tabulated, typeText } from './tensor.js';
 
 export type Library = 'triton' | 'torch';
 

@@ -1,27 +1,8 @@
 /** A tensor as a strided view of some bytes. Nothing is read before it is needed, so indexing a huge one costs little. */
 
-import { castElement, type Dtype, type Element } from './dtypes.js';
+import { castElement } from './dtypes.js';
 import { tensorErrors } from './errors.js';
-
-/** Offsets count bytes. */
-export interface Storage {
-  /** The global address of offset 0, if the bytes are in memory. */
-  readonly address?: number;
-  /** The variable of which these bytes are the debugger's copy. */
-  readonly keeps?: string;
-  read(offset: number, size: number): Uint8Array;
-  write?(offset: number, bytes: Uint8Array): void;
-}
-
-/** A scalar has an empty shape. The offset and the strides count elements. */
-export interface TensorView {
-  readonly kind: 'tensor';
-  readonly dtype: Dtype;
-  readonly shape: readonly number[];
-  readonly strides: readonly number[];
-  readonly offset: number;
-  readonly storage: Storage;
-}
+import type { Dtype, Element, Storage, TensorView } from './model.js';
 
 /** A computation takes or gives no more than this, which keeps it to a few seconds. */
 export const MOST_ELEMENTS = 2 ** 24;

@@ -5,11 +5,12 @@ import { hex } from '../../common/hex.js';
 import { attemptNow } from '../../common/user-error.js';
 import type { FormatLetter, PrintSettings, Store } from '../values/model.js';
 import { letterText } from '../values/scalar-text.js';
-import { type Dtype, type Element, FLOAT64, INT32, INT64, isTrue } from './dtypes.js';
+import { FLOAT64, INT32, INT64, isTrue } from './dtypes.js';
 import { rowOf } from './indexing.js';
-import { type Constant, holds, type PassedTensor, type PythonObject, type PythonValue, type Tuple } from './objects.js';
+import type { Constant, Dtype, Element, PassedTensor, PythonObject, PythonValue, TensorView, Tuple } from './model.js';
+import { holds } from './objects.js';
 import { pointeeIn, pointeeOf, pointeeText, pointerText, targetOfPointers } from './pointers.js';
-import { countOf, elementsOf, gathered, onlyElement, type TensorView, typeText } from './tensor.js';
+import { countOf, elementsOf, gathered, onlyElement, typeText } from './tensor.js';
 
 /** `print` shows a value in `full`, `info locals` on one `line`, and a frame's arguments are `brief`. */
 export type Form = 'full' | 'line' | 'brief';

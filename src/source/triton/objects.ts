@@ -2,9 +2,10 @@
 
 import { lazy } from '../../common/collections.js';
 import { dtypeNamed } from '../tensors/dtypes.js';
-import { constant, type PassedTensor, type PythonObject } from '../tensors/objects.js';
+import type { PassedTensor, PythonObject, Storage } from '../tensors/model.js';
+import { constant } from '../tensors/objects.js';
 import type { Memory } from '../tensors/pointers.js';
-import { denseTensor, type Storage } from '../tensors/tensor.js';
+import { denseTensor } from '../tensors/tensor.js';
 import type { Tensor, TritonScope, TritonValue } from './values.js';
 
 export function passedTensors({ launch }: TritonScope, memory: Memory): PassedTensor[] {

@@ -3,7 +3,7 @@ import type { Type } from '../../dwarf/types.js';
 import type { Wave } from '../../gpu/contract.js';
 import type { Contents, Location } from '../frames/model.js';
 import type { FunctionSymbol } from '../symbols/model.js';
-import type { PythonValue } from '../tensors/objects.js';
+import type { PythonValue } from '../tensors/model.js';
 
 /** An address as a user sees it. It can hold any 64 bits, whether or not they lead anywhere. */
 export interface Address {

@@ -1,9 +1,8 @@
 /** The arguments of a call, matched to the parameters of one of the debugger's functions. */
 
-import type { Dtype } from '../../../source/tensors/dtypes.js';
-import { asInteger, isNone, type PythonObject, truthOf, unexpected } from '../../../source/tensors/objects.js';
+import type { Dtype, PythonObject, TensorView } from '../../../source/tensors/model.js';
+import { asInteger, isNone, truthOf, unexpected } from '../../../source/tensors/objects.js';
 import type { Library } from '../../../source/tensors/reductions.js';
-import type { TensorView } from '../../../source/tensors/tensor.js';
 import { pythonErrors } from './errors.js';
 import type { Namespace } from './namespace.js';
 

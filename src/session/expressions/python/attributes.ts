@@ -1,7 +1,8 @@
 /** What follows a dot, where it is not called. */
 
-import { DTYPES, type Dtype, dtypeNamed } from '../../../source/tensors/dtypes.js';
-import { constant, integers, type PythonObject, typeOfObject, unexpected } from '../../../source/tensors/objects.js';
+import { DTYPES, dtypeNamed } from '../../../source/tensors/dtypes.js';
+import type { Dtype, PythonObject } from '../../../source/tensors/model.js';
+import { constant, integers, typeOfObject, unexpected } from '../../../source/tensors/objects.js';
 import type { Library } from '../../../source/tensors/reductions.js';
 import { countOf } from '../../../source/tensors/tensor.js';
 import { pythonErrors } from './errors.js';

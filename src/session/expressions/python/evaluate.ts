@@ -4,6 +4,7 @@ import { objectOfValue, valueOfObject } from '../../../source/tensors/c-values.j
 import { INT1 } from '../../../source/tensors/dtypes.js';
 import { tensorErrors } from '../../../source/tensors/errors.js';
 import { type Index, indexed, positionIn, sliceOf } from '../../../source/tensors/indexing.js';
+import type { PythonObject, TensorView } from '../../../source/tensors/model.js';
 import {
   asInteger,
   asTensor,
@@ -11,7 +12,6 @@ import {
   constantNumber,
   holds,
   isNone,
-  type PythonObject,
   snapshotOf,
   truthOf,
   typeOfObject,
@@ -20,7 +20,7 @@ import {
 import { binary, compared, unary } from '../../../source/tensors/operators.js';
 import { addressOfObject, indexedFrom, pointedTo } from '../../../source/tensors/pointers.js';
 import { cast } from '../../../source/tensors/promotion.js';
-import { countOf, scalarTensor, scatter, type TensorView } from '../../../source/tensors/tensor.js';
+import { countOf, scalarTensor, scatter } from '../../../source/tensors/tensor.js';
 import type { Value } from '../../../source/values/model.js';
 import { fetched } from '../../../source/values/value.js';
 import type { Environment } from '../environment.js';

@@ -1,15 +1,15 @@
 /** The functions that an expression can call: Python's own, and those of `tl` and `torch` that make or reshape tensors. */
 
-import { type Dtype, FLOAT32, FLOAT64, INT1, INT32, INT64, pointerTo } from '../../../source/tensors/dtypes.js';
+import { FLOAT32, FLOAT64, INT1, INT32, INT64, pointerTo } from '../../../source/tensors/dtypes.js';
 import { tensorErrors } from '../../../source/tensors/errors.js';
 import { columnsOf, indexed, nonzero } from '../../../source/tensors/indexing.js';
+import type { Dtype, PythonObject, TensorView } from '../../../source/tensors/model.js';
 import {
   asTensor,
   constant,
   constantNumber,
   integers,
   NONE,
-  type PythonObject,
   truthOf,
   unexpected,
 } from '../../../source/tensors/objects.js';
@@ -27,7 +27,6 @@ import {
   permuted,
   reshaped,
   scalarTensor,
-  type TensorView,
   tabulated,
 } from '../../../source/tensors/tensor.js';
 import { floatRepr } from '../../../source/tensors/text.js';

@@ -1,8 +1,9 @@
 /** The functions that work on each element, and the reductions. */
 
-import { BFLOAT16, type Element, FLOAT32, INT1 } from '../../../source/tensors/dtypes.js';
+import { BFLOAT16, FLOAT32, INT1 } from '../../../source/tensors/dtypes.js';
 import { tensorErrors } from '../../../source/tensors/errors.js';
-import { asTensor, constant, constantNumber, type PythonObject } from '../../../source/tensors/objects.js';
+import type { Element, PythonObject, TensorView } from '../../../source/tensors/model.js';
+import { asTensor, constant, constantNumber } from '../../../source/tensors/objects.js';
 import { binary, matrixProduct } from '../../../source/tensors/operators.js';
 import { cast, promoted } from '../../../source/tensors/promotion.js';
 import {
@@ -12,7 +13,7 @@ import {
   type ReductionName,
   reduced,
 } from '../../../source/tensors/reductions.js';
-import { mapped, onlyElement, type TensorView, typeText } from '../../../source/tensors/tensor.js';
+import { mapped, onlyElement, typeText } from '../../../source/tensors/tensor.js';
 import { expressionErrors } from '../errors.js';
 import type { Arguments, Call, PythonFunction } from './arguments.js';
 import { pythonErrors } from './errors.js';

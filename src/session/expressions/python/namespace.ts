@@ -3,9 +3,10 @@
 import { lazy } from '../../../common/collections.js';
 import { memoryOf } from '../../../source/tensors/c-values.js';
 import { tensorErrors } from '../../../source/tensors/errors.js';
-import { asTensor, type PassedTensor, type PythonObject } from '../../../source/tensors/objects.js';
+import type { PassedTensor, PythonObject, TensorView } from '../../../source/tensors/model.js';
+import { asTensor } from '../../../source/tensors/objects.js';
 import { type Memory, pointeeOf, pointerText, targetType } from '../../../source/tensors/pointers.js';
-import { onlyElement, type TensorView } from '../../../source/tensors/tensor.js';
+import { onlyElement } from '../../../source/tensors/tensor.js';
 import { objectOf, passedTensors } from '../../../source/triton/objects.js';
 import type { TritonScope, TritonVariable } from '../../../source/triton/values.js';
 import type { Environment } from '../environment.js';

@@ -1,6 +1,7 @@
 /** Python's expressions, with GDB's `$NAME`, `*POINTER` and `&ELEMENT`, and with assignment. */
 
-import { type Constant, constant, NONE } from '../../../source/tensors/objects.js';
+import type { Constant } from '../../../source/tensors/model.js';
+import { constant, NONE } from '../../../source/tensors/objects.js';
 import type { BinaryOperator, Comparison, UnaryOperator } from '../../../source/tensors/operators.js';
 import { expressionErrors } from '../errors.js';
 import { LONGEST_EXPRESSION, unescaped } from '../tokens.js';

@@ -1,6 +1,6 @@
 /** An expression in Python's spelling as a tree. Names are looked up only when it is evaluated. */
 
-import type { Constant } from '../../../source/tensors/objects.js';
+import type { Constant } from '../../../source/tensors/model.js';
 import type { BinaryOperator, Comparison, UnaryOperator } from '../../../source/tensors/operators.js';
 
 export type PythonNode = { readonly operands: readonly PythonNode[] } & (

@@ -2,7 +2,7 @@
 
 import { UserError } from '../../../common/user-error.js';
 import { valueOfObject } from '../../../source/tensors/c-values.js';
-import type { PythonObject } from '../../../source/tensors/objects.js';
+import type { PythonObject } from '../../../source/tensors/model.js';
 import { type Form, pythonText } from '../../../source/tensors/text.js';
 import type { TritonVariable } from '../../../source/triton/values.js';
 import type { Value } from '../../../source/values/model.js';
