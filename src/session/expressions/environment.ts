@@ -1,6 +1,6 @@
 import type { Target } from '../../isa/targets.js';
 import type { Activation, Frame, Location, Scope, Variable } from '../../source/frames/model.js';
-import type { FunctionSymbol, ProgramSymbols } from '../../source/symbols/model.js';
+import type { ProgramSymbols } from '../../source/symbols/model.js';
 import type { TritonScope } from '../../source/triton/values.js';
 import type { PrintSettings, Store, Value } from '../../source/values/model.js';
 import type { WaveThread } from '../threads.js';
@@ -11,7 +11,7 @@ import type { UserValues } from './user-values.js';
 export interface Environment extends Operands {
   readonly scope: Scope;
   /** It is set in a frame of a Triton kernel, whose names these are. */
-  readonly triton?: TritonFrame;
+  readonly triton?: TritonScope;
   readonly symbols: ProgramSymbols;
   /** Undefined while there is no device. */
   readonly target?: Target;
@@ -29,15 +29,6 @@ export interface Environment extends Operands {
   locate?(variable: Variable, activation?: Activation): Location;
   /** Told whenever a register that the user named is read or written. */
   onRegister?(written: boolean): void;
-}
-
-export interface TritonFrame extends TritonScope {
-  readonly function?: FunctionSymbol;
-}
-
-export function tritonFrameOf(frame: Frame | undefined): TritonFrame | undefined {
-  const scope = frame?.triton;
-  return scope && { ...scope, function: frame.function };
 }
 
 /** `number` is read only if an expression names `$_thread`, so it may be a getter. */

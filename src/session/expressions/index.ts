@@ -13,7 +13,7 @@ import type { HostView } from '../host/view.js';
 import type { CallRequest, Evaluation } from './calls.js';
 import { compileCondition } from './conditions.js';
 import { withEntryValue } from './entry-values.js';
-import { type Environment, type LanePlace, tritonFrameOf } from './environment.js';
+import type { Environment, LanePlace } from './environment.js';
 import { expressionErrors } from './errors.js';
 import { evaluate, evaluateAll, parserFor } from './evaluate.js';
 import { HostLink, SharedWithGdb } from './host-link.js';
@@ -60,7 +60,7 @@ export class FocusEvaluator implements Evaluator {
       const frame = chosen ?? this.context.focusedFrame();
       const thread = frame && this.context.focusedWave();
       const environment = this.environmentFor(frame?.scope, frame && thread && { thread, activation: frame });
-      return { ...environment, triton: tritonFrameOf(frame) };
+      return { ...environment, triton: frame?.triton };
     } catch (error) {
       if (error instanceof UserError) return { ...this.environmentFor(undefined), whyNoLane: error };
       throw error;

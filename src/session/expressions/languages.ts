@@ -2,6 +2,7 @@
 
 import { attemptNow, UserError } from '../../common/user-error.js';
 import type { Type } from '../../dwarf/types.js';
+import { TritonCode } from '../../source/triton/code.js';
 import type { Environment } from './environment.js';
 import { registerNamed, unboundNames } from './names.js';
 import { unknownNameIn } from './python/evaluate.js';
@@ -31,7 +32,7 @@ export function speaksPython(text: string, { triton, scope, settings, values }: 
     const object = kept && !isHostValue(kept) ? kept.python?.object : undefined;
     return object?.kind === 'tuple' || (object?.kind === 'tensor' && object.shape.length > 0);
   };
-  const isKernels = triton !== undefined || scope.function?.declaredAt?.file.name.endsWith('.py');
+  const isKernels = triton !== undefined || scope.function?.code instanceof TritonCode;
   return isKernels || dollarNames(text.replace(/^\s*\$\w+\s*=(?!=)/, '')).some(holdsTensor);
 }
 

@@ -98,7 +98,7 @@ export class Displays {
     const unknown = root.kind === 'python' && unknownNameIn(root.tree, environment);
     if (unknown) throw unknown;
     const nodes = nodesOf(root);
-    const signature = (environment.triton ?? environment.scope).function?.signature;
+    const signature = environment.scope.function?.signature;
     const locals = new Set([...environment.scope.locals(), ...environment.scope.parameters()]);
     const usesLocal = nodes.some(
       (node) =>

@@ -72,14 +72,20 @@ export function framesOf(symbols: ProgramSymbols, wave: Wave, lane: number, { fo
 /** Python's calls are in the table of markers. Those of the device's libraries are left out. */
 function keptFrames(symbols: ProgramSymbols, markers: Markers, wave: Wave, lane: number): Frame[] {
   const { pc, depth, dispatch } = wave;
-  const shared = { wave, lane, pc, depth, atLineStart: true, base: 0, scope: new GlobalScope(symbols) };
+  const shared = { wave, lane, pc, depth, atLineStart: true, base: 0 };
   return stackOf(markers.current(wave)).map((marker, level) => ({
     ...shared,
     level,
     function: marker.call.symbol,
     position: marker.position,
+    scope: pythonScope(symbols, marker.call.symbol),
     triton: keptScope(wave, markers.table, marker, symbols.tritonLaunch?.(dispatch)),
   }));
+}
+
+/** It has no variables, since what Triton's debug info says of a tensor holds for one element only. */
+function pythonScope(symbols: ProgramSymbols, symbol: FunctionSymbol): Scope {
+  return Object.assign(new GlobalScope(symbols), { function: symbol });
 }
 
 class LaneFrame implements Frame {
@@ -131,7 +137,8 @@ class LaneFrame implements Frame {
 
   private makeScope(): Scope {
     const { symbols, source, wave, call } = this;
-    if (!source || source.function.code instanceof TritonCode) return new GlobalScope(symbols);
+    if (!source) return new GlobalScope(symbols);
+    if (source.function.code instanceof TritonCode) return pythonScope(symbols, source.function);
     const dynamicBytes =
       wave.dispatch.localBytes - (staticLocalBytes(source.function.code, wave) ?? wave.dispatch.localBytes);
     return sharedScope(symbols, call.inside, source, { valuesAt: call.parkedAt, dynamicBytes });
@@ -154,8 +161,8 @@ function sharedScope(symbols: ProgramSymbols, pc: number, level: SourceLevel, op
 export function scopeAt(symbols: ProgramSymbols, pc: number, within?: FunctionSymbol): Scope {
   const levels = symbols.levelsAt(pc);
   const level = levels.find((each) => each.function === within) ?? levels[0];
-  // What Triton's debug info says of a tensor holds for one element only.
-  if (!level || level.function.code instanceof TritonCode) return new GlobalScope(symbols);
+  if (!level) return new GlobalScope(symbols);
+  if (level.function.code instanceof TritonCode) return pythonScope(symbols, within ?? level.function);
   return new FunctionScope(symbols, pc, level);
 }
 

@@ -3,7 +3,7 @@
 import { framesOf } from '../../../source/frames/index.js';
 import { laneBit, lanesOf } from '../../../source/lanes.js';
 import { truthOf } from '../../../source/tensors/objects.js';
-import { type Environment, type LanePlace, tritonFrameOf } from '../environment.js';
+import type { Environment, LanePlace } from '../environment.js';
 import type { Condition } from '../model.js';
 import { pythonErrors } from './errors.js';
 import { objectFor } from './evaluate.js';
@@ -23,7 +23,7 @@ export function pythonCondition(tree: PythonNode, environmentFor: (place?: LaneP
       const all = lanesOf(lanes);
       const frames = framesOf(symbols, wave, all[0], { followWave: true });
       const frame = frames.find((each) => each.function === scope.function && (depth ?? each.depth) === each.depth);
-      const triton = tritonFrameOf(frame);
+      const triton = frame?.triton;
       const holdsIn = (lane: number): boolean => {
         const environment = environmentFor({ thread, activation: { wave, lane, depth } });
         return truthOf(objectFor(tree, new Namespace({ ...environment, triton, warn: () => {} })));

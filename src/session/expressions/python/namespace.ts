@@ -49,7 +49,7 @@ export class Namespace {
 
   objectOf(variable: TritonVariable): PythonObject {
     // A callee may give the name of one of the kernel's arguments to any other pointer.
-    const isKernels = variable.isArgument && this.environment.triton?.function?.isKernel;
+    const isKernels = variable.isArgument && this.environment.scope.function?.isKernel;
     return objectOf(variable.value(), variable.name, this.memory, isKernels ? this.passed : []);
   }
 
