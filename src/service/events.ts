@@ -4,6 +4,7 @@ import { lazy } from '../common/collections.js';
 import type { Context } from '../session/context.js';
 import type * as own from '../session/events.js';
 import { breakpointsOf } from '../session/events.js';
+import { tritonVariableValue } from '../session/expressions/python/variables.js';
 import { describeWarning } from '../session/fault-report.js';
 import type { Exit } from '../session/inferior.js';
 import type { WaveThread } from '../session/threads.js';
@@ -122,7 +123,15 @@ function describeReason(handles: Handles, wave: WaveThread | undefined, reason: 
 
 function returnValueOf(context: Context, returned: NonNullable<Own<'arrived'>['returned']>): ReturnValue {
   const { evaluator } = context;
-  if ('triton' in returned) return { type: returned.triton.kind, record: async () => undefined };
+  if ('triton' in returned) {
+    const result = { name: 'the result', isArgument: false, value: () => returned.triton };
+    const value = tritonVariableValue(result, evaluator.environment());
+    const record: ReturnValue['record'] = async () => ({
+      number: await evaluator.record(value),
+      text: evaluator.format(value),
+    });
+    return { type: typeName(value.type), record: lazy(record) };
+  }
   const { type, location } = returned;
   const record: ReturnValue['record'] = async () => {
     const frame = context.focusedFrame();

@@ -128,7 +128,7 @@ def pairings():
 
 
 def small_float_casts():
-    """Triton's cast to bfloat16 loses NaNs. One to 8 bits makes float16 saturate, so these need a kernel of their own."""
+    """Triton's cast to bfloat16 loses NaNs. One to 8 bits makes float16 saturate, so these get their own kernel."""
     for small in SMALL_FLOATS:
         yield from (f"a_{small}.to(tl.float32)", f"a_{small}.to(tl.float16)", f"m_{small}.to(tl.bfloat16)")
         yield f"(m_fp32 * 16).to({spelled(small)})"

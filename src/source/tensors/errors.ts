@@ -1,5 +1,6 @@
 import { counted } from '../../common/counted.js';
 import { UserError } from '../../common/user-error.js';
+import type { Unavailable } from './model.js';
 
 export function shapeText(shape: readonly number[]): string {
   return `(${shape.join(', ')}${shape.length === 1 ? ',' : ''})`;
@@ -27,7 +28,10 @@ export const tensorErrors = {
     new UserError(`A tensor of type ${type} is neither true nor false. Use .any() or .all(), or index one element.`),
   notOneElement: (type: string) =>
     new UserError(`A tensor of type ${type} is not one number. Index an element, or use .any(), .all() or .sum().`),
-  unavailable: (reason: string) => new UserError(`The value is <${reason}>, so nothing can be computed from it.`),
+  unavailable: ({ name = 'The value', reason }: Unavailable) =>
+    new UserError(
+      `${name} is <${reason}> here, so nothing can be computed from it. "info locals" shows what is known.`,
+    ),
   expected: (what: string, type: string) => new UserError(`Expected ${what}, but this is ${type}.`),
 
   outOfRange: (index: number | bigint, axis: number, size: number) =>

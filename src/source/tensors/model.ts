@@ -61,6 +61,15 @@ export interface Tuple {
   readonly fields?: readonly string[];
 }
 
+export interface Unavailable {
+  readonly kind: 'unavailable';
+  readonly reason: string;
+  /** The variable whose value this is. */
+  readonly name?: string;
+  /** A pointer argument may be lost while the tensor that was passed is still known. */
+  readonly passed?: PassedTensor;
+}
+
 export type PythonObject =
   /** The name of a kernel's pointer argument also stands for the tensor that was `passed`. */
   | (TensorView & { readonly passed?: PassedTensor })
@@ -69,7 +78,7 @@ export type PythonObject =
   | { readonly kind: 'dtype'; readonly dtype: Dtype }
   /** A constant of which only the spelling is known. */
   | { readonly kind: 'opaque'; readonly text: string }
-  | { readonly kind: 'unavailable'; readonly reason: string };
+  | Unavailable;
 
 /** An object, with the tensors that its pointers may lead into. */
 export interface PythonValue {

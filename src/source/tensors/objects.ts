@@ -53,7 +53,7 @@ export function typeOfObject(object: PythonObject): string {
 
 /** The error for an object that is not `what` was needed. */
 export function unexpected(what: string, object: PythonObject): Error {
-  if (object.kind === 'unavailable') return tensorErrors.unavailable(object.reason);
+  if (object.kind === 'unavailable') return tensorErrors.unavailable(object);
   return tensorErrors.expected(what, typeOfObject(object));
 }
 
@@ -94,7 +94,7 @@ export function checkOneNumber(object: PythonObject): void {
 }
 
 export function truthOf(object: PythonObject): boolean {
-  if (object.kind === 'unavailable') throw tensorErrors.unavailable(object.reason);
+  if (object.kind === 'unavailable') throw tensorErrors.unavailable(object);
   if (object.kind === 'constant') return Boolean(object.value) || Number.isNaN(object.value);
   if (object.kind !== 'tensor') return object.kind !== 'tuple' || object.items.length > 0;
   if (countOf(object.shape) !== 1) throw tensorErrors.ambiguousTruth(typeText(object));

@@ -54,9 +54,7 @@ const TESTS: Partial<Record<Comparison, (a: Element | string, b: Element | strin
 
 function misfit(operator: string, ...operands: PythonObject[]): Error {
   const lacking = operands.find((operand) => operand.kind === 'unavailable');
-  return lacking
-    ? tensorErrors.unavailable(lacking.reason)
-    : tensorErrors.operands(operator, ...operands.map(typeOfObject));
+  return lacking ? tensorErrors.unavailable(lacking) : tensorErrors.operands(operator, ...operands.map(typeOfObject));
 }
 
 function isNumeric(object: PythonObject): boolean {

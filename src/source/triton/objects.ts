@@ -30,9 +30,10 @@ export function objectOf(
   memory: Memory,
   passed: readonly PassedTensor[],
 ): PythonObject {
+  const own = passed.find((each) => each.name === name);
   switch (value.kind) {
     case 'unavailable':
-      return value;
+      return { ...value, name, passed: own };
     case 'tuple':
       return { ...value, items: value.items.map((item, index) => objectOf(item, `${name}[${index}]`, memory, passed)) };
     case 'constant': {
@@ -45,7 +46,7 @@ export function objectOf(
       if (!dtype) return { kind: 'unavailable', reason: `of the unknown type ${value.dtype}` };
       const tensor = denseTensor(dtype, value.shape, storageOf(value, name, memory));
       const isPointer = dtype.kind === 'pointer' && value.shape.length === 0;
-      return isPointer ? { ...tensor, passed: passed.find((each) => each.name === name) } : tensor;
+      return isPointer ? { ...tensor, passed: own } : tensor;
     }
   }
 }

@@ -64,6 +64,7 @@ export function attributesOf(object: PythonObject, namespace: Namespace): Map<st
 }
 
 export function attribute(object: PythonObject, name: string, namespace: Namespace): PythonObject {
+  if (object.kind === 'unavailable' && name === 'tensor' && object.passed) return object.passed.tensor;
   if (object.kind === 'unavailable') throw unexpected('a value', object);
   const attributes = attributesOf(object, namespace);
   const found = attributes.get(name);

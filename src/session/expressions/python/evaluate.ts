@@ -15,7 +15,6 @@ import {
   snapshotOf,
   truthOf,
   typeOfObject,
-  unexpected,
 } from '../../../source/tensors/objects.js';
 import { binary, compared, unary } from '../../../source/tensors/operators.js';
 import { addressOfObject, indexedFrom, pointedTo } from '../../../source/tensors/pointers.js';
@@ -164,7 +163,7 @@ function indicesOf({ operands, hasComma }: PythonNode & { kind: 'subscript' }, n
 }
 
 function subscript(object: PythonObject, indices: readonly Index[], namespace: Namespace): PythonObject {
-  if (object.kind === 'unavailable') throw unexpected('a value', object);
+  if (object.kind === 'unavailable') return indexed(namespace.wholeTensor(object), indices);
   if (object.kind === 'tensor') {
     const addsAxes = indices.length > 0 && indices.every((index) => index.kind === 'constant' && isNone(index));
     if (object.dtype.kind !== 'pointer' || object.shape.length > 0 || addsAxes) return indexed(object, indices);

@@ -1,5 +1,6 @@
 /** The functions that an expression can call: Python's own, and those of `tl` and `torch` that make or reshape tensors. */
 
+import { blockOf } from '../../../source/tensors/block-pointers.js';
 import { FLOAT32, FLOAT64, INT1, INT32, INT64, pointerTo } from '../../../source/tensors/dtypes.js';
 import { tensorErrors } from '../../../source/tensors/errors.js';
 import { columnsOf, indexed, nonzero } from '../../../source/tensors/indexing.js';
@@ -54,9 +55,12 @@ function filled(shape: readonly number[], value: PythonObject, dtype: Dtype): Te
 /** The arguments that only tune the access have no effect. */
 function load(args: Arguments, { namespace }: Call): TensorView {
   const { memory, passed, environment } = namespace;
-  const pointers = asTensor(args.object(0));
-  const mask = asTensor(args.has(1) ? args.object(1) : constant(true));
-  const other = asTensor(args.has(2) ? args.object(2) : constant(0n));
+  const block = blockOf(args.object(0));
+  const pointers = block?.pointers ?? asTensor(args.object(0));
+  const mask =
+    block?.maskFor(args.has(3) ? args.integers(3) : []) ?? asTensor(args.has(1) ? args.object(1) : constant(true));
+  const padsWithNan = args.has(4) && truthOf(compared('==', args.object(4), constant('nan')));
+  const other = asTensor(args.has(2) ? args.object(2) : constant(padsWithNan ? Number.NaN : 0n));
   const result = loaded(memory, { pointers, mask, other, passed });
   const target = targetOfPointers(passed, pointers);
   if (!target) return result;
@@ -131,7 +135,10 @@ const TENSOR_FUNCTIONS: Readonly<Record<string, PythonFunction>> = {
   },
   nonzero: { parameters: 'input', run: (args) => nonzero(args.tensor(0)) },
   argwhere: { parameters: 'input', run: (args) => nonzero(args.tensor(0)) },
-  load: { parameters: 'pointer mask other cache_modifier eviction_policy volatile', run: load },
+  load: {
+    parameters: 'pointer mask other boundary_check padding_option cache_modifier eviction_policy volatile',
+    run: load,
+  },
 };
 
 export const METHODS: ReadonlyMap<string, PythonFunction> = new Map(

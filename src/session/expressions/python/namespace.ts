@@ -55,6 +55,7 @@ export class Namespace {
 
   /** The tensor that an argument's name stands for, where a pointer would make no sense. Else it is the object itself. */
   wholeTensor(object: PythonObject): TensorView {
+    if (object.kind === 'unavailable' && object.passed) return object.passed.tensor;
     if (object.kind !== 'tensor' || !object.passed) return asTensor(object);
     const { name, tensor } = object.passed;
     const address = BigInt(onlyElement(object));
