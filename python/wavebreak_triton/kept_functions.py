@@ -41,7 +41,8 @@ def members_of(value: Any) -> dict[str, Any] | None:
     """Returns the fields of a block pointer, a descriptor or an aggregate."""
     if isinstance(value, BlockPointer):
         return value.members()
-    if hasattr(value, "strides") and hasattr(value, "block_shape"):
+    # A tuple of Triton raises ValueError for a field that it lacks.
+    if not isinstance(value, tl.tuple) and hasattr(value, "strides") and hasattr(value, "block_shape"):
         return {"shape": value.shape, "strides": value.strides, "block_shape": value.block_shape, "dtype": value.dtype}
     if getattr(type(value), "__triton_aggregate__", False):
         return dict(vars(value))
