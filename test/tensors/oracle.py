@@ -60,8 +60,8 @@ t[:, t[0] > 0]; t[[0, 2]]; t[:, [3, 0], [1, 1]]; t[[0, 2], :, [1, 4]]; t[1, :, [
 t[n % 3]; t[:, n[:, None] % 4, n[None, :] % 5]; t[n[1] % 3]; t[3]; t[0, 0, 0, 0]; t[0.5]; t[::0]; t[t[0] > 0]
 t[0].T; t[0].T[1:, 2]; t.permute(2, 0, 1)[1]; t.reshape(6, -1); t[:, 1:3].reshape(-1); t.reshape(7, -1); t.flatten()
 t + t[0]; t[:, :1] * t[0, :, :1]; t + t[0].T; t ** 2; n ** 3; abs(t); t.abs().sqrt(); torch.exp(t); t[0] @ t[1].T
-t @ t[0, 0]; t[0, 0] @ t[1].T; t @ t.permute(0, 2, 1); t[0] @ t[0]
-t.sum(); t.sum(1); t.sum(dim=(0, 2), keepdim=True); t.mean(-1); t.sum(3); t.prod(2); torch.cumsum(t, 1); t.max(); t.min()
+t @ t[0, 0]; t[0, 0] @ t[1].T; t @ t.permute(0, 2, 1); t[0] @ t[0]; t.min()
+t.sum(); t.sum(1); t.sum(dim=(0, 2), keepdim=True); t.mean(-1); t.sum(3); t.prod(2); torch.cumsum(t, 1); t.max()
 torch.argmax(t); torch.argmin(t, dim=1); torch.amax(t, 0); torch.sum(n > 3); (t > 0).any(); (t > 0).all(2); t[2:1].sum()
 torch.isnan(w); torch.isinf(w); w.isfinite(); torch.max(w); torch.argmax(w); torch.maximum(w, w * 0 + 1)
 torch.nonzero(t > 1); (w != w).nonzero(); torch.count_nonzero(n % 2); torch.where(t > 0, t, 0.0); torch.where(t > 1)[2]
@@ -72,10 +72,10 @@ t.to(torch.bfloat16); t.to(torch.float8_e4m3fn); t.to(torch.float8_e5m2fnuz); t.
 IN_PYTHON = """
 -7 // 2; -7 % 2; 7 % -2; 7.5 // -2; -7.5 % 2; 1 // 0.1; 2 ** 100; 2 ** -2; -2 ** 2; 2 ** 3 ** 2; 7 / 2; 1 / 0; 1 % 0.0
 1 < 2 < 3; 1 < 2 > 3; 1 == 1.0; not 1 == 2; 0 or 5; 2 and None; True & False; True + True; ~5; 1 | 2 ^ 3 & 4 << 1
-1 if 0 else 2 if 0 else 3; (1, 2.5, None, 'a')[1:]; (1,); (); [1, 2][::-1]; (1, 2) + (3,); (1, 2) == (1, 2.0); len((1, 2))
+1 if 0 else 2 if 0 else 3; (1, 2.5, None, 'a')[1:]; (1,); (); [1, 2][::-1]; (1, 2) + (3,); (1, 2) == (1, 2.0)
 3 in (1, 3); 3 not in [3]; None is None; 1 is not None; "it's"; 'a' == "a"; 0x_ff + 0b11 + 0o7 + 1_000; 1e16; 1e15; 1e-5
-0.0001; .5 + 1.; 0.1 + 0.2; -0.0; float('-inf'); float('nan'); int(-2.7); bool(0.0); max(1, 2.5); min((3, 1, 2)); abs(-3)
-1 << -1; 1 +; 012; (1, 2)[2]; None + 1; 1.5 & 1
+0.0001; .5 + 1.; 0.1 + 0.2; -0.0; float('-inf'); float('nan'); int(-2.7); bool(0.0); max(1, 2.5); min((3, 1, 2))
+1 << -1; 1 +; 012; (1, 2)[2]; None + 1; 1.5 & 1; len((1, 2)); abs(-3)
 """
 
 

@@ -35,7 +35,11 @@ export function objectOf(
     case 'unavailable':
       return { ...value, name, passed: own };
     case 'tuple':
-      return { ...value, items: value.items.map((item, index) => objectOf(item, `${name}[${index}]`, memory, passed)) };
+      return {
+        ...value,
+        fields: value.fields?.every(Boolean) ? value.fields : undefined,
+        items: value.items.map((item, index) => objectOf(item, `${name}[${index}]`, memory, passed)),
+      };
     case 'constant': {
       if (value.value !== undefined) return constant(value.value);
       const dtype = dtypeNamed(value.text.replace(/^(triton\.language|tl)\./, ''));
