@@ -182,7 +182,7 @@ export const StepState = { none: 0, planned: 1, moved: 2 } as const;
 export const WAVE_TEMPLATES = asOffset(0x20_0000);
 export const WAVE_TEMPLATE_BYTES = 0x4000;
 
-/** Each worker's cache from pc to generated code. */
+/** Each worker's cache from pc to generated code, and its constants. */
 export const ENTRY_CACHES = asOffset(0x80_0000);
 
 /** Each worker has room here for copies of memory that generated code cannot reach in place. */

@@ -9,7 +9,7 @@ import { EXCEPTION_ROW, TEMPORARY_SCALAR } from '../isa/ir/state.js';
 import type { Callee } from '../jit/assembler.js';
 import { Engine, type EngineOptions, Flag } from '../jit/engine.js';
 import { type EngineHost, Exit, type OtherService } from '../jit/host.js';
-import { ENTRY_CACHE_BYTES, WaveField } from '../jit/layout.js';
+import { CONSTANT_POOL_BYTES, ENTRY_CACHE_BYTES, WaveField } from '../jit/layout.js';
 import type { Tape } from '../jit/tape.js';
 import type { Arena } from './arena.js';
 import { leaveBarrier, waitAtGridBarrier } from './barriers.js';
@@ -58,8 +58,9 @@ export class WaveExecutor {
     this.words = arena.words;
     this.link = link;
     this.slow = slow;
+    const cacheAddress = ENTRY_CACHES + worker * (ENTRY_CACHE_BYTES + CONSTANT_POOL_BYTES);
     this.engine = new Engine(
-      { ...options, memory, cacheAddress: ENTRY_CACHES + worker * ENTRY_CACHE_BYTES, windowRow: slow.windowRow },
+      { ...options, memory, cacheAddress, windowRow: slow.windowRow },
       {
         codeAt,
         readClock,

@@ -8,6 +8,7 @@ import { meaningOf } from '../isa/semantics/table.js';
 import type { Target } from '../isa/targets.js';
 import type { AccessOptions } from './access.js';
 import { Assembler, type Callee, ValueType } from './assembler.js';
+import { ConstantPool } from './constant-pool.js';
 import { type EngineHost, Exit, type OtherService } from './host.js';
 import { ARENA_HIGH_WORD, ENTRY_CACHE_BYTES, LANE_NUMBERS, QUAD_MASKS, WaveField } from './layout.js';
 import { i32 } from './opcodes.js';
@@ -34,7 +35,7 @@ export interface EngineOptions {
   readonly debuggable: boolean;
   /** A wave can give way between two accesses to memory, even in code with no loop. */
   readonly preemptive: boolean;
-  /** `ENTRY_CACHE_BYTES` of the memory that are this engine's own. */
+  /** This engine's own memory: `ENTRY_CACHE_BYTES`, and then `CONSTANT_POOL_BYTES`. */
   readonly cacheAddress: number;
   readonly windowRow: AccessOptions['windowRow'];
   readonly rewrite?: Rewrite;
@@ -112,6 +113,7 @@ export class Engine {
   readonly dispatcher: Callee;
   private readonly words: Int32Array;
   private readonly table = new WebAssembly.Table({ element: 'anyfunc', initial: 64 });
+  private readonly pool: ConstantPool;
   private routines: Routines;
   private accesses: AccessOptions;
   private readonly dispatch: (wave: WaveRef, flags: number, entry: number) => number;
@@ -131,6 +133,7 @@ export class Engine {
       this.words[(QUAD_MASKS >> 2) + word] = -(((word >> 2) >> (word & 3)) & 1);
       this.words[(LANE_NUMBERS >> 2) + word] = word;
     }
+    this.pool = new ConstantPool(this.words, options.cacheAddress + ENTRY_CACHE_BYTES);
     this.accesses = { features: options.target, watchable: options.debuggable, windowRow: options.windowRow };
     this.routines = new Routines(memory, host, this.accesses);
     this.dispatcher = buildDispatcher(options).link(memory, this.table);
@@ -234,6 +237,7 @@ export class Engine {
       debuggable: options.debuggable,
       preemptive: options.preemptive,
       exact: this.accesses.tape?.replays,
+      pool: this.pool,
       dropsUnread: !options.debuggable && !options.rewrite,
       isBreakpoint,
     });

@@ -1,10 +1,17 @@
 import { type FloatOperator, type IntegerOperator, isConstant, type Node, VARYING } from '../isa/ir/node.js';
 import type { WaveSize } from '../isa/targets.js';
 import { type Assembler, ValueType } from './assembler.js';
+import type { ConstantPool } from './constant-pool.js';
+import { expansionOf } from './expansions.js';
+import { gatherKnown, gatherWords } from './gathers.js';
 import { LANE_NUMBERS, WaveField } from './layout.js';
 import type { LocalPool } from './local-pool.js';
-import { FLOAT_OPCODES, INTEGER_OPCODES, isFloatOperator, isIntegerOperator, lowerScalar, SHIFTS } from './lowering.js';
-import { f32x4, f64x2, i32, i32x4, i64, i64x2, SELECT, v128, wordShuffle } from './opcodes.js';
+import {
+  COMPARISON_OPCODES, FLOAT_OPCODES, FROM_DOUBLE, INTEGER_OPCODES, isFloatOperator, isIntegerOperator, lowerScalar, SHIFTS,
+  TO_DOUBLE, WORD_CONVERSIONS,
+} from './lowering.js';
+import { f32x4, f64x2, i16x8, i32, i32x4, i64, i64x2, SELECT, v128, wordShuffle } from './opcodes.js';
+import { isTerm } from './term.js';
 import { pushQuadMask, rowOffset } from './wave-code.js';
 
 /** The locals through which expressions reach their surroundings. */
@@ -17,6 +24,7 @@ export interface Bindings {
   /** The 64-bit mask that was collected for each condition. */
   readonly ballots?: ReadonlyMap<Node, number>;
   readonly arguments?: readonly number[];
+  readonly pool?: ConstantPool;
 }
 
 /** A scalar, a vector of four words, or the vector of the first or the last two of four doubles. */
@@ -28,12 +36,19 @@ const LOW_HALVES = wordShuffle(0, 1, 4, 5);
 const INTERLEAVED = [wordShuffle(0, 4, 1, 5), wordShuffle(2, 6, 3, 7)];
 const DOUBLED = [wordShuffle(0, 0, 1, 1), wordShuffle(2, 2, 3, 3)];
 const HIGH_HALF = wordShuffle(2, 3, 2, 3);
+const WORD_STARTS = Array.from({ length: 16 }, (_, byte) => byte & ~3);
+const SIGN = 1 << 31;
+
+/** With more values that a loop never changes, V8 would spill them. It then costs less to load each where it is used. */
+const MOST_HOISTED = 7;
 
 /** Emits code that leaves an expression's value on the stack. What is needed twice is kept in a local. */
 export class ExpressionCompiler {
   private readonly uses = new Map<Node, number>();
   private readonly kept = { scalar: new Map<Node, number>(), 0: new Map<Node, number>(), 1: new Map<Node, number>() };
   private readonly keptInOrder: [Form, Node][] = [];
+  private readonly expansions = new Map<Node, Node>();
+  private readonly rowLeaves = new Map<number, Node>();
   private choosesNaNs = true;
 
   constructor(
@@ -54,12 +69,38 @@ export class ExpressionCompiler {
     this.push(node, 0);
   }
 
+  /** Pushes a word that is not 0 if the condition holds. */
+  condition(node: Node): void {
+    const opcode = COMPARISON_OPCODES[node.operator];
+    if (node.operator === 'not') {
+      this.condition(node.operands[0]);
+      this.code.op(i32.eqz);
+    } else if (opcode !== undefined) {
+      for (const operand of node.operands) this.scalar(operand);
+      this.code.op(opcode);
+    } else this.scalar(node);
+  }
+
   /** Works out now all that is the same in every lane, ahead of a loop over lanes. */
-  hoist(node: Node, seen: Set<Node>): void {
-    if (isConstant(node) || seen.has(node)) return;
-    seen.add(node);
-    if (node.traits & VARYING) for (const operand of node.operands) this.hoist(operand, seen);
-    else if (!isLiteral(node)) this.keep(node, node.double ? 0 : 'scalar');
+  hoist(roots: readonly Node[]): void {
+    const vectors = new Set<Node>();
+    const nodes = new Set(roots);
+    for (const node of nodes) {
+      if (!(node.traits & VARYING)) vectors.add(node);
+      else if (!this.lanesOf(node)) {
+        for (const [position, operand] of this.operandsOf(node).entries()) {
+          if (!takesScalar(node, position)) nodes.add(operand);
+          else if (!isConstant(operand)) this.keep(operand, 'scalar');
+        }
+      }
+    }
+    for (const node of vectors) if (vectors.size <= MOST_HOISTED || !isLoadable(node)) this.keep(node, 0);
+  }
+
+  /** Call this before a row is stored. If its old value is in use, this returns the local that now holds it. */
+  preserve(row: number): number | undefined {
+    const leaf = this.rowLeaves.get(row);
+    return leaf && this.keep(leaf, 0);
   }
 
   /**
@@ -71,22 +112,41 @@ export class ExpressionCompiler {
     this.choosesNaNs = choosesNaNs;
     emit();
     this.choosesNaNs = outside;
-    for (const [form, node] of this.keptInOrder.splice(count)) this.kept[form].delete(node);
+    for (const [form, node] of this.keptInOrder.splice(count)) {
+      this.locals.giveBack(typeOf(form), required(this.kept[form].get(node)));
+      this.kept[form].delete(node);
+    }
   }
 
   private count(node: Node, times: number): void {
     const before = this.uses.get(node) ?? 0;
     this.uses.set(node, before + times);
-    if (before > 0) return;
-    // Both halves of a double read a word operand.
-    for (const operand of node.operands) this.count(operand, node.double && !operand.double ? 2 : 1);
+    if (before > 0 || this.lanesOf(node)) return;
+    if (node.operator === 'vector') this.rowLeaves.set(node.immediate, node);
+    const expansion = expansionOf(node);
+    if (expansion) this.expansions.set(node, expansion);
+    // Both halves of a double read a word operand, and a comparison may be made again for a selection.
+    const isComparison = COMPARISON_OPCODES[node.operator] !== undefined || (!node.double && node.operands[0]?.double);
+    for (const operand of this.operandsOf(node)) this.count(operand, isComparison || (node.double && !operand.double) ? 2 : 1);
+  }
+
+  private operandsOf(node: Node): readonly Node[] {
+    const expansion = this.expansions.get(node);
+    return expansion ? [expansion] : node.operands;
+  }
+
+  /** Returns the address of a table that has the node's value for each lane. */
+  private lanesOf(node: Node): number | undefined {
+    if (node.operator === 'laneId') return LANE_NUMBERS;
+    return isTerm(node) && node.lanes ? this.bindings.pool?.addressOf(node.lanes) : undefined;
   }
 
   private push(node: Node, wanted: Form): void {
     const form = wanted === 1 && !(node.traits & VARYING) ? 0 : wanted;
     const local = this.kept[form].get(node);
+    const isKept = node.operator === 'vector' || (!isConstant(node) && (this.uses.get(node) ?? 0) > 1);
     if (local !== undefined) this.code.get(local);
-    else if (!isConstant(node) && (this.uses.get(node) ?? 0) > 1) this.code.get(this.keep(node, form));
+    else if (isKept) this.code.get(this.keep(node, form));
     else this.compute(node, form);
   }
 
@@ -95,7 +155,7 @@ export class ExpressionCompiler {
     const known = this.kept[form].get(node);
     if (known !== undefined) return known;
     this.compute(node, form);
-    const local = this.locals.take(form === 'scalar' ? ValueType.i32 : ValueType.v128);
+    const local = this.locals.take(typeOf(form));
     this.code.set(local);
     this.kept[form].set(node, local);
     this.keptInOrder.push([form, node]);
@@ -103,8 +163,13 @@ export class ExpressionCompiler {
   }
 
   private compute(node: Node, form: Form): void {
+    const expansion = this.expansions.get(node);
     if (form === 'scalar') {
       this.computeScalar(node);
+    } else if (expansion) {
+      this.push(expansion, form);
+    } else if (this.load(node)) {
+      return;
     } else if (node.double) {
       this.computeDouble(node, form);
     } else if (!(node.traits & VARYING) && (hasScalarForm(node) || this.kept.scalar.has(node))) {
@@ -113,6 +178,21 @@ export class ExpressionCompiler {
     } else {
       this.computeWords(node);
     }
+  }
+
+  /** Returns false unless memory holds the vector. */
+  private load(node: Node): boolean {
+    const { code, bindings } = this;
+    const table = this.lanesOf(node);
+    if (table !== undefined) code.get(bindings.lane).i32(2).op(i32.shl).memory(v128.load, table);
+    else if (node.operator === 'scalar') code.get(bindings.wave).memory(v128.load32_splat, WaveField.scalars + node.immediate * 4);
+    else {
+      if (!isLoadable(node) || (isConstant(node) && node.immediate === 0)) return false;
+      const address = bindings.pool?.addressOf((node.double ? node.operands : [node]).map(({ immediate }) => immediate));
+      if (address === undefined) return false;
+      code.i32(0).memory(node.double ? v128.load64_splat : v128.load32_splat, address);
+    }
+    return true;
   }
 
   private computeScalar(node: Node): void {
@@ -132,15 +212,20 @@ export class ExpressionCompiler {
       this.scalar(operands[0]);
       code.i32(bindings.waveSize - 1).op(i32.and).i32(2).op(i32.shl).get(bindings.wave).op(i32.add);
       code.memory(i32.load, rowOffset(immediate, bindings.waveSize));
+    } else if (isTruth(node)) {
+      this.condition(operands[0]);
+      if (operands[1].immediate === 0) code.op(i32.eqz);
     } else if (operator === 'select' || operator === 'rarely') {
-      for (const index of [1, 2, 0]) this.scalar(operands[index]);
+      for (const index of [1, 2]) this.scalar(operands[index]);
+      this.condition(operands[0]);
       code.op(SELECT);
     } else if (isIntegerOperator(operator)) {
       const compares = operator.startsWith('min') || operator.startsWith('max');
       if (compares) for (const operand of operands) this.keep(operand, 'scalar');
       lowerScalar(code, operator, (index) => this.scalar(operands[index]));
     } else {
-      this.computeWords(node);
+      if (this.expansions.has(node) || this.kept[0].has(node)) this.vector(this.expansions.get(node) ?? node);
+      else this.computeWords(node);
       code.opWith(i32x4.extract_lane, 0);
     }
   }
@@ -155,14 +240,15 @@ export class ExpressionCompiler {
     } else if (isFloatOperator(operator)) {
       this.computeFloat(operator, node, 0);
     } else if (operator === 'select') {
-      for (const index of [1, 2, 0]) this.vector(operands[index]);
-      code.op(i32x4.relaxed_laneselect);
+      this.computeSelect(node, 0);
+    } else if (operator === 'simd') {
+      this.computeSimd(node, 0);
     } else if (operator === 'rarely') {
       this.computeRarely(node, 0);
     } else if (operator === 'vector') {
       code.get(bindings.quad).memory(v128.load, rowOffset(node.immediate, bindings.waveSize));
-    } else if (operator === 'laneId') {
-      code.get(bindings.lane).i32(2).op(i32.shl).memory(v128.load, LANE_NUMBERS);
+    } else if (operator === 'wordStarts') {
+      code.opWith(v128.const, ...WORD_STARTS);
     } else if (operator === 'gather') {
       this.computeGather(node);
     } else if (operator === 'gatherForQuad') {
@@ -188,44 +274,80 @@ export class ExpressionCompiler {
   private computeInteger(operator: IntegerOperator, operands: readonly Node[]): void {
     const { code } = this;
     const opcode = INTEGER_OPCODES[operator];
-    if (opcode !== undefined && !SHIFTS.has(operator)) {
+    const inverted = operator === 'and' ? operands.findIndex((operand) => operand.operator === 'not' && this.isInline(operand)) : -1;
+    if (inverted >= 0) {
+      this.vector(operands[1 - inverted]);
+      this.vector(operands[inverted].operands[0]);
+      code.op(v128.andnot);
+    } else if (opcode !== undefined && !SHIFTS.has(operator)) {
       for (const operand of operands) this.vector(operand);
       code.op(opcode);
-    } else if (opcode !== undefined && !(operands[1].traits & VARYING)) {
+    } else if (opcode !== undefined) {
       this.vector(operands[0]);
       this.scalar(operands[1]);
       code.op(opcode);
-    } else if (operator === 'mulHighSigned' || operator === 'mulHighUnsigned') {
+    } else {
       const [a, b] = operands.map((operand) => this.keep(operand, 0));
       const signed = operator === 'mulHighSigned';
       code.get(a).get(b).op(signed ? i64x2.extmul_low_i32x4_s : i64x2.extmul_low_i32x4_u);
       code.get(a).get(b).op(signed ? i64x2.extmul_high_i32x4_s : i64x2.extmul_high_i32x4_u);
       code.opWith(v128.shuffle, ...HIGH_WORDS);
-    } else {
-      const vectors = operands.map((operand) => this.keep(operand, 0));
-      for (let lane = 0; lane < 4; lane++) {
-        lowerScalar(code, operator, (index) => code.get(vectors[index]).opWith(i32x4.extract_lane, lane));
-        if (lane === 0) code.op(i32x4.splat);
-        else code.opWith(i32x4.replace_lane, lane);
-      }
     }
   }
 
-  private computeGather(node: Node): void {
-    const { code, bindings } = this;
-    if (node.operands[0].operator === 'laneId') {
-      code.get(bindings.quad).memory(v128.load, rowOffset(node.immediate, bindings.waveSize));
+  /** Returns whether a node is worked out from its operands in the loop, for one user alone. That can then read those. */
+  private isInline(node: Node): boolean {
+    return (node.traits & VARYING) !== 0 && this.uses.get(node) === 1 && !this.lanesOf(node);
+  }
+
+  private computeSimd(node: Node, half: 0 | 1): void {
+    for (const [position, operand] of node.operands.entries()) this.push(operand, takesScalar(node, position) ? 'scalar' : half);
+    this.code.op(node.immediate);
+  }
+
+  private computeSelect({ operands: [condition, then, otherwise], double }: Node, half: 0 | 1): void {
+    const { code } = this;
+    const [left, right] = condition.operands;
+    const takesLess = left === then && right === otherwise;
+    if (condition.operator === 'flt' && (takesLess || (right === then && left === otherwise))) {
+      for (const operand of [otherwise, then]) code.get(this.keep(operand, operand.traits & VARYING ? half : 0));
+      const shape = double ? f64x2 : f32x4;
+      code.op(takesLess ? shape.pmin : shape.pmax);
       return;
     }
-    const addresses = this.locals.take(ValueType.v128);
-    this.vector(node.operands[0]);
-    code.i32(bindings.waveSize - 1).op(i32x4.splat).op(v128.and).i32(2).op(i32x4.shl);
-    code.get(bindings.wave).op(i32x4.splat).op(i32x4.add).set(addresses);
-    const row = rowOffset(node.immediate, bindings.waveSize);
-    for (let lane = 3; lane >= 0; lane--) code.get(addresses).opWith(i32x4.extract_lane, lane);
-    code.memory(v128.load32_splat, row);
-    for (let lane = 1; lane < 4; lane++) code.memoryLane(v128.load32_lane, row, lane);
-    this.locals.giveBack(ValueType.v128, addresses);
+    const [thenIsZero, otherwiseIsZero] = [then, otherwise].map((node) => isConstant(node) && node.immediate === 0);
+    if (!thenIsZero || otherwiseIsZero) this.push(then, half);
+    if (!otherwiseIsZero) this.push(otherwise, half);
+    if (double) this.pushWideMask(condition, half);
+    else this.vector(condition);
+    code.op(otherwiseIsZero ? v128.and : thenIsZero ? v128.andnot : i32x4.relaxed_laneselect);
+  }
+
+  /** Pushes a condition for two doubles. If it compares doubles, it need not be narrowed first. */
+  private pushWideMask(condition: Node, half: 0 | 1): void {
+    const { operator, operands } = condition;
+    if (isFloatOperator(operator) && operands[0].double) {
+      for (const operand of operands) this.push(operand, half);
+      this.code.op(FLOAT_OPCODES[operator][1]);
+    } else this.shuffleAlone(condition, DOUBLED[half]);
+  }
+
+  private computeGather({ operands: [from], immediate }: Node): void {
+    const { code, locals, bindings } = this;
+    const { wave, lane, quad, waveSize, pool } = bindings;
+    const site = { code, locals, wave, lane, row: rowOffset(immediate, waveSize) };
+    if (from.operator === 'laneId') {
+      code.get(quad).memory(v128.load, site.row);
+      return;
+    }
+    if (pool && isTerm(from) && from.lanes && gatherKnown(site, from.lanes, pool)) return;
+    const distances = locals.take(ValueType.v128);
+    const countsBytes = from.operator === 'shr' && from.operands[1].immediate === 2 && isConstant(from.operands[1]) && this.isInline(from);
+    this.vector(countsBytes ? from.operands[0] : from);
+    if (!countsBytes) code.i32(2).op(i32x4.shl);
+    code.i32((waveSize - 1) * 4).op(i32x4.splat).op(v128.and).set(distances);
+    gatherWords(site, (position) => code.get(distances).opWith(i32x4.extract_lane, position));
+    locals.giveBack(ValueType.v128, distances);
   }
 
   /** Constants that are added to the lane go into the load's offset, so V8 works each address out only once. */
@@ -259,7 +381,12 @@ export class ExpressionCompiler {
   private computeFloat(operator: FloatOperator, { operands, double }: Node, half: 0 | 1): void {
     const { code, locals } = this;
     const opcode = (name: FloatOperator): number => FLOAT_OPCODES[name][Number(double)];
-    for (const operand of operands) this.push(operand, half);
+    const negated = operator === 'fma' && !this.choosesNaNs ? operands.slice(0, 2).findIndex((each) => this.isNegation(each)) : -1;
+    for (const [position, operand] of operands.entries()) this.push(position === negated ? operand.operands[0] : operand, half);
+    if (negated >= 0) {
+      code.op(double ? f64x2.relaxed_nmadd : f32x4.relaxed_nmadd);
+      return;
+    }
     if (operator !== 'fma' || !this.choosesNaNs) {
       code.op(opcode(operator));
       return;
@@ -269,6 +396,15 @@ export class ExpressionCompiler {
     code.get(a).get(b).get(c).op(opcode('fma'));
     code.get(product).get(product).op(opcode('fne')).op(i32x4.relaxed_laneselect);
     for (const local of [a, b, c, product]) locals.giveBack(ValueType.v128, local);
+  }
+
+  private isNegation(node: Node): boolean {
+    const { operator, operands } = node;
+    const negates = operator === 'fneg' || (operator === 'xor' && isConstant(operands[1]) && operands[1].immediate === SIGN);
+    if (!negates || !(node.traits & VARYING) || this.lanesOf(node)) return false;
+    // Its operand is now read by each of its users.
+    this.count(operands[0], 1);
+    return true;
   }
 
   /** Four words from four doubles. */
@@ -291,10 +427,9 @@ export class ExpressionCompiler {
       for (const operand of operands) this.vector(operand);
       code.opWith(v128.shuffle, ...INTERLEAVED[half]);
     } else if (operator === 'select') {
-      this.push(operands[1], half);
-      this.push(operands[2], half);
-      this.shuffleAlone(operands[0], DOUBLED[half]);
-      code.op(i32x4.relaxed_laneselect);
+      this.computeSelect(node, half);
+    } else if (operator === 'simd') {
+      this.computeSimd(node, half);
     } else if (operator === 'rarely') {
       this.computeRarely(node, half);
     } else {
@@ -310,29 +445,26 @@ export class ExpressionCompiler {
   }
 }
 
-type Conversions = Partial<Record<Node['operator'], number>>;
+function typeOf(form: Form): ValueType {
+  return form === 'scalar' ? ValueType.i32 : ValueType.v128;
+}
 
-const WORD_CONVERSIONS: Conversions = {
-  fromSigned: f32x4.convert_i32x4_s,
-  fromUnsigned: f32x4.convert_i32x4_u,
-  toSigned: i32x4.trunc_sat_f32x4_s,
-  toUnsigned: i32x4.trunc_sat_f32x4_u,
-};
+/** It is 1 or 0, as a comparison of scalars goes. */
+function isTruth({ operator, operands }: Node): boolean {
+  if (operator !== 'select' || !(operands[0].operator in COMPARISON_OPCODES) || !operands.slice(1).every(isConstant)) return false;
+  return (operands[1].immediate | operands[2].immediate) === 1 && operands[1].immediate !== operands[2].immediate;
+}
 
-const TO_DOUBLE: Conversions = {
-  fromSigned: f64x2.convert_low_i32x4_s,
-  fromUnsigned: f64x2.convert_low_i32x4_u,
-  widen: f64x2.promote_low_f32x4,
-};
+/** One load gives its vector. */
+function isLoadable({ operator, operands }: Node): boolean {
+  return operator === 'constant' || operator === 'scalar' || (operator === 'fromWords' && operands.every(isConstant));
+}
 
-const FROM_DOUBLE: Conversions = {
-  toSigned: i32x4.trunc_sat_f64x2_s_zero,
-  toUnsigned: i32x4.trunc_sat_f64x2_u_zero,
-  narrow: f32x4.demote_f64x2_zero,
-};
-
-function isLiteral({ operands }: Node): boolean {
-  return operands.length > 0 && operands.every(isConstant);
+/** Returns whether an operation on vectors reads an operand as a scalar. */
+function takesScalar({ operator, operands, immediate }: Node, position: number): boolean {
+  if (operator === 'laneBit') return true;
+  const shifts = SHIFTS.has(operator) || (operator === 'simd' && immediate === i16x8.shr_s);
+  return shifts && position === 1 && !(operands[1].traits & VARYING);
 }
 
 const UNIFORM_OPERATORS = ['ballot', 'readLane', 'select', 'rarely'];

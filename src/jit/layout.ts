@@ -35,7 +35,10 @@ export const LIMITS: Table = {
 };
 
 /** An engine's cache from pc to generated code. */
-export const ENTRY_CACHE_BYTES = 0x4_0000;
+export const ENTRY_CACHE_BYTES = 0x2_0000;
+
+/** An engine's constants follow its cache. */
+export const CONSTANT_POOL_BYTES = 0x2_0000;
 
 /** After a wave's registers come this many rows for conditions on their way to a mask. */
 export const CONDITION_ROWS = 16;

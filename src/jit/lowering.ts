@@ -23,7 +23,7 @@ export const FLOAT_OPCODES: Readonly<Record<FloatOperator, readonly [number, num
   fle: [f32x4.le, f64x2.le],
 };
 
-/** For four lanes at once, where WebAssembly can. Its shifts take one count for all. */
+/** For four lanes at once, where WebAssembly can. Its shifts take one count for all. expansions.ts has the rest. */
 export const INTEGER_OPCODES: Readonly<Record<IntegerOperator, number | undefined>> = {
   add: i32x4.add,
   sub: i32x4.sub,
@@ -48,6 +48,30 @@ export const INTEGER_OPCODES: Readonly<Record<IntegerOperator, number | undefine
   ltSigned: i32x4.lt_s,
   ltUnsigned: i32x4.lt_u,
 };
+
+type Opcodes = Partial<Record<Operator, number>>;
+
+export const WORD_CONVERSIONS: Opcodes = {
+  fromSigned: f32x4.convert_i32x4_s,
+  fromUnsigned: f32x4.convert_i32x4_u,
+  toSigned: i32x4.trunc_sat_f32x4_s,
+  toUnsigned: i32x4.trunc_sat_f32x4_u,
+};
+
+export const TO_DOUBLE: Opcodes = {
+  fromSigned: f64x2.convert_low_i32x4_s,
+  fromUnsigned: f64x2.convert_low_i32x4_u,
+  widen: f64x2.promote_low_f32x4,
+};
+
+export const FROM_DOUBLE: Opcodes = {
+  toSigned: i32x4.trunc_sat_f64x2_s_zero,
+  toUnsigned: i32x4.trunc_sat_f64x2_u_zero,
+  narrow: f32x4.demote_f64x2_zero,
+};
+
+/** For one lane. Each gives 0 or 1. */
+export const COMPARISON_OPCODES: Opcodes = { eq: i32.eq, ltSigned: i32.lt_s, ltUnsigned: i32.lt_u };
 
 export const SHIFTS: ReadonlySet<Operator> = new Set(['shl', 'shr', 'sar']);
 

@@ -32,20 +32,20 @@ function simd<Name extends string>(opcodes: Record<Name, number>): Readonly<Reco
 }
 
 export const v128 = simd({
-  load: 0x00, load32_splat: 0x09, store: 0x0b, const: 0x0c, shuffle: 0x0d,
+  load: 0x00, load32_splat: 0x09, load64_splat: 0x0a, store: 0x0b, const: 0x0c, shuffle: 0x0d,
   not: 0x4d, and: 0x4e, andnot: 0x4f, or: 0x50, xor: 0x51, any_true: 0x53, load32_lane: 0x56,
   load64_lane: 0x57, store32_lane: 0x5a, store64_lane: 0x5b, load32_zero: 0x5c, load64_zero: 0x5d,
 });
 
-export const i8x16 = simd({ bitmask: 0x64, narrow_i16x8_s: 0x65 });
-export const i16x8 = simd({ narrow_i32x4_s: 0x85 });
+export const i8x16 = simd({ eq: 0x23, gt_u: 0x28, popcnt: 0x62, relaxed_swizzle: 0x100, bitmask: 0x64, narrow_i16x8_s: 0x65 });
+export const i16x8 = simd({ shr_s: 0x8c, narrow_i32x4_s: 0x85 });
 
 export const i32x4 = simd({
   splat: 0x11, extract_lane: 0x1b, replace_lane: 0x1c, eq: 0x37, lt_s: 0x39, lt_u: 0x3a, le_u: 0x3e, bitmask: 0xa4,
   shl: 0xab, shr_s: 0xac, shr_u: 0xad, add: 0xae, sub: 0xb1, mul: 0xb5,
   min_s: 0xb6, min_u: 0xb7, max_s: 0xb8, max_u: 0xb9,
   trunc_sat_f32x4_s: 0xf8, trunc_sat_f32x4_u: 0xf9, trunc_sat_f64x2_s_zero: 0xfc, trunc_sat_f64x2_u_zero: 0xfd,
-  dot_i16x8_s: 0xba, relaxed_laneselect: 0x10b,
+  dot_i16x8_s: 0xba, relaxed_trunc_f32x4_s: 0x101, relaxed_laneselect: 0x10b,
 });
 
 export const i64x2 = simd({
@@ -55,13 +55,13 @@ export const i64x2 = simd({
 export const f32x4 = simd({
   eq: 0x41, ne: 0x42, lt: 0x43, le: 0x45, demote_f64x2_zero: 0x5e, ceil: 0x67, floor: 0x68, trunc: 0x69, nearest: 0x6a,
   abs: 0xe0, neg: 0xe1, sqrt: 0xe3, add: 0xe4, sub: 0xe5, mul: 0xe6, div: 0xe7,
-  convert_i32x4_s: 0xfa, convert_i32x4_u: 0xfb, relaxed_madd: 0x105,
+  convert_i32x4_s: 0xfa, convert_i32x4_u: 0xfb, pmin: 0xea, pmax: 0xeb, relaxed_madd: 0x105, relaxed_nmadd: 0x106,
 });
 
 export const f64x2 = simd({
   eq: 0x47, ne: 0x48, lt: 0x49, le: 0x4b, promote_low_f32x4: 0x5f, ceil: 0x74, floor: 0x75, trunc: 0x7a, nearest: 0x94,
   abs: 0xec, neg: 0xed, sqrt: 0xef, add: 0xf0, sub: 0xf1, mul: 0xf2, div: 0xf3,
-  convert_low_i32x4_s: 0xfe, convert_low_i32x4_u: 0xff, relaxed_madd: 0x107,
+  convert_low_i32x4_s: 0xfe, convert_low_i32x4_u: 0xff, pmin: 0xf6, pmax: 0xf7, relaxed_madd: 0x107, relaxed_nmadd: 0x108,
 });
 
 /** The immediate of a `v128.shuffle` that picks four words from the eight of its operands. */

@@ -2,6 +2,7 @@ import type { Action, LaneAccess, Phase, Probe } from '../isa/ir/effects.js';
 import type { Node } from '../isa/ir/node.js';
 import type { WaveSize } from '../isa/targets.js';
 import { Assembler, type Label, type Signature, ValueType } from './assembler.js';
+import type { ConstantPool } from './constant-pool.js';
 import { Exit } from './host.js';
 import { WaveField } from './layout.js';
 import { ALL, findLiveRegisters, type Registers } from './liveness.js';
@@ -10,6 +11,7 @@ import { type Block, inputsOf, lastAction, type Step, sharesMemory, staysOnInstr
 import type { Routines } from './routines.js';
 import { Segment } from './segment.js';
 import { SegmentCompiler } from './segment-compiler.js';
+import { Simplifier } from './simplifier.js';
 import { rangesOf } from './subroutine.js';
 import { rowOffset } from './wave-code.js';
 import { emitNoteSwitchedOff } from './wave-routines.js';
@@ -35,6 +37,7 @@ export interface RegionOptions {
   readonly preemptive?: boolean;
   /** A block is not begun unless the budget covers it. */
   readonly exact?: boolean;
+  readonly pool?: ConstantPool;
   isBreakpoint(pc: number): boolean;
 }
 
@@ -63,8 +66,8 @@ export class RegionCompiler {
     private readonly routines: Routines,
     private readonly options: RegionOptions,
   ) {
-    this.segments = new SegmentCompiler(this.code, options.waveSize, WAVE);
-    this.segment = new Segment(options.waveSize);
+    this.segments = new SegmentCompiler(this.code, options.waveSize, WAVE, options.pool);
+    this.segment = new Segment(new Simplifier(options.waveSize));
     this.liveAfter = options.dropsUnread ? findLiveRegisters(blocks) : undefined;
     this.blockNumbers = new Map(blocks.map((block, number) => [block[0].pc, number]));
   }
@@ -92,6 +95,7 @@ export class RegionCompiler {
 
   private emitBlock(block: Block): void {
     this.done = 0;
+    this.segment = new Segment(this.segment.simplifier);
     if (this.options.exact) {
       this.code.get(this.budget).i32(block.length).op(i32.lt_s).when(() => this.leaveAt(block[0].pc, Exit.outOfBudget));
     }
@@ -120,7 +124,8 @@ export class RegionCompiler {
   private emitPhase(phase: Phase, step: Step): void {
     const { writes, action: wanted } = phase;
     const action = wanted?.kind === 'lanesDiverged' && !this.options.debuggable ? undefined : wanted;
-    const expressions = inputsOf(action);
+    // V8 branches on a comparison itself only if it gives 0 or 1.
+    const expressions = action?.kind === 'branch' ? [action.condition.toInt().node] : inputsOf(action);
     let inputs = this.segment.add(writes, expressions);
     if (!inputs) {
       this.flush([]);
@@ -129,13 +134,14 @@ export class RegionCompiler {
     if (!inputs) throw new Error(`A phase of the instruction at 0x${step.pc.toString(16)} depends on its own result`);
     // A write under a new exec does not hide the segment's own.
     this.live = (this.liveAfter?.get(phase) ?? ALL) | (this.segment.hasChangedExec ? this.live : 0n);
-    if (action) this.emitAction(action, this.flush(inputs), step);
+    if (action) this.emitAction(action, this.flush(inputs, action), step);
   }
 
-  private flush(wanted: readonly Node[]): number[] {
+  private flush(wanted: readonly Node[], action?: Action): number[] {
+    const next = this.segment.next(action);
     if (this.liveAfter) this.segment.dropUnread(this.live);
     const locals = this.segments.emit(this.segment, wanted);
-    this.segment = new Segment(this.options.waveSize);
+    this.segment = next;
     return locals;
   }
 

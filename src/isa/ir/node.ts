@@ -53,8 +53,31 @@ export type FloatOperator =
 export type Conversion =
   'fromSigned' | 'fromUnsigned' | 'toSigned' | 'toUnsigned' | 'widen' | 'narrow' | 'fromWords' | 'lowWord' | 'highWord';
 
+/** These could be written with the others, but the CPU has shorter ways. */
+export type Compound =
+  /** The float that the low 16 bits stand for. With an `immediate` of 1, a NaN comes out quiet. */
+  | 'fromHalf'
+  /** The bits of the half that is nearest to a float. */
+  | 'toHalf'
+  /** Each byte of the third operand picks one from the first two, as in `v_perm_b32`. */
+  | 'permuteBytes'
+  /** The sum of the products of two words' fields. `immediate` is their width, 4 or 8, plus any `SIGNED_FIELDS`. */
+  | 'dot';
+
+export const SIGNED_FIELDS = [1 << 8, 1 << 9] as const;
+
+/** No meaning has these. They come about as code is generated. */
+export type Generated =
+  /** A float, rounded to the nearest half. */
+  | 'roundToHalf'
+  /** The WebAssembly vector instruction whose opcode is `immediate`. A shift takes a constant. */
+  | 'simd'
+  /** In each byte, the number of its word's first byte within a vector. */
+  | 'wordStarts';
+
 /** `rarely` means what `select` does, but its second operand is only worked out if some lane needs it. */
-export type Operator = Leaf | CrossLane | IntegerOperator | FloatOperator | Conversion | 'select' | 'rarely';
+export type Operator =
+  Leaf | CrossLane | IntegerOperator | FloatOperator | Conversion | Compound | Generated | 'select' | 'rarely';
 
 /** The value can differ between lanes. */
 export const VARYING = 1;
@@ -70,7 +93,7 @@ export interface Node {
   readonly traits: number;
 }
 
-const EVALUATE = {
+export const EVALUATE = {
   add: (a, b) => a + b,
   sub: (a, b) => a - b,
   mul: Math.imul,
@@ -95,8 +118,8 @@ const EVALUATE = {
   ltUnsigned: (a, b) => (a >>> 0 < b >>> 0 ? -1 : 0),
 } satisfies Record<string, (a: number, b: number) => number>;
 
-const COMMUTATIVE: ReadonlySet<Operator> = new Set(['add', 'mul', 'and', 'or', 'xor', 'eq']);
-const BITWISE: ReadonlySet<Operator> = new Set(['and', 'or', 'xor', 'not']);
+export const COMMUTATIVE: ReadonlySet<Operator> = new Set(['add', 'mul', 'and', 'or', 'xor', 'eq']);
+export const BITWISE: ReadonlySet<Operator> = new Set(['and', 'or', 'xor', 'not']);
 const NO_OPERANDS: readonly Node[] = [];
 
 export function leaf(operator: Leaf, immediate: number, double = false): Node {
@@ -112,7 +135,7 @@ export function isConstant(node: Node): boolean {
   return node.operator === 'constant';
 }
 
-function isInteger(operator: Operator): operator is IntegerOperator {
+export function isInteger(operator: Operator): operator is IntegerOperator {
   return operator in EVALUATE;
 }
 
@@ -152,7 +175,8 @@ function simplifyLaneBit(low: Node, high: Node, waveSize: number): Node | undefi
   );
 }
 
-function simplify(operator: Operator, [a, b, c]: readonly Node[], immediate: number): Node | undefined {
+/** Returns an operand or a constant that the operation comes to, if it plainly does. */
+export function simplify(operator: Operator, [a, b, c]: readonly Node[], immediate: number): Node | undefined {
   switch (operator) {
     case 'select':
     case 'rarely':
@@ -173,7 +197,7 @@ function simplify(operator: Operator, [a, b, c]: readonly Node[], immediate: num
   }
 }
 
-function traitsOf(operator: Operator, operands: readonly Node[]): number {
+export function traitsOf(operator: Operator, operands: readonly Node[]): number {
   let traits = 0;
   for (const operand of operands) traits |= operand.traits;
   if (operator === 'ballot') return traits & AFTER_BALLOT ? AFTER_BALLOT | VARYING : AFTER_BALLOT;

@@ -1,6 +1,7 @@
 /** The media instructions, which treat a register as four bytes. */
-import { type Int, int } from '../ir/integer.js';
+import { Int, int } from '../ir/integer.js';
 import { Long } from '../ir/long.js';
+import { make } from '../ir/node.js';
 import { vector } from '../ir/state.js';
 import { joinHalves } from './half.js';
 import type { Meaning, Meanings, Operation } from './operation.js';
@@ -15,16 +16,6 @@ function byteOf(word: Int, position: number): Int {
 
 function fromBytes(byteAt: (position: number) => Int): Int {
   return POSITIONS.reduce((word, position) => word.or(byteAt(position).shl(position * 8)), int(0));
-}
-
-/** Selectors from 8 to 11 spread the sign of a half, 12 gives zero, and those above give all ones. */
-function selectByte(bytes: Long, selector: Int): Int {
-  const plain = bytes.shr(selector.shl(3)).low;
-  const sign = bytes.bit(selector.shl(4).add(15)).toMask();
-  return selector
-    .ltS(8)
-    .select(plain, selector.ltS(12).select(sign, selector.gtS(12).toMask()))
-    .and(0xff);
 }
 
 function distance(a: Int, b: Int): Int {
@@ -63,7 +54,7 @@ function packedSlidingDistances(masked: boolean): Meaning {
 }
 
 export const BYTES: Meanings = {
-  v_perm_b32: onWords((a, b, c) => fromBytes((position) => selectByte(new Long(b, a), byteOf(c, position)))),
+  v_perm_b32: onWords((a, b, c) => new Int(make('permuteBytes', [a.node, b.node, c.node]))),
   v_lerp_u8: onWords((a, b, c) => fromBytes((at) => byteOf(a, at).add(byteOf(b, at)).add(byteOf(c, at).and(1)).shr(1))),
   v_sad_u8: accumulate((a, b) => byteDistances(a, b, false)),
   v_sad_hi_u8: accumulate((a, b) => byteDistances(a, b, false).shl(16)),

@@ -81,12 +81,13 @@ function isInClass(op: Operation, width: FloatWidth): Bool {
   const precision = op.precision(width).keepingDenormals().quiet();
   const value = op.float(0, precision);
   const mask = width === 16 ? op.short(1) : op.word(1);
-  const magnitude = value.abs();
-  const bySign = (fromZero: number): Bool => value.negative.select(mask.bit(5 - fromZero), mask.bit(6 + fromZero));
+  const bit = (position: number): Int => int(1 << position);
+  const bySign = (fromZero: number): Int => value.negative.select(bit(5 - fromZero), bit(6 + fromZero));
   const small = value.eq(0).select(bySign(0), bySign(1));
-  const finite = magnitude.lt(precision.minNormal).select(small, bySign(2));
-  const notFinite = value.isNaN().select(value.isSignaling().select(mask.bit(0), mask.bit(1)), bySign(3));
-  return value.isFinite().select(finite, notFinite);
+  const finite = value.abs().lt(precision.minNormal).select(small, bySign(2));
+  const isQuiet = value.top.bit(value.format.fractionBitsInTop - 1);
+  const notFinite = value.isNaN().select(isQuiet.select(bit(1), bit(0)), bySign(3));
+  return value.isFinite().select(finite, notFinite).and(mask).ne(0);
 }
 
 function floatComparisons(width: FloatWidth): Meanings {

@@ -83,15 +83,18 @@ function pulledLane(op: Operation): Int {
   return addressedLane(op, vector(registerOf(op.operands.vaddr)), laneId());
 }
 
-/** Where several lanes send to one, the highest wins. */
+/** Where several lanes send to one, the highest wins. So for a lane that is off, the highest can send once more. */
 function push(op: Operation): void {
   const { vaddr, data0 } = op.operands;
-  let received = int(0);
-  for (let sender = 0; sender < op.waveSize; sender++) {
-    const target = op.exec.bit(sender).select(addressedLane(op, inLane(op, vaddr, int(sender)), int(sender)), int(-1));
-    received = target.eq(laneId()).select(inLane(op, data0, int(sender)), received);
+  const highest = int(63).sub(op.exec.leadingZeros());
+  op.setRow(FIRST_TEMPORARY_ROW, int(0));
+  op.endPhase();
+  for (let lane = 0; lane < op.waveSize; lane++) {
+    const sender = op.exec.bit(lane).select(int(lane), highest);
+    op.setLane(FIRST_TEMPORARY_ROW, addressedLane(op, inLane(op, vaddr, sender), sender), inLane(op, data0, sender));
   }
-  exchange(op, received);
+  op.endPhase();
+  op.setWord(vector(FIRST_TEMPORARY_ROW));
 }
 
 const Swizzle = { butterfly: 0xe000, rotation: 0xc000, quads: 0x8000 } as const;

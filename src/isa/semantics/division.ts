@@ -22,6 +22,19 @@ const LIMITS = {
   64: { scale: 2 ** 128, largestGap: 768 },
 } as const;
 
+/** Returns whether an operand is so far from 1 that any step may have more to do than pass its value on. */
+function isUnusual(numerator: Float, denominator: Float): Bool {
+  const { bias, fractionBitsInTop, double } = numerator.format;
+  const reach = LIMITS[double ? 64 : 32].largestGap / 2;
+  const atExponent = (exponent: number): number => exponent << (fractionBitsInTop + 1);
+  const isNearOne = ({ top }: Float): Bool =>
+    top
+      .shl(1)
+      .sub(atExponent(bias - reach + 1))
+      .ltU(atExponent(2 * reach - 1));
+  return isNearOne(numerator).and(isNearOne(denominator)).not();
+}
+
 /** Scales the numerator or the denominator, and notes in the mask whether the quotient has to be scaled back. */
 function scaleOperand(op: Operation, width: 32 | 64): void {
   // Its NaN for a zero is quiet, so that only the last step raises what the division should.
@@ -41,14 +54,9 @@ function scaleOperand(op: Operation, width: 32 | 64): void {
   const hasZero = numerator.eq(0).or(denominator.eq(0));
   const result = hasZero.select(value.like(Number.NaN).neg(), precision.flushResult(value.mul(factor)));
 
-  const nearOne = (operand: Float): Bool =>
-    operand.exponent
-      .sub(precision.format.bias)
-      .abs()
-      .ltS(largestGap / 2);
-  const unusual = nearOne(numerator).and(nearOne(denominator)).not();
+  const unusual = isUnusual(numerator, denominator);
   op.setFloat(unusual.rarely(result, value), precision.keepingDenormals());
-  op.setMask(rescales);
+  op.setMask(unusual.rarely(rescales, Bool.of(false)));
 }
 
 /** (a * b + c) / scale, rounded once although it may be denormal. */
@@ -99,7 +107,10 @@ function fixQuotient(op: Operation, width: FloatWidth): void {
   // For a zero, an infinity or a NaN, IEEE division gives the answer.
   const special = ordinary.select(underflows.select(underflow, overflow), numerator.div(denominator));
   const unusual = ordinary.not().or(underflows).or(hasOverflowed(quotient));
-  const result = unusual.rarely(special, quotient.withSign(numerator.top.xor(denominator.top)));
+  const usual = quotient.withSign(numerator.top.xor(denominator.top));
+  const result = isUnusual(numerator, denominator)
+    .or(hasOverflowed(quotient))
+    .rarely(unusual.select(special, usual), usual);
   // A denormal quotient stays in every mode, unless an output multiplier flushes it.
   op.setFloat(result, op.modifiers.omod ? precision : precision.keepingDenormals());
 }

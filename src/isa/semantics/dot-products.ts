@@ -1,8 +1,18 @@
 /** Dot products of the elements that two registers hold, within each lane. */
 import { type Float, SINGLE } from '../ir/float.js';
-import type { Int } from '../ir/integer.js';
+import { Int } from '../ir/integer.js';
 import { Long } from '../ir/long.js';
-import { bitsOf, dropsDenormals, floatFactor, floatWord, integerFactor, isInteger, sumOfProducts } from './factors.js';
+import { make, SIGNED_FIELDS } from '../ir/node.js';
+import {
+  bitsOf,
+  dropsDenormals,
+  floatFactor,
+  floatWord,
+  integerFactor,
+  isInteger,
+  isSigned,
+  sumOfProducts,
+} from './factors.js';
 import { HALF_MIN_NORMAL, toHalf } from './half.js';
 import { DESTINATION, type Meaning, type Operation } from './operation.js';
 import { type Half, pickedHalf } from './packed.js';
@@ -23,8 +33,13 @@ function integerDot(op: Operation, signed: boolean, type: string, addend: number
   const widened = signed ? Long.signed : Long.unsigned;
   const factor = (source: number, element: number): Int =>
     integerFactor(op, type, source, op.word(source), firstBit(op, type, source, element));
-  const products = elementsOf(type).map((element) => widened(factor(0, element).mul(factor(1, element))));
-  const sum = products.reduce((total, product) => total.add(product), widened(op.word(addend)));
+  const form = SIGNED_FIELDS.reduce((all, flag, source) => all | (isSigned(op, type, source) ? flag : 0), bitsOf(type));
+  // The sum of two products of 16 bits may not fit in a word.
+  const products =
+    bitsOf(type) === 16
+      ? elementsOf(type).map((element) => factor(0, element).mul(factor(1, element)))
+      : [new Int(make('dot', [op.word(0).node, op.word(1).node], form))];
+  const sum = products.reduce((total, product) => total.add(widened(product)), widened(op.word(addend)));
   setSaturated(op, sum, signed);
 }
 

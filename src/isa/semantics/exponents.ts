@@ -25,7 +25,8 @@ export function scaled(value: Float, power: Int, precision: Precision): Float {
   const first = stepFor(power);
   const second = stepFor(power.sub(first));
   const inSteps = times(times(times(value, first), second), power.sub(first).sub(second).clampS(lowest, highest));
-  return first.ne(0).rarely(inSteps, times(value, power));
+  const isFar = int(highest - lowest).ltU(power.sub(lowest));
+  return isFar.rarely(inSteps, times(value, power));
 }
 
 export interface Split {
@@ -36,15 +37,16 @@ export interface Split {
 }
 
 export function split(value: Float): Split {
-  const { bias, minNormal, fractionBitsInTop } = value.format;
-  const denormal = value.abs().lt(minNormal);
-  const normal = value.mul(denormal.select(value.like(2 ** 64), value.like(1)));
+  const { bias, fractionBitsInTop } = value.format;
+  const parts = (normal: Float): Split => ({
+    fraction: normal.withTop(normal.top.withField(fractionBitsInTop, 31 - fractionBitsInTop, bias - 1)),
+    exponent: normal.exponent.sub(bias - 1),
+  });
+  const [usual, raised] = [parts(value), parts(value.mul(2 ** 64))];
   const ordinary = value.isFinite().and(value.ne(0));
+  const unusual = int(2 * bias - 1).ltU(value.exponent.sub(1));
   return {
-    fraction: ordinary.select(
-      normal.withTop(normal.top.withField(fractionBitsInTop, 31 - fractionBitsInTop, bias - 1)),
-      value,
-    ),
-    exponent: ordinary.toMask().and(normal.exponent.sub(bias - 1).sub(denormal.toMask().and(64))),
+    fraction: unusual.rarely(ordinary.select(raised.fraction, value), usual.fraction),
+    exponent: unusual.rarely(ordinary.toMask().and(raised.exponent.sub(64)), usual.exponent),
   };
 }

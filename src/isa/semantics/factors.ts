@@ -17,9 +17,12 @@ export function isInteger(type: string): boolean {
 }
 
 /** A source of type `iu` is signed if its `neg` bit is set. */
+export function isSigned(op: Operation, type: string, source: number): boolean {
+  return type.startsWith('iu') ? op.has('neg', source) : type.startsWith('i');
+}
+
 export function integerFactor(op: Operation, type: string, source: number, word: Int, first: number): Int {
-  const signed = type.startsWith('iu') ? op.has('neg', source) : type.startsWith('i');
-  return signed ? word.signedField(first, bitsOf(type)) : word.field(first, bitsOf(type));
+  return isSigned(op, type, source) ? word.signedField(first, bitsOf(type)) : word.field(first, bitsOf(type));
 }
 
 export function dropsDenormals(op: Operation, type: string): boolean {

@@ -1,6 +1,7 @@
 /** Rounding other than to nearest, built from arithmetic that rounds to nearest and the error that it makes. */
-import type { Float } from '../ir/float.js';
+import { Float } from '../ir/float.js';
 import { Bool, type Int, int } from '../ir/integer.js';
+import { Long } from '../ir/long.js';
 import type { Rounding } from './mode.js';
 
 export interface Rounded {
@@ -77,11 +78,11 @@ export function round(value: Rounded, rounding: Rounding): Float {
 }
 
 /** An inexact value gets an odd last bit, after which rounding it to a shorter format is as good as rounding once. */
-export function roundToOdd(value: Rounded): Float {
-  const { nearest } = value;
-  const { short, beyond } = sides(value);
-  const odd = (nearest.format.double ? nearest.long.low : nearest.top).bit(0);
-  return nearest.stepped(odd.select(int(0), short.toInt().or(beyond.toMask())));
+export function roundToOdd({ nearest, error }: Rounded): Float {
+  const isInexact = error.abs().gt(0);
+  const cut = nearest.stepped(isInexact.and(error.top.xor(nearest.top).ltS(0)).toMask());
+  const odd = isInexact.toInt();
+  return cut.format.double ? Float.fromLong(cut.long.or(Long.unsigned(odd))) : Float.fromBits(cut.top.or(odd));
 }
 
 /** A double as a float. */

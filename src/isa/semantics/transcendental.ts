@@ -29,10 +29,17 @@ const SINE_OF_TURNS = series(8, (n) => ((-1) ** n * (2 * Math.PI) ** (2 * n + 1)
 /** Two to a power beyond this is zero or infinite as a float. */
 const EXP2_REACH = 200;
 
+/** Adding this rounds a small float to a whole number, which the sum's low bits then hold. */
+const WHOLE_IN_LOW_BITS = 1.5 * 2 ** 23;
+
 export function exp2(x: Float): Float {
-  const bounded = x.abs().gt(EXP2_REACH).select(single(EXP2_REACH).withSign(x.top), x);
-  const whole = bounded.nearest();
-  return polynomial(bounded.sub(whole).widen(), EXP2).mul(Float.powerOfTwo(whole.toSigned(), DOUBLE)).narrow();
+  const [lowest, highest] = [single(-EXP2_REACH), single(EXP2_REACH)];
+  const raised = x.lt(lowest).select(lowest, x);
+  const bounded = highest.lt(raised).select(highest, raised);
+  const rounded = bounded.add(WHOLE_IN_LOW_BITS);
+  const fraction = bounded.sub(rounded.sub(WHOLE_IN_LOW_BITS));
+  const power = Float.powerOfTwo(rounded.top, DOUBLE);
+  return polynomial(fraction.widen(), EXP2).mul(power).narrow();
 }
 
 export function log2(x: Float): Float {

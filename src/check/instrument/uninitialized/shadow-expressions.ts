@@ -138,6 +138,18 @@ export class ShadowExpressions {
         const any = bits(a).or(bits(b));
         return any.ne(0).and(a.xor(b).and(any.not()).eq(0)).toMask();
       }
+      case 'permuteBytes': {
+        const picked = (...words: Int[]): Int =>
+          new Int(
+            make(
+              operator,
+              [...words, c].map((word) => word.node),
+            ),
+          );
+        // Some selectors give ones whatever the words are.
+        const moved = picked(bits(a), bits(b)).and(picked(int(0), int(0)).not());
+        return moved.or(bits(c).ne(0).toMask());
+      }
       case 'ltUnsigned':
         return orderShadow(a, bits(a), b, bits(b));
       case 'ltSigned':

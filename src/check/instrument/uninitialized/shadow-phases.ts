@@ -18,8 +18,9 @@ export function setScalar(index: number, value: Int): Write {
 function shadowWrites(write: Write, shadows: ShadowExpressions, layout: ShadowLayout, waveSize: WaveSize): Write[] {
   const { kind, index } = write;
   if (kind === 'scalar' && !hasShadow(index)) return [];
-  const value = shadows.bitsOf(write.value.node);
-  const origin = shadows.originOf([write.value.node]);
+  const lane = kind === 'lane' ? write.lane.node : int(0).node;
+  const value = shadows.bitsOf(write.value.node).or(shadows.bitsOf(lane).ne(0).toMask());
+  const origin = shadows.originOf([write.value.node, lane]);
   if (kind === 'scalar')
     return [setScalar(layout.scalarShadows + index, value), setScalar(layout.scalarOrigins + index, origin)];
   // The lanes that are not written keep their undefined bits.
