@@ -7,6 +7,7 @@ import { EVERYDAY, everydayTable } from './everyday-speed.ts';
 import { kernelTables } from './kernel-speed.ts';
 import { PEERS, type Peer } from './launch.ts';
 import { MEASURES } from './measures.ts';
+import { opcodeTables } from './opcode-speed.ts';
 import { recordTable } from './record-speed.ts';
 import { table } from './table.ts';
 import { TRITON, tritonTable } from './triton-speed.ts';
@@ -17,6 +18,7 @@ const GROUPS: Readonly<Record<string, string[]>> = {
   everyday: Object.keys(EVERYDAY),
   triton: Object.keys(TRITON),
   accesses: ['accesses'],
+  opcodes: ['opcodes'],
   measures: Object.keys(MEASURES),
 };
 const MODES = ['run', 'check', 'record'];
@@ -40,6 +42,7 @@ interface Options {
   readonly gpu?: string[];
   readonly without: string[];
   readonly under: string[];
+  readonly opcode?: string;
 }
 
 async function bench(chosen: readonly string[], options: Options): Promise<void> {
@@ -59,6 +62,7 @@ async function bench(chosen: readonly string[], options: Options): Promise<void>
   if (triton.length > 0) console.log(`\n${await tritonTable(triton, targets)}`);
   if (names.includes('accesses')) console.log(`\n${await accessTable(targets)}`);
   if (measures.length > 0) console.log(`\n${await measuresTable(measures)}`);
+  if (names.includes('opcodes')) console.log(`\n${opcodeTables(targets, options.opcode).join('\n\n')}`);
 }
 
 await new Command('npm run bench --')
@@ -70,6 +74,7 @@ await new Command('npm run bench --')
   .option('--gpu <targets...>', 'the targets (default: gfx1100, and gfx906 for OpenCL or gfx942 for the rest)')
   .addOption(new Option('--without <peers...>', 'leave peers out').choices(Object.keys(PEERS)).default([]))
   .addOption(new Option('--under <modes...>', 'how the kernels run').choices(MODES).default(MODES))
+  .option('--opcode <pattern>', 'time and list only the opcodes that match')
   .action(bench)
   .parseAsync()
   .catch((error: Error) => {
