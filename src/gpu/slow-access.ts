@@ -7,8 +7,10 @@ import { alignUp, overlaps } from '../common/ranges.js';
 import { copyInPieces } from '../common/whole-copy.js';
 import type { ScalarLoad, Transfer } from '../isa/ir/effects.js';
 import type { Target } from '../isa/targets.js';
+import { WINDOW_ROW_BYTES } from '../jit/access.js';
 import type { AccessSite } from '../jit/host.js';
 import { WaveField } from '../jit/layout.js';
+import { SHAPE_BYTES, SHAPE_SLOTS } from '../jit/offset-scan.js';
 import { TapeField } from '../jit/tape.js';
 import type { Arena } from './arena.js';
 import { HostProxy, ProxyEnded } from './host-proxy.js';
@@ -40,7 +42,7 @@ export class SlowAccess {
   hits: WatchHit[] = [];
   /** Generated code has a tape, and so has to hear of copies of global memory. */
   taped = false;
-  /** It has a word for each lane, and ends the bounce buffer. */
+  /** Generated code's own memory, which ends the bounce buffer. */
   readonly windowRow: ArenaOffset;
 
   private readonly warnedAt = new Set<number>();
@@ -58,7 +60,7 @@ export class SlowAccess {
     private readonly dispatchOf: (wave: WaveRef) => Dispatch,
   ) {
     this.proxy = new HostProxy(arena);
-    this.windowRow = plus(bounceBuffer, BOUNCE_BYTES - 64 * 4);
+    this.windowRow = plus(bounceBuffer, BOUNCE_BYTES - WINDOW_ROW_BYTES - SHAPE_SLOTS * SHAPE_BYTES);
   }
 
   resolve(wave: WaveRef, access: AccessSite, baseLow: number, baseHigh: number): boolean {

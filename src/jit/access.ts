@@ -11,11 +11,13 @@ import { checkGlobal, checkSegment, checkUnwatched, type Span } from './bounds.j
 import { type BufferFeatures, BufferRange } from './buffer-range.js';
 import { Mover } from './data-moves.js';
 import { LANE_NUMBERS, READ_ONLY_BOUNDS, WatchBounds, WaveField } from './layout.js';
-import { OffsetScan } from './offset-scan.js';
+import { OffsetScan, pushLastLane, SHAPE_BYTES, SHAPE_SLOTS, SPARE_SLOT } from './offset-scan.js';
 import { i32, i32x4, i64, v128 } from './opcodes.js';
+import { QuadSweep } from './quad-sweep.js';
+import { REUSES, SLOT_BITS } from './shape-slots.js';
 import type { Tape } from './tape.js';
 import { TapedAccess } from './taped-access.js';
-import { LaneLoop, pushExec } from './wave-code.js';
+import { LaneLoop, pushAllOn, pushExec } from './wave-code.js';
 import { assemblerFor, WideAssembler, type WideReach } from './wide.js';
 
 export interface SlowPath {
@@ -23,13 +25,15 @@ export interface SlowPath {
   readonly finish: Callee;
 }
 
+export const WINDOW_ROW_BYTES = 64 * 4;
+
 /** What the routines of one engine have in common. */
 export interface AccessOptions {
   readonly features: BufferFeatures;
   readonly watchable: boolean;
   /** Some global memory is read-only, or has been. */
   readonly guardsWrites?: boolean;
-  /** The address of a row that has each lane's window, beside its offset in `WaveField.resolved`. */
+  /** The address of a row that has each lane's window, beside its offset in `WaveField.resolved`. Shapes follow it. */
   readonly windowRow: number;
   readonly tape?: Tape;
   /** It is set once the device has far memory. */
@@ -56,10 +60,12 @@ export function accessKey(access: LaneAccess, waveSize: WaveSize): string {
 
 class AccessBuilder {
   private readonly loop: LaneLoop;
+  private readonly sweep: QuadSweep;
   private readonly scan: OffsetScan;
   private readonly mover: Mover;
   private readonly span: Span;
   private readonly high: number;
+  private readonly slot: number;
   private readonly wentSlow: number;
   private readonly taped: TapedAccess | undefined;
   private readonly range: BufferRange | undefined;
@@ -72,34 +78,37 @@ class AccessBuilder {
   ) {
     const { tape } = options;
     this.loop = new LaneLoop(code, waveSize, code.local(ValueType.i64));
-    this.scan = new OffsetScan(code, this.loop, waveSize, OFFSETS);
+    this.sweep = new QuadSweep(code, waveSize);
+    this.scan = new OffsetScan(code, this.loop, this.sweep, waveSize, access, OFFSETS);
     const locals = { wave: WAVE, offsets: OFFSETS, data: DATA, second: SECOND, result: RESULT };
     this.mover = new Mover(code, this.loop, waveSize, access, locals);
     this.span = { start: code.local(ValueType.i32), length: code.local(ValueType.i64) };
     this.high = code.local(ValueType.i32);
+    this.slot = code.local(ValueType.i32);
     this.wentSlow = code.local(ValueType.i32);
     // A group's LDS is saved as a whole.
     const parts = { code, loop: this.loop, mover: this.mover, locals, access, waveSize };
     this.taped = tape && access.space !== 'local' ? new TapedAccess(tape, parts) : undefined;
     const descriptor = rowParametersEnd(access);
     const indices = access.buffer?.indexRow === undefined ? undefined : descriptor + 2;
-    const operands = { descriptor, scalarOffset: BASE, immediate: descriptor + 1, offsets: OFFSETS, indices };
-    this.range = access.buffer && new BufferRange(code, this.loop, access.transfer, operands);
+    const operands = { descriptor, scalarOffset: BASE, immediate: descriptor + 1, offsets: OFFSETS, indices, exec: this.loop.exec };
+    this.range = access.buffer && new BufferRange(code, this.sweep, access.transfer, operands);
   }
 
   build(slowPath: SlowPath): void {
     const { code, mover } = this;
+    if (this.access.offset) this.findSlot();
     pushExec(code, WAVE, this.waveSize, this.access.lanes);
     code.tee(this.loop.exec).op(i64.eqz).when(() => code.i32(1).return());
     code.block((laneByLane) => {
       code.block((slow) => {
         if (this.range) this.scanBuffer(this.range, slow);
-        else if (this.access.offset) this.scan.emit(this.access, slow);
+        else if (this.access.offset) this.scan.emit(this.slot, slow);
         this.measure(slow);
         this.emitSpaces(slow, laneByLane);
       });
       this.tryEachAllocation(laneByLane);
-      code.get(WAVE).get(NUMBER).get(BASE).op(i32.wrap_i64).get(BASE).i64(32).op(i64.shr_u).op(i32.wrap_i64);
+      code.get(WAVE).get(NUMBER).i32(SLOT_BITS).op(i32.shr_u).get(BASE).op(i32.wrap_i64).get(BASE).i64(32).op(i64.shr_u).op(i32.wrap_i64);
       code.call(slowPath.resolve).op(i32.eqz).when(() => code.i32(0).return());
       code.i32(1).set(this.wentSlow);
       this.useResolvedRow(4);
@@ -111,41 +120,70 @@ class AccessBuilder {
     this.finish();
   }
 
-  /** Most accesses lie wholly in range, which the scan shows. Any other is scanned again, without its dropped lanes. */
+  private findSlot(): void {
+    const { code, slot } = this;
+    code.get(NUMBER).i32((SHAPE_SLOTS - 1) * SHAPE_BYTES).op(i32.and).i32(this.firstSlot).op(i32.add).set(slot);
+    code.get(NUMBER).i32(REUSES).op(i32.and);
+    this.scan.keepOrEmpty(slot);
+  }
+
+  private get firstSlot(): number {
+    return this.options.windowRow + WINDOW_ROW_BYTES;
+  }
+
+  /** Most accesses lie wholly in range, which the scan shows. Any other is scanned without its dropped lanes. */
   private scanBuffer(range: BufferRange, slow: Label): void {
-    const { code, scan, access } = this;
+    const { code, scan, slot } = this;
     const [row, narrowed] = [code.local(ValueType.i32), code.local(ValueType.i32)];
-    const narrow = (then: () => void): void => {
-      code.get(WAVE).i32(WaveField.resolved).op(i32.add).set(row).block((empty) => {
-        range.narrow(row, empty, slow);
-        then();
+    const narrow = (): void => {
+      code.get(WAVE).i32(WaveField.resolved).op(i32.add).set(row).block((done) => {
+        code.block((empty) => {
+          range.narrow(row, empty, slow);
+          code.jump(done);
+        });
+        this.zeroDropped();
+        code.i32(1).return();
       });
-      this.zeroDropped();
-      code.i32(1).return();
+      code.i32(1).set(narrowed).i32(this.firstSlot + SPARE_SLOT * SHAPE_BYTES).set(slot).i32(0);
+      scan.keepOrEmpty(slot);
     };
     range.decode(this.options.features, slow);
-    if (access.buffer?.indexRow !== undefined) {
-      code.block((done) => narrow(() => code.jump(done)));
-      scan.emit(access, slow);
+    if (this.access.buffer?.indexRow !== undefined) {
+      narrow();
+      scan.emit(slot, slow);
       return;
     }
-    code.loop((again) => {
-      scan.emit(access, slow);
-      range.pushCovers(scan.highest).get(narrowed).op(i32.or).op(i32.eqz);
-      code.when(() => narrow(() => code.i32(1).set(narrowed).jump(again)));
-    });
+    // A mask mostly takes the last lanes, and then the first scan would be in vain.
+    const isInRange = code.local(ValueType.i32);
+    pushLastLane(code, this.loop.exec).i32(2).op(i32.shl).get(OFFSETS).op(i32.add).memory(i32.load);
+    range.pushCovers().set(isInRange).block((done) =>
+      code.loop((again) => {
+        code.get(isInRange).op(i32.eqz).when(narrow);
+        scan.emit(slot, slow);
+        code.get(scan.highest);
+        range.pushCovers().tee(isInRange).jumpIf(done).get(narrowed).jumpIf(slow).jump(again);
+      }),
+    );
   }
 
+  /** It comes last, as a refused access must leave its registers as they were. */
   private zeroDropped(): void {
-    this.range?.zeroDropped(this.access.transfer.kind === 'atomic' ? RESULT : DATA, this.waveSize);
+    const { code, range } = this;
+    const { kind } = this.access.transfer;
+    if (!range || kind === 'store') return;
+    code.get(range.dropped).tee(this.loop.exec).i64(0).op(i64.ne);
+    code.when(() => this.mover.blendInto(kind === 'atomic' ? RESULT : DATA, () => code.i32(0).op(i32x4.splat)));
   }
 
-  /** Sets `span` and `high` from the base and the lanes' offsets. */
+  /** Sets `span`, `high` and the mover's origin from the base and the lanes' offsets. */
   private measure(slow: Label): void {
     const { code, scan, span } = this;
     const { transfer } = this.access;
     const lowest = code.local(ValueType.i64);
-    code.get(this.range?.base ?? BASE).get(scan.lowest).op(i64.extend_i32_u).op(i64.add);
+    const base = this.range?.base ?? BASE;
+    // The moves need not wait for the scan's bounds.
+    code.get(base).op(i32.wrap_i64).set(this.mover.origin);
+    code.get(base).get(scan.lowest).op(i64.extend_i32_u).op(i64.add);
     code.get(scan.highWord).op(i64.extend_i32_u);
     code.i64(32).op(i64.shl).op(i64.add).tee(lowest).op(i32.wrap_i64).set(span.start);
     code.get(lowest).i64(32).op(i64.shr_u).op(i32.wrap_i64).set(this.high);
@@ -188,7 +226,7 @@ class AccessBuilder {
   }
 
   private emitSpaces(slow: Label, laneByLane: Label): void {
-    const { code, span, high } = this;
+    const { code, span, high, mover } = this;
     const { space } = this.access;
     if (space === 'private') {
       this.emitPrivate(slow, laneByLane);
@@ -197,10 +235,13 @@ class AccessBuilder {
     const emitLocal = (): void => {
       checkSegment(code, span, WAVE, WaveField.localBytes, slow);
       this.checkWatches(WatchBounds.local, slow);
-      code.get(span.start).get(WAVE).memory(i32.load, WaveField.localBase).op(i32.add).set(span.start);
+      for (const address of [span.start, mover.origin]) {
+        code.get(address).get(WAVE).memory(i32.load, WaveField.localBase).op(i32.add).set(address);
+      }
     };
     const emitGlobal = (): void => {
       checkGlobal(code.get(high), span, slow);
+      if (code instanceof WideAssembler) code.get(span.start).get(this.scan.lowest).op(i32.sub).set(mover.origin);
       this.checkGlobalBounds(slow);
     };
     if (space === 'generic') {
@@ -226,68 +267,73 @@ class AccessBuilder {
 
   /** This serves memory in which a lane's bytes lie together. `span.start` is an address of data by now. */
   private emitPlain(laneByLane: Label): void {
-    const { code, scan, mover, span } = this;
-    const { transfer, offset } = this.access;
-    const aim = (): void => {
-      code.get(span.start).get(scan.lowest).op(i32.sub).set(mover.origin).i32(4).set(mover.wordStride);
-      if (!offset) code.i32(ZERO_ROW).set(OFFSETS);
-    };
-    if (transfer.kind !== 'atomic') this.taped?.beforeSpan(span, aim, laneByLane);
-    if (transfer.kind === 'load') {
-      code.get(scan.differingBits).op(i32.eqz).when(() => this.thenReturn(() => mover.broadcast(span.start)));
+    const { code, scan, mover, span, taped, loop, waveSize } = this;
+    const { transfer, offset, space } = this.access;
+    const { atomics } = mover;
+    code.i32(4).set(mover.wordStride);
+    if (!offset) code.i32(ZERO_ROW).set(OFFSETS);
+    if (!atomics) {
+      taped?.beforeSpan(span, laneByLane);
+      this.thenReturn(() => mover.plain(scan, span.start));
+      return;
     }
-    const { kind, bytes } = transfer;
-    const copiesRows = kind === 'load' ? bytes >= 4 : kind === 'store' && bytes === 4;
-    if (offset && copiesRows) {
-      code.get(scan.consecutive).when(() => this.thenReturn(() => mover.consecutive(span.start)));
+    if (!taped && space !== 'local') {
+      scan.pushIsEven(0).get(loop.exec).op(i64.popcnt).i64(1).op(i64.gt_u).op(i32.and);
+      code.when(() => this.thenReturn(() => atomics.together(span.start)));
     }
-    aim();
-    // The rows and columns of a tile are runs of lanes like these.
-    for (const step of offset && copiesRows ? (kind === 'load' ? [0, 4] : [4]) : []) {
-      code.block((otherwise) => {
-        scan.requireStepInQuads(step, otherwise);
-        this.thenReturn(() => mover.byQuads(step));
-      });
+    if (!taped && space !== 'local' && transfer.bytes === 4) {
+      pushAllOn(scan.pushIsEven(4), loop.exec, waveSize);
+      code.op(i32.and).get(span.start).i32(7).op(i32.and).op(i32.eqz).op(i32.and);
+      code.when(() => this.thenReturn(() => atomics.inPairs(span.start)));
     }
-    if (transfer.kind === 'atomic') code.jump(laneByLane);
-    else this.thenReturn(() => mover.scattered());
+    code.jump(laneByLane);
   }
 
   /** Lanes are interleaved word by word, so one address in all lanes is a row, like a register. */
   private emitPrivate(slow: Label, laneByLane: Label): void {
-    const { code, scan, span, loop, waveSize } = this;
+    const { code, scan, span, sweep, mover, waveSize } = this;
     const { transfer, offset } = this.access;
     const shift = Math.log2(waveSize);
     checkSegment(code, span, WAVE, WaveField.privateBytes, slow);
     this.checkWatches(WatchBounds.private, slow);
     this.checkAligned(Math.min(transfer.bytes, 4), slow);
-    if (transfer.kind === 'atomic') code.jump(slow);
-    if (transfer.kind !== 'atomic' && transfer.bytes >= 4) {
-      code.get(scan.differingBits).op(i32.eqz);
-      code.when(() => {
+    if (transfer.kind === 'atomic') {
+      code.jump(slow);
+      return;
+    }
+    if (transfer.bytes >= 4) {
+      const moveRows = (): void => {
         code.get(span.start).i32(shift).op(i32.shl);
         code.get(WAVE).memory(i32.load, WaveField.privateBase).op(i32.add).set(span.start);
         this.taped?.beforePrivateRows(span.start);
-        this.thenReturn(() => this.mover.wholeRows(span.start));
-      });
+        this.thenReturn(() => mover.wholeRows(span.start));
+      };
+      if (!offset) {
+        moveRows();
+        return;
+      }
+      scan.pushIsEven(0).when(moveRows);
     }
 
-    const addresses = code.local(ValueType.v128);
+    const [addresses, lanes] = [code.local(ValueType.v128), code.local(ValueType.v128)];
     const splat = (value: number): Assembler => code.i32(value).op(i32x4.splat);
-    loop.activeQuads(() => {
-      loop.pushInRow(WAVE);
-      code.get(span.start).get(scan.lowest).op(i32.sub).op(i32x4.splat);
-      if (offset) loop.pushInRow(OFFSETS);
-      if (offset) code.memory(v128.load).op(i32x4.add);
-      code.tee(addresses);
-      splat(~3).op(v128.and).i32(shift).op(i32x4.shl).get(addresses);
-      splat(3).op(v128.and).op(v128.or);
-      code.get(loop.lane).i32(2).op(i32.shl).memory(v128.load, LANE_NUMBERS).i32(2).op(i32x4.shl);
-      code.op(v128.or).get(WAVE).memory(v128.load32_splat, WaveField.privateBase).op(i32x4.add);
-      code.memory(v128.store, WaveField.resolved);
+    code.i32(0).memory(v128.load, LANE_NUMBERS).i32(2).op(i32x4.shl);
+    code.get(WAVE).memory(v128.load32_splat, WaveField.privateBase).op(i32x4.add).set(lanes);
+    sweep.all((at) => {
+      sweep.pushInRow(WAVE).get(mover.origin).op(i32x4.splat);
+      if (offset) sweep.pushInRow(OFFSETS).memory(v128.load, at).op(i32x4.add);
+      if (transfer.bytes < 4) {
+        code.tee(addresses);
+        splat(3).op(v128.andnot);
+      }
+      code.i32(shift).op(i32x4.shl).get(lanes).op(i32x4.add);
+      if (transfer.bytes < 4) splat(3).get(addresses).op(v128.and).op(v128.or);
+      code.memory(v128.store, WaveField.resolved + at);
+      splat(16).get(lanes).op(i32x4.add).set(lanes);
     });
     this.useResolvedRow(waveSize * 4);
-    code.jump(laneByLane);
+    if (this.taped) code.jump(laneByLane);
+    else this.thenReturn(() => mover.interleaved());
   }
 
   private useResolvedRow(wordStride: number): void {

@@ -3,11 +3,11 @@
  * leave the access's mask whichever path it then takes, so a recording and its replay agree on which lanes it has.
  */
 import type { Transfer } from '../isa/ir/effects.js';
-import type { Architecture, WaveSize } from '../isa/targets.js';
+import type { Architecture } from '../isa/targets.js';
 import { type Assembler, type Label, ValueType } from './assembler.js';
 import { reduceWords } from './offset-scan.js';
-import { i32, i32x4, i64, SELECT, v128 } from './opcodes.js';
-import { type LaneLoop, pushQuadMask } from './wave-code.js';
+import { i8x16, i16x8, i32, i32x4, i64, SELECT, v128 } from './opcodes.js';
+import type { QuadSweep } from './quad-sweep.js';
 
 export type BufferFeatures = Pick<Architecture, 'hasBufferRangeModes' | 'hasWideSwizzleField'>;
 
@@ -19,6 +19,7 @@ export interface BufferLocals {
   readonly scalarOffset: number;
   readonly immediate: number;
   readonly offsets: number;
+  readonly exec: number;
   /** It is undefined unless the instruction has a row of indices. */
   readonly indices?: number;
 }
@@ -35,11 +36,11 @@ export class BufferRange {
   private readonly stride: number;
   private readonly lastIndex: number;
   /** The active lanes that are wholly out of range. */
-  private readonly dropped: number;
+  readonly dropped: number;
 
   constructor(
     private readonly code: Assembler,
-    private readonly loop: LaneLoop,
+    private readonly sweep: QuadSweep,
     private readonly transfer: Transfer,
     private readonly locals: BufferLocals,
   ) {
@@ -83,70 +84,63 @@ export class BufferRange {
     );
   }
 
-  /** Pushes whether every lane is wholly in range, given the highest of their offsets. There must be no indices. */
-  pushCovers(highest: number): Assembler {
+  /** Takes an offset from the stack, and pushes whether all lanes up to it are wholly in range. There must be no indices. */
+  pushCovers(): Assembler {
     const { code } = this;
     const end = code.local(ValueType.i64);
-    code.get(highest).op(i64.extend_i32_u).get(this.locals.immediate).op(i64.extend_i32_u).op(i64.add);
+    code.op(i64.extend_i32_u).get(this.locals.immediate).op(i64.extend_i32_u).op(i64.add);
     code.i64(this.transfer.bytes).op(i64.add).tee(end).get(this.limit).op(i64.le_s);
     // The sum of the two offsets wraps.
     return code.get(end).i64(LARGEST_WORD + this.transfer.bytes).op(i64.le_s).op(i32.and);
   }
 
   /**
-   * Takes the lanes that are out of range from the mask, and puts each other lane's distance from `base` in the row at
-   * `row`. It goes to `empty` if no lane is left, and to `slow` if the buffer ends within a lane's words.
+   * Takes the lanes that are out of range from the mask, and jumps to `empty` if none is left. The others' distances from
+   * `base` go to the row at `row`, and are the offsets from then on. The buffer may still end within a lane's words.
    */
   narrow(row: number, empty: Label, slow: Label): void {
-    const { code, loop, limit, transfer } = this;
-    const { offsets, immediate, indices } = this.locals;
+    const { code, sweep, limit, transfer } = this;
+    const { offsets, immediate, indices, exec } = this.locals;
     const vector = (): number => code.local(ValueType.v128);
     const [offset, inRange, highest, index, highestIndex] = [vector(), vector(), vector(), vector(), vector()];
-    const [lastOffset, kept, reached] = [0, 1, 2].map(() => code.local(ValueType.i64));
+    const [lastOffset, kept] = [0, 1].map(() => code.local(ValueType.i64));
     const leastBytes = transfer.kind === 'atomic' ? transfer.bytes : Math.min(transfer.bytes, 4);
-    const pushHighest = (words: number): Assembler => reduceWords(code, words, i32x4.max_u).op(i64.extend_i32_u);
     const noteHighest = (words: number, value: number): Assembler =>
       code.get(value).get(inRange).op(v128.and).get(words).op(i32x4.max_u).set(words);
 
-    code.get(loop.exec).set(this.dropped);
+    code.get(exec).set(this.dropped);
     code.get(limit).i64(leastBytes).op(i64.sub).tee(lastOffset).i64(0).op(i64.lt_s).jumpIf(empty);
     code.get(lastOffset).i64(LARGEST_WORD).get(lastOffset).i64(LARGEST_WORD).op(i64.lt_s).op(SELECT).set(lastOffset);
-    loop.activeQuads(() => {
-      loop.pushInRow(offsets);
-      code.memory(v128.load).get(immediate).op(i32x4.splat).op(i32x4.add).tee(offset);
-      code.get(lastOffset).op(i32.wrap_i64).op(i32x4.splat).op(i32x4.le_u).get(loop.exec);
-      pushQuadMask(code, loop.lane);
-      code.op(v128.and);
+    sweep.masked(exec, (at) => {
+      sweep.pushInRow(offsets).memory(v128.load, at).get(immediate).op(i32x4.splat).op(i32x4.add).tee(offset);
+      code.get(lastOffset).op(i32.wrap_i64).op(i32x4.splat).op(i32x4.le_u);
       if (indices !== undefined) {
-        loop.pushInRow(indices);
-        code.memory(v128.load).tee(index).get(this.lastIndex).op(i32x4.splat).op(i32x4.le_u).op(v128.and);
+        sweep.pushInRow(indices).memory(v128.load, at).tee(index).get(this.lastIndex).op(i32x4.splat).op(i32x4.le_u).op(v128.and);
+        sweep.pushMask(at).op(v128.and).tee(inRange);
+        noteHighest(highest, offset);
+        noteHighest(highestIndex, index).get(index).get(this.stride).op(i32x4.splat).op(i32x4.mul).get(offset).op(i32x4.add).set(offset);
       }
-      code.tee(inRange).op(i32x4.bitmask).op(i64.extend_i32_u).get(loop.lane).op(i64.extend_i32_u).op(i64.shl);
-      code.get(kept).op(i64.or).set(kept);
-      noteHighest(highest, offset);
-      loop.pushInRow(row);
-      code.get(offset);
-      if (indices !== undefined) noteHighest(highestIndex, index).get(index).get(this.stride).op(i32x4.splat).op(i32x4.mul).op(i32x4.add);
-      code.memory(v128.store);
+      sweep.pushInRow(row).get(offset).memory(v128.store, at);
+      // The four quads' conditions pile up on the stack, and become sixteen bits together.
+      if (at % 32 !== 0) code.op(i16x8.narrow_i32x4_s);
+      if (at !== 48) return;
+      code.op(i8x16.narrow_i16x8_s).op(i8x16.bitmask).op(i64.extend_i32_u);
+      sweep.pushLane().op(i64.extend_i32_u).op(i64.shl).get(kept).op(i64.or).set(kept);
     });
-    code.get(loop.exec).get(kept).op(i64.xor).set(this.dropped).get(kept).tee(loop.exec).op(i64.eqz).jumpIf(empty);
-    pushHighest(highest).tee(reached).i64(transfer.bytes).op(i64.add).get(limit).op(i64.gt_u).jumpIf(slow);
-    if (indices !== undefined) {
-      pushHighest(highestIndex).get(this.stride).op(i64.extend_i32_u).op(i64.mul).get(reached).op(i64.add);
-      code.i64(LARGEST_WORD).op(i64.gt_u).jumpIf(slow);
-    }
-    code.get(this.base).get(immediate).op(i64.extend_i32_u).op(i64.sub).set(this.base).get(row).set(offsets);
+    code.get(exec).get(kept).op(i64.and).tee(exec).get(this.dropped).op(i64.xor).set(this.dropped);
+    code.get(exec).op(i64.eqz).jumpIf(empty);
+    if (indices !== undefined) this.checkRecords(highest, highestIndex, slow);
+    code.get(this.base).get(immediate).op(i64.extend_i32_u).op(i64.sub).set(this.base);
+    code.i32(0).set(immediate).get(row).set(offsets);
   }
 
-  /** Gives the dropped lanes their zeros. It comes last, as a refused access must leave its registers as they were. */
-  zeroDropped(results: number, waveSize: WaveSize): void {
-    const { code, transfer, loop } = this;
-    if (transfer.kind === 'store') return;
-    code.get(this.dropped).set(loop.exec);
-    loop.activeQuads(() => {
-      for (let word = 0; word < transfer.bytes / 4; word++) {
-        loop.storeMasked(() => loop.pushInRow(results), word * waveSize * 4, () => code.i32(0).op(i32x4.splat));
-      }
-    });
+  /** Jumps to `slow` if a record ends within a lane's words, or a distance may not fit in a word. */
+  private checkRecords(highestOffsets: number, highestIndices: number, slow: Label): void {
+    const { code } = this;
+    const reached = code.local(ValueType.i64);
+    const pushHighest = (words: number): Assembler => reduceWords(code, words, i32x4.max_u).op(i64.extend_i32_u);
+    pushHighest(highestOffsets).tee(reached).i64(this.transfer.bytes).op(i64.add).get(this.limit).op(i64.gt_u).jumpIf(slow);
+    pushHighest(highestIndices).get(this.stride).op(i64.extend_i32_u).op(i64.mul).get(reached).op(i64.add);
+    code.i64(LARGEST_WORD).op(i64.gt_u).jumpIf(slow);
   }
 }

@@ -1,33 +1,40 @@
 import type { LaneAccess, Transfer } from '../isa/ir/effects.js';
 import type { WaveSize } from '../isa/targets.js';
 import { type Assembler, ValueType } from './assembler.js';
-import { pushUpdated } from './atomic-update.js';
-import { i32, i32x4, i64, v128, wordShuffle } from './opcodes.js';
-import { QuadMover } from './quad-moves.js';
+import { AtomicMover, type AtomicRows } from './atomic-moves.js';
+import { type OffsetScan, pushLastLane } from './offset-scan.js';
+import { i32, i32x4, v128 } from './opcodes.js';
+import { denseSteps, QuadMover, type QuadPlace } from './quad-moves.js';
+import { QuadSweep } from './quad-sweep.js';
 import type { LaneLoop } from './wave-code.js';
 import { loadOpcode, loadWhole, storeOpcode, storeWhole } from './whole-moves.js';
 import { WideAssembler } from './wide.js';
 
 /** The locals that hold the wave, and the addresses of the rows that an access uses. */
-export interface MoverLocals {
+export interface MoverLocals extends AtomicRows {
   readonly wave: number;
   readonly offsets: number;
-  readonly data: number;
-  readonly second: number;
-  readonly result: number;
 }
 
-/** Emits the ways in which data moves between registers and memory whose addresses have been checked. */
+/** Emits one quad's move, given its places among the offsets and the data. */
+type QuadMove = (offsets: QuadPlace, data: QuadPlace) => void;
+
+/**
+ * Emits the ways in which data moves between registers and memory whose addresses have been checked. Of lanes that store
+ * to one place, the highest wins in all of them, or a replay with a watch could differ from its run.
+ */
 export class Mover {
   /** A lane's first word is at `origin` plus its offset, and the next is `wordStride` further on. */
   readonly origin: number;
   readonly wordStride: number;
+  readonly atomics: AtomicMover | undefined;
 
   private readonly transfer: Transfer;
   private readonly words: number;
   private readonly rowBytes: number;
+  private readonly sweep: QuadSweep;
+  private readonly quads: QuadMover;
   private readonly address: number;
-  private readonly offsetsOfLane: number;
   private readonly dataOfLane: number;
   /** A vector with one lane's words. */
   private readonly whole: number;
@@ -40,118 +47,60 @@ export class Mover {
     private readonly access: LaneAccess,
     private readonly locals: MoverLocals,
   ) {
-    this.transfer = access.transfer;
-    this.words = Math.ceil(access.transfer.bytes / 4);
+    const { transfer, space } = access;
+    this.transfer = transfer;
+    this.words = Math.ceil(transfer.bytes / 4);
     this.rowBytes = waveSize * 4;
+    this.sweep = new QuadSweep(code, waveSize);
+    this.quads = new QuadMover(code, transfer, this.rowBytes);
+    this.atomics = transfer.kind === 'atomic' ? new AtomicMover(code, loop, this.rowBytes, space, transfer, locals) : undefined;
     this.origin = code.local(ValueType.i32);
     this.wordStride = code.local(ValueType.i32);
     this.address = code.local(ValueType.i32);
-    this.offsetsOfLane = code.local(ValueType.i32);
     this.dataOfLane = code.local(ValueType.i32);
     this.whole = code.local(ValueType.v128);
     this.windows = code.local(ValueType.i32);
   }
 
-  /** A load from the same address in every lane. */
-  broadcast(address: number): void {
-    const { code, loop, rowBytes } = this;
-    const { data } = this.locals;
-    const value = code.local(ValueType.v128);
-    this.loadForSplats(address);
-    for (let word = 0; word < this.words; word++) {
-      this.pushSplat(word).set(value);
-      loop.either(
-        () => {
-          for (let at = 0; at < rowBytes; at += 16) code.get(data).get(value).memory(v128.store, word * rowBytes + at);
-        },
-        () =>
-          loop.activeQuads(() => loop.storeMasked(() => loop.pushInRow(data), word * rowBytes, () => code.get(value))),
-      );
+  /** A load or store in memory where a lane's bytes lie together. `start` is the local with the lowest address. */
+  plain(scan: OffsetScan, start: number): void {
+    const { code, loop } = this;
+    if (!this.access.offset) {
+      this.uniform(start);
+      return;
     }
-  }
-
-  /**
-   * Every lane is on, and each is one word further on than the one before. A wider load is then misaligned in every
-   * other lane, so it stands for several loads of a word, and need not be made in one piece.
-   */
-  consecutive(address: number): void {
-    this.copyRows(address, 4);
+    scan.pushIsEven(0).when(
+      () => this.uniform(start),
+      () => code.block((done) => loop.either(() => this.moveAll(scan, start, () => code.jump(done)), () => this.moveSome(scan))),
+    );
   }
 
   /** Memory that is laid out like registers. It must be the wave's own, as inactive lanes' words are rewritten. */
   wholeRows(address: number): void {
-    const { code, loop, rowBytes } = this;
+    const { code, loop, rowBytes, sweep } = this;
     const [from, to] = this.transfer.kind === 'load' ? [address, this.locals.data] : [this.locals.data, address];
-    const copyActive = (): void =>
-      loop.activeQuads(() => {
-        for (let at = 0; at < this.words * rowBytes; at += rowBytes) {
-          const pushSource = (): void => {
-            loop.pushInRow(from);
-            code.memory(v128.load, at);
-          };
-          loop.storeMasked(() => loop.pushInRow(to), at, pushSource);
-        }
-      });
-    loop.either(() => this.copyRows(address, rowBytes), copyActive);
-  }
-
-  /** This serves memory in which a lane's bytes lie together, at `origin` plus its offset. */
-  scattered(): void {
-    const { code, loop, transfer, origin } = this;
-    const quads = new QuadMover(code, transfer, this.rowBytes);
-    const pushAddress = (inQuad: number): Assembler =>
-      code.get(this.offsetsOfLane).memory(i32.load, inQuad * 4).get(origin).op(i32.add);
-    const moveQuad = (): void => {
-      this.findRows();
-      quads.move(pushAddress, this.dataOfLane);
+    const copyAll = (): void => {
+      for (let at = 0; at < this.words * rowBytes; at += 16) code.get(to).get(from).memory(v128.load, at).memory(v128.store, at);
     };
-    loop.either(
-      () => loop.everyQuad(moveQuad),
-      () => (transfer.kind === 'load' ? loop.wholeQuadsThenLanes(moveQuad, () => this.moveLane()) : this.inOrder(moveQuad)),
-    );
+    loop.either(copyAll, () => this.blendInto(to, (word, at) => sweep.pushInRow(from).memory(v128.load, word * rowBytes + at)));
   }
 
-  /** Of lanes that store to one place, the highest wins on every path, or a replay with a watch could differ. */
-  private inOrder(moveQuad: () => void): void {
-    const { code, loop } = this;
-    const rest = code.local(ValueType.i64);
-    const pushFour = (): Assembler => code.i64(15).get(loop.lane).op(i64.extend_i32_u).op(i64.shl);
-    code.get(loop.exec).set(rest).loop((next) => {
-      code.get(rest).op(i64.ctz).op(i32.wrap_i64).set(loop.lane);
-      code.get(rest).get(loop.lane).op(i64.extend_i32_u).op(i64.shr_u).op(i32.wrap_i64).i32(15).op(i32.and).i32(15).op(i32.eq);
-      code.when(
-        () => {
-          moveQuad();
-          pushFour().get(rest).op(i64.xor).set(rest);
-        },
-        () => {
-          this.moveLane();
-          code.get(rest).get(rest).i64(1).op(i64.sub).op(i64.and).set(rest);
-        },
-      );
-      code.get(rest).i64(0).op(i64.ne).jumpIf(next);
-    });
-  }
-
-  /** Every lane is on, and each four have one address, or with a `step` of 4 four words side by side. */
-  byQuads(step: number): void {
-    const { code, origin, rowBytes } = this;
-    const { offsets, data } = this.locals;
-    for (let at = 0; at < rowBytes; at += 16) {
-      code.get(offsets).memory(i32.load, at).get(origin).op(i32.add).set(this.address);
-      if (step === 0) this.loadForSplats(this.address);
-      for (let word = 0; word < this.words; word++) {
-        const [inMemory, inRow] = [word * 4, word * rowBytes + at];
-        if (this.transfer.kind === 'store') {
-          code.get(this.address).get(data).memory(v128.load, inRow).data(v128.store, inMemory);
-        } else {
-          code.get(data);
-          if (step === 0) this.pushSplat(word);
-          else code.get(this.address).data(v128.load, inMemory);
-          code.memory(v128.store, inRow);
-        }
-      }
-    }
+  /** A load or store in memory where each word of a lane lies a row beyond the one before. */
+  interleaved(): void {
+    const { code, loop, transfer, rowBytes, origin } = this;
+    const { data } = this.locals;
+    const oneWord = { ...transfer, bytes: Math.min(transfer.bytes, 4) };
+    const quads = new QuadMover(code, oneWord, rowBytes);
+    const moveQuad: QuadMove = (offsets, place) => quads.scattered((inQuad) => this.pushAddress(offsets, inQuad), place);
+    const moveAll = (): void => {
+      code.loop((nextWord) => {
+        this.sweepQuads(moveQuad);
+        if (this.words === 1) return;
+        code.get(data).i32(rowBytes).op(i32.add).set(data);
+        code.get(origin).i32(rowBytes).op(i32.add).tee(origin).i32(this.words * rowBytes).op(i32.ne).jumpIf(nextWord);
+      });
+    };
+    loop.either(moveAll, () => loop.activeLanes(() => this.moveLane()));
   }
 
   laneByLane(): void {
@@ -177,50 +126,114 @@ export class Mover {
     });
   }
 
-  private loadForSplats(address: number): void {
-    const { code, transfer } = this;
-    code.get(address);
-    if (transfer.bytes < 4) code.data(loadOpcode(transfer)).op(i32x4.splat);
-    else if (transfer.bytes === 4) code.data(v128.load32_splat);
-    else loadWhole(code, transfer.bytes);
-    code.set(this.whole);
-  }
-
-  /** Pushes one word of what `loadForSplats` has read, for four lanes. */
-  private pushSplat(word: number): Assembler {
-    const { code, whole } = this;
-    if (this.words === 1) return code.get(whole);
-    return code.get(whole).get(whole).opWith(v128.shuffle, ...wordShuffle(word, word, word, word));
-  }
-
-  private copyRows(address: number, wordStride: number): void {
-    const { code, rowBytes } = this;
-    const { data } = this.locals;
-    const loads = this.transfer.kind === 'load';
-    for (let word = 0; word < this.words; word++) {
-      for (let at = 0; at < rowBytes; at += 16) {
-        const [inMemory, inRow] = [word * wordStride + at, word * rowBytes + at];
-        if (loads) code.get(data).get(address).data(v128.load, inMemory).memory(v128.store, inRow);
-        else code.get(address).get(data).memory(v128.load, inRow).data(v128.store, inMemory);
-      }
-    }
-  }
-
-  private findRows(): void {
-    this.loop.pushInRow(this.locals.offsets);
-    this.loop.pushInRow(this.locals.data);
-    this.code.set(this.dataOfLane).set(this.offsetsOfLane);
-  }
-
   /** The one that the loop is at. */
   moveLane(): void {
-    this.findRows();
-    this.code.get(this.offsetsOfLane).memory(i32.load).get(this.origin).op(i32.add).set(this.address);
+    const { code, loop, locals } = this;
     const { space } = this.access;
-    if (this.transfer.kind === 'atomic') this.update(this.transfer);
+    loop.pushInRow(locals.data);
+    loop.pushInRow(locals.offsets);
+    code.memory(i32.load).get(this.origin).op(i32.add).set(this.address).set(this.dataOfLane);
+    if (this.atomics) this.atomics.lane(this.address);
     else if (this.words === 1 || space === 'local') this.moveWords();
     else if (space === 'global') this.moveWhole();
-    else this.code.get(this.wordStride).i32(4).op(i32.eq).when(() => this.moveWhole(), () => this.moveWords());
+    else code.get(this.wordStride).i32(4).op(i32.eq).when(() => this.moveWhole(), () => this.moveWords());
+  }
+
+  private uniform(address: number): void {
+    const { code, loop, rowBytes, quads } = this;
+    const { data } = this.locals;
+    if (this.transfer.kind === 'store') {
+      pushLastLane(code, loop.exec).set(loop.lane);
+      this.moveLane();
+      return;
+    }
+    code.get(address);
+    const splats = quads.loadSplats();
+    const writeAll = (): void => {
+      for (let at = 0; at < rowBytes; at += 16) quads.writeRegisters({ push: () => code.get(data), at });
+    };
+    loop.either(writeAll, () => this.blendInto(data, (word) => code.get(splats[word])));
+  }
+
+  private moveAll(scan: OffsetScan, start: number, leave: () => void): void {
+    const { code, quads, transfer, rowBytes } = this;
+    const { data } = this.locals;
+    const steps = denseSteps(transfer);
+    const choose = (condition: Assembler, move: () => void): Assembler =>
+      condition.when(() => {
+        move();
+        leave();
+      });
+    for (const step of steps) {
+      choose(scan.pushIsEven(step), () => {
+        for (let at = 0; at < rowBytes; at += 16) quads.dense(step, start, (at * step) / 4, { push: () => code.get(data), at });
+      });
+    }
+    for (const step of steps) choose(scan.pushIsEvenInQuads(step), () => this.sweepQuads(this.denseMove(step)));
+    if (transfer.kind === 'load') {
+      choose(scan.pushIsEvenInQuads(0), () =>
+        this.sweepQuads((offsets, place) => {
+          this.pushAddress(offsets, 0);
+          quads.loadSplats();
+          quads.writeRegisters(place);
+        }),
+      );
+    }
+    this.sweepQuads(this.scatteredMove);
+  }
+
+  private moveSome(scan: OffsetScan): void {
+    const { code, loop, locals, scatteredMove } = this;
+    const { kind, bytes } = this.transfer;
+    const placeIn = (row: number): QuadPlace => ({
+      push: () => {
+        loop.pushInRow(row);
+        return code;
+      },
+      at: 0,
+    });
+    const quadsFirst = (move: QuadMove): void =>
+      loop.wholeQuadsThenLanes(() => move(placeIn(locals.offsets), placeIn(locals.data)), () => this.moveLane());
+    if (kind === 'load' && bytes > 8) {
+      quadsFirst(scatteredMove);
+      return;
+    }
+    scan.pushIsEven(bytes).when(
+      () => quadsFirst(bytes > 8 ? scatteredMove : this.denseMove(bytes)),
+      () => (kind === 'load' ? quadsFirst(scatteredMove) : loop.activeLanes(() => this.moveLane())),
+    );
+  }
+
+  private readonly scatteredMove: QuadMove = (offsets, data) =>
+    this.quads.scattered((inQuad) => this.pushAddress(offsets, inQuad), data);
+
+  private denseMove(step: number): QuadMove {
+    return (offsets, data) => {
+      this.pushAddress(offsets, 0).set(this.address);
+      this.quads.dense(step, this.address, 0, data);
+    };
+  }
+
+  private sweepQuads(move: QuadMove): void {
+    const { sweep, locals } = this;
+    sweep.all((at) => move({ push: () => sweep.pushInRow(locals.offsets), at }, { push: () => sweep.pushInRow(locals.data), at }));
+  }
+
+  private pushAddress(offsets: QuadPlace, inQuad: number): Assembler {
+    return offsets.push().memory(i32.load, offsets.at + inQuad * 4).get(this.origin).op(i32.add);
+  }
+
+  /** Writes the lanes that are on in the rows from the local `rows` on, and rewrites the others. */
+  blendInto(rows: number, pushValue: (word: number, at: number) => void): void {
+    const { sweep, rowBytes } = this;
+    sweep.masked(this.loop.exec, (at) => {
+      for (let word = 0; word < this.words; word++) {
+        sweep.pushInRow(rows);
+        pushValue(word, at);
+        sweep.pushInRow(rows).memory(v128.load, word * rowBytes + at);
+        sweep.pushMask(at).op(i32x4.relaxed_laneselect).memory(v128.store, word * rowBytes + at);
+      }
+    });
   }
 
   private moveWhole(): void {
@@ -245,35 +258,6 @@ export class Mover {
       const [inMemory, inRow] = [interleaved ? 0 : word * 4, word * this.rowBytes];
       if (loads) code.get(data).get(address).data(loadOpcode(transfer), inMemory).memory(i32.store, inRow);
       else code.get(address).get(data).memory(i32.load, inRow).data(storeOpcode(transfer), inMemory);
-    }
-  }
-
-  /** Other workers and the host share global memory, so there the update is a compare-and-swap loop. */
-  private update({ update }: Extract<Transfer, { kind: 'atomic' }>): void {
-    const { code, loop, address, words, rowBytes, locals } = this;
-    const [old, data, second] = [0, 1, 2].map(() => Array.from({ length: words }, () => code.local(ValueType.i32)));
-    const wide = words === 2;
-    const type = wide ? i64 : i32;
-    const seen = code.local(wide ? ValueType.i64 : ValueType.i32);
-
-    for (const [row, part] of [[locals.data, data] as const, [locals.second, second] as const]) {
-      for (const [word, local] of part.entries()) {
-        loop.pushInRow(row);
-        code.memory(i32.load, word * rowBytes).set(local);
-      }
-    }
-    code.loop((retry) => {
-      code.get(address).data(type.load).tee(seen);
-      if (wide) code.op(i32.wrap_i64).set(old[0]).get(seen).i64(32).op(i64.shr_u).op(i32.wrap_i64);
-      code.set(old[words - 1]).get(address);
-      if (this.access.space !== 'local') code.get(seen);
-      pushUpdated(code, update, [old, data, second]);
-      if (this.access.space === 'local') code.data(type.store);
-      else code.data(type.atomic_cmpxchg, 0, words + 1).get(seen).op(type.ne).jumpIf(retry);
-    });
-    for (const [word, local] of old.entries()) {
-      loop.pushInRow(locals.result);
-      code.get(local).memory(i32.store, word * rowBytes);
     }
   }
 }

@@ -11,6 +11,7 @@ import { type Block, inputsOf, lastAction, type Step, sharesMemory, staysOnInstr
 import type { Routines } from './routines.js';
 import { Segment } from './segment.js';
 import { SegmentCompiler } from './segment-compiler.js';
+import { ShapeSlots, SLOT_BITS } from './shape-slots.js';
 import { Simplifier } from './simplifier.js';
 import { rangesOf } from './subroutine.js';
 import { rowOffset } from './wave-code.js';
@@ -48,6 +49,7 @@ export class RegionCompiler {
   private readonly exitPc = this.code.local(ValueType.i32);
   private readonly exit = this.code.local(ValueType.i32);
   private readonly segments: SegmentCompiler;
+  private readonly shapes = new ShapeSlots();
   private readonly blockNumbers: ReadonlyMap<number, number>;
   private readonly liveAfter: ReadonlyMap<Phase, Registers> | undefined;
   private segment: Segment;
@@ -99,6 +101,7 @@ export class RegionCompiler {
     if (this.options.exact) {
       this.code.get(this.budget).i32(block.length).op(i32.lt_s).when(() => this.leaveAt(block[0].pc, Exit.outOfBudget));
     }
+    this.shapes.forget();
     for (const step of block) {
       const { ballots } = this.segment;
       for (const phase of step.phases) this.emitPhase(phase, step);
@@ -122,6 +125,7 @@ export class RegionCompiler {
   }
 
   private emitPhase(phase: Phase, step: Step): void {
+    this.shapes.note(phase);
     const { writes, action: wanted } = phase;
     const action = wanted?.kind === 'lanesDiverged' && !this.options.debuggable ? undefined : wanted;
     // V8 branches on a comparison itself only if it gives 0 or 1.
@@ -212,7 +216,7 @@ export class RegionCompiler {
     if (access.coherent && access.space === 'private') code.get(inputs[1]).when(() => code.opWith(FENCE, 0));
     else if (access.coherent) code.opWith(FENCE, 0);
     this.pushWaveAndLong(inputs);
-    code.i32(this.routines.numberOf(access, step.pc));
+    code.i32((this.routines.numberOf(access, step.pc) << SLOT_BITS) | this.shapes.bits);
     for (const row of rows) code.get(WAVE).i32(rowOffset(row, waveSize)).op(i32.add);
     if (buffer) code.get(WAVE).i32(WaveField.scalars + buffer.descriptor * 4).op(i32.add).i32(buffer.offset);
     if (buffer?.indexRow !== undefined) code.get(WAVE).i32(rowOffset(buffer.indexRow, waveSize)).op(i32.add);

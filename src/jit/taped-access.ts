@@ -40,24 +40,18 @@ export class TapedAccess {
     this.writes = kind !== 'load';
   }
 
-  /** This comes before a load or store moves one checked range. `aim` readies the mover to go lane by lane. */
-  beforeSpan(span: Span, aim: () => void, laneByLane: Label): void {
+  /** This comes before a load or store moves one checked range. */
+  beforeSpan(span: Span, laneByLane: Label): void {
     const { code } = this.parts;
     if (this.tape.replays) {
       if (!this.reads) return;
-      pushIsHostWritable(code, span.start).when(() => {
-        aim();
-        code.jump(laneByLane);
-      });
+      pushIsHostWritable(code, span.start).jumpIf(laneByLane);
       return;
     }
     const save = (): void => {
       code.get(span.length).i64(WIDEST_SPAN).op(i64.le_u).when(
         () => this.tape.emitSave(code.get(span.start).get(span.length).op(i32.wrap_i64)),
-        () => {
-          aim();
-          this.eachWord((address) => this.saveWord(address));
-        },
+        () => this.eachWord((address) => this.saveWord(address)),
       );
     };
     if (this.reads) pushIsHostWritable(code, span.start).set(this.logged);

@@ -21,15 +21,18 @@ export interface WideReach {
 
 /** What lies on the stack above the address. The other instructions take nothing else. */
 const OPERANDS = new Map<number, readonly ValueType[]>([
-  ...[i32.store, i32.store8, i32.store16].map((opcode) => [opcode, [ValueType.i32]] as const),
-  ...[v128.store, v128.store32_lane, v128.store64_lane, v128.load32_lane, v128.load64_lane].map(
-    (opcode) => [opcode, [ValueType.v128]] as const,
-  ),
-  [i64.store, [ValueType.i64]],
-  [f64.store, [ValueType.f64]],
+  ...taking([ValueType.i32], i32.store, i32.store8, i32.store16, i32.atomic_add, i32.atomic_sub, i32.atomic_xchg),
+  ...taking([ValueType.i64], i64.store, i64.atomic_add, i64.atomic_sub, i64.atomic_xchg),
+  ...taking([ValueType.f64], f64.store),
+  ...taking([ValueType.v128], v128.store, v128.store32_lane, v128.store64_lane),
+  ...taking([ValueType.v128], v128.load8_lane, v128.load16_lane, v128.load32_lane, v128.load64_lane),
   [i32.atomic_cmpxchg, [ValueType.i32, ValueType.i32]],
   [i64.atomic_cmpxchg, [ValueType.i64, ValueType.i64]],
 ]);
+
+function taking(types: readonly ValueType[], ...opcodes: number[]): [number, readonly ValueType[]][] {
+  return opcodes.map((opcode) => [opcode, types]);
+}
 
 /** V8 still refuses a constant offset that lies past the memory's one page. */
 const LARGEST_OFFSET = 0x8000;

@@ -5,7 +5,8 @@ type Words = number | bigint | boolean | readonly (number | bigint)[];
 
 /**
  * Keys are `v0` to `v55`, `s4` to `s19`, `m0`, `scc`, the lane masks `vcc` and `exec`, and `lds` and `global`. The last
- * two are 16 bytes for each lane, at `v60` in LDS and at `v60, s[24:25]` or `v[62:63]` in global memory.
+ * two are 16 bytes for each lane, at `v60` in LDS and at `v60, s[24:25]` or `v[62:63]` in global memory. From
+ * gfx942 and gfx11 on, `scratch` is the lane's own 16 bytes.
  */
 export type State = Readonly<Record<string, Words | ((lane: number, waveSize: number) => Words)>>;
 

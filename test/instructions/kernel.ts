@@ -42,6 +42,10 @@ function accessTo(place: string, index: number, { waveSize }: Machine): [string,
   const special = {
     lds: [`ds_write_b32 v60, v56 ${offset}`, `ds_read_b32 v56, v60 ${offset}`],
     global: [`global_store_dword v60, v56, s[24:25] ${offset}`, `global_load_dword v56, v60, s[24:25] ${offset}`],
+    scratch: [
+      `s_mov_b32 s27, 0\nscratch_store_dword off, v56, s27 ${offset}`,
+      `s_mov_b32 s27, 0\nscratch_load_dword v56, off, s27 ${offset}`,
+    ],
     vcc: [`v_cmp_ne_u32 ${vcc}, 0, v56`, `v_cndmask_b32 v56, 0, 1, ${vcc}`],
     exec: [`v_cmp_ne_u32 ${mask}, 0, v56\ns_mov_b${waveSize} ${exec}, ${mask}`, `v_cndmask_b32 v56, 0, 1, ${mask}`],
     scc: ['v_readfirstlane_b32 s26, v56', 'v_mov_b32 v56, s26'],
@@ -74,6 +78,7 @@ function footer({ target, waveSize }: Machine): string {
 .amdhsa_user_sgpr_kernarg_segment_ptr 1
 .amdhsa_kernarg_size 8
 .amdhsa_group_segment_fixed_size ${localBytesOf(target)}
+.amdhsa_private_segment_fixed_size 16
 .amdhsa_next_free_vgpr 96
 .amdhsa_next_free_sgpr 32
 .amdhsa_float_denorm_mode_32 3
@@ -83,7 +88,7 @@ ${/gfx90a|gfx942|gfx950/.test(target) ? '.amdhsa_accum_offset 64' : ''}
 amdhsa.version: [1, 2]
 amdhsa.kernels:
   - { .name: cases, .symbol: cases.kd, .kernarg_segment_size: 8, .kernarg_segment_align: 8, .wavefront_size: ${waveSize},
-      .group_segment_fixed_size: ${localBytesOf(target)}, .private_segment_fixed_size: 0, .sgpr_count: 32, .vgpr_count: 96,
+      .group_segment_fixed_size: ${localBytesOf(target)}, .private_segment_fixed_size: 16, .sgpr_count: 32, .vgpr_count: 96,
       .max_flat_workgroup_size: 64,
       .args: [{ .offset: 0, .size: 8, .value_kind: global_buffer, .address_space: global }] }
 .end_amdgpu_metadata

@@ -3,10 +3,10 @@ import { describe, it } from 'node:test';
 import type { Machine } from '../instructions/kernel.ts';
 import { failuresOf, nameOf } from '../instructions/run.ts';
 import { seededRandom } from '../support/random.ts';
-import { bufferCase, OPERATIONS } from './random-accesses.ts';
+import { bufferCase, FORMS, OPERATIONS, plainCase } from './random-accesses.ts';
 
 const SEED = Number(process.env.ACCESS_SEED ?? 1);
-const ROUNDS = 12;
+const BUFFER_ROUNDS = 6;
 
 const MACHINES: Machine[] = [
   { target: 'gfx942', waveSize: 64 },
@@ -18,8 +18,9 @@ describe('random memory instructions do what the manuals say', () => {
   for (const [index, machine] of MACHINES.entries()) {
     it(nameOf(machine), async () => {
       const random = seededRandom(SEED * MACHINES.length + index);
-      const operations = Array.from({ length: ROUNDS }, () => OPERATIONS).flat();
+      const operations = Array.from({ length: BUFFER_ROUNDS }, () => OPERATIONS).flat();
       const cases = operations.map((operation) => bufferCase(random, machine, operation));
+      for (const form of FORMS) cases.push(...OPERATIONS.map((first) => plainCase(random, machine, form, first)));
       assert.deepEqual(await failuresOf(cases, machine), []);
     });
   }

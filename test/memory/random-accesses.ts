@@ -171,3 +171,98 @@ export function bufferCase(random: Random, machine: Machine, operation: Operatio
     { global: cellsOf(machine, after), v4: byLane(results) },
   );
 }
+
+const LDS_NAMES = {
+  load_ubyte: 'read_u8',
+  load_sbyte: 'read_i8',
+  load_ushort: 'read_u16',
+  load_sshort: 'read_i16',
+  load_short_d16: 'read_u16_d16',
+  load_sbyte_d16_hi: 'read_i8_d16_hi',
+  store_short_d16_hi: 'write_b16_d16_hi',
+};
+
+/** The text of an access to `v[4:7]` through the offset in `v2`, or the address in `v[2:3]`. */
+function textOf(form: Form, { kind, name, bytes }: Operation, immediate: number): string {
+  const data = registers(4, bytes);
+  const { unit, address, base = '' } = form;
+  const returns = kind === 'atomic' && unit !== 'ds' ? ' RETURN' : '';
+  const operands = [kind !== 'store' && data, address, kind !== 'load' && data, base].filter(Boolean).join(', ');
+  const verb = { load: 'read_b', store: 'write_b', atomic: 'add_rtn_u' }[kind];
+  const mnemonic = unit === 'ds' ? (LDS_NAMES[name] ?? verb + 8 * bytes) : name;
+  return `${unit}_${mnemonic} ${operands} offset:${immediate}${returns}`;
+}
+
+interface Form {
+  readonly memory: 'global' | 'lds' | 'scratch';
+  readonly unit: string;
+  readonly address: string;
+  readonly base?: string;
+  /** This turns the offset in `v2` into an address. */
+  readonly prepare?: string;
+}
+
+const TO_GLOBAL = 'v_add3_u32 v2, s24, v2, 0; v_mov_b32 v3, s25';
+const toAperture = (name: string) => `s_mov_b64 s[8:9], src_${name}_base; v_mov_b32 v3, s9`;
+
+export const FORMS: readonly Form[] = [
+  { memory: 'global', unit: 'global', address: 'v2', base: 's[24:25]' },
+  { memory: 'global', unit: 'global', address: 'v[2:3]', base: 'off', prepare: TO_GLOBAL },
+  { memory: 'global', unit: 'flat', address: 'v[2:3]', prepare: TO_GLOBAL },
+  { memory: 'lds', unit: 'ds', address: 'v2' },
+  { memory: 'lds', unit: 'flat', address: 'v[2:3]', prepare: toAperture('shared') },
+  { memory: 'scratch', unit: 'scratch', address: 'v2', base: 'off' },
+  { memory: 'scratch', unit: 'flat', address: 'v[2:3]', prepare: toAperture('private') },
+];
+
+/** Two accesses through one register, which may change between them, as may exec. */
+export function plainCase(random: Random, machine: Machine, form: Form, first: Operation): Case {
+  const isPrivate = form.memory === 'scratch';
+  const possible = OPERATIONS.filter(({ kind }) => !isPrivate || kind !== 'atomic');
+  const operations = [possible.includes(first) ? first : random.pick(possible), random.pick(possible)];
+  const widest = Math.max(...operations.map(({ bytes }) => bytes));
+  const isAligned = isPrivate || operations.some(({ kind }) => kind === 'atomic');
+  const element = isAligned ? 2 ** Math.ceil(Math.log2(widest)) : operations[0].bytes;
+  const room = isPrivate ? 16 : 16 * machine.waveSize - 48;
+  const immediates = operations.map(() => (isPrivate ? 0 : Math.min(element, 16) * random.below(2)));
+  const change = random.pick(['nothing', 'nothing', 'offsets', 'exec']);
+  const masks = [randomMask(random, machine)];
+  masks.push(change === 'exec' ? randomMask(random, machine) : masks[0]);
+  // An inactive lane's offset may be anything.
+  const junk = random.chance(0.5);
+  const newOffsets = () =>
+    randomOffsets(random, machine, element, room).map((offset, lane) =>
+      junk && !masks[0][lane] && !masks[1][lane] ? random.word() : offset,
+    );
+  const offsets = [newOffsets()];
+  offsets.push(change === 'offsets' ? newOffsets() : offsets[0]);
+
+  const data = randomData(random, machine);
+  const before = randomMemory(random, machine);
+  const after = Buffer.from(before);
+  const results = operations.reduce((words, operation, turn) => {
+    const placeOf = (lane) => ({
+      address: offsets[turn][lane] + immediates[turn] + (isPrivate ? 16 * lane : 0),
+      bytes: operation.bytes,
+    });
+    return carryOut(
+      operation,
+      after,
+      lanesOf(machine, (lane) => (masks[turn][lane] ? placeOf(lane) : undefined)),
+      words,
+    );
+  }, data);
+
+  const execName = machine.waveSize === 64 ? 's_mov_b64 exec' : 's_mov_b32 exec_lo';
+  const savedMask = (first: number) => (machine.waveSize === 64 ? `s[${first}:${first + 1}]` : `s${first}`);
+  const bitsOf = (mask: boolean[]) => mask.reduce((bits, on, lane) => bits | (BigInt(on) << BigInt(lane)), 0n);
+  const between = { offsets: ['v_mov_b32 v2, v1', form.prepare], exec: [`${execName}, ${savedMask(6)}`] }[change] ?? [];
+  const [one, other] = operations.map((operation, turn) => textOf(form, operation, immediates[turn]));
+  const text = [form.prepare, `${execName}, ${savedMask(4)}`, one, ...between, other].filter(Boolean).join('; ');
+  const given = { s4: masks.map(bitsOf), v1: byLane(offsets[1]), v2: byLane(offsets[0]), v4: byLane(data) };
+  return check(
+    text,
+    { [form.memory]: cellsOf(machine, before), ...given },
+    { [form.memory]: cellsOf(machine, after), v4: byLane(results) },
+  );
+}
