@@ -4,8 +4,7 @@ import { ACCESS_KINDS, type AccessKind } from './access-kinds.ts';
 import { onWavebreak, timeLaunches } from './launch.ts';
 import { figure, table } from './table.ts';
 
-const COPIES = 4;
-const TURNS = 4000;
+const TURNS = 16_000;
 /** V8 has optimised a routine after the first few. */
 const ROUNDS = 12;
 const SPACE_BYTES = 8192;
@@ -22,7 +21,7 @@ function loopOf({ text, isActive }: AccessKind, number: number, waveSize: number
     `s_cmp_eq_u32 s20, ${number}\ns_cbranch_scc0 .Lafter${number}`,
     ...execWords,
     `.Lloop${number}:`,
-    ...Array(COPIES).fill(text),
+    text,
     `s_sub_u32 s21, s21, 1\ns_cbranch_scc0 .Lloop${number}\ns_endpgm\n.Lafter${number}:`,
   ].join('\n');
 }
@@ -102,7 +101,7 @@ async function kindsOf(target: string): Promise<AccessKind[]> {
   return ACCESS_KINDS.filter((_, index) => !errors.includes(`kinds.s:${index + 1}:`));
 }
 
-/** Returns the nanoseconds of one instruction of each kind, less the launch's own time. */
+/** Returns the nanoseconds of one instruction of each kind, less the time of an empty loop. */
 async function timeKinds(target: string): Promise<Map<AccessKind, number>> {
   const empty = { title: '', text: '', words: 1, offsetOf: () => 0, isActive: () => true };
   const kinds = [empty, ...(await kindsOf(target))];
@@ -120,7 +119,7 @@ async function timeKinds(target: string): Promise<Map<AccessKind, number>> {
   const [launch, ...best] = kinds.map((_, kind) =>
     Math.min(...milliseconds.filter((_, at) => at % kinds.length === kind)),
   );
-  return new Map(best.map((time, kind) => [kinds[kind + 1], ((time - launch) * 1e6) / (COPIES * TURNS)]));
+  return new Map(best.map((time, kind) => [kinds[kind + 1], ((time - launch) * 1e6) / TURNS]));
 }
 
 export async function accessTable(targets: readonly string[]): Promise<string> {
