@@ -18,7 +18,7 @@ from . import device
 from .storages import Mirror
 
 LONGEST_TEXT = 200
-INNER_FOLDERS = (os.path.dirname(triton.__file__) + os.sep, os.path.dirname(__file__) + os.sep)
+INNER_FOLDERS = tuple(os.path.dirname(file) + os.sep for file in (triton.__file__, torch.__file__, __file__))
 RUNNERS = ("_pytest", "runpy", "unittest", "threading")
 
 # These give the bits that Triton's own launcher passes.
@@ -86,7 +86,7 @@ def describe(argument: Argument, tensor: Any, bits: int | None) -> dict[str, Any
 
 
 def user_stack() -> list[dict[str, Any]]:
-    """Leaves out Triton's frames, and those of whatever runs the script or the test."""
+    """Leaves out Triton's and PyTorch's frames, and those of whatever runs the script or the test."""
     frames = []
     frame: FrameType | None = sys._getframe()
     while frame and str(frame.f_globals.get("__name__")).partition(".")[0] not in RUNNERS:

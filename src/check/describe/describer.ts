@@ -15,6 +15,7 @@ import type { Access, Actor, ObservedAccess, Violation } from '../contract.js';
 import { isAtomic } from '../evidence/atomics.js';
 import { isBranchedAround } from '../evidence/barriers.js';
 import { Padding } from '../evidence/padding.js';
+import { readsReplica } from '../evidence/replicas.js';
 import { addressesOf, OPEN_END, variableAt } from '../evidence/variables.js';
 import type { Backtrace, Description } from '../findings/model.js';
 import type { BlockRegistry, KnownBlock } from '../host/blocks.js';
@@ -138,6 +139,12 @@ export class Describer {
     return variable ? relativeToVariable(variable, access) : relativeToSegment(access);
   }
 
+  /** A kernel that PyTorch has launched through HIP is known by its source. */
+  private isTriton({ stack }: Actor): boolean {
+    const isPython = ({ position }: SymbolizedFrame): boolean => position?.file.path.endsWith('.py') ?? false;
+    return this.launch !== undefined || deviceStack(this.symbols, stack).some(isPython);
+  }
+
   private globalAddress(access: Access, stack: readonly SymbolizedFrame[] = []): AddressDescription {
     const frame = userFrame(stack);
     return describeGlobalAddress(this.blocks, this.symbols, access, this.launch, frame && sourceLineOf(frame));
@@ -218,6 +225,7 @@ export class Describer {
       return { atomic, action, actor, access };
     });
     if (late.atomic && early.atomic) return undefined;
+    if (this.isTriton(late.actor) && readsReplica([late, early])) return undefined;
     const [first, second] = [late.actor, early.actor];
     const otherLaunch = first.dispatchId !== second.dispatchId;
     const otherGroup = `${first.groupId}` !== `${second.groupId}`;
@@ -241,7 +249,7 @@ export class Describer {
     const who = absent.workItem ? `thread (${absent.workItem})` : `wave ${absent.indexInGroup}`;
     const reached = this.backtrace('reached', actor);
     // Triton's branches are the whole program's. Its compiler keeps half of the waves a barrier ahead on purpose.
-    if (this.launch || reached.stack.some(({ position }) => position?.file.path.endsWith('.py'))) return undefined;
+    if (this.isTriton(actor)) return undefined;
     let absence = this.backtrace('another barrier was reached', absent);
     if (absentIs === 'ended') absence = { ...absence, title: `${who} ended here` };
     else if (absentIs === 'switched-off') {
