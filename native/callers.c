@@ -2,6 +2,7 @@
 #include <execinfo.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -35,8 +36,12 @@ status_t ask_with_callers(request_t *request, void *answer) {
 }
 
 HSA_API void hsa_wavebreak_note(const char *function, const void *address, size_t size) {
-  char text[CALLERS_BYTES];
-  ask_by_name(REQUEST(OP_NOTE, WORD(address), size, syscall(SYS_gettid)), callers(function, text), NULL);
+  char text[CALLERS_BYTES], *whole = NULL, *python = strstr(function, "hip") ? python_stack() : NULL;
+  callers(function, text);
+  if (python && asprintf(&whole, "%s\n%s", text, python) < 0) whole = NULL;
+  ask_by_name(REQUEST(OP_NOTE, WORD(address), size, syscall(SYS_gettid)), whole ? whole : text, NULL);
+  free(whole);
+  free(python);
 }
 
 // HIP makes some copies and fills with kernels of its own.

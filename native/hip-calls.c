@@ -1,7 +1,19 @@
 // A library of its own, which is preloaded only while wavebreak checks a program. HIP takes its own buffers and the
 // user's from the same pools, so only the calls of its API tell them apart.
+#include <dlfcn.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+typedef void *(*dlsym_t)(void *, const char *);
+
+static dlsym_t real_dlsym(void) {
+  static dlsym_t real;
+  if (!real) real = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+  return real;
+}
+
+// This library replaces dlsym too.
+#define dlsym real_dlsym()
 
 #include "hip-library.h"
 #include "protocol.h"
@@ -14,9 +26,9 @@ void hsa_wavebreak_note(const char *function, const void *address, size_t size);
 
 #define CALL_REAL(name, ...)                     \
   ({                                             \
-    static __typeof__(name) *function;           \
-    if (!function) function = hip_function(#name); \
-    function ? function(__VA_ARGS__) : NOT_INITIALIZED; \
+    static __typeof__(name) *real;               \
+    if (!real) real = hip_function(#name);       \
+    real ? real(__VA_ARGS__) : NOT_INITIALIZED;  \
   })
 
 // Integer arguments travel in registers, so passing on more than a function has does no harm.
@@ -95,4 +107,36 @@ MOVER(hipMemsetAsync, false)
 EXPORT int hipDeviceReset(void) {
   hsa_wavebreak_note("hipDeviceReset", NULL, 0);
   return CALL_REAL(hipDeviceReset);
+}
+
+// Python's ctypes and other bindings look a function up in HIP's own library, which would pass this one by.
+static void *replacement_of(const char *name, void *found) {
+  Dl_info owner, own;
+  void *first = found && strncmp(name, "hip", 3) == 0 ? dlsym(RTLD_DEFAULT, name) : NULL;
+  dlerror();
+  bool is_ours = first && dladdr(first, &owner) && dladdr(replacement_of, &own) && owner.dli_fbase == own.dli_fbase;
+  return is_ours && found == hip_function(name) ? first : found;
+}
+
+static void *look_up_in_hip(void *library, const char *name) {
+  void *found = dlsym(library, name);
+  return found ? replacement_of(name, found) : NULL;
+}
+
+// AddressSanitizer asks for the next definition before any function that it replaces can be called.
+__attribute__((used)) dlsym_t before_dlsym(void *library, const char *name) {
+  return library != RTLD_NEXT && library != RTLD_DEFAULT && strncmp(name, "hip", 3) == 0 ? look_up_in_hip : dlsym;
+}
+
+// RTLD_NEXT means the library after the caller's. So dlsym is reached by a jump, with the caller's return address.
+__asm__(".text\n.globl dlsym\n.type dlsym, @function\ndlsym:\n.cfi_startproc\n"
+        "  push %rdi\n  push %rsi\n  push %rsi\n.cfi_adjust_cfa_offset 24\n"
+        "  call before_dlsym\n"
+        "  pop %rsi\n  pop %rsi\n  pop %rdi\n.cfi_adjust_cfa_offset -24\n"
+        "  jmp *%rax\n.cfi_endproc\n.size dlsym, . - dlsym\n");
+
+EXPORT int hipGetProcAddress(const char *name, void **function, int version, uint64_t flags, void *result) {
+  int status = CALL_REAL(hipGetProcAddress, name, function, version, flags, result);
+  if (status == SUCCESS && function) *function = replacement_of(name, *function);
+  return status;
 }

@@ -44,6 +44,9 @@ status_t ask_with_callers(request_t *request, void *answer);
 void note_packet(const queue_t *queue, uint64_t index);
 HSA_API void hsa_wavebreak_note(const char *function, const void *address, size_t size);
 
+// python.c. Returns the stack as JSON, which the caller frees, if Python has just called through ctypes.
+char *python_stack(void);
+
 // exit.c. Exit handlers run in reverse order, so the wait is registered anew after whatever a kernel may depend on.
 void await_kernels_at_exit(void);
 // For kernels that an exit handler has launched.

@@ -1,25 +1,52 @@
 // What python/wavebreak_triton needs of the stand-in, and the way by which Python finds that package.
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "internal.h"
 
+static bool is_python;
+
 // A variable that wavebreak had set would be lost on the way, as scripts and test runners set PYTHONPATH themselves.
 __attribute__((constructor)) static void extend_python_path(void) {
   const char *socket = getenv(VARIABLE_SOCKET), *old = getenv("PYTHONPATH");
   // Python has this function since 3.9, and no Triton that we serve runs on an older one.
-  if (!socket || !strrchr(socket, '/') || !dlsym(RTLD_DEFAULT, "PyFrame_GetCode")) {
-    dlerror();
-    return;
-  }
+  is_python = dlsym(RTLD_DEFAULT, "PyFrame_GetCode");
+  dlerror();
+  if (!is_python || !socket || !strrchr(socket, '/')) return;
   char *path;
   int folder = strrchr(socket, '/') - socket;
   bool has_old = old && *old;
   if (asprintf(&path, "%.*s/" PYTHON_FOLDER "%s%s", folder, socket, has_old ? ":" : "", has_old ? old : "") < 0) return;
   if (!has_old || strncmp(path, old, folder + strlen("/" PYTHON_FOLDER)) != 0) setenv("PYTHONPATH", path, true);
   free(path);
+}
+
+#define PYTHON(name, result, ...) ((result (*)(__VA_ARGS__))dlsym(RTLD_DEFAULT, #name))
+
+// Whoever else has called may hold a lock that the holder of Python's lock waits for.
+static bool is_from_ctypes(void) {
+  void *addresses[6];
+  Dl_info place;
+  for (int i = backtrace(addresses, 6); i-- > 0;) {
+    if (dladdr(addresses[i], &place) && (strstr(place.dli_fname, "/libffi") || strstr(place.dli_fname, "/_ctypes"))) return true;
+  }
+  return false;
+}
+
+char *python_stack(void) {
+  if (!is_python || !is_from_ctypes()) return NULL;
+  int state = PYTHON(PyGILState_Ensure, int, void)();
+  void *module = PYTHON(PyImport_ImportModule, void *, const char *)("wavebreak_triton.stacks");
+  void *json = module ? PYTHON(PyObject_CallMethod, void *, void *, const char *, const char *, ...)(module, "as_json", NULL) : NULL;
+  char *text = json ? strdup(PYTHON(PyBytes_AsString, char *, void *)(json)) : NULL;
+  PYTHON(PyErr_Clear, void, void)();
+  PYTHON(Py_DecRef, void, void *)(json);
+  PYTHON(Py_DecRef, void, void *)(module);
+  PYTHON(PyGILState_Release, void, int)(state);
+  return text;
 }
 
 // The request and the answer are JSON. The answer lasts until the next call, and is NULL if the request has failed.

@@ -3,25 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
-import importlib.util
 import os
 import re
-import runpy
 import sys
-from typing import Any, NoReturn
+from typing import Any
 
 from .device import refuse
 
 OLDEST, NEWEST = (3, 4), (3, 8)
-
-
-def has_rocm_torch() -> bool:
-    """Such a PyTorch brings HIP, which runs on the virtual GPU as in any program. Importing it would take seconds."""
-    if "torch.version" in sys.modules:
-        return bool(getattr(sys.modules["torch.version"], "hip", None))
-    spec = importlib.util.find_spec("torch")
-    version = os.path.join(os.path.dirname(spec.origin), "version.py") if spec and spec.origin else ""
-    return os.path.isfile(version) and bool(runpy.run_path(version).get("hip"))
 
 
 def use_driver(module: Any, driver: type) -> None:
@@ -33,21 +22,22 @@ def use_driver(module: Any, driver: type) -> None:
         backends[name] = dataclasses.replace(backend, driver=replacement)
 
 
+def has_rocm_torch() -> bool:
+    return bool(getattr(sys.modules.get("torch.version"), "hip", None))
+
+
 def refuse_on_use(module: Any, message: str) -> None:
-    """Libraries import Triton in case they need it, which is no reason to stop."""
+    """Libraries import Triton in case they need it, which is no reason to stop. With ROCm it needs nothing of ours."""
 
-    class Refusal:
-        def __getattr__(self, name: str) -> NoReturn:
-            refuse(message)
-
-    def run(*args: object, **kwargs: object) -> NoReturn:
-        refuse(message)
+    def guard(owner: Any, name: str) -> None:
+        own = getattr(owner, name)
+        setattr(owner, name, lambda *args: own(*args) if has_rocm_torch() else refuse(message))
 
     runtime = getattr(module, "runtime", None)
     if hasattr(runtime, "JITFunction"):
-        module.runtime.JITFunction.__getitem__ = run
-    if hasattr(getattr(runtime, "driver", None), "set_active"):
-        module.runtime.driver.set_active(Refusal())
+        guard(module.runtime.KernelInterface, "__getitem__")
+    for backend in getattr(getattr(module, "backends", None), "backends", {}).values():
+        guard(backend.driver, "is_active")
 
 
 def triton(module: Any) -> None:
@@ -57,17 +47,15 @@ def triton(module: Any) -> None:
     is_known = OLDEST <= tuple(int(part) for part in re.findall(r"\d+", version)[:2]) <= NEWEST
     if is_known and "amd" in module.backends.backends:
         from . import timing
+        from .driver import VirtualDriver
 
         timing.install()
         if os.environ.get("WAVEBREAK_DEBUGGED") == "1":
             from . import keep_values
 
             keep_values.install()
-        if not has_rocm_torch():
-            from .driver import VirtualDriver
-
-            use_driver(module, VirtualDriver)
-    elif not has_rocm_torch():
+        use_driver(module, VirtualDriver)
+    else:
         wanted = "{}.{} to {}.{}".format(*OLDEST, *NEWEST)
         refuse_on_use(module, f"cannot serve Triton {version}. Install one from {wanted}, with its AMD back end")
 

@@ -52,6 +52,10 @@ class DeviceInterface:
 
 
 class VirtualDriver(HIPDriver):
+    def __new__(cls) -> Any:
+        """A ROCm build of PyTorch brings HIP, which then runs on the virtual GPU as in any other program."""
+        return HIPDriver() if HIPDriver.is_active() else super().__new__(cls)
+
     def __init__(self) -> None:
         try:
             from .launcher import Launcher

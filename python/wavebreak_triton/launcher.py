@@ -3,23 +3,18 @@
 from __future__ import annotations
 
 import ctypes
-import os
 import re
 import struct
-import sys
 from collections.abc import Callable, Iterator
-from types import FrameType
 from typing import Any, NamedTuple
 
 import torch
-import triton
 
 from . import device
+from .stacks import user_stack
 from .storages import Mirror
 
 LONGEST_TEXT = 200
-INNER_FOLDERS = tuple(os.path.dirname(file) + os.sep for file in (triton.__file__, torch.__file__, __file__))
-RUNNERS = ("_pytest", "runpy", "unittest", "threading")
 
 # These give the bits that Triton's own launcher passes.
 FLOAT_BYTES: dict[str, Callable[[float], bytes]] = {
@@ -83,20 +78,6 @@ def describe(argument: Argument, tensor: Any, bits: int | None) -> dict[str, Any
         return {**known, "text": repr(getattr(value, "value", value))[:LONGEST_TEXT]}
     view = {"address": bits, "elementBytes": tensor.element_size(), "shape": tensor.shape, "strides": tensor.stride()}
     return {**known, "tensor": {**view, "dtype": kind.lstrip("*k")}}
-
-
-def user_stack() -> list[dict[str, Any]]:
-    """Leaves out Triton's and PyTorch's frames, and those of whatever runs the script or the test."""
-    frames = []
-    frame: FrameType | None = sys._getframe()
-    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] not in RUNNERS:
-        file = frame.f_code.co_filename
-        if not file.startswith((*INNER_FOLDERS, "<frozen")):
-            frames.append(
-                {"file": os.path.abspath(file), "line": frame.f_lineno or 0, "function": frame.f_code.co_name}
-            )
-        frame = frame.f_back
-    return frames
 
 
 class Launcher:

@@ -77,5 +77,6 @@ def adapt(torch: Any) -> None:
         setattr(cuda, name, answering(getattr(cuda, name), answer))
     # The index -1 makes this context manager do nothing.
     cuda.device.__init__ = answering(cuda.device.__init__, lambda self, device: setattr(self, "idx", -1))
-    # Triton's tutorials ask the module of the active device for this, and PyTorch's for the CPU lacks it.
+    # Portable scripts ask the module of their tensors' device for these, and PyTorch's for the CPU lacks them.
     vars(torch.cpu).setdefault("set_stream", lambda stream: None)
+    vars(torch.cpu).setdefault("get_device_properties", ANSWERS["get_device_properties"])

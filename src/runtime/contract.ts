@@ -7,7 +7,7 @@ import type { AddressRange } from '../common/ranges.js';
 import type { Allocation, Device, DeviceOptions, Fault, PacketRef } from '../gpu/contract.js';
 import type { Target } from '../isa/targets.js';
 import type { KernelLaunch, KernelOptions } from './lone/plan.js';
-import type { TritonLaunch } from './triton/model.js';
+import type { PythonFrame, TritonLaunch } from './triton/model.js';
 
 export interface DeviceSettings extends Omit<DeviceOptions, 'target'> {
   /** Observers get the host's `callers`, and hear of `HostCall`s. Each stream gets a queue of its own. */
@@ -102,6 +102,8 @@ export interface HostCall {
   readonly size: number;
   readonly threadId: number;
   readonly callers: Callers;
+  /** Python has made the call through `ctypes`. */
+  readonly python?: readonly PythonFrame[];
 }
 
 /** While a promise that one of these returns is open, the program's thread that asked waits. */

@@ -2,6 +2,7 @@
 
 import { readWord } from '../binary/source.js';
 import { Status } from './hsa.js';
+import type { PythonFrame } from './triton/model.js';
 
 /** These come on a connection of their own, from a process that may have no device. */
 const APART = ['stubImports', 'openClDriver', 'foundNoCode', 'refusal'] as const;
@@ -141,10 +142,15 @@ export interface Request {
   readonly name: string;
 }
 
-/** The name of a request that is traced: a function, which may be empty, and then return addresses. */
-export function parseCallers(name: string): { readonly function: string; readonly callers: number[] } {
-  const [first, ...addresses] = name.split(' ');
-  return { function: first, callers: addresses.map(Number).filter(Number.isSafeInteger) };
+/**
+ * The name of a request that is traced: a function, which may be empty, and then return addresses. A second line may
+ * have Python's stack.
+ */
+export function parseCallers(name: string): { function: string; callers: number[]; python?: PythonFrame[] } {
+  const [own, python] = name.split('\n');
+  const [first, ...addresses] = own.split(' ');
+  const callers = addresses.map(Number).filter(Number.isSafeInteger);
+  return { function: first, callers, python: python ? JSON.parse(python) : undefined };
 }
 
 /** The bytes that the stand-in copies to its caller's result. */

@@ -21,6 +21,17 @@ export async function checkExample(page) {
   return result;
 }
 
+/** Runs every `$ wavebreak` command of a page in the same way. `...` within a line stands for any text. */
+export async function checkExamples(page, options) {
+  const examples = [...readFileSync(fromRoot(page), 'utf8').matchAll(/^\$ wavebreak (.*)\n((?:(?!```|\$ ).*\n)*)/gm)];
+  assert.ok(examples.length > 0, `${page} shows no command`);
+  for (const [, words, shown] of examples) {
+    const { stdout, stderr } = await wavebreak(words.split(' '), options);
+    const printed = stdout + stderr;
+    for (const part of shown.split(/\.\.\.\n?/)) assert.ok(printed.includes(part), `${printed}\nlacks\n${part}`);
+  }
+}
+
 /** Plays the conversations of a page as one transcript. */
 export function checkSession(page, args) {
   const blocks = [...readFileSync(fromRoot(page), 'utf8').matchAll(/^```\n(\(wavebreak\) .*?)^```/gms)];

@@ -12,7 +12,6 @@ import type { Allocation, InstrumentStop, Wave } from '../../gpu/contract.js';
 import type { Client, HostCall, LoadedCode } from '../../runtime/contract.js';
 import type { TritonLaunch } from '../../runtime/triton/model.js';
 import { type HostStack, HostStacks } from '../../source/stacks/host-stacks.js';
-import { pythonStack } from '../../source/stacks/python-stacks.js';
 import { HostDebugInfo } from '../../source/symbols/host-types.js';
 import { programSymbols, readSymbols } from '../../source/symbols/index.js';
 import type { CodeSymbols } from '../../source/symbols/model.js';
@@ -191,7 +190,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
 
   /** The launch's findings are described before the next one begins. */
   private async launchEnded(launch: TritonLaunch, storages: readonly Allocation[]): Promise<void> {
-    const stack = pythonStack(launch.stack);
+    const stack = this.stacks.ofPython(launch.stack);
     for (const storage of storages) this.noteCopy([{ start: 0, end: storage.size }], [rangeOf(storage)], stack);
     await this.caughtUp();
     this.describer.launch = undefined;
@@ -212,7 +211,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
 
   private called(call: HostCall): void | Promise<void> {
     if (call.function === 'exit') return this.exiting();
-    const stack = this.stacks.stackOf(call.callers);
+    const stack = call.python?.length ? this.stacks.ofPython(call.python) : this.stacks.stackOf(call.callers);
     if (call.function === 'wait') return void this.waits.set(call.threadId, stack);
     if (call.function === 'done' || call.function === 'refused') return this.returned(call);
     const [name, operation] = call.function.split(':').reverse();

@@ -1,4 +1,5 @@
 /** Turns the return addresses of a host thread into frames, without gdb. */
+import { basename } from 'node:path';
 import { demangle } from '../../binary/demangle.js';
 import { ElfFile, SegmentType } from '../../binary/elf.js';
 import { Source } from '../../binary/source.js';
@@ -13,6 +14,7 @@ import { qualifiedName } from '../../dwarf/names.js';
 import { Sections } from '../../dwarf/sections.js';
 import type { Callers } from '../../runtime/contract.js';
 import { type FileMapping, fileMappings } from '../../runtime/process-memory.js';
+import type { PythonFrame } from '../../runtime/triton/model.js';
 import { callPosition } from '../symbols/image.js';
 import { LineIndex } from '../symbols/line-index.js';
 import type { SymbolizedFrame } from './model.js';
@@ -48,6 +50,16 @@ function ifReadable<T>(read: () => T): T | undefined {
     if (error instanceof UserError || error instanceof DwarfError) return undefined;
     throw error;
   }
+}
+
+export function pythonStack(stack: readonly PythonFrame[]): HostStack {
+  const frames = stack.map(({ file, line, function: name }) => ({
+    function: name,
+    position: { file: { path: file, name: basename(file) }, line },
+    module: file,
+    offset: 0,
+  }));
+  return { files: stack.map(({ file }) => file), frames: () => frames, entry: () => undefined };
 }
 
 class HostFile {
@@ -129,6 +141,11 @@ export class HostStacks {
       const entry = lazy(() => calls[first - 1]?.file.framesAt(calls[first - 1].offset)[0].function);
       return { files, frames, entry };
     });
+  }
+
+  /** Equal frames give the same object. */
+  ofPython(frames: readonly PythonFrame[]): HostStack {
+    return cached(this.stacks, JSON.stringify(frames), () => pythonStack(frames));
   }
 
   private mappingAt(address: number): FileMapping | undefined {

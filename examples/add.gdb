@@ -1,0 +1,4 @@
+break add.py:13 if pid == 2
+run
+print mask.sum()
+print n - pid * BLOCK
