@@ -24,11 +24,20 @@ export function scopesOf(debuggee: Debuggee, focus: Focus): DebugProtocol.Scope[
   };
   const locals = scope('Locals', () => tree.locals(), 'locals');
   if (!thread || !wave) return [locals, scope('Registers', () => tree.registers(), 'registers')];
+  const registers = scope('Registers', () => registerNodes(view, thread), 'registers');
+  const instance = view.waveFrame()?.instance;
+  if (instance) {
+    const facts = [
+      factNode('program_id', `(${instance.id.join(', ')})`),
+      factNode('num_programs', `(${instance.grid.join(', ')})`),
+    ];
+    return [locals, scope('Globals', () => tree.moduleConstants()), scope('Program', async () => facts), registers];
+  }
   return [
     locals,
     scope('Lane', () => laneNodes(view, thread, wave)),
     scope('Shared memory', () => tree.sharedMemory()),
-    scope('Registers', () => registerNodes(view, thread), 'registers'),
+    registers,
   ];
 }
 

@@ -2,7 +2,7 @@
 
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { hipErrorText } from '../commands/present/stops.js';
-import { lanesText } from '../commands/present/threads.js';
+import { instanceOf, lanesText, programText } from '../commands/present/threads.js';
 import type { Stop } from '../service/index.js';
 import type { BreakpointSets } from './breakpoint-sets.js';
 
@@ -34,7 +34,9 @@ export function describeStop(breakpoints: BreakpointSets, stop: Stop, expectsEnt
     if (reason.kind === 'host' && reason.hipError)
       return exception(reason.hipError.name, `${reason.hipError.call}: ${hipErrorText(reason.hipError)}`);
     if (name === 'exception') return exception('throw', 'A C++ exception has been thrown.');
-    const description = reason.kind === 'breakpoint' ? `Paused on ${name}, in ${lanesText(reason.lanes)}` : undefined;
+    const instance = instanceOf(thread);
+    const part = reason.kind === 'breakpoint' && (instance ? programText(instance) : lanesText(reason.lanes));
+    const description = part ? `Paused on ${name}, in ${part}` : undefined;
     const hitBreakpointIds = causes.flatMap((each) => breakpoints.idOf(each) ?? []);
     return { event: { reason: name, threadId, description, hitBreakpointIds }, isNoteworthy: true };
   }

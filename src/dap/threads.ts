@@ -1,8 +1,18 @@
 /** The editor's list of threads: all the host's, and only as many waves as a person can look through. */
 
 import type { DebugProtocol } from '@vscode/debugprotocol';
+import { instanceOf, programText } from '../commands/present/threads.js';
 import type { Service, Thread } from '../service/index.js';
 import type { Client } from './client.js';
+
+function placeOf(thread: Thread): string {
+  const { wave, lane } = thread;
+  if (!wave) return '(host)';
+  const instance = instanceOf(thread);
+  return instance
+    ? `${programText(instance)} wave ${wave.index}`
+    : `block (${wave.block}) wave ${wave.index} lane ${lane}`;
+}
 
 export class ShownThreads {
   /** Chosen at each stop, and kept while the program runs. */
@@ -46,10 +56,8 @@ export class ShownThreads {
     // An editor can pause only a thread, and a lone kernel has none before its first stop.
     if (listed.length === 0 && selection.inferior.live) return [{ id: 1, name: 'program' }];
     return (await threads.describe(listed)).map(({ thread, name = 'thread' }) => {
-      const { wave } = thread;
       const rest = this.unlisted > 0 && thread === listed.at(-1) ? ` (and ${this.unlisted} more waves)` : '';
-      const place = wave ? `block (${wave.block}) wave ${wave.index} lane ${thread.lane}${rest}` : '(host)';
-      return { id: thread.number, name: `${thread.id}: ${name} ${place}` };
+      return { id: thread.number, name: `${thread.id}: ${name} ${placeOf(thread)}${rest}` };
     });
   }
 

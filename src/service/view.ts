@@ -46,7 +46,10 @@ export class View {
   readonly symbols: Symbols;
   readonly code: Code;
   /** Values as editors show them. */
-  readonly tree: Pick<ValueTree, 'evaluate' | 'parameters' | 'locals' | 'sharedMemory' | 'registers'>;
+  readonly tree: Pick<
+    ValueTree,
+    'evaluate' | 'parameters' | 'locals' | 'moduleConstants' | 'sharedMemory' | 'registers'
+  >;
   private readonly context: Context;
 
   constructor(

@@ -1,5 +1,6 @@
 /** The stack and the variables of the thread in focus, on either side. */
 
+import { instanceOf } from '../commands/present/threads.js';
 import { attempt } from '../common/user-error.js';
 import type { Service } from '../service/index.js';
 import { readableStack } from '../service/index.js';
@@ -17,6 +18,7 @@ export async function focusOf({ selection }: Service): Promise<Focus | undefined
   return {
     thread: thread.id,
     lane: thread.lane,
+    program: instanceOf(thread)?.id,
     level,
     frames: frames.map(({ function: name = '??', position }) => ({
       function: name,

@@ -67,6 +67,8 @@ export interface Focus {
   readonly thread: string;
   /** Undefined for a host thread. */
   readonly lane?: number;
+  /** Set in a Triton kernel, where the whole program instance has the focus. */
+  readonly program?: Triple;
   readonly level: number;
   readonly frames: readonly Frame[];
   readonly variables: readonly Variable[];

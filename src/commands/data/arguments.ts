@@ -89,6 +89,12 @@ export async function forwarded(
   return true;
 }
 
-export function showWarnings({ here, out }: Interpreter): void {
-  for (const warning of here.expressions.takeWarnings()) out.warning(warning);
+/** Shows the warnings of one action. Those that a display or a view has left behind are not about it. */
+export async function withWarnings<T>({ here, out }: Interpreter, action: () => Promise<T>): Promise<T> {
+  here.expressions.takeWarnings();
+  try {
+    return await action();
+  } finally {
+    for (const warning of here.expressions.takeWarnings()) out.warning(warning);
+  }
 }

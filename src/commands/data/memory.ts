@@ -2,7 +2,7 @@
 
 import type { Address, DisassemblyStyle, Examination } from '../../service/index.js';
 import type { Command, Interpreter } from '../command.js';
-import { type Formatted, showWarnings, splitFormat } from './arguments.js';
+import { type Formatted, splitFormat, withWarnings } from './arguments.js';
 import { completeExpression, completeFunction } from './completion.js';
 import { dataErrors } from './errors.js';
 
@@ -29,7 +29,7 @@ async function runExamine(interpreter: Interpreter, argument: string, state: Exa
   const how = argument === '' ? { ...asked, count: state.last.count } : asked;
   const goesOn = state.next === 'host' || (!state.next && host) ? '' : state.next;
   const origin = expression
-    ? await code.locate(expression, how.letter === 'i').finally(() => showWarnings(interpreter))
+    ? await withWarnings(interpreter, () => code.locate(expression, how.letter === 'i'))
     : goesOn;
   if (origin === undefined) throw dataErrors.noStartAddress();
   state.last = how;
@@ -73,9 +73,9 @@ export function memoryCommands(state: ExamineState): Command[] {
       details: '/r adds the bytes. /s adds the source, in the order of the code, and /m in the order of the source.',
       async run(interpreter, argument): Promise<void> {
         const [, modifiers, target] = /^((?:\/\S*\s*)*)(.*)$/s.exec(argument) ?? [];
-        const lines = await interpreter.here.code
-          .listing(target, () => styleOf(modifiers))
-          .finally(() => showWarnings(interpreter));
+        const lines = await withWarnings(interpreter, () =>
+          interpreter.here.code.listing(target, () => styleOf(modifiers)),
+        );
         if (lines) interpreter.out.line(lines.join('\n'));
         else await interpreter.forward(`disassemble ${argument}`);
       },

@@ -2,7 +2,7 @@ import { unescaped } from '../../service/index.js';
 import type { Command, Interpreter } from '../command.js';
 import { errors } from '../errors.js';
 import { lanesText } from '../present/threads.js';
-import { forwarded, showWarnings, splitFormat, splitOptions, valueLetter, withOptions } from './arguments.js';
+import { forwarded, splitFormat, splitOptions, valueLetter, withOptions, withWarnings } from './arguments.js';
 import { completeExpression } from './completion.js';
 import { byRows } from './rows.js';
 
@@ -34,7 +34,7 @@ export async function showValue(
     `${formatted.format.includes('r') ? '-raw-values ' : ''}${options}`,
   );
   const request = { letter, settings, records: command !== 'output', skipsVoid: command === 'call' };
-  const value = await expressions.print(expression, request).finally(() => showWarnings(interpreter));
+  const value = await withWarnings(interpreter, () => expressions.print(expression, request));
   if (value) write(value.number === undefined ? value.text : `$${value.number} = ${value.text}\n`);
 }
 
@@ -50,6 +50,7 @@ export const PRINTING_COMMANDS: readonly Command[] = [
       'OPTIONS are those of "set print", such as -pretty, -array-indexes and -elements N. -rows prints a matrix by rows.',
       'Besides C and C++, an expression may hold FIRST@COUNT, {TYPE} ADDRESS, SPACE#ADDRESS, registers such as $v0[3],',
       'threadIdx and its kin, and calls of device functions.',
+      "In a Triton kernel, expressions are Python's, such as acc[3, :8] and tl.isnan(x).any().",
     ].join('\n'),
     run: (interpreter, argument) => showValue(interpreter, 'print', argument),
     complete: completeExpression,
@@ -83,7 +84,7 @@ export const PRINTING_COMMANDS: readonly Command[] = [
       if (!expression) throw errors.argumentRequired('expression to compute');
       if (await forwarded(interpreter, 'set variable', expression)) return;
       const warn = (): void => interpreter.out.warning('Expression is not an assignment (and might have no effect)');
-      await interpreter.here.expressions.perform(expression, warn).finally(() => showWarnings(interpreter));
+      await withWarnings(interpreter, () => interpreter.here.expressions.perform(expression, warn));
     },
     complete: completeExpression,
   },
@@ -94,9 +95,7 @@ export const PRINTING_COMMANDS: readonly Command[] = [
     summary: "Print values as C's printf does.",
     async run(interpreter, argument): Promise<void> {
       if (!argument) throw errors.argumentRequired('format-control string and values to print');
-      interpreter.out.write(
-        await interpreter.here.expressions.printf(argument).finally(() => showWarnings(interpreter)),
-      );
+      interpreter.out.write(await withWarnings(interpreter, () => interpreter.here.expressions.printf(argument)));
     },
     complete: completeExpression,
   },
@@ -118,9 +117,9 @@ export const PRINTING_COMMANDS: readonly Command[] = [
       const formatted = splitFormat(before + after);
       if (!formatted.expression) throw errors.argumentRequired('expression to compute; "info lanes" lists the lanes');
       const letter = valueLetter(formatted, 'lanes');
-      const groups = await interpreter.here.expressions
-        .inLanes(formatted.expression, letter, flag !== '')
-        .finally(() => showWarnings(interpreter));
+      const groups = await withWarnings(interpreter, () =>
+        interpreter.here.expressions.inLanes(formatted.expression, letter, flag !== ''),
+      );
       for (const { lanes, text = '<inactive>' } of groups) {
         interpreter.out.line(`${lanesText(lanes)}: ${text}`);
       }

@@ -6,6 +6,7 @@ import { includesId, numberOf, patternOf, splitWord, takeFlags, takeIds } from '
 import { readBlock } from '../blocks.js';
 import type { Command, Interpreter } from '../command.js';
 import { completeBreakpoint, completeCondition, completeLocation } from '../completion.js';
+import { withWarnings } from '../data/arguments.js';
 import { completeExpression } from '../data/completion.js';
 import { errors } from '../errors.js';
 import { pathOf, writeUserFile } from '../files.js';
@@ -93,7 +94,9 @@ function watching(access: NonNullable<Breakpoint['access']>): Command['run'] {
     const request = { access, expression, thread, byLocation: flags.size > 0 };
     const both = tests.length > 1 ? `${tests[0]} && (${tests[1]})` : tests[0] || undefined;
     const { service, out } = interpreter;
-    out.line(watchpointTitle(await service.breakpoints.watch(service.selection, { ...request, condition: both })));
+    const watch = (): Promise<Breakpoint> =>
+      service.breakpoints.watch(service.selection, { ...request, condition: both });
+    out.line(watchpointTitle(await withWarnings(interpreter, watch)));
   };
 }
 

@@ -4,6 +4,7 @@ import { counted } from '../../common/counted.js';
 import type { Bookmark, Destination } from '../../service/index.js';
 import { numberOf, splitWord } from '../arguments.js';
 import type { Command, Interpreter, Reader } from '../command.js';
+import { withWarnings } from '../data/arguments.js';
 import { completeExpression } from '../data/completion.js';
 import { errors } from '../errors.js';
 import { tableText } from '../present/columns.js';
@@ -140,7 +141,7 @@ export const REVERSE_COMMANDS: readonly Command[] = [
     repeat: false,
     run(interpreter, expression): Promise<void> {
       if (!expression) throw errors.argumentRequired('an expression');
-      return goTo(interpreter, { kind: 'origin', expression });
+      return withWarnings(interpreter, () => goTo(interpreter, { kind: 'origin', expression }));
     },
     complete: completeExpression,
   },

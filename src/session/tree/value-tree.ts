@@ -71,6 +71,11 @@ export class ValueTree {
     return variables.filter((each) => !shared.includes(each)).map((each) => this.variableNode(each, frame));
   }
 
+  /** The constants that a Triton function sees in its module. */
+  async moduleConstants(): Promise<ValueNode[]> {
+    return this.tritonNodes(this.context.focusedFrame()?.triton?.globals ?? []);
+  }
+
   /** The work-group's variables that this frame or its callers know, and last all of its shared memory as words. */
   async sharedMemory(): Promise<ValueNode[]> {
     const { context } = this;

@@ -24,11 +24,13 @@ export class StackView {
     const wave = focusedWave(state);
     const dispatch = dispatchOf(state, wave);
     const lane = focus?.lane ?? 0;
+    const part = focus?.program ? `program (${focus.program.join(', ')})` : `lane ${lane}`;
     const toHost = (): void => takeThread(hostThread ?? '');
     fill(this.other, [wave && hostThread && button('quiet', { title: 'Move the focus to the CPU' }, toHost, 'Host')]);
     fill(this.who, [
-      focus && h('b', {}, wave ? `Thread ${focus.thread}, lane ${lane}` : `Host thread ${focus.thread}`),
+      focus && h('b', {}, wave ? `Thread ${focus.thread}, ${part}` : `Host thread ${focus.thread}`),
       wave &&
+        !focus?.program &&
         dispatch &&
         h(
           'span',

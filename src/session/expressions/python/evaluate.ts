@@ -22,6 +22,7 @@ import { cast } from '../../../source/tensors/promotion.js';
 import { countOf, scalarTensor, scatter } from '../../../source/tensors/tensor.js';
 import type { Value } from '../../../source/values/model.js';
 import { fetched } from '../../../source/values/value.js';
+import { builtInFunction } from '../convenience-functions.js';
 import type { Environment } from '../environment.js';
 import { dollarValue, isUserVariable } from '../names.js';
 import { type Argument, Arguments, type Call, type PythonFunction } from './arguments.js';
@@ -188,6 +189,12 @@ function call(
   { operands: [callee, ...nodes], keywords }: PythonNode & { kind: 'call' },
   namespace: Namespace,
 ): PythonObject {
+  const convenience = callee.kind === 'dollar' && builtInFunction({ kind: 'dollar', name: callee.name });
+  if (convenience) {
+    const { environment, passed } = namespace;
+    const values = nodes.map((node) => valueOfObject(objectFor(node, namespace), passed));
+    return objectOfValue(environment.store, convenience(values, environment), 'the result');
+  }
   if (callee.kind !== 'name' && callee.kind !== 'attribute') throw pythonErrors.noFunction('that');
   const path = callee.kind === 'attribute' ? modulePath(callee.operands[0], namespace) : undefined;
   const isMethod = callee.kind === 'attribute' && !path;
