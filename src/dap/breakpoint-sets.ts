@@ -134,6 +134,10 @@ export class BreakpointSets {
     if (made.kind !== 'code') return { verified: true };
     const location = made.locations.find(({ side }) => side === 'device') ?? made.locations[0];
     if (!location) {
+      const awaited = this.target?.service.breakpoints.awaited(made.number);
+      if (awaited?.position)
+        return { verified: true, source: asked.source, line: this.client.toLine(awaited.position.line) };
+      if (awaited?.refusal) return { verified: false, reason: 'failed', message: awaited.refusal };
       return { verified: false, reason: 'pending', message: 'The program has no code here yet. Was it built with -g?' };
     }
     const { path, position, side, isLoaded } = location;

@@ -4,6 +4,7 @@ import type { UserError } from '../common/user-error.js';
 import type { BreakpointList } from '../session/breakpoints/list.js';
 import { hostLocationsOf } from '../session/breakpoints/list.js';
 import type { DeviceLocation, Breakpoint as OwnBreakpoint, Watchpoint } from '../session/breakpoints/model.js';
+import { judgePythonLocation, kernelLineOf } from '../session/breakpoints/python-locations.js';
 import type { BreakpointTable, CodeRequest } from '../session/breakpoints/table.js';
 import type { WatchRequest } from '../session/breakpoints/watchpoints.js';
 import { UnresolvedLocation } from '../session/errors.js';
@@ -146,6 +147,15 @@ export class Breakpoints {
   constructor(private readonly handles: Handles) {
     this.list = handles.session.list;
     this.table = handles.session.breakpoints;
+  }
+
+  /** For a breakpoint in Python that has no code yet: its line in a kernel, or why it will never get any. */
+  awaited(number: number): { readonly position?: SourcePosition; readonly refusal?: string } {
+    const own = this.list.all.find((each) => each.number === number);
+    if (own?.kind !== 'code' || own.device.length > 0) return {};
+    const inferior = this.handles.session.inferiors.selected;
+    const verdict = judgePythonLocation(inferior, own.spec);
+    return { position: kernelLineOf(inferior, own.spec), refusal: verdict === 'kernel' ? undefined : verdict?.message };
   }
 
   all(): Breakpoint[] {

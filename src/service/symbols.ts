@@ -4,6 +4,7 @@ import { basename } from 'node:path';
 import { attempt } from '../common/user-error.js';
 import { userPattern } from '../common/user-pattern.js';
 import { At } from '../dwarf/constants.js';
+import { scriptsOf } from '../session/breakpoints/python-locations.js';
 import type { Context } from '../session/context.js';
 import { SYSTEM_SOURCE } from '../session/fault-report.js';
 import { catalogueLines, type SymbolKind } from '../session/inspection/catalogue.js';
@@ -16,6 +17,7 @@ import { sourceLines, sourcePath } from '../source/symbols/index.js';
 import type { LineSpan, SourceFile, SourcePosition } from '../source/symbols/model.js';
 import type { SourceText } from '../source/symbols/source-text.js';
 import { sourceText } from '../source/symbols/source-text.js';
+import { definitionsIn, isTritonLibrary } from '../source/triton/python-source.js';
 import type { Address } from '../source/values/model.js';
 import { globalAddress } from '../source/values/pointers.js';
 import { typeName } from '../source/values/type-names.js';
@@ -58,7 +60,9 @@ export class Symbols {
 
   /** The source files that are not the toolchain's. */
   ownSourceFiles(): SourceFile[] {
-    return this.sourceFiles().filter(({ path }) => !SYSTEM_SOURCE.test(path));
+    const compiled = this.sourceFiles().filter(({ path }) => !SYSTEM_SOURCE.test(path) && !isTritonLibrary(path));
+    const scripts = scriptsOf(this.context.inferior);
+    return [...compiled, ...scripts.filter(({ path }) => !compiled.some((file) => file.path === path))];
   }
 
   /** `isOnlyOne` tells that no other file has its base name. */
@@ -81,7 +85,10 @@ export class Symbols {
       const position = code.held.functionsNamed(name)[0]?.declaredAt;
       if (position && !SYSTEM_SOURCE.test(position.file.path)) return position;
     }
-    return undefined;
+    const [script] = scriptsOf(this.context.inferior);
+    return (
+      script && { file: script, line: definitionsIn(sourceLines(script) ?? []).find(({ isJit }) => isJit)?.line ?? 1 }
+    );
   }
 
   /** Where each run of a file's code starts, in order of address. */

@@ -84,7 +84,8 @@ function dispatchesOf(inferior: Inferior): Dispatch[] {
 
 function breakpointsOf({ breakpoints }: Service): Breakpoint[] {
   return breakpoints.all().flatMap(({ kind, number, enabled, condition, locations }) => {
-    const places = kind === 'code' ? locations.flatMap(({ position }) => placeOf(position) ?? []) : [];
+    const positions = kind === 'code' ? [breakpoints.awaited(number), ...locations] : [];
+    const places = positions.flatMap(({ position }) => placeOf(position) ?? []);
     const distinct = new Map(places.map((place) => [`${place.line} ${place.path}`, place]));
     return [...distinct.values()].map((place) => ({ ...place, number, enabled, condition }));
   });

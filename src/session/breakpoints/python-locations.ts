@@ -2,7 +2,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { UserError } from '../../common/user-error.js';
-import type { SourceFile } from '../../source/symbols/model.js';
+import type { SourceFile, SourcePosition } from '../../source/symbols/model.js';
 import { fileMatcher, sourceLines } from '../../source/symbols/source-text.js';
 import { definitionAt, definitionsIn } from '../../source/triton/python-source.js';
 import { errors } from '../errors.js';
@@ -79,4 +79,12 @@ export function judgePythonLocation(inferior: Inferior, spec: LocationSpec): 'ke
   if (definitions.some(({ isJit }) => isJit)) return 'kernel';
   if (definitions.length > 0) return errors.hostPython(`"${spec.name}"`);
   return spec.file === undefined ? undefined : errors.noFunction(spec.name);
+}
+
+/** The line that a location names in a kernel's source, which may not have been compiled yet. */
+export function kernelLineOf(inferior: Inferior, spec: LocationSpec): SourcePosition | undefined {
+  if (spec.kind !== 'line' || judgePythonLocation(inferior, spec) !== 'kernel') return undefined;
+  const named = [fileAt(spec.file), ...nearbyFiles(inferior)].filter(fileMatcher(spec.file));
+  const file = named.find(({ path }) => isFile(path));
+  return file && { file, line: spec.line };
 }

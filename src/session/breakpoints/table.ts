@@ -10,6 +10,7 @@ import type { Context } from '../context.js';
 import { errors, UnresolvedLocation } from '../errors.js';
 import type { StopReason } from '../events.js';
 import { breakpointsOf } from '../events.js';
+import { checkKernelSyntax } from '../expressions/conditions.js';
 import { checkFormat, HostBreakpoints } from '../host/breakpoints.js';
 import type { GdbBreakpoint } from '../host/model.js';
 import { isOwnSource } from '../host/model.js';
@@ -164,6 +165,9 @@ export class BreakpointTable {
     forced = false,
   ): Promise<void> {
     const locations = breakpoint.kind === 'code' ? breakpoint.device : [];
+    const awaitsKernel = breakpoint.kind === 'code' && locations.length === 0 && !breakpoint.host;
+    if (condition && !forced && awaitsKernel && judgePythonLocation(context.inferior, breakpoint.spec) === 'kernel')
+      checkKernelSyntax(condition, context.evaluator.environment());
     const compiled = locations.map((location) => this.compile(location, condition));
     const invalid = compiled.length > 0 && compiled.every((each) => each instanceof Error);
     if (invalid && !breakpoint.host && !forced) throw compiled[0];

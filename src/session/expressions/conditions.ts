@@ -24,6 +24,13 @@ function ifSure<A, T>(attempt: (argument: A) => T, argument: A): T | undefined {
   }
 }
 
+/** Refuses what can be no condition in any Triton kernel. Its names are not known until it is compiled. */
+export function checkKernelSyntax(text: string, environment: Environment): void {
+  const triton = { variables: [], globals: [], programId: [0, 0, 0], grid: [1, 1, 1] } as const;
+  const root = parserFor(text, { ...environment, triton }).expression();
+  if (root.kind === 'python') pythonCondition(root.tree, () => environment);
+}
+
 /** `environmentFor` has the scope of the breakpoint's location. */
 export function compileCondition(text: string, environmentFor: (place?: LanePlace) => Environment): Condition {
   const base = environmentFor();

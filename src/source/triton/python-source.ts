@@ -10,7 +10,7 @@ export interface Definition {
   readonly isJit: boolean;
 }
 
-const NOT_CODE = /#.*|"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/g;
+export const NOT_CODE = /#.*|"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/g;
 
 const KERNEL_CALL = /\b(tl|gl|ttgl)\.(program_id|arange|load|store)\(/;
 
