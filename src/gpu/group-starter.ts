@@ -19,7 +19,7 @@ import {
   QueueRecord,
   WaveRecord,
 } from './records.js';
-import { TEMPLATE_ROWS, type WaveTemplate } from './wave-template.js';
+import { TEMPLATE_ROWS, TemplateField, type WaveTemplate } from './wave-template.js';
 
 function wordsOf(value: number): number[] {
   return [value % 2 ** 32, Math.floor(value / 2 ** 32)];
@@ -34,6 +34,8 @@ export class GroupStarter {
   readonly hasPartialGroups: boolean;
   private readonly idRowCount: number;
   private readonly fullGroupKey: string;
+  /** The slot that was set up last, if its waves are plain copies of the template. */
+  private newest: GroupRef | undefined;
 
   constructor(
     private readonly arena: Arena,
@@ -91,6 +93,7 @@ export class GroupStarter {
     const { arena, launch, template } = this;
     const { words } = arena;
     const group = slot >> 2;
+    this.newest = undefined;
     if (words[group + GroupRecord.pendingWaveId] === 0) return;
     arena.recorder?.groupStarting(slot, launch);
     const extent = this.extentOf(slot);
@@ -103,11 +106,17 @@ export class GroupStarter {
 
     const count = words[group + GroupRecord.waveCount];
     const first = waveIn(slot, launch, 0);
-    template.copyWaves(template.offset, first, count, launch.waveBytes, this.idRowCount * launch.waveSize * 4);
+    template.copyWaves(template.offset, slot, first, launch.waveBytes);
     words[group + GroupRecord.pendingWaveId] = 0;
     const lanesInLast = volume(extent) & (launch.waveSize - 1);
     if (lanesInLast !== 0) this.switchOn(waveIn(slot, launch, count - 1), lanesInLast);
     if (launch.descriptor.wantsGroupInfo) this.writeGroupInfo(first, count);
+    else if (lanesInLast === 0) this.newest = slot;
+  }
+
+  /** Returns the template, if it holds the group in a slot so that generated code can make its followers. */
+  templateOf(slot: GroupRef): ArenaOffset | undefined {
+    return slot === this.newest && this.template.recordOwner === this ? this.template.offset : undefined;
   }
 
   private writeGroup(slot: GroupRef, x: number, y: number, z: number): void {
@@ -125,6 +134,7 @@ export class GroupStarter {
     words[group + GroupRecord.barrierArrived] = 0;
     words[group + GroupRecord.barrierGeneration] = 0;
     words[group + GroupRecord.spentInRound] = 0;
+    words[group + GroupRecord.spentBeforeFollower] = 0;
   }
 
   /** Returns the first. When the count wraps round, no wave may get the id 0. */
@@ -162,6 +172,13 @@ export class GroupStarter {
     words[at + WaveRecord.size] = launch.waveSize;
     words[at + WaveRecord.arrivedIn] = -1;
     this.switchOn(template.offset, launch.waveSize);
+    words[at + (TemplateField.rowBytes >> 2)] = this.idRowCount * launch.waveSize * 4;
+    const { wantsGroupId, userRegisterCount } = launch.descriptor;
+    const groupIds = [
+      wantsGroupId[0] ? userRegisterCount * 4 : TemplateField.unused,
+      this.target.hasArchitectedGroupIds ? (Scalar.ttmp0 + 9) * 4 : TemplateField.unused,
+    ];
+    words.set(groupIds, at + (TemplateField.groupIds >> 2));
   }
 
   private writeGroupFields(slot: GroupRef): void {

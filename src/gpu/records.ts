@@ -146,6 +146,8 @@ export const GroupRecord = {
   /** How many of the next groups in x are to run in this slot too, and the first wave id of the last of them. */
   followers: 11,
   lastFollowerWaveId: 12,
+  /** Once generated code has started a follower, and until the worker has seen it: 1 more than `spentInRound` then was. */
+  spentBeforeFollower: 13,
 } as const;
 
 export const GROUP_RECORD_BYTES = 64;

@@ -8,7 +8,7 @@
  * While groups end in one turn, a worker takes a row of them at once: the followers run in the first one's slot without
  * the lock. As soon as one of them has to wait, those behind it get slots of their own.
  */
-import type { GroupRef, WaveRef, WordIndex } from '../common/addresses.js';
+import type { ArenaOffset, GroupRef, WaveRef, WordIndex } from '../common/addresses.js';
 import type { Arena } from './arena.js';
 import { GroupStarter } from './group-starter.js';
 import { type Launch, mapAxes, waveIn } from './launch.js';
@@ -88,6 +88,11 @@ export class RunningDispatch {
     const slot = followed && wantsNext ? previous : this.changeTurnLocked(previous, wantsNext, ended);
     if (slot !== 0) starter.setUpWaves(slot);
     return slot;
+  }
+
+  /** Returns what generated code can make the followers from, of the group whose turn it is. */
+  templateOf(slot: GroupRef): ArenaOffset | undefined {
+    return this.starter.templateOf(slot);
   }
 
   /** Sets up groups in all free slots, without changing when they first run. */

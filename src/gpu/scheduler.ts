@@ -90,10 +90,12 @@ export class Scheduler {
     let quietTurns = 0;
     link.receiveMessages();
     for (let slot = dispatch.changeTurn(NO_GROUP, true); slot !== 0; ) {
-      const groupMoved = this.seeded ? this.runGroupShuffled(dispatch, slot) : this.runGroup(dispatch, slot);
-      moved ||= groupMoved;
+      const { executedAtFollower } = runner;
+      const groupMoved = this.seeded ? this.runGroupShuffled(dispatch, slot) : this.runGroup(dispatch, slot, end);
+      const othersEnded = runner.executedAtFollower !== executedAtFollower;
+      moved ||= groupMoved || othersEnded;
       if (this.words[(slot >> 2) + GroupRecord.liveWaves] > 0) runner.instrument?.turnEnded?.(slot, dispatch.launch);
-      quietTurns = groupMoved ? 0 : quietTurns + 1;
+      quietTurns = groupMoved ? 0 : othersEnded ? 1 : quietTurns + 1;
       // Two rounds, as the first may have begun before this worker looked, and a new round admits more groups.
       const goesOn = moved
         ? runner.executed < end && (groupMoved || quietTurns <= dispatch.admitted)
@@ -119,20 +121,29 @@ export class Scheduler {
     }
   }
 
-  /** Goes round a group's waves for as long as they only wait for each other. Returns whether any got anywhere. */
-  private runGroup({ launch }: RunningDispatch, slot: GroupRef): boolean {
+  /**
+   * Goes round a group's waves for as long as they only wait for each other. Returns whether any got anywhere. Until
+   * `dispatchEnd`, generated code may go on to the group's followers, and the result is then that of the last.
+   */
+  private runGroup(dispatch: RunningDispatch, slot: GroupRef, dispatchEnd: number): boolean {
     const { words, runner } = this;
+    const { launch } = dispatch;
     const count = words[(slot >> 2) + GroupRecord.waveCount];
     const first = waveIn(slot, launch, 0);
     const last = waveIn(slot, launch, count);
-    const end = runner.executed + SLICE_INSTRUCTIONS * count;
+    const ends = { group: runner.executed + SLICE_INSTRUCTIONS * count, dispatch: dispatchEnd };
     let moved = false;
-    for (let again = true; again && runner.executed < end && words[(slot >> 2) + GroupRecord.liveWaves] > 0; ) {
+    for (let again = true; again && runner.executed < ends.group && words[(slot >> 2) + GroupRecord.liveWaves] > 0; ) {
       let blocked = false;
       let gaveWay = false;
       for (let wave = first; wave < last; wave = (wave + launch.waveBytes) as WaveRef) {
-        const before = runner.executed;
-        wave = runner.runRound(slot, wave, last, launch, SLICE_INSTRUCTIONS);
+        let { executed: before, executedAtFollower } = runner;
+        wave = runner.runRounds(dispatch, slot, wave, SLICE_INSTRUCTIONS, ends);
+        if (runner.executedAtFollower !== executedAtFollower) {
+          before = runner.executedAtFollower;
+          ends.group = before + SLICE_INSTRUCTIONS * count;
+          [moved, blocked, gaveWay] = [false, false, false];
+        }
         blocked ||= runner.executed !== before;
         const outcome = wave < last ? this.runWave(wave, SLICE_INSTRUCTIONS, runner.finishTurn(wave)) : undefined;
         blocked ||= outcome === Outcome.blocked;

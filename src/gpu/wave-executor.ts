@@ -6,7 +6,6 @@
 import { type DeviceAddress, plus, type WaveRef } from '../common/addresses.js';
 import { exceptionsIn } from '../isa/exceptions.js';
 import { EXCEPTION_ROW, TEMPORARY_SCALAR } from '../isa/ir/state.js';
-import type { Callee } from '../jit/assembler.js';
 import { Engine, type EngineOptions, Flag } from '../jit/engine.js';
 import { type EngineHost, Exit, type OtherService } from '../jit/host.js';
 import { CONSTANT_POOL_BYTES, ENTRY_CACHE_BYTES, WaveField } from '../jit/layout.js';
@@ -34,7 +33,6 @@ export class WaveExecutor {
   readonly engine: Engine;
   /** After an access, this holds its fault or the watches that it hit. */
   readonly slow: SlowAccess;
-  readonly settle: Callee;
   breakpoints: ReadonlySet<DeviceAddress> = new Set();
 
   private readonly words: Int32Array;
@@ -70,8 +68,7 @@ export class WaveExecutor {
         loadScalars: (wave, load, low, high) => slow.loadScalars(wave, load, low, high),
       },
     );
-    this.settle = buildSettle().link(memory);
-    this.callSettle = this.settle.call as WaveExecutor['callSettle'];
+    this.callSettle = buildSettle().link(memory).call as WaveExecutor['callSettle'];
   }
 
   setBreakpoints(addresses: readonly DeviceAddress[]): void {

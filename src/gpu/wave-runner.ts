@@ -1,4 +1,4 @@
-import type { GroupRef, WaveRef } from '../common/addresses.js';
+import { asOffset, type GroupRef, type WaveRef } from '../common/addresses.js';
 import { contains } from '../common/ranges.js';
 import { Scalar } from '../isa/registers.js';
 import { Flag } from '../jit/engine.js';
@@ -16,7 +16,8 @@ import type { Fault } from './model.js';
 import { Recorder } from './recording/recorder.js';
 import { Control, GroupRecord, StepState, WaveRecord } from './records.js';
 import { hasChanged } from './register-watches.js';
-import { buildRound, type RunRound } from './rounds.js';
+import { buildRounds, type RunRounds } from './rounds.js';
+import type { RunningDispatch } from './running-dispatch.js';
 import type { SlowAccess } from './slow-access.js';
 import { SteppedSleeps } from './stepped-sleeps.js';
 import { isDebugTrap, WaveExecutor } from './wave-executor.js';
@@ -41,18 +42,26 @@ const CYCLES_PER_INSTRUCTION = 16;
 /** The budget of a wave that hit a watch with the last instruction of its turn. */
 const TURN_IS_OVER = -(2 ** 30);
 
+/** The values of `executed` at which a work-group gets no further round, and a dispatch no further work-group. */
+export interface TurnEnds {
+  group: number;
+  dispatch: number;
+}
+
 /** Runs a wave's turn for the scheduler. It follows step plans, counts time, records, and reports stops. */
 export class WaveRunner {
   /** What the wave that ran last has left. */
   budget = 0;
   /** Instructions run by this worker. */
   executed = 0;
+  /** What `executed` was when generated code last started a work-group. It grows with each, as the one before has run. */
+  executedAtFollower = 0;
   readonly instrument: Instrument | undefined;
 
   private readonly words: Int32Array;
   private readonly executor: WaveExecutor;
   private readonly slow: SlowAccess;
-  private readonly round: RunRound;
+  private readonly rounds: RunRounds;
   private recorder: Recorder | undefined;
   private readonly steppedSleeps = new SteppedSleeps();
   private published = 0;
@@ -61,7 +70,7 @@ export class WaveRunner {
 
   constructor(
     private readonly arena: Arena,
-    { options, index, memory }: WorkerStart,
+    { options, index }: WorkerStart,
     private readonly link: MainLink,
     private readonly dispatches: DispatchTable,
     module?: InstrumentModule,
@@ -91,7 +100,7 @@ export class WaveRunner {
       readClock: (wave, wall, budgetLeft) => this.readClock(wave, wall, budgetLeft),
     });
     this.slow = this.executor.slow;
-    this.round = buildRound(this.executor.engine.dispatcher, this.executor.settle).link(memory).call as RunRound;
+    this.rounds = buildRounds(this.executor.engine);
     this.executor.setBreakpoints(link.settings.breakpoints);
     this.executor.useFar(link.settings.farBase);
     if (link.settings.readOnly) this.executor.engine.changeAccesses({ guardsWrites: true });
@@ -104,10 +113,14 @@ export class WaveRunner {
     link.on('close', () => instrument?.flush?.(true));
   }
 
-  /** Runs a group's waves from `first` up to `end`. Returns `end`, or the wave whose turn `finishTurn` has to finish. */
-  runRound(slot: GroupRef, first: WaveRef, end: WaveRef, { waveBytes, waveSize }: Launch, slice: number): WaveRef {
-    const { words } = this;
-    const spentAt = (slot >> 2) + GroupRecord.spentInRound;
+  /**
+   * Runs a group's waves from `first` on, and further rounds and followers up to `ends`. Returns the end of the group's
+   * waves, or the wave whose turn `finishTurn` has to finish.
+   */
+  runRounds(dispatch: RunningDispatch, slot: GroupRef, first: WaveRef, slice: number, ends: TurnEnds): WaveRef {
+    const { words, executed } = this;
+    const { firstWaveOffset, waveBytes, waveSize } = dispatch.launch;
+    const group = slot >> 2;
     // The generated round keeps no record of its turns.
     if (this.recorder) {
       words[(first >> 2) + WaveRecord.pendingExit] = Exit.next;
@@ -115,9 +128,27 @@ export class WaveRunner {
     }
     this.budget = slice;
     this.slow.stepping = false;
-    const wave = this.round(first, end, waveBytes, slot, waveSize === 32 ? Flag.wave32 : 0, slice);
-    this.executed += words[spentAt];
-    words[spentAt] = 0;
+    const flags = waveSize === 32 ? Flag.wave32 : 0;
+    const template = dispatch.templateOf(slot);
+    // Only the scheduler knows whether a round that has begun calls for another.
+    const groupLeft = first === slot + firstWaveOffset ? ends.group - executed : 0;
+    const left = template === undefined ? 0 : ends.dispatch - executed;
+    const wave = this.rounds(
+      first,
+      slot,
+      firstWaveOffset,
+      waveBytes,
+      flags,
+      slice,
+      groupLeft,
+      left,
+      template ?? asOffset(0),
+    );
+    const spentBeforeFollower = words[group + GroupRecord.spentBeforeFollower];
+    if (spentBeforeFollower > 0) this.executedAtFollower = executed + spentBeforeFollower - 1;
+    this.executed += words[group + GroupRecord.spentInRound];
+    words[group + GroupRecord.spentInRound] = 0;
+    words[group + GroupRecord.spentBeforeFollower] = 0;
     return wave;
   }
 

@@ -9,24 +9,15 @@ import type { Target } from '../isa/targets.js';
 import type { AccessOptions } from './access.js';
 import { Assembler, type Callee, ValueType } from './assembler.js';
 import { ConstantPool } from './constant-pool.js';
+import { BLOCK_BITS, CACHE_MASK, type DispatchLocals, emitDispatch, INDEX_MODE_SHIFT, INSTRUMENT_MODE_SHIFT } from './dispatcher.js';
 import { type EngineHost, Exit, type OtherService } from './host.js';
-import { ARENA_HIGH_WORD, ENTRY_CACHE_BYTES, LANE_NUMBERS, QUAD_MASKS, WaveField } from './layout.js';
-import { i32 } from './opcodes.js';
+import { ENTRY_CACHE_BYTES, LANE_NUMBERS, QUAD_MASKS, WaveField } from './layout.js';
 import { findBlocks, type Rewrite } from './region.js';
-import { REGION_SIGNATURE, RegionCompiler } from './region-compiler.js';
+import { RegionCompiler } from './region-compiler.js';
 import { Routines } from './routines.js';
 
 /** Code is translated for a variant: these flags, the wave's two modes, and the bits of MODE that change results. */
 export const Flag = { wave32: 1 << 24, stepping: 1 << 25 } as const;
-const INDEX_MODE_SHIFT = 26;
-const INSTRUMENT_MODE_SHIFT = 30;
-
-/** An entry is a region's place in the table and the number of one of its blocks. */
-const BLOCK_BITS = 10;
-
-/** A line of the cache holds the low word of a pc, a variant and an entry. */
-const CACHE_LINE_WORDS = 4;
-const CACHE_MASK = ENTRY_CACHE_BYTES - CACHE_LINE_WORDS * 4;
 
 export interface EngineOptions {
   readonly memory: WebAssembly.Memory;
@@ -48,69 +39,8 @@ interface Region extends AddressRange {
   readonly releases: readonly (() => void)[];
 }
 
-/** Takes a wave, flags, and an entry or 0. Goes from region to region until one has a reason to stop. */
-function buildDispatcher({ cacheAddress, rewrite }: EngineOptions): Assembler {
-  const parameters = [ValueType.i32, ValueType.i32, ValueType.i32];
-  const code = new Assembler({ parameters, results: [ValueType.i32] }, 'dispatcher');
-  const [WAVE, FLAGS, ENTRY] = [0, 1, 2];
-  const [pc, variant, line, exit] = [0, 1, 2, 3].map(() => code.local(ValueType.i32));
-  const lookUp = (): void => {
-    code
-      .get(WAVE)
-      .memory(i32.load, WaveField.scalars + Scalar.mode * 4)
-      .i32(TRANSLATED_MODE_BITS)
-      .op(i32.and);
-    code
-      .get(WAVE)
-      .memory(i32.load, WaveField.scalars + INDEX_MODE * 4)
-      .i32(INDEX_MODE_SHIFT)
-      .op(i32.shl);
-    if (rewrite) {
-      code.get(WAVE).memory(i32.load, WaveField.scalars + INSTRUMENT_MODE * 4);
-      code.i32(INSTRUMENT_MODE_SHIFT).op(i32.shl).op(i32.or);
-    }
-    code.op(i32.or).get(FLAGS).op(i32.or).set(variant);
-    code.get(WAVE).memory(i32.load, WaveField.pc).tee(pc).i32(2).op(i32.shl).i32(CACHE_MASK).op(i32.and).tee(line);
-    code.memory(i32.load, cacheAddress).get(pc).op(i32.xor);
-    code
-      .get(line)
-      .memory(i32.load, cacheAddress + 4)
-      .get(variant)
-      .op(i32.xor)
-      .op(i32.or);
-    code
-      .get(WAVE)
-      .memory(i32.load, WaveField.pc + 4)
-      .i32(ARENA_HIGH_WORD)
-      .op(i32.xor)
-      .op(i32.or);
-    code
-      .get(line)
-      .memory(i32.load, cacheAddress + 8)
-      .tee(ENTRY)
-      .op(i32.eqz)
-      .op(i32.or);
-    code.when(() => code.i32(Exit.unknownPc).return());
-  };
-  code.loop((again) => {
-    code.get(ENTRY).op(i32.eqz).when(lookUp);
-    code
-      .get(WAVE)
-      .get(ENTRY)
-      .i32(2 ** BLOCK_BITS - 1)
-      .op(i32.and)
-      .get(ENTRY)
-      .i32(BLOCK_BITS)
-      .op(i32.shr_u);
-    code.callTable(REGION_SIGNATURE).set(exit).i32(0).set(ENTRY).get(exit).op(i32.eqz).jumpIf(again);
-  });
-  return code.get(exit);
-}
-
 /** Runs waves, translating their code as they reach it. Each worker has its own. */
 export class Engine {
-  /** Generated code that runs waves itself calls this. Where it gives `Exit.unknownPc`, `run` has to go on. */
-  readonly dispatcher: Callee;
   private readonly words: Int32Array;
   private readonly table = new WebAssembly.Table({ element: 'anyfunc', initial: 64 });
   private readonly pool: ConstantPool;
@@ -136,8 +66,19 @@ export class Engine {
     this.pool = new ConstantPool(this.words, options.cacheAddress + ENTRY_CACHE_BYTES);
     this.accesses = { features: options.target, watchable: options.debuggable, windowRow: options.windowRow };
     this.routines = new Routines(memory, host, this.accesses);
-    this.dispatcher = buildDispatcher(options).link(memory, this.table);
-    this.dispatch = this.dispatcher.call as Engine['dispatch'];
+    const code = new Assembler({ parameters: [ValueType.i32, ValueType.i32, ValueType.i32], results: [ValueType.i32] }, 'dispatcher');
+    const exit = code.local(ValueType.i32);
+    this.emitDispatch(code, { wave: 0, flags: 1, entry: 2, exit });
+    this.dispatch = this.link(code.get(exit)).call as Engine['dispatch'];
+  }
+
+  /** For generated code that runs waves itself, and is given to `link`. After `Exit.unknownPc`, `run` has to go on. */
+  emitDispatch(code: Assembler, locals: DispatchLocals): void {
+    emitDispatch(code, locals, this.options.cacheAddress, this.options.rewrite !== undefined);
+  }
+
+  link(code: Assembler): Callee {
+    return code.link(this.options.memory, this.table);
   }
 
   /** Returns an `Exit`. With `pastBreakpoint`, one at the wave's present pc does not count. */

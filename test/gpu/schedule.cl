@@ -22,3 +22,25 @@ kernel void readClock(global long *times) {
   for (volatile int delay = 0; delay < 1000; delay++) {}
   times[1] = __builtin_readcyclecounter();
 }
+
+// Most work-groups end in one turn. Some are long, sleep, or lose a wave before a barrier. After the count of entries,
+// each has the work-group, the wave's place in the hardware, and the time.
+kernel void traceWaves(global int *trace) {
+  int group = get_group_id(0) + 100 * get_group_id(1), rounds = group % 37 == 20 ? 3 : 2;
+  for (int round = 0; round < rounds; round++) {
+    if (get_local_id(0) % 64 == 0) {
+      global int *entry = trace + 1 + 3 * atomic_inc(trace);
+      entry[0] = group * 1000 + get_local_id(0);
+#ifdef __GFX9__
+      entry[1] = __builtin_amdgcn_s_getreg(4 | 31 << 11);
+#endif
+#ifndef __GFX12__
+      entry[2] = __builtin_readcyclecounter();
+#endif
+    }
+    if (group % 11 == 5 && get_local_id(0) < 64) return;
+    if (group % 29 == 13) __builtin_amdgcn_s_sleep(1);
+    for (volatile int delay = 0; delay < (group % 37 == 20 ? 3000 : 0); delay++) {}
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}
