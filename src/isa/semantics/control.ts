@@ -1,4 +1,5 @@
 /** Branches, calls, barriers and the other instructions that steer a wave. */
+import type { Instruction } from '../instruction.js';
 import type { Service } from '../ir/effects.js';
 import { Bool } from '../ir/integer.js';
 import { long } from '../ir/long.js';
@@ -12,6 +13,8 @@ import { laneMask, Unsupported } from './sources.js';
 const CYCLES_PER_SLEEP_UNIT = 64;
 const Message = { interrupt: 1, releaseRegisters: 3 } as const;
 const WORK_GROUP_BARRIER = -1;
+/** A work-group may span two compute units, so gfx12 gives its fences the scope of a shader engine. */
+const WORK_GROUP_SCOPE = 1;
 
 /** Every instruction is complete before the next begins, so waits and hints have nothing to do. */
 const HINTS = [
@@ -32,6 +35,11 @@ const CACHE_CONTROLS = [
   's_gl1_inv global_inv global_wb global_wbinv',
 ].join(' ');
 
+/** One thread runs all of a work-group's waves, so among them nothing is ever reordered. */
+function staysInGroup({ name, modifiers: { sc0, sc1, scope } }: Instruction): boolean {
+  return name === 'buffer_gl0_inv' || (sc0 === 1 && sc1 === 0) || (scope !== undefined && scope <= WORK_GROUP_SCOPE);
+}
+
 function nextPc(op: Operation): number {
   return op.pc + op.instruction.size;
 }
@@ -50,7 +58,9 @@ function ask(op: Operation, service: Service): void {
 
 export const CONTROL: Meanings = {
   [HINTS]: () => {},
-  [CACHE_CONTROLS]: (op) => op.endPhase({ kind: 'fence' }),
+  [CACHE_CONTROLS]: (op) => {
+    if (!staysInGroup(op.instruction)) op.endPhase({ kind: 'fence' });
+  },
   s_branch: branchIf(() => Bool.of(true)),
   s_cbranch_scc0: branchIf((op) => op.scc.not()),
   s_cbranch_scc1: branchIf((op) => op.scc),
