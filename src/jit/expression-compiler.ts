@@ -39,9 +39,6 @@ const HIGH_HALF = wordShuffle(2, 3, 2, 3);
 const WORD_STARTS = Array.from({ length: 16 }, (_, byte) => byte & ~3);
 const SIGN = 1 << 31;
 
-/** With more values that a loop never changes, V8 would spill them. It then costs less to load each where it is used. */
-const MOST_HOISTED = 7;
-
 /** Emits code that leaves an expression's value on the stack. What is needed twice is kept in a local. */
 export class ExpressionCompiler {
   private readonly uses = new Map<Node, number>();
@@ -58,6 +55,11 @@ export class ExpressionCompiler {
     roots: readonly Node[],
   ) {
     for (const root of roots) this.count(root, 1);
+  }
+
+  /** How many values it has to do with. */
+  get size(): number {
+    return this.uses.size;
   }
 
   /** The word must be the same in all lanes. */
@@ -83,10 +85,9 @@ export class ExpressionCompiler {
 
   /** Works out now all that is the same in every lane, ahead of a loop over lanes. */
   hoist(roots: readonly Node[]): void {
-    const vectors = new Set<Node>();
     const nodes = new Set(roots);
     for (const node of nodes) {
-      if (!(node.traits & VARYING)) vectors.add(node);
+      if (!(node.traits & VARYING)) this.keep(node, 0);
       else if (!this.lanesOf(node)) {
         for (const [position, operand] of this.operandsOf(node).entries()) {
           if (!takesScalar(node, position)) nodes.add(operand);
@@ -94,7 +95,6 @@ export class ExpressionCompiler {
         }
       }
     }
-    for (const node of vectors) if (vectors.size <= MOST_HOISTED || !isLoadable(node)) this.keep(node, 0);
   }
 
   /** Call this before a row is stored. If its old value is in use, this returns the local that now holds it. */
@@ -144,7 +144,7 @@ export class ExpressionCompiler {
   private push(node: Node, wanted: Form): void {
     const form = wanted === 1 && !(node.traits & VARYING) ? 0 : wanted;
     const local = this.kept[form].get(node);
-    const isKept = node.operator === 'vector' || (!isConstant(node) && (this.uses.get(node) ?? 0) > 1);
+    const isKept = node.operator === 'vector' || ((form !== 'scalar' || !isConstant(node)) && (this.uses.get(node) ?? 0) > 1);
     if (local !== undefined) this.code.get(local);
     else if (isKept) this.code.get(this.keep(node, form));
     else this.compute(node, form);
@@ -185,12 +185,12 @@ export class ExpressionCompiler {
     const { code, bindings } = this;
     const table = this.lanesOf(node);
     if (table !== undefined) code.get(bindings.lane).i32(2).op(i32.shl).memory(v128.load, table);
-    else if (node.operator === 'scalar') code.get(bindings.wave).memory(v128.load32_splat, WaveField.scalars + node.immediate * 4);
     else {
       if (!isLoadable(node) || (isConstant(node) && node.immediate === 0)) return false;
       const address = bindings.pool?.addressOf((node.double ? node.operands : [node]).map(({ immediate }) => immediate));
       if (address === undefined) return false;
-      code.i32(0).memory(node.double ? v128.load64_splat : v128.load32_splat, address);
+      // V8 would keep the sum of the memory's base and such a load's offset in a register.
+      code.i32(address).memory(node.double ? v128.load64_splat : v128.load32_splat);
     }
     return true;
   }
@@ -457,7 +457,7 @@ function isTruth({ operator, operands }: Node): boolean {
 
 /** One load gives its vector. */
 function isLoadable({ operator, operands }: Node): boolean {
-  return operator === 'constant' || operator === 'scalar' || (operator === 'fromWords' && operands.every(isConstant));
+  return operator === 'constant' || (operator === 'fromWords' && operands.every(isConstant));
 }
 
 /** Returns whether an operation on vectors reads an operand as a scalar. */

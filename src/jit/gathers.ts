@@ -17,10 +17,10 @@ export interface GatherSite {
 export function gatherWords({ code, wave, row }: GatherSite, pushDistance: (position: number) => void): void {
   for (let position = 3; position >= 0; position--) {
     pushDistance(position);
-    code.get(wave).op(i32.add);
+    code.get(wave).i32(row).op(i32.add).op(i32.add);
   }
-  code.memory(v128.load32_splat, row);
-  for (let position = 1; position < 4; position++) code.memoryLane(v128.load32_lane, row, position);
+  code.memory(v128.load32_splat);
+  for (let position = 1; position < 4; position++) code.memoryLane(v128.load32_lane, 0, position);
 }
 
 /** If every quad takes its words from two quads in the same way, this returns the way. Words 4 to 7 are of the second. */

@@ -97,6 +97,12 @@ function withConstant(build: Builder, operator: IntegerOperator, a: Term, value:
 function simplifyBelow(build: Builder, a: Term, b: Term): Term | undefined {
   if (a.ones >= 0 && b.ones >= 0) return build.word('ltSigned', a, b);
   if (!((a.traits | b.traits) & VARYING)) return undefined;
+  // A sum has carried if one term is above what the other leaves room for.
+  const other = a.operator === 'add' && a.operands.includes(b) ? a.operands[a.operands[0] === b ? 1 : 0] : undefined;
+  if (other && !(other.traits & b.traits & VARYING)) {
+    const [uniform, varying] = other.traits & VARYING ? [b, other] : [other, b];
+    return build.word('ltUnsigned', build.word('not', uniform), varying);
+  }
   if (a.traits & b.traits & VARYING) return build.word('not', build.word('eq', build.word('maxUnsigned', a, b), a));
   return build.word('ltSigned', build.word('xor', a, SIGN), build.word('xor', b, SIGN));
 }

@@ -23,9 +23,9 @@ export const REGION_SIGNATURE: Signature = { parameters: [ValueType.i32, ValueTy
 const WAVE = 0;
 const BLOCK = 1;
 
-/** Past these, a segment's values no longer fit the CPU's sixteen vector registers. */
-const SEGMENT_ROWS = 10;
-const SEGMENT_WEIGHT = 200;
+/** Past these, V8 spills a segment's values, and the CPU no longer overlaps one quad's work with the next. */
+const SEGMENT_ROWS = 24;
+const SEGMENT_WEIGHT = 140;
 
 export interface RegionOptions {
   readonly waveSize: WaveSize;

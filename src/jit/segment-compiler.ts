@@ -1,7 +1,5 @@
-import { Float } from '../isa/ir/float.js';
 import { Bool } from '../isa/ir/integer.js';
 import { AFTER_BALLOT, type Node, VARYING } from '../isa/ir/node.js';
-import { VECTOR_ROWS } from '../isa/ir/state.js';
 import { Scalar } from '../isa/registers.js';
 import type { WaveSize } from '../isa/targets.js';
 import { type Assembler, type Label, ValueType } from './assembler.js';
@@ -10,14 +8,15 @@ import { type Bindings, ExpressionCompiler } from './expression-compiler.js';
 import { correctionsOf, hasFma, nanWitness } from './fma-nans.js';
 import { WaveField } from './layout.js';
 import { LocalPool } from './local-pool.js';
-import { f32x4, i8x16, i16x8, i32, i32x4, i64, v128 } from './opcodes.js';
+import { f32x4, i32, i32x4, i64, v128 } from './opcodes.js';
 import type { Segment } from './segment.js';
 import { Speculation } from './speculation.js';
 import { LaneLoop, pushAllOn, pushQuadMask, rowOffset } from './wave-code.js';
 
-/** What a loop stores. The keys are rows. Those of conditions take no notice of exec. */
+/** What a loop works out. */
 interface Stores {
   readonly rows: ReadonlyMap<number, Node>;
+  /** The keys are the locals that collect their bits. */
   readonly conditions: ReadonlyMap<number, Node>;
 }
 
@@ -28,6 +27,9 @@ interface Watch {
   /** The float is added to a local. */
   readonly sum?: { readonly float: Node; readonly local: number };
 }
+
+/** A loop over the quads that are on ends at no foreseeable time, which costs as much as this many values. */
+const MISPREDICTION = 80;
 
 function findBallots(node: Node, conditions: Set<Node>, seen: Set<Node>): void {
   if (!(node.traits & AFTER_BALLOT) || seen.has(node)) return;
@@ -116,17 +118,20 @@ export class SegmentCompiler {
       code.memory(execHigh && index === Scalar.execLo ? i64.store : i32.store, WaveField.scalars + index * 4);
   }
 
-  /** A condition goes to a row of its own, and becomes a mask afterwards, sixteen lanes at a time. */
   private emitLanes(segment: Segment, ballots: ReadonlyMap<Node, number>): void {
     const { code } = this;
-    const plain = [...ballots.keys()].map((node) => (node.operator === 'not' ? node.operands[0] : node));
-    const conditions = new Map(plain.map((node, position) => [VECTOR_ROWS + position, node]));
+    const conditions = new Map([...ballots].map(([node, mask]) => [mask, node.operator === 'not' ? node.operands[0] : node]));
+    this.clearMasks(conditions);
     this.emitLoops({ rows: segment.rows, conditions }, new Speculation(segment.simplifier));
-    for (const [position, [condition, mask]] of [...ballots].entries()) {
-      this.pushSignBits(rowOffset(VECTOR_ROWS + position, this.waveSize));
+    for (const [condition, mask] of ballots) {
+      code.get(mask);
       if (condition.operator === 'not') code.i64(-1).op(i64.xor);
       code.get(this.loop.exec).op(i64.and).set(mask);
     }
+  }
+
+  private clearMasks(conditions: Stores['conditions']): void {
+    for (const mask of conditions.keys()) this.code.i64(0).set(mask);
   }
 
   private emitLoops(exact: Stores, speculation: Speculation): void {
@@ -141,10 +146,13 @@ export class SegmentCompiler {
       this.emitQuickLoops(quick, { sum: { float: witness.node, local } });
       const conditions = new Map([...exact.conditions].filter(([, node]) => hasFma(node)));
       code.get(local).get(local).op(f32x4.ne).op(v128.any_true);
-      code.when(() => this.emitExactLoop({ rows: corrections, conditions }, (body) => loop.activeQuads(body)));
+      code.when(() => {
+        this.clearMasks(conditions);
+        this.emitExactLoop({ rows: corrections, conditions }, (body) => loop.activeQuads(body));
+      });
       return;
     }
-    if (witness) doubts.push(new Float(witness.node).isNaN().node);
+    if (witness) doubts.push(witness.node.operator === 'fne' ? witness.node : witness.isNaN().node);
     if (doubts.length === 0) {
       this.emitQuickLoops(quick, {});
       return;
@@ -171,10 +179,11 @@ export class SegmentCompiler {
     const roots = [...valuesOf(stores), ...(watch.exit ? [watch.exit.condition] : []), ...(watch.sum ? [watch.sum.float] : [])];
     const expressions = new ExpressionCompiler(this.code, this.locals, this.bindings, roots);
     const body = (masked: boolean) => () => expressions.conditionally(() => this.emitQuad(expressions, stores, masked, watch), false);
+    const skipsQuads = (expressions.size * this.waveSize) / 4 > MISPREDICTION;
     expressions.conditionally(() => {
       expressions.hoist(roots);
       if (allOn) loop.everyQuad(body(false));
-      else loop.either(() => loop.everyQuad(body(false)), () => loop.activeQuads(body(true)));
+      else loop.either(() => loop.everyQuad(body(false)), () => loop[skipsQuads ? 'activeQuads' : 'everyQuad'](body(true)));
     });
   }
 
@@ -198,12 +207,11 @@ export class SegmentCompiler {
     if (exit) {
       expressions.vector(exit.condition);
       if (masked) code.get(active).op(v128.and);
-      code.op(v128.any_true).jumpIf(exit.label);
+      code.op(i32x4.bitmask).jumpIf(exit.label);
     }
-    for (const [row, node] of conditions) {
-      code.get(quad);
+    for (const [mask, node] of conditions) {
       expressions.vector(node);
-      code.memory(v128.store, rowOffset(row, this.waveSize));
+      code.op(i32x4.bitmask).op(i64.extend_i32_u).get(loop.lane).op(i64.extend_i32_u).op(i64.shl).get(mask).op(i64.or).set(mask);
     }
     for (const [row, node] of rows) {
       const offset = rowOffset(row, this.waveSize);
@@ -220,17 +228,5 @@ export class SegmentCompiler {
     if (!sum) return;
     expressions.vector(sum.float);
     code.get(sum.local).op(f32x4.add).set(sum.local);
-  }
-
-  private pushSignBits(row: number): void {
-    const { code } = this;
-    for (let lane = 0; lane < this.waveSize; lane += 16) {
-      for (let at = 0; at < 64; at += 16) {
-        code.get(this.wave).memory(v128.load, row + lane * 4 + at);
-        if (at % 32 !== 0) code.op(i16x8.narrow_i32x4_s);
-      }
-      code.op(i8x16.narrow_i16x8_s).op(i8x16.bitmask).op(i64.extend_i32_u);
-      if (lane > 0) code.i64(lane).op(i64.shl).op(i64.or);
-    }
   }
 }

@@ -4,7 +4,16 @@ import { Long } from '../ir/long.js';
 import type { ExceptionLog } from './exceptions.js';
 import { flushedHalf, fromHalf, HALF_MIN_NORMAL, toHalf } from './half.js';
 import { type Context, type FloatMode, type FloatWidth, floatMode } from './mode.js';
-import { exactFmaOfDoubles, exactProduct, exactSum, narrow, round, roundToOdd, withOverflow } from './rounding.js';
+import {
+  exactFmaOfDoubles,
+  exactProduct,
+  exactSum,
+  narrow,
+  round,
+  roundToOdd,
+  sumForHalf,
+  withOverflow,
+} from './rounding.js';
 
 const SIGNIFICAND_BITS = { 16: 11, 32: 24, 64: 53 } as const;
 const LIMITS = { 16: 2 ** 16, 32: 2 ** 128, 64: Infinity } as const;
@@ -119,7 +128,7 @@ export class Precision {
 
   private fusedOnce(a: Float, b: Float, c: Float): Float {
     const { rounding } = this.mode;
-    if (this.width === 16) return roundToOdd(exactSum(a.mul(b), c));
+    if (this.width === 16) return sumForHalf(a.mul(b), c);
     if (this.width === 32) return narrow(roundToOdd(exactSum(a.widen().mul(b.widen()), c.widen())), rounding);
     return round(withOverflow(exactFmaOfDoubles(a, b, c), a, b, c), rounding);
   }

@@ -85,6 +85,14 @@ export function roundToOdd({ nearest, error }: Rounded): Float {
   return cut.format.double ? Float.fromLong(cut.long.or(Long.unsigned(odd))) : Float.fromBits(cut.top.or(odd));
 }
 
+/** A float that rounds to the same half as the exact sum does. Only a sum that looks like a half, or a tie, can mislead. */
+export function sumForHalf(a: Float, b: Float): Float {
+  const exact = exactSum(a, b);
+  const { nearest } = exact;
+  const isInexact = nearest.sub(a).ne(b).or(nearest.sub(b).ne(a));
+  return nearest.top.shl(20).eq(0).and(isInexact).rarely(roundToOdd(exact), nearest);
+}
+
 /** A double as a float. */
 export function narrow(value: Float, rounding: Rounding): Float {
   const nearest = value.narrow();
