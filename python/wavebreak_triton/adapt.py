@@ -6,6 +6,7 @@ import dataclasses
 import os
 import re
 import sys
+import zlib
 from typing import Any
 
 from .device import refuse
@@ -40,6 +41,13 @@ def refuse_on_use(module: Any, message: str) -> None:
         guard(backend.driver, "is_active")
 
 
+def key_builds_by_file(jit: Any) -> None:
+    """Triton's cache would serve a copy of a file with the original's code, whose lines name the original."""
+    owner = next(each for each in jit.__mro__ if "cache_key" in vars(each))
+    key = owner.cache_key.fget
+    owner.cache_key = property(lambda self: f"{key(self)}-{zlib.crc32(os.fsencode(self.fn.__code__.co_filename))}")
+
+
 def triton(module: Any) -> None:
     version = getattr(module, "__version__", None)
     if version is None:
@@ -50,6 +58,7 @@ def triton(module: Any) -> None:
         from .driver import VirtualDriver
 
         timing.install()
+        key_builds_by_file(module.JITFunction)
         if os.environ.get("WAVEBREAK_DEBUGGED") == "1":
             from . import keep_values
 

@@ -20,6 +20,8 @@ export interface KernelProfile {
   /** A transaction moves this many bytes. */
   readonly segmentBytes: number;
   readonly dispatches: number;
+  /** Only a Triton kernel has program instances. */
+  readonly programs?: number;
   readonly waves: number;
   readonly workItems: number;
   readonly counts: Counts;

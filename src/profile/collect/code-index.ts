@@ -1,6 +1,7 @@
 /**
  * Numbers the code objects and source lines of a profile, over all its processes, and says what lies at a code offset.
  */
+
 import { createHash } from 'node:crypto';
 import type { CodeObject } from '../../binary/code-object.js';
 import { cached } from '../../common/collections.js';
@@ -11,6 +12,7 @@ import { deviceStack, isInToolchain, nearnessToUser, userFrame } from '../../sou
 import { programSymbols, readSymbols } from '../../source/symbols/index.js';
 import type { CodeSymbols, FunctionSymbol, SourcePosition } from '../../source/symbols/model.js';
 import { statementsAround } from '../../source/symbols/statements.js';
+import { TritonCode } from '../../source/triton/code.js';
 import { CODE_OBJECT_STRIDE, type CodeOffset, type FunctionFacts } from '../contract.js';
 
 export interface Line {
@@ -106,8 +108,10 @@ export class CodeIndex {
 
   /** A statement of an inlined function is also one of each line that it was inlined into. */
   private linesAt(code: CodeSymbols, address: number): number[] {
-    return code.levelsAt(address).flatMap(({ position, function: { name } }) => {
+    return code.levelsAt(address).flatMap(({ position, function: { name, declaredAt } }) => {
       if (!position || isInToolchain({ position })) return [];
+      // The code at a Triton kernel's `def` is for firmware that cannot preload arguments, and never runs.
+      if (code instanceof TritonCode && position.line === declaredAt?.line) return [];
       return cached(this.lineNumbers, keyOfPosition(position), () => this.lines.push({ position, function: name }) - 1);
     });
   }

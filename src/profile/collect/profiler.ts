@@ -1,4 +1,5 @@
 /** Answers the instruments of all of a run's processes, and merges what they report. */
+
 import type { CodeObject } from '../../binary/code-object.js';
 import { cached } from '../../common/collections.js';
 import { hex } from '../../common/hex.js';
@@ -10,6 +11,7 @@ import { mappedFiles } from '../../runtime/process-memory.js';
 import { codeObjectsFor } from '../../runtime/target-choice.js';
 import { lanesOf } from '../../source/lanes.js';
 import type { FunctionSymbol } from '../../source/symbols/model.js';
+import { TritonCode } from '../../source/triton/code.js';
 import { CODE_OBJECT_STRIDE, type CodeOffset, type KernelCounts, statementsIn, type ToCounter } from '../contract.js';
 import { addCounts, noCounts } from '../counts.js';
 import { segmentBytesOf } from '../memory-model.js';
@@ -111,6 +113,12 @@ export class Profiler {
     return entered;
   }
 
+  /** A Triton kernel is compiled for one size of work-group. */
+  private programsOf({ entry, workItems }: KernelCounts): number {
+    const [kernel] = this.codeIndex.functionAt(entry)?.code.image.codeObject.kernels ?? [];
+    return workItems / (kernel?.maxGroupSize ?? 1);
+  }
+
   private merge({ kernel, target, parts }: KernelParts): KernelProfile {
     const lines = new Map<string, LineProfile>();
     const lineOf = ({ position, function: name }: Pick<LineProfile, 'position' | 'function'>): LineProfile =>
@@ -135,6 +143,8 @@ export class Profiler {
       name: kernel?.name ?? hex(entry % CODE_OBJECT_STRIDE),
       ...{ target: target.name, waveSize, segmentBytes: segmentBytesOf(target) },
       ...{ dispatches: sum('dispatches'), waves: sum('waves'), workItems: sum('workItems') },
+      programs:
+        kernel?.code instanceof TritonCode ? parts.reduce((all, part) => all + this.programsOf(part), 0) : undefined,
       counts: total,
       lines: [...lines.values()].sort(
         (a, b) => compare(fileOrder(a), fileOrder(b)) || (a.position?.line ?? 0) - (b.position?.line ?? 0),

@@ -24,9 +24,9 @@ function locationJson({ position, function: name }: LineProfile): object {
 }
 
 function kernelJson(kernel: KernelProfile): object {
-  const { name, target, waveSize, segmentBytes, dispatches, waves, workItems } = kernel;
+  const { name, target, waveSize, segmentBytes, dispatches, programs, waves, workItems } = kernel;
   return {
-    ...{ name, target, waveSize, segmentBytes, dispatches, waves, workItems },
+    ...{ name, target, waveSize, segmentBytes, dispatches, programs, waves, workItems },
     ...countsJson(kernel.counts, kernel),
     lines: kernel.lines.map((line) => ({
       ...locationJson(line),

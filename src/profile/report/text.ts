@@ -65,7 +65,7 @@ function table(rows: readonly (readonly string[])[]): string {
 }
 
 function kernelText(kernel: KernelProfile): string {
-  const { name, target, dispatches, waves, waveSize, workItems, segmentBytes } = kernel;
+  const { name, target, dispatches, programs, waves, waveSize, workItems, segmentBytes } = kernel;
   const rows = kernel.lines.map((line) => [
     line.position ? locationText(line) : '(no line)',
     line.workItems === undefined ? NONE : grouped(line.workItems),
@@ -74,6 +74,7 @@ function kernelText(kernel: KernelProfile): string {
   ]);
   const heading =
     `${name} on ${target}: ${grouped(dispatches)} dispatch${dispatches === 1 ? '' : 'es'}, ` +
+    (programs === undefined ? '' : `${grouped(programs)} program${programs === 1 ? '' : 's'}, `) +
     `${grouped(waves)} wave${waves === 1 ? '' : 's'} of ${waveSize} lanes, transactions of ${segmentBytes} bytes\n`;
   const total = ['total', grouped(workItems), ...countCells(kernel.counts, kernel), ''];
   return `${heading}${table([HEADINGS, ...rows, total])}\n`;

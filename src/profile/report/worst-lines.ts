@@ -2,10 +2,12 @@
  * Picks the lines to look at first, and says what to do about each. They are ranked by what they waste: a transaction or
  * a pass over the banks beyond the fewest counts as one, and so does a whole wave's worth of idle lanes.
  */
+
 import { excessOf, type Pattern } from '../counts.js';
 import { BANK_BYTES, BANKS } from '../memory-model.js';
 import { activeShare, type KernelProfile, type LineProfile } from '../model.js';
 import { grouped, percent, ratio } from './numbers.js';
+import { TRITON_ADVICE } from './triton-advice.js';
 
 const SHOWN = 3;
 
@@ -82,6 +84,19 @@ function laneAdvice({ workItems, waves, waveSize }: KernelProfile, share: number
   );
 }
 
+const HIP_ADVICE = {
+  coalescing: coalescingAdvice,
+  banks: bankAdvice,
+  lanes: laneAdvice,
+  scalarWork:
+    'Most of it steers the wave or waits: give each work-item more to do, unroll loops, and use fewer barriers.',
+  vectorWork: 'Take what does not change out of loops, and prefer float to double and a multiplication to a division.',
+};
+
+function adviceFor({ programs }: KernelProfile): typeof HIP_ADVICE {
+  return programs === undefined ? HIP_ADVICE : TRITON_ADVICE;
+}
+
 function memoryWastes(kernel: KernelProfile, { counts: { global, shared } }: LineProfile): Waste[] {
   return [
     {
@@ -92,7 +107,7 @@ function memoryWastes(kernel: KernelProfile, { counts: { global, shared } }: Lin
         message:
           `${ratio(global.steps, global.accesses)} transactions for each access to global memory, where ` +
           `${ratio(global.fewestSteps, global.accesses)} would do`,
-        advice: coalescingAdvice(global.worst as Pattern, kernel.segmentBytes),
+        advice: adviceFor(kernel).coalescing(global.worst as Pattern, kernel.segmentBytes),
       }),
     },
     {
@@ -103,7 +118,7 @@ function memoryWastes(kernel: KernelProfile, { counts: { global, shared } }: Lin
         message:
           `${grouped(excessOf(shared))} bank conflicts: shared memory takes ` +
           `${ratio(shared.steps, shared.fewestSteps)} times the passes that it needs`,
-        advice: bankAdvice(shared.worst as Pattern),
+        advice: adviceFor(kernel).banks(shared.worst as Pattern),
       }),
     },
   ];
@@ -118,21 +133,18 @@ function laneWaste(kernel: KernelProfile, { counts }: LineProfile): Waste {
     diagnose: () => ({
       cause: 'idle-lanes',
       message: `Only ${percent(share)} of the lanes are active in its ${grouped(vectorInstructions)} vector instructions`,
-      advice: laneAdvice(kernel, share),
+      advice: adviceFor(kernel).lanes(kernel, share),
     }),
   };
 }
 
-function instructionDiagnosis({ counts }: LineProfile, instructions: number): Diagnosis {
+function instructionDiagnosis(kernel: KernelProfile, { counts }: LineProfile, instructions: number): Diagnosis {
+  const { scalarWork, vectorWork } = adviceFor(kernel);
   const isMostlyScalar = 2 * counts.vectorInstructions < counts.instructions;
   return {
     cause: 'instructions',
     message: `${grouped(counts.instructions)} instructions, ${percent(counts.instructions / instructions)} of all`,
-    advice: `It wastes little in lanes or memory, so only less work helps. ${
-      isMostlyScalar
-        ? 'Most of it steers the wave or waits: give each work-item more to do, unroll loops, and use fewer barriers.'
-        : 'Take what does not change out of loops, and prefer float to double and a multiplication to a division.'
-    }`,
+    advice: `It wastes little in lanes or memory, so only less work helps. ${isMostlyScalar ? scalarWork : vectorWork}`,
   };
 }
 
@@ -155,6 +167,10 @@ export function worstLines(kernels: readonly KernelProfile[]): WorstLine[] {
     .slice(0, SHOWN)
     .map(({ kernel, line, wastes }) => {
       const problems = wastes.sort((a, b) => b.amount - a.amount).map((waste) => waste.diagnose());
-      return { kernel, line, problems: problems.length > 0 ? problems : [instructionDiagnosis(line, instructions)] };
+      return {
+        kernel,
+        line,
+        problems: problems.length > 0 ? problems : [instructionDiagnosis(kernel, line, instructions)],
+      };
     });
 }

@@ -6,13 +6,14 @@ import type { Instruction } from '../../isa/instruction.js';
 import { analysisOf, targetOf } from '../machine-code/code-analysis.js';
 import { readBy, registersOf, writtenBy } from '../machine-code/tracker.js';
 import type { CodeImage } from '../symbols/image.js';
-import { codeLines } from '../symbols/source-text.js';
+import { codeLines, sourceLines } from '../symbols/source-text.js';
 
 const MEMORY_ENCODINGS = ['ds', 'flat', 'global', 'scratch', 'mubuf', 'smem'];
 /** This many instructions are searched on each side. */
 const REACH = 64;
 /** This matches a subscript, a member through a pointer, or a dereference that is no declaration or product. */
 const ACCESS_TEXT = /\[|->|(^|[-+*/=(,;{?:<>!&|]|return)\s*\*\s*[\w(]/;
+const TRITON_ACCESS_TEXT = /(load|store|atomic_\w+|gather|scatter)\w*\s*\(/;
 
 interface Placed {
   readonly address: number;
@@ -50,7 +51,11 @@ export function positionedAddress(image: CodeImage, address: number): number {
 
   const showsAccess = (candidate: number | undefined): boolean => {
     const position = candidate === undefined ? undefined : lines.exactlyAt(candidate);
-    return position !== undefined && ACCESS_TEXT.test(codeLines(position.file)?.[position.line - 1] ?? '');
+    if (!position) return false;
+    // Triton's subscripts are no accesses, and its uses of shared memory have no spelling.
+    if (position.file.path.endsWith('.py'))
+      return own.encoding !== 'ds' && TRITON_ACCESS_TEXT.test(sourceLines(position.file)?.[position.line - 1] ?? '');
+    return ACCESS_TEXT.test(codeLines(position.file)?.[position.line - 1] ?? '');
   };
   const isLater = (candidate = address): boolean =>
     candidate > row.address || (lines.exactlyAt(candidate)?.line ?? 0) >= row.line;
