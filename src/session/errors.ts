@@ -71,6 +71,8 @@ export const errors = {
     error(
       `${what} is host Python, and in no @triton.jit function. Only kernels can be stopped in: for the host, use Python's breakpoint().`,
     ),
+  valuesNotKept: (expression: string) =>
+    error(`"${expression}" cannot be followed, as this kernel keeps no values. An element of a tensor argument can.`),
   noLine: (line: number, file?: string) =>
     error(`No compiled code for line ${line} in ${file ? `file "${file}"` : 'the current file'}.`),
   noLabel: (label: string, owner: string) => error(`No label "${label}" defined in function "${owner}".`),

@@ -2,7 +2,7 @@
 import type { HistoryEdge, HostWrite, Origin } from '../../service/index.js';
 import { sourceLines } from '../../service/index.js';
 import type { Interpreter } from '../command.js';
-import { lanesText } from './threads.js';
+import { instanceOf, lanesText, programText } from './threads.js';
 
 const EDGE_REMARKS: Readonly<Record<HistoryEdge, (interpreter: Interpreter) => string>> = {
   start: () => '',
@@ -50,8 +50,12 @@ export function originText(interpreter: Interpreter, { expression, value, copies
   switch (end.kind) {
     case 'wave': {
       const old = end.oldValue === undefined ? '' : `, over ${end.oldValue}`;
-      return `${subject} was written by ${who}, ${lanesText(end.lanes)}${old}. This is just before the write:\n`;
+      const instance = instanceOf(interpreter.service.selection.thread);
+      const part = instance ? `in ${programText(instance)}` : lanesText(end.lanes);
+      return `${subject} was written by ${who}, ${part}${old}. This is just before the write:\n`;
     }
+    case 'statement':
+      return `${subject} was assigned here${end.oldValue === undefined ? '' : `, over ${end.oldValue}`}:\n`;
     case 'other':
       return `${subject} ${end.write.isBlank ? 'has not been written since' : 'was written by'} ${writerText(interpreter, end.write)}`;
     case 'never':

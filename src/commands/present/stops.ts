@@ -97,7 +97,7 @@ export async function showStop(interpreter: Interpreter, stop: Stop): Promise<vo
 function showsFrame(reason: StopReason): boolean {
   if (reason.kind === 'code-object') return false;
   if (reason.kind === 'watch') return !reason.write;
-  return reason.kind !== 'moment' || !reason.origin || reason.origin.end.kind === 'wave';
+  return reason.kind !== 'moment' || !reason.origin || ['wave', 'statement'].includes(reason.origin.end.kind);
 }
 
 async function headingOf(

@@ -51,6 +51,7 @@ export class BreakpointTable {
     const { hosts, threads, list, sites } = needs;
     this.host = new HostBreakpoints(hosts, threads, list);
     sites.addInternal((inferior) => this.watchpointsOf(inferior).frameEnds);
+    sites.addInternal((inferior) => this.watchpointsOf(inferior).statementStops);
     sites.on('ignored', (breakpoint) => void this.host.setIgnoreCount(breakpoint));
     hosts.events
       .on('breakpointCreated', (host) => {

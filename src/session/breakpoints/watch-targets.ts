@@ -21,6 +21,9 @@ export interface WatchTarget {
   readonly afterFrame?: WatchTarget;
   /** For shared memory, this gives the same place as another wave of the work-group sees it. */
   readonly inWave?: (context: Context) => Promise<WatchTarget>;
+  /** A variable of a Triton kernel is read when its wave is at one of these addresses, until its frame `isOver`. */
+  readonly stops?: readonly number[];
+  readonly isOver?: () => boolean;
   sample(): Promise<WatchSample>;
 }
 
@@ -92,7 +95,8 @@ async function textInPast(context: Context, pointer: string, start: number, size
 }
 
 /** Whether the frame or the wave that a target was made in has ended. */
-export function hasLapsed(inferior: Inferior, { frame, lane }: WatchTarget): boolean {
+export function hasLapsed(inferior: Inferior, { frame, lane, isOver }: WatchTarget): boolean {
+  if (isOver) return inferior.whilePaused(isOver);
   const wave = (frame ?? lane)?.wave;
   return wave !== undefined && !inferior.whilePaused(() => wave.alive && wave.depth >= (frame?.depth ?? 0));
 }

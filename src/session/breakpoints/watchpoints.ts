@@ -21,6 +21,7 @@ import type { SessionState } from '../state.js';
 import type { WaveThread } from '../threads.js';
 import { type Breakpoint, type BreakpointOptions, commonFields, WATCH_COMMANDS, type Watchpoint } from './model.js';
 import type { BreakpointSites } from './sites.js';
+import { tritonTarget } from './statement-targets.js';
 import { WatchConditions } from './watch-conditions.js';
 import { deviceTarget, hasLapsed, sharedTarget, successorOf, type WatchTarget } from './watch-targets.js';
 
@@ -80,15 +81,23 @@ export class Watchpoints {
     return [...this.bound.values()].flatMap(({ target }) => target.returnAddress ?? []);
   }
 
+  /** The addresses between the statements of a Triton kernel whose variables are watched. */
+  get statementStops(): number[] {
+    return [...this.bound.values()].flatMap(({ target }) => target.stops ?? []);
+  }
+
   async create(context: Context, request: WatchRequest): Promise<Breakpoint> {
     const { list, table } = this.needs;
     const { evaluator } = context;
     const { expression, byLocation } = request;
     const onDevice = context.focusedWave() || !context.host || (await evaluator.concernsDevice(expression));
     const forGdb = onDevice ? expression : await context.requireHost().withOperatorsNamed(expression);
-    const target = onDevice
-      ? await deviceTarget(context, expression, byLocation)
-      : await sharedTarget(context, forGdb, list.nextNumber);
+    const frame = context.focusedFrame();
+    const ownTarget = (): Promise<WatchTarget> =>
+      frame?.triton
+        ? tritonTarget(this.needs.threads, context, frame, expression)
+        : deviceTarget(context, expression, byLocation);
+    const target = onDevice ? await ownTarget() : await sharedTarget(context, forGdb, list.nextNumber);
     // To watch an mdspan's own members as well as its element, gdb would need more registers than there are.
     const byAddress = forGdb === expression ? request : { ...request, expression: forGdb, byLocation: true };
     if (!target) return this.createOnHost(context, byAddress);
@@ -97,7 +106,7 @@ export class Watchpoints {
     const sample = isLoaded ? await target.sample() : undefined;
     if (sample?.ownRanges.length === 0 && request.access !== 'write') throw errors.readWatchNeedsMemory();
     const watchpoint = this.describe(list.nextNumber, request, sample);
-    if (onDevice && !byLocation && !target.frame && !target.lane) this.lasting.add(watchpoint);
+    if (onDevice && !byLocation && !frame?.triton && !target.frame && !target.lane) this.lasting.add(watchpoint);
     if (sample) this.bound.set(watchpoint, { target, sample });
     if (onDevice && sample) await this.conditions.noteSubject(context, watchpoint, expression, sample);
     await this.conditions.changed(context, watchpoint);
@@ -205,7 +214,7 @@ export class Watchpoints {
     let showsWave = false;
     for (const [watchpoint, { sample, target }] of this.enabled()) {
       const touches = hits.filter((hit) => Math.abs(hit.id) === watchpoint.number);
-      const stepped = sample.registers && target.lane?.wave.id === wave.id;
+      const stepped = (sample.registers || target.stops?.includes(wave.pc)) && target.lane?.wave.id === wave.id;
       if (touches.length === 0 && !stepped) continue;
       const report = await this.examine(
         watchpoint,
@@ -280,7 +289,7 @@ export class Watchpoints {
 
   private describe(number: number, request: WatchRequest, sample?: WatchSample): Watchpoint {
     const expression = request.byLocation ? `-location ${request.expression}` : request.expression;
-    const software = sample?.registers !== undefined;
+    const software = sample?.registers !== undefined || sample?.ranges.length === 0;
     return { kind: 'watch', ...commonFields(number, request), access: request.access, expression, software };
   }
 

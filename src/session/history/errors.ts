@@ -31,6 +31,8 @@ export const errors = {
       `"${expression}" is not in memory, so it has no last write. If it is in a register, "watch ${expression}" and ` +
         '"reverse-continue" find its last change.',
     ),
+  notAssigned: (expression: string) =>
+    error(`No statement assigns "${expression}". Name a variable, a part of one, or an element of a tensor argument.`),
   hostMemory: (expression: string) =>
     error(
       `"${expression}" lies in the host's own memory, which is not recorded. Name the device buffer that it was ` +

@@ -1,8 +1,10 @@
 /** Says who wrote to memory when it was no wave of the program's, and where the host asked for it. */
 
+import { basename } from 'node:path';
 import { hex } from '../../common/hex.js';
 import type { Allocation, Change, PacketRef, Wave } from '../../gpu/contract.js';
 import type { Client } from '../../runtime/contract.js';
+import type { TritonLaunch } from '../../runtime/triton/model.js';
 import { type HostStack, HostStacks } from '../../source/stacks/host-stacks.js';
 import { userFrame } from '../../source/stacks/symbolize.js';
 import type { HostWrite } from './model.js';
@@ -21,7 +23,7 @@ export class HostWrites {
   private readonly blocks = new WeakMap<Allocation, { readonly stack: HostStack; readonly argument?: string }>();
 
   /** A stack can be made sense of only while its process lives. */
-  constructor(client: Client) {
+  constructor(private readonly client: Client) {
     const stacks = new HostStacks(client.pid);
     const { sites, blocks } = this;
     this.stacks = stacks;
@@ -62,9 +64,19 @@ export class HostWrites {
     }
   }
 
+  ofLaunch(packet: PacketRef): HostWrite {
+    return inPython(this.client.tritonLaunch?.(packet), 'the launch');
+  }
+
   ofRuntimeWave({ dispatch }: Wave): HostWrite {
     return at(this.sites.get(keyOf(dispatch)), 'a host copy or fill');
   }
+}
+
+function inPython(launch: TritonLaunch | undefined, writer: string): HostWrite {
+  const [frame] = launch?.stack ?? [];
+  const position = frame && { file: { name: basename(frame.file), path: frame.file }, line: frame.line };
+  return { writer, function: frame?.function, position };
 }
 
 function at(stack: HostStack | undefined, writer: string): HostWrite {

@@ -26,6 +26,8 @@ export interface Origin {
   readonly copies: readonly HostWrite[];
   readonly end: /** The wave in focus is about to make the write. */
     | { readonly kind: 'wave'; readonly lanes: bigint; readonly oldValue?: string }
+    /** The program instance in focus is about to run the statement that assigns the variable. */
+    | { readonly kind: 'statement'; readonly oldValue?: string }
     | { readonly kind: 'other'; readonly write: HostWrite }
     /** No write since the recording began, since its oldest part, or since the work-group began. */
     | { readonly kind: 'start' | 'budget' | 'never' };

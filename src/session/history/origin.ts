@@ -2,16 +2,21 @@
 
 import { isInArena } from '../../common/addresses.js';
 import { type AddressRange, overlaps } from '../../common/ranges.js';
-import type { Change } from '../../gpu/contract.js';
+import type { Change, Wave } from '../../gpu/contract.js';
 import type { SearchMatch, SearchQuery } from '../../history/search.js';
 import { laneBit, lanesOf } from '../../source/lanes.js';
+import type { Markers } from '../../source/triton/markers.js';
 import { valueErrors } from '../../source/values/errors.js';
+import { tritonTarget } from '../breakpoints/statement-targets.js';
 import { deviceTarget, sharedTarget, type WatchTarget } from '../breakpoints/watch-targets.js';
 import type { Context } from '../context.js';
 import type { WatchedRange } from '../expressions/model.js';
+import type { ThreadList } from '../thread-list.js';
 import { errors } from './errors.js';
 import type { HostWrite, Origin } from './model.js';
 import type { Replay, ReplayStop } from './replay.js';
+import { markerBack, ReverseTrace } from './reverse-steps.js';
+import { spareRangeOf } from './variable-origin.js';
 
 /** Of lanes that all write a value this small, the last has its way. For more, they are likely to share the work. */
 const SCALAR_BYTES = 8;
@@ -21,10 +26,20 @@ export interface Subject {
   readonly target: WatchTarget;
   readonly range: WatchedRange;
   readonly value: string;
+  /** Set for a variable of a Triton kernel. */
+  readonly markers?: Markers;
 }
 
 /** The expression is read in the frame in focus, on either side. */
-export async function subjectOf(context: Context, expression: string): Promise<Subject> {
+export async function subjectOf(threads: ThreadList, context: Context, expression: string): Promise<Subject> {
+  const frame = context.focusedFrame();
+  const kept = frame?.triton && (await tritonTarget(threads, context, frame, expression));
+  const markers = kept?.stops && context.focusedWave()?.tritonCode?.markers();
+  if (frame && kept && markers) {
+    const range = spareRangeOf(markers, frame, expression);
+    if (!range) throw errors.notAssigned(expression);
+    return { expression, target: kept, range, value: (await kept.sample()).text, markers };
+  }
   const onDevice =
     context.focusedWave() ||
     !context.inferior.live ||
@@ -78,6 +93,28 @@ async function lastWrite(replay: Replay, { target }: Subject, range: WatchedRang
   return undefined;
 }
 
+/** Goes from a store into spare memory to the statement that made it. Undefined if the launch passed the value. */
+async function toAssignment(
+  replay: Replay,
+  subject: Subject,
+  markers: Markers,
+  leader: Wave,
+): Promise<ReplayStop | undefined> {
+  const { expression, value, target } = subject;
+  const trace = new ReverseTrace(replay.history, replay.search, leader, undefined);
+  const found = await markerBack(trace, markers, () => true);
+  if (!found || found.marker.kind === 'entry') return undefined;
+  const before = await target.sample();
+  replay.search.moveTo(found.tick);
+  const now = await target.sample();
+  // The sample stays the same object if the variable does not exist yet.
+  const end = { kind: 'statement', oldValue: now === before ? undefined : now.text } as const;
+  return {
+    thread: replay.threadOf(leader),
+    reason: { kind: 'moment', origin: { expression, value, copies: [], end } },
+  };
+}
+
 /** It moves only if a wave of the program made the write. */
 export async function findOrigin(replay: Replay, subject: Subject): Promise<ReplayStop> {
   const { hostWrites, search, history, focus } = replay;
@@ -105,6 +142,9 @@ export async function findOrigin(replay: Replay, subject: Subject): Promise<Repl
     } else if (match?.kind !== 'access') {
       const isOwn = range.space !== 'global' && search.tick > history.log.start;
       return stay({ kind: isOwn ? 'never' : history.log.start > 0 ? 'budget' : 'start' });
+    } else if (subject.markers && subject.target.lane) {
+      const stop = await toAssignment(replay, subject, subject.markers, subject.target.lane.wave);
+      return stop ?? stay({ kind: 'other', write: hostWrites.ofLaunch(match.wave.dispatch) });
     } else if (focus.inferior.code.isInternal(match.wave.pc)) {
       return stay({ kind: 'other', write: hostWrites.ofRuntimeWave(match.wave) });
     } else {

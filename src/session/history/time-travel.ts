@@ -196,7 +196,7 @@ export class TimeTravel {
     const reason = { kind: 'moment' } as const;
     history.now();
     if (destination.kind === 'origin') {
-      const subject = await subjectOf(context, destination.expression);
+      const subject = await subjectOf(threads, context, destination.expression);
       return this.planned(focus, (replay) => findOrigin(replay, subject));
     }
     if (destination.kind === 'end') {
