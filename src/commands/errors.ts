@@ -55,6 +55,11 @@ export const errors = {
   tooDeep: (limit: number) => error(`Commands are nested more than ${limit} deep. Does one run itself?`),
   builtIn: (name: string) => error(`"${name}" is a built-in command. Choose another name.`),
   badCommandName: (name: string) => error(`"${name}" cannot name a command. Use letters, digits, "-" and "_".`),
+  noInstances: () => error('No Triton kernel is stopped on the device.'),
+  badInstance: () => error('Give a program id, as in "instance 3" or "instance 1,2".'),
+  outsideGrid: (id: string, grid: readonly number[]) => error(`The grid of (${grid.join(', ')}) has no program ${id}.`),
+  absentInstance: (id: string) =>
+    error(`Program ${id} has ended, or has no room on the device yet. To stop in it, give a breakpoint a condition.`),
   notPending: (cause: Error) =>
     error(`${cause.message}\nTo wait for code that is loaded later, first "set breakpoint pending on".`),
 };

@@ -9,4 +9,5 @@ export const PYTHON = join(BIN, 'python');
 export const TRITON_ENVIRONMENT = {
   PATH: `${BIN}:${process.env.PATH}`,
   TRITON_CACHE_DIR: join(BUILD, 'cache/triton'),
+  XDG_CACHE_HOME: join(BUILD, 'cache'),
 };

@@ -5,6 +5,7 @@ import { CORE_COMMANDS } from './cores.js';
 import { FINDING_COMMANDS } from './findings.js';
 import { HIP_ERROR_COMMANDS } from './hip-errors.js';
 import { INFERIOR_COMMANDS } from './inferiors.js';
+import { INSTANCE_COMMANDS } from './instances.js';
 import { LANE_COMMANDS } from './lanes.js';
 import { REVERSE_COMMANDS } from './reverse.js';
 import { RUNNING_COMMANDS } from './running.js';
@@ -28,6 +29,7 @@ export const SESSION_COMMANDS: readonly Command[] = [
   ...HIP_ERROR_COMMANDS,
   ...THREAD_COMMANDS,
   ...LANE_COMMANDS,
+  ...INSTANCE_COMMANDS,
   ...INFERIOR_COMMANDS,
   ...STACK_COMMANDS,
   ...STATUS_COMMANDS,
