@@ -4,7 +4,6 @@ import { basename } from 'node:path';
 import { hex } from '../../common/hex.js';
 import type { Allocation, Change, PacketRef, Wave } from '../../gpu/contract.js';
 import type { Client } from '../../runtime/contract.js';
-import type { TritonLaunch } from '../../runtime/triton/model.js';
 import { type HostStack, HostStacks } from '../../source/stacks/host-stacks.js';
 import { userFrame } from '../../source/stacks/symbolize.js';
 import type { HostWrite } from './model.js';
@@ -64,19 +63,17 @@ export class HostWrites {
     }
   }
 
-  ofLaunch(packet: PacketRef): HostWrite {
-    return inPython(this.client.tritonLaunch?.(packet), 'the launch');
+  /** Undefined unless Python launched it as a Triton kernel. */
+  ofLaunch(packet: PacketRef, writer: string): HostWrite | undefined {
+    const launch = this.client.tritonLaunch?.(packet);
+    const [frame] = launch?.stack ?? [];
+    const position = frame && { file: { name: basename(frame.file), path: frame.file }, line: frame.line };
+    return launch && { writer, function: frame?.function, position };
   }
 
   ofRuntimeWave({ dispatch }: Wave): HostWrite {
     return at(this.sites.get(keyOf(dispatch)), 'a host copy or fill');
   }
-}
-
-function inPython(launch: TritonLaunch | undefined, writer: string): HostWrite {
-  const [frame] = launch?.stack ?? [];
-  const position = frame && { file: { name: basename(frame.file), path: frame.file }, line: frame.line };
-  return { writer, function: frame?.function, position };
 }
 
 function at(stack: HostStack | undefined, writer: string): HostWrite {

@@ -93,6 +93,19 @@ async function lastWrite(replay: Replay, { target }: Subject, range: WatchedRang
   return undefined;
 }
 
+/** Python fills a tensor's block just before a launch, so the next launch tells where it came from. */
+function pythonsWrite(replay: Replay, { tick, change }: SearchMatch & { kind: 'change' }): HostWrite | undefined {
+  const span = change?.kind === 'debugger' ? undefined : replay.firstOfProgram(tick);
+  if (!span) return undefined;
+  replay.search.moveTo(span.start);
+  const write = replay.hostWrites.ofLaunch(
+    replay.history.replica.viewOf(span.record).dispatch,
+    'Python, before the launch',
+  );
+  replay.search.moveTo(tick);
+  return write;
+}
+
 /** Goes from a store into spare memory to the statement that made it. Undefined if the launch passed the value. */
 async function toAssignment(
   replay: Replay,
@@ -135,7 +148,7 @@ export async function findOrigin(replay: Replay, subject: Subject): Promise<Repl
     const match = await lastWrite(replay, subject, range);
     if (match?.kind === 'change') {
       const source = sourceOf(replay, match.change, range);
-      const write = hostWrites.ofChange(match.change, source);
+      const write = pythonsWrite(replay, match) ?? hostWrites.ofChange(match.change, source);
       if (source === undefined) return stay({ kind: 'other', write });
       copies.push(write);
       range = { space: 'global', start: source, end: source + range.end - range.start };
@@ -144,7 +157,13 @@ export async function findOrigin(replay: Replay, subject: Subject): Promise<Repl
       return stay({ kind: isOwn ? 'never' : history.log.start > 0 ? 'budget' : 'start' });
     } else if (subject.markers && subject.target.lane) {
       const stop = await toAssignment(replay, subject, subject.markers, subject.target.lane.wave);
-      return stop ?? stay({ kind: 'other', write: hostWrites.ofLaunch(match.wave.dispatch) });
+      return (
+        stop ??
+        stay({
+          kind: 'other',
+          write: hostWrites.ofLaunch(match.wave.dispatch, 'the launch') ?? { writer: 'the launch' },
+        })
+      );
     } else if (focus.inferior.code.isInternal(match.wave.pc)) {
       return stay({ kind: 'other', write: hostWrites.ofRuntimeWave(match.wave) });
     } else {

@@ -8,7 +8,7 @@ import triton.language as tl
 @triton.jit
 def add(a, b):
     total = a + b
-    return total
+    return total  # noqa: RET504
 
 
 @triton.jit
@@ -16,7 +16,7 @@ def clamp(x, limit, SIGNED: tl.constexpr = True):
     """It has a docstring, two returns and a branch on a constant."""
     if limit < 0:
         return x
-    if SIGNED:
+    if SIGNED:  # noqa: SIM108
         x = tl.maximum(x, -limit)
     else:
         x = tl.maximum(x, 0.0)
