@@ -55,41 +55,52 @@ def scalars(semantic: Any, values: Any, dtype: Any) -> list[Any]:
     return [semantic.cast(semantic.to_tensor(value), dtype) for value in listed]
 
 
-def make_block_ptr(semantic: Any, result: Any, given: dict[str, Any], again: Callable[[], Any]) -> Any:
+def make_block_ptr(semantic: Any, original: Callable[..., Any], **given: Any) -> Any:
     sizes = [*scalars(semantic, given["shape"], tl.int64), *scalars(semantic, given["strides"], tl.int64)]
-    return BlockPointer(result, [given["base"], *sizes, *scalars(semantic, given["offsets"], tl.int32)])
+    return BlockPointer(original(**given), [given["base"], *sizes, *scalars(semantic, given["offsets"], tl.int32)])
 
 
-def advance(semantic: Any, result: Any, given: dict[str, Any], again: Callable[[], Any]) -> Any:
+def advance(semantic: Any, original: Callable[..., Any], **given: Any) -> Any:
     parts, steps = given["base"].parts, scalars(semantic, given["offsets"], tl.int32)
     moved = [semantic.add(offset, step, False) for offset, step in zip(parts[-len(steps) :], steps)]
-    return BlockPointer(result, parts[: -len(steps)] + moved)
+    return BlockPointer(original(**given), parts[: -len(steps)] + moved)
 
 
-def dot(semantic: Any, result: Any, given: dict[str, Any], again: Callable[[], Any]) -> Any:
+def dot(semantic: Any, original: Callable[..., Any], **given: Any) -> Any:
     """Triton merges a product that has one use into a sum that follows, which rounds differently. So a twin is kept."""
-    result.kept_twin = again
+    result = original(**given)
+    result.kept_twin = functools.partial(original, **given)
     return result
 
 
-def load(semantic: Any, result: Any, given: dict[str, Any], again: Callable[[], Any]) -> Any:
+def load(semantic: Any, original: Callable[..., Any], **given: Any) -> Any:
     """Waves that poll a flag may each see another value, and would then meet different markers."""
+    result = original(**given)
     is_polled = given["is_volatile"] or given["cache_modifier"] == ".cv"
     is_agreed = is_polled and not result.type.is_block() and result.dtype.is_int()
     return spare_memory.emit_agreement(semantic, result) if is_agreed else result
+
+
+def device_assert(semantic: Any, original: Callable[..., Any], cond: Any, **given: Any) -> Any:
+    """LLVM would let the lanes that pass run to the kernel's end before those that fail have their trap."""
+    if not semantic.builder.options.debug:
+        return original(cond=cond, **given)
+    if given.get("mask") is not None:
+        cond, given["mask"] = semantic.or_(cond, semantic.not_(given["mask"])), None
+    return original(cond=spare_memory.emit_vote(semantic, cond), **given)
 
 
 def extend(semantic_class: Any, is_keeping: Callable[[], bool]) -> None:
     def wrap(original: Any, extension: Any) -> Any:
         @functools.wraps(original)
         def extended(self: Any, *args: Any, **options: Any) -> Any:
-            again = functools.partial(original, self, *args, **options)
+            bound = original.__get__(self)
             if not is_keeping():
-                return again()
-            return extension(self, again(), inspect.signature(original).bind(self, *args, **options).arguments, again)
+                return bound(*args, **options)
+            return extension(self, bound, **inspect.signature(bound).bind(*args, **options).arguments)
 
         return extended
 
-    for extension in (make_block_ptr, advance, dot, load):
+    for extension in (make_block_ptr, advance, dot, load, device_assert):
         if hasattr(semantic_class, extension.__name__):
             setattr(semantic_class, extension.__name__, wrap(getattr(semantic_class, extension.__name__), extension))

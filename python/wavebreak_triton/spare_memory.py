@@ -65,6 +65,22 @@ def emit_agreement(semantic: Any, value: Any) -> Any:
     return semantic.cast(tl.tensor(agreed, tl.int64), value.dtype)
 
 
+def emit_vote(semantic: Any, condition: Any) -> Any:
+    """Returns a condition that fails for the whole wave if it does for any lane, and leaves only such lanes on."""
+    builder = semantic.builder
+    bits, vcc, lanes = (64, "vcc", "exec") if builder.options.warp_size == 64 else (32, "vcc_lo", "exec_lo")
+    lines = [
+        f"v_cmp_eq_u32 {vcc}, 0, $1",
+        f"s_cmp_eq_u{bits} {vcc}, 0",
+        "s_cselect_b32 $0, 1, 0",
+        f"s_cselect_b{bits} {lanes}, {lanes}, {vcc}",
+    ]
+    words = bits_of(semantic, condition)
+    constraints = "=s,v,~{vcc},~{scc}"
+    call = builder.create_inline_asm("\n".join(lines), constraints, [words.handle], [words.handle.get_type()], False, 1)
+    return semantic.cast(tl.tensor(call.get_result(0), words.type), tl.int1)
+
+
 def shape_of(value: Any) -> list[int]:
     return [int(size) for size in value.shape]
 

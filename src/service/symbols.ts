@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 import { attempt } from '../common/user-error.js';
 import { userPattern } from '../common/user-pattern.js';
 import { At } from '../dwarf/constants.js';
-import { scriptsOf } from '../session/breakpoints/python-locations.js';
+import { pythonPosition, scriptsOf } from '../session/breakpoints/python-locations.js';
 import type { Context } from '../session/context.js';
 import { SYSTEM_SOURCE } from '../session/fault-report.js';
 import { catalogueLines, type SymbolKind } from '../session/inspection/catalogue.js';
@@ -165,7 +165,9 @@ export class Symbols {
     if (!host) return 'device';
     const usual = focus.thread?.kind === 'wave' ? 'device' : 'host';
     const first = argument.split(',')[0].trim();
-    if (/^[-+]?\d*$/.test(first)) return listedLast ?? usual;
+    const isNumber = /^[-+]?\d*$/.test(first);
+    if (pythonPosition(this.context.inferior, isNumber ? '' : first)) return (isNumber && listedLast) || 'device';
+    if (isNumber) return listedLast ?? usual;
     if (first.startsWith('*')) {
       const isOurs = await evaluator.concernsDevice(first.slice(1));
       const code = isOurs || device ? symbols.codeAt(Number(await evaluator.integer(first.slice(1)))) : undefined;

@@ -55,36 +55,54 @@ function nearbyFiles(inferior: Inferior): SourceFile[] {
   return [...scripts, ...inferior.code.loaded.sourceFiles(), ...beside].filter(({ path }) => isPythonFile(path));
 }
 
+/** The Python files that a location may mean. Undefined if it is not Python's. */
+function textsFor(
+  inferior: Inferior,
+  name: string | undefined,
+): { file: SourceFile; lines: readonly string[] }[] | undefined {
+  if (name === undefined ? !runsPython(inferior) : !isPythonFile(name)) return undefined;
+  const named =
+    name === undefined ? nearbyFiles(inferior) : [fileAt(name), ...nearbyFiles(inferior)].filter(fileMatcher(name));
+  return named.flatMap((file) => {
+    const lines = isFile(file.path) ? sourceLines(file) : undefined;
+    return lines ? [{ file, lines }] : [];
+  });
+}
+
 /**
  * `kernel` means that a launch may bring code there, and an error that it is host Python. Undefined for a location that
  * is not known to be Python's.
  */
 export function judgePythonLocation(inferior: Inferior, spec: LocationSpec): 'kernel' | UserError | undefined {
   if (spec.kind !== 'line' && spec.kind !== 'function') return undefined;
-  if (spec.file === undefined ? !runsPython(inferior) : !isPythonFile(spec.file)) return undefined;
-  const named = spec.file === undefined ? nearbyFiles(inferior) : [fileAt(spec.file), ...nearbyFiles(inferior)];
-  const texts = named.filter(spec.file ? fileMatcher(spec.file) : Boolean).flatMap((file) => {
-    const lines = isFile(file.path) ? sourceLines(file) : undefined;
-    return lines ? [lines] : [];
-  });
+  const texts = textsFor(inferior, spec.file);
+  if (!texts) return undefined;
   if (spec.file !== undefined && texts.length === 0) return 'kernel';
   if (spec.kind === 'line') {
-    if (texts.some((lines) => definitionAt(lines, spec.line)?.isJit)) return 'kernel';
-    const isBeyond = texts.every((lines) => spec.line > lines.length);
-    return isBeyond
-      ? errors.noLine(spec.line, spec.file)
-      : errors.hostPython(`Line ${spec.line} of ${basename(spec.file)}`);
+    if (texts.some(({ lines }) => definitionAt(lines, spec.line)?.isJit)) return 'kernel';
+    if (texts.every(({ lines }) => spec.line > lines.length)) return errors.noLine(spec.line, spec.file);
+    return errors.hostPython(`Line ${spec.line} of ${basename(spec.file)}`);
   }
-  const definitions = texts.flatMap((lines) => definitionsIn(lines).filter(({ name }) => name === spec.name));
+  const definitions = texts.flatMap(({ lines }) => definitionsIn(lines).filter(({ name }) => name === spec.name));
   if (definitions.some(({ isJit }) => isJit)) return 'kernel';
   if (definitions.length > 0) return errors.hostPython(`"${spec.name}"`);
   return spec.file === undefined ? undefined : errors.noFunction(spec.name);
 }
 
+/** What `list` takes `FILE:LINE`, `FUNCTION` or `FILE:FUNCTION` for. With no text, it is the script's first kernel. */
+export function pythonPosition(inferior: Inferior, text: string): SourcePosition | undefined {
+  const [, name = text ? undefined : scriptsOf(inferior)[0]?.path, rest = text] = /^([^:]+):\s*(.+)$/.exec(text) ?? [];
+  const texts = text || name ? textsFor(inferior, name) : undefined;
+  return texts?.flatMap(({ file, lines }) => {
+    const found = definitionsIn(lines).find((each) => (text ? each.name === rest : each.isJit))?.line;
+    const line = /^\d+$/.test(rest) ? Number(rest) : (found ?? (text ? undefined : 1));
+    return line === undefined ? [] : [{ file, line }];
+  })[0];
+}
+
 /** The line that a location names in a kernel's source, which may not have been compiled yet. */
 export function kernelLineOf(inferior: Inferior, spec: LocationSpec): SourcePosition | undefined {
   if (spec.kind !== 'line' || judgePythonLocation(inferior, spec) !== 'kernel') return undefined;
-  const named = [fileAt(spec.file), ...nearbyFiles(inferior)].filter(fileMatcher(spec.file));
-  const file = named.find(({ path }) => isFile(path));
+  const file = textsFor(inferior, spec.file)?.at(0)?.file;
   return file && { file, line: spec.line };
 }

@@ -45,6 +45,8 @@ interface Needs extends Omit<WatchNeeds, 'table'> {
 export class BreakpointTable {
   readonly host: HostBreakpoints;
   private readonly watchpoints = new WeakMap<Inferior, Watchpoints>();
+  /** The breakpoints that have had code on a device. */
+  private readonly placed = new WeakSet<CodeBreakpoint>();
   private readonly resampling = pLimit(1);
 
   constructor(private readonly needs: Needs) {
@@ -53,6 +55,7 @@ export class BreakpointTable {
     sites.addInternal((inferior) => this.watchpointsOf(inferior).frameEnds);
     sites.addInternal((inferior) => this.watchpointsOf(inferior).statementStops);
     sites.on('ignored', (breakpoint) => void this.host.setIgnoreCount(breakpoint));
+    needs.events.on('exited', (exit) => this.warnOfUnplaced(needs.inferiors.find(exit.inferior)));
     hosts.events
       .on('breakpointCreated', (host) => {
         const options = { condition: host.condition, temporary: host.isTemporary };
@@ -312,6 +315,7 @@ export class BreakpointTable {
     const listed = new Set(files.filter((_, index) => loadedSites[index].length > 0));
     breakpoint.device = all.flatMap((inferior, index) => {
       const loaded = loadedSites[index].length > 0;
+      if (loaded) this.placed.add(breakpoint);
       if (!loaded && listed.has(files[index])) return [];
       listed.add(files[index]);
       const sites = loaded ? loadedSites[index] : sitesOf(inferior.code.held, breakpoint.spec);
@@ -323,6 +327,15 @@ export class BreakpointTable {
         return location;
       });
     });
+  }
+
+  /** A Triton kernel comes only with its launch, so a wrong name or a branch that is ruled out shows only at the end. */
+  private warnOfUnplaced(inferior: Inferior | undefined): void {
+    for (const breakpoint of inferior && runsPython(inferior) ? this.needs.list.all : []) {
+      if (breakpoint.kind !== 'code' || !breakpoint.enabled || this.placed.has(breakpoint)) continue;
+      if (breakpoint.host?.isPending !== false)
+        this.needs.events.warn(errors.neverLaunched(breakpoint.number, breakpoint.spec.text).message);
+    }
   }
 
   private compile({ inferior, site, loaded }: DeviceLocation, condition?: string): DeviceLocation['condition'] {

@@ -1,10 +1,12 @@
 /** Where `list` is in the source, and the places that `list` and `info line` can be given. */
+
 import { hex } from '../../common/hex.js';
 import { sourceLines } from '../../source/symbols/index.js';
 import type { SourceFile, SourcePosition } from '../../source/symbols/model.js';
 import { globalAddress } from '../../source/values/pointers.js';
 import { symbolicAddress } from '../../source/values/scalar-text.js';
 import { LONGEST_SLIDE } from '../breakpoints/location.js';
+import { pythonPosition } from '../breakpoints/python-locations.js';
 import type { Context } from '../context.js';
 import { inspectionErrors } from './errors.js';
 
@@ -116,7 +118,8 @@ export class Listing {
     const kernels = symbols.codeObjects.flatMap((code) => code.image.codeObject.kernels.slice(0, 1));
     const position =
       this.context.focusedFrame()?.position ??
-      kernels.flatMap(({ name }) => symbols.functionsNamed(name))[0]?.declaredAt;
+      kernels.flatMap(({ name }) => symbols.functionsNamed(name))[0]?.declaredAt ??
+      pythonPosition(this.context.inferior, '');
     if (!position) throw inspectionErrors.noDefaultSource();
     return position;
   }
@@ -134,6 +137,8 @@ export class Listing {
       if (!span) throw inspectionErrors.noSourceFor(`address ${hex(address)}`);
       return { ...span, address };
     }
+    const inPython = symbols.functionSites(text).length === 0 && pythonPosition(this.context.inferior, text);
+    if (inPython) return inPython;
     const [, quotedFile, rest = text] = /^([^:]+):(?!:)\s*(.+)$/.exec(text) ?? [];
     const fileName = quotedFile?.replace(/^(['"])(.*)\1$/, '$2');
     const file = fileName === undefined ? undefined : symbols.sourceFiles(fileName)[0];

@@ -1,5 +1,6 @@
 /** The symbols of a code object that Triton has built. */
 
+import { posix } from 'node:path';
 import type { CodeObject } from '../../binary/code-object.js';
 import { lazy } from '../../common/collections.js';
 import { Tag } from '../../dwarf/constants.js';
@@ -8,7 +9,14 @@ import type { Wave } from '../../gpu/contract.js';
 import { LoadedCode } from '../symbols/code-symbols.js';
 import { DeviceFunction } from '../symbols/function-symbol.js';
 import { type CodeImage, callPosition, type NamedRange } from '../symbols/image.js';
-import type { BreakpointSite, CodeSymbols, FunctionSymbol, ProgramSymbols, SourcePosition } from '../symbols/model.js';
+import type {
+  BreakpointSite,
+  CodeSymbols,
+  FunctionSymbol,
+  ProgramSymbols,
+  SourceLevel,
+  SourcePosition,
+} from '../symbols/model.js';
 import { sourceLines } from '../symbols/source-text.js';
 import { Markers } from './markers.js';
 import { definitionAt } from './python-source.js';
@@ -69,6 +77,14 @@ export class TritonCode extends LoadedCode {
 
   override loadedAt(loadBias: number): CodeSymbols {
     return new TritonCode(this.image, loadBias);
+  }
+
+  /** Triton names each file by its whole path, which is too long for a frame's line. */
+  override levelsAt(address: number): SourceLevel[] {
+    return super.levelsAt(address).map(({ position, ...level }) => ({
+      ...level,
+      position: position && { ...position, file: { ...position.file, name: posix.basename(position.file.path) } },
+    }));
   }
 
   override functionSites(name: string, file?: string): BreakpointSite[] {

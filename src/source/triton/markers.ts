@@ -116,7 +116,7 @@ export class Markers {
       const entry = this.table.calls[number];
       const caller = entry.caller === undefined ? undefined : this.marker(entry.caller);
       const file = this.fileNamed(entry.file);
-      return { ...entry, file, caller, symbol: this.symbolOf(entry, file) };
+      return { ...entry, file, caller, symbol: this.symbolOf(number, file) };
     });
   }
 
@@ -125,11 +125,16 @@ export class Markers {
     return { ...described, name: posix.basename(path), path: described?.path ?? path };
   }
 
-  private symbolOf({ name, line, caller }: CallEntry, file: SourceFile): FunctionSymbol {
+  private symbolOf(number: number, file: SourceFile): FunctionSymbol {
+    const { calls, markers } = this.table;
+    const { name, line, caller } = calls[number];
     const { code } = this;
     const [kernel] = code.image.codeObject.kernels;
     const { entry, ranges } = code.functionsNamed(kernel?.name ?? name)[0] ?? { entry: code.loadBias, ranges: [] };
     const isKernel = caller === undefined;
+    const [first] = [...this.table.stops].filter(
+      ([, at]) => markers[at].kind === 'first' && markers[at].call === number,
+    );
     return {
       name,
       signature: name,
@@ -139,7 +144,7 @@ export class Markers {
       isInlined: !isKernel,
       entry,
       ranges,
-      bodyStart: entry,
+      bodyStart: first ? first[0] + code.loadBias : entry,
       declaredAt: { file, line },
       code,
     };
