@@ -31,6 +31,12 @@ export function scalarInRow(row: number, size: WaveSize): number {
   return ((WaveField.vectors - WaveField.scalars) >> 2) + row * size;
 }
 
+/** While a wave runs a function for the debugger, the word that this number names as if it were a scalar has this value. */
+export const DEBUGGER_CALL = {
+  register: (WaveField.privateBase - WaveField.scalars) >> 2,
+  value: DEBUGGER_STACK.start,
+};
+
 export class RecordReader {
   constructor(private readonly words: Int32Array) {}
 

@@ -226,10 +226,19 @@ export class RegionCompiler {
   private emitProbe(probe: Probe, inputs: readonly number[], step: Step): void {
     const { code } = this;
     const count = probe.inputs?.length ?? 0;
-    const call = (): void => {
+    const { shortcut } = probe;
+    const pushArguments = (): Assembler => {
       code.get(WAVE);
       for (const index of [0, 1]) index < count ? code.get(inputs[index]) : code.i32(0);
-      this.leaveIfRefused(code.call(this.routines.probe(probe)), step, Exit.probed);
+      return code;
+    };
+    const callProbe = (): void => this.leaveIfRefused(pushArguments().call(this.routines.probe(probe)), step, Exit.probed);
+    const call = (): void => {
+      if (shortcut) {
+        pushArguments();
+        for (const constant of shortcut.constants) code.i32(constant);
+        code.call(this.routines.shortcut(shortcut)).op(i32.eqz).when(callProbe);
+      } else callProbe();
     };
     if (probe.when) code.get(inputs[count]).when(call);
     else call();

@@ -1,5 +1,6 @@
 import type { WaveRef } from '../common/addresses.js';
-import type { LaneAccess, Probe, ScalarLoad, Service, Subroutine } from '../isa/ir/effects.js';
+import { cached } from '../common/collections.js';
+import type { LaneAccess, Probe, ScalarLoad, Service, Shortcut, Subroutine } from '../isa/ir/effects.js';
 import { TEMPORARY_SCALAR } from '../isa/ir/state.js';
 import type { WaveSize } from '../isa/targets.js';
 import { type AccessOptions, accessKey, buildAccess, type SlowPath } from './access.js';
@@ -28,6 +29,7 @@ export class Routines {
   private readonly slowPath: SlowPath;
   private readonly slowScalarLoad: Callee;
   private readonly built = new Map<string, Callee>();
+  private readonly shortcuts = new Map<Shortcut['call'], Callee>();
   private readonly accesses = new Numbered<AccessSite>();
   private readonly scalarLoads = new Numbered<ScalarLoad>();
   private readonly services = new Numbered<OtherService>();
@@ -78,6 +80,11 @@ export class Routines {
 
   probe({ call }: Probe): Callee {
     return imported(3, 1, call);
+  }
+
+  /** A region imports each callee once, so calls of one routine must have one. */
+  shortcut({ call, constants }: Shortcut): Callee {
+    return cached(this.shortcuts, call, () => ({ ...imported(3 + constants.length, 1, () => {}), call }));
   }
 
   copyVector(waveSize: WaveSize): Callee {

@@ -2,10 +2,10 @@ import { asOffset, plus } from '../../common/addresses.js';
 import type { WorkerContext } from '../../gpu/instrument-contract.js';
 import type { Transfer } from '../../isa/ir/effects.js';
 import type { Access, ObservedAccess } from '../contract.js';
-import { BYTES_MASK, bytesFrom, detailsOf, NO_LANE } from './races/cells.js';
+import { BYTES_MASK, bytesFrom, detailsOf, NO_LANE } from './races/details.js';
 import type { Shadow } from './shadow.js';
 import type { Site } from './sites.js';
-import type { WaveState } from './waves.js';
+import type { WaveState } from './wave-state.js';
 
 /** One access has at most 64 lanes, each with 16 words that may straddle 17. */
 const MOST_WORDS = 64 * 17;

@@ -11,8 +11,9 @@ import type { LaneAccess, Transfer } from '../../isa/ir/effects.js';
 import { Scalar } from '../../isa/registers.js';
 import { AccessBatch } from './access-batch.js';
 import { type AccessChecks, Bounds, type Outcome } from './bounds.js';
+import type { Shortcuts } from './shortcuts/shortcuts.js';
 import type { ProbePoint } from './sites.js';
-import type { WaveState } from './waves.js';
+import type { WaveState } from './wave-state.js';
 
 /** After this many accesses that were left out, the wave faults, since it may never end. */
 const BAD_ACCESSES_LEFT_OUT = 4096;
@@ -47,8 +48,13 @@ export class AccessProbes {
   private readonly records: RecordReader;
   private readonly batch: AccessBatch;
   readonly bounds: Bounds;
+  /** The current access is checked in full, so that its shortcut may take its word for the next. */
+  private setsExample = false;
 
-  constructor(private readonly checks: AccessChecks) {
+  constructor(
+    private readonly checks: AccessChecks,
+    private readonly shortcuts: Shortcuts | undefined,
+  ) {
     this.words = checks.worker.arena.words;
     this.records = checks.worker.arena.records;
     this.batch = new AccessBatch(checks.worker.arena);
@@ -79,6 +85,7 @@ export class AccessProbes {
     const passes = outcome !== 'asked' && diagnostics.pass(wave, point, definedness?.afterAccess(batch));
     if (passes && (words[at + layout.kept] !== lowLanes || words[at + layout.kept + 1] !== highLanes))
       this.zeroLeftOut();
+    if (passes) this.prepareShortcut(point, operands.space === 'generic');
     return passes;
   }
 
@@ -106,7 +113,21 @@ export class AccessProbes {
         worker.arena.writeLong(offsetOfWord(plus(wave.at, wave.layout.base)), point.pc);
       }
     }
-    return diagnostics.pass(wave, point, definedness?.afterAccess(batch));
+    const passes = diagnostics.pass(wave, point, definedness?.afterAccess(batch));
+    if (passes) this.prepareShortcut(point, false);
+    return passes;
+  }
+
+  private prepareShortcut(point: ProbePoint, isGeneric: boolean): void {
+    const { batch, shortcuts } = this;
+    if (!shortcuts) return;
+    const { wave, site } = batch;
+    const where = this.setsExample ? this.bounds.whereabouts() : undefined;
+    this.checks.waves.updateClearance(wave);
+    if (!where) return;
+    const isShared = where.region === 'block' || where.region === 'local';
+    const mayPoll = isShared && batch.transfer.kind === 'load' && this.checks.races?.mayPoll(batch) === true;
+    shortcuts.permit(wave, point, site, where, isGeneric, mayPoll);
   }
 
   /** Returns false while the wave runs a function for the debugger, whose accesses are not checked. */
@@ -118,6 +139,8 @@ export class AccessProbes {
     batch.isScalar = isScalar;
     batch.transfer = transfer;
     this.checks.diagnostics.begin(wave, point);
+    this.bounds.forgetWhereabouts();
+    this.setsExample = !this.checks.diagnostics.muted && !wave.missedBarrier;
     return !this.records.isInDebuggerCall(wave.record);
   }
 

@@ -10,7 +10,8 @@ import { Scalar } from '../../isa/registers.js';
 import type { Actor, Violation } from '../contract.js';
 import { Category, type Diagnostics, ERROR, keyOf, WARNING } from './diagnostics.js';
 import type { ProbePoint, Site } from './sites.js';
-import { firstLane, type Group, laneCount, type MissedBarrier, type WaveState, type Waves } from './waves.js';
+import { firstLane, laneCount, type MissedBarrier, type WaveState } from './wave-state.js';
+import type { Waves } from './waves.js';
 
 interface Evidence {
   /** Some threads that missed the barrier were seen to carry on. */
@@ -32,17 +33,14 @@ export class Barriers {
 
   arrive(wave: WaveState, point: ProbePoint, site: Site): boolean {
     const { group } = wave;
-    const { arrivals } = group;
+    const arrivals = this.waves.arrivalsOf(group);
     this.diagnostics.begin(wave, point);
     if (!this.hasAllOn(wave) || group.liveWaves < group.waveCount || (arrivals && arrivals.site !== site))
       this.reportAbsentLanes(wave, site);
     if (wave.missedBarrier) this.noteReturn(wave, wave.missedBarrier);
     if (!this.diagnostics.pass(wave, point)) return false;
-    wave.lastSite = undefined;
-    wave.lastBarrier = site;
-    if (arrivals) arrivals.arrived++;
-    else group.arrivals = { site, firstWave: wave, arrived: 1 };
-    openIfFull(group);
+    wave.noteBarrier(site);
+    group.arrive(wave, site);
     return true;
   }
 
@@ -50,10 +48,11 @@ export class Barriers {
     const { group } = wave;
     this.diagnostics.begin(wave, point);
     wave.endPc = point.pc;
-    if (group.arrivals) this.reportEnded(group.arrivals.firstWave, group.arrivals.site, wave);
+    const arrivals = this.waves.arrivalsOf(group);
+    if (arrivals) this.reportEnded(arrivals.firstWave, arrivals.site, wave);
     if (!this.diagnostics.pass(wave, point)) return false;
     this.waves.end(wave);
-    openIfFull(group);
+    group.openIfFull();
     return true;
   }
 
@@ -80,7 +79,7 @@ export class Barriers {
   }
 
   private reportAbsentLanes(wave: WaveState, site: Site): void {
-    const { arrivals, waves } = wave.group;
+    const arrivals = this.waves.arrivalsOf(wave.group);
     const missing = this.usedLanes(wave) & ~this.waves.maskAt(wave, Scalar.execLo);
     if (arrivals && arrivals.site !== site) {
       this.evidenceOn(site).carriedOn = true;
@@ -90,7 +89,8 @@ export class Barriers {
       wave.missedBarrier ??= { barrier: site, lanes: missing };
       this.report(wave, site, 'switched-off', laneCount(missing), () => this.switchedOff(wave, firstLane(missing)));
     }
-    if (!arrivals) for (const other of waves) if (other.ended) this.reportEnded(wave, site, other);
+    if (!arrivals)
+      for (const other of this.waves.seenIn(wave.group)) if (other.ended) this.reportEnded(wave, site, other);
   }
 
   /** Lanes that had returned are never again active together with the others, or at a barrier. */
@@ -147,10 +147,4 @@ export class Barriers {
   private evidenceOn(barrier: Site): Evidence {
     return cached(this.evidence, barrier, () => ({ carriedOn: false, lastSites: new Set() }));
   }
-}
-
-function openIfFull(group: Group): void {
-  if (!group.arrivals || group.arrivals.arrived < group.liveWaves) return;
-  group.arrivals = undefined;
-  group.barrierClock = group.clock;
 }

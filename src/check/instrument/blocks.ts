@@ -107,6 +107,18 @@ export class BlockMap {
     return this.all[lastAtOrBefore(this.all, address, startOf)];
   }
 
+  /** Returns the memory around an address that belongs to no block, as far as its code object or its page goes. */
+  gapAround(address: number): AddressRange {
+    const index = lastAtOrBefore(this.all, address, startOf);
+    const [before, after] = [this.all[index], this.all[index + 1]];
+    const page = { start: address - (address % PAGE_BYTES), end: alignUp(address + 1, PAGE_BYTES) };
+    const { start, end } = [...this.code.values()].find((code) => contains(code, address)) ?? page;
+    return {
+      start: Math.max(start, before && !before.freed ? before.slackEnd : 0),
+      end: Math.min(end, after?.start ?? end),
+    };
+  }
+
   /** Returns the live block that holds an address. */
   holding(address: number): ShadowedBlock | undefined {
     const block = this.atOrBefore(address);

@@ -18,10 +18,11 @@ import { Category, type Diagnostics, ERROR, keyOf } from './diagnostics.js';
 import type { HangDetector } from './hangs.js';
 import type { RaceDetector } from './races/detector.js';
 import type { Shadow } from './shadow.js';
+import type { Whereabouts } from './shortcuts/shortcuts.js';
 import type { Site } from './sites.js';
 import type { Copies } from './uninitialized/copies.js';
 import type { Definedness } from './uninitialized/definedness.js';
-import type { WaveState, Waves } from './waves.js';
+import type { Waves } from './waves.js';
 import { VIEW_WORDS } from './word-table.js';
 
 /** Up to this far past the stack, an access is taken for a stack overflow, after which a wave cannot go on. */
@@ -47,6 +48,10 @@ export class Bounds {
   private readonly checksBounds: boolean;
   /** This keeps the frame's base from the time when the main thread was asked for a site's variable. */
   private readonly askedAt = new Map<number, number>();
+  /** These say where the last lanes that were found within bounds lie, and in global memory their block or address. */
+  private region: Whereabouts['region'] | undefined = undefined;
+  private block: ShadowedBlock | undefined = undefined;
+  private address = 0;
 
   constructor(
     private readonly checks: AccessChecks,
@@ -63,6 +68,29 @@ export class Bounds {
     site.variable = bounds ? { ...bounds, start: bounds.start - base, end: bounds.end - base } : null;
   }
 
+  forgetWhereabouts(): void {
+    this.region = undefined;
+  }
+
+  /** Returns undefined if nothing was found within bounds, or if all accesses to that place need a probe. */
+  whereabouts(): Whereabouts | undefined {
+    const { region, block } = this;
+    const { site, transfer } = this.batch;
+    const { variable } = site;
+    if (region === undefined) return undefined;
+    if (region === 'local' || region === 'private') return { region, range: variable ?? undefined };
+    if (block?.freed) return undefined;
+    if (region === 'unshadowed') {
+      const isInArena = block || this.checks.worker.arena.offsetOf(this.address, 1) !== undefined;
+      if (transfer.kind !== 'load' || site.traits.coherent || !isInArena) return undefined;
+      return { region, range: block ?? this.checks.blocks.gapAround(this.address), isBlock: block !== undefined };
+    }
+    if (!block || block.shadow?.isShared || (transfer.kind !== 'load' && this.checks.hangs?.watchesWrites))
+      return undefined;
+    const { start, end } = (block.kind === 'variable' && variable) || block;
+    return { region, block, range: { start: Math.max(start, block.start), end: Math.min(end, block.end) } };
+  }
+
   inLocal(start: number, end: number, least: number): Outcome {
     const { record, group } = this.batch.wave;
     if (end > group.run.launch.dispatch.localBytes) return 'outside';
@@ -75,9 +103,10 @@ export class Bounds {
     const { batch } = this;
     const { waves, definedness } = this.checks;
     const { wave, site } = batch;
-    if (end > this.privateBytes(wave)) return 'outside';
+    if (end > waves.privateBytes(wave)) return 'outside';
     const outcome =
       site.variable === null ? 'done' : this.inVariable('private_lane', start, end, waves.frameBase(wave));
+    if (outcome === 'done') this.region = 'private';
     if (outcome !== 'done' || !definedness) return outcome;
     if (batch.transfer.kind !== 'load') wave.scratchTop = Math.max(wave.scratchTop, (end + 3) >> 2);
     batch.isOnHost = false;
@@ -98,6 +127,7 @@ export class Bounds {
       if (!block) {
         if (!this.isUnchecked(start, end)) return 'outside';
         this.visitUnshadowed(start, false);
+        this.noteUnshadowed(start, undefined);
         return 'done';
       }
       site.lastBlock = block;
@@ -117,8 +147,17 @@ export class Bounds {
     if (shadow?.isShared) this.checks.hangs?.noteChange();
     if (outcome === 'done' && shadow)
       this.visit('global', shadow, shadowStart, toOffset(shadowStart), start, least, block);
-    else if (outcome === 'done') this.visitUnshadowed(start, block.kind === 'host');
+    else if (outcome === 'done') {
+      this.visitUnshadowed(start, block.kind === 'host');
+      this.noteUnshadowed(start, block);
+    }
     return outcome;
+  }
+
+  private noteUnshadowed(address: number, block: ShadowedBlock | undefined): void {
+    this.region = 'unshadowed';
+    this.block = block;
+    this.address = address;
   }
 
   /** One lane's bytes may lie in two mappings that touch. A store defines them, and no race is looked for. */
@@ -179,6 +218,8 @@ export class Bounds {
     const { transfer } = batch;
     const { races, definedness, barriers, hangs, diagnostics } = this.checks;
     const { wave, site } = batch;
+    this.region = block ? 'block' : 'local';
+    this.block = block;
     batch.space = space;
     batch.shadow = shadow;
     batch.isOnHost = block?.kind === 'host';
@@ -191,15 +232,7 @@ export class Bounds {
     definedness?.access(batch);
     barriers.noteAccess(wave, site);
     if (transfer.kind !== 'load' && space === 'global') hangs?.noteWrite(batch);
-    wave.lastSite = site;
-    wave.lastSpace = space;
-    wave.lastLane = batch.lanes[0];
-    wave.lastAddress = shadowStart + batch.offsetOf(batch.lanes[0]);
-  }
-
-  private privateBytes(wave: WaveState): number {
-    const { privateBytes, stackBytes } = wave.group.run.launch.dispatch;
-    return this.checks.waves.depthOf(wave) > 0 ? stackBytes : (privateBytes + 3) & ~3;
+    wave.noteAccess(site, space, batch.lanes[0], shadowStart + batch.offsetOf(batch.lanes[0]));
   }
 
   /** Reports a lane that is out of bounds, and returns whether to leave it out. */
@@ -211,7 +244,7 @@ export class Bounds {
     const space = request.space === 'private_wave' ? 'private_lane' : request.space;
     const end = address + bytes;
     const { localBytes } = wave.group.run.launch.dispatch;
-    const segmentBytes = space === 'global' ? undefined : space === 'local' ? localBytes : this.privateBytes(wave);
+    const segmentBytes = space === 'global' ? undefined : space === 'local' ? localBytes : waves.privateBytes(wave);
     const faults =
       segmentBytes === undefined ? worker.arena.offsetOf(address, bytes) === undefined : end > segmentBytes;
     const block = space === 'global' ? blocks.atOrBefore(address) : undefined;

@@ -3,7 +3,7 @@ import { INTERNAL_IDS } from '../../gpu/contract.js';
 import type { Kind, Status, Violation } from '../contract.js';
 import type { FromChecks, Question, StopMessage } from '../messages.js';
 import { type ProbePoint, SITE_BITS } from './sites.js';
-import type { WaveState } from './waves.js';
+import type { WaveState } from './wave-state.js';
 
 export type Classification = Omit<Status, 'count'>;
 
@@ -73,6 +73,7 @@ export class Diagnostics {
   pass(wave: WaveState, point: ProbePoint, changesMode = false): boolean {
     if (!this.stops && !changesMode) return true;
     wave.retrying = point;
+    wave.withdrawClearance();
     return false;
   }
 

@@ -37,7 +37,13 @@ export class HangDetector {
     private readonly waves: Waves,
     private readonly streams: StreamOrder,
     private readonly tell: (hang: Hang | undefined) => void,
+    private readonly beginsToWatch: () => void,
   ) {}
+
+  /** While this holds, `noteWrite` has to hear of every write to global memory. */
+  get watchesWrites(): boolean {
+    return this.written !== undefined;
+  }
 
   noteWrite(batch: AccessBatch): void {
     const { written } = this;
@@ -87,6 +93,7 @@ export class HangDetector {
       this.setStuck(false);
     } else if (!written) {
       this.written = new Map();
+      this.beginsToWatch();
     } else if (++samples.repeats >= REPEATS && !this.isStuck) {
       const all = [...this.samplesBySlot.values()];
       const heardFrom = new Set(all.map(({ launch }) => launch.dispatch.id));
@@ -101,12 +108,13 @@ export class HangDetector {
 
   private polls(): Map<number, ObservedAccess> {
     const polls = new Map<number, ObservedAccess>();
-    for (const wave of [...this.waves.groups.values()].flatMap((group) => group.waves)) {
-      const { lastSite: site, lastSpace: space } = wave;
+    for (const wave of this.waves.running()) {
+      const site = wave.lastSite;
+      const { space, lane, address } = wave.lastAccess;
       if (wave.ended || !site || this.arena.records.hasReachedBarrier(wave.record)) continue;
       const { bytes, operation } = site.traits;
-      const access = { space, address: BigInt(wave.lastAddress), bytes, operation };
-      polls.set(this.arena.records.waveId(wave.record), { actor: wave.actor(site.stack, wave.lastLane), access });
+      const access = { space, address: BigInt(address), bytes, operation };
+      polls.set(this.arena.records.waveId(wave.record), { actor: wave.actor(site.stack, lane), access });
     }
     return polls;
   }

@@ -3,8 +3,15 @@
 import { codeAddress, type GroupRef, type WaveRef } from '../../common/addresses.js';
 import type { AddressRange } from '../../common/ranges.js';
 import type { PacketRef } from '../../gpu/contract.js';
-import type { Instrument, Launch, Original, SeenMark, WorkerContext } from '../../gpu/instrument-contract.js';
-import type { LaneAccess, Phase, Probe, ScalarLoad, Write } from '../../isa/ir/effects.js';
+import {
+  hasPointerCode,
+  type Instrument,
+  type Launch,
+  type Original,
+  type SeenMark,
+  type WorkerContext,
+} from '../../gpu/instrument-contract.js';
+import type { LaneAccess, Phase, Probe, ScalarLoad, Shortcut, Write } from '../../isa/ir/effects.js';
 import { int } from '../../isa/ir/integer.js';
 import type { Long } from '../../isa/ir/long.js';
 import { scalar, scalarPair } from '../../isa/ir/state.js';
@@ -22,6 +29,7 @@ import { LoopAnalysis } from './races/loops.js';
 import { StreamOrder } from './races/stream-order.js';
 import { Synchronisation } from './races/synchronisation.js';
 import { Mode, SHADOW_LAYOUTS, type ShadowLayout } from './shadow-registers.js';
+import { Shortcuts } from './shortcuts/shortcuts.js';
 import { type ProbePoint, Sites } from './sites.js';
 import { Copies } from './uninitialized/copies.js';
 import { Definedness } from './uninitialized/definedness.js';
@@ -33,8 +41,11 @@ import { Waves } from './waves.js';
 /** A phase can have two probe points: one for the use of its inputs, and one for its action. */
 const USE_PHASES = 32;
 
-function probe(call: Probe['call'], address?: Long, writes: readonly Write[] = []): Phase {
-  return { writes, action: { kind: 'probe', call, inputs: address && [address.low, address.high] } };
+/** These messages change no bounds, and take no shadow away. */
+const KEEP_PERMITS: ReadonlySet<ToChecks['kind']> = new Set(['copy', 'written', 'echo', 'arrays']);
+
+function probe(call: Probe['call'], shortcut?: Shortcut, address?: Long, writes: readonly Write[] = []): Phase {
+  return { writes, action: { kind: 'probe', call, shortcut, inputs: address && [address.low, address.high] } };
 }
 
 function keep({ low, high }: Long, layout: ShadowLayout): Write[] {
@@ -56,6 +67,7 @@ class CheckInstrument implements Instrument {
   private readonly copies?: Copies;
   private readonly hangs?: HangDetector;
   private readonly waits?: MissingWaits;
+  private readonly shortcuts?: Shortcuts;
 
   constructor(
     private readonly worker: WorkerContext,
@@ -71,31 +83,39 @@ class CheckInstrument implements Instrument {
     this.code = new CodeReader(worker);
     this.loops = new LoopAnalysis(this.code);
     this.barriers = new Barriers(records, waves, diagnostics);
+    if (hasPointerCode()) {
+      const findsRaces = diagnostics.wants('data-race');
+      this.shortcuts = new Shortcuts(
+        worker,
+        sites,
+        waves,
+        findsRaces ? sync : undefined,
+        diagnostics.wants('uninitialized'),
+      );
+    }
+    const { shortcuts } = this;
     if (diagnostics.wants('uninitialized')) {
       const origins = new Origins();
       this.definedness = new Definedness(words, waves, origins, diagnostics, () => worker.receiveMessages());
       this.copies = new Copies(worker.arena, blocks, origins, diagnostics);
     }
     if (diagnostics.wants('deadlock')) {
-      this.hangs = new HangDetector(worker.arena, waves, streams, (hang) => tell({ kind: 'stuck', hang }));
+      this.hangs = new HangDetector(
+        worker.arena,
+        waves,
+        streams,
+        (hang) => tell({ kind: 'stuck', hang }),
+        () => shortcuts?.withdrawPermits(),
+      );
     }
     if (diagnostics.wants('missing-wait'))
       this.waits = new MissingWaits(words, worker.target, this.code, sites, waves, diagnostics);
     const races = diagnostics.wants('data-race')
-      ? new RaceDetector(sites, sync, this.loops, diagnostics, bytes)
+      ? new RaceDetector(sites, sync, this.loops, diagnostics, bytes, (group) => shortcuts?.drainLog(group))
       : undefined;
     const { barriers, definedness, copies, hangs } = this;
-    this.accesses = new AccessProbes({
-      worker,
-      waves,
-      blocks,
-      diagnostics,
-      barriers,
-      races,
-      definedness,
-      copies,
-      hangs,
-    });
+    const checks = { worker, waves, blocks, diagnostics, barriers, races, definedness, copies, hangs };
+    this.accesses = new AccessProbes(checks, shortcuts);
   }
 
   rewrite(original: Original): Phase[] {
@@ -118,6 +138,7 @@ class CheckInstrument implements Instrument {
 
   receive(received: unknown): void {
     const message = received as ToChecks;
+    if (!KEEP_PERMITS.has(message.kind)) this.shortcuts?.withdrawPermits();
     switch (message.kind) {
       case 'allocated':
         this.blocks.allocate(message.block, this.definedness !== undefined);
@@ -139,8 +160,9 @@ class CheckInstrument implements Instrument {
         this.hangs?.noteChange();
         break;
       case 'written':
-        if (this.worker.arena.records.waveId(message.record) === message.waveId)
-          this.definedness?.define(this.waves.at(message.record), message.write);
+        if (this.worker.arena.records.waveId(message.record) !== message.waveId) break;
+        this.definedness?.define(this.waves.at(message.record), message.write);
+        this.waves.at(message.record).withdrawClearance();
         break;
       case 'echo':
         this.worker.tell(message);
@@ -156,6 +178,7 @@ class CheckInstrument implements Instrument {
 
   dispatchStarted(launch: Launch): void {
     const { streams } = this;
+    if (streams.running.size === 0) this.shortcuts?.makeRoom();
     if (streams.makeRoomFor(launch)) {
       for (const { shadow } of this.blocks.all) shadow?.forgetAccesses();
       this.waves.dropSpareShadows();
@@ -174,6 +197,7 @@ class CheckInstrument implements Instrument {
   }
 
   turnEnded(slot: GroupRef, launch: Launch): void {
+    if (this.shortcuts?.takeEnded()) this.hangs?.noteChange();
     this.hangs?.turnEnded(slot, launch);
   }
 
@@ -205,8 +229,9 @@ class CheckInstrument implements Instrument {
   }
 
   private withProbes(phase: Phase, original: Original, index: number): Phase[] {
-    const { waves, sites } = this;
+    const { sites, shortcuts } = this;
     const { instruction, pc } = original;
+    const { waveSize } = original.context;
     const { action, writes } = phase;
     switch (action?.kind) {
       case 'access':
@@ -217,21 +242,18 @@ class CheckInstrument implements Instrument {
         return isDeviceFence(instruction) ? [probe((wave) => this.fence(wave)), phase] : [phase];
       case 'call':
       case 'jump':
-        return [probe((wave, target) => this.leave(wave, action.kind === 'jump', target), action.target), phase];
+        return [
+          probe((wave, target) => this.leave(wave, action.kind === 'jump', target), undefined, action.target),
+          phase,
+        ];
       case 'service': {
         const { service } = action;
         const point = sites.pointAt(pc, index);
-        if (service.kind === 'end') return [probe((wave) => this.end(wave, point)), phase];
+        if (service.kind === 'end')
+          return [probe((wave) => this.end(wave, point), shortcuts?.forEnd(point, waveSize)), phase];
         if (service.kind === 'gridBarrier') return [probe((wave) => this.gridBarrier(wave)), phase];
         if (service.kind !== 'barrier' || !service.arrives) return [phase];
-        const arrive = (record: WaveRef): boolean => {
-          const wave = waves.at(record);
-          const site = waves.siteOf(wave, point);
-          if (site.lastWave === 0) this.loops.noteBusy(site);
-          site.lastWave = wave.serial;
-          return this.barriers.arrive(wave, point, site);
-        };
-        return [probe(arrive), phase];
+        return [probe((wave) => this.arrive(wave, point), shortcuts?.forBarrier(point, waveSize)), phase];
       }
       default:
         return [phase];
@@ -241,15 +263,16 @@ class CheckInstrument implements Instrument {
   private laneAccess(
     access: LaneAccess,
     writes: readonly Write[],
-    { instruction, pc, context }: Original,
+    { instruction, pc, context, mode }: Original,
     index: number,
   ): Phase[] {
     const { accesses } = this;
     const layout = SHADOW_LAYOUTS[context.waveSize];
     const point = this.sites.pointAt(pc, index, traitsOf(instruction, access.transfer));
     const operands = new Operands(access);
+    const shortcut = this.shortcuts?.forAccess(point, access, access.transfer, context.waveSize, mode);
     return [
-      probe((wave, low, high) => accesses.laneAccess(wave, point, operands, low, high), access.base, [
+      probe((wave, low, high) => accesses.laneAccess(wave, point, operands, low, high), shortcut, access.base, [
         ...writes,
         ...keep(access.base, layout),
       ]),
@@ -260,7 +283,7 @@ class CheckInstrument implements Instrument {
   private scalarLoad(
     load: ScalarLoad,
     writes: readonly Write[],
-    { instruction, pc, context }: Original,
+    { instruction, pc, context, mode }: Original,
     index: number,
   ): Phase[] {
     const { accesses } = this;
@@ -268,9 +291,10 @@ class CheckInstrument implements Instrument {
     const { address, bytes, register } = load;
     const transfer = { kind: 'load', bytes, signed: false, row: register } as const;
     const point = this.sites.pointAt(pc, index, traitsOf(instruction, transfer));
+    const shortcut = this.shortcuts?.forAccess(point, undefined, transfer, context.waveSize, mode);
     const results = Array.from({ length: Math.ceil(bytes / 4) }, (_, word) => register + word);
     return [
-      probe((wave, low, high) => accesses.scalarLoad(wave, point, transfer, low, high), address, [
+      probe((wave, low, high) => accesses.scalarLoad(wave, point, transfer, low, high), shortcut, address, [
         ...writes,
         ...keep(address, layout),
       ]),
@@ -279,9 +303,22 @@ class CheckInstrument implements Instrument {
     ];
   }
 
+  private arrive(record: WaveRef, point: ProbePoint): boolean {
+    const { waves } = this;
+    const wave = waves.at(record);
+    const site = waves.siteOf(wave, point);
+    if (site.lastWave === 0) this.loops.noteBusy(site);
+    site.lastWave = wave.serial;
+    this.shortcuts?.permitBarrier(wave, point, site);
+    const passes = this.barriers.arrive(wave, point, site);
+    waves.updateClearance(wave);
+    return passes;
+  }
+
   private fence(record: WaveRef): true {
     const wave = this.waves.at(record);
     wave.justFenced = true;
+    wave.withdrawClearance();
     this.sync.fence(wave);
     return true;
   }
@@ -299,6 +336,7 @@ class CheckInstrument implements Instrument {
     if (mayReturn && depth > 0 && this.worker.arena.records.returnAddress(record, depth - 1) === codeAddress(target))
       this.definedness?.leaveFrame(wave);
     wave.callers = undefined;
+    wave.withdrawClearance();
     return true;
   }
 

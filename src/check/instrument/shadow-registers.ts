@@ -6,13 +6,14 @@ import { FIRST_SPARE_ROW, scalarInRow } from '../../gpu/instrument-contract.js';
 import { VECTOR_ROWS } from '../../isa/ir/state.js';
 import { SCALAR_REGISTER_COUNT } from '../../isa/registers.js';
 import type { WaveSize } from '../../isa/targets.js';
+import { GROUP_WORDS, WAVE_WORDS } from './records.js';
 
 /** These are bits of `INSTRUMENT_MODE`. Most waves never need either, and so run code that has no shadows in it. */
 export const Mode = { holdsUndefined: 1, awaitsLoad: 2 } as const;
 
 const SINGLE_WORDS = 8;
 export const TABLE_WORDS = 2 * SCALAR_REGISTER_COUNT + VECTOR_ROWS;
-export const SHADOW_ROWS = VECTOR_ROWS + Math.ceil((SINGLE_WORDS + TABLE_WORDS) / 32);
+export const SHADOW_ROWS = VECTOR_ROWS + Math.ceil((SINGLE_WORDS + WAVE_WORDS + GROUP_WORDS + TABLE_WORDS) / 32);
 
 export function shadowRow(row: number): number {
   return FIRST_SPARE_ROW + row;
@@ -26,6 +27,9 @@ export interface ShadowLayout {
   /** A pair holds the undefined bits of what is about to be used, and one word their origin. */
   readonly used: number;
   readonly usedOrigin: number;
+  /** These are the records of records.ts. Only a group's first wave has the second. */
+  readonly wave: number;
+  readonly group: number;
   /** These three tables take `TABLE_WORDS` in all. Add a register's number to a table's start. */
   readonly scalarShadows: number;
   readonly scalarOrigins: number;
@@ -34,12 +38,14 @@ export interface ShadowLayout {
 
 function layoutFor(waveSize: WaveSize): ShadowLayout {
   const first = scalarInRow(shadowRow(VECTOR_ROWS), waveSize);
-  const scalarShadows = first + SINGLE_WORDS;
+  const scalarShadows = first + SINGLE_WORDS + WAVE_WORDS + GROUP_WORDS;
   return {
     kept: first,
     base: first + 2,
     used: first + 4,
     usedOrigin: first + 6,
+    wave: first + SINGLE_WORDS,
+    group: first + SINGLE_WORDS + WAVE_WORDS,
     scalarShadows,
     scalarOrigins: scalarShadows + SCALAR_REGISTER_COUNT,
     rowOrigins: scalarShadows + 2 * SCALAR_REGISTER_COUNT,

@@ -1,17 +1,22 @@
 import { Cells } from './races/cells.js';
-import type { ReadLog } from './races/read-log.js';
+import { SHADOW_WORDS, ShadowWords, writeLong } from './records.js';
+import { DefinedBits } from './uninitialized/defined-bits.js';
 import { VIEW_WORDS, WordTable } from './word-table.js';
 
 const CELL_KINDS = ['writes', 'reads', 'olderReads', 'atomics', 'olderAtomics'] as const;
 type CellKind = (typeof CELL_KINDS)[number];
+const OLDER = { writes: undefined, reads: 'olderReads', atomics: 'olderAtomics' } as const;
+
+/** An LDS's log of reads (shortcuts/race-code.ts) has this much room. */
+export const LOG_WORDS = 24 << 10;
 
 /**
  * A shadow holds what is known about each word of a block, a work-group's LDS or a wave's scratch. An array is made
  * when it is first needed, and the system gives it memory only where it is written.
  */
 export class Shadow {
-  /** A bit is set here if the data's bit is defined. There is no array while all of them are. */
-  defined: Int32Array | undefined = undefined;
+  /** There is none while all bits are defined. */
+  defined: DefinedBits | undefined = undefined;
   /** A word's origin says where its undefined bits came from, and is 0 if nothing has written them. */
   origins: Int32Array | undefined = undefined;
   /** Each of these has a cell for each word. An older cell holds an access that the latest does not follow. */
@@ -20,15 +25,19 @@ export class Shadow {
   olderReads: Cells | undefined = undefined;
   atomics: Cells | undefined = undefined;
   olderAtomics: Cells | undefined = undefined;
-  readLog: ReadLog | undefined = undefined;
   /** The arrays start at this word. It is 0 unless the shadow is longer than `VIEW_WORDS`. */
   first = 0;
-  /** These hold all of what `defined` and `origins` show. */
-  definedTable: WordTable | undefined = undefined;
+  /** This holds all of what `origins` shows. */
   originTable: WordTable | undefined = undefined;
 
   /** Another process may write any word at any time, so all of them stay defined. */
   isShared = false;
+
+  /** Shortcuts know the shadow by its record of `ShadowWords`. */
+  private readonly recordTable = new WordTable(SHADOW_WORDS);
+  readonly record = this.recordTable.view(0);
+  readonly pointer = this.recordTable.pointer;
+  private log: WordTable | undefined = undefined;
 
   constructor(readonly words: number) {}
 
@@ -37,27 +46,32 @@ export class Shadow {
     const first = word - (word % (VIEW_WORDS / 2));
     if (first === this.first) return;
     this.first = first;
-    this.defined = this.definedTable?.view(first);
+    this.defined?.show(first);
     this.origins = this.originTable?.view(first);
     for (const kind of CELL_KINDS) this[kind]?.show(first);
   }
 
-  cells(kind: CellKind): Cells {
-    this[kind] ??= new Cells(this.words, this.first);
-    return this[kind];
+  /** Returns the cells of a kind, which are made together with their older ones. */
+  cells(kind: keyof typeof OLDER): Cells {
+    const known = this[kind];
+    if (known) return known;
+    const older = OLDER[kind];
+    if (older) this.makeCells(older);
+    return this.makeCells(kind);
   }
 
-  definedBits(): Int32Array {
-    return this.defined ?? this.wholeDefined().view(this.first);
+  /** An LDS must have a log by the time that it has cells for reads. */
+  keepLog(): void {
+    if (this.log) return;
+    this.log = new WordTable(LOG_WORDS);
+    writeLong(this.record, ShadowWords.log, this.log.pointer);
   }
 
-  wholeDefined(startsDefined = true): WordTable {
-    if (this.definedTable) return this.definedTable;
-    const table = new WordTable(this.words);
-    if (startsDefined) table.fill(true, 0, 4 * this.words);
-    this.definedTable = table;
-    this.defined = table.view(this.first);
-    return table;
+  definedBits(startsDefined = true): DefinedBits {
+    if (this.defined) return this.defined;
+    this.defined = new DefinedBits(this.words, this.first, startsDefined);
+    writeLong(this.record, ShadowWords.whole, this.defined.pointer);
+    return this.defined;
   }
 
   originWords(): Int32Array {
@@ -70,23 +84,30 @@ export class Shadow {
     return this.originTable;
   }
 
-  /** Marks a range of words as never written. Only a new shadow may be longer than `VIEW_WORDS`. */
+  /** Marks whole tiles, or all words, as never written. Only a new shadow may be longer than `VIEW_WORDS`. */
   undefine(start: number, end: number): void {
-    if (!this.defined && start === 0 && end === this.words) this.wholeDefined(false);
-    else this.definedBits().fill(0, start, end);
+    if (!this.defined && start === 0 && end === this.words) this.definedBits(false);
+    else this.definedBits().undefine(start, end);
     this.origins?.fill(0, start, end);
   }
 
   defineAll(): void {
-    this.definedTable?.release();
+    writeLong(this.record, ShadowWords.whole, 0);
+    this.defined?.release();
     this.originTable?.release();
-    this.defined = this.origins = this.definedTable = this.originTable = undefined;
+    this.defined = this.origins = this.originTable = undefined;
   }
 
   forgetAccesses(): void {
+    this.record.fill(0, ShadowWords.writes, ShadowWords.whole);
     for (const kind of CELL_KINDS) {
-      this[kind]?.table.release();
+      this[kind]?.release();
       this[kind] = undefined;
     }
+  }
+
+  private makeCells(kind: CellKind): Cells {
+    this[kind] = new Cells(this.words, this.first, this.record, ShadowWords[kind]);
+    return this[kind];
   }
 }

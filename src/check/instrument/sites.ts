@@ -4,6 +4,8 @@ import { type AddressRange, contains } from '../../common/ranges.js';
 import { UserError } from '../../common/user-error.js';
 import type { Access, VariableBounds } from '../contract.js';
 import type { ShadowedBlock } from './blocks.js';
+import { readLong, SITE_WORDS, SiteWords, writeLong } from './records.js';
+import { WordTable } from './word-table.js';
 
 /** A shadow cell has this many bits for a site. Past that, callers are no longer told apart. */
 export const SITE_BITS = 20;
@@ -30,8 +32,27 @@ export interface AccessTraits {
 
 const NO_ACCESS: AccessTraits = { operation: 'read', bytes: 0, coherent: false, returns: false };
 
+/** These record how a site has been used, from which races/classifier.ts tells flags and locks from data. */
+export const Use = {
+  onGlobal: 1,
+  scatters: 2,
+  /** One wave came back for another address, the same address, or the same with a new value in it. */
+  strides: 4,
+  repeats: 8,
+  seesChange: 16,
+  /** A load seeds if its wave goes on to update the word atomically, and that atomic is then seeded. */
+  seeds: 32,
+  seeded: 64,
+  /** A store goes to a word that its wave had exchanged, or had loaded, or it comes straight after a fence. */
+  unlocks: 128,
+  updates: 256,
+  followsFence: 512,
+} as const;
+
 /** This holds the return addresses of open calls, innermost first. Equal chains are one object. */
 export class Callers {
+  private static count = 0;
+  readonly id = ++Callers.count;
   readonly sites = new Map<ProbePoint, Site>();
   private readonly inner = new Map<number, Callers>();
 
@@ -44,6 +65,8 @@ export class Callers {
 
 /** A probe point is one phase of one instruction. */
 export class ProbePoint {
+  private static count = 0;
+  readonly id = ++ProbePoint.count;
   lastCallers: Callers | undefined = undefined;
   lastSite: Site | undefined = undefined;
 
@@ -60,32 +83,44 @@ export class Site {
   /** Of the barriers that waves have passed last on their way here, this one comes last in the code. */
   afterBarrier: Site | undefined = undefined;
 
-  /** This records how the site has been used, from which races/classifier.ts tells flags and locks from data. */
-  readonly use = {
-    onGlobal: false,
-    scatters: false,
-    /** One wave came back for another address, the same address, or the same with a new value in it. */
-    strides: false,
-    repeats: false,
-    seesChange: false,
-    /** A load seeds if its wave goes on to update the word atomically, and that atomic is then seeded. */
-    seeds: false,
-    seeded: false,
-    /** A store goes to a word that its wave had exchanged, or had loaded, or it comes straight after a fence. */
-    unlocks: false,
-    updates: false,
-    followsFence: false,
-  };
-  lastWave = 0;
-  lastClock = 0;
-  lastArenaWord = 0;
+  private readonly at: number;
 
+  /** `records` has the `SiteWords` of all sites. */
   constructor(
     readonly id: number,
     /** The stack holds the instruction, and then its callers. */
     readonly stack: readonly number[],
     readonly traits: AccessTraits,
-  ) {}
+    private readonly records: Int32Array,
+  ) {
+    this.at = id * SITE_WORDS;
+  }
+
+  get lastWave(): number {
+    return this.records[this.at + SiteWords.lastWave];
+  }
+
+  set lastWave(serial: number) {
+    this.records[this.at + SiteWords.lastWave] = serial;
+  }
+
+  has(use: number): boolean {
+    return (this.records[this.at + SiteWords.use] & use) !== 0;
+  }
+
+  note(use: number): void {
+    this.records[this.at + SiteWords.use] |= use;
+  }
+
+  /** Notes a read of a word of the arena, and whether its wave has read another here since the barrier. */
+  noteRead(serial: number, clock: number, barrierClock: number, arenaWord: number): void {
+    const { records, at } = this;
+    const isBack = this.lastWave === serial && records[at + SiteWords.lastClock] > barrierClock;
+    if (isBack && readLong(records, at + SiteWords.lastArenaWord) !== arenaWord) this.note(Use.strides);
+    this.lastWave = serial;
+    records[at + SiteWords.lastClock] = clock;
+    writeLong(records, at + SiteWords.lastArenaWord, arenaWord);
+  }
 
   /** Compares addresses, from the outermost caller inwards. */
   comesAfter(other: Site): boolean {
@@ -98,6 +133,7 @@ export class Site {
 export class Sites {
   readonly noCallers = new Callers([]);
   readonly all: Site[] = [];
+  readonly records = new WordTable(SITE_WORDS * 2 ** SITE_BITS);
   /** Each key is a pc plus a fraction for the phase, so that code which is translated again keeps its sites. */
   private readonly points = new Map<number, ProbePoint>();
 
@@ -111,7 +147,7 @@ export class Sites {
     point.lastCallers = callers;
     point.lastSite = cached(known.sites, point, () => {
       if (this.all.length === 2 ** SITE_BITS) throw tooManySites();
-      const site = new Site(this.all.length, [point.pc, ...known.stack], point.traits);
+      const site = new Site(this.all.length, [point.pc, ...known.stack], point.traits, this.records.view(0));
       this.all.push(site);
       return site;
     });

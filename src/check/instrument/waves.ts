@@ -1,18 +1,16 @@
 /** Keeps the checks' state for each resident wave and work-group. */
 
-import type { GroupRef, WaveRef, WordIndex } from '../../common/addresses.js';
+import { type GroupRef, plus, type WaveRef } from '../../common/addresses.js';
 import { cached } from '../../common/collections.js';
-import { groupExtent, workItemAt } from '../../gpu/contract.js';
-import { type RecordReader, registersOf, rowOf, type WorkerContext } from '../../gpu/instrument-contract.js';
+import { INTERNAL_IDS } from '../../gpu/contract.js';
+import { type RecordReader, registersOf, type WorkerContext } from '../../gpu/instrument-contract.js';
 import { INSTRUMENT_TAG } from '../../isa/ir/state.js';
-import type { WaveSize } from '../../isa/targets.js';
-import type { Access, Actor } from '../contract.js';
-import type { AcquiredReleases } from './races/releases.js';
-import type { KernelRun, StreamOrder } from './races/stream-order.js';
+import type { StreamOrder } from './races/stream-order.js';
+import { GroupWords, WAVE_WORDS, WaveWords, writeLong } from './records.js';
 import { Shadow } from './shadow.js';
-import { SHADOW_LAYOUTS, type ShadowLayout } from './shadow-registers.js';
+import { SHADOW_LAYOUTS } from './shadow-registers.js';
 import type { Callers, ProbePoint, Site, Sites } from './sites.js';
-import type { PendingLoad } from './waits/pending-load.js';
+import { Group, WaveState } from './wave-state.js';
 
 /** Only the innermost calls tell sites apart, so that a recursion has few. */
 const CALLERS_KEPT = 16;
@@ -20,124 +18,18 @@ const CALLERS_KEPT = 16;
 /** Shadows of LDS and scratch are used again, for this many different sizes. */
 const SIZES_KEPT = 16;
 
-/** This counts the waves of a group that wait at its barrier. */
+/** Some waves of a group wait at this barrier. */
 export interface BarrierArrivals {
   readonly site: Site;
   readonly firstWave: WaveState;
-  arrived: number;
-}
-
-/** These lanes were off when their wave passed a barrier. */
-export interface MissedBarrier {
-  readonly barrier: Site;
-  readonly lanes: bigint;
-}
-
-export class Group {
-  /** The clock counts the group's accesses to shared and global memory. */
-  clock = 0;
-  /** These are the clocks when the barrier last opened, and when one of the waves last fenced the whole device. */
-  barrierClock = 0;
-  fenceClock = 0;
-  liveWaves: number;
-  acquired: AcquiredReleases | undefined = undefined;
-  arrivals: BarrierArrivals | undefined = undefined;
-  /** The group has come to this many of the grid's barriers. */
-  gridBarriers = 0;
-  readonly waves: WaveState[] = [];
-
-  constructor(
-    readonly run: KernelRun,
-    /** This is the serial of the group's first wave. */
-    readonly first: number,
-    readonly waveCount: number,
-    readonly local: Shadow,
-  ) {
-    this.liveWaves = waveCount;
-  }
-}
-
-export class WaveState {
-  /** A scalar register is the word at this index plus its number. */
-  readonly at: WordIndex;
-  readonly size: WaveSize;
-  readonly layout: ShadowLayout;
-  ended = false;
-  endPc = 0;
-  /** This is undefined after a call or a return. */
-  callers: Callers | undefined = undefined;
-  /** This probe has done its work, and has left the wave to start its instruction again. */
-  retrying: ProbePoint | undefined = undefined;
-
-  scratch: Shadow | undefined = undefined;
-  /** The words of each lane's scratch from here on are unwritten. */
-  scratchTop = 0;
-  /** In these lanes, undefined bits with origins up to `reportedOrigin` have been reported. */
-  reportedLanes = 0n;
-  reportedOrigin = 0;
-
-  /** These describe the wave's last access to shared or global memory since its last barrier. */
-  lastSite: Site | undefined = undefined;
-  lastSpace: Access['space'] = 'global';
-  lastAddress = 0;
-  lastLane = 0;
-  /** The wave last read this word of the arena, and found `lastValue` there. */
-  lastArenaWord = 0;
-  lastValue = 0;
-  justFenced = false;
-  /** The wave has made an exchange at these words, as it would to take a lock. */
-  exchangedWords: Set<number> | undefined = undefined;
-  badAccesses = 0;
-
-  lastBarrier: Site | undefined = undefined;
-  missedBarrier: MissedBarrier | undefined = undefined;
-  pendingLoads: readonly PendingLoad[] | undefined = undefined;
-  countedPc = 0;
-
-  constructor(
-    readonly record: WaveRef,
-    readonly group: Group,
-    readonly serial: number,
-  ) {
-    this.at = registersOf(record);
-    this.size = group.run.launch.waveSize;
-    this.layout = SHADOW_LAYOUTS[this.size];
-  }
-
-  /** Returns the word index of a vector register's first lane. */
-  rowAt(row: number): WordIndex {
-    return rowOf(this.record, this.size, row);
-  }
-
-  actor(stack: readonly number[], lane?: number): Actor {
-    return actorOf(this.group.run, this.serial, stack, lane);
-  }
-}
-
-export function actorOf({ launch, first }: KernelRun, serial: number, stack: readonly number[], lane?: number): Actor {
-  const { dispatch, wavesPerGroup, groupCounts, waveSize } = launch;
-  const groupId = workItemAt(groupCounts, Math.floor((serial - first) / wavesPerGroup));
-  const indexInGroup = (serial - first) % wavesPerGroup;
-  const extent = groupExtent(dispatch, groupId);
-  const item = indexInGroup * waveSize + (lane ?? Infinity);
-  const who = { dispatchId: dispatch.id, groupId, indexInGroup, stack };
-  return item < extent[0] * extent[1] * extent[2] ? { ...who, lane, workItem: workItemAt(extent, item) } : who;
-}
-
-export function firstLane(mask: bigint): number {
-  return (mask & -mask).toString(2).length - 1;
-}
-
-export function laneCount(mask: bigint): number {
-  return mask.toString(2).replaceAll('0', '').length;
 }
 
 export class Waves {
-  readonly groups = new Map<GroupRef, Group>();
+  private readonly groups = new Map<GroupRef, Group>();
   private readonly words: Int32Array;
   private readonly records: RecordReader;
-  /** A wave's `INSTRUMENT_TAG` is its index here. */
-  private readonly tagged: (WaveState | undefined)[] = [undefined];
+  /** A wave's `INSTRUMENT_TAG` is the index of its group here. */
+  private readonly tagged: (Group | undefined)[] = [undefined];
   private readonly freeTags: number[] = [];
   /** The keys are sizes. A spare shadow's words are all unwritten, and its cells belong to ended groups. */
   private readonly spareShadows = new Map<number, Shadow[]>();
@@ -151,8 +43,45 @@ export class Waves {
     this.records = worker.arena.records;
   }
 
+  /** A wave that has only taken shortcuts has no `WaveState` until it is asked for. */
   at(record: WaveRef): WaveState {
-    return this.tagged[this.records.scalar(record, INSTRUMENT_TAG)] ?? this.register(record);
+    const { records } = this;
+    const group = this.tagged[records.scalar(record, INSTRUMENT_TAG)] ?? this.register(record);
+    const index = records.indexInGroup(record);
+    return group.waves[index] ?? this.makeState(group, index);
+  }
+
+  groupTagged(tag: number): Group {
+    return this.tagged[tag] as Group;
+  }
+
+  /** Returns the waves that have come to a probe, in the order in which they did. */
+  seenIn(group: Group): WaveState[] {
+    const all = Array.from({ length: group.waveCount }, (_, index) => index);
+    const seen = all.filter((index) => this.words[group.stateOf(index) + WaveWords.rank] !== 0);
+    return seen.map((index) => group.waves[index] ?? this.makeState(group, index)).sort((a, b) => a.rank - b.rank);
+  }
+
+  /** Returns those of all groups whose dispatch is running. */
+  running(): WaveState[] {
+    return [...this.groups.values()].filter((group) => this.isRunning(group)).flatMap((group) => this.seenIn(group));
+  }
+
+  arrivalsOf(group: Group): BarrierArrivals | undefined {
+    const { words } = this;
+    if (words[group.at + GroupWords.arrived] === 0) return undefined;
+    const index = words[group.at + GroupWords.firstArrival] - group.first;
+    const firstWave = group.waves[index] ?? this.makeState(group, index);
+    return { site: this.sites.all[words[group.at + GroupWords.arrivalSite] - 1], firstWave };
+  }
+
+  /** Clears a wave for shortcuts after a probe, unless its next has more to do than they can. */
+  updateClearance(wave: WaveState): void {
+    const { callers, group } = wave;
+    const frameBase = this.frameBase(wave);
+    const isSpecial = wave.retrying || wave.missedBarrier || this.records.isInDebuggerCall(wave.record);
+    if (!callers || isSpecial || frameBase < 0 || isInternal(group)) wave.withdrawClearance();
+    else this.clear(wave.state, callers, !wave.justFenced && !wave.exchangedWords, frameBase, this.privateBytes(wave));
   }
 
   siteOf(wave: WaveState, point: ProbePoint): Site {
@@ -179,56 +108,91 @@ export class Waves {
     return this.worker.target.hasArchitectedScratch ? pointer : Math.floor(pointer / wave.size);
   }
 
+  privateBytes(wave: WaveState): number {
+    return this.depthOf(wave) > 0 ? wave.group.run.launch.dispatch.stackBytes : kernelFrameBytes(wave.group);
+  }
+
   /** Returns the mask of lanes in a pair of scalar registers. */
   maskAt({ record }: WaveState, register: number): bigint {
     return this.records.laneMask(record, register);
   }
 
   scratchOf(wave: WaveState): Shadow {
-    wave.scratch ??= this.takeShadow((wave.group.run.launch.dispatch.stackBytes >> 2) * wave.size);
+    if (wave.scratch) return wave.scratch;
+    wave.scratch = this.takeShadow((wave.group.run.launch.dispatch.stackBytes >> 2) * wave.size);
+    writeLong(this.words, wave.state + WaveWords.scratch, wave.scratch.definedBits().pointer);
     return wave.scratch;
   }
 
   end(wave: WaveState): void {
     const { words } = this;
-    const { at, group, scratch } = wave;
-    const tag = words[at + INSTRUMENT_TAG];
-    this.tagged[tag] = undefined;
-    this.freeTags.push(tag);
-    wave.ended = true;
+    const { group, scratch } = wave;
+    words[wave.state + WaveWords.ended] = 1;
     if (scratch) this.giveBack(scratch, wave.scratchTop * wave.size);
-    if (--group.liveWaves > 0) return;
-    this.groups.delete(this.records.groupOf(wave.record));
-    this.giveBack(group.local, group.local.words);
+    if (--words[group.at + GroupWords.liveWaves] === 0) this.forget(group, this.records.groupOf(wave.record));
   }
 
   dropSpareShadows(): void {
+    for (const shadow of [...this.spareShadows.values()].flat()) {
+      shadow.defineAll();
+      shadow.forgetAccesses();
+    }
     this.spareShadows.clear();
   }
 
-  private register(record: WaveRef): WaveState {
-    const slot = this.records.groupOf(record);
-    const known = this.groups.get(slot);
-    const group =
-      known && this.order.running.has(known.run.launch.dispatch.id) ? known : this.registerGroup(record, slot);
-    const wave = new WaveState(record, group, group.first + this.records.indexInGroup(record));
-    const tag = this.freeTags.pop() ?? this.tagged.length;
-    group.waves.push(wave);
-    this.tagged[tag] = wave;
-    this.words[wave.at + INSTRUMENT_TAG] = tag;
+  private isRunning(group: Group): boolean {
+    return this.order.running.has(group.run.launch.dispatch.id);
+  }
+
+  private makeState(group: Group, index: number): WaveState {
+    const { words } = this;
+    const wave = new WaveState(words, this.sites.all, group, index);
+    if (wave.rank === 0) words[wave.state + WaveWords.rank] = ++words[group.at + GroupWords.ranks];
+    group.waves[index] = wave;
     return wave;
   }
 
-  private registerGroup(record: WaveRef, slot: GroupRef): Group {
-    const { dispatch, groupCounts, wavesPerGroup } = this.worker.launchOf(record);
+  /** Sets up the records of a new group and of all its waves, which have yet to run. */
+  private register(record: WaveRef): Group {
+    const { words, records } = this;
+    const slot = records.groupOf(record);
+    const { dispatch, groupCounts, wavesPerGroup, waveBytes, waveSize } = this.worker.launchOf(record);
     const run = this.order.running.get(dispatch.id);
     if (!run) throw new Error('A wave ran before its dispatch started');
-    const [x, y, z] = this.records.groupId(slot);
+    const [x, y, z] = records.groupId(slot);
     const first = (run.first + ((z * groupCounts[1] + y) * groupCounts[0] + x) * wavesPerGroup) | 0;
     const local = this.takeShadow(Math.ceil(dispatch.localBytes / 4));
-    const group = new Group(run, first, this.records.waveCount(slot), local);
+    const firstWave = plus(record, -records.indexInGroup(record) * waveBytes) as WaveRef;
+    const tag = this.freeTags.pop() ?? this.tagged.length;
+    const group = new Group(words, firstWave, tag, run, first, records.waveCount(slot), local);
+    words[group.at + GroupWords.localBase] = records.localBase(record);
+    this.tagged[tag] = group;
     this.groups.set(slot, group);
+    for (let index = 0; index < group.waveCount; index++) {
+      const at = registersOf(group.recordOf(index));
+      const state = at + SHADOW_LAYOUTS[waveSize].wave;
+      for (let word = 0; word < WAVE_WORDS; word++) words[state + word] = 0;
+      words[at + INSTRUMENT_TAG] = tag;
+      words[state + WaveWords.serial] = first + index;
+      words[state + WaveWords.group] = group.at;
+      if (!isInternal(group)) this.clear(state, this.sites.noCallers, true, 0, kernelFrameBytes(group));
+    }
     return group;
+  }
+
+  private forget(group: Group, slot: GroupRef): void {
+    this.tagged[group.tag] = undefined;
+    this.freeTags.push(group.tag);
+    this.groups.delete(slot);
+    this.giveBack(group.local, group.local.words);
+  }
+
+  private clear(state: number, callers: Callers, mayStore: boolean, frameBase: number, privateBytes: number): void {
+    const { words } = this;
+    words[state + WaveWords.callers] = callers.id;
+    words[state + WaveWords.mayStore] = Number(mayStore);
+    words[state + WaveWords.frameBase] = frameBase;
+    words[state + WaveWords.privateBytes] = privateBytes;
   }
 
   private takeShadow(words: number): Shadow {
@@ -243,4 +207,12 @@ export class Waves {
     if (!this.spareShadows.has(shadow.words) && this.spareShadows.size >= SIZES_KEPT) this.dropSpareShadows();
     cached(this.spareShadows, shadow.words, () => []).push(shadow);
   }
+}
+
+function isInternal({ run }: Group): boolean {
+  return run.launch.dispatch.id > INTERNAL_IDS;
+}
+
+function kernelFrameBytes({ run }: Group): number {
+  return (run.launch.dispatch.privateBytes + 3) & ~3;
 }

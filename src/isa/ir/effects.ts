@@ -99,6 +99,12 @@ export type Service =
   | { readonly kind: 'unimplemented'; readonly instruction: string }
   | { readonly kind: 'illegal' };
 
+/** A WebAssembly routine that takes a probe's three arguments and some constants, and returns 1 if it has done its work. */
+export interface Shortcut {
+  readonly call: (...parameters: never[]) => unknown;
+  readonly constants: readonly number[];
+}
+
 /** Calls an instrument's JavaScript. No instruction's own meaning has one. */
 export interface Probe {
   readonly kind: 'probe';
@@ -106,6 +112,8 @@ export interface Probe {
   readonly when?: Bool;
   /** There are at most two. */
   readonly inputs?: readonly Int[];
+  /** It is tried first, and mostly saves the call. */
+  readonly shortcut?: Shortcut;
   /** False leaves the wave on the instruction, which then starts again from its first phase. */
   call(wave: WaveRef, first: number, second: number): boolean;
 }

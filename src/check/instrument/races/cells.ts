@@ -1,62 +1,119 @@
+/**
+ * A *cell* holds one access to one word: the wave's serial, its group's clock, and the details (details.ts).
+ *
+ * A tile's cells are in one of two forms, which say exactly the same:
+ * - A list of *spans*. Each stands for the cells that one access has left in the tile. It has a mask of their words, and
+ *   a *lane map*, which says what to add to its details for each. The masks are disjoint and not empty, and a word that is
+ *   in none has an empty cell.
+ * - *Expanded*, with three words for each cell. This takes over ten times the memory of one span.
+ *
+ * Only shortcuts make spans (shortcuts/cell-code.ts). JavaScript expands each tile before it looks at it. A tile has spans
+ * again once one access has overwritten all of it. What that leaves in the expanded cells never shows, because a cell does
+ * not become empty again, unless it is in an LDS and outdated anyway.
+ */
+import { alignUp } from '../../../common/ranges.js';
+import { CellsWords, TILE_SHIFT, TILE_WORDS, writeLong } from '../records.js';
 import { WordTable } from '../word-table.js';
 
-/**
- * A cell holds one access to one word: the wave's serial, its group's clock, and the details, which say which bytes
- * were touched, by which lane, at which site.
- */
 export const CELL_WORDS = 3;
 
-const LANE_SHIFT = 4;
-const SITE_SHIFT = 11;
+/** Spans are numbered from 1. The serial and the clock make a long, as they do in a cell. */
+export const Span = { next: 0, mask: 1, serial: 2, clock: 3, details: 4, laneMap: 5 } as const;
+export const SPAN_WORDS = 6;
+export const MOST_SPANS = 8;
 
-export const BYTES_MASK = 0xf;
+/** A tile's *head* is this, or the number of its first span, or 0 if it has none. */
+export const EXPANDED = -1;
 
-/** Several lanes have each touched some of the bytes, or the whole wave has. */
-export const NO_LANE = 1 << 10;
+/** A lane map is known by the index of its first entry here. One that a span has is never dropped or changed. */
+export const LANE_MAPS = new Uint16Array(2 ** 18 * TILE_WORDS);
 
-/** This holds a cell for each word of a shadow. */
+/** This holds a cell for each word of a shadow. Words count from the shadow's `first`. */
 export class Cells {
-  readonly table: WordTable;
-  /** The cells from the shadow's `first` word on. */
+  /** These are the expanded cells. */
   words: Int32Array;
-  /** These summaries often show that no cell needs to be read. */
-  highestSerial = 0;
-  lastSerial = 0;
-  lastClock = 0;
+  private heads: Int32Array;
+  private readonly headTable: WordTable;
+  private readonly spanTable: WordTable;
+  private readonly wordTable: WordTable;
 
-  constructor(count: number, first: number) {
-    this.table = new WordTable(count, CELL_WORDS);
-    this.words = this.table.view(first);
+  /** Its `CellsWords` lie in `record`, from `at` on. */
+  constructor(
+    count: number,
+    first: number,
+    private readonly record: Int32Array,
+    private readonly at: number,
+  ) {
+    // Heads are cleared four at a time, and span 0 needs room too.
+    const padded = alignUp(count, 4 * TILE_WORDS);
+    this.headTable = new WordTable(padded, 1 / TILE_WORDS);
+    this.spanTable = new WordTable(padded + TILE_WORDS, (MOST_SPANS * SPAN_WORDS) / TILE_WORDS);
+    this.wordTable = new WordTable(padded, CELL_WORDS);
+    this.heads = this.headTable.view(first);
+    this.words = this.wordTable.view(first);
+    writeLong(record, at + CellsWords.heads, this.headTable.pointer);
+    writeLong(record, at + CellsWords.spans, this.spanTable.pointer);
+    writeLong(record, at + CellsWords.words, this.wordTable.pointer);
+    record[at + CellsWords.tiles] = padded / TILE_WORDS;
+  }
+
+  get highestSerial(): number {
+    return this.record[this.at + CellsWords.highestSerial];
+  }
+
+  get lastSerial(): number {
+    return this.record[this.at + CellsWords.lastSerial];
+  }
+
+  get lastClock(): number {
+    return this.record[this.at + CellsWords.lastClock];
   }
 
   show(first: number): void {
-    this.words = this.table.view(first);
+    this.heads = this.headTable.view(first);
+    this.words = this.wordTable.view(first);
   }
 
-  note(serial: number, clock: number): void {
-    if (serial > this.highestSerial) this.highestSerial = serial;
-    this.lastSerial = serial;
-    this.lastClock = clock;
+  note(serial: number, clock: number, highestSerial = Math.max(serial, this.highestSerial)): void {
+    const { record, at } = this;
+    record[at + CellsWords.highestSerial] = highestSerial;
+    record[at + CellsWords.lastSerial] = serial;
+    record[at + CellsWords.lastClock] = clock;
   }
-}
 
-export function detailsOf(site: number, lane: number, bytes: number): number {
-  return (site << SITE_SHIFT) | (lane << LANE_SHIFT) | bytes;
-}
+  /** Returns `words`, in which the cell of this word is then valid. */
+  around(word: number): Int32Array {
+    if (this.heads[word >> TILE_SHIFT] !== EXPANDED) this.expand(word >> TILE_SHIFT);
+    return this.words;
+  }
 
-export function siteIn(details: number): number {
-  return details >>> SITE_SHIFT;
-}
+  /** Does the same for all words of a footprint. */
+  aroundAll(footprint: Int32Array, end: number): Int32Array {
+    for (let index = 0; index < end; index += 2) this.around(footprint[index]);
+    return this.words;
+  }
 
-export function firstLaneIn(details: number): number {
-  return (details >> LANE_SHIFT) & 63;
-}
+  release(): void {
+    for (const table of [this.headTable, this.spanTable, this.wordTable]) table.release();
+  }
 
-export function laneIn(details: number): number | undefined {
-  return details & NO_LANE ? undefined : firstLaneIn(details);
-}
-
-/** Returns a mask of the bytes in the word that holds `at`, from there up to `end`. */
-export function bytesFrom(at: number, end: number): number {
-  return (((1 << Math.min(end - at, 4)) - 1) << (at & 3)) & BYTES_MASK;
+  private expand(tile: number): void {
+    const { spanTable, words, record, at } = this;
+    for (let span = this.heads[tile]; span !== 0; ) {
+      const field = (name: number): number => spanTable.at(span * SPAN_WORDS + name);
+      const [serial, clock, details, map] = [Span.serial, Span.clock, Span.details, Span.laneMap].map(field);
+      for (let rest = field(Span.mask); rest !== 0; rest &= rest - 1) {
+        const place = 31 - Math.clz32(rest & -rest);
+        const cell = (tile * TILE_WORDS + place) * CELL_WORDS;
+        words[cell] = serial;
+        words[cell + 1] = clock;
+        words[cell + 2] = details + LANE_MAPS[map + place];
+      }
+      const next = field(Span.next);
+      spanTable.set(span * SPAN_WORDS + Span.next, record[at + CellsWords.freeSpan]);
+      record[at + CellsWords.freeSpan] = span;
+      span = next;
+    }
+    this.heads[tile] = EXPANDED;
+  }
 }

@@ -5,7 +5,7 @@
  */
 import type { WaveSize } from '../../../isa/targets.js';
 import { type Classification, ERROR } from '../diagnostics.js';
-import type { Site } from '../sites.js';
+import { type Site, Use } from '../sites.js';
 import type { LoopAnalysis } from './loops.js';
 
 const NO_BUG: Classification = { severity: 'none' };
@@ -15,8 +15,8 @@ const OPEN: Classification = { severity: 'open' };
 const RANK = { read: 0, atomic: 1, write: 2 } as const;
 
 /** In the LDS, the cache bits only tell that the code is unoptimised. */
-export function isCoherent({ traits, use }: Site): boolean {
-  return traits.coherent && use.onGlobal;
+export function isCoherent(site: Site): boolean {
+  return site.traits.coherent && site.has(Use.onGlobal);
 }
 
 export class RaceClassifier {
@@ -24,8 +24,9 @@ export class RaceClassifier {
 
   /** Tells whether a wave may be polling a flag here, so that what it sees orders what follows. */
   mayPoll(site: Site, waveSize: WaveSize): boolean {
-    const { use } = site;
-    return isCoherent(site) || (!use.scatters && !use.strides && this.loops.isInLoop(site, waveSize));
+    return (
+      isCoherent(site) || (!site.has(Use.scatters) && !site.has(Use.strides) && this.loops.isInLoop(site, waveSize))
+    );
   }
 
   classify(first: Site, second: Site, waveSize: WaveSize, settled: boolean): Classification {
@@ -33,37 +34,38 @@ export class RaceClassifier {
     const classification = this.classifyPair(a, b, waveSize);
     const isLoad = a.traits.operation === 'read';
     const maySeed =
-      isLoad && (b.use.unlocks || (b.traits.update ?? 'counts') !== 'counts') && this.loops.mayUpdate(a, waveSize);
+      isLoad && (b.has(Use.unlocks) || (b.traits.update ?? 'counts') !== 'counts') && this.loops.mayUpdate(a, waveSize);
     const isCertain = classification === ERROR && !maySeed && !(isLoad && this.mayPoll(a, waveSize));
     return settled || isCertain ? classification : OPEN;
   }
 
   private classifyPair(a: Site, b: Site, waveSize: WaveSize): Classification {
-    const store = b.use;
     if (a.traits.operation === 'write') {
-      if (a.use.unlocks || store.unlocks) return NO_BUG;
-      return isCoherent(a) && isCoherent(b) && !a.use.updates && !store.updates ? MAYBE_FLAG : ERROR;
+      if (a.has(Use.unlocks) || b.has(Use.unlocks)) return NO_BUG;
+      return isCoherent(a) && isCoherent(b) && !a.has(Use.updates) && !b.has(Use.updates) ? MAYBE_FLAG : ERROR;
     }
     if (this.polls(a, waveSize)) return NO_BUG;
-    const isPublished = store.followsFence || isCoherent(b);
-    if (a.traits.operation === 'atomic') return store.unlocks ? NO_BUG : isPublished ? MAYBE_FLAG : ERROR;
+    const isPublished = b.has(Use.followsFence) || isCoherent(b);
+    if (a.traits.operation === 'atomic') return b.has(Use.unlocks) ? NO_BUG : isPublished ? MAYBE_FLAG : ERROR;
     if (b.traits.operation === 'atomic') {
-      if (a.use.seeds || isCoherent(a)) return NO_BUG;
-      return b.traits.update === 'compares' && b.use.seeded && this.loops.mayUpdate(a, waveSize) ? MAYBE_FLAG : ERROR;
+      if (a.has(Use.seeds) || isCoherent(a)) return NO_BUG;
+      return b.traits.update === 'compares' && b.has(Use.seeded) && this.loops.mayUpdate(a, waveSize)
+        ? MAYBE_FLAG
+        : ERROR;
     }
-    if (a.use.seeds && store.unlocks) return NO_BUG;
-    if (!isCoherent(a) || (store.updates && !store.followsFence)) return ERROR;
-    return store.followsFence ? NO_BUG : MAYBE_FLAG;
+    if (a.has(Use.seeds) && b.has(Use.unlocks)) return NO_BUG;
+    if (!isCoherent(a) || (b.has(Use.updates) && !b.has(Use.followsFence))) return ERROR;
+    return b.has(Use.followsFence) ? NO_BUG : MAYBE_FLAG;
   }
 
   /** A wait that ends at the first read leaves no trace but the shape of its loop. */
   private polls(site: Site, waveSize: WaveSize): boolean {
-    const { traits, use } = site;
+    const { traits } = site;
     const waits = this.loops.onlyWaits(site, waveSize);
     if (traits.operation === 'atomic')
-      return traits.returns && waits && !use.seeded && (!use.strides || use.seesChange);
-    if (use.seesChange && (waits || traits.coherent)) return true;
-    if (!waits || use.strides) return false;
-    return traits.coherent || (!use.scatters && !use.repeats);
+      return traits.returns && waits && !site.has(Use.seeded) && (!site.has(Use.strides) || site.has(Use.seesChange));
+    if (site.has(Use.seesChange) && (waits || traits.coherent)) return true;
+    if (!waits || site.has(Use.strides)) return false;
+    return traits.coherent || (!site.has(Use.scatters) && !site.has(Use.repeats));
   }
 }

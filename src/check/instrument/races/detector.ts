@@ -21,19 +21,20 @@
  * - Order from barriers does not depend on the schedule. Order from atomics, and from what the host has seen, does.
  * - An empty cell has serial 0, which is below every floor.
  * - An access is compared before it acquires anything, so an atomic cannot excuse itself.
- * - Reads that wait in a `ReadLog` enter the cells before any write to that LDS is compared.
+ * - The reads that shortcuts have logged for an LDS enter its cells before any access to it is compared here.
+ * - shortcuts/visit-code.ts and race-code.ts do the same as this file to an access that conflicts with nothing.
  * - Past the limits on releases and on the search through them, accesses count as ordered, so races may be missed.
  */
 import { plus } from '../../../common/addresses.js';
 import type { ObservedAccess } from '../../contract.js';
 import type { AccessBatch } from '../access-batch.js';
 import { Category, type Classification, type Diagnostics, keyOf } from '../diagnostics.js';
-import type { Sites } from '../sites.js';
-import { actorOf, type WaveState } from '../waves.js';
-import { BYTES_MASK, bytesFrom, CELL_WORDS, type Cells, firstLaneIn, laneIn, NO_LANE, siteIn } from './cells.js';
+import { type Sites, Use } from '../sites.js';
+import { actorOf, type Group, type WaveState } from '../wave-state.js';
+import { CELL_WORDS, type Cells } from './cells.js';
 import { isCoherent, RaceClassifier } from './classifier.js';
+import { BYTES_MASK, bytesFrom, firstLaneIn, laneIn, NO_LANE, siteIn } from './details.js';
 import type { LoopAnalysis } from './loops.js';
-import { type LoggedRead, ReadLog } from './read-log.js';
 import type { Synchronisation } from './synchronisation.js';
 
 /** A wave remembers at most this many locks that it has tried. */
@@ -52,8 +53,6 @@ export class RaceDetector {
   private groupWaves = 0;
   private barrierClock = 0;
   private floor = 0;
-  private readonly rememberRead: LoggedRead = (serial, clock, footprint, start, end) =>
-    this.remember(true, serial, clock, footprint, start, end);
 
   constructor(
     private readonly sites: Sites,
@@ -61,6 +60,7 @@ export class RaceDetector {
     private readonly loops: LoopAnalysis,
     private readonly diagnostics: Diagnostics,
     private readonly bytes: Uint8Array,
+    private readonly drainLog: (group: Group) => void,
   ) {
     this.classifier = new RaceClassifier(loops);
   }
@@ -70,17 +70,17 @@ export class RaceDetector {
     const { group } = wave;
     this.batch = batch;
     this.serial = wave.serial;
-    this.clock = ++group.clock;
+    this.clock = group.tick();
     this.groupFirst = group.first;
     this.groupWaves = group.waveCount;
     this.barrierClock = group.barrierClock;
     // The cells that an earlier group has left in this LDS must not count.
     this.floor = batch.space === 'local' ? 0x7fff_ffff : group.run.floor;
-    if (batch.space === 'global') site.use.onGlobal = true;
-    if (!batch.uniform) site.use.scatters = true;
+    if (batch.space === 'global') site.note(Use.onGlobal);
+    if (!batch.uniform) site.note(Use.scatters);
 
     const { kind } = batch.transfer;
-    if (kind !== 'load') this.drainLog(batch);
+    if (batch.space === 'local') this.drainLog(group);
     if (kind === 'store') {
       this.store(batch);
       return;
@@ -88,13 +88,20 @@ export class RaceDetector {
     const lanes = batch.uniform ? 1 : batch.count;
     const isLoad = kind === 'load';
     this.noteRead(batch);
-    if (isLoad && this.logRead(batch)) return;
     if (!isLoad) this.noteSeeds(batch, lanes);
     this.compare(shadow.writes);
     this.compare(isLoad ? shadow.atomics : shadow.reads);
     this.compare(isLoad ? shadow.olderAtomics : shadow.olderReads);
-    if (!isLoad || site.traits.coherent || !site.use.scatters) this.synchronise(batch, lanes);
-    this.remember(isLoad, this.serial, this.clock, batch.footprint, 0, batch.footprintEnd);
+    if (!isLoad || this.mayAcquire(batch)) this.synchronise(batch, lanes);
+    this.remember(batch, isLoad);
+  }
+
+  /** Tells whether a later load at a site may acquire anything from an atomic. */
+  mayPoll({ site, wave, shadow }: AccessBatch): boolean {
+    // Looking for a loop takes long, and can wait until there are atomics.
+    return (
+      site.traits.coherent || (shadow.atomics ? this.classifier.mayPoll(site, wave.size) : !site.has(Use.scatters))
+    );
   }
 
   /** Acquires and releases at a word of global memory that has no shadow. */
@@ -117,25 +124,18 @@ export class RaceDetector {
     return (cells.lastSerial - this.groupFirst) >>> 0 >= this.groupWaves || cells.lastClock <= this.barrierClock;
   }
 
-  private logRead(batch: AccessBatch): boolean {
-    const { shadow } = batch;
-    if (batch.space !== 'local' || !this.allHappenedBefore(shadow.writes) || !this.allHappenedBefore(shadow.atomics))
-      return false;
-    shadow.readLog ??= new ReadLog();
-    if (shadow.readLog.add(this.serial, batch.wave.group, batch.footprint, batch.footprintEnd)) return true;
-    this.drainLog(batch);
-    return false;
-  }
-
-  private drainLog({ shadow, wave }: AccessBatch): void {
-    shadow.readLog?.drain(wave.group, this.rememberRead);
+  /** In the LDS, a load finds nothing to acquire unless something has written there since the barrier. */
+  private mayAcquire({ site, shadow: { writes, atomics }, space }: AccessBatch): boolean {
+    if (!site.traits.coherent && site.has(Use.scatters)) return false;
+    if (space === 'local') return !this.allHappenedBefore(writes) || !this.allHappenedBefore(atomics);
+    return writes !== undefined || atomics !== undefined;
   }
 
   private compare(all: Cells | undefined): void {
     if (!all || this.allHappenedBefore(all)) return;
     const { footprint, footprintEnd } = this.batch;
     const { serial, floor } = this;
-    const cells = all.words;
+    const cells = all.aroundAll(footprint, footprintEnd);
     const lowest = Math.min(floor, this.groupFirst);
     for (let index = 0; index < footprintEnd; index += 2) {
       const cell = footprint[index] * CELL_WORDS;
@@ -146,21 +146,15 @@ export class RaceDetector {
   }
 
   /** An access that is not ordered before this one moves to the older cell, unless that holds another group's. */
-  private remember(
-    isLoad: boolean,
-    serial: number,
-    clock: number,
-    footprint: Int32Array,
-    start: number,
-    end: number,
-  ): void {
-    const { groupFirst, groupWaves, barrierClock, floor } = this;
-    const { shadow } = this.batch;
-    const all = (isLoad ? shadow.reads : shadow.atomics) ?? shadow.cells(isLoad ? 'reads' : 'atomics');
-    const cells = all.words;
-    let older: Int32Array | undefined;
+  private remember({ shadow, space, footprint, footprintEnd }: AccessBatch, isLoad: boolean): void {
+    const { serial, clock, groupFirst, groupWaves, barrierClock, floor } = this;
+    if (isLoad && space === 'local') shadow.keepLog();
+    const all = shadow.cells(isLoad ? 'reads' : 'atomics');
+    const olderCells = isLoad ? shadow.olderReads : shadow.olderAtomics;
+    const cells = all.aroundAll(footprint, footprintEnd);
+    let hasMoved = false;
     all.note(serial, clock);
-    for (let index = start; index < end; index += 2) {
+    for (let index = 0; index < footprintEnd; index += 2) {
       const cell = footprint[index] * CELL_WORDS;
       const details = footprint[index + 1];
       const earlier = cells[cell];
@@ -170,8 +164,9 @@ export class RaceDetector {
           if (details & BYTES_MASK & ~cells[cell + 2]) cells[cell + 2] |= (details & BYTES_MASK) | NO_LANE;
           continue;
         }
-      } else if (isNear ? cells[cell + 1] > barrierClock : earlier >= floor) {
-        older ??= this.olderCells(isLoad, all);
+      } else if (olderCells && (isNear ? cells[cell + 1] > barrierClock : earlier >= floor)) {
+        const older = olderCells.around(footprint[index]);
+        hasMoved = true;
         if (!isNear || older[cell] < floor || (older[cell] - groupFirst) >>> 0 < groupWaves) {
           older[cell] = earlier;
           older[cell + 1] = cells[cell + 1];
@@ -182,15 +177,7 @@ export class RaceDetector {
       cells[cell + 1] = clock;
       cells[cell + 2] = details;
     }
-  }
-
-  private olderCells(isLoad: boolean, latest: Cells): Int32Array {
-    const { shadow } = this.batch;
-    const older =
-      (isLoad ? shadow.olderReads : shadow.olderAtomics) ?? shadow.cells(isLoad ? 'olderReads' : 'olderAtomics');
-    older.note(latest.lastSerial, latest.lastClock);
-    older.highestSerial = latest.highestSerial;
-    return older.words;
+    if (hasMoved) olderCells?.note(serial, clock, all.highestSerial);
   }
 
   private store(batch: AccessBatch): void {
@@ -201,8 +188,8 @@ export class RaceDetector {
     this.compare(shadow.olderReads);
     this.compare(shadow.atomics);
     this.compare(shadow.olderAtomics);
-    const all = shadow.writes ?? shadow.cells('writes');
-    const cells = all.words;
+    const all = shadow.cells('writes');
+    const cells = all.aroundAll(footprint, footprintEnd);
     const lowest = Math.min(this.floor, this.groupFirst);
     all.note(serial, clock);
     for (let index = 0; index < footprintEnd; index += 2) {
@@ -296,7 +283,6 @@ export class RaceDetector {
     const { returns, update } = site.traits;
     const exchanges = update === 'swaps' || update === 'compares';
     const isLoad = batch.transfer.kind === 'load';
-    if (isLoad && !shadow.writes && !shadow.atomics) return;
     const hasFenced = wave.group.fenceClock > 0;
     // Counts that are spread over many words, with no fence, are a histogram and release nothing.
     const releases = !isLoad && (uniform || hasFenced || update === 'swaps');
@@ -308,8 +294,8 @@ export class RaceDetector {
       const word = batch.offsetOf(lanes[index]) >>> 2;
       const arenaWord = batch.arenaWord(word);
       if (acquires && shadow.atomics) sync.acquire(wave, arenaWord, isLocal);
-      if (acquires && takesStores) this.acquireCell(wave, shadow.writes?.words, word);
-      if (acquires && isLoad) this.acquireCell(wave, shadow.atomics?.words, word);
+      if (acquires && takesStores) this.acquireCell(wave, shadow.writes?.around(word), word);
+      if (acquires && isLoad) this.acquireCell(wave, shadow.atomics?.around(word), word);
       if (releases) sync.release(wave, arenaWord, isLocal);
       if (exchanges) exchangedBy(wave).add(arenaWord);
     }
@@ -327,18 +313,12 @@ export class RaceDetector {
     const word = batch.offsetOf(lanes[0]) >>> 2;
     const arenaWord = batch.arenaWord(word);
     const value = batch.dataAt(word);
-    const { use } = site;
-    if (site.lastWave === this.serial && site.lastClock > this.barrierClock && site.lastArenaWord !== arenaWord)
-      use.strides = true;
+    site.noteRead(this.serial, this.clock, this.barrierClock, arenaWord);
     if (wave.lastSite === site && wave.lastArenaWord === arenaWord) {
-      use.repeats = true;
-      if (value !== wave.lastValue && site.traits.operation === 'read') use.seesChange = true;
+      site.note(Use.repeats);
+      if (value !== wave.lastValue && site.traits.operation === 'read') site.note(Use.seesChange);
     }
-    site.lastWave = this.serial;
-    site.lastClock = this.clock;
-    site.lastArenaWord = arenaWord;
-    wave.lastArenaWord = arenaWord;
-    wave.lastValue = value;
+    wave.noteRead(arenaWord, value);
   }
 
   private noteSeeds(batch: AccessBatch, count: number): void {
@@ -347,8 +327,8 @@ export class RaceDetector {
     for (let index = 0; index < count; index++) {
       const word = batch.offsetOf(lanes[index]) >>> 2;
       if (!this.hasLoaded(word)) continue;
-      this.sites.all[siteIn(shadow.reads.words[word * CELL_WORDS + 2])].use.seeds = true;
-      site.use.seeded = true;
+      this.sites.all[siteIn(shadow.reads.words[word * CELL_WORDS + 2])].note(Use.seeds);
+      site.note(Use.seeded);
     }
   }
 
@@ -357,14 +337,14 @@ export class RaceDetector {
     const word = batch.offsetOf(lanes[0]) >>> 2;
     if (site.lastWave === 0) this.loops.noteBusy(site);
     site.lastWave = this.serial;
-    if (wave.justFenced) site.use.followsFence = true;
-    if (wave.exchangedWords?.has(batch.arenaWord(word))) site.use.unlocks = true;
-    if (this.hasLoaded(word)) site.use.updates = true;
+    if (wave.justFenced) site.note(Use.followsFence);
+    if (wave.exchangedWords?.has(batch.arenaWord(word))) site.note(Use.unlocks);
+    if (this.hasLoaded(word)) site.note(Use.updates);
   }
 
   /** Tells whether this wave has loaded the word since its last barrier. */
   private hasLoaded(word: number): boolean {
-    const reads = this.batch.shadow.reads?.words;
+    const reads = this.batch.shadow.reads?.around(word);
     return (
       reads !== undefined &&
       reads[word * CELL_WORDS] === this.serial &&

@@ -1,6 +1,6 @@
 /** Tracks the order that atomics, flags and fences give to waves which no barrier or stream orders. */
 import { cached } from '../../../common/collections.js';
-import type { Group, WaveState } from '../waves.js';
+import type { Group, WaveState } from '../wave-state.js';
 import { AcquiredReleases, type Release } from './releases.js';
 import type { KernelRun, StreamOrder } from './stream-order.js';
 
@@ -53,11 +53,20 @@ export class Synchronisation {
     return this.lastRun;
   }
 
+  /** Tells whether the order of dispatches, or a barrier of the grid, puts another wave's access before `group`. */
+  precedes(group: Group, serial: number, clock: number): boolean {
+    const run = this.runOf(serial);
+    if (!run) return true;
+    if (run === group.run) return this.isBeforeGridBarrier(group, groupOf(run, serial), clock);
+    if (!group.run.follows(run)) return false;
+    group.notePreceding(run);
+    return true;
+  }
+
   /** Tells how another wave's access is ordered before `group`, given that no barrier orders it. */
   orderOf(group: Group, serial: number, clock: number): Order {
     const run = this.runOf(serial);
-    if (!run || group.run.follows(run)) return 'ordered';
-    if (run === group.run && this.isBeforeGridBarrier(group, groupOf(run, serial), clock)) return 'ordered';
+    if (!run || this.precedes(group, serial, clock)) return 'ordered';
     if (!group.acquired) return 'unordered';
     this.stepsLeft += STEPS_FOR_EACH_SEARCH;
     const isCovered =
@@ -78,8 +87,7 @@ export class Synchronisation {
   }
 
   fence({ group }: WaveState): void {
-    group.fenceClock = ++group.clock;
-    this.stateOf(group).fenceClock = group.fenceClock;
+    this.stateOf(group).fenceClock = group.fence();
   }
 
   /** One wave arrives for its whole group, between two of the group's own barriers. */

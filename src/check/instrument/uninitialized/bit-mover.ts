@@ -1,7 +1,9 @@
 /** Does to the shadows what a load, a store or an atomic does to the data. */
 
 import type { AccessBatch } from '../access-batch.js';
+import { TILE_SHIFT } from '../records.js';
 import { shadowRow } from '../shadow-registers.js';
+import type { DefinedBits } from './defined-bits.js';
 import { type Origins, UNKNOWN_ORIGIN } from './origins.js';
 
 const MOST_WORDS = 16;
@@ -36,9 +38,11 @@ export class BitMover {
     const { defined } = batch.shadow;
     if (!defined) return;
     const { footprint, footprintEnd } = batch;
-    let all = -1;
-    for (let index = 0; index < footprintEnd; index += 2) all &= defined[footprint[index]];
-    if (all === -1) return;
+    const { whole } = defined;
+    let lacking = 0;
+    for (let index = 0; index < footprintEnd; index += 2)
+      lacking |= (1 << footprint[index]) & ~whole[footprint[index] >> TILE_SHIFT];
+    if (lacking === 0) return;
     // The host may have made a copy while this kernel ran.
     if (batch.space === 'global') this.receiveMessages();
     if (batch.shadow.defined) this.loadExactly(batch, batch.shadow.defined);
@@ -82,11 +86,12 @@ export class BitMover {
     return (found[0] | found[1]) === 0 ? 0n : (BigInt(found[1] >>> 0) << 32n) | BigInt(found[0] >>> 0);
   }
 
-  private defineWords({ footprint, footprintEnd }: AccessBatch, defined: Int32Array): void {
-    for (let index = 0; index < footprintEnd; index += 2) defined[footprint[index]] = -1;
+  private defineWords({ footprint, footprintEnd }: AccessBatch, { whole }: DefinedBits): void {
+    for (let index = 0; index < footprintEnd; index += 2)
+      whole[footprint[index] >> TILE_SHIFT] |= 1 << footprint[index];
   }
 
-  private loadExactly(batch: AccessBatch, defined: Int32Array): void {
+  private loadExactly(batch: AccessBatch, defined: DefinedBits): void {
     const { loaded } = this;
     const { lanes, count, bytes, shadow, transfer } = batch;
     const step = batch.aligned ? 4 : 1;
@@ -95,9 +100,10 @@ export class BitMover {
       const start = batch.offsetOf(lane);
       for (let byte = 0; byte < bytes; byte += step) {
         const index = indexOf(batch, lane, (start + byte) >>> 2);
-        const bits = step === 4 ? ~defined[index] : (~defined[index] >>> (8 * ((start + byte) & 3))) & 0xff;
+        const lacking = ~defined.at(shadow.first + index);
+        const bits = step === 4 ? lacking : (lacking >>> (8 * ((start + byte) & 3))) & 0xff;
         const stored = shadow.origins?.[index] ?? 0;
-        if (bits === 0 || (stored === 0 && this.wasWrittenByHost(batch, index, defined))) continue;
+        if (bits === 0 || (stored === 0 && this.wasWrittenByHost(batch, index, lacking))) continue;
         if (!this.hasLoadedUndefined) loaded.fill(0, 0, Math.ceil(bytes / 4) * LANES);
         this.hasLoadedUndefined = true;
         loaded[(byte >> 2) * LANES + lane] |= bits << (8 * (byte & 3));
@@ -113,8 +119,8 @@ export class BitMover {
   /**
    * New global memory is zero, so other bits show a store by the host through a device pointer, as a large BAR allows.
    */
-  private wasWrittenByHost(batch: AccessBatch, index: number, defined: Int32Array): boolean {
-    return batch.space === 'global' && (batch.dataAt(index) & ~defined[index]) !== 0;
+  private wasWrittenByHost(batch: AccessBatch, index: number, lacking: number): boolean {
+    return batch.space === 'global' && (batch.dataAt(index) & lacking) !== 0;
   }
 
   private storeExactly(batch: AccessBatch, merges: boolean): void {
@@ -132,8 +138,9 @@ export class BitMover {
         const index = indexOf(batch, lane, at >>> 2);
         const mask = step === 4 ? -1 : 0xff << (8 * (at & 3));
         const bits = holdsUndefined ? ((words[data + lane] >>> (8 * (byte & 3))) << (8 * (at & 3))) & mask : 0;
-        const left = merges ? bits | ~defined[index] : bits;
-        defined[index] = (defined[index] | mask) & ~left;
+        const before = defined.at(shadow.first + index);
+        const left = merges ? bits | ~before : bits;
+        defined.set(shadow.first + index, (before | mask) & ~left);
         if (left !== 0) shadow.originWords()[index] = origin || UNKNOWN_ORIGIN;
       }
     }

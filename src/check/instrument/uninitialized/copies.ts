@@ -3,7 +3,7 @@
  */
 import { toOffset } from '../../../common/addresses.js';
 import { cached } from '../../../common/collections.js';
-import { type AddressRange, piecesOf } from '../../../common/ranges.js';
+import type { AddressRange } from '../../../common/ranges.js';
 import type { WorkerContext } from '../../../gpu/instrument-contract.js';
 import type { Holes } from '../../contract.js';
 import type { BlockMap, ShadowedBlock } from '../blocks.js';
@@ -98,26 +98,22 @@ export class Copies {
     { start, end }: AddressRange,
     finder?: HoleFinder,
   ): Missing | undefined {
-    if (!shadow?.definedTable) return undefined;
+    const defined = shadow?.defined;
+    if (!defined) return undefined;
     let missing: Missing | undefined;
-    const words = { start: Math.floor((start - shadowStart) / 4), end: Math.ceil((end - shadowStart) / 4) };
-    for (const piece of piecesOf(words, VIEW_WORDS)) {
-      const first = piece.start - (piece.start % VIEW_WORDS);
-      const [defined, origins] = [shadow.definedTable.view(first), shadow.originTable?.view(first)];
-      for (let index = piece.start - first; index < piece.end - first; index++) {
-        const bits = defined[index];
-        if (bits === -1) continue;
-        const origin = origins?.[index] ?? 0;
-        const wordStart = shadowStart + (first + index) * 4;
-        if (origin === 0 && (this.arena.wordAt(toOffset(wordStart)) & ~bits) !== 0) continue;
-        for (let byte = 0; byte < 4; byte++) {
-          const address = wordStart + byte;
-          if (address < start || address >= end || ((bits >>> (8 * byte)) & 0xff) === 0xff) continue;
-          missing ??= { address, bytes: 0, origin };
-          missing.bytes++;
-        }
-        if (bits === 0) finder?.add(first + index - words.start);
+    const [first, last] = [Math.floor((start - shadowStart) / 4), Math.ceil((end - shadowStart) / 4)];
+    for (let word = defined.nextUndefined(first, last); word < last; word = defined.nextUndefined(word + 1, last)) {
+      const bits = defined.at(word);
+      const origin = shadow.originTable?.at(word) ?? 0;
+      const wordStart = shadowStart + word * 4;
+      if (origin === 0 && (this.arena.wordAt(toOffset(wordStart)) & ~bits) !== 0) continue;
+      for (let byte = 0; byte < 4; byte++) {
+        const address = wordStart + byte;
+        if (address < start || address >= end || ((bits >>> (8 * byte)) & 0xff) === 0xff) continue;
+        missing ??= { address, bytes: 0, origin };
+        missing.bytes++;
       }
+      if (bits === 0) finder?.add(word - first);
     }
     return missing;
   }
@@ -163,7 +159,7 @@ interface Missing {
 
 /** The positions count bytes. */
 function copyShadow(target: Shadow, at: number, source: Shadow, from: number, length: number): void {
-  target.wholeDefined().bytes(at, length).set(source.wholeDefined().bytes(from, length));
+  target.definedBits().copy(at, source.definedBits(), from, length);
   const origins = source.originTable;
   if (!origins && !target.originTable) return;
   const { buffer, byteOffset } = target.wholeOrigins().bytes(at - (at % 4), length - (length % 4));
@@ -175,5 +171,5 @@ function copyShadow(target: Shadow, at: number, source: Shadow, from: number, le
 function define({ shadow, shadowStart, start, end }: ShadowedBlock, address: number, length: number): void {
   if (!shadow?.defined) return;
   if (address === start && length === end - start) shadow.defineAll();
-  else shadow.wholeDefined().fill(true, address - shadowStart, address - shadowStart + length);
+  else shadow.defined.defineBytes(address - shadowStart, address - shadowStart + length);
 }

@@ -8,7 +8,8 @@ import type { AccessBatch } from '../access-batch.js';
 import { Category, type Diagnostics, ERROR, keyOf, WARNING } from '../diagnostics.js';
 import { Mode, shadowRow, TABLE_WORDS } from '../shadow-registers.js';
 import type { ProbePoint, Site } from '../sites.js';
-import { firstLane, laneCount, type WaveState, type Waves } from '../waves.js';
+import { firstLane, laneCount, type WaveState } from '../wave-state.js';
+import type { Waves } from '../waves.js';
 import { BitMover } from './bit-mover.js';
 import { HostStores } from './host-stores.js';
 import type { Origins } from './origins.js';
@@ -121,10 +122,9 @@ export class Definedness {
     else {
       const { space, range, lane } = write;
       const shadow = space === 'local' ? wave.group.local : this.waves.scratchOf(wave);
-      const bytes = new Uint8Array(shadow.definedBits().buffer);
       for (let at = range.start; at < range.end; at++) {
         const offset = space === 'private_lane' ? (at & ~3) * wave.size + 4 * lane + (at & 3) : at;
-        bytes[offset] = 0xff;
+        if (offset < 4 * shadow.words) shadow.definedBits().defineBytes(offset, offset + 1);
         if (space !== 'local') wave.scratchTop = Math.max(wave.scratchTop, Math.floor(offset / 4 / wave.size) + 1);
       }
     }

@@ -3,7 +3,7 @@ import type { Access, ObservedAccess } from '../../contract.js';
 import type { AccessBatch } from '../access-batch.js';
 import type { KernelRun } from '../races/stream-order.js';
 import type { Site } from '../sites.js';
-import { actorOf } from '../waves.js';
+import { actorOf } from '../wave-state.js';
 
 const ORIGINS_KEPT = 1 << 14;
 

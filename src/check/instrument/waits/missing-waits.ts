@@ -14,7 +14,8 @@ import type { CodeReader } from '../code-reader.js';
 import { Category, type Diagnostics, ERROR, keyOf } from '../diagnostics.js';
 import { Mode } from '../shadow-registers.js';
 import type { ProbePoint, Sites } from '../sites.js';
-import { firstLane, type WaveState, type Waves } from '../waves.js';
+import { firstLane, type WaveState } from '../wave-state.js';
+import type { Waves } from '../waves.js';
 import { afterInstruction, counterOf, type PendingLoad, startLoad, usedRegister } from './pending-load.js';
 
 const INSTRUCTIONS_READ = 2000;
