@@ -1,7 +1,7 @@
 import type { WaveRef } from '../common/addresses.js';
 import type { LaneAccess } from '../isa/ir/effects.js';
 import { Scalar } from '../isa/registers.js';
-import { bufferElement } from '../isa/semantics/buffer-descriptor.js';
+import { bufferElement, FIRST_NEGATIVE_OFFSET, POINTER_RECORDS } from '../isa/semantics/buffer-descriptor.js';
 import type { Target } from '../isa/targets.js';
 import { WaveField } from '../jit/layout.js';
 import { WaveRecord } from './records.js';
@@ -13,6 +13,8 @@ export interface LaneRequest extends SpacedAddress {
   /** Fewer than the instruction moves, if the rest lie outside a buffer. */
   readonly bytes: number;
   readonly lowWord: number;
+  /** A buffer has dropped it for a negative offset, which was meant to lead to `address`. */
+  readonly isNegative?: boolean;
 }
 
 /** Where each active lane wants to go. It returns undefined for a kind of buffer that we do not support. */
@@ -38,12 +40,22 @@ export function laneRequests(
     if (buffer && baseHigh !== 0) {
       const descriptor = [...words.subarray(scalars + buffer.descriptor, scalars + buffer.descriptor + 4)];
       const index = buffer.indexRow === undefined ? undefined : vector(buffer.indexRow);
-      const element = bufferElement(target, descriptor, baseLow >>> 0, index, (laneOffset + buffer.offset) >>> 0);
+      const inBuffer = (laneOffset + buffer.offset) >>> 0;
+      const element = bufferElement(target, descriptor, baseLow >>> 0, index, inBuffer);
       if (!element) return undefined;
-      const { address, bytesInRange } = element;
+      const { bytesInRange } = element;
+      const isNegative = descriptor[2] === POINTER_RECORDS && inBuffer >= FIRST_NEGATIVE_OFFSET && bytesInRange <= 0;
+      const address = element.address - (isNegative ? 2 ** 32 : 0);
       const whole = bytesInRange >= bytes;
       const part = transfer.kind === 'atomic' ? 0 : Math.max(bytesInRange, 0) & ~3;
-      requests.push({ space: 'global', address, lane, bytes: whole ? bytes : part, lowWord: address >>> 0 });
+      requests.push({
+        space: 'global',
+        address,
+        lane,
+        bytes: whole ? bytes : part,
+        lowWord: address >>> 0,
+        isNegative,
+      });
     } else if (space === 'local' || space === 'private') {
       requests.push({ space: space === 'local' ? space : 'private_lane', address: lowWord, lane, bytes, lowWord });
     } else {

@@ -44,6 +44,8 @@ const ABSENCES = {
 const RETURNED = 'Those that miss it have returned. AMD GPUs let this pass, but the language leaves it undefined.';
 const BRANCHED = 'Every thread of the block has to take the branches and loops around a barrier alike.';
 const OVERFLOWED = 'The stack has overflowed. If the calls are meant to go this deep, raise hipLimitStackSize.';
+const NEGATIVE =
+  "That lies in the tensor's storage, but Triton's buffer instructions drop a negative offset. Move the pointer first.";
 /** A stack frame is smaller than this, and a wild index leads further. */
 const OVERFLOW_BYTES = 1 << 12;
 
@@ -182,6 +184,11 @@ export class Describer {
     const sizing = `The launch gives '${variable?.name}' its size, in bytes.`;
     const excess = Number(access.address) - (segmentBytes ?? 0);
     const overflows = access.space === 'private_lane' && !variable && wave?.depth && excess < OVERFLOW_BYTES;
+    const last = Number(access.address) + access.bytes - 1;
+    const storage = access.space === 'global' && this.launch ? this.blocks.userBlockAt(last) : undefined;
+    if (storage?.isLive && storage.address <= access.address && last < storage.address + storage.size) {
+      target = { ...target, hints: [NEGATIVE] };
+    }
     return {
       message: `${accessText(access)}, ${target.text}`,
       backtraces: [backtrace, ...target.backtraces],

@@ -219,6 +219,7 @@ export class AccessProbes {
     batch.uniform = requests.every(({ address }) => address === requests[0].address);
     for (const request of requests) {
       const { space, address, lane, bytes } = request;
+      if (request.isNegative) this.bounds.reportLane({ ...request, bytes: transfer.bytes });
       // A buffer's descriptor has cut this request short.
       if (bytes !== transfer.bytes) continue;
       this.selectLane(lane, address);

@@ -7,6 +7,13 @@ export const ADDS_LANE_BIT = 23;
 /** What a kernel is given for its scratch: swizzled, with no base, as each wave has scratch of its own. */
 export const SCRATCH_DESCRIPTOR: readonly number[] = [0, 1 << 31, -1, 1 << ADDS_LANE_BIT];
 
+/**
+ * Triton gives this size to a buffer that stands for a plain pointer, and masks a lane with an offset of 2^31. An offset
+ * from `FIRST_NEGATIVE_OFFSET` on was meant to lead before the pointer.
+ */
+export const POINTER_RECORDS = 2 ** 31 - 2;
+export const FIRST_NEGATIVE_OFFSET = 3 * 2 ** 30;
+
 export interface BufferElement {
   readonly address: number;
   /** How many bytes from there are in range. The rest read as zero, and writes to them are dropped. */

@@ -2,8 +2,10 @@
  * Emits the shortcut of a memory access. It follows access-probes.ts and bounds.ts, up to the point where the lanes are
  * known to lie within their permit, and visit-code.ts goes on from there.
  */
+
 import { type PointerCode, type Value, value } from '../../../gpu/instrument-contract.js';
 import type { LaneAccess } from '../../../isa/ir/effects.js';
+import { FIRST_NEGATIVE_OFFSET, POINTER_RECORDS } from '../../../isa/semantics/buffer-descriptor.js';
 import type { Target, WaveSize } from '../../../isa/targets.js';
 import { GroupWords, TILE_SHIFT, WaveWords } from '../records.js';
 import { shadowRow } from '../shadow-registers.js';
@@ -129,10 +131,13 @@ export class AccessCode {
     const records = descriptor.word(2).sub(target.hasBufferRangeModes ? operands.low : 0);
     const limit = code.let(records.sub(immediate).sub(variant.bytes));
     const inRange = code.let(limit.lt(0).select(0, wave.rows.upTo(offsets, limit).and(lanes)));
-    // The sum of a lane's offset and the instruction's wraps.
-    code.if(inRange.ne(lanes), () =>
-      code.require(lanes.without(wave.rows.upTo(offsets, immediate.xor(LARGEST_WORD))).eq(0)),
-    );
+    // The sum of a lane's offset and the instruction's wraps, and a negative offset from a pointer is a finding.
+    const highest = descriptor
+      .word(2)
+      .eq(POINTER_RECORDS)
+      .select(FIRST_NEGATIVE_OFFSET - 1, LARGEST_WORD)
+      .sub(immediate);
+    code.if(inRange.ne(lanes), () => code.require(lanes.without(wave.rows.upTo(offsets, highest)).eq(0)));
     const base = descriptor
       .long()
       .and(2 ** 48 - 1)
