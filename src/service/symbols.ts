@@ -17,6 +17,7 @@ import { sourceLines, sourcePath } from '../source/symbols/index.js';
 import type { LineSpan, SourceFile, SourcePosition } from '../source/symbols/model.js';
 import type { SourceText } from '../source/symbols/source-text.js';
 import { sourceText } from '../source/symbols/source-text.js';
+import { TritonCode } from '../source/triton/code.js';
 import { definitionsIn, isTritonLibrary } from '../source/triton/python-source.js';
 import type { Address } from '../source/values/model.js';
 import { globalAddress } from '../source/values/pointers.js';
@@ -114,6 +115,7 @@ export class Symbols {
     const [site] = line && path ? symbols.lineSites(path, Number(line)) : symbols.functionSites(place);
     if (!site && !host) throw inspectionErrors.noFunction(place);
     if (!site) return undefined;
+    if (site.function.code instanceof TritonCode) throw inspectionErrors.scopeOfTriton();
     const scope = scopeAt(symbols, site.address, site.function);
     return [...scope.parameters(), ...scope.locals()].map(({ name, type, livesInFrame, locate }) => ({
       name,

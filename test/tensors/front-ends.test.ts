@@ -1,10 +1,13 @@
 // Tensors in the terminal, DAP, MI and the lane view. The numbers follow from examples/masked_softmax.py on paper.
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { valuesOf, withEditor } from '../editors/dap-client.ts';
 import { withMi } from '../editors/mi-client.ts';
-import { checkSession } from '../support/manual.ts';
+import { codeBlocks } from '../support/manual.ts';
 import { fromRoot } from '../support/paths.ts';
+import { generatedSource } from '../support/toolchain.ts';
+import { checkTranscript } from '../support/transcript.ts';
 import { PYTHON, TRITON_ENVIRONMENT } from '../support/triton.ts';
 import { inBrowser, line } from '../web/user.ts';
 
@@ -17,7 +20,10 @@ const [LOAD, STORE, HOST] = [16, 20, 23];
 /** An element of the script's `x`. */
 const inputAt = (row, column) => ((row * 24 + column) % 13) / 4;
 
-test('the manual holds', () => checkSession('docs/triton-values.md', ARGS));
+test('the manual holds, and tuples, views, block pointers and 8-bit floats are shown and indexed', () => {
+  const parts = [...codeBlocks('docs/triton-values.md', ''), readFileSync(fromRoot('test/tensors/arguments.txt'), 'utf8')];
+  return checkTranscript(generatedSource('values.txt', parts.join('')), ['--args', PYTHON, 'test/tensors/arguments.py']);
+});
 
 test('DAP shows a tensor as a tree, whose nodes can be evaluated again', () =>
   withEditor(async (editor) => {

@@ -60,6 +60,7 @@ t[:, t[0] > 0]; t[[0, 2]]; t[:, [3, 0], [1, 1]]; t[[0, 2], :, [1, 4]]; t[1, :, [
 t[n % 3]; t[:, n[:, None] % 4, n[None, :] % 5]; t[n[1] % 3]; t[3]; t[0, 0, 0, 0]; t[0.5]; t[::0]; t[t[0] > 0]
 t[0].T; t[0].T[1:, 2]; t.permute(2, 0, 1)[1]; t.reshape(6, -1); t[:, 1:3].reshape(-1); t.reshape(7, -1); t.flatten()
 t + t[0]; t[:, :1] * t[0, :, :1]; t + t[0].T; t ** 2; n ** 3; abs(t); t.abs().sqrt(); torch.exp(t); t[0] @ t[1].T
+torch.unique(n % 4); torch.flip(t, (0, 2)); torch.pow(n, 2); torch.log1p(t.abs())
 t @ t[0, 0]; t[0, 0] @ t[1].T; t @ t.permute(0, 2, 1); t[0] @ t[0]; t.min()
 t.sum(); t.sum(1); t.sum(dim=(0, 2), keepdim=True); t.mean(-1); t.sum(3); t.prod(2); torch.cumsum(t, 1); t.max()
 torch.argmax(t); torch.argmin(t, dim=1); torch.amax(t, 0); torch.sum(n > 3); (t > 0).any(); (t > 0).all(2); t[2:1].sum()

@@ -19,6 +19,8 @@ export const inspectionErrors = {
     new UserError(
       'The pointer leads into no allocation of the device, so its length is unknown. Write *POINTER@COUNT.',
     ),
+  scopeOfTriton: () =>
+    new UserError('A Triton function lists its variables only while it runs. Stop in it, and use "info locals".'),
   noDisplay: (number: number) => new UserError(`No display number ${number}.`),
 
   noSourceFile: (name: string) => new UserError(`No source file named ${name}.`),

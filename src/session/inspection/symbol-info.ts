@@ -21,7 +21,9 @@ export function symbolDescription({ symbols }: Environment, address: Address): s
   return `${symbol.name}${symbol.offset ? ` + ${symbol.offset}` : ''} in section ${section?.name}`;
 }
 
-export function addressDescription({ scope, place }: Environment, name: string): string {
+export function addressDescription({ scope, place, triton }: Environment, name: string): string {
+  if (triton?.variables.some((variable) => variable.name === name))
+    return `Symbol "${name}" is a variable of the program instance, which has no address.`;
   const binding = scope.lookup(name);
   if (!binding) throw unknownName(name, scope);
   if (binding.kind === 'functions') {

@@ -77,6 +77,10 @@ export const tensorErrors = {
   noTarget: () => new UserError('It points into none of the tensors that the kernel was given. Use p[0:8] or tl.load.'),
   unreadableElement: (index: string, pointer: string) =>
     new UserError(`Cannot load ${index ? `element [${index}], at ` : 'from '}${pointer}. Leave it out with mask=.`),
+  noAddress: () =>
+    new UserError(
+      'Only elements in memory, such as x_ptr[3], have an address. Use "print/x" for the bits of other values.',
+    ),
   notContiguous: () =>
     new UserError('These elements do not lie in one run of memory. Take one element, or a part of one row.'),
   keptValue: (name: string) =>

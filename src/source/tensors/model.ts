@@ -59,6 +59,8 @@ export interface Tuple {
   /** It is `list` for a list, and the name of a class that has `fields`. */
   readonly type?: string;
   readonly fields?: readonly string[];
+  /** An argument that is a tensor descriptor has this. */
+  readonly passed?: PassedTensor;
 }
 
 export interface Unavailable {

@@ -3,7 +3,17 @@
 import { FLOAT32, FLOAT64, INT1, INT32, INT64, isIntegral, isTrue, rangeOf, UINT32, UINT64 } from './dtypes.js';
 import { tensorErrors } from './errors.js';
 import type { Constant, Dtype, PythonObject, TensorView, Tuple } from './model.js';
-import { copied, countOf, gathered, MOST_ELEMENTS, onlyElement, scalarTensor, typeText } from './tensor.js';
+import {
+  checkedCount,
+  copied,
+  countOf,
+  gathered,
+  isContiguous,
+  MOST_ELEMENTS,
+  onlyElement,
+  scalarTensor,
+  typeText,
+} from './tensor.js';
 
 export function constant(value: Constant['value']): Constant {
   return { kind: 'constant', value };
@@ -111,5 +121,8 @@ export function snapshotOf(object: PythonObject): PythonObject {
 /** The bytes of all its tensors. */
 export function bytesOfObject(object: PythonObject): Uint8Array {
   if (object.kind === 'tuple') return Buffer.concat(object.items.map(bytesOfObject));
-  return object.kind === 'tensor' ? gathered(object) : new Uint8Array(0);
+  if (object.kind !== 'tensor') return new Uint8Array(0);
+  // The history would otherwise hold a large tensor twice.
+  const { storage, offset, dtype, shape } = object;
+  return isContiguous(object) ? storage.read(offset * dtype.size, checkedCount(shape) * dtype.size) : gathered(object);
 }

@@ -36,6 +36,8 @@ export interface Pointee {
 /** A pointer that is further than this many bytes from every tensor is taken to belong to none. */
 const FURTHEST = 2 ** 24;
 
+const SAMPLED_POINTERS = 128;
+
 function indicesOf({ shape, strides }: TensorView, offset: number): number[] | undefined {
   if (shape.includes(0)) return undefined;
   const indices = shape.map(() => 0);
@@ -69,9 +71,16 @@ export function pointeeOf(
   return own && (own.indices || !best.indices) ? own : best;
 }
 
-/** The tensor that the first of some pointers leads into, by which the others are then named too. */
+/** The tensor that most of some pointers lead into, by which the others are then named too. A sample of them decides. */
 export function targetOfPointers(all: readonly PassedTensor[], pointers: TensorView): PassedTensor | undefined {
-  return countOf(pointers.shape) > 0 ? pointeeOf(all, Number(elementsOf(pointers, 0, 1)(0)))?.passed : undefined;
+  const count = countOf(pointers.shape);
+  // An odd step does not stay in one column.
+  const step = Math.floor(count / SAMPLED_POINTERS) | 1;
+  const sample = Array.from({ length: Math.ceil(count / step) }, (_, at) => Number(elementsOf(pointers, at * step, 1)(0)));
+  const hits = all.map((passed) => sample.filter((address) => pointeeIn(passed, address).indices).length);
+  const best = all.filter((_, index) => hits[index] === Math.max(...hits));
+  const first = sample.find((address) => pointeeOf(best, address));
+  return first === undefined ? undefined : pointeeOf(best, first)?.passed;
 }
 
 /** `&x_ptr[3, 5]`, or `x_ptr + 4096` where the tensor has no element. */
@@ -111,7 +120,7 @@ export function indexedFrom(memory: Memory, pointer: TensorView, indices: readon
 
 export function addressOfObject(object: PythonObject): TensorView {
   const address = object.kind === 'tensor' ? addressOfTensor(object) : undefined;
-  if (object.kind !== 'tensor' || object.storage.address === undefined) throw unexpected('elements in memory', object);
+  if (object.kind !== 'tensor' || object.storage.address === undefined) throw tensorErrors.noAddress();
   if (address === undefined) throw tensorErrors.notContiguous();
   return scalarTensor(pointerTo(object.dtype), BigInt(address));
 }

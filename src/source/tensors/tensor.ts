@@ -63,11 +63,14 @@ function runLength({ shape, strides }: TensorView): number {
   return length;
 }
 
+export function isContiguous(tensor: TensorView): boolean {
+  return runLength(tensor) === countOf(tensor.shape) && countOf(tensor.shape) > 0;
+}
+
 /** Undefined unless the elements are in memory, in row-major order with no gaps. */
 export function addressOfTensor(tensor: TensorView): number | undefined {
-  const { storage, offset, dtype, shape } = tensor;
-  const isContiguous = runLength(tensor) === countOf(shape) && countOf(shape) > 0;
-  return storage.address !== undefined && isContiguous ? storage.address + offset * dtype.size : undefined;
+  const { storage, offset, dtype } = tensor;
+  return storage.address !== undefined && isContiguous(tensor) ? storage.address + offset * dtype.size : undefined;
 }
 
 /** Where in the storage the element with this row-major index is, in elements. */
@@ -183,7 +186,7 @@ export function reshaped(tensor: TensorView, wanted: readonly number[]): TensorV
   const shape = wanted.map((size, axis) => (axis === wanted.indexOf(-1) ? count / -countOf(wanted) : size));
   if (countOf(shape) !== count || shape.some((size) => size < 0 || !Number.isInteger(size)))
     throw tensorErrors.noReshape(tensor.shape, wanted);
-  const { dtype, storage, offset } = runLength(tensor) === count ? tensor : copied(tensor);
+  const { dtype, storage, offset } = isContiguous(tensor) ? tensor : copied(tensor);
   return { ...denseTensor(dtype, shape, storage), offset };
 }
 

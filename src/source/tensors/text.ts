@@ -28,7 +28,7 @@ const EDGE_ITEMS = 3;
 const ELEMENTS_ON_A_LINE = 8;
 /** Even `unlimited` has an end. */
 const MOST_SHOWN = 1_000_000;
-/** A larger tensor is not searched for NaNs each time that it is shown. */
+/** A list of variables is shown at each stop, so there a larger tensor is not searched for NaNs. */
 const MOST_SURVEYED = 2 ** 20;
 
 /** As Python spells a float. A narrow one gets the fewest digits that tell it from every other `float32`. */
@@ -145,7 +145,8 @@ class Writer {
     while (edge > 1 && shownWith(edge) > limit) edge--;
     const target = tensor.dtype.kind === 'pointer' ? targetOfPointers(this.passed, tensor) : undefined;
     const rows = this.rows(tensor, edge, target);
-    const remark = shownWith(edge) < count ? this.remark(tensor, target) : '';
+    const remark =
+      shownWith(edge) < count && (form === 'full' || count <= MOST_SURVEYED) ? this.remark(tensor, target) : '';
     const line = `${type} ${onOneLine(rows)}${remark}`;
     if (form === 'line' || (tensor.shape.length === 1 && line.length <= LINE_WIDTH)) return line;
     const width = [rows as unknown]
@@ -166,7 +167,7 @@ class Writer {
   private remark(tensor: TensorView, target?: PassedTensor): string {
     const { kind } = tensor.dtype;
     const count = countOf(tensor.shape);
-    const at = kind !== 'int' && count <= MOST_SURVEYED && attemptNow(() => elementsOf(tensor));
+    const at = kind !== 'int' && attemptNow(() => elementsOf(tensor));
     if (!at) return '';
     const tally = (test: (element: Element) => boolean): number => {
       let found = 0;

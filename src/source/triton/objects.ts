@@ -34,12 +34,12 @@ export function objectOf(
   switch (value.kind) {
     case 'unavailable':
       return { ...value, name, passed: own };
-    case 'tuple':
-      return {
-        ...value,
-        fields: value.fields?.every(Boolean) ? value.fields : undefined,
-        items: value.items.map((item, index) => objectOf(item, `${name}[${index}]`, memory, passed)),
-      };
+    case 'tuple': {
+      const fields = value.fields?.every(Boolean) ? value.fields : undefined;
+      const pathOf = (index: number): string => (fields ? `${name}.${fields[index]}` : `${name}[${index}]`);
+      const items = value.items.map((item, index) => objectOf(item, pathOf(index), memory, passed));
+      return { ...value, fields, items, passed: own };
+    }
     case 'constant': {
       if (value.value !== undefined) return constant(value.value);
       const dtype = dtypeNamed(value.text.replace(/^(triton\.language|tl)\./, ''));

@@ -2,6 +2,7 @@
 
 import type { AddressSpace } from '../../common/address-space.js';
 import { type PointerType, type Type, underlying } from '../../dwarf/types.js';
+import { tensorErrors } from '../tensors/errors.js';
 import { checkOneNumber, truthOf } from '../tensors/objects.js';
 import { valueErrors } from './errors.js';
 import { plainType, smallFloatDecoder } from './hip-types.js';
@@ -87,6 +88,7 @@ export function wholeNumberOf(store: Store, value: Value): bigint {
 
 /** An address as `x` and `disassemble` take it: a pointer's target, a function's entry, or any number. */
 export function addressIn(store: Store, value: Value): Address {
+  if (value.python && !addressOf(value) && !isScalar(value.type)) throw tensorErrors.noAddress();
   return targetOf(store, decayed(store, value));
 }
 

@@ -70,6 +70,12 @@ export class Arguments {
     return this.call.namespace.wholeTensor(this.object(place));
   }
 
+  /** As `tensor`, for a question about its layout, to which it does not matter where the pointer is now. */
+  layout(place: number): TensorView {
+    const object = this.object(place);
+    return ('passed' in object && object.passed?.tensor) || this.tensor(place);
+  }
+
   /** As `tensor`, but a constant stays one. */
   operand(place: number): PythonObject {
     return this.object(place).kind === 'tensor' ? this.tensor(place) : this.object(place);

@@ -41,7 +41,9 @@ export function moduleMember(path: string, name: string): PythonObject {
 export function attributesOf(object: PythonObject, namespace: Namespace): Map<string, () => PythonObject> {
   const attributes: Record<string, () => PythonObject> = {};
   if (object.kind === 'tuple') {
-    return new Map(object.fields?.map((field, index) => [field, () => object.items[index]]));
+    const { fields = [], items, passed } = object;
+    const own = new Map(fields.map((field, index) => [field, () => items[index]]));
+    return passed ? own.set('tensor', () => passed.tensor) : own;
   }
   if (object.kind === 'tensor') {
     const { shape } = object.passed?.tensor ?? object;
@@ -69,6 +71,6 @@ export function attribute(object: PythonObject, name: string, namespace: Namespa
   const attributes = attributesOf(object, namespace);
   const found = attributes.get(name);
   if (found) return found();
-  if (object.kind === 'tensor' && METHODS.has(name)) throw pythonErrors.notCalled(`.${name}`);
+  if (object.kind === 'tensor' && METHODS.has(name)) throw pythonErrors.notCalled(name);
   throw pythonErrors.noAttribute(typeOfObject(object), name, [...attributes.keys()]);
 }

@@ -25,7 +25,7 @@ export const pythonErrors = {
     new UserError(`${type} has no attribute "${name}".${known.length > 0 ? ` It has ${known.join(', ')}.` : ''}`),
   noFunction: (name: string) =>
     new UserError(`The debugger cannot call ${name}. To list what it can, type "print tl." and press Tab.`),
-  notCalled: (name: string) => new UserError(`${name} is a function. Call it, as in ${name}(...).`),
+  notCalled: (name: string) => new UserError(`${name} is a function. Put parentheses after it.`),
   isModule: (name: string) => new UserError(`${name} is a module. Name something in it, as in tl.float32.`),
   tooManyArguments: (name: string, most: number) =>
     new UserError(`${name} takes at most ${counted(most, 'argument')}.`),
@@ -34,6 +34,10 @@ export const pythonErrors = {
     new UserError(`${name} has no argument "${keyword}" here. It takes ${known.join(', ') || 'none'}.`),
   repeatedArgument: (name: string, parameter: string) => new UserError(`${name} is given "${parameter}" twice.`),
   notInKernel: (what: string) => new UserError(`${what} needs a frame of a Triton kernel. Select one with "thread".`),
+  descriptorLoad: () =>
+    new UserError(
+      'The base of a tensor descriptor is not kept. Take a slice of the tensor that was passed, as in desc.tensor[0:4, 0:8].',
+    ),
   gridAxis: () => new UserError('The axis of a grid must be 0, 1 or 2.'),
   notIndexable: (type: string) => new UserError(`${type} cannot be indexed in this way.`),
   notAnInteger: (text: string) => new UserError(`${text} cannot be converted to an integer.`),

@@ -4,7 +4,7 @@ import { objectOfValue, valueOfObject } from '../../../source/tensors/c-values.j
 import { INT1 } from '../../../source/tensors/dtypes.js';
 import { tensorErrors } from '../../../source/tensors/errors.js';
 import { type Index, indexed, positionIn, sliceOf } from '../../../source/tensors/indexing.js';
-import type { PythonObject, TensorView } from '../../../source/tensors/model.js';
+import type { Dtype, PythonObject, TensorView } from '../../../source/tensors/model.js';
 import {
   asInteger,
   asTensor,
@@ -19,7 +19,7 @@ import {
 import { binary, compared, unary } from '../../../source/tensors/operators.js';
 import { addressOfObject, indexedFrom, pointedTo } from '../../../source/tensors/pointers.js';
 import { cast } from '../../../source/tensors/promotion.js';
-import { countOf, scalarTensor, scatter } from '../../../source/tensors/tensor.js';
+import { countOf, onlyElement, scalarTensor, scatter, tabulated } from '../../../source/tensors/tensor.js';
 import type { Value } from '../../../source/values/model.js';
 import { fetched } from '../../../source/values/value.js';
 import { builtInFunction } from '../convenience-functions.js';
@@ -231,9 +231,14 @@ function assignment(
 
 /** The source is converted and broadcast, as `tl.store` would do it. */
 export function assignTo(target: TensorView, source: PythonObject): void {
-  const { dtype } = target;
+  scatter(target, convertedFor(target.dtype, source));
+}
+
+function convertedFor(dtype: Dtype, source: PythonObject): TensorView {
+  if (source.kind === 'tuple')
+    return tabulated(dtype, [source.items.length], (index) => onlyElement(convertedFor(dtype, source.items[index])));
   const value = constantNumber(source);
   if (typeof value === 'bigint' && dtype.kind === 'int' && !holds(dtype, value))
     throw tensorErrors.valueRange(value, dtype.name);
-  scatter(target, value === undefined ? cast(asTensor(source), dtype) : scalarTensor(dtype, value));
+  return value === undefined ? cast(asTensor(source), dtype) : scalarTensor(dtype, value);
 }

@@ -4,7 +4,7 @@ import { blockOf } from '../../../source/tensors/block-pointers.js';
 import { FLOAT32, FLOAT64, INT1, INT32, INT64, pointerTo } from '../../../source/tensors/dtypes.js';
 import { tensorErrors } from '../../../source/tensors/errors.js';
 import { columnsOf, indexed, nonzero } from '../../../source/tensors/indexing.js';
-import type { Dtype, PythonObject, TensorView } from '../../../source/tensors/model.js';
+import type { Dtype, Element, PythonObject, TensorView } from '../../../source/tensors/model.js';
 import {
   asTensor,
   constant,
@@ -23,6 +23,7 @@ import {
   broadcastTo,
   checkedCount,
   countOf,
+  elementsOf,
   mapped,
   onlyElement,
   permuted,
@@ -55,8 +56,10 @@ function filled(shape: readonly number[], value: PythonObject, dtype: Dtype): Te
 /** The arguments that only tune the access have no effect. */
 function load(args: Arguments, { namespace }: Call): TensorView {
   const { memory, passed, environment } = namespace;
-  const block = blockOf(args.object(0));
-  const pointers = block?.pointers ?? asTensor(args.object(0));
+  const source = args.object(0);
+  const block = blockOf(source);
+  if (!block && source.kind === 'tuple' && source.fields?.includes('block_shape')) throw pythonErrors.descriptorLoad();
+  const pointers = block?.pointers ?? asTensor(source);
   const mask =
     block?.maskFor(args.has(3) ? args.integers(3) : []) ?? asTensor(args.has(1) ? args.object(1) : constant(true));
   const padsWithNan = args.has(4) && truthOf(compared('==', args.object(4), constant('nan')));
@@ -118,6 +121,18 @@ const EXPAND: PythonFunction = {
   },
 };
 
+/** A hint to the compiler gives its operand back. */
+const HINT: PythonFunction = { parameters: 'input values', run: (args) => args.object(0) };
+
+/** The sorted values that occur. All NaNs count as one. */
+function unique(tensor: TensorView): TensorView {
+  const at = elementsOf(tensor);
+  const found = new Set<Element>();
+  for (let index = countOf(tensor.shape) - 1; index >= 0; index--) found.add(at(index));
+  const sorted = [...found].sort((a, b) => (a < b || Number.isNaN(b) ? -1 : 1));
+  return tabulated(tensor.dtype, [sorted.length], (index) => sorted[index]);
+}
+
 /** The first parameter of each is a tensor, so each is a method as well as a function of a module. */
 const TENSOR_FUNCTIONS: Readonly<Record<string, PythonFunction>> = {
   ...MATH_FUNCTIONS,
@@ -133,6 +148,18 @@ const TENSOR_FUNCTIONS: Readonly<Record<string, PythonFunction>> = {
     parameters: 'input *shape',
     run: (args) => broadcastTo(asTensor(args.object(0)), filled(args.restIntegers(1), constant(0n), INT1).shape),
   },
+  flip: {
+    parameters: 'x dim|dims',
+    run(args): PythonObject {
+      const tensor = args.tensor(0);
+      const axes = (args.has(1) ? args.integers(1) : [-1]).map((axis) => axisIn(tensor.shape.length, axis));
+      return indexed(
+        tensor,
+        tensor.shape.map((_, axis) => ({ kind: 'slice', step: axes.includes(axis) ? -1 : 1 })),
+      );
+    },
+  },
+  unique: { parameters: 'input', run: (args) => unique(args.tensor(0)) },
   nonzero: { parameters: 'input', run: (args) => nonzero(args.tensor(0)) },
   argwhere: { parameters: 'input', run: (args) => nonzero(args.tensor(0)) },
   load: {
@@ -157,20 +184,24 @@ export const METHODS: ReadonlyMap<string, PythonFunction> = new Map(
         args.object(1).kind === 'dtype' ? bitcast(args.tensor(0), args.dtype(1)) : RESHAPE.run(args, call),
     },
     item: { parameters: 'input', run: (args) => itemOf(args.tensor(0)) },
-    numel: { parameters: 'input', run: (args) => constant(BigInt(countOf(args.tensor(0).shape))) },
+    numel: { parameters: 'input', run: (args) => constant(BigInt(countOf(args.layout(0).shape))) },
     size: { parameters: 'input dim', run: (args) => ofAxes(args, 'shape') },
     stride: { parameters: 'input dim', run: (args) => ofAxes(args, 'strides') },
   }),
 );
 
 function ofAxes(args: Arguments, field: 'shape' | 'strides'): PythonObject {
-  const values = args.tensor(0)[field];
+  const values = args.layout(0)[field];
   return args.has(1) ? constant(BigInt(values[axisIn(values.length, args.integer(1))])) : integers(values);
 }
 
 export const MODULE_FUNCTIONS: ReadonlyMap<string, PythonFunction> = new Map(
   Object.entries<PythonFunction>({
     ...TENSOR_FUNCTIONS,
+    constexpr: HINT,
+    multiple_of: HINT,
+    max_contiguous: HINT,
+    max_constancy: HINT,
     program_id: ofGrid('programId'),
     num_programs: ofGrid('grid'),
     arange: {

@@ -4,7 +4,7 @@ import { BFLOAT16, FLOAT32, INT1 } from '../../../source/tensors/dtypes.js';
 import { tensorErrors } from '../../../source/tensors/errors.js';
 import type { Element, PythonObject, TensorView } from '../../../source/tensors/model.js';
 import { asTensor, constant, constantNumber } from '../../../source/tensors/objects.js';
-import { binary, matrixProduct } from '../../../source/tensors/operators.js';
+import { binary, compared, matrixProduct } from '../../../source/tensors/operators.js';
 import { cast, promoted } from '../../../source/tensors/promotion.js';
 import {
   cumulativeSum,
@@ -23,6 +23,7 @@ const ON_FLOATS: Readonly<Record<string, (x: number) => number>> = {
   exp2: (x) => 2 ** x,
   log: Math.log,
   log2: Math.log2,
+  log1p: Math.log1p,
   sqrt: Math.sqrt,
   sqrt_rn: Math.sqrt,
   rsqrt: (x) => 1 / Math.sqrt(x),
@@ -160,13 +161,24 @@ export const MATH_FUNCTIONS: Readonly<Record<string, PythonFunction>> = {
     run: (args, { library }) => cumulativeSum(args.tensor(0), args.has(1) ? args.integer(1) : 0, library),
   },
   dot: {
-    parameters: 'input other acc',
+    parameters: 'input other acc input_precision allow_tf32 max_num_imprecise_acc out_dtype',
     run(args): PythonObject {
       const product = matrixProduct(args.tensor(0), args.tensor(1));
-      return args.has(2) ? cast(asTensor(binary('+', args.tensor(2), product)), args.tensor(2).dtype) : product;
+      const sum = args.has(2) ? asTensor(binary('+', args.tensor(2), product)) : product;
+      const asked = args.has(6) && product.dtype.kind === 'float' ? args.dtype(6) : product.dtype;
+      return cast(sum, args.has(2) ? args.tensor(2).dtype : asked);
     },
   },
   matmul: { parameters: 'input other', run: (args) => matrixProduct(args.tensor(0), args.tensor(1)) },
+  pow: { parameters: 'input exponent', run: (args) => binary('**', args.operand(0), args.operand(1)) },
+  equal: {
+    parameters: 'input other',
+    run(args, { library }): PythonObject {
+      const [first, second] = [args.tensor(0), args.tensor(1)];
+      if (`${first.shape}` !== `${second.shape}`) return constant(false);
+      return reduced('all', asTensor(compared('==', first, second)), { library });
+    },
+  },
   isclose: { parameters: CLOSENESS, run: isClose },
   allclose: { parameters: CLOSENESS, run: (args, { library }) => reduced('all', isClose(args), { library }) },
 };
