@@ -1,6 +1,7 @@
 """Runs the manual's example, and then a kernel with every kind of argument, for arguments.txt."""
 
 import collections
+import os
 import runpy
 
 import torch
@@ -24,7 +25,7 @@ def kernel(pair, view, small, absent, huge, DIMS: tl.constexpr):
     tl.store(view, tl.max(halved(tile, view)) + tl.sum(eights.to(tl.float32)))
 
 
-runpy.run_path("examples/masked_softmax.py")
+runpy.run_path(os.path.abspath("examples/masked_softmax.py"))
 matrix = torch.arange(120.0).reshape(10, 12)
 eights = (torch.arange(8.0) * 64).to(torch.float8_e4m3fn)
 kernel[(1,)](Pair(matrix, 7), matrix.T[2:, ::2], eights, None, 2**40, (2, 3))

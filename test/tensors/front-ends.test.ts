@@ -21,8 +21,15 @@ const [LOAD, STORE, HOST] = [16, 20, 23];
 const inputAt = (row, column) => ((row * 24 + column) % 13) / 4;
 
 test('the manual holds, and tuples, views, block pointers and 8-bit floats are shown and indexed', () => {
-  const parts = [...codeBlocks('docs/triton-values.md', ''), readFileSync(fromRoot('test/tensors/arguments.txt'), 'utf8')];
-  return checkTranscript(generatedSource('values.txt', parts.join('')), ['--args', PYTHON, 'test/tensors/arguments.py']);
+  const parts = [
+    ...codeBlocks('docs/triton-values.md', ''),
+    readFileSync(fromRoot('test/tensors/arguments.txt'), 'utf8'),
+  ];
+  return checkTranscript(generatedSource('values.txt', parts.join('')), [
+    '--args',
+    PYTHON,
+    'test/tensors/arguments.py',
+  ]);
 });
 
 test('DAP shows a tensor as a tree, whose nodes can be evaluated again', () =>

@@ -76,7 +76,9 @@ export function targetOfPointers(all: readonly PassedTensor[], pointers: TensorV
   const count = countOf(pointers.shape);
   // An odd step does not stay in one column.
   const step = Math.floor(count / SAMPLED_POINTERS) | 1;
-  const sample = Array.from({ length: Math.ceil(count / step) }, (_, at) => Number(elementsOf(pointers, at * step, 1)(0)));
+  const sample = Array.from({ length: Math.ceil(count / step) }, (_, at) =>
+    Number(elementsOf(pointers, at * step, 1)(0)),
+  );
   const hits = all.map((passed) => sample.filter((address) => pointeeIn(passed, address).indices).length);
   const best = all.filter((_, index) => hits[index] === Math.max(...hits));
   const first = sample.find((address) => pointeeOf(best, address));
