@@ -55,6 +55,8 @@ function fillRegisters(wave: BareWave, sample: Instruction): void {
   const isSmall = (row: number): boolean =>
     /ldexp|preop/.test(sample.name) && row % Registers.rowsOf(sample) >= Registers.rowsOf(sample) - 1;
   wave.fill((row) => (isSmall(row) ? random.below(8) : 0x3f80_3c00 | (random.below(2 ** 23) & 0x7f_03ff)));
+  // A division sets this flag only for extreme operands.
+  if (sample.name.includes('div_fmas')) wave.scalars.fill(0, Scalar.vccLo, Scalar.vccHi + 1);
   wave.setExec(-1n);
 }
 

@@ -50,6 +50,10 @@ function section(id: number, items: readonly (readonly number[])[]): number[] {
   return [id, ...unsigned(content.length), ...content];
 }
 
+function lengthOf(parts: readonly (readonly number[])[]): number {
+  return parts.reduce((length, part) => length + part.length, 0);
+}
+
 function encodeSignature({ parameters, results }: Signature): number[] {
   return [0x60, parameters.length, ...parameters, results.length, ...results];
 }
@@ -60,12 +64,15 @@ export function createWideMemory(): WebAssembly.Memory {
   return new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports.m as WebAssembly.Memory;
 }
 
-/** One function, which becomes a module of its own. Opcodes above 0xff carry their prefix in bits 16 and up. */
+/** One function, which becomes a module of its own with its helpers. Opcodes above 0xff carry their prefix in bits 16 and up. */
 export class Assembler {
   protected readonly memoryType: keyof typeof MemoryType = 'narrow';
   private readonly code: number[] = [];
   private readonly locals: ValueType[] = [];
   private readonly callees: Callee[] = [];
+  private readonly helpers: Assembler[] = [];
+  /** Where the code has room for a helper's number, which comes after those of all callees. */
+  private readonly helperCalls: [at: number, helper: number][] = [];
   private tableSignature: Signature | undefined;
   private depth = 0;
 
@@ -191,6 +198,18 @@ export class Assembler {
     return this.indexed(0x10, this.callees.indexOf(callee));
   }
 
+  /** Returns a further function of this one's module. It can call nothing itself. */
+  helper(signature: Signature): Assembler {
+    const helper = new Assembler(signature);
+    this.helpers.push(helper);
+    return helper;
+  }
+
+  callHelper(helper: Assembler): this {
+    this.helperCalls.push([this.code.length + 1, this.helpers.indexOf(helper)]);
+    return this.opWith(0x10, 0, 0, 0);
+  }
+
   /** Calls the table's entry whose index is on top of the stack. */
   callTable(signature: Signature): this {
     this.tableSignature = signature;
@@ -209,29 +228,42 @@ export class Assembler {
     const signatures = [
       this.signature,
       this.tableSignature ?? this.signature,
-      ...this.callees.map((callee) => callee.signature),
+      ...[...this.callees, ...this.helpers].map((callee) => callee.signature),
     ];
     const imports = this.callees.map((_, index) => [...name('e'), ...name(`${index}`), 0, ...unsigned(index + 2)]);
     if (usesMemory) imports.push([...name('e'), ...name('memory'), 2, ...MemoryType[this.memoryType]]);
     if (this.tableSignature) imports.push([...name('e'), ...name('table'), 1, 0x70, 0, 0]);
-    const locals = list(this.locals.map((type) => [1, type]));
-    const bodyLength = locals.length + this.code.length + 1;
-    const bodyStart = [1, ...unsigned(bodyLength)];
-    const head = [
-      ...HEADER,
-      ...section(1, signatures.map(encodeSignature)),
-      ...section(2, imports),
-      ...section(3, [[0]]),
-      ...section(7, [[...name('f'), 0, ...unsigned(this.callees.length)]]),
-      ...[10, ...unsigned(bodyStart.length + bodyLength), ...bodyStart, ...locals],
+    const own = this.callees.length;
+    for (const [at, helper] of this.helperCalls) {
+      const index = own + 1 + helper;
+      this.code.splice(at, 3, (index & 0x7f) | 0x80, ((index >> 7) & 0x7f) | 0x80, index >> 14);
+    }
+    const functions = [this, ...this.helpers];
+    const bodies = [unsigned(functions.length), ...functions.flatMap((each) => each.body())];
+    const titles = functions.map((_, index) => [...unsigned(own + index), ...name(index === 0 ? this.title : 'helper')]);
+    const names = [...name('name'), ...section(1, titles)];
+    const parts = [
+      HEADER,
+      section(1, signatures.map(encodeSignature)),
+      section(2, imports),
+      section(3, functions.map((_, index) => unsigned(index === 0 ? 0 : own + 1 + index))),
+      section(7, [[...name('f'), 0, ...unsigned(own)]]),
+      [10, ...unsigned(lengthOf(bodies))],
+      ...bodies,
+      [0, ...unsigned(names.length), ...names],
     ];
-    const names = [...name('name'), ...section(1, [[...unsigned(this.callees.length), ...name(this.title)]])];
-    const tail = [0x0b, 0, names.length, ...names];
-    const bytes = new Uint8Array(head.length + this.code.length + tail.length);
-    bytes.set(head);
-    bytes.set(this.code, head.length);
-    bytes.set(tail, head.length + this.code.length);
+    const bytes = new Uint8Array(lengthOf(parts));
+    let at = 0;
+    for (const part of parts) {
+      bytes.set(part, at);
+      at += part.length;
+    }
     return bytes;
+  }
+
+  private body(): number[][] {
+    const locals = list(this.locals.map((type) => [1, type]));
+    return [unsigned(locals.length + this.code.length + 1), locals, this.code, [0x0b]];
   }
 
   private open(opcode: number): Label {

@@ -2,7 +2,7 @@
 import { Float, SINGLE, single } from '../isa/ir/float.js';
 import { Int, type IntLike, int } from '../isa/ir/integer.js';
 import { Long } from '../isa/ir/long.js';
-import { isConstant, leaf, make, type Node, type Operator, SIGNED_FIELDS, VARYING } from '../isa/ir/node.js';
+import { leaf, make, type Node, type Operator, SIGNED_FIELDS, VARYING } from '../isa/ir/node.js';
 import { f32x4, i8x16, i16x8, i32x4 } from './opcodes.js';
 
 const SIGN = 1 << 31;
@@ -142,10 +142,12 @@ const BY_LANES: Expansions = {
   },
 };
 
+const EXPANDED: ReadonlySet<string> = new Set(Object.keys({ ...COMPOUNDS, ...BY_LANES }));
+
 export function hasExpansion(operator: Operator, operands: readonly Node[]): boolean {
-  if (operator in COMPOUNDS) return true;
+  if (!EXPANDED.has(operator)) return false;
   const last = operands[operands.length - 1];
-  return operator in BY_LANES && (last.traits & VARYING) !== 0 && !last.double && !isConstant(last);
+  return operator in COMPOUNDS || ((last.traits & VARYING) !== 0 && !last.double);
 }
 
 export function expansionOf({ operator, operands, immediate, double }: Node): Node | undefined {

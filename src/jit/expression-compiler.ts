@@ -27,8 +27,19 @@ export interface Bindings {
   readonly pool?: ConstantPool;
 }
 
-/** A scalar, a vector of four words, or the vector of the first or the last two of four doubles. */
-type Form = 'scalar' | 0 | 1;
+/** A vector of four words, the vector of the first or the last two of four doubles, or a scalar. */
+type Form = 0 | 1 | typeof SCALAR;
+const SCALAR = 2;
+
+/** What the compiler knows of a node. */
+interface Value {
+  uses: number;
+  /** For each form, the local that holds it. */
+  readonly locals: (number | undefined)[];
+  readonly expansion: Node | undefined;
+  /** The address of a table that has it for each lane. */
+  readonly table: number | undefined;
+}
 
 const LOW_WORDS = wordShuffle(0, 2, 4, 6);
 const HIGH_WORDS = wordShuffle(1, 3, 5, 7);
@@ -41,10 +52,10 @@ const SIGN = 1 << 31;
 
 /** Emits code that leaves an expression's value on the stack. What is needed twice is kept in a local. */
 export class ExpressionCompiler {
-  private readonly uses = new Map<Node, number>();
-  private readonly kept = { scalar: new Map<Node, number>(), 0: new Map<Node, number>(), 1: new Map<Node, number>() };
-  private readonly keptInOrder: [Form, Node][] = [];
-  private readonly expansions = new Map<Node, Node>();
+  private readonly values = new Map<Node, Value>();
+  private readonly keptInOrder: [Form, Value][] = [];
+  /** The values that are the same in all lanes, and that are roots or the operands of others. */
+  private readonly invariants: [Node, Form][] = [];
   private readonly rowLeaves = new Map<number, Node>();
   private choosesNaNs = true;
 
@@ -54,17 +65,20 @@ export class ExpressionCompiler {
     private readonly bindings: Bindings,
     roots: readonly Node[],
   ) {
-    for (const root of roots) this.count(root, 1);
+    for (const root of roots) {
+      this.count(root, 1);
+      if (!(root.traits & VARYING)) this.invariants.push([root, 0]);
+    }
   }
 
   /** How many values it has to do with. */
   get size(): number {
-    return this.uses.size;
+    return this.values.size;
   }
 
   /** The word must be the same in all lanes. */
   scalar(node: Node): void {
-    this.push(node, 'scalar');
+    this.push(node, SCALAR);
   }
 
   vector(node: Node): void {
@@ -84,17 +98,8 @@ export class ExpressionCompiler {
   }
 
   /** Works out now all that is the same in every lane, ahead of a loop over lanes. */
-  hoist(roots: readonly Node[]): void {
-    const nodes = new Set(roots);
-    for (const node of nodes) {
-      if (!(node.traits & VARYING)) this.keep(node, 0);
-      else if (!this.lanesOf(node)) {
-        for (const [position, operand] of this.operandsOf(node).entries()) {
-          if (!takesScalar(node, position)) nodes.add(operand);
-          else if (!isConstant(operand)) this.keep(operand, 'scalar');
-        }
-      }
-    }
+  hoist(): void {
+    for (const [node, form] of this.invariants) this.keep(node, form);
   }
 
   /** Call this before a row is stored. If its old value is in use, this returns the local that now holds it. */
@@ -112,87 +117,106 @@ export class ExpressionCompiler {
     this.choosesNaNs = choosesNaNs;
     emit();
     this.choosesNaNs = outside;
-    for (const [form, node] of this.keptInOrder.splice(count)) {
-      this.locals.giveBack(typeOf(form), required(this.kept[form].get(node)));
-      this.kept[form].delete(node);
+    while (this.keptInOrder.length > count) {
+      const [form, { locals }] = required(this.keptInOrder.pop());
+      this.locals.giveBack(typeOf(form), required(locals[form]));
+      locals[form] = undefined;
     }
   }
 
-  private count(node: Node, times: number): void {
-    const before = this.uses.get(node) ?? 0;
-    this.uses.set(node, before + times);
-    if (before > 0 || this.lanesOf(node)) return;
-    if (node.operator === 'vector') this.rowLeaves.set(node.immediate, node);
-    const expansion = expansionOf(node);
-    if (expansion) this.expansions.set(node, expansion);
+  private count(node: Node, times: number): Value {
+    const known = this.values.get(node);
+    if (known) {
+      known.uses += times;
+      return known;
+    }
+    const { operator, double, traits } = node;
+    const table = operator === 'laneId' ? LANE_NUMBERS : isTerm(node) && node.lanes ? this.bindings.pool?.addressOf(node.lanes) : undefined;
+    const expansion = table === undefined ? expansionOf(node) : undefined;
+    const value = { uses: times, locals: [undefined, undefined, undefined], expansion, table };
+    this.values.set(node, value);
+    if (operator === 'vector') this.rowLeaves.set(node.immediate, node);
+    if (table !== undefined || operator === 'ballot') return value;
+    const operands = expansion ? [expansion] : node.operands;
     // Both halves of a double read a word operand, and a comparison may be made again for a selection.
-    const isComparison = COMPARISON_OPCODES[node.operator] !== undefined || (!node.double && node.operands[0]?.double);
-    for (const operand of this.operandsOf(node)) this.count(operand, isComparison || (node.double && !operand.double) ? 2 : 1);
+    const isComparison = COMPARISON_OPCODES[operator] !== undefined || (!double && operands[0]?.double);
+    for (let position = 0; position < operands.length; position++) {
+      const operand = operands[position];
+      this.count(operand, isComparison || (double && !operand.double) ? 2 : 1);
+      if (!(traits & VARYING) || operand.traits & VARYING) continue;
+      if (!takesScalar(node, position)) this.invariants.push([operand, 0]);
+      else if (!isConstant(operand)) this.invariants.push([operand, SCALAR]);
+    }
+    return value;
   }
 
-  private operandsOf(node: Node): readonly Node[] {
-    const expansion = this.expansions.get(node);
-    return expansion ? [expansion] : node.operands;
-  }
-
-  /** Returns the address of a table that has the node's value for each lane. */
-  private lanesOf(node: Node): number | undefined {
-    if (node.operator === 'laneId') return LANE_NUMBERS;
-    return isTerm(node) && node.lanes ? this.bindings.pool?.addressOf(node.lanes) : undefined;
+  private about(node: Node): Value {
+    return this.values.get(node) ?? this.count(node, 0);
   }
 
   private push(node: Node, wanted: Form): void {
     const form = wanted === 1 && !(node.traits & VARYING) ? 0 : wanted;
-    const local = this.kept[form].get(node);
-    const isKept = node.operator === 'vector' || ((form !== 'scalar' || !isConstant(node)) && (this.uses.get(node) ?? 0) > 1);
-    if (local !== undefined) this.code.get(local);
-    else if (isKept) this.code.get(this.keep(node, form));
-    else this.compute(node, form);
+    const value = this.about(node);
+    const local = value.locals[form];
+    if (local !== undefined) {
+      this.code.get(local);
+      return;
+    }
+    this.compute(node, value, form);
+    const isKept = node.operator === 'vector' || (value.uses > 1 && (form !== SCALAR || !isConstant(node)));
+    if (isKept) this.code.tee(this.localFor(value, form));
   }
 
   /** The local that holds the value. */
   private keep(node: Node, form: Form): number {
-    const known = this.kept[form].get(node);
+    const value = this.about(node);
+    const known = value.locals[form];
     if (known !== undefined) return known;
-    this.compute(node, form);
-    const local = this.locals.take(typeOf(form));
+    this.compute(node, value, form);
+    const local = this.localFor(value, form);
     this.code.set(local);
-    this.kept[form].set(node, local);
-    this.keptInOrder.push([form, node]);
     return local;
   }
 
-  private compute(node: Node, form: Form): void {
-    const expansion = this.expansions.get(node);
-    if (form === 'scalar') {
+  private localFor(value: Value, form: Form): number {
+    const local = this.locals.take(typeOf(form));
+    value.locals[form] = local;
+    this.keptInOrder.push([form, value]);
+    return local;
+  }
+
+  private compute(node: Node, { expansion, table, locals }: Value, form: Form): void {
+    const { code } = this;
+    const isUniform = !(node.traits & VARYING);
+    if (form === SCALAR && (expansion || (locals[0] !== undefined && !hasScalarForm(node)))) {
+      this.vector(expansion ?? node);
+      code.opWith(i32x4.extract_lane, 0);
+    } else if (form === SCALAR) {
       this.computeScalar(node);
     } else if (expansion) {
       this.push(expansion, form);
-    } else if (this.load(node)) {
+    } else if (table !== undefined) {
+      code.get(this.bindings.lane).i32(2).op(i32.shl).memory(v128.load, table);
+    } else if (isUniform && this.loadConstant(node)) {
       return;
     } else if (node.double) {
       this.computeDouble(node, form);
-    } else if (!(node.traits & VARYING) && (hasScalarForm(node) || this.kept.scalar.has(node))) {
+    } else if (isUniform && (hasScalarForm(node) || locals[SCALAR] !== undefined)) {
       this.scalar(node);
-      this.code.op(i32x4.splat);
+      code.op(i32x4.splat);
     } else {
       this.computeWords(node);
     }
   }
 
-  /** Returns false unless memory holds the vector. */
-  private load(node: Node): boolean {
-    const { code, bindings } = this;
-    const table = this.lanesOf(node);
-    if (table !== undefined) code.get(bindings.lane).i32(2).op(i32.shl).memory(v128.load, table);
-    else {
-      if (!isLoadable(node) || (isConstant(node) && node.immediate === 0)) return false;
-      const address = bindings.pool?.addressOf((node.double ? node.operands : [node]).map(({ immediate }) => immediate));
-      if (address === undefined) return false;
-      // V8 would keep the sum of the memory's base and such a load's offset in a register.
-      code.i32(address).memory(node.double ? v128.load64_splat : v128.load32_splat);
-    }
-    return true;
+  /** Returns false unless the node is a constant that the pool has room for. */
+  private loadConstant(node: Node): boolean {
+    const words = node.operator === 'fromWords' ? node.operands : [node];
+    if (!words.every(isConstant) || (!node.double && node.immediate === 0)) return false;
+    const address = this.bindings.pool?.addressOf(words.map(({ immediate }) => immediate));
+    // V8 would keep the sum of the memory's base and such a load's offset in a register.
+    if (address !== undefined) this.code.i32(address).memory(node.double ? v128.load64_splat : v128.load32_splat);
+    return address !== undefined;
   }
 
   private computeScalar(node: Node): void {
@@ -220,12 +244,10 @@ export class ExpressionCompiler {
       this.condition(operands[0]);
       code.op(SELECT);
     } else if (isIntegerOperator(operator)) {
-      const compares = operator.startsWith('min') || operator.startsWith('max');
-      if (compares) for (const operand of operands) this.keep(operand, 'scalar');
+      if (EXTREMES.has(operator)) for (const operand of operands) this.keep(operand, SCALAR);
       lowerScalar(code, operator, (index) => this.scalar(operands[index]));
     } else {
-      if (this.expansions.has(node) || this.kept[0].has(node)) this.vector(this.expansions.get(node) ?? node);
-      else this.computeWords(node);
+      this.computeWords(node);
       code.opWith(i32x4.extract_lane, 0);
     }
   }
@@ -297,11 +319,12 @@ export class ExpressionCompiler {
 
   /** Returns whether a node is worked out from its operands in the loop, for one user alone. That can then read those. */
   private isInline(node: Node): boolean {
-    return (node.traits & VARYING) !== 0 && this.uses.get(node) === 1 && !this.lanesOf(node);
+    const { uses, table } = this.about(node);
+    return (node.traits & VARYING) !== 0 && uses === 1 && table === undefined;
   }
 
   private computeSimd(node: Node, half: 0 | 1): void {
-    for (const [position, operand] of node.operands.entries()) this.push(operand, takesScalar(node, position) ? 'scalar' : half);
+    for (const [position, operand] of node.operands.entries()) this.push(operand, takesScalar(node, position) ? SCALAR : half);
     this.code.op(node.immediate);
   }
 
@@ -401,7 +424,7 @@ export class ExpressionCompiler {
   private isNegation(node: Node): boolean {
     const { operator, operands } = node;
     const negates = operator === 'fneg' || (operator === 'xor' && isConstant(operands[1]) && operands[1].immediate === SIGN);
-    if (!negates || !(node.traits & VARYING) || this.lanesOf(node)) return false;
+    if (!negates || !(node.traits & VARYING) || this.about(node).table !== undefined) return false;
     // Its operand is now read by each of its users.
     this.count(operands[0], 1);
     return true;
@@ -446,18 +469,13 @@ export class ExpressionCompiler {
 }
 
 function typeOf(form: Form): ValueType {
-  return form === 'scalar' ? ValueType.i32 : ValueType.v128;
+  return form === SCALAR ? ValueType.i32 : ValueType.v128;
 }
 
 /** It is 1 or 0, as a comparison of scalars goes. */
 function isTruth({ operator, operands }: Node): boolean {
   if (operator !== 'select' || !(operands[0].operator in COMPARISON_OPCODES) || !operands.slice(1).every(isConstant)) return false;
   return (operands[1].immediate | operands[2].immediate) === 1 && operands[1].immediate !== operands[2].immediate;
-}
-
-/** One load gives its vector. */
-function isLoadable({ operator, operands }: Node): boolean {
-  return operator === 'constant' || (operator === 'fromWords' && operands.every(isConstant));
 }
 
 /** Returns whether an operation on vectors reads an operand as a scalar. */
@@ -467,6 +485,7 @@ function takesScalar({ operator, operands, immediate }: Node, position: number):
   return shifts && position === 1 && !(operands[1].traits & VARYING);
 }
 
+const EXTREMES: ReadonlySet<string> = new Set(['minSigned', 'maxSigned', 'minUnsigned', 'maxUnsigned']);
 const UNIFORM_OPERATORS = ['ballot', 'readLane', 'select', 'rarely'];
 
 /** Float arithmetic has none: it goes through a vector even when all lanes agree. */

@@ -64,7 +64,7 @@ function wholeDouble(build: Builder, low: Term, high: Term, depth: number): Term
 }
 
 export function simplifyFloat(build: Builder, operator: Operator, operands: readonly Term[], immediate: number, double: boolean): Term | undefined {
-  const [a, b] = operands;
+  const { 0: a, 1: b } = operands;
   if (operator === 'fromHalf') return simplifyFromHalf(build, a, immediate);
   if (operator === 'fromWords') return wholeDouble(build, a, b, DEPTH);
   if (operator === 'select') return simplifyQuieting(build, operands);

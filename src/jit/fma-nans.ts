@@ -9,8 +9,8 @@ import { isConstant, type Node, type Operator, VARYING } from '../isa/ir/node.js
 
 const SIGN = 1 << 31;
 
-/** Each analysis walks the whole segment, which would make the translation of a matrix product slow. */
-const MOST_ANALYSED = 16;
+/** Each has a bit of a word. */
+const MOST_ANALYSED = 31;
 
 /** The result of these is NaN if any operand is. */
 const SPREADS_NAN: ReadonlySet<Operator> = new Set(['fadd', 'fsub', 'fmul', 'fdiv', 'fma', 'sqrt', 'fneg', 'fabs']);
@@ -25,41 +25,53 @@ function findFmas(roots: readonly Node[]): Node[] {
   return [...nodes].filter(({ operator, traits }) => operator === 'fma' && traits & VARYING);
 }
 
-/** Works out what follows in a lane where one node is NaN. */
-class AssumedNaN {
-  private readonly facts = new Map<Node, 'nan' | boolean | undefined>();
+/** What follows for a node, with a bit for each of some sources that is assumed to be NaN. */
+interface Facts {
+  readonly nan: number;
+  readonly holds: number;
+  readonly fails: number;
+}
 
-  constructor(private readonly source: Node) {}
+const NO_FACTS: Facts = { nan: 0, holds: 0, fails: 0 };
 
-  /** Returns whether a float is surely NaN, or the value of a condition, or else undefined. */
-  factOf(node: Node): 'nan' | boolean | undefined {
-    return cached(this.facts, node, () => {
-      const { operator, operands } = node;
-      if (node === this.source) return 'nan';
-      const [first, second, third] = operands.map((operand) => this.factOf(operand));
-      if (operator === 'select' || operator === 'rarely') {
-        if (first === true) return second;
-        return first === false || second === third ? third : undefined;
-      }
-      if (![first, second, third].includes('nan')) return undefined;
-      if (COMPARISONS.has(operator)) return operator === 'fne';
-      const clearsSign = operator === 'and' && operands.some((each) => isConstant(each) && each.immediate === ~SIGN);
-      return clearsSign || SPREADS_NAN.has(operator) ? 'nan' : undefined;
+function derive({ operator, operands }: Node, facts: readonly Facts[]): Facts {
+  if (operator === 'select' || operator === 'rarely') {
+    const [{ holds, fails }, then, otherwise] = facts;
+    const chosen = (fact: keyof Facts): number => (holds & then[fact]) | ((fails | then[fact]) & otherwise[fact] & ~holds);
+    return { nan: chosen('nan'), holds: chosen('holds'), fails: chosen('fails') };
+  }
+  const nan = facts.reduce((any, each) => any | each.nan, 0);
+  if (nan === 0) return NO_FACTS;
+  if (COMPARISONS.has(operator)) return { ...NO_FACTS, [operator === 'fne' ? 'holds' : 'fails']: nan };
+  const clearsSign = operator === 'and' && operands.some((each) => isConstant(each) && each.immediate === ~SIGN);
+  return clearsSign || SPREADS_NAN.has(operator) ? { ...NO_FACTS, nan } : NO_FACTS;
+}
+
+/** In the result, each node comes after its operands. */
+function assumeNaNs(sources: readonly Node[], roots: readonly Node[]): Map<Node, Facts> {
+  const known = new Map<Node, Facts>();
+  const factsOf = (node: Node): Facts => {
+    if (!(node.traits & VARYING)) return NO_FACTS;
+    return cached(known, node, () => {
+      const facts = derive(node, node.operands.map(factsOf));
+      return sources.includes(node) ? { ...facts, nan: facts.nan | (1 << sources.indexOf(node)) } : facts;
     });
-  }
+  };
+  roots.forEach(factsOf);
+  return known;
+}
 
-  /** Returns whether it can matter to any of the roots which NaN it is. */
-  reaches(roots: readonly Node[]): boolean {
-    const needed = new Set(roots);
-    for (const node of needed) {
-      const { operator, operands } = node;
-      if (typeof this.factOf(node) === 'boolean' && COMPARISONS.has(operator)) continue;
-      const choice = operator === 'select' || operator === 'rarely' ? this.factOf(operands[0]) : undefined;
-      if (typeof choice === 'boolean') needed.add(operands[choice ? 1 : 2]);
-      else for (const operand of operands) needed.add(operand);
-    }
-    return needed.has(this.source);
+/** Returns, for each node, the assumptions under which its value can matter to the roots. */
+function findNeeded(known: ReadonlyMap<Node, Facts>, roots: readonly Node[]): Map<Node, number> {
+  const needed = new Map(roots.map((root) => [root, -1]));
+  for (const [node, own] of [...known].reverse()) {
+    const { operator, operands } = node;
+    const { holds, fails } = known.get(operands[0]) ?? NO_FACTS;
+    const spared = operator === 'select' || operator === 'rarely' ? [holds | fails, fails, holds] : [];
+    const bits = (needed.get(node) ?? 0) & ~(COMPARISONS.has(operator) ? own.holds | own.fails : 0);
+    for (const [at, operand] of operands.entries()) needed.set(operand, (needed.get(operand) ?? 0) | (bits & ~(spared[at] ?? 0)));
   }
+  return needed;
 }
 
 /** Returns those of `fmas` whose NaN does not spread to one of `later` through arithmetic alone. */
@@ -72,19 +84,20 @@ function notUpstreamOf(later: readonly Node[], fmas: readonly Node[]): Node[] {
 }
 
 /** Each result that is watched costs time, so this leaves out those whose NaN shows in another or does not matter. */
-function fmasToWatch(roots: readonly Node[]): Node[] {
-  const fmas = findFmas(roots);
+function fmasToWatch(roots: readonly Node[], doubts: readonly Node[]): Node[] {
+  const fmas = findFmas([...roots, ...doubts]);
   const stored = fmas.filter((node) => roots.includes(node));
+  const last = notUpstreamOf(stored, stored);
   const doubtful = notUpstreamOf(stored, fmas).filter((node) => !stored.includes(node));
+  if (doubtful.length === 0) return last;
   if (doubtful.length > MOST_ANALYSED) return notUpstreamOf(fmas, fmas);
-  const inner = doubtful
-    .map((node) => ({ node, assumed: new AssumedNaN(node) }))
-    .filter(({ assumed }) => assumed.reaches(roots));
-  const all = [...stored, ...inner.map(({ node }) => node)];
-  const unseen = inner.filter(
-    ({ node, assumed }) => !all.some((other) => other !== node && assumed.factOf(other) === 'nan'),
-  );
-  return [...notUpstreamOf(stored, stored), ...unseen.map(({ node }) => node)];
+  const known = assumeNaNs(doubtful, [...roots, ...doubts]);
+  const needed = findNeeded(known, [...roots, ...doubts]);
+  const caught = doubts.reduce((any, doubt) => any | (known.get(doubt)?.holds ?? 0), 0);
+  const inner = doubtful.filter((node, at) => (needed.get(node) ?? 0) & ~caught & (1 << at));
+  const showsIn = (node: Node, other: Node): boolean =>
+    other !== node && ((known.get(other)?.nan ?? 0) & (1 << doubtful.indexOf(node))) !== 0;
+  return [...last, ...inner.filter((node) => ![...stored, ...inner].some((other) => showsIn(node, other)))];
 }
 
 /** Adds in pairs, so that the additions do not wait for each other. */
@@ -93,9 +106,9 @@ function sum(terms: readonly Float[]): Float[] {
   return half === 0 ? [...terms] : [sum(terms.slice(0, half))[0].add(sum(terms.slice(half))[0])];
 }
 
-/** Returns a float that is NaN wherever the choice of a NaN can matter to `roots`, or undefined if it never can. */
-export function nanWitness(roots: readonly Node[]): Float | undefined {
-  const watched = fmasToWatch(roots).map((node) => new Float(node));
+/** Returns a float that is NaN wherever none of `doubts` holds and the choice of a NaN can matter, if it ever can. */
+export function nanWitness(roots: readonly Node[], doubts: readonly Node[]): Float | undefined {
+  const watched = fmasToWatch(roots, doubts).map((node) => new Float(node));
   // A condition that holds has all bits set, which is a NaN.
   const doubles = sum(watched.filter(({ node }) => node.double)).map((total) => new Float(total.isNaN().node));
   return sum([...watched.filter(({ node }) => !node.double), ...doubles]).at(0);

@@ -22,7 +22,7 @@ export function constantOf(term: Term, operator: Operator): number | undefined {
 
 /** Returns a term that is no costlier, and has the same bits where `wanted` has ones. */
 function withBits(term: Term, wanted: number): Term {
-  const { operator, operands: [a, b] } = term;
+  const { operator, operands: { 0: a, 1: b } } = term;
   if (((constantOf(term, 'and') ?? 0) & wanted) === wanted && operator === 'and') return withBits(a, wanted);
   if (operator === 'or' || operator === 'xor') {
     if ((a.ones & wanted) === 0) return withBits(b, wanted);
@@ -109,9 +109,10 @@ function simplifyBelow(build: Builder, a: Term, b: Term): Term | undefined {
 
 /** An operation on a choice among constants is a choice among its results. */
 function distribute(build: Builder, operator: IntegerOperator, a: Term, b: Term): Term | undefined {
+  if (a.choices < 2 && b.choices < 2) return undefined;
   const [tree, other] = isConstant(b) ? [a, b] : [b, a];
   const limit = operator === 'and' || operator === 'eq' ? MOST_CHOICES : 2;
-  if (!isConstant(other) || tree.choices < 2 || tree.choices > limit) return undefined;
+  if (!isConstant(other) || tree.choices > limit) return undefined;
   const [condition, ...branches] = tree.operands;
   const results = branches.map((branch) => build.make(operator, tree === a ? [branch, b] : [a, branch]));
   return build.make('select', [condition, ...results]);

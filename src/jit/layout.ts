@@ -40,11 +40,8 @@ export const ENTRY_CACHE_BYTES = 0x2_0000;
 /** An engine's constants follow its cache. */
 export const CONSTANT_POOL_BYTES = 0x2_0000;
 
-/** After a wave's registers come this many rows for conditions on their way to a mask. */
-export const CONDITION_ROWS = 16;
-
-/** Then come the rows that an instrument has asked for. */
-export const FIRST_SPARE_ROW = VECTOR_ROWS + CONDITION_ROWS;
+/** After a wave's registers come the rows that an instrument has asked for. */
+export const FIRST_SPARE_ROW = VECTOR_ROWS;
 
 /** The part of a wave that generated code uses. A wave is known by the address of this record. */
 export const WaveField = {

@@ -75,12 +75,14 @@ export const COMPARISON_OPCODES: Opcodes = { eq: i32.eq, ltSigned: i32.lt_s, ltU
 
 export const SHIFTS: ReadonlySet<Operator> = new Set(['shl', 'shr', 'sar']);
 
+const [FLOATS, INTEGERS] = [FLOAT_OPCODES, INTEGER_OPCODES].map((opcodes) => new Set(Object.keys(opcodes)));
+
 export function isFloatOperator(operator: Operator): operator is FloatOperator {
-  return operator in FLOAT_OPCODES;
+  return FLOATS.has(operator);
 }
 
 export function isIntegerOperator(operator: Operator): operator is IntegerOperator {
-  return operator in INTEGER_OPCODES;
+  return INTEGERS.has(operator);
 }
 
 type Lowering = (code: Assembler, push: (operand: number) => void) => void;

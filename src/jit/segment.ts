@@ -4,7 +4,6 @@ import { AFTER_BALLOT, BITWISE, isConstant, type Node, VARYING } from '../isa/ir
 import { FIRST_TEMPORARY_ROW, TEMPORARY_SCALAR, VECTOR_ROWS } from '../isa/ir/state.js';
 import { SCALAR_REGISTER_COUNT, Scalar } from '../isa/registers.js';
 import { hasExpansion } from './expansions.js';
-import { CONDITION_ROWS } from './layout.js';
 import { hasRow, hasScalar, type Registers } from './liveness.js';
 import type { Simplifier } from './simplifier.js';
 import type { Term } from './term.js';
@@ -27,6 +26,9 @@ interface Resolution {
   ballots: number;
   conflict: boolean;
 }
+
+/** Each takes one of the CPU's registers. */
+const MOST_BALLOTS = 16;
 
 /** About how many instructions an operator with an expansion takes. */
 const EXPANSION_WEIGHT = 10;
@@ -55,6 +57,7 @@ export class Segment {
   /** Rows that one lane reads from another, which must stay as they are throughout the pass. */
   private readonly readAcross = new Set<number>();
   private readonly weighed = new Set<Term>();
+  private hasTemporaries = false;
 
   constructor(readonly simplifier: Simplifier) {}
 
@@ -63,6 +66,7 @@ export class Segment {
    * with nothing changed, if the phase has to wait until the segment has been carried out.
    */
   add(writes: Phase['writes'], inputs: readonly Node[]): Term[] | undefined {
+    if (writes.length + inputs.length === 0) return [];
     const { simplifier } = this;
     const usesLanes = writes.some((write) => write.kind === 'vector' || write.value.node.traits !== 0);
     const exec = this.exec ?? (usesLanes ? this.currentExec() : undefined);
@@ -78,7 +82,7 @@ export class Segment {
     const values = writes.map((write) => this.valueOf(write, resolution));
     const lanes = writes.map((write) => (write.kind === 'lane' ? this.resolve(write.lane.node, resolution) : active));
     const resolved = inputs.map((input) => this.resolve(input, resolution));
-    if (this.ballots + resolution.ballots > CONDITION_ROWS || resolution.active.traits & AFTER_BALLOT) return undefined;
+    if (this.ballots + resolution.ballots > MOST_BALLOTS || resolution.active.traits & AFTER_BALLOT) return undefined;
     if (resolution.conflict || writes.some((write, index) => this.clashes(write, values[index]))) return undefined;
 
     this.exec = exec;
@@ -87,6 +91,7 @@ export class Segment {
     for (const [position, { kind, index }] of writes.entries()) {
       const value = values[position];
       this.weigh(value);
+      this.hasTemporaries ||= kind === 'scalar' ? isTemporaryScalar(index) : isTemporaryRow(index);
       if (kind === 'vector') this.rows.set(index, value);
       else if (kind === 'lane') this.laneWrites.push({ index, lane: lanes[position], value });
       else if (index !== Scalar.null) this.scalars.set(index, value);
@@ -97,13 +102,17 @@ export class Segment {
 
   /** Returns whether exec has changed since the segment's vector work began. */
   get hasChangedExec(): boolean {
-    return this.exec !== undefined && this.currentExec().some((word, position) => word !== this.exec?.[position]);
+    const { exec, scalars } = this;
+    if (!exec || !(scalars.has(Scalar.execLo) || scalars.has(Scalar.execHi))) return false;
+    return this.currentExec().some((word, position) => word !== exec[position]);
   }
 
   /** Call it between instructions. */
   dropTemporaries(): void {
+    if (!this.hasTemporaries) return;
     for (const row of this.rows.keys()) if (isTemporaryRow(row)) this.rows.delete(row);
     for (const index of this.scalars.keys()) if (isTemporaryScalar(index)) this.scalars.delete(index);
+    this.hasTemporaries = false;
   }
 
   /** Plain scalars cost little, and a report of a fault may need them. */

@@ -20,7 +20,7 @@ export class Simplifier {
   constructor(readonly waveSize: WaveSize) {}
 
   constant(value: number): Term {
-    return cached(this.constants, value | 0, () => this.leaf('constant', value | 0));
+    return this.constants.get(value | 0) ?? cached(this.constants, value | 0, () => this.leaf('constant', value | 0));
   }
 
   /** It is no other term, as a register holds something else in each segment. */

@@ -31,7 +31,7 @@ function upTo(limit: number, like: number): number {
   return limit >= 2 ** 32 ? low : limit < 1 ? 0 : (-1 >>> Math.clz32(limit)) & low;
 }
 
-function onesOf(operator: Operator, [a, b, c]: readonly Term[], immediate: number): number {
+function onesOf(operator: Operator, { 0: a, 1: b, 2: c }: readonly Term[], immediate: number): number {
   switch (operator) {
     case 'constant':
       return immediate;

@@ -59,7 +59,7 @@ function dot(words: readonly number[], form: number): number {
 }
 
 const COMPOUNDS = {
-  fromHalf: ([bits]) => fromHalf(bits),
+  fromHalf: ([bits], quiet) => fromHalf(quiet && (bits & 0x7fff) > 0x7c00 ? bits | 0x200 : bits),
   toHalf: ([bits]) => toHalf(bits),
   permuteBytes: ([high, low, selectors]) => permuteBytes(high, low, selectors),
   dot,

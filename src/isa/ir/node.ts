@@ -120,6 +120,7 @@ export const EVALUATE = {
 
 export const COMMUTATIVE: ReadonlySet<Operator> = new Set(['add', 'mul', 'and', 'or', 'xor', 'eq']);
 export const BITWISE: ReadonlySet<Operator> = new Set(['and', 'or', 'xor', 'not']);
+const INTEGERS: ReadonlySet<string> = new Set(Object.keys(EVALUATE));
 const NO_OPERANDS: readonly Node[] = [];
 
 export function leaf(operator: Leaf, immediate: number, double = false): Node {
@@ -136,7 +137,7 @@ export function isConstant(node: Node): boolean {
 }
 
 export function isInteger(operator: Operator): operator is IntegerOperator {
-  return operator in EVALUATE;
+  return INTEGERS.has(operator);
 }
 
 function simplifyInteger(operator: IntegerOperator, a: Node, b: Node | undefined): Node | undefined {
@@ -176,7 +177,8 @@ function simplifyLaneBit(low: Node, high: Node, waveSize: number): Node | undefi
 }
 
 /** Returns an operand or a constant that the operation comes to, if it plainly does. */
-export function simplify(operator: Operator, [a, b, c]: readonly Node[], immediate: number): Node | undefined {
+export function simplify(operator: Operator, operands: readonly Node[], immediate: number): Node | undefined {
+  const { 0: a, 1: b, 2: c } = operands;
   switch (operator) {
     case 'select':
     case 'rarely':

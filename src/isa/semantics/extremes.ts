@@ -1,6 +1,7 @@
 /** The minimum and maximum of floats. They differ in what they make of NaN; -0 is always less than +0. */
 import { Float } from '../ir/float.js';
 import type { Bool } from '../ir/integer.js';
+import { maybeQuiet } from './half.js';
 
 /** What an operand that is NaN does to the result: nothing, or nothing unless it is signalling, or make it NaN. */
 export type NaNRule = 'ignored' | 'ieee' | 'spreads';
@@ -17,11 +18,13 @@ function extreme(a: Float, b: Float, [first, second]: readonly Float[], signs: '
 }
 
 export function minimum(a: Float, b: Float, rule: NaNRule): Float {
-  return extreme(a, b, [a.lt(b).select(a, b), b.lt(a).select(b, a)], 'or', rule);
+  const [x, y] = [a, b].map(maybeQuiet);
+  return extreme(a, b, [x.lt(y).select(x, y), y.lt(x).select(y, x)], 'or', rule);
 }
 
 export function maximum(a: Float, b: Float, rule: NaNRule): Float {
-  return extreme(a, b, [a.lt(b).select(b, a), b.lt(a).select(a, b)], 'and', rule);
+  const [x, y] = [a, b].map(maybeQuiet);
+  return extreme(a, b, [x.lt(y).select(y, x), y.lt(x).select(x, y)], 'and', rule);
 }
 
 /** With a NaN among them it is their minimum. */

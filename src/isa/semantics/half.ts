@@ -15,6 +15,11 @@ export function fromHalf(bits: Int): Float {
   return new Float(make('fromHalf', [bits.and(0xffff).node]));
 }
 
+/** A half is quicker to read if a signalling NaN may come out quiet. Any other float is returned as it is. */
+export function maybeQuiet(value: Float): Float {
+  return value.node.operator === 'fromHalf' ? new Float(make('fromHalf', value.node.operands, 1)) : value;
+}
+
 /** The checks learn from the mask that the high bits are defined. */
 function nearestHalf(value: Float): Int {
   return new Int(make('toHalf', [value.node])).and(0xffff);

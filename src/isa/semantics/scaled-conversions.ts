@@ -72,7 +72,7 @@ function withSignModifiers(op: Operation, source: number, value: Float): Float {
 function elementOf(op: Operation, source: number, type: string, index: number, count: number): Float {
   const operand = op.source(source);
   const [width, dwords] = [bitsOf(type), dwordsOf(operand)];
-  if (dwords > 1 && operand.kind !== 'vector') throw new Unsupported();
+  if (count * width > 32 && operand.kind !== 'vector') throw new Unsupported();
   const words =
     dwords === 1
       ? [op.word(source, type === 'f16')]
