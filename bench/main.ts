@@ -60,7 +60,7 @@ async function bench(chosen: readonly string[], options: Options): Promise<void>
   const targets = options.gpu ?? ['gfx942', 'gfx1100'];
   if (everyday.length > 0) console.log(`\n${await everydayTable(everyday, targets)}`);
   if (triton.length > 0) console.log(`\n${await tritonTable(triton, targets)}`);
-  if (names.includes('accesses')) console.log(`\n${await accessTable(targets)}`);
+  if (names.includes('accesses')) console.log(`\n${await accessTable(options.gpu ?? ['gfx950', 'gfx1201'])}`);
   if (measures.length > 0) console.log(`\n${await measuresTable(measures)}`);
   if (names.includes('opcodes')) console.log(`\n${opcodeTables(targets, options.opcode).join('\n\n')}`);
 }

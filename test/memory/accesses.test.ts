@@ -3,6 +3,8 @@ import { describe, it } from 'node:test';
 import type { Machine } from '../instructions/kernel.ts';
 import { failuresOf, nameOf } from '../instructions/run.ts';
 import { seededRandom } from '../support/random.ts';
+import { ACCESS_KINDS } from './access-kinds.ts';
+import { AccessLoops } from './access-loops.ts';
 import { bufferCase, FORMS, OPERATIONS, plainCase } from './random-accesses.ts';
 
 const SEED = Number(process.env.ACCESS_SEED ?? 1);
@@ -22,6 +24,20 @@ describe('random memory instructions do what the manuals say', () => {
       const cases = operations.map((operation) => bufferCase(random, machine, operation));
       for (const form of FORMS) cases.push(...OPERATIONS.map((first) => plainCase(random, machine, form, first)));
       assert.deepEqual(await failuresOf(cases, machine), []);
+    });
+  }
+});
+
+describe('no kind of access needs the slow path', () => {
+  for (const target of ['gfx950', 'gfx1201']) {
+    it(target, async () => {
+      const loops = await AccessLoops.create(target, ACCESS_KINDS);
+      const slow = loops.kinds.filter((kind) => {
+        loops.prepare(kind);
+        return !loops.run(1);
+      });
+      assert.ok(loops.kinds.length > ACCESS_KINDS.length - 10);
+      assert.deepEqual(slow, []);
     });
   }
 });

@@ -1,4 +1,4 @@
-/** The kinds of access that `access-speed.ts` times. Those that a target cannot assemble are left out there. */
+// The kinds of access that must stay off the slow path, and that the benchmark times.
 
 export interface AccessKind {
   readonly title: string;
@@ -79,10 +79,10 @@ const BY_WIDTH = WIDTHS.flatMap(({ bytes, load, store, read, write, data, shapes
   kinds(`ds_write_${write} v1, ${data}`, bytes, shapes),
   ...(bytes % 12 === 4 || bytes === 1
     ? [
-        kinds(`buffer_load_${load} ${data}, v1, s[8:11], 0 offen`, bytes, PLAIN),
-        kinds(`buffer_store_${store} ${data}, v1, s[8:11], 0 offen`, bytes, PLAIN),
-        [outOfRange(`buffer_load_${load} ${data}, v1, s[8:11], 0 offen`, bytes, 'first 21 lanes')],
-        [outOfRange(`buffer_store_${store} ${data}, v1, s[8:11], 0 offen`, bytes, 'random lanes')],
+        kinds(`buffer_load_${load} ${data}, v1, s[8:11], s0 offen`, bytes, PLAIN),
+        kinds(`buffer_store_${store} ${data}, v1, s[8:11], s0 offen`, bytes, PLAIN),
+        [outOfRange(`buffer_load_${load} ${data}, v1, s[8:11], s0 offen`, bytes, 'first 21 lanes')],
+        [outOfRange(`buffer_store_${store} ${data}, v1, s[8:11], s0 offen`, bytes, 'random lanes')],
         kinds(`scratch_load_${load} ${data}, v1, off`, bytes, [['uniform'], ['gather'], ['uniform', 'first 21 lanes']]),
         kinds(`scratch_store_${store} v1, ${data}, off`, bytes, [['uniform'], ['gather']]),
       ]
@@ -101,8 +101,8 @@ export const ACCESS_KINDS: readonly AccessKind[] = [
   kinds('flat_load_dword v8, v[4:5]', 4, PLAIN, 'LDS'),
   kinds('flat_load_dword v8, v[6:7]', 4, [['uniform'], ['gather']], 'scratch'),
   kinds('flat_store_dwordx2 v[6:7], v[8:9]', 8, [['uniform'], ['gather']], 'scratch'),
-  kinds('buffer_load_dword v8, v1, s[12:15], 0 idxen', 1, PLAIN, 'indexed'),
-  kinds('buffer_load_dword v1, s[8:11], 0 offen lds', 4, PLAIN, 'to LDS', 2),
+  kinds('buffer_load_dword v8, v1, s[12:15], s0 idxen', 1, PLAIN, 'indexed'),
+  kinds('buffer_load_dword v1, s[8:11], s0 offen lds', 4, PLAIN, 'to LDS', 2),
   kinds('global_load_lds_dword v[2:3], off', 4, PLAIN, '', 2),
   kinds('ds_read_u16_d16_hi v8, v1', 2, PLAIN),
   kinds('ds_read2_b32 v[8:9], v1 offset1:1', 4, [...PLAIN, ['tile'], ['repeated']], '', 2),
@@ -117,7 +117,7 @@ export const ACCESS_KINDS: readonly AccessKind[] = [
   kinds('global_atomic_add_x2 v[2:3], v[8:9], off', 8, PLAIN),
   kinds('global_atomic_cmpswap v[2:3], v[8:9], off', 4, UPDATES),
   kinds('global_atomic_pk_add_bf16 v[2:3], v8, off', 4, PLAIN),
-  kinds('buffer_atomic_add v8, v1, s[8:11], 0 offen', 4, PLAIN),
+  kinds('buffer_atomic_add v8, v1, s[8:11], s0 offen', 4, PLAIN),
   kinds('ds_add_u32 v1, v8', 4, UPDATES),
   kinds('ds_add_rtn_f32 v9, v1, v8', 4, UPDATES),
   kinds('ds_bpermute_b32 v8, v1, v8', 4, [['gather'], ['uniform'], ['gather', 'first 21 lanes']]),
