@@ -1,6 +1,6 @@
 /** Loads of a matrix that lies in memory the other way round from how a matrix product wants it. */
-import { type Int, int } from '../ir/integer.js';
-import { FIRST_TEMPORARY_ROW, gather, laneId } from '../ir/state.js';
+import type { Int } from '../ir/integer.js';
+import { FIRST_TEMPORARY_ROW, gather, gatherForQuad, laneId } from '../ir/state.js';
 import { placeOf } from './addresses.js';
 import { packedFields } from './bits.js';
 import type { Meaning, Meanings } from './operation.js';
@@ -8,6 +8,43 @@ import { dwordsOf, registerOf } from './sources.js';
 
 const DATA_ROW = FIRST_TEMPORARY_ROW;
 const ADDRESS_ROW = FIRST_TEMPORARY_ROW + 4;
+
+/** Picks the word that has a bit, from those that another lane has read. Four lanes always name the same sender. */
+function wordFrom(sender: Int, words: number, bit: Int): Int {
+  const rows = Array.from({ length: words }, (_, at) => gatherForQuad(DATA_ROW + at, sender));
+  return rows.reduce((word, later, at) => bit.geS(32 * at).select(later, word));
+}
+
+const LOW_FIELDS: Readonly<Record<number, number>> = { 16: 0xffff, 8: 0x00ff_00ff, 4: 0x0f0f_0f0f };
+
+/** Makes one word of the field at `bit` in each of 2, 4 or 8 words. Each round keeps a half of what is left of each. */
+function joinFields(words: readonly Int[], bit: Int, width = 16): Int {
+  if (words.length === 1) return words[0];
+  const [half, low, isUpper] = [words.length / 2, LOW_FIELDS[width], bit.and(width).ne(0)];
+  const joined = words.slice(0, half).map((word, at) => {
+    const other = words[at + half];
+    return isUpper
+      .select(word.shr(width), word)
+      .and(low)
+      .or(isUpper.select(other, other.shl(width)).and(~low));
+  });
+  return joinFields(joined, bit, width / 2);
+}
+
+/** Returns `count` words of elements, in which element n is the one at `bit` of what `senderOf(n)` has read. */
+function column(count: number, words: number, bits: number, bit: Int, senderOf: (element: number) => Int): Int[] {
+  const elements = Array.from({ length: (count * 32) / bits }, (_, element) => wordFrom(senderOf(element), words, bit));
+  if (32 % bits === 0) {
+    const perWord = 32 / bits;
+    return Array.from({ length: count }, (_, at) => joinFields(elements.slice(at * perWord, (at + 1) * perWord), bit));
+  }
+  // An element of 6 bits can go on in the next word.
+  const rest = (element: number): Int => wordFrom(senderOf(element), words, bit.add(32)).shl(1).shl(bit.not());
+  return packedFields(
+    elements.map((word, element) => word.shr(bit).or(rest(element))),
+    bits,
+  );
+}
 
 /**
  * Each of 32 lanes reads eight elements, and lane n gets element n % 8 of eight lanes. In a wave of 64, the upper half
@@ -26,17 +63,8 @@ function transposedLoad(bits: number, sender: (lane: Int, element: Int) => Int):
       transfer: { kind: 'load', bytes: bits, signed: false, row: DATA_ROW },
     });
 
-    const first = lane.and(7).mul(bits);
-    const received = (element: number): Int => {
-      const from = sender(lane, laneId().shr(5).mul(4).add(element));
-      let word = gather(DATA_ROW, from);
-      for (let at = 1; at < bits / 4; at++) word = first.geS(32 * at).select(gather(DATA_ROW + at, from), word);
-      return word.shr(first);
-    };
-    const results = Array.from({ length: dwordsOf(dst) }, () => int(0));
-    for (let bit = 0; bit < results.length * 32; bit += bits)
-      results[bit >> 5] = results[bit >> 5].withField(bit & 31, bits, received(bit / bits));
-    op.setWords(results);
+    const senderOf = (element: number): Int => sender(lane, laneId().shr(5).mul(4).add(element));
+    op.setWords(column(dwordsOf(dst), bits / 4, bits, lane.and(7).mul(bits), senderOf));
   };
 }
 
@@ -54,16 +82,7 @@ function transposedRead(bits: number): Meaning {
     const first = laneId()
       .and(perLane - 1)
       .mul(bits);
-    const column = Array.from({ length: perLane }, (_, row) => {
-      const words = Array.from({ length: dwords }, (_, at) =>
-        gather(DATA_ROW + at, firstSender.add((row * 16) / perLane)),
-      );
-      const wordAt = (bit: Int): Int => words.reduce((word, later, at) => bit.geS(32 * at).select(later, word));
-      const low = wordAt(first).shr(first);
-      // An element of 6 bits can go on in the next word.
-      return 32 % bits === 0 ? low : low.or(wordAt(first.add(32)).shl(1).shl(first.not()));
-    });
-    op.setWords(packedFields(column, bits));
+    op.setWords(column(dwords, dwords, bits, first, (row) => firstSender.add((row * 16) / perLane)));
   };
 }
 
