@@ -5,7 +5,7 @@
  */
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../common/address-space.js';
 import type { LaneAccess } from '../isa/ir/effects.js';
-import type { WaveSize } from '../isa/targets.js';
+import type { Architecture, WaveSize } from '../isa/targets.js';
 import { type Assembler, type Callee, type Label, ValueType } from './assembler.js';
 import { checkGlobal, checkSegment, checkUnwatched, type Span } from './bounds.js';
 import { type BufferFeatures, BufferRange } from './buffer-range.js';
@@ -29,7 +29,7 @@ export const WINDOW_ROW_BYTES = 64 * 4;
 
 /** What the routines of one engine have in common. */
 export interface AccessOptions {
-  readonly features: BufferFeatures;
+  readonly features: BufferFeatures & Pick<Architecture, 'hasArchitectedScratch'>;
   readonly watchable: boolean;
   /** Some global memory is read-only, or has been. */
   readonly guardsWrites?: boolean;
@@ -95,13 +95,15 @@ class AccessBuilder {
     this.range = access.buffer && new BufferRange(code, this.sweep, access.transfer, operands);
   }
 
-  build(slowPath: SlowPath): void {
+  /** Without `hasFastPath`, every access goes to the host. */
+  build(slowPath: SlowPath, hasFastPath: boolean): void {
     const { code, mover } = this;
     if (this.access.offset) this.findSlot();
     pushExec(code, WAVE, this.waveSize, this.access.lanes);
     code.tee(this.loop.exec).op(i64.eqz).when(() => code.i32(1).return());
     code.block((laneByLane) => {
       code.block((slow) => {
+        if (!hasFastPath) return;
         if (this.range) this.scanBuffer(this.range, slow);
         else if (this.access.offset) this.scan.emit(this.slot, slow);
         this.measure(slow);
@@ -367,13 +369,15 @@ export function buildAccess(access: LaneAccess, waveSize: WaveSize, slowPath: Sl
   const parameters = Array.from({ length: count }, (_, index) => (index === BASE ? ValueType.i64 : ValueType.i32));
   const reach = mayBeGlobal(access) ? options.reach : undefined;
   const code = assemblerFor(reach, { parameters, results: [ValueType.i32] }, accessKey(access, waveSize));
-  const emit = (part: LaneAccess): void => new AccessBuilder(code, part, waveSize, options).build(slowPath);
+  const emit = (part: LaneAccess, hasFastPath = true): void =>
+    new AccessBuilder(code, part, waveSize, options).build(slowPath, hasFastPath);
   if (buffer) {
     code.get(BASE).i64(32).op(i64.shr_u).op(i32.wrap_i64).when(() => {
       if (!access.offset) code.i32(ZERO_ROW).set(OFFSETS);
       emit({ ...access, space: 'global', offset: { row: 0, words: 1 } });
     });
   }
-  emit({ ...access, buffer: undefined });
+  // Where scratch has instructions of its own, no compiler reaches it through a descriptor.
+  emit({ ...access, buffer: undefined }, !(buffer && options.features.hasArchitectedScratch));
   return code;
 }
