@@ -50,7 +50,7 @@ export function addDebugCommand(program: Command): void {
     .command('debug')
     .description("debug a program on the virtual GPU, with GDB's commands")
     .usage('[options] [program [core | pid] | --args program args...]')
-    .argument('[program...]', 'an executable, a HIP source, or a kernel (.cl, .s, .hsaco, .co)')
+    .argument('[program...]', 'an executable, a Python script, a HIP source, or a kernel (.cl, .s, .hsaco, .co)')
     .option('--eval-command <command>', 'or -ex: run a command once the program is loaded', into(steps, 'command'))
     .option('--command <file>', 'or -x: run the commands in a file', into(steps, 'file'))
     .option(

@@ -1,6 +1,6 @@
 /** `wavebreak doctor`: tries each thing that wavebreak needs, and says what is wrong with it and how to mend it. */
 
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -16,7 +16,7 @@ import { installAdvice } from '../runtime/errors.js';
 import { hipInWheels, installedLibraries, isHipLibrary } from '../runtime/libraries.js';
 import { buildStandIn } from '../runtime/stand-in.js';
 import { DEFAULT_TARGET } from '../runtime/target-choice.js';
-import { findCommand } from '../runtime/tools.js';
+import { findCommand, findPython } from '../runtime/tools.js';
 import { errors } from './errors.js';
 import { ExitStatus, exitOnEndingSignal } from './exit.js';
 
@@ -35,6 +35,16 @@ int main() {
 }
 `;
 const OPENCL_PROBE = 'kernel void square(global int *value) { *value *= *value; }\n';
+const TRITON_PROBE = `import torch, triton, triton.language as tl
+@triton.jit
+def square(value):
+    tl.store(value, tl.load(value) * tl.load(value))
+value = torch.tensor([12], device=triton.runtime.driver.active.get_active_torch_device())
+square[(1,)](value)
+assert value.item() == 144
+print(f"Triton {triton.__version__} runs, with PyTorch {torch.__version__}", end="")
+`;
+const HAS_TRITON = 'import importlib.util, sys; sys.exit(importlib.util.find_spec("triton") is None)';
 
 interface Check {
   readonly name: string;
@@ -95,6 +105,12 @@ function findRuntimes(): string {
   return found.join('\n    ');
 }
 
+function findTriton(): string {
+  const python = findPython();
+  if (!python || spawnSync(python, ['-c', HAS_TRITON]).status !== 0) throw errors.missingTriton();
+  return python;
+}
+
 function findGdb(whyNeeded = errors.missingGdb): string {
   const gdb = findCommand('gdb');
   if (!gdb) throw whyNeeded();
@@ -130,6 +146,11 @@ const CHECKS: readonly Check[] = [
     find: () => openClCompiler(DEFAULT_TARGET.name, 'a kernel').clang.path,
     test: testOpenCl,
     mend: installAdvice(OPENCL_PACKAGES),
+  },
+  {
+    name: 'Triton',
+    find: findTriton,
+    test: async (python) => `in ${python}, a kernel of ${await runProbe('probe.py', TRITON_PROBE)}`,
   },
   { name: 'gdb', find: findGdb, test: testGdb, mend: installAdvice('--reinstall gdb') },
   { name: 'ptrace', find: () => findGdb(errors.nothingToTrace), test: testTracing, mend: TRACING_ADVICE },

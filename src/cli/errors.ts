@@ -10,6 +10,8 @@ export const errors = {
   missingGdb: (): UserError => new UserError(`without it, only device code can be debugged. ${installAdvice('gdb')}`),
   missingRuntime: (): UserError =>
     new UserError(`HIP programs need libamdhip64, unless they bring their own. ${installAdvice('libamdhip64-5')}`),
+  missingTriton: (): UserError =>
+    new UserError('the python on the PATH has none. Activate its environment, or run: pip install triton torch'),
   nothingToTrace: (): UserError => new UserError('it can be tried only with gdb'),
   probeFailed: (what: string, output: readonly string[]): UserError =>
     new UserError([`${what} failed`, ...output].join('\n    ')),

@@ -24,7 +24,7 @@ export function addProgramCommand<Options extends RunOptions>(
     .command(name)
     .argument(
       '<program>',
-      'an executable, a command that starts some, a HIP source, or a kernel (.cl, .s, .hsaco, .co)',
+      'an executable, a command that starts some, a Python script, a HIP source, or a kernel (.cl, .s, .hsaco, .co)',
     )
     .argument('[args...]', "the program's own arguments")
     .passThroughOptions();

@@ -14,7 +14,7 @@ import { linkedLibraries } from './libraries.js';
 import { parseMemorySize } from './memory-size.js';
 import { outerDevice } from './nesting.js';
 import { codeObjectsFor, namedTarget, targetOfFile, targetOfProcess } from './target-choice.js';
-import { findCommand, isExecutable } from './tools.js';
+import { findCommand, findPython, isExecutable } from './tools.js';
 
 const HIP_SOURCES = ['.hip', '.cpp', '.cc', '.cxx', '.cu'];
 const KERNEL_SOURCES = ['.cl', '.s'];
@@ -87,10 +87,10 @@ function isPythonScript(command: string): boolean {
   return !isExecutable(command) || !existsSync(interpreterOf(command) ?? '') || /\r/.test(firstLineOf(command));
 }
 
-function findPython(script: string): string {
-  const python = findCommand('python') ?? findCommand('python3');
+function pythonProgram(script: string, gpu: Target | undefined): HostProgram {
+  const python = findPython();
   if (!python) throw errors.noPython(script);
-  return python;
+  return { ...hostProgram(python, gpu), script: resolve(script) };
 }
 
 async function kernelProgram(job: Compilation, options: ProgramOptions): Promise<KernelProgram> {
@@ -141,7 +141,7 @@ async function resolveProgram(command: string, options: ProgramOptions): Promise
 
   const kernelOption = KERNEL_OPTIONS.find((name) => options[name] !== undefined);
   if (kernelOption) throw errors.kernelOptionOnProgram(kernelOption, command);
-  if (isPythonScript(command)) return { ...hostProgram(findPython(command), gpu), script: resolve(command), ...device };
+  if (isPythonScript(command)) return { ...pythonProgram(command, gpu), ...device };
   // An executable may well be called app.hip.
   const isSource = HIP_SOURCES.includes(extension) && !isElf64(Source.fromFile(command));
   return { ...hostProgram(isSource ? await compileHip(job) : findExecutable(command), gpu), ...device };

@@ -31,3 +31,7 @@ export async function runCompiler(compiler: string, args: readonly string[], sou
   const [status] = await once(child, 'exit').catch(() => []);
   if (status !== 0) throw errors.compileFailed(source, basename(compiler));
 }
+
+export function findPython(): string | undefined {
+  return findCommand('python') ?? findCommand('python3');
+}

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { after, describe, it } from 'node:test';
 import { wavebreak } from '../support/cli.ts';
 import { fromRoot } from '../support/paths.ts';
+import { TRITON_ENVIRONMENT } from '../support/triton.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'doctor-'));
 after(() => rmSync(folder, { recursive: true }));
@@ -18,8 +19,12 @@ const OWN_PARTS = { 'temporary files': 'ok', 'virtual GPU': 'ok', 'HSA library':
 
 describe('wavebreak doctor', () => {
   it('finds that all works', async () => {
-    const { status, stdout } = await wavebreak(['doctor']);
-    assert.deepEqual(verdicts(stdout), { ...OWN_PARTS, HIP: 'ok', OpenCL: 'ok', gdb: 'ok', ptrace: 'ok' }, stdout);
+    const { status, stdout } = await wavebreak(['doctor'], { env: { ...process.env, ...TRITON_ENVIRONMENT } });
+    assert.deepEqual(
+      verdicts(stdout),
+      { ...OWN_PARTS, HIP: 'ok', OpenCL: 'ok', Triton: 'ok', gdb: 'ok', ptrace: 'ok' },
+      stdout,
+    );
     assert.equal(status, 0);
   });
 
@@ -39,6 +44,7 @@ describe('wavebreak doctor', () => {
       ...OWN_PARTS,
       HIP: 'missing',
       OpenCL: 'missing',
+      Triton: 'missing',
       gdb: 'missing',
       ptrace: 'missing',
     });

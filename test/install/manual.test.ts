@@ -10,6 +10,7 @@ import { follow } from '../support/cli.ts';
 import { checkExample, checkSession, codeBlocks } from '../support/manual.ts';
 import { fromRoot } from '../support/paths.ts';
 import { withDebugger } from '../support/transcript.ts';
+import { TRITON_ENVIRONMENT } from '../support/triton.ts';
 
 const project = mkdtempSync(join(tmpdir(), 'manual-'));
 after(() => rmSync(project, { recursive: true }));
@@ -17,11 +18,13 @@ copyFileSync(fromRoot('test/install/app.hip'), join(project, 'app.hip'));
 copyFileSync(fromRoot('examples/scale.cl'), join(project, 'scale.cl'));
 for (const name of ['examples', 'test']) symlinkSync(fromRoot(name), join(project, name));
 writeFileSync(join(project, 'k.cl'), 'kernel void twice(global int *values) { values[get_global_id(0)] *= 2; }\n');
+for (const name of ['kernel.py', 'test_kernel.py']) copyFileSync(fromRoot('examples/add.py'), join(project, name));
 writeFileSync(join(project, 'wavebreak'), `#!/bin/sh\nexec "$NODE" "$MAIN" "$@"\n`, { mode: 0o755 });
 
 function start(line, variables = {}) {
   const tools = { NODE: process.execPath, MAIN: fromRoot('dist/cli/main.js'), HIP_PLATFORM: 'amd' };
-  const env = { ...process.env, ...tools, PATH: `${project}:${process.env.PATH}`, ...variables };
+  const PATH = `${project}:${variables.PATH ?? process.env.PATH}`;
+  const env = { ...process.env, ...tools, ...variables, PATH };
   return spawn('bash', ['-c', `exec 2>&1; exec ${line}`], { cwd: project, env, timeout: 180_000 });
 }
 
@@ -40,6 +43,9 @@ const OUTCOMES = [
   [/^hipcc/, { shows: /^$/ }],
   [/^genhtml/, { shows: /lines\.+: 100/ }],
   [/ doctor/, { shows: /^ok/ }],
+  [/ pytest/, { shows: /1 passed/, variables: TRITON_ENVIRONMENT }],
+  [/check .*kernel\.py/, { shows: /element 3000 of `x`/, status: 1, variables: TRITON_ENVIRONMENT }],
+  [/ kernel\.py/, { shows: /the sums are right/, variables: TRITON_ENVIRONMENT }],
   [/run --core/, { shows: /wrote a core/, status: 134, variables: { TROUBLE: 'fault' } }],
   [/debug --core/, { input: 'backtrace\n', shows: /SIGSEGV.*#0 .*scale/s }],
   [/--pid/, { input: 'info threads\nkill\n', shows: /AMDGPU Wave .*"scale"/ }],
