@@ -54,6 +54,7 @@ void await_kernels_if_exiting(void);
 
 // wait.c
 #define FOREVER UINT64_MAX
+#define LONGEST_PAUSE 63
 uint64_t now(void);
 void wake_device(bool has_packet);
 void wake_host(void);

@@ -4,7 +4,6 @@
 // The proxy is a process that shares that space. A thread would stop whenever a debugger stops the program, and leave the
 // device halfway through an instruction. It has no thread-local storage of its own, and so must call nothing in libc.
 #include <emmintrin.h>
-#include <errno.h>
 #include <linux/futex.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -21,7 +20,7 @@
 #define PAGE_BYTES 4096
 
 static proxy_mailbox_t *const mailbox = IN_ARENA(MAILBOX_PID);
-static _Alignas(16) char proxy_stack[1 << 14];
+static _Alignas(16) char proxy_stack[1 << 16];
 static pid_t program;
 static pid_t proxy;
 static sem_t started;
@@ -32,29 +31,31 @@ static long system_call(long number, long a, long b, long c, long d, long e, lon
   return number;
 }
 
-// The program may have unmapped or protected the page. These futex calls read a word, or add 0 to it, and wake nobody.
-static bool can_reach(uint64_t address, bool writes) {
-  long word = address & ~3ull;
-  long operation = writes ? FUTEX_WAKE_OP_PRIVATE : FUTEX_CMP_REQUEUE_PRIVATE;
-  uint32_t unused;
-  // A wake-up operation would wake a waiter on the word if its comparison held, so it has one that almost never does.
-  long adds_zero = FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0x7a5);
-  return system_call(SYS_futex, writes ? (long)&unused : word, operation, 0, 0, writes ? word : (long)&unused, adds_zero) != -EFAULT;
+// The program may have unmapped or protected a page, and a fault here then only ends the request.
+static void *after_fault[5];
+
+static void on_fault(int number) { __builtin_longjmp(after_fault, 1); }
+
+// The proxy's handlers are its own. This one never returns, and so must not block its signal.
+static void catch_faults(void) {
+  enum { HAS_RESTORER = 0x4000000 };
+  struct { void *handler; uint64_t flags; void *restorer; uint64_t mask; } action = {on_fault, SA_NODEFER | HAS_RESTORER, on_fault, 0};
+  system_call(SYS_rt_sigaction, SIGSEGV, (long)&action, 0, sizeof action.mask, 0, 0);
+  system_call(SYS_rt_sigaction, SIGBUS, (long)&action, 0, sizeof action.mask, 0, 0);
 }
 
-// Returns the index of the first access that would fault, or else their count.
-static uint32_t first_unreachable(void) {
-  bool writes = mailbox->operation != PROXY_LOAD;
-  uint64_t known_page = 0;
+// Faults at the first access that would, before any has changed memory.
+static void touch_pages(void) {
+  uint64_t known_page = UINT64_MAX;
   for (uint32_t i = 0; i < mailbox->count; i++) {
     const proxy_access_t *access = &mailbox->accesses[i];
     const uint64_t ends[] = {access->address, access->address + access->bytes - 1};
+    __atomic_store_n(&mailbox->reached, i, __ATOMIC_RELAXED);
     for (int end = 0; end < 2; end++) {
-      if (ends[end] / PAGE_BYTES != known_page && !can_reach(ends[end], writes)) return i;
+      if (ends[end] / PAGE_BYTES != known_page) __asm__ volatile("lock orb $0, (%0)" : : "r"(ends[end]) : "memory", "cc");
       known_page = ends[end] / PAGE_BYTES;
     }
   }
-  return mailbox->count;
 }
 
 #define MOVE(type) (*(volatile type *)to = *(const volatile type *)from)
@@ -87,10 +88,28 @@ static void carry_out(proxy_operation_t operation, proxy_access_t *access) {
   else access->data[0] = access->bytes == 8 ? UPDATE(uint64_t) : UPDATE(uint32_t);
 }
 
+static __attribute__((noinline)) void carry_out_all(void) {
+  if (mailbox->operation != PROXY_LOAD) touch_pages();
+  for (uint32_t i = 0; i < mailbox->count; i++) {
+    __atomic_store_n(&mailbox->reached, i, __ATOMIC_RELAXED);
+    __atomic_signal_fence(ORDER);
+    carry_out(mailbox->operation, &mailbox->accesses[i]);
+    __atomic_signal_fence(ORDER);
+  }
+  mailbox->reached = mailbox->count;
+}
+
 static bool is_asked(void) { return __atomic_load_n(&mailbox->is_asked, ORDER); }
 
+// As in spin_until, each spin that is in vain doubles the number of waits without one.
 static void wait_for_request(void) {
-  for (uint64_t start = __builtin_ia32_rdtsc(); !is_asked() && __builtin_ia32_rdtsc() - start < SPIN_CYCLES;) _mm_pause();
+  static unsigned pause, skipped;
+  if (skipped++ >= pause) {
+    for (uint64_t start = __builtin_ia32_rdtsc(); !is_asked() && __builtin_ia32_rdtsc() - start < SPIN_CYCLES;) _mm_pause();
+    skipped = 0;
+    pause = is_asked() ? 0 : (2 * pause + 1) & LONGEST_PAUSE;
+  }
+  if (is_asked()) return;
   __atomic_store_n(&mailbox->proxy_sleeps, 1, ORDER);
   while (!is_asked()) system_call(SYS_futex, (long)&mailbox->is_asked, FUTEX_WAIT, 0, 0, 0, 0);
   __atomic_store_n(&mailbox->proxy_sleeps, 0, ORDER);
@@ -101,11 +120,10 @@ static void serve(void) {
   if (system_call(SYS_getppid, 0, 0, 0, 0, 0, 0) != program) system_call(SYS_exit, 0, 0, 0, 0, 0, 0);
   // What stops the program's process group must not stop the proxy.
   system_call(SYS_setpgid, 0, 0, 0, 0, 0, 0);
+  catch_faults();
   for (;;) {
     wait_for_request();
-    uint32_t count = mailbox->count;
-    mailbox->reached = first_unreachable();
-    for (uint32_t i = 0; mailbox->reached == count && i < count; i++) carry_out(mailbox->operation, &mailbox->accesses[i]);
+    if (__builtin_setjmp(after_fault) == 0) carry_out_all();
     __atomic_store_n(&mailbox->is_asked, 0, ORDER);
     if (__atomic_load_n(&mailbox->worker_sleeps, ORDER)) system_call(SYS_futex, (long)&mailbox->is_asked, FUTEX_WAKE, 1, 0, 0, 0);
   }

@@ -13,7 +13,6 @@
 
 // This is about what sleeping and waking take.
 #define SPIN_NS 20000
-#define LONGEST_PAUSE 63
 
 typedef struct {
   uint32_t epoch;
@@ -58,7 +57,7 @@ bool spin_until(bool (*ready)(void *), void *data) {
     pause = 0;
     return true;
   }
-  if (pause < LONGEST_PAUSE) pause = 2 * pause + 1;
+  pause = (2 * pause + 1) & LONGEST_PAUSE;
   return false;
 }
 

@@ -266,7 +266,7 @@ export class Arena {
 
   /** The offset must be near. */
   writeLong(offset: ArenaOffset, value: number): void {
-    this.words[toWord(offset)] = value % 2 ** 32;
+    this.words[toWord(offset)] = value;
     this.words[toWord(offset) + 1] = value / 2 ** 32;
   }
 

@@ -49,7 +49,7 @@ export const ProxyField = {
   workerSleeps: plus(PROXY_MAILBOX, 12),
   operation: plus(PROXY_MAILBOX, 16),
   count: plus(PROXY_MAILBOX, 20),
-  /** How many accesses come before the first that would fault. None is made unless that is all of them. */
+  /** How many accesses come before the first that would fault. None changes memory unless that is all of them. */
   reached: plus(PROXY_MAILBOX, 24),
   accesses: plus(PROXY_MAILBOX, 64),
 } as const;

@@ -1,7 +1,7 @@
 import type { DeviceAddress } from '../common/addresses.js';
 import { withoutAlias } from '../common/addresses.js';
 import { readProcess, writeProcess } from '../common/libc.js';
-import { type AddressRange, alignUp, contains } from '../common/ranges.js';
+import type { AddressRange } from '../common/ranges.js';
 import { PAGE_BYTES } from '../jit/layout.js';
 
 /** Memory of the program that lies outside the arena, and that the device may reach. */
@@ -10,20 +10,18 @@ export interface HostMapping extends AddressRange {
 }
 
 /** Hardware maps whole pages, and copy kernels count on it. */
-function holds(mapping: HostMapping, address: DeviceAddress): boolean {
-  const pages = { start: mapping.start - (mapping.start % PAGE_BYTES), end: alignUp(mapping.end, PAGE_BYTES) };
-  return contains(pages, address);
+function mappingOf(mappings: readonly HostMapping[], page: number): HostMapping | undefined {
+  return mappings.find(({ start, end }) => start < (page + 1) * PAGE_BYTES && end > page * PAGE_BYTES);
 }
 
 function ownerOf(mappings: readonly HostMapping[], start: number, length: number): number | undefined {
-  let pid: number | undefined;
-  for (let at = start; at < start + Math.max(length, 1); ) {
-    const mapping = mappings.find((candidate) => holds(candidate, at));
+  let mapping: HostMapping | undefined;
+  for (let page = Math.floor(start / PAGE_BYTES); page * PAGE_BYTES < start + Math.max(length, 1); ) {
+    mapping = mappingOf(mappings, page);
     if (!mapping) return undefined;
-    pid = mapping.pid;
-    at = alignUp(mapping.end, PAGE_BYTES);
+    page = Math.ceil(mapping.end / PAGE_BYTES);
   }
-  return pid;
+  return mapping?.pid;
 }
 
 export function isMapped(mappings: readonly HostMapping[], address: DeviceAddress, length: number): boolean {

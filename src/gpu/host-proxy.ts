@@ -10,7 +10,8 @@ import type { Arena } from './arena.js';
 import { PROXY_ACCESS_BYTES, ProxyAccess, ProxyField, ProxyOperation } from './host-interface.js';
 
 /** An answer mostly comes sooner than a sleep would end. */
-const SPINS = 2000;
+const SPINS = 4000;
+const LONGEST_PAUSE = 63;
 const NAP_MILLISECONDS = 50;
 
 /** The updates that the CPU has, which no other thread can hold up. The rest are loops of compare-and-swap. */
@@ -36,18 +37,31 @@ function isRunning(pid: number): boolean {
   }
 }
 
+function entryOf(index: number): ArenaOffset {
+  return plus(ProxyField.accesses, index * PROXY_ACCESS_BYTES);
+}
+
+function copyData(words: Int32Array, to: number, from: number): void {
+  for (let word = 0; word < 4; word++) words[(to >> 2) + word] = words[(from >> 2) + word];
+}
+
 export class HostProxy {
   private readonly updates = new Map<string, ApplyUpdate>();
+  /** Spinning is in vain when the proxy needs this core, so each failure doubles the number of waits without it. */
+  private pause = 0;
+  private skipped = 0;
 
   constructor(private readonly arena: Arena) {}
 
   get exists(): boolean {
-    return Atomics.load(this.arena.words, ProxyField.pid >> 2) !== 0;
+    return this.arena.words[ProxyField.pid >> 2] !== 0;
   }
 
   /** Returns the first access that would fault, if there is one. */
   access<T extends HostAccess>(accesses: readonly T[], transfer: Transfer): T | undefined {
-    if (transfer.kind !== 'atomic') return this.exchange(ProxyOperation[transfer.kind], accesses);
+    if (transfer.kind !== 'atomic') {
+      return this.exchange(transfer.kind === 'load' ? ProxyOperation.load : ProxyOperation.store, accesses);
+    }
     const name = OWN_UPDATE.exec(transfer.update.name)?.[1] as keyof typeof ProxyOperation | undefined;
     return name ? this.exchange(ProxyOperation[name], accesses) : this.updateBySwapping(accesses, transfer.update);
   }
@@ -87,20 +101,21 @@ export class HostProxy {
   private exchange<T extends HostAccess>(operation: number, accesses: readonly T[]): T | undefined {
     const { arena } = this;
     const { words } = arena;
-    const copy = (to: number, from: number): void => {
-      for (let word = 0; word < 4; word++) words[(to >>> 2) + word] = words[(from >>> 2) + word];
-    };
-    const entryOf = (index: number): ArenaOffset => plus(ProxyField.accesses, index * PROXY_ACCESS_BYTES);
-    accesses.forEach(({ address, bytes, data }, index) => {
-      arena.writeLong(plus(entryOf(index), ProxyAccess.address), address);
-      words[(entryOf(index) + ProxyAccess.bytes) >> 2] = bytes;
-      copy(entryOf(index) + ProxyAccess.data, data);
-    });
+    for (let index = 0; index < accesses.length; index++) {
+      const { address, bytes, data } = accesses[index];
+      const entry = entryOf(index);
+      arena.writeLong(plus(entry, ProxyAccess.address), address);
+      words[(entry + ProxyAccess.bytes) >> 2] = bytes;
+      copyData(words, entry + ProxyAccess.data, data);
+    }
     words[ProxyField.operation >> 2] = operation;
     words[ProxyField.count >> 2] = accesses.length;
     this.ask();
-    for (let index = 0; index < accesses.length; index++) copy(accesses[index].data, entryOf(index) + ProxyAccess.data);
-    return accesses.at(words[ProxyField.reached >> 2]);
+    for (let index = 0; index < accesses.length; index++) {
+      copyData(words, accesses[index].data, entryOf(index) + ProxyAccess.data);
+    }
+    const reached = words[ProxyField.reached >> 2];
+    return reached < accesses.length ? accesses[reached] : undefined;
   }
 
   private ask(): void {
@@ -108,7 +123,13 @@ export class HostProxy {
     const isAsked = (): boolean => Atomics.load(words, ProxyField.isAsked >> 2) !== 0;
     Atomics.store(words, ProxyField.isAsked >> 2, 1);
     if (Atomics.load(words, ProxyField.proxySleeps >> 2) !== 0) futexWakeAll(base + ProxyField.isAsked);
-    else for (let spins = 0; spins < SPINS; spins++) if (!isAsked()) return;
+    if (this.skipped++ >= this.pause) {
+      let spins = 0;
+      while (spins < SPINS && isAsked()) spins++;
+      this.skipped = 0;
+      this.pause = spins < SPINS ? 0 : Math.min(2 * this.pause + 1, LONGEST_PAUSE);
+    }
+    if (!isAsked()) return;
     Atomics.store(words, ProxyField.workerSleeps >> 2, 1);
     for (let naps = 0; isAsked(); naps++) {
       if (naps > 0 && !isRunning(words[ProxyField.pid >> 2])) {

@@ -30,16 +30,19 @@ export function laneRequests(
   const size = words[(wave >> 2) + WaveRecord.size];
   const { bytes } = transfer;
   const requests: LaneRequest[] = [];
+  const vector = (row: number, lane: number): number =>
+    words[((wave + WaveField.vectors) >> 2) + row * size + lane] >>> 0;
   for (let lane = 0; lane < size; lane++) {
-    if (((words[scalars + lanes + (lane >> 5)] >>> lane) & 1) === 0) continue;
-    const vector = (row: number): number => words[((wave + WaveField.vectors) >> 2) + row * size + lane] >>> 0;
-    const laneOffset = offset ? vector(offset.row) : 0;
+    const rest = words[scalars + lanes + (lane >> 5)] >>> lane;
+    if (rest === 0) lane |= 31;
+    if ((rest & 1) === 0) continue;
+    const laneOffset = offset ? vector(offset.row, lane) : 0;
     const low = (baseLow >>> 0) + laneOffset;
     const lowWord = low >>> 0;
 
     if (buffer && baseHigh !== 0) {
       const descriptor = [...words.subarray(scalars + buffer.descriptor, scalars + buffer.descriptor + 4)];
-      const index = buffer.indexRow === undefined ? undefined : vector(buffer.indexRow);
+      const index = buffer.indexRow === undefined ? undefined : vector(buffer.indexRow, lane);
       const inBuffer = (laneOffset + buffer.offset) >>> 0;
       const element = bufferElement(target, descriptor, baseLow >>> 0, index, inBuffer);
       if (!element) return undefined;
@@ -59,7 +62,7 @@ export function laneRequests(
     } else if (space === 'local' || space === 'private') {
       requests.push({ space: space === 'local' ? space : 'private_lane', address: lowWord, lane, bytes, lowWord });
     } else {
-      const high = (baseHigh + (offset?.words === 2 ? vector(offset.row + 1) : 0) + Math.floor(low / 2 ** 32)) >>> 0;
+      const high = (baseHigh + (offset?.words === 2 ? vector(offset.row + 1, lane) : 0) + Math.floor(low / 2 ** 32)) >>> 0;
       const place = resolveGeneric(space, high * 2 ** 32 + lowWord);
       requests.push({ space: place.space, address: place.address, lane, bytes, lowWord });
     }
