@@ -16,7 +16,7 @@ import {
   type WaveRef,
   type WordIndex,
 } from '../../common/addresses.js';
-import { discardPrivatePages, LONGEST_BUFFER, mapFileOver, mapSparse } from '../../common/libc.js';
+import { copyBytes, discardPrivatePages, LONGEST_BUFFER, mapFileOver, mapSparse } from '../../common/libc.js';
 import { type AddressRange, contains, overlaps, piecesOf } from '../../common/ranges.js';
 import { BLOCK_BYTES, BlockFlag, Tape, TapeArea, TapeField } from '../../jit/tape.js';
 import { limitsOf, pagesOf, surroundingsOf } from '../allocations.js';
@@ -36,6 +36,8 @@ import { flagsOf } from './host-shadow.js';
 import type { Recording } from './recording.js';
 
 const MAPPED = { start: GROUP_STORAGE.start, bytes: HOST_VISIBLE.end - GROUP_STORAGE.start };
+
+const ZEROS = Buffer.alloc(1 << 16);
 
 export interface ReplicaOwner {
   /** A wave has read the last of the values that were loaded. The owner loads more, or throws. */
@@ -155,9 +157,9 @@ export class Replica implements DeviceState {
     eachRun(blocks, (start, length, flags) => {
       const bytes = this.arena.bytesAt(start, length);
       if (flags & BlockFlag.zero) {
-        bytes.fill(0);
+        clear(bytes);
       } else {
-        bytes.set(images.subarray(at, at + length));
+        copyBytes(bytes, images.subarray(at, at + length));
         at += length;
       }
     });
@@ -169,7 +171,7 @@ export class Replica implements DeviceState {
     const images = Buffer.allocUnsafeSlow(blocks.length * BLOCK_BYTES);
     let at = 0;
     eachRun(blocks, (start, length) => {
-      images.set(this.arena.bytesAt(start, length), at);
+      copyBytes(images, this.arena.bytesAt(start, length), at);
       at += length;
     });
     return { blocks, images };
@@ -277,6 +279,14 @@ export class Replica implements DeviceState {
       inventory: () => ({ allocations: [...allocations], freed: [], mapped: [] }),
     };
     return Object.assign(Object.create(this.device.memory), memory);
+  }
+}
+
+/** Most of what a run saves as zeros still is, and to write there would make the replica copy the pages. */
+function clear(bytes: Uint8Array): void {
+  for (let at = 0; at < bytes.length; at += ZEROS.length) {
+    const part = bytes.subarray(at, at + ZEROS.length);
+    if (ZEROS.compare(part, 0, part.length, 0, part.length) !== 0) copyBytes(part, ZEROS.subarray(0, part.length));
   }
 }
 
