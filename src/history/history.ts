@@ -25,6 +25,9 @@ import { EpochLog } from './epoch-log.js';
 import { refuseWrite } from './errors.js';
 import { Timeline } from './timeline.js';
 
+/** How long after a run its code is translated for replay, and how much of that a recording spends time on at most. */
+const AHEAD = { milliseconds: 50, regions: 200 } as const;
+
 export class History {
   readonly log: EpochLog;
   readonly timeline: Timeline;
@@ -36,6 +39,8 @@ export class History {
   watches: readonly PlacedWatch[] = [];
 
   private readonly pastDevice: Device;
+  private translation: NodeJS.Timeout | undefined;
+  private translatedAhead = 0;
 
   static canRecord(device: Device): boolean {
     return canRecord(device);
@@ -87,6 +92,7 @@ export class History {
   }
 
   stop(): void {
+    clearTimeout(this.translation);
     this.leave();
     this.replica.arena.unmapFar();
     this.recording.stop();
@@ -97,10 +103,23 @@ export class History {
   private add(piece: Piece): void {
     const { log, timeline } = this;
     log.add(piece);
+    if (piece.turns.length > 0) this.translation ??= this.translateSoon(AHEAD.milliseconds);
     if (!this.past || !piece.ends) return;
     const { tick } = timeline;
     timeline.reset();
     timeline.seek(Math.max(tick, log.start));
+  }
+
+  /** Most of a first step back would be translation, for which this thread has time while the program runs. */
+  private translateSoon(milliseconds: number): NodeJS.Timeout {
+    const translate = (): void => {
+      this.translation = undefined;
+      if (this.past || this.present.paused || this.translatedAhead === AHEAD.regions) return;
+      if (!this.replica.translateAhead()) return;
+      this.translatedAhead++;
+      this.translation = this.translateSoon(0);
+    };
+    return setTimeout(translate, milliseconds).unref();
   }
 
   /** It never runs by itself, as only a search moves it. What is not defined here, such as the target, is the present's. */

@@ -16,7 +16,7 @@ export const INSTRUMENT_MODE_SHIFT = 30;
 export const BLOCK_BITS = 10;
 
 /** A line of the cache holds the low word of a pc, a variant and an entry. */
-const CACHE_LINE_WORDS = 4;
+export const CACHE_LINE_WORDS = 4;
 export const CACHE_MASK = ENTRY_CACHE_BYTES - CACHE_LINE_WORDS * 4;
 
 export interface DispatchLocals {

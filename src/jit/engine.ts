@@ -1,4 +1,4 @@
-import type { WaveRef } from '../common/addresses.js';
+import { ARENA_ADDRESS, type WaveRef } from '../common/addresses.js';
 import { cached } from '../common/collections.js';
 import type { AddressRange } from '../common/ranges.js';
 import { INDEX_MODE, INSTRUMENT_MODE } from '../isa/ir/state.js';
@@ -9,7 +9,7 @@ import type { Target } from '../isa/targets.js';
 import type { AccessOptions } from './access.js';
 import { Assembler, type Callee, ValueType } from './assembler.js';
 import { ConstantPool } from './constant-pool.js';
-import { BLOCK_BITS, CACHE_MASK, type DispatchLocals, emitDispatch, INDEX_MODE_SHIFT, INSTRUMENT_MODE_SHIFT } from './dispatcher.js';
+import { BLOCK_BITS, CACHE_LINE_WORDS, CACHE_MASK, type DispatchLocals, emitDispatch, INDEX_MODE_SHIFT, INSTRUMENT_MODE_SHIFT } from './dispatcher.js';
 import { type EngineHost, Exit, type OtherService } from './host.js';
 import { ENTRY_CACHE_BYTES, LANE_NUMBERS, QUAD_MASKS, WaveField } from './layout.js';
 import { findBlocks, type Rewrite } from './region.js';
@@ -95,6 +95,21 @@ export class Engine {
     this.accesses = { ...this.accesses, ...changes };
     this.routines = new Routines(this.options.memory, this.host, this.accesses);
     this.forget([{ start: 0, end: Number.POSITIVE_INFINITY }]);
+  }
+
+  /**
+   * Translates one region that another engine has run and this one lacks, and returns whether there was any. `words`
+   * is the other's memory, with its cache at the same address. It may be running, as any pc can be translated.
+   */
+  translateLike(words: Int32Array): boolean {
+    const first = this.options.cacheAddress >> 2;
+    for (let line = first; line < first + ENTRY_CACHE_BYTES / 4; line += CACHE_LINE_WORDS) {
+      const variant = words[line + 1];
+      if (words[line + 2] === 0 || variant & Flag.stepping) continue;
+      const pc = ARENA_ADDRESS + (words[line] >>> 0);
+      if (!this.entriesOf(variant).has(pc) && this.translate(pc, variant) !== undefined) return true;
+    }
+    return false;
   }
 
   serviceOf(exit: number): OtherService {

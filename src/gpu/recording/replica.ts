@@ -116,20 +116,20 @@ export class Replica implements DeviceState {
       this.executor.useFar(mapSparse(ARENA_BYTES, arena.fd));
       if (arena.farBase === undefined) throw noFarMemory();
     }
-    const copy = (range: OffsetRange): void => arena.bytesIn(range).set(device.arena.bytesIn(range));
-    const now = new Set(device.memory.inventory().allocations);
-    for (const allocation of [...this.allocations]) if (!now.has(allocation)) this.setAllocated(allocation, false);
-    for (const allocation of now) {
-      pageTablesOf(allocation).forEach(copy);
-      if (!this.allocations.has(allocation)) this.setAllocated(allocation, true);
-    }
+    this.copyAllocations();
     // The arena's file, which the replica maps, has holes beneath the overlays.
     for (const data of device.memory.overlays.flatMap((overlay) => device.arena.dataIn(overlay))) {
-      for (const piece of piecesOf(data, LONGEST_BUFFER)) copy(piece);
+      for (const piece of piecesOf(data, LONGEST_BUFFER)) this.copy(piece);
     }
     const queueCount = device.arena.words[Control.queueCount];
     arena.words[Control.queueCount] = queueCount;
-    copy({ start: offsetOfWord(queueRecord(0)), end: offsetOfWord(queueRecord(queueCount)) });
+    this.copy({ start: offsetOfWord(queueRecord(0)), end: offsetOfWord(queueRecord(queueCount)) });
+  }
+
+  /** Translates one more region that the device has run, if there is any. It must have been released. */
+  translateAhead(): boolean {
+    this.copyAllocations((allocation) => allocation.kind === 'code');
+    return this.executor.engine.translateLike(this.device.arena.words);
   }
 
   /** Returns the memory that is allocated at this moment, and whose past is unknown because it has had an alias. */
@@ -249,6 +249,19 @@ export class Replica implements DeviceState {
       }
     }
     return waves.sort((a, b) => a.id - b.id);
+  }
+
+  private copy(range: OffsetRange): void {
+    this.arena.bytesIn(range).set(this.device.arena.bytesIn(range));
+  }
+
+  private copyAllocations(isWanted = (_: Allocation): boolean => true): void {
+    const now = new Set(this.device.memory.inventory().allocations);
+    for (const allocation of [...this.allocations]) if (!now.has(allocation)) this.setAllocated(allocation, false);
+    for (const allocation of [...now].filter(isWanted)) {
+      for (const range of pageTablesOf(allocation)) this.copy(range);
+      if (!this.allocations.has(allocation)) this.setAllocated(allocation, true);
+    }
   }
 
   private readClock(): number {
