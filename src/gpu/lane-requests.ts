@@ -62,7 +62,8 @@ export function laneRequests(
     } else if (space === 'local' || space === 'private') {
       requests.push({ space: space === 'local' ? space : 'private_lane', address: lowWord, lane, bytes, lowWord });
     } else {
-      const high = (baseHigh + (offset?.words === 2 ? vector(offset.row + 1, lane) : 0) + Math.floor(low / 2 ** 32)) >>> 0;
+      const high =
+        (baseHigh + (offset?.words === 2 ? vector(offset.row + 1, lane) : 0) + Math.floor(low / 2 ** 32)) >>> 0;
       const place = resolveGeneric(space, high * 2 ** 32 + lowWord);
       requests.push({ space: place.space, address: place.address, lane, bytes, lowWord });
     }

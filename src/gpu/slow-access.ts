@@ -24,6 +24,9 @@ import { localOffset, privateOffsets } from './wave-memory.js';
 
 const OPERATIONS = { load: 'read', store: 'write', atomic: 'atomic' } as const;
 
+/** To notify is slow, so the lock says whether anyone may be waiting. */
+const Lock = { free: 0, held: 1, wanted: 2 } as const;
+
 /** A worker's link with the main thread, or what stands for it in a replay. */
 export interface AccessLink extends Pick<MainLink, 'receiveMessages' | 'tell'> {
   /** A replay has none. It must leave the program's proxy alone, though its arena shows the mailbox. */
@@ -177,15 +180,19 @@ export class SlowAccess {
   /** The proxy serves one worker at a time. Without it, an access is made in pieces, and none may come between them. */
   private lockHostAccess(): void {
     const { words } = this.arena;
-    while (Atomics.exchange(words, Control.hostAccess, 1) !== 0) Atomics.wait(words, Control.hostAccess, 1);
+    if (Atomics.compareExchange(words, Control.hostAccess, Lock.free, Lock.held) !== Lock.free) {
+      while (Atomics.exchange(words, Control.hostAccess, Lock.wanted) !== Lock.free)
+        Atomics.wait(words, Control.hostAccess, Lock.wanted);
+    }
     this.holdsLock = true;
   }
 
   private unlockHostAccess(): void {
     if (!this.holdsLock) return;
     this.holdsLock = false;
-    Atomics.store(this.arena.words, Control.hostAccess, 0);
-    Atomics.notify(this.arena.words, Control.hostAccess, 1);
+    const { words } = this.arena;
+    if (Atomics.exchange(words, Control.hostAccess, Lock.free) === Lock.wanted)
+      Atomics.notify(words, Control.hostAccess, 1);
   }
 
   private setResolved(wave: WaveRef, { lane }: LaneRequest, offset: ArenaOffset): void {
@@ -199,7 +206,7 @@ export class SlowAccess {
   private bounce(address: number, bytes: number): ArenaOffset {
     const offset = plus(this.bounceBuffer, this.bounceUsed + (address % 8));
     this.bounceUsed += alignUp(bytes + 8, 8);
-    this.arena.bytes.fill(0, offset, offset + bytes);
+    for (let at = 0; at < bytes; at++) this.arena.bytes[offset + at] = 0;
     return offset;
   }
 
@@ -288,11 +295,11 @@ export class SlowAccess {
     const accesses = requests.map((request) => {
       const data = this.bounce(0, 16);
       const registers = ((wave + WaveField.vectors) >> 2) + request.lane;
-      rows.forEach((row, operand) => {
+      for (let operand = 0; operand < rows.length; operand++) {
         for (let word = 0; word * 4 < request.bytes; word++) {
-          words[(data >> 2) + 2 * operand + word] = words[registers + (row + word) * size];
+          words[(data >> 2) + 2 * operand + word] = words[registers + (rows[operand] + word) * size];
         }
-      });
+      }
       this.setResolved(wave, request, data);
       return { request, address: withoutAlias(request.address), bytes: request.bytes, data };
     });

@@ -162,9 +162,7 @@ export class Timeline extends EventEmitter<TimelineEvents> {
   }
 
   private captureRedo({ pieces, change }: Epoch): Images[] {
-    const wanted = pieces.map(({ blocks }) =>
-      change ? blocks : blocks.filter((entry) => entry & BlockFlag.hostWritable),
-    );
+    const wanted = pieces.map((piece) => (change ? piece.blocks : hostWritableBlocks(piece)));
     return wanted.filter((blocks) => blocks.length > 0).map((blocks) => this.replica.capture(blocks));
   }
 
@@ -200,6 +198,12 @@ export class Timeline extends EventEmitter<TimelineEvents> {
     this.replica.hasCodeChanged = false;
     this.emit('codeChanged');
   }
+}
+
+function hostWritableBlocks({ blocks }: Images): Float64Array {
+  let first = blocks.length;
+  while (first > 0 && blocks[first - 1] & BlockFlag.hostWritable) first--;
+  return blocks.subarray(first);
 }
 
 function bytesSavedBy({ pieces }: Epoch): number {

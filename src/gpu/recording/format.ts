@@ -14,7 +14,7 @@ export const Turn = { wave: 0, waveId: 1, instructions: 2, pc: 3, words: 4 } as 
 
 /** A part of an epoch. Its arrays lie in a buffer. */
 export interface Piece {
-  /** Arena offsets with `BlockFlag`s. Those that are not zero have their images in this order. */
+  /** Arena offsets with `BlockFlag`s. Those that are not zero have their images in this order. The host's come last. */
   readonly blocks: Float64Array;
   readonly images: Uint8Array;
   readonly turns: Int32Array;

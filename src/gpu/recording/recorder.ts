@@ -51,6 +51,8 @@ import { Stamps } from './stamps.js';
  */
 const RUN_INSTRUCTIONS = { usual: 200_000, most: 1_000_000 } as const;
 
+const CROWD_GROUPS = 3;
+
 /** What a new wave finds on this much of its stack is kept even if it never looks. */
 const FRESH_PRIVATE_BYTES = 1024;
 
@@ -131,7 +133,8 @@ export class Recorder implements RecorderHooks {
     const { words } = this;
     const instructions = words[INSTRUCTIONS];
     const isLong = instructions >= RUN_INSTRUCTIONS.usual && 2 * instructions >= words[WAVE_BYTES];
-    if (isLong || instructions >= RUN_INSTRUCTIONS.most) this.endEpoch();
+    const followsCrowd = instructions === 0 && words[IN_CALL] === 0 && this.endsWithCrowd();
+    if (isLong || instructions >= RUN_INSTRUCTIONS.most || followsCrowd) this.endEpoch();
     if (!this.stamps.has(wave)) this.saveWave(wave, launchOf(wave));
   }
 
@@ -163,6 +166,7 @@ export class Recorder implements RecorderHooks {
   groupStarting(slot: GroupRef, launch: Launch): void {
     const { words } = this;
     const group = slot >> 2;
+    if (words[INSTRUCTIONS] > 0 && this.endsWithCrowd()) this.endEpoch();
     for (let index = 0; index < words[group + GroupRecord.waveCount]; index++) {
       const wave = waveIn(slot, launch, index);
       if (this.stamps.has(wave)) continue;
@@ -351,6 +355,19 @@ export class Recorder implements RecorderHooks {
     }
     words[WAVE_BYTES] += words[IMAGES] - before;
     this.makeRoom();
+  }
+
+  /**
+   * Returns whether several work-groups have just started in a row, as all that fit do at a stop. They get an epoch to
+   * themselves, since a step back undoes its run several times, and they save far more than a run does.
+   */
+  private endsWithCrowd(): boolean {
+    const { words } = this;
+    const end = words[TURNS] >> 2;
+    const first = end - CROWD_GROUPS * 2 * Turn.words;
+    if (first < TapeArea.turns >> 2) return false;
+    for (let at = end - Turn.words; at >= first; at -= Turn.words) if (words[at + Turn.instructions] > 0) return false;
+    return true;
   }
 
   private addTurn(wave: number, waveId: number, instructions: number, pc: number): void {
