@@ -65,7 +65,7 @@ export class StaleRegisters {
         isTaken: () => false,
       });
       const before: Phase = { writes: [] };
-      return findLiveRegisters([[{ pc: 0, next: pc, phases: [before] }], ...blocks]).get(before) ?? ALL;
+      return findLiveRegisters([[{ pc: 0, next: pc, phases: [before] }], ...blocks]).afterWrites.get(before) ?? ALL;
     });
   }
 

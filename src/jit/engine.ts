@@ -15,6 +15,7 @@ import { ENTRY_CACHE_BYTES, LANE_NUMBERS, QUAD_MASKS, WaveField } from './layout
 import { findBlocks, type Rewrite } from './region.js';
 import { RegionCompiler } from './region-compiler.js';
 import { Routines } from './routines.js';
+import { withWholeDivisions } from './whole-divisions.js';
 
 /** Code is translated for a variant: these flags, the wave's two modes, and the bits of MODE that change results. */
 export const Flag = { wave32: 1 << 24, stepping: 1 << 25 } as const;
@@ -187,14 +188,16 @@ export class Engine {
     });
     if (blocks.length === 0) return undefined;
 
-    const compiler = new RegionCompiler(blocks, this.routines, {
+    const dropsUnread = !options.debuggable && !options.rewrite;
+    const shortened = dropsUnread ? blocks.map((block) => withWholeDivisions(block, context)) : blocks;
+    const compiler = new RegionCompiler(shortened, this.routines, {
       waveSize,
       stepping,
       debuggable: options.debuggable,
       preemptive: options.preemptive,
       exact: this.accesses.tape?.replays,
       pool: this.pool,
-      dropsUnread: !options.debuggable && !options.rewrite,
+      dropsUnread,
       isBreakpoint,
     });
     const slot = this.freeSlots.pop() ?? this.slotsUsed++;

@@ -4,7 +4,7 @@
  */
 import type { Action, LaneAccess, Phase } from '../isa/ir/effects.js';
 import type { Node, Operator } from '../isa/ir/node.js';
-import { VECTOR_ROWS } from '../isa/ir/state.js';
+import { FIRST_TEMPORARY_ROW, VECTOR_ROWS } from '../isa/ir/state.js';
 import { SCALAR_REGISTER_COUNT, Scalar } from '../isa/registers.js';
 import { type Block, inputsOf, successorsOf } from './region.js';
 
@@ -15,6 +15,7 @@ const BITS = Array.from({ length: SCALAR_REGISTER_COUNT + VECTOR_ROWS }, (_, pos
 const SCALARS = BITS[SCALAR_REGISTER_COUNT] - 1n;
 const EXEC = BITS[Scalar.execLo] | BITS[Scalar.execHi];
 const ROW_READERS: ReadonlySet<Operator> = new Set(['vector', 'readLane', 'gather', 'gatherForQuad']);
+const TEMPORARY_ROWS = rows(FIRST_TEMPORARY_ROW, VECTOR_ROWS - FIRST_TEMPORARY_ROW);
 export const ALL: Registers = -1n;
 
 function scalars(first: number, count = 1): Registers {
@@ -31,6 +32,13 @@ export function hasScalar(registers: Registers, index: number): boolean {
 
 export function hasRow(registers: Registers, row: number): boolean {
   return (registers & rows(row)) !== 0n;
+}
+
+export interface Liveness {
+  /** For each phase, what may be read once its writes are done. */
+  readonly afterWrites: ReadonlyMap<Phase, Registers>;
+  /** These are of spare steps, and nothing reads what they write. */
+  readonly idle: ReadonlySet<Phase>;
 }
 
 interface Effect {
@@ -74,6 +82,10 @@ function actionEffect(action: Action | undefined): [reads: Registers, writes: Re
       if (lanes !== undefined) return [ALL, 0n];
       return [accessReads(action), transfer.kind === 'load' ? rows(transfer.row, Math.ceil(transfer.bytes / 4)) : 0n];
     }
+    case 'subroutine': {
+      const ranges = [...action.inputs, action.output];
+      return [ranges.reduce((reads, { row, count }) => reads | rows(row, count), SCALARS | TEMPORARY_ROWS), 0n];
+    }
     case 'scalarLoad':
       return [0n, scalars(action.register, Math.ceil(action.bytes / 4))];
     case 'service':
@@ -95,8 +107,10 @@ function effectOf(phase: Phase): Effect {
   return { phase, reads: readsOf(roots) | EXEC, writes, actionReads: actionReads | EXEC, actionWrites };
 }
 
-/** For each phase, what may be read once its writes are done. Whatever leaves the region may read anything. */
-export function findLiveRegisters(blocks: readonly Block[]): Map<Phase, Registers> {
+/** Whatever leaves the region may read anything. */
+export function findLiveRegisters(blocks: readonly Block[]): Liveness {
+  const idle = new Set<Phase>();
+  const spare = new Set(blocks.flat().flatMap(({ phases, isSpare }) => (isSpare ? phases : [])));
   const afterWrites = new Map<Phase, Registers>();
   const atStart = new Map(blocks.map((block) => [block[0].pc, { live: 0n, everRead: 0n }]));
   const backwards = blocks.toReversed().map((block) => {
@@ -119,6 +133,11 @@ export function findLiveRegisters(blocks: readonly Block[]): Map<Phase, Register
         // A write to a row only hides earlier ones that were made under the same exec.
         if (((writes | actionWrites) & EXEC) !== 0n) live |= everRead & ~SCALARS;
         afterWrites.set(phase, live);
+        if (spare.has(phase) && (live & writes) === 0n) {
+          idle.add(phase);
+          continue;
+        }
+        idle.delete(phase);
         live = (live & ~((writes & EXEC) === 0n ? writes : writes & SCALARS)) | reads;
         everRead |= reads;
       }
@@ -126,5 +145,5 @@ export function findLiveRegisters(blocks: readonly Block[]): Map<Phase, Register
       atStart.set(pc, { live, everRead });
     }
   }
-  return afterWrites;
+  return { afterWrites, idle };
 }

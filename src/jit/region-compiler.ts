@@ -5,7 +5,7 @@ import { Assembler, type Label, type Signature, ValueType } from './assembler.js
 import type { ConstantPool } from './constant-pool.js';
 import { Exit } from './host.js';
 import { WaveField } from './layout.js';
-import { ALL, findLiveRegisters, type Registers } from './liveness.js';
+import { ALL, findLiveRegisters, type Liveness } from './liveness.js';
 import { FENCE, i32, i64 } from './opcodes.js';
 import { type Block, inputsOf, lastAction, type Step, sharesMemory, staysOnInstruction } from './region.js';
 import type { Routines } from './routines.js';
@@ -51,7 +51,7 @@ export class RegionCompiler {
   private readonly segments: SegmentCompiler;
   private readonly shapes = new ShapeSlots();
   private readonly blockNumbers: ReadonlyMap<number, number>;
-  private readonly liveAfter: ReadonlyMap<Phase, Registers> | undefined;
+  private readonly liveness: Liveness | undefined;
   private segment: Segment;
   /** These registers are live after the segment's last phase. */
   private live = ALL;
@@ -70,7 +70,7 @@ export class RegionCompiler {
   ) {
     this.segments = new SegmentCompiler(this.code, options.waveSize, WAVE, options.pool);
     this.segment = new Segment(new Simplifier(options.waveSize));
-    this.liveAfter = options.dropsUnread ? findLiveRegisters(blocks) : undefined;
+    this.liveness = options.dropsUnread ? findLiveRegisters(blocks) : undefined;
     this.blockNumbers = new Map(blocks.map((block, number) => [block[0].pc, number]));
   }
 
@@ -126,6 +126,7 @@ export class RegionCompiler {
 
   private emitPhase(phase: Phase, step: Step): void {
     this.shapes.note(phase);
+    if (this.liveness?.idle.has(phase)) return;
     const { writes, action: wanted } = phase;
     const action = wanted?.kind === 'lanesDiverged' && !this.options.debuggable ? undefined : wanted;
     // V8 branches on a comparison itself only if it gives 0 or 1.
@@ -137,13 +138,13 @@ export class RegionCompiler {
     }
     if (!inputs) throw new Error(`A phase of the instruction at 0x${step.pc.toString(16)} depends on its own result`);
     // A write under a new exec does not hide the segment's own.
-    this.live = (this.liveAfter?.get(phase) ?? ALL) | (this.segment.hasChangedExec ? this.live : 0n);
+    this.live = (this.liveness?.afterWrites.get(phase) ?? ALL) | (this.segment.hasChangedExec ? this.live : 0n);
     if (action) this.emitAction(action, this.flush(inputs, action), step);
   }
 
   private flush(wanted: readonly Node[], action?: Action): number[] {
     const next = this.segment.next(action);
-    if (this.liveAfter) this.segment.dropUnread(this.live);
+    if (this.liveness) this.segment.dropUnread(this.live);
     const locals = this.segments.emit(this.segment, wanted);
     this.segment = next;
     return locals;

@@ -8,6 +8,9 @@ import { ILLEGAL } from '../isa/semantics/table.js';
 export interface Step {
   readonly pc: number;
   readonly next: number;
+  readonly instruction?: Instruction;
+  /** It can be left out if nothing reads its results, and then what it reads does not count either. */
+  readonly isSpare?: boolean;
   readonly phases: readonly Phase[];
 }
 
@@ -119,6 +122,7 @@ export function findBlocks(request: RegionRequest): Block[] {
       const step = {
         pc,
         next: pc + (instruction?.size ?? 4),
+        instruction,
         phases: instruction ? phasesOf(instruction, pc) : ILLEGAL,
       };
       steps.set(pc, step);

@@ -54,9 +54,13 @@ function assertQuotients(values: Float32Array | Float64Array, round: (value: num
 
 const flushed = (value) => (Math.abs(value) < 2 ** -126 ? value * 0 : value);
 
+// `run` puts the CPU's division in place of the steps where it can, and the debugger never does.
+const COMMANDS = { run: ['run'], debug: ['debug', '--batch', '-ex', 'run'] };
+
 for (const { name: target } of MAIN_SETS) {
-  for (const flushes of [false, true]) {
-    test(`${target} divides as the CPU does, ${flushes ? 'flushing' : 'keeping'} denormal floats`, async () => {
+  const underDebugger = ['gfx942', 'gfx1100'].includes(target) ? [['debug', false]] : [];
+  for (const [command, flushes] of [['run', false], ['run', true], ...underDebugger]) {
+    test(`${target} divides as the CPU does under ${command}, ${flushes ? 'flushing' : 'keeping'} denormal floats`, async () => {
       const flags = ['-g0', '-cl-fp32-correctly-rounded-divide-sqrt', ...(flushes ? ['-cl-denorms-are-zero'] : [])];
       const kernel = await buildKernel(generatedSource('divide.cl', SOURCE), {
         target,
@@ -64,9 +68,9 @@ for (const { name: target } of MAIN_SETS) {
         flags,
         toolchain: 'newer',
       });
-      const files = ['singles', 'doubles'].map((name) => join(folder, `${name}.bin`));
+      const files = ['singles', 'doubles'].map((name) => join(folder, `${name}-${target}-${command}-${flushes}.bin`));
       const { status, stderr } = await wavebreak([
-        ...['run', kernel, '--grid', String(GROUPS), '--block', '256'],
+        ...[...COMMANDS[command], kernel, '--grid', String(GROUPS), '--block', '256'],
         ...['--arg', `float[${3 * COUNT}]`, '--arg', `double[${3 * COUNT}]`],
         ...files.flatMap((file, index) => ['--save', `${index}=${file}`]),
       ]);

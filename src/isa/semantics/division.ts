@@ -1,4 +1,6 @@
 /** The three instructions around the Newton steps with which compilers divide. They keep those steps in range. */
+import type { Instruction } from '../instruction.js';
+import type { Phase } from '../ir/effects.js';
 import type { Float } from '../ir/float.js';
 import { Bool } from '../ir/integer.js';
 import { laneBit } from '../ir/state.js';
@@ -11,8 +13,8 @@ import {
   needsRescaling,
   rescalesUpwards,
 } from './errata.js';
-import type { FloatWidth } from './mode.js';
-import { forEach, type Meanings, named, type Operation } from './operation.js';
+import type { Context, FloatWidth } from './mode.js';
+import { forEach, type Meanings, named, Operation } from './operation.js';
 import type { Precision } from './precision.js';
 import { exactFma, round } from './rounding.js';
 import { laneMask } from './sources.js';
@@ -113,6 +115,17 @@ function fixQuotient(op: Operation, width: FloatWidth): void {
     .rarely(unusual.select(special, usual), usual);
   // A denormal quotient stays in every mode, unless an output multiplier flushes it.
   op.setFloat(result, op.modifiers.omod ? precision : precision.keepingDenormals());
+}
+
+/** What `v_div_fixup` comes to after all the steps of a division. It is undefined where the mode makes that differ. */
+export function plainQuotient(instruction: Instruction, pc: number, context: Context): Phase[] | undefined {
+  if (instruction.extension || instruction.modifiers.omod || context.indexMode !== 0) return undefined;
+  const op = new Operation(instruction, pc, context);
+  const precision = op.precision(instruction.name.endsWith('64') ? 64 : 32);
+  const { rounding, flushesOperands, flushesResults } = precision.mode;
+  if (op.exceptions || rounding !== 'nearest' || flushesOperands || flushesResults) return undefined;
+  op.setFloat(op.float(2, precision).div(op.float(1, precision)), precision);
+  return op.finish();
 }
 
 export const DIVISION: Meanings = {
