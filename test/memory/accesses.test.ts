@@ -3,6 +3,8 @@ import { describe, it } from 'node:test';
 import type { Machine } from '../instructions/kernel.ts';
 import { failuresOf, nameOf } from '../instructions/run.ts';
 import { seededRandom } from '../support/random.ts';
+import { buildHip } from '../support/toolchain.ts';
+import { checkTranscript } from '../support/transcript.ts';
 import { ACCESS_KINDS } from './access-kinds.ts';
 import { AccessLoops } from './access-loops.ts';
 import { bufferCase, FORMS, OPERATIONS, plainCase } from './random-accesses.ts';
@@ -41,3 +43,6 @@ describe('no kind of access needs the slow path', () => {
     });
   }
 });
+
+it('a recording and watches see only the lanes of a buffer access that are in range', async () =>
+  checkTranscript('test/memory/masked.txt', [await buildHip('test/memory/masked.hip')]));
