@@ -100,18 +100,15 @@ def dtype_name(dtype: Any) -> str:
     return "u1" if dtype.is_bool() else str(dtype.name).replace("uint", "u").replace("int", "i")
 
 
-def positions(semantic: Any, value: Any) -> Any:
-    """Returns each element's place in row-major order, laid out as the value is."""
+def coordinates(semantic: Any, value: Any, axis: int) -> Any:
+    """Returns each element's index along an axis, laid out as the value is."""
     shape = shape_of(value)
-    total = semantic.to_tensor(0) if not shape else None
-    for axis, size in enumerate(shape):
-        others = [other for other in range(len(shape)) if other != axis]
-        layouts = [sliced(value.type.layout, others)] if hasattr(value.type, "layout") else []
-        along = semantic.arange(0, size, *layouts)
-        for other in others:
-            along = semantic.expand_dims(along, other)
-        total = along if total is None else semantic.add(semantic.mul(total, size, False), along, False)
-    return total
+    others = [other for other in range(len(shape)) if other != axis]
+    layouts = [sliced(value.type.layout, others)] if hasattr(value.type, "layout") else []
+    along = semantic.arange(0, shape[axis], *layouts)
+    for other in others:
+        along = semantic.expand_dims(along, other)
+    return semantic.broadcast_impl_shape(along, shape)
 
 
 def sliced(layout: Any, axes: list[int]) -> Any:
@@ -131,16 +128,19 @@ def bits_of(semantic: Any, value: Any) -> Any:
 
 
 def emit_store(semantic: Any, value: Any, offset: int) -> None:
-    """An elementwise operation takes whatever layout its operand has, where tl.store would ask for one of its own."""
-    builder = semantic.builder
-    size = bytes_per_element(value.dtype)
-    add = "v_add_u32" if builder.options.arch.startswith("gfx9") else "v_add_nc_u32"
+    """An elementwise operation takes whatever layout its operand has, where tl.store would ask for one of its own.
+
+    The assembly works each address out, since LLVM would hold them all in registers. Every size is a power of two.
+    """
+    shape, size = shape_of(value), bytes_per_element(value.dtype)
+    operands = [bits_of(semantic, value), *(coordinates(semantic, value, axis) for axis in range(len(shape)))]
+    shifts = [(size * math.prod(shape[axis + 1 :])).bit_length() - 1 for axis in range(len(shape))]
     lines = [
-        f"v_lshlrev_b32 $0, {size.bit_length() - 1}, $1",
-        f"{add} $0, {BASE}+{offset}, $0",
-        f"ds_write_b{size * 8} $0, $2",
+        f"v_mov_b32 $0, {BASE}+{offset}",
+        *(f"v_lshl_add_u32 $0, ${axis + 2}, {shift}, $0" for axis, shift in enumerate(shifts)),
+        f"ds_write_b{size * 8} $0, $1",
         UNSEEN,
     ]
-    places = positions(semantic, value)
-    operands = [places.handle, bits_of(semantic, value).handle]
-    builder.create_inline_asm("\n".join(lines), "=&v,v,v", operands, [places.handle.get_type()], False, 1)
+    address = operands[1].handle.get_type() if shape else semantic.builder.get_int32_ty()
+    handles = [operand.handle for operand in operands]
+    semantic.builder.create_inline_asm("\n".join(lines), "=&v" + ",v" * len(handles), handles, [address], False, 1)
