@@ -222,6 +222,9 @@ class WaveHandle extends ThreadHandle<WaveThread> implements Thread {
       usedLanes: wave.usedLanes,
       isHeld: own.stoppedAlone,
       fault: own.fault && faultOf(own, own.fault),
+      get isTriton(): boolean {
+        return own.tritonCode !== undefined;
+      },
       get targetId(): string {
         return waveTargetId(wave);
       },

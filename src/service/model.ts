@@ -72,6 +72,8 @@ export interface Wave {
   readonly size: number;
   /** How many lanes hold a work-item. */
   readonly usedLanes: number;
+  /** It is part of a program instance of a Triton kernel. */
+  readonly isTriton: boolean;
   /** In non-stop mode, whether it is stopped while others run. */
   readonly isHeld: boolean;
   readonly targetId: string;

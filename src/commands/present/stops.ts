@@ -76,7 +76,9 @@ export async function showStop(interpreter: Interpreter, stop: Stop): Promise<vo
   const { out, service } = interpreter;
   const { thread, reason } = stop;
   if (reason.kind === 'wave-exited') {
-    if (thread?.wave) out.write(`[${thread.wave.targetId} exited]\nCommand aborted, thread exited.\n`);
+    const { wave } = thread ?? {};
+    const news = wave?.isTriton ? `Program (${wave.block.join(', ')}) has ended` : `${wave?.targetId} exited`;
+    if (wave) out.write(`[${news}]\nCommand aborted, thread exited.\n`);
     return;
   }
   const switching = stop.switched && thread ? await switchText(interpreter, thread) : '';

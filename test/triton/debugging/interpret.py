@@ -56,7 +56,7 @@ def stack_of(frame):
 
 
 def follow(frame, event, argument):
-    is_wanted = interpreter.interpreter_builder.grid_idx == (1, 0, 0)
+    is_wanted = interpreter.interpreter_builder.grid_idx == (1, 0, 0) and frame.f_code.co_filename != __file__
     stack = is_wanted and not frame.f_code.co_filename.startswith(LIBRARY) and stack_of(frame)
     if not stack:
         return None

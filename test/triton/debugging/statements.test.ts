@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { lazy } from '../../../src/common/collections.ts';
 import { withDebugger } from '../../support/transcript.ts';
-import { PYTHON, TRITON_ENVIRONMENT } from '../../support/triton.ts';
-import { followSteps, interpret } from './trace.ts';
+import { PYTHON } from '../../support/triton.ts';
+import { followSteps, interpret, WITHOUT_GDB } from './trace.ts';
 
 const SCRIPT = 'test/triton/debugging/constructs.py';
 const interpreted = lazy(() => interpret(SCRIPT));
@@ -21,6 +21,6 @@ for (const gpu of ['gfx942', 'gfx1201']) {
       }
       assert.ok((await session.send('continue')).includes(output));
     };
-    await withDebugger(['--gpu', gpu, '--args', PYTHON, SCRIPT], play, { env: TRITON_ENVIRONMENT });
+    await withDebugger(['--gpu', gpu, '--args', PYTHON, SCRIPT], play, { env: WITHOUT_GDB });
   });
 }

@@ -3,9 +3,12 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fromRoot } from '../../support/paths.ts';
 import { PYTHON, TRITON_ENVIRONMENT } from '../../support/triton.ts';
+
+/** Starting gdb takes as long as all the rest of a session. */
+export const WITHOUT_GDB = { ...TRITON_ENVIRONMENT, PATH: dirname(PYTHON), PYTHONUNBUFFERED: '1' };
 
 function inFolder(action) {
   const folder = mkdtempSync(join(tmpdir(), 'trace-'));
