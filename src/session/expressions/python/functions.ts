@@ -205,14 +205,14 @@ export const MODULE_FUNCTIONS: ReadonlyMap<string, PythonFunction> = new Map(
     program_id: ofGrid('programId'),
     num_programs: ofGrid('grid'),
     arange: {
-      parameters: 'start end',
+      parameters: 'start end layout',
       run(args, { library }): PythonObject {
         const [start, end] = args.has(1) ? [args.integer(0), args.integer(1)] : [0, args.integer(0)];
         return tabulated(library === 'torch' ? INT64 : INT32, [Math.max(end - start, 0)], (index) => start + index);
       },
     },
     zeros: {
-      parameters: 'shape dtype',
+      parameters: 'shape dtype layout',
       run: (args) => filled(args.integers(0), constant(0n), args.has(1) ? args.dtype(1) : FLOAT32),
     },
     zeros_like: {
@@ -220,7 +220,7 @@ export const MODULE_FUNCTIONS: ReadonlyMap<string, PythonFunction> = new Map(
       run: (args) => filled(args.tensor(0).shape, constant(0n), args.tensor(0).dtype),
     },
     full: {
-      parameters: 'shape value dtype',
+      parameters: 'shape value dtype layout',
       run: (args) =>
         filled(args.integers(0), args.object(1), args.has(2) ? args.dtype(2) : asTensor(args.object(1)).dtype),
     },
