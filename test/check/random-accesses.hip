@@ -18,7 +18,7 @@ struct Step {
   // A lane's offset is a sum of these. It wraps at `window`, and then moves to a part of the memory.
   unsigned start, laneStride, rowShift, rowStride, flipped, scatter, window, rotation, waveStride;
   unsigned long long lanes;
-  unsigned waves, thinned, repeats, repeatStride, valueStride, storesSum;
+  unsigned waves, thinned, repeats, repeatStride, valueStride, storesSum, waveValue;
 };
 
 struct Script {
@@ -107,7 +107,7 @@ __global__ void play(const Script script, char *first, char *second, unsigned *s
       const unsigned start = step.start + repeat * step.repeatStride, place = lane ^ step.flipped;
       const unsigned inRows = (place & ((1 << step.rowShift) - 1)) * step.laneStride + (place >> step.rowShift) * step.rowStride;
       const unsigned inWindow = (start + inRows + (hash & step.scatter)) & (step.window - 1), offset = inWindow + part;
-      const unsigned value = (step.storesSum ? sum : number + wave) + lane * step.valueStride;
+      const unsigned value = (step.storesSum ? sum : number + wave * step.waveValue) + lane * step.valueStride;
       const bool isOn = (step.lanes >> lane & 1) && !(hash >> 10 & step.thinned);
       if (step.space == BUFFER) sum += throughBuffer(global, isOn ? offset : 0x80000000, step.kind, step.bytes, value);
       if (!isOn) continue;
@@ -133,7 +133,7 @@ unsigned oneOf(std::initializer_list<unsigned> values) { return values.begin()[b
 Step randomStep(unsigned rotation, bool mayRace) {
   Step step = {};
   step.space = oneOf({GLOBAL, GLOBAL, GLOBAL, LOCAL, LOCAL, LOCAL, BUFFER, BUFFER, GENERIC, PRIVATE, SCALAR, BARRIER, BRANCH});
-  if (oneIn(60)) step.space = oneOf({FENCE, RETURN});
+  if (oneIn(30)) step.space = oneOf({FENCE, RETURN});
   const bool hasAtomics = step.space == GLOBAL || step.space == LOCAL;
   step.kind = hasAtomics && oneIn(7) ? oneOf({ADD, ADD, ADD, MAX, MAX, EXCHANGE, POLL}) : oneOf({LOAD, STORE});
   step.bytes = step.kind > STORE ? 4 : oneOf({1, 2, 4, 4, 4, 8, 16});
@@ -148,6 +148,8 @@ Step randomStep(unsigned rotation, bool mayRace) {
   step.window = oneIn(30) ? PART : PART / 2;
   step.rotation = mayRace && oneIn(3) ? below(3) : rotation;
   step.waveStride = (mayRace || step.kind != STORE) && oneIn(mayRace ? 3 : 12) ? oneOf({0, 16, 128}) : PART;
+  // The waves may also take turns within each word.
+  if (step.bytes < 4 && oneIn(3)) step.waveStride = step.bytes, step.laneStride = 4 * oneOf({4, 8}), step.start = 0;
   step.lanes = oneIn(4) ? (unsigned long long)oneOf({0, 1, 0xff00, ~0u}) << 32 | oneOf({1, 0xffff, 0xfffffffe, 0x55555555}) : ~0ull;
   step.waves = oneIn(5) || step.space == RETURN ? generator() : ~0u;
   step.thinned = oneIn(8);
@@ -155,6 +157,7 @@ Step randomStep(unsigned rotation, bool mayRace) {
   step.repeatStride = step.bytes * oneOf({0, 1, 4, 32});
   step.valueStride = step.laneStride != 0 || oneIn(8) ? !oneIn(4) : 0;
   step.storesSum = oneIn(8);
+  step.waveValue = !oneIn(3);
   return step;
 }
 
@@ -184,7 +187,7 @@ int main(int, char **argv) {
       if (launch % 2 && script.steps[number].space <= BUFFER) script.steps[number].target = 0;
     }
     // Unless a script begins by writing the LDS, nearly all that it reads there is undefined.
-    if (!oneIn(4)) script.steps[0] = {LOCAL, STORE, 16, 0, 0, 16, 6, 0, 0, 0, PART, rotation, PART, ~0ull, ~0u, 0, 4, 512, 1, 0};
+    if (!oneIn(4)) script.steps[0] = {LOCAL, STORE, 16, 0, 0, 16, 6, 0, 0, 0, PART, rotation, PART, ~0ull, ~0u, 0, 4, 512, 1, 0, 0};
     // The kernels run one after the other, but the host waits in a way that gives them no order.
     hipStream_t stream = streams[launch % 6 == 2];
     *flag = 0;

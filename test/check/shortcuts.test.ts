@@ -37,7 +37,7 @@ for (const [index, target] of TARGETS.entries()) {
     const quick = await violationsOf(args, `${target}-quick`, {});
 
     assert.ok(quick.probes < 0.7 * slow.probes, `${quick.probes} of ${slow.probes} accesses took no shortcut`);
-    for (const kind of ['data-race', 'out-of-bounds', 'uninitialized'])
+    for (const kind of ['data-race', 'out-of-bounds', 'uninitialized', 'barrier-divergence'])
       assert.ok(
         slow.violations.some((line) => line.startsWith(kind)),
         `there is no ${kind}`,

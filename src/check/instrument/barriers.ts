@@ -80,11 +80,13 @@ export class Barriers {
 
   private reportAbsentLanes(wave: WaveState, site: Site): void {
     const arrivals = this.waves.arrivalsOf(wave.group);
-    const missing = this.usedLanes(wave) & ~this.waves.maskAt(wave, Scalar.execLo);
+    const used = this.usedLanes(wave);
+    wave.noteUsedLanes(used);
+    const missing = used & ~this.waves.maskAt(wave, Scalar.execLo);
     if (arrivals && arrivals.site !== site) {
       this.evidenceOn(site).carriedOn = true;
       const absent = (): Actor => this.arriver(arrivals.firstWave, arrivals.site);
-      this.report(wave, site, 'at-another-barrier', laneCount(this.usedLanes(wave)), absent, arrivals.site);
+      this.report(wave, site, 'at-another-barrier', laneCount(used), absent, arrivals.site);
     } else if (missing !== 0n) {
       wave.missedBarrier ??= { barrier: site, lanes: missing };
       this.report(wave, site, 'switched-off', laneCount(missing), () => this.switchedOff(wave, firstLane(missing)));

@@ -228,6 +228,15 @@ class CheckInstrument implements Instrument {
     this.loops.forget();
   }
 
+  /** A wave that only lacks its clearance gets it, and tries the shortcut again. */
+  private afterShortcut(shortcut: Shortcut | undefined, call: Probe['call']): Probe['call'] {
+    if (!shortcut) return call;
+    const again = shortcut.call as (...values: number[]) => number;
+    const [point, rows, buffer] = shortcut.constants;
+    return (wave, low, high) =>
+      (this.waves.clearAnew(wave) && again(wave, low, high, point, rows, buffer) !== 0) || call(wave, low, high);
+  }
+
   private withProbes(phase: Phase, original: Original, index: number): Phase[] {
     const { sites, shortcuts } = this;
     const { instruction, pc } = original;
@@ -272,10 +281,12 @@ class CheckInstrument implements Instrument {
     const operands = new Operands(access);
     const shortcut = this.shortcuts?.forAccess(point, access, access.transfer, context.waveSize, mode);
     return [
-      probe((wave, low, high) => accesses.laneAccess(wave, point, operands, low, high), shortcut, access.base, [
-        ...writes,
-        ...keep(access.base, layout),
-      ]),
+      probe(
+        this.afterShortcut(shortcut, (wave, low, high) => accesses.laneAccess(wave, point, operands, low, high)),
+        shortcut,
+        access.base,
+        [...writes, ...keep(access.base, layout)],
+      ),
       { writes: [], action: { ...access, base: scalarPair(layout.base), lanes: layout.kept } },
     ];
   }
@@ -294,10 +305,12 @@ class CheckInstrument implements Instrument {
     const shortcut = this.shortcuts?.forAccess(point, undefined, transfer, context.waveSize, mode);
     const results = Array.from({ length: Math.ceil(bytes / 4) }, (_, word) => register + word);
     return [
-      probe((wave, low, high) => accesses.scalarLoad(wave, point, transfer, low, high), shortcut, address, [
-        ...writes,
-        ...keep(address, layout),
-      ]),
+      probe(
+        this.afterShortcut(shortcut, (wave, low, high) => accesses.scalarLoad(wave, point, transfer, low, high)),
+        shortcut,
+        address,
+        [...writes, ...keep(address, layout)],
+      ),
       { writes: [], action: { ...load, address: scalarPair(layout.base) } },
       { writes: results.map((result) => setScalar(result, scalar(layout.kept).eq(0).select(int(0), scalar(result)))) },
     ];

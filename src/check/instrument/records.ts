@@ -29,14 +29,19 @@ export const WaveWords = {
   /** It last read a word of the arena, whose index is long, and found `lastValue` there. */
   lastValue: 13,
   lastArenaWord: 14,
-  /** A pointer to `DefinedBits.whole` of its scratch, or 0. The words of each lane from `scratchTop` on are unwritten. */
+  /** A pointer to the record of its scratch's shadow, or 0. The words of each lane from `scratchTop` on are unwritten. */
   scratch: 16,
   scratchTop: 18,
+  /** This long mask has the lanes that hold work-items, or all lanes until JavaScript has seen that some do not. */
+  usedLanes: 22,
   /** These hold for as long as `callers` does. */
   frameBase: 19,
   privateBytes: 20,
 } as const;
-export const WAVE_WORDS = 22;
+export const WAVE_WORDS = 24;
+
+/** Once a clock has this bit, it keeps it. A cell holds such a clock as a negative number, and so counts as ordered. */
+export const LATE_CLOCK = 2 ** 31;
 
 /** This follows the record of the group's first wave. */
 export const GroupWords = {
@@ -101,17 +106,22 @@ export const ShadowWords = {
   olderReads: 2 * CELLS_WORDS,
   atomics: 3 * CELLS_WORDS,
   olderAtomics: 4 * CELLS_WORDS,
-  /** A pointer to `DefinedBits.whole`, or 0 while all bits are defined. */
+  /** These point to the two tables of `DefinedBits`, and are 0 while there is none. */
   whole: 5 * CELLS_WORDS,
-  /** A pointer to an LDS's log of reads, its length in bytes, and the long first serial and barrier clock that it is for. */
-  log: 5 * CELLS_WORDS + 2,
-  logEpoch: 5 * CELLS_WORDS + 4,
-  logLength: 5 * CELLS_WORDS + 6,
-  /** These words enclose all that the logged reads have reached. */
-  logFirst: 5 * CELLS_WORDS + 7,
-  logLast: 5 * CELLS_WORDS + 8,
+  parts: 5 * CELLS_WORDS + 2,
+  /** The rest is for an LDS's log of reads: a pointer to it, and the long first serial and barrier clock that it is for. */
+  log: 5 * CELLS_WORDS + 4,
+  logEpoch: 5 * CELLS_WORDS + 6,
+  /** These long masks have a bit for each 64th of the LDS that the last wave to read has reached, and that others have. */
+  readByLast: 5 * CELLS_WORDS + 8,
+  readByOthers: 5 * CELLS_WORDS + 10,
+  lastReader: 5 * CELLS_WORDS + 12,
+  /** This is in bytes. */
+  logLength: 5 * CELLS_WORDS + 13,
+  /** A 64th of the LDS has at most two to the power of this many bytes. */
+  sliceShift: 5 * CELLS_WORDS + 14,
 } as const;
-export const SHADOW_WORDS = 5 * CELLS_WORDS + 10;
+export const SHADOW_WORDS = 5 * CELLS_WORDS + 16;
 
 export function readLong(words: Int32Array, at: number): number {
   return (words[at] >>> 0) + words[at + 1] * 2 ** 32;

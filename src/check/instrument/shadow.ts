@@ -65,12 +65,12 @@ export class Shadow {
     if (this.log) return;
     this.log = new WordTable(LOG_WORDS);
     writeLong(this.record, ShadowWords.log, this.log.pointer);
+    this.record[ShadowWords.sliceShift] = Math.max(Math.ceil(Math.log2((4 * this.words) / 64)), 2);
   }
 
   definedBits(startsDefined = true): DefinedBits {
     if (this.defined) return this.defined;
-    this.defined = new DefinedBits(this.words, this.first, startsDefined);
-    writeLong(this.record, ShadowWords.whole, this.defined.pointer);
+    this.defined = new DefinedBits(this.words, this.first, startsDefined, this.record);
     return this.defined;
   }
 
@@ -92,7 +92,6 @@ export class Shadow {
   }
 
   defineAll(): void {
-    writeLong(this.record, ShadowWords.whole, 0);
     this.defined?.release();
     this.originTable?.release();
     this.defined = this.origins = this.originTable = undefined;

@@ -7,7 +7,7 @@ import type { WaveSize } from '../../isa/targets.js';
 import type { Access, Actor } from '../contract.js';
 import type { AcquiredReleases } from './races/releases.js';
 import type { KernelRun } from './races/stream-order.js';
-import { GROUP_WORDS, GroupWords, readLong, WaveWords, writeLong } from './records.js';
+import { GROUP_WORDS, GroupWords, LATE_CLOCK, readLong, WaveWords, writeLong } from './records.js';
 import type { Shadow } from './shadow.js';
 import { SHADOW_LAYOUTS, type ShadowLayout } from './shadow-registers.js';
 import type { Callers, ProbePoint, Site } from './sites.js';
@@ -53,15 +53,15 @@ export class Group {
   }
 
   get clock(): number {
-    return this.words[this.at + GroupWords.clock];
+    return this.words[this.at + GroupWords.clock] >>> 0;
   }
 
   get barrierClock(): number {
-    return this.words[this.at + GroupWords.barrierClock];
+    return this.words[this.at + GroupWords.barrierClock] >>> 0;
   }
 
   get fenceClock(): number {
-    return this.words[this.at + GroupWords.fenceClock];
+    return this.words[this.at + GroupWords.fenceClock] >>> 0;
   }
 
   get liveWaves(): number {
@@ -79,7 +79,9 @@ export class Group {
 
   /** Returns the clock of a new access. */
   tick(): number {
-    return ++this.words[this.at + GroupWords.clock];
+    const { clock } = this;
+    this.words[this.at + GroupWords.clock] = (clock + 1) | (clock & LATE_CLOCK);
+    return this.clock;
   }
 
   /** Returns the fence's clock. */
@@ -154,6 +156,10 @@ export class WaveState {
     this.state = this.at + this.layout.wave;
   }
 
+  get isCleared(): boolean {
+    return this.words[this.state + WaveWords.callers] !== 0;
+  }
+
   get rank(): number {
     return this.words[this.state + WaveWords.rank];
   }
@@ -212,6 +218,11 @@ export class WaveState {
   noteRead(arenaWord: number, value: number): void {
     writeLong(this.words, this.state + WaveWords.lastArenaWord, arenaWord);
     this.words[this.state + WaveWords.lastValue] = value;
+  }
+
+  noteUsedLanes(lanes: bigint): void {
+    this.words[this.state + WaveWords.usedLanes] = Number(lanes & 0xffff_ffffn);
+    this.words[this.state + WaveWords.usedLanes + 1] = Number(lanes >> 32n);
   }
 
   noteBarrier(site: Site): void {

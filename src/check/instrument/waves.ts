@@ -1,12 +1,12 @@
 /** Keeps the checks' state for each resident wave and work-group. */
 
-import { type GroupRef, plus, type WaveRef } from '../../common/addresses.js';
+import { plus, type WaveRef } from '../../common/addresses.js';
 import { cached } from '../../common/collections.js';
 import { INTERNAL_IDS } from '../../gpu/contract.js';
 import { type RecordReader, registersOf, type WorkerContext } from '../../gpu/instrument-contract.js';
 import { INSTRUMENT_TAG } from '../../isa/ir/state.js';
 import type { StreamOrder } from './races/stream-order.js';
-import { GroupWords, WAVE_WORDS, WaveWords, writeLong } from './records.js';
+import { GroupWords, WaveWords, writeLong } from './records.js';
 import { Shadow } from './shadow.js';
 import { SHADOW_LAYOUTS } from './shadow-registers.js';
 import type { Callers, ProbePoint, Site, Sites } from './sites.js';
@@ -25,7 +25,6 @@ export interface BarrierArrivals {
 }
 
 export class Waves {
-  private readonly groups = new Map<GroupRef, Group>();
   private readonly words: Int32Array;
   private readonly records: RecordReader;
   /** A wave's `INSTRUMENT_TAG` is the index of its group here. */
@@ -64,7 +63,7 @@ export class Waves {
 
   /** Returns those of all groups whose dispatch is running. */
   running(): WaveState[] {
-    return [...this.groups.values()].filter((group) => this.isRunning(group)).flatMap((group) => this.seenIn(group));
+    return this.tagged.flatMap((group) => (group && this.isRunning(group) ? this.seenIn(group) : []));
   }
 
   arrivalsOf(group: Group): BarrierArrivals | undefined {
@@ -73,6 +72,16 @@ export class Waves {
     const index = words[group.at + GroupWords.firstArrival] - group.first;
     const firstWave = group.waves[index] ?? this.makeState(group, index);
     return { site: this.sites.all[words[group.at + GroupWords.arrivalSite] - 1], firstWave };
+  }
+
+  /** Returns true if the wave was not cleared for shortcuts and now is, as at a group's start or after a call. */
+  clearAnew(record: WaveRef): boolean {
+    if (this.records.scalar(record, INSTRUMENT_TAG) === 0) return !isInternal(this.register(record));
+    const wave = this.at(record);
+    if (wave.isCleared || this.records.isInDebuggerCall(record)) return false;
+    wave.callers ??= this.callersOf(wave, this.depthOf(wave));
+    this.updateClearance(wave);
+    return wave.isCleared;
   }
 
   /** Clears a wave for shortcuts after a probe, unless its next has more to do than they can. */
@@ -120,7 +129,7 @@ export class Waves {
   scratchOf(wave: WaveState): Shadow {
     if (wave.scratch) return wave.scratch;
     wave.scratch = this.takeShadow((wave.group.run.launch.dispatch.stackBytes >> 2) * wave.size);
-    writeLong(this.words, wave.state + WaveWords.scratch, wave.scratch.definedBits().pointer);
+    writeLong(this.words, wave.state + WaveWords.scratch, wave.scratch.pointer);
     return wave.scratch;
   }
 
@@ -129,7 +138,7 @@ export class Waves {
     const { group, scratch } = wave;
     words[wave.state + WaveWords.ended] = 1;
     if (scratch) this.giveBack(scratch, wave.scratchTop * wave.size);
-    if (--words[group.at + GroupWords.liveWaves] === 0) this.forget(group, this.records.groupOf(wave.record));
+    if (--words[group.at + GroupWords.liveWaves] === 0) this.forget(group);
   }
 
   dropSpareShadows(): void {
@@ -167,23 +176,27 @@ export class Waves {
     const group = new Group(words, firstWave, tag, run, first, records.waveCount(slot), local);
     words[group.at + GroupWords.localBase] = records.localBase(record);
     this.tagged[tag] = group;
-    this.groups.set(slot, group);
     for (let index = 0; index < group.waveCount; index++) {
       const at = registersOf(group.recordOf(index));
       const state = at + SHADOW_LAYOUTS[waveSize].wave;
-      for (let word = 0; word < WAVE_WORDS; word++) words[state + word] = 0;
+      words[state + WaveWords.callers] = words[state + WaveWords.rank] = words[state + WaveWords.ended] = 0;
+      words[state + WaveWords.lastBarrier] =
+        words[state + WaveWords.lastSite] =
+        words[state + WaveWords.scratchTop] =
+          0;
+      writeLong(words, state + WaveWords.scratch, 0);
       words[at + INSTRUMENT_TAG] = tag;
       words[state + WaveWords.serial] = first + index;
       words[state + WaveWords.group] = group.at;
+      words[state + WaveWords.usedLanes] = words[state + WaveWords.usedLanes + 1] = -1;
       if (!isInternal(group)) this.clear(state, this.sites.noCallers, true, 0, kernelFrameBytes(group));
     }
     return group;
   }
 
-  private forget(group: Group, slot: GroupRef): void {
+  private forget(group: Group): void {
     this.tagged[group.tag] = undefined;
     this.freeTags.push(group.tag);
-    this.groups.delete(slot);
     this.giveBack(group.local, group.local.words);
   }
 

@@ -14,6 +14,7 @@
 import { alignUp } from '../../../common/ranges.js';
 import { CellsWords, TILE_SHIFT, TILE_WORDS, writeLong } from '../records.js';
 import { WordTable } from '../word-table.js';
+import { LANE_AND_BYTES } from './details.js';
 
 export const CELL_WORDS = 3;
 
@@ -25,7 +26,10 @@ export const MOST_SPANS = 8;
 /** A tile's *head* is this, or the number of its first span, or 0 if it has none. */
 export const EXPANDED = -1;
 
-/** A lane map is known by the index of its first entry here. One that a span has is never dropped or changed. */
+/**
+ * A lane map is known by the index of its first entry here. One that a span has is never dropped or changed. Above the
+ * lane and its bytes, an entry has the bytes that any lane of the access reaches.
+ */
 export const LANE_MAPS = new Uint16Array(2 ** 18 * TILE_WORDS);
 
 /** This holds a cell for each word of a shadow. Words count from the shadow's `first`. */
@@ -107,7 +111,7 @@ export class Cells {
         const cell = (tile * TILE_WORDS + place) * CELL_WORDS;
         words[cell] = serial;
         words[cell + 1] = clock;
-        words[cell + 2] = details + LANE_MAPS[map + place];
+        words[cell + 2] = details + (LANE_MAPS[map + place] & LANE_AND_BYTES);
       }
       const next = field(Span.next);
       spanTable.set(span * SPAN_WORDS + Span.next, record[at + CellsWords.freeSpan]);

@@ -8,6 +8,8 @@ export const BYTES_MASK = 0xf;
 /** Several lanes have each touched some of the bytes, or the whole wave has. */
 export const NO_LANE = 1 << 10;
 
+export const LANE_AND_BYTES = (1 << SITE_SHIFT) - 1;
+
 export function detailsOf(site: number, lane: number, bytes: number): number {
   return (site << SITE_SHIFT) | (lane << LANE_SHIFT) | bytes;
 }

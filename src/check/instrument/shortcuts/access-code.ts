@@ -7,8 +7,9 @@ import { type PointerCode, type Value, value } from '../../../gpu/instrument-con
 import type { LaneAccess } from '../../../isa/ir/effects.js';
 import { FIRST_NEGATIVE_OFFSET, POINTER_RECORDS } from '../../../isa/semantics/buffer-descriptor.js';
 import type { Target, WaveSize } from '../../../isa/targets.js';
-import { GroupWords, TILE_SHIFT, WaveWords } from '../records.js';
+import { GroupWords, ShadowWords, TILE_SHIFT, WaveWords } from '../records.js';
 import { shadowRow } from '../shadow-registers.js';
+import { visitParts } from './defined-code.js';
 import { Permit, Region } from './permits.js';
 import { Shape } from './shapes.js';
 import { type Lanes, type Parts, type Variant, VisitCode } from './visit-code.js';
@@ -238,8 +239,9 @@ export class AccessCode {
     const { kind, bytes, size } = variant;
     code.require(end.le(state.word(WaveWords.privateBytes)));
     if (!this.parts.tracksDefinedness) return;
-    const whole = code.let(state.long(WaveWords.scratch));
-    code.require(whole.ne(0));
+    const shadow = code.let(state.long(WaveWords.scratch));
+    code.require(shadow.ne(0));
+    const whole = code.let(shadow.long(ShadowWords.whole));
     /** `body` gets a pointer to the mask of the lanes in which a word is defined, and lanes that reach the word. */
     const eachWord = (body: (defined: Value, lanes: Value) => void): void => {
       const from = (offset: Value, lanes: Value): void => {
@@ -261,8 +263,12 @@ export class AccessCode {
       );
     };
     const definedAt = (pointer: Value): Value => this.wave.rows.maskAt(pointer, 0);
-    const requireDefined = (): void =>
-      eachWord((defined, lanes) => code.require(lanes.without(definedAt(defined)).eq(0)));
+    const requireDefined = (): void => {
+      const lacking = code.let(0);
+      eachWord((defined, lanes) => lacking.set(lacking.or(lanes.without(definedAt(defined)))));
+      const firstOffset = start.add(firstDistance);
+      code.if(lacking.ne(0), () => visitParts(code, { kind, bytes, shadow, shape, firstOffset, interleaved: size }));
+    };
     const define = (): void =>
       eachWord((defined, lanes) => code.store(size === 64 ? 'long' : 'word', defined, 0, definedAt(defined).or(lanes)));
     if (kind === 'store' && bytes >= 4) code.if(shape.word(Shape.bits).or(start).has(3), requireDefined, define);

@@ -11,6 +11,7 @@ import {
   value,
 } from '../../../gpu/instrument-contract.js';
 import { CELL_WORDS, EXPANDED, MOST_SPANS, SPAN_WORDS, Span } from '../races/cells.js';
+import { BYTES_MASK, LANE_AND_BYTES, SITE_SHIFT } from '../races/details.js';
 import { CellsWords, TILE_SHIFT } from '../records.js';
 import type { Tilings } from './tilings.js';
 
@@ -65,13 +66,16 @@ export function eachSpan(
   });
 }
 
-/** `body` gets the stamps that some words of a tile remember, each with a mask of its words. It may get empty ones. */
+/**
+ * `body` gets the stamps that some words of a tile remember, each with a mask of its words and its span, if
+ * it has one. It may get empty ones.
+ */
 export function eachStamp(
   code: PointerCode,
   cells: Value,
   tile: Value,
   mask: Value,
-  body: (stamp: Value, words: Value) => void,
+  body: (stamp: Value, words: Value, span?: Value) => void,
 ): void {
   const head = code.let(headOf(cells, tile).word());
   const inWords = (): void => {
@@ -80,7 +84,7 @@ export function eachStamp(
   };
   code.if(isExpanded(head), inWords, () =>
     eachSpan(code, cells, head, (span) =>
-      code.if(span.word(Span.mask).has(mask), () => body(code.let(span.long(Span.serial)), span.word(Span.mask))),
+      code.if(span.word(Span.mask).has(mask), () => body(code.let(span.long(Span.serial)), span.word(Span.mask), span)),
     ),
   );
 }
@@ -113,7 +117,27 @@ export class CellCode {
 
   writeCell(code: PointerCode, cell: Value, place: Value, { stamp, details, laneMap }: Imprint): void {
     code.store('long', cell, 0, stamp);
-    code.store('word', cell, 2, details.add(this.tilings.entryOf(laneMap, place).half()));
+    code.store('word', cell, 2, details.add(this.tilings.entryOf(laneMap, place).half().and(LANE_AND_BYTES)));
+  }
+
+  /** Tests whether an access, whose lane map this is, reaches any byte that some cells of a tile remember. */
+  sharesBytes(
+    code: PointerCode,
+    cells: Value,
+    tile: Value,
+    words: Value,
+    span: Value | undefined,
+    laneMap: Value,
+  ): Test {
+    const { tilings } = this;
+    const shared = code.let(0);
+    code.eachBit(words, (place) => {
+      const earlier = span
+        ? tilings.entryOf(span.word(Span.laneMap), place).half()
+        : cellAt(wordsOf(cells, tile), place).word(2);
+      shared.set(shared.or(earlier.and(tilings.entryOf(laneMap, place).half().shr(SITE_SHIFT))));
+    });
+    return shared.has(BYTES_MASK);
   }
 
   writeWords(code: PointerCode, words: Value, imprint: Imprint): void {

@@ -2,7 +2,14 @@
  * Does to a tiling's cells what races/detector.ts does to those of a footprint, for an access that conflicts with nothing.
  * There is one instance for the LDS, and one for global memory.
  */
-import { type Callee, type PointerCode, routine, type Test, type Value } from '../../../gpu/instrument-contract.js';
+import {
+  type Callee,
+  type Operand,
+  type PointerCode,
+  routine,
+  type Test,
+  type Value,
+} from '../../../gpu/instrument-contract.js';
 import { Span } from '../races/cells.js';
 import { CELLS_WORDS, CellsWords, GroupWords, ShadowWords } from '../records.js';
 import { LOG_WORDS } from '../shadow.js';
@@ -82,26 +89,36 @@ export class RaceCode {
     precedes: Callee,
   ) {
     const space = isLocal ? 'local' : 'global';
-    this.followsEach = routine(`follows ${space}`, (code, all, group, serial, tiling, firstTile) => {
+    this.followsEach = routine(`follows ${space}`, (code, all, group, serial, tiling, firstTile, byWords) => {
       const standpoint = new Standpoint(code, group, isLocal);
-      eachStampOf(code, all, tiling, firstTile, (stamp) =>
-        code.if(standpoint.isConcurrent(stamp, serial), () => {
-          code.require(standpoint.isNear(stamp).not());
-          const isKnown = stamp
-            .lowWord()
-            .sub(group.word(GroupWords.precedingFirst))
-            .ltU(group.word(GroupWords.precedingCount));
-          code.if(isKnown.not(), () =>
-            code.require(code.call(precedes, group.word(GroupWords.tag), stamp, stamp.shr(32)).ne(0)),
-          );
-        }),
-      );
+      const requirePrecedes = (stamp: Value): void => {
+        code.require(standpoint.isNear(stamp).not());
+        const sinceKnown = stamp.lowWord().sub(group.word(GroupWords.precedingFirst));
+        code.if(sinceKnown.ltU(group.word(GroupWords.precedingCount)).not(), () =>
+          code.require(code.call(precedes, group.word(GroupWords.tag), stamp, stamp.shr(32)).ne(0)),
+        );
+      };
+      eachPiece(code, tiling, (piece) => {
+        const [tile, touched] = [code.let(firstTile.add(piece.word(Piece.tile))), code.let(piece.word(Piece.touched))];
+        eachStamp(code, all, tile, touched, (stamp, words, span) =>
+          code.if(standpoint.isConcurrent(stamp, serial), () =>
+            code.block((leaveIf) => {
+              code.if(byWords.or(words.and(piece.word(Piece.covered))).eq(0), () =>
+                leaveIf(cells.sharesBytes(code, all, tile, words.and(touched), span, piece.word(Piece.laneMap)).not()),
+              );
+              requirePrecedes(stamp);
+            }),
+          ),
+        );
+      });
       code.return(1);
     });
     this.findLoaded = routine(`hasLoaded ${space}`, (code, reads, group, serial, tiling, firstTile) => {
       const standpoint = new Standpoint(code, group, isLocal);
-      eachStampOf(code, reads, tiling, firstTile, (stamp) =>
-        code.if(stamp.lowWord().eq(serial).and(standpoint.isSinceBarrier(stamp)), () => code.return(1)),
+      eachPiece(code, tiling, (piece) =>
+        eachStamp(code, reads, code.let(firstTile.add(piece.word(Piece.tile))), piece.word(Piece.touched), (stamp) =>
+          code.if(stamp.lowWord().eq(serial).and(standpoint.isSinceBarrier(stamp)), () => code.return(1)),
+        ),
       );
     });
     this.rememberEach = routine(`remember ${space}`, (code, latest, group, stamp, site, tiling, firstTile) =>
@@ -132,11 +149,15 @@ export class RaceCode {
     return isNear.and(cells.word(CellsWords.lastClock).gt(group.word(GroupWords.barrierClock)));
   }
 
-  /** Returns 0 from the routine unless the access follows its words' cells of a kind, without what its group has acquired. */
-  requireOrder(code: PointerCode, { shadow, group, serial, tiling, firstTile }: Placed, kind: number): void {
+  /**
+   * Emits `otherwise` for when the access does not follow its cells of a kind, leaving aside what its group has acquired.
+   * Unless `byWords` is set, cells of other bytes in the same words do not count.
+   */
+  unlessOrdered(code: PointerCode, placed: Placed, kind: number, byWords: Operand, otherwise: () => void): void {
+    const { shadow, group, serial, tiling, firstTile } = placed;
     const cells = code.let(shadow.at(kind));
     code.if(this.mayConflict(cells, group), () =>
-      code.require(code.call(this.followsEach, cells, group, serial, tiling, firstTile).ne(0)),
+      code.if(code.call(this.followsEach, cells, group, serial, tiling, firstTile, byWords).eq(0), otherwise),
     );
   }
 
@@ -169,18 +190,14 @@ export class RaceCode {
 
   /**
    * A read of the LDS matters only if a write to the same words comes before the next barrier, and mostly none does. So it
-   * waits in a log, which is *drained* into the cells when they are needed. It reaches the words from `first` to `last`.
+   * waits in a log, which is *drained* into the cells when they are needed. `slices` is as `ShadowWords.readByLast`.
    */
-  log(code: PointerCode, placed: Placed, stamp: Value, site: Value, first: Value, last: Value): void {
-    const { shadow, group, tiling, firstTile } = placed;
+  log(code: PointerCode, placed: Placed, stamp: Value, site: Value, slices: Value): void {
+    const { shadow, group, serial, tiling, firstTile } = placed;
+    const [byLast, byOthers] = [shadow.long(ShadowWords.readByLast), shadow.long(ShadowWords.readByOthers)];
     const add = (): void => {
-      code.if(shadow.long(ShadowWords.logEpoch).ne(epochOf(group)), () => {
-        code.store('long', shadow, ShadowWords.logEpoch, epochOf(group));
-        code.store('word', shadow, ShadowWords.logLength, 0);
-      });
-      code.if(shadow.word(ShadowWords.logLength).gt(4 * (LOG_WORDS - LOGGED_WORDS)), () =>
-        this.drain(code, shadow, group),
-      );
+      const isFull = shadow.word(ShadowWords.logLength).gt(4 * (LOG_WORDS - LOGGED_WORDS));
+      code.if(shadow.long(ShadowWords.logEpoch).ne(epochOf(group)).or(isFull), () => this.drain(code, shadow, group));
       const length = code.let(shadow.word(ShadowWords.logLength));
       const entry = code.let(shadow.long(ShadowWords.log).add(length));
       code.store('long', entry, Logged.stamp, stamp);
@@ -188,28 +205,36 @@ export class RaceCode {
       code.store('word', entry, Logged.firstTile, firstTile);
       code.store('word', entry, Logged.site, site);
       code.store('word', shadow, ShadowWords.logLength, length.add(4 * LOGGED_WORDS));
-      const [lowest, highest] = [shadow.word(ShadowWords.logFirst), shadow.word(ShadowWords.logLast)];
-      code.store('word', shadow, ShadowWords.logFirst, length.eq(0).or(first.lt(lowest)).select(first, lowest));
-      code.store('word', shadow, ShadowWords.logLast, length.eq(0).or(last.gt(highest)).select(last, highest));
+      code.if(shadow.word(ShadowWords.lastReader).ne(serial), () => {
+        code.store('long', shadow, ShadowWords.readByOthers, byOthers.or(byLast));
+        code.store('long', shadow, ShadowWords.readByLast, 0);
+        code.store('word', shadow, ShadowWords.lastReader, serial);
+      });
+      code.store('long', shadow, ShadowWords.readByLast, byLast.or(slices));
     };
     code.if(tiling.word(Tiling.isKept).ne(0), add, () => {
-      this.drainAround(code, placed, first, last);
+      this.drainFor(code, placed, slices, true);
       this.record(code, placed, ShadowWords.reads, stamp, site);
     });
   }
 
-  /** Makes the cells of the words from `first` to `last` hold every read so far. */
-  drainAround(code: PointerCode, { shadow, group }: Placed, first: Value, last: Value): void {
-    const overlaps = first.le(shadow.word(ShadowWords.logLast)).and(last.ge(shadow.word(ShadowWords.logFirst)));
-    code.if(shadow.word(ShadowWords.logLength).ne(0).and(overlaps), () => this.drain(code, shadow, group));
+  /** Makes the cells of some slices hold the other waves' reads, and if `needsOwn`, this wave's too. */
+  drainFor(code: PointerCode, { shadow, group, serial }: Placed, slices: Value, needsOwn: boolean): void {
+    const byLast = shadow.long(ShadowWords.readByLast);
+    const needed = needsOwn ? byLast : shadow.word(ShadowWords.lastReader).eq(serial).select(0, byLast);
+    code.if(shadow.long(ShadowWords.readByOthers).or(needed).has(slices), () => this.drain(code, shadow, group));
   }
 
+  /** Empties the log. If the barrier has opened since, or the group has changed, its reads are just dropped. */
   drain(caller: PointerCode, shadowRecord: Value, groupRecord: Value): void {
     this.drainLog ??= routine('drain', (code, shadow, group) => {
       const entry = code.let(shadow.long(ShadowWords.log));
       const end = code.let(entry.add(shadow.word(ShadowWords.logLength)));
+      const epoch = code.let(shadow.long(ShadowWords.logEpoch));
       code.store('word', shadow, ShadowWords.logLength, 0);
-      code.require(shadow.long(ShadowWords.logEpoch).eq(epochOf(group)));
+      for (const field of [ShadowWords.readByLast, ShadowWords.readByOthers]) code.store('long', shadow, field, 0);
+      code.store('long', shadow, ShadowWords.logEpoch, epochOf(group));
+      code.require(epoch.eq(epochOf(group)));
       code.while(entry.ne(end), () => {
         const [stamp, tiling] = [entry.long(Logged.stamp), entry.long(Logged.tiling)];
         const [site, firstTile] = [entry.word(Logged.site), entry.word(Logged.firstTile)];
@@ -312,18 +337,6 @@ export class RaceCode {
 
 function epochOf(group: Value): Value {
   return group.word(GroupWords.barrierClock).shl(32).or(group.word(GroupWords.first));
-}
-
-function eachStampOf(
-  code: PointerCode,
-  cells: Value,
-  tiling: Value,
-  firstTile: Value,
-  body: (stamp: Value) => void,
-): void {
-  eachPiece(code, tiling, (piece) =>
-    eachStamp(code, cells, code.let(firstTile.add(piece.word(Piece.tile))), code.let(piece.word(Piece.touched)), body),
-  );
 }
 
 function eachImprint(

@@ -14,7 +14,7 @@ import {
   value,
 } from '../../../gpu/instrument-contract.js';
 import { LANE_MAPS } from '../races/cells.js';
-import { BYTES_MASK, LANE_SHIFT, NO_LANE } from '../races/details.js';
+import { BYTES_MASK, LANE_AND_BYTES, LANE_SHIFT, NO_LANE, SITE_SHIFT } from '../races/details.js';
 import { TILE_SHIFT, TILE_WORDS } from '../records.js';
 import { WordTable } from '../word-table.js';
 import { mixed, Pool } from './pool.js';
@@ -94,8 +94,6 @@ export class Tilings {
     19,
   );
   private readonly latest = new WordTable(Tiling.pieces + (MOST_PIECES + 1) * PIECE_WORDS);
-  /** While a tiling is made, this has a byte for each word of each piece: the mask of its bytes that are reached. */
-  private readonly reached = new WordTable((MOST_PIECES * TILE_WORDS) / 4);
   /** These lead from a tile's hash to its piece's number and back. A slot is taken only if both agree. */
   private readonly slots = new WordTable(1 << SLOT_BITS);
   private readonly slotOfPiece = new WordTable(MOST_PIECES);
@@ -167,20 +165,16 @@ export class Tilings {
             : code.let(value(1).shl(length).sub(1).shl(at.and(3)).and(BYTES_MASK));
           const entry = code.let(this.entryOf(number.shl(TILE_SHIFT), place));
           const isFirst = code.let(piece.word(Piece.touched).and(bit)).eq(0);
-          code.if(
-            isFirst.or(sharing.eq(Sharing.laneByLane)),
-            () => code.store('half', entry, 0, lane.shl(LANE_SHIFT).or(bytes).or(noLane)),
-            () => this.share(code, shape, lane, entry, bytes, sharing),
-          );
+          const reached = isAligned ? bytes : code.let(isFirst.select(0, entry.half().shr(SITE_SHIFT)).or(bytes));
+          const details = code.let(lane.shl(LANE_SHIFT).or(bytes).or(noLane));
+          code.if(isFirst.or(sharing.eq(Sharing.laneByLane)).not(), () => {
+            details.set(entry.half().and(LANE_AND_BYTES));
+            this.share(code, shape, lane, details, bytes, sharing);
+          });
+          code.store('half', entry, 0, details.or(reached.shl(SITE_SHIFT)));
           code.store('word', piece, Piece.touched, piece.word(Piece.touched).or(bit));
-          if (isAligned) {
-            code.store('word', piece, Piece.covered, piece.word(Piece.touched));
-          } else {
-            const reached = code.let(number.shl(TILE_SHIFT).add(place).add(this.reached.pointer));
-            const all = code.let(isFirst.select(0, reached.byte()).or(bytes));
-            code.store('byte', reached, 0, all);
-            code.store('word', piece, Piece.covered, piece.word(Piece.covered).or(all.eq(BYTES_MASK).select(bit, 0)));
-          }
+          const covered = isAligned ? bit : reached.eq(BYTES_MASK).select(bit, 0);
+          code.store('word', piece, Piece.covered, piece.word(Piece.covered).or(covered));
           at.set(at.or(3).add(1));
           return at.lt(stop).and(at.has(TILE_BYTES - 1));
         });
@@ -191,9 +185,15 @@ export class Tilings {
   }
 
   /** A lane has come to a word that an earlier lane has reached. */
-  private share(code: PointerCode, shape: Value, lane: Value, entry: Value, bytes: Value, sharing: Value): void {
+  private share(
+    code: PointerCode,
+    shape: Value,
+    lane: Value,
+    details: Variable<Value>,
+    bytes: Value,
+    sharing: Value,
+  ): void {
     const tiling = value(this.latest.pointer);
-    const details = code.let(entry.half());
     const overlap = (): void => {
       const other = code.let(details.shr(LANE_SHIFT).and(63));
       code.if(
@@ -208,7 +208,7 @@ export class Tilings {
     code.if(
       sharing.eq(Sharing.write).and(details.has(bytes)),
       () => code.if(details.has(NO_LANE).not(), overlap),
-      () => code.if(bytes.without(details).ne(0), () => code.store('half', entry, 0, details.or(bytes).or(NO_LANE))),
+      () => code.if(bytes.without(details).ne(0), () => details.set(details.or(bytes).or(NO_LANE))),
     );
   }
 

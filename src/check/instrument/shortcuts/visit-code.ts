@@ -5,8 +5,18 @@
 import { type PointerCode, type Test, type Value, value } from '../../../gpu/instrument-contract.js';
 import type { Transfer } from '../../../isa/ir/effects.js';
 import { SITE_SHIFT } from '../races/details.js';
-import { CellsWords, GroupWords, ShadowWords, SITE_WORDS, SiteWords, TILE_SHIFT, WaveWords } from '../records.js';
+import {
+  CellsWords,
+  GroupWords,
+  LATE_CLOCK,
+  ShadowWords,
+  SITE_WORDS,
+  SiteWords,
+  TILE_SHIFT,
+  WaveWords,
+} from '../records.js';
 import { type AccessTraits, Use } from '../sites.js';
+import { visitParts } from './defined-code.js';
 import { Permit, type Permits } from './permits.js';
 import type { Placed, RaceCode } from './race-code.js';
 import { Shape, type Shapes } from './shapes.js';
@@ -84,16 +94,13 @@ export class VisitCode {
   }
 
   emit(): void {
-    const { code, parts, variant, isLocal } = this;
+    const { code, parts, isLocal } = this;
     const { state } = this.wave;
     const { permit } = this.lanes;
     const races = parts.races(isLocal);
-    if (parts.tracksDefinedness) this.requireDefined();
     if (races) this.requireNoRace(races);
-
+    if (parts.tracksDefinedness) this.visitDefinedBits();
     if (races) this.record(races);
-    if (parts.tracksDefinedness && variant.kind === 'store')
-      this.eachMask((defined, piece) => code.store('word', defined, 0, defined.word().or(piece.word(Piece.covered))));
     code.store('word', state, WaveWords.lastSite, permit.word(Permit.site).add(1));
     code.store('word', state, WaveWords.lastWasLocal, Number(isLocal));
     code.store('word', state, WaveWords.lastLane, this.lastLane);
@@ -118,32 +125,38 @@ export class VisitCode {
     return tiling;
   }
 
-  /** `body` gets a pointer to the mask of the defined words in each piece's tile, unless all of the shadow is defined. */
-  private eachMask(body: (defined: Value, piece: Value) => void): void {
-    const { code } = this;
+  /** A store that declines after it has defined some words does no harm, since JavaScript then defines the same. */
+  private visitDefinedBits(): void {
+    const { code, variant, firstOffset } = this;
     const { shadow, tiling, firstTile } = this.placed;
     const whole = code.let(shadow.long(ShadowWords.whole));
     code.if(whole.ne(0), () => {
+      const lacking = code.let(0);
       whole.set(whole.at(firstTile));
-      eachPiece(code, tiling, (piece) => body(code.let(whole.at(piece.word(Piece.tile))), piece));
+      eachPiece(code, tiling, (piece) => {
+        const defined = code.let(whole.at(piece.word(Piece.tile)));
+        if (variant.kind === 'store') code.store('word', defined, 0, defined.word().or(piece.word(Piece.covered)));
+        lacking.set(lacking.or(piece.word(Piece.touched).without(defined.word())));
+      });
+      code.if(lacking.ne(0), () => visitParts(code, { ...variant, shadow, shape: this.lanes.shape, firstOffset }));
     });
   }
 
-  /** A store must leave all of its words wholly defined, and any other access must find them so. */
-  private requireDefined(): void {
-    const { code, variant } = this;
-    const { shape, start } = this.lanes;
-    const require = (): void =>
-      this.eachMask((defined, piece) => {
-        const wanted = piece.word(Piece.touched).without(variant.kind === 'store' ? piece.word(Piece.covered) : 0);
-        code.require(wanted.without(defined.word()).eq(0));
-      });
-    if (variant.kind === 'store') code.if(shape.word(Shape.bits).or(start).or(variant.bytes).has(3), require);
-    else require();
+  /** Returns a mask of the 64ths of the LDS that the lanes lie in or between. */
+  private slices(): Value {
+    const { start, end } = this.lanes;
+    const shift = this.placed.shadow.word(ShadowWords.sliceShift);
+    return this.code.let(
+      value(2)
+        .shl(end.sub(1).shr(shift))
+        .sub(value(1).shl(start.shr(shift))),
+    );
   }
 
-  private get words(): [first: Value, last: Value] {
-    return [this.lanes.start.shr(2), this.lanes.end.sub(1).shr(2)];
+  /** The wave must not have loaded any of an access's words since its last barrier. */
+  private requireUnread(races: RaceCode, placed: Placed): void {
+    if (this.isLocal) races.drainFor(this.code, placed, this.slices(), true);
+    races.requireUnread(this.code, placed);
   }
 
   private get cellsWritten(): number {
@@ -154,14 +167,23 @@ export class VisitCode {
     const { code, placed, isLocal } = this;
     const { kind } = this.variant;
     code.require(placed.shadow.long(this.cellsWritten + CellsWords.heads).ne(0));
-    if (isLocal && kind !== 'load') races.drainAround(code, placed, ...this.words);
+    if (isLocal && kind !== 'load') races.drainFor(code, placed, this.slices(), false);
     if (kind === 'load') this.requirePlainLoad(races);
     else if (kind === 'store') this.requirePlainStore(races);
     else this.requirePlainUpdate(races);
-    races.requireOrder(code, placed, ShadowWords.writes);
+    // A load that polls acquires from a store to any byte of its word.
+    const byWords = this.lanes.permit.word(Permit.mayPoll);
+    const decline = (): void => code.return(0);
+    races.unlessOrdered(
+      code,
+      placed,
+      ShadowWords.writes,
+      byWords,
+      kind === 'store' ? () => this.requireNoChange() : decline,
+    );
     const requireOrder = (latest: number, older: number): void =>
       code.if(races.mayConflict(placed.shadow.at(latest), placed.group), () => {
-        for (const cells of [latest, older]) races.requireOrder(code, placed, cells);
+        for (const cells of [latest, older]) races.unlessOrdered(code, placed, cells, byWords, decline);
       });
     if (kind !== 'load') requireOrder(ShadowWords.reads, ShadowWords.olderReads);
     if (kind !== 'atomic') requireOrder(ShadowWords.atomics, ShadowWords.olderAtomics);
@@ -201,10 +223,10 @@ export class VisitCode {
       const onePiece = value(this.parts.onePiece);
       code.store('word', onePiece, Tiling.pieces + Piece.touched, value(1).shl(firstOffset.shr(2).and(31)));
       const firstWord = { ...placed, tiling: onePiece, firstTile: firstOffset.shr(TILE_SHIFT + 2) };
-      races.requireUnread(code, this.lanes.laneByLane ? placed : firstWord);
+      this.requireUnread(races, this.lanes.laneByLane ? placed : firstWord);
     });
     code.if(tiling.long(Tiling.twins).ne(0), () => {
-      races.requireUnread(code, placed);
+      this.requireUnread(races, placed);
       const data = code.let(this.lanes.data());
       code.eachBit(tiling.long(Tiling.twins), (lane) => {
         const [own, other] = [lane, tiling.add(lane).at(Tiling.twinOf).byte()].map((each) => code.let(data.at(each)));
@@ -216,17 +238,47 @@ export class VisitCode {
     });
   }
 
+  /** Two stores of one value are no race. */
+  private requireNoChange(): void {
+    const { code, wave } = this;
+    const { bytes } = this.variant;
+    const { mask, shape } = this.lanes;
+    const data = code.let(this.lanes.data());
+    code.eachBit(mask, (lane) => {
+      const memory = code.let(this.memory.add(this.firstOffset).add(shape.at(lane).word(Shape.distances).signedWord()));
+      for (let word = 0; word * 4 < bytes; word++) {
+        const held = bytes === 1 ? memory.byte() : bytes === 2 ? memory.half() : memory.word(word);
+        code.require(
+          held.eq(
+            data
+              .at(lane)
+              .word(word * wave.size)
+              .and(2 ** (8 * Math.min(bytes, 4)) - 1),
+          ),
+        );
+      }
+    });
+  }
+
+  /** This points to the data at the shadow's start. */
+  private get memory(): Value {
+    return this.isLocal
+      ? this.placed.group.word(GroupWords.localBase).add(this.parts.arena)
+      : this.lanes.permit.long(Permit.data);
+  }
+
   /** The atomic must release nothing, and no load may have seeded it. An exchange gets no shortcut at all. */
   private requirePlainUpdate(races: RaceCode): void {
     this.code.require(this.lanes.isUniform.not().and(this.placed.group.word(GroupWords.fenceClock).eq(0)));
-    if (this.variant.update !== 'counts') races.requireUnread(this.code, this.placed);
+    if (this.variant.update !== 'counts') this.requireUnread(races, this.placed);
   }
 
   private record(races: RaceCode): void {
     const { code, placed, site } = this;
     const { group, serial } = placed;
     const { kind } = this.variant;
-    const clock = code.let(group.word(GroupWords.clock).add(1));
+    const clock = code.let(group.word(GroupWords.clock));
+    clock.set(clock.add(1).or(clock.and(LATE_CLOCK)));
     const use = code.let(site.word(SiteWords.use).or(this.lanes.isUniform.select(0, Use.scatters)));
     code.store('word', group, GroupWords.clock, clock);
     if (kind !== 'store') use.set(use.or(this.noteRead(clock)));
@@ -234,7 +286,7 @@ export class VisitCode {
     code.store('word', site, SiteWords.lastWave, serial);
     const stamp = clock.shl(32).or(serial);
     const details = this.lanes.permit.word(Permit.site).shl(SITE_SHIFT);
-    if (this.isLocal && kind === 'load') races.log(code, placed, stamp, details, ...this.words);
+    if (this.isLocal && kind === 'load') races.log(code, placed, stamp, details, this.slices());
     else races.record(code, placed, this.cellsWritten, stamp, details);
   }
 
@@ -247,8 +299,7 @@ export class VisitCode {
     const localBase = group.word(GroupWords.localBase);
     const arenaWordAt = (offset: Value): Value =>
       (isLocal ? localBase.shr(2) : permit.long(Permit.arenaWord)).add(offset.shr(2));
-    const dataAt = (offset: Value): Value =>
-      (isLocal ? localBase.add(this.parts.arena) : permit.long(Permit.data)).add(offset.and(-4)).word();
+    const dataAt = (offset: Value): Value => this.memory.add(offset.and(-4)).word();
     const arenaWord = code.let(arenaWordAt(this.firstOffset));
     const isBack = site
       .word(SiteWords.lastWave)

@@ -60,7 +60,7 @@ export class WaveCode {
     const { code, group, state, rows } = this;
     const site = code.let(permits.require(code, point, this.context).word(Permit.site).add(1));
     const arrived = code.let(group.word(GroupWords.arrived));
-    code.require(rows.areAllOn(rows.maskAt(this.scalars, Scalar.execLo)));
+    code.require(rows.maskAt(state, WaveWords.usedLanes).without(rows.maskAt(this.scalars, Scalar.execLo)).eq(0));
     code.require(group.word(GroupWords.liveWaves).eq(group.word(GroupWords.waveCount)));
     code.if(
       arrived.ne(0),

@@ -1,5 +1,5 @@
 import { piecesOf } from '../../../common/ranges.js';
-import { TILE_WORDS } from '../records.js';
+import { ShadowWords, TILE_WORDS, writeLong } from '../records.js';
 import { WordTable } from '../word-table.js';
 
 const TILE_BYTES = 4 * TILE_WORDS;
@@ -16,18 +16,17 @@ export class DefinedBits {
   /** This has the bits of the words that are not whole. There is no table while all of those are 0. */
   private parts: WordTable | undefined = undefined;
 
+  /** It keeps the pointers to its tables in a record of `ShadowWords`. */
   constructor(
     private readonly words: number,
     first: number,
     startsDefined: boolean,
+    private readonly record: Int32Array,
   ) {
     this.wholeTable = new WordTable(words, 1 / TILE_WORDS);
     this.whole = this.wholeTable.view(first);
+    writeLong(record, ShadowWords.whole, this.wholeTable.pointer);
     if (startsDefined) this.wholeTable.fill(true, 0, 4 * Math.ceil(words / TILE_WORDS));
-  }
-
-  get pointer(): number {
-    return this.wholeTable.pointer;
   }
 
   show(first: number): void {
@@ -46,7 +45,10 @@ export class DefinedBits {
     const mask = wholeTable.at(tile);
     wholeTable.set(tile, bits === -1 ? mask | (1 << word) : mask & ~(1 << word));
     if (bits === -1 || bits === (this.parts?.at(word) ?? 0)) return;
-    this.parts ??= new WordTable(this.words);
+    if (!this.parts) {
+      this.parts = new WordTable(this.words);
+      writeLong(this.record, ShadowWords.parts, this.parts.pointer);
+    }
     this.parts.set(word, bits);
   }
 
@@ -87,6 +89,7 @@ export class DefinedBits {
   }
 
   release(): void {
+    for (const table of [ShadowWords.whole, ShadowWords.parts]) writeLong(this.record, table, 0);
     this.wholeTable.release();
     this.parts?.release();
   }
