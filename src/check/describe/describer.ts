@@ -22,6 +22,7 @@ import {
   type AddressDescription,
   callBacktrace,
   describeGlobalAddress,
+  relativeToBlock,
   relativeToSegment,
   relativeToVariable,
 } from './addresses.js';
@@ -206,11 +207,11 @@ export class Describer {
       return { message, backtraces: [this.backtrace('used', violation.actor), ...earlier], hints: [] };
     }
     const access = { space: 'global', address: BigInt(violation.address), bytes: 1, operation: 'read' } as const;
-    const target = this.globalAddress(access);
-    const stack =
-      violation.copy === undefined
-        ? this.blocks.userBlockAt(violation.address)?.copied?.stack
-        : this.copyStack(violation.copy);
+    const block = this.blocks.userBlockAt(violation.address);
+    // The program may have freed the block by the time that its copy is reported, and the words must not depend on that.
+    const target =
+      block?.isLive === false ? relativeToBlock({ ...block, isLive: true }, access) : this.globalAddress(access);
+    const stack = violation.copy === undefined ? block?.copied?.stack : this.copyStack(violation.copy);
     const copied = stack ? callBacktrace('copied', { stack }) : [];
     const [first = { title: 'copied', stack: [] }, ...rest] = [...copied, ...earlier, ...target.backtraces];
     const amount = counted(violation.bytes, 'uninitialized byte');
