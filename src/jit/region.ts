@@ -126,6 +126,7 @@ export function findBlocks(request: RegionRequest): Block[] {
         phases: instruction ? phasesOf(instruction, pc) : ILLEGAL,
       };
       steps.set(pc, step);
+      if (step.phases.some(({ action }) => action?.kind === 'probe' && action.interrupts)) leaders.add(pc);
       if (preemptive && sharesMemory(step)) leaders.add(step.next);
       const successors = successorsOf(step);
       for (const successor of successors ?? []) leaders.add(successor);

@@ -12,7 +12,7 @@ import {
   type WorkerContext,
 } from '../../gpu/instrument-contract.js';
 import type { LaneAccess, Phase, Probe, ScalarLoad, Shortcut, Write } from '../../isa/ir/effects.js';
-import { int } from '../../isa/ir/integer.js';
+import { type Int, int } from '../../isa/ir/integer.js';
 import type { Long } from '../../isa/ir/long.js';
 import { scalar, scalarPair } from '../../isa/ir/state.js';
 import type { Kind } from '../contract.js';
@@ -44,8 +44,12 @@ const USE_PHASES = 32;
 /** These messages change no bounds, and take no shadow away. */
 const KEEP_PERMITS: ReadonlySet<ToChecks['kind']> = new Set(['copy', 'written', 'echo', 'arrays']);
 
-function probe(call: Probe['call'], shortcut?: Shortcut, address?: Long, writes: readonly Write[] = []): Phase {
-  return { writes, action: { kind: 'probe', call, shortcut, inputs: address && [address.low, address.high] } };
+function probe(call: Probe['call'], more: Omit<Probe, 'kind' | 'call'> = {}, writes: readonly Write[] = []): Phase {
+  return { writes, action: { kind: 'probe', call, ...more } };
+}
+
+function wordsOf({ low, high }: Long): Int[] {
+  return [low, high];
 }
 
 function keep({ low, high }: Long, layout: ShadowLayout): Write[] {
@@ -252,17 +256,17 @@ class CheckInstrument implements Instrument {
       case 'call':
       case 'jump':
         return [
-          probe((wave, target) => this.leave(wave, action.kind === 'jump', target), undefined, action.target),
+          probe((wave, target) => this.leave(wave, action.kind === 'jump', target), { inputs: wordsOf(action.target) }),
           phase,
         ];
       case 'service': {
         const { service } = action;
         const point = sites.pointAt(pc, index);
         if (service.kind === 'end')
-          return [probe((wave) => this.end(wave, point), shortcuts?.forEnd(point, waveSize)), phase];
+          return [probe((wave) => this.end(wave, point), { shortcut: shortcuts?.forEnd(point, waveSize) }), phase];
         if (service.kind === 'gridBarrier') return [probe((wave) => this.gridBarrier(wave)), phase];
         if (service.kind !== 'barrier' || !service.arrives) return [phase];
-        return [probe((wave) => this.arrive(wave, point), shortcuts?.forBarrier(point, waveSize)), phase];
+        return [probe((wave) => this.arrive(wave, point), { shortcut: shortcuts?.forBarrier(point, waveSize) }), phase];
       }
       default:
         return [phase];
@@ -279,12 +283,13 @@ class CheckInstrument implements Instrument {
     const layout = SHADOW_LAYOUTS[context.waveSize];
     const point = this.sites.pointAt(pc, index, traitsOf(instruction, access.transfer));
     const operands = new Operands(access);
+    // The first access at a site in the LDS or in scratch stops the wave, to ask which variable it means.
+    const interrupts = access.offset !== undefined && access.space !== 'global';
     const shortcut = this.shortcuts?.forAccess(point, access, access.transfer, context.waveSize, mode);
     return [
       probe(
         this.afterShortcut(shortcut, (wave, low, high) => accesses.laneAccess(wave, point, operands, low, high)),
-        shortcut,
-        access.base,
+        { shortcut, inputs: wordsOf(access.base), interrupts },
         [...writes, ...keep(access.base, layout)],
       ),
       { writes: [], action: { ...access, base: scalarPair(layout.base), lanes: layout.kept } },
@@ -307,8 +312,7 @@ class CheckInstrument implements Instrument {
     return [
       probe(
         this.afterShortcut(shortcut, (wave, low, high) => accesses.scalarLoad(wave, point, transfer, low, high)),
-        shortcut,
-        address,
+        { shortcut, inputs: wordsOf(address) },
         [...writes, ...keep(address, layout)],
       ),
       { writes: [], action: { ...load, address: scalarPair(layout.base) } },

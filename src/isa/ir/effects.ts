@@ -114,6 +114,8 @@ export interface Probe {
   readonly inputs?: readonly Int[];
   /** It is tried first, and mostly saves the call. */
   readonly shortcut?: Shortcut;
+  /** It may well return false once. Its instruction then begins a block, so that going on needs no new translation. */
+  readonly interrupts?: boolean;
   /** False leaves the wave on the instruction, which then starts again from its first phase. */
   call(wave: WaveRef, first: number, second: number): boolean;
 }
