@@ -7,11 +7,12 @@ import { gatherKnown, gatherWords } from './gathers.js';
 import { LANE_NUMBERS, WaveField } from './layout.js';
 import type { LocalPool } from './local-pool.js';
 import {
-  COMPARISON_OPCODES, FLOAT_OPCODES, FROM_DOUBLE, INTEGER_OPCODES, isFloatOperator, isIntegerOperator, lowerScalar, SHIFTS,
-  TO_DOUBLE, WORD_CONVERSIONS,
+  COMPARISON_OPCODES, DOUBLED, EXTREMES, FLOAT_OPCODES, FROM_DOUBLE, HIGH_HALF, HIGH_WORDS, hasScalarForm, INTEGER_OPCODES,
+  INTERLEAVED, isFloatOperator, isIntegerOperator, isTruth, LOW_HALVES, LOW_WORDS, lowerScalar, SHIFTS, TO_DOUBLE, takesScalar,
+  WORD_CONVERSIONS, WORD_STARTS,
 } from './lowering.js';
-import { f32x4, f64x2, i16x8, i32, i32x4, i64, i64x2, SELECT, v128, wordShuffle } from './opcodes.js';
-import { isTerm } from './term.js';
+import { f32x4, f64x2, i32, i32x4, i64, i64x2, SELECT, v128 } from './opcodes.js';
+import { choosesAmongNaNs, isTerm } from './term.js';
 import { pushQuadMask, rowOffset } from './wave-code.js';
 
 /** The locals through which expressions reach their surroundings. */
@@ -41,13 +42,6 @@ interface Value {
   readonly table: number | undefined;
 }
 
-const LOW_WORDS = wordShuffle(0, 2, 4, 6);
-const HIGH_WORDS = wordShuffle(1, 3, 5, 7);
-const LOW_HALVES = wordShuffle(0, 1, 4, 5);
-const INTERLEAVED = [wordShuffle(0, 4, 1, 5), wordShuffle(2, 6, 3, 7)];
-const DOUBLED = [wordShuffle(0, 0, 1, 1), wordShuffle(2, 2, 3, 3)];
-const HIGH_HALF = wordShuffle(2, 3, 2, 3);
-const WORD_STARTS = Array.from({ length: 16 }, (_, byte) => byte & ~3);
 const SIGN = 1 << 31;
 
 /** Emits code that leaves an expression's value on the stack. What is needed twice is kept in a local. */
@@ -401,16 +395,17 @@ export class ExpressionCompiler {
     code.get(result);
   }
 
-  private computeFloat(operator: FloatOperator, { operands, double }: Node, half: 0 | 1): void {
+  private computeFloat(operator: FloatOperator, node: Node, half: 0 | 1): void {
+    const { operands, double } = node;
     const { code, locals } = this;
     const opcode = (name: FloatOperator): number => FLOAT_OPCODES[name][Number(double)];
-    const negated = operator === 'fma' && !this.choosesNaNs ? operands.slice(0, 2).findIndex((each) => this.isNegation(each)) : -1;
+    const negated = choosesAmongNaNs(node) && !this.choosesNaNs ? operands.slice(0, 2).findIndex((each) => this.isNegation(each)) : -1;
     for (const [position, operand] of operands.entries()) this.push(position === negated ? operand.operands[0] : operand, half);
     if (negated >= 0) {
       code.op(double ? f64x2.relaxed_nmadd : f32x4.relaxed_nmadd);
       return;
     }
-    if (operator !== 'fma' || !this.choosesNaNs) {
+    if (!choosesAmongNaNs(node) || !this.choosesNaNs) {
       code.op(opcode(operator));
       return;
     }
@@ -470,27 +465,6 @@ export class ExpressionCompiler {
 
 function typeOf(form: Form): ValueType {
   return form === SCALAR ? ValueType.i32 : ValueType.v128;
-}
-
-/** It is 1 or 0, as a comparison of scalars goes. */
-function isTruth({ operator, operands }: Node): boolean {
-  if (operator !== 'select' || !(operands[0].operator in COMPARISON_OPCODES) || !operands.slice(1).every(isConstant)) return false;
-  return (operands[1].immediate | operands[2].immediate) === 1 && operands[1].immediate !== operands[2].immediate;
-}
-
-/** Returns whether an operation on vectors reads an operand as a scalar. */
-function takesScalar({ operator, operands, immediate }: Node, position: number): boolean {
-  if (operator === 'laneBit') return true;
-  const shifts = SHIFTS.has(operator) || (operator === 'simd' && immediate === i16x8.shr_s);
-  return shifts && position === 1 && !(operands[1].traits & VARYING);
-}
-
-const EXTREMES: ReadonlySet<string> = new Set(['minSigned', 'maxSigned', 'minUnsigned', 'maxUnsigned']);
-const UNIFORM_OPERATORS = ['ballot', 'readLane', 'select', 'rarely'];
-
-/** Float arithmetic has none: it goes through a vector even when all lanes agree. */
-function hasScalarForm({ operator, operands }: Node): boolean {
-  return operands.length === 0 || isIntegerOperator(operator) || UNIFORM_OPERATORS.includes(operator);
 }
 
 function required<T>(value: T | undefined): T {

@@ -6,6 +6,7 @@
 import { cached } from '../common/collections.js';
 import { Float } from '../isa/ir/float.js';
 import { isConstant, type Node, type Operator, VARYING } from '../isa/ir/node.js';
+import { choosesAmongNaNs } from './term.js';
 
 const SIGN = 1 << 31;
 
@@ -22,7 +23,7 @@ function findFmas(roots: readonly Node[]): Node[] {
   for (const { operator, operands } of nodes) {
     for (const operand of operator === 'rarely' ? [operands[0], operands[2]] : operands) nodes.add(operand);
   }
-  return [...nodes].filter(({ operator, traits }) => operator === 'fma' && traits & VARYING);
+  return [...nodes].filter((node) => choosesAmongNaNs(node) && node.traits & VARYING);
 }
 
 /** What follows for a node, with a bit for each of some sources that is assumed to be NaN. */

@@ -1,7 +1,7 @@
 /** Which WebAssembly instructions carry out each of the IR's operators. */
-import type { FloatOperator, IntegerOperator, Operator } from '../isa/ir/node.js';
+import { type FloatOperator, type IntegerOperator, isConstant, type Node, type Operator, VARYING } from '../isa/ir/node.js';
 import type { Assembler } from './assembler.js';
-import { f32x4, f64x2, i32, i32x4, i64, SELECT, v128 } from './opcodes.js';
+import { f32x4, f64x2, i16x8, i32, i32x4, i64, SELECT, v128, wordShuffle } from './opcodes.js';
 
 /** Each pair has the opcode for floats, and then that for doubles. */
 export const FLOAT_OPCODES: Readonly<Record<FloatOperator, readonly [number, number]>> = {
@@ -73,6 +73,15 @@ export const FROM_DOUBLE: Opcodes = {
 /** For one lane. Each gives 0 or 1. */
 export const COMPARISON_OPCODES: Opcodes = { eq: i32.eq, ltSigned: i32.lt_s, ltUnsigned: i32.lt_u };
 
+/** The immediates of shuffles, and of a constant. */
+export const LOW_WORDS = wordShuffle(0, 2, 4, 6);
+export const HIGH_WORDS = wordShuffle(1, 3, 5, 7);
+export const LOW_HALVES = wordShuffle(0, 1, 4, 5);
+export const INTERLEAVED = [wordShuffle(0, 4, 1, 5), wordShuffle(2, 6, 3, 7)];
+export const DOUBLED = [wordShuffle(0, 0, 1, 1), wordShuffle(2, 2, 3, 3)];
+export const HIGH_HALF = wordShuffle(2, 3, 2, 3);
+export const WORD_STARTS = Array.from({ length: 16 }, (_, byte) => byte & ~3);
+
 export const SHIFTS: ReadonlySet<Operator> = new Set(['shl', 'shr', 'sar']);
 
 const [FLOATS, INTEGERS] = [FLOAT_OPCODES, INTEGER_OPCODES].map((opcodes) => new Set(Object.keys(opcodes)));
@@ -83,6 +92,28 @@ export function isFloatOperator(operator: Operator): operator is FloatOperator {
 
 export function isIntegerOperator(operator: Operator): operator is IntegerOperator {
   return INTEGERS.has(operator);
+}
+
+/** It is 1 or 0, as a comparison of scalars goes. */
+export function isTruth({ operator, operands }: Node): boolean {
+  if (operator !== 'select' || !(operands[0].operator in COMPARISON_OPCODES) || !operands.slice(1).every(isConstant)) return false;
+  return (operands[1].immediate | operands[2].immediate) === 1 && operands[1].immediate !== operands[2].immediate;
+}
+
+/** Returns whether an operation on vectors reads an operand as a scalar. */
+export function takesScalar({ operator, operands, immediate }: Node, position: number): boolean {
+  if (operator === 'laneBit') return true;
+  const shifts = SHIFTS.has(operator) || (operator === 'simd' && immediate === i16x8.shr_s);
+  return shifts && position === 1 && !(operands[1].traits & VARYING);
+}
+
+/** `lowerScalar` pushes their operands twice. */
+export const EXTREMES: ReadonlySet<string> = new Set(['minSigned', 'maxSigned', 'minUnsigned', 'maxUnsigned']);
+const UNIFORM_OPERATORS = ['ballot', 'readLane', 'select', 'rarely'];
+
+/** Float arithmetic has none: it goes through a vector even when all lanes agree. */
+export function hasScalarForm({ operator, operands }: Node): boolean {
+  return operands.length === 0 || isIntegerOperator(operator) || UNIFORM_OPERATORS.includes(operator);
 }
 
 type Lowering = (code: Assembler, push: (operand: number) => void) => void;

@@ -14,12 +14,15 @@ export interface Term extends Node {
   readonly lanes: Int32Array | undefined;
   /** It or an operand has a shorter form for the common case, or for four lanes at once. */
   readonly hasShortcut: boolean;
+  /** If it is arithmetic on one other term and numbers alone, this is that term. All NaNs in it are then the same. */
+  readonly origin: Term | undefined;
   /** Terms whose first operand that is no constant is this one. */
   users: Term[] | undefined;
 }
 
 export const TESTS: ReadonlySet<Operator> = new Set(['feq', 'fne', 'flt', 'fle', 'eq', 'ltSigned', 'ltUnsigned', 'laneBit']);
 const KEEPS_MASKS: ReadonlySet<Operator> = new Set(['and', 'or', 'xor', 'not']);
+const KEEPS_NANS: ReadonlySet<Operator> = new Set(['fadd', 'fsub', 'fmul', 'fdiv', 'fma']);
 
 export function isTerm(node: Node): node is Term {
   return 'ones' in node;
@@ -87,6 +90,22 @@ function lanesOf(operator: Operator, operands: readonly Term[], waveSize: number
   return isInteger(operator) ? known.map((_, lane) => EVALUATE[operator](at(0, lane), at(1, lane))) : undefined;
 }
 
+function isFiniteConstant(term: Term): boolean {
+  const words = term.operator === 'fromWords' ? term.operands : [term];
+  const exponent = term.double ? 0x7ff0_0000 : 0x7f80_0000;
+  return words.every(isConstant) && (words[words.length - 1].immediate & exponent) !== exponent;
+}
+
+function originOf(operands: readonly Term[]): Term | undefined {
+  const origins = operands.filter((operand) => !isFiniteConstant(operand)).map((operand) => operand.origin ?? operand);
+  return origins.every((origin) => origin === origins[0]) ? origins[0] : undefined;
+}
+
+/** Returns whether a node is a fused multiply-add in which different NaNs can meet. */
+export function choosesAmongNaNs(node: Node): boolean {
+  return node.operator === 'fma' && !(isTerm(node) && node.origin);
+}
+
 export function newTerm(operator: Operator, operands: readonly Term[], immediate: number, double: boolean, waveSize: number): Term {
   const isPerLane = operator === 'vector' || operator === 'laneId' || operator === 'wordStarts';
   const traits = isPerLane ? VARYING : traitsOf(operator, operands);
@@ -106,6 +125,7 @@ export function newTerm(operator: Operator, operands: readonly Term[], immediate
     hasShortcut:
       varies && !lanes &&
       (operator === 'rarely' || hasExpansion(operator, operands) || operands.some((operand) => operand.hasShortcut)),
+    origin: KEEPS_NANS.has(operator) ? originOf(operands) : undefined,
     users: undefined,
   };
 }

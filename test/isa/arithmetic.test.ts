@@ -54,3 +54,12 @@ for (const [tier, runs] of [
     });
   }
 }
+
+test('an engine whose pool of constants is full gives the same', () => {
+  const [wave] = waves;
+  setFlagsFromString('--liftoff');
+  for (let value = 1 << 20; wave.engine.pool.addressOf([value]) !== undefined; value++);
+  for (const family of ['lanes', 'doubles', 'any']) {
+    for (let run = 0; run < RUNS; run++) compareRun(wave, family, 2 * RUNS + run);
+  }
+});

@@ -33,7 +33,7 @@ export class Registers {
 
 export class BareWave {
   private readonly words: Int32Array;
-  private readonly engine: Engine;
+  readonly engine: Engine;
   private steps: readonly (readonly Phase[])[] = [];
   private code = new Uint32Array();
 

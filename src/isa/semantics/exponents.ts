@@ -1,16 +1,24 @@
 /** Taking floats apart into a fraction and a power of two, and putting them together. */
-import { Float } from '../ir/float.js';
+import { DOUBLE, Float } from '../ir/float.js';
 import { type Int, int } from '../ir/integer.js';
 import type { Precision } from './precision.js';
+import { narrow } from './rounding.js';
 
 /** Any half times two to this power, or its inverse, is far outside the halves and well inside the floats. */
 const HALF_REACH = 60;
+/** The same, for floats and doubles. */
+const SINGLE_REACH = 300;
 
 /** `value` times two to the `power`, rounded once. */
 export function scaled(value: Float, power: Int, precision: Precision): Float {
   const { format } = value;
   const times = (factor: Float, exponent: Int): Float => precision.mul(factor, Float.powerOfTwo(exponent, format));
   if (precision.width === 16) return times(value, power.clampS(-HALF_REACH, HALF_REACH));
+  // Far powers are no rare case for floats, since every exponential that underflows has one.
+  if (precision.width === 32) {
+    const factor = Float.powerOfTwo(power.clampS(-SINGLE_REACH, SINGLE_REACH), DOUBLE);
+    return narrow(value.widen().mul(factor), precision.mode.rounding);
+  }
 
   const [lowest, highest] = [1 - format.bias, format.bias];
   // A step down stops short of the denormals, unless the result will be zero anyway.
@@ -43,10 +51,15 @@ export function split(value: Float): Split {
     exponent: normal.exponent.sub(bias - 1),
   });
   const [usual, raised] = [parts(value), parts(value.mul(2 ** 64))];
-  const ordinary = value.isFinite().and(value.ne(0));
-  const unusual = int(2 * bias - 1).ltU(value.exponent.sub(1));
+  const isZero = value.eq(0);
+  const unusual = int(2 * bias - 1)
+    .ltU(value.exponent.sub(1))
+    .and(isZero.not());
   return {
-    fraction: unusual.rarely(ordinary.select(raised.fraction, value), usual.fraction),
-    exponent: unusual.rarely(ordinary.toMask().and(raised.exponent.sub(64)), usual.exponent),
+    fraction: unusual.rarely(value.isFinite().select(raised.fraction, value), isZero.select(value, usual.fraction)),
+    exponent: unusual.rarely(
+      value.isFinite().toMask().and(raised.exponent.sub(64)),
+      isZero.select(int(0), usual.exponent),
+    ),
   };
 }

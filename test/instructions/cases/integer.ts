@@ -120,4 +120,13 @@ export const INTEGER = [
     { v0: [1, 2, 3], vcc: odd },
     { v0: (lane) => [odd(lane) ? 3 : 2, 16] },
   ),
+  // A register that held a constant earlier in the block.
+  check('v_mov_b32 v1, 5; ds_read_b32 v1, v60; v_xor_b32 v0, 1, v1', { lds: 8 }, { v0: 9 }),
+  check('v_mov_b32 v2, 5; ds_read_b64 v[0:1], v60; v_xor_b32 v0, v1, v2', { lds: [0, 8] }, { v0: 13 }),
+  check('v_mov_b32 v1, 5; ds_read_b64 v[0:1], v60; v_xor_b32 v0, 1, v1', { lds: [0, 8] }, { v0: 9 }),
+  check(
+    'v_mov_b32 v1, 5; ds_read_b32 v2, v60; s_mov_b32 exec_lo, -1; s_mov_b32 exec_hi, -1; v_xor_b32 v0, 1, v1',
+    { v1: 8, exec: odd },
+    { v0: (lane) => (odd(lane) ? 4 : 9) },
+  ),
 ];
