@@ -1,4 +1,6 @@
 /** Writes WebAssembly functions and modules. */
+import { cached } from '../common/collections.js';
+import { i32 } from './opcodes.js';
 
 export const ValueType = { i32: 0x7f, i64: 0x7e, f64: 0x7c, v128: 0x7b } as const;
 export type ValueType = (typeof ValueType)[keyof typeof ValueType];
@@ -20,6 +22,12 @@ export interface Label {
 }
 
 const NO_RESULT = 0x40;
+const [GLOBAL_GET, GLOBAL_SET] = [0x23, 0x24];
+const ZEROED_GLOBAL = [ValueType.i32, 1, 0x41, 0, 0x0b];
+
+/** It stands for the function that puts a helper into the table, which each module gets as it is linked. */
+const PLACE_HELPER: Callee = { signature: { parameters: [ValueType.i32], results: [] }, call: () => {} };
+
 const HEADER = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
 
 /** The types of the memories that code can import: a shared one of 4 GiB, and one page with 64-bit addresses. */
@@ -58,22 +66,26 @@ function encodeSignature({ parameters, results }: Signature): number[] {
   return [0x60, parameters.length, ...parameters, results.length, ...results];
 }
 
+function tableOf(helpers: Assembler['helpers'], memory?: WebAssembly.Memory): { table?: WebAssembly.Table; place?(number: number): void } {
+  const table = new WebAssembly.Table({ element: 'anyfunc', initial: helpers.length });
+  return { table, place: (number) => table.set(number, helpers[number]().link(memory).call) };
+}
+
 /** Node 20 has no other way to make a memory with 64-bit addresses. */
 export function createWideMemory(): WebAssembly.Memory {
   const bytes = Uint8Array.from([...HEADER, ...section(5, [MemoryType.wide]), ...section(7, [[...name('m'), 2, 0]])]);
   return new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports.m as WebAssembly.Memory;
 }
 
-/** One function, which becomes a module of its own with its helpers. Opcodes above 0xff carry their prefix in bits 16 and up. */
+/** One function, which becomes a module of its own. Opcodes above 0xff carry their prefix in bits 16 and up. */
 export class Assembler {
+  /** Each builds one of the functions that `callHelper` has named. */
+  readonly helpers: (() => Assembler)[] = [];
   protected readonly memoryType: keyof typeof MemoryType = 'narrow';
   private readonly code: number[] = [];
   private readonly locals: ValueType[] = [];
   private readonly callees: Callee[] = [];
-  private readonly helpers: Assembler[] = [];
-  /** Where the code has room for a helper's number, which comes after those of all callees. */
-  private readonly helperCalls: [at: number, helper: number][] = [];
-  private tableSignature: Signature | undefined;
+  private readonly tableSignatures = new Map<string, { readonly signature: Signature; readonly number: number }>();
   private depth = 0;
 
   /** Profilers show the title. */
@@ -198,58 +210,51 @@ export class Assembler {
     return this.indexed(0x10, this.callees.indexOf(callee));
   }
 
-  /** Returns a further function of this one's module. It can call nothing itself. */
-  helper(signature: Signature): Assembler {
-    const helper = new Assembler(signature);
-    this.helpers.push(helper);
-    return helper;
-  }
-
-  callHelper(helper: Assembler): this {
-    this.helperCalls.push([this.code.length + 1, this.helpers.indexOf(helper)]);
-    return this.opWith(0x10, 0, 0, 0);
+  /**
+   * Calls a function that is built only when that first happens. A global says whether it has, and the function then
+   * lies in a table of this module's own, so `link` must be given none.
+   */
+  callHelper(signature: Signature, build: () => Assembler): this {
+    const number = this.helpers.push(build) - 1;
+    this.indexed(GLOBAL_GET, number).op(i32.eqz);
+    this.when(() => this.i32(number).call(PLACE_HELPER).i32(1).indexed(GLOBAL_SET, number));
+    return this.i32(number).callTable(signature);
   }
 
   /** Calls the table's entry whose index is on top of the stack. */
   callTable(signature: Signature): this {
-    this.tableSignature = signature;
-    return this.opWith(0x11, 1, 0);
+    const { tableSignatures } = this;
+    const { number } = cached(tableSignatures, encodeSignature(signature).join(), () => ({ signature, number: 1 + tableSignatures.size }));
+    return this.indexed(0x11, number).op(0);
   }
 
   /** The memory must be shared, and 4 GiB. */
-  link(memory?: WebAssembly.Memory, table?: WebAssembly.Table): Callee {
-    const imports = { memory, table, ...Object.fromEntries(this.callees.map((callee, index) => [index, callee.call])) };
+  link(memory?: WebAssembly.Memory, shared?: WebAssembly.Table): Callee {
+    const { table = shared, place } = this.helpers.length > 0 ? tableOf(this.helpers, memory) : {};
+    const calls = this.callees.map((callee, index) => [index, callee === PLACE_HELPER ? place : callee.call]);
     const module = new WebAssembly.Module(this.encode(memory !== undefined));
-    const instance = new WebAssembly.Instance(module, { e: imports as WebAssembly.ModuleImports });
+    const instance = new WebAssembly.Instance(module, { e: { memory, table, ...Object.fromEntries(calls) } });
     return { signature: this.signature, call: instance.exports.f as Callee['call'] };
   }
 
   private encode(usesMemory: boolean): Uint8Array<ArrayBuffer> {
-    const signatures = [
-      this.signature,
-      this.tableSignature ?? this.signature,
-      ...[...this.callees, ...this.helpers].map((callee) => callee.signature),
-    ];
-    const imports = this.callees.map((_, index) => [...name('e'), ...name(`${index}`), 0, ...unsigned(index + 2)]);
+    const { callees, tableSignatures } = this;
+    const signatures = [this, ...tableSignatures.values(), ...callees].map(({ signature }) => encodeSignature(signature));
+    const imports = callees.map((_, index) => [...name('e'), ...name(`${index}`), 0, ...unsigned(1 + tableSignatures.size + index)]);
     if (usesMemory) imports.push([...name('e'), ...name('memory'), 2, ...MemoryType[this.memoryType]]);
-    if (this.tableSignature) imports.push([...name('e'), ...name('table'), 1, 0x70, 0, 0]);
-    const own = this.callees.length;
-    for (const [at, helper] of this.helperCalls) {
-      const index = own + 1 + helper;
-      this.code.splice(at, 3, (index & 0x7f) | 0x80, ((index >> 7) & 0x7f) | 0x80, index >> 14);
-    }
-    const functions = [this, ...this.helpers];
-    const bodies = [unsigned(functions.length), ...functions.flatMap((each) => each.body())];
-    const titles = functions.map((_, index) => [...unsigned(own + index), ...name(index === 0 ? this.title : 'helper')]);
-    const names = [...name('name'), ...section(1, titles)];
+    if (tableSignatures.size > 0) imports.push([...name('e'), ...name('table'), 1, 0x70, 0, 0]);
+    const locals = list(this.locals.map((type) => [1, type]));
+    const body = [[1], unsigned(locals.length + this.code.length + 1), locals, this.code, [0x0b]];
+    const names = [...name('name'), ...section(1, [[...unsigned(callees.length), ...name(this.title)]])];
     const parts = [
       HEADER,
-      section(1, signatures.map(encodeSignature)),
+      section(1, signatures),
       section(2, imports),
-      section(3, functions.map((_, index) => unsigned(index === 0 ? 0 : own + 1 + index))),
-      section(7, [[...name('f'), 0, ...unsigned(own)]]),
-      [10, ...unsigned(lengthOf(bodies))],
-      ...bodies,
+      section(3, [[0]]),
+      section(6, this.helpers.map(() => ZEROED_GLOBAL)),
+      section(7, [[...name('f'), 0, ...unsigned(callees.length)]]),
+      [10, ...unsigned(lengthOf(body))],
+      ...body,
       [0, ...unsigned(names.length), ...names],
     ];
     const bytes = new Uint8Array(lengthOf(parts));
@@ -259,11 +264,6 @@ export class Assembler {
       at += part.length;
     }
     return bytes;
-  }
-
-  private body(): number[][] {
-    const locals = list(this.locals.map((type) => [1, type]));
-    return [unsigned(locals.length + this.code.length + 1), locals, this.code, [0x0b]];
   }
 
   private open(opcode: number): Label {

@@ -1,9 +1,9 @@
 /**
  * The loops of a segment over its lanes, four at a time. The one for a wave whose lanes are all on lies in the region.
- * The exact one, and a long one for some lanes, are in a helper, which V8 compiles only if it is ever called.
+ * The exact one, and a long one for some lanes, are in a helper, which is generated only if it is ever called.
  */
 import type { WaveSize } from '../isa/targets.js';
-import { type Assembler, type Label, ValueType } from './assembler.js';
+import { Assembler, type Label, ValueType } from './assembler.js';
 import type { ConstantPool } from './constant-pool.js';
 import { type Bindings, ExpressionCompiler } from './expression-compiler.js';
 import { type LanePlan, type Results, valuesOf } from './lane-plan.js';
@@ -88,24 +88,31 @@ export class LaneLoops {
 
   /** A helper takes the wave, exec, a lane and the masks, and returns the masks. */
   private callHelper(plan: LanePlan, helpsQuickly: boolean): void {
+    const { code, masks } = this;
     const { waveSize, wave, pool } = this.bindings;
-    const results = this.masks.map(() => ValueType.i64);
-    const code = this.code.helper({ parameters: [ValueType.i32, ValueType.i64, ValueType.i32, ...results], results });
-    const helper = new LaneLoops(code, new LocalPool(code), waveSize, 0, pool);
-    helper.masks = results.map((_, position) => 3 + position);
-    code.get(1).set(helper.loop.exec).get(2).set(helper.loop.lane);
-    helper.attempt(
-      (giveUp) => {
-        code.get(helper.loop.lane).i32(BEGIN_QUICKLY).op(i32.ne).jumpIf(giveUp);
-        if (helpsQuickly) helper.emitQuick(plan, helper.compilerOf(plan), ['activeQuads'], giveUp);
-      },
-      () => helper.emitExact(plan),
-    );
-    for (const mask of helper.masks) code.get(mask);
+    const results = masks.map(() => ValueType.i64);
+    const signature = { parameters: [ValueType.i32, ValueType.i64, ValueType.i32, ...results], results };
+    for (const local of [wave, this.loop.exec, this.loop.lane, ...masks]) code.get(local);
+    code.callHelper(signature, () => {
+      const own = new Assembler(signature, 'helper');
+      return new LaneLoops(own, new LocalPool(own), waveSize, 0, pool).emitHelper(plan, helpsQuickly);
+    });
+    for (const mask of masks.toReversed()) code.set(mask);
+  }
 
-    for (const local of [wave, this.loop.exec, this.loop.lane, ...this.masks]) this.code.get(local);
-    this.code.callHelper(code);
-    for (const mask of this.masks.toReversed()) this.code.set(mask);
+  private emitHelper(plan: LanePlan, helpsQuickly: boolean): Assembler {
+    const { code, loop } = this;
+    this.masks = code.signature.results.map((_, position) => 3 + position);
+    code.get(1).set(loop.exec).get(2).set(loop.lane);
+    this.attempt(
+      (giveUp) => {
+        code.get(loop.lane).i32(BEGIN_QUICKLY).op(i32.ne).jumpIf(giveUp);
+        if (helpsQuickly) this.emitQuick(plan, this.compilerOf(plan), ['activeQuads'], giveUp);
+      },
+      () => this.emitExact(plan),
+    );
+    for (const mask of this.masks) code.get(mask);
+    return code;
   }
 
   private compilerOf({ quick, doubt, witness }: LanePlan): ExpressionCompiler {

@@ -12,6 +12,11 @@ import { decodeWords, MAIN_SETS } from './oracle.ts';
 prepareWebAssembly();
 const memory = new WebAssembly.Memory({ initial: 2 ** 16, maximum: 2 ** 16, shared: true });
 
+function link(instruction, phases, routines, options) {
+  const region = new RegionCompiler([[{ pc: 0, next: instruction.size, phases }]], routines, options).compile();
+  for (const code of [region, ...region.helpers.map((build) => build())]) code.link(memory);
+}
+
 /** Values that all lanes share take other paths through the compiler. */
 function withScalarSources(instruction) {
   const operands = Object.entries(instruction.operands).map(([role, operand]) => [
@@ -26,7 +31,7 @@ const MAIN_NAMES = new Set(MAIN_SETS.flatMap((target) => listOpcodes(target).map
 for (const target of [...MAIN_SETS, findTarget('gfx950')]) {
   test(`every opcode of ${target.name} becomes valid WebAssembly`, () => {
     const waveSize = target.defaultWaveSize;
-    const routines = new Routines(memory, {}, true);
+    const routines = new Routines(memory, {}, { features: target, watchable: true, windowRow: 0 });
     const options = { waveSize, stepping: false, debuggable: true, isBreakpoint: () => false };
     const samples = listOpcodes(target).filter(({ name }) => MAIN_SETS.includes(target) || !MAIN_NAMES.has(name));
     const uniform = samples.filter(({ encoding, extension }) => encoding.startsWith('vop3') && !extension);
@@ -35,7 +40,7 @@ for (const target of [...MAIN_SETS, findTarget('gfx950')]) {
       try {
         const phases = meaningOf(instruction, 0, { target, waveSize, mode: 0x3f0, indexMode: 0 });
         if (phases[0]?.action?.service?.kind === 'unimplemented') stopping++;
-        new RegionCompiler([[{ pc: 0, next: instruction.size, phases }]], routines, options).compile().link(memory);
+        link(instruction, phases, routines, options);
         return [];
       } catch (error) {
         return [`${instruction.name} in ${instruction.opcode.format.name}: ${error.message}`];
@@ -50,7 +55,7 @@ for (const target of [...MAIN_SETS, findTarget('gfx950')]) {
 // The mode keeps the flags, and enables every trap.
 test('every float opcode becomes valid WebAssembly with its exceptions', () => {
   const target = findTarget('gfx1201');
-  const routines = new Routines(memory, {}, true);
+  const routines = new Routines(memory, {}, { features: target, watchable: true, windowRow: 0 });
   const options = { waveSize: 32, stepping: false, debuggable: true, isBreakpoint: () => false };
   const trapping = listOpcodes(target).filter((instruction) => {
     // The short forms and the other comparisons add nothing.
@@ -58,7 +63,7 @@ test('every float opcode becomes valid WebAssembly with its exceptions', () => {
       return false;
     const phases = meaningOf(instruction, 0, { target, waveSize: 32, mode: 0x47_f0f0, indexMode: 0 });
     if (phases.at(-1)?.action?.kind !== 'exception') return false;
-    new RegionCompiler([[{ pc: 0, next: instruction.size, phases }]], routines, options).compile().link(memory);
+    link(instruction, phases, routines, options);
     return true;
   });
   assert.ok(trapping.length > 150, `only ${trapping.length} can trap`);
