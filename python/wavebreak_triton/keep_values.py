@@ -56,13 +56,14 @@ class Current(threading.local):
 
 
 current = Current()
+one_build = threading.Lock()
 
 
 def is_keeping() -> bool:
     return current.build is not None and current.build.table.keeps_values
 
 
-def follow_code_generator() -> None:
+def code_generator_hooks() -> list[tuple[Any, str, Any]]:
     generator = code_generator.CodeGenerator
     visit, call, mangle = generator.visit, generator.call_JitFunction, code_generator.mangle_fn
 
@@ -93,36 +94,39 @@ def follow_code_generator() -> None:
 
     def mangle_for_one_call(*args: Any, **options: Any) -> str:
         build = current.build
-        is_copy = build and build.follows_next and build.table.keeps_values
-        return f"{mangle(*args, **options)}{f'_{len(build.functions)}' if build and is_copy else ''}"
+        name: str = mangle(*args, **options)
+        return f"{name}_{len(build.functions)}" if build and build.follows_next and is_keeping() else name
 
-    generator.visit, generator.call_JitFunction = followed_visit, followed_call
-    code_generator.mangle_fn = mangle_for_one_call
+    return [
+        (generator, "visit", followed_visit),
+        (generator, "call_JitFunction", followed_call),
+        (code_generator, "mangle_fn", mangle_for_one_call),
+    ]
 
 
-def skip_pass_where_values_are_kept(name: str) -> None:
-    add = getattr(amd.passes.ttgpuir, name, None)
-
-    def add_unless_kept(*args: Any) -> None:
-        if add and not is_keeping():
-            add(*args)
-
-    if add:
-        setattr(amd.passes.ttgpuir, name, add_unless_kept)
+def unless_keeping(add_pass: Any) -> Any:
+    return lambda *args: None if is_keeping() else add_pass(*args)
 
 
 @contextlib.contextmanager
 def building(table: Table) -> Iterator[None]:
-    """Triton's own build has printed the kernel's warnings and tl.static_print's output already."""
-    knobs = triton.knobs.compilation
-    with knobs.scope(), warnings.catch_warnings(), contextlib.redirect_stdout(None):
+    """Other threads may compile meanwhile, so each replacement asks whose turn it is."""
+    knobs, passes = triton.knobs.compilation, amd.passes.ttgpuir
+    with one_build, contextlib.ExitStack() as undo, knobs.scope(), warnings.catch_warnings():
+        # Triton's own build has printed the kernel's warnings already.
         warnings.simplefilter("ignore")
         knobs.disable_line_info = False
+        present = [name for name in REORDERING_PASSES if hasattr(passes, name)]
+        for owner, name, replacement in [
+            *code_generator_hooks(),
+            *kept_operations.extensions(TritonSemantic, is_keeping),
+            *((passes, name, unless_keeping(getattr(passes, name))) for name in present),
+        ]:
+            undo.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, replacement)
+        undo.callback(setattr, current, "build", None)
         current.build = Build(table)
-        try:
-            yield
-        finally:
-            current.build = None
+        yield
 
 
 def cache_folder() -> Path:
@@ -156,8 +160,8 @@ def lower(kernel: Any, backend: Any, options: Any, module: Any, table: Table) ->
             base = -(-max(metadata["shared"], kernel.metadata.shared) // 16) * 16
             module = module.replace(spare_memory.BASE, str(base))
         elif name == "amdgcn":
-            end = f'.end_amdhsa_kernel\n.ascii "{DESCRIPTOR_END.decode()}"' if table.keeps_values else None
-            module = module.replace(".end_amdhsa_kernel", end or ".end_amdhsa_kernel") + table_section(table)
+            tag = f'\n.ascii "{DESCRIPTOR_END.decode()}"' if table.keeps_values else ""
+            module = module.replace(".end_amdhsa_kernel", f".end_amdhsa_kernel{tag}") + table_section(table)
     binary = bytearray(module)
     if table.keeps_values:
         struct.pack_into("<II", binary, binary.index(DESCRIPTOR_END) - RESERVED_WORDS_BACK, base, table.spare_bytes)
@@ -180,7 +184,9 @@ def build(kernel: Any, keeps_values: bool) -> bytes:
         backend.load_dialects(context)
         wants_target = "target" in inspect.signature(source.make_ir).parameters
         helpers = (options, backend.get_codegen_implementation(options), backend.get_module_map(), context)
-        module = source.make_ir(*[target] * wants_target, *helpers)
+        # tl.static_print has printed already.
+        with contextlib.redirect_stdout(None):
+            module = source.make_ir(*[target] * wants_target, *helpers)
         text = str(module)
         if keeps_values and any(f".{name}" in text for name in WAVE_SPECIALIZATION):
             raise ValueError("its waves do not run the same statements together")
@@ -216,10 +222,6 @@ def binary_to_debug(kernel: Any) -> bytes:
 
 
 def install() -> None:
-    follow_code_generator()
-    kept_operations.extend(TritonSemantic, is_keeping)
-    for name in REORDERING_PASSES:
-        skip_pass_where_values_are_kept(name)
     load = compiler.CompiledKernel._init_handles
 
     def load_for_debugger(self: Any) -> None:

@@ -118,7 +118,6 @@ class Function:
         self.top: int = caller.top if caller else spare_memory.FIRST_OFFSET
         self.offsets: dict[str, int] = {}
         self.line = node.lineno
-        self.marker = 0
         # Triton leaves a loop's variable undefined after the loop.
         self.ended: set[str] = set()
         # This has the tensors as they were before each compound statement that is open.
@@ -147,7 +146,7 @@ class Function:
             "assigned": assigned_in(node.body),
             "globals": self.describe_all(constants),
             "arguments": {},
-            **({"caller": self.caller.marker} if self.caller else {}),
+            **({"caller": self.caller.note("statement")} if self.caller else {}),
         }
 
     def visit(self, node: ast.stmt, generate: Callable[[], object]) -> object:
@@ -238,12 +237,15 @@ class Function:
             spare_memory.emit_store(self.generator.semantic, twin() if twin else value, self.offsets[key])
 
     def mark(self, kind: str, line: int, **fields: Json) -> None:
-        self.line, self.marker = line, len(self.table.markers)
-        variables = self.describe_all(self.scope)
-        where = {"call": self.number, "line": self.generator.begin_line + line}
-        self.table.markers.append({"kind": kind, **where, "variables": variables, **fields})
+        self.line = line
         self.locate(line)
-        spare_memory.emit_marker(self.generator.builder, self.marker)
+        spare_memory.emit_marker(self.generator.builder, self.note(kind, **fields))
+
+    def note(self, kind: str, **fields: Json) -> int:
+        """Adds a marker to the table alone, and returns its number."""
+        where = {"call": self.number, "line": self.generator.begin_line + self.line}
+        self.table.markers.append({"kind": kind, **where, "variables": self.describe_all(self.scope), **fields})
+        return len(self.table.markers) - 1
 
     def locate(self, line: int) -> None:
         self.generator.builder.set_loc(self.generator.file_name, self.generator.begin_line + line, 0)

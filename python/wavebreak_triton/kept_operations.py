@@ -90,7 +90,9 @@ def device_assert(semantic: Any, original: Callable[..., Any], cond: Any, **give
     return original(cond=spare_memory.emit_vote(semantic, cond), **given)
 
 
-def extend(semantic_class: Any, is_keeping: Callable[[], bool]) -> None:
+def extensions(semantic_class: Any, is_keeping: Callable[[], bool]) -> list[tuple[Any, str, Any]]:
+    """Returns the methods to replace, and with what. Not every version of Triton has them all."""
+
     def wrap(original: Any, extension: Any) -> Any:
         @functools.wraps(original)
         def extended(self: Any, *args: Any, **options: Any) -> Any:
@@ -101,6 +103,6 @@ def extend(semantic_class: Any, is_keeping: Callable[[], bool]) -> None:
 
         return extended
 
-    for extension in (make_block_ptr, advance, dot, load, device_assert):
-        if hasattr(semantic_class, extension.__name__):
-            setattr(semantic_class, extension.__name__, wrap(getattr(semantic_class, extension.__name__), extension))
+    named = {extension.__name__: extension for extension in (make_block_ptr, advance, dot, load, device_assert)}
+    present = [name for name in named if hasattr(semantic_class, name)]
+    return [(semantic_class, name, wrap(getattr(semantic_class, name), named[name])) for name in present]

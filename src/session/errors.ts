@@ -75,6 +75,8 @@ export const errors = {
     error(`"${expression}" cannot be followed, as this kernel keeps no values. An element of a tensor argument can.`),
   neverLaunched: (number: number, location: string) =>
     error(`No kernel that was launched had code for breakpoint ${number} (${location}).`),
+  jumpInTriton: () =>
+    error('A Triton kernel cannot jump to a line, as its registers would not fit there. To go back, use a recording.'),
   noLine: (line: number, file?: string) =>
     error(`No compiled code for line ${line} in ${file ? `file "${file}"` : 'the current file'}.`),
   noLabel: (label: string, owner: string) => error(`No label "${label}" defined in function "${owner}".`),

@@ -51,7 +51,9 @@ interface Call {
 /** Any wave has more calls open than this allows. */
 const ENDLESS: RangeStep = { ranges: [], maxDepth: -1 };
 
-const PATIENCE_MS = 3000;
+/** A step of a Triton program instance that takes more instructions than this may be waiting for another instance. */
+const PATIENCE = 10_000_000;
+const PATIENCE_POLL_MS = 100;
 
 function* toTheEnd(): ThreadPlan {
   for (;;) yield ENDLESS;
@@ -126,7 +128,12 @@ export class DeviceControl extends EventEmitter<{
       for (const wave of this.bystanders) wave.held = true;
       if (!this.isStepping(thread)) this.startStepping(thread, toTheEnd, 1);
     });
-    if (!isLocked) this.patience = setTimeout(() => this.releaseBystanders(), PATIENCE_MS).unref();
+    const limit = this.device.statistics().instructions + PATIENCE;
+    const look = (): void => {
+      if (this.inferior.device !== this.device || this.device.statistics().instructions > limit)
+        this.releaseBystanders();
+    };
+    if (!isLocked) this.patience = setInterval(look, PATIENCE_POLL_MS).unref();
   }
 
   /** Stops those of the waves that run, while others go on, and returns them. */
@@ -223,7 +230,7 @@ export class DeviceControl extends EventEmitter<{
   }
 
   private releaseBystanders(): void {
-    clearTimeout(this.patience);
+    clearInterval(this.patience);
     const waves = this.bystanders.splice(0);
     if (waves.length === 0 || this.inferior.device !== this.device) return;
     this.device.whilePaused(() => {

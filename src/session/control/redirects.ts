@@ -83,9 +83,10 @@ async function resultsOf(
 /** Where a location has several addresses, those in the innermost frame's own code come first. */
 export async function jumpTargetOf(
   context: Context,
-  { wave, inferior }: WaveThread,
+  { wave, inferior, tritonCode }: WaveThread,
   text: string,
 ): Promise<JumpTarget> {
+  if (tritonCode && !text.startsWith('*')) throw errors.jumpInTriton();
   if (inferior.inPast) throw pastErrors.writesInPast();
   const symbols = inferior.code.loaded;
   const all = await deviceAddressesOf(context, text);

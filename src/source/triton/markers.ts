@@ -29,7 +29,7 @@ export function isStatement({ kind }: Marker): boolean {
   return kind === 'first' || kind === 'statement' || kind === 'exit';
 }
 
-/** The marker, and then those that its callers have passed last. */
+/** The marker, and then those of the calls that led to it. */
 export function stackOf(marker: Marker): Marker[] {
   return marker.call.caller ? [marker, ...stackOf(marker.call.caller)] : [marker];
 }

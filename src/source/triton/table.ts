@@ -53,7 +53,7 @@ const CallEntry = v.object({
   arguments: Names,
   assigned: v.array(v.string()),
   globals: Names,
-  /** The marker that the caller passed last. */
+  /** The caller as it is during the call. This marker has no stop. */
   caller: v.optional(Index),
 });
 

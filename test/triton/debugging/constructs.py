@@ -32,7 +32,7 @@ def both(x, limit):
 @triton.jit(noinline=True)
 def collatz(n):
     steps = n * 0
-    while n != 1:
+    while add(n, -1) != 0:
         if n % 2 == 0:  # noqa: SIM108
             n = n // 2
         else:

@@ -18,7 +18,7 @@ test('the session in docs/triton-debugging.md', () =>
   checkSession('docs/triton-debugging.md', ['--gpu', 'gfx1100', 'examples/row_variance.py']));
 
 test('faults, findings, Gluon, polling, a fallback and copies of a file', () => {
-  const args = ['--gpu', 'gfx942', '--args', PYTHON, `${FOLDER}/troubles.py`, scratch];
+  const args = ['--gpu', 'gfx1201', '--args', PYTHON, `${FOLDER}/troubles.py`, scratch];
   return checkTranscript(`${FOLDER}/troubles.txt`, args, { env: WITHOUT_GDB });
 });
 
