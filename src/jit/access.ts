@@ -79,7 +79,9 @@ class AccessBuilder {
     const { tape } = options;
     this.loop = new LaneLoop(code, waveSize, code.local(ValueType.i64));
     this.sweep = new QuadSweep(code, waveSize);
-    this.scan = new OffsetScan(code, this.loop, this.sweep, waveSize, access, OFFSETS);
+    // Where scratch is reached through a descriptor, a buffer may reuse its shape.
+    const wraps = access.space === 'local' || (access.space === 'private' && options.features.hasArchitectedScratch);
+    this.scan = new OffsetScan(code, this.loop, this.sweep, waveSize, access, OFFSETS, wraps);
     const locals = { wave: WAVE, offsets: OFFSETS, data: DATA, second: SECOND, result: RESULT };
     this.mover = new Mover(code, this.loop, waveSize, access, locals);
     this.span = { start: code.local(ValueType.i32), length: code.local(ValueType.i64) };
@@ -303,19 +305,18 @@ class AccessBuilder {
       code.jump(slow);
       return;
     }
-    if (transfer.bytes >= 4) {
-      const moveRows = (): void => {
-        code.get(span.start).i32(shift).op(i32.shl);
-        code.get(WAVE).memory(i32.load, WaveField.privateBase).op(i32.add).set(span.start);
-        this.taped?.beforePrivateRows(span.start);
-        this.thenReturn(() => mover.wholeRows(span.start));
-      };
-      if (!offset) {
-        moveRows();
-        return;
-      }
-      scan.pushIsEven(0).when(moveRows);
+    const moveRows = (): void => {
+      const firstBit = code.local(ValueType.i32);
+      code.get(span.start).i32(3).op(i32.shl).set(firstBit).get(span.start).i32(~3).op(i32.and).i32(shift).op(i32.shl);
+      code.get(WAVE).memory(i32.load, WaveField.privateBase).op(i32.add).set(span.start);
+      this.taped?.beforePrivateRows(span.start);
+      this.thenReturn(() => (transfer.bytes < 4 ? mover.partOfRow(span.start, firstBit) : mover.wholeRows(span.start)));
+    };
+    if (!offset) {
+      moveRows();
+      return;
     }
+    scan.pushIsEven(0).when(moveRows);
 
     const [addresses, lanes] = [code.local(ValueType.v128), code.local(ValueType.v128)];
     const splat = (value: number): Assembler => code.i32(value).op(i32x4.splat);
@@ -323,7 +324,7 @@ class AccessBuilder {
     code.get(WAVE).memory(v128.load32_splat, WaveField.privateBase).op(i32x4.add).set(lanes);
     sweep.all((at) => {
       sweep.pushInRow(WAVE).get(mover.origin).op(i32x4.splat);
-      if (offset) sweep.pushInRow(OFFSETS).memory(v128.load, at).op(i32x4.add);
+      sweep.pushInRow(OFFSETS).memory(v128.load, at).op(i32x4.add);
       if (transfer.bytes < 4) {
         code.tee(addresses);
         splat(3).op(v128.andnot);

@@ -85,6 +85,25 @@ export class Mover {
     loop.either(copyAll, () => this.blendInto(to, (word, at) => sweep.pushInRow(from).memory(v128.load, word * rowBytes + at)));
   }
 
+  /** The same for less than a word, which begins at the bit that the local `firstBit` gives modulo 32. */
+  partOfRow(address: number, firstBit: number): void {
+    const { code, transfer, sweep } = this;
+    const { data } = this.locals;
+    const unused = 32 - 8 * transfer.bytes;
+    const pushQuad = (row: number, at: number): Assembler => sweep.pushInRow(row).memory(v128.load, at);
+    if (transfer.kind === 'load') {
+      const extend = transfer.signed ? i32x4.shr_s : i32x4.shr_u;
+      this.blendInto(data, (_, at) => pushQuad(address, at).i32(unused).get(firstBit).op(i32.sub).op(i32x4.shl).i32(unused).op(extend));
+      return;
+    }
+    const field = code.local(ValueType.v128);
+    code.i32(-1 >>> unused).get(firstBit).op(i32.shl).op(i32x4.splat).set(field);
+    this.blendInto(address, (_, at) => {
+      pushQuad(data, at).get(firstBit).op(i32x4.shl).get(field).op(v128.and);
+      pushQuad(address, at).get(field).op(v128.andnot).op(v128.or);
+    });
+  }
+
   /** A load or store in memory where each word of a lane lies a row beyond the one before. */
   interleaved(): void {
     const { code, loop, transfer, rowBytes, origin } = this;

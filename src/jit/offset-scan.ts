@@ -42,6 +42,8 @@ export class OffsetScan {
     private readonly waveSize: WaveSize,
     private readonly access: LaneAccess,
     private readonly offsets: number,
+    /** Addresses wrap at 32 bits, so offsets that are just below zero lie next to those just above. */
+    private readonly wraps: boolean,
   ) {
     const word = (): number => code.local(ValueType.i32);
     [this.lowest, this.highest, this.differingBits, this.highWord] = [word(), word(), word(), word()];
@@ -178,8 +180,7 @@ export class OffsetScan {
     const { code, first, value } = this;
     const [low, high, differing] = [0, 1, 2].map(() => code.local(ValueType.v128));
     const aligns = mustAlign(this.access);
-    // Offsets into the LDS that are just below zero lie next to those just above.
-    const [min, max] = this.access.space === 'local' ? [i32x4.min_s, i32x4.max_s] : [i32x4.min_u, i32x4.max_u];
+    const [min, max] = this.wraps ? [i32x4.min_s, i32x4.max_s] : [i32x4.min_u, i32x4.max_u];
     code.get(first).tee(low).set(high);
     pass(() => {
       code.tee(value).get(low).op(min).set(low).get(value).get(high).op(max).set(high);

@@ -52,7 +52,7 @@ export class ShapeSlots {
   private assign(access: LaneAccess): number {
     const { offset, lanes, buffer, space } = access;
     if (!offset || lanes !== undefined || buffer?.indexRow !== undefined) return SPARE_SLOT * SHAPE_BYTES;
-    const key = `${offset.row} ${offset.words} ${space} ${mustAlign(access)}`;
+    const key = `${offset.row} ${offset.words} ${space} ${buffer !== undefined} ${mustAlign(access)}`;
     for (const [slot, shape] of this.shapes) if (shape.key === key) return slot * SHAPE_BYTES + REUSES;
     this.next = (this.next + 1) % SPARE_SLOT;
     this.shapes.set(this.next, { row: offset.row, words: offset.words, key });

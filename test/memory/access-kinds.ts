@@ -63,6 +63,11 @@ function outOfRange(text: string, bytes: number, mask: keyof typeof MASKS): Acce
   return { ...kind, offsetOf: (lane) => (MASKS[mask](lane) ? lane * bytes : 2 ** 31) };
 }
 
+function belowZero(text: string): AccessKind {
+  const [kind] = kinds(text, 4, [['gather']], 'some offsets below zero');
+  return { ...kind, offsetOf: (lane) => 4 * (lane % 5) - 8 };
+}
+
 const WIDTHS = [
   { bytes: 1, load: 'ubyte', store: 'byte', read: 'u8', write: 'b8', data: 'v8', shapes: USUAL },
   { bytes: 2, load: 'ushort', store: 'short', read: 'u16', write: 'b16', data: 'v8', shapes: USUAL },
@@ -97,6 +102,9 @@ export const ACCESS_KINDS: readonly AccessKind[] = [
   kinds('global_load_short_d16_hi v8, v[2:3], off', 2, PLAIN),
   kinds('global_store_short_d16_hi v[2:3], v8, off', 2, PLAIN),
   kinds('global_load_tr_b128 v[8:11], v[2:3], off', 16, PLAIN),
+  kinds('global_load_dword v8, v[2:3], off sc0 sc1', 4, [['consecutive']], 'past the caches'),
+  belowZero('ds_read_b32 v8, v1 offset:64'),
+  belowZero('scratch_load_dword v8, v1, off offset:64'),
   kinds('flat_load_dword v8, v[2:3]', 4, PLAIN, 'global'),
   kinds('flat_load_dword v8, v[4:5]', 4, PLAIN, 'LDS'),
   kinds('flat_load_dword v8, v[6:7]', 4, [['uniform'], ['gather']], 'scratch'),

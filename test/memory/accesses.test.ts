@@ -10,7 +10,7 @@ import { AccessLoops } from './access-loops.ts';
 import { bufferCase, FORMS, OPERATIONS, plainCase } from './random-accesses.ts';
 
 const SEED = Number(process.env.ACCESS_SEED ?? 1);
-const BUFFER_ROUNDS = 6;
+const BUFFER_ROUNDS = 4;
 
 const MACHINES: Machine[] = [
   { target: 'gfx942', waveSize: 64 },

@@ -64,6 +64,7 @@ function randomOffsets(random: Random, machine: Machine, bytes: number, room: nu
     (lane) => lane,
     (lane) => lane,
     () => 0,
+    () => odd,
     (lane) => 2 * lane,
     (lane) => machine.waveSize - lane,
     (lane) => Math.floor(lane / run),
@@ -224,6 +225,8 @@ export function plainCase(random: Random, machine: Machine, form: Form, first: O
   const isAligned = isPrivate || operations.some(({ kind }) => kind === 'atomic');
   const element = isAligned ? 2 ** Math.ceil(Math.log2(widest)) : operations[0].bytes;
   const room = isPrivate ? 16 : 16 * machine.waveSize - 48;
+  // In LDS and scratch, an offset below zero comes back into range with the immediate one.
+  const shift = ['ds', 'scratch'].includes(form.unit) ? random.pick([0, 0, 8, 256]) : 0;
   const immediates = operations.map(() => (isPrivate ? 0 : Math.min(element, 16) * random.below(2)));
   const change = random.pick(['nothing', 'nothing', 'offsets', 'exec']);
   const masks = [randomMask(random, machine)];
@@ -257,9 +260,10 @@ export function plainCase(random: Random, machine: Machine, form: Form, first: O
   const savedMask = (first: number) => (machine.waveSize === 64 ? `s[${first}:${first + 1}]` : `s${first}`);
   const bitsOf = (mask: boolean[]) => mask.reduce((bits, on, lane) => bits | (BigInt(on) << BigInt(lane)), 0n);
   const between = { offsets: ['v_mov_b32 v2, v1', form.prepare], exec: [`${execName}, ${savedMask(6)}`] }[change] ?? [];
-  const [one, other] = operations.map((operation, turn) => textOf(form, operation, immediates[turn]));
+  const [one, other] = operations.map((operation, turn) => textOf(form, operation, immediates[turn] + shift));
   const text = [form.prepare, `${execName}, ${savedMask(4)}`, one, ...between, other].filter(Boolean).join('; ');
-  const given = { s4: masks.map(bitsOf), v1: byLane(offsets[1]), v2: byLane(offsets[0]), v4: byLane(data) };
+  const [v2, v1] = offsets.map((row) => byLane(row.map((offset) => offset - shift)));
+  const given = { s4: masks.map(bitsOf), v1, v2, v4: byLane(data) };
   return check(
     text,
     { [form.memory]: cellsOf(machine, before), ...given },
