@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import type { Machine } from '../instructions/kernel.ts';
 import { failuresOf, nameOf } from '../instructions/run.ts';
+import { wavebreak } from '../support/cli.ts';
 import { seededRandom } from '../support/random.ts';
-import { buildHip } from '../support/toolchain.ts';
+import { buildHip, buildKernel } from '../support/toolchain.ts';
 import { checkTranscript } from '../support/transcript.ts';
 import { ACCESS_KINDS } from './access-kinds.ts';
 import { AccessLoops } from './access-loops.ts';
@@ -46,3 +47,13 @@ describe('no kind of access needs the slow path', () => {
 
 it('a recording and watches see only the lanes of a buffer access that are in range', async () =>
   checkTranscript('test/memory/masked.txt', [await buildHip('test/memory/masked.hip')]));
+
+it('two workers lose no atomic update, and no old value is given twice', async () => {
+  const kernel = await buildKernel('test/memory/contended.cl', { level: 2 });
+  const launch = ['--grid', '64', '--block', '64', '--arg', 'uint[128]'];
+  const { stdout } = await wavebreak(['run', '--jobs', '2', kernel, ...launch]);
+  const tickets = 64 * 64 * 500;
+  const totals = [tickets, ((tickets * (tickets - 1)) / 2) % 2 ** 32, tickets - 1, ...Array(61).fill(0)];
+  totals.push(...Array.from({ length: 64 }, (_, lane) => 64 * 500 * lane));
+  assert.equal(/\{(.*)\}/.exec(stdout)?.[1], totals.join(', '));
+});
