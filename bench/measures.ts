@@ -2,7 +2,8 @@
 import { buildKernel, generatedSource } from '../test/support/toolchain.ts';
 import { timeChecked } from './kernel-speed.ts';
 import { debugging, onWavebreak } from './launch.ts';
-import { markedLine, type ProbeResult, peakMegabytes, percentOfCore, probe } from './probe.ts';
+import { plainFmaSpeed, productSpeeds } from './matrix-speed.ts';
+import { markedLine, type ProbeOptions, type ProbeResult, peakMegabytes, percentOfCore, probe } from './probe.ts';
 import { figure } from './table.ts';
 
 export interface Measure {
@@ -148,6 +149,17 @@ async function processorShare(situation: string): Promise<string> {
   return `${figure((await probe([situation], { command: ['run'], sample: percentOfCore })).sampled)}%`;
 }
 
+/** The probe times batches of `count`. */
+async function microsecondsEach(args: readonly string[], count: number, options?: ProbeOptions): Promise<string> {
+  return figure((1000 * median((await probe([...args, String(count)], options)).times)) / count);
+}
+
+async function smallCopies(toolchain: ProbeOptions['toolchain']): Promise<string> {
+  const results = [];
+  for (const kind of ['1', '2', '3']) results.push(await microsecondsEach(['copies', kind], 100, { toolchain }));
+  return `${results.join(', ')} µs`;
+}
+
 export const MEASURES: Readonly<Record<string, Measure>> = {
   threads: { title: 'Two threads against one', take: twoThreads },
   breakpoint: {
@@ -160,6 +172,15 @@ export const MEASURES: Readonly<Record<string, Measure>> = {
 
     take: async () => `${figure(1000 * median((await probe(['launches'])).times))} µs`,
   },
+  'copies-hip5': { title: 'A small `hipMemcpy` in HIP 5: to, from, on the device', take: () => smallCopies('debian') },
+  'copies-hip6': { title: 'The same in HIP 6', take: () => smallCopies('newer') },
+  registered: {
+    title: "One lane's access to registered memory",
+    take: async () => `${await microsecondsEach(['registered'], 10_000)} µs`,
+  },
+  f16: { title: 'f16 matrix instructions: gfx942 32 and 16, gfx1100, gfx1201', take: () => productSpeeds('f16') },
+  bf16: { title: 'The same for bf16', take: () => productSpeeds('bf16') },
+  fma: { title: 'A plain loop of FMAs in WebAssembly', take: plainFmaSpeed },
   trivial: { title: 'A trivial HIP program, start to exit', take: trivialProgram },
   large: {
     title: 'First launch from a 100 MB code object',

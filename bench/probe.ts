@@ -15,6 +15,8 @@ export interface ProbeOptions {
   /** What comes between `wavebreak` and the program. */
   readonly command?: readonly string[];
   readonly level?: 0 | 2;
+  /** These have HIP 5 and HIP 6. */
+  readonly toolchain?: 'debian' | 'newer';
   /** Given the pids of wavebreak and the program, while the program stands still. */
   readonly sample?: (pids: readonly number[]) => number | Promise<number>;
 }
@@ -29,8 +31,8 @@ export interface ProbeResult {
 }
 
 export async function probe(args: readonly string[], options: ProbeOptions = {}): Promise<ProbeResult> {
-  const { command = ['run', '--jobs', '1'], level = 2, sample } = options;
-  const program = await buildHip(SOURCE, { level });
+  const { command = ['run', '--jobs', '1'], level = 2, toolchain, sample } = options;
+  const program = await buildHip(SOURCE, { level, toolchain });
   const start = performance.now();
   const [node, ...words] = [...WAVEBREAK, ...command, program, ...args];
   const child = spawn(node, words, { stdio: ['pipe', 'pipe', 'inherit'] });
