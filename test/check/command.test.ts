@@ -115,3 +115,12 @@ test("a defined operand of gfx950's truth table can settle a bit by itself", asy
   };
   assert.deepEqual([await kindsWith(1), await kindsWith(0)], [[], ['uninitialized']]);
 });
+
+test('a permutation of bytes moves their definedness with them', async () => {
+  const kernel = await buildKernel('test/check/permute.cl');
+  const countWith = async (selectors) => {
+    const shape = `--grid 1 --block 1 --arg int[1] --arg ${selectors}`.split(' ');
+    return (await checkReport([kernel, ...shape])).report.findings.length;
+  };
+  assert.deepEqual([await countWith(0x0404_0d00), await countWith(0x0000_0400)], [0, 1]);
+});
