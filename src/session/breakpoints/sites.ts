@@ -12,8 +12,6 @@ import type { Contexts } from '../context.js';
 import { framesStartingAt } from '../control/thread-plans.js';
 import { errors } from '../errors.js';
 import type { BreakpointHit } from '../events.js';
-import type { NumberedWave } from '../expressions/environment.js';
-import type { Condition } from '../expressions/model.js';
 import type { Inferior } from '../inferior.js';
 import type { SessionState } from '../state.js';
 import type { ThreadList } from '../thread-list.js';
@@ -134,11 +132,11 @@ export class BreakpointSites extends EventEmitter<{ ignored: [breakpoint: Breakp
   }
 
   /** A filter fits one kernel and one frame address. One is added each time that the count of misses has doubled. */
-  private addFilter(inferior: Inferior, condition: Condition, thread: NumberedWave): void {
+  private addFilter(inferior: Inferior, wave: Wave, make: () => LaneFilter | undefined): void {
     const filters = this.installed.get(inferior)?.filters;
-    const here = filters?.get(thread.wave.pc);
+    const here = filters?.get(wave.pc);
     if (!filters || !here || !Number.isInteger(Math.log2(++here.misses))) return;
-    const filter = condition.filterFor(thread);
+    const filter = make();
     if (!filter || here.made.some((each) => isDeepStrictEqual(each, filter))) return;
     here.made.push(filter);
     inferior.device?.setFilters(new Map([...filters].map(([address, { made }]) => [address, made])));
@@ -154,7 +152,10 @@ export class BreakpointSites extends EventEmitter<{ ignored: [breakpoint: Breakp
     if (breakpoint.thread !== undefined && threads.known(inferior, wave)?.number !== breakpoint.thread) return 0n;
     const isForInstance =
       site.function.code instanceof TritonCode && ['line', 'function'].includes(breakpoint.spec.kind);
-    if (isForInstance && breakpoint.thread === undefined && !isLeader(wave)) return 0n;
+    if (isForInstance && breakpoint.thread === undefined && !isLeader(wave)) {
+      this.addFilter(inferior, wave, () => onlyLeaders(wave));
+      return 0n;
+    }
     let lanes = activeLanes(wave);
     if (lanes === 0n && (isForInstance || !settings.laneDivergence)) lanes = usedLanes(wave);
     if (breakpoint.lane !== undefined) lanes &= laneBit(breakpoint.lane);
@@ -162,7 +163,7 @@ export class BreakpointSites extends EventEmitter<{ ignored: [breakpoint: Breakp
     try {
       const thread = new UnnumberedWave(wave, inferior, threads);
       const passing = condition.passing(thread, lanes);
-      if (passing === 0n) this.addFilter(inferior, condition, thread);
+      if (passing === 0n) this.addFilter(inferior, wave, () => condition.filterFor(thread));
       return passing;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
@@ -170,6 +171,14 @@ export class BreakpointSites extends EventEmitter<{ ignored: [breakpoint: Breakp
       return lanes;
     }
   }
+}
+
+function onlyLeaders({ dispatch, size }: Wave): LaneFilter {
+  const [left, right] = [
+    { kind: 'threadIdx', value: 0 },
+    { kind: 'constant', value: size },
+  ] as const;
+  return { kernel: dispatch.entryAddress, scalars: [], tests: [{ left, operator: '<', right, as: 'unsigned' }] };
 }
 
 /** A wave that gets a thread number only if a condition asks for it. */
