@@ -233,7 +233,7 @@ class Function:
                 self.offsets[key] = self.top
                 self.top += -(-spare_memory.bytes_of(value) // 8) * 8
             self.table.spare_bytes = max(self.table.spare_bytes, self.top)
-            twin = vars(value).pop("kept_twin", None)
+            twin = vars(value).get("kept_twin")
             spare_memory.emit_store(self.generator.semantic, twin() if twin else value, self.offsets[key])
 
     def mark(self, kind: str, line: int, **fields: Json) -> None:

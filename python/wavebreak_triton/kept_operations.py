@@ -73,6 +73,20 @@ def dot(semantic: Any, original: Callable[..., Any], **given: Any) -> Any:
     return result
 
 
+def mul(semantic: Any, original: Callable[..., Any], **given: Any) -> Any:
+    """Of two products in a sum, LLVM fuses the one with fewer uses. So a twin is kept that it cannot merge."""
+
+    def twin() -> Any:
+        left, right = semantic.binary_op_type_checking_impl(given["input"], given["other"])
+        copy = semantic.builder.create_inline_asm("", "=v,0", [left.handle], [left.handle.get_type()], False, 1)
+        return original(tl.tensor(copy.get_result(0), left.type), right, False)
+
+    result = original(**given)
+    if result.dtype.is_fp32() or result.dtype.is_fp64():
+        result.kept_twin = twin
+    return result
+
+
 def load(semantic: Any, original: Callable[..., Any], **given: Any) -> Any:
     """Waves that poll a flag may each see another value, and would then meet different markers."""
     result = original(**given)
@@ -103,6 +117,6 @@ def extensions(semantic_class: Any, is_keeping: Callable[[], bool]) -> list[tupl
 
         return extended
 
-    named = {extension.__name__: extension for extension in (make_block_ptr, advance, dot, load, device_assert)}
+    named = {extension.__name__: extension for extension in (make_block_ptr, advance, dot, mul, load, device_assert)}
     present = [name for name in named if hasattr(semantic_class, name)]
     return [(semantic_class, name, wrap(getattr(semantic_class, name), named[name])) for name in present]
