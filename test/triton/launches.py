@@ -141,6 +141,18 @@ def test_atomics_and_pointers_as_numbers():
 
 
 @triton.jit
+def add_ones(out, n):
+    at = tl.arange(0, 8)
+    tl.atomic_add(out + at, 1.0, mask=at < n, sem="relaxed")
+
+
+def test_atomics_on_an_odd_count_of_halves():
+    out = torch.zeros(5, dtype=torch.bfloat16)
+    add_ones[(3,)](out, 5)
+    assert out.tolist() == [3] * 5
+
+
+@triton.jit
 def product(left, b, c, n):
     right = tl.make_tensor_descriptor(b, [n, n], [n, 1], [32, 32])
     total = tl.dot(left.load([0, 0]), right.load([0, 0]))

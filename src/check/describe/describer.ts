@@ -11,7 +11,7 @@ import type { SymbolizedFrame } from '../../source/stacks/model.js';
 import { deviceStack, sourceLineOf, userFrame, whereText } from '../../source/stacks/symbolize.js';
 import type { ProgramSymbols } from '../../source/symbols/model.js';
 import type { Access, Actor, ObservedAccess, Violation } from '../contract.js';
-import { isAtomic } from '../evidence/atomics.js';
+import { isAtomic, updatesLastWord } from '../evidence/atomics.js';
 import { isBranchedAround } from '../evidence/barriers.js';
 import { Padding } from '../evidence/padding.js';
 import { readsReplica } from '../evidence/replicas.js';
@@ -164,13 +164,20 @@ export class Describer {
     return this.backtrace(action === 'atomic' ? 'atomic access' : action, actor, `, at ${space}${hex(access.address)}`);
   }
 
-  private badAccess(violation: Of<'out-of-bounds' | 'use-after-free'>, wave: Wave | undefined): Description {
+  private badAccess(
+    violation: Of<'out-of-bounds' | 'use-after-free'>,
+    wave: Wave | undefined,
+  ): Description | undefined {
     const { access } = violation;
     // The instrument keeps only the innermost calls, so the wave gives a fuller stack.
     const backtrace = this.accessBacktrace({
       access,
       actor: { ...violation.actor, stack: wave ? addressesOf(wave) : violation.actor.stack },
     });
+    const block = access.space === 'global' ? this.blocks.userBlockAt(Number(access.address)) : undefined;
+    if (block?.isLive && this.isTriton(violation.actor) && updatesLastWord(access, backtrace.stack, block)) {
+      return undefined;
+    }
     const { variable, segmentBytes } = violation.kind === 'out-of-bounds' ? violation : ({} as Of<'out-of-bounds'>);
     let target: AddressDescription;
     if (variable && variable.end !== OPEN_END) target = relativeToVariable(variable, access);
@@ -185,11 +192,8 @@ export class Describer {
     const sizing = `The launch gives '${variable?.name}' its size, in bytes.`;
     const excess = Number(access.address) - (segmentBytes ?? 0);
     const overflows = access.space === 'private_lane' && !variable && wave?.depth && excess < OVERFLOW_BYTES;
-    const last = Number(access.address) + access.bytes - 1;
-    const storage = access.space === 'global' && this.launch ? this.blocks.userBlockAt(last) : undefined;
-    if (storage?.isLive && storage.address <= access.address && last < storage.address + storage.size) {
-      target = { ...target, hints: [NEGATIVE] };
-    }
+    const end = Number(access.address) + access.bytes;
+    if (this.launch && block?.isLive && end <= block.address + block.size) target = { ...target, hints: [NEGATIVE] };
     return {
       message: `${accessText(access)}, ${target.text}`,
       backtraces: [backtrace, ...target.backtraces],

@@ -1,7 +1,7 @@
 /** An atomic load or store is often a plain instruction, and only the source shows what it is. */
 
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
-import { isInToolchain } from '../../source/stacks/symbolize.js';
+import { isInToolchain, sourceLineOf } from '../../source/stacks/symbolize.js';
 import { codeLines } from '../../source/symbols/source-text.js';
 import type { Access } from '../contract.js';
 
@@ -30,4 +30,14 @@ export function isAtomic({ operation }: Access, stack: readonly SymbolizedFrame[
   // Whatever the toolchain's atomic functions do, such as the load that seeds a compare-and-swap, is atomic.
   const isInAtomicFunction = inside.some((frame) => isInToolchain(frame) && /atomic/i.test(frame.function ?? ''));
   return isInAtomicFunction || (stack.length > 0 && isWrittenAs(call, stack[0]));
+}
+
+/** Triton updates an element of 16 bits by an atomic on its whole word, whose other half may lie past the storage. */
+export function updatesLastWord(
+  { address, bytes }: Access,
+  stack: readonly SymbolizedFrame[],
+  storage: { readonly address: number; readonly size: number },
+): boolean {
+  const isLastWord = bytes === 4 && address % 4n === 0n && Number(address) + 2 === storage.address + storage.size;
+  return isLastWord && stack.some((frame) => /\batomic_\w+\s*\(/.test(sourceLineOf(frame) ?? ''));
 }

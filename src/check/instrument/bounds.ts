@@ -249,8 +249,11 @@ export class Bounds {
       segmentBytes === undefined ? worker.arena.offsetOf(address, bytes) === undefined : end > segmentBytes;
     const block = space === 'global' ? blocks.atOrBefore(address) : undefined;
     const isFreed = faults && block?.freed === true && address < block.end;
+    // The source may excuse a word that holds a block's last bytes, which must not hide what lies further out.
+    const isLastWord = block !== undefined && bytes === 4 && address % 4 === 0 && address < block.end;
+    const category = isFreed ? Category.useAfterFree : Category.outOfBounds;
 
-    diagnostics.add(keyOf(isFreed ? Category.useAfterFree : Category.outOfBounds, site.id), 1, () => {
+    diagnostics.add(keyOf(category, site.id, Number(isLastWord && !isFreed)), 1, () => {
       const access = { space, address: exactAddress(request), bytes, operation: site.traits.operation };
       const observed = { actor: wave.actor(site.stack, batch.isScalar ? undefined : lane), access };
       const base = space === 'private_lane' ? waves.frameBase(wave) : 0;
