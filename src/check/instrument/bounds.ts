@@ -3,7 +3,7 @@
  * Each `least` is the lowest of the lanes' own offsets, which is the one that leads to `start`.
  */
 
-import { type ArenaOffset, toOffset } from '../../common/addresses.js';
+import { type ArenaOffset, toAddress, toOffset } from '../../common/addresses.js';
 import {
   exactAddress,
   type LaneRequest,
@@ -81,9 +81,12 @@ export class Bounds {
     if (region === 'local' || region === 'private') return { region, range: variable ?? undefined };
     if (block?.freed) return undefined;
     if (region === 'unshadowed') {
-      const isInArena = block || this.checks.worker.arena.offsetOf(this.address, 1) !== undefined;
-      if (transfer.kind !== 'load' || site.traits.coherent || !isInArena) return undefined;
-      return { region, range: block ?? this.checks.blocks.gapAround(this.address), isBlock: block !== undefined };
+      if (transfer.kind !== 'load' || site.traits.coherent) return undefined;
+      if (block) return { region, range: block, isBlock: true };
+      const limit = this.checks.worker.arena.limitAt(this.address);
+      if (limit === 0) return undefined;
+      const { start, end } = this.checks.blocks.gapAround(this.address);
+      return { region, range: { start, end: Math.min(end, toAddress(limit)) }, isBlock: false };
     }
     if (!block || block.shadow?.isShared || (transfer.kind !== 'load' && this.checks.hangs?.watchesWrites))
       return undefined;

@@ -12,12 +12,12 @@
  * - JavaScript is the definition of the checks, and makes every report. A shortcut either leaves just the state that the
  *   probe would have left, or declines, having changed nothing that matters. test/check/shortcuts.test.ts
  *   compares the two. A Node that cannot run the routines goes without.
- * - Whatever makes a wave's next probe special withdraws its clearance, and only a probe that passes gives it back.
+ * - Whatever makes a wave's next probe special withdraws its clearance, and `Waves.updateClearance` gives it back.
  * - A routine follows its pointers unchecked. So a table is released only after the pointers to it have been cleared, or
  *   the permits that lead to them withdrawn.
  *
- * A new check that has to see some accesses must keep them from the shortcuts: by refusing their permits in `permit`, by
- * withdrawing the wave's clearance, or by a further test in visit-code.ts.
+ * A new check that has to see some accesses must keep them from the shortcuts: by refusing their permits in
+ * `Bounds.whereabouts`, by withdrawing the wave's clearance, or by a further test in visit-code.ts.
  */
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../../../common/address-space.js';
 import { toOffset } from '../../../common/addresses.js';
