@@ -78,6 +78,8 @@ const laneMaps = (): number => pointerTo(addressOf(new Uint8Array(LANE_MAPS.buff
 /** A lane's 64 bytes lie in at most two tiles. */
 const MOST_PIECES = 128;
 const MAP_BYTES = 2 * TILE_WORDS;
+/** The pieces of an access that spans no more tiles than this need no hash. */
+const NEAR_TILES = 64;
 const SLOT_BITS = 9;
 const POOL_WORDS = 1 << 21;
 
@@ -97,6 +99,8 @@ export class Tilings {
   /** These lead from a tile's hash to its piece's number and back. A slot is taken only if both agree. */
   private readonly slots = new WordTable(1 << SLOT_BITS);
   private readonly slotOfPiece = new WordTable(MOST_PIECES);
+  /** This has a mask for each of the first tiles, and is all zeros between uses. */
+  private readonly nearMasks = new WordTable(NEAR_TILES);
   private readonly candidateMap = new WordTable(MAP_BYTES / 4);
 
   constructor() {
@@ -104,6 +108,7 @@ export class Tilings {
     const [ofWords, ofBytes] = [true, false].map((isAligned) =>
       routine(isAligned ? 'tileWords' : 'tileBytes', (code, shape, key) => this.make(code, shape, key, isAligned)),
     );
+    const ofNearWords = routine('tileNearWords', (code, shape, key) => this.makeNear(code, shape, key));
     const keepMap = routine('keepLaneMap', (code, piece) => this.keepLaneMap(code, piece));
     this.find = routine('findTiling', (code, shape, key) => {
       const latest = value(this.latest.pointer);
@@ -112,7 +117,7 @@ export class Tilings {
         code.if(
           isUnaligned,
           () => code.call(ofBytes, shape, key),
-          () => code.call(ofWords, shape, key),
+          () => code.if(code.call(ofNearWords, shape, key).eq(0), () => code.call(ofWords, shape, key)),
         );
       };
       code.if(shape.word(Shape.isKept).eq(0), () => {
@@ -140,6 +145,58 @@ export class Tilings {
   /** Returns a pointer to the entry for a word in a lane map. */
   entryOf(laneMap: Value, place: Value): Value {
     return laneMap.add(place).shl(1).add(this.laneMaps);
+  }
+
+  /**
+   * Does what `make` does for whole words, with no branch that depends on an address. It returns 0 if the lanes lie far
+   * apart, or if they store to one word.
+   */
+  private makeNear(code: PointerCode, shape: Value, key: Value): void {
+    const [tiling, masks, maps] = [this.latest.pointer, this.nearMasks.pointer, this.laneMaps].map((at) =>
+      code.let(at),
+    );
+    const sharing = code.let(key.shr(SHARING_SHIFT).and(3));
+    const bytes = code.let(key.shr(WIDTH_SHIFT));
+    const origin = code.let(key.and(TILE_BYTES - 1).sub(shape.word(Shape.least).signedWord()));
+    const lastTile = code.let(
+      origin
+        .add(shape.word(Shape.greatest))
+        .add(bytes)
+        .sub(1)
+        .shr(TILE_SHIFT + 2),
+    );
+    code.require(lastTile.lt(NEAR_TILES).and(sharing.ne(Sharing.scalar)));
+    const [shared, firstStays] = [code.let(0), code.let(sharing.eq(Sharing.laneByLane).select(0, -1))];
+    code.eachBit(shape.long(Shape.lanes), (lane) => {
+      const word = code.let(shape.at(lane).word(Shape.distances).signedWord().add(origin).shr(2));
+      const stop = code.let(word.add(bytes.shr(2)));
+      code.repeat(() => {
+        const [mask, entry] = [code.let(masks.at(word.shr(TILE_SHIFT))), code.let(maps.add(word.shl(1)))];
+        const bit = code.let(value(1).shl(word.and(TILE_WORDS - 1)));
+        const taken = code.let(mask.word().and(bit));
+        const details = lane.shl(LANE_SHIFT).or(BYTES_MASK | (BYTES_MASK << SITE_SHIFT));
+        code.store('half', entry, 0, taken.has(firstStays).select(entry.half(), details));
+        code.store('word', mask, 0, mask.word().or(bit));
+        shared.set(shared.or(taken));
+        word.set(word.add(1));
+        return word.lt(stop);
+      });
+    });
+    const [piece, tile] = [code.let(tiling.at(Tiling.pieces)), code.let(0)];
+    code.repeat(() => {
+      const mask = code.let(masks.at(tile).word());
+      code.store('word', masks.at(tile), 0, 0);
+      const fields = { tile, touched: mask, covered: mask, details: 0, laneMap: tile.shl(TILE_SHIFT) };
+      for (const [name, field] of Object.entries(fields))
+        code.store('word', piece, Piece[name as keyof typeof Piece], field);
+      piece.set(piece.add(mask.ne(0).select(4 * PIECE_WORDS, 0)));
+      tile.set(tile.add(1));
+      return tile.le(lastTile);
+    });
+    code.store('long', tiling, Tiling.twins, 0);
+    code.store('word', tiling, Tiling.overlaps, 0);
+    code.store('word', tiling, Tiling.end, piece.sub(tiling));
+    code.return(shared.eq(0).or(sharing.ne(Sharing.write)).toValue());
   }
 
   private make(code: PointerCode, shape: Value, key: Value, isAligned: boolean): void {
