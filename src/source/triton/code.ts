@@ -3,6 +3,7 @@
 import { posix } from 'node:path';
 import type { CodeObject } from '../../binary/code-object.js';
 import { lazy } from '../../common/collections.js';
+import { UserError } from '../../common/user-error.js';
 import { Tag } from '../../dwarf/constants.js';
 import type { Die } from '../../dwarf/die.js';
 import type { Wave } from '../../gpu/contract.js';
@@ -26,7 +27,16 @@ import { readTable, TABLE_SECTION } from './table.js';
 const MOST_NAME_BYTES = 65536;
 
 export function isBuiltByTriton({ elf }: CodeObject): boolean {
-  if (elf.section(TABLE_SECTION)) return true;
+  try {
+    return elf.section(TABLE_SECTION) !== undefined || namesTriton(elf);
+  } catch (error) {
+    // Damage is reported if the debug info comes to be read.
+    if (error instanceof UserError) return false;
+    throw error;
+  }
+}
+
+function namesTriton(elf: CodeObject['elf']): boolean {
   const size = elf.section('.debug_str')?.size ?? Number.POSITIVE_INFINITY;
   const names = size <= MOST_NAME_BYTES ? elf.sectionData('.debug_str')?.toString().split('\0') : undefined;
   return names?.includes('triton') === true && names.some((name) => name.endsWith('.py'));
