@@ -10,11 +10,7 @@ const FUSED_PROBE = { operands: [0x3f80_0001, 0x3f7f_fffe, 0xbf80_0000], result:
 
 /** Turns on what generated code needs. Call it before any worker starts, as V8's flags belong to the whole process. */
 export function prepareWebAssembly(): void {
-  if (process.versions.node.startsWith('20.')) {
-    setFlagsFromString('--experimental-wasm-relaxed-simd');
-    // Optimising the translator takes twice as long as a large kernel's translation, and comes too late to help it.
-    setFlagsFromString('--ticks-before-optimization=20');
-  }
+  if (process.versions.node.startsWith('20.')) setFlagsFromString('--experimental-wasm-relaxed-simd');
   // Generated code never recurses, and its loops are bounded by the budget, so it needs no checks of the stack.
   setFlagsFromString('--no-wasm-stack-checks');
   // Optimising a region takes tens of milliseconds, so V8 is to wait until it has run for a few.
