@@ -161,8 +161,22 @@ Step randomStep(unsigned rotation, bool mayRace) {
   return step;
 }
 
+// All waves read the same words, and only then does one write there, so that its races show which reads are remembered.
+void readThenWrite(Script &script) {
+  for (Step &step : script.steps) {
+    do step = randomStep(0, false);
+    while (step.space > BUFFER || step.kind != LOAD || step.scatter || step.thinned);
+    step.target = 0;
+    step.waveStride = oneOf({0, 0, 128});
+  }
+  for (Space space : {GLOBAL, LOCAL})
+    script.steps[STEPS - 1 - space] = {space, STORE, 4, 0, 0, 4, 6, 0, 0, 0, PART, 0, 0, ~0ull, 1 << 11, 0, 8, 256, 1, 0, 0};
+}
+
 int main(int, char **argv) {
   generator.seed(atoi(argv[1]));
+  hipDeviceProp_t device;
+  (void)hipGetDeviceProperties(&device, 0);
   char *memory[2] = {};
   unsigned *sums;
   int *flag;
@@ -186,12 +200,19 @@ int main(int, char **argv) {
       script.steps[number] = randomStep(rotation, number >= racy);
       if (launch % 2 && script.steps[number].space <= BUFFER) script.steps[number].target = 0;
     }
+    const bool isMostlyRead = launch % 6 == 0;
+    if (isMostlyRead) readThenWrite(script);
     // Unless a script begins by writing the LDS, nearly all that it reads there is undefined.
     if (!oneIn(4)) script.steps[0] = {LOCAL, STORE, 16, 0, 0, 16, 6, 0, 0, 0, PART, rotation, PART, ~0ull, ~0u, 0, 4, 512, 1, 0, 0};
+    if (isMostlyRead) script.steps[1].space = BARRIER;
+    // A wave returns before that barrier at least once.
+    if (launch == 6) script.steps[0].space = RETURN, script.steps[0].waves = 2;
     // The kernels run one after the other, but the host waits in a way that gives them no order.
     hipStream_t stream = streams[launch % 6 == 2];
     *flag = 0;
-    play<<<oneOf({1, 2, 3}), oneOf({64, 128, 256, 256, 200}), 0, stream>>>(script, memory[0], memory[1], sums);
+    const unsigned groups = isMostlyRead ? 3 : oneOf({1, 2, 3});
+    const unsigned size = isMostlyRead ? 4 * device.warpSize : oneOf({64, 128, 256, 256, 200});
+    play<<<groups, size, 0, stream>>>(script, memory[0], memory[1], sums);
     signal<<<1, 1, 0, stream>>>(flag);
     if (launch % 6 == 2 || launch % 6 == 3) {
       while (!*(volatile int *)flag) sched_yield();

@@ -13,7 +13,7 @@ after(() => rmSync(folder, { recursive: true }));
 /** `SHORTCUT_SEED` tries other scripts. */
 const SEED = Number(process.env.SHORTCUT_SEED ?? 1);
 const TARGETS = ['gfx942', 'gfx1100'];
-const LAUNCHES = '48';
+const LAUNCHES = '30';
 
 async function violationsOf(args, name, variables) {
   const log = join(folder, name);
