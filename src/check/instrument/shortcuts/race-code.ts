@@ -41,6 +41,9 @@ export interface Placed {
 const Logged = { stamp: 0, tiling: 2, firstTile: 4, site: 5 } as const;
 const LOGGED_WORDS = 6;
 
+/** Where waves take turns to read a tile in smaller parts than this allows, its cells are quicker to reach than its spans. */
+const MOST_SHARED_SPANS = 6;
+
 /** It tests what is ordered before the accesses that a group makes now. */
 class Standpoint {
   private readonly first: Value;
@@ -303,6 +306,7 @@ export class RaceCode {
     eachImprint(code, tiling, firstTile, stamp, site, (tile, imprint) => {
       code.if(isKept.eq(0), () => cells.expand(code, latest, tile));
       const head = code.let(headOf(latest, tile).word());
+      const [spans, isShared] = [code.let(0), code.let(0)];
       code.block((leaveIf) => {
         const inWords = (): void => {
           const words = code.let(wordsOf(latest, tile));
@@ -320,12 +324,15 @@ export class RaceCode {
               code.let(span.word(Span.mask).and(imprint.mask)),
               code.let(span.long(Span.serial)),
             ];
-            code.if(words.ne(0).and(standpoint.isConcurrent(earlier, serial)), () =>
-              moveSpan(tile, span, words, earlier),
-            );
+            code.if(words.ne(0).and(standpoint.isConcurrent(earlier, serial)), () => {
+              moveSpan(tile, span, words, earlier);
+              isShared.set(1);
+            });
+            spans.set(spans.add(1));
           }),
         );
         cells.put(code, latest, tile, imprint);
+        code.if(isShared.ne(0).and(spans.gt(MOST_SHARED_SPANS)), () => cells.expand(code, latest, tile));
       });
     });
     code.if(hasMoved.ne(0), () => {
