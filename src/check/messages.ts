@@ -39,6 +39,8 @@ export type ToChecks =
   | { readonly kind: 'written'; readonly record: WaveRef; readonly waveId: number; readonly write: WaveWrite }
   | { readonly kind: 'variable'; readonly site: number; readonly bounds?: VariableBounds }
   | { readonly kind: 'arrays'; readonly dispatchId: number; readonly arrays: readonly ArgumentArray[] }
+  /** A Triton kernel is about to be launched, or has ended. */
+  | { readonly kind: 'replicas'; readonly areFollowed: boolean }
   | { readonly kind: 'echo' };
 
 export type FromChecks =

@@ -59,6 +59,16 @@ def mirror(x, out):
 
 
 @triton.jit
+def take_ticket(counter, out):
+    # data-race: read of 4 bytes races with a write by another wave of the same program
+    ticket = tl.load(counter)
+    if FIXED:
+        tl.debug_barrier()
+    tl.store(counter, ticket + 1)
+    tl.store(out + tl.arange(0, 256), ticket)
+
+
+@triton.jit
 def far(x, stride):
     # out-of-bounds: write of 4 bytes, at element 100000 of `x`, which has 256
     tl.store(x + tl.program_id(0) * stride, 1.0)
@@ -72,6 +82,7 @@ def main():
     differences[(1,)](x, out)
     total[(2,)](x, out)
     mirror[(1,)](x, out)
+    take_ticket[(1,)](x, out)
     with contextlib.suppress(RuntimeError):
         far[(2,)](x, 100 if FIXED else 100000)
 

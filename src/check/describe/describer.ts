@@ -67,6 +67,8 @@ export class Describer {
   /** This is set while a Triton kernel runs, whose findings are put in Triton's words. */
   launch?: TritonLaunch;
   private readonly padding: Padding;
+  /** These are held back until the loaded value is used. The keys are the stacks of the loads. */
+  private readonly replicaRaces = new Map<string, Description>();
 
   constructor(
     readonly symbols: ProgramSymbols,
@@ -79,7 +81,7 @@ export class Describer {
   /** Returns undefined if the source shows that there is no bug. */
   describe(violation: Violation, wave: Wave | undefined): Description | undefined {
     const description = this.describeKind(violation, wave);
-    const isCopy = violation.kind === 'uninitialized' && violation.use === 'copy-to-host';
+    const isCopy = violation.kind === 'uninitialized' && violation.use === 'copy-to-host' && !description?.kind;
     if (!description || isCopy) return description;
     return { ...description, backtraces: [...description.backtraces, ...this.launchBacktrace()] };
   }
@@ -98,11 +100,19 @@ export class Describer {
       case 'use-after-free':
         return this.badAccess(violation, wave);
       case 'uninitialized':
+        // A storage is defined at its launch, so only a race makes what is loaded from it undefined.
+        if (this.launch && violation.origin?.access.space === 'global')
+          return this.replicaRaces.get(`${violation.origin.actor.stack}`);
         return 'holes' in violation && this.padding.explains(violation.holes)
           ? undefined
           : this.uninitialized(violation, wave);
-      case 'data-race':
-        return this.race(violation, wave);
+      case 'data-race': {
+        const race = this.race(violation, wave);
+        if (!race || !this.isTriton(violation.actor) || !readsReplica([violation, violation.other])) return race;
+        const { actor } = violation.access.operation === 'read' ? violation : violation.other;
+        this.replicaRaces.set(`${actor.stack}`, { ...race, kind: 'data-race', isCertain: true });
+        return undefined;
+      }
       case 'barrier-divergence':
         return this.divergence(violation, wave);
       case 'missing-wait':
@@ -236,7 +246,6 @@ export class Describer {
       return { atomic, action, actor, access };
     });
     if (late.atomic && early.atomic) return undefined;
-    if (this.isTriton(late.actor) && readsReplica([late, early])) return undefined;
     const [first, second] = [late.actor, early.actor];
     const otherLaunch = first.dispatchId !== second.dispatchId;
     const otherGroup = `${first.groupId}` !== `${second.groupId}`;

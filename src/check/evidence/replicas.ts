@@ -1,4 +1,8 @@
-/** Triton gives every wave a replica of a tensor that is too small to be spread over them all. */
+/**
+ * Triton gives every wave a replica of a tensor that is too small to be spread over them all. A replica's load races
+ * with the first wave's store in any kernel that works in place, but its value is mostly never used. So the instrument
+ * makes that value undefined, and the race is reported only once the value reaches a branch, an address or a tensor.
+ */
 
 import type { ObservedAccess } from '../contract.js';
 

@@ -27,6 +27,8 @@ export interface Description {
   readonly hints: readonly string[];
   /** This replaces `hints` if the diagnostic ends as a warning. */
   readonly warningHint?: string;
+  /** The violation is a consequence of a bug of this kind. */
+  readonly kind?: Kind;
   /** The source shows that this is an error, whatever status the instrument gives it. */
   readonly isCertain?: boolean;
 }

@@ -139,6 +139,8 @@ export class AccessProbes {
     batch.isScalar = isScalar;
     batch.transfer = transfer;
     this.checks.diagnostics.begin(wave, point);
+    // An instruction that is tried again is not compared again.
+    if (!this.checks.diagnostics.muted) wave.racingLoad = undefined;
     this.bounds.forgetWhereabouts();
     this.setsExample = !this.checks.diagnostics.muted && !wave.missedBarrier;
     return !this.records.isInDebuggerCall(wave.record);

@@ -69,6 +69,7 @@ class CheckInstrument implements Instrument {
   private readonly accesses: AccessProbes;
   private readonly definedness?: Definedness;
   private readonly copies?: Copies;
+  private readonly races?: RaceDetector;
   private readonly hangs?: HangDetector;
   private readonly waits?: MissingWaits;
   private readonly shortcuts?: Shortcuts;
@@ -118,6 +119,7 @@ class CheckInstrument implements Instrument {
       ? new RaceDetector(sites, sync, this.loops, diagnostics, bytes, (group) => shortcuts?.drainLog(group))
       : undefined;
     const { barriers, definedness, copies, hangs } = this;
+    this.races = races;
     const checks = { worker, waves, blocks, diagnostics, barriers, races, definedness, copies, hangs };
     this.accesses = new AccessProbes(checks, shortcuts);
   }
@@ -167,6 +169,9 @@ class CheckInstrument implements Instrument {
         if (this.worker.arena.records.waveId(message.record) !== message.waveId) break;
         this.definedness?.define(this.waves.at(message.record), message.write);
         this.waves.at(message.record).withdrawClearance();
+        break;
+      case 'replicas':
+        if (this.races) this.races.followsReplicas = message.areFollowed;
         break;
       case 'echo':
         this.worker.tell(message);

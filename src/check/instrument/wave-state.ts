@@ -136,6 +136,8 @@ export class WaveState {
   justFenced = false;
   /** The wave has made an exchange at these words, as it would to take a lock. */
   exchangedWords: Set<number> | undefined = undefined;
+  /** The current instruction is this load, whose result is to be undefined. */
+  racingLoad: Site | undefined = undefined;
   badAccesses = 0;
 
   missedBarrier: MissedBarrier | undefined = undefined;

@@ -59,6 +59,11 @@ export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
     this.tell({ kind: 'shared', address });
   }
 
+  /** See evidence/replicas.ts. */
+  followReplicas(areFollowed: boolean): void {
+    this.tell({ kind: 'replicas', areFollowed });
+  }
+
   handleReleased(id: number): void {
     this.tell({ kind: 'handleReleased', id });
   }

@@ -137,6 +137,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
       },
       willLaunch: (launch, storages) => {
         this.describer.launch = launch;
+        this.checker.followReplicas(true);
         this.checker.willCopy(storages.map(rangeOf), []);
       },
       launchEnded: (launch, storages) => this.launchEnded(launch, storages),
@@ -192,6 +193,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
   private async launchEnded(launch: TritonLaunch, storages: readonly Allocation[]): Promise<void> {
     const stack = this.stacks.ofPython(launch.stack);
     for (const storage of storages) this.noteCopy([{ start: 0, end: storage.size }], [rangeOf(storage)], stack);
+    this.checker.followReplicas(false);
     await this.caughtUp();
     this.describer.launch = undefined;
   }
@@ -288,7 +290,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     const description = this.describer.describe(violation, wave);
     if (!description) return;
     let latest = status;
-    const found = this.add(violation.kind, description, () =>
+    const found = this.add(description.kind ?? violation.kind, description, () =>
       description.isCertain ? { ...latest, severity: 'error' } : latest,
     );
     this.revisers.set(id, (revised) => {

@@ -28,7 +28,7 @@
 import { plus } from '../../../common/addresses.js';
 import type { ObservedAccess } from '../../contract.js';
 import type { AccessBatch } from '../access-batch.js';
-import { Category, type Classification, type Diagnostics, keyOf } from '../diagnostics.js';
+import { Category, type Classification, type Diagnostics, ERROR, keyOf } from '../diagnostics.js';
 import { type Sites, Use } from '../sites.js';
 import { actorOf, type Group, type WaveState } from '../wave-state.js';
 import { CELL_WORDS, type Cells } from './cells.js';
@@ -44,6 +44,8 @@ const IN_ONE_WAVE: Classification = { severity: 'warning', doubt: 'same-wave' };
 const WITHOUT_FENCE: Classification = { severity: 'warning', doubt: 'no-fence' };
 
 export class RaceDetector {
+  /** A load that races with a store of its own group then gives undefined bits. See evidence/replicas.ts. */
+  followsReplicas = false;
   private readonly classifier: RaceClassifier;
   private batch!: AccessBatch;
   /** These describe the current access, and are copied here for the loops over lanes. */
@@ -224,6 +226,10 @@ export class RaceDetector {
     if (order === 'ordered' || (details & this.bytesOf(word, lane)) === 0) return;
     const other = this.sites.all[siteIn(details)];
     if (order === 'unordered') {
+      const isInGroup = (serial - this.groupFirst) >>> 0 < this.groupWaves;
+      const mayBeReplica =
+        this.followsReplicas && isInGroup && batch.space === 'global' && batch.transfer.kind === 'load';
+      if (mayBeReplica && this.classifier.classify(site, other, wave.size, false) === ERROR) wave.racingLoad = site;
       this.report(Category.race, cells, word, lane, (settled) =>
         this.classifier.classify(site, other, wave.size, settled),
       );

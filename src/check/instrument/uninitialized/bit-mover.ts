@@ -36,7 +36,8 @@ export class BitMover {
 
   load(batch: AccessBatch): void {
     const { defined } = batch.shadow;
-    if (!defined) return;
+    if (batch.wave.racingLoad === batch.site) this.loadUndefined(batch);
+    if (!defined || batch.wave.racingLoad === batch.site) return;
     const { footprint, footprintEnd } = batch;
     const { whole } = defined;
     let lacking = 0;
@@ -89,6 +90,18 @@ export class BitMover {
   private defineWords({ footprint, footprintEnd }: AccessBatch, { whole }: DefinedBits): void {
     for (let index = 0; index < footprintEnd; index += 2)
       whole[footprint[index] >> TILE_SHIFT] |= 1 << footprint[index];
+  }
+
+  private loadUndefined(batch: AccessBatch): void {
+    const words = Math.ceil(batch.bytes / 4);
+    const origin = this.origins.add(batch);
+    if (!this.hasLoadedUndefined) this.loaded.fill(0, 0, words * LANES);
+    this.hasLoadedUndefined = true;
+    this.origin = origin.id;
+    for (const lane of batch.lanes.subarray(0, batch.count)) {
+      origin.addresses.set(lane, batch.start + batch.offsetOf(lane));
+      for (let word = 0; word < words; word++) this.loaded[word * LANES + lane] = -1;
+    }
   }
 
   private loadExactly(batch: AccessBatch, defined: DefinedBits): void {
