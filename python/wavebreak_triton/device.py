@@ -34,7 +34,6 @@ def library() -> ctypes.CDLL:
     stand_in = ctypes.CDLL(None)
     stand_in.hsa_wavebreak_triton.restype = c_char_p
     stand_in.hsa_wavebreak_copy_changes.argtypes = [c_void_p, c_void_p, c_void_p, c_size_t]
-    stand_in.hsa_signal_store_relaxed.argtypes = [c_void_p, c_int64]
     stand_in.hsa_signal_wait_relaxed.argtypes = [c_void_p, c_int, c_int64, c_uint64, c_int]
     stand_in.hsa_signal_wait_relaxed.restype = c_int64
     return stand_in
@@ -82,7 +81,6 @@ def write_output(answer: Any) -> None:
 def run(launch: dict[str, Any]) -> str | None:
     """Returns when the kernel has ended, with its fault if it had one. An interrupt cancels the kernel."""
     signal = completion_signal()
-    library().hsa_signal_store_relaxed(signal, 1)
     try:
         patience = ask("launch", signal=signal, **launch)["pollNanoseconds"]
         while library().hsa_signal_wait_relaxed(signal, LESS_THAN, 1, patience, 0) > 0:

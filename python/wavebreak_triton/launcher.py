@@ -105,7 +105,9 @@ class Launcher:
         may_point = [each.type.startswith("*") or each.type in ("i64", "u64") for each in arguments]
         numbers = [number or 0 for number, tensor, may in zip(bits, tensors, may_point) if may and tensor is None]
         mirror = Mirror([tensor for tensor in tensors if tensor is not None], numbers)
-        bits = [mirror.on_device(number) if may and number else number for number, may in zip(bits, may_point)]
+        for index, number in enumerate(bits):
+            if number and may_point[index] and (tensors[index] is not None or number in mirror.numbers):
+                bits[index] = mirror.on_device(number)
         launch = {
             "function": function,
             "grid": grid,

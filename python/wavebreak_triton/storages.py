@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import gc
+import os
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
@@ -19,13 +20,17 @@ from . import device
 
 # Triton compiles a kernel for the alignment of its pointers, which they therefore keep on the device.
 ALIGNMENT = 16
-# Linux puts the heap and mappings here. Smaller numbers are too likely to be data.
-ADDRESSES = range(2**46, 2**47)
+# Linux puts mappings here, and the heap of most programs. Data is unlikely to look like that.
+HIGH = range(2**46, 2**47)
+# Debian's Python has its heap here, where only the very address of a tensor is taken for one.
+LOW = range(2**22, 2**32, ALIGNMENT)
 LONGEST_TABLE = 2**16
 
 # The keys are ranges of the host's addresses, and the values are the blocks' addresses.
 blocks: dict[range, int] = {}
 unused: list[range] = []
+# A forked child lacks the device's memory.
+os.register_at_fork(after_in_child=blocks.clear)
 
 
 def range_of(storage: Any) -> range:
@@ -37,8 +42,10 @@ def storages_at(addresses: Sequence[int]) -> list[Any]:
     if not addresses or any(device.library().msync(ctypes.c_void_p(each & -4096), 1, 1) for each in addresses):
         return []
     tensors = (each for each in gc.get_objects() if type(each) in (torch.Tensor, torch.nn.Parameter))
-    live = [each.untyped_storage() for each in tensors if each.is_cpu and torch._C._has_storage(each)]
-    spans = {range_of(storage): storage for storage in live}
+    live = [each for each in tensors if each.is_cpu and torch._C._has_storage(each)]
+    if not {each.data_ptr() for each in live}.issuperset(address for address in addresses if address not in HIGH):
+        return []
+    spans = {range_of(storage): storage for storage in (each.untyped_storage() for each in live)}
     found = [next((spans[span] for span in spans if address in span), None) for address in set(addresses)]
     return [] if any(storage is None for storage in found) else found
 
@@ -49,7 +56,11 @@ def pointers_in(tensor: Any) -> dict[int, int]:
     if tensor.element_size() != 8 or tensor.is_floating_point() or not 8 <= storage.nbytes() <= 8 * LONGEST_TABLE:
         return {}
     words = torch.empty(0, dtype=torch.int64, device="cpu").set_(storage)
-    indices = ((words >= ADDRESSES.start) & (words < ADDRESSES.stop)).nonzero().flatten().tolist()
+    is_low = (words >= LOW.start) & (words < LOW.stop) & (words % LOW.step == 0)
+    is_address = (words >= HIGH.start) & (words < HIGH.stop)
+    if torch.equal(is_address | is_low, words != 0):
+        is_address |= is_low
+    indices = is_address.nonzero().flatten().tolist()
     return {storage.data_ptr() + 8 * index: int(words[index]) for index in indices}
 
 
@@ -85,10 +96,11 @@ class Mirror:
     """The device's copies of the storages of one launch."""
 
     def __init__(self, tensors: Sequence[Any], numbers: Sequence[int]) -> None:
-        """`numbers` are the launch's integers, since a kernel may make a pointer of one."""
+        """A kernel may make a pointer of any of `numbers`. Those that are addresses stay in the attribute."""
         storages = [tensor.untyped_storage() for tensor in tensors]
-        for number in numbers:
-            storages += storages_at([number] if number in ADDRESSES else [])
+        pointed = {number: storages_at([number]) for number in numbers if number in HIGH or number in LOW}
+        self.numbers = {number for number, targets in pointed.items() if targets}
+        storages += [storage for targets in pointed.values() for storage in targets]
         # Tables of pointers are rewritten on the device, as for a grouped product.
         self.pointers: dict[int, int] = {}
         for pointers in map(pointers_in, tensors):

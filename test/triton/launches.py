@@ -1,6 +1,7 @@
 """Correct kernels, launched in each way that Triton offers. PyTorch gives the expected values."""
 
 import collections
+import mmap
 import os
 import threading
 
@@ -138,6 +139,36 @@ def test_atomics_and_pointers_as_numbers():
     gather_rows[(3,)](table, factor[1:].data_ptr(), out)
     assert out.tolist() == [222] * 8
     assert table.tolist() == addresses
+
+
+@triton.jit
+def keep(number: tl.int64, out):
+    tl.store(out, number)
+
+
+def test_low_addresses_are_told_from_numbers():
+    map_32bit = 0x40
+    low = torch.frombuffer(mmap.mmap(-1, 4096, mmap.MAP_PRIVATE | map_32bit), dtype=torch.float32).fill_(3)
+    factor, out = torch.tensor([0.0, 5.0]), torch.zeros(8)
+    gather_rows[(1,)](torch.tensor([low.data_ptr()]), factor[1:].data_ptr(), out)
+    assert out.tolist() == [15] * 8
+    words = low.view(torch.int64)
+    keep[(1,)](low.data_ptr() + 64, words)
+    assert words[0] == low.data_ptr() + 64
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_is_told_to_spawn():
+    x = torch.ones(4)
+    launch_double(x, x)
+    child = os.fork()
+    if child == 0:
+        try:
+            launch_double(x, x)
+        except RuntimeError as error:
+            os._exit("'spawn'" in str(error))
+        os._exit(0)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 1
 
 
 @triton.jit

@@ -160,6 +160,7 @@ export class TritonLauncher {
     // They are served here, so that a wave which prints can be stepped while Python is stopped.
     const hostcallTimer = usesHostcalls(kernel) ? setInterval(() => this.hostcalls?.serve(), 1) : undefined;
     this.running = { launch, blocks, completion: new BigInt64Array(buffer, byteOffset, 1), hostcallTimer };
+    Atomics.store(this.running.completion, 0, 1n);
     dispatch(device, queue, shape, { descriptor: request.function, kernarg: kernarg.address, completion: signal });
     return { pollNanoseconds: POLL_NANOSECONDS };
   }
