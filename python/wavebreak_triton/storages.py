@@ -25,6 +25,8 @@ HIGH = range(2**46, 2**47)
 # Debian's Python has its heap here, where only the very address of a tensor is taken for one.
 LOW = range(2**22, 2**32, ALIGNMENT)
 LONGEST_TABLE = 2**16
+# All of the device's addresses agree above this bit.
+ARENA_BITS = 41
 
 # The keys are ranges of the host's addresses, and the values are the blocks' addresses.
 blocks: dict[range, int] = {}
@@ -50,18 +52,18 @@ def storages_at(addresses: Sequence[int]) -> list[Any]:
     return [] if any(storage is None for storage in found) else found
 
 
-def pointers_in(tensor: Any) -> dict[int, int]:
+def may_be_table(tensor: Any) -> bool:
+    return bool(tensor.element_size() == 8 and not tensor.is_floating_point() and tensor.untyped_storage().nbytes())
+
+
+def pointers_in(words: Any) -> dict[int, int]:
     """Returns the elements that look like the host's addresses, by their own addresses."""
-    storage = tensor.untyped_storage()
-    if tensor.element_size() != 8 or tensor.is_floating_point() or not 8 <= storage.nbytes() <= 8 * LONGEST_TABLE:
-        return {}
-    words = torch.empty(0, dtype=torch.int64, device="cpu").set_(storage)
     is_low = (words >= LOW.start) & (words < LOW.stop) & (words % LOW.step == 0)
     is_address = (words >= HIGH.start) & (words < HIGH.stop)
     if torch.equal(is_address | is_low, words != 0):
         is_address |= is_low
     indices = is_address.nonzero().flatten().tolist()
-    return {storage.data_ptr() + 8 * index: int(words[index]) for index in indices}
+    return {words.data_ptr() + 8 * index: int(words[index]) for index in indices}
 
 
 def merged(storages: Sequence[Any]) -> dict[range, Any]:
@@ -103,7 +105,9 @@ class Mirror:
         storages += [storage for targets in pointed.values() for storage in targets]
         # Tables of pointers are rewritten on the device, as for a grouped product.
         self.pointers: dict[int, int] = {}
-        for pointers in map(pointers_in, tensors):
+        tables = [tensor.untyped_storage() for tensor in tensors if may_be_table(tensor)]
+        self.tables = [torch.empty(0, dtype=torch.int64, device="cpu").set_(table) for table in tables]
+        for pointers in (pointers_in(table) for table in self.tables if len(table) <= LONGEST_TABLE):
             if targets := storages_at(list(pointers.values())):
                 storages += targets
                 self.pointers.update(pointers)
@@ -115,6 +119,17 @@ class Mirror:
         ends = (span for span in reversed(self.spans) if span.start <= address <= span.stop)
         span = next(ends, None)
         return address if span is None else blocks[span] + span.start % ALIGNMENT + address - span.start
+
+    def on_host(self, address: int) -> int | None:
+        addresses = {span: span.start + address - self.on_device(span.start) for span in self.spans}
+        return next((each for span, each in addresses.items() if span.start <= each <= span.stop), None)
+
+    def translate_stored_pointers(self, words: Any) -> None:
+        """A later launch would take such a pointer for data, and use a block that is not kept up to date."""
+        indices = (words >> ARENA_BITS == self.block_addresses()[0] >> ARENA_BITS).nonzero().flatten()
+        addresses = [self.on_host(word) for word in words[indices].tolist()]
+        if addresses and None not in addresses:
+            words[indices] = torch.tensor(addresses, device="cpu")
 
     def block_addresses(self) -> list[int]:
         return [blocks[span] for span in self.spans]
@@ -139,3 +154,5 @@ class Mirror:
                 word.value = value
         for span, start in starts.items():
             copy_changes(span.start, start, before.get(span, span.start), len(span))
+        for table in self.tables:
+            self.translate_stored_pointers(table)

@@ -142,6 +142,21 @@ def test_atomics_and_pointers_as_numbers():
 
 
 @triton.jit
+def take_address(row, table):
+    tl.store(table, row.to(tl.int64))
+
+
+def test_a_pointer_that_a_kernel_has_stored():
+    row, table, out = torch.ones(8), torch.zeros(1, dtype=torch.int64), torch.zeros(8)
+    take_address[(1,)](row, table)
+    row.fill_(7)
+    factor = torch.ones(1)
+    gather_rows[(1,)](table, factor.data_ptr(), out)
+    assert out.tolist() == [7] * 8
+    assert table.item() == row.data_ptr()
+
+
+@triton.jit
 def keep(number: tl.int64, out):
     tl.store(out, number)
 

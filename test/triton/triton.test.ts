@@ -34,7 +34,7 @@ test("the manual's tutorial finds a wrong mask", () => checkExamples('docs/trito
 test('every way of launching gives the right result on gfx950', async () => {
   const { status, stdout } = await wavebreak(['run', '--gpu', 'gfx950', ...PYTEST, 'test/triton/launches.py'], { env });
   assert.equal(status, 0, stdout);
-  assert.match(stdout, /^21 passed/m);
+  assert.match(stdout, /^22 passed/m);
 });
 
 test('on gfx1151 they do so too, and have no findings', async () => {
