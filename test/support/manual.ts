@@ -10,26 +10,28 @@ export function codeBlocks(page, language) {
   return [...blocks].filter(([, tag]) => tag === language).map(([, , code]) => code);
 }
 
-/** Runs the first `$ wavebreak` command of a page, which must print what follows it there. A line of `...` is a gap. */
-export async function checkExample(page) {
-  const [, words, silenced, shown] = /^\$ wavebreak (.*?)( >\/dev\/null)?\n([^`]*)/m.exec(
-    readFileSync(fromRoot(page), 'utf8'),
-  );
-  const result = await wavebreak(words.replaceAll("'", '').split(' '));
+function examplesOf(page) {
+  const text = readFileSync(fromRoot(page), 'utf8');
+  const examples = [...text.matchAll(/^\$ wavebreak (.*?)( >\/dev\/null)?\n((?:(?!```).*\n)*)/gm)];
+  assert.ok(examples.length > 0, `${page} shows no command`);
+  return examples;
+}
+
+async function runExample([, words, silenced, shown], gap, options) {
+  const result = await wavebreak(words.replaceAll("'", '').split(' '), options);
   const printed = (silenced ? '' : result.stdout) + result.stderr;
-  for (const part of shown.split(/^\.\.\.\n/m)) assert.ok(printed.includes(part), `${printed}\nlacks\n${part}`);
+  for (const part of shown.split(gap)) assert.ok(printed.includes(part), `${printed}\nlacks\n${part}`);
   return result;
 }
 
-/** Runs every `$ wavebreak` command of a page in the same way. `...` within a line stands for any text. */
+/** Runs the first `$ wavebreak` command of a page, which must print what follows it there. A line of `...` is a gap. */
+export function checkExample(page) {
+  return runExample(examplesOf(page)[0], /^\.\.\.\n/m);
+}
+
+/** Runs every such command of a page. `...` within a line is a gap too. */
 export async function checkExamples(page, options) {
-  const examples = [...readFileSync(fromRoot(page), 'utf8').matchAll(/^\$ wavebreak (.*)\n((?:(?!```|\$ ).*\n)*)/gm)];
-  assert.ok(examples.length > 0, `${page} shows no command`);
-  for (const [, words, shown] of examples) {
-    const { stdout, stderr } = await wavebreak(words.split(' '), options);
-    const printed = stdout + stderr;
-    for (const part of shown.split(/\.\.\.\n?/)) assert.ok(printed.includes(part), `${printed}\nlacks\n${part}`);
-  }
+  for (const example of examplesOf(page)) await runExample(example, /\.\.\.\n?/, options);
 }
 
 /** Plays the conversations of a page as one transcript. */
