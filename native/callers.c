@@ -35,13 +35,19 @@ status_t ask_with_callers(request_t *request, void *answer) {
   return ask_by_name(request, callers("", text), answer);
 }
 
-HSA_API void hsa_wavebreak_note(const char *function, const void *address, size_t size) {
+HSA_API void hsa_wavebreak_note_values(const char *function, const void *address, size_t size, const uint64_t values[NOTE_VALUES]) {
   char text[CALLERS_BYTES], *whole = NULL, *python = strstr(function, "hip") ? python_stack() : NULL;
   callers(function, text);
   if (python && asprintf(&whole, "%s\n%s", text, python) < 0) whole = NULL;
-  ask_by_name(REQUEST(OP_NOTE, WORD(address), size, syscall(SYS_gettid)), whole ? whole : text, NULL);
+  request_t *request = REQUEST(OP_NOTE, WORD(address), size, syscall(SYS_gettid));
+  memcpy(request->args + ARG_COUNT - NOTE_VALUES, values, NOTE_VALUES * sizeof *values);
+  ask_by_name(request, whole ? whole : text, NULL);
   free(whole);
   free(python);
+}
+
+HSA_API void hsa_wavebreak_note(const char *function, const void *address, size_t size) {
+  hsa_wavebreak_note_values(function, address, size, (uint64_t[NOTE_VALUES]){0});
 }
 
 // HIP makes some copies and fills with kernels of its own.

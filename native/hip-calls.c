@@ -1,35 +1,5 @@
-// A library of its own, which is preloaded only while wavebreak checks a program. HIP takes its own buffers and the
-// user's from the same pools, so only the calls of its API tell them apart.
-#include <dlfcn.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-typedef void *(*dlsym_t)(void *, const char *);
-
-static dlsym_t real_dlsym(void) {
-  static dlsym_t real;
-  if (!real) real = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
-  return real;
-}
-
-// This library replaces dlsym too.
-#define dlsym real_dlsym()
-
-#include "hip-library.h"
-#include "protocol.h"
-
-#define EXPORT __attribute__((visibility("default")))
-
-enum { SUCCESS = 0, NOT_INITIALIZED = 3 };
-
-void hsa_wavebreak_note(const char *function, const void *address, size_t size);
-
-#define CALL_REAL(name, ...)                     \
-  ({                                             \
-    static __typeof__(name) *real;               \
-    if (!real) real = hip_function(#name);       \
-    real ? real(__VA_ARGS__) : NOT_INITIALIZED;  \
-  })
+// HIP takes its own buffers and the user's from the same pools, so only the calls of its API tell them apart.
+#include "hip-calls.h"
 
 // Integer arguments travel in registers, so passing on more than a function has does no harm.
 #define ALLOCATOR(name, size)                                                       \

@@ -43,6 +43,7 @@ const char *callers(const char *function, char text[CALLERS_BYTES]);
 status_t ask_with_callers(request_t *request, void *answer);
 void note_packet(const queue_t *queue, uint64_t index);
 HSA_API void hsa_wavebreak_note(const char *function, const void *address, size_t size);
+HSA_API void hsa_wavebreak_note_values(const char *function, const void *address, size_t size, const uint64_t values[NOTE_VALUES]);
 
 // python.c. Returns the stack as JSON, which the caller frees, if Python has just called through ctypes.
 char *python_stack(void);

@@ -8,6 +8,9 @@
 #define IN_ARENA(offset) ((void *)(ARENA_ADDRESS + (offset)))
 #define ASSERT_AT(type, field, offset) _Static_assert(offsetof(type, field) == (offset), #type "." #field)
 
+// A note has an address, a size and a thread before these.
+enum { NOTE_VALUES = ARG_COUNT - 3 };
+
 // A name follows it.
 typedef struct {
   uint32_t operation;

@@ -28,9 +28,9 @@ __attribute__((constructor)) static void extend_python_path(void) {
 
 // Whoever else has called may hold a lock that the holder of Python's lock waits for.
 static bool is_from_ctypes(void) {
-  void *addresses[6];
+  void *addresses[8];
   Dl_info place;
-  for (int i = backtrace(addresses, 6); i-- > 0;) {
+  for (int i = backtrace(addresses, 8); i-- > 0;) {
     if (dladdr(addresses[i], &place) && (strstr(place.dli_fname, "/libffi") || strstr(place.dli_fname, "/_ctypes"))) return true;
   }
   return false;

@@ -101,6 +101,8 @@ export interface HostCall {
   /** It is 0 if it is not known. */
   readonly size: number;
   readonly threadId: number;
+  /** These are further numbers, whose meaning depends on the function. */
+  readonly values?: readonly number[];
   readonly callers: Callers;
   /** Python has made the call through `ctypes`. */
   readonly python?: readonly PythonFrame[];

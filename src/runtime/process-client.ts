@@ -205,8 +205,8 @@ export class ProcessClient extends DeviceClient {
         if (!pools.knows(address)) refuse(Status.INVALID_ALLOCATION);
         await copied(await engine.fill(address, value, words, announcer(name)));
       },
-      note: ([address, size, threadId], name) =>
-        this.notify((observer) => observer.called?.({ address, size, threadId, ...parseCallers(name) })),
+      note: ([address, size, threadId, ...values], name) =>
+        this.notify((observer) => observer.called?.({ address, size, threadId, values, ...parseCallers(name) })),
 
       createQueue: ([agent, packets, type, doorbell]) =>
         isGpu(agent)

@@ -31,8 +31,8 @@ const DIST = fileURLToPath(new URL('..', import.meta.url));
 export const STAND_IN = 'libhsa-runtime64.so.1';
 /** OpenMP asks `dlopen` for this name. An empty library that has it, and needs the real one, answers. */
 const UNVERSIONED = 'libhsa-runtime64.so';
-/** Hears of HIP's allocations, for `tracesHost`. */
-const HIP_CALLS = { library: 'libwavebreak-hip-calls.so', source: join(SOURCES, 'hip-calls.c') };
+/** Hears of HIP's calls, for `tracesHost`. Its sources are those whose paths start so. */
+const HIP_CALLS = { library: 'libwavebreak-hip-calls.so', prefix: join(SOURCES, 'hip-calls') };
 /** gdb reads a failed call from its debug info. The breakpoint must land on the function's first byte. */
 const HIP_ERRORS = join(SOURCES, 'hip-errors.c');
 const FOR_GDB = ['-g', '-fcf-protection=none', '-fomit-frame-pointer'];
@@ -79,9 +79,9 @@ async function build(folder: string): Promise<void> {
     writeFileSync(join(partial, 'numbers.h'), nativeHeader());
     const flags = [...FLAGS, '-I', partial];
     const library = join(partial, STAND_IN);
-    const sources = sourceFiles().filter(
-      (path) => path.endsWith('.c') && ![HIP_CALLS.source, HIP_ERRORS].includes(path),
-    );
+    const all = sourceFiles().filter((path) => path.endsWith('.c') && path !== HIP_ERRORS);
+    const hipCalls = all.filter((path) => path.startsWith(HIP_CALLS.prefix));
+    const sources = all.filter((path) => !hipCalls.includes(path));
     const hipErrors = join(partial, 'hip-errors.o');
     await runCompiler(cc, [...FLAGS.slice(0, -1), ...FOR_GDB, '-c', HIP_ERRORS, '-o', hipErrors], SOURCES);
     // -Bsymbolic keeps calls between our own functions from reaching any other HSA library.
@@ -93,11 +93,7 @@ async function build(folder: string): Promise<void> {
     await runCompiler(cc, [...flags, ...sources, hipErrors, ...linking, '-ldl', '-o', library], SOURCES);
     const forwarding = ['-shared', `-Wl,-soname,${UNVERSIONED},--no-as-needed`, library];
     await runCompiler(cc, [...forwarding, '-o', join(partial, UNVERSIONED)], SOURCES);
-    await runCompiler(
-      cc,
-      [...flags, HIP_CALLS.source, library, '-ldl', '-o', join(partial, HIP_CALLS.library)],
-      SOURCES,
-    );
+    await runCompiler(cc, [...flags, ...hipCalls, library, '-ldl', '-o', join(partial, HIP_CALLS.library)], SOURCES);
     // It was made private, and whoever installs wavebreak may not be its only user.
     chmodSync(partial, 0o755);
     renameSync(partial, folder);
