@@ -39,10 +39,11 @@ const FOR_GDB = ['-g', '-fcf-protection=none', '-fomit-frame-pointer'];
 const TRACING = {
   // HIP shares its queues among streams, which would order kernels that the program has left unordered.
   GPU_MAX_HW_QUEUES: process.env.GPU_MAX_HW_QUEUES ?? '64',
-  // Pools and graphs would cut their blocks from large mappings, where a block has no size of its own and no red zone.
+  // Pools would cut their blocks from large mappings, where a block has no size of its own and no red zone.
   DEBUG_HIP_MEM_POOL_VMHEAP: process.env.DEBUG_HIP_MEM_POOL_VMHEAP ?? '0',
-  HIP_MEM_POOL_USE_VM: process.env.HIP_MEM_POOL_USE_VM ?? '0',
 };
+/** So would PyTorch's caching allocator. Its ROCm builds read one of these or both, depending on the release. */
+const NO_TORCH_CACHE = { PYTORCH_NO_CUDA_MEMORY_CACHING: '1', PYTORCH_NO_HIP_MEMORY_CACHING: '1' };
 
 const FLAGS = ['-std=gnu11', '-D_GNU_SOURCE', '-O2', '-Wall', '-fPIC', '-fvisibility=hidden', '-pthread', '-shared'];
 
@@ -142,6 +143,7 @@ export async function standInEnvironment(
     ASAN_OPTIONS: list('verify_asan_link_order=0', inherited.ASAN_OPTIONS),
     ...markOfOurs(),
     ...(tracesHost ? TRACING : {}),
+    ...(tracesHost && !Object.keys(NO_TORCH_CACHE).some((name) => name in inherited) ? NO_TORCH_CACHE : {}),
     [Variable.socket]: socketPath,
     [Variable.server]: String(process.pid),
   };

@@ -24,7 +24,8 @@ export function isSettledBug({ status }: Diagnostic): boolean {
 
 /** Blocks often come from one helper, so the leaks of its callers are told apart. */
 function causeFrames(kind: Kind, backtraces: Description['backtraces']): (SymbolizedFrame | undefined)[] {
-  if (kind === 'leak') return backtraces[0].stack.slice(0, LEAK_FRAMES);
+  const [{ stack: first }] = backtraces;
+  if (kind === 'leak') return first.slice(first.indexOf(userFrame(first) as SymbolizedFrame)).slice(0, LEAK_FRAMES);
   return backtraces.slice(0, kind === 'data-race' ? 2 : 1).map(({ stack }) => userFrame(stack));
 }
 

@@ -21,7 +21,13 @@ export interface Invocation {
 const SET_FOR_EACH_RUN = /^(WAVEBREAK_\w+|LD_PRELOAD|ASAN_OPTIONS|PWD|OLDPWD|SHLVL|_)$/;
 
 /** wavebreak sets these unless the user has. */
-const SET_BY_DEFAULT = ['GPU_MAX_HW_QUEUES', 'ROCM_TARGET_LST', 'DEBUG_HIP_MEM_POOL_VMHEAP', 'HIP_MEM_POOL_USE_VM'];
+const SET_BY_DEFAULT = [
+  'GPU_MAX_HW_QUEUES',
+  'ROCM_TARGET_LST',
+  'DEBUG_HIP_MEM_POOL_VMHEAP',
+  'PYTORCH_NO_CUDA_MEMORY_CACHING',
+  'PYTORCH_NO_HIP_MEMORY_CACHING',
+];
 
 interface Start {
   /** These words come before `wavebreak`. */

@@ -9,6 +9,8 @@ import type { Backtrace, Finding } from '../findings/model.js';
 import { type Report, unsuppressed } from './model.js';
 
 const MAX_FRAMES = 12;
+/** A library's calls can go so deep that they would crowd out the user's frame. */
+const LIBRARY_FRAMES = 6;
 const MAX_NAME = 160;
 
 /** The path is relative to the current folder, if the file is beneath it. */
@@ -39,7 +41,8 @@ function excerpt(frame: SymbolizedFrame | undefined): string[] {
 /** The calls of a recursion share a line. The frames inside `__syncthreads` and similar functions are left out. */
 function frameLines(stack: readonly SymbolizedFrame[]): string[] {
   const runs: { level: number; text: string; count: number }[] = [];
-  const first = stack.findIndex((frame) => !isInToolchain(frame)) - 1;
+  const own = stack.indexOf(userFrame(stack) as SymbolizedFrame);
+  const first = Math.max(stack.findIndex((frame) => !isInToolchain(frame)) - 1, own - LIBRARY_FRAMES);
   for (const [level, frame] of stack.entries()) {
     if (level < first) continue;
     const name = frame.function ?? '??';

@@ -17,10 +17,12 @@ import { type FileMapping, fileMappings } from '../../runtime/process-memory.js'
 import type { PythonFrame } from '../../runtime/triton/model.js';
 import { callPosition } from '../symbols/image.js';
 import { LineIndex } from '../symbols/line-index.js';
+import { markLibraryFrames } from './library-frames.js';
 import type { SymbolizedFrame } from './model.js';
 import { columnOf, isInToolchain } from './symbolize.js';
 
 const STAND_IN = /\/lib(hsa-runtime64|wavebreak-hip-calls)\.so[^/]*$/;
+const SANITIZER = /\/lib(clang_rt\.)?[atm]san[.-][^/]*$/;
 const RUNTIME = /\/lib(amdhip64|omptarget|omp|amdocl64)[.][^/]*$/;
 const C_LIBRARY = /\/(lib(c|pthread|stdc\+\+)[.-]|ld-linux)[^/]*$/;
 
@@ -121,9 +123,11 @@ export class HostStacks {
       if (this.pid !== undefined && !callers.every((address) => this.mappingAt(address))) {
         this.mappings = fileMappings(this.pid);
       }
-      const calls = callers.flatMap((address) => {
+      // A sanitizer replaces `backtrace`, whose frame then comes first, and may lie in the program's own file.
+      const ours = callers.findIndex((address) => STAND_IN.test(this.mappingAt(address)?.path ?? ''));
+      const calls = callers.slice(Math.max(ours, 0)).flatMap((address) => {
         const mapping = this.mappingAt(address);
-        if (!mapping || STAND_IN.test(mapping.path)) return [];
+        if (!mapping || STAND_IN.test(mapping.path) || SANITIZER.test(mapping.path)) return [];
         const file = cached(this.files, mapping.path, () => new HostFile(mapping.path));
         // The byte before a return address is in the call.
         return [{ file, offset: address - 1 - mapping.start + mapping.offset }];
@@ -136,7 +140,8 @@ export class HostStacks {
         const all = own.flatMap(({ file, offset }) => file.framesAt(offset));
         // HIP's header wraps some of its functions.
         const start = all.findIndex((frame) => !frame.position || !isInToolchain(frame));
-        return all.slice(Math.max(start, 0), all.findIndex((frame) => frame.function === 'main') + 1 || undefined);
+        const end = all.findIndex((frame) => frame.function === 'main') + 1 || undefined;
+        return markLibraryFrames(all.slice(Math.max(start, 0), end));
       });
       const entry = lazy(() => calls[first - 1]?.file.framesAt(calls[first - 1].offset)[0].function);
       return { files, frames, entry };

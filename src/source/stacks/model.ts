@@ -10,6 +10,8 @@ export interface SymbolizedFrame {
   readonly isInferred?: boolean;
   /** The function begins on this line, if that is in the same file. */
   readonly declaredLine?: number;
+  /** The frame is on the host, in a library that the program builds on. */
+  readonly isInLibrary?: boolean;
   /** This file holds the code, which has the address `offset` in it. */
   readonly module: string;
   readonly offset: number;

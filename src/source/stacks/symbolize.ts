@@ -14,7 +14,8 @@ import type { SymbolizedFrame } from './model.js';
 /** This matches the compiler's own headers, HIP's, the sources of the device libraries, and Triton's library. */
 const TOOLCHAIN_SOURCE =
   /\/include\/(hip|c\+\+)\/|\/lib\/clang\/|\/(ockl|ocml|opencl)\/src\/|\/DeviceRTL\/|\/triton\/(language|experimental|tools)\//;
-const LIBRARY_SOURCE = /^\/usr\/include\/|^\/opt\/rocm[^/]*\/|\/include\/(roc[a-z]+|hip[a-z]+|thrust)\//;
+const LIBRARY_SOURCE =
+  /^\/usr\/include\/|^\/opt\/rocm[^/]*\/|\/include\/(roc[a-z]+|hip[a-z]+|desul|RAJA)\/|\/thrust\/(detail|system)\/|\/include\/thrust\/|\/Kokkos(Exp)?_\w+\.[ch]pp$/;
 /** This matches the names of the toolchain's functions, for code without lines. */
 const TOOLCHAIN_FUNCTION = /^(__|(unsafe|safe)?[aA]tomic[A-Z_]|(work_group_)?barrier\(|v(load|store)\w*\()/;
 
@@ -26,10 +27,10 @@ export function isInToolchain({
 }
 
 /** The result rises from the toolchain's code, through code without lines and a library's, to the user's own. */
-export function nearnessToUser(frame: Pick<SymbolizedFrame, 'position' | 'function'>): number {
-  if (isInToolchain(frame)) return 0;
+export function nearnessToUser(frame: Pick<SymbolizedFrame, 'position' | 'function' | 'isInLibrary'>): number {
+  if (isInToolchain(frame) || (frame.isInLibrary && !frame.position)) return 0;
   if (!frame.position) return 1;
-  return LIBRARY_SOURCE.test(frame.position.file.path) ? 2 : 3;
+  return frame.isInLibrary || LIBRARY_SOURCE.test(frame.position.file.path) ? 2 : 3;
 }
 
 /** Returns the innermost frame outside system headers, or else the best that there is. */
