@@ -229,6 +229,7 @@ static void attach(void) {
   if (answer.shares_heap && !start_proxy()) give_up("start the process that shares the heap with the device");
   assume_stack_limit();
   redirect_if_debugged();
+  if (hears_results) redirect_hip_calls();
   if (answer.may_lack_code) watch_for_missing_code();
   has_hip_5 = answer.has_hip_5;
   traces_host = answer.traces_host;

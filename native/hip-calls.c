@@ -89,6 +89,7 @@ static void *replacement_of(const char *name, void *found) {
 }
 
 static void *look_up_in_hip(void *library, const char *name) {
+  hsa_wavebreak_hear_results();
   void *found = dlsym(library, name);
   return found ? replacement_of(name, found) : NULL;
 }

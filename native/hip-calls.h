@@ -22,8 +22,8 @@ static inline dlsym_t real_dlsym(void) {
 
 #define EXPORT __attribute__((visibility("default")))
 
-enum { SUCCESS = 0, NOT_INITIALIZED = 3 };
-
+// This sends the functions that are looked up from now on through hip-redirect.c, if HIP is loaded.
+void hsa_wavebreak_hear_results(void);
 void hsa_wavebreak_note(const char *function, const void *address, size_t size);
 void hsa_wavebreak_note_values(const char *function, const void *address, size_t size, const uint64_t values[NOTE_VALUES]);
 
@@ -33,6 +33,7 @@ void hsa_wavebreak_note_values(const char *function, const void *address, size_t
 #define CALL_REAL(name, ...)                     \
   ({                                             \
     static __typeof__(name) *real;               \
+    if (!real) hsa_wavebreak_hear_results();     \
     if (!real) real = hip_function(#name);       \
     real ? real(__VA_ARGS__) : NOT_INITIALIZED;  \
   })

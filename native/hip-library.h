@@ -4,7 +4,13 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
+
+enum { SUCCESS = 0, NOT_INITIALIZED = 3, NOT_READY = 600, PAST_ALL_STATUSES = 4096 };
+
+// Such a function returns the status of an earlier call.
+static inline bool gives_last_error(const char *function) { return strstr(function, "LastError") != NULL; }
 
 static inline int find_hip(struct dl_phdr_info *library, size_t size, void *path) {
   *(const char **)path = library->dlpi_name;

@@ -1,5 +1,5 @@
 // Calls of HIP's API pass through here under a debugger, so that `catch hiperr` can see what they return. They also do
-// if the device may be the wrong one.
+// while the program is checked, and if the device may be the wrong one.
 //
 // The functions are found in the library itself, whatever its release. Its symbol table is changed for the lookups to
 // come, and so are the addresses that other objects have taken already. No name is exported, so `break hipMalloc` has
@@ -24,22 +24,25 @@ static size_t count;
 __asm__(STUBS(hip_stubs, MOST_FUNCTIONS, r11d, hip_call)
         ".type hip_call, @function\nhip_call:\n.cfi_startproc\n"
         "  lea hip_functions(%rip), %r10\n"
-        "  cmpb $0, hip_is_watched(%rip)\n  jne 4f\n  cmpb $0xcc, __hipOnError(%rip)\n  jne 1f\n"
+        "  cmpb $0, hip_is_watched(%rip)\n  jne 4f\n  cmpb $0, hears_results(%rip)\n  jne 4f\n"
+        "  cmpb $0xcc, __hipOnError(%rip)\n  jne 1f\n"
         // HIP's calls of its own API are not the program's.
         "4: mov (%rsp), %rax\n  sub hip_start(%rip), %rax\n  cmp hip_bytes(%rip), %rax\n  jae 2f\n"
         "1: jmp *(%r10, %r11, 8)\n"
         "2: push %rbp\n.cfi_def_cfa_offset 16\n.cfi_offset %rbp, -16\n  mov %rsp, %rbp\n.cfi_def_cfa_register %rbp\n"
-        "  push %r11\n  push %r11\n  mov $32, %eax\n"
+        "  push %r11\n  push %r11\n  push %r9\n  push %r8\n  push %rcx\n  push %rdx\n  push %rsi\n  push %rdi\n  mov $32, %eax\n"
         "3: push 8(%rbp, %rax, 8)\n  dec %eax\n  jnz 3b\n"
         "  call *(%r10, %r11, 8)\n"
-        "  mov -8(%rbp), %rdi\n  mov %rax, -8(%rbp)\n  mov %eax, %esi\n  call hip_returned\n"
+        "  mov -8(%rbp), %rdi\n  mov %rax, -8(%rbp)\n  mov %eax, %esi\n"
+        "  lea -64(%rbp), %rdx\n  lea 16(%rbp), %rcx\n  call hip_returned\n"
         "  mov -8(%rbp), %rax\n  leave\n.cfi_def_cfa %rsp, 8\n  ret\n.cfi_endproc\n.size hip_call, . - hip_call\n");
 
-// These return something else than a status, or the status of an earlier call.
-static const char *const NOT_CALLS[] = {"LastError", "hipGetError", "Name", "hipCreateChannelDesc", "hipGetStreamDeviceId", "hipInitActivity", "hipEnableActivity"};
+// These return something else than a status.
+static const char *const NOT_CALLS[] = {"hipGetError", "Name", "hipCreateChannelDesc", "hipGetStreamDeviceId", "hipInitActivity", "hipEnableActivity"};
 
 static bool returns_status(const char *name) {
   bool is_launch = strncmp(name, "_Z", 2) == 0 && strstr(name, "ModuleLaunchKernel");
+  if (strcmp(name, "__hipPopCallConfiguration") == 0) return true;
   if (!is_launch && (strncmp(name, "hip", 3) != 0 || name[3] < 'A' || name[3] > 'Z')) return false;
   if (strstr(name, "DeviceGetName")) return true;
   for (size_t i = 0; i < sizeof NOT_CALLS / sizeof *NOT_CALLS; i++) {

@@ -47,6 +47,11 @@ HSA_API void hsa_wavebreak_note_values(const char *function, const void *address
 
 // python.c. Returns the stack as JSON, which the caller frees, if Python has just called through ctypes.
 char *python_stack(void);
+// After that, this returns "dropped" or "read" for the result of the function that Python has called.
+char *python_use_of_result(const char *function);
+
+// failed-calls.c
+extern bool hears_results;
 
 // exit.c. Exit handlers run in reverse order, so the wait is registered anew after whatever a kernel may depend on.
 void await_kernels_at_exit(void);

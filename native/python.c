@@ -28,26 +28,32 @@ __attribute__((constructor)) static void extend_python_path(void) {
 
 // Whoever else has called may hold a lock that the holder of Python's lock waits for.
 static bool is_from_ctypes(void) {
-  void *addresses[8];
+  enum { DEPTH = 12 };
+  void *addresses[DEPTH];
   Dl_info place;
-  for (int i = backtrace(addresses, 8); i-- > 0;) {
-    if (dladdr(addresses[i], &place) && (strstr(place.dli_fname, "/libffi") || strstr(place.dli_fname, "/_ctypes"))) return true;
+  for (int i = 0, count = backtrace(addresses, DEPTH); i < count && dladdr(addresses[i], &place); i++) {
+    if (strstr(place.dli_fname, "/libhsa-runtime64") || strstr(place.dli_fname, "/libwavebreak")) continue;
+    return strstr(place.dli_fname, "/libffi") || strstr(place.dli_fname, "/_ctypes");
   }
   return false;
 }
 
-char *python_stack(void) {
-  if (!is_python || !is_from_ctypes()) return NULL;
+// The function takes a string or nothing, and returns bytes.
+static char *call_python(const char *module_name, const char *function, const char *argument) {
   int state = PYTHON(PyGILState_Ensure, int, void)();
-  void *module = PYTHON(PyImport_ImportModule, void *, const char *)("wavebreak_triton.stacks");
-  void *json = module ? PYTHON(PyObject_CallMethod, void *, void *, const char *, const char *, ...)(module, "as_json", NULL) : NULL;
-  char *text = json ? strdup(PYTHON(PyBytes_AsString, char *, void *)(json)) : NULL;
+  void *module = PYTHON(PyImport_ImportModule, void *, const char *)(module_name);
+  void *bytes = module ? PYTHON(PyObject_CallMethod, void *, void *, const char *, const char *, ...)(module, function, argument ? "s" : NULL, argument) : NULL;
+  char *text = bytes ? strdup(PYTHON(PyBytes_AsString, char *, void *)(bytes)) : NULL;
   PYTHON(PyErr_Clear, void, void)();
-  PYTHON(Py_DecRef, void, void *)(json);
+  PYTHON(Py_DecRef, void, void *)(bytes);
   PYTHON(Py_DecRef, void, void *)(module);
   PYTHON(PyGILState_Release, void, int)(state);
   return text;
 }
+
+char *python_stack(void) { return is_python && is_from_ctypes() ? call_python("wavebreak_triton.stacks", "as_json", NULL) : NULL; }
+
+char *python_use_of_result(const char *function) { return call_python("wavebreak_triton.results", "use_of_result", function); }
 
 // The request and the answer are JSON. The answer lasts until the next call, and is NULL if the request has failed.
 HSA_API const char *hsa_wavebreak_triton(const char *request) {

@@ -14,6 +14,7 @@ export const KINDS = [
   'deadlock',
   'missing-wait',
   'leak',
+  'api-error',
 ] as const;
 
 export type Kind = (typeof KINDS)[number];

@@ -6,6 +6,7 @@ import type { CodeObject } from '../binary/code-object.js';
 import type { AddressRange } from '../common/ranges.js';
 import type { Allocation, Device, DeviceOptions, Fault, PacketRef } from '../gpu/contract.js';
 import type { Target } from '../isa/targets.js';
+import type { CallResult } from './call-results.js';
 import type { KernelLaunch, KernelOptions } from './lone/plan.js';
 import type { PythonFrame, TritonLaunch } from './triton/model.js';
 
@@ -121,6 +122,7 @@ export interface ClientObserver {
   /** The memory of this handle has gone, and so have all its mappings. */
   handleReleased?(id: number): void | Promise<void>;
   called?(call: HostCall): void | Promise<void>;
+  returned?(result: CallResult): void | Promise<void>;
   willCopy?(copy: Copy, callers: Callers): void | Promise<void>;
   /** After the bytes have moved, and before the copy's signal completes. */
   copied?(copy: Copy): void | Promise<void>;

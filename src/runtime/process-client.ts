@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Allocation, Device, Fault, Overlay, PacketRef } from '../gpu/contract.js';
 import { agentInfo, GPU_AGENT, GPU_ISA, isaInfo, isGpu, listAgents, systemInfo } from './agents.js';
 import { allocateBlock } from './arena.js';
+import { parseCallResult } from './call-results.js';
 import type { Callers, ClientObserver, Copy } from './contract.js';
 import { type Announce, CopyEngine, letHostCopy } from './copies.js';
 import { DeviceClient } from './device-client.js';
@@ -207,6 +208,7 @@ export class ProcessClient extends DeviceClient {
       },
       note: ([address, size, threadId, ...values], name) =>
         this.notify((observer) => observer.called?.({ address, size, threadId, values, ...parseCallers(name) })),
+      callResult: (args, name) => this.notify((observer) => observer.returned?.(parseCallResult(pid, args, name))),
 
       createQueue: ([agent, packets, type, doorbell]) =>
         isGpu(agent)

@@ -68,6 +68,7 @@ export const OPERATIONS = [
   'symbolTable',
   'sawMark',
   'note',
+  'callResult',
   'exiting',
   'triton',
 ] as const;

@@ -15,6 +15,7 @@ import { type HostStack, HostStacks } from '../../source/stacks/host-stacks.js';
 import { HostDebugInfo } from '../../source/symbols/host-types.js';
 import { programSymbols, readSymbols } from '../../source/symbols/index.js';
 import type { CodeSymbols } from '../../source/symbols/model.js';
+import { FailedCalls } from '../calls/failed-calls.js';
 import type { DeviceDiagnostic, Hang, Kind, Status } from '../contract.js';
 import { describeDeadlock } from '../describe/deadlock.js';
 import { Describer, describeLeak } from '../describe/describer.js';
@@ -97,6 +98,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
   /** Bad calls are counted by stack, and are open by thread until they return. One that HIP refuses is a warning. */
   private readonly misuses = new Map<HostStack, MisuseCounts>();
   private readonly openMisuses = new Map<number, MisuseCounts>();
+  private readonly failedCalls?: FailedCalls;
   private hang?: Hang;
   private isExiting = false;
   private isGone = false;
@@ -117,7 +119,17 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
       .on('found', (found, wave) => this.found(found, wave))
       .on('revised', (id, status) => this.revisers.get(id)?.(status))
       .on('stuck', (hang) => void this.stuck(hang).catch((error) => client.device.emit('error', error)));
+    if (client.pid !== undefined && kinds.includes('api-error')) {
+      this.failedCalls = new FailedCalls(client, client.pid, stacks, {
+        diagnostics: this.diagnostics,
+        report: (description, status) => this.emit('found', this.add('api-error', description, status)),
+      });
+    }
     client.observe({
+      returned: (result) => {
+        this.failedCalls?.returned(result);
+        return hooks?.inCall();
+      },
       codeLoaded: (code) => this.codeLoaded(code),
       codeUnloaded: (code) => this.codeUnloaded(code),
       allocated: (block) => {
@@ -162,6 +174,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
   finish(): void {
     if (this.isGone) return;
     this.isGone = true;
+    this.failedCalls?.finish();
     if (!this.client.closed) this.client.device.whilePaused(() => {});
     if (!this.isExiting || !this.kinds.includes('leak')) return;
     const byId = new Map<string, KnownBlock[]>();

@@ -20,6 +20,7 @@ const RULES: Readonly<Record<Kind, string>> = {
   deadlock: 'No wave can go on, and the host only waits.',
   'missing-wait': 'A register is used before the wait for its load.',
   leak: 'A block is never freed.',
+  'api-error': 'A launch or another call of HIP fails, and the program never reads the error.',
 };
 
 /** Braces and brackets would start a placeholder or a link. */

@@ -9,6 +9,7 @@
 // race may come in either order.
 #include "harness.h"
 
+#include "api-error.h"
 #include "barrier-divergence.h"
 #include "correct.h"
 #include "data-race.h"

@@ -1,0 +1,59 @@
+// While wavebreak checks a program, it is told of each call of HIP's that fails, and of what hipGetLastError then says.
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "hip-library.h"
+#include "internal.h"
+
+enum { IN_REGISTERS = 6, ON_STACK = 4 };
+
+bool hears_results;
+
+// A call of this thread's has failed, and HIP may still hold its error.
+static __thread bool has_failure;
+static __thread bool has_succeeded_since;
+// The compiler's code for <<<>>> takes the configuration, launches, and drops the result.
+static __thread bool is_in_chevrons;
+
+HSA_API void hsa_wavebreak_hear_results(void) {
+  hears_results = true;
+  redirect_hip_calls();
+}
+
+// src/runtime/call-results.ts reads this.
+static void tell(const char *function, unsigned status, const uint64_t *registers, const uint64_t *stack) {
+  const char *(*name_of)(int) = hip_function("hipGetErrorName"), *(*text_of)(int) = hip_function("hipGetErrorString");
+  uint64_t words[IN_REGISTERS + ON_STACK];
+  memcpy(words, registers, IN_REGISTERS * sizeof *words);
+  memcpy(words + IN_REGISTERS, stack, ON_STACK * sizeof *words);
+  char text[CALLERS_BYTES], *whole;
+  char *python = status == SUCCESS ? NULL : python_stack(), *use = python ? python_use_of_result(function) : NULL;
+  if (asprintf(&whole, "%s\n%s\n%s\n%s\n%s\n%s", callers("", text), python ?: "", use ?: "", function, name_of(status), text_of(status)) >= 0) {
+    ask_by_name(REQUEST(OP_CALL_RESULT, status, syscall(SYS_gettid), has_succeeded_since, is_in_chevrons, WORD(words), sizeof words), whole, NULL);
+    free(whole);
+  }
+  free(python);
+  free(use);
+}
+
+void hear_result(const char *function, unsigned status, const uint64_t *registers, const uint64_t *stack) {
+  if (function[0] == '_' && function[1] == '_') {
+    is_in_chevrons = true;
+    return;
+  }
+  if (gives_last_error(function)) {
+    if (has_failure) tell(function, status, registers, stack);
+    has_failure &= status != SUCCESS;
+  } else if (status == SUCCESS || status >= PAST_ALL_STATUSES || (status == NOT_READY && strstr(function, "Query"))) {
+    // The handle of a kernel is known by its name only here.
+    if (status == SUCCESS && strcmp(function, "hipModuleGetFunction") == 0) tell(function, status, registers, stack);
+    has_succeeded_since = true;
+  } else {
+    tell(function, status, registers, stack);
+    has_failure = true;
+    has_succeeded_since = false;
+  }
+  is_in_chevrons = false;
+}

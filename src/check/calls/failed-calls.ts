@@ -1,0 +1,182 @@
+/**
+ * Finds the calls of HIP's that fail without the program's knowing. A failure is *dropped* if the code after the call
+ * does not read its result. It is still handled if `hipGetLastError` or its like later gives that error to the thread.
+ */
+
+import { cached } from '../../common/collections.js';
+import type { CallResult } from '../../runtime/call-results.js';
+import type { Client } from '../../runtime/contract.js';
+import { type HostStack, type HostStacks, isRuntimeFile } from '../../source/stacks/host-stacks.js';
+import type { SymbolizedFrame } from '../../source/stacks/model.js';
+import { codeLines } from '../../source/symbols/source-text.js';
+import type { Status } from '../contract.js';
+import type { Description, Diagnostic } from '../findings/model.js';
+import { HostProcess } from './host-process.js';
+import { functionName, Reasons } from './reasons.js';
+import { dropsResult } from './result-use.js';
+
+const LAUNCH_HINT = 'The kernel does not run, and the program never reads the error. Test hipGetLastError() after it.';
+const CALL_HINT = 'The program neither tests the result, nor reads it with hipGetLastError().';
+const OVERWRITTEN = 'A later hipGetLastError() gave hipSuccess: before HIP 7, each call replaces the last error.';
+const HARMLESS = 'The program never reads the error, though it may do no harm.';
+
+/** A program's results are the same without these calls, or it can tell from their outputs that they failed. */
+const OPTIONAL =
+  /Advise|Prefetch|Set(Cache|SharedMem)Config|SetDeviceFlags|FuncSetAttribute|Profiler|PeerAccess|Destroy|Unload|Unregister|PointerGetAttribute|GetDeviceCount/;
+/** A test of an allocation's pointer comes within this many lines. */
+const LINES_TO_TEST = 4;
+
+/** These are the dropped failures of one call, as reached by one stack. */
+interface Tally {
+  /** The program has not read these, and `open` of them it may still. */
+  count: number;
+  open: number;
+  /** The program has fetched the error of this many, only to drop it again. */
+  fetched: number;
+  readonly hints: string[];
+}
+
+/** HIP holds the error of these failures, which came with no other call between them or from one place. */
+interface Unread {
+  readonly status: number;
+  readonly tallies: Map<Tally, number>;
+}
+
+interface Outlet {
+  readonly diagnostics: readonly Diagnostic[];
+  report(description: Description, status: () => Status): void;
+}
+
+/** `hipMalloc(&p, n); if (!p) ...` learns of the failure without its result. */
+function testsPointer({ position }: SymbolizedFrame): boolean {
+  const text = position && codeLines(position.file)?.slice(position.line - 1, position.line + LINES_TO_TEST);
+  const [, pointer, after] = /lloc\w*\s*\([^,&]*&\s*([\w.>[\]-]+)[^;]*;(.*)/s.exec(text?.join(' ') ?? '') ?? [];
+  if (!pointer) return false;
+  const name = pointer.replace(/\W/g, '\\$&');
+  const test = `(!\\s*|[!=]=\\s*|\\b(if|while|assert)\\s*\\(\\s*)${name}\\s*[)&|;?]|\\b${name}\\s*([!=]=|\\?)`;
+  return new RegExp(test).test(after);
+}
+
+function isSamePlace(a: SymbolizedFrame | undefined, b: SymbolizedFrame): boolean {
+  return a?.module === b.module && a.offset === b.offset && a.position?.line === b.position?.line;
+}
+
+export class FailedCalls {
+  private readonly process: HostProcess;
+  private readonly reasons: Reasons;
+  private readonly drops = new Map<HostStack, boolean>();
+  private readonly tallies = new Map<HostStack, Map<number, Tally>>();
+  /** The keys are threads. */
+  private readonly unread = new Map<number, Unread>();
+  /** Objects that outlive a reset still release what it took, which does no harm. */
+  private wasReset = false;
+
+  constructor(
+    client: Client,
+    pid: number,
+    private readonly stacks: HostStacks,
+    private readonly outlet: Outlet,
+  ) {
+    this.process = new HostProcess(pid);
+    this.reasons = new Reasons(client, this.process);
+    client.observe({
+      called: (call) => {
+        this.wasReset ||= call.function === 'hipDeviceReset';
+      },
+    });
+  }
+
+  returned(result: CallResult): void {
+    const name = functionName(result);
+    if (name.includes('LastError')) this.fetched(result);
+    else if (result.status === 0) this.reasons.noteModuleKernel(result);
+    else this.failed(name, result);
+  }
+
+  /** The process can read no error any more. */
+  finish(): void {
+    for (const thread of this.unread.keys()) this.close(thread);
+  }
+
+  private stackOf({ python, callers }: CallResult): HostStack {
+    return python?.stack.length ? this.stacks.ofPython(python.stack) : this.stacks.stackOf(callers);
+  }
+
+  private isDropped(result: CallResult): boolean {
+    const { python, callers, hasChevrons } = result;
+    if (python || hasChevrons) return python?.dropsResult ?? true;
+    const { process } = this;
+    return cached(this.drops, this.stackOf(result), () => dropsResult(process, process.programReturns(callers)));
+  }
+
+  private failed(name: string, result: CallResult): void {
+    const { threadId, status, followsSuccess } = result;
+    const stack = this.stackOf(result);
+    // HIP calls some of its own functions.
+    if (isRuntimeFile(stack.files[0] ?? '')) return;
+    const tally = this.isDropped(result) ? this.tallyFor(name, result, stack) : undefined;
+    const earlier = this.unread.get(threadId);
+    if (earlier?.status !== status || (followsSuccess && !(tally && earlier.tallies.has(tally)))) this.close(threadId);
+    if (!tally) return;
+    const { tallies } = cached(this.unread, threadId, () => ({ status, tallies: new Map() }));
+    tallies.set(tally, (tallies.get(tally) ?? 0) + 1);
+  }
+
+  /** Counts the failure, unless there is nothing to say of it. */
+  private tallyFor(name: string, result: CallResult, stack: HostStack): Tally | undefined {
+    const byStatus = cached(this.tallies, stack, () => new Map<number, Tally>());
+    const known = byStatus.get(result.status);
+    if (known?.count) {
+      known.count++;
+      known.open++;
+      return known;
+    }
+    const frames = stack.frames();
+    const isRelease = /Free|Destroy|Unload|Unregister/.test(name);
+    const isReported = this.outlet.diagnostics.some(
+      ({ kind, backtraces }) =>
+        (kind === 'out-of-bounds' || kind === 'use-after-free') && isSamePlace(frames[0], backtraces[0].stack[0] ?? {}),
+    );
+    if (isReported || (isRelease && this.wasReset) || (frames[0] && testsPointer(frames[0]))) return undefined;
+    const { message, isLaunch } = this.reasons.describe(result);
+    const tally = { count: 1, open: 1, fetched: 0, hints: [isLaunch ? LAUNCH_HINT : CALL_HINT] };
+    byStatus.set(result.status, tally);
+    const isHarmless = OPTIONAL.test(name) || result.statusName === 'hipErrorNotSupported';
+    const title = result.hasChevrons ? 'launched' : 'called';
+    this.outlet.report(
+      {
+        message,
+        backtraces: [{ title, stack: frames }],
+        hints: tally.hints,
+        warningHint: isHarmless ? HARMLESS : undefined,
+      },
+      () => statusOf(tally, isLaunch, isHarmless),
+    );
+    return tally;
+  }
+
+  private fetched(result: CallResult): void {
+    const unread = this.unread.get(result.threadId);
+    if (!unread) return;
+    for (const [tally, count] of unread.tallies) {
+      if (result.status === 0 && !tally.hints.includes(OVERWRITTEN)) tally.hints.push(OVERWRITTEN);
+      if (result.status !== unread.status) continue;
+      if (this.isDropped(result)) tally.fetched += count;
+      else tally.count -= count;
+    }
+    this.close(result.threadId);
+  }
+
+  private close(thread: number): void {
+    for (const [tally, count] of this.unread.get(thread)?.tallies ?? []) tally.open -= count;
+    this.unread.delete(thread);
+  }
+}
+
+/** `(void)hipGetLastError()` clears an error that was expected. A kernel that does not run is still worth a warning. */
+function statusOf({ count, open, fetched }: Tally, isLaunch: boolean, isHarmless: boolean): Status {
+  const lost = count - open - fetched;
+  if (lost > 0) return { severity: isHarmless ? 'warning' : 'error', count: lost };
+  if (isLaunch && fetched > 0) return { severity: 'warning', count: fetched };
+  return { severity: open > 0 ? 'open' : 'none', count: open };
+}
