@@ -13,7 +13,7 @@ export function addSessionOptions(command: Command): Command {
   return addSharedOptions(command)
     .option('--pid <pid>', 'or -p: attach to a process that "wavebreak run" has started', wholeNumber(1, MAX_PID))
     .addOption(new Option('--core <file>', 'or -c: open a core, which needs no program').conflicts('pid'))
-    .option('--finding <id>', 'run to a finding of "wavebreak check", before -ex and -x')
+    .option('--finding <id>', 'record a run to a finding of "wavebreak check", before -ex and -x')
     .option('--kinds <list>', 'what "set check on" and --finding look for (default: all)')
     .option('--exact-code', 'debug Triton kernels as a plain run compiles them, with their tensors optimized out')
     .option(

@@ -66,7 +66,9 @@ function earlyStepsOf({ firstSteps, earlySteps, options }: DebugRequest): Step[]
 
 function chooseChecks(service: Service, { finding, kinds }: DebugRequest['options']): void {
   if (kinds !== undefined) service.configureNextRun({ checkKinds: parseKinds(kinds) && kinds });
-  if (finding !== undefined) service.configureNextRun({ check: true, checkFrom: parseDiagnosticId(finding) });
+  // The cause of a finding lies before it, so the way there is recorded.
+  if (finding !== undefined)
+    service.configureNextRun({ check: true, checkFrom: parseDiagnosticId(finding), recording: true });
 }
 
 /** Commands that follow each other make one script, so the body of `commands` can be given with more `-ex`. */

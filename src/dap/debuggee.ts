@@ -133,7 +133,7 @@ export class Debuggee implements Editor {
     const start = async (): Promise<void> => history.start(selection.inferior);
     if (settings.recording || noDebug) return;
     if (record) await this.console.guarded(start);
-    else if (record === undefined && !settings.check) await attempt(start);
+    else if (record === undefined) await attempt(start);
   }
 
   /** For a core, and for a process that was attached to or that the launch's commands have started. */

@@ -30,6 +30,11 @@ export interface Instrument {
   rewrite: Rewrite;
   /** A probe has left the wave on its instruction. A message stops the device; with none, the wave tries again. */
   interrupted?(wave: WaveRef): unknown;
+  /**
+   * A lane's access would fault. With true the lane goes on without it, and loads 0. This is the only way in which an
+   * instrument may change what a wave computes, since a recording is replayed without it.
+   */
+  skipsFault?(wave: WaveRef, lane: number): boolean;
   /** The message comes from `Device.tellInstrument`. */
   receive?(message: unknown): void;
   dispatchStarted?(launch: Launch): void;

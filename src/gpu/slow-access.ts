@@ -37,6 +37,9 @@ export interface AccessLink extends Pick<MainLink, 'receiveMessages' | 'tell'> {
   writeHost(address: number, bytes: Uint8Array): void;
 }
 
+/** Tells whether a lane whose access would fault goes on without it, and loads 0. A scalar load counts as lane 0's. */
+export type SkipsFault = (wave: WaveRef, lane: number) => boolean;
+
 export class SlowAccess {
   /** Why the last access was refused. It is undefined if it was for a watch, and has to be run again alone. */
   fault: Fault | undefined;
@@ -61,6 +64,7 @@ export class SlowAccess {
     private readonly link: AccessLink,
     private readonly bounceBuffer: ArenaOffset,
     private readonly dispatchOf: (wave: WaveRef) => Dispatch,
+    private readonly skipsFault?: SkipsFault,
   ) {
     this.proxy = new HostProxy(arena);
     this.windowRow = plus(bounceBuffer, BOUNCE_BYTES - WINDOW_ROW_BYTES - SHAPE_SLOTS * SHAPE_BYTES);
@@ -77,12 +81,16 @@ export class SlowAccess {
     const { transfer } = access;
     const onHost: LaneRequest[] = [];
     const bad: BadAccess[] = [];
+    let skipsGlobal = false;
     for (const request of requests) {
       const misaligned = transfer.kind === 'atomic' && request.bytes > 0 && request.address % transfer.bytes !== 0;
       const offset = misaligned ? undefined : this.place(wave, request, transfer);
       if (this.isRefusedWrite(request, transfer)) bad.push(describe(request, transfer, 'unmapped'));
       else if (offset !== undefined) this.setResolved(wave, request, offset);
-      else if (!misaligned && request.space === 'global') onHost.push(request);
+      else if (this.skipsFault?.(wave, request.lane)) {
+        this.setResolved(wave, request, this.bounce(0, transfer.bytes));
+        skipsGlobal ||= request.space === 'global';
+      } else if (!misaligned && request.space === 'global') onHost.push(request);
       else bad.push(describe(request, transfer, misaligned ? 'misaligned' : 'out_of_range'));
     }
     if (onHost.length > 0) this.lockHostAccess();
@@ -93,7 +101,8 @@ export class SlowAccess {
     for (const request of unmapped) bad.push(describe(request, transfer, 'unmapped'));
     if (this.taped) {
       const isCut = ({ bytes }: LaneRequest): boolean => bytes > 0 && bytes < transfer.bytes;
-      this.arena.words[TapeField.bounced >> 2] = Number(onHost.length > 0 || requests.some(isCut));
+      // A replay cannot tell a skipped lane from one in the host's memory, so the values of both go on the tape.
+      this.arena.words[TapeField.bounced >> 2] = Number(skipsGlobal || onHost.length > 0 || requests.some(isCut));
     }
     if (bad.length > 0) return this.refuse({ kind: 'memory', ...this.likeliestCulprit(wave, bad), accesses: bad });
     if (!this.noteWatches(wave, requests, transfer.kind)) return false;
@@ -114,7 +123,9 @@ export class SlowAccess {
   loadScalars(wave: WaveRef, { bytes, register }: ScalarLoad, low: number, high: number): boolean {
     const address = (low >>> 0) + (high >>> 0) * 2 ** 32;
     this.link.receiveMessages();
-    const data = this.arena.view(address, bytes) ?? this.readHostScalars(address, bytes);
+    const data =
+      this.arena.view(address, bytes) ??
+      (this.skipsFault?.(wave, 0) ? new Uint8Array(bytes) : this.readHostScalars(address, bytes));
     if (!data) {
       const exact = (BigInt(high >>> 0) << 32n) | BigInt(low >>> 0);
       return this.refuse({
@@ -241,7 +252,7 @@ export class SlowAccess {
   private placeStray(wave: WaveRef, request: LaneRequest, transfer: Transfer): ArenaOffset | undefined {
     if (this.link.settings.reporting?.strayLocalReads) return undefined;
     if (transfer.kind !== 'load' || Math.abs(request.address | 0) > 2 * this.target.localBytes) return undefined;
-    this.warnOnce(wave, describe(request, transfer, 'out_of_range'));
+    if (!this.skipsFault?.(wave, request.lane)) this.warnOnce(wave, describe(request, transfer, 'out_of_range'));
     const offsets = Array.from({ length: request.bytes }, (_, at) =>
       localOffset(this.arena.words, wave, request.address + at, 1),
     );

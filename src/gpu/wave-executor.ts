@@ -19,12 +19,13 @@ import type { Fault } from './model.js';
 import { rowOf } from './record-reader.js';
 import { BOUNCE_BUFFERS, BOUNCE_BYTES, ENTRY_CACHES, WaveRecord } from './records.js';
 import { buildSettle } from './rounds.js';
-import { type AccessLink, SlowAccess } from './slow-access.js';
+import { type AccessLink, type SkipsFault, SlowAccess } from './slow-access.js';
 
 export interface ExecutorOptions extends Omit<EngineOptions, 'memory' | 'cacheAddress' | 'windowRow'> {
   /** It picks the entry cache and the bounce buffer, of which each worker has its own. */
   readonly worker: number;
   readonly link: AccessLink;
+  readonly skipsFault?: SkipsFault;
   readonly codeAt: EngineHost['codeAt'];
   readonly readClock: EngineHost['readClock'];
 }
@@ -42,7 +43,7 @@ export class WaveExecutor {
   constructor(
     private readonly arena: Arena,
     private readonly dispatches: DispatchTable,
-    { worker, link, codeAt, readClock, ...options }: ExecutorOptions,
+    { worker, link, skipsFault, codeAt, readClock, ...options }: ExecutorOptions,
   ) {
     const { memory } = arena;
     const bounceBuffer = plus(BOUNCE_BUFFERS, worker * BOUNCE_BYTES);
@@ -52,6 +53,7 @@ export class WaveExecutor {
       link,
       bounceBuffer,
       (wave) => dispatches.ofWave(wave).launch.dispatch,
+      skipsFault,
     );
     this.words = arena.words;
     this.link = link;

@@ -96,6 +96,7 @@ export class WaveRunner {
       debuggable: options.tracksLanes,
       preemptive: options.seed !== undefined,
       rewrite: instrument && ((original) => instrument.rewrite(original)),
+      skipsFault: instrument?.skipsFault?.bind(instrument),
       codeAt: (pc) => this.codeAt(pc),
       readClock: (wave, wall, budgetLeft) => this.readClock(wave, wall, budgetLeft),
     });

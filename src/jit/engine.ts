@@ -105,7 +105,7 @@ export class Engine {
   translateLike(words: Int32Array): boolean {
     const first = this.options.cacheAddress >> 2;
     for (let line = first; line < first + ENTRY_CACHE_BYTES / 4; line += CACHE_LINE_WORDS) {
-      const variant = words[line + 1];
+      const variant = words[line + 1] & ((1 << INSTRUMENT_MODE_SHIFT) - 1);
       if (words[line + 2] === 0 || variant & Flag.stepping) continue;
       const pc = ARENA_ADDRESS + (words[line] >>> 0);
       if (!this.entriesOf(variant).has(pc) && this.translate(pc, variant) !== undefined) return true;
@@ -147,7 +147,7 @@ export class Engine {
     const variant =
       (words[scalars + Scalar.mode] & TRANSLATED_MODE_BITS) |
       (words[scalars + INDEX_MODE] << INDEX_MODE_SHIFT) |
-      (words[scalars + INSTRUMENT_MODE] << INSTRUMENT_MODE_SHIFT) |
+      (this.options.rewrite ? words[scalars + INSTRUMENT_MODE] << INSTRUMENT_MODE_SHIFT : 0) |
       flags;
     const entry = this.entriesOf(variant).get(pc) ?? this.translate(pc, variant);
     if (entry === undefined) return Exit.noCode;

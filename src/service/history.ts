@@ -33,9 +33,9 @@ export class History {
     return this.timeTravel.beginsAtHostStore;
   }
 
-  /** Why the inferior's present run cannot be recorded or, if there is none, its next. */
-  obstacleFor(inferior: Inferior): string | undefined {
-    return this.timeTravel.obstacleFor(this.handles.ownInferior(inferior))?.message;
+  /** Why nothing can be recorded. */
+  get obstacle(): string | undefined {
+    return this.timeTravel.obstacle?.message;
   }
 
   get bookmarks(): readonly Bookmark[] {

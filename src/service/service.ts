@@ -232,7 +232,7 @@ export class Service extends EventEmitter<ServiceEvents> {
 
   /** These settings apply from the next run on, and leave the present one alone. */
   configureNextRun(
-    changes: Partial<Pick<Settings, 'check' | 'checkKinds' | 'checkFrom' | 'exactCode' | 'streams'>>,
+    changes: Partial<Pick<Settings, 'check' | 'checkKinds' | 'checkFrom' | 'exactCode' | 'recording' | 'streams'>>,
   ): void {
     Object.assign(this.session.settings, changes);
   }

@@ -17,7 +17,7 @@ export function outlineOf(
   busyWith?: Busy['by'],
 ): State {
   const { inferior } = here.focus;
-  const obstacle = service.history.obstacleFor(inferior);
+  const { obstacle } = service.history;
   return {
     program: basename(inferior.program?.path ?? inferior.corePath ?? ''),
     isCore: inferior.corePath !== undefined,

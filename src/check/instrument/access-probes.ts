@@ -4,7 +4,7 @@
  */
 
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../../common/address-space.js';
-import { offsetOfWord, plus, type WaveRef } from '../../common/addresses.js';
+import type { WaveRef } from '../../common/addresses.js';
 import { alignUp } from '../../common/ranges.js';
 import { laneRequests, type RecordReader } from '../../gpu/instrument-contract.js';
 import type { LaneAccess, Transfer } from '../../isa/ir/effects.js';
@@ -83,8 +83,6 @@ export class AccessProbes {
       this.listLanes(lowLanes, highLanes);
     }
     const passes = outcome !== 'asked' && diagnostics.pass(wave, point, definedness?.afterAccess(batch));
-    if (passes && (words[at + layout.kept] !== lowLanes || words[at + layout.kept + 1] !== highLanes))
-      this.zeroLeftOut();
     if (passes) this.prepareShortcut(point, operands.space === 'generic');
     return passes;
   }
@@ -92,7 +90,7 @@ export class AccessProbes {
   /** `transfer.row` is a scalar register. Compilers round such a load up to whole words, and three up to four. */
   scalarLoad(record: WaveRef, point: ProbePoint, transfer: Transfer, low: number, high: number): boolean {
     const { batch, words } = this;
-    const { definedness, diagnostics, blocks, worker } = this.checks;
+    const { definedness, diagnostics, blocks } = this.checks;
     const { bytes } = transfer;
     const wave = this.checks.waves.at(record);
     const address = (low >>> 0) + (high >>> 0) * 2 ** 32;
@@ -107,15 +105,18 @@ export class AccessProbes {
       const inside = block ? block.end - address : 0;
       const isRounded = alignUp(inside, 4) >= bytes || (bytes === 16 && inside === 12 && address % 16 === 0);
       const request = { space: 'global', address, lowWord: low >>> 0, lane: 0, bytes } as const;
-      if (!isRounded && this.bounds.reportLane(request) && ++wave.badAccesses <= BAD_ACCESSES_LEFT_OUT) {
-        // The load reads its own instruction instead, and the result is thrown away.
+      if (!isRounded && this.bounds.reportLane(request) && ++wave.badAccesses <= BAD_ACCESSES_LEFT_OUT)
         words[wave.at + wave.layout.kept] = 0;
-        worker.arena.writeLong(offsetOfWord(plus(wave.at, wave.layout.base)), point.pc);
-      }
     }
     const passes = diagnostics.pass(wave, point, definedness?.afterAccess(batch));
     if (passes) this.prepareShortcut(point, false);
     return passes;
+  }
+
+  /** Tells whether the probe has left a lane out of the access that the wave is making. */
+  skipsFault(record: WaveRef, lane: number): boolean {
+    const { at, layout } = this.checks.waves.at(record);
+    return ((this.words[at + layout.kept + (lane >> 5)] >>> lane) & 1) === 0;
   }
 
   private prepareShortcut(point: ProbePoint, isGeneric: boolean): void {
@@ -238,16 +239,5 @@ export class AccessProbes {
     if (leftOut.length === 0 || ++batch.wave.badAccesses > BAD_ACCESSES_LEFT_OUT) return 'done';
     for (const lane of leftOut) words[at + layout.kept + (lane >> 5)] &= ~(1 << lane);
     return 'done';
-  }
-
-  private zeroLeftOut(): void {
-    const { words } = this;
-    const { wave, transfer, lanes, count } = this.batch;
-    if (transfer.kind === 'store') return;
-    const rows = wave.rowAt(transfer.kind === 'load' ? transfer.row : transfer.resultRow);
-    for (const lane of lanes.subarray(0, count)) {
-      if ((words[wave.at + wave.layout.kept + (lane >> 5)] >>> lane) & 1) continue;
-      for (let word = 0; word < transfer.bytes / 4; word++) words[rows + word * wave.size + lane] = 0;
-    }
   }
 }

@@ -12,9 +12,9 @@ import {
   type WorkerContext,
 } from '../../gpu/instrument-contract.js';
 import type { LaneAccess, Phase, Probe, ScalarLoad, Shortcut, Write } from '../../isa/ir/effects.js';
-import { type Int, int } from '../../isa/ir/integer.js';
+import type { Int } from '../../isa/ir/integer.js';
 import type { Long } from '../../isa/ir/long.js';
-import { scalar, scalarPair } from '../../isa/ir/state.js';
+import { scalarPair } from '../../isa/ir/state.js';
 import type { Kind } from '../contract.js';
 import type { FromChecks, StopMessage, ToChecks } from '../messages.js';
 import { AccessProbes, Operands } from './access-probes.js';
@@ -140,6 +140,10 @@ class CheckInstrument implements Instrument {
 
   interrupted(): StopMessage | undefined {
     return this.diagnostics.takeStop();
+  }
+
+  skipsFault(record: WaveRef, lane: number): boolean {
+    return this.accesses.skipsFault(record, lane);
   }
 
   receive(received: unknown): void {
@@ -297,7 +301,7 @@ class CheckInstrument implements Instrument {
         { shortcut, inputs: wordsOf(access.base), interrupts },
         [...writes, ...keep(access.base, layout)],
       ),
-      { writes: [], action: { ...access, base: scalarPair(layout.base), lanes: layout.kept } },
+      { writes: [], action: { ...access, base: scalarPair(layout.base) } },
     ];
   }
 
@@ -313,7 +317,6 @@ class CheckInstrument implements Instrument {
     const transfer = { kind: 'load', bytes, signed: false, row: register } as const;
     const point = this.sites.pointAt(pc, index, traitsOf(instruction, transfer));
     const shortcut = this.shortcuts?.forAccess(point, undefined, transfer, context.waveSize, mode);
-    const results = Array.from({ length: Math.ceil(bytes / 4) }, (_, word) => register + word);
     return [
       probe(
         this.afterShortcut(shortcut, (wave, low, high) => accesses.scalarLoad(wave, point, transfer, low, high)),
@@ -321,7 +324,6 @@ class CheckInstrument implements Instrument {
         [...writes, ...keep(address, layout)],
       ),
       { writes: [], action: { ...load, address: scalarPair(layout.base) } },
-      { writes: results.map((result) => setScalar(result, scalar(layout.kept).eq(0).select(int(0), scalar(result)))) },
     ];
   }
 

@@ -26,7 +26,7 @@ export function canRecord(device: Device): boolean {
   return device instanceof VirtualDevice;
 }
 
-/** A recording needs one worker and no instrument. The device's memory outlasts its `close` until this is stopped. */
+/** A recording needs one worker. The device's memory outlasts its `close` until this is stopped. */
 export class Recording implements RecordingHooks {
   readonly device: VirtualDevice;
   /** It reads the worker's pieces. */

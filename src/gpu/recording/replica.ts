@@ -72,6 +72,8 @@ export class Replica implements DeviceState {
     const arena = new Arena(reserveMemory(), device.arena.fd);
     this.arena = arena;
     this.records = arena.records;
+    // Waves lie as far apart here as on the device.
+    arena.words[Control.spareRows] = device.arena.words[Control.spareRows];
     mapFileOver(arena.base + MAPPED.start, MAPPED.bytes, device.memory.fd, MAPPED.start, true);
     this.device = device;
     this.aliased = aliased;
@@ -90,6 +92,8 @@ export class Replica implements DeviceState {
         readHost: (_, length) => new Uint8Array(length),
         writeHost: () => {},
       },
+      // An access that faults is in the recording only if an instrument let the wave go on.
+      skipsFault: device.options.instrument && (() => true),
       // A wave that ran there was in code, so the end of the allocation is bound enough.
       codeAt: (pc) =>
         arena.offsetOf(pc, 4) === undefined ? undefined : arena.codeView(pc, toAddress(arena.limitAt(pc))),

@@ -49,7 +49,7 @@ export class FindingStops {
     this.awaited = needs.settings.checkFrom || undefined;
     this.checks = new ProcessChecker(client, kinds, {
       hearsOfCalls,
-      isRunning: () => inferior.isRunning,
+      isRunning: () => inferior.isRunning && !inferior.inPast,
       allocated: (leak) => this.allocated(leak),
       inCall: () => this.inCall(),
     })

@@ -9,7 +9,6 @@ export const errors = {
   alreadyRecording: () => error('The process is already being recorded.  Use "record stop" to stop recording first.'),
   noRecording: () => error('No recording is currently active.'),
   nonStop: () => error('A recording needs all-stop mode, so that the present stands still. Type "set non-stop off".'),
-  instrumented: () => error('A device that is being checked cannot be recorded. Turn the checks off, and run again.'),
   cannotRecord: () => error('This device does not run, so it cannot be recorded.'),
   otherInferior: (number: number) =>
     error(`The recording is of inferior ${number}. Select it with "inferior ${number}".`),

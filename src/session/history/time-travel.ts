@@ -80,11 +80,9 @@ export class TimeTravel {
     needs.sites.addInternal((inferior) => (inferior.inPast && this.replay?.goals) || []);
   }
 
-  /** Why the inferior's present run cannot be recorded or, if there is none, its next. */
-  obstacleFor(inferior: Inferior): UserError | undefined {
-    const { settings } = this.needs;
-    if (settings.nonStop) return errors.nonStop();
-    return (inferior.live ? inferior.launch?.checking : settings.check) ? errors.instrumented() : undefined;
+  /** Why nothing can be recorded. */
+  get obstacle(): UserError | undefined {
+    return this.needs.settings.nonStop ? errors.nonStop() : undefined;
   }
 
   /** Whether the recording begins where it does because of a store of the host's, and not because of the budget. */
@@ -243,7 +241,6 @@ export class TimeTravel {
 
   private begin(inferior: Inferior, client: Client): void {
     const { device } = client;
-    if (inferior.launch?.checking) throw errors.instrumented();
     if (!History.canRecord(device)) throw errors.cannotRecord();
     const history = new History(device, this.needs.settings.recordBudget, client.pid);
     const code = new Map<LoadedCode, Allocation | undefined>();
@@ -286,6 +283,8 @@ export class TimeTravel {
     await breakpoints.watchpointsOf(inferior).resample();
     if (changed) return changed;
     if (!thread || !reason || thread.state === 'exited') return undefined;
+    if (reason.kind === 'finding' && this.needs.settings.check)
+      return { thread: this.presentThread(inferior), reason };
     if (thread.kind === 'wave') return thread.fault ? { thread, reason } : replay.breakpointAt(thread.wave, stepped);
     if (reason.kind !== 'host') return undefined;
     const holds = reason.cause === 'signal-received' || reason.hits.some(({ breakpoint }) => list.isActive(breakpoint));
