@@ -31,7 +31,9 @@ test('the command of a finding goes past the earlier ones, to its thread and its
 test('a seed and the arguments of a lone kernel are part of the command', async () => {
   const launch = await kernel('--seed 5 --kernel total --grid 2 --block 1 --arg int[2] --arg 3');
   const [{ command, block, location }] = (await checkReport(launch)).report.findings;
-  const shown = await reopen({ command }, 'print blockIdx.x', 'print rounds');
+  const shown = await reopen({ command }, 'print blockIdx.x', 'print rounds', 'reverse-step', 'continue');
+  // The way there has been recorded, and going forwards ends at the same finding.
+  assert.match(shown, /hit (Finding \S+).*\$2 = 3.*Continuing.*hit \1/s);
   assert.match(shown, new RegExp(`shift.cl:${location.line}\n.*\n.*\\$1 = ${block[0]}\n.*\\$2 = 3\n`));
 });
 

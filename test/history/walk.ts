@@ -8,6 +8,8 @@ import { seededRandom } from '../support/random.ts';
 
 /** More than the kernels use. A stack of unknown depth is given far more. */
 const PRIVATE_BYTES = 2048;
+/** Further up, a stack that no wave has touched holds what the checks have left there, which no replay repeats. */
+const CHECKED_PRIVATE_BYTES = 1024;
 
 const STEPS = {
   stepi: { step: 'instruction', into: true },
@@ -19,7 +21,7 @@ const STEPS = {
 const digest = (bytes) => bytes && createHash('sha1').update(bytes).digest('base64');
 const wordsOf = (length, wordAt) => digest(Uint32Array.from({ length }, (_, index) => wordAt(index)));
 
-function stateOfWave(wave) {
+function stateOfWave(wave, privateBytes) {
   const { size, dispatch, registerCounts } = wave;
   const rows = (first, count) => wordsOf(count * size, (at) => wave.vector(first + Math.floor(at / size), at % size));
   return {
@@ -31,16 +33,17 @@ function stateOfWave(wave) {
     accumulators: rows(FIRST_ACCUMULATOR, registerCounts.accumulator),
     parked: wordsOf(size, (lane) => wave.switchedOffAt(lane)?.pc ?? 0),
     local: digest(wave.read('local', 0, dispatch.localBytes, 0)),
-    scratch: digest(wave.read('private_wave', 0, Math.min(dispatch.privateBytes, PRIVATE_BYTES) * size, 0)),
+    scratch: digest(wave.read('private_wave', 0, Math.min(dispatch.privateBytes, privateBytes) * size, 0)),
   };
 }
 
-function stateOf({ device }) {
+function stateOf({ device, launch }) {
+  const privateBytes = launch?.checking ? CHECKED_PRIVATE_BYTES : PRIVATE_BYTES;
   const { memory } = device;
   const start = (address, size) => memory.view(address, Math.min(size, 1 << 20));
   const buffers = memory.inventory().allocations.filter(({ kind }) => kind === 'device' || kind === 'code');
   return Object.fromEntries([
-    ...device.waves().map((wave) => [`wave ${wave.id}`, stateOfWave(wave)]),
+    ...device.waves().map((wave) => [`wave ${wave.id}`, stateOfWave(wave, privateBytes)]),
     ...buffers.map(({ address, size }) => [`memory ${address.toString(16)}`, digest(start(address, size))]),
   ]);
 }
@@ -50,6 +53,7 @@ class Walker {
   readonly moments = new Map();
   readonly compared = { reverse: 0, forward: 0, jump: 0 };
   output = '';
+  findings;
   private stopped;
 
   constructor(readonly session) {
@@ -124,8 +128,9 @@ class Walker {
   }
 }
 
-/** Returns what the program printed, and how many moments were compared after each kind of move. */
-export async function walk(program, { seed, schedule, breakpoints, args = '', legs, rounds, records = true }) {
+/** Returns what the program printed, how many moments were compared after each kind of move, and the findings. */
+export async function walk(program, plan) {
+  const { seed, schedule, breakpoints, args = '', legs, rounds, records = true, check = false } = plan;
   const session = new Session({ seed: schedule, jobs: 1, tracksLanes: true });
   const walker = new Walker(session);
   const [forwards, moves] = [seededRandom(seed), seededRandom(~seed)];
@@ -134,6 +139,7 @@ export async function walk(program, { seed, schedule, breakpoints, args = '', le
     await session.launcher.load(inferior, program);
     inferior.settings.args = args;
     Object.assign(session.settings, {
+      check,
       schedulerLocking: 'off',
       streams: ['/dev/null', '/dev/null', '/dev/null'],
     });
@@ -147,7 +153,9 @@ export async function walk(program, { seed, schedule, breakpoints, args = '', le
       await walker.goTo({ kind: 'end' });
     }
     for (const breakpoint of session.list.all) await session.breakpoints.remove(breakpoint);
+    session.settings.check = false;
     if (inferior.live) await walker.resume({});
+    walker.findings = session.lifecycle.checksOf(inferior)?.findings;
     return walker;
   } finally {
     await session.lifecycle.close();

@@ -283,8 +283,7 @@ export class TimeTravel {
     await breakpoints.watchpointsOf(inferior).resample();
     if (changed) return changed;
     if (!thread || !reason || thread.state === 'exited') return undefined;
-    if (reason.kind === 'finding' && this.needs.settings.check)
-      return { thread: this.presentThread(inferior), reason };
+    if (reason.kind === 'finding' && this.needs.settings.check) return { thread: this.presentThread(inferior), reason };
     if (thread.kind === 'wave') return thread.fault ? { thread, reason } : replay.breakpointAt(thread.wave, stepped);
     if (reason.kind !== 'host') return undefined;
     const holds = reason.cause === 'signal-received' || reason.hits.some(({ breakpoint }) => list.isActive(breakpoint));
