@@ -149,13 +149,16 @@ static status_t exchange(request_t *request, const char *name, void *answer, voi
   char unwanted;
   if (answer) transfer(request_socket, answer, reply.bytes, false);
   else for (uint32_t i = 0; i < reply.bytes; i++) transfer(request_socket, &unwanted, 1, false);
-  if (request->operation != OP_POINTER_INFO && request->operation != OP_COPY) __atomic_add_fetch(&memory_epoch, 1, ORDER);
+  bool is_harmless = request->operation == OP_POINTER_INFO || request->operation == OP_COPY || request->operation == OP_FLUSH_LOG;
+  if (!is_harmless) __atomic_add_fetch(&memory_epoch, 1, ORDER);
   // No other thread may be given these addresses before they show the right memory.
   follow_overlays(request->operation);
   pthread_mutex_unlock(&request_lock);
   pthread_setcancelstate(cancellation, NULL);
   return reply.bytes > 0 && !answer ? HSA_INVALID_ARGUMENT : reply.status;
 }
+
+void hold_requests(bool holds) { (holds ? pthread_mutex_lock : pthread_mutex_unlock)(&request_lock); }
 
 status_t ask(request_t *request, void *answer) { return exchange(request, "", answer, NULL, NULL); }
 

@@ -59,6 +59,7 @@ static status_t start_copy(const request_t *request, uint32_t count, signal_t *c
   if (!copy) return HSA_OUT_OF_RESOURCES;
   *copy = (copy_t){{NULL, copy_ready, run_copy}, *request, completion, count};
   callers("", copy->callers);
+  log_transfer(request);
   retain_signal(completion);
   for (uint32_t i = 0; i < count; i++) retain_signal(copy->dependencies[i] = dependencies[i]);
   if (!copy_ready(&copy->task) || !is_idle(&engine)) return submit(&engine, &copy->task);
@@ -76,6 +77,7 @@ status_t complete_after(uint32_t count, signal_t *const *dependencies, signal_t 
 HSA_API status_t hsa_memory_copy(void *to, const void *from, size_t size) {
   REQUIRE(to && from, HSA_INVALID_ARGUMENT);
   request_t *request = LINEAR_COPY(to, from, size);
+  log_transfer(request);
   return copy_unobserved(request) ? HSA_SUCCESS : ask_with_callers(request, NULL);
 }
 
@@ -113,5 +115,6 @@ ALIAS(hsa_amd_memory_get_preferred_copy_engine, hsa_amd_memory_copy_engine_statu
 
 HSA_API status_t hsa_amd_memory_fill(void *to, uint32_t value, size_t words) {
   REQUIRE(to && WORD(to) % sizeof value == 0, HSA_INVALID_ARGUMENT);
+  log_transfer(LINEAR_COPY(to, NULL, words * sizeof value));
   return ask_with_callers(REQUEST(OP_FILL, WORD(to), value, words), NULL);
 }

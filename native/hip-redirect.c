@@ -94,7 +94,16 @@ void redirect_hip_calls(void) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   pthread_mutex_lock(&lock);
   if (!hip_start && dl_iterate_phdr(redirect_symbols, NULL)) dl_iterate_phdr(redirect_references, NULL);
+  static size_t heard;
+  for (; hears_results && heard < count; heard++) hip_functions[heard] = hearing_order(hip_names[heard], hip_functions[heard]);
   pthread_mutex_unlock(&lock);
+}
+
+void *unheard_hip_function(const char *name) {
+  for (size_t i = 0; i < count; i++) {
+    if (strcmp(hip_names[i], name) == 0) return (void *)hip_functions[i];
+  }
+  return NULL;
 }
 
 typedef struct {

@@ -25,6 +25,8 @@ status_t ask_by_name_for_block(request_t *request, const char *name, void **bloc
 status_t ask_each(request_t *request, status_t (*visit)(handle_t, void *), void *data);
 // Unless the executable is being destroyed, the handles of its symbols stay valid.
 void forget_symbols(handle_t executable, bool destroyed);
+// While it holds them, no other thread makes a request.
+void hold_requests(bool holds);
 // Changes with every request that may have changed what a pointer points at.
 extern uint64_t memory_epoch;
 // Returns a descriptor of our own for one of wavebreak's, or -1.
@@ -144,6 +146,18 @@ void redirect_hip_calls(void);
 void replace_hip_import(const char *name, void *replacement);
 // From now on, wavebreak hears when HIP finds no code for the device.
 void watch_for_missing_code(void);
+// Returns one of HIP's functions in a way that goes past hip_returned, or NULL.
+void *unheard_hip_function(const char *name);
+
+// order-calls.c. Returns what is to be called in the place of one of HIP's functions.
+uintptr_t hearing_order(const char *name, uintptr_t function);
+
+// order-log.c. These tell whose work it is that the thread is about to hand to the device.
+void log_packets(const queue_t *queue, uint64_t first, uint64_t count);
+void log_transfer(const request_t *request);
+
+// signal-wait.c. The thread is the one that runs the asynchronous handlers.
+extern __thread bool is_in_handler;
 
 // stack-limit.c. For the start, before any limit is set.
 void assume_stack_limit(void);

@@ -171,7 +171,9 @@ INDEX(read_index)
 INDEX(write_index)
 
 HSA_API uint64_t hsa_queue_add_write_index_relaxed(queue_t *queue, uint64_t value) {
-  return __atomic_fetch_add(&queue->write_index, value, ORDER);
+  uint64_t first = __atomic_fetch_add(&queue->write_index, value, ORDER);
+  log_packets(queue, first, value);
+  return first;
 }
 UPDATE_ORDERS(hsa_queue_add_write_index)
 

@@ -97,6 +97,7 @@ HSA_API int64_t hsa_signal_wait_relaxed(signal_t *signal, condition_t condition,
 LOAD_ORDERS(hsa_signal_wait)
 
 static worker_t handlers = WORKER("hsa-handlers");
+__thread bool is_in_handler;
 
 typedef struct {
   task_t task;
@@ -115,6 +116,7 @@ static bool handler_ready(task_t *task) {
 
 static bool run_handler(task_t *task) {
   handler_t *handler = (handler_t *)task;
+  is_in_handler = true;
   bool again = handler->callback(handler->seen, handler->data);
   if (!again) release_signal(handler->signal);
   return again;

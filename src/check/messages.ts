@@ -13,6 +13,7 @@ import type {
   Status,
   VariableBounds,
 } from './contract.js';
+import type { Conflict, OrderMessage } from './operation.js';
 
 /** The debugger has written this in one wave. */
 export type WaveWrite =
@@ -41,11 +42,13 @@ export type ToChecks =
   | { readonly kind: 'arrays'; readonly dispatchId: number; readonly arrays: readonly ArgumentArray[] }
   /** A Triton kernel is about to be launched, or has ended. */
   | { readonly kind: 'replicas'; readonly areFollowed: boolean }
+  | { readonly kind: 'order'; readonly messages: readonly OrderMessage[] }
   | { readonly kind: 'echo' };
 
 export type FromChecks =
   | { readonly kind: 'found'; readonly diagnostic: DeviceDiagnostic }
   | { readonly kind: 'statuses'; readonly statuses: ReadonlyMap<number, Status> }
+  | { readonly kind: 'conflicts'; readonly conflicts: readonly Conflict[] }
   | { readonly kind: 'stuck'; readonly hang?: Hang }
   | { readonly kind: 'echo' };
 

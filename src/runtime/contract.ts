@@ -8,6 +8,7 @@ import type { Allocation, Device, DeviceOptions, Fault, PacketRef } from '../gpu
 import type { Target } from '../isa/targets.js';
 import type { CallResult } from './call-results.js';
 import type { KernelLaunch, KernelOptions } from './lone/plan.js';
+import type { OrderObserver } from './order-log.js';
 import type { PythonFrame, TritonLaunch } from './triton/model.js';
 
 export interface DeviceSettings extends Omit<DeviceOptions, 'target'> {
@@ -111,6 +112,8 @@ export interface HostCall {
 
 /** While a promise that one of these returns is open, the program's thread that asked waits. */
 export interface ClientObserver {
+  /** Only one observer may have this. */
+  readonly order?: OrderObserver;
   /** Before any of it can run. */
   codeLoaded?(code: LoadedCode): void | Promise<void>;
   /** Before its memory goes. */

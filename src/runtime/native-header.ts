@@ -2,6 +2,7 @@
 import { ALIAS_OFFSET, ARENA_ADDRESS, ARENA_BYTES } from '../common/addresses.js';
 import * as device from '../gpu/contract.js';
 import * as hsa from './hsa.js';
+import * as order from './order-protocol.js';
 import * as protocol from './protocol.js';
 
 type Table = Readonly<Record<string, number | string>>;
@@ -18,6 +19,10 @@ function defines(prefix: string, table: Table): string[] {
 function enumeration(type: string, prefix: string, table: Table): string {
   const members = Object.entries(table).map(([name, value]) => `  ${prefix}${cName(name)} = ${value},\n`);
   return `typedef enum {\n${members.join('')}} ${type};`;
+}
+
+function numbered(names: readonly string[]): Table {
+  return Object.fromEntries(names.map((name, number) => [name, number]));
 }
 
 export function nativeHeader(): string {
@@ -53,8 +58,15 @@ export function nativeHeader(): string {
     ...defines('SYMBOL_', hsa.SymbolInfo),
     ...defines('POINTER_', hsa.PointerType),
     ...defines('EXTENSION_', hsa.Extension),
+    ...defines('', { LOG_BYTES: order.LOG_BYTES }),
+    ...defines('PAUSE_', order.Pause),
+    ...defines('WORK_', order.Work),
+    ...defines('COPY_END_', order.CopyEnd),
+    ...defines('HOST_ACCESS_', order.HostAccess),
+    enumeration('node_type_t', 'NODE_', order.NodeType),
+    enumeration('log_kind_t', 'LOG_', numbered(order.LOG_KINDS)),
     enumeration('status_t', 'HSA_', hsa.Status),
-    enumeration('operation_t', 'OP_', Object.fromEntries(protocol.OPERATIONS.map((name, number) => [name, number]))),
+    enumeration('operation_t', 'OP_', numbered(protocol.OPERATIONS)),
     enumeration('event_kind_t', 'EVENT_', protocol.EventKind),
     enumeration('proxy_operation_t', 'PROXY_', device.ProxyOperation),
     `typedef struct { uint64_t ${protocol.ATTACH_FIELDS.map(cName).join(', ').toLowerCase()}; } attach_answer_t;`,

@@ -14,6 +14,7 @@ import { ExitWait } from './exit-wait.js';
 import { PointerType, Status } from './hsa.js';
 import { Ipc } from './ipc.js';
 import { ManagedMemory } from './managed.js';
+import { OrderLog } from './order-log.js';
 import { listPools, listRegions, Pools, poolAccessInfo } from './pools.js';
 import { codeObjectIn } from './process-memory.js';
 import {
@@ -62,6 +63,7 @@ export class ProcessClient extends DeviceClient {
     this,
     (message) => void this.notify((observer) => observer.exitDelayed?.(message)),
   );
+  private readonly orderLog = new OrderLog(this.device.memory);
   private triton?: TritonLauncher;
   /** The program has these mapped. */
   private overlays: readonly Overlay[] = [];
@@ -89,6 +91,7 @@ export class ProcessClient extends DeviceClient {
     const ipc = new Ipc(this, pools, pid);
     this.observe({
       gone: () => {
+        this.orderLog.read();
         virtual.close();
         ipc.close();
       },
@@ -222,6 +225,8 @@ export class ProcessClient extends DeviceClient {
       },
       exiting: () => u64(Number(this.exitWait.mustWait(this.borrower !== undefined))),
       sawMark: ([mark]) => device.noteHostSaw(mark),
+      openLog: () => this.orderLog.open(),
+      flushLog: ([reason]) => this.orderLog.flush(reason),
 
       createExecutable: ([profile, rounding, frozen]) => u64(executables.create(profile, rounding, frozen !== 0)),
       destroyExecutable: ([executable]) => executables.destroy(executable),
@@ -240,11 +245,13 @@ export class ProcessClient extends DeviceClient {
 
   override observe(observer: ClientObserver): void {
     if ((observer.willCopy || observer.copied) && !this.closed) letHostCopy(this.device.memory, false);
+    if (observer.order) this.orderLog.observer = observer.order;
     super.observe(observer);
   }
 
   async answer({ operation, args, name }: Request): Promise<Answer> {
     const handler = this.handlers[operation as keyof typeof this.handlers] ?? refuse(Status.INVALID_ARGUMENT);
+    this.orderLog.read();
     const answer = await handler(args, name);
     if (this.borrower) await this.borrower.catchUp();
     return answer ?? undefined;

@@ -21,12 +21,16 @@ export interface FileMapping extends AddressRange {
 }
 
 /** Returns nothing for a process that has just ended. */
-function mapsOf(pid: number, file: 'maps' | 'smaps' = 'maps'): string {
+function mapsOf(pid: number, file: 'maps' | 'smaps' | 'status' = 'maps'): string {
   try {
     return readFileSync(`/proc/${pid}/${file}`, 'utf8');
   } catch {
     return '';
   }
+}
+
+export function isTraced(pid: number): boolean {
+  return /^TracerPid:\s*[1-9]/m.test(mapsOf(pid, 'status'));
 }
 
 export function fileMappings(pid: number): FileMapping[] {

@@ -67,6 +67,8 @@ export const OPERATIONS = [
   'executableInfo',
   'symbolTable',
   'sawMark',
+  'openLog',
+  'flushLog',
   'note',
   'callResult',
   'exiting',

@@ -157,6 +157,13 @@ export class Describer {
     return this.launch !== undefined || deviceStack(this.symbols, stack).some(isPython);
   }
 
+  /** The program may have freed the block by the time that a copy is reported, and the words must not depend on that. */
+  describeCopied(address: number): AddressDescription {
+    const access = { space: 'global', address: BigInt(address), bytes: 1, operation: 'read' } as const;
+    const block = this.blocks.userBlockAt(address);
+    return block?.isLive === false ? relativeToBlock({ ...block, isLive: true }, access) : this.globalAddress(access);
+  }
+
   private globalAddress(access: Access, stack: readonly SymbolizedFrame[] = []): AddressDescription {
     const frame = userFrame(stack);
     return describeGlobalAddress(this.blocks, this.symbols, access, this.launch, frame && sourceLineOf(frame));
@@ -220,11 +227,8 @@ export class Describer {
       const message = `an uninitialized value ${USES[violation.use]}${from}`;
       return { message, backtraces: [this.backtrace('used', violation.actor), ...earlier], hints: [] };
     }
-    const access = { space: 'global', address: BigInt(violation.address), bytes: 1, operation: 'read' } as const;
     const block = this.blocks.userBlockAt(violation.address);
-    // The program may have freed the block by the time that its copy is reported, and the words must not depend on that.
-    const target =
-      block?.isLive === false ? relativeToBlock({ ...block, isLive: true }, access) : this.globalAddress(access);
+    const target = this.describeCopied(violation.address);
     const stack = violation.copy === undefined ? block?.copied?.stack : this.copyStack(violation.copy);
     const copied = stack ? callBacktrace('copied', { stack }) : [];
     const [first = { title: 'copied', stack: [] }, ...rest] = [...copied, ...earlier, ...target.backtraces];

@@ -17,6 +17,7 @@ import type { Long } from '../../isa/ir/long.js';
 import { scalarPair } from '../../isa/ir/state.js';
 import type { Kind } from '../contract.js';
 import type { FromChecks, StopMessage, ToChecks } from '../messages.js';
+import type { OrderMessage } from '../operation.js';
 import { AccessProbes, Operands } from './access-probes.js';
 import { isDeviceFence, traitsOf } from './access-traits.js';
 import { Barriers } from './barriers.js';
@@ -26,6 +27,7 @@ import { Diagnostics } from './diagnostics.js';
 import { HangDetector } from './hangs.js';
 import { RaceDetector } from './races/detector.js';
 import { LoopAnalysis } from './races/loops.js';
+import { RangeRaces } from './races/range-races.js';
 import { StreamOrder } from './races/stream-order.js';
 import { Synchronisation } from './races/synchronisation.js';
 import { Mode, SHADOW_LAYOUTS, type ShadowLayout } from './shadow-registers.js';
@@ -42,7 +44,7 @@ import { Waves } from './waves.js';
 const USE_PHASES = 32;
 
 /** These messages change no bounds, and take no shadow away. */
-const KEEP_PERMITS: ReadonlySet<ToChecks['kind']> = new Set(['copy', 'written', 'echo', 'arrays']);
+const KEEP_PERMITS: ReadonlySet<ToChecks['kind']> = new Set(['copy', 'written', 'echo', 'arrays', 'order']);
 
 function probe(call: Probe['call'], more: Omit<Probe, 'kind' | 'call'> = {}, writes: readonly Write[] = []): Phase {
   return { writes, action: { kind: 'probe', call, ...more } };
@@ -59,8 +61,8 @@ function keep({ low, high }: Long, layout: ShadowLayout): Write[] {
 class CheckInstrument implements Instrument {
   private readonly sites = new Sites();
   private readonly blocks = new BlockMap();
-  private readonly streams = new StreamOrder();
-  private readonly sync = new Synchronisation(this.streams);
+  private readonly streams: StreamOrder;
+  private readonly sync: Synchronisation;
   private readonly diagnostics: Diagnostics;
   private readonly waves: Waves;
   private readonly code: CodeReader;
@@ -70,6 +72,7 @@ class CheckInstrument implements Instrument {
   private readonly definedness?: Definedness;
   private readonly copies?: Copies;
   private readonly races?: RaceDetector;
+  private readonly ranges?: RangeRaces;
   private readonly hangs?: HangDetector;
   private readonly waits?: MissingWaits;
   private readonly shortcuts?: Shortcuts;
@@ -78,6 +81,8 @@ class CheckInstrument implements Instrument {
     private readonly worker: WorkerContext,
     kinds: readonly Kind[],
   ) {
+    this.streams = new StreamOrder(worker.arena);
+    this.sync = new Synchronisation(this.streams);
     const { sites, blocks, streams, sync } = this;
     const { words, bytes, records } = worker.arena;
     const tell = (message: FromChecks): void => worker.tell(message);
@@ -120,6 +125,10 @@ class CheckInstrument implements Instrument {
       : undefined;
     const { barriers, definedness, copies, hangs } = this;
     this.races = races;
+    if (races)
+      this.ranges = new RangeRaces(blocks, sites, this.loops, streams, (conflicts) =>
+        tell({ kind: 'conflicts', conflicts }),
+      );
     const checks = { worker, waves, blocks, diagnostics, barriers, races, definedness, copies, hangs };
     this.accesses = new AccessProbes(checks, shortcuts);
   }
@@ -177,7 +186,11 @@ class CheckInstrument implements Instrument {
       case 'replicas':
         if (this.races) this.races.followsReplicas = message.areFollowed;
         break;
+      case 'order':
+        for (const each of message.messages) this.takeOrder(each);
+        break;
       case 'echo':
+        this.ranges?.catchUp(false);
         this.worker.tell(message);
         break;
       case 'arrays':
@@ -202,7 +215,9 @@ class CheckInstrument implements Instrument {
   }
 
   dispatchEnded({ dispatch }: Launch): void {
+    const run = this.streams.running.get(dispatch.id);
     this.streams.running.delete(dispatch.id);
+    if (run) this.ranges?.runEnded(run);
     this.definedness?.hostStores.dispatchEnded(dispatch.id);
     this.hangs?.noteChange();
     this.diagnostics.settle();
@@ -214,14 +229,16 @@ class CheckInstrument implements Instrument {
     this.hangs?.turnEnded(slot, launch);
   }
 
-  transferring(_packet: PacketRef, to: AddressRange, from: number | undefined): void {
+  transferring(packet: PacketRef, to: AddressRange, from: number | undefined): void {
+    this.ranges?.transferring(packet, to, from);
     this.copies?.copy(to, from);
     this.hangs?.noteChange();
   }
 
   packetDone(packet: PacketRef, awaited: readonly number[], signal: number): number {
     this.worker.receiveMessages();
-    return this.diagnostics.wants('data-race') ? this.streams.packetDone(packet, awaited, signal) : 0;
+    const mark = this.streams.packetDone(packet, awaited, signal);
+    return this.diagnostics.wants('data-race') ? mark : 0;
   }
 
   hostSaw(seen: SeenMark): void {
@@ -229,11 +246,20 @@ class CheckInstrument implements Instrument {
   }
 
   flush(closing: boolean): void {
+    if (closing) this.ranges?.catchUp(true);
     if (closing) this.diagnostics.settle();
     this.diagnostics.send();
   }
 
+  private takeOrder(message: OrderMessage): void {
+    if (message.kind === 'enqueued') this.streams.enqueued(message.enqueued);
+    else if (message.kind === 'packets') this.streams.owns(message.id, message.queueId, message.indices);
+    else if (message.kind === 'accessed') this.ranges?.access(message.access, message.ranges);
+    else this.ranges?.progress(message.base, message.last);
+  }
+
   private free(address: number): void {
+    this.ranges?.catchUp(false);
     const code = this.blocks.free(address);
     if (!code) return;
     this.sites.forget(code);

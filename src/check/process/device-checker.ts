@@ -12,11 +12,13 @@ import { argumentArrays } from '../evidence/padding.js';
 import { variableMeant } from '../evidence/variables.js';
 import { SHADOW_ROWS } from '../instrument/shadow-registers.js';
 import type { FromChecks, StopMessage, ToChecks, WaveWrite } from '../messages.js';
+import type { Conflict, OrderMessage } from '../operation.js';
 
 interface DeviceCheckEvents {
   /** If `wave` is given, the device is paused and that wave is at the instruction. */
   found: [diagnostic: DeviceDiagnostic, wave: Wave | undefined];
   revised: [id: number, status: Status];
+  conflicts: [conflicts: readonly Conflict[]];
   /** The waves keep spinning. The event comes again with undefined once something moves. */
   stuck: [hang: Hang | undefined];
 }
@@ -62,6 +64,10 @@ export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
   /** See evidence/replicas.ts. */
   followReplicas(areFollowed: boolean): void {
     this.tell({ kind: 'replicas', areFollowed });
+  }
+
+  ordered(messages: readonly OrderMessage[]): void {
+    this.tell({ kind: 'order', messages });
   }
 
   handleReleased(id: number): void {
@@ -130,6 +136,7 @@ export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
   private receive(message: FromChecks, wave: Wave | undefined): void {
     if (message.kind === 'found') this.emit('found', message.diagnostic, wave);
     else if (message.kind === 'statuses') for (const [id, status] of message.statuses) this.emit('revised', id, status);
+    else if (message.kind === 'conflicts') this.emit('conflicts', message.conflicts);
     else if (message.kind === 'stuck') this.emit('stuck', message.hang);
     else this.echoes.shift()?.(true);
   }

@@ -24,6 +24,7 @@ import { idOf } from '../findings/merging.js';
 import type { Description, Diagnostic } from '../findings/model.js';
 import { BlockRegistry, HIP_RELEASE, type KnownBlock } from '../host/blocks.js';
 import { untilHostOnlyWaits } from '../host/waits.js';
+import { OrderChecker } from '../order/order-checker.js';
 import { DeviceChecker } from './device-checker.js';
 
 /** A process that exits with kernels still to run is held back for up to this long, so that they are checked too. */
@@ -49,6 +50,8 @@ export interface DebuggerHooks {
   isRunning(): boolean;
   /** `leak` gives the diagnostic that the new block will have if it is never freed. */
   allocated(leak: () => Diagnostic): void | Promise<void>;
+  /** Tells whether the program is being run to one finding. */
+  awaitsFinding(): boolean;
   /** The thread is in a call that may have led to a diagnostic. */
   inCall(): void | Promise<void>;
 }
@@ -99,6 +102,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
   private readonly misuses = new Map<HostStack, MisuseCounts>();
   private readonly openMisuses = new Map<number, MisuseCounts>();
   private readonly failedCalls?: FailedCalls;
+  private readonly ordering: OrderChecker;
   private hang?: Hang;
   private isExiting = false;
   private isGone = false;
@@ -125,7 +129,23 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
         report: (description, status) => this.emit('found', this.add('api-error', description, status)),
       });
     }
+    this.ordering = new OrderChecker({
+      client,
+      stacks,
+      checker: this.checker,
+      describer: this.describer,
+      findsRaces: kinds.includes('data-race'),
+      debugger: hooks,
+      isStuck: () => this.hang !== undefined,
+      caughtUp: () => this.caughtUp(),
+      report: (description, status) => {
+        const found = this.add('data-race', description, status);
+        this.emit('found', found);
+        return () => this.emit('revised', found);
+      },
+    });
     client.observe({
+      order: this.ordering,
       returned: (result) => {
         this.failedCalls?.returned(result);
         return hooks?.inCall();
@@ -175,6 +195,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     if (this.isGone) return;
     this.isGone = true;
     this.failedCalls?.finish();
+    this.ordering.finish();
     if (!this.client.closed) this.client.device.whilePaused(() => {});
     if (!this.isExiting || !this.kinds.includes('leak')) return;
     const byId = new Map<string, KnownBlock[]>();

@@ -51,6 +51,7 @@ export class FindingStops {
       hearsOfCalls,
       isRunning: () => inferior.isRunning && !inferior.inPast,
       allocated: (leak) => this.allocated(leak),
+      awaitsFinding: () => false,
       inCall: () => this.inCall(),
     })
       .on('found', (found, wave, lane) => this.noticed(found, wave, lane))

@@ -121,7 +121,9 @@ export class HostStacks {
   stackOf(callers: Callers): HostStack {
     return cached(this.stacks, callers.join(), () => {
       if (this.pid !== undefined && !callers.every((address) => this.mappingAt(address))) {
-        this.mappings = fileMappings(this.pid);
+        // A process that has gone has none, and its last calls may be heard of only then.
+        const mappings = fileMappings(this.pid);
+        if (mappings.length > 0) this.mappings = mappings;
       }
       // A sanitizer replaces `backtrace`, whose frame then comes first, and may lie in the program's own file.
       const ours = callers.findIndex((address) => STAND_IN.test(this.mappingAt(address)?.path ?? ''));

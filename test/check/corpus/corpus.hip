@@ -16,6 +16,7 @@
 #include "deadlock.h"
 #include "lifetime.h"
 #include "missing-wait.h"
+#include "order.h"
 #include "out-of-bounds.h"
 #include "uninitialized.h"
 

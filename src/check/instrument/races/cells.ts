@@ -97,6 +97,38 @@ export class Cells {
     return this.words;
   }
 
+  /**
+   * Visits the cells of the words from `start` up to `end` whose serials are wanted, and expands nothing. These words count
+   * from the shadow's start, wherever its `first` is.
+   */
+  scan(
+    start: number,
+    end: number,
+    isWanted: (serial: number) => boolean,
+    visit: (word: number, serial: number, details: number) => void,
+  ): void {
+    const { headTable, spanTable, wordTable } = this;
+    for (let tile = Math.floor(start / TILE_WORDS); tile * TILE_WORDS < end; tile++) {
+      const head = headTable.at(tile);
+      if (head === 0) continue;
+      const first = tile * TILE_WORDS;
+      const [from, to] = [Math.max(start, first), Math.min(end, first + TILE_WORDS)];
+      for (let word = from; head === EXPANDED && word < to; word++) {
+        const serial = wordTable.at(word * CELL_WORDS);
+        if (isWanted(serial)) visit(word, serial, wordTable.at(word * CELL_WORDS + 2));
+      }
+      for (let span = head; span > 0; span = spanTable.at(span * SPAN_WORDS + Span.next)) {
+        const at = span * SPAN_WORDS;
+        const serial = spanTable.at(at + Span.serial);
+        if (!isWanted(serial)) continue;
+        const [mask, map] = [spanTable.at(at + Span.mask), spanTable.at(at + Span.laneMap) - first];
+        const details = spanTable.at(at + Span.details);
+        for (let word = from; word < to; word++)
+          if ((mask >>> (word - first)) & 1) visit(word, serial, details + (LANE_MAPS[map + word] & LANE_AND_BYTES));
+      }
+    }
+  }
+
   release(): void {
     for (const table of [this.headTable, this.spanTable, this.wordTable]) table.release();
   }

@@ -25,7 +25,7 @@
  * - shortcuts/visit-code.ts and race-code.ts do the same as this file to an access that conflicts with nothing.
  * - Past the limits on releases and on the search through them, accesses count as ordered, so races may be missed.
  */
-import { plus } from '../../../common/addresses.js';
+import { asOffset, isInArena, plus, toAddress } from '../../../common/addresses.js';
 import type { ObservedAccess } from '../../contract.js';
 import type { AccessBatch } from '../access-batch.js';
 import { Category, type Classification, type Diagnostics, ERROR, keyOf } from '../diagnostics.js';
@@ -109,6 +109,8 @@ export class RaceDetector {
   /** Acquires and releases at a word of global memory that has no shadow. */
   synchroniseAt({ wave, site, transfer }: AccessBatch, arenaWord: number): void {
     const isAtomic = transfer.kind === 'atomic';
+    if (!isInArena(toAddress(asOffset(4 * arenaWord))))
+      wave.group.run.mayUseFlags ||= isAtomic || site.traits.coherent || wave.group.fenceClock > 0;
     if (isAtomic ? site.traits.returns : transfer.kind === 'load' && site.traits.coherent)
       this.sync.acquire(wave, arenaWord, false);
     if (isAtomic) this.sync.release(wave, arenaWord, false);

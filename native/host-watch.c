@@ -1,0 +1,281 @@
+// Logs the host's own loads and stores to pinned and managed memory, while there is work that it has not waited for.
+//
+// The *watch* takes all access to those pages away. An instruction that faults is logged, and then runs from a copy that
+// reaches the same memory through a second mapping. So the page stays shut for other threads, and no trap is needed.
+// A fault costs microseconds, so a page is *opened* until the next call that enqueues, once the host has used it much. That
+// depends only on the host's accesses, and never on time.
+#include <asm/prctl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "order.h"
+
+enum { PAGE = 4096, WRITE_FAULT = 2, DOWNWARDS = 0x400 };
+
+// Each page may fault once. Any further fault takes one of the credit, which grows with each call that enqueues.
+enum { MOST_CREDIT = 1 << 15, CREDIT_FOR_CALL = 64, MOST_POLLS = 16 };
+
+// Shutting and opening a block takes as long as for this many pages more. After the first watches, they cost so much each.
+enum { BLOCK_COST = 64, FREE_WATCHES = 256, COST_FOR_WATCH = 2048 };
+
+// A page that holds a lock stays open, since the kernel has to read that lock for a thread that waits.
+typedef enum { SHUT, OPEN, HOLDS_LOCK } page_state_t;
+
+typedef struct {
+  uint64_t start, alias;
+  size_t pages;
+  uint8_t *states;
+  bool has_open_page;
+  // So many system calls are using it.
+  unsigned loans;
+} block_t;
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+// These are in the order of their addresses.
+static block_t *blocks;
+static size_t count, cost, openings;
+static bool is_on;
+static unsigned credit = MOST_CREDIT;
+
+// Returns the index of the first block that ends after an address.
+static size_t index_after(uint64_t address) {
+  size_t low = 0;
+  for (size_t high = count; low < high;) {
+    size_t middle = (low + high) / 2;
+    if (blocks[middle].start + blocks[middle].pages * PAGE > address) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+static block_t *block_at(uint64_t address) {
+  size_t index = index_after(address);
+  return index < count && blocks[index].start <= address ? &blocks[index] : NULL;
+}
+
+static bool protect(const block_t *block, size_t first, size_t pages, int access) {
+  return mprotect((void *)(block->start + first * PAGE), pages * PAGE, access) == 0;
+}
+
+static void open_pages(block_t *block, size_t first, size_t pages) {
+  // A process may have only so many mappings, and each open stretch is one.
+  if (!protect(block, first, pages, PROT_READ | PROT_WRITE)) protect(block, first = 0, pages = block->pages, PROT_READ | PROT_WRITE);
+  for (size_t page = first; page < first + pages; page++) block->states[page] = block->states[page] ?: OPEN;
+  block->has_open_page = true;
+  openings++;
+  if (is_on) LOG(LOG_HOST_ACCESS, "", block->start + first * PAGE, pages * PAGE, HOST_ACCESS_UNSEEN);
+}
+
+static void open_range(block_t *block, uint64_t address, size_t size) {
+  size_t offset = address - block->start, left = block->pages * PAGE - offset;
+  size_t first = offset / PAGE, end = (offset + (size < left ? size : left) + PAGE - 1) / PAGE;
+  if (memchr(block->states + first, SHUT, end - first)) open_pages(block, first, end - first);
+}
+
+static void shut(block_t *block) {
+  if (block->loans > 0) return open_pages(block, 0, block->pages);
+  if (!block->has_open_page) return;
+  block->has_open_page = false;
+  for (size_t first = 0, end; first < block->pages; first = end + 1) {
+    const uint8_t *held = memchr(block->states + first, HOLDS_LOCK, block->pages - first);
+    end = held ? (size_t)(held - block->states) : block->pages;
+    memset(block->states + first, SHUT, end - first);
+    protect(block, first, end - first, PROT_NONE);
+    if (held) open_pages(block, end, 1);
+  }
+}
+
+static void end_watch(void) {
+  if (!is_on) return;
+  is_on = false;
+  for (size_t i = 0; i < count; i++) open_pages(&blocks[i], 0, blocks[i].pages);
+}
+
+static bool is_wanted(void) {
+  order_state_t state = flush_log(PAUSE_NONE);
+  return state.is_busy && state.watches_host;
+}
+
+void begin_watch(void) {
+  static size_t watches;
+  if (count == 0) return;
+  pthread_mutex_lock(&lock);
+  credit = credit < MOST_CREDIT ? credit + CREDIT_FOR_CALL : credit;
+  bool is_affordable = is_on || watches++ < FREE_WATCHES || watches % (cost / COST_FOR_WATCH + 1) == 0;
+  if (is_affordable && is_wanted()) {
+    is_on = true;
+    for (size_t i = 0; i < count; i++) shut(&blocks[i]);
+  } else {
+    end_watch();
+  }
+  pthread_mutex_unlock(&lock);
+}
+
+void review_watch(void) {
+  pthread_mutex_lock(&lock);
+  if (is_on && !is_wanted()) end_watch();
+  pthread_mutex_unlock(&lock);
+}
+
+// Returns a copy of an instruction that adds the base of GS to its address and then jumps back, or NULL.
+static const uint8_t *copy_of(const uint8_t *code, uint32_t length) {
+  enum { COPIES = 1 << 14, PREFIX_GS = 0x65 };
+  typedef struct {
+    const uint8_t *code;
+    uint8_t bytes[40];
+  } copy_t;
+  static copy_t *copies;
+  if (!copies) copies = mmap(NULL, COPIES * sizeof *copies, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (copies == MAP_FAILED || length == 0 || length >= 15) return NULL;
+  // Another thread may be running a copy, so none is ever changed.
+  for (size_t tries = 0; tries < 64; tries++) {
+    copy_t *copy = &copies[(WORD(code) * 31 + tries) % COPIES];
+    if (copy->code == code && memcmp(copy->bytes + 1, code, length) == 0) return copy->bytes;
+    if (copy->code) continue;
+    const uint8_t jump[] = {0xff, 0x25, 0, 0, 0, 0}, *next = code + length;
+    copy->code = code;
+    copy->bytes[0] = PREFIX_GS;
+    memcpy(mempcpy(mempcpy(copy->bytes + 1, code, length), jump, sizeof jump), &next, sizeof next);
+    return copy->bytes;
+  }
+  return NULL;
+}
+
+static uint64_t flags_of_thread(void) { return is_in_handler && !is_in_callback ? HOST_ACCESS_BY_GRAPH : 0; }
+
+static void log_fault(greg_t *registers, uint64_t address, uint64_t size, uint64_t flags) {
+  char text[CALLERS_BYTES];
+  // The callers are return addresses, each of which stands for the byte before it.
+  registers[REG_RIP]++;
+  callers("", text);
+  registers[REG_RIP]--;
+  LOG(LOG_HOST_ACCESS, text, address, size, flags | flags_of_thread());
+  pause_for_debugger(PAUSE_ACCESSED);
+}
+
+// A repeated move is logged whole, and then runs where it is.
+static void open_for_move(greg_t *registers, uint64_t address, uint64_t size, uint64_t flags) {
+  block_t *block = block_at(address);
+  if (!block) return;
+  log_fault(registers, address, size, flags);
+  open_range(block, address, size);
+}
+
+static void serve_fault(block_t *block, uint64_t address, greg_t *registers) {
+  static __thread uint64_t last_address, polls;
+  const uint8_t *code = (void *)registers[REG_RIP];
+  size_t page = (address - block->start) / PAGE;
+  x86_access_t access = decode_access(code);
+  if (access.is_repeated && !(registers[REG_EFL] & DOWNWARDS)) {
+    open_for_move(registers, registers[REG_RDI], registers[REG_RCX] * access.bytes, HOST_ACCESS_WRITES);
+    if (access.is_copy) open_for_move(registers, registers[REG_RSI], registers[REG_RCX] * access.bytes, 0);
+    return open_range(block, address, 1);
+  }
+  // The access may have begun in the page before.
+  bool may_straddle = address % PAGE == 0 && page > 0 && block->states[page - 1] != SHUT;
+  uint64_t flags = (registers[REG_ERR] & WRITE_FAULT ? HOST_ACCESS_WRITES : 0) | (access.is_atomic ? HOST_ACCESS_ATOMIC : 0);
+  log_fault(registers, address, may_straddle ? 1 : access.bytes, flags);
+  polls = address == last_address ? polls + 1 : 0;
+  last_address = address;
+  // Text may be on its way to a system call that the C library makes by itself.
+  bool stays_shut = credit > 0 && polls < MOST_POLLS && !access.is_atomic && !access.scans_text;
+  const uint8_t *copy = stays_shut ? copy_of(code, access.length) : NULL;
+  if (copy && syscall(SYS_arch_prctl, ARCH_SET_GS, block->alias - block->start) == 0) {
+    credit--;
+    registers[REG_RIP] = WORD(copy);
+    return;
+  }
+  open_pages(block, page, 1);
+  if (access.is_atomic) block->states[page] = HOLDS_LOCK;
+}
+
+static bool claim_fault(uint64_t address, void *context) {
+  static __thread uint64_t retried;
+  greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+  if (!is_in_arena(address)) return false;
+  pthread_mutex_lock(&lock);
+  block_t *block = block_at(address);
+  bool is_shut = block && block->states[(address - block->start) / PAGE] == SHUT;
+  if (is_shut) serve_fault(block, address, registers);
+  // Another thread may just have opened the page. If the fault comes again, the program has protected it itself.
+  uint64_t attempt = address ^ openings << 48;
+  bool is_claimed = is_shut || (block && retried != attempt);
+  retried = is_shut ? 0 : attempt;
+  pthread_mutex_unlock(&lock);
+  return is_claimed;
+}
+
+void watch_block(uint64_t start, size_t size) {
+  size_t pages = (size + PAGE - 1) / PAGE;
+  if (!is_in_arena(start) || start % PAGE != 0 || pages == 0 || !flush_log(PAUSE_NONE).watches_host) return;
+  // With no size to move, this maps the same pages again.
+  void *alias = mremap((void *)start, 0, pages * PAGE, MREMAP_MAYMOVE);
+  if (alias == MAP_FAILED) return;
+  uint8_t *states = malloc(pages);
+  pthread_mutex_lock(&lock);
+  block_t *more = states ? realloc(blocks, (count + 1) * sizeof *blocks) : NULL;
+  if (more) {
+    blocks = more;
+    size_t index = index_after(start);
+    memmove(blocks + index + 1, blocks + index, (count++ - index) * sizeof *blocks);
+    blocks[index] = (block_t){start, WORD(alias), pages, memset(states, OPEN, pages), true};
+    cost += pages + BLOCK_COST;
+    handle_faults(claim_fault);
+  }
+  pthread_mutex_unlock(&lock);
+}
+
+static void forget(block_t *block) {
+  protect(block, 0, block->pages, PROT_READ | PROT_WRITE);
+  munmap((void *)block->alias, block->pages * PAGE);
+  free(block->states);
+  cost -= block->pages + BLOCK_COST;
+  memmove(block, block + 1, (blocks + --count - block) * sizeof *block);
+}
+
+void unwatch_block(uint64_t start) {
+  pthread_mutex_lock(&lock);
+  block_t *block = block_at(start);
+  if (block && block->start == start) forget(block);
+  pthread_mutex_unlock(&lock);
+}
+
+void unwatch_blocks(void) {
+  pthread_mutex_lock(&lock);
+  while (count > 0) forget(&blocks[count - 1]);
+  pthread_mutex_unlock(&lock);
+}
+
+// A system call fails where an instruction would fault, so its memory is open until the loan ends. Returns false if the
+// memory is not watched.
+HSA_API bool hsa_wavebreak_lend(uint64_t address, size_t size) {
+  if (!is_in_arena(address) || count == 0) return false;
+  pthread_mutex_lock(&lock);
+  block_t *block = block_at(address);
+  if (block) {
+    block->loans++;
+    open_range(block, address, size);
+  }
+  pthread_mutex_unlock(&lock);
+  return block != NULL;
+}
+
+// The system call has read or written `size` bytes.
+HSA_API void hsa_wavebreak_end_loan(uint64_t address, size_t size, bool has_written) {
+  char text[CALLERS_BYTES];
+  pthread_mutex_lock(&lock);
+  block_t *block = block_at(address);
+  if (block && block->loans > 0) block->loans--;
+  if (is_on && size > 0) {
+    LOG(LOG_HOST_ACCESS, callers("", text), address, size, (has_written ? HOST_ACCESS_WRITES : 0) | flags_of_thread());
+    pause_for_debugger(PAUSE_ACCESSED);
+  }
+  pthread_mutex_unlock(&lock);
+}
+
+// A program that finds a stale value often aborts, and the kernel that it has raced with may not have run yet.
+HSA_API void hsa_wavebreak_will_abort(void) { flush_log(PAUSE_ENDING); }

@@ -1,0 +1,104 @@
+/** Joins the parts that follow one process's order: the reader of its log, and the judge of the instrument's conflicts. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client } from '../../runtime/contract.js';
+import type { LogEntry, OrderObserver } from '../../runtime/order-log.js';
+import { Pause } from '../../runtime/order-protocol.js';
+import { isTraced } from '../../runtime/process-memory.js';
+import type { HostStacks } from '../../source/stacks/host-stacks.js';
+import type { Describer } from '../describe/describer.js';
+import type { DeviceChecker } from '../process/device-checker.js';
+import { Accessors } from './accessors.js';
+import { Conflicts, type Report } from './conflicts.js';
+import { HandOvers } from './hand-overs.js';
+import { ProcessOrder } from './process-order.js';
+
+/** The host is held for at most this long, since the device may be waiting for it in a way that is not seen. */
+const MOST_HELD_MILLISECONDS = 10_000;
+/** A device that has run nothing for this many polls waits for the host, whatever its queues hold. */
+const IDLE_POLLS = 25;
+const POLL_MILLISECONDS = 2;
+
+export interface OrderNeeds {
+  readonly client: Client;
+  readonly stacks: HostStacks;
+  readonly checker: DeviceChecker;
+  readonly describer: Describer;
+  readonly findsRaces: boolean;
+  readonly report: Report;
+  /** Tells whether the waves only spin. */
+  isStuck(): boolean;
+  caughtUp(): Promise<void>;
+  readonly debugger?: {
+    awaitsFinding(): boolean;
+    inCall(): void | Promise<void>;
+  };
+}
+
+export class OrderChecker implements OrderObserver {
+  readonly order: ProcessOrder;
+  private readonly conflicts: Conflicts;
+  private readonly isTraced: boolean;
+  /** The device has not finished while the host was held, and the host has not waited for it since. */
+  private hasHeldInVain = false;
+
+  constructor(private readonly needs: OrderNeeds) {
+    const { client, checker } = needs;
+    const accessors = new Accessors(needs.stacks);
+    const handOvers = new HandOvers();
+    this.order = new ProcessOrder(client, accessors, handOvers, (messages) => checker.ordered(messages));
+    this.conflicts = new Conflicts(accessors, handOvers, needs.describer, needs.report);
+    this.isTraced = client.pid !== undefined && isTraced(client.pid);
+    checker.on('conflicts', (conflicts) => this.conflicts.add(conflicts));
+  }
+
+  get isBusy(): boolean {
+    return this.order.isBusy;
+  }
+
+  get isDebugged(): boolean {
+    return this.needs.debugger !== undefined && this.needs.findsRaces;
+  }
+
+  /** Someone else's debugger would stop at each fault. */
+  get watchesHost(): boolean {
+    const { findsRaces, debugger: own } = this.needs;
+    return findsRaces && (own ? own.awaitsFinding() : !this.isTraced);
+  }
+
+  logged(entries: readonly LogEntry[]): void {
+    this.order.read(entries);
+  }
+
+  /** A debugger is to stop at the host's line, so the device first catches up with the host. */
+  async paused(reason: number): Promise<void> {
+    const { needs } = this;
+    if (reason === Pause.none || !needs.findsRaces) return;
+    this.hasHeldInVain &&= this.isBusy;
+    const holds = reason === Pause.ending || (reason === Pause.accessed && needs.debugger?.awaitsFinding());
+    const isIdle = !this.isBusy || (holds && (await this.untilIdle()));
+    if (!needs.debugger) return;
+    if (isIdle) {
+      await needs.caughtUp();
+      this.conflicts.settle();
+    }
+    await needs.debugger.inCall();
+  }
+
+  finish(): void {
+    this.conflicts.finish();
+  }
+
+  /** Returns false if the device does not finish by itself. */
+  private async untilIdle(): Promise<boolean> {
+    const { client } = this.needs;
+    const { device } = client;
+    const end = performance.now() + MOST_HELD_MILLISECONDS;
+    for (let idlePolls = 0; !client.closed && !this.hasHeldInVain; await sleep(POLL_MILLISECONDS)) {
+      if (!device.queues().some(({ readIndex, writeIndex }) => readIndex < writeIndex)) return true;
+      if (device.paused) return false;
+      idlePolls = device.whilePaused(() => device.dispatches().length > 0) ? 0 : idlePolls + 1;
+      this.hasHeldInVain = this.needs.isStuck() || idlePolls > IDLE_POLLS || performance.now() > end;
+    }
+    return false;
+  }
+}
