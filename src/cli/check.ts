@@ -73,7 +73,7 @@ export async function check(command: string, args: string[], options: CheckOptio
   const status = await runProgram(program, args, settings, supervisor);
 
   const findings = reporter.findings();
-  const report = { findings, shortfall: supervisor.shortfall(status) };
+  const report = { findings, program: command, shortfall: supervisor.shortfall(status) };
   write(REPORT_FORMATS[options.format](report));
   if (options.output !== undefined) say(`${summary(report)}; ${whereIsReport(options.output)}`);
   if (options.stats) supervisor.printStatistics();

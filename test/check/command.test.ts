@@ -1,6 +1,6 @@
 // `wavebreak check` around the detectors: formats, choices, crashes and several processes.
 import assert from 'node:assert/strict';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -20,8 +20,8 @@ const shift = async (options) => [await buildKernel(SOURCE, options), ...LAUNCH]
 const folder = mkdtempSync(join(tmpdir(), 'check-'));
 after(() => rmSync(folder, { recursive: true }));
 
-async function sarifOf(args) {
-  const { stdout } = await wavebreak(['check', '--format', 'sarif', '--output', '-', ...args]);
+async function sarifOf(args, options) {
+  const { stdout } = await wavebreak(['check', '--format', 'sarif', '--output', '-', ...args], options);
   const log = JSON.parse(stdout.slice(stdout.indexOf('{\n')));
   const schema = createRequire(import.meta.url)('@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json');
   const validate = addFormats(new Ajv({ strict: false, unicodeRegExp: false })).compile(schema);
@@ -44,25 +44,32 @@ test('JSON keeps the fields of version 1', async () => {
   assert.match(stdout, /^arg 0 \(out\): int\[4\] = \{0, 1, 2, 3\}$/m);
 });
 
-test('SARIF is valid, and keeps what is suppressed', async () => {
+const placeOf = ({ ruleId, locations: [{ physicalLocation }] }) => [
+  ruleId,
+  physicalLocation.artifactLocation.uri,
+  physicalLocation.region.startLine,
+];
+
+test('SARIF is valid, and has no result for what is suppressed', async () => {
   const results = await sarifOf(['--suppress', 'out-of-bounds:put', ...(await shift())]);
-  const brief = results.map(({ ruleId, locations: [{ physicalLocation }], suppressions }) => [
-    ruleId,
-    physicalLocation.artifactLocation.uri,
-    physicalLocation.region.startLine,
-    suppressions.length,
-  ]);
-  assert.deepEqual(brief, [
-    ['data-race', SOURCE, 7, 0],
-    ['out-of-bounds', SOURCE, 2, 1],
-  ]);
+  assert.deepEqual(results.map(placeOf), [['data-race', SOURCE, 7]]);
+});
+
+test('a SARIF result in a header outside the checkout stands at its caller', async () => {
+  const checkout = join(folder, 'checkout');
+  mkdirSync(join(checkout, '.git'), { recursive: true });
+  writeFileSync(join(folder, 'put.h'), 'void put(global int *p) {\n  p[4] = 1;\n}\n');
+  writeFileSync(join(checkout, 'k.cl'), '#include "../put.h"\nkernel void k(global int *p) {\n  put(p);\n}\n');
+  const results = await sarifOf(['k.cl', '--grid', '1', '--block', '1', '--arg', 'int[4]'], { cwd: checkout });
+  assert.deepEqual(results.map(placeOf), [['out-of-bounds', 'k.cl', 3]]);
+  assert.match(results[0].message.text, /It happens at put\.h:2\./);
 });
 
 test('without debug info, a finding names the function and the address', async () => {
   const [first] = await sarifOf(await shift({ level: 2, flags: ['-g0'] }));
   const [{ logicalLocations, physicalLocation }] = first.locations;
   assert.equal(logicalLocations[0].fullyQualifiedName, 'shift');
-  assert.deepEqual(Object.keys(physicalLocation), ['artifactLocation', 'address']);
+  assert.deepEqual(Object.keys(physicalLocation), ['artifactLocation', 'region', 'address']);
 });
 
 test('--kinds chooses what is looked for', async () => {

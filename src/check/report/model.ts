@@ -9,6 +9,8 @@ export interface ReportedFinding extends Finding {
 
 export interface Report {
   readonly findings: readonly ReportedFinding[];
+  /** This is PROGRAM, as the user typed it. */
+  readonly program: string;
   /** This says why there may be more to find, as in `the run timed out`. */
   readonly shortfall?: string;
 }

@@ -1,11 +1,14 @@
-/** Writes the report as SARIF 2.1.0. */
-import { readFileSync } from 'node:fs';
-import { isAbsolute } from 'node:path';
+/**
+ * Writes the report as SARIF 2.1.0. GitHub's code scanning refuses a whole log if one result has no file, shows a result
+ * only at a line of the checkout, and makes an alert of a suppressed result too.
+ */
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, isAbsolute, join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
-import { userFrame } from '../../source/stacks/symbolize.js';
+import { isInToolchain, userFrame, whereText } from '../../source/stacks/symbolize.js';
 import { KINDS, type Kind } from '../contract.js';
-import type { Report, ReportedFinding } from './model.js';
+import { type Report, type ReportedFinding, unsuppressed } from './model.js';
 import { shownPath, textBefore } from './text.js';
 
 const SCHEMA = 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';
@@ -41,36 +44,50 @@ function location(frame: SymbolizedFrame): object {
   const physicalLocation = position
     ? {
         artifactLocation: artifact(position.file.path),
-        region: { startLine: position.line, startColumn: before === undefined ? undefined : before.length + 1 },
+        region: {
+          startLine: Math.max(position.line, 1),
+          startColumn: before === undefined ? undefined : before.length + 1,
+        },
       }
-    : { artifactLocation: artifact(module), address: { relativeAddress: offset } };
+    : { artifactLocation: artifact(module), region: { startLine: 1 }, address: { relativeAddress: offset } };
   return {
     physicalLocation,
     logicalLocations: frame.function ? [{ fullyQualifiedName: frame.function, kind: 'function' }] : undefined,
   };
 }
 
-function result({
-  kind,
-  severity,
-  id,
-  count,
-  backtraces,
-  hints,
-  command,
-  suppressedBy,
-  ...finding
-}: ReportedFinding): object {
-  const frame = userFrame(backtraces[0].stack);
+/** This is the nearest folder that has a `.git`, or else the current one. */
+function checkoutRoot(folder = process.cwd()): string {
+  if (existsSync(join(folder, '.git'))) return folder;
+  return folder === dirname(folder) ? process.cwd() : checkoutRoot(dirname(folder));
+}
+
+/** If the finding's own frame lies outside the checkout, its caller or a related place stands for it. */
+function shownFrame({ backtraces }: ReportedFinding, root: string): SymbolizedFrame | undefined {
+  const isInside = (frame: SymbolizedFrame): boolean =>
+    frame.position !== undefined &&
+    !isInToolchain(frame) &&
+    !relative(root, frame.position.file.path).startsWith('../');
+  const own = backtraces.flatMap(({ stack }) => userFrame(stack) ?? []);
+  return [...own.slice(0, 1), ...backtraces.flatMap(({ stack }) => stack)].find(isInside) ?? own[0];
+}
+
+function result(finding: ReportedFinding, root: string, program: string): object {
+  const { kind, severity, id, count, backtraces, hints, command } = finding;
+  const frame = shownFrame(finding, root);
+  const ownFrame = userFrame(backtraces[0].stack);
+  const isMoved = ownFrame !== undefined && frame !== ownFrame;
   const withFrames = backtraces.filter(({ stack }) => stack.length > 0);
   return {
     ruleId: kind,
     ruleIndex: KINDS.indexOf(kind),
     level: severity,
-    message: message([`${finding.message}.`, ...hints].join(' ')),
-    locations: frame ? [location(frame)] : [],
+    message: message(
+      [`${finding.message}.`, ...(isMoved ? [`It happens${whereText([ownFrame])}.`] : []), ...hints].join(' '),
+    ),
+    locations: [location(frame ?? { module: program, offset: 0 })],
     relatedLocations: withFrames
-      .filter((backtrace) => backtrace !== backtraces[0])
+      .filter((backtrace) => isMoved || backtrace !== backtraces[0])
       .map(({ title, stack }, index) => ({
         id: index + 1,
         ...location(userFrame(stack) as SymbolizedFrame),
@@ -87,14 +104,22 @@ function result({
       })),
     occurrenceCount: count,
     partialFingerprints: { 'wavebreakId/v1': id },
-    suppressions: suppressedBy === undefined ? [] : [{ kind: 'external', justification: suppressedBy }],
     properties: { command },
   };
 }
 
-export function sarifReport({ findings, shortfall }: Report): string {
+export function sarifReport({ findings, shortfall, program }: Report): string {
   const { name, version } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
-  const rules = KINDS.map((kind) => ({ id: kind, shortDescription: { text: RULES[kind] } }));
+  const rules = KINDS.map((kind) => ({
+    id: kind,
+    shortDescription: { text: RULES[kind] },
+    fullDescription: { text: RULES[kind] },
+    help: { text: `${RULES[kind]} The result's \`command\` property opens it in the debugger.` },
+  }));
+  const root = checkoutRoot();
+  const suppressed = findings.flatMap(({ id, kind, message, suppressedBy }) =>
+    suppressedBy === undefined ? [] : [{ id, kind, message, rule: suppressedBy }],
+  );
   const run = {
     tool: { driver: { name, version, rules } },
     originalUriBaseIds: { [ROOT]: { uri: pathToFileURL(`${process.cwd()}/`).href } },
@@ -105,7 +130,8 @@ export function sarifReport({ findings, shortfall }: Report): string {
       },
     ],
     columnKind: 'utf16CodeUnits',
-    results: findings.map(result),
+    results: unsuppressed(findings).map((finding) => result(finding, root, program)),
+    properties: { suppressed },
   };
   return `${JSON.stringify({ $schema: SCHEMA, version: '2.1.0', runs: [run] }, undefined, 2)}\n`;
 }
