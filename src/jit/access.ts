@@ -75,9 +75,10 @@ class AccessBuilder {
     private readonly access: LaneAccess,
     private readonly waveSize: WaveSize,
     private readonly options: AccessOptions,
+    private readonly isAllOn: boolean,
   ) {
     const { tape } = options;
-    this.loop = new LaneLoop(code, waveSize, code.local(ValueType.i64));
+    this.loop = new LaneLoop(code, waveSize, code.local(ValueType.i64), isAllOn);
     this.sweep = new QuadSweep(code, waveSize);
     // Where scratch is reached through a descriptor, a buffer may reuse its shape.
     const wraps = access.space === 'local' || (access.space === 'private' && options.features.hasArchitectedScratch);
@@ -97,10 +98,37 @@ class AccessBuilder {
     this.range = access.buffer && new BufferRange(code, this.sweep, access.transfer, operands);
   }
 
+  /** Emits only what a load or store needs whose lanes are all on and in range. Any other jumps to `rest`. */
+  buildCommon(rest: Label): void {
+    const { code, range, scan, loop } = this;
+    pushExec(code, WAVE, this.waveSize, this.access.lanes);
+    pushAllOn(code.set(loop.exec), loop.exec, this.waveSize);
+    code.op(i32.eqz).jumpIf(rest);
+    if (range) {
+      range.decode(this.options.features, rest);
+      code.get(OFFSETS).memory(i32.load, 4 * (this.waveSize - 1));
+      range.pushCovers().op(i32.eqz).jumpIf(rest);
+    }
+    if (this.access.offset) {
+      this.findSlot();
+      scan.keepOrIgnore(this.slot);
+      scan.emit(this.slot, rest);
+    }
+    if (range) {
+      code.get(scan.highest);
+      range.pushCovers().op(i32.eqz).jumpIf(rest);
+    }
+    this.measure(rest);
+    this.emitSpaces(rest, rest);
+  }
+
   /** Without `hasFastPath`, every access goes to the host. */
   build(slowPath: SlowPath, hasFastPath: boolean): void {
     const { code, mover } = this;
-    if (this.access.offset) this.findSlot();
+    if (this.access.offset) {
+      this.findSlot();
+      this.scan.keepOrEmpty(this.slot);
+    }
     pushExec(code, WAVE, this.waveSize, this.access.lanes);
     code.tee(this.loop.exec).op(i64.eqz).when(() => code.i32(1).return());
     code.block((laneByLane) => {
@@ -128,7 +156,6 @@ class AccessBuilder {
     const { code, slot } = this;
     code.get(NUMBER).i32((SHAPE_SLOTS - 1) * SHAPE_BYTES).op(i32.and).i32(this.firstSlot).op(i32.add).set(slot);
     code.get(NUMBER).i32(REUSES).op(i32.and);
-    this.scan.keepOrEmpty(slot);
   }
 
   private get firstSlot(): number {
@@ -174,7 +201,7 @@ class AccessBuilder {
   private zeroDropped(): void {
     const { code, range } = this;
     const { kind } = this.access.transfer;
-    if (!range || kind === 'store') return;
+    if (!range || kind === 'store' || this.isAllOn) return;
     code.get(range.dropped).tee(this.loop.exec).i64(0).op(i64.ne);
     code.when(() => this.mover.blendInto(kind === 'atomic' ? RESULT : DATA, () => code.i32(0).op(i32x4.splat)));
   }
@@ -364,21 +391,31 @@ function rowParametersEnd({ transfer }: LaneAccess): number {
   return (transfer.kind === 'atomic' ? RESULT : DATA) + 1;
 }
 
-export function buildAccess(access: LaneAccess, waveSize: WaveSize, slowPath: SlowPath, options: AccessOptions): Assembler {
+function buildRoutine(access: LaneAccess, waveSize: WaveSize, options: AccessOptions, title: string, emit: (code: Assembler, part: LaneAccess, hasFastPath: boolean) => void): Assembler {
   const { buffer } = access;
   const count = rowParametersEnd(access) + (buffer ? (buffer.indexRow === undefined ? 2 : 3) : 0);
   const parameters = Array.from({ length: count }, (_, index) => (index === BASE ? ValueType.i64 : ValueType.i32));
   const reach = mayBeGlobal(access) ? options.reach : undefined;
-  const code = assemblerFor(reach, { parameters, results: [ValueType.i32] }, accessKey(access, waveSize));
-  const emit = (part: LaneAccess, hasFastPath = true): void =>
-    new AccessBuilder(code, part, waveSize, options).build(slowPath, hasFastPath);
+  const code = assemblerFor(reach, { parameters, results: [ValueType.i32] }, `${title} ${accessKey(access, waveSize)}`);
   if (buffer) {
     code.get(BASE).i64(32).op(i64.shr_u).op(i32.wrap_i64).when(() => {
       if (!access.offset) code.i32(ZERO_ROW).set(OFFSETS);
-      emit({ ...access, space: 'global', offset: { row: 0, words: 1 } });
+      emit(code, { ...access, space: 'global', offset: { row: 0, words: 1 } }, true);
     });
   }
   // Where scratch has instructions of its own, no compiler reaches it through a descriptor.
-  emit({ ...access, buffer: undefined }, !(buffer && options.features.hasArchitectedScratch));
+  emit(code, { ...access, buffer: undefined }, !(buffer && options.features.hasArchitectedScratch));
   return code;
+}
+
+export function buildAccess(access: LaneAccess, waveSize: WaveSize, slowPath: SlowPath, options: AccessOptions): Assembler {
+  const buildGeneral = (): Assembler =>
+    buildRoutine(access, waveSize, options, 'general', (code, part, hasFastPath) =>
+      new AccessBuilder(code, part, waveSize, options, false).build(slowPath, hasFastPath),
+    );
+  if (options.tape || access.transfer.kind === 'atomic' || access.buffer?.indexRow !== undefined) return buildGeneral();
+  return buildRoutine(access, waveSize, options, 'common', (code, part, hasFastPath) => {
+    if (hasFastPath) code.block((rest) => new AccessBuilder(code, part, waveSize, options, true).buildCommon(rest));
+    code.handOver(buildGeneral);
+  });
 }

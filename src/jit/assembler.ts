@@ -23,10 +23,8 @@ export interface Label {
 
 const NO_RESULT = 0x40;
 const [GLOBAL_GET, GLOBAL_SET] = [0x23, 0x24];
+const [CALL_TABLE, TAIL_CALL, TAIL_CALL_TABLE] = [0x11, 0x12, 0x13];
 const ZEROED_GLOBAL = [ValueType.i32, 1, 0x41, 0, 0x0b];
-
-/** It stands for the function that puts a helper into the table, which each module gets as it is linked. */
-const PLACE_HELPER: Callee = { signature: { parameters: [ValueType.i32], results: [] }, call: () => {} };
 
 const HEADER = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
 
@@ -66,11 +64,6 @@ function encodeSignature({ parameters, results }: Signature): number[] {
   return [0x60, parameters.length, ...parameters, results.length, ...results];
 }
 
-function tableOf(helpers: Assembler['helpers'], memory?: WebAssembly.Memory): { table?: WebAssembly.Table; place?(number: number): void } {
-  const table = new WebAssembly.Table({ element: 'anyfunc', initial: helpers.length });
-  return { table, place: (number) => table.set(number, helpers[number]().link(memory).call) };
-}
-
 /** Node 20 has no other way to make a memory with 64-bit addresses. */
 export function createWideMemory(): WebAssembly.Memory {
   const bytes = Uint8Array.from([...HEADER, ...section(5, [MemoryType.wide]), ...section(7, [[...name('m'), 2, 0]])]);
@@ -87,6 +80,8 @@ export class Assembler {
   private readonly callees: Callee[] = [];
   private readonly tableSignatures = new Map<string, { readonly signature: Signature; readonly number: number }>();
   private depth = 0;
+  private linked: { readonly memory?: WebAssembly.Memory; readonly table?: WebAssembly.Table } = {};
+  private readonly placeHelper: Callee = { signature: { parameters: [ValueType.i32], results: [] }, call: (number) => this.place(number) };
 
   /** Profilers show the title. */
   constructor(
@@ -217,24 +212,52 @@ export class Assembler {
   callHelper(signature: Signature, build: () => Assembler): this {
     const number = this.helpers.push(build) - 1;
     this.indexed(GLOBAL_GET, number).op(i32.eqz);
-    this.when(() => this.i32(number).call(PLACE_HELPER).i32(1).indexed(GLOBAL_SET, number));
+    this.when(() => this.i32(number).call(this.placeHelper).i32(1).indexed(GLOBAL_SET, number));
     return this.i32(number).callTable(signature);
   }
 
+  /**
+   * Leaves the rest to a function of the same signature, which is built only when that first happens. These are tail
+   * calls, since V8 spills a function's values as they are made if it has any other call.
+   */
+  handOver(build: () => Assembler): this {
+    const number = this.helpers.push(build) - 1;
+    const pushParameters = (): void => {
+      for (const parameter of this.signature.parameters.keys()) this.get(parameter);
+    };
+    const first: Callee = { signature: this.signature, call: (...values) => this.place(number)(...values) };
+    this.indexed(GLOBAL_GET, number).op(i32.eqz).when(() => {
+      this.i32(1).indexed(GLOBAL_SET, number);
+      pushParameters();
+      this.indexed(TAIL_CALL, this.callees.push(first) - 1);
+    });
+    pushParameters();
+    return this.i32(number).callTable(this.signature, TAIL_CALL_TABLE);
+  }
+
   /** Calls the table's entry whose index is on top of the stack. */
-  callTable(signature: Signature): this {
+  callTable(signature: Signature, opcode = CALL_TABLE): this {
     const { tableSignatures } = this;
     const { number } = cached(tableSignatures, encodeSignature(signature).join(), () => ({ signature, number: 1 + tableSignatures.size }));
-    return this.indexed(0x11, number).op(0);
+    return this.indexed(opcode, number).op(0);
   }
 
   /** The memory must be shared, and 4 GiB. */
   link(memory?: WebAssembly.Memory, shared?: WebAssembly.Table): Callee {
-    const { table = shared, place } = this.helpers.length > 0 ? tableOf(this.helpers, memory) : {};
-    const calls = this.callees.map((callee, index) => [index, callee === PLACE_HELPER ? place : callee.call]);
+    const table = this.helpers.length > 0 ? new WebAssembly.Table({ element: 'anyfunc', initial: this.helpers.length }) : shared;
+    const calls = this.callees.map(({ call }, index) => [index, call]);
+    this.linked = { memory, table };
     const module = new WebAssembly.Module(this.encode(memory !== undefined));
     const instance = new WebAssembly.Instance(module, { e: { memory, table, ...Object.fromEntries(calls) } });
+    // A helper keeps this object alive.
+    this.code.length = 0;
     return { signature: this.signature, call: instance.exports.f as Callee['call'] };
+  }
+
+  private place(helper: number): Callee['call'] {
+    const { call } = this.helpers[helper]().link(this.linked.memory);
+    this.linked.table?.set(helper, call);
+    return call;
   }
 
   private encode(usesMemory: boolean): Uint8Array<ArrayBuffer> {

@@ -4,7 +4,7 @@ import { type Assembler, ValueType } from './assembler.js';
 import { AtomicMover, type AtomicRows } from './atomic-moves.js';
 import { type OffsetScan, pushLastLane } from './offset-scan.js';
 import { i32, i32x4, v128 } from './opcodes.js';
-import { denseSteps, QuadMover, type QuadPlace } from './quad-moves.js';
+import { denseSteps, mostNearStep, QuadMover, type QuadPlace } from './quad-moves.js';
 import { QuadSweep } from './quad-sweep.js';
 import type { LaneLoop } from './wave-code.js';
 import { loadOpcode, loadWhole, storeOpcode, storeWhole } from './whole-moves.js';
@@ -186,6 +186,12 @@ export class Mover {
     for (const step of steps) {
       choose(scan.pushIsEven(step), () => {
         for (let at = 0; at < rowBytes; at += 16) quads.dense(step, start, (at * step) / 4, { push: () => code.get(data), at });
+      });
+    }
+    if (mostNearStep(transfer) > 0) {
+      choose(scan.pushIsEvenUpTo(mostNearStep(transfer), this.address), () => {
+        const load = quads.nearLoader(this.address, start);
+        this.sweepQuads((_, place) => load(place));
       });
     }
     for (const step of steps) choose(scan.pushIsEvenInQuads(step), () => this.sweepQuads(this.denseMove(step)));

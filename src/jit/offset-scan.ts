@@ -58,7 +58,14 @@ export class OffsetScan {
     return this.code.get(this.pattern).i32(4 * step + Steps.even).op(i32.eq);
   }
 
-  /** Pushes whether they do so at least within each quad. */
+  /** Pushes whether they rise by no more than `most`, and leaves the step in a local. */
+  pushIsEvenUpTo(most: number, step: number): Assembler {
+    const { code, pattern } = this;
+    code.get(pattern).i32(2).op(i32.shr_u).tee(step).i32(most).op(i32.le_u);
+    return code.get(pattern).i32(3).op(i32.and).i32(Steps.even).op(i32.eq).op(i32.and);
+  }
+
+  /** Pushes whether they rise by `step` at least within each quad. */
   pushIsEvenInQuads(step: number): Assembler {
     return this.code.get(this.pattern).i32(1).op(i32.or).i32(4 * step + Steps.evenInQuads).op(i32.eq);
   }
@@ -67,6 +74,11 @@ export class OffsetScan {
   keepOrEmpty(slot: number): void {
     const { code, pattern } = this;
     code.get(slot).memory(i32.load).op(i32.mul).set(pattern).get(slot).get(pattern).memory(i32.store);
+  }
+
+  /** The same, for code that either scans or leaves the access to code that empties the slot. */
+  keepOrIgnore(slot: number): void {
+    this.code.when(() => this.code.get(slot).memory(i32.load).set(this.pattern));
   }
 
   /** Takes the shape from the slot, or else finds it and leaves it there. */

@@ -1,6 +1,7 @@
 /** Moves four lanes' data between their registers and memory. Registers are written a vector at a time. */
 import type { Transfer } from '../isa/ir/effects.js';
 import { type Assembler, ValueType } from './assembler.js';
+import { LANE_NUMBERS } from './layout.js';
 import { i8x16, i16x8, i32, i32x4, v128, wordShuffle } from './opcodes.js';
 import { loadOpcode, loadWhole, storeOpcode, storeWhole } from './whole-moves.js';
 
@@ -22,6 +23,11 @@ export interface QuadPlace {
  */
 export function denseSteps({ kind, bytes }: Transfer): number[] {
   return [...(bytes <= 8 ? [bytes] : []), ...(kind === 'load' && bytes > 4 ? [4] : [])];
+}
+
+/** Up to this step, what four lanes load lies within one vector. */
+export function mostNearStep({ kind, bytes }: Transfer): number {
+  return kind === 'load' && bytes < 4 ? Math.floor((16 - bytes) / 3) : 0;
 }
 
 export class QuadMover {
@@ -53,6 +59,25 @@ export class QuadMover {
   dense(step: number, address: number, offset: number, data: QuadPlace): void {
     if (this.transfer.kind === 'load') this.loadDense(step, address, offset, data);
     else this.storeDense(address, offset, data);
+  }
+
+  /**
+   * Returns what loads a quad from the local `address`, and moves that on to the next. Lanes lie the local `step` apart,
+   * as the channels of pixels do. The bytes beyond the last lane are read too, which stays inside the memory.
+   */
+  nearLoader(step: number, address: number): (data: QuadPlace) => void {
+    const { code, vectors, mixed } = this;
+    const { bytes } = this.transfer;
+    // A selector with its top bit set gives zero.
+    const [spread, inLane] = bytes === 1 ? [0x1, 0x8080_8000] : [0x101, 0x8080_0100];
+    code.get(step).i32(spread).op(i32.mul).op(i32x4.splat).i32(0).memory(v128.load, LANE_NUMBERS).op(i32x4.mul);
+    code.i32(inLane).op(i32x4.splat).op(i32x4.add).set(mixed[0]);
+    return (data) => {
+      code.get(address).data(v128.load).get(mixed[0]).op(i8x16.relaxed_swizzle);
+      if (this.signed) this.extendSigns(code);
+      code.set(vectors[0]).get(address).get(step).i32(2).op(i32.shl).op(i32.add).set(address);
+      this.writeRegisters(data);
+    };
   }
 
   /** Loads from the address on the stack, and returns a local for each word, which has it four times. */

@@ -1,4 +1,4 @@
-import type { Action, LaneAccess, Phase, Probe } from '../isa/ir/effects.js';
+import type { Action, LaneAccess, Phase, Probe, ScalarLoad } from '../isa/ir/effects.js';
 import type { Node } from '../isa/ir/node.js';
 import type { WaveSize } from '../isa/targets.js';
 import { Assembler, type Label, type Signature, ValueType } from './assembler.js';
@@ -9,6 +9,7 @@ import { ALL, findLiveRegisters, type Liveness } from './liveness.js';
 import { FENCE, i32, i64 } from './opcodes.js';
 import { type Block, inputsOf, lastAction, type Step, sharesMemory, staysOnInstruction } from './region.js';
 import type { Routines } from './routines.js';
+import { emitQuickScalarLoad } from './scalar-load.js';
 import { Segment } from './segment.js';
 import { SegmentCompiler } from './segment-compiler.js';
 import { ShapeSlots, SLOT_BITS } from './shape-slots.js';
@@ -48,6 +49,11 @@ export class RegionCompiler {
   private readonly budget = this.code.local(ValueType.i32);
   private readonly exitPc = this.code.local(ValueType.i32);
   private readonly exit = this.code.local(ValueType.i32);
+  private readonly scalarLoadLocals = {
+    length: this.code.local(ValueType.i64),
+    registers: this.code.local(ValueType.i32),
+    vector: this.code.local(ValueType.v128),
+  };
   private readonly segments: SegmentCompiler;
   private readonly shapes = new ShapeSlots();
   private readonly blockNumbers: ReadonlyMap<number, number>;
@@ -159,9 +165,7 @@ export class RegionCompiler {
         this.emitAccess(action, inputs, step);
         break;
       case 'scalarLoad':
-        this.pushWaveAndLong(inputs);
-        code.i32(routines.numberOf(action, step.pc)).get(WAVE).i32(WaveField.scalars + action.register * 4).op(i32.add);
-        this.leaveIfRefused(code.call(routines.scalarLoad(action.bytes)), step);
+        this.emitScalarLoad(action, inputs, step);
         break;
       case 'copyVector':
       case 'copyScalar':
@@ -222,6 +226,22 @@ export class RegionCompiler {
     if (buffer) code.get(WAVE).i32(WaveField.scalars + buffer.descriptor * 4).op(i32.add).i32(buffer.offset);
     if (buffer?.indexRow !== undefined) code.get(WAVE).i32(rowOffset(buffer.indexRow, waveSize)).op(i32.add);
     this.leaveIfRefused(code.call(this.routines.access(access, waveSize)), step);
+  }
+
+  /** Every wave begins with a few, and a call takes longer than one of them. */
+  private emitScalarLoad(load: ScalarLoad, inputs: readonly number[], step: Step): void {
+    const { code, routines } = this;
+    const locals = { ...this.scalarLoadLocals, start: inputs[0], high: inputs[1] };
+    code.get(WAVE).i32(WaveField.scalars + load.register * 4).op(i32.add).set(locals.registers).block((done) => {
+      code.block((slow) => {
+        if (routines.options.tape) return;
+        emitQuickScalarLoad(code, load.bytes, locals, routines.options.watchable, slow);
+        code.jump(done);
+      });
+      this.pushWaveAndLong(inputs);
+      code.i32(routines.numberOf(load, step.pc)).get(locals.registers);
+      this.leaveIfRefused(code.call(routines.scalarLoad(load.bytes)), step);
+    });
   }
 
   private emitProbe(probe: Probe, inputs: readonly number[], step: Step): void {

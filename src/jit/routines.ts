@@ -37,7 +37,7 @@ export class Routines {
   constructor(
     private readonly memory: WebAssembly.Memory,
     host: EngineHost,
-    private readonly options: AccessOptions,
+    readonly options: AccessOptions,
   ) {
     const { accesses, scalarLoads } = this;
     const longs = new BigInt64Array(memory.buffer);

@@ -34,6 +34,7 @@ export class LaneLoop {
     private readonly waveSize: WaveSize,
     /** A 64-bit local. */
     readonly exec: number,
+    private readonly isAllOn = false,
   ) {
     this.lane = code.local(ValueType.i32);
     this.rest = code.local(ValueType.i64);
@@ -46,6 +47,10 @@ export class LaneLoop {
 
   /** Emits one version for a wave whose lanes are all on, and one for any other. */
   either(allOn: () => void, someOff: () => void): void {
+    if (this.isAllOn) {
+      allOn();
+      return;
+    }
     pushAllOn(this.code, this.exec, this.waveSize);
     this.code.when(allOn, someOff);
   }

@@ -74,6 +74,9 @@ function randomOffsets(random: Random, machine: Machine, bytes: number, room: nu
     (lane) => lane ^ 1,
     () => random.below(slots),
   ];
+  const step = 1 + random.below(6);
+  if (bytes < 4 && step * (machine.waveSize + 4) < room && random.chance(0.4))
+    return lanesOf(machine, (lane) => start + lane * step);
   const slotOf = random.pick(patterns);
   const first = random.chance(0.5) ? 0 : start;
   return lanesOf(machine, (lane) => ((first + slotOf(lane)) % slots) * bytes);
