@@ -77,6 +77,10 @@ type SaveWide = (address: number, length: number, window: number) => void;
 
 const CALL: Change = { kind: 'debugger', written: [] };
 
+function hiddenRowsOf(wave: WaveRef, waveSize: number): ArenaOffset {
+  return plus(wave, WaveField.vectors + FIRST_TEMPORARY_ROW * waveSize * 4);
+}
+
 export class Recorder implements RecorderHooks {
   readonly tape: Tape;
   readonly shadow: HostShadow;
@@ -135,7 +139,9 @@ export class Recorder implements RecorderHooks {
     const isLong = instructions >= RUN_INSTRUCTIONS.usual && 2 * instructions >= words[WAVE_BYTES];
     const followsCrowd = instructions === 0 && words[IN_CALL] === 0 && this.endsWithCrowd();
     if (isLong || instructions >= RUN_INSTRUCTIONS.most || followsCrowd) this.endEpoch();
-    if (!this.stamps.has(wave)) this.saveWave(wave, launchOf(wave));
+    const mayBeNew = !this.stamps.has(hiddenRowsOf(wave, words[(wave >> 2) + WaveRecord.size]));
+    if (mayBeNew) this.saveIfNew(wave, launchOf(wave));
+    if (!this.stamps.has(wave)) this.saveState(wave, launchOf(wave));
   }
 
   afterRun(wave: WaveRef, instructions: number): void {
@@ -159,22 +165,14 @@ export class Recorder implements RecorderHooks {
     this.makeRoom();
   }
 
-  /**
-   * Before a group's waves are set up. The rows that only generated code uses hold nothing of this dispatch's, but an
-   * earlier one may have had its variables there.
-   */
+  /** Before a group's waves are set up. */
   groupStarting(slot: GroupRef, launch: Launch): void {
     const { words } = this;
     const group = slot >> 2;
     if (words[INSTRUCTIONS] > 0 && this.endsWithCrowd()) this.endEpoch();
     for (let index = 0; index < words[group + GroupRecord.waveCount]; index++) {
       const wave = waveIn(slot, launch, index);
-      if (this.stamps.has(wave)) continue;
-      const hidden = WaveField.vectors + FIRST_TEMPORARY_ROW * launch.waveSize * 4;
-      const stack = Math.min(launch.dispatch.stackBytes, FRESH_PRIVATE_BYTES) * launch.waveSize;
-      this.saveBlocks(plus(wave, hidden), launch.callStackOffset - hidden);
-      if (stack > 0) this.saveBlocks(plus(wave, launch.privateOffset), stack);
-      this.saveWave(wave, launch, slot);
+      if (!this.stamps.has(wave)) this.saveState(wave, launch, slot);
     }
     const id = group + GroupRecord.id;
     this.addTurn(slot, words[group + GroupRecord.pendingWaveId], 0, words[group + GroupRecord.queue]);
@@ -335,8 +333,26 @@ export class Recorder implements RecorderHooks {
     return new Float64Array(words.buffer, TapeArea.blocks, (words[BLOCKS] - TapeArea.blocks) / BLOCK_ENTRY_BYTES);
   }
 
+  saveWave(wave: WaveRef, launch: Launch): void {
+    this.saveIfNew(wave, launch);
+    this.saveState(wave, launch);
+  }
+
+  /**
+   * The rows that only generated code uses hold nothing of this dispatch's, but an earlier one may have had its variables
+   * there. They wait for the wave's first turn, which most of those that a stop sets up do not get for a long time.
+   */
+  private saveIfNew(wave: WaveRef, { dispatch, waveSize, callStackOffset, privateOffset }: Launch): void {
+    if (this.arena.records.pc(wave) !== dispatch.entryAddress) return;
+    const hidden = hiddenRowsOf(wave, waveSize);
+    const stack = Math.min(dispatch.stackBytes, FRESH_PRIVATE_BYTES) * waveSize;
+    this.saveBlocks(hidden, wave + callStackOffset - hidden);
+    if (stack > 0) this.saveBlocks(plus(wave, privateOffset), stack);
+    this.makeRoom();
+  }
+
   /** Generated code saves the scratch and the calls as it comes to them. */
-  saveWave(
+  private saveState(
     wave: WaveRef,
     { registerCounts, waveSize, firstWaveOffset }: Launch,
     slot = this.arena.records.groupOf(wave),
