@@ -89,6 +89,7 @@ HSA_API status_t hsa_executable_load_code_object(handle_t executable, handle_t a
 
 HSA_API status_t hsa_executable_freeze(handle_t executable, const char *options) {
   await_kernels_at_exit();
+  send_late_notes();
   return ask(REQUEST(OP_FREEZE_EXECUTABLE, executable), NULL);
 }
 

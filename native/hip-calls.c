@@ -21,8 +21,6 @@ ALLOCATOR(hipMallocHost, first)
 ALLOCATOR(hipMemAllocHost, first)
 ALLOCATOR(hipMallocPitch, WHOLE_BLOCK)
 ALLOCATOR(hipMemAllocPitch, WHOLE_BLOCK)
-ALLOCATOR(hipMallocAsync, WHOLE_BLOCK)
-ALLOCATOR(hipMallocFromPoolAsync, WHOLE_BLOCK)
 
 typedef struct {
   size_t width, height, depth;
@@ -48,7 +46,6 @@ static bool note_if_on_device(const char *function, const void *address, size_t 
   }
 
 RELEASER(hipFree)
-RELEASER(hipFreeAsync)
 RELEASER(hipFreeHost)
 RELEASER(hipHostFree)
 

@@ -47,6 +47,9 @@ void note_packet(const queue_t *queue, uint64_t index);
 HSA_API void hsa_wavebreak_note(const char *function, const void *address, size_t size);
 HSA_API void hsa_wavebreak_note_values(const char *function, const void *address, size_t size, const uint64_t values[NOTE_VALUES]);
 
+// late-notes.c
+void send_late_notes(void);
+
 // python.c. Returns the stack as JSON, which the caller frees, if Python has just called through ctypes.
 char *python_stack(void);
 // After that, this returns "dropped" or "read" for the result of the function that Python has called.

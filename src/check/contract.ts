@@ -4,6 +4,7 @@
  */
 import type { AddressRange } from '../common/ranges.js';
 import type { Vector3 } from '../gpu/contract.js';
+import type { HeapFunctions, PieceInfo } from './pool-contract.js';
 
 export const KINDS = [
   'out-of-bounds',
@@ -24,6 +25,10 @@ export type Severity = 'error' | 'warning';
 export interface BlockInfo {
   readonly address: number;
   readonly size: number;
+  /** The memory up to this size is set aside for the block, though it is no part of it. */
+  readonly room?: number;
+  /** The block is memory of this process's own, which lies outside the arena. */
+  readonly ownedBy?: number;
   /** The host can write such a block directly, so it counts as initialized. */
   readonly onHost: boolean;
   /** The runtime's own blocks are checked only for overruns. */
@@ -36,6 +41,7 @@ export interface CheckedCode {
   readonly range: AddressRange;
   /** These are the code's writable `__device__` variables, which count as initialized. */
   readonly variables: readonly AddressRange[];
+  readonly heap?: HeapFunctions;
 }
 
 /** An actor is a work-item or a whole wave, with its stack at the time. */
@@ -55,6 +61,10 @@ export interface Access {
   readonly address: bigint;
   readonly bytes: number;
   readonly operation: 'read' | 'write' | 'atomic';
+  /** The access lies in or near this piece, which an allocator has cut from a block. */
+  readonly piece?: PieceInfo;
+  /** It is no access, but a call of the device's `free`. */
+  readonly isFree?: boolean;
 }
 
 export interface ObservedAccess {
@@ -109,6 +119,7 @@ export type Violation =
       readonly kind: 'uninitialized';
       readonly use: 'copy-to-host';
       readonly copy?: number;
+      readonly piece?: PieceInfo;
       /** These give the first uninitialized byte, and how many there are. */
       readonly address: number;
       readonly bytes: number;

@@ -13,7 +13,8 @@ import type {
   Status,
   VariableBounds,
 } from './contract.js';
-import type { Conflict, OrderMessage } from './operation.js';
+import type { Conflict, Operation, OrderMessage } from './operation.js';
+import type { PointerPlace, PoolChange } from './pool-contract.js';
 
 /** The debugger has written this in one wave. */
 export type WaveWrite =
@@ -26,7 +27,15 @@ export type WaveWrite =
   | { readonly kind: 'vector'; readonly index: number; readonly lane: number }
   | { readonly kind: 'scalar'; readonly index: number };
 
+export type PoolMessage =
+  /** The host has made the change after it enqueued the operation with the id `after`. */
+  | { readonly kind: 'pool'; readonly change: PoolChange; readonly after: number }
+  /** The latest stream-ordered allocation or free at an address is this operation. */
+  | { readonly kind: 'allocatedBy' | 'freedBy'; readonly address: number; readonly operation: Operation }
+  | { readonly kind: 'pointer'; readonly site: number; readonly place?: PointerPlace };
+
 export type ToChecks =
+  | PoolMessage
   | { readonly kind: 'allocated'; readonly block: BlockInfo }
   | { readonly kind: 'code'; readonly code: CheckedCode }
   | { readonly kind: 'freed' | 'shared'; readonly address: number }
@@ -55,6 +64,12 @@ export type FromChecks =
 /** The instrument stops a wave to ask what only the debug info can tell. */
 export type Question =
   | { readonly kind: 'which-variable'; readonly site: number; readonly space: Access['space']; readonly lane: number }
+  | {
+      readonly kind: 'which-pointer';
+      readonly site: number;
+      readonly lane: number;
+      readonly operation: Access['operation'];
+    }
   | { readonly kind: 'which-arrays' };
 
 export type StopMessage = readonly (FromChecks | Question)[];

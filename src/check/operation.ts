@@ -56,6 +56,7 @@ export interface Enqueued {
   readonly operation: Operation;
   /** It is undefined if the call's copies and fills are reported apart from its packets. */
   readonly call?: number;
+  readonly isGraph: boolean;
   /** A graph's kernels have operations of their own, if it has branches. Each comes after those that it follows. */
   readonly nodes?: readonly { readonly kernel: KernelNode; readonly operation: Operation }[];
 }
@@ -73,6 +74,8 @@ export type OrderMessage =
   | { readonly kind: 'enqueued'; readonly enqueued: Enqueued }
   /** These packets belong to the call whose operation has the id. */
   | { readonly kind: 'packets'; readonly id: number; readonly queueId: number; readonly indices: AddressRange }
+  /** The operation has handed HSA a copy that starts at these addresses. A fill reads from 0. */
+  | { readonly kind: 'transfer'; readonly operation: Operation; readonly to: number; readonly from: number }
   | { readonly kind: 'accessed'; readonly access: RangeAccess; readonly ranges: readonly AddressRange[] }
   /** The host knows that all operations up to `base` are done, and `last` is the latest that there is. */
   | { readonly kind: 'progress'; readonly base: number; readonly last: number };

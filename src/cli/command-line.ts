@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import { Command, CommanderError } from 'commander';
 import { addCheckCommand } from './check-command.js';
 import { addDebugCommand } from './debug-command.js';
@@ -27,6 +28,10 @@ function createProgram(): Command {
     .command('doctor')
     .description('check the compilers, the HIP runtime, gdb and this machine')
     .action(async () => exit(await (await import('./doctor.js')).doctor()));
+  program
+    .command('include-dir')
+    .description("print the folder of wavebreak/pool.h, for the compiler's -I")
+    .action(() => console.log(fileURLToPath(new URL('../../include', import.meta.url))));
   return program;
 }
 

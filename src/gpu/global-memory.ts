@@ -163,7 +163,7 @@ export class ArenaMemory extends EventEmitter<MemoryEvents> implements GlobalMem
   }
 
   reserve(size: number, alignment = GRANULE_BYTES): DeviceAddress | undefined {
-    const start = this.place(mappedBytes(size), Math.max(alignment, GRANULE_BYTES), 0);
+    const start = this.place(mappedBytes(size), Math.max(alignment, GRANULE_BYTES), this.guarded ? RedZone.least : 0);
     if (start === undefined) return undefined;
     this.reservations.set(toAddress(start), toAddresses(rangeAt(start, mappedBytes(size))));
     return toAddress(start);

@@ -30,7 +30,7 @@ it('plants at least 40 bugs, of every kind', () => {
 
 for (const build of BUILDS) {
   describe(`the corpus on ${build.target} at -O${build.level}`, () => {
-    const bugs = PLANTED.filter(({ onlyPlain }) => !onlyPlain || build.level === 0);
+    const bugs = PLANTED.filter(({ level }) => level === undefined || Number(level) === build.level);
     let program = [];
     let planted = {};
     before(async () => {

@@ -1,24 +1,45 @@
 /** Describes an address by the block or variable that lies at it or near it. */
 
 import { demangle } from '../../binary/demangle.js';
-import { ARENA_ADDRESS, ARENA_BYTES } from '../../common/addresses.js';
+import { ARENA_ADDRESS, ARENA_BYTES, isInArena, withoutAlias } from '../../common/addresses.js';
 import { counted } from '../../common/counted.js';
 import { hex } from '../../common/hex.js';
 import { STORAGE_GAP_BYTES, type TritonLaunch } from '../../runtime/triton/model.js';
-import { whereText } from '../../source/stacks/symbolize.js';
+import { deviceStack, isInToolchain, whereText } from '../../source/stacks/symbolize.js';
 import { elementText, tensorNear } from '../../source/stacks/tensor-elements.js';
 import type { ProgramSymbols } from '../../source/symbols/model.js';
 import type { Access, VariableBounds } from '../contract.js';
 import { OPEN_END } from '../evidence/variables.js';
 import type { Backtrace } from '../findings/model.js';
 import { type BlockRegistry, type Call, gapTo, type KnownBlock } from '../host/blocks.js';
+import type { PieceInfo } from '../pool-contract.js';
+import { explainByOverflow } from './overflows.js';
 
 const NULL_PAGE_BYTES = 1 << 16;
 /** A variable, or one of the runtime's blocks, says nothing about an address that is further away than this. */
 const CLOSE_BYTES = 1 << 13;
-const WRAP_BYTES = 1 << 12;
 
 const FAR_FROM_TENSORS = 'A stride or an index may be wrong, or an offset may have overflowed 32 bits.';
+
+const LEFT_PIECE = 'The address lies in another piece of the pool, but its pointer leads into this one.';
+
+const UNORDERED = {
+  free: {
+    summary: 'the kernel is not ordered before the free',
+    hint: "Make the stream of hipFreeAsync wait for an event after the kernel, or free on the kernel's stream.",
+  },
+  allocation: {
+    summary: 'the kernel is not ordered after the allocation',
+    hint: "Make the kernel's stream wait for an event after the allocation. Until then the block may have an earlier owner.",
+  },
+};
+
+/** These say how a block came and went, where the words are not `allocated` and `freed`. */
+const VERBS: Partial<Record<NonNullable<KnownBlock['noun']>, readonly [string, string]>> = {
+  pool: ['created', 'destroyed'],
+  mapping: ['mapped', 'unmapped'],
+  'registered range': ['registered', 'unregistered'],
+};
 
 const VARIABLE_NOUNS = { global: 'device variable', local: '__shared__ variable', private_lane: 'local variable' };
 const SEGMENT_NOUNS = { local: 'shared memory', private_lane: 'private memory' };
@@ -55,18 +76,26 @@ export function callBacktrace(verb: string, { function: name, stack }: Call): Ba
   return frames.length > 0 ? [{ title: `${verb}${name ? ` by ${name}` : ''}`, stack: frames }] : [];
 }
 
-function blockName({ size, argument, isStorage, isUserBlock, isLive, allocated, freed }: KnownBlock): string {
+function verbsOf({ noun }: KnownBlock): readonly [string, string] {
+  return (noun && VERBS[noun]) ?? ['allocated', 'freed'];
+}
+
+function blockName(known: KnownBlock): string {
+  const { size, argument, variable, noun, isStorage, isUserBlock, isLive, allocated, freed } = known;
+  if (variable) return `the ${size}-byte __managed__ variable '${demangle(variable)}'`;
   if (isStorage) return `the ${size}-byte storage of a tensor${isLive ? '' : ' that has been freed'}`;
   if (argument) return `the ${size}-byte buffer of ${argument}`;
-  const block = `${/^(8|1[18](\d{3})*$)/.test(String(size)) ? 'an' : 'a'} ${size}-byte block`;
+  const block = `${/^(8|1[18](\d{3})*$)/.test(String(size)) ? 'an' : 'a'} ${size}-byte ${noun === 'piece' || noun === 'pool' ? noun : noun ? 'range' : 'block'}`;
   if (!isUserBlock) return `${block} of the runtime's`;
   const [made, gone] = [allocated, isLive ? undefined : freed].map((call) => call && whereText(call.stack.frames()));
-  return `${block}${made ? ` allocated${made}` : ''}${gone === undefined ? '' : `${made ? ' and' : ''} freed${gone}`}`;
+  const [came, went] = verbsOf(known);
+  return `${block}${made ? ` ${came}${made}` : ''}${gone === undefined ? '' : `${made ? ' and' : ''} ${went}${gone}`}`;
 }
 
 export function relativeToBlock(block: KnownBlock, access: Access): AddressDescription {
-  const freed = block.freed && !block.isLive ? callBacktrace('freed', block.freed) : [];
-  const backtraces = block.isUserBlock ? [...freed, ...callBacktrace('allocated', block.allocated)] : [];
+  const [came, went] = verbsOf(block);
+  const freed = block.freed && !block.isLive ? callBacktrace(went, block.freed) : [];
+  const backtraces = block.isUserBlock && !block.variable ? [...freed, ...callBacktrace(came, block.allocated)] : [];
   return { ...relativeTo(block.address, block.size, access, blockName(block)), backtraces };
 }
 
@@ -103,47 +132,83 @@ function deviceVariableNear(symbols: ProgramSymbols, address: number): VariableB
   return nearest && { ...nearest, name: demangle(nearest.name) };
 }
 
-/** An unsigned index of -1 leads 2^32 elements past the element that it means. */
-function wrappedIndex(blocks: BlockRegistry, access: Access): AddressDescription | undefined {
-  for (const elementBytes of new Set([access.bytes, 1, 2, 4, 8, 12, 16])) {
-    const meant = Number(access.address) - elementBytes * 2 ** 32;
-    const block = blocks.nearest(meant, (each, gap) => each.isUserBlock && meant < each.address && gap < WRAP_BYTES);
-    if (!block) continue;
-    const index = Math.floor((meant - block.address) / elementBytes);
-    const hint = `That is where an index of ${index} leads if it is unsigned, with elements of ${counted(elementBytes, 'byte')}.`;
-    return { ...relativeToBlock(block, access), hints: [hint] };
+/** The piece comes with the access, since its memory may have been cut anew by now. */
+function relativeToPiece(
+  blocks: BlockRegistry,
+  symbols: ProgramSymbols,
+  access: Access,
+  piece: PieceInfo,
+): AddressDescription {
+  const onDevice = (addresses: readonly number[]): Call => {
+    const frames = deviceStack(symbols, addresses);
+    const own = frames.findIndex((frame) => !isInToolchain(frame));
+    const name = frames[own - 1]?.function?.replace(/\(.*/, '');
+    return {
+      function: name,
+      stack: { files: [], frames: () => frames.slice(Math.max(own, 0)), entry: () => undefined },
+    };
+  };
+  const described = relativeToBlock(blocks.ofPiece(piece, onDevice), access);
+  if (piece.isPool) return { ...described, text: `${described.text}, where no piece lies` };
+  if (piece.unordered) {
+    const { summary, hint } = UNORDERED[piece.unordered];
+    return { ...described, text: `${described.text}: ${summary}`, hints: [hint] };
   }
-  return undefined;
+  return piece.isLeft ? { ...described, hints: [LEFT_PIECE] } : described;
+}
+
+/** What the source or the launch adds to an address. `pointer` gives the pointer that it was made from. */
+export interface AddressContext {
+  readonly launch?: TritonLaunch;
+  readonly line?: string;
+  pointer?(): number | undefined;
+}
+
+/** A far address says little by itself, since the nearest block may have nothing to do with it. */
+function relativeToOrigin(
+  blocks: BlockRegistry,
+  access: Access,
+  pointer: number | undefined,
+): AddressDescription | undefined {
+  const block = pointer === undefined ? undefined : blocks.userBlockAt(pointer);
+  const origin = block && pointer !== undefined ? { block, pointer } : undefined;
+  const overflow = explainByOverflow(blocks, access, origin);
+  if (!overflow) return block && relativeToBlock(block, access);
+  const described = relativeToBlock(overflow.block, access);
+  return { ...described, text: [described.text, overflow.summary].filter(Boolean).join(': '), hints: [overflow.hint] };
 }
 
 export function describeGlobalAddress(
   blocks: BlockRegistry,
   symbols: ProgramSymbols,
   access: Access,
-  launch?: TritonLaunch,
-  line?: string,
+  { launch, line, pointer }: AddressContext = {},
 ): AddressDescription {
-  const address = Number(access.address);
+  if (access.piece) return relativeToPiece(blocks, symbols, access, access.piece);
+  const address = withoutAlias(Number(access.address));
+  if (address !== Number(access.address) && blocks.nearest(address, (_, gap) => gap < CLOSE_BYTES))
+    return describeGlobalAddress(blocks, symbols, { ...access, address: BigInt(address) });
   if (Math.abs(Number(BigInt.asIntN(64, access.address))) < NULL_PAGE_BYTES) {
     return nowhere(`address ${hex(access.address)}, through a null pointer`);
   }
   const isPassed = (block: KnownBlock): boolean => !launch || tensorNear(launch, block, address) !== undefined;
   const block = blocks.nearest(
     address,
-    (each, gap) => (each.isUserBlock && each.isLive && isPassed(each)) || gap < CLOSE_BYTES,
+    (each, gap) => (each.isUserBlock && each.isLive && isInArena(each.address) && isPassed(each)) || gap < CLOSE_BYTES,
   );
   const gap = block ? gapTo(block.address, block.size, address) : Infinity;
   const variable = deviceVariableNear(symbols, address);
   if (variable && gapTo(variable.start, variable.end - variable.start, address) < gap) {
     return relativeToVariable(variable, access);
   }
-  const wrapped = launch ? undefined : wrappedIndex(blocks, access);
-  if (gap >= CLOSE_BYTES && wrapped) return wrapped;
+  const fromOrigin = launch || gap === 0 ? undefined : relativeToOrigin(blocks, access, pointer?.());
+  if (fromOrigin) return fromOrigin;
   if (launch) {
     if (block && gap < STORAGE_GAP_BYTES) return relativeToTensor(block, access, launch, line);
     return nowhere(`address ${hex(access.address)}, far from every tensor`, FAR_FROM_TENSORS);
   }
-  if (block && gapTo(ARENA_ADDRESS, ARENA_BYTES, address) < ARENA_BYTES) return relativeToBlock(block, access);
+  if (block && (gap < CLOSE_BYTES || gapTo(ARENA_ADDRESS, ARENA_BYTES, address) < ARENA_BYTES))
+    return relativeToBlock(block, access);
   const hint = 'A kernel reaches host memory only if it is pinned, managed or registered, or under HSA_XNACK=1.';
   return nowhere(`address ${hex(access.address)}, where the device has no block`, hint);
 }

@@ -14,10 +14,12 @@ import type { Access, Actor, ObservedAccess, Violation } from '../contract.js';
 import { isAtomic, updatesLastWord } from '../evidence/atomics.js';
 import { isBranchedAround } from '../evidence/barriers.js';
 import { Padding } from '../evidence/padding.js';
+import { pointerValue } from '../evidence/provenance.js';
 import { readsReplica } from '../evidence/replicas.js';
 import { addressesOf, OPEN_END, variableAt } from '../evidence/variables.js';
 import type { Backtrace, Description } from '../findings/model.js';
 import type { BlockRegistry, KnownBlock } from '../host/blocks.js';
+import type { PieceInfo } from '../pool-contract.js';
 import {
   type AddressDescription,
   callBacktrace,
@@ -158,15 +160,23 @@ export class Describer {
   }
 
   /** The program may have freed the block by the time that a copy is reported, and the words must not depend on that. */
-  describeCopied(address: number): AddressDescription {
-    const access = { space: 'global', address: BigInt(address), bytes: 1, operation: 'read' } as const;
-    const block = this.blocks.userBlockAt(address);
+  describeCopied(address: number, piece?: PieceInfo): AddressDescription {
+    const access = { space: 'global', address: BigInt(address), bytes: 1, operation: 'read', piece } as const;
+    const block = piece ? undefined : this.blocks.userBlockAt(address);
     return block?.isLive === false ? relativeToBlock({ ...block, isLive: true }, access) : this.globalAddress(access);
   }
 
-  private globalAddress(access: Access, stack: readonly SymbolizedFrame[] = []): AddressDescription {
+  private globalAddress(
+    access: Access,
+    stack: readonly SymbolizedFrame[] = [],
+    pointer?: () => number | undefined,
+  ): AddressDescription {
     const frame = userFrame(stack);
-    return describeGlobalAddress(this.blocks, this.symbols, access, this.launch, frame && sourceLineOf(frame));
+    return describeGlobalAddress(this.blocks, this.symbols, access, {
+      launch: this.launch,
+      line: frame && sourceLineOf(frame),
+      pointer,
+    });
   }
 
   /** Tells whether the actor's frames are still on the stack, so that its private addresses mean the same now. */
@@ -187,10 +197,13 @@ export class Describer {
   ): Description | undefined {
     const { access } = violation;
     // The instrument keeps only the innermost calls, so the wave gives a fuller stack.
-    const backtrace = this.accessBacktrace({
-      access,
-      actor: { ...violation.actor, stack: wave ? addressesOf(wave) : violation.actor.stack },
-    });
+    const backtrace = this.accessBacktrace(
+      {
+        access,
+        actor: { ...violation.actor, stack: wave ? addressesOf(wave) : violation.actor.stack },
+      },
+      access.isFree ? 'freed again' : access.operation,
+    );
     const block = access.space === 'global' ? this.blocks.userBlockAt(Number(access.address)) : undefined;
     if (block?.isLive && this.isTriton(violation.actor) && updatesLastWord(access, backtrace.stack, block)) {
       return undefined;
@@ -200,7 +213,12 @@ export class Describer {
     if (variable && variable.end !== OPEN_END) target = relativeToVariable(variable, access);
     else if (variable && BigInt.asIntN(32, access.address) < variable.start)
       target = relativeToVariable(variable, access);
-    else if (access.space === 'global') target = this.globalAddress(access, backtrace.stack);
+    else if (access.space === 'global')
+      target = this.globalAddress(access, backtrace.stack, () =>
+        wave && !access.isFree
+          ? pointerValue(this.symbols, wave, violation.actor.lane ?? 0, access.operation)
+          : undefined,
+      );
     else
       target = relativeToSegment(
         access,
@@ -212,7 +230,7 @@ export class Describer {
     const end = Number(access.address) + access.bytes;
     if (this.launch && block?.isLive && end <= block.address + block.size) target = { ...target, hints: [NEGATIVE] };
     return {
-      message: `${accessText(access)}, ${target.text}`,
+      message: access.isFree ? freeText(violation.kind, target) : `${accessText(access)}, ${target.text}`,
       backtraces: [backtrace, ...target.backtraces],
       hints: variable?.end === OPEN_END ? [sizing] : overflows ? [OVERFLOWED] : target.hints,
     };
@@ -228,7 +246,7 @@ export class Describer {
       return { message, backtraces: [this.backtrace('used', violation.actor), ...earlier], hints: [] };
     }
     const block = this.blocks.userBlockAt(violation.address);
-    const target = this.describeCopied(violation.address);
+    const target = this.describeCopied(violation.address, violation.piece);
     const stack = violation.copy === undefined ? block?.copied?.stack : this.copyStack(violation.copy);
     const copied = stack ? callBacktrace('copied', { stack }) : [];
     const [first = { title: 'copied', stack: [] }, ...rest] = [...copied, ...earlier, ...target.backtraces];
@@ -299,6 +317,12 @@ export class Describer {
       hints: [],
     };
   }
+}
+
+function freeText(kind: Violation['kind'], { name, text }: AddressDescription): string {
+  return kind === 'use-after-free'
+    ? `free frees again ${name}`
+    : `free is given a pointer that malloc did not return, ${text}`;
 }
 
 function accessText({ operation, bytes }: Access): string {

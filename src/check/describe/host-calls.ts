@@ -12,7 +12,7 @@ export interface Misuse extends Description {
 
 const REFUSED = 'HIP refused the call, and returned an error.';
 
-function misuse(kind: Kind, message: string, call: Call, others: readonly Backtrace[]): Misuse {
+export function misuseByCall(kind: Kind, message: string, call: Call, others: readonly Backtrace[]): Misuse {
   const [called = { title: 'called', stack: [] }] = callBacktrace('called', { stack: call.stack });
   return { kind, message, backtraces: [called, ...others], hints: [], warningHint: REFUSED };
 }
@@ -22,7 +22,7 @@ export function misuseByCopy(call: Call, access: Access, block: KnownBlock): Mis
   if (block.isLive && Number(access.address) + access.bytes <= block.address + block.size) return undefined;
   const { text, backtraces } = relativeToBlock(block, access);
   const message = `${call.function} ${access.operation}s ${counted(access.bytes, 'byte')}, ${text}`;
-  return misuse(block.isLive ? 'out-of-bounds' : 'use-after-free', message, call, backtraces);
+  return misuseByCall(block.isLive ? 'out-of-bounds' : 'use-after-free', message, call, backtraces);
 }
 
 export function misuseByFree(call: Call, block: KnownBlock): Misuse | undefined {
@@ -30,5 +30,5 @@ export function misuseByFree(call: Call, block: KnownBlock): Misuse | undefined 
   if (block.isLive || block.freed?.function === 'hipDeviceReset') return undefined;
   const access = { space: 'global', address: BigInt(block.address), bytes: 0, operation: 'write' } as const;
   const { name, backtraces } = relativeToBlock(block, access);
-  return misuse('use-after-free', `${call.function} frees again ${name}`, call, backtraces);
+  return misuseByCall('use-after-free', `${call.function} frees again ${name}`, call, backtraces);
 }

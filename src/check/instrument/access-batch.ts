@@ -1,4 +1,5 @@
 import { asOffset, plus } from '../../common/addresses.js';
+import { readProcess } from '../../common/libc.js';
 import type { WorkerContext } from '../../gpu/instrument-contract.js';
 import type { Transfer } from '../../isa/ir/effects.js';
 import type { Access, ObservedAccess } from '../contract.js';
@@ -24,6 +25,8 @@ export class AccessBatch {
   /** These are the address and the arena offset of the shadow's `first` word. Private memory has no arena offset. */
   start = 0;
   arenaStart = asOffset(0);
+  /** The memory is this process's own, and not in the arena. */
+  ownedBy: number | undefined = undefined;
   /** This leads from a mapping to its handle's first, so that a flag is one word at whichever address it is reached. */
   aliasShift = 0;
 
@@ -57,7 +60,10 @@ export class AccessBatch {
 
   /** Returns what memory holds at a word of the shadow. */
   dataAt(word: number): number {
-    return this.arena.wordAt(plus(this.arenaStart, 4 * word));
+    if (this.ownedBy === undefined) return this.arena.wordAt(plus(this.arenaStart, 4 * word));
+    const data = new Int32Array(1);
+    readProcess(this.ownedBy, this.start + 4 * word, new Uint8Array(data.buffer));
+    return data[0];
   }
 
   /** Lanes are interleaved in scratch, which has no cells. */

@@ -90,7 +90,7 @@ export class AccessProbes {
   /** `transfer.row` is a scalar register. Compilers round such a load up to whole words, and three up to four. */
   scalarLoad(record: WaveRef, point: ProbePoint, transfer: Transfer, low: number, high: number): boolean {
     const { batch, words } = this;
-    const { definedness, diagnostics, blocks } = this.checks;
+    const { definedness, diagnostics } = this.checks;
     const { bytes } = transfer;
     const wave = this.checks.waves.at(record);
     const address = (low >>> 0) + (high >>> 0) * 2 ** 32;
@@ -101,8 +101,7 @@ export class AccessProbes {
     batch.uniform = true;
     definedness?.beforeAccess(batch, 0);
     if (isChecked && this.bounds.inGlobal(address, address + bytes, 0) === 'outside') {
-      const block = blocks.holding(address);
-      const inside = block ? block.end - address : 0;
+      const inside = this.bounds.bytesLeft(address);
       const isRounded = alignUp(inside, 4) >= bytes || (bytes === 16 && inside === 12 && address % 16 === 0);
       const request = { space: 'global', address, lowWord: low >>> 0, lane: 0, bytes } as const;
       if (!isRounded && this.bounds.reportLane(request) && ++wave.badAccesses <= BAD_ACCESSES_LEFT_OUT)

@@ -2,7 +2,7 @@
  * Maps global memory to its allocations and `__device__` variables, exact to the byte. Freed blocks stay in the map.
  */
 import { cached, lastAtOrBefore } from '../../common/collections.js';
-import { type AddressRange, alignUp, contains } from '../../common/ranges.js';
+import { type AddressRange, alignUp, contains, overlaps } from '../../common/ranges.js';
 import type { BlockInfo } from '../contract.js';
 import { Shadow } from './shadow.js';
 
@@ -20,6 +20,11 @@ export class ShadowedBlock implements AddressRange {
   /** The shadow starts at the word that holds `start`. Only the user's blocks have one. */
   shadow: Shadow | undefined;
   handle: ShadowedHandle | undefined;
+  /** A pool lies in it, or the device's `malloc` has cut a piece from it (pieces/pieces.ts). */
+  isDivided = false;
+  holdsHeap = false;
+  /** It is this process's own memory, which lies outside the arena. */
+  ownedBy: number | undefined = undefined;
 
   constructor(
     readonly kind: 'device' | 'host' | 'variable',
@@ -46,8 +51,15 @@ export class BlockMap {
   private readonly handles = new Map<number, ShadowedHandle>();
 
   /** With `undefines`, device memory starts out undefined. */
-  allocate({ address, size, onHost, isUserBlock, handle }: BlockInfo, undefines: boolean): void {
-    const block = new ShadowedBlock(onHost ? 'host' : 'device', address, address + size, isUserBlock && !handle);
+  allocate(
+    { address, size, room = size, onHost, isUserBlock, handle, ownedBy }: BlockInfo,
+    undefines: boolean,
+  ): ShadowedBlock {
+    const end = address + size;
+    // Other registered ranges may share a page with this one.
+    const slackEnd = ownedBy === undefined ? alignUp(address + room, PAGE_BYTES) : end;
+    const block = new ShadowedBlock(onHost ? 'host' : 'device', address, end, isUserBlock && !handle, slackEnd);
+    block.ownedBy = ownedBy;
     const isNew = !handle || !this.handles.has(handle.id);
     if (handle) {
       block.handle = cached(this.handles, handle.id, () => ({ shadow: new Shadow(handle.size / 4), home: address }));
@@ -55,6 +67,7 @@ export class BlockMap {
     }
     if (isNew && !onHost && undefines) block.shadow?.undefine(0, block.shadow.words);
     this.add(block);
+    return block;
   }
 
   share(address: number): void {
@@ -123,6 +136,19 @@ export class BlockMap {
   holding(address: number): ShadowedBlock | undefined {
     const block = this.atOrBefore(address);
     return block && !block.freed && contains(block, address) ? block : undefined;
+  }
+
+  /** Returns the live blocks that overlap a range. */
+  within(range: AddressRange): ShadowedBlock[] {
+    const first = Math.max(lastAtOrBefore(this.all, range.start, startOf), 0);
+    const candidates = this.all.slice(first, lastAtOrBefore(this.all, range.end - 1, startOf) + 1);
+    return candidates.filter((block) => !block.freed && overlaps(block, range));
+  }
+
+  /** Tells whether the page of an address has a registered range in it, for whose sake the device can reach it all. */
+  sharesPageWithRegistered(address: number): boolean {
+    const start = address - (address % PAGE_BYTES);
+    return this.within({ start, end: start + PAGE_BYTES }).some(({ ownedBy }) => ownedBy !== undefined);
   }
 
   private clear({ start, end }: AddressRange): void {

@@ -3,7 +3,7 @@
  * Each `least` is the lowest of the lanes' own offsets, which is the one that leads to `start`.
  */
 
-import { type ArenaOffset, toAddress, toOffset } from '../../common/addresses.js';
+import { type ArenaOffset, toAddress, toOffset, withoutAlias } from '../../common/addresses.js';
 import {
   exactAddress,
   type LaneRequest,
@@ -16,6 +16,7 @@ import type { Barriers } from './barriers.js';
 import type { BlockMap, ShadowedBlock } from './blocks.js';
 import { Category, type Diagnostics, ERROR, keyOf } from './diagnostics.js';
 import type { HangDetector } from './hangs.js';
+import type { Pieces } from './pieces/pieces.js';
 import type { RaceDetector } from './races/detector.js';
 import type { Shadow } from './shadow.js';
 import type { Whereabouts } from './shortcuts/shortcuts.js';
@@ -28,10 +29,13 @@ import { VIEW_WORDS } from './word-table.js';
 /** Up to this far past the stack, an access is taken for a stack overflow, after which a wave cannot go on. */
 const OVERFLOW_BYTES = 1 << 16;
 
+const PAGE_BYTES = 4096;
+
 export interface AccessChecks {
   readonly worker: WorkerContext;
   readonly waves: Waves;
   readonly blocks: BlockMap;
+  readonly pieces: Pieces;
   readonly diagnostics: Diagnostics;
   readonly barriers: Barriers;
   readonly races?: RaceDetector;
@@ -90,7 +94,12 @@ export class Bounds {
     }
     if (!block || block.shadow?.isShared || (transfer.kind !== 'load' && this.checks.hangs?.watchesWrites))
       return undefined;
-    const { start, end } = (block.kind === 'variable' && variable) || block;
+    const range =
+      block.isDivided || block.holdsHeap
+        ? this.checks.pieces.permitted
+        : (block.kind === 'variable' && variable) || block;
+    if (!range || block.ownedBy !== undefined) return undefined;
+    const { start, end } = range;
     return { region, block, range: { start: Math.max(start, block.start), end: Math.min(end, block.end) } };
   }
 
@@ -113,6 +122,7 @@ export class Bounds {
     if (outcome !== 'done' || !definedness) return outcome;
     if (batch.transfer.kind !== 'load') wave.scratchTop = Math.max(wave.scratchTop, (end + 3) >> 2);
     batch.isOnHost = false;
+    batch.ownedBy = undefined;
     batch.space = 'private_lane';
     batch.shadow = waves.scratchOf(wave);
     batch.start = 0;
@@ -122,8 +132,20 @@ export class Bounds {
     return outcome;
   }
 
-  inGlobal(start: number, end: number, least: number): Outcome {
-    const { site } = this.batch;
+  /** Returns how many bytes from an address on lie in its block or its piece. */
+  bytesLeft(address: number): number {
+    const start = withoutAlias(address);
+    const block = this.checks.blocks.holding(start);
+    return block
+      ? Math.min(block.end - start, this.checks.pieces.bytesLeft(this.batch.wave, block, start) ?? Infinity)
+      : 0;
+  }
+
+  inGlobal(given: number, givenEnd: number, least: number): Outcome {
+    const { site, wave, transfer } = this.batch;
+    const { pieces } = this.checks;
+    const start = withoutAlias(given);
+    const end = start + (givenEnd - given);
     let block = site.lastBlock;
     if (!block || block.freed || start < block.start || start >= block.end) {
       block = this.checks.blocks.holding(start);
@@ -136,9 +158,14 @@ export class Bounds {
       site.lastBlock = block;
     }
     if (end > block.end) return this.acrossSeam(start, end);
+    const admission = block.isDivided || block.holdsHeap ? pieces.admit(this.batch, block, start, end) : 'inside';
+    if (admission === 'outside' || admission === 'asked') return admission;
+    if (admission === 'crossed') return 'done';
+    if (block.kind === 'host' && block.shadow && (site.traits.coherent || transfer.kind === 'atomic'))
+      pieces.noteHostPoll(wave);
     if (block.kind === 'host' && block.shadow && this.checks.definedness?.asksAboutPadding(this.batch)) return 'asked';
     const outcome = block.kind === 'variable' ? this.inVariable('global', start, end, 0) : 'done';
-    const { shadow } = block;
+    const shadow = admission === 'unshadowed' ? undefined : block.shadow;
     let { shadowStart } = block;
     if (shadow && shadow.words > VIEW_WORDS) {
       shadow.show(Math.floor((start - shadowStart) / 4));
@@ -148,6 +175,9 @@ export class Bounds {
     }
     // A wave that polls shared memory may be waiting for another process.
     if (shadow?.isShared) this.checks.hangs?.noteChange();
+    // The host's own accesses to registered memory are not seen, so it may answer a flag there.
+    if (block.ownedBy !== undefined)
+      wave.group.run.mayUseFlags ||= transfer.kind === 'atomic' || site.traits.coherent || wave.group.fenceClock > 0;
     if (outcome === 'done' && shadow)
       this.visit('global', shadow, shadowStart, toOffset(shadowStart), start, least, block);
     else if (outcome === 'done') {
@@ -172,15 +202,16 @@ export class Bounds {
     return 'done';
   }
 
-  /** Registered host memory is not checked, and nor are the parts of code objects and queues that lie in no block. */
+  /** These are the host's memory under XNACK, what HIP has pinned, and the parts of code and queues in no block. */
   private isUnchecked(start: number, end: number): boolean {
     const { blocks, worker } = this.checks;
     const before = blocks.atOrBefore(end - 1);
     if (before && !before.freed && start < before.slackEnd) return false;
-    return (
-      worker.arena.offsetOf(start, end - start) !== undefined ||
-      (end - start < 2 ** 20 && worker.isMapped(start, end - start))
-    );
+    if (worker.arena.offsetOf(start, end - start) !== undefined) return true;
+    if (end - start >= 2 ** 20 || !worker.isMapped(start, end - start)) return false;
+    // Under XNACK a kernel may use all of the process's memory, such as its second page.
+    if (worker.isMapped(PAGE_BYTES, 1)) return this.batch.count === 1 || blocks.within({ start, end }).length === 0;
+    return !blocks.sharesPageWithRegistered(start) && blocks.within({ start, end }).length === 0;
   }
 
   /**
@@ -226,6 +257,7 @@ export class Bounds {
     batch.space = space;
     batch.shadow = shadow;
     batch.isOnHost = block?.kind === 'host';
+    batch.ownedBy = block?.ownedBy;
     batch.aliasShift = block?.handle ? block.handle.home - block.start : 0;
     batch.start = shadowStart;
     batch.arenaStart = arenaStart;
@@ -234,7 +266,8 @@ export class Bounds {
     if (!diagnostics.muted) races?.access(batch);
     definedness?.access(batch);
     barriers.noteAccess(wave, site);
-    if (transfer.kind !== 'load' && space === 'global') hangs?.noteWrite(batch);
+    if (transfer.kind !== 'load' && batch.ownedBy !== undefined) hangs?.noteChange();
+    else if (transfer.kind !== 'load' && space === 'global') hangs?.noteWrite(batch);
     wave.noteAccess(site, space, batch.lanes[0], shadowStart + batch.offsetOf(batch.lanes[0]));
   }
 
@@ -243,21 +276,28 @@ export class Bounds {
     const { batch } = this;
     const { wave, site } = batch;
     const { blocks, diagnostics, waves, worker } = this.checks;
-    const { address, bytes, lane } = request;
+    const { bytes, lane } = request;
     const space = request.space === 'private_wave' ? 'private_lane' : request.space;
+    const address = space === 'global' ? withoutAlias(request.address) : request.address;
     const end = address + bytes;
     const { localBytes } = wave.group.run.launch.dispatch;
     const segmentBytes = space === 'global' ? undefined : space === 'local' ? localBytes : waves.privateBytes(wave);
-    const faults =
-      segmentBytes === undefined ? worker.arena.offsetOf(address, bytes) === undefined : end > segmentBytes;
+    const isReached = (): boolean =>
+      worker.arena.offsetOf(request.address, bytes) !== undefined || worker.isMapped(address, bytes);
+    const faults = segmentBytes === undefined ? !isReached() : end > segmentBytes;
     const block = space === 'global' ? blocks.atOrBefore(address) : undefined;
-    const isFreed = faults && block?.freed === true && address < block.end;
+    const isInside = block !== undefined && address < block.end;
+    const piece =
+      block && !block.freed && address < block.slackEnd ? this.checks.pieces.blame(wave, block, address) : undefined;
+    const isFreed = piece
+      ? piece.freed !== undefined && address >= piece.address && address < piece.address + piece.size
+      : isInside && block.freed && (faults || block.ownedBy !== undefined);
     // The source may excuse a word that holds a block's last bytes, which must not hide what lies further out.
-    const isLastWord = block !== undefined && bytes === 4 && address % 4 === 0 && address < block.end;
+    const isLastWord = bytes === 4 && address % 4 === 0 && (piece ? address < piece.address + piece.size : isInside);
     const category = isFreed ? Category.useAfterFree : Category.outOfBounds;
 
     diagnostics.add(keyOf(category, site.id, Number(isLastWord && !isFreed)), 1, () => {
-      const access = { space, address: exactAddress(request), bytes, operation: site.traits.operation };
+      const access = { space, address: exactAddress(request), bytes, operation: site.traits.operation, piece };
       const observed = { actor: wave.actor(site.stack, batch.isScalar ? undefined : lane), access };
       const base = space === 'private_lane' ? waves.frameBase(wave) : 0;
       const variable = site.variable

@@ -25,6 +25,7 @@ import { BlockMap } from './blocks.js';
 import { CodeReader } from './code-reader.js';
 import { Diagnostics } from './diagnostics.js';
 import { HangDetector } from './hangs.js';
+import { Pieces } from './pieces/pieces.js';
 import { RaceDetector } from './races/detector.js';
 import { LoopAnalysis } from './races/loops.js';
 import { RangeRaces } from './races/range-races.js';
@@ -69,6 +70,7 @@ class CheckInstrument implements Instrument {
   private readonly loops: LoopAnalysis;
   private readonly barriers: Barriers;
   private readonly accesses: AccessProbes;
+  private readonly pieces: Pieces;
   private readonly definedness?: Definedness;
   private readonly copies?: Copies;
   private readonly races?: RaceDetector;
@@ -85,7 +87,7 @@ class CheckInstrument implements Instrument {
     this.sync = new Synchronisation(this.streams);
     const { sites, blocks, streams, sync } = this;
     const { words, bytes, records } = worker.arena;
-    const tell = (message: FromChecks): void => worker.tell(message);
+    const tell = (message: FromChecks): void => worker.tell(this.pieces.annotated(message));
     const diagnostics = new Diagnostics(kinds, tell);
     const waves = new Waves(worker, streams, sites);
     this.diagnostics = diagnostics;
@@ -129,7 +131,15 @@ class CheckInstrument implements Instrument {
       this.ranges = new RangeRaces(blocks, sites, this.loops, streams, (conflicts) =>
         tell({ kind: 'conflicts', conflicts }),
       );
-    const checks = { worker, waves, blocks, diagnostics, barriers, races, definedness, copies, hangs };
+    const withdrawPermits = (): void => shortcuts?.withdrawPermits();
+    const receiveMessages = (): void => worker.receiveMessages();
+    const pieces = new Pieces(
+      worker.arena,
+      { words, waves, blocks, diagnostics, withdrawPermits, receiveMessages },
+      this.ranges,
+    );
+    this.pieces = pieces;
+    const checks = { worker, waves, blocks, pieces, diagnostics, barriers, races, definedness, copies, hangs };
     this.accesses = new AccessProbes(checks, shortcuts);
   }
 
@@ -148,7 +158,7 @@ class CheckInstrument implements Instrument {
   }
 
   interrupted(): StopMessage | undefined {
-    return this.diagnostics.takeStop();
+    return this.diagnostics.takeStop()?.map((message) => this.pieces.annotated(message));
   }
 
   skipsFault(record: WaveRef, lane: number): boolean {
@@ -160,7 +170,13 @@ class CheckInstrument implements Instrument {
     if (!KEEP_PERMITS.has(message.kind)) this.shortcuts?.withdrawPermits();
     switch (message.kind) {
       case 'allocated':
-        this.blocks.allocate(message.block, this.definedness !== undefined);
+        this.pieces.noteBlock(this.blocks.allocate(message.block, this.definedness !== undefined));
+        break;
+      case 'pool':
+      case 'allocatedBy':
+      case 'freedBy':
+      case 'pointer':
+        this.pieces.receive(message);
         break;
       case 'shared':
         this.blocks.share(message.address);
@@ -170,11 +186,13 @@ class CheckInstrument implements Instrument {
         break;
       case 'code':
         this.blocks.addCode(message.code.range, message.code.variables);
+        this.pieces.heap.addCode(message.code.heap);
         break;
       case 'freed':
         this.free(message.address);
         break;
       case 'copy':
+        this.pieces.willTransfer(message.written, message.read);
         for (const [row, to] of message.written.entries()) this.copies?.copy(to, message.read[row]?.start, message.id);
         this.hangs?.noteChange();
         break;
@@ -210,6 +228,7 @@ class CheckInstrument implements Instrument {
       this.waves.dropSpareShadows();
     }
     const run = streams.start(launch);
+    this.pieces.dispatchStarted(run, streams.ownerOf(launch.dispatch)?.isGraph ?? false);
     if (run.floor === run.first) this.sync.reset();
     this.hangs?.noteChange();
   }
@@ -218,6 +237,7 @@ class CheckInstrument implements Instrument {
     const run = this.streams.running.get(dispatch.id);
     this.streams.running.delete(dispatch.id);
     if (run) this.ranges?.runEnded(run);
+    this.pieces.dispatchEnded(dispatch.id);
     this.definedness?.hostStores.dispatchEnded(dispatch.id);
     this.hangs?.noteChange();
     this.diagnostics.settle();
@@ -231,6 +251,8 @@ class CheckInstrument implements Instrument {
 
   transferring(packet: PacketRef, to: AddressRange, from: number | undefined): void {
     this.ranges?.transferring(packet, to, from);
+    const read = from === undefined ? [] : [{ start: from, end: from + to.end - to.start }];
+    this.pieces.willCopy([to, ...read], this.streams.ownerOf(packet)?.operation);
     this.copies?.copy(to, from);
     this.hangs?.noteChange();
   }
@@ -255,12 +277,18 @@ class CheckInstrument implements Instrument {
     if (message.kind === 'enqueued') this.streams.enqueued(message.enqueued);
     else if (message.kind === 'packets') this.streams.owns(message.id, message.queueId, message.indices);
     else if (message.kind === 'accessed') this.ranges?.access(message.access, message.ranges);
-    else this.ranges?.progress(message.base, message.last);
+    else if (message.kind === 'transfer') this.pieces.history.noteTransfer(message.to, message.from, message.operation);
+    else {
+      this.ranges?.progress(message.base, message.last);
+      this.pieces.history.progress(message.base);
+    }
   }
 
   private free(address: number): void {
     this.ranges?.catchUp(false);
+    const block = this.blocks.holding(address);
     const code = this.blocks.free(address);
+    if (code || block?.holdsHeap) this.pieces.heap.forget(code ?? (block as AddressRange));
     if (!code) return;
     this.sites.forget(code);
     this.code.forget();
@@ -289,11 +317,11 @@ class CheckInstrument implements Instrument {
       case 'fence':
         return isDeviceFence(instruction) ? [probe((wave) => this.fence(wave)), phase] : [phase];
       case 'call':
-      case 'jump':
-        return [
-          probe((wave, target) => this.leave(wave, action.kind === 'jump', target), { inputs: wordsOf(action.target) }),
-          phase,
-        ];
+      case 'jump': {
+        const point = sites.pointAt(pc, index);
+        const leave: Probe['call'] = (wave, target) => this.leave(wave, point, action.kind === 'jump', target);
+        return [probe(leave, { inputs: wordsOf(action.target) }), phase];
+      }
       case 'service': {
         const { service } = action;
         const point = sites.pointAt(pc, index);
@@ -379,12 +407,15 @@ class CheckInstrument implements Instrument {
   }
 
   /** This runs when the wave calls, returns or jumps. */
-  private leave(record: WaveRef, mayReturn: boolean, target: number): true {
+  private leave(record: WaveRef, point: ProbePoint, mayReturn: boolean, target: number): boolean {
     const { waves } = this;
     const wave = waves.at(record);
     const depth = waves.depthOf(wave);
-    if (mayReturn && depth > 0 && this.worker.arena.records.returnAddress(record, depth - 1) === codeAddress(target))
+    const { heap } = this.pieces;
+    if (mayReturn && depth > 0 && this.worker.arena.records.returnAddress(record, depth - 1) === codeAddress(target)) {
       this.definedness?.leaveFrame(wave);
+      heap.leave(wave, depth);
+    } else if (!heap.enter(wave, point, codeAddress(target), !mayReturn)) return false;
     wave.callers = undefined;
     wave.withdrawClearance();
     return true;

@@ -1,3 +1,4 @@
+import { alignUp } from '../../common/ranges.js';
 import { Cells } from './races/cells.js';
 import { SHADOW_WORDS, ShadowWords, writeLong } from './records.js';
 import { DefinedBits } from './uninitialized/defined-bits.js';
@@ -32,6 +33,9 @@ export class Shadow {
 
   /** Another process may write any word at any time, so all of them stay defined. */
   isShared = false;
+
+  /** Some of its memory has had an earlier owner, so a word that is not zero may be uninitialized all the same. */
+  isReused = false;
 
   /** Shortcuts know the shadow by its record of `ShadowWords`. */
   private readonly recordTable = new WordTable(SHADOW_WORDS);
@@ -89,6 +93,14 @@ export class Shadow {
     if (!this.defined && start === 0 && end === this.words) this.definedBits(false);
     else this.definedBits().undefine(start, end);
     this.origins?.fill(0, start, end);
+  }
+
+  /** Marks a range of bytes as never written, whatever they hold. */
+  reuse(start: number, end: number): void {
+    this.isReused = true;
+    const defined = this.definedBits();
+    for (let word = Math.ceil(start / 4); word < Math.ceil(end / 4); word++) defined.set(word, 0);
+    this.originTable?.fill(false, alignUp(start, 4), Math.max(alignUp(end, 4), alignUp(start, 4)));
   }
 
   defineAll(): void {

@@ -1,4 +1,5 @@
 /** Reads a process's log of calls, makes its operations, and tells the instrument of them. operation.ts has the terms. */
+import { withoutAlias } from '../../common/addresses.js';
 import { type AddressRange, contains } from '../../common/ranges.js';
 import type { Client } from '../../runtime/contract.js';
 import type { LogEntry } from '../../runtime/order-log.js';
@@ -102,6 +103,8 @@ export class ProcessOrder {
       },
       transfer: ({ values, threadId }) => {
         const activity = this.calling.get(threadId);
+        const [to, from] = values.map(withoutAlias);
+        if (activity) this.messages.push({ kind: 'transfer', operation: activity.operation, to, from });
         if (activity && !activity.hasOwnTransfers) this.transfer(transferOf(values), activity.operation, activity.call);
       },
       callbackBegan: ({ values: [key], threadId }) => this.callBack(key, threadId, true),
@@ -144,7 +147,8 @@ export class ProcessOrder {
     if (work & Work.callback) this.callbacks.set(to, { ...activity, start });
     if (work & Work.callback || graph?.hasHostNodes) this.handOvers.mayHold(operation, graph !== undefined);
     if (work & Work.signals) this.transfer(transferOf([to, 0, 4]), operation, call);
-    const enqueued = { operation, call: hasOwnTransfers ? undefined : call, nodes: branches?.nodes };
+    const isGraph = (work & Work.graph) !== 0;
+    const enqueued = { operation, isGraph, call: hasOwnTransfers ? undefined : call, nodes: branches?.nodes };
     this.messages.push({ kind: 'enqueued', enqueued });
     this.handOvers.enqueued(operation, call);
   }

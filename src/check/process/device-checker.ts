@@ -9,9 +9,10 @@ import type { DeviceSettings } from '../../runtime/contract.js';
 import type { ProgramSymbols } from '../../source/symbols/model.js';
 import type { BlockInfo, CheckedCode, DeviceDiagnostic, Hang, Kind, Status } from '../contract.js';
 import { argumentArrays } from '../evidence/padding.js';
+import { pointerPlace } from '../evidence/provenance.js';
 import { variableMeant } from '../evidence/variables.js';
 import { SHADOW_ROWS } from '../instrument/shadow-registers.js';
-import type { FromChecks, StopMessage, ToChecks, WaveWrite } from '../messages.js';
+import type { FromChecks, PoolMessage, StopMessage, ToChecks, WaveWrite } from '../messages.js';
 import type { Conflict, OrderMessage } from '../operation.js';
 
 interface DeviceCheckEvents {
@@ -70,6 +71,10 @@ export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
     this.tell({ kind: 'order', messages });
   }
 
+  pooled(message: PoolMessage): void {
+    this.tell(message);
+  }
+
   handleReleased(id: number): void {
     this.tell({ kind: 'handleReleased', id });
   }
@@ -122,6 +127,12 @@ export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
           kind: 'variable',
           site: each.site,
           bounds: variableMeant(this.symbols, wave, each.space, each.lane),
+        });
+      else if (each.kind === 'which-pointer')
+        this.tell({
+          kind: 'pointer',
+          site: each.site,
+          place: pointerPlace(this.symbols, wave, each.lane, each.operation),
         });
       else if (each.kind === 'which-arrays')
         this.tell({ kind: 'arrays', dispatchId: wave.dispatch.id, arrays: argumentArrays(this.symbols, wave) });

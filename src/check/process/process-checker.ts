@@ -22,10 +22,12 @@ import { Describer, describeLeak } from '../describe/describer.js';
 import { type Misuse, misuseByCopy, misuseByFree } from '../describe/host-calls.js';
 import { idOf } from '../findings/merging.js';
 import type { Description, Diagnostic } from '../findings/model.js';
+import { Allocators } from '../host/allocators.js';
 import { BlockRegistry, HIP_RELEASE, type KnownBlock } from '../host/blocks.js';
 import { untilHostOnlyWaits } from '../host/waits.js';
 import { OrderChecker } from '../order/order-checker.js';
 import { DeviceChecker } from './device-checker.js';
+import { prepareHeap } from './heap-functions.js';
 
 /** A process that exits with kernels still to run is held back for up to this long, so that they are checked too. */
 const EXIT_GRACE_MILLISECONDS = 10_000;
@@ -103,6 +105,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
   private readonly openMisuses = new Map<number, MisuseCounts>();
   private readonly failedCalls?: FailedCalls;
   private readonly ordering: OrderChecker;
+  private readonly allocators: Allocators;
   private hang?: Hang;
   private isExiting = false;
   private isGone = false;
@@ -144,6 +147,18 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
         return () => this.emit('revised', found);
       },
     });
+    const { order } = this.ordering;
+    this.allocators = new Allocators(blocks, client.pid, {
+      changed: (change) => this.checker.pooled({ kind: 'pool', change, after: order.now().id }),
+      ordered: (kind, address, threadId) => {
+        const operation = order.lastOf(threadId);
+        if (operation) this.checker.pooled({ kind, address, operation });
+        return kind === 'freedBy' ? hooks?.inCall() : undefined;
+      },
+      allocated: (block, isFresh) => this.allocated(block, isFresh),
+      freed: (address) => this.checker.freed(address),
+      misused: (misuse, stack) => this.tally(misuse, stack) && hooks?.inCall(),
+    });
     client.observe({
       order: this.ordering,
       returned: (result) => {
@@ -153,6 +168,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
       codeLoaded: (code) => this.codeLoaded(code),
       codeUnloaded: (code) => this.codeUnloaded(code),
       allocated: (block) => {
+        this.allocators.forget(block);
         const handled = this.allocated(blocks.allocated(block, stacks.stackOf(block.callers)), true);
         if (block.isShared) this.checker.shared(block.address);
         return handled;
@@ -160,6 +176,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
       shared: (address) => this.checker.shared(address),
       handleReleased: (id) => this.checker.handleReleased(id),
       willFree: (address, callers) => {
+        this.allocators.forget(blocks.at(address));
         if (blocks.freed(address, stacks.stackOf(callers))) this.checker.freed(address);
       },
       called: (call) => this.called(call),
@@ -213,7 +230,11 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     const replaced = this.symbols.codeObjects.filter(({ textRange }) => overlaps(textRange, code.range));
     for (const each of replaced) this.symbols.remove(each);
     this.symbols.add(symbols);
-    this.checker.codeLoaded({ range: code.range, variables: variablesOf(code) });
+    this.checker.codeLoaded({
+      range: code.range,
+      variables: variablesOf(code),
+      heap: prepareHeap(this.client.device, code),
+    });
   }
 
   private codeUnloaded({ range }: LoadedCode): void {
@@ -238,8 +259,8 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
   }
 
   private allocated(block: KnownBlock, isFresh: boolean): void | Promise<void> {
-    const { address, size, onHost, isUserBlock, handle, argument, serial } = block;
-    if (isFresh) this.checker.allocated({ address, size, onHost, isUserBlock, handle });
+    const { address, size, room, onHost, ownedBy, isUserBlock, handle, argument, serial } = block;
+    if (isFresh) this.checker.allocated({ address, size, room, onHost, ownedBy, isUserBlock, handle });
     if (argument) this.checker.willCopy([{ start: address, end: address + size }], []);
     if (serial === undefined) return undefined;
     return this.hooks?.allocated(() => leakOf([block]));
@@ -250,6 +271,8 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     const stack = call.python?.length ? this.stacks.ofPython(call.python) : this.stacks.stackOf(call.callers);
     if (call.function === 'wait') return void this.waits.set(call.threadId, stack);
     if (call.function === 'done' || call.function === 'refused') return this.returned(call);
+    const handled = this.allocators.called(call, stack);
+    if (handled) return handled.done;
     const [name, operation] = call.function.split(':').reverse();
     const made = { function: name, stack };
     const block = operation || HIP_RELEASE.test(name) ? this.blockAt(call.address) : undefined;
@@ -258,7 +281,8 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
       const access = { space: 'global', address: BigInt(call.address), bytes: call.size, operation } as const;
       // A range may run on from one mapping into the next.
       const isMapped = block?.handle && this.client.device.memory.holds(call.address, call.size);
-      const misuse = block && !isMapped ? misuseByCopy(made, access, block) : undefined;
+      const bounds = (block?.isLive && this.allocators.pieceUnder(call.address, call.size)) || (!isMapped && block);
+      const misuse = bounds ? misuseByCopy(made, access, bounds) : undefined;
       if (misuse && !this.openMisuses.has(call.threadId))
         this.openMisuses.set(call.threadId, this.tally(misuse, stack));
       return misuse && this.hooks?.inCall();

@@ -3,12 +3,13 @@
 // `planted` runs the cases that have a bug. `fixed` runs their twins, and the correct programs. A comment marks each
 // line where a finding is expected:
 //
-//   // SEVERITY KIND [at -O0] [in CASE] [with LINES-AWAY][: WORDS OF THE MESSAGE]
+//   // SEVERITY KIND [at -O0|-O2] [in CASE] [with LINES-AWAY][: WORDS OF THE MESSAGE]
 //
 // `in` names a case that runs alone. `with` names another line that the finding must give. The two lines of a
 // race may come in either order.
 #include "harness.h"
 
+#include "allocators.h"
 #include "api-error.h"
 #include "barrier-divergence.h"
 #include "correct.h"
@@ -18,6 +19,7 @@
 #include "missing-wait.h"
 #include "order.h"
 #include "out-of-bounds.h"
+#include "pools.h"
 #include "uninitialized.h"
 
 int main(int argc, char **argv) {

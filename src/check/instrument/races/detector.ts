@@ -25,7 +25,7 @@
  * - shortcuts/visit-code.ts and race-code.ts do the same as this file to an access that conflicts with nothing.
  * - Past the limits on releases and on the search through them, accesses count as ordered, so races may be missed.
  */
-import { asOffset, isInArena, plus, toAddress } from '../../../common/addresses.js';
+import { asOffset, isInArena, toAddress } from '../../../common/addresses.js';
 import type { ObservedAccess } from '../../contract.js';
 import type { AccessBatch } from '../access-batch.js';
 import { Category, type Classification, type Diagnostics, ERROR, keyOf } from '../diagnostics.js';
@@ -367,8 +367,8 @@ export class RaceDetector {
 
   /** Tells whether the lane's store changes the word. Two stores of one value are no race. */
   private changes(word: number, lane: number): boolean {
-    const { arena, arenaStart } = this.batch;
-    return this.someByte(word, lane, (at) => this.storedByte(lane, at) !== arena.byteAt(plus(arenaStart, at)));
+    const data = this.batch.dataAt(word);
+    return this.someByte(word, lane, (at) => this.storedByte(lane, at) !== ((data >>> (8 * (at & 3))) & 0xff));
   }
 
   private someByte(word: number, lane: number, test: (at: number) => boolean): boolean {

@@ -133,6 +133,13 @@ export class RangeRaces {
     this.send();
   }
 
+  /** Whatever comes now is ordered after all that a shadow remembers. */
+  forget(shadow: Shadow): void {
+    this.catchUp(false);
+    this.kept.delete(shadow);
+    shadow.forgetAccesses();
+  }
+
   private payFor(kept: Kept, takesRunning = false): void {
     if (kept.owedFrom === Infinity) return;
     for (const row of kept.rows) this.compareWithCells(kept, row, kept.owedFrom, takesRunning);

@@ -198,20 +198,21 @@ export class AccessCode {
           .ge(permit.long(Permit.start))
           .and(end.sub(base).le(permit.long(Permit.end))),
       );
+    const requireRun = (): void =>
+      code.if(permit.word(Permit.run).ne(0), () =>
+        code.require(permit.word(Permit.run).eq(wave.group.word(GroupWords.run))),
+      );
     const visits = {
-      block: () => new VisitCode(code, parts, variant, wave, lanes, false).emit(),
+      block: () => {
+        requireRun();
+        new VisitCode(code, parts, variant, wave, lanes, false).emit();
+      },
       local: () => {
         code.require(end.le(wave.group.word(GroupWords.localBytes)));
         new VisitCode(code, parts, variant, wave, lanes, true).emit();
       },
       private: () => this.visitPrivate(lanes),
-      unshadowed: () =>
-        code.require(
-          permit
-            .word(Permit.run)
-            .eq(0)
-            .or(permit.word(Permit.run).eq(wave.group.word(GroupWords.run))),
-        ),
+      unshadowed: requireRun,
     };
     const isGlobal = space !== 'local' && space !== 'private';
     const regions = {

@@ -28,7 +28,7 @@ export const Permit = {
   shadow: 18,
   data: 20,
   arenaWord: 22,
-  /** Without a shadow, the permit may be for only the dispatch whose first serial this is. */
+  /** In global memory, the permit may be for only the dispatch whose first serial this is. */
   run: 24,
 } as const;
 const PERMIT_SHIFT = 5;

@@ -174,6 +174,7 @@ export class Shortcuts {
       const { shadow, shadowStart, handle, start } = where.block;
       const offset = toOffset(shadowStart);
       origin = shadowStart;
+      words[at + Permit.run] = where.block.isDivided ? wave.group.run.first : 0;
       writeLong(words, at + Permit.shadow, shadow?.pointer ?? 0);
       writeLong(words, at + Permit.data, pointerTo(this.worker.arena.pointerTo(offset)));
       writeLong(words, at + Permit.arenaWord, (offset + (handle ? handle.home - start : 0)) / 4);

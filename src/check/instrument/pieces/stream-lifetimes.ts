@@ -1,0 +1,104 @@
+/**
+ * A block from `hipMallocAsync` lives from one operation to another, and each use has to be ordered between the two. A use
+ * that is enqueued after the free finds no live piece in its view. This finds those that are enqueued before it.
+ */
+import type { ObservedAccess } from '../../contract.js';
+import { areOrdered, type Operation } from '../../operation.js';
+import type { PieceInfo, PoolChange } from '../../pool-contract.js';
+import type { AccessBatch } from '../access-batch.js';
+import { Category, type Diagnostics, ERROR, keyOf, type NewDiagnostic, WARNING } from '../diagnostics.js';
+import { infoOf, isLive, type Layout, type Piece, type PieceStretch, pieceAt } from './layout.js';
+
+interface Use {
+  readonly operation: Operation;
+  readonly site: number;
+  readonly observed: ObservedAccess;
+}
+
+interface Lifetime {
+  readonly allocation: Operation;
+  readonly info: PieceInfo;
+  /** This has the last use on each chain, which is ordered before the free only if the earlier ones there are. */
+  readonly uses: Map<number, Use>;
+  freed?: { readonly call: number; operation?: Operation };
+}
+
+/** These tell the diagnostics of a site apart. */
+const Unordered = { free: 1, allocation: 2 } as const;
+
+export class StreamLifetimes {
+  private readonly lifetimes = new WeakMap<Piece, Lifetime>();
+  /** This has the lifetime that has ended last at each address. */
+  private readonly ended = new Map<number, Lifetime>();
+
+  constructor(private readonly diagnostics: Diagnostics) {}
+
+  /** Returns true if only HIP knows that the block's earlier uses are over: it has seen them end, and the program has not. */
+  allocated(layout: Layout, address: number, allocation: Operation): boolean {
+    const stretch = pieceAt(layout, address, 'stream');
+    if (stretch) this.lifetimes.set(stretch.piece, { allocation, info: infoOf(stretch), uses: new Map() });
+    const free = this.ended.get(address)?.freed?.operation;
+    return free !== undefined && !areOrdered(free, allocation);
+  }
+
+  willFree(layout: Layout, { address, call }: PoolChange): void {
+    const stretch = pieceAt(layout, address, 'stream');
+    const lifetime = isLive(stretch) ? this.lifetimes.get(stretch.piece) : undefined;
+    if (!lifetime) return;
+    lifetime.freed = { call };
+    this.ended.set(address, lifetime);
+  }
+
+  /** The call that frees a block has become this operation. */
+  freedBy(address: number, operation: Operation): void {
+    const lifetime = this.ended.get(address);
+    if (!lifetime?.freed || lifetime.freed.operation) return;
+    lifetime.freed.operation = operation;
+    for (const use of lifetime.uses.values()) {
+      if (!areOrdered(use.operation, operation))
+        this.diagnostics.addWithoutStop(keyOf(Category.useAfterFree, use.site, Unordered.free), () =>
+          diagnosticOf(use.observed, lifetime, 'free'),
+        );
+    }
+    lifetime.uses.clear();
+  }
+
+  forget(address: number): void {
+    this.ended.delete(address);
+  }
+
+  noteUse({ wave, site, lanes, bytes, isScalar }: AccessBatch, address: number, stretch: PieceStretch): void {
+    const { operation } = wave.group.run;
+    let { piece, pool } = stretch;
+    while (pool.outer?.piece && pool.allocator !== 'stream') [piece, pool] = [pool.outer.piece, pool.outer.pool];
+    const lifetime = this.lifetimes.get(piece);
+    if (!lifetime || !operation || lifetime.uses.get(operation.chain)?.operation === operation) return;
+    const access = { space: 'global', address: BigInt(address), bytes, operation: site.traits.operation } as const;
+    const observed = { actor: wave.actor(site.stack, isScalar ? undefined : lanes[0]), access };
+    const free = lifetime.freed?.operation;
+    const unordered =
+      free && !areOrdered(operation, free)
+        ? 'free'
+        : areOrdered(operation, lifetime.allocation)
+          ? undefined
+          : 'allocation';
+    lifetime.uses.set(operation.chain, { operation, site: site.id, observed });
+    if (unordered)
+      this.diagnostics.add(keyOf(Category.useAfterFree, site.id, Unordered[unordered]), 1, () =>
+        diagnosticOf(observed, lifetime, unordered),
+      );
+  }
+}
+
+/** HIP has a block ready when its call returns, though the interface does not promise that. */
+function diagnosticOf(
+  { actor, access }: ObservedAccess,
+  { info, freed }: Lifetime,
+  unordered: keyof typeof Unordered,
+): NewDiagnostic {
+  const piece = { ...info, freed: unordered === 'free' ? freed?.call : undefined, unordered };
+  return {
+    violation: { kind: 'use-after-free', actor, access: { ...access, piece } },
+    classify: () => (unordered === 'free' ? ERROR : WARNING),
+  };
+}
