@@ -5,6 +5,7 @@
 import type { AddressRange } from '../common/ranges.js';
 import type { Vector3 } from '../gpu/contract.js';
 import type { HeapFunctions, PieceInfo } from './pool-contract.js';
+import type { StrayIndex } from './strays.js';
 
 export const KINDS = [
   'out-of-bounds',
@@ -41,6 +42,8 @@ export interface CheckedCode {
   readonly range: AddressRange;
   /** These are the code's writable `__device__` variables, which count as initialized. */
   readonly variables: readonly AddressRange[];
+  /** The code has debug info and uses a stack, as unoptimised code does. */
+  readonly mayBeUnoptimized?: boolean;
   readonly heap?: HeapFunctions;
 }
 
@@ -105,6 +108,8 @@ export type Violation =
       readonly kind: 'out-of-bounds';
       readonly variable?: VariableBounds;
       readonly segmentBytes?: number;
+      /** An index has left its array, wherever the access lies. */
+      readonly stray?: StrayIndex;
     } & ObservedAccess)
   | ({ readonly kind: 'use-after-free' } & ObservedAccess)
   /** `origin` is the read of unwritten memory that the value came from, if that is known. */

@@ -15,6 +15,7 @@ import type {
 } from './contract.js';
 import type { Conflict, Operation, OrderMessage } from './operation.js';
 import type { PointerPlace, PoolChange } from './pool-contract.js';
+import type { IndexPlan } from './strays.js';
 
 /** The debugger has written this in one wave. */
 export type WaveWrite =
@@ -48,6 +49,7 @@ export type ToChecks =
     }
   | { readonly kind: 'written'; readonly record: WaveRef; readonly waveId: number; readonly write: WaveWrite }
   | { readonly kind: 'variable'; readonly site: number; readonly bounds?: VariableBounds }
+  | { readonly kind: 'indices'; readonly plan: IndexPlan }
   | { readonly kind: 'arrays'; readonly dispatchId: number; readonly arrays: readonly ArgumentArray[] }
   /** A Triton kernel is about to be launched, or has ended. */
   | { readonly kind: 'replicas'; readonly areFollowed: boolean }
@@ -63,6 +65,7 @@ export type FromChecks =
 
 /** The instrument stops a wave to ask what only the debug info can tell. */
 export type Question =
+  | { readonly kind: 'which-indices' }
   | { readonly kind: 'which-variable'; readonly site: number; readonly space: Access['space']; readonly lane: number }
   | {
       readonly kind: 'which-pointer';

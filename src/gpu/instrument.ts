@@ -23,6 +23,8 @@ export interface WorkerContext {
   tell(message: unknown): void;
   /** Hands over at once what the main thread has sent. */
   receiveMessages(): void;
+  /** Has `rewrite` called anew for this code, before a wave next enters it. */
+  retranslate(code: AddressRange): void;
 }
 
 /** Only the first worker hears of packets. */

@@ -85,6 +85,7 @@ export class WaveRunner {
         isMapped: (address, length) => link.readHost(address, length) !== undefined,
         tell: (message) => link.tell({ kind: 'fromInstrument', message }),
         receiveMessages: () => link.receiveMessages(),
+        retranslate: (code) => this.executor.engine.forget([code]),
       },
       options.instrument?.options,
     );

@@ -28,6 +28,7 @@ import {
   relativeToSegment,
   relativeToVariable,
 } from './addresses.js';
+import { describeStray } from './indices.js';
 import { HIP_WORDS, TRITON_WORDS, type Words } from './words.js';
 
 type Of<Kind> = Extract<Violation, { kind: Kind }>;
@@ -204,6 +205,8 @@ export class Describer {
       },
       access.isFree ? 'freed again' : access.operation,
     );
+    if (violation.kind === 'out-of-bounds' && violation.stray)
+      return describeStray(this.symbols, violation.stray, accessText(access), backtrace);
     const block = access.space === 'global' ? this.blocks.userBlockAt(Number(access.address)) : undefined;
     if (block?.isLive && this.isTriton(violation.actor) && updatesLastWord(access, backtrace.stack, block)) {
       return undefined;

@@ -18,12 +18,12 @@ interface Token {
 /** An expression may extend this many lines before and after its own. */
 const REACH = 6;
 const TOKEN = /\w+|->|::|\+\+|--|&&|\|\||(?:<<|>>|[-+*/%&|^=!<>])=|\S/g;
-const NAME = /^[A-Za-z_]\w*$/;
-const UPDATE = /^(\+\+|--|(<<|>>|[-+*/%&|^])=)$/;
-const ATOMIC_CALL = /^(unsafeAtomic|atomic|atom_|__(hip_)?atomic_)\w+$/;
+export const NAME = /^[A-Za-z_]\w*$/;
+export const UPDATE = /^(\+\+|--|(<<|>>|[-+*/%&|^])=)$/;
+export const ATOMIC_CALL = /^(unsafeAtomic|atomic|atom_|__(hip_)?atomic_)\w+$/;
 const DEPTH_CHANGE: Readonly<Record<string, number>> = { '(': 1, '[': 1, '{': 1, ')': -1, ']': -1, '}': -1 };
 
-class Statement {
+export class Statement {
   private readonly tokens: readonly Token[];
 
   constructor(text: string) {
@@ -36,6 +36,14 @@ class Statement {
 
   text(index: number): string {
     return this.tokens[index]?.text ?? '';
+  }
+
+  /** Returns the source from one token up to another, with each run of blanks as one space. */
+  between(start: number, end: number): string {
+    const tokens = this.tokens.slice(Math.max(start, 0), Math.max(end, 0));
+    const follows = (at: number): boolean =>
+      at === 0 || tokens[at - 1].start + tokens[at - 1].text.length === tokens[at].start;
+    return tokens.map(({ text }, at) => (follows(at) ? text : ` ${text}`)).join('');
   }
 
   /** Returns the index of the bracket that matches this one, or -1. */
@@ -98,7 +106,7 @@ class Statement {
 }
 
 /** `lines` have their comments blanked out. Returns undefined unless a token starts at the position. */
-function statementAt(lines: readonly string[], line: number, column: number): [Statement, number] | undefined {
+export function statementAt(lines: readonly string[], line: number, column: number): [Statement, number] | undefined {
   if (line > lines.length) return undefined;
   const before = lines.slice(Math.max(line - 1 - REACH, 0), line - 1).join(' ');
   const statement = new Statement(`${before} ${lines.slice(line - 1, line + REACH).join(' ')}`);

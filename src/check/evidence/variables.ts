@@ -90,7 +90,7 @@ function staysInside(type: Type | undefined, [step, ...rest]: readonly string[])
   return 'members' in bare && staysInside(partsOf(bare).find(({ name }) => name === step)?.type, rest);
 }
 
-function operationOf({ name }: Instruction): Access['operation'] {
+export function operationOf({ name }: Instruction): Access['operation'] {
   return /_(load|read)/.test(name) ? 'read' : /_(store|write)/.test(name) ? 'write' : 'atomic';
 }
 
@@ -127,7 +127,7 @@ function isBorneOut(code: CodeSymbols, wave: Wave, instruction: Instruction, bou
 }
 
 /** Columns count bytes, so they fit the text only up to the first character outside ASCII. */
-function textAt({
+export function textAt({
   position,
   column,
 }: SymbolizedFrame): [lines: readonly string[], line: number, column: number] | undefined {
@@ -176,6 +176,15 @@ function resolve(
   return bounds && isDynamic ? { ...bounds, end: OPEN_END } : bounds;
 }
 
+/** At -O0, `values[i]` first loads `values` from the stack, and that load has the same position as the element's. */
+function loadsPointer(frame: Frame, { name }: Subscripted, { encoding, operands, modifiers }: Instruction): boolean {
+  const variable = variableNamed(frame, name);
+  if (!variable || underlying(variable.type).kind !== 'pointer') return false;
+  const slot = boundsOf(variable, frame, 'private_lane');
+  if (!slot || encoding !== 'flat' || operands.vaddr?.kind !== 'vector') return false;
+  return (frame.wave.vector(operands.vaddr.index, frame.lane) + (modifiers.offset ?? 0)) >>> 0 === slot.start;
+}
+
 function isExtern({ declaredAt }: Variable): boolean {
   return /\b(extern|HIP_DYNAMIC_SHARED)\b/.test(
     (declaredAt && codeLines(declaredAt.file)?.[declaredAt.line - 1]) ?? '',
@@ -200,6 +209,7 @@ export function variableMeant(
   const subscripted = text && subscriptedAt(...text, operation);
   if (!subscripted?.path.includes('[]')) return undefined;
   const frames = framesOf(symbols, wave, lane, { followWave: true });
+  if (space === 'private_lane' && loadsPointer(frames[0], subscripted, instruction)) return undefined;
   const bounds = resolve(frames.slice(level), stack.slice(level), subscripted, space);
   const isCertain =
     bounds && (!wasOptimized(code.functionAt(wave.pc)?.die) || isBorneOut(code, wave, instruction, bounds));

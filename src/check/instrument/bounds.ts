@@ -16,6 +16,7 @@ import type { Barriers } from './barriers.js';
 import type { BlockMap, ShadowedBlock } from './blocks.js';
 import { Category, type Diagnostics, ERROR, keyOf } from './diagnostics.js';
 import type { HangDetector } from './hangs.js';
+import type { Indices } from './indices.js';
 import type { Pieces } from './pieces/pieces.js';
 import type { RaceDetector } from './races/detector.js';
 import type { Shadow } from './shadow.js';
@@ -42,6 +43,7 @@ export interface AccessChecks {
   readonly definedness?: Definedness;
   readonly copies?: Copies;
   readonly hangs?: HangDetector;
+  readonly indices?: Indices;
 }
 
 /** A range was checked, lies outside all that can be checked, or has to wait for the main thread's answer. */
@@ -296,7 +298,8 @@ export class Bounds {
     const isLastWord = bytes === 4 && address % 4 === 0 && (piece ? address < piece.address + piece.size : isInside);
     const category = isFreed ? Category.useAfterFree : Category.outOfBounds;
 
-    diagnostics.add(keyOf(category, site.id, Number(isLastWord && !isFreed)), 1, () => {
+    const count = !isFreed && this.checks.indices?.hasCounted(wave, site.stack[0], lane) ? 0 : 1;
+    diagnostics.add(keyOf(category, site.id, Number(isLastWord && !isFreed)), count, () => {
       const access = { space, address: exactAddress(request), bytes, operation: site.traits.operation, piece };
       const observed = { actor: wave.actor(site.stack, batch.isScalar ? undefined : lane), access };
       const base = space === 'private_lane' ? waves.frameBase(wave) : 0;

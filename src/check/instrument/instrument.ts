@@ -25,6 +25,7 @@ import { BlockMap } from './blocks.js';
 import { CodeReader } from './code-reader.js';
 import { Diagnostics } from './diagnostics.js';
 import { HangDetector } from './hangs.js';
+import { Indices } from './indices.js';
 import { Pieces } from './pieces/pieces.js';
 import { RaceDetector } from './races/detector.js';
 import { LoopAnalysis } from './races/loops.js';
@@ -76,6 +77,7 @@ class CheckInstrument implements Instrument {
   private readonly races?: RaceDetector;
   private readonly ranges?: RangeRaces;
   private readonly hangs?: HangDetector;
+  private readonly indices?: Indices;
   private readonly waits?: MissingWaits;
   private readonly shortcuts?: Shortcuts;
 
@@ -111,6 +113,7 @@ class CheckInstrument implements Instrument {
       this.definedness = new Definedness(words, waves, origins, diagnostics, () => worker.receiveMessages());
       this.copies = new Copies(worker.arena, blocks, origins, diagnostics);
     }
+    if (diagnostics.wants('out-of-bounds')) this.indices = new Indices(worker, sites, waves, diagnostics);
     if (diagnostics.wants('deadlock')) {
       this.hangs = new HangDetector(
         worker.arena,
@@ -139,13 +142,27 @@ class CheckInstrument implements Instrument {
       this.ranges,
     );
     this.pieces = pieces;
-    const checks = { worker, waves, blocks, pieces, diagnostics, barriers, races, definedness, copies, hangs };
+    const checks = {
+      indices: this.indices,
+      worker,
+      waves,
+      blocks,
+      pieces,
+      diagnostics,
+      barriers,
+      races,
+      definedness,
+      copies,
+      hangs,
+    };
     this.accesses = new AccessProbes(checks, shortcuts);
   }
 
   rewrite(original: Original): Phase[] {
     const { pc, context, mode } = original;
     if (this.code.isDebuggersOwn(pc, original.instruction)) return [...original.phases];
+    const question = this.indices?.questionAt(pc);
+    if (question) return question;
     const definedness = mode & Mode.holdsUndefined ? this.definedness : undefined;
     const wait = this.waits?.probeFor(original);
     const phases = original.phases.flatMap((phase, index) => {
@@ -154,6 +171,7 @@ class CheckInstrument implements Instrument {
         : [phase];
       return [...shadowed.slice(0, -1), ...this.withProbes(shadowed[shadowed.length - 1], original, index)];
     });
+    phases.unshift(...(this.indices?.probesFor(original) ?? []));
     return wait ? [{ writes: [], action: wait }, ...phases] : phases;
   }
 
@@ -186,6 +204,7 @@ class CheckInstrument implements Instrument {
         break;
       case 'code':
         this.blocks.addCode(message.code.range, message.code.variables);
+        if (message.code.mayBeUnoptimized) this.indices?.addCode(message.code.range);
         this.pieces.heap.addCode(message.code.heap);
         break;
       case 'freed':
@@ -213,6 +232,9 @@ class CheckInstrument implements Instrument {
         break;
       case 'arrays':
         this.definedness?.hostStores.setArrays(message.dispatchId, message.arrays);
+        break;
+      case 'indices':
+        this.indices?.adopt(message.plan);
         break;
       case 'variable':
         this.accesses.bounds.setVariable(this.sites.all[message.site], message.bounds);
@@ -291,6 +313,7 @@ class CheckInstrument implements Instrument {
     if (code || block?.holdsHeap) this.pieces.heap.forget(code ?? (block as AddressRange));
     if (!code) return;
     this.sites.forget(code);
+    this.indices?.forget(code);
     this.code.forget();
     this.loops.forget();
   }

@@ -27,6 +27,8 @@ export interface ShadowLayout {
   /** A pair holds the undefined bits of what is about to be used, and one word their origin. */
   readonly used: number;
   readonly usedOrigin: number;
+  /** This is 0 unless an index of the wave's may have strayed (indices.ts). */
+  readonly mayStray: number;
   /** These are the records of records.ts. Only a group's first wave has the second. */
   readonly wave: number;
   readonly group: number;
@@ -44,6 +46,7 @@ function layoutFor(waveSize: WaveSize): ShadowLayout {
     base: first + 2,
     used: first + 4,
     usedOrigin: first + 6,
+    mayStray: first + 7,
     wave: first + SINGLE_WORDS,
     group: first + SINGLE_WORDS + WAVE_WORDS,
     scalarShadows,

@@ -8,6 +8,7 @@ import { recordOf } from '../../gpu/instrument-contract.js';
 import type { DeviceSettings } from '../../runtime/contract.js';
 import type { ProgramSymbols } from '../../source/symbols/model.js';
 import type { BlockInfo, CheckedCode, DeviceDiagnostic, Hang, Kind, Status } from '../contract.js';
+import { planIndices } from '../evidence/index-plans.js';
 import { argumentArrays } from '../evidence/padding.js';
 import { pointerPlace } from '../evidence/provenance.js';
 import { variableMeant } from '../evidence/variables.js';
@@ -136,6 +137,7 @@ export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
         });
       else if (each.kind === 'which-arrays')
         this.tell({ kind: 'arrays', dispatchId: wave.dispatch.id, arrays: argumentArrays(this.symbols, wave) });
+      else if (each.kind === 'which-indices') this.tell({ kind: 'indices', plan: planIndices(this.symbols, wave) });
       else this.receive(each, wave);
     }
   }

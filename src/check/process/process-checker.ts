@@ -231,6 +231,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     for (const each of replaced) this.symbols.remove(each);
     this.symbols.add(symbols);
     this.checker.codeLoaded({
+      mayBeUnoptimized: code.codeObject.kernels.some(({ privateBytes }) => privateBytes > 0) && symbols.hasDebugInfo,
       range: code.range,
       variables: variablesOf(code),
       heap: prepareHeap(this.client.device, code),

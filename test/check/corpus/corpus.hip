@@ -21,6 +21,7 @@
 #include "out-of-bounds.h"
 #include "pools.h"
 #include "uninitialized.h"
+#include "within-objects.h"
 
 int main(int argc, char **argv) {
   bool planted = argc > 1 && !strcmp(argv[1], "planted");
