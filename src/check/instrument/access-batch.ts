@@ -12,7 +12,7 @@ import type { WaveState } from './wave-state.js';
 const MOST_WORDS = 64 * 17;
 
 /**
- * A batch is the lanes of one access that lie in one block or segment. A lane's bytes start at `words[row + lane] +
+ * A batch is the lanes of one access that lie in one block or segment. A lane's bytes start at `offsets[row + lane] +
  * delta` in its shadow. There is one instance, which is filled in anew for each access.
  */
 export class AccessBatch {
@@ -48,9 +48,11 @@ export class AccessBatch {
   footprintEnd = 0;
 
   readonly words: Int32Array;
+  /** This is the arena, where `row` is a register, unless the offsets have had to be worked out. */
+  offsets: Int32Array;
 
   constructor(readonly arena: WorkerContext['arena']) {
-    this.words = arena.words;
+    this.words = this.offsets = arena.words;
   }
 
   /** Returns the index in the arena of a word of the shadow. */
@@ -68,10 +70,10 @@ export class AccessBatch {
 
   /** Lanes are interleaved in scratch, which has no cells. */
   listPrivateFootprint(): void {
-    const { words, lanes, count, row, delta, bytes, footprint } = this;
+    const { offsets, lanes, count, row, delta, bytes, footprint } = this;
     const { size } = this.wave;
     const { uniform } = this;
-    const first = (words[row + lanes[0]] + delta) | 0;
+    const first = (offsets[row + lanes[0]] + delta) | 0;
     let end = 0;
     if (uniform) {
       for (let word = first >> 2; word * 4 < first + bytes; word++) {
@@ -79,7 +81,7 @@ export class AccessBatch {
       }
     } else {
       for (let index = 0; index < count; index++) {
-        const start = (words[row + lanes[index]] + delta) | 0;
+        const start = (offsets[row + lanes[index]] + delta) | 0;
         for (let word = start >> 2; word * 4 < start + bytes; word++, end += 2)
           footprint[end] = word * size + lanes[index];
       }
@@ -89,20 +91,20 @@ export class AccessBatch {
 
   /** Lanes that read or update one address count as one. */
   listFootprint(): void {
-    const { words, lanes, row, delta, bytes, footprint } = this;
+    const { offsets, lanes, row, delta, bytes, footprint } = this;
     const count = this.uniform && this.transfer.kind !== 'store' ? 1 : this.count;
     const common = detailsOf(this.site.id, 0, this.aligned ? BYTES_MASK : 0) | (this.isScalar ? NO_LANE : 0);
     let end = 0;
     if (this.aligned && bytes === 4) {
       for (let index = 0; index < count; index++) {
         const lane = lanes[index];
-        footprint[end++] = ((words[row + lane] + delta) | 0) >>> 2;
+        footprint[end++] = ((offsets[row + lane] + delta) | 0) >>> 2;
         footprint[end++] = common | detailsOf(0, lane, 0);
       }
     } else {
       for (let index = 0; index < count; index++) {
         const lane = lanes[index];
-        const start = (words[row + lane] + delta) | 0;
+        const start = (offsets[row + lane] + delta) | 0;
         const stop = (start & 3) + bytes;
         for (let at = start & 3; at < stop; at = (at | 3) + 1) {
           footprint[end++] = (start >>> 2) + (at >> 2);
@@ -114,7 +116,7 @@ export class AccessBatch {
   }
 
   offsetOf(lane: number): number {
-    return (this.words[this.row + lane] + this.delta) >>> 0;
+    return (this.offsets[this.row + lane] + this.delta) >>> 0;
   }
 
   observed(lane: number): ObservedAccess {

@@ -6,7 +6,7 @@
 import { LOCAL_APERTURE, PRIVATE_APERTURE } from '../../common/address-space.js';
 import type { WaveRef } from '../../common/addresses.js';
 import { alignUp } from '../../common/ranges.js';
-import { laneRequests, type RecordReader } from '../../gpu/instrument-contract.js';
+import { type LaneRequest, laneRequests, type RecordReader } from '../../gpu/instrument-contract.js';
 import type { LaneAccess, Transfer } from '../../isa/ir/effects.js';
 import { Scalar } from '../../isa/registers.js';
 import { AccessBatch } from './access-batch.js';
@@ -47,6 +47,7 @@ export class AccessProbes {
   private readonly words: Int32Array;
   private readonly records: RecordReader;
   private readonly batch: AccessBatch;
+  private readonly bufferOffsets = new Int32Array(64);
   readonly bounds: Bounds;
   /** The current access is checked in full, so that its shortcut may take its word for the next. */
   private setsExample = false;
@@ -137,6 +138,7 @@ export class AccessProbes {
     batch.site = this.checks.waves.siteOf(wave, point);
     batch.bytes = transfer.bytes;
     batch.isScalar = isScalar;
+    batch.offsets = this.words;
     batch.transfer = transfer;
     this.checks.diagnostics.begin(wave, point);
     // An instruction that is tried again is not compared again.
@@ -208,8 +210,26 @@ export class AccessProbes {
     const { batch } = this;
     batch.lanes[0] = lane;
     batch.count = 1;
+    batch.offsets = this.words;
     batch.row = ZERO_ROW;
     batch.aligned = ((address | batch.bytes) & 3) === 0;
+  }
+
+  /** The lanes that reach a buffer are one access, as those of a global instruction are. */
+  private checkTogether(requests: readonly LaneRequest[]): Outcome {
+    const { batch, bufferOffsets } = this;
+    const addresses = requests.map(({ address }) => address);
+    const [start, last] = [Math.min(...addresses), Math.max(...addresses)];
+    if (last - start >= 2 ** 31) return 'outside';
+    for (const [index, { lane, address }] of requests.entries()) {
+      batch.lanes[index] = lane;
+      bufferOffsets[lane] = address - start;
+    }
+    batch.count = requests.length;
+    batch.offsets = bufferOffsets;
+    batch.row = 0;
+    batch.aligned = addresses.every((address) => ((address | batch.bytes) & 3) === 0);
+    return this.bounds.inGlobal(start, last + batch.bytes, 0);
   }
 
   private checkEachLane({ access, transfer }: Operands, low: number, high: number): Outcome {
@@ -217,13 +237,16 @@ export class AccessProbes {
     const { worker } = this.checks;
     const { at, layout } = batch.wave;
     const requests = laneRequests(words, worker.target, batch.wave.record, access, low, high) ?? [];
-    const leftOut: number[] = [];
-    batch.uniform = requests.every(({ address }) => address === requests[0].address);
-    for (const request of requests) {
-      const { space, address, lane, bytes } = request;
+    for (const request of requests)
       if (request.isNegative) this.bounds.reportLane({ ...request, bytes: transfer.bytes });
-      // A buffer's descriptor has cut this request short.
-      if (bytes !== transfer.bytes) continue;
+    // A buffer's descriptor has cut the others short.
+    const whole = requests.filter(({ bytes }) => bytes === transfer.bytes);
+    batch.uniform = whole.every(({ address }) => address === whole[0].address);
+    const together = access.buffer && whole[0]?.space === 'global' ? this.checkTogether(whole) : 'outside';
+    if (together !== 'outside') return together;
+    const leftOut: number[] = [];
+    for (const request of whole) {
+      const { space, address, lane, bytes } = request;
       this.selectLane(lane, address);
       const end = address + bytes;
       const outcome =

@@ -71,11 +71,11 @@ export class AccessCode {
     code.if(lanes.eq(0), () => code.return(1));
     if (variant.holdsUndefined) this.requireDefinedOperands(lanes);
     const base = operands.high.shl(32).or(operands.low);
-    if (!variant.hasDescriptor) this.place(lanes, base, variant.space, false);
+    if (!variant.hasDescriptor) this.place(lanes, base, variant.space);
     else {
       code.if(
         operands.high.eq(0),
-        () => this.place(lanes, base, variant.space, false),
+        () => this.place(lanes, base, variant.space),
         () => this.placeInBuffer(lanes),
       );
     }
@@ -144,10 +144,10 @@ export class AccessCode {
       .and(2 ** 48 - 1)
       .add(operands.low)
       .add(immediate);
-    code.if(inRange.ne(0), () => this.place(inRange, base, 'global', true, inRange.eq(lanes).toValue()));
+    code.if(inRange.ne(0), () => this.place(inRange, base, 'global'));
   }
 
-  private place(mask: Value, base: Value, space: AccessVariant['space'], laneByLane: boolean, hasAll = value(1)): void {
+  private place(mask: Value, base: Value, space: AccessVariant['space']): void {
     const { code, wave, variant, parts } = this;
     const permit = parts.permits.require(code, this.operands.point, wave.context);
     const row = code.let(this.offsets);
@@ -180,12 +180,9 @@ export class AccessCode {
     const end = code.let(start.add(spread).add(variant.bytes));
     code.require(start.ltU(2 ** 48));
 
-    const isUniform = shape.word(Shape.bits).eq(0).and(hasAll.ne(0));
+    const isUniform = shape.word(Shape.bits).eq(0);
     const data = (): Value => wave.rowAt(this.rowNumber(1));
-    this.visit(
-      { permit, mask, firstLane, shape, start, end, firstDistance, isUniform, data, laneByLane, isScalar: !space },
-      space,
-    );
+    this.visit({ permit, mask, firstLane, shape, start, end, firstDistance, isUniform, data, isScalar: !space }, space);
   }
 
   private visit(lanes: Lanes, space: AccessVariant['space']): void {

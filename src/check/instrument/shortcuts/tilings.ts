@@ -47,11 +47,8 @@ export const Piece = {
 } as const;
 export const PIECE_WORDS = 5;
 
-/**
- * This says which lane a word remembers if several share it. The first stands for all, except in an access that goes lane
- * by lane, as one through a buffer descriptor does, where each replaces the one before.
- */
-export const Sharing = { read: 0, write: 1, laneByLane: 2, scalar: 3 } as const;
+/** This says what it means if several lanes share a word. The word remembers the first of them. */
+export const Sharing = { read: 0, write: 1, scalar: 2 } as const;
 
 export const TILE_BYTES = 4 * TILE_WORDS;
 const SHARING_SHIFT = TILE_SHIFT + 2;
@@ -166,7 +163,7 @@ export class Tilings {
         .shr(TILE_SHIFT + 2),
     );
     code.require(lastTile.lt(NEAR_TILES).and(sharing.ne(Sharing.scalar)));
-    const [shared, firstStays] = [code.let(0), code.let(sharing.eq(Sharing.laneByLane).select(0, -1))];
+    const shared = code.let(0);
     code.eachBit(shape.long(Shape.lanes), (lane) => {
       const word = code.let(shape.at(lane).word(Shape.distances).signedWord().add(origin).shr(2));
       const stop = code.let(word.add(bytes.shr(2)));
@@ -175,7 +172,7 @@ export class Tilings {
         const bit = code.let(value(1).shl(word.and(TILE_WORDS - 1)));
         const taken = code.let(mask.word().and(bit));
         const details = lane.shl(LANE_SHIFT).or(BYTES_MASK | (BYTES_MASK << SITE_SHIFT));
-        code.store('half', entry, 0, taken.has(firstStays).select(entry.half(), details));
+        code.store('half', entry, 0, taken.ne(0).select(entry.half(), details));
         code.store('word', mask, 0, mask.word().or(bit));
         shared.set(shared.or(taken));
         word.set(word.add(1));
@@ -224,7 +221,7 @@ export class Tilings {
           const isFirst = code.let(piece.word(Piece.touched).and(bit)).eq(0);
           const reached = isAligned ? bytes : code.let(isFirst.select(0, entry.half().shr(SITE_SHIFT)).or(bytes));
           const details = code.let(lane.shl(LANE_SHIFT).or(bytes).or(noLane));
-          code.if(isFirst.or(sharing.eq(Sharing.laneByLane)).not(), () => {
+          code.if(isFirst.not(), () => {
             details.set(entry.half().and(LANE_AND_BYTES));
             this.share(code, shape, lane, details, bytes, sharing);
           });

@@ -56,8 +56,6 @@ export interface Lanes {
   readonly isUniform: Test;
   /** It returns a pointer to the first row of a store's data. */
   data(): Value;
-  /** Each lane counts as an access of its own. */
-  readonly laneByLane: boolean;
   readonly isScalar: boolean;
 }
 
@@ -65,9 +63,6 @@ export class VisitCode {
   private readonly placed: Placed;
   private readonly site: Value;
   private readonly firstOffset: Value;
-  /** This is the lane that counts as the last to make the access, and its offset. */
-  private readonly lastLane: Value;
-  private readonly lastOffset: Value;
 
   constructor(
     private readonly code: PointerCode,
@@ -77,7 +72,7 @@ export class VisitCode {
     private readonly lanes: Lanes,
     private readonly isLocal: boolean,
   ) {
-    const { permit, start, shape, laneByLane } = lanes;
+    const { permit, start } = lanes;
     const { group, state } = wave;
     this.placed = {
       shadow: code.let(isLocal ? group.long(GroupWords.local) : permit.long(Permit.shadow)),
@@ -88,9 +83,6 @@ export class VisitCode {
     };
     this.site = code.let(value(parts.sites).at(permit.word(Permit.site).mul(SITE_WORDS)));
     this.firstOffset = code.let(start.add(lanes.firstDistance));
-    this.lastLane = laneByLane ? code.let(lanes.mask.highestBit()) : lanes.firstLane;
-    const lastDistance = shape.at(this.lastLane).word(Shape.distances).signedWord();
-    this.lastOffset = laneByLane ? code.let(this.firstOffset.add(lastDistance)) : this.firstOffset;
   }
 
   emit(): void {
@@ -103,15 +95,15 @@ export class VisitCode {
     if (races) this.record(races);
     code.store('word', state, WaveWords.lastSite, permit.word(Permit.site).add(1));
     code.store('word', state, WaveWords.lastWasLocal, Number(isLocal));
-    code.store('word', state, WaveWords.lastLane, this.lastLane);
-    code.store('long', state, WaveWords.lastAddress, this.lastOffset.add(isLocal ? 0 : permit.long(Permit.origin)));
+    code.store('word', state, WaveWords.lastLane, this.lanes.firstLane);
+    code.store('long', state, WaveWords.lastAddress, this.firstOffset.add(isLocal ? 0 : permit.long(Permit.origin)));
   }
 
   private findTiling(): Value {
     const { code, variant } = this;
-    const { permit, shape, start, laneByLane, isScalar } = this.lanes;
+    const { permit, shape, start, isScalar } = this.lanes;
     const inLanes = variant.kind === 'store' ? Sharing.write : Sharing.read;
-    const sharing = isScalar ? Sharing.scalar : laneByLane ? Sharing.laneByLane : inLanes;
+    const sharing = isScalar ? Sharing.scalar : inLanes;
     const key = code.let(tilingKey(start, variant.bytes, sharing));
     const tiling = code.let(permit.long(Permit.tiling));
     code.if(permit.long(Permit.shape).ne(shape).or(permit.word(Permit.tilingKey).ne(key)), () => {
@@ -191,9 +183,9 @@ export class VisitCode {
 
   /** The load must acquire nothing. */
   private requirePlainLoad(races: RaceCode): void {
-    const { code, site } = this;
+    const { code } = this;
     const { shadow, group } = this.placed;
-    const { permit, shape, mask, laneByLane } = this.lanes;
+    const { permit } = this.lanes;
     code.if(permit.word(Permit.mayPoll).ne(0), () => {
       const hasNoAtomics = shadow.long(ShadowWords.atomics + CellsWords.heads).eq(0);
       const [writes, atomics] = [ShadowWords.writes, ShadowWords.atomics].map((kind) =>
@@ -201,16 +193,6 @@ export class VisitCode {
       );
       code.require(this.isLocal ? hasNoAtomics.or(writes.or(atomics).not()) : hasNoAtomics);
     });
-    if (!laneByLane) return;
-    // Each lane reads after the one before it, which JavaScript has to note once. After a stride, repeats do not count.
-    const use = site.word(SiteWords.use);
-    const repeats = shape.word(Shape.bits).eq(0).and(use.has(Use.repeats));
-    code.require(
-      use
-        .has(Use.strides)
-        .or(repeats)
-        .or(mask.and(mask.sub(1)).eq(0)),
-    );
   }
 
   /** The store must say nothing new about its site, and lanes that share a word must store the same. */
@@ -223,7 +205,7 @@ export class VisitCode {
       const onePiece = value(this.parts.onePiece);
       code.store('word', onePiece, Tiling.pieces + Piece.touched, value(1).shl(firstOffset.shr(2).and(31)));
       const firstWord = { ...placed, tiling: onePiece, firstTile: firstOffset.shr(TILE_SHIFT + 2) };
-      this.requireUnread(races, this.lanes.laneByLane ? placed : firstWord);
+      this.requireUnread(races, firstWord);
     });
     code.if(tiling.long(Tiling.twins).ne(0), () => {
       this.requireUnread(races, placed);
@@ -312,11 +294,10 @@ export class VisitCode {
         use.set(use.or(Use.repeats).or(dataAt(this.firstOffset).ne(state.word(WaveWords.lastValue)).select(change, 0)));
       }),
     );
-    if (this.lanes.laneByLane) arenaWord.set(arenaWordAt(this.lastOffset));
     code.store('word', site, SiteWords.lastClock, clock);
     code.store('long', site, SiteWords.lastArenaWord, arenaWord);
     code.store('long', state, WaveWords.lastArenaWord, arenaWord);
-    code.store('word', state, WaveWords.lastValue, dataAt(this.lastOffset));
+    code.store('word', state, WaveWords.lastValue, dataAt(this.firstOffset));
     return use;
   }
 }
