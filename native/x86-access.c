@@ -1,5 +1,5 @@
 // Decodes as much of an x86-64 instruction as is needed to tell what it has accessed, and to run it elsewhere.
-#include "order.h"
+#include "x86-access.h"
 
 enum { MAP_0F = 1, MAP_0F38, MAP_0F3A };
 
