@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "internal.h"
+#include "order.h"
 
 bool traces_host;
 
@@ -32,6 +32,8 @@ const char *callers(const char *function, char text[CALLERS_BYTES]) {
 
 status_t ask_with_callers(request_t *request, void *answer) {
   char text[CALLERS_BYTES];
+  operation_t operation = request->operation;
+  if (operation == OP_FREE || operation == OP_UNRESERVE || operation == OP_UNMAP_MANAGED) unwatch_block(request->args[0]);
   return ask_by_name(request, callers("", text), answer);
 }
 

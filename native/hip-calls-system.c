@@ -133,7 +133,17 @@ static long system_call(function_t real, const long *args) {
 }
 
 REPLACE(ioctl, again_if_faulted(real, args))
-REPLACE(syscall, system_call(real, args))
+
+static __attribute__((noinline)) long through_system_call(long a, long b, long c, long d, long e, long f, long g) {
+  return system_call(REAL(syscall), (long[ARGS]){a, b, c, d, e, f, g});
+}
+
+// A wait must leave no frame of ours, since wavebreak looks at who waits when it suspects a deadlock.
+EXPORT long our_syscall(long a, long b, long c, long d, long e, long f, long g) __asm__("syscall");
+long our_syscall(long a, long b, long c, long d, long e, long f, long g) {
+  bool is_own_wait = a == SYS_futex && b - ARENA_ADDRESS >= ARENA_BYTES;
+  return (is_own_wait ? (function_t)REAL(syscall) : through_system_call)(a, b, c, d, e, f, g);
+}
 
 // A fault in a thread that blocks SIGSEGV ends the process.
 static const sigset_t *without_segv(const sigset_t *set, sigset_t *copy) {

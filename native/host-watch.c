@@ -13,14 +13,19 @@
 #include <unistd.h>
 
 #include "order.h"
+#include "x86-access.h"
 
 enum { PAGE = 4096, WRITE_FAULT = 2, DOWNWARDS = 0x400 };
 
-// Each page may fault once. Any further fault takes one of the credit, which grows with each call that enqueues.
-enum { MOST_CREDIT = 1 << 15, CREDIT_FOR_CALL = 64, MOST_POLLS = 16 };
+// An instruction may leave its page shut this often. Any further time takes one of the credit, which grows with each call.
+enum { FREE_FAULTS = 2048, MOST_CREDIT = 1 << 14, CREDIT_FOR_CALL = 16, MOST_POLLS = 16 };
 
-// Shutting and opening a block takes as long as for this many pages more. After the first watches, they cost so much each.
-enum { BLOCK_COST = 64, FREE_WATCHES = 256, COST_FOR_WATCH = 2048 };
+// Once an instruction has opened this many pages, it opens several at a time.
+enum { SINGLE_PAGES = 8192, STRIDE_PAGES = 16 };
+
+// A watch costs as many pages as it shuts, and some more for each block. The first that each call of the program's begins
+// are free, and the others are made as often as the budget allows.
+enum { BLOCK_COST = 64, FREE_WATCHES = 4, MOST_BUDGET = 1 << 20, BUDGET_FOR_CALL = 512 };
 
 // A page that holds a lock stays open, since the kernel has to read that lock for a thread that waits.
 typedef enum { SHUT, OPEN, HOLDS_LOCK } page_state_t;
@@ -90,9 +95,10 @@ static void shut(block_t *block) {
 }
 
 static void end_watch(void) {
-  if (!is_on) return;
+  bool was_on = is_on;
   is_on = false;
-  for (size_t i = 0; i < count; i++) open_pages(&blocks[i], 0, blocks[i].pages);
+  for (size_t i = 0; was_on && i < count; i++) open_pages(&blocks[i], 0, blocks[i].pages);
+  pause_for_debugger(PAUSE_UNWATCHED);
 }
 
 static bool is_wanted(void) {
@@ -100,13 +106,25 @@ static bool is_wanted(void) {
   return state.is_busy && state.watches_host;
 }
 
-void begin_watch(void) {
-  static size_t watches;
+static bool can_afford(const char *call) {
+  static uint8_t watches[4096];
+  static size_t budget = MOST_BUDGET;
+  size_t hash = 0;
+  // The offsets within pages are the same in every run.
+  for (const char *at = call; *at; at++) hash = strcspn(at, " ") <= 3 ? hash * 31 + *at : hash;
+  uint8_t *made = &watches[hash % sizeof watches];
+  if (*made < FREE_WATCHES) return ++*made;
+  budget = budget < MOST_BUDGET ? budget + BUDGET_FOR_CALL : budget;
+  if (budget < cost) return false;
+  budget -= cost;
+  return true;
+}
+
+void begin_watch(const char *call, bool may_be_done) {
   if (count == 0) return;
   pthread_mutex_lock(&lock);
   credit = credit < MOST_CREDIT ? credit + CREDIT_FOR_CALL : credit;
-  bool is_affordable = is_on || watches++ < FREE_WATCHES || watches % (cost / COST_FOR_WATCH + 1) == 0;
-  if (is_affordable && is_wanted()) {
+  if ((!(may_be_done || is_debugged) || is_wanted()) && (is_on || can_afford(call))) {
     is_on = true;
     for (size_t i = 0; i < count; i++) shut(&blocks[i]);
   } else {
@@ -117,30 +135,33 @@ void begin_watch(void) {
 
 void review_watch(void) {
   pthread_mutex_lock(&lock);
-  if (is_on && !is_wanted()) end_watch();
+  if (is_on ? !is_wanted() : is_debugged && count > 0) end_watch();
   pthread_mutex_unlock(&lock);
 }
 
-// Returns a copy of an instruction that adds the base of GS to its address and then jumps back, or NULL.
-static const uint8_t *copy_of(const uint8_t *code, uint32_t length) {
+// This copy of an instruction adds the base of GS to its address, and then jumps back.
+typedef struct {
+  const uint8_t *code;
+  uint64_t faults, pages_opened;
+  uint8_t bytes[40];
+} copy_t;
+
+// Returns NULL if the instruction has to run where it is.
+static copy_t *copy_of(const uint8_t *code, uint32_t length) {
   enum { COPIES = 1 << 14, PREFIX_GS = 0x65 };
-  typedef struct {
-    const uint8_t *code;
-    uint8_t bytes[40];
-  } copy_t;
   static copy_t *copies;
   if (!copies) copies = mmap(NULL, COPIES * sizeof *copies, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (copies == MAP_FAILED || length == 0 || length >= 15) return NULL;
-  // Another thread may be running a copy, so none is ever changed.
+  // Another thread may be running a copy, so its bytes never change.
   for (size_t tries = 0; tries < 64; tries++) {
     copy_t *copy = &copies[(WORD(code) * 31 + tries) % COPIES];
-    if (copy->code == code && memcmp(copy->bytes + 1, code, length) == 0) return copy->bytes;
+    if (copy->code == code && memcmp(copy->bytes + 1, code, length) == 0) return copy;
     if (copy->code) continue;
     const uint8_t jump[] = {0xff, 0x25, 0, 0, 0, 0}, *next = code + length;
     copy->code = code;
     copy->bytes[0] = PREFIX_GS;
     memcpy(mempcpy(mempcpy(copy->bytes + 1, code, length), jump, sizeof jump), &next, sizeof next);
-    return copy->bytes;
+    return copy;
   }
   return NULL;
 }
@@ -155,6 +176,8 @@ static void log_fault(greg_t *registers, uint64_t address, uint64_t size, uint64
   registers[REG_RIP]--;
   LOG(LOG_HOST_ACCESS, text, address, size, flags | flags_of_thread());
   pause_for_debugger(PAUSE_ACCESSED);
+  // A debugger that has stopped here wants no more faults, and expects the instruction to run where it is.
+  if (is_debugged) review_watch();
 }
 
 // A repeated move is logged whole, and then runs where it is.
@@ -175,21 +198,21 @@ static void serve_fault(block_t *block, uint64_t address, greg_t *registers) {
     if (access.is_copy) open_for_move(registers, registers[REG_RSI], registers[REG_RCX] * access.bytes, 0);
     return open_range(block, address, 1);
   }
-  // The access may have begun in the page before.
-  bool may_straddle = address % PAGE == 0 && page > 0 && block->states[page - 1] != SHUT;
+  // A vector may have begun in the page before.
+  bool may_straddle = access.bytes > sizeof(long) && address % PAGE == 0 && page > 0 && block->states[page - 1] != SHUT;
   uint64_t flags = (registers[REG_ERR] & WRITE_FAULT ? HOST_ACCESS_WRITES : 0) | (access.is_atomic ? HOST_ACCESS_ATOMIC : 0);
   log_fault(registers, address, may_straddle ? 1 : access.bytes, flags);
   polls = address == last_address ? polls + 1 : 0;
   last_address = address;
   // Text may be on its way to a system call that the C library makes by itself.
-  bool stays_shut = credit > 0 && polls < MOST_POLLS && !access.is_atomic && !access.scans_text;
-  const uint8_t *copy = stays_shut ? copy_of(code, access.length) : NULL;
-  if (copy && syscall(SYS_arch_prctl, ARCH_SET_GS, block->alias - block->start) == 0) {
-    credit--;
-    registers[REG_RIP] = WORD(copy);
+  bool may_stay_shut = is_on && polls < MOST_POLLS && !access.is_atomic && !access.scans_text;
+  copy_t *copy = may_stay_shut ? copy_of(code, access.length) : NULL;
+  if (copy && (copy->faults < FREE_FAULTS || credit > 0) && syscall(SYS_arch_prctl, ARCH_SET_GS, block->alias - block->start) == 0) {
+    credit -= copy->faults++ >= FREE_FAULTS;
+    registers[REG_RIP] = WORD(copy->bytes);
     return;
   }
-  open_pages(block, page, 1);
+  open_range(block, block->start + page * PAGE, (copy && copy->pages_opened++ >= SINGLE_PAGES ? STRIDE_PAGES : 1) * PAGE);
   if (access.is_atomic) block->states[page] = HOLDS_LOCK;
 }
 
@@ -211,7 +234,8 @@ static bool claim_fault(uint64_t address, void *context) {
 
 void watch_block(uint64_t start, size_t size) {
   size_t pages = (size + PAGE - 1) / PAGE;
-  if (!is_in_arena(start) || start % PAGE != 0 || pages == 0 || !flush_log(PAUSE_NONE).watches_host) return;
+  unwatch_block(start);
+  if (!is_in_arena(start) || start % PAGE != 0 || pages == 0 || !flush_log(PAUSE_MAY_WATCH).watches_host) return;
   // With no size to move, this maps the same pages again.
   void *alias = mremap((void *)start, 0, pages * PAGE, MREMAP_MAYMOVE);
   if (alias == MAP_FAILED) return;
@@ -238,15 +262,10 @@ static void forget(block_t *block) {
 }
 
 void unwatch_block(uint64_t start) {
+  if (count == 0) return;
   pthread_mutex_lock(&lock);
   block_t *block = block_at(start);
   if (block && block->start == start) forget(block);
-  pthread_mutex_unlock(&lock);
-}
-
-void unwatch_blocks(void) {
-  pthread_mutex_lock(&lock);
-  while (count > 0) forget(&blocks[count - 1]);
   pthread_mutex_unlock(&lock);
 }
 

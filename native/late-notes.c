@@ -2,7 +2,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-#include "internal.h"
+#include "order.h"
 
 typedef struct late_note {
   struct late_note *next;
@@ -25,7 +25,10 @@ void send_late_notes(void) {
   for (late_note_t *note = __atomic_exchange_n(&notes, NULL, ORDER), *next; note; note = next) {
     Dl_info library;
     // The library that held the variable may have been unloaded.
-    if (dladdr(note->address, &library)) hsa_wavebreak_note(note->function, *note->address, note->size);
+    if (dladdr(note->address, &library)) {
+      hsa_wavebreak_note(note->function, *note->address, note->size);
+      watch_block(WORD(*note->address), note->size);
+    }
     next = note->next;
     free(note->function);
     free(note);

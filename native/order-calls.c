@@ -25,6 +25,8 @@ typedef struct {
   const char *name;
   int (*hear)(call_t *);
   int stream, work, to, from, events;
+  // The third argument of a copy or a fill of one dimension counts elements of this size.
+  int unit;
 } row_t;
 
 // A negative position stands for one of these.
@@ -69,10 +71,10 @@ static bool is_captured(const call_t *call) {
 static int enqueue_as(call_t *call, uint64_t to, uint64_t from) {
   const row_t *row = call->function->row;
   uint64_t work = row->work, start = call->args[row->events], stop = row->events ? call->args[row->events + 1] : 0;
+  uint64_t size = call->args[3] * row->unit;
   if (is_captured(call)) {
     int status = pass_on(call);
-    bool is_linear = work & WORK_COPIES && row->to == 1 && row->from == 2 && !strstr(row->name, "Symbol");
-    if (status == SUCCESS && work & (WORK_COPIES | WORK_FILLS)) log_captured_node(call->stream, row->name, to, from, is_linear ? call->args[3] : 0);
+    if (status == SUCCESS && work & (WORK_COPIES | WORK_FILLS)) log_captured_node(call->stream, row->name, to, from, size);
     return status;
   }
   // Since HIP 6, a call that only changes device memory returns at once, as it does in CUDA.
@@ -80,17 +82,17 @@ static int enqueue_as(call_t *call, uint64_t to, uint64_t from) {
   char text[CALLERS_BYTES], *whole = NULL, *python = work & (WORK_COPIES | WORK_FILLS) ? python_stack() : NULL;
   callers(row->name, text);
   if (python && asprintf(&whole, "%s\n%s", text, python) < 0) whole = NULL;
-  LOG(LOG_ENQUEUED, whole ?: text, call->stream, call->device, work, to, from, start, stop);
+  LOG(LOG_ENQUEUED, whole ?: text, call->stream, call->device, work, to, from, size, start, stop);
   free(whole);
   free(python);
   // A host function may start before the call has returned.
-  if (work & WORK_CALLBACK) begin_watch();
+  if (work & WORK_CALLBACK) begin_watch(text, false);
   is_enqueuing = true;
   int status = pass_on(call);
   is_enqueuing = false;
   LOG(LOG_RETURNED, "", status);
-  if (work & (WORK_COPIES | WORK_FILLS | WORK_GRAPH)) pause_for_debugger(PAUSE_ACCESSED);
-  begin_watch();
+  pause_for_debugger(PAUSE_ACCESSED);
+  begin_watch(text, work & (WORK_COPIES | WORK_FILLS));
   return status;
 }
 
@@ -166,16 +168,7 @@ static int allocate_on_host(call_t *call) {
   return status;
 }
 
-static int release(call_t *call) {
-  if (!call->args[1]) return pass_on(call);
-  unwatch_block(call->args[1]);
-  return wait_for(call);
-}
-
-static int reset(call_t *call) {
-  unwatch_blocks();
-  return wait_for(call);
-}
+static int release(call_t *call) { return call->args[1] ? wait_for(call) : pass_on(call); }
 
 static int register_memory(call_t *call) {
   int status = pass_on(call);
@@ -222,9 +215,11 @@ static int change_graph(call_t *call) {
 
 #define LAUNCH(name, stream, events) {name, enqueue, stream, 0, 0, 0, events}
 #define COPY(name, to, from) {name, enqueue, 0, WORK_COPIES | WORK_SYNCHRONOUS, to, from}
-#define FILL(name, to) {name, enqueue, 0, WORK_FILLS | WORK_SYNCHRONOUS | WORK_MAY_RETURN_EARLY, to}
 #define COPIES(name, stream, to, from) COPY(name, to, from), {name "Async", enqueue, stream, WORK_COPIES, to, from}
-#define FILLS(name, stream) FILL(name, 1), {name "Async", enqueue, stream, WORK_FILLS, 1}
+#define LINEAR_COPY(name, stream, work) {name, enqueue, stream, WORK_COPIES | (work), 1, 2, .unit = 1}
+#define LINEAR_COPIES(name, stream, work) LINEAR_COPY(name, 0, WORK_SYNCHRONOUS | (work)), LINEAR_COPY(name "Async", stream, 0)
+#define FILL(name, stream, work, to, bytes) {name, enqueue, stream, WORK_FILLS | (work), to, .unit = bytes}
+#define FILLS(name, stream, to, bytes) FILL(name, 0, WORK_SYNCHRONOUS | WORK_MAY_RETURN_EARLY, to, bytes), FILL(name "Async", stream, 0, to, bytes)
 
 // A name that ends in a star stands for all that start so, and the first row that fits counts.
 static const row_t ROWS[] = {
@@ -243,13 +238,11 @@ static const row_t ROWS[] = {
     {"hipLaunchHostFunc", host_function, 1, WORK_CALLBACK},
     {"hipStreamAddCallback", stream_callback, 1, WORK_CALLBACK},
 
-    {"hipMemcpy", enqueue, 0, WORK_COPIES | WORK_SYNCHRONOUS | WORK_MAY_RETURN_EARLY, 1, 2},
-    {"hipMemcpyDtoD", enqueue, 0, WORK_COPIES | WORK_SYNCHRONOUS | WORK_MAY_RETURN_EARLY, 1, 2},
-    {"hipMemcpyAsync", enqueue, 5, WORK_COPIES, 1, 2},
-    {"hipMemcpyDtoDAsync", enqueue, 4, WORK_COPIES, 1, 2},
-    {"hipMemcpyWithStream", enqueue, 5, WORK_COPIES | WORK_SYNCHRONOUS, 1, 2},
-    COPIES("hipMemcpyHtoD", 4, 1, 2),
-    COPIES("hipMemcpyDtoH", 4, 1, 2),
+    LINEAR_COPIES("hipMemcpy", 5, WORK_MAY_RETURN_EARLY),
+    LINEAR_COPIES("hipMemcpyDtoD", 4, WORK_MAY_RETURN_EARLY),
+    LINEAR_COPIES("hipMemcpyHtoD", 4, 0),
+    LINEAR_COPIES("hipMemcpyDtoH", 4, 0),
+    LINEAR_COPY("hipMemcpyWithStream", 5, WORK_SYNCHRONOUS),
     COPIES("hipMemcpyPeer", 6, 1, 3),
     COPIES("hipMemcpyToSymbol", 6, DEVICE, 2),
     COPIES("hipMemcpyFromSymbol", 6, 1, DEVICE),
@@ -272,17 +265,16 @@ static const row_t ROWS[] = {
     COPY("hipMemcpyFromArray", 1, DEVICE),
     COPY("hipMemcpy2DArrayToArray", DEVICE, DEVICE),
     COPY("hipDrvMemcpy2DUnaligned", UNKNOWN, UNKNOWN),
-    FILLS("hipMemset", 4),
-    FILLS("hipMemsetD8", 4),
-    FILLS("hipMemsetD16", 4),
-    FILLS("hipMemsetD32", 4),
-    FILLS("hipMemset2D", 6),
-    FILLS("hipMemsetD2D8", 6),
-    FILLS("hipMemsetD2D16", 6),
-    FILLS("hipMemsetD2D32", 6),
+    FILLS("hipMemset", 4, 1, 1),
+    FILLS("hipMemsetD8", 4, 1, 1),
+    FILLS("hipMemsetD16", 4, 1, 2),
+    FILLS("hipMemsetD32", 4, 1, 4),
+    FILLS("hipMemset2D", 6, 1, 0),
+    FILLS("hipMemsetD2D8", 6, 1, 0),
+    FILLS("hipMemsetD2D16", 6, 1, 0),
+    FILLS("hipMemsetD2D32", 6, 1, 0),
     // Its two structs travel on the stack.
-    FILL("hipMemset3D", UNKNOWN),
-    {"hipMemset3DAsync", enqueue, 2, WORK_FILLS, UNKNOWN},
+    FILLS("hipMemset3D", 2, UNKNOWN, 0),
 
     LAUNCH("hipMallocAsync", 3, 0),
     LAUNCH("hipMallocFromPoolAsync", 4, 0),
@@ -306,7 +298,7 @@ static const row_t ROWS[] = {
     {"hipEventElapsedTime", wait_for, 0, LOG_EVENT_DONE, 2, 3},
     {"hipDeviceSynchronize", wait_for, 0, LOG_DEVICE_DONE},
     {"hipCtxSynchronize", wait_for, 0, LOG_DEVICE_DONE},
-    {"hipDeviceReset", reset, 0, LOG_ALL_DONE},
+    {"hipDeviceReset", wait_for, 0, LOG_ALL_DONE},
     {"hipFree", release, 0, LOG_ALL_DONE},
     {"hipFreeHost", release, 0, LOG_ALL_DONE},
     {"hipHostFree", release, 0, LOG_ALL_DONE},

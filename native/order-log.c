@@ -11,7 +11,7 @@ typedef struct {
 } log_t;
 
 static log_t *order_log;
-static bool is_debugged = true;
+bool is_debugged = true;
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 __thread bool is_enqueuing, is_in_callback;
@@ -23,9 +23,14 @@ bool has_log(void) {
   return has_arena && pthread_once(&once, open_log) == 0 && order_log;
 }
 
+static uint32_t thread_id(void) {
+  static __thread uint32_t id;
+  return id ?: (id = syscall(SYS_gettid));
+}
+
 order_state_t flush_log(uint64_t reason) {
   order_state_t state = {0};
-  if (has_log()) ask(REQUEST(OP_FLUSH_LOG, reason), &state);
+  if (has_log()) ask(REQUEST(OP_FLUSH_LOG, reason, thread_id()), &state);
   is_debugged = state.is_debugged;
   return state;
 }
@@ -37,10 +42,8 @@ void pause_for_debugger(uint64_t reason) {
 static char *append(char *at, const void *bytes, size_t size) { return (char *)memcpy(at, bytes, size) + size; }
 
 void log_entry(log_kind_t kind, const char *text, const uint64_t *values, uint32_t count) {
-  static __thread uint32_t thread;
   if (!has_log()) return;
-  if (!thread) thread = syscall(SYS_gettid);
-  uint32_t head[] = {kind, thread, count, strnlen(text, LOG_BYTES / 2)};
+  uint32_t head[] = {kind, thread_id(), count, strnlen(text, LOG_BYTES / 2)};
   pthread_mutex_lock(&lock);
   if (order_log->written + sizeof head + count * sizeof *values + head[3] > LOG_BYTES) {
     // wavebreak reads the log only while it answers a request, so no other thread's may come between these steps.

@@ -16,6 +16,7 @@ typedef struct {
 order_state_t flush_log(uint64_t reason);
 // Does so only for a debugger, which may stop the thread here.
 void pause_for_debugger(uint64_t reason);
+extern bool is_debugged;
 
 // The thread is in a call that enqueues work, or in a host function of a stream.
 extern __thread bool is_enqueuing, is_in_callback;
@@ -35,21 +36,10 @@ void log_captured_node(uint64_t stream, const char *function, uint64_t to, uint6
 // host-watch.c. The host's accesses to these blocks are logged while the watch is on.
 void watch_block(uint64_t start, size_t size);
 void unwatch_block(uint64_t start);
-void unwatch_blocks(void);
-void begin_watch(void);
+// Call this once work has been enqueued. `call` is what `callers` gave. A copy or a fill may have been waited for.
+void begin_watch(const char *call, bool may_be_done);
 // Ends the watch if the host has waited for all work.
 void review_watch(void);
 
 // segv-handler.c. `claim` returns false for a fault that is the program's own.
 void handle_faults(bool (*claim)(uint64_t address, void *context));
-
-// x86-access.c
-typedef struct {
-  // It is 0 unless the instruction can run elsewhere, with a segment added to its one address.
-  uint32_t length;
-  // It accesses at least this many bytes. One that is repeated does so each time.
-  uint32_t bytes;
-  bool is_atomic, is_repeated, is_copy, scans_text;
-} x86_access_t;
-
-x86_access_t decode_access(const uint8_t *code);

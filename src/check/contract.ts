@@ -47,6 +47,17 @@ export interface CheckedCode {
   readonly heap?: HeapFunctions;
 }
 
+/** An operation is what one call of HIP's enqueues. operation.ts has the terms. */
+export interface Operation {
+  readonly id: number;
+  readonly chain: number;
+  /** It follows every operation up to this id, whatever its clock says. */
+  readonly base: number;
+  readonly clock: Int32Array;
+  /** Its stream waits for a value or a semaphore, which anything at all may have been ordered before. */
+  readonly isGated: boolean;
+}
+
 /** An actor is a work-item or a whole wave, with its stack at the time. */
 export interface Actor {
   readonly dispatchId: number;
@@ -87,7 +98,9 @@ export type RaceDoubt =
   /** Atomics order the two accesses, but no fence makes the write visible to the other work-group. */
   | 'no-fence'
   /** One side is volatile, atomic or fenced, so the word may be a flag. */
-  | 'maybe-flag';
+  | 'maybe-flag'
+  /** The load only decides whether to give up the work, once a flag is raised. */
+  | 'early-exit';
 
 /** If the data consists of elements of `stride` words, its unwritten words all lie at these indices in an element. */
 export interface Holes {
@@ -133,7 +146,14 @@ export type Violation =
       readonly origin?: ObservedAccess;
     }
   /** `other` came first. Machine code does not mark every atomic load and store, so the source may know better. */
-  | ({ readonly kind: 'data-race'; readonly other: ObservedAccess } & ObservedAccess)
+  | ({
+      readonly kind: 'data-race';
+      readonly other: ObservedAccess;
+      /** Two lanes of one wave store the same value, after they have loaded the word. */
+      readonly isOneValue?: boolean;
+      /** The two sides belong to these different operations. */
+      readonly launches?: readonly [Operation, Operation];
+    } & ObservedAccess)
   /** `actor` reached the barrier. `absent` did not, and has the stack at which it was last seen. */
   | {
       readonly kind: 'barrier-divergence';

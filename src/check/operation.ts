@@ -19,19 +19,11 @@
  */
 import type { AddressRange } from '../common/ranges.js';
 import type { Vector3 } from '../gpu/contract.js';
-import type { ObservedAccess } from './contract.js';
+import type { ObservedAccess, Operation } from './contract.js';
+
+export type { Operation };
 
 export const HOST = -1;
-
-export interface Operation {
-  readonly id: number;
-  readonly chain: number;
-  /** It follows every operation up to this id, whatever its clock says. */
-  readonly base: number;
-  readonly clock: Int32Array;
-  /** Its stream waits for a value or a semaphore, which anything at all may have been ordered before. */
-  readonly isGated: boolean;
-}
 
 /** Tells whether `earlier` is sure to be done when `later` begins. An operation follows itself. */
 export function follows(later: Operation, earlier: Operation): boolean {
@@ -90,7 +82,7 @@ export interface FlagSigns {
 
 export interface KernelAccess extends ObservedAccess, FlagSigns {
   readonly operation: Operation;
-  /** The kernel has made an atomic or coherent access to registered memory. */
+  /** The kernel has made an atomic, coherent or fenced access to memory where the host may have a flag unseen. */
   readonly mayUseFlags: boolean;
 }
 

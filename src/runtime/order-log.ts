@@ -25,7 +25,7 @@ export interface OrderObserver {
   readonly isDebugged: boolean;
   logged(entries: readonly LogEntry[]): void;
   /** The thread waits for the promise. `reason` is a `Pause`. */
-  paused(reason: number): Promise<void>;
+  paused(reason: number, threadId: number): Promise<void>;
 }
 
 /** The log starts with two counts of bytes, written and read, and each entry with four 32-bit words. */
@@ -46,9 +46,9 @@ export class OrderLog {
     return u64(address);
   }
 
-  async flush(reason: number): Promise<Answer> {
+  async flush(reason: number, threadId: number): Promise<Answer> {
     const { observer } = this;
-    await observer?.paused(reason);
+    await observer?.paused(reason, threadId);
     return u64(...[observer?.isBusy, observer?.watchesHost, observer?.isDebugged].map((flag) => (flag ? 1 : 0)));
   }
 

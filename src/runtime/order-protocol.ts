@@ -6,7 +6,7 @@ export const LOG_BYTES = 1 << 18;
 export const LOG_KINDS = [
   /** A place, and the stream's flags. */
   'streamMade',
-  /** A place, `Work` flags, where it writes and reads, and two events that it records. The text has the callers. */
+  /** A place, `Work` flags, a target, a source, a size or 0, and two events that it records. The text has the callers. */
   'enqueued',
   /** The thread's call that enqueued has returned this status. */
   'returned',
@@ -47,8 +47,18 @@ export const LOG_KINDS = [
 
 export type LogKind = (typeof LOG_KINDS)[number];
 
-/** This is why a thread has the log read. It has made an access, has waited for work, or is about to abort. */
-export const Pause = { none: 0, accessed: 1, waited: 2, ending: 3 } as const;
+/** This is why a thread has the log read. */
+export const Pause = {
+  none: 0,
+  /** It has enqueued work, or is about to access memory. */
+  accessed: 1,
+  waited: 2,
+  /** It is about to abort. */
+  ending: 3,
+  /** It has memory that it could watch, or it is not watching any. */
+  mayWatch: 4,
+  unwatched: 5,
+} as const;
 
 export const Work = {
   copies: 1,

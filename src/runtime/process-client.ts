@@ -226,7 +226,7 @@ export class ProcessClient extends DeviceClient {
       exiting: () => u64(Number(this.exitWait.mustWait(this.borrower !== undefined))),
       sawMark: ([mark]) => device.noteHostSaw(mark),
       openLog: () => this.orderLog.open(),
-      flushLog: ([reason]) => this.orderLog.flush(reason),
+      flushLog: ([reason, threadId]) => this.orderLog.flush(reason, threadId),
 
       createExecutable: ([profile, rounding, frozen]) => u64(executables.create(profile, rounding, frozen !== 0)),
       destroyExecutable: ([executable]) => executables.destroy(executable),

@@ -126,7 +126,7 @@ export class Lifecycle {
   }
 
   connect(inferior: Inferior, client: Client): void {
-    const { settings, events, threads, inferiors, breakpoints, timeTravel, stops } = this.needs;
+    const { settings, events, threads, inferiors, breakpoints, timeTravel, stops, hosts } = this.needs;
     const { device } = client;
     const whileConnected = <T>(action: () => T): T | undefined => (inferior.client === client ? action() : undefined);
     this.disconnect(inferior);
@@ -135,7 +135,8 @@ export class Lifecycle {
     inferior.client = client;
     inferior.latestClient = client;
     const checking = inferior.launch?.checking;
-    const checks = checking && new FindingStops({ settings, events, threads, stops }, inferior, client, checking);
+    const checks =
+      checking && new FindingStops({ settings, events, threads, stops, hosts }, inferior, client, checking);
     this.setChecks(inferior, checks);
     inferior.dispatchLog = new DispatchLog();
     device.on('warning', (warning) =>

@@ -56,3 +56,9 @@ test('what `set var` writes counts as initialised, and nothing else does', async
     assert.match(await send('continue'), /uninitialized.*\n.*by thread \(1,0,0\).*\n.*unset.cl:10:/);
   });
 });
+
+test("the command of a race with the host stops at the host's access", async () => {
+  const { report } = await checkReport([await buildCorpus(), 'planted', 'one_element_of_many']);
+  const shown = await reopen(report.findings[0], 'print i', 'print values.data[i]', 'continue');
+  assert.match(shown, /\n\d+\t {2}for \(int i = 0.*\n.*\$1 = 300\n.*\$2 = 1\n.*ran 1 cases.*exited normally/s);
+});

@@ -6,7 +6,6 @@ import { whereText } from '../../source/stacks/symbolize.js';
 import type { Backtrace, Description } from '../findings/model.js';
 import { type Conflict, HOST } from '../operation.js';
 import type { Accessor } from '../order/accessors.js';
-import { callBacktrace } from './addresses.js';
 import type { Describer } from './describer.js';
 
 const NOT_AWAITED = 'The host has not waited for that work. Synchronise with its stream, or with an event after it.';
@@ -15,7 +14,8 @@ const APART =
 const NULL_STREAM =
   'A call with no stream uses the null stream, which neither waits for a non-blocking stream nor holds one up.';
 const RETURNS_EARLY = 'hipMemset, and hipMemcpy within the device, return before they are done.';
-const MAY_BE_SIGNALLED = "A flag in registered memory, or a graph's host node, may order the two. Neither is followed.";
+const MAY_BE_SIGNALLED =
+  "A flag in the host's ordinary memory, or a graph's host node, may order the two. Neither is followed.";
 
 function nameOf({ function: name }: Accessor): string {
   return name ?? 'the host';
@@ -53,7 +53,8 @@ export function describeConflict(
     const action = other.access.operation === 'atomic' ? 'atomic access' : other.access.operation;
     second = describer.backtrace(action, other.actor, `, at ${hex(address)}`);
     rivalText = `${action === 'atomic access' ? 'an' : 'a'} ${action} by a kernel`;
-    launch = rival ? callBacktrace('launched', { stack: rival.stack }) : [];
+    const stack = rival?.stack.frames().filter((frame) => !frame.function?.includes('__device_stub__')) ?? [];
+    launch = stack.length > 0 ? [{ title: 'launched', stack }] : [];
   } else {
     second = backtraceOf(rival ?? own, other.isWrite, address);
     rivalText = `a ${other.isWrite ? 'write' : 'read'} by ${nameOf(rival ?? own)}`;

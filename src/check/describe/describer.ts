@@ -13,6 +13,7 @@ import type { ProgramSymbols } from '../../source/symbols/model.js';
 import type { Access, Actor, ObservedAccess, Violation } from '../contract.js';
 import { isAtomic, updatesLastWord } from '../evidence/atomics.js';
 import { isBranchedAround } from '../evidence/barriers.js';
+import { flagUseIn } from '../evidence/flag-stores.js';
 import { Padding } from '../evidence/padding.js';
 import { pointerValue } from '../evidence/provenance.js';
 import { readsReplica } from '../evidence/replicas.js';
@@ -276,6 +277,8 @@ export class Describer {
     const otherGroup = `${first.groupId}` !== `${second.groupId}`;
     const otherWave = first.indexInGroup !== second.indexInGroup;
     const whose = otherLaunch ? 'launch' : otherGroup ? 'group' : otherWave ? 'wave' : 'lane';
+    const flag = otherLaunch ? undefined : flagUseIn(this.symbols, violation);
+    if (flag === 'harmless') return undefined;
     const { noun, hints } = this.words.rivals[whose];
     const backtraces = [
       this.accessBacktrace(late, late.action),
@@ -284,7 +287,7 @@ export class Describer {
     const target = this.describeAddress(violation, wave, [backtraces[0].stack, backtraces[1].stack]);
     const rival = `${early.atomic ? 'an' : 'a'} ${early.action} by another ${noun}${whereText(backtraces[1].stack)}`;
     const message = `${late.action} of ${counted(late.access.bytes, 'byte')} races with ${rival}, ${target.text}`;
-    return { message, backtraces: [...backtraces, ...target.backtraces], hints };
+    return { message, backtraces: [...backtraces, ...target.backtraces], hints, doubt: flag };
   }
 
   private divergence(

@@ -10,10 +10,24 @@ const SPINS = /^\s*while\s*\(.*\)\s*\{?\s*(;|\}|[\w:]*(yield|sleep|pause)\w*\s*\
 const LOOPS = /\b(while|do)\b|\bfor\s*\(\s*;/;
 const LOOP_LINES = 6;
 
-function linesAt(stack: readonly SymbolizedFrame[]): { lines: readonly string[]; index: number } | undefined {
-  const position = userFrame(stack)?.position;
+interface Source {
+  readonly lines: readonly string[];
+  readonly index: number;
+  /** These are the line's statement that holds the access, and the line from that statement's start. */
+  readonly statement: string;
+  readonly rest: string;
+}
+
+function linesAt(stack: readonly SymbolizedFrame[]): Source | undefined {
+  const { position, column = 0 } = userFrame(stack) ?? {};
   const lines = position && codeLines(position.file);
-  return lines && position.line > 0 && position.line <= lines.length ? { lines, index: position.line - 1 } : undefined;
+  const line = position && lines?.[position.line - 1];
+  if (!position || !lines || line === undefined) return undefined;
+  const head = line.slice(0, Math.max(column - 1, 0));
+  const rest = line.slice(head.search(/[^;{}]*$/));
+  // The brace before the `while` that ends a loop is kept, since that loop has a body.
+  const brace = /\}\s*while\b[^;{}]*$/.test(head) && /\)\s*;/.test(rest.split('{')[0]) ? '}' : '';
+  return { lines, index: position.line - 1, statement: column ? rest.split(/[;{}]/)[0] : line, rest: brace + rest };
 }
 
 /** A name's last declaration before its use counts. */
@@ -26,22 +40,25 @@ function isDeclaredAsFlag(name: string, before: string): boolean {
   return /\bvolatile\b|atomic/.test(types.findLast((type) => !/\b(return|else|sizeof)$/.test(type)) ?? '');
 }
 
-/** Tells whether the line accesses something volatile or atomic. It is undefined if there is no source. */
+/** Tells whether the statement accesses something volatile or atomic. It is undefined if there is no source. */
 export function isWrittenAsFlag(stack: readonly SymbolizedFrame[]): boolean | undefined {
   const source = linesAt(stack);
   if (!source) return undefined;
-  const line = source.lines[source.index];
-  if (SAYS_SO.test(line)) return true;
+  const { statement } = source;
+  if (SAYS_SO.test(statement)) return true;
   const before = source.lines.slice(0, source.index + 1).join('\n');
   const declaresAny = before.split('\n').filter((each) => /\bvolatile\b|atomic/.test(each));
-  const names = new Set(line.match(/[A-Za-z_]\w*/g));
+  const names = new Set(statement.match(/[A-Za-z_]\w*/g));
   return [...names].some((name) => declaresAny.some((each) => each.includes(name)) && isDeclaredAsFlag(name, before));
 }
 
-/** Tells whether the line is a loop that only waits for its condition. */
+/** Tells whether the statement is a loop that only waits for its condition. */
 export function spins(stack: readonly SymbolizedFrame[]): boolean {
   const source = linesAt(stack);
-  return source !== undefined && SPINS.test(source.lines.slice(source.index, source.index + 3).join(' '));
+  return (
+    source !== undefined &&
+    SPINS.test([source.rest, ...source.lines.slice(source.index + 1, source.index + 3)].join(' '))
+  );
 }
 
 /** Tells whether a loop with no count begins on the line or just before it. */
@@ -55,5 +72,5 @@ export function mayBePolled(stack: readonly SymbolizedFrame[]): boolean {
 
 export function namesSystemScope(stack: readonly SymbolizedFrame[]): boolean {
   const source = linesAt(stack);
-  return source !== undefined && /_system\b|SCOPE_SYSTEM|scope_system/.test(source.lines[source.index]);
+  return source !== undefined && /_system\b|SCOPE_SYSTEM|scope_system/.test(source.statement);
 }

@@ -30,7 +30,7 @@ export function parseKinds(list: string): Kind[] {
 
 /** Accepts a finding's id, alone or with the number of one of its diagnostics. */
 export function parseDiagnosticId(text: string): string {
-  if (FINDING_ID.test(text.replace(/\.[1-9]\d*$/, ''))) return text;
+  if (FINDING_ID.test(text.replace(/\.h?[1-9]\d*$/, ''))) return text;
   throw new UserError(
     `"${text}" is not the id of a finding, such as 3fa07c19.1. A report of "wavebreak check" has them`,
   );

@@ -12,6 +12,8 @@ const DOUBTS: Readonly<Record<RaceDoubt, string>> = {
   'same-wave': 'These lanes write in one instruction, so one of their values is kept, and which one is not defined.',
   'no-fence': 'Atomics order the two, but no fence such as __threadfence() makes the write visible to the other side.',
   'maybe-flag': 'One side is volatile, atomic or fenced, so this may be a flag. If it is, make both sides atomic.',
+  'early-exit':
+    'The load only decides whether to stop early. The compiler or a cache may hide the store, unless both are atomic.',
 };
 
 const LEAK_FRAMES = 3;

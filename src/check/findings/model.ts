@@ -7,7 +7,7 @@
 
 import type { Vector3 } from '../../gpu/contract.js';
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
-import type { Kind, Severity, Status } from '../contract.js';
+import type { Kind, RaceDoubt, Severity, Status } from '../contract.js';
 
 /** A backtrace shows where one thing happened, such as an access or an allocation. */
 export interface Backtrace {
@@ -31,13 +31,18 @@ export interface Description {
   readonly kind?: Kind;
   /** The source shows that this is an error, whatever status the instrument gives it. */
   readonly isCertain?: boolean;
+  /** The source shows that an error may be intended. */
+  readonly doubt?: RaceDoubt;
 }
 
 export interface Diagnostic extends Description {
   readonly kind: Kind;
   /** The finding's id is the same for the same source lines, in any run and any checkout. */
   readonly id: string;
-  /** This is `id.N` for the process's Nth diagnostic with that id. The debugger can run to it. */
+  /**
+   * This is `id.N` for the process's Nth diagnostic with that id. The debugger can run to it. It is `id.hN` for a race of a
+   * copy's or the host's, which the debugger has to look for in another way.
+   */
   readonly diagnosticId: string;
   readonly status: Status;
 }

@@ -179,7 +179,8 @@ export class Bounds {
     if (shadow?.isShared) this.checks.hangs?.noteChange();
     // The host's own accesses to registered memory are not seen, so it may answer a flag there.
     if (block.ownedBy !== undefined)
-      wave.group.run.mayUseFlags ||= transfer.kind === 'atomic' || site.traits.coherent || wave.group.fenceClock > 0;
+      wave.group.run.kernel.mayUseFlags ||=
+        transfer.kind === 'atomic' || site.traits.coherent || wave.group.fenceClock > 0;
     if (outcome === 'done' && shadow)
       this.visit('global', shadow, shadowStart, toOffset(shadowStart), start, least, block);
     else if (outcome === 'done') {

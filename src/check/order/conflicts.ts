@@ -55,11 +55,11 @@ export class Conflicts {
         count: 0,
         isCertain: false,
       }));
-      if (pair.nature === 'flag' || pair.nature === 'maybe-flag') this.noteContact(conflict);
+      if (pair.nature === 'flag' || pair.nature === 'maybe-flag') this.noteContact(conflict, pair);
       return pair.nature === 'data' || pair.nature === 'maybe-flag' ? [{ conflict, pair }] : [];
     });
     for (const { conflict, pair } of races) {
-      if (pair.nature === 'data' && this.isExcused(conflict)) continue;
+      if (this.isExcused(conflict, pair)) continue;
       if (pair.open.push(conflict) > MOST_OPEN || this.isFinal) this.settlePair(pair, 1);
       pair.revise ??= this.report(this.describe(conflict), () => this.statusOf(pair));
     }
@@ -82,7 +82,7 @@ export class Conflicts {
 
   private settlePair(pair: Pair, count: number): void {
     for (const conflict of pair.open.splice(0, count)) {
-      if (pair.nature === 'data' && this.isExcused(conflict)) continue;
+      if (this.isExcused(conflict, pair)) continue;
       pair.count++;
       pair.isCertain ||= pair.nature === 'data' && !this.mayBeSignalled(conflict);
     }
@@ -94,24 +94,25 @@ export class Conflicts {
     return { severity: 'warning', doubt: nature === 'data' ? undefined : 'maybe-flag', count };
   }
 
-  private isExcused({ range, other }: Conflict): boolean {
+  private isExcused({ range, other }: Conflict, pair: Pair): boolean {
     const { handOvers } = this;
     return (
-      handOvers.mayOrder(range, other.operation) || ('call' in other && handOvers.mayOrder(other, range.operation))
+      handOvers.mayOrder(range, other.operation, pair) ||
+      ('call' in other && handOvers.mayOrder(other, range.operation, pair))
     );
   }
 
   private mayBeSignalled({ range: { operation }, other }: Conflict): boolean {
     const { handOvers } = this;
-    if (handOvers.hasUnwatchedMemory && 'actor' in other && other.mayUseFlags) return true;
+    if ('actor' in other && other.mayUseFlags) return true;
     return operation.chain === HOST && handOvers.isInGraphWithHost(other.operation, operation);
   }
 
-  private noteContact({ range, other }: Conflict): void {
+  private noteContact({ range, other }: Conflict, pair: Pair): void {
     const isRead = 'actor' in other ? other.access.operation === 'read' : !other.isWrite;
     const isAtomic = 'actor' in other && other.access.operation === 'atomic';
-    if (range.isWrite && (isRead || isAtomic)) this.handOvers.contact(range, other.operation, true);
-    if (!isRead) this.handOvers.contact(range, other.operation, false);
+    if (range.isWrite && (isRead || isAtomic)) this.handOvers.contact(range, other.operation, true, pair);
+    if (!isRead) this.handOvers.contact(range, other.operation, false, pair);
   }
 
   private natureOf({ range, other, bytes }: Conflict): Nature {

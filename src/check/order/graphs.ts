@@ -98,11 +98,11 @@ export class Graphs {
     else if (type === NodeType.wait) graph.awaited.push(values[0]);
     else if (type === NodeType.record) graph.recorded.push(values[0]);
     else if (type === NodeType.host) graph.hasHostNodes = true;
-    else if (type === NodeType.other) graph.hasOtherTransfers = true;
-    else if (type === NodeType.copy || type === NodeType.fill) {
+    else if (type === NodeType.copy || type === NodeType.fill || type === NodeType.other) {
+      // HIP 5.2 has a type of its own for a copy of one dimension.
       const known = this.made.get(handle);
       const made = known?.graph === graph.source ? known : undefined;
-      const transfer = made?.transfer ?? transferOf(values);
+      const transfer = made?.transfer ?? transferOf(type === NodeType.other ? [0, 0, 0] : values);
       if (transfer.written.length === 0) graph.hasOtherTransfers = true;
       else node.transfers.push({ transfer, call: made?.call });
     }

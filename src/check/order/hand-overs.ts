@@ -16,6 +16,8 @@ interface Contact {
   readonly kernel: Operation;
   readonly time: number;
   readonly isRelease: boolean;
+  /** This tells where it comes from. A doubtful flag must not excuse itself. */
+  readonly source: object;
 }
 
 interface Hold {
@@ -29,8 +31,6 @@ function keep<T>(items: T[], item: T): void {
 }
 
 export class HandOvers {
-  /** The program has registered memory, where the host's use of a flag is not seen. */
-  hasUnwatchedMemory = false;
   private time = 0;
   private readonly contacts: Contact[] = [];
   private readonly holds: Hold[] = [];
@@ -62,12 +62,12 @@ export class HandOvers {
     if (hold) hold.until = this.tick();
   }
 
-  contact(access: RangeAccess, kernel: Operation, isRelease: boolean): void {
-    keep(this.contacts, { kernel, time: this.timeOf(access), isRelease });
+  contact(access: RangeAccess, kernel: Operation, isRelease: boolean, source: object): void {
+    keep(this.contacts, { kernel, time: this.timeOf(access), isRelease, source });
   }
 
   /** Tells whether a flag or a host function may order an access and an operation that nothing else does. */
-  mayOrder(access: RangeAccess, other: Operation): boolean {
+  mayOrder(access: RangeAccess, other: Operation, source: object): boolean {
     const time = this.timeOf(access);
     const isBridge = ({ kernel, time: touched, isRelease }: Contact): boolean =>
       isRelease
@@ -75,7 +75,16 @@ export class HandOvers {
         : touched <= time && follows(kernel, other);
     const isHeld = ({ operation, from, until }: Hold): boolean =>
       from < time && time < until && follows(other, operation);
-    return this.contacts.some(isBridge) || (access.sequence !== undefined && this.holds.some(isHeld));
+    return (
+      this.contacts.some((contact) => contact.source !== source && isBridge(contact)) ||
+      (access.sequence !== undefined && this.holds.some(isHeld))
+    );
+  }
+
+  /** Tells whether the host may have launched one kernel because another has raised a flag. */
+  mayOrderLaunches(a: Operation, b: Operation): boolean {
+    const [earlier, operation] = a.id < b.id ? [a, b] : [b, a];
+    return this.mayOrder({ operation, call: 0, isWrite: true }, earlier, this);
   }
 
   /** Tells whether a host node of an operation's graph may have told the host how far that has come. */

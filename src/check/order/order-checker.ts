@@ -18,6 +18,16 @@ const MOST_HELD_MILLISECONDS = 10_000;
 const IDLE_POLLS = 25;
 const POLL_MILLISECONDS = 2;
 
+/** What a debugger adds. The host thread waits for a promise that one of these returns. */
+export interface OrderHooks {
+  /** Tells whether the program is being run to a finding that may be a race of a copy's or the host's. */
+  awaitsConflict(): boolean;
+  /** The host's accesses fault for as long as they are watched, which is no reason to stop. */
+  expectFaults(areExpected: boolean): Promise<void>;
+  /** The thread is in a call, or at an access, that may have led to a diagnostic. */
+  inCall(): void | Promise<void>;
+}
+
 export interface OrderNeeds {
   readonly client: Client;
   readonly stacks: HostStacks;
@@ -28,14 +38,15 @@ export interface OrderNeeds {
   /** Tells whether the waves only spin. */
   isStuck(): boolean;
   caughtUp(): Promise<void>;
-  readonly debugger?: {
-    awaitsFinding(): boolean;
-    inCall(): void | Promise<void>;
-  };
+  readonly debugger?: OrderHooks;
 }
 
 export class OrderChecker implements OrderObserver {
   readonly order: ProcessOrder;
+  readonly handOvers = new HandOvers();
+  /** This thread is held at a call or an access. */
+  pausedThread?: number;
+  private expectsFaults = false;
   private readonly conflicts: Conflicts;
   private readonly isTraced: boolean;
   /** The device has not finished while the host was held, and the host has not waited for it since. */
@@ -44,7 +55,7 @@ export class OrderChecker implements OrderObserver {
   constructor(private readonly needs: OrderNeeds) {
     const { client, checker } = needs;
     const accessors = new Accessors(needs.stacks);
-    const handOvers = new HandOvers();
+    const { handOvers } = this;
     this.order = new ProcessOrder(client, accessors, handOvers, (messages) => checker.ordered(messages));
     this.conflicts = new Conflicts(accessors, handOvers, needs.describer, needs.report);
     this.isTraced = client.pid !== undefined && isTraced(client.pid);
@@ -62,19 +73,33 @@ export class OrderChecker implements OrderObserver {
   /** Someone else's debugger would stop at each fault. */
   get watchesHost(): boolean {
     const { findsRaces, debugger: own } = this.needs;
-    return findsRaces && (own ? own.awaitsFinding() : !this.isTraced);
+    return findsRaces && (own ? own.awaitsConflict() : !this.isTraced);
   }
 
   logged(entries: readonly LogEntry[]): void {
     this.order.read(entries);
   }
 
-  /** A debugger is to stop at the host's line, so the device first catches up with the host. */
-  async paused(reason: number): Promise<void> {
+  async paused(reason: number, threadId: number): Promise<void> {
     const { needs } = this;
     if (reason === Pause.none || !needs.findsRaces) return;
+    if (reason === Pause.mayWatch || reason === Pause.unwatched) {
+      const isChanged = this.watchesHost !== this.expectsFaults && this.watchesHost === (reason === Pause.mayWatch);
+      if (!isChanged) return;
+      this.expectsFaults = this.watchesHost;
+      await needs.debugger?.expectFaults(this.expectsFaults);
+      return;
+    }
+    this.pausedThread = threadId;
+    await this.hold(reason);
+    this.pausedThread = undefined;
+  }
+
+  /** A debugger is to stop at the host's line, so the device first catches up with the host. */
+  private async hold(reason: number): Promise<void> {
+    const { needs } = this;
     this.hasHeldInVain &&= this.isBusy;
-    const holds = reason === Pause.ending || (reason === Pause.accessed && needs.debugger?.awaitsFinding());
+    const holds = reason === Pause.ending || (reason === Pause.accessed && needs.debugger?.awaitsConflict());
     const isIdle = !this.isBusy || (holds && (await this.untilIdle()));
     if (!needs.debugger) return;
     if (isIdle) {

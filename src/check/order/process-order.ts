@@ -19,8 +19,9 @@ interface Activity {
   readonly end: Point;
   /** The call returns only once its work is done. */
   readonly waits: boolean;
-  /** It launches a graph whose nodes have told all that they copy and fill. */
+  /** Its arguments, or its graph's nodes, tell all that it copies and fills. HIP may do that in pieces, or with the CPU. */
   readonly hasOwnTransfers: boolean;
+  readonly transfer: Transfer;
 }
 
 export class ProcessOrder {
@@ -79,6 +80,7 @@ export class ProcessOrder {
       enqueued: ({ values, text, threadId }) => this.enqueue(values, this.accessors.numberOf('call', text), threadId),
       returned: ({ values: [status], threadId }) => {
         const activity = this.calling.get(threadId);
+        if (activity && status === 0) this.transfer(activity.transfer, activity.operation, activity.call);
         if (activity?.waits && status === 0) timeline.learn(activity.end);
         this.calling.delete(threadId);
       },
@@ -111,10 +113,7 @@ export class ProcessOrder {
       callbackEnded: ({ values: [key], threadId }) => this.callBack(key, threadId, false),
       hostAccess: ({ values: [start, size, flags], text, threadId }) =>
         this.hostAccess({ start, end: start + size }, flags, text, threadId),
-      registered: ({ values: [start, size] }) => {
-        this.handOvers.hasUnwatchedMemory = true;
-        this.registered.set(start, { start, end: start + size });
-      },
+      registered: ({ values: [start, size] }) => this.registered.set(start, { start, end: start + size }),
       unregistered: ({ values: [start] }) => this.registered.delete(start),
       nodeMade: ({ values, text }) => graphs.nodeMade(values, this.accessors.numberOf('call', text)),
       nodeChanged: ({ values }) => graphs.nodeChanged(values),
@@ -127,7 +126,7 @@ export class ProcessOrder {
   }
 
   private enqueue(
-    [handle, device, work, to, from, ...events]: readonly number[],
+    [handle, device, work, to, from, size, ...events]: readonly number[],
     call: number,
     threadId: number,
   ): void {
@@ -140,8 +139,9 @@ export class ProcessOrder {
     const { operation, end } = timeline.add(branches?.end ?? start, (work & Work.gate) !== 0);
     streams.advance(stream, end);
     for (const event of [...events, ...(graph?.recorded ?? [])]) streams.record(event, end);
-    const hasOwnTransfers = branches !== undefined && !graph?.hasOtherTransfers;
-    const activity = { operation, call, end, waits: this.waitsFor(work, to, from), hasOwnTransfers };
+    const hasOwnTransfers = size > 0 || (branches !== undefined && !graph?.hasOtherTransfers);
+    const transfer = transferOf([to, from, size]);
+    const activity = { operation, call, end, waits: this.waitsFor(work, to, from), hasOwnTransfers, transfer };
     this.calling.set(threadId, activity);
     this.latest.set(threadId, operation);
     if (work & Work.callback) this.callbacks.set(to, { ...activity, start });

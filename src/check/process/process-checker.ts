@@ -16,7 +16,7 @@ import { HostDebugInfo } from '../../source/symbols/host-types.js';
 import { programSymbols, readSymbols } from '../../source/symbols/index.js';
 import type { CodeSymbols } from '../../source/symbols/model.js';
 import { FailedCalls } from '../calls/failed-calls.js';
-import type { DeviceDiagnostic, Hang, Kind, Status } from '../contract.js';
+import type { DeviceDiagnostic, Hang, Kind, Status, Violation } from '../contract.js';
 import { describeDeadlock } from '../describe/deadlock.js';
 import { Describer, describeLeak } from '../describe/describer.js';
 import { type Misuse, misuseByCopy, misuseByFree } from '../describe/host-calls.js';
@@ -25,7 +25,7 @@ import type { Description, Diagnostic } from '../findings/model.js';
 import { Allocators } from '../host/allocators.js';
 import { BlockRegistry, HIP_RELEASE, type KnownBlock } from '../host/blocks.js';
 import { untilHostOnlyWaits } from '../host/waits.js';
-import { OrderChecker } from '../order/order-checker.js';
+import { OrderChecker, type OrderHooks } from '../order/order-checker.js';
 import { DeviceChecker } from './device-checker.js';
 import { prepareHeap } from './heap-functions.js';
 
@@ -45,17 +45,13 @@ interface CheckEvents {
 }
 
 /** What a debugger adds to the checks. The host thread waits for a promise that one of these returns. */
-export interface DebuggerHooks {
+export interface DebuggerHooks extends OrderHooks {
   /** This is false if the process started before the checks were asked for, so that its HIP calls are not traced. */
   readonly hearsOfCalls: boolean;
   /** Tells whether the program is free to run. A stopped program is not taken for a deadlocked one. */
   isRunning(): boolean;
   /** `leak` gives the diagnostic that the new block will have if it is never freed. */
   allocated(leak: () => Diagnostic): void | Promise<void>;
-  /** Tells whether the program is being run to one finding. */
-  awaitsFinding(): boolean;
-  /** The thread is in a call that may have led to a diagnostic. */
-  inCall(): void | Promise<void>;
 }
 
 interface MisuseCounts {
@@ -104,7 +100,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
   private readonly misuses = new Map<HostStack, MisuseCounts>();
   private readonly openMisuses = new Map<number, MisuseCounts>();
   private readonly failedCalls?: FailedCalls;
-  private readonly ordering: OrderChecker;
+  readonly ordering: OrderChecker;
   private readonly allocators: Allocators;
   private hang?: Hang;
   private isExiting = false;
@@ -142,7 +138,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
       isStuck: () => this.hang !== undefined,
       caughtUp: () => this.caughtUp(),
       report: (description, status) => {
-        const found = this.add('data-race', description, status);
+        const found = this.add('data-race', description, status, 'h');
         this.emit('found', found);
         return () => this.emit('revised', found);
       },
@@ -328,7 +324,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     await this.hooks?.inCall();
   }
 
-  private add(kind: Kind, description: Description, status: () => Status): Diagnostic {
+  private add(kind: Kind, description: Description, status: () => Status, mark = ''): Diagnostic {
     const id = idOf(kind, description);
     const number = (this.countsById.get(id) ?? 0) + 1;
     this.countsById.set(id, number);
@@ -336,7 +332,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
       ...description,
       kind,
       id,
-      diagnosticId: `${id}.${number}`,
+      diagnosticId: `${id}.${mark}${number}`,
       get status(): Status {
         return status();
       },
@@ -350,13 +346,21 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     if (!description) return;
     let latest = status;
     const found = this.add(description.kind ?? violation.kind, description, () =>
-      description.isCertain ? { ...latest, severity: 'error' } : latest,
+      this.statusOf(violation, description, latest),
     );
     this.revisers.set(id, (revised) => {
       latest = revised;
       this.emit('revised', found);
     });
     this.emit('found', found, wave, 'actor' in violation ? violation.actor.lane : undefined);
+  }
+
+  /** The source, or a flag between the host and a kernel, may know better than the instrument. */
+  private statusOf(violation: Violation, { isCertain, doubt }: Description, status: Status): Status {
+    const launches = violation.kind === 'data-race' ? violation.launches : undefined;
+    if (launches && this.ordering.handOvers.mayOrderLaunches(...launches)) return { ...status, severity: 'none' };
+    if (doubt && status.severity === 'error') return { ...status, severity: 'warning', doubt };
+    return isCertain ? { ...status, severity: 'error' } : status;
   }
 
   private async stuck(hang: Hang | undefined): Promise<void> {

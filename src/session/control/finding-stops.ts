@@ -8,6 +8,7 @@ import type { Client } from '../../runtime/contract.js';
 import { laneBit } from '../../source/lanes.js';
 import { userFrame } from '../../source/stacks/symbolize.js';
 import type { StopReason } from '../events.js';
+import type { HostSlot } from '../host/slot.js';
 import type { Inferior } from '../inferior.js';
 import type { Checking } from '../launch.js';
 import type { SessionState } from '../state.js';
@@ -16,6 +17,7 @@ import type { StopControl } from './stop-control.js';
 
 interface Needs extends Pick<SessionState, 'settings' | 'events' | 'threads'> {
   readonly stops: Pick<StopControl, 'stopWave' | 'stopHost'>;
+  readonly hosts: Pick<HostSlot, 'current'>;
 }
 
 interface WaveFinding {
@@ -39,6 +41,7 @@ export class FindingStops {
   private forHost: Diagnostic[] = [];
   private hostStop: Promise<void> = Promise.resolve();
   private isFinished = false;
+  private expectsFaults = false;
 
   constructor(
     private readonly needs: Needs,
@@ -51,7 +54,8 @@ export class FindingStops {
       hearsOfCalls,
       isRunning: () => inferior.isRunning && !inferior.inPast,
       allocated: (leak) => this.allocated(leak),
-      awaitsFinding: () => false,
+      awaitsConflict: () => needs.settings.check && this.awaited !== undefined && !/\.\d/.test(this.awaited),
+      expectFaults: (areExpected) => this.expectFaults(areExpected),
       inCall: () => this.inCall(),
     })
       .on('found', (found, wave, lane) => this.noticed(found, wave, lane))
@@ -84,6 +88,7 @@ export class FindingStops {
     if (this.isFinished) return;
     this.isFinished = true;
     this.checks.finish();
+    if (this.expectsFaults) void this.expectFaults(false).catch(() => {});
     if (!this.needs.settings.check) return;
     const unheard = this.checks.diagnostics.filter(
       (each) => !this.shown.has(causeOf(each)) || this.forHost.includes(each),
@@ -136,10 +141,11 @@ export class FindingStops {
   private stopHost(found: Diagnostic): void {
     if (this.forHost.push(found) > 1) return;
     const isPast = found.backtraces[0].block !== undefined;
+    const threadId = this.checks.ordering.pausedThread;
     this.hostStop = sleep(0).then(() => {
       if (this.isFinished || this.client.pid === undefined) return undefined;
       const findings = this.forHost.splice(0).map(asItStands);
-      return this.needs.stops.stopHost(this.inferior, { kind: 'finding', findings, isPast });
+      return this.needs.stops.stopHost(this.inferior, { kind: 'finding', findings, isPast }, threadId);
     });
   }
 
@@ -150,6 +156,11 @@ export class FindingStops {
     this.take(found);
     this.stopHost(found);
     return this.hostStop;
+  }
+
+  private async expectFaults(areExpected: boolean): Promise<void> {
+    this.expectsFaults = areExpected;
+    await this.needs.hosts.current?.passFaults(areExpected);
   }
 
   private async inCall(): Promise<void> {

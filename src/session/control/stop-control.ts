@@ -156,8 +156,9 @@ export class StopControl {
   }
 
   /** Reports something that the runtime did on the host's behalf, and returns once the host has stopped. */
-  async stopHost(inferior: Inferior, reason: StopReason): Promise<void> {
-    const thread = this.needs.threads.hostFocusIn(inferior)?.thread;
+  async stopHost(inferior: Inferior, reason: StopReason, threadId?: number): Promise<void> {
+    const named = threadId === undefined ? undefined : await this.host?.threadWithId(threadId);
+    const thread = named ?? this.needs.threads.hostFocusIn(inferior)?.thread;
     if (this.nonStop && thread) await this.queue(() => this.host?.stop(() => [thread]));
     this.report(inferior, thread, reason);
     await this.queue(() => {});

@@ -230,6 +230,18 @@ export class Host implements Connection, GdbListener {
     )?.[0];
   }
 
+  /** Finds a thread by the number that Linux has for it. */
+  async threadWithId(threadId: number): Promise<HostThread | undefined> {
+    const isIt = new RegExp(String.raw`\b(LWP|process) ${threadId}\b`);
+    const [gdbId] = [...(await this.describeThreads())].find(([, { targetId }]) => isIt.test(targetId)) ?? [];
+    return gdbId === undefined ? undefined : this.needs.threads.hostByGdbId(gdbId);
+  }
+
+  /** Has gdb hand each SIGSEGV to the program in silence, or stop for it again. */
+  async passFaults(arePassed: boolean): Promise<void> {
+    await this.gdb.ask(`-interpreter-exec console "handle SIGSEGV ${arePassed ? 'noprint' : 'stop'}"`);
+  }
+
   /** The threads are keyed by gdb's numbers. */
   async describeThreads(): Promise<Map<number, HostThreadDescription>> {
     const { fields } = await this.gdb.ask('-thread-info');

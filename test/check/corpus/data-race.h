@@ -151,3 +151,63 @@ BUG(streams_overwrite) {
   if (!bug) HIP(hipStreamSynchronize(first));
   fillWith<<<1, 64, 0, second>>>(values, 2);
 }
+
+typedef unsigned Descriptor __attribute__((ext_vector_type(4)));
+__device__ void storeToBuffer(int, Descriptor, unsigned, int, int) __asm("llvm.amdgcn.raw.buffer.store.i32");
+KERNEL pairsOfLanes(int *out) {
+  Descriptor buffer = {unsigned(size_t(out)), unsigned(size_t(out) >> 32), 100, 0x31027000};
+  storeToBuffer(TID, buffer, 4 * (bug ? TID / 2 : TID), 0, 0); // warning data-race: by another lane
+}
+BUG(lanes_in_a_buffer) {
+  Buffer<> out(25);
+  pairsOfLanes<bug><<<1, 32>>>(out);
+}
+
+KERNEL firstVisit(int *visited, int *count) {
+  if (TID > 0) return;
+  if (bug && !*visited) { // error data-race with +1
+    *visited = 1;
+    atomicAdd(count, 1);
+  }
+  if (!bug && !*visited) *visited = 1;
+}
+BUG(test_and_set) {
+  Buffer<> visited(1), count(1);
+  firstVisit<bug><<<2, 64>>>(visited, count);
+}
+
+__global__ void untilFound(const int *values, int *found) {
+  if (*found) return; // warning data-race with +1
+  if (values[GID] % 64 == 5) *found = 1;
+}
+__global__ void toTheEnd(const int *values, int *found) {
+  if (values[GID] % 64 == 5) *found = 1;
+}
+BUG(early_exit) {
+  Buffer<> values(128, counting), found(1);
+  (bug ? untilFound : toTheEnd)<<<2, 64>>>(values, found);
+}
+
+__global__ void raiseFlags(const int *values, int *flags, char *seen, int level) {
+  __shared__ bool any;
+  if (TID == 0) any = false;
+  __syncthreads();
+  if (!*flags)
+    *flags = 1;
+  if (values[GID] > 3 && !any) any = true;
+  flags[1] |= 4;
+  int old = flags[2];
+  if (old != level) flags[2] = level;
+  int bin = values[GID] % 8;
+  if (!seen[bin]) {
+    seen[bin] = true;
+    flags[3] = level + 1;
+  }
+  __syncthreads();
+  if (GID == 0) flags[4] = any;
+}
+CORRECT(all_raise_one_flag) {
+  Buffer<> values(256, counting), flags(5);
+  Buffer<char> seen(8);
+  raiseFlags<<<2, 128>>>(values, flags, seen, 7);
+}

@@ -27,6 +27,7 @@
  */
 import { asOffset, isInArena, toAddress } from '../../../common/addresses.js';
 import type { ObservedAccess } from '../../contract.js';
+import type { Operation } from '../../operation.js';
 import type { AccessBatch } from '../access-batch.js';
 import { Category, type Classification, type Diagnostics, ERROR, keyOf } from '../diagnostics.js';
 import { type Sites, Use } from '../sites.js';
@@ -110,7 +111,7 @@ export class RaceDetector {
   synchroniseAt({ wave, site, transfer }: AccessBatch, arenaWord: number): void {
     const isAtomic = transfer.kind === 'atomic';
     if (!isInArena(toAddress(asOffset(4 * arenaWord))))
-      wave.group.run.mayUseFlags ||= isAtomic || site.traits.coherent || wave.group.fenceClock > 0;
+      wave.group.run.kernel.mayUseFlags ||= isAtomic || site.traits.coherent || wave.group.fenceClock > 0;
     if (isAtomic ? site.traits.returns : transfer.kind === 'load' && site.traits.coherent)
       this.sync.acquire(wave, arenaWord, false);
     if (isAtomic) this.sync.release(wave, arenaWord, false);
@@ -251,7 +252,7 @@ export class RaceDetector {
       (at) => this.storedByte(lane, at) !== (this.storedByte(other, at) ?? this.storedByte(lane, at)),
     );
     if (differs || (this.hasLoaded(word) && this.changes(word, lane)))
-      this.report(Category.raceInWave, cells, word, lane, () => IN_ONE_WAVE);
+      this.report(Category.raceInWave, cells, word, lane, () => IN_ONE_WAVE, !differs);
   }
 
   private report(
@@ -260,15 +261,29 @@ export class RaceDetector {
     word: number,
     lane: number,
     classify: (settled: boolean) => Classification,
+    isOneValue = false,
   ): void {
     const { batch } = this;
     const details = cells[word * CELL_WORDS + 2];
     const [own, other] = [batch.site.id, siteIn(details)];
     const lanes = batch.uniform && batch.transfer.kind !== 'store' ? batch.count : 1;
-    this.diagnostics.add(keyOf(category, Math.min(own, other), Math.max(own, other)), lanes, () => ({
-      violation: { kind: 'data-race', ...batch.observed(lane), other: this.accessInCell(cells, word) },
+    const sites =
+      category === Category.raceInWave ? [own, Number(isOneValue)] : [Math.min(own, other), Math.max(own, other)];
+    this.diagnostics.add(keyOf(category, sites[0], sites[1]), lanes, () => ({
+      violation: {
+        kind: 'data-race',
+        ...batch.observed(lane),
+        other: this.accessInCell(cells, word),
+        isOneValue,
+        launches: this.launchesAt(cells[word * CELL_WORDS]),
+      },
       classify,
     }));
+  }
+
+  private launchesAt(serial: number): [Operation, Operation] | undefined {
+    const [own, other] = [this.batch.wave.group.run.operation, this.sync.runOf(serial)?.operation];
+    return own && other && own.id !== other.id ? [own, other] : undefined;
   }
 
   /** Returns the part of the remembered access that lies in this word. */

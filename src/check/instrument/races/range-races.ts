@@ -30,8 +30,9 @@ const MOST_REMEMBERED = 1 << 16;
  * A pipeline can keep thousands of copies, none of which its kernels are ordered with. So a dispatch pays for comparing a
  * number of bytes, and what it cannot pay for is compared when the host waits.
  */
-const BYTES_FOR_RUN = 1 << 20;
+const BYTES_FOR_RUN = 1 << 18;
 const BYTES_FOR_WAVE = 1 << 12;
+const LEAST_BYTES = 1 << 14;
 const MOST_BYTES_SAVED = 1 << 30;
 
 /** The rows are in bytes from the shadow's start. */
@@ -96,7 +97,7 @@ export class RangeRaces {
           if (areOrdered(kept.access.operation, run.operation)) continue;
           kept.owedFrom = Math.min(kept.owedFrom, run.first);
           if (this.credit <= 0) continue;
-          this.credit -= kept.rows.end - kept.rows.start;
+          this.credit -= Math.max(kept.rows.end - kept.rows.start, LEAST_BYTES);
           this.payFor(kept);
         }
       }
@@ -173,9 +174,9 @@ export class RangeRaces {
 
   private compareWithKept(own: Kept, offsets: AddressRange, all: readonly Kept[]): void {
     for (const other of all) {
-      if (!own.access.isWrite && !other.access.isWrite) continue;
       const offset = other.rows.firstIn(offsets);
-      if (offset === undefined || areOrdered(own.access.operation, other.access.operation)) continue;
+      if (offset === undefined || (!own.access.isWrite && !other.access.isWrite)) continue;
+      if (areOrdered(own.access.operation, other.access.operation)) continue;
       // The host's side comes first, and otherwise that of the later call.
       const isOwnFirst =
         other.access.sequence === undefined &&
@@ -231,7 +232,7 @@ export class RangeRaces {
       followsFence: site.has(Use.followsFence),
       signals:
         update === 'swaps' || (returns && !site.has(Use.seeded) && this.loops.onlyWaits(site, run.launch.waveSize)),
-      mayUseFlags: run.mayUseFlags,
+      mayUseFlags: run.kernel.mayUseFlags,
     };
   }
 

@@ -3,17 +3,15 @@ import type { AddressRange } from '../../../common/ranges.js';
 /** Rows of one length at even steps, as a copy of a rectangle or a loop over an array leaves them. */
 export class Rows {
   readonly start: number;
+  end: number;
   private rowBytes: number;
   private pitch = 0;
   private count = 1;
 
   constructor({ start, end }: AddressRange) {
     this.start = start;
+    this.end = end;
     this.rowBytes = end - start;
-  }
-
-  get end(): number {
-    return this.start + (this.count - 1) * this.pitch + this.rowBytes;
   }
 
   /** Takes in a range if that lies in a row or continues the pattern, and returns whether it has. */
@@ -24,6 +22,7 @@ export class Rows {
     else if (this.count === 1) [this.pitch, this.count] = [start - this.start, 2];
     else if (start === this.start + this.count * this.pitch) this.count++;
     else return start < this.end && (start - this.start) % this.pitch === 0;
+    this.end = Math.max(this.end, end);
     return true;
   }
 

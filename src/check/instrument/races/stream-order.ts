@@ -14,17 +14,22 @@ import { PacketOrder, type Progress } from './packet-order.js';
 /** Older dispatches count as having ended before anything else began. */
 const RUNS_KEPT = 8192;
 
+/** All runs of a kernel share these, since a shortcut may keep a later run's accesses from being seen. */
+interface KernelFacts {
+  /** See `KernelAccess`. */
+  mayUseFlags: boolean;
+}
+
 /** A run is one dispatch, whose waves have the serials from `first` up to `end`, in the order of the grid. */
 export class KernelRun {
   readonly end: number;
   /** The run follows every wave with a lower serial. */
   floor = 0;
-  /** It has made an atomic or coherent access to memory that has no shadow, where the host may have a flag. */
-  mayUseFlags = false;
 
   constructor(
     readonly launch: Launch,
     readonly first: number,
+    readonly kernel: KernelFacts,
     readonly operation: Operation | undefined,
     private readonly after: Progress | undefined,
   ) {
@@ -52,6 +57,7 @@ export class StreamOrder {
   readonly running = new Map<number, KernelRun>();
   /** These are in the order of their serials. */
   private readonly runs: KernelRun[] = [];
+  private readonly kernels = new Map<number, KernelFacts>();
   private readonly packets = new PacketOrder();
   /** The keys are the ids of operations, and then those of queues. */
   private readonly calls = new Map<number, Call>();
@@ -100,7 +106,8 @@ export class StreamOrder {
     const operation = node >= 0 ? call?.waiting.splice(node, 1)[0].operation : call?.operation;
     if (!operation && dispatch.id < INTERNAL_IDS) this.needsPackets = true;
     const after = operation || this.needsPackets === false ? undefined : this.packets.before(dispatch);
-    const run = new KernelRun(launch, this.nextSerial, operation, after);
+    const kernel = cached(this.kernels, dispatch.entryAddress, () => ({ mayUseFlags: false }));
+    const run = new KernelRun(launch, this.nextSerial, kernel, operation, after);
     run.floor = operation
       ? this.floorOf(operation, 'running')
       : this.search(`${dispatch.queueId}`, (each) => run.follows(each));
