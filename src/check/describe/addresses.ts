@@ -13,7 +13,7 @@ import { OPEN_END } from '../evidence/variables.js';
 import type { Backtrace } from '../findings/model.js';
 import { type BlockRegistry, type Call, gapTo, type KnownBlock } from '../host/blocks.js';
 import type { PieceInfo } from '../pool-contract.js';
-import { explainByOverflow } from './overflows.js';
+import { explainByOverflow, type Overflow } from './overflows.js';
 
 const NULL_PAGE_BYTES = 1 << 16;
 /** A variable, or one of the runtime's blocks, says nothing about an address that is further away than this. */
@@ -132,6 +132,11 @@ function deviceVariableNear(symbols: ProgramSymbols, address: number): VariableB
   return nearest && { ...nearest, name: demangle(nearest.name) };
 }
 
+function relativeToOverflow({ block, summary, hint }: Overflow, access: Access): AddressDescription {
+  const described = relativeToBlock(block, access);
+  return { ...described, text: summary ? `${described.text}: ${summary}` : described.text, hints: [hint] };
+}
+
 /** The piece comes with the access, since its memory may have been cut anew by now. */
 function relativeToPiece(
   blocks: BlockRegistry,
@@ -148,13 +153,16 @@ function relativeToPiece(
       stack: { files: [], frames: () => frames.slice(Math.max(own, 0)), entry: () => undefined },
     };
   };
-  const described = relativeToBlock(blocks.ofPiece(piece, onDevice), access);
+  const block = blocks.ofPiece(piece, onDevice);
+  const described = relativeToBlock(block, access);
   if (piece.isPool) return { ...described, text: `${described.text}, where no piece lies` };
   if (piece.unordered) {
     const { summary, hint } = UNORDERED[piece.unordered];
     return { ...described, text: `${described.text}: ${summary}`, hints: [hint] };
   }
-  return piece.isLeft ? { ...described, hints: [LEFT_PIECE] } : described;
+  if (!piece.isLeft) return described;
+  const overflow = explainByOverflow(blocks, access, { block, pointer: piece.address });
+  return overflow?.summary ? relativeToOverflow(overflow, access) : { ...described, hints: [LEFT_PIECE] };
 }
 
 /** What the source or the launch adds to an address. `pointer` gives the pointer that it was made from. */
@@ -164,18 +172,17 @@ export interface AddressContext {
   pointer?(): number | undefined;
 }
 
-/** A far address says little by itself, since the nearest block may have nothing to do with it. */
+/** The nearest block may have nothing to do with an address. `isFar` says that none is close. */
 function relativeToOrigin(
   blocks: BlockRegistry,
   access: Access,
   pointer: number | undefined,
+  isFar: boolean,
 ): AddressDescription | undefined {
   const block = pointer === undefined ? undefined : blocks.userBlockAt(pointer);
   const origin = block && pointer !== undefined ? { block, pointer } : undefined;
-  const overflow = explainByOverflow(blocks, access, origin);
-  if (!overflow) return block && relativeToBlock(block, access);
-  const described = relativeToBlock(overflow.block, access);
-  return { ...described, text: [described.text, overflow.summary].filter(Boolean).join(': '), hints: [overflow.hint] };
+  const overflow = origin || isFar ? explainByOverflow(blocks, access, origin) : undefined;
+  return overflow ? relativeToOverflow(overflow, access) : block && relativeToBlock(block, access);
 }
 
 export function describeGlobalAddress(
@@ -201,7 +208,8 @@ export function describeGlobalAddress(
   if (variable && gapTo(variable.start, variable.end - variable.start, address) < gap) {
     return relativeToVariable(variable, access);
   }
-  const fromOrigin = launch || gap === 0 ? undefined : relativeToOrigin(blocks, access, pointer?.());
+  const fromOrigin =
+    launch || gap === 0 ? undefined : relativeToOrigin(blocks, access, pointer?.(), gap >= CLOSE_BYTES);
   if (fromOrigin) return fromOrigin;
   if (launch) {
     if (block && gap < STORAGE_GAP_BYTES) return relativeToTensor(block, access, launch, line);

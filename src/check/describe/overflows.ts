@@ -33,9 +33,9 @@ function signed(blocks: BlockRegistry, access: Access, origin: Origin | undefine
   for (const bytes of elementSizes(access)) {
     const meant = address + bytes * WRAP;
     const holder = blocks.userBlockAt(meant);
+    const block = origin?.block ?? holder;
     // Mappings may follow each other, so that the pointer lies in one and the element in another.
-    const block = origin?.block.handle && holder?.handle ? origin.block : holder;
-    if (!block || (origin && block.address !== origin.block.address)) continue;
+    if (!block || !((block.handle && holder?.handle) || gapTo(block.address, block.size - 1, meant) === 0)) continue;
     const index = Math.floor((address - (origin?.pointer ?? block.address)) / bytes);
     if (index < -WRAP / 2 || index > -LEAST_OVERFLOWED) continue;
     const hint = `An index of ${index + WRAP} lies in the block, ${elements(bytes)}, but as an int it is ${index}. ${WIDEN}`;
@@ -53,6 +53,7 @@ function unsigned(blocks: BlockRegistry, access: Access, origin: Origin | undefi
     const block = origin ? origin.block : blocks.nearest(meant, (each) => each.isUserBlock && isNear(each));
     if (!block || !isNear(block)) continue;
     const index = Math.floor((meant - (origin?.pointer ?? block.address)) / bytes);
+    if (index < -WRAP / 2) continue;
     const hint = `That is where an index of ${index} leads if it is unsigned, ${elements(bytes)}.`;
     return { block, summary: 'an unsigned 32-bit offset has wrapped around', hint };
   }

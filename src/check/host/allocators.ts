@@ -95,13 +95,11 @@ export class Allocators {
     if (!piece || !contains(stretch, address)) return undefined;
     const last = this.layout.at(end - 1);
     const endsWithPiece = end > piece.end && isLive(last) && last.piece.end === end;
-    const isOfPool =
-      address === pool.start &&
-      (pool.isImplicit || !isLive(stretch) ? end > piece.end && !isLive(stretch) : end >= pool.end);
-    const isWholePool = address === pool.start && end === pool.end && !pool.isImplicit;
-    return isOfPool || isWholePool || (endsWithPiece && address === piece.start && isLive(stretch))
-      ? undefined
-      : this.blocks.ofPiece(infoOf(stretch));
+    const isSeveralPieces = isLive(stretch) && address === piece.start && endsWithPiece;
+    // A copy from the start of an empty pool has nothing to do with the piece that lay there.
+    const coversPool =
+      address === pool.start && (isLive(stretch) ? !pool.isImplicit && end >= pool.end : end > piece.end);
+    return isSeveralPieces || coversPool ? undefined : this.blocks.ofPiece(infoOf(stretch));
   }
 
   private change(change: PoolChange): void {

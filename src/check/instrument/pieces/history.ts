@@ -9,6 +9,8 @@ const LAYOUTS_KEPT = 1 << 15;
 /** Keeps the layout that each operation was enqueued under, until the host knows that the operation is done. */
 export class LayoutHistory {
   latest: Layout = NO_POOLS;
+  /** The program enqueues its work through HIP. */
+  hasOperations = false;
   /** An entry holds for the operations after the previous entry's, up to and including `last`. */
   private earlier: { readonly last: number; readonly layout: Layout }[] = [];
   /** These copies and fills have been handed to HSA. A key has the addresses that they write and read first. */
@@ -16,6 +18,7 @@ export class LayoutHistory {
 
   change(change: PoolChange, after: number): void {
     const { earlier } = this;
+    this.hasOperations ||= after > 0;
     if (earlier.at(-1)?.last !== after) earlier.push({ last: after, layout: this.latest });
     if (earlier.length > 2 * LAYOUTS_KEPT) earlier.splice(0, LAYOUTS_KEPT);
     this.latest = changed(this.latest, change);

@@ -50,6 +50,8 @@ export class Pieces {
   permitted: AddressRange | undefined = undefined;
   /** This is the layout of the copy that is being followed. */
   private copied = NO_POOLS;
+  /** HIP has launched a kernel at an unknown moment, as with AMD_DIRECT_DISPATCH=0, so no view can be trusted. */
+  private isBlind = false;
   private readonly blocks: BlockMap;
   private readonly findsUndefined: boolean;
   /** The keys are the ids of running dispatches. */
@@ -100,7 +102,8 @@ export class Pieces {
       const bytes = this.arena.view(dispatch.kernargAddress, descriptor.kernargBytes & ~7);
       return bytes ? Array.from(new BigUint64Array(bytes.slice().buffer), Number) : [];
     });
-    const layout = this.history.asOf(operation);
+    this.isBlind ||= !operation && this.history.hasOperations && dispatch.id < INTERNAL_IDS;
+    const layout = this.isBlind ? NO_POOLS : this.history.asOf(operation);
     this.views.set(dispatch.id, { layout, isGraph, listens: false, reached: new Map(), pointers });
   }
 
@@ -217,7 +220,7 @@ export class Pieces {
   }
 
   private touch(stretch: Stretch): void {
-    if (!isLive(stretch) || !this.findsUndefined) return;
+    if (!isLive(stretch) || !this.findsUndefined || this.isBlind) return;
     refresh(this.blocks, stretch.piece);
   }
 
