@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import ctypes
 import dataclasses
 import os
 import re
@@ -69,8 +71,16 @@ def triton(module: Any) -> None:
         refuse_on_use(module, f"cannot serve Triton {version}. Install one from {wanted}, with its AMD back end")
 
 
+def mark_unwritten_memory(module: Any) -> None:
+    """PyTorch then fills each allocation with a NaN, by which src/check/host/junk.ts knows what is never written."""
+    with contextlib.suppress(OSError, ValueError):
+        ctypes.c_bool.in_dll(ctypes.CDLL(module._C.__file__), "FLAGS_caffe2_cpu_allocator_do_junk_fill").value = True
+
+
 def torch(module: Any) -> None:
     if hasattr(module, "cuda") and not has_rocm_torch():
         from . import torch_cuda
 
         torch_cuda.adapt(module)
+        if os.environ.get("WAVEBREAK_CHECKED") == "1":
+            mark_unwritten_memory(module)

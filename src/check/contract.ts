@@ -4,6 +4,7 @@
  */
 import type { AddressRange } from '../common/ranges.js';
 import type { Vector3 } from '../gpu/contract.js';
+import type { Lack, LaneDoubt, LaneUse, ShuffleKind } from './lane-contract.js';
 import type { HeapFunctions, PieceInfo } from './pool-contract.js';
 import type { StrayIndex } from './strays.js';
 
@@ -11,6 +12,7 @@ export const KINDS = [
   'out-of-bounds',
   'use-after-free',
   'uninitialized',
+  'inactive-lane',
   'data-race',
   'barrier-divergence',
   'deadlock',
@@ -86,6 +88,14 @@ export interface ObservedAccess {
   readonly access: Access;
 }
 
+/** A read gets undefined bits from unwritten memory, or by a race (evidence/replicas.ts). */
+export interface UndefinedRead extends ObservedAccess {
+  readonly isRacing: boolean;
+}
+
+/** PyTorch can fill its new allocations with this word, which is a NaN (host/junk.ts). */
+export const TORCH_JUNK = 0x7fed_beef;
+
 /** An instruction means to stay within these bounds. Private addresses refer to the stopped wave's frames. */
 export interface VariableBounds extends AddressRange {
   readonly name: string;
@@ -102,17 +112,32 @@ export type RaceDoubt =
   /** The load only decides whether to give up the work, once a flag is raised. */
   | 'early-exit';
 
-/** If the data consists of elements of `stride` words, its unwritten words all lie at these indices in an element. */
-export interface Holes {
+/** If a copy consists of elements of `stride` words, its undefined bits all lie in these words of an element. */
+export interface FoldedHoles {
   readonly stride: number;
-  readonly words: readonly number[];
+  readonly words: readonly (readonly [index: number, bits: number])[];
+  /** Most elements have each of the holes. */
+  readonly isRegular: boolean;
+  readonly isArray: boolean;
 }
+
+export type Holes =
+  /** There is one fold for each size of element in which the bits could be padding. */
+  | { readonly folds: readonly FoldedHoles[]; readonly isComputed: boolean }
+  /** All the words are partly written, and lack one of these sets of bits. */
+  | { readonly masks: readonly number[] };
 
 /** A kernel's argument leads to an array that starts here. Its end is not known. */
 export interface ArgumentArray {
   readonly start: number;
   /** This has the bytes of one element, with a bit set wherever the element has data and not padding. */
   readonly dataBits: Uint8Array;
+}
+
+export interface ArgumentTypes {
+  readonly arrays: readonly ArgumentArray[];
+  /** These are the `dataBits` of all the structs with padding that the kernel's code knows. */
+  readonly padded: readonly Uint8Array[];
 }
 
 export type Violation =
@@ -130,7 +155,7 @@ export type Violation =
       readonly kind: 'uninitialized';
       readonly use: 'branch' | 'address' | 'store-to-host';
       readonly actor: Actor;
-      readonly origin?: ObservedAccess;
+      readonly origin?: UndefinedRead;
     }
   /** `copy` is the number that `willCopy` returned, or undefined if one of the runtime's kernels made the copy. */
   | {
@@ -141,9 +166,18 @@ export type Violation =
       /** These give the first uninitialized byte, and how many there are. */
       readonly address: number;
       readonly bytes: number;
-      /** There is one entry for each size of element in which those bytes could be padding. */
-      readonly holes: readonly Holes[];
-      readonly origin?: ObservedAccess;
+      readonly holes: Holes;
+      readonly origin?: UndefinedRead;
+    }
+  /** `actor` made the shuffle. Without a `use` this is no bug, and only marks the place for the debugger. */
+  | {
+      readonly kind: 'inactive-lane';
+      readonly actor: Actor;
+      readonly shuffle: ShuffleKind;
+      readonly lack: Lack;
+      /** The first active lane got no value. */
+      readonly hitsLeader: boolean;
+      readonly use?: { readonly how: LaneUse; readonly actor: Actor; readonly doubt?: LaneDoubt };
     }
   /** `other` came first. Machine code does not mark every atomic load and store, so the source may know better. */
   | ({

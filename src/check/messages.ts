@@ -5,7 +5,7 @@ import type { WaveRef } from '../common/addresses.js';
 import type { AddressRange } from '../common/ranges.js';
 import type {
   Access,
-  ArgumentArray,
+  ArgumentTypes,
   BlockInfo,
   CheckedCode,
   DeviceDiagnostic,
@@ -13,6 +13,7 @@ import type {
   Status,
   VariableBounds,
 } from './contract.js';
+import type { ShuffleIntent, ShuffleKind } from './lane-contract.js';
 import type { Conflict, Operation, OrderMessage } from './operation.js';
 import type { PointerPlace, PoolChange } from './pool-contract.js';
 import type { IndexPlan } from './strays.js';
@@ -47,10 +48,12 @@ export type ToChecks =
       readonly written: readonly AddressRange[];
       readonly read: readonly AddressRange[];
     }
+  | { readonly kind: 'unwritten'; readonly ranges: readonly AddressRange[] }
   | { readonly kind: 'written'; readonly record: WaveRef; readonly waveId: number; readonly write: WaveWrite }
   | { readonly kind: 'variable'; readonly site: number; readonly bounds?: VariableBounds }
   | { readonly kind: 'indices'; readonly plan: IndexPlan }
-  | { readonly kind: 'arrays'; readonly dispatchId: number; readonly arrays: readonly ArgumentArray[] }
+  | { readonly kind: 'arrays'; readonly dispatchId: number; readonly types?: ArgumentTypes }
+  | { readonly kind: 'shuffle'; readonly key: number; readonly intent: ShuffleIntent }
   /** A Triton kernel is about to be launched, or has ended. */
   | { readonly kind: 'replicas'; readonly areFollowed: boolean }
   | { readonly kind: 'order'; readonly messages: readonly OrderMessage[] }
@@ -73,6 +76,7 @@ export type Question =
       readonly lane: number;
       readonly operation: Access['operation'];
     }
+  | { readonly kind: 'which-shuffle'; readonly key: number; readonly shuffle: ShuffleKind }
   | { readonly kind: 'which-arrays' };
 
 export type StopMessage = readonly (FromChecks | Question)[];

@@ -33,6 +33,11 @@ function isCodeScope(die: Die): boolean {
   return die.tag === Tag.lexicalBlock || die.tag === Tag.inlinedSubroutine;
 }
 
+function mayHoldTypes(die: Die): boolean {
+  const isScope = isRecord(die) || die.tag === Tag.namespace || die.tag === Tag.lexicalBlock;
+  return isScope || (die.tag === Tag.subprogram && !die.has(At.declaration));
+}
+
 /** The entries that are declared outside functions. */
 function outerEntries(scope: Die, intoRecords: boolean, found: Die[] = []): Die[] {
   for (const child of scope.children) {
@@ -128,6 +133,18 @@ export class DebugInfo {
     ...new Set(this.units.flatMap((unit) => this.spansIn(unit).map(({ item }) => item))),
   ]);
 
+  /** Every struct, class and union that the file defines, in functions too. */
+  recordTypes(): Type[] {
+    const scopes = this.units.map((unit) => unit.root());
+    for (const { children } of scopes) for (const child of children) if (mayHoldTypes(child)) scopes.push(child);
+    return scopes.filter((die) => isRecord(die) && !die.has(At.declaration)).map((die) => this.types.read(die));
+  }
+
+  /** This is false for line tables alone. */
+  readonly hasTypes = lazy(() =>
+    this.units.some((unit) => unit.root().children.some(({ tag }) => tag === Tag.baseType)),
+  );
+
   /** The entries of functions that have neither a name nor code. */
   namelessFunctions(): Die[] {
     const outer = this.units.flatMap((unit) => unit.root().children);
@@ -201,10 +218,7 @@ export class DebugInfo {
       for (const scope of scopes) {
         if (isRecord(scope) && scope.name && !scope.has(At.declaration))
           cached(found, recordKey(scope), () => []).push(scope);
-        for (const child of scope.children) {
-          const holdsTypes = isRecord(child) || child.tag === Tag.namespace || child.tag === Tag.lexicalBlock;
-          if (holdsTypes || (child.tag === Tag.subprogram && !child.has(At.declaration))) scopes.push(child);
-        }
+        for (const child of scope.children) if (mayHoldTypes(child)) scopes.push(child);
       }
       return found;
     });

@@ -82,6 +82,7 @@ export const Variable = {
   socket: 'WAVEBREAK_SOCKET',
   server: 'WAVEBREAK_PID',
   debugged: 'WAVEBREAK_DEBUGGED',
+  checked: 'WAVEBREAK_CHECKED',
   exactCode: 'WAVEBREAK_EXACT_CODE',
 } as const;
 

@@ -142,7 +142,7 @@ export async function standInEnvironment(
     // AddressSanitizer refuses to start behind a preloaded library, although ours replaces no allocator.
     ASAN_OPTIONS: list('verify_asan_link_order=0', inherited.ASAN_OPTIONS),
     ...markOfOurs(),
-    ...(tracesHost ? TRACING : {}),
+    ...(tracesHost ? { ...TRACING, [Variable.checked]: '1' } : {}),
     ...(tracesHost && !Object.keys(NO_TORCH_CACHE).some((name) => name in inherited) ? NO_TORCH_CACHE : {}),
     [Variable.socket]: socketPath,
     [Variable.server]: String(process.pid),

@@ -30,7 +30,10 @@ it('plants at least 40 bugs, of every kind', () => {
 
 for (const build of BUILDS) {
   describe(`the corpus on ${build.target} at -O${build.level}`, () => {
-    const bugs = PLANTED.filter(({ level }) => level === undefined || Number(level) === build.level);
+    const ownFamily = build.target.startsWith('gfx9') ? 'CDNA' : 'RDNA';
+    const bugs = PLANTED.filter(
+      ({ level = build.level, family = ownFamily }) => Number(level) === build.level && family === ownFamily,
+    );
     let program = [];
     let planted = {};
     before(async () => {

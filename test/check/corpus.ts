@@ -7,7 +7,8 @@ import { fromRoot } from '../support/paths.ts';
 import { buildHip } from '../support/toolchain.ts';
 
 const FOLDER = fromRoot('test/check/corpus');
-const MARK = /\/\/ (error|warning) ([a-z-]+)(?: at -O(\d))?(?: in (\w+))?(?: with ([-+]\d+))?(?:: (.*))?$/;
+const MARK =
+  /\/\/ (error|warning) ([a-z-]+)(?: at -O(\d))?(?: on (CDNA|RDNA))?(?: in (\w+))?(?: with ([-+]\d+))?(?:: (.*))?$/;
 
 const CHOSEN = process.env.CORPUS_TARGETS?.split(',');
 
@@ -39,10 +40,10 @@ export const PLANTED = readdirSync(FOLDER).flatMap((name) =>
   readFileSync(join(FOLDER, name), 'utf8')
     .split('\n')
     .flatMap((text, index) => {
-      const [, severity, kind, level, alone, away, words = ''] = MARK.exec(text) ?? [];
+      const [, severity, kind, level, family, alone, away, words = ''] = MARK.exec(text) ?? [];
       const [file, line] = [join(FOLDER, name), index + 1];
       const other = away === undefined ? undefined : line + Number(away);
-      return kind ? [{ name: `${name}:${line}`, file, line, other, severity, kind, level, alone, words }] : [];
+      return kind ? [{ name: `${name}:${line}`, file, line, other, severity, kind, level, family, alone, words }] : [];
     }),
 );
 

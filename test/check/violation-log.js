@@ -36,6 +36,7 @@ if (!isMainThread) {
 
   if (process.env.WITHOUT_SHORTCUTS) {
     const { Shortcuts } = await import(join(folder, 'shortcuts/shortcuts.js'));
-    for (const method of ['forAccess', 'forBarrier', 'forEnd']) Shortcuts.prototype[method] = () => undefined;
+    for (const method of ['forAccess', 'forBarrier', 'forShuffle', 'forEnd'])
+      Shortcuts.prototype[method] = () => undefined;
   }
 }

@@ -69,6 +69,13 @@ def take_ticket(counter, out):
 
 
 @triton.jit
+def gather(x, indices, out):
+    at = tl.arange(0, 64)
+    # uninitialized: an uninitialized value is used in an address
+    tl.store(out + at, tl.load(x + (tl.load(indices + at) & 255)))
+
+
+@triton.jit
 def far(x, stride):
     # out-of-bounds: write of 4 bytes, at element 100000 of `x`, which has 256
     tl.store(x + tl.program_id(0) * stride, 1.0)
@@ -83,6 +90,9 @@ def main():
     total[(2,)](x, out)
     mirror[(1,)](x, out)
     take_ticket[(1,)](x, out)
+    indices = torch.empty(64, dtype=torch.int32)
+    indices[: 64 if FIXED else 60] = 0
+    gather[(1,)](x, indices, torch.empty(100))
     with contextlib.suppress(RuntimeError):
         far[(2,)](x, 100 if FIXED else 100000)
 

@@ -14,7 +14,7 @@ import type { Access, Actor, ObservedAccess, Violation } from '../contract.js';
 import { isAtomic, updatesLastWord } from '../evidence/atomics.js';
 import { isBranchedAround } from '../evidence/barriers.js';
 import { flagUseIn } from '../evidence/flag-stores.js';
-import { Padding } from '../evidence/padding.js';
+import { isPadding } from '../evidence/padding.js';
 import { pointerValue } from '../evidence/provenance.js';
 import { readsReplica } from '../evidence/replicas.js';
 import { addressesOf, OPEN_END, variableAt } from '../evidence/variables.js';
@@ -29,6 +29,7 @@ import {
   relativeToSegment,
   relativeToVariable,
 } from './addresses.js';
+import { describeInactiveLane } from './inactive-lanes.js';
 import { describeStray } from './indices.js';
 import { HIP_WORDS, TRITON_WORDS, type Words } from './words.js';
 
@@ -70,7 +71,6 @@ export function describeLeak(blocks: readonly KnownBlock[]): Description {
 export class Describer {
   /** This is set while a Triton kernel runs, whose findings are put in Triton's words. */
   launch?: TritonLaunch;
-  private readonly padding: Padding;
   /** These are held back until the loaded value is used. The keys are the stacks of the loads. */
   private readonly replicaRaces = new Map<string, Description>();
 
@@ -78,9 +78,7 @@ export class Describer {
     readonly symbols: ProgramSymbols,
     private readonly blocks: BlockRegistry,
     private readonly copyStack: (copy: number) => HostStack | undefined,
-  ) {
-    this.padding = new Padding(symbols);
-  }
+  ) {}
 
   /** Returns undefined if the source shows that there is no bug. */
   describe(violation: Violation, wave: Wave | undefined): Description | undefined {
@@ -104,12 +102,12 @@ export class Describer {
       case 'use-after-free':
         return this.badAccess(violation, wave);
       case 'uninitialized':
-        // A storage is defined at its launch, so only a race makes what is loaded from it undefined.
-        if (this.launch && violation.origin?.access.space === 'global')
-          return this.replicaRaces.get(`${violation.origin.actor.stack}`);
-        return 'holes' in violation && this.padding.explains(violation.holes)
+        if (violation.origin?.isRacing) return this.replicaRaces.get(`${violation.origin.actor.stack}`);
+        return 'holes' in violation && isPadding(this.symbols, violation.holes, violation.origin)
           ? undefined
           : this.uninitialized(violation, wave);
+      case 'inactive-lane':
+        return describeInactiveLane(violation, (action, actor) => this.backtrace(action, actor));
       case 'data-race': {
         const race = this.race(violation, wave);
         if (!race || !this.isTriton(violation.actor) || !readsReplica([violation, violation.other])) return race;

@@ -1,44 +1,21 @@
 /** A struct that is written member by member keeps its padding unwritten. The kernels' types tell where that is. */
 
 import { fromLittleEndian } from '../../common/bytes.js';
-import { cached } from '../../common/collections.js';
+import { lazy } from '../../common/collections.js';
 import { partsOf, sizeOf, type Type, underlying } from '../../dwarf/types.js';
 import type { Wave } from '../../gpu/contract.js';
 import { isEmptyRecord } from '../../source/frames/kernel-arguments.js';
-import type { CodeSymbols, ProgramSymbols } from '../../source/symbols/model.js';
-import type { ArgumentArray, Holes } from '../contract.js';
+import type { CodeSymbols, FunctionSymbol, ProgramSymbols } from '../../source/symbols/model.js';
+import type { ArgumentArray, ArgumentTypes, FoldedHoles, Holes, UndefinedRead } from '../contract.js';
+import { dataBitsOf, mayLeaveUnwritten } from './layouts.js';
 
-/** A larger element counts as having no padding. */
-const LARGEST_ELEMENT_BYTES = 1 << 20;
+/** The instrument is told of no larger struct, unless an argument leads to it. */
+const LARGEST_PADDED_BYTES = 1 << 16;
+/** HIP's own kernels for copies and fills have these names. */
+const RUNTIME_KERNEL = /^__amd_rocclr_/;
 /** Arguments are searched through this many pointers in a row, and through this many elements of a member array. */
 const POINTER_DEPTH = 3;
 const ELEMENTS_SEARCHED = 64;
-
-function setBits(bytes: Uint8Array, start: number, count: number): void {
-  for (let bit = start; bit < Math.min(start + count, 8 * bytes.length); bit++) bytes[bit >> 3] |= 1 << (bit & 7);
-}
-
-/** Sets the bits of all the members of a type that begins `start` bits into `bytes`. */
-function markData(bytes: Uint8Array, type: Type, start: number): void {
-  const bare = underlying(type);
-  const stride = bare.kind === 'array' ? 8 * (sizeOf(bare.element) ?? 0) : 0;
-  if (bare.kind === 'array' && bare.count !== undefined && stride > 0) {
-    for (let index = 0; index < bare.count; index++) markData(bytes, bare.element, start + index * stride);
-  } else if ('members' in bare && bare.size !== undefined) {
-    for (const { type: part, bitOffset, bitSize } of partsOf(bare)) {
-      if (bitSize) setBits(bytes, start + bitOffset, bitSize);
-      else markData(bytes, part, start + bitOffset);
-    }
-  } else setBits(bytes, start, 8 * (sizeOf(type) ?? Infinity));
-}
-
-function dataBitsOf(type: Type): Uint8Array {
-  const size = sizeOf(type);
-  if (!size || size > LARGEST_ELEMENT_BYTES) return Uint8Array.of(0xff);
-  const bytes = new Uint8Array(size);
-  markData(bytes, type, 0);
-  return bytes;
-}
 
 /** Finds the arrays that the pointers in the object at a global address lead to. */
 function arraysFrom(wave: Wave, type: Type, address: number, depth: number): { start: number; element: Type }[] {
@@ -57,25 +34,21 @@ function arraysFrom(wave: Wave, type: Type, address: number, depth: number): { s
   return [{ start, element: bare.target }, ...(depth > 1 ? arraysFrom(wave, bare.target, start, depth - 1) : [])];
 }
 
-/** Returns the arrays that the arguments of the wave's kernel lead to. Without debug info there are none. */
-export function argumentArrays(symbols: ProgramSymbols, wave: Wave): ArgumentArray[] {
+function argumentArrays(symbols: ProgramSymbols, wave: Wave): ArgumentArray[] {
   const { entryAddress, kernargAddress } = wave.dispatch;
   const kernel = symbols.functionAt(entryAddress);
   const args = kernel?.code.image.kernelNamed(kernel.linkageName)?.args.filter(({ hidden }) => !hidden) ?? [];
   const declared = kernel?.type?.parameters ?? [];
   const types = declared.length === args.length ? declared : declared.filter((type) => !isEmptyRecord(type));
   if (types.length !== args.length) return [];
-  const dataBits = new Map<Type, Uint8Array>();
   return types
     .flatMap((type, index) => arraysFrom(wave, type, kernargAddress + args[index].offset, POINTER_DEPTH))
-    .map(({ start, element }) => ({ start, dataBits: cached(dataBits, element, () => dataBitsOf(element)) }));
+    .map(({ start, element }) => ({ start, dataBits: dataBitsOf(element) }));
 }
 
 /** Returns the types that the kernels' arguments point to, also through views and a lambda's captures. */
-function elementTypes(code: CodeSymbols): Type[] {
-  const pending = code.image.codeObject.kernels.flatMap(({ name }) =>
-    code.functionsNamed(name).flatMap(({ type }) => type?.parameters ?? []),
-  );
+function elementTypes(kernels: readonly FunctionSymbol[]): Type[] {
+  const pending = kernels.flatMap(({ type }) => type?.parameters ?? []);
   const reached = new Set(pending.map(underlying));
   const elements = new Set<Type>();
   for (const type of reached) {
@@ -89,25 +62,75 @@ function elementTypes(code: CodeSymbols): Type[] {
   return [...elements];
 }
 
-export class Padding {
-  private readonly types = new WeakMap<CodeSymbols, Type[]>();
+/** It takes a while to find these in a large program. */
+interface ProgramTypes {
+  elements(): readonly Type[];
+  /** These are all the structs, whether a kernel takes them, casts a pointer to them or has them as variables. */
+  records(): readonly Type[];
+  padded(): readonly Uint8Array[];
+}
 
-  constructor(private readonly symbols: ProgramSymbols) {}
+const programTypes = new WeakMap<CodeSymbols, ProgramTypes>();
 
-  /** Tells whether the kernels work on a type of one of these sizes that has nothing but padding in those words. */
-  explains(candidates: readonly Holes[]): boolean {
-    const fits = ({ stride, words }: Holes, type: Type): boolean => {
-      const dataWords = sizeOf(type) === 4 * stride && new Int32Array(dataBitsOf(type).buffer);
-      return dataWords && words.every((word) => dataWords[word] === 0);
-    };
-    return candidates.some((holes) =>
-      this.symbols.codeObjects.some((code) => this.typesOf(code).some((type) => fits(holes, type))),
-    );
+function typesOf(code: CodeSymbols): ProgramTypes {
+  const known = programTypes.get(code);
+  if (known) return known;
+  const elements = lazy(() =>
+    elementTypes(code.image.codeObject.kernels.flatMap(({ name }) => code.functionsNamed(name))),
+  );
+  const records = lazy(() => [...elements(), ...(code.image.debugInfo()?.recordTypes() ?? [])]);
+  const padded = lazy(() => {
+    const small = records().filter((type) => (sizeOf(type) ?? Infinity) <= LARGEST_PADDED_BYTES);
+    const layouts = small.map(dataBitsOf).filter((bits) => bits[0] !== 0 && bits.some((byte) => byte !== 0xff));
+    return [...new Map(layouts.map((bits) => [bits.join(), bits])).values()];
+  });
+  programTypes.set(code, { elements, records, padded });
+  return { elements, records, padded };
+}
+
+/** Line tables alone, such as Triton's, describe no types. */
+function hasTypes(code: CodeSymbols): boolean {
+  return code.image.debugInfo()?.hasTypes() ?? false;
+}
+
+/** Returns what the wave's kernel may store to, or undefined if the debug info does not say. */
+export function argumentTypes(symbols: ProgramSymbols, wave: Wave): ArgumentTypes | undefined {
+  const code = symbols.codeAt(wave.dispatch.entryAddress);
+  return code && hasTypes(code) ? { arrays: argumentArrays(symbols, wave), padded: typesOf(code).padded() } : undefined;
+}
+
+function fits({ stride, words }: FoldedHoles, type: Type): boolean {
+  const dataWords = sizeOf(type) === 4 * stride && new Int32Array(dataBitsOf(type).buffer);
+  return dataWords && words.every(([word, bits]) => (dataWords[word] & bits) === 0);
+}
+
+/** Every element has a hole just where a member of 8 bytes would leave one. */
+function followsAlignment({ stride, words, isRegular, isArray }: FoldedHoles): boolean {
+  const isShort = stride % 2 === 0 && stride > 2 && 2 * words.length < stride;
+  return isShort && isRegular && isArray && words.every(([word]) => word % 2 === 1);
+}
+
+/** Tells whether the undefined bits of a copy to the host are all likely to be padding. */
+export function isPadding(symbols: ProgramSymbols, holes: Holes, origin: UndefinedRead | undefined): boolean {
+  const own = symbols.codeObjects.filter(
+    ({ image }) => !image.codeObject.kernels.some(({ name }) => RUNTIME_KERNEL.test(name)),
+  );
+  const typed = own.filter(hasTypes).map(typesOf);
+  const hasTypeThat = (list: 'elements' | 'records', test: (type: Type) => boolean): boolean =>
+    typed.some((types) => types[list]().some(test));
+  if ('masks' in holes) {
+    const isExplained = (mask: number): boolean =>
+      (['elements', 'records'] as const).some((list) => hasTypeThat(list, (type) => mayLeaveUnwritten(type, mask)));
+    return typed.length === 0 || typed.length < own.length || holes.masks.every(isExplained);
   }
-
-  private typesOf(code: CodeSymbols): Type[] {
-    const types = this.types.get(code) ?? (code.hasDebugInfo ? elementTypes(code) : []);
-    this.types.set(code, types);
-    return types;
-  }
+  if (typed.length === 0) return !holes.isComputed && holes.folds.some(followsAlignment);
+  // Padding may get a register's old result. That is only likely in the structs that the kernel itself works on.
+  const kernel = holes.isComputed && origin ? symbols.functionAt(origin.actor.stack.at(-1) ?? 0) : undefined;
+  const taken = kernel?.isKernel && kernel.type ? elementTypes([kernel]) : undefined;
+  const mayCast = taken?.some((type) => (sizeOf(type) ?? 1) === 1) ?? true;
+  const isTaken = (fold: FoldedHoles): boolean =>
+    taken?.some((type) => fits(fold, type)) ?? hasTypeThat('elements', (type) => fits(fold, type));
+  // Some struct of a large program would explain any one hole, so for the others the holes have to recur.
+  const isKnown = (fold: FoldedHoles): boolean => fold.isRegular && hasTypeThat('records', (type) => fits(fold, type));
+  return holes.folds.some(isTaken) || (mayCast && holes.folds.some(isKnown));
 }

@@ -22,6 +22,9 @@ export const Category = {
   raceWithoutFence: 7,
   barrier: 8,
   wait: 9,
+  shuffle: 20,
+  laneUse: 21,
+  doubtfulLaneUse: 22,
 } as const;
 
 export function keyOf(category: number, site: number, other = 0): number {

@@ -26,6 +26,7 @@ import { CodeReader } from './code-reader.js';
 import { Diagnostics } from './diagnostics.js';
 import { HangDetector } from './hangs.js';
 import { Indices } from './indices.js';
+import { Shuffles } from './lanes/shuffles.js';
 import { Pieces } from './pieces/pieces.js';
 import { RaceDetector } from './races/detector.js';
 import { LoopAnalysis } from './races/loops.js';
@@ -38,7 +39,7 @@ import { type ProbePoint, Sites } from './sites.js';
 import { Copies } from './uninitialized/copies.js';
 import { Definedness } from './uninitialized/definedness.js';
 import { Origins } from './uninitialized/origins.js';
-import { setScalar, withShadows } from './uninitialized/shadow-phases.js';
+import { afterDivergence, setScalar, withShadows } from './uninitialized/shadow-phases.js';
 import { MissingWaits } from './waits/missing-waits.js';
 import { Waves } from './waves.js';
 
@@ -46,7 +47,7 @@ import { Waves } from './waves.js';
 const USE_PHASES = 32;
 
 /** These messages change no bounds, and take no shadow away. */
-const KEEP_PERMITS: ReadonlySet<ToChecks['kind']> = new Set(['copy', 'written', 'echo', 'arrays', 'order']);
+const KEEP_PERMITS: ReadonlySet<ToChecks['kind']> = new Set(['copy', 'written', 'echo', 'arrays', 'shuffle', 'order']);
 
 function probe(call: Probe['call'], more: Omit<Probe, 'kind' | 'call'> = {}, writes: readonly Write[] = []): Phase {
   return { writes, action: { kind: 'probe', call, ...more } };
@@ -74,6 +75,7 @@ class CheckInstrument implements Instrument {
   private readonly pieces: Pieces;
   private readonly definedness?: Definedness;
   private readonly copies?: Copies;
+  private readonly shuffles?: Shuffles;
   private readonly races?: RaceDetector;
   private readonly ranges?: RangeRaces;
   private readonly hangs?: HangDetector;
@@ -97,21 +99,28 @@ class CheckInstrument implements Instrument {
     this.code = new CodeReader(worker);
     this.loops = new LoopAnalysis(this.code);
     this.barriers = new Barriers(records, waves, diagnostics);
+    const hasShadows = diagnostics.wants('uninitialized') || diagnostics.wants('inactive-lane');
     if (hasPointerCode()) {
       const findsRaces = diagnostics.wants('data-race');
-      this.shortcuts = new Shortcuts(
-        worker,
-        sites,
-        waves,
-        findsRaces ? sync : undefined,
-        diagnostics.wants('uninitialized'),
-      );
+      this.shortcuts = new Shortcuts(worker, sites, waves, findsRaces ? sync : undefined, hasShadows);
     }
     const { shortcuts } = this;
-    if (diagnostics.wants('uninitialized')) {
+    if (hasShadows) {
       const origins = new Origins();
-      this.definedness = new Definedness(words, waves, origins, diagnostics, () => worker.receiveMessages());
-      this.copies = new Copies(worker.arena, blocks, origins, diagnostics);
+      const definedness = new Definedness(words, waves, origins, diagnostics, () => worker.receiveMessages());
+      this.definedness = definedness;
+      this.copies = new Copies(worker.arena, blocks, origins, diagnostics, definedness.laneUses);
+      if (diagnostics.wants('inactive-lane'))
+        this.shuffles = new Shuffles({
+          words,
+          code: this.code,
+          sites,
+          waves,
+          diagnostics,
+          definedness,
+          origins,
+          shortcuts,
+        });
     }
     if (diagnostics.wants('out-of-bounds')) this.indices = new Indices(worker, sites, waves, diagnostics);
     if (diagnostics.wants('deadlock')) {
@@ -159,18 +168,20 @@ class CheckInstrument implements Instrument {
   }
 
   rewrite(original: Original): Phase[] {
-    const { pc, context, mode } = original;
+    const { pc, mode } = original;
     if (this.code.isDebuggersOwn(pc, original.instruction)) return [...original.phases];
     const question = this.indices?.questionAt(pc);
     if (question) return question;
     const definedness = mode & Mode.holdsUndefined ? this.definedness : undefined;
     const wait = this.waits?.probeFor(original);
-    const phases = original.phases.flatMap((phase, index) => {
+    const own = original.phases.flatMap((phase, index) => {
       const shadowed = definedness
-        ? withShadows(phase, this.sites.pointAt(pc, USE_PHASES + index), context.waveSize, definedness)
+        ? withShadows(phase, this.sites.pointAt(pc, USE_PHASES + index), original, definedness)
         : [phase];
       return [...shadowed.slice(0, -1), ...this.withProbes(shadowed[shadowed.length - 1], original, index)];
     });
+    if (definedness) own.push(...afterDivergence(original, definedness));
+    const phases = this.shuffles?.around(original, own) ?? own;
     phases.unshift(...(this.indices?.probesFor(original) ?? []));
     return wait ? [{ writes: [], action: wait }, ...phases] : phases;
   }
@@ -215,6 +226,9 @@ class CheckInstrument implements Instrument {
         for (const [row, to] of message.written.entries()) this.copies?.copy(to, message.read[row]?.start, message.id);
         this.hangs?.noteChange();
         break;
+      case 'unwritten':
+        for (const range of message.ranges) this.copies?.undefine(range);
+        break;
       case 'written':
         if (this.worker.arena.records.waveId(message.record) !== message.waveId) break;
         this.definedness?.define(this.waves.at(message.record), message.write);
@@ -231,7 +245,10 @@ class CheckInstrument implements Instrument {
         this.worker.tell(message);
         break;
       case 'arrays':
-        this.definedness?.hostStores.setArrays(message.dispatchId, message.arrays);
+        this.definedness?.hostStores.setArrays(message.dispatchId, message.types);
+        break;
+      case 'shuffle':
+        this.shuffles?.setIntent(message.key, message.intent);
         break;
       case 'indices':
         this.indices?.adopt(message.plan);
@@ -316,6 +333,7 @@ class CheckInstrument implements Instrument {
     this.indices?.forget(code);
     this.code.forget();
     this.loops.forget();
+    this.shuffles?.forgetCode();
   }
 
   /** A wave that only lacks its clearance gets it, and tries the shortcut again. */

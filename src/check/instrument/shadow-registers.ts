@@ -11,7 +11,7 @@ import { GROUP_WORDS, WAVE_WORDS } from './records.js';
 /** These are bits of `INSTRUMENT_MODE`. Most waves never need either, and so run code that has no shadows in it. */
 export const Mode = { holdsUndefined: 1, awaitsLoad: 2 } as const;
 
-const SINGLE_WORDS = 8;
+const SINGLE_WORDS = 12;
 export const TABLE_WORDS = 2 * SCALAR_REGISTER_COUNT + VECTOR_ROWS;
 export const SHADOW_ROWS = VECTOR_ROWS + Math.ceil((SINGLE_WORDS + WAVE_WORDS + GROUP_WORDS + TABLE_WORDS) / 32);
 
@@ -27,6 +27,10 @@ export interface ShadowLayout {
   /** A pair holds the undefined bits of what is about to be used, and one word their origin. */
   readonly used: number;
   readonly usedOrigin: number;
+  /** This is not 0 while some lanes are astray (lanes/uses.ts). */
+  readonly astray: number;
+  /** This pair has the lanes that have been on since the shadows began. No other lane holds undefined bits. */
+  readonly everOn: number;
   /** This is 0 unless an index of the wave's may have strayed (indices.ts). */
   readonly mayStray: number;
   /** These are the records of records.ts. Only a group's first wave has the second. */
@@ -46,6 +50,8 @@ function layoutFor(waveSize: WaveSize): ShadowLayout {
     base: first + 2,
     used: first + 4,
     usedOrigin: first + 6,
+    astray: first + 8,
+    everOn: first + 10,
     mayStray: first + 7,
     wave: first + SINGLE_WORDS,
     group: first + SINGLE_WORDS + WAVE_WORDS,

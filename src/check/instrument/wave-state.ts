@@ -19,6 +19,18 @@ export interface MissedBarrier {
   readonly lanes: bigint;
 }
 
+/** These lanes have taken a branch, or not, by a value that a shuffle did not get. */
+export interface Astray {
+  readonly site: Site;
+  readonly lanes: bigint;
+  readonly origin: number;
+  /** These lanes were on before the branch, in a function this many calls deep. */
+  readonly entry: bigint;
+  readonly depth: number;
+  /** This counts the branches since then, with that one. */
+  branches: number;
+}
+
 /** Its record is valid only until the group's slot is used again. */
 export class Group {
   /** This is the word index of its `GroupWords`. */
@@ -132,6 +144,9 @@ export class WaveState {
   /** In these lanes, undefined bits with origins up to `reportedOrigin` have been reported. */
   reportedLanes = 0n;
   reportedOrigin = 0;
+  /** A shuffle has given some lanes no value. */
+  hasMissedLanes = false;
+  astray: Astray | undefined = undefined;
 
   justFenced = false;
   /** The wave has made an exchange at these words, as it would to take a lock. */
@@ -156,6 +171,14 @@ export class WaveState {
     this.size = group.run.launch.waveSize;
     this.layout = SHADOW_LAYOUTS[this.size];
     this.state = this.at + this.layout.wave;
+  }
+
+  /** A group's last wave may have fewer lanes than its size. */
+  get laneCount(): number {
+    const { launch, first } = this.group.run;
+    const groupId = workItemAt(launch.groupCounts, Math.floor((this.serial - first) / launch.wavesPerGroup));
+    const [x, y, z] = groupExtent(launch.dispatch, groupId);
+    return Math.min(x * y * z - (this.serial - this.group.first) * this.size, this.size);
   }
 
   get isCleared(): boolean {

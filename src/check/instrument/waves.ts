@@ -88,7 +88,7 @@ export class Waves {
   updateClearance(wave: WaveState): void {
     const { callers, group } = wave;
     const frameBase = this.frameBase(wave);
-    const isSpecial = wave.retrying || wave.missedBarrier || this.records.isInDebuggerCall(wave.record);
+    const isSpecial = wave.retrying || wave.astray || wave.missedBarrier || this.records.isInDebuggerCall(wave.record);
     if (!callers || isSpecial || frameBase < 0 || isInternal(group)) wave.withdrawClearance();
     else this.clear(wave.state, callers, !wave.justFenced && !wave.exchangedWords, frameBase, this.privateBytes(wave));
   }

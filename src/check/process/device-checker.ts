@@ -2,16 +2,18 @@
 
 import { EventEmitter } from 'node:events';
 import type { AddressRange } from '../../common/ranges.js';
-import type { Device, InstrumentStop, Wave } from '../../gpu/contract.js';
+import type { Allocation, Device, InstrumentStop, Wave } from '../../gpu/contract.js';
 import { resolveGeneric } from '../../gpu/contract.js';
 import { recordOf } from '../../gpu/instrument-contract.js';
 import type { DeviceSettings } from '../../runtime/contract.js';
 import type { ProgramSymbols } from '../../source/symbols/model.js';
 import type { BlockInfo, CheckedCode, DeviceDiagnostic, Hang, Kind, Status } from '../contract.js';
 import { planIndices } from '../evidence/index-plans.js';
-import { argumentArrays } from '../evidence/padding.js';
+import { argumentTypes } from '../evidence/padding.js';
 import { pointerPlace } from '../evidence/provenance.js';
+import { shuffleIntent } from '../evidence/shuffles.js';
 import { variableMeant } from '../evidence/variables.js';
+import { unwrittenRanges } from '../host/junk.js';
 import { SHADOW_ROWS } from '../instrument/shadow-registers.js';
 import type { FromChecks, PoolMessage, StopMessage, ToChecks, WaveWrite } from '../messages.js';
 import type { Conflict, OrderMessage } from '../operation.js';
@@ -88,6 +90,12 @@ export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
     return this.copies;
   }
 
+  /** What PyTorch has not written of a storage is undefined again. */
+  undefineJunk(storage: Allocation): void {
+    const ranges = unwrittenRanges(this.device.memory, storage);
+    if (ranges.length > 0) this.tell({ kind: 'unwritten', ranges });
+  }
+
   /** Returns a view of the wave whose writes count as initialized. */
   editable(wave: Wave): Wave {
     const record = recordOf(wave);
@@ -136,7 +144,9 @@ export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
           place: pointerPlace(this.symbols, wave, each.lane, each.operation),
         });
       else if (each.kind === 'which-arrays')
-        this.tell({ kind: 'arrays', dispatchId: wave.dispatch.id, arrays: argumentArrays(this.symbols, wave) });
+        this.tell({ kind: 'arrays', dispatchId: wave.dispatch.id, types: argumentTypes(this.symbols, wave) });
+      else if (each.kind === 'which-shuffle')
+        this.tell({ kind: 'shuffle', key: each.key, intent: shuffleIntent(this.symbols, wave, each.shuffle) });
       else if (each.kind === 'which-indices') this.tell({ kind: 'indices', plan: planIndices(this.symbols, wave) });
       else this.receive(each, wave);
     }

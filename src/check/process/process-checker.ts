@@ -95,6 +95,8 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
   private readonly waits = new Map<number, HostStack>();
   /** Each of these takes a new status for the device's diagnostic with that id. */
   private readonly revisers = new Map<number, (status: Status) => void>();
+  /** Diagnostics that go back to one shuffle have the id of its first, so that the debugger stops at the shuffle. */
+  private readonly shuffles = new Map<string, string>();
   private readonly countsById = new Map<string, number>();
   /** Bad calls are counted by stack, and are open by thread until they return. One that HIP refuses is a warning. */
   private readonly misuses = new Map<HostStack, MisuseCounts>();
@@ -184,6 +186,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
         this.describer.launch = launch;
         this.checker.followReplicas(true);
         this.checker.willCopy(storages.map(rangeOf), []);
+        for (const storage of storages) this.checker.undefineJunk(storage);
       },
       launchEnded: (launch, storages) => this.launchEnded(launch, storages),
       gone: () => this.finish(),
@@ -348,6 +351,10 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     const found = this.add(description.kind ?? violation.kind, description, () =>
       this.statusOf(violation, description, latest),
     );
+    if (violation.kind === 'inactive-lane') {
+      const shuffle = `${found.id} ${violation.actor.stack} ${violation.hitsLeader}`;
+      Object.assign(found, { diagnosticId: cached(this.shuffles, shuffle, () => found.diagnosticId) });
+    }
     this.revisers.set(id, (revised) => {
       latest = revised;
       this.emit('revised', found);

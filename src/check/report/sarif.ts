@@ -18,6 +18,7 @@ const RULES: Readonly<Record<Kind, string>> = {
   'out-of-bounds': 'An access lies outside its block, its segment or its variable.',
   'use-after-free': 'An access reaches a block that was freed.',
   uninitialized: 'A value that was never written decides a branch, forms an address or reaches the host.',
+  'inactive-lane': 'A shuffle reads a lane that is inactive or lies outside the wave, and the value is used.',
   'data-race': 'Nothing orders two accesses to one place, and one of them writes.',
   'barrier-divergence': 'Part of a work-group misses a barrier.',
   deadlock: 'No wave can go on, and the host only waits.',

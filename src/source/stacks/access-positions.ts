@@ -9,6 +9,8 @@ import type { CodeImage } from '../symbols/image.js';
 import { codeLines, sourceLines } from '../symbols/source-text.js';
 
 const MEMORY_ENCODINGS = ['ds', 'flat', 'global', 'scratch', 'mubuf', 'smem'];
+/** These are encoded like accesses to the LDS, and make none. */
+const SHUFFLE = /^ds_(b?permute|swizzle)/;
 /** This many instructions are searched on each side. */
 const REACH = 64;
 /** This matches a subscript, a member through a pointer, or a dereference that is no declaration or product. */
@@ -33,7 +35,7 @@ export function positionedAddress(image: CodeImage, address: number): number {
   if (!lines || !row || (row.address === address && row.line !== 0)) return address;
   const analysis = analysisOf(image, targetOf(image).defaultWaveSize);
   const own = analysis.instructionAt(address);
-  if (!own || !MEMORY_ENCODINGS.includes(own.encoding)) return address;
+  if (!own || !MEMORY_ENCODINGS.includes(own.encoding) || SHUFFLE.test(own.name)) return address;
 
   const neighbours = (step: number): Placed[] =>
     Array.from({ length: 2 * REACH }, (_, index) => address + step * (index + 1)).flatMap((each) => {

@@ -113,7 +113,7 @@ export class AccessCode {
     };
     if (this.variant.space) {
       rows.clear(this.shadowOfRow(2), words, lanes);
-      code.if(rows.areAllOn(lanes), () => clear(layout.rowOrigins));
+      code.if(rows.maskAt(scalars, layout.everOn).without(lanes).eq(0), () => clear(layout.rowOrigins));
     } else {
       clear(layout.scalarShadows);
       clear(layout.scalarOrigins);

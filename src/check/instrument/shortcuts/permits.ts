@@ -30,6 +30,8 @@ export const Permit = {
   arenaWord: 22,
   /** In global memory, the permit may be for only the dispatch whose first serial this is. */
   run: 24,
+  /** A shuffle here may read inactive lanes. */
+  ignoresLanes: 25,
 } as const;
 const PERMIT_SHIFT = 5;
 const PLACE_BITS = 16;

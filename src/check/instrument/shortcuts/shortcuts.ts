@@ -144,6 +144,19 @@ export class Shortcuts {
     return { call, constants: [point.id] };
   }
 
+  forShuffle(point: ProbePoint, size: WaveSize): Shortcut {
+    const { call } = this.routine(`shuffle ${size}`, (title) =>
+      publicRoutine(title, (code, record, _low, _high, id) =>
+        new WaveCode(code, this.parts.arena, size, record).shuffle(this.permits, id),
+      ),
+    );
+    return { call, constants: [point.id] };
+  }
+
+  permitShuffle(wave: WaveState, point: ProbePoint, site: Site, isFollowed: boolean): void {
+    this.permits.words[this.issue(wave, point, site) + Permit.ignoresLanes] = Number(!isFollowed);
+  }
+
   forEnd(point: ProbePoint, size: WaveSize): Shortcut {
     const { call } = this.routine(`end ${size}`, (title) =>
       publicRoutine(title, (code, record, _low, _high, pc) =>

@@ -81,6 +81,14 @@ export class WaveCode {
     code.return(1);
   }
 
+  /** A shuffle that the source has no doubts about finds all its lanes, or does not need them. */
+  shuffle(permits: Permits, point: Value): void {
+    const { code } = this;
+    const permit = permits.require(code, point, this.context);
+    code.require(this.scalars.long(this.layout.kept).eq(0).or(permit.word(Permit.ignoresLanes).ne(0)));
+    code.return(1);
+  }
+
   /** The wave ends with no scratch to give back, while others of its group go on and none waits. It then sets a word. */
   end(pc: Value, flag: number): void {
     const { code, group, state } = this;

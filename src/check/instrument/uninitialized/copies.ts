@@ -5,46 +5,14 @@ import { toOffset } from '../../../common/addresses.js';
 import { cached } from '../../../common/collections.js';
 import type { AddressRange } from '../../../common/ranges.js';
 import type { WorkerContext } from '../../../gpu/instrument-contract.js';
-import type { Holes } from '../../contract.js';
 import type { BlockMap, ShadowedBlock } from '../blocks.js';
 import { Category, type Diagnostics, keyOf, WARNING } from '../diagnostics.js';
+import type { LaneUses } from '../lanes/uses.js';
 import type { Shadow } from '../shadow.js';
 import { SITE_BITS, type Site } from '../sites.js';
 import { VIEW_WORDS } from '../word-table.js';
-import { type Origins, UNKNOWN_ORIGIN } from './origins.js';
-
-/** This size is in words. */
-const LARGEST_ELEMENT = 1024;
-
-/** Folds the unwritten words of a copy onto each size of element that the copy may have. */
-class HoleFinder {
-  hasWords = false;
-  private candidates: Uint8Array[] = [];
-
-  constructor({ start, end }: AddressRange) {
-    const words = start % 4 === 0 ? (end - start) / 4 : 0;
-    for (let stride = 2; stride <= Math.min(words, LARGEST_ELEMENT); stride++)
-      if (words % stride === 0) this.candidates.push(new Uint8Array(stride));
-  }
-
-  /** `word` counts from the start of the copy. No element begins with padding. */
-  add(word: number): void {
-    this.hasWords = true;
-    let isRuledOut = false;
-    for (const marks of this.candidates) {
-      marks[word % marks.length] = 1;
-      isRuledOut ||= marks[0] === 1;
-    }
-    if (isRuledOut) this.candidates = this.candidates.filter((marks) => marks[0] === 0);
-  }
-
-  get holes(): Holes[] {
-    return this.candidates.map((marks) => ({
-      stride: marks.length,
-      words: [...marks.keys()].filter((at) => marks[at]),
-    }));
-  }
-}
+import { bitsWithin, HoleFinder } from './holes.js';
+import { History, type Origins, UNKNOWN_ORIGIN } from './origins.js';
 
 export class Copies {
   /**
@@ -59,6 +27,7 @@ export class Copies {
     private readonly blocks: BlockMap,
     private readonly origins: Origins,
     private readonly diagnostics: Diagnostics,
+    private readonly laneUses: LaneUses,
   ) {}
 
   /** `from` is undefined for a fill. */
@@ -72,6 +41,13 @@ export class Copies {
     }
   }
 
+  /** The range is of whole words in one block, which nothing has written. */
+  undefine({ start, end }: AddressRange): void {
+    const { shadow, shadowStart = 0 } = this.blocks.holding(start) ?? {};
+    const defined = shadow?.definedBits();
+    for (let address = start; address < end; address += 4) defined?.set((address - shadowStart) / 4, 0);
+  }
+
   private copyWithinBlocks(to: AddressRange, from: number | undefined, id: number | undefined): void {
     const source = from === undefined ? undefined : this.blocks.holding(from);
     const target = this.blocks.holding(to.start);
@@ -81,41 +57,34 @@ export class Copies {
         ? { start: from, end: Math.min(from + length, source.end) }
         : undefined;
     const isForHost = !target || target.kind === 'host';
-    const finder = isForHost && range ? new HoleFinder(range) : undefined;
-    const missing = source && range && this.findUndefined(source, range, finder);
     if (isForHost) {
-      if (source && missing && finder?.hasWords) this.warn(source, missing, finder.holes, id);
-    } else if (source && range && missing && !target.shadow?.isShared) {
+      if (source && range) this.warn(source, range, id);
+    } else if (source && range && !target.shadow?.isShared && this.visitUndefined(source, range, () => false)) {
       this.copyShadows(target, to.start, source, range);
     } else {
       define(target, to.start, length);
     }
   }
 
-  /** Bytes that share their word with defined ones are most likely padding. */
-  private findUndefined(
+  /** Shows `visit` each word with undefined bits in the range, for as long as it returns true. Tells if there was one. */
+  private visitUndefined(
     { shadow, shadowStart }: ShadowedBlock,
     { start, end }: AddressRange,
-    finder?: HoleFinder,
-  ): Missing | undefined {
+    visit: (address: number, bits: number, origin: number) => boolean,
+  ): boolean {
     const defined = shadow?.defined;
-    if (!defined) return undefined;
-    let missing: Missing | undefined;
+    if (!defined) return false;
+    let hasAny = false;
     const [first, last] = [Math.floor((start - shadowStart) / 4), Math.ceil((end - shadowStart) / 4)];
     for (let word = defined.nextUndefined(first, last); word < last; word = defined.nextUndefined(word + 1, last)) {
-      const bits = defined.at(word);
+      const bits = ~defined.at(word);
       const origin = shadow.originTable?.at(word) ?? 0;
-      const wordStart = shadowStart + word * 4;
-      if (origin === 0 && (this.arena.wordAt(toOffset(wordStart)) & ~bits) !== 0) continue;
-      for (let byte = 0; byte < 4; byte++) {
-        const address = wordStart + byte;
-        if (address < start || address >= end || ((bits >>> (8 * byte)) & 0xff) === 0xff) continue;
-        missing ??= { address, bytes: 0, origin };
-        missing.bytes++;
-      }
-      if (bits === 0) finder?.add(word - first);
+      const address = shadowStart + word * 4;
+      if (origin === 0 && (this.arena.wordAt(toOffset(address)) & bits) !== 0) continue;
+      hasAny = true;
+      if (!visit(address, bits, origin)) break;
     }
-    return missing;
+    return hasAny;
   }
 
   private copyShadows(target: ShadowedBlock, to: number, source: ShadowedBlock, { start, end }: AddressRange): void {
@@ -126,16 +95,22 @@ export class Copies {
     }
   }
 
-  private warn(
-    source: ShadowedBlock,
-    { address, bytes, origin }: Missing,
-    holes: readonly Holes[],
-    copy: number | undefined,
-  ): void {
+  private warn(source: ShadowedBlock, range: AddressRange, copy: number | undefined): void {
+    const finder = new HoleFinder(range);
+    const shuffles = new Set<number>();
+    this.visitUndefined(source, range, (address, bits, origin) => {
+      if (!(origin & History.fromShuffle)) finder.add(address, bits, origin);
+      else if (bits & bitsWithin(range, address)) shuffles.add(origin);
+      return true;
+    });
+    for (const origin of shuffles) this.laneUses.copied(origin);
+    const found = finder.result();
+    if (!found) return;
+    const { address, bytes, origin, holes } = found;
     const site = this.origins.siteOf(origin);
     const numbers = this.warned.get(site ?? source) ?? new Map<string, number>();
     this.warned.set(site ?? source, numbers);
-    const number = cached(numbers, JSON.stringify(holes), () => ++this.warnings % 2 ** SITE_BITS);
+    const number = cached(numbers, JSON.stringify([source.start, holes]), () => ++this.warnings % 2 ** SITE_BITS);
     this.diagnostics.addWithoutStop(keyOf(Category.undefinedCopy, 0, number), () => ({
       violation: {
         kind: 'uninitialized',
@@ -149,12 +124,6 @@ export class Copies {
       classify: () => WARNING,
     }));
   }
-}
-
-interface Missing {
-  readonly address: number;
-  readonly origin: number;
-  bytes: number;
 }
 
 /** The positions count bytes. */

@@ -6,13 +6,14 @@ import { FIRST_ACCUMULATOR, Scalar } from '../../../isa/registers.js';
 import type { WaveWrite } from '../../messages.js';
 import type { AccessBatch } from '../access-batch.js';
 import { Category, type Diagnostics, ERROR, keyOf, WARNING } from '../diagnostics.js';
+import { LaneUses } from '../lanes/uses.js';
 import { Mode, shadowRow, TABLE_WORDS } from '../shadow-registers.js';
 import type { ProbePoint, Site } from '../sites.js';
 import { firstLane, laneCount, type WaveState } from '../wave-state.js';
 import type { Waves } from '../waves.js';
-import { BitMover } from './bit-mover.js';
+import { BitMover, type Taint } from './bit-mover.js';
 import { HostStores } from './host-stores.js';
-import type { Origins } from './origins.js';
+import { History, type Origins, withoutHistory } from './origins.js';
 
 const TEMPORARY_ROWS = 64;
 
@@ -20,7 +21,10 @@ type Use = 'branch' | 'address' | 'store-to-host';
 
 export class Definedness {
   readonly hostStores: HostStores;
+  readonly laneUses: LaneUses;
   private readonly mover: BitMover;
+  /** These lanes of the current load have surplus results of a shuffle in their addresses. */
+  private strayLoad: Taint | undefined;
 
   constructor(
     private readonly words: Int32Array,
@@ -30,6 +34,7 @@ export class Definedness {
     receiveMessages: () => void,
   ) {
     this.mover = new BitMover(words, origins, receiveMessages);
+    this.laneUses = new LaneUses(words, waves, origins, diagnostics);
     this.hostStores = new HostStores(diagnostics);
   }
 
@@ -38,6 +43,7 @@ export class Definedness {
     const { words } = this;
     const { wave, site, lanes, count } = batch;
     this.mover.begin(this.holdsUndefined(wave));
+    this.strayLoad = undefined;
     if (!this.holdsUndefined(wave)) return;
     const { at, layout, size } = wave;
     const inBase = (words[at + layout.used] | words[at + layout.used + 1]) !== 0;
@@ -52,7 +58,10 @@ export class Definedness {
       this.report(wave, site, 'address', this.waves.maskAt(wave, Scalar.execLo), words[at + layout.usedOrigin]);
     else if (tainted !== 0n) {
       const origins = at + layout.rowOrigins + (batch.row - wave.rowAt(0)) / size;
-      this.report(wave, site, 'address', tainted, Math.max(words[origins], words[origins + offsetWords - 1]));
+      const origin = Math.max(words[origins], words[origins + offsetWords - 1]);
+      const mayBeDropped = origin & History.fromShuffle && batch.transfer.kind === 'load';
+      if (mayBeDropped && !this.laneUses.areWanted(wave, tainted, origin)) this.strayLoad = { lanes: tainted, origin };
+      else this.report(wave, site, 'address', tainted, origin);
     }
   }
 
@@ -66,14 +75,16 @@ export class Definedness {
     const { mover } = this;
     const { kind } = batch.transfer;
     if (kind !== 'store') mover.load(batch);
-    if (kind === 'load' || batch.shadow.isShared) return;
-    if (!batch.isOnHost) mover.store(batch);
-    else if (this.holdsUndefined(batch.wave)) {
-      const { wave, site, transfer } = batch;
+    if (kind === 'load') return;
+    const { wave, site, transfer, bytes } = batch;
+    const { astray } = wave;
+    const strayLanes = astray ? this.laneUses.storing(batch, astray) : 0n;
+    if (batch.shadow.isShared) return;
+    if (!batch.isOnHost) mover.store(batch, astray && strayLanes ? { ...astray, lanes: strayLanes } : undefined);
+    else if (this.holdsUndefined(wave)) {
       const tainted = mover.lanesWithUndefinedData(batch);
       const lanes = tainted && this.hostStores.withoutPadding(batch, tainted);
-      if (lanes !== 0n)
-        this.report(wave, site, 'store-to-host', lanes, this.words[wave.at + wave.layout.rowOrigins + transfer.row]);
+      if (lanes !== 0n) this.report(wave, site, 'store-to-host', lanes, this.originOfData(wave, transfer.row, bytes));
     }
   }
 
@@ -81,16 +92,27 @@ export class Definedness {
   afterAccess(batch: AccessBatch): boolean {
     const { wave } = batch;
     if (this.holdsUndefined(wave)) {
+      if (this.strayLoad) this.mover.taintLoad(batch, this.strayLoad);
       if (batch.transfer.kind !== 'store' && !this.diagnostics.stops) this.mover.finishLoad(batch);
       return false;
     }
-    if (this.mover.hasLoadedUndefined) this.startShadows(wave);
-    return this.mover.hasLoadedUndefined;
+    return this.mover.hasLoadedUndefined && this.startShadows(wave);
   }
 
-  usedInExec(record: WaveRef, point: ProbePoint): boolean {
+  /** `joins` says that the instruction switches lanes back on. */
+  usedInExec(record: WaveRef, point: ProbePoint, joins: boolean): boolean {
     const wave = this.waves.at(record);
-    return this.used(wave, point, 'branch', this.waves.maskAt(wave, wave.layout.used));
+    const lanes = this.waves.maskAt(wave, wave.layout.used);
+    const origin = this.words[wave.at + wave.layout.usedOrigin];
+    if (!(origin & History.fromShuffle)) return this.used(wave, point, 'branch', lanes);
+    if (joins) return true;
+    this.diagnostics.begin(wave, point);
+    this.laneUses.branch(wave, this.waves.siteOf(wave, point), lanes, origin);
+    return this.diagnostics.pass(wave, point);
+  }
+
+  execChanged(record: WaveRef, joins: boolean): true {
+    return this.laneUses.execChanged(this.waves.at(record), joins);
   }
 
   usedByWave(record: WaveRef, point: ProbePoint, use: Use): boolean {
@@ -138,11 +160,13 @@ export class Definedness {
     wave.scratchTop = base;
   }
 
-  private holdsUndefined({ at }: WaveState): boolean {
+  holdsUndefined({ at }: WaveState): boolean {
     return (this.words[at + INSTRUMENT_MODE] & Mode.holdsUndefined) !== 0;
   }
 
-  private startShadows(wave: WaveState): void {
+  /** Returns whether the wave had no shadows yet, and so has to start its instruction again. */
+  startShadows(wave: WaveState): boolean {
+    if (this.holdsUndefined(wave)) return false;
     const { words } = this;
     const { at, layout, group } = wave;
     const { vector, accumulator } = group.run.launch.registerCounts;
@@ -153,7 +177,22 @@ export class Definedness {
     clear(FIRST_ACCUMULATOR, accumulator);
     clear(FIRST_TEMPORARY_ROW, TEMPORARY_ROWS);
     words.fill(0, at + layout.scalarShadows, at + layout.scalarShadows + TABLE_WORDS);
+    words[at + layout.astray] = 0;
+    words[at + layout.everOn] = words[at + Scalar.execLo];
+    words[at + layout.everOn + 1] = wave.size === 64 ? words[at + Scalar.execHi] : 0;
     words[at + INSTRUMENT_MODE] |= Mode.holdsUndefined;
+    return true;
+  }
+
+  /** Returns the latest origin among the words of a store's data that have undefined bits. */
+  private originOfData(wave: WaveState, first: number, bytes: number): number {
+    const { words } = this;
+    let latest = 0;
+    for (let row = first; row < first + bytes / 4; row++) {
+      const bits = words.subarray(wave.rowAt(shadowRow(row)), wave.rowAt(shadowRow(row + 1)));
+      if (bits.some((each) => each !== 0)) latest = Math.max(latest, words[wave.at + wave.layout.rowOrigins + row]);
+    }
+    return latest;
   }
 
   private used(wave: WaveState, point: ProbePoint, use: Use, lanes: bigint): boolean {
@@ -164,8 +203,14 @@ export class Definedness {
 
   /** Masks that were made from the same bits come back wherever the lanes meet again, and are no new cause. */
   private report(wave: WaveState, site: Site, use: Use, tainted: bigint, origin: number): void {
+    if (origin & History.fromShuffle) {
+      if (tainted !== 0n) this.laneUses.report(wave, site, use, tainted, origin);
+      return;
+    }
+    // A register keeps its origin while some lanes are off, so a shuffle's surplus may seem to come from a later read.
+    if (wave.hasMissedLanes && this.origins.mayBePadding(origin) && this.laneUses.isSurplus(wave, tainted)) return;
     const isError = use !== 'store-to-host';
-    const lanes = origin > wave.reportedOrigin ? tainted : tainted & ~wave.reportedLanes;
+    const lanes = withoutHistory(origin) > wave.reportedOrigin ? tainted : tainted & ~wave.reportedLanes;
     if (lanes === 0n) return;
     if (isError) {
       wave.reportedLanes |= lanes;

@@ -4,10 +4,12 @@
  */
 import { cached } from '../../../common/collections.js';
 import { Bool, Int, int } from '../../../isa/ir/integer.js';
-import { isConstant, make, type Node } from '../../../isa/ir/node.js';
+import { BITWISE, isConstant, make, type Node, type Operator } from '../../../isa/ir/node.js';
 import { scalar, TEMPORARY_SCALAR, vector } from '../../../isa/ir/state.js';
 import { Scalar } from '../../../isa/registers.js';
+import type { ZeroEffects } from '../lanes/addends.js';
 import { type ShadowLayout, shadowRow } from '../shadow-registers.js';
+import { History } from './origins.js';
 
 /**
  * A taint is either the undefined bits, or a set that means "all bits if any of these has one". Sets keep long float
@@ -17,6 +19,21 @@ type Taint = Int | ReadonlySet<Int>;
 
 const DEFINED: ReadonlySet<Int> = new Set();
 const SIGN = 1 << 31;
+const LANE_BITS = 63;
+
+const ROW_READERS: ReadonlySet<Operator> = new Set(['vector', 'gather', 'gatherForQuad', 'readLane']);
+/** A struct can go through these as it is copied, taken apart or has a bit-field set. */
+const MOVES: ReadonlySet<Operator> = new Set([
+  ...ROW_READERS,
+  ...BITWISE,
+  ...(['shl', 'shr', 'sar', 'select', 'rarely', 'permuteBytes', 'laneBit'] as const),
+]);
+
+function reached(roots: readonly Node[], entersNode: (node: Node) => boolean): Set<Node> {
+  const nodes = new Set(roots);
+  for (const node of nodes) if (entersNode(node)) for (const operand of node.operands) nodes.add(operand);
+  return nodes;
+}
 
 function isSmeared(taint: Taint): taint is ReadonlySet<Int> {
   return !(taint instanceof Int);
@@ -33,6 +50,11 @@ function smeared(taints: readonly Taint[]): Taint {
   return new Set(sets.flatMap((taint) => (isSmeared(taint) ? [...taint] : [taint])));
 }
 
+/** A carry only goes upwards. */
+function withCarries(bits: Int): Int {
+  return bits.or(bits.neg());
+}
+
 /** The result is defined if the two numbers have the same order for all values of their undefined bits. */
 function orderShadow(a: Int, aBits: Int, b: Int, bBits: Int): Int {
   return a
@@ -47,7 +69,10 @@ export class ShadowExpressions {
   private readonly taints = new Map<Node, Taint>();
   private readonly spread = new Map<ReadonlySet<Int>, Int>();
 
-  constructor(private readonly layout: ShadowLayout) {}
+  constructor(
+    private readonly layout: ShadowLayout,
+    private readonly zeros: ZeroEffects = { addends: [], converted: [] },
+  ) {}
 
   bitsOf(node: Node): Int {
     const taint = this.taintOf(node);
@@ -60,16 +85,33 @@ export class ShadowExpressions {
     );
   }
 
-  /** Returns the latest origin among the registers that the expressions read. */
+  /** Returns the latest origin among the registers that the expressions read, with what they add to its history. */
   originOf(roots: readonly Node[]): Int {
+    const moved = this.latestOrigin(reached(roots, ({ operator }) => MOVES.has(operator)));
+    const all = [...reached(roots, () => true)];
+    const operands = all.flatMap(({ operator, operands: own }) => (MOVES.has(operator) ? [] : own));
+    const computed = this.latestOrigin(reached(operands, () => true));
+    const among = (rows: readonly number[]): Int =>
+      this.latestOrigin(all.filter(({ operator, immediate }) => operator === 'vector' && rows.includes(immediate)));
+    const isRawShuffle = (origin: Int): Bool =>
+      origin.and(History.fromShuffle | History.computed).eq(History.fromShuffle);
+    const [addend, converted] = [this.zeros.addends, this.zeros.converted].map(among);
+    const origins = [
+      moved,
+      computed.or(computed.minU(History.computed)),
+      isRawShuffle(addend).select(addend.or(History.computed | History.added), int(0)),
+    ];
+    const [first = int(0), ...others] = origins.filter(({ known }) => known !== 0);
+    const latest = others.reduce((greatest, each) => greatest.maxU(each), first);
+    return isRawShuffle(converted).select(converted, latest);
+  }
+
+  private latestOrigin(nodes: Iterable<Node>): Int {
     const { layout } = this;
     const origins = new Set<number>();
-    const nodes = new Set(roots);
-    for (const { operator, immediate, operands } of nodes) {
+    for (const { operator, immediate } of nodes) {
       if (operator === 'scalar' && hasShadow(immediate)) origins.add(layout.scalarOrigins + immediate);
-      if (['vector', 'gather', 'gatherForQuad', 'readLane'].includes(operator))
-        origins.add(layout.rowOrigins + immediate);
-      for (const operand of operands) nodes.add(operand);
+      if (ROW_READERS.has(operator)) origins.add(layout.rowOrigins + immediate);
     }
     const [first = int(0), ...others] = [...origins].map(scalar);
     return others.reduce((latest, each) => latest.maxU(each), first);
@@ -84,7 +126,8 @@ export class ShadowExpressions {
     if (operator === 'scalar') return hasShadow(immediate) ? scalar(this.layout.scalarShadows + immediate) : DEFINED;
     if (operator === 'vector') return vector(shadowRow(immediate));
     if (operator === 'gather' || operator === 'gatherForQuad' || operator === 'readLane') {
-      return new Int(make(operator, operands, shadowRow(immediate)));
+      const moved = new Int(make(operator, operands, shadowRow(immediate)));
+      return moved.or(this.bitsOf(operands[0]).and(LANE_BITS).ne(0).toMask());
     }
     const taints = operands.map((operand) => this.taintOf(operand));
     if (taints.every((taint) => taint === DEFINED)) return DEFINED;
@@ -125,10 +168,13 @@ export class ShadowExpressions {
         return bits(a).or(bits(b));
       case 'add':
       case 'sub':
+        return withCarries(bits(a).or(bits(b)));
       case 'mul': {
-        // A carry only goes upwards.
-        const any = bits(a).or(bits(b));
-        return any.or(any.neg());
+        const isZero = a
+          .or(bits(a))
+          .minU(b.or(bits(b)))
+          .eq(0);
+        return isZero.select(int(0), withCarries(bits(a).or(bits(b))));
       }
       case 'shl':
       case 'shr':
