@@ -29,8 +29,8 @@ def use_after(code: CodeType, offset: int) -> str:
 
 
 @functools.lru_cache(maxsize=None)
-def is_checked_by_ctypes(name: str) -> bool:
-    """A function's `errcheck` or `restype` sees every result. A function without a name may be this one."""
+def is_checked_by_ctypes(name: str, _call: tuple[CodeType, int]) -> bool:
+    """An `errcheck` or a `restype` sees every result. The slow search is made once for each call in the code."""
     for each in gc.get_objects():
         if issubclass(type(each), _ctypes.CFuncPtr) and getattr(each, "__name__", name) == name:
             is_plain = isinstance(each.restype, type) and not hasattr(each.restype, "_check_retval_")
@@ -44,5 +44,6 @@ def use_of_result(name: str) -> bytes:
     frame: FrameType | None = sys._getframe(1)
     while frame and use_after(frame.f_code, frame.f_lasti) == "returned":
         frame = frame.f_back
-    is_dropped = frame and use_after(frame.f_code, frame.f_lasti) == "dropped" and not is_checked_by_ctypes(name)
+    call = frame and (frame.f_code, frame.f_lasti)
+    is_dropped = call and use_after(*call) == "dropped" and not is_checked_by_ctypes(name, call)
     return b"dropped" if is_dropped else b"read"

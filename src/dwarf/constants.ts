@@ -85,6 +85,10 @@ export const At = {
   exportSymbols: 0x89,
   loclistsBase: 0x8c,
   callAllCalls: 0x7a,
+  callReturnPc: 0x7d,
+  callOrigin: 0x7f,
+  callPc: 0x81,
+  callTailCall: 0x82,
   gnuAllCallSites: 0x2117,
   gnuVector: 0x2107,
 } as const;

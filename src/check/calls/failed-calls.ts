@@ -64,6 +64,7 @@ function isSamePlace(a: SymbolizedFrame | undefined, b: SymbolizedFrame): boolea
 export class FailedCalls {
   private readonly process: HostProcess;
   private readonly reasons: Reasons;
+  private readonly wholeStacks = new Map<string, HostStack>();
   private readonly drops = new Map<HostStack, boolean>();
   private readonly tallies = new Map<HostStack, Map<number, Tally>>();
   /** The keys are threads. */
@@ -98,8 +99,13 @@ export class FailedCalls {
     for (const thread of this.unread.keys()) this.close(thread);
   }
 
-  private stackOf({ python, callers }: CallResult): HostStack {
-    return python?.stack.length ? this.stacks.ofPython(python.stack) : this.stacks.stackOf(callers);
+  private stackOf({ python, callers, symbol }: CallResult): HostStack {
+    if (python?.stack.length) return this.stacks.ofPython(python.stack);
+    return cached(this.wholeStacks, `${symbol} ${callers}`, () => {
+      const returns = this.process.programReturns(callers);
+      const lost = this.process.lostReturn(returns[0], symbol);
+      return this.stacks.stackOf(lost ? callers.toSpliced(-returns.length, 0, lost) : callers);
+    });
   }
 
   private isDropped(result: CallResult): boolean {
@@ -135,7 +141,8 @@ export class FailedCalls {
     const isRelease = /Free|Destroy|Unload|Unregister/.test(name);
     const isReported = this.outlet.diagnostics.some(
       ({ kind, backtraces }) =>
-        (kind === 'out-of-bounds' || kind === 'use-after-free') && isSamePlace(frames[0], backtraces[0].stack[0] ?? {}),
+        (kind === 'out-of-bounds' || kind === 'use-after-free') &&
+        frames.slice(0, 2).some((frame) => isSamePlace(backtraces[0].stack[0], frame)),
     );
     if (isReported || (isRelease && this.wasReset) || (frames[0] && testsPointer(frames[0]))) return undefined;
     const { message, isLaunch } = this.reasons.describe(result);

@@ -7,6 +7,7 @@ import { readProcess } from '../../common/libc.js';
 import { contains } from '../../common/ranges.js';
 import { At, Tag } from '../../dwarf/constants.js';
 import { DebugInfo } from '../../dwarf/debug-info.js';
+import type { Die } from '../../dwarf/die.js';
 import { Sections } from '../../dwarf/sections.js';
 import { type FileMapping, fileMappings } from '../../runtime/process-memory.js';
 import { isRuntimeFile } from '../../source/stacks/host-stacks.js';
@@ -20,6 +21,8 @@ const DW_OP_REG_RBP = 0x56;
 const DW_OP_CALL_FRAME_CFA = 0x9c;
 const DW_OP_FBREG = 0x91;
 const LEA = 0x8d;
+const CALL = 0xe8;
+const CALL_BYTES = 5;
 /** The keys are the ModRM bytes that mean an offset from `rbp`. */
 const DISPLACEMENT_BYTES: Readonly<Record<number, number>> = { 69: 1, 133: 4 };
 
@@ -40,6 +43,11 @@ function addressesTaken(code: Buffer): number[] {
     const size = code[at] === LEA ? DISPLACEMENT_BYTES[code[at + 1] & 0xc7] : undefined;
     return size && at + 2 + size <= code.length ? [code.readIntLE(at + 2, size)] : [];
   });
+}
+
+function tailCallsOf(scope: Die, symbol: string): Die[] {
+  if (scope.flag(At.callTailCall)) return scope.reference(At.callOrigin)?.name === symbol ? [scope] : [];
+  return scope.children.flatMap((child) => tailCallsOf(child, symbol));
 }
 
 export class HostProcess implements HostCode {
@@ -67,6 +75,21 @@ export class HostProcess implements HostCode {
     return first < 0 ? [] : callers.slice(first);
   }
 
+  /**
+   * A function that ends in a call jumps to it, and leaves no frame. Returns what the return address would have been, if
+   * the call before `returnAddress` is of such a function, and that has just one jump to `symbol`.
+   */
+  lostReturn(returnAddress: number, symbol: string): number | undefined {
+    const call = this.read(returnAddress - CALL_BYTES, CALL_BYTES);
+    const entry = call[0] === CALL && call.length === CALL_BYTES ? returnAddress + call.readInt32LE(1) : undefined;
+    const found = entry === undefined ? undefined : this.inFile(entry);
+    const callee = found && ifReadable(() => this.infoOf(found.elf).functionAt(found.address));
+    const [jump, ...others] = callee ? tailCallsOf(callee, symbol) : [];
+    const pc = jump?.address(At.callPc);
+    const end = pc === undefined ? jump?.address(At.callReturnPc) : pc + 1;
+    return entry && found && end && others.length === 0 ? end + entry - found.address : undefined;
+  }
+
   symbolAt(address: number): string | undefined {
     const found = this.inFile(address);
     return (
@@ -80,8 +103,7 @@ export class HostProcess implements HostCode {
   }
 
   private hasPrivateSlot({ elf, address }: FileAddress, pc: number, offset: number): boolean {
-    const info = cached(this.debugInfo, elf, () => new DebugInfo(new Sections((name) => elf.sectionData(name))));
-    const scopes = info.scopesAt(address);
+    const scopes = this.infoOf(elf).scopesAt(address);
     const base = scopes[0]?.expressionAt(At.frameBase)?.[0];
     if ((base !== DW_OP_REG_RBP && base !== DW_OP_CALL_FRAME_CFA) || wasOptimized(scopes[0])) return false;
     // The return address and the old rbp lie between the two bases.
@@ -98,6 +120,10 @@ export class HostProcess implements HostCode {
     );
     // clang's own slots lie below all objects, and any other may be a member of one.
     return isVariable ? !taken.includes(offset) : taken.every((start) => start > offset);
+  }
+
+  private infoOf(elf: ElfFile): DebugInfo {
+    return cached(this.debugInfo, elf, () => new DebugInfo(new Sections((name) => elf.sectionData(name))));
   }
 
   private mappingAt(address: number): FileMapping | undefined {

@@ -56,6 +56,8 @@ const WRITES_RM = opcodes('88 89 c6 c7 190-19f');
 const READS_RM = opcodes('00-d3 f6-ff 12a 140-14f 16e 1a3-1a5 1ab-1ad 1af-1c1 1c4 27a-27c 2f0-2f7 320 322 3f0');
 /** With the same register on both sides, the old value does not matter. */
 const CLEARS = opcodes('18-1b 28-2b 30-33');
+/** These work on bytes, and without a REX prefix their register 4 is `ah`. */
+const ON_BYTES = opcodes('08 0a 20 22 30 32 38 3a 80 84 88 8a f6 1b6 1be');
 const STOPS = opcodes('cc f4 10b');
 const RBP = 5;
 
@@ -132,6 +134,7 @@ function useOfRax({ code, rex, isVex }: Opcode, modRm: ModRm | undefined, immedi
   if (code === 0x11f) return 'neither';
   if (CLEARS.has(code) && reg === 0 && rm === 0) return 'writes';
   if (code === 0x83 && reg === 1 && rm === 0 && immediate === -1) return 'writes';
+  if (ON_BYTES.has(code) && rex === 0 && (rm === 4 || (reg === 4 && READS_REG.has(code)))) return 'reads';
   const multiplies = (code === 0xf6 || code === 0xf7) && reg >= 4;
   // These have a further general register in their prefix, or move one to a mask.
   if (multiplies || (isVex && (code >> 4 === 0x2f || code === 0x192))) return 'reads';
