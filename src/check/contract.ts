@@ -2,6 +2,8 @@
  * The instrument in the device's worker and the main thread share these types. The instrument knows addresses and no
  * names. It reports a *violation*, which the main thread describes in the terms of the source (findings/model.ts).
  */
+
+import type { FineMemory } from '../common/grain.js';
 import type { AddressRange } from '../common/ranges.js';
 import type { Vector3 } from '../gpu/contract.js';
 import type { Lack, LaneDoubt, LaneUse, ShuffleKind } from './lane-contract.js';
@@ -19,6 +21,7 @@ export const KINDS = [
   'missing-wait',
   'leak',
   'api-error',
+  'lost-atomic',
 ] as const;
 
 export type Kind = (typeof KINDS)[number];
@@ -195,14 +198,25 @@ export type Violation =
       readonly absent: Actor;
       readonly absentIs: 'switched-off' | 'ended' | 'at-another-barrier';
     }
-  /** `register` is named as in assembly, and `counter` is the one to wait for, such as `vmcnt`. */
-  | {
-      readonly kind: 'missing-wait';
-      readonly actor: Actor;
-      readonly register: string;
-      readonly counter: string;
-      readonly loadPc: number;
-    };
+  /** `issuer` began what is still in flight, and `counter` is the one to wait for, such as `vmcnt`. */
+  | ({ readonly kind: 'missing-wait'; readonly actor: Actor; readonly issuer: Actor; readonly counter: string } & (
+      | { readonly register: string; readonly use: 'read' | 'overwrite' | 'reload' }
+      | {
+          readonly access: Access;
+          /** A direct write is that of a load into the LDS. */
+          readonly isDirect: boolean;
+          /** The wait would have been enough, had the wave not jumped over accesses with no lane on. */
+          readonly isMiscounted: boolean;
+          /** The write is another wave's, and has been in flight at this barrier. */
+          readonly barrier?: Actor;
+        }
+    ))
+  | ({
+      readonly kind: 'lost-atomic';
+      readonly instruction: string;
+      readonly chip: string;
+      readonly memory: FineMemory;
+    } & ObservedAccess);
 
 export interface Status {
   /** The severity is `open` until later events settle it, and `none` if they show that there is no bug. */

@@ -2,6 +2,7 @@
 
 import type { AddressSpace } from '../common/address-space.js';
 import type { WaveRef } from '../common/addresses.js';
+import type { Grain } from '../common/grain.js';
 import type { AddressRange } from '../common/ranges.js';
 import type {
   Access,
@@ -54,6 +55,7 @@ export type ToChecks =
   | { readonly kind: 'indices'; readonly plan: IndexPlan }
   | { readonly kind: 'arrays'; readonly dispatchId: number; readonly types?: ArgumentTypes }
   | { readonly kind: 'shuffle'; readonly key: number; readonly intent: ShuffleIntent }
+  | { readonly kind: 'grain'; readonly grain: Grain }
   /** A Triton kernel is about to be launched, or has ended. */
   | { readonly kind: 'replicas'; readonly areFollowed: boolean }
   | { readonly kind: 'order'; readonly messages: readonly OrderMessage[] }
@@ -66,7 +68,7 @@ export type FromChecks =
   | { readonly kind: 'stuck'; readonly hang?: Hang }
   | { readonly kind: 'echo' };
 
-/** The instrument stops a wave to ask what only the debug info can tell. */
+/** The instrument stops a wave to ask what only the debug info or the runtime can tell. */
 export type Question =
   | { readonly kind: 'which-indices' }
   | { readonly kind: 'which-variable'; readonly site: number; readonly space: Access['space']; readonly lane: number }
@@ -77,6 +79,7 @@ export type Question =
       readonly operation: Access['operation'];
     }
   | { readonly kind: 'which-shuffle'; readonly key: number; readonly shuffle: ShuffleKind }
+  | { readonly kind: 'which-grain'; readonly address: number }
   | { readonly kind: 'which-arrays' };
 
 export type StopMessage = readonly (FromChecks | Question)[];

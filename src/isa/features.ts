@@ -98,6 +98,10 @@ interface Memory {
   readonly hasStoreCounter: boolean;
   /** Each counter has a wait instruction of its own, such as `s_wait_loadcnt`. */
   readonly hasSplitWaits: boolean;
+  /** Two loads from memory into one vector register can write it in either order. */
+  readonly writesLoadsOutOfOrder: boolean;
+  /** Float atomics work only in the L2 cache. On fine-grained memory, which bypasses that, they do nothing. */
+  readonly dropsFineGrainedFloatAtomics: boolean;
   /** A wave can send the message that releases its vector registers. */
   readonly canReleaseRegisters: boolean;
   /** The device has no caches, but programs size their tiles by the real chip's L1 and L2. */

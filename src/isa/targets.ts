@@ -62,6 +62,8 @@ const GCN5: Architecture = {
   hasWideSwizzleField: false,
   hasStoreCounter: false,
   hasSplitWaits: false,
+  writesLoadsOutOfOrder: false,
+  dropsFineGrainedFloatAtomics: true,
   canReleaseRegisters: false,
   cacheKilobytes: [16, 4096],
   cacheLineBytes: 64,
@@ -96,6 +98,7 @@ const CDNA3: Architecture = {
   genericName: 'gfx9-4-generic',
   unknownToHip: ['5.2'],
   hasScopeBits: true,
+  dropsFineGrainedFloatAtomics: false,
   hasMatrixExceptions: true,
   hasArchitectedScratch: true,
   dropsProductDenormals: false,
@@ -180,6 +183,8 @@ const RDNA4: Architecture = {
   matrixLayout: 'wmma',
   permutesWithinHalves: false,
   hasSplitWaits: true,
+  writesLoadsOutOfOrder: true,
+  dropsFineGrainedFloatAtomics: false,
   cacheKilobytes: [32, 8192],
 };
 

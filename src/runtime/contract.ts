@@ -3,6 +3,7 @@
  * `startServer` (server.ts) and its environment; a lone kernel needs `startKernel` (lone/launch.ts).
  */
 import type { CodeObject } from '../binary/code-object.js';
+import type { Grain } from '../common/grain.js';
 import type { AddressRange } from '../common/ranges.js';
 import type { Allocation, Device, DeviceOptions, Fault, PacketRef } from '../gpu/contract.js';
 import type { Target } from '../isa/targets.js';
@@ -150,6 +151,8 @@ export interface Client {
   readonly loadedCode: readonly LoadedCode[];
   readonly closed?: boolean;
   observe(observer: ClientObserver): void;
+  /** A lone kernel has only coarse-grained memory. */
+  readonly grainAt?: (address: number) => Grain;
   /** Returns what Python said of a dispatch, if it launched that through our driver for Triton. */
   tritonLaunch?(packet: PacketRef): TritonLaunch | undefined;
   /**

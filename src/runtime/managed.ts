@@ -1,12 +1,14 @@
 /** The advice that a program gives about managed memory. No page ever moves, so it is only kept, to be asked about. */
 
 import { isInArena } from '../common/addresses.js';
+import type { Grain } from '../common/grain.js';
 import { readProcess } from '../common/libc.js';
-import { type AddressRange, alignUp, overlaps } from '../common/ranges.js';
+import { type AddressRange, alignUp, contains, overlaps } from '../common/ranges.js';
 import type { Device } from '../gpu/contract.js';
 import { isGpu, listAgents } from './agents.js';
 import { Status, SvmAttribute, SvmGrain } from './hsa.js';
 import { PAGE_BYTES } from './pools.js';
+import { dataMappings } from './process-memory.js';
 import { refuse } from './protocol.js';
 
 interface Span extends AddressRange {
@@ -89,6 +91,27 @@ export class ManagedMemory {
     const unset = attribute === MIGRATION_GRANULARITY ? DEFAULT_GRANULARITY : 0;
     const mixed = attribute === GLOBAL_FLAG ? SvmGrain.INDETERMINATE : unset;
     return [attribute, valueIn(advice, attribute, pages, unset) ?? mixed];
+  }
+
+  /** `pooled` is the grain that the pools know of there. Memory that takes advice is fine-grained until it is told. */
+  grainAt(address: number, pooled: Grain | undefined): Grain {
+    const { memory } = this.device;
+    const managed = this.inArena.get(pooled?.start ?? 0);
+    if (pooled && !managed) return pooled;
+    const admitted = memory.inventory().mapped.find((range) => contains(range, address));
+    const page = pagesOf(address, 1);
+    const isOrdinary = !isInArena(address) && memory.pageableOwner !== undefined;
+    const whole = pooled ?? admitted ?? (isOrdinary && dataMappings(this.pid).find((each) => contains(each, address)));
+    if (!whole) return { ...page, isFixed: false };
+    const spans = (managed ?? this.elsewhere).get(GLOBAL_FLAG) ?? [];
+    const edges = [whole, ...spans].flatMap(({ start, end }) => [start, end]);
+    const isCoarse = spans.some((span) => contains(span, address) && span.value === SvmGrain.COARSE_GRAINED);
+    return {
+      start: Math.max(...edges.filter((edge) => edge <= address)),
+      end: Math.min(...edges.filter((edge) => edge > address)),
+      fineMemory: isCoarse ? undefined : managed || admitted ? 'managed' : 'host',
+      isFixed: false,
+    };
   }
 
   /** As on hardware, a prefetch of memory that takes no advice does not fail. */

@@ -1,6 +1,7 @@
 /** HSA's memory pools, which all draw on the one arena, and host memory that is locked for the device. */
 
 import { GRANULE_BYTES } from '../common/addresses.js';
+import type { Grain } from '../common/grain.js';
 import { readProcess } from '../common/libc.js';
 import { contains } from '../common/ranges.js';
 import type { GlobalMemory } from '../gpu/contract.js';
@@ -43,6 +44,10 @@ function poolOf(handle: number): Pool {
   return POOLS[handle - FIRST_POOL] ?? refuse(Status.INVALID_MEMORY_POOL);
 }
 
+function isFineGrained({ flags }: Pool): boolean {
+  return (flags & PoolFlag.FINE_GRAINED) !== 0;
+}
+
 /** Refuses a pool that nothing can be allocated from. */
 export function kindOf(handle: number): 'device' | 'host' {
   const { agent, segment } = poolOf(handle);
@@ -75,6 +80,7 @@ interface Lock {
   readonly start: number;
   readonly end: number;
   readonly alias: number;
+  readonly isFineGrained: boolean;
 }
 
 export class Pools {
@@ -163,7 +169,7 @@ export class Pools {
       refuse(Status.OUT_OF_RESOURCES);
     }
     const alias = this.memory.mapHost(this.pid, { start, end });
-    this.locks.push({ start, end, alias });
+    this.locks.push({ start, end, alias, isFineGrained: pool !== 0 && isFineGrained(poolOf(pool)) });
     return alias;
   }
 
@@ -173,6 +179,22 @@ export class Pools {
     if (index < 0) return;
     this.locks.splice(index, 1);
     this.memory.unmapHost(start);
+  }
+
+  /** Returns undefined for memory that is neither allocated here nor locked. */
+  grainAt(address: number): Grain | undefined {
+    const allocation = this.memory.allocationAt(address);
+    if (allocation) {
+      const { address: start, size } = allocation;
+      const pool = this.mapped.get(start)?.pool ?? this.owners.get(start);
+      const fineMemory = pool && isFineGrained(pool) ? (isGpu(pool.agent) ? 'device' : 'pinned') : undefined;
+      return { start, end: Math.max(start + size, address + 1), fineMemory, isFixed: this.owners.has(start) };
+    }
+    const lock = this.lockAt(address);
+    if (!lock) return undefined;
+    const shift = address - this.memory.hostAddressOf(address);
+    const fineMemory = lock.isFineGrained ? 'registered' : undefined;
+    return { start: lock.start + shift, end: lock.end + shift, fineMemory, isFixed: false };
   }
 
   /** As `hsa_amd_pointer_info_t` has it. */

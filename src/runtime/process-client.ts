@@ -2,6 +2,7 @@
 
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Grain } from '../common/grain.js';
 import type { Allocation, Device, Fault, Overlay, PacketRef } from '../gpu/contract.js';
 import { agentInfo, GPU_AGENT, GPU_ISA, isaInfo, isGpu, listAgents, systemInfo } from './agents.js';
 import { allocateBlock } from './arena.js';
@@ -57,6 +58,7 @@ function statusOf(fault: Fault | 'queue_error'): number {
 }
 
 export class ProcessClient extends DeviceClient {
+  readonly grainAt: (address: number) => Grain;
   private readonly handlers: Record<Exclude<Operation, 'attach' | 'listen' | OperationApart>, Handler>;
   private readonly eventSocket: Promise<Socket>;
   private readonly exitWait = new ExitWait(
@@ -97,6 +99,7 @@ export class ProcessClient extends DeviceClient {
       },
     });
     const managed = new ManagedMemory(device, pid);
+    this.grainAt = (address) => managed.grainAt(address, pools.grainAt(address));
     // HIP maps whole pages, and gives the size that the program asked for with its first advice.
     const unsized = new Set<number>();
     const allocated = async (address: number, name: string): Promise<Answer> => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { before, describe, it } from 'node:test';
 import { KINDS } from '../../dist/check/index.js';
-import { BUILDS, buildCorpus, checkReport, countCases, deadlocksOf, isAt, PLANTED } from './corpus.ts';
+import { BUILDS, buildCorpus, checkReport, countCases, deadlocksOf, isAt, isOn, PLANTED } from './corpus.ts';
 
 const brief = ({ severity, kind, message, location }) =>
   `${location.file}:${location.line}: ${severity} ${kind}: ${message}`;
@@ -31,7 +31,8 @@ it('plants at least 40 bugs, of every kind', () => {
 for (const build of BUILDS) {
   describe(`the corpus on ${build.target} at -O${build.level}`, () => {
     const ownFamily = build.target.startsWith('gfx9') ? 'CDNA' : 'RDNA';
-    const bugs = PLANTED.filter(
+    const possible = PLANTED.filter((bug) => isOn(bug, build.target));
+    const bugs = possible.filter(
       ({ level = build.level, family = ownFamily }) => Number(level) === build.level && family === ownFamily,
     );
     let program = [];
@@ -61,7 +62,7 @@ for (const build of BUILDS) {
     }
 
     it('finds nothing else', () => {
-      const others = planted.report.findings.filter((finding) => !PLANTED.some((bug) => isAt(finding, bug)));
+      const others = planted.report.findings.filter((finding) => !possible.some((bug) => isAt(finding, bug)));
       assert.deepEqual(others.map(brief), []);
     });
 

@@ -8,7 +8,7 @@ import { buildHip } from '../support/toolchain.ts';
 
 const FOLDER = fromRoot('test/check/corpus');
 const MARK =
-  /\/\/ (error|warning) ([a-z-]+)(?: at -O(\d))?(?: on (CDNA|RDNA))?(?: in (\w+))?(?: with ([-+]\d+))?(?:: (.*))?$/;
+  /\/\/ (error|warning) ([a-z-]+)(?: at -O(\d))?(?: on (CDNA|RDNA))?(?: on ([\w,]+))?(?: in (\w+))?(?: with ([-+]\d+))?(?:: (.*))?$/;
 
 const CHOSEN = process.env.CORPUS_TARGETS?.split(',');
 
@@ -40,12 +40,19 @@ export const PLANTED = readdirSync(FOLDER).flatMap((name) =>
   readFileSync(join(FOLDER, name), 'utf8')
     .split('\n')
     .flatMap((text, index) => {
-      const [, severity, kind, level, family, alone, away, words = ''] = MARK.exec(text) ?? [];
+      const [, severity, kind, level, family, chips, alone, away, words = ''] = MARK.exec(text) ?? [];
       const [file, line] = [join(FOLDER, name), index + 1];
       const other = away === undefined ? undefined : line + Number(away);
-      return kind ? [{ name: `${name}:${line}`, file, line, other, severity, kind, level, family, alone, words }] : [];
+      return kind
+        ? [{ name: `${name}:${line}`, file, line, other, severity, kind, level, family, chips, alone, words }]
+        : [];
     }),
 );
+
+/** A bug that names chips is one only on the targets whose names start so. */
+export function isOn({ chips = '' }, target) {
+  return chips.split(',').some((chip) => target.startsWith(chip));
+}
 
 export function isAt(finding, { kind, file, line, other }) {
   const isThere = ({ file: path, line: number }) =>

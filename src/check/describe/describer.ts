@@ -12,7 +12,6 @@ import { deviceStack, sourceLineOf, userFrame, whereText } from '../../source/st
 import type { ProgramSymbols } from '../../source/symbols/model.js';
 import type { Access, Actor, ObservedAccess, Violation } from '../contract.js';
 import { isAtomic, updatesLastWord } from '../evidence/atomics.js';
-import { isBranchedAround } from '../evidence/barriers.js';
 import { flagUseIn } from '../evidence/flag-stores.js';
 import { isPadding } from '../evidence/padding.js';
 import { pointerValue } from '../evidence/provenance.js';
@@ -29,8 +28,11 @@ import {
   relativeToSegment,
   relativeToVariable,
 } from './addresses.js';
+import { describeDivergence } from './barriers.js';
 import { describeInactiveLane } from './inactive-lanes.js';
 import { describeStray } from './indices.js';
+import { describeLostAtomic } from './lost-atomics.js';
+import { describeWait } from './waits.js';
 import { HIP_WORDS, TRITON_WORDS, type Words } from './words.js';
 
 type Of<Kind> = Extract<Violation, { kind: Kind }>;
@@ -41,14 +43,6 @@ const USES = {
   'store-to-host': 'is stored for the host',
 };
 
-const ABSENCES = {
-  'switched-off': 'took another branch',
-  ended: 'has ended without it',
-  'at-another-barrier': 'is at another barrier',
-};
-
-const RETURNED = 'Those that miss it have returned. AMD GPUs let this pass, but the language leaves it undefined.';
-const BRANCHED = 'Every thread of the block has to take the branches and loops around a barrier alike.';
 const OVERFLOWED = 'The stack has overflowed. If the calls are meant to go this deep, raise hipLimitStackSize.';
 const NEGATIVE =
   "That lies in the tensor's storage, but Triton's buffer instructions drop a negative offset. Move the pointer first.";
@@ -116,9 +110,13 @@ export class Describer {
         return undefined;
       }
       case 'barrier-divergence':
-        return this.divergence(violation, wave);
+        // Triton's branches are the whole program's. Its compiler keeps half of the waves a barrier ahead on purpose.
+        if (this.isTriton(violation.actor)) return undefined;
+        return describeDivergence(this, violation, (lane) => (wave ? this.parkedAt(wave, lane) : []));
       case 'missing-wait':
-        return this.missingWait(violation);
+        return describeWait(this, violation, wave);
+      case 'lost-atomic':
+        return describeLostAtomic(this, violation, wave);
     }
   }
 
@@ -245,7 +243,8 @@ export class Describer {
     if (violation.use !== 'copy-to-host') {
       const from = source ? `; it was read from ${source.name}` : '';
       const message = `an uninitialized value ${USES[violation.use]}${from}`;
-      return { message, backtraces: [this.backtrace('used', violation.actor), ...earlier], hints: [] };
+      const needsBarrier = origin && violation.origin?.access.space === 'local' ? [origin.stack] : undefined;
+      return { message, backtraces: [this.backtrace('used', violation.actor), ...earlier], hints: [], needsBarrier };
     }
     const block = this.blocks.userBlockAt(violation.address);
     const target = this.describeCopied(violation.address, violation.piece);
@@ -285,41 +284,8 @@ export class Describer {
     const target = this.describeAddress(violation, wave, [backtraces[0].stack, backtraces[1].stack]);
     const rival = `${early.atomic ? 'an' : 'a'} ${early.action} by another ${noun}${whereText(backtraces[1].stack)}`;
     const message = `${late.action} of ${counted(late.access.bytes, 'byte')} races with ${rival}, ${target.text}`;
-    return { message, backtraces: [...backtraces, ...target.backtraces], hints, doubt: flag };
-  }
-
-  private divergence(
-    { actor, absent, absentIs }: Of<'barrier-divergence'>,
-    wave: Wave | undefined,
-  ): Description | undefined {
-    const who = absent.workItem ? `thread (${absent.workItem})` : `wave ${absent.indexInGroup}`;
-    const reached = this.backtrace('reached', actor);
-    // Triton's branches are the whole program's. Its compiler keeps half of the waves a barrier ahead on purpose.
-    if (this.isTriton(actor)) return undefined;
-    let absence = this.backtrace('another barrier was reached', absent);
-    if (absentIs === 'ended') absence = { ...absence, title: `${who} ended here` };
-    else if (absentIs === 'switched-off') {
-      const stack = wave && absent.lane !== undefined ? this.parkedAt(wave, absent.lane) : [];
-      absence = { ...absence, title: `${who} is switched off, and goes on here`, stack };
-    }
-    const isElsewhere = absentIs === 'at-another-barrier' || whereText(absence.stack) !== whereText(reached.stack);
-    return {
-      message: `only part of a block reaches this barrier: ${who} ${ABSENCES[absentIs]}`,
-      backtraces: [reached, ...(absence.stack.length > 0 && isElsewhere ? [absence] : [])],
-      hints: [BRANCHED],
-      warningHint: RETURNED,
-      isCertain: isBranchedAround(reached.stack),
-    };
-  }
-
-  private missingWait({ actor, register, counter, loadPc }: Of<'missing-wait'>): Description {
-    const isSameFunction = this.symbols.functionAt(loadPc) === this.symbols.functionAt(actor.stack[0]);
-    const stack = deviceStack(this.symbols, [loadPc, ...(isSameFunction ? actor.stack.slice(1) : [])]);
-    return {
-      message: `${register} is used before a wait on ${counter} has covered its load${whereText(stack)}`,
-      backtraces: [this.backtrace('used', actor), { title: 'loaded', stack }],
-      hints: [],
-    };
+    const needsBarrier = whose === 'wave' ? backtraces.map(({ stack }) => stack) : undefined;
+    return { needsBarrier, message, backtraces: [...backtraces, ...target.backtraces], hints, doubt: flag };
   }
 }
 

@@ -11,8 +11,8 @@ const BARRIER_CALL = /(sync|barrier)\w*\s*\(/i;
 const CONTROL = /\b(if|else|for|while|do|switch)\b/;
 
 interface Enclosure {
-  /** The position lies in a branch or a loop of its function. */
-  readonly isConditional: boolean;
+  /** These are the heads of the branches and loops of its function that the position lies in. */
+  readonly controls: readonly string[];
   /** A `return` comes before the position, or in a loop around it. */
   readonly mayReturn: boolean;
 }
@@ -43,10 +43,15 @@ function enclosureOf({ position, column, declaredLine }: SymbolizedFrame): Enclo
     loopEnd = index;
   }
   return {
-    isConditional: heads.some((head) => CONTROL.test(head)),
+    controls: heads.filter((head) => CONTROL.test(head)),
     // A macro that stands as a statement may hide a `return`.
     mayReturn: /\breturn\b|[;{}]\s*[A-Z][A-Z\d_]+\b\s*[(;]/.test(before + after.slice(0, loopEnd)),
   };
+}
+
+/** Returns the heads of the branches and loops around a barrier and around the calls that lead to it. */
+export function controlAround(stack: readonly SymbolizedFrame[]): string[] {
+  return stack.flatMap((frame) => (isInToolchain(frame) ? [] : (enclosureOf(frame)?.controls ?? [])));
 }
 
 /**
@@ -57,5 +62,5 @@ export function isBranchedAround(stack: readonly SymbolizedFrame[]): boolean {
   // A runtime's barriers, such as OpenMP's, follow rules of their own.
   if (own.length === 0 || !BARRIER_CALL.test(sourceLineOf(own[0]) ?? '')) return false;
   const enclosures = own.map(enclosureOf);
-  return enclosures.every((each) => each && !each.mayReturn) && enclosures.some((each) => each?.isConditional);
+  return enclosures.every((each) => each && !each.mayReturn) && enclosures.some((each) => each?.controls.length);
 }

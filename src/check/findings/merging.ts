@@ -6,6 +6,7 @@ import { cached } from '../../common/collections.js';
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
 import { addressText, userFrame } from '../../source/stacks/symbolize.js';
 import type { Kind, RaceDoubt, Severity } from '../contract.js';
+import { withoutConsequences } from './consequences.js';
 import type { Description, Diagnostic, Finding } from './model.js';
 
 const DOUBTS: Readonly<Record<RaceDoubt, string>> = {
@@ -16,6 +17,7 @@ const DOUBTS: Readonly<Record<RaceDoubt, string>> = {
     'The load only decides whether to stop early. The compiler or a cache may hide the store, unless both are atomic.',
 };
 
+const HIDES = 'Races and uninitialized reads in this kernel that may follow from it are left out.';
 const LEAK_FRAMES = 3;
 const INFERRED =
   'The optimiser gave an access no line, so it has that of its address or its use. -O0 gives the exact line.';
@@ -69,11 +71,13 @@ export function findingOf(shown: Diagnostic, count = shown.status.count): Findin
 /** Errors come first, and otherwise the order is kept. `shown` is the first of the most severe diagnostics. */
 export function mergeDiagnostics<C extends Diagnostic>(diagnostics: readonly C[]): { finding: Finding; shown: C }[] {
   const causes = new Map<string, C[]>();
-  for (const each of diagnostics.filter(isSettledBug)) cached(causes, causeOf(each), () => []).push(each);
+  const { left, causes: atFault } = withoutConsequences(diagnostics.filter(isSettledBug));
+  for (const each of left) cached(causes, causeOf(each), () => []).push(each);
   const merged = Array.from(causes.values(), (members) => {
     const shown = members.find(({ status }) => status.severity === 'error') ?? members[0];
     const count = members.reduce((sum, { status }) => sum + Math.max(status.count, 1), 0);
-    return { finding: findingOf(shown, count), shown };
+    const hints = [...shown.hints, ...(members.some((each) => atFault.has(each)) ? [HIDES] : [])];
+    return { finding: findingOf({ ...shown, hints }, count), shown };
   });
   return merged.sort((a, b) => Number(b.finding.severity === 'error') - Number(a.finding.severity === 'error'));
 }

@@ -7,7 +7,7 @@
 
 import type { Vector3 } from '../../gpu/contract.js';
 import type { SymbolizedFrame } from '../../source/stacks/model.js';
-import type { Kind, RaceDoubt, Severity, Status } from '../contract.js';
+import type { Actor, Kind, RaceDoubt, Severity, Status } from '../contract.js';
 
 /** A backtrace shows where one thing happened, such as an access or an allocation. */
 export interface Backtrace {
@@ -33,6 +33,12 @@ export interface Description {
   readonly isCertain?: boolean;
   /** The source shows that an error may be intended. */
   readonly doubt?: RaceDoubt;
+  /** A barrier of their block would have ordered these accesses. */
+  readonly needsBarrier?: readonly (readonly SymbolizedFrame[])[];
+  /** A barrier that is missed leaves the accesses on its two sides unordered, or all after it too, or all in a loop. */
+  readonly unorders?: 'around' | 'later' | 'all';
+  /** The finding is this wave's, which may be another than the one that has brought it to light. */
+  readonly culprit?: Actor;
 }
 
 export interface Diagnostic extends Description {

@@ -1,6 +1,9 @@
 /**
  * Finds barriers that part of a work-group misses. That is an error if the absent threads go on to share the others'
  * work, or wait at another barrier. If they have only returned, hardware opens the barrier, and it is a warning.
+ *
+ * Only the first barrier that threads miss is reported. Those that are still away miss the next ones too, and waves that
+ * have met at two different barriers stay out of step.
  */
 
 import { cached } from '../../common/collections.js';
@@ -10,7 +13,7 @@ import { Scalar } from '../../isa/registers.js';
 import type { Actor, Violation } from '../contract.js';
 import { Category, type Diagnostics, ERROR, keyOf, WARNING } from './diagnostics.js';
 import type { ProbePoint, Site } from './sites.js';
-import { firstLane, laneCount, type MissedBarrier, type WaveState } from './wave-state.js';
+import { firstLane, type Group, laneCount, type MissedBarrier, type WaveState } from './wave-state.js';
 import type { Waves } from './waves.js';
 
 interface Evidence {
@@ -24,6 +27,10 @@ type Absent = Extract<Violation, { kind: 'barrier-divergence' }>['absentIs'];
 
 export class Barriers {
   private readonly evidence = new Map<Site, Evidence>();
+  /** The lanes of these waves have been reported as absent from this barrier, and have not come back. */
+  private readonly away = new WeakMap<WaveState, MissedBarrier>();
+  /** These groups have been split between these two barriers. */
+  private readonly outOfStep = new WeakMap<Group, readonly Site[]>();
 
   constructor(
     private readonly records: RecordReader,
@@ -84,15 +91,29 @@ export class Barriers {
     wave.noteUsedLanes(used);
     const missing = used & ~this.waves.maskAt(wave, Scalar.execLo);
     if (arrivals && arrivals.site !== site) {
+      const split = this.outOfStep.get(wave.group) ?? [site, arrivals.site];
+      this.outOfStep.set(wave.group, split);
+      if (!split.includes(site) || !split.includes(arrivals.site)) return;
       this.evidenceOn(site).carriedOn = true;
       const absent = (): Actor => this.arriver(arrivals.firstWave, arrivals.site);
       this.report(wave, site, 'at-another-barrier', laneCount(used), absent, arrivals.site);
     } else if (missing !== 0n) {
       wave.missedBarrier ??= { barrier: site, lanes: missing };
-      this.report(wave, site, 'switched-off', laneCount(missing), () => this.switchedOff(wave, firstLane(missing)));
+      const lanes = this.newlyAbsent(wave, site, missing);
+      if (lanes !== 0n)
+        this.report(wave, site, 'switched-off', laneCount(lanes), () => this.switchedOff(wave, firstLane(lanes)));
     }
     if (!arrivals)
       for (const other of this.waves.seenIn(wave.group)) if (other.ended) this.reportEnded(wave, site, other);
+  }
+
+  /** Returns those of the missing lanes whose absence from an earlier barrier does not explain this one. */
+  private newlyAbsent(wave: WaveState, barrier: Site, lanes: bigint): bigint {
+    const earlier = this.away.get(wave);
+    const fresh = earlier && earlier.barrier !== barrier ? lanes & ~earlier.lanes : lanes;
+    if (fresh === 0n || this.outOfStep.get(wave.group)?.includes(barrier) === false) return 0n;
+    this.away.set(wave, { barrier, lanes });
+    return fresh;
   }
 
   /** Lanes that had returned are never again active together with the others, or at a barrier. */
@@ -106,11 +127,14 @@ export class Barriers {
     this.evidenceOn(barrier).carriedOn = true;
     this.diagnostics.reconsider(keyOf(Category.barrier, barrier.id, barrier.id));
     wave.missedBarrier = undefined;
+    this.away.delete(wave);
   }
 
   private reportEnded(waiting: WaveState, site: Site, ended: WaveState): void {
+    const lanes = this.outOfStep.has(ended.group) ? 0n : this.newlyAbsent(ended, site, this.usedLanes(ended));
+    if (lanes === 0n) return;
     if (ended.lastSite) this.evidenceOn(site).lastSites.add(ended.lastSite);
-    this.report(waiting, site, 'ended', laneCount(this.usedLanes(ended)), () => ended.actor([ended.endPc], 0));
+    this.report(waiting, site, 'ended', laneCount(lanes), () => ended.actor([ended.endPc], 0));
   }
 
   private report(

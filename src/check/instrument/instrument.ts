@@ -27,6 +27,7 @@ import { Diagnostics } from './diagnostics.js';
 import { HangDetector } from './hangs.js';
 import { Indices } from './indices.js';
 import { Shuffles } from './lanes/shuffles.js';
+import { LostAtomics } from './lost-atomics.js';
 import { Pieces } from './pieces/pieces.js';
 import { RaceDetector } from './races/detector.js';
 import { LoopAnalysis } from './races/loops.js';
@@ -47,7 +48,15 @@ import { Waves } from './waves.js';
 const USE_PHASES = 32;
 
 /** These messages change no bounds, and take no shadow away. */
-const KEEP_PERMITS: ReadonlySet<ToChecks['kind']> = new Set(['copy', 'written', 'echo', 'arrays', 'shuffle', 'order']);
+const KEEP_PERMITS: ReadonlySet<ToChecks['kind']> = new Set([
+  'copy',
+  'written',
+  'echo',
+  'arrays',
+  'grain',
+  'shuffle',
+  'order',
+]);
 
 function probe(call: Probe['call'], more: Omit<Probe, 'kind' | 'call'> = {}, writes: readonly Write[] = []): Phase {
   return { writes, action: { kind: 'probe', call, ...more } };
@@ -81,6 +90,7 @@ class CheckInstrument implements Instrument {
   private readonly hangs?: HangDetector;
   private readonly indices?: Indices;
   private readonly waits?: MissingWaits;
+  private readonly lostAtomics?: LostAtomics;
   private readonly shortcuts?: Shortcuts;
 
   constructor(
@@ -134,6 +144,8 @@ class CheckInstrument implements Instrument {
     }
     if (diagnostics.wants('missing-wait'))
       this.waits = new MissingWaits(words, worker.target, this.code, sites, waves, diagnostics);
+    if (diagnostics.wants('lost-atomic') && worker.target.dropsFineGrainedFloatAtomics)
+      this.lostAtomics = new LostAtomics(worker, sites, waves, diagnostics);
     const races = diagnostics.wants('data-race')
       ? new RaceDetector(sites, sync, this.loops, diagnostics, bytes, (group) => shortcuts?.drainLog(group))
       : undefined;
@@ -173,7 +185,6 @@ class CheckInstrument implements Instrument {
     const question = this.indices?.questionAt(pc);
     if (question) return question;
     const definedness = mode & Mode.holdsUndefined ? this.definedness : undefined;
-    const wait = this.waits?.probeFor(original);
     const own = original.phases.flatMap((phase, index) => {
       const shadowed = definedness
         ? withShadows(phase, this.sites.pointAt(pc, USE_PHASES + index), original, definedness)
@@ -183,7 +194,8 @@ class CheckInstrument implements Instrument {
     if (definedness) own.push(...afterDivergence(original, definedness));
     const phases = this.shuffles?.around(original, own) ?? own;
     phases.unshift(...(this.indices?.probesFor(original) ?? []));
-    return wait ? [{ writes: [], action: wait }, ...phases] : phases;
+    const probed = this.lostAtomics?.withProbes(original, phases) ?? phases;
+    return this.waits?.withProbes(original, probed) ?? probed;
   }
 
   interrupted(): StopMessage | undefined {
@@ -240,6 +252,9 @@ class CheckInstrument implements Instrument {
       case 'order':
         for (const each of message.messages) this.takeOrder(each);
         break;
+      case 'grain':
+        this.lostAtomics?.noteGrain(message.grain);
+        break;
       case 'echo':
         this.ranges?.catchUp(false);
         this.worker.tell(message);
@@ -260,6 +275,7 @@ class CheckInstrument implements Instrument {
   }
 
   dispatchStarted(launch: Launch): void {
+    this.lostAtomics?.dispatchStarted();
     const { streams } = this;
     if (streams.running.size === 0) this.shortcuts?.makeRoom();
     if (streams.makeRoomFor(launch)) {
@@ -324,6 +340,7 @@ class CheckInstrument implements Instrument {
   }
 
   private free(address: number): void {
+    this.lostAtomics?.freed(address);
     this.ranges?.catchUp(false);
     const block = this.blocks.holding(address);
     const code = this.blocks.free(address);

@@ -11,7 +11,6 @@ import { GROUP_WORDS, GroupWords, LATE_CLOCK, readLong, WaveWords, writeLong } f
 import type { Shadow } from './shadow.js';
 import { SHADOW_LAYOUTS, type ShadowLayout } from './shadow-registers.js';
 import type { Callers, ProbePoint, Site } from './sites.js';
-import type { PendingLoad } from './waits/pending-load.js';
 
 /** These lanes were off when their wave passed a barrier. */
 export interface MissedBarrier {
@@ -156,8 +155,6 @@ export class WaveState {
   badAccesses = 0;
 
   missedBarrier: MissedBarrier | undefined = undefined;
-  pendingLoads: readonly PendingLoad[] | undefined = undefined;
-  countedPc = 0;
 
   constructor(
     private readonly words: Int32Array,

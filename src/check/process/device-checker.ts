@@ -1,6 +1,7 @@
 /** Talks to the instrument of one device, from the main thread. */
 
 import { EventEmitter } from 'node:events';
+import type { Grain } from '../../common/grain.js';
 import type { AddressRange } from '../../common/ranges.js';
 import type { Allocation, Device, InstrumentStop, Wave } from '../../gpu/contract.js';
 import { resolveGeneric } from '../../gpu/contract.js';
@@ -17,6 +18,8 @@ import { unwrittenRanges } from '../host/junk.js';
 import { SHADOW_ROWS } from '../instrument/shadow-registers.js';
 import type { FromChecks, PoolMessage, StopMessage, ToChecks, WaveWrite } from '../messages.js';
 import type { Conflict, OrderMessage } from '../operation.js';
+
+const ALL_COARSE: Grain = { start: 0, end: Number.POSITIVE_INFINITY, isFixed: true };
 
 interface DeviceCheckEvents {
   /** If `wave` is given, the device is paused and that wave is at the instruction. */
@@ -42,6 +45,7 @@ export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
   constructor(
     private readonly device: Device,
     private readonly symbols: ProgramSymbols,
+    private readonly grainAt: (address: number) => Grain = () => ALL_COARSE,
   ) {
     super();
     device.on('instrumentMessage', (message) => this.receive(message as FromChecks, undefined));
@@ -143,6 +147,7 @@ export class DeviceChecker extends EventEmitter<DeviceCheckEvents> {
           site: each.site,
           place: pointerPlace(this.symbols, wave, each.lane, each.operation),
         });
+      else if (each.kind === 'which-grain') this.tell({ kind: 'grain', grain: this.grainAt(each.address) });
       else if (each.kind === 'which-arrays')
         this.tell({ kind: 'arrays', dispatchId: wave.dispatch.id, types: argumentTypes(this.symbols, wave) });
       else if (each.kind === 'which-shuffle')

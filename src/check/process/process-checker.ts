@@ -16,7 +16,7 @@ import { HostDebugInfo } from '../../source/symbols/host-types.js';
 import { programSymbols, readSymbols } from '../../source/symbols/index.js';
 import type { CodeSymbols } from '../../source/symbols/model.js';
 import { FailedCalls } from '../calls/failed-calls.js';
-import type { DeviceDiagnostic, Hang, Kind, Status, Violation } from '../contract.js';
+import type { Actor, DeviceDiagnostic, Hang, Kind, Status, Violation } from '../contract.js';
 import { describeDeadlock } from '../describe/deadlock.js';
 import { Describer, describeLeak } from '../describe/describer.js';
 import { type Misuse, misuseByCopy, misuseByFree } from '../describe/host-calls.js';
@@ -120,7 +120,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     const stacks = new HostStacks(client.pid);
     this.stacks = stacks;
     this.describer = new Describer(symbols, blocks, (copy) => this.copies.get(copy));
-    this.checker = new DeviceChecker(client.device, symbols)
+    this.checker = new DeviceChecker(client.device, symbols, client.grainAt)
       .on('found', (found, wave) => this.found(found, wave))
       .on('revised', (id, status) => this.revisers.get(id)?.(status))
       .on('stuck', (hang) => void this.stuck(hang).catch((error) => client.device.emit('error', error)));
@@ -359,7 +359,17 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
       latest = revised;
       this.emit('revised', found);
     });
-    this.emit('found', found, wave, 'actor' in violation ? violation.actor.lane : undefined);
+    const actor = description.culprit ?? ('actor' in violation ? violation.actor : undefined);
+    this.emit('found', found, wave && description.culprit ? this.waveOf(description.culprit, wave) : wave, actor?.lane);
+  }
+
+  /** Returns another wave of the stopped one's group, unless that has ended. */
+  private waveOf({ indexInGroup }: Actor, stopped: Wave): Wave {
+    const isMeant = (wave: Wave): boolean =>
+      wave.dispatch.id === stopped.dispatch.id &&
+      `${wave.groupId}` === `${stopped.groupId}` &&
+      wave.indexInGroup === indexInGroup;
+    return this.client.device.waves().find(isMeant) ?? stopped;
   }
 
   /** The source, or a flag between the host and a kernel, may know better than the instrument. */

@@ -22,9 +22,10 @@ const RULES: Readonly<Record<Kind, string>> = {
   'data-race': 'Nothing orders two accesses to one place, and one of them writes.',
   'barrier-divergence': 'Part of a work-group misses a barrier.',
   deadlock: 'No wave can go on, and the host only waits.',
-  'missing-wait': 'A register is used before the wait for its load.',
+  'missing-wait': 'A register or shared memory is used before the wait for what writes it.',
   leak: 'A block is never freed.',
   'api-error': 'A launch or another call of HIP fails, and the program never reads the error.',
+  'lost-atomic': 'The chip drops a float atomic on fine-grained memory.',
 };
 
 /** Braces and brackets would start a placeholder or a link. */

@@ -37,7 +37,7 @@ export class FindingStops {
   /** Until this moment comes, nothing else stops the program. */
   private awaited: string | undefined;
   /** What the wave that the device has just stopped for has run into. */
-  private atHand?: { readonly diagnostics: Diagnostic[]; lane?: number };
+  private atHand?: { readonly diagnostics: Diagnostic[]; wave?: Wave; lane?: number };
   private forHost: Diagnostic[] = [];
   private hostStop: Promise<void> = Promise.resolve();
   private isFinished = false;
@@ -80,7 +80,7 @@ export class FindingStops {
     } finally {
       this.atHand = undefined;
     }
-    return atHand.diagnostics.length > 0 ? this.atWave(atHand.diagnostics, stop.wave, atHand.lane) : undefined;
+    return atHand.wave && this.atWave(atHand.diagnostics, atHand.wave, atHand.lane);
   }
 
   /** Prints what came too late for a stop, as leaks do. */
@@ -119,6 +119,7 @@ export class FindingStops {
     this.take(found);
     if (wave && this.atHand) {
       this.atHand.diagnostics.push(found);
+      this.atHand.wave ??= wave;
       this.atHand.lane ??= lane;
     } else if (wave) {
       this.client.device.pause();

@@ -6,6 +6,7 @@ import type { Instruction } from '../../isa/instruction.js';
 import { analysisOf, targetOf } from '../machine-code/code-analysis.js';
 import { readBy, registersOf, writtenBy } from '../machine-code/tracker.js';
 import type { CodeImage } from '../symbols/image.js';
+import type { SourcePosition } from '../symbols/model.js';
 import { codeLines, sourceLines } from '../symbols/source-text.js';
 
 const MEMORY_ENCODINGS = ['ds', 'flat', 'global', 'scratch', 'mubuf', 'smem'];
@@ -15,6 +16,7 @@ const SHUFFLE = /^ds_(b?permute|swizzle)/;
 const REACH = 64;
 /** This matches a subscript, a member through a pointer, or a dereference that is no declaration or product. */
 const ACCESS_TEXT = /\[|->|(^|[-+*/=(,;{?:<>!&|]|return)\s*\*\s*[\w(]/;
+const ASM = /\b_*asm_*\b/;
 const TRITON_ACCESS_TEXT = /(load|store|atomic_\w+|gather|scatter)\w*\s*\(/;
 
 interface Placed {
@@ -24,6 +26,19 @@ interface Placed {
 
 function shares(a: readonly number[], b: readonly number[]): boolean {
   return a.some((register) => b.includes(register));
+}
+
+/** All the instructions of an `asm` statement have its line, also if a macro of the same file holds it. */
+function isAssembly(position: SourcePosition | undefined): boolean {
+  const code = position && codeLines(position.file);
+  const line = code?.[(position?.line ?? 0) - 1] ?? '';
+  const macros =
+    code
+      ?.join('\n')
+      .replaceAll('\\\n', ' ')
+      .matchAll(/#\s*define\s+(\w+)(.*)/g) ?? [];
+  const words = line.match(/\w+/g) ?? [];
+  return ASM.test(line) || [...macros].some(([, name, body]) => words.some((word) => word === name) && ASM.test(body));
 }
 
 /**
@@ -36,6 +51,7 @@ export function positionedAddress(image: CodeImage, address: number): number {
   const analysis = analysisOf(image, targetOf(image).defaultWaveSize);
   const own = analysis.instructionAt(address);
   if (!own || !MEMORY_ENCODINGS.includes(own.encoding) || SHUFFLE.test(own.name)) return address;
+  if (isAssembly(lines.exactlyAt(address))) return address;
 
   const neighbours = (step: number): Placed[] =>
     Array.from({ length: 2 * REACH }, (_, index) => address + step * (index + 1)).flatMap((each) => {

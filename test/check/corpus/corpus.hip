@@ -3,7 +3,7 @@
 // `planted` runs the cases that have a bug. `fixed` runs their twins, and the correct programs. A comment marks each
 // line where a finding is expected:
 //
-//   // SEVERITY KIND [at -O0|-O2] [on CDNA|RDNA] [in CASE] [with LINES-AWAY][: WORDS OF THE MESSAGE]
+//   // SEVERITY KIND [at -O0|-O2] [on CDNA|RDNA] [on CHIP,...] [in CASE] [with LINES-AWAY][: WORDS OF THE MESSAGE]
 //
 // `in` names a case that runs alone. `with` names another line that the finding must give. The two lines of a
 // race may come in either order.
@@ -17,6 +17,7 @@
 #include "deadlock.h"
 #include "inactive-lane.h"
 #include "lifetime.h"
+#include "lost-atomic.h"
 #include "missing-wait.h"
 #include "order.h"
 #include "out-of-bounds.h"
