@@ -291,7 +291,9 @@ export class Bounds {
     const block = space === 'global' ? blocks.atOrBefore(address) : undefined;
     const isInside = block !== undefined && address < block.end;
     const piece =
-      block && !block.freed && address < block.slackEnd ? this.checks.pieces.blame(wave, block, address) : undefined;
+      block && (!block.freed || block.holdsHeap) && address < block.slackEnd
+        ? this.checks.pieces.blame(wave, block, address)
+        : undefined;
     const isFreed = piece
       ? piece.freed !== undefined && address >= piece.address && address < piece.address + piece.size
       : isInside && block.freed && (faults || block.ownedBy !== undefined);

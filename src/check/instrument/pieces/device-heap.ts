@@ -49,8 +49,12 @@ export class DeviceHeap {
   }
 
   forget(range: AddressRange): void {
-    this.layout = this.layout.without(range);
     for (const entry of this.functions.keys()) if (contains(range, entry)) this.functions.delete(entry);
+  }
+
+  /** A large piece's block goes back to the host, and the piece is remembered until the address is used again. */
+  noteBlock(block: AddressRange): void {
+    this.layout = this.layout.without(block);
   }
 
   /** The wave is about to call or jump. Returns false if it has to stop first. */

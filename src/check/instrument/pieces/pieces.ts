@@ -95,6 +95,7 @@ export class Pieces {
   /** A mapping may come into a pool that was declared before it. */
   noteBlock(block: ShadowedBlock): void {
     block.isDivided = this.layout.within(block).length > 0;
+    this.heap.noteBlock(block);
   }
 
   dispatchStarted({ launch: { dispatch, descriptor }, operation }: KernelRun, isGraph: boolean): void {
