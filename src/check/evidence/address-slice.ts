@@ -10,6 +10,7 @@ import type { Block, FlowGraph } from '../../source/machine-code/flow-graph.js';
 import { allRootsOf, type Root } from '../../source/machine-code/register-flow.js';
 import { registersOf, VECTOR } from '../../source/machine-code/tracker.js';
 import type { ProgramSymbols } from '../../source/symbols/model.js';
+import { type CodePoint, SumUndoer } from './sums.js';
 import { addressesOf } from './variables.js';
 
 const SUMS = /^[sv]_(dual_)?((add|sub|subrev)[bc]?|subbrev|add3|and|or|cselect|cndmask)(_co|_nc)?(_ci)?_[biu](32|64)$/;
@@ -19,17 +20,15 @@ const LOADS = /^(s|global|flat|buffer|scratch|ds)_(load|read)/;
 /** A slice that is longer than this is given up. */
 const MOST_STEPS = 4000;
 
-/** This lies just before an instruction. `level` counts the calls from the wave's own function outwards. */
-interface Point {
+/** `level` counts the calls from the wave's own function outwards. */
+interface Point extends CodePoint {
   readonly level: number;
-  readonly block: Block;
-  readonly index: number;
 }
 
 export interface Slice {
   /** These are the offsets among the kernel's arguments of values that may be the pointer. */
   readonly arguments: ReadonlySet<number>;
-  /** Each of these was loaded from memory. It is undefined if its registers have been written since. */
+  /** Each of these was loaded from memory. It is undefined if its value is lost. */
   readonly loaded: readonly (number | undefined)[];
 }
 
@@ -46,7 +45,7 @@ function constantOf(operand: Operand | undefined): number | undefined {
 }
 
 /** Returns the register with the high word of the instruction's base address. */
-export function highWordOf({ operands: { sbase, vaddr } }: Instruction): number | undefined {
+function highWordOf({ operands: { sbase, vaddr } }: Instruction): number | undefined {
   return registersOf(sbase)[1] ?? registersOf(vaddr)[1];
 }
 
@@ -107,7 +106,7 @@ class Slicer {
     const offset = (modifiers.offset ?? 0) + (operands.soffset ? (constantOf(operands.soffset) ?? Number.NaN) : 0);
     if (name.startsWith('s_') && Number.isFinite(offset) && this.isKernarg(before, registersOf(operands.sbase)[0]))
       this.arguments.add(offset + 4 * dword - 4);
-    else this.loaded.push(level === 0 && dword > 0 ? this.stillIn(root) : undefined);
+    else this.loaded.push(level === 0 && dword > 0 ? this.recovered(root) : undefined);
     return true;
   }
 
@@ -116,13 +115,19 @@ class Slicer {
     return level + 1 === this.points.length && allRootsOf(block, index, register).every(isAtEntry);
   }
 
-  private stillIn({ maker, register }: Root): number | undefined {
-    const [{ block, index }] = this.points;
+  /** Returns the value of a load, from its own registers or else from the address that it has become. */
+  private recovered({ maker, register }: Root): number | undefined {
+    const [now] = this.points;
+    const { block, index } = now;
     const isKept = (key: number): boolean =>
       allRootsOf(block, index, key).every((root) => root.maker === maker && root.register === key);
     const read = (key: number): number =>
       (key < VECTOR ? this.wave.scalar(key) : this.wave.vector(key - VECTOR, this.lane)) >>> 0;
-    return isKept(register - 1) && isKept(register) ? read(register) * 2 ** 32 + read(register - 1) : undefined;
+    const pairAt = (high: number): bigint => (BigInt(read(high)) << 32n) | BigInt(read(high - 1));
+    if (isKept(register - 1) && isKept(register)) return Number(pairAt(register));
+    const high = highWordOf(block.code[index].instruction) as number;
+    const value = new SumUndoer(now, read).loadedValue(pairAt(high), now, high);
+    return value === undefined ? undefined : Number(value);
   }
 }
 
