@@ -19,6 +19,10 @@ const NULL_PAGE_BYTES = 1 << 16;
 /** A variable, or one of the runtime's blocks, says nothing about an address that is further away than this. */
 const CLOSE_BYTES = 1 << 13;
 
+/** No red zone is longer. */
+const FAR_BYTES = 1 << 22;
+
+const ONLY_NEAREST = 'That block is only the nearest. The code does not show which one the pointer came from.';
 const FAR_FROM_TENSORS = 'A stride or an index may be wrong, or an offset may have overflowed 32 bits.';
 
 const LEFT_PIECE = 'The address lies in another piece of the pool, but its pointer leads into this one.';
@@ -216,7 +220,7 @@ export function describeGlobalAddress(
     return nowhere(`address ${hex(access.address)}, far from every tensor`, FAR_FROM_TENSORS);
   }
   if (block && (gap < CLOSE_BYTES || gapTo(ARENA_ADDRESS, ARENA_BYTES, address) < ARENA_BYTES))
-    return relativeToBlock(block, access);
+    return { ...relativeToBlock(block, access), hints: gap < FAR_BYTES ? [] : [ONLY_NEAREST] };
   const hint = 'A kernel reaches host memory only if it is pinned, managed or registered, or under HSA_XNACK=1.';
   return nowhere(`address ${hex(access.address)}, where the device has no block`, hint);
 }

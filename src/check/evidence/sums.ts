@@ -2,7 +2,7 @@
 
 import type { Operand } from '../../isa/instruction.js';
 import type { Block, Placed } from '../../source/machine-code/flow-graph.js';
-import { allRootsOf } from '../../source/machine-code/register-flow.js';
+import { allRootsOf, copiedFrom } from '../../source/machine-code/register-flow.js';
 import { registersOf, writtenBy } from '../../source/machine-code/tracker.js';
 
 const ADDS_WITH_CARRY = /^(s_addc_u32|s_add_co_ci_u32|v_addc_co_u32|v_add_co_ci_u32)$/;
@@ -55,6 +55,8 @@ export class SumUndoer {
     ): Sum[] =>
       parts.includes(undefined) ? [] : [{ offset: offset(...(parts as bigint[])), high: registersOf(base)[dword] }];
     const pair = (low: bigint, high: bigint, shift = 0n): bigint => (low | (high << 32n)) << shift;
+    if (name === 's_add_nc_u64')
+      return [...sum(src0, 1, [word(src1), word(src1, 1)], pair), ...sum(src1, 1, [word(src0), word(src0, 1)], pair)];
     if (name === 'v_lshl_add_u64') {
       const swapped = word(src1) === 0n ? sum(src0, 1, [word(src2), word(src2, 1)], pair) : [];
       return [...sum(src2, 1, [word(src0), word(src0, 1), word(src1)], pair), ...swapped];
@@ -83,9 +85,17 @@ export class SumUndoer {
     if (operand?.kind === 'integer') return BigInt.asUintN(32, BigInt(operand.value) >> BigInt(32 * dword));
     if (operand?.kind === 'literal') return BigInt(dword === 0 ? operand.bits >>> 0 : 0);
     const register = registersOf(operand)[dword];
-    const since = block === this.now.block ? block.code.slice(index, this.now.index) : undefined;
-    const isKept =
-      register !== undefined && since?.every(({ instruction }) => !writtenBy(instruction).includes(register));
-    return isKept && index <= this.now.index ? BigInt(this.read(register)) : undefined;
+    return register === undefined || block !== this.now.block ? undefined : this.registerAt(index, register);
+  }
+
+  /** A register that has been written since may have been a copy of one that has not. */
+  private registerAt(index: number, register: number): bigint | undefined {
+    const { code } = this.now.block;
+    const writes = ({ instruction }: Placed): boolean => writtenBy(instruction).includes(register);
+    if (index > this.now.index) return undefined;
+    if (!code.slice(index, this.now.index).some(writes)) return BigInt(this.read(register));
+    const made = code.slice(0, index).findLastIndex(writes);
+    const source = made < 0 ? undefined : copiedFrom(code[made].instruction, register);
+    return source === undefined ? undefined : this.registerAt(made, source);
   }
 }

@@ -98,9 +98,8 @@ export class Shadow {
   /** Marks a range of bytes as never written, whatever they hold. */
   reuse(start: number, end: number): void {
     this.isReused = true;
-    const defined = this.definedBits();
-    for (let word = Math.ceil(start / 4); word < Math.ceil(end / 4); word++) defined.set(word, 0);
-    this.originTable?.fill(false, alignUp(start, 4), Math.max(alignUp(end, 4), alignUp(start, 4)));
+    this.definedBits().undefineBytes(start, end);
+    this.originTable?.fill(false, alignUp(start, 4), alignUp(end, 4));
   }
 
   defineAll(): void {

@@ -67,7 +67,7 @@ BUG(async_free_on_another_stream) {
 }
 
 KERNEL readReused(const int *in, int *out) {
-  if (in[TID] > 3) out[TID] = 1; // error uninitialized with +9: read from a 256-byte block
+  if (in[TID | 1] > 3) out[TID] = 1; // error uninitialized with +9: read from a 256-byte block
 }
 BUG(async_stale_contents) {
   PoolStream stream;

@@ -65,7 +65,7 @@ BUG(piece_use_after_free) {
 }
 
 KERNEL readRecut(const int *in, int *out) {
-  if (in[TID] > 3) out[TID] = 1; // error uninitialized: read from a 128-byte piece
+  if (in[TID | 1] > 3) out[TID] = 1; // error uninitialized: read from a 128-byte piece
 }
 BUG(piece_stale_contents) {
   Arena arena;

@@ -21,7 +21,7 @@ import { Crossings, type Reached } from './crossings.js';
 import { DeviceHeap, type HeapChecks } from './device-heap.js';
 import { refresh } from './fresh.js';
 import { LayoutHistory } from './history.js';
-import { infoOf, isLive, type Layout, NO_POOLS, type Stretch } from './layout.js';
+import { infoOf, isLive, type Layout, NO_POOLS, nesting, type Stretch } from './layout.js';
 import { StreamLifetimes } from './stream-lifetimes.js';
 
 /** An access is blamed on a piece that lies at most this far away. */
@@ -221,8 +221,8 @@ export class Pieces {
   }
 
   private touch(stretch: Stretch): void {
-    if (!isLive(stretch) || !this.findsUndefined || this.isBlind) return;
-    refresh(this.blocks, stretch.piece);
+    if (!this.findsUndefined || this.isBlind) return;
+    for (const { piece } of nesting(stretch).filter(isLive).reverse()) refresh(this.blocks, piece);
   }
 
   private viewOf(wave: WaveState): View | undefined {

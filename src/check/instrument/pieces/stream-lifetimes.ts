@@ -7,7 +7,7 @@ import { areOrdered, type Operation } from '../../operation.js';
 import type { PieceInfo, PoolChange } from '../../pool-contract.js';
 import type { AccessBatch } from '../access-batch.js';
 import { Category, type Diagnostics, ERROR, keyOf, type NewDiagnostic, WARNING } from '../diagnostics.js';
-import { infoOf, isLive, type Layout, type Piece, type PieceStretch, pieceAt } from './layout.js';
+import { infoOf, isLive, type Layout, nesting, type Piece, type PieceStretch, pieceAt } from './layout.js';
 
 interface Use {
   readonly operation: Operation;
@@ -69,8 +69,7 @@ export class StreamLifetimes {
 
   noteUse({ wave, site, lanes, bytes, isScalar }: AccessBatch, address: number, stretch: PieceStretch): void {
     const { operation } = wave.group.run;
-    let { piece, pool } = stretch;
-    while (pool.outer?.piece && pool.allocator !== 'stream') [piece, pool] = [pool.outer.piece, pool.outer.pool];
+    const { piece } = nesting(stretch).at(-1) as PieceStretch;
     const lifetime = this.lifetimes.get(piece);
     if (!lifetime || !operation || lifetime.uses.get(operation.chain)?.operation === operation) return;
     const access = { space: 'global', address: BigInt(address), bytes, operation: site.traits.operation } as const;

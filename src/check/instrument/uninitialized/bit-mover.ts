@@ -168,7 +168,7 @@ export class BitMover {
    * New global memory is zero, so other bits show a store by the host through a device pointer, as a large BAR allows.
    */
   private wasWrittenByHost(batch: AccessBatch, index: number, lacking: number): boolean {
-    if (batch.space !== 'global') return false;
+    if (batch.space !== 'global' || batch.shadow.isReused) return false;
     const data = batch.dataAt(index);
     return (data & lacking) !== 0 && data !== TORCH_JUNK;
   }

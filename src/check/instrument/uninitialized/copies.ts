@@ -80,7 +80,7 @@ export class Copies {
       const bits = ~defined.at(word);
       const origin = shadow.originTable?.at(word) ?? 0;
       const address = shadowStart + word * 4;
-      if (origin === 0 && (this.arena.wordAt(toOffset(address)) & bits) !== 0) continue;
+      if (origin === 0 && !shadow.isReused && (this.arena.wordAt(toOffset(address)) & bits) !== 0) continue;
       hasAny = true;
       if (!visit(address, bits, origin)) break;
     }

@@ -65,8 +65,19 @@ export class DefinedBits {
     const firstTile = Math.ceil(start / TILE_BYTES);
     const endTile = Math.max(Math.floor(end / TILE_BYTES), firstTile);
     if (endTile > firstTile) this.wholeTable.fill(true, 4 * firstTile, 4 * endTile);
-    this.defineEachByte(start, Math.min(firstTile * TILE_BYTES, end));
-    this.defineEachByte(endTile * TILE_BYTES, end);
+    this.markEachByte(true, start, Math.min(firstTile * TILE_BYTES, end));
+    this.markEachByte(true, endTile * TILE_BYTES, end);
+  }
+
+  undefineBytes(start: number, end: number): void {
+    const firstTile = Math.ceil(start / TILE_BYTES);
+    const endTile = Math.max(Math.floor(end / TILE_BYTES), firstTile);
+    if (endTile > firstTile) {
+      this.wholeTable.fill(false, 4 * firstTile, 4 * endTile);
+      this.parts?.fill(false, firstTile * TILE_BYTES, endTile * TILE_BYTES);
+    }
+    this.markEachByte(false, start, Math.min(firstTile * TILE_BYTES, end));
+    this.markEachByte(false, endTile * TILE_BYTES, end);
   }
 
   /** The range is of words, and has whole tiles unless it ends with the shadow, which must not be a long one. */
@@ -94,10 +105,11 @@ export class DefinedBits {
     this.parts?.release();
   }
 
-  private defineEachByte(start: number, end: number): void {
+  private markEachByte(isDefined: boolean, start: number, end: number): void {
     for (let at = start; at < end; at++) {
       const word = Math.floor(at / 4);
-      this.set(word, this.at(word) | (0xff << (8 * (at % 4))));
+      const bits = 0xff << (8 * (at % 4));
+      this.set(word, isDefined ? this.at(word) | bits : this.at(word) & ~bits);
     }
   }
 
