@@ -128,6 +128,9 @@ class FlowFinder {
     else if (encoding === 'scratch' || encoding === 'mubuf') this.spill(instruction, results);
     else if (encoding === 'smem') results.set(first, this.tableEntry(instruction));
     else if (name === 's_swappc_b64' || name === 's_setpc_b64') this.leave(instruction, results);
+    else if (name === 'v_pk_mov_b32')
+      for (const [dword, source] of [operands.src0, operands.src1].entries())
+        results.set(first + dword, this.value(source, ((instruction.modifiers.opSel ?? 0) >> dword) & 1));
     else if (MOVES.test(name) && !instruction.extension)
       for (const [dword, key] of [first, ...others].entries()) results.set(key, this.value(operands.src0, dword));
     else if (first !== undefined && !instruction.extension) results.set(first, this.compute(instruction));
@@ -136,6 +139,8 @@ class FlowFinder {
       encoding === 'smem' || (isAlu && readBy(instruction).every((key) => isPlace(this.register(key))));
     for (const key of writtenBy(instruction)) this.registers.set(key, sumOf({ kind: makesPlace ? 'place' : 'data' }));
     for (const [key, result] of results) if (result) this.registers.set(key, result);
+    // Accumulators serve as spill slots.
+    if (name.startsWith('v_accvgpr_write')) this.registers.set(first, this.keep(`a${first}`, this.register(first)));
   }
 
   private access(instruction: Instruction): Sum | undefined {
@@ -166,13 +171,18 @@ class FlowFinder {
       this.tracker.spillSlot(instruction) ?? (isInFrame && { origin: 'frame', offset: modifiers.offset ?? 0 });
     if (!slot) return;
     const keyOf = (dword: number): string => `${slot.origin} ${slot.offset + 4 * dword}`;
-    for (const [dword, register] of registersOf(operands.data0).entries()) {
-      const [key, value] = [keyOf(dword), this.register(register)];
-      if (!value.lanes && (this.slots.get(key) ?? value) !== value) this.merged.add(key);
-      if (!this.unknownSlots.has(key)) this.slots.set(key, value);
-    }
+    for (const [dword, register] of registersOf(operands.data0).entries())
+      this.keep(keyOf(dword), this.register(register));
     for (const [dword, register] of registersOf(operands.dst).entries())
       results.set(register, this.slots.get(keyOf(dword)));
+  }
+
+  /** Returns what will be found in the slot. */
+  private keep(key: string, value: Sum): Sum {
+    if (!value.lanes && (this.slots.get(key) ?? value) !== value) this.merged.add(key);
+    const kept = this.unknownSlots.has(key) ? sumOf({ kind: 'data' }) : value;
+    this.slots.set(key, kept);
+    return kept;
   }
 
   private leave({ name, size, operands }: Instruction, results: Map<number, Sum | undefined>): void {

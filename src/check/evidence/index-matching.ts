@@ -17,6 +17,10 @@ export interface Surroundings {
   readonly activation: Activation;
   readonly loadBias: number;
   resultType(call: Extract<Atom, { kind: 'result' }>): Type | undefined;
+  /** If an instruction lies in a call that the expression makes and that is inlined, this returns the result's type. */
+  inlinedType(pc: number): Type | undefined;
+  /** The address is only a part of one, so its constant tells nothing. */
+  readonly isPart: boolean;
   /** Returns the token at the instruction's position. */
   tokenAt(pc: number): string | undefined;
 }
@@ -118,6 +122,12 @@ function stretchesOf(rootType: Type, steps: readonly LvalueStep[], isVariable: b
   return stretches;
 }
 
+function isChangeable(variable: Variable | undefined): boolean {
+  let type = variable?.type;
+  while (type?.kind === 'typedef') type = type.target;
+  return type?.kind === 'base';
+}
+
 function locationOf(variable: Variable, activation: Activation): Location | undefined {
   try {
     return variable.locate(activation);
@@ -161,6 +171,11 @@ class Matcher {
     const isIndex = ({ atom }: Term): boolean =>
       atom.kind === 'pointer' && tokens.includes(this.around.tokenAt(atom.pc) ?? '');
     let bases = address.terms.filter(mayBeBase);
+    const inlined = bases.map(({ seen }) => seen && this.around.inlinedType(seen.pc)).find(Boolean);
+    if (inlined) {
+      const own = address.terms.filter(({ seen, scale }) => scale > 1 && seen && !this.around.inlinedType(seen.pc));
+      return this.fromCall(inlined, 0, own, undefined);
+    }
     if (bases.length > 1) bases = bases.filter((term) => !isIndex(term));
     if (bases.length > 1) bases = bases.filter(({ atom }) => atom.kind !== 'result');
     if (bases.length > 1) return undefined;
@@ -174,26 +189,33 @@ class Matcher {
   private from(base: Term | undefined): Match[] | undefined {
     const { loads, origin } = loadsBehind(base?.atom);
     const terms = this.address.terms.filter((term) => term !== base);
-    if (origin?.kind === 'result') return this.fromCall(origin, loads, terms);
+    if (origin?.kind === 'result') return this.fromCall(this.around.resultType(origin), loads, terms, 0);
     const [variable, steps] = this.rootVariable() ?? [];
     if (!variable || !steps) return undefined;
     // Only a kernel knows its own variables by constants.
     if (!base && variable.livesInFrame && this.around.activation.wave.depth > 0) return undefined;
     const stretch = stretchesOf(variable.type, steps, true)[loads - Number(variable.pointerAddress !== undefined)];
-    return stretch && this.pair(stretch, terms, base ? 0 : this.startOf(variable));
+    return stretch && this.pair(stretch, terms, this.around.isPart ? undefined : base ? 0 : this.startOf(variable));
   }
 
   /** The call may be a class's `operator[]`, so the steps that count are those after one of the subscripts. */
-  private fromCall(call: Extract<Atom, { kind: 'result' }>, loads: number, terms: Term[]): Match[] | undefined {
-    const type = this.around.resultType(call);
+  private fromCall(
+    type: Type | undefined,
+    loads: number,
+    terms: Term[],
+    start: number | undefined,
+  ): Match[] | undefined {
     const { root, steps } = this.lvalue;
     if (!type || !POINTERS.includes(underlying(type).kind)) return undefined;
-    const first = root === undefined ? 0 : steps.findIndex(({ kind }) => kind === 'subscript') + 1;
-    const rest = steps.slice(first);
-    const stretches = stretchesOf(type, rest, false);
-    const walked = stretches.reduce((sum, { subscripts }) => sum + subscripts.length, 0);
-    const isWhole = walked === rest.filter(({ kind }) => kind === 'subscript').length;
-    return isWhole && stretches[loads + 1] ? this.pair(stretches[loads + 1], terms, 0) : undefined;
+    for (let first = 0; first < steps.length; first++) {
+      if (first === 0 ? root !== undefined : steps[first - 1].kind !== 'subscript') continue;
+      const rest = steps.slice(first);
+      const stretches = stretchesOf(type, rest, false);
+      const walked = stretches.reduce((sum, { subscripts }) => sum + subscripts.length, 0);
+      if (walked === rest.filter(({ kind }) => kind === 'subscript').length)
+        return stretches[loads + 1] && this.pair(stretches[loads + 1], terms, start);
+    }
+    return undefined;
   }
 
   /** A member or a capture is reached through `this`, which the steps then spell out. */
@@ -238,10 +260,17 @@ class Matcher {
     return sign * Buffer.from(location.bytes).readInt32LE();
   }
 
+  private mayVary(token: string): boolean {
+    return NAME.test(token) ? isChangeable(this.variableNamed(token)) : ['?', '(', '[', '.', '->'].includes(token);
+  }
+
   /** The compiler moves no constant out of such an index. */
   private isPlain({ index }: Subscript): boolean {
     const tokens = index.join(' ').replace(BUILT_IN, '0').split(' ');
-    return tokens.every((token) => PLAIN.test(token) || (NAME.test(token) && this.variableNamed(token) !== undefined));
+    const variables = tokens.map((token) => (NAME.test(token) ? this.variableNamed(token) : undefined));
+    const isSumOfVariables = (token: string, at: number): boolean =>
+      at % 2 === 1 ? token === '+' || token === '-' : isChangeable(variables[at]);
+    return tokens.every(isSumOfVariables) || tokens.every((token, at) => PLAIN.test(token) || variables[at]);
   }
 
   /** Gives each term to a subscript. One that is not scaled by its stride gets the only one that is left. */
@@ -254,7 +283,9 @@ class Matcher {
     const free = varying.filter((each) => !assigned.has(each));
     if (left.length > free.length) return undefined;
     if (left.length === 1 && free.length === 1) {
-      if (left[0].scale !== 1 && left[0].scale % free[0].stride !== 0) return undefined;
+      // The compiler may turn the scaling into masks, but a value that was only loaded is not scaled.
+      const { atom, scale } = left[0];
+      if (scale % free[0].stride !== 0 && (scale !== 1 || atom.kind !== 'data')) return undefined;
       assigned.set(free[0], left[0]);
     }
     return assigned;
@@ -290,6 +321,7 @@ class Matcher {
       const array = { name, count, flatCount: isFirstRow ? count * (outer.count ?? Infinity) : undefined };
       const common = { array, stride, bytes: elementBytes };
       const isMacro = isSolved && loose.includes(each) && !assigned.has(each) && !this.lvalue.isAddressTaken;
+      if (isMacro && each.index.some((token) => this.mayVary(token))) return [];
       const value = isMacro ? moved / stride : constants.get(each);
       if (value !== undefined)
         return value >= 0 && value < count ? [] : [{ ...common, scale: 0, offset: value * stride }];

@@ -1,6 +1,6 @@
 /** Plans the checks of one function's indices, and finds the accesses that its addresses reach. See strays.ts. */
 import { cached } from '../../common/collections.js';
-import { underlying } from '../../dwarf/types.js';
+import { type Type, underlying } from '../../dwarf/types.js';
 import type { Wave } from '../../gpu/contract.js';
 import { scopeAt } from '../../source/frames/index.js';
 import { analysisOf } from '../../source/machine-code/code-analysis.js';
@@ -104,8 +104,27 @@ class Planner {
       // The compiler gives no position to what two expressions share, so either of these may be the one that has it.
       const own = this.checksAt(isAccess ? pc : undefined, address, pc) ?? this.checksAt(address.formedAt, address, pc);
       const indexed = (own ?? []).map((check): AddressSource => ({ kind: 'index', check, reach: 0 }));
-      return [...indexed, ...this.inherited(address, pc)];
+      return [...indexed, ...this.inlinedSources(address, pc), ...this.inherited(address, pc)];
     });
+  }
+
+  /** In `row[i].a[j]`, an inlined `operator[]` adds the first term to the address, and its caller the second. */
+  private inlinedSources(address: Sum, use: number): AddressSource[] {
+    const { terms, formedAt } = address;
+    if (formedAt === undefined || terms.length < 3) return [];
+    const inner = terms.filter(({ seen }) => seen && this.inlinedType(seen.pc, formedAt));
+    const pc = Math.max(...inner.map(({ seen }) => seen?.pc ?? 0));
+    const part = { ...address, terms: inner };
+    const reach = Math.max(...terms.filter((term) => !inner.includes(term)).map(({ scale }) => Math.abs(scale)));
+    const checks = inner.length > 0 ? this.checksAt(pc, part, use, true) : [];
+    return (checks ?? []).map((check) => ({ kind: 'index', check, reach }));
+  }
+
+  /** If `pc` lies in a call that is inlined at `caller`'s level, and gives an address, this returns the result's type. */
+  private inlinedType(pc: number, caller: number): Type | undefined {
+    const [levels, [own]] = [pc, caller].map((each) => this.code.levelsAt(each + this.code.loadBias));
+    const type = levels[levels.findIndex((level) => level.function === own?.function) - 1]?.function.type?.returns;
+    return type && 'target' in underlying(type) ? type : undefined;
   }
 
   /** An address that lies a little after another has that one's sources too. */
@@ -143,7 +162,7 @@ class Planner {
   }
 
   /** Matches an address with the expression at `pc`. A constant index is checked at `use`. */
-  private checksAt(pc: number | undefined, address: Sum, use: number): IndexCheck[] | undefined {
+  private checksAt(pc: number | undefined, address: Sum, use: number, isPart = false): IndexCheck[] | undefined {
     // Most accesses are to a local variable as a whole.
     if (pc === undefined || (address.formedAt === undefined && address.constant === 0 && address.terms.length > 0))
       return undefined;
@@ -155,6 +174,8 @@ class Planner {
       scope: scopeAt(this.symbols, pc + loadBias),
       activation: { wave: this.wave, lane: 0 },
       loadBias,
+      isPart,
+      inlinedType: (other) => this.inlinedType(other, pc),
       resultType: ({ callee }) => this.functionOf(callee)?.type?.returns,
       tokenAt: (other) => this.statementAt(other)?.[0].text(this.statementAt(other)?.[1] ?? -1),
     });

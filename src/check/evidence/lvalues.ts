@@ -22,17 +22,33 @@ function endsOperand(text: string): boolean {
   return /^[\w\])>]/.test(text) && !KEYWORD.test(text) && !/^>[>=]?=$/.test(text);
 }
 
-/** Tells whether `(*name)` starts here. */
-function isDereference(statement: Statement, at: number): boolean {
-  const isShaped = `${statement.text(at)}${statement.text(at + 1)}${statement.text(at + 3)}` === '(*)';
-  return isShaped && NAME.test(statement.text(at + 2)) && !endsOperand(statement.text(at - 1));
+/** A chain can start with `(*p)`, `(p + i)` or `(*(p + i))`. */
+interface Pointee {
+  readonly root: string;
+  readonly step: LvalueStep;
+  /** The `->` that follows belongs to the step. */
+  readonly takesArrow: boolean;
 }
 
-/** Returns the first token of the chain that reaches `last`. That is a `)` if it closes anything but `(*name)`. */
+function pointeeAt(statement: Statement, open: number): Pointee | undefined {
+  if (statement.text(open) !== '(' || endsOperand(statement.text(open - 1))) return undefined;
+  const close = statement.partner(open);
+  const isStarred = statement.text(open + 1) === '*';
+  if (isStarred && close === open + 3 && NAME.test(statement.text(open + 2)))
+    return { root: statement.text(open + 2), step: POINTEE, takesArrow: false };
+  const [start, end] = isStarred ? [open + 2, close - 1] : [open, close];
+  const root = statement.text(start + 1);
+  const isSum = statement.text(start) === '(' && statement.partner(start) === end && statement.text(start + 2) === '+';
+  if (!isSum || !NAME.test(root) || (!isStarred && statement.text(close + 1) !== '->')) return undefined;
+  const index = tokensBetween(statement, start + 3, end);
+  return { root, step: { kind: 'subscript', array: root, index }, takesArrow: !isStarred };
+}
+
+/** Returns the first token of the chain that reaches `last`. That is a `)` if it closes a call, a cast or the like. */
 function startOf(statement: Statement, last: number): number {
   for (let at = last; ; at -= 2) {
     while (statement.text(at) === ']') at = statement.partner(at) - 1;
-    if (statement.text(at) === ')') return isDereference(statement, at - 3) ? at - 3 : at;
+    if (statement.text(at) === ')') return pointeeAt(statement, statement.partner(at)) ? statement.partner(at) : at;
     if (!NAME.test(statement.text(at))) return -1;
     if (!['.', '->', '::'].includes(statement.text(at - 1))) return at;
   }
@@ -43,15 +59,17 @@ function tokensBetween(statement: Statement, start: number, end: number): string
 }
 
 function lvalueFrom(statement: Statement, first: number): Lvalue | undefined {
-  const isPointee = isDereference(statement, first);
+  if (NAME.test(statement.text(first)) && statement.text(first + 1) === '(' && !KEYWORD.test(statement.text(first)))
+    return lvalueFrom(statement, statement.partner(first + 1));
+  const pointee = pointeeAt(statement, first);
   const isNamed = NAME.test(statement.text(first));
-  if (!isPointee && !isNamed && statement.text(first) !== ')') return undefined;
-  let at = first + (isPointee ? 4 : 1);
+  if (!pointee && !isNamed && statement.text(first) !== ')') return undefined;
+  let at = (pointee ? statement.partner(first) : first) + 1;
   while (isNamed && statement.text(at) === '::') at += 2;
-  const root = isPointee ? statement.text(first + 2) : isNamed ? statement.between(first, at) : undefined;
+  const root = isNamed ? statement.between(first, at) : pointee?.root;
   const opening = root === undefined ? statement.partner(first) : first;
   const written = root === undefined && NAME.test(statement.text(opening - 1)) ? opening - 1 : opening;
-  const steps: LvalueStep[] = isPointee ? [POINTEE] : [];
+  const steps: LvalueStep[] = pointee ? [pointee.step] : [];
   for (;;) {
     const text = statement.text(at);
     if (text === '[') {
@@ -61,7 +79,10 @@ function lvalueFrom(statement: Statement, first: number): Lvalue | undefined {
       steps.push({ kind: 'subscript', array: statement.between(written, at), index });
       at = close + 1;
     } else if ((text === '.' || text === '->') && statement.text(at + 2) !== '(') {
-      steps.push(...(text === '->' ? [POINTEE] : []), { kind: 'member', name: statement.text(at + 1) });
+      steps.push(...(text === '->' && !(pointee?.takesArrow && steps.length === 1) ? [POINTEE] : []), {
+        kind: 'member',
+        name: statement.text(at + 1),
+      });
       at += 2;
     } else break;
   }
@@ -91,7 +112,7 @@ function isCondition(statement: Statement, close: number): boolean {
 /** clang places the arithmetic and a load at one of the chain's names, and a store at its operator. */
 export function lvalueAt(statement: Statement, at: number): Lvalue | undefined {
   const token = statement.text(at);
-  if (isDereference(statement, at)) return lvalueFrom(statement, at);
+  if (pointeeAt(statement, at)) return lvalueFrom(statement, at);
   if (NAME.test(token)) return lvalueFrom(statement, startOf(statement, at));
   const isPrefix = (token === '++' || token === '--') && !endsOperand(statement.text(at - 1).replace(')', ''));
   if (isPrefix) return lvalueFrom(statement, at + 1);

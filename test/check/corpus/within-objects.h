@@ -120,6 +120,23 @@ BUG(assigned_by_operator) {
   assignedByOperator<bug><<<1, 1>>>(mesh, bug ? 2 : 1);
 }
 
+template <class T, int count> struct Inlined {
+  T elements[count];
+  __device__ __forceinline__ T &operator[](int index) { return elements[index]; }
+};
+struct Groups {
+  Inlined<Histogram, 2> each;
+  Histogram spare;
+};
+KERNEL throughInlined(Groups *groups, int group, int bin) {
+  groups->each[group].bins[bin] = 1; // error out-of-bounds at -O0: at index 2 of 'elements'
+  (groups + TID)->each[1].bins[bin * group] = 3; // error out-of-bounds at -O0: at index 4 of '(groups + TID)->each[1].bins'
+}
+BUG(through_inlined) {
+  Buffer<Groups> groups(1);
+  throughInlined<bug><<<1, 1>>>(groups, bug ? 2 : 1, 2);
+}
+
 KERNEL firstRowAsAll(Particle *p, int count) {
   for (int i = 0; i < count; i++) p->stress[0][i] = 0; // warning out-of-bounds at -O0: at index 3 of 'p->stress[0]'
 }
