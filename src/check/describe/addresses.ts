@@ -27,10 +27,12 @@ const FAR_FROM_TENSORS = 'A stride or an index may be wrong, or an offset may ha
 
 const LEFT_PIECE = 'The address lies in another piece of the pool, but its pointer leads into this one.';
 
+export const UNORDERED_FREE =
+  'Free the block on the stream that uses it, or make the free wait for an event after the use.';
 const UNORDERED = {
   free: {
     summary: 'the kernel is not ordered before the free',
-    hint: "Make the stream of hipFreeAsync wait for an event after the kernel, or free on the kernel's stream.",
+    hint: UNORDERED_FREE,
   },
   allocation: {
     summary: 'the kernel is not ordered after the allocation',

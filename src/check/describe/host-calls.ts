@@ -4,7 +4,7 @@ import { counted } from '../../common/counted.js';
 import type { Access, Kind } from '../contract.js';
 import type { Backtrace, Description } from '../findings/model.js';
 import type { Call, KnownBlock } from '../host/blocks.js';
-import { callBacktrace, relativeToBlock } from './addresses.js';
+import { callBacktrace, relativeToBlock, UNORDERED_FREE } from './addresses.js';
 
 export interface Misuse extends Description {
   readonly kind: Kind;
@@ -23,6 +23,12 @@ export function misuseByCopy(call: Call, access: Access, block: KnownBlock): Mis
   const { text, backtraces } = relativeToBlock(block, access);
   const message = `${call.function} ${access.operation}s ${counted(access.bytes, 'byte')}, ${text}`;
   return misuseByCall(block.isLive ? 'out-of-bounds' : 'use-after-free', message, call, backtraces);
+}
+
+/** The block has been freed on a stream that does not wait for the copy. */
+export function misuseByUnorderedCopy(call: Call, access: Access, block: KnownBlock): Misuse {
+  const { message, ...misuse } = misuseByCopy(call, access, block) as Misuse;
+  return { ...misuse, message: `${message}: the call is not ordered before the free`, hints: [UNORDERED_FREE] };
 }
 
 export function misuseByFree(call: Call, block: KnownBlock): Misuse | undefined {

@@ -8,10 +8,12 @@ import type { HostCall } from '../../runtime/contract.js';
 import type { HostStack } from '../../source/stacks/host-stacks.js';
 import type { Access } from '../contract.js';
 import { relativeToBlock } from '../describe/addresses.js';
-import { type Misuse, misuseByCall, misuseByFree } from '../describe/host-calls.js';
-import { changed, infoOf, isLive, NO_POOLS, pieceAt, poolAt, poolFor } from '../instrument/pieces/layout.js';
+import { type Misuse, misuseByCall, misuseByFree, misuseByUnorderedCopy } from '../describe/host-calls.js';
+import { changed, infoOf, isLive, NO_POOLS, nesting, pieceAt, poolAt, poolFor } from '../instrument/pieces/layout.js';
+import type { Operation } from '../operation.js';
 import type { PoolChange } from '../pool-contract.js';
 import { type BlockRegistry, type Call, HIP_RELEASE, type KnownBlock } from './blocks.js';
+import { OrderedCopies } from './ordered-copies.js';
 
 const STREAM_ORDERED = /^hipMalloc(FromPool)?Async$/;
 const MANAGED_VARIABLE = '__managed__:';
@@ -20,8 +22,10 @@ const KEEPS_CONTENTS = 1;
 
 export interface AllocatorListener {
   changed(change: PoolChange): void;
-  /** The thread's latest call has allocated or freed a block in the order of a stream. */
-  ordered(kind: 'allocatedBy' | 'freedBy', address: number, threadId: number): void | Promise<void>;
+  /** Returns what a thread has enqueued last. */
+  lastOperation(threadId: number): Operation | undefined;
+  /** The operation has allocated or freed a block in the order of a stream. */
+  ordered(kind: 'allocatedBy' | 'freedBy', address: number, operation: Operation | undefined): void | Promise<void>;
   /** With `isFresh`, the instrument does not know the block yet. */
   allocated(block: KnownBlock, isFresh: boolean): void | Promise<void>;
   freed(address: number): void;
@@ -32,6 +36,7 @@ export interface AllocatorListener {
 type Handled = { readonly done?: void | Promise<void> };
 
 export class Allocators {
+  readonly copies = new OrderedCopies((threadId) => this.listener.lastOperation(threadId));
   /** This is as of the host's latest call. */
   private layout = NO_POOLS;
   /** A piece of no bytes may share its address with another. This counts them by address. */
@@ -66,9 +71,15 @@ export class Allocators {
       const given = blocks.planned(call, stack);
       return { done: given && listener.allocated(given.block, given.isFresh) };
     }
-    if (name === 'freed-in-order') return { done: listener.ordered('freedBy', address, call.threadId) };
+    if (name === 'freed-in-order') return { done: this.freedInOrder(address, listener.lastOperation(call.threadId)) };
     if (STREAM_ORDERED.test(name)) return this.allocatedInOrder(call, stack);
     return HIP_RELEASE.test(name) ? this.released(made, address) : undefined;
+  }
+
+  willCopy(threadId: number, call: Call, access: Access): void {
+    const { pool, freed } = nesting(this.layout.at(Number(access.address))).at(-1) ?? {};
+    if (pool?.allocator === 'stream' && freed === undefined)
+      this.copies.willCopy(threadId, { block: pool.start, call, access });
   }
 
   /** Call this when a block comes or goes. A pool outlasts the mappings that lie in it. */
@@ -121,7 +132,8 @@ export class Allocators {
       room,
       call: this.blocks.numberOf(block.allocated),
     });
-    void this.listener.ordered('allocatedBy', block.address, call.threadId);
+    void this.listener.ordered('allocatedBy', block.address, this.listener.lastOperation(call.threadId));
+    this.copies.freed(block.address, undefined);
     return { done };
   }
 
@@ -132,6 +144,17 @@ export class Allocators {
     this.change({ kind: 'free', allocator: 'stream', address, size: 0, call: this.blocks.numberOf(made) });
     this.blocks.released(address, made);
     return {};
+  }
+
+  private freedInOrder(address: number, free: Operation | undefined): void | Promise<void> {
+    const stretch = pieceAt(this.layout, address, 'stream');
+    for (const { call, access } of this.copies.freed(address, free))
+      if (stretch?.freed !== undefined)
+        void this.listener.misused(
+          misuseByUnorderedCopy(call, access, this.blocks.ofPiece(infoOf(stretch))),
+          call.stack,
+        );
+    return this.listener.ordered('freedBy', address, free);
   }
 
   private freedAgain(made: Call, block: KnownBlock): void | Promise<void> {

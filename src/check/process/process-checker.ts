@@ -148,8 +148,8 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     const { order } = this.ordering;
     this.allocators = new Allocators(blocks, client.pid, {
       changed: (change) => this.checker.pooled({ kind: 'pool', change, after: order.now().id }),
-      ordered: (kind, address, threadId) => {
-        const operation = order.lastOf(threadId);
+      lastOperation: (threadId) => order.lastOf(threadId),
+      ordered: (kind, address, operation) => {
         if (operation) this.checker.pooled({ kind, address, operation });
         return kind === 'freedBy' ? hooks?.inCall() : undefined;
       },
@@ -279,6 +279,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
     if (operation === 'read' || operation === 'write') {
       if (block && operation === 'read') block.copied = made;
       const access = { space: 'global', address: BigInt(call.address), bytes: call.size, operation } as const;
+      this.allocators.willCopy(call.threadId, made, access);
       // A range may run on from one mapping into the next.
       const isMapped = block?.handle && this.client.device.memory.holds(call.address, call.size);
       const bounds = (block?.isLive && this.allocators.pieceUnder(call.address, call.size)) || (!isMapped && block);
@@ -296,6 +297,7 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
   private returned({ function: outcome, threadId }: HostCall): void | Promise<void> {
     const tally = this.openMisuses.get(threadId);
     this.openMisuses.delete(threadId);
+    this.allocators.copies.returned(threadId, outcome === 'done');
     if (tally && outcome === 'refused') tally.refused++;
     return this.hooks?.inCall();
   }

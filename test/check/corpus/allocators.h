@@ -66,6 +66,15 @@ BUG(async_free_on_another_stream) {
   HIP(hipEventDestroy(used));
 }
 
+BUG(async_free_before_copy) {
+  PoolStream owner, user;
+  int *block;
+  HIP(hipMallocAsync((void **)&block, 256, owner));
+  HIP(hipStreamSynchronize(owner));
+  HIP(hipMemsetAsync(block, 0, 256, user)); // error use-after-free with +1: is not ordered before the free
+  HIP(hipFreeAsync(block, bug ? owner : user));
+}
+
 KERNEL readReused(const int *in, int *out) {
   if (in[TID | 1] > 3) out[TID] = 1; // error uninitialized with +9: read from a 256-byte block
 }
