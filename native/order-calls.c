@@ -68,17 +68,23 @@ static bool is_captured(const call_t *call) {
   return has_captured && call->stream > 1 && HIP(hipStreamIsCapturing, call->stream, &status) == SUCCESS && status != 0;
 }
 
+static int hip_release(void) {
+  static int version;
+  if (!version) HIP(hipRuntimeGetVersion, &version);
+  return version / 10000000;
+}
+
 static int enqueue_as(call_t *call, uint64_t to, uint64_t from) {
   const row_t *row = call->function->row;
   uint64_t work = row->work, start = call->args[row->events], stop = row->events ? call->args[row->events + 1] : 0;
   uint64_t size = call->args[3] * row->unit;
   if (is_captured(call)) {
     int status = pass_on(call);
-    if (status == SUCCESS && work & (WORK_COPIES | WORK_FILLS)) log_captured_node(call->stream, row->name, to, from, size);
+    if (status == SUCCESS && work & (WORK_COPIES | WORK_FILLS)) log_captured_node(call->stream, row->name, to, from, row->to > 0 ? size : 0);
     return status;
   }
-  // Since HIP 6, a call that only changes device memory returns at once, as it does in CUDA.
-  if (work & WORK_SYNCHRONOUS && has_hip_5) work &= ~WORK_MAY_RETURN_EARLY;
+  // Since HIP 6, a call that only changes device memory returns at once. Since 7, so does a small upload of pageable memory.
+  if (hip_release() < (work & WORK_SYNCHRONOUS ? 6 : 7)) work &= ~WORK_MAY_RETURN_EARLY;
   char text[CALLERS_BYTES], *whole = NULL, *python = work & (WORK_COPIES | WORK_FILLS) ? python_stack() : NULL;
   callers(row->name, text);
   if (python && asprintf(&whole, "%s\n%s", text, python) < 0) whole = NULL;
@@ -217,7 +223,7 @@ static int change_graph(call_t *call) {
 #define COPY(name, to, from) {name, enqueue, 0, WORK_COPIES | WORK_SYNCHRONOUS, to, from}
 #define COPIES(name, stream, to, from) COPY(name, to, from), {name "Async", enqueue, stream, WORK_COPIES, to, from}
 #define LINEAR_COPY(name, stream, work) {name, enqueue, stream, WORK_COPIES | (work), 1, 2, .unit = 1}
-#define LINEAR_COPIES(name, stream, work) LINEAR_COPY(name, 0, WORK_SYNCHRONOUS | (work)), LINEAR_COPY(name "Async", stream, 0)
+#define LINEAR_COPIES(name, stream, work) LINEAR_COPY(name, 0, WORK_SYNCHRONOUS | (work)), LINEAR_COPY(name "Async", stream, WORK_MAY_RETURN_EARLY)
 #define FILL(name, stream, work, to, bytes) {name, enqueue, stream, WORK_FILLS | (work), to, .unit = bytes}
 #define FILLS(name, stream, to, bytes) FILL(name, 0, WORK_SYNCHRONOUS | WORK_MAY_RETURN_EARLY, to, bytes), FILL(name "Async", stream, 0, to, bytes)
 
@@ -244,7 +250,8 @@ static const row_t ROWS[] = {
     LINEAR_COPIES("hipMemcpyDtoH", 4, 0),
     LINEAR_COPY("hipMemcpyWithStream", 5, WORK_SYNCHRONOUS),
     COPIES("hipMemcpyPeer", 6, 1, 3),
-    COPIES("hipMemcpyToSymbol", 6, DEVICE, 2),
+    COPY("hipMemcpyToSymbol", DEVICE, 2),
+    {"hipMemcpyToSymbolAsync", enqueue, 6, WORK_COPIES | WORK_MAY_RETURN_EARLY, DEVICE, 2, .unit = 1},
     COPIES("hipMemcpyFromSymbol", 6, 1, DEVICE),
     COPIES("hipMemcpy2D", 8, 1, 3),
     COPIES("hipMemcpy2DToArray", 9, DEVICE, 4),

@@ -65,7 +65,7 @@ export const Work = {
   fills: 2,
   /** The call has no `Async` in its name. */
   synchronous: 4,
-  /** HIP does not wait for it all the same, if it stays within device memory. */
+  /** This release of HIP does not wait for it in all the cases in which earlier ones did. */
   mayReturnEarly: 8,
   /** It waits for a value or a semaphore. */
   gate: 16,

@@ -37,7 +37,7 @@ test('a seed and the arguments of a lone kernel are part of the command', async 
   assert.match(shown, new RegExp(`shift.cl:${location.line}\n.*\n.*\\$1 = ${block[0]}\n.*\\$2 = 3\n`));
 });
 
-test('set check on, at a stop in main', async () =>
+test('set check on, at a stop before the GPU is used', async () =>
   checkTranscript('test/check/transcripts/findings.txt', [await buildCorpus()]));
 
 test('a deadlock stops the program each time that it is resumed', async () =>

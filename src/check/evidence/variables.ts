@@ -211,6 +211,8 @@ export function variableMeant(
   const frames = framesOf(symbols, wave, lane, { followWave: true });
   if (space === 'private_lane' && loadsPointer(frames[0], subscripted, instruction)) return undefined;
   const bounds = resolve(frames.slice(level), stack.slice(level), subscripted, space);
+  // A `__managed__` array is a block of its own, and what a kernel reads of its code object is the pointer to that.
+  if (bounds && space === 'global' && !code.image.objectAt(bounds.start - code.loadBias)) return undefined;
   const isCertain =
     bounds && (!wasOptimized(code.functionAt(wave.pc)?.die) || isBorneOut(code, wave, instruction, bounds));
   return isCertain ? bounds : undefined;

@@ -12,6 +12,9 @@ import { type Stream, Streams } from './streams.js';
 import { type Point, Timeline } from './timeline.js';
 import { type Transfer, transferOf } from './transfers.js';
 
+/** HIP takes up to this much pageable memory into a buffer of its own, and need not wait for the upload then. */
+const STAGED_BYTES = 1 << 20;
+
 /** A thread is in a call that enqueues, or in a host function. */
 interface Activity {
   readonly operation: Operation;
@@ -139,9 +142,11 @@ export class ProcessOrder {
     const { operation, end } = timeline.add(branches?.end ?? start, (work & Work.gate) !== 0);
     streams.advance(stream, end);
     for (const event of [...events, ...(graph?.recorded ?? [])]) streams.record(event, end);
-    const hasOwnTransfers = size > 0 || (branches !== undefined && !graph?.hasOtherTransfers);
-    const transfer = transferOf([to, from, size]);
-    const activity = { operation, call, end, waits: this.waitsFor(work, to, from), hasOwnTransfers, transfer };
+    // Only HIP knows where a symbol lies.
+    const known = to === CopyEnd.device ? 0 : size;
+    const hasOwnTransfers = known > 0 || (branches !== undefined && !graph?.hasOtherTransfers);
+    const transfer = transferOf([to, from, known]);
+    const activity = { operation, call, end, waits: this.waitsFor(work, to, from, size), hasOwnTransfers, transfer };
     this.calling.set(threadId, activity);
     this.latest.set(threadId, operation);
     if (work & Work.callback) this.callbacks.set(to, { ...activity, start });
@@ -176,12 +181,18 @@ export class ProcessOrder {
     return { end: last, nodes };
   }
 
-  /** HIP documents that it waits for a copy from or to pageable memory, and it makes one within the host by itself. */
-  private waitsFor(work: number, to: number, from: number): boolean {
+  /** Tells whether HIP waits for a copy or a fill whatever the device is doing, as was measured on releases 5 to 7. */
+  private waitsFor(work: number, to: number, from: number, size: number): boolean {
     if (!(work & (Work.copies | Work.fills))) return false;
-    const ends = (work & Work.copies ? [to, from] : [to]).map((address) => this.memoryAt(address));
-    if (work & Work.synchronous) return !(work & Work.mayReturnEarly && ends.every((end) => end === 'device'));
-    return (work & Work.copies) !== 0 && (ends.includes('pageable') || !ends.includes('device'));
+    const [target, source = target] = (work & Work.copies ? [to, from] : [to]).map((address) => this.memoryAt(address));
+    const mayReturnEarly = (work & Work.mayReturnEarly) !== 0 && target === 'device';
+    if (work & Work.synchronous) {
+      const isInside = (work & Work.fills) !== 0 && this.client.device.memory.allocationAt(to)?.address !== to;
+      return !mayReturnEarly || source !== 'device' || isInside;
+    }
+    if (work & Work.fills) return false;
+    if (source === 'pageable') return !mayReturnEarly || size > STAGED_BYTES;
+    return target === 'pageable' || (target === 'pinned' && source === 'pinned');
   }
 
   private memoryAt(address: number): 'device' | 'pinned' | 'pageable' {
