@@ -7,6 +7,7 @@
 enum { RED_ZONE_BYTES = 256 };
 
 void hsa_wavebreak_note_at_load(char *function, void *const *address, size_t size);
+void hsa_wavebreak_serve_managed_early(void);
 
 EXPORT size_t wavebreak_pool_request_1(const char *name, const void *start, size_t size, unsigned flags) {
   if (strcmp(name, "wavebreak_red_zone") == 0) return RED_ZONE_BYTES;
@@ -81,6 +82,8 @@ EXPORT int hipHostUnregister(void *start) {
 EXPORT void __hipRegisterManagedVar(void *module, void **pointer, void *value, const char *name, size_t size, unsigned alignment) {
   __typeof__(__hipRegisterManagedVar) *real = hip_function("__hipRegisterManagedVar");
   char *label;
+  // HIP 7 maps the variable before it starts HSA. It would then lie outside the arena, where the host's accesses are not seen.
+  hsa_wavebreak_serve_managed_early();
   if (real) real(module, pointer, value, name, size, alignment);
   if (asprintf(&label, "__managed__:%s", name) >= 0) hsa_wavebreak_note_at_load(label, pointer, size);
 }

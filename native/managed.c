@@ -33,6 +33,12 @@ void serve_managed_memory(void) {
   replace_hip_import("mmap64", map_for_hip);
 }
 
+HSA_API status_t hsa_init(void);
+
+HSA_API void hsa_wavebreak_serve_managed_early(void) {
+  if (hsa_init() == HSA_SUCCESS) serve_managed_memory();
+}
+
 HSA_API status_t hsa_amd_svm_attributes_set(void *start, size_t size, const pair_t *pairs, size_t count) {
   REQUIRE_INIT();
   REQUIRE(pairs || count == 0, HSA_INVALID_ARGUMENT);

@@ -67,6 +67,9 @@ export class BlockRegistry {
   constructor(private readonly hearsOfCalls: boolean) {}
 
   allocated({ address, size, kind, argument, handle, isShared, isStorage }: PoolBlock, stack: HostStack): KnownBlock {
+    // HIP 7 tells HSA of a `__managed__` variable only at its first use.
+    const earlier = this.byAddress.get(address);
+    if (earlier?.isLive && earlier.variable) return earlier;
     const plan = this.plans.get(address);
     if (plan && handle && !isShared && plan.size <= size) {
       const { allocated } = plan;
