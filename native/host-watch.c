@@ -297,4 +297,6 @@ HSA_API void hsa_wavebreak_end_loan(uint64_t address, size_t size, bool has_writ
 }
 
 // A program that finds a stale value often aborts, and the kernel that it has raced with may not have run yet.
-HSA_API void hsa_wavebreak_will_abort(void) { flush_log(PAUSE_ENDING); }
+HSA_API void hsa_wavebreak_will_abort(void) {
+  if (!has_queue_error) flush_log(PAUSE_ENDING);
+}

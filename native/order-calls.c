@@ -205,6 +205,12 @@ static int update_graph(call_t *call) {
   return status;
 }
 
+static int update_kernel(call_t *call) {
+  int status = pass_on(call);
+  if (status == SUCCESS) log_changed_kernel(call->args[1], call->args[2], call->args[3]);
+  return status;
+}
+
 static int add_node(call_t *call) {
   const row_t *row = call->function->row;
   char text[CALLERS_BYTES];
@@ -326,6 +332,7 @@ static const row_t ROWS[] = {
     {"hipStreamBeginCapture*", begin_capture},
     {"hipGraphInstantiate*", instantiate},
     {"hipGraphExecUpdate", update_graph},
+    {"hipGraphExecKernelNodeSetParams", update_kernel},
     {"hipGraphAddMemcpyNode1D", add_node, 0, 0, 5, 6},
     {"hipGraphAddMemcpyNode", add_node},
     {"hipGraphAddMemsetNode", add_node},

@@ -40,13 +40,17 @@ static int first_type(void) {
   return first = type - NODE_EMPTY;
 }
 
-static void log_kernel(uint64_t owner, uint64_t node) {
-  kernel_node_t kernel = {0};
-  HIP(hipGraphKernelNodeGetParams, node, &kernel);
+static void log_kernel(uint64_t owner, const kernel_node_t *kernel) {
   static const char *(*of_stub)(void *, void *), *(*of_handle)(void *);
   if (!of_stub) of_handle = hip_function("hipKernelNameRef"), of_stub = hip_function("hipKernelNameRefByPtr");
-  const char *name = of_stub && kernel.function ? of_stub(kernel.function, NULL) ?: of_handle(kernel.function) : NULL;
-  LOG(LOG_NODE, name ?: "", owner, NODE_KERNEL, kernel.grid[0], kernel.grid[1], kernel.grid[2], WORD(kernel.arguments));
+  const char *name = of_stub && kernel->function ? of_stub(kernel->function, NULL) ?: of_handle(kernel->function) : NULL;
+  LOG(LOG_NODE, name ?: "", owner, NODE_KERNEL, kernel->grid[0], kernel->grid[1], kernel->grid[2], WORD(kernel->arguments));
+}
+
+void log_changed_kernel(uint64_t executable, uint64_t node, uint64_t parameters) {
+  LOG(LOG_KERNEL_CHANGED, "", executable, node);
+  log_kernel(node, (kernel_node_t *)parameters);
+  flush_log(PAUSE_NONE);
 }
 
 static uint64_t corner(const copy_end_t *end) { return end->pointer + end->x + (end->y + end->z * end->height) * end->pitch; }
@@ -67,9 +71,12 @@ static void log_node(uint64_t owner, uint64_t node) {
   int type = -1;
   uint64_t handle = 0;
   fill_node_t fill = {0};
+  kernel_node_t kernel = {0};
   HIP(hipGraphNodeGetType, node, &type);
   switch (type -= first_type()) {
-    case NODE_KERNEL: return log_kernel(owner, node);
+    case NODE_KERNEL:
+      HIP(hipGraphKernelNodeGetParams, node, &kernel);
+      return log_kernel(owner, &kernel);
     case NODE_COPY: return log_copy(owner, node);
     case NODE_FILL:
       HIP(hipGraphMemsetNodeGetParams, node, &fill);

@@ -29,7 +29,11 @@ extern __thread bool is_enqueuing, is_in_callback;
     real ? real(__VA_ARGS__) : -1;        \
   })
 
+// queue.c. A kernel has faulted, so the device will not finish.
+extern bool has_queue_error;
+
 // order-graphs.c
+void log_changed_kernel(uint64_t executable, uint64_t node, uint64_t parameters);
 void log_graph(uint64_t executable, uint64_t graph);
 void log_captured_node(uint64_t stream, const char *function, uint64_t to, uint64_t from, uint64_t size);
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "internal.h"
+#include "order.h"
 
 enum { LAST_QUEUE_TYPE = 2 };
 
@@ -116,7 +116,10 @@ HSA_API status_t hsa_queue_destroy(queue_t *queue) {
   return ask(REQUEST(OP_DESTROY_QUEUE, WORD(queue)), NULL);
 }
 
+bool has_queue_error;
+
 void report_queue_error(queue_t *queue, status_t status) {
+  has_queue_error = true;
   pthread_mutex_lock(&listeners_lock);
   listener_t *found = *link_to(queue);
   listener_t listener = found ? *found : (listener_t){0};

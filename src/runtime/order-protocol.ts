@@ -40,6 +40,8 @@ export const LOG_KINDS = [
   'node',
   /** Two nodes. */
   'edge',
+  /** An executable graph, and its node of a kernel. That node's entry follows. */
+  'kernelChanged',
   /** An executable graph, and an event that one of its nodes has been given, or 0. */
   'graphChanged',
   'graphDestroyed',

@@ -26,6 +26,11 @@ function backtraceOf(accessor: Accessor, isWrite: boolean, address: number): Bac
   return { title, stack: accessor.stack.frames() };
 }
 
+export function launchBacktrace(title: string, launch: Accessor | undefined): Backtrace[] {
+  const stack = launch?.stack.frames().filter((frame) => !frame.function?.includes('__device_stub__')) ?? [];
+  return stack.length > 0 ? [{ title, stack }] : [];
+}
+
 function hintsFor({ range, other }: Conflict, sides: readonly (Accessor | undefined)[]): string[] {
   const names = sides
     .map((side) => side?.function ?? '')
@@ -53,8 +58,7 @@ export function describeConflict(
     const action = other.access.operation === 'atomic' ? 'atomic access' : other.access.operation;
     second = describer.backtrace(action, other.actor, `, at ${hex(address)}`);
     rivalText = `${action === 'atomic access' ? 'an' : 'a'} ${action} by a kernel`;
-    const stack = rival?.stack.frames().filter((frame) => !frame.function?.includes('__device_stub__')) ?? [];
-    launch = stack.length > 0 ? [{ title: 'launched', stack }] : [];
+    launch = launchBacktrace('launched', rival);
   } else {
     second = backtraceOf(rival ?? own, other.isWrite, address);
     rivalText = `a ${other.isWrite ? 'write' : 'read'} by ${nameOf(rival ?? own)}`;

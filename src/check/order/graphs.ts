@@ -64,7 +64,9 @@ export class Graphs {
 
   get(executable: number): Graph | undefined {
     const graph = this.executables.get(executable);
-    if (graph) graph.branches ??= sortedIfBranched([...graph.nodes.values()]);
+    // An event may order two branches that no edge joins.
+    const hasOwnEvent = graph?.awaited.some((event) => graph.recorded.includes(event));
+    if (graph) graph.branches ??= hasOwnEvent ? [] : sortedIfBranched([...graph.nodes.values()]);
     return graph;
   }
 
@@ -111,6 +113,18 @@ export class Graphs {
   addEdge([from, to]: readonly number[], threadId: number): void {
     const [before, after] = [from, to].map((handle) => this.open.get(threadId)?.nodes.get(handle));
     if (before) after?.before.push(before);
+  }
+
+  kernelChanged([executable, handle]: readonly number[], threadId: number): void {
+    const graph = this.executables.get(executable);
+    const node = graph?.nodes.get(handle);
+    node?.kernels.splice(0);
+    if (graph && node) this.open.set(threadId, graph);
+    else {
+      // After hipGraphExecUpdate, the program goes on naming the nodes of the first graph.
+      this.open.delete(threadId);
+      this.changed([executable, 0]);
+    }
   }
 
   /** What its nodes do is no longer known. */

@@ -5,7 +5,10 @@ import type { LogEntry, OrderObserver } from '../../runtime/order-log.js';
 import { Pause } from '../../runtime/order-protocol.js';
 import { isTraced } from '../../runtime/process-memory.js';
 import type { HostStacks } from '../../source/stacks/host-stacks.js';
+import type { Violation } from '../contract.js';
+import { launchBacktrace } from '../describe/conflicts.js';
 import type { Describer } from '../describe/describer.js';
+import type { Description } from '../findings/model.js';
 import type { DeviceChecker } from '../process/device-checker.js';
 import { Accessors } from './accessors.js';
 import { Conflicts, type Report } from './conflicts.js';
@@ -47,6 +50,7 @@ export class OrderChecker implements OrderObserver {
   /** This thread is held at a call or an access. */
   pausedThread?: number;
   private expectsFaults = false;
+  private readonly accessors: Accessors;
   private readonly conflicts: Conflicts;
   private readonly isTraced: boolean;
   /** The device has not finished while the host was held, and the host has not waited for it since. */
@@ -54,8 +58,8 @@ export class OrderChecker implements OrderObserver {
 
   constructor(private readonly needs: OrderNeeds) {
     const { client, checker } = needs;
-    const accessors = new Accessors(needs.stacks);
-    const { handOvers } = this;
+    this.accessors = new Accessors(needs.stacks);
+    const { accessors, handOvers } = this;
     this.order = new ProcessOrder(client, accessors, handOvers, (messages) => checker.ordered(messages));
     this.conflicts = new Conflicts(accessors, handOvers, needs.describer, needs.report);
     this.isTraced = client.pid !== undefined && isTraced(client.pid);
@@ -107,6 +111,17 @@ export class OrderChecker implements OrderObserver {
       this.conflicts.settle();
     }
     await needs.debugger.inCall();
+  }
+
+  /** Adds the host's lines to a race between two launches. */
+  withLaunches(violation: Violation, description: Description): Description {
+    const launches = (violation.kind === 'data-race' && violation.launches) || [];
+    const backtraces = launches.flatMap((operation, index) => {
+      const call = this.handOvers.callOf(operation);
+      const title = index === 0 ? 'the first of these was launched' : 'the other was launched';
+      return launchBacktrace(title, call === undefined ? undefined : this.accessors.at(call));
+    });
+    return { ...description, backtraces: [...description.backtraces, ...backtraces] };
   }
 
   finish(): void {

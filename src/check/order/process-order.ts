@@ -123,6 +123,7 @@ export class ProcessOrder {
       graph: ({ values, threadId }) => graphs.begin(values, threadId),
       node: ({ values, text, threadId }) => graphs.addNode(values, text, threadId),
       edge: ({ values, threadId }) => graphs.addEdge(values, threadId),
+      kernelChanged: ({ values, threadId }) => graphs.kernelChanged(values, threadId),
       graphChanged: ({ values }) => graphs.changed(values),
       graphDestroyed: ({ values }) => graphs.destroyed(values),
     };

@@ -347,8 +347,9 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
   }
 
   private found({ id, violation, status }: DeviceDiagnostic, wave: Wave | undefined): void {
-    const description = this.describer.describe(violation, wave);
-    if (!description) return;
+    const described = this.describer.describe(violation, wave);
+    if (!described) return;
+    const description = this.ordering.withLaunches(violation, described);
     let latest = status;
     const found = this.add(description.kind ?? violation.kind, description, () =>
       this.statusOf(violation, description, latest),

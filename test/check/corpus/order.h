@@ -191,6 +191,29 @@ BUG(missing_edge) {
   launch(graph, stream);
 }
 
+__global__ void scale(int *values, int by) { values[TID] = by * TID; } // error data-race with +0: kernel launch
+BUG(updated_node) {
+  Buffer<> first(64), second(64);
+  Stream stream;
+  hipGraph_t graph;
+  hipGraphNode_t node;
+  hipGraphExec_t executable;
+  int *values = first, by = 2;
+  void *args[] = {&values, &by};
+  hipKernelNodeParams kernel = {dim3(64), nullptr, (void *)scale, dim3(1), args, 0};
+  HIP(hipGraphCreate(&graph, 0));
+  HIP(hipGraphAddKernelNode(&node, graph, nullptr, 0, &kernel));
+  values = second;
+  HIP(hipGraphAddKernelNode(&node, graph, nullptr, 0, &kernel));
+  HIP(hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0));
+  values = bug ? first : second, by = 3;
+  HIP(hipGraphExecKernelNodeSetParams(executable, node, &kernel));
+  HIP(hipGraphLaunch(executable, stream));
+  HIP(hipDeviceSynchronize());
+  HIP(hipGraphExecDestroy(executable));
+  HIP(hipGraphDestroy(graph));
+}
+
 BUG(fill_node_on_another_branch) {
   Buffer<> in(64), out(64), other(64);
   Stream stream;
@@ -238,6 +261,16 @@ CORRECT(mailbox) {
     while (__atomic_load_n(flags.data + 1, __ATOMIC_ACQUIRE) != round) {}
     EXPECT(data.data[1] == 2 * round);
   }
+}
+
+CORRECT(launched_once_a_flag_is_up) {
+  Buffer<> in(64), out(64);
+  Shared flag(1, pinned);
+  Stream first, second;
+  volatile int *ready = flag.data;
+  publish<<<1, 1, 0, first>>>(in, ready);
+  while (!*ready) {}
+  twice<<<1, 64, 0, second>>>(in, out);
 }
 
 __global__ void untilStopped(volatile int *stop) {
