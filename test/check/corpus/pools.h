@@ -52,6 +52,16 @@ BUG(adjacent_pieces) {
   shiftPiece<bug><<<1, 39>>>(second, first);
 }
 
+KERNEL putFirstPiece(int *out) {
+  out[TID] = 1; // error out-of-bounds: write of 4 bytes, 0 bytes after a 512-byte piece
+}
+BUG(first_piece_overrun) {
+  Arena arena;
+  int *first = arena.take(128);
+  arena.take(128);
+  putFirstPiece<bug><<<1, 128 + 2 * bug>>>(first);
+}
+
 KERNEL putFreedPiece(int *out) {
   out[TID] = 1; // error use-after-free with +6: 0 bytes into a 64-byte piece
 }
@@ -118,6 +128,31 @@ CORRECT(pool_recut_ahead_of_device) {
   gate.open();
   EXPECT(wrong.at(0) == 0);
   HIP(hipHostFree(pinned));
+}
+
+struct Request {
+  int turn, *piece;
+};
+__global__ void serve(Request *request) {
+  for (int turn = 1; turn < 6; turn += 2) {
+    while (__hip_atomic_load(&request->turn, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_SYSTEM) != turn) continue;
+    *request->piece = turn;
+    __hip_atomic_store(&request->turn, turn + 1, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_SYSTEM);
+  }
+}
+// The kernel is handed pieces that did not exist when it was launched.
+CORRECT(pieces_for_running_kernel) {
+  Arena arena;
+  Request *request;
+  HIP(hipHostMalloc(&request, sizeof *request));
+  request->turn = 0;
+  serve<<<1, 1>>>(request);
+  for (int turn = 1; turn < 6; turn += 2) {
+    request->piece = arena.take(1);
+    __atomic_store_n(&request->turn, turn, __ATOMIC_RELEASE);
+    while (__atomic_load_n(&request->turn, __ATOMIC_ACQUIRE) == turn) usleep(100);
+  }
+  HIP(hipHostFree(request));
 }
 
 __global__ void joinPieces(const int *left, const int *right, int *out) {

@@ -7,6 +7,7 @@
  */
 import { plus } from '../../../common/addresses.js';
 import { cached } from '../../../common/collections.js';
+import type { AddressRange } from '../../../common/ranges.js';
 import type { PointerPlace } from '../../pool-contract.js';
 import type { AccessBatch } from '../access-batch.js';
 import { Category, type Classification, type Diagnostics, keyOf } from '../diagnostics.js';
@@ -17,8 +18,14 @@ import { infoOf, isLive, type Layout, type Piece, type PieceStretch } from './la
 /** An access that lies further from its pointer's piece is no slip of an index, unless more speaks for that. */
 const NEAR_BYTES = 256;
 
-/** This has the pieces that one dispatch has reached. A key stands for a site and the value of its pointer. */
-export type Reached = Map<string, Set<Piece>>;
+/** A site has reached these pieces through one pointer, and addresses up to `end`. */
+interface Reach {
+  readonly pieces: Set<Piece>;
+  end: number;
+}
+
+/** This is one dispatch's. A key stands for a site and the value of its pointer. */
+export type Reached = Map<string, Reach>;
 
 export class Crossings {
   /** A site has null if its pointer is not known. Private addresses count from the frame's base. */
@@ -38,14 +45,14 @@ export class Crossings {
     this.provenances.set(site, place && 'private' in place ? { private: place.private - base } : (place ?? null));
   }
 
-  /** All lanes lie in `here`. With `crossed`, the access has been reported as an error. */
+  /** All lanes lie in `here`. With `crossed` the access is an error, and with `watched` the next one may decide that. */
   check(
     batch: AccessBatch,
-    address: number,
+    { start: address, end }: AddressRange,
     here: PieceStretch,
     layout: Layout,
     reached: Reached,
-  ): 'asked' | 'crossed' | undefined {
+  ): 'asked' | 'crossed' | 'watched' | undefined {
     const { site, wave, lanes } = batch;
     const provenance = this.provenances.get(site.id);
     if (provenance === undefined && !this.diagnostics.muted) {
@@ -56,7 +63,9 @@ export class Crossings {
     }
     if (!provenance) return undefined;
     const pointers = this.pointersOf(batch, provenance);
-    const pieces = cached(reached, `${site.id} ${pointers}`, () => new Set()).add(here.piece);
+    const reach = cached(reached, `${site.id} ${pointers}`, () => ({ pieces: new Set<Piece>(), end }));
+    const pieces = reach.pieces.add(here.piece);
+    reach.end = Math.max(reach.end, end);
     const homes = pointers.map((pointer) => layout.at(pointer));
     const [home] = homes;
     if (!isLive(home) || home.pool !== here.pool || homes.some((each) => each?.piece !== home.piece)) return undefined;
@@ -65,14 +74,16 @@ export class Crossings {
 
     const isAfter = address >= own.end && address < own.end + NEAR_BYTES;
     const isBefore = address < own.start && address >= own.start - NEAR_BYTES;
-    // A pointer to the pool's first byte may be meant for all of it.
+    // A pointer to the pool's first byte may be meant for all of it, but then hardly for just the start of the next piece.
+    const isSlip = (): boolean => reach.end < Math.min(own.end + NEAR_BYTES, here.piece.end);
     const isBase = pointers.includes(home.pool.start);
     if (!isAfter && (isBase || !(isBefore || pieces.has(own)))) return undefined;
     const severity = (): Classification['severity'] => {
-      if (isBase) return pieces.has(own) && pieces.size === 2 ? 'warning' : 'none';
+      if (isBase) return pieces.has(own) && pieces.size === 2 ? (isSlip() ? 'error' : 'warning') : 'none';
       return pieces.has(own) ? 'error' : isAfter && pointers.includes(own.start) ? 'warning' : 'none';
     };
-    this.report(batch, address, home, pieces, severity);
+    this.report(batch, address, home, reach, severity, isBase);
+    if (isBase) return isSlip() ? 'watched' : undefined;
     return severity() === 'error' ? 'crossed' : undefined;
   }
 
@@ -80,16 +91,17 @@ export class Crossings {
     batch: AccessBatch,
     address: number,
     home: PieceStretch,
-    pieces: object,
+    reach: Reach,
     severity: () => Classification['severity'],
+    mayChange: boolean,
   ): void {
     const { site, wave, lanes, bytes, isScalar } = batch;
     const all = cached(this.severities, site, () => new Map());
-    if (!all.has(pieces)) all.set(pieces, severity);
+    if (!all.has(reach)) all.set(reach, severity);
     const classify = (settled: boolean): Classification => {
       const found = Array.from(all.values(), (each) => each());
       const worst = (['error', 'warning'] as const).find((each) => found.includes(each)) ?? 'none';
-      if (!settled) return { severity: worst === 'error' ? worst : 'open' };
+      if (!settled) return { severity: worst === 'error' && !mayChange ? worst : 'open' };
       all.clear();
       all.set(site, () => worst);
       return { severity: worst };

@@ -59,7 +59,7 @@ export class Pieces {
 
   constructor(
     private readonly arena: WorkerContext['arena'],
-    checks: HeapChecks,
+    private readonly checks: HeapChecks,
     private readonly ranges: RangeRaces | undefined,
   ) {
     this.blocks = checks.blocks;
@@ -133,6 +133,8 @@ export class Pieces {
     if (block.holdsHeap) return this.admitToHeap(batch, start, end);
     const view = this.viewOf(batch.wave);
     if (!view) return 'inside';
+    // The host may have declared a piece just before it answered the kernel.
+    if (view.listens) this.checks.receiveMessages();
     const layout = this.layoutFor(view, start);
     const { before, at, after } = layout.around(start);
     const isExcused = ({ pool }: Stretch): boolean =>
@@ -148,11 +150,13 @@ export class Pieces {
     }
     if (!isLive(at) || end > at.end) return 'outside';
     const crossing =
-      at.pool.allocator === 'program' ? this.crossings.check(batch, start, at, layout, view.reached) : undefined;
-    if (crossing) return crossing;
+      at.pool.allocator === 'program'
+        ? this.crossings.check(batch, { start, end }, at, layout, view.reached)
+        : undefined;
+    if (crossing === 'asked' || crossing === 'crossed') return crossing;
     this.lifetimes.noteUse(batch, start, at);
     this.touch(at);
-    this.permitted = at;
+    if (crossing !== 'watched') this.permitted = at;
     return 'inside';
   }
 
