@@ -64,6 +64,9 @@ static void log_copy(uint64_t owner, uint64_t node) {
   LOG(LOG_NODE, "", owner, NODE_COPY, corner(to), corner(from), width, copy.height, copy.depth, to->pitch, to->pitch * to->height, from->pitch, from->pitch * from->height);
 }
 
+// Such a node is logged as one of the others, with the address that it frees.
+enum { FREES_MEMORY = 11 };
+
 static void log_nodes(uint64_t graph, uint64_t parent);
 
 // The nodes of a child graph are logged as parts of `owner`, which holds that graph.
@@ -86,6 +89,7 @@ static void log_node(uint64_t owner, uint64_t node) {
       break;
     case NODE_WAIT: HIP(hipGraphEventWaitNodeGetEvent, node, &handle); break;
     case NODE_RECORD: HIP(hipGraphEventRecordNodeGetEvent, node, &handle); break;
+    case FREES_MEMORY: HIP(hipGraphMemFreeNodeGetParams, node, &handle); break;
   }
   LOG(LOG_NODE, "", owner, (unsigned)type < NODE_OTHER ? type : NODE_OTHER, handle);
 }

@@ -33,6 +33,8 @@ export interface BlockInfo {
   readonly size: number;
   /** The memory up to this size is set aside for the block, though it is no part of it. */
   readonly room?: number;
+  /** One node of a graph has allocated the block, and another frees it. */
+  readonly planned?: PieceInfo;
   /** The block is memory of this process's own, which lies outside the arena. */
   readonly ownedBy?: number;
   /** The host can write such a block directly, so it counts as initialized. */

@@ -68,6 +68,8 @@ export type OrderMessage =
   | { readonly kind: 'packets'; readonly id: number; readonly queueId: number; readonly indices: AddressRange }
   /** The operation has handed HSA a copy that starts at these addresses. A fill reads from 0. */
   | { readonly kind: 'transfer'; readonly operation: Operation; readonly to: number; readonly from: number }
+  /** In a graph with branches that is being launched, this operation frees a block. */
+  | { readonly kind: 'nodeFrees'; readonly address: number; readonly operation: Operation }
   | { readonly kind: 'accessed'; readonly access: RangeAccess; readonly ranges: readonly AddressRange[] }
   /** The host knows that all operations up to `base` are done, and `last` is the latest that there is. */
   | { readonly kind: 'progress'; readonly base: number; readonly last: number };

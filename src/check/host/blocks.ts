@@ -78,6 +78,13 @@ export class BlockRegistry {
         address,
         size: plan.size,
         room: size,
+        planned: plan.freed && {
+          address,
+          size: plan.size,
+          allocator: 'stream',
+          allocated: this.numberOf(allocated),
+          freed: this.numberOf(plan.freed),
+        },
         onHost: false,
         isUserBlock: true,
         allocated,

@@ -211,7 +211,10 @@ class CheckInstrument implements Instrument {
     if (!KEEP_PERMITS.has(message.kind)) this.shortcuts?.withdrawPermits();
     switch (message.kind) {
       case 'allocated':
-        this.pieces.noteBlock(this.blocks.allocate(message.block, this.definedness !== undefined));
+        this.pieces.noteBlock(
+          this.blocks.allocate(message.block, this.definedness !== undefined),
+          message.block.planned,
+        );
         break;
       case 'pool':
       case 'allocatedBy':
@@ -332,6 +335,7 @@ class CheckInstrument implements Instrument {
     if (message.kind === 'enqueued') this.streams.enqueued(message.enqueued);
     else if (message.kind === 'packets') this.streams.owns(message.id, message.queueId, message.indices);
     else if (message.kind === 'accessed') this.ranges?.access(message.access, message.ranges);
+    else if (message.kind === 'nodeFrees') this.pieces.lifetimes.nodeFrees(message.address, message.operation);
     else if (message.kind === 'transfer') this.pieces.history.noteTransfer(message.to, message.from, message.operation);
     else {
       this.ranges?.progress(message.base, message.last);
@@ -342,10 +346,9 @@ class CheckInstrument implements Instrument {
   private free(address: number): void {
     this.lostAtomics?.freed(address);
     this.ranges?.catchUp(false);
-    const block = this.blocks.holding(address);
     const code = this.blocks.free(address);
-    if (code || block?.holdsHeap) this.pieces.heap.forget(code ?? (block as AddressRange));
     if (!code) return;
+    this.pieces.heap.forgetCode(code);
     this.sites.forget(code);
     this.indices?.forget(code);
     this.code.forget();

@@ -14,6 +14,8 @@ export interface GraphNode {
   readonly before: GraphNode[];
   /** A child graph's node has all that its own nodes have. */
   readonly kernels: KernelNode[];
+  /** It frees the blocks at these addresses. */
+  readonly frees: number[];
   readonly transfers: { readonly transfer: Transfer; readonly call?: number }[];
 }
 
@@ -95,10 +97,11 @@ export class Graphs {
   addNode([handle, type, ...values]: readonly number[], name: string, threadId: number): void {
     const graph = this.open.get(threadId);
     if (!graph) return;
-    const node = cached(graph.nodes, handle, () => ({ before: [], kernels: [], transfers: [] }));
+    const node = cached(graph.nodes, handle, () => ({ before: [], kernels: [], frees: [], transfers: [] }));
     if (type === NodeType.kernel) node.kernels.push(...this.kernelsOf(name, values));
     else if (type === NodeType.wait) graph.awaited.push(values[0]);
     else if (type === NodeType.record) graph.recorded.push(values[0]);
+    else if (type === NodeType.other && values[0] !== 0) node.frees.push(values[0]);
     else if (type === NodeType.host) graph.hasHostNodes = true;
     else if (type === NodeType.copy || type === NodeType.fill || type === NodeType.other) {
       // HIP 5.2 has a type of its own for a copy of one dimension.

@@ -177,6 +177,7 @@ export class ProcessOrder {
       last = timeline.join(last, end);
       this.handOvers.enqueued(operation, launch);
       for (const { transfer, call } of node.transfers) this.transfer(transfer, operation, call ?? launch);
+      for (const address of node.frees) this.messages.push({ kind: 'nodeFrees', address, operation });
       return node.kernels.map((kernel) => ({ kernel, operation }));
     });
     return { end: last, nodes };

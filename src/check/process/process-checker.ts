@@ -259,8 +259,8 @@ export class ProcessChecker extends EventEmitter<CheckEvents> {
   }
 
   private allocated(block: KnownBlock, isFresh: boolean): void | Promise<void> {
-    const { address, size, room, onHost, ownedBy, isUserBlock, handle, argument, serial } = block;
-    if (isFresh) this.checker.allocated({ address, size, room, onHost, ownedBy, isUserBlock, handle });
+    const { address, size, room, planned, onHost, ownedBy, isUserBlock, handle, argument, serial } = block;
+    if (isFresh) this.checker.allocated({ address, size, room, planned, onHost, ownedBy, isUserBlock, handle });
     if (argument) this.checker.willCopy([{ start: address, end: address + size }], []);
     if (serial === undefined) return undefined;
     return this.hooks?.allocated(() => leakOf([block]));

@@ -170,6 +170,30 @@ BUG(graph_allocation) {
   if (hasHip6()) launchTwice(stream, [&] { useGraphBlock<bug>(stream, out); });
 }
 
+KERNEL putOnBranch(int *out) {
+  out[TID] = 8; // error use-after-free at -O2: 0 bytes into a 64-byte block
+}
+BUG(graph_free_on_another_branch) {
+  if (!hasHip6()) return;
+  Stream trunk, branch;
+  hipEvent_t forked, joined;
+  HIP(hipEventCreate(&forked));
+  HIP(hipEventCreate(&joined));
+  launchTwice(trunk, [&] {
+    int *block;
+    HIP(hipMallocAsync((void **)&block, 64, trunk));
+    HIP(hipEventRecord(forked, trunk));
+    HIP(hipStreamWaitEvent(branch, forked, 0));
+    putOnBranch<bug><<<1, 16, 0, branch>>>(block);
+    HIP(hipEventRecord(joined, branch));
+    if (!bug) HIP(hipStreamWaitEvent(trunk, joined, 0));
+    HIP(hipFreeAsync(block, trunk));
+    HIP(hipStreamWaitEvent(trunk, joined, 0));
+  });
+  HIP(hipEventDestroy(forked));
+  HIP(hipEventDestroy(joined));
+}
+
 // At -O0 the device's allocator takes seconds to translate, so only CORPUS_TARGETS tries it there.
 static bool triesHeap() { return hasHip6() || getenv("CORPUS_TARGETS"); }
 

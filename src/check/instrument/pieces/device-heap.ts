@@ -48,7 +48,7 @@ export class DeviceHeap {
       if (functions && entry !== undefined) this.functions.set(entry, functions);
   }
 
-  forget(range: AddressRange): void {
+  forgetCode(range: AddressRange): void {
     for (const entry of this.functions.keys()) if (contains(range, entry)) this.functions.delete(entry);
   }
 

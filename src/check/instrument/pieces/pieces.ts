@@ -44,7 +44,7 @@ export type Admission = 'inside' | 'unshadowed' | 'outside' | 'asked' | 'crossed
 export class Pieces {
   readonly heap: DeviceHeap;
   private readonly crossings: Crossings;
-  private readonly lifetimes: StreamLifetimes;
+  readonly lifetimes: StreamLifetimes;
   readonly history = new LayoutHistory();
   /** After `admit`, further accesses of the instruction may take the shortcut within this range, if there is one. */
   permitted: AddressRange | undefined = undefined;
@@ -93,8 +93,8 @@ export class Pieces {
   }
 
   /** A mapping may come into a pool that was declared before it. */
-  noteBlock(block: ShadowedBlock): void {
-    block.isDivided = this.layout.within(block).length > 0;
+  noteBlock(block: ShadowedBlock, planned: PieceInfo | undefined): void {
+    block.isDivided = this.lifetimes.mapped(block.start, planned) || this.layout.within(block).length > 0;
     this.heap.noteBlock(block);
   }
 
@@ -139,6 +139,7 @@ export class Pieces {
     const { before, at, after } = layout.around(start);
     const isExcused = ({ pool }: Stretch): boolean =>
       batch.wave.group.run.launch.dispatch.id > INTERNAL_IDS || (view.isGraph && pool.allocator === 'program');
+    this.lifetimes.noteUseOfPlanned(batch, start, block.start);
     if (!at) {
       this.permitted = { start: before?.end ?? 0, end: after?.start ?? Infinity };
       return end <= this.permitted.end || batch.count === 1 ? 'inside' : 'outside';

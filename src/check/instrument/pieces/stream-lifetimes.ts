@@ -30,6 +30,8 @@ export class StreamLifetimes {
   private readonly lifetimes = new WeakMap<Piece, Lifetime>();
   /** This has the lifetime that has ended last at each address. */
   private readonly ended = new Map<number, Lifetime>();
+  /** This has the latest operation of each node that frees a graph's block, by the block's address. */
+  private readonly nodes = new Map<number, { readonly free: Operation; readonly info?: PieceInfo }>();
 
   constructor(private readonly diagnostics: Diagnostics) {}
 
@@ -54,10 +56,11 @@ export class StreamLifetimes {
     const lifetime = this.ended.get(address);
     if (!lifetime?.freed || lifetime.freed.operation) return;
     lifetime.freed.operation = operation;
+    const info = { ...lifetime.info, freed: lifetime.freed.call };
     for (const use of lifetime.uses.values()) {
       if (!areOrdered(use.operation, operation))
         this.diagnostics.addWithoutStop(keyOf(Category.useAfterFree, use.site, Unordered.free), () =>
-          diagnosticOf(use.observed, lifetime, 'free'),
+          diagnosticOf(use.observed, info, 'free'),
         );
     }
     lifetime.uses.clear();
@@ -67,37 +70,56 @@ export class StreamLifetimes {
     this.ended.delete(address);
   }
 
-  noteUse({ wave, site, lanes, bytes, isScalar }: AccessBatch, address: number, stretch: PieceStretch): void {
-    const { operation } = wave.group.run;
+  nodeFrees(address: number, operation: Operation): void {
+    this.nodes.set(address, { ...this.nodes.get(address), free: operation });
+  }
+
+  /** Returns whether the new block is one that a graph with branches frees. */
+  mapped(address: number, info: PieceInfo | undefined): boolean {
+    const node = this.nodes.get(address);
+    if (node && info) this.nodes.set(address, { ...node, info });
+    else this.nodes.delete(address);
+    return this.nodes.has(address);
+  }
+
+  /** HIP unmaps such a block when its node's turn comes, which may be after a kernel that nothing orders before it. */
+  noteUseOfPlanned(batch: AccessBatch, address: number, block: number): void {
+    const { free, info } = this.nodes.get(block) ?? {};
+    const { operation } = batch.wave.group.run;
+    if (free && info && operation && !areOrdered(operation, free)) this.report(batch, address, info, 'free');
+  }
+
+  noteUse(batch: AccessBatch, address: number, stretch: PieceStretch): void {
+    const { operation } = batch.wave.group.run;
     const { piece } = nesting(stretch).at(-1) as PieceStretch;
     const lifetime = this.lifetimes.get(piece);
     if (!lifetime || !operation || lifetime.uses.get(operation.chain)?.operation === operation) return;
-    const access = { space: 'global', address: BigInt(address), bytes, operation: site.traits.operation } as const;
-    const observed = { actor: wave.actor(site.stack, isScalar ? undefined : lanes[0]), access };
-    const free = lifetime.freed?.operation;
-    const unordered =
-      free && !areOrdered(operation, free)
-        ? 'free'
-        : areOrdered(operation, lifetime.allocation)
-          ? undefined
-          : 'allocation';
-    lifetime.uses.set(operation.chain, { operation, site: site.id, observed });
-    if (unordered)
-      this.diagnostics.add(keyOf(Category.useAfterFree, site.id, Unordered[unordered]), 1, () =>
-        diagnosticOf(observed, lifetime, unordered),
-      );
+    const { info, allocation, freed, uses } = lifetime;
+    uses.set(operation.chain, { operation, site: batch.site.id, observed: observedAt(batch, address) });
+    if (freed?.operation && !areOrdered(operation, freed.operation))
+      this.report(batch, address, { ...info, freed: freed.call }, 'free');
+    else if (!areOrdered(operation, allocation)) this.report(batch, address, info, 'allocation');
   }
+
+  private report(batch: AccessBatch, address: number, info: PieceInfo, unordered: keyof typeof Unordered): void {
+    const key = keyOf(Category.useAfterFree, batch.site.id, Unordered[unordered]);
+    this.diagnostics.add(key, 1, () => diagnosticOf(observedAt(batch, address), info, unordered));
+  }
+}
+
+function observedAt({ wave, site, lanes, bytes, isScalar }: AccessBatch, address: number): ObservedAccess {
+  const access = { space: 'global', address: BigInt(address), bytes, operation: site.traits.operation } as const;
+  return { actor: wave.actor(site.stack, isScalar ? undefined : lanes[0]), access };
 }
 
 /** HIP has a block ready when its call returns, though the interface does not promise that. */
 function diagnosticOf(
   { actor, access }: ObservedAccess,
-  { info, freed }: Lifetime,
+  info: PieceInfo,
   unordered: keyof typeof Unordered,
 ): NewDiagnostic {
-  const piece = { ...info, freed: unordered === 'free' ? freed?.call : undefined, unordered };
   return {
-    violation: { kind: 'use-after-free', actor, access: { ...access, piece } },
+    violation: { kind: 'use-after-free', actor, access: { ...access, piece: { ...info, unordered } } },
     classify: () => (unordered === 'free' ? ERROR : WARNING),
   };
 }
