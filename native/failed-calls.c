@@ -29,13 +29,24 @@ static void tell(const char *function, unsigned status, const uint64_t *register
   memcpy(words, registers, IN_REGISTERS * sizeof *words);
   memcpy(words + IN_REGISTERS, stack, ON_STACK * sizeof *words);
   char text[CALLERS_BYTES], *whole;
-  char *python = status == SUCCESS ? NULL : python_stack(), *use = python ? python_use_of_result(function) : NULL;
+  char *python = python_stack(), *use = python && status != SUCCESS ? python_use_of_result(function) : NULL;
   if (asprintf(&whole, "%s\n%s\n%s\n%s\n%s\n%s", callers("", text), python ?: "", use ?: "", function, name_of(status), text_of(status)) >= 0) {
     ask_by_name(REQUEST(OP_CALL_RESULT, status, syscall(SYS_gettid), has_succeeded_since, is_in_chevrons, WORD(words), sizeof words), whole, NULL);
     free(whole);
   }
   free(python);
   free(use);
+}
+
+// HIP 6 and 7 let a launch pass whose static and dynamic shared memory are too much only together. The process then
+// aborts at any moment, so wavebreak hears of the launch first. One with no more bytes than the last is no news.
+HSA_API void hsa_wavebreak_will_share(const char *function, const uint64_t words[IN_REGISTERS + ON_STACK], uint64_t bytes) {
+  static __thread struct { uint64_t kernel, bytes; } told[61];
+  __auto_type last = &told[words[0] % (sizeof told / sizeof *told)];
+  if (bytes == 0 || (last->kernel == words[0] && last->bytes >= bytes)) return;
+  last->kernel = words[0];
+  last->bytes = bytes;
+  tell(function, SUCCESS, words, words + IN_REGISTERS);
 }
 
 void hear_result(const char *function, unsigned status, const uint64_t *registers, const uint64_t *stack) {

@@ -8,7 +8,6 @@ import type { Device } from '../gpu/contract.js';
 import { isGpu, listAgents } from './agents.js';
 import { Status, SvmAttribute, SvmGrain } from './hsa.js';
 import { PAGE_BYTES } from './pools.js';
-import { dataMappings } from './process-memory.js';
 import { refuse } from './protocol.js';
 
 interface Span extends AddressRange {
@@ -101,7 +100,7 @@ export class ManagedMemory {
     const admitted = memory.inventory().mapped.find((range) => contains(range, address));
     const page = pagesOf(address, 1);
     const isOrdinary = !isInArena(address) && memory.pageableOwner !== undefined;
-    const whole = pooled ?? admitted ?? (isOrdinary && dataMappings(this.pid).find((each) => contains(each, address)));
+    const whole = pooled ?? admitted;
     if (!whole) return { ...page, isFixed: false };
     const spans = (managed ?? this.elsewhere).get(GLOBAL_FLAG) ?? [];
     const edges = [whole, ...spans].flatMap(({ start, end }) => [start, end]);
@@ -109,7 +108,7 @@ export class ManagedMemory {
     return {
       start: Math.max(...edges.filter((edge) => edge <= address)),
       end: Math.min(...edges.filter((edge) => edge > address)),
-      fineMemory: isCoarse ? undefined : managed || admitted ? 'managed' : 'host',
+      fineMemory: isCoarse ? undefined : isOrdinary ? 'host' : 'managed',
       isFixed: false,
     };
   }

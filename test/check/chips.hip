@@ -4,7 +4,16 @@
 #include "corpus/api-error.h"
 #include "corpus/lost-atomic.h"
 
-int main(int argc, char **) {
+__global__ void sharesBoth() {
+  __shared__ volatile int fixed[8000];
+  fixed[TID] = 1;
+}
+
+int main(int argc, char **argv) {
+  if (argc > 1 && !strcmp(argv[1], "aborts")) {
+    sharesBoth<<<1, 1, 40000>>>(); // api-error: 40000 bytes of dynamic shared memory and 32000 of static
+    return hipDeviceSynchronize();
+  }
   for (const Case &each : cases) {
     if (auto run = argc > 1 ? each.planted : each.fixed) run();
     HIP(hipDeviceSynchronize());

@@ -42,6 +42,7 @@ test('lost atomics are found on gfx90a, and failed calls in optimised host code'
     bugs.map(({ severity, kind, line }) => `${severity} ${kind} ${line}`).sort(),
   );
   assert.deepEqual((await checkReport([program])).report.findings, []);
+  assertMarked((await checkReport([program, 'aborts'])).report, 'test/check/chips.hip', '// api-error: ');
 });
 
 test("a failed call through Python's ctypes is found if its result is dropped", async () => {

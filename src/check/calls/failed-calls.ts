@@ -18,6 +18,7 @@ import { dropsResult } from './result-use.js';
 const LAUNCH_HINT = 'The kernel does not run, and the program never reads the error. Test hipGetLastError() after it.';
 const CALL_HINT = 'The program neither tests the result, nor reads it with hipGetLastError().';
 const OVERWRITTEN = 'A later hipGetLastError() gave hipSuccess: before HIP 7, each call replaces the last error.';
+const ABORTS = 'HIP does not refuse this launch, and the queue then fails.';
 const HARMLESS = 'The program never reads the error, though it may do no harm.';
 
 /** A program's results are the same without these calls, or it can tell from their outputs that they failed. */
@@ -57,6 +58,11 @@ function testsPointer({ position }: SymbolizedFrame): boolean {
   return new RegExp(test).test(after);
 }
 
+/** Leaves out the function that the compiler writes for each kernel, which makes the launch. */
+function framesOf(stack: HostStack): readonly SymbolizedFrame[] {
+  return stack.frames().filter((frame) => !frame.function?.includes('__device_stub__'));
+}
+
 function isSamePlace(a: SymbolizedFrame | undefined, b: SymbolizedFrame): boolean {
   return a?.module === b.module && a.offset === b.offset && a.position?.line === b.position?.line;
 }
@@ -71,6 +77,9 @@ export class FailedCalls {
   private readonly unread = new Map<number, Unread>();
   /** Objects that outlive a reset still release what it took, which does no harm. */
   private wasReset = false;
+  private hasQueueFailed = false;
+  /** These test launches for their shared memory, once HIP has loaded the kernel. */
+  private readonly awaitingCode = new Set<() => void>();
 
   constructor(
     client: Client,
@@ -80,7 +89,13 @@ export class FailedCalls {
   ) {
     this.process = new HostProcess(pid);
     this.reasons = new Reasons(client, this.process);
+    client.device.on('stop', ({ kind }) => {
+      this.hasQueueFailed ||= kind === 'queue_error';
+    });
     client.observe({
+      codeLoaded: () => {
+        for (const test of this.awaitingCode) test();
+      },
       called: (call) => {
         this.wasReset ||= call.function === 'hipDeviceReset';
       },
@@ -90,8 +105,9 @@ export class FailedCalls {
   returned(result: CallResult): void {
     const name = functionName(result);
     if (name.includes('LastError')) this.fetched(result);
-    else if (result.status === 0) this.reasons.noteModuleKernel(result);
-    else this.failed(name, result);
+    else if (result.status !== 0) this.failed(name, result);
+    else if (name.includes('Launch')) this.willLaunch(result);
+    else this.reasons.noteModuleKernel(result);
   }
 
   /** The process can read no error any more. */
@@ -113,6 +129,24 @@ export class FailedCalls {
     if (python || hasChevrons) return python?.dropsResult ?? true;
     const { process } = this;
     return cached(this.drops, this.stackOf(result), () => dropsResult(process, process.programReturns(callers)));
+  }
+
+  /** HIP 5 refuses such a launch, which is then a failed call like any other. */
+  private willLaunch(result: CallResult): void {
+    const oversize = this.reasons.oversizeOf(result);
+    const stack = this.stackOf(result);
+    const test = (): void => {
+      const message = oversize();
+      if (message === undefined) return;
+      this.awaitingCode.delete(test);
+      if (!message) return;
+      this.outlet.report(
+        { message, backtraces: [{ title: 'launched', stack: framesOf(stack) }], hints: [ABORTS] },
+        () => ({ severity: this.hasQueueFailed ? 'error' : 'open', count: 1 }),
+      );
+    };
+    this.awaitingCode.add(test);
+    test();
   }
 
   private failed(name: string, result: CallResult): void {
@@ -137,7 +171,7 @@ export class FailedCalls {
       known.open++;
       return known;
     }
-    const frames = stack.frames();
+    const frames = framesOf(stack);
     const isRelease = /Free|Destroy|Unload|Unregister/.test(name);
     const isReported = this.outlet.diagnostics.some(
       ({ kind, backtraces }) =>

@@ -49,7 +49,11 @@ export function launchOf(name: string, words: readonly bigint[], process: HostPr
   return { kernel, grid, block, sharedBytes: words[7] };
 }
 
-function sharedMemoryFault({ sharedBytes }: Launch, kernel: Kernel | undefined, target: Target): string | undefined {
+export function sharedMemoryFault(
+  { sharedBytes }: Launch,
+  kernel: Kernel | undefined,
+  target: Target,
+): string | undefined {
   const fixed = kernel?.localBytes ?? 0;
   if (sharedBytes + BigInt(fixed) <= target.localBytes) return undefined;
   const asked = `${BigInt.asIntN(64, sharedBytes)} bytes of dynamic shared memory`;

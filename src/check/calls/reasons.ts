@@ -7,7 +7,7 @@ import { hex } from '../../common/hex.js';
 import type { CallResult } from '../../runtime/call-results.js';
 import type { Client } from '../../runtime/contract.js';
 import type { HostProcess } from './host-process.js';
-import { type Launch, launchFault, launchOf } from './launches.js';
+import { type Launch, launchFault, launchOf, sharedMemoryFault } from './launches.js';
 
 export interface Refusal {
   readonly message: string;
@@ -35,6 +35,10 @@ export function functionName({ symbol }: CallResult): string {
   return demangle(symbol).replace(/(_spt|R\d{4})?(\(.*)?$/, '');
 }
 
+function kernelName(symbol: string): string {
+  return demangle(symbol).replace(/^void |__device_stub__|\([^()]*\)$/g, '');
+}
+
 export class Reasons {
   /** The keys are the handles that `hipModuleGetFunction` gave. */
   private readonly moduleKernels = new Map<number, string>();
@@ -53,17 +57,37 @@ export class Reasons {
   describe(result: CallResult): Refusal {
     const name = functionName(result);
     const launch = launchOf(name, result.words, this.process);
-    const symbol = launch && (this.moduleKernels.get(launch.kernel) ?? this.process.symbolAt(launch.kernel));
+    const symbol = launch && this.symbolOf(launch);
     const reason =
       (launch ? this.whyNotLaunched(launch, symbol, result) : this.whyFailed(name, result)) ??
       MEANINGS[result.statusName] ??
       (result.statusText === result.statusName ? undefined : result.statusText);
-    const kernel = symbol ? ` of ${demangle(symbol).replace(/^void |__device_stub__|\([^()]*\)$/g, '')}` : '';
+    const kernel = symbol ? ` of ${kernelName(symbol)}` : '';
     const subject = launch && name.includes('Launch') ? `HIP refuses the launch${kernel}` : `${name} fails`;
     return {
       message: `${subject} with ${result.statusName}${reason ? `: ${reason}` : ''}`,
       isLaunch: launch !== undefined || name.includes('Launch'),
     };
+  }
+
+  /**
+   * Returns a function that words a launch with too much shared memory. That returns false for one that fits, and
+   * undefined until the kernel is loaded.
+   */
+  oversizeOf(result: CallResult): () => string | false | undefined {
+    const { target } = this.client.device;
+    const launch = launchOf(functionName(result), result.words, this.process);
+    const symbol = launch && launch.sharedBytes <= target.localBytes ? this.symbolOf(launch) : undefined;
+    return () => {
+      if (!launch || !symbol) return false;
+      const kernel = this.kernelNamed(symbol);
+      const fault = kernel && (sharedMemoryFault(launch, kernel, target) ?? false);
+      return fault && `the launch of ${kernelName(symbol)} cannot run: ${fault}`;
+    };
+  }
+
+  private symbolOf({ kernel }: Launch): string | undefined {
+    return this.moduleKernels.get(kernel) ?? this.process.symbolAt(kernel);
   }
 
   private kernelNamed(symbol: string | undefined): Kernel | undefined {

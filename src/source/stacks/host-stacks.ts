@@ -5,11 +5,9 @@ import { ElfFile, SegmentType } from '../../binary/elf.js';
 import { Source } from '../../binary/source.js';
 import { cached, lazy } from '../../common/collections.js';
 import { contains } from '../../common/ranges.js';
-import { UserError } from '../../common/user-error.js';
 import { Tag } from '../../dwarf/constants.js';
 import { DebugInfo } from '../../dwarf/debug-info.js';
 import type { Unit } from '../../dwarf/die.js';
-import { DwarfError } from '../../dwarf/errors.js';
 import { qualifiedName } from '../../dwarf/names.js';
 import { Sections } from '../../dwarf/sections.js';
 import type { Callers } from '../../runtime/contract.js';
@@ -19,6 +17,7 @@ import { callPosition } from '../symbols/image.js';
 import { LineIndex } from '../symbols/line-index.js';
 import { markLibraryFrames } from './library-frames.js';
 import type { SymbolizedFrame } from './model.js';
+import { ifReadable } from './readable.js';
 import { columnOf, isInToolchain } from './symbolize.js';
 
 const STAND_IN = /\/lib(hsa-runtime64|wavebreak-hip-calls)\.so[^/]*$/;
@@ -42,16 +41,6 @@ export function isRuntimeFile(path: string): boolean {
 
 export function isCLibrary(path: string): boolean {
   return C_LIBRARY.test(path);
-}
-
-/** A file that has gone or is corrupt has no symbols, and the stack is still of use. */
-function ifReadable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof UserError || error instanceof DwarfError) return undefined;
-    throw error;
-  }
 }
 
 export function pythonStack(stack: readonly PythonFrame[]): HostStack {
