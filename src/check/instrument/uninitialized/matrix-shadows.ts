@@ -34,7 +34,7 @@ function shadowSteps({ describe, inputs }: Subroutine, layout: ShadowLayout): Su
     if (step.kind === 'product') {
       const numbers = hasDoubles ? 'doubles' : 'singles';
       const addend = step.addend && shadowOf(step.addend);
-      return { kind: 'product', numbers, layout: step.layout, terms: step.terms.flatMap(shadowTerms), addend, to };
+      return { ...step, numbers, flushes: false, terms: step.terms.flatMap(shadowTerms), addend, to };
     }
     const shadows = new ShadowExpressions(layout);
     const bits = step.values.map(({ node }) => shadows.bitsOf(node));
