@@ -1,7 +1,7 @@
 /** Finds the lane that each lane of a shuffle reads, from the instruction's meaning. */
 import type { Original } from '../../../gpu/instrument-contract.js';
 import { Bool, Int } from '../../../isa/ir/integer.js';
-import { vector } from '../../../isa/ir/state.js';
+import { FIRST_TEMPORARY_ROW, vector } from '../../../isa/ir/state.js';
 import { Scalar } from '../../../isa/registers.js';
 import { laneRoute } from '../../../isa/semantics/dpp.js';
 import type { ShuffleKind } from '../../lane-contract.js';
@@ -19,6 +19,13 @@ export interface Route {
   readonly words: number;
   /** The lanes' byte addresses of a `bpermute` are here. */
   readonly addressRow?: number;
+}
+
+/** A shuffle's probe finds each lane's `from` in this row, which no shuffle uses. */
+export const ROUTE_ROW = FIRST_TEMPORARY_ROW + 16;
+
+export function givesScalar({ kind }: Route): boolean {
+  return kind === 'readlane' || kind === 'ballot';
 }
 
 const KINDS: Readonly<Partial<Record<string, ShuffleKind>>> = {

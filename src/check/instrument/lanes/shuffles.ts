@@ -8,34 +8,30 @@ import type { Original } from '../../../gpu/instrument-contract.js';
 import type { Phase, Write } from '../../../isa/ir/effects.js';
 import { int } from '../../../isa/ir/integer.js';
 import { Long } from '../../../isa/ir/long.js';
-import { ballot, FIRST_TEMPORARY_ROW, laneId, scalar } from '../../../isa/ir/state.js';
+import { ballot, laneId, scalar } from '../../../isa/ir/state.js';
 import { Scalar } from '../../../isa/registers.js';
 import { isActive } from '../../../isa/semantics/dpp.js';
 import { laneMask } from '../../../isa/semantics/sources.js';
 import type { WaveSize } from '../../../isa/targets.js';
-import type { Lack, ShuffleIntent } from '../../lane-contract.js';
+import type { ShuffleIntent } from '../../lane-contract.js';
 import type { CodeReader } from '../code-reader.js';
 import { Category, type Diagnostics, keyOf } from '../diagnostics.js';
 import { Mode, SHADOW_LAYOUTS, shadowRow } from '../shadow-registers.js';
 import type { Shortcuts } from '../shortcuts/shortcuts.js';
-import type { ProbePoint, Site, Sites } from '../sites.js';
+import type { ProbePoint, Sites } from '../sites.js';
 import type { Definedness } from '../uninitialized/definedness.js';
 import type { Origins, ShuffleOrigin } from '../uninitialized/origins.js';
 import { setScalar } from '../uninitialized/shadow-phases.js';
-import { firstLane, laneCount, type WaveState } from '../wave-state.js';
+import type { WaveState } from '../wave-state.js';
 import type { Waves } from '../waves.js';
-import { ballotRouteOf, type Route, routeOf } from './routes.js';
+import { Gaps } from './gaps.js';
+import { ballotRouteOf, givesScalar, ROUTE_ROW, type Route, routeOf } from './routes.js';
 import { shuffleViolation } from './uses.js';
 
-/** No shuffle has this many phases, or uses this row. */
+/** No shuffle has this many phases. */
 const SHUFFLE_PHASE = 62;
-const ROUTE_ROW = FIRST_TEMPORARY_ROW + 16;
 
 const UNKNOWN: ShuffleIntent = { isFollowed: false, isOptimized: true };
-
-function givesScalar({ kind }: Route): boolean {
-  return kind === 'readlane' || kind === 'ballot';
-}
 
 /** Returns a mask that is not 0 if some lane's source may be missing. */
 function suspectsOf({ kind, from, reads }: Route, waveSize: WaveSize): Long {
@@ -67,7 +63,11 @@ export class Shuffles {
   /** The instruction that is running gives these lanes undefined bits. */
   private pending: ShuffleOrigin | undefined;
 
-  constructor(private readonly checks: Checks) {}
+  private readonly gaps: Gaps;
+
+  constructor(private readonly checks: Checks) {
+    this.gaps = new Gaps(checks.words);
+  }
 
   /** Takes the main thread's answer. */
   setIntent(key: number, intent: ShuffleIntent): void {
@@ -130,8 +130,8 @@ export class Shuffles {
       diagnostics.ask({ kind: 'which-shuffle', key, shuffle: route.kind });
       return false;
     }
-    const found = intent?.isFollowed ? this.findMissing(wave, site, route, intent, named, readsItself) : undefined;
-    if (!found) {
+    const gap = intent?.isFollowed ? this.gaps.of({ wave, site, route, intent, named, readsItself }) : undefined;
+    if (!gap) {
       waves.updateClearance(wave);
       if (intent && !readsItself && (intent.width ?? 0) <= size)
         shortcuts?.permitShuffle(wave, point, site, intent.isFollowed);
@@ -139,12 +139,16 @@ export class Shuffles {
     }
     if (definedness.startShadows(wave)) return false;
     // This is where the debugger stops, if the value turns out to be used.
-    diagnostics.add(keyOf(Category.shuffle, site.id, Number(found.hitsLeader)), 0, () => ({
-      violation: shuffleViolation(found, firstLane(found.missing)),
+    diagnostics.add(keyOf(Category.shuffle, site.id, Number(gap.hitsLeader)), 0, () => ({
+      violation: shuffleViolation({ gap, run: wave.group.run, serial: wave.serial }, gap.lanes[0]),
       classify: () => ({ severity: 'none' }),
     }));
     if (!diagnostics.pass(wave, point)) return false;
-    this.pending = origins.addShuffle(found);
+    this.pending = origins.addShuffle(
+      wave,
+      gap,
+      route.kind === 'ballot' ? 0 : words[at + layout.rowOrigins + route.sourceRow],
+    );
     words[at + layout.kept] = 1;
     return true;
   }
@@ -159,90 +163,11 @@ export class Shuffles {
     const { at, layout } = wave;
     wave.hasMissedLanes = true;
     for (let register = result; register < result + count; register++) {
+      const bits = wave.rowAt(shadowRow(register));
       words[at + (givesScalar(route) ? layout.scalarOrigins : layout.rowOrigins) + register] = pending.id;
       if (givesScalar(route)) words[at + layout.scalarShadows + register] = -1;
-      else for (const lane of pending.lacks.keys()) words[wave.rowAt(shadowRow(register)) + lane] = -1;
+      else for (const lane of pending.gap.lanes) words[bits + lane] = -1;
     }
     return true;
-  }
-
-  private findMissing(
-    wave: WaveState,
-    site: Site,
-    route: Route,
-    intent: ShuffleIntent,
-    named: number,
-    readsItself: boolean,
-  ): Omit<ShuffleOrigin, 'id'> | undefined {
-    const { words, waves } = this.checks;
-    const { size, at, layout } = wave;
-    const exec = waves.maskAt(wave, Scalar.execLo);
-    const isOn = (lane: number): boolean => ((words[at + Scalar.execLo + (lane >> 5)] >>> lane) & 1) === 1;
-    const active = [...Array(size).keys()].filter(isOn);
-    const otherOf = (lane: number): number =>
-      (givesScalar(route) ? named : words[wave.rowAt(ROUTE_ROW) + lane]) & (size - 1);
-    const receivers = route.kind === 'push' ? new Set(active.map(otherOf)) : undefined;
-    const lanes = wave.laneCount;
-    const lackOf = (lane: number): Lack | undefined => {
-      if (route.kind === 'ballot') return { reason: 'cut' };
-      if (receivers) return receivers.has(lane) ? undefined : { reason: 'unsent' };
-      if (route.kind === 'readlane' && named >>> 0 >= size) return { reason: 'lane', asked: named, lanes: size };
-      const source = otherOf(lane);
-      const excess = route.kind === 'bpermute' && this.excessOf(wave, route, intent, lane, source, readsItself);
-      if (excess || isOn(source)) return excess || undefined;
-      return source < lanes ? { reason: 'inactive', lane: source } : { reason: 'absent', lane: source, lanes };
-    };
-    const lacks = new Map<number, Lack>();
-    let missing = 0n;
-    for (const lane of active) {
-      const lack = lackOf(lane);
-      if (!lack) continue;
-      lacks.set(lane, lack);
-      missing |= 1n << BigInt(lane);
-    }
-    if (missing === 0n) return undefined;
-    const isOneSource = !receivers && new Set([...lacks.keys()].map(otherOf)).size < laneCount(missing);
-    return {
-      kind: route.kind,
-      run: wave.group.run,
-      serial: wave.serial,
-      site,
-      exec,
-      missing,
-      lacks,
-      hitsLeader: lacks.has(active[0]),
-      isBroadcast: givesScalar(route) || isOneSource,
-      readsOnlyTail: [...lacks.keys()].every((lane) => otherOf(lane) > active[active.length - 1]),
-      isOptimized: intent.isOptimized,
-      earlier:
-        route.kind !== 'ballot' && this.checks.definedness.holdsUndefined(wave)
-          ? words[at + layout.rowOrigins + route.sourceRow]
-          : 0,
-    };
-  }
-
-  /** In a shuffle that is wider than the wave, only the lanes that mean to read another wave get a wrong value. */
-  private excessOf(
-    wave: WaveState,
-    { addressRow = 0 }: Route,
-    { name, width, distance = 0 }: ShuffleIntent,
-    lane: number,
-    source: number,
-    readsItself: boolean,
-  ): Lack | undefined {
-    const { size } = wave;
-    const named = this.checks.words[wave.rowAt(addressRow) + lane] >>> 2;
-    const isUpperHalf = (wave.serial - wave.group.first) % 2 === 1;
-    if (width === undefined)
-      return readsItself && !isUpperHalf && named === lane + size
-        ? { reason: 'lane', asked: named, lanes: size }
-        : undefined;
-    if (width <= size)
-      return readsItself && width === size && distance >= size
-        ? { reason: 'distance', asked: distance, lanes: size }
-        : undefined;
-    const leavesWave = name === '__shfl' && isUpperHalf ? named < size : named >= size;
-    const wantsLowerHalf = name === '__shfl_up' && isUpperHalf && source === lane && !readsItself;
-    return leavesWave || wantsLowerHalf ? { reason: 'width', asked: width, lanes: size } : undefined;
   }
 }

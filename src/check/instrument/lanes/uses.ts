@@ -19,8 +19,11 @@ import type { Waves } from '../waves.js';
 type LaneViolation = Extract<Violation, { kind: 'inactive-lane' }>;
 
 /** The violation is shown in `lane` if that lane got no value, and otherwise in the first that got none. */
-export function shuffleViolation(origin: Omit<ShuffleOrigin, 'id'>, lane: number): LaneViolation {
-  const { run, serial, site, lacks, kind, hitsLeader } = origin;
+export function shuffleViolation(
+  { run, serial, gap }: Pick<ShuffleOrigin, 'run' | 'serial' | 'gap'>,
+  lane: number,
+): LaneViolation {
+  const { site, lacks, kind, hitsLeader } = gap;
   const [reader, lack] = [...lacks].find(([each]) => each === lane) ?? [...lacks][0];
   return { kind: 'inactive-lane', actor: actorOf(run, serial, site.stack, reader), shuffle: kind, lack, hitsLeader };
 }
@@ -32,7 +35,7 @@ function doubtOf(
   history: number,
   isSurplus: boolean,
 ): LaneDoubt | 'none' | undefined {
-  const { kind: shuffle, isBroadcast, readsOnlyTail } = origin;
+  const { kind: shuffle, isBroadcast, readsOnlyTail } = origin.gap;
   const isAdded = (history & History.added) !== 0;
   // Such a shuffle is defined to give a lane its own value, which does no harm to a maximum.
   if (lack.reason === 'distance') return isAdded ? undefined : 'none';
@@ -53,7 +56,7 @@ export class LaneUses {
 
   report(wave: WaveState, site: Site, use: LaneUse, lanes: bigint, origin: number): void {
     // A ballot that was cut is wrong above all for the upper half.
-    const isCut = this.origins.shuffleOf(origin, 0)?.kind === 'ballot';
+    const isCut = this.origins.shuffleOf(origin, 0)?.gap.kind === 'ballot';
     const lane = firstLane(isCut && lanes >> 32n ? (lanes >> 32n) << 32n : lanes);
     const isSurplus = use === 'store-to-host' && this.isSurplus(wave, lanes);
     const found = this.diagnose(origin, lane, use, site, wave.actor(site.stack, lane), isSurplus);
@@ -76,7 +79,7 @@ export class LaneUses {
   areWanted(wave: WaveState, lanes: bigint, origin: number): boolean {
     const shuffle = this.origins.shuffleOf(origin, firstLane(lanes));
     if (shuffle?.serial !== wave.serial || shuffle.run !== wave.group.run) return !this.isSurplus(wave, lanes);
-    return shuffle.isBroadcast || ((lanes >> BigInt(firstLane(shuffle.exec))) & 1n) === 1n;
+    return shuffle.gap.isBroadcast || ((lanes >> BigInt(firstLane(shuffle.gap.exec))) & 1n) === 1n;
   }
 
   /** Call this before exec is written with these bits undefined. */
@@ -85,7 +88,8 @@ export class LaneUses {
     const shuffle = this.origins.shuffleOf(origin, firstLane(lanes));
     if (!shuffle || wave.astray) return;
     // Without the optimiser, the test of the value may come before the test that drops it.
-    const isLastTest = shuffle.isOptimized || shuffle.isBroadcast || (exec !== shuffle.exec && lanes === exec);
+    const isLastTest =
+      shuffle.gap.isOptimized || shuffle.gap.isBroadcast || (exec !== shuffle.gap.exec && lanes === exec);
     if (isLastTest && this.areWanted(wave, lanes, origin)) this.report(wave, site, 'branch', lanes, origin);
     else {
       wave.astray = { site, lanes, origin, entry: exec | lanes, depth: this.waves.depthOf(wave), branches: 0 };
@@ -128,13 +132,13 @@ export class LaneUses {
     const shuffle = this.origins.shuffleOf(origin, lane);
     if (!shuffle) return undefined;
     const violation = shuffleViolation(shuffle, lane);
-    const isLowerHalf = shuffle.kind === 'ballot' && lane < 32;
+    const isLowerHalf = shuffle.gap.kind === 'ballot' && lane < 32;
     const doubt = isLowerHalf
       ? 'lower-half'
       : doubtOf(shuffle, violation.lack, origin, isSurplus || (how === 'kept' && shuffle.store?.isSurplus === true));
     if (doubt === 'none') return undefined;
     return {
-      key: keyOf(doubt ? Category.doubtfulLaneUse : Category.laneUse, shuffle.site.id, site.id),
+      key: keyOf(doubt ? Category.doubtfulLaneUse : Category.laneUse, shuffle.gap.site.id, site.id),
       violation: { ...violation, use: { how, actor, doubt } },
       classify: () => (doubt ? WARNING : ERROR),
     };

@@ -4,11 +4,11 @@
  */
 import { cached } from '../../../common/collections.js';
 import type { Access, Actor, UndefinedRead } from '../../contract.js';
-import type { Lack, ShuffleKind } from '../../lane-contract.js';
 import type { AccessBatch } from '../access-batch.js';
+import type { Gap } from '../lanes/gaps.js';
 import type { KernelRun } from '../races/stream-order.js';
 import type { Site } from '../sites.js';
-import { actorOf } from '../wave-state.js';
+import { actorOf, type WaveState } from '../wave-state.js';
 
 const ORIGINS_KEPT = 1 << 14;
 
@@ -50,20 +50,9 @@ interface Origin {
 /** One wave's shuffle, in which some lanes got no value. */
 export interface ShuffleOrigin {
   readonly id: number;
-  readonly kind: ShuffleKind;
   readonly run: KernelRun;
   readonly serial: number;
-  readonly site: Site;
-  readonly exec: bigint;
-  readonly missing: bigint;
-  readonly lacks: ReadonlyMap<number, Lack>;
-  /** The first active lane is among the missing. */
-  readonly hitsLeader: boolean;
-  /** Several lanes asked for the same missing one. */
-  readonly isBroadcast: boolean;
-  /** The missing lanes all lie past the last active one. */
-  readonly readsOnlyTail: boolean;
-  readonly isOptimized: boolean;
+  readonly gap: Gap;
   /** This is the origin of the register that was shuffled. */
   readonly earlier: number;
   /** This store has put the value into global memory. */
@@ -90,8 +79,8 @@ export class Origins {
     return origin;
   }
 
-  addShuffle(shuffle: Omit<ShuffleOrigin, 'id'>): ShuffleOrigin {
-    const origin = { ...shuffle, id: this.next() | History.fromShuffle };
+  addShuffle({ group, serial }: WaveState, gap: Gap, earlier: number): ShuffleOrigin {
+    const origin = { id: this.next() | History.fromShuffle, run: group.run, serial, gap, earlier };
     this.ring[(origin.id >> HISTORY_BITS) % ORIGINS_KEPT] = origin;
     return origin;
   }
@@ -105,14 +94,14 @@ export class Origins {
       each = this.findShuffle(each.earlier)
     )
       chain.push(each);
-    return chain.findLast(({ lacks }) => lacks.has(lane)) ?? chain[0];
+    return chain.findLast(({ gap }) => gap.lacks.has(lane)) ?? chain[0];
   }
 
   /** Returns the origin for bits from a shuffle that a lane stores to global memory. */
   stored(id: number, { wave, site }: AccessBatch, lane: number, isSurplus: boolean): number {
     const shuffle = this.shuffleOf(id, lane);
     if (!shuffle || shuffle.store) return id;
-    const lasting = cached(this.lastingIds, `${shuffle.site.id} ${site.id} ${isSurplus} ${lane >> 5}`, () => {
+    const lasting = cached(this.lastingIds, `${shuffle.gap.site.id} ${site.id} ${isSurplus} ${lane >> 5}`, () => {
       const store = { site, actor: wave.actor(site.stack, lane), isSurplus };
       const own = this.next();
       this.lasting.set(own, { ...shuffle, id: own, earlier: 0, store });
@@ -164,6 +153,6 @@ export class Origins {
 
   private findShuffle(id: number): ShuffleOrigin | undefined {
     const origin = this.remembered(id);
-    return origin && 'lacks' in origin ? origin : undefined;
+    return origin && 'gap' in origin ? origin : undefined;
   }
 }
