@@ -133,9 +133,9 @@ void begin_watch(const char *call, bool may_be_done) {
   pthread_mutex_unlock(&lock);
 }
 
-void review_watch(void) {
+void review_watch(bool is_idle) {
   pthread_mutex_lock(&lock);
-  if (is_on ? !is_wanted() : is_debugged && count > 0) end_watch();
+  if (is_on ? is_idle || !is_wanted() : is_debugged && count > 0) end_watch();
   pthread_mutex_unlock(&lock);
 }
 
@@ -177,7 +177,7 @@ static void log_fault(greg_t *registers, uint64_t address, uint64_t size, uint64
   LOG(LOG_HOST_ACCESS, text, address, size, flags | flags_of_thread());
   pause_for_debugger(PAUSE_ACCESSED);
   // A debugger that has stopped here wants no more faults, and expects the instruction to run where it is.
-  if (is_debugged) review_watch();
+  if (is_debugged) review_watch(false);
 }
 
 // A repeated move is logged whole, and then runs where it is.

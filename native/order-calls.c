@@ -68,6 +68,24 @@ static bool is_captured(const call_t *call) {
   return has_captured && call->stream > 1 && HIP(hipStreamIsCapturing, call->stream, &status) == SUCCESS && status != 0;
 }
 
+// Since the host last waited for all work, it has enqueued on this device and stream alone, unless they are SEVERAL.
+enum { NONE = -1, SEVERAL = -2 };
+static int64_t busy_device = NONE, busy_stream = NONE;
+
+static void note_use(int64_t *only, int64_t used) {
+  int64_t known = NONE;
+  if (!__atomic_compare_exchange_n(only, &known, used, false, ORDER, ORDER) && known != used) *only = SEVERAL;
+}
+
+// Most waits are plainly for all work, and so wavebreak need not be asked.
+static bool has_waited_for_all(const call_t *call, log_kind_t kind) {
+  bool is_only_stream = busy_stream == (int64_t)call->stream && call->stream != PER_THREAD_STREAM;
+  bool is_for_device = kind == LOG_DEVICE_DONE || (kind == LOG_STREAM_DONE && is_only_stream);
+  if (kind != LOG_ALL_DONE && !(is_for_device && busy_device == (int64_t)call->device)) return false;
+  busy_device = busy_stream = NONE;
+  return true;
+}
+
 static int hip_release(void) {
   static int version;
   if (!version) HIP(hipRuntimeGetVersion, &version);
@@ -93,6 +111,8 @@ static int enqueue_as(call_t *call, uint64_t to, uint64_t from) {
   free(python);
   // A host function may start before the call has returned.
   if (work & WORK_CALLBACK) begin_watch(text, false);
+  note_use(&busy_device, call->device);
+  note_use(&busy_stream, call->stream);
   is_enqueuing = true;
   int status = pass_on(call);
   is_enqueuing = false;
@@ -158,7 +178,7 @@ static int wait_for(call_t *call) {
   if (status != SUCCESS) return status;
   LOG(call->function->row->work, "", call->stream, call->device, to_of(call), from_of(call));
   pause_for_debugger(PAUSE_WAITED);
-  review_watch();
+  review_watch(has_waited_for_all(call, call->function->row->work));
   return status;
 }
 

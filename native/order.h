@@ -42,8 +42,8 @@ void watch_block(uint64_t start, size_t size);
 void unwatch_block(uint64_t start);
 // Call this once work has been enqueued. `call` is what `callers` gave. A copy or a fill may have been waited for.
 void begin_watch(const char *call, bool may_be_done);
-// Ends the watch if the host has waited for all work.
-void review_watch(void);
+// Ends the watch if the host has waited for all work, which the caller may know already.
+void review_watch(bool is_idle);
 
 // segv-handler.c. `claim` returns false for a fault that is the program's own.
 void handle_faults(bool (*claim)(uint64_t address, void *context));

@@ -17,7 +17,7 @@ export const HIP_WORDS: Words = {
   rivals: {
     launch: {
       noun: 'kernel launch',
-      hints: ['The launches are on different streams, and no event or wait of the host orders them.'],
+      hints: ['The launches are on different streams or branches of a graph, and nothing orders them.'],
     },
     group: {
       noun: 'block',

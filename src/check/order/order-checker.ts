@@ -116,9 +116,9 @@ export class OrderChecker implements OrderObserver {
   /** Adds the host's lines to a race between two launches. */
   withLaunches(violation: Violation, description: Description): Description {
     const launches = (violation.kind === 'data-race' && violation.launches) || [];
-    const backtraces = launches.flatMap((operation, index) => {
-      const call = this.handOvers.callOf(operation);
-      const title = index === 0 ? 'the first of these was launched' : 'the other was launched';
+    const calls = [...new Set(launches.map((operation) => this.handOvers.callOf(operation)))];
+    const backtraces = calls.flatMap((call, index) => {
+      const title = calls.length === 1 ? 'both launched' : index === 0 ? 'launched' : 'the earlier one launched';
       return launchBacktrace(title, call === undefined ? undefined : this.accessors.at(call));
     });
     return { ...description, backtraces: [...description.backtraces, ...backtraces] };
