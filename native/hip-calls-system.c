@@ -1,5 +1,5 @@
-// The C library's functions that would let a program notice host-watch.c: those that hand memory to the kernel, and those
-// that set a handler for SIGSEGV or block it.
+// The C library's functions that would let a program notice host-watch.c: those that hand memory to the kernel, and
+// those that set a handler for SIGSEGV or block it.
 #include <errno.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -32,7 +32,9 @@ typedef long (*function_t)(long, long, long, long, long, long, long);
     return __VA_ARGS__;                                                                    \
   }
 
-static long call(function_t real, const long *args) { return real(args[0], args[1], args[2], args[3], args[4], args[5], args[6]); }
+static long call(function_t real, const long *args) {
+  return real(args[0], args[1], args[2], args[3], args[4], args[5], args[6]);
+}
 
 static void end_loan(long address, long size, bool has_written) {
   int error = errno;
@@ -128,8 +130,8 @@ static long again_if_faulted(function_t real, const long *args) {
 
 static long system_call(function_t real, const long *args) {
   bool writes = args[0] == SYS_read || args[0] == SYS_pread64;
-  if (writes || args[0] == SYS_write || args[0] == SYS_pwrite64) return with_buffer(real, args, args[2], args[3], 1, writes);
-  return again_if_faulted(real, args);
+  bool reads = args[0] == SYS_write || args[0] == SYS_pwrite64;
+  return writes || reads ? with_buffer(real, args, args[2], args[3], 1, writes) : again_if_faulted(real, args);
 }
 
 REPLACE(ioctl, again_if_faulted(real, args))

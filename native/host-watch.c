@@ -1,9 +1,9 @@
 // Logs the host's own loads and stores to pinned and managed memory, while there is work that it has not waited for.
 //
-// The *watch* takes all access to those pages away. An instruction that faults is logged, and then runs from a copy that
-// reaches the same memory through a second mapping. So the page stays shut for other threads, and no trap is needed.
-// A fault costs microseconds, so a page is *opened* until the next call that enqueues, once the host has used it much. That
-// depends only on the host's accesses, and never on time.
+// The *watch* takes all access to those pages away. An instruction that faults is logged, and then runs from a copy
+// that reaches the same memory through a second mapping. So the page stays shut for other threads, and no trap is
+// needed. A fault costs microseconds, so a page is *opened* until the next call that enqueues, once the host has used
+// it much. That depends only on the host's accesses, and never on time.
 #include <asm/prctl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,14 +17,15 @@
 
 enum { PAGE = 4096, WRITE_FAULT = 2, DOWNWARDS = 0x400 };
 
-// An instruction may leave its page shut this often. Any further time takes one of the credit, which grows with each call.
+// An instruction may leave its page shut this often. Any further time takes one of the credit, which grows with each
+// call.
 enum { FREE_FAULTS = 2048, MOST_CREDIT = 1 << 14, CREDIT_FOR_CALL = 16, MOST_POLLS = 16 };
 
 // Once an instruction has opened this many pages, it opens several at a time.
 enum { SINGLE_PAGES = 8192, STRIDE_PAGES = 16 };
 
-// A watch costs as many pages as it shuts, and some more for each block. The first that each call of the program's begins
-// are free, and the others are made as often as the budget allows.
+// A watch costs as many pages as it shuts, and some more for each block. The first that each call of the program's
+// begins are free, and the others are made as often as the budget allows.
 enum { BLOCK_COST = 64, FREE_WATCHES = 4, MOST_BUDGET = 1 << 20, BUDGET_FOR_CALL = 512 };
 
 // A page that holds a lock stays open, since the kernel has to read that lock for a thread that waits.
@@ -68,7 +69,9 @@ static bool protect(const block_t *block, size_t first, size_t pages, int access
 
 static void open_pages(block_t *block, size_t first, size_t pages) {
   // A process may have only so many mappings, and each open stretch is one.
-  if (!protect(block, first, pages, PROT_READ | PROT_WRITE)) protect(block, first = 0, pages = block->pages, PROT_READ | PROT_WRITE);
+  if (!protect(block, first, pages, PROT_READ | PROT_WRITE)) {
+    protect(block, first = 0, pages = block->pages, PROT_READ | PROT_WRITE);
+  }
   for (size_t page = first; page < first + pages; page++) block->states[page] = block->states[page] ?: OPEN;
   block->has_open_page = true;
   openings++;
@@ -150,7 +153,8 @@ typedef struct {
 static copy_t *copy_of(const uint8_t *code, uint32_t length) {
   enum { COPIES = 1 << 14, PREFIX_GS = 0x65 };
   static copy_t *copies;
-  if (!copies) copies = mmap(NULL, COPIES * sizeof *copies, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const int access = PROT_READ | PROT_WRITE | PROT_EXEC;
+  if (!copies) copies = mmap(NULL, COPIES * sizeof *copies, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (copies == MAP_FAILED || length == 0 || length >= 15) return NULL;
   // Another thread may be running a copy, so its bytes never change.
   for (size_t tries = 0; tries < 64; tries++) {
@@ -200,19 +204,22 @@ static void serve_fault(block_t *block, uint64_t address, greg_t *registers) {
   }
   // A vector may have begun in the page before.
   bool may_straddle = access.bytes > sizeof(long) && address % PAGE == 0 && page > 0 && block->states[page - 1] != SHUT;
-  uint64_t flags = (registers[REG_ERR] & WRITE_FAULT ? HOST_ACCESS_WRITES : 0) | (access.is_atomic ? HOST_ACCESS_ATOMIC : 0);
+  uint64_t flags = registers[REG_ERR] & WRITE_FAULT ? HOST_ACCESS_WRITES : 0;
+  if (access.is_atomic) flags |= HOST_ACCESS_ATOMIC;
   log_fault(registers, address, may_straddle ? 1 : access.bytes, flags);
   polls = address == last_address ? polls + 1 : 0;
   last_address = address;
   // Text may be on its way to a system call that the C library makes by itself.
   bool may_stay_shut = is_on && polls < MOST_POLLS && !access.is_atomic && !access.scans_text;
   copy_t *copy = may_stay_shut ? copy_of(code, access.length) : NULL;
-  if (copy && (copy->faults < FREE_FAULTS || credit > 0) && syscall(SYS_arch_prctl, ARCH_SET_GS, block->alias - block->start) == 0) {
+  bool is_paid_for = copy && (copy->faults < FREE_FAULTS || credit > 0);
+  if (is_paid_for && syscall(SYS_arch_prctl, ARCH_SET_GS, block->alias - block->start) == 0) {
     credit -= copy->faults++ >= FREE_FAULTS;
     registers[REG_RIP] = WORD(copy->bytes);
     return;
   }
-  open_range(block, block->start + page * PAGE, (copy && copy->pages_opened++ >= SINGLE_PAGES ? STRIDE_PAGES : 1) * PAGE);
+  size_t pages = copy && copy->pages_opened++ >= SINGLE_PAGES ? STRIDE_PAGES : 1;
+  open_range(block, block->start + page * PAGE, pages * PAGE);
   if (access.is_atomic) block->states[page] = HOLDS_LOCK;
 }
 

@@ -1,5 +1,5 @@
-// While wavebreak checks a program, the calls of HIP's that enqueue work or wait for it pass through here, and are logged.
-// src/check/order/streams.ts gives them their meaning.
+// While wavebreak checks a program, the calls of HIP's that enqueue work or wait for it pass through here, and are
+// logged. src/check/order/streams.ts gives them their meaning.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,7 +58,10 @@ static int pass_on(const call_t *call) {
   return call->function->real(in[0], in[1], in[2], in[3], in[4], in[5], call->stack);
 }
 
-static uint64_t argument(const call_t *call, int position) { return position < 0 ? (uint64_t)-position : call->args[position]; }
+static uint64_t argument(const call_t *call, int position) {
+  return position < 0 ? (uint64_t)-position : call->args[position];
+}
+
 static uint64_t to_of(const call_t *call) { return argument(call, call->function->row->to); }
 static uint64_t from_of(const call_t *call) { return argument(call, call->function->row->from); }
 static uint64_t word_at(uint64_t address, size_t offset) { return address ? *(uint64_t *)(address + offset) : 0; }
@@ -98,10 +101,13 @@ static int enqueue_as(call_t *call, uint64_t to, uint64_t from) {
   uint64_t size = call->args[3] * row->unit;
   if (is_captured(call)) {
     int status = pass_on(call);
-    if (status == SUCCESS && work & (WORK_COPIES | WORK_FILLS)) log_captured_node(call->stream, row->name, to, from, row->to > 0 ? size : 0);
+    if (status == SUCCESS && work & (WORK_COPIES | WORK_FILLS)) {
+      log_captured_node(call->stream, row->name, to, from, row->to > 0 ? size : 0);
+    }
     return status;
   }
-  // Since HIP 6, a call that only changes device memory returns at once. Since 7, so does a small upload of pageable memory.
+  // Since HIP 6, a call that only changes device memory returns at once. Since 7, so does a small upload of pageable
+  // memory.
   if (hip_release() < (work & WORK_SYNCHRONOUS ? 6 : 7)) work &= ~WORK_MAY_RETURN_EARLY;
   char text[CALLERS_BYTES], *whole = NULL, *python = work & (WORK_COPIES | WORK_FILLS) ? python_stack() : NULL;
   callers(row->name, text);
@@ -151,7 +157,10 @@ static void call_back(callback_t *callback, uint64_t first, uint64_t second, uin
 }
 
 static void run_host_function(callback_t *callback) { call_back(callback, callback->data, 0, 0); }
-static void run_stream_callback(uint64_t stream, int status, callback_t *callback) { call_back(callback, stream, status, callback->data); }
+
+static void run_stream_callback(uint64_t stream, int status, callback_t *callback) {
+  call_back(callback, stream, status, callback->data);
+}
 
 static int enqueue_callback(call_t *call, void *runner) {
   callback_t *callback = call->args[2] && !is_captured(call) ? malloc(sizeof *callback) : NULL;
@@ -235,8 +244,9 @@ static int add_node(call_t *call) {
   const row_t *row = call->function->row;
   char text[CALLERS_BYTES];
   int status = pass_on(call);
-  uint64_t size = row->to ? call->args[row->from + 1] : 0;
-  if (status == SUCCESS) LOG(LOG_NODE_MADE, callers(row->name, text), call->args[2], word_at(call->args[1], 0), to_of(call), from_of(call), size);
+  if (status != SUCCESS) return status;
+  uint64_t node = word_at(call->args[1], 0), size = row->to ? call->args[row->from + 1] : 0;
+  LOG(LOG_NODE_MADE, callers(row->name, text), call->args[2], node, to_of(call), from_of(call), size);
   return status;
 }
 
@@ -249,9 +259,11 @@ static int change_graph(call_t *call) {
 #define COPY(name, to, from) {name, enqueue, 0, WORK_COPIES | WORK_SYNCHRONOUS, to, from}
 #define COPIES(name, stream, to, from) COPY(name, to, from), {name "Async", enqueue, stream, WORK_COPIES, to, from}
 #define LINEAR_COPY(name, stream, work) {name, enqueue, stream, WORK_COPIES | (work), 1, 2, .unit = 1}
-#define LINEAR_COPIES(name, stream, work) LINEAR_COPY(name, 0, WORK_SYNCHRONOUS | (work)), LINEAR_COPY(name "Async", stream, WORK_MAY_RETURN_EARLY)
+#define LINEAR_COPIES(name, stream, work) \
+  LINEAR_COPY(name, 0, WORK_SYNCHRONOUS | (work)), LINEAR_COPY(name "Async", stream, WORK_MAY_RETURN_EARLY)
 #define FILL(name, stream, work, to, bytes) {name, enqueue, stream, WORK_FILLS | (work), to, .unit = bytes}
-#define FILLS(name, stream, to, bytes) FILL(name, 0, WORK_SYNCHRONOUS | WORK_MAY_RETURN_EARLY, to, bytes), FILL(name "Async", stream, 0, to, bytes)
+#define FILLS(name, stream, to, bytes) \
+  FILL(name, 0, WORK_SYNCHRONOUS | WORK_MAY_RETURN_EARLY, to, bytes), FILL(name "Async", stream, 0, to, bytes)
 
 // A name that ends in a star stands for all that start so, and the first row that fits counts.
 static const row_t ROWS[] = {
@@ -383,7 +395,8 @@ __asm__(STUBS(order_stubs, MOST_HEARD, r11d, order_call) "order_call:\n  movd %r
 
 typedef int number_t __attribute__((vector_size(16)));
 
-__attribute__((used)) int hear_call(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f, on_stack_t stack, number_t number) {
+__attribute__((used)) int hear_call(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f,
+                                    on_stack_t stack, number_t number) {
   // HIP's calls of its own API are not the program's.
   static __thread bool is_in_call;
   call_t call = {&heard[number[0]], .registers = {a, b, c, d, e, f}, .stack = stack};
@@ -400,7 +413,8 @@ __attribute__((used)) int hear_call(uint64_t a, uint64_t b, uint64_t c, uint64_t
 
 static bool fits(const char *pattern, const char *name) {
   size_t length = strcspn(pattern, "*");
-  return strncmp(pattern, name, length) == 0 && (pattern[length] || !name[length] || strcmp(name + length, "_spt") == 0);
+  if (strncmp(pattern, name, length) != 0) return false;
+  return pattern[length] || !name[length] || strcmp(name + length, "_spt") == 0;
 }
 
 uintptr_t hearing_order(const char *name, uintptr_t function) {

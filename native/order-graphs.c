@@ -43,8 +43,10 @@ static int first_type(void) {
 static void log_kernel(uint64_t owner, const kernel_node_t *kernel) {
   static const char *(*of_stub)(void *, void *), *(*of_handle)(void *);
   if (!of_stub) of_handle = hip_function("hipKernelNameRef"), of_stub = hip_function("hipKernelNameRefByPtr");
-  const char *name = of_stub && kernel->function ? of_stub(kernel->function, NULL) ?: of_handle(kernel->function) : NULL;
-  LOG(LOG_NODE, name ?: "", owner, NODE_KERNEL, kernel->grid[0], kernel->grid[1], kernel->grid[2], WORD(kernel->arguments));
+  void *function = kernel->function;
+  const char *name = of_stub && function ? of_stub(function, NULL) ?: of_handle(function) : NULL;
+  const uint32_t *grid = kernel->grid;
+  LOG(LOG_NODE, name ?: "", owner, NODE_KERNEL, grid[0], grid[1], grid[2], WORD(kernel->arguments));
 }
 
 void log_changed_kernel(uint64_t executable, uint64_t node, uint64_t parameters) {
@@ -53,7 +55,9 @@ void log_changed_kernel(uint64_t executable, uint64_t node, uint64_t parameters)
   flush_log(PAUSE_NONE);
 }
 
-static uint64_t corner(const copy_end_t *end) { return end->pointer + end->x + (end->y + end->z * end->height) * end->pitch; }
+static uint64_t corner(const copy_end_t *end) {
+  return end->pointer + end->x + (end->y + end->z * end->height) * end->pitch;
+}
 
 // A copy of one dimension has no such parameters, and gives zeros.
 static void log_copy(uint64_t owner, uint64_t node) {
@@ -61,7 +65,8 @@ static void log_copy(uint64_t owner, uint64_t node) {
   HIP(hipGraphMemcpyNodeGetParams, node, &copy);
   const copy_end_t *to = &copy.to, *from = &copy.from;
   uint64_t width = to->array || from->array || !to->pointer ? 0 : copy.width;
-  LOG(LOG_NODE, "", owner, NODE_COPY, corner(to), corner(from), width, copy.height, copy.depth, to->pitch, to->pitch * to->height, from->pitch, from->pitch * from->height);
+  LOG(LOG_NODE, "", owner, NODE_COPY, corner(to), corner(from), width, copy.height, copy.depth,
+      to->pitch, to->pitch * to->height, from->pitch, from->pitch * from->height);
 }
 
 // Such a node is logged as one of the others, with the address that it frees.
@@ -83,7 +88,7 @@ static void log_node(uint64_t owner, uint64_t node) {
     case NODE_COPY: return log_copy(owner, node);
     case NODE_FILL:
       HIP(hipGraphMemsetNodeGetParams, node, &fill);
-      return LOG(LOG_NODE, "", owner, type, fill.to, 0, fill.width * fill.element_bytes, fill.height, 1, fill.pitch, 0, 0, 0);
+      return LOG(LOG_NODE, "", owner, type, fill.to, 0, fill.width * fill.element_bytes, fill.height, 1, fill.pitch);
     case NODE_CHILD:
       if (HIP(hipGraphChildGraphNodeGetGraph, node, &handle) == SUCCESS) log_nodes(handle, owner);
       break;

@@ -6,7 +6,8 @@
 // order-log.c. An entry is dropped if nobody reads the log.
 bool has_log(void);
 void log_entry(log_kind_t kind, const char *text, const uint64_t *values, uint32_t count);
-#define LOG(kind, text, ...) log_entry(kind, text, (uint64_t[]){__VA_ARGS__}, sizeof (uint64_t[]){__VA_ARGS__} / sizeof(uint64_t))
+#define LOG(kind, text, ...) \
+  log_entry(kind, text, (uint64_t[]){__VA_ARGS__}, sizeof (uint64_t[]){__VA_ARGS__} / sizeof(uint64_t))
 
 typedef struct {
   uint64_t is_busy, watches_host, is_debugged;

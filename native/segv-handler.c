@@ -14,7 +14,8 @@ static struct sigaction programs;
 static void on_fault(int signal, siginfo_t *info, void *context);
 
 static void install(void) {
-  struct sigaction ours = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_RESTART | (programs.sa_flags & SA_ONSTACK)};
+  struct sigaction ours = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_RESTART};
+  ours.sa_flags |= programs.sa_flags & SA_ONSTACK;
   sigfillset(&ours.sa_mask);
   __sigaction(SIGSEGV, &ours, NULL);
 }

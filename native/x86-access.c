@@ -1,6 +1,8 @@
 // Decodes as much of an x86-64 instruction as is needed to tell what it has accessed, and to run it elsewhere.
 #include "x86-access.h"
 
+#include <string.h>
+
 enum { MAP_0F = 1, MAP_0F38, MAP_0F3A };
 
 typedef struct {
@@ -26,10 +28,12 @@ static const uint8_t *read_opcode(const uint8_t *at, opcode_t *op) {
     op->map = MAP_0F, op->selector = SELECTORS[at[1] & 3], op->vector_bytes <<= at[1] >> 2 & 1;
     at += 2;
   } else if (*at == 0xc4) {
-    op->map = at[1] & 31, op->selector = SELECTORS[at[2] & 3], op->is_wide = at[2] >> 7, op->vector_bytes <<= at[2] >> 2 & 1;
+    op->map = at[1] & 31, op->selector = SELECTORS[at[2] & 3], op->is_wide = at[2] >> 7;
+    op->vector_bytes <<= at[2] >> 2 & 1;
     at += 3;
   } else if (*at == 0x62) {
-    op->map = at[1] & 7, op->selector = SELECTORS[at[2] & 3], op->is_wide = at[2] >> 7, op->vector_bytes <<= at[3] >> 5 & 3;
+    op->map = at[1] & 7, op->selector = SELECTORS[at[2] & 3], op->is_wide = at[2] >> 7;
+    op->vector_bytes <<= at[3] >> 5 & 3;
     // A broadcast also reads less than a vector.
     op->is_masked = at[3] & 0x17;
     at += 4;
@@ -42,13 +46,16 @@ static const uint8_t *read_opcode(const uint8_t *at, opcode_t *op) {
   return at + 1;
 }
 
-// Returns the size of the immediate, or -1 unless the instruction accesses only its operand and then goes on to the next.
+// Returns the size of the immediate, or -1 unless the instruction accesses only its operand and then goes on to the
+// next.
 static int immediate_bytes(const opcode_t *op) {
   uint8_t code = op->opcode;
   int word = op->word_bytes == 2 ? 2 : 4;
-  if (op->map == MAP_0F) return (code >= 0x70 && code <= 0x73) || code == 0xa4 || code == 0xac || code == 0xba || code == 0xc2 || (code >= 0xc4 && code <= 0xc6);
+  static const uint8_t WITH_BYTE[] = {0x70, 0x71, 0x72, 0x73, 0xa4, 0xac, 0xba, 0xc2, 0xc4, 0xc5, 0xc6};
+  if (op->map == MAP_0F) return memchr(WITH_BYTE, code, sizeof WITH_BYTE) != NULL;
   // These are the gathers, the scatters, and the moves of tiles and of whole cache lines.
-  if (op->map == MAP_0F38) return (code & 0xfc) == 0x90 || (code & 0xfc) == 0xa0 || code == 0x4b || code == 0xf8 ? -1 : 0;
+  bool is_special = (code & 0xfc) == 0x90 || (code & 0xfc) == 0xa0 || code == 0x4b || code == 0xf8;
+  if (op->map == MAP_0F38) return is_special ? -1 : 0;
   if (op->map != 0) return op->map == MAP_0F3A ? 1 : -1;
   switch (code) {
     case 0x00 ... 0x3f: return code & 4 ? -1 : 0;
@@ -75,7 +82,8 @@ static uint32_t bytes_in_0f(const opcode_t *op) {
     case 0x2a: case 0x6e: return integer;
     case 0x7e: return op->selector == 0xf3 ? 8 : integer;
     case 0xb7: case 0xbf: return 2;
-    case 0x40 ... 0x4f: case 0xaf: case 0xb1: case 0xb8: case 0xbc: case 0xbd: case 0xc1: case 0xc3: return op->word_bytes;
+    case 0x40 ... 0x4f: case 0xaf: case 0xb1: case 0xb8: case 0xbc: case 0xbd: case 0xc1: case 0xc3:
+      return op->word_bytes;
     default: return 1;
   }
 }
@@ -108,6 +116,6 @@ x86_access_t decode_access(const uint8_t *code) {
       .bytes = bytes_accessed(&op),
       .is_atomic = op.is_locked || (op.map == 0 && (op.opcode & 0xfe) == 0x86),
       // These compare vectors of bytes, as strlen does.
-      .scans_text = (op.map == MAP_0F && (op.opcode == 0x74 || op.opcode == 0xda)) || (op.map == MAP_0F3A && op.opcode == 0x3f),
+      .scans_text = op.map == MAP_0F ? op.opcode == 0x74 || op.opcode == 0xda : op.map == MAP_0F3A && op.opcode == 0x3f,
   };
 }
