@@ -73,6 +73,8 @@ export interface Stop {
   readonly reason: StopReason;
   /** The focus has moved to another thread or lane. */
   readonly switched: boolean;
+  /** This is the level of the frame that was shown. */
+  readonly frame?: number;
 }
 
 /** Something that the user is to hear of, and that stops nothing. */

@@ -35,7 +35,7 @@ export class Announcer {
     const switched = selects && thread !== undefined && (!isSelected || laneMoved);
     if (thread && (selects || isSelected)) threads.select(thread, frame);
     breakpoints.dropOrphans();
-    recent.stop = { kind: 'stopped', thread, reason, switched };
+    recent.stop = { kind: 'stopped', thread, reason, switched, frame };
     events.emit('stopped', recent.stop);
     breakpoints.afterStop(reason);
   }

@@ -277,13 +277,14 @@ export class TimeTravel {
     const { inferior } = replay.focus;
     if (!inferior.client) return lastOf(replay);
     if (!inferior.inPast) return undefined;
-    const { thread, reason } = this.presentStop ?? {};
+    const { thread, reason, frame } = this.presentStop ?? {};
     this.leave();
     const changed = await replay.lastRegisterChange(stepped);
     await breakpoints.watchpointsOf(inferior).resample();
     if (changed) return changed;
     if (!thread || !reason || thread.state === 'exited') return undefined;
-    if (reason.kind === 'finding' && this.needs.settings.check) return { thread: this.presentThread(inferior), reason };
+    if (reason.kind === 'finding' && this.needs.settings.check)
+      return { thread: this.presentThread(inferior), reason, frame };
     if (thread.kind === 'wave') return thread.fault ? { thread, reason } : replay.breakpointAt(thread.wave, stepped);
     if (reason.kind !== 'host') return undefined;
     const holds = reason.cause === 'signal-received' || reason.hits.some(({ breakpoint }) => list.isActive(breakpoint));
