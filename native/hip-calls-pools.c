@@ -54,7 +54,8 @@ typedef struct {
   void *pointer;
 } allocation_node_t;
 
-EXPORT int hipGraphAddMemAllocNode(void *node, void *graph, void *dependencies, size_t count, allocation_node_t *block) {
+EXPORT int hipGraphAddMemAllocNode(void *node, void *graph, void *dependencies, size_t count,
+                                   allocation_node_t *block) {
   int status = CALL_REAL(hipGraphAddMemAllocNode, node, graph, dependencies, count, block);
   if (status == SUCCESS) NOTE("hipGraphAddMemAllocNode", block->pointer, block->size, true);
   return status;
@@ -79,10 +80,12 @@ EXPORT int hipHostUnregister(void *start) {
   return status;
 }
 
-EXPORT void __hipRegisterManagedVar(void *module, void **pointer, void *value, const char *name, size_t size, unsigned alignment) {
+EXPORT void __hipRegisterManagedVar(void *module, void **pointer, void *value, const char *name, size_t size,
+                                    unsigned alignment) {
   __typeof__(__hipRegisterManagedVar) *real = hip_function("__hipRegisterManagedVar");
   char *label;
-  // HIP 7 maps the variable before it starts HSA. It would then lie outside the arena, where the host's accesses are not seen.
+  // HIP 7 maps the variable before it starts HSA. It would then lie outside the arena, where the host's
+  // accesses are not seen.
   hsa_wavebreak_serve_managed_early();
   if (real) real(module, pointer, value, name, size, alignment);
   if (asprintf(&label, "__managed__:%s", name) >= 0) hsa_wavebreak_note_at_load(label, pointer, size);

@@ -27,7 +27,8 @@ static __inline__ size_t wavebreak_request_(const char *name, const void *start,
   void *address;
   handler_t handler;
   if (!__atomic_load_n(&has_looked, __ATOMIC_ACQUIRE)) {
-    if (wavebreak_dlsym_) __atomic_store_n(&found, wavebreak_dlsym_(NULL, "wavebreak_pool_request_1"), __ATOMIC_RELAXED);
+    address = wavebreak_dlsym_ ? wavebreak_dlsym_(NULL, "wavebreak_pool_request_1") : NULL;
+    __atomic_store_n(&found, address, __ATOMIC_RELAXED);
     __atomic_store_n(&has_looked, 1, __ATOMIC_RELEASE);
   }
   address = __atomic_load_n(&found, __ATOMIC_RELAXED);
@@ -53,7 +54,9 @@ static inline void wavebreak_pool_create(const void *pool, size_t size, unsigned
 static inline void wavebreak_pool_reset(const void *pool) { wavebreak_request_("wavebreak_pool_reset", pool, 0, 0); }
 
 /* The memory is no longer a pool. Freeing it with hipFree does the same. */
-static inline void wavebreak_pool_destroy(const void *pool) { wavebreak_request_("wavebreak_pool_destroy", pool, 0, 0); }
+static inline void wavebreak_pool_destroy(const void *pool) {
+  wavebreak_request_("wavebreak_pool_destroy", pool, 0, 0);
+}
 
 /* Give the size that the caller asked for, before any rounding. Pieces that the new one overlaps are freed. */
 static inline void wavebreak_piece_alloc(const void *piece, size_t size) {
@@ -67,7 +70,7 @@ static inline void wavebreak_piece_resize(const void *piece, size_t size) {
 
 static inline void wavebreak_piece_free(const void *piece) { wavebreak_request_("wavebreak_piece_free", piece, 0, 0); }
 
-/* Returns how many bytes to leave unused after each piece, so that every small overrun shows. It is 0 in a plain run. */
+/* Returns how many bytes to leave unused after each piece, so that small overruns show. It is 0 in a plain run. */
 static inline size_t wavebreak_red_zone(void) { return wavebreak_request_("wavebreak_red_zone", NULL, 0, 0); }
 
 #endif

@@ -14,6 +14,7 @@ int main(void) {
   wavebreak_piece_free(pool);
   wavebreak_pool_reset(pool);
   wavebreak_pool_destroy(pool);
-  printf("%d %s %s\n", (int)wavebreak_red_zone(), setting("PYTORCH_NO_HIP_MEMORY_CACHING"), setting("PYTORCH_NO_CUDA_MEMORY_CACHING"));
+  printf("%d %s %s\n", (int)wavebreak_red_zone(), setting("PYTORCH_NO_HIP_MEMORY_CACHING"),
+         setting("PYTORCH_NO_CUDA_MEMORY_CACHING"));
   return 0;
 }

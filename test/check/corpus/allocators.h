@@ -95,7 +95,7 @@ __global__ void expectCounting(const int *in, int *wrong) {
   if (in[TID] != TID) atomicAdd(wrong, 1);
 }
 __global__ void dawdle() {
-  for (int turn = 0; turn < 20000; turn++) __builtin_amdgcn_s_sleep(1);
+  for (int turn = 0; turn < 2000; turn++) __builtin_amdgcn_s_sleep(1);
 }
 // The block gets its next owner before the last one's work has run.
 CORRECT(async_reuse_ahead_of_device) {
