@@ -5,8 +5,9 @@
 
 import type { Grain } from '../../common/grain.js';
 import { contains } from '../../common/ranges.js';
-import { laneRequests, type Original, type WorkerContext } from '../../gpu/instrument-contract.js';
+import { laneRequests, type Original, rowOf, type WorkerContext } from '../../gpu/instrument-contract.js';
 import type { LaneAccess, Phase } from '../../isa/ir/effects.js';
+import { Scalar } from '../../isa/registers.js';
 import { Category, type Diagnostics, ERROR, keyOf } from './diagnostics.js';
 import type { ProbePoint, Sites } from './sites.js';
 import type { WaveState } from './wave-state.js';
@@ -52,6 +53,29 @@ export class LostAtomics {
     this.grains = this.grains.filter((grain) => !contains(grain, address));
   }
 
+  /** Nearly always all lanes lie in one known block, which is told here without listing their requests. */
+  private isAllCoarse(
+    { at, size, record }: WaveState,
+    { offset, buffer }: LaneAccess,
+    low: number,
+    high: number,
+  ): boolean {
+    if (buffer) return false;
+    const { words } = this.worker.arena;
+    const row = offset ? rowOf(record, size, offset.row) : undefined;
+    const base = (low >>> 0) + high * 2 ** 32;
+    let least = Infinity;
+    let most = 0;
+    for (let lane = 0; lane < size; lane++) {
+      if (((words[at + Scalar.execLo + (lane >> 5)] >>> lane) & 1) === 0) continue;
+      let address = row === undefined ? base : base + (words[row + lane] >>> 0);
+      if (row !== undefined && offset?.words === 2) address += words[row + size + lane] * 2 ** 32;
+      if (address < least) least = address;
+      if (address > most) most = address;
+    }
+    return this.grains.some(({ start, end, fineMemory }) => !fineMemory && start <= least && most < end);
+  }
+
   private update(
     wave: WaveState,
     point: ProbePoint,
@@ -60,6 +84,7 @@ export class LostAtomics {
     low: number,
     high: number,
   ): boolean {
+    if (this.isAllCoarse(wave, access, low, high)) return true;
     const { diagnostics, worker } = this;
     const requests = laneRequests(worker.arena.words, worker.target, wave.record, access, low, high) ?? [];
     let grain: Grain | undefined;
