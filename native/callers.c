@@ -37,7 +37,8 @@ status_t ask_with_callers(request_t *request, void *answer) {
   return ask_by_name(request, callers("", text), answer);
 }
 
-HSA_API void hsa_wavebreak_note_values(const char *function, const void *address, size_t size, const uint64_t values[NOTE_VALUES]) {
+HSA_API void hsa_wavebreak_note_values(const char *function, const void *address, size_t size,
+                                       const uint64_t values[NOTE_VALUES]) {
   char text[CALLERS_BYTES], *whole = NULL, *python = strstr(function, "hip") ? python_stack() : NULL;
   callers(function, text);
   if (python && asprintf(&whole, "%s\n%s", text, python) < 0) whole = NULL;

@@ -16,6 +16,8 @@ static __thread bool has_failure;
 static __thread bool has_succeeded_since;
 // The compiler's code for <<<>>> takes the configuration, launches, and drops the result.
 static __thread bool is_in_chevrons;
+// This is the return address of the call that has given the configuration.
+static __thread uint64_t configured_at;
 
 HSA_API void hsa_wavebreak_hear_results(void) {
   hears_results = true;
@@ -24,14 +26,18 @@ HSA_API void hsa_wavebreak_hear_results(void) {
 
 // src/runtime/call-results.ts reads this.
 static void tell(const char *function, unsigned status, const uint64_t *registers, const uint64_t *stack) {
-  const char *(*name_of)(int) = hip_function("hipGetErrorName"), *(*text_of)(int) = hip_function("hipGetErrorString");
+  const char *(*name_of)(int) = hip_function("hipGetErrorName");
+  const char *(*text_of)(int) = hip_function("hipGetErrorString");
   uint64_t words[IN_REGISTERS + ON_STACK];
   memcpy(words, registers, IN_REGISTERS * sizeof *words);
   memcpy(words + IN_REGISTERS, stack, ON_STACK * sizeof *words);
   char text[CALLERS_BYTES], *whole;
   char *python = python_stack(), *use = python && status != SUCCESS ? python_use_of_result(function) : NULL;
-  if (asprintf(&whole, "%s\n%s\n%s\n%s\n%s\n%s", callers("", text), python ?: "", use ?: "", function, name_of(status), text_of(status)) >= 0) {
-    ask_by_name(REQUEST(OP_CALL_RESULT, status, syscall(SYS_gettid), has_succeeded_since, is_in_chevrons, WORD(words), sizeof words), whole, NULL);
+  const char *format = "%s\n%s\n%s\n%s\n%s\n%s", *returns = callers("", text);
+  if (asprintf(&whole, format, returns, python ?: "", use ?: "", function, name_of(status), text_of(status)) >= 0) {
+    uint64_t thread = syscall(SYS_gettid), chevrons = is_in_chevrons ? configured_at : 0;
+    ask_by_name(REQUEST(OP_CALL_RESULT, status, thread, has_succeeded_since, chevrons, WORD(words), sizeof words),
+                whole, NULL);
     free(whole);
   }
   free(python);
@@ -40,7 +46,7 @@ static void tell(const char *function, unsigned status, const uint64_t *register
 
 // HIP 6 and 7 let a launch pass whose static and dynamic shared memory are too much only together. The process then
 // aborts at any moment, so wavebreak hears of the launch first. One with no more bytes than the last is no news.
-HSA_API void hsa_wavebreak_will_share(const char *function, const uint64_t words[IN_REGISTERS + ON_STACK], uint64_t bytes) {
+HSA_API void hsa_wavebreak_will_share(const char *function, const uint64_t *words, uint64_t bytes) {
   static __thread struct { uint64_t kernel, bytes; } told[61];
   __auto_type last = &told[words[0] % (sizeof told / sizeof *told)];
   if (bytes == 0 || (last->kernel == words[0] && last->bytes >= bytes)) return;
@@ -51,7 +57,8 @@ HSA_API void hsa_wavebreak_will_share(const char *function, const uint64_t words
 
 void hear_result(const char *function, unsigned status, const uint64_t *registers, const uint64_t *stack) {
   if (function[0] == '_' && function[1] == '_') {
-    is_in_chevrons = true;
+    is_in_chevrons = strstr(function, "Pop");
+    if (!is_in_chevrons) configured_at = stack[-1];
     return;
   }
   if (gives_last_error(function)) {

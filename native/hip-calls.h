@@ -25,10 +25,12 @@ static inline dlsym_t real_dlsym(void) {
 // This sends the functions that are looked up from now on through hip-redirect.c, if HIP is loaded.
 void hsa_wavebreak_hear_results(void);
 void hsa_wavebreak_note(const char *function, const void *address, size_t size);
-void hsa_wavebreak_note_values(const char *function, const void *address, size_t size, const uint64_t values[NOTE_VALUES]);
+void hsa_wavebreak_note_values(const char *function, const void *address, size_t size,
+                               const uint64_t values[NOTE_VALUES]);
 
 // Like hsa_wavebreak_note, with further numbers, such as a stream or flags.
-#define NOTE(function, address, size, ...) hsa_wavebreak_note_values(function, address, size, (uint64_t[NOTE_VALUES]){__VA_ARGS__})
+#define NOTE(function, address, size, ...) \
+  hsa_wavebreak_note_values(function, address, size, (uint64_t[NOTE_VALUES]){__VA_ARGS__})
 
 #define CALL_REAL(name, ...)                     \
   ({                                             \

@@ -12,9 +12,11 @@ __attribute__((noinline, used)) void __hipOnError(const char *hip_call, int hip_
 }
 
 // A query that answers "not ready" has not failed, and a large number is no status.
-__attribute__((used)) void hip_returned(size_t function, unsigned status, const uint64_t *registers, const uint64_t *stack) {
+__attribute__((used)) void hip_returned(size_t function, unsigned status, const uint64_t *registers,
+                                        const uint64_t *stack) {
   if (hears_results) hear_result(hip_names[function], status, registers, stack);
-  if (status == SUCCESS || status == NOT_READY || status >= PAST_ALL_STATUSES || gives_last_error(hip_names[function])) return;
+  if (status == SUCCESS || status == NOT_READY || status >= PAST_ALL_STATUSES) return;
+  if (gives_last_error(hip_names[function])) return;
   note_hip_error(status);
   const char *(*name_of)(int) = hip_function("hipGetErrorName"), *(*text_of)(int) = hip_function("hipGetErrorString");
   __hipOnError(hip_names[function], status, name_of(status), text_of(status));

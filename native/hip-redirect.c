@@ -42,7 +42,7 @@ static const char *const NOT_CALLS[] = {"hipGetError", "Name", "hipCreateChannel
 
 static bool returns_status(const char *name) {
   bool is_launch = strncmp(name, "_Z", 2) == 0 && strstr(name, "ModuleLaunchKernel");
-  if (strcmp(name, "__hipPopCallConfiguration") == 0) return true;
+  if (strstr(name, "CallConfiguration")) return true;
   if (!is_launch && (strncmp(name, "hip", 3) != 0 || name[3] < 'A' || name[3] > 'Z')) return false;
   if (strstr(name, "DeviceGetName")) return true;
   for (size_t i = 0; i < sizeof NOT_CALLS / sizeof *NOT_CALLS; i++) {

@@ -42,7 +42,8 @@ static bool is_from_ctypes(void) {
 static char *call_python(const char *module_name, const char *function, const char *argument) {
   int state = PYTHON(PyGILState_Ensure, int, void)();
   void *module = PYTHON(PyImport_ImportModule, void *, const char *)(module_name);
-  void *bytes = module ? PYTHON(PyObject_CallMethod, void *, void *, const char *, const char *, ...)(module, function, argument ? "s" : NULL, argument) : NULL;
+  __auto_type call = PYTHON(PyObject_CallMethod, void *, void *, const char *, const char *, ...);
+  void *bytes = module ? call(module, function, argument ? "s" : NULL, argument) : NULL;
   char *text = bytes ? strdup(PYTHON(PyBytes_AsString, char *, void *)(bytes)) : NULL;
   PYTHON(PyErr_Clear, void, void)();
   PYTHON(Py_DecRef, void, void *)(bytes);
@@ -51,9 +52,13 @@ static char *call_python(const char *module_name, const char *function, const ch
   return text;
 }
 
-char *python_stack(void) { return is_python && is_from_ctypes() ? call_python("wavebreak_triton.stacks", "as_json", NULL) : NULL; }
+char *python_stack(void) {
+  return is_python && is_from_ctypes() ? call_python("wavebreak_triton.stacks", "as_json", NULL) : NULL;
+}
 
-char *python_use_of_result(const char *function) { return call_python("wavebreak_triton.results", "use_of_result", function); }
+char *python_use_of_result(const char *function) {
+  return call_python("wavebreak_triton.results", "use_of_result", function);
+}
 
 // The request and the answer are JSON. The answer lasts until the next call, and is NULL if the request has failed.
 HSA_API const char *hsa_wavebreak_triton(const char *request) {

@@ -20,15 +20,15 @@ export interface CallResult {
   readonly threadId: number;
   /** A call has succeeded since the thread's last failure. */
   readonly followsSuccess: boolean;
-  /** The call is a launch that was written with `<<<>>>`. */
-  readonly hasChevrons: boolean;
+  /** For a launch that was written with `<<<>>>`, this is the return address of the call that configured it. */
+  readonly configuredAt?: number;
   readonly callers: readonly number[];
   /** Python has made the call through `ctypes`. */
   readonly python?: { readonly stack: readonly PythonFrame[]; readonly dropsResult: boolean };
 }
 
 export function parseCallResult(pid: number, args: readonly number[], name: string): CallResult {
-  const [status, threadId, followsSuccess, hasChevrons, wordsAt, wordBytes] = args;
+  const [status, threadId, followsSuccess, configuredAt, wordsAt, wordBytes] = args;
   const { callers, python } = parseCallers(name);
   const [, , use, symbol, statusName, statusText] = name.split('\n');
   const words = new BigUint64Array(wordBytes / 8);
@@ -41,7 +41,7 @@ export function parseCallResult(pid: number, args: readonly number[], name: stri
     words: [...words],
     threadId,
     followsSuccess: followsSuccess !== 0,
-    hasChevrons: hasChevrons !== 0,
+    configuredAt: configuredAt || undefined,
     callers,
     python: python && { stack: python, dropsResult: use === 'dropped' },
   };

@@ -9,8 +9,15 @@ __global__ void sharesBoth() {
   fixed[TID] = 1;
 }
 
+// The optimiser makes one call of the two launches.
+NOINLINE void launchEither(int choice, int *out) {
+  if (choice > 1) mark<<<1, 4096>>>((int *)getenv("OUT")); // api-error: 4096 threads
+  else mark<<<1, 1>>>(out);
+}
+
 int main(int argc, char **argv) {
   if (argc > 1 && !strcmp(argv[1], "aborts")) {
+    launchEither(argc, nullptr);
     sharesBoth<<<1, 1, 40000>>>(); // api-error: 40000 bytes of dynamic shared memory and 32000 of static
     return hipDeviceSynchronize();
   }

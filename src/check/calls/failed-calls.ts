@@ -19,6 +19,7 @@ const LAUNCH_HINT = 'The kernel does not run, and the program never reads the er
 const CALL_HINT = 'The program neither tests the result, nor reads it with hipGetLastError().';
 const OVERWRITTEN = 'A later hipGetLastError() gave hipSuccess: before HIP 7, each call replaces the last error.';
 const ABORTS = 'HIP does not refuse this launch, and the queue then fails.';
+const MERGED = 'The optimiser has merged this call with another, so the line may be wrong. -O0 gives the exact line.';
 const HARMLESS = 'The program never reads the error, though it may do no harm.';
 
 /** A program's results are the same without these calls, or it can tell from their outputs that they failed. */
@@ -61,6 +62,11 @@ function testsPointer({ position }: SymbolizedFrame): boolean {
 /** Leaves out the function that the compiler writes for each kernel, which makes the launch. */
 function framesOf(stack: HostStack): readonly SymbolizedFrame[] {
   return stack.frames().filter((frame) => !frame.function?.includes('__device_stub__'));
+}
+
+/** The optimiser gives no position to a call that stands for several, which then seems to be on the line before. */
+function isMerged(frame: SymbolizedFrame | undefined): boolean {
+  return frame?.position !== undefined && frame.column === undefined && !frame.module.endsWith('.py');
 }
 
 function isSamePlace(a: SymbolizedFrame | undefined, b: SymbolizedFrame): boolean {
@@ -115,18 +121,22 @@ export class FailedCalls {
     for (const thread of this.unread.keys()) this.close(thread);
   }
 
-  private stackOf({ python, callers, symbol }: CallResult): HostStack {
+  private stackOf({ python, callers, symbol, configuredAt }: CallResult): HostStack {
     if (python?.stack.length) return this.stacks.ofPython(python.stack);
-    return cached(this.wholeStacks, `${symbol} ${callers}`, () => {
+    return cached(this.wholeStacks, `${symbol} ${configuredAt} ${callers}`, () => {
       const returns = this.process.programReturns(callers);
-      const lost = this.process.lostReturn(returns[0], symbol);
-      return this.stacks.stackOf(lost ? callers.toSpliced(-returns.length, 0, lost) : callers);
+      const lost = configuredAt ? undefined : this.process.lostReturn(returns[0], symbol);
+      const stack = this.stacks.stackOf(lost ? callers.toSpliced(-returns.length, 0, lost) : callers);
+      const [own] = configuredAt ? framesOf(stack) : [];
+      if (!configuredAt || !isMerged(own)) return stack;
+      // Launches that end alike share their last call, but each has its own first.
+      return this.stacks.stackOf([configuredAt, ...returns.slice(stack.frames()[0].offset === own.offset ? 1 : 2)]);
     });
   }
 
   private isDropped(result: CallResult): boolean {
-    const { python, callers, hasChevrons } = result;
-    if (python || hasChevrons) return python?.dropsResult ?? true;
+    const { python, callers, configuredAt } = result;
+    if (python || configuredAt) return python?.dropsResult ?? true;
     const { process } = this;
     return cached(this.drops, this.stackOf(result), () => dropsResult(process, process.programReturns(callers)));
   }
@@ -180,10 +190,15 @@ export class FailedCalls {
     );
     if (isReported || (isRelease && this.wasReset) || (frames[0] && testsPointer(frames[0]))) return undefined;
     const { message, isLaunch } = this.reasons.describe(result);
-    const tally = { count: 1, open: 1, fetched: 0, hints: [isLaunch ? LAUNCH_HINT : CALL_HINT] };
+    const tally = {
+      count: 1,
+      open: 1,
+      fetched: 0,
+      hints: [isLaunch ? LAUNCH_HINT : CALL_HINT, ...(isMerged(frames[0]) ? [MERGED] : [])],
+    };
     byStatus.set(result.status, tally);
     const isHarmless = OPTIONAL.test(name) || result.statusName === 'hipErrorNotSupported';
-    const title = result.hasChevrons ? 'launched' : 'called';
+    const title = result.configuredAt ? 'launched' : 'called';
     this.outlet.report(
       {
         message,
