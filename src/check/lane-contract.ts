@@ -10,6 +10,12 @@ import type { AddressRange } from '../common/ranges.js';
  */
 export type ShuffleKind = 'bpermute' | 'push' | 'swizzle' | 'dpp' | 'permlane' | 'readlane' | 'ballot';
 
+/** A ballot is written at this line of the user's innermost function at `pc`. Its own instruction may have another. */
+export interface BallotPlace {
+  readonly pc: number;
+  readonly line: number;
+}
+
 /** This is what the source says about the shuffle at one site. */
 export interface ShuffleIntent {
   /** The user asked for it. The compiler's own shuffles and the device libraries' read inactive lanes by design. */
@@ -19,6 +25,7 @@ export interface ShuffleIntent {
   readonly name?: string;
   readonly width?: number;
   readonly distance?: number;
+  readonly ballot?: BallotPlace;
   /** No shuffle of this kind is followed anywhere in this code. */
   readonly plainCode?: AddressRange;
 }
@@ -31,7 +38,7 @@ export type Lack =
   | { readonly reason: 'absent'; readonly lane: number; readonly lanes: number }
   | { readonly reason: 'unsent' }
   /** Lanes from 32 on have voted, and the program cuts their bits off. */
-  | { readonly reason: 'cut' }
+  | { readonly reason: 'cut'; readonly place: BallotPlace }
   /** The shuffle's width or its distance, or the number of the source lane, is too large for the wave. */
   | { readonly reason: 'width' | 'distance' | 'lane'; readonly asked: number; readonly lanes: number };
 

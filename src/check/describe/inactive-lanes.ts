@@ -1,6 +1,6 @@
 /** Words a shuffle that had no value to give, and the use of what it gave instead. */
 
-import { whereText } from '../../source/stacks/symbolize.js';
+import { isInToolchain, whereText } from '../../source/stacks/symbolize.js';
 import type { Actor, Violation } from '../contract.js';
 import type { Backtrace, Description } from '../findings/model.js';
 import type { Lack, LaneDoubt, LaneUse } from '../lane-contract.js';
@@ -54,11 +54,20 @@ function adviceFor(lack: Lack, { lane = 0 }: Actor): string[] {
   return [lack.reason === 'absent' ? PARTIAL : TOGETHER, ...(crossesHalves ? [WAVE_64] : [])];
 }
 
+function atLine(backtrace: Backtrace, line: number): Backtrace {
+  const [own, ...callers] = backtrace.stack.slice(backtrace.stack.findIndex((frame) => !isInToolchain(frame)));
+  if (!own?.position || own.position.line === line) return backtrace;
+  return { ...backtrace, stack: [{ ...own, position: { ...own.position, line }, column: undefined }, ...callers] };
+}
+
 export function describeInactiveLane(
   { actor, lack, use }: Extract<Violation, { kind: 'inactive-lane' }>,
   backtraceOf: (action: string, actor: Actor) => Backtrace,
 ): Description {
-  const shuffled = backtraceOf(lack.reason === 'cut' ? 'voted' : 'shuffled', actor);
+  const shuffled =
+    lack.reason === 'cut'
+      ? atLine(backtraceOf('voted', { ...actor, stack: [lack.place.pc, ...actor.stack.slice(1)] }), lack.place.line)
+      : backtraceOf('shuffled', actor);
   const hints = adviceFor(lack, actor);
   if (!use) return { message: lackText(lack), backtraces: [shuffled], hints };
   const used = backtraceOf(use.how === 'kept' ? 'stored' : 'used', use.actor);

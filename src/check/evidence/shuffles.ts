@@ -13,7 +13,7 @@ import { deviceStack, isInToolchain } from '../../source/stacks/symbolize.js';
 import type { ProgramSymbols, SourcePosition } from '../../source/symbols/model.js';
 import { codeLines } from '../../source/symbols/source-text.js';
 import type { ShuffleIntent, ShuffleKind } from '../lane-contract.js';
-import { isCutBallot } from './ballots.js';
+import { cutBallotAt } from './ballots.js';
 import { addressesOf } from './variables.js';
 
 /** `update_dpp` is left out, since it takes the value for a lane that has no source. */
@@ -106,7 +106,10 @@ function plainCodeAt(symbols: ProgramSymbols, pc: number): ShuffleIntent['plainC
 /** The wave is stopped at the shuffle. */
 export function shuffleIntent(symbols: ProgramSymbols, wave: Wave, kind: ShuffleKind): ShuffleIntent {
   const isOptimized = symbols.functionAt(wave.pc)?.isOptimized ?? true;
-  if (kind === 'ballot') return { isFollowed: isCutBallot(symbols, wave), isOptimized };
+  if (kind === 'ballot') {
+    const ballot = cutBallotAt(symbols, wave);
+    return { isFollowed: ballot !== undefined, isOptimized, ballot };
+  }
   const plainCode = kind === 'readlane' ? plainCodeAt(symbols, wave.pc) : undefined;
   if (plainCode) return { isFollowed: false, isOptimized, plainCode };
   const stack = deviceStack(symbols, addressesOf(wave));

@@ -89,7 +89,7 @@ function findGap(shuffle: Shuffle, inputs: Int32Array): Gap | undefined {
   const otherOf = (lane: number): number => asked[lane] & (size - 1);
   const receivers = new Set(active.map(otherOf));
   const lackOf = (lane: number): Lack | undefined => {
-    if (kind === 'ballot') return { reason: 'cut' };
+    if (kind === 'ballot') return intent.ballot && { reason: 'cut', place: intent.ballot };
     if (kind === 'push') return receivers.has(lane) ? undefined : { reason: 'unsent' };
     if (kind === 'readlane' && asked[lane] >= size) return { reason: 'lane', asked: asked[lane], lanes: size };
     const excess =
