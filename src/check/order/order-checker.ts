@@ -47,7 +47,7 @@ export interface OrderNeeds {
 export class OrderChecker implements OrderObserver {
   readonly order: ProcessOrder;
   readonly handOvers = new HandOvers();
-  /** This thread is held at a call or an access. */
+  /** This thread is held at a call or an access. One at an access may still wait for its turn to pause. */
   pausedThread?: number;
   private expectsFaults = false;
   private readonly accessors: Accessors;
@@ -82,6 +82,8 @@ export class OrderChecker implements OrderObserver {
 
   logged(entries: readonly LogEntry[]): void {
     this.order.read(entries);
+    const access = entries.findLast(({ kind, text }) => kind === 'hostAccess' && text !== '');
+    if (access) this.pausedThread = access.threadId;
   }
 
   async paused(reason: number, threadId: number): Promise<void> {
@@ -94,9 +96,9 @@ export class OrderChecker implements OrderObserver {
       await needs.debugger?.expectFaults(this.expectsFaults);
       return;
     }
-    this.pausedThread = threadId;
+    this.pausedThread ??= threadId;
     await this.hold(reason);
-    this.pausedThread = undefined;
+    if (this.pausedThread === threadId) this.pausedThread = undefined;
   }
 
   /** A debugger is to stop at the host's line, so the device first catches up with the host. */
