@@ -44,6 +44,33 @@ static void tell(const char *function, unsigned status, const uint64_t *register
   free(use);
 }
 
+// These are the streams that were destroyed last, unless a new one has the same handle.
+enum { STREAMS_KEPT = 64 };
+static uint64_t destroyed[STREAMS_KEPT];
+
+static void follow_streams(const char *function, uint64_t argument) {
+  static unsigned count;
+  if (strcmp(function, "hipStreamDestroy") == 0) {
+    __atomic_store_n(&destroyed[__atomic_fetch_add(&count, 1, ORDER) % STREAMS_KEPT], argument, ORDER);
+  } else if (strstr(function, "StreamCreate")) {
+    for (int i = 0; i < STREAMS_KEPT; i++) __sync_bool_compare_and_swap(&destroyed[i], *(uint64_t *)argument, 0);
+  }
+}
+
+// Some releases of HIP abort inside such a launch, and so return no error.
+HSA_API void hsa_wavebreak_will_launch_on(uint64_t stream) {
+  static const uint64_t none[IN_REGISTERS];
+  for (int i = 0; stream && i < STREAMS_KEPT; i++) {
+    if (__atomic_load_n(&destroyed[i], __ATOMIC_RELAXED) == stream) return tell("destroyedStream", SUCCESS, none, none);
+  }
+}
+
+// The wrappers of hip-calls*.c ask this before some calls of the program's.
+static bool is_own_question(const char *function, uint64_t caller) {
+  Dl_info place;
+  return strstr(function, "IsCapturing") && dladdr((void *)caller, &place) && strstr(place.dli_fname, "/libwavebreak");
+}
+
 // HIP 6 and 7 let a launch pass whose static and dynamic shared memory are too much only together. The process then
 // aborts at any moment, so wavebreak hears of the launch first. One with no more bytes than the last is no news.
 HSA_API void hsa_wavebreak_will_share(const char *function, const uint64_t *words, uint64_t bytes) {
@@ -67,8 +94,9 @@ void hear_result(const char *function, unsigned status, const uint64_t *register
   } else if (status == SUCCESS || status >= PAST_ALL_STATUSES || (status == NOT_READY && strstr(function, "Query"))) {
     // The handle of a kernel is known by its name only here.
     if (status == SUCCESS && strcmp(function, "hipModuleGetFunction") == 0) tell(function, status, registers, stack);
+    if (status == SUCCESS) follow_streams(function, registers[0]);
     has_succeeded_since = true;
-  } else {
+  } else if (!is_own_question(function, stack[-1])) {
     tell(function, status, registers, stack);
     has_failure = true;
     has_succeeded_since = false;

@@ -6,7 +6,7 @@ import type { PythonFrame } from './triton/model.js';
 
 /**
  * The call has failed, has looked a module's kernel up, or has asked for the last error after a failure. A launch with
- * dynamic shared memory comes before it is made too, with a status of 0.
+ * dynamic shared memory comes before it is made too, with a status of 0, and so does `destroyedStream` for one on such.
  */
 export interface CallResult {
   /** This is the symbol's name, which may be mangled or have a version at its end. */

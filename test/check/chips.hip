@@ -21,6 +21,13 @@ int main(int argc, char **argv) {
     sharesBoth<<<1, 1, 40000>>>(); // api-error: 40000 bytes of dynamic shared memory and 32000 of static
     return hipDeviceSynchronize();
   }
+  if (argc > 1 && !strcmp(argv[1], "stale")) {
+    hipStream_t stream;
+    HIP(hipStreamCreate(&stream));
+    HIP(hipStreamDestroy(stream));
+    sharesBoth<<<1, 1, 0, stream>>>(); // stale: destroyed
+    return 0;
+  }
   for (const Case &each : cases) {
     if (auto run = argc > 1 ? each.planted : each.fixed) run();
     HIP(hipDeviceSynchronize());

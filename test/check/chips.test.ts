@@ -43,6 +43,7 @@ test('lost atomics are found on gfx90a, and failed calls in optimised host code'
   );
   assert.deepEqual((await checkReport([program])).report.findings, []);
   assertMarked((await checkReport([program, 'aborts'])).report, 'test/check/chips.hip', '// api-error: ');
+  assertMarked((await checkReport([program, 'stale'])).report, 'test/check/chips.hip', '// stale: ');
 });
 
 test("a failed call through Python's ctypes is found if its result is dropped", async () => {

@@ -83,6 +83,9 @@ export class FailedCalls {
   private readonly unread = new Map<number, Unread>();
   /** Objects that outlive a reset still release what it took, which does no harm. */
   private wasReset = false;
+  /** These count the launches on destroyed streams that HIP has let pass, and give each thread's last. */
+  private readonly unrefused = new Map<HostStack, number>();
+  private readonly onDestroyed = new Map<number, HostStack>();
   private hasQueueFailed = false;
   /** These test launches for their shared memory, once HIP has loaded the kernel. */
   private readonly awaitingCode = new Set<() => void>();
@@ -112,6 +115,7 @@ export class FailedCalls {
     const name = functionName(result);
     if (name.includes('LastError')) this.fetched(result);
     else if (result.status !== 0) this.failed(name, result);
+    else if (name === 'destroyedStream') this.launchesOnDestroyed(result);
     else if (name.includes('Launch')) this.willLaunch(result);
     else this.reasons.noteModuleKernel(result);
   }
@@ -159,9 +163,29 @@ export class FailedCalls {
     test();
   }
 
+  /** If HIP refuses the launch, that is a failed call like any other. */
+  private launchesOnDestroyed(result: CallResult): void {
+    const stack = this.stackOf(result);
+    const known = this.unrefused.has(stack);
+    this.unrefused.set(stack, (this.unrefused.get(stack) ?? 0) + 1);
+    this.onDestroyed.set(result.threadId, stack);
+    if (known) return;
+    const backtraces = [{ title: 'launched', stack: framesOf(stack) }] as const;
+    this.outlet.report(
+      { message: 'a kernel is launched on a stream that was destroyed', backtraces, hints: [] },
+      () => {
+        const count = this.unrefused.get(stack) ?? 0;
+        return { severity: count > 0 ? 'error' : 'none', count };
+      },
+    );
+  }
+
   private failed(name: string, result: CallResult): void {
     const { threadId, status, followsSuccess } = result;
     const stack = this.stackOf(result);
+    const refused = name.includes('Launch') ? this.onDestroyed.get(threadId) : undefined;
+    if (refused) this.unrefused.set(refused, (this.unrefused.get(refused) ?? 1) - 1);
+    this.onDestroyed.delete(threadId);
     // HIP calls some of its own functions.
     if (isRuntimeFile(stack.files[0] ?? '')) return;
     const tally = this.isDropped(result) ? this.tallyFor(name, result, stack) : undefined;
