@@ -33,15 +33,20 @@ export class LookAhead {
     return this.meets(issued, arrivesAtBarrier);
   }
 
-  /** Returns the memory instructions that this `s_cbranch_execz` jumps over. */
+  /** Returns the memory instructions that this branch leaves out if no lane is on. */
   skippedAccesses(): Instruction[] {
     const { waveSize } = this.context;
-    const [target = 0, next = 0] = this.code.at(this.pc, waveSize)?.successors ?? [];
+    const branch = this.code.at(this.pc, waveSize);
+    const [target = 0, next = 0] = branch?.successors ?? [];
+    const [taken, avoided] = branch?.instruction.name === 's_cbranch_execz' ? [target, next] : [next, target];
+    // A block that lies out of line ends at its first branch.
+    const isOutOfLine = avoided !== next || taken < next;
     const skipped: Instruction[] = [];
-    for (let pc = next; pc < target; ) {
+    for (let pc = avoided; pc !== taken; ) {
       const instruction = this.code.at(pc, waveSize)?.instruction;
-      if (instruction && unitsOf(instruction).length > 0) skipped.push(instruction);
-      pc += instruction?.size ?? 4;
+      if (!instruction || (isOutOfLine && /^s_(c?branch|endpgm|setpc)/.test(instruction.name))) break;
+      if (unitsOf(instruction).length > 0) skipped.push(instruction);
+      pc += instruction.size;
     }
     return skipped;
   }

@@ -101,7 +101,9 @@ export class MissingWaits {
     if (!isFollowing)
       return suspect.load || suspect.write ? [probe((wave) => this.changeMode(wave >> 2)), ...phases] : phases;
     const { name } = instruction;
-    const skipped = name === 's_cbranch_execz' ? new LookAhead(this.code, original.context, pc).skippedAccesses() : [];
+    const skipped = name.startsWith('s_cbranch_exec')
+      ? new LookAhead(this.code, original.context, pc).skippedAccesses()
+      : [];
     const isEventful =
       movesCounters(instruction) || arrivesAtBarrier(instruction) || name === 's_endpgm' || skipped.length > 0;
     const step = { ...suspect, original, point, isEventful, skipped, overwrites: new Map() };
