@@ -100,8 +100,13 @@ export function argumentTypes(symbols: ProgramSymbols, wave: Wave): ArgumentType
 }
 
 function fits({ stride, words }: FoldedHoles, type: Type): boolean {
-  const dataWords = sizeOf(type) === 4 * stride && new Int32Array(dataBitsOf(type).buffer);
-  return dataWords && words.every(([word, bits]) => (dataWords[word] & bits) === 0);
+  // Two or four elements may be needed to fill whole words.
+  const size = sizeOf(type) ?? 0;
+  if (size * (size % 4 === 0 ? 1 : size % 2 === 0 ? 2 : 4) !== 4 * stride) return false;
+  const dataBits = dataBitsOf(type);
+  return words.every(([word, bits]) =>
+    [0, 1, 2, 3].every((byte) => ((bits >>> (8 * byte)) & dataBits[(4 * word + byte) % dataBits.length]) === 0),
+  );
 }
 
 /** Every element has a hole just where a member of 8 bytes would leave one. */

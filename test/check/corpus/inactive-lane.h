@@ -149,6 +149,19 @@ BUG(wider_than_the_wave) {
   for (int index = 0; index < 3; index++) out.at(index);
 }
 
+// The optimiser merges this ballot with the comparison in its caller.
+template <bool bug> __device__ int votesBelow(bool vote) {
+  if (!bug) return __popcll(__ballot(vote) & ((1ull << LANE) - 1));
+  unsigned votes = __ballot(vote); // error inactive-lane on CDNA: cut to 32 bits
+  return __popc(votes & ((1u << LANE % 32) - 1));
+}
+KERNEL rankPositive(const int *in, int *ranks) { ranks[TID] = votesBelow<bug>(in[TID] > 0); }
+BUG(ballot_in_helper) {
+  Buffer<> in(64, counting), ranks(64);
+  rankPositive<bug><<<1, 64>>>(in, ranks);
+  ranks.at(40);
+}
+
 KERNEL rankOdd(int *ranks, int *count) {
   std::conditional_t<bug, unsigned, unsigned long long> odd;
   odd = __ballot(TID % 2); // error inactive-lane on CDNA with +1: cut to 32 bits

@@ -122,3 +122,19 @@ CORRECT(padding_behind_void) {
   EXPECT(third.at(3).pairs[2].key == 3);
   HIP(hipHostFree(pinned));
 }
+
+struct Small {
+  char low : 3, high : 2;
+  char next;
+};
+// It starts from an unwritten struct, so its padding is masked just as a result would be.
+__global__ void editSmall(const Small *from, Small *to) {
+  Small own = from[TID];
+  own.low = own.high = own.next = TID;
+  to[TID] = own;
+}
+CORRECT(bit_fields_of_a_copy) {
+  Buffer<Small> from(64, unset), to(64, unset);
+  editSmall<<<1, 64>>>(from, to);
+  FETCH(to);
+}
