@@ -8,7 +8,7 @@
 #include <random>
 #include <vector>
 
-const int LAUNCHES = 12, BLOCK = 256;
+const int LAUNCHES = 20, BLOCK = 256;
 
 template <class K> __global__ void onDevice(const typename K::In *__restrict in, typename K::Out *__restrict out) {
   K::run(blockIdx.x * BLOCK + threadIdx.x, in, out);

@@ -35,6 +35,9 @@ export interface Timing {
   readonly stderr: string;
 }
 
+/** V8 is still optimising during the first few launches of a short kernel. */
+const REPEATS = 20;
+
 export const WAVEBREAK = [process.execPath, fromRoot('dist/cli/main.js')];
 
 export function debugging(commands: readonly string[]): string[] {
@@ -46,13 +49,13 @@ export async function onWavebreak(source: string, target: string, command: reado
   const launcher = await buildHip('bench/launcher.hip', { level: 2, toolchain: 'newer' });
   const code = await buildKernel(source, { target, level: 2, toolchain: 'newer' });
   const [verb, ...options] = command;
-  return { command: [...WAVEBREAK, verb, '--gpu', target, ...options, launcher, code], repeats: 6 };
+  return { command: [...WAVEBREAK, verb, '--gpu', target, ...options, launcher, code], repeats: REPEATS };
 }
 
 export const PEERS = {
   pocl: {
     title: 'PoCL',
-    repeats: 6,
+    repeats: REPEATS,
     environment: { OCL_ICD_VENDORS: 'pocl.icd', POCL_MAX_PTHREAD_COUNT: '1', POCL_CPU_MAX_CU_COUNT: '1' },
   },
   // An interpreter has nothing to warm up, and one launch takes it many seconds.
