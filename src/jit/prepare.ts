@@ -13,6 +13,8 @@ export function prepareWebAssembly(): void {
   if (process.versions.node.startsWith('20.')) setFlagsFromString('--experimental-wasm-relaxed-simd');
   // Generated code never recurses, and its loops are bounded by the budget, so it needs no checks of the stack.
   setFlagsFromString('--no-wasm-stack-checks');
+  // With inlining, V8 spends more time optimising the translator than that takes to run, and on the same cores.
+  setFlagsFromString('--no-turbo-inlining');
   // Optimising a region takes tens of milliseconds, so V8 is to wait until it has run for a few.
   setFlagsFromString('--wasm-tiering-budget=8000000');
 
