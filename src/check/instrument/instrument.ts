@@ -1,6 +1,6 @@
-/** Makes one instrument of all the checks: it places their probes, and passes the device's events on to them. */
+/** Makes one instrument of all the checks: it rewrites instructions for them, and passes the device's events on to them. */
 
-import { codeAddress, type GroupRef, type WaveRef } from '../../common/addresses.js';
+import type { GroupRef, WaveRef } from '../../common/addresses.js';
 import type { AddressRange } from '../../common/ranges.js';
 import type { PacketRef } from '../../gpu/contract.js';
 import {
@@ -11,15 +11,12 @@ import {
   type SeenMark,
   type WorkerContext,
 } from '../../gpu/instrument-contract.js';
-import type { LaneAccess, Phase, Probe, ScalarLoad, Shortcut, Write } from '../../isa/ir/effects.js';
-import type { Int } from '../../isa/ir/integer.js';
-import type { Long } from '../../isa/ir/long.js';
-import { scalarPair } from '../../isa/ir/state.js';
+import type { Phase } from '../../isa/ir/effects.js';
 import type { Kind } from '../contract.js';
 import type { FromChecks, StopMessage, ToChecks } from '../messages.js';
 import type { OrderMessage } from '../operation.js';
-import { AccessProbes, Operands } from './access-probes.js';
-import { isDeviceFence, traitsOf } from './access-traits.js';
+import { AccessProbes } from './access-probes.js';
+import { ActionProbes } from './action-probes.js';
 import { Barriers } from './barriers.js';
 import { BlockMap } from './blocks.js';
 import { CodeReader } from './code-reader.js';
@@ -34,13 +31,13 @@ import { LoopAnalysis } from './races/loops.js';
 import { RangeRaces } from './races/range-races.js';
 import { StreamOrder } from './races/stream-order.js';
 import { Synchronisation } from './races/synchronisation.js';
-import { Mode, SHADOW_LAYOUTS, type ShadowLayout } from './shadow-registers.js';
+import { Mode } from './shadow-registers.js';
 import { Shortcuts } from './shortcuts/shortcuts.js';
-import { type ProbePoint, Sites } from './sites.js';
+import { Sites } from './sites.js';
 import { Copies } from './uninitialized/copies.js';
 import { Definedness } from './uninitialized/definedness.js';
 import { Origins } from './uninitialized/origins.js';
-import { afterDivergence, setScalar, withShadows } from './uninitialized/shadow-phases.js';
+import { afterDivergence, withShadows } from './uninitialized/shadow-phases.js';
 import { MissingWaits } from './waits/missing-waits.js';
 import { Waves } from './waves.js';
 
@@ -58,18 +55,6 @@ const KEEP_PERMITS: ReadonlySet<ToChecks['kind']> = new Set([
   'order',
 ]);
 
-function probe(call: Probe['call'], more: Omit<Probe, 'kind' | 'call'> = {}, writes: readonly Write[] = []): Phase {
-  return { writes, action: { kind: 'probe', call, ...more } };
-}
-
-function wordsOf({ low, high }: Long): Int[] {
-  return [low, high];
-}
-
-function keep({ low, high }: Long, layout: ShadowLayout): Write[] {
-  return [setScalar(layout.base, low), setScalar(layout.base + 1, high)];
-}
-
 class CheckInstrument implements Instrument {
   private readonly sites = new Sites();
   private readonly blocks = new BlockMap();
@@ -79,8 +64,8 @@ class CheckInstrument implements Instrument {
   private readonly waves: Waves;
   private readonly code: CodeReader;
   private readonly loops: LoopAnalysis;
-  private readonly barriers: Barriers;
   private readonly accesses: AccessProbes;
+  private readonly actions: ActionProbes;
   private readonly pieces: Pieces;
   private readonly definedness?: Definedness;
   private readonly copies?: Copies;
@@ -108,7 +93,7 @@ class CheckInstrument implements Instrument {
     this.waves = waves;
     this.code = new CodeReader(worker);
     this.loops = new LoopAnalysis(this.code);
-    this.barriers = new Barriers(records, waves, diagnostics);
+    const barriers = new Barriers(records, waves, diagnostics);
     const hasShadows = diagnostics.wants('uninitialized') || diagnostics.wants('inactive-lane');
     if (hasPointerCode()) {
       const findsRaces = diagnostics.wants('data-race');
@@ -149,7 +134,7 @@ class CheckInstrument implements Instrument {
     const races = diagnostics.wants('data-race')
       ? new RaceDetector(sites, sync, this.loops, diagnostics, bytes, (group) => shortcuts?.drainLog(group))
       : undefined;
-    const { barriers, definedness, copies, hangs } = this;
+    const { definedness, copies, hangs } = this;
     this.races = races;
     if (races)
       this.ranges = new RangeRaces(blocks, sites, this.loops, streams, (conflicts) =>
@@ -177,6 +162,7 @@ class CheckInstrument implements Instrument {
       hangs,
     };
     this.accesses = new AccessProbes(checks, shortcuts);
+    this.actions = new ActionProbes({ ...checks, sites, sync, shortcuts, accesses: this.accesses, loops: this.loops });
   }
 
   rewrite(original: Original): Phase[] {
@@ -189,7 +175,7 @@ class CheckInstrument implements Instrument {
       const shadowed = definedness
         ? withShadows(phase, this.sites.pointAt(pc, USE_PHASES + index), original, definedness)
         : [phase];
-      return [...shadowed.slice(0, -1), ...this.withProbes(shadowed[shadowed.length - 1], original, index)];
+      return [...shadowed.slice(0, -1), ...this.actions.withProbes(shadowed[shadowed.length - 1], original, index)];
     });
     if (definedness) own.push(...afterDivergence(original, definedness));
     const phases = this.shuffles?.around(original, own) ?? own;
@@ -354,140 +340,6 @@ class CheckInstrument implements Instrument {
     this.code.forget();
     this.loops.forget();
     this.shuffles?.forgetCode();
-  }
-
-  /** A wave that only lacks its clearance gets it, and tries the shortcut again. */
-  private afterShortcut(shortcut: Shortcut | undefined, call: Probe['call']): Probe['call'] {
-    if (!shortcut) return call;
-    const again = shortcut.call as (...values: number[]) => number;
-    const [point, rows, buffer] = shortcut.constants;
-    return (wave, low, high) =>
-      (this.waves.clearAnew(wave) && again(wave, low, high, point, rows, buffer) !== 0) || call(wave, low, high);
-  }
-
-  private withProbes(phase: Phase, original: Original, index: number): Phase[] {
-    const { sites, shortcuts } = this;
-    const { instruction, pc } = original;
-    const { waveSize } = original.context;
-    const { action, writes } = phase;
-    switch (action?.kind) {
-      case 'access':
-        return this.laneAccess(action, writes, original, index);
-      case 'scalarLoad':
-        return this.scalarLoad(action, writes, original, index);
-      case 'fence':
-        return isDeviceFence(instruction) ? [probe((wave) => this.fence(wave)), phase] : [phase];
-      case 'call':
-      case 'jump': {
-        const point = sites.pointAt(pc, index);
-        const leave: Probe['call'] = (wave, target) => this.leave(wave, point, action.kind === 'jump', target);
-        return [probe(leave, { inputs: wordsOf(action.target) }), phase];
-      }
-      case 'service': {
-        const { service } = action;
-        const point = sites.pointAt(pc, index);
-        if (service.kind === 'end')
-          return [probe((wave) => this.end(wave, point), { shortcut: shortcuts?.forEnd(point, waveSize) }), phase];
-        if (service.kind === 'gridBarrier') return [probe((wave) => this.gridBarrier(wave)), phase];
-        if (service.kind !== 'barrier' || !service.arrives) return [phase];
-        return [probe((wave) => this.arrive(wave, point), { shortcut: shortcuts?.forBarrier(point, waveSize) }), phase];
-      }
-      default:
-        return [phase];
-    }
-  }
-
-  private laneAccess(
-    access: LaneAccess,
-    writes: readonly Write[],
-    { instruction, pc, context, mode }: Original,
-    index: number,
-  ): Phase[] {
-    const { accesses } = this;
-    const layout = SHADOW_LAYOUTS[context.waveSize];
-    const point = this.sites.pointAt(pc, index, traitsOf(instruction, access.transfer));
-    const operands = new Operands(access);
-    // The first access at a site in the LDS or in scratch stops the wave, to ask which variable it means.
-    const interrupts = access.offset !== undefined && access.space !== 'global';
-    const shortcut = this.shortcuts?.forAccess(point, access, access.transfer, context.waveSize, mode);
-    return [
-      probe(
-        this.afterShortcut(shortcut, (wave, low, high) => accesses.laneAccess(wave, point, operands, low, high)),
-        { shortcut, inputs: wordsOf(access.base), interrupts },
-        [...writes, ...keep(access.base, layout)],
-      ),
-      { writes: [], action: { ...access, base: scalarPair(layout.base) } },
-    ];
-  }
-
-  private scalarLoad(
-    load: ScalarLoad,
-    writes: readonly Write[],
-    { instruction, pc, context, mode }: Original,
-    index: number,
-  ): Phase[] {
-    const { accesses } = this;
-    const layout = SHADOW_LAYOUTS[context.waveSize];
-    const { address, bytes, register } = load;
-    const transfer = { kind: 'load', bytes, signed: false, row: register } as const;
-    const point = this.sites.pointAt(pc, index, traitsOf(instruction, transfer));
-    const shortcut = this.shortcuts?.forAccess(point, undefined, transfer, context.waveSize, mode);
-    return [
-      probe(
-        this.afterShortcut(shortcut, (wave, low, high) => accesses.scalarLoad(wave, point, transfer, low, high)),
-        { shortcut, inputs: wordsOf(address) },
-        [...writes, ...keep(address, layout)],
-      ),
-      { writes: [], action: { ...load, address: scalarPair(layout.base) } },
-    ];
-  }
-
-  private arrive(record: WaveRef, point: ProbePoint): boolean {
-    const { waves } = this;
-    const wave = waves.at(record);
-    const site = waves.siteOf(wave, point);
-    if (site.lastWave === 0) this.loops.noteBusy(site);
-    site.lastWave = wave.serial;
-    this.shortcuts?.permitBarrier(wave, point, site);
-    const passes = this.barriers.arrive(wave, point, site);
-    waves.updateClearance(wave);
-    return passes;
-  }
-
-  private fence(record: WaveRef): true {
-    const wave = this.waves.at(record);
-    wave.justFenced = true;
-    wave.withdrawClearance();
-    this.sync.fence(wave);
-    return true;
-  }
-
-  private gridBarrier(record: WaveRef): true {
-    this.sync.arriveAtGridBarrier(this.waves.at(record));
-    return true;
-  }
-
-  /** This runs when the wave calls, returns or jumps. */
-  private leave(record: WaveRef, point: ProbePoint, mayReturn: boolean, target: number): boolean {
-    const { waves } = this;
-    const wave = waves.at(record);
-    const depth = waves.depthOf(wave);
-    const { heap } = this.pieces;
-    if (mayReturn && depth > 0 && this.worker.arena.records.returnAddress(record, depth - 1) === codeAddress(target)) {
-      this.definedness?.leaveFrame(wave);
-      heap.leave(wave, depth);
-    } else if (!heap.enter(wave, point, codeAddress(target), !mayReturn)) return false;
-    wave.callers = undefined;
-    wave.withdrawClearance();
-    return true;
-  }
-
-  private end(record: WaveRef, point: ProbePoint): boolean {
-    const wave = this.waves.at(record);
-    if (!this.barriers.end(wave, point)) return false;
-    if (wave.group.liveWaves === 0) wave.group.acquired?.shrink();
-    this.hangs?.noteChange();
-    return true;
   }
 }
 
