@@ -12,6 +12,7 @@ import { ConstantPool } from './constant-pool.js';
 import { BLOCK_BITS, CACHE_LINE_WORDS, CACHE_MASK, type DispatchLocals, emitDispatch, INDEX_MODE_SHIFT, INSTRUMENT_MODE_SHIFT } from './dispatcher.js';
 import { type EngineHost, Exit, type OtherService } from './host.js';
 import { ENTRY_CACHE_BYTES, LANE_NUMBERS, QUAD_MASKS, WaveField } from './layout.js';
+import { withoutInlining } from './prepare.js';
 import { findBlocks, type Rewrite } from './region.js';
 import { RegionCompiler } from './region-compiler.js';
 import { Routines } from './routines.js';
@@ -162,6 +163,10 @@ export class Engine {
   }
 
   private translate(pc: number, variant: number): number | undefined {
+    return withoutInlining(() => this.addRegion(pc, variant));
+  }
+
+  private addRegion(pc: number, variant: number): number | undefined {
     const { host, options } = this;
     const entries = this.entriesOf(variant);
     const waveSize = variant & Flag.wave32 ? 32 : 64;

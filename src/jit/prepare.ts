@@ -13,8 +13,6 @@ export function prepareWebAssembly(): void {
   if (process.versions.node.startsWith('20.')) setFlagsFromString('--experimental-wasm-relaxed-simd');
   // Generated code never recurses, and its loops are bounded by the budget, so it needs no checks of the stack.
   setFlagsFromString('--no-wasm-stack-checks');
-  // With inlining, V8 spends more time optimising the translator than that takes to run, and on the same cores.
-  setFlagsFromString('--no-turbo-inlining');
   // Optimising a region takes tens of milliseconds, so V8 is to wait until it has run for a few.
   setFlagsFromString('--wasm-tiering-budget=8000000');
 
@@ -26,6 +24,19 @@ export function prepareWebAssembly(): void {
     throw new UserError(
       'This CPU has no fused multiply-add, which exact results need. Use one with FMA3 (2013 or later).',
     );
+  }
+}
+
+/**
+ * V8 takes longer to optimise the translator with inlining than that takes to run, and on the same cores. It reads the
+ * flag as it decides to optimise a function, so other code keeps its inlining.
+ */
+export function withoutInlining<T>(translate: () => T): T {
+  setFlagsFromString('--no-turbo-inlining');
+  try {
+    return translate();
+  } finally {
+    setFlagsFromString('--turbo-inlining');
   }
 }
 
