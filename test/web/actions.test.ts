@@ -140,7 +140,8 @@ test("a lane opens in the user's frame, and a buffer stays in view on the way to
 
     await sees('#controls [aria-pressed="true"]', 'Record');
     await page.getByRole('button', { name: 'Check', exact: true }).click();
-    await sees('#controls [aria-pressed="false"][aria-disabled="true"]', 'Record');
+    await sees('[data-key="check"][aria-pressed="true"]', 'Check');
+    await sees('#controls [aria-pressed="true"]:not([aria-disabled="true"])', 'Record');
   });
 });
 

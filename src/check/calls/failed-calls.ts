@@ -25,6 +25,8 @@ const HARMLESS = 'The program never reads the error, though it may do no harm.';
 /** A program's results are the same without these calls, or it can tell from their outputs that they failed. */
 const OPTIONAL =
   /Advise|Prefetch|Set(Cache|SharedMem)Config|SetDeviceFlags|FuncSetAttribute|Profiler|PeerAccess|Destroy|Unload|Unregister|PointerGetAttribute|GetDeviceCount/;
+/** These tell of a missing function in their outputs, and are how a program probes for one, as Triton's driver does. */
+const LOOKUP = /GetProcAddress|GetDriverEntryPoint/;
 /** A test of an allocation's pointer comes within this many lines. */
 const LINES_TO_TEST = 4;
 
@@ -113,6 +115,7 @@ export class FailedCalls {
 
   returned(result: CallResult): void {
     const name = functionName(result);
+    if (LOOKUP.test(name)) return;
     if (name.includes('LastError')) this.fetched(result);
     else if (result.status !== 0) this.failed(name, result);
     else if (name === 'destroyedStream') this.launchesOnDestroyed(result);
