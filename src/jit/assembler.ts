@@ -249,7 +249,7 @@ export class Assembler {
     this.linked = { memory, table };
     const module = new WebAssembly.Module(this.encode(memory !== undefined));
     const instance = new WebAssembly.Instance(module, { e: { memory, table, ...Object.fromEntries(calls) } });
-    // A helper keeps this object alive.
+    // Helpers that are yet to be built keep this object alive, and have no need of its bytes.
     this.code.length = 0;
     return { signature: this.signature, call: instance.exports.f as Callee['call'] };
   }
